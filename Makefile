@@ -1,0 +1,105 @@
+# make          build build/hotloop
+# make setup    install missing Debian or Ubuntu packages; with `test`, those of the tests too
+# make demo     compile, sample and report on an example
+# make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
+# make lint     formatters, linters, and a build with -Werror
+
+VERSION := 0.1.0
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+
+# The other goals run in a second make, which sees the new packages, also under -j.
+.PHONY: setup after-setup $(OTHER_GOALS)
+setup:
+	@sh tests/setup.sh build $(filter test lint bench,$(OTHER_GOALS))
+after-setup: setup
+	@$(MAKE) --no-print-directory $(OTHER_GOALS)
+$(OTHER_GOALS): after-setup
+	@:
+
+else
+
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+BUILD ?= build$(if $(SANITIZE),/sanitize)
+
+PACKAGES := glib-2.0 libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 yajl zlib libzstd
+LIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -pthread
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHL_VERSION='"$(VERSION)"' -I. $(WARNINGS) $(WERROR)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+SAMPLER_SOURCES := $(wildcard correlate/record/sampler/*.c)
+SOURCES := $(filter-out $(SAMPLER_SOURCES),$(sort $(shell find ccff correlate report -name '*.c')))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+MAIN := $(BUILD)/obj/report/cli/main.o
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
+C_FILES = $(shell find ccff correlate report tests -name '*.[ch]')
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: all demo test unit-tests lint tidy format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so
+
+$(BUILD)/libraries.ok:
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tests/setup.sh check
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/libraries.ok
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(BASE_FLAGS) $(LIB_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libhotloop.a: $(filter-out $(MAIN),$(OBJECTS))
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/hotloop: $(MAIN) $(BUILD)/libhotloop.a
+	@echo "LD $@"
+	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# Loaded into users' programs, so it needs libc alone and is never sanitized.
+$(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) $(wildcard correlate/record/sampler/*.h) \
+		| $(BUILD)/libraries.ok
+	@echo "LD $@"
+	@$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
+		-fvisibility=hidden $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/libhotloop.a
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+demo: all
+	@sh fixtures/demo/run.sh $(BUILD)
+
+unit-tests: $(UNIT_TESTS)
+
+test: all unit-tests
+	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini $(or $(TESTS),-n auto)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(BUILD)/obj/%.o
+	@clang-tidy --quiet $< -- $(BASE_FLAGS) $(LIB_FLAGS) 2>/dev/null
+	@mkdir -p $(@D) && touch $@
+
+tidy: $(TIDY_STAMPS)
+
+lint:
+	@clang-format --dry-run -Werror $(C_FILES)
+	shellcheck .ci/run $$(git ls-files '*.sh')
+	$(PYTHON) -m flake8 .
+	@$(MAKE) --no-print-directory BUILD=build/lint WERROR=-Werror all unit-tests tidy
+
+format:
+	@clang-format -i $(C_FILES)
+
+clean:
+	rm -rf build
+
+-include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.d)
+
+endif

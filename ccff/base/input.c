@@ -1,0 +1,158 @@
+#include "ccff/base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "ccff/base/limits.h"
+
+enum {
+    CHUNK = 64 << 10
+};
+
+struct HlInput {
+    const char *name;
+    int fd; /* `file` owns it */
+    gzFile file;
+    const char *utf16; /* the encoding's name, or NULL */
+    size_t mark_size;
+    char *head;
+    size_t head_size;
+    GString *pending; /* decoded, and read up to `offset` */
+    size_t offset;
+    GString *undecoded;
+};
+
+static ssize_t read_raw(HlInput *input, void *buffer, size_t size, GError **error)
+{
+    const int count = gzread(input->file, buffer, (unsigned)MIN(size, (size_t)INT_MAX));
+    if (count > 0)
+        return count;
+    int status;
+    gzerror(input->file, &status);
+    if (status == Z_OK)
+        return 0;
+    if (status == Z_BUF_ERROR)
+        hl_fail(error, HL_ERROR_TRUNCATED, "the gzip data ends early; copy or write it again");
+    else
+        hl_fail(error, HL_ERROR_FAILED, "%s",
+                status == Z_ERRNO ? g_strerror(errno) : "the gzip data is damaged");
+    return -1;
+}
+
+/* Moves the whole characters of `undecoded` to `pending`. */
+static bool decode_utf16(HlInput *input, GError **error)
+{
+    size_t used = 0, size = 0;
+    g_autofree char *text = g_convert(input->undecoded->str, (gssize)input->undecoded->len, "UTF-8",
+                                      input->utf16, &used, &size, NULL);
+    if (!text)
+        return hl_fail(error, HL_ERROR_FAILED, "it is marked as UTF-16, but is not valid UTF-16");
+    g_string_append_len(input->pending, text, (gssize)size);
+    g_string_erase(input->undecoded, 0, (gssize)used);
+    return true;
+}
+
+static bool read_head(HlInput *input, GError **error)
+{
+    g_autofree char *raw = g_malloc0(CHUNK);
+    const ssize_t count = read_raw(input, raw, CHUNK, error);
+    if (count < 0)
+        return false;
+    input->utf16 = !memcmp(raw, "\xff\xfe", 2)   ? "UTF-16LE"
+                   : !memcmp(raw, "\xfe\xff", 2) ? "UTF-16BE"
+                                                 : NULL;
+    input->mark_size = input->utf16 ? 2 : !memcmp(raw, "\xef\xbb\xbf", 3) ? 3 : 0;
+    g_string_append_len(input->utf16 ? input->undecoded : input->pending, raw + input->mark_size,
+                        count - (ssize_t)input->mark_size);
+    if (input->utf16 && !decode_utf16(input, error))
+        return false;
+    input->head_size = input->pending->len;
+    input->head = g_memdup2(input->pending->str, input->head_size + 1);
+    return true;
+}
+
+HlInput *hl_input_open(const char *path, GError **error)
+{
+    const bool standard = g_str_equal(path, "-");
+    const int fd =
+        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        hl_fail(error, HL_ERROR_FAILED, "%s", g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(HlInput) input = g_new0(HlInput, 1);
+    input->name = hl_intern(standard ? "standard input" : path);
+    input->fd = fd;
+    input->file = gzdopen(fd, "rb");
+    input->pending = g_string_new(NULL);
+    input->undecoded = g_string_new(NULL);
+    gzbuffer(input->file, CHUNK);
+    return read_head(input, error) ? g_steal_pointer(&input) : NULL;
+}
+
+void hl_input_close(HlInput *input)
+{
+    if (!input)
+        return;
+    gzclose(input->file);
+    g_string_free(input->pending, true);
+    g_string_free(input->undecoded, true);
+    g_free(input->head);
+    g_free(input);
+}
+
+const char *hl_input_name(const HlInput *input)
+{
+    return input->name;
+}
+
+const char *hl_input_head(const HlInput *input, size_t *size)
+{
+    *size = input->head_size;
+    return input->head;
+}
+
+ssize_t hl_input_read(HlInput *input, void *buffer, size_t size, GError **error)
+{
+    while (input->offset == input->pending->len) {
+        const ssize_t count = read_raw(input, buffer, size, error);
+        if (count <= 0 || !input->utf16)
+            return count;
+        input->offset = 0;
+        g_string_truncate(input->pending, 0);
+        g_string_append_len(input->undecoded, buffer, count);
+        if (!decode_utf16(input, error))
+            return -1;
+    }
+    size = MIN(size, input->pending->len - input->offset);
+    memcpy(buffer, input->pending->str + input->offset, size);
+    input->offset += size;
+    return (ssize_t)size;
+}
+
+GBytes *hl_input_contents(HlInput *input, GError **error)
+{
+    struct stat status;
+    if (gzdirect(input->file) && !input->mark_size && !fstat(input->fd, &status) &&
+        S_ISREG(status.st_mode)) {
+        g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(input->fd, false, error);
+        return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    }
+    g_autoptr(GString) contents = g_string_new(NULL);
+    g_autofree char *chunk = g_malloc(CHUNK);
+    ssize_t count;
+    while ((count = hl_input_read(input, chunk, CHUNK, error)) > 0) {
+        if (contents->len + (size_t)count > HL_MAX_IN_MEMORY) {
+            hl_fail(error, HL_ERROR_LIMIT,
+                    "past the limit of %zu GiB for a pipe or gzip file; save it unpacked",
+                    HL_MAX_IN_MEMORY >> 30);
+            return NULL;
+        }
+        g_string_append_len(contents, chunk, count);
+    }
+    return count < 0 ? NULL : g_string_free_to_bytes(g_steal_pointer(&contents));
+}

@@ -1,0 +1,13 @@
+"""Closes a run with the one line that CI counts."""
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+
+    def count(*outcomes):
+        return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
+
+    skipped = f", {count('skipped')} skipped" if count("skipped") else ""
+    print(f"{count('passed')} passed, {count('failed', 'error')} failed{skipped}")

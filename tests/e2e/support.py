@@ -1,0 +1,73 @@
+"""What every end-to-end test needs: the program, the fixtures and real tools."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "fixtures"
+BUILD = ROOT / os.environ.get("HOTLOOP_BUILD", "build")
+HOTLOOP = BUILD / "hotloop"
+
+
+def run(*command, cwd=None, status=0, env=None, stdin=None):
+    """Runs a command and checks its exit status, unless that is None."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        input=stdin or "",
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=600,
+    )
+    assert "runtime error:" not in done.stderr and "Sanitizer" not in done.stderr, done.stderr
+    assert "GLib-CRITICAL" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, (command, done.stdout, done.stderr)
+    return done
+
+
+def hotloop(*arguments, **options):
+    return run(HOTLOOP, *arguments, **options)
+
+
+def report(*arguments, **options):
+    """The parsed JSON of `hotloop report`."""
+    return json.loads(hotloop("report", "--format", "json", *arguments, **options).stdout)
+
+
+def codes(document):
+    return {problem["code"] for problem in document["problems"]}
+
+
+def line_of(path, text):
+    """The number of the first line of a file that holds `text`."""
+    lines = Path(path).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+@functools.cache
+def perf_works():
+    if not shutil.which("perf"):
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        probe = ("perf", "record", "-N", "-e", "cpu-clock", "-o", f"{scratch}/probe", "true")
+        return run(*probe, status=None).returncode == 0
+
+
+def need_perf():
+    if not perf_works():
+        pytest.skip("perf is not installed, or may not record here")

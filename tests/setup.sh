@@ -1,0 +1,67 @@
+#!/bin/sh
+# setup.sh check       say which libraries the build lacks
+# setup.sh GROUP...    install what is missing from these groups: build, test, lint
+set -eu
+
+# Each library as PACKAGE:HEADER.
+libraries="libglib2.0-dev:glib.h libdw-dev:elfutils/libdw.h libelf-dev:gelf.h
+    libxml2-dev:libxml/xmlreader.h libpcre2-dev:pcre2.h libyaml-dev:yaml.h
+    libyajl-dev:yajl/yajl_parse.h zlib1g-dev:zlib.h libzstd-dev:zstd.h
+    libzydis-dev:Zydis/Zydis.h libiberty-dev:libiberty/demangle.h"
+
+packages_of() {
+    case $1 in
+    build)
+        echo gcc libc6-dev binutils pkg-config
+        for library in $libraries; do echo "${library%:*}"; done
+        ;;
+    test)
+        echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev
+        echo python3-pytest python3-pytest-xdist
+        ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 git ;;
+    esac
+}
+
+check() {
+    missing=
+    command -v pkg-config >/dev/null || missing=" pkg-config"
+    flags="$(pkg-config --cflags glib-2.0 2>/dev/null || :)"
+    flags="$flags $(pkg-config --cflags libxml-2.0 2>/dev/null || :)"
+    for library in $libraries; do
+        # shellcheck disable=SC2086 # these variables hold several words
+        echo "#include <${library#*:}>" |
+            ${CC:-cc} ${CPPFLAGS:-} $flags -DPCRE2_CODE_UNIT_WIDTH=8 -E -x c - >/dev/null 2>&1 ||
+            missing="$missing ${library%:*}"
+    done
+    [ -z "$missing" ] && return
+    echo "hotloop needs these packages:$missing" >&2
+    echo "Run 'make setup', or: sudo apt-get install$missing" >&2
+    exit 1
+}
+
+install() {
+    if ! command -v apt-get >/dev/null; then
+        echo "make setup needs Debian or Ubuntu. Install your system's equivalents of: $*" >&2
+        exit 1
+    fi
+    missing=
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing="$missing $package"
+    done
+    [ -z "$missing" ] && return
+    echo "Installing$missing"
+    as_root=
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+}
+
+if [ "$1" = check ]; then
+    check
+else
+    # shellcheck disable=SC2046 # a list of words
+    install $(for group; do packages_of "$group"; done)
+fi
