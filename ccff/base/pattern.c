@@ -1,0 +1,71 @@
+#include "ccff/base/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <string.h>
+
+static void free_match_data(void *data)
+{
+    pcre2_match_data_free(data);
+}
+
+static pcre2_match_data *thread_match_data(void)
+{
+    static GPrivate key = G_PRIVATE_INIT(free_match_data);
+    pcre2_match_data *data = g_private_get(&key);
+    if (!data) {
+        data = pcre2_match_data_create(HL_MAX_GROUPS, NULL);
+        g_private_set(&key, data);
+    }
+    return data;
+}
+
+static const pcre2_code *compiled(HlPattern *pattern)
+{
+    if (g_once_init_enter(&pattern->code)) {
+        int status;
+        PCRE2_SIZE offset;
+        pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED, 0,
+                                         &status, &offset, NULL);
+        if (!code)
+            g_error("bad pattern at %zu: %s", offset, pattern->source);
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+        g_once_init_leave(&pattern->code, code);
+    }
+    return pattern->code;
+}
+
+bool hl_match(HlPattern *pattern, const char *text, size_t length, HlMatch *match)
+{
+    pcre2_match_data *data = thread_match_data();
+    const int groups = pcre2_match(compiled(pattern), (PCRE2_SPTR)text, length, 0, 0, data, NULL);
+    if (groups < 0)
+        return false;
+    g_assert(groups > 0); /* 0: the pattern has more than HL_MAX_GROUPS */
+    if (match) {
+        const PCRE2_SIZE *at = pcre2_get_ovector_pointer(data);
+        *match = (HlMatch){0};
+        for (int i = 0; i < groups; i++, at += 2)
+            if (at[0] != PCRE2_UNSET)
+                match->group[i] = (HlSpan){text + at[0], at[1] - at[0]};
+    }
+    return true;
+}
+
+bool hl_match_string(HlPattern *pattern, const char *text, HlMatch *match)
+{
+    return hl_match(pattern, text, strlen(text), match);
+}
+
+const char *hl_span_intern(HlSpan span)
+{
+    return span.start ? hl_intern_len(span.start, span.length) : NULL;
+}
+
+uint32_t hl_span_number(HlSpan span)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < span.length && g_ascii_isdigit(span.start[i]); i++)
+        number = MIN(number * 10 + (uint64_t)(span.start[i] - '0'), UINT32_MAX);
+    return (uint32_t)number;
+}

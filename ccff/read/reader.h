@@ -1,0 +1,31 @@
+/* What a feedback format implements: a record format or a log dialect, each one file and one row
+ * in the table of feedback.c or log.c. */
+#pragma once
+
+#include "ccff/read/feedback.h"
+
+typedef struct {
+    bool (*recognize)(const char *head, size_t size);
+    bool (*read)(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error);
+} HlRecordFormat;
+
+/* What is known about the log around the current line. */
+typedef struct {
+    const char *name; /* of the input */
+    const char *dir;  /* where the compiler ran; NULL if the log does not say */
+    HlRemarks *remarks;
+    HlProblems *problems;
+} HlLog;
+
+/* One compiler's text. A log may hold several dialects among other lines, so each sees every line:
+ * NUL-terminated, without its line ending or colour codes. */
+typedef struct {
+    void *(*begin)(const HlLog *log);
+    /* Returns whether the line is this compiler's feedback, kept or not. */
+    bool (*line)(void *state, const char *text, size_t length);
+    /* Adds what is pending, and frees the state. */
+    void (*end)(void *state);
+} HlDialect;
+
+extern const HlRecordFormat hl_gcc_json_format, hl_llvm_yaml_format;
+extern const HlDialect hl_gcc_dialect, hl_clang_dialect;
