@@ -1,0 +1,94 @@
+#include "report/cli/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "report/cli/output.h"
+#include "report/text/page.h"
+
+static void say(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autoptr(GString) line = g_string_new(NULL);
+    HlPage page = {.out = line};
+    hl_put(&page, HL_STYLE_PLAIN, "hotloop: %s", text);
+    hl_put_newline(&page);
+    fputs(line->str, stderr);
+}
+
+void hl_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+int hl_refuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    return HL_EXIT_USAGE;
+}
+
+/* GOption's own help names the program alone, and has options that we lack. */
+static int print_help(const HlCommand *command, const GOptionEntry *const *tables)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_printf(out, "Usage: hotloop %s %s\n\n%s\n\nOptions:\n", command->name,
+                    command->arguments, command->summary);
+    HlPage page = {.out = out, .width = 100};
+    for (; tables && *tables; tables++)
+        for (const GOptionEntry *entry = *tables; entry->long_name; entry++) {
+            if (entry->short_name)
+                hl_put(&page, HL_STYLE_PLAIN, "  -%c,", entry->short_name);
+            hl_put_padding(&page, 6, 1);
+            hl_put(&page, HL_STYLE_PLAIN, "--%s %s", entry->long_name,
+                   entry->arg_description ?: "");
+            hl_put_padding(&page, 28, 2);
+            hl_put_prose(&page, HL_STYLE_PLAIN, entry->description ?: "");
+            hl_put_newline(&page);
+        }
+    g_string_append_printf(out, "  -h, --help                show this help\n\n%s",
+                           command->details);
+    if (!g_str_has_suffix(out->str, "\n"))
+        g_string_append_c(out, '\n');
+    return hl_output(NULL, out);
+}
+
+GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tables, int argc,
+                       char **argv)
+{
+    gboolean help = false;
+    const GOptionEntry help_entry[] = {{"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL}, {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, false);
+    g_option_context_set_strict_posix(context, command->runs_command);
+    g_option_context_add_main_entries(context, help_entry, NULL);
+    for (const GOptionEntry *const *table = tables; table && *table; table++)
+        g_option_context_add_main_entries(context, *table, NULL);
+
+    /* The parser shuffles the array that it is given. */
+    g_autofree char **words = g_memdup2(argv, sizeof *argv * ((size_t)argc + 1));
+    char **rest = words;
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, &rest, &error)) {
+        hl_say("%s; see 'hotloop %s --help'", error->message, command->name);
+        return NULL;
+    }
+    if (help)
+        exit(print_help(command, tables));
+
+    /* It leaves "--" in place when an option-like word follows. */
+    GPtrArray *others = g_ptr_array_new();
+    bool past_separator = false;
+    for (int i = 1; i < argc; i++)
+        if (!past_separator && g_str_equal(rest[i], "--") && (i == 1 || !command->runs_command))
+            past_separator = true;
+        else
+            g_ptr_array_add(others, g_strdup(rest[i]));
+    g_ptr_array_add(others, NULL);
+    return (GStrv)g_ptr_array_free(others, false);
+}

@@ -1,0 +1,26 @@
+/* Writing JSON into a string. `key` is NULL for an array's element or the whole document. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+typedef struct yajl_gen_t HlJson;
+
+HlJson *hl_json_new(GString *out);
+void hl_json_free(HlJson *json);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJson, hl_json_free)
+
+void hl_json_object(HlJson *json, const char *key);
+void hl_json_end_object(HlJson *json);
+void hl_json_array(HlJson *json, const char *key);
+void hl_json_end_array(HlJson *json);
+
+void hl_json_null(HlJson *json, const char *key);
+void hl_json_bool(HlJson *json, const char *key, bool value);
+void hl_json_count(HlJson *json, const char *key, uint64_t value);
+void hl_json_real(HlJson *json, const char *key, double value);
+
+/* null for NULL. Bytes that are not UTF-8 are replaced. */
+void hl_json_string(HlJson *json, const char *key, const char *value);
+
+/* null for 0, as in a line that is not known. */
+void hl_json_positive(HlJson *json, const char *key, uint64_t value);
