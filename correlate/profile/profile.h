@@ -29,7 +29,7 @@ typedef struct HlFrame {
 } HlFrame;
 
 typedef struct {
-    GPtrArray *modules;      /* HlModule */
+    GPtrArray *modules;      /* HlModule: those with a frame, and the programs that were sampled */
     GPtrArray *frames;       /* HlFrame, callers before their callees */
     const char *event;       /* the one event that the frames count, as "cpu-clock" */
     GPtrArray *other_events; /* names of those that were recorded too, and left out */
@@ -40,10 +40,12 @@ typedef struct {
     struct HlProfileState *state; /* private */
 } HlProfile;
 
-/* `event` picks one by name; with NULL, time is preferred (cycles or a clock). */
+/* `event` picks one by name, and leaves `samples` 0 if it was not recorded. With NULL, time is
+ * preferred (cycles or a clock). */
 HlProfile *hl_profile_new(const char *event);
 void hl_profile_free(HlProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProfile, hl_profile_free)
 
-/* Completes the public fields, after the last input was read. */
+/* Completes the public fields, once, after the last input was read. Neither they nor their order
+ * depend on the order of the inputs. */
 void hl_profile_finish(HlProfile *profile);

@@ -1,0 +1,49 @@
+#include "correlate/profile/formats.h"
+
+#include "correlate/profile/perf_data.h"
+#include "correlate/profile/sink.h"
+
+typedef struct {
+    bool (*recognize)(const HlInput *input);
+    bool (*read)(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);
+} Format;
+
+static const Format formats[] = {
+    {hl_perf_recognize, hl_perf_read},
+};
+
+static const Format *format_of(const HlInput *input)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].recognize(input))
+            return &formats[i];
+    return NULL;
+}
+
+bool hl_profile_recognize(const HlInput *input)
+{
+    return format_of(input) != NULL;
+}
+
+bool hl_profile_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error)
+{
+    const Format *format = format_of(input);
+    if (!format)
+        return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "not a profile in a known format");
+    const bool read = format->read(input, profile, problems, error);
+    hl_sink_end_input(profile);
+    return read;
+}
+
+bool hl_profile_recognize_directory(const char *path)
+{
+    return hl_perf_recognize_directory(path);
+}
+
+bool hl_profile_read_directory(const char *path, HlProfile *profile, HlProblems *problems,
+                               GError **error)
+{
+    const bool read = hl_perf_read_directory(path, profile, problems, error);
+    hl_sink_end_input(profile);
+    return read;
+}

@@ -1,0 +1,281 @@
+#include "correlate/profile/profile.h"
+
+#include <string.h>
+
+#include "correlate/profile/event_name.h"
+#include "correlate/profile/sink.h"
+
+typedef struct {
+    HlFrame public;
+    uint32_t depth;
+    uint32_t position; /* in the finished profile */
+} Frame;
+
+/* What is known of the input being read. */
+typedef struct {
+    GHashTable *pids, *tids;
+    uint64_t first_time, last_time;
+} InputTally;
+
+struct HlTally {
+    const char *name;
+    HlEventKind kind;
+    GHashTable *frames;   /* a set of Frame */
+    GHashTable *programs; /* a set of HlModule */
+    uint64_t samples, weight;
+    uint64_t span; /* the longest of any input, from first sample to last */
+    uint32_t processes, threads;
+    bool has_stacks;
+    InputTally input;
+    HlSample previous;
+};
+
+struct HlProfileState {
+    const char *wanted;
+    GHashTable *modules; /* a set of HlModule */
+    GHashTable *tallies; /* name -> HlTally */
+};
+
+static guint mix(uint64_t a, uint64_t b, uint64_t c)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    return (guint)((((a * odd + b) * odd + c) * odd) >> 32);
+}
+
+static guint hash_module(const void *key)
+{
+    const HlModule *module = key;
+    return mix((uintptr_t)module->path, (uintptr_t)module->build_id, 0);
+}
+
+static int compare_modules(const void *left, const void *right)
+{
+    const HlModule *a = left, *b = right;
+    if (a == b)
+        return 0;
+    return strcmp(a->path, b->path) ?: g_strcmp0(a->build_id, b->build_id) ?: HL_COMPARE(a->kind, b->kind);
+}
+
+static gboolean same_module(const void *a, const void *b)
+{
+    return !compare_modules(a, b);
+}
+
+static guint hash_frame(const void *key)
+{
+    const HlFrame *frame = key;
+    return mix((uintptr_t)frame->caller, (uintptr_t)frame->module, frame->offset);
+}
+
+static gboolean same_frame(const void *left, const void *right)
+{
+    const HlFrame *a = left, *b = right;
+    return a->offset == b->offset && a->caller == b->caller && a->module == b->module;
+}
+
+static void free_tally(void *data)
+{
+    HlTally *tally = data;
+    g_hash_table_unref(tally->frames);
+    g_hash_table_unref(tally->programs);
+    g_hash_table_unref(tally->input.pids);
+    g_hash_table_unref(tally->input.tids);
+    g_free(tally);
+}
+
+HlProfile *hl_profile_new(const char *event)
+{
+    HlProfile *profile = g_new0(HlProfile, 1);
+    profile->modules = g_ptr_array_new();
+    profile->frames = g_ptr_array_new();
+    profile->other_events = g_ptr_array_new();
+    profile->state = g_new0(struct HlProfileState, 1);
+    profile->state->wanted = event ? hl_event_name(event) : NULL;
+    profile->state->modules = g_hash_table_new_full(hash_module, same_module, g_free, NULL);
+    profile->state->tallies = g_hash_table_new_full(NULL, NULL, NULL, free_tally);
+    return profile;
+}
+
+void hl_profile_free(HlProfile *profile)
+{
+    if (!profile)
+        return;
+    g_ptr_array_unref(profile->modules);
+    g_ptr_array_unref(profile->frames);
+    g_ptr_array_unref(profile->other_events);
+    g_hash_table_unref(profile->state->modules);
+    g_hash_table_unref(profile->state->tallies);
+    g_free(profile->state);
+    g_free(profile);
+}
+
+HlTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind)
+{
+    HlTally *tally = g_hash_table_lookup(profile->state->tallies, name);
+    if (!tally) {
+        tally = g_new0(HlTally, 1);
+        tally->name = name;
+        tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
+        tally->programs = g_hash_table_new(NULL, NULL);
+        tally->input.pids = g_hash_table_new(NULL, NULL);
+        tally->input.tids = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(profile->state->tallies, (void *)name, tally);
+    }
+    tally->kind = MAX(tally->kind, kind);
+    return tally;
+}
+
+const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
+                               const char *build_id)
+{
+    const HlModule key = {.kind = kind, .path = path, .build_id = build_id};
+    HlModule *module = g_hash_table_lookup(profile->state->modules, &key);
+    if (!module) {
+        module = g_memdup2(&key, sizeof key);
+        g_hash_table_add(profile->state->modules, module);
+    }
+    return module;
+}
+
+HlFrame *hl_sink_frame(HlTally *tally, const HlFrame *caller, const HlModule *module,
+                       uint64_t offset)
+{
+    const HlFrame key = {.caller = caller, .module = module, .offset = offset};
+    Frame *frame = g_hash_table_lookup(tally->frames, &key);
+    if (!frame) {
+        frame = g_new(Frame, 1);
+        *frame = (Frame){.public = key, .depth = caller ? ((const Frame *)caller)->depth + 1 : 0};
+        g_hash_table_add(tally->frames, frame);
+    }
+    return &frame->public;
+}
+
+static void note_thread(HlTally *tally, const HlSample *sample)
+{
+    const HlSample *previous = &tally->previous;
+    if (previous->frame && previous->tid == sample->tid && previous->pid == sample->pid &&
+        previous->program == sample->program)
+        return;
+    tally->processes += g_hash_table_add(tally->input.pids, GUINT_TO_POINTER(sample->pid)) != 0;
+    tally->threads += g_hash_table_add(tally->input.tids, GUINT_TO_POINTER(sample->tid)) != 0;
+    if (sample->program)
+        g_hash_table_add(tally->programs, (void *)sample->program);
+    tally->previous = *sample;
+}
+
+void hl_sink_sample(HlTally *tally, const HlSample *sample)
+{
+    sample->frame->samples++;
+    sample->frame->weight += sample->weight;
+    tally->samples++;
+    tally->weight += sample->weight;
+    tally->has_stacks |= sample->has_stack;
+    note_thread(tally, sample);
+    if (sample->time) {
+        InputTally *input = &tally->input;
+        input->first_time = MIN(input->first_time ?: sample->time, sample->time);
+        input->last_time = MAX(input->last_time, sample->time);
+    }
+}
+
+static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void *unused)
+{
+    HlTally *tally = value;
+    InputTally *input = &tally->input;
+    tally->span = MAX(tally->span, input->last_time - input->first_time);
+    input->first_time = input->last_time = 0;
+    g_hash_table_remove_all(input->pids);
+    g_hash_table_remove_all(input->tids);
+    tally->previous.frame = NULL;
+}
+
+void hl_sink_end_input(HlProfile *profile)
+{
+    g_hash_table_foreach(profile->state->tallies, end_input, NULL);
+}
+
+static void append_value(G_GNUC_UNUSED void *key, void *value, void *array)
+{
+    g_ptr_array_add(array, value);
+}
+
+static void list_sorted(GHashTable *table, GCompareFunc compare, GPtrArray *list)
+{
+    g_hash_table_foreach(table, append_value, list);
+    hl_sort(list, compare);
+}
+
+static int compare_preference(const void *left, const void *right)
+{
+    const HlTally *a = left, *b = right;
+    return HL_COMPARE(!a->samples, !b->samples) ?: HL_COMPARE(b->kind, a->kind) ?: strcmp(a->name, b->name);
+}
+
+static int compare_depths(const void *left, const void *right)
+{
+    const Frame *a = left, *b = right;
+    return HL_COMPARE(a->depth, b->depth);
+}
+
+/* For frames of one depth, whose callers have their positions. */
+static int compare_peers(const void *left, const void *right)
+{
+    const HlFrame *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->caller != b->caller)
+        return HL_COMPARE(((const Frame *)a->caller)->position,
+                          ((const Frame *)b->caller)->position);
+    return compare_modules(a->module, b->module) ?: HL_COMPARE(a->offset, b->offset);
+}
+
+static void list_frames(const HlTally *tally, GPtrArray *list)
+{
+    list_sorted(tally->frames, compare_depths, list);
+    Frame **frames = (Frame **)list->pdata;
+    for (guint start = 0, end = 0; start < list->len; start = end) {
+        while (end < list->len && frames[end]->depth == frames[start]->depth)
+            end++;
+        qsort(list->pdata + start, end - start, sizeof(void *), compare_peers);
+        for (guint i = start; i < end; i++)
+            frames[i]->position = i;
+    }
+}
+
+static void list_modules(const HlTally *tally, HlProfile *profile)
+{
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
+    for (GList *link = programs; link; link = link->next) {
+        ((HlModule *)link->data)->is_program = true;
+        g_hash_table_add(used, link->data);
+    }
+    HL_EACH (const HlFrame, frame, profile->frames)
+        g_hash_table_add(used, (void *)frame->module);
+    list_sorted(used, compare_modules, profile->modules);
+}
+
+static void publish(const HlTally *tally, HlProfile *profile)
+{
+    profile->samples = tally->samples;
+    profile->weight = tally->weight;
+    profile->seconds = (double)(tally->kind == HL_EVENT_CLOCK ? tally->weight : tally->span) / 1e9;
+    profile->processes = tally->processes;
+    profile->threads = tally->threads;
+    profile->has_stacks = tally->has_stacks;
+    list_frames(tally, profile->frames);
+    list_modules(tally, profile);
+}
+
+void hl_profile_finish(HlProfile *profile)
+{
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new();
+    list_sorted(profile->state->tallies, compare_preference, tallies);
+    profile->event = profile->state->wanted;
+    HL_EACH (const HlTally, tally, tallies) {
+        if (!profile->event)
+            profile->event = tally->name;
+        if (tally->name == profile->event)
+            publish(tally, profile);
+        else
+            g_ptr_array_add(profile->other_events, (void *)tally->name);
+    }
+}

@@ -1,0 +1,39 @@
+/* How a reader fills an HlProfile. Every event is counted apart, and hl_profile_finish picks one.
+ * Whatever these functions return belongs to the profile. */
+#pragma once
+
+#include "correlate/profile/profile.h"
+
+typedef struct HlTally HlTally; /* the counts of one event */
+
+/* From the least to the most preferred. */
+typedef enum {
+    HL_EVENT_COUNT,
+    HL_EVENT_CLOCK, /* its weights are nanoseconds */
+    HL_EVENT_CYCLES,
+} HlEventKind;
+
+typedef struct {
+    HlFrame *frame;          /* the innermost, from the same tally */
+    const HlModule *program; /* what the process was running; NULL if not known */
+    uint64_t weight;
+    uint64_t time; /* in nanoseconds on this input's clock; 0 if not known */
+    uint32_t pid, tid;
+    bool has_stack; /* its callers were recorded, though there may be none */
+} HlSample;
+
+/* `name` is as hl_event_name gives it. */
+HlTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind);
+
+/* Both strings are interned. */
+const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
+                               const char *build_id);
+
+HlFrame *hl_sink_frame(HlTally *tally, const HlFrame *caller, const HlModule *module,
+                       uint64_t offset);
+
+/* Samples may come in any order. */
+void hl_sink_sample(HlTally *tally, const HlSample *sample);
+
+/* Process IDs and times mean something only within one input, which this ends. */
+void hl_sink_end_input(HlProfile *profile);
