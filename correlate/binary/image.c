@@ -1,0 +1,159 @@
+#include "correlate/binary/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    OBJECT_BASE = 0x10000 /* keeps an object's code away from 0, which marks dropped code */
+};
+
+/* libdwfl's own search would ask debuginfod. */
+static int find_no_debug_file(Dwfl_Module *module G_GNUC_UNUSED, void **data G_GNUC_UNUSED,
+                              const char *name G_GNUC_UNUSED, Dwarf_Addr base G_GNUC_UNUSED,
+                              const char *file G_GNUC_UNUSED, const char *link G_GNUC_UNUSED,
+                              GElf_Word crc G_GNUC_UNUSED, char **found G_GNUC_UNUSED)
+{
+    return -1;
+}
+
+static bool lay_out_object(HlImage *image, const char *path, int fd, GError **error)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file,
+                                             .section_address = dwfl_offline_section_address};
+    g_clear_pointer(&image->elf, elf_end);
+    image->layout = dwfl_begin(&callbacks);
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0); /* libdwfl keeps it on success */
+    if (copy < 0)
+        return hl_fail(error, HL_ERROR_FAILED, "%s", g_strerror(errno));
+    image->module = dwfl_report_elf(image->layout, "", path, copy, OBJECT_BASE, false);
+    dwfl_report_end(image->layout, NULL, NULL);
+    if (image->module)
+        image->elf = dwfl_module_getelf(image->module, &(GElf_Addr){0});
+    else
+        close(copy);
+    return image->elf || hl_fail(error, HL_ERROR_FAILED, "damaged ELF object: %s", dwfl_errmsg(-1));
+}
+
+static bool read_elf(HlImage *image, const char *path, int fd, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return hl_fail(error, HL_ERROR_FAILED, "not a regular file");
+    elf_version(EV_CURRENT);
+    image->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    if (!image->elf || !gelf_getehdr(image->elf, &image->header))
+        return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "not an ELF file");
+    uint64_t size = (uint64_t)status.st_size, table = image->header.e_shoff;
+    if (table > size || (uint64_t)image->header.e_shnum * image->header.e_shentsize > size - table)
+        return hl_fail(error, HL_ERROR_TRUNCATED, "the ELF file ends before its section table");
+    if (image->header.e_type == ET_REL)
+        return lay_out_object(image, path, fd, error);
+    return elf_cntl(image->elf, ELF_C_FDREAD) == 0 ||
+           hl_fail(error, HL_ERROR_FAILED, "%s", elf_errmsg(-1));
+}
+
+static void read_sections(HlImage *image)
+{
+    size_t count = 0, names = 0;
+    elf_getshdrnum(image->elf, &count);
+    elf_getshdrstrndx(image->elf, &names);
+    for (size_t i = 0; i < count; i++) {
+        HlSection *section = g_new0(HlSection, 1);
+        const GElf_Shdr *header = &section->header;
+        section->handle = elf_getscn(image->elf, i);
+        gelf_getshdr(section->handle, &section->header);
+        section->name = elf_strptr(image->elf, names, header->sh_name) ?: "";
+        g_ptr_array_add(image->sections, section);
+        if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+            hl_range_map_add(image->allocated,
+                             (HlRange){header->sh_addr, header->sh_addr + header->sh_size},
+                             section);
+    }
+}
+
+static const char *read_build_id(Elf *elf)
+{
+    const void *bytes;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    g_autoptr(GString) hex = g_string_new(NULL);
+    for (ssize_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+    return size > 0 ? hl_intern(hex->str) : NULL;
+}
+
+HlImage *hl_image_open(const char *path, GError **error)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0) {
+        hl_fail(error, HL_ERROR_FAILED, "%s", g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(HlImage) image = g_new0(HlImage, 1);
+    image->sections = g_ptr_array_new_with_free_func(g_free);
+    image->allocated = hl_range_map_new();
+    bool is_read = read_elf(image, path, fd, error);
+    close(fd);
+    if (!is_read)
+        return NULL;
+    read_sections(image);
+    image->build_id = read_build_id(image->elf);
+    return g_steal_pointer(&image);
+}
+
+void hl_image_close(HlImage *image)
+{
+    if (image->layout) {
+        dwfl_end(image->layout);
+    } else {
+        dwarf_end(image->dwarf);
+        elf_end(image->elf);
+    }
+    hl_range_map_free(image->allocated);
+    g_ptr_array_unref(image->sections);
+    g_free(image);
+}
+
+Dwarf *hl_image_dwarf(HlImage *image)
+{
+    if (!image->dwarf)
+        image->dwarf = image->module ? dwfl_module_getdwarf(image->module, &(Dwarf_Addr){0})
+                                     : dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    return image->dwarf;
+}
+
+const HlSection *hl_image_section(const HlImage *image, size_t index)
+{
+    return index < image->sections->len ? image->sections->pdata[index] : NULL;
+}
+
+const HlSection *hl_image_section_named(const HlImage *image, const char *name)
+{
+    HL_EACH (const HlSection, section, image->sections) {
+        if (g_str_equal(section->name, name))
+            return section;
+    }
+    return NULL;
+}
+
+const HlSection *hl_image_section_at(const HlImage *image, uint64_t address)
+{
+    return hl_range_map_find(image->allocated, address);
+}
+
+uint8_t *hl_section_bytes(const HlSection *section, size_t *size)
+{
+    const Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+    *size = data && data->d_buf ? data->d_size : 0;
+    return *size ? data->d_buf : NULL;
+}
+
+bool hl_image_is_code(const HlImage *image, HlRange range)
+{
+    const HlSection *section = hl_image_section_at(image, range.start);
+    return range.start && range.start < range.end && section &&
+           (section->header.sh_flags & SHF_EXECINSTR);
+}

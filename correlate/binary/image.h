@@ -1,0 +1,42 @@
+/* The ELF container: headers, sections and their bytes. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+#include <gelf.h>
+
+#include "correlate/binary/rangemap.h"
+
+typedef struct {
+    Elf_Scn *handle;
+    GElf_Shdr header;
+    const char *name; /* never NULL */
+} HlSection;
+
+typedef struct {
+    Elf *elf;
+    GElf_Ehdr header;
+    const char *build_id;
+    GPtrArray *sections;   /* each HlSection, at its ELF index */
+    HlRangeMap *allocated; /* to HlSection */
+    Dwarf *dwarf;
+    Dwfl *layout; /* for a relocatable object; it then owns `elf` and `dwarf` */
+    Dwfl_Module *module;
+} HlImage;
+
+HlImage *hl_image_open(const char *path, GError **error);
+void hl_image_close(HlImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlImage, hl_image_close)
+
+/* NULL without debug info. Opening it unpacks the compressed debug sections. */
+Dwarf *hl_image_dwarf(HlImage *image);
+
+/* These return NULL where there is no such section. */
+const HlSection *hl_image_section(const HlImage *image, size_t index);
+const HlSection *hl_image_section_named(const HlImage *image, const char *name);
+const HlSection *hl_image_section_at(const HlImage *image, uint64_t address);
+
+/* NULL and 0 for a section without contents, or for no section. */
+uint8_t *hl_section_bytes(const HlSection *section, size_t *size);
+
+/* False for the debug info of code that the linker dropped, which it moves to 0 or a tombstone. */
+bool hl_image_is_code(const HlImage *image, HlRange range);

@@ -1,0 +1,25 @@
+/* What code reaches through the linker: GOT slots and PLT stubs. */
+#pragma once
+
+#include "correlate/binary/symbols.h"
+
+typedef struct {
+    const char *name; /* not interned; may end in a version */
+    HlRange range;
+    enum {
+        HL_IMPORT_STUB,
+        HL_IMPORT_FUNCTION, /* a slot */
+        HL_IMPORT_VARIABLE, /* a slot */
+        HL_IMPORT_UNTYPED,  /* a slot, or an object's undefined symbol */
+    } kind;
+} HlImport;
+
+typedef struct HlImports HlImports;
+
+/* For an x86-64 object this also relocates the code in memory, with a made-up address for each
+ * slot and undefined symbol. */
+HlImports *hl_imports_read(const HlImage *image, const HlSymbols *symbols);
+void hl_imports_free(HlImports *imports);
+
+/* The one that covers an address, or NULL. */
+const HlImport *hl_imports_find(const HlImports *imports, uint64_t address);

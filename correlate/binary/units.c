@@ -1,0 +1,184 @@
+#include "correlate/binary/units.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+static const struct {
+    const char *mark;
+    HlCompiler compiler;
+} producers[] = {
+    {"GNU AS ", HL_COMPILER_UNKNOWN},    {"GNU ", HL_COMPILER_GCC},
+    {"clang", HL_COMPILER_CLANG},        {"flang", HL_COMPILER_CLANG},
+    {"oneAPI DPC++", HL_COMPILER_CLANG},
+};
+
+/* The numbers are codes that older releases of <dwarf.h> lack. */
+static const struct {
+    HlLanguage language;
+    uint16_t codes[8];
+} languages[] = {
+    {HL_LANGUAGE_C, {DW_LANG_C89, DW_LANG_C, DW_LANG_C99, DW_LANG_C11, 0x2c, 0x3e}},
+    {HL_LANGUAGE_CXX,
+     {DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_03, DW_LANG_C_plus_plus_11, DW_LANG_C_plus_plus_14,
+      0x2a, 0x2b, 0x3a}},
+    {HL_LANGUAGE_FORTRAN,
+     {DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95, DW_LANG_Fortran03, DW_LANG_Fortran08,
+      0x2d, 0x3f}},
+};
+
+static HlCompiler compiler_of(const char *producer)
+{
+    for (size_t i = 0; producer && i < G_N_ELEMENTS(producers); i++)
+        if (strstr(producer, producers[i].mark))
+            return producers[i].compiler;
+    return HL_COMPILER_UNKNOWN;
+}
+
+static HlLanguage language_of(int code)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
+        for (const uint16_t *known = languages[i].codes; *known; known++)
+            if (*known == code)
+                return languages[i].language;
+    return HL_LANGUAGE_UNKNOWN;
+}
+
+const char *hl_entry_string(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t entry_number(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value;
+    bool found = dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0;
+    return found ? (uint32_t)value : 0;
+}
+
+void hl_units_entry_ranges(const HlUnits *units, Dwarf_Die *die, GArray *ranges)
+{
+    Dwarf_Addr base;
+    HlRange range;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;)
+        if (hl_image_is_code(units->image, range))
+            g_array_append_val(ranges, range);
+}
+
+HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu)
+{
+    HlDwarfUnit *unit = g_hash_table_lookup(units->by_cu, cu);
+    if (unit)
+        return unit;
+    unit = g_new0(HlDwarfUnit, 1);
+    g_hash_table_insert(units->by_cu, cu, unit);
+    dwarf_cu_die(cu, &unit->die, NULL, NULL, NULL, NULL, NULL, NULL);
+    int tag = dwarf_tag(&unit->die);
+    unit->is_partial = tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit;
+    if (tag == DW_TAG_invalid)
+        return unit;
+    const char *producer = hl_intern(hl_entry_string(&unit->die, DW_AT_producer));
+    unit->public = (HlUnit){
+        .source.dir = hl_intern(hl_entry_string(&unit->die, DW_AT_comp_dir)),
+        .source.file = hl_intern(hl_entry_string(&unit->die, DW_AT_name)),
+        .producer = producer,
+        .compiler = compiler_of(producer),
+        .language = language_of(dwarf_srclang(&unit->die)),
+    };
+    unit->is_link_time = producer && g_str_has_prefix(producer, "GNU GIMPLE");
+    return unit;
+}
+
+static void free_unit(void *data)
+{
+    HlDwarfUnit *unit = data;
+    g_clear_pointer(&unit->lines, hl_lines_free);
+    g_clear_pointer(&unit->files, g_ptr_array_unref);
+    g_free(unit);
+}
+
+HlUnits *hl_units_read(HlImage *image)
+{
+    HlUnits *units = g_new(HlUnits, 1);
+    *units = (HlUnits){image, g_ptr_array_new(), g_hash_table_new_full(NULL, NULL, NULL, free_unit),
+                       hl_range_map_new()};
+    Dwarf *dwarf = hl_image_dwarf(image);
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(HlRange));
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL) == 0;) {
+        HlDwarfUnit *unit = hl_units_of(units, cu);
+        if (unit->is_partial)
+            continue;
+        g_ptr_array_add(units->all, unit);
+        hl_units_entry_ranges(units, &unit->die, g_array_set_size(ranges, 0));
+        for (guint i = 0; i < ranges->len; i++)
+            hl_range_map_add(units->unit_at, g_array_index(ranges, HlRange, i), unit);
+    }
+    return units;
+}
+
+void hl_units_free(HlUnits *units)
+{
+    g_ptr_array_unref(units->all);
+    g_hash_table_unref(units->by_cu);
+    hl_range_map_free(units->unit_at);
+    g_free(units);
+}
+
+/* libdw puts the compilation directory before some names. A relative one must come off again, or
+ * joining the two would repeat it. */
+static const char *relative_to(const char *dir, const char *file)
+{
+    if (!file || !dir || !*dir || g_path_is_absolute(dir) || !g_str_has_prefix(file, dir))
+        return file;
+    return file[strlen(dir)] == '/' ? file + strlen(dir) + 1 : file;
+}
+
+static void read_files(HlDwarfUnit *unit)
+{
+    Dwarf_Files *files;
+    size_t count;
+    unit->files = g_ptr_array_new();
+    if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const char *file =
+            relative_to(unit->public.source.dir, dwarf_filesrc(files, i, NULL, NULL));
+        /* Before DWARF 5, entry 0 is a placeholder of libdw's. */
+        g_ptr_array_add(unit->files, g_strcmp0(file, "???") ? (char *)hl_intern(file) : NULL);
+    }
+}
+
+static HlPlace place_in(HlDwarfUnit *unit, uint64_t file, uint32_t line, uint32_t column)
+{
+    if (!unit->files)
+        read_files(unit);
+    if (file >= unit->files->len || !unit->files->pdata[file])
+        return (HlPlace){0};
+    return (HlPlace){unit->public.source.dir, unit->files->pdata[file], line, column};
+}
+
+HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address)
+{
+    if (!unit->lines) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word offset;
+        if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0)
+            return (HlPlace){0};
+        unit->lines = hl_lines_read(units->image, offset);
+    }
+    const HlLineRow *row = hl_lines_find(unit->lines, address);
+    return row ? place_in(unit, row->file, row->line, row->column) : (HlPlace){0};
+}
+
+HlPlace hl_units_entry_place(HlUnits *units, Dwarf_Die *die, unsigned file, unsigned line,
+                             unsigned column)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    if (dwarf_formudata(dwarf_attr_integrate(die, file, &attribute), &index) != 0)
+        return (HlPlace){0};
+    /* The index counts in the unit of the attribute, which under LTO is not that of the entry. */
+    return place_in(hl_units_of(units, attribute.cu), index, entry_number(die, line),
+                    entry_number(die, column));
+}
