@@ -1,0 +1,213 @@
+/* Clang's and Flang's -Rpass text, and the barer form that linkers print during LTO. */
+#include <string.h>
+
+#include "ccff/base/pattern.h"
+#include "ccff/read/llvm_sequence.h"
+#include "ccff/read/reader.h"
+
+enum {
+    MAX_MESSAGE = 1 << 20 /* bytes after which no more lines are joined */
+};
+
+/* The groups of `heading`. */
+enum {
+    EARLY_SEVERITY = 1,
+    FILE_NAME,
+    LINE,
+    COLUMN,
+    SEVERITY,
+    TEXT
+};
+
+/* "f.c:1:2: remark: text" in each -fdiagnostics-format; a linker leaves the severity out or puts it
+ * first. A remark may also have no position. */
+static HlPattern heading = {
+    .source =
+        "^\\s*+(?:LLVM gold plugin: |\\S*(?:ld|lld|lld-link)(?:\\.exe)?: )?+"
+        "(?:(remark|warning): )?+"
+        "(?:(.+?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)(?:,(\\d+))?\\) ?| \\+(\\d+)(?::(\\d+))?)"
+        ":(?:\\{[\\d:{}-]+\\}:)? (?:(remark|warning|error|note|optimized|missed): )?|(?(1)|(*F)))"
+        "(.*)"};
+
+typedef struct {
+    const HlLog *log;
+    HlLlvmSequence *sequence;
+
+    /* The latest remark is held back, since more lines or a note may follow. */
+    bool held;
+    bool open;   /* the option that ends it has not come yet */
+    bool linker; /* in a linker's form */
+    HlPlace place;
+    HlKind kind;
+    GString *pass;
+    GString *message;
+    size_t certain; /* of `message`; the rest counts only if the option follows */
+} State;
+
+static bool is(HlSpan span, const char *word)
+{
+    return span.length == strlen(word) && !memcmp(span.start, word, span.length);
+}
+
+static void release(State *state)
+{
+    if (!state->held)
+        return;
+    state->held = false;
+    const char *pass = state->pass->str;
+    if (state->open) {
+        g_string_truncate(state->message, state->certain);
+        pass = hl_llvm_guess_pass(state->message->str, state->message->len, &state->kind);
+    }
+    if (!pass || hl_llvm_is_bookkeeping(pass, strlen(pass)))
+        return;
+    HlLlvmRemark next = {.remark = {.place = state->place, .kind = state->kind}};
+    hl_llvm_interpret(pass, state->message->str, &next);
+    hl_llvm_sequence_add(state->sequence, &next, !state->linker);
+}
+
+/* Takes an option such as "[-Rpass-missed=inline]" off the end of `text`, if it is there. */
+static bool take_option(State *state, HlSpan *text)
+{
+    static HlPattern option = {.source = "^\\[(?:-Werror,)?-[RW]pass(?:-(missed|analysis|failed))?"
+                                         "(?:=([^],]*))?(?:,[^]]*)?\\]$"};
+    if (!text->length || text->start[text->length - 1] != ']')
+        return false;
+    const char *bracket = memrchr(text->start, '[', text->length);
+    HlMatch match;
+    if (!bracket ||
+        !hl_match(&option, bracket, text->length - (size_t)(bracket - text->start), &match))
+        return false;
+    state->kind = !match.group[1].start            ? HL_KIND_PASSED
+                  : is(match.group[1], "analysis") ? HL_KIND_ANALYSIS
+                                                   : HL_KIND_MISSED;
+    g_string_truncate(state->pass, 0);
+    g_string_append_len(state->pass, match.group[2].start, (gssize)match.group[2].length);
+    text->length = (size_t)(bracket - text->start);
+    return true;
+}
+
+static HlSpan trimmed(HlSpan text)
+{
+    while (text.length && g_ascii_isspace(text.start[text.length - 1]))
+        text.length--;
+    for (; text.length && g_ascii_isspace(*text.start); text.length--)
+        text.start++;
+    return text;
+}
+
+/* Returns whether the text ends the message. */
+static bool append(State *state, HlSpan text)
+{
+    text = trimmed(text);
+    state->open = !take_option(state, &text);
+    text = trimmed(text);
+    if (state->message->len && text.length)
+        g_string_append_c(state->message, ' ');
+    g_string_append_len(state->message, text.start, (gssize)text.length);
+    return !state->open;
+}
+
+static HlPlace place_of(const State *state, HlSpan file, HlSpan line, HlSpan column)
+{
+    if (!file.start || is(file, "<unknown>"))
+        return (HlPlace){0};
+    const char *last = state->place.file;
+    return (HlPlace){.dir = state->log->dir,
+                     .file = last && is(file, last) ? last : hl_span_intern(file),
+                     .line = hl_span_number(line),
+                     .column = hl_span_number(column)};
+}
+
+static bool start_remark(State *state, const HlMatch *match)
+{
+    const HlSpan *group = match->group;
+    release(state);
+    g_string_truncate(state->message, 0);
+    HlKind kind;
+    const bool known = append(state, group[TEXT]) ||
+                       hl_llvm_guess_pass(state->message->str, state->message->len, &kind);
+    /* Unknown words may yet be closed by their option on a later line. */
+    state->held = known || is(group[SEVERITY], "remark");
+    if (state->held) {
+        state->certain = state->message->len;
+        state->linker = !group[SEVERITY].start;
+        state->place = place_of(state, group[FILE_NAME], group[LINE], group[COLUMN]);
+    }
+    return known;
+}
+
+/* When Clang cannot open the file that debug info names, as under -ffile-prefix-map, it puts the
+ * remark on the function's name, and the true position in a note after it. A copy of the note may
+ * also stand before the remark, which is why only the first one counts. */
+static bool read_note(State *state, const HlMatch *match)
+{
+    static HlPattern moved = {
+        .source = "^could not determine the original source location for (.*):(\\d+):(\\d+)\\s*$"};
+    const HlSpan *group = match->group;
+    HlMatch truth;
+    if (!state->held || !hl_match(&moved, group[TEXT].start, group[TEXT].length, &truth))
+        return false;
+    const HlPlace at = place_of(state, group[FILE_NAME], group[LINE], group[COLUMN]);
+    if (at.file == state->place.file && at.line == state->place.line &&
+        at.column == state->place.column) {
+        /* Line 0 is code that the optimizer merged; the file's name is then empty. */
+        const HlSpan file = truth.group[1].length ? truth.group[1] : group[FILE_NAME];
+        state->place = place_of(state, file, truth.group[2], truth.group[3]);
+    }
+    release(state);
+    return true;
+}
+
+static bool continue_remark(State *state, const char *text, size_t length)
+{
+    static HlPattern dependence = {
+        .source = "^\\s*(?:Backward|Forward|Unknown|Unsafe) [a-z ]*dependence\\b"};
+    const size_t before = state->message->len;
+    if (before > MAX_MESSAGE)
+        return false;
+    if (append(state, (HlSpan){text, length}))
+        return true;
+    if (before == state->certain && hl_match(&dependence, text, length, NULL)) {
+        state->certain = state->message->len;
+        return true;
+    }
+    /* -fmessage-length indents by six. Other lines are excerpts, or another program's. */
+    if (strspn(text, " ") != 6)
+        g_string_truncate(state->message, before);
+    return false;
+}
+
+static bool read_line(void *data, const char *text, size_t length)
+{
+    State *state = data;
+    HlMatch match;
+    if (!strstr(text, ": ") || !hl_match(&heading, text, length, &match))
+        return state->held && state->open && continue_remark(state, text, length);
+    const HlSpan severity = match.group[SEVERITY];
+    if (is(severity, "optimized") || is(severity, "missed")) /* GCC's */
+        return false;
+    return is(severity, "note") ? read_note(state, &match) : start_remark(state, &match);
+}
+
+static void *begin(const HlLog *log)
+{
+    State *state = g_new0(State, 1);
+    state->log = log;
+    state->sequence = hl_llvm_sequence_new(log->remarks);
+    state->pass = g_string_new(NULL);
+    state->message = g_string_new(NULL);
+    return state;
+}
+
+static void end(void *data)
+{
+    State *state = data;
+    release(state);
+    hl_llvm_sequence_end(state->sequence);
+    g_string_free(state->pass, true);
+    g_string_free(state->message, true);
+    g_free(state);
+}
+
+const HlDialect hl_clang_dialect = {begin, read_line, end};
