@@ -1,0 +1,322 @@
+#include "ccff/read/gcc_verdicts.h"
+
+#include "ccff/read/gcc_catalogue.h"
+#include "ccff/read/gcc_names.h"
+
+/* How one attempt at a loop failed. GCC retries at each vector width, and reports only the last. */
+typedef struct {
+    HlPlace loop;                /* zero if not said */
+    HlPlace place;               /* of the reason */
+    const char *text;            /* NULL if not known */
+    const HlGccWording *wording; /* of `text` */
+    bool summary;                /* `text` only sums up words that a record lost */
+} Attempt;
+
+/* What the internal messages have said about the loop whose verdict is yet to come. */
+typedef struct {
+    Attempt first, last;
+    bool failed_once;
+    HlPlace in_order_loop;
+    const char *in_order;
+} Analysis;
+
+struct HlGccVerdicts {
+    HlRemarks *remarks;
+    Analysis analysis;
+    /* The latest internal message, if it can be an attempt's reason. Most are not, so it is
+     * interned only when one ends. */
+    GString *suspect;
+    const HlGccWording *suspect_wording;
+    HlPlace suspect_place;
+    /* Held until the next messages have had their say; each has no message if there is none. */
+    HlRemark verdict, epilogue;
+    bool marks_analyses; /* the input shows where each loop's analysis is */
+};
+
+static bool same_place(HlPlace a, HlPlace b)
+{
+    return a.file == b.file && a.line == b.line && a.column == b.column;
+}
+
+static HlRemark remark_of(const HlGccMessage *message, const HlGccWording *wording)
+{
+    HlRemark remark = {
+        .place = message->place,
+        .function = message->function,
+        .symbol = message->symbol,
+        .message = hl_intern(message->text),
+        .compiler = HL_COMPILER_GCC,
+        .kind = message->kind,
+        .topic = wording->topic,
+        .suggests = wording->suggests,
+    };
+    hl_gcc_name_call(&remark);
+    return remark;
+}
+
+static void add_reason(HlGccVerdicts *self, const HlGccMessage *message,
+                       const HlGccWording *wording, unsigned flags)
+{
+    HlRemark reason = remark_of(message, wording);
+    reason.role = HL_ROLE_REASON;
+    reason.topic = HL_TOPIC_VECTORIZE;
+    reason.flags = flags;
+    reason.loop = self->verdict.place;
+    reason.function = self->verdict.function;
+    reason.symbol = self->verdict.symbol;
+    if (!reason.place.file)
+        reason.place = reason.loop;
+    if (flags & HL_REMARK_FIRST_ATTEMPT && wording->suggests_at_first)
+        reason.suggests = wording->suggests_at_first;
+    hl_remarks_add(self->remarks, &reason);
+}
+
+static void release(HlGccVerdicts *self, HlRemark *held)
+{
+    if (held->message)
+        hl_remarks_add(self->remarks, held);
+    *held = (HlRemark){0};
+}
+
+static void close_verdict(HlGccVerdicts *self)
+{
+    release(self, &self->verdict);
+    release(self, &self->epilogue);
+}
+
+static void open_verdict(HlGccVerdicts *self, HlRemark verdict, HlRole role)
+{
+    close_verdict(self);
+    verdict.role = role;
+    verdict.loop = verdict.place;
+    self->verdict = verdict;
+}
+
+static void clear_suspect(HlGccVerdicts *self)
+{
+    self->suspect_wording = NULL;
+    self->suspect_place = (HlPlace){0};
+}
+
+static void forget_analysis(HlGccVerdicts *self)
+{
+    self->analysis = (Analysis){0};
+    clear_suspect(self);
+}
+
+/* ---- Attempts ---- */
+
+static void end_attempt(HlGccVerdicts *self, Attempt attempt)
+{
+    Analysis *analysis = &self->analysis;
+    HlPlace known = analysis->first.loop;
+    bool other_loop = known.file && attempt.loop.file && !same_place(known, attempt.loop);
+    if (!analysis->failed_once || other_loop)
+        analysis->first = attempt;
+    else if (!known.file)
+        analysis->first.loop = attempt.loop;
+    if (attempt.text)
+        analysis->last = attempt;
+    analysis->failed_once = true;
+    clear_suspect(self);
+}
+
+/* The attempt that `message` ends, with the reason that was given just before it. */
+static Attempt attempt_before(const HlGccVerdicts *self, const HlGccMessage *message,
+                              const HlGccWording *wording)
+{
+    Attempt attempt = {.loop = message->place, .place = self->suspect_place};
+    if (self->suspect_wording) {
+        attempt.text = hl_intern(self->suspect->str);
+        attempt.wording = self->suspect_wording;
+    } else if (wording->part == HL_GCC_SUMMARY) {
+        attempt.text = hl_intern(message->text);
+        attempt.wording = wording;
+        attempt.summary = true;
+    }
+    return attempt;
+}
+
+static void follow_analysis(HlGccVerdicts *self, const HlGccMessage *message,
+                            const HlGccWording *wording)
+{
+    switch (wording->part) {
+    case HL_GCC_IN_ORDER:
+        self->analysis.in_order = hl_intern(message->text);
+        self->analysis.in_order_loop = message->place;
+        break;
+    case HL_GCC_REASON:
+        g_string_assign(self->suspect, message->text);
+        self->suspect_wording = wording;
+        self->suspect_place = message->place;
+        break;
+    case HL_GCC_FATAL:
+        end_attempt(self, (Attempt){.place = message->place,
+                                    .text = hl_intern(message->text),
+                                    .wording = wording});
+        break;
+    case HL_GCC_SUMMARY:
+    case HL_GCC_ATTEMPT_END:
+        end_attempt(self, attempt_before(self, message, wording));
+        break;
+    default:
+        if (*message->text && message->kind == HL_KIND_MISSED)
+            clear_suspect(self);
+        else if (!*message->text && !self->suspect_wording)
+            self->suspect_place = message->place;
+    }
+}
+
+/* Whether the reason that GCC reports is the one that stopped its first attempt, too. */
+static bool repeats_first(const Analysis *analysis, const HlGccMessage *reason,
+                          const HlGccWording *wording)
+{
+    const Attempt *first = &analysis->first;
+    if (!first->summary)
+        return g_str_equal(first->text, reason->text);
+    return first->text == analysis->last.text && same_place(first->place, analysis->last.place) &&
+           wording->suggests;
+}
+
+static void explain_failure(HlGccVerdicts *self, const HlGccMessage *reason,
+                            const HlGccWording *wording)
+{
+    const Attempt *first = &self->analysis.first;
+    bool known = first->text && (!first->loop.file || same_place(first->loop, self->verdict.place));
+    bool repeated = known && repeats_first(&self->analysis, reason, wording);
+    if (known && !repeated) {
+        HlGccMessage message = {.kind = HL_KIND_MISSED, .place = first->place, .text = first->text};
+        add_reason(self, &message, first->wording, HL_REMARK_FIRST_ATTEMPT);
+    }
+    add_reason(self, reason, wording, repeated ? HL_REMARK_FIRST_ATTEMPT : 0);
+    close_verdict(self);
+}
+
+/* ---- Successes ---- */
+
+/* An epilogue is reported like its body and right after it. Where analyses are not marked, only its
+ * narrower vectors tell it from another copy of the loop. A width of 0 is a scalable one. */
+static bool is_epilogue(const HlGccVerdicts *self, const HlRemark *remark)
+{
+    if (self->verdict.role != HL_ROLE_VECTORIZED || !same_place(self->verdict.place, remark->place))
+        return false;
+    uint32_t before = (self->epilogue.message ? &self->epilogue : &self->verdict)->vector_bits;
+    return self->marks_analyses || (remark->vector_bits && remark->vector_bits < before);
+}
+
+static void add_vectorized(HlGccVerdicts *self, HlRemark remark, uint32_t bytes)
+{
+    remark.vector_bits = MIN(bytes, UINT32_MAX / 8) * 8;
+    if (is_epilogue(self, &remark)) {
+        release(self, &self->epilogue);
+        self->epilogue = remark;
+        return;
+    }
+    open_verdict(self, remark, HL_ROLE_VECTORIZED);
+    const Analysis *analysis = &self->analysis;
+    if (analysis->in_order && same_place(analysis->in_order_loop, remark.place)) {
+        HlGccMessage note = {
+            .kind = HL_KIND_ANALYSIS, .place = remark.place, .text = analysis->in_order};
+        self->verdict.flags |= HL_REMARK_IN_ORDER;
+        add_reason(self, &note, hl_gcc_wording(note.kind, note.text, NULL), HL_REMARK_IN_ORDER);
+    }
+}
+
+static void add_versioning(HlGccVerdicts *self, const HlGccMessage *message,
+                           const HlGccWording *wording)
+{
+    /* Only a body is versioned, so what looked like an epilogue was a narrower copy. */
+    if (self->epilogue.message) {
+        HlRemark copy = self->epilogue;
+        self->epilogue = (HlRemark){0};
+        open_verdict(self, copy, HL_ROLE_VECTORIZED);
+    }
+    unsigned flags = wording->part == HL_GCC_VERSIONED_FOR_ALIASING ? HL_REMARK_VERSIONED : 0;
+    self->verdict.flags |= flags;
+    add_reason(self, message, wording, flags);
+}
+
+/* ---- The stream ---- */
+
+static void add_note(HlGccVerdicts *self, const HlGccMessage *message, const HlGccWording *wording)
+{
+    HlRemark note = remark_of(message, wording);
+    /* Other passes borrow the vectorizer's reasons for code that may be in no loop. */
+    if (note.kind == HL_KIND_MISSED)
+        note.suggests = 0;
+    hl_remarks_add(self->remarks, &note);
+}
+
+static bool explains_failure(const HlGccVerdicts *self, const HlGccMessage *message,
+                             const HlGccWording *wording)
+{
+    return self->verdict.role == HL_ROLE_NOT_VECTORIZED && message->kind == HL_KIND_MISSED &&
+           (wording->part != HL_GCC_PLAIN || wording->topic == HL_TOPIC_MEMORY);
+}
+
+static bool is_versioning(const HlGccVerdicts *self, const HlGccWording *wording)
+{
+    return self->verdict.role == HL_ROLE_VECTORIZED &&
+           (wording->part == HL_GCC_VERSIONED_FOR_ALIASING ||
+            wording->part == HL_GCC_VERSIONED_FOR_ALIGNMENT);
+}
+
+/* A message that GCC shows without -internals. */
+static void add_shown(HlGccVerdicts *self, const HlGccMessage *message, const HlGccWording *wording,
+                      const HlMatch *match)
+{
+    if (wording->part == HL_GCC_FAILED) {
+        open_verdict(self, remark_of(message, wording), HL_ROLE_NOT_VECTORIZED);
+        return;
+    }
+    if (wording->part == HL_GCC_VECTORIZED) {
+        add_vectorized(self, remark_of(message, wording), hl_span_number(match->group[1]));
+    } else if (is_versioning(self, wording)) {
+        add_versioning(self, message, wording);
+    } else if (explains_failure(self, message, wording)) {
+        explain_failure(self, message, wording);
+    } else {
+        /* Transforming a body can say more before its epilogue is reported, but nothing else does.
+         */
+        if (message->kind == HL_KIND_PASSED && !self->marks_analyses)
+            close_verdict(self);
+        add_note(self, message, wording);
+    }
+    forget_analysis(self);
+}
+
+void hl_gcc_verdicts_add(HlGccVerdicts *verdicts, const HlGccMessage *message)
+{
+    HlMatch match;
+    const HlGccWording *wording = hl_gcc_wording(message->kind, message->text, &match);
+    /* The inliner indents its own messages, and every success is shown. */
+    bool internal =
+        message->internal && message->kind == HL_KIND_MISSED && wording->topic != HL_TOPIC_INLINE;
+    if (wording->part == HL_GCC_ANALYSIS) {
+        verdicts->marks_analyses = true;
+        close_verdict(verdicts);
+    } else if (internal || (message->internal && message->kind == HL_KIND_ANALYSIS)) {
+        follow_analysis(verdicts, message, wording);
+    } else if (message->kind == HL_KIND_ANALYSIS) {
+        /* Such as the count that closes a function. */
+        close_verdict(verdicts);
+        forget_analysis(verdicts);
+    } else if (*message->text) {
+        add_shown(verdicts, message, wording, &match);
+    }
+}
+
+HlGccVerdicts *hl_gcc_verdicts_new(HlRemarks *remarks)
+{
+    HlGccVerdicts *verdicts = g_new0(HlGccVerdicts, 1);
+    verdicts->remarks = remarks;
+    verdicts->suspect = g_string_new(NULL);
+    return verdicts;
+}
+
+void hl_gcc_verdicts_end(HlGccVerdicts *verdicts)
+{
+    close_verdict(verdicts);
+    g_string_free(verdicts->suspect, true);
+    g_free(verdicts);
+}
