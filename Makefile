@@ -38,6 +38,7 @@ MAIN := $(BUILD)/obj/report/cli/main.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
+TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 C_FILES = $(shell find ccff correlate report tests -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
@@ -74,10 +75,14 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/libhotloop
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libhotloop.a
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
 demo: all
 	@sh fixtures/demo/run.sh $(BUILD)
 
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: all unit-tests
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini $(or $(TESTS),-n auto)
@@ -100,6 +105,6 @@ format:
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.d)
+-include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.d) $(wildcard $(BUILD)/obj/tests/tools/*.d)
 
 endif
