@@ -69,7 +69,7 @@ $(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) $(wildcard correlate/record/samp
 		| $(BUILD)/libraries.ok
 	@echo "LD $@"
 	@$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
-		-fvisibility=hidden $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
+		-fvisibility=hidden -Wl,-z,now $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/libhotloop.a
 	@mkdir -p $(@D)

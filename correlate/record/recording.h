@@ -1,8 +1,18 @@
-/* The directory that `hotloop record` writes. */
+/* The directory that `hotloop record` writes. docs/record.md specifies its layout. */
 #pragma once
 
 #include "ccff/base/problem.h"
 
+#define HL_DEFAULT_RECORDING "hotloop.data"
+
 /* The paths of the profiles that make up the newest run in `directory`, or NULL if it is not a
- * recording. The array owns them. */
+ * recording. The array owns them. `directory` may also be one run of a recording. If there are
+ * none, a problem says why. */
 GPtrArray *hl_recording_files(const char *directory, HlProblems *problems);
+
+/* Makes a new run in `directory`, which must be missing, empty or a recording. Returns the path
+ * that its profile is to have. Safe while others do the same. */
+char *hl_recording_add_run(const char *directory, GError **error);
+
+/* Takes back such a run, if its command never started. */
+void hl_recording_remove_run(const char *profile);

@@ -1,0 +1,94 @@
+#include "correlate/record/child.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+
+/* Ignoring SIGCHLD would discard the exit status, but the command inherits what we did. */
+static sighandler_t inherited_sigchld(void)
+{
+    static sighandler_t inherited = SIG_ERR;
+    if (inherited == SIG_ERR)
+        inherited = signal(SIGCHLD, SIG_DFL);
+    return inherited;
+}
+
+static G_NORETURN void exec_when_let(int gate, char *const *argv, char *const *environment)
+{
+    char go;
+    if (read(gate, &go, 1) == 1) {
+        execvpe(argv[0], argv, environment ? environment : environ);
+        const int failure = errno;
+        send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
+    }
+    _exit(127);
+}
+
+bool hl_child_hold(HlChild *child, char *const *argv, char *const *environment, GError **error)
+{
+    const sighandler_t sigchld = inherited_sigchld();
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (child->pid = fork()) < 0)
+        return hl_fail(error, HL_ERROR_FAILED, "cannot start %s: %s", argv[0], g_strerror(errno));
+    if (child->pid == 0) {
+        close(ends[0]);
+        signal(SIGCHLD, sigchld);
+        exec_when_let(ends[1], argv, environment);
+    }
+    close(ends[1]);
+    child->gate = ends[0];
+    return true;
+}
+
+void hl_child_cancel(HlChild *child)
+{
+    close(child->gate);
+    waitpid(child->pid, NULL, 0);
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
+{
+    struct rusage usage = {0};
+    while (wait4(pid, &end->wait_status, WNOHANG, &usage) == 0) {
+        siginfo_t info;
+        const int number = sigwaitinfo(signals, &info);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        /* The terminal's keys reach the child by themselves, as does its own kill(0, ...). */
+        const bool from_keyboard = info.si_code == SI_KERNEL && number != SIGHUP;
+        end->interrupted |= from_keyboard && number == SIGINT;
+        if (!from_keyboard && info.si_pid != pid)
+            kill(pid, number);
+    }
+    end->cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+}
+
+HlChildEnd hl_child_run(HlChild *child)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
+        sigaddset(&signals, passed_on[i]);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+
+    HlChildEnd end = {0};
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    recv(child->gate, &end.exec_error, sizeof end.exec_error, MSG_WAITALL);
+    close(child->gate);
+    wait_for_end(child->pid, &signals, &end);
+
+    siginfo_t info;
+    while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0)
+        end.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
+    return end;
+}

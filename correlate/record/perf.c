@@ -1,0 +1,145 @@
+#include "correlate/record/samplers.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum {
+    START_TIMEOUT_MS = 20000,
+};
+
+struct HlPerf {
+    GPid pid;
+    int control; /* a socket: commands go to perf, and acknowledgements come back */
+    int log;     /* what it prints */
+};
+
+/* Ctrl-C is for the program, which may go on after it. If we are killed, perf completes its file.
+ */
+static void detach_from_terminal(void *unused)
+{
+    (void)unused;
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    /* Watching for BPF programs would add a second to every run. */
+    g_strv_builder_add_many(
+        words, "perf", "record", "--event=cpu-clock", "--no-buildid-cache", "--no-bpf-event",
+        "--control=fd:3,4", hl_intern_printf("--freq=%u", sampling->frequency),
+        hl_intern_printf("--pid=%d", pid), hl_intern_printf("--output=%s", sampling->path), NULL);
+    if (build_ids_in_mappings)
+        g_strv_builder_add(words, "--buildid-mmap");
+    if (sampling->stacks)
+        g_strv_builder_add(words, "--call-graph=fp");
+    return g_strv_builder_end(words);
+}
+
+static const char *denial(void)
+{
+    g_autofree char *level = NULL;
+    if (g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL) &&
+        g_ascii_strtoll(level, NULL, 10) > 2)
+        return hl_intern_printf("kernel.perf_event_paranoid is %s, and it needs 2 or less",
+                                g_strchomp(level));
+    return "the system denies it access to performance events";
+}
+
+/* One line on why perf failed. */
+static const char *complaint(const HlPerf *perf)
+{
+    char text[4096] = "";
+    if (pread(perf->log, text, sizeof text - 1, 0) <= 0)
+        return "it gave no reason";
+    if (strstr(text, "Access to performance monitoring"))
+        return denial();
+    char *error = strstr(text, "Error:");
+    char *line = g_strchug(error ? error + strlen("Error:") : text);
+    return hl_intern_len(line, strcspn(line, "\n"));
+}
+
+static int stop(const HlPerf *perf, int signal_number)
+{
+    int status = 0;
+    kill(-perf->pid, signal_number);
+    waitpid(perf->pid, &status, 0);
+    return status;
+}
+
+static void perf_free(HlPerf *perf)
+{
+    close(perf->control);
+    close(perf->log);
+    g_free(perf);
+}
+
+/* perf answers commands once it is sampling. */
+static bool is_sampling(const HlPerf *perf)
+{
+    static const char enable[] = "enable\n";
+    struct pollfd answer = {.fd = perf->control, .events = POLLIN};
+    char ack[8];
+    return send(perf->control, enable, strlen(enable), MSG_NOSIGNAL) > 0 &&
+           poll(&answer, 1, START_TIMEOUT_MS) > 0 && read(perf->control, ack, sizeof ack) > 0;
+}
+
+static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings,
+                     GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        hl_fail(error, HL_ERROR_FAILED, "perf cannot be started (%s)", g_strerror(errno));
+        return NULL;
+    }
+    HlPerf *perf = g_new(HlPerf, 1);
+    *perf = (HlPerf){.control = ends[0], .log = memfd_create("perf", MFD_CLOEXEC)};
+    g_auto(GStrv) argv = perf_command(sampling, pid, build_ids_in_mappings);
+    const bool spawned = g_spawn_async_with_pipes_and_fds(
+        NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+        detach_from_terminal, NULL, -1, perf->log, perf->log, (const int[]){ends[1], ends[1]},
+        (const int[]){3, 4}, 2, &perf->pid, NULL, NULL, NULL, error);
+    close(ends[1]);
+    if (spawned && is_sampling(perf))
+        return perf;
+    if (spawned) {
+        stop(perf, SIGKILL);
+        hl_fail(error, HL_ERROR_FAILED, "perf cannot record here (%s)", complaint(perf));
+        g_unlink(sampling->path);
+    }
+    perf_free(perf);
+    return NULL;
+}
+
+HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error)
+{
+    g_autofree char *program = g_find_program_in_path("perf");
+    if (!program) {
+        hl_fail(error, HL_ERROR_FAILED, "perf is not installed");
+        return NULL;
+    }
+    /* Before Linux 5.12, build IDs can only be written at the end. */
+    HlPerf *perf = start(sampling, pid, true, NULL);
+    return perf ? perf : start(sampling, pid, false, error);
+}
+
+bool hl_perf_finish(HlPerf *perf, GError **error)
+{
+    const int status = stop(perf, SIGTERM);
+    bool complete = true;
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM)
+        complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)",
+                           g_strsignal(WTERMSIG(status)));
+    else if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
+        complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)", complaint(perf));
+    perf_free(perf);
+    return complete;
+}

@@ -1,0 +1,28 @@
+/* What the recorder and the preloaded sampler agree on. The recorder starts a perf.data file in
+ * pipe form; every sampled process appends whole records to it. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+/* Holds "PERIOD_NS,STACKS,PATH": STACKS is 0 or 1, and PATH is absolute. */
+#define HL_SAMPLER_VARIABLE "HOTLOOP_SAMPLER"
+
+/* AddressSanitizer otherwise refuses to start behind a preloaded library. */
+#define HL_ASAN_OPTION "verify_asan_link_order=0"
+
+#define HL_SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)
+
+/* Ends every record but a sample. */
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t time;
+} HlSampleId;
+
+/* A call chain follows, if stacks were asked for. */
+typedef struct {
+    struct perf_event_header header;
+    uint64_t ip;
+    HlSampleId id;
+    uint64_t period;
+} HlSampleRecord;

@@ -1,0 +1,84 @@
+/* The built-in sampler: a library preloaded into the user's program.
+ *
+ * It runs in signal handlers, after vfork, and on threads that a sanitizer has not set up yet. So
+ * it takes no locks, never calls malloc, and makes system calls through syscall(), which is neither
+ * a cancellation point nor intercepted. */
+#pragma once
+
+#include "correlate/record/sampler/protocol.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Ignored by default, so it cannot kill a program that gets rid of the handler. */
+#define HL_TIMER_SIGNAL SIGURG
+
+#define HL_EXPORT __attribute__((visibility("default")))
+#define HL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* The definition of `name` that this library hides. HL_WRAPS looks it up at load time, because
+ * dlsym is not safe in a signal handler; another library's constructor may need it earlier. */
+#define HL_NEXT(name) ((__typeof__(&(name)))hl_next(&next_##name, #name))
+#define HL_WRAPS(name)                                         \
+    static void *next_##name;                                  \
+    __attribute__((constructor)) static void find_##name(void) \
+    {                                                          \
+        hl_next(&next_##name, #name);                          \
+    }
+void *hl_next(void **cache, const char *name);
+
+/* process.c */
+
+typedef struct {
+    uint64_t period, tick; /* nanoseconds: asked for, and between the kernel's timer checks */
+    bool stacks;
+    const char *path;
+    const char *variable; /* the environment entry that these came from */
+    const char *library;  /* this library, as LD_PRELOAD spells it */
+} HlSamplerSettings;
+
+extern HlSamplerSettings hl_settings;
+
+/* Starts sampling this process, once. False if the environment does not ask for it. */
+bool hl_sampler_start(void);
+
+/* False before the start, and in the child of vfork, whose memory is its parent's. */
+bool hl_sampler_owns_process(void);
+
+/* Copies this process's memory without risking a fault. Returns how much was readable. */
+size_t hl_peek(void *to, uintptr_t from, size_t size);
+
+/* Zeroed pages, or NULL. */
+void *hl_pages_new(size_t size);
+void hl_pages_free(void *pages, size_t size);
+
+/* output.c */
+
+HlSampleId hl_sample_id(void);
+void hl_write(const struct perf_event_header *record);
+void hl_write_name(bool after_exec);
+void hl_write_fork(uint32_t parent_pid, uint32_t parent_tid);
+
+/* maps.c */
+
+bool hl_mapping_is_known(uintptr_t address);
+/* Writes the mapping that holds `address`, unless that was done. False if it is not code. */
+bool hl_mapping_record(uintptr_t address);
+void hl_mappings_forget(void);
+
+/* sample.c */
+
+void hl_timer_start(void);
+void hl_timer_stop(void);
+bool hl_timer_sent(const siginfo_t *info);
+void hl_sample(const siginfo_t *info, const ucontext_t *context);
+
+/* signals.c */
+
+void hl_signal_install(void);
+/* Lets the timer's signal reach this thread, while the program sees the mask that it set. */
+void hl_signal_admit(bool seems_blocked);
+bool hl_signal_seems_blocked(void);

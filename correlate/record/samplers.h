@@ -1,0 +1,46 @@
+/* The two ways to sample a command. Each writes one perf.data file. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    const char *path; /* of the profile */
+    unsigned frequency;
+    bool stacks;
+} HlSampling;
+
+/* `perf record`, attached to a process. It is not the command's parent, so the command's streams,
+ * environment and status never pass through it. */
+typedef struct HlPerf HlPerf;
+
+/* Returns once perf is sampling `pid`. The error is a clause that says why it cannot. */
+HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error);
+
+/* Lets perf complete the file, and frees `perf`. Fails if perf did. */
+bool hl_perf_finish(HlPerf *perf, GError **error);
+
+/* The preloaded library in sampler/. */
+typedef struct {
+    GStrv environment;    /* for the command */
+    char *link_directory; /* private */
+} HlBuiltin;
+
+/* Starts the profile. */
+HlBuiltin *hl_builtin_new(const HlSampling *sampling, GError **error);
+void hl_builtin_free(HlBuiltin *builtin);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBuiltin, hl_builtin_free)
+
+/* The CPU time that the samples in its profile stand for. */
+double hl_builtin_seconds(const char *path);
+
+/* Why a program will not load the library. */
+typedef struct {
+    const char *reason; /* follows the program's name */
+    const char *remedy;
+    bool loader_complains; /* if it is asked to */
+} HlObstacle;
+
+/* NULL if there is none. */
+const HlObstacle *hl_builtin_obstacle(const char *program);
