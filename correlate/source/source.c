@@ -1,0 +1,158 @@
+/* A source file's text and lines. The scan waits until it is needed. */
+#include <sys/stat.h>
+
+#include "ccff/base/input.h"
+#include "correlate/source/scan.h"
+
+struct HlSource {
+    const char *name;
+    HlLanguage language;
+    bool fixed_form;
+    char *text; /* each line ends in a NUL */
+    GPtrArray *lines;
+    HlScan *scan;
+};
+
+static const struct {
+    const char *suffix;
+    bool fixed_form;
+} fortran_suffixes[] = {
+    {".f", true},    {".for", true},  {".ftn", true},  {".f77", true},  {".fpp", true},
+    {".fh", true},   {".fi", true},   {".f90", false}, {".f95", false}, {".f03", false},
+    {".f08", false}, {".f18", false}, {".i90", false}, {".cuf", false}, {".fypp", false},
+};
+
+static void set_language(HlSource *source)
+{
+    const char *suffix = strrchr(source->name, '.') ?: "";
+    source->language = strcmp(suffix, ".c") == 0 ? HL_LANGUAGE_C : HL_LANGUAGE_CXX;
+    for (size_t i = 0; i < G_N_ELEMENTS(fortran_suffixes); i++) {
+        if (g_ascii_strcasecmp(suffix, fortran_suffixes[i].suffix) == 0) {
+            source->language = HL_LANGUAGE_FORTRAN;
+            source->fixed_form = fortran_suffixes[i].fixed_form;
+        }
+    }
+}
+
+/* As for compilers, LF, CRLF and a lone CR each end a line, and a NUL is a space. */
+static void split_lines(HlSource *source, const char *text, size_t size)
+{
+    char *out = source->text = g_malloc(size + 1), *line = out;
+    for (size_t at = 0; at < size; at++) {
+        if (text[at] != '\n' && text[at] != '\r') {
+            *out++ = (char)(text[at] ?: ' ');
+            continue;
+        }
+        at += text[at] == '\r' && at + 1 < size && text[at + 1] == '\n';
+        *out++ = '\0';
+        g_ptr_array_add(source->lines, line);
+        line = out;
+    }
+    *out = '\0';
+    if (out > line)
+        g_ptr_array_add(source->lines, line);
+}
+
+HlSource *hl_source_new(const char *name, const char *text, size_t size)
+{
+    HlSource *source = g_new0(HlSource, 1);
+    source->name = hl_intern(name);
+    source->lines = g_ptr_array_new();
+    set_language(source);
+    size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    split_lines(source, mark ? text + mark : text, size - mark);
+    return source;
+}
+
+static bool check_size(size_t size, GError **error)
+{
+    return size <= HL_MAX_SOURCE ||
+           hl_fail(error, HL_ERROR_LIMIT, "larger than the %zu MiB that a source file may be",
+                   HL_MAX_SOURCE >> 20);
+}
+
+static GBytes *read_regular_file(const char *path, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode)) {
+            hl_fail(error, HL_ERROR_FAILED, "not a regular file");
+            return NULL;
+        }
+        if (!check_size((size_t)status.st_size, error))
+            return NULL;
+    }
+    g_autoptr(HlInput) input = hl_input_open(strcmp(path, "-") == 0 ? "./-" : path, error);
+    return input ? hl_input_contents(input, error) : NULL;
+}
+
+HlSource *hl_source_open(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = read_regular_file(path, error);
+    if (!bytes || !check_size(g_bytes_get_size(bytes), error))
+        return NULL;
+    return hl_source_new(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+void hl_source_free(HlSource *source)
+{
+    if (!source)
+        return;
+    g_clear_pointer(&source->scan, hl_scan_free);
+    g_ptr_array_unref(source->lines);
+    g_free(source->text);
+    g_free(source);
+}
+
+HlLanguage hl_source_language(const HlSource *source)
+{
+    return source->language;
+}
+
+uint32_t hl_source_line_count(const HlSource *source)
+{
+    return source->lines->len;
+}
+
+const char *hl_source_line(const HlSource *source, uint32_t line)
+{
+    return line && line <= source->lines->len ? source->lines->pdata[line - 1] : NULL;
+}
+
+static const HlScan *scanned(HlSource *source)
+{
+    if (g_once_init_enter(&source->scan))
+        g_once_init_leave(&source->scan, hl_scan_new(source, source->fixed_form));
+    return source->scan;
+}
+
+bool hl_source_scan(HlSource *source, GError **error)
+{
+    return !scanned(source)->too_deep ||
+           hl_fail(error, HL_ERROR_LIMIT, "nested more than %d levels deep", HL_MAX_NESTING);
+}
+
+const HlSyntax *hl_source_syntax(HlSource *source)
+{
+    return &scanned(source)->syntax;
+}
+
+const GPtrArray *hl_source_loops(HlSource *source)
+{
+    return scanned(source)->loops;
+}
+
+const GPtrArray *hl_source_functions(HlSource *source)
+{
+    return scanned(source)->functions;
+}
+
+const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column)
+{
+    return hl_scan_loop_at(scanned(source), line, column);
+}
+
+const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line)
+{
+    return hl_scan_function_at(scanned(source), line);
+}
