@@ -4,7 +4,7 @@
 #include "ccff/base/vocabulary.h"
 
 enum {
-    HL_LESSON_MAX_FIXES = 4
+    HL_LESSON_MAX_FIXES = 3
 };
 
 typedef struct {
@@ -18,20 +18,19 @@ typedef enum {
     HL_OUTCOME_SCALAR,
     HL_OUTCOME_VECTOR,
     HL_OUTCOME_VECTOR_UNUSED, /* there is vector code, but the scalar code runs */
-    HL_OUTCOME_LANE_BY_LANE,  /* vector code feeds a scalar sum */
     HL_OUTCOME_LIBRARY_CALL,
 } HlOutcome;
 
 typedef struct {
-    const char *code; /* a whole C file; NULL in `after` when only the flags change */
     const char *flags;
-    HlOutcome gcc, clang;
+    HlOutcome gcc, clang; /* with GCC 12 and Clang 19, for x86-64 */
+    const char *code;     /* a whole C file; NULL in `after` when only the flags change */
 } HlLessonExample;
 
 typedef struct {
     const char *summary; /* one line, in lower case, with no full stop */
     const char *meaning; /* one paragraph */
-    /* Part of what each prints for `before`; NULL when it says nothing of the loop. */
+    /* Part of what each prints for `before`; NULL when no words are typical. */
     const char *gcc_says, *clang_says;
     HlLessonFix fixes[HL_LESSON_MAX_FIXES + 1]; /* narrowest first, ended by a NULL text */
     HlLessonExample before, after;              /* after.flags is NULL if nothing is to change */

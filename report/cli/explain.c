@@ -1,22 +1,240 @@
-#include <stdio.h>
+/* hotloop explain: the lessons, as text or JSON. */
+#include <string.h>
 
 #include "correlate/advice/lesson.h"
 #include "report/cli/command.h"
+#include "report/cli/output.h"
+#include "report/json.h"
+#include "report/text/page.h"
+
+enum {
+    PAGE_WIDTH = 100,
+    SUMMARY_COLUMN = 25,
+    REMARK_COLUMN = 9,
+    FIX_COLUMN = 20,
+    NAME_BYTES = 32, /* more than any cause's name takes */
+};
+
+static const struct {
+    const char *name, *words;
+} outcomes[] = {
+    [HL_OUTCOME_SCALAR] = {"scalar", "scalar"},
+    [HL_OUTCOME_VECTOR] = {"vector", "vector code"},
+    [HL_OUTCOME_VECTOR_UNUSED] = {"vector-unused", "vectorized, but runs scalar"},
+    [HL_OUTCOME_LIBRARY_CALL] = {"library-call", "a library call"},
+};
+
+static void put_line(HlPage *page, HlStyle style, const char *text)
+{
+    hl_put_prose(page, style, text);
+    hl_put_newline(page);
+}
+
+static void put_heading(HlPage *page, const char *text)
+{
+    hl_put_newline(page);
+    put_line(page, HL_STYLE_STRONG, text);
+}
+
+static void put_row(HlPage *page, const char *label, unsigned column, const char *text)
+{
+    hl_put(page, HL_STYLE_NOTE, "  %s", label);
+    hl_put_padding(page, column, 2);
+    put_line(page, HL_STYLE_PLAIN, text);
+}
+
+static void put_list(HlPage *page)
+{
+    put_line(page, HL_STYLE_STRONG, "Each loop in a report has one of these causes:");
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+        put_row(page, hl_cause_name(cause), SUMMARY_COLUMN, hl_lesson(cause)->summary);
+    hl_put_newline(page);
+    put_line(page, HL_STYLE_PLAIN, "'hotloop explain CAUSE' says what to change, with an example.");
+}
+
+static void put_fix(HlPage *page, const HlLessonFix *fix)
+{
+    put_row(page, fix->safety, FIX_COLUMN, fix->text);
+    if (fix->fortran)
+        put_row(page, "", FIX_COLUMN, hl_intern_printf("Fortran: %s", fix->fortran));
+}
+
+static void put_example(HlPage *page, const char *title, const HlLessonExample *example)
+{
+    const char *gcc = outcomes[example->gcc].words, *clang = outcomes[example->clang].words;
+    const char *outcome =
+        gcc == clang ? gcc : hl_intern_printf("%s with GCC, %s with Clang", gcc, clang);
+    put_heading(page,
+                hl_intern_printf("%s, %swith %s: %s", title,
+                                 example->code ? "" : "the same source ", example->flags, outcome));
+    g_auto(GStrv) lines = g_strsplit(example->code ?: "", "\n", -1);
+    for (char **line = lines; *line && **line; line++) {
+        hl_put(page, HL_STYLE_PLAIN, "    %s", *line);
+        hl_put_newline(page);
+    }
+}
+
+static void put_lesson(HlPage *page, HlCause cause)
+{
+    const HlLesson *lesson = hl_lesson(cause);
+    put_line(page, HL_STYLE_STRONG,
+             hl_intern_printf("%s: %s", hl_cause_name(cause), lesson->summary));
+    hl_put_newline(page);
+    put_line(page, HL_STYLE_PLAIN, lesson->meaning);
+    if (lesson->gcc_says) {
+        put_heading(page, "What GCC 12 and Clang 19 say of the example");
+        put_row(page, "gcc", REMARK_COLUMN, lesson->gcc_says);
+        put_row(page, "clang", REMARK_COLUMN, lesson->clang_says);
+    }
+    put_heading(page, "What to change, narrowest first");
+    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++)
+        put_fix(page, fix);
+    put_example(page, lesson->after.flags ? "Before" : "Example", &lesson->before);
+    if (lesson->after.flags)
+        put_example(page, "After", &lesson->after);
+}
+
+static void write_example(HlJson *json, const char *key, const HlLessonExample *example,
+                          const char *code)
+{
+    if (!example->flags) {
+        hl_json_null(json, key);
+        return;
+    }
+    hl_json_object(json, key);
+    hl_json_string(json, "code", example->code ?: code);
+    hl_json_string(json, "flags", example->flags);
+    hl_json_string(json, "gcc", outcomes[example->gcc].name);
+    hl_json_string(json, "clang", outcomes[example->clang].name);
+    hl_json_end_object(json);
+}
+
+static void write_lesson(HlJson *json, HlCause cause)
+{
+    const HlLesson *lesson = hl_lesson(cause);
+    hl_json_object(json, NULL);
+    hl_json_string(json, "cause", hl_cause_name(cause));
+    hl_json_string(json, "summary", lesson->summary);
+    hl_json_string(json, "meaning", lesson->meaning);
+    hl_json_string(json, "gcc_says", lesson->gcc_says);
+    hl_json_string(json, "clang_says", lesson->clang_says);
+    hl_json_array(json, "fixes");
+    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++) {
+        hl_json_object(json, NULL);
+        hl_json_string(json, "safety", fix->safety);
+        hl_json_string(json, "text", fix->text);
+        hl_json_string(json, "fortran", fix->fortran);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+    write_example(json, "before", &lesson->before, NULL);
+    write_example(json, "after", &lesson->after, lesson->before.code);
+    hl_json_end_object(json);
+}
+
+/* `only` is NULL for every cause. */
+static void write_json(GString *out, const HlCause *only)
+{
+    g_autoptr(HlJson) json = hl_json_new(out);
+    hl_json_object(json, NULL);
+    hl_json_count(json, "schema", 1);
+    hl_json_array(json, "causes");
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+        if (!only || cause == *only)
+            write_lesson(json, cause);
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+}
+
+/* Levenshtein's distance, one row at a time. */
+static size_t edits_between(const char *word, const char *name)
+{
+    size_t row[NAME_BYTES + 1], length = strnlen(name, NAME_BYTES);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *word; word++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replace = diagonal + (*word != name[j - 1]);
+            size_t insert_or_drop = MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = MIN(replace, insert_or_drop);
+        }
+    }
+    return row[length];
+}
+
+/* The name that `word` is a part or a misspelling of, or NULL. */
+static const char *near_name(const char *word)
+{
+    const char *nearest = NULL;
+    size_t length = strlen(word), fewest = length / 3 + 2;
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++) {
+        const char *name = hl_cause_name(cause);
+        size_t edits = length > 2 && strstr(name, word) ? 0 : edits_between(word, name);
+        if (edits < fewest) {
+            fewest = edits;
+            nearest = name;
+        }
+    }
+    return nearest;
+}
+
+static bool parse_cause(const char *word, HlCause *cause)
+{
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(word, -1), "_ ", '-');
+    if (hl_cause_parse(name, cause))
+        return true;
+    const char *near = near_name(name);
+    hl_say("unknown cause '%s'; %s", hl_text_clip(word, PAGE_WIDTH),
+           near ? hl_intern_printf("did you mean '%s'?", near) : "'hotloop explain' lists them");
+    return false;
+}
 
 static int run(const HlCommand *command, int argc, char **argv)
 {
-    g_auto(GStrv) words = hl_command_parse(command, (const GOptionEntry *[]){NULL}, argc, argv);
+    g_autofree char *format = NULL, *path = NULL, *color = NULL;
+    const GOptionEntry options[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "write to FILE", "FILE"},
+        {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto, always or never", "WHEN"},
+        {0},
+    };
+    g_auto(GStrv) words =
+        hl_command_parse(command, (const GOptionEntry *[]){options, NULL}, argc, argv);
     if (!words)
         return HL_EXIT_USAGE;
-    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
-        printf("%-22s %s\n", hl_cause_name(cause), hl_lesson(cause)->summary);
-    return HL_EXIT_DONE;
+    if (format && !g_strv_contains((const char *[]){"text", "json", NULL}, format))
+        return hl_refuse("explain has no format '%s'; use text or json", format);
+    if (color && !g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
+        return hl_refuse("unknown --color '%s'; use auto, always or never", color);
+    if (words[0] && words[1])
+        return hl_refuse("explain takes one cause, but '%s' follows '%s'", words[1], words[0]);
+    HlCause cause = HL_CAUSE_UNKNOWN;
+    if (words[0] && !parse_cause(words[0], &cause))
+        return HL_EXIT_USAGE;
+
+    g_autoptr(GString) out = g_string_new(NULL);
+    unsigned columns = hl_output_columns(path);
+    HlPage page = {.out = out, .width = columns ? MIN(columns, PAGE_WIDTH) : PAGE_WIDTH};
+    page.color = g_str_equal(color ?: "auto", "auto") ? columns && !*(g_getenv("NO_COLOR") ?: "")
+                                                      : g_str_equal(color, "always");
+    if (g_str_equal(format ?: "text", "json"))
+        write_json(out, words[0] ? &cause : NULL);
+    else if (words[0])
+        put_lesson(&page, cause);
+    else
+        put_list(&page);
+    return hl_output(path, out);
 }
 
 const HlCommand hl_command_explain = {
     .name = "explain",
-    .arguments = "",
-    .summary = "list the causes",
-    .details = "",
+    .arguments = "[OPTION...] [CAUSE]",
+    .summary = "Say what a cause means and what to change, with code before and after.",
+    .details = "Examples:\n"
+               "  hotloop explain                  list the causes\n"
+               "  hotloop explain fp-reduction     one of them at length\n"
+               "  hotloop explain --format json    all of them, as data\n",
     .run = run,
 };
