@@ -46,14 +46,16 @@ static inline HlCursor hl_cursor_take(HlCursor *cursor, uint64_t size)
     return part;
 }
 
-#define HL_CURSOR_READER(bits)                                                                   \
-    static inline uint##bits##_t hl_cursor_u##bits(HlCursor *cursor)                             \
-    {                                                                                            \
-        uint##bits##_t value = 0;                                                                \
-        const uint8_t *start = hl_cursor_skip(cursor, sizeof value);                             \
-        if (start)                                                                               \
-            memcpy(&value, start, sizeof value);                                                 \
-        return cursor->big_endian ? GUINT##bits##_FROM_BE(value) : GUINT##bits##_FROM_LE(value); \
+#define HL_CURSOR_READER(bits)                                       \
+    static inline uint##bits##_t hl_cursor_u##bits(HlCursor *cursor) \
+    {                                                                \
+        uint##bits##_t value = 0;                                    \
+        const uint8_t *start = hl_cursor_skip(cursor, sizeof value); \
+        if (start)                                                   \
+            memcpy(&value, start, sizeof value);                     \
+        if (cursor->big_endian)                                      \
+            return GUINT##bits##_FROM_BE(value);                     \
+        return GUINT##bits##_FROM_LE(value);                         \
     }
 
 /* hl_cursor_u16, hl_cursor_u32 and hl_cursor_u64 each consume one number. */
