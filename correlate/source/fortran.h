@@ -17,6 +17,7 @@ typedef enum {
     HL_FORTRAN_PROCEDURE, /* program, subroutine, function */
     HL_FORTRAN_MODULE_PROCEDURE,
     HL_FORTRAN_MODULE, /* also submodule and block data */
+    HL_FORTRAN_CONTAINS,
     HL_FORTRAN_END_UNIT,
     HL_FORTRAN_INTERFACE,
     HL_FORTRAN_END_INTERFACE,

@@ -75,6 +75,9 @@ static void scan_do(Scanner *scanner, const HlFortranStatement *statement)
     uint32_t at = statement->keyword + 1, label = hl_fortran_label(tokens, at);
     at += label != 0;
     at += hl_token_is(tokens, at, ",");
+    if (hl_token_is(tokens, at + 1, "=") &&
+        hl_token_find(tokens, (HlTokenRange){at, statement->end}, ",") == statement->end)
+        return; /* `DO 10 I = 1.5` assigns to DO10I */
     HlLoopSyntax *loop = begin_loop(scanner, HL_SOURCE_DO, statement);
     if (at == statement->end) {
         loop->loop.kind = HL_SOURCE_WHILE;
@@ -182,16 +185,22 @@ static void pop_unit(Scanner *scanner, uint32_t body_end, uint32_t end)
     }
 }
 
+/* A main program needs no `program` statement; its `contains` or `end` gives it away. */
+static void imply_program(Scanner *scanner)
+{
+    if (scanner->units->len)
+        return;
+    uint32_t begin = scanner->unit_begin;
+    OpenUnit unit = {hl_scan_begin_function(scanner->scan, "main", begin, begin), 0};
+    unit.function->body.begin = begin;
+    g_array_append_val(scanner->units, unit);
+}
+
 static void end_unit(Scanner *scanner, const HlFortranStatement *statement)
 {
     if (!scanner->interfaces)
         abandon_loops(scanner, statement->begin);
-    if (!scanner->units->len) { /* a main program needs no `program` statement */
-        uint32_t begin = scanner->unit_begin;
-        OpenUnit unit = {hl_scan_begin_function(scanner->scan, "main", begin, begin), 0};
-        unit.function->body.begin = begin;
-        g_array_append_val(scanner->units, unit);
-    }
+    imply_program(scanner);
     pop_unit(scanner, statement->begin, statement->end);
     hl_fortran_names_leave(scanner->names);
     if (!scanner->units->len)
@@ -222,6 +231,9 @@ static void scan_statement(Scanner *scanner, const HlFortranStatement *statement
         break;
     case HL_FORTRAN_END_INTERFACE:
         scanner->interfaces -= scanner->interfaces > 0;
+        break;
+    case HL_FORTRAN_CONTAINS:
+        imply_program(scanner);
         break;
     case HL_FORTRAN_DECLARATION:
         break;

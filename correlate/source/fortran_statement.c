@@ -30,6 +30,7 @@ static const struct {
     {" forall ", HL_FORTRAN_FORALL},
     {" where ", HL_FORTRAN_WHERE},
     {" use ", HL_FORTRAN_USE},
+    {" contains ", HL_FORTRAN_CONTAINS},
     {" associate ", HL_FORTRAN_ASSOCIATE},
     {" program ", HL_FORTRAN_PROCEDURE},
     {" module submodule blockdata ", HL_FORTRAN_MODULE},
