@@ -444,7 +444,7 @@ static const HlLesson lessons[HL_CAUSE_COUNT] = {
              MARCH_PRICE, NULL},
             {"needs-promise",
              "For stores, put #pragma omp simd on the loop and add -fopenmp-simd, only if no "
-             "index repeats.",
+             "index repeats. GCC may still decline.",
              "!$omp simd"},
             {"rewrite",
              "Order the data so that the indices form runs, and loop over each run directly.", NULL},
@@ -570,7 +570,8 @@ static const HlLesson lessons[HL_CAUSE_COUNT] = {
         .clang_says = "the cost-model indicates that vectorization is not beneficial",
         .fixes = {
             {"needs-promise",
-             "Add -march=x86-64-v3, if the operation is in a newer instruction set. "
+             "Add -march=x86-64-v3, if the operation is in a newer instruction set; for floor, "
+             "GCC also needs -fno-trapping-math. "
              MARCH_PRICE, NULL},
             {"changes-rounding",
              "Use double instead of long double.",

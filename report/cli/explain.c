@@ -231,7 +231,7 @@ static int run(const HlCommand *command, int argc, char **argv)
 const HlCommand hl_command_explain = {
     .name = "explain",
     .arguments = "[OPTION...] [CAUSE]",
-    .summary = "Say what a cause means and what to change, with code before and after.",
+    .summary = "Say what a cause means and what to change, with code before and after",
     .details = "Examples:\n"
                "  hotloop explain                  list the causes\n"
                "  hotloop explain fp-reduction     one of them at length\n"
