@@ -11,8 +11,7 @@ enum {
 
 /* The groups of `heading`. */
 enum {
-    EARLY_SEVERITY = 1,
-    FILE_NAME,
+    FILE_NAME = 2, /* after the severity that a linker puts first */
     LINE,
     COLUMN,
     SEVERITY,
@@ -66,24 +65,29 @@ static void release(State *state)
     hl_llvm_sequence_add(state->sequence, &next, !state->linker);
 }
 
-/* Takes an option such as "[-Rpass-missed=inline]" off the end of `text`, if it is there. */
-static bool take_option(State *state, HlSpan *text)
+/* Finds an option such as "[-Rpass-missed=inline]" at the end of `text`. */
+static bool find_option(HlSpan text, HlMatch *match)
 {
     static HlPattern option = {.source = "^\\[(?:-Werror,)?-[RW]pass(?:-(missed|analysis|failed))?"
                                          "(?:=([^],]*))?(?:,[^]]*)?\\]$"};
-    if (!text->length || text->start[text->length - 1] != ']')
+    if (!text.length || text.start[text.length - 1] != ']')
         return false;
-    const char *bracket = memrchr(text->start, '[', text->length);
+    const char *bracket = memrchr(text.start, '[', text.length);
+    return bracket && hl_match(&option, bracket, text.length - (size_t)(bracket - text.start), match);
+}
+
+/* Takes the kind and the pass from the option, and the option off `text`. */
+static bool take_option(State *state, HlSpan *text)
+{
     HlMatch match;
-    if (!bracket ||
-        !hl_match(&option, bracket, text->length - (size_t)(bracket - text->start), &match))
+    if (!find_option(*text, &match))
         return false;
     state->kind = !match.group[1].start            ? HL_KIND_PASSED
                   : is(match.group[1], "analysis") ? HL_KIND_ANALYSIS
                                                    : HL_KIND_MISSED;
     g_string_truncate(state->pass, 0);
     g_string_append_len(state->pass, match.group[2].start, (gssize)match.group[2].length);
-    text->length = (size_t)(bracket - text->start);
+    text->length -= match.group[0].length;
     return true;
 }
 
@@ -122,18 +126,19 @@ static HlPlace place_of(const State *state, HlSpan file, HlSpan line, HlSpan col
 static bool start_remark(State *state, const HlMatch *match)
 {
     const HlSpan *group = match->group;
+    const HlSpan text = trimmed(group[TEXT]);
+    HlKind kind;
+    const bool known = find_option(text, NULL) || hl_llvm_guess_pass(text.start, text.length, &kind);
+    /* A remark in unknown words may yet be closed by its option on a later line. */
+    if (!known && !is(group[SEVERITY], "remark"))
+        return false;
     release(state);
     g_string_truncate(state->message, 0);
-    HlKind kind;
-    const bool known = append(state, group[TEXT]) ||
-                       hl_llvm_guess_pass(state->message->str, state->message->len, &kind);
-    /* Unknown words may yet be closed by their option on a later line. */
-    state->held = known || is(group[SEVERITY], "remark");
-    if (state->held) {
-        state->certain = state->message->len;
-        state->linker = !group[SEVERITY].start;
-        state->place = place_of(state, group[FILE_NAME], group[LINE], group[COLUMN]);
-    }
+    append(state, text);
+    state->held = true;
+    state->certain = state->message->len;
+    state->linker = !group[SEVERITY].start;
+    state->place = place_of(state, group[FILE_NAME], group[LINE], group[COLUMN]);
     return known;
 }
 
@@ -178,10 +183,19 @@ static bool continue_remark(State *state, const char *text, size_t length)
     return false;
 }
 
+/* Source, carets and fix-its stand behind a margin of digits and a bar. */
+static bool is_excerpt(const char *text)
+{
+    const size_t margin = strspn(text, " 0123456789");
+    return margin && text[margin] == '|';
+}
+
 static bool read_line(void *data, const char *text, size_t length)
 {
     State *state = data;
     HlMatch match;
+    if (is_excerpt(text))
+        return false;
     if (!strstr(text, ": ") || !hl_match(&heading, text, length, &match))
         return state->held && state->open && continue_remark(state, text, length);
     const HlSpan severity = match.group[SEVERITY];

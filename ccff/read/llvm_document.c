@@ -16,13 +16,15 @@ typedef enum {
     KEY_FILE,
     KEY_LINE,
     KEY_COLUMN,
+    KEY_FROM_BLOCK,
+    KEY_TO_BLOCK,
     KEY_COUNT,
 } Key;
 
 static const char *const key_names[KEY_COUNT] = {
     [KEY_PASS] = "Pass",         [KEY_NAME] = "Name",      [KEY_FUNCTION] = "Function",
     [KEY_LOCATION] = "DebugLoc", [KEY_ARGUMENTS] = "Args", [KEY_FILE] = "File",
-    [KEY_LINE] = "Line",         [KEY_COLUMN] = "Column",
+    [KEY_LINE] = "Line",         [KEY_COLUMN] = "Column", [KEY_FROM_BLOCK] = "FromBlock", [KEY_TO_BLOCK] = "ToBlock",
 };
 
 typedef struct {
@@ -50,6 +52,12 @@ static Key key_of(const char *name)
     return KEY_OTHER;
 }
 
+/* Nearly every argument is a piece of the message. */
+static bool is_prose(Key key)
+{
+    return key != KEY_LOCATION && key != KEY_FROM_BLOCK && key != KEY_TO_BLOCK;
+}
+
 static void take_value(Document *document, HlSpan value)
 {
     const Key section = document->levels[1].key, key = document->levels[document->depth].key;
@@ -67,7 +75,7 @@ static void take_value(Document *document, HlSpan value)
         document->place.line = hl_span_number(value);
     else if (in_location && key == KEY_COLUMN)
         document->place.column = hl_span_number(value);
-    else if (document->depth == 3 && section == KEY_ARGUMENTS && key != KEY_LOCATION)
+    else if (document->depth == 3 && section == KEY_ARGUMENTS && is_prose(key))
         g_string_append(document->words, value.start);
 }
 
