@@ -22,7 +22,7 @@ enum {
  * first. A remark may also have no position. */
 static HlPattern heading = {
     .source =
-        "^\\s*+(?:LLVM gold plugin: |\\S*(?:ld|lld|lld-link)(?:\\.exe)?: )?+"
+        "^\\s*+(?:LLVM gold plugin: |\\S*\\b(?:l?ld|lld-link)(?:-\\d+|\\.exe)?: )?+"
         "(?:(remark|warning): )?+"
         "(?:(.+?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)(?:,(\\d+))?\\) ?| \\+(\\d+)(?::(\\d+))?)"
         ":(?:\\{[\\d:{}-]+\\}:)? (?:(remark|warning|error|note|optimized|missed): )?|(?(1)|(*F)))"
@@ -73,7 +73,8 @@ static bool find_option(HlSpan text, HlMatch *match)
     if (!text.length || text.start[text.length - 1] != ']')
         return false;
     const char *bracket = memrchr(text.start, '[', text.length);
-    return bracket && hl_match(&option, bracket, text.length - (size_t)(bracket - text.start), match);
+    return bracket &&
+           hl_match(&option, bracket, text.length - (size_t)(bracket - text.start), match);
 }
 
 /* Takes the kind and the pass from the option, and the option off `text`. */
@@ -128,7 +129,8 @@ static bool start_remark(State *state, const HlMatch *match)
     const HlSpan *group = match->group;
     const HlSpan text = trimmed(group[TEXT]);
     HlKind kind;
-    const bool known = find_option(text, NULL) || hl_llvm_guess_pass(text.start, text.length, &kind);
+    const bool known =
+        find_option(text, NULL) || hl_llvm_guess_pass(text.start, text.length, &kind);
     /* A remark in unknown words may yet be closed by its option on a later line. */
     if (!known && !is(group[SEVERITY], "remark"))
         return false;

@@ -93,9 +93,9 @@ static Meaning meanings[] = {
                        C(UNSUPPORTED_OPERATION)),
     MISSED("^loop not vectorized: vectorization is explicitly disabled",
            .suggests = C(NOT_ENABLED)),
-    /* No other verdict follows this one. */
-    MISSED("Auto-vectorization of loops with uncountable early exit is not enabled",
-           .suggests = C(EARLY_EXIT)),
+    /* No other verdict follows these two. */
+    MISSED("Auto-vectorization of loops with uncountable early exit", .suggests = C(EARLY_EXIT)),
+    MISSED("Auto-vectorization of calls that return struct", .suggests = C(CALL)),
     /* What a second run, as in full LTO, says of a vector body and of its remainder. */
     NOTE("or the loop has already been vectorized", C(NOT_ENABLED) | C(NONE)),
     NOTE("^(?:the cost-model indicates that interleaving|Ignoring |Scalable vectorization)", 0),
@@ -134,6 +134,9 @@ static Meaning meanings[] = {
            "|Could not find any uncountable exits",
            C(UNKNOWN_TRIP_COUNT) | C(EARLY_EXIT) | C(ALIASING) | C(POINTER_CHASE) | C(CALL) |
                C(VOLATILE_OR_ATOMIC)),
+    /* These are checked only once the loop's own exit is known to be countable. */
+    REASON("early exit loop with (?:complex )?writes|faulting early exit|Early exit loop contains",
+           C(EARLY_EXIT)),
     REASON("(?i)early.exit|uncountable (?:exit|edge)",
            C(EARLY_EXIT) | C(ALIASING) | C(UNKNOWN_TRIP_COUNT) | C(POINTER_CHASE) | C(CALL)),
     REASON("induction variable could not be identified",

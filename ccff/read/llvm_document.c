@@ -24,7 +24,8 @@ typedef enum {
 static const char *const key_names[KEY_COUNT] = {
     [KEY_PASS] = "Pass",         [KEY_NAME] = "Name",      [KEY_FUNCTION] = "Function",
     [KEY_LOCATION] = "DebugLoc", [KEY_ARGUMENTS] = "Args", [KEY_FILE] = "File",
-    [KEY_LINE] = "Line",         [KEY_COLUMN] = "Column", [KEY_FROM_BLOCK] = "FromBlock", [KEY_TO_BLOCK] = "ToBlock",
+    [KEY_LINE] = "Line",         [KEY_COLUMN] = "Column",  [KEY_FROM_BLOCK] = "FromBlock",
+    [KEY_TO_BLOCK] = "ToBlock",
 };
 
 typedef struct {
