@@ -9,7 +9,7 @@ enum {
     ESCAPE = '\033'
 };
 
-struct HlLines {
+struct HlLineReader {
     HlInput *input;
     char *buffer; /* unread from `start` to `end`, where a NUL stands */
     size_t start, end, capacity;
@@ -18,15 +18,15 @@ struct HlLines {
     GError *error;
 };
 
-HlLines *hl_lines_new(HlInput *input)
+HlLineReader *hl_line_reader_new(HlInput *input)
 {
-    HlLines *lines = g_new0(HlLines, 1);
+    HlLineReader *lines = g_new0(HlLineReader, 1);
     lines->input = input;
     lines->buffer = g_malloc0(1);
     return lines;
 }
 
-void hl_lines_free(HlLines *lines)
+void hl_line_reader_free(HlLineReader *lines)
 {
     if (!lines)
         return;
@@ -36,7 +36,7 @@ void hl_lines_free(HlLines *lines)
 }
 
 /* Moves the unread bytes to the front and reads more. Returns whether there were any. */
-static bool refill(HlLines *lines)
+static bool refill(HlLineReader *lines)
 {
     if (lines->drained)
         return false;
@@ -57,7 +57,7 @@ static bool refill(HlLines *lines)
 }
 
 /* Passes the rest of a line ending that began with CR. Nested terminals write CR CR LF. */
-static void finish_ending(HlLines *lines)
+static void finish_ending(HlLineReader *lines)
 {
     while (lines->after_return && (lines->start < lines->end || refill(lines))) {
         const char next = lines->buffer[lines->start];
@@ -95,7 +95,7 @@ static size_t remove_escapes(char *text, size_t length)
 }
 
 /* Reads until the buffer holds a whole line, or too long a one, and returns its size. */
-static size_t scan_line(HlLines *lines, bool *has_escapes)
+static size_t scan_line(HlLineReader *lines, bool *has_escapes)
 {
     for (size_t size = 0;;) {
         const char *text = lines->buffer + lines->start;
@@ -111,7 +111,7 @@ static size_t scan_line(HlLines *lines, bool *has_escapes)
     }
 }
 
-const char *hl_lines_next(HlLines *lines, size_t *length)
+const char *hl_line_reader_next(HlLineReader *lines, size_t *length)
 {
     finish_ending(lines);
     bool has_escapes = false;
@@ -134,17 +134,17 @@ const char *hl_lines_next(HlLines *lines, size_t *length)
     return text;
 }
 
-size_t hl_lines_number(const HlLines *lines)
+size_t hl_line_reader_number(const HlLineReader *lines)
 {
     return lines->number;
 }
 
-bool hl_lines_ended(const HlLines *lines)
+bool hl_line_reader_ended(const HlLineReader *lines)
 {
     return lines->ended;
 }
 
-bool hl_lines_finish(HlLines *lines, GError **error)
+bool hl_line_reader_finish(HlLineReader *lines, GError **error)
 {
     if (!lines->error)
         return true;

@@ -4,21 +4,21 @@
 
 #include "ccff/base/input.h"
 
-typedef struct HlLines HlLines;
+typedef struct HlLineReader HlLineReader;
 
 /* `input` must outlive the result. */
-HlLines *hl_lines_new(HlInput *input);
-void hl_lines_free(HlLines *lines);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLines, hl_lines_free)
+HlLineReader *hl_line_reader_new(HlInput *input);
+void hl_line_reader_free(HlLineReader *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLineReader, hl_line_reader_free)
 
 /* The next line, NUL-terminated and valid until the next call; NULL at the end. */
-const char *hl_lines_next(HlLines *lines, size_t *length);
+const char *hl_line_reader_next(HlLineReader *lines, size_t *length);
 
 /* Of the line last returned, from 1. */
-size_t hl_lines_number(const HlLines *lines);
+size_t hl_line_reader_number(const HlLineReader *lines);
 
 /* Whether the line last returned had a line ending. */
-bool hl_lines_ended(const HlLines *lines);
+bool hl_line_reader_ended(const HlLineReader *lines);
 
 /* Fails if the lines stopped early: on a read error, or at a line past HL_MAX_LINE. */
-bool hl_lines_finish(HlLines *lines, GError **error);
+bool hl_line_reader_finish(HlLineReader *lines, GError **error);

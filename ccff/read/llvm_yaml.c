@@ -35,7 +35,7 @@ typedef enum {
 } Position;
 
 typedef struct {
-    HlLines *lines;
+    HlLineReader *lines;
     HlLlvmSequence *sequence;
     Position position;
     size_t start_line;
@@ -124,7 +124,7 @@ static void abandon_document(Reader *reader)
 static void start_document(Reader *reader, const char *tag)
 {
     abandon_document(reader);
-    reader->start_line = hl_lines_number(reader->lines);
+    reader->start_line = hl_line_reader_number(reader->lines);
     reader->in_argument_location = false;
     g_string_truncate(reader->document, 0);
     reader->position = SKIPPING;
@@ -189,7 +189,7 @@ static void read_line(Reader *reader, const char *text, size_t length)
     } else if (reader->position == KEEPING) {
         keep_line(reader, text, length);
     } else if (reader->position == BETWEEN && !is_blank(text)) {
-        reader->start_line = hl_lines_number(reader->lines);
+        reader->start_line = hl_line_reader_number(reader->lines);
         count_damage(reader);
     }
 }
@@ -208,7 +208,7 @@ static void report_damage(const Reader *reader, const char *name, HlProblems *pr
 
 static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error)
 {
-    g_autoptr(HlLines) lines = hl_lines_new(input);
+    g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     g_autoptr(GString) document = g_string_new(NULL);
     g_autoptr(GHashTable) parsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Reader reader = {.lines = lines,
@@ -216,9 +216,9 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
                      .document = document,
                      .parsed = parsed};
     size_t length;
-    for (const char *text; (text = hl_lines_next(lines, &length));)
+    for (const char *text; (text = hl_line_reader_next(lines, &length));)
         read_line(&reader, text, length);
-    const bool whole = hl_lines_finish(lines, error);
+    const bool whole = hl_line_reader_finish(lines, error);
     if (whole)
         abandon_document(&reader);
     hl_llvm_sequence_end(reader.sequence);

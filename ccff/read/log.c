@@ -15,18 +15,19 @@ bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GErro
     for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
         states[i] = dialects[i]->begin(&log);
 
-    g_autoptr(HlLines) lines = hl_lines_new(input);
+    g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     bool found = false;
     size_t length;
-    for (const char *text; (text = hl_lines_next(lines, &length));)
+    for (const char *text; (text = hl_line_reader_next(lines, &length));)
         for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
             found |= dialects[i]->line(states[i], text, length);
 
     for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
         dialects[i]->end(states[i]);
-    if (!hl_lines_finish(lines, error))
+    if (!hl_line_reader_finish(lines, error))
         return false;
     return found || hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
-                            "no compiler feedback in this text; build with -fopt-info-vec-all "
+                            "no compiler feedback in this text; build with "
+                            "-fopt-info-vec-optimized-missed-internals "
                             "(GCC) or -fsave-optimization-record (Clang)");
 }

@@ -35,7 +35,8 @@ static void assert_reads_as(const void *bytes, size_t size, const char *expected
 
     g_autoptr(GBytes) contents = hl_input_contents(input, NULL);
     const void *data = g_bytes_get_data(contents, &length);
-    g_assert_cmpmem(data, length, expected, strlen(expected));
+    g_assert_cmpuint(length, ==, strlen(expected));
+    g_assert_true(!length || !memcmp(data, expected, length));
 }
 
 static void test_plain(void)

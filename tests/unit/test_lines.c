@@ -8,14 +8,14 @@
 static void assert_lines(const char *bytes, size_t size, const char *expected)
 {
     g_autoptr(HlInput) input = given_bytes(bytes, size, NULL);
-    g_autoptr(HlLines) lines = hl_lines_new(input);
+    g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     g_autoptr(GString) seen = g_string_new(NULL);
     size_t length;
-    for (const char *text; (text = hl_lines_next(lines, &length));) {
+    for (const char *text; (text = hl_line_reader_next(lines, &length));) {
         g_assert_cmpuint(strlen(text), ==, length);
-        g_string_append_printf(seen, "%s%s", text, hl_lines_ended(lines) ? "|" : "");
+        g_string_append_printf(seen, "%s%s", text, hl_line_reader_ended(lines) ? "|" : "");
     }
-    g_assert_true(hl_lines_finish(lines, NULL));
+    g_assert_true(hl_line_reader_finish(lines, NULL));
     g_assert_cmpstr(seen->str, ==, expected);
 }
 
@@ -56,12 +56,12 @@ static void test_limit(void)
     g_autofree char *text = g_strnfill(HL_MAX_LINE + 3, 'x');
     text[1] = '\n';
     g_autoptr(HlInput) input = given_text(text);
-    g_autoptr(HlLines) lines = hl_lines_new(input);
+    g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     size_t length;
-    g_assert_cmpstr(hl_lines_next(lines, &length), ==, "x");
-    g_assert_null(hl_lines_next(lines, &length));
+    g_assert_cmpstr(hl_line_reader_next(lines, &length), ==, "x");
+    g_assert_null(hl_line_reader_next(lines, &length));
     g_autoptr(GError) error = NULL;
-    g_assert_false(hl_lines_finish(lines, &error));
+    g_assert_false(hl_line_reader_finish(lines, &error));
     g_assert_error(error, HL_ERROR, HL_ERROR_LIMIT);
     g_assert_nonnull(strstr(error->message, "line 2 "));
 }
