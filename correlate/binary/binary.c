@@ -107,7 +107,7 @@ HlLocation hl_binary_locate(HlBinary *binary, uint64_t address)
     HlDwarfUnit *unit = hl_range_map_find(units_of(binary)->unit_at, address);
     HlLocation location = {.scope = hl_scopes_find(scopes_of(binary), unit, address)};
     if (unit) {
-        location.place = hl_units_place(binary->units, unit, address);
+        location.place = hl_units_place(binary->units, unit, address, HL_ROW_LAST);
     } else if (!location.scope) {
         const HlImport *import = hl_imports_find(imports_of(binary), address);
         if (import && import->kind == HL_IMPORT_STUB)

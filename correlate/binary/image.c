@@ -5,8 +5,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
+
+#include "ccff/base/limits.h"
 
 enum {
+    COMPRESS_ZSTD = 2,    /* ELFCOMPRESS_ZSTD, which older headers lack */
     OBJECT_BASE = 0x10000 /* keeps an object's code away from 0, which marks dropped code */
 };
 
@@ -84,6 +88,12 @@ static const char *read_build_id(Elf *elf)
     return size > 0 ? hl_intern(hex->str) : NULL;
 }
 
+static void free_section(void *section)
+{
+    g_free(((HlSection *)section)->unpacked);
+    g_free(section);
+}
+
 HlImage *hl_image_open(const char *path, GError **error)
 {
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
@@ -93,7 +103,7 @@ HlImage *hl_image_open(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(HlImage) image = g_new0(HlImage, 1);
-    image->sections = g_ptr_array_new_with_free_func(g_free);
+    image->sections = g_ptr_array_new_with_free_func(free_section);
     image->allocated = hl_range_map_new();
     bool is_read = read_elf(image, path, fd, error);
     close(fd);
@@ -117,8 +127,30 @@ void hl_image_close(HlImage *image)
     g_free(image);
 }
 
+/* libelf knows only zlib before release 0.189. */
+static void unpack_zstd(Elf *elf, HlSection *section)
+{
+    GElf_Chdr packing;
+    if (!gelf_getchdr(section->handle, &packing) || packing.ch_type != COMPRESS_ZSTD ||
+        packing.ch_size > HL_MAX_IN_MEMORY || elf_compress(section->handle, 0, 0) >= 0)
+        return;
+    Elf_Data *raw = elf_rawdata(section->handle, NULL), *data = elf_getdata(section->handle, NULL);
+    size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), size = packing.ch_size;
+    g_autofree void *bytes = g_try_malloc(size);
+    if (!bytes || !raw || !data ||
+        ZSTD_decompress(bytes, size, (char *)raw->d_buf + skip, raw->d_size - skip) != size)
+        return;
+    raw->d_buf = data->d_buf = section->unpacked = g_steal_pointer(&bytes);
+    raw->d_size = data->d_size = section->header.sh_size = size;
+    raw->d_type = data->d_type = ELF_T_BYTE;
+    section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(section->handle, &section->header);
+}
+
 Dwarf *hl_image_dwarf(HlImage *image)
 {
+    HL_EACH (HlSection, section, image->sections)
+        unpack_zstd(image->elf, section);
     if (!image->dwarf)
         image->dwarf = image->module ? dwfl_module_getdwarf(image->module, &(Dwarf_Addr){0})
                                      : dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);

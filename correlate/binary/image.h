@@ -10,6 +10,7 @@ typedef struct {
     Elf_Scn *handle;
     GElf_Shdr header;
     const char *name; /* never NULL */
+    void *unpacked;   /* its contents, if they were unpacked here and not by libelf */
 } HlSection;
 
 typedef struct {

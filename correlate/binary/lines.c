@@ -180,14 +180,16 @@ void hl_lines_free(HlLines *lines)
     g_free(lines);
 }
 
-const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address)
+const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address, HlRowChoice choice)
 {
     const GArray *rows = hl_range_map_find(lines->sequence_at, address);
     if (!rows)
         return NULL;
-    const HlLineRow *row = &g_array_index(rows, HlLineRow, 0);
+    const HlLineRow *first = &g_array_index(rows, HlLineRow, 0), *row = first;
     for (guint count = rows->len; count > 1; count -= count / 2)
         if (row[count / 2].address <= address)
             row += count / 2;
+    while (choice == HL_ROW_FIRST && row > first && row[-1].address == address)
+        row--;
     return row;
 }

@@ -15,5 +15,12 @@ typedef struct HlLines HlLines;
 HlLines *hl_lines_read(const HlImage *image, uint64_t offset);
 void hl_lines_free(HlLines *lines);
 
-/* NULL where no sequence covers the address. Of several rows at one address, the last counts. */
-const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address);
+/* Of several rows at one address, the last describes the instruction. At the entry of a function,
+ * the first is where the function opens. */
+typedef enum {
+    HL_ROW_LAST,
+    HL_ROW_FIRST,
+} HlRowChoice;
+
+/* NULL where no sequence covers the address. */
+const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address, HlRowChoice choice);

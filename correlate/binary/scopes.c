@@ -169,6 +169,11 @@ static const HlUnit *home_of(const HlScopes *scopes, Scope *scope)
     return origin->is_partial ? &holder->public : &origin->public;
 }
 
+static uint64_t entry_of(const HlScopes *scopes, const Scope *function)
+{
+    return g_array_index(hl_scopes_ranges(scopes, &function->public), HlRange, 0).start;
+}
+
 /* The symbol table knows the suffix of a clone, and the mangled name of a static function. */
 static const char *symbol_of(const HlScopes *scopes, Scope *scope)
 {
@@ -177,8 +182,7 @@ static const char *symbol_of(const HlScopes *scopes, Scope *scope)
         recorded = dwarf_diename(&scope->die);
     if (scope->caller)
         return recorded;
-    uint64_t entry = g_array_index(hl_scopes_ranges(scopes, &scope->public), HlRange, 0).start;
-    const char *linked = hl_symbols_entry(scopes->symbols, entry);
+    const char *linked = hl_symbols_entry(scopes->symbols, entry_of(scopes, scope));
     return linked && (!recorded || g_str_has_prefix(linked, recorded)) ? linked : recorded;
 }
 
@@ -198,6 +202,9 @@ static const HlScope *describe(HlScopes *scopes, Scope *scope)
         public->caller = describe(scopes, scope->caller);
         public->call = hl_units_entry_place(scopes->units, &scope->die, DW_AT_call_file,
                                             DW_AT_call_line, DW_AT_call_column);
+    } else if (!public->declared.line) { /* -gline-tables-only, or an OpenMP region */
+        public->declared = hl_units_place(scopes->units, hl_units_of(scopes->units, scope->die.cu),
+                                          entry_of(scopes, scope), HL_ROW_FIRST);
     }
     return public;
 }
@@ -234,7 +241,8 @@ static HlScope *scope_of_symbol(HlScopes *scopes, const HlSymbol *symbol)
     HlDwarfUnit *unit = hl_range_map_find(scopes->units->unit_at, symbol->range.start);
     if (unit) {
         scope->public.unit = &unit->public;
-        scope->public.declared = hl_units_place(scopes->units, unit, symbol->range.start);
+        scope->public.declared =
+            hl_units_place(scopes->units, unit, symbol->range.start, HL_ROW_FIRST);
     }
     return &scope->public;
 }
@@ -264,8 +272,7 @@ static void list_described(HlScopes *scopes, const HlDwarfUnit *unit, GPtrArray 
             if (home_of(scopes, function) != &unit->public)
                 continue;
             /* Every unit that uses an inline function may describe the one copy that was kept. */
-            const GArray *ranges = hl_scopes_ranges(scopes, &function->public);
-            uint64_t entry = g_array_index(ranges, HlRange, 0).start;
+            uint64_t entry = entry_of(scopes, function);
             if (hl_range_map_find(scopes->units->unit_at, entry) == holder &&
                 hl_range_map_find(contents->function_at, entry) == function)
                 g_ptr_array_add(list, (void *)describe(scopes, function));

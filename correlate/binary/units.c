@@ -158,7 +158,8 @@ static HlPlace place_in(HlDwarfUnit *unit, uint64_t file, uint32_t line, uint32_
     return (HlPlace){unit->public.source.dir, unit->files->pdata[file], line, column};
 }
 
-HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address)
+HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address,
+                       HlRowChoice choice)
 {
     if (!unit->lines) {
         Dwarf_Attribute attribute;
@@ -167,7 +168,7 @@ HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address
             return (HlPlace){0};
         unit->lines = hl_lines_read(units->image, offset);
     }
-    const HlLineRow *row = hl_lines_find(unit->lines, address);
+    const HlLineRow *row = hl_lines_find(unit->lines, address, choice);
     return row ? place_in(unit, row->file, row->line, row->column) : (HlPlace){0};
 }
 

@@ -27,7 +27,8 @@ void hl_units_free(HlUnits *units);
 HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu);
 
 /* What the line table says of an address. */
-HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address);
+HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address,
+                       HlRowChoice choice);
 
 /* The place that three attributes of an entry, or of its origin, spell. */
 HlPlace hl_units_entry_place(HlUnits *units, Dwarf_Die *die, unsigned file, unsigned line,
