@@ -1,6 +1,6 @@
 /* Synthesized perf.data, for what perf writes only on other hardware or by bad luck. */
-#include <glib/gstdio.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -136,15 +136,14 @@ static void new_profile(const char *wanted)
 
 static void read_start(size_t size)
 {
-    g_autofree char *path = NULL;
-    const int fd = g_file_open_tmp(NULL, &path, NULL);
+    const int fd = memfd_create("perf.data", 0);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_assert_cmpint(write(fd, file->str, size), ==, (ssize_t)size);
-    close(fd);
     g_autoptr(HlInput) input = hl_input_open(path, NULL);
     g_autoptr(GError) error = NULL;
     if (!hl_profile_read(input, profile, problems, &error))
         hl_problem_from_error(problems, path, error);
-    g_unlink(path);
+    close(fd);
 }
 
 static void finish(void)
