@@ -109,16 +109,9 @@ static HlGccWording missed[] = {
           "failed: (?:evolution of|bit offset alignment|reverse storage order)|Loop(?: nest)? \\d+ "
           "not distributed"),
 
-    /* Operations. Retries go down to widths that hold no two elements, so only the first attempt's
-     * lack of a type means anything; and a type that is a vector already comes from intrinsics. */
-    LOOP(REASON, 0,
-         NOT "(?:no vectype for stmt.*scalar_type:|unsupported "
-             "data-type).*(?:vector\\(|\\b__(?:m\\d|v\\d)|x\\d+_t\\b)|" NOT "vector stmt in loop"),
-    {{.source = "^" NOT "(?:no vectype for stmt|unsupported data-type)"},
-     HL_GCC_REASON,
-     HL_TOPIC_VECTORIZE,
-     0,
-     C(UNSUPPORTED_OPERATION)},
+    /* Operations. Retries go down to widths that hold no two elements, so the lack of a vector type
+     * means something only for a type that has none at any width. */
+    LOOP(REASON, C(UNSUPPORTED_OPERATION), NOT "(?:no vectype for stmt.*scalar_type:|unsupported data-type) (?:const )?" "(?:long double|__int128|_Float128|__float128|real\\(kind=1[06]\\))(?!.*\\*)"),
     LOOP(SUMMARY, 0, "can't determine vectorization factor"),
     LOOP(REASON, CYCLE,
          NOT "(?:unsupported use in stmt|scalar dependence cycle|relevant phi not supported|live "

@@ -30,7 +30,8 @@ struct HlGccVerdicts {
     HlPlace suspect_place;
     /* Held until the next messages have had their say; each has no message if there is none. */
     HlRemark verdict, epilogue;
-    bool marks_analyses; /* the input shows where each loop's analysis is */
+    /* Whether the input marked the analysis: of the next verdict, and of the held one. */
+    bool next_marked, marked;
 };
 
 static bool same_place(HlPlace a, HlPlace b)
@@ -90,6 +91,8 @@ static void open_verdict(HlGccVerdicts *self, HlRemark verdict, HlRole role)
     verdict.role = role;
     verdict.loop = verdict.place;
     self->verdict = verdict;
+    self->marked = self->next_marked;
+    self->next_marked = false;
 }
 
 static void clear_suspect(HlGccVerdicts *self)
@@ -201,7 +204,7 @@ static bool is_epilogue(const HlGccVerdicts *self, const HlRemark *remark)
     if (self->verdict.role != HL_ROLE_VECTORIZED || !same_place(self->verdict.place, remark->place))
         return false;
     uint32_t before = (self->epilogue.message ? &self->epilogue : &self->verdict)->vector_bits;
-    return self->marks_analyses || (remark->vector_bits && remark->vector_bits < before);
+    return self->marked || (remark->vector_bits && remark->vector_bits < before);
 }
 
 static void add_vectorized(HlGccVerdicts *self, HlRemark remark, uint32_t bytes)
@@ -276,9 +279,8 @@ static void add_shown(HlGccVerdicts *self, const HlGccMessage *message, const Hl
     } else if (explains_failure(self, message, wording)) {
         explain_failure(self, message, wording);
     } else {
-        /* Transforming a body can say more before its epilogue is reported, but nothing else does.
-         */
-        if (message->kind == HL_KIND_PASSED && !self->marks_analyses)
+        /* Another pass has the word, so no epilogue follows. */
+        if (message->kind == HL_KIND_PASSED)
             close_verdict(self);
         add_note(self, message, wording);
     }
@@ -293,7 +295,7 @@ void hl_gcc_verdicts_add(HlGccVerdicts *verdicts, const HlGccMessage *message)
     bool internal =
         message->internal && message->kind == HL_KIND_MISSED && wording->topic != HL_TOPIC_INLINE;
     if (wording->part == HL_GCC_ANALYSIS) {
-        verdicts->marks_analyses = true;
+        verdicts->next_marked = true;
         close_verdict(verdicts);
     } else if (internal || (message->internal && message->kind == HL_KIND_ANALYSIS)) {
         follow_analysis(verdicts, message, wording);
