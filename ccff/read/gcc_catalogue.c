@@ -1,13 +1,13 @@
 #include "ccff/read/gcc_catalogue.h"
 
 #define C(NAME) HL_CAUSES(NAME)
-#define LOOP(PART, causes, regex)                                                  \
-    {                                                                              \
-        {.source = "^(?:" regex ")"}, HL_GCC_##PART, HL_TOPIC_VECTORIZE, causes, 0 \
+#define LOOP(PART, causes, regex)                                               \
+    {                                                                           \
+        {.source = "^(?:" regex ")"}, HL_GCC_##PART, HL_TOPIC_VECTORIZE, causes \
     }
-#define TOPIC(NAME, causes, regex)                                             \
-    {                                                                          \
-        {.source = "^(?:" regex ")"}, HL_GCC_PLAIN, HL_TOPIC_##NAME, causes, 0 \
+#define TOPIC(NAME, causes, regex)                                          \
+    {                                                                       \
+        {.source = "^(?:" regex ")"}, HL_GCC_PLAIN, HL_TOPIC_##NAME, causes \
     }
 #define NOT "(?:[Nn]ot vectorized[:,] )"
 #define CLOBBERS "statement clobbers memory: (?:.*? = )?(?:__builtin_|std::)?"
@@ -111,7 +111,9 @@ static HlGccWording missed[] = {
 
     /* Operations. Retries go down to widths that hold no two elements, so the lack of a vector type
      * means something only for a type that has none at any width. */
-    LOOP(REASON, C(UNSUPPORTED_OPERATION), NOT "(?:no vectype for stmt.*scalar_type:|unsupported data-type) (?:const )?" "(?:long double|__int128|_Float128|__float128|real\\(kind=1[06]\\))(?!.*\\*)"),
+    LOOP(REASON, C(UNSUPPORTED_OPERATION),
+         NOT "(?:no vectype for stmt.*scalar_type:|unsupported data-type) (?:const )?"
+             "(?:long double|__int128|_Float128|__float128|real\\(kind=1[06]\\))(?!.*\\*)"),
     LOOP(SUMMARY, 0, "can't determine vectorization factor"),
     LOOP(REASON, CYCLE,
          NOT "(?:unsupported use in stmt|scalar dependence cycle|relevant phi not supported|live "
@@ -121,6 +123,9 @@ static HlGccWording missed[] = {
          NOT "(?:relevant stmt not supported|irregular stmt|different sized vector "
              "types|Incompatible number)"),
     LOOP(SUMMARY, OPERATION, "bad operation or unsupported loop bound"),
+    LOOP(RESTART, 0, "unsupported SLP instances"),
+    LOOP(SUMMARY, 0, "may need non-SLP handling"),
+    LOOP(REASON, C(EARLY_EXIT), "can't vectorize early exit|chosen loop exit block"),
 
     /* Costs. A retry is judged at a narrower width, and -O2 allows only the cheapest loops. */
     LOOP(REASON, C(NOT_ENABLED),

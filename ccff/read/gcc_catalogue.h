@@ -13,6 +13,7 @@ typedef enum {
     HL_GCC_SUMMARY,     /* ends a failed attempt, at the loop's place, right after its reason */
     HL_GCC_FATAL,       /* a reason that ends an attempt with no summary */
     HL_GCC_ATTEMPT_END, /* ends a failed attempt, and says nothing about why */
+    HL_GCC_RESTART,     /* may stand between a reason and its summary */
     HL_GCC_IN_ORDER,
     HL_GCC_FAILED,
     HL_GCC_VECTORIZED, /* a loop, or its epilogue; group 1 is the width in bytes */
@@ -26,7 +27,6 @@ typedef struct {
     HlGccPart part;
     HlTopic topic;
     HlCauses suggests;
-    HlCauses suggests_at_first; /* instead, if no attempt came before */
 } HlGccWording;
 
 /* The entry for a message without its indentation. Never NULL. `match` may be NULL. */

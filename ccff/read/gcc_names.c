@@ -97,8 +97,10 @@ static const char *clobbering_callee(const char *message)
 
 void hl_gcc_name_call(HlRemark *remark)
 {
-    if (remark->topic != HL_TOPIC_INLINE)
-        remark->callee = clobbering_callee(remark->message);
-    else if (!name_inlined_call(remark))
+    if (remark->topic == HL_TOPIC_INLINE && name_inlined_call(remark))
+        return;
+    if (remark->topic == HL_TOPIC_INLINE || remark->topic == HL_TOPIC_OTHER)
         drop_node_numbers(remark);
+    else
+        remark->callee = clobbering_callee(remark->message);
 }

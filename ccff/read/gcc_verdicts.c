@@ -67,8 +67,6 @@ static void add_reason(HlGccVerdicts *self, const HlGccMessage *message,
     reason.symbol = self->verdict.symbol;
     if (!reason.place.file)
         reason.place = reason.loop;
-    if (flags & HL_REMARK_FIRST_ATTEMPT && wording->suggests_at_first)
-        reason.suggests = wording->suggests_at_first;
     hl_remarks_add(self->remarks, &reason);
 }
 
@@ -161,6 +159,8 @@ static void follow_analysis(HlGccVerdicts *self, const HlGccMessage *message,
     case HL_GCC_SUMMARY:
     case HL_GCC_ATTEMPT_END:
         end_attempt(self, attempt_before(self, message, wording));
+        break;
+    case HL_GCC_RESTART:
         break;
     default:
         if (*message->text && message->kind == HL_KIND_MISSED)

@@ -117,8 +117,9 @@ def test_the_first_attempt_is_kept_and_the_chatter_is_not(build, form):
 
 
 def test_the_last_retry_suggests_nothing(build):
-    (reason,) = of_loop(remarks(build("loops.c", "plain")), "loops.c", "long double */", "reason")
-    assert reason["suggests"] == []
+    found = remarks(build("loops.c", "plain"))
+    (reason,) = of_loop(found, "loops.c", "recurrence */", "reason")
+    assert "no vectype" in reason["message"] and reason["suggests"] == []
 
 
 @pytest.mark.parametrize("form", ["internals", "record"])
