@@ -111,7 +111,7 @@ static uint32_t note_parenthesis(const GArray *tokens, Declaration *found, uint3
         return after;
     /* A macro after the parameters, such as NOEXCEPT_IF(x), is not the name. */
     if (found->open && hl_c_is_capitals(word) && !hl_c_is_capitals(hl_token(tokens, found->name)) &&
-        (hl_token_is(tokens, name - 1, ")") || hl_token_is(tokens, name - 1, "const")))
+        hl_token_among(tokens, name - 1, " ) const noexcept "))
         return after;
     found->name = name;
     found->open = at;
@@ -125,6 +125,8 @@ static uint32_t note(const GArray *tokens, Declaration *found, uint32_t at, uint
         return note_parenthesis(tokens, found, at);
     if (hl_token_is(tokens, at, "template") && hl_token_is(tokens, at + 1, "<"))
         return skip_angles(tokens, at + 1, end);
+    if (found->is_record && !found->open && hl_token_is(tokens, at, "<"))
+        return skip_angles(tokens, at, end);
     if (hl_token_is(tokens, at, "operator") && !found->settled)
         return note_operator(tokens, found, at, end);
     if (hl_token_is(tokens, at, "namespace")) {

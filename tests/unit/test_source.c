@@ -53,6 +53,8 @@ static const Case cases[] = {
      "",
      "S 5-6, ~S 7-7, operator() 8-8, operator bool 9-9, S<T>::get 12-13, make 14-14, "
      "handler 15-15, operator== 16-16"},
+    {"special.cc", "template <class F> struct R<F(int)> {\nvoid f() noexcept HIDDEN(x) {}\n};", "",
+     "f 2-2"},
     {"old.c", "int\nf(a, b)\nint a;\nchar *b;\n{\nwhile (a) a--;\n}", "while 6-6", "f 1-7"},
     {"free.F90",
      "module m\ninterface\nsubroutine e(x)\nend subroutine\nend interface\ncontains\n"
