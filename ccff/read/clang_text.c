@@ -65,19 +65,16 @@ static void release(State *state)
     hl_llvm_sequence_add(state->sequence, &next, !state->linker);
 }
 
-/* Finds an option such as "[-Rpass-missed=inline]" at the end of `text`. */
+/* Finds the option that ends a remark, such as "[-Rpass-missed=inline]". In a parallel build,
+ * another program's text may follow it. */
 static bool find_option(HlSpan text, HlMatch *match)
 {
-    static HlPattern option = {.source = "^\\[(?:-Werror,)?-[RW]pass(?:-(missed|analysis|failed))?"
-                                         "(?:=([^],]*))?(?:,[^]]*)?\\]$"};
-    if (!text.length || text.start[text.length - 1] != ']')
-        return false;
-    const char *bracket = memrchr(text.start, '[', text.length);
-    return bracket &&
-           hl_match(&option, bracket, text.length - (size_t)(bracket - text.start), match);
+    static HlPattern option = {.source = "\\[(?:-Werror,)?-[RW]pass(?:-(missed|analysis|failed))?"
+                                         "(?:=([\\w.-]*))?(?:,[\\w ]*)*\\]"};
+    return hl_match(&option, text.start, text.length, match);
 }
 
-/* Takes the kind and the pass from the option, and the option off `text`. */
+/* Takes the kind and the pass from the option, and ends `text` before it. */
 static bool take_option(State *state, HlSpan *text)
 {
     HlMatch match;
@@ -88,7 +85,7 @@ static bool take_option(State *state, HlSpan *text)
                                                    : HL_KIND_MISSED;
     g_string_truncate(state->pass, 0);
     g_string_append_len(state->pass, match.group[2].start, (gssize)match.group[2].length);
-    text->length -= match.group[0].length;
+    text->length = (size_t)(match.group[0].start - text->start);
     return true;
 }
 

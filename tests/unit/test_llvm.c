@@ -104,6 +104,8 @@ static void test_headings(void)
 {
     assert_reads("C:\\My (2)\\a.c(3,4): remark: " NOT MISSED, "C:\\My (2)\\a.c:3 no 3 " NOT "\n");
     assert_reads("remark: <unknown>:0:0: " NOT MISSED, "?:0 no 0 " NOT "\n");
+    assert_reads("a.c:3:4: remark: " NOT " [-Rpass-missed=loop-vectorize][2/9] cc b.c\n",
+                 "a.c:3 no 3 " NOT "\n");
     assert_reads("remark: " NOT MISSED, "?:0 no 0 " NOT "\n");
     assert_reads("LLVM gold plugin: a.c:3:4: " NOT "\n", "a.c:3 no 3 " NOT "\n");
     assert_reads("ld.lld-19: warning: a.c:3:4: " NOT ": the optimizer was unable\n",
@@ -161,7 +163,7 @@ static void test_every_cut(void)
 
 static void test_not_feedback(void)
 {
-    static const char binary[] = "\177ELF\0\na.c:1:1: remark: " NOT MISSED;
+    static const char binary[] = "\177ELF\0\0\na.c:1:1: remark: " NOT MISSED;
     g_autofree char *seen = summary(binary, sizeof binary - 1);
     g_assert_cmpstr(seen, ==, "unknown");
     assert_reads("", "unknown");
