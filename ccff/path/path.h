@@ -1,0 +1,20 @@
+/* Paths as text. Nothing here touches the disk. Results are interned. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+/* With "/" between parts, and without "." or a ".." that can be folded. */
+const char *hl_path_normalize(const char *path);
+
+/* These take normalized paths. */
+bool hl_path_is_absolute(const char *path);
+const char *hl_path_base(const char *path);
+
+/* What follows the directory `prefix` ("" for itself), or NULL if `path` is not under it. */
+const char *hl_path_under(const char *path, const char *prefix);
+
+/* `file` if it is absolute or `dir` is NULL, else both; normalized. */
+const char *hl_path_join(const char *dir, const char *file);
+
+/* Whether it belongs to the system or the toolchain, and so is not the user's to edit. */
+bool hl_path_is_system(const char *path);

@@ -1,0 +1,31 @@
+/* Finding the file on this machine that a recorded path stands for. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+/* Every spelling of a file resolves to the same HlFile. */
+typedef struct {
+    const char *name;      /* to show: relative to the source root if it was found under one */
+    const char *local;     /* its real path here; NULL if it was not found */
+    const char *recorded;  /* the first spelling seen, normalized */
+    GPtrArray *candidates; /* names of equally good matches; NULL unless it is ambiguous */
+    bool is_system;
+} HlFile;
+
+typedef struct HlResolver HlResolver;
+
+/* `roots` are existing directories, and `maps` are "FROM=TO". Both end with NULL. */
+HlResolver *hl_resolver_new(const char *const *roots, const char *const *maps);
+void hl_resolver_free(HlResolver *resolver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlResolver, hl_resolver_free)
+
+/* For relative paths that come without a directory, tell it beforehand of the files that the
+ * debug info says were compiled, and of the directories that feedback was found in. */
+void hl_resolver_add_unit(HlResolver *resolver, const HlPlace *source);
+void hl_resolver_add_log_dir(HlResolver *resolver, const char *dir);
+
+/* NULL only for a place without a file. The resolver owns the result. */
+const HlFile *hl_resolve(HlResolver *resolver, const HlPlace *place);
+
+/* The source roots, for a message. */
+const char *hl_resolver_roots(const HlResolver *resolver);

@@ -1,0 +1,111 @@
+#include "correlate/analysis.h"
+
+#include "correlate/advice/advice.h"
+#include "correlate/nest.h"
+#include "correlate/tally.h"
+#include "correlate/verdicts.h"
+
+/* With fewer, a share of 20% is uncertain by more than 8 points. */
+#define ENOUGH_SAMPLES 100
+
+static void tell_resolver(HlResolver *resolver, const HlInputs *inputs, const GPtrArray *images)
+{
+    HL_EACH (const char, dir, inputs->log_dirs)
+        hl_resolver_add_log_dir(resolver, dir);
+    HL_EACH (const HlImage, image, images) {
+        if (!image->binary || image->is_system)
+            continue;
+        const GPtrArray *units = hl_binary_units(image->binary);
+        HL_EACH (const HlUnit, unit, units)
+            hl_resolver_add_unit(resolver, &unit->source);
+    }
+}
+
+static const HlUnit *find_main_unit(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlFunction, function, analysis->functions)
+        if (function->scope && function->scope->unit && !function->image->is_system)
+            return function->scope->unit;
+    HL_EACH (const HlImage, image, analysis->images)
+        if (image->binary && !image->is_system && hl_binary_units(image->binary)->len)
+            return hl_binary_units(image->binary)->pdata[0];
+    return NULL;
+}
+
+static void check_inputs(const HlAnalysis *analysis)
+{
+    if (!analysis->notes->len)
+        hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
+                   "no compiler feedback was among the inputs; %s",
+                   hl_advice_feedback_flags(analysis->main_unit));
+    if (analysis->profile && analysis->profile->samples < ENOUGH_SAMPLES)
+        hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
+                   "the profile has only %" G_GUINT64_FORMAT
+                   " samples, so its shares are rough; record a longer run",
+                   analysis->profile->samples);
+}
+
+static int compare_loops(const void *left, const void *right)
+{
+    const HlLoop *a = left, *b = right;
+    return HL_COMPARE(b->own.weight, a->own.weight)     ?:
+           HL_COMPARE(b->total.weight, a->total.weight) ?:
+           hl_site_compare(&a->site, &b->site)          ?:
+           g_strcmp0(a->function, b->function)          ?:
+           g_strcmp0(a->inlined_into, b->inlined_into);
+}
+
+static void find_loops(HlAnalysis *analysis, const HlSpots *spots)
+{
+    g_autoptr(HlNests) nests = hl_nests_new(analysis);
+    HL_EACH (HlSpot, spot, spots->list)
+        spot->loop = hl_nest_loop(nests, hl_nest_at(nests, spot->location), spot->image);
+    hl_tally_loops(analysis, spots);
+    hl_verdicts_assign(analysis);
+    HL_EACH (HlLoop, loop, analysis->loops)
+        hl_advise(loop, analysis);
+    hl_sort(analysis->loops, compare_loops);
+}
+
+HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems *problems)
+{
+    HlAnalysis *analysis = g_new0(HlAnalysis, 1);
+    analysis->profile = inputs->profile;
+    analysis->problems = problems;
+    analysis->images = hl_images_find(inputs, problems);
+    tell_resolver(resolver, inputs, analysis->images);
+    analysis->sites = hl_sites_new(resolver, problems);
+    analysis->functions = g_ptr_array_new_with_free_func(g_free);
+    analysis->lines = g_ptr_array_new_with_free_func(g_free);
+    analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
+    analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    g_autoptr(HlSpots) spots = hl_spots_locate(analysis);
+    hl_tally_functions(analysis, spots);
+    hl_tally_lines(analysis, spots);
+    analysis->main_unit = find_main_unit(analysis);
+    analysis->notes = hl_notes_place(inputs->remarks, analysis->sites);
+    find_loops(analysis, spots);
+    check_inputs(analysis);
+    return analysis;
+}
+
+void hl_analysis_free(HlAnalysis *analysis)
+{
+    if (!analysis)
+        return;
+    g_ptr_array_unref(analysis->loops);
+    g_ptr_array_unref(analysis->notes);
+    g_ptr_array_unref(analysis->lines);
+    g_ptr_array_unref(analysis->functions);
+    g_hash_table_unref(analysis->outside);
+    g_ptr_array_unref(analysis->images);
+    hl_sites_free(analysis->sites);
+    g_free(analysis);
+}
+
+double hl_share(const HlAnalysis *analysis, HlTally tally)
+{
+    const uint64_t all = analysis->profile ? analysis->profile->weight : 0;
+    return all ? (double)tally.weight / (double)all : 0;
+}

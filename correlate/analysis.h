@@ -1,0 +1,41 @@
+/* The one result that every writer shows: remarks and samples, joined. */
+#pragma once
+
+#include "correlate/loop.h"
+
+/* A function with code of its own; what was inlined into it counts as its time. */
+typedef struct {
+    const char *name; /* a label in brackets where there is no symbol */
+    HlSite site;
+    const HlImage *image;
+    const HlScope *scope; /* NULL where there is no symbol */
+    HlTally tally;
+} HlFunction;
+
+typedef struct {
+    HlSite site;       /* the line is 0, and the file may be NULL, in a labelled row */
+    const char *label; /* "[kernel]", "[libc.so.6]", "[no line]"; NULL for a source line */
+    HlTally tally;     /* with this line innermost */
+    HlTally inlined;   /* in code that was inlined here */
+} HlLine;
+
+typedef struct {
+    const HlProfile *profile; /* NULL without one */
+    GPtrArray *images;        /* HlImage, heaviest first */
+    GPtrArray *functions;     /* HlFunction, heaviest first */
+    GPtrArray *lines;         /* HlLine, heaviest first */
+    GPtrArray *notes;         /* HlNote, by site */
+    GPtrArray *loops;         /* HlLoop, by own time, then by site */
+    GHashTable *outside;      /* HlImage to the HlTally of its samples that are in no loop */
+    const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
+    HlSites *sites;
+    HlProblems *problems;
+} HlAnalysis;
+
+/* Takes over `resolver`. The inputs and problems must outlive the result. */
+HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems *problems);
+void hl_analysis_free(HlAnalysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAnalysis, hl_analysis_free)
+
+/* From 0 to 1; 0 without a profile. */
+double hl_share(const HlAnalysis *analysis, HlTally tally);

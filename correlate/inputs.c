@@ -1,0 +1,210 @@
+#include "correlate/inputs.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "correlate/profile/formats.h"
+#include "correlate/record/recording.h"
+
+/* Whether the user named an input, or it turned up in a directory among unrelated files. */
+typedef enum {
+    NAMED,
+    FOUND,
+} Origin;
+
+typedef struct {
+    HlInputs *inputs;
+    HlProblems *problems;
+    const char *event;
+    GHashTable *seen;          /* device and inode of each file and directory read */
+    GPtrArray *directories;    /* named, and still to search */
+    GPtrArray *found_profiles; /* read only if none was named */
+} Loader;
+
+static bool first_visit(Loader *loader, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return g_hash_table_add(loader->seen, g_strdup(path));
+    return g_hash_table_add(loader->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
+                                                          (uintmax_t)status.st_ino));
+}
+
+static HlProfile *profile_of(Loader *loader)
+{
+    if (!loader->inputs->profile)
+        loader->inputs->profile = hl_profile_new(loader->event);
+    return loader->inputs->profile;
+}
+
+static bool read_binary(Loader *loader, const char *path, GError **error)
+{
+    HlBinary *binary = hl_binary_open(path, error);
+    if (binary)
+        g_ptr_array_add(loader->inputs->binaries, binary);
+    return binary;
+}
+
+static bool read_feedback(Loader *loader, HlInput *input, const char *path, GError **error)
+{
+    const bool whole = hl_feedback_read(input, loader->inputs->remarks, loader->problems, error);
+    if (!whole && !g_error_matches(*error, HL_ERROR, HL_ERROR_TRUNCATED))
+        return false;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_autofree char *dir = g_path_get_dirname(path);
+        g_ptr_array_add(loader->inputs->log_dirs, (void *)hl_intern(dir));
+    }
+    return true;
+}
+
+static bool is_object_file(const char *head, size_t size)
+{
+    return size > EI_NIDENT + 1 && (head[EI_NIDENT] | head[EI_NIDENT + 1]) == ET_REL;
+}
+
+/* Returns whether the input gave something, which it may have despite an error. */
+static bool read_by_content(Loader *loader, HlInput *input, const char *path, Origin origin,
+                            GError **error)
+{
+    size_t size;
+    const char *head = hl_input_head(input, &size);
+    if (size >= SELFMAG && !memcmp(head, ELFMAG, SELFMAG))
+        return !(origin == FOUND && is_object_file(head, size)) && read_binary(loader, path, error);
+    if (!hl_profile_recognize(input))
+        return read_feedback(loader, input, path, error);
+    if (origin == NAMED)
+        return hl_profile_read(input, profile_of(loader), loader->problems, error);
+    if (!g_str_has_suffix(path, ".old")) /* perf's copy of the run before */
+        g_ptr_array_add(loader->found_profiles, g_strdup(path));
+    return false;
+}
+
+static void read_file(Loader *loader, const char *path, Origin origin)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HlInput) input = hl_input_open(path, &error);
+    if (input && read_by_content(loader, input, path, origin, &error))
+        loader->inputs->usable++;
+    if (error && !(origin == FOUND && g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT)))
+        hl_problem_from_error(loader->problems, input ? hl_input_name(input) : path, error);
+}
+
+/* Returns false, having done nothing, for a directory that is not itself a profile. */
+static bool read_profile_directory(Loader *loader, const char *path)
+{
+    g_autoptr(GPtrArray) files = hl_recording_files(path, loader->problems);
+    if (files) {
+        HL_EACH (const char, file, files)
+            if (first_visit(loader, file))
+                read_file(loader, file, NAMED);
+        return true;
+    }
+    if (!hl_profile_recognize_directory(path))
+        return false;
+    g_autoptr(GError) error = NULL;
+    if (hl_profile_read_directory(path, profile_of(loader), loader->problems, &error))
+        loader->inputs->usable++;
+    else
+        hl_problem_from_error(loader->problems, path, error);
+    return true;
+}
+
+static bool is_profile_directory(const char *path)
+{
+    g_autoptr(HlProblems) ignored = hl_problems_new();
+    g_autoptr(GPtrArray) files = hl_recording_files(path, ignored);
+    return files || hl_profile_recognize_directory(path);
+}
+
+static GPtrArray *sorted_entries(Loader *loader, const char *path)
+{
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GDir) dir = g_dir_open(path, 0, &error);
+    if (!dir)
+        hl_problem_from_error(loader->problems, path, error);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (!g_str_equal(name, ".git"))
+            g_ptr_array_add(entries, g_build_filename(path, name, NULL));
+    hl_sort(entries, (GCompareFunc)g_strcmp0);
+    return entries;
+}
+
+/* Returns whether the directory holds an input, read now or before. */
+static bool search(Loader *loader, const char *path)
+{
+    const unsigned before = loader->inputs->usable + loader->found_profiles->len;
+    bool known = false;
+    g_autoptr(GPtrArray) entries = sorted_entries(loader, path);
+    HL_EACH (const char, entry, entries) {
+        const bool regular = g_file_test(entry, G_FILE_TEST_IS_REGULAR);
+        if (!regular &&
+            (!g_file_test(entry, G_FILE_TEST_IS_DIR) || g_file_test(entry, G_FILE_TEST_IS_SYMLINK)))
+            continue;
+        if (!first_visit(loader, entry))
+            known = true;
+        else if (regular)
+            read_file(loader, entry, FOUND);
+        else if (is_profile_directory(entry))
+            g_ptr_array_add(loader->found_profiles, g_strdup(entry));
+        else
+            known |= search(loader, entry);
+    }
+    return known || loader->inputs->usable + loader->found_profiles->len > before;
+}
+
+static void read_named(Loader *loader, const char *path)
+{
+    if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR))
+        read_file(loader, path, NAMED);
+    else if (!read_profile_directory(loader, path))
+        g_ptr_array_add(loader->directories, (void *)path);
+}
+
+HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems *problems)
+{
+    HlInputs *inputs = g_new0(HlInputs, 1);
+    inputs->remarks = hl_remarks_new();
+    inputs->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)hl_binary_close);
+    inputs->log_dirs = g_ptr_array_new();
+
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) directories = g_ptr_array_new();
+    g_autoptr(GPtrArray) found_profiles = g_ptr_array_new_with_free_func(g_free);
+    Loader loader = {inputs, problems, event, seen, directories, found_profiles};
+
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (; *paths; paths++)
+        g_ptr_array_add(named, (void *)*paths);
+    hl_sort(named, (GCompareFunc)g_strcmp0);
+    HL_EACH (const char, path, named)
+        if (first_visit(&loader, path))
+            read_named(&loader, path);
+    HL_EACH (const char, path, directories)
+        if (!search(&loader, path))
+            hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
+                       "%s: this directory holds no compiler feedback, profile or binary", path);
+    if (!inputs->profile)
+        HL_EACH (const char, path, found_profiles)
+            read_named(&loader, path);
+
+    if (inputs->profile)
+        hl_profile_finish(inputs->profile);
+    /* Each profile was unreadable, and is a problem already. */
+    if (inputs->profile && !inputs->profile->event && !inputs->profile->other_events->len)
+        g_clear_pointer(&inputs->profile, hl_profile_free);
+    return inputs;
+}
+
+void hl_inputs_free(HlInputs *inputs)
+{
+    if (!inputs)
+        return;
+    hl_remarks_free(inputs->remarks);
+    hl_profile_free(inputs->profile);
+    g_ptr_array_unref(inputs->binaries);
+    g_ptr_array_unref(inputs->log_dirs);
+    g_free(inputs);
+}

@@ -1,0 +1,19 @@
+/* Sorting the user's inputs by content, and reading each into its model. */
+#pragma once
+
+#include "ccff/read/feedback.h"
+#include "correlate/binary/binary.h"
+#include "correlate/profile/profile.h"
+
+typedef struct {
+    HlRemarks *remarks;
+    HlProfile *profile;  /* NULL without one */
+    GPtrArray *binaries; /* HlBinary: those named, or found in a directory */
+    GPtrArray *log_dirs; /* where feedback was found; interned */
+    unsigned usable;     /* how many inputs gave something */
+} HlInputs;
+
+/* `paths` ends with NULL. A bad input becomes a problem, and the others are still read. */
+HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems *problems);
+void hl_inputs_free(HlInputs *inputs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlInputs, hl_inputs_free)

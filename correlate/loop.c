@@ -1,0 +1,63 @@
+#include "correlate/loop.h"
+
+HlLoop *hl_loop_new(HlSite site)
+{
+    HlLoop *loop = g_new0(HlLoop, 1);
+    loop->site = site;
+    loop->calls = g_array_new(false, false, sizeof(HlCall));
+    loop->lines = g_array_new(false, false, sizeof(HlLoopLine));
+    loop->hints = g_array_new(false, false, sizeof(HlHint));
+    loop->evidence = g_ptr_array_new();
+    loop->notes = g_ptr_array_new();
+    return loop;
+}
+
+void hl_loop_free(HlLoop *loop)
+{
+    g_array_unref(loop->calls);
+    g_array_unref(loop->lines);
+    g_array_unref(loop->hints);
+    g_ptr_array_unref(loop->evidence);
+    g_ptr_array_unref(loop->notes);
+    g_free(loop);
+}
+
+const HlCall *hl_loop_user_call(const HlLoop *loop)
+{
+    for (guint i = 0; loop->site.file->is_system && i < loop->calls->len; i++) {
+        const HlCall *call = &g_array_index(loop->calls, HlCall, i);
+        if (call->site.file && !call->site.file->is_system)
+            return call;
+    }
+    return NULL;
+}
+
+bool hl_loop_is_scalar(const HlLoop *loop)
+{
+    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+        return false;
+    return loop->ran ? loop->ran == HL_RAN_SCALAR : loop->says == HL_SAYS_NOT_VECTORIZED;
+}
+
+bool hl_loop_is_vector(const HlLoop *loop)
+{
+    return loop->ran ? loop->ran == HL_RAN_VECTOR : loop->says == HL_SAYS_VECTORIZED;
+}
+
+const char *hl_says_name(HlSays says)
+{
+    static const char *const names[] = {"unknown", "vectorized", "not-vectorized"};
+    return names[says];
+}
+
+const char *hl_ran_name(HlRan ran)
+{
+    static const char *const names[] = {"unknown", "vector", "scalar", "mixed"};
+    return names[ran];
+}
+
+const char *hl_safety_name(HlSafety safety)
+{
+    static const char *const names[] = {"safe", "changes-rounding", "needs-promise", "rewrite"};
+    return names[safety];
+}

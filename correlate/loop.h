@@ -1,0 +1,93 @@
+/* One source loop in one function or inlined copy, and all that is concluded about it. */
+#pragma once
+
+#include "correlate/modules.h"
+#include "correlate/notes.h"
+
+typedef struct {
+    uint64_t samples, weight;
+} HlTally;
+
+static inline void hl_tally_add(HlTally *sum, HlTally more)
+{
+    sum->samples += more.samples;
+    sum->weight += more.weight;
+}
+
+typedef enum {
+    HL_SAYS_UNKNOWN,
+    HL_SAYS_VECTORIZED,
+    HL_SAYS_NOT_VECTORIZED,
+} HlSays;
+
+typedef enum {
+    HL_RAN_UNKNOWN,
+    HL_RAN_VECTOR,
+    HL_RAN_SCALAR,
+    HL_RAN_MIXED,
+} HlRan;
+
+typedef enum {
+    HL_SAFETY_SAFE,
+    HL_SAFETY_CHANGES_ROUNDING,
+    HL_SAFETY_NEEDS_PROMISE,
+    HL_SAFETY_REWRITE,
+} HlSafety;
+
+typedef struct {
+    const char *id, *text;
+    HlSafety safety;
+} HlHint;
+
+/* A call through which a loop was inlined. */
+typedef struct {
+    HlSite site;
+    const char *function; /* that makes the call */
+} HlCall;
+
+typedef struct {
+    uint32_t line;
+    HlTally tally;
+} HlLoopLine;
+
+typedef struct HlLoop {
+    HlSite site; /* of its keyword */
+    uint32_t end_line;
+    const char *function;     /* NULL if not known */
+    const char *inlined_into; /* the function whose code holds this copy; else NULL */
+    GArray *calls;            /* HlCall, innermost first */
+    struct HlLoop *parent;
+
+    HlTally total; /* with inner loops and, given stacks, with calls */
+    HlTally own;   /* without inner loops; this ranks it */
+    HlTally self;  /* without calls either */
+    GArray *lines; /* HlLoopLine: `own` by line of its file */
+
+    HlSays says;
+    HlRan ran;
+    uint32_t vector_bits;
+    HlCause cause;
+    const char *why;     /* the cause in plain words; NULL if there is nothing to say */
+    HlSite why_site;     /* what those words point at; else zero */
+    GPtrArray *evidence; /* text */
+    GArray *hints;       /* HlHint, the narrowest first */
+    GPtrArray *notes;    /* HlNote: the verdict on this copy, and what came with it */
+
+    const HlSourceLoop *source; /* these are NULL where they are not to be had */
+    const HlScope *scope;
+    const HlImage *image;
+} HlLoop;
+
+HlLoop *hl_loop_new(HlSite site);
+void hl_loop_free(HlLoop *loop);
+
+/* For a loop in a system header, the innermost call from the user's own code; else NULL. */
+const HlCall *hl_loop_user_call(const HlLoop *loop);
+
+/* Whether it ran scalar or, where that is not known, was not vectorized. */
+bool hl_loop_is_scalar(const HlLoop *loop);
+bool hl_loop_is_vector(const HlLoop *loop);
+
+const char *hl_says_name(HlSays says);
+const char *hl_ran_name(HlRan ran);
+const char *hl_safety_name(HlSafety safety);

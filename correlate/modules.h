@@ -1,0 +1,18 @@
+/* Finding the binary behind each module of a profile. */
+#pragma once
+
+#include "correlate/inputs.h"
+
+typedef struct {
+    const HlModule *module; /* NULL for a binary given without a profile */
+    HlBinary *binary;       /* NULL if there is none that may be used */
+    const char *name;       /* "app", "libc.so.6", "[kernel]" */
+    const char *lacks;      /* "no debug info", "binary missing"...; NULL if nothing */
+    uint64_t weight;
+    bool is_system;
+    bool owns_binary;
+} HlImage;
+
+/* An HlImage for each module that a stack touches, heaviest first; without a profile, one for each
+ * binary. A binary whose build ID is not the profile's is never used. */
+GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems);

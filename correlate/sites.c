@@ -1,0 +1,77 @@
+#include "correlate/sites.h"
+
+struct HlSites {
+    HlResolver *resolver;
+    HlProblems *problems;
+    GHashTable *sources; /* HlFile to HlSource or NULL */
+};
+
+int hl_site_compare(const HlSite *a, const HlSite *b)
+{
+    if (a->file != b->file)
+        return g_strcmp0(a->file ? a->file->name : NULL, b->file ? b->file->name : NULL)
+                   ?: g_strcmp0(a->file ? a->file->local : NULL, b->file ? b->file->local : NULL);
+    return HL_COMPARE(a->line, b->line) ?: HL_COMPARE(a->column, b->column);
+}
+
+HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems)
+{
+    HlSites *sites = g_new0(HlSites, 1);
+    sites->resolver = resolver;
+    sites->problems = problems;
+    sites->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_source_free);
+    return sites;
+}
+
+void hl_sites_free(HlSites *sites)
+{
+    if (!sites)
+        return;
+    g_hash_table_unref(sites->sources);
+    hl_resolver_free(sites->resolver);
+    g_free(sites);
+}
+
+HlSite hl_site(HlSites *sites, const HlPlace *place)
+{
+    return (HlSite){hl_resolve(sites->resolver, place), place->line, place->column};
+}
+
+HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
+{
+    void *source = NULL;
+    if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
+        return source;
+    g_autoptr(GError) error = NULL;
+    source = hl_source_open(file->local, &error);
+    if (!source)
+        hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
+                   error->message);
+    g_hash_table_insert(sites->sources, (void *)file, source);
+    return source;
+}
+
+const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site)
+{
+    HlSource *source = site.line ? hl_sites_source(sites, site.file) : NULL;
+    return source ? hl_source_loop_at(source, site.line, site.column) : NULL;
+}
+
+void hl_sites_require(HlSites *sites, const HlFile *file)
+{
+    if (!file || file->local || *file->name == '<') /* "<built-in>", "<artificial>" */
+        return;
+    if (!file->candidates) {
+        hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING,
+                   "%s is not there, and no file under %s ends like it; give --source-root DIR or "
+                   "--map FROM=TO",
+                   file->name, hl_resolver_roots(sites->resolver));
+        return;
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    HL_EACH (const char, candidate, file->candidates)
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", candidate);
+    hl_problem(sites->problems, HL_PROBLEM_AMBIGUOUS_PATH,
+               "%s could be any of %s; choose with --map FROM=TO or a narrower --source-root",
+               file->name, list->str);
+}

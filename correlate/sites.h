@@ -1,0 +1,31 @@
+/* Recorded places as positions in this machine's files, and those files' text. */
+#pragma once
+
+#include "ccff/base/problem.h"
+#include "ccff/path/resolver.h"
+#include "correlate/source/source.h"
+
+typedef struct {
+    const HlFile *file; /* NULL if not known */
+    uint32_t line, column;
+} HlSite;
+
+/* By file name, line and column. */
+int hl_site_compare(const HlSite *a, const HlSite *b);
+
+typedef struct HlSites HlSites;
+
+/* Takes over `resolver`. */
+HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems);
+void hl_sites_free(HlSites *sites);
+
+HlSite hl_site(HlSites *sites, const HlPlace *place);
+
+/* Reads a file on first use. NULL where there is no text, and for a NULL file. */
+HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
+
+/* The innermost source loop around a site, or NULL. */
+const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);
+
+/* Says that the report wants this file's text: if it is lacking, that is a problem. */
+void hl_sites_require(HlSites *sites, const HlFile *file);

@@ -1,0 +1,75 @@
+#include "correlate/spots.h"
+
+const HlScope *hl_scope_function(const HlScope *scope)
+{
+    while (scope && scope->caller)
+        scope = scope->caller;
+    return scope;
+}
+
+static guint hash_spot(const void *key)
+{
+    const HlSpot *spot = key;
+    return g_direct_hash(spot->image) ^ g_int64_hash(&spot->offset);
+}
+
+static gboolean same_spot(const void *left, const void *right)
+{
+    const HlSpot *a = left, *b = right;
+    return a->image == b->image && a->offset == b->offset;
+}
+
+static int compare_spots(const void *left, const void *right)
+{
+    const HlSpot *a = left, *b = right;
+    if (a->image == b->image)
+        return HL_COMPARE(a->offset, b->offset);
+    return g_strcmp0(a->image->module->path, b->image->module->path)
+               ?: g_strcmp0(a->image->module->build_id, b->image->module->build_id);
+}
+
+static void gather(HlSpots *spots, const HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
+    HL_EACH (HlImage, image, analysis->images)
+        g_hash_table_insert(images, (void *)image->module, image);
+
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_spot, same_spot);
+    HL_EACH (const HlFrame, frame, analysis->profile->frames) {
+        const HlSpot key = {.image = g_hash_table_lookup(images, frame->module),
+                            .offset = frame->offset};
+        HlSpot *spot = g_hash_table_lookup(known, &key);
+        if (!spot) {
+            spot = g_memdup2(&key, sizeof key);
+            g_hash_table_add(known, spot);
+            g_ptr_array_add(spots->list, spot);
+        }
+        hl_tally_add(&spot->tally, (HlTally){frame->samples, frame->weight});
+        g_hash_table_insert(spots->by_frame, (void *)frame, spot);
+    }
+}
+
+HlSpots *hl_spots_locate(const HlAnalysis *analysis)
+{
+    HlSpots *spots = g_new0(HlSpots, 1);
+    spots->list = g_ptr_array_new_with_free_func(g_free);
+    spots->by_frame = g_hash_table_new(NULL, NULL);
+    if (analysis->profile)
+        gather(spots, analysis);
+    hl_sort(spots->list, compare_spots);
+    HL_EACH (HlSpot, spot, spots->list) {
+        HlBinary *binary = spot->image->binary;
+        if (binary && hl_binary_address(binary, spot->offset, &spot->address))
+            spot->location = hl_binary_locate(binary, spot->address);
+    }
+    return spots;
+}
+
+void hl_spots_free(HlSpots *spots)
+{
+    if (!spots)
+        return;
+    g_ptr_array_unref(spots->list);
+    g_hash_table_unref(spots->by_frame);
+    g_free(spots);
+}

@@ -1,0 +1,10 @@
+/* Adding samples up by function, line and loop. Each sample counts once in each table. */
+#pragma once
+
+#include "correlate/spots.h"
+
+void hl_tally_functions(HlAnalysis *analysis, const HlSpots *spots);
+void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots);
+
+/* After each spot was given its loop. */
+void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots);

@@ -1,0 +1,58 @@
+#include "report/cli/session.h"
+
+static bool parse_topics(char **lists, unsigned *topics)
+{
+    for (; lists && *lists; lists++) {
+        g_auto(GStrv) names = g_strsplit(*lists, ",", -1);
+        for (char **name = names; *name; name++) {
+            HlTopic topic;
+            if (!hl_topic_parse(*name, &topic)) {
+                hl_say("unknown topic '%s'; choose from vectorize, inline, unroll, parallelize, "
+                       "memory, other",
+                       *name);
+                return false;
+            }
+            *topics |= 1u << topic;
+        }
+    }
+    return true;
+}
+
+static int run(const HlCommand *command, int argc, char **argv)
+{
+    static const HlFormat formats[] = {
+        {"text", hl_write_annotated},
+        {"json", hl_write_json_report},
+        {0},
+    };
+    g_auto(HlSession) session = {0};
+    g_auto(GStrv) topics = NULL;
+    const GOptionEntry own[] = {
+        {"function", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session.view.functions,
+         "show this function; repeatable", "NAME"},
+        {"file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session.view.files,
+         "show this file, named by its path or the end of it; repeatable", "FILE"},
+        {"topic", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &topics,
+         "show every remark on this topic, and no others: vectorize, inline, unroll, parallelize, "
+         "memory or other; repeatable",
+         "TOPIC"},
+        {0},
+    };
+    if (!hl_session_parse(&session, command, own, argc, argv) ||
+        !parse_topics(topics, &session.view.topics))
+        return HL_EXIT_USAGE;
+    return hl_session_run(&session, formats);
+}
+
+const HlCommand hl_command_annotate = {
+    .name = "annotate",
+    .arguments = "[OPTION...] [INPUT...]",
+    .summary = "Show whole functions or files, with samples and remarks in place.",
+    .details = "Inputs are those of 'hotloop report'. Without --function or --file it shows the\n"
+               "hottest functions.\n\n"
+               "Examples:\n"
+               "  hotloop annotate hotloop.data app.log\n"
+               "  hotloop annotate --function smooth hotloop.data app.log\n"
+               "  hotloop annotate --file src/filter.c --topic inline hotloop.data build/\n",
+    .run = run,
+};

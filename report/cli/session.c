@@ -1,0 +1,189 @@
+#include "report/cli/session.h"
+
+#include <string.h>
+
+#include "report/cli/output.h"
+
+enum {
+    MOST_PER_CODE = 3 /* problems on standard error; the JSON has them all */
+};
+
+void hl_session_clear(HlSession *session)
+{
+    hl_analysis_free(session->analysis);
+    hl_inputs_free(session->inputs);
+    hl_problems_free(session->problems);
+    char *const strings[] = {session->format, session->output, session->color,
+                             session->event,  session->top,    session->min_percent};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        g_free(strings[i]);
+    char **const lists[] = {session->roots, session->maps, session->paths, session->view.functions,
+                            session->view.files};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_strfreev(lists[i]);
+}
+
+static bool check_view(HlSession *session, GError **error)
+{
+    HlView *view = &session->view;
+    guint64 top = 0;
+    if (session->top && !g_ascii_string_to_unsigned(session->top, 10, 0, UINT_MAX, &top, NULL))
+        return hl_fail(error, HL_ERROR_USAGE, "--top takes a whole number, not '%s'", session->top);
+    view->top = session->top && !top ? UINT_MAX : (unsigned)top;
+
+    char *end;
+    const char *percent = session->min_percent ?: session->top ? "0" : "1";
+    view->min_share = g_ascii_strtod(percent, &end) / 100;
+    if (end == percent || end[*end == '%'] || !(view->min_share >= 0 && view->min_share <= 1))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--min-percent takes a number from 0 to 100, not '%s'", percent);
+
+    const char *color = session->color ?: "auto";
+    if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
+        return hl_fail(error, HL_ERROR_USAGE, "--color takes auto, always or never, not '%s'",
+                       color);
+    view->width = hl_output_columns(session->output);
+    view->color = g_str_equal(color, "always") ||
+                  (g_str_equal(color, "auto") && view->width && !*(g_getenv("NO_COLOR") ?: "") &&
+                   g_strcmp0(g_getenv("TERM"), "dumb"));
+    return true;
+}
+
+/* The top of the git checkout that holds the current directory, else that directory. */
+static char *default_root(void)
+{
+    g_autofree char *current = g_get_current_dir();
+    for (g_autofree char *dir = g_strdup(current); strlen(dir) > 1; *strrchr(dir, '/') = '\0') {
+        g_autofree char *git = g_build_filename(dir, ".git", NULL);
+        if (g_file_test(git, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&dir);
+    }
+    return g_steal_pointer(&current);
+}
+
+static bool check_paths(HlSession *session, GError **error)
+{
+    for (char **map = session->maps; map && *map; map++)
+        if (!strchr(*map, '=') || **map == '=')
+            return hl_fail(error, HL_ERROR_USAGE, "--map takes FROM=TO, not '%s'", *map);
+    for (char **root = session->roots; root && *root; root++)
+        if (!g_file_test(*root, G_FILE_TEST_IS_DIR))
+            return hl_fail(error, HL_ERROR_USAGE, "--source-root %s is not a directory", *root);
+    if (!session->roots) {
+        session->roots = g_new0(char *, 2);
+        session->roots[0] = default_root();
+    }
+    return true;
+}
+
+bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptionEntry *own,
+                      int argc, char **argv)
+{
+    /* FILENAME options keep their bytes, whatever the locale. */
+    const GOptionEntry shared[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &session->format, "text (the default) or json",
+         "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &session->output, "write to FILE", "FILE"},
+        {"top", 0, 0, G_OPTION_ARG_FILENAME, &session->top, "show N entries; 0 for all", "N"},
+        {"min-percent", 0, 0, G_OPTION_ARG_FILENAME, &session->min_percent,
+         "leave out what has less of the time (default: 1, or 0 with --top)", "P"},
+        {"source-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->roots,
+         "where the sources are; repeatable (default: the git top level, else here)", "DIR"},
+        {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->maps,
+         "read recorded paths that start with FROM as starting with TO; repeatable", "FROM=TO"},
+        {"event", 0, 0, G_OPTION_ARG_FILENAME, &session->event,
+         "the event to use, of a profile that has several", "NAME"},
+        {"color", 0, 0, G_OPTION_ARG_FILENAME, &session->color, "auto, always or never", "WHEN"},
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &session->strict, "exit with 1 if there is a problem",
+         NULL},
+        {0},
+    };
+    const GOptionEntry *const tables[] = {own, shared, NULL};
+    session->paths = hl_command_parse(command, tables + !own, argc, argv);
+    g_autoptr(GError) error = NULL;
+    if (session->paths && !(check_view(session, &error) && check_paths(session, &error)))
+        hl_say("%s", error->message);
+    return session->paths && !error;
+}
+
+static void print_problems(HlProblems *problems)
+{
+    const GPtrArray *sorted = hl_problems_sorted(problems);
+    for (guint i = 0, run = 0; i < sorted->len; i++) {
+        const HlProblem *problem = sorted->pdata[i];
+        const char *code = hl_problem_code_name(problem->code);
+        if (++run <= MOST_PER_CODE)
+            hl_say("%s [%s]", problem->message, code);
+        if (i + 1 < sorted->len && ((HlProblem *)sorted->pdata[i + 1])->code == problem->code)
+            continue;
+        if (run > MOST_PER_CODE)
+            hl_say("and %u more like these; --format json lists them [%s]", run - MOST_PER_CODE,
+                   code);
+        run = 0;
+    }
+}
+
+static bool check_event(const HlSession *session)
+{
+    const HlProfile *profile = session->inputs->profile;
+    if (!session->event || !profile || profile->samples || !profile->other_events->len)
+        return true;
+    g_autoptr(GString) names = g_string_new(NULL);
+    HL_EACH (const char, name, profile->other_events)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+    hl_say("the profile has no samples of %s; it has %s", session->event, names->str);
+    return false;
+}
+
+bool hl_session_analyze(HlSession *session)
+{
+    const char *fallback[] = {
+        g_file_test("hotloop.data", G_FILE_TEST_EXISTS) ? "hotloop.data" : "perf.data", NULL};
+    if (!*session->paths && !g_file_test(*fallback, G_FILE_TEST_EXISTS)) {
+        hl_say("no input was named, and there is no hotloop.data or perf.data here; run "
+               "'hotloop record -- COMMAND' first");
+        return false;
+    }
+    session->problems = hl_problems_new();
+    session->inputs = hl_inputs_read(*session->paths ? (const char **)session->paths : fallback,
+                                     session->event, session->problems);
+    if (!session->inputs->usable) {
+        print_problems(session->problems);
+        return false;
+    }
+    if (!check_event(session))
+        return false;
+    HlResolver *resolver =
+        hl_resolver_new((const char **)session->roots, (const char **)session->maps);
+    session->analysis = hl_analyze(session->inputs, resolver, session->problems);
+    return true;
+}
+
+static const HlFormat *choose_format(const HlSession *session, const HlFormat *formats)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const HlFormat *format = formats; format->name; format++) {
+        if (!session->format || g_str_equal(session->format, format->name))
+            return format;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", format->name);
+    }
+    hl_say("unknown format '%s'; choose from %s", session->format, names->str);
+    return NULL;
+}
+
+int hl_session_run(HlSession *session, const HlFormat *formats)
+{
+    const HlFormat *format = choose_format(session, formats);
+    if (!format || !hl_session_analyze(session))
+        return HL_EXIT_USAGE;
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    if (!format->write(session->analysis, &session->view, out, &error))
+        return hl_refuse("%s", error->message);
+    const int status = hl_output(session->output, out);
+    if (status)
+        return status;
+    print_problems(session->problems);
+    const bool troubled = hl_problems_sorted(session->problems)->len;
+    return session->strict && troubled ? HL_EXIT_GATE : HL_EXIT_DONE;
+}

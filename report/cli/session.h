@@ -1,0 +1,36 @@
+/* The course of every command that reads inputs: options, inputs, one analysis, a writer. */
+#pragma once
+
+#include "report/cli/command.h"
+#include "report/view.h"
+
+typedef struct {
+    char *format, *output, *color, *event;
+    char **roots, **maps;
+    char *top, *min_percent;
+    gboolean strict;
+    GStrv paths;
+
+    HlView view;
+    HlProblems *problems;
+    HlInputs *inputs;
+    HlAnalysis *analysis;
+} HlSession;
+
+void hl_session_clear(HlSession *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlSession, hl_session_clear)
+
+/* Parses the shared options and the command's `own`, which may be NULL. This and the next return
+ * false after saying what was wrong. */
+bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptionEntry *own,
+                      int argc, char **argv);
+bool hl_session_analyze(HlSession *session);
+
+typedef struct {
+    const char *name;
+    HlWriter write;
+} HlFormat;
+
+/* Analyzes, writes in the chosen one of `formats` (the first is the default, and the last has no
+ * name), and prints the problems. Returns the exit status. */
+int hl_session_run(HlSession *session, const HlFormat *formats);

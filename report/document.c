@@ -1,0 +1,193 @@
+/* The JSON report. Its fields are a contract: add to them, and rename none. */
+#include "report/json.h"
+#include "report/view.h"
+
+static void put_file(HlJson *json, const HlFile *file)
+{
+    hl_json_string(json, "file", file ? file->name : NULL);
+}
+
+static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
+{
+    if (analysis->profile) {
+        hl_json_count(json, "samples", tally.samples);
+        hl_json_real(json, "share", hl_share(analysis, tally));
+    } else {
+        hl_json_null(json, "samples");
+        hl_json_null(json, "share");
+    }
+}
+
+static void put_profile(HlJson *json, const HlProfile *profile)
+{
+    if (!profile) {
+        hl_json_null(json, "profile");
+        return;
+    }
+    hl_json_object(json, "profile");
+    hl_json_string(json, "event", profile->event);
+    hl_json_count(json, "samples", profile->samples);
+    hl_json_real(json, "seconds", profile->seconds);
+    hl_json_count(json, "lost", profile->lost);
+    hl_json_count(json, "processes", profile->processes);
+    hl_json_count(json, "threads", profile->threads);
+    hl_json_end_object(json);
+}
+
+static void put_function(HlJson *json, const HlAnalysis *analysis, const HlFunction *function)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "name", function->name);
+    put_file(json, function->site.file);
+    hl_json_positive(json, "line", function->site.line);
+    hl_json_string(json, "module", function->image->name);
+    put_time(json, analysis, function->tally);
+    hl_json_end_object(json);
+}
+
+static void put_line(HlJson *json, const HlAnalysis *analysis, const HlLine *line)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "file", line->site.file ? line->site.file->name : line->label);
+    hl_json_positive(json, "line", line->site.line);
+    hl_json_string(json, "label", line->label);
+    put_time(json, analysis, line->tally);
+    hl_json_end_object(json);
+}
+
+static void put_reading(HlJson *json, const HlNote *note)
+{
+    static const char *const roles[] = {"note", "vectorized", "not-vectorized", "reason"};
+    static const char *const flags[] = {"versioned", "in-order", "first-attempt", "forced"};
+    const HlRemark *remark = note->remark;
+    hl_json_string(json, "role", roles[remark->role]);
+    hl_json_positive(json, "loop_line", note->verdict.line);
+    hl_json_string(json, "callee", remark->callee);
+    hl_json_array(json, "suggests");
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+        if (remark->suggests & HL_CAUSE_BIT(cause))
+            hl_json_string(json, NULL, hl_cause_name(cause));
+    hl_json_end_array(json);
+    hl_json_array(json, "flags");
+    for (unsigned i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (remark->flags & (1u << i))
+            hl_json_string(json, NULL, flags[i]);
+    hl_json_end_array(json);
+}
+
+static void put_remark(HlJson *json, const HlNote *note)
+{
+    const HlRemark *remark = note->remark;
+    hl_json_object(json, NULL);
+    put_file(json, note->site.file);
+    hl_json_positive(json, "line", note->site.line);
+    hl_json_positive(json, "column", note->site.column);
+    hl_json_string(json, "function", remark->function);
+    hl_json_string(json, "compiler", hl_compiler_name(remark->compiler));
+    hl_json_string(json, "kind", hl_kind_name(remark->kind));
+    hl_json_string(json, "topic", hl_topic_name(remark->topic));
+    hl_json_string(json, "message", remark->message);
+    hl_json_count(json, "count", note->count);
+    put_reading(json, note);
+    hl_json_end_object(json);
+}
+
+static void put_advice(HlJson *json, const HlLoop *loop)
+{
+    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_array(json, "evidence");
+    if (loop->why)
+        hl_json_string(json, NULL, loop->why);
+    HL_EACH (const char, text, loop->evidence)
+        hl_json_string(json, NULL, text);
+    hl_json_end_array(json);
+    hl_json_array(json, "hints");
+    for (guint i = 0; i < loop->hints->len; i++) {
+        const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+        hl_json_object(json, NULL);
+        hl_json_string(json, "id", hint->id);
+        hl_json_string(json, "text", hint->text);
+        hl_json_string(json, "safety", hl_safety_name(hint->safety));
+        hl_json_null(json, "proof");
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_calls(HlJson *json, const HlLoop *loop)
+{
+    hl_json_array(json, "call_sites");
+    for (guint i = 0; i < loop->calls->len; i++) {
+        const HlCall *call = &g_array_index(loop->calls, HlCall, i);
+        hl_json_object(json, NULL);
+        put_file(json, call->site.file);
+        hl_json_positive(json, "line", call->site.line);
+        hl_json_string(json, "function", call->function);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_object(json, NULL);
+    put_file(json, loop->site.file);
+    hl_json_positive(json, "line", loop->site.line);
+    hl_json_positive(json, "column", loop->site.column);
+    hl_json_positive(json, "end_line", loop->end_line);
+    hl_json_string(json, "function", loop->function);
+    hl_json_string(json, "inlined_into", loop->inlined_into);
+    put_calls(json, loop);
+    put_time(json, analysis, loop->total);
+    if (analysis->profile)
+        hl_json_count(json, "self_samples", loop->self.samples);
+    else
+        hl_json_null(json, "self_samples");
+    hl_json_string(json, "compiler_says", hl_says_name(loop->says));
+    hl_json_string(json, "ran", hl_ran_name(loop->ran));
+    hl_json_positive(json, "vector_bits", loop->vector_bits);
+    put_advice(json, loop);
+    hl_json_end_object(json);
+}
+
+static void put_problems(HlJson *json, HlProblems *problems)
+{
+    const GPtrArray *sorted = hl_problems_sorted(problems);
+    hl_json_array(json, "problems");
+    HL_EACH (const HlProblem, problem, sorted) {
+        hl_json_object(json, NULL);
+        hl_json_string(json, "code", hl_problem_code_name(problem->code));
+        hl_json_string(json, "message", problem->message);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view G_GNUC_UNUSED,
+                          GString *out, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(HlJson) json = hl_json_new(out);
+    hl_json_object(json, NULL);
+    hl_json_count(json, "schema", 1);
+    put_profile(json, analysis->profile);
+    hl_json_array(json, "functions");
+    HL_EACH (const HlFunction, function, analysis->functions)
+        put_function(json, analysis, function);
+    hl_json_end_array(json);
+    hl_json_array(json, "lines");
+    HL_EACH (const HlLine, line, analysis->lines)
+        if (line->tally.samples)
+            put_line(json, analysis, line);
+    hl_json_end_array(json);
+    hl_json_array(json, "remarks");
+    HL_EACH (const HlNote, note, analysis->notes)
+        put_remark(json, note);
+    hl_json_end_array(json);
+    hl_json_array(json, "loops");
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        put_loop(json, analysis, loop);
+    hl_json_end_array(json);
+    put_problems(json, analysis->problems);
+    hl_json_end_object(json);
+    return true;
+}

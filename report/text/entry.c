@@ -1,0 +1,178 @@
+#include "report/text/entry.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    WHOLE_LOOP = 4, /* lines up to which a loop is shown whole */
+    MOST_LINES = 4, /* of a longer one */
+    MOST_WORDS = 2, /* remarks */
+    MOST_HINTS = 2,
+    WORDS_WIDTH = 150,
+    CLIP = 120,
+    STATUS_COLUMN = 62,
+};
+
+static void put_title(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
+{
+    if (rank)
+        hl_put(page, HL_STYLE_STRONG, "%u. %4.1f%%  ", rank, 100 * hl_share(analysis, loop->own));
+    hl_put(page, HL_STYLE_STRONG, "%s:%u", loop->site.file->name, loop->site.line);
+    hl_put(page, HL_STYLE_PLAIN, "  %s", hl_loop_owner(loop));
+    const char *status = hl_loop_status(loop);
+    if (page->width && page->column + 2 + strlen(status) > page->width) {
+        hl_put_newline(page);
+        hl_put_padding(page, 10, 0);
+    } else {
+        const unsigned last = page->width ? page->width - (unsigned)strlen(status) : STATUS_COLUMN;
+        hl_put_padding(page, MIN(STATUS_COLUMN, last), 2);
+    }
+    hl_put(page, hl_loop_style(loop), "%s", status);
+    hl_put_newline(page);
+}
+
+static void put_field(HlPage *page, const char *label, HlStyle style, const char *text)
+{
+    hl_put(page, style, "   %s", label);
+    hl_put_padding(page, 8, 2);
+    hl_put_prose(page, style == HL_STYLE_FAINT ? style : HL_STYLE_PLAIN, text);
+    hl_put_newline(page);
+}
+
+static HlTally tally_of(const HlLoop *loop, uint32_t line)
+{
+    for (guint i = 0; i < loop->lines->len; i++)
+        if (g_array_index(loop->lines, HlLoopLine, i).line == line)
+            return g_array_index(loop->lines, HlLoopLine, i).tally;
+    return (HlTally){0};
+}
+
+static void choose(GArray *chosen, uint32_t line)
+{
+    guint at = 0;
+    while (at < chosen->len && g_array_index(chosen, uint32_t, at) < line)
+        at++;
+    if (at == chosen->len || g_array_index(chosen, uint32_t, at) != line)
+        g_array_insert_val(chosen, at, line);
+}
+
+static int hottest_first(const void *left, const void *right)
+{
+    const HlLoopLine *a = left, *b = right;
+    return HL_COMPARE(b->tally.weight, a->tally.weight);
+}
+
+static bool only_closes(const HlSource *source, uint32_t line)
+{
+    const char *text = hl_source_line(source, line) ?: "";
+    return !text[strspn(text, " \t{}")];
+}
+
+/* The loop's first line, the one that is blamed, and then the hottest. */
+static GArray *choose_lines(const HlLoop *loop, const HlSource *source)
+{
+    GArray *chosen = g_array_new(false, false, sizeof(uint32_t));
+    choose(chosen, loop->site.line);
+    if (loop->why_site.file == loop->site.file && loop->why_site.line)
+        choose(chosen, loop->why_site.line);
+    g_autoptr(GArray) hottest = g_array_copy(loop->lines);
+    g_array_sort(hottest, hottest_first);
+    for (guint i = 0; i < hottest->len && chosen->len < MOST_LINES; i++)
+        if (g_array_index(hottest, HlLoopLine, i).tally.weight * 20 >= loop->own.weight)
+            choose(chosen, g_array_index(hottest, HlLoopLine, i).line);
+    if (loop->end_line <= loop->site.line + WHOLE_LOOP || chosen->len == 1)
+        for (uint32_t line = loop->site.line; line <= loop->end_line && chosen->len < MOST_LINES;
+             line++)
+            if (!only_closes(source, line))
+                choose(chosen, line);
+    return chosen;
+}
+
+/* Returns whether the cause was put under one of the lines. */
+static bool put_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const HlSource *source = hl_sites_source(analysis->sites, loop->site.file);
+    if (!source || !hl_source_line(source, loop->site.line))
+        return false;
+    g_autoptr(GArray) chosen = choose_lines(loop, source);
+    HlListing listing = {source, 0, UINT_MAX, page->width ?: CLIP};
+    listing.digits = snprintf(NULL, 0, "%u", g_array_index(chosen, uint32_t, chosen->len - 1));
+    for (guint i = 0; i < chosen->len; i++)
+        listing.indent =
+            MIN(listing.indent, hl_line_indent(source, g_array_index(chosen, uint32_t, i)));
+
+    bool explained = false;
+    for (guint i = 0; i < chosen->len; i++) {
+        const uint32_t line = g_array_index(chosen, uint32_t, i);
+        hl_put_source_line(page, &listing, line, hl_share(analysis, tally_of(loop, line)));
+        if (!loop->why || loop->why_site.file != loop->site.file || loop->why_site.line != line)
+            continue;
+        hl_put_under(page, &listing, line, loop->why_site.column);
+        hl_put(page, HL_STYLE_NOTE, "^ ");
+        hl_put_prose(page, HL_STYLE_NOTE, loop->why);
+        hl_put_newline(page);
+        explained = true;
+    }
+    return explained;
+}
+
+static void put_user_call(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const HlCall *call = hl_loop_user_call(loop);
+    if (!call)
+        return;
+    const HlSource *source = hl_sites_source(analysis->sites, call->site.file);
+    const char *text = source ? hl_source_line(source, call->site.line) : NULL;
+    g_autofree char *words = g_strdup_printf("%s:%u  %s", call->site.file->name, call->site.line,
+                                             text ? text + strspn(text, " \t") : "");
+    put_field(page, "from", HL_STYLE_STRONG, hl_text_clip(words, (page->width ?: CLIP) - 9));
+}
+
+/* Reasons say more than the bare verdict that they belong to, and a first attempt's the most. */
+static int telling_first(const void *left, const void *right)
+{
+    const HlRemark *a = ((const HlNote *)left)->remark, *b = ((const HlNote *)right)->remark;
+    static const int order[] = {[HL_ROLE_VECTORIZED] = 0,
+                                [HL_ROLE_REASON] = 1,
+                                [HL_ROLE_NOT_VECTORIZED] = 2,
+                                [HL_ROLE_NOTE] = 3};
+    return HL_COMPARE(order[a->role], order[b->role])
+               ?: HL_COMPARE(b->flags & HL_REMARK_FIRST_ATTEMPT, a->flags & HL_REMARK_FIRST_ATTEMPT)
+               ?: HL_COMPARE(b->vector_bits, a->vector_bits);
+}
+
+static void put_compiler_words(HlPage *page, const HlLoop *loop)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_copy(loop->notes, NULL, NULL);
+    hl_sort(notes, telling_first);
+    g_autoptr(GString) words = g_string_new(NULL);
+    unsigned count = 0;
+    HL_EACH (const HlNote, note, notes) {
+        const HlRemark *remark = note->remark;
+        const char *message = hl_text_clip(remark->message, WORDS_WIDTH);
+        const bool adds = remark->role == HL_ROLE_REASON ||
+                          (remark->role == HL_ROLE_NOTE &&
+                           (remark->flags & (HL_REMARK_VERSIONED | HL_REMARK_IN_ORDER)));
+        if (count &&
+            (!adds || words->len + strlen(message) > WORDS_WIDTH || strstr(words->str, message)))
+            continue;
+        g_string_append_printf(words, "%s%s", count ? "; " : "", message);
+        if (++count == MOST_WORDS)
+            break;
+    }
+    if (count)
+        put_field(page, hl_compiler_name(((HlNote *)notes->pdata[0])->remark->compiler) ?: "says",
+                  HL_STYLE_FAINT, words->str);
+}
+
+void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
+{
+    put_title(page, analysis, loop, rank);
+    if (!put_source(page, analysis, loop) && loop->why)
+        put_field(page, "why", HL_STYLE_NOTE, loop->why);
+    put_user_call(page, analysis, loop);
+    put_compiler_words(page, loop);
+    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
+        put_field(page, i ? "or " : "fix", HL_STYLE_GOOD,
+                  hl_hint_words(&g_array_index(loop->hints, HlHint, i)));
+}

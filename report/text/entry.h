@@ -1,0 +1,7 @@
+/* One loop of the text report: its source, the compiler's words and the hints. */
+#pragma once
+
+#include "report/text/parts.h"
+
+/* `rank` is 0 in a list without a profile. */
+void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank);

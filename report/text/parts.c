@@ -1,0 +1,128 @@
+#include "report/text/parts.h"
+
+#include <string.h>
+
+#include "correlate/advice/options.h"
+
+enum {
+    DEFAULT_WIDTH = 100,
+    NAME_WIDTH = 40,
+    LEAST_PROSE = 45, /* columns that a comment under a line needs */
+};
+
+HlPage hl_page_for(const HlView *view, GString *out)
+{
+    /* Text for a pipe is not wrapped, so that grep finds a message whole. */
+    return (HlPage){.out = out, .color = view->color, .width = view->width};
+}
+
+static const char *program_name(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlImage, image, analysis->images)
+        if (!image->module || image->module->is_program)
+            return image->name;
+    return analysis->profile ? "profile" : "feedback";
+}
+
+void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
+{
+    const HlProfile *profile = analysis->profile;
+    hl_put(page, HL_STYLE_STRONG, "%s", program_name(analysis));
+    if (!profile)
+        hl_put(page, HL_STYLE_PLAIN, ": %s, no profile",
+               hl_text_count(analysis->notes->len, "remark"));
+    else
+        hl_put(page, HL_STYLE_PLAIN, ": %s, %.*f s of %s",
+               hl_text_count(profile->samples, "sample"), profile->seconds < 1 ? 2 : 1,
+               profile->seconds, profile->event ?: "no event");
+    if (profile && profile->threads > 1)
+        hl_put(page, HL_STYLE_PLAIN, " in %s", hl_text_count(profile->threads, "thread"));
+
+    const HlBuildOptions *options = hl_build_options(analysis->main_unit);
+    if (options->compiler)
+        hl_put(page, HL_STYLE_PLAIN, ", %s", options->compiler);
+    const char *const flags[] = {options->level, options->march,
+                                 HL_LAST_FLAG(options, "-ffast-math")};
+    for (size_t i = 0; options->compiler && i < G_N_ELEMENTS(flags); i++)
+        if (flags[i])
+            hl_put(page, HL_STYLE_PLAIN, " %s", flags[i]);
+    hl_put_newline(page);
+}
+
+const char *hl_loop_status(const HlLoop *loop)
+{
+    static const char *const words[][4] = {
+        [HL_SAYS_UNKNOWN] = {"no verdict", "vector code", "scalar code", "partly vector code"},
+        [HL_SAYS_VECTORIZED] = {"vectorized", "vectorized", "vectorized, but ran scalar",
+                                "vectorized, but ran partly scalar"},
+        [HL_SAYS_NOT_VECTORIZED] = {"not vectorized", "vector code", "not vectorized",
+                                    "partly vector code"},
+    };
+    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+        return "became a library call";
+    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+        return "outer loop";
+    if (hl_loop_is_vector(loop) && loop->vector_bits)
+        return hl_intern_printf("%s, %u bits", words[loop->says][loop->ran], loop->vector_bits);
+    return words[loop->says][loop->ran];
+}
+
+HlStyle hl_loop_style(const HlLoop *loop)
+{
+    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+        return HL_STYLE_FAINT;
+    return hl_loop_is_vector(loop)   ? HL_STYLE_GOOD
+           : hl_loop_is_scalar(loop) ? HL_STYLE_BAD
+                                     : HL_STYLE_NOTE;
+}
+
+const char *hl_loop_owner(const HlLoop *loop)
+{
+    const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);
+    if (!loop->inlined_into)
+        return name;
+    return hl_intern_printf("%s, inlined into %s", name,
+                            hl_text_short_name(loop->inlined_into, NAME_WIDTH));
+}
+
+const char *hl_hint_words(const HlHint *hint)
+{
+    return hint->text;
+}
+
+unsigned hl_line_indent(const HlSource *source, uint32_t line)
+{
+    const char *text = hl_source_line(source, line) ?: "";
+    const size_t blanks = strspn(text, " \t");
+    return text[blanks] ? (unsigned)strlen(hl_text_expand_tabs(text, blanks)) : UINT_MAX;
+}
+
+void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, double share)
+{
+    if (share >= 0.0005)
+        hl_put(page, share >= 0.05 ? HL_STYLE_STRONG : HL_STYLE_PLAIN, "%8.1f%%", 100 * share);
+    else
+        hl_put(page, HL_STYLE_FAINT, "%9s", share > 0 ? "<0.1%" : "");
+    hl_put(page, HL_STYLE_FAINT, "  %*u | ", listing->digits, line);
+    const char *raw = hl_source_line(listing->source, line) ?: "";
+    const char *text = hl_text_expand_tabs(raw, strlen(raw));
+    text += MIN(listing->indent, strspn(text, " "));
+    if (listing->clip)
+        text = hl_text_clip(text, MAX(listing->clip, page->column + 20) - page->column);
+    hl_put(page, HL_STYLE_PLAIN, "%s", text);
+    hl_put_newline(page);
+}
+
+void hl_put_under(HlPage *page, const HlListing *listing, uint32_t line, uint32_t column)
+{
+    hl_put(page, HL_STYLE_FAINT, "%*s | ", 11 + listing->digits, "");
+    const char *raw = hl_source_line(listing->source, line) ?: "";
+    const unsigned first = hl_line_indent(listing->source, line);
+    if (first == UINT_MAX)
+        return;
+    const char *before = hl_text_expand_tabs(raw, column ? MIN(column - 1, strlen(raw)) : 0);
+    unsigned at = MAX(first, hl_text_width(before, strlen(before)));
+    if (page->column + at + LEAST_PROSE > (page->width ?: DEFAULT_WIDTH) + listing->indent)
+        at = first;
+    hl_put_padding(page, page->column + at - MIN(at, listing->indent), 0);
+}

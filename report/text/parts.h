@@ -1,0 +1,37 @@
+/* Pieces that the report and the annotated source share. */
+#pragma once
+
+#include "report/text/page.h"
+#include "report/view.h"
+
+HlPage hl_page_for(const HlView *view, GString *out);
+
+/* "app: 4,812 samples, 2.4 s of cpu-clock, GCC 12.2 -O3", as a line. */
+void hl_put_heading(HlPage *page, const HlAnalysis *analysis);
+
+/* "not vectorized", "vectorized, but ran scalar"... */
+const char *hl_loop_status(const HlLoop *loop);
+HlStyle hl_loop_style(const HlLoop *loop);
+
+/* "axpy, inlined into step", with long template arguments left out. */
+const char *hl_loop_owner(const HlLoop *loop);
+
+/* A hint's text with its safety. */
+const char *hl_hint_words(const HlHint *hint);
+
+/* The geometry of a run of source lines. */
+typedef struct {
+    const HlSource *source;
+    int digits;      /* of the line numbers */
+    unsigned indent; /* columns to leave out */
+    unsigned clip;   /* the page column to cut lines at; 0 for none */
+} HlListing;
+
+/* A source line behind its share of the time, which is blank if that is 0. */
+void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, double share);
+
+/* Starts a line of comment under a column of a source line; 0 is its first word. */
+void hl_put_under(HlPage *page, const HlListing *listing, uint32_t line, uint32_t column);
+
+/* The blank columns that a source line starts with; UINT_MAX if that is all of it. */
+unsigned hl_line_indent(const HlSource *source, uint32_t line);

@@ -1,0 +1,191 @@
+/* The text report: the answer, then the loops that matter, then where the rest of the time is. */
+#include "report/text/entry.h"
+
+enum {
+    DEFAULT_TOP = 5,
+    MOST_FUNCTIONS = 5,
+};
+
+/* The least that is named in the closing sentence. */
+#define LEAST_SHARE 0.0005
+
+static bool needs_attention(const HlLoop *loop)
+{
+    return loop->hints->len ||
+           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL);
+}
+
+static void put_sentence(HlPage *page, HlStyle style, const char *text)
+{
+    hl_put_prose(page, style, text);
+    hl_put_newline(page);
+}
+
+static void put_answer(HlPage *page, const HlAnalysis *analysis)
+{
+    HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        hl_tally_add(&all, loop->own);
+        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->own : (HlTally){0});
+        hl_tally_add(&judged, loop->says || loop->ran ? loop->own : (HlTally){0});
+        hl_tally_add(&decoded, loop->ran ? loop->own : (HlTally){0});
+    }
+    const char *which = decoded.samples  ? " that ran scalar"
+                        : judged.samples ? " that were not vectorized"
+                                         : "";
+    const double share = hl_share(analysis, judged.samples ? scalar : all);
+    put_sentence(page, HL_STYLE_STRONG,
+                 all.samples
+                     ? hl_intern_printf("%.0f%% of the time is in loops%s.", 100 * share, which)
+                     : "No sample could be placed in a loop.");
+}
+
+static void add_clause(GString *sentence, double share, const char *where)
+{
+    if (share >= LEAST_SHARE)
+        g_string_append_printf(sentence, "%s%.1f%% %s", sentence->len ? ", " : "", 100 * share,
+                               where);
+}
+
+static void add_other_loops(GString *sentence, const HlAnalysis *analysis, const GPtrArray *shown,
+                            bool vector)
+{
+    HlTally sum = {0};
+    unsigned count = 0;
+    const HlLoop *hottest = NULL;
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->own.samples && hl_loop_is_vector(loop) == vector &&
+            !g_ptr_array_find((GPtrArray *)shown, loop, NULL)) {
+            hl_tally_add(&sum, loop->own);
+            hottest = hottest ?: loop;
+            count++;
+        }
+    if (!hottest)
+        return;
+    const char *loops = hl_text_count(count, vector ? "vectorized loop" : "other loop");
+    add_clause(sentence, hl_share(analysis, sum),
+               !vector ? hl_intern_printf("in %s", loops)
+                       : hl_intern_printf("in %s (%s%s:%u)", loops, count > 1 ? "most in " : "",
+                                          hottest->site.file->name, hottest->site.line));
+}
+
+static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrArray *shown)
+{
+    g_autoptr(GString) sentence = g_string_new(NULL), libraries = g_string_new(NULL);
+    add_other_loops(sentence, analysis, shown, true);
+    add_other_loops(sentence, analysis, shown, false);
+    HlTally outside = {0};
+    HL_EACH (const HlImage, image, analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
+        if (tally && (image->is_system || image->lacks))
+            add_clause(libraries, hl_share(analysis, *tally),
+                       image->lacks ? hl_intern_printf("in %s (%s)", image->name, image->lacks)
+                                    : hl_intern_printf("in %s", image->name));
+        else if (tally)
+            hl_tally_add(&outside, *tally);
+    }
+    add_clause(sentence, hl_share(analysis, outside), "outside loops");
+    if (!sentence->len && !libraries->len)
+        return;
+    hl_put_newline(page);
+    put_sentence(page, HL_STYLE_PLAIN,
+                 hl_intern_printf("%s: %s%s%s.", shown->len ? "Elsewhere" : "The time",
+                                  sentence->str, sentence->len && libraries->len ? ", " : "",
+                                  libraries->str));
+}
+
+static void put_functions(HlPage *page, const HlAnalysis *analysis)
+{
+    for (guint i = 0; i < MIN(analysis->functions->len, MOST_FUNCTIONS); i++) {
+        const HlFunction *function = analysis->functions->pdata[i];
+        if (!i)
+            hl_put_newline(page);
+        hl_put(page, HL_STYLE_STRONG, "%7.1f%%", 100 * hl_share(analysis, function->tally));
+        hl_put(page, HL_STYLE_PLAIN, "  %s", hl_text_short_name(function->name, 60));
+        if (function->scope)
+            hl_put(page, HL_STYLE_FAINT, "  %s",
+                   function->site.file ? function->site.file->name : function->image->name);
+        hl_put_newline(page);
+    }
+}
+
+static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *view, bool any)
+{
+    HL_EACH (HlLoop, loop, analysis->loops)
+        if (shown->len < (view->top ?: DEFAULT_TOP) && loop->own.samples &&
+            hl_share(analysis, loop->own) >= view->min_share && (any || needs_attention(loop)))
+            g_ptr_array_add(shown, loop);
+}
+
+static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
+{
+    put_answer(page, analysis);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    pick(shown, analysis, view, false);
+    if (!shown->len)
+        pick(shown, analysis, view, true);
+    for (guint i = 0; i < shown->len; i++) {
+        hl_put_newline(page);
+        hl_put_entry(page, analysis, shown->pdata[i], i + 1);
+    }
+    if (!shown->len)
+        put_functions(page, analysis);
+    put_elsewhere(page, analysis, shown);
+}
+
+static bool is_missed(const HlLoop *loop)
+{
+    return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_LIBRARY_CALL &&
+           (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED);
+}
+
+static int users_files_first(const void *left, const void *right)
+{
+    const HlLoop *a = left, *b = right;
+    return HL_COMPARE(a->site.file->is_system, b->site.file->is_system);
+}
+
+static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *view)
+{
+    g_autoptr(GPtrArray) missed = g_ptr_array_new();
+    unsigned vector = 0, listed = 0, left = 0;
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        vector += hl_loop_is_vector(loop);
+        if (is_missed(loop))
+            g_ptr_array_add(missed, loop);
+    }
+    hl_sort(missed, users_files_first);
+    put_sentence(page, HL_STYLE_STRONG,
+                 hl_intern_printf("%s not vectorized, %u vectorized.",
+                                  hl_text_count(missed->len, "loop"), vector));
+    const HlLoop *last = NULL;
+    HL_EACH (const HlLoop, loop, missed) {
+        /* Further copies of a loop that fail in the same way add nothing. */
+        if (last && !hl_site_compare(&last->site, &loop->site) && last->cause == loop->cause)
+            continue;
+        last = loop;
+        if (listed++ >= (view->top ?: UINT_MAX)) {
+            left++;
+            continue;
+        }
+        hl_put_newline(page);
+        hl_put_entry(page, analysis, loop, 0);
+    }
+    hl_put_newline(page);
+    if (left)
+        put_sentence(page, HL_STYLE_PLAIN,
+                     hl_intern_printf("%s left out by --top.", hl_text_count(left, "more loop")));
+    put_sentence(
+        page, HL_STYLE_PLAIN,
+        "To rank loops by time, run 'hotloop record -- COMMAND' and add hotloop.data as an "
+        "input.");
+}
+
+bool hl_write_text_report(const HlAnalysis *analysis, const HlView *view, GString *out,
+                          GError **error G_GNUC_UNUSED)
+{
+    HlPage page = hl_page_for(view, out);
+    hl_put_heading(&page, analysis);
+    (analysis->profile ? put_ranked : put_by_file)(&page, analysis, view);
+    return true;
+}

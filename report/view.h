@@ -1,0 +1,24 @@
+/* What the user asked to see, and the writers that show it. */
+#pragma once
+
+#include "correlate/analysis.h"
+
+typedef struct {
+    unsigned top;     /* how many entries; UINT_MAX for all */
+    double min_share; /* of an entry */
+    bool color;
+    unsigned width;   /* of the terminal; 0 if there is none */
+    char **functions; /* for `annotate`; each list ends with NULL, or is NULL */
+    char **files;
+    unsigned topics; /* a bit per HlTopic; 0 for the default choice */
+} HlView;
+
+typedef bool (*HlWriter)(const HlAnalysis *analysis, const HlView *view, GString *out,
+                         GError **error);
+
+bool hl_write_text_report(const HlAnalysis *analysis, const HlView *view, GString *out,
+                          GError **error);
+bool hl_write_annotated(const HlAnalysis *analysis, const HlView *view, GString *out,
+                        GError **error);
+bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
+                          GError **error);
