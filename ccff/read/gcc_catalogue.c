@@ -176,8 +176,8 @@ static struct {
     HlPattern message, line;
 } continuations[] = {
     {{.source = "^" NOT "no vectype for stmt(?!.*scalar_type)"}, {.source = "^ *scalar_type: "}},
-    {{.source = "^" NOT "compilation time alias: [^;]*;$"}, {.source = "^[^;|]* = [^;]*;$"}},
-    {{.source = "V(?:DEF|USE) <\\.MEM\\S*>$"}, {.source = "^[^;|]*;$"}},
+    {{.source = "^" NOT "compilation time alias: [^;]*;$"}, {.source = "^[^;|]* = [^;]*;\\s*$"}},
+    {{.source = "V(?:DEF|USE) <\\.MEM\\S*>$"}, {.source = "^[^;|]*;\\s*$"}},
 };
 
 bool hl_gcc_continues(const char *message, size_t message_length, const char *line, size_t length)

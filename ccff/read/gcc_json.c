@@ -282,8 +282,7 @@ static void free_parser(Parser *parser)
     g_free(parser);
 }
 
-static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems G_GNUC_UNUSED,
-                        GError **error)
+static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error)
 {
     static const yajl_callbacks callbacks = {
         .yajl_number = on_number,
@@ -302,7 +301,13 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
     yajl_handle json = yajl_alloc(&callbacks, NULL, parser);
     yajl_config(json, yajl_dont_validate_strings, 1); /* file names are written raw */
     yajl_config(json, yajl_allow_multiple_values, 1); /* as from `cat *.json.gz` */
-    bool ok = parse(parser, json, input, error);
+    g_autoptr(GError) damage = NULL;
+    /* What came before the damage is still of use. */
+    bool ok = parse(parser, json, input, &damage) || parser->finished > 0;
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&damage));
+    else if (damage)
+        hl_problem_from_error(problems, hl_input_name(input), damage);
     yajl_free(json);
     hl_gcc_record_end(&parser->record);
     free_parser(parser);

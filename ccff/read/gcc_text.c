@@ -40,9 +40,8 @@ static bool read_line(void *state, const char *text, size_t length)
 {
     /* Not a source excerpt, nor a message quoted in a diagnostic. Between functions GCC may give no
      * place. Inside an analysis it indents the message. */
-    static HlPattern grammar = {
-        .source =
-            "^\\s*+(?!\\d* *\\| )(?:(?>(.+?):(\\d+):(\\d+): ))?(optimized|missed|note): ( *)(.*)"};
+    static HlPattern grammar = {.source = "^\\s*+(?!\\d* *\\| )(?:(?>(.+?):(\\d+):(\\d+): "
+                                          "))?(optimized|missed|note): ( *)(.*\\S)"};
     Reader *reader = state;
     HlMatch match;
     if (!hl_match(&grammar, text, length, &match)) {
@@ -57,7 +56,7 @@ static bool read_line(void *state, const char *text, size_t length)
     bool doubtful = kind == HL_KIND_ANALYSIS || !part[1].start;
     if (doubtful && hl_gcc_wording(kind, part[6].start, NULL)->part == HL_GCC_UNKNOWN)
         return false;
-    g_string_assign(reader->text, part[6].start);
+    g_string_append_len(g_string_truncate(reader->text, 0), part[6].start, (gssize)part[6].length);
     reader->held = (HlGccMessage){.kind = kind, .text = "", .internal = part[5].length > 0};
     if (part[1].start)
         reader->held.place = (HlPlace){reader->log->dir, hl_span_intern(part[1]),

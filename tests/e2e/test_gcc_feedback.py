@@ -180,7 +180,7 @@ def test_a_build_log(tmp_path):
         '    2 | int x = puts("b.c:1:1: missed: couldn\'t vectorize loop");\n'
         "a.c:1:1: note: declared here\n"
         "C:\\my code\\a:b.c:7:3: missed: couldn't vectorize loop\n"
-        "C:\\my code\\a:b.c:8:9: missed: not vectorized: no vectype for stmt: _1 = *p;\n"
+        "C:\\my code\\a:b.c:8:9: missed: not vectorized: no vectype for stmt: _1 = *p;  \n"
         " scalar_type: float\n"
         " gcc -O3 -c next.c\n",
     )
