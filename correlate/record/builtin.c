@@ -161,6 +161,19 @@ static bool has_interpreter(Elf *elf)
     return false;
 }
 
+/* The loader, run by hand, has no interpreter either; unlike a static program, it has a soname. */
+static bool has_soname(Elf *elf)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC)
+            for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
+                if (entry.d_tag == DT_SONAME)
+                    return true;
+    return false;
+}
+
 static bool gains_privilege(int file)
 {
     struct stat status;
@@ -180,7 +193,7 @@ static const HlObstacle *obstacle_in(Elf *elf, int file)
         return NULL;
     if (gelf_getclass(elf) == ELFCLASS32)
         return &narrow;
-    if (!has_interpreter(elf))
+    if (!has_interpreter(elf) && !has_soname(elf))
         return &is_static;
     return gains_privilege(file) ? &privileged : NULL;
 }

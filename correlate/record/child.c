@@ -1,6 +1,9 @@
 #include "correlate/record/child.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,11 +20,23 @@ static sighandler_t inherited_sigchld(void)
     return inherited;
 }
 
+static bool is_elf(const char *path)
+{
+    char magic[SELFMAG];
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool found =
+        file >= 0 && read(file, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    close(file);
+    return found;
+}
+
+/* execvpe would hand a program for another machine to the shell, as a script. */
 static G_NORETURN void exec_when_let(int gate, char *const *argv, char *const *environment)
 {
+    const bool is_binary = strchr(argv[0], '/') && is_elf(argv[0]);
     char go;
     if (read(gate, &go, 1) == 1) {
-        execvpe(argv[0], argv, environment ? environment : environ);
+        (is_binary ? execve : execvpe)(argv[0], argv, environment ? environment : environ);
         const int failure = errno;
         send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
     }
@@ -50,11 +65,6 @@ void hl_child_cancel(HlChild *child)
     waitpid(child->pid, NULL, 0);
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
 {
     struct rusage usage = {0};
@@ -69,7 +79,7 @@ static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
         if (!from_keyboard && info.si_pid != pid)
             kill(pid, number);
     }
-    end->cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    end->user_seconds = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6;
 }
 
 HlChildEnd hl_child_run(HlChild *child)

@@ -13,8 +13,8 @@ typedef struct {
 typedef struct {
     int exec_error; /* errno, if the command never started */
     int wait_status;
-    bool interrupted; /* by Ctrl-C */
-    double cpu_seconds;
+    bool interrupted;    /* by Ctrl-C */
+    double user_seconds; /* CPU time outside the kernel, with that of its children */
 } HlChildEnd;
 
 /* A NULL `environment` is ours. The child must then be either run or cancelled. */

@@ -63,12 +63,12 @@ static bool run_under_builtin(Job *job, GError **error)
         return false;
     job->end = hl_child_run(&child);
 
-    const double sampled = hl_builtin_seconds(job->sampling.path), used = job->end.cpu_seconds;
+    const double sampled = hl_builtin_seconds(job->sampling.path), used = job->end.user_seconds;
     const double least = MAX(MIN_CPU_SECONDS, 4.0 / job->sampling.frequency);
     job->is_empty = sampled == 0;
     if (!obstacle && used > least && sampled < MIN_COVERAGE * used)
-        hl_say("the built-in sampler saw only %.2f s of %.2f s of CPU time; it cannot follow "
-               "statically linked programs, so link dynamically or record where perf works",
+        hl_say("the built-in sampler saw only %.2f s of %.2f s of CPU time; it covers only "
+               "dynamically linked programs, once loaded, so for the rest record where perf works",
                sampled, used);
     return true;
 }
@@ -134,7 +134,8 @@ static void say_what_is_next(const Job *job)
                                  WTERMSIG(job->end.wait_status),
                                  g_strsignal(WTERMSIG(job->end.wait_status)));
     if (job->is_empty)
-        hl_say("%sno samples in %s, after %.3f s of CPU time", death, run, job->end.cpu_seconds);
+        hl_say("%sno samples in %s%s", death, run,
+               job->end.user_seconds < MIN_CPU_SECONDS ? "; record a longer run" : "");
     else
         hl_say("%srecorded %s; next: hotloop report%s", death, run,
                report_argument(job->directory));

@@ -49,7 +49,7 @@ def builtin(*command, **options):
 
 def samples(profile=PROFILE):
     need("perf")
-    text = run("perf", "script", "-f", "-G", "-F", "tid,period,ip,sym,dso", "-i", profile).stdout
+    text = run("perf", "orphan", "-f", "-G", "-F", "tid,period,ip,sym,dso", "-i", profile).stdout
     rows = re.findall(r"^ *(\d+) +(\d+) +\w+ (.*) \((.*)\)$", text, re.M)
     return [Sample(int(tid), int(period), name, Path(dso).name) for tid, period, name, dso in rows]
 
@@ -117,7 +117,7 @@ def test_mappings_carry_build_ids(compiler, flags):
     build_id = "0123456789abcdef" * 2
     run(compiler, flags, f"-Wl,--build-id=0x{build_id}", SOURCES / "habits.c", "-o", "habits")
     builtin("./habits", "plain")
-    events = run("perf", "script", "--show-mmap-events", "-i", PROFILE).stdout
+    events = run("perf", "orphan", "--show-mmap-events", "-i", PROFILE).stdout
     assert re.search(f"<{build_id}>.*/habits$", events, re.M)
     assert burners()
 
@@ -125,7 +125,7 @@ def test_mappings_carry_build_ids(compiler, flags):
 def test_stacks_reach_main(habits, sampler):
     need("perf")
     hotloop("record", sampler, "-g", habits, "plain")
-    stacks = run("perf", "script", "-F", "ip,sym", "-i", PROFILE).stdout
+    stacks = run("perf", "orphan", "-F", "ip,sym", "-i", PROFILE).stdout
     assert re.search(r"burn\n.* plain\n.* main\n", stacks)
     assert "burn" in run("perf", "report", "--stdio", "-i", PROFILE).stdout
 
@@ -206,7 +206,7 @@ def test_a_killed_recorder_leaves_a_profile(habits, sampler):
     with start_waiting(habits, sampler) as recorder:
         os.killpg(recorder.pid, signal.SIGKILL)
     for _ in range(100):  # perf completes its file by itself
-        if "burn" in run("perf", "script", "-i", PROFILE, status=None).stdout:
+        if "burn" in run("perf", "orphan", "-i", PROFILE, status=None).stdout:
             break
         time.sleep(0.1)
     assert burners()
@@ -217,16 +217,18 @@ def test_a_killed_recorder_leaves_a_profile(habits, sampler):
     [
         ("absent", 127, "command not found"),
         ("./absent", 127, "no such file"),
-        ("script", 127, "write ./script"),
-        ("./script", 127, "interpreter"),
+        ("orphan", 127, "write ./orphan"),
+        ("./orphan", 127, "interpreter"),
         ("./text", 126, "not executable"),
+        ("./foreign", 126, "format"),
         ("/", 126, "directory"),
     ],
 )
 def test_commands_that_cannot_run(sampler, command, status, words):
     Path("text").write_text("true\n")
-    Path("script").write_text("#!/no/such/shell\n")
-    Path("script").chmod(0o755)
+    Path("orphan").write_text("#!/no/such/shell\n")
+    Path("foreign").write_bytes(b"\x7fELF" + bytes(60))
+    run("chmod", "+x", "orphan", "foreign")
     (line,) = hotloop("record", sampler, command, status=status).stderr.splitlines()
     assert words in line and not Path("hotloop.data/run-1").exists()
 
@@ -243,6 +245,8 @@ def test_wrong_usage(arguments):
 def test_static_programs_get_a_message():
     run("gcc", "-static", SOURCES / "habits.c", "-o", "habits")
     assert "./habits is statically linked" in builtin("./habits", "plain").stderr
+    loader = re.search(r"/\S*/ld-linux\S*", run("ldd", "/bin/sh").stdout)[0]
+    assert "statically" not in builtin(loader, "/bin/true").stderr
     assert "saw only" in builtin("sh", "-c", "./habits threads").stderr
 
 
