@@ -103,10 +103,12 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_ma
     HlPerf *perf = g_new(HlPerf, 1);
     *perf = (HlPerf){.control = ends[0], .log = memfd_create("perf", MFD_CLOEXEC)};
     g_auto(GStrv) argv = perf_command(sampling, pid, build_ids_in_mappings);
+    /* It holds our end too: if that closed, perf would quit without completing its file. */
     const bool spawned = g_spawn_async_with_pipes_and_fds(
         NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-        detach_from_terminal, NULL, -1, perf->log, perf->log, (const int[]){ends[1], ends[1]},
-        (const int[]){3, 4}, 2, &perf->pid, NULL, NULL, NULL, error);
+        detach_from_terminal, NULL, -1, perf->log, perf->log,
+        (const int[]){ends[1], ends[1], ends[0]}, (const int[]){3, 4, 5}, 3, &perf->pid, NULL, NULL,
+        NULL, error);
     close(ends[1]);
     if (spawned && is_sampling(perf))
         return perf;

@@ -49,7 +49,7 @@ def builtin(*command, **options):
 
 def samples(profile=PROFILE):
     need("perf")
-    text = run("perf", "orphan", "-f", "-G", "-F", "tid,period,ip,sym,dso", "-i", profile).stdout
+    text = run("perf", "script", "-f", "-G", "-F", "tid,period,ip,sym,dso", "-i", profile).stdout
     rows = re.findall(r"^ *(\d+) +(\d+) +\w+ (.*) \((.*)\)$", text, re.M)
     return [Sample(int(tid), int(period), name, Path(dso).name) for tid, period, name, dso in rows]
 
@@ -117,7 +117,7 @@ def test_mappings_carry_build_ids(compiler, flags):
     build_id = "0123456789abcdef" * 2
     run(compiler, flags, f"-Wl,--build-id=0x{build_id}", SOURCES / "habits.c", "-o", "habits")
     builtin("./habits", "plain")
-    events = run("perf", "orphan", "--show-mmap-events", "-i", PROFILE).stdout
+    events = run("perf", "script", "--show-mmap-events", "-i", PROFILE).stdout
     assert re.search(f"<{build_id}>.*/habits$", events, re.M)
     assert burners()
 
@@ -125,7 +125,7 @@ def test_mappings_carry_build_ids(compiler, flags):
 def test_stacks_reach_main(habits, sampler):
     need("perf")
     hotloop("record", sampler, "-g", habits, "plain")
-    stacks = run("perf", "orphan", "-F", "ip,sym", "-i", PROFILE).stdout
+    stacks = run("perf", "script", "-F", "ip,sym", "-i", PROFILE).stdout
     assert re.search(r"burn\n.* plain\n.* main\n", stacks)
     assert "burn" in run("perf", "report", "--stdio", "-i", PROFILE).stdout
 
@@ -206,7 +206,7 @@ def test_a_killed_recorder_leaves_a_profile(habits, sampler):
     with start_waiting(habits, sampler) as recorder:
         os.killpg(recorder.pid, signal.SIGKILL)
     for _ in range(100):  # perf completes its file by itself
-        if "burn" in run("perf", "orphan", "-i", PROFILE, status=None).stdout:
+        if "burn" in run("perf", "script", "-i", PROFILE, status=None).stdout:
             break
         time.sleep(0.1)
     assert burners()
@@ -270,7 +270,8 @@ def test_perf_is_preferred():
 def test_installed_under_an_awkward_path(habits, tmp_path):
     prefix = tmp_path / "my tools:$LIB"
     program = install(prefix / "bin", prefix / "lib/hotloop")
-    done = run(program, "record", "--sampler=builtin", "-o", "a b:c,d", "env", "-i", habits, "plain")
+    options = ("--sampler=builtin", "-o", "a b:c,d")
+    done = run(program, "record", *options, "env", "-i", habits, "plain")
     assert done.stderr.endswith("hotloop report 'a b:c,d'\n") and done.stderr.count("\n") == 1
     assert burners("a b:c,d/run-1/profile.data")
 
