@@ -253,8 +253,49 @@ static void list_modules(const HlTally *tally, HlProfile *profile)
     list_sorted(used, compare_modules, profile->modules);
 }
 
-static void publish(const HlTally *tally, HlProfile *profile)
+/* Maps each module that lacks a build ID to the only module of its path that has one. */
+static GHashTable *find_twins(GHashTable *modules)
 {
+    GHashTable *twins = g_hash_table_new(NULL, NULL);
+    g_autoptr(GList) all = g_hash_table_get_keys(modules);
+    for (GList *link = all; link; link = link->next) {
+        HlModule *module = link->data;
+        const HlModule key = {.kind = module->kind, .path = module->path};
+        HlModule *bare = module->build_id ? g_hash_table_lookup(modules, &key) : NULL;
+        if (bare)
+            g_hash_table_insert(twins, bare, g_hash_table_contains(twins, bare) ? NULL : module);
+    }
+    return twins;
+}
+
+/* One input may lack the build IDs that another has, as when its recorder was killed. */
+static void merge_twins(HlTally *tally, GHashTable *modules)
+{
+    g_autoptr(GHashTable) twins = find_twins(modules);
+    if (!g_hash_table_size(twins))
+        return;
+    g_autoptr(GHashTable) old = tally->frames;
+    tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
+    g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    list_sorted(old, compare_depths, frames);
+    HL_EACH (HlFrame, frame, frames) {
+        const HlModule *module = g_hash_table_lookup(twins, frame->module) ?: frame->module;
+        HlFrame *merged =
+            hl_sink_frame(tally, g_hash_table_lookup(moved, frame->caller), module, frame->offset);
+        merged->samples += frame->samples;
+        merged->weight += frame->weight;
+        g_hash_table_insert(moved, frame, merged);
+    }
+    g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
+    g_hash_table_remove_all(tally->programs);
+    for (GList *link = programs; link; link = link->next)
+        g_hash_table_add(tally->programs, g_hash_table_lookup(twins, link->data) ?: link->data);
+}
+
+static void publish(HlTally *tally, HlProfile *profile)
+{
+    merge_twins(tally, profile->state->modules);
     profile->samples = tally->samples;
     profile->weight = tally->weight;
     profile->seconds = (double)(tally->kind == HL_EVENT_CLOCK ? tally->weight : tally->span) / 1e9;
@@ -270,7 +311,7 @@ void hl_profile_finish(HlProfile *profile)
     g_autoptr(GPtrArray) tallies = g_ptr_array_new();
     list_sorted(profile->state->tallies, compare_preference, tallies);
     profile->event = profile->state->wanted;
-    HL_EACH (const HlTally, tally, tallies) {
+    HL_EACH (HlTally, tally, tallies) {
         if (!profile->event)
             profile->event = tally->name;
         if (tally->name == profile->event)
