@@ -130,7 +130,7 @@ static int exec_list(__typeof__(&execve) next, const char *file, const char *fir
     return next(file, argv, WITH_SAMPLER(environment));
 }
 
-#define DEFINE_EXEC_LIST(name, next, ends_with_environment)                                  \
+#define DEFINE_EXEC_LIST(name, path, next, ends_with_environment)                            \
     HL_EXPORT int name(const char *path, const char *arg, ...)                               \
     {                                                                                        \
         va_list rest;                                                                        \
@@ -140,9 +140,9 @@ static int exec_list(__typeof__(&execve) next, const char *file, const char *fir
         return result;                                                                       \
     }
 
-DEFINE_EXEC_LIST(execl, execve, false)
-DEFINE_EXEC_LIST(execle, execve, true)
-DEFINE_EXEC_LIST(execlp, execvpe, false)
+DEFINE_EXEC_LIST(execl, path, execve, false)
+DEFINE_EXEC_LIST(execle, path, execve, true)
+DEFINE_EXEC_LIST(execlp, file, execvpe, false)
 
 HL_EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                           const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])

@@ -79,6 +79,7 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context);
 /* signals.c */
 
 void hl_signal_install(void);
-/* Lets the timer's signal reach this thread, while the program sees the mask that it set. */
-void hl_signal_admit(bool seems_blocked);
+/* Lets the timer's signal reach this thread, while the program sees the mask that it set.
+ * `inherited`: it seemed blocked in the creating thread. */
+void hl_signal_admit(bool inherited);
 bool hl_signal_seems_blocked(void);
