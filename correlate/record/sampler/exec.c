@@ -131,7 +131,7 @@ static int exec_list(__typeof__(&execve) next, const char *file, const char *fir
 }
 
 #define DEFINE_EXEC_LIST(name, path, next, ends_with_environment)                            \
-    HL_EXPORT int name(const char *path, const char *arg, ...)                               \
+    HL_EXPORT int name(const char *(path), const char *arg, ...)                             \
     {                                                                                        \
         va_list rest;                                                                        \
         va_start(rest, arg);                                                                 \
