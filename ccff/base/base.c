@@ -1,5 +1,8 @@
 #include "ccff/base/base.h"
 
+#include <string.h>
+#include <zlib.h>
+
 G_DEFINE_QUARK(hotloop, hl_error)
 
 bool hl_fail(GError **error, HlErrorCode code, const char *format, ...)
@@ -11,15 +14,49 @@ bool hl_fail(GError **error, HlErrorCode code, const char *format, ...)
     return false;
 }
 
-const char *hl_intern(const char *text)
+typedef struct {
+    const char *text;
+    uint32_t length, hash;
+} Interned;
+
+static guint hash_interned(const void *key)
 {
-    return g_intern_string(text);
+    return ((const Interned *)key)->hash;
 }
 
+static gboolean same_interned(const void *left, const void *right)
+{
+    const Interned *a = left, *b = right;
+    return a->length == b->length && !memcmp(a->text, b->text, a->length);
+}
+
+const char *hl_intern(const char *text)
+{
+    return text ? hl_intern_len(text, strlen(text)) : NULL;
+}
+
+/* g_intern_string would need a copy of each span, and its table leaks as it grows. */
 const char *hl_intern_len(const char *text, size_t length)
 {
-    g_autofree char *copy = g_strndup(text, length);
-    return hl_intern(copy);
+    static GMutex lock;
+    static GHashTable *table;
+    if (!text)
+        return NULL;
+    Interned key = {text, (uint32_t)strnlen(text, length), 0};
+    key.hash = (uint32_t)crc32_z(0, (const Bytef *)text, key.length);
+
+    g_mutex_lock(&lock);
+    if (!table)
+        table = g_hash_table_new(hash_interned, same_interned);
+    Interned *found = g_hash_table_lookup(table, &key);
+    if (!found) {
+        found = g_malloc0(sizeof key + key.length + 1);
+        *found = key;
+        found->text = memcpy(found + 1, text, key.length);
+        g_hash_table_add(table, found);
+    }
+    g_mutex_unlock(&lock);
+    return found->text;
 }
 
 const char *hl_intern_printf(const char *format, ...)

@@ -31,11 +31,14 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis G_GNUC_UNUSED)
         loop->cause = HL_CAUSE_OUTER_LOOP;
     else if (__builtin_popcount(possible) == 1)
         loop->cause = (HlCause)__builtin_ctz(possible);
-    if (loop->cause == HL_CAUSE_NONE || loop->cause == HL_CAUSE_UNKNOWN)
+    if (loop->cause == HL_CAUSE_NONE)
         return;
-    loop->why = hl_lesson(loop->cause)->summary;
-    const HlHint hint = {"explain",
-                         hl_intern_printf("see 'hotloop explain %s'", hl_cause_name(loop->cause)),
-                         HL_SAFETY_REWRITE};
-    g_array_append_val(loop->hints, hint);
+    const HlLesson *lesson = hl_lesson(loop->cause);
+    loop->why = lesson->summary;
+    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++) {
+        HlHint hint = {hl_cause_name(loop->cause), fix->text, HL_SAFETY_SAFE};
+        while (!g_str_equal(hl_safety_name(hint.safety), fix->safety))
+            hint.safety++;
+        g_array_append_val(loop->hints, hint);
+    }
 }

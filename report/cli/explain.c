@@ -206,8 +206,10 @@ static int run(const HlCommand *command, int argc, char **argv)
         return HL_EXIT_USAGE;
     if (format && !g_strv_contains((const char *[]){"text", "json", NULL}, format))
         return hl_refuse("explain has no format '%s'; use text or json", format);
-    if (color && !g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
-        return hl_refuse("unknown --color '%s'; use auto, always or never", color);
+    bool colored;
+    g_autoptr(GError) error = NULL;
+    if (!hl_output_color(path, color, &colored, &error))
+        return hl_refuse("%s", error->message);
     if (words[0] && words[1])
         return hl_refuse("explain takes one cause, but '%s' follows '%s'", words[1], words[0]);
     HlCause cause = HL_CAUSE_UNKNOWN;
@@ -217,8 +219,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     g_autoptr(GString) out = g_string_new(NULL);
     unsigned columns = hl_output_columns(path);
     HlPage page = {.out = out, .width = columns ? MIN(columns, PAGE_WIDTH) : PAGE_WIDTH};
-    page.color = g_str_equal(color ?: "auto", "auto") ? columns && !*(g_getenv("NO_COLOR") ?: "")
-                                                      : g_str_equal(color, "always");
+    page.color = colored;
     if (g_str_equal(format ?: "text", "json"))
         write_json(out, words[0] ? &cause : NULL);
     else if (words[0])

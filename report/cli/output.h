@@ -8,3 +8,6 @@ int hl_output(const char *path, const GString *text);
 
 /* The terminal's width if output to `path` goes to one, else 0. */
 unsigned hl_output_columns(const char *path);
+
+/* Decides on colour for output to `path`, from the value of --color, which may be NULL. */
+bool hl_output_color(const char *path, const char *when, bool *color, GError **error);

@@ -38,15 +38,8 @@ static bool check_view(HlSession *session, GError **error)
         return hl_fail(error, HL_ERROR_USAGE,
                        "--min-percent takes a number from 0 to 100, not '%s'", percent);
 
-    const char *color = session->color ?: "auto";
-    if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
-        return hl_fail(error, HL_ERROR_USAGE, "--color takes auto, always or never, not '%s'",
-                       color);
     view->width = hl_output_columns(session->output);
-    view->color = g_str_equal(color, "always") ||
-                  (g_str_equal(color, "auto") && view->width && !*(g_getenv("NO_COLOR") ?: "") &&
-                   g_strcmp0(g_getenv("TERM"), "dumb"));
-    return true;
+    return hl_output_color(session->output, session->color, &view->color, error);
 }
 
 /* The top of the git checkout that holds the current directory, else that directory. */

@@ -1,0 +1,36 @@
+"""Programs that several test modules share, each built and sampled once."""
+
+import functools
+import shutil
+
+import pytest
+from support import FIXTURES, hotloop, need, run
+
+CLANG_TEXT = [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")]
+
+
+@pytest.fixture(scope="session")
+def sampled(tmp_path_factory):
+    """sampled(fixture, compiler, form, flag...): a directory with `app`, `src/`, the feedback in
+    `feedback/` as "text" or "record", and hotloop.data."""
+
+    @functools.cache
+    def build(fixture, compiler, form, *flags, arguments=()):
+        need(compiler)
+        root = tmp_path_factory.mktemp("sampled")
+        (root / "src").mkdir()
+        (root / "feedback").mkdir()
+        source = f"src/{(FIXTURES / fixture).name}"
+        shutil.copy(FIXTURES / fixture, root / source)
+        text = CLANG_TEXT if "clang" in compiler else ["-fopt-info-vec-inline-optimized-missed"]
+        asked = text if form == "text" else ["-fsave-optimization-record"]
+        done = run(
+            compiler, "-O3", "-g", *flags, *asked, "-c", source, "-o", "feedback/app.o", cwd=root
+        )
+        if form == "text":
+            (root / "feedback/build.log").write_text(done.stderr)
+        run(compiler, *flags, "feedback/app.o", "-lm", "-o", "app", cwd=root)
+        hotloop("record", "--", "./app", *arguments, cwd=root)
+        return root
+
+    return build
