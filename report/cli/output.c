@@ -60,7 +60,8 @@ bool hl_output_color(const char *path, const char *when, bool *color, GError **e
 {
     when = when ?: "auto";
     if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, when))
-        return hl_fail(error, HL_ERROR_USAGE, "--color takes auto, always or never, not '%s'", when);
+        return hl_fail(error, HL_ERROR_USAGE, "--color takes auto, always or never, not '%s'",
+                       when);
     *color = g_str_equal(when, "always") ||
              (g_str_equal(when, "auto") && hl_output_columns(path) &&
               !*(g_getenv("NO_COLOR") ?: "") && g_strcmp0(g_getenv("TERM"), "dumb"));
