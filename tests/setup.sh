@@ -16,7 +16,7 @@ packages_of() {
         for library in $libraries; do echo "${library%:*}"; done
         ;;
     test)
-        echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev
+        echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev libeigen3-dev
         echo python3-pytest python3-pytest-xdist
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 git ;;
