@@ -29,6 +29,8 @@ typedef struct {
     uint8_t length;
 } HlInstruction;
 
+/* Code that the entry does not reach, such as a landing pad, has entries of its own; its edges into
+ * other code count for neither dominators nor loops. Padding that nothing reaches has no edges. */
 struct HlBlock {
     uint32_t index;
     uint32_t first, end;                  /* its instructions */
@@ -36,6 +38,7 @@ struct HlBlock {
     const HlBlock *dominator;             /* the immediate one; NULL for an entry */
     const HlCodeLoop *loop;               /* the innermost that holds it; else NULL */
     bool dead_end; /* every path from it ends in HL_FLOW_STOP, as for an assertion or a throw */
+    uint32_t rank, rank_end; /* the blocks that it dominates have the ranks from one to the other */
 };
 
 /* All back edges to one header. A cycle with several entries is a loop too, headed by its first. */
@@ -69,6 +72,12 @@ static inline const HlInstruction *hl_code_instruction(const HlCode *code, uint3
 
 /* The index of the instruction that covers an address. */
 bool hl_code_find(const HlCode *code, uint64_t address, uint32_t *index);
+
+/* The last instruction of a block. */
+static inline const HlInstruction *hl_block_last(const HlCode *code, const HlBlock *block)
+{
+    return hl_code_instruction(code, block->end - 1);
+}
 
 bool hl_code_loop_holds(const HlCodeLoop *loop, const HlBlock *block);
 bool hl_block_dominates(const HlBlock *above, const HlBlock *below);
