@@ -63,6 +63,7 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
 
 void hl_scan_free(HlScan *scan)
 {
+    g_clear_pointer(&scan->declarations, hl_declarations_free);
     g_array_unref(scan->syntax.tokens);
     g_array_unref(scan->syntax.macro_tokens);
     g_array_unref(scan->syntax.pragmas);

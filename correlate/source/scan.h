@@ -4,13 +4,17 @@
 #include "ccff/base/limits.h"
 #include "correlate/source/tokens.h"
 
+typedef struct HlDeclarations HlDeclarations;
+void hl_declarations_free(HlDeclarations *declarations);
+
 typedef struct {
     const HlSource *source;
     HlSyntax syntax;
     GStringChunk *strings;
-    GPtrArray *loops;     /* HlLoopSyntax, by start */
-    GPtrArray *by_end;    /* the same, each after those inside it */
-    GPtrArray *functions; /* HlFunctionSyntax, by start */
+    GPtrArray *loops;             /* HlLoopSyntax, by start */
+    GPtrArray *by_end;            /* the same, each after those inside it */
+    GPtrArray *functions;         /* HlFunctionSyntax, by start */
+    HlDeclarations *declarations; /* indexed for the first tree */
     bool too_deep;
 } HlScan;
 
@@ -23,6 +27,10 @@ static inline bool hl_is_word_byte(char c)
 {
     return g_ascii_isalnum(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
+
+/* source.c */
+
+HlScan *hl_source_scanned(HlSource *source);
 
 /* scan.c */
 

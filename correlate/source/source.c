@@ -119,7 +119,7 @@ const char *hl_source_line(const HlSource *source, uint32_t line)
     return line && line <= source->lines->len ? source->lines->pdata[line - 1] : NULL;
 }
 
-static const HlScan *scanned(HlSource *source)
+HlScan *hl_source_scanned(HlSource *source)
 {
     if (g_once_init_enter(&source->scan))
         g_once_init_leave(&source->scan, hl_scan_new(source, source->fixed_form));
@@ -128,31 +128,31 @@ static const HlScan *scanned(HlSource *source)
 
 bool hl_source_scan(HlSource *source, GError **error)
 {
-    return !scanned(source)->too_deep ||
+    return !hl_source_scanned(source)->too_deep ||
            hl_fail(error, HL_ERROR_LIMIT, "nested more than %d levels deep", HL_MAX_NESTING);
 }
 
 const HlSyntax *hl_source_syntax(HlSource *source)
 {
-    return &scanned(source)->syntax;
+    return &hl_source_scanned(source)->syntax;
 }
 
 const GPtrArray *hl_source_loops(HlSource *source)
 {
-    return scanned(source)->loops;
+    return hl_source_scanned(source)->loops;
 }
 
 const GPtrArray *hl_source_functions(HlSource *source)
 {
-    return scanned(source)->functions;
+    return hl_source_scanned(source)->functions;
 }
 
 const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column)
 {
-    return hl_scan_loop_at(scanned(source), line, column);
+    return hl_scan_loop_at(hl_source_scanned(source), line, column);
 }
 
 const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line)
 {
-    return hl_scan_function_at(scanned(source), line);
+    return hl_scan_function_at(hl_source_scanned(source), line);
 }

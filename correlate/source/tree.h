@@ -25,8 +25,9 @@ typedef struct {
     bool is_restrict;
     bool is_volatile; /* of the base */
     bool is_atomic;
-    bool maybe_strided; /* a Fortran assumed-shape or pointer array that is not `contiguous` */
-    const char *record; /* the name of a record type */
+    bool maybe_strided;    /* a Fortran assumed-shape or pointer array that is not `contiguous` */
+    uint32_t inner_levels; /* what the levels under the outermost are, for the parser */
+    const char *record;    /* the name of a record type */
 } HlType;
 
 typedef enum {
@@ -51,7 +52,8 @@ typedef struct {
 } HlVariable;
 
 /* The comments list a node's children. Parentheses leave no node, and p->m is (*p).m. Operators are
- * spelled as in C, in Fortran too, which adds "**". */
+ * spelled as in C, in Fortran too, which adds "**". this->m is the name m, and a list of values in
+ * braces is a cast of the values, joined by commas. */
 typedef enum {
     HL_NODE_UNKNOWN,
     HL_NODE_NUMBER, /* `value` holds an integer's; also a known integer constant's name */
@@ -85,7 +87,7 @@ typedef enum {
 struct HlNode {
     HlNodeKind kind;
     const char *text;    /* interned */
-    HlTokenRange tokens; /* in HlSyntax.tokens; within an expanded macro, those of its use */
+    HlTokenRange tokens; /* in HlSyntax.tokens; for what a macro's body adds, those of its use */
     HlType type;         /* of an expression, as far as it is known */
     int64_t value;
     const HlVariable *variable;

@@ -1,0 +1,112 @@
+/* What the parsers of both languages build trees from: nodes, types, scopes and constants. */
+#pragma once
+
+#include "correlate/source/scan.h"
+#include "correlate/source/tree.h"
+
+#define HL_MAX_PARSE_DEPTH 200
+
+typedef enum {
+    HL_SYMBOL_VARIABLE,
+    HL_SYMBOL_TYPE,
+    HL_SYMBOL_FUNCTION
+} HlSymbolKind;
+
+typedef struct HlSymbol {
+    HlVariable variable; /* of a function, the type is its result's */
+    HlSymbolKind kind;
+    bool has_value;
+    int64_t value;
+    struct HlSymbol *next; /* the one declared after it in its scope */
+} HlSymbol;
+
+typedef struct HlScope {
+    struct HlScope *parent;
+    GHashTable *symbols; /* NULL while there are none */
+    HlSymbol *first, *last;
+    const struct HlScope *base; /* the record that this one extends */
+    bool is_template;           /* it holds only the parameters of one */
+} HlScope;
+
+/* Owns all that is made for it. */
+struct HlTree {
+    const HlNode *root;
+    GPtrArray *blocks, *tables;
+    HlScope *records;    /* its table gives the HlScope of each one's members */
+    const HlTree *outer; /* holds the file's own declarations */
+};
+
+/* A part of the file that is parsed again for each loop in it. */
+typedef struct {
+    HlTokenRange tokens;
+    HlScope *scope;
+    const char *self; /* the record that it is in */
+} HlRegion;
+
+struct HlDeclarations {
+    HlTree *tree;
+    HlScope *file;
+    GArray *regions; /* HlRegion, by position */
+    GArray *tokens;  /* C and C++: HlToken, with macros expanded */
+    GArray *origins; /* for each of those, its HlTokenRange in the source */
+    GArray *places;  /* for each token of the source, the uint32_t where its expansion begins */
+};
+
+/* c_declaration.c and c_statement.c, fortran_declaration.c and fortran_action.c */
+
+void hl_c_index(HlSource *source, HlDeclarations *declarations);
+const HlNode *hl_c_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
+                         const HlSourceLoop *loop);
+
+/* tree.c */
+
+void *hl_build_alloc(HlTree *tree, size_t size);
+GHashTable *hl_build_table(HlTree *tree);
+
+/* The region that holds a token, or NULL. */
+const HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token);
+
+/* The loop whose keyword is this token of the source, or NULL. */
+const HlSourceLoop *hl_build_loop_at(HlSource *source, uint32_t keyword);
+
+/* scope.c */
+
+HlScope *hl_scope_new(HlTree *tree, HlScope *parent);
+HlSymbol *hl_scope_add(HlTree *tree, HlScope *scope, const char *name);
+
+/* In the scope and its bases; and in its parents too. */
+HlSymbol *hl_scope_member(const HlScope *scope, const char *name);
+HlSymbol *hl_scope_find(const HlScope *scope, const char *name);
+
+void hl_scope_add_record(HlTree *tree, const char *name, HlScope *members);
+HlScope *hl_scope_record(const HlTree *tree, const char *name);
+
+/* node.c */
+
+/* Gives an operator its type. A NULL child becomes an empty one. A node that would make the tree
+ * too deep or too large to walk becomes unknown. */
+HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRange tokens,
+                      const HlNode *const *children, uint32_t count);
+#define HL_CHILDREN(...) \
+    (const HlNode *[]){__VA_ARGS__}, sizeof((const HlNode *[]){__VA_ARGS__}) / sizeof(HlNode *)
+#define HL_CHILDREN_IN(array) (const HlNode *const *)(array)->pdata, (array)->len
+
+HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, int64_t value);
+HlNode *hl_build_name(HlTree *tree, const HlSymbol *symbol, HlTokenRange tokens);
+
+/* Whether the node is an integer expression whose value is known. */
+bool hl_build_fold(const HlNode *node, int64_t *value);
+
+typedef enum {
+    HL_LEVEL_ARRAY = 0,
+    HL_LEVEL_POINTER = 1,
+    HL_LEVEL_CONTAINER = 2,
+    HL_LEVEL_LINKED = 4,
+    HL_LEVEL_RESTRICT = 8,
+} HlLevel;
+
+#define HL_SCALAR(kind, bytes) ((HlType){.base = HL_BASE_##kind, .size = (bytes)})
+
+HlType hl_type_wrap(HlType element, unsigned level);
+HlType hl_type_element(HlType type);
+HlType hl_type_common(HlType a, HlType b);

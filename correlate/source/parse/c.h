@@ -1,0 +1,169 @@
+/* The parts of the C and C++ parser. It reads the file once, with bodies skipped, for its
+ * declarations; then, for each loop, the one declaration around it, up to the loop's end. */
+#pragma once
+
+#include "correlate/source/parse/build.h"
+
+/* A loop or switch that is being parsed; `loop` is NULL for all but a loop. */
+typedef struct HlCBreakable {
+    const struct HlCBreakable *outer;
+    const HlSourceLoop *loop;
+} HlCBreakable;
+
+typedef struct {
+    HlSource *source;
+    const HlDeclarations *declarations;
+    const GArray *tokens;
+    uint32_t at, end;
+    int depth;
+    HlTree *tree;
+    HlScope *scope;
+    HlStorage storage; /* of what is declared here */
+    GArray *regions;   /* set while the file is indexed */
+    HlScope *undeclared;
+    const char *self; /* the record that `this` points to */
+
+    const HlSourceLoop *target;
+    uint32_t target_at;
+    const HlNode *root;
+    const HlCBreakable *breakable; /* NULL outside the target */
+    GHashTable *labels;            /* of the target: name to HlToken in the source */
+} HlCParser;
+
+typedef struct {
+    HlType type;
+    const char *name; /* of the type, where it is not a keyword */
+    bool is_auto, is_const, is_static, is_typedef;
+    bool is_certain; /* it cannot be the start of an expression */
+} HlCSpecifiers;
+
+typedef struct {
+    HlType type;
+    uint32_t name;       /* HL_C_NONE if it has none */
+    uint32_t parameters; /* the `(` of a function, or HL_C_NONE */
+    const char *owner;   /* the last qualifier of the name */
+} HlCDeclarator;
+
+#define HL_C_NONE UINT32_MAX
+
+/* Past the parser's end there is only HL_TOKEN_END. */
+static inline const HlToken *hl_c_token(const HlCParser *p, uint32_t at)
+{
+    return hl_token(p->tokens, at < p->end ? at : HL_C_NONE);
+}
+
+static inline bool hl_c_is(const HlCParser *p, uint32_t at, const char *text)
+{
+    return at < p->end && hl_token_is(p->tokens, at, text);
+}
+
+static inline bool hl_c_among(const HlCParser *p, uint32_t at, const char *words)
+{
+    return at < p->end && hl_token_among(p->tokens, at, words);
+}
+
+static inline bool hl_c_is_word(const HlCParser *p, uint32_t at)
+{
+    return hl_c_token(p, at)->kind == HL_TOKEN_WORD;
+}
+
+static inline uint32_t hl_c_after(const HlCParser *p, uint32_t at)
+{
+    return MIN(hl_token_skip(p->tokens, at), p->end);
+}
+
+static inline bool hl_c_accept(HlCParser *p, const char *text)
+{
+    bool found = hl_c_is(p, p->at, text);
+    p->at += found;
+    return found;
+}
+
+/* Confines the parser to the brackets that open at its position, until hl_c_leave. */
+typedef struct {
+    uint32_t after, end;
+} HlCGroup;
+
+static inline HlCGroup hl_c_enter(HlCParser *p)
+{
+    HlCGroup group = {hl_c_after(p, p->at), p->end};
+    p->end = MIN(hl_token_inside(p->tokens, p->at).end, p->end);
+    p->at = MIN(p->at + 1, p->end);
+    return group;
+}
+
+/* Returns whether all that was inside has been read. */
+static inline bool hl_c_leave(HlCParser *p, HlCGroup group)
+{
+    bool whole = p->at >= p->end;
+    p->at = group.after;
+    p->end = group.end;
+    return whole;
+}
+
+/* c_expand.c */
+
+void hl_c_expand(const HlSyntax *syntax, HlDeclarations *out);
+
+/* c_library.c: what the standard libraries declare. */
+
+bool hl_c_library_type(const char *name, HlType *type);
+
+/* `arguments` are the first two of the template. */
+bool hl_c_library_template(HlTree *tree, const char *name, const HlType arguments[2], HlType *type);
+HlType hl_c_method_type(HlType object, const char *name);
+HlType hl_c_function_type(const char *name, const HlNode *call);
+
+/* c_type.c */
+
+/* After the `>` that closes template arguments at `at`; `at` if they cannot be that. */
+uint32_t hl_c_skip_angles(const HlCParser *p, uint32_t at);
+
+/* After a name with its qualifiers and template arguments. */
+uint32_t hl_c_skip_name(const HlCParser *p, uint32_t at);
+void hl_c_skip_attributes(HlCParser *p);
+bool hl_c_is_specifier(const HlCParser *p, uint32_t at);
+
+/* Reads a name as a type; returns whether it is known to be one. */
+bool hl_c_named_type(HlCParser *p, HlCSpecifiers *specifiers);
+HlCSpecifiers hl_c_specifiers(HlCParser *p);
+HlCDeclarator hl_c_declarator(HlCParser *p, HlType type);
+
+/* Reads a type without a name, if one surely fills all that is left. */
+bool hl_c_type_name(HlCParser *p, HlType *type);
+
+/* c_declaration.c */
+
+/* Reads from `struct`, `class`, `union` or `enum` on. */
+HlType hl_c_record(HlCParser *p);
+void hl_c_parameters(HlCParser *p, uint32_t open);
+bool hl_c_starts_declaration(const HlCParser *p);
+
+/* Reads up to the `;`, or through a function's body. `range` is that of a range-for, which then
+ * gets the variable's name. NULL if nothing gets a value. */
+const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range);
+
+/* One declaration outside functions. */
+void hl_c_outer_declaration(HlCParser *p);
+
+/* c_expression.c */
+
+/* The source's tokens for those from `begin` up to the parser's position. */
+HlTokenRange hl_c_span(const HlCParser *p, uint32_t begin);
+HlNode *hl_c_unknown(HlCParser *p, uint32_t begin);
+#define HL_C_NODE(p, kind, text, begin, ...) \
+    hl_build_node((p)->tree, HL_NODE_##kind, text, hl_c_span(p, begin), HL_CHILDREN(__VA_ARGS__))
+
+const HlNode *hl_c_expression(HlCParser *p);
+const HlNode *hl_c_assignment(HlCParser *p);
+
+/* A value of this type from the brackets at the parser's position. */
+const HlNode *hl_c_construct(HlCParser *p, uint32_t begin, HlType type, const char *name);
+
+/* c_statement.c */
+
+const HlNode *hl_c_statement(HlCParser *p);
+
+/* The block of a function or lambda, whose parameters open at `parameters`. */
+void hl_c_function_body(HlCParser *p, uint32_t parameters);
+HlNode *hl_c_leave_all(HlCParser *p, const char *word, uint32_t begin, const HlNode *value);

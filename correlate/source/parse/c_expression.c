@@ -1,0 +1,519 @@
+/* Reads the expressions of C and C++. */
+#include "correlate/source/parse/c.h"
+
+#define MAX_SPAN_SEARCH 256
+#define CAST_WORDS " static_cast reinterpret_cast const_cast dynamic_cast "
+
+static const HlNode *unary(HlCParser *p);
+
+HlTokenRange hl_c_span(const HlCParser *p, uint32_t begin)
+{
+    const GArray *origins = p->declarations->origins;
+    if (!origins->len)
+        return (HlTokenRange){0};
+    HlTokenRange span = g_array_index(origins, HlTokenRange, MIN(begin, origins->len - 1));
+    uint32_t end = MIN(p->at, origins->len);
+    for (uint32_t at = end - begin > MAX_SPAN_SEARCH ? end - 1 : begin; at < end; at++) {
+        HlTokenRange origin = g_array_index(origins, HlTokenRange, at);
+        span = (HlTokenRange){MIN(span.begin, origin.begin), MAX(span.end, origin.end)};
+    }
+    return span;
+}
+
+static HlNode *leaf(HlCParser *p, HlNodeKind kind, const char *text, uint32_t begin)
+{
+    return hl_build_node(p->tree, kind, text, hl_c_span(p, begin), NULL, 0);
+}
+
+HlNode *hl_c_unknown(HlCParser *p, uint32_t begin)
+{
+    return leaf(p, HL_NODE_UNKNOWN, NULL, begin);
+}
+
+static const HlNode *cast(HlCParser *p, uint32_t begin, HlType type, const HlNode *operand)
+{
+    HlNode *node = HL_C_NODE(p, CAST, NULL, begin, operand);
+    node->type = type;
+    return node;
+}
+
+static const HlNode *bracketed(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    HlCGroup group = hl_c_enter(p);
+    const HlNode *node = hl_c_is(p, p->at, "{") && hl_c_is(p, begin, "(") && !p->regions
+                             ? hl_c_statement(p)
+                             : hl_c_expression(p);
+    return hl_c_leave(p, group) ? node : hl_c_unknown(p, begin);
+}
+
+static void arguments(HlCParser *p, GPtrArray *list)
+{
+    uint32_t begin = p->at;
+    HlCGroup group = hl_c_enter(p);
+    while (p->at < p->end) {
+        if (hl_c_is(p, p->at, ".") && hl_c_is(p, p->at + 2, "="))
+            p->at += 3; /* a designator */
+        HlType type;
+        uint32_t argument = p->at;
+        if (hl_c_is_specifier(p, argument) && hl_c_type_name(p, &type))
+            g_ptr_array_add(list, leaf(p, HL_NODE_EMPTY, NULL, argument)); /* as in va_arg */
+        else
+            g_ptr_array_add(list, (HlNode *)hl_c_assignment(p));
+        hl_c_accept(p, "...");
+        if (!hl_c_accept(p, ","))
+            break;
+    }
+    if (!hl_c_leave(p, group))
+        g_ptr_array_add(list, hl_c_unknown(p, begin));
+}
+
+static HlNode *call(HlCParser *p, uint32_t begin, const HlNode *object, const char *name)
+{
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    g_ptr_array_add(children, (HlNode *)object);
+    arguments(p, children);
+    return hl_build_node(p->tree, HL_NODE_CALL, name, hl_c_span(p, begin),
+                         HL_CHILDREN_IN(children));
+}
+
+const HlNode *hl_c_construct(HlCParser *p, uint32_t begin, HlType type, const char *name)
+{
+    bool is_list = hl_c_is(p, p->at, "{"), is_whole = begin == p->at;
+    HlNode *made = call(p, begin, NULL, name ?: "{}");
+    made->type = type;
+    bool is_class =
+        type.is_container || type.is_linked || (type.base == HL_BASE_RECORD && !type.rank);
+    if (made->kind != HL_NODE_CALL || (!is_list && (is_class || (!type.base && made->count > 2))))
+        return made;
+    const HlNode *value =
+        made->count > 1 ? made->children[1] : hl_build_integer(p->tree, "0", made->tokens, 0);
+    for (uint32_t i = 2; i < made->count; i++)
+        value = HL_C_NODE(p, BINARY, ",", begin, value, made->children[i]);
+    bool is_plain = is_whole && made->count <= 2 && !is_class && (!type.rank || type.is_pointer);
+    return is_plain ? value : cast(p, begin, type, value);
+}
+
+static const HlNode *number(HlCParser *p)
+{
+    uint32_t begin = p->at++;
+    const char *text = hl_c_token(p, begin)->text;
+    g_auto(GStrv) groups = g_strsplit(text, "'", -1);
+    g_autofree char *digits = g_strjoinv("", groups);
+    int radix = *digits == '0' ? g_ascii_tolower(digits[1]) : 0;
+    if (strpbrk(digits, radix == 'x' ? ".pP" : ".eE")) {
+        HlNode *node = leaf(p, HL_NODE_NUMBER, text, begin);
+        char last = g_ascii_tolower(text[strlen(text) - 1]);
+        node->type = HL_SCALAR(FLOAT, last == 'f' ? 4 : last == 'l' ? 16 : 8);
+        return node;
+    }
+    char *suffix;
+    uint64_t value =
+        g_ascii_strtoull(digits + (radix == 'b' ? 2 : 0), &suffix, radix == 'b' ? 2 : 0);
+    HlNode *node = hl_build_integer(p->tree, text, hl_c_span(p, begin), (int64_t)value);
+    bool is_long = strpbrk(suffix, "lLzZ") || value > UINT32_MAX;
+    node->type.is_unsigned = strpbrk(suffix, "uU") || (radix && !is_long && value > INT32_MAX);
+    node->type.size = is_long ? 8 : node->type.is_unsigned ? 4 : node->type.size;
+    return node;
+}
+
+static const HlNode *literal(HlCParser *p, uint32_t begin)
+{
+    const char *text = hl_c_token(p, p->at++)->text;
+    if (*text == '\'') {
+        g_autofree char *plain = text[1] == '\\' && text[2] ? g_strcompress(text + 1) : NULL;
+        int64_t value = text[1] == '\\' && text[2] == 'x' ? g_ascii_strtoll(text + 3, NULL, 16)
+                                                          : (unsigned char)*(plain ?: text + 1);
+        return hl_build_integer(p->tree, text, hl_c_span(p, begin), value);
+    }
+    while (hl_c_token(p, p->at)->kind == HL_TOKEN_STRING || hl_c_is_capitals(hl_c_token(p, p->at)))
+        p->at++;
+    HlNode *node = leaf(p, HL_NODE_STRING, text, begin);
+    node->type = hl_type_wrap(HL_SCALAR(INTEGER, 1), HL_LEVEL_POINTER);
+    return node;
+}
+
+static HlSymbol *undeclared(HlCParser *p, const char *name)
+{
+    return hl_scope_member(p->undeclared, name) ?: hl_scope_add(p->tree, p->undeclared, name);
+}
+
+/* A constant whose value is not known, named as it is written. */
+static const HlNode *constant(HlCParser *p, uint32_t begin, HlType type)
+{
+    g_autofree char *text =
+        hl_token_spell(p->tokens, (HlTokenRange){begin, MIN(p->at, begin + 32)});
+    HlSymbol *symbol = undeclared(p, text);
+    symbol->variable.storage = HL_STORAGE_CONSTANT;
+    symbol->variable.type = type;
+    return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+}
+
+static const HlNode *size_of(HlCParser *p)
+{
+    uint32_t begin = p->at++;
+    HlType type = {0}, size = {.base = HL_BASE_INTEGER, .size = 8, .is_unsigned = true};
+    hl_c_accept(p, "...");
+    if (hl_c_is(p, p->at, "(")) {
+        HlCGroup group = hl_c_enter(p);
+        if (!hl_c_type_name(p, &type) && hl_c_is(p, p->at, "*"))
+            type = hl_c_expression(p)->type;
+        hl_c_leave(p, group);
+    } else {
+        unary(p);
+    }
+    if (type.rank || !type.size || !hl_c_is(p, begin, "sizeof"))
+        return constant(p, begin, size);
+    HlNode *node = hl_build_integer(p->tree, "sizeof", hl_c_span(p, begin), type.size);
+    node->type = size;
+    return node;
+}
+
+/* Its body is read only for a loop that may be in it. */
+static const HlNode *lambda(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    p->at = hl_c_skip_angles(p, hl_c_after(p, begin));
+    uint32_t parameters = hl_c_is(p, p->at, "(") ? p->at : HL_C_NONE;
+    while (p->at < p->end && !hl_c_among(p, p->at, " { ; "))
+        p->at = hl_c_after(p, p->at);
+    if (hl_c_is(p, p->at, "{"))
+        hl_c_function_body(p, parameters);
+    return hl_c_unknown(p, begin);
+}
+
+/* Skips template arguments, where what follows shows that they are no comparison. */
+static void skip_template_arguments(HlCParser *p)
+{
+    uint32_t after = hl_c_skip_angles(p, p->at);
+    for (uint32_t at = p->at; at < after; at = hl_c_after(p, at))
+        if (hl_c_among(p, at, " && || ? ") && !hl_c_among(p, at + 1, " > , ") &&
+            !hl_c_is(p, after, "::"))
+            return;
+    if (after == p->end || hl_c_among(p, after, " ( { :: ; , "))
+        p->at = after;
+}
+
+/* Reads a name into `spelled`, without template arguments, and returns what it is declared as. */
+static const HlSymbol *qualified_name(HlCParser *p, GString *spelled)
+{
+    const HlSymbol *symbol = NULL;
+    const HlScope *scope = hl_c_accept(p, "::") ? p->declarations->file : p->scope;
+    for (bool first = true; hl_c_is_word(p, p->at); first = false) {
+        const char *word = hl_c_token(p, p->at++)->text;
+        g_string_append(spelled, word);
+        if (symbol && symbol->kind == HL_SYMBOL_TYPE &&
+            symbol->variable.type.base != HL_BASE_INTEGER)
+            symbol = hl_scope_member(hl_scope_record(p->tree, symbol->variable.type.record), word);
+        else
+            symbol = hl_scope_find(first ? scope : p->declarations->file, word);
+        if (g_str_has_prefix(spelled->str, "std::"))
+            symbol = NULL;
+        if (!symbol || symbol->kind != HL_SYMBOL_VARIABLE)
+            skip_template_arguments(p);
+        if (!hl_c_is(p, p->at, "::") || !hl_c_is_word(p, p->at + 1))
+            break;
+        p->at += 1 + hl_c_is(p, p->at + 1, "template");
+        g_string_append(spelled, "::");
+    }
+    return symbol;
+}
+
+static const HlNode *name(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    g_autoptr(GString) spelled = g_string_new(NULL);
+    const HlSymbol *symbol = qualified_name(p, spelled);
+    if (symbol && symbol->kind == HL_SYMBOL_VARIABLE)
+        return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+    if (!hl_c_among(p, p->at, " ( { "))
+        return hl_build_name(p->tree, undeclared(p, spelled->str), hl_c_span(p, begin));
+    uint32_t open = p->at, end = p->end;
+    HlCSpecifiers specifiers = {0};
+    p->at = begin;
+    p->end = open;
+    bool is_type = hl_c_named_type(p, &specifiers);
+    p->at = open;
+    p->end = end;
+    if (is_type || hl_c_is(p, open, "{"))
+        return hl_c_construct(p, begin, specifiers.type, spelled->str);
+    HlNode *node = call(p, begin, NULL, spelled->str);
+    node->type = symbol ? symbol->variable.type : hl_c_function_type(specifiers.name ?: "", node);
+    return node;
+}
+
+static const HlNode *self(HlCParser *p)
+{
+    uint32_t begin = p->at++;
+    bool is_field = hl_c_is(p, p->at, "->") && hl_c_is_word(p, p->at + 1) &&
+                    !hl_c_among(p, p->at + 1, " template operator ") && !hl_c_is(p, p->at + 2, "(");
+    const char *word = hl_c_token(p, is_field ? p->at + 1 : begin)->text;
+    HlSymbol *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
+    p->at += is_field ? 2 : 0;
+    if (!symbol) {
+        symbol = undeclared(p, word);
+        symbol->variable.storage = is_field ? HL_STORAGE_MEMBER : HL_STORAGE_PARAMETER;
+        if (!is_field)
+            symbol->variable.type =
+                hl_type_wrap((HlType){.base = HL_BASE_RECORD, .record = p->self}, HL_LEVEL_POINTER);
+    }
+    return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+}
+
+static const HlNode *named_cast(HlCParser *p)
+{
+    uint32_t begin = p->at++, after = hl_c_skip_angles(p, p->at), end = p->end;
+    if (after == p->at || !hl_c_is(p, after, "("))
+        return hl_c_unknown(p, begin);
+    p->at++;
+    p->end = after;
+    HlType type = hl_c_declarator(p, hl_c_specifiers(p).type).type;
+    p->at = after;
+    p->end = end;
+    const HlNode *operand = bracketed(p);
+    return cast(p, begin, type, operand);
+}
+
+static const HlNode *word(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    const char *text = hl_c_token(p, begin)->text;
+    if (hl_c_token(p, begin + 1)->kind == HL_TOKEN_STRING) {
+        p->at++;
+        return literal(p, begin);
+    }
+    if (hl_c_among(p, begin, " true false NULL nullptr ")) {
+        p->at++;
+        return hl_build_integer(p->tree, text, hl_c_span(p, begin), *text == 't');
+    }
+    if (hl_c_is(p, begin, "this"))
+        return self(p);
+    if (hl_c_among(p, begin, CAST_WORDS))
+        return named_cast(p);
+    if (!hl_c_is_specifier(p, begin))
+        return name(p);
+    HlCSpecifiers specifiers = hl_c_specifiers(p);
+    return hl_c_among(p, p->at, " ( { ")
+               ? hl_c_construct(p, begin, specifiers.type, specifiers.name)
+               : hl_c_unknown(p, begin);
+}
+
+static const HlNode *primary(HlCParser *p)
+{
+    const HlToken *token = hl_c_token(p, p->at);
+    if (token->kind == HL_TOKEN_NUMBER)
+        return number(p);
+    if (token->kind == HL_TOKEN_STRING)
+        return literal(p, p->at);
+    if (token->kind == HL_TOKEN_WORD || (hl_c_is(p, p->at, "::") && hl_c_is_word(p, p->at + 1)))
+        return word(p);
+    if (token->kind != HL_TOKEN_OPEN)
+        return hl_c_unknown(p, p->at);
+    if (*token->text == '{')
+        return hl_c_construct(p, p->at, (HlType){0}, NULL);
+    return *token->text == '(' ? bracketed(p) : lambda(p);
+}
+
+static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
+{
+    if (hl_c_is(p, p->at++, "->"))
+        object = hl_build_node(p->tree, HL_NODE_DEREF, NULL, object->tokens, HL_CHILDREN(object));
+    hl_c_accept(p, "template");
+    hl_c_accept(p, "~");
+    if (!hl_c_is_word(p, p->at))
+        return hl_c_unknown(p, begin);
+    const char *text = hl_c_token(p, p->at++)->text;
+    HlType whole = object->type;
+    const HlSymbol *symbol =
+        whole.rank ? NULL : hl_scope_member(hl_scope_record(p->tree, whole.record), text);
+    if (hl_c_is(p, p->at - 1, "operator"))
+        p->at = hl_c_after(p, p->at);
+    else if ((!symbol || symbol->kind != HL_SYMBOL_VARIABLE) &&
+             hl_c_is(p, hl_c_skip_angles(p, p->at), "("))
+        skip_template_arguments(p);
+    if (symbol && symbol->has_value)
+        return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+    bool is_call = hl_c_is(p, p->at, "(") && (!symbol || symbol->kind != HL_SYMBOL_VARIABLE);
+    HlNode *node =
+        is_call ? call(p, begin, object, text) : HL_C_NODE(p, MEMBER, text, begin, object);
+    node->type = symbol    ? symbol->variable.type
+                 : is_call ? hl_c_method_type(whole, text)
+                           : (HlType){0};
+    node->type.is_volatile |= whole.is_volatile && !node->type.is_pointer;
+    return node;
+}
+
+static const HlNode *postfix(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    for (const HlNode *node = primary(p);;) {
+        const char *text = hl_c_token(p, p->at)->text;
+        if (*text == '[' && node->type.is_linked) {
+            node = call(p, begin, node, "operator[]");
+        } else if (*text == '[') {
+            const HlNode *subscript = bracketed(p);
+            node = HL_C_NODE(p, INDEX, NULL, begin, node, subscript);
+        } else if (*text == '(') {
+            const HlNode *named = node->kind == HL_NODE_DEREF ? node->children[0] : node;
+            bool has_name = named->kind == HL_NODE_NAME || named->kind == HL_NODE_MEMBER;
+            node = call(p, begin, node, has_name ? named->text : "operator()");
+        } else if (hl_c_among(p, p->at, " . -> ")) {
+            node = member(p, begin, node);
+        } else if (hl_c_among(p, p->at, " ++ -- ")) {
+            p->at++;
+            HlNode *step = HL_C_NODE(p, STEP, text, begin, node);
+            step->value = 1;
+            node = step;
+        } else {
+            return node;
+        }
+    }
+}
+
+/* Reads `(type)`. A name from another file is a type where an operand follows it at once. */
+static bool cast_type(HlCParser *p, HlType *type)
+{
+    uint32_t begin = p->at, after = hl_c_after(p, begin);
+    if (!hl_c_is(p, begin, "(") || after >= p->end)
+        return false;
+    HlTokenKind next = hl_c_token(p, after)->kind;
+    HlCGroup group = hl_c_enter(p);
+    bool is_type = hl_c_type_name(p, type);
+    if (!is_type && hl_c_is_word(p, p->at) && hl_c_skip_name(p, p->at) == p->end &&
+        !hl_scope_find(p->scope, hl_c_token(p, p->at)->text)) {
+        *type = (HlType){0};
+        is_type = next == HL_TOKEN_WORD || next == HL_TOKEN_NUMBER || next == HL_TOKEN_STRING ||
+                  hl_token_among(p->tokens, after, " { ~ ! ") ||
+                  (hl_token_is(p->tokens, after, "(") && p->end == p->at + 1);
+    }
+    hl_c_leave(p, group);
+    p->at = is_type ? after : begin;
+    return is_type;
+}
+
+static const HlNode *allocation(HlCParser *p)
+{
+    hl_c_accept(p, "::");
+    uint32_t begin = p->at++;
+    HlType type = {0};
+    if (hl_c_is(p, begin, "new")) {
+        p->at = hl_c_is(p, p->at, "(") ? hl_c_after(p, p->at) : p->at;
+        type = hl_type_wrap(hl_c_specifiers(p).type, HL_LEVEL_POINTER);
+        while (hl_c_among(p, p->at, " * [ ( { "))
+            p->at = hl_c_after(p, p->at);
+    } else {
+        p->at = hl_c_is(p, p->at, "[") ? hl_c_after(p, p->at) : p->at;
+        unary(p);
+    }
+    HlNode *node = leaf(p, HL_NODE_OPAQUE, hl_c_token(p, begin)->text, begin);
+    node->type = type;
+    return node;
+}
+
+static const HlNode *prefixed(HlCParser *p)
+{
+    static const struct {
+        const char *operators;
+        HlNodeKind kind;
+    } prefixes[] = {{" - + ! ~ not ", HL_NODE_UNARY},
+                    {" ++ -- ", HL_NODE_STEP},
+                    {" * ", HL_NODE_DEREF},
+                    {" & ", HL_NODE_ADDRESS}};
+    hl_c_accept(p, "__extension__");
+    uint32_t begin = p->at;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (hl_c_among(p, begin, prefixes[i].operators)) {
+            const char *text = hl_c_is_word(p, p->at++) ? "!" : hl_c_token(p, begin)->text;
+            const HlNode *operand = unary(p);
+            return hl_build_node(p->tree, prefixes[i].kind, text, hl_c_span(p, begin),
+                                 HL_CHILDREN(operand));
+        }
+    }
+    if (hl_c_among(p, begin, " sizeof alignof _Alignof __alignof__ "))
+        return size_of(p);
+    if (hl_c_among(p, begin + hl_c_is(p, begin, "::"), " new delete ") &&
+        hl_source_language(p->source) != HL_LANGUAGE_C)
+        return allocation(p);
+    HlType type;
+    if (!cast_type(p, &type))
+        return postfix(p);
+    if (hl_c_is(p, p->at, "{"))
+        return hl_c_construct(p, begin, type, NULL);
+    const HlNode *operand = unary(p);
+    return cast(p, begin, type, operand);
+}
+
+/* Runs a step of the parser, unless it is already too deep. */
+static const HlNode *descend(HlCParser *p, const HlNode *step(HlCParser *))
+{
+    const HlNode *node = ++p->depth < HL_MAX_PARSE_DEPTH ? step(p) : hl_c_unknown(p, p->at);
+    p->depth--;
+    return node;
+}
+
+static const HlNode *unary(HlCParser *p)
+{
+    return descend(p, prefixed);
+}
+
+/* 0 for what is no binary operator. */
+static size_t precedence(const HlCParser *p)
+{
+    static const char *const levels[] = {
+        " || or ", " && and ",        " | ",     " ^ ",   " & ",
+        " == != ", " < > <= >= <=> ", " << >> ", " + - ", " * / % "};
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++)
+        if (hl_c_among(p, p->at, levels[i]))
+            return i + 1;
+    return 0;
+}
+
+static const HlNode *binary(HlCParser *p, size_t above)
+{
+    uint32_t begin = p->at;
+    const HlNode *left = unary(p);
+    for (size_t level; (level = precedence(p)) > above;) {
+        const char *text = level == 1 ? "||" : level == 2 ? "&&" : hl_c_token(p, p->at)->text;
+        p->at++;
+        const HlNode *right = binary(p, level);
+        left = HL_C_NODE(p, BINARY, text, begin, left, right);
+    }
+    return left;
+}
+
+static const HlNode *assignment(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    if (hl_c_accept(p, "throw"))
+        return hl_c_leave_all(p, "throw", begin,
+                              hl_c_is(p, p->at, ";") ? NULL : hl_c_assignment(p));
+    const HlNode *left = binary(p, 0);
+    if (hl_c_accept(p, "?")) {
+        const HlNode *then = hl_c_is(p, p->at, ":") ? left : hl_c_expression(p);
+        if (!hl_c_accept(p, ":"))
+            return hl_c_unknown(p, begin);
+        const HlNode *otherwise = hl_c_assignment(p);
+        return HL_C_NODE(p, CHOICE, NULL, begin, left, then, otherwise);
+    }
+    if (!hl_c_among(p, p->at, " = += -= *= /= %= &= |= ^= <<= >>= "))
+        return left;
+    const char *text = hl_c_token(p, p->at++)->text;
+    const HlNode *value = hl_c_assignment(p);
+    return HL_C_NODE(p, ASSIGN, text, begin, left, value);
+}
+
+const HlNode *hl_c_assignment(HlCParser *p)
+{
+    return descend(p, assignment);
+}
+
+const HlNode *hl_c_expression(HlCParser *p)
+{
+    uint32_t begin = p->at;
+    const HlNode *left = hl_c_assignment(p);
+    while (hl_c_accept(p, ",")) {
+        const HlNode *right = hl_c_assignment(p);
+        left = HL_C_NODE(p, BINARY, ",", begin, left, right);
+    }
+    return left;
+}

@@ -1,0 +1,115 @@
+/* A tree's memory, and the index of declarations that the trees of one source share. */
+#include "correlate/source/parse/build.h"
+
+static HlTree *tree_new(const HlTree *outer)
+{
+    HlTree *tree = g_new0(HlTree, 1);
+    tree->blocks = g_ptr_array_new_with_free_func(g_free);
+    tree->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    tree->records = hl_scope_new(tree, NULL);
+    tree->outer = outer;
+    return tree;
+}
+
+void hl_tree_free(HlTree *tree)
+{
+    if (!tree)
+        return;
+    g_ptr_array_unref(tree->blocks);
+    g_ptr_array_unref(tree->tables);
+    g_free(tree);
+}
+
+void *hl_build_alloc(HlTree *tree, size_t size)
+{
+    void *block = g_malloc0(size);
+    g_ptr_array_add(tree->blocks, block);
+    return block;
+}
+
+GHashTable *hl_build_table(HlTree *tree)
+{
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_add(tree->tables, table);
+    return table;
+}
+
+static HlDeclarations *index_declarations(HlSource *source)
+{
+    HlDeclarations *declarations = g_new0(HlDeclarations, 1);
+    declarations->tree = tree_new(NULL);
+    declarations->file = hl_scope_new(declarations->tree, NULL);
+    declarations->regions = g_array_new(FALSE, FALSE, sizeof(HlRegion));
+    declarations->tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    declarations->origins = g_array_new(FALSE, FALSE, sizeof(HlTokenRange));
+    declarations->places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (hl_source_language(source) != HL_LANGUAGE_FORTRAN)
+        hl_c_index(source, declarations);
+    return declarations;
+}
+
+void hl_declarations_free(HlDeclarations *declarations)
+{
+    hl_tree_free(declarations->tree);
+    g_array_unref(declarations->regions);
+    g_array_unref(declarations->tokens);
+    g_array_unref(declarations->origins);
+    g_array_unref(declarations->places);
+    g_free(declarations);
+}
+
+static int compare_with_region(const void *key, const void *item)
+{
+    uint32_t token = *(const uint32_t *)key;
+    const HlRegion *region = item;
+    return token < region->tokens.begin ? -1 : token >= region->tokens.end;
+}
+
+const HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token)
+{
+    const GArray *all = declarations->regions;
+    return all->len ? bsearch(&token, all->data, all->len, sizeof(HlRegion), compare_with_region)
+                    : NULL;
+}
+
+static int compare_with_loop(const void *key, const void *item)
+{
+    return HL_COMPARE(*(const uint32_t *)key, (*(const HlLoopSyntax *const *)item)->keyword);
+}
+
+const HlSourceLoop *hl_build_loop_at(HlSource *source, uint32_t keyword)
+{
+    const GPtrArray *all = hl_source_loops(source);
+    const HlSourceLoop **found =
+        all->len ? bsearch(&keyword, all->pdata, all->len, sizeof(void *), compare_with_loop)
+                 : NULL;
+    return found ? *found : NULL;
+}
+
+static const HlNode *unknown_loop(HlTree *tree, const HlSourceLoop *loop)
+{
+    HlTokenRange whole = hl_loop_syntax(loop)->whole;
+    const HlNode *unknown = hl_build_node(tree, HL_NODE_UNKNOWN, NULL, whole, NULL, 0);
+    HlNode *root =
+        hl_build_node(tree, HL_NODE_LOOP, NULL, whole, HL_CHILDREN(NULL, unknown, NULL, unknown));
+    root->loop = loop;
+    return root;
+}
+
+HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
+{
+    HlScan *scan = hl_source_scanned(source);
+    if (g_once_init_enter(&scan->declarations))
+        g_once_init_leave(&scan->declarations, index_declarations(source));
+    HlTree *tree = tree_new(scan->declarations->tree);
+    const HlNode *root = hl_source_language(source) == HL_LANGUAGE_FORTRAN
+                             ? NULL
+                             : hl_c_parse(source, scan->declarations, tree, loop);
+    tree->root = root && root->kind == HL_NODE_LOOP ? root : unknown_loop(tree, loop);
+    return tree;
+}
+
+const HlNode *hl_tree_root(const HlTree *tree)
+{
+    return tree->root;
+}
