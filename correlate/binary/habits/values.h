@@ -1,0 +1,116 @@
+/* The values of one iteration as a graph. Equal expressions are one node, and a node comes after
+ * its inputs. Widths are ignored: extensions, truncations and copies make no node. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+typedef enum {
+    HL_OP_ENTRY,   /* register number `offset` as the iteration starts */
+    HL_OP_UNKNOWN, /* set by an inner loop, or clobbered */
+    HL_OP_RESULT,  /* of a call or an atomic instruction */
+    HL_OP_LOAD,    /* what address in[0] holds as the iteration starts */
+    HL_OP_LINEAR,  /* offset + the sum of factor[i] * in[i]; a constant has no inputs */
+    HL_OP_COMPARE, /* in[0] with in[1]; `offset` is the HlRelation that is tested */
+    HL_OP_SELECT,  /* in[2] ? in[0] : in[1] */
+    HL_OP_ADD,     /* a sum too long for HL_OP_LINEAR */
+    HL_OP_MUL,
+    HL_OP_AND,
+    HL_OP_AND_NOT, /* ~in[0] & in[1] */
+    HL_OP_OR,
+    HL_OP_XOR,
+    HL_OP_MIN,
+    HL_OP_MAX,
+    HL_OP_FP_ADD,
+    HL_OP_FP_SUB,
+    HL_OP_FP_MUL,
+    HL_OP_FP_MIN,
+    HL_OP_FP_MAX,
+    HL_OP_SIGN,    /* the top bit */
+    HL_OP_SHUFFLE, /* moves lanes, which are not tracked */
+    HL_OP_OTHER,   /* `offset` tells the operations apart */
+} HlOp;
+
+typedef enum {
+    HL_RELATION_OTHER = 0,
+    HL_RELATION_LESS = 1, /* or equal */
+    HL_RELATION_GREATER = 2,
+    HL_RELATION_MASK = 3,
+    HL_RELATION_FP = 4, /* added to any of them */
+} HlRelation;
+
+/* How a value changes between iterations. An operation is at least as high as its inputs. */
+typedef enum {
+    HL_MOTION_INVARIANT,
+    HL_MOTION_AFFINE,
+    HL_MOTION_IRREGULAR, /* any other function of the counters */
+    HL_MOTION_STEPPED,   /* follows an index that only some iterations advance */
+    HL_MOTION_DATA,
+    HL_MOTION_UNKNOWN,
+} HlMotion;
+
+/* A bit for each carried value. */
+typedef unsigned __int128 HlCarriedSet;
+enum {
+    HL_MAX_CARRIED = 128,
+    HL_MAX_INPUTS = 6,
+};
+
+typedef struct HlValue {
+    HlOp op;
+    uint32_t count;
+    int64_t offset;
+    struct HlValue *in[HL_MAX_INPUTS];
+    int64_t factor[HL_MAX_INPUTS];
+
+    /* The rest is no part of its identity. */
+    uint32_t id;
+    uint32_t instruction; /* the first that computes it */
+    uint32_t size;        /* of a load */
+    uint32_t visit;       /* the last walk that came by */
+    struct HlValue *next; /* for a register or cell that the loop writes: what it leaves there */
+    HlCarriedSet bit;     /* its own, if it is carried */
+    HlCarriedSet needs;   /* the carried values that it depends on */
+    HlCarriedSet flows;   /* the same, but not by way of a condition */
+    HlMotion motion;
+    int64_t step;                 /* if affine; 0 if set at run time */
+    const struct HlValue *reload; /* a load from a fixed place that it is computed from */
+    bool is_counted;              /* a test of counters against invariants */
+    bool is_overlapped;           /* a load of which some store writes a part */
+} HlValue;
+
+typedef struct {
+    GPtrArray *all; /* HlValue, by id */
+    GHashTable *known;
+    uint32_t instruction; /* what new values are attributed to */
+    uint32_t visit;
+} HlValues;
+
+void hl_values_init(HlValues *values);
+void hl_values_clear(HlValues *values);
+
+/* Trailing inputs may be NULL. */
+HlValue *hl_value(HlValues *values, HlOp op, int64_t offset, HlValue *a, HlValue *b, HlValue *c);
+
+/* A value that equals no other. */
+HlValue *hl_value_fresh(HlValues *values, HlOp op);
+HlValue *hl_value_constant(HlValues *values, int64_t number);
+
+/* a + factor * b; NULL for `a` is zero. */
+HlValue *hl_value_add(HlValues *values, HlValue *a, int64_t factor, HlValue *b);
+HlValue *hl_value_offset(HlValues *values, HlValue *a, int64_t offset);
+HlValue *hl_value_multiply(HlValues *values, HlValue *a, HlValue *b);
+HlValue *hl_value_select(HlValues *values, HlValue *condition, HlValue *yes, HlValue *no);
+
+/* Any value in the form of HL_OP_LINEAR; only its identity is filled in. */
+HlValue hl_value_terms(HlValue *value);
+
+static inline bool hl_value_is_constant(const HlValue *value)
+{
+    return value->op == HL_OP_LINEAR && !value->count;
+}
+
+/* a + b * c, wrapping as the machine does. */
+static inline int64_t hl_wrapping_sum(int64_t a, int64_t b, int64_t c)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b * (uint64_t)c);
+}
