@@ -82,7 +82,9 @@ static void add_moving(GArray *habits, HlHabit habit, const HlAccess *access,
     int64_t step = access->address->step;
     if (group->len > MAX_GROUP_ACCESSES)
         return;
-    bool is_unit = step && is_gapless(group, access->is_store, magnitude(step));
+    /* What the loop has just stored may stay in registers, which leaves gaps among its loads. */
+    bool is_unit = step && (is_gapless(group, true, magnitude(step)) ||
+                            (!access->is_store && is_gapless(group, false, magnitude(step))));
     habit.kind = is_unit ? HL_HABIT_UNIT_ACCESS : HL_HABIT_STRIDED_ACCESS;
     habit.amount = step;
     hl_add_habit(habits, habit);

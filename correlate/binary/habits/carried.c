@@ -3,6 +3,10 @@
 
 #define BIT(op) (1U << (op))
 
+enum {
+    MAX_LINK_SEARCH = 200
+}; /* values looked at */
+
 static const struct {
     HlOp op;
     HlHabitKind kind;
@@ -54,25 +58,11 @@ static void note_op(Chain *chain, HlOp op, const HlValue *value)
     chain->instruction = value->instruction;
 }
 
-static bool is_truth(const HlValue *value, unsigned depth)
-{
-    if (value->op == HL_OP_COMPARE || value->op == HL_OP_SIGN || hl_value_is_constant(value))
-        return true;
-    if (value->op == HL_OP_AND && hl_value_is_constant(value->in[1]) && value->in[1]->offset == 1)
-        return true;
-    if (!depth || !value->count || value->op == HL_OP_LOAD)
-        return false;
-    for (uint32_t i = 0; i < (value->op == HL_OP_SELECT ? 2 : value->count); i++)
-        if (!is_truth(value->in[i], depth - 1))
-            return false;
-    return true;
-}
-
 static void note_operand(Chain *chain, const HlValue *operand)
 {
     chain->steers_itself |= (operand->needs & chain->cycle) != 0;
     if (operand->motion != HL_MOTION_INVARIANT)
-        *(is_truth(operand, 3) ? &chain->adds_truth : &chain->adds_data) = true;
+        *(hl_value_is_truth(operand) ? &chain->adds_truth : &chain->adds_data) = true;
 }
 
 /* HL_OP_MIN or the like, if a selection picks one of the two values that it compares. */
@@ -148,28 +138,29 @@ static void follow(Chain *chain, HlValue *value)
 /* The load by which `value` comes from the chain's own earlier value, through nothing but other
  * such loads, selections and scaling. A table look-up that also mixes in data is no chase. */
 static const HlValue *find_link(const Chain *chain, const HlValue *value, const HlValue *link,
-                                unsigned depth)
+                                unsigned *fuel)
 {
-    if (!depth || !is_on_chain(chain, value))
+    if (!*fuel || !is_on_chain(chain, value))
         return NULL;
+    --*fuel;
     if (value->next)
         return link;
     if (value->op == HL_OP_LOAD)
-        return find_link(chain, value->in[0], link ?: value, depth - 1);
+        return find_link(chain, value->in[0], link ?: value, fuel);
     if (value->op == HL_OP_SELECT)
-        return find_link(chain, value->in[0], link, depth - 1)
-                   ?: find_link(chain, value->in[1], link, depth - 1);
+        return find_link(chain, value->in[0], link, fuel)
+                   ?: find_link(chain, value->in[1], link, fuel);
     if (value->op != HL_OP_LINEAR && value->op != HL_OP_MUL)
         return NULL;
     const HlValue *only = NULL;
     for (uint32_t i = 0; i < value->count; i++) {
-        if (value->in[i]->motion == HL_MOTION_INVARIANT || is_truth(value->in[i], 3))
+        if (value->in[i]->motion == HL_MOTION_INVARIANT || hl_value_is_truth(value->in[i]))
             continue;
         if (only)
             return NULL;
         only = value->in[i];
     }
-    return only ? find_link(chain, only, link, depth - 1) : NULL;
+    return only ? find_link(chain, only, link, fuel) : NULL;
 }
 
 static bool leaves_loop(const HlTrace *trace, uint32_t instruction)
@@ -250,7 +241,7 @@ static bool name_reduction(const Chain *chain, HlHabit *habit)
 static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
 {
     HlCarriedSet bit = chain->self->bit;
-    const HlValue *link = find_link(chain, chain->self->next, NULL, 10);
+    const HlValue *link = find_link(chain, chain->self->next, NULL, &(unsigned){MAX_LINK_SEARCH});
     if (link) {
         habit->kind = HL_HABIT_POINTER_CHASE;
         habit->instruction = link->instruction;

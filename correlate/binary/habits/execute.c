@@ -1,7 +1,7 @@
 /* Applies one instruction to a symbolic state. */
 #include <string.h>
 
-#include "correlate/binary/habits/forms.h"
+#include "correlate/binary/habits/effects.h"
 #include "correlate/binary/habits/trace.h"
 
 typedef ZydisDecodedOperand Operand;
@@ -11,7 +11,7 @@ typedef struct {
     HlValues *values;
     HlState *state;
     const HlInstruction *instruction;
-    HlInstructionForm form;
+    HlEffect effect;
     ZydisDecodedInstruction decoded;
     Operand all[ZYDIS_MAX_OPERAND_COUNT];
     const Operand *shown[ZYDIS_MAX_OPERAND_COUNT]; /* as Intel syntax has them, without a mask */
@@ -76,7 +76,7 @@ static HlValue *get(Step *step, int slot)
         return hl_value_fresh(step->values, HL_OP_UNKNOWN);
     HlValue *value = step->state->registers[slot];
     if (value->op == HL_OP_ENTRY && slot != HL_RSP && slot != HL_RBP && slot != HL_SEGMENT)
-        step->trace->reads_registers = true;
+        step->trace->is_read[value->offset] = true;
     return note_read(step, value);
 }
 
@@ -184,7 +184,7 @@ static void note_arithmetic(Step *step, HlValue *result)
 
 static void run_generic(Step *step)
 {
-    HlOp op = step->form.op == HL_OP_SHUFFLE ? HL_OP_SHUFFLE : HL_OP_OTHER;
+    HlOp op = step->effect.op == HL_OP_SHUFFLE ? HL_OP_SHUFFLE : HL_OP_OTHER;
     HlValue *result = NULL;
     for (unsigned i = 0; i < step->decoded.operand_count; i++) {
         const Operand *operand = &step->all[i];
@@ -237,7 +237,7 @@ static HlValue *shift(Step *step, HlValue *a, HlValue *b)
 {
     if (!hl_value_is_constant(b))
         return combine(step, HL_OP_OTHER, a, b);
-    if (step->form.detail)
+    if (step->effect.detail)
         return hl_value_add(step->values, NULL, (int64_t)(UINT64_C(1) << (b->offset & 63)), a);
     bool is_sign = b->offset == step->decoded.operand_width - 1;
     return combine(step, is_sign ? HL_OP_SIGN : HL_OP_OTHER, a, b);
@@ -246,7 +246,7 @@ static HlValue *shift(Step *step, HlValue *a, HlValue *b)
 static bool clears_register(const Step *step)
 {
     const Operand *a = step->shown[step->count - 2], *b = step->shown[step->count - 1];
-    return step->form.op == HL_OP_XOR && a->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+    return step->effect.op == HL_OP_XOR && a->type == ZYDIS_OPERAND_TYPE_REGISTER &&
            b->type == a->type && a->reg.value == b->reg.value;
 }
 
@@ -258,50 +258,50 @@ static void run_pair(Step *step)
         return;
     }
     HlValue *a = input(step, step->count - 2), *b = input(step, step->count - 1);
-    int sign = step->form.detail;
-    switch (step->form.kind) {
-    case HL_FORM_CARRY:
+    int sign = step->effect.detail;
+    switch (step->effect.kind) {
+    case HL_EFFECT_CARRY:
         b = hl_value_add(step->values, b, 1, condition(step, HL_RELATION_LESS));
         finish(step, hl_value_add(step->values, a, sign, b));
         break;
-    case HL_FORM_ADD:
+    case HL_EFFECT_ADD:
         finish(step, hl_value_add(step->values, a, sign, b));
         if (step->decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
             set(step, HL_FLAGS, compare(step, a, b, HL_RELATION_OTHER));
         break;
-    case HL_FORM_MULTIPLY:
+    case HL_EFFECT_MULTIPLY:
         a = hl_value_multiply(step->values, a, b);
         finish(step, a);
         if (step->decoded.operand_width == 64)
             note_arithmetic(step, a);
         break;
-    case HL_FORM_SHIFT:
+    case HL_EFFECT_SHIFT:
         finish(step, shift(step, a, b));
         break;
-    case HL_FORM_COMPARE:
-        set(step, HL_FLAGS, compare(step, a, b, step->form.detail));
+    case HL_EFFECT_COMPARE:
+        set(step, HL_FLAGS, compare(step, a, b, step->effect.detail));
         break;
-    case HL_FORM_TEST:
+    case HL_EFFECT_TEST:
         set_flags_from(step, binary(step, HL_OP_AND, a, b));
         break;
-    case HL_FORM_MOVE_IF:
-        finish(step, hl_value_select(step->values, condition(step, step->form.detail), b, a));
+    case HL_EFFECT_MOVE_IF:
+        finish(step, hl_value_select(step->values, condition(step, step->effect.detail), b, a));
         break;
-    case HL_FORM_EXCHANGE:
+    case HL_EFFECT_EXCHANGE:
         write_operand(step, step->shown[0], b);
         write_operand(step, step->shown[1], a);
         break;
     default:
-        finish(step, binary(step, step->form.op, a, b));
+        finish(step, binary(step, step->effect.op, a, b));
     }
 }
 
 static HlValue *fused(Step *step)
 {
     HlValue *in[] = {input(step, 0), input(step, 1), input(step, 2)};
-    int order = step->form.detail;
+    int order = step->effect.detail;
     HlValue *product = combine(step, HL_OP_FP_MUL, in[order / 100 - 1], in[order / 10 % 10 - 1]);
-    return combine(step, step->form.op, product, in[order % 10 - 1]);
+    return combine(step, step->effect.op, product, in[order % 10 - 1]);
 }
 
 static HlValue *lane_mask(Step *step)
@@ -316,7 +316,7 @@ static HlValue *lane_mask(Step *step)
     if (count < step->count)
         return compare(step, a, b,
                        HL_RELATION_FP | relations[step->shown[count]->imm.value.u & 15]);
-    return a == b ? constant(step, -1) : compare(step, a, b, step->form.detail);
+    return a == b ? constant(step, -1) : compare(step, a, b, step->effect.detail);
 }
 
 static HlValue *blend(Step *step)
@@ -345,21 +345,21 @@ static void run_x87(Step *step)
 {
     const Operand *last = step->count ? step->shown[step->count - 1] : NULL;
     const Operand *first = step->count == 2 ? step->shown[0] : NULL;
-    if (step->form.kind == HL_FORM_X87_STORE) {
+    if (step->effect.kind == HL_EFFECT_X87_STORE) {
         if (last)
             write_operand(step, step->shown[0], get(step, HL_ST0));
         return;
     }
     HlValue *b = last ? read_operand(step, last) : constant(step, step->decoded.mnemonic);
-    if (step->form.kind == HL_FORM_X87_LOAD) {
+    if (step->effect.kind == HL_EFFECT_X87_LOAD) {
         turn_x87(step, 7);
         set(step, HL_ST0, b);
         return;
     }
     int slot = first ? slot_of(first->reg.value) : HL_ST0;
     HlValue *a = get(step, slot);
-    HlValue *result =
-        step->form.detail ? combine(step, step->form.op, b, a) : combine(step, step->form.op, a, b);
+    HlValue *result = step->effect.detail ? combine(step, step->effect.op, b, a)
+                                          : combine(step, step->effect.op, a, b);
     set(step, slot, result);
     note_arithmetic(step, result);
 }
@@ -375,6 +375,7 @@ static void run_call(Step *step)
     for (unsigned i = HL_RAX; i <= HL_RDI; i++)
         if (i != HL_RSP && i != HL_RBP && hl_trace_is_spill(step->trace, registers[i]))
             hl_trace_set_cell(step->trace, step->state, registers[i], get(step, -1));
+    g_ptr_array_add(step->trace->inner_reads, registers[HL_RDI]);
     set(step, HL_RAX, result);
     set(step, HL_XMM0, hl_value_fresh(step->values, HL_OP_RESULT));
     static const int doubtful[] = {HL_RDX, HL_XMM0 + 1, HL_ST0, HL_FLAGS};
@@ -382,65 +383,65 @@ static void run_call(Step *step)
         set(step, doubtful[i], get(step, -1));
 }
 
-static void run_form(Step *step)
+static void run_effect(Step *step)
 {
     HlValues *values = step->values;
-    int detail = step->form.detail;
-    switch (step->form.kind) {
-    case HL_FORM_NOTHING:
+    int detail = step->effect.detail;
+    switch (step->effect.kind) {
+    case HL_EFFECT_NOTHING:
         break;
-    case HL_FORM_GENERIC:
+    case HL_EFFECT_GENERIC:
         run_generic(step);
         break;
-    case HL_FORM_COPY:
+    case HL_EFFECT_COPY:
         finish(step, input(step, step->count - 1));
         break;
-    case HL_FORM_UNARY:
-        finish(step, combine(step, step->form.op, input(step, count_variables(step) - 1), NULL));
+    case HL_EFFECT_UNARY:
+        finish(step, combine(step, step->effect.op, input(step, count_variables(step) - 1), NULL));
         break;
-    case HL_FORM_STEP:
+    case HL_EFFECT_STEP:
         finish(step, hl_value_offset(values, input(step, 0), detail));
         break;
-    case HL_FORM_NEGATE:
+    case HL_EFFECT_NEGATE:
         finish(step, hl_value_add(values, constant(step, detail), -1, input(step, 0)));
         break;
-    case HL_FORM_FUSED:
+    case HL_EFFECT_FUSED:
         finish(step, fused(step));
         break;
-    case HL_FORM_ADDRESS:
+    case HL_EFFECT_ADDRESS:
         finish(step, address_of(step, &step->all[1]));
         break;
-    case HL_FORM_EXTEND:
+    case HL_EFFECT_EXTEND:
         set(step, HL_RDX, combine(step, HL_OP_SIGN, get(step, HL_RAX), NULL));
         break;
-    case HL_FORM_MASK:
+    case HL_EFFECT_MASK:
         finish(step, lane_mask(step));
         break;
-    case HL_FORM_BLEND:
+    case HL_EFFECT_BLEND:
         finish(step, blend(step));
         break;
-    case HL_FORM_SET:
+    case HL_EFFECT_SET:
         finish(step, condition(step, detail));
         break;
-    case HL_FORM_PUSH: {
+    case HL_EFFECT_PUSH: {
         HlValue *value = written(step, input(step, 0));
         move_stack(step, -8);
         hl_trace_store(step->trace, step->state, get(step, HL_RSP), 8, value);
         break;
     }
-    case HL_FORM_POP:
+    case HL_EFFECT_POP:
         finish(step, hl_trace_load(step->trace, step->state, get(step, HL_RSP), 8));
         move_stack(step, 8);
         break;
-    case HL_FORM_X87_LOAD:
-    case HL_FORM_X87_STORE:
-    case HL_FORM_X87_BINARY:
+    case HL_EFFECT_X87_LOAD:
+    case HL_EFFECT_X87_STORE:
+    case HL_EFFECT_X87_BINARY:
         run_x87(step);
         break;
     default:
         (step->count < 2 ? run_generic : run_pair)(step);
     }
-    if (step->form.pops)
+    if (step->effect.pops)
         turn_x87(step, 1);
 }
 
@@ -453,7 +454,7 @@ static void list_operands(Step *step)
         step->shown[step->count++] = &step->all[1];
     if (step->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP ||
         step->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK)
-        step->form = (HlInstructionForm){.kind = HL_FORM_GENERIC};
+        step->effect = (HlEffect){.kind = HL_EFFECT_GENERIC};
 }
 
 HlValue *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index)
@@ -463,21 +464,21 @@ HlValue *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index)
                  .values = &trace->values,
                  .state = state,
                  .instruction = instruction,
-                 .form = hl_instruction_form(instruction->mnemonic)};
+                 .effect = hl_effect_of(instruction->mnemonic)};
     trace->values.instruction = index;
     if (!hl_code_operands(trace->code, index, &step.decoded, step.all))
         return NULL;
     list_operands(&step);
     switch (instruction->flow) {
     case HL_FLOW_BRANCH:
-        return condition(&step, step.form.detail);
+        return condition(&step, step.effect.detail);
     case HL_FLOW_TABLE:
         return input(&step, 0);
     case HL_FLOW_CALL:
         run_call(&step);
         return NULL;
     case HL_FLOW_NEXT:
-        run_form(&step);
+        run_effect(&step);
         return NULL;
     default:
         return NULL;

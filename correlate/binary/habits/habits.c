@@ -93,11 +93,25 @@ static const char *missing_vector_form(const HlTrace *trace, const HlEvent *even
     return NULL;
 }
 
-/* Nothing enters an iteration in a register, and the loop's variables change in the frame. */
-static bool is_unoptimized(const HlTrace *trace)
+static bool has_call(const GArray *habits)
 {
-    if (!trace->has_frame_pointer || trace->reads_registers)
+    for (guint i = 0; i < habits->len; i++)
+        if (g_array_index(habits, HlHabit, i).kind == HL_HABIT_CALL)
+            return true;
+    return false;
+}
+
+/* The loop's variables change in the frame, and nothing enters an iteration in a register.
+ * gfortran keeps bounds in registers even so; but so does optimized code around a call that was
+ * given a variable's address. */
+static bool is_unoptimized(HlTrace *trace, const GArray *habits)
+{
+    if (!trace->has_frame_pointer)
         return false;
+    for (unsigned i = 0; i < HL_REGISTERS; i++)
+        if (trace->is_read[i] &&
+            (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(habits)))
+            return false;
     HL_EACH (const HlValue, value, trace->carried)
         if (value->op == HL_OP_LOAD && hl_trace_is_spill(trace, value->in[0]))
             return true;
@@ -122,7 +136,7 @@ static void find_traced_habits(HlTrace *trace, GArray *habits)
         if (habit.name)
             hl_add_habit(habits, habit);
     }
-    if (is_unoptimized(trace))
+    if (is_unoptimized(trace, habits))
         hl_add_habit(habits, (HlHabit){.kind = HL_HABIT_UNOPTIMIZED,
                                        .instruction = trace->loop->header->first});
 }

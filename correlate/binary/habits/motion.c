@@ -138,6 +138,20 @@ static bool is_reloaded_invariant(const HlValue *value)
     return value->motion == HL_MOTION_INVARIANT && value->reload;
 }
 
+/* Whether a value is a conditionally advanced index, perhaps advanced once more. */
+static bool stays_stepped(const HlValue *value)
+{
+    if (value->op != HL_OP_SELECT && value->op != HL_OP_LINEAR && value->op != HL_OP_ADD)
+        return false;
+    bool has_index = false;
+    for (uint32_t i = 0; i < (value->op == HL_OP_SELECT ? 2 : value->count); i++) {
+        if (value->in[i]->motion > HL_MOTION_STEPPED && !hl_value_is_truth(value->in[i]))
+            return false;
+        has_index |= value->in[i]->motion == HL_MOTION_STEPPED;
+    }
+    return has_index;
+}
+
 static void move(const HlTrace *trace, HlValue *value)
 {
     value->motion = value->op == HL_OP_UNKNOWN  ? HL_MOTION_UNKNOWN
@@ -157,6 +171,8 @@ static void move(const HlTrace *trace, HlValue *value)
         value->motion = HL_MOTION_INVARIANT;
     else if (value->motion == HL_MOTION_AFFINE && !stays_affine(value))
         value->motion = HL_MOTION_IRREGULAR;
+    else if (value->motion == HL_MOTION_DATA && stays_stepped(value))
+        value->motion = HL_MOTION_STEPPED;
     value->is_counted = is_counted(value);
 }
 

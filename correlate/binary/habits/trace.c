@@ -56,10 +56,10 @@ bool hl_is_errno_path(const HlCode *code, const HlBlock *block)
         bool is_inline = holds_mnemonic(code, guard, "sqrt");
         HL_EACH (const HlBlock, fast, guard->successors)
             is_inline |= fast != block && holds_mnemonic(code, fast, "sqrt");
-        if (!is_inline || guard->successors->len != 2)
-            return false;
+        if (is_inline && guard->successors->len == 2)
+            return true;
     }
-    return block->predecessors->len > 0;
+    return false;
 }
 
 static bool guards_errno(const HlCode *code, const HlBlock *block)

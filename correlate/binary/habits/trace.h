@@ -64,12 +64,12 @@ typedef struct {
     GArray *accesses;       /* HlAccess */
     GArray *branches;       /* HlEvent: conditional and through tables, but no errno guard */
     GArray *arithmetic;     /* HlEvent: what may lack a vector form */
-    GPtrArray *inner_reads; /* HlValue: what inner loops read */
+    GPtrArray *inner_reads; /* HlValue: what inner loops read, and first arguments of calls */
     GPtrArray *carried;     /* HlValue, by bit */
     HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
 
     bool has_frame_pointer;
-    bool reads_registers; /* any value enters the iteration in a register, not in the frame */
+    bool is_read[HL_REGISTERS]; /* its value on entry */
     bool in_inner_loop;
 } HlTrace;
 

@@ -115,3 +115,22 @@ HlValue *hl_value_select(HlValues *values, HlValue *condition, HlValue *yes, HlV
 {
     return yes == no ? yes : hl_value(values, HL_OP_SELECT, 0, yes, no, condition);
 }
+
+static bool is_truth(const HlValue *value, unsigned depth)
+{
+    if (value->op == HL_OP_COMPARE || value->op == HL_OP_SIGN || hl_value_is_constant(value))
+        return true;
+    if (value->op == HL_OP_AND && hl_value_is_constant(value->in[1]) && value->in[1]->offset == 1)
+        return true;
+    if (!depth || !value->count || value->op == HL_OP_LOAD)
+        return false;
+    for (uint32_t i = 0; i < (value->op == HL_OP_SELECT ? 2 : value->count); i++)
+        if (!is_truth(value->in[i], depth - 1))
+            return false;
+    return true;
+}
+
+bool hl_value_is_truth(const HlValue *value)
+{
+    return is_truth(value, 3);
+}

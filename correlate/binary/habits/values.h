@@ -104,6 +104,9 @@ HlValue *hl_value_select(HlValues *values, HlValue *condition, HlValue *yes, HlV
 /* Any value in the form of HL_OP_LINEAR; only its identity is filled in. */
 HlValue hl_value_terms(HlValue *value);
 
+/* Whether a value is made of nothing but the outcomes of tests, and constants. */
+bool hl_value_is_truth(const HlValue *value);
+
 static inline bool hl_value_is_constant(const HlValue *value)
 {
     return value->op == HL_OP_LINEAR && !value->count;
