@@ -19,11 +19,10 @@ static HlFormKind kind_of(const HlWork *work)
             return HL_FORM_VECTOR;
         return work->scalar + work->tests ? HL_FORM_SCALAR : HL_FORM_NONE;
     }
-    uint32_t scalar = work->scalar + work->tests;
-    if (scalar >= OUTWEIGHS * work->elements)
+    if (work->scalar + work->tests >= OUTWEIGHS * work->elements)
         return HL_FORM_SCALAR;
-    bool is_mostly_packed =
-        work->packed + work->stores > scalar && work->elements + work->stores > OUTWEIGHS * scalar;
+    bool is_mostly_packed = work->packed + work->stores > work->scalar &&
+                            work->elements + work->stores > OUTWEIGHS * work->scalar;
     return is_mostly_packed ? HL_FORM_VECTOR : HL_FORM_MIXED;
 }
 

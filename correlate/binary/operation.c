@@ -4,10 +4,12 @@
 #include <glib.h>
 
 /* Mnemonics without AVX's leading "v". The first match counts. */
-static const struct {
-    HlOperation operation;
+typedef struct {
+    uint32_t answer;
     const char *patterns;
-} OPERATIONS[] = {
+} Rule;
+
+static const Rule KINDS[] = {
     {HL_OP_GATHER, "*gather* *scatter*"},
     {HL_OP_BROADCAST, "*broadcast*"},
     {HL_OP_MOVE_MASKED, "*maskmov* *compress* *expand*"},
@@ -23,23 +25,36 @@ static const struct {
     {HL_OP_PACKED, "p*"},
     {HL_OP_SCALAR_SUM, "adds[sd] subs[sd] muls[sd]"},
     {HL_OP_SCALAR, "*s[sdh] cvt*2si cvt*2usi"},
+    {HL_OP_PACKED, NULL},
 };
 
-static HlOperation classify(const char *name)
+/* Zydis gives many integer instructions 32-bit elements whatever they work on. */
+static const Rule ELEMENTS[] = {
+    {0, "pmov* perm*"}, {64, "p*qdq"}, {8, "p*b p*bw p*bsw"}, {16, "p*w p*wd"}, {32, "p*d p*dq"},
+    {64, "p*q"},        {0, NULL},
+};
+
+static uint32_t look_up(const Rule *rule, const char *name)
 {
-    for (size_t i = 0; name && i < G_N_ELEMENTS(OPERATIONS); i++) {
-        g_auto(GStrv) patterns = g_strsplit(OPERATIONS[i].patterns, " ", -1);
+    for (; rule->patterns; rule++) {
+        g_auto(GStrv) patterns = g_strsplit(rule->patterns, " ", -1);
         for (char **pattern = patterns; *pattern; pattern++)
             if (fnmatch(*pattern, name + (name[0] == 'v'), 0) == 0)
-                return OPERATIONS[i].operation;
+                return rule->answer;
     }
-    return HL_OP_PACKED;
+    return rule->answer;
 }
 
 HlOperation hl_operation_of(ZydisMnemonic mnemonic)
 {
-    static int known[ZYDIS_MNEMONIC_MAX_VALUE + 1]; /* one more than the operation */
-    if (!g_atomic_int_get(&known[mnemonic]))
-        g_atomic_int_set(&known[mnemonic], (int)classify(ZydisMnemonicGetString(mnemonic)) + 1);
-    return (HlOperation)(g_atomic_int_get(&known[mnemonic]) - 1);
+    static struct {
+        gsize is_known;
+        HlOperation operation;
+    } known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    if (g_once_init_enter(&known[mnemonic].is_known)) {
+        const char *name = ZydisMnemonicGetString(mnemonic);
+        known[mnemonic].operation = (HlOperation){look_up(KINDS, name), look_up(ELEMENTS, name)};
+        g_once_init_leave(&known[mnemonic].is_known, 1);
+    }
+    return known[mnemonic].operation;
 }

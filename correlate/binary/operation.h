@@ -18,6 +18,11 @@ typedef enum {
     HL_OP_BROADCAST,
     HL_OP_INTERLEAVE, /* the low halves of two registers */
     HL_OP_SHUFFLE,
+} HlOperationKind;
+
+typedef struct {
+    HlOperationKind kind;
+    uint32_t element; /* the bits of each integer that it reads; 0 where its operands tell */
 } HlOperation;
 
 HlOperation hl_operation_of(ZydisMnemonic mnemonic);

@@ -46,6 +46,7 @@ typedef struct {
     const ZydisDecodedOperand *sources[ZYDIS_MAX_OPERAND_COUNT]; /* not masks or immediates */
     Value inputs[ZYDIS_MAX_OPERAND_COUNT];
     unsigned count;
+    Value replaced; /* what its first operand held, if that is a vector register */
     uint32_t width; /* of its widest vector register; 0 without any */
     bool stores;    /* to memory other than a spill slot */
 } Step;
@@ -149,6 +150,8 @@ static bool read_step(HlWorkMeter *meter, uint32_t index, Step *step)
         step->width = MAX(step->width, vector_width(operand));
         add_source(meter, step, operand);
     }
+    bool is_vector = step->width && vector_width(&step->operands[0]);
+    step->replaced = is_vector ? *register_of(meter, step->operands[0].reg.value) : (Value){0};
     return true;
 }
 
@@ -239,7 +242,8 @@ static uint32_t bits_in_use(const Step *step, uint32_t bits)
 
 static uint32_t source_element(const Step *step)
 {
-    return step->count ? MIN(step->sources[0]->element_size, 64) : 64;
+    return hl_operation_of(step->decoded.mnemonic).element
+               ?: MIN(step->sources[0]->element_size, 64);
 }
 
 static bool works_on_one(const Step *step)
@@ -252,7 +256,10 @@ static Value run_packed(HlWork *work, const Step *step)
 {
     if (works_on_one(step) && step->width == 128)
         return count_scalar(work, input_bits(step));
-    return count_packed(work, bits_in_use(step, input_bits(step)), source_element(step));
+    Value result = count_packed(work, bits_in_use(step, input_bits(step)), source_element(step));
+    if (has_one_source(step) && strstr(ZydisMnemonicGetString(step->decoded.mnemonic), "pack"))
+        result.bits /= 2;
+    return result;
 }
 
 static Value run_convert(HlWork *work, const Step *step)
@@ -271,7 +278,9 @@ static Value run_convert(HlWork *work, const Step *step)
 static Value run_bitwise(HlWork *work, const Step *step)
 {
     uint32_t bits = input_bits(step);
-    bool is_narrow = bits && bits <= 32 && !has_input(step, PACKED);
+    /* Clang loads a double with movq for vpternlogq; elsewhere movq loads half a vector. */
+    uint32_t element = step->decoded.mnemonic == ZYDIS_MNEMONIC_VPTERNLOGQ ? 64 : 32;
+    bool is_narrow = bits && bits <= element && !has_input(step, PACKED);
     if (step->width == 128 && (has_scalar_input(step) || is_narrow))
         return count_scalar(work, MIN(bits, 64));
     if (step->width == 128 && !bits && !has_input(step, PACKED))
@@ -302,10 +311,7 @@ static Value run_sum(HlWork *work, const Step *step)
 
 static Value run_scalar(HlWork *work, const Step *step)
 {
-    if (step->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-        return count_scalar(work, MIN(step->operands[0].element_size, 64));
-    work->tests++;
-    return (Value){0};
+    return count_scalar(work, MIN(step->operands[0].element_size, 64));
 }
 
 static void count_store(HlWork *work, uint32_t bits)
@@ -375,16 +381,34 @@ static void store_low(HlWork *work, Value value, uint32_t bits, bool is_float)
 {
     if (!is_lane(value, bits))
         work->scalar++;
-    else if (is_float || bits < 64)
+    else if (value.bits != bits && (is_float || bits < 64))
         count_lane_store(work, value);
     else
         count_store(work, bits);
+}
+
+/* Whether a move replaces the low part of a vector and keeps the rest. */
+static bool merges(const Step *step, bool is_float)
+{
+    bool is_legacy = step->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+    if (!vector_width(&step->operands[0]) || step->decoded.avx.mask.mode > ZYDIS_MASK_MODE_DISABLED)
+        return false;
+    if (!is_legacy)
+        return !has_one_source(step) && is_lane(step->inputs[0], 64);
+    bool keeps = is_float ? vector_width(&step->operands[1]) != 0
+                          : step->decoded.mnemonic == ZYDIS_MNEMONIC_MOVLPS ||
+                                step->decoded.mnemonic == ZYDIS_MNEMONIC_MOVLPD;
+    return keeps && is_lane(step->replaced, 64);
 }
 
 static Value run_move_low(HlWork *work, const Step *step, bool is_float)
 {
     Value value = last_input(step);
     uint32_t bits = step->count ? MIN(step->sources[step->count - 1]->size, 64) : 64;
+    if (merges(step, is_float)) {
+        work->lane_moves += is_element(value) ? 2 : 0;
+        return (Value){PACKED, 128, 0};
+    }
     if (step->stores)
         store_low(work, value, step->operands[0].size, is_float);
     if (!vector_width(&step->operands[0]))
@@ -393,12 +417,14 @@ static Value run_move_low(HlWork *work, const Step *step, bool is_float)
         return value;
     if (value.kind == PACKED)
         return (Value){PACKED, bits, 0};
+    if (value.kind == UNKNOWN && !is_float && is_memory(step->sources[step->count - 1]))
+        return value;
     return (Value){is_float || value.kind == SINGLE ? SINGLE : LOADED, bits, 0};
 }
 
 static Value run_vector(HlWork *work, const Step *step)
 {
-    HlOperation operation = hl_operation_of(step->decoded.mnemonic);
+    HlOperationKind operation = hl_operation_of(step->decoded.mnemonic).kind;
     if (makes_constant(step) || step->count == 0)
         return (Value){0};
     switch (operation) {

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t elements;   /* that this arithmetic works on, in all */
     uint32_t stores;     /* of vectors, whole or lane by lane */
     uint32_t scalar;     /* arithmetic on one element, stores of one, and calls */
-    uint32_t tests;      /* of one element */
+    uint32_t tests;      /* of one integer */
     uint32_t in_order;   /* the most lanes that were added to one scalar, one after the other */
     uint32_t lane_moves; /* elements that went into or out of vectors singly */
     uint32_t bits_at_width[HL_WIDTHS];
