@@ -13,22 +13,21 @@ typedef enum {
 static const HlValue *holder_of(const HlValue *place, bool *is_indexed)
 {
     for (;; place = place->left) {
-        if (place->kind == HL_VALUE_ELEMENT) {
-            *is_indexed = true;
-        } else if (place->kind == HL_VALUE_FIELD) {
-            const HlType type = hl_value_type(place);
-            if (*is_indexed && (type.is_pointer || type.is_container || !type.rank))
-                return place;
-        } else if (place->kind != HL_VALUE_INITIAL) {
+        const HlType type = hl_value_type(place);
+        const bool leads_away =
+            type.is_pointer || type.is_container || (place->kind == HL_VALUE_FIELD && !type.rank);
+        if (hl_value_is_part(place) ? *is_indexed && leads_away : place->kind != HL_VALUE_INITIAL)
             return place;
-        }
+        *is_indexed |= place->kind == HL_VALUE_ELEMENT;
     }
 }
 
 static bool is_spelled_restrict(const HlNode *node)
 {
-    while (node->count && !node->type.is_restrict)
-        node = node->children[0];
+    do
+        node = hl_child(node, 0);
+    while (node->count &&
+           (!node->type.is_pointer || node->kind == HL_NODE_STEP || node->kind == HL_NODE_BINARY));
     return node->type.is_restrict;
 }
 
@@ -59,15 +58,12 @@ static Reach reach_of(const HlWalk *walk, const HlAccess *access, const HlValue 
                : NAMED;
 }
 
-static bool is_parameter(const HlValue *holder)
+static bool can_restrict(const HlWalk *walk, const HlValue *holder, const char *name)
 {
-    return holder->variable && holder->variable->storage == HL_STORAGE_PARAMETER;
-}
-
-static bool is_pointer_parameter(const HlValue *holder)
-{
-    return is_parameter(holder) && holder->variable->type.rank &&
-           !holder->variable->type.is_container;
+    const HlVariable *variable = holder->variable;
+    return variable && variable->storage == HL_STORAGE_PARAMETER && variable->name == name &&
+           variable->type.rank && !variable->type.is_container && !hl_walk_is_fortran(walk) &&
+           !hl_walk_is_reassigned(walk, variable);
 }
 
 /* Fortran's array statements and accesses have the rank of a whole array; C's have their own. */
@@ -103,6 +99,8 @@ typedef struct {
     const HlAccess *access;
     const HlValue *holder;
     Reach reach;
+    const char *name;
+    bool can_restrict;
 } Target;
 
 static bool may_overlap(HlWalk *walk, const Target *a, const Target *b)
@@ -137,15 +135,11 @@ static void note_pair(HlWalk *walk, const Target *store, const Target *other)
     }
     if ((access->stored && other < store) || is_address(walk, access->type) > moves)
         return;
-    const bool is_array = moves || access->place->kind == HL_VALUE_ELEMENT;
     hl_walk_note(walk, store->access->node,
                  (HlTrait){.kind = HL_TRAIT_MAY_ALIAS,
-                           .name = hl_walk_array_name(walk, store->access),
-                           .other = is_array ? hl_walk_array_name(walk, access)
-                                             : hl_walk_spell(walk, access->node),
-                           .is_parameter = !hl_walk_is_fortran(walk) &&
-                                           is_pointer_parameter(store->holder) &&
-                                           is_pointer_parameter(other->holder)});
+                           .name = store->name,
+                           .other = other->name,
+                           .is_parameter = store->can_restrict && other->can_restrict});
 }
 
 void hl_find_aliases(HlWalk *walk)
@@ -156,6 +150,10 @@ void hl_find_aliases(HlWalk *walk)
     {
         end->access = access;
         end->reach = reach_of(walk, access, &end->holder);
+        const bool is_array =
+            hl_place_moves(walk->values, access->place) || access->place->kind == HL_VALUE_ELEMENT;
+        end->name = is_array ? hl_walk_array_name(walk, access) : hl_walk_spell(walk, access->node);
+        end->can_restrict = can_restrict(walk, end->holder, end->name);
         end++;
     }
     for (const Target *store = targets; store < end; store++) {

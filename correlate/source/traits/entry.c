@@ -132,6 +132,17 @@ bool hl_walk_is_allocated(const HlWalk *walk, const HlVariable *variable)
            is_stable(walk, variable, variable->token + 1);
 }
 
+bool hl_walk_is_reassigned(const HlWalk *walk, const HlVariable *variable)
+{
+    const GArray *tokens = walk->syntax->tokens;
+    const uint32_t end = hl_loop_syntax(walk->loop)->body.begin;
+    for (uint32_t at = MAX(variable->token + 1, end - MIN(end, MAX_SCANNED_TOKENS)); at < end; at++)
+        if (is_named(tokens, at, variable) && hl_token_is(tokens, at + 1, "=") &&
+            !hl_token_is(tokens, at - 1, "*"))
+            return true;
+    return false;
+}
+
 bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable)
 {
     if (variable->storage == HL_STORAGE_MEMBER || variable->storage == HL_STORAGE_GLOBAL)

@@ -1,4 +1,5 @@
 /* How each access moves through memory: not at all, consecutively, in strides, or by data. */
+#include "correlate/source/parse/build.h"
 #include "correlate/source/traits/walk.h"
 
 #define MAX_GROUP 64
@@ -90,28 +91,17 @@ static uint64_t group_of(HlWalk *walk, const HlValue *element, int64_t size)
     return group;
 }
 
-/* How many members the file gives a C or C++ record; 0 if that is not plain to see. */
+/* 0 if the file does not declare the record. */
 static guint member_count(const HlWalk *walk, const char *record)
 {
-    const GArray *tokens = walk->syntax->tokens;
-    for (uint32_t at = 0; record && at < hl_loop_syntax(walk->loop)->keyword; at++) {
-        if (!hl_token_is(tokens, at, record))
-            continue;
-        const uint32_t open = hl_token_is(tokens, at - 1, "}") && hl_token_is(tokens, at + 1, ";")
-                                  ? hl_token(tokens, at - 1)->match
-                                  : at + 1;
-        if (!hl_token_is(tokens, open, "{"))
-            continue;
-        guint count = 0;
-        const HlTokenRange body = hl_token_inside(tokens, open);
-        for (uint32_t i = body.begin; i < body.end; i = hl_token_skip(tokens, i)) {
-            if (hl_token_among(tokens, i, " ( < static using typedef "))
-                return 0;
-            count += hl_token_among(tokens, i, " , ; ");
-        }
-        return count;
-    }
-    return 0;
+    guint count = 0;
+    for (const HlScope *scope = record ? hl_scope_record(walk->tree, record) : NULL; scope;
+         scope = scope->base)
+        for (const HlSymbol *symbol = scope->first; symbol; symbol = symbol->next)
+            count += symbol->kind == HL_SYMBOL_VARIABLE &&
+                     symbol->variable.storage != HL_STORAGE_GLOBAL &&
+                     symbol->variable.storage != HL_STORAGE_CONSTANT;
+    return count;
 }
 
 static bool skips_fields(HlWalk *walk, const HlValue *element)

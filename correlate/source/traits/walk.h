@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const HlSourceLoop *loop;
     const HlSyntax *syntax;
+    const HlTree *tree;
     const HlNode *root;
     HlLanguage language;
     HlTraits *traits;
@@ -110,6 +111,7 @@ bool hl_call_is_start(const HlNode *node);   /* v.data(), v.begin() */
 HlValue *hl_walk_entry(HlWalk *walk, const HlVariable *variable);
 HlValue *hl_walk_referent(HlWalk *walk, const HlVariable *variable); /* NULL if not known */
 bool hl_walk_is_allocated(const HlWalk *walk, const HlVariable *variable);
+bool hl_walk_is_reassigned(const HlWalk *walk, const HlVariable *variable);
 bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable);
 
 /* The analyses, in the order in which they run. */
