@@ -16,6 +16,8 @@ typedef struct HlSymbol {
     HlVariable variable; /* of a function, the type is its result's */
     HlSymbolKind kind;
     bool has_value;
+    bool is_typed; /* Fortran: a declaration gave its type, so implicit rules do not */
+    bool is_contiguous;
     int64_t value;
     struct HlSymbol *next; /* the one declared after it in its scope */
 } HlSymbol;
@@ -26,6 +28,7 @@ typedef struct HlScope {
     HlSymbol *first, *last;
     const struct HlScope *base; /* the record that this one extends */
     bool is_template;           /* it holds only the parameters of one */
+    struct HlFortranUnit *unit; /* the Fortran procedure or module that it is part of */
 } HlScope;
 
 /* Owns all that is made for it. */
@@ -52,11 +55,15 @@ struct HlDeclarations {
     GArray *places;  /* for each token of the source, the uint32_t where its expansion begins */
 };
 
-/* c_declaration.c and c_statement.c, fortran_declaration.c and fortran_action.c */
+/* For each language. Parsing gives NULL where it does not find the loop. */
 
 void hl_c_index(HlSource *source, HlDeclarations *declarations);
 const HlNode *hl_c_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
                          const HlSourceLoop *loop);
+
+void hl_fortran_index(HlSource *source, HlDeclarations *declarations);
+const HlNode *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
+                               const HlSourceLoop *loop);
 
 /* tree.c */
 

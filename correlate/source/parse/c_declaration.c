@@ -201,7 +201,8 @@ bool hl_c_starts_declaration(const HlCParser *p)
     if (hl_c_is_word(p, at))
         return !hl_c_among(p, at, " and or xor bitand bitor not_eq ");
     if (hl_c_is(p, at, "(") && hl_c_is(p, at + 1, "*"))
-        return symbol && symbol->kind == HL_SYMBOL_TYPE;
+        return symbol && symbol->kind == HL_SYMBOL_TYPE &&
+               hl_c_among(p, hl_c_after(p, at), " [ ( ");
     while (hl_c_among(p, at, " * & && "))
         at++;
     return hl_c_is_word(p, at) &&

@@ -7,6 +7,7 @@ HlScope *hl_scope_new(HlTree *tree, HlScope *parent)
 {
     HlScope *scope = hl_build_alloc(tree, sizeof *scope);
     scope->parent = parent;
+    scope->unit = parent ? parent->unit : NULL;
     return scope;
 }
 

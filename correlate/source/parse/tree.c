@@ -43,7 +43,9 @@ static HlDeclarations *index_declarations(HlSource *source)
     declarations->tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
     declarations->origins = g_array_new(FALSE, FALSE, sizeof(HlTokenRange));
     declarations->places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (hl_source_language(source) != HL_LANGUAGE_FORTRAN)
+    if (hl_source_language(source) == HL_LANGUAGE_FORTRAN)
+        hl_fortran_index(source, declarations);
+    else
         hl_c_index(source, declarations);
     return declarations;
 }
@@ -103,7 +105,7 @@ HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
         g_once_init_leave(&scan->declarations, index_declarations(source));
     HlTree *tree = tree_new(scan->declarations->tree);
     const HlNode *root = hl_source_language(source) == HL_LANGUAGE_FORTRAN
-                             ? NULL
+                             ? hl_fortran_parse(source, scan->declarations, tree, loop)
                              : hl_c_parse(source, scan->declarations, tree, loop);
     tree->root = root && root->kind == HL_NODE_LOOP ? root : unknown_loop(tree, loop);
     return tree;
