@@ -37,7 +37,7 @@ static bool is_gapless(const GPtrArray *group, bool is_store, uint64_t step)
 static int64_t find_distance(const GPtrArray *group, const HlAccess *load)
 {
     int64_t step = load->address->step, nearest = 0;
-    if (!step || load->value->op != HL_OP_LOAD || load->value->in[0] != load->address)
+    if (load->value->op != HL_OP_LOAD || load->value->in[0] != load->address)
         return 0;
     HL_EACH (const HlAccess, store, group) {
         for (int64_t ago = 1; store->is_store && ago <= MAX_DISTANCE; ago++) {
@@ -47,6 +47,22 @@ static int64_t find_distance(const GPtrArray *group, const HlAccess *load)
         }
     }
     return nearest;
+}
+
+/* For a step that is set at run time: whether the next iteration loads what this one stores. */
+static bool loads_last_store(HlTrace *trace, const HlAccess *load)
+{
+    HlValue terms = hl_value_terms(load->address);
+    HlValue *next = hl_value_constant(&trace->values, terms.offset);
+    for (uint32_t i = 0; i < terms.count; i++) {
+        HlValue *term = terms.in[i];
+        if (term->motion == HL_MOTION_AFFINE && !term->next)
+            return false;
+        next = hl_value_add(&trace->values, next, terms.factor[i],
+                            term->motion == HL_MOTION_AFFINE ? term->next : term);
+    }
+    return load->value->op == HL_OP_LOAD && load->value->in[0] == load->address &&
+           g_hash_table_contains(trace->cell_index, next);
 }
 
 /* The one term of an address that can be its array: unscaled, and invariant if any such is. */
@@ -76,7 +92,7 @@ static HlHabit describe(HlTrace *trace, const HlAccess *access)
     return habit;
 }
 
-static void add_moving(GArray *habits, HlHabit habit, const HlAccess *access,
+static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlAccess *access,
                        const GPtrArray *group)
 {
     int64_t step = access->address->step;
@@ -88,8 +104,10 @@ static void add_moving(GArray *habits, HlHabit habit, const HlAccess *access,
     habit.kind = is_unit ? HL_HABIT_UNIT_ACCESS : HL_HABIT_STRIDED_ACCESS;
     habit.amount = step;
     hl_add_habit(habits, habit);
+    if (access->is_store)
+        return;
     habit.kind = HL_HABIT_MEMORY_RECURRENCE;
-    habit.amount = access->is_store ? 0 : find_distance(group, access);
+    habit.amount = step ? find_distance(group, access) : loads_last_store(trace, access);
     if (habit.amount)
         hl_add_habit(habits, habit);
 }
@@ -99,7 +117,7 @@ static void add_pattern(HlTrace *trace, GArray *habits, HlHabit habit, const HlA
 {
     HlMotion motion = access->address->motion;
     if (motion == HL_MOTION_AFFINE) {
-        add_moving(habits, habit, access, group);
+        add_moving(trace, habits, habit, access, group);
     } else if (motion == HL_MOTION_DATA) {
         habit.kind = HL_HABIT_INDIRECT_ACCESS;
         hl_add_habit(habits, habit);
@@ -137,6 +155,22 @@ static void visit_bases(HlTrace *trace)
     }
 }
 
+/* Whether an access reads the table of the switch that ends its block. */
+static bool reads_jump_table(const HlTrace *trace, const HlAccess *access)
+{
+    uint32_t last = hl_code_instruction(trace->code, access->instruction)->block->end - 1;
+    if (hl_code_instruction(trace->code, last)->flow != HL_FLOW_TABLE)
+        return false;
+    for (guint i = 0; i < trace->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+        if (branch->instruction != last)
+            continue;
+        HlValue target = hl_value_terms(branch->value);
+        return target.in[0] == access->value || target.in[1] == access->value;
+    }
+    return false;
+}
+
 static GHashTable *group_by_base(const HlTrace *trace)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -156,7 +190,7 @@ void hl_find_access_habits(HlTrace *trace, GArray *habits)
     visit_bases(trace);
     for (guint i = 0; i < trace->accesses->len; i++) {
         const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
-        if (hl_trace_is_spill(trace, access->address))
+        if (hl_trace_is_spill(trace, access->address) || reads_jump_table(trace, access))
             continue;
         HlHabit habit = describe(trace, access);
         add_pattern(trace, habits, habit, access, g_hash_table_lookup(groups, access->base));

@@ -43,6 +43,7 @@ typedef struct {
     bool is_chosen;     /* there is a selection on the way */
     bool adds_data;     /* an operand is neither invariant nor a truth value */
     bool adds_truth;
+    bool is_lost; /* on some path an inner loop sets it */
 } Chain;
 
 static void follow(Chain *chain, HlValue *value);
@@ -86,10 +87,14 @@ static void follow_select(Chain *chain, HlValue *select)
 {
     HlOp extreme = extreme_of(select);
     for (unsigned i = 0; i < 2; i++) {
+        chain->is_lost |=
+            !is_on_chain(chain, select->in[i]) && select->in[i]->motion == HL_MOTION_UNKNOWN;
         if (is_on_chain(chain, select->in[i]))
             follow(chain, select->in[i]);
         else if (extreme == HL_OP_OTHER)
             chain->is_reset = true;
+        else
+            select->in[i]->visit = chain->trace->values.visit;
     }
     if (extreme != HL_OP_OTHER)
         note_op(chain, extreme, select->in[2]);
@@ -285,9 +290,9 @@ void hl_find_carried_habits(HlTrace *trace, GArray *habits)
         trace->values.visit++;
         follow(&chain, value->next);
         HlHabit habit = {.instruction = chain.instruction, .in_memory = is_in_memory(&chain)};
-        if (!classify(&chain, &uses, &habit)) {
+        if (chain.is_lost || !classify(&chain, &uses, &habit)) {
             /* It may be a counter in a shape that was not recognized. */
-            if (!chain.is_chosen && !chain.adds_data)
+            if (chain.is_lost || (!chain.is_chosen && !chain.adds_data))
                 value->motion = HL_MOTION_UNKNOWN;
             continue;
         }

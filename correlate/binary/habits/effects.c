@@ -62,6 +62,8 @@ static const struct {
     {"cmp[sp][sd]", EFFECT(MASK, .detail = HL_RELATION_FP)},
     {"pcmpgt.", EFFECT(MASK, .detail = HL_RELATION_GREATER)},
     {"pcmpeq.", EFFECT(MASK)},
+    {"pcmpu?[bwdq]", EFFECT(MASK)},
+    {"p?blendm.*", EFFECT(BLEND_BY_MASK)},
     {"blendvp[sd]|pblendvb", EFFECT(BLEND)},
     {"j" LESS, EFFECT(NOTHING, .detail = HL_RELATION_LESS)},
     {"j" GREATER, EFFECT(NOTHING, .detail = HL_RELATION_GREATER)},

@@ -25,6 +25,7 @@ typedef enum {
     HL_EFFECT_TEST,
     HL_EFFECT_MASK, /* compares lanes */
     HL_EFFECT_BLEND,
+    HL_EFFECT_BLEND_BY_MASK,
     HL_EFFECT_SET,
     HL_EFFECT_MOVE_IF,
     HL_EFFECT_PUSH,

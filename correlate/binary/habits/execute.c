@@ -287,6 +287,10 @@ static void run_pair(Step *step)
     case HL_EFFECT_MOVE_IF:
         finish(step, hl_value_select(step->values, condition(step, step->effect.detail), b, a));
         break;
+    case HL_EFFECT_BLEND_BY_MASK:
+        set(step, slot_of(step->shown[0]->reg.value),
+            hl_value_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)), b, a));
+        break;
     case HL_EFFECT_EXCHANGE:
         write_operand(step, step->shown[0], b);
         write_operand(step, step->shown[1], a);
@@ -315,7 +319,7 @@ static HlValue *lane_mask(Step *step)
     HlValue *a = input(step, count - 2), *b = input(step, count - 1);
     if (count < step->count)
         return compare(step, a, b,
-                       HL_RELATION_FP | relations[step->shown[count]->imm.value.u & 15]);
+                       step->effect.detail | relations[step->shown[count]->imm.value.u & 15]);
     return a == b ? constant(step, -1) : compare(step, a, b, step->effect.detail);
 }
 

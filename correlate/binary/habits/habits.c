@@ -93,28 +93,40 @@ static const char *missing_vector_form(const HlTrace *trace, const HlEvent *even
     return NULL;
 }
 
-static bool has_call(const GArray *habits)
+static bool has_call(const HlTrace *trace)
 {
-    for (guint i = 0; i < habits->len; i++)
-        if (g_array_index(habits, HlHabit, i).kind == HL_HABIT_CALL)
+    HL_EACH (const HlBlock, block, trace->loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            if (hl_code_instruction(trace->code, i)->flow == HL_FLOW_CALL)
+                return true;
+    return false;
+}
+
+/* Only an optimizer aligns the targets of jumps. */
+static bool has_padding(const HlCode *code)
+{
+    for (uint32_t i = 0; i < code->instructions->len; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        if (instruction->mnemonic == ZYDIS_MNEMONIC_NOP && instruction->length > 1)
             return true;
+    }
     return false;
 }
 
 /* The loop's variables change in the frame, and nothing enters an iteration in a register.
  * gfortran keeps bounds in registers even so; but so does optimized code around a call that was
  * given a variable's address. */
-static bool is_unoptimized(HlTrace *trace, const GArray *habits)
+static bool is_unoptimized(HlTrace *trace)
 {
     if (!trace->has_frame_pointer)
         return false;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         if (trace->is_read[i] &&
-            (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(habits)))
+            (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(trace)))
             return false;
     HL_EACH (const HlValue, value, trace->carried)
         if (value->op == HL_OP_LOAD && hl_trace_is_spill(trace, value->in[0]))
-            return true;
+            return !has_padding(trace->code);
     return false;
 }
 
@@ -136,7 +148,7 @@ static void find_traced_habits(HlTrace *trace, GArray *habits)
         if (habit.name)
             hl_add_habit(habits, habit);
     }
-    if (is_unoptimized(trace, habits))
+    if (is_unoptimized(trace))
         hl_add_habit(habits, (HlHabit){.kind = HL_HABIT_UNOPTIMIZED,
                                        .instruction = trace->loop->header->first});
 }
