@@ -15,7 +15,7 @@ static const char TRANSPARENT[] = " expect move forward assume_aligned ";
 static const char MATH[] =
     " sqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow sin cos tan sincos asin acos atan "
     "atan2 sinh cosh tanh asinh acosh atanh hypot erf erfc tgamma lgamma floor ceil round trunc "
-    "rint nearbyint lrint llrint lround llround fmod remainder ldexp frexp modf fma cabs cexp "
+    "rint nearbyint lrint llrint lround llround fmod remainder ldexp frexp modf cabs cexp "
     "csqrt cpow ";
 static const char FORTRAN_MATH[] =
     " dsqrt dexp dlog dlog10 alog alog10 dsin dcos dtan datan datan2 "
@@ -210,6 +210,15 @@ static HlValue *swap(HlWalk *walk, const HlNode *a, const HlNode *b)
     return old;
 }
 
+static HlValue *multiply_add(HlWalk *walk, const HlNode *call)
+{
+    HlValue *a = hl_walk_value(walk, hl_child(call, 1)),
+            *b = hl_walk_value(walk, hl_child(call, 2));
+    hl_walk_note(walk, call, (HlTrait){.kind = HL_TRAIT_MATH_CALL, .name = call->text});
+    return hl_value_add(walk->values, hl_walk_value(walk, hl_child(call, 3)), 1,
+                        hl_value_multiply(walk->values, a, b));
+}
+
 HlValue *hl_walk_call(HlWalk *walk, const HlNode *node)
 {
     const char *name = bare_name(node);
@@ -229,6 +238,8 @@ HlValue *hl_walk_call(HlWalk *walk, const HlNode *node)
         return hl_walk_value(walk, hl_child(node, 1));
     if (hl_node_says(node, "std::swap") && node->count == 3)
         return swap(walk, hl_child(node, 1), hl_child(node, 2));
+    if (among_precisions(name, " fma ") && node->count == 4)
+        return multiply_add(walk, node);
     if (among_precisions(name, MATH) || among_precisions(name, PLAIN))
         return pure_call(walk, node, name, among_precisions(name, MATH));
     return other_call(walk, node, name);

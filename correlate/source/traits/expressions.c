@@ -201,8 +201,10 @@ static HlValue *content(HlWalk *walk, HlValue *place)
     }
     if (place->kind == HL_VALUE_FIELD) { /* of a record that was assigned as a whole */
         HlValue *record = g_hash_table_lookup(walk->path.held, place->left);
-        if (record)
+        if (record) {
+            hl_walk_doubt(walk);
             return field(walk, record, place->text);
+        }
     }
     place->is_read = true;
     return place;
@@ -266,13 +268,29 @@ static void note_arithmetic(HlWalk *walk, const HlNode *node, const char *text, 
         hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_MATH_CALL, .name = "**"});
 }
 
+static uint32_t term_count(const HlValue *value)
+{
+    return value->kind == HL_VALUE_SUM ? value->count : 1;
+}
+
+/* Rounded terms do not cancel: a compensated sum lives on (s + y) - s. */
+static HlValue *add(HlWalk *walk, HlType type, HlValue *left, int64_t sign, HlValue *right)
+{
+    HlValues *values = walk->values;
+    HlValue *sum = hl_value_add(values, left, sign, right);
+    if (type.rank || type.base == HL_BASE_INTEGER || hl_value_applies(sum, "+") ||
+        term_count(sum) == term_count(left) + term_count(right))
+        return sum;
+    return hl_value_add(values, left, sign, hl_value_operation(values, "()", right, NULL));
+}
+
 static HlValue *apply(HlWalk *walk, const HlNode *node, const char *text, HlValue *left,
                       HlValue *right)
 {
     HlValues *values = walk->values;
     note_arithmetic(walk, node, text, left, right);
     if (hl_word_among(text, " + - "))
-        return hl_value_add(values, left, *text == '+' ? 1 : -1, right);
+        return add(walk, node->type, left, *text == '+' ? 1 : -1, right);
     if (strcmp(text, "*") == 0)
         return hl_value_multiply(values, left, right);
     if (hl_value_is_number(right) && right->constant >= 0) {
@@ -285,10 +303,33 @@ static HlValue *apply(HlWalk *walk, const HlNode *node, const char *text, HlValu
     return hl_value_operation(values, text, left, right);
 }
 
+static bool assigns(const HlNode *node)
+{
+    bool found = node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = assigns(node->children[i]);
+    return found;
+}
+
+static bool is_stream(const HlNode *node)
+{
+    return node->kind == HL_NODE_NAME &&
+           hl_word_among(node->variable->name, " cout cerr cin std::cout std::cerr std::cin ");
+}
+
 static HlValue *binary(HlWalk *walk, const HlNode *node)
 {
     HlValue *left = hl_walk_value(walk, hl_child(node, 0));
     const HlNode *second = hl_child(node, 1);
+    const HlNode *nothing = hl_child(node, node->count);
+    if (hl_node_says(node, "&&") && !walk->in_condition && assigns(second))
+        return hl_walk_branch(walk, left, second, nothing);
+    if (hl_node_says(node, "||") && !walk->in_condition && assigns(second))
+        return hl_walk_branch(walk, left, nothing, second);
+    if (hl_word_among(node->text, " << >> ") && is_stream(hl_child(node, 0)))
+        hl_walk_note(
+            walk, node,
+            (HlTrait){.kind = HL_TRAIT_CALL, .name = hl_intern_printf("operator%s", node->text)});
     HlValue *right = hl_walk_value(walk, second);
     return hl_node_says(node, ",") ? right : apply(walk, node, node->text, left, right);
 }
@@ -319,7 +360,7 @@ static HlValue *step(HlWalk *walk, const HlNode *node)
     HlValue *place = hl_walk_place(walk, target), *old = hl_walk_load(walk, target, place);
     HlValue *new = hl_value_add(walk->values, old, hl_node_says(node, "++") ? 1 : -1,
                                 hl_value_number(walk->values, 1));
-    if (target->type.is_linked && !target->type.is_pointer) {
+    if (target->type.is_linked) {
         hl_walk_note(walk, node,
                      (HlTrait){.kind = HL_TRAIT_POINTER_CHASE, .name = hl_walk_spell(walk, node)});
         new = hl_value_unknown(walk->values);
