@@ -155,6 +155,8 @@ static const Case fortran_cases[] = {
     {"do i = 2, n\na(i) = a(i-1)\nend do", "i: recurrence a(i-1)|a(i)|1"},
     {"do i = n, 2, -1\na(i) = a(i-1)\nend do", "i"},
     {"a(2:n) = a(1:n-1)", ""},
+    {"forall (i = 2:n) a(i) = a(i-1)", "i"},
+    {"where (a > 0) b = 1 / a", ": branch if, conditional-store b, conditional-fp 1 / a"},
     {"s = s + sum(a)", ": reduction sum(a)|+ float memory"},
     {"do i = 1, n\ns = max(s, a(i))\nend do", "i: reduction s|max float"},
     {"do i = 1, n\ndo j = 1, m\nc(i,j) = 0\nend do\nend do", "j swap: strided c(i,j)|i store"},

@@ -146,8 +146,7 @@ void hl_find_aliases(HlWalk *walk)
 {
     g_autofree Target *targets = g_new(Target, walk->accesses->len + 1);
     Target *end = targets;
-    HL_EACH_ACCESS(access, walk)
-    {
+    HL_EACH_ACCESS (access, walk) {
         end->access = access;
         end->reach = reach_of(walk, access, &end->holder);
         const bool is_array =

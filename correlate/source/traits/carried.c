@@ -128,8 +128,7 @@ static uint64_t find_used(HlWalk *walk, uint64_t *in_addresses)
     uint64_t used = 0;
     HL_EACH (HlValue, value, walk->used)
         used |= hl_value_carried(values, value);
-    HL_EACH_ACCESS(access, walk)
-    {
+    HL_EACH_ACCESS (access, walk) {
         if (!hl_place_moves(values, access->place))
             continue;
         *in_addresses |= hl_value_carried(values, access->place);

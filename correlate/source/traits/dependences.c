@@ -164,14 +164,14 @@ static bool is_within(const HlValue *part, const HlValue *whole)
 
 void hl_find_dependences(HlWalk *walk)
 {
-    if (walk->loop->kind == HL_SOURCE_ARRAY)
+    /* These read all of their right side before they store. */
+    if (walk->loop->kind == HL_SOURCE_ARRAY ||
+        hl_token_is(walk->syntax->tokens, hl_loop_syntax(walk->loop)->keyword, "forall"))
         return;
-    HL_EACH_ACCESS(store, walk)
-    {
+    HL_EACH_ACCESS (store, walk) {
         if (!store->stored)
             continue;
-        HL_EACH_ACCESS(other, walk)
-        {
+        HL_EACH_ACCESS (other, walk) {
             if (other->place == store->place || other->is_forwarded)
                 continue;
             if (hl_places_match(store->place, other->place))

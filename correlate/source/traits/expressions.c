@@ -235,6 +235,14 @@ void hl_walk_store(HlWalk *walk, const HlNode *node, HlValue *place, HlValue *va
     g_hash_table_add(walk->path.certain, place);
 }
 
+/* Fortran's arithmetic on arrays is on their elements. */
+static HlType operand_type(const HlWalk *walk, const HlNode *node)
+{
+    HlType type = node->type;
+    type.rank = hl_walk_is_fortran(walk) ? 0 : type.rank;
+    return type;
+}
+
 static const char *without_vector_form(HlWalk *walk, const char *text, HlType type, HlValue *right)
 {
     if (type.rank)
@@ -258,13 +266,13 @@ static void note_arithmetic(HlWalk *walk, const HlNode *node, const char *text, 
         return;
     if (node->type.base == HL_BASE_RECORD && !node->type.rank) /* an overloaded operator */
         hl_walk_doubt(walk);
-    const char *name = without_vector_form(walk, text, node->type, right);
+    const char *name = without_vector_form(walk, text, operand_type(walk, node), right);
     if (name)
         hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_NO_VECTOR_FORM, .name = name});
-    if (hl_type_is_float(node->type) && hl_value_varies(values, walk->path.guard))
+    if (hl_type_is_float(operand_type(walk, node)) && hl_value_varies(values, walk->path.guard))
         hl_walk_note(walk, node,
                      (HlTrait){.kind = HL_TRAIT_CONDITIONAL_FP, .name = hl_walk_spell(walk, node)});
-    if (strcmp(text, "**") == 0 && hl_type_is_float(hl_child(node, 1)->type))
+    if (strcmp(text, "**") == 0 && hl_type_is_float(operand_type(walk, hl_child(node, 1))))
         hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_MATH_CALL, .name = "**"});
 }
 

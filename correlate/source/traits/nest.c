@@ -71,14 +71,13 @@ static bool keeps_order(HlWalk *walk, HlValue *a, HlValue *b, HlValue *outer)
 static bool accesses_allow_swap(HlWalk *walk)
 {
     HlValue *outer = hl_walk_outer_counter(walk, walk->loop->parent);
-    HL_EACH_ACCESS(store, walk)
-    {
+    HL_EACH_ACCESS (store, walk) {
         if (!store->stored)
             continue;
-        HL_EACH_ACCESS(other, walk)
-        if (hl_places_match(store->place, other->place) &&
-            !keeps_order(walk, store->place, other->place, outer))
-            return false;
+        HL_EACH_ACCESS (other, walk)
+            if (hl_places_match(store->place, other->place) &&
+                !keeps_order(walk, store->place, other->place, outer))
+                return false;
     }
     return true;
 }

@@ -79,8 +79,7 @@ static bool is_regular(HlWalk *walk, HlValue *element, bool *across)
 static uint64_t group_of(HlWalk *walk, const HlValue *element, int64_t size)
 {
     uint64_t group = 0;
-    HL_EACH_ACCESS(access, walk)
-    {
+    HL_EACH_ACCESS (access, walk) {
         HlValue *other = last_element(access->place);
         if (other->kind != HL_VALUE_ELEMENT || other->left != element->left)
             continue;
@@ -107,8 +106,7 @@ static guint member_count(const HlWalk *walk, const char *record)
 static bool skips_fields(HlWalk *walk, const HlValue *element)
 {
     g_autoptr(GHashTable) fields = g_hash_table_new(NULL, NULL);
-    HL_EACH_ACCESS(access, walk)
-    {
+    HL_EACH_ACCESS (access, walk) {
         const HlValue *place = access->place;
         if (place == element)
             return false;
@@ -190,8 +188,7 @@ static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, 
 
 void hl_find_strides(HlWalk *walk)
 {
-    HL_EACH_ACCESS(access, walk)
-    {
+    HL_EACH_ACCESS (access, walk) {
         HlValue *element = last_element(access->place);
         if (element->kind != HL_VALUE_ELEMENT || !hl_place_moves(walk->values, access->place))
             continue;

@@ -132,6 +132,8 @@ HlValue *hl_walk_stride(HlWalk *walk, HlValue *index);
 /* nest.c: the counter of an enclosing loop, or NULL if this loop does not use it. */
 HlValue *hl_walk_outer_counter(HlWalk *walk, const HlSourceLoop *outer);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define HL_EACH_ACCESS(item, walk)                                        \
     for (const HlAccess *item = (const HlAccess *)(walk)->accesses->data; \
          item != (const HlAccess *)(walk)->accesses->data + (walk)->accesses->len; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
