@@ -343,10 +343,9 @@ static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
     return node;
 }
 
-static const HlNode *postfix(HlCParser *p)
+static const HlNode *postfix(HlCParser *p, uint32_t begin, const HlNode *node)
 {
-    uint32_t begin = p->at;
-    for (const HlNode *node = primary(p);;) {
+    for (;;) {
         const char *text = hl_c_token(p, p->at)->text;
         if (*text == '[' && node->type.is_linked) {
             node = call(p, begin, node, "operator[]");
@@ -436,9 +435,9 @@ static const HlNode *prefixed(HlCParser *p)
         return allocation(p);
     HlType type;
     if (!cast_type(p, &type))
-        return postfix(p);
+        return postfix(p, begin, primary(p));
     if (hl_c_is(p, p->at, "{"))
-        return hl_c_construct(p, begin, type, NULL);
+        return postfix(p, begin, hl_c_construct(p, begin, type, NULL));
     const HlNode *operand = unary(p);
     return cast(p, begin, type, operand);
 }

@@ -121,14 +121,16 @@ static bool skip_foreign_macro(HlCParser *p)
 {
     const HlToken *word = hl_c_token(p, p->at);
     if (word->kind != HL_TOKEN_WORD ||
-        !(hl_c_is_capitals(word) || g_str_has_prefix(word->text, "__")) ||
-        hl_scope_find(p->scope, word->text))
+        !(hl_c_is_capitals(word) || g_str_has_prefix(word->text, "__")))
+        return false;
+    const HlSymbol *symbol = hl_scope_find(p->scope, word->text);
+    if (symbol && symbol->kind == HL_SYMBOL_TYPE)
         return false;
     bool called = hl_c_is(p, p->at + 1, "(");
     uint32_t next = called ? hl_c_after(p, p->at + 1) : p->at + 1;
     uint32_t after = hl_c_skip_name(p, next);
     bool more = hl_c_is_word(p, next) &&
-                (hl_c_is_word(p, after) || hl_c_among(p, after, " * & && ") || called ||
+                (hl_c_is_word(p, after) || hl_c_among(p, after, " * & && ~ ") || called ||
                  (hl_c_is_specifier(p, next) && !hl_c_is(p, next, "const")));
     if (more)
         p->at = next;

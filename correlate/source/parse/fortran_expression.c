@@ -118,7 +118,7 @@ static HlNode *with_list(HlFortranParser *p, HlNodeKind kind, const char *text, 
         g_ptr_array_add(children, (HlNode *)argument(p));
     bool is_whole = p->at == close;
     p->at = hl_token_skip(p->tokens, open);
-    if (!is_whole)
+    if (!is_whole || (kind == HL_NODE_INDEX && children->len < 2))
         return hl_fortran_leaf(p, HL_NODE_UNKNOWN, NULL, begin);
     return hl_build_node(p->tree, kind, text, (HlTokenRange){begin, p->at},
                          HL_CHILDREN_IN(children));
