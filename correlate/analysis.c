@@ -1,8 +1,9 @@
 #include "correlate/analysis.h"
 
 #include "correlate/advice/advice.h"
-#include "correlate/nest.h"
+#include "correlate/binary/code.h"
 #include "correlate/tally.h"
+#include "correlate/tie.h"
 #include "correlate/verdicts.h"
 
 /* With fewer, a share of 20% is uncertain by more than 8 points. */
@@ -55,15 +56,33 @@ static int compare_loops(const void *left, const void *right)
            g_strcmp0(a->inlined_into, b->inlined_into);
 }
 
+/* A loop known from feedback alone was compiled as its file was, if the debug info has that. */
+static void find_units(HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) by_file = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlImage, image, analysis->images) {
+        if (!image->binary || image->is_system)
+            continue;
+        const GPtrArray *units = hl_binary_units(image->binary);
+        HL_EACH (HlUnit, unit, units)
+            g_hash_table_insert(by_file, (void *)hl_site(analysis->sites, &unit->source).file,
+                                unit);
+    }
+    HL_EACH (HlLoop, loop, analysis->loops)
+        loop->unit =
+            loop->scope ? loop->scope->unit : g_hash_table_lookup(by_file, loop->site.file);
+}
+
 static void find_loops(HlAnalysis *analysis, const HlSpots *spots)
 {
-    g_autoptr(HlNests) nests = hl_nests_new(analysis);
-    HL_EACH (HlSpot, spot, spots->list)
-        spot->loop = hl_nest_loop(nests, hl_nest_at(nests, spot->location), spot->image);
+    hl_tie_loops(analysis, spots);
     hl_tally_loops(analysis, spots);
     hl_verdicts_assign(analysis);
-    HL_EACH (HlLoop, loop, analysis->loops)
+    find_units(analysis);
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        hl_sites_require(analysis->sites, loop->site.file);
         hl_advise(loop, analysis);
+    }
     hl_sort(analysis->loops, compare_loops);
 }
 
@@ -78,6 +97,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems 
     analysis->functions = g_ptr_array_new_with_free_func(g_free);
     analysis->lines = g_ptr_array_new_with_free_func(g_free);
     analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
+    analysis->codes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_code_free);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
     g_autoptr(HlSpots) spots = hl_spots_locate(analysis);
@@ -95,6 +115,7 @@ void hl_analysis_free(HlAnalysis *analysis)
     if (!analysis)
         return;
     g_ptr_array_unref(analysis->loops);
+    g_ptr_array_unref(analysis->codes);
     g_ptr_array_unref(analysis->notes);
     g_ptr_array_unref(analysis->lines);
     g_ptr_array_unref(analysis->functions);

@@ -26,6 +26,7 @@ typedef struct {
     GPtrArray *lines;         /* HlLine, heaviest first */
     GPtrArray *notes;         /* HlNote, by site */
     GPtrArray *loops;         /* HlLoop, by own time, then by site */
+    GPtrArray *codes;         /* HlCode, which the loops point into */
     GHashTable *outside;      /* HlImage to the HlTally of its samples that are in no loop */
     const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
     HlSites *sites;

@@ -1,5 +1,7 @@
 #include "correlate/loop.h"
 
+#include "correlate/machine.h"
+
 HlLoop *hl_loop_new(HlSite site)
 {
     HlLoop *loop = g_new0(HlLoop, 1);
@@ -7,6 +9,7 @@ HlLoop *hl_loop_new(HlSite site)
     loop->calls = g_array_new(false, false, sizeof(HlCall));
     loop->lines = g_array_new(false, false, sizeof(HlLoopLine));
     loop->hints = g_array_new(false, false, sizeof(HlHint));
+    loop->anchors = g_array_new(false, false, sizeof(HlSite));
     loop->evidence = g_ptr_array_new();
     loop->notes = g_ptr_array_new();
     return loop;
@@ -19,6 +22,8 @@ void hl_loop_free(HlLoop *loop)
     g_array_unref(loop->hints);
     g_ptr_array_unref(loop->evidence);
     g_ptr_array_unref(loop->notes);
+    g_array_unref(loop->anchors);
+    hl_machine_free(loop->machine);
     g_free(loop);
 }
 
@@ -60,4 +65,12 @@ const char *hl_safety_name(HlSafety safety)
 {
     static const char *const names[] = {"safe", "changes-rounding", "needs-promise", "rewrite"};
     return names[safety];
+}
+
+HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location)
+{
+    const HlSite site = hl_site(sites, (HlPlace[]){hl_place_in(location, loop->scope)});
+    const bool inside = site.file == loop->site.file && site.line >= loop->site.line &&
+                        (site.line <= loop->end_line || !loop->end_line);
+    return inside ? site : (HlSite){0};
 }

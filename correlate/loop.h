@@ -58,10 +58,11 @@ typedef struct HlLoop {
     GArray *calls;            /* HlCall, innermost first */
     struct HlLoop *parent;
 
-    HlTally total; /* with inner loops and, given stacks, with calls */
-    HlTally own;   /* without inner loops; this ranks it */
-    HlTally self;  /* without calls either */
-    GArray *lines; /* HlLoopLine: `own` by line of its file */
+    HlTally total;  /* with inner loops and, given stacks, with calls */
+    HlTally own;    /* without inner loops; this ranks it */
+    HlTally self;   /* without calls either */
+    HlTally callee; /* in the function that it calls, by any caller; only without stacks */
+    GArray *lines;  /* HlLoopLine: `own` by line of its file */
 
     HlSays says;
     HlRan ran;
@@ -69,6 +70,7 @@ typedef struct HlLoop {
     HlCause cause;
     const char *why;     /* the cause in plain words; NULL if there is nothing to say */
     HlSite why_site;     /* what those words point at; else zero */
+    const char *also;    /* a further blocker that the hints leave in place; else NULL */
     GPtrArray *evidence; /* text */
     GArray *hints;       /* HlHint, the narrowest first */
     GPtrArray *notes;    /* HlNote: the verdict on this copy, and what came with it */
@@ -76,6 +78,9 @@ typedef struct HlLoop {
     const HlSourceLoop *source; /* these are NULL where they are not to be had */
     const HlScope *scope;
     const HlImage *image;
+    const HlUnit *unit;
+    struct HlMachine *machine;
+    GArray *anchors; /* HlSite: its machine loops' ways out, where GCC places its verdict */
 } HlLoop;
 
 HlLoop *hl_loop_new(HlSite site);
@@ -83,6 +88,10 @@ void hl_loop_free(HlLoop *loop);
 
 /* For a loop in a system header, the innermost call from the user's own code; else NULL. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);
+
+/* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it
+ * is not there. */
+HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location);
 
 /* Whether it ran scalar or, where that is not known, was not vectorized. */
 bool hl_loop_is_scalar(const HlLoop *loop);

@@ -8,13 +8,14 @@ struct HlNests {
 static guint hash_nest(const void *key)
 {
     const HlNest *nest = key;
-    return g_direct_hash(nest->scope) * 31 + g_direct_hash(nest->source);
+    return g_direct_hash(nest->scope) * 31 + g_direct_hash(nest->source) + nest->line;
 }
 
 static gboolean same_nest(const void *left, const void *right)
 {
     const HlNest *a = left, *b = right;
-    return a->scope == b->scope && a->source == b->source;
+    return a->scope == b->scope && a->source == b->source && a->file == b->file &&
+           a->line == b->line;
 }
 
 HlNests *hl_nests_new(HlAnalysis *analysis)
@@ -48,7 +49,11 @@ static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile 
 {
     if (!source || !starts_in_scope(nests->analysis->sites, scope, file, source))
         return hl_nest_at(nests, (HlLocation){scope->caller, scope->call});
-    const HlNest key = {.scope = scope, .file = file, .source = source};
+    const HlNest key = {.scope = scope,
+                        .file = file,
+                        .source = source,
+                        .line = source->line,
+                        .column = source->column};
     HlNest *nest = g_hash_table_lookup(nests->known, &key);
     if (!nest) {
         nest = g_memdup2(&key, sizeof key);
@@ -65,6 +70,31 @@ const HlNest *hl_nest_at(HlNests *nests, HlLocation location)
         return NULL;
     const HlSite site = hl_site(nests->analysis->sites, &location.place);
     return nest_of(nests, location.scope, site.file, hl_sites_loop(nests->analysis->sites, site));
+}
+
+const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
+                                const HlNest *parent)
+{
+    const HlNest key = {
+        scope, site.file, NULL, site.line, site.column, parent, parent ? parent->depth + 1 : 1,
+        NULL};
+    HlNest *nest = g_hash_table_lookup(nests->known, &key);
+    if (!nest && site.file)
+        g_hash_table_add(nests->known, nest = g_memdup2(&key, sizeof key));
+    return nest;
+}
+
+void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image)
+{
+    const HlSite site = hl_site(nests->analysis->sites, &function->declared);
+    HlSource *source = hl_sites_source(nests->analysis->sites, site.file);
+    const HlSourceFunction *text = source ? hl_source_function_at(source, site.line) : NULL;
+    if (!text || text->line != site.line)
+        return;
+    const GPtrArray *loops = hl_source_loops(source);
+    HL_EACH (const HlSourceLoop, loop, loops)
+        if (loop->function == text)
+            hl_nest_loop(nests, nest_of(nests, function, site.file, loop), image);
 }
 
 HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, const HlImage *image)
@@ -86,10 +116,10 @@ HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image)
 {
     if (!nest || nest->loop)
         return nest ? nest->loop : NULL;
-    const HlSite site = {nest->file, nest->source->line, nest->source->column};
+    const HlSite site = {nest->file, nest->line, nest->column};
     HlLoop *loop = hl_loop_add(nests->analysis, site, nest->scope, image);
     loop->source = nest->source;
-    loop->end_line = nest->source->end_line;
+    loop->end_line = nest->source ? nest->source->end_line : 0;
     loop->parent = hl_nest_loop(nests, nest->parent, image);
     ((HlNest *)g_hash_table_lookup(nests->known, nest))->loop = loop;
     return loop;

@@ -7,7 +7,8 @@
 typedef struct HlNest {
     const HlScope *scope;
     const HlFile *file;
-    const HlSourceLoop *source;
+    const HlSourceLoop *source; /* NULL for a loop that only the machine code shows */
+    uint32_t line, column;
     const struct HlNest *parent; /* may be in a scope that this one was inlined into */
     unsigned depth;              /* 1 without a parent */
     HlLoop *loop;                /* its row, once it has one */
@@ -21,6 +22,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlNests, hl_nests_free)
 
 /* The innermost, or NULL. */
 const HlNest *hl_nest_at(HlNests *nests, HlLocation location);
+
+/* A loop at `site` that the source does not show. */
+const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
+                                const HlNest *parent);
+
+/* Adds a row for each loop in a function's text. */
+void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image);
 
 /* Its row of the analysis, made on first use, as are those of the loops around it. */
 HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image);

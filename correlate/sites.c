@@ -1,5 +1,7 @@
 #include "correlate/sites.h"
 
+#include "correlate/source/tokens.h"
+
 struct HlSites {
     HlResolver *resolver;
     HlProblems *problems;
@@ -74,4 +76,17 @@ void hl_sites_require(HlSites *sites, const HlFile *file)
     hl_problem(sites->problems, HL_PROBLEM_AMBIGUOUS_PATH,
                "%s could be any of %s; choose with --map FROM=TO or a narrower --source-root",
                file->name, list->str);
+}
+
+bool hl_sites_mentions(HlSites *sites, const HlFile *file, const HlSourceLoop *loop,
+                       const char *word)
+{
+    if (!loop)
+        return false;
+    const GArray *tokens = hl_source_syntax(hl_sites_source(sites, file))->tokens;
+    const HlTokenRange whole = hl_loop_syntax(loop)->whole;
+    for (uint32_t at = whole.begin; at < whole.end; at++)
+        if (g_str_has_suffix(hl_token(tokens, at)->text, word))
+            return true;
+    return false;
 }

@@ -29,3 +29,7 @@ const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);
 
 /* Says that the report wants this file's text: if it is lacking, that is a problem. */
 void hl_sites_require(HlSites *sites, const HlFile *file);
+
+/* Whether a word in a loop's text, which may be NULL, ends in `word`. */
+bool hl_sites_mentions(HlSites *sites, const HlFile *file, const HlSourceLoop *loop,
+                       const char *word);

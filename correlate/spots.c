@@ -1,12 +1,5 @@
 #include "correlate/spots.h"
 
-const HlScope *hl_scope_function(const HlScope *scope)
-{
-    while (scope && scope->caller)
-        scope = scope->caller;
-    return scope;
-}
-
 static guint hash_spot(const void *key)
 {
     const HlSpot *spot = key;

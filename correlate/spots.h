@@ -20,6 +20,3 @@ typedef struct {
 HlSpots *hl_spots_locate(const HlAnalysis *analysis);
 void hl_spots_free(HlSpots *spots);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSpots, hl_spots_free)
-
-/* The function that a scope was inlined into, or the scope itself. NULL for NULL. */
-const HlScope *hl_scope_function(const HlScope *scope);

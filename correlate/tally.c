@@ -97,19 +97,6 @@ void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots)
     hl_sort(analysis->lines, compare_lines);
 }
 
-/* The line of the loop's own text that a spot stands for: its own, or that of an inlined call. */
-static uint32_t line_in_loop(HlSites *sites, const HlLoop *loop, const HlSpot *spot)
-{
-    HlPlace place = spot->location.place;
-    const HlScope *scope = spot->location.scope;
-    for (; scope && scope != loop->scope; scope = scope->caller)
-        place = scope->call;
-    const bool inside = scope && hl_site(sites, &place).file == loop->site.file &&
-                        place.line >= loop->site.line &&
-                        (place.line <= loop->end_line || !loop->end_line);
-    return inside ? place.line : loop->site.line;
-}
-
 static void add_to_line(HlLoop *loop, uint32_t line, HlTally tally)
 {
     guint at = 0;
@@ -152,7 +139,8 @@ void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
             continue;
         }
         hl_tally_add(&owner->loop->own, tally);
-        add_to_line(owner->loop, line_in_loop(analysis->sites, owner->loop, owner), tally);
+        const HlSite site = hl_loop_site_of(owner->loop, analysis->sites, owner->location);
+        add_to_line(owner->loop, site.line ?: owner->loop->site.line, tally);
         if (innermost->loop)
             hl_tally_add(&owner->loop->self, tally);
     }

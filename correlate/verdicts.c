@@ -1,5 +1,7 @@
 #include "correlate/verdicts.h"
 
+#include "ccff/base/demangle.h"
+#include "correlate/machine.h"
 #include "correlate/names.h"
 #include "correlate/nest.h"
 
@@ -9,6 +11,7 @@ typedef struct {
     const HlSourceLoop *source;
     GPtrArray *notes;
     GPtrArray *loops;
+    GHashTable *taken; /* the notes that some loop has */
 } Dossier;
 
 static int compare_sites(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -21,69 +24,108 @@ static void free_dossier(void *data)
     Dossier *dossier = data;
     g_ptr_array_unref(dossier->notes);
     g_ptr_array_unref(dossier->loops);
+    g_hash_table_unref(dossier->taken);
     g_free(dossier);
 }
 
 static bool is_about_loop(const HlNote *note)
 {
     const HlRemark *remark = note->remark;
-    return note->site.file && (remark->role != HL_ROLE_NOTE || note->verdict.file ||
-                               (remark->suggests & HL_CAUSES(LIBRARY_CALL)));
+    return note->site.file && note->site.line &&
+           (remark->role != HL_ROLE_NOTE || note->verdict.file ||
+            (remark->suggests & HL_CAUSES(LIBRARY_CALL)));
 }
 
 static void file_note(GTree *dossiers, HlSites *sites, const HlNote *note)
 {
     HlSite site = note->verdict.file ? note->verdict : note->site;
     const HlSourceLoop *source = hl_sites_loop(sites, site);
-    if (source)
-        site = (HlSite){site.file, source->line, source->column};
+    site = source ? (HlSite){site.file, source->line, source->column}
+                  : (HlSite){site.file, site.line, 0};
     Dossier *dossier = g_tree_lookup(dossiers, &site);
     if (!dossier) {
         dossier = g_new(Dossier, 1);
-        *dossier = (Dossier){site, source, g_ptr_array_new(), g_ptr_array_new()};
+        *dossier = (Dossier){site, source, g_ptr_array_new(), g_ptr_array_new(),
+                             g_hash_table_new(NULL, NULL)};
         g_tree_insert(dossiers, &dossier->site, dossier);
     }
     g_ptr_array_add(dossier->notes, (void *)note);
 }
 
-/* Text names no function, so it may be about any copy. */
-static bool may_concern(const HlRemark *remark, const HlLoop *loop)
+static bool names_scope(const HlRemark *remark, const HlScope *scope)
 {
-    const char *holder = loop->inlined_into ?: loop->function;
-    return !remark->function || remark->function == holder;
+    return remark->function == scope->name ||
+           (scope->symbol && remark->function == hl_demangle(scope->symbol)) ||
+           (!scope->symbol && hl_name_matches(remark->function, scope->name));
 }
 
-static bool agrees(const HlRemark *remark, HlSays says)
+/* The function that a copy was in when it was judged: the one that holds it now or, with
+ * link-time inlining, one further in. NULL if no remark names any of them. */
+static const char *judged_in(const HlLoop *loop, const Dossier *dossier)
 {
-    if (remark->role == HL_ROLE_NOTE || says == HL_SAYS_UNKNOWN)
-        return true;
-    return (remark->role == HL_ROLE_VECTORIZED) == (says == HL_SAYS_VECTORIZED);
-}
-
-static void take_notes(HlLoop *loop, const Dossier *dossier, const char *function)
-{
-    HL_EACH (HlNote, note, dossier->notes)
-        if ((loop->scope ? may_concern(note->remark, loop) : note->remark->function == function) &&
-            agrees(note->remark, loop->says))
-            g_ptr_array_add(loop->notes, note);
+    const char *name = NULL;
+    for (const HlScope *scope = loop->scope; scope; scope = scope->caller)
+        HL_EACH (const HlNote, note, dossier->notes)
+            if (note->remark->function && names_scope(note->remark, scope)) {
+                name = note->remark->function;
+                break;
+            }
+    return name;
 }
 
 static HlSays said_by(const HlRemark *remark)
 {
-    return remark->role == HL_ROLE_NOTE         ? HL_SAYS_UNKNOWN
-           : remark->role == HL_ROLE_VECTORIZED ? HL_SAYS_VECTORIZED
-                                                : HL_SAYS_NOT_VECTORIZED;
+    if (remark->role == HL_ROLE_NOTE)
+        return HL_SAYS_UNKNOWN;
+    const bool success = remark->role == HL_ROLE_VECTORIZED || (remark->suggests & HL_CAUSES(NONE));
+    return success ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
 }
 
+/* Text names no function, so it may be about any copy. */
+static bool may_concern(const HlRemark *remark, const char *function)
+{
+    return !remark->function || remark->function == function;
+}
+
+static void take_notes(HlLoop *loop, const Dossier *dossier, const char *function)
+{
+    HL_EACH (HlNote, note, dossier->notes) {
+        const HlSays says = said_by(note->remark);
+        if (!may_concern(note->remark, function) || (says && loop->says && says != loop->says))
+            continue;
+        g_ptr_array_add(loop->notes, note);
+        g_hash_table_add(dossier->taken, note);
+    }
+}
+
+static bool has_vector_code(const HlLoop *loop)
+{
+    return loop->machine && loop->machine->form.kind != HL_FORM_NONE;
+}
+
+static bool another_has_vector_code(const Dossier *dossier)
+{
+    HL_EACH (const HlLoop, other, dossier->loops)
+        if (has_vector_code(other))
+            return true;
+    return false;
+}
+
+/* Where copies got different verdicts, the machine code tells which one is this copy's. */
 static void judge(HlLoop *loop, const Dossier *dossier)
 {
+    const char *function = judged_in(loop, dossier);
     bool said[3] = {false};
     HL_EACH (const HlNote, note, dossier->notes)
-        if (may_concern(note->remark, loop))
-            said[said_by(note->remark)] = true;
-    if (said[HL_SAYS_VECTORIZED] != said[HL_SAYS_NOT_VECTORIZED])
-        loop->says = said[HL_SAYS_VECTORIZED] ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
-    take_notes(loop, dossier, NULL);
+        said[said_by(note->remark)] |= may_concern(note->remark, function);
+    const bool yes = said[HL_SAYS_VECTORIZED], no = said[HL_SAYS_NOT_VECTORIZED];
+    if (yes && !no && loop->machine && !has_vector_code(loop) && another_has_vector_code(dossier))
+        return;
+    if (yes != no)
+        loop->says = yes ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
+    else if (yes && loop->machine)
+        loop->says = has_vector_code(loop) ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
+    take_notes(loop, dossier, function);
 }
 
 static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const HlRemark *verdict)
@@ -100,28 +142,40 @@ static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const Hl
     }
     loop->says = said_by(verdict);
     take_notes(loop, dossier, verdict->function);
-    g_ptr_array_add(dossier->loops, loop);
-    hl_sites_require(analysis->sites, dossier->site.file);
+}
+
+/* Without a profile all code was read, so a verdict that no loop took is about code that is gone.
+ */
+static bool was_read_whole(const HlAnalysis *analysis, const Dossier *dossier)
+{
+    return !analysis->profile && dossier->loops->len &&
+           ((const HlLoop *)dossier->loops->pdata[0])->machine;
 }
 
 static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
 {
     const Dossier *dossier = value;
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    HL_EACH (HlLoop, loop, dossier->loops) {
-        judge(loop, dossier);
-        HL_EACH (HlNote, note, loop->notes)
-            g_hash_table_add(taken, note);
-    }
+    HL_EACH (HlLoop, loop, dossier->loops)
+        if (!loop->says)
+            judge(loop, dossier);
     HL_EACH (const HlNote, note, dossier->notes) {
-        if (note->remark->role == HL_ROLE_NOTE || g_hash_table_contains(taken, note))
-            continue;
-        add_unsampled(analysis, dossier, note->remark);
-        const HlLoop *added = dossier->loops->pdata[dossier->loops->len - 1];
-        HL_EACH (HlNote, its, added->notes)
-            g_hash_table_add(taken, its);
+        const bool replaced = dossier->source && (note->remark->suggests & HL_CAUSES(LIBRARY_CALL));
+        if ((note->remark->role != HL_ROLE_NOTE || replaced) &&
+            !g_hash_table_contains(dossier->taken, note) && !was_read_whole(analysis, dossier))
+            add_unsampled(analysis, dossier, note->remark);
     }
     return false;
+}
+
+/* A verdict outside any source loop, as in an iterator's header, is found by the loop's exits. */
+static Dossier *dossier_of(GTree *dossiers, const HlLoop *loop)
+{
+    Dossier *dossier = g_tree_lookup(dossiers, &loop->site);
+    for (guint i = 0; !dossier && i < loop->anchors->len; i++) {
+        const HlSite *anchor = &g_array_index(loop->anchors, HlSite, i);
+        dossier = g_tree_lookup(dossiers, &(HlSite){anchor->file, anchor->line, 0});
+    }
+    return dossier;
 }
 
 void hl_verdicts_assign(HlAnalysis *analysis)
@@ -131,7 +185,7 @@ void hl_verdicts_assign(HlAnalysis *analysis)
         if (is_about_loop(note))
             file_note(dossiers, analysis->sites, note);
     HL_EACH (HlLoop, loop, analysis->loops) {
-        const Dossier *dossier = g_tree_lookup(dossiers, &loop->site);
+        const Dossier *dossier = dossier_of(dossiers, loop);
         if (dossier)
             g_ptr_array_add(dossier->loops, loop);
     }

@@ -1,4 +1,5 @@
 /* The JSON report. Its fields are a contract: add to them, and rename none. */
+#include "correlate/machine.h"
 #include "report/json.h"
 #include "report/view.h"
 
@@ -128,6 +129,20 @@ static void put_calls(HlJson *json, const HlLoop *loop)
     hl_json_end_array(json);
 }
 
+static void put_parts(HlJson *json, const HlLoop *loop)
+{
+    hl_json_array(json, "parts");
+    for (HlPart part = 0; loop->machine && part < HL_PART_COUNT; part++) {
+        if (!loop->machine->parts[part].samples)
+            continue;
+        hl_json_object(json, NULL);
+        hl_json_string(json, "part", hl_part_name(part));
+        hl_json_count(json, "samples", loop->machine->parts[part].samples);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
 static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
     hl_json_object(json, NULL);
@@ -146,6 +161,7 @@ static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loo
     hl_json_string(json, "compiler_says", hl_says_name(loop->says));
     hl_json_string(json, "ran", hl_ran_name(loop->ran));
     hl_json_positive(json, "vector_bits", loop->vector_bits);
+    put_parts(json, loop);
     put_advice(json, loop);
     hl_json_end_object(json);
 }

@@ -1,44 +1,241 @@
 #include "correlate/advice/advice.h"
 
-#include "correlate/advice/lesson.h"
+#include "correlate/advice/hints.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
-    static const char gcc[] = "-fopt-info-vec-optimized-missed-internals=app.log";
-    static const char clang[] = "-fsave-optimization-record";
-    const HlCompiler compiler = unit ? unit->compiler : HL_COMPILER_UNKNOWN;
-    if (compiler == HL_COMPILER_GCC)
-        return hl_intern_printf("compile with -g %s, and give app.log as an input", gcc);
-    if (compiler == HL_COMPILER_CLANG)
-        return hl_intern_printf("compile with -g %s, and give the build directory as an input",
-                                clang);
-    return hl_intern_printf("compile with -g and %s (GCC) or %s (Clang), and give the files that "
-                            "they write as inputs",
-                            gcc, clang);
+    if (unit && unit->compiler)
+        return hl_intern_printf("compile with -g %s", hl_spelling(unit->compiler)->feedback);
+    return hl_intern_printf("with GCC, compile with -g %s; with Clang, %s",
+                            hl_spelling(HL_COMPILER_GCC)->feedback,
+                            hl_spelling(HL_COMPILER_CLANG)->feedback);
 }
 
-void hl_advise(HlLoop *loop, const HlAnalysis *analysis G_GNUC_UNUSED)
+#define CAUSE(NAME, ...)                      \
+    ((HlFinding){.cause = HL_CAUSE_##NAME,    \
+                 .weight = HL_WEIGHT_CERTAIN, \
+                 .text = hl_intern_printf(__VA_ARGS__)})
+
+static const HlFinding undecided;
+
+static double share_of_part(const HlMachine *machine, HlPart part)
 {
-    HlCauses possible = ~(HlCauses)0;
-    HL_EACH (const HlNote, note, loop->notes) {
-        if (note->remark->suggests && note->remark->role != HL_ROLE_VECTORIZED)
-            possible &= note->remark->suggests;
-        loop->vector_bits = MAX(loop->vector_bits, note->remark->vector_bits);
+    uint64_t all = 0;
+    for (HlPart each = 0; each < HL_PART_COUNT; each++)
+        all += machine->parts[each].weight;
+    return 100 * (double)machine->parts[part].weight / (double)MAX(all, 1);
+}
+
+static const HlFinding *first_with(const GArray *blockers, HlWeight least, HlCauses among)
+{
+    for (guint i = 0; i < blockers->len; i++) {
+        const HlFinding *found = &g_array_index(blockers, HlFinding, i);
+        if (found->weight >= least && (among & HL_CAUSE_BIT(found->cause)))
+            return found;
     }
-    if (loop->says == HL_SAYS_VECTORIZED)
-        loop->cause = HL_CAUSE_NONE;
-    else if (loop->source && loop->source->has_inner)
-        loop->cause = HL_CAUSE_OUTER_LOOP;
-    else if (__builtin_popcount(possible) == 1)
-        loop->cause = (HlCause)__builtin_ctz(possible);
-    if (loop->cause == HL_CAUSE_NONE)
-        return;
-    const HlLesson *lesson = hl_lesson(loop->cause);
-    loop->why = lesson->summary;
-    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++) {
-        HlHint hint = {hl_cause_name(loop->cause), fix->text, HL_SAFETY_SAFE};
-        while (!g_str_equal(hl_safety_name(hint.safety), fix->safety))
-            hint.safety++;
-        g_array_append_val(loop->hints, hint);
+    return NULL;
+}
+
+#define ANY (~(HlCauses)0)
+
+/* Whatever else is wrong with it, the vectorizer never looked at this loop. */
+static HlFinding switched_off(const HlCase *c)
+{
+    const HlBuildOptions *options = c->options;
+    const char *level = options->level ?: "-O0";
+    const char *toggle =
+        HL_LAST_FLAG(options, "-fno-tree-vectorize", "-fno-tree-loop-vectorize", "-fno-vectorize",
+                     "-ftree-vectorize", "-ftree-loop-vectorize", "-fvectorize");
+    const bool low =
+        g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
+        (c->compiler == HL_COMPILER_GCC &&
+         (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
+    HlFinding found = undecided;
+    if (options->has_flags ? g_str_equal(level, "-O0") : HL_HABIT(c, UNOPTIMIZED) != NULL) {
+        found = CAUSE(NOT_ENABLED, "it was compiled without optimization");
+        found.name = "-O0";
+    } else if (toggle && g_str_has_prefix(toggle, "-fno-")) {
+        found = CAUSE(NOT_ENABLED, "%s turns the vectorizer off", toggle);
+        found.name = toggle;
+    } else if (low && !toggle && !c->loop->says) {
+        found = CAUSE(NOT_ENABLED, "%s does not vectorize at %s",
+                      options->compiler ?: "the compiler", level);
+        found.name = level;
+    } else if (HL_TRAIT(c, PRAGMA_OFF)) {
+        found = CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_TRAIT(c, PRAGMA_OFF)->name);
+        found.trait = HL_TRAIT(c, PRAGMA_OFF);
     }
+    return found;
+}
+
+static HlFinding overlap(const HlCase *c)
+{
+    const HlTrait *trait = HL_TRAIT(c, MAY_ALIAS) ?: HL_TRAIT(c, MAYBE_DEPENDENT);
+    const bool tested = (c->flags & HL_REMARK_VERSIONED) ||
+                        (hl_case_store(c) && (c->compiler != HL_COMPILER_GCC || !c->loop->says) &&
+                         (trait || !c->traits || !c->traits->complete));
+    if (!tested)
+        return undecided;
+    const bool one_pair = trait && !hl_case_trait(c, trait->kind, trait);
+    HlFinding found =
+        CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s %s %s%s",
+              share_of_part(c->machine, HL_PART_FALLBACK), trait ? trait->name : "its",
+              one_pair ? "and"
+              : trait  ? "overlaps"
+                       : "arrays",
+              one_pair ? trait->other
+              : trait  ? "another array"
+                       : "overlap",
+              one_pair ? " overlap" : "");
+    found.trait = trait;
+    found.habit = hl_case_store(c);
+    return found;
+}
+
+/* There is vector code, and the samples are elsewhere. */
+static HlFinding bypassed(const HlCase *c, const GArray *blockers)
+{
+    const HlMachine *machine = c->machine;
+    /* A test that does not change in the loop splits it, into versions with their own fates. */
+    const HlFinding *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
+    if (own && own->habit && machine->runs == HL_RUNS_LONG)
+        return *own;
+    if (machine->runs == HL_RUNS_SHORT)
+        return CAUSE(
+            SHORT_TRIP_COUNT,
+            "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
+            share_of_part(machine, HL_PART_VECTOR_BODY));
+    if (machine->runs != HL_RUNS_LONG)
+        return undecided;
+    const HlFinding *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
+    if (strided && strided->habit && !strided->habit->amount && !machine->form.gathers)
+        return *strided;
+    return overlap(c);
+}
+
+static HlFinding by_flags_or_cost(const HlCase *c)
+{
+    if (hl_case_is_very_cheap(c) && (c->habits || (c->traits && c->traits->complete))) {
+        HlFinding found = CAUSE(
+            NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
+        found.name = "-O2";
+        return found;
+    }
+    const bool cautious = c->compiler == HL_COMPILER_GCC && !c->options->has_flags;
+    if (HL_STATED(c, NOT_ENABLED) ||
+        (cautious && HL_HINTED(c, NOT_ENABLED) && c->traits && c->traits->complete))
+        return CAUSE(NOT_ENABLED, "the compiler's flags or a directive rule it out");
+    return undecided;
+}
+
+static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
+{
+    const HlFinding off = switched_off(c);
+    if (off.weight)
+        return off;
+    const HlFinding *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, c->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, c->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, c->stated);
+    const bool cheap = hl_case_is_very_cheap(c);
+    /* At -O2 the possible overlap of two arrays is no obstacle of its own. */
+    const HlCauses fitting =
+        c->hinted & ~(cheap || HL_HINTED(c, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
+    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
+    if (!found && !(cheap && HL_HINTED(c, NOT_ENABLED)))
+        found = first_with(blockers, HL_WEIGHT_LIKELY, ANY);
+    if (found)
+        return *found;
+    const HlFinding flagged = by_flags_or_cost(c);
+    if (flagged.weight)
+        return flagged;
+    if (HL_HINTED(c, COST_MODEL) && (c->habits || c->traits || HL_STATED(c, COST_MODEL)))
+        return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
+    if (__builtin_popcount(c->stated) == 1 && !c->habits)
+        return (HlFinding){.cause = (HlCause)__builtin_ctz(c->stated),
+                           .weight = HL_WEIGHT_POSSIBLE};
+    return undecided;
+}
+
+/* Only the compiler's word is there to go by. */
+static HlFinding said_vectorized(const HlCase *c, const GArray *blockers)
+{
+    const HlFinding *sum = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(FP_REDUCTION));
+    const bool forced = HL_TRAIT(c, PRAGMA_SIMD) && !(c->flags & HL_REMARK_IN_ORDER);
+    if (!sum || forced || c->compiler != HL_COMPILER_GCC)
+        return (HlFinding){.cause = HL_CAUSE_NONE};
+    if (sum->weight == HL_WEIGHT_CERTAIN)
+        return *sum;
+    HlFinding found = *sum;
+    found.cause = HL_CAUSE_UNKNOWN;
+    found.text = "GCC also says this of a floating-point sum that it adds lane by lane; give the "
+                 "binary as an input to check";
+    return found;
+}
+
+static HlFinding decide(const HlCase *c, const GArray *blockers)
+{
+    const HlLoop *loop = c->loop;
+    const HlMachine *machine = c->machine;
+    if (machine ? machine->replaced != NULL : HL_HINTED(c, LIBRARY_CALL) && !loop->says)
+        return CAUSE(LIBRARY_CALL, "it became a call to %s",
+                     machine ? machine->replaced : "a library routine");
+    if (loop->ran == HL_RAN_VECTOR)
+        return (HlFinding){.cause = HL_CAUSE_NONE};
+    if (!machine && loop->says == HL_SAYS_VECTORIZED)
+        return said_vectorized(c, blockers);
+    if (machine ? machine->has_inner
+                : (loop->source && loop->source->has_inner) || HL_STATED(c, OUTER_LOOP))
+        return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
+    if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len)
+        return bypassed(c, blockers);
+    if (machine && !machine->versions->len)
+        return (HlFinding){.text = "it was unrolled completely, so no loop is left to vectorize"};
+    if (!machine && !loop->says && !c->traits)
+        return undecided;
+    return stayed_scalar(c, blockers);
+}
+
+static void add_evidence(const HlCase *c, const GArray *blockers, const HlFinding *cause)
+{
+    HlLoop *loop = c->loop;
+    const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
+                         cause->cause != HL_CAUSE_LIBRARY_CALL;
+    for (guint i = 0; blocked && i < blockers->len; i++) {
+        const HlFinding *other = &g_array_index(blockers, HlFinding, i);
+        if (other->text == cause->text || other->weight < HL_WEIGHT_LIKELY)
+            continue;
+        g_ptr_array_add(
+            loop->evidence,
+            (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause), other->text));
+        if (other->weight >= HL_WEIGHT_CERTAIN && cause->weight < HL_WEIGHT_INHERENT && !loop->also)
+            loop->also = other->text;
+    }
+    for (HlPart part = 0; c->machine && c->machine->form.kind && part < HL_PART_COUNT; part++)
+        if (c->machine->parts[part].samples)
+            g_ptr_array_add(loop->evidence,
+                            (void *)hl_intern_printf("%.0f%% of its samples are in the %s",
+                                                     share_of_part(c->machine, part),
+                                                     hl_part_name(part)));
+    if (!c->machine)
+        g_ptr_array_add(loop->evidence, (void *)hl_intern("its machine code was not checked"));
+}
+
+void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
+{
+    g_auto(HlCase) c;
+    hl_case_init(&c, loop, analysis);
+    g_autoptr(GArray) blockers = hl_find_blockers(&c);
+    const HlFinding cause = decide(&c, blockers);
+    loop->cause = cause.cause;
+    loop->why = cause.text;
+    loop->why_site =
+        cause.trait || cause.habit ? hl_case_site(&c, cause.trait, cause.habit) : cause.site;
+    if (!loop->machine)
+        HL_EACH (const HlNote, note, loop->notes)
+            if (loop->says == HL_SAYS_VECTORIZED)
+                loop->vector_bits = MAX(loop->vector_bits, note->remark->vector_bits);
+    add_evidence(&c, blockers, &cause);
+    hl_add_hints(&c, &cause, blockers);
 }

@@ -29,6 +29,22 @@ typedef struct {
     HlPlace place;        /* in that scope. The line may be 0 although the file is known */
 } HlLocation;
 
+/* The function that a scope was inlined into, or the scope itself. NULL for NULL. */
+static inline const HlScope *hl_scope_function(const HlScope *scope)
+{
+    while (scope && scope->caller)
+        scope = scope->caller;
+    return scope;
+}
+
+/* Where code is in `scope`: at its own place, or at that of an inlined call. Zero if it is not. */
+static inline HlPlace hl_place_in(HlLocation location, const HlScope *scope)
+{
+    for (; location.scope && location.scope != scope; location.scope = location.scope->caller)
+        location.place = location.scope->call;
+    return location.scope ? location.place : (HlPlace){0};
+}
+
 typedef struct {
     uint64_t start, end;
 } HlRange;

@@ -101,8 +101,7 @@ static void put_findings(const Annotator *at, uint32_t line)
             put_comment(at, loop->site, hl_loop_style(loop), text->str);
         if (!loop->hints->len)
             continue;
-        const char *fix =
-            hl_intern_printf("fix: %s", hl_hint_words(&g_array_index(loop->hints, HlHint, 0)));
+        const char *fix = hl_intern_printf("fix: %s", g_array_index(loop->hints, HlHint, 0).text);
         if (g_hash_table_add(said, (void *)fix))
             put_comment(at, loop->site, HL_STYLE_GOOD, fix);
     }

@@ -174,5 +174,7 @@ void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, 
     put_compiler_words(page, loop);
     for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
         put_field(page, i ? "or " : "fix", HL_STYLE_GOOD,
-                  hl_hint_words(&g_array_index(loop->hints, HlHint, i)));
+                  g_array_index(loop->hints, HlHint, i).text);
+    if (loop->also)
+        put_field(page, "also", HL_STYLE_NOTE, loop->also);
 }

@@ -85,11 +85,6 @@ const char *hl_loop_owner(const HlLoop *loop)
                             hl_text_short_name(loop->inlined_into, NAME_WIDTH));
 }
 
-const char *hl_hint_words(const HlHint *hint)
-{
-    return hint->text;
-}
-
 unsigned hl_line_indent(const HlSource *source, uint32_t line)
 {
     const char *text = hl_source_line(source, line) ?: "";

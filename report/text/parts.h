@@ -16,9 +16,6 @@ HlStyle hl_loop_style(const HlLoop *loop);
 /* "axpy, inlined into step", with long template arguments left out. */
 const char *hl_loop_owner(const HlLoop *loop);
 
-/* A hint's text with its safety. */
-const char *hl_hint_words(const HlHint *hint);
-
 /* The geometry of a run of source lines. */
 typedef struct {
     const HlSource *source;

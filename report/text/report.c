@@ -12,7 +12,8 @@ enum {
 static bool needs_attention(const HlLoop *loop)
 {
     return loop->hints->len ||
-           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL);
+           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL &&
+            loop->cause != HL_CAUSE_OUTER_LOOP);
 }
 
 static void put_sentence(HlPage *page, HlStyle style, const char *text)
@@ -113,7 +114,8 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
 {
     HL_EACH (HlLoop, loop, analysis->loops)
         if (shown->len < (view->top ?: DEFAULT_TOP) && loop->own.samples &&
-            hl_share(analysis, loop->own) >= view->min_share && (any || needs_attention(loop)))
+            hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >= view->min_share &&
+            (any || needs_attention(loop)))
             g_ptr_array_add(shown, loop);
 }
 

@@ -1,0 +1,25 @@
+/* The things that keep a loop scalar, each found from instructions, source and remarks together. */
+#pragma once
+
+#include "correlate/advice/case.h"
+
+typedef enum {
+    HL_WEIGHT_NONE,
+    HL_WEIGHT_POSSIBLE, /* it is there, and is the cause if the compiler's words fit it */
+    HL_WEIGHT_LIKELY,   /* it is the cause unless the compiler's words fit another */
+    HL_WEIGHT_CERTAIN,  /* it alone keeps the loop scalar, but a flag or small edit can lift it */
+    HL_WEIGHT_INHERENT, /* the loop cannot vectorize in this form */
+} HlWeight;
+
+typedef struct {
+    HlCause cause;
+    HlWeight weight;
+    const char *text;     /* in plain words */
+    const char *name;     /* of the variable, call or flag; NULL if it is not known */
+    const HlTrait *trait; /* what it rests on; either may be NULL */
+    const HlHabit *habit;
+    HlSite site; /* where neither says it */
+} HlFinding;
+
+/* Each HlFinding, the deepest obstacle first. They point into the case. */
+GArray *hl_find_blockers(const HlCase *c);

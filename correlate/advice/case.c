@@ -1,0 +1,149 @@
+#include "correlate/advice/case.h"
+
+static void read_notes(HlCase *c)
+{
+    HL_EACH (const HlNote, note, c->loop->notes) {
+        const HlRemark *remark = note->remark;
+        c->compiler = remark->compiler;
+        c->flags |= remark->flags;
+        c->hinted |= remark->suggests;
+        if (__builtin_popcount(remark->suggests) == 1)
+            c->stated |= remark->suggests;
+    }
+}
+
+void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
+{
+    *c = (HlCase){.analysis = analysis, .loop = loop, .machine = loop->machine};
+    HlSource *source = hl_sites_source(analysis->sites, loop->site.file);
+    c->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
+    c->language = loop->unit && loop->unit->language ? loop->unit->language
+                  : source                           ? hl_source_language(source)
+                                                     : HL_LANGUAGE_UNKNOWN;
+    read_notes(c);
+    c->options = hl_build_options(loop->unit);
+    c->spelling = hl_spelling(c->compiler);
+    const HlVersion *scalar = c->machine ? hl_machine_scalar_version(c->machine) : NULL;
+    if (scalar)
+        c->habits = hl_loop_habits(c->machine->code, scalar->loop);
+    if (source && loop->source)
+        c->traits = hl_source_traits(source, loop->source);
+}
+
+void hl_case_clear(HlCase *c)
+{
+    g_clear_pointer(&c->habits, g_array_unref);
+    g_clear_pointer(&c->traits, hl_traits_free);
+}
+
+const HlHabit *hl_case_habit(const HlCase *c, HlHabitKind kind, const HlHabit *after)
+{
+    if (!c->habits || !c->habits->len)
+        return NULL;
+    const HlHabit *first = &g_array_index(c->habits, HlHabit, 0);
+    for (const HlHabit *habit = after ? after + 1 : first; habit < first + c->habits->len; habit++)
+        if (habit->kind == kind)
+            return habit;
+    return NULL;
+}
+
+const HlTrait *hl_case_trait(const HlCase *c, HlTraitKind kind, const HlTrait *after)
+{
+    if (!c->traits || !c->traits->list->len)
+        return NULL;
+    const HlTrait *first = &g_array_index(c->traits->list, HlTrait, 0);
+    for (const HlTrait *trait = after ? after + 1 : first; trait < first + c->traits->list->len;
+         trait++)
+        if (trait->kind == kind)
+            return trait;
+    return NULL;
+}
+
+const HlHabit *hl_case_store(const HlCase *c)
+{
+    for (guint i = 0; c->habits && i < c->habits->len; i++)
+        if (g_array_index(c->habits, HlHabit, i).is_store)
+            return &g_array_index(c->habits, HlHabit, i);
+    return NULL;
+}
+
+const HlNote *hl_case_reason(const HlCase *c, HlCause cause)
+{
+    HL_EACH (const HlNote, note, c->loop->notes)
+        if (note->remark->suggests & HL_CAUSE_BIT(cause))
+            return note;
+    return NULL;
+}
+
+HlSite hl_case_site(const HlCase *c, const HlTrait *trait, const HlHabit *habit)
+{
+    const HlLoop *loop = c->loop;
+    if (trait)
+        return (HlSite){loop->site.file, trait->line, trait->column};
+    if (!habit)
+        return (HlSite){0};
+    const HlCode *code = c->machine->code;
+    const HlLocation at =
+        hl_binary_locate(code->binary, hl_code_instruction(code, habit->instruction)->address);
+    return hl_loop_site_of(loop, c->analysis->sites, at);
+}
+
+/* Whether an option is as -ffast-math leaves it: `on` and `group` set that, and `off` undoes it. */
+static bool relaxed(const HlCase *c, const char *on, const char *off, const char *group)
+{
+    const char *last = HL_LAST_FLAG(c->options, on, off, group, "-ffast-math", "-fno-fast-math");
+    if (!last)
+        return !g_strcmp0(c->options->level, "-Ofast");
+    return !g_str_equal(last, off) && !g_str_equal(last, "-fno-fast-math");
+}
+
+bool hl_case_has_fast_math(const HlCase *c)
+{
+    return relaxed(c, "-ffast-math", "-fno-fast-math", "-ffast-math");
+}
+
+bool hl_case_may_reassociate(const HlCase *c)
+{
+    /* GCC ignores -fassociative-math while signed zeros or traps are honoured. */
+    static const char group[] = "-funsafe-math-optimizations";
+    return relaxed(c, "-fassociative-math", "-fno-associative-math", group) &&
+           (c->compiler != HL_COMPILER_GCC ||
+            (relaxed(c, "-fno-signed-zeros", "-fsigned-zeros", group) &&
+             relaxed(c, "-fno-trapping-math", "-ftrapping-math", group)));
+}
+
+bool hl_case_keeps_errno(const HlCase *c)
+{
+    return c->language != HL_LANGUAGE_FORTRAN &&
+           !relaxed(c, "-fno-math-errno", "-fmath-errno", "-ffast-math");
+}
+
+bool hl_case_is_very_cheap(const HlCase *c)
+{
+    const char *model = HL_LAST_FLAG(c->options, "-fvect-cost-model", "-fno-vect-cost-model");
+    if (model)
+        return g_str_has_suffix(model, "very-cheap");
+    return c->compiler == HL_COMPILER_GCC && c->options->major >= 12 &&
+           !g_strcmp0(c->options->level, "-O2") &&
+           !HL_LAST_FLAG(c->options, "-ftree-vectorize", "-ftree-loop-vectorize");
+}
+
+bool hl_case_is_baseline(const HlCase *c)
+{
+    if (c->options->has_flags)
+        return HL_LAST_FLAG(c->options, "-march=x86-64") && !c->options->march &&
+               !HL_LAST_FLAG(c->options, "-mavx");
+    bool sse = false;
+    for (guint i = 0; c->machine && i < c->machine->steps->len; i++) {
+        ZydisDecodedInstruction decoded;
+        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+        if (!hl_code_operands(c->machine->code, g_array_index(c->machine->steps, HlStep, i).index,
+                              &decoded, operands))
+            continue;
+        if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+            return false;
+        sse |=
+            decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE || decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE2;
+    }
+    return sse;
+}

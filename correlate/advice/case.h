@@ -1,0 +1,57 @@
+/* All that the witnesses say about one loop, gathered for the rules. */
+#pragma once
+
+#include "correlate/advice/options.h"
+#include "correlate/advice/spelling.h"
+#include "correlate/analysis.h"
+#include "correlate/binary/habits.h"
+#include "correlate/machine.h"
+#include "correlate/source/traits.h"
+
+typedef struct {
+    const HlAnalysis *analysis;
+    HlLoop *loop;
+    const HlMachine *machine; /* NULL without machine code */
+    HlCompiler compiler;
+    HlLanguage language;
+    const HlBuildOptions *options;
+    const HlSpelling *spelling;
+    GArray *habits;   /* HlHabit, of the scalar code that ran; NULL without any */
+    HlTraits *traits; /* NULL without source */
+    HlCauses hinted;  /* what any of the compiler's reasons can stand for */
+    HlCauses stated;  /* what one of them says outright */
+    unsigned flags;   /* the HlRemarkFlags of all its remarks */
+} HlCase;
+
+void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis);
+void hl_case_clear(HlCase *c);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlCase, hl_case_clear)
+
+/* The next of a kind after `after`, which is NULL for the first; else NULL. */
+const HlHabit *hl_case_habit(const HlCase *c, HlHabitKind kind, const HlHabit *after);
+const HlTrait *hl_case_trait(const HlCase *c, HlTraitKind kind, const HlTrait *after);
+
+#define HL_HABIT(c, KIND) hl_case_habit(c, HL_HABIT_##KIND, NULL)
+#define HL_TRAIT(c, KIND) hl_case_trait(c, HL_TRAIT_##KIND, NULL)
+#define HL_HINTED(c, CAUSE) (((c)->hinted & HL_CAUSES(CAUSE)) != 0)
+#define HL_STATED(c, CAUSE) (((c)->stated & HL_CAUSES(CAUSE)) != 0)
+
+/* A store among the loop's instructions, or NULL. */
+const HlHabit *hl_case_store(const HlCase *c);
+
+/* The first of the compiler's reasons that can stand for a cause, or NULL. */
+const HlNote *hl_case_reason(const HlCase *c, HlCause cause);
+
+/* Where in the loop's own text a trait or else a habit is. Either may be NULL. */
+HlSite hl_case_site(const HlCase *c, const HlTrait *trait, const HlHabit *habit);
+
+/* What the flags are known to say. */
+bool hl_case_has_fast_math(const HlCase *c);
+bool hl_case_may_reassociate(const HlCase *c);
+bool hl_case_keeps_errno(const HlCase *c);
+
+/* Whether it is GCC's -O2, which vectorizes only loops that need no run-time test or remainder. */
+bool hl_case_is_very_cheap(const HlCase *c);
+
+/* Whether the code is known to be for x86-64 without AVX. */
+bool hl_case_is_baseline(const HlCase *c);

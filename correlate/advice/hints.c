@@ -1,0 +1,457 @@
+#include "correlate/advice/hints.h"
+
+#include <string.h>
+
+#include "correlate/advice/callee.h"
+#include "correlate/names.h"
+
+#define SAFE HL_SAFETY_SAFE
+#define ROUNDING HL_SAFETY_CHANGES_ROUNDING
+#define PROMISE HL_SAFETY_NEEDS_PROMISE
+#define REWRITE HL_SAFETY_REWRITE
+
+typedef struct {
+    const HlCase *c;
+    const HlFinding *cause;
+    bool fortran;
+    bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
+} Hinter;
+
+void hl_hint(const HlCase *c, const char *id, HlSafety safety, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const HlHint hint = {id, hl_intern(text), safety};
+    g_array_append_val(c->loop->hints, hint);
+}
+
+const char *hl_hint_flags(const HlCase *c, const char *flags)
+{
+    return hl_case_is_very_cheap(c) ? hl_intern_printf("%s %s", c->spelling->optimize, flags)
+                                    : flags;
+}
+
+static const char *simd_directive(const Hinter *h, const char *clause)
+{
+    const HlCase *c = h->c;
+    const bool on = HL_LAST_FLAG(c->options, "-fopenmp");
+    return hl_intern_printf("'%s simd%s' before the loop%s%s", h->fortran ? "!$omp" : "#pragma omp",
+                            clause, on ? "" : ", with ", on ? "" : c->spelling->simd);
+}
+
+/* Whether the loop is the user's to edit, and of a form that OpenMP takes. */
+static bool takes_simd(const Hinter *h)
+{
+    const HlSourceLoop *source = h->c->loop->source;
+    return !h->dependent && !hl_loop_user_call(h->c->loop) &&
+           (!source || source->kind == HL_SOURCE_FOR || source->kind == HL_SOURCE_RANGE_FOR ||
+            source->kind == HL_SOURCE_DO);
+}
+
+static void hint_wider(const HlCase *c, const char *gain)
+{
+    hl_hint(c, "march", PROMISE,
+            "add %s %s (the program then needs a CPU with AVX2, and fused multiply-adds may change "
+            "rounding)",
+            hl_hint_flags(c, c->spelling->wide), gain);
+}
+
+static bool hint_interchange(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const HlTrait *across = NULL;
+    while ((across = hl_case_trait(c, HL_TRAIT_STRIDED, across)) && !across->other)
+        continue;
+    if (!across || !c->traits->counter)
+        return false;
+    hl_hint(c, "interchange", REWRITE,
+            "swap the %s and %s loops, so that %s is walked in memory order (%s)", across->other,
+            c->traits->counter, across->name,
+            c->traits->may_interchange    ? "the nest allows it"
+            : c->traits->perfectly_nested ? "check first that no iteration depends on the order"
+                                          : "the statements between them need loops of their own");
+    return true;
+}
+
+static void none(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    HlLoop *loop = c->loop;
+    if (c->machine && c->machine->form.gathers && hint_interchange(h))
+        loop->why =
+            "its vectors are filled element by element, as the loops are nested in the wrong order";
+    /* Eigen's intrinsics follow -march; those in users' code have the width that they name. */
+    const bool by_hand = !strstr(loop->site.file->name, "Eigen/") &&
+                         (HL_TRAIT(c, INTRINSIC) || loop->says == HL_SAYS_NOT_VECTORIZED);
+    if (loop->vector_bits != 128 || by_hand || !hl_case_is_baseline(c))
+        return;
+    loop->why = loop->why ?: "it uses 128 bits only because no -march was given";
+    hl_hint(c, "march", PROMISE,
+            "add %s for 256 bits (the program then needs a CPU with AVX2, and fused multiply-adds "
+            "may change rounding)",
+            c->spelling->wide);
+}
+
+static void aliasing(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const HlTrait *trait = h->cause->trait;
+    const HlHabit *habit = h->cause->habit;
+    const char *level = hl_case_is_very_cheap(c) ? ", and compile with -O3" : "";
+    if (trait && trait->kind == HL_TRAIT_BOUND_MAY_CHANGE) {
+        g_autoptr(GString) names = g_string_new(trait->name);
+        for (const HlTrait *more = trait; (more = hl_case_trait(c, trait->kind, more));)
+            if (!strstr(names->str, more->name))
+                g_string_append_printf(names, " and %s", more->name);
+        hl_hint(
+            c, "local-copy", PROMISE,
+            "copy %s into %s before the loop%s (right unless the loop is meant to overwrite %s)",
+            names->str, names->len > strlen(trait->name) ? "locals" : "a local", level,
+            names->len > strlen(trait->name) ? "them" : "it");
+    } else if (habit && habit->kind == HL_HABIT_INT_REDUCTION) {
+        hl_hint(c, "local-sum", PROMISE,
+                "add up in a local and store %s once, after the loop%s (right unless it is part of "
+                "the data)",
+                h->cause->name ?: "the total", level);
+    } else if (habit) {
+        hl_hint(c, "local-copy", PROMISE,
+                "copy the bound and the data pointer into locals before the loop%s (right unless "
+                "the loop is meant to overwrite them)",
+                level);
+    } else if (h->dependent) {
+        hl_hint(
+            c, "leave", REWRITE,
+            "leave it, or write to a separate array: iterations may really depend on each other");
+    } else if (trait && trait->is_parameter && !h->fortran) {
+        hl_hint(c, "restrict", PROMISE,
+                "declare %s as %s%s (only if it never overlaps %s or any other array that the loop "
+                "uses)",
+                trait->name, c->language == HL_LANGUAGE_C ? "restrict" : "__restrict", level,
+                trait->other);
+    } else {
+        const char *ivdep = h->fortran ? c->spelling->fortran_ivdep : c->spelling->ivdep;
+        hl_hint(c, "ivdep", PROMISE,
+                "put %s (only if %s never overlaps anything else that the loop uses)",
+                ivdep ? hl_intern_printf("'%s' before the loop%s", ivdep, level)
+                      : simd_directive(h, ""),
+                trait ? trait->name : "what it stores");
+    }
+}
+
+static void overlap(const Hinter *h)
+{
+    const HlLoop *loop = h->c->loop;
+    const HlCall *call = hl_loop_user_call(loop)
+                             ?: loop->calls->len ? &g_array_index(loop->calls, HlCall, 0)
+                                                 : NULL;
+    hl_hint(
+        h->c, "check-caller", REWRITE,
+        "check %s: the buffers do overlap. Pass separate ones, or leave it if the overlap is meant",
+        call && call->site.file
+            ? hl_intern_printf("the call at %s:%u", call->site.file->name, call->site.line)
+            : "the caller");
+}
+
+static void short_trip_count(const Hinter *h)
+{
+    hl_hint(
+        h->c, "longer-loop", REWRITE,
+        "give it more iterations at a time: merge it with the loop around it, or make its count a "
+        "compile-time constant so that the loop around it can be vectorized");
+}
+
+static const char *reduction_clauses(const Hinter *h)
+{
+    g_autoptr(GString) clauses = g_string_new(NULL);
+    for (const HlTrait *trait = NULL; (trait = hl_case_trait(h->c, HL_TRAIT_REDUCTION, trait));) {
+        const char *clause = hl_intern_printf(" reduction(%s:%s)", trait->other,
+                                              trait->in_memory ? "sum" : trait->name);
+        if (!strstr(clauses->str, clause))
+            g_string_append(clauses, clause);
+    }
+    return clauses->len ? hl_intern(clauses->str) : " reduction(+:VARIABLE)";
+}
+
+static void fp_reduction(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const HlTrait *trait = h->cause->trait;
+    const char *operation = trait ? trait->other : h->cause->habit ? h->cause->habit->name : NULL;
+    const bool extreme = operation && *operation == 'm';
+    const HlCall *call = hl_loop_user_call(c->loop);
+    /* `omp simd` also promises that the loop's stores overlap nothing. */
+    const bool stores =
+        HL_TRAIT(c, MAY_ALIAS) || (trait && trait->in_memory) || (!c->traits && hl_case_store(c));
+    const char *risk =
+        stores ? "changes rounding, and needs arrays that never overlap" : "changes rounding";
+    /* Clang does not vectorize a minimum or maximum for the directive alone. */
+    if (takes_simd(h) && !(extreme && c->compiler == HL_COMPILER_CLANG))
+        hl_hint(c, "simd-reduction", stores || extreme ? PROMISE : ROUNDING, "%sput %s (%s)",
+                trait && trait->in_memory
+                    ? hl_intern_printf("keep %s in a local 'sum', and ", trait->name)
+                    : "",
+                simd_directive(h, reduction_clauses(h)),
+                extreme ? "only if the data has no NaNs" : risk);
+    else if (!h->dependent && !extreme)
+        hl_hint(
+            c, "simd-reduction", ROUNDING, "write %s as a %s loop, and put %s (%s)",
+            call ? hl_intern_printf("the %s at %s:%u", hl_name_plain(c->loop->function),
+                                    call->site.file->name, call->site.line)
+                 : "it",
+            h->fortran ? "do" : "for",
+            simd_directive(h, call || (c->loop->source && c->loop->source->kind == HL_SOURCE_ARRAY)
+                                  ? hl_intern_printf(" reduction(%s:total)", operation ?: "+")
+                                  : reduction_clauses(h)),
+            risk);
+    if (extreme)
+        hl_hint(c, "finite-math", PROMISE,
+                "add %s (only if no value in this file is ever NaN or infinite)",
+                hl_hint_flags(c, c->spelling->finite));
+    else
+        hl_hint(c, "reassociate", ROUNDING, "add %s (changes rounding in the whole file)",
+                hl_hint_flags(c, c->spelling->reassociate));
+}
+
+static void math_errno(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const HlCalleeKind kind = hl_callee_kind(h->cause->name);
+    if (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER)
+        hl_hint(c, "no-math-errno", SAFE, "add %s (safe unless you read errno after math calls)",
+                hl_hint_flags(c, c->spelling->no_errno));
+    else
+        hl_add_call_hints(c, h->cause);
+}
+
+static void call(const Hinter *h)
+{
+    hl_add_call_hints(h->c, h->cause);
+}
+
+static void recurrence(const Hinter *h)
+{
+    const HlHabit *habit = h->cause->habit;
+    if (habit && !g_strcmp0(habit->name, "fp-induction")) {
+        hl_hint(h->c, "closed-form", ROUNDING,
+                "compute %s from the counter, as start + i * step (changes rounding)",
+                h->cause->name ?: "the stepped value");
+        return;
+    }
+    hl_hint(
+        h->c, "leave", REWRITE,
+        "leave it: this cannot vectorize as written. Only working on several independent sequences "
+        "at once, or another algorithm, would help");
+}
+
+static void early_exit(const Hinter *h)
+{
+    const HlHabit *habit = h->cause->habit;
+    if (habit && habit->kind == HL_HABIT_ERROR_EXIT)
+        hl_hint(h->c, "hoist-check", REWRITE, "make the check once, before or after the loop%s",
+                h->fortran ? "; if it comes from -fcheck=bounds, drop that flag"
+                : h->c->language == HL_LANGUAGE_CXX && !h->cause->trait
+                    ? ", and index with [] in place of at()"
+                    : "");
+    else
+        hl_hint(h->c, "block-search", REWRITE,
+                "if it usually runs long, test a block of elements at a time and leave only "
+                "between blocks; "
+                "if it usually ends early, leave it");
+}
+
+static void control_flow(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const HlTrait *trait = h->cause->trait;
+    const HlHabit *habit = h->cause->habit;
+    if (h->cause->weight == HL_WEIGHT_INHERENT) {
+        hl_hint(c, "leave", REWRITE,
+                "leave it: packing the chosen elements together cannot vectorize as written");
+        return;
+    }
+    const bool store = trait ? trait->kind == HL_TRAIT_CONDITIONAL_STORE
+                             : habit && habit->kind == HL_HABIT_CONDITIONAL_STORE;
+    const bool traps = HL_TRAIT(c, CONDITIONAL_FP) && c->spelling->no_traps &&
+                       !hl_case_has_fast_math(c) && !HL_LAST_FLAG(c->options, "-fno-trapping-math");
+    const char *select = h->fortran ? "merge()" : "?:";
+    if (traps && !store)
+        hl_hint(c, "no-trapping-math", SAFE,
+                "add %s (safe unless you trap or test floating-point exceptions)",
+                hl_hint_flags(c, c->spelling->no_traps));
+    if (store && hl_case_is_baseline(c) && !traps && (!habit || !habit->size || habit->size >= 4))
+        hint_wider(c, "for masked stores");
+    if (store)
+        hl_hint(c, "select", PROMISE,
+                "store to %s in every iteration, choosing the old or new value with %s%s%s (only "
+                "if no other thread uses the skipped elements)",
+                h->cause->name ?: "the array", select, traps ? ", and add " : "",
+                traps ? c->spelling->no_traps : "");
+    else
+        hl_hint(c, "select", REWRITE, "compute %s, and choose between the results with %s",
+                g_strcmp0(h->cause->name, "switch") ? "both sides of the branch" : "each case",
+                select);
+}
+
+static void unknown_trip_count(const Hinter *h)
+{
+    const HlTrait *trait = h->cause->trait;
+    if (trait && trait->kind == HL_TRAIT_MAY_WRAP)
+        hl_hint(h->c, "counter-type", PROMISE,
+                "make %s a size_t and test it with < (right unless it is meant to wrap around)",
+                trait->name);
+    else
+        hl_hint(h->c, "count-first", REWRITE,
+                "if the count can be had beforehand, such as a stored length, loop up to that; "
+                "otherwise leave it");
+}
+
+static void pointer_chase(const Hinter *h)
+{
+    hl_hint(h->c, "use-array", REWRITE,
+            "keep the elements in %s and walk that; as written, this cannot vectorize",
+            h->c->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
+}
+
+static void indirect_access(const Hinter *h)
+{
+    const HlTrait *trait = h->cause->trait;
+    if (h->cause->weight == HL_WEIGHT_CERTAIN)
+        hl_hint(h->c, "leave", REWRITE,
+                "leave it, or move the arithmetic into a loop of its own: the stores%s%s must stay "
+                "one by one",
+                trait ? " to " : "", trait ? trait->name : "");
+    else
+        hl_hint(h->c, "reorder-data", REWRITE,
+                "if the data is read this way often, copy it into that order once; gathering %s is "
+                "rarely faster than scalar code",
+                trait ? trait->name : "it");
+}
+
+static void strided_access(const Hinter *h)
+{
+    const HlTrait *trait = h->cause->trait;
+    if (hint_interchange(h))
+        return;
+    if (trait && trait->kind == HL_TRAIT_MAYBE_STRIDED)
+        hl_hint(h->c, "contiguous", REWRITE,
+                "pass a contiguous array as %s, and declare it 'contiguous' (a strided argument is "
+                "then copied at each call)",
+                trait->name);
+    else
+        hl_hint(h->c, "layout", REWRITE,
+                "lay the data out so that %s is consecutive, such as one array for each field",
+                h->cause->name ?: "what the loop reads and writes");
+}
+
+static void volatile_or_atomic(const Hinter *h)
+{
+    const HlTrait *trait = h->cause->trait;
+    if (trait && trait->kind == HL_TRAIT_VOLATILE)
+        hl_hint(h->c, "drop-volatile", PROMISE,
+                "drop volatile from %s, or use a plain copy in the loop (only if no device, signal "
+                "or other thread needs each access)",
+                trait->name);
+    else
+        hl_hint(h->c, "local-update", PROMISE,
+                "work on a local, and update %s once after the loop (only if no other thread needs "
+                "each step)",
+                h->cause->name ?: "the shared value");
+}
+
+static void cost_model(const Hinter *h)
+{
+    if (hl_case_is_baseline(h->c))
+        hint_wider(h->c, "to tip the balance, and measure");
+    if (takes_simd(h) && !HL_TRAIT(h->c, REDUCTION))
+        hl_hint(h->c, "simd", PROMISE,
+                "to overrule it, put %s, and measure (only if its arrays never overlap)",
+                simd_directive(h, ""));
+    else
+        hl_hint(h->c, "leave", REWRITE, "leave it: the compiler may well be right");
+}
+
+static void unsupported_operation(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const char *name = h->cause->name ?: "the operation";
+    const bool traps = c->spelling->no_traps && !hl_case_has_fast_math(c);
+    if (hl_callee_kind(name) == HL_CALLEE_ROUNDING && (hl_case_is_baseline(c) || h->cause->habit))
+        hint_wider(c, traps ? c->spelling->no_traps : hl_intern_printf("for a vector %s", name));
+    else if (hl_callee_kind(name) == HL_CALLEE_ROUNDING && traps)
+        hl_hint(c, "no-trapping-math", SAFE,
+                "add %s (safe unless you trap or test floating-point exceptions)",
+                hl_hint_flags(c, c->spelling->no_traps));
+    else if (strstr(name, "division"))
+        hl_hint(c, "avoid-division", REWRITE,
+                "divide by a compile-time constant, multiply by a precomputed inverse, or divide "
+                "as double");
+    else if (strstr(name, "long double"))
+        hl_hint(c, "narrower-type", ROUNDING, "use %s (loses precision)",
+                h->fortran ? "real(8)" : "double in place of long double");
+    else
+        hl_hint(c, "split-loop", REWRITE,
+                "move %s into a loop of its own, so that the rest can vectorize", name);
+}
+
+static void not_enabled(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    const char *flag = h->cause->name;
+    if (h->cause->trait)
+        hl_hint(c, "remove-pragma", SAFE, "remove '%s' (safe)", h->cause->trait->name);
+    else if (flag && g_str_has_prefix(flag, "-fno-"))
+        hl_hint(c, "remove-flag", SAFE, "remove %s (safe)", flag);
+    else
+        hl_hint(c, "optimize", SAFE, "compile with %s (safe)", c->spelling->optimize);
+    if (hl_case_is_very_cheap(c) && !h->cause->trait)
+        hl_hint(c, "cost-model", SAFE, "keep -O2, and add -fvect-cost-model=dynamic (safe)");
+}
+
+static void outer_loop(const Hinter *h)
+{
+    const HlLoop *loop = h->c->loop;
+    if (loop->own.weight * 2 > loop->total.weight)
+        hl_hint(h->c, "split-loop", REWRITE,
+                "most of its time is outside its inner loops: move that work into a loop of its "
+                "own, or make "
+                "the inner counts compile-time constants");
+}
+
+void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers)
+{
+    static void (*const hinters[HL_CAUSE_COUNT])(const Hinter *) = {
+        [HL_CAUSE_NONE] = none,
+        [HL_CAUSE_ALIASING] = aliasing,
+        [HL_CAUSE_OVERLAP_AT_RUN_TIME] = overlap,
+        [HL_CAUSE_SHORT_TRIP_COUNT] = short_trip_count,
+        [HL_CAUSE_FP_REDUCTION] = fp_reduction,
+        [HL_CAUSE_MATH_ERRNO] = math_errno,
+        [HL_CAUSE_CALL] = call,
+        [HL_CAUSE_RECURRENCE] = recurrence,
+        [HL_CAUSE_EARLY_EXIT] = early_exit,
+        [HL_CAUSE_CONTROL_FLOW] = control_flow,
+        [HL_CAUSE_UNKNOWN_TRIP_COUNT] = unknown_trip_count,
+        [HL_CAUSE_POINTER_CHASE] = pointer_chase,
+        [HL_CAUSE_INDIRECT_ACCESS] = indirect_access,
+        [HL_CAUSE_STRIDED_ACCESS] = strided_access,
+        [HL_CAUSE_VOLATILE_OR_ATOMIC] = volatile_or_atomic,
+        [HL_CAUSE_COST_MODEL] = cost_model,
+        [HL_CAUSE_UNSUPPORTED_OPERATION] = unsupported_operation,
+        [HL_CAUSE_NOT_ENABLED] = not_enabled,
+        [HL_CAUSE_OUTER_LOOP] = outer_loop,
+    };
+    Hinter hinter = {c, cause, c->language == HL_LANGUAGE_FORTRAN, HL_TRAIT(c, MAYBE_DEPENDENT)};
+    for (guint i = 0; i < blockers->len; i++) {
+        const HlFinding *other = &g_array_index(blockers, HlFinding, i);
+        hinter.dependent |=
+            other->cause == HL_CAUSE_RECURRENCE ||
+            (other->cause == HL_CAUSE_INDIRECT_ACCESS && other->weight >= HL_WEIGHT_CERTAIN);
+    }
+    /* Words that may mean a true dependence stand, unless the source shows that there is none. */
+    hinter.dependent |=
+        HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) && !(c->traits && c->traits->complete);
+    if (hinters[cause->cause])
+        hinters[cause->cause](&hinter);
+}

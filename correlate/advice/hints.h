@@ -1,0 +1,17 @@
+/* What to change, in the user's names and their compiler's spelling. */
+#pragma once
+
+#include "correlate/advice/blockers.h"
+
+/* Adds the hints for `cause` to the case's loop, the narrowest first. Each text says what its
+ * safety rests on. `blockers` are all that were found, and rule out hints that would be wrong. */
+void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers);
+
+void hl_hint(const HlCase *c, const char *id, HlSafety safety, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* "FLAGS", or "-O3 FLAGS" where they would not be enough at the present level. */
+const char *hl_hint_flags(const HlCase *c, const char *flags);
+
+/* The hints for a call that stays in the loop. */
+void hl_add_call_hints(const HlCase *c, const HlFinding *call);
