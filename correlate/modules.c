@@ -1,5 +1,7 @@
 #include "correlate/modules.h"
 
+#include <elf.h>
+
 #include "ccff/path/path.h"
 
 /* A module with less of the time than this is not worth a warning about its debug info. */
@@ -125,4 +127,14 @@ GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems)
         g_ptr_array_add(images, image);
     }
     return images;
+}
+
+const char *hl_image_unchecked(const HlImage *image)
+{
+    if (!image)
+        return "give the binary as an input";
+    if (image->lacks)
+        return image->lacks;
+    return image->binary && hl_binary_machine(image->binary) != EM_X86_64 ? "only x86-64 is decoded"
+                                                                          : "no sample fell in it";
 }

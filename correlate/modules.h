@@ -16,3 +16,6 @@ typedef struct {
 /* An HlImage for each module that a stack touches, heaviest first; without a profile, one for each
  * binary. A binary whose build ID is not the profile's is never used. */
 GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems);
+
+/* Why the machine code of an image, which may be NULL, was not read. */
+const char *hl_image_unchecked(const HlImage *image);

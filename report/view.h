@@ -10,6 +10,7 @@ typedef struct {
     unsigned width;   /* of the terminal; 0 if there is none */
     char **functions; /* for `annotate`; each list ends with NULL, or is NULL */
     char **files;
+    gboolean assembly;
     unsigned topics; /* a bit per HlTopic; 0 for the default choice */
 } HlView;
 

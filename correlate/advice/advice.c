@@ -219,7 +219,13 @@ static void add_evidence(const HlCase *c, const GArray *blockers, const HlFindin
                                                      share_of_part(c->machine, part),
                                                      hl_part_name(part)));
     if (!c->machine)
-        g_ptr_array_add(loop->evidence, (void *)hl_intern("its machine code was not checked"));
+        g_ptr_array_add(
+            loop->evidence,
+            (void *)hl_intern_printf("its machine code was not checked: %s",
+                                     hl_image_unchecked(loop->image
+                                                            ?: c->analysis->images->len
+                                                               ? c->analysis->images->pdata[0]
+                                                               : NULL)));
 }
 
 void hl_advise(HlLoop *loop, const HlAnalysis *analysis)

@@ -36,6 +36,8 @@ static int run(const HlCommand *command, int argc, char **argv)
          "show every remark on this topic, and no others: vectorize, inline, unroll, parallelize, "
          "memory or other; repeatable",
          "TOPIC"},
+        {"asm", 0, 0, G_OPTION_ARG_NONE, &session.view.assembly,
+         "add each loop's instructions, with their samples", NULL},
         {0},
     };
     if (!hl_session_parse(&session, command, own, argc, argv) ||

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "report/text/parts.h"
+#include "report/text/assembly.h"
 #include "report/text/selection.h"
 
 enum {
@@ -144,6 +144,9 @@ static void put_excerpt(HlPage *page, const HlAnalysis *analysis, const HlView *
     hl_put_newline(page);
     for (uint32_t line = excerpt->first; line <= excerpt->last; line++)
         put_line(&at, line);
+    HL_EACH (const HlLoop, loop, loops)
+        if (view->assembly && loop->machine && (loop->own.samples || !excerpt->tally.samples))
+            hl_put_assembly(page, analysis, loop);
 }
 
 bool hl_write_annotated(const HlAnalysis *analysis, const HlView *view, GString *out,

@@ -92,12 +92,17 @@ unsigned hl_line_indent(const HlSource *source, uint32_t line)
     return text[blanks] ? (unsigned)strlen(hl_text_expand_tabs(text, blanks)) : UINT_MAX;
 }
 
-void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, double share)
+void hl_put_share(HlPage *page, double share)
 {
     if (share >= 0.0005)
         hl_put(page, share >= 0.05 ? HL_STYLE_STRONG : HL_STYLE_PLAIN, "%8.1f%%", 100 * share);
     else
         hl_put(page, HL_STYLE_FAINT, "%9s", share > 0 ? "<0.1%" : "");
+}
+
+void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, double share)
+{
+    hl_put_share(page, share);
     hl_put(page, HL_STYLE_FAINT, "  %*u | ", listing->digits, line);
     const char *raw = hl_source_line(listing->source, line) ?: "";
     const char *text = hl_text_expand_tabs(raw, strlen(raw));

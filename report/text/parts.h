@@ -24,7 +24,10 @@ typedef struct {
     unsigned clip;   /* the page column to cut lines at; 0 for none */
 } HlListing;
 
-/* A source line behind its share of the time, which is blank if that is 0. */
+/* The gutter: a share of the time, or blanks if that is 0. */
+void hl_put_share(HlPage *page, double share);
+
+/* A source line behind its share of the time. */
 void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, double share);
 
 /* Starts a line of comment under a column of a source line; 0 is its first word. */

@@ -22,6 +22,19 @@ static void put_sentence(HlPage *page, HlStyle style, const char *text)
     hl_put_newline(page);
 }
 
+/* Without the machine code, there is only the compiler's word for what ran. */
+static void put_caveat(HlPage *page, const HlAnalysis *analysis)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->machine)
+            return;
+    const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
+    if (analysis->loops->len)
+        put_sentence(
+            page, HL_STYLE_FAINT,
+            hl_intern_printf("The machine code was not checked: %s.", hl_image_unchecked(image)));
+}
+
 static void put_answer(HlPage *page, const HlAnalysis *analysis)
 {
     HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
@@ -122,6 +135,7 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
     put_answer(page, analysis);
+    put_caveat(page, analysis);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     pick(shown, analysis, view, false);
     if (!shown->len)
@@ -160,6 +174,7 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
     put_sentence(page, HL_STYLE_STRONG,
                  hl_intern_printf("%s not vectorized, %u vectorized.",
                                   hl_text_count(missed->len, "loop"), vector));
+    put_caveat(page, analysis);
     const HlLoop *last = NULL;
     HL_EACH (const HlLoop, loop, missed) {
         /* Further copies of a loop that fail in the same way add nothing. */
