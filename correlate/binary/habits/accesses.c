@@ -52,13 +52,13 @@ static int64_t find_distance(const GPtrArray *group, const HlAccess *load)
 /* For a step that is set at run time: whether the next iteration loads what this one stores. */
 static bool loads_last_store(HlTrace *trace, const HlAccess *load)
 {
-    HlValue terms = hl_value_terms(load->address);
-    HlValue *next = hl_value_constant(&trace->values, terms.offset);
+    HlDatum terms = hl_datum_terms(load->address);
+    HlDatum *next = hl_datum_constant(&trace->values, terms.offset);
     for (uint32_t i = 0; i < terms.count; i++) {
-        HlValue *term = terms.in[i];
+        HlDatum *term = terms.in[i];
         if (term->motion == HL_MOTION_AFFINE && !term->next)
             return false;
-        next = hl_value_add(&trace->values, next, terms.factor[i],
+        next = hl_datum_add(&trace->values, next, terms.factor[i],
                             term->motion == HL_MOTION_AFFINE ? term->next : term);
     }
     return load->value->op == HL_OP_LOAD && load->value->in[0] == load->address &&
@@ -68,12 +68,12 @@ static bool loads_last_store(HlTrace *trace, const HlAccess *load)
 /* The one term of an address that can be its array: unscaled, and invariant if any such is. */
 static uint32_t object_of(HlTrace *trace, const HlAccess *access)
 {
-    HlValue terms = hl_value_terms(access->address), *fixed = NULL, *moving = NULL;
+    HlDatum terms = hl_datum_terms(access->address), *fixed = NULL, *moving = NULL;
     for (uint32_t i = 0; i < terms.count; i++) {
         if (terms.factor[i] != 1)
             continue;
         if (terms.in[i]->motion == HL_MOTION_INVARIANT)
-            fixed = hl_value_add(&trace->values, fixed, 1, terms.in[i]);
+            fixed = hl_datum_add(&trace->values, fixed, 1, terms.in[i]);
         else if (terms.in[i]->motion == HL_MOTION_AFFINE && terms.count == 1)
             moving = terms.in[i];
     }
@@ -148,10 +148,10 @@ static void visit_bases(HlTrace *trace)
 {
     trace->values.visit++;
     for (guint i = 0; i < trace->accesses->len; i++) {
-        HlValue terms = hl_value_terms(g_array_index(trace->accesses, HlAccess, i).address);
+        HlDatum terms = hl_datum_terms(g_array_index(trace->accesses, HlAccess, i).address);
         for (uint32_t j = 0; j < terms.count; j++)
             if (terms.in[j]->reload && terms.in[j]->motion <= HL_MOTION_STEPPED)
-                ((HlValue *)terms.in[j]->reload)->visit = trace->values.visit;
+                ((HlDatum *)terms.in[j]->reload)->visit = trace->values.visit;
     }
 }
 
@@ -165,7 +165,7 @@ static bool reads_jump_table(const HlTrace *trace, const HlAccess *access)
         const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
         if (branch->instruction != last)
             continue;
-        HlValue target = hl_value_terms(branch->value);
+        HlDatum target = hl_datum_terms(branch->value);
         return target.in[0] == access->value || target.in[1] == access->value;
     }
     return false;

@@ -33,7 +33,7 @@ typedef struct {
 /* The way from a carried value to its successor. Its values have the current `visit`. */
 typedef struct {
     HlTrace *trace;
-    const HlValue *self;
+    const HlDatum *self;
     HlCarriedSet cycle;
     unsigned ops; /* a bit for each HlOp on the way; HL_OP_OTHER for one that no reduction has */
     uint32_t instruction;
@@ -46,30 +46,30 @@ typedef struct {
     bool is_lost; /* on some path an inner loop sets it */
 } Chain;
 
-static void follow(Chain *chain, HlValue *value);
+static void follow(Chain *chain, HlDatum *value);
 
-static bool is_on_chain(const Chain *chain, const HlValue *value)
+static bool is_on_chain(const Chain *chain, const HlDatum *value)
 {
     return (value->flows & chain->cycle) != 0;
 }
 
-static void note_op(Chain *chain, HlOp op, const HlValue *value)
+static void note_op(Chain *chain, HlOp op, const HlDatum *value)
 {
     chain->ops |= BIT(op);
     chain->instruction = value->instruction;
 }
 
-static void note_operand(Chain *chain, const HlValue *operand)
+static void note_operand(Chain *chain, const HlDatum *operand)
 {
     chain->steers_itself |= (operand->needs & chain->cycle) != 0;
     if (operand->motion != HL_MOTION_INVARIANT)
-        *(hl_value_is_truth(operand) ? &chain->adds_truth : &chain->adds_data) = true;
+        *(hl_datum_is_truth(operand) ? &chain->adds_truth : &chain->adds_data) = true;
 }
 
 /* HL_OP_MIN or the like, if a selection picks one of the two values that it compares. */
-static HlOp extreme_of(const HlValue *select)
+static HlOp extreme_of(const HlDatum *select)
 {
-    const HlValue *test = select->in[2];
+    const HlDatum *test = select->in[2];
     int64_t relation = test->op == HL_OP_COMPARE ? test->offset & HL_RELATION_MASK : 0;
     if (!relation)
         return HL_OP_OTHER;
@@ -83,7 +83,7 @@ static HlOp extreme_of(const HlValue *select)
     return is_min ? HL_OP_MIN : HL_OP_MAX;
 }
 
-static void follow_select(Chain *chain, HlValue *select)
+static void follow_select(Chain *chain, HlDatum *select)
 {
     HlOp extreme = extreme_of(select);
     for (unsigned i = 0; i < 2; i++) {
@@ -103,7 +103,7 @@ static void follow_select(Chain *chain, HlValue *select)
 }
 
 /* The operation that `value` applies to its input number `index`. */
-static HlOp op_on(const HlValue *value, uint32_t index)
+static HlOp op_on(const HlDatum *value, uint32_t index)
 {
     switch (value->op) {
     case HL_OP_LINEAR:
@@ -117,7 +117,7 @@ static HlOp op_on(const HlValue *value, uint32_t index)
     }
 }
 
-static void follow(Chain *chain, HlValue *value)
+static void follow(Chain *chain, HlDatum *value)
 {
     if (value->visit == chain->trace->values.visit)
         return;
@@ -142,7 +142,7 @@ static void follow(Chain *chain, HlValue *value)
 
 /* The load by which `value` comes from the chain's own earlier value, through nothing but other
  * such loads, selections and scaling. A table look-up that also mixes in data is no chase. */
-static const HlValue *find_link(const Chain *chain, const HlValue *value, const HlValue *link,
+static const HlDatum *find_link(const Chain *chain, const HlDatum *value, const HlDatum *link,
                                 unsigned *fuel)
 {
     if (!*fuel || !is_on_chain(chain, value))
@@ -157,9 +157,9 @@ static const HlValue *find_link(const Chain *chain, const HlValue *value, const 
                    ?: find_link(chain, value->in[1], link, fuel);
     if (value->op != HL_OP_LINEAR && value->op != HL_OP_MUL)
         return NULL;
-    const HlValue *only = NULL;
+    const HlDatum *only = NULL;
     for (uint32_t i = 0; i < value->count; i++) {
-        if (value->in[i]->motion == HL_MOTION_INVARIANT || hl_value_is_truth(value->in[i]))
+        if (value->in[i]->motion == HL_MOTION_INVARIANT || hl_datum_is_truth(value->in[i]))
             continue;
         if (only)
             return NULL;
@@ -181,7 +181,7 @@ static HlCarriedSet with_sources(const HlTrace *trace, HlCarriedSet set)
 {
     for (HlCarriedSet before = 0; before != set;) {
         before = set;
-        HL_EACH (const HlValue, value, trace->carried)
+        HL_EACH (const HlDatum, value, trace->carried)
             if (set & value->bit)
                 set |= value->next->flows;
     }
@@ -204,9 +204,9 @@ static Uses find_uses(const HlTrace *trace)
         *(leaves_loop(trace, branch->instruction) ? &uses.in_exit : &uses.in_branch) |=
             branch->value->needs;
     }
-    HL_EACH (const HlValue, value, trace->inner_reads)
+    HL_EACH (const HlDatum, value, trace->inner_reads)
         uses.as_data |= value->flows;
-    HL_EACH (const HlValue, value, trace->carried) {
+    HL_EACH (const HlDatum, value, trace->carried) {
         if (value->next->flows & value->bit && value->next->op != HL_OP_SELECT) {
             uses.as_data |= value->next->flows & ~value->bit;
             uses.in_branch |= value->next->needs & ~value->bit;
@@ -246,7 +246,7 @@ static bool name_reduction(const Chain *chain, HlHabit *habit)
 static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
 {
     HlCarriedSet bit = chain->self->bit;
-    const HlValue *link = find_link(chain, chain->self->next, NULL, &(unsigned){MAX_LINK_SEARCH});
+    const HlDatum *link = find_link(chain, chain->self->next, NULL, &(unsigned){MAX_LINK_SEARCH});
     if (link) {
         habit->kind = HL_HABIT_POINTER_CHASE;
         habit->instruction = link->instruction;
@@ -280,7 +280,7 @@ static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
 void hl_find_carried_habits(HlTrace *trace, GArray *habits)
 {
     Uses uses = find_uses(trace);
-    HL_EACH (HlValue, value, trace->carried) {
+    HL_EACH (HlDatum, value, trace->carried) {
         Chain chain = {.trace = trace,
                        .self = value,
                        .cycle = hl_trace_cycle(trace, value_at),

@@ -8,7 +8,7 @@ typedef ZydisDecodedOperand Operand;
 
 typedef struct {
     HlTrace *trace;
-    HlValues *values;
+    HlData *values;
     HlState *state;
     const HlInstruction *instruction;
     HlEffect effect;
@@ -46,18 +46,18 @@ static bool is_high_byte(ZydisRegister reg)
     return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
 }
 
-static HlValue *combine(Step *step, HlOp op, HlValue *a, HlValue *b)
+static HlDatum *combine(Step *step, HlOp op, HlDatum *a, HlDatum *b)
 {
     int64_t variant = op == HL_OP_OTHER || op == HL_OP_SHUFFLE ? step->decoded.mnemonic : 0;
-    return hl_value(step->values, op, variant, a, b, NULL);
+    return hl_datum(step->values, op, variant, a, b, NULL);
 }
 
-static HlValue *constant(Step *step, int64_t number)
+static HlDatum *constant(Step *step, int64_t number)
 {
-    return hl_value_constant(step->values, number);
+    return hl_datum_constant(step->values, number);
 }
 
-static HlValue *note_read(Step *step, HlValue *value)
+static HlDatum *note_read(Step *step, HlDatum *value)
 {
     if (step->trace->in_inner_loop)
         g_ptr_array_add(step->trace->inner_reads, value);
@@ -65,60 +65,60 @@ static HlValue *note_read(Step *step, HlValue *value)
 }
 
 /* What a write leaves behind: an inner loop may repeat it any number of times. */
-static HlValue *written(Step *step, HlValue *value)
+static HlDatum *written(Step *step, HlDatum *value)
 {
-    return step->trace->in_inner_loop ? hl_value_fresh(step->values, HL_OP_UNKNOWN) : value;
+    return step->trace->in_inner_loop ? hl_datum_fresh(step->values, HL_OP_UNKNOWN) : value;
 }
 
-static HlValue *get(Step *step, int slot)
+static HlDatum *get(Step *step, int slot)
 {
     if (slot < 0)
-        return hl_value_fresh(step->values, HL_OP_UNKNOWN);
-    HlValue *value = step->state->registers[slot];
+        return hl_datum_fresh(step->values, HL_OP_UNKNOWN);
+    HlDatum *value = step->state->registers[slot];
     if (value->op == HL_OP_ENTRY && slot != HL_RSP && slot != HL_RBP && slot != HL_SEGMENT)
         step->trace->is_read[value->offset] = true;
     return note_read(step, value);
 }
 
-static void set(Step *step, int slot, HlValue *value)
+static void set(Step *step, int slot, HlDatum *value)
 {
     if (slot >= 0)
         step->state->registers[slot] = slot == HL_RSP ? value : written(step, value);
 }
 
-static HlValue *address_of(Step *step, const Operand *operand)
+static HlDatum *address_of(Step *step, const Operand *operand)
 {
     const ZydisDecodedOperandMem *memory = &operand->mem;
-    HlValues *values = step->values;
-    HlValue *address = constant(step, memory->disp.value);
+    HlData *values = step->values;
+    HlDatum *address = constant(step, memory->disp.value);
     if (memory->base == ZYDIS_REGISTER_RIP)
-        return hl_value_offset(values, address,
+        return hl_datum_offset(values, address,
                                (int64_t)(step->instruction->address + step->instruction->length));
     if (memory->base)
-        address = hl_value_add(values, address, 1, get(step, slot_of(memory->base)));
+        address = hl_datum_add(values, address, 1, get(step, slot_of(memory->base)));
     if (memory->index) {
-        HlValue *index = get(step, slot_of(memory->index));
+        HlDatum *index = get(step, slot_of(memory->index));
         if (memory->type == ZYDIS_MEMOP_TYPE_VSIB)
             index = combine(step, HL_OP_SHUFFLE, index, NULL);
-        address = hl_value_add(values, address, memory->scale, index);
+        address = hl_datum_add(values, address, memory->scale, index);
     }
     if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
-        address = hl_value_add(values, address, 1, get(step, HL_SEGMENT));
+        address = hl_datum_add(values, address, 1, get(step, HL_SEGMENT));
     return address;
 }
 
-static HlValue *read_operand(Step *step, const Operand *operand)
+static HlDatum *read_operand(Step *step, const Operand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return note_read(step, hl_trace_load(step->trace, step->state, address_of(step, operand),
                                              operand->size / 8U));
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
         return constant(step, operand->imm.value.s);
-    HlValue *value = get(step, slot_of(operand->reg.value));
+    HlDatum *value = get(step, slot_of(operand->reg.value));
     return is_high_byte(operand->reg.value) ? combine(step, HL_OP_OTHER, value, NULL) : value;
 }
 
-static void write_operand(Step *step, const Operand *operand, HlValue *value)
+static void write_operand(Step *step, const Operand *operand, HlDatum *value)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         hl_trace_store(step->trace, step->state, address_of(step, operand), operand->size / 8U,
@@ -128,13 +128,13 @@ static void write_operand(Step *step, const Operand *operand, HlValue *value)
         if (is_high_byte(operand->reg.value))
             value = combine(step, HL_OP_SHUFFLE, get(step, slot), value);
         else if (step->decoded.avx.mask.mode == ZYDIS_MASK_MODE_MERGING && slot < HL_K0)
-            value = hl_value_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)),
+            value = hl_datum_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)),
                                     value, get(step, slot));
         set(step, slot, value);
     }
 }
 
-static HlValue *input(Step *step, unsigned index)
+static HlDatum *input(Step *step, unsigned index)
 {
     return index < step->count ? read_operand(step, step->shown[index]) : get(step, -1);
 }
@@ -147,19 +147,19 @@ static unsigned count_variables(const Step *step)
     return step->count - has_immediate;
 }
 
-static HlValue *compare(Step *step, HlValue *a, HlValue *b, int relation)
+static HlDatum *compare(Step *step, HlDatum *a, HlDatum *b, int relation)
 {
-    return hl_value(step->values, HL_OP_COMPARE, relation, a, b, NULL);
+    return hl_datum(step->values, HL_OP_COMPARE, relation, a, b, NULL);
 }
 
-static void set_flags_from(Step *step, HlValue *result)
+static void set_flags_from(Step *step, HlDatum *result)
 {
     const ZydisAccessedFlags *flags = step->decoded.cpu_flags;
     if (flags && (flags->modified || flags->undefined))
         set(step, HL_FLAGS, compare(step, result, constant(step, 0), HL_RELATION_OTHER));
 }
 
-static void finish(Step *step, HlValue *result)
+static void finish(Step *step, HlDatum *result)
 {
     if (step->count)
         write_operand(step, step->shown[0], result);
@@ -167,15 +167,15 @@ static void finish(Step *step, HlValue *result)
 }
 
 /* The flags, as this instruction tests them. */
-static HlValue *condition(Step *step, int relation)
+static HlDatum *condition(Step *step, int relation)
 {
-    HlValue *flags = step->state->registers[HL_FLAGS];
+    HlDatum *flags = step->state->registers[HL_FLAGS];
     if (flags->op != HL_OP_COMPARE)
         return flags;
     return compare(step, flags->in[0], flags->in[1], (int)flags->offset | relation);
 }
 
-static void note_arithmetic(Step *step, HlValue *result)
+static void note_arithmetic(Step *step, HlDatum *result)
 {
     HlEvent event = {step->values->instruction, result};
     if (!step->trace->in_inner_loop)
@@ -185,7 +185,7 @@ static void note_arithmetic(Step *step, HlValue *result)
 static void run_generic(Step *step)
 {
     HlOp op = step->effect.op == HL_OP_SHUFFLE ? HL_OP_SHUFFLE : HL_OP_OTHER;
-    HlValue *result = NULL;
+    HlDatum *result = NULL;
     for (unsigned i = 0; i < step->decoded.operand_count; i++) {
         const Operand *operand = &step->all[i];
         bool is_untracked =
@@ -198,7 +198,7 @@ static void run_generic(Step *step)
     if (!result || step->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP)
         result = get(step, -1);
     if (step->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK)
-        result = hl_value_fresh(step->values, HL_OP_RESULT);
+        result = hl_datum_fresh(step->values, HL_OP_RESULT);
     for (unsigned i = 0, outputs = 0; i < step->decoded.operand_count; i++)
         if (step->all[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             write_operand(step, &step->all[i],
@@ -208,17 +208,17 @@ static void run_generic(Step *step)
 }
 
 /* (mask & yes) | (~mask & no) as a selection; NULL for any other pair. */
-static HlValue *masked_choice(Step *step, const HlValue *kept, const HlValue *other)
+static HlDatum *masked_choice(Step *step, const HlDatum *kept, const HlDatum *other)
 {
     if (kept->op != HL_OP_AND || other->op != HL_OP_AND_NOT)
         return NULL;
     for (unsigned i = 0; i < 2; i++)
         if (kept->in[i] == other->in[0])
-            return hl_value_select(step->values, kept->in[i], kept->in[1 - i], other->in[1]);
+            return hl_datum_select(step->values, kept->in[i], kept->in[1 - i], other->in[1]);
     return NULL;
 }
 
-static HlValue *binary(Step *step, HlOp op, HlValue *a, HlValue *b)
+static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
 {
     if (a == b && (op == HL_OP_XOR || op == HL_OP_AND_NOT))
         return constant(step, 0);
@@ -226,19 +226,19 @@ static HlValue *binary(Step *step, HlOp op, HlValue *a, HlValue *b)
         return a;
     if (op != HL_OP_OR)
         return combine(step, op, a, b);
-    if (hl_value_is_constant(b) && b->offset == -1)
+    if (hl_datum_is_constant(b) && b->offset == -1)
         return b;
     if (g_hash_table_contains(step->trace->lessons->adding_ors, step->instruction))
-        return hl_value_add(step->values, a, 1, b);
+        return hl_datum_add(step->values, a, 1, b);
     return masked_choice(step, a, b) ?: masked_choice(step, b, a) ?: combine(step, op, a, b);
 }
 
-static HlValue *shift(Step *step, HlValue *a, HlValue *b)
+static HlDatum *shift(Step *step, HlDatum *a, HlDatum *b)
 {
-    if (!hl_value_is_constant(b))
+    if (!hl_datum_is_constant(b))
         return combine(step, HL_OP_OTHER, a, b);
     if (step->effect.detail)
-        return hl_value_add(step->values, NULL, (int64_t)(UINT64_C(1) << (b->offset & 63)), a);
+        return hl_datum_add(step->values, NULL, (int64_t)(UINT64_C(1) << (b->offset & 63)), a);
     bool is_sign = b->offset == step->decoded.operand_width - 1;
     return combine(step, is_sign ? HL_OP_SIGN : HL_OP_OTHER, a, b);
 }
@@ -257,20 +257,20 @@ static void run_pair(Step *step)
         finish(step, constant(step, 0));
         return;
     }
-    HlValue *a = input(step, step->count - 2), *b = input(step, step->count - 1);
+    HlDatum *a = input(step, step->count - 2), *b = input(step, step->count - 1);
     int sign = step->effect.detail;
     switch (step->effect.kind) {
     case HL_EFFECT_CARRY:
-        b = hl_value_add(step->values, b, 1, condition(step, HL_RELATION_LESS));
-        finish(step, hl_value_add(step->values, a, sign, b));
+        b = hl_datum_add(step->values, b, 1, condition(step, HL_RELATION_LESS));
+        finish(step, hl_datum_add(step->values, a, sign, b));
         break;
     case HL_EFFECT_ADD:
-        finish(step, hl_value_add(step->values, a, sign, b));
+        finish(step, hl_datum_add(step->values, a, sign, b));
         if (step->decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
             set(step, HL_FLAGS, compare(step, a, b, HL_RELATION_OTHER));
         break;
     case HL_EFFECT_MULTIPLY:
-        a = hl_value_multiply(step->values, a, b);
+        a = hl_datum_multiply(step->values, a, b);
         finish(step, a);
         if (step->decoded.operand_width == 64)
             note_arithmetic(step, a);
@@ -285,11 +285,11 @@ static void run_pair(Step *step)
         set_flags_from(step, binary(step, HL_OP_AND, a, b));
         break;
     case HL_EFFECT_MOVE_IF:
-        finish(step, hl_value_select(step->values, condition(step, step->effect.detail), b, a));
+        finish(step, hl_datum_select(step->values, condition(step, step->effect.detail), b, a));
         break;
     case HL_EFFECT_BLEND_BY_MASK:
         set(step, slot_of(step->shown[0]->reg.value),
-            hl_value_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)), b, a));
+            hl_datum_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)), b, a));
         break;
     case HL_EFFECT_EXCHANGE:
         write_operand(step, step->shown[0], b);
@@ -300,15 +300,15 @@ static void run_pair(Step *step)
     }
 }
 
-static HlValue *fused(Step *step)
+static HlDatum *fused(Step *step)
 {
-    HlValue *in[] = {input(step, 0), input(step, 1), input(step, 2)};
+    HlDatum *in[] = {input(step, 0), input(step, 1), input(step, 2)};
     int order = step->effect.detail;
-    HlValue *product = combine(step, HL_OP_FP_MUL, in[order / 100 - 1], in[order / 10 % 10 - 1]);
+    HlDatum *product = combine(step, HL_OP_FP_MUL, in[order / 100 - 1], in[order / 10 % 10 - 1]);
     return combine(step, step->effect.op, product, in[order % 10 - 1]);
 }
 
-static HlValue *lane_mask(Step *step)
+static HlDatum *lane_mask(Step *step)
 {
     /* By the low four bits of the predicate. */
     static const uint8_t relations[16] = {
@@ -316,29 +316,29 @@ static HlValue *lane_mask(Step *step)
         [6] = HL_RELATION_GREATER,  [9] = HL_RELATION_LESS,    [10] = HL_RELATION_LESS,
         [13] = HL_RELATION_GREATER, [14] = HL_RELATION_GREATER};
     unsigned count = count_variables(step);
-    HlValue *a = input(step, count - 2), *b = input(step, count - 1);
+    HlDatum *a = input(step, count - 2), *b = input(step, count - 1);
     if (count < step->count)
         return compare(step, a, b,
                        step->effect.detail | relations[step->shown[count]->imm.value.u & 15]);
     return a == b ? constant(step, -1) : compare(step, a, b, step->effect.detail);
 }
 
-static HlValue *blend(Step *step)
+static HlDatum *blend(Step *step)
 {
     unsigned first = step->count == 4;
-    HlValue *no = input(step, first), *yes = input(step, first + 1);
-    return hl_value_select(step->values, first ? input(step, 3) : get(step, HL_XMM0), yes, no);
+    HlDatum *no = input(step, first), *yes = input(step, first + 1);
+    return hl_datum_select(step->values, first ? input(step, 3) : get(step, HL_XMM0), yes, no);
 }
 
 static void move_stack(Step *step, int64_t bytes)
 {
-    set(step, HL_RSP, hl_value_offset(step->values, get(step, HL_RSP), bytes));
+    set(step, HL_RSP, hl_datum_offset(step->values, get(step, HL_RSP), bytes));
 }
 
 /* Turns the x87 registers as a ring, so that a balanced iteration restores their places. */
 static void turn_x87(Step *step, unsigned by)
 {
-    HlValue **stack = &step->state->registers[HL_ST0], *old[8];
+    HlDatum **stack = &step->state->registers[HL_ST0], *old[8];
     memcpy(old, stack, sizeof old);
     for (unsigned i = 0; i < 8; i++)
         stack[i] = step->trace->in_inner_loop ? get(step, -1) : old[(i + by) % 8];
@@ -354,15 +354,15 @@ static void run_x87(Step *step)
             write_operand(step, step->shown[0], get(step, HL_ST0));
         return;
     }
-    HlValue *b = last ? read_operand(step, last) : constant(step, step->decoded.mnemonic);
+    HlDatum *b = last ? read_operand(step, last) : constant(step, step->decoded.mnemonic);
     if (step->effect.kind == HL_EFFECT_X87_LOAD) {
         turn_x87(step, 7);
         set(step, HL_ST0, b);
         return;
     }
     int slot = first ? slot_of(first->reg.value) : HL_ST0;
-    HlValue *a = get(step, slot);
-    HlValue *result = step->effect.detail ? combine(step, step->effect.op, b, a)
+    HlDatum *a = get(step, slot);
+    HlDatum *result = step->effect.detail ? combine(step, step->effect.op, b, a)
                                           : combine(step, step->effect.op, a, b);
     set(step, slot, result);
     note_arithmetic(step, result);
@@ -371,9 +371,9 @@ static void run_x87(Step *step)
 /* Only result registers change: code that reads another after a call knows that it survives. */
 static void run_call(Step *step)
 {
-    HlValue **registers = step->state->registers;
+    HlDatum **registers = step->state->registers;
     const char *callee = step->instruction->callee;
-    HlValue *result = hl_value_fresh(step->values, HL_OP_RESULT);
+    HlDatum *result = hl_datum_fresh(step->values, HL_OP_RESULT);
     if (callee && g_pattern_match_simple("_ZSt18_Rb_tree_??crement*", callee))
         result = hl_trace_initial(step->trace, registers[HL_RDI]);
     for (unsigned i = HL_RAX; i <= HL_RDI; i++)
@@ -381,7 +381,7 @@ static void run_call(Step *step)
             hl_trace_set_cell(step->trace, step->state, registers[i], get(step, -1));
     g_ptr_array_add(step->trace->inner_reads, registers[HL_RDI]);
     set(step, HL_RAX, result);
-    set(step, HL_XMM0, hl_value_fresh(step->values, HL_OP_RESULT));
+    set(step, HL_XMM0, hl_datum_fresh(step->values, HL_OP_RESULT));
     static const int doubtful[] = {HL_RDX, HL_XMM0 + 1, HL_ST0, HL_FLAGS};
     for (size_t i = 0; i < G_N_ELEMENTS(doubtful); i++)
         set(step, doubtful[i], get(step, -1));
@@ -389,7 +389,7 @@ static void run_call(Step *step)
 
 static void run_effect(Step *step)
 {
-    HlValues *values = step->values;
+    HlData *values = step->values;
     int detail = step->effect.detail;
     switch (step->effect.kind) {
     case HL_EFFECT_NOTHING:
@@ -404,10 +404,10 @@ static void run_effect(Step *step)
         finish(step, combine(step, step->effect.op, input(step, count_variables(step) - 1), NULL));
         break;
     case HL_EFFECT_STEP:
-        finish(step, hl_value_offset(values, input(step, 0), detail));
+        finish(step, hl_datum_offset(values, input(step, 0), detail));
         break;
     case HL_EFFECT_NEGATE:
-        finish(step, hl_value_add(values, constant(step, detail), -1, input(step, 0)));
+        finish(step, hl_datum_add(values, constant(step, detail), -1, input(step, 0)));
         break;
     case HL_EFFECT_FUSED:
         finish(step, fused(step));
@@ -428,7 +428,7 @@ static void run_effect(Step *step)
         finish(step, condition(step, detail));
         break;
     case HL_EFFECT_PUSH: {
-        HlValue *value = written(step, input(step, 0));
+        HlDatum *value = written(step, input(step, 0));
         move_stack(step, -8);
         hl_trace_store(step->trace, step->state, get(step, HL_RSP), 8, value);
         break;
@@ -461,7 +461,7 @@ static void list_operands(Step *step)
         step->effect = (HlEffect){.kind = HL_EFFECT_GENERIC};
 }
 
-HlValue *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index)
+HlDatum *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index)
 {
     const HlInstruction *instruction = hl_code_instruction(trace->code, index);
     Step step = {.trace = trace,

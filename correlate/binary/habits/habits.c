@@ -46,7 +46,7 @@ static void find_plain_habits(const HlCode *code, const HlBlock *block, GArray *
 static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabitKind *kind)
 {
     const HlInstruction *instruction = hl_code_instruction(trace->code, branch->instruction);
-    const HlValue *test = branch->value;
+    const HlDatum *test = branch->value;
     bool is_on_data = test->motion == HL_MOTION_DATA || test->motion == HL_MOTION_STEPPED;
     const HlBlock *outside = NULL;
     HL_EACH (const HlBlock, next, instruction->block->successors)
@@ -71,7 +71,7 @@ static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabit
     return true;
 }
 
-static bool is_wide_data(const HlValue *value)
+static bool is_wide_data(const HlDatum *value)
 {
     return value->op == HL_OP_LOAD && value->size == 8 && value->motion == HL_MOTION_DATA &&
            !value->next;
@@ -80,7 +80,7 @@ static bool is_wide_data(const HlValue *value)
 static const char *missing_vector_form(const HlTrace *trace, const HlEvent *event)
 {
     ZydisMnemonic mnemonic = hl_code_instruction(trace->code, event->instruction)->mnemonic;
-    const HlValue *value = event->value;
+    const HlDatum *value = event->value;
     if (value->motion == HL_MOTION_INVARIANT)
         return NULL;
     if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV)
@@ -124,7 +124,7 @@ static bool is_unoptimized(HlTrace *trace)
         if (trace->is_read[i] &&
             (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(trace)))
             return false;
-    HL_EACH (const HlValue, value, trace->carried)
+    HL_EACH (const HlDatum, value, trace->carried)
         if (value->op == HL_OP_LOAD && hl_trace_is_spill(trace, value->in[0]))
             return !has_padding(trace->code);
     return false;
@@ -157,7 +157,7 @@ static void find_traced_habits(HlTrace *trace, GArray *habits)
 static bool learn_twins(const HlTrace *trace, HlLessons *lessons)
 {
     bool learned = false;
-    HlValue *const *ends = trace->end->registers;
+    HlDatum *const *ends = trace->end->registers;
     for (unsigned i = 0; i < HL_K0; i++) {
         for (unsigned j = 0; j < i && lessons->twin[i] == i; j++) {
             if (ends[i] == ends[j] && ends[i]->needs && j != HL_RSP) {
@@ -172,9 +172,9 @@ static bool learn_twins(const HlTrace *trace, HlLessons *lessons)
 /* After unrolling, Clang writes i + 1 as i | 1 where i is even. */
 static bool learn_adding_ors(const HlTrace *trace, HlLessons *lessons)
 {
-    HL_EACH (const HlValue, value, trace->values.all) {
+    HL_EACH (const HlDatum, value, trace->values.all) {
         if (value->op != HL_OP_OR || value->in[0]->motion != HL_MOTION_AFFINE ||
-            !hl_value_is_constant(value->in[1]))
+            !hl_datum_is_constant(value->in[1]))
             continue;
         uint64_t step = (uint64_t)value->in[0]->step;
         if ((uint64_t)value->in[1]->offset < (step & -step))

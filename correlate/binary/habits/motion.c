@@ -12,7 +12,7 @@ static void find_overlaps(HlTrace *trace)
     for (guint i = 0; i < trace->accesses->len; i++) {
         const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
         for (uint32_t by = 4; by < MIN(access->size, 64); by += 4) {
-            HlValue *inside = hl_value_offset(&trace->values, access->address, by);
+            HlDatum *inside = hl_datum_offset(&trace->values, access->address, by);
             if (access->is_store)
                 hl_trace_initial(trace, inside)->is_overlapped = true;
             else if (g_hash_table_contains(trace->cell_index, inside))
@@ -21,7 +21,7 @@ static void find_overlaps(HlTrace *trace)
     }
 }
 
-static bool has_fixed_inputs(const HlValue *value)
+static bool has_fixed_inputs(const HlDatum *value)
 {
     for (uint32_t i = 0; i < value->count; i++)
         if (value->in[i]->motion != HL_MOTION_INVARIANT)
@@ -29,7 +29,7 @@ static bool has_fixed_inputs(const HlValue *value)
     return true;
 }
 
-static void carry(HlTrace *trace, HlValue *value, HlValue *next)
+static void carry(HlTrace *trace, HlDatum *value, HlDatum *next)
 {
     if (!next || next == value)
         return;
@@ -41,7 +41,7 @@ static void carry(HlTrace *trace, HlValue *value, HlValue *next)
     }
 }
 
-static void inherit_needs(HlValue *value)
+static void inherit_needs(HlDatum *value)
 {
     value->needs = value->flows = value->bit;
     for (uint32_t i = 0; i < value->count && !value->next; i++) {
@@ -53,9 +53,9 @@ static void inherit_needs(HlValue *value)
 
 static void find_reach(HlTrace *trace)
 {
-    HL_EACH (const HlValue, value, trace->carried)
+    HL_EACH (const HlDatum, value, trace->carried)
         trace->reach[value_at] = value->next->needs;
-    HL_EACH (const HlValue, through, trace->carried)
+    HL_EACH (const HlDatum, through, trace->carried)
         for (guint i = 0; i < trace->carried->len; i++)
             if (trace->reach[i] & through->bit)
                 trace->reach[i] |= trace->reach[through_at];
@@ -64,15 +64,15 @@ static void find_reach(HlTrace *trace)
 HlCarriedSet hl_trace_cycle(const HlTrace *trace, guint index)
 {
     HlCarriedSet cycle = 0;
-    HL_EACH (const HlValue, other, trace->carried)
+    HL_EACH (const HlDatum, other, trace->carried)
         if (trace->reach[index] & other->bit && trace->reach[other_at] >> index & 1)
             cycle |= other->bit;
     return cycle;
 }
 
-static void move_load(const HlTrace *trace, HlValue *load)
+static void move_load(const HlTrace *trace, HlDatum *load)
 {
-    HlValue *address = load->in[0];
+    HlDatum *address = load->in[0];
     if (address->motion != HL_MOTION_INVARIANT) {
         load->motion = MAX(address->motion, HL_MOTION_DATA);
         load->reload = NULL;
@@ -83,10 +83,10 @@ static void move_load(const HlTrace *trace, HlValue *load)
     }
 }
 
-static void move_sum(HlValue *sum)
+static void move_sum(HlDatum *sum)
 {
     for (uint32_t i = 0; i < sum->count; i++) {
-        const HlValue *term = sum->in[i];
+        const HlDatum *term = sum->in[i];
         if (term->motion != HL_MOTION_AFFINE)
             continue;
         if (!term->step) {
@@ -101,9 +101,9 @@ static void move_sum(HlValue *sum)
 }
 
 /* Whether an operation on counters and invariants is itself a counter; sets its step. */
-static bool stays_affine(HlValue *value)
+static bool stays_affine(HlDatum *value)
 {
-    HlValue *const *in = value->in;
+    HlDatum *const *in = value->in;
     switch (value->op) {
     case HL_OP_LINEAR:
     case HL_OP_ADD:
@@ -120,39 +120,39 @@ static bool stays_affine(HlValue *value)
     }
 }
 
-static bool is_counted(const HlValue *value)
+static bool is_counted(const HlDatum *value)
 {
     bool is_logic = value->op == HL_OP_AND || value->op == HL_OP_OR || value->op == HL_OP_XOR;
     if (value->motion != HL_MOTION_IRREGULAR || (!is_logic && value->op != HL_OP_COMPARE))
         return false;
     for (uint32_t i = 0; i < value->count; i++) {
-        const HlValue *in = value->in[i];
+        const HlDatum *in = value->in[i];
         if (!in->is_counted && in->motion > (is_logic ? HL_MOTION_INVARIANT : HL_MOTION_AFFINE))
             return false;
     }
     return true;
 }
 
-static bool is_reloaded_invariant(const HlValue *value)
+static bool is_reloaded_invariant(const HlDatum *value)
 {
     return value->motion == HL_MOTION_INVARIANT && value->reload;
 }
 
 /* Whether a value is a conditionally advanced index, perhaps advanced once more. */
-static bool stays_stepped(const HlValue *value)
+static bool stays_stepped(const HlDatum *value)
 {
     if (value->op != HL_OP_SELECT && value->op != HL_OP_LINEAR && value->op != HL_OP_ADD)
         return false;
     bool has_index = false;
     for (uint32_t i = 0; i < (value->op == HL_OP_SELECT ? 2 : value->count); i++) {
-        if (value->in[i]->motion > HL_MOTION_STEPPED && !hl_value_is_truth(value->in[i]))
+        if (value->in[i]->motion > HL_MOTION_STEPPED && !hl_datum_is_truth(value->in[i]))
             return false;
         has_index |= value->in[i]->motion == HL_MOTION_STEPPED;
     }
     return has_index;
 }
 
-static void move(const HlTrace *trace, HlValue *value)
+static void move(const HlTrace *trace, HlDatum *value)
 {
     value->motion = value->op == HL_OP_UNKNOWN  ? HL_MOTION_UNKNOWN
                     : value->op == HL_OP_RESULT ? HL_MOTION_DATA
@@ -178,15 +178,15 @@ static void move(const HlTrace *trace, HlValue *value)
 
 void hl_trace_spread_motion(HlTrace *trace)
 {
-    HL_EACH (HlValue, value, trace->values.all)
+    HL_EACH (HlDatum, value, trace->values.all)
         if (!value->next)
             move(trace, value);
 }
 
 /* Whether next = self + an invariant; then it is a counter. */
-static bool find_step(HlValue *self)
+static bool find_step(HlDatum *self)
 {
-    HlValue sum = hl_value_terms(self->next);
+    HlDatum sum = hl_datum_terms(self->next);
     bool has_self = false;
     for (uint32_t i = 0; i < sum.count; i++) {
         if (sum.in[i] == self && sum.factor[i] == 1)
@@ -199,18 +199,18 @@ static bool find_step(HlValue *self)
 }
 
 /* For a register that some paths refresh from a fixed place and the others keep: that value. */
-static const HlValue *find_refresh(const HlValue *self, const HlValue *value, unsigned depth)
+static const HlDatum *find_refresh(const HlDatum *self, const HlDatum *value, unsigned depth)
 {
     if (value->op != HL_OP_SELECT || !depth)
         return value == self || is_reloaded_invariant(value) ? value : NULL;
-    const HlValue *a = find_refresh(self, value->in[0], depth - 1);
-    const HlValue *b = a ? find_refresh(self, value->in[1], depth - 1) : NULL;
+    const HlDatum *a = find_refresh(self, value->in[0], depth - 1);
+    const HlDatum *b = a ? find_refresh(self, value->in[1], depth - 1) : NULL;
     return a == self || a == b ? b : b == self ? a : NULL;
 }
 
-static void move_carried(const HlTrace *trace, HlValue *value, bool is_cyclic)
+static void move_carried(const HlTrace *trace, HlDatum *value, bool is_cyclic)
 {
-    const HlValue *source = is_cyclic ? find_refresh(value, value->next, 4) : value->next;
+    const HlDatum *source = is_cyclic ? find_refresh(value, value->next, 4) : value->next;
     bool is_in_memory = value->op == HL_OP_LOAD && !hl_trace_is_spill(trace, value->in[0]);
     if (value->is_overlapped)
         return;
@@ -228,7 +228,7 @@ static void move_carried(const HlTrace *trace, HlValue *value, bool is_cyclic)
 void hl_trace_solve(HlTrace *trace)
 {
     find_overlaps(trace);
-    HL_EACH (HlValue, value, trace->values.all) {
+    HL_EACH (HlDatum, value, trace->values.all) {
         move(trace, value);
         if (value->op == HL_OP_ENTRY && value->offset != HL_RSP)
             carry(trace, value, trace->end->registers[value->offset]);
@@ -238,12 +238,12 @@ void hl_trace_solve(HlTrace *trace)
     }
     find_reach(trace);
     for (unsigned round = 0; round < ROUNDS; round++) {
-        HL_EACH (HlValue, value, trace->carried)
+        HL_EACH (HlDatum, value, trace->carried)
             move_carried(trace, value, (trace->reach[value_at] & value->bit) != 0);
         hl_trace_spread_motion(trace);
     }
     /* A cell whose address proved invariant only now was not followed. */
-    HL_EACH (HlValue, value, trace->values.all)
+    HL_EACH (HlDatum, value, trace->values.all)
         if (value->op == HL_OP_LOAD && !value->next && has_fixed_inputs(value) &&
             g_hash_table_contains(trace->cell_index, value->in[0]))
             value->is_overlapped = true;

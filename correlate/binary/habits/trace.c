@@ -12,7 +12,7 @@ enum {
 typedef struct {
     HlTrace *trace;
     GHashTable *after;      /* from HlBlock to the HlState at its end */
-    GHashTable *conditions; /* from HlBlock to the HlValue that it branches on */
+    GHashTable *conditions; /* from HlBlock to the HlDatum that it branches on */
 } Walk;
 
 static void free_state(gpointer data)
@@ -110,22 +110,22 @@ static bool is_taken_side(const HlCode *code, const HlBlock *fork, const HlBlock
     return false;
 }
 
-static void merge(HlTrace *trace, HlState *into, HlValue *condition, const HlState *yes,
+static void merge(HlTrace *trace, HlState *into, HlDatum *condition, const HlState *yes,
                   const HlState *no)
 {
-    HlValues *values = &trace->values;
+    HlData *values = &trace->values;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         into->registers[i] =
-            hl_value_select(values, condition, yes->registers[i], no->registers[i]);
+            hl_datum_select(values, condition, yes->registers[i], no->registers[i]);
     g_array_set_size(into->cells, MAX(yes->cells->len, no->cells->len));
     for (guint i = 0; i < into->cells->len; i++) {
         HlCell a = hl_state_cell(yes, i), b = hl_state_cell(no, i);
         if (!a.value && !b.value)
             continue;
-        HlValue *old =
+        HlDatum *old =
             a.value && b.value ? NULL : hl_trace_initial(trace, trace->addresses->pdata[i]);
         g_array_index(into->cells, HlCell, i) =
-            (HlCell){hl_value_select(values, condition, a.value ?: old, b.value ?: old),
+            (HlCell){hl_datum_select(values, condition, a.value ?: old, b.value ?: old),
                      a.on_every_path && b.on_every_path};
     }
 }
@@ -148,8 +148,8 @@ static HlState *join(Walk *walk, const HlBlock *block)
         while (fork->dominator && !hl_block_dominates(fork, from))
             fork = fork->dominator;
         trace->values.instruction = fork->end - 1;
-        HlValue *condition = g_hash_table_lookup(walk->conditions, fork)
-                                 ?: hl_value_fresh(&trace->values, HL_OP_UNKNOWN);
+        HlDatum *condition = g_hash_table_lookup(walk->conditions, fork)
+                                 ?: hl_datum_fresh(&trace->values, HL_OP_UNKNOWN);
         bool is_taken = is_taken_side(trace->code, fork, from, block);
         merge(trace, state, condition, is_taken ? incoming : state, is_taken ? state : incoming);
     }
@@ -235,7 +235,7 @@ HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLesson
         .carried = g_ptr_array_new(),
         .has_frame_pointer = has_frame_pointer(code, loop),
     };
-    hl_values_init(&trace->values);
+    hl_data_init(&trace->values);
     trace->end = run_iteration(trace);
     if (!trace->end)
         return NULL;
@@ -253,6 +253,6 @@ void hl_trace_free(HlTrace *trace)
     g_array_unref(trace->arithmetic);
     g_ptr_array_unref(trace->inner_reads);
     g_ptr_array_unref(trace->carried);
-    hl_values_clear(&trace->values);
+    hl_data_clear(&trace->values);
     g_free(trace);
 }

@@ -22,20 +22,20 @@ enum {
 
 /* What an iteration has stored at one address so far. */
 typedef struct {
-    HlValue *value; /* NULL if nothing */
+    HlDatum *value; /* NULL if nothing */
     bool on_every_path;
 } HlCell;
 
 typedef struct {
-    HlValue *registers[HL_REGISTERS];
+    HlDatum *registers[HL_REGISTERS];
     GArray *cells; /* HlCell, in the order of HlTrace.addresses; may be shorter */
 } HlState;
 
 typedef struct {
     uint32_t instruction, size;
-    HlValue *address;
-    HlValue *base; /* the address without its constant part */
-    HlValue *value;
+    HlDatum *address;
+    HlDatum *base; /* the address without its constant part */
+    HlDatum *value;
     int64_t offset;
     bool is_store;
 } HlAccess;
@@ -43,7 +43,7 @@ typedef struct {
 /* An instruction and the value that matters about it, such as the condition of a branch. */
 typedef struct {
     uint32_t instruction;
-    HlValue *value;
+    HlDatum *value;
 } HlEvent;
 
 /* What one evaluation teaches the next. */
@@ -56,16 +56,16 @@ typedef struct {
     const HlCode *code;
     const HlCodeLoop *loop;
     const HlLessons *lessons;
-    HlValues values;
+    HlData values;
     HlState *end; /* on the way back to the header */
 
-    GPtrArray *addresses;   /* HlValue: each that is stored to */
+    GPtrArray *addresses;   /* HlDatum: each that is stored to */
     GHashTable *cell_index; /* from such an address to its index + 1 */
     GArray *accesses;       /* HlAccess */
     GArray *branches;       /* HlEvent: conditional and through tables, but no errno guard */
     GArray *arithmetic;     /* HlEvent: what may lack a vector form */
-    GPtrArray *inner_reads; /* HlValue: what inner loops read, and first arguments of calls */
-    GPtrArray *carried;     /* HlValue, by bit */
+    GPtrArray *inner_reads; /* HlDatum: what inner loops read, and first arguments of calls */
+    GPtrArray *carried;     /* HlDatum, by bit */
     HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
 
     bool has_frame_pointer;
@@ -82,23 +82,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTrace, hl_trace_free)
 bool hl_is_errno_path(const HlCode *code, const HlBlock *block);
 
 /* memory.c */
-HlValue *hl_trace_entry(HlTrace *trace, unsigned reg);
+HlDatum *hl_trace_entry(HlTrace *trace, unsigned reg);
 HlCell hl_state_cell(const HlState *state, guint index);
-HlCell hl_trace_cell(const HlTrace *trace, const HlState *state, const HlValue *address);
-HlValue *hl_trace_initial(HlTrace *trace, HlValue *address);
-HlValue *hl_trace_load(HlTrace *trace, const HlState *state, HlValue *address, uint32_t size);
-void hl_trace_store(HlTrace *trace, HlState *state, HlValue *address, uint32_t size,
-                    HlValue *value);
-void hl_trace_set_cell(HlTrace *trace, HlState *state, HlValue *address, HlValue *value);
+HlCell hl_trace_cell(const HlTrace *trace, const HlState *state, const HlDatum *address);
+HlDatum *hl_trace_initial(HlTrace *trace, HlDatum *address);
+HlDatum *hl_trace_load(HlTrace *trace, const HlState *state, HlDatum *address, uint32_t size);
+void hl_trace_store(HlTrace *trace, HlState *state, HlDatum *address, uint32_t size,
+                    HlDatum *value);
+void hl_trace_set_cell(HlTrace *trace, HlState *state, HlDatum *address, HlDatum *value);
 
 /* Whether an address is a constant away from the stack or frame pointer. */
-bool hl_trace_is_spill(const HlTrace *trace, HlValue *address);
+bool hl_trace_is_spill(const HlTrace *trace, HlDatum *address);
 
 /* Whether an address is a fixed one in read-only data. */
-bool hl_trace_is_literal(const HlTrace *trace, const HlValue *address);
+bool hl_trace_is_literal(const HlTrace *trace, const HlDatum *address);
 
 /* execute.c. Returns the condition of a branch, or the target of an indirect jump; else NULL. */
-HlValue *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index);
+HlDatum *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index);
 
 /* motion.c. Finds the carried values, and what each value needs and how it moves. */
 void hl_trace_solve(HlTrace *trace);

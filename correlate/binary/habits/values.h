@@ -55,11 +55,11 @@ enum {
     HL_MAX_INPUTS = 6,
 };
 
-typedef struct HlValue {
+typedef struct HlDatum {
     HlOp op;
     uint32_t count;
     int64_t offset;
-    struct HlValue *in[HL_MAX_INPUTS];
+    struct HlDatum *in[HL_MAX_INPUTS];
     int64_t factor[HL_MAX_INPUTS];
 
     /* The rest is no part of its identity. */
@@ -67,47 +67,47 @@ typedef struct HlValue {
     uint32_t instruction; /* the first that computes it */
     uint32_t size;        /* of a load */
     uint32_t visit;       /* the last walk that came by */
-    struct HlValue *next; /* for a register or cell that the loop writes: what it leaves there */
+    struct HlDatum *next; /* for a register or cell that the loop writes: what it leaves there */
     HlCarriedSet bit;     /* its own, if it is carried */
     HlCarriedSet needs;   /* the carried values that it depends on */
     HlCarriedSet flows;   /* the same, but not by way of a condition */
     HlMotion motion;
     int64_t step;                 /* if affine; 0 if set at run time */
-    const struct HlValue *reload; /* a load from a fixed place that it is computed from */
+    const struct HlDatum *reload; /* a load from a fixed place that it is computed from */
     bool is_counted;              /* a test of counters against invariants */
     bool is_overlapped;           /* a load of which some store writes a part */
-} HlValue;
+} HlDatum;
 
 typedef struct {
-    GPtrArray *all; /* HlValue, by id */
+    GPtrArray *all; /* HlDatum, by id */
     GHashTable *known;
     uint32_t instruction; /* what new values are attributed to */
     uint32_t visit;
-} HlValues;
+} HlData;
 
-void hl_values_init(HlValues *values);
-void hl_values_clear(HlValues *values);
+void hl_data_init(HlData *values);
+void hl_data_clear(HlData *values);
 
 /* Trailing inputs may be NULL. */
-HlValue *hl_value(HlValues *values, HlOp op, int64_t offset, HlValue *a, HlValue *b, HlValue *c);
+HlDatum *hl_datum(HlData *values, HlOp op, int64_t offset, HlDatum *a, HlDatum *b, HlDatum *c);
 
 /* A value that equals no other. */
-HlValue *hl_value_fresh(HlValues *values, HlOp op);
-HlValue *hl_value_constant(HlValues *values, int64_t number);
+HlDatum *hl_datum_fresh(HlData *values, HlOp op);
+HlDatum *hl_datum_constant(HlData *values, int64_t number);
 
 /* a + factor * b; NULL for `a` is zero. */
-HlValue *hl_value_add(HlValues *values, HlValue *a, int64_t factor, HlValue *b);
-HlValue *hl_value_offset(HlValues *values, HlValue *a, int64_t offset);
-HlValue *hl_value_multiply(HlValues *values, HlValue *a, HlValue *b);
-HlValue *hl_value_select(HlValues *values, HlValue *condition, HlValue *yes, HlValue *no);
+HlDatum *hl_datum_add(HlData *values, HlDatum *a, int64_t factor, HlDatum *b);
+HlDatum *hl_datum_offset(HlData *values, HlDatum *a, int64_t offset);
+HlDatum *hl_datum_multiply(HlData *values, HlDatum *a, HlDatum *b);
+HlDatum *hl_datum_select(HlData *values, HlDatum *condition, HlDatum *yes, HlDatum *no);
 
 /* Any value in the form of HL_OP_LINEAR; only its identity is filled in. */
-HlValue hl_value_terms(HlValue *value);
+HlDatum hl_datum_terms(HlDatum *value);
 
 /* Whether a value is made of nothing but the outcomes of tests, and constants. */
-bool hl_value_is_truth(const HlValue *value);
+bool hl_datum_is_truth(const HlDatum *value);
 
-static inline bool hl_value_is_constant(const HlValue *value)
+static inline bool hl_datum_is_constant(const HlDatum *value)
 {
     return value->op == HL_OP_LINEAR && !value->count;
 }
