@@ -437,9 +437,8 @@ static bool grouping(HlCParser *p)
     if (hl_c_is(p, at, "namespace")) {
         for (p->at = at; p->at < p->end && !hl_c_among(p, p->at, " { ; ");)
             p->at = hl_c_after(p, p->at);
-    } else if (hl_c_is(p, at, "extern") && hl_c_token(p, at + 1)->kind == HL_TOKEN_STRING) {
-        p->at = at + 2;
-    } else if (hl_c_is_word(p, at) && hl_c_is(p, at + 1, ":")) {
+    } else if ((hl_c_is(p, at, "extern") && hl_c_token(p, at + 1)->kind == HL_TOKEN_STRING) ||
+               (hl_c_is_word(p, at) && hl_c_is(p, at + 1, ":"))) {
         p->at = at + 2;
     } else if (hl_c_is(p, at, "{")) {
         outer_declarations(p);

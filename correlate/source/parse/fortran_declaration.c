@@ -149,10 +149,8 @@ static void read_attribute(HlFortranParser *p, Attributes *attributes)
     attributes->is_saved |= hl_token_among(p->tokens, p->at, " save common ");
     attributes->is_contiguous |= hl_token_among(p->tokens, p->at, " contiguous allocatable ");
     attributes->is_external |= hl_fortran_at(p, "external");
-    if (hl_fortran_accept(p, "dimension") && hl_fortran_at(p, "("))
+    if (hl_token_is(p->tokens, p->at++, "dimension") && hl_fortran_at(p, "("))
         attributes->shape = p->at;
-    else if (!hl_token_is(p->tokens, p->at - 1, "dimension"))
-        p->at++;
 }
 
 static void set_shape(const HlFortranParser *p, HlSymbol *symbol, uint32_t open)
