@@ -144,11 +144,11 @@ static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const Hl
     take_notes(loop, dossier, verdict->function);
 }
 
-/* Without a profile all code was read, so a verdict that no loop took is about code that is gone.
- */
-static bool was_read_whole(const HlAnalysis *analysis, const Dossier *dossier)
+/* A verdict that no loop took is about a copy without samples only if it names another function.
+ * Without a profile all code was read, so it is about code that is gone. */
+static bool is_covered(const HlAnalysis *analysis, const Dossier *dossier, const HlRemark *remark)
 {
-    return !analysis->profile && dossier->loops->len &&
+    return (!analysis->profile || !remark->function) && dossier->loops->len &&
            ((const HlLoop *)dossier->loops->pdata[0])->machine;
 }
 
@@ -161,7 +161,8 @@ static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
     HL_EACH (const HlNote, note, dossier->notes) {
         const bool replaced = dossier->source && (note->remark->suggests & HL_CAUSES(LIBRARY_CALL));
         if ((note->remark->role != HL_ROLE_NOTE || replaced) &&
-            !g_hash_table_contains(dossier->taken, note) && !was_read_whole(analysis, dossier))
+            !g_hash_table_contains(dossier->taken, note) &&
+            !is_covered(analysis, dossier, note->remark))
             add_unsampled(analysis, dossier, note->remark);
     }
     return false;

@@ -143,6 +143,7 @@ static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
     const HlCauses fitting =
         c->hinted & ~(cheap || HL_HINTED(c, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(COST_MODEL));
     if (!found && !(cheap && HL_HINTED(c, NOT_ENABLED)))
         found = first_with(blockers, HL_WEIGHT_LIKELY, ANY);
     if (found)

@@ -278,6 +278,12 @@ static HlFinding control_flow(const HlCase *c)
     const HlHabit *skipped = HL_HABIT(c, CONDITIONAL_STORE);
     const HlWeight weight =
         c->hinted || !hl_case_is_very_cheap(c) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
+    /* With AVX there are masked stores of 32 and 64 bits, so to decline them is a matter of cost.
+     */
+    if (skipped && skipped->size >= 4 && HL_HINTED(c, COST_MODEL) && !HL_HINTED(c, CONTROL_FLOW) &&
+        hl_case_has_avx(c))
+        return FOUND(COST_MODEL, HL_WEIGHT_LIKELY, store, skipped, NULL,
+                     "the masked stores that it needs are judged slower");
     if (c->habits ? skipped != NULL : store != NULL)
         return FOUND(CONTROL_FLOW, weight, store, skipped, name_of(store),
                      "only some iterations store%s%s, which takes a masked store",
@@ -354,10 +360,14 @@ static HlFinding unsupported_operation(const HlCase *c)
     const HlHabit *habit = HL_HABIT(c, NO_VECTOR_FORM);
     const char *name = habit ? habit->name : c->habits ? NULL : name_of(trait);
     /* A wide multiply can be pieced together, and then it is a matter of cost. */
-    const bool emulated = name && strstr(name, "multiply");
+    if (name && strstr(name, "multiply"))
+        return FOUND(
+            COST_MODEL, hl_case_is_baseline(c) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE, trait,
+            habit, name,
+            "a vector %s takes several instructions on this target, which is judged slower", name);
     if (name)
-        return FOUND(UNSUPPORTED_OPERATION, emulated ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_CERTAIN,
-                     trait, habit, name, "%s has no vector instruction on this target", name);
+        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, trait, habit, name,
+                     "%s has no vector instruction on this target", name);
     trait = HL_TRAIT(c, OPAQUE);
     if (trait && !g_strcmp0(trait->name, "asm"))
         return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_INHERENT, trait, NULL, trait->name,

@@ -128,12 +128,18 @@ bool hl_case_is_very_cheap(const HlCase *c)
            !HL_LAST_FLAG(c->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }
 
-bool hl_case_is_baseline(const HlCase *c)
+typedef enum {
+    TARGET_UNKNOWN,
+    TARGET_SSE,
+    TARGET_AVX,
+} Target;
+
+static Target target_of(const HlCase *c)
 {
-    if (c->options->has_flags)
-        return HL_LAST_FLAG(c->options, "-march=x86-64") && !c->options->march &&
-               !HL_LAST_FLAG(c->options, "-mavx");
-    bool sse = false;
+    if (HL_LAST_FLAG(c->options, "-march=x86-64") && !c->options->march &&
+        !HL_LAST_FLAG(c->options, "-mavx"))
+        return TARGET_SSE;
+    Target target = TARGET_UNKNOWN;
     for (guint i = 0; c->machine && i < c->machine->steps->len; i++) {
         ZydisDecodedInstruction decoded;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -141,9 +147,20 @@ bool hl_case_is_baseline(const HlCase *c)
                               &decoded, operands))
             continue;
         if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-            return false;
-        sse |=
-            decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE || decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE2;
+            return TARGET_AVX;
+        if (!c->options->march && (decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE ||
+                                   decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE2))
+            target = TARGET_SSE;
     }
-    return sse;
+    return target;
+}
+
+bool hl_case_is_baseline(const HlCase *c)
+{
+    return target_of(c) == TARGET_SSE;
+}
+
+bool hl_case_has_avx(const HlCase *c)
+{
+    return target_of(c) == TARGET_AVX;
 }

@@ -53,5 +53,6 @@ bool hl_case_keeps_errno(const HlCase *c);
 /* Whether it is GCC's -O2, which vectorizes only loops that need no run-time test or remainder. */
 bool hl_case_is_very_cheap(const HlCase *c);
 
-/* Whether the code is known to be for x86-64 without AVX. */
+/* Whether the code is known to be for x86-64 without AVX, or with it. */
 bool hl_case_is_baseline(const HlCase *c);
+bool hl_case_has_avx(const HlCase *c);
