@@ -17,7 +17,7 @@ bool hl_word_among(const char *word, const char *words)
 
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
 {
-    if (node->kind == HL_NODE_NAME && !hl_walk_is_fortran(walk))
+    if (node->kind == HL_NODE_NAME && node->variable && !hl_walk_is_fortran(walk))
         return node->variable->name;
     HlTokenRange range = node->tokens;
     const HlNode *first = hl_child(node, 0);
