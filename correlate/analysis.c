@@ -2,6 +2,7 @@
 
 #include "correlate/advice/advice.h"
 #include "correlate/binary/code.h"
+#include "correlate/callers.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
 #include "correlate/verdicts.h"
@@ -73,20 +74,23 @@ static void find_units(HlAnalysis *analysis)
             loop->scope ? loop->scope->unit : g_hash_table_lookup(by_file, loop->site.file);
 }
 
-static void find_loops(HlAnalysis *analysis, const HlSpots *spots)
+static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage coverage)
 {
     hl_tie_loops(analysis, spots);
     hl_tally_loops(analysis, spots);
     hl_verdicts_assign(analysis);
     find_units(analysis);
+    hl_callers_find(analysis, spots);
     HL_EACH (HlLoop, loop, analysis->loops) {
         hl_sites_require(analysis->sites, loop->site.file);
-        hl_advise(loop, analysis);
+        if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->total.samples)
+            hl_advise(loop, analysis);
     }
     hl_sort(analysis->loops, compare_loops);
 }
 
-HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems *problems)
+HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage coverage,
+                       HlProblems *problems)
 {
     HlAnalysis *analysis = g_new0(HlAnalysis, 1);
     analysis->profile = inputs->profile;
@@ -105,7 +109,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems 
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);
     analysis->notes = hl_notes_place(inputs->remarks, analysis->sites);
-    find_loops(analysis, spots);
+    find_loops(analysis, spots, coverage);
     check_inputs(analysis);
     return analysis;
 }

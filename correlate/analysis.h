@@ -33,8 +33,14 @@ typedef struct {
     HlProblems *problems;
 } HlAnalysis;
 
+typedef enum {
+    HL_ALL_LOOPS,
+    HL_SAMPLED_LOOPS, /* given a profile, loops without samples get no cause; this is quicker */
+} HlCoverage;
+
 /* Takes over `resolver`. The inputs and problems must outlive the result. */
-HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlProblems *problems);
+HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage coverage,
+                       HlProblems *problems);
 void hl_analysis_free(HlAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAnalysis, hl_analysis_free)
 

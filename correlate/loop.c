@@ -29,12 +29,7 @@ void hl_loop_free(HlLoop *loop)
 
 const HlCall *hl_loop_user_call(const HlLoop *loop)
 {
-    for (guint i = 0; loop->site.file->is_system && i < loop->calls->len; i++) {
-        const HlCall *call = &g_array_index(loop->calls, HlCall, i);
-        if (call->site.file && !call->site.file->is_system)
-            return call;
-    }
-    return NULL;
+    return loop->user_call.site.file ? &loop->user_call : NULL;
 }
 
 bool hl_loop_is_scalar(const HlLoop *loop)

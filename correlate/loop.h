@@ -56,6 +56,7 @@ typedef struct HlLoop {
     const char *function;     /* NULL if not known */
     const char *inlined_into; /* the function whose code holds this copy; else NULL */
     GArray *calls;            /* HlCall, innermost first */
+    HlCall user_call;         /* for a loop in a system header, the user's call that leads to it */
     struct HlLoop *parent;
 
     HlTally total;  /* with inner loops and, given stacks, with calls */
@@ -86,7 +87,7 @@ typedef struct HlLoop {
 HlLoop *hl_loop_new(HlSite site);
 void hl_loop_free(HlLoop *loop);
 
-/* For a loop in a system header, the innermost call from the user's own code; else NULL. */
+/* Its `user_call`, or NULL if it has none. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);
 
 /* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it

@@ -4,11 +4,12 @@ enum {
     ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
     ENTRY_WINDOW = 24,  /* instructions before a loop that stand for one entry into it */
     EXIT_WINDOW = 6,
-    /* A loop's samples over those of its entry and exit. A remainder loop has at most a few dozen
-     * iterations; a fall-back is also entered for counts of two or three. */
-    LONG_REMAINDER = 30,
-    LONG_FALLBACK = 5,
-    GUARD_SAMPLES = 3,
+    /* A scalar loop's samples over those of its entry and exit, for a body of SMALL_BODY
+     * instructions. Counts too small for the vector body stay below the first. */
+    SHORT_RATIO = 20,
+    LONG_RATIO = 40,
+    SMALL_BODY = 16,
+    SURE_SAMPLES = 25, /* from which none at the entry and exit means something */
 };
 
 #define MOSTLY_VECTOR 0.7
@@ -224,22 +225,12 @@ static uint64_t samples_around(const HlCodeLoop *loop, const HlTally *tallies)
     return sum;
 }
 
-/* The samples in tests that only a count large enough for the vector body gets to. */
-static uint64_t samples_in_guards(const HlMachine *machine, const HlCodeLoop *scalar,
-                                  const HlTally *tallies)
+static uint64_t size_of(const HlCodeLoop *loop)
 {
-    uint64_t sum = 0;
-    for (guint i = 0; i < machine->versions->len; i++) {
-        const HlVersion *version = version_at(machine, i);
-        if (is_packed(version->form) && version->tally.samples)
-            return 0;
-        for (const HlBlock *block = version->loop->header->dominator;
-             version->part == HL_PART_VECTOR_BODY && block &&
-             !hl_block_dominates(block, scalar->header);
-             block = block->dominator)
-            sum += samples_between(tallies, block->first, block->end);
-    }
-    return sum;
+    uint64_t count = 0;
+    HL_EACH (const HlBlock, block, loop->blocks)
+        count += block->end - block->first;
+    return count;
 }
 
 /* Clang has one scalar loop for both the remainder and the fall-back, and GCC sends the shortest
@@ -257,12 +248,12 @@ static void estimate_runs(HlMachine *machine, const HlTally *tallies)
     const uint64_t inside = scalar->tally.samples;
     const uint64_t around =
         MAX(samples_around(scalar->loop, tallies), machine->parts[HL_PART_SETUP].samples);
-    const uint64_t factor = scalar->part == HL_PART_FALLBACK ? LONG_FALLBACK : LONG_REMAINDER;
-    const uint64_t guards = samples_in_guards(machine, scalar->loop, tallies);
-    if ((inside >= factor / 2 && inside >= factor * around) ||
-        (guards >= GUARD_SAMPLES && guards * 5 >= around))
+    const uint64_t scaled =
+        around * CLAMP(size_of(scalar->loop), SMALL_BODY, 3 * SMALL_BODY) / SMALL_BODY;
+    if (inside >= SURE_SAMPLES && inside >= LONG_RATIO * scaled)
         machine->runs = HL_RUNS_LONG;
-    else if (around < 2)
+    else if ((around < 2 || inside > SHORT_RATIO * scaled) &&
+             machine->parts[HL_PART_VECTOR_BODY].samples * 10 < inside)
         machine->runs = HL_RUNS_UNKNOWN;
     if (machine->runs != HL_RUNS_LONG)
         return;

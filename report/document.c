@@ -115,18 +115,26 @@ static void put_advice(HlJson *json, const HlLoop *loop)
     hl_json_end_array(json);
 }
 
+static void put_call(HlJson *json, const char *key, const HlCall *call)
+{
+    if (!call) {
+        hl_json_null(json, key);
+        return;
+    }
+    hl_json_object(json, key);
+    put_file(json, call->site.file);
+    hl_json_positive(json, "line", call->site.line);
+    hl_json_string(json, "function", call->function);
+    hl_json_end_object(json);
+}
+
 static void put_calls(HlJson *json, const HlLoop *loop)
 {
     hl_json_array(json, "call_sites");
-    for (guint i = 0; i < loop->calls->len; i++) {
-        const HlCall *call = &g_array_index(loop->calls, HlCall, i);
-        hl_json_object(json, NULL);
-        put_file(json, call->site.file);
-        hl_json_positive(json, "line", call->site.line);
-        hl_json_string(json, "function", call->function);
-        hl_json_end_object(json);
-    }
+    for (guint i = 0; i < loop->calls->len; i++)
+        put_call(json, NULL, &g_array_index(loop->calls, HlCall, i));
     hl_json_end_array(json);
+    put_call(json, "user_call", hl_loop_user_call(loop));
 }
 
 static void put_parts(HlJson *json, const HlLoop *loop)

@@ -68,25 +68,35 @@ static HlFinding switched_off(const HlCase *c)
     return found;
 }
 
+/* Arrays of different element sizes hardly ever overlap. */
+static bool stores_what_it_could_load(const HlCase *c)
+{
+    for (guint i = 0; c->habits && i < c->habits->len; i++)
+        for (guint k = 0; k < c->habits->len; k++) {
+            const HlHabit *store = &g_array_index(c->habits, HlHabit, i),
+                          *other = &g_array_index(c->habits, HlHabit, k);
+            if (store->is_store && i != k && other->size == store->size)
+                return true;
+        }
+    return false;
+}
+
 static HlFinding overlap(const HlCase *c)
 {
-    const HlTrait *trait = HL_TRAIT(c, MAY_ALIAS) ?: HL_TRAIT(c, MAYBE_DEPENDENT);
-    const bool tested = (c->flags & HL_REMARK_VERSIONED) ||
-                        (hl_case_store(c) && (c->compiler != HL_COMPILER_GCC || !c->loop->says) &&
-                         (trait || !c->traits || !c->traits->complete));
-    if (!tested)
+    const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT) ?: HL_TRAIT(c, MAY_ALIAS);
+    const bool tested =
+        (c->flags & HL_REMARK_VERSIONED) || ((c->compiler != HL_COMPILER_GCC || !c->loop->says) &&
+                                             (trait || !c->traits || !c->traits->complete));
+    if (!tested || !stores_what_it_could_load(c))
         return undecided;
-    const bool one_pair = trait && !hl_case_trait(c, trait->kind, trait);
+    const char *which = "its arrays overlap";
+    if (trait && (trait->kind == HL_TRAIT_MAYBE_DEPENDENT || !hl_case_trait(c, trait->kind, trait)))
+        which = hl_intern_printf("%s and %s overlap", trait->name, trait->other);
+    else if (trait)
+        which = hl_intern_printf("%s overlaps another array", trait->name);
     HlFinding found =
-        CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s %s %s%s",
-              share_of_part(c->machine, HL_PART_FALLBACK), trait ? trait->name : "its",
-              one_pair ? "and"
-              : trait  ? "overlaps"
-                       : "arrays",
-              one_pair ? trait->other
-              : trait  ? "another array"
-                       : "overlap",
-              one_pair ? " overlap" : "");
+        CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s",
+              share_of_part(c->machine, HL_PART_FALLBACK), which);
     found.trait = trait;
     found.habit = hl_case_store(c);
     return found;
@@ -100,17 +110,19 @@ static HlFinding bypassed(const HlCase *c, const GArray *blockers)
     const HlFinding *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
     if (own && own->habit && machine->runs == HL_RUNS_LONG)
         return *own;
-    if (machine->runs == HL_RUNS_SHORT)
+    const HlFinding *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
+    const bool by_stride =
+        strided && strided->habit && !strided->habit->amount && !machine->form.gathers;
+    const HlFinding if_long = by_stride ? *strided : overlap(c);
+    if (machine->runs == HL_RUNS_LONG)
+        return if_long;
+    if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && c->loop->ran && c->habits))
         return CAUSE(
             SHORT_TRIP_COUNT,
             "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
             share_of_part(machine, HL_PART_VECTOR_BODY));
-    if (machine->runs != HL_RUNS_LONG)
-        return undecided;
-    const HlFinding *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
-    if (strided && strided->habit && !strided->habit->amount && !machine->form.gathers)
-        return *strided;
-    return overlap(c);
+    return (HlFinding){.text = "its vector body is bypassed, but the samples are too few to tell a "
+                               "short count from an overlap"};
 }
 
 static HlFinding by_flags_or_cost(const HlCase *c)
@@ -243,6 +255,10 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
         HL_EACH (const HlNote, note, loop->notes)
             if (loop->says == HL_SAYS_VECTORIZED)
                 loop->vector_bits = MAX(loop->vector_bits, note->remark->vector_bits);
+    if (loop->ran == HL_RAN_VECTOR && loop->says == HL_SAYS_NOT_VECTORIZED)
+        g_ptr_array_add(loop->evidence,
+                        (void *)"it is vector code already, from intrinsics or packed statements, "
+                                "so the compiler's verdict does not matter");
     add_evidence(&c, blockers, &cause);
     hl_add_hints(&c, &cause, blockers);
 }

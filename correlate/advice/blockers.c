@@ -122,6 +122,20 @@ static unsigned count_exits(const HlCase *c)
     return c->habits ? hl_machine_scalar_version(c->machine)->loop->exits->len : 0;
 }
 
+/* The function that a failed check calls, such as "__assert_fail"; NULL if it is not known. */
+static const char *failure_routine(const HlCase *c, const HlHabit *exit)
+{
+    const HlCode *code = c->machine->code;
+    HL_EACH (const HlBlock, next, hl_code_instruction(code, exit->instruction)->block->successors) {
+        const HlBlock *block = next;
+        while (block->dead_end && block->successors->len)
+            block = block->successors->pdata[0];
+        if (block->dead_end)
+            return hl_demangle(hl_code_instruction(code, block->end - 1)->callee);
+    }
+    return NULL;
+}
+
 static HlFinding early_exit(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, EARLY_EXIT);
@@ -132,7 +146,7 @@ static HlFinding early_exit(const HlCase *c)
                      "%s may leave the loop early, so the count is not known on entry",
                      trait->name);
     if (error)
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, error, NULL,
+        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, error, failure_routine(c, error),
                      "a check that throws or aborts may leave the loop in any iteration");
     if ((data && counts && !HL_TRAIT(c, UNCOUNTED) && (!c->traits || c->traits->counted)) ||
         (!c->habits && HL_STATED(c, EARLY_EXIT)))
@@ -166,10 +180,11 @@ static HlFinding recurrence(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, RECURRENCE);
     const HlHabit *habit = HL_HABIT(c, RECURRENCE) ?: HL_HABIT(c, MEMORY_RECURRENCE);
+    /* Vectors no longer than the distance are still possible. */
     if (trait && trait->amount > 1)
-        return FOUND(RECURRENCE, HL_WEIGHT_INHERENT, trait, habit, trait->name,
-                     "%s was written %" G_GINT64_FORMAT " iterations earlier", trait->name,
-                     trait->amount);
+        return FOUND(RECURRENCE, trait->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE, trait,
+                     habit, trait->name, "%s was written %" G_GINT64_FORMAT " iterations earlier",
+                     trait->name, trait->amount);
     if (trait)
         return FOUND(RECURRENCE, HL_WEIGHT_INHERENT, trait, habit, trait->name,
                      "%s is the result of %s iteration", trait->name,
@@ -288,9 +303,13 @@ static HlFinding control_flow(const HlCase *c)
         return FOUND(CONTROL_FLOW, weight, store, skipped, name_of(store),
                      "only some iterations store%s%s, which takes a masked store",
                      store ? " to " : "", name_of(store) ?: "");
-    if (trap && c->spelling->no_traps && !hl_case_has_fast_math(c))
+    if (hl_case_fears_traps(c))
         return FOUND(CONTROL_FLOW, habit ? weight : HL_WEIGHT_POSSIBLE, trap, habit, NULL,
                      "this arithmetic might trap, so it is not done for iterations that skip it");
+    /* A branch that became a conditional move is no obstacle, unless the compiler names branches.
+     */
+    if (c->habits && !habit && !HL_HINTED(c, EARLY_EXIT))
+        return nothing;
     return FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, branch, habit, NULL,
                  "the branch here could not become a mask");
 }
@@ -305,15 +324,14 @@ static HlFinding indirect_access(const HlCase *c)
         habit = !habit || (each->is_store && !habit->is_store) ? each : habit;
     if (!trait && !habit)
         return nothing;
-    const char *access = name_of(trait) ?: "an access";
     if (trait && trait->is_update)
         return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, trait, habit, trait->name,
-                     "two iterations may update the same %s", access);
+                     "two iterations may update the same %s", trait->name);
     if (trait ? trait->is_store : habit->is_store)
         return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, trait, habit, name_of(trait),
-                     "%s stores to scattered places", access);
+                     "%s goes to scattered places", name_of(trait) ?: "the store");
     return FOUND(INDIRECT_ACCESS, HL_WEIGHT_LIKELY, trait, habit, name_of(trait),
-                 "%s loads from scattered places", access);
+                 "%s comes from scattered places", name_of(trait) ?: "a load");
 }
 
 static HlFinding strided_access(const HlCase *c)

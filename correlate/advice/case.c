@@ -1,5 +1,7 @@
 #include "correlate/advice/case.h"
 
+#include "ccff/base/pattern.h"
+
 static void read_notes(HlCase *c)
 {
     HL_EACH (const HlNote, note, c->loop->notes) {
@@ -163,4 +165,30 @@ bool hl_case_is_baseline(const HlCase *c)
 bool hl_case_has_avx(const HlCase *c)
 {
     return target_of(c) == TARGET_AVX;
+}
+
+static bool skips_arithmetic(const HlCase *c)
+{
+    static HlPattern may_trap = {
+        .source = "^v?(?:(?:add|sub|mul|div|comi|fn?m(?:add|sub)\\d+)s[sd]|cvtt?s[sd]2s[isd])$"};
+    const HlCodeLoop *loop = hl_machine_scalar_version(c->machine)->loop;
+    HL_EACH (const HlBlock, block, loop->blocks) {
+        bool always = true;
+        HL_EACH (const HlBlock, latch, loop->latches)
+            always &= hl_block_dominates(block, latch);
+        for (uint32_t i = block->first; !always && i < block->end; i++)
+            if (hl_match_string(
+                    &may_trap,
+                    ZydisMnemonicGetString(hl_code_instruction(c->machine->code, i)->mnemonic),
+                    NULL))
+                return true;
+    }
+    return false;
+}
+
+bool hl_case_fears_traps(const HlCase *c)
+{
+    return c->spelling->no_traps &&
+           !relaxed(c, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
+           (HL_TRAIT(c, CONDITIONAL_FP) || (HL_HABIT(c, BRANCH) && skips_arithmetic(c)));
 }

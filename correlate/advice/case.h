@@ -56,3 +56,6 @@ bool hl_case_is_very_cheap(const HlCase *c);
 /* Whether the code is known to be for x86-64 without AVX, or with it. */
 bool hl_case_is_baseline(const HlCase *c);
 bool hl_case_has_avx(const HlCase *c);
+
+/* Whether the compiler keeps a branch because floating-point arithmetic behind it might trap. */
+bool hl_case_fears_traps(const HlCase *c);

@@ -14,6 +14,7 @@ typedef struct {
     const HlCase *c;
     const HlFinding *cause;
     bool fortran;
+    bool hopeless;  /* something else that no flag can lift is in the way too */
     bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
 } Hinter;
 
@@ -41,11 +42,17 @@ static const char *simd_directive(const Hinter *h, const char *clause)
                             clause, on ? "" : ", with ", on ? "" : c->spelling->simd);
 }
 
+/* A loop of the standard library or of Eigen is not the user's to rewrite. */
+static bool is_library(const HlCase *c)
+{
+    return c->loop->site.file->is_system && c->language == HL_LANGUAGE_CXX;
+}
+
 /* Whether the loop is the user's to edit, and of a form that OpenMP takes. */
 static bool takes_simd(const Hinter *h)
 {
     const HlSourceLoop *source = h->c->loop->source;
-    return !h->dependent && !hl_loop_user_call(h->c->loop) &&
+    return !h->dependent && !is_library(h->c) &&
            (!source || source->kind == HL_SOURCE_FOR || source->kind == HL_SOURCE_RANGE_FOR ||
             source->kind == HL_SOURCE_DO);
 }
@@ -85,7 +92,10 @@ static void none(const Hinter *h)
     /* Eigen's intrinsics follow -march; those in users' code have the width that they name. */
     const bool by_hand = !strstr(loop->site.file->name, "Eigen/") &&
                          (HL_TRAIT(c, INTRINSIC) || loop->says == HL_SAYS_NOT_VECTORIZED);
-    if (loop->vector_bits != 128 || by_hand || !hl_case_is_baseline(c))
+    /* Wider vectors do not help a loop that hardly fills the narrow ones. */
+    const bool brief =
+        c->machine && c->machine->parts[HL_PART_VECTOR_BODY].weight * 4 < loop->self.weight * 3;
+    if (loop->vector_bits != 128 || by_hand || brief || !hl_case_is_baseline(c))
         return;
     loop->why = loop->why ?: "it uses 128 bits only because no -march was given";
     hl_hint(c, "march", PROMISE,
@@ -142,6 +152,12 @@ static void aliasing(const Hinter *h)
 
 static void overlap(const Hinter *h)
 {
+    if (h->cause->trait && h->cause->trait->kind == HL_TRAIT_MAYBE_DEPENDENT) {
+        hl_hint(h->c, "leave", REWRITE,
+                "leave it: %s is so close to %s that iterations really depend on each other",
+                h->cause->trait->name, h->cause->trait->other);
+        return;
+    }
     const HlLoop *loop = h->c->loop;
     const HlCall *call = hl_loop_user_call(loop)
                              ?: loop->calls->len ? &g_array_index(loop->calls, HlCall, 0)
@@ -180,7 +196,7 @@ static void fp_reduction(const Hinter *h)
     const HlTrait *trait = h->cause->trait;
     const char *operation = trait ? trait->other : h->cause->habit ? h->cause->habit->name : NULL;
     const bool extreme = operation && *operation == 'm';
-    const HlCall *call = hl_loop_user_call(c->loop);
+    const HlCall *call = is_library(c) ? hl_loop_user_call(c->loop) : NULL;
     /* `omp simd` also promises that the loop's stores overlap nothing. */
     const bool stores =
         HL_TRAIT(c, MAY_ALIAS) || (trait && trait->in_memory) || (!c->traits && hl_case_store(c));
@@ -248,12 +264,18 @@ static void recurrence(const Hinter *h)
 static void early_exit(const Hinter *h)
 {
     const HlHabit *habit = h->cause->habit;
-    if (habit && habit->kind == HL_HABIT_ERROR_EXIT)
+    const bool check = habit && habit->kind == HL_HABIT_ERROR_EXIT;
+    const char *routine = check && !h->cause->trait ? h->cause->name ?: "" : "";
+    if (strstr(routine, "__assert_fail"))
+        hl_hint(
+            h->c, "no-assert", PROMISE,
+            "add -DNDEBUG, or assert once outside the loop (only if the assertion cannot fail)");
+    else if (strstr(routine, "_gfortran_runtime_error"))
+        hl_hint(h->c, "no-assert", PROMISE,
+                "compile this file without -fcheck (only if its subscripts are in bounds)");
+    else if (check)
         hl_hint(h->c, "hoist-check", REWRITE, "make the check once, before or after the loop%s",
-                h->fortran ? "; if it comes from -fcheck=bounds, drop that flag"
-                : h->c->language == HL_LANGUAGE_CXX && !h->cause->trait
-                    ? ", and index with [] in place of at()"
-                    : "");
+                strstr(routine, "out_of_range") ? ", and index with [] in place of at()" : "");
     else
         hl_hint(h->c, "block-search", REWRITE,
                 "if it usually runs long, test a block of elements at a time and leave only "
@@ -273,8 +295,7 @@ static void control_flow(const Hinter *h)
     }
     const bool store = trait ? trait->kind == HL_TRAIT_CONDITIONAL_STORE
                              : habit && habit->kind == HL_HABIT_CONDITIONAL_STORE;
-    const bool traps = HL_TRAIT(c, CONDITIONAL_FP) && c->spelling->no_traps &&
-                       !hl_case_has_fast_math(c) && !HL_LAST_FLAG(c->options, "-fno-trapping-math");
+    const bool traps = hl_case_fears_traps(c);
     const char *select = h->fortran ? "merge()" : "?:";
     if (traps && !store)
         hl_hint(c, "no-trapping-math", SAFE,
@@ -412,16 +433,49 @@ static void not_enabled(const Hinter *h)
 static void outer_loop(const Hinter *h)
 {
     const HlLoop *loop = h->c->loop;
-    if (loop->own.weight * 2 > loop->total.weight)
+    if (loop->own.weight * 2 > loop->total.weight && !h->hopeless)
         hl_hint(h->c, "split-loop", REWRITE,
                 "most of its time is outside its inner loops: move that work into a loop of its "
                 "own, or make "
                 "the inner counts compile-time constants");
+    else if (loop->own.samples)
+        hl_hint(h->c, "leave", REWRITE, "leave it: only its inner loops could be vectorized");
+}
+
+static void unknown(const Hinter *h)
+{
+    const HlCase *c = h->c;
+    HlLoop *loop = c->loop;
+    if (loop->why || !hl_loop_is_scalar(loop))
+        return;
+    loop->why = "the evidence does not show the cause";
+    if (!loop->says || (c->compiler == HL_COMPILER_GCC && !(c->flags & HL_REMARK_FIRST_ATTEMPT)))
+        hl_hint(c, "more-feedback", SAFE, "to learn more, compile with %s", c->spelling->feedback);
+    else
+        hl_hint(c, "bisect", REWRITE,
+                "to find it, take statements out of a copy of the loop until that vectorizes");
+}
+
+static void spare_library(const HlCase *c, const HlFinding *cause)
+{
+    const HlCauses within = HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
+                            HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
+                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP);
+    GArray *hints = c->loop->hints;
+    if (!is_library(c) || !(within & HL_CAUSE_BIT(cause->cause)) || !hints->len ||
+        g_array_index(hints, HlHint, hints->len - 1).safety != REWRITE)
+        return;
+    g_array_set_size(hints, hints->len - 1);
+    if (!hints->len)
+        hl_hint(c, "leave", REWRITE,
+                "leave it, as the loop is the library's: call it less often, or write your own for "
+                "this case");
 }
 
 void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers)
 {
     static void (*const hinters[HL_CAUSE_COUNT])(const Hinter *) = {
+        [HL_CAUSE_UNKNOWN] = unknown,
         [HL_CAUSE_NONE] = none,
         [HL_CAUSE_ALIASING] = aliasing,
         [HL_CAUSE_OVERLAP_AT_RUN_TIME] = overlap,
@@ -442,9 +496,11 @@ void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blocker
         [HL_CAUSE_NOT_ENABLED] = not_enabled,
         [HL_CAUSE_OUTER_LOOP] = outer_loop,
     };
-    Hinter hinter = {c, cause, c->language == HL_LANGUAGE_FORTRAN, HL_TRAIT(c, MAYBE_DEPENDENT)};
+    Hinter hinter = {c, cause, c->language == HL_LANGUAGE_FORTRAN, false,
+                     HL_TRAIT(c, MAYBE_DEPENDENT)};
     for (guint i = 0; i < blockers->len; i++) {
         const HlFinding *other = &g_array_index(blockers, HlFinding, i);
+        hinter.hopeless |= other->weight == HL_WEIGHT_INHERENT;
         hinter.dependent |=
             other->cause == HL_CAUSE_RECURRENCE ||
             (other->cause == HL_CAUSE_INDIRECT_ACCESS && other->weight >= HL_WEIGHT_CERTAIN);
@@ -454,4 +510,5 @@ void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blocker
         HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) && !(c->traits && c->traits->complete);
     if (hinters[cause->cause])
         hinters[cause->cause](&hinter);
+    spare_library(c, cause);
 }

@@ -21,8 +21,8 @@ static bool parse_topics(char **lists, unsigned *topics)
 static int run(const HlCommand *command, int argc, char **argv)
 {
     static const HlFormat formats[] = {
-        {"text", hl_write_annotated},
-        {"json", hl_write_json_report},
+        {"text", hl_write_annotated, HL_ALL_LOOPS},
+        {"json", hl_write_json_report, HL_ALL_LOOPS},
         {0},
     };
     g_auto(HlSession) session = {0};

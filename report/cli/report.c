@@ -3,8 +3,8 @@
 static int run(const HlCommand *command, int argc, char **argv)
 {
     static const HlFormat formats[] = {
-        {"text", hl_write_text_report},
-        {"json", hl_write_json_report},
+        {"text", hl_write_text_report, HL_SAMPLED_LOOPS},
+        {"json", hl_write_json_report, HL_ALL_LOOPS},
         {0},
     };
     g_auto(HlSession) session = {0};

@@ -128,7 +128,7 @@ static bool check_event(const HlSession *session)
     return false;
 }
 
-bool hl_session_analyze(HlSession *session)
+bool hl_session_analyze(HlSession *session, HlCoverage coverage)
 {
     const char *fallback[] = {
         g_file_test("hotloop.data", G_FILE_TEST_EXISTS) ? "hotloop.data" : "perf.data", NULL};
@@ -148,7 +148,7 @@ bool hl_session_analyze(HlSession *session)
         return false;
     HlResolver *resolver =
         hl_resolver_new((const char **)session->roots, (const char **)session->maps);
-    session->analysis = hl_analyze(session->inputs, resolver, session->problems);
+    session->analysis = hl_analyze(session->inputs, resolver, coverage, session->problems);
     return true;
 }
 
@@ -167,7 +167,7 @@ static const HlFormat *choose_format(const HlSession *session, const HlFormat *f
 int hl_session_run(HlSession *session, const HlFormat *formats)
 {
     const HlFormat *format = choose_format(session, formats);
-    if (!format || !hl_session_analyze(session))
+    if (!format || !hl_session_analyze(session, format->coverage))
         return HL_EXIT_USAGE;
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GError) error = NULL;

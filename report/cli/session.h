@@ -24,11 +24,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlSession, hl_session_clear)
  * false after saying what was wrong. */
 bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptionEntry *own,
                       int argc, char **argv);
-bool hl_session_analyze(HlSession *session);
+bool hl_session_analyze(HlSession *session, HlCoverage coverage);
 
 typedef struct {
     const char *name;
     HlWriter write;
+    HlCoverage coverage;
 } HlFormat;
 
 /* Analyzes, writes in the chosen one of `formats` (the first is the default, and the last has no

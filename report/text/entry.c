@@ -171,10 +171,23 @@ void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, 
     if (!put_source(page, analysis, loop) && loop->why)
         put_field(page, "why", HL_STYLE_NOTE, loop->why);
     put_user_call(page, analysis, loop);
-    put_compiler_words(page, loop);
+    if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)
+        put_compiler_words(page, loop);
     for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
         put_field(page, i ? "or " : "fix", HL_STYLE_GOOD,
                   g_array_index(loop->hints, HlHint, i).text);
     if (loop->also)
         put_field(page, "also", HL_STYLE_NOTE, loop->also);
+}
+
+void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
+                   unsigned first)
+{
+    put_title(page, analysis, loop, rank);
+    hl_put(page, HL_STYLE_FAINT, "        as in %u", first);
+    const HlCall *call = loop->calls->len ? &g_array_index(loop->calls, HlCall, 0) : NULL;
+    if (call && call->site.file)
+        hl_put(page, HL_STYLE_FAINT, "; this copy is inlined at %s:%u", call->site.file->name,
+               call->site.line);
+    hl_put_newline(page);
 }

@@ -12,8 +12,7 @@ enum {
 static bool needs_attention(const HlLoop *loop)
 {
     return loop->hints->len ||
-           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL &&
-            loop->cause != HL_CAUSE_OUTER_LOOP);
+           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL);
 }
 
 static void put_sentence(HlPage *page, HlStyle style, const char *text)
@@ -132,6 +131,13 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
             g_ptr_array_add(shown, loop);
 }
 
+/* Copies of one loop that fare the same. */
+static bool are_alike(const HlLoop *a, const HlLoop *b)
+{
+    return !hl_site_compare(&a->site, &b->site) && a->cause == b->cause && a->ran == b->ran &&
+           !hl_site_compare(&a->user_call.site, &b->user_call.site);
+}
+
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
     put_answer(page, analysis);
@@ -142,7 +148,13 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
         pick(shown, analysis, view, true);
     for (guint i = 0; i < shown->len; i++) {
         hl_put_newline(page);
-        hl_put_entry(page, analysis, shown->pdata[i], i + 1);
+        guint twin = 0;
+        while (!are_alike(shown->pdata[twin], shown->pdata[i]))
+            twin++;
+        if (twin < i)
+            hl_put_repeat(page, analysis, shown->pdata[i], i + 1, twin + 1);
+        else
+            hl_put_entry(page, analysis, shown->pdata[i], i + 1);
     }
     if (!shown->len)
         put_functions(page, analysis);
@@ -177,8 +189,7 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
     put_caveat(page, analysis);
     const HlLoop *last = NULL;
     HL_EACH (const HlLoop, loop, missed) {
-        /* Further copies of a loop that fail in the same way add nothing. */
-        if (last && !hl_site_compare(&last->site, &loop->site) && last->cause == loop->cause)
+        if (last && are_alike(last, loop))
             continue;
         last = loop;
         if (listed++ >= (view->top ?: UINT_MAX)) {

@@ -145,7 +145,7 @@ def test_annotate_shows_missed_inlining_of_hot_calls_only(sampled):
 
 
 def test_system_headers_are_shown(sampled):
-    root = sampled("drivers/stb.c", "clang-19", "record", arguments=("3",))
+    root = sampled("drivers/stb.c", "clang-19", "record", arguments=("8",))
     text = hotloop("report", *INPUTS, cwd=root).stdout
     assert "/usr/include/stb/stb_image_write.h:" in text and "if (a[i] != b[i]) break;" in text
     assert len(text.splitlines()) < 60

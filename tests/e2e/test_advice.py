@@ -1,0 +1,182 @@
+"""Hints name the user's own things, and work when followed."""
+
+import platform
+import re
+
+import pytest
+from support import hotloop, line_of, need, report, run
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
+COMPILERS = ["gcc", "clang-19"]
+REMARKS = {
+    "gcc": ["-fopt-info-vec-inline-optimized-missed"],
+    "clang-19": [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")],
+}
+
+
+def check(directory, compiler, text, *flags, others=(), name="k.c"):
+    """The loops of a library built from `text`, from its binary and remarks."""
+    need(compiler)
+    (directory / name).write_text(text)
+    remarks = REMARKS["clang-19" if "clang" in compiler else "gcc"]
+    command = [compiler, "-g", *flags, *remarks, "-shared", "-fPIC", name, *others, "-o", "k.so"]
+    (directory / "k.log").write_text(run(*command, cwd=directory).stderr)
+    return report("k.so", "k.log", cwd=directory)["loops"]
+
+
+def flags_in(hint):
+    return re.findall(r"(?<= )-[fOmD][\w=-]+", hint["text"].split(" (")[0])
+
+
+def kernel(body, parameters="float *restrict y, const float *restrict x", result="void"):
+    return f"#include <math.h>\n{result} f({parameters}, long n)\n{{\n{body}\n}}\n"
+
+
+def each(statement):
+    return f"for (long i = 0; i < n; i++)\n{statement}"
+
+
+SUM = kernel("float total = 0;\n" + each("total += x[i] * y[i];\nreturn total;"), result="float")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("level", ["-O2", "-O3"])
+@pytest.mark.parametrize(
+    "text, cause, hint_id",
+    [
+        (kernel(each("y[i] = sqrtf(x[i]);")), "math-errno", "no-math-errno"),
+        (kernel(each("y[i] = expf(x[i]);")), "math-errno", "vector-math"),
+        (kernel(each("y[i] = floorf(x[i]);")), "unsupported-operation", "march"),
+        (SUM, "fp-reduction", "reassociate"),
+    ],
+    ids=["sqrt", "exp", "floor", "sum"],
+)
+def test_flags_work(tmp_path, compiler, level, text, cause, hint_id):
+    [before] = check(tmp_path, compiler, text, level)
+    assert (before["ran"], before["cause"]) == ("scalar", cause)
+    [hint] = [hint for hint in before["hints"] if hint["id"] == hint_id]
+    [after] = check(tmp_path, compiler, text, level, *flags_in(hint))
+    assert (after["ran"], after["cause"]) == ("vector", "none")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("level", ["-O2", "-O3"])
+def test_reduction_pragma_comes_first_and_works(tmp_path, compiler, level):
+    hint = check(tmp_path, compiler, SUM, level)[0]["hints"][0]
+    pragma = re.search(r"'(#pragma[^']*)'", hint["text"])[1]
+    assert (pragma, hint["safety"]) == ("#pragma omp simd reduction(+:total)", "changes-rounding")
+    mended = SUM.replace("for (", f"{pragma}\nfor (")
+    loops = check(tmp_path, compiler, mended, level, *flags_in(hint))
+    assert [loop["ran"] for loop in loops] == ["vector"]
+
+
+def test_fortran_spelling(tmp_path):
+    text = (
+        "real function f(x, n)\nreal :: x(n), acc\nacc = 0\ndo i = 1, n\n"
+        "acc = acc + x(i) * x(i)\nend do\nf = acc\nend\n"
+    )
+    [loop] = check(tmp_path, "gfortran", text, "-O3", name="k.f90")
+    assert "'!$omp simd reduction(+:acc)'" in loop["hints"][0]["text"]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(
+    "statement",
+    ["y[i + 1] = y[i] * x[i];", "y[(int)x[i]] += 1;", "{ y[i + 1] = y[i] + 1; *x += y[i]; }"],
+)
+def test_no_promise_against_a_dependence(tmp_path, compiler, statement):
+    for loop in check(tmp_path, compiler, kernel(each(statement), "float *y, float *x"), "-O3"):
+        for hint in loop["hints"] if loop["ran"] == "scalar" else []:
+            assert not re.search("restrict|ivdep|simd|assume_safety", hint["text"])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_bound_is_named(tmp_path, compiler):
+    text = "struct s { char *p; long n; };\nvoid f(struct s *b) {\n"
+    [loop] = check(tmp_path, compiler, text + "for (long i = 0; i < b->n; i++) b->p[i]++; }", "-O3")
+    assert loop["cause"] == "aliasing" and "b->n" in loop["hints"][0]["text"]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_unoptimized_build(tmp_path, compiler):
+    [loop] = check(tmp_path, compiler, kernel(each("y[i] = x[i] + 1;")), "-O0")
+    assert loop["cause"] == "not-enabled" and "without optimization" in loop["evidence"][0]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_narrow_vectors(tmp_path, compiler):
+    text = kernel(each("y[i] = x[i] + 1;"))
+    [narrow] = check(tmp_path, compiler, text, "-O3")
+    [wide] = check(tmp_path, compiler, text, "-O3", *flags_in(narrow["hints"][0]))
+    assert (narrow["vector_bits"], wide["vector_bits"], wide["hints"]) == (128, 256, [])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_intrinsics(tmp_path, compiler):
+    body = "for (long i = 0; i < n; i += 4) _mm_store_ps(y + i, _mm_sqrt_ps(_mm_load_ps(x + i)));"
+    [loop] = check(tmp_path, compiler, "#include <xmmintrin.h>\n" + kernel(body), "-O3")
+    assert (loop["ran"], loop["cause"], loop["hints"]) == ("vector", "none", [])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_wrong_loop_order(tmp_path, compiler):
+    body = "for (long c = 0; c < n; c++)\nfor (long r = 0; r < n; r++)\ny[r * n + c] += x[r * n + c];"
+    loops = check(tmp_path, compiler, kernel(body), "-O2")
+    [inner] = [loop for loop in loops if loop["line"] == 5]
+    hints = [hint["text"] for hint in inner["hints"]]
+    assert inner["ran"] == "vector" or hints[0].startswith("swap the c and r loops")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_why_a_call_was_not_inlined(tmp_path, compiler):
+    loop_text = kernel(each("y[i] = gain(x[i]);"))
+    hidden = '__attribute__((visibility("hidden"))) float gain(float v)'
+    (tmp_path / "gain.c").write_text(hidden + " { return 2 * v; }\n")
+    [apart] = check(tmp_path, compiler, f"{hidden};\n{loop_text}", "-O3", others=["gain.c"])
+    assert apart["cause"] == "call" and re.search("gain.* in gain.c.*-flto", str(apart["hints"]))
+    marked = "__attribute__((noinline)) static float gain(float v) { return 2 * v; }\n"
+    [kept] = check(tmp_path, compiler, marked + loop_text, "-O3")
+    assert kept["hints"][0]["text"].startswith("remove noinline from gain")
+
+
+def test_another_architecture(tmp_path):
+    [loop] = check(tmp_path, "aarch64-linux-gnu-gcc", kernel(each("y[i] = x[i] + 1;")), "-O3")
+    assert (loop["line"], loop["compiler_says"], loop["ran"]) == (4, "vectorized", "unknown")
+    assert "only x86-64 is decoded" in hotloop("report", "k.so", "k.log", cwd=tmp_path).stdout
+
+
+def test_binary_alone_and_without_source(tmp_path):
+    check(tmp_path, "gcc", SUM, "-O3")
+    assert [loop["cause"] for loop in report("k.so", cwd=tmp_path)["loops"]] == ["fp-reduction"]
+    (tmp_path / "k.c").unlink()
+    [loop] = report("k.so", "k.log", cwd=tmp_path)["loops"]
+    assert (loop["line"], loop["compiler_says"], loop["cause"]) == (5, "vectorized", "fp-reduction")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
+def test_library_loops_show_the_users_call(tmp_path, compiler):
+    text = (
+        "#include <algorithm>\n#include <numeric>\n"
+        "double f(double *x, long n) { return std::accumulate(x, x + n, 0.0); }\n"
+        "void g(double *x, long n) { std::sort(x, x + n); }\n"
+    )
+    loops = check(tmp_path, compiler, text, "-O3", "-Wl,-Bsymbolic", name="k.cpp")
+    for name, line in ("std::accumulate", 3), ("std::__unguarded_partition", 4):
+        calls = [loop["user_call"] for loop in loops if loop["function"].startswith(name)]
+        assert calls and {(call["file"], call["line"]) for call in calls} == {("k.cpp", line)}
+
+
+def test_assembly(sampled):
+    root = sampled("examples/heat.f90", "gfortran", "text", "-fno-inline")
+    text = hotloop("annotate", "--asm", "--function", "smooth", cwd=root).stdout
+    assert re.search(r"%  vector-body: \d+ instructions", text)
+    assert re.search(r"\d%  +[0-9a-f]+ . (mul|add)ps .* line 11", text)
+
+
+def test_colour_channels_never_reach_the_vector_body(sampled):
+    root = sampled("drivers/stb.c", "clang-19", "record", arguments=("8",))
+    line = line_of("/usr/include/stb/stb_image_resize.h", "STBIR__DECODE(STBIR_TYPE_UINT8, ") + 5
+    loops = report("hotloop.data", "feedback", cwd=root)["loops"]
+    [loop] = [each for each in loops if each["line"] == line and each["samples"]]
+    assert (loop["compiler_says"], loop["ran"]) == ("vectorized", "scalar")
+    assert loop["cause"] == "short-trip-count"
