@@ -1,5 +1,7 @@
 #include "correlate/machine.h"
 
+#include "correlate/binary/habits.h"
+
 enum {
     ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
     ENTRY_WINDOW = 24,  /* instructions before a loop that stand for one entry into it */
@@ -95,6 +97,23 @@ typedef struct {
     uint64_t by_width[4]; /* 64 to 512 bits */
 } Sorter;
 
+/* A vector loop that then branches and stores lane by lane has not turned its branch into a mask.
+ */
+static HlForm form_of(const HlCode *code, const HlCodeLoop *loop)
+{
+    HlForm form = hl_loop_form(code, loop);
+    if (form.kind != HL_FORM_VECTOR || loop->blocks->len < 4)
+        return form;
+    g_autoptr(GArray) habits = hl_loop_habits(code, loop);
+    unsigned lanes = 0;
+    for (guint i = 0; i < habits->len; i++) {
+        const HlHabit *habit = &g_array_index(habits, HlHabit, i);
+        lanes += habit->kind == HL_HABIT_CONDITIONAL_STORE && habit->size <= sizeof(double);
+    }
+    form.kind = lanes > 1 ? HL_FORM_MIXED : form.kind;
+    return form;
+}
+
 static void sort_versions(Sorter *sorter)
 {
     HlMachine *machine = sorter->machine;
@@ -102,7 +121,7 @@ static void sort_versions(Sorter *sorter)
         HlVersion *version = version_at(machine, i);
         /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
         version->form = version->loop->inner->len ? (HlForm){.kind = HL_FORM_SCALAR}
-                                                  : hl_loop_form(machine->code, version->loop);
+                                                  : form_of(machine->code, version->loop);
         machine->has_inner |= version->loop->inner->len > 0;
         sorter->has_vector_loop |= is_packed(version->form);
         spread(sorter->before_any, version->loop, false);

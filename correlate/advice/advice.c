@@ -114,7 +114,11 @@ static HlFinding bypassed(const HlCase *c, const GArray *blockers)
     const bool by_stride =
         strided && strided->habit && !strided->habit->amount && !machine->form.gathers;
     const HlFinding if_long = by_stride ? *strided : overlap(c);
-    if (machine->runs == HL_RUNS_LONG)
+    /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
+     */
+    const bool never_unit =
+        by_stride && HL_TRAIT(c, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
+    if (machine->runs == HL_RUNS_LONG || never_unit)
         return if_long;
     if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && c->loop->ran && c->habits))
         return CAUSE(
@@ -156,14 +160,20 @@ static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
         c->hinted & ~(cheap || HL_HINTED(c, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(COST_MODEL));
+    /* Most branches in the source become masks; only the machine code shows one that did not. */
     if (!found && !(cheap && HL_HINTED(c, NOT_ENABLED)))
-        found = first_with(blockers, HL_WEIGHT_LIKELY, ANY);
+        found = first_with(blockers, HL_WEIGHT_LIKELY,
+                           c->habits || HL_HINTED(c, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
     if (found)
         return *found;
     const HlFinding flagged = by_flags_or_cost(c);
     if (flagged.weight)
         return flagged;
-    if (HL_HINTED(c, COST_MODEL) && (c->habits || c->traits || HL_STATED(c, COST_MODEL)))
+    /* The same words can stand for a blocker, so they count only where one would have been seen. */
+    const bool seen_whole =
+        c->habits || (c->traits && c->traits->complete &&
+                      !(c->compiler == HL_COMPILER_GCC && HL_HINTED(c, NOT_ENABLED)));
+    if (HL_HINTED(c, COST_MODEL) && (seen_whole || HL_STATED(c, COST_MODEL)))
         return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
     if (__builtin_popcount(c->stated) == 1 && !c->habits)
         return (HlFinding){.cause = (HlCause)__builtin_ctz(c->stated),
@@ -194,7 +204,7 @@ static HlFinding decide(const HlCase *c, const GArray *blockers)
     if (machine ? machine->replaced != NULL : HL_HINTED(c, LIBRARY_CALL) && !loop->says)
         return CAUSE(LIBRARY_CALL, "it became a call to %s",
                      machine ? machine->replaced : "a library routine");
-    if (loop->ran == HL_RAN_VECTOR)
+    if (machine ? loop->ran == HL_RAN_VECTOR : HL_TRAIT(c, INTRINSIC) != NULL)
         return (HlFinding){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
         return said_vectorized(c, blockers);

@@ -73,6 +73,8 @@ static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabit
 
 static bool is_wide_data(const HlDatum *value)
 {
+    if (value->op == HL_OP_LINEAR && value->count == 1)
+        value = value->in[0];
     return value->op == HL_OP_LOAD && value->size == 8 && value->motion == HL_MOTION_DATA &&
            !value->next;
 }
