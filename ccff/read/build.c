@@ -1,0 +1,37 @@
+#include "ccff/read/build.h"
+
+#include <string.h>
+
+HlBuild *hl_build_new(void)
+{
+    HlBuild *build = g_new0(HlBuild, 1);
+    build->command = g_ptr_array_new();
+    build->hashes = g_array_new(false, false, sizeof(HlSourceHash));
+    build->remarks = hl_remarks_new();
+    return build;
+}
+
+void hl_build_free(HlBuild *build)
+{
+    if (!build)
+        return;
+    g_ptr_array_unref(build->command);
+    g_array_unref(build->hashes);
+    hl_remarks_free(build->remarks);
+    g_free(build);
+}
+
+const char *hl_source_hash(const char *path)
+{
+    g_autofree char *text = NULL;
+    size_t size;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &text, &size, NULL))
+        return NULL;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    const char *at = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), *end = text + size;
+    for (const char *cr; (cr = memmem(at, (size_t)(end - at), "\r\n", 2)); at = cr + 1)
+        g_checksum_update(sum, (const guchar *)at, cr - at);
+    g_checksum_update(sum, (const guchar *)at, end - at);
+    return hl_intern(g_checksum_get_string(sum));
+}
