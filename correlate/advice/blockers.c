@@ -261,7 +261,7 @@ static HlFinding fp_reduction(const HlCase *c)
         in_order || HL_STATED(c, FP_REDUCTION) || c->options->has_flags || (habit && !c->hinted);
     const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
     const char *operation = trait ? trait->other : habit ? habit->name : NULL;
-    const char *into = trait ? hl_intern_printf(" into %s", trait->name) : "";
+    const char *into = trait ? hl_intern_printf(" in '%s'", trait->name) : "";
     if (operation && *operation == 'm')
         return FOUND(FP_REDUCTION, weight, trait, habit, name_of(trait),
                      "the floating-point %simum%s must keep its order, because of NaNs and -0",
@@ -269,7 +269,7 @@ static HlFinding fp_reduction(const HlCase *c)
     return FOUND(FP_REDUCTION, weight, trait, habit, name_of(trait),
                  "the floating-point %s%s must keep its order%s",
                  g_strcmp0(operation, "*") ? "sum" : "product", into,
-                 in_order ? ", so the vector's lanes are taken one by one" : "");
+                 in_order ? ", so it is done lane by lane" : "");
 }
 
 static HlFinding control_flow(const HlCase *c)

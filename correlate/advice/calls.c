@@ -5,6 +5,7 @@
 #include "correlate/advice/callee.h"
 #include "correlate/advice/hints.h"
 #include "correlate/names.h"
+#include "correlate/source/tokens.h"
 
 typedef enum {
     KEPT_UNKNOWN,
@@ -52,17 +53,39 @@ static const HlNote *find_refusal(const HlCase *c, const char *callee)
     return NULL;
 }
 
-static bool is_marked_noinline(const HlCase *c, HlSite declared)
+static bool says_noinline(const GArray *tokens, HlTokenRange range)
 {
-    HlSource *source = hl_sites_source(c->analysis->sites, declared.file);
-    const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
-    for (uint32_t line = function ? function->first_line : 1; function && line <= function->line;
-         line++) {
-        g_autofree char *text = g_ascii_strdown(hl_source_line(source, line), -1);
+    for (uint32_t at = range.begin; at < range.end; at++) {
+        g_autofree char *text = g_ascii_strdown(hl_token(tokens, at)->text, -1);
         if (strstr(text, "noinline") || strstr(text, "noipa"))
             return true;
     }
     return false;
+}
+
+static bool is_marked_noinline(const HlCase *c, HlSite declared)
+{
+    HlSource *source = hl_sites_source(c->analysis->sites, declared.file);
+    const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
+    if (!function)
+        return false;
+    const HlSyntax *syntax = hl_source_syntax(source);
+    const HlTokenRange prefix = {hl_function_syntax(function)->whole.begin,
+                                 hl_function_syntax(function)->parameters.begin};
+    for (uint32_t at = prefix.begin; at < prefix.end; at++) {
+        const HlMacro *macro = hl_token(syntax->tokens, at)->macro;
+        if (macro && says_noinline(syntax->macro_tokens, macro->body))
+            return true;
+    }
+    return says_noinline(syntax->tokens, prefix);
+}
+
+static const HlScope *callee_of(const HlCase *c, const HlHabit *habit)
+{
+    const uint64_t target =
+        habit ? hl_code_instruction(c->machine->code, habit->instruction)->target : 0;
+    return target ? hl_scope_function(hl_binary_locate(c->machine->code->binary, target).scope)
+                  : NULL;
 }
 
 static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
@@ -70,9 +93,7 @@ static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
     if (!habit)
         return KEPT_UNKNOWN;
     const HlCode *code = c->machine->code;
-    const uint64_t target = hl_code_instruction(code, habit->instruction)->target;
-    const HlScope *callee =
-        target ? hl_scope_function(hl_binary_locate(code->binary, target).scope) : NULL;
+    const HlScope *callee = callee_of(c, habit);
     if (!callee || g_str_has_suffix(callee->name, "@plt"))
         return HL_LAST_FLAG(c->options, "-fPIC", "-fpic") ? KEPT_UNKNOWN : KEPT_LIBRARY;
     *declared = hl_site(c->analysis->sites, &callee->declared);
@@ -80,6 +101,14 @@ static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
            : is_marked_noinline(c, *declared)     ? KEPT_NOINLINE
            : callee->unit != code->function->unit ? KEPT_ELSEWHERE
                                                   : KEPT_UNKNOWN;
+}
+
+static bool has_loops(const HlCase *c, const HlHabit *habit)
+{
+    const HlScope *callee = callee_of(c, habit);
+    g_autoptr(HlCode) code =
+        callee && callee->unit ? hl_code_decode(c->machine->code->binary, callee) : NULL;
+    return code && code->loops->len;
 }
 
 static void add_callee_time(const HlCase *c, const char *callee)
@@ -198,6 +227,12 @@ void hl_add_call_hints(const HlCase *c, const HlFinding *call)
                 "fill an array with random numbers first, and read that in the loop");
         break;
     default:
+        if (has_loops(c, call->habit)) {
+            hl_hint(c, "leave", HL_SAFETY_REWRITE,
+                    "leave it: %s has loops of its own, and those are what could be vectorized",
+                    hl_name_plain(name));
+            break;
+        }
         add_callee_time(c, name);
         hint_inlining(c, call);
     }

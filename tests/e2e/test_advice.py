@@ -180,3 +180,12 @@ def test_colour_channels_never_reach_the_vector_body(sampled):
     [loop] = [each for each in loops if each["line"] == line and each["samples"]]
     assert (loop["compiler_says"], loop["ran"]) == ("vectorized", "scalar")
     assert loop["cause"] == "short-trip-count"
+
+
+def test_a_callee_with_loops_is_not_to_be_inlined(tmp_path):
+    text = "#define KEEP __attribute__((noinline)) static\n"
+    text += "KEEP void step(float *y, long n) { while (n--) y[n] *= 2; }\n"
+    text += "KEEP float gain(float v) { return 2 * v; }\n"
+    loops = check(tmp_path, "gcc", text + kernel(each("step(y, i);") + each("y[i] = gain(x[i]);")), "-O3")
+    hints = [loop["hints"][0]["text"] for loop in loops if loop["cause"] == "call"]
+    assert hints[0].startswith("leave it: step has loops") and hints[1].startswith("remove noinline")
