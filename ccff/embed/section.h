@@ -18,7 +18,8 @@ GBytes *hl_section_pack(HlBuild *build);
 bool hl_section_recognize(const char *head, size_t size);
 
 /* Each HlPacked of such a file, or of all members of an archive; empty if it has none. A block that
- * is damaged or of a newer version becomes a problem, and the others are kept. */
+ * is damaged or of a newer version becomes a problem, and the others are kept. The array owns its
+ * elements. Here and in hl_section_add, an error leaves out the path. */
 GPtrArray *hl_section_find(const char *path, HlProblems *problems, GError **error);
 
 /* NULL, with a problem, for a damaged block. */

@@ -1,0 +1,47 @@
+/* The file formats that can hold a .ccff section. Error messages leave out the file's name. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+#define HL_SECTION_NAME ".ccff"
+
+typedef struct {
+    bool (*recognize)(const char *head, size_t size);
+    /* Adds the GBytes of each .ccff section to `sections`. */
+    bool (*find)(GBytes *file, GPtrArray *sections, GError **error);
+    /* Adds to `pieces` the GBytes that, end to end, are `file` with `data` added to its section. */
+    bool (*add)(GBytes *file, const GString *data, GPtrArray *pieces, GError **error);
+} HlContainer;
+
+extern const HlContainer hl_container_elf, hl_container_coff;
+
+/* An unsigned number in a header. */
+typedef struct {
+    size_t offset, size;
+} HlField;
+
+static inline uint64_t hl_field_get(const char *header, HlField field, bool big_endian)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < field.size; i++)
+        value = value << 8 | (uint8_t)header[field.offset + (big_endian ? i : field.size - 1 - i)];
+    return value;
+}
+
+static inline void hl_field_set(char *header, HlField field, bool big_endian, uint64_t value)
+{
+    for (size_t i = 0; i < field.size; i++, value >>= 8)
+        header[field.offset + (big_endian ? field.size - 1 - i : i)] = (char)(value & 0xff);
+}
+
+/* Whether `count` items of `size` bytes at `offset` lie within `total` bytes. */
+static inline bool hl_fits(uint64_t offset, uint64_t count, uint64_t size, uint64_t total)
+{
+    return offset <= total && count <= (total - offset) / size;
+}
+
+static inline void hl_append_zeros(GString *out, size_t count)
+{
+    for (; count; count--)
+        g_string_append_c(out, 0);
+}

@@ -1,0 +1,193 @@
+/* Finding blocks in files, and adding them. */
+#include "ccff/embed/section.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ccff/embed/archive.h"
+#include "ccff/embed/block.h"
+#include "ccff/embed/container.h"
+
+static const HlContainer *const containers[] = {&hl_container_elf, &hl_container_coff};
+
+static const HlContainer *container_of(const char *head, size_t size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(containers); i++)
+        if (containers[i]->recognize(head, size))
+            return containers[i];
+    return NULL;
+}
+
+bool hl_section_recognize(const char *head, size_t size)
+{
+    return container_of(head, size) || hl_archive_recognize(head, size);
+}
+
+static bool fail_with_errno(GError **error, const char *what)
+{
+    return hl_fail(error, HL_ERROR_FAILED, "%s: %s", what, g_strerror(errno));
+}
+
+static GBytes *map_file(const char *path, struct stat *status, GError **error)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
+    g_autoptr(GMappedFile) mapped = NULL;
+    if (file < 0 || fstat(file, status))
+        fail_with_errno(error, "cannot open it");
+    else if (!S_ISREG(status->st_mode))
+        hl_fail(error, HL_ERROR_FAILED, "not a regular file; name a program, library or object");
+    else
+        mapped = g_mapped_file_new_from_fd(file, false, error);
+    if (file >= 0)
+        close(file);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+static bool refuse_format(GError **error)
+{
+    return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
+                   "not an ELF, PE or COFF file; name a program, library or object");
+}
+
+typedef struct {
+    const char *path;
+    GPtrArray *packed;
+    HlProblems *problems;
+    GHashTable *seen; /* the files that a thin archive has named; NULL inside one of them */
+} Search;
+
+static bool search_object(const Search *search, GBytes *file, const char *holder, GError **error)
+{
+    const HlContainer *container =
+        container_of(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    g_autoptr(GPtrArray) sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    if (!container)
+        return refuse_format(error);
+    if (!container->find(file, sections, error))
+        return false;
+    HL_EACH (GBytes, section, sections)
+        hl_blocks_scan(section, holder, search->packed, search->problems);
+    return true;
+}
+
+static bool search_file(Search *search, const char *holder, GError **error);
+
+/* A member may lie in an ordinary archive, whose path then stands once for each of its members. */
+static void search_thin_member(const Search *search, const char *name, const char *holder,
+                               GError **error)
+{
+    g_autofree char *dir = g_path_get_dirname(search->path);
+    g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : dir, name, NULL);
+    if (search->seen && g_hash_table_add(search->seen, g_strdup(path)))
+        search_file(&(Search){path, search->packed, search->problems, NULL}, holder, error);
+}
+
+static void search_member(const char *name, GBytes *bytes, void *data)
+{
+    const Search *search = data;
+    const char *holder = hl_intern_printf("%s(%s)", search->path, name);
+    g_autoptr(GError) error = NULL;
+    if (bytes)
+        search_object(search, bytes, holder, &error);
+    else
+        search_thin_member(search, name, holder, &error);
+    if (error && !g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT))
+        hl_problem_from_error(search->problems, holder, error);
+}
+
+static bool search_file(Search *search, const char *holder, GError **error)
+{
+    struct stat status;
+    g_autoptr(GBytes) file = map_file(search->path, &status, error);
+    if (!file)
+        return false;
+    if (!hl_archive_recognize(g_bytes_get_data(file, NULL), g_bytes_get_size(file)))
+        return search_object(search, file, holder, error);
+    g_autoptr(GError) damage = NULL;
+    if (!hl_archive_each(file, search_member, search, &damage))
+        hl_problem_from_error(search->problems, holder, damage);
+    return true;
+}
+
+GPtrArray *hl_section_find(const char *path, HlProblems *problems, GError **error)
+{
+    g_autoptr(GPtrArray) packed = hl_packed_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!search_file(&(Search){path, packed, problems, seen}, hl_intern(path), error))
+        return NULL;
+    return g_steal_pointer(&packed);
+}
+
+static bool write_pieces(int file, const GPtrArray *pieces)
+{
+    HL_EACH (GBytes, piece, pieces) {
+        size_t left;
+        const char *at = g_bytes_get_data(piece, &left);
+        for (ssize_t done; left; at += done, left -= (size_t)done)
+            if ((done = TEMP_FAILURE_RETRY(write(file, at, left))) < 0)
+                return false;
+    }
+    return true;
+}
+
+/* Where the owner cannot be kept, the copy must not run with the rights of the new one. */
+static bool copy_permissions(int file, const struct stat *old)
+{
+    const bool same_owner = !fchown(file, old->st_uid, old->st_gid);
+    return !fchmod(file, old->st_mode & (same_owner ? ALLPERMS : ACCESSPERMS));
+}
+
+static bool replace_file(const char *path, const struct stat *old, const GPtrArray *pieces,
+                         GError **error)
+{
+    g_autofree char *target = realpath(path, NULL); /* a symbolic link stays one */
+    g_autofree char *dir = g_path_get_dirname(target ?: path);
+    g_autofree char *temporary = g_build_filename(dir, ".hotloop-XXXXXX", NULL);
+    const int file = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+    if (file < 0)
+        return fail_with_errno(error, "cannot write in its directory");
+    const bool written = write_pieces(file, pieces) && copy_permissions(file, old);
+    if (!close(file) && written && !rename(temporary, target ?: path))
+        return true;
+    fail_with_errno(error, "cannot write it");
+    unlink(temporary);
+    return false;
+}
+
+/* Those of `blocks` that are not among `stored`, end to end and each once. */
+static GString *join_new(const GPtrArray *blocks, const GPtrArray *stored)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    HL_EACH (const HlPacked, packed, stored)
+        g_hash_table_add(known, packed->bytes);
+    GString *data = g_string_new(NULL);
+    HL_EACH (GBytes, block, blocks)
+        if (g_hash_table_add(known, block))
+            g_string_append_len(data, g_bytes_get_data(block, NULL),
+                                (gssize)g_bytes_get_size(block));
+    return data;
+}
+
+bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error)
+{
+    struct stat status;
+    g_autoptr(GBytes) file = map_file(path, &status, error);
+    if (!file)
+        return false;
+    size_t size;
+    const char *head = g_bytes_get_data(file, &size);
+    if (hl_archive_recognize(head, size))
+        return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
+                       "it is an archive; embed into its objects, or into the linked program");
+    g_autoptr(GPtrArray) stored = hl_packed_array_new();
+    if (!search_object(&(Search){.path = path, .packed = stored}, file, path, error))
+        return false;
+    g_autoptr(GString) data = join_new(blocks, stored);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    return !data->len || (container_of(head, size)->add(file, data, pieces, error) &&
+                          replace_file(path, &status, pieces, error));
+}
