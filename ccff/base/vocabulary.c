@@ -3,6 +3,7 @@
 static const char *const compilers[] = {
     [HL_COMPILER_GCC] = "gcc",
     [HL_COMPILER_CLANG] = "clang",
+    [HL_COMPILER_NVHPC] = "nvhpc",
 };
 
 static const char *const kinds[] = {
@@ -64,11 +65,21 @@ const char *hl_cause_name(HlCause cause)
 static bool find(const char *const *names, unsigned count, const char *name, unsigned *index)
 {
     for (unsigned i = 0; i < count; i++)
-        if (g_str_equal(names[i], name)) {
+        if (names[i] && g_str_equal(names[i], name)) {
             *index = i;
             return true;
         }
     return false;
+}
+
+bool hl_compiler_parse(const char *name, HlCompiler *compiler)
+{
+    return find(compilers, G_N_ELEMENTS(compilers), name, compiler);
+}
+
+bool hl_kind_parse(const char *name, HlKind *kind)
+{
+    return find(kinds, G_N_ELEMENTS(kinds), name, kind);
 }
 
 bool hl_topic_parse(const char *name, HlTopic *topic)

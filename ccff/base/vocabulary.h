@@ -7,6 +7,7 @@ typedef enum {
     HL_COMPILER_UNKNOWN,
     HL_COMPILER_GCC,
     HL_COMPILER_CLANG,
+    HL_COMPILER_NVHPC, /* and PGI, its earlier name */
 } HlCompiler;
 
 typedef enum {
@@ -68,5 +69,7 @@ const char *hl_kind_name(HlKind kind);
 const char *hl_topic_name(HlTopic topic);
 const char *hl_cause_name(HlCause cause);
 
+bool hl_compiler_parse(const char *name, HlCompiler *compiler);
+bool hl_kind_parse(const char *name, HlKind *kind);
 bool hl_topic_parse(const char *name, HlTopic *topic);
 bool hl_cause_parse(const char *name, HlCause *cause);
