@@ -1,8 +1,10 @@
 #include "correlate/analysis.h"
 
 #include "correlate/advice/advice.h"
+#include "correlate/advice/options.h"
 #include "correlate/binary/code.h"
 #include "correlate/callers.h"
+#include "correlate/embedded.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
 #include "correlate/verdicts.h"
@@ -36,9 +38,10 @@ static const HlUnit *find_main_unit(const HlAnalysis *analysis)
 
 static void check_inputs(const HlAnalysis *analysis)
 {
-    if (!analysis->notes->len)
+    if (!analysis->has_feedback)
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
-                   "no compiler feedback was among the inputs; %s",
+                   "there is no compiler feedback; build with 'hotloop cc' before the compiler's "
+                   "name, or %s",
                    hl_advice_feedback_flags(analysis->main_unit));
     if (analysis->profile && analysis->profile->samples < ENOUGH_SAMPLES)
         hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
@@ -102,13 +105,17 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->lines = g_ptr_array_new_with_free_func(g_free);
     analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
     analysis->codes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_code_free);
+    analysis->builds = g_hash_table_new(NULL, NULL);
+    analysis->unpacked = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
     g_autoptr(HlSpots) spots = hl_spots_locate(analysis);
     hl_tally_functions(analysis, spots);
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);
+    hl_embedded_load(analysis, inputs, coverage);
     analysis->notes = hl_notes_place(inputs->remarks, analysis->sites);
+    analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
     check_inputs(analysis);
     return analysis;
@@ -120,6 +127,8 @@ void hl_analysis_free(HlAnalysis *analysis)
         return;
     g_ptr_array_unref(analysis->loops);
     g_ptr_array_unref(analysis->codes);
+    g_hash_table_unref(analysis->builds);
+    g_ptr_array_unref(analysis->unpacked);
     g_ptr_array_unref(analysis->notes);
     g_ptr_array_unref(analysis->lines);
     g_ptr_array_unref(analysis->functions);
@@ -133,4 +142,12 @@ double hl_share(const HlAnalysis *analysis, HlTally tally)
 {
     const uint64_t all = analysis->profile ? analysis->profile->weight : 0;
     return all ? (double)tally.weight / (double)all : 0;
+}
+
+const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUnit *unit,
+                                          const HlFile *file)
+{
+    const HlBuild *build = g_hash_table_lookup(
+        analysis->builds, unit ? hl_site(analysis->sites, &unit->source).file : file);
+    return hl_build_options(unit ? unit->producer : NULL, build ? build->command : NULL);
 }

@@ -29,13 +29,17 @@ typedef struct {
     GPtrArray *codes;         /* HlCode, which the loops point into */
     GHashTable *outside;      /* HlImage to the HlTally of its samples that are in no loop */
     const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
+    GHashTable *builds;  /* the HlFile of a unit's main file to its HlBuild, where that is known */
+    GPtrArray *unpacked; /* the HlBuilds that it owns */
+    bool has_feedback;
     HlSites *sites;
     HlProblems *problems;
 } HlAnalysis;
 
 typedef enum {
     HL_ALL_LOOPS,
-    HL_SAMPLED_LOOPS, /* given a profile, loops without samples get no cause; this is quicker */
+    HL_SAMPLED_LOOPS, /* given a profile, units without samples stay packed, and loops without
+                         samples get no cause */
 } HlCoverage;
 
 /* Takes over `resolver`. The inputs and problems must outlive the result. */
@@ -46,3 +50,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAnalysis, hl_analysis_free)
 
 /* From 0 to 1; 0 without a profile. */
 double hl_share(const HlAnalysis *analysis, HlTally tally);
+
+/* How a unit was compiled or, for a NULL unit, a main file: by the debug info and the feedback. */
+const struct HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUnit *unit,
+                                                 const HlFile *file);

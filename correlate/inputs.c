@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ccff/read/ccff_xml.h"
 #include "correlate/profile/formats.h"
 #include "correlate/record/recording.h"
 
@@ -64,14 +65,44 @@ static bool is_object_file(const char *head, size_t size)
     return size > EI_NIDENT + 1 && (head[EI_NIDENT] | head[EI_NIDENT + 1]) == ET_REL;
 }
 
+/* An executable, library, object or archive. Of those in a directory, only linked ELF files count
+ * as binaries, since their objects hold the same code again. */
+static bool read_container(Loader *loader, const HlInput *input, const char *path, Origin origin,
+                           GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "a binary cannot be read from a pipe; name its file");
+    size_t size;
+    const char *head = hl_input_head(input, &size);
+    const bool has_code = size >= SELFMAG && !memcmp(head, ELFMAG, SELFMAG) &&
+                          !(origin == FOUND && is_object_file(head, size));
+    if (has_code && !read_binary(loader, path, error))
+        return false;
+    GPtrArray *blocks = hl_section_find(path, loader->problems, error);
+    if (!blocks)
+        return has_code;
+    g_ptr_array_add(loader->inputs->sections, blocks);
+    g_ptr_array_extend(loader->inputs->packed, blocks, NULL, NULL);
+    return has_code || blocks->len ||
+           hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
+                   "it holds no feedback; build it with 'hotloop cc', or add a log with 'hotloop "
+                   "embed'");
+}
+
 /* Returns whether the input gave something, which it may have despite an error. */
 static bool read_by_content(Loader *loader, HlInput *input, const char *path, Origin origin,
                             GError **error)
 {
     size_t size;
     const char *head = hl_input_head(input, &size);
-    if (size >= SELFMAG && !memcmp(head, ELFMAG, SELFMAG))
-        return !(origin == FOUND && is_object_file(head, size)) && read_binary(loader, path, error);
+    if (hl_section_recognize(head, size))
+        return read_container(loader, input, path, origin, error);
+    if (hl_ccff_recognize(head, size)) {
+        const guint before = loader->inputs->builds->len;
+        hl_ccff_read(input, loader->inputs->builds, error);
+        return loader->inputs->builds->len > before;
+    }
     if (!hl_profile_recognize(input))
         return read_feedback(loader, input, path, error);
     if (origin == NAMED)
@@ -168,6 +199,9 @@ HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems
     HlInputs *inputs = g_new0(HlInputs, 1);
     inputs->remarks = hl_remarks_new();
     inputs->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)hl_binary_close);
+    inputs->builds = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
+    inputs->packed = g_ptr_array_new();
+    inputs->sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     inputs->log_dirs = g_ptr_array_new();
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -205,6 +239,9 @@ void hl_inputs_free(HlInputs *inputs)
     hl_remarks_free(inputs->remarks);
     hl_profile_free(inputs->profile);
     g_ptr_array_unref(inputs->binaries);
+    g_ptr_array_unref(inputs->builds);
+    g_ptr_array_unref(inputs->packed);
+    g_ptr_array_unref(inputs->sections);
     g_ptr_array_unref(inputs->log_dirs);
     g_free(inputs);
 }

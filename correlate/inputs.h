@@ -1,6 +1,7 @@
 /* Sorting the user's inputs by content, and reading each into its model. */
 #pragma once
 
+#include "ccff/embed/section.h"
 #include "ccff/read/feedback.h"
 #include "correlate/binary/binary.h"
 #include "correlate/profile/profile.h"
@@ -9,6 +10,9 @@ typedef struct {
     HlRemarks *remarks;
     HlProfile *profile;  /* NULL without one */
     GPtrArray *binaries; /* HlBinary: those named, or found in a directory */
+    GPtrArray *builds;   /* HlBuild: the documents of CCFF XML files */
+    GPtrArray *packed;   /* HlPacked: the blocks in binaries, objects and archives */
+    GPtrArray *sections; /* the arrays that own those */
     GPtrArray *log_dirs; /* where feedback was found; interned */
     unsigned usable;     /* how many inputs gave something */
 } HlInputs;

@@ -1,10 +1,12 @@
 #include "correlate/sites.h"
 
+#include "ccff/read/build.h"
 #include "correlate/source/tokens.h"
 
 struct HlSites {
     HlResolver *resolver;
     HlProblems *problems;
+    GHashTable *hashes;  /* HlFile to the hash that it should have */
     GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
@@ -21,6 +23,7 @@ HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems)
     HlSites *sites = g_new0(HlSites, 1);
     sites->resolver = resolver;
     sites->problems = problems;
+    sites->hashes = g_hash_table_new(NULL, NULL);
     sites->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_source_free);
     return sites;
 }
@@ -30,6 +33,7 @@ void hl_sites_free(HlSites *sites)
     if (!sites)
         return;
     g_hash_table_unref(sites->sources);
+    g_hash_table_unref(sites->hashes);
     hl_resolver_free(sites->resolver);
     g_free(sites);
 }
@@ -39,14 +43,37 @@ HlSite hl_site(HlSites *sites, const HlPlace *place)
     return (HlSite){hl_resolve(sites->resolver, place), place->line, place->column};
 }
 
+void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash)
+{
+    /* Units that saw different texts of a header cannot all match. */
+    const char *known = g_hash_table_lookup(sites->hashes, file);
+    if (hash)
+        g_hash_table_insert(sites->hashes, (void *)file,
+                            (void *)(known && known != hash ? hl_intern("") : hash));
+}
+
+static bool has_changed(HlSites *sites, const HlFile *file)
+{
+    const char *expected = g_hash_table_lookup(sites->hashes, file);
+    const char *actual = expected ? hl_source_hash(file->local) : NULL;
+    if (!actual || actual == expected)
+        return false;
+    hl_problem(
+        sites->problems, HL_PROBLEM_SOURCE_CHANGED,
+        "%s has changed since it was compiled, so its text is not shown; build again, or point "
+        "--map at the version that was built",
+        file->name);
+    return true;
+}
+
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
 {
     void *source = NULL;
     if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    source = hl_source_open(file->local, &error);
-    if (!source)
+    source = has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
+    if (error)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);
     g_hash_table_insert(sites->sources, (void *)file, source);

@@ -21,7 +21,10 @@ void hl_sites_free(HlSites *sites);
 
 HlSite hl_site(HlSites *sites, const HlPlace *place);
 
-/* Reads a file on first use. NULL where there is no text, and for a NULL file. */
+/* Says, before a file is read, what its hash was when it was compiled. */
+void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
+
+/* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
 
 /* The innermost source loop around a site, or NULL. */

@@ -23,7 +23,7 @@ void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
     read_notes(c);
-    c->options = hl_build_options(loop->unit);
+    c->options = hl_analysis_options(analysis, loop->unit, loop->site.file);
     c->spelling = hl_spelling(c->compiler);
     const HlVersion *scalar = c->machine ? hl_machine_scalar_version(c->machine) : NULL;
     if (scalar)
@@ -125,7 +125,7 @@ bool hl_case_is_very_cheap(const HlCase *c)
     const char *model = HL_LAST_FLAG(c->options, "-fvect-cost-model", "-fno-vect-cost-model");
     if (model)
         return g_str_has_suffix(model, "very-cheap");
-    return c->compiler == HL_COMPILER_GCC && c->options->major >= 12 &&
+    return c->compiler == HL_COMPILER_GCC && (c->options->major >= 12 || c->loop->says) &&
            !g_strcmp0(c->options->level, "-O2") &&
            !HL_LAST_FLAG(c->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }

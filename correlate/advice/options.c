@@ -44,12 +44,19 @@ static HlBuildOptions *parse(const char *producer)
     return options;
 }
 
-const HlBuildOptions *hl_build_options(const HlUnit *unit)
+const HlBuildOptions *hl_build_options(const char *producer, const GPtrArray *command)
 {
     static GHashTable *by_producer;
     if (!by_producer)
         by_producer = g_hash_table_new(NULL, NULL);
-    const char *producer = hl_intern(unit && unit->producer ? unit->producer : "");
+    g_autoptr(GString) text = g_string_new(producer);
+    if (command && command->len && !strstr(text->str, " -")) {
+        g_string_append(text, " -g"); /* so that a command without flags counts as known */
+        HL_EACH (const char, word, command)
+            if (*word == '-' && !strchr(word, ' '))
+                g_string_append_printf(text, " %s", word);
+    }
+    producer = hl_intern(text->str);
     HlBuildOptions *options = g_hash_table_lookup(by_producer, producer);
     if (!options)
         g_hash_table_insert(by_producer, (void *)producer, options = parse(producer));

@@ -1,9 +1,9 @@
-/* How a unit was compiled, as far as its debug info says. */
+/* How a unit was compiled, as far as its debug info and its feedback say. */
 #pragma once
 
-#include "correlate/binary/binary.h"
+#include "ccff/base/base.h"
 
-typedef struct {
+typedef struct HlBuildOptions {
     const char *compiler; /* "GCC 12.2"; NULL if not known */
     unsigned major;       /* of its version */
     bool has_flags;       /* whether flags were recorded; without them the rest says nothing */
@@ -12,8 +12,9 @@ typedef struct {
     char **flags;         /* ends with NULL */
 } HlBuildOptions;
 
-/* `unit` may be NULL. The result lasts as long as the process. */
-const HlBuildOptions *hl_build_options(const HlUnit *unit);
+/* From DW_AT_producer and, where that has no flags, the words of the compile command. Either may be
+ * NULL. The result lasts as long as the process. */
+const HlBuildOptions *hl_build_options(const char *producer, const GPtrArray *command);
 
 /* The last flag that starts with any of `prefixes`, which end with NULL; else NULL. */
 const char *hl_build_last_flag(const HlBuildOptions *options, const char *const *prefixes);

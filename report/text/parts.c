@@ -38,7 +38,7 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     if (profile && profile->threads > 1)
         hl_put(page, HL_STYLE_PLAIN, " in %s", hl_text_count(profile->threads, "thread"));
 
-    const HlBuildOptions *options = hl_build_options(analysis->main_unit);
+    const HlBuildOptions *options = hl_analysis_options(analysis, analysis->main_unit, NULL);
     if (options->compiler)
         hl_put(page, HL_STYLE_PLAIN, ", %s", options->compiler);
     const char *const flags[] = {options->level, options->march,

@@ -1,0 +1,114 @@
+#include "correlate/embedded.h"
+
+#include "ccff/path/path.h"
+
+typedef struct {
+    HlAnalysis *analysis;
+    const HlInputs *inputs;
+    GHashTable *wanted; /* the main files of sampled units; NULL to unpack all */
+    GHashTable *seen;   /* GBytes: an object and the program that it went into hold equal blocks */
+} Unpacker;
+
+static void take_build(HlAnalysis *analysis, const HlInputs *inputs, HlBuild *build)
+{
+    const GPtrArray *remarks = hl_remarks_sorted(build->remarks);
+    HL_EACH (const HlRemark, remark, remarks) {
+        HlRemark placed = *remark;
+        placed.place.dir = placed.place.dir ?: build->source.dir;
+        placed.loop.dir = placed.loop.file ? placed.loop.dir ?: build->source.dir : NULL;
+        hl_remarks_add(inputs->remarks, &placed);
+    }
+    for (guint i = 0; i < build->hashes->len; i++) {
+        const HlSourceHash *source = &g_array_index(build->hashes, HlSourceHash, i);
+        const HlPlace place = {.dir = build->source.dir, .file = source->path};
+        hl_sites_expect(analysis->sites, hl_site(analysis->sites, &place).file, source->hash);
+    }
+    if (build->source.file)
+        g_hash_table_insert(analysis->builds, (void *)hl_site(analysis->sites, &build->source).file,
+                            build);
+    analysis->has_feedback = true;
+}
+
+static bool is_wanted(const Unpacker *unpacker, const HlPacked *packed)
+{
+    if (!unpacker->wanted || !*packed->source)
+        return true;
+    /* By base name, as a block that was embedded from a log may lack the directory. */
+    return g_hash_table_contains(unpacker->wanted, hl_path_base(packed->source));
+}
+
+static void unpack(Unpacker *unpacker, const HlPacked *packed)
+{
+    HlAnalysis *analysis = unpacker->analysis;
+    analysis->has_feedback = true;
+    if (!is_wanted(unpacker, packed) ||
+        !g_hash_table_add(unpacker->seen, g_bytes_ref(packed->bytes)))
+        return;
+    HlBuild *build = hl_section_unpack(packed, analysis->problems);
+    if (!build)
+        return;
+    g_ptr_array_add(analysis->unpacked, build);
+    take_build(analysis, unpacker->inputs, build);
+}
+
+static void want_file(GHashTable *wanted, const char *file)
+{
+    if (file)
+        g_hash_table_add(wanted, (void *)hl_path_base(hl_path_normalize(file)));
+}
+
+static GHashTable *sampled_files(const HlAnalysis *analysis)
+{
+    GHashTable *wanted = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlFunction, function, analysis->functions)
+        if (function->scope && function->scope->unit)
+            want_file(wanted, function->scope->unit->source.file);
+    HL_EACH (const HlLine, line, analysis->lines)
+        if (line->site.file)
+            want_file(wanted, line->site.file->recorded);
+    return wanted;
+}
+
+/* The feedback of a binary that is not the sampled build must not be shown as that build's. */
+static bool is_another_build(const HlAnalysis *analysis, const HlInputs *inputs, const char *holder)
+{
+    HL_EACH (const HlBinary, binary, inputs->binaries) {
+        if (!analysis->profile || g_strcmp0(hl_binary_path(binary), holder) ||
+            !hl_binary_build_id(binary))
+            continue;
+        HL_EACH (const HlImage, image, analysis->images)
+            if (image->binary && hl_binary_build_id(image->binary) == hl_binary_build_id(binary))
+                return false;
+        return true;
+    }
+    return false;
+}
+
+static void unpack_file(Unpacker *unpacker, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) blocks = hl_section_find(path, unpacker->analysis->problems, &error);
+    if (!blocks) {
+        hl_problem_from_error(unpacker->analysis->problems, path, error);
+        return;
+    }
+    HL_EACH (const HlPacked, packed, blocks)
+        unpack(unpacker, packed);
+}
+
+void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage coverage)
+{
+    const bool lazy = analysis->profile && coverage == HL_SAMPLED_LOOPS;
+    g_autoptr(GHashTable) wanted = lazy ? sampled_files(analysis) : NULL;
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Unpacker unpacker = {analysis, inputs, wanted, seen};
+    HL_EACH (HlBuild, build, inputs->builds)
+        take_build(analysis, inputs, build);
+    HL_EACH (const HlPacked, packed, inputs->packed)
+        if (!is_another_build(analysis, inputs, packed->holder))
+            unpack(&unpacker, packed);
+    HL_EACH (const HlImage, image, analysis->images)
+        if (image->owns_binary)
+            unpack_file(&unpacker, hl_binary_path(image->binary));
+}
