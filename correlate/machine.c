@@ -244,6 +244,24 @@ static uint64_t samples_around(const HlCodeLoop *loop, const HlTally *tallies)
     return sum;
 }
 
+/* Whether samples fell in the tests that only a count large enough for the vector body gets to,
+ * while none fell in vector code: then one of those tests fails. */
+static bool fails_a_test(const HlMachine *machine, const HlCodeLoop *scalar, const HlTally *tallies)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < machine->versions->len; i++) {
+        const HlVersion *version = version_at(machine, i);
+        if (is_packed(version->form) && version->tally.samples)
+            return false;
+        for (const HlBlock *block = version->loop->header->dominator;
+             version->part == HL_PART_VECTOR_BODY && block && block->loop == scalar->parent &&
+             !hl_block_dominates(block, scalar->header);
+             block = block->dominator)
+            sum += samples_between(tallies, block->first, block->end);
+    }
+    return sum >= 2;
+}
+
 static uint64_t size_of(const HlCodeLoop *loop)
 {
     uint64_t count = 0;
@@ -269,7 +287,8 @@ static void estimate_runs(HlMachine *machine, const HlTally *tallies)
         MAX(samples_around(scalar->loop, tallies), machine->parts[HL_PART_SETUP].samples);
     const uint64_t scaled =
         around * CLAMP(size_of(scalar->loop), SMALL_BODY, 3 * SMALL_BODY) / SMALL_BODY;
-    if (inside >= SURE_SAMPLES && inside >= LONG_RATIO * scaled)
+    if ((inside >= SURE_SAMPLES && inside >= LONG_RATIO * scaled) ||
+        fails_a_test(machine, scalar->loop, tallies))
         machine->runs = HL_RUNS_LONG;
     else if ((around < 2 || inside > SHORT_RATIO * scaled) &&
              machine->parts[HL_PART_VECTOR_BODY].samples * 10 < inside)

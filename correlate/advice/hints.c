@@ -197,6 +197,8 @@ static void fp_reduction(const Hinter *h)
     const char *operation = trait ? trait->other : h->cause->habit ? h->cause->habit->name : NULL;
     const bool extreme = operation && *operation == 'm';
     const HlCall *call = is_library(c) ? hl_loop_user_call(c->loop) : NULL;
+    /* As in a matrix product: with the loops swapped, the inner one has no sum to keep in order. */
+    hint_interchange(h);
     /* `omp simd` also promises that the loop's stores overlap nothing. */
     const bool stores =
         HL_TRAIT(c, MAY_ALIAS) || (trait && trait->in_memory) || (!c->traits && hl_case_store(c));
@@ -345,8 +347,8 @@ static void indirect_access(const Hinter *h)
                 trait ? " to " : "", trait ? trait->name : "");
     else
         hl_hint(h->c, "reorder-data", REWRITE,
-                "if the data is read this way often, copy it into that order once; gathering %s is "
-                "rarely faster than scalar code",
+                "gathering %s is rarely faster than scalar code: compute the value in place of a "
+                "table, or copy the data into this order once",
                 trait ? trait->name : "it");
 }
 
