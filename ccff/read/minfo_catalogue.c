@@ -43,7 +43,7 @@ static Wording wordings[] = {
     REFUSED(": not countable",
             C(UNKNOWN_TRIP_COUNT) | C(POINTER_CHASE) | C(EARLY_EXIT) | C(ALIASING)),
     REFUSED(": potential early exits", C(EARLY_EXIT) | C(CALL)),
-    REFUSED(": (?:too deeply nested|contains a parallel region)", C(OUTER_LOOP)),
+    REFUSED(": too deeply nested", C(OUTER_LOOP)),
     REFUSED(": contains structure move", C(UNSUPPORTED_OPERATION)),
     REFUSED("\\b", 0),
     {{.source = "^Conflict or overlap between "}, REASON, .suggests = DEPENDENCE},
