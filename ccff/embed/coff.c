@@ -34,9 +34,10 @@ enum {
     LARGEST_FILE_ALIGNMENT = 0x10000,
     CERTIFICATE_DIRECTORY = 4,
     DEBUG_DIRECTORY = 6,
-    /* Readable, discardable data; in an object, aligned to a byte so that blocks touch. */
+    /* Readable, discardable data. In an object it is aligned to a byte, so that blocks touch, and
+     * marked as information, without which GNU ld's --gc-sections drops it. */
     IMAGE_FLAGS = 0x42000040,
-    OBJECT_FLAGS = 0x42100040,
+    OBJECT_FLAGS = 0x42100240,
 };
 
 static const char our_name[NAME_SIZE] = HL_SECTION_NAME, retired_name[NAME_SIZE] = ".unused";
