@@ -289,6 +289,8 @@ static const char *tidy(GString *text)
 
 static void take_text(HlCcffDocument *document, const Frame *frame)
 {
+    if (frame->element == TEXT && !document->is_ours)
+        g_string_replace(document->text, "\xc2\xa0", " ", 0); /* as pasted from a web page */
     const char *text = document->exact ?: tidy(document->text);
     HlRemark *scope = &frame_at(document, frame->scope)->remark;
     HlRemark *message = &frame_at(document, frame->message)->remark;

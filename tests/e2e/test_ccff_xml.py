@@ -48,6 +48,7 @@ SAVED = {
     "no namespace": LONG.replace(' xmlns="http://www.pgroup.com/ccff"', "").encode(),
     "crlf and mark": LONG.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": ('<?xml version="1.0" encoding="UTF-16"?>\n' + LONG).encode("utf-16"),
+    "no-break spaces": LONG.replace("Loop not", "Loop\xa0not").encode(),
     "gzip": gzip.compress(LONG.encode()),
     "prefixed": ElementTree.tostring(ElementTree.fromstring(LONG), xml_declaration=True),
 }

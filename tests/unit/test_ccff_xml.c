@@ -203,6 +203,21 @@ static void test_stored_form(void)
     g_assert_cmpstr(again->str, ==, stored);
 }
 
+static void test_without_our_namespace(void)
+{
+    g_autoptr(GString) text = g_string_new(stored);
+    g_string_replace(text, "urn:hotloop:ccff", "urn:other", 0);
+    g_autoptr(GPtrArray) builds = parse(text->str);
+    const HlBuild *build = builds->pdata[0];
+    g_assert_cmpstr(build->source.file, ==, "lib/a.c");
+    g_assert_cmpstr(build->command->pdata[1], ==, "-DA=b c");
+    const HlRemark *remark = remarks_of(builds, 0)->pdata[0];
+    g_assert_cmpstr(remark->place.file, ==, "a.h");
+    g_assert_cmpuint(remark->place.line, ==, 4);
+    g_assert_cmpstr(remark->function, ==, "f");
+    g_assert_cmpstr(remark->message, ==, "a <b");
+}
+
 static void test_later_names(void)
 {
     g_autoptr(GString) text = g_string_new(stored);
@@ -223,36 +238,34 @@ static void test_later_names(void)
 
 static void test_scopes(void)
 {
-    g_autoptr(GPtrArray) builds = parse(DOCUMENT(
-        MESSAGE(5, "Loop not vectorized: data dependency") "<l><li><ln>g</ln><lf>a.c</lf></"
-                                                           "li><ms>" MESSAGE(
-                                                               5,
-                                                               "Generated vector simd code for the "
-                                                               "loop") "</ms></l>"
-                                                                       "<l><li><ln>h</ln></"
-                                                                       "li><ms>" MESSAGE(
-                                                                           6,
-                                                                           "in an\n    unknown  "
-                                                                           "file") "</ms></"
-                                                                                   "l>" MESSAGE(7,
-                                                                                                "Co"
-                                                                                                "nf"
-                                                                                                "li"
-                                                                                                "ct"
-                                                                                                " o"
-                                                                                                "r "
-                                                                                                "ov"
-                                                                                                "er"
-                                                                                                "la"
-                                                                                                "p "
-                                                                                                "be"
-                                                                                                "tw"
-                                                                                                "ee"
-                                                                                                "n "
-                                                                                                "a "
-                                                                                                "an"
-                                                                                                "d "
-                                                                                                "b")));
+    g_autoptr(GPtrArray) builds = parse(DOCUMENT(MESSAGE(
+        5, "Loop not vectorized: data dependency") "<l><li><ln>g</ln><lf>a.c</lf></"
+                                                   "li><ms>" MESSAGE(
+                                                       5, "Generated vector simd code for the "
+                                                          "loop") "</ms></l>"
+                                                                  "<l><li><ln>h</ln></"
+                                                                  "li><ms>" MESSAGE(
+                                                                      6, "in an\n    unknown  "
+                                                                         "file") "</ms></"
+                                                                                 "l>" MESSAGE(
+                                                                                     7, "Co"
+                                                                                        "nf"
+                                                                                        "li"
+                                                                                        "ct"
+                                                                                        " o"
+                                                                                        "r "
+                                                                                        "ov"
+                                                                                        "er"
+                                                                                        "la"
+                                                                                        "p "
+                                                                                        "be"
+                                                                                        "tw"
+                                                                                        "ee"
+                                                                                        "n "
+                                                                                        "a "
+                                                                                        "an"
+                                                                                        "d "
+                                                                                        "b")));
     const HlRemark *const *remarks = (const HlRemark *const *)remarks_of(builds, 0)->pdata;
     g_assert_cmpuint(remarks_of(builds, 0)->len, ==, 4);
     g_assert_null(remarks[0]->place.file);
@@ -282,22 +295,21 @@ static void test_options(void)
 static void test_several_documents(void)
 {
     g_autoptr(GPtrArray) builds =
-        parse(
-            "<?xml version='1.0' encoding='ISO-8859-1'?><!-- one -->" DOCUMENT(
-                MESSAGE(1, "\xe9\xe9")) "\r\n\xef\xbb\xbf<?xml version='1.0' "
-                                        "encoding='UTF-16'?>" DOCUMENT(MESSAGE(1, "\xc3\xa9\xc3"
-                                                                                  "\xa9")) "<c:"
-                                                                                           "ccff "
-                                                                                           "xmlns:"
-                                                                                           "c='"
-                                                                                           "http://"
-                                                                                           "www."
-                                                                                           "pgroup."
-                                                                                           "com/"
-                                                                                           "ccff'/"
-                                                                                           "><!-- "
-                                                                                           "end "
-                                                                                           "-->\n");
+        parse("<?xml version='1.0' encoding='ISO-8859-1'?><!-- one -->" DOCUMENT(
+            MESSAGE(1, "\xe9\xe9")) "\r\n\xef\xbb\xbf<?xml version='1.0' "
+                                    "encoding='UTF-16'?>" DOCUMENT(MESSAGE(1, "\xc3\xa9\xc3"
+                                                                              "\xa9")) "<c:"
+                                                                                       "ccff "
+                                                                                       "xmlns:"
+                                                                                       "c='"
+                                                                                       "http://"
+                                                                                       "www."
+                                                                                       "pgroup."
+                                                                                       "com/"
+                                                                                       "ccff'/"
+                                                                                       "><!-- "
+                                                                                       "end "
+                                                                                       "-->\n");
     g_assert_cmpuint(builds->len, ==, 3);
     for (guint i = 0; i < 2; i++)
         g_assert_cmpstr(((HlRemark *)remarks_of(builds, i)->pdata[0])->message, ==,
@@ -379,6 +391,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/ccff/round-trip", test_round_trip);
     g_test_add_func("/ccff/stored-form", test_stored_form);
+    g_test_add_func("/ccff/without-our-namespace", test_without_our_namespace);
     g_test_add_func("/ccff/later-names", test_later_names);
     g_test_add_func("/ccff/scopes", test_scopes);
     g_test_add_func("/ccff/options", test_options);
