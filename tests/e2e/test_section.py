@@ -55,7 +55,7 @@ def refused(*arguments):
 
 
 def dump(here, binary, objcopy="objcopy"):
-    run(objcopy, "--dump-section", ".ccff=dump.zst", binary, "/dev/null")
+    run(objcopy, "--dump-section", ".ccff=dump.zst", binary, "scratch")
     return (here / "dump.zst").read_bytes()
 
 
