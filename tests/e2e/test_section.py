@@ -235,8 +235,8 @@ def pe_checksum_holds(data):
     return (total % 0xFFFF or 0xFFFF) + len(data) == struct.unpack_from("<I", data, at)[0]
 
 
-# With five more sections, the table fills the 1,024 bytes of a stripped program's headers.
-@pytest.mark.parametrize("extra", [0, 4, 5])
+# With four more sections, the table fills the 1,024 bytes of a stripped program's headers.
+@pytest.mark.parametrize("extra", [0, 3, 4])
 def test_embedding_into_a_pe_image(here, extra):
     need(MINGW + "gcc", "llvm-readobj-19")
     (here / "x.s").write_text("".join(f'.section .s{i},"dr"\n.byte 1\n' for i in range(extra)))
