@@ -1,0 +1,204 @@
+#include "ccff/embed/launcher/compile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ccff/embed/launcher/run.h"
+#include "ccff/embed/launcher/sieve.h"
+#include "ccff/read/feedback.h"
+
+/* A run with our flags. */
+typedef struct {
+    HlCompile *compile;
+    GPtrArray *argv;
+    HlStreams streams;
+    bool faithful; /* it did all that the user's command would, and the user saw the same */
+    int status;
+    GError *error;
+} Run;
+
+/* Our words go right after the compiler, where no option of the user's takes them as its value. */
+static void insert(GPtrArray *argv, const HlCommandLine *line, const char *word)
+{
+    g_ptr_array_insert(argv, (int)line->compiler + 1, (char *)word);
+}
+
+/* The user's command with debug info, and without the words that have one of `roles`. */
+static GPtrArray *command(const HlCompile *compile, unsigned roles)
+{
+    const HlCommandLine *line = compile->line;
+    GPtrArray *argv;
+    if (hl_command_line_has(line, roles)) {
+        argv = hl_command_line_without(line, roles);
+    } else {
+        argv = g_ptr_array_new_null_terminated(line->words->len, NULL, true);
+        for (const char *const *word = compile->argv; *word; word++)
+            g_ptr_array_add(argv, (char *)*word);
+    }
+    if (line->sources->len && !line->sets_debug) {
+        insert(argv, line, "-g");
+        if (compile->family->default_level && !line->sets_level)
+            insert(argv, line, compile->family->default_level);
+    }
+    return argv;
+}
+
+static int run_plain(const HlCompile *compile, GError **error)
+{
+    g_autoptr(GPtrArray) argv = command(compile, 0);
+    int status;
+    return hl_run_start(argv, (HlStreams){0}, &status, error) ? hl_run_wait() : status;
+}
+
+static void give_up(Run *run, const char *what)
+{
+    hl_fail(&run->compile->lost, HL_ERROR_FAILED, "cannot make %s: %s", what, g_strerror(errno));
+    run->faithful = false;
+}
+
+static bool start(Run *run)
+{
+    return hl_run_start(run->argv, run->streams, &run->status, &run->error);
+}
+
+static void read_remarks(HlCompile *compile, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HlProblems) problems = hl_problems_new();
+    g_autoptr(HlInput) input = hl_input_open(path, &error);
+    if (input && hl_feedback_read(input, compile->remarks, problems, &error))
+        return;
+    /* Code without loops or calls gets no remarks. */
+    if (!compile->lost && !g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT))
+        hl_fail(&compile->lost, HL_ERROR_FAILED, "cannot read the remarks: %s", error->message);
+}
+
+static const char *name_of(int fd)
+{
+    return hl_intern_printf("/dev/fd/%d", fd);
+}
+
+/* A pipe and not a file, which Clang would empty again for each source. */
+static void through_channel(Run *run)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return give_up(run, "a pipe");
+    run->streams.channel = ends[1];
+    const bool started = start(run);
+    close(ends[1]);
+    if (started) {
+        read_remarks(run->compile, name_of(ends[0]));
+        for (char rest[BUFSIZ]; read(ends[0], rest, sizeof rest) > 0;)
+            continue;
+        run->status = hl_run_wait();
+    }
+    close(ends[0]);
+}
+
+static bool wants_color(const HlCommandLine *line)
+{
+    const char *terminal = g_getenv("TERM");
+    return !line->sets_color && isatty(STDERR_FILENO) && terminal && !g_str_equal(terminal, "dumb");
+}
+
+/* Into a file and not a pipe, which a server that a cache starts would hold open. */
+static bool capture_stderr(Run *run, int file)
+{
+    int ends[2];
+    const bool shared = run->compile->parallel && hl_run_shared_stream(ends);
+    run->streams.err = shared ? ends[1] : file;
+    const bool started = start(run);
+    if (shared) {
+        close(ends[1]);
+        hl_run_untangle(ends[0], file);
+        close(ends[0]);
+    }
+    if (started)
+        run->status = hl_run_wait();
+    return started;
+}
+
+static bool show_diagnostics(const HlCompile *compile, int file)
+{
+    g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(file, false, NULL);
+    g_autoptr(GString) diagnostics = g_string_new(NULL);
+    if (!text || !hl_sieve(compile->family->compiler, g_mapped_file_get_contents(text),
+                           g_mapped_file_get_length(text), diagnostics))
+        return false;
+    hl_write_all(STDERR_FILENO, diagnostics->str, diagnostics->len);
+    return true;
+}
+
+static void through_stderr(Run *run)
+{
+    HlCompile *compile = run->compile;
+    const int file = memfd_create("stderr", MFD_CLOEXEC);
+    if (file < 0)
+        return give_up(run, "a file in memory");
+    if (wants_color(compile->line))
+        insert(run->argv, compile->line, compile->family->color);
+    if (capture_stderr(run, file)) {
+        run->faithful = run->faithful && show_diagnostics(compile, file);
+        lseek(file, 0, SEEK_SET);
+        read_remarks(compile, name_of(file));
+    }
+    close(file);
+}
+
+static void through_directory(Run *run)
+{
+    g_autofree char *path = g_dir_make_tmp("hotloop-XXXXXX", NULL);
+    if (!path)
+        return give_up(run, hl_intern_printf("a directory in %s", g_get_tmp_dir()));
+    run->streams.channel = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (start(run))
+        run->status = hl_run_wait();
+    close(run->streams.channel);
+
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *record = g_build_filename(path, name, NULL);
+        if (strstr(name, ".opt.ld.")) /* the linker's; any other is from before it */
+            read_remarks(run->compile, record);
+        g_unlink(record);
+    }
+    g_rmdir(path);
+}
+
+/* Where one run cannot serve both, ours goes first, unheard, and the user's then overwrites every
+ * file that it wrote. Names stay the same that way, and a profile is found by the object's. */
+int hl_compile(HlCompile *compile, GError **error)
+{
+    static void (*const routes[HL_ROUTE_COUNT])(Run *) = {
+        [HL_ROUTE_CHANNEL] = through_channel,
+        [HL_ROUTE_STDERR] = through_stderr,
+        [HL_ROUTE_DIRECTORY] = through_directory,
+    };
+    if (!compile->remarks)
+        return run_plain(compile, error);
+    const HlRequest *request = &compile->family->requests[compile->route];
+    const bool alone = !hl_command_line_has(compile->line, request->conflicts);
+    g_autoptr(GPtrArray) argv =
+        command(compile, alone ? 0 : request->conflicts | HL_WORD_RPASS | HL_WORD_RECORD);
+    for (const char *const *flag = request->flags; *flag; flag++)
+        insert(argv, compile->line, *flag);
+
+    const int nowhere = alone ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    Run run = {.compile = compile, .argv = argv, .streams = {nowhere, nowhere}, .faithful = alone};
+    routes[compile->route](&run);
+    if (nowhere >= 0)
+        close(nowhere);
+    if (run.error)
+        g_propagate_error(error, run.error);
+    if (run.error || run.faithful || WIFSIGNALED(run.status))
+        return run.status;
+    if (run.status && !compile->lost)
+        hl_fail(&compile->lost, HL_ERROR_FAILED, "the compiler failed when asked for remarks");
+    return run_plain(compile, error);
+}

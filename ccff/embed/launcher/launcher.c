@@ -1,0 +1,203 @@
+#include "ccff/embed/launcher/launcher.h"
+
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "ccff/embed/launcher/compile.h"
+#include "ccff/embed/launcher/describe.h"
+#include "ccff/embed/launcher/link.h"
+#include "ccff/embed/launcher/run.h"
+#include "ccff/embed/section.h"
+
+/* Set for our children, so that a launcher which one of them starts stands aside. */
+#define NESTED "HOTLOOP_LAUNCHED"
+
+typedef struct {
+    const HlFamily *family;
+    bool direct;
+} Compiler;
+
+/* ---- Planning ---- */
+
+static bool is_special_file(const char *path)
+{
+    struct stat file;
+    return !stat(path, &file) && !S_ISREG(file.st_mode);
+}
+
+static bool reads_stdin(const HlCommandLine *line)
+{
+    HL_EACH (const HlWord, source, line->sources)
+        if (g_str_equal(source->text, "-"))
+            return true;
+    return false;
+}
+
+static bool makes_code(const HlCommandLine *line)
+{
+    if (!line->makes || (line->makes == HL_MAKES_OBJECTS && !line->sources->len))
+        return false;
+    /* A pipe could not be read a second time. */
+    HL_EACH (const HlWord, source, line->sources)
+        if (is_special_file(source->text))
+            return false;
+    if (!line->output)
+        return true;
+    return !g_str_equal(line->output, "-") && !g_str_has_prefix(line->output, "/dev/std") &&
+           !is_special_file(line->output) &&
+           (line->makes == HL_MAKES_LINK || line->files->len == 1);
+}
+
+/* Chooses the way for the remarks. Returns false if this step decides no loops. */
+static bool plan(HlCompile *compile, bool direct)
+{
+    const HlCommandLine *line = compile->line;
+    const bool gcc = compile->family->compiler == HL_COMPILER_GCC;
+    if (line->makes == HL_MAKES_OBJECTS) {
+        /* For a device, Clang would derive the name of a second record from the channel's. */
+        compile->route = direct && !line->offloads ? HL_ROUTE_CHANNEL : HL_ROUTE_STDERR;
+        return !line->lto || line->fat_lto;
+    }
+    /* No cache stores a link. GCC finds out by itself whether the inputs are for LTO. */
+    if (gcc) {
+        compile->parallel = line->lto;
+        compile->route = line->lto ? HL_ROUTE_STDERR : HL_ROUTE_CHANNEL;
+        return true;
+    }
+    compile->route = line->lto || hl_link_has_bitcode(line) ? HL_ROUTE_DIRECTORY
+                     : line->offloads                       ? HL_ROUTE_STDERR
+                                                            : HL_ROUTE_CHANNEL;
+    return line->sources->len || compile->route == HL_ROUTE_DIRECTORY;
+}
+
+/* ---- Storing ---- */
+
+static bool changed_since(const char *path, const struct stat *before)
+{
+    struct stat now;
+    return !stat(path, &now) && S_ISREG(now.st_mode) &&
+           (now.st_ino != before->st_ino || now.st_ctim.tv_sec != before->st_ctim.tv_sec ||
+            now.st_ctim.tv_nsec != before->st_ctim.tv_nsec);
+}
+
+/* The files that a command may write its code to, as they were before it ran. */
+typedef struct {
+    const char *paths[2];
+    struct stat before[2];
+} Products;
+
+static Products expect_products(const HlCommandLine *line)
+{
+    const char *named = hl_command_line_product(line);
+    Products products = {.paths = {named, hl_intern_printf("%s.exe", line->output ?: "a")}};
+    for (size_t i = 0; i < G_N_ELEMENTS(products.paths); i++)
+        stat(products.paths[i], &products.before[i]);
+    return products;
+}
+
+static const char *find_product(const Products *products)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(products->paths); i++)
+        if (changed_since(products->paths[i], &products->before[i]))
+            return products->paths[i];
+    return NULL;
+}
+
+static bool store(const HlCompile *compile, const char *product, GError **error)
+{
+    const HlCommandLine *line = compile->line;
+    const HlCompiler compiler = compile->family->compiler;
+    const bool links = line->makes == HL_MAKES_LINK;
+    const bool compiles = line->sources->len > 0;
+    const bool optimizes = links && (line->lto || !compiles);
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(HlPrefixMaps) maps = hl_prefix_maps_new(line);
+    /* Builds seldom repeat their maps when they link. */
+    if (!compiles && hl_link_has_mapped_unit(product))
+        hl_prefix_maps_hide_dir(maps);
+
+    if (compiles) {
+        g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, false);
+        hl_describe_sources(build, line, maps, product);
+        if (compile->remarks && !optimizes)
+            hl_describe_remarks(build, maps, compile->remarks);
+        g_ptr_array_add(blocks, hl_section_pack(build));
+    }
+    if (links) {
+        const bool decided = optimizes && compile->remarks;
+        if (line->lto || (decided && hl_remarks_sorted(compile->remarks)->len))
+            hl_link_carry_units(line, product, blocks);
+        g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, true);
+        if (decided)
+            hl_describe_remarks(build, maps, compile->remarks);
+        g_ptr_array_add(blocks, hl_section_pack(build));
+    }
+    return hl_section_add(product, blocks, error);
+}
+
+/* ---- Running ---- */
+
+static int launch_one(const char *const *argv, const HlCommandLine *line, Compiler compiler,
+                      GError **trouble)
+{
+    g_autoptr(HlRemarks) remarks = hl_remarks_new();
+    HlCompile compile = {.argv = argv, .line = line, .family = compiler.family};
+    const bool wanted = makes_code(line);
+    if (wanted && plan(&compile, compiler.direct))
+        compile.remarks = remarks;
+    const Products products = expect_products(line);
+    const int status = hl_compile(&compile, trouble);
+    g_autoptr(GError) lost = compile.lost;
+
+    /* Bitcode has no sections. */
+    const bool bitcode = line->makes == HL_MAKES_OBJECTS && !compile.remarks &&
+                         compiler.family->compiler == HL_COMPILER_CLANG;
+    const char *product = wanted && !status && !bitcode ? find_product(&products) : NULL;
+    if (product && (lost || !store(&compile, product, &lost)))
+        hl_fail(trouble, HL_ERROR_FAILED, "warning: no feedback was stored in %s: %s", product,
+                lost->message);
+    return status;
+}
+
+/* As the compiler would, goes on to the next file after an error. */
+static int launch_each(const HlCommandLine *line, Compiler compiler, GError **trouble)
+{
+    int worst = 0;
+    HL_EACH (const HlWord, file, line->files) {
+        g_autoptr(GPtrArray) words = hl_command_line_for_file(line, file);
+        const char *const *argv = (const char *const *)words->pdata;
+        g_autoptr(HlCommandLine) single = hl_command_line_parse(argv);
+        const int status = launch_one(argv, single, compiler, *trouble ? NULL : trouble);
+        if (WIFSIGNALED(status))
+            return status;
+        worst = MAX(worst, status);
+    }
+    return worst;
+}
+
+int hl_launch(const char *const *argv, GError **trouble)
+{
+    g_autoptr(HlCommandLine) line = hl_command_line_parse(argv);
+    Compiler compiler = {0};
+    if (!g_getenv(NESTED) && makes_code(line)) {
+        g_setenv(NESTED, "1", true);
+        compiler.family = hl_family_of(line, &compiler.direct);
+        if (!compiler.family)
+            g_unsetenv(NESTED);
+    }
+    if (!compiler.family)
+        return hl_run_instead(argv, trouble);
+    if (!g_file_test("/dev/fd", G_FILE_TEST_IS_DIR)) {
+        HlCompile plain = {.argv = argv, .line = line, .family = compiler.family};
+        const int status = hl_compile(&plain, trouble);
+        if (!status)
+            hl_fail(trouble, HL_ERROR_FAILED,
+                    "warning: no feedback was stored, as /dev/fd is missing; mount /proc");
+        return status;
+    }
+    if (reads_stdin(line) && !hl_run_keep_input(trouble))
+        return W_EXITCODE(1, 0);
+    if (line->makes == HL_MAKES_OBJECTS && line->files->len > 1)
+        return launch_each(line, compiler, trouble);
+    return launch_one(argv, line, compiler, trouble);
+}
