@@ -178,10 +178,8 @@ void hl_describe_remarks(HlBuild *build, const HlPrefixMaps *maps, HlRemarks *re
     g_autoptr(GHashTable) hashed = hashed_files(build);
     g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const Placer placer = {build, maps, hashed, places};
-    const GPtrArray *all = hl_remarks_sorted(remarks);
-    HL_EACH (const HlRemark, said, all) {
-        if (hl_remark_is_noise(said))
-            continue;
+    g_autoptr(GPtrArray) useful = hl_without_noise(remarks);
+    HL_EACH (const HlRemark, said, useful) {
         HlRemark remark = *said;
         respell(&placer, &remark.place);
         respell(&placer, &remark.loop);

@@ -3,4 +3,5 @@
 
 #include "ccff/read/remark.h"
 
-bool hl_remark_is_noise(const HlRemark *remark);
+/* Each HlRemark that a report can use. `remarks` owns them, and the caller the array. */
+GPtrArray *hl_without_noise(HlRemarks *remarks);
