@@ -35,6 +35,7 @@ static HlPattern debug_level =
           "stabs.*|toggle)|--debug(?:=.*)?");
 static HlPattern color = WHOLE("-f(?:no-)?(?:diagnostics-color.*|color-diagnostics)|"
                                "-fdiagnostics-plain-output");
+static HlPattern linker = WHOLE("-fuse-ld=.*|--ld-path=.*");
 static HlPattern offload = WHOLE("-fopenmp-targets=.*|--offload.*|-fsycl.*");
 
 static struct {
@@ -113,7 +114,12 @@ static void note_option(HlCommandLine *line, const char *option)
     else if (g_str_has_suffix(option, "fat-lto-objects"))
         line->fat_lto = !g_str_has_prefix(option, "-fno-");
     line->sets_level |= g_str_has_prefix(option, "-O");
-    line->sets_debug |= is(&debug_level, option);
+    if (is(&debug_level, option)) {
+        line->sets_debug = true;
+        line->no_debug = g_str_has_suffix(option, "0");
+    }
+    if (is(&linker, option))
+        line->uses_lld = strstr(option, "lld");
     line->sets_color |= is(&color, option);
     line->offloads |= is(&offload, option);
 }

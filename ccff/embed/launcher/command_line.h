@@ -37,10 +37,12 @@ typedef struct {
     const char *output;         /* the value of -o, or NULL */
     GPtrArray *sources, *files; /* HlWord: the sources; those and the other inputs */
     bool sets_debug;            /* it chooses a level of debug info, which may be none */
-    bool sets_level;            /* it has an -O */
+    bool no_debug;
+    bool sets_level; /* it has an -O */
     bool sets_color;
     bool offloads; /* it compiles for a device too */
     bool lto, fat_lto;
+    bool uses_lld;
 } HlCommandLine;
 
 /* `argv` ends with NULL and is not empty. Response files are read from the current directory. */

@@ -179,6 +179,7 @@ int hl_compile(HlCompile *compile, GError **error)
         [HL_ROUTE_CHANNEL] = through_channel,
         [HL_ROUTE_STDERR] = through_stderr,
         [HL_ROUTE_DIRECTORY] = through_directory,
+        [HL_ROUTE_LLD] = through_directory,
     };
     if (!compile->remarks)
         return run_plain(compile, error);

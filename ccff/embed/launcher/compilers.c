@@ -22,7 +22,8 @@ static const HlRequest gcc_requests[HL_ROUTE_COUNT] = {
 };
 
 /* The reasons for a loop that a pragma forced come from a pass with no name. */
-#define LLVM_PASSES "-foptimization-record-passes=^(loop-(vectorize|idiom|unroll)|inline)$|^$"
+#define PASSES "^(loop-(vectorize|idiom|unroll)|inline)$|^$"
+#define LLVM_PASSES "-foptimization-record-passes=" PASSES
 
 static const HlRequest llvm_requests[HL_ROUTE_COUNT] = {
     [HL_ROUTE_CHANNEL] = {{"-fsave-optimization-record", "-foptimization-record-file=" HL_CHANNEL,
@@ -31,6 +32,9 @@ static const HlRequest llvm_requests[HL_ROUTE_COUNT] = {
     [HL_ROUTE_STDERR] = {{"-Rpass=loop-(vectorize|idiom|unroll)",
                           "-Rpass-missed=loop-vectorize|inline", "-Rpass-analysis=loop-vectorize"},
                          HL_WORD_RPASS},
+    [HL_ROUTE_LLD] = {{"-Wl,--opt-remarks-filename=" HL_CHANNEL "/lto.opt.ld.yaml",
+                       "-Wl,--opt-remarks-passes=" PASSES},
+                      HL_WORD_RECORD},
     [HL_ROUTE_DIRECTORY] = {{"-fsave-optimization-record",
                              "-foptimization-record-file=" HL_CHANNEL "/lto", LLVM_PASSES},
                             HL_WORD_RECORD},

@@ -8,6 +8,7 @@ typedef enum {
     HL_ROUTE_CHANNEL,   /* written to HL_CHANNEL, so the compiler keeps its own standard error */
     HL_ROUTE_STDERR,    /* among the diagnostics, which a compiler cache stores and replays */
     HL_ROUTE_DIRECTORY, /* the linker's records, in HL_CHANNEL as a directory */
+    HL_ROUTE_LLD,       /* the same, where the driver does not know that lld will optimize */
     HL_ROUTE_COUNT,
 } HlRoute;
 

@@ -48,26 +48,34 @@ static bool makes_code(const HlCommandLine *line)
            (line->makes == HL_MAKES_LINK || line->files->len == 1);
 }
 
+static HlRoute gcc_route(const HlCommandLine *line, bool maybe_cached)
+{
+    const bool lto_link = line->lto && line->makes == HL_MAKES_LINK;
+    return maybe_cached || lto_link ? HL_ROUTE_STDERR : HL_ROUTE_CHANNEL;
+}
+
+static HlRoute llvm_route(const HlCommandLine *line, bool maybe_cached)
+{
+    if (line->makes == HL_MAKES_LINK && line->lto)
+        return HL_ROUTE_DIRECTORY;
+    if (!line->sources->len && line->uses_lld && hl_link_has_bitcode(line))
+        return HL_ROUTE_LLD;
+    /* A record turns line tables on, and one for a device gets a name made from the channel's. */
+    return maybe_cached || line->no_debug || line->offloads ? HL_ROUTE_STDERR : HL_ROUTE_CHANNEL;
+}
+
 /* Chooses the way for the remarks. Returns false if this step decides no loops. */
 static bool plan(HlCompile *compile, bool direct)
 {
     const HlCommandLine *line = compile->line;
     const bool gcc = compile->family->compiler == HL_COMPILER_GCC;
-    if (line->makes == HL_MAKES_OBJECTS) {
-        /* For a device, Clang would derive the name of a second record from the channel's. */
-        compile->route = direct && !line->offloads ? HL_ROUTE_CHANNEL : HL_ROUTE_STDERR;
+    const bool links = line->makes == HL_MAKES_LINK; /* which no cache stores */
+    compile->route = (gcc ? gcc_route : llvm_route)(line, !direct && !links);
+    compile->parallel = gcc && links && line->lto;
+    if (!links)
         return !line->lto || line->fat_lto;
-    }
-    /* No cache stores a link. GCC finds out by itself whether the inputs are for LTO. */
-    if (gcc) {
-        compile->parallel = line->lto;
-        compile->route = line->lto ? HL_ROUTE_STDERR : HL_ROUTE_CHANNEL;
-        return true;
-    }
-    compile->route = line->lto || hl_link_has_bitcode(line) ? HL_ROUTE_DIRECTORY
-                     : line->offloads                       ? HL_ROUTE_STDERR
-                                                            : HL_ROUTE_CHANNEL;
-    return line->sources->len || compile->route == HL_ROUTE_DIRECTORY;
+    /* GCC finds out by itself whether the inputs are for LTO. */
+    return gcc || line->sources->len || line->lto || compile->route == HL_ROUTE_LLD;
 }
 
 /* ---- Storing ---- */
