@@ -380,7 +380,7 @@ def test_parallel_builds_agree_with_serial_ones(work):
     (work / "Makefile").write_text(rules)
     run("make", f"CC={HOTLOOP} cc gcc")
     serial = files(work)
-    assert run("make", "-B", "-j4", f"CC={HOTLOOP} cc gcc").stderr == ""
+    assert run("make", "-rB", "-j4", f"CC={HOTLOOP} cc gcc").stderr == ""
     assert files(work) == serial
 
 
