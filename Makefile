@@ -2,6 +2,7 @@
 # make setup    install missing Debian or Ubuntu packages; with `test`, those of the tests too
 # make demo     compile, sample and report on an example
 # make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
+# make bench    measure hotloop against its peers (BENCH=NAME: one benchmark; ROUNDS=N; TOGETHER=1)
 # make lint     formatters, linters, and a build with -Werror
 
 VERSION := 0.1.0
@@ -42,7 +43,7 @@ TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 C_FILES = $(shell find ccff correlate report tests -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: all demo test unit-tests lint tidy format clean
+.PHONY: all demo test unit-tests bench lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -86,6 +87,10 @@ unit-tests: $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: all unit-tests
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini $(or $(TESTS),-n auto)
+
+bench: all
+	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) tests/bench/main.py $(BENCH) $(ROUNDS:%=--rounds %) \
+		$(if $(TOGETHER),--together)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(BUILD)/obj/%.o
 	@clang-tidy --quiet $< -- $(BASE_FLAGS) $(LIB_FLAGS) 2>/dev/null
