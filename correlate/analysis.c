@@ -149,5 +149,8 @@ const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUn
 {
     const HlBuild *build = g_hash_table_lookup(
         analysis->builds, unit ? hl_site(analysis->sites, &unit->source).file : file);
-    return hl_build_options(unit ? unit->producer : NULL, build ? build->command : NULL);
+    /* Other compilers' flags look like these, and mean other things. */
+    const bool gnu_style =
+        build && (build->compiler == HL_COMPILER_GCC || build->compiler == HL_COMPILER_CLANG);
+    return hl_build_options(unit ? unit->producer : NULL, gnu_style ? build->command : NULL);
 }

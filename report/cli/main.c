@@ -14,9 +14,9 @@ static int print_help(void)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_string_append_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     g_string_append(out, "\nExample:\n"
-                         "  gcc -O3 -g -fopt-info-vec-optimized-missed=app.log app.c -o app\n"
+                         "  hotloop cc gcc -O3 app.c -o app\n"
                          "  hotloop record -- ./app\n"
-                         "  hotloop report hotloop.data app.log\n\n"
+                         "  hotloop report\n\n"
                          "'hotloop COMMAND --help' has each command's options and examples;\n"
                          "'hotloop --version' prints the version.\n");
     return hl_output(NULL, out);

@@ -22,6 +22,7 @@ const HlCommand hl_command_report = {
         "binaries, directories of them, or - for standard input. With none: hotloop.data, else\n"
         "perf.data.\n\n"
         "Examples:\n"
+        "  hotloop report                         after 'hotloop cc' and 'hotloop record'\n"
         "  hotloop report hotloop.data app.log    a profile and GCC's -fopt-info text\n"
         "  hotloop report perf.data build/        every record under build/\n"
         "  make 2>&1 | hotloop report -           missed loops by file, without a profile\n"

@@ -120,7 +120,8 @@ def test_intrinsics(tmp_path, compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_wrong_loop_order(tmp_path, compiler):
-    body = "for (long c = 0; c < n; c++)\nfor (long r = 0; r < n; r++)\ny[r * n + c] += x[r * n + c];"
+    body = "for (long c = 0; c < n; c++)\nfor (long r = 0; r < n; r++)\n"
+    body += "y[r * n + c] += x[r * n + c];"
     loops = check(tmp_path, compiler, kernel(body), "-O2")
     [inner] = [loop for loop in loops if loop["line"] == 5]
     hints = [hint["text"] for hint in inner["hints"]]
@@ -186,6 +187,7 @@ def test_a_callee_with_loops_is_not_to_be_inlined(tmp_path):
     text = "#define KEEP __attribute__((noinline)) static\n"
     text += "KEEP void step(float *y, long n) { while (n--) y[n] *= 2; }\n"
     text += "KEEP float gain(float v) { return 2 * v; }\n"
-    loops = check(tmp_path, "gcc", text + kernel(each("step(y, i);") + each("y[i] = gain(x[i]);")), "-O3")
+    text += kernel(each("step(y, i);") + each("y[i] = gain(x[i]);"))
+    loops = check(tmp_path, "gcc", text, "-O3")
     hints = [loop["hints"][0]["text"] for loop in loops if loop["cause"] == "call"]
     assert hints[0].startswith("leave it: step has loops") and hints[1].startswith("remove noinline")
