@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/embed/launcher/noise.h"
 #include "ccff/embed/launcher/run.h"
 #include "ccff/embed/launcher/sieve.h"
 #include "ccff/read/feedback.h"
@@ -83,6 +84,21 @@ static const char *name_of(int fd)
     return hl_intern_printf("/dev/fd/%d", fd);
 }
 
+static void read_llvm_record(HlCompile *compile, const char *path)
+{
+    FILE *whole = fopen(path, "re"), *lean = fdopen(memfd_create("record", MFD_CLOEXEC), "w");
+    if (whole && lean) {
+        hl_copy_without_inlined(whole, lean);
+        fflush(lean);
+        path = name_of(fileno(lean));
+    }
+    read_remarks(compile, path);
+    if (whole)
+        fclose(whole);
+    if (lean)
+        fclose(lean);
+}
+
 /* A pipe and not a file, which Clang would empty again for each source. */
 static void through_channel(Run *run)
 {
@@ -93,7 +109,8 @@ static void through_channel(Run *run)
     const bool started = start(run);
     close(ends[1]);
     if (started) {
-        read_remarks(run->compile, name_of(ends[0]));
+        const bool gcc = run->compile->family->compiler == HL_COMPILER_GCC;
+        (gcc ? read_remarks : read_llvm_record)(run->compile, name_of(ends[0]));
         for (char rest[BUFSIZ]; read(ends[0], rest, sizeof rest) > 0;)
             continue;
         run->status = hl_run_wait();
@@ -165,7 +182,7 @@ static void through_directory(Run *run)
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         g_autofree char *record = g_build_filename(path, name, NULL);
         if (strstr(name, ".opt.ld.")) /* the linker's; any other is from before it */
-            read_remarks(run->compile, record);
+            read_llvm_record(run->compile, record);
         g_unlink(record);
     }
     g_rmdir(path);

@@ -57,3 +57,22 @@ GPtrArray *hl_without_noise(HlRemarks *remarks)
     }
     return kept;
 }
+
+void hl_copy_without_inlined(FILE *from, FILE *to)
+{
+    static const char passed[] = "--- !Passed\n";
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    bool held = false, skipping = false; /* the pass is on the line after the kind */
+    while (getline(&line, &room, from) > 0) {
+        if (g_str_has_prefix(line, "--- ")) {
+            skipping = held = g_str_equal(line, passed);
+        } else if (held) {
+            held = false;
+            skipping = g_str_has_suffix(line, " inline\n");
+            fputs(skipping ? "" : passed, to);
+        }
+        if (!skipping)
+            fputs(line, to);
+    }
+}
