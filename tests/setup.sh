@@ -19,7 +19,6 @@ packages_of() {
         echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev libeigen3-dev
         echo zstd elfutils gcc-mingw-w64-x86-64
         echo mpich libmpich-dev flang-19
-        echo ccache
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
         echo python3-pytest python3-pytest-xdist
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
