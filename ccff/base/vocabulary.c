@@ -1,9 +1,9 @@
 #include "ccff/base/vocabulary.h"
 
 static const char *const compilers[] = {
-    [HL_COMPILER_GCC] = "gcc",
-    [HL_COMPILER_CLANG] = "clang",
-    [HL_COMPILER_NVHPC] = "nvhpc",
+    [HL_COMPILER_GCC] = "gcc",     [HL_COMPILER_CLANG] = "clang", [HL_COMPILER_NVHPC] = "nvhpc",
+    [HL_COMPILER_INTEL] = "intel", [HL_COMPILER_MSVC] = "msvc",   [HL_COMPILER_CRAY] = "cray",
+    [HL_COMPILER_FLANG] = "flang", [HL_COMPILER_RUSTC] = "rustc",
 };
 
 static const char *const kinds[] = {
