@@ -8,3 +8,4 @@
 #define HL_MAX_SOURCE ((size_t)64 << 20)   /* bytes in a source file */
 #define HL_MAX_NESTING 1024                /* levels in a record or a source file */
 #define HL_MAX_UNPACKED ((size_t)1 << 30)  /* bytes of XML in one block of a .ccff section */
+#define HL_MAX_INDEXED 500000              /* directory entries read under the source roots */

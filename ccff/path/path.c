@@ -75,3 +75,11 @@ bool hl_path_is_system(const char *path)
     return strstr(path, "/include/c++/") || strstr(path, "/lib/gcc/") ||
            strstr(path, "/lib/clang/");
 }
+
+char *hl_path_fold(const char *path, bool caseless)
+{
+    if (g_str_is_ascii(path) || !g_utf8_validate(path, -1, NULL))
+        return caseless ? g_ascii_strdown(path, -1) : g_strdup(path);
+    g_autofree char *lower = caseless ? g_utf8_strdown(path, -1) : NULL;
+    return g_utf8_normalize(lower ?: path, -1, G_NORMALIZE_NFC);
+}

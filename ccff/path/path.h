@@ -18,3 +18,6 @@ const char *hl_path_join(const char *dir, const char *file);
 
 /* Whether it belongs to the system or the toolchain, and so is not the user's to edit. */
 bool hl_path_is_system(const char *path);
+
+/* For comparing: with composed accents and, if `caseless`, in one case. The caller frees it. */
+char *hl_path_fold(const char *path, bool caseless);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccff/base/limits.h"
+#include "ccff/path/index.h"
 #include "ccff/path/path.h"
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
 
 struct HlResolver {
     GPtrArray *roots;
+    HlFileIndex *index;
     GArray *maps;
     GHashTable *unit_files, *unit_dirs, *log_dirs; /* sets of normalized paths */
     GHashTable *by_spelling;                       /* HlPlace to HlFile */
@@ -44,6 +47,7 @@ static void free_file(void *data)
 {
     HlFile *file = data;
     g_clear_pointer(&file->candidates, g_ptr_array_unref);
+    g_clear_pointer(&file->tried, g_ptr_array_unref);
     g_free(file);
 }
 
@@ -85,6 +89,7 @@ void hl_resolver_free(HlResolver *resolver)
     g_hash_table_unref(resolver->log_dirs);
     g_hash_table_unref(resolver->by_spelling);
     g_hash_table_unref(resolver->files);
+    hl_file_index_free(resolver->index);
     g_free(resolver);
 }
 
@@ -109,6 +114,15 @@ const char *hl_resolver_roots(const HlResolver *resolver)
     HL_EACH (const char, root, resolver->roots)
         g_string_append_printf(text, "%s%s", text->len ? ", " : "", root);
     return hl_intern(text->str);
+}
+
+void hl_resolver_each_file(HlResolver *resolver, void (*visit)(const char *local, void *data),
+                           void *data)
+{
+    resolver->index = resolver->index ?: hl_file_index_new(resolver->roots, HL_MAX_INDEXED);
+    const GPtrArray *files = hl_file_index_all(resolver->index);
+    HL_EACH (const char, local, files)
+        visit(local, data);
 }
 
 static void add_match(GPtrArray *matches, const char *path)
@@ -174,6 +188,10 @@ static const HlFile *file_for(HlResolver *resolver, const char *recorded, const 
     file->local = local;
     file->recorded = recorded;
     file->is_system = hl_path_is_system(file->name);
+    if (!local) {
+        file->tried = g_ptr_array_new();
+        g_ptr_array_add(file->tried, (void *)recorded);
+    }
     if (matches->len > 1) {
         file->candidates = g_ptr_array_new();
         HL_EACH (const char, match, matches)

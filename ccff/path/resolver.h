@@ -9,6 +9,7 @@ typedef struct {
     const char *local;     /* its real path here; NULL if it was not found */
     const char *recorded;  /* the first spelling seen, normalized */
     GPtrArray *candidates; /* names of equally good matches; NULL unless it is ambiguous */
+    GPtrArray *tried;      /* the places tried, as text; NULL if it was found */
     bool is_system;
 } HlFile;
 
@@ -26,6 +27,11 @@ void hl_resolver_add_log_dir(HlResolver *resolver, const char *dir);
 
 /* NULL only for a place without a file. The resolver owns the result. */
 const HlFile *hl_resolve(HlResolver *resolver, const HlPlace *place);
+
+/* Visits the files under the source roots, in a stable order. `local` is absolute, and lasts as
+ * long as the resolver. The first call reads the whole tree. */
+void hl_resolver_each_file(HlResolver *resolver, void (*visit)(const char *local, void *data),
+                           void *data);
 
 /* The source roots, for a message. */
 const char *hl_resolver_roots(const HlResolver *resolver);
