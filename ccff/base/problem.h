@@ -18,6 +18,8 @@ typedef enum {
     HL_PROBLEM_LOST_SAMPLES,
     HL_PROBLEM_MULTIPLEXED,
     HL_PROBLEM_MISSING_RANK,
+    HL_PROBLEM_NOT_OPTIMIZED,
+    HL_PROBLEM_CANNOT_SAMPLE,
 } HlProblemCode;
 
 typedef struct {

@@ -7,12 +7,12 @@ typedef enum {
     HL_COMPILER_UNKNOWN,
     HL_COMPILER_GCC,
     HL_COMPILER_CLANG,
-    HL_COMPILER_NVHPC,
+    HL_COMPILER_NVHPC, /* and PGI, its earlier name */
     HL_COMPILER_INTEL, /* classic and LLVM-based */
     HL_COMPILER_MSVC,
     HL_COMPILER_CRAY,
     HL_COMPILER_FLANG,
-    HL_COMPILER_RUSTC, /* and PGI, its earlier name */
+    HL_COMPILER_RUSTC,
 } HlCompiler;
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "correlate/advice/advice.h"
 
 #include "correlate/advice/hints.h"
+#include "correlate/advice/lesson.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -177,7 +178,8 @@ static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
         return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
     if (__builtin_popcount(c->stated) == 1 && !c->habits)
         return (HlFinding){.cause = (HlCause)__builtin_ctz(c->stated),
-                           .weight = HL_WEIGHT_POSSIBLE};
+                           .weight = HL_WEIGHT_POSSIBLE,
+                           .text = hl_lesson((HlCause)__builtin_ctz(c->stated))->summary};
     return undecided;
 }
 

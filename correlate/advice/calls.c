@@ -166,9 +166,11 @@ static void hint_inlining(const HlCase *c, const HlFinding *call)
     case KEPT_UNKNOWN:
         hl_hint(c, "inline", HL_SAFETY_SAFE, "%s%s (safe)",
                 said ? hl_intern_printf("%s is too large to be inlined unasked: ", name) : "",
-                fortran ? hl_intern_printf(
-                              "write the body of %s in the loop, or raise -finline-limit", name)
-                        : hl_intern_printf("make %s '%s'", name, c->spelling->force_inline));
+                fortran || !c->spelling->force_inline
+                    ? hl_intern_printf("write the body of %s in the loop%s%s", name,
+                                       c->spelling->inline_more ? ", or use " : "",
+                                       c->spelling->inline_more ?: "")
+                    : hl_intern_printf("make %s '%s'", name, c->spelling->force_inline));
         break;
     }
 }
@@ -188,13 +190,15 @@ void hl_add_call_hints(const HlCase *c, const HlFinding *call)
     switch (hl_callee_kind(name)) {
     case HL_CALLEE_ROOT:
     case HL_CALLEE_VECTOR_MATH:
-        if (!hl_case_has_fast_math(c) || c->compiler != HL_COMPILER_GCC) {
+        if (c->spelling->vector_math &&
+            (!hl_case_has_fast_math(c) || c->compiler != HL_COMPILER_GCC)) {
             hl_hint(c, "vector-math", HL_SAFETY_CHANGES_ROUNDING,
                     "add %s to use a vector version of %s (changes rounding%s)",
                     hl_hint_flags(c, c->spelling->vector_math), name,
-                    strstr(c->spelling->vector_math, "fast")
+                    strstr(c->spelling->vector_math, "fast-math")
                         ? ", and assumes no NaNs in the whole file"
-                        : ", and errno is not set");
+                    : strstr(c->spelling->vector_math, "errno") ? ", and errno is not set"
+                                                                : "");
             break;
         }
         G_GNUC_FALLTHROUGH;
@@ -209,9 +213,10 @@ void hl_add_call_hints(const HlCase *c, const HlFinding *call)
                 "write %s as a comparison with ?: (only if the data has no NaNs)", name);
         break;
     case HL_CALLEE_COMPLEX:
-        hl_hint(c, "complex-range", HL_SAFETY_NEEDS_PROMISE,
-                "add %s (only if no complex value is infinite, NaN or near overflow)",
-                hl_hint_flags(c, "-fcx-limited-range"));
+        hl_hint(
+            c, "complex-range", HL_SAFETY_NEEDS_PROMISE,
+            "add %s (only if no complex value is infinite, NaN or near overflow)",
+            hl_hint_flags(c, c->spelling->plain_complex ?: "the option for limited complex range"));
         break;
     case HL_CALLEE_OUTPUT:
         hl_hint(c, "hoist-call", HL_SAFETY_REWRITE,

@@ -23,7 +23,10 @@ void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
     read_notes(c);
-    c->options = hl_analysis_options(analysis, loop->unit, loop->site.file);
+    /* Only GCC's and Clang's flags are understood. */
+    c->options = c->compiler <= HL_COMPILER_CLANG
+                     ? hl_analysis_options(analysis, loop->unit, loop->site.file)
+                     : hl_build_options(NULL, NULL);
     c->spelling = hl_spelling(c->compiler);
     const HlVersion *scalar = c->machine ? hl_machine_scalar_version(c->machine) : NULL;
     if (scalar)
@@ -116,7 +119,7 @@ bool hl_case_may_reassociate(const HlCase *c)
 
 bool hl_case_keeps_errno(const HlCase *c)
 {
-    return c->language != HL_LANGUAGE_FORTRAN &&
+    return c->compiler <= HL_COMPILER_CLANG && c->language != HL_LANGUAGE_FORTRAN &&
            !relaxed(c, "-fno-math-errno", "-fmath-errno", "-ffast-math");
 }
 

@@ -52,7 +52,7 @@ static bool is_library(const HlCase *c)
 static bool takes_simd(const Hinter *h)
 {
     const HlSourceLoop *source = h->c->loop->source;
-    return !h->dependent && !is_library(h->c) &&
+    return h->c->spelling->simd && !h->dependent && !is_library(h->c) &&
            (!source || source->kind == HL_SOURCE_FOR || source->kind == HL_SOURCE_RANGE_FOR ||
             source->kind == HL_SOURCE_DO);
 }
@@ -130,7 +130,7 @@ static void aliasing(const Hinter *h)
                 "copy the bound and the data pointer into locals before the loop%s (right unless "
                 "the loop is meant to overwrite them)",
                 level);
-    } else if (h->dependent) {
+    } else if (h->dependent || !c->spelling->simd) {
         hl_hint(
             c, "leave", REWRITE,
             "leave it, or write to a separate array: iterations may really depend on each other");
@@ -138,8 +138,10 @@ static void aliasing(const Hinter *h)
         hl_hint(c, "restrict", PROMISE,
                 "declare %s as %s%s (only if it never overlaps %s or any other array that the loop "
                 "uses)",
-                trait->name, c->language == HL_LANGUAGE_C ? "restrict" : "__restrict", level,
-                trait->other);
+                trait->name,
+                c->language == HL_LANGUAGE_C && c->compiler != HL_COMPILER_MSVC ? "restrict"
+                                                                                : "__restrict",
+                level, trait->other);
     } else {
         const char *ivdep = h->fortran ? c->spelling->fortran_ivdep : c->spelling->ivdep;
         hl_hint(c, "ivdep", PROMISE,
@@ -212,7 +214,7 @@ static void fp_reduction(const Hinter *h)
                     : "",
                 simd_directive(h, reduction_clauses(h)),
                 extreme ? "only if the data has no NaNs" : risk);
-    else if (!h->dependent && !extreme)
+    else if (c->spelling->simd && !h->dependent && !extreme)
         hl_hint(
             c, "simd-reduction", ROUNDING, "write %s as a %s loop, and put %s (%s)",
             call ? hl_intern_printf("the %s at %s:%u", hl_name_plain(c->loop->function),
@@ -223,7 +225,11 @@ static void fp_reduction(const Hinter *h)
                                   ? hl_intern_printf(" reduction(%s:total)", operation ?: "+")
                                   : reduction_clauses(h)),
             risk);
-    if (extreme)
+    if (!(extreme ? c->spelling->finite : c->spelling->reassociate))
+        hl_hint(c, "partial-sums", ROUNDING,
+                "keep several partial results in a small array, and combine them after the loop "
+                "(changes rounding)");
+    else if (extreme)
         hl_hint(c, "finite-math", PROMISE,
                 "add %s (only if no value in this file is ever NaN or infinite)",
                 hl_hint_flags(c, c->spelling->finite));
@@ -236,7 +242,7 @@ static void math_errno(const Hinter *h)
 {
     const HlCase *c = h->c;
     const HlCalleeKind kind = hl_callee_kind(h->cause->name);
-    if (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER)
+    if (c->spelling->no_errno && (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER))
         hl_hint(c, "no-math-errno", SAFE, "add %s (safe unless you read errno after math calls)",
                 hl_hint_flags(c, c->spelling->no_errno));
     else
@@ -268,10 +274,10 @@ static void early_exit(const Hinter *h)
     const HlHabit *habit = h->cause->habit;
     const bool check = habit && habit->kind == HL_HABIT_ERROR_EXIT;
     const char *routine = check && !h->cause->trait ? h->cause->name ?: "" : "";
-    if (strstr(routine, "__assert_fail"))
-        hl_hint(
-            h->c, "no-assert", PROMISE,
-            "add -DNDEBUG, or assert once outside the loop (only if the assertion cannot fail)");
+    if (strstr(routine, "__assert_fail") && h->c->spelling->no_assert)
+        hl_hint(h->c, "no-assert", PROMISE,
+                "add %s, or assert once outside the loop (only if the assertion cannot fail)",
+                h->c->spelling->no_assert);
     else if (strstr(routine, "_gfortran_runtime_error"))
         hl_hint(h->c, "no-assert", PROMISE,
                 "compile this file without -fcheck (only if its subscripts are in bounds)");

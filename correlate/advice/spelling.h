@@ -14,6 +14,8 @@ typedef struct {
     const char *wide;        /* AVX2 */
     const char *lto;
     const char *force_inline;
+    const char *inline_more; /* for Fortran, which has no such attribute */
+    const char *no_assert, *plain_complex;
     const char *ivdep, *fortran_ivdep;
     const char *feedback; /* what to compile with, and what to give hotloop afterwards */
 } HlSpelling;
