@@ -114,7 +114,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);
     hl_embedded_load(analysis, inputs, coverage);
-    analysis->notes = hl_notes_place(inputs->remarks, analysis->sites);
+    analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sites, problems);
     analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
     check_inputs(analysis);

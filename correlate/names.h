@@ -9,3 +9,9 @@ const char *hl_name_plain(const char *name);
 /* Whether `partial` is `name`, perhaps without leading qualifiers, template arguments, parameters,
  * or Fortran's case and trailing underscore. */
 bool hl_name_matches(const char *name, const char *partial);
+
+/* Whether either name is a shorter spelling of the other. */
+static inline bool hl_names_agree(const char *a, const char *b)
+{
+    return hl_name_matches(a, b) || hl_name_matches(b, a);
+}

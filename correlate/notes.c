@@ -1,5 +1,7 @@
 #include "correlate/notes.h"
 
+#include "correlate/homes.h"
+
 static int compare_notes(const void *left, const void *right)
 {
     const HlNote *a = left, *b = right;
@@ -7,6 +9,7 @@ static int compare_notes(const void *left, const void *right)
     return hl_site_compare(&a->site, &b->site)        ?:
            g_strcmp0(x->function, y->function)        ?:
            g_strcmp0(x->symbol, y->symbol)            ?:
+           g_strcmp0(x->written_in, y->written_in) ?:
            HL_COMPARE(x->compiler, y->compiler)       ?:
            HL_COMPARE(x->kind, y->kind)               ?:
            HL_COMPARE(x->role, y->role)               ?:
@@ -15,7 +18,8 @@ static int compare_notes(const void *left, const void *right)
            hl_site_compare(&a->verdict, &b->verdict);
 }
 
-GPtrArray *hl_notes_place(HlRemarks *remarks, HlSites *sites)
+GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSites *sites,
+                          HlProblems *problems)
 {
     const GPtrArray *sorted = hl_remarks_sorted(remarks);
     g_autoptr(GPtrArray) placed = g_ptr_array_sized_new(sorted->len);
@@ -24,6 +28,7 @@ GPtrArray *hl_notes_place(HlRemarks *remarks, HlSites *sites)
                              remark->count};
         g_ptr_array_add(placed, g_memdup2(&note, sizeof note));
     }
+    hl_homes_find(placed, images, sites, problems);
     hl_sort(placed, compare_notes);
 
     GPtrArray *notes = g_ptr_array_new_full(placed->len, g_free);

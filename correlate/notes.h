@@ -11,8 +11,9 @@ typedef struct {
     uint32_t count; /* over every spelling of the file */
 } HlNote;
 
-/* Each HlNote, by site. The array owns them. */
-GPtrArray *hl_notes_place(HlRemarks *remarks, HlSites *sites);
+/* Each HlNote, by site. The array owns them. `images` help to place remarks that name no file. */
+GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSites *sites,
+                          HlProblems *problems);
 
 /* The index of the first note of `notes` at or after a line of a file. */
 guint hl_notes_from(const GPtrArray *notes, const HlFile *file, uint32_t line);

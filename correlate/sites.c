@@ -10,6 +10,8 @@ struct HlSites {
     GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
+const HlFile hl_unknown_file = {.name = "<unknown file>", .recorded = "<unknown file>"};
+
 int hl_site_compare(const HlSite *a, const HlSite *b)
 {
     if (a->file != b->file)
@@ -36,6 +38,11 @@ void hl_sites_free(HlSites *sites)
     g_hash_table_unref(sites->hashes);
     hl_resolver_free(sites->resolver);
     g_free(sites);
+}
+
+HlResolver *hl_sites_resolver(const HlSites *sites)
+{
+    return sites->resolver;
 }
 
 HlSite hl_site(HlSites *sites, const HlPlace *place)

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t line, column;
 } HlSite;
 
+/* The file of a loop whose feedback names none. Writers treat it as null. */
+extern const HlFile hl_unknown_file;
+
 /* By file name, line and column. */
 int hl_site_compare(const HlSite *a, const HlSite *b);
 
@@ -18,6 +21,8 @@ typedef struct HlSites HlSites;
 /* Takes over `resolver`. */
 HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems);
 void hl_sites_free(HlSites *sites);
+
+HlResolver *hl_sites_resolver(const HlSites *sites);
 
 HlSite hl_site(HlSites *sites, const HlPlace *place);
 

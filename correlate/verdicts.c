@@ -31,14 +31,15 @@ static void free_dossier(void *data)
 static bool is_about_loop(const HlNote *note)
 {
     const HlRemark *remark = note->remark;
-    return note->site.file && note->site.line &&
-           (remark->role != HL_ROLE_NOTE || note->verdict.file ||
+    return (note->site.file || remark->compiler == HL_COMPILER_NVHPC) && note->site.line &&
+           (remark->role != HL_ROLE_NOTE || note->verdict.file || note->verdict.line ||
             (remark->suggests & HL_CAUSES(LIBRARY_CALL)));
 }
 
 static void file_note(GTree *dossiers, HlSites *sites, const HlNote *note)
 {
-    HlSite site = note->verdict.file ? note->verdict : note->site;
+    HlSite site = note->verdict.file || note->verdict.line ? note->verdict : note->site;
+    site.file = site.file ?: &hl_unknown_file;
     const HlSourceLoop *source = hl_sites_loop(sites, site);
     site = source ? (HlSite){site.file, source->line, source->column}
                   : (HlSite){site.file, site.line, 0};
@@ -54,6 +55,9 @@ static void file_note(GTree *dossiers, HlSites *sites, const HlNote *note)
 
 static bool names_scope(const HlRemark *remark, const HlScope *scope)
 {
+    /* These spell templates and Fortran's names in their own way. */
+    if (remark->compiler == HL_COMPILER_NVHPC || remark->compiler == HL_COMPILER_CRAY)
+        return hl_names_agree(remark->function, scope->name);
     return remark->function == scope->name ||
            (scope->symbol && remark->function == hl_demangle(scope->symbol)) ||
            (!scope->symbol && hl_name_matches(remark->function, scope->name));
@@ -138,6 +142,9 @@ static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const Hl
     loop->function = verdict->function ?: around ? hl_intern(around->name) : NULL;
     if (around && verdict->function && !hl_name_matches(verdict->function, around->name)) {
         loop->function = hl_intern(around->name);
+        loop->inlined_into = verdict->function;
+    } else if (!around && verdict->written_in && verdict->written_in != verdict->function) {
+        loop->function = verdict->written_in;
         loop->inlined_into = verdict->function;
     }
     loop->says = said_by(verdict);

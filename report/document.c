@@ -5,7 +5,7 @@
 
 static void put_file(HlJson *json, const HlFile *file)
 {
-    hl_json_string(json, "file", file ? file->name : NULL);
+    hl_json_string(json, "file", file && file != &hl_unknown_file ? file->name : NULL);
 }
 
 static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)

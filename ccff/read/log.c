@@ -6,6 +6,8 @@
 static const HlDialect *const dialects[] = {
     &hl_gcc_dialect,
     &hl_clang_dialect,
+    &hl_minfo_dialect,
+    &hl_cray_dialect,
 };
 
 bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error)

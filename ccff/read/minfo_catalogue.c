@@ -1,5 +1,7 @@
 #include "ccff/read/minfo_catalogue.h"
 
+#include <string.h>
+
 #include "ccff/base/demangle.h"
 #include "ccff/base/pattern.h"
 
@@ -77,10 +79,33 @@ static Wording wordings[] = {
     {{.source = "^Loop not "}, SAYS(MISSED, OTHER)},
     {{.source = "^FMA \\(|^Invariant if transformation|^Zero trip check eliminated"},
      SAYS(PASSED, OTHER)},
+    {{.source = "^Intensity = |^include \""}, SAYS(ANALYSIS, OTHER)},
     {{.source = "^"}, SAYS(ANALYSIS, OTHER)},
 };
 
-void hl_minfo_interpret(HlRemark *remark)
+const char *hl_minfo_function_name(const char *signature)
+{
+    const char *end = strrchr(signature, ')');
+    if (!end)
+        return hl_demangle(signature);
+    for (int depth = 1; depth && end > signature;) {
+        end--;
+        depth += (*end == ')') - (*end == '(');
+    }
+    const char *start = signature;
+    int depth = 0;
+    for (const char *at = signature; at < end; at++) {
+        const bool starts_word = at == start || at[-1] == ':';
+        if (!depth && starts_word && g_str_has_prefix(at, "operator "))
+            break;
+        depth += (strchr("<([", *at) != NULL) - (strchr(">)]", *at) != NULL);
+        if (!depth && strchr(" *&", *at) && at + 1 < end)
+            start = at + 1;
+    }
+    return start < end ? hl_intern_len(start, (size_t)(end - start)) : hl_intern(signature);
+}
+
+bool hl_minfo_interpret(HlRemark *remark)
 {
     Wording *row = wordings;
     HlMatch match = {0};
@@ -92,7 +117,9 @@ void hl_minfo_interpret(HlRemark *remark)
     remark->role = row->role;
     remark->suggests = row->suggests;
     remark->flags = row->flags;
-    remark->callee = match.group[1].start ? hl_demangle(hl_span_intern(match.group[1])) : NULL;
+    remark->callee =
+        match.group[1].start ? hl_minfo_function_name(hl_span_intern(match.group[1])) : NULL;
+    return row != &wordings[G_N_ELEMENTS(wordings) - 1];
 }
 
 /* All that was said about the loop on one line. */

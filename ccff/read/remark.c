@@ -32,6 +32,8 @@ static int compare_remarks(const void *left, const void *right)
     order = order ?: compare_text(a->function, b->function);
     order = order ?: compare_text(a->symbol, b->symbol);
     order = order ?: compare_text(a->callee, b->callee);
+    order = order ?: compare_text(a->written_in, b->written_in);
+    order = order ?: compare_text(a->compiled, b->compiled);
     order = order ?: compare_places(&a->loop, &b->loop);
     order = order ?: HL_COMPARE(a->suggests, b->suggests);
     order = order ?: HL_COMPARE(a->flags, b->flags);

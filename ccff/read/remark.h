@@ -25,6 +25,9 @@ typedef struct {
     const char *symbol;   /* the same as the linker spells it; NULL if not said */
     const char *message;  /* the compiler's words, on one line */
     const char *callee;   /* of a call that it is about, demangled */
+    /* Clues to the file, where `place` has none; else NULL. */
+    const char *written_in; /* the function whose text holds the line */
+    const char *compiled;   /* the paths that the log's commands name, one a line */
     HlCompiler compiler;
     HlKind kind;
     HlTopic topic;

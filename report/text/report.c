@@ -135,6 +135,7 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
 static bool are_alike(const HlLoop *a, const HlLoop *b)
 {
     return !hl_site_compare(&a->site, &b->site) && a->cause == b->cause && a->ran == b->ran &&
+           (a->site.file != &hl_unknown_file || a->function == b->function) &&
            !hl_site_compare(&a->user_call.site, &b->user_call.site);
 }
 
