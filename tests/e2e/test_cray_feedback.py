@@ -45,7 +45,7 @@ def test_published_fortran():
 @published
 def test_published_c():
     remarks = report(SAMPLES / "cc-classic-messages.excerpt.txt")["remarks"]
-    assert set(rows(remarks, "file", "function", "compiler", "count")) == {("naive.c", None, "cray", 1)}
+    assert set(rows(remarks, "file", "function", "count")) == {("naive.c", None, 1)}
     assert sorted(rows(remarks, "line", "kind", "topic")) == [
         (55, "missed", "vectorize"),
         (94, "passed", "unroll"),

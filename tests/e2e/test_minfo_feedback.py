@@ -94,7 +94,8 @@ def test_a_function_must_hold_the_line(tree, name, line):
 
 def test_fortran_names_ignore_case(tmp_path):
     (tmp_path / "w.F90").write_text((FIXTURES / "cray/wave.f90").read_text().upper())
-    assert places(read(tmp_path, "wave:\n      7, Loop not vectorized: recurrence\n")) == {("w.F90", 7)}
+    log = "wave:\n      7, Loop not vectorized: recurrence\n"
+    assert places(read(tmp_path, log)) == {("w.F90", 7)}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,7 @@ def test_fortran_names_ignore_case(tmp_path):
     ],
 )
 def test_signatures(tmp_path, header, name):
-    source = "namespace geo {\nvoid Grid::fill(double *x, int n) const {\nwhile (n--) x[n] = n;\n}}\n"
+    source = "namespace geo {\nvoid Grid::fill(int *x, int n) const {\nwhile (n--) x[n] = n;\n}}\n"
     (tmp_path / "grid.cpp").write_text(source)
     (remark,) = read(tmp_path, f"{header}:\n      3, Loop not vectorized: unknown\n")["remarks"]
     assert (remark["file"], remark["function"]) == ("grid.cpp", name)
@@ -140,14 +141,22 @@ VECTOR, REFUSED, INLINED = "Generated vector simd", "Loop not vectorized", "inli
 @pytest.mark.parametrize(
     "name, functions, counts",
     [
-        ("nvfortran-minfo-mneginfo.txt", 4, {VECTOR: 18, REFUSED: 15, "data dependency": 13, INLINED: 1}),
+        (
+            "nvfortran-minfo-mneginfo.txt",
+            4,
+            {VECTOR: 18, REFUSED: 15, "data dependency": 13, INLINED: 1},
+        ),
         (
             "nvcxx-make-openmp-offload.txt",
             21,
             {VECTOR: 9, REFUSED: 35, "Accelerator restriction": 4, "GPU kernel": 1, INLINED: 0},
         ),
         ("pgcc-openacc.excerpt.txt", 2, {"is parallelizable": 4, "Tesla code": 2, INLINED: 2}),
-        ("nvcxx-inline-intensity.excerpt.txt", 6, {'include "': 5, INLINED: 24, VECTOR: 12, REFUSED: 9}),
+        (
+            "nvcxx-inline-intensity.excerpt.txt",
+            6,
+            {'include "': 5, INLINED: 24, VECTOR: 12, REFUSED: 9},
+        ),
     ],
 )
 def test_published_counts(tmp_path, name, functions, counts):
