@@ -8,6 +8,8 @@ static const HlDialect *const dialects[] = {
     &hl_clang_dialect,
     &hl_minfo_dialect,
     &hl_cray_dialect,
+    &hl_intel_dialect,
+    &hl_msvc_dialect,
 };
 
 bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error)

@@ -30,3 +30,4 @@ typedef struct {
 extern const HlRecordFormat hl_gcc_json_format, hl_llvm_yaml_format;
 extern const HlDialect hl_gcc_dialect, hl_clang_dialect;
 extern const HlDialect hl_minfo_dialect, hl_cray_dialect;
+extern const HlDialect hl_intel_dialect, hl_msvc_dialect;

@@ -109,8 +109,9 @@ static void through_channel(Run *run)
     const bool started = start(run);
     close(ends[1]);
     if (started) {
-        const bool gcc = run->compile->family->compiler == HL_COMPILER_GCC;
-        (gcc ? read_remarks : read_llvm_record)(run->compile, name_of(ends[0]));
+        const bool text = run->compile->family->compiler == HL_COMPILER_GCC ||
+                          run->compile->family->compiler == HL_COMPILER_INTEL;
+        (text ? read_remarks : read_llvm_record)(run->compile, name_of(ends[0]));
         for (char rest[BUFSIZ]; read(ends[0], rest, sizeof rest) > 0;)
             continue;
         run->status = hl_run_wait();

@@ -40,6 +40,12 @@ static const HlRequest llvm_requests[HL_ROUTE_COUNT] = {
                             HL_WORD_RECORD},
 };
 
+/* icx has a vectorizer of its own, which puts nothing in LLVM's records. */
+static const HlRequest intel_requests[HL_ROUTE_COUNT] = {
+    [HL_ROUTE_CHANNEL] = {{"-qopt-report=3", "-qopt-report-file=" HL_CHANNEL}, HL_WORD_RECORD},
+    [HL_ROUTE_STDERR] = {{"-qopt-report=3", "-qopt-report-file=stderr"}, HL_WORD_RECORD},
+};
+
 #define NAMED(programs)                                        \
     {                                                          \
         .source = "(?:^|-)(?:" programs ")(?:-(\\d+)[\\d.]*)?" \
@@ -59,7 +65,7 @@ static struct {
     {NAMED("icx|icpx"),
      {.source = "^Intel\\(R\\) oneAPI DPC\\+\\+/C\\+\\+ Compiler (\\d+)"},
      2021,
-     {HL_COMPILER_CLANG, llvm_requests, "-fcolor-diagnostics", "-O2"}},
+     {HL_COMPILER_INTEL, intel_requests, "-fcolor-diagnostics", "-O2"}},
     {NAMED("flang|flang-new"),
      {.source = "^.*\\bflang(?:-new)? version (\\d+)"},
      18,

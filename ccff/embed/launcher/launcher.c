@@ -70,7 +70,10 @@ static bool plan(HlCompile *compile, bool direct)
     const HlCommandLine *line = compile->line;
     const bool gcc = compile->family->compiler == HL_COMPILER_GCC;
     const bool links = line->makes == HL_MAKES_LINK; /* which no cache stores */
-    compile->route = (gcc ? gcc_route : llvm_route)(line, !direct && !links);
+    if (compile->family->compiler == HL_COMPILER_INTEL)
+        compile->route = direct || links ? HL_ROUTE_CHANNEL : HL_ROUTE_STDERR;
+    else
+        compile->route = (gcc ? gcc_route : llvm_route)(line, !direct && !links);
     compile->parallel = gcc && links && line->lto;
     if (!links)
         return !line->lto || line->fat_lto;
@@ -159,7 +162,7 @@ static int launch_one(const char *const *argv, const HlCommandLine *line, Compil
 
     /* Bitcode has no sections. */
     const bool bitcode = line->makes == HL_MAKES_OBJECTS && !compile.remarks &&
-                         compiler.family->compiler == HL_COMPILER_CLANG;
+                         compiler.family->compiler != HL_COMPILER_GCC;
     const char *product = wanted && !status && !bitcode ? find_product(&products) : NULL;
     if (product && (lost || !store(&compile, product, &lost)))
         hl_fail(trouble, HL_ERROR_FAILED, "warning: no feedback was stored in %s: %s", product,

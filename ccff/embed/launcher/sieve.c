@@ -91,6 +91,8 @@ bool hl_sieve(HlCompiler compiler, const char *text, size_t size, GString *diagn
 {
     if (!size)
         return true;
+    if (compiler == HL_COMPILER_INTEL) /* its report is free text */
+        return false;
     if (compiler != HL_COMPILER_GCC)
         return sieve_clang(text, text + size, diagnostics);
     sieve_gcc(text, text + size, diagnostics);
