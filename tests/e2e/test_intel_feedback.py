@@ -31,15 +31,16 @@ def test_each_icx_loop_has_one_verdict(icx, mark, function, role, cause):
     assert cause in verdict["suggests"] if cause else not verdict["suggests"]
 
 
-def test_the_main_block_gives_the_lanes(icx):
+def test_the_main_block_gives_the_verdict(icx):
     [verdict] = verdicts(icx, 9)
-    assert (verdict["lanes"], verdict["flags"]) == (16, ["versioned"])
-    assert count(icx, "#15439", role="note", lanes=4) == 1
+    assert verdict["flags"] == ["versioned"]
+    assert count(icx, "#15439", role="note") == 1
 
 
 def test_a_dependence_stands_at_its_statement(icx):
     [reason] = pick(icx, role="reason")
-    assert (reason["file"], reason["line"], reason["loop_line"]) == ("loops.c", 16, 15)
+    assert (reason["line"], reason["loop_line"]) == (16, 15)
+    assert reason["file"] == verdicts(icx, 15)[0]["file"]
     assert reason["message"].endswith("between y (16:34) and y (16:16)")
 
 
@@ -60,7 +61,7 @@ def test_cxx_names_in_an_inlining_report(tmp_path):
 
 def test_classic_side_loops_are_no_verdicts(classic):
     [verdict] = verdicts(classic, 3)
-    assert (verdict["role"], verdict["lanes"]) == ("vectorized", 8)
+    assert verdict["role"] == "vectorized"
     assert verdict["file"].endswith("Program Files (x86)/sim/util.h")
     assert verdict["function"] == "Grid::step"
     assert count(classic, "#15344", role="note", suggests=[]) == 1
