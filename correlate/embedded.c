@@ -76,11 +76,12 @@ static GHashTable *sampled_files(const HlAnalysis *analysis)
 static bool is_another_build(const HlAnalysis *analysis, const HlInputs *inputs, const char *holder)
 {
     HL_EACH (const HlBinary, binary, inputs->binaries) {
-        if (!analysis->profile || g_strcmp0(hl_binary_path(binary), holder) ||
-            !hl_binary_build_id(binary))
+        const char *id = hl_binary_build_id(binary);
+        if (g_strcmp0(hl_binary_path(binary), holder) || (!id && hl_binary_holds_code(binary)))
             continue;
         HL_EACH (const HlImage, image, analysis->images)
-            if (image->binary && hl_binary_build_id(image->binary) == hl_binary_build_id(binary))
+            if (image->binary == binary || image->debug_path == hl_binary_path(binary) ||
+                (id && image->binary && hl_binary_build_id(image->binary) == id))
                 return false;
         return true;
     }
@@ -111,7 +112,10 @@ void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage c
     HL_EACH (const HlPacked, packed, inputs->packed)
         if (!is_another_build(analysis, inputs, packed->holder))
             unpack(&unpacker, packed);
-    HL_EACH (const HlImage, image, analysis->images)
+    HL_EACH (const HlImage, image, analysis->images) {
         if (image->owns_binary)
             unpack_file(&unpacker, hl_binary_path(image->binary));
+        if (image->debug_path)
+            unpack_file(&unpacker, image->debug_path);
+    }
 }

@@ -3,18 +3,19 @@
 
 #include "ccff/embed/section.h"
 #include "ccff/read/feedback.h"
-#include "correlate/binary/binary.h"
+#include "correlate/binary/finder.h"
 #include "correlate/profile/profile.h"
 
 typedef struct {
     HlRemarks *remarks;
-    HlProfile *profile;  /* NULL without one */
-    GPtrArray *binaries; /* HlBinary: those named, or found in a directory */
-    GPtrArray *builds;   /* HlBuild: the documents of CCFF XML files */
-    GPtrArray *packed;   /* HlPacked: the blocks in binaries, objects and archives */
-    GPtrArray *sections; /* the arrays that own those */
-    GPtrArray *log_dirs; /* where feedback was found; interned */
-    unsigned usable;     /* how many inputs gave something */
+    HlProfile *profile;         /* NULL without one */
+    GPtrArray *binaries;        /* HlBinary: those named, or found in a directory */
+    GPtrArray *builds;          /* HlBuild: the documents of CCFF XML files */
+    GPtrArray *packed;          /* HlPacked: the blocks in binaries, objects and archives */
+    GPtrArray *sections;        /* the arrays that own those */
+    GPtrArray *log_dirs;        /* where feedback was found; interned */
+    unsigned usable;            /* how many inputs gave something */
+    HlDebugPlaces debug_places; /* none, unless the caller sets them before the analysis */
 } HlInputs;
 
 /* `paths` ends with NULL. A bad input becomes a problem, and the others are still read. */

@@ -1,16 +1,6 @@
 #include "correlate/binary/binary.h"
 
-#include "correlate/binary/scopes.h"
-
-/* All but the first two are made on first use. */
-struct HlBinary {
-    const char *path;
-    HlImage *image;
-    HlSymbols *symbols;
-    HlImports *imports;
-    HlUnits *units;
-    HlScopes *scopes;
-};
+#include "correlate/binary/parts.h"
 
 HlBinary *hl_binary_open(const char *path, GError **error)
 {
@@ -32,19 +22,19 @@ void hl_binary_close(HlBinary *binary)
     g_clear_pointer(&binary->imports, hl_imports_free);
     g_clear_pointer(&binary->symbols, hl_symbols_free);
     hl_image_close(binary->image);
+    g_clear_pointer(&binary->debug, hl_image_close);
+    g_clear_pointer(&binary->shared, hl_image_close);
     g_free(binary);
-}
-
-/* The image that symbols and debug info come from; code and relocations are always the binary's. */
-static HlImage *debug_image(const HlBinary *binary)
-{
-    return binary->image;
 }
 
 static const HlSymbols *symbols_of(HlBinary *binary)
 {
-    if (!binary->symbols)
-        binary->symbols = hl_symbols_read(debug_image(binary));
+    if (!binary->symbols) {
+        const HlImage *debug = hl_binary_debug_image(binary);
+        const HlSection *table = hl_image_section_named(debug, ".symtab");
+        const bool has_table = table && table->header.sh_type == SHT_SYMTAB;
+        binary->symbols = hl_symbols_read(has_table ? debug : binary->image);
+    }
     return binary->symbols;
 }
 
@@ -58,7 +48,7 @@ static const HlImports *imports_of(HlBinary *binary)
 static HlUnits *units_of(HlBinary *binary)
 {
     if (!binary->units)
-        binary->units = hl_units_read(debug_image(binary));
+        binary->units = hl_units_read(binary->image, true, NULL);
     return binary->units;
 }
 
@@ -87,6 +77,21 @@ unsigned hl_binary_machine(const HlBinary *binary)
 bool hl_binary_has_debug_info(HlBinary *binary)
 {
     return units_of(binary)->all->len > 0;
+}
+
+bool hl_binary_holds_code(const HlBinary *binary)
+{
+    return hl_image_has_code(binary->image);
+}
+
+bool hl_binary_holds_dwarf(const HlBinary *binary)
+{
+    return hl_image_has_dwarf(binary->image);
+}
+
+const char *hl_binary_debug_path(const HlBinary *binary)
+{
+    return binary->debug_path;
 }
 
 bool hl_binary_address(const HlBinary *binary, uint64_t offset, uint64_t *address)

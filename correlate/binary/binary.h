@@ -61,6 +61,13 @@ const char *hl_binary_path(const HlBinary *binary);
 const char *hl_binary_build_id(const HlBinary *binary);
 bool hl_binary_has_debug_info(HlBinary *binary);
 
+/* What the file itself holds, from its section table. A debug file holds no code. */
+bool hl_binary_holds_code(const HlBinary *binary);
+bool hl_binary_holds_dwarf(const HlBinary *binary);
+
+/* The separate debug file that hl_finder_attach joined it with, or NULL. */
+const char *hl_binary_debug_path(const HlBinary *binary);
+
 /* Turns a file offset into the address that symbols and debug info use. */
 bool hl_binary_address(const HlBinary *binary, uint64_t offset, uint64_t *address);
 

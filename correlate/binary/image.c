@@ -78,10 +78,8 @@ static void read_sections(HlImage *image)
     }
 }
 
-static const char *read_build_id(Elf *elf)
+const char *hl_build_id_text(const void *bytes, ssize_t size)
 {
-    const void *bytes;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
     g_autoptr(GString) hex = g_string_new(NULL);
     for (ssize_t i = 0; i < size; i++)
         g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
@@ -110,7 +108,9 @@ HlImage *hl_image_open(const char *path, GError **error)
     if (!is_read)
         return NULL;
     read_sections(image);
-    image->build_id = read_build_id(image->elf);
+    const void *id = NULL;
+    const ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);
+    image->build_id = hl_build_id_text(id, id_size);
     return g_steal_pointer(&image);
 }
 
@@ -125,6 +125,26 @@ void hl_image_close(HlImage *image)
     hl_range_map_free(image->allocated);
     g_ptr_array_unref(image->sections);
     g_free(image);
+}
+
+bool hl_image_has_code(const HlImage *image)
+{
+    HL_EACH (const HlSection, section, image->sections)
+        if ((section->header.sh_flags & SHF_EXECINSTR) && section->header.sh_size)
+            return section->header.sh_type != SHT_NOBITS;
+    return image->header.e_phnum > 0; /* its section table may have been removed */
+}
+
+bool hl_image_has_dwarf(const HlImage *image)
+{
+    /* A dwz multifile may hold strings alone. */
+    static const char *const names[] = {".debug_info", ".zdebug_info", ".debug_str"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const HlSection *section = hl_image_section_named(image, names[i]);
+        if (section && section->header.sh_type != SHT_NOBITS)
+            return true;
+    }
+    return false;
 }
 
 /* libelf knows only zlib before release 0.189. */

@@ -28,6 +28,12 @@ HlImage *hl_image_open(const char *path, GError **error);
 void hl_image_close(HlImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlImage, hl_image_close)
 
+/* In lower-case hex and interned; NULL for no bytes. */
+const char *hl_build_id_text(const void *bytes, ssize_t size);
+
+bool hl_image_has_code(const HlImage *image);
+bool hl_image_has_dwarf(const HlImage *image);
+
 /* NULL without debug info. Opening it unpacks the compressed debug sections. */
 Dwarf *hl_image_dwarf(HlImage *image);
 

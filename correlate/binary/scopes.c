@@ -134,7 +134,7 @@ static const Contents *contents_of(HlScopes *scopes, HlDwarfUnit *unit)
         contents = g_new(Contents, 1);
         *contents = (Contents){g_ptr_array_new(), hl_range_map_new()};
         g_hash_table_insert(scopes->contents, unit, contents);
-        list_functions(scopes, contents, &unit->die, 0);
+        list_functions(scopes, contents, &unit->root, 0);
     }
     return contents;
 }

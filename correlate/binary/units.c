@@ -66,9 +66,10 @@ void hl_units_entry_ranges(const HlUnits *units, Dwarf_Die *die, GArray *ranges)
             g_array_append_val(ranges, range);
 }
 
-HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu)
+static HlDwarfUnit *unit_of(HlUnits *units, Dwarf_CU *cu, const HlSplitFinder *finder)
 {
-    HlDwarfUnit *unit = g_hash_table_lookup(units->by_cu, cu);
+    HlDwarfUnit *unit =
+        g_hash_table_lookup(units->by_cu, cu) ?: g_hash_table_lookup(units->by_split_cu, cu);
     if (unit)
         return unit;
     unit = g_new0(HlDwarfUnit, 1);
@@ -78,16 +79,24 @@ HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu)
     unit->is_partial = tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit;
     if (tag == DW_TAG_invalid)
         return unit;
-    const char *producer = hl_intern(hl_entry_string(&unit->die, DW_AT_producer));
+    unit->root = hl_split_root(units->image, &unit->die, finder);
+    if (unit->root.cu != cu)
+        g_hash_table_insert(units->by_split_cu, unit->root.cu, unit);
+    const char *producer = hl_intern(hl_entry_string(&unit->root, DW_AT_producer));
     unit->public = (HlUnit){
         .source.dir = hl_intern(hl_entry_string(&unit->die, DW_AT_comp_dir)),
-        .source.file = hl_intern(hl_entry_string(&unit->die, DW_AT_name)),
+        .source.file = hl_intern(hl_entry_string(&unit->root, DW_AT_name)),
         .producer = producer,
         .compiler = compiler_of(producer),
-        .language = language_of(dwarf_srclang(&unit->die)),
+        .language = language_of(dwarf_srclang(&unit->root)),
     };
     unit->is_link_time = producer && g_str_has_prefix(producer, "GNU GIMPLE");
     return unit;
+}
+
+HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu)
+{
+    return unit_of(units, cu, NULL);
 }
 
 static void free_unit(void *data)
@@ -98,15 +107,15 @@ static void free_unit(void *data)
     g_free(unit);
 }
 
-HlUnits *hl_units_read(HlImage *image)
+HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *finder)
 {
     HlUnits *units = g_new(HlUnits, 1);
     *units = (HlUnits){image, g_ptr_array_new(), g_hash_table_new_full(NULL, NULL, NULL, free_unit),
-                       hl_range_map_new()};
-    Dwarf *dwarf = hl_image_dwarf(image);
+                       hl_range_map_new(), g_hash_table_new(NULL, NULL)};
+    Dwarf *dwarf = with_dwarf ? hl_image_dwarf(image) : NULL;
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(HlRange));
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL) == 0;) {
-        HlDwarfUnit *unit = hl_units_of(units, cu);
+        HlDwarfUnit *unit = unit_of(units, cu, finder);
         if (unit->is_partial)
             continue;
         g_ptr_array_add(units->all, unit);
@@ -121,6 +130,7 @@ void hl_units_free(HlUnits *units)
 {
     g_ptr_array_unref(units->all);
     g_hash_table_unref(units->by_cu);
+    g_hash_table_unref(units->by_split_cu);
     hl_range_map_free(units->unit_at);
     g_free(units);
 }

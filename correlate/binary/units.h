@@ -2,10 +2,12 @@
 #pragma once
 
 #include "correlate/binary/lines.h"
+#include "correlate/binary/split.h"
 
 typedef struct {
     HlUnit public; /* first, so that the two convert */
     Dwarf_Die die;
+    Dwarf_Die root;    /* the parent of its entries: `die`, or its counterpart in a .dwo file */
     bool is_link_time; /* GCC's LTO: it holds the code of functions that other units describe */
     bool is_partial;   /* it holds entries that units share */
     HlLines *lines;    /* this and `files` are read on first use */
@@ -17,10 +19,11 @@ typedef struct {
     GPtrArray *all;    /* each HlDwarfUnit that is a translation unit */
     GHashTable *by_cu; /* Dwarf_CU to HlDwarfUnit */
     HlRangeMap *unit_at;
+    GHashTable *by_split_cu; /* the Dwarf_CU in a .dwo file to its HlDwarfUnit */
 } HlUnits;
 
-/* Reads only the first entry of each unit. */
-HlUnits *hl_units_read(HlImage *image);
+/* Reads only the first entry of each unit, or none without `with_dwarf`. `finder` may be NULL. */
+HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *finder);
 void hl_units_free(HlUnits *units);
 
 /* The unit that holds an entry or attribute, from its `cu`. */

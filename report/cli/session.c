@@ -17,8 +17,8 @@ void hl_session_clear(HlSession *session)
                              session->event,  session->top,    session->min_percent};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
-    char **const lists[] = {session->roots, session->maps, session->paths, session->view.functions,
-                            session->view.files};
+    char **const lists[] = {session->roots,          session->maps,       session->paths,
+                            session->view.functions, session->view.files, session->debug_dirs};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
 }
@@ -62,6 +62,12 @@ static bool check_paths(HlSession *session, GError **error)
     for (char **root = session->roots; root && *root; root++)
         if (!g_file_test(*root, G_FILE_TEST_IS_DIR))
             return hl_fail(error, HL_ERROR_USAGE, "--source-root %s is not a directory", *root);
+    for (char **dir = session->debug_dirs; dir && *dir; dir++)
+        if (!g_file_test(*dir, G_FILE_TEST_IS_DIR))
+            return hl_fail(error, HL_ERROR_USAGE, "--debug-dir %s is not a directory", *dir);
+    if (session->debuginfod && !*(g_getenv("DEBUGINFOD_URLS") ?: ""))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--debuginfod has no server to ask; set DEBUGINFOD_URLS to its address");
     if (!session->roots) {
         session->roots = g_new0(char *, 2);
         session->roots[0] = default_root();
@@ -84,6 +90,10 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
          "where the sources are; repeatable (default: the git top level, else here)", "DIR"},
         {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->maps,
          "read recorded paths that start with FROM as starting with TO; repeatable", "FROM=TO"},
+        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->debug_dirs,
+         "where debug files and copies of binaries are; repeatable", "DIR"},
+        {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &session->debuginfod,
+         "download what is missing from the servers in DEBUGINFOD_URLS", NULL},
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &session->event,
          "the event to use, of a profile that has several", "NAME"},
         {"color", 0, 0, G_OPTION_ARG_FILENAME, &session->color, "auto, always or never", "WHEN"},
@@ -140,6 +150,8 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
     session->problems = hl_problems_new();
     session->inputs = hl_inputs_read(*session->paths ? (const char **)session->paths : fallback,
                                      session->event, session->problems);
+    session->inputs->debug_places =
+        (HlDebugPlaces){(const char **)session->debug_dirs, session->debuginfod};
     if (!session->inputs->usable) {
         print_problems(session->problems);
         return false;

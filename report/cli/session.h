@@ -6,9 +6,9 @@
 
 typedef struct {
     char *format, *output, *color, *event;
-    char **roots, **maps;
+    char **roots, **maps, **debug_dirs;
     char *top, *min_percent;
-    gboolean strict;
+    gboolean debuginfod, strict;
     GStrv paths;
 
     HlView view;

@@ -1,0 +1,45 @@
+/* Finding a binary, and the files that hold its debug info. A file is used only if its build ID,
+ * checksum or unit ID proves that it belongs. */
+#pragma once
+
+#include "correlate/binary/binary.h"
+
+typedef struct {
+    const char *const *dirs; /* ends with NULL; may be NULL */
+    bool debuginfod;
+} HlDebugPlaces;
+
+typedef struct HlFinder HlFinder;
+
+/* `given` has each HlBinary that is an input. Both arguments must outlast the finder. */
+HlFinder *hl_finder_new(const HlDebugPlaces *places, const GPtrArray *given);
+void hl_finder_free(HlFinder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlFinder, hl_finder_free)
+
+/* Adds "PATH: WHAT" to a list of places tried, interned. */
+void hl_tried(GPtrArray *tried, const char *path, const char *what);
+
+/* A copy of a binary that is no longer where it was; the caller closes it. NULL if none. */
+HlBinary *hl_finder_binary(HlFinder *finder, const char *build_id, GPtrArray *tried);
+
+typedef enum {
+    HL_WANT_DWARF,
+    HL_WANT_NAMES,       /* DWARF only from a file that the user supplied, as reading it is slow */
+    HL_WANT_LOCAL_NAMES, /* likewise, and not worth a download */
+} HlDebugWant;
+
+/* What a search left wanting. All text is interned, and NULL where it does not apply. */
+typedef struct {
+    const char *link;        /* the debug file that the binary names */
+    const char *refused;     /* a file in a wanted one's place that is of another build */
+    const char *unreadable;  /* a file or server that failed, with the reason */
+    const char *lost_shared; /* the dwz multifile, without which the debug info is not used */
+    const char *lost_split;  /* the first .dwo file that was not found */
+    unsigned lost_splits;
+    const char *package; /* a .dwp file, which holds them but is not read */
+} HlDebugGaps;
+
+/* Joins a binary with its debug files. Call it before anything else reads the binary's symbols;
+ * a second call does nothing. */
+HlDebugGaps hl_finder_attach(HlFinder *finder, HlBinary *binary, const char *sampled_path,
+                             HlDebugWant want, GPtrArray *tried);
