@@ -130,7 +130,7 @@ void hl_image_close(HlImage *image)
 bool hl_image_has_code(const HlImage *image)
 {
     HL_EACH (const HlSection, section, image->sections)
-        if ((section->header.sh_flags & SHF_EXECINSTR) && section->header.sh_size)
+        if (section->header.sh_flags & SHF_EXECINSTR)
             return section->header.sh_type != SHT_NOBITS;
     return image->header.e_phnum > 0; /* its section table may have been removed */
 }

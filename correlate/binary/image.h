@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlImage, hl_image_close)
 /* In lower-case hex and interned; NULL for no bytes. */
 const char *hl_build_id_text(const void *bytes, ssize_t size);
 
+/* True also for an empty code section, as in an LTO object; false for a debug file. */
 bool hl_image_has_code(const HlImage *image);
 bool hl_image_has_dwarf(const HlImage *image);
 
