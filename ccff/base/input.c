@@ -43,9 +43,25 @@ static ssize_t read_raw(HlInput *input, void *buffer, size_t size, GError **erro
     return -1;
 }
 
+/* Windows allows half a surrogate pair, which would fail the whole conversion. */
+static void replace_lone_surrogates(GString *units, bool big_endian)
+{
+    uint8_t *high = (uint8_t *)units->str + !big_endian, *low = (uint8_t *)units->str + big_endian;
+    for (size_t at = 0; at + 2 <= units->len; at += 2) {
+        const bool first = (high[at] & 0xfc) == 0xd8;
+        if (first && (at + 4 > units->len || (high[at + 2] & 0xfc) == 0xdc)) {
+            at += 2;
+        } else if ((high[at] & 0xf8) == 0xd8) {
+            high[at] = 0xff;
+            low[at] = 0xfd;
+        }
+    }
+}
+
 /* Moves the whole characters of `undecoded` to `pending`. */
 static bool decode_utf16(HlInput *input, GError **error)
 {
+    replace_lone_surrogates(input->undecoded, g_str_equal(input->utf16, "UTF-16BE"));
     size_t used = 0, size = 0;
     g_autofree char *text = g_convert(input->undecoded->str, (gssize)input->undecoded->len, "UTF-8",
                                       input->utf16, &used, &size, NULL);

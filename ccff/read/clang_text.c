@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "ccff/base/pattern.h"
+#include "ccff/path/path.h"
 #include "ccff/read/llvm_sequence.h"
 #include "ccff/read/reader.h"
 
 enum {
+    MAX_REMEMBERED = 4096,
     MAX_MESSAGE = 1 << 20 /* bytes after which no more lines are joined */
 };
 
@@ -31,6 +33,7 @@ static HlPattern heading = {
 typedef struct {
     const HlLog *log;
     HlLlvmSequence *sequence;
+    GHashTable *meanings; /* words, pass and kind -> HlLlvmRemark */
 
     /* The latest remark is held back, since more lines or a note may follow. */
     bool held;
@@ -48,6 +51,33 @@ static bool is(HlSpan span, const char *word)
     return span.length == strlen(word) && !memcmp(span.start, word, span.length);
 }
 
+/* Most remarks repeat an earlier one's words. Uses up the message. */
+static const HlLlvmRemark *interpret(State *state, const char *pass)
+{
+    GString *key = state->message;
+    const size_t length = key->len;
+    g_string_append_c(g_string_append(g_string_append_c(key, '\n'), pass),
+                      (char)('0' + state->kind));
+    HlLlvmRemark *known = g_hash_table_lookup(state->meanings, key->str);
+    if (known)
+        return known;
+    if (g_hash_table_size(state->meanings) == MAX_REMEMBERED)
+        g_hash_table_remove_all(state->meanings);
+    known = g_new0(HlLlvmRemark, 1);
+    g_hash_table_insert(state->meanings, g_strdup(key->str), known);
+    known->remark.kind = state->kind;
+    hl_llvm_interpret(pass, g_string_truncate(key, length)->str, known);
+    return known;
+}
+
+/* Flang 19 prints an absolute path without its first slash. */
+static void restore_root(HlPlace *place)
+{
+    if (place->file && place->dir && *place->dir == '/' &&
+        hl_path_under(place->file, place->dir + 1))
+        place->file = hl_intern_printf("/%s", place->file);
+}
+
 static void release(State *state)
 {
     if (!state->held)
@@ -60,8 +90,11 @@ static void release(State *state)
     }
     if (!pass || hl_llvm_is_bookkeeping(pass, strlen(pass)))
         return;
-    HlLlvmRemark next = {.remark = {.place = state->place, .kind = state->kind}};
-    hl_llvm_interpret(pass, state->message->str, &next);
+    HlLlvmRemark next = *interpret(state, pass);
+    next.remark.place = state->place;
+    next.remark.compiler = hl_llvm_compiler(&next.remark);
+    if (next.remark.compiler == HL_COMPILER_FLANG)
+        restore_root(&next.remark.place);
     hl_llvm_sequence_add(state->sequence, &next, !state->linker);
 }
 
@@ -195,7 +228,11 @@ static bool read_line(void *data, const char *text, size_t length)
     HlMatch match;
     if (is_excerpt(text))
         return false;
-    if (!strstr(text, ": ") || !hl_match(&heading, text, length, &match))
+    const char *colon = strstr(text, ": ");
+    if (colon && (g_str_has_prefix(colon, ": missed: ") ||
+                  g_str_has_prefix(colon, ": optimized: ") || g_str_has_prefix(colon, ": note:  ")))
+        return false; /* GCC's, and too many to parse twice */
+    if (!colon || !hl_match(&heading, text, length, &match))
         return state->held && state->open && continue_remark(state, text, length);
     const HlSpan severity = match.group[SEVERITY];
     if (is(severity, "optimized") || is(severity, "missed")) /* GCC's */
@@ -208,6 +245,7 @@ static void *begin(const HlLog *log)
     State *state = g_new0(State, 1);
     state->log = log;
     state->sequence = hl_llvm_sequence_new(log->remarks);
+    state->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     state->pass = g_string_new(NULL);
     state->message = g_string_new(NULL);
     return state;
@@ -218,6 +256,7 @@ static void end(void *data)
     State *state = data;
     release(state);
     hl_llvm_sequence_end(state->sequence);
+    g_hash_table_unref(state->meanings);
     g_string_free(state->pass, true);
     g_string_free(state->message, true);
     g_free(state);

@@ -161,14 +161,38 @@ static const struct {
     [HL_KIND_ANALYSIS] = {notes, G_N_ELEMENTS(notes)},
 };
 
-const HlGccWording *hl_gcc_wording(HlKind kind, const char *text, HlMatch *match)
+static HlGccWording *look_up(HlKind kind, const char *text, size_t length, HlMatch *match)
 {
-    static const HlGccWording unknown = {.part = HL_GCC_UNKNOWN, .topic = HL_TOPIC_OTHER};
-    size_t length = strlen(text);
+    static HlGccWording unknown = {.part = HL_GCC_UNKNOWN, .topic = HL_TOPIC_OTHER};
     for (size_t i = 0; i < tables[kind].count; i++)
         if (hl_match(&tables[kind].rows[i].pattern, text, length, match))
             return &tables[kind].rows[i];
     return &unknown;
+}
+
+/* A log says the same few things again and again, so recent answers are kept. */
+const HlGccWording *hl_gcc_wording(HlKind kind, const char *text, HlMatch *match)
+{
+    static _Thread_local struct Recent {
+        HlGccWording *wording;
+        HlKind kind;
+        char text[116];
+    } recent[251];
+    const size_t length = strlen(text);
+    uint64_t tail;
+    if (length < sizeof tail || length >= sizeof recent->text)
+        return look_up(kind, text, length, match);
+    memcpy(&tail, text + length - sizeof tail, sizeof tail);
+    struct Recent *slot =
+        &recent[(tail + length * 31 + (uint8_t)text[length / 2]) % G_N_ELEMENTS(recent)];
+    if (!slot->wording || slot->kind != kind || memcmp(slot->text, text, length + 1) != 0) {
+        slot->wording = look_up(kind, text, length, NULL);
+        slot->kind = kind;
+        memcpy(slot->text, text, length + 1);
+    }
+    if (match && slot->wording->part == HL_GCC_VECTORIZED)
+        hl_match(&slot->wording->pattern, text, length, match);
+    return slot->wording;
 }
 
 /* A statement ends its line, so a message goes on below if anything follows one. */

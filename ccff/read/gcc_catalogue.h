@@ -1,4 +1,4 @@
-/* What GCC's messages mean. The wordings are those of GCC 9 to 15. */
+/* What GCC's messages mean. The wordings are those of GCC 4.8 to 15. */
 #pragma once
 
 #include "ccff/base/pattern.h"
@@ -29,7 +29,8 @@ typedef struct {
     HlCauses suggests;
 } HlGccWording;
 
-/* The entry for a message without its indentation. Never NULL. `match` may be NULL. */
+/* The entry for a message without its indentation. Never NULL. `match` may be NULL, and is set
+ * only for HL_GCC_VECTORIZED. */
 const HlGccWording *hl_gcc_wording(HlKind kind, const char *text, HlMatch *match);
 
 /* Whether `line` is the next line of `message`. */

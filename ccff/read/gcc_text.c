@@ -8,6 +8,7 @@ typedef struct {
     HlGccVerdicts *verdicts;
     HlGccMessage held; /* until the next line shows whether it goes on; no text if none */
     GString *text;
+    HlSpan file; /* the latest, interned */
 } Reader;
 
 static void release(Reader *reader)
@@ -36,6 +37,14 @@ static HlKind kind_of(HlSpan label)
                                  : HL_KIND_ANALYSIS;
 }
 
+static const char *file_of(Reader *reader, HlSpan name)
+{
+    if (name.length != reader->file.length ||
+        memcmp(name.start, reader->file.start, name.length) != 0)
+        reader->file = (HlSpan){hl_span_intern(name), name.length};
+    return reader->file.start;
+}
+
 static bool read_line(void *state, const char *text, size_t length)
 {
     /* Not a source excerpt, nor a message quoted in a diagnostic. Between functions GCC may give no
@@ -44,7 +53,8 @@ static bool read_line(void *state, const char *text, size_t length)
                                           "))?(optimized|missed|note): ( *)(.*\\S)"};
     Reader *reader = state;
     HlMatch match;
-    if (!hl_match(&grammar, text, length, &match)) {
+    const bool labelled = strstr(text, "ed: ") || strstr(text, "note: ");
+    if (!labelled || !hl_match(&grammar, text, length, &match)) {
         if (join(reader, text, length))
             return true;
         release(reader);
@@ -59,7 +69,7 @@ static bool read_line(void *state, const char *text, size_t length)
     g_string_append_len(g_string_truncate(reader->text, 0), part[6].start, (gssize)part[6].length);
     reader->held = (HlGccMessage){.kind = kind, .text = "", .internal = part[5].length > 0};
     if (part[1].start)
-        reader->held.place = (HlPlace){reader->log->dir, hl_span_intern(part[1]),
+        reader->held.place = (HlPlace){reader->log->dir, file_of(reader, part[1]),
                                        hl_span_number(part[2]), hl_span_number(part[3])};
     return true;
 }

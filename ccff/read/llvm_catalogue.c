@@ -256,3 +256,16 @@ void hl_llvm_interpret(const char *pass, const char *words, HlLlvmRemark *out)
         remark->suggests = C(LIBRARY_CALL);
     remark->flags |= failed_pragma ? HL_REMARK_FORCED : 0;
 }
+
+HlCompiler hl_llvm_compiler(const HlRemark *remark)
+{
+    static HlPattern fortran = {.source = "(?i)^\\.f(?:\\d\\d|or|tn|pp)?$"};
+    static HlPattern rust = {.source = "^_R[NI]|^_ZN.*17h[0-9a-f]{16}E"};
+    const char *extension = strrchr(remark->place.file ?: "", '.') ?: "";
+    const char *symbol = remark->symbol ?: "";
+    if (g_str_equal(extension, ".rs") || (!*extension && hl_match_string(&rust, symbol, NULL)))
+        return HL_COMPILER_RUSTC;
+    if (hl_match_string(&fortran, extension, NULL) || g_str_has_prefix(symbol, "_Q"))
+        return HL_COMPILER_FLANG;
+    return HL_COMPILER_CLANG;
+}

@@ -23,3 +23,6 @@ const char *hl_llvm_guess_pass(const char *message, size_t length, HlKind *kind)
 
 /* Fills all of `out` that follows from the words and from `out->remark.kind`. `pass` may be "". */
 void hl_llvm_interpret(const char *pass, const char *words, HlLlvmRemark *out);
+
+/* Clang, Flang or rustc. LLVM does not say, so this goes by the file's name, else the symbol. */
+HlCompiler hl_llvm_compiler(const HlRemark *remark);

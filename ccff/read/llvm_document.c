@@ -147,5 +147,6 @@ bool hl_llvm_document_parse(const char *text, size_t length, HlKind kind, HlLlvm
         out->remark.symbol = document.symbol;
         out->remark.function = hl_demangle(document.symbol);
     }
+    out->remark.compiler = hl_llvm_compiler(&out->remark);
     return true;
 }

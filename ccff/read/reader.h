@@ -18,7 +18,7 @@ typedef struct {
 } HlLog;
 
 /* One compiler's text. A log may hold several dialects among other lines, so each sees every line:
- * NUL-terminated, without its line ending or colour codes. */
+ * NUL-terminated, without its line ending, colour codes, or what CI and MSBuild put around it. */
 typedef struct {
     void *(*begin)(const HlLog *log);
     /* Returns whether the line is this compiler's feedback, kept or not. */
@@ -27,6 +27,7 @@ typedef struct {
     void (*end)(void *state);
 } HlDialect;
 
+extern const HlDialect hl_gcc_old_dialect, hl_rustc_dialect;
 extern const HlRecordFormat hl_gcc_json_format, hl_llvm_yaml_format;
 extern const HlDialect hl_gcc_dialect, hl_clang_dialect;
 extern const HlDialect hl_minfo_dialect, hl_cray_dialect;

@@ -1,0 +1,199 @@
+#include "ccff/read/log_dirs.h"
+
+#include <string.h>
+
+#include "ccff/base/limits.h"
+#include "ccff/base/pattern.h"
+#include "ccff/path/path.h"
+
+typedef struct {
+    const char *dir;
+    uint32_t level;
+} Make;
+
+struct HlLogDirs {
+    GArray *makes;       /* of Make: those that have not left, oldest first */
+    bool parallel_makes; /* they have not come and gone in the order of a stack */
+    const char *ninja_dir;
+    const char *tool_dir; /* what follows from those three */
+
+    /* Echoed compile commands, from the first that has a `cd`. */
+    GHashTable *sources; /* name -> directory, or NULL for several */
+    const char *command_dir;
+    bool in_command, answered, parallel_commands;
+    GString *name;
+};
+
+HlLogDirs *hl_log_dirs_new(void)
+{
+    HlLogDirs *dirs = g_new0(HlLogDirs, 1);
+    dirs->makes = g_array_new(false, false, sizeof(Make));
+    dirs->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    dirs->name = g_string_new(NULL);
+    return dirs;
+}
+
+void hl_log_dirs_free(HlLogDirs *dirs)
+{
+    g_array_unref(dirs->makes);
+    g_hash_table_unref(dirs->sources);
+    g_string_free(dirs->name, true);
+    g_free(dirs);
+}
+
+/* ---- make and ninja ---- */
+
+static const Make *make_at(const HlLogDirs *dirs, guint index)
+{
+    return &g_array_index(dirs->makes, Make, index);
+}
+
+static const char *make_dir(const HlLogDirs *dirs)
+{
+    if (!dirs->makes->len)
+        return NULL;
+    const char *latest = make_at(dirs, dirs->makes->len - 1)->dir;
+    for (guint i = 0; dirs->parallel_makes && i < dirs->makes->len; i++)
+        if (make_at(dirs, i)->dir != latest)
+            return NULL;
+    return latest;
+}
+
+static void enter(HlLogDirs *dirs, Make make)
+{
+    const guint count = dirs->makes->len;
+    dirs->parallel_makes |= count && make_at(dirs, count - 1)->level >= make.level;
+    if (count == HL_MAX_NESTING)
+        g_array_remove_index(dirs->makes, 0);
+    g_array_append_val(dirs->makes, make);
+}
+
+static void leave(HlLogDirs *dirs, Make make)
+{
+    for (guint i = dirs->makes->len; i--;)
+        if (make_at(dirs, i)->dir == make.dir && make_at(dirs, i)->level == make.level) {
+            dirs->parallel_makes |= i + 1 < dirs->makes->len;
+            g_array_remove_index(dirs->makes, i);
+            return;
+        }
+}
+
+static void forget_commands(HlLogDirs *dirs)
+{
+    dirs->in_command = dirs->parallel_commands = false;
+    if (g_hash_table_size(dirs->sources))
+        g_hash_table_remove_all(dirs->sources);
+}
+
+static bool follow_tool(HlLogDirs *dirs, const char *text, size_t length)
+{
+    static HlPattern change = {
+        .source = "^\\s*+(?:(ninja)|[\\w.+-]+(?:\\[(\\d+)\\])?): (?:(Entering)|Leaving) directory "
+                  "(?:[`'\"]|\\xe2\\x80\\x98)(.+)(?:['\"]|\\xe2\\x80\\x99)\\s*$"};
+    HlMatch match;
+    if (!strstr(text, "g directory ") || !hl_match(&change, text, length, &match))
+        return false;
+    const Make make = {hl_span_intern(match.group[4]), hl_span_number(match.group[2])};
+    if (match.group[1].start) {
+        dirs->ninja_dir = hl_path_join(make_dir(dirs), make.dir);
+    } else {
+        dirs->ninja_dir = NULL;
+        (match.group[3].start ? enter : leave)(dirs, make);
+    }
+    dirs->tool_dir = dirs->ninja_dir ?: make_dir(dirs);
+    if (!dirs->parallel_makes && !dirs->parallel_commands)
+        forget_commands(dirs);
+    return true;
+}
+
+/* ---- Echoed commands ---- */
+
+static bool next_source(HlSpan *rest, HlSpan *name)
+{
+    static HlPattern source = {
+        .source = " ['\"]?+([^\\s'\"-][^\\s'\"]*\\.(?i:c|cc|cpp|cxx|c\\+\\+|cu|f|for|f\\d\\d|rs))"
+                  "(?=['\"\\s;)]|$)"};
+    HlMatch match;
+    if (!hl_match(&source, rest->start, rest->length, &match))
+        return false;
+    *name = match.group[1];
+    const char *end = name->start + name->length;
+    *rest = (HlSpan){end, (size_t)(rest->start + rest->length - end)};
+    return true;
+}
+
+static void add_source(HlLogDirs *dirs, HlSpan source)
+{
+    char *name = g_strndup(source.start, source.length);
+    void *known;
+    const bool several = dirs->parallel_commands &&
+                         g_hash_table_lookup_extended(dirs->sources, name, NULL, &known) &&
+                         known != dirs->command_dir;
+    g_hash_table_insert(dirs->sources, name, several ? NULL : (void *)dirs->command_dir);
+}
+
+/* A command that starts before the last one has said anything may be running beside it. */
+static void start_command(HlLogDirs *dirs, const char *dir, HlSpan words)
+{
+    HlSpan source;
+    if (!next_source(&words, &source))
+        return;
+    dirs->parallel_commands |= dirs->in_command && !dirs->answered && dir != dirs->command_dir;
+    dirs->command_dir = dir;
+    dirs->in_command = true;
+    dirs->answered = false;
+    do
+        add_source(dirs, source);
+    while (next_source(&words, &source));
+}
+
+static bool follow_cd(HlLogDirs *dirs, const char *text, size_t length)
+{
+    static HlPattern cd = {.source = "^(?:\\[[\\d/ %]+\\] )?[\\s(+]*+cd (?:/[dD] )?"
+                                     "(?|\"([^\"]+)\"|'([^']+)'|([^\\s;&]+)) *(?:&&|;)(.*)"};
+    HlMatch match;
+    if (!strstr(text, "cd ") || !hl_match(&cd, text, length, &match))
+        return false;
+    const char *dir = hl_span_intern(match.group[1]);
+    const bool unexpanded = *dir == '~' || strpbrk(dir, "$`");
+    start_command(dirs, unexpanded ? NULL : hl_path_join(dirs->tool_dir, dir), match.group[2]);
+    return true;
+}
+
+/* ninja prints all of a step's output right after its status line. */
+static bool is_ninja_status(const char *text)
+{
+    return *text == '[' && g_ascii_isdigit(text[1]) &&
+           text[1 + strspn(text + 1, "0123456789")] == '/';
+}
+
+static const char *dir_of_line(HlLogDirs *dirs, const char *text)
+{
+    g_string_append_len(g_string_truncate(dirs->name, 0), text, (gssize)strcspn(text, ":("));
+    void *dir;
+    if (g_hash_table_lookup_extended(dirs->sources, dirs->name->str, NULL, &dir))
+        return dir;
+    return dirs->parallel_commands ? NULL : dirs->command_dir;
+}
+
+const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length)
+{
+    if (follow_tool(dirs, text, length))
+        return dirs->tool_dir;
+    if (is_ninja_status(text))
+        forget_commands(dirs);
+    const bool cd = follow_cd(dirs, text, length);
+    if (!dirs->in_command)
+        return dirs->tool_dir;
+    if (cd)
+        return dirs->command_dir;
+    if (!strstr(text, " -c "))
+        return dir_of_line(dirs, text);
+    start_command(dirs, dirs->tool_dir, (HlSpan){text, length});
+    return dirs->tool_dir;
+}
+
+void hl_log_dirs_answered(HlLogDirs *dirs)
+{
+    dirs->answered = true;
+}

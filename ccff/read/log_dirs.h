@@ -1,0 +1,17 @@
+/* Follows a build log to tell which directory the compiler ran in. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+typedef struct HlLogDirs HlLogDirs;
+
+HlLogDirs *hl_log_dirs_new(void);
+void hl_log_dirs_free(HlLogDirs *dirs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLogDirs, hl_log_dirs_free)
+
+/* Takes each line in turn, NUL-terminated, and returns its directory: interned, or NULL where the
+ * log does not say or parallel jobs leave it open. */
+const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length);
+
+/* Tells that the latest line was a compiler's feedback. */
+void hl_log_dirs_answered(HlLogDirs *dirs);
