@@ -23,8 +23,8 @@ void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
     read_notes(c);
-    /* Only GCC's and Clang's flags are understood. */
-    c->options = c->compiler <= HL_COMPILER_CLANG
+    /* Only the flags of GCC, Clang and Flang are understood. */
+    c->options = c->compiler <= HL_COMPILER_CLANG || c->compiler == HL_COMPILER_FLANG
                      ? hl_analysis_options(analysis, loop->unit, loop->site.file)
                      : hl_build_options(NULL, NULL);
     c->spelling = hl_spelling(c->compiler);

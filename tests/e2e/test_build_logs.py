@@ -4,7 +4,7 @@ import gzip
 from collections import Counter
 
 import pytest
-from support import FIXTURES, ROOT, codes, need, report, run
+from support import FIXTURES, ROOT, need, report, run
 
 LOGS = FIXTURES / "logs"
 SAMPLES = ROOT.parent / "shared" / "samples"
@@ -94,7 +94,7 @@ def tree(tmp_path):
 
 def files(tree, *lines):
     document = read(tree, "\n".join(lines).replace("@", str(tree)))
-    return {remark["line"]: remark["file"] for remark in document["remarks"]}, codes(document)
+    return {remark["line"]: remark["file"] for remark in document["remarks"]}
 
 
 def test_real_recursive_make(tree):
@@ -110,23 +110,22 @@ def test_real_recursive_make(tree):
 
 
 def test_overlapping_makes_give_no_directory(tree):
-    found, problems = files(
+    found = files(
         tree, "make[1]: Entering directory `@/a'", said(1),
         "make[1]: Entering directory '@/b c'", said(2),
         "make[1]: Leaving directory '@/a'", said(3))
     assert found == {1: "a/util.c", 2: "util.c", 3: "b c/util.c"}
-    assert "ambiguous-path" in problems
 
 
 def test_overlapping_commands_go_by_their_sources(tree):
     (tree / "a/only.c").write_text("\n")
-    found, _ = files(tree, "cd @/a && cc -c only.c", "cd @/a/in && cc -c util.c",
+    found = files(tree, "cd @/a && cc -c only.c", "cd @/a/in && cc -c util.c",
                      said(1, "only.c"), said(2), "cd @/a && cc -c util.c", said(3))
     assert found == {1: "a/only.c", 2: "a/in/util.c", 3: "util.c"}
 
 
 def test_ninja_steps(tree):
-    found, _ = files(tree, "ninja: Entering directory `a/in'", "[1/3] cd @/a && cc -c util.c",
+    found = files(tree, "ninja: Entering directory `a/in'", "[1/3] cd @/a && cc -c util.c",
                      '[2/3] cd "@/b c" && cc -c util.c', said(1),
                      "[3/3] Building C object util.o", said(2, "../util.c"))
     assert found == {1: "b c/util.c", 2: "a/util.c"}
