@@ -6,14 +6,9 @@
 #include "ccff/read/reader.h"
 
 static const HlDialect *const dialects[] = {
-    &hl_gcc_old_dialect,
-    &hl_rustc_dialect,
-    &hl_gcc_dialect,
-    &hl_clang_dialect,
-    &hl_minfo_dialect,
-    &hl_cray_dialect,
-    &hl_intel_dialect,
-    &hl_msvc_dialect,
+    &hl_gcc_dialect, /* first: see read_line */
+    &hl_gcc_old_dialect, &hl_rustc_dialect, &hl_clang_dialect, &hl_minfo_dialect,
+    &hl_cray_dialect,    &hl_intel_dialect, &hl_msvc_dialect,
 };
 
 /* The lines of one MSBuild project, which come mixed with those of others; or of a whole log. */
@@ -62,8 +57,10 @@ static bool read_line(Reader *reader, const char *text, size_t length)
     reader->log.dir = line.project_dir ?: hl_log_dirs_follow(reader->dirs, text, length);
 
     const Stream *stream = current_stream(reader);
-    bool found = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
+    /* GCC says by far the most, and no other dialect needs its lines, old GCC's notes aside. */
+    bool found = dialects[0]->line(stream->states[0], text, length);
+    const bool settled = found && !strstr(text, "note: ");
+    for (size_t i = 1; !settled && i < G_N_ELEMENTS(dialects); i++)
         found |= dialects[i]->line(stream->states[i], text, length);
     if (found)
         hl_log_dirs_answered(reader->dirs);
