@@ -135,7 +135,7 @@ static bool on_tags(Reader *reader, const HlSpan *part)
 /* Details may spell in full the file that the loop names briefly. */
 static bool is_same_file(const char *full, const char *brief)
 {
-    if (!brief || !g_str_has_suffix(full, brief))
+    if (!full || !brief || !g_str_has_suffix(full, brief))
         return false;
     const size_t extra = strlen(full) - strlen(brief);
     return !extra || strchr("/\\", full[extra - 1]);

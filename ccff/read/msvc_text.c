@@ -128,7 +128,7 @@ static bool read_line(void *state, const char *text, size_t length)
         .source = "^\\s*+--- [^:]+?(?::|\xef\xbc\x9a) *(.*\\b__(?:\\w+call|cdecl) .*\\S)"};
     /* The compiler echoes each source's name. A failed `omp simd` has no heading of its own. */
     static HlPattern next_source = {
-        .source = "(?i)^\\s*+(?:\\[\\d+/\\d+\\] |[^:\\\\/]+\\.c(?:c|pp|xx)?$)"};
+        .source = "(?i)^\\s*+(?:\\[\\d+/\\d+\\] |[^:\\\\/]+\\.c(?:c|pp|xx)?\\s*$)"};
     Reader *reader = state;
     HlMatch match;
     if (strstr(text, "--- ") &&

@@ -1,7 +1,10 @@
 """Intel's optimization reports, classic and LLVM-based."""
 
+import re
+import shutil
+
 import pytest
-from support import FIXTURES, codes, line_of, report
+from support import FIXTURES, codes, hotloop, line_of, report
 from vendor_remarks import count, pick, remarks_in, remarks_of, sample, verdicts
 
 HERE = FIXTURES / "intel"
@@ -35,6 +38,14 @@ def test_the_main_block_gives_the_verdict(icx):
     [verdict] = verdicts(icx, 9)
     assert verdict["flags"] == ["versioned"]
     assert count(icx, "#15439", role="note") == 1
+
+
+@pytest.mark.parametrize("name, lanes", [("loops.optrpt", ["16", "8"]), ("classic.optrpt", ["8"])])
+def test_the_vector_length_is_the_main_blocks(tmp_path, name, lanes):
+    binary = shutil.copy(shutil.which("true"), tmp_path)
+    hotloop("embed", binary, HERE / name)
+    xml = hotloop("extract", binary).stdout
+    assert re.findall(r'role="vectorized"[^>]*lanes="(\d+)"', xml) == lanes
 
 
 def test_a_dependence_stands_at_its_statement(icx):
