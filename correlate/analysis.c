@@ -4,6 +4,7 @@
 #include "correlate/advice/options.h"
 #include "correlate/binary/code.h"
 #include "correlate/callers.h"
+#include "correlate/checkup.h"
 #include "correlate/embedded.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
@@ -118,6 +119,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
     check_inputs(analysis);
+    analysis->checks = hl_checkup(analysis);
     return analysis;
 }
 
@@ -125,6 +127,7 @@ void hl_analysis_free(HlAnalysis *analysis)
 {
     if (!analysis)
         return;
+    g_ptr_array_unref(analysis->checks);
     g_ptr_array_unref(analysis->loops);
     g_ptr_array_unref(analysis->codes);
     g_hash_table_unref(analysis->builds);

@@ -32,6 +32,7 @@ typedef struct {
     GHashTable *builds;  /* the HlFile of a unit's main file to its HlBuild, where that is known */
     GPtrArray *unpacked; /* the HlBuilds that it owns */
     bool has_feedback;
+    GPtrArray *checks; /* HlCheck, by image */
     HlSites *sites;
     HlProblems *problems;
 } HlAnalysis;

@@ -69,6 +69,7 @@ typedef struct HlLoop {
     HlRan ran;
     uint32_t vector_bits;
     HlCause cause;
+    bool unoptimized;    /* its code is that of -O0 */
     const char *why;     /* the cause in plain words; NULL if there is nothing to say */
     HlSite why_site;     /* what those words point at; else zero */
     const char *also;    /* a further blocker that the hints leave in place; else NULL */

@@ -59,10 +59,10 @@ void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash)
                             (void *)(known && known != hash ? hl_intern("") : hash));
 }
 
-static bool has_changed(HlSites *sites, const HlFile *file)
+bool hl_sites_has_changed(HlSites *sites, const HlFile *file)
 {
     const char *expected = g_hash_table_lookup(sites->hashes, file);
-    const char *actual = expected ? hl_source_hash(file->local) : NULL;
+    const char *actual = expected && file->local ? hl_source_hash(file->local) : NULL;
     if (!actual || actual == expected)
         return false;
     hl_problem(
@@ -79,7 +79,7 @@ HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
     if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    source = has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
+    source = hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
     if (error)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);

@@ -32,6 +32,8 @@ void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
 /* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
 
+bool hl_sites_has_changed(HlSites *sites, const HlFile *file);
+
 /* The innermost source loop around a site, or NULL. */
 const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);
 

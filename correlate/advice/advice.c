@@ -260,6 +260,7 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
     g_autoptr(GArray) blockers = hl_find_blockers(&c);
     const HlFinding cause = decide(&c, blockers);
     loop->cause = cause.cause;
+    loop->unoptimized = HL_HABIT(&c, UNOPTIMIZED);
     loop->why = cause.text;
     loop->why_site =
         cause.trait || cause.habit ? hl_case_site(&c, cause.trait, cause.habit) : cause.site;

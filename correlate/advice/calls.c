@@ -27,7 +27,8 @@ static Kept by_words(const char *message)
         {{.source = "body not available|definition is unavailable"}, KEPT_ELSEWHERE},
         {{.source = "can be overwritten|interposable"}, KEPT_INTERPOSABLE},
         {{.source = "recursive"}, KEPT_RECURSIVE},
-        {{.source = "too costly|would exceed|limit reached|growth|size would grow|too (?:large|big)"},
+        {{.source =
+              "too costly|would exceed|limit reached|growth|size would grow|too (?:large|big)"},
          KEPT_LARGE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

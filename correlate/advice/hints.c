@@ -368,10 +368,15 @@ static void strided_access(const Hinter *h)
                 "pass a contiguous array as %s, and declare it 'contiguous' (a strided argument is "
                 "then copied at each call)",
                 trait->name);
+    else if (!trait ||
+             !(strchr(trait->name, '.') || strstr(trait->name, "->") || strchr(trait->name, '%')))
+        hl_hint(h->c, "layout", REWRITE,
+                "if the data can be stored in the order that this loop visits it, do so; otherwise "
+                "leave it");
     else
         hl_hint(h->c, "layout", REWRITE,
                 "lay the data out so that %s is consecutive, such as one array for each field",
-                h->cause->name ?: "what the loop reads and writes");
+                trait->name);
 }
 
 static void volatile_or_atomic(const Hinter *h)

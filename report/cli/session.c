@@ -138,20 +138,29 @@ static bool check_event(const HlSession *session)
     return false;
 }
 
-bool hl_session_analyze(HlSession *session, HlCoverage coverage)
+bool hl_session_read(HlSession *session)
 {
     const char *fallback[] = {
         g_file_test("hotloop.data", G_FILE_TEST_EXISTS) ? "hotloop.data" : "perf.data", NULL};
-    if (!*session->paths && !g_file_test(*fallback, G_FILE_TEST_EXISTS)) {
-        hl_say("no input was named, and there is no hotloop.data or perf.data here; run "
-               "'hotloop record -- COMMAND' first");
-        return false;
-    }
     session->problems = hl_problems_new();
+    if (!*session->paths && !g_file_test(*fallback, G_FILE_TEST_EXISTS))
+        return false;
     session->inputs = hl_inputs_read(*session->paths ? (const char **)session->paths : fallback,
                                      session->event, session->problems);
     session->inputs->debug_places =
         (HlDebugPlaces){(const char **)session->debug_dirs, session->debuginfod};
+    return session->inputs->usable;
+}
+
+bool hl_session_analyze(HlSession *session, HlCoverage coverage)
+{
+    if (!session->problems)
+        hl_session_read(session);
+    if (!session->inputs) {
+        hl_say("no input was named, and there is no hotloop.data or perf.data here; run "
+               "'hotloop record -- COMMAND' first");
+        return false;
+    }
     if (!session->inputs->usable) {
         print_problems(session->problems);
         return false;

@@ -26,6 +26,9 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
                       int argc, char **argv);
 bool hl_session_analyze(HlSession *session, HlCoverage coverage);
 
+/* The first step of that alone. Says nothing, and returns whether some input was usable. */
+bool hl_session_read(HlSession *session);
+
 typedef struct {
     const char *name;
     HlWriter write;

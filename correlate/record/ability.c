@@ -1,0 +1,45 @@
+#include "correlate/record/ability.h"
+
+#include <glib/gstdio.h>
+
+#include "correlate/record/child.h"
+#include "correlate/record/samplers.h"
+
+enum {
+    PROBE_FREQUENCY = 100
+};
+
+static bool perf_works(const HlSampling *sampling, GError **error)
+{
+    HlChild child;
+    if (!hl_child_hold(&child, (char *[]){"true", NULL}, NULL, error))
+        return false;
+    HlPerf *perf = hl_perf_attach(sampling, child.pid, error);
+    hl_child_cancel(&child);
+    return perf && hl_perf_finish(perf, error);
+}
+
+static const char *try_samplers(const HlSampling *sampling, GError **error)
+{
+    g_autoptr(GError) denial = NULL;
+    if (perf_works(sampling, &denial))
+        return "perf can record";
+    g_unlink(sampling->path);
+    g_autoptr(HlBuiltin) builtin = hl_builtin_new(sampling, error);
+    if (!builtin)
+        g_prefix_error(error, "%s, and ", denial->message);
+    return builtin ? hl_intern_printf("with the built-in sampler, as %s", denial->message) : NULL;
+}
+
+const char *hl_sampling_ability(GError **error)
+{
+    g_autofree char *scratch = g_dir_make_tmp("hotloop-XXXXXX", error);
+    if (!scratch)
+        return NULL;
+    g_autofree char *path = g_build_filename(scratch, "probe.data", NULL);
+    const char *ability =
+        try_samplers(&(HlSampling){.path = path, .frequency = PROBE_FREQUENCY}, error);
+    g_unlink(path);
+    g_rmdir(scratch);
+    return ability;
+}

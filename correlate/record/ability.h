@@ -1,0 +1,7 @@
+#pragma once
+
+#include "ccff/base/base.h"
+
+/* Tries both samplers on an idle child of this process. Returns which one `record` would use and
+ * why, or NULL if neither works. */
+const char *hl_sampling_ability(GError **error);
