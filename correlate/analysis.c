@@ -110,7 +110,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->unpacked = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    g_autoptr(HlSpots) spots = hl_spots_locate(analysis);
+    const HlSpots *spots = analysis->spots = hl_spots_locate(analysis);
     hl_tally_functions(analysis, spots);
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);
@@ -127,6 +127,7 @@ void hl_analysis_free(HlAnalysis *analysis)
 {
     if (!analysis)
         return;
+    hl_spots_free(analysis->spots);
     g_ptr_array_unref(analysis->checks);
     g_ptr_array_unref(analysis->loops);
     g_ptr_array_unref(analysis->codes);

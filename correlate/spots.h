@@ -11,7 +11,7 @@ typedef struct {
     HlLoop *loop;  /* the innermost that holds it; filled in later */
 } HlSpot;
 
-typedef struct {
+typedef struct HlSpots {
     GPtrArray *list;      /* HlSpot, by image and address */
     GHashTable *by_frame; /* HlFrame to HlSpot */
 } HlSpots;

@@ -188,8 +188,8 @@ static void put_problems(HlJson *json, HlProblems *problems)
     hl_json_end_array(json);
 }
 
-bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view G_GNUC_UNUSED,
-                          GString *out, GError **error G_GNUC_UNUSED)
+bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
+                          GError **error G_GNUC_UNUSED)
 {
     g_autoptr(HlJson) json = hl_json_new(out);
     hl_json_object(json, NULL);
@@ -212,6 +212,8 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view G_GNUC_
     HL_EACH (const HlLoop, loop, analysis->loops)
         put_loop(json, analysis, loop);
     hl_json_end_array(json);
+    if (view->add_json)
+        view->add_json(json, analysis, view);
     put_problems(json, analysis->problems);
     hl_json_end_object(json);
     return true;

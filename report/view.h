@@ -2,8 +2,9 @@
 #pragma once
 
 #include "correlate/analysis.h"
+#include "report/json.h"
 
-typedef struct {
+typedef struct HlView {
     unsigned top;     /* how many entries; UINT_MAX for all */
     double min_share; /* of an entry */
     bool color;
@@ -11,7 +12,10 @@ typedef struct {
     char **functions; /* for `annotate`; each list ends with NULL, or is NULL */
     char **files;
     gboolean assembly;
-    unsigned topics; /* a bit per HlTopic; 0 for the default choice */
+    unsigned topics;  /* a bit per HlTopic; 0 for the default choice */
+    gboolean callers; /* a tree is bottom-up */
+    /* Adds the chosen view's own member to the JSON report; NULL if it has none. */
+    void (*add_json)(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
 } HlView;
 
 typedef bool (*HlWriter)(const HlAnalysis *analysis, const HlView *view, GString *out,

@@ -1,15 +1,49 @@
 #include "report/cli/session.h"
 
+typedef struct {
+    const char *name;
+    HlWriter text;
+    void (*add_json)(HlJson *json, const HlAnalysis *analysis, const HlView *view);
+} View;
+
+static const View views[] = {
+    {"loops", hl_write_text_report, NULL},
+};
+
+static const View *choose_view(const char *name)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const View *view = views; view < views + G_N_ELEMENTS(views); view++) {
+        if (g_str_equal(name, view->name))
+            return view;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", view->name);
+    }
+    hl_say("unknown view '%s'; choose from %s", name, names->str);
+    return NULL;
+}
+
 static int run(const HlCommand *command, int argc, char **argv)
 {
-    static const HlFormat formats[] = {
-        {"text", hl_write_text_report, HL_SAMPLED_LOOPS},
+    g_auto(HlSession) session = {0};
+    g_autofree char *name = NULL;
+    const GOptionEntry own[] = {
+        {"view", 0, 0, G_OPTION_ARG_FILENAME, &name,
+         "loops (the default), functions, tree, threads or timeline", "VIEW"},
+        {"callers", 0, 0, G_OPTION_ARG_NONE, &session.view.callers,
+         "show the tree bottom-up, from where the time is spent to its callers", NULL},
+        {0},
+    };
+    if (!hl_session_parse(&session, command, own, argc, argv))
+        return HL_EXIT_USAGE;
+    const View *view = choose_view(name ?: session.view.callers ? "tree" : "loops");
+    if (!view)
+        return HL_EXIT_USAGE;
+    session.view.add_json = view->add_json;
+    const HlFormat formats[] = {
+        {"text", view->text, HL_SAMPLED_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
         {0},
     };
-    g_auto(HlSession) session = {0};
-    if (!hl_session_parse(&session, command, NULL, argc, argv))
-        return HL_EXIT_USAGE;
     return hl_session_run(&session, formats);
 }
 
