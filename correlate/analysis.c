@@ -26,6 +26,21 @@ static void tell_resolver(HlResolver *resolver, const HlInputs *inputs, const GP
     }
 }
 
+/* Files with one base name can be told apart only if all are known before any is looked for. */
+static void expect_places(HlResolver *resolver, const HlInputs *inputs, const HlSpots *spots)
+{
+    HL_EACH (const HlSpot, spot, spots->list) {
+        hl_resolver_expect(resolver, &spot->location.place, HL_WITNESS_DEBUG_INFO);
+        for (const HlScope *scope = spot->location.scope; scope; scope = scope->caller) {
+            hl_resolver_expect(resolver, &scope->declared, HL_WITNESS_DEBUG_INFO);
+            hl_resolver_expect(resolver, &scope->call, HL_WITNESS_DEBUG_INFO);
+        }
+    }
+    const GPtrArray *remarks = hl_remarks_sorted(inputs->remarks);
+    HL_EACH (const HlRemark, remark, remarks)
+        hl_resolver_expect(resolver, &remark->place, HL_WITNESS_FEEDBACK);
+}
+
 static const HlUnit *find_main_unit(const HlAnalysis *analysis)
 {
     HL_EACH (const HlFunction, function, analysis->functions)
@@ -111,6 +126,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
     const HlSpots *spots = analysis->spots = hl_spots_locate(analysis);
+    expect_places(resolver, inputs, spots);
     hl_tally_functions(analysis, spots);
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);

@@ -93,23 +93,39 @@ const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site)
     return source ? hl_source_loop_at(source, site.line, site.column) : NULL;
 }
 
+/* The first few, so that a message stays readable. */
+static const char *listed(const GPtrArray *texts)
+{
+    const guint shown = MIN(texts->len, 6);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < shown; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)texts->pdata[i]);
+    if (shown < texts->len)
+        g_string_append_printf(list, " and %u more", texts->len - shown);
+    return hl_intern(list->str);
+}
+
 void hl_sites_require(HlSites *sites, const HlFile *file)
 {
     if (!file || file->local || *file->name == '<') /* "<built-in>", "<artificial>" */
         return;
-    if (!file->candidates) {
+    if (file->candidates && file->rival)
+        hl_problem(sites->problems, HL_PROBLEM_AMBIGUOUS_PATH,
+                   "%s and %s fit %s equally well; say which it is with --map FROM=TO", file->name,
+                   file->rival, listed(file->candidates));
+    else if (file->candidates)
+        hl_problem(sites->problems, HL_PROBLEM_AMBIGUOUS_PATH,
+                   "%s could be any of %s; choose with --map FROM=TO or a narrower --source-root",
+                   file->name, listed(file->candidates));
+    else if (file->rival)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING,
-                   "%s is not there, and no file under %s ends like it; give --source-root DIR or "
-                   "--map FROM=TO",
-                   file->name, hl_resolver_roots(sites->resolver));
-        return;
-    }
-    g_autoptr(GString) list = g_string_new(NULL);
-    HL_EACH (const char, candidate, file->candidates)
-        g_string_append_printf(list, "%s%s", list->len ? ", " : "", candidate);
-    hl_problem(sites->problems, HL_PROBLEM_AMBIGUOUS_PATH,
-               "%s could be any of %s; choose with --map FROM=TO or a narrower --source-root",
-               file->name, list->str);
+                   "%s was not found: the file of that name under %s stands for %s; give "
+                   "--source-root DIR or --map FROM=TO",
+                   file->name, hl_resolver_roots(sites->resolver), file->rival);
+    else
+        hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING,
+                   "%s was not found (tried %s); give --source-root DIR or --map FROM=TO",
+                   file->name, listed(file->tried));
 }
 
 bool hl_sites_mentions(HlSites *sites, const HlFile *file, const HlSourceLoop *loop,

@@ -2,27 +2,59 @@
 
 #include <string.h>
 
-static size_t root_length(const char *path)
+#include "ccff/base/pattern.h"
+
+static bool has_drive(const char *path)
 {
-    if (g_ascii_isalpha(path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\'))
-        return 3;
-    return path[0] == '/' || path[0] == '\\';
+    return g_ascii_isalpha(path[0]) && path[1] == ':';
 }
 
-const char *hl_path_normalize(const char *path)
+/* Of "/", "//" before a server, "C:/", or "C:" before a path relative to that drive's directory. */
+static size_t root_length(const char *path)
+{
+    if (has_drive(path))
+        return path[2] == '/' || path[2] == '\\' ? 3 : 2;
+    const size_t slashes = strspn(path, "/\\");
+    return slashes == 2 && path[2] ? 2 : slashes > 0;
+}
+
+/* NULL if it is no file URL. */
+static char *from_url(const char *path)
+{
+    static HlPattern url = {.source = "(?is)^file:(?://localhost(?=/)|//(?=/|[a-z]:)|(?=/))"
+                                      "(?:/(?=[a-z](?::|%3a)))?(.*)"};
+    HlMatch match;
+    if (g_ascii_tolower(*path) != 'f' || !hl_match_string(&url, path, &match))
+        return NULL;
+    return g_uri_unescape_string(match.group[1].start, NULL) ?: g_strdup(match.group[1].start);
+}
+
+/* Takes off what Windows puts before a long path, and before a path inside WSL. */
+static void drop_namespace(char *path)
+{
+    static HlPattern prefix = {.source = "(?i)^/[/?][?.]/(?:UN(C)(?=/)|(?=[a-z]:))|"
+                                         "^//wsl(?:\\$|\\.localhost)/[^/]+(?=/)"};
+    HlMatch match;
+    if (path[0] != '/' || (path[1] != '/' && path[1] != '?') ||
+        !hl_match_string(&prefix, path, &match))
+        return;
+    const char *rest = path + match.group[0].length;
+    memmove(path + (match.group[1].start != NULL), rest, strlen(rest) + 1);
+}
+
+static char *fold_dots(const char *path)
 {
     const size_t root = root_length(path);
-    g_autoptr(GString) out = g_string_new_len(path, (gssize)root);
-    if (root)
-        out->str[root - 1] = '/';
+    const bool absolute = hl_path_is_absolute(path);
+    GString *out = g_string_new_len(path, (gssize)root);
     size_t floor = root; /* ".." removes nothing before this */
     for (const char *at = path + root; *at;) {
-        const size_t length = strcspn(at, "/\\");
+        const size_t length = strcspn(at, "/");
         const bool up = length == 2 && !strncmp(at, "..", 2);
         if (up && out->len > floor) {
-            const char *slash = strrchr(out->str + floor, '/');
+            const char *slash = memrchr(out->str + floor, '/', out->len - floor);
             g_string_truncate(out, slash ? (size_t)(slash - out->str) : floor);
-        } else if (length && !(length == 1 && *at == '.') && !(up && root)) {
+        } else if (length && !(length == 1 && *at == '.') && !(up && absolute)) {
             if (out->len > root)
                 g_string_append_c(out, '/');
             g_string_append_len(out, at, (gssize)length);
@@ -30,12 +62,35 @@ const char *hl_path_normalize(const char *path)
         }
         at += length + (at[length] != '\0');
     }
-    return hl_intern(out->len ? out->str : ".");
+    if (!out->len)
+        g_string_append_c(out, '.');
+    return g_string_free(out, false);
+}
+
+static char *simplify(const char *path)
+{
+    g_autofree char *plain = from_url(path) ?: g_strdup(path);
+    drop_namespace(g_strdelimit(plain, "\\", '/'));
+    return fold_dots(plain);
+}
+
+const char *hl_path_normalize(const char *path)
+{
+    /* Folding can uncover a root, as in "./C:/..". Real paths settle in one round. */
+    g_autofree char *simple = simplify(path);
+    for (int round = 0; round < 8 && strcmp(simple, path) != 0; round++) {
+        g_autofree char *last = simple;
+        simple = simplify(last);
+        if (g_str_equal(simple, last))
+            break;
+    }
+    return hl_intern(simple);
 }
 
 bool hl_path_is_absolute(const char *path)
 {
-    return root_length(path) > 0;
+    const size_t root = root_length(path);
+    return root && path[root - 1] != ':';
 }
 
 const char *hl_path_base(const char *path)
@@ -58,22 +113,50 @@ const char *hl_path_under(const char *path, const char *prefix)
 
 const char *hl_path_join(const char *dir, const char *file)
 {
-    if (!dir || hl_path_is_absolute(file))
-        return hl_path_normalize(file);
-    g_autofree char *joined = g_strconcat(dir, "/", file, NULL);
+    const char *name = hl_path_normalize(file);
+    if (!dir || !*dir)
+        return name;
+    dir = hl_path_normalize(dir);
+    if (has_drive(dir) && *file == '\\' && root_length(name) == 1) /* from that drive's top */
+        return hl_intern_printf("%.2s%s", dir, name);
+    if (hl_path_is_absolute(name))
+        return name;
+    if (has_drive(dir) && has_drive(name)) {
+        if (g_ascii_tolower(*dir) != g_ascii_tolower(*name))
+            return name;
+        name += 2;
+    }
+    g_autofree char *joined = g_strconcat(dir, dir[root_length(dir)] ? "/" : "", name, NULL);
     return hl_path_normalize(joined);
 }
 
 bool hl_path_is_system(const char *path)
 {
-    static const char *const prefixes[] = {
-        "/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64", "/lib",
-        "/lib64",       "/usr/bin",           "/bin"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (hl_path_under(path, prefixes[i]))
-            return true;
-    return strstr(path, "/include/c++/") || strstr(path, "/lib/gcc/") ||
-           strstr(path, "/lib/clang/");
+    static HlPattern system = {
+        .source =
+            "(?x) ^/+(?:usr/(?:local/)?include | (?:usr/)?(?:lib|lib32|lib64|bin))(?:/|$)"
+            /* GCC and Clang, wherever they are installed, and cross compilers' C libraries */
+            "| /include/c\\+\\+/ | /lib(?:64)?/(?:gcc|gcc-cross|clang)/ | /sysroot/usr/"
+            "| /(?:x86_64|i686|aarch64|arm|riscv64|powerpc64le)-[\\w-]+/(?:sys-)?include/"
+            /* package managers */
+            "| "
+            "/(?:\\.?conda|(?:ana|mini)conda\\d?|miniforge\\d?|mambaforge|(?:micro)?mamba|\\.pixi)/"
+            "  (?:envs/[^/]+/)?(?:Library/)?include/"
+            "| ^/(?:nix/store|opt/(?:homebrew|local|rh)|usr/local/Cellar)/(?:.*/)?include/"
+            "| /(?:opt/spack|vcpkg_installed|vcpkg/installed)/.*/include/"
+            /* vendors' compilers */
+            "| "
+            "^/(?:opt/(?:intel|nvidia|pgi|cray|rocm[^/]*)|usr/local/cuda[^/]*)/(?:.*/)?include[^/"
+            "]*/"
+            "| ^/rustc/[0-9a-f]+/ | /lib/rustlib/"
+            /* macOS */
+            "| /SDKs/[^/]+\\.sdk/ | \\.xctoolchain/ | ^/Library/Developer/ | ^/System/Library/"
+            /* Windows */
+            "| (?i: /VC/(?:Tools/MSVC|include)/ | /(?:Windows\\ Kits|Microsoft\\ SDKs)/"
+            "  | /(?:Intel/oneAPI|NVIDIA\\ GPU\\ Computing\\ Toolkit)/.*/include/"
+            "  | /(?:mingw(?:32|64)?|ucrt64|clang64|(?:msys|cygwin)(?:64)?/usr)/include/"
+            "  | ^[a-z]:/Windows/ )"};
+    return hl_match_string(&system, path, NULL);
 }
 
 char *hl_path_fold(const char *path, bool caseless)

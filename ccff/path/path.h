@@ -3,7 +3,8 @@
 
 #include "ccff/base/base.h"
 
-/* With "/" between parts, and without "." or a ".." that can be folded. */
+/* With "/" between parts, and without "." or a ".." that can be folded. A file URL and a long
+ * Windows path become plain ones; "//server/share" keeps its two slashes. Case is kept. */
 const char *hl_path_normalize(const char *path);
 
 /* These take normalized paths. */

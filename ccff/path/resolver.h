@@ -10,6 +10,7 @@ typedef struct {
     const char *recorded;  /* the first spelling seen, normalized */
     GPtrArray *candidates; /* names of equally good matches; NULL unless it is ambiguous */
     GPtrArray *tried;      /* the places tried, as text; NULL if it was found */
+    const char *rival;     /* another recorded path that fits the same file here; else NULL */
     bool is_system;
 } HlFile;
 
@@ -24,6 +25,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlResolver, hl_resolver_free)
  * debug info says were compiled, and of the directories that feedback was found in. */
 void hl_resolver_add_unit(HlResolver *resolver, const HlPlace *source);
 void hl_resolver_add_log_dir(HlResolver *resolver, const char *dir);
+
+/* Who recorded a path. Two paths from one witness are two files, while a log and the debug info
+ * may have different paths for one. */
+typedef enum {
+    HL_WITNESS_DEBUG_INFO = 1,
+    HL_WITNESS_FEEDBACK = 2,
+} HlWitness;
+
+/* Tells it beforehand of a place that may be looked up; touches no disk. Among such places and
+ * the units, results do not depend on the order of look-ups. Any other place is given a file by
+ * its tail only if no rival has it. */
+void hl_resolver_expect(HlResolver *resolver, const HlPlace *place, HlWitness witness);
 
 /* NULL only for a place without a file. The resolver owns the result. */
 const HlFile *hl_resolve(HlResolver *resolver, const HlPlace *place);
