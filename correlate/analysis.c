@@ -1,5 +1,7 @@
 #include "correlate/analysis.h"
 
+#include <math.h>
+
 #include "correlate/advice/advice.h"
 #include "correlate/advice/options.h"
 #include "correlate/binary/code.h"
@@ -173,4 +175,12 @@ const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUn
     const bool gnu_style =
         build && (build->compiler == HL_COMPILER_GCC || build->compiler == HL_COMPILER_CLANG);
     return hl_build_options(unit ? unit->producer : NULL, gnu_style ? build->command : NULL);
+}
+
+/* Wilson's interval, which unlike the normal one does not vanish for a share near 0 or 1. */
+double hl_share_margin(const HlAnalysis *analysis, double share)
+{
+    const double z = 1.96, n = analysis->profile ? (double)analysis->profile->samples : 0;
+    return n ? z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+             : 0;
 }

@@ -56,3 +56,7 @@ double hl_share(const HlAnalysis *analysis, HlTally tally);
 /* How a unit was compiled or, for a NULL unit, a main file: by the debug info and the feedback. */
 const struct HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUnit *unit,
                                                  const HlFile *file);
+
+/* Half the width of the 95% confidence interval of a share, from 0 to 1; 0 if nothing was sampled.
+ */
+double hl_share_margin(const HlAnalysis *analysis, double share);

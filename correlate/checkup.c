@@ -45,6 +45,10 @@ static bool check_binary(const Checker *checker)
     const HlImage *image = checker->image;
     const char *stand_in =
         hl_intern_printf("hotloop report PROFILE PATH/TO/%s", quoted(image->name));
+    if (!image->module) { /* it was named as an input */
+        pass(checker, "binary", hl_binary_path(image->binary));
+        return true;
+    }
     if (!image->binary && !g_strcmp0(image->lacks, "another build"))
         return fail(
             checker,
@@ -63,11 +67,9 @@ static bool check_binary(const Checker *checker)
                               .finding = hl_intern_printf("%s is gone", image->module->path),
                               .remedy = stand_in});
     pass(checker, "binary", hl_binary_path(image->binary));
-    if (image->module)
-        pass(checker, "build ID",
-             image->module->build_id
-                 ? hl_intern_printf("%.12s, as sampled", image->module->build_id)
-                 : "the profile has none, so the name is trusted");
+    pass(checker, "build ID",
+         image->module->build_id ? hl_intern_printf("%.12s, as sampled", image->module->build_id)
+                                 : "the profile has none, so the name is trusted");
     return true;
 }
 

@@ -20,6 +20,14 @@ static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
     }
 }
 
+static void put_margin(HlJson *json, const char *key, double margin)
+{
+    if (margin > 0)
+        hl_json_real(json, key, margin);
+    else
+        hl_json_null(json, key);
+}
+
 static void put_profile(HlJson *json, const HlProfile *profile)
 {
     if (!profile) {
@@ -167,6 +175,7 @@ static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loo
         hl_json_count(json, "self_samples", loop->self.samples);
     else
         hl_json_null(json, "self_samples");
+    put_margin(json, "share_margin", hl_share_margin(analysis, hl_share(analysis, loop->total)));
     hl_json_string(json, "compiler_says", hl_says_name(loop->says));
     hl_json_string(json, "ran", hl_ran_name(loop->ran));
     hl_json_positive(json, "vector_bits", loop->vector_bits);

@@ -88,6 +88,8 @@ static size_t remove_escapes(char *text, size_t length)
         const char byte = *at++;
         if (byte == ESCAPE)
             at = skip_escape(at, end);
+        else if (byte == '\xc2' && at < end && *at == '\xa0')
+            *out++ = ' ', at++;
         else if (byte)
             *out++ = byte;
     }
@@ -99,7 +101,7 @@ static size_t scan_line(HlLineReader *lines, bool *has_escapes)
 {
     for (size_t size = 0;;) {
         const char *text = lines->buffer + lines->start;
-        size += strcspn(text + size, "\n\r\033");
+        size += strcspn(text + size, "\n\r\033\xc2");
         if (text[size] == '\n' || text[size] == '\r' || size > HL_MAX_LINE)
             return size;
         if (lines->start + size < lines->end) {

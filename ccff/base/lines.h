@@ -1,5 +1,6 @@
 /* The lines of an input, streamed. LF, CRLF and CR each end a line; terminal escape sequences
- * (colours, hyperlinks) and NUL bytes are removed. */
+ * (colours, hyperlinks) and NUL bytes are removed, and the no-break spaces of text that was pasted
+ * from a web page become blanks. */
 #pragma once
 
 #include "ccff/base/input.h"

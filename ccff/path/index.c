@@ -27,7 +27,7 @@ static int type_of(DIR *dir, const struct dirent *entry)
     struct stat status;
     int type = entry->d_type;
     if (type == DT_UNKNOWN && !fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
-        type = IFTODT(status.st_mode);
+        type = (int)IFTODT(status.st_mode);
     if (type == DT_LNK && !fstatat(dirfd(dir), entry->d_name, &status, 0) &&
         S_ISREG(status.st_mode))
         type = DT_REG;

@@ -201,8 +201,23 @@ static void read_samples(HlPerfSession *session, const Stream *stream, HlProblem
                    stream->name, offset);
 }
 
+static void report_multiplexing(const HlPerfSession *session, const char *name,
+                                HlProblems *problems)
+{
+    double least = 1;
+    HL_EACH (const HlPerfEvent, event, session->events.list)
+        least = MIN(least, hl_perf_running_share(&session->events, event));
+    if (least < 0.95)
+        hl_problem(problems, HL_PROBLEM_MULTIPLEXED,
+                   "%s: its events took turns on the CPU's counters, and one ran for only %.0f%% "
+                   "of the time that it was enabled, "
+                   "so shares may be skewed; record fewer events at once",
+                   name, 100 * least);
+}
+
 static void report_losses(const HlPerfSession *session, const char *name, HlProblems *problems)
 {
+    report_multiplexing(session, name, problems);
     /* Since Linux 6.0, perf reports the same losses both ways. */
     const uint64_t lost = MAX(session->lost_records, session->lost_samples);
     session->profile->lost += lost;

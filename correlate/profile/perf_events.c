@@ -217,6 +217,12 @@ bool hl_perf_parse_sample(const HlPerfEvents *events, HlCursor body, HlPerfSampl
     hl_cursor_skip(&body, size_of(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | AFTER_ID)));
     sample->period = fields & PERF_SAMPLE_PERIOD ? hl_cursor_u64(&body) : event->period;
     if (fields & PERF_SAMPLE_READ) {
+        HlCursor times = body; /* they follow the first word, in a group too */
+        hl_cursor_skip(&times, 8);
+        if ((event->read_format & FORMAT_TIMES) == FORMAT_TIMES) {
+            sample->enabled = hl_cursor_u64(&times);
+            sample->running = hl_cursor_u64(&times);
+        }
         const HlCursor readings = take_readings(&body, event->read_format);
         if (event->read_format & PERF_FORMAT_ID)
             sample->readings = readings;
@@ -239,6 +245,8 @@ bool hl_perf_next_reading(HlPerfEvents *events, HlPerfSample *sample, uint64_t r
             continue;
         const uint64_t before = counter->value;
         counter->value = value;
+        counter->enabled = sample->enabled;
+        counter->running = sample->running;
         if (value > before) {
             sample->event = counter->event;
             sample->period = value - before;
@@ -246,4 +254,23 @@ bool hl_perf_next_reading(HlPerfEvents *events, HlPerfSample *sample, uint64_t r
         }
     }
     return false;
+}
+
+/* A task has a counter for each CPU and core type. All are enabled throughout, and each runs only
+ * while the task is there, so one counter's own ratio proves nothing. */
+double hl_perf_running_share(const HlPerfEvents *events, const HlPerfEvent *event)
+{
+    if (event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT || !event->tally)
+        return 1;
+    double enabled = 0, running = 0;
+    GHashTableIter counters;
+    g_hash_table_iter_init(&counters, events->counters);
+    for (void *value; g_hash_table_iter_next(&counters, NULL, &value);) {
+        const HlPerfCounter *counter = value;
+        if (counter->event->tally == event->tally) {
+            enabled = MAX(enabled, (double)counter->enabled);
+            running += (double)counter->running;
+        }
+    }
+    return running < enabled ? running / enabled : 1;
 }

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     uint64_t id;
     HlPerfEvent *event;
-    uint64_t value; /* when it was last read */
+    uint64_t value;            /* when it was last read */
+    uint64_t enabled, running; /* its times then, if they were recorded */
 } HlPerfCounter;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     const HlPerfEvent *event;
     uint64_t ip, time, period;
     uint32_t pid, tid;
+    uint64_t enabled, running;
     HlCursor readings; /* for hl_perf_next_reading */
     HlCursor chain;    /* addresses and context markers, innermost first */
 } HlPerfSample;
@@ -57,3 +59,7 @@ bool hl_perf_parse_sample(const HlPerfEvents *events, HlCursor body, HlPerfSampl
 /* Sets a sample's event and period to those of the next counter that it read and that has
  * advanced. That is how one sample stands for each member of a group. */
 bool hl_perf_next_reading(HlPerfEvents *events, HlPerfSample *sample, uint64_t read_format);
+
+/* The part of the time that a hardware event was on a counter, from 0 to 1; 1 if that is not known.
+ */
+double hl_perf_running_share(const HlPerfEvents *events, const HlPerfEvent *event);

@@ -46,10 +46,15 @@ static void put_answer(HlPage *page, const HlAnalysis *analysis)
     const char *which = decoded.samples  ? " that ran scalar"
                         : judged.samples ? " that were not vectorized"
                                          : "";
+    const double margin = hl_share_margin(analysis, 0.5);
     const double share = hl_share(analysis, judged.samples ? scalar : all);
     put_sentence(page, HL_STYLE_STRONG,
                  all.samples
-                     ? hl_intern_printf("%.0f%% of the time is in loops%s.", 100 * share, which)
+                     ? hl_intern_printf(
+                           "%.0f%% of the time is in loops%s.%s", 100 * share, which,
+                           margin > 0 ? hl_intern_printf(" Shares are good to \u00b1%.1f points.",
+                                                         100 * margin)
+                                      : "")
                      : "No sample could be placed in a loop.");
 }
 

@@ -52,3 +52,8 @@ def test_output_file_and_standard_input(tmp_path):
     done = hotloop("report", "-", "-o", "out.txt", cwd=tmp_path, stdin=REMARK)
     assert done.stdout == "" and "a.c:3" in (tmp_path / "out.txt").read_text()
     assert [path.name for path in tmp_path.iterdir()] == ["out.txt"]
+
+
+def test_no_break_spaces():
+    pasted = hotloop("report", "--format", "json", "-", stdin=REMARK.replace(" ", "\u00a0"))
+    assert pasted.stdout == hotloop("report", "--format", "json", "-", stdin=REMARK).stdout

@@ -174,3 +174,11 @@ def test_source_cannot_drive_the_terminal(tmp_path):
     for command in ("report", "annotate"):
         text = hotloop(command, "a.log", cwd=tmp_path).stdout
         assert "/* \ufffd]0;x\ufffd \ufffd */" in text
+
+
+def test_margin_of_error(heat):
+    document = report(*INPUTS, cwd=heat)
+    count, loop = document["profile"]["samples"], document["loops"][0]
+    normal = 1.96 * (loop["share"] * (1 - loop["share"]) / count) ** 0.5
+    assert loop["share_margin"] == pytest.approx(normal, rel=0.3)
+    assert "Shares are good to \u00b1" in hotloop("report", *INPUTS, cwd=heat).stdout
