@@ -61,7 +61,8 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries.ok
 $(BUILD)/libhotloop.a: $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/hotloop: $(MAIN) $(BUILD)/libhotloop.a
+# From the objects, since an archive would hide a name that is defined twice.
+$(BUILD)/hotloop: $(OBJECTS)
 	@echo "LD $@"
 	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 

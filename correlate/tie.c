@@ -182,6 +182,7 @@ static const HlNest *owner_of(const Tier *tier, uint32_t index)
 static HlMachine *machine_of(const Tier *tier, const HlNest *nest, GPtrArray *rows)
 {
     HlLoop *loop = hl_nest_loop(tier->nests, nest, tier->image);
+    g_assert(loop);
     for (HlLoop *each = loop; each && !each->machine; each = each->parent) {
         each->machine = hl_machine_new(tier->code);
         g_ptr_array_add(rows, each);
