@@ -165,13 +165,16 @@ static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
     HL_EACH (HlLoop, loop, dossier->loops)
         if (!loop->says)
             judge(loop, dossier);
-    HL_EACH (const HlNote, note, dossier->notes) {
-        const bool replaced = dossier->source && (note->remark->suggests & HL_CAUSES(LIBRARY_CALL));
-        if ((note->remark->role != HL_ROLE_NOTE || replaced) &&
-            !g_hash_table_contains(dossier->taken, note) &&
-            !is_covered(analysis, dossier, note->remark))
-            add_unsampled(analysis, dossier, note->remark);
-    }
+    /* Those that name a function first, so that the same verdict in text adds no second row. */
+    for (int named = 1; named >= 0; named--)
+        HL_EACH (const HlNote, note, dossier->notes) {
+            const HlRemark *remark = note->remark;
+            const bool replaced = dossier->source && (remark->suggests & HL_CAUSES(LIBRARY_CALL));
+            if ((remark->function != NULL) == named && (remark->role != HL_ROLE_NOTE || replaced) &&
+                !g_hash_table_contains(dossier->taken, note) &&
+                !is_covered(analysis, dossier, remark))
+                add_unsampled(analysis, dossier, remark);
+        }
     return false;
 }
 

@@ -119,6 +119,11 @@ bool hl_minfo_interpret(HlRemark *remark)
     remark->flags = row->flags;
     remark->callee =
         match.group[1].start ? hl_minfo_function_name(hl_span_intern(match.group[1])) : NULL;
+    /* An array that conflicts with itself may be a true dependence; two can only overlap. */
+    static HlPattern two_arrays = {.source =
+                                       "^Conflict or overlap between (\\S+) and (?!\\1\\s*$)"};
+    if (hl_match_string(&two_arrays, remark->message, NULL))
+        remark->suggests = HL_CAUSES(ALIASING);
     return row != &wordings[G_N_ELEMENTS(wordings) - 1];
 }
 

@@ -44,7 +44,7 @@ static const HlMsvcReason reasons[] = {
     {1202, C(STRIDED_ACCESS) | C(UNSUPPORTED_OPERATION), "a member's width is not 32 or 64 bits"},
     {1203, C(STRIDED_ACCESS) | C(INDIRECT_ACCESS), "the elements that it uses are not adjacent"},
     {1204, 0, "there are more dependences than the compiler analyzes"},
-    {1300, C(COST_MODEL) | C(LIBRARY_CALL), "there is too little arithmetic, as in a plain copy"},
+    {1300, C(COST_MODEL), "there is too little arithmetic, as in a plain copy"},
     {1301, C(STRIDED_ACCESS), "the counter advances by something other than +1"},
     {1302, 0, "do-while loops are not handled"},
     {1303, C(COST_MODEL), "the loop is too short to profit"},

@@ -398,7 +398,7 @@ static void cost_model(const Hinter *h)
 {
     if (hl_case_is_baseline(h->c))
         hint_wider(h->c, "to tip the balance, and measure");
-    if (takes_simd(h) && !HL_TRAIT(h->c, REDUCTION))
+    if (h->c->traits && takes_simd(h) && !HL_TRAIT(h->c, REDUCTION))
         hl_hint(h->c, "simd", PROMISE,
                 "to overrule it, put %s, and measure (only if its arrays never overlap)",
                 simd_directive(h, ""));
@@ -461,8 +461,18 @@ static void unknown(const Hinter *h)
     HlLoop *loop = c->loop;
     if (loop->why || !hl_loop_is_scalar(loop))
         return;
-    loop->why = "the evidence does not show the cause";
-    if (!loop->says || (c->compiler == HL_COMPILER_GCC && !(c->flags & HL_REMARK_FIRST_ATTEMPT)))
+    g_autoptr(GString) fits = g_string_new(NULL);
+    for (HlCause cause = 0;
+         cause < HL_CAUSE_COUNT && !c->traits && __builtin_popcount(c->hinted) <= 4; cause++)
+        if (c->hinted & HL_CAUSE_BIT(cause))
+            g_string_append_printf(fits, "%s%s", fits->len ? " or " : "; the compiler's words fit ",
+                                   hl_cause_name(cause));
+    loop->why = hl_intern_printf("the evidence does not show the cause%s", fits->str);
+    if (!hl_sites_source(c->analysis->sites, loop->site.file))
+        hl_hint(c, "more-feedback", SAFE,
+                "to learn more, let hotloop find the source, with --source-root or --map");
+    else if (!loop->says ||
+             (c->compiler == HL_COMPILER_GCC && !(c->flags & HL_REMARK_FIRST_ATTEMPT)))
         hl_hint(c, "more-feedback", SAFE, "to learn more, compile with %s", c->spelling->feedback);
     else
         hl_hint(c, "bisect", REWRITE,
@@ -519,8 +529,8 @@ void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blocker
             (other->cause == HL_CAUSE_INDIRECT_ACCESS && other->weight >= HL_WEIGHT_CERTAIN);
     }
     /* Words that may mean a true dependence stand, unless the source shows that there is none. */
-    hinter.dependent |=
-        HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) && !(c->traits && c->traits->complete);
+    hinter.dependent |= HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) &&
+                        !HL_STATED(c, ALIASING) && !(c->traits && c->traits->complete);
     if (hinters[cause->cause])
         hinters[cause->cause](&hinter);
     spare_library(c, cause);

@@ -4,7 +4,7 @@ import platform
 import re
 
 import pytest
-from support import hotloop, line_of, need, report, run
+from support import FIXTURES, hotloop, line_of, need, report, run
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
 COMPILERS = ["gcc", "clang-19"]
@@ -192,3 +192,24 @@ def test_a_callee_with_loops_is_not_to_be_inlined(tmp_path):
     hints = [loop["hints"][0]["text"] for loop in loops if loop["cause"] == "call"]
     assert hints[0].startswith("leave it: step has loops")
     assert hints[1].startswith("remove noinline")
+
+
+@pytest.mark.parametrize(
+    "log, spelling",
+    [
+        ("k.c(4) : info C5002: loop not vectorized due to reason '1105'\n", "/fp:fast"),
+        ("k.c:\nf:\n      4, Loop not vectorized: data dependency\n", None),
+    ],
+    ids=["msvc", "nvhpc"],
+)
+def test_other_compilers_get_their_own_spelling(tmp_path, log, spelling):
+    (tmp_path / "k.c").write_text(SUM.replace("#include <math.h>\n", ""))
+    (tmp_path / "k.log").write_text(log)
+    [loop] = report("k.log", cwd=tmp_path)["loops"]
+    hints = " ".join(hint["text"] for hint in loop["hints"])
+    assert " -f" not in hints and (not spelling or spelling in hints)
+
+
+def test_text_and_record_of_one_build_give_one_row():
+    loops = report(FIXTURES / "logs/flang.log", FIXTURES / "logs/flang.opt.yaml")["loops"]
+    assert [loop["cause"] for loop in loops if loop["line"] == 15] == ["fp-reduction"]

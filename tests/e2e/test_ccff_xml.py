@@ -11,7 +11,7 @@ LONG = (CCFF / "long.xml").read_text()
 
 
 def remarks(path):
-    return report(path)["remarks"]
+    return report(path, "--source-root", CCFF)["remarks"]
 
 
 def places(rows):
