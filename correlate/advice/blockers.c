@@ -48,6 +48,10 @@ static HlFinding pointer_chase(const HlCase *c)
     const HlHabit *habit = HL_HABIT(c, POINTER_CHASE);
     for (const HlHabit *call = NULL; !habit && (call = hl_case_habit(c, HL_HABIT_CALL, call));)
         habit = call->name && strstr(call->name, "_Rb_tree_increment") ? call : NULL;
+    const HlTrait *test = HL_TRAIT(c, UNCOUNTED);
+    if (!trait && test &&
+        g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
+        trait = test;
     /* A table-driven checksum or state machine also loads through its last result. */
     if (!trait && (!habit || (HL_TRAIT(c, RECURRENCE) && c->traits->counted)))
         return nothing;

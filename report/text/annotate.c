@@ -112,7 +112,7 @@ static void put_line(const Annotator *at, uint32_t line)
     const HlLine *row = g_hash_table_lookup(at->rows, GUINT_TO_POINTER(line));
     hl_put_source_line(at->page, &at->listing, line, row ? hl_share(at->analysis, row->tally) : 0);
     const double inlined = row ? hl_share(at->analysis, row->inlined) : 0;
-    if (inlined >= HOT)
+    if (row && inlined >= HOT)
         put_comment(at, row->site, HL_STYLE_NOTE,
                     hl_intern_printf("%.1f%% in code inlined here", 100 * inlined));
     put_findings(at, line);
