@@ -91,7 +91,6 @@ static void spread(GHashTable *reached, const HlCodeLoop *loop, bool forward)
 typedef struct {
     HlMachine *machine;
     GHashTable *after_vector, *before_vector, *before_any; /* sets of blocks */
-    bool has_vector_loop;
     HlTally vector, scalar;
     uint64_t vector_steps, scalar_steps;
     uint64_t by_width[4]; /* 64 to 512 bits */
@@ -123,7 +122,7 @@ static void sort_versions(Sorter *sorter)
         version->form = version->loop->inner->len ? (HlForm){.kind = HL_FORM_SCALAR}
                                                   : form_of(machine->code, version->loop);
         machine->has_inner |= version->loop->inner->len > 0;
-        sorter->has_vector_loop |= is_packed(version->form);
+        sorter->machine->has_vector_loop |= is_packed(version->form);
         spread(sorter->before_any, version->loop, false);
         if (is_packed(version->form)) {
             spread(sorter->after_vector, version->loop, true);
@@ -136,7 +135,7 @@ static void sort_versions(Sorter *sorter)
         const bool leads = g_hash_table_contains(sorter->before_vector, version->loop->header);
         if (is_packed(version->form))
             version->part = follows ? HL_PART_REMAINDER : HL_PART_VECTOR_BODY;
-        else if (sorter->has_vector_loop)
+        else if (sorter->machine->has_vector_loop)
             version->part = follows || leads ? HL_PART_REMAINDER : HL_PART_FALLBACK;
         else
             version->part = HL_PART_SCALAR_BODY;
@@ -172,7 +171,7 @@ static HlPart part_of_run(const Sorter *sorter, const HlBlock *block, HlForm for
                           !g_hash_table_contains(sorter->after_vector, block);
     if (prepares || (form.kind == HL_FORM_NONE && !in_version))
         return HL_PART_SETUP;
-    if (sorter->has_vector_loop)
+    if (sorter->machine->has_vector_loop)
         return HL_PART_REMAINDER;
     return is_packed(form) ? HL_PART_VECTOR_BODY : HL_PART_SCALAR_BODY;
 }
@@ -205,7 +204,7 @@ static void sort_steps(Sorter *sorter)
             whole ? version->form
                   : hl_run_form(machine->code, steps[first].index, steps[end - 1].index + 1);
         const HlPart part = whole ? version->part : part_of_run(sorter, block, form, version);
-        if (!sorter->has_vector_loop && part == HL_PART_VECTOR_BODY &&
+        if (!sorter->machine->has_vector_loop && part == HL_PART_VECTOR_BODY &&
             form.bits > machine->form.bits)
             machine->form = form;
         for (guint i = first; i < end; i++) {
@@ -324,7 +323,7 @@ static HlRan decide(const Sorter *sorter)
         return HL_RAN_SCALAR;
     if (sorter->vector.samples + sorter->scalar.samples >= ENOUGH_SAMPLES)
         return by_share(sorter->vector.weight, sorter->scalar.weight);
-    if (!sorter->has_vector_loop)
+    if (!sorter->machine->has_vector_loop)
         return by_share(sorter->vector_steps, sorter->scalar_steps);
     if (sorter->scalar.samples > sorter->vector.samples)
         return HL_RAN_UNKNOWN;
@@ -347,7 +346,7 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
     if (machine->replaced)
         return;
     loop->ran = decide(&sorter);
-    if (sorter.has_vector_loop && loop->ran != HL_RAN_VECTOR)
+    if (machine->has_vector_loop && loop->ran != HL_RAN_VECTOR)
         estimate_runs(machine, tallies);
     if (loop->ran != HL_RAN_VECTOR && loop->ran != HL_RAN_MIXED)
         return;

@@ -33,6 +33,7 @@ typedef struct HlMachine {
     GArray *steps;    /* HlStep: its instructions by address, without those of inner loops */
     HlTally parts[HL_PART_COUNT];
     HlForm form;          /* of the main vector code; its kind is HL_FORM_NONE without any */
+    bool has_vector_loop; /* and not only packed statements in straight code */
     bool has_inner;       /* some machine loop is nested in it */
     const char *replaced; /* "memcpy" or the like, if that is what it became */
 

@@ -213,7 +213,8 @@ static HlFinding decide(const HlCase *c, const GArray *blockers)
     if (machine ? machine->has_inner
                 : (loop->source && loop->source->has_inner) || HL_STATED(c, OUTER_LOOP))
         return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
-    if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len)
+    if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
+        loop->self.samples && (machine->has_vector_loop || loop->says == HL_SAYS_VECTORIZED))
         return bypassed(c, blockers);
     if (machine && !machine->versions->len)
         return (HlFinding){.text = "it was unrolled completely, so no loop is left to vectorize"};
