@@ -11,7 +11,7 @@ typedef struct {
     bool has_trailer; /* sample_id_all */
     bool samples_user_code, has_user_stacks;
     const char *spelling; /* as recorded, or NULL */
-    HlTally *tally;       /* set by hl_perf_events_bind; NULL for a dummy event */
+    HlEventTally *tally;  /* set by hl_perf_events_bind; NULL for a dummy event */
 } HlPerfEvent;
 
 /* One of an event's counters, of which there is one for each CPU or thread. */

@@ -65,7 +65,7 @@ static size_t locate_stack(HlPerfSession *session, const HlAddressSpace *space,
 static void count(const HlPerfSession *session, const HlPerfSample *parsed, size_t depth,
                   HlSample sample)
 {
-    HlTally *tally = parsed->event->tally;
+    HlEventTally *tally = parsed->event->tally;
     if (!tally)
         return;
     while (depth--)

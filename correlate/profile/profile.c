@@ -17,7 +17,7 @@ typedef struct {
     uint64_t first_time, last_time;
 } InputTally;
 
-struct HlTally {
+struct HlEventTally {
     const char *name;
     HlEventKind kind;
     GHashTable *frames;   /* a set of Frame */
@@ -31,9 +31,10 @@ struct HlTally {
 };
 
 struct HlProfileState {
+    int rank;
     const char *wanted;
     GHashTable *modules; /* a set of HlModule */
-    GHashTable *tallies; /* name -> HlTally */
+    GHashTable *tallies; /* name -> HlEventTally */
 };
 
 static guint mix(uint64_t a, uint64_t b, uint64_t c)
@@ -75,7 +76,7 @@ static gboolean same_frame(const void *left, const void *right)
 
 static void free_tally(void *data)
 {
-    HlTally *tally = data;
+    HlEventTally *tally = data;
     g_hash_table_unref(tally->frames);
     g_hash_table_unref(tally->programs);
     g_hash_table_unref(tally->input.pids);
@@ -90,6 +91,7 @@ HlProfile *hl_profile_new(const char *event)
     profile->frames = g_ptr_array_new();
     profile->other_events = g_ptr_array_new();
     profile->state = g_new0(struct HlProfileState, 1);
+    profile->state->rank = -1;
     profile->state->wanted = event ? hl_event_name(event) : NULL;
     profile->state->modules = g_hash_table_new_full(hash_module, same_module, g_free, NULL);
     profile->state->tallies = g_hash_table_new_full(NULL, NULL, NULL, free_tally);
@@ -109,11 +111,11 @@ void hl_profile_free(HlProfile *profile)
     g_free(profile);
 }
 
-HlTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind)
+HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind)
 {
-    HlTally *tally = g_hash_table_lookup(profile->state->tallies, name);
+    HlEventTally *tally = g_hash_table_lookup(profile->state->tallies, name);
     if (!tally) {
-        tally = g_new0(HlTally, 1);
+        tally = g_new0(HlEventTally, 1);
         tally->name = name;
         tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
         tally->programs = g_hash_table_new(NULL, NULL);
@@ -137,7 +139,7 @@ const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char
     return module;
 }
 
-HlFrame *hl_sink_frame(HlTally *tally, const HlFrame *caller, const HlModule *module,
+HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
                        uint64_t offset)
 {
     const HlFrame key = {.caller = caller, .module = module, .offset = offset};
@@ -150,7 +152,7 @@ HlFrame *hl_sink_frame(HlTally *tally, const HlFrame *caller, const HlModule *mo
     return &frame->public;
 }
 
-static void note_thread(HlTally *tally, const HlSample *sample)
+static void note_thread(HlEventTally *tally, const HlSample *sample)
 {
     const HlSample *previous = &tally->previous;
     if (previous->frame && previous->tid == sample->tid && previous->pid == sample->pid &&
@@ -163,11 +165,11 @@ static void note_thread(HlTally *tally, const HlSample *sample)
     tally->previous = *sample;
 }
 
-void hl_sink_sample(HlTally *tally, const HlSample *sample)
+void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
 {
-    sample->frame->samples++;
+    sample->frame->samples += sample->count ?: 1;
     sample->frame->weight += sample->weight;
-    tally->samples++;
+    tally->samples += sample->count ?: 1;
     tally->weight += sample->weight;
     tally->has_stacks |= sample->has_stack;
     note_thread(tally, sample);
@@ -180,13 +182,18 @@ void hl_sink_sample(HlTally *tally, const HlSample *sample)
 
 static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void *unused)
 {
-    HlTally *tally = value;
+    HlEventTally *tally = value;
     InputTally *input = &tally->input;
     tally->span = MAX(tally->span, input->last_time - input->first_time);
     input->first_time = input->last_time = 0;
     g_hash_table_remove_all(input->pids);
     g_hash_table_remove_all(input->tids);
     tally->previous.frame = NULL;
+}
+
+void hl_sink_rank(HlProfile *profile, int rank)
+{
+    profile->state->rank = rank;
 }
 
 void hl_sink_end_input(HlProfile *profile)
@@ -207,7 +214,7 @@ static void list_sorted(GHashTable *table, GCompareFunc compare, GPtrArray *list
 
 static int compare_preference(const void *left, const void *right)
 {
-    const HlTally *a = left, *b = right;
+    const HlEventTally *a = left, *b = right;
     return HL_COMPARE(!a->samples, !b->samples) ?: HL_COMPARE(b->kind, a->kind) ?: strcmp(a->name, b->name);
 }
 
@@ -227,7 +234,7 @@ static int compare_peers(const void *left, const void *right)
     return compare_modules(a->module, b->module) ?: HL_COMPARE(a->offset, b->offset);
 }
 
-static void list_frames(const HlTally *tally, GPtrArray *list)
+static void list_frames(const HlEventTally *tally, GPtrArray *list)
 {
     list_sorted(tally->frames, compare_depths, list);
     Frame **frames = (Frame **)list->pdata;
@@ -240,7 +247,7 @@ static void list_frames(const HlTally *tally, GPtrArray *list)
     }
 }
 
-static void list_modules(const HlTally *tally, HlProfile *profile)
+static void list_modules(const HlEventTally *tally, HlProfile *profile)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
@@ -269,7 +276,7 @@ static GHashTable *find_twins(GHashTable *modules)
 }
 
 /* One input may lack the build IDs that another has, as when its recorder was killed. */
-static void merge_twins(HlTally *tally, GHashTable *modules)
+static void merge_twins(HlEventTally *tally, GHashTable *modules)
 {
     g_autoptr(GHashTable) twins = find_twins(modules);
     if (!g_hash_table_size(twins))
@@ -293,7 +300,7 @@ static void merge_twins(HlTally *tally, GHashTable *modules)
         g_hash_table_add(tally->programs, g_hash_table_lookup(twins, link->data) ?: link->data);
 }
 
-static void publish(HlTally *tally, HlProfile *profile)
+static void publish(HlEventTally *tally, HlProfile *profile)
 {
     merge_twins(tally, profile->state->modules);
     profile->samples = tally->samples;
@@ -311,7 +318,7 @@ void hl_profile_finish(HlProfile *profile)
     g_autoptr(GPtrArray) tallies = g_ptr_array_new();
     list_sorted(profile->state->tallies, compare_preference, tallies);
     profile->event = profile->state->wanted;
-    HL_EACH (HlTally, tally, tallies) {
+    HL_EACH (HlEventTally, tally, tallies) {
         if (!profile->event)
             profile->event = tally->name;
         if (tally->name == profile->event)

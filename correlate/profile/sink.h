@@ -4,7 +4,7 @@
 
 #include "correlate/profile/profile.h"
 
-typedef struct HlTally HlTally; /* the counts of one event */
+typedef struct HlEventTally HlEventTally; /* the counts of one event */
 
 /* From the least to the most preferred. */
 typedef enum {
@@ -16,24 +16,28 @@ typedef enum {
 typedef struct {
     HlFrame *frame;          /* the innermost, from the same tally */
     const HlModule *program; /* what the process was running; NULL if not known */
-    uint64_t weight;
-    uint64_t time; /* in nanoseconds on this input's clock; 0 if not known */
+    uint64_t count;          /* how many samples this stands for; 0 means 1 */
+    uint64_t weight;         /* of them all */
+    uint64_t time;           /* in nanoseconds on this input's clock; 0 if not known */
     uint32_t pid, tid;
     bool has_stack; /* its callers were recorded, though there may be none */
 } HlSample;
 
 /* `name` is as hl_event_name gives it. */
-HlTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind);
+HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind);
 
 /* Both strings are interned. */
 const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
                                const char *build_id);
 
-HlFrame *hl_sink_frame(HlTally *tally, const HlFrame *caller, const HlModule *module,
+HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
                        uint64_t offset);
 
 /* Samples may come in any order. */
-void hl_sink_sample(HlTally *tally, const HlSample *sample);
+void hl_sink_sample(HlEventTally *tally, const HlSample *sample);
+
+/* The MPI rank of the inputs that follow; -1 for none. */
+void hl_sink_rank(HlProfile *profile, int rank);
 
 /* Process IDs and times mean something only within one input, which this ends. */
 void hl_sink_end_input(HlProfile *profile);
