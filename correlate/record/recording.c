@@ -133,3 +133,13 @@ void hl_recording_remove_run(const char *profile)
     g_unlink(mark);
     g_rmdir(run);
 }
+
+int hl_recording_rank(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (!g_str_has_prefix(name, "rank-") || !g_str_has_suffix(name, ".data"))
+        return -1;
+    char *end, *digits = name + strlen("rank-");
+    const guint64 rank = g_ascii_strtoull(digits, &end, 10);
+    return g_ascii_isdigit(*digits) && *end == '.' && rank <= G_MAXINT ? (int)rank : -1;
+}

@@ -16,3 +16,6 @@ char *hl_recording_add_run(const char *directory, GError **error);
 
 /* Takes back such a run, if its command never started. */
 void hl_recording_remove_run(const char *profile);
+
+/* The MPI rank whose profile `path` is, by its name; -1 if it is no rank's. */
+int hl_recording_rank(const char *path);
