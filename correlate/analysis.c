@@ -61,7 +61,7 @@ static void check_inputs(const HlAnalysis *analysis)
                    "there is no compiler feedback; build with 'hotloop cc' before the compiler's "
                    "name, or %s",
                    hl_advice_feedback_flags(analysis->main_unit));
-    if (analysis->profile && analysis->profile->samples < ENOUGH_SAMPLES)
+    if (analysis->profile && !analysis->profile->is_unsampled && analysis->profile->samples < ENOUGH_SAMPLES)
         hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
                    "the profile has only %" G_GUINT64_FORMAT
                    " samples, so its shares are rough; record a longer run",
@@ -129,6 +129,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
 
     const HlSpots *spots = analysis->spots = hl_spots_locate(analysis);
     expect_places(resolver, inputs, spots);
+    hl_spots_name_functions(spots, analysis->sites);
     hl_tally_functions(analysis, spots);
     hl_tally_lines(analysis, spots);
     analysis->main_unit = find_main_unit(analysis);

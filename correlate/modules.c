@@ -198,6 +198,11 @@ static void add_sampled(GPtrArray *images, const Seeker *seeker)
         const bool is_file = image->module->kind == HL_MODULE_FILE;
         image->name = is_file ? hl_path_base(image->module->path) : image->module->path;
         image->is_system = !is_file || hl_path_is_system(image->module->path);
+        if (image->module->kind == HL_MODULE_NAMED) {
+            image->name = hl_path_base(image->module->path);
+            image->is_system = hl_path_is_system(image->module->path);
+            image->lacks = "the profile has no addresses";
+        }
         if (is_file)
             find_binary(image, seeker);
         const bool heavy = (double)image->weight >= NOTABLE_SHARE * (double)inputs->profile->weight;

@@ -51,11 +51,28 @@ HlSpots *hl_spots_locate(const HlAnalysis *analysis)
         gather(spots, analysis);
     hl_sort(spots->list, compare_spots);
     HL_EACH (HlSpot, spot, spots->list) {
+        if (spot->image->module->kind == HL_MODULE_NAMED) {
+            spot->named = hl_named_get(spot->offset);
+            spot->location = hl_named_locate(spot->named);
+        }
         HlBinary *binary = spot->image->binary;
         if (binary && hl_binary_address(binary, spot->offset, &spot->address))
             spot->location = hl_binary_locate(binary, spot->address);
     }
     return spots;
+}
+
+void hl_spots_name_functions(const HlSpots *spots, HlSites *sites)
+{
+    HL_EACH (HlSpot, spot, spots->list) {
+        if (!spot->named || spot->named->function || !spot->named->file)
+            continue;
+        HlNamed named = *spot->named;
+        HlSource *source = hl_sites_source(sites, hl_site(sites, &spot->location.place).file);
+        const HlSourceFunction *text = source ? hl_source_function_at(source, named.line) : NULL;
+        named.function = text ? hl_intern(text->name) : NULL;
+        spot->location = hl_named_locate(&named);
+    }
 }
 
 void hl_spots_free(HlSpots *spots)

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "correlate/analysis.h"
+#include "correlate/profile/named.h"
 
 typedef struct {
     const HlImage *image;
     uint64_t offset, address; /* the address is 0 without a binary */
     HlLocation location;
-    HlTally tally; /* with this address innermost; zero for one that only calls */
-    HlLoop *loop;  /* the innermost that holds it; filled in later */
+    const HlNamed *named; /* NULL unless the profile gives it by name */
+    HlTally tally;        /* with this address innermost; zero for one that only calls */
+    HlLoop *loop;         /* the innermost that holds it; filled in later */
 } HlSpot;
 
 typedef struct HlSpots {
@@ -18,5 +20,9 @@ typedef struct HlSpots {
 
 /* Empty for an analysis without a profile. */
 HlSpots *hl_spots_locate(const HlAnalysis *analysis);
+
+/* Where the profile gives a line and no function, takes the function from the source. */
+void hl_spots_name_functions(const HlSpots *spots, HlSites *sites);
+
 void hl_spots_free(HlSpots *spots);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSpots, hl_spots_free)

@@ -280,11 +280,25 @@ static bool tie_function(HlAnalysis *analysis, HlNests *nests, const HlImage *im
     return true;
 }
 
+/* Without machine code, a line belongs to the source loop around it. */
+static void tie_named(HlAnalysis *analysis, HlNests *nests, HlSpot *spot)
+{
+    const HlNest *nest = hl_nest_at(nests, spot->location);
+    if (!nest && spot->named->is_loop) {
+        const HlFile *file = hl_site(analysis->sites, &spot->location.place).file;
+        const HlSite site = {file ?: &hl_unknown_file, spot->named->line, 0};
+        nest = hl_nest_unwritten(nests, spot->location.scope, site, NULL);
+    }
+    spot->loop = hl_nest_loop(nests, nest, spot->image);
+}
+
 static void tie_sampled(HlAnalysis *analysis, HlNests *nests, const HlSpots *spots)
 {
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     HL_EACH (HlSpot, spot, spots->list) {
+        if (spot->named && !spot->image->is_system)
+            tie_named(analysis, nests, spot);
         const HlScope *function = hl_scope_function(spot->location.scope);
         /* The loops of the C library are not the user's to mend; their time goes to its caller. */
         if (!function || !function->unit ||

@@ -107,6 +107,18 @@ bool hl_binary_address(const HlBinary *binary, uint64_t offset, uint64_t *addres
     return false;
 }
 
+bool hl_binary_offset(const HlBinary *binary, uint64_t address, uint64_t *offset)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->image->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz) {
+            *offset = address - segment.p_vaddr + segment.p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
 HlLocation hl_binary_locate(HlBinary *binary, uint64_t address)
 {
     HlDwarfUnit *unit = hl_range_map_find(units_of(binary)->unit_at, address);

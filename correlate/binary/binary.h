@@ -71,6 +71,9 @@ const char *hl_binary_debug_path(const HlBinary *binary);
 /* Turns a file offset into the address that symbols and debug info use. */
 bool hl_binary_address(const HlBinary *binary, uint64_t offset, uint64_t *address);
 
+/* The reverse. */
+bool hl_binary_offset(const HlBinary *binary, uint64_t address, uint64_t *offset);
+
 HlLocation hl_binary_locate(HlBinary *binary, uint64_t address);
 
 /* Each HlUnit. GCC's link-time units are among them, named "<artificial>", but a function belongs

@@ -2,6 +2,7 @@
 
 #include "correlate/profile/perf_data.h"
 #include "correlate/profile/sink.h"
+#include "correlate/profile/text_formats.h"
 
 typedef struct {
     bool (*recognize)(const HlInput *input);
@@ -10,6 +11,9 @@ typedef struct {
 
 static const Format formats[] = {
     {hl_perf_recognize, hl_perf_read},
+    {hl_callgrind_recognize, hl_callgrind_read},
+    {hl_perf_script_recognize, hl_perf_script_read},
+    {hl_vtune_recognize, hl_vtune_read},
 };
 
 static const Format *format_of(const HlInput *input)

@@ -9,6 +9,7 @@ typedef enum {
     HL_MODULE_KERNEL,  /* "[kernel]" */
     HL_MODULE_SPECIAL, /* no file behind it: "[vdso]", "[anonymous]" */
     HL_MODULE_UNKNOWN, /* "[unknown]": no mapping holds the address */
+    HL_MODULE_NAMED,   /* its frames have names and no addresses; see named.h */
 } HlModuleKind;
 
 /* One per distinct path and build ID. */
@@ -37,6 +38,7 @@ typedef struct {
     double seconds; /* CPU time for a clock event, else from the first sample to the last */
     uint32_t processes, threads; /* that have a sample */
     bool has_stacks;
+    bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */
     struct HlProfileState *state; /* private */
 } HlProfile;
 

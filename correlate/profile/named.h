@@ -1,0 +1,29 @@
+/* Frames that a profile gives by function, file and line. In an HL_MODULE_NAMED module, a frame's
+ * offset is the key of one. Like interned strings, they last as long as the process. */
+#pragma once
+
+#include "correlate/binary/binary.h"
+#include "correlate/profile/sink.h"
+
+/* Strings are interned; NULL or 0 is not known. */
+typedef struct {
+    const char *module, *function;
+    const char *home; /* the file that defines the function; `file` if NULL */
+    const char *file;
+    uint32_t line;
+    bool is_loop; /* the profiler says that a loop starts on this line */
+} HlNamed;
+
+/* Where a frame lies. */
+typedef struct {
+    const HlModule *module;
+    uint64_t offset;
+} HlFrameAt;
+
+HlFrameAt hl_named_place(HlProfile *profile, const HlNamed *named);
+
+const HlNamed *hl_named_get(uint64_t offset);
+
+/* With a made-up scope, one for each function. Lines without a function share one for their file,
+ * named as "[fft.c]". */
+HlLocation hl_named_locate(const HlNamed *named);

@@ -1,0 +1,127 @@
+#include "correlate/profile/symbols.h"
+
+#include <string.h>
+
+enum {
+    PAGE = 4096
+};
+
+typedef struct {
+    HlBinary *binary;      /* NULL if it cannot be read */
+    GHashTable *functions; /* a bare name to a GPtrArray of HlScope */
+} Object;
+
+struct HlSymbolizer {
+    HlProfile *profile;
+    GHashTable *objects; /* a path to its Object */
+};
+
+static void free_object(void *data)
+{
+    Object *object = data;
+    if (object->binary)
+        hl_binary_close(object->binary);
+    g_hash_table_unref(object->functions);
+    g_free(object);
+}
+
+HlSymbolizer *hl_symbolizer_new(HlProfile *profile)
+{
+    HlSymbolizer *symbolizer = g_new(HlSymbolizer, 1);
+    *symbolizer = (HlSymbolizer){profile, g_hash_table_new_full(NULL, NULL, NULL, free_object)};
+    return symbolizer;
+}
+
+void hl_symbolizer_free(HlSymbolizer *symbolizer)
+{
+    g_hash_table_unref(symbolizer->objects);
+    g_free(symbolizer);
+}
+
+/* Demanglers differ in all but the last word outside brackets: "f" of "void n::f<T>(T) const". */
+static const char *bare_name(const char *name)
+{
+    static const char letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_$";
+    const char *word = name;
+    size_t length = 0;
+    int depth = 0;
+    for (const char *at = name; *at && (depth || !strchr(".@", *at));) {
+        const size_t run = strspn(at, letters);
+        if (run && !depth && !(run == 5 && g_str_has_prefix(at, "const"))) {
+            word = at;
+            length = run;
+        }
+        depth += (strchr("<([{", *at) != NULL) - (depth && strchr(">)]}", *at));
+        at += run ?: 1;
+    }
+    return hl_intern_len(word, length);
+}
+
+static void index_function(Object *object, const char *name, const HlScope *function)
+{
+    GPtrArray *list = g_hash_table_lookup(object->functions, name);
+    if (!list)
+        g_hash_table_insert(object->functions, (void *)name, list = g_ptr_array_new());
+    if (!list->len || list->pdata[list->len - 1] != function)
+        g_ptr_array_add(list, (void *)function);
+}
+
+static const Object *object_at(HlSymbolizer *symbolizer, const char *path)
+{
+    Object *object = g_hash_table_lookup(symbolizer->objects, path);
+    if (object)
+        return object;
+    object = g_new0(Object, 1);
+    g_hash_table_insert(symbolizer->objects, (void *)path, object);
+    object->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_autoptr(GError) error = NULL;
+        object->binary = hl_binary_open(path, &error);
+    }
+    if (!object->binary)
+        return object;
+    const GPtrArray *functions = hl_binary_symbol_functions(object->binary);
+    HL_EACH (const HlScope, function, functions) {
+        index_function(object, bare_name(function->name), function);
+        if (function->symbol)
+            index_function(object, bare_name(function->symbol), function);
+    }
+    return object;
+}
+
+/* How many addresses in a range fit a clue; `address` gets one of them. */
+static uint64_t count_fits(HlRange range, HlAddressClue clue, uint64_t *address)
+{
+    const uint64_t at = clue.is_linked    ? clue.value
+                        : clue.has_offset ? range.start + clue.offset
+                                          : range.start + (clue.value - range.start) % PAGE;
+    if (at < range.start || at >= range.end || (at - clue.value) % PAGE)
+        return 0;
+    *address = at;
+    return clue.is_linked || clue.has_offset ? 1 : 1 + (range.end - 1 - at) / PAGE;
+}
+
+static bool find_offset(const Object *object, const char *name, HlAddressClue clue,
+                        uint64_t *offset)
+{
+    const GPtrArray *functions = g_hash_table_lookup(object->functions, bare_name(name));
+    if (!functions)
+        return false;
+    uint64_t fits = 0, address = 0;
+    HL_EACH (const HlScope, function, functions) {
+        const GArray *ranges = hl_binary_ranges(object->binary, function);
+        for (guint i = 0; i < ranges->len; i++)
+            fits += count_fits(g_array_index(ranges, HlRange, i), clue, &address);
+    }
+    return fits == 1 && hl_binary_offset(object->binary, address, offset);
+}
+
+HlFrameAt hl_symbolizer_place(HlSymbolizer *symbolizer, const HlNamed *named, HlAddressClue clue)
+{
+    uint64_t offset;
+    if (!named->module || !named->function ||
+        !find_offset(object_at(symbolizer, named->module), named->function, clue, &offset))
+        return hl_named_place(symbolizer->profile, named);
+    return (HlFrameAt){hl_sink_module(symbolizer->profile, HL_MODULE_FILE, named->module, NULL),
+                       offset};
+}

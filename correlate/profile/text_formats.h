@@ -1,0 +1,13 @@
+/* The profiles that other tools write as text. The contracts are those of formats.h. */
+#pragma once
+
+#include "correlate/profile/formats.h"
+
+bool hl_callgrind_recognize(const HlInput *input);
+bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);
+
+bool hl_perf_script_recognize(const HlInput *input);
+bool hl_perf_script_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);
+
+bool hl_vtune_recognize(const HlInput *input);
+bool hl_vtune_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);
