@@ -9,8 +9,8 @@
 #include "correlate/profile/text_formats.h"
 
 /* Command, process and thread, CPU, time, period and event; -F may leave out any of them. */
-#define HEAD                                                                               \
-    "^ *+(?:(?:\\S.{0,15}? +)??(?:(-?\\d+)/)?(-?\\d+) +|\\S.{0,15}? +)??(?:\\[\\d+\\] +)?" \
+#define HEAD                                                                                 \
+    "^ *+(?:(?:\\S.{0,15}? +)?\?(?:(-?\\d+)/)?(-?\\d+) +|\\S.{0,15}? +)?\?(?:\\[\\d+\\] +)?" \
     "(?:(\\d+\\.\\d+): +)?(?:(\\d+) +)?(?:([A-Za-z]\\S*): +)?"
 /* Address, symbol, offset and file. */
 #define FRAME "([0-9a-f]+) (\\S.*?)(?:\\+0x([0-9a-f]+))? \\(([/\\[].*|inlined)\\)"
