@@ -81,7 +81,7 @@ def test_vtune_by_line():
     document = sample("hotspots-source-line.txt")
     assert document["profile"]["seconds"] == pytest.approx(16)
     assert lines(document, "yin_pitch_detector.cpp")[251] == 2730
-    assert [row["samples"] for row in document["lines"] if not row["file"]] == [3370]
+    assert [row["samples"] for row in document["lines"] if row["label"]] == [3370]
 
 
 def test_vtune_events():
@@ -115,7 +115,7 @@ def test_msvc_log_with_vtune_table(built):
     document = report("msvc.log", "v.csv", cwd=built)
     loop = document["loops"][0]
     assert (loop["line"], loop["function"], loop["share"]) == (5, "step", 0.75)
-    assert "1200" in str(loop)
+    assert (loop["compiler_says"], loop["ran"]) == ("not-vectorized", "unknown")
     assert "unreadable-input" in codes(document) and "few-samples" not in codes(document)
     assert "a[i - 1]" in hotloop("report", "msvc.log", "v.csv", cwd=built).stdout
 
