@@ -181,7 +181,8 @@ const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUn
 /* Wilson's interval, which unlike the normal one does not vanish for a share near 0 or 1. */
 double hl_share_margin(const HlAnalysis *analysis, double share)
 {
-    const double z = 1.96, n = analysis->profile ? (double)analysis->profile->samples : 0;
+    const HlProfile *profile = analysis->profile;
+    const double z = 1.96, n = profile && !profile->is_unsampled ? (double)profile->samples : 0;
     return n ? z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
              : 0;
 }

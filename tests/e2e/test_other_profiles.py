@@ -70,7 +70,7 @@ def test_perf_script_agrees_with_perf_data(built, stacks):
         cwd=built)
     expected = report("p.data", cwd=built)
     assert lines(expected)
-    for fields in [], ["-F", "+pid,+srcline"], ["-F", "ip,sym,dso"], ["-F", "comm,event,ip,sym,dso"]:
+    for fields in [], ["-F", "+pid,+srcline"], ["-F", "ip,sym,dso"], ["-Fcomm,event,ip,sym,dso"]:
         text = run("perf", "script", "-i", "p.data", *fields, cwd=built).stdout
         document = report("-", stdin=text, cwd=built)
         assert lines(document) == lines(expected), fields
@@ -116,6 +116,7 @@ def test_msvc_log_with_vtune_table(built):
     loop = document["loops"][0]
     assert (loop["line"], loop["function"], loop["share"]) == (5, "step", 0.75)
     assert (loop["compiler_says"], loop["ran"]) == ("not-vectorized", "unknown")
+    assert loop["share_margin"] is None
     assert "unreadable-input" in codes(document) and "few-samples" not in codes(document)
     assert "a[i - 1]" in hotloop("report", "msvc.log", "v.csv", cwd=built).stdout
 
