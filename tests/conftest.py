@@ -1,5 +1,11 @@
 """Closes a run with the one line that CI counts."""
 
+import os
+
+# The tests run make themselves, which must not join the make that runs them.
+for name in "MAKEFLAGS", "MFLAGS", "MAKELEVEL":
+    os.environ.pop(name, None)
+
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")

@@ -33,7 +33,7 @@ static void test_wordings(void)
         {.message = "Outer loop unrolled 2 times", IS(PASSED, UNROLL, NOTE)},
         {.message = "ns::f(int, int) inlined, size=2 (inline) file a.cc (3)",
          IS(PASSED, INLINE, NOTE),
-         .callee = "ns::f(int, int)"},
+         .callee = "ns::f"},
         {.message = "g cross-inlined, size=9", IS(PASSED, INLINE, NOTE), .callee = "g"},
         {.message = "subprogram not inlined -- array reshaping not enabled: h, argument 2",
          IS(MISSED, INLINE, NOTE),
