@@ -99,6 +99,8 @@ static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage co
 {
     hl_tie_loops(analysis, spots);
     hl_tally_loops(analysis, spots);
+    if (coverage == HL_NO_CAUSES)
+        return;
     hl_verdicts_assign(analysis);
     find_units(analysis);
     hl_callers_find(analysis, spots);

@@ -42,6 +42,7 @@ typedef enum {
     HL_ALL_LOOPS,
     HL_SAMPLED_LOOPS, /* given a profile, units without samples stay packed, and loops without
                          samples get no cause */
+    HL_NO_CAUSES,     /* only what each loop's machine code is */
 } HlCoverage;
 
 /* Takes over `resolver`. The inputs and problems must outlive the result. */

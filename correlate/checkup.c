@@ -1,7 +1,5 @@
 #include "correlate/checkup.h"
 
-#include <string.h>
-
 #include "ccff/path/path.h"
 #include "correlate/advice/options.h"
 #include "correlate/advice/spelling.h"
@@ -32,19 +30,11 @@ static bool fail(const Checker *checker, HlCheck check)
     return false;
 }
 
-static const char *quoted(const char *word)
-{
-    if (!word[strcspn(word, " \t\n'\"\\$`;&|<>()*?[]{}#~!")])
-        return word;
-    g_autofree char *text = g_shell_quote(word);
-    return hl_intern(text);
-}
-
 static bool check_binary(const Checker *checker)
 {
     const HlImage *image = checker->image;
     const char *stand_in =
-        hl_intern_printf("hotloop report PROFILE PATH/TO/%s", quoted(image->name));
+        hl_intern_printf("hotloop report PROFILE PATH/TO/%s", hl_shell_word(image->name));
     if (!image->module) { /* it was named as an input */
         pass(checker, "binary", hl_binary_path(image->binary));
         return true;
@@ -170,8 +160,8 @@ static bool check_file(const Checker *checker, const HlFile *file)
         return true;
     hl_sites_require(checker->analysis->sites, file);
     const char *map =
-        hl_intern_printf("hotloop report --map %s=%s", quoted(file->recorded),
-                         file->candidates ? quoted(file->candidates->pdata[0]) : "PATH");
+        hl_intern_printf("hotloop report --map %s=%s", hl_shell_word(file->recorded),
+                         file->candidates ? hl_shell_word(file->candidates->pdata[0]) : "PATH");
     if (file->candidates)
         return fail(checker,
                     (HlCheck){.link = "source",

@@ -9,6 +9,7 @@ HlLoop *hl_loop_new(HlSite site)
     loop->calls = g_array_new(false, false, sizeof(HlCall));
     loop->lines = g_array_new(false, false, sizeof(HlLoopLine));
     loop->hints = g_array_new(false, false, sizeof(HlHint));
+    loop->trials = g_array_new(false, false, sizeof(HlHint));
     loop->anchors = g_array_new(false, false, sizeof(HlSite));
     loop->evidence = g_ptr_array_new();
     loop->notes = g_ptr_array_new();
@@ -22,6 +23,7 @@ void hl_loop_free(HlLoop *loop)
     g_array_unref(loop->hints);
     g_ptr_array_unref(loop->evidence);
     g_ptr_array_unref(loop->notes);
+    g_array_unref(loop->trials);
     g_array_unref(loop->anchors);
     hl_machine_free(loop->machine);
     g_free(loop);
@@ -68,4 +70,24 @@ HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location)
     const bool inside = site.file == loop->site.file && site.line >= loop->site.line &&
                         (site.line <= loop->end_line || !loop->end_line);
     return inside ? site : (HlSite){0};
+}
+
+const HlHint *hl_loop_proven_fix(const HlLoop *loop)
+{
+    const HlHint *first = loop->hints->len ? &g_array_index(loop->hints, HlHint, 0) : NULL;
+    return first && first->proof.recommended ? first : NULL;
+}
+
+bool hl_proof_is_noise(const HlProof *proof)
+{
+    /* A few rounds can agree by chance on a small difference. */
+    const double least = 1.03;
+    return proof->slowest < least && proof->fastest > 1 / least;
+}
+
+bool hl_proof_objection(const HlProof *proof)
+{
+    return (proof->speedup > 0 && proof->speedup < 1 && !hl_proof_is_noise(proof)) ||
+           proof->output == HL_OUTPUT_DIFFERENT ||
+           (proof->output == HL_OUTPUT_ROUNDED && !proof->rounds);
 }

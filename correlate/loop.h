@@ -34,9 +34,39 @@ typedef enum {
     HL_SAFETY_REWRITE,
 } HlSafety;
 
+/* How a program's output compares with that before a change; the worse, the higher. */
+typedef enum {
+    HL_OUTPUT_UNKNOWN,
+    HL_OUTPUT_SAME,
+    HL_OUTPUT_ROUNDED,
+    HL_OUTPUT_DIFFERENT,
+    HL_OUTPUT_VARIES, /* the old program does not even agree with itself */
+} HlOutput;
+
+/* What came of trying a change. */
+typedef struct {
+    bool vectorized;
+    bool recommended;
+    bool rounds;                      /* the change is labelled as one that may change rounding */
+    const char *flags;                /* with blanks between them */
+    const char *patch;                /* NULL without edits */
+    const char *gained, *lost;        /* other loops, a "file:line" to a line; NULL if it failed */
+    double speedup, slowest, fastest; /* the median and its range; 0 if it was not timed */
+    HlOutput output;
+    const char *note; /* why it could not be built or timed; else NULL */
+} HlProof;
+
+/* Whether a proof's timings do not agree that the change is a gain, or a loss. */
+bool hl_proof_is_noise(const HlProof *proof);
+
+/* Whether its run speaks against a change. */
+bool hl_proof_objection(const HlProof *proof);
+
 typedef struct {
     const char *id, *text;
     HlSafety safety;
+    bool tried;
+    HlProof proof;
 } HlHint;
 
 /* A call through which a loop was inlined. */
@@ -75,6 +105,8 @@ typedef struct HlLoop {
     const char *also;    /* a further blocker that the hints leave in place; else NULL */
     GPtrArray *evidence; /* text */
     GArray *hints;       /* HlHint, the narrowest first */
+    GArray *trials;      /* HlHint: all that `try` tried */
+    const char *untried; /* why it tried nothing; else NULL */
     GPtrArray *notes;    /* HlNote: the verdict on this copy, and what came with it */
 
     const HlSourceLoop *source; /* these are NULL where they are not to be had */
@@ -94,6 +126,9 @@ const HlCall *hl_loop_user_call(const HlLoop *loop);
 /* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it
  * is not there. */
 HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location);
+
+/* The hint that `try` recommends, or NULL. */
+const HlHint *hl_loop_proven_fix(const HlLoop *loop);
 
 /* Whether it ran scalar or, where that is not known, was not vectorized. */
 bool hl_loop_is_scalar(const HlLoop *loop);

@@ -77,3 +77,11 @@ void hl_sort(GPtrArray *array, GCompareFunc compare)
 {
     g_ptr_array_sort_with_data(array, compare_elements, &compare);
 }
+
+const char *hl_shell_word(const char *word)
+{
+    if (*word && !word[strcspn(word, " \t\n'\"\\$`;&|<>()*?[]{}#~!")])
+        return hl_intern(word);
+    g_autofree char *text = g_shell_quote(word);
+    return hl_intern(text);
+}

@@ -44,3 +44,6 @@ typedef struct {
 
 /* Sorts stably; unlike g_ptr_array_sort, `compare` gets the elements themselves. */
 void hl_sort(GPtrArray *array, GCompareFunc compare);
+
+/* A word as it is typed into a shell, quoted only if it has to be. Interned. */
+const char *hl_shell_word(const char *word);

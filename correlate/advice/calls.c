@@ -81,7 +81,7 @@ static bool is_marked_noinline(const HlCase *c, HlSite declared)
     return says_noinline(syntax->tokens, prefix);
 }
 
-static const HlScope *callee_of(const HlCase *c, const HlHabit *habit)
+const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit)
 {
     const uint64_t target =
         habit ? hl_code_instruction(c->machine->code, habit->instruction)->target : 0;
@@ -94,7 +94,7 @@ static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
     if (!habit)
         return KEPT_UNKNOWN;
     const HlCode *code = c->machine->code;
-    const HlScope *callee = callee_of(c, habit);
+    const HlScope *callee = hl_called_function(c, habit);
     if (!callee || g_str_has_suffix(callee->name, "@plt"))
         return HL_LAST_FLAG(c->options, "-fPIC", "-fpic") ? KEPT_UNKNOWN : KEPT_LIBRARY;
     *declared = hl_site(c->analysis->sites, &callee->declared);
@@ -106,7 +106,7 @@ static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
 
 static bool has_loops(const HlCase *c, const HlHabit *habit)
 {
-    const HlScope *callee = callee_of(c, habit);
+    const HlScope *callee = hl_called_function(c, habit);
     g_autoptr(HlCode) code =
         callee && callee->unit ? hl_code_decode(c->machine->code->binary, callee) : NULL;
     return code && code->loops->len;

@@ -24,7 +24,7 @@ void hl_hint(const HlCase *c, const char *id, HlSafety safety, const char *forma
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    const HlHint hint = {id, hl_intern(text), safety};
+    const HlHint hint = {.id = id, .text = hl_intern(text), .safety = safety};
     g_array_append_val(c->loop->hints, hint);
 }
 
@@ -42,8 +42,7 @@ static const char *simd_directive(const Hinter *h, const char *clause)
                             clause, on ? "" : ", with ", on ? "" : c->spelling->simd);
 }
 
-/* A loop of the standard library or of Eigen is not the user's to rewrite. */
-static bool is_library(const HlCase *c)
+bool hl_is_library_loop(const HlCase *c)
 {
     return c->loop->site.file->is_system && c->language == HL_LANGUAGE_CXX;
 }
@@ -52,7 +51,7 @@ static bool is_library(const HlCase *c)
 static bool takes_simd(const Hinter *h)
 {
     const HlSourceLoop *source = h->c->loop->source;
-    return h->c->spelling->simd && !h->dependent && !is_library(h->c) &&
+    return h->c->spelling->simd && !h->dependent && !hl_is_library_loop(h->c) &&
            (!source || source->kind == HL_SOURCE_FOR || source->kind == HL_SOURCE_RANGE_FOR ||
             source->kind == HL_SOURCE_DO);
 }
@@ -180,10 +179,10 @@ static void short_trip_count(const Hinter *h)
         "compile-time constant so that the loop around it can be vectorized");
 }
 
-static const char *reduction_clauses(const Hinter *h)
+const char *hl_reduction_clauses(const HlCase *c)
 {
     g_autoptr(GString) clauses = g_string_new(NULL);
-    for (const HlTrait *trait = NULL; (trait = hl_case_trait(h->c, HL_TRAIT_REDUCTION, trait));) {
+    for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, HL_TRAIT_REDUCTION, trait));) {
         const char *clause = hl_intern_printf(" reduction(%s:%s)", trait->other,
                                               trait->in_memory ? "sum" : trait->name);
         if (!strstr(clauses->str, clause))
@@ -198,7 +197,7 @@ static void fp_reduction(const Hinter *h)
     const HlTrait *trait = h->cause->trait;
     const char *operation = trait ? trait->other : h->cause->habit ? h->cause->habit->name : NULL;
     const bool extreme = operation && *operation == 'm';
-    const HlCall *call = is_library(c) ? hl_loop_user_call(c->loop) : NULL;
+    const HlCall *call = hl_is_library_loop(c) ? hl_loop_user_call(c->loop) : NULL;
     /* As in a matrix product: with the loops swapped, the inner one has no sum to keep in order. */
     hint_interchange(h);
     /* `omp simd` also promises that the loop's stores overlap nothing. */
@@ -212,7 +211,7 @@ static void fp_reduction(const Hinter *h)
                 trait && trait->in_memory
                     ? hl_intern_printf("keep %s in a local 'sum', and ", trait->name)
                     : "",
-                simd_directive(h, reduction_clauses(h)),
+                simd_directive(h, hl_reduction_clauses(c)),
                 extreme ? "only if the data has no NaNs" : risk);
     else if (c->spelling->simd && !h->dependent && !extreme)
         hl_hint(
@@ -223,7 +222,7 @@ static void fp_reduction(const Hinter *h)
             h->fortran ? "do" : "for",
             simd_directive(h, call || (c->loop->source && c->loop->source->kind == HL_SOURCE_ARRAY)
                                   ? hl_intern_printf(" reduction(%s:total)", operation ?: "+")
-                                  : reduction_clauses(h)),
+                                  : hl_reduction_clauses(c)),
             risk);
     if (!(extreme ? c->spelling->finite : c->spelling->reassociate))
         hl_hint(c, "partial-sums", ROUNDING,
@@ -485,7 +484,7 @@ static void spare_library(const HlCase *c, const HlFinding *cause)
                             HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
                             HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP);
     GArray *hints = c->loop->hints;
-    if (!is_library(c) || !(within & HL_CAUSE_BIT(cause->cause)) || !hints->len ||
+    if (!hl_is_library_loop(c) || !(within & HL_CAUSE_BIT(cause->cause)) || !hints->len ||
         g_array_index(hints, HlHint, hints->len - 1).safety != REWRITE)
         return;
     g_array_set_size(hints, hints->len - 1);
@@ -493,6 +492,21 @@ static void spare_library(const HlCase *c, const HlFinding *cause)
         hl_hint(c, "leave", REWRITE,
                 "leave it, as the loop is the library's: call it less often, or write your own for "
                 "this case");
+}
+
+bool hl_may_depend(const HlCase *c, const GArray *blockers)
+{
+    for (guint i = 0; i < blockers->len; i++) {
+        const HlFinding *found = &g_array_index(blockers, HlFinding, i);
+        if (found->cause == HL_CAUSE_RECURRENCE ||
+            (found->cause == HL_CAUSE_CONTROL_FLOW && found->weight == HL_WEIGHT_INHERENT) ||
+            (found->cause == HL_CAUSE_INDIRECT_ACCESS && found->weight >= HL_WEIGHT_CERTAIN))
+            return true;
+    }
+    /* Words that may mean a true dependence stand, unless the source shows that there is none. */
+    return HL_TRAIT(c, MAYBE_DEPENDENT) ||
+           (HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) && !HL_STATED(c, ALIASING) &&
+            !(c->traits && c->traits->complete));
 }
 
 void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers)
@@ -520,17 +534,9 @@ void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blocker
         [HL_CAUSE_OUTER_LOOP] = outer_loop,
     };
     Hinter hinter = {c, cause, c->language == HL_LANGUAGE_FORTRAN, false,
-                     HL_TRAIT(c, MAYBE_DEPENDENT)};
-    for (guint i = 0; i < blockers->len; i++) {
-        const HlFinding *other = &g_array_index(blockers, HlFinding, i);
-        hinter.hopeless |= other->weight == HL_WEIGHT_INHERENT;
-        hinter.dependent |=
-            other->cause == HL_CAUSE_RECURRENCE ||
-            (other->cause == HL_CAUSE_INDIRECT_ACCESS && other->weight >= HL_WEIGHT_CERTAIN);
-    }
-    /* Words that may mean a true dependence stand, unless the source shows that there is none. */
-    hinter.dependent |= HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) &&
-                        !HL_STATED(c, ALIASING) && !(c->traits && c->traits->complete);
+                     hl_may_depend(c, blockers)};
+    for (guint i = 0; i < blockers->len; i++)
+        hinter.hopeless |= g_array_index(blockers, HlFinding, i).weight == HL_WEIGHT_INHERENT;
     if (hinters[cause->cause])
         hinters[cause->cause](&hinter);
     spare_library(c, cause);

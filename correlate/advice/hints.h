@@ -15,3 +15,15 @@ const char *hl_hint_flags(const HlCase *c, const char *flags);
 
 /* The hints for a call that stays in the loop. */
 void hl_add_call_hints(const HlCase *c, const HlFinding *call);
+
+/* The function that a call instruction reaches; NULL if that is not known, or `habit` is NULL. */
+const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit);
+
+/* Whether iterations may depend on each other, so that promising otherwise would be wrong. */
+bool hl_may_depend(const HlCase *c, const GArray *blockers);
+
+/* A loop of the standard library or of Eigen is not the user's to rewrite. */
+bool hl_is_library_loop(const HlCase *c);
+
+/* " reduction(+:sum)", for each of the loop's reductions. */
+const char *hl_reduction_clauses(const HlCase *c);

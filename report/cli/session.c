@@ -173,7 +173,7 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
     return true;
 }
 
-static const HlFormat *choose_format(const HlSession *session, const HlFormat *formats)
+const HlFormat *hl_session_format(const HlSession *session, const HlFormat *formats)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (const HlFormat *format = formats; format->name; format++) {
@@ -187,9 +187,14 @@ static const HlFormat *choose_format(const HlSession *session, const HlFormat *f
 
 int hl_session_run(HlSession *session, const HlFormat *formats)
 {
-    const HlFormat *format = choose_format(session, formats);
-    if (!format || !hl_session_analyze(session, format->coverage))
-        return HL_EXIT_USAGE;
+    const HlFormat *format = hl_session_format(session, formats);
+    return format && hl_session_analyze(session, format->coverage)
+               ? hl_session_write(session, format)
+               : HL_EXIT_USAGE;
+}
+
+int hl_session_write(HlSession *session, const HlFormat *format)
+{
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     if (!format->write(session->analysis, &session->view, out, &error))

@@ -38,3 +38,7 @@ typedef struct {
 /* Analyzes, writes in the chosen one of `formats` (the first is the default, and the last has no
  * name), and prints the problems. Returns the exit status. */
 int hl_session_run(HlSession *session, const HlFormat *formats);
+
+/* Its first and last steps, for a command that has more to do. The first says what was wrong. */
+const HlFormat *hl_session_format(const HlSession *session, const HlFormat *formats);
+int hl_session_write(HlSession *session, const HlFormat *format);

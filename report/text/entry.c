@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "report/text/proof.h"
+
 enum {
     WHOLE_LOOP = 4, /* lines up to which a loop is shown whole */
     MOST_LINES = 4, /* of a longer one */
@@ -31,7 +33,7 @@ static void put_title(HlPage *page, const HlAnalysis *analysis, const HlLoop *lo
     hl_put_newline(page);
 }
 
-static void put_field(HlPage *page, const char *label, HlStyle style, const char *text)
+void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text)
 {
     hl_put(page, style, "   %s", label);
     hl_put_padding(page, 8, 2);
@@ -125,7 +127,7 @@ static void put_user_call(HlPage *page, const HlAnalysis *analysis, const HlLoop
     const char *text = source ? hl_source_line(source, call->site.line) : NULL;
     g_autofree char *words = g_strdup_printf("%s:%u  %s", call->site.file->name, call->site.line,
                                              text ? text + strspn(text, " \t") : "");
-    put_field(page, "from", HL_STYLE_STRONG, hl_text_clip(words, (page->width ?: CLIP) - 9));
+    hl_put_field(page, "from", HL_STYLE_STRONG, hl_text_clip(words, (page->width ?: CLIP) - 9));
 }
 
 /* Reasons say more than the bare verdict that they belong to, and a first attempt's the most. */
@@ -161,23 +163,27 @@ static void put_compiler_words(HlPage *page, const HlLoop *loop)
             break;
     }
     if (count)
-        put_field(page, hl_compiler_name(((HlNote *)notes->pdata[0])->remark->compiler) ?: "says",
-                  HL_STYLE_FAINT, words->str);
+        hl_put_field(page,
+                     hl_compiler_name(((HlNote *)notes->pdata[0])->remark->compiler) ?: "says",
+                     HL_STYLE_FAINT, words->str);
 }
 
 void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
 {
     put_title(page, analysis, loop, rank);
     if (!put_source(page, analysis, loop) && loop->why)
-        put_field(page, "why", HL_STYLE_NOTE, loop->why);
+        hl_put_field(page, "why", HL_STYLE_NOTE, loop->why);
     put_user_call(page, analysis, loop);
     if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);
+    if (hl_put_trials(page, loop) && hl_loop_proven_fix(loop))
+        return;
     for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
-        put_field(page, i ? "or " : "fix", HL_STYLE_GOOD,
-                  g_array_index(loop->hints, HlHint, i).text);
+        if (!g_array_index(loop->hints, HlHint, i).tried)
+            hl_put_field(page, i && !g_array_index(loop->hints, HlHint, 0).tried ? "or " : "fix",
+                         HL_STYLE_GOOD, g_array_index(loop->hints, HlHint, i).text);
     if (loop->also)
-        put_field(page, "also", HL_STYLE_NOTE, loop->also);
+        hl_put_field(page, "also", HL_STYLE_NOTE, loop->also);
 }
 
 void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,

@@ -9,3 +9,6 @@ void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, 
 /* Another copy of the loop that was shown at rank `first`. */
 void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
                    unsigned first);
+
+/* A labelled line of an entry. */
+void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text);

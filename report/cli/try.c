@@ -1,0 +1,264 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ccff/path/path.h"
+#include "correlate/advice/trial/race.h"
+#include "correlate/advice/trial/trial.h"
+#include "report/cli/output.h"
+#include "report/cli/session.h"
+#include "report/text/page.h"
+
+enum {
+    DEFAULT_TOP = 5
+};
+
+typedef struct {
+    char **loops;
+    char *run, *patch;
+    gboolean dry_run;
+    int jobs, rounds;
+    double time_limit;
+} Request;
+
+static void clear_request(Request *request)
+{
+    g_strfreev(request->loops);
+    g_free(request->run);
+    g_free(request->patch);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+static void show_progress(unsigned done, unsigned all)
+{
+    fprintf(stderr, "\r\033[K");
+    if (done < all)
+        fprintf(stderr, "hotloop: building, %u of %u", done, all);
+}
+
+static bool is_at(const HlLoop *loop, const char *file, uint32_t line)
+{
+    g_autofree char *real = realpath(file, NULL);
+    const char *name = loop->site.file->name, *tail = hl_path_normalize(file);
+    return loop->site.line == line &&
+           (name == tail || g_str_has_suffix(name, hl_intern_printf("/%s", tail)) ||
+            (real && !g_strcmp0(real, loop->site.file->local)));
+}
+
+static bool choose_named(GPtrArray *chosen, const HlAnalysis *analysis, const char *place)
+{
+    const char *colon = strrchr(place, ':');
+    guint64 line;
+    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &line, NULL)) {
+        hl_say("--loop takes FILE:LINE, not '%s'", place);
+        return false;
+    }
+    const guint before = chosen->len;
+    HL_EACH (HlLoop, loop, analysis->loops)
+        if (is_at(loop, hl_intern_len(place, (size_t)(colon - place)), (uint32_t)line) &&
+            (loop->own.samples || !analysis->profile || chosen->len == before))
+            g_ptr_array_add(chosen, loop);
+    if (chosen->len == before)
+        hl_say("no loop starts at %s; 'hotloop report' gives each loop's line", place);
+    return chosen->len > before;
+}
+
+static bool choose(GPtrArray *chosen, const HlSession *session, char **places)
+{
+    const HlAnalysis *analysis = session->analysis;
+    for (char **place = places; place && *place; place++)
+        if (!choose_named(chosen, analysis, *place))
+            return false;
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        const bool hot = !analysis->profile ||
+                         (loop->own.samples &&
+                          hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >=
+                              session->view.min_share);
+        if (!places && hot && chosen->len < (session->view.top ?: DEFAULT_TOP) &&
+            loop->cause != HL_CAUSE_OUTER_LOOP &&
+            (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED))
+            g_ptr_array_add(chosen, loop);
+    }
+    return true;
+}
+
+static void add_database(GPtrArray *databases, const char *dir)
+{
+    const char *path = hl_intern_printf("%s/compile_commands.json", dir);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_ptr_array_find(databases, path, NULL))
+        g_ptr_array_insert(databases, 0, (void *)path); /* a later one wins */
+}
+
+/* Takes the databases that are named out of the inputs. */
+static GPtrArray *take_databases(char **paths)
+{
+    GPtrArray *databases = g_ptr_array_new();
+    char **kept = paths;
+    for (; *paths; paths++) {
+        add_database(databases, *paths);
+        if (!g_str_has_suffix(*paths, "compile_commands.json")) {
+            *kept++ = *paths;
+            continue;
+        }
+        g_ptr_array_add(databases, (void *)hl_intern(*paths));
+        g_free(*paths);
+    }
+    *kept = NULL;
+    return databases;
+}
+
+static void find_databases(GPtrArray *databases, const HlSession *session, const GPtrArray *loops)
+{
+    HL_EACH (const HlLoop, loop, loops)
+        if (loop->unit && loop->unit->source.dir && *loop->unit->source.dir == '/')
+            add_database(databases, loop->unit->source.dir);
+    for (char **root = session->roots; *root; root++) {
+        add_database(databases, *root);
+        add_database(databases, hl_intern_printf("%s/build", *root));
+    }
+}
+
+static int write_patch(const char *path, const GArray *edits, const GPtrArray *loops)
+{
+    g_autoptr(GArray) own = g_array_new(false, false, sizeof(HlEdit));
+    for (guint i = 0; i < edits->len; i++) {
+        const HlEdit *edit = &g_array_index(edits, HlEdit, i);
+        if (hl_path_is_absolute(edit->file->name))
+            hl_say("%s is outside the source root, so its edit is not in the patch",
+                   edit->file->name);
+        else
+            g_array_append_vals(own, edit, 1);
+    }
+    g_autoptr(GError) error = NULL;
+    const char *patch = hl_edits_patch(own, &error);
+    if (error)
+        return hl_refuse("%s", error->message);
+    if (!patch)
+        hl_say("no proven fix edits the source, so %s is empty", path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    HlPage page = {.out = text};
+    HL_EACH (const HlLoop, loop, loops) {
+        const HlHint *fix = hl_loop_proven_fix(loop);
+        if (!patch || !fix || !*fix->proof.flags)
+            continue;
+        hl_put(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
+               loop->site.line, fix->proof.flags);
+        hl_put_newline(&page);
+    }
+    return hl_output(path, g_string_append(text, patch ?: ""));
+}
+
+static int print_plan(const HlSession *session, const Request *request, const GPtrArray *loops,
+                      const GPtrArray *planned)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    HlPage page = {.out = out};
+    HL_EACH (const HlLoop, loop, loops) {
+        hl_put(&page, HL_STYLE_PLAIN, "# %s:%u%s%s", loop->site.file->name, loop->site.line,
+               loop->untried ? " is not tried: " : "", loop->untried ?: "");
+        hl_put_newline(&page);
+    }
+    HL_EACH (const char, command, planned) {
+        hl_put(&page, HL_STYLE_PLAIN, "%s", command);
+        hl_put_newline(&page);
+    }
+    if (planned->len)
+        g_string_append_printf(
+            out, "# Where none succeeds, pairs of these follow.%s\n",
+            request->run ? " Successes are linked with the recorded link command, and run." : "");
+    return hl_output(session->output, out);
+}
+
+static bool run_trials(const HlSession *session, const Request *request, HlTrialOptions *options,
+                       const GPtrArray *loops, GArray *edits)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HlWorkshop) workshop =
+        hl_workshop_new(request->time_limit, (unsigned)request->jobs, &error);
+    if (!workshop) {
+        hl_say("%s", error->message);
+        return false;
+    }
+    options->builder.workshop = workshop;
+    hl_try(session->analysis, loops, options, edits);
+    if (hl_workshop_out_of_time(workshop))
+        hl_say("stopped before all trials were done; --time-limit SECONDS allows more time");
+    return true;
+}
+
+static int try_loops(HlSession *session, const Request *request, const HlFormat *format)
+{
+    g_autoptr(GPtrArray) databases = take_databases(session->paths);
+    g_autoptr(GPtrArray) loops = g_ptr_array_new(), planned = g_ptr_array_new();
+    if (!hl_session_analyze(session, HL_ALL_LOOPS) || !choose(loops, session, request->loops))
+        return HL_EXIT_USAGE;
+    find_databases(databases, session, loops);
+    g_autoptr(GArray) edits = g_array_new(false, false, sizeof(HlEdit));
+    HlTrialOptions options = {.builder = {.roots = (const char **)session->roots,
+                                          .maps = (const char **)session->maps,
+                                          .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+                                          .planned = request->dry_run ? planned : NULL},
+                              .databases = databases,
+                              .run = request->run,
+                              .rounds = (unsigned)request->rounds};
+    if (!run_trials(session, request, &options, loops, edits))
+        return HL_EXIT_USAGE;
+    if (request->dry_run)
+        return print_plan(session, request, loops, planned);
+    return (request->patch ? write_patch(request->patch, edits, loops) : 0)
+               ?: hl_session_write(session, format);
+}
+
+static int run(const HlCommand *command, int argc, char **argv)
+{
+    static const HlFormat formats[] = {
+        {"text", hl_write_trials, HL_ALL_LOOPS},
+        {"json", hl_write_json_report, HL_ALL_LOOPS},
+        {0},
+    };
+    g_auto(HlSession) session = {0};
+    g_auto(Request) request = {.jobs = (int)g_get_num_processors(), .rounds = 5, .time_limit = 600};
+    const GOptionEntry own[] = {
+        {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.loops,
+         "try this loop, and not the hottest; repeatable", "FILE:LINE"},
+        {"run", 0, 0, G_OPTION_ARG_FILENAME, &request.run,
+         "relink, and time this shell command with {} for the program", "COMMAND"},
+        {"rounds", 0, 0, G_OPTION_ARG_INT, &request.rounds,
+         "how often to run each program (default: 5)", "N"},
+        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &request.patch, "write the proven edits as one diff",
+         "FILE"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &request.dry_run, "print the commands, and run none",
+         NULL},
+        {"jobs", 'j', 0, G_OPTION_ARG_INT, &request.jobs,
+         "compiles at once (default: one for each CPU)", "N"},
+        {"time-limit", 0, 0, G_OPTION_ARG_DOUBLE, &request.time_limit,
+         "stop after this long (default: 600)", "SECONDS"},
+        {0},
+    };
+    if (!hl_session_parse(&session, command, own, argc, argv))
+        return HL_EXIT_USAGE;
+    if (request.jobs < 1 || request.rounds < 2 ||
+        !(request.time_limit > 0 && request.time_limit < 1e9))
+        return hl_refuse(
+            "--jobs takes 1 or more, --rounds 2 or more, and --time-limit a positive number");
+    if (request.run && !strstr(request.run, "{}"))
+        return hl_refuse("--run needs {} where the program goes, as in --run '{} input.dat'");
+    const HlFormat *format = hl_session_format(&session, formats);
+    return format ? try_loops(&session, &request, format) : HL_EXIT_USAGE;
+}
+
+const HlCommand hl_command_try = {
+    .name = "try",
+    .arguments = "[OPTION...] [INPUT...]",
+    .summary = "Recompile with each hint, and say which work.",
+    .details =
+        "Inputs are those of 'hotloop report', and compile_commands.json. All work is done in a\n"
+        "scratch directory. try runs the build commands that are recorded in the binary, so trust\n"
+        "that binary as you would a Makefile; --dry-run shows them.\n\n"
+        "Examples:\n"
+        "  hotloop try\n"
+        "  hotloop try --run '{} input.dat' --patch fix.diff\n"
+        "  hotloop try --loop src/filter.c:17 app\n",
+    .run = run,
+};

@@ -1,0 +1,120 @@
+#include "report/text/proof.h"
+
+#include <string.h>
+
+#include "report/text/entry.h"
+
+enum {
+    MOST_NAMED = 3, /* other loops, and failed trials */
+};
+
+static void add_loops(GString *text, const char *verb, const char *lines)
+{
+    g_auto(GStrv) places = g_strsplit(lines ?: "", "\n", -1);
+    const guint count = g_strv_length(places);
+    for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : verb, places[i]);
+    if (count > MOST_NAMED)
+        g_string_append_printf(text, " and %u more", count - MOST_NAMED);
+}
+
+static const char *outcome(const HlProof *proof)
+{
+    static const char *const outputs[] = {
+        [HL_OUTPUT_SAME] = "its output is the same",
+        [HL_OUTPUT_ROUNDED] = "its output differs in rounding",
+        [HL_OUTPUT_DIFFERENT] = "its output differs",
+        [HL_OUTPUT_VARIES] = "its output varies by itself, so it could not be compared",
+    };
+    if (!proof->vectorized)
+        return proof->note ?: "still scalar";
+    g_autoptr(GString) text = g_string_new("the loop is now vector code");
+    if (proof->speedup > 0 && hl_proof_is_noise(proof))
+        g_string_append_printf(text, "; the change in speed, %.2f\u00d7, is within the noise",
+                               proof->speedup);
+    else if (proof->speedup > 0)
+        g_string_append_printf(text, "; the program runs %.2f\u00d7 %s",
+                               MAX(proof->speedup, 1 / proof->speedup),
+                               proof->speedup > 1 ? "faster" : "slower");
+    if (proof->speedup > 0)
+        g_string_append_printf(text, " (speed-ups of %.2f to %.2f), and %s", proof->slowest,
+                               proof->fastest, outputs[proof->output] ?: "");
+    if (proof->note)
+        g_string_append_printf(text, "; %s", proof->note);
+    add_loops(text, "; it also vectorizes ", proof->gained);
+    add_loops(text, "; it loses ", proof->lost);
+    return hl_intern(text->str);
+}
+
+static void put_changed_lines(HlPage *page, const char *patch)
+{
+    g_auto(GStrv) lines = g_strsplit(patch ?: "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        const char mark = **line;
+        if ((mark != '+' && mark != '-') || g_str_has_prefix(*line, "+++ ") ||
+            g_str_has_prefix(*line, "--- "))
+            continue;
+        hl_put(page, mark == '+' ? HL_STYLE_GOOD : HL_STYLE_BAD, "        %c %s", mark,
+               *line + 1 + strspn(*line + 1, " \t"));
+        hl_put_newline(page);
+    }
+}
+
+bool hl_put_trials(HlPage *page, const HlLoop *loop)
+{
+    const HlHint *fix = hl_loop_proven_fix(loop);
+    if (fix) {
+        hl_put_field(page, "fix", HL_STYLE_GOOD, fix->text);
+        put_changed_lines(page, fix->proof.patch);
+        hl_put_field(page, "proof", HL_STYLE_GOOD, outcome(&fix->proof));
+        return true;
+    }
+    if (loop->untried)
+        hl_put_field(page, "try", HL_STYLE_NOTE, hl_intern_printf("not tried: %s", loop->untried));
+    if (!loop->trials->len)
+        return false;
+    hl_put_field(page, "try", HL_STYLE_BAD,
+                 hl_intern_printf("%s tried, and none is recommended",
+                                  hl_text_count(loop->trials->len, "change")));
+    unsigned named = 0;
+    /* Those that vectorized and were turned down say the most. */
+    for (int vectorized = 1; vectorized >= 0; vectorized--)
+        for (guint i = 0; i < loop->trials->len && named < MOST_NAMED; i++) {
+            const HlHint *trial = &g_array_index(loop->trials, HlHint, i);
+            if (trial->proof.vectorized != vectorized)
+                continue;
+            const char *risk = strrchr(trial->text, '(');
+            named++;
+            hl_put_field(
+                page, "", HL_STYLE_FAINT,
+                hl_intern_printf("%.*s: %s",
+                                 risk > trial->text ? (int)(risk - trial->text) - 1 : INT_MAX,
+                                 trial->text, outcome(&trial->proof)));
+        }
+    return true;
+}
+
+bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out,
+                     GError **error G_GNUC_UNUSED)
+{
+    HlPage page = hl_page_for(view, out);
+    hl_put_heading(&page, analysis);
+    g_autoptr(GPtrArray) loops = g_ptr_array_new();
+    unsigned proven = 0;
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        if (loop->trials->len || loop->untried)
+            g_ptr_array_add(loops, loop);
+        proven += hl_loop_proven_fix(loop) != NULL;
+    }
+    if (loops->len)
+        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s.", proven,
+               hl_text_count(loops->len, "loop"));
+    else
+        hl_put(&page, HL_STYLE_STRONG, "No hot loop ran scalar, so there is nothing to try.");
+    hl_put_newline(&page);
+    for (guint i = 0; i < loops->len; i++) {
+        hl_put_newline(&page);
+        hl_put_entry(&page, analysis, loops->pdata[i], analysis->profile ? i + 1 : 0);
+    }
+    return true;
+}
