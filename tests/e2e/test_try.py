@@ -1,0 +1,218 @@
+"""`hotloop try` on real builds."""
+
+import json
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from support import HOTLOOP, hotloop, need, run
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
+COMPILERS = ["gcc", "clang-19"]
+
+SUM = """float total(const float *x, long n)
+{
+\tfloat sum = 0;
+\tfor (long i = 0; i < n; i++)
+\t\tsum += x[i] * x[i];
+\treturn sum;
+}
+"""
+MAIN = """#include <stdio.h>
+float total(const float *x, long n);
+int main(int argc, char **argv)
+{
+    static float x[4000];
+    for (int i = 0; i < 4000; i++)
+        x[i] = VALUE;
+    double all = 0;
+    for (int round = 0; round < 20000; round++)
+        all += total(x, 3999 + argc);
+    printf(FORMAT, all);
+}
+"""
+
+
+def build(root, compiler, files, *flags, link=("-shared",)):
+    need(compiler)
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_bytes(text.encode())
+    sources = [name for name in files if not name.endswith(".h")]
+    pic = ["-fPIC"] if link else []
+    for name in sources:
+        command = (compiler, "-O3", *pic, *flags, "-MD", "-c", name, "-o", f"{name}.o")
+        run(HOTLOOP, "cc", *command, cwd=root)
+    objects = [f"{name}.o" for name in sources]
+    run(HOTLOOP, "cc", compiler, *link, *flags, *objects, "-o", "app", cwd=root)
+
+
+def tried(root, *arguments, **options):
+    text = hotloop("try", "--format", "json", "app", *arguments, cwd=root, **options).stdout
+    return [loop for loop in json.loads(text)["loops"] if "trials" in loop]
+
+
+def fix_of(loop):
+    assert loop["hints"][0]["proof"] and loop["hints"][0]["proof"]["recommended"], loop
+    return loop["hints"][0]
+
+
+def snapshot(root):
+    files = (path for path in root.rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_loop_in_a_header(tmp_path, compiler, ending):
+    root, scratch = tmp_path / "my tree", tmp_path / "scratch"
+    root.mkdir()
+    scratch.mkdir()
+    header = ("#pragma once\n" + SUM.rstrip()).replace("\n", ending)
+    build(root, compiler, {"inc/sum it.h": header, "src/a.c": '#include "../inc/sum it.h"\n'})
+    before = snapshot(root)
+    [loop] = tried(root, "--patch", tmp_path / "fix.diff", env={"TMPDIR": str(scratch)})
+    assert snapshot(root) == before and not list(scratch.iterdir())
+    fix = fix_of(loop)
+    assert (fix["safety"], fix["proof"]["flags"]) == ("changes-rounding", ["-fopenmp-simd"])
+    run("git", "apply", tmp_path / "fix.diff", cwd=root)
+    pragma = f"\t#pragma omp simd reduction(+:sum){ending}\tfor ("
+    assert (root / "inc/sum it.h").read_bytes().decode() == header.replace("\tfor (", pragma)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_pair_and_the_safest_choice(tmp_path, compiler):
+    text = "#include <math.h>\n" + SUM.replace("x[i] * x[i]", "sqrtf(x[i])")
+    text += "void roots(float *restrict y, float *x, long n)\n"
+    text += "{\n    for (long i = 0; i < n; i++)\n        y[i] = sqrtf(x[i]);\n}\n"
+    build(tmp_path, compiler, {"a.c": text})
+    both, roots = tried(tmp_path)
+    assert fix_of(both)["safety"] == "changes-rounding"
+    assert compiler != "gcc" or "-fno-math-errno" in fix_of(both)["proof"]["flags"]
+    assert (fix_of(roots)["safety"], fix_of(roots)["proof"]["patch"]) == ("safe", None)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_link_time_inlining(tmp_path, compiler):
+    files = {
+        "gain.c": "float gain(float v) { return 2 * v; }\n",
+        "a.c": "float gain(float);\nfloat y[4096];\nint main(int argc, char **argv)\n{\n"
+        "    for (int i = 0; i < 4096; i++)\n        y[i] = gain(y[i] + argc);\n"
+        "    return y[argc];\n}\n",
+    }
+    linker = ["-fuse-ld=lld"] if compiler != "gcc" else []
+    build(tmp_path, compiler, files, *linker, "-Wno-unused-command-line-argument", link=())
+    [loop] = tried(tmp_path)
+    assert fix_of(loop)["proof"]["flags"] == ["-flto"]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_callee_is_inlined(tmp_path, compiler):
+    text = "__attribute__((noinline)) static float gain(float v) { return 2 * v; }\n"
+    text += "void f(float *y, long n)\n{\n    for (long i = 0; i < n; i++) y[i] = gain(y[i]);\n}\n"
+    build(tmp_path, compiler, {"a.c": text})
+    [loop] = tried(tmp_path)
+    assert "\n+static float gain(float v)" in fix_of(loop)["proof"]["patch"]
+
+
+def test_fortran(tmp_path):
+    text = (
+        "module m\ncontains\n  real function total(x, n)\n    real :: x(n), s\n    s = 0\n"
+        "    do i = 1, n\n      s = s + x(i) * x(i)\n    end do\n    total = s\n  end\nend\n"
+    )
+    build(tmp_path, "gfortran", {"m.f90": text}, "-cpp")
+    (tmp_path / "m.mod").unlink()
+    [loop] = tried(tmp_path)
+    assert "\n+    !$omp simd reduction(+:s)\n" in fix_of(loop)["proof"]["patch"]
+    assert not (tmp_path / "m.mod").exists()
+
+
+def test_a_dependence_is_never_forced(tmp_path):
+    text = "void f(float *y, int *at, long n)\n{\n"
+    text += "    for (long i = 1; i < n; i++)\n        y[i] += y[i - 1];\n"
+    text += "    for (long i = 0; i < n; i++)\n        y[at[i]] += 1;\n}\n"
+    build(tmp_path, "gcc", {"a.c": text})
+    chain, histogram = tried(tmp_path)
+    assert chain["trials"] == [] and "wrong" in chain["untried"]
+    assert not any(trial["proof"]["patch"] for trial in histogram["trials"])
+    assert "none is recommended" in hotloop("try", "app", cwd=tmp_path).stdout
+
+
+def raced(tmp_path, value, form):
+    main = MAIN.replace("VALUE", value).replace("FORMAT", form)
+    build(tmp_path, "gcc", {"sum.c": SUM, "main.c": main}, link=())
+    [loop] = tried(tmp_path, "--loop", "sum.c:4", "--run", "{} </dev/null", "--rounds", "2")
+    return loop
+
+
+def test_run_compares_the_output(tmp_path):
+    proof = raced(tmp_path, "i % 3", '"%.17g\\n"')["trials"][0]["proof"]
+    assert proof["same_output"] is True
+    assert proof["speedup_min"] <= proof["speedup"] <= proof["speedup_max"]
+
+
+def test_rounding_is_told_from_a_wrong_result(tmp_path):
+    proof = raced(tmp_path, "i * 0.1f", '"%.17g\\n"')["trials"][0]["proof"]
+    assert (proof["same_output"], proof["output"]) == (False, "rounded")
+    wild = raced(tmp_path, "i * 0.1f", '"%ld\\n", (long)all / 1024 % 9973); printf("%.0s"')
+    assert not any(trial["proof"]["recommended"] for trial in wild["trials"])
+
+
+def test_compile_commands(tmp_path):
+    (tmp_path / "a.c").write_text(SUM)
+    command = "gcc -O3 -g -DNAME='\"a b\"' -fPIC -shared a.c -o app"
+    run("sh", "-c", command, cwd=tmp_path)
+    assert "compile_commands.json" in tried(tmp_path)[0]["untried"]
+    entry = {"directory": str(tmp_path), "file": "a.c", "command": command}
+    (tmp_path / "compile_commands.json").write_text(json.dumps([entry]))
+    assert fix_of(tried(tmp_path)[0]) == fix_of(tried(tmp_path, "compile_commands.json")[0])
+
+
+def test_no_recorded_word_meets_a_shell(tmp_path):
+    build(tmp_path, "gcc", {"a.c": SUM}, "-DX=$(touch hit);touch hit")
+    plan = hotloop("try", "--dry-run", "app", cwd=tmp_path).stdout
+    assert "'-DX=$(touch hit);touch hit'" in plan and " -fassociative-math " in plan
+    assert fix_of(tried(tmp_path)[0]) and not (tmp_path / "hit").exists()
+    assert "Makefile" in hotloop("try", "--help").stdout
+
+
+@pytest.fixture
+def wrapped(tmp_path):
+    """A build whose compiler is a script that a test may replace."""
+    script = tmp_path / "bin/gcc"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {shutil.which("gcc")} "$@"\n')
+    script.chmod(0o755)
+    build(tmp_path, str(script), {"a.c": SUM})
+    return script
+
+
+def test_clear_messages(tmp_path, wrapped):
+    wrapped.write_text("#!/bin/sh\necho 'a.c:1: error: no licence' >&2; touch ran; exit 1\n")
+    hotloop("try", "--dry-run", "app", cwd=tmp_path)
+    assert not (tmp_path / "ran").exists()
+    assert "did not compile: no licence" in tried(tmp_path)[0]["untried"]
+    wrapped.write_text("#!/bin/sh\nexec sleep 100\n")
+    assert "time limit" in tried(tmp_path, "--time-limit", "0.3")[0]["untried"]
+    wrapped.unlink()
+    assert "is not installed" in tried(tmp_path)[0]["untried"]
+    (tmp_path / "a.c").write_text("\n" + SUM)
+    assert "has changed" in tried(tmp_path)[0]["untried"]
+    hotloop("try", "--loop", "a.c:99", "app", cwd=tmp_path, status=2)
+    hotloop("try", "--run", "./app", "app", cwd=tmp_path, status=2)
+
+
+def test_an_interruption_leaves_nothing(tmp_path, wrapped):
+    wrapped.write_text("#!/bin/sh\ntouch started\nexec sleep 100\n")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    with subprocess.Popen([HOTLOOP, "try", "app"], cwd=tmp_path, env=environment) as process:
+        while not (tmp_path / "started").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM and not list(scratch.iterdir())
