@@ -47,7 +47,7 @@ TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so
+all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so $(BUILD)/include/hotloop.h
 
 $(BUILD)/libraries.ok:
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tests/setup.sh check
@@ -72,6 +72,9 @@ $(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) $(wildcard correlate/record/samp
 	@echo "LD $@"
 	@$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
 		-fvisibility=hidden -Wl,-z,now $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
+
+$(BUILD)/include/hotloop.h: correlate/record/hotloop.h
+	@mkdir -p $(@D) && cp $< $@
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/libhotloop.a
 	@mkdir -p $(@D)

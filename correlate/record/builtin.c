@@ -119,6 +119,14 @@ HlBuiltin *hl_builtin_new(const HlSampling *sampling, GError **error)
     g_autofree char *settings =
         g_strdup_printf("%" G_GUINT64_FORMAT ",%d,%s", period_of(sampling), sampling->stacks, path);
     builtin->environment = g_environ_setenv(g_get_environ(), HL_SAMPLER_VARIABLE, settings, true);
+    const HlControl control = {.state = sampling->start_paused ? HL_PAUSED : 0,
+                               .limit = sampling->limit};
+    builtin->control_path = g_strconcat(path, HL_CONTROL_SUFFIX, NULL);
+    if (!g_file_set_contents_full(builtin->control_path, (const char *)&control, sizeof control,
+                                  G_FILE_SET_CONTENTS_NONE, 0666, error))
+        return NULL;
+    builtin->environment =
+        g_environ_setenv(builtin->environment, HL_CONTROL_VARIABLE, builtin->control_path, true);
     append_variable(&builtin->environment, "LD_PRELOAD", library);
     append_variable(&builtin->environment, "ASAN_OPTIONS", HL_ASAN_OPTION);
     return g_steal_pointer(&builtin);
@@ -131,9 +139,22 @@ void hl_builtin_free(HlBuiltin *builtin)
         g_unlink(link);
         g_rmdir(builtin->link_directory);
     }
+    if (builtin->control_path)
+        g_unlink(builtin->control_path);
+    g_free(builtin->control_path);
     g_free(builtin->link_directory);
     g_strfreev(builtin->environment);
     g_free(builtin);
+}
+
+HlControl hl_builtin_control(const HlBuiltin *builtin)
+{
+    HlControl control = {0};
+    g_autofree char *bytes = NULL;
+    size_t size;
+    if (g_file_get_contents(builtin->control_path, &bytes, &size, NULL) && size == sizeof control)
+        memcpy(&control, bytes, size);
+    return control;
 }
 
 double hl_builtin_seconds(const char *path)

@@ -20,6 +20,21 @@ static sighandler_t inherited_sigchld(void)
     return inherited;
 }
 
+/* An earlier command has left signals blocked here, which the next must not inherit. */
+static const sigset_t *inherited_mask(void)
+{
+    static sigset_t mask;
+    static bool known;
+    if (!known)
+        known = sigprocmask(SIG_BLOCK, NULL, &mask) == 0;
+    return &mask;
+}
+
+static bool means_stop(int number)
+{
+    return number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
+}
+
 static bool is_elf(const char *path)
 {
     char magic[SELFMAG];
@@ -46,12 +61,14 @@ static G_NORETURN void exec_when_let(int gate, char *const *argv, char *const *e
 bool hl_child_hold(HlChild *child, char *const *argv, char *const *environment, GError **error)
 {
     const sighandler_t sigchld = inherited_sigchld();
+    const sigset_t *mask = inherited_mask();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 || (child->pid = fork()) < 0)
         return hl_fail(error, HL_ERROR_FAILED, "cannot start %s: %s", argv[0], g_strerror(errno));
     if (child->pid == 0) {
         close(ends[0]);
         signal(SIGCHLD, sigchld);
+        sigprocmask(SIG_SETMASK, mask, NULL);
         exec_when_let(ends[1], argv, environment);
     }
     close(ends[1]);
@@ -76,6 +93,7 @@ static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
         /* The terminal's keys reach the child by themselves, as does its own kill(0, ...). */
         const bool from_keyboard = info.si_code == SI_KERNEL && number != SIGHUP;
         end->interrupted |= from_keyboard && number == SIGINT;
+        end->told_to_stop |= means_stop(number);
         if (!from_keyboard && info.si_pid != pid)
             kill(pid, number);
     }
@@ -98,7 +116,9 @@ HlChildEnd hl_child_run(HlChild *child)
     wait_for_end(child->pid, &signals, &end);
 
     siginfo_t info;
-    while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0) {
+        end.told_to_stop |= means_stop(info.si_signo);
         end.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
+    }
     return end;
 }

@@ -14,6 +14,7 @@ typedef struct {
     int exec_error; /* errno, if the command never started */
     int wait_status;
     bool interrupted;    /* by Ctrl-C */
+    bool told_to_stop;   /* by that or another signal to us */
     double user_seconds; /* CPU time outside the kernel, with that of its children */
 } HlChildEnd;
 

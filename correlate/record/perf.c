@@ -12,6 +12,8 @@
 
 enum {
     START_TIMEOUT_MS = 20000,
+    USUAL_BUFFER = 512 << 10,
+    MIN_BUFFER = 16 << 10,
 };
 
 struct HlPerf {
@@ -25,6 +27,9 @@ struct HlPerf {
 static void detach_from_terminal(void *unused)
 {
     (void)unused;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -37,6 +42,15 @@ static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_
         words, "perf", "record", "--event=cpu-clock", "--no-buildid-cache", "--no-bpf-event",
         "--control=fd:3,4", hl_intern_printf("--freq=%u", sampling->frequency),
         hl_intern_printf("--pid=%d", pid), hl_intern_printf("--output=%s", sampling->path), NULL);
+    /* With a delay, mappings come from an event of their own, which goes on through a pause. */
+    g_strv_builder_add(words, "--delay=-1");
+    if (sampling->limit)
+        g_strv_builder_add(words,
+                           hl_intern_printf("--max-size=%" G_GUINT64_FORMAT "B", sampling->limit));
+    /* perf checks the size only when it empties a buffer. */
+    if (sampling->limit && sampling->limit / 8 < USUAL_BUFFER)
+        g_strv_builder_add(words, hl_intern_printf("--mmap-pages=%" G_GUINT64_FORMAT "B",
+                                                   MAX(sampling->limit / 8, MIN_BUFFER)));
     if (build_ids_in_mappings)
         g_strv_builder_add(words, "--buildid-mmap");
     if (sampling->stacks)
@@ -64,7 +78,11 @@ static const char *complaint(const HlPerf *perf)
         return denial();
     char *error = strstr(text, "Error:");
     char *line = g_strchug(error ? error + strlen("Error:") : text);
-    return hl_intern_len(line, strcspn(line, "\n"));
+    /* Not its notes on our commands, nor the one on rounding the buffer's size. */
+    while (g_str_has_prefix(line, "Event") || g_str_has_prefix(line, "failed: can't find") ||
+           g_str_has_prefix(line, "rounding"))
+        line = g_strchug(line + strcspn(line, "\n"));
+    return *line ? hl_intern_len(line, strcspn(line, "\n")) : "it gave no reason";
 }
 
 static int stop(const HlPerf *perf, int signal_number)
@@ -83,13 +101,19 @@ static void perf_free(HlPerf *perf)
 }
 
 /* perf answers commands once it is sampling. */
-static bool is_sampling(const HlPerf *perf)
+static bool tell(const HlPerf *perf, const char *command)
 {
-    static const char enable[] = "enable\n";
     struct pollfd answer = {.fd = perf->control, .events = POLLIN};
     char ack[8];
-    return send(perf->control, enable, strlen(enable), MSG_NOSIGNAL) > 0 &&
+    return send(perf->control, command, strlen(command), MSG_NOSIGNAL) > 0 &&
            poll(&answer, 1, START_TIMEOUT_MS) > 0 && read(perf->control, ack, sizeof ack) > 0;
+}
+
+/* perf renames the event where it may not sample the kernel, and passes over an unknown name. */
+void hl_perf_set_paused(HlPerf *perf, bool paused)
+{
+    if (tell(perf, paused ? "disable cpu-clock\n" : "enable cpu-clock\n"))
+        tell(perf, paused ? "disable cpu-clock:u\n" : "enable cpu-clock:u\n");
 }
 
 static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings,
@@ -110,8 +134,11 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_ma
         (const int[]){ends[1], ends[1], ends[0]}, (const int[]){3, 4, 5}, 3, &perf->pid, NULL, NULL,
         NULL, error);
     close(ends[1]);
-    if (spawned && is_sampling(perf))
+    if (spawned && tell(perf, "enable\n")) {
+        if (sampling->start_paused)
+            hl_perf_set_paused(perf, true);
         return perf;
+    }
     if (spawned) {
         stop(perf, SIGKILL);
         hl_fail(error, HL_ERROR_FAILED, "perf cannot record here (%s)", complaint(perf));

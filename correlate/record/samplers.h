@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ccff/base/base.h"
+#include "correlate/record/sampler/protocol.h"
 
 #include <sys/types.h>
 
@@ -9,6 +10,8 @@ typedef struct {
     const char *path; /* of the profile */
     unsigned frequency;
     bool stacks;
+    bool start_paused;
+    uint64_t limit; /* bytes; 0 for none */
 } HlSampling;
 
 /* `perf record`, attached to a process. It is not the command's parent, so the command's streams,
@@ -18,6 +21,9 @@ typedef struct HlPerf HlPerf;
 /* Returns once perf is sampling `pid`. The error is a clause that says why it cannot. */
 HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error);
 
+/* Returns once perf has obeyed, or has ended. */
+void hl_perf_set_paused(HlPerf *perf, bool paused);
+
 /* Lets perf complete the file, and frees `perf`. Fails if perf did. */
 bool hl_perf_finish(HlPerf *perf, GError **error);
 
@@ -25,12 +31,16 @@ bool hl_perf_finish(HlPerf *perf, GError **error);
 typedef struct {
     GStrv environment;    /* for the command */
     char *link_directory; /* private */
+    char *control_path;   /* private */
 } HlBuiltin;
 
 /* Starts the profile. */
 HlBuiltin *hl_builtin_new(const HlSampling *sampling, GError **error);
 void hl_builtin_free(HlBuiltin *builtin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBuiltin, hl_builtin_free)
+
+/* What the command has left in the control file. */
+HlControl hl_builtin_control(const HlBuiltin *builtin);
 
 /* The CPU time that the samples in its profile stand for. */
 double hl_builtin_seconds(const char *path);

@@ -1,16 +1,22 @@
 /* hotloop record: runs a command under a sampler. */
 #include "correlate/record/child.h"
 #include "correlate/record/recording.h"
+#include "correlate/record/relay.h"
 #include "correlate/record/samplers.h"
 #include "report/cli/command.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
+#include <math.h>
 #include <string.h>
 #include <sys/wait.h>
 
 enum {
     DEFAULT_FREQUENCY = 1999, /* prime, to stay out of step with the program's own timers */
     MAX_FREQUENCY = 100000,
+    WANTED_SAMPLES = 60000, /* of each thread, under --duration-estimate */
+    MAX_ESTIMATED_FREQUENCY = 9973,
+    MIN_DATA_LIMIT = 1024,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
@@ -25,25 +31,40 @@ typedef struct {
     const char *directory;
     const char *sampler;
     HlSampling sampling;
+    int repeats;
+    const HlRank *rank; /* NULL outside a parallel job */
+    const char *picked; /* the ranks that record */
+    bool is_quiet;      /* another rank speaks for the job */
     HlChildEnd end;
+    bool is_full;  /* sampling stopped at the data limit */
     bool is_empty; /* the profile is known to have no samples */
 } Job;
+
+static uint64_t size_of(const char *path)
+{
+    GStatBuf status;
+    return g_stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
 
 static bool run_under_perf(Job *job, GError **error)
 {
     HlChild child;
-    if (!hl_child_hold(&child, job->argv, NULL, error))
+    g_autoptr(HlRelay) relay = hl_relay_new(error);
+    if (!relay || !hl_child_hold(&child, job->argv, relay->environment, error))
         return false;
     HlPerf *perf = hl_perf_attach(&job->sampling, child.pid, error);
     if (!perf) {
         hl_child_cancel(&child);
         return false;
     }
+    hl_relay_start(relay, perf);
     job->end = hl_child_run(&child);
+    g_clear_pointer(&relay, hl_relay_free);
     g_autoptr(GError) failure = NULL;
     if (!hl_perf_finish(perf, &failure) && !job->end.exec_error)
         hl_say("%s, so %s is incomplete; record again, or with --sampler builtin", failure->message,
                job->sampling.path);
+    job->is_full = job->sampling.limit && size_of(job->sampling.path) >= job->sampling.limit;
     return true;
 }
 
@@ -54,7 +75,7 @@ static bool run_under_builtin(Job *job, GError **error)
         return false;
     /* It still runs, and may start programs that can be sampled. */
     const HlObstacle *obstacle = hl_builtin_obstacle(job->program);
-    if (obstacle)
+    if (obstacle && !job->is_quiet)
         hl_say("%s %s, so the built-in sampler cannot sample it; %s, or record where perf works",
                job->argv[0], obstacle->reason, obstacle->remedy);
     HlChild child;
@@ -65,8 +86,11 @@ static bool run_under_builtin(Job *job, GError **error)
 
     const double sampled = hl_builtin_seconds(job->sampling.path), used = job->end.user_seconds;
     const double least = MAX(MIN_CPU_SECONDS, 4.0 / job->sampling.frequency);
+    const HlControl control = hl_builtin_control(builtin);
     job->is_empty = sampled == 0;
-    if (!obstacle && used > least && sampled < MIN_COVERAGE * used)
+    job->is_full = control.is_full;
+    if (!obstacle && !job->is_quiet && !control.state && !control.is_full && used > least &&
+        sampled < MIN_COVERAGE * used)
         hl_say("the built-in sampler saw only %.2f s of %.2f s of CPU time; it covers only "
                "dynamically linked programs, once loaded, so for the rest record where perf works",
                sampled, used);
@@ -82,7 +106,9 @@ static bool run_sampled(Job *job, GError **error)
         return true;
     if (g_str_equal(job->sampler, "perf"))
         return hl_fail(error, HL_ERROR_FAILED, "%s; use --sampler builtin", no_perf->message);
-    hl_say("using the built-in sampler, because %s", no_perf->message);
+    if (!job->is_quiet)
+        hl_say("using the built-in sampler, because %s", no_perf->message);
+    job->sampler = "builtin";
     return run_under_builtin(job, error);
 }
 
@@ -125,6 +151,13 @@ static const char *report_argument(const char *directory)
     return hl_intern_printf(" %s%s", directory[0] == '-' ? "./" : "", word);
 }
 
+static const char *remedy_for_no_samples(const Job *job)
+{
+    if (job->end.user_seconds < MIN_CPU_SECONDS)
+        return "; record a longer run";
+    return job->sampling.start_paused ? "; under --start-paused, call hotloop_resume()" : "";
+}
+
 static void say_what_is_next(const Job *job)
 {
     g_autofree char *run = g_path_get_dirname(job->sampling.path);
@@ -133,9 +166,8 @@ static void say_what_is_next(const Job *job)
         death = hl_intern_printf("%s ended by signal %d (%s); ", job->argv[0],
                                  WTERMSIG(job->end.wait_status),
                                  g_strsignal(WTERMSIG(job->end.wait_status)));
-    if (job->is_empty)
-        hl_say("%sno samples in %s%s", death, run,
-               job->end.user_seconds < MIN_CPU_SECONDS ? "; record a longer run" : "");
+    if (job->is_empty && !job->rank)
+        hl_say("%sno samples in %s%s", death, run, remedy_for_no_samples(job));
     else
         hl_say("%srecorded %s; next: hotloop report%s", death, run,
                report_argument(job->directory));
@@ -155,24 +187,124 @@ static int pass_on_status(const HlChildEnd *end)
     return EXIT_SIGNAL_BASE + WTERMSIG(end->wait_status);
 }
 
+static bool stop_is_pending(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+}
+
+/* Runs the command again until all runs are done or one ends badly. They share the data limit. */
+static bool repeat(Job *job, GError **error)
+{
+    g_autofree char *run = g_path_get_dirname(job->sampling.path);
+    bool is_empty = job->is_empty;
+    int done = 1;
+    for (; done < job->repeats; done++) {
+        const uint64_t used = size_of(job->sampling.path);
+        job->is_full |= job->sampling.limit && used + MIN_DATA_LIMIT > job->sampling.limit;
+        if (job->end.wait_status || job->end.told_to_stop || job->is_full || stop_is_pending())
+            break;
+        job->sampling.limit -= job->sampling.limit ? used : 0;
+        job->sampling.path = hl_intern_printf("%s/profile-%d.data", run, done + 1);
+        if (!run_sampled(job, error) || job->end.exec_error) {
+            g_unlink(job->sampling.path);
+            break;
+        }
+        is_empty &= job->is_empty;
+    }
+    job->is_empty = is_empty;
+    if (done < job->repeats)
+        hl_say("stopped after run %d of %d; the samples so far are kept", done, job->repeats);
+    return !*error && !job->end.exec_error;
+}
+
+static int refuse_start(const Job *job, const GError *error)
+{
+    return error ? hl_refuse("%s", error->message)
+                 : refuse_command(job->argv[0], job->end.exec_error);
+}
+
 static int record(Job job)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *program = g_find_program_in_path(job.argv[0]);
     if (!program)
         return refuse_missing_command(job.argv);
-    g_autofree char *profile = hl_recording_add_run(job.directory, &error);
+    g_autofree char *profile =
+        job.rank ? hl_recording_add_rank(job.directory, job.rank, job.picked, &error)
+                 : hl_recording_add_run(job.directory, &error);
     if (!profile)
         return hl_refuse("%s", error->message);
     job.program = program;
     job.sampling.path = profile;
     if (!run_sampled(&job, &error) || job.end.exec_error) {
         hl_recording_remove_run(profile);
-        return error ? hl_refuse("%s", error->message)
-                     : refuse_command(job.argv[0], job.end.exec_error);
+        return refuse_start(&job, error);
     }
-    say_what_is_next(&job);
+    if (!repeat(&job, &error))
+        return refuse_start(&job, error);
+    if (job.is_full)
+        hl_say("sampling stopped at the data limit in %s, and the command ran on; to cover all of "
+               "it, raise --data-limit or lower --frequency",
+               job.sampling.path);
+    if (!job.is_quiet)
+        say_what_is_next(&job);
     return pass_on_status(&job.end);
+}
+
+/* Records, unless this is a rank that was not picked. */
+static int record_if_picked(Job job)
+{
+    HlRank rank;
+    const int first = hl_ranks_next(job.picked, 0);
+    if (first < 0)
+        return hl_refuse("--ranks needs a list such as 0,2-3, not '%s'", job.picked);
+    if (!hl_rank_from_environment(&rank))
+        return *job.picked ? hl_refuse("--ranks needs a launcher before hotloop, as in: mpiexec -n "
+                                       "4 hotloop record --ranks 0 -- ./app")
+                           : record(job);
+    if (rank.size && first >= rank.size)
+        return hl_refuse("--ranks %s picks none of this job's ranks, 0 to %d", job.picked,
+                         rank.size - 1);
+    if (job.repeats > 1 && rank.size == 1)
+        return record(job);
+    if (job.repeats > 1)
+        return hl_refuse("a rank cannot be started twice; put the launcher last, as in: hotloop "
+                         "record --repeat %d -- mpiexec -n 4 ./app",
+                         job.repeats);
+    if (hl_ranks_next(job.picked, rank.rank) != rank.rank) {
+        execvp(job.argv[0], job.argv);
+        return refuse_command(job.argv[0], errno);
+    }
+    job.rank = &rank;
+    job.is_quiet = rank.rank != first;
+    return record(job);
+}
+
+/* Bytes, or 0 if it is not a size such as 500K, 1.5GB or 20MiB. */
+static uint64_t parse_size(const char *text)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit;
+    double size = g_ascii_strtod(text, &unit);
+    const char *prefix = *unit ? strchr(prefixes, g_ascii_toupper(*unit)) : NULL;
+    if (prefix) {
+        size = ldexp(size, 10 * (int)(prefix - prefixes + 1));
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    unit += g_ascii_toupper(*unit) == 'B';
+    return !*unit && size >= 1 && size < 0x1p62 ? (uint64_t)size : 0;
+}
+
+/* 0 if the text is not a duration. An odd rate stays out of step with round timers. */
+static int frequency_for(const char *duration)
+{
+    char *rest;
+    const double seconds = g_ascii_strtod(duration, &rest);
+    if ((*rest && !g_str_equal(rest, "s")) || !isfinite(seconds) || seconds <= 0)
+        return 0;
+    return (int)MIN(WANTED_SAMPLES / seconds, MAX_ESTIMATED_FREQUENCY) | 1;
 }
 
 static int run(const HlCommand *command, int argc, char **argv)
@@ -180,8 +312,11 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const char *const samplers[] = {"auto", "perf", "builtin", NULL};
     g_autofree char *directory = NULL;
     g_autofree char *sampler = NULL;
-    int frequency = DEFAULT_FREQUENCY;
-    gboolean stacks = false;
+    g_autofree char *ranks = NULL;
+    g_autofree char *limit = NULL;
+    g_autofree char *duration = NULL;
+    int frequency = G_MININT, repeats = G_MININT; /* not given */
+    gboolean stacks = false, start_paused = false;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &directory,
          "Add the run to this directory (default " HL_DEFAULT_RECORDING ")", "DIR"},
@@ -191,6 +326,15 @@ static int run(const HlCommand *command, int argc, char **argv)
          "Samples per second of CPU time (default 1999)", "HZ"},
         {"call-graph", 'g', 0, G_OPTION_ARG_NONE, &stacks,
          "Record call stacks; build with -fno-omit-frame-pointer", NULL},
+        {"duration-estimate", 0, 0, G_OPTION_ARG_FILENAME, &duration,
+         "Pick the frequency for one run of about this length", "SECONDS"},
+        {"repeat", 0, 0, G_OPTION_ARG_INT, &repeats, "Run N times in turn, and merge", "N"},
+        {"ranks", 0, 0, G_OPTION_ARG_FILENAME, &ranks,
+         "Under mpiexec or srun, record only these ranks, as in 0,2-3", "LIST"},
+        {"start-paused", 0, 0, G_OPTION_ARG_NONE, &start_paused,
+         "Take no samples until the program calls hotloop_resume()", NULL},
+        {"data-limit", 0, 0, G_OPTION_ARG_FILENAME, &limit,
+         "Stop sampling at this size, as in 100M; the command runs on", "SIZE"},
         {0},
     };
     g_auto(GStrv) words =
@@ -201,14 +345,32 @@ static int run(const HlCommand *command, int argc, char **argv)
         return hl_refuse("record needs a command to run, as in: hotloop record -- ./app");
     if (sampler && !g_strv_contains(samplers, sampler))
         return hl_refuse("unknown sampler '%s'; use auto, perf or builtin", sampler);
+    if (duration && (frequency != G_MININT || repeats != G_MININT))
+        return hl_refuse("--duration-estimate picks the frequency for one run; leave out it or %s",
+                         frequency != G_MININT ? "--frequency" : "--repeat");
+    if (frequency == G_MININT)
+        frequency = duration ? frequency_for(duration) : DEFAULT_FREQUENCY;
+    if (duration && !frequency)
+        return hl_refuse("--duration-estimate needs seconds above 0, not '%s'", duration);
+    if (repeats != G_MININT && repeats < 1)
+        return hl_refuse("--repeat must be at least 1, not %d", repeats);
+    if (limit && parse_size(limit) < MIN_DATA_LIMIT)
+        return hl_refuse("--data-limit needs a size of at least 1K, as in 100M, not '%s'", limit);
+    if (ranks && !*ranks)
+        return hl_refuse("--ranks needs a list such as 0,2-3");
     if (frequency < 1 || frequency > MAX_FREQUENCY)
         return hl_refuse("--frequency must be from 1 to %d, not %d", MAX_FREQUENCY, frequency);
     if (directory && !*directory)
         return hl_refuse("-o needs the name of a directory");
-    return record((Job){.argv = words,
-                        .directory = directory ? directory : HL_DEFAULT_RECORDING,
-                        .sampler = sampler ? sampler : "auto",
-                        .sampling = {.frequency = (unsigned)frequency, .stacks = stacks}});
+    return record_if_picked((Job){.argv = words,
+                                  .directory = directory ? directory : HL_DEFAULT_RECORDING,
+                                  .sampler = sampler ? sampler : "auto",
+                                  .repeats = MAX(repeats, 1),
+                                  .picked = ranks ? ranks : "",
+                                  .sampling = {.frequency = (unsigned)frequency,
+                                               .stacks = stacks,
+                                               .start_paused = start_paused,
+                                               .limit = limit ? parse_size(limit) : 0}});
 }
 
 const HlCommand hl_command_record = {
@@ -222,6 +384,7 @@ const HlCommand hl_command_record = {
                "Examples:\n"
                "  hotloop record -- ./app input.dat\n"
                "  hotloop record -g -o before.data -- ./app\n"
+               "  mpiexec -n 4 hotloop record -- ./app\n"
                "  hotloop record --sampler builtin -- make check\n",
     .runs_command = true,
     .run = run,

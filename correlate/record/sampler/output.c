@@ -3,7 +3,10 @@
 #include "correlate/record/sampler/sampler.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -17,6 +20,30 @@ enum {
 
 static atomic_int descriptor = -1;
 static _Atomic uint64_t device, inode;
+
+static HlControl no_control;
+static volatile HlControl *control = &no_control;
+
+void hl_control_map(void)
+{
+    static char path[PATH_MAX + sizeof HL_CONTROL_SUFFIX];
+    if (strlen(hl_settings.path) >= PATH_MAX)
+        return;
+    stpcpy(stpcpy(path, hl_settings.path), HL_CONTROL_SUFFIX);
+    const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return;
+    const long page =
+        syscall(SYS_mmap, NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0L);
+    syscall(SYS_close, file);
+    if (page != -1)
+        control = (HlControl *)page;
+}
+
+bool hl_wants_samples(void)
+{
+    return control->state != HL_PAUSED && !control->is_full;
+}
 
 static uint64_t limit_of(int resource)
 {
@@ -69,7 +96,9 @@ void hl_write(const struct perf_event_header *record)
         return;
     /* Passing the file size limit would kill the program. The margin is for other writers. */
     const uint64_t before = (uint64_t)status.st_size, after = before + record->size;
-    if (after + UINT16_MAX > limit_of(RLIMIT_FSIZE))
+    if (control->limit && after > control->limit)
+        control->is_full = true;
+    if (control->is_full || after + UINT16_MAX > limit_of(RLIMIT_FSIZE))
         return;
     syscall(SYS_write, file, record, (size_t)record->size);
     if (before / ROUND_BYTES != after / ROUND_BYTES)

@@ -105,6 +105,7 @@ bool hl_sampler_start(void)
     tried = true;
     const int saved = errno;
     if (read_settings()) {
+        hl_control_map();
         hl_signal_install();
         hl_signal_admit(false);
         pthread_atfork(NULL, NULL, after_fork);

@@ -8,6 +8,19 @@
 /* Holds "PERIOD_NS,STACKS,PATH": STACKS is 0 or 1, and PATH is absolute. */
 #define HL_SAMPLER_VARIABLE "HOTLOOP_SAMPLER"
 
+/* Tells hotloop.h where to send the state. Programs have that compiled in, so it cannot change. */
+#define HL_CONTROL_VARIABLE "HOTLOOP_CONTROL"
+#define HL_PAUSED 'p'
+
+/* While the command runs, a file beside the profile that every sampled process maps. */
+#define HL_CONTROL_SUFFIX ".control"
+typedef struct {
+    char state; /* 0 until the first pause or resume */
+    char is_full;
+    char reserved[6];
+    uint64_t limit; /* of the profile's size; 0 for none */
+} HlControl;
+
 /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
 #define HL_ASAN_OPTION "verify_asan_link_order=0"
 

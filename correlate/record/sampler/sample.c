@@ -123,6 +123,10 @@ static size_t walk_stack(Registers at, uint64_t *callers, size_t room)
 
 void hl_sample(const siginfo_t *info, const ucontext_t *context)
 {
+    /* The timer runs on through a pause, so stretches shorter than a tick get their share. */
+    const uint64_t period = period_of(info);
+    if (!hl_wants_samples())
+        return;
     const Registers at = registers_of(context);
     struct {
         HlSampleRecord sample;
@@ -137,9 +141,7 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
         size += (1 + record.length) * sizeof(uint64_t);
     }
     /* The time is taken last, so that it follows that of the mappings. */
-    record.sample = (HlSampleRecord){{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, (uint16_t)size},
-                                     at.pc,
-                                     hl_sample_id(),
-                                     period_of(info)};
+    record.sample = (HlSampleRecord){
+        {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, (uint16_t)size}, at.pc, hl_sample_id(), period};
     hl_write(&record.sample.header);
 }

@@ -57,6 +57,10 @@ void hl_pages_free(void *pages, size_t size);
 
 /* output.c */
 
+void hl_control_map(void);
+/* False while paused, and once the profile is full. */
+bool hl_wants_samples(void);
+
 HlSampleId hl_sample_id(void);
 void hl_write(const struct perf_event_header *record);
 void hl_write_name(bool after_exec);

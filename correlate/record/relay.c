@@ -1,0 +1,73 @@
+#include "correlate/record/relay.h"
+
+#include "correlate/record/sampler/protocol.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+HlRelay *hl_relay_new(GError **error)
+{
+    g_autofree char *name = g_uuid_string_random();
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path + 1, name, sizeof address.sun_path - 1);
+    g_autoptr(HlRelay) relay = g_new0(HlRelay, 1);
+    relay->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (relay->listener < 0 ||
+        bind(relay->listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(relay->listener, SOMAXCONN) != 0) {
+        hl_fail(error, HL_ERROR_FAILED, "perf cannot be controlled (%s)", g_strerror(errno));
+        return NULL;
+    }
+    relay->environment =
+        g_environ_setenv(g_get_environ(), HL_CONTROL_VARIABLE, hl_intern_printf("@%s", name), true);
+    return g_steal_pointer(&relay);
+}
+
+/* An abstract socket has no permissions, so the caller's user is checked. */
+static void answer(HlPerf *perf, int caller)
+{
+    static const struct timeval patience = {.tv_sec = 5};
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    char state;
+    setsockopt(caller, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid() &&
+        recv(caller, &state, 1, 0) == 1)
+        hl_perf_set_paused(perf, state == HL_PAUSED);
+}
+
+/* Closing the connection tells the caller that it is done. */
+static void *serve(void *data)
+{
+    const HlRelay *relay = data;
+    for (int caller; (caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        answer(relay->perf, caller);
+        close(caller);
+    }
+    shutdown(relay->listener, SHUT_RDWR);
+    return NULL;
+}
+
+void hl_relay_start(HlRelay *relay, HlPerf *perf)
+{
+    /* Signals are for the thread that waits for the command. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    relay->perf = perf;
+    relay->thread = g_thread_new("relay", serve, relay);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void hl_relay_free(HlRelay *relay)
+{
+    shutdown(relay->listener, SHUT_RDWR);
+    if (relay->thread)
+        g_thread_join(relay->thread);
+    close(relay->listener);
+    g_strfreev(relay->environment);
+    g_free(relay);
+}
