@@ -76,6 +76,8 @@ static const char *complaint(const HlPerf *perf)
         return "it gave no reason";
     if (strstr(text, "Access to performance monitoring"))
         return denial();
+    if (strstr(text, "size limit reached"))
+        return "--data-limit is too small for what it writes first";
     char *error = strstr(text, "Error:");
     char *line = g_strchug(error ? error + strlen("Error:") : text);
     /* Not its notes on our commands, nor the one on rounding the buffer's size. */
@@ -158,6 +160,13 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error)
     /* Before Linux 5.12, build IDs can only be written at the end. */
     HlPerf *perf = start(sampling, pid, true, NULL);
     return perf ? perf : start(sampling, pid, false, error);
+}
+
+bool hl_perf_is_full(const HlPerf *perf)
+{
+    g_autoptr(GMappedFile) log = g_mapped_file_new_from_fd(perf->log, false, NULL);
+    const gssize size = log ? (gssize)g_mapped_file_get_length(log) : 0;
+    return size && g_strstr_len(g_mapped_file_get_contents(log), size, "size limit reached");
 }
 
 bool hl_perf_finish(HlPerf *perf, GError **error)

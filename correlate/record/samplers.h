@@ -24,6 +24,9 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error);
 /* Returns once perf has obeyed, or has ended. */
 void hl_perf_set_paused(HlPerf *perf, bool paused);
 
+/* Whether perf has stopped at the data limit. */
+bool hl_perf_is_full(const HlPerf *perf);
+
 /* Lets perf complete the file, and frees `perf`. Fails if perf did. */
 bool hl_perf_finish(HlPerf *perf, GError **error);
 

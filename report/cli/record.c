@@ -60,11 +60,11 @@ static bool run_under_perf(Job *job, GError **error)
     hl_relay_start(relay, perf);
     job->end = hl_child_run(&child);
     g_clear_pointer(&relay, hl_relay_free);
+    job->is_full = hl_perf_is_full(perf);
     g_autoptr(GError) failure = NULL;
     if (!hl_perf_finish(perf, &failure) && !job->end.exec_error)
         hl_say("%s, so %s is incomplete; record again, or with --sampler builtin", failure->message,
                job->sampling.path);
-    job->is_full = job->sampling.limit && size_of(job->sampling.path) >= job->sampling.limit;
     return true;
 }
 

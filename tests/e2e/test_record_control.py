@@ -44,10 +44,12 @@ def test_only_resumed_stretches_are_sampled(record, phases, cycles, microseconds
     assert "wanted" in names and "unwanted" not in names
 
 
-def test_the_data_limit_lets_the_program_finish(record, phases):
-    done = record("--data-limit=1K", phases, 2, 150000)
+def test_the_data_limit_lets_the_program_finish(record, phases, request):
+    # The built-in sampler takes at most one sample a tick.
+    limit = "1K" if request.node.callspec.id == "builtin" else "32K"
+    done = record(f"--data-limit={limit}", "-F", 10000, phases, 2, 150000)
     assert done.stdout == "finished\n" and "data limit" in done.stderr
-    assert "incomplete" not in done.stderr and PROFILE.stat().st_size < 100000
+    assert "incomplete" not in done.stderr and PROFILE.stat().st_size < 150000
     assert "truncated-input" not in str(hotloop("report", "--format=json", status=None))
 
 
