@@ -8,6 +8,7 @@
 #include "correlate/callers.h"
 #include "correlate/checkup.h"
 #include "correlate/embedded.h"
+#include "correlate/stacks.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
 #include "correlate/verdicts.h"
@@ -140,6 +141,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
     check_inputs(analysis);
+    hl_stacks_check(analysis);
     analysis->checks = hl_checkup(analysis);
     return analysis;
 }

@@ -1,5 +1,7 @@
 #include "correlate/spots.h"
 
+#include "correlate/stacks.h"
+
 static guint hash_spot(const void *key)
 {
     const HlSpot *spot = key;
@@ -46,6 +48,7 @@ HlSpots *hl_spots_locate(const HlAnalysis *analysis)
 {
     HlSpots *spots = g_new0(HlSpots, 1);
     spots->list = g_ptr_array_new_with_free_func(g_free);
+    spots->skipped = g_hash_table_new(NULL, NULL);
     spots->by_frame = g_hash_table_new(NULL, NULL);
     if (analysis->profile)
         gather(spots, analysis);
@@ -59,6 +62,8 @@ HlSpots *hl_spots_locate(const HlAnalysis *analysis)
         if (binary && hl_binary_address(binary, spot->offset, &spot->address))
             spot->location = hl_binary_locate(binary, spot->address);
     }
+    hl_stacks_mend(spots, analysis);
+    hl_sort(spots->list, compare_spots);
     return spots;
 }
 
@@ -81,5 +86,6 @@ void hl_spots_free(HlSpots *spots)
         return;
     g_ptr_array_unref(spots->list);
     g_hash_table_unref(spots->by_frame);
+    g_hash_table_unref(spots->skipped);
     g_free(spots);
 }

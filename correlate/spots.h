@@ -16,6 +16,7 @@ typedef struct {
 typedef struct HlSpots {
     GPtrArray *list;      /* HlSpot, by image and address */
     GHashTable *by_frame; /* HlFrame to HlSpot */
+    GHashTable *skipped;  /* a sampled HlFrame to the HlSpot of a caller that its stack lacks */
 } HlSpots;
 
 /* Empty for an analysis without a profile. */

@@ -1,6 +1,8 @@
 #include "correlate/tally.h"
 
-static const char *label_of(const HlImage *image)
+#include "correlate/stacks.h"
+
+const char *hl_image_label(const HlImage *image)
 {
     return *image->name == '[' ? image->name : hl_intern_printf("[%s]", image->name);
 }
@@ -24,7 +26,7 @@ void hl_tally_functions(HlAnalysis *analysis, const HlSpots *spots)
         HlFunction *row = g_hash_table_lookup(rows, key);
         if (!row) {
             row = g_new0(HlFunction, 1);
-            row->name = scope ? scope->name : label_of(spot->image);
+            row->name = scope ? scope->name : hl_image_label(spot->image);
             row->site = scope ? hl_site(analysis->sites, &scope->declared) : (HlSite){0};
             row->image = spot->image;
             row->scope = scope;
@@ -61,7 +63,7 @@ static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSpot *sp
 {
     HlLine key = {.site = {hl_site(analysis->sites, place).file, place->line, 0}};
     if (!key.site.file)
-        key = (HlLine){.label = label_of(spot->image)};
+        key = (HlLine){.label = hl_image_label(spot->image)};
     else if (!key.site.line)
         key.label = hl_intern("[no line]");
     HlLine *row = g_hash_table_lookup(rows, &key);
@@ -122,11 +124,12 @@ void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
     if (!analysis->profile)
         return;
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a loop to its last leaf */
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
         const HlTally tally = {leaf->samples, leaf->weight};
         const HlSpot *innermost = g_hash_table_lookup(spots->by_frame, leaf), *owner = NULL;
-        for (const HlFrame *frame = leaf; frame && tally.samples; frame = frame->caller) {
-            const HlSpot *spot = g_hash_table_lookup(spots->by_frame, frame);
+        hl_stack_of(spots, tally.samples ? leaf : NULL, stack);
+        HL_EACH (const HlSpot, spot, stack) {
             owner = !owner && spot->loop ? spot : owner;
             for (HlLoop *loop = spot->loop; loop; loop = loop->parent) {
                 if (g_hash_table_lookup(counted, loop) != leaf) /* recursion counts once */

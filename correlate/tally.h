@@ -8,3 +8,6 @@ void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots);
 
 /* After each spot was given its loop. */
 void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots);
+
+/* The name of code without a symbol: "[libm.so.6]". Interned. */
+const char *hl_image_label(const HlImage *image);

@@ -73,6 +73,7 @@ const char *hl_problem_code_name(HlProblemCode code)
         [HL_PROBLEM_FEW_SAMPLES] = "few-samples",
         [HL_PROBLEM_LOST_SAMPLES] = "lost-samples",
         [HL_PROBLEM_MULTIPLEXED] = "multiplexed",
+        [HL_PROBLEM_SHORT_STACKS] = "short-stacks",
         [HL_PROBLEM_MISSING_RANK] = "missing-rank",
         [HL_PROBLEM_NOT_OPTIMIZED] = "not-optimized",
         [HL_PROBLEM_CANNOT_SAMPLE] = "cannot-sample",

@@ -1,3 +1,4 @@
+#include "report/calls.h"
 #include "report/cli/session.h"
 
 typedef struct {
@@ -8,6 +9,8 @@ typedef struct {
 
 static const View views[] = {
     {"loops", hl_write_text_report, NULL},
+    {"functions", hl_write_functions, hl_add_functions_json},
+    {"tree", hl_write_tree, hl_add_tree_json},
 };
 
 static const View *choose_view(const char *name)
