@@ -4,6 +4,7 @@
 
 #include "correlate/advice/advice.h"
 #include "correlate/advice/options.h"
+#include "correlate/balance.h"
 #include "correlate/binary/code.h"
 #include "correlate/callers.h"
 #include "correlate/checkup.h"
@@ -140,6 +141,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sites, problems);
     analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
+    analysis->balance = hl_balance_new(analysis);
     check_inputs(analysis);
     hl_stacks_check(analysis);
     analysis->checks = hl_checkup(analysis);
@@ -150,6 +152,7 @@ void hl_analysis_free(HlAnalysis *analysis)
 {
     if (!analysis)
         return;
+    hl_balance_free(analysis->balance);
     hl_spots_free(analysis->spots);
     g_ptr_array_unref(analysis->checks);
     g_ptr_array_unref(analysis->loops);

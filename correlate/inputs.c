@@ -7,6 +7,7 @@
 
 #include "ccff/read/ccff_xml.h"
 #include "correlate/profile/formats.h"
+#include "correlate/profile/sink.h"
 #include "correlate/record/recording.h"
 
 /* Whether the user named an input, or it turned up in a directory among unrelated files. */
@@ -22,6 +23,7 @@ typedef struct {
     GHashTable *seen;          /* device and inode of each file and directory read */
     GPtrArray *directories;    /* named, and still to search */
     GPtrArray *found_profiles; /* read only if none was named */
+    const HlFilter *filter;
 } Loader;
 
 static bool first_visit(Loader *loader, const char *path)
@@ -33,10 +35,14 @@ static bool first_visit(Loader *loader, const char *path)
                                                           (uintmax_t)status.st_ino));
 }
 
-static HlProfile *profile_of(Loader *loader)
+/* The profile, ready for the samples of `path`. */
+static HlProfile *profile_of(Loader *loader, const char *path)
 {
-    if (!loader->inputs->profile)
+    if (!loader->inputs->profile) {
         loader->inputs->profile = hl_profile_new(loader->event);
+        hl_profile_filter(loader->inputs->profile, loader->filter);
+    }
+    hl_sink_rank(loader->inputs->profile, hl_recording_rank(path));
     return loader->inputs->profile;
 }
 
@@ -106,7 +112,7 @@ static bool read_by_content(Loader *loader, HlInput *input, const char *path, Or
     if (!hl_profile_recognize(input))
         return read_feedback(loader, input, path, error);
     if (origin == NAMED)
-        return hl_profile_read(input, profile_of(loader), loader->problems, error);
+        return hl_profile_read(input, profile_of(loader, path), loader->problems, error);
     if (!g_str_has_suffix(path, ".old")) /* perf's copy of the run before */
         g_ptr_array_add(loader->found_profiles, g_strdup(path));
     return false;
@@ -135,7 +141,7 @@ static bool read_profile_directory(Loader *loader, const char *path)
     if (!hl_profile_recognize_directory(path))
         return false;
     g_autoptr(GError) error = NULL;
-    if (hl_profile_read_directory(path, profile_of(loader), loader->problems, &error))
+    if (hl_profile_read_directory(path, profile_of(loader, path), loader->problems, &error))
         loader->inputs->usable++;
     else
         hl_problem_from_error(loader->problems, path, error);
@@ -196,6 +202,13 @@ static void read_named(Loader *loader, const char *path)
 
 HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems *problems)
 {
+    static const HlFilter everything;
+    return hl_inputs_read_filtered(paths, event, &everything, problems);
+}
+
+HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
+                                  const HlFilter *filter, HlProblems *problems)
+{
     HlInputs *inputs = g_new0(HlInputs, 1);
     inputs->remarks = hl_remarks_new();
     inputs->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)hl_binary_close);
@@ -207,7 +220,7 @@ HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) directories = g_ptr_array_new();
     g_autoptr(GPtrArray) found_profiles = g_ptr_array_new_with_free_func(g_free);
-    Loader loader = {inputs, problems, event, seen, directories, found_profiles};
+    Loader loader = {inputs, problems, event, seen, directories, found_profiles, filter};
 
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     for (; *paths; paths++)

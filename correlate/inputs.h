@@ -20,5 +20,8 @@ typedef struct {
 
 /* `paths` ends with NULL. A bad input becomes a problem, and the others are still read. */
 HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems *problems);
+/* The same, with a filter for the samples, which must outlive the result. */
+HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
+                                  const HlFilter *filter, HlProblems *problems);
 void hl_inputs_free(HlInputs *inputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlInputs, hl_inputs_free)

@@ -144,12 +144,23 @@ static void read_change(HlPerfSession *session, HlPerfRecord *record,
         g_ptr_array_add(session->changes, g_memdup2(&change, sizeof change));
 }
 
+static void note_start(HlPerfSession *session, const HlPerfRecord *record)
+{
+    HlPerfSample sample;
+    if (hl_sink_needs_start(session->profile) &&
+        hl_perf_parse_sample(&session->events, record->body, &sample))
+        hl_sink_start(session->profile, sample.time);
+}
+
 void hl_perf_visit_setup(HlPerfRecord *record, void *context)
 {
     HlPerfSession *session = context;
     HlCursor *body = &record->body;
     session->position++;
     switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        note_start(session, record);
+        break;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         read_change(session, record, parse_mapping);

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "correlate/profile/event_name.h"
-#include "correlate/profile/sink.h"
+#include "correlate/profile/slicer.h"
 
 typedef struct {
     HlFrame public;
+    bool needed; /* it has a sample, or calls a frame that has */
     uint32_t depth;
     uint32_t position; /* in the finished profile */
 } Frame;
@@ -18,6 +19,7 @@ typedef struct {
 } InputTally;
 
 struct HlEventTally {
+    const struct HlProfileState *state;
     const char *name;
     HlEventKind kind;
     GHashTable *frames;   /* a set of Frame */
@@ -32,6 +34,7 @@ struct HlEventTally {
 
 struct HlProfileState {
     int rank;
+    HlSlicer *slicer; /* NULL without a filter */
     const char *wanted;
     GHashTable *modules; /* a set of HlModule */
     GHashTable *tallies; /* name -> HlEventTally */
@@ -90,6 +93,8 @@ HlProfile *hl_profile_new(const char *event)
     profile->modules = g_ptr_array_new();
     profile->frames = g_ptr_array_new();
     profile->other_events = g_ptr_array_new();
+    profile->thread_list = g_ptr_array_new();
+    profile->slices = g_ptr_array_new();
     profile->state = g_new0(struct HlProfileState, 1);
     profile->state->rank = -1;
     profile->state->wanted = event ? hl_event_name(event) : NULL;
@@ -107,6 +112,9 @@ void hl_profile_free(HlProfile *profile)
     g_ptr_array_unref(profile->other_events);
     g_hash_table_unref(profile->state->modules);
     g_hash_table_unref(profile->state->tallies);
+    g_ptr_array_unref(profile->thread_list);
+    g_ptr_array_unref(profile->slices);
+    hl_slicer_free(profile->state->slicer);
     g_free(profile->state);
     g_free(profile);
 }
@@ -116,6 +124,7 @@ HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind ki
     HlEventTally *tally = g_hash_table_lookup(profile->state->tallies, name);
     if (!tally) {
         tally = g_new0(HlEventTally, 1);
+        tally->state = profile->state;
         tally->name = name;
         tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
         tally->programs = g_hash_table_new(NULL, NULL);
@@ -165,7 +174,7 @@ static void note_thread(HlEventTally *tally, const HlSample *sample)
     tally->previous = *sample;
 }
 
-void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
+static void keep_sample(HlEventTally *tally, const HlSample *sample)
 {
     sample->frame->samples += sample->count ?: 1;
     sample->frame->weight += sample->weight;
@@ -178,6 +187,36 @@ void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
         input->first_time = MIN(input->first_time ?: sample->time, sample->time);
         input->last_time = MAX(input->last_time, sample->time);
     }
+}
+
+void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
+{
+    if (tally->state->slicer)
+        hl_slicer_sample(tally->state->slicer, tally, sample, tally->state->rank);
+    else
+        keep_sample(tally, sample);
+}
+
+void hl_profile_filter(HlProfile *profile, const HlFilter *filter)
+{
+    profile->state->slicer = hl_slicer_new(filter, keep_sample);
+}
+
+bool hl_profile_check_filter(const HlProfile *profile, GError **error)
+{
+    return profile->samples || !profile->state->slicer ||
+           hl_slicer_explain(profile->state->slicer, error);
+}
+
+bool hl_sink_needs_start(const HlProfile *profile)
+{
+    return profile->state->slicer;
+}
+
+void hl_sink_start(HlProfile *profile, uint64_t time)
+{
+    if (profile->state->slicer)
+        hl_slicer_start(profile->state->slicer, time);
 }
 
 static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void *unused)
@@ -198,6 +237,8 @@ void hl_sink_rank(HlProfile *profile, int rank)
 
 void hl_sink_end_input(HlProfile *profile)
 {
+    if (profile->state->slicer)
+        hl_slicer_end_input(profile->state->slicer, profile->state->rank);
     g_hash_table_foreach(profile->state->tallies, end_input, NULL);
 }
 
@@ -294,10 +335,28 @@ static void merge_twins(HlEventTally *tally, GHashTable *modules)
         merged->weight += frame->weight;
         g_hash_table_insert(moved, frame, merged);
     }
+    if (tally->state->slicer)
+        hl_slicer_move_frames(tally->state->slicer, moved);
     g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
     g_hash_table_remove_all(tally->programs);
     for (GList *link = programs; link; link = link->next)
         g_hash_table_add(tally->programs, g_hash_table_lookup(twins, link->data) ?: link->data);
+}
+
+/* Readers make a frame before the filter sees its sample. */
+static void drop_filtered_frames(GPtrArray *frames)
+{
+    for (guint i = frames->len; i--;) {
+        Frame *frame = frames->pdata[i];
+        frame->needed |= frame->public.samples > 0;
+        if (frame->needed && frame->public.caller)
+            ((Frame *)frame->public.caller)->needed = true;
+    }
+    guint kept = 0;
+    HL_EACH (Frame, frame, frames)
+        if (frame->needed)
+            frames->pdata[kept++] = frame;
+    g_ptr_array_set_size(frames, (gint)kept);
 }
 
 static void publish(HlEventTally *tally, HlProfile *profile)
@@ -310,6 +369,11 @@ static void publish(HlEventTally *tally, HlProfile *profile)
     profile->threads = tally->threads;
     profile->has_stacks = tally->has_stacks;
     list_frames(tally, profile->frames);
+    profile->is_clock = tally->kind == HL_EVENT_CLOCK;
+    if (profile->state->slicer) {
+        drop_filtered_frames(profile->frames);
+        hl_slicer_publish(profile->state->slicer, tally, profile);
+    }
     list_modules(tally, profile);
 }
 

@@ -2,7 +2,7 @@
  * are read, so memory follows addresses and not samples. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "correlate/profile/filter.h"
 
 typedef enum {
     HL_MODULE_FILE,    /* an executable or shared library */
@@ -30,6 +30,30 @@ typedef struct HlFrame {
 } HlFrame;
 
 typedef struct {
+    int rank;         /* -1 for none */
+    uint32_t number;  /* within its rank, from 0, in the order of process and thread IDs */
+    uint32_t process; /* within its rank, from 0 */
+    uint32_t tid;
+    uint32_t index; /* in `thread_list` */
+} HlThread;
+
+enum {
+    HL_MOST_BUCKETS = 64
+};
+
+/* Samples of one thread at one frame in one stretch of time. */
+typedef struct {
+    const HlThread *thread;
+    const HlFrame *frame;
+    const HlFrame *before; /* if `frame` serves calls, where the thread was just before, or NULL */
+    uint32_t bucket;
+    uint64_t samples, weight;
+} HlSlice;
+
+/* The kernel and the C library, whose time is spent on behalf of other code. */
+bool hl_module_serves_calls(const HlModule *module);
+
+typedef struct {
     GPtrArray *modules;      /* HlModule: those with a frame, and the programs that were sampled */
     GPtrArray *frames;       /* HlFrame, callers before their callees */
     const char *event;       /* the one event that the frames count, as "cpu-clock" */
@@ -39,6 +63,11 @@ typedef struct {
     uint32_t processes, threads; /* that have a sample */
     bool has_stacks;
     bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */
+    bool is_clock; /* weights are nanoseconds */
+    /* Empty unless the filter asks for detail, and the profile tells threads apart. */
+    GPtrArray *thread_list; /* HlThread, by rank and number */
+    GPtrArray *slices;      /* HlSlice, in no order */
+    uint64_t from, step;    /* of the buckets, in nanoseconds into the run; no step without times */
     struct HlProfileState *state; /* private */
 } HlProfile;
 
@@ -47,6 +76,12 @@ typedef struct {
 HlProfile *hl_profile_new(const char *event);
 void hl_profile_free(HlProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProfile, hl_profile_free)
+
+/* Before the first input. The filter must outlive the profile. */
+void hl_profile_filter(HlProfile *profile, const HlFilter *filter);
+
+/* Fails, saying what there is, if the filter left a finished profile no sample. */
+bool hl_profile_check_filter(const HlProfile *profile, GError **error);
 
 /* Completes the public fields, once, after the last input was read. Neither they nor their order
  * depend on the order of the inputs. */

@@ -36,6 +36,11 @@ HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModul
 /* Samples may come in any order. */
 void hl_sink_sample(HlEventTally *tally, const HlSample *sample);
 
+/* A time at which this input's run was under way. The earliest given before the first sample is
+ * the start of the run; with none, that sample is. */
+void hl_sink_start(HlProfile *profile, uint64_t time);
+bool hl_sink_needs_start(const HlProfile *profile);
+
 /* The MPI rank of the inputs that follow; -1 for none. */
 void hl_sink_rank(HlProfile *profile, int rank);
 

@@ -1,16 +1,20 @@
 #include "report/calls.h"
 #include "report/cli/session.h"
+#include "report/threads.h"
 
 typedef struct {
     const char *name;
     HlWriter text;
     void (*add_json)(HlJson *json, const HlAnalysis *analysis, const HlView *view);
+    HlDetail detail;
 } View;
 
 static const View views[] = {
-    {"loops", hl_write_text_report, NULL},
-    {"functions", hl_write_functions, hl_add_functions_json},
-    {"tree", hl_write_tree, hl_add_tree_json},
+    {"loops", hl_write_text_report, NULL, HL_DETAIL_NONE},
+    {"functions", hl_write_functions, hl_add_functions_json, HL_DETAIL_NONE},
+    {"tree", hl_write_tree, hl_add_tree_json, HL_DETAIL_NONE},
+    {"threads", hl_write_threads, hl_add_threads_json, HL_DETAIL_THREADS},
+    {"timeline", hl_write_timeline, hl_add_timeline_json, HL_DETAIL_TIMES},
 };
 
 static const View *choose_view(const char *name)
@@ -41,6 +45,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     const View *view = choose_view(name ?: session.view.callers ? "tree" : "loops");
     if (!view)
         return HL_EXIT_USAGE;
+    session.filter.detail = view->detail;
     session.view.add_json = view->add_json;
     const HlFormat formats[] = {
         {"text", view->text, HL_SAMPLED_LOOPS},

@@ -13,8 +13,10 @@ void hl_session_clear(HlSession *session)
     hl_analysis_free(session->analysis);
     hl_inputs_free(session->inputs);
     hl_problems_free(session->problems);
-    char *const strings[] = {session->format, session->output, session->color,
-                             session->event,  session->top,    session->min_percent};
+    hl_filter_clear(&session->filter);
+    char *const strings[] = {session->time,   session->threads, session->ranks,
+                             session->format, session->output,  session->color,
+                             session->event,  session->top,     session->min_percent};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     char **const lists[] = {session->roots,          session->maps,       session->paths,
@@ -96,6 +98,11 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
          "download what is missing from the servers in DEBUGINFOD_URLS", NULL},
         {"event", 0, 0, G_OPTION_ARG_FILENAME, &session->event,
          "the event to use, of a profile that has several", "NAME"},
+        {"time", 0, 0, G_OPTION_ARG_FILENAME, &session->time,
+         "use only samples from these seconds of the run, as 1.5..4 or 200ms..", "FROM..TO"},
+        {"thread", 0, 0, G_OPTION_ARG_FILENAME, &session->threads,
+         "use only these threads, by number or ID, as 0,2-5", "LIST"},
+        {"rank", 0, 0, G_OPTION_ARG_FILENAME, &session->ranks, "use only these MPI ranks", "LIST"},
         {"color", 0, 0, G_OPTION_ARG_FILENAME, &session->color, "auto, always or never", "WHEN"},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &session->strict, "exit with 1 if there is a problem",
          NULL},
@@ -104,7 +111,9 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     const GOptionEntry *const tables[] = {own, shared, NULL};
     session->paths = hl_command_parse(command, tables + !own, argc, argv);
     g_autoptr(GError) error = NULL;
-    if (session->paths && !(check_view(session, &error) && check_paths(session, &error)))
+    if (session->paths && !(check_view(session, &error) && check_paths(session, &error) &&
+                            hl_filter_parse(&session->filter, session->time, session->threads,
+                                            session->ranks, &error)))
         hl_say("%s", error->message);
     return session->paths && !error;
 }
@@ -138,6 +147,20 @@ static bool check_event(const HlSession *session)
     return false;
 }
 
+static bool check_filter(const HlSession *session)
+{
+    const HlProfile *profile = session->inputs->profile;
+    g_autoptr(GError) error = NULL;
+    if (profile)
+        hl_profile_check_filter(profile, &error);
+    else if (session->time || session->threads || session->ranks)
+        hl_fail(&error, HL_ERROR_USAGE,
+                "--time, --thread and --rank choose samples, and no input is a profile");
+    if (error)
+        hl_say("%s", error->message);
+    return !error;
+}
+
 bool hl_session_read(HlSession *session)
 {
     const char *fallback[] = {
@@ -145,8 +168,9 @@ bool hl_session_read(HlSession *session)
     session->problems = hl_problems_new();
     if (!*session->paths && !g_file_test(*fallback, G_FILE_TEST_EXISTS))
         return false;
-    session->inputs = hl_inputs_read(*session->paths ? (const char **)session->paths : fallback,
-                                     session->event, session->problems);
+    session->inputs =
+        hl_inputs_read_filtered(*session->paths ? (const char **)session->paths : fallback,
+                                session->event, &session->filter, session->problems);
     session->inputs->debug_places =
         (HlDebugPlaces){(const char **)session->debug_dirs, session->debuginfod};
     return session->inputs->usable;
@@ -165,7 +189,7 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
         print_problems(session->problems);
         return false;
     }
-    if (!check_event(session))
+    if (!check_event(session) || !check_filter(session))
         return false;
     HlResolver *resolver =
         hl_resolver_new((const char **)session->roots, (const char **)session->maps);

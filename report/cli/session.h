@@ -9,8 +9,10 @@ typedef struct {
     char **roots, **maps, **debug_dirs;
     char *top, *min_percent;
     gboolean debuginfod, strict;
+    char *time, *threads, *ranks;
     GStrv paths;
 
+    HlFilter filter;
     HlView view;
     HlProblems *problems;
     HlInputs *inputs;
