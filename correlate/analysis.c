@@ -63,7 +63,8 @@ static void check_inputs(const HlAnalysis *analysis)
                    "there is no compiler feedback; build with 'hotloop cc' before the compiler's "
                    "name, or %s",
                    hl_advice_feedback_flags(analysis->main_unit));
-    if (analysis->profile && !analysis->profile->is_unsampled && analysis->profile->samples < ENOUGH_SAMPLES)
+    if (analysis->profile && !analysis->profile->is_unsampled &&
+        analysis->profile->samples < ENOUGH_SAMPLES)
         hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
                    "the profile has only %" G_GUINT64_FORMAT
                    " samples, so its shares are rough; record a longer run",

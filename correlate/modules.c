@@ -262,3 +262,8 @@ const char *hl_image_unchecked(const HlImage *image)
     return image->binary && hl_binary_machine(image->binary) != EM_X86_64 ? "only x86-64 is decoded"
                                                                           : "no sample fell in it";
 }
+
+bool hl_image_is_libm(const HlImage *image)
+{
+    return g_str_has_prefix(image->name, "libm.so") || g_str_has_prefix(image->name, "libm-");
+}

@@ -24,3 +24,5 @@ GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems);
 
 /* Why the machine code of an image, which may be NULL, was not read. */
 const char *hl_image_unchecked(const HlImage *image);
+
+bool hl_image_is_libm(const HlImage *image);

@@ -1,5 +1,6 @@
 #include "correlate/stacks.h"
 
+#include "correlate/advice/callee.h"
 #include "correlate/binary/code.h"
 
 /* Start-up, system calls and libraries cut some stacks in any program. */
@@ -25,17 +26,27 @@ static bool is_call(const HlInstruction *instruction)
     return instruction->flow == HL_FLOW_CALL || instruction->flow == HL_FLOW_TAIL_CALL;
 }
 
-static bool may_call(const HlCode *code)
+/* A leaf in libm was reached by a math call, and one in another library by any other. */
+static bool fits(const HlInstruction *call, bool in_libm)
 {
-    for (guint i = 0; code && i < code->instructions->len; i++)
-        if (is_call(hl_code_instruction(code, i)))
+    const HlCalleeKind kind = hl_callee_kind(call->callee);
+    return !call->callee || in_libm == (kind >= HL_CALLEE_ROOT && kind <= HL_CALLEE_MIN_MAX);
+}
+
+static bool may_call(const HlCode *code, bool in_libm)
+{
+    for (guint i = 0; code && i < code->instructions->len; i++) {
+        const HlInstruction *call = hl_code_instruction(code, i);
+        if (is_call(call) && (!in_libm || fits(call, true) || target_of(code->binary, call)))
             return true;
+    }
     return !code;
 }
 
 /* The only call that can lead to `leaf`, which is NULL for a library's code. Copies of one call in
  * the source count as one. */
-static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, const HlScope *leaf)
+static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, const HlScope *leaf,
+                                      bool in_libm)
 {
     const HlInstruction *only = NULL;
     HlLocation first = {0};
@@ -44,7 +55,8 @@ static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, con
         if (!is_call(call))
             continue;
         const HlScope *target = target_of(code->binary, call);
-        if (target && target != leaf && !may_call(code_of(codes, code->binary, target)))
+        if (target ? target != leaf && !may_call(code_of(codes, code->binary, target), in_libm)
+                   : !leaf && !fits(call, in_libm))
             continue;
         const HlLocation at = hl_binary_locate(code->binary, call->address);
         if (target != leaf || !call->callee || call->flow == HL_FLOW_TAIL_CALL ||
@@ -55,6 +67,22 @@ static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, con
         first = at;
     }
     return only;
+}
+
+/* libc calls main through a pointer, so a stack that goes straight from libm to libc hides main. */
+static const HlInstruction *math_call_in_main(GHashTable *codes, const HlSpots *spots,
+                                              const HlImage **image)
+{
+    HL_EACH (const HlSpot, spot, spots->list) {
+        const HlScope *function = hl_scope_function(spot->location.scope);
+        if (function && function->unit && spot->image->binary &&
+            g_strv_contains((const char *[]){"main", "MAIN__", NULL},
+                            function->symbol ?: function->name)) {
+            *image = spot->image;
+            return only_call(codes, code_of(codes, spot->image->binary, function), NULL, true);
+        }
+    }
+    return NULL;
 }
 
 static const HlInstruction *skipped_call(GHashTable *codes, const HlSpot *leaf,
@@ -76,7 +104,7 @@ static const HlInstruction *skipped_call(GHashTable *codes, const HlSpot *leaf,
         return NULL;
     if (!called || called == running)
         return NULL;
-    return only_call(codes, code_of(codes, binary, called), running);
+    return only_call(codes, code_of(codes, binary, called), running, hl_image_is_libm(leaf->image));
 }
 
 void hl_stacks_mend(HlSpots *spots, const HlAnalysis *analysis)
@@ -86,21 +114,27 @@ void hl_stacks_mend(HlSpots *spots, const HlAnalysis *analysis)
     g_autoptr(GHashTable) codes =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_code_free);
     g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
+    const HlImage *program = NULL;
+    const HlInstruction *in_main =
+        analysis->profile->threads == 1 ? math_call_in_main(codes, spots, &program) : NULL;
     HL_EACH (const HlFrame, frame, analysis->profile->frames) {
         if (!frame->samples || !frame->caller)
             continue;
         const HlSpot *caller = g_hash_table_lookup(spots->by_frame, frame->caller);
-        const HlInstruction *call =
-            skipped_call(codes, g_hash_table_lookup(spots->by_frame, frame), caller);
-        if (!call)
+        const HlSpot *leaf = g_hash_table_lookup(spots->by_frame, frame);
+        const bool from_start =
+            g_str_has_prefix(caller->image->name, "libc.") && hl_image_is_libm(leaf->image);
+        const HlImage *image = from_start ? program : caller->image;
+        const HlInstruction *call = from_start ? in_main : skipped_call(codes, leaf, caller);
+        if (!call || !image)
             continue;
         HlSpot *spot = g_hash_table_lookup(by_call, call);
         if (!spot) {
             spot = g_new0(HlSpot, 1);
-            spot->image = caller->image;
+            spot->image = image;
             spot->address = call->address + call->length - 1;
-            spot->offset = caller->offset + (spot->address - caller->address);
-            spot->location = hl_binary_locate(caller->image->binary, spot->address);
+
+            spot->location = hl_binary_locate(image->binary, spot->address);
             g_hash_table_insert(by_call, (void *)call, spot);
             g_ptr_array_add(spots->list, spot);
         }

@@ -176,6 +176,21 @@ static void hint_inlining(const HlCase *c, const HlFinding *call)
     }
 }
 
+/* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
+static void add_libm_time(const HlCase *c)
+{
+    HL_EACH (const HlImage, image, c->analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(c->analysis->outside, image);
+        if (tally && hl_image_is_libm(image) && c->loop->own.samples &&
+            hl_share(c->analysis, *tally) >= 0.01) {
+            c->loop->callee = *tally;
+            c->loop->why =
+                hl_intern_printf("%s; a further %.1f%% of the time is in %s, from any caller",
+                                 c->loop->why, 100 * hl_share(c->analysis, *tally), image->name);
+        }
+    }
+}
+
 void hl_add_call_hints(const HlCase *c, const HlFinding *call)
 {
     const char *name = call->name;
@@ -188,6 +203,9 @@ void hl_add_call_hints(const HlCase *c, const HlFinding *call)
                     : "choose the function once, outside the loop, with a loop for each choice");
         return;
     }
+    if (hl_callee_kind(name) == HL_CALLEE_VECTOR_MATH ||
+        hl_callee_kind(name) == HL_CALLEE_SCALAR_MATH)
+        add_libm_time(c);
     switch (hl_callee_kind(name)) {
     case HL_CALLEE_ROOT:
     case HL_CALLEE_VECTOR_MATH:

@@ -58,6 +58,33 @@ static int print_help(const HlCommand *command, const GOptionEntry *const *table
     return hl_output(NULL, out);
 }
 
+static bool takes_value(const GOptionEntry *const *tables, char letter)
+{
+    for (; tables && *tables; tables++)
+        for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
+            if (entry->short_name == letter)
+                return entry->arg != G_OPTION_ARG_NONE;
+    return false;
+}
+
+/* The arguments, ending with NULL, and with "-j4" as "-j", "4": GOption takes only that form. */
+static GPtrArray *split_values(const HlCommand *command, const GOptionEntry *const *tables,
+                               char **argv)
+{
+    GPtrArray *words = g_ptr_array_new();
+    for (bool options = !command->runs_command; *argv; argv++) {
+        char *word = *argv;
+        options &= !g_str_equal(word, "--");
+        const bool joined =
+            options && word[0] == '-' && word[1] && word[2] && takes_value(tables, word[1]);
+        if (joined)
+            g_ptr_array_add(words, (void *)hl_intern_len(word, 2));
+        g_ptr_array_add(words, joined ? word + 2 : word);
+    }
+    g_ptr_array_add(words, NULL);
+    return words;
+}
+
 GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tables, int argc,
                        char **argv)
 {
@@ -71,8 +98,9 @@ GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tabl
         g_option_context_add_main_entries(context, *table, NULL);
 
     /* The parser shuffles the array that it is given. */
-    g_autofree char **words = g_memdup2(argv, sizeof *argv * ((size_t)argc + 1));
-    char **rest = words;
+    g_autoptr(GPtrArray) words = split_values(command, tables, argv);
+    char **rest = (char **)words->pdata;
+    argc = (int)words->len - 1;
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &rest, &error)) {
         hl_say("%s; see 'hotloop %s --help'", error->message, command->name);

@@ -120,14 +120,14 @@ def test_overlapping_makes_give_no_directory(tree):
 def test_overlapping_commands_go_by_their_sources(tree):
     (tree / "a/only.c").write_text("\n")
     found = files(tree, "cd @/a && cc -c only.c", "cd @/a/in && cc -c util.c",
-                     said(1, "only.c"), said(2), "cd @/a && cc -c util.c", said(3))
+                  said(1, "only.c"), said(2), "cd @/a && cc -c util.c", said(3))
     assert found == {1: "a/only.c", 2: "a/in/util.c", 3: "util.c"}
 
 
 def test_ninja_steps(tree):
     found = files(tree, "ninja: Entering directory `a/in'", "[1/3] cd @/a && cc -c util.c",
-                     '[2/3] cd "@/b c" && cc -c util.c', said(1),
-                     "[3/3] Building C object util.o", said(2, "../util.c"))
+                  '[2/3] cd "@/b c" && cc -c util.c', said(1),
+                  "[3/3] Building C object util.o", said(2, "../util.c"))
     assert found == {1: "b c/util.c", 2: "a/util.c"}
 
 

@@ -49,7 +49,7 @@ def test_wrong_usage_is_one_line(tmp_path, arguments, words):
 
 
 def test_output_file_and_standard_input(tmp_path):
-    done = hotloop("report", "-", "-o", "out.txt", cwd=tmp_path, stdin=REMARK)
+    done = hotloop("report", "-", "-oout.txt", cwd=tmp_path, stdin=REMARK)
     assert done.stdout == "" and "a.c:3" in (tmp_path / "out.txt").read_text()
     assert [path.name for path in tmp_path.iterdir()] == ["out.txt"]
 

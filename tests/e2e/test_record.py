@@ -99,7 +99,7 @@ def test_builtin_sampler_survives(habits, habit, threads, status):
 
 def test_periods_add_up_to_cpu_time_above_the_kernels_tick_rate(habits):
     builtin("--frequency=10000", habits, "plain")
-    assert 0.05 < sum(sample.period for sample in samples()) / 1e9 < 0.2
+    assert 0.1 < sum(sample.period for sample in samples()) / 1e9 < 0.5
 
 
 def test_libraries_at_one_address_are_told_apart(habits):

@@ -96,3 +96,15 @@ def test_without_stacks(tmp_path):
     text = hotloop("report", record(tmp_path, "builtin"), "--view", "tree").stdout
     assert "record -g" in text and "chain  inlined at" in text
     assert "needs a profile" in hotloop("report", tmp_path / "app", "--callers", status=None).stderr
+
+
+def test_a_loop_in_main_gets_the_time_of_its_math_calls(tmp_path):
+    (tmp_path / "m.c").write_text(
+        "#include <math.h>\n#include <stdio.h>\nint main(void)\n{\n    double s = 0;\n"
+        "    for (int i = 0; i < 40000000; i++)\n        s += pow(1 + i * 1e-7, 0.3);\n"
+        '    printf("%g\\n", s);\n}\n'
+    )
+    run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "m.c", "-lm", "-o", "m", cwd=tmp_path)
+    hotloop("record", "-g", "--", "./m", cwd=tmp_path)
+    loop = report(cwd=tmp_path)["loops"][0]
+    assert loop["line"] == 6 and loop["samples"] > 2 * loop["self_samples"]
