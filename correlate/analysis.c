@@ -9,6 +9,7 @@
 #include "correlate/callers.h"
 #include "correlate/checkup.h"
 #include "correlate/embedded.h"
+#include "correlate/saved.h"
 #include "correlate/stacks.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
@@ -115,6 +116,20 @@ static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage co
     hl_sort(analysis->loops, compare_loops);
 }
 
+/* Saved reports add their proofs to other inputs. Alone, the first is the analysis. */
+static void use_saved(HlAnalysis *analysis, const HlInputs *inputs)
+{
+    HL_EACH (const HlSaved, saved, inputs->saved)
+        if (inputs->usable > inputs->saved->len)
+            hl_saved_attach(saved, analysis);
+        else if (!analysis->saved)
+            hl_saved_restore(saved, analysis);
+        else
+            hl_problem(analysis->problems, HL_PROBLEM_UNREADABLE_INPUT,
+                       "%s was left out, as saved reports cannot be added up; name it without %s",
+                       saved->name, analysis->saved->name);
+}
+
 HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage coverage,
                        HlProblems *problems)
 {
@@ -143,6 +158,11 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->has_feedback |= analysis->notes->len > 0;
     find_loops(analysis, spots, coverage);
     analysis->balance = hl_balance_new(analysis);
+    use_saved(analysis, inputs);
+    if (analysis->saved) {
+        analysis->checks = g_ptr_array_new();
+        return analysis;
+    }
     check_inputs(analysis);
     hl_stacks_check(analysis);
     analysis->checks = hl_checkup(analysis);

@@ -33,6 +33,7 @@ typedef struct {
     GPtrArray *unpacked; /* the HlBuilds that it owns */
     struct HlSpots *spots;     /* the profile's distinct addresses, each with its loop */
     struct HlBalance *balance; /* NULL unless the profile has slices */
+    const struct HlSaved *saved; /* the report that it was restored from; else NULL */
     bool has_feedback;
     GPtrArray *checks; /* HlCheck, by image */
     HlSites *sites;

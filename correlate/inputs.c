@@ -9,6 +9,7 @@
 #include "correlate/profile/formats.h"
 #include "correlate/profile/sink.h"
 #include "correlate/record/recording.h"
+#include "correlate/saved.h"
 
 /* Whether the user named an input, or it turned up in a directory among unrelated files. */
 typedef enum {
@@ -96,6 +97,14 @@ static bool read_container(Loader *loader, const HlInput *input, const char *pat
                    "embed'");
 }
 
+static bool read_saved(Loader *loader, HlInput *input, GError **error)
+{
+    HlSaved *saved = hl_saved_read(input, error);
+    if (saved)
+        g_ptr_array_add(loader->inputs->saved, saved);
+    return saved;
+}
+
 /* Returns whether the input gave something, which it may have despite an error. */
 static bool read_by_content(Loader *loader, HlInput *input, const char *path, Origin origin,
                             GError **error)
@@ -104,6 +113,8 @@ static bool read_by_content(Loader *loader, HlInput *input, const char *path, Or
     const char *head = hl_input_head(input, &size);
     if (hl_section_recognize(head, size))
         return read_container(loader, input, path, origin, error);
+    if (hl_saved_recognize(head, size))
+        return origin == NAMED && read_saved(loader, input, error);
     if (hl_ccff_recognize(head, size)) {
         const guint before = loader->inputs->builds->len;
         hl_ccff_read(input, loader->inputs->builds, error);
@@ -215,6 +226,7 @@ HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
     inputs->builds = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
     inputs->packed = g_ptr_array_new();
     inputs->sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    inputs->saved = g_ptr_array_new_with_free_func((GDestroyNotify)hl_saved_free);
     inputs->log_dirs = g_ptr_array_new();
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -256,5 +268,6 @@ void hl_inputs_free(HlInputs *inputs)
     g_ptr_array_unref(inputs->packed);
     g_ptr_array_unref(inputs->sections);
     g_ptr_array_unref(inputs->log_dirs);
+    g_ptr_array_unref(inputs->saved);
     g_free(inputs);
 }

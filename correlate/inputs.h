@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *packed;          /* HlPacked: the blocks in binaries, objects and archives */
     GPtrArray *sections;        /* the arrays that own those */
     GPtrArray *log_dirs;        /* where feedback was found; interned */
+    GPtrArray *saved;           /* HlSaved: the JSON reports that were named */
     unsigned usable;            /* how many inputs gave something */
     HlDebugPlaces debug_places; /* none, unless the caller sets them before the analysis */
 } HlInputs;

@@ -1,5 +1,6 @@
 /* The JSON report. Its fields are a contract: add to them, and rename none. */
 #include "correlate/machine.h"
+#include "correlate/saved.h"
 #include "report/doctor.h"
 #include "report/json.h"
 #include "report/view.h"
@@ -203,6 +204,81 @@ static void put_parts(HlJson *json, const HlLoop *loop)
     hl_json_end_array(json);
 }
 
+static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis, HlTally tally)
+{
+    hl_json_object(json, key);
+    put_time(json, analysis, tally);
+    hl_json_end_object(json);
+}
+
+static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_array(json, "remarks");
+    HL_EACH (const HlNote, note, loop->notes) {
+        guint at = hl_notes_from(analysis->notes, note->site.file, note->site.line);
+        while (at < analysis->notes->len && analysis->notes->pdata[at] != note)
+            at++;
+        if (at < analysis->notes->len)
+            hl_json_count(json, NULL, at);
+    }
+    hl_json_end_array(json);
+}
+
+/* What else it takes to show a loop again from the saved report. */
+static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_object(json, "detail");
+    put_tally(json, "own", analysis, loop->own);
+    put_tally(json, "callee", analysis, loop->callee);
+    hl_json_array(json, "lines");
+    for (guint i = 0; i < loop->lines->len; i++) {
+        hl_json_object(json, NULL);
+        hl_json_positive(json, "line", g_array_index(loop->lines, HlLoopLine, i).line);
+        put_time(json, analysis, g_array_index(loop->lines, HlLoopLine, i).tally);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+    hl_json_string(json, "why", loop->why);
+    hl_json_object(json, "why_at");
+    put_file(json, loop->why_site.file);
+    hl_json_positive(json, "line", loop->why_site.line);
+    hl_json_positive(json, "column", loop->why_site.column);
+    hl_json_end_object(json);
+    hl_json_string(json, "also", loop->also);
+    hl_json_bool(json, "unoptimized", loop->unoptimized);
+    put_note_indexes(json, analysis, loop);
+    hl_json_end_object(json);
+}
+
+static void put_module(HlJson *json, const HlAnalysis *analysis, const HlImage *image)
+{
+    const HlTally *outside = g_hash_table_lookup(analysis->outside, image);
+    hl_json_object(json, NULL);
+    hl_json_string(json, "name", image->name);
+    hl_json_bool(json, "program", !image->module || image->module->is_program);
+    hl_json_bool(json, "system", image->is_system);
+    hl_json_string(json, "lacks", image->lacks);
+    put_tally(json, "outside_loops", analysis, outside ? *outside : (HlTally){0});
+    hl_json_end_object(json);
+}
+
+static void put_detail(HlJson *json, const HlAnalysis *analysis)
+{
+    hl_json_object(json, "detail");
+    hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
+    hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
+    hl_json_array(json, "modules");
+    HL_EACH (const HlImage, image, analysis->images)
+        put_module(json, analysis, image);
+    hl_json_end_array(json);
+    hl_json_array(json, "inlined_lines");
+    HL_EACH (const HlLine, line, analysis->lines)
+        if (line->inlined.samples)
+            put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+}
+
 static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
     hl_json_object(json, NULL);
@@ -224,6 +300,7 @@ static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loo
     hl_json_positive(json, "vector_bits", loop->vector_bits);
     put_parts(json, loop);
     put_advice(json, loop);
+    put_loop_detail(json, analysis, loop);
     hl_json_end_object(json);
 }
 
@@ -240,11 +317,50 @@ static void put_problems(HlJson *json, HlProblems *problems)
     hl_json_end_array(json);
 }
 
+static void put_value(HlJson *json, const char *key, yajl_val value)
+{
+    if (YAJL_IS_OBJECT(value)) {
+        hl_json_object(json, key);
+        for (size_t i = 0; i < value->u.object.len; i++)
+            put_value(json, value->u.object.keys[i], value->u.object.values[i]);
+        hl_json_end_object(json);
+    } else if (YAJL_IS_ARRAY(value)) {
+        hl_json_array(json, key);
+        for (size_t i = 0; i < value->u.array.len; i++)
+            put_value(json, NULL, value->u.array.values[i]);
+        hl_json_end_array(json);
+    } else if (YAJL_IS_INTEGER(value) && value->u.number.i >= 0) {
+        hl_json_count(json, key, (uint64_t)value->u.number.i);
+    } else if (YAJL_IS_NUMBER(value)) {
+        hl_json_real(json, key, value->u.number.d);
+    } else if (YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value)) {
+        hl_json_bool(json, key, YAJL_IS_TRUE(value));
+    } else {
+        hl_json_string(json, key, YAJL_GET_STRING(value));
+    }
+}
+
+/* Copied, so that fields which the analysis does not hold are kept. The problems are today's. */
+static void put_saved(HlJson *json, const HlAnalysis *analysis)
+{
+    yajl_val document = analysis->saved->document;
+    for (size_t i = 0; i < document->u.object.len; i++)
+        if (g_str_equal(document->u.object.keys[i], "problems"))
+            put_problems(json, analysis->problems);
+        else
+            put_value(json, document->u.object.keys[i], document->u.object.values[i]);
+    hl_json_end_object(json);
+}
+
 bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
                           GError **error G_GNUC_UNUSED)
 {
     g_autoptr(HlJson) json = hl_json_new(out);
     hl_json_object(json, NULL);
+    if (analysis->saved) {
+        put_saved(json, analysis);
+        return true;
+    }
     hl_json_count(json, "schema", 1);
     put_profile(json, analysis->profile);
     hl_json_array(json, "functions");
@@ -264,6 +380,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     HL_EACH (const HlLoop, loop, analysis->loops)
         put_loop(json, analysis, loop);
     hl_json_end_array(json);
+    put_detail(json, analysis);
     if (view->add_json)
         view->add_json(json, analysis, view);
     put_problems(json, analysis->problems);

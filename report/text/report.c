@@ -25,7 +25,7 @@ static void put_sentence(HlPage *page, HlStyle style, const char *text)
 static void put_caveat(HlPage *page, const HlAnalysis *analysis)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->machine)
+        if (loop->machine || loop->ran)
             return;
     const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
     if (analysis->loops->len)
@@ -120,7 +120,7 @@ static void put_functions(HlPage *page, const HlAnalysis *analysis)
             hl_put_newline(page);
         hl_put(page, HL_STYLE_STRONG, "%7.1f%%", 100 * hl_share(analysis, function->tally));
         hl_put(page, HL_STYLE_PLAIN, "  %s", hl_text_short_name(function->name, 60));
-        if (function->scope)
+        if (function->scope || function->site.file)
             hl_put(page, HL_STYLE_FAINT, "  %s",
                    function->site.file ? function->site.file->name : function->image->name);
         hl_put_newline(page);
