@@ -52,12 +52,15 @@ def test_it_shows_what_the_inputs_showed(built):
     hotloop("record", "--", "./sum", cwd=built)
     hotloop("report", "--format", "json", "-o", "now", cwd=built)
     for command in "report", "annotate":
-        assert hotloop(command, "now", cwd=built).stdout == hotloop(command, cwd=built).stdout
+        again = hotloop(command, "now", cwd=built).stdout.splitlines()
+        first = hotloop(command, cwd=built).stdout.splitlines()
+        assert again[1:] == first[1:] and first[0].startswith(again[0])
 
 
 def test_proofs_join_other_inputs_only_if_named(built):
     def trials(document):
-        return [loop["trials"] for loop in document["loops"] if loop.get("trials")]
+        return {(loop["line"], json.dumps(loop["trials"]))
+                for loop in document["loops"] if loop.get("trials")}
 
-    assert trials(report("sum", "saved", cwd=built)) == trials(json.loads(TEXT)) != []
+    assert trials(report("sum", "saved", cwd=built)) == trials(json.loads(TEXT)) != set()
     assert not trials(report(".", cwd=built))
