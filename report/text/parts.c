@@ -31,6 +31,12 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     if (!profile)
         hl_put(page, HL_STYLE_PLAIN, ": %s, no profile",
                hl_text_count(analysis->notes->len, "remark"));
+    else if (profile->is_unsampled && profile->is_clock)
+        hl_put(page, HL_STYLE_PLAIN, ": %.*f s of %s", profile->seconds < 1 ? 2 : 1,
+               profile->seconds, profile->event);
+    else if (profile->is_unsampled)
+        hl_put(page, HL_STYLE_PLAIN, ": %s of %s", hl_text_count(profile->samples, "count"),
+               profile->event);
     else
         hl_put(page, HL_STYLE_PLAIN, ": %s, %.*f s of %s",
                hl_text_count(profile->samples, "sample"), profile->seconds < 1 ? 2 : 1,
