@@ -5,6 +5,8 @@
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
 
+#include "correlate/advice/options.h"
+
 #define SCHEMA 1
 /* Shares stand in for weights; they are written with 12 digits. */
 #define WHOLE_WEIGHT UINT64_C(1000000000000)
@@ -173,4 +175,19 @@ void hl_saved_free(HlSaved *saved)
     yajl_tree_free(saved->document);
     hl_profile_free(saved->profile);
     g_free(saved);
+}
+
+const char *hl_analysis_build(const HlAnalysis *analysis)
+{
+    if (analysis->saved)
+        return hl_saved_text(hl_saved_get(analysis->saved->document, "detail", yajl_t_object),
+                             "build");
+    const HlBuildOptions *options = hl_analysis_options(analysis, analysis->main_unit, NULL);
+    const char *const flags[] = {options->level, options->march,
+                                 HL_LAST_FLAG(options, "-ffast-math")};
+    const char *build = options->compiler;
+    for (size_t i = 0; build && i < G_N_ELEMENTS(flags); i++)
+        if (flags[i])
+            build = hl_intern_printf("%s %s", build, flags[i]);
+    return build;
 }

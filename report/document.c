@@ -265,6 +265,7 @@ static void put_module(HlJson *json, const HlAnalysis *analysis, const HlImage *
 static void put_detail(HlJson *json, const HlAnalysis *analysis)
 {
     hl_json_object(json, "detail");
+    hl_json_string(json, "build", hl_analysis_build(analysis));
     hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
     hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
     hl_json_array(json, "modules");

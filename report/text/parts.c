@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "correlate/advice/options.h"
+#include "correlate/saved.h"
 
 enum {
     DEFAULT_WIDTH = 100,
@@ -44,14 +45,9 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     if (profile && profile->threads > 1)
         hl_put(page, HL_STYLE_PLAIN, " in %s", hl_text_count(profile->threads, "thread"));
 
-    const HlBuildOptions *options = hl_analysis_options(analysis, analysis->main_unit, NULL);
-    if (options->compiler)
-        hl_put(page, HL_STYLE_PLAIN, ", %s", options->compiler);
-    const char *const flags[] = {options->level, options->march,
-                                 HL_LAST_FLAG(options, "-ffast-math")};
-    for (size_t i = 0; options->compiler && i < G_N_ELEMENTS(flags); i++)
-        if (flags[i])
-            hl_put(page, HL_STYLE_PLAIN, " %s", flags[i]);
+    const char *build = hl_analysis_build(analysis);
+    if (build)
+        hl_put(page, HL_STYLE_PLAIN, ", %s", build);
     hl_put_newline(page);
 }
 

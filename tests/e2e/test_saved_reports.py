@@ -54,7 +54,7 @@ def test_it_shows_what_the_inputs_showed(built):
     for command in "report", "annotate":
         again = hotloop(command, "now", cwd=built).stdout.splitlines()
         first = hotloop(command, cwd=built).stdout.splitlines()
-        assert again[1:] == first[1:] and first[0].startswith(again[0])
+        assert again == first
 
 
 def test_proofs_join_other_inputs_only_if_named(built):
