@@ -119,20 +119,35 @@ static bool restrict_parameter(const Rewriter *r, HlCandidate *candidate, const 
     return false;
 }
 
+/* "*p" and "p[i]" give "p"; so does "p->n" if `stops` has a '-'. */
+static const char *pointer_in(const char *expression, const char *stops)
+{
+    expression += *expression == '*';
+    return hl_intern_len(expression, strcspn(expression, stops));
+}
+
+/* Marks the parameter that is stored through or, failing that, the one that holds the bound. */
+static const char *restrict_for(const Rewriter *r, HlCandidate *candidate, const HlTrait *trait)
+{
+    const bool bound = trait->kind == HL_TRAIT_BOUND_MAY_CHANGE;
+    const char *stored = bound ? trait->other : trait->name;
+    if (!stored || (!bound && trait->kind != HL_TRAIT_MAY_ALIAS))
+        return NULL;
+    const char *target = pointer_in(stored, "["), *holder = pointer_in(trait->name, "[-");
+    return restrict_parameter(r, candidate, target)            ? target
+           : bound && restrict_parameter(r, candidate, holder) ? holder
+                                                               : NULL;
+}
+
 static void offer_restrict(const Rewriter *r)
 {
     HlCandidate *candidate = hl_candidate_new("restrict", HL_SAFETY_NEEDS_PROMISE, 2, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < r->c->traits->list->len; i++) {
-        const HlTrait *trait = &g_array_index(r->c->traits->list, HlTrait, i);
-        const char *stored = trait->kind == HL_TRAIT_MAY_ALIAS          ? trait->name
-                             : trait->kind == HL_TRAIT_BOUND_MAY_CHANGE ? trait->other
-                                                                        : NULL;
         const guint before = candidate->edits->len;
-        const char *name = stored ? hl_intern_len(stored + (*stored == '*'),
-                                                  strcspn(stored + (*stored == '*'), "["))
-                                  : NULL;
-        if (name && restrict_parameter(r, candidate, name) && candidate->edits->len > before)
+        const char *name =
+            restrict_for(r, candidate, &g_array_index(r->c->traits->list, HlTrait, i));
+        if (name && candidate->edits->len > before)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
     }
     offer(r, candidate, hl_intern_printf("declare %s restrict", names->str),
