@@ -292,10 +292,15 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
         if (suit)
             g_ptr_array_add(suits, suit);
     }
-    HL_EACH (Suit, suit, suits)
-        HL_EACH (HlCandidate, single, suit->singles)
-            attempt(&court, suit, single);
-    hl_variants_build(&options->builder, variants);
+    /* No promise is asked of a loop that vectorizes without one. */
+    for (int promises = 0; promises < 2; promises++) {
+        HL_EACH (Suit, suit, suits)
+            HL_EACH (HlCandidate, single, suit->singles)
+                if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
+                    (!promises || could_improve(suit, single)))
+                    attempt(&court, suit, single);
+        hl_variants_build(&options->builder, variants);
+    }
     if (options->builder.planned)
         return;
     /* Below -O3, a pair may also need that. */
