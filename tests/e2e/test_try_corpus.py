@@ -130,8 +130,6 @@ def score(source: Path, configuration: Configuration, root: Path) -> Score:
         trials = [trial["id"] for row in rows for trial in row.get("trials") or []]
         if is_dependent(case):
             result.dependent.append(name_of(case))
-            if case.cause == "not-enabled":  # without vector code, no overlap can be observed
-                trials = [fix["id"] for fix in map(fix_of, rows) if fix]
             forced = [each for each in trials if PROMISES & set(each.split("+"))]
             result.faults.extend(f"{name_of(case)}: forced by {each}" for each in forced)
         elif is_fixable(case) and any(map(fix_of, rows)):
