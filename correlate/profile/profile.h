@@ -63,7 +63,7 @@ typedef struct {
     uint32_t processes, threads; /* that have a sample */
     bool has_stacks;
     bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */
-    bool is_clock; /* weights are nanoseconds */
+    bool is_clock;     /* weights are nanoseconds */
     /* Empty unless the filter asks for detail, and the profile tells threads apart. */
     GPtrArray *thread_list; /* HlThread, by rank and number */
     GPtrArray *slices;      /* HlSlice, in no order */

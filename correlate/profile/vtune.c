@@ -129,7 +129,7 @@ static void read_header(Table *table, const char *line)
 {
     const char *separator = strpbrk(line, "\t;|") ?: strchr(line, ',');
     table->header = hl_intern(line);
-    table->separator = separator ? *separator : '\0';
+    table->separator = *(separator ?: "");
     if (!separator)
         find_starts(table, line);
     g_autoptr(GPtrArray) titles = split(table, line);
@@ -270,7 +270,7 @@ bool hl_vtune_read(HlInput *input, HlProfile *profile, HlProblems *problems, GEr
     profile->is_unsampled = true;
     size_t length, skipped = 0, first = 0;
     for (const char *line; (line = hl_line_reader_next(lines, &length));)
-        if (!hl_match(&aside, line, length, NULL) && !g_str_equal(line, table.header) &&
+        if (!hl_match(&aside, line, length, NULL) && g_strcmp0(line, table.header) != 0 &&
             !read_row(&table, line) && !skipped++)
             first = hl_line_reader_number(lines);
     if (skipped)

@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCandidate, hl_candidate_free)
 HlCandidate *hl_candidate_pair(const HlCandidate *a, const HlCandidate *b);
 
 /* The safer first, then the narrower. */
-int hl_candidate_compare(const void *a, const void *b);
+int hl_candidate_compare(const void *left, const void *right);
 
 /* Each HlCandidate for a loop, in that order. Where there is none, `*why` says so. */
 GPtrArray *hl_candidates_for(HlLoop *loop, const HlAnalysis *analysis, const char **why);

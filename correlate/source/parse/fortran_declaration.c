@@ -49,6 +49,7 @@ static void copy_symbol(HlSymbol *to, const HlSymbol *from)
 HlSymbol *hl_fortran_resolve(HlFortranParser *p, const char *name)
 {
     const HlScope *scope = p->scope;
+    g_assert(scope);
     HlSymbol *symbol = NULL;
     for (; scope && scope->unit == p->scope->unit && !symbol; scope = scope->parent)
         symbol = hl_scope_member(scope, name);
@@ -381,6 +382,9 @@ static void index_statement(Indexer *indexer, const HlFortranStatement *statemen
 {
     HlFortranParser *p = &indexer->parser;
     g_autoptr(GPtrArray) unused = NULL;
+    if (!p->scope->unit && statement->kind != HL_FORTRAN_MODULE &&
+        statement->kind != HL_FORTRAN_PROCEDURE)
+        return;
     switch (statement->kind) {
     case HL_FORTRAN_MODULE:
         open_unit(indexer, HL_STORAGE_GLOBAL);
@@ -443,8 +447,7 @@ void hl_fortran_index(HlSource *source, HlDeclarations *declarations)
             g_array_append_val(regions, region);
         p->at = statement.keyword;
         int open = indexer.open;
-        if (p->scope->unit || kind != HL_FORTRAN_MODULE_PROCEDURE)
-            index_statement(&indexer, &statement);
+        index_statement(&indexer, &statement);
         indexer.open += p->scope != region.scope && indexer.open == open;
         at = statement.end + 1;
     }
