@@ -12,8 +12,9 @@ typedef struct HlView {
     char **functions; /* for `annotate`; each list ends with NULL, or is NULL */
     char **files;
     gboolean assembly;
-    unsigned topics;  /* a bit per HlTopic; 0 for the default choice */
-    gboolean callers; /* a tree is bottom-up */
+    unsigned topics;                 /* a bit per HlTopic; 0 for the default choice */
+    gboolean callers;                /* a tree is bottom-up */
+    const struct HlChanges *changes; /* for `diff`, whose analysis is the new build's; else NULL */
     /* Adds the chosen view's own member to the JSON report; NULL if it has none. */
     void (*add_json)(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
 } HlView;

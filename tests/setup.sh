@@ -20,7 +20,8 @@ packages_of() {
         echo valgrind zstd elfutils dwz libdebuginfod1 gcc-mingw-w64-x86-64
         echo libomp-19-dev mpich libmpich-dev flang-19
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
-        echo python3-pytest python3-pytest-xdist
+        echo python3-pytest python3-pytest-xdist python3-jsonschema
+        echo chromium chromium-driver python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 libstb-dev libeigen3-dev ;;

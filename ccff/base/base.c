@@ -85,3 +85,8 @@ const char *hl_shell_word(const char *word)
     g_autofree char *text = g_shell_quote(word);
     return hl_intern(text);
 }
+
+void hl_list_append(GString *list, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
+}

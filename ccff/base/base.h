@@ -47,3 +47,6 @@ void hl_sort(GPtrArray *array, GCompareFunc compare);
 
 /* A word as it is typed into a shell, quoted only if it has to be. Interned. */
 const char *hl_shell_word(const char *word);
+
+/* Appends an item to a list whose items have ", " between them. */
+void hl_list_append(GString *list, const char *item);

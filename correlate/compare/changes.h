@@ -1,0 +1,40 @@
+/* What differs between the analyses of two builds. */
+#pragma once
+
+#include "correlate/analysis.h"
+
+/* In the order of their gravity. */
+typedef enum {
+    HL_CHANGE_MUST_VECTORIZE, /* it is marked so and is scalar, whatever it was */
+    HL_CHANGE_STOPPED,
+    HL_CHANGE_NARROWER,
+    HL_CHANGE_NOT_INLINED,
+    HL_CHANGE_NEW_MISSED,
+    HL_CHANGE_CAUSE,
+    HL_CHANGE_STARTED,
+} HlChangeKind;
+
+typedef struct {
+    HlChangeKind kind;
+    const HlLoop *before; /* NULL for a new loop and for a call */
+    const HlLoop *after;  /* NULL for a call */
+    HlSite site;          /* of the loop or the call, in the new build */
+    uint32_t end_line;
+    const char *function; /* NULL if not known */
+    const char *callee;   /* of a call; else NULL */
+    const char *headline; /* in a few words: "stopped vectorizing" */
+    const char *reason;   /* for a call, the new compiler's words; else NULL */
+    const char *identity; /* as hl_identities gives it */
+    double share;         /* of the profile, from 0 to 1; negative without one */
+    bool regression;      /* it fails the gate */
+    bool accepted;        /* by a `hotloop: ignore` comment, and so no regression */
+} HlChange;
+
+typedef struct HlChanges {
+    const HlAnalysis *before, *after;
+    GPtrArray *list;   /* HlChange: regressions first, each group by share, then by kind and site */
+    unsigned compared; /* loops that both builds have */
+} HlChanges;
+
+/* As in the JSON: "stopped-vectorizing". */
+const char *hl_change_kind_name(HlChangeKind kind);
