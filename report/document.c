@@ -341,14 +341,38 @@ static void put_value(HlJson *json, const char *key, yajl_val value)
     }
 }
 
+/* Says that `loops` is not all of them. */
+static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+{
+    if (!view->changed)
+        return;
+    unsigned count = 0;
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        count += !hl_patch_touches_loop(view->changed, loop);
+    hl_json_count(json, "loops_left_out", count);
+}
+
+/* The analysis has a loop for each row, in their order. */
+static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+{
+    hl_json_array(json, "loops");
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (hl_patch_touches_loop(view->changed, loop))
+            put_value(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
+    hl_json_end_array(json);
+    put_narrowing(json, analysis, view);
+}
+
 /* Copied, so that fields which the analysis does not hold are kept. The problems are today's. */
-static void put_saved(HlJson *json, const HlAnalysis *analysis)
+static void put_saved(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
     yajl_val document = analysis->saved->document;
     for (size_t i = 0; i < document->u.object.len; i++)
         if (g_str_equal(document->u.object.keys[i], "problems"))
             put_problems(json, analysis->problems);
-        else
+        else if (view->changed && g_str_equal(document->u.object.keys[i], "loops"))
+            put_saved_loops(json, analysis, view);
+        else if (!view->changed || !g_str_equal(document->u.object.keys[i], "loops_left_out"))
             put_value(json, document->u.object.keys[i], document->u.object.values[i]);
     hl_json_end_object(json);
 }
@@ -359,7 +383,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     g_autoptr(HlJson) json = hl_json_new(out);
     hl_json_object(json, NULL);
     if (analysis->saved) {
-        put_saved(json, analysis);
+        put_saved(json, analysis, view);
         return true;
     }
     hl_json_count(json, "schema", 1);
@@ -379,8 +403,10 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     hl_json_end_array(json);
     hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
-        put_loop(json, analysis, loop);
+        if (hl_patch_touches_loop(view->changed, loop))
+            put_loop(json, analysis, loop);
     hl_json_end_array(json);
+    put_narrowing(json, analysis, view);
     put_detail(json, analysis);
     if (view->add_json)
         view->add_json(json, analysis, view);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/analysis.h"
+#include "correlate/compare/patch.h"
 #include "report/json.h"
 
 typedef struct HlView {
@@ -15,6 +16,8 @@ typedef struct HlView {
     unsigned topics;                 /* a bit per HlTopic; 0 for the default choice */
     gboolean callers;                /* a tree is bottom-up */
     const struct HlChanges *changes; /* for `diff`, whose analysis is the new build's; else NULL */
+    HlPatch *changed;                /* show only what this touches; NULL for all */
+    const char *root;                /* the first source root */
     /* Adds the chosen view's own member to the JSON report; NULL if it has none. */
     void (*add_json)(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
 } HlView;

@@ -43,6 +43,8 @@ static int run(const HlCommand *command, int argc, char **argv)
     if (!hl_session_parse(&session, command, own, argc, argv) ||
         !parse_topics(topics, &session.view.topics))
         return HL_EXIT_USAGE;
+    if (session.changed)
+        return hl_refuse("annotate shows whole functions, and takes no --changed; use --file");
     return hl_session_run(&session, formats);
 }
 

@@ -24,6 +24,8 @@ static int run(const HlCommand *command, int argc, char **argv)
     g_auto(HlSession) session = {0};
     if (!hl_session_parse(&session, command, NULL, argc, argv))
         return HL_EXIT_USAGE;
+    if (session.changed)
+        return hl_refuse("doctor checks whole inputs, and takes no --changed");
     const bool json = !g_strcmp0(session.format, "json");
     if (!json && g_strcmp0(session.format ?: "text", "text"))
         return hl_refuse("unknown format '%s'; choose from text, json", session.format);

@@ -45,6 +45,8 @@ static int run(const HlCommand *command, int argc, char **argv)
     const View *view = choose_view(name ?: session.view.callers ? "tree" : "loops");
     if (!view)
         return HL_EXIT_USAGE;
+    if (session.changed && view != views)
+        return hl_refuse("--changed chooses loops, so it does not go with --view %s", view->name);
     session.filter.detail = view->detail;
     session.view.add_json = view->add_json;
     const HlFormat formats[] = {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/path/repository.h"
 #include "report/cli/output.h"
 
 enum {
@@ -14,9 +15,10 @@ void hl_session_clear(HlSession *session)
     hl_inputs_free(session->inputs);
     hl_problems_free(session->problems);
     hl_filter_clear(&session->filter);
-    char *const strings[] = {session->time,   session->threads, session->ranks,
-                             session->format, session->output,  session->color,
-                             session->event,  session->top,     session->min_percent};
+    hl_patch_free(session->view.changed);
+    char *const strings[] = {
+        session->time,  session->threads, session->ranks, session->format,      session->output,
+        session->color, session->event,   session->top,   session->min_percent, session->changed};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
     char **const lists[] = {session->roots,          session->maps,       session->paths,
@@ -48,12 +50,7 @@ static bool check_view(HlSession *session, GError **error)
 static char *default_root(void)
 {
     g_autofree char *current = g_get_current_dir();
-    for (g_autofree char *dir = g_strdup(current); strlen(dir) > 1; *strrchr(dir, '/') = '\0') {
-        g_autofree char *git = g_build_filename(dir, ".git", NULL);
-        if (g_file_test(git, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&dir);
-    }
-    return g_steal_pointer(&current);
+    return g_strdup(hl_git_top(current) ?: current);
 }
 
 static bool check_paths(HlSession *session, GError **error)
@@ -74,7 +71,19 @@ static bool check_paths(HlSession *session, GError **error)
         session->roots = g_new0(char *, 2);
         session->roots[0] = default_root();
     }
+    session->view.root = session->roots[0];
     return true;
+}
+
+static bool read_changed(HlSession *session, GError **error)
+{
+    if (!session->changed)
+        return true;
+    if (g_str_equal(session->changed, "-") && g_strv_contains((const char **)session->paths, "-"))
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "--changed and an input are both standard input; put one in a file");
+    session->view.changed = hl_patch_read(session->changed, error);
+    return session->view.changed;
 }
 
 bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptionEntry *own,
@@ -88,6 +97,8 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &session->top, "show N entries; 0 for all", "N"},
         {"min-percent", 0, 0, G_OPTION_ARG_FILENAME, &session->min_percent,
          "leave out what has less of the time (default: 1, or 0 with --top)", "P"},
+        {"changed", 0, 0, G_OPTION_ARG_FILENAME, &session->changed,
+         "keep only the loops that this unified diff touches; - for standard input", "PATCH"},
         {"source-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->roots,
          "where the sources are; repeatable (default: the git top level, else here)", "DIR"},
         {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->maps,
@@ -112,6 +123,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     session->paths = hl_command_parse(command, tables + !own, argc, argv);
     g_autoptr(GError) error = NULL;
     if (session->paths && !(check_view(session, &error) && check_paths(session, &error) &&
+                            read_changed(session, &error) &&
                             hl_filter_parse(&session->filter, session->time, session->threads,
                                             session->ranks, &error)))
         hl_say("%s", error->message);

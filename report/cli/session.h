@@ -7,7 +7,7 @@
 typedef struct {
     char *format, *output, *color, *event;
     char **roots, **maps, **debug_dirs;
-    char *top, *min_percent;
+    char *top, *min_percent, *changed;
     gboolean debuginfod, strict;
     char *time, *threads, *ranks;
     GStrv paths;

@@ -75,7 +75,8 @@ static bool choose(GPtrArray *chosen, const HlSession *session, char **places)
                          (loop->own.samples &&
                           hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >=
                               session->view.min_share);
-        if (!places && hot && chosen->len < (session->view.top ?: DEFAULT_TOP) &&
+        if (!places && hot && hl_patch_touches_loop(session->view.changed, loop) &&
+            chosen->len < (session->view.top ?: DEFAULT_TOP) &&
             loop->cause != HL_CAUSE_OUTER_LOOP &&
             (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED))
             g_ptr_array_add(chosen, loop);

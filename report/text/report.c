@@ -132,7 +132,7 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
     HL_EACH (HlLoop, loop, analysis->loops)
         if (shown->len < (view->top ?: DEFAULT_TOP) && loop->own.samples &&
             hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >= view->min_share &&
-            (any || needs_attention(loop)))
+            (any || needs_attention(loop)) && hl_patch_touches_loop(view->changed, loop))
             g_ptr_array_add(shown, loop);
 }
 
@@ -144,10 +144,31 @@ static bool are_alike(const HlLoop *a, const HlLoop *b)
            !hl_site_compare(&a->user_call.site, &b->user_call.site);
 }
 
+static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView *view)
+{
+    if (!view->changed)
+        return;
+    unsigned count = 0;
+    HlTally sum = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if ((loop->own.samples || !analysis->profile) &&
+            hl_patch_touches_loop(view->changed, loop)) {
+            hl_tally_add(&sum, loop->own);
+            count++;
+        }
+    const char *loops = analysis->profile ? hl_intern_printf("%s, with %.1f%% of the time",
+                                                             hl_text_count(count, "sampled loop"),
+                                                             100 * hl_share(analysis, sum))
+                                          : hl_text_count(count, "loop");
+    put_sentence(page, HL_STYLE_PLAIN,
+                 hl_intern_printf("Narrowed by --changed: the patch touches %s.", loops));
+}
+
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
     put_answer(page, analysis);
     put_caveat(page, analysis);
+    put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     pick(shown, analysis, view, false);
     if (!shown->len)
@@ -162,7 +183,7 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
         else
             hl_put_entry(page, analysis, shown->pdata[i], i + 1);
     }
-    if (!shown->len)
+    if (!shown->len && !view->changed)
         put_functions(page, analysis);
     put_elsewhere(page, analysis, shown);
 }
@@ -193,9 +214,10 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
                  hl_intern_printf("%s not vectorized, %u vectorized.",
                                   hl_text_count(missed->len, "loop"), vector));
     put_caveat(page, analysis);
+    put_narrowing(page, analysis, view);
     const HlLoop *last = NULL;
     HL_EACH (const HlLoop, loop, missed) {
-        if (last && are_alike(last, loop))
+        if ((last && are_alike(last, loop)) || !hl_patch_touches_loop(view->changed, loop))
             continue;
         last = loop;
         if (listed++ >= (view->top ?: UINT_MAX)) {

@@ -1,0 +1,383 @@
+#include "correlate/compare/patch.h"
+
+#include <string.h>
+
+#include "ccff/base/lines.h"
+#include "ccff/path/disk.h"
+#include "ccff/path/path.h"
+#include "ccff/path/repository.h"
+
+/* Line n is at 2n, and the gap above it at 2n - 1. */
+typedef int64_t Position;
+
+typedef struct {
+    const char *name;
+    bool exact;      /* it starts at the repository; else it may have any directories in front */
+    GArray *touched; /* Position, ascending */
+} File;
+
+struct HlPatch {
+    GHashTable *by_base; /* a base name to a GPtrArray of File */
+};
+
+/* The old file's positions from `from` on move by `by`, unless `deleted`. */
+typedef struct {
+    Position from, by;
+    bool deleted;
+} Shift;
+
+typedef struct {
+    HlPatch *patch;
+    HlLineReader *lines;
+    bool colored, is_mail, is_diff;
+    /* Of the file that is being read: */
+    const char *git_header, *moved_from, *moved_to, *old_name, *new_name;
+    bool is_copy;
+    GArray *touched, *shifts;
+} Reader;
+
+static void free_file(void *data)
+{
+    File *file = data;
+    g_array_unref(file->touched);
+    g_free(file);
+}
+
+void hl_patch_free(HlPatch *patch)
+{
+    if (patch)
+        g_hash_table_unref(patch->by_base);
+    g_free(patch);
+}
+
+static GPtrArray *namesakes(HlPatch *patch, const char *name)
+{
+    const char *base = hl_intern(hl_path_base(name));
+    GPtrArray *files = g_hash_table_lookup(patch->by_base, base);
+    if (!files) {
+        files = g_ptr_array_new_with_free_func(free_file);
+        g_hash_table_insert(patch->by_base, (void *)base, files);
+    }
+    return files;
+}
+
+static const char *after(const char *line, const char *prefix)
+{
+    return g_str_has_prefix(line, prefix) ? line + strlen(prefix) : NULL;
+}
+
+/* A name is in C's quotes, or else ends at the tab before a time stamp. */
+static const char *read_name(const char *text)
+{
+    if (*text != '"')
+        return hl_intern_len(text, strcspn(text, "\t"));
+    const char *end = ++text;
+    while (*end && *end != '"')
+        end += *end == '\\' && end[1] ? 2 : 1;
+    g_autofree char *name = *end ? g_strcompress(hl_intern_len(text, (size_t)(end - text))) : NULL;
+    return hl_intern(name ?: text);
+}
+
+static const char *without_prefix(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return slash ? slash + 1 : name;
+}
+
+/* "diff --git X X", as with --no-prefix. */
+static bool names_one_twice(const char *header)
+{
+    const size_t half = strlen(header) / 2;
+    return header[half] == ' ' && !strncmp(header, header + half + 1, half);
+}
+
+static File name_file(const Reader *reader)
+{
+    const char *old = reader->old_name, *new = reader->new_name;
+    if (reader->moved_to)
+        return (File){reader->moved_to, true, NULL};
+    if (reader->git_header && names_one_twice(reader->git_header))
+        return (File){new, true, NULL};
+    const bool alike =
+        g_str_equal(old, "/dev/null") || g_str_equal(without_prefix(old), without_prefix(new));
+    if (alike && old != new && (reader->git_header || after(new, "b/")))
+        return (File){without_prefix(new), true, NULL};
+    return (File){new, false, NULL};
+}
+
+/* Takes over what earlier diffs touched in a file, at the places that it has moved to. */
+static void inherit(Reader *reader, const char *name)
+{
+    GPtrArray *files = namesakes(reader->patch, name);
+    guint at = 0, next = 0;
+    while (at < files->len && ((File *)files->pdata[at])->name != name)
+        at++;
+    if (at == files->len)
+        return;
+    const GArray *earlier = ((File *)files->pdata[at])->touched;
+    Shift shift = {0};
+    for (guint i = 0; i < earlier->len; i++) {
+        const Position old = g_array_index(earlier, Position, i);
+        while (next < reader->shifts->len && g_array_index(reader->shifts, Shift, next).from <= old)
+            shift = g_array_index(reader->shifts, Shift, next++);
+        if (!shift.deleted)
+            g_array_append_vals(reader->touched, &(Position){old + shift.by}, 1);
+    }
+    if (!reader->is_copy)
+        g_ptr_array_remove_index_fast(files, at);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return HL_COMPARE(*(const Position *)left, *(const Position *)right);
+}
+
+static void end_file(Reader *reader)
+{
+    if (reader->moved_to || (reader->new_name && !g_str_equal(reader->new_name, "/dev/null"))) {
+        File file = name_file(reader);
+        file.name = hl_path_normalize(file.name);
+        inherit(reader, reader->moved_from ?: file.name);
+        g_array_sort(reader->touched, ascending);
+        file.touched = g_array_copy(reader->touched);
+        g_ptr_array_add(namesakes(reader->patch, file.name), g_memdup2(&file, sizeof file));
+    }
+    reader->git_header = reader->moved_from = reader->moved_to = NULL;
+    reader->old_name = reader->new_name = NULL;
+    reader->is_copy = false;
+    g_array_set_size(reader->touched, 0);
+    g_array_set_size(reader->shifts, 0);
+}
+
+typedef struct {
+    int64_t line, left; /* the next line, and how many the hunk still has */
+} Side;
+
+static bool read_number(const char **text, int64_t *number)
+{
+    if (!g_ascii_isdigit(**text))
+        return false;
+    *number = g_ascii_strtoll(*text, (char **)text, 10);
+    return *number <= UINT32_MAX;
+}
+
+static bool read_side(const char **text, const char *lead, Side *side)
+{
+    side->left = 1;
+    *text = after(*text, lead);
+    if (!*text || !read_number(text, &side->line))
+        return false;
+    if (**text == ',' && (++*text, !read_number(text, &side->left)))
+        return false;
+    side->line += !side->left; /* an empty range is named by the line before it */
+    return true;
+}
+
+/* Whether a line says something about the loop below it. */
+static bool is_directive(const char *text)
+{
+    return g_regex_match_simple(
+        "^\\s*(#\\s*pragma|_Pragma|[!c*](\\$omp|\\$acc|dir\\$|gcc\\$)|(//|/\\*|!)\\s*hotloop:)",
+        text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static void touch(Reader *reader, Position position)
+{
+    g_array_append_val(reader->touched, position);
+}
+
+static void add_shift(Reader *reader, Position from, Position by, bool deleted)
+{
+    g_array_append_vals(reader->shifts, &(Shift){from, by, deleted}, 1);
+}
+
+static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *new)
+{
+    /* Editors and mail programs strip the blank from an empty line of context. */
+    const char mark = *text ?: ' ';
+    const bool in_old = mark == ' ' || mark == '-', in_new = mark == ' ' || mark == '+';
+    if ((!in_old && !in_new) || old->left < in_old || new->left < in_new)
+        return mark == '\\';
+    if (mark == '+') {
+        touch(reader, 2 * new->line);
+        if (strstr(text, "hotloop:") && is_directive(text + 1))
+            touch(reader, 2 * new->line + 2);
+    } else if (mark == '-') {
+        const bool directive =
+            (strchr(text, '$') || strstr(text, "ragma") || strstr(text, "hotloop:")) &&
+            is_directive(text + 1);
+        touch(reader, 2 * new->line - !directive);
+        add_shift(reader, 2 * old->line, 0, true);
+    }
+    *old = (Side){old->line + in_old, old->left - in_old};
+    *new = (Side){new->line + in_new, new->left - in_new};
+    if (mark != ' ')
+        add_shift(reader, 2 * old->line - 1, 2 * (new->line - old->line), false);
+    return true;
+}
+
+static bool read_hunk(Reader *reader, const char *header, GError **error)
+{
+    const size_t start = hl_line_reader_number(reader->lines);
+    Side old, new;
+    if (!reader->new_name || !read_side(&header, "@@ -", &old) || !read_side(&header, " +", &new))
+        return hl_fail(error, HL_ERROR_FAILED, "the hunk at line %zu has no %s", start,
+                       reader->new_name ? "valid line numbers" : "file name above it");
+    while (old.left || new.left) {
+        size_t length;
+        const char *text = hl_line_reader_next(reader->lines, &length);
+        if (!text)
+            return hl_line_reader_finish(reader->lines, error) &&
+                   hl_fail(error, HL_ERROR_TRUNCATED, "it ends inside the hunk at line %zu", start);
+        /* git puts a colour code between the CR and the LF of an added line. */
+        if ((length || !reader->colored) && !read_hunk_line(reader, text, &old, &new))
+            return hl_fail(error, HL_ERROR_FAILED, "line %zu does not fit the hunk at line %zu",
+                           hl_line_reader_number(reader->lines), start);
+    }
+    return true;
+}
+
+static void read_header(Reader *reader, const char *line)
+{
+    const char *rest;
+    if ((rest = after(line, "diff --git "))) {
+        end_file(reader);
+        reader->git_header = hl_intern(rest);
+        reader->is_diff = true;
+    } else if (reader->git_header &&
+               (rest = after(line, "rename from ") ?: after(line, "copy from "))) {
+        reader->moved_from = read_name(rest);
+        reader->is_copy = *line == 'c';
+    } else if (reader->git_header &&
+               (rest = after(line, "rename to ") ?: after(line, "copy to "))) {
+        reader->moved_to = read_name(rest);
+    } else if ((rest = after(line, "--- "))) {
+        if (reader->new_name)
+            end_file(reader);
+        reader->old_name = read_name(rest);
+    } else if (reader->old_name && !reader->new_name && (rest = after(line, "+++ "))) {
+        reader->new_name = read_name(rest);
+        reader->is_diff = true;
+    } else if ((rest = after(line, "From ")) && strspn(rest, "0123456789abcdef") >= 40) {
+        end_file(reader);
+        reader->is_mail = true;
+    } else if (after(line, "Only in ") || after(line, "Binary files ") ||
+               after(line, "Submodule ")) {
+        reader->is_diff = true;
+    }
+}
+
+static bool read_lines(Reader *reader, GError **error)
+{
+    bool blank = true, other_style = false, after_hunk = false;
+    size_t length;
+    for (const char *line; (line = hl_line_reader_next(reader->lines, &length));) {
+        blank &= !line[strspn(line, " \t")];
+        other_style |= !reader->is_mail &&
+                       (after(line, "***************") || after(line, "< ") || after(line, "> "));
+        if (after(line, "@@@ -"))
+            return hl_fail(error, HL_ERROR_FAILED, "it is the combined diff of a merge");
+        if (after_hunk && *line == '+')
+            return hl_fail(error, HL_ERROR_FAILED, "line %zu is past the end of its hunk",
+                           hl_line_reader_number(reader->lines));
+        after_hunk = after(line, "@@ -") && (reader->new_name || !reader->is_mail);
+        if (!after_hunk)
+            read_header(reader, line);
+        else if (!read_hunk(reader, line, error))
+            return false;
+    }
+    end_file(reader);
+    if (!hl_line_reader_finish(reader->lines, error))
+        return false;
+    return blank ||
+           (reader->is_diff && (!other_style || g_hash_table_size(reader->patch->by_base))) ||
+           hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "it is not a unified diff");
+}
+
+HlPatch *hl_patch_read(const char *path, GError **error)
+{
+    g_autoptr(HlInput) input = hl_input_open(path, error);
+    if (!input) {
+        g_prefix_error(error, "--changed %s: ", path);
+        return NULL;
+    }
+    g_autoptr(HlPatch) patch = g_new0(HlPatch, 1);
+    patch->by_base = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GArray) touched = g_array_new(false, false, sizeof(Position));
+    g_autoptr(GArray) shifts = g_array_new(false, false, sizeof(Shift));
+    size_t size;
+    const bool colored = strstr(hl_input_head(input, &size), "m@@ -");
+    g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
+    Reader reader = {patch, lines, colored, .touched = touched, .shifts = shifts};
+    g_autoptr(GError) fault = NULL;
+    if (read_lines(&reader, &fault))
+        return g_steal_pointer(&patch);
+    hl_fail(error, (HlErrorCode)fault->code,
+            "--changed %s: %s; write one with 'git diff BASE HEAD' or 'diff -ru OLD NEW'", path,
+            fault->message);
+    return NULL;
+}
+
+static bool ends_in(const char *path, const char *tail)
+{
+    const size_t length = strlen(path), size = strlen(tail);
+    return g_str_has_suffix(path, tail) && (length == size || path[length - size - 1] == '/');
+}
+
+/* As `patch -p` would be chosen: the longest end of the name that is a file decides. */
+static bool stands_for(const File *changed, const HlFile *file)
+{
+    if (!file->local)
+        return ends_in(changed->name, file->name) ||
+               (hl_path_is_absolute(file->name) && ends_in(file->name, changed->name));
+    const char *top = hl_repository_of(file);
+    for (const char *name = changed->name;; name = without_prefix(name)) {
+        const char *real = top ? hl_disk_real_path(hl_path_join(top, name)) : NULL;
+        if (real)
+            return g_str_equal(real, file->local);
+        if (ends_in(file->local, name) && strlen(name) >= strlen(file->name))
+            return true;
+        if (changed->exact || !strchr(name, '/'))
+            return false;
+    }
+}
+
+static bool holds_any(const GArray *touched, Position first, Position last)
+{
+    guint low = 0, high = touched->len;
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+        if (g_array_index(touched, Position, middle) < first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < touched->len && g_array_index(touched, Position, low) <= last;
+}
+
+bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line)
+{
+    if (!patch)
+        return true;
+    if (!site.file || site.file == &hl_unknown_file || !site.line)
+        return false;
+    const GPtrArray *files =
+        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(site.file->name)));
+    for (guint i = 0; files && i < files->len; i++) {
+        const File *file = files->pdata[i];
+        if (holds_any(file->touched, 2 * (Position)site.line,
+                      2 * (Position)MAX(site.line, end_line)) &&
+            stands_for(file, site.file))
+            return true;
+    }
+    return false;
+}
+
+bool hl_patch_touches_loop(const HlPatch *patch, const HlLoop *loop)
+{
+    HlSite first = loop->site;
+    if (loop->source)
+        first.line = MIN(first.line, loop->source->first_line);
+    return hl_patch_touches(patch, first, MAX(loop->end_line, loop->site.line)) ||
+           hl_patch_touches(patch, loop->user_call.site, 0);
+}

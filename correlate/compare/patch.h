@@ -1,0 +1,19 @@
+/* The lines that a unified diff changes, numbered as they are once it is applied. */
+#pragma once
+
+#include "correlate/loop.h"
+
+typedef struct HlPatch HlPatch;
+
+/* "-" is standard input. An empty file is a patch that touches nothing; any other text without a
+ * diff is an error, whose message names the file. Diffs of one file apply one after the other. */
+HlPatch *hl_patch_read(const char *path, GError **error);
+void hl_patch_free(HlPatch *patch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPatch, hl_patch_free)
+
+/* Whether it adds one of the lines from `site` to `end_line`, which may be 0, or deletes a line
+ * between them or a pragma just above them. A NULL patch touches everything. */
+bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line);
+
+/* The same for a loop, from its first pragma to its end, and for its user's call. */
+bool hl_patch_touches_loop(const HlPatch *patch, const HlLoop *loop);
