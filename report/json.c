@@ -3,9 +3,34 @@
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
+/* Whether the character at `at` would act in a terminal, a CI runner's log or a script element.
+ * Only a string can hold one. */
+static bool would_act(const char *text, const char *at, const char *end)
+{
+    switch (*at) {
+    case '\x7f':
+        return true;
+    case '\xc2':
+        return end - at > 1 && (guchar)at[1] < 0xa0;
+    case '[':
+        return at - text > 1 && at[-1] == '#' && at[-2] == '#';
+    case '<':
+        return end - at > 1 && (at[1] == '/' || at[1] == '!');
+    default:
+        return false;
+    }
+}
+
 static void append(void *out, const char *text, size_t length)
 {
-    g_string_append_len(out, text, (gssize)length);
+    const char *plain = text, *end = text + length;
+    for (const char *at = text; at < end; at++)
+        if (would_act(text, at, end)) {
+            g_string_append_len(out, plain, at - plain);
+            g_string_append_printf(out, "\\u%04x", g_utf8_get_char(at));
+            plain = g_utf8_next_char(at);
+        }
+    g_string_append_len(out, plain, end - plain);
 }
 
 HlJson *hl_json_new(GString *out)

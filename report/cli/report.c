@@ -1,5 +1,6 @@
 #include "report/calls.h"
 #include "report/cli/session.h"
+#include "report/review/review.h"
 #include "report/threads.h"
 
 typedef struct {
@@ -52,6 +53,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     const HlFormat formats[] = {
         {"text", view->text, HL_SAMPLED_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
+        HL_REVIEW_FORMATS,
         {0},
     };
     return hl_session_run(&session, formats);

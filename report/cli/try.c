@@ -8,6 +8,7 @@
 #include "correlate/advice/trial/trial.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
+#include "report/review/review.h"
 #include "report/text/page.h"
 
 enum {
@@ -216,6 +217,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const HlFormat formats[] = {
         {"text", hl_write_trials, HL_ALL_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
+        HL_REVIEW_FORMATS,
         {0},
     };
     g_auto(HlSession) session = {0};

@@ -90,8 +90,7 @@ static GArray *choose_lines(const HlLoop *loop, const HlSource *source)
     return chosen;
 }
 
-/* Returns whether the cause was put under one of the lines. */
-static bool put_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
 {
     const HlSource *source = hl_sites_source(analysis->sites, loop->site.file);
     if (!source || !hl_source_line(source, loop->site.line))
@@ -171,7 +170,7 @@ static void put_compiler_words(HlPage *page, const HlLoop *loop)
 void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
 {
     put_title(page, analysis, loop, rank);
-    if (!put_source(page, analysis, loop) && loop->why)
+    if (!hl_put_loop_source(page, analysis, loop) && loop->why)
         hl_put_field(page, "why", HL_STYLE_NOTE, loop->why);
     put_user_call(page, analysis, loop);
     if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)

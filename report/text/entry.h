@@ -12,3 +12,6 @@ void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop,
 
 /* A labelled line of an entry. */
 void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text);
+
+/* Its telling lines alone. Returns whether the cause was put under one of them. */
+bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);

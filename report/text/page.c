@@ -63,11 +63,34 @@ void hl_put(HlPage *page, HlStyle style, const char *format, ...)
         g_string_append(page->out, "\033[0m");
 }
 
+/* Not any line that starts with "::", as C++ may. */
+static bool is_workflow_command(const char *text)
+{
+    return g_str_has_prefix(text, "::") &&
+           g_regex_match_simple("^::(error|warning|notice|debug|(end)?group|echo|\\w+-[\\w-]+)[ :]",
+                                text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+void hl_end_line(GString *out)
+{
+    const char *last = memrchr(out->str, '\n', out->len);
+    size_t start = last ? (size_t)(last + 1 - out->str) : 0;
+    start += strspn(out->str + start, " \t");
+    if (is_workflow_command(out->str + start))
+        g_string_insert_c(out, (gssize)start, '\\');
+    /* The older form counts anywhere in a line. */
+    for (const char *at; (at = strstr(out->str + start, "##["));) {
+        start = (size_t)(at + 2 - out->str);
+        g_string_insert_c(out, (gssize)start, '\\');
+    }
+    g_string_append_c(out, '\n');
+}
+
 void hl_put_newline(HlPage *page)
 {
     while (page->out->len && page->out->str[page->out->len - 1] == ' ')
         g_string_truncate(page->out, page->out->len - 1);
-    g_string_append_c(page->out, '\n');
+    hl_end_line(page->out);
     page->column = 0;
 }
 

@@ -26,6 +26,9 @@ void hl_put(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(
 void hl_put_prose(HlPage *page, HlStyle style, const char *text);
 void hl_put_newline(HlPage *page);
 
+/* Ends a line of any output. What a CI runner would obey in its log gets a backslash. */
+void hl_end_line(GString *out);
+
 /* Adds blanks up to `column`, and at least `least`. */
 void hl_put_padding(HlPage *page, unsigned column, unsigned least);
 

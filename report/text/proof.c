@@ -18,7 +18,7 @@ static void add_loops(GString *text, const char *verb, const char *lines)
         g_string_append_printf(text, " and %u more", count - MOST_NAMED);
 }
 
-static const char *outcome(const HlProof *proof)
+const char *hl_proof_outcome(const HlProof *proof)
 {
     static const char *const outputs[] = {
         [HL_OUTPUT_SAME] = "its output is the same",
@@ -66,7 +66,7 @@ bool hl_put_trials(HlPage *page, const HlLoop *loop)
     if (fix) {
         hl_put_field(page, "fix", HL_STYLE_GOOD, fix->text);
         put_changed_lines(page, fix->proof.patch);
-        hl_put_field(page, "proof", HL_STYLE_GOOD, outcome(&fix->proof));
+        hl_put_field(page, "proof", HL_STYLE_GOOD, hl_proof_outcome(&fix->proof));
         return true;
     }
     if (loop->untried)
@@ -89,7 +89,7 @@ bool hl_put_trials(HlPage *page, const HlLoop *loop)
                 page, "", HL_STYLE_FAINT,
                 hl_intern_printf("%.*s: %s",
                                  risk > trial->text ? (int)(risk - trial->text) - 1 : INT_MAX,
-                                 trial->text, outcome(&trial->proof)));
+                                 trial->text, hl_proof_outcome(&trial->proof)));
         }
     return true;
 }

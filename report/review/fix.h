@@ -1,0 +1,15 @@
+/* The patch that `try` proved, as replacements in the repository's files. */
+#pragma once
+
+#include "report/review/findings.h"
+
+/* From the start of `line` to just before `end_column`, in UTF-16 units, of `end_line`. */
+typedef struct {
+    const char *path;
+    uint32_t line, end_line, end_column;
+    const char *text; /* interned */
+} HlReplacement;
+
+/* An array of HlReplacement, by file and line. NULL if the finding has no proven patch, or that no
+ * longer fits the source, leaves the repository, or inserts text that is not UTF-8. */
+GArray *hl_finding_fix(const HlFindings *findings, const HlFinding *finding);

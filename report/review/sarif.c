@@ -1,0 +1,257 @@
+/* SARIF 2.1.0, with all that GitHub's code scanning requires. */
+#include <string.h>
+
+#include "correlate/advice/lesson.h"
+#include "report/cli/command.h"
+#include "report/review/fix.h"
+#include "report/review/review.h"
+#include "report/review/wording.h"
+#include "report/text/page.h"
+
+enum {
+    MOST_RESULTS = 5000, /* that GitHub keeps of a run */
+    MOST_DESCRIPTION = 1000,
+};
+
+static const char *const levels[] = {"error", "warning", "note"};
+
+/* For changes that no cause explains. */
+static const HlLesson change_lessons[] = {
+    [HL_CHANGE_MUST_VECTORIZE] =
+        {.summary = "a loop that must vectorize is scalar",
+         .meaning = "A 'hotloop: must-vectorize' comment marks this loop, and it is scalar code."},
+    [HL_CHANGE_STOPPED] =
+        {.summary = "a loop stopped vectorizing",
+         .meaning = "This loop was vector code in the old build, and is scalar in the new one."},
+    [HL_CHANGE_NARROWER] =
+        {.summary = "a loop has narrower vectors",
+         .meaning = "This loop is still vector code, but each instruction does less work. Compare "
+                    "the target flags of the two builds, and the types in the loop."},
+    [HL_CHANGE_NOT_INLINED] =
+        {.summary = "a call is no longer inlined",
+         .meaning =
+             "The old build inlined this call, and the new one does not. A compiler inlines a "
+             "function only if it sees the definition and judges it small enough."},
+    [HL_CHANGE_NEW_MISSED] =
+        {.summary = "a new loop is not vectorized",
+         .meaning = "The old build does not have this loop, and it is scalar in the new one."},
+    [HL_CHANGE_CAUSE] =
+        {.summary = "a loop is scalar for another reason",
+         .meaning = "This loop is scalar in both builds, and what keeps it so has changed."},
+    [HL_CHANGE_STARTED] =
+        {.summary = "a loop started vectorizing",
+         .meaning = "This loop was scalar in the old build, and is vector code in the new one. A "
+                    "'hotloop: must-vectorize' comment makes the gate keep it so."},
+};
+
+/* Braces would be placeholders, and "[text](target)" a link. */
+static void put_message(HlJson *json, const char *key, const char *text)
+{
+    const bool like_link = strstr(text, "](");
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    for (; *text; text++) {
+        if (*text == '{' || *text == '}')
+            g_string_append_c(escaped, *text);
+        else if (like_link && strchr("[]\\", *text))
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *text);
+    }
+    hl_json_object(json, key);
+    hl_json_string(json, "text", escaped->str);
+    hl_json_end_object(json);
+}
+
+static void put_rule(HlJson *json, const HlFinding *finding)
+{
+    const char *id = hl_finding_rule(finding);
+    HlCause cause;
+    const bool is_cause = hl_cause_parse(id, &cause);
+    const HlLesson *lesson = is_cause ? hl_lesson(cause) : &change_lessons[finding->change->kind];
+    g_autoptr(GString) help = g_string_new(lesson->meaning);
+    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++)
+        g_string_append_printf(help, "\n\nFix (%s): %s", fix->safety, fix->text);
+    if (is_cause)
+        g_string_append_printf(help, "\n\n'hotloop explain %s' shows an example.", id);
+
+    hl_json_object(json, NULL);
+    hl_json_string(json, "id", id);
+    put_message(json, "shortDescription",
+                hl_intern_printf("%c%s", g_ascii_toupper(*lesson->summary), lesson->summary + 1));
+    put_message(json, "fullDescription", hl_text_clip(lesson->meaning, MOST_DESCRIPTION));
+    put_message(json, "help", help->str);
+    hl_json_object(json, "properties");
+    hl_json_array(json, "tags");
+    hl_json_string(json, NULL, "performance");
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    hl_json_end_object(json);
+}
+
+/* Adds the ID of each rule to `rules`. */
+static void put_tool(HlJson *json, const GPtrArray *results, GPtrArray *rules)
+{
+    hl_json_object(json, "tool");
+    hl_json_object(json, "driver");
+    hl_json_string(json, "name", "hotloop");
+    hl_json_string(json, "semanticVersion", HL_VERSION);
+    hl_json_array(json, "rules");
+    HL_EACH (const HlFinding, finding, results)
+        if (!g_ptr_array_find(rules, hl_finding_rule(finding), NULL)) {
+            g_ptr_array_add(rules, (void *)hl_finding_rule(finding));
+            put_rule(json, finding);
+        }
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    hl_json_end_object(json);
+}
+
+static void put_artifact(HlJson *json, const char *path)
+{
+    g_autofree char *uri = g_uri_escape_string(path, "/", false);
+    hl_json_object(json, "artifactLocation");
+    hl_json_string(json, "uri", uri);
+    hl_json_string(json, "uriBaseId", "%SRCROOT%");
+    hl_json_end_object(json);
+}
+
+static void put_region(HlJson *json, const char *key, HlSite start, HlSite end)
+{
+    hl_json_object(json, key);
+    hl_json_count(json, "startLine", start.line);
+    hl_json_count(json, "startColumn", start.column);
+    hl_json_count(json, "endLine", end.line);
+    hl_json_count(json, "endColumn", end.column);
+    hl_json_end_object(json);
+}
+
+static void put_location(HlJson *json, const HlFindings *findings, const HlFinding *finding)
+{
+    const HlColumns columns = hl_finding_columns(findings, finding);
+    hl_json_array(json, "locations");
+    hl_json_object(json, NULL);
+    hl_json_object(json, "physicalLocation");
+    put_artifact(json, finding->path);
+    put_region(json, "region", (HlSite){NULL, finding->site.line, columns.start},
+               (HlSite){NULL, finding->site.line, columns.end});
+    hl_json_end_object(json);
+    hl_json_end_object(json);
+    hl_json_end_array(json);
+}
+
+/* Returns the first replacement in another file. */
+static const HlReplacement *put_file_change(HlJson *json, const HlReplacement *at,
+                                            const HlReplacement *end)
+{
+    hl_json_object(json, NULL);
+    put_artifact(json, at->path);
+    hl_json_array(json, "replacements");
+    for (const char *path = at->path; at < end && at->path == path; at++) {
+        hl_json_object(json, NULL);
+        put_region(json, "deletedRegion", (HlSite){NULL, at->line, 1},
+                   (HlSite){NULL, at->end_line, at->end_column});
+        hl_json_object(json, "insertedContent");
+        hl_json_string(json, "text", at->text);
+        hl_json_end_object(json);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    return at;
+}
+
+static void put_fix(HlJson *json, const HlFindings *findings, const HlFinding *finding)
+{
+    g_autoptr(GArray) replacements = hl_finding_fix(findings, finding);
+    if (!replacements)
+        return;
+    hl_json_array(json, "fixes");
+    hl_json_object(json, NULL);
+    put_message(json, "description", hl_review_text(hl_loop_proven_fix(finding->loop)->text));
+    hl_json_array(json, "artifactChanges");
+    const HlReplacement *at = &g_array_index(replacements, HlReplacement, 0);
+    for (const HlReplacement *end = at + replacements->len; at < end;)
+        at = put_file_change(json, at, end);
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    hl_json_end_array(json);
+}
+
+static void put_result(HlJson *json, const HlFindings *findings, const HlFinding *finding,
+                       GPtrArray *rules)
+{
+    guint rule = 0;
+    g_ptr_array_find(rules, hl_finding_rule(finding), &rule);
+    hl_json_object(json, NULL);
+    hl_json_string(json, "ruleId", hl_finding_rule(finding));
+    hl_json_count(json, "ruleIndex", rule);
+    hl_json_string(json, "level", levels[finding->level]);
+    put_message(json, "message", hl_finding_text(finding, " "));
+    put_location(json, findings, finding);
+    hl_json_object(json, "partialFingerprints");
+    hl_json_string(json, "primaryLocationLineHash", finding->fingerprint);
+    hl_json_end_object(json);
+    put_fix(json, findings, finding);
+    if (finding->suppressed) {
+        hl_json_array(json, "suppressions");
+        hl_json_object(json, NULL);
+        hl_json_string(json, "kind", "inSource");
+        hl_json_end_object(json);
+        hl_json_end_array(json);
+    }
+    hl_json_object(json, "properties");
+    if (finding->share >= 0)
+        hl_json_real(json, "share", finding->share);
+    if (finding->change)
+        hl_json_string(json, "change", hl_change_kind_name(finding->change->kind));
+    hl_json_end_object(json);
+    hl_json_end_object(json);
+}
+
+static void put_invocation(HlJson *json, const char *omissions)
+{
+    hl_json_array(json, "invocations");
+    hl_json_object(json, NULL);
+    hl_json_bool(json, "executionSuccessful", true);
+    if (omissions) {
+        hl_json_array(json, "toolExecutionNotifications");
+        hl_json_object(json, NULL);
+        hl_json_string(json, "level", "warning");
+        put_message(json, "message", omissions);
+        hl_json_end_object(json);
+        hl_json_end_array(json);
+    }
+    hl_json_end_object(json);
+    hl_json_end_array(json);
+}
+
+bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out,
+                    GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(HlFindings) findings = hl_findings_new(analysis, view);
+    g_autoptr(GPtrArray) results = g_ptr_array_copy(findings->shown, NULL, NULL);
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    const unsigned over = MAX(results->len, MOST_RESULTS) - MOST_RESULTS;
+    const char *omissions = hl_findings_omissions(findings, over, "GitHub keeps 5,000 results");
+    g_ptr_array_extend(results, findings->suppressed, NULL, NULL);
+    g_ptr_array_set_size(results, (int)MIN(results->len, MOST_RESULTS));
+
+    g_autoptr(HlJson) json = hl_json_new(out);
+    hl_json_object(json, NULL);
+    hl_json_string(json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
+    hl_json_string(json, "version", "2.1.0");
+    hl_json_array(json, "runs");
+    hl_json_object(json, NULL);
+    put_tool(json, results, rules);
+    put_invocation(json, omissions);
+    hl_json_string(json, "columnKind", "utf16CodeUnits");
+    hl_json_array(json, "results");
+    HL_EACH (const HlFinding, finding, results)
+        put_result(json, findings, finding, rules);
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+    if (omissions)
+        hl_say("%s", omissions);
+    return true;
+}
