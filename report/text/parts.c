@@ -17,7 +17,7 @@ HlPage hl_page_for(const HlView *view, GString *out)
     return (HlPage){.out = out, .color = view->color, .width = view->width};
 }
 
-static const char *program_name(const HlAnalysis *analysis)
+const char *hl_program_name(const HlAnalysis *analysis)
 {
     HL_EACH (const HlImage, image, analysis->images)
         if (!image->module || image->module->is_program)
@@ -28,7 +28,7 @@ static const char *program_name(const HlAnalysis *analysis)
 void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
 {
     const HlProfile *profile = analysis->profile;
-    hl_put(page, HL_STYLE_STRONG, "%s", program_name(analysis));
+    hl_put(page, HL_STYLE_STRONG, "%s", hl_program_name(analysis));
     if (!profile)
         hl_put(page, HL_STYLE_PLAIN, ": %s, no profile",
                hl_text_count(analysis->notes->len, "remark"));

@@ -21,20 +21,25 @@ static void put_sentence(HlPage *page, HlStyle style, const char *text)
     hl_put_newline(page);
 }
 
-/* Without the machine code, there is only the compiler's word for what ran. */
-static void put_caveat(HlPage *page, const HlAnalysis *analysis)
+const char *hl_report_caveat(const HlAnalysis *analysis)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (loop->machine || loop->ran)
-            return;
+            return NULL;
     const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
-    if (analysis->loops->len)
-        put_sentence(
-            page, HL_STYLE_FAINT,
-            hl_intern_printf("The machine code was not checked: %s.", hl_image_unchecked(image)));
+    return analysis->loops->len ? hl_intern_printf("The machine code was not checked: %s.",
+                                                   hl_image_unchecked(image))
+                                : NULL;
 }
 
-static void put_answer(HlPage *page, const HlAnalysis *analysis)
+static void put_caveat(HlPage *page, const HlAnalysis *analysis)
+{
+    const char *caveat = hl_report_caveat(analysis);
+    if (caveat)
+        put_sentence(page, HL_STYLE_FAINT, caveat);
+}
+
+const char *hl_report_answer(const HlAnalysis *analysis)
 {
     HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
     HL_EACH (const HlLoop, loop, analysis->loops) {
@@ -48,14 +53,13 @@ static void put_answer(HlPage *page, const HlAnalysis *analysis)
                                          : "";
     const double margin = hl_share_margin(analysis, 0.5);
     const double share = hl_share(analysis, judged.samples ? scalar : all);
-    put_sentence(page, HL_STYLE_STRONG,
-                 all.samples
-                     ? hl_intern_printf(
-                           "%.0f%% of the time is in loops%s.%s", 100 * share, which,
-                           margin > 0 ? hl_intern_printf(" Shares are good to \u00b1%.1f points.",
-                                                         100 * margin)
-                                      : "")
-                     : "No sample could be placed in a loop.");
+    return all.samples
+               ? hl_intern_printf(
+                     "%.0f%% of the time is in loops%s.%s", 100 * share, which,
+                     margin > 0
+                         ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
+                         : "")
+               : "No sample could be placed in a loop.";
 }
 
 static void add_clause(GString *sentence, double share, const char *where)
@@ -166,7 +170,7 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
 
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
-    put_answer(page, analysis);
+    put_sentence(page, HL_STYLE_STRONG, hl_report_answer(analysis));
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
