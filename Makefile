@@ -34,7 +34,9 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sani
 
 SAMPLER_SOURCES := $(wildcard correlate/record/sampler/*.c)
 SOURCES := $(filter-out $(SAMPLER_SOURCES),$(sort $(shell find ccff correlate report -name '*.c')))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(SOURCES) $(BUILD)/html/script.c $(BUILD)/html/style.c)
+HTML_SCRIPTS := $(sort $(wildcard report/html/script/*.js))
+HTML_STYLES := $(sort $(wildcard report/html/style/*.css))
 MAIN := $(BUILD)/obj/report/cli/main.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
@@ -57,6 +59,14 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(BASE_FLAGS) $(LIB_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# The HTML report's script and style, each as one string. The directory tells of a removed file.
+$(BUILD)/html/script.c: $(HTML_SCRIPTS) report/html/script
+$(BUILD)/html/style.c: $(HTML_STYLES) report/html/style
+$(BUILD)/html/script.c $(BUILD)/html/style.c:
+	@mkdir -p $(@D)
+	@{ echo 'const unsigned char hl_html_$(basename $(@F))[] = {'; \
+		od -An -v -tu1 $(filter %.js %.css,$^) | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } >$@
 
 $(BUILD)/libhotloop.a: $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@ && $(AR) qcs $@ $^
@@ -106,6 +116,8 @@ lint:
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $$(git ls-files '*.sh')
 	$(PYTHON) -m flake8 .
+	NODE_PATH=/usr/share/nodejs eslint report/html/script
+	tsc -p report/html/script
 	@$(MAKE) --no-print-directory BUILD=build/lint WERROR=-Werror all unit-tests tidy
 
 format:

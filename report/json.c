@@ -33,10 +33,16 @@ static void append(void *out, const char *text, size_t length)
     g_string_append_len(out, plain, end - plain);
 }
 
-HlJson *hl_json_new(GString *out)
+HlJson *hl_json_new_compact(GString *out)
 {
     yajl_gen json = yajl_gen_alloc(NULL);
     yajl_gen_config(json, yajl_gen_print_callback, append, out);
+    return json;
+}
+
+HlJson *hl_json_new(GString *out)
+{
+    yajl_gen json = hl_json_new_compact(out);
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, " ");
     return json;

@@ -6,6 +6,7 @@
 typedef struct yajl_gen_t HlJson;
 
 HlJson *hl_json_new(GString *out);
+HlJson *hl_json_new_compact(GString *out); /* on one line */
 void hl_json_free(HlJson *json);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJson, hl_json_free)
 

@@ -31,4 +31,5 @@ bool hl_write_annotated(const HlAnalysis *analysis, const HlView *view, GString 
                         GError **error);
 bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
                           GError **error);
+bool hl_write_html(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
 bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);

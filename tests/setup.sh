@@ -25,7 +25,7 @@ packages_of() {
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 libstb-dev libeigen3-dev ;;
-    lint) echo clang-format clang-tidy shellcheck flake8 git ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 git eslint node-typescript ;;
     esac
 }
 

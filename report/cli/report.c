@@ -53,9 +53,12 @@ static int run(const HlCommand *command, int argc, char **argv)
     const HlFormat formats[] = {
         {"text", view->text, HL_SAMPLED_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
+        {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
         {0},
     };
+    if (!g_strcmp0(session.format, "html"))
+        session.filter.detail = HL_DETAIL_TIMES; /* the page holds every view */
     return hl_session_run(&session, formats);
 }
 

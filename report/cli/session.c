@@ -92,7 +92,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     /* FILENAME options keep their bytes, whatever the locale. */
     const GOptionEntry shared[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &session->format,
-         "text (the default) or json; for report, try and diff also sarif, github, gitlab, "
+         "text (the default) or json; for report, try and diff also html, sarif, github, gitlab, "
          "markdown or gnu",
          "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &session->output, "write to FILE", "FILE"},

@@ -217,6 +217,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const HlFormat formats[] = {
         {"text", hl_write_trials, HL_ALL_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
+        {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
         {0},
     };
@@ -248,6 +249,8 @@ static int run(const HlCommand *command, int argc, char **argv)
     if (request.run && !strstr(request.run, "{}"))
         return hl_refuse("--run needs {} where the program goes, as in --run '{} input.dat'");
     const HlFormat *format = hl_session_format(&session, formats);
+    if (format && format->write == hl_write_html)
+        session.filter.detail = HL_DETAIL_TIMES;
     return format ? try_loops(&session, &request, format) : HL_EXIT_USAGE;
 }
 

@@ -142,10 +142,16 @@ static int telling_first(const void *left, const void *right)
                ?: HL_COMPARE(b->vector_bits, a->vector_bits);
 }
 
+GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
+{
+    GPtrArray *notes = g_ptr_array_copy(loop->notes, NULL, NULL);
+    hl_sort(notes, telling_first);
+    return notes;
+}
+
 static void put_compiler_words(HlPage *page, const HlLoop *loop)
 {
-    g_autoptr(GPtrArray) notes = g_ptr_array_copy(loop->notes, NULL, NULL);
-    hl_sort(notes, telling_first);
+    g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
     g_autoptr(GString) words = g_string_new(NULL);
     unsigned count = 0;
     HL_EACH (const HlNote, note, notes) {

@@ -1,0 +1,54 @@
+#include "report/html/data.h"
+
+#include <string.h>
+
+#include "report/text/page.h"
+
+enum {
+    MESSAGE_WIDTH = 500
+};
+
+void hl_html_put_site(const HlHtmlData *data, HlSite site)
+{
+    hl_json_string(data->json, "file",
+                   site.file && site.file != &hl_unknown_file ? site.file->name : NULL);
+    hl_json_positive(data->json, "line", site.line);
+}
+
+void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally)
+{
+    hl_json_real(data->json, key, hl_share(data->analysis, tally));
+}
+
+void hl_html_put_loop_index(const HlHtmlData *data, const char *key, const HlLoop *loop)
+{
+    const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(data->loops, loop));
+    if (number)
+        hl_json_count(data->json, key, number - 1);
+    else
+        hl_json_null(data->json, key);
+}
+
+const char *hl_html_tone(const HlLoop *loop)
+{
+    if (loop->cause == HL_CAUSE_OUTER_LOOP || loop->cause == HL_CAUSE_LIBRARY_CALL)
+        return "other";
+    return hl_loop_is_scalar(loop)     ? "scalar"
+           : hl_loop_is_vector(loop)   ? "vector"
+           : loop->ran == HL_RAN_MIXED ? "mixed"
+                                       : "other";
+}
+
+const char *hl_html_message(const HlRemark *remark)
+{
+    return strlen(remark->message) > MESSAGE_WIDTH ? hl_text_clip(remark->message, MESSAGE_WIDTH)
+                                                   : remark->message;
+}
+
+void hl_html_cut(HlHtmlData *data, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(data->cuts, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}

@@ -1,0 +1,40 @@
+/* The data of the HTML report, which script/report.d.ts describes field by field. */
+#pragma once
+
+#include "report/view.h"
+
+typedef struct {
+    HlJson *json;
+    const HlAnalysis *analysis;
+    const HlView *view;
+    GHashTable *loops; /* HlLoop to its index in the analysis, plus 1 */
+    GPtrArray *cuts;   /* a sentence for each thing that was left out for size */
+} HlHtmlData;
+
+/* Each adds its members to the open object. */
+void hl_html_add_summary(HlHtmlData *data);
+void hl_html_add_changes(HlHtmlData *data);
+void hl_html_add_loops(HlHtmlData *data);
+void hl_html_add_files(HlHtmlData *data);
+void hl_html_add_profile(HlHtmlData *data);
+
+/* "file" and "line", null where they are not known. */
+void hl_html_put_site(const HlHtmlData *data, HlSite site);
+void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally);
+
+/* The index of a loop, or null. */
+void hl_html_put_loop_index(const HlHtmlData *data, const char *key, const HlLoop *loop);
+
+/* "scalar", "mixed", "vector" or "other": how the page marks a loop. */
+const char *hl_html_tone(const HlLoop *loop);
+
+/* A compiler's message, cut where template arguments make it endless. Interned. */
+const char *hl_html_message(const HlRemark *remark);
+
+void hl_html_cut(HlHtmlData *data, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The lines of a file, joined by newlines. Bytes 1 to 6 switch the style; see script/code.js. */
+char *hl_html_highlight(HlSource *source);
+
+/* The files in script/ and style/, which the Makefile joins and embeds. */
+extern const unsigned char hl_html_script[], hl_html_style[];

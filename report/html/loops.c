@@ -1,0 +1,200 @@
+/* Each loop, with its advice and its machine code. */
+#include <inttypes.h>
+
+#include "correlate/advice/lesson.h"
+#include "correlate/machine.h"
+#include "report/html/data.h"
+#include "report/text/parts.h"
+#include "report/text/proof.h"
+
+enum {
+    MOST_INSTRUCTIONS = 60000, /* in the page */
+    MOST_WORDS = 12,           /* remarks with a loop */
+};
+
+static void put_hint(HlJson *json, const HlHint *hint)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "text", hint->text);
+    hl_json_string(json, "safety", hl_safety_name(hint->safety));
+    hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
+    hl_json_bool(json, "proven", hint->tried && hint->proof.recommended);
+    hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
+    hl_json_end_object(json);
+}
+
+static void put_hints(HlJson *json, const char *key, const GArray *hints)
+{
+    hl_json_array(json, key);
+    for (guint i = 0; i < hints->len; i++)
+        put_hint(json, &g_array_index(hints, HlHint, i));
+    hl_json_end_array(json);
+}
+
+static void put_words(HlJson *json, const HlLoop *loop)
+{
+    g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
+    g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
+    hl_json_array(json, "words");
+    HL_EACH (const HlNote, note, notes) {
+        if (g_hash_table_size(said) == MOST_WORDS)
+            break;
+        if (!g_hash_table_add(said, (void *)note->remark->message))
+            continue;
+        hl_json_object(json, NULL);
+        hl_json_string(json, "compiler", hl_compiler_name(note->remark->compiler));
+        hl_json_string(json, "message", hl_html_message(note->remark));
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_advice(const HlHtmlData *data, const HlLoop *loop)
+{
+    HlJson *json = data->json;
+    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_string(json, "why", loop->why);
+    hl_json_positive(json, "why_line",
+                     loop->why_site.file == loop->site.file ? loop->why_site.line : 0);
+    hl_json_string(json, "also", loop->also);
+    hl_json_array(json, "evidence");
+    HL_EACH (const char, text, loop->evidence)
+        hl_json_string(json, NULL, text);
+    hl_json_end_array(json);
+    put_words(json, loop);
+    put_hints(json, "hints", loop->hints);
+    put_hints(json, "trials", loop->trials);
+    hl_json_string(json, "untried", loop->untried);
+}
+
+static void put_call(const HlHtmlData *data, const char *key, const HlCall *call)
+{
+    hl_json_object(data->json, key);
+    hl_html_put_site(data, call->site);
+    hl_json_string(data->json, "function", call->function);
+    hl_json_end_object(data->json);
+}
+
+static void put_calls(const HlHtmlData *data, const HlLoop *loop)
+{
+    hl_json_array(data->json, "calls");
+    for (guint i = 0; i < loop->calls->len; i++)
+        put_call(data, NULL, &g_array_index(loop->calls, HlCall, i));
+    hl_json_end_array(data->json);
+    if (hl_loop_user_call(loop))
+        put_call(data, "user_call", hl_loop_user_call(loop));
+}
+
+static void put_heat(const HlHtmlData *data, const HlLoop *loop)
+{
+    hl_json_array(data->json, "heat");
+    for (guint i = 0; i < loop->lines->len; i++) {
+        const HlLoopLine *line = &g_array_index(loop->lines, HlLoopLine, i);
+        hl_json_array(data->json, NULL);
+        hl_json_count(data->json, NULL, line->line);
+        hl_html_put_share(data, NULL, line->tally);
+        hl_json_end_array(data->json);
+    }
+    hl_json_end_array(data->json);
+}
+
+static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const HlStep *step)
+{
+    const HlCode *code = loop->machine->code;
+    const HlInstruction *instruction = hl_code_instruction(code, step->index);
+    const HlBlock *block = instruction->block;
+    const HlSite site = hl_loop_site_of(loop, data->analysis->sites,
+                                        hl_binary_locate(code->binary, instruction->address));
+    g_autofree char *address = g_strdup_printf("%" PRIx64, instruction->address);
+    g_autofree char *text = hl_code_format(code, step->index);
+    hl_json_array(data->json, NULL);
+    hl_json_string(data->json, NULL, address);
+    hl_json_string(data->json, NULL, text);
+    hl_json_count(data->json, NULL, site.line);
+    hl_json_count(data->json, NULL, step->tally.samples);
+    hl_html_put_share(data, NULL, step->tally);
+    hl_json_bool(data->json, NULL,
+                 block->loop && block->loop->header == block && block->first == step->index);
+    hl_json_end_array(data->json);
+}
+
+static void put_part(const HlHtmlData *data, const HlLoop *loop, HlPart part)
+{
+    const HlMachine *machine = loop->machine;
+    hl_json_object(data->json, NULL);
+    hl_json_string(data->json, "name", hl_part_name(part));
+    hl_json_bool(data->json, "body", part == HL_PART_VECTOR_BODY || part == HL_PART_SCALAR_BODY);
+    hl_html_put_share(data, "share", machine->parts[part]);
+    hl_json_array(data->json, "instructions");
+    for (guint i = 0; i < machine->steps->len; i++)
+        if (g_array_index(machine->steps, HlStep, i).part == part)
+            put_instruction(data, loop, &g_array_index(machine->steps, HlStep, i));
+    hl_json_end_array(data->json);
+    hl_json_end_object(data->json);
+}
+
+/* Returns false if its code does not fit into the `room` that is left. */
+static bool put_parts(const HlHtmlData *data, const HlLoop *loop, guint *room)
+{
+    const guint count = loop->machine ? loop->machine->steps->len : 0;
+    if (count > *room) {
+        hl_json_null(data->json, "parts");
+        return false;
+    }
+    *room -= count;
+    hl_json_array(data->json, "parts");
+    for (HlPart part = 0; count && part < HL_PART_COUNT; part++)
+        put_part(data, loop, part);
+    hl_json_end_array(data->json);
+    return true;
+}
+
+static void put_facts(const HlHtmlData *data, const HlLoop *loop)
+{
+    HlJson *json = data->json;
+    hl_html_put_site(data, loop->site);
+    hl_json_count(json, "end_line", MAX(loop->end_line, loop->site.line));
+    hl_json_bool(json, "system", loop->site.file->is_system);
+    hl_json_bool(json, "listed", hl_patch_touches_loop(data->view->changed, loop));
+    hl_json_string(json, "owner", hl_loop_owner(loop));
+    hl_json_string(json, "function", loop->function);
+    hl_json_string(json, "inlined_into", loop->inlined_into);
+    hl_html_put_loop_index(data, "parent", loop->parent);
+    hl_json_string(json, "status", hl_loop_status(loop));
+    hl_json_string(json, "tone", hl_html_tone(loop));
+    hl_json_count(json, "samples", loop->own.samples);
+    hl_html_put_share(data, "share", loop->own);
+    hl_html_put_share(data, "total", loop->total);
+}
+
+static void put_causes(HlJson *json)
+{
+    hl_json_object(json, "causes");
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++) {
+        hl_json_object(json, hl_cause_name(cause));
+        hl_json_string(json, "summary", hl_lesson(cause)->summary);
+        hl_json_string(json, "meaning", hl_lesson(cause)->meaning);
+        hl_json_end_object(json);
+    }
+    hl_json_end_object(json);
+}
+
+void hl_html_add_loops(HlHtmlData *data)
+{
+    guint room = MOST_INSTRUCTIONS, cut = 0;
+    hl_json_array(data->json, "loops");
+    HL_EACH (const HlLoop, loop, data->analysis->loops) {
+        hl_json_object(data->json, NULL);
+        put_facts(data, loop);
+        put_calls(data, loop);
+        put_heat(data, loop);
+        put_advice(data, loop);
+        cut += !put_parts(data, loop, &room);
+        hl_json_end_object(data->json);
+    }
+    hl_json_end_array(data->json);
+    put_causes(data->json);
+    if (cut)
+        hl_html_cut(data, "The assembly of %s, coldest first; 'hotloop annotate --asm' shows it.",
+                    hl_text_count(cut, "loop"));
+}

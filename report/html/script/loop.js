@@ -1,0 +1,123 @@
+"use strict";
+// One loop: its cause and advice, and the page that adds its assembly.
+
+/** @type {Record<string, string>} */
+const SAFETY = {
+  "safe": "safe",
+  "changes-rounding": "changes rounding",
+  "needs-promise": "needs your promise",
+  "rewrite": "rewrite",
+};
+
+/**
+ * @param {string} label
+ * @param {Content} content
+ * @returns {Content}
+ */
+function field(label, content) {
+  const empty = !content || (Array.isArray(content) && !content.length);
+  return !empty && [element("dt", label), element("dd", content)];
+}
+
+/**
+ * @param {Hint} hint
+ * @returns {HTMLElement}
+ */
+function hintItem(hint) {
+  return element("div.hint",
+    element("p", hint.text, " ", element(`span.tag.${hint.safety}`, SAFETY[hint.safety])),
+    hint.outcome && element("p", hint.proven ? badge("vector", "proven") : badge("other", "tried"),
+      " ", capital(hint.outcome), "."),
+    hint.proven && hint.patch && patchBlock(hint.patch));
+}
+
+/**
+ * The proven fix leads, and what was tried in vain is not offered again.
+ * @param {Loop} loop
+ * @param {boolean} whole
+ * @returns {Content}
+ */
+function remedyFields(loop, whole) {
+  const known = [...loop.hints, ...loop.trials];
+  const proven = known.find((hint) => hint.proven);
+  const untried = loop.hints.filter((hint) => !hint.outcome);
+  const tried = [...groupBy(known, (hint) => hint.text).values()].map(([hint]) => hint)
+    .filter((hint) => hint.outcome && !hint.proven);
+  const rest = whole || !proven;
+  return [
+    field("Fix", [...(proven ? [proven] : []), ...(rest ? untried : [])].map(hintItem)),
+    rest && field("Tried", tried.map(hintItem)),
+    field("Not tried", loop.untried),
+    field("Also", loop.also),
+  ];
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop} loop
+ * @param {boolean} whole
+ * @returns {HTMLElement}
+ */
+function adviceList(model, loop, whole) {
+  const calls = whole ? loop.calls : loop.user_call ? [loop.user_call] : [];
+  return element("dl.fields",
+    field("Why", loop.why && element("p.why", loop.why)),
+    field("Compiler", loop.words.slice(0, whole ? undefined : 2).map((word) =>
+      element("p.words", word.compiler && `${word.compiler}: `, word.message))),
+    remedyFields(loop, whole),
+    whole && field("Evidence", loop.evidence.map((text) => element("p", text))),
+    field("Inlined at", calls.map((call) =>
+      element("p", model.siteLink(call), call.function && ` in ${call.function}`))));
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop[]} loops
+ * @returns {Content}
+ */
+function relatedLoops(model, loops) {
+  return loops.slice(0, 20).map((loop) => element("p", link(model.loopAddress(loop), place(loop)),
+    ` ${loop.owner} `, badge(loop.tone, loop.status), " ", percent(loop.share)))
+    .concat(loops.length > 20 ? [element("p.faint", `and ${number(loops.length - 20)} more`)] : []);
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop} loop
+ * @returns {Content}
+ */
+function loopContext(model, loop) {
+  const { loops, causes } = model.data;
+  const index = loops.indexOf(loop);
+  const cause = causes[loop.cause];
+  return element("dl.fields.panel",
+    field("Cause", [element("p", element("b", loop.cause), `: ${cause.summary}`),
+      element("p.faint", cause.meaning)]),
+    field("Function", loop.function && element("code", loop.function)),
+    field("Inside", relatedLoops(model, loop.parent === null ? [] : [loops[loop.parent]])),
+    field("Holds", relatedLoops(model, loops.filter((inner) => inner.parent === index))),
+    field("Copies", relatedLoops(model, model.copiesAt(loop).filter((copy) => copy !== loop))));
+}
+
+/**
+ * @param {Model} model
+ * @param {URLSearchParams} query
+ * @returns {Content}
+ */
+function loopView(model, query) {
+  const loop = (model.copies.get(query.get("at") || "") || [])[Number(query.get("copy") || 1) - 1];
+  if (!loop) return notice(`This report has no loop at ${query.get("at")}.`);
+  const time = loop.total > 0 && [
+    `${percent(loop.share) || "0%"} of the time, in ${count(loop.samples, "sample")}`,
+    loop.total > loop.share && `; ${percent(loop.total)} with its inner loops`, "."];
+  return [
+    element("h1", place(loop), " ", badge(loop.tone, loop.status)),
+    element("p.lead", loop.owner && `In ${loop.owner}. `, time, " ",
+      loop.file !== null && link(lineAddress(loop), "Show in source")),
+    element("div.panel.body", excerpt(model, loop, 40), adviceList(model, loop, true)),
+    element("h2", "Assembly"),
+    assembly(model, loop),
+    element("h2", "About this loop"),
+    loopContext(model, loop),
+  ];
+}

@@ -1,0 +1,200 @@
+// The data that the C files in report/html write. Shares run from 0 to 1.
+
+type Tone = "scalar" | "mixed" | "vector" | "other";
+
+interface Site {
+  file: string | null;
+  line: number | null;
+}
+
+interface Call extends Site {
+  function: string | null;
+}
+
+interface Hint {
+  text: string;
+  safety: string;
+  /** What came of trying it; null if it was not tried. */
+  outcome: string | null;
+  proven: boolean;
+  patch: string | null;
+}
+
+type Instruction = [
+  address: string, text: string, line: number, samples: number, share: number, heads: boolean,
+];
+
+interface Part {
+  name: string;
+  body: boolean;
+  share: number;
+  instructions: Instruction[];
+}
+
+interface State {
+  status: string;
+  tone: Tone;
+  cause: string;
+}
+
+interface Loop extends Site, State {
+  end_line: number;
+  system: boolean;
+  /** False where --changed leaves it out. */
+  listed: boolean;
+  owner: string;
+  function: string | null;
+  inlined_into: string | null;
+  parent: number | null;
+  samples: number;
+  share: number;
+  /** With inner loops. */
+  total: number;
+  calls: Call[];
+  user_call?: Call;
+  heat: [line: number, share: number][];
+  why: string | null;
+  why_line: number | null;
+  also: string | null;
+  evidence: string[];
+  words: { compiler: string | null; message: string }[];
+  hints: Hint[];
+  trials: Hint[];
+  untried: string | null;
+  /** Null if its assembly was left out for size. */
+  parts: Part[] | null;
+}
+
+/** `message` is an index in Data.messages; `decides` marks a verdict or its reason. */
+type Remark = [
+  line: number, kind: string, topic: string, message: number, count: number, decides: boolean,
+];
+
+interface Sheet {
+  /** Null for the remarks that name no file. */
+  name: string | null;
+  share: number;
+  text?: string;
+  /** Why there is no text. */
+  lack: string | null;
+  heat: [line: number, share: number, inlined: number][];
+  remarks: Remark[];
+}
+
+interface Step extends Site {
+  name: string;
+  module: string;
+  self: number;
+}
+
+interface FunctionTime extends Step {
+  total?: number;
+  scalar?: number;
+  vector?: number;
+}
+
+interface Frame extends Step {
+  /** Counts frames from 1; 0 is the whole run. */
+  parent: number;
+  total: number;
+  inlined: boolean;
+  system: boolean;
+  loop: number | null;
+}
+
+interface Change extends Site {
+  headline: string;
+  function: string | null;
+  callee: string | null;
+  reason: string | null;
+  share: number | null;
+  regression: boolean;
+  accepted: boolean;
+  before: State | null;
+  after: State | null;
+  loop: number | null;
+}
+
+interface Thread {
+  rank: number | null;
+  thread: number;
+}
+
+interface LoopName extends Call {
+  inlined_into: string | null;
+}
+
+interface Spread {
+  imbalance: number;
+  imbalanced: boolean;
+}
+
+interface LoopBalance extends LoopName, Spread {
+  share: number;
+  hint: string | null;
+  threads: (Thread & { share: number })[];
+}
+
+interface ThreadTime extends Thread {
+  work: number;
+  openmp: number;
+  mpi: number;
+  samples: number;
+  share: number;
+}
+
+interface Balance extends Spread {
+  waiting_hidden_in: string | null;
+  threads: ThreadTime[];
+  loops: LoopBalance[];
+}
+
+interface Activity extends LoopName {
+  samples: number;
+  doing: "work" | "openmp" | "mpi" | null;
+}
+
+interface Timeline {
+  from: number;
+  step: number;
+  phases: (Activity & { from: number; to: number; share: number })[];
+  threads: (Thread & { buckets: Activity[] })[];
+}
+
+interface Slice {
+  tone: string;
+  label: string;
+  share: number;
+  /** Shown in place of the share. */
+  figure?: string;
+}
+
+interface Data {
+  program: string;
+  heading: string;
+  answer: string | null;
+  caveat: string | null;
+  profiled: boolean;
+  narrowed: boolean;
+  split: Slice[];
+  changes: { compared: number; list: Change[] } | null;
+  loops: Loop[];
+  causes: Record<string, { summary: string; meaning: string }>;
+  files: Sheet[];
+  messages: string[];
+  stacks: boolean;
+  functions: FunctionTime[];
+  frames: Frame[];
+  threads: Balance | null;
+  timeline: Timeline | null;
+  problems: { code: string; message: string }[];
+  cuts: string[];
+}
+
+type Content = Node | string | null | false | undefined | Content[];
+type Attributes = Record<string, string | number | boolean | null | undefined>;
+
+/** TypeScript 4 does not know it. */
+declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
+  constructor(format: string);
+}

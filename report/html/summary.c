@@ -1,0 +1,141 @@
+/* What the page opens on: the answer and where the time went, or what changed. */
+#include "correlate/compare/changes.h"
+#include "report/html/data.h"
+#include "report/text/parts.h"
+
+typedef enum {
+    SLICE_SCALAR,
+    SLICE_MIXED,
+    SLICE_VECTOR,
+    SLICE_UNJUDGED,
+    SLICE_LEFT_OUT,
+    SLICE_OUTSIDE,
+    SLICE_SYSTEM,
+    SLICE_UNREAD,
+    SLICE_COUNT,
+} Slice;
+
+static const struct {
+    const char *tone, *label;
+} SLICES[] = {
+    [SLICE_SCALAR] = {"scalar", "Scalar loops"},
+    [SLICE_MIXED] = {"mixed", "Partly vector loops"},
+    [SLICE_VECTOR] = {"vector", "Vector loops"},
+    [SLICE_UNJUDGED] = {"other", "Other loops"},
+    [SLICE_LEFT_OUT] = {"unread", "Not in this report"},
+    [SLICE_OUTSIDE] = {"outside", "Outside loops"},
+    [SLICE_SYSTEM] = {"system", "Kernel and system libraries"},
+    [SLICE_UNREAD] = {"unread", "Code that could not be read"},
+};
+
+static Slice slice_of(const HlLoop *loop)
+{
+    return hl_loop_is_scalar(loop)     ? SLICE_SCALAR
+           : hl_loop_is_vector(loop)   ? SLICE_VECTOR
+           : loop->ran == HL_RAN_MIXED ? SLICE_MIXED
+                                       : SLICE_UNJUDGED;
+}
+
+static void split_time(const HlAnalysis *analysis, HlTally *slices)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        hl_tally_add(&slices[slice_of(loop)], loop->own);
+    HL_EACH (const HlImage, image, analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
+        const Slice slice = image->is_system ? SLICE_SYSTEM
+                            : image->lacks   ? SLICE_UNREAD
+                                             : SLICE_OUTSIDE;
+        if (tally)
+            hl_tally_add(&slices[slice], *tally);
+    }
+    /* A saved report may not account for every sample. */
+    HlTally sum = {0};
+    for (Slice slice = 0; slice < SLICE_COUNT; slice++)
+        hl_tally_add(&sum, slices[slice]);
+    const HlProfile *profile = analysis->profile;
+    if (sum.samples < profile->samples && sum.weight < profile->weight)
+        slices[SLICE_LEFT_OUT] =
+            (HlTally){profile->samples - sum.samples, profile->weight - sum.weight};
+}
+
+static void put_split(const HlHtmlData *data)
+{
+    HlTally slices[SLICE_COUNT] = {0};
+    if (data->analysis->profile)
+        split_time(data->analysis, slices);
+    hl_json_array(data->json, "split");
+    for (Slice slice = 0; slice < SLICE_COUNT; slice++) {
+        if (!slices[slice].samples)
+            continue;
+        hl_json_object(data->json, NULL);
+        hl_json_string(data->json, "tone", SLICES[slice].tone);
+        hl_json_string(data->json, "label", SLICES[slice].label);
+        hl_html_put_share(data, "share", slices[slice]);
+        hl_json_end_object(data->json);
+    }
+    hl_json_end_array(data->json);
+}
+
+void hl_html_add_summary(HlHtmlData *data)
+{
+    const HlAnalysis *analysis = data->analysis;
+    g_autoptr(GString) heading = g_string_new(NULL);
+    hl_put_heading(&(HlPage){.out = heading}, analysis);
+    hl_json_string(data->json, "program", hl_program_name(analysis));
+    hl_json_string(data->json, "heading", g_strchomp(heading->str));
+    hl_json_string(data->json, "answer", analysis->profile ? hl_report_answer(analysis) : NULL);
+    hl_json_string(data->json, "caveat", hl_report_caveat(analysis));
+    hl_json_bool(data->json, "profiled", analysis->profile);
+    hl_json_bool(data->json, "narrowed", data->view->changed);
+    put_split(data);
+}
+
+static void put_state(HlJson *json, const char *key, const HlLoop *loop)
+{
+    if (!loop) {
+        hl_json_null(json, key);
+        return;
+    }
+    hl_json_object(json, key);
+    hl_json_string(json, "status", hl_loop_status(loop));
+    hl_json_string(json, "tone", hl_html_tone(loop));
+    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_end_object(json);
+}
+
+static void put_change(const HlHtmlData *data, const HlChange *change)
+{
+    HlJson *json = data->json;
+    hl_json_object(json, NULL);
+    hl_json_string(json, "headline", change->headline);
+    hl_html_put_site(data, change->site);
+    hl_json_string(json, "function", change->function);
+    hl_json_string(json, "callee", change->callee);
+    hl_json_string(json, "reason", change->reason);
+    if (change->share < 0)
+        hl_json_null(json, "share");
+    else
+        hl_json_real(json, "share", change->share);
+    hl_json_bool(json, "regression", change->regression);
+    hl_json_bool(json, "accepted", change->accepted);
+    put_state(json, "before", change->before);
+    put_state(json, "after", change->after);
+    hl_html_put_loop_index(data, "loop", change->after);
+    hl_json_end_object(json);
+}
+
+void hl_html_add_changes(HlHtmlData *data)
+{
+    const HlChanges *changes = data->view->changes;
+    if (!changes) {
+        hl_json_null(data->json, "changes");
+        return;
+    }
+    hl_json_object(data->json, "changes");
+    hl_json_count(data->json, "compared", changes->compared);
+    hl_json_array(data->json, "list");
+    HL_EACH (const HlChange, change, changes->list)
+        put_change(data, change);
+    hl_json_end_array(data->json);
+    hl_json_end_object(data->json);
+}
