@@ -3,6 +3,8 @@
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
+#include "report/text/page.h"
+
 /* Whether the character at `at` would act in a terminal, a CI runner's log or a script element.
  * Only a string can hold one. */
 static bool would_act(const char *text, const char *at, const char *end)
@@ -12,6 +14,8 @@ static bool would_act(const char *text, const char *at, const char *end)
         return true;
     case '\xc2':
         return end - at > 1 && (guchar)at[1] < 0xa0;
+    case '\xe2':
+        return end - at > 2 && hl_is_bidi_control(g_utf8_get_char(at));
     case '[':
         return at - text > 1 && at[-1] == '#' && at[-2] == '#';
     case '<':

@@ -57,6 +57,11 @@ static int run(const HlCommand *command, int argc, char **argv)
         HL_REVIEW_FORMATS,
         {0},
     };
+    const HlFormat findings[] = {HL_REVIEW_FORMATS};
+    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
+        if (view != views && !g_strcmp0(session.format, findings[i].name))
+            return hl_refuse("--format %s shows loops, so it does not go with --view %s",
+                             session.format, view->name);
     if (!g_strcmp0(session.format, "html"))
         session.filter.detail = HL_DETAIL_TIMES; /* the page holds every view */
     return hl_session_run(&session, formats);

@@ -144,8 +144,11 @@ static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoo
         finding->level = HL_LEVEL_WARNING;
         finding->suppressed = mark == HL_MARK_IGNORE;
     }
-    if (broken)
+    finding->several |= hl_site_compare(&finding->loop->site, &loop->site) != 0;
+    if (broken) {
         finding->level = HL_LEVEL_ERROR;
+        finding->suppressed = false;
+    }
     finding->share = analysis->profile ? finding->share + hl_share(analysis, loop->own) : -1;
     finding->callee_share += hl_share(analysis, loop->callee);
 }
@@ -179,6 +182,7 @@ static void add_changes(HlFindings *findings, GHashTable *places)
                                             change->callee ?: "");
         HlFinding *finding = gather(findings, places, &one, sort, change->identity);
         finding->copies++;
+        finding->several |= hl_site_compare(&finding->change->site, &change->site) != 0;
         finding->share = change->share < 0 ? -1 : finding->share + change->share;
     }
 }

@@ -18,6 +18,7 @@ typedef struct {
     const HlLoop *loop;     /* the hottest copy; NULL for a call */
     const HlChange *change; /* NULL in a report */
     unsigned copies;
+    bool several;               /* they are not all copies of one loop */
     double share, callee_share; /* of all copies; `share` is negative without a profile */
 
     HlSite site;

@@ -38,23 +38,40 @@ static bool is_code(const char *word)
            (word[0] == '-' && word[1]);
 }
 
+/* Hints put code between single quotes. Returns its length with them, or 0. */
+static size_t quoted_length(const char *text)
+{
+    const char *end = *text == '\'' && text[1] != ' ' ? strchr(text + 1, '\'') : NULL;
+    return end && end > text + 1 && strchr(" .,;:)", end[1]) ? (size_t)(end + 1 - text) : 0;
+}
+
+static size_t put_word(GString *out, const char *text)
+{
+    const size_t quoted = quoted_length(text), whole = strcspn(text, " ");
+    if (quoted) {
+        put_code(out, hl_intern_len(text + 1, quoted - 2));
+        const size_t stops = strspn(text + quoted, ".,;:)");
+        g_string_append_len(out, text + quoted, (gssize)stops);
+        return quoted + stops;
+    }
+    size_t length = whole;
+    while (length && strchr(memchr(text, '(', length) ? ".,;:" : ".,;:)", text[length - 1]))
+        length--;
+    g_autofree char *word = g_strndup(text, length);
+    if (is_code(word))
+        put_code(out, word);
+    else
+        g_string_append(out, word);
+    g_string_append_len(out, text + length, (gssize)(whole - length));
+    return whole;
+}
+
 static void put_prose(GString *out, const char *text)
 {
     while (*text) {
         const size_t lead = strspn(text, " (");
         g_string_append_len(out, text, (gssize)lead);
-        text += lead;
-        const size_t whole = strcspn(text, " ");
-        size_t length = whole;
-        while (length && strchr(memchr(text, '(', length) ? ".,;:" : ".,;:)", text[length - 1]))
-            length--;
-        g_autofree char *word = g_strndup(text, length);
-        if (is_code(word))
-            put_code(out, word);
-        else
-            g_string_append(out, word);
-        g_string_append_len(out, text + length, (gssize)(whole - length));
-        text += whole;
+        text += lead + put_word(out, text + lead);
     }
 }
 
@@ -108,7 +125,7 @@ static void put_row(GString *out, const HlFinding *finding, bool timed)
 static void put_source(GString *out, const HlFindings *findings, const HlFinding *finding)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    HlPage page = {.out = text, .width = SOURCE_WIDTH};
+    HlPage page = {.out = text};
     const HlSource *source = hl_sites_source(findings->analysis->sites, finding->site.file);
     const uint32_t line = finding->site.line;
     if (finding->loop && !finding->at_call)

@@ -71,7 +71,10 @@ const char *hl_finding_origin(const HlFinding *finding)
         loop->site.file == &hl_unknown_file
             ? "an unknown file"
             : hl_intern_printf("%s:%u", hl_path_base(loop->site.file->name), loop->site.line);
-    return hl_review_text(hl_intern_printf("The loop itself is in %s%s%s, outside the repository.",
+    return hl_review_text(hl_intern_printf("%s is in %s%s%s, outside the repository.",
+                                           !finding->several    ? "The loop itself"
+                                           : finding->share < 0 ? "The first of them"
+                                                                : "The hottest of them",
                                            short_name(loop->function ?: ""),
                                            loop->function ? " at " : "", file));
 }
@@ -90,7 +93,9 @@ static const char *full_stop(const char *text)
 
 const char *hl_finding_message(const HlFinding *finding)
 {
-    g_autoptr(GString) text = g_string_new(finding->loop ? "Loop" : "Call");
+    g_autoptr(GString) text = g_string_new(!finding->loop     ? "Call"
+                                           : finding->several ? "Loops"
+                                                              : "Loop");
     if (finding->function)
         g_string_append_printf(text, " %s %s", finding->at_call ? "called from" : "in",
                                hl_review_text(short_name(finding->function)));
@@ -191,9 +196,9 @@ const char *hl_findings_omissions(const HlFindings *findings, unsigned over, con
     add_omission(text, over, hl_intern_printf(", as %s", limit ?: ""));
     add_omission(text, findings->past_top, " by --top");
     if (findings->unplaced)
-        g_string_append_printf(text, "%s%s %s no place in the repository; --format text shows %s.",
-                               text->len ? " " : "", hl_text_count(findings->unplaced, "finding"),
-                               findings->unplaced == 1 ? "has" : "have",
-                               findings->unplaced == 1 ? "it" : "them");
+        g_string_append_printf(
+            text, "%s%s %s no place in the repository; '--format text' shows %s.",
+            text->len ? " " : "", hl_text_count(findings->unplaced, "finding"),
+            findings->unplaced == 1 ? "has" : "have", findings->unplaced == 1 ? "it" : "them");
     return text->len ? hl_intern(text->str) : NULL;
 }

@@ -8,7 +8,7 @@ enum {
     REPLACEMENT = 0xfffd,
 };
 
-static bool is_bidi_control(gunichar c)
+bool hl_is_bidi_control(gunichar c)
 {
     return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
@@ -24,7 +24,7 @@ static gunichar next_shown(const char **text, const char *end)
     *text = g_utf8_next_char(*text);
     if (c == '\t' || c == '\n' || c == '\r' || c == '\f')
         return ' ';
-    return g_unichar_iscntrl(c) || is_bidi_control(c) ? REPLACEMENT : c;
+    return g_unichar_iscntrl(c) || hl_is_bidi_control(c) ? REPLACEMENT : c;
 }
 
 static unsigned char_width(gunichar c)

@@ -46,3 +46,6 @@ const char *hl_text_count(uint64_t count, const char *noun);
 
 /* Tabs become blanks, at stops of 4. */
 const char *hl_text_expand_tabs(const char *text, size_t length);
+
+/* Whether a character reorders the text around it. */
+bool hl_is_bidi_control(gunichar c);

@@ -1,0 +1,185 @@
+"""`--changed`, on patches that git and diff wrote."""
+
+import json
+import random
+import shutil
+
+import pytest
+from support import hotloop, need, report, run
+
+SOURCE = """void work(int);
+void first(int n)
+{
+    for (int i = 0; i < n; i++) {
+        work(1);
+        work(2);
+    }
+    work(3);
+}
+void second(int n)
+{
+    work(4);
+#pragma GCC unroll 1
+    for (int i = 0; i < n; i++) {
+        work(5);
+    }
+}
+"""
+NAME = 'src/é "k".c'
+
+
+def git(root, *arguments):
+    who = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+    return run("git", *who, *arguments, cwd=root, env={"GIT_CONFIG_GLOBAL": "/dev/null"}).stdout
+
+
+def commit(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode())
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Change\n\n--- a/x\n+++ b/x\nnot a diff")
+
+
+def build(root, name=NAME):
+    hotloop("cc", "gcc", "-O3", "-shared", "-fPIC", name, "-o", root.parent / "app", cwd=root)
+
+
+def kept(root, patch, *options):
+    document = report(root.parent / "app", "--changed", "-", *options, cwd=root, stdin=patch)
+    return {loop["function"] for loop in document["loops"]}
+
+
+@pytest.fixture
+def root(tmp_path):
+    need("gcc", "git")
+    (tmp_path / "new").mkdir()
+    git(tmp_path / "new", "init", "-q")
+    return tmp_path / "new"
+
+
+def history(root, old, new=SOURCE):
+    commit(root, {NAME: old})
+    commit(root, {NAME: new})
+    build(root)
+
+
+def test_every_spelling_of_a_diff_keeps_the_same_loop(root):
+    old = SOURCE.replace("work(2)", "work(0)")
+    history(root, old)
+    shutil.copytree(root / "src", root.parent / "old/src")
+    (root.parent / "old" / NAME).write_text(old)
+    plain = git(root, "diff", "HEAD~")
+    patches = [plain, "\ufeff" + plain.replace("\n", "\r\n"), "A title\n\n" + plain]
+    for option in ("-U0", "-U99", "--no-prefix", "--color", "--relative=src"):
+        patches.append(git(root, "diff", option, "HEAD~"))
+    patches.append(git(root, "-c", "diff.mnemonicPrefix=1", "diff", "HEAD~"))
+    patches.append(git(root, "-c", "core.quotePath=0", "show"))
+    patches.append(git(root, "format-patch", "--stdout", "-1"))
+    for cwd, sides in ((root.parent, ("old", "new")), (root, ("../old", "."))):
+        patches.append(run("diff", "-ru", *sides, cwd=cwd, status=1).stdout)
+    for patch in patches:
+        assert kept(root, patch, "--source-root", "src") == {"first"}, patch
+    assert kept(root, plain) == {"first"}
+
+
+@pytest.mark.parametrize(
+    "line, old, touched",
+    [
+        ("        work(2);\n", "        work(2);\n        work(0);\n", {"first"}),
+        ("    work(3);\n", "    work(0);\n    work(3);\n", set()),
+        ("    work(4);\n", "    work(0);\n", set()),
+        ("    work(4);\n", "    work(4);\n    work(0);\n", set()),
+        ("#pragma GCC unroll 1\n", "", {"second"}),
+        ("    work(4);\n", "    work(4);\n#pragma GCC ivdep\n", {"second"}),
+    ],
+)
+def test_only_lines_of_the_loop_count(root, line, old, touched):
+    history(root, SOURCE.replace(line, old))
+    for context in ("-U0", "-U3"):
+        assert kept(root, git(root, "diff", context, "HEAD~")) == touched
+
+
+def test_content_that_looks_like_a_header_in_a_coloured_crlf_file(root):
+    new = "/*\n++ b/other.c\n@@ -1 +1 @@\n*/\n" + SOURCE
+    old = "/*\n-- a/other.c\n*/\n" + SOURCE.replace("work(5)", "work(0)")
+    history(root, old.replace("\n", "\r\n"), new.replace("\n", "\r\n"))
+    for colour in ("never", "always"):
+        git(root, "diff", f"--color={colour}", "--output=../patch", "HEAD~")
+        loops = report("../app", "--changed", "../patch", cwd=root)["loops"]
+        assert [loop["function"] for loop in loops] == ["second"]
+
+
+def test_new_renamed_deleted_and_namesake_files(root):
+    commit(root, {"lib/k.c": SOURCE, "k.c": "int a;\n" * 20, "gone/k.c": "int b;\n" * 20})
+    build(root, "lib/k.c")
+    assert kept(root, git(root, "show")) == {"first", "second"}
+    git(root, "rm", "-rq", "gone")
+    commit(root, {"k.c": "int c;\n" * 20})
+    assert kept(root, git(root, "show")) == set()
+    git(root, "mv", "lib/k.c", "lib/moved.c")
+    assert kept(root, git(root, "diff", "HEAD")) == set()
+    commit(root, {"lib/moved.c": SOURCE.replace("work(5)", "work(6)")})
+    build(root, "lib/moved.c")
+    assert "rename to" in git(root, "show") and kept(root, git(root, "show")) == {"second"}
+
+
+def test_a_series_of_mails_keeps_what_its_sum_keeps(root):
+    chance = random.Random(1)
+    bodies = [[f"work({number});"] for number in range(12)]
+
+    def text():
+        return "void work(int);\n" + "".join(
+            f"void f{number}(int n)\n{{\nfor (int i = 0; i < n; i++) {{\n%s\n}}\n}}\n"
+            % "\n".join(body)
+            for number, body in enumerate(bodies)
+        )
+
+    commit(root, {NAME: text()})
+    edited = chance.sample(range(12), 5)
+    for number in edited:
+        bodies[number] += [f"work({100 * number + more});" for more in range(20, 29)]
+        commit(root, {NAME: text()})
+    build(root)
+    series = git(root, "format-patch", "--stdout", "-5")
+    assert kept(root, series) == {f"f{number}" for number in edited}
+
+
+def test_reports_say_that_they_were_narrowed(root):
+    history(root, SOURCE.replace("work(2)", "work(0)"))
+    patch = git(root, "show")
+    hotloop("report", "../app", "--format", "json", "-o", "../saved.json", cwd=root)
+    for given in ("../app", "../saved.json"):
+        def show(name):
+            arguments = ("report", given, "--changed", "-", "--format", name)
+            return hotloop(*arguments, cwd=root, stdin=patch).stdout
+
+        assert "2 loops not vectorized" in show("text") and "touches 1 loop." in show("text")
+        assert json.loads(show("json"))["loops_left_out"] == 1
+        for name in ("text", "sarif", "github", "gitlab", "markdown", "gnu"):
+            assert "first" in show(name) and "second" not in show(name)
+    assert kept(root, "") == kept(root, "\n") == set()
+
+
+HEAD = "--- a/k.c\n+++ b/k.c\n"
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        (SOURCE, "not a unified diff"),
+        (" k.c | 2 +-\n 1 file changed\n", "not a unified diff"),
+        ("Only in old: x\ndiff -r old/k.c new/k.c\n1c1\n< a\n---\n> b\n", "not a unified diff"),
+        ("*** a/k.c\n--- b/k.c\n***************\n*** 1 ****\n! a\n", "not a unified diff"),
+        (HEAD + "@@@ -1 -1 +1 @@@\n", "combined diff"),
+        (HEAD + "@@ -1,2 +1,2 @@\n a\n", "ends inside the hunk at line 3"),
+        (HEAD + "@@ -1 +1 @@\n[-a-]{+b+}\n", "line 4 does not fit"),
+        (HEAD + "@@ -1 +1 @@\n-a\n+b\n+c\n", "line 6 is past the end"),
+        (HEAD + "@@ -1 +99999999999999999999 @@\n", "no valid line numbers"),
+        ("@@ -1 +1 @@\n-a\n+b\n", "no file name"),
+    ],
+)
+def test_what_is_no_diff_is_refused(tmp_path, text, cause):
+    (tmp_path / "patch").write_text(text)
+    done = hotloop("report", "app", "--changed", "patch", cwd=tmp_path, status=2)
+    assert cause in done.stderr and "--changed patch" in done.stderr and not done.stdout
