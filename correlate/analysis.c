@@ -138,7 +138,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->problems = problems;
     analysis->images = hl_images_find(inputs, problems);
     tell_resolver(resolver, inputs, analysis->images);
-    analysis->sites = hl_sites_new(resolver, problems);
+    analysis->sites = hl_sites_new(resolver, inputs->hidden, problems);
     analysis->functions = g_ptr_array_new_with_free_func(g_free);
     analysis->lines = g_ptr_array_new_with_free_func(g_free);
     analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *saved;           /* HlSaved: the JSON reports that were named */
     unsigned usable;            /* how many inputs gave something */
     HlDebugPlaces debug_places; /* none, unless the caller sets them before the analysis */
+GHashTable *hidden; /* the same: interned real paths of sources to do without */
 } HlInputs;
 
 /* `paths` ends with NULL. A bad input becomes a problem, and the others are still read. */

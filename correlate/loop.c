@@ -46,6 +46,13 @@ bool hl_loop_is_vector(const HlLoop *loop)
     return loop->ran ? loop->ran == HL_RAN_VECTOR : loop->says == HL_SAYS_VECTORIZED;
 }
 
+uint32_t hl_loop_code_bits(const HlLoop *loop)
+{
+    if (!loop->machine)
+        return loop->saved.code_bits ?: loop->vector_bits;
+    return loop->machine->form.kind >= HL_FORM_MIXED ? loop->machine->form.bits : 0;
+}
+
 const char *hl_says_name(HlSays says)
 {
     static const char *const names[] = {"unknown", "vectorized", "not-vectorized"};

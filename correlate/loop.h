@@ -109,6 +109,11 @@ typedef struct HlLoop {
     const char *untried; /* why it tried nothing; else NULL */
     GPtrArray *notes;    /* HlNote: the verdict on this copy, and what came with it */
 
+    struct {
+        const char *identity, *shape, *mark; /* as compare/identity.h has them */
+        uint32_t code_bits;                  /* of its vector code, whether that ran or not */
+    } saved;                                 /* zero unless it is from a saved report */
+
     const HlSourceLoop *source; /* these are NULL where they are not to be had */
     const HlScope *scope;
     const HlImage *image;
@@ -133,6 +138,9 @@ const HlHint *hl_loop_proven_fix(const HlLoop *loop);
 /* Whether it ran scalar or, where that is not known, was not vectorized. */
 bool hl_loop_is_scalar(const HlLoop *loop);
 bool hl_loop_is_vector(const HlLoop *loop);
+
+/* The width of its vector code, whether that ran or not; 0 if it has none, or if it is not known. */
+uint32_t hl_loop_code_bits(const HlLoop *loop);
 
 const char *hl_says_name(HlSays says);
 const char *hl_ran_name(HlRan ran);

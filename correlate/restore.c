@@ -143,6 +143,11 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
     PARSE(loop->says, hl_saved_text(row, "compiler_says"), hl_says_name, HL_SAYS_NOT_VECTORIZED);
     PARSE(loop->ran, hl_saved_text(row, "ran"), hl_ran_name, HL_RAN_MIXED);
     loop->vector_bits = hl_saved_small(row, "vector_bits");
+    yajl_val detail = part(row, "detail");
+    loop->saved.identity = hl_saved_text(row, "id");
+    loop->saved.mark = hl_saved_text(row, "mark");
+    loop->saved.shape = hl_saved_text(detail, "shape");
+    loop->saved.code_bits = hl_saved_small(detail, "code_bits");
     read_time(analysis, loop, row);
     read_advice(analysis, loop, row);
     return loop;
@@ -279,6 +284,8 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     expect_files(analysis, saved->document, "loops");
     expect_files(analysis, saved->document, "functions");
     expect_files(analysis, saved->document, "remarks");
+    HL_EACH_SAVED (row, part(saved->document, "detail"), "sources")
+        hl_sites_expect(analysis->sites, site_of(analysis, row).file, hl_saved_text(row, "hash"));
     read_functions(analysis, saved->document);
     read_lines(analysis, saved->document);
     g_ptr_array_unref(analysis->notes);

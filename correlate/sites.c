@@ -7,7 +7,9 @@ struct HlSites {
     HlResolver *resolver;
     HlProblems *problems;
     GHashTable *hashes;  /* HlFile to the hash that it should have */
-    GHashTable *sources; /* HlFile to HlSource or NULL */
+    GHashTable *actual; /* HlFile to the hash that it has, or NULL */
+GHashTable *hidden;
+GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
 const HlFile hl_unknown_file = {.name = "<unknown file>", .recorded = "<unknown file>"};
@@ -20,11 +22,11 @@ int hl_site_compare(const HlSite *a, const HlSite *b)
     return HL_COMPARE(a->line, b->line) ?: HL_COMPARE(a->column, b->column);
 }
 
-HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems)
+HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems)
 {
     HlSites *sites = g_new0(HlSites, 1);
     sites->resolver = resolver;
-    sites->problems = problems;
+    sites->problems = problems; sites->hidden = hidden; sites->actual = g_hash_table_new(NULL, NULL);
     sites->hashes = g_hash_table_new(NULL, NULL);
     sites->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_source_free);
     return sites;
@@ -35,7 +37,7 @@ void hl_sites_free(HlSites *sites)
     if (!sites)
         return;
     g_hash_table_unref(sites->sources);
-    g_hash_table_unref(sites->hashes);
+    g_hash_table_unref(sites->hashes); g_hash_table_unref(sites->actual);
     hl_resolver_free(sites->resolver);
     g_free(sites);
 }
@@ -59,10 +61,36 @@ void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash)
                             (void *)(known && known != hash ? hl_intern("") : hash));
 }
 
+static const char *actual_hash(HlSites *sites, const HlFile *file)
+{
+    if (file->local && !g_hash_table_contains(sites->actual, file))
+        g_hash_table_insert(sites->actual, (void *)file, (void *)hl_source_hash(file->local));
+    return g_hash_table_lookup(sites->actual, file);
+}
+
+const char *hl_sites_built_hash(HlSites *sites, const HlFile *file, bool trust_disk)
+{
+    const char *expected = g_hash_table_lookup(sites->hashes, file);
+    if (expected)
+        return *expected ? expected : NULL;
+    return trust_disk && hl_sites_source(sites, file) ? actual_hash(sites, file) : NULL;
+}
+
+GList *hl_sites_files(const HlSites *sites)
+{
+    GList *files = NULL;
+    GHashTableIter each;
+    void *file, *source;
+    for (g_hash_table_iter_init(&each, sites->sources); g_hash_table_iter_next(&each, &file, &source);)
+        if (source)
+            files = g_list_prepend(files, file);
+    return files;
+}
+
 bool hl_sites_has_changed(HlSites *sites, const HlFile *file)
 {
     const char *expected = g_hash_table_lookup(sites->hashes, file);
-    const char *actual = expected && file->local ? hl_source_hash(file->local) : NULL;
+    const char *actual = expected ? actual_hash(sites, file) : NULL;
     if (!actual || actual == expected)
         return false;
     hl_problem(
@@ -79,7 +107,8 @@ HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
     if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    source = hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
+    const bool hidden = sites->hidden && g_hash_table_contains(sites->hidden, hl_intern(file->local));
+source = hidden || hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
     if (error)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);

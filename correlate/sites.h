@@ -18,8 +18,8 @@ int hl_site_compare(const HlSite *a, const HlSite *b);
 
 typedef struct HlSites HlSites;
 
-/* Takes over `resolver`. */
-HlSites *hl_sites_new(HlResolver *resolver, HlProblems *problems);
+/* Takes over `resolver`. `hidden` is NULL, or a set of interned real paths never to read. */
+HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems);
 void hl_sites_free(HlSites *sites);
 
 HlResolver *hl_sites_resolver(const HlSites *sites);
@@ -33,6 +33,13 @@ void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
 
 bool hl_sites_has_changed(HlSites *sites, const HlFile *file);
+
+/* The hash of the text that a file was compiled from, or NULL. Where no input gives it, and with
+ * `trust_disk`, that of the text here. */
+const char *hl_sites_built_hash(HlSites *sites, const HlFile *file, bool trust_disk);
+
+/* Each HlFile whose text was read, in no order. The caller frees the list. */
+GList *hl_sites_files(const HlSites *sites);
 
 /* The innermost source loop around a site, or NULL. */
 const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);

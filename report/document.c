@@ -1,4 +1,5 @@
 /* The JSON report. Its fields are a contract: add to them, and rename none. */
+#include "correlate/compare/identity.h"
 #include "correlate/machine.h"
 #include "correlate/saved.h"
 #include "report/doctor.h"
@@ -246,7 +247,9 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     hl_json_end_object(json);
     hl_json_string(json, "also", loop->also);
     hl_json_bool(json, "unoptimized", loop->unoptimized);
-    put_note_indexes(json, analysis, loop);
+    hl_json_string(json, "shape", hl_loop_shape(analysis, loop));
+hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
+put_note_indexes(json, analysis, loop);
     hl_json_end_object(json);
 }
 
@@ -262,6 +265,21 @@ static void put_module(HlJson *json, const HlAnalysis *analysis, const HlImage *
     hl_json_end_object(json);
 }
 
+static void put_sources(HlJson *json, const HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    hl_json_array(json, "sources");
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        if (!g_hash_table_add(seen, (void *)loop->site.file))
+            continue;
+        hl_json_object(json, NULL);
+        put_file(json, loop->site.file);
+        hl_json_string(json, "hash", hl_sites_built_hash(analysis->sites, loop->site.file, true));
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
 static void put_detail(HlJson *json, const HlAnalysis *analysis)
 {
     hl_json_object(json, "detail");
@@ -272,7 +290,8 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     HL_EACH (const HlImage, image, analysis->images)
         put_module(json, analysis, image);
     hl_json_end_array(json);
-    hl_json_array(json, "inlined_lines");
+    put_sources(json, analysis);
+hl_json_array(json, "inlined_lines");
     HL_EACH (const HlLine, line, analysis->lines)
         if (line->inlined.samples)
             put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
@@ -280,16 +299,16 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     hl_json_end_object(json);
 }
 
-static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
-{
-    hl_json_object(json, NULL);
+static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop, const char *identity) { hl_json_object(json, NULL);
     put_file(json, loop->site.file);
     hl_json_positive(json, "line", loop->site.line);
     hl_json_positive(json, "column", loop->site.column);
     hl_json_positive(json, "end_line", loop->end_line);
     hl_json_string(json, "function", loop->function);
     hl_json_string(json, "inlined_into", loop->inlined_into);
-    put_calls(json, loop);
+    hl_json_string(json, "id", identity);
+hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
+put_calls(json, loop);
     put_time(json, analysis, loop->total);
     if (analysis->profile)
         hl_json_count(json, "self_samples", loop->self.samples);
@@ -355,7 +374,8 @@ static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView
 /* The analysis has a loop for each row, in their order. */
 static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
-    hl_json_array(json, "loops");
+    g_autoptr(GHashTable) identities = hl_identities(analysis);
+hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (hl_patch_touches_loop(view->changed, loop))
             put_value(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
@@ -404,7 +424,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (hl_patch_touches_loop(view->changed, loop))
-            put_loop(json, analysis, loop);
+            put_loop(json, analysis, loop, g_hash_table_lookup(identities, loop));
     hl_json_end_array(json);
     put_narrowing(json, analysis, view);
     put_detail(json, analysis);

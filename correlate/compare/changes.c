@@ -1,5 +1,23 @@
 #include "correlate/compare/changes.h"
 
+#include "correlate/advice/advice.h"
+#include "correlate/compare/fate.h"
+#include "correlate/compare/files.h"
+#include "correlate/compare/identity.h"
+#include "correlate/compare/inlining.h"
+#include "correlate/compare/match.h"
+#include "correlate/machine.h"
+#include "correlate/nest.h"
+
+typedef struct {
+    HlChanges *changes;
+    HlAnalysis *shown;   /* the new build, with all its sources */
+    GHashTable *twins;   /* an HlRemark, or the address of a machine loop, to its loop in `shown` */
+    GHashTable *by_site; /* "FILE:LINE:COLUMN" to the HlChange there */
+    GHashTable *shares;  /* the same to the HlSubject that has the share of the loop there */
+    GHashTable *files, *unedited;
+} Differ;
+
 const char *hl_change_kind_name(HlChangeKind kind)
 {
     static const char *const names[] = {
@@ -7,4 +25,281 @@ const char *hl_change_kind_name(HlChangeKind kind)
         "new-missed-loop", "changed-cause",       "started-vectorizing",
     };
     return names[kind];
+}
+
+static const char *site_key(HlSite site)
+{
+    return hl_intern_printf("%s:%u:%u", site.file->name, site.line, site.column);
+}
+
+static const char *code_key(const HlLoop *loop)
+{
+    if (!loop->machine || !loop->machine->versions->len)
+        return NULL;
+    const HlBlock *header = g_array_index(loop->machine->versions, HlVersion, 0).loop->header;
+    return hl_intern_printf("%s %" G_GINT64_MODIFIER "x", loop->image->name,
+                            hl_code_instruction(loop->machine->code, header->first)->address);
+}
+
+static void index_twins(const Differ *differ)
+{
+    HL_EACH (HlLoop, loop, differ->shown->loops) {
+        HL_EACH (const HlNote, note, loop->notes)
+            g_hash_table_insert(differ->twins, (void *)note->remark, loop);
+        if (code_key(loop))
+            g_hash_table_insert(differ->twins, (void *)code_key(loop), loop);
+    }
+}
+
+/* A loop of the new build as it is known with its source. */
+static const HlLoop *twin_of(const Differ *differ, const HlLoop *loop)
+{
+    const HlLoop *twin = g_hash_table_lookup(differ->twins, code_key(loop));
+    HL_EACH (const HlNote, note, loop->notes)
+        twin = twin ?: g_hash_table_lookup(differ->twins, note->remark);
+    return differ->changes->new_side->fair == differ->shown ? loop : twin;
+}
+
+/* For a loop that a log of successes is silent about. */
+static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, uint32_t line,
+                                     uint32_t column)
+{
+    const HlPlace place = {.file = file->local, .line = line, .column = column};
+    HlSite site = hl_site(differ->shown->sites, &place);
+    const HlSourceLoop *source = hl_sites_loop(differ->shown->sites, site);
+    if (!source || source->line != line)
+        return NULL;
+    site.column = source->column;
+    HL_EACH (const HlLoop, other, differ->shown->loops)
+        if (other->source == source)
+            return other->notes->len ? NULL : other;
+    HlLoop *loop = hl_loop_add(differ->shown, site, NULL, NULL);
+    loop->source = source;
+    loop->end_line = source->end_line;
+    loop->function = source->function ? hl_intern(source->function->name) : NULL;
+    loop->says = HL_SAYS_NOT_VECTORIZED;
+    hl_advise(loop, differ->shown);
+    return loop;
+}
+
+/* One source loop has one change, its gravest. */
+static void add(const Differ *differ, HlChange change)
+{
+    const HlLoop *loop = change.after;
+    HlChange *known = g_hash_table_lookup(differ->by_site, site_key(loop->site));
+    if (known && known->kind <= change.kind)
+        return;
+    change.site = loop->site;
+    change.end_line = loop->end_line;
+    change.function = loop->function;
+    change.headline = change.headline ?: hl_fate_headline(&change);
+    change.accepted = hl_loop_mark(differ->shown, loop) == HL_MARK_IGNORE;
+    change.regression = change.kind <= HL_CHANGE_NARROWER && !change.accepted;
+    if (known) {
+        change.before = change.before ?: known->before;
+        *known = change;
+        return;
+    }
+    known = g_memdup2(&change, sizeof change);
+    g_hash_table_insert(differ->by_site, (void *)site_key(loop->site), known);
+    g_ptr_array_add(differ->changes->list, known);
+}
+
+/* What was found without the source has to hold with it. */
+static bool holds(const HlChange *change)
+{
+    const HlLoop *loop = change->after;
+    if (change->kind == HL_CHANGE_CAUSE)
+        return loop->cause != change->before->cause && loop->cause != HL_CAUSE_UNKNOWN &&
+               loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE;
+    if (change->kind == HL_CHANGE_NEW_MISSED)
+        return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE &&
+               loop->cause != HL_CAUSE_LIBRARY_CALL;
+    return true;
+}
+
+static const HlSubject *with_share(const HlSubject *subject)
+{
+    return subject->partner && subject->share < 0 ? subject->partner : subject;
+}
+
+static void add_found(const Differ *differ, const HlSubject *new, HlChange change)
+{
+    if (change.kind == HL_CHANGE_NARROWER)
+        change.headline = hl_fate_headline(&change);
+    change.after = change.after
+                       ? twin_of(differ, change.after)
+                       : add_silent_loop(differ, new->site.file, new->site.line, new->site.column);
+    change.share = with_share(new)->share;
+    if (change.after && holds(&change))
+        add(differ, change);
+}
+
+static HlCompiler compiler_of(const HlAnalysis *analysis)
+{
+    return analysis->notes->len ? ((HlNote *)analysis->notes->pdata[0])->remark->compiler : 0;
+}
+
+/* Whether the old build would have shown each loop that the new one does, had it been there. */
+static bool sees_alike(const HlAnalysis *old, const HlAnalysis *new)
+{
+    return compiler_of(old) == compiler_of(new) && !old->images->len == !new->images->len &&
+           !old->profile == !new->profile;
+}
+
+static void compare_loops(const Differ *differ, const GPtrArray *subjects)
+{
+    HlChanges *changes = differ->changes;
+    const bool alike = sees_alike(changes->before, changes->after);
+    HL_EACH (const HlSubject, new, subjects) {
+        HlChange change = {.kind = HL_CHANGE_NEW_MISSED};
+        const HlLoop *twin = new->copies->len ? twin_of(differ, new->copies->pdata[0]) : NULL;
+        if (twin)
+            g_hash_table_insert(differ->shares, (void *)site_key(twin->site),
+                                (void *)with_share(new));
+        if (new->partner) {
+            changes->compared += new->copies->len || new->partner->copies->len;
+            if (hl_fate_compare(new->partner, new, &change))
+                add_found(differ, new, change);
+            continue;
+        }
+        change.after = hl_fate_missed_copy(new);
+        const bool edited = !g_hash_table_contains(
+            differ->unedited, g_hash_table_lookup(differ->files, new->site.file));
+        if (change.after && (alike || (edited && change.after->says)))
+            add_found(differ, new, change);
+    }
+}
+
+/* The loop that a log of successes no longer names, in a file whose old text is gone: it has to
+ * lie where the lines of a neighbour put it. */
+static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, const HlFile *file)
+{
+    const HlSubject *above = old->previous, *below = old->next;
+    while (above && !above->partner)
+        above = above->previous;
+    while (below && !below->partner)
+        below = below->next;
+    const HlSubject *const neighbours[] = {above, below};
+    const HlLoop *loop = NULL;
+    for (size_t i = 0; !loop && i < G_N_ELEMENTS(neighbours); i++) {
+        const HlSubject *near = neighbours[i];
+        const uint32_t shift = near ? near->partner->site.line - near->site.line : 0;
+        loop = add_silent_loop(differ, file, old->site.line + shift, 0);
+    }
+    return loop;
+}
+
+static void compare_dropped(const Differ *differ, const GPtrArray *old_subjects)
+{
+    HL_EACH (const HlSubject, old, old_subjects) {
+        const HlLoop *before = old->partner || old->text ? NULL : hl_fate_vector_copy(old);
+        const HlFile *file = g_hash_table_lookup(differ->files, old->site.file) ?: old->site.file;
+        const HlLoop *after = before && file->local ? find_dropped(differ, old, file) : NULL;
+        if (after)
+            add(differ, (HlChange){HL_CHANGE_STOPPED, before, after, .share = old->share});
+        else if (before)
+            hl_problem(differ->shown->problems, HL_PROBLEM_NO_FEEDBACK,
+                       "the loop at %s:%u was vectorized, and %s, which names no missed loop, does "
+                       "not say what became of it; build with 'hotloop cc' or -fopt-info-vec-all",
+                       old->site.file->name, old->site.line, differ->changes->new_side->name);
+    }
+}
+
+static void check_marks(const Differ *differ, const GPtrArray *subjects)
+{
+    HL_EACH (const HlSubject, subject, subjects) {
+        if (subject->source && subject->source->has_inner && !subject->copies->len)
+            continue;
+        const HlLoop silent = {.site = subject->site, .source = subject->source};
+        const HlLoop *scalar = subject->copies->len ? hl_fate_missed_copy(subject) : &silent;
+        HL_EACH (const HlLoop, loop, subject->copies)
+            if (!scalar && hl_loop_is_scalar(loop) && !(loop->source && loop->source->has_inner))
+                scalar = loop;
+        if (!scalar || hl_loop_mark(differ->shown, scalar) != HL_MARK_MUST_VECTORIZE)
+            continue;
+        if (scalar == &silent)
+            scalar = add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
+        const HlSubject *sampled = g_hash_table_lookup(differ->shares, site_key(subject->site));
+        if (scalar)
+            add(differ, (HlChange){HL_CHANGE_MUST_VECTORIZE, NULL, scalar,
+                                   .share = sampled ? sampled->share : -1});
+    }
+}
+
+static int gravest_first(const void *left, const void *right)
+{
+    const HlChange *a = left, *b = right;
+    return HL_COMPARE(b->regression, a->regression) ?:
+           HL_COMPARE(a->accepted, b->accepted)     ?:
+           HL_COMPARE(b->share, a->share)           ?:
+           HL_COMPARE(a->kind, b->kind)             ?:
+           hl_site_compare(&a->site, &b->site);
+}
+
+static void finish(HlChanges *changes)
+{
+    g_autoptr(GHashTable) identities = hl_identities(changes->after);
+    HL_EACH (HlChange, change, changes->list)
+        change->identity = change->identity ?: g_hash_table_lookup(identities, change->after);
+    hl_sort(changes->list, gravest_first);
+}
+
+HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *profile, GError **error)
+{
+    g_autoptr(GPtrArray) old = hl_subjects(before->fair), new = hl_subjects(after->fair);
+    g_autoptr(GPtrArray) shown = hl_subjects(after->full);
+    g_auto(HlHeat) heat = {0};
+    if (!hl_heat_init(&heat, profile, before->fair, old, after->fair, new, error))
+        return NULL;
+    HlChanges *changes = g_new(HlChanges, 1);
+    *changes = (HlChanges){before->fair, after->full, g_ptr_array_new_with_free_func(g_free),
+                           .old_side = before, .new_side = after};
+    if (profile)
+        changes->profiled = heat.is_old ? "old" : "new";
+
+    g_autoptr(GHashTable) files = hl_files_pair(before->fair, after->fair);
+    g_autoptr(GHashTable) unedited = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
+    const Differ differ = {changes, after->full, twins, by_site, shares, files, unedited};
+    HL_EACH (const HlSubject, subject, old)
+        if (hl_files_same_text(before->fair, after->fair, files, subject->site.file))
+            g_hash_table_add(unedited, (void *)subject->site.file);
+    hl_match(old, new, files, unedited);
+    index_twins(&differ);
+    const bool only_successes = hl_lists_only_successes(after->full);
+    compare_loops(&differ, new);
+    if (only_successes)
+        compare_dropped(&differ, old);
+    check_marks(&differ, shown);
+    hl_inlining_compare(changes, &heat);
+    finish(changes);
+    return changes;
+}
+
+void hl_changes_narrow(HlChanges *changes, double min_share, const HlPatch *patch)
+{
+    GPtrArray *kept = g_ptr_array_new_with_free_func(g_free);
+    HL_EACH (const HlChange, change, changes->list) {
+        const bool marked = change->kind == HL_CHANGE_MUST_VECTORIZE;
+        if (!marked && !(change->after ? hl_patch_touches_loop(patch, change->after)
+                                       : hl_patch_touches(patch, change->site, change->end_line)))
+            changes->untouched++;
+        else if (!marked && min_share > 0 && change->share < min_share)
+            changes->cold++;
+        else
+            g_ptr_array_add(kept, g_memdup2(change, sizeof *change));
+    }
+    g_ptr_array_unref(changes->list);
+    changes->list = kept;
+}
+
+void hl_changes_free(HlChanges *changes)
+{
+    if (!changes)
+        return;
+    g_ptr_array_unref(changes->list);
+    g_free(changes);
 }

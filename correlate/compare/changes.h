@@ -1,7 +1,8 @@
 /* What differs between the analyses of two builds. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/compare/patch.h"
+#include "correlate/compare/sides.h"
 
 /* In the order of their gravity. */
 typedef enum {
@@ -34,7 +35,19 @@ typedef struct HlChanges {
     const HlAnalysis *before, *after;
     GPtrArray *list;   /* HlChange: regressions first, each group by share, then by kind and site */
     unsigned compared; /* loops that both builds have */
+unsigned cold, untouched; /* changes that hl_changes_narrow left out, for each reason */
+    const HlSide *old_side, *new_side;
+    const char *profiled; /* "old" or "new": the build that the shares are from; else NULL */
 } HlChanges;
+
+/* `profile` may be NULL. Fails if it has no samples in the code of either build. */
+HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *profile, GError **error);
+void hl_changes_free(HlChanges *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlChanges, hl_changes_free)
+
+/* Keeps those with this share of the time that `patch`, which may be NULL, touches. A loop that
+ * must vectorize is always kept. */
+void hl_changes_narrow(HlChanges *changes, double min_share, const HlPatch *patch);
 
 /* As in the JSON: "stopped-vectorizing". */
 const char *hl_change_kind_name(HlChangeKind kind);

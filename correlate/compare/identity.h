@@ -7,11 +7,25 @@
  * body. The inlined copies of one source loop share it; two source loops never do. */
 GHashTable *hl_identities(const HlAnalysis *analysis);
 
+/* A sketch of a source loop's tokens, to tell how alike two texts are: words of eight hex digits,
+ * for the whole text and then for some of its pairs of tokens. Interned. */
+const char *hl_shape(HlSource *source, const HlSourceLoop *loop);
+
+/* That of a loop as it was compiled; NULL if its text is not known. */
+const char *hl_loop_shape(const HlAnalysis *analysis, const HlLoop *loop);
+
+/* Equal on every machine and in every release, since saved reports hold its results. */
+uint32_t hl_stable_hash(uint32_t hash, const char *text);
+
 typedef enum {
     HL_MARK_NONE,
     HL_MARK_IGNORE,
     HL_MARK_MUST_VECTORIZE,
 } HlMark;
 
-/* By a `hotloop: ...` comment on the loop. */
+/* By a `hotloop: ...` comment on the loop or on one around it; for a loop in a system header, on
+ * the user's call. */
 HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop);
+
+/* "ignore", "must-vectorize"; NULL for none. */
+const char *hl_mark_name(HlMark mark);

@@ -1,0 +1,91 @@
+#include "correlate/compare/files.h"
+
+#include <string.h>
+
+#include "ccff/path/path.h"
+
+static int by_name(const void *a, const void *b)
+{
+    return hl_site_compare(&(HlSite){.file = a}, &(HlSite){.file = b});
+}
+
+static GPtrArray *files_of(const HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        g_hash_table_add(set, (void *)loop->site.file);
+    HL_EACH (const HlNote, note, analysis->notes)
+        g_hash_table_add(set, (void *)note->site.file);
+    g_autoptr(GList) read = hl_sites_files(analysis->sites);
+    for (const GList *item = read; item; item = item->next)
+        g_hash_table_add(set, item->data);
+    g_hash_table_remove(set, NULL);
+    GPtrArray *files = g_ptr_array_new();
+    GHashTableIter each;
+    void *file;
+    for (g_hash_table_iter_init(&each, set); g_hash_table_iter_next(&each, &file, NULL);)
+        g_ptr_array_add(files, file);
+    hl_sort(files, by_name);
+    return files;
+}
+
+typedef struct {
+    const HlFile *before, *after;
+    size_t fit;
+} Candidate;
+
+static size_t fit_of(const HlFile *a, const HlFile *b)
+{
+    if (g_str_equal(a->name, b->name))
+        return SIZE_MAX;
+    const char *left = a->local ?: a->name, *right = b->local ?: b->name;
+    size_t parts = 0;
+    for (size_t i = strlen(left), j = strlen(right); i && j && left[i - 1] == right[j - 1]; j--)
+        parts += left[--i] == '/';
+    return parts;
+}
+
+static int best_first(const void *a, const void *b)
+{
+    return HL_COMPARE(((const Candidate *)b)->fit, ((const Candidate *)a)->fit);
+}
+
+GHashTable *hl_files_pair(const HlAnalysis *before, const HlAnalysis *after)
+{
+    g_autoptr(GPtrArray) old = files_of(before), new = files_of(after);
+    g_autoptr(GHashTable) by_base =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    HL_EACH (HlFile, file, new) {
+        const char *base = hl_path_base(file->name);
+        if (!g_hash_table_contains(by_base, base))
+            g_hash_table_insert(by_base, (void *)base, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_base, base), file);
+    }
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
+    HL_EACH (const HlFile, file, old) {
+        const GPtrArray *namesakes = g_hash_table_lookup(by_base, hl_path_base(file->name));
+        for (guint i = 0; namesakes && i < namesakes->len; i++) {
+            const Candidate candidate = {file, namesakes->pdata[i],
+                                         fit_of(file, namesakes->pdata[i])};
+            g_array_append_val(candidates, candidate);
+        }
+    }
+    g_array_sort(candidates, best_first);
+    GHashTable *pairs = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *pair = &g_array_index(candidates, Candidate, i);
+        if (g_hash_table_contains(pairs, pair->before) || g_hash_table_contains(pairs, pair->after))
+            continue;
+        g_hash_table_insert(pairs, (void *)pair->before, (void *)pair->after);
+        g_hash_table_insert(pairs, (void *)pair->after, (void *)pair->before);
+    }
+    return pairs;
+}
+
+bool hl_files_same_text(const HlAnalysis *before, const HlAnalysis *after, GHashTable *pairs,
+                        const HlFile *file)
+{
+    const HlFile *partner = g_hash_table_lookup(pairs, file);
+    const char *hash = partner ? hl_sites_built_hash(before->sites, file, !before->saved) : NULL;
+    return hash && hash == hl_sites_built_hash(after->sites, partner, !after->saved);
+}

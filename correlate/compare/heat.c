@@ -1,0 +1,103 @@
+#include "correlate/compare/heat.h"
+
+#include "ccff/path/path.h"
+#include "correlate/compare/files.h"
+#include "correlate/compare/match.h"
+#include "correlate/names.h"
+
+static bool is_same_build(const HlAnalysis *profile, const HlAnalysis *build)
+{
+    HL_EACH (const HlImage, sampled, profile->images)
+        HL_EACH (const HlImage, image, build->images)
+            if (sampled->binary && image->binary && !sampled->is_system &&
+                hl_binary_build_id(image->binary) &&
+                hl_binary_build_id(image->binary) == hl_binary_build_id(sampled->binary))
+                return true;
+    return profile == build;
+}
+
+/* Pairs the profile's loops with a build's. Returns how well they fit; 0 if no sample is in it. */
+static unsigned lay_over(const HlAnalysis *profile, const GPtrArray *sampled,
+                         const HlAnalysis *build, const GPtrArray *subjects)
+{
+    g_autoptr(GHashTable) files = hl_files_pair(profile, build);
+    g_autoptr(GHashTable) unedited = g_hash_table_new(NULL, NULL);
+    const bool same = is_same_build(profile, build);
+    HL_EACH (const HlSubject, subject, sampled)
+        if (hl_files_same_text(profile, build, files, subject->site.file))
+            g_hash_table_add(unedited, (void *)subject->site.file);
+    hl_match(sampled, subjects, files, unedited);
+
+    unsigned fit = same ? UINT_MAX / 2 : 0;
+    HL_EACH (const HlLine, line, profile->lines)
+        fit |= g_hash_table_contains(files, line->site.file);
+    HL_EACH (const HlSubject, subject, sampled)
+        fit += fit && subject->partner && subject->partner->site.line == subject->site.line;
+    return fit;
+}
+
+static const char *line_key(HlSite site)
+{
+    return hl_intern_printf("%s:%u", hl_path_base(site.file->name), site.line);
+}
+
+static void index_profile(HlHeat *heat)
+{
+    heat->lines = g_hash_table_new(NULL, NULL);
+    heat->functions = g_hash_table_new(NULL, NULL);
+    /* Both lists have the heaviest first, and that is the one to keep. */
+    for (guint i = heat->profile->lines->len; i--;) {
+        HlLine *line = heat->profile->lines->pdata[i];
+        if (line->site.file)
+            g_hash_table_insert(heat->lines, (void *)line_key(line->site), line);
+    }
+    for (guint i = heat->profile->functions->len; i--;) {
+        HlFunction *function = heat->profile->functions->pdata[i];
+        g_hash_table_insert(heat->functions, (void *)hl_name_plain(function->name ?: ""), function);
+    }
+}
+
+bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
+                  const GPtrArray *old_subjects, const HlAnalysis *after,
+                  const GPtrArray *new_subjects, GError **error)
+{
+    *heat = (HlHeat){.profile = profile};
+    if (!profile)
+        return true;
+    g_autoptr(GPtrArray) sampled = hl_subjects(profile);
+    const unsigned old_fit = lay_over(profile, sampled, before, old_subjects);
+    const unsigned new_fit = lay_over(profile, sampled, after, new_subjects);
+    if (!old_fit && !new_fit)
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "the profile has no samples in the sources of either build, so it cannot "
+                       "tell which loops are hot; record one of the two");
+    heat->is_old = old_fit > new_fit;
+    const GPtrArray *subjects = heat->is_old ? old_subjects : new_subjects;
+    if (heat->is_old)
+        lay_over(profile, sampled, before, subjects);
+    HL_EACH (HlSubject, subject, subjects) {
+        subject->share = 0;
+        for (guint i = 0; subject->partner && i < subject->partner->copies->len; i++)
+            subject->share += hl_share(profile, ((HlLoop *)subject->partner->copies->pdata[i])->own);
+    }
+    index_profile(heat);
+    return true;
+}
+
+void hl_heat_clear(HlHeat *heat)
+{
+    g_clear_pointer(&heat->lines, g_hash_table_unref);
+    g_clear_pointer(&heat->functions, g_hash_table_unref);
+}
+
+double hl_heat_of_line(const HlHeat *heat, HlSite site)
+{
+    const HlLine *line = g_hash_table_lookup(heat->lines, line_key(site));
+    return line ? hl_share(heat->profile, line->tally) + hl_share(heat->profile, line->inlined) : 0;
+}
+
+double hl_heat_of_function(const HlHeat *heat, const char *name)
+{
+    const HlFunction *function = g_hash_table_lookup(heat->functions, hl_name_plain(name));
+    return function ? hl_share(heat->profile, function->tally) : 0;
+}

@@ -1,0 +1,22 @@
+/* A profile of either build, or of one much like them, laid over the loops of both. */
+#pragma once
+
+#include "correlate/compare/subject.h"
+
+typedef struct {
+    const HlAnalysis *profile; /* NULL without one */
+    bool is_old;               /* the build that it fits better */
+    GHashTable *lines;         /* "BASE NAME:LINE" to its HlLine */
+    GHashTable *functions;     /* a function's plain name to its HlFunction */
+} HlHeat;
+
+/* Sets the `share` of one build's subjects. Fails if the profile has nothing of either build. */
+bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
+                  const GPtrArray *old_subjects, const HlAnalysis *after,
+                  const GPtrArray *new_subjects, GError **error);
+void hl_heat_clear(HlHeat *heat);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlHeat, hl_heat_clear)
+
+/* The share of a line of the profiled build, with what was inlined there, and of a function. */
+double hl_heat_of_line(const HlHeat *heat, HlSite site);
+double hl_heat_of_function(const HlHeat *heat, const char *name);

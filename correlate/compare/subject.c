@@ -1,0 +1,155 @@
+#include "correlate/compare/subject.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "correlate/compare/identity.h"
+#include "correlate/machine.h"
+#include "correlate/names.h"
+
+static void free_subject(void *data)
+{
+    HlSubject *subject = data;
+    g_ptr_array_unref(subject->copies);
+    g_array_unref(subject->sketch);
+    g_array_unref(subject->echo);
+    g_free(subject);
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+    return HL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static HlSubject *add_subject(GPtrArray *subjects, HlSite site, const HlSourceLoop *source,
+                              const char *shape)
+{
+    HlSubject *subject = g_new0(HlSubject, 1);
+    subject->site = site; subject->share = -1;
+    subject->source = source;
+    subject->copies = g_ptr_array_new();
+    subject->sketch = g_array_new(false, false, sizeof(uint32_t));
+    subject->echo = g_array_new(false, false, sizeof(uint32_t));
+    for (size_t at = 0, length = strlen(shape ?: ""); at + 8 <= length; at += 8) {
+        char word[9];
+        g_strlcpy(word, shape + at, sizeof word);
+        const uint32_t hash = (uint32_t)strtoul(word, NULL, 16);
+        if (at)
+            g_array_append_val(subject->sketch, hash);
+        else
+            subject->text = hash;
+    }
+    g_array_sort(subject->sketch, compare_hashes);
+    g_ptr_array_add(subjects, subject);
+    return subject;
+}
+
+/* Digits are left out, as they number the compiler's temporaries. */
+static void add_echo(HlSubject *subject, const char *words, uint32_t number)
+{
+    uint32_t hash = number;
+    for (const char *at = words; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            hash = hash * 31 + (uint8_t)*at;
+    for (guint i = 0; i < subject->echo->len; i++)
+        if (g_array_index(subject->echo, uint32_t, i) == hash)
+            return;
+    g_array_append_val(subject->echo, hash);
+}
+
+static void add_copy(HlSubject *subject, HlLoop *loop)
+{
+    g_ptr_array_add(subject->copies, loop);
+    if (loop->function && !subject->function)
+        subject->function = hl_name_plain(loop->function);
+    add_echo(subject, hl_says_name(loop->says), 1);
+    add_echo(subject, hl_cause_name(loop->cause), 2);
+    if (loop->machine)
+        add_echo(subject, "instructions", loop->machine->steps->len);
+    if (loop->scope)
+        add_echo(subject, "offset", loop->site.line - loop->scope->declared.line);
+    HL_EACH (const HlNote, note, loop->notes) {
+        add_echo(subject, note->remark->message, 3);
+        add_echo(subject, "place", (note->site.line - loop->site.line) << 16 ^ note->site.column);
+    }
+}
+
+bool hl_lists_only_successes(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->ran || loop->says == HL_SAYS_NOT_VECTORIZED)
+            return false;
+    HL_EACH (const HlNote, note, analysis->notes)
+        if (note->remark->kind == HL_KIND_MISSED && note->remark->topic == HL_TOPIC_VECTORIZE)
+            return false;
+    return !analysis->saved;
+}
+
+static void add_silent(GPtrArray *subjects, const HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlSubject, subject, subjects)
+        g_hash_table_add(known, (void *)subject->source);
+    g_autoptr(GList) files = hl_sites_files(analysis->sites);
+    for (const GList *item = files; item; item = item->next) {
+        const HlFile *file = item->data;
+        HlSource *source = hl_sites_source(analysis->sites, file);
+        const GPtrArray *loops = hl_source_loops(source);
+        HL_EACH (HlSourceLoop, loop, loops) {
+            if (file->is_system || !g_hash_table_add(known, loop))
+                continue;
+            const HlSite site = {file, loop->line, loop->column};
+            add_subject(subjects, site, loop, hl_shape(source, loop))->function =
+                loop->function ? hl_name_plain(loop->function->name) : NULL;
+        }
+    }
+}
+
+static int loops_by_site(const void *a, const void *b)
+{
+    return hl_site_compare(&((const HlLoop *)a)->site, &((const HlLoop *)b)->site);
+}
+
+static int subjects_by_site(const void *a, const void *b)
+{
+    return hl_site_compare(&((const HlSubject *)a)->site, &((const HlSubject *)b)->site);
+}
+
+GPtrArray *hl_subjects(const HlAnalysis *analysis)
+{
+    GPtrArray *subjects = g_ptr_array_new_with_free_func(free_subject);
+    g_autoptr(GPtrArray) loops = g_ptr_array_new();
+    g_ptr_array_extend(loops, analysis->loops, NULL, NULL);
+    hl_sort(loops, loops_by_site);
+    HlSubject *last = NULL;
+    HL_EACH (HlLoop, loop, loops) {
+        if (!last || hl_site_compare(&last->site, &loop->site))
+            last = add_subject(subjects, loop->site, loop->source, hl_loop_shape(analysis, loop));
+        add_copy(last, loop);
+    }
+    if (hl_lists_only_successes(analysis))
+        add_silent(subjects, analysis);
+    hl_sort(subjects, subjects_by_site);
+    last = NULL;
+    HL_EACH (HlSubject, subject, subjects) {
+        g_array_sort(subject->echo, compare_hashes);
+        if (last && last->site.file == subject->site.file) {
+            last->next = subject;
+            subject->previous = last;
+        }
+        last = subject;
+    }
+    return subjects;
+}
+
+double hl_overlap(const GArray *a, const GArray *b)
+{
+    guint shared = 0;
+    for (guint i = 0, j = 0; i < a->len && j < b->len;) {
+        const uint32_t left = g_array_index(a, uint32_t, i), right = g_array_index(b, uint32_t, j);
+        shared += left == right;
+        i += left <= right;
+        j += right <= left;
+    }
+    return shared ? 2.0 * shared / (a->len + b->len) : 0;
+}

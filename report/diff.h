@@ -1,0 +1,10 @@
+/* The writers that only `diff` has. Each shows `view->changes`. */
+#pragma once
+
+#include "correlate/compare/changes.h"
+#include "report/view.h"
+
+bool hl_write_text_diff(const HlAnalysis *analysis, const HlView *view, GString *out,
+                        GError **error);
+bool hl_write_json_diff(const HlAnalysis *analysis, const HlView *view, GString *out,
+                        GError **error);
