@@ -72,6 +72,12 @@ static bool is_object_file(const char *head, size_t size)
     return size > EI_NIDENT + 1 && (head[EI_NIDENT] | head[EI_NIDENT + 1]) == ET_REL;
 }
 
+static void add_blocks(HlInputs *inputs, GPtrArray *blocks)
+{
+    g_ptr_array_add(inputs->sections, blocks);
+    g_ptr_array_extend(inputs->packed, blocks, NULL, NULL);
+}
+
 /* An executable, library, object or archive. Of those in a directory, only linked ELF files count
  * as binaries, since their objects hold the same code again. */
 static bool read_container(Loader *loader, const HlInput *input, const char *path, Origin origin,
@@ -89,8 +95,7 @@ static bool read_container(Loader *loader, const HlInput *input, const char *pat
     GPtrArray *blocks = hl_section_find(path, loader->problems, error);
     if (!blocks)
         return has_code;
-    g_ptr_array_add(loader->inputs->sections, blocks);
-    g_ptr_array_extend(loader->inputs->packed, blocks, NULL, NULL);
+    add_blocks(loader->inputs, blocks);
     return has_code || blocks->len ||
            hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
                    "it holds no feedback; build it with 'hotloop cc', or add a log with 'hotloop "
@@ -255,6 +260,24 @@ HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
     if (inputs->profile && !inputs->profile->event && !inputs->profile->other_events->len)
         g_clear_pointer(&inputs->profile, hl_profile_free);
     return inputs;
+}
+
+void hl_inputs_add_stand_ins(HlInputs *inputs, const HlInputs *others)
+{
+    HL_EACH (const HlBinary, other, others->binaries) {
+        const char *path = hl_binary_path(other), *id = hl_binary_build_id(other);
+        bool sampled = false;
+        HL_EACH (const HlModule, module, inputs->profile->modules)
+            sampled |= id && module->build_id == id;
+        HlBinary *binary = sampled ? hl_binary_open(path, NULL) : NULL;
+        if (!binary)
+            continue;
+        g_ptr_array_add(inputs->binaries, binary);
+        g_autoptr(HlProblems) known = hl_problems_new();
+        GPtrArray *blocks = hl_section_find(path, known, NULL);
+        if (blocks)
+            add_blocks(inputs, blocks);
+    }
 }
 
 void hl_inputs_free(HlInputs *inputs)

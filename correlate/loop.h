@@ -139,7 +139,8 @@ const HlHint *hl_loop_proven_fix(const HlLoop *loop);
 bool hl_loop_is_scalar(const HlLoop *loop);
 bool hl_loop_is_vector(const HlLoop *loop);
 
-/* The width of its vector code, whether that ran or not; 0 if it has none, or if it is not known. */
+/* The width of its vector code, whether that ran or not; 0 if it has none, or if it is not known.
+ */
 uint32_t hl_loop_code_bits(const HlLoop *loop);
 
 const char *hl_says_name(HlSays says);

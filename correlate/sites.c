@@ -6,10 +6,10 @@
 struct HlSites {
     HlResolver *resolver;
     HlProblems *problems;
-    GHashTable *hashes;  /* HlFile to the hash that it should have */
+    GHashTable *hashes; /* HlFile to the hash that it should have */
     GHashTable *actual; /* HlFile to the hash that it has, or NULL */
-GHashTable *hidden;
-GHashTable *sources; /* HlFile to HlSource or NULL */
+    GHashTable *hidden;
+    GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
 const HlFile hl_unknown_file = {.name = "<unknown file>", .recorded = "<unknown file>"};
@@ -26,7 +26,9 @@ HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *prob
 {
     HlSites *sites = g_new0(HlSites, 1);
     sites->resolver = resolver;
-    sites->problems = problems; sites->hidden = hidden; sites->actual = g_hash_table_new(NULL, NULL);
+    sites->problems = problems;
+    sites->hidden = hidden;
+    sites->actual = g_hash_table_new(NULL, NULL);
     sites->hashes = g_hash_table_new(NULL, NULL);
     sites->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_source_free);
     return sites;
@@ -37,7 +39,8 @@ void hl_sites_free(HlSites *sites)
     if (!sites)
         return;
     g_hash_table_unref(sites->sources);
-    g_hash_table_unref(sites->hashes); g_hash_table_unref(sites->actual);
+    g_hash_table_unref(sites->hashes);
+    g_hash_table_unref(sites->actual);
     hl_resolver_free(sites->resolver);
     g_free(sites);
 }
@@ -81,7 +84,8 @@ GList *hl_sites_files(const HlSites *sites)
     GList *files = NULL;
     GHashTableIter each;
     void *file, *source;
-    for (g_hash_table_iter_init(&each, sites->sources); g_hash_table_iter_next(&each, &file, &source);)
+    for (g_hash_table_iter_init(&each, sites->sources);
+         g_hash_table_iter_next(&each, &file, &source);)
         if (source)
             files = g_list_prepend(files, file);
     return files;
@@ -107,8 +111,10 @@ HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
     if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    const bool hidden = sites->hidden && g_hash_table_contains(sites->hidden, hl_intern(file->local));
-source = hidden || hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
+    const bool hidden =
+        sites->hidden && g_hash_table_contains(sites->hidden, hl_intern(file->local));
+    source =
+        hidden || hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
     if (error)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);

@@ -1,12 +1,12 @@
 /* The JSON report. Its fields are a contract: add to them, and rename none. */
+#include "report/document.h"
+
 #include "correlate/compare/identity.h"
 #include "correlate/machine.h"
 #include "correlate/saved.h"
 #include "report/doctor.h"
-#include "report/json.h"
-#include "report/view.h"
 
-static void put_file(HlJson *json, const HlFile *file)
+void hl_json_file(HlJson *json, const HlFile *file)
 {
     hl_json_string(json, "file", file && file != &hl_unknown_file ? file->name : NULL);
 }
@@ -50,7 +50,7 @@ static void put_function(HlJson *json, const HlAnalysis *analysis, const HlFunct
 {
     hl_json_object(json, NULL);
     hl_json_string(json, "name", function->name);
-    put_file(json, function->site.file);
+    hl_json_file(json, function->site.file);
     hl_json_positive(json, "line", function->site.line);
     hl_json_string(json, "module", function->image->name);
     put_time(json, analysis, function->tally);
@@ -91,7 +91,7 @@ static void put_remark(HlJson *json, const HlNote *note)
 {
     const HlRemark *remark = note->remark;
     hl_json_object(json, NULL);
-    put_file(json, note->site.file);
+    hl_json_file(json, note->site.file);
     hl_json_positive(json, "line", note->site.line);
     hl_json_positive(json, "column", note->site.column);
     hl_json_string(json, "function", remark->function);
@@ -176,7 +176,7 @@ static void put_call(HlJson *json, const char *key, const HlCall *call)
         return;
     }
     hl_json_object(json, key);
-    put_file(json, call->site.file);
+    hl_json_file(json, call->site.file);
     hl_json_positive(json, "line", call->site.line);
     hl_json_string(json, "function", call->function);
     hl_json_end_object(json);
@@ -241,15 +241,15 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     hl_json_end_array(json);
     hl_json_string(json, "why", loop->why);
     hl_json_object(json, "why_at");
-    put_file(json, loop->why_site.file);
+    hl_json_file(json, loop->why_site.file);
     hl_json_positive(json, "line", loop->why_site.line);
     hl_json_positive(json, "column", loop->why_site.column);
     hl_json_end_object(json);
     hl_json_string(json, "also", loop->also);
     hl_json_bool(json, "unoptimized", loop->unoptimized);
     hl_json_string(json, "shape", hl_loop_shape(analysis, loop));
-hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
-put_note_indexes(json, analysis, loop);
+    hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
+    put_note_indexes(json, analysis, loop);
     hl_json_end_object(json);
 }
 
@@ -273,7 +273,7 @@ static void put_sources(HlJson *json, const HlAnalysis *analysis)
         if (!g_hash_table_add(seen, (void *)loop->site.file))
             continue;
         hl_json_object(json, NULL);
-        put_file(json, loop->site.file);
+        hl_json_file(json, loop->site.file);
         hl_json_string(json, "hash", hl_sites_built_hash(analysis->sites, loop->site.file, true));
         hl_json_end_object(json);
     }
@@ -291,7 +291,7 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
         put_module(json, analysis, image);
     hl_json_end_array(json);
     put_sources(json, analysis);
-hl_json_array(json, "inlined_lines");
+    hl_json_array(json, "inlined_lines");
     HL_EACH (const HlLine, line, analysis->lines)
         if (line->inlined.samples)
             put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
@@ -299,16 +299,19 @@ hl_json_array(json, "inlined_lines");
     hl_json_end_object(json);
 }
 
-static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop, const char *identity) { hl_json_object(json, NULL);
-    put_file(json, loop->site.file);
+void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
+                  const char *identity)
+{
+    hl_json_object(json, key);
+    hl_json_file(json, loop->site.file);
     hl_json_positive(json, "line", loop->site.line);
     hl_json_positive(json, "column", loop->site.column);
     hl_json_positive(json, "end_line", loop->end_line);
     hl_json_string(json, "function", loop->function);
     hl_json_string(json, "inlined_into", loop->inlined_into);
     hl_json_string(json, "id", identity);
-hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
-put_calls(json, loop);
+    hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
+    put_calls(json, loop);
     put_time(json, analysis, loop->total);
     if (analysis->profile)
         hl_json_count(json, "self_samples", loop->self.samples);
@@ -324,7 +327,7 @@ put_calls(json, loop);
     hl_json_end_object(json);
 }
 
-static void put_problems(HlJson *json, HlProblems *problems)
+void hl_json_problems(HlJson *json, HlProblems *problems)
 {
     const GPtrArray *sorted = hl_problems_sorted(problems);
     hl_json_array(json, "problems");
@@ -374,8 +377,8 @@ static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView
 /* The analysis has a loop for each row, in their order. */
 static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
-    g_autoptr(GHashTable) identities = hl_identities(analysis);
-hl_json_array(json, "loops");
+
+    hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (hl_patch_touches_loop(view->changed, loop))
             put_value(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
@@ -389,7 +392,7 @@ static void put_saved(HlJson *json, const HlAnalysis *analysis, const HlView *vi
     yajl_val document = analysis->saved->document;
     for (size_t i = 0; i < document->u.object.len; i++)
         if (g_str_equal(document->u.object.keys[i], "problems"))
-            put_problems(json, analysis->problems);
+            hl_json_problems(json, analysis->problems);
         else if (view->changed && g_str_equal(document->u.object.keys[i], "loops"))
             put_saved_loops(json, analysis, view);
         else if (!view->changed || !g_str_equal(document->u.object.keys[i], "loops_left_out"))
@@ -421,16 +424,17 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     HL_EACH (const HlNote, note, analysis->notes)
         put_remark(json, note);
     hl_json_end_array(json);
+    g_autoptr(GHashTable) identities = hl_identities(analysis);
     hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (hl_patch_touches_loop(view->changed, loop))
-            put_loop(json, analysis, loop, g_hash_table_lookup(identities, loop));
+            hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
     hl_json_end_array(json);
     put_narrowing(json, analysis, view);
     put_detail(json, analysis);
     if (view->add_json)
         view->add_json(json, analysis, view);
-    put_problems(json, analysis->problems);
+    hl_json_problems(json, analysis->problems);
     hl_json_end_object(json);
     return true;
 }
@@ -463,6 +467,6 @@ void hl_write_doctor_json(const HlAnalysis *analysis, const HlCheck *machine, Hl
     for (guint i = 0; analysis && i < analysis->checks->len; i++)
         put_check(json, analysis->checks->pdata[i]);
     hl_json_end_array(json);
-    put_problems(json, problems);
+    hl_json_problems(json, problems);
     hl_json_end_object(json);
 }

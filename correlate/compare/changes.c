@@ -219,7 +219,8 @@ static void check_marks(const Differ *differ, const GPtrArray *subjects)
         if (!scalar || hl_loop_mark(differ->shown, scalar) != HL_MARK_MUST_VECTORIZE)
             continue;
         if (scalar == &silent)
-            scalar = add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
+            scalar =
+                add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
         const HlSubject *sampled = g_hash_table_lookup(differ->shares, site_key(subject->site));
         if (scalar)
             add(differ, (HlChange){HL_CHANGE_MUST_VECTORIZE, NULL, scalar,
@@ -267,7 +268,7 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     HL_EACH (const HlSubject, subject, old)
         if (hl_files_same_text(before->fair, after->fair, files, subject->site.file))
             g_hash_table_add(unedited, (void *)subject->site.file);
-    hl_match(old, new, files, unedited);
+    hl_subjects_match(old, new, files, unedited);
     index_twins(&differ);
     const bool only_successes = hl_lists_only_successes(after->full);
     compare_loops(&differ, new);

@@ -35,13 +35,14 @@ typedef struct HlChanges {
     const HlAnalysis *before, *after;
     GPtrArray *list;   /* HlChange: regressions first, each group by share, then by kind and site */
     unsigned compared; /* loops that both builds have */
-unsigned cold, untouched; /* changes that hl_changes_narrow left out, for each reason */
+    unsigned cold, untouched; /* changes that hl_changes_narrow left out, for each reason */
     const HlSide *old_side, *new_side;
     const char *profiled; /* "old" or "new": the build that the shares are from; else NULL */
 } HlChanges;
 
 /* `profile` may be NULL. Fails if it has no samples in the code of either build. */
-HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *profile, GError **error);
+HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *profile,
+                           GError **error);
 void hl_changes_free(HlChanges *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlChanges, hl_changes_free)
 

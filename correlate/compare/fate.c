@@ -18,8 +18,8 @@ static State state_of(const HlLoop *loop, bool by_code)
     if (loop->cause == HL_CAUSE_LIBRARY_CALL)
         return STATE_UNKNOWN;
     if (by_code && is_checked(loop)) {
-        const bool bypassed = loop->cause == HL_CAUSE_OVERLAP_AT_RUN_TIME ||
-                              loop->cause == HL_CAUSE_SHORT_TRIP_COUNT;
+        const bool bypassed =
+            loop->cause == HL_CAUSE_OVERLAP_AT_RUN_TIME || loop->cause == HL_CAUSE_SHORT_TRIP_COUNT;
         return hl_loop_code_bits(loop) || bypassed ? STATE_VECTOR : STATE_SCALAR;
     }
     /* GCC says "vectorized" of a sum that it adds lane by lane. */

@@ -26,11 +26,11 @@ static unsigned lay_over(const HlAnalysis *profile, const GPtrArray *sampled,
     HL_EACH (const HlSubject, subject, sampled)
         if (hl_files_same_text(profile, build, files, subject->site.file))
             g_hash_table_add(unedited, (void *)subject->site.file);
-    hl_match(sampled, subjects, files, unedited);
+    hl_subjects_match(sampled, subjects, files, unedited);
 
     unsigned fit = same ? UINT_MAX / 2 : 0;
     HL_EACH (const HlLine, line, profile->lines)
-        fit |= g_hash_table_contains(files, line->site.file);
+        fit |= g_hash_table_lookup(files, line->site.file) != NULL;
     HL_EACH (const HlSubject, subject, sampled)
         fit += fit && subject->partner && subject->partner->site.line == subject->site.line;
     return fit;
@@ -78,7 +78,8 @@ bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *bef
     HL_EACH (HlSubject, subject, subjects) {
         subject->share = 0;
         for (guint i = 0; subject->partner && i < subject->partner->copies->len; i++)
-            subject->share += hl_share(profile, ((HlLoop *)subject->partner->copies->pdata[i])->own);
+            subject->share +=
+                hl_share(profile, ((HlLoop *)subject->partner->copies->pdata[i])->own);
     }
     index_profile(heat);
     return true;

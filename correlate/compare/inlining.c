@@ -95,7 +95,8 @@ static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, co
         if (!loop && (loop = loop_around(changes->after, note->site)))
             call = note;
     const double share = heat->profile ? share_of(heat, old, new) : -1;
-    if (heat->profile ? share < HOT_SHARE : !loop && !hl_sites_loop(changes->after->sites, call->site))
+    if (heat->profile ? share < HOT_SHARE
+                      : !loop && !hl_sites_loop(changes->after->sites, call->site))
         return;
     const bool accepted = loop && hl_loop_mark(changes->after, loop) == HL_MARK_IGNORE;
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, new->key, -1);

@@ -33,8 +33,7 @@ static bool is_in_string(const GArray *tokens, uint32_t line, uint32_t column)
 static HlMark mark_in_line(HlSource *source, uint32_t line)
 {
     const char *text = hl_source_line(source, line) ?: "", *word = strcasestr(text, "hotloop:");
-    if (!word ||
-        is_in_string(hl_source_syntax(source)->tokens, line, (uint32_t)(word - text) + 1))
+    if (!word || is_in_string(hl_source_syntax(source)->tokens, line, (uint32_t)(word - text) + 1))
         return HL_MARK_NONE;
     word += strlen("hotloop:");
     word += strspn(word, " \t");

@@ -234,8 +234,8 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
     }
 }
 
-void hl_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
-              GHashTable *unedited)
+void hl_subjects_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
+                       GHashTable *unedited)
 {
     g_autoptr(GHashTable) nameless = g_hash_table_new(NULL, NULL);
     const Matcher matcher = {files, unedited, nameless};

@@ -5,5 +5,5 @@
 
 /* Sets the `partner` of the HlSubjects in both arrays, which are by site. `files` is from
  * hl_files_pair, and `unedited` is the set of `before`'s files whose lines have not moved. */
-void hl_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
-              GHashTable *unedited);
+void hl_subjects_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
+                       GHashTable *unedited);

@@ -27,8 +27,8 @@ static void read_other_files(const HlAnalysis *analysis, const HlAnalysis *other
 
 typedef struct {
     uint64_t places; /* a hash of where the verdicts are */
-    uint64_t words; /* and of the causes that they suggest */
-unsigned strays; /* those outside every loop of the text */
+    uint64_t words;  /* and of the causes that they suggest */
+    unsigned strays; /* those outside every loop of the text */
     HlCompiler compiler;
 } Verdicts;
 
@@ -40,8 +40,9 @@ static Verdicts verdicts_in(const HlAnalysis *analysis, const HlFile *file)
         const HlNote *note = analysis->notes->pdata[i];
         if (note->site.file != file)
             break;
-        if (note->remark->role != HL_ROLE_NOTE) verdicts.words += note->remark->suggests * (note->site.line + 1ull);
- if (!hl_note_is_verdict(note) || note->site.line == last)
+        if (note->remark->role != HL_ROLE_NOTE)
+            verdicts.words += note->remark->suggests * (note->site.line + 1ull);
+        if (!hl_note_is_verdict(note) || note->site.line == last)
             continue;
         last = note->site.line;
         verdicts.places = verdicts.places * 1000003 + last;
@@ -61,8 +62,10 @@ static bool is_newer(const char *path, const char *other)
 
 /* A log does not say what text it was made from. Where two logs lead to one file, that is taken for
  * the new text, and for the old only if nothing speaks against it. */
-static bool may_be_stale(const HlSide *side, const HlFile *old, const HlAnalysis *after, const HlFile *new) {
-const HlAnalysis *before = side->full;
+static bool may_be_stale(const HlSide *side, const HlFile *old, const HlAnalysis *after,
+                         const HlFile *new)
+{
+    const HlAnalysis *before = side->full;
     if (before->saved || !old->local || old->is_system || (new && old->local != new->local) ||
         hl_sites_built_hash(before->sites, old, false))
         return false;

@@ -11,8 +11,8 @@ typedef struct {
     HlInputs *inputs;
     HlProblems *problems;
     GHashTable *hidden; /* the paths that `fair` was made without */
-HlAnalysis *full; /* to show */
-    HlAnalysis *fair; /* to compare; often `full` itself */
+    HlAnalysis *full;   /* to show */
+    HlAnalysis *fair;   /* to compare; often `full` itself */
 } HlSide;
 
 /* Sets both analyses of each side, whose other members are filled. */

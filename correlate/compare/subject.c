@@ -25,7 +25,8 @@ static HlSubject *add_subject(GPtrArray *subjects, HlSite site, const HlSourceLo
                               const char *shape)
 {
     HlSubject *subject = g_new0(HlSubject, 1);
-    subject->site = site; subject->share = -1;
+    subject->site = site;
+    subject->share = -1;
     subject->source = source;
     subject->copies = g_ptr_array_new();
     subject->sketch = g_array_new(false, false, sizeof(uint32_t));

@@ -11,8 +11,8 @@ typedef struct HlSubject {
     uint32_t text;  /* a hash of its tokens; 0 if they are not known */
     GArray *sketch; /* uint32_t, sorted: hashes of pieces of its text */
     GArray *echo;   /* the same, of what the compiler said and did, without the line numbers */
-    double share; /* of the profile; negative if not known */
- const struct HlSubject *previous, *next; /* in its file */
+    double share;   /* of the profile; negative if not known */
+    const struct HlSubject *previous, *next; /* in its file */
     struct HlSubject *partner;               /* the same loop in the other build; else NULL */
 } HlSubject;
 

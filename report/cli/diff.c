@@ -5,6 +5,7 @@
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 #include "report/cli/session.h"
+#include "report/review/review.h"
 
 #define KIND(NAME) (1u << HL_CHANGE_##NAME)
 
@@ -67,8 +68,7 @@ static bool read_side(Diff *diff, HlSide *side, const char *const *paths)
     return side->inputs->usable;
 }
 
-/* A profile that lies among a side's files would narrow it to the sampled code, so it is read by
- * itself. */
+/* A profile that lies among a side's files would narrow it to the sampled code. */
 static bool read_build(Diff *diff, HlSide *side, const char *path, const char *const *roots)
 {
     side->roots = roots ?: roots_of(diff, path);
@@ -201,6 +201,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const HlFormat formats[] = {
         {"text", hl_write_text_diff, HL_ALL_LOOPS},
         {"json", hl_write_json_diff, HL_ALL_LOOPS},
+        HL_REVIEW_FORMATS,
         {0},
     };
     unsigned kinds = 0;

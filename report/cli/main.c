@@ -2,9 +2,9 @@
 #include "report/cli/output.h"
 
 static const HlCommand *const commands[] = {
-    &hl_command_cc,       &hl_command_record,  &hl_command_report,
-    &hl_command_annotate, &hl_command_try,     &hl_command_doctor,
-    &hl_command_embed,    &hl_command_extract, &hl_command_explain,
+    &hl_command_cc,      &hl_command_record,  &hl_command_report, &hl_command_annotate,
+    &hl_command_try,     &hl_command_diff,    &hl_command_doctor, &hl_command_embed,
+    &hl_command_extract, &hl_command_explain,
 };
 
 static int print_help(void)

@@ -67,6 +67,7 @@ static bool check_paths(HlSession *session, GError **error)
     if (session->debuginfod && !*(g_getenv("DEBUGINFOD_URLS") ?: ""))
         return hl_fail(error, HL_ERROR_USAGE,
                        "--debuginfod has no server to ask; set DEBUGINFOD_URLS to its address");
+    session->roots_given = session->roots;
     if (!session->roots) {
         session->roots = g_new0(char *, 2);
         session->roots[0] = default_root();
@@ -132,7 +133,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     return session->paths && !error;
 }
 
-static void print_problems(HlProblems *problems)
+void hl_print_problems(HlProblems *problems)
 {
     const GPtrArray *sorted = hl_problems_sorted(problems);
     for (guint i = 0, run = 0; i < sorted->len; i++) {
@@ -200,7 +201,7 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
         return false;
     }
     if (!session->inputs->usable) {
-        print_problems(session->problems);
+        hl_print_problems(session->problems);
         return false;
     }
     if (!check_event(session) || !check_filter(session))
@@ -240,7 +241,7 @@ int hl_session_write(HlSession *session, const HlFormat *format)
     const int status = hl_output(session->output, out);
     if (status)
         return status;
-    print_problems(session->problems);
-    const bool troubled = hl_problems_sorted(session->problems)->len;
+    hl_print_problems(session->analysis->problems);
+    const bool troubled = hl_problems_sorted(session->analysis->problems)->len;
     return session->strict && troubled ? HL_EXIT_GATE : HL_EXIT_DONE;
 }

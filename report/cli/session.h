@@ -11,6 +11,7 @@ typedef struct {
     gboolean debuginfod, strict;
     char *time, *threads, *ranks;
     GStrv paths;
+    bool roots_given;
 
     HlFilter filter;
     HlView view;
@@ -44,3 +45,6 @@ int hl_session_run(HlSession *session, const HlFormat *formats);
 /* Its first and last steps, for a command that has more to do. The first says what was wrong. */
 const HlFormat *hl_session_format(const HlSession *session, const HlFormat *formats);
 int hl_session_write(HlSession *session, const HlFormat *format);
+
+/* On standard error, the first few of each code. */
+void hl_print_problems(HlProblems *problems);

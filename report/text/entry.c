@@ -176,6 +176,11 @@ static void put_compiler_words(HlPage *page, const HlLoop *loop)
 void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
 {
     put_title(page, analysis, loop, rank);
+    hl_put_entry_body(page, analysis, loop);
+}
+
+void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+{
     if (!hl_put_loop_source(page, analysis, loop) && loop->why)
         hl_put_field(page, "why", HL_STYLE_NOTE, loop->why);
     put_user_call(page, analysis, loop);

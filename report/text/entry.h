@@ -6,6 +6,9 @@
 /* `rank` is 0 in a list without a profile. */
 void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank);
 
+/* The same without its title. */
+void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);
+
 /* Another copy of the loop that was shown at rank `first`. */
 void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
                    unsigned first);
