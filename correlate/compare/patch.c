@@ -68,8 +68,10 @@ static const char *after(const char *line, const char *prefix)
 
 const char *hl_patch_file_name(const char *text)
 {
-    if (*text != '"')
-        return hl_intern_len(text, strcspn(text, "\t"));
+    if (*text != '"') {
+        g_autofree char *plain = g_strndup(text, strcspn(text, "\t"));
+        return hl_intern(g_strchomp(plain));
+    }
     const char *end = ++text;
     while (*end && *end != '"')
         end += *end == '\\' && end[1] ? 2 : 1;
@@ -193,7 +195,7 @@ static void add_shift(Reader *reader, Position from, Position by, bool deleted)
 static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *new)
 {
     /* Editors and mail programs strip the blank from an empty line of context. */
-    const char mark = *text ?: ' ';
+    const int mark = *text ?: ' ';
     const bool in_old = mark == ' ' || mark == '-', in_new = mark == ' ' || mark == '+';
     if ((!in_old && !in_new) || old->left < in_old || new->left < in_new)
         return mark == '\\';
@@ -241,7 +243,8 @@ static void read_header(Reader *reader, const char *line)
     const char *rest;
     if ((rest = after(line, "diff --git "))) {
         end_file(reader);
-        reader->git_header = hl_intern(rest);
+        g_autofree char *names = g_strdup(rest);
+        reader->git_header = hl_intern(g_strchomp(names));
         reader->is_diff = true;
     } else if (reader->git_header &&
                (rest = after(line, "rename from ") ?: after(line, "copy from "))) {

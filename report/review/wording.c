@@ -36,8 +36,9 @@ static const char *short_name(const char *name)
 static bool has_cause(const HlFinding *finding)
 {
     const HlChange *change = finding->change;
-    return !change || (finding->loop && finding->loop->cause != HL_CAUSE_NONE &&
-                       change->kind != HL_CHANGE_STARTED && change->kind != HL_CHANGE_NARROWER);
+    return finding->loop &&
+           (!change || (finding->loop->cause != HL_CAUSE_NONE &&
+                        change->kind != HL_CHANGE_STARTED && change->kind != HL_CHANGE_NARROWER));
 }
 
 const char *hl_finding_rule(const HlFinding *finding)
@@ -65,7 +66,7 @@ const char *hl_finding_why(const HlFinding *finding)
 const char *hl_finding_origin(const HlFinding *finding)
 {
     const HlLoop *loop = finding->loop;
-    if (!finding->at_call)
+    if (!loop || !finding->at_call)
         return NULL;
     const char *file =
         loop->site.file == &hl_unknown_file

@@ -71,6 +71,7 @@ def test_every_spelling_of_a_diff_keeps_the_same_loop(root):
     (root.parent / "old" / NAME).write_text(old)
     plain = git(root, "diff", "HEAD~")
     patches = [plain, "\ufeff" + plain.replace("\n", "\r\n"), "A title\n\n" + plain]
+    patches.append(git(root, "-c", "core.quotePath=0", "diff", "HEAD~").replace("\n", "  \n"))
     for option in ("-U0", "-U99", "--no-prefix", "--color", "--relative=src"):
         patches.append(git(root, "diff", option, "HEAD~"))
     patches.append(git(root, "-c", "diff.mnemonicPrefix=1", "diff", "HEAD~"))
