@@ -128,10 +128,14 @@ static bool has_fault(const HlLoop *loop)
 static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoop *loop)
 {
     const HlAnalysis *analysis = findings->analysis;
-    if (!has_fault(loop) && !hl_loop_is_scalar(loop))
+    /* A mark on a nest is about its innermost loops. */
+    const bool is_outer =
+        loop->cause == HL_CAUSE_OUTER_LOOP || (loop->source && loop->source->has_inner);
+    const bool scalar = hl_loop_is_scalar(loop) && !is_outer;
+    if (!has_fault(loop) && !scalar)
         return;
     const HlMark mark = hl_loop_mark(analysis, loop);
-    const bool broken = mark == HL_MARK_MUST_VECTORIZE && hl_loop_is_scalar(loop);
+    const bool broken = mark == HL_MARK_MUST_VECTORIZE && scalar;
     if (!broken && (!has_fault(loop) || (analysis->profile && !loop->own.samples)))
         return;
     const bool changed =

@@ -41,6 +41,12 @@ static bool has_cause(const HlFinding *finding)
                         change->kind != HL_CHANGE_STARTED && change->kind != HL_CHANGE_NARROWER));
 }
 
+/* A loop that got narrower has no cause, but may have a reason and a hint. */
+static bool has_advice(const HlFinding *finding)
+{
+    return finding->loop && (!finding->change || finding->change->kind != HL_CHANGE_STARTED);
+}
+
 const char *hl_finding_rule(const HlFinding *finding)
 {
     return has_cause(finding) ? hl_cause_name(finding->loop->cause)
@@ -51,15 +57,17 @@ const char *hl_finding_status(const HlFinding *finding)
 {
     if (finding->change)
         return hl_review_text(finding->change->headline);
-    return finding->level == HL_LEVEL_ERROR ? "marked must-vectorize, but scalar"
+    return finding->level == HL_LEVEL_ERROR ? "must vectorize, but is scalar"
                                             : hl_loop_status(finding->loop);
 }
 
 const char *hl_finding_why(const HlFinding *finding)
 {
     const char *why = finding->change ? finding->change->reason : NULL;
+    if (!why && has_advice(finding))
+        why = finding->loop->why;
     if (!why && has_cause(finding))
-        why = finding->loop->why ?: hl_lesson(finding->loop->cause)->summary;
+        why = hl_lesson(finding->loop->cause)->summary;
     return why ? hl_review_text(why) : NULL;
 }
 
@@ -126,7 +134,7 @@ GPtrArray *hl_finding_advice(const HlFinding *finding)
 {
     GPtrArray *advice = g_ptr_array_new();
     const HlLoop *loop = finding->loop;
-    if (!has_cause(finding))
+    if (!has_advice(finding))
         return advice;
     const HlHint *fix = hl_loop_proven_fix(loop);
     if (fix) {
@@ -171,7 +179,12 @@ static const char *answer_for_changes(const HlFindings *findings, const char *wh
 const char *hl_findings_answer(const HlFindings *findings)
 {
     const char *where = findings->view->changed ? " in the changed lines" : "";
-    if (findings->view->changes)
+    const HlChanges *changes = findings->view->changes;
+    if (changes && changes->cold + changes->untouched)
+        return hl_intern_printf("%s Not counted: %s in cold or untouched loops.",
+                                answer_for_changes(findings, where),
+                                hl_text_count(changes->cold + changes->untouched, "change"));
+    if (changes)
         return answer_for_changes(findings, where);
     const unsigned count = findings->levels[HL_LEVEL_ERROR] + findings->levels[HL_LEVEL_WARNING];
     const bool timed = findings->analysis->profile;

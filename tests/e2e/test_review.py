@@ -218,6 +218,38 @@ def test_marks(tmp_path):
     assert all("first" not in show(tmp_path, name) for name in FORMATS[1:])
 
 
+def test_a_mark_on_a_nest_is_kept_by_a_vector_inner_loop(tmp_path):
+    text = """void f(int **rows, int n)
+{
+    // hotloop: must-vectorize
+    for (int i = 0; i < n; i++) {
+        int *row = rows[i];
+        for (int j = 0; j < n; j++)
+            row[j]++;
+    }
+}
+"""
+    build(tmp_path, {"k.c": text})
+    assert sarif(show(tmp_path, "sarif"))["results"] == []
+
+
+def test_the_changes_of_a_diff_have_levels(tmp_path):
+    build(tmp_path, {"k.c": CALLS})
+    show(tmp_path, "json", "app", "-o", "old.json")
+    text = CALLS.replace("a[i] += 3", "work(a[i] += 3)").replace("work(2 * i)", "all[i] += 2")
+    third = "void third(int n) { for (int i = 9; i < n; i++) work(n); }"
+    build(tmp_path, {"k.c": "int all[999];" + text + third})
+    out = {name: show(tmp_path, name, "old.json", "app", command="diff") for name in FORMATS}
+    results = [(result["level"], result["ruleId"]) for result in sarif(out["sarif"])["results"]]
+    assert results == [("error", "call"), ("warning", "call"), ("note", "started-vectorizing")]
+    assert [name for name, _, _ in commands(out["github"])] == ["error", "warning", "notice"]
+    assert [issue["severity"] for issue in json.loads(out["gitlab"])] == ["major", "minor", "info"]
+    assert out["gnu"].startswith("k.c:9:5: error: Loop in fine: stopped vectorizing")
+    assert "1 regression and 2 other changes." in Markdown(out["markdown"]).prose
+    narrowed = show(tmp_path, "markdown", "old.json", "app", "--changed", "-", command="diff")
+    assert "No regressions" in narrowed and "Not counted: 3 changes" in narrowed
+
+
 def test_a_loop_in_a_system_header_is_at_the_call(tmp_path):
     text = """#include <numeric>
 float total(const float *x, long n)
