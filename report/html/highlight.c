@@ -36,8 +36,9 @@ static const char FORTRAN_KEYWORDS[] =
 typedef struct {
     const HlSource *source;
     GHashTable *keywords;
-    size_t *starts; /* of each line in `inks`, by its number, and then the end */
-    guint8 *inks;   /* an Ink for each byte */
+    size_t *starts;  /* of each line in `inks`, by its number, and then the end */
+    guint8 *inks;    /* an Ink for each byte */
+    bool in_comment; /* a block comment is open, so a # starts no preprocessor line */
 } Canvas;
 
 static Ink ink_of(const Canvas *canvas, const HlToken *token)
@@ -77,17 +78,21 @@ static bool is_directive(const char *text)
     return false;
 }
 
-static void put_line(const Canvas *canvas, uint32_t line, Ink gap, GString *out)
+static void put_line(Canvas *canvas, uint32_t line, Ink gap, GString *out)
 {
     const char *text = hl_source_line(canvas->source, line);
     const guint8 *inks = canvas->inks + canvas->starts[line];
-    if (is_directive(text + strspn(text, " \t")))
+    if (!canvas->in_comment && is_directive(text + strspn(text, " \t")))
         gap = INK_DIRECTIVE;
     Ink current = INK_PLAIN;
     for (size_t at = 0; text[at]; at++) {
         const guchar byte = (guchar)text[at];
         if (!inks[at] && byte == '/' && (text[at + 1] == '/' || text[at + 1] == '*'))
             gap = INK_COMMENT;
+        if (inks[at] || (byte == '*' && text[at + 1] == '/'))
+            canvas->in_comment = false;
+        else if (byte == '/' && text[at + 1] == '*')
+            canvas->in_comment = true;
         const Ink ink = inks[at] ?: gap;
         const bool inside_character = (byte & 0xC0) == 0x80;
         if (ink != current && !g_ascii_isspace(byte) && !inside_character) {
@@ -118,7 +123,7 @@ char *hl_html_highlight(HlSource *source)
     for (uint32_t line = 1; line <= count; line++)
         starts[line + 1] = starts[line] + strlen(hl_source_line(source, line));
     g_autofree guint8 *inks = g_malloc0(starts[count + 1] + 1);
-    const Canvas canvas = {source, keywords, starts, inks};
+    Canvas canvas = {source, keywords, starts, inks, false};
     const HlSyntax *syntax = hl_source_syntax(source);
     paint_tokens(&canvas, syntax->tokens);
     paint_tokens(&canvas, syntax->macro_tokens);

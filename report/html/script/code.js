@@ -105,11 +105,11 @@ function patchBlock(patch) {
  */
 function instructionRow(loop, instruction, hottest) {
   const [at, text, line, samples, share, heads] = instruction;
-  const split = text.search(/ |$/);
+  const [mnemonic, ...operands] = text.split(/ +/);
   return element("div.row", heatCell(share, hottest),
     element("span.samples", samples ? number(samples) : ""),
     element("span.line", heads && elementWith("b", { title: "A loop starts here" }, "↻ "), at),
-    element("code", element("span.ink-keyword.mnemonic", text.slice(0, split)), text.slice(split)),
+    element("code", element("span.ink-keyword.mnemonic", mnemonic), " ", operands.join(" ")),
     line > 0 && loop.file !== null &&
       elementWith("a.origin", { href: lineAddress({ file: loop.file, line }), tabindex: -1 },
         `line ${line}`));
@@ -126,7 +126,7 @@ function assembly(model, loop) {
   if (!parts.length) return notice("This report has no machine code for the loop.");
   const hottest = largest(parts.flatMap((part) => part.instructions.map((item) => item[4])));
   return parts.map((part) => disclosure("panel.part",
-    [element("b", capital(part.name)),
+    [element("b", capital(part.name.replace("-", " "))),
       element("span.faint", count(part.instructions.length, "instruction")),
       element("b", percent(part.share))],
     () => element(`div.code.assembly${model.data.profiled ? "" : ".cold"}`,

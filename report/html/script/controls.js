@@ -100,7 +100,7 @@ function filteredList(view, query, menus, draw) {
   const results = element("div.results");
   const controls = [
     elementWith("input", {
-      type: "search", name: "q", placeholder: `Search ${view}  /`, "aria-label": `Search ${view}`,
+      type: "search", name: "q", placeholder: "Search", "aria-label": "Search",
     }),
     ...menus.map((menu) => elementWith("select", { name: menu.key, "aria-label": menu.label },
       menu.choices.map(([value, label]) => {

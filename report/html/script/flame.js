@@ -24,7 +24,7 @@ function flameTree(data) {
     { id: 0, frame: null, loop: null, label: "all", total: 1, parent: null, children: [] }];
   for (const frame of data.frames) {
     const loop = frame.loop === null ? null : data.loops[frame.loop];
-    const label = loop ? `${MARKS[loop.tone]} loop ${place(loop).replace(/.*\//, "")}` : frame.name;
+    const label = loop ? `${MARKS[loop.tone]} ${place(loop).replace(/.*\//, "")}` : frame.name;
     const parent = nodes[frame.parent];
     /** @type {Flame} */
     const node = { id: nodes.length, frame, loop, label, total: frame.total, parent, children: [] };
@@ -137,7 +137,8 @@ function flameView(model, query, whenShown) {
     const found = nodes.filter((node) => matches(node.label)).length;
     return {
       summary: query.get("q") ? `${count(found, "frame")} found` : "",
-      content: element("div.panel", detail, graph),
+      content: [element("div.panel", detail, graph), element("p.legend", "Loops:",
+        TONES.map(([tone, label]) => badge(tone, label.toLowerCase())))],
     };
   }
 

@@ -24,12 +24,17 @@ function field(label, content) {
  * @returns {HTMLElement}
  */
 function hintItem(hint) {
+  const safety = SAFETY[hint.safety];
   return element("div.hint",
-    element("p", hint.text, " ", element(`span.tag.${hint.safety}`, SAFETY[hint.safety])),
+    element("p", hint.text.replace(` (${safety})`, ""), " ",
+      element(`span.tag.${hint.safety}`, safety)),
     hint.outcome && element("p", hint.proven ? badge("vector", "proven") : badge("other", "tried"),
       " ", capital(hint.outcome), "."),
     hint.proven && hint.patch && patchBlock(hint.patch));
 }
+
+/** @type {(loop: Loop) => Hint[]} */
+const hintsOf = (loop) => [...loop.hints, ...loop.trials];
 
 /**
  * The proven fix leads, and what was tried in vain is not offered again.
@@ -38,7 +43,7 @@ function hintItem(hint) {
  * @returns {Content}
  */
 function remedyFields(loop, whole) {
-  const known = [...loop.hints, ...loop.trials];
+  const known = hintsOf(loop);
   const proven = known.find((hint) => hint.proven);
   const untried = loop.hints.filter((hint) => !hint.outcome);
   const tried = [...groupBy(known, (hint) => hint.text).values()].map(([hint]) => hint)
@@ -59,15 +64,17 @@ function remedyFields(loop, whole) {
  * @returns {HTMLElement}
  */
 function adviceList(model, loop, whole) {
-  const calls = whole ? loop.calls : loop.user_call ? [loop.user_call] : [];
+  /** @type {(call: Call) => HTMLElement} */
+  const callItem = (call) =>
+    element("p", model.siteLink(call), call.function && ` in ${call.function}`);
   return element("dl.fields",
     field("Why", loop.why && element("p.why", loop.why)),
-    field("Compiler", loop.words.slice(0, whole ? undefined : 2).map((word) =>
+    field("Compiler", loop.words.slice(0, whole ? undefined : 1).map((word) =>
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),
     remedyFields(loop, whole),
     whole && field("Evidence", loop.evidence.map((text) => element("p", text))),
-    field("Inlined at", calls.map((call) =>
-      element("p", model.siteLink(call), call.function && ` in ${call.function}`))));
+    field("Inlined at", loop.calls.slice(0, whole ? undefined : 1).map(callItem)),
+    field("From", loop.user_call && callItem(loop.user_call)));
 }
 
 /**

@@ -124,9 +124,11 @@ function loopsView(model, query) {
     const shown = loops.filter((loop) =>
       fitsMenus(query, { status: loop.tone, cause: loop.cause, file: loop.file }) &&
       matches(loopText(loop))).sort(LOOP_ORDERS[query.get("sort") || ""]);
+    // The first few are open, but of a loop's copies only one.
+    const first = [...groupBy(shown.slice(0, 50), place).values()].slice(0, 3).map(([top]) => top);
     const list = element("div.cards");
     const more = paged(list, shown,
-      (loop, index) => loopCard(model, loop, ranks.get(loop) || 0, index < 3), 50);
+      (loop) => loopCard(model, loop, ranks.get(loop) || 0, first.includes(loop)), 50);
     const share = percent(sum(shown.map((loop) => loop.share)));
     return {
       summary: shownOf(shown.length, loops.length, "loop") + (share && `, ${share} of the time`),

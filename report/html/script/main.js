@@ -117,6 +117,17 @@ function footer(data) {
 }
 
 /**
+ * @param {number} offset May lie in a part of a list that has to be drawn again.
+ * @returns {void}
+ */
+function restoreScroll(offset) {
+  const more = document.querySelector(".results > .more, main > .more");
+  while (offset && more instanceof HTMLElement && !more.hidden &&
+    document.body.scrollHeight < offset + innerHeight) more.click();
+  scrollTo(0, offset);
+}
+
+/**
  * @param {Model} model
  * @param {HTMLElement} tabs
  * @param {HTMLElement} main
@@ -136,7 +147,7 @@ function showRoute(model, tabs, main) {
   main.dataset.view = view.name;
   document.title = visible(`${data.program}: ${view.title} · hotloop`);
   main.focus({ preventScroll: true });
-  scrollTo(0, history.state ? history.state.scroll : 0);
+  restoreScroll(history.state ? history.state.scroll : 0);
   pending.forEach((act) => act());
 }
 
@@ -160,7 +171,7 @@ async function start() {
       if (event.target instanceof Element && event.target.closest("a")) {
         history.replaceState({ scroll: scrollY }, "");
       }
-    });
+    }, true);
     addEventListener("hashchange", () => showRoute(model, tabs, main));
     addEventListener("keydown", onKey);
     showRoute(model, tabs, main);

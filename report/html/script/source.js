@@ -89,16 +89,17 @@ class Listing {
   /**
    * Marks a line and scrolls to it.
    * @param {number} line
+   * @param {ScrollLogicalPosition} block
    * @returns {void}
    */
-  reveal(line) {
+  reveal(line, block = "center") {
     const chunk = Math.floor(this.numbers.indexOf(line) / CHUNK_LINES);
     [chunk - 1, chunk, chunk + 1].forEach((index) => this.draw(index));
     this.node.querySelectorAll(".target").forEach((row) => row.classList.remove("target"));
     const row = this.node.querySelector(`[data-line="${line}"]`);
     if (!row) return;
     row.classList.add("target");
-    row.scrollIntoView({ block: "center" });
+    row.scrollIntoView({ block });
   }
 
   /**
@@ -121,12 +122,13 @@ class Listing {
  */
 function loopNote(model, copies) {
   const [loop] = copies;
+  const fix = hintsOf(loop).find((hint) => hint.proven) || loop.hints.find((hint) => !hint.outcome);
   const share = percent(sum(copies.map((copy) => copy.share)));
   return element(`div.finding.${loop.tone}`,
     element("p", badge(loop.tone, loop.status), " ", share && element("b", `${share} `),
       loop.cause !== "outer-loop" && loop.why, " ",
       link(model.loopAddress(loop), copies.length > 1 ? `${copies.length} copies` : "Details")),
-    loop.hints.length > 0 && element("p", element("b", "Fix "), loop.hints[0].text));
+    fix && element("p", element("b", fix.proven ? "Proven fix " : "Fix "), fix.text));
 }
 
 /**
@@ -167,7 +169,7 @@ function fileList(sheets, current) {
  */
 function finder(listing, query) {
   const box = /** @type {HTMLInputElement} */ (elementWith("input", {
-    type: "search", placeholder: "Find text or line  /", "aria-label": "Find text or a line",
+    type: "search", placeholder: "Find text or line", "aria-label": "Find text or a line",
   }));
   box.addEventListener("input", () => box.setCustomValidity(""));
   box.addEventListener("keydown", (event) => {
@@ -183,16 +185,34 @@ function finder(listing, query) {
 }
 
 /**
+ * A line's number makes the address a link to it, and the page stays where it is.
+ * @param {Listing} listing
+ * @param {URLSearchParams} query
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
+function markClickedLine(listing, query, event) {
+  const { target } = event;
+  if (!(target instanceof Element && target.matches("a.line"))) return;
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  query.set("line", target.textContent || "");
+  history.pushState(null, "", address("source", Object.fromEntries(query)));
+  listing.reveal(Number(target.textContent), "nearest");
+}
+
+/**
  * @param {URLSearchParams} query
  * @param {string} level
  * @returns {HTMLElement}
  */
 function levelSwitch(query, level) {
-  return element("span.switch", Object.entries(REMARK_LEVELS).map(([key, { label }]) =>
-    elementWith("a", {
-      href: address("source", { ...Object.fromEntries(query), remarks: key }),
-      "aria-current": key === level && "true",
-    }, label)));
+  return element("span.switch", Object.entries(REMARK_LEVELS).map(([key, { label }]) => {
+    const choice = button(label, () =>
+      location.assign(address("source", { ...Object.fromEntries(query), remarks: key })));
+    choice.setAttribute("aria-pressed", String(key === level));
+    return choice;
+  }));
 }
 
 /**
@@ -202,8 +222,8 @@ function levelSwitch(query, level) {
 function hottestLines(sheet) {
   const rows = sheet.heat.filter((row) => row[1] > 0).sort((a, b) => b[1] - a[1]).slice(0, 6);
   return rows.length > 0 && element("p.hottest", "Hottest lines", rows.map(([line, share]) =>
-    link(lineAddress({ file: sheet.name, line }),
-      element("b", String(line)), ` ${percent(share)}`)));
+    element("span", link(lineAddress({ file: sheet.name, line }), String(line)),
+      ` (${percent(share)})`)));
 }
 
 /**
@@ -219,7 +239,9 @@ function sourceView(model, query, whenShown) {
   query.set("file", sheet.name || "");
   const level = Object.keys(REMARK_LEVELS).find((key) => key === query.get("remarks")) || "";
   const listing = new Listing(model, sheet, level);
-  whenShown(() => listing.reveal(Number(query.get("line"))));
+  const [hottest] = sheet.heat.filter((row) => row[1] > 0 && row[1] === listing.hottest);
+  whenShown(() => listing.reveal(Number(query.get("line")) || (hottest ? hottest[0] : 0)));
+  listing.node.addEventListener("click", (event) => markClickedLine(listing, query, event));
   return element("div.split", fileList(sheets, sheet), element("section",
     element("div.file-head",
       element("div.toolbar", element("h1", sheet.name), finder(listing, query),

@@ -168,10 +168,10 @@ function timelineView(model) {
       [...used].sort((a, b) => byText(a[0], b[0])).map(([, series]) =>
         element("li", seriesLabel(series))))),
     element("h2", "Phases"),
-    table(["Option that selects it", ">Share", "Main work"], timeline.phases, (phase) => {
+    table(["Main work", ">Of the phase", ">Option"], timeline.phases, (phase) => {
       const series = seriesOf(model, phase);
-      return [element("code", `--time ${phase.from.toFixed(3)}..${phase.to.toFixed(3)}`),
-        percent(phase.share), series ? seriesLabel(series) : "no samples"];
+      return [series ? seriesLabel(series) : "no samples", percent(phase.share),
+        element("code", `--time ${phase.from.toFixed(3)}..${phase.to.toFixed(3)}`)];
     }),
   ];
 }
