@@ -62,6 +62,7 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
         hl_json_string(json, NULL, text);
     hl_json_end_array(json);
     put_words(json, loop);
+    hl_json_bool(json, "overruled", loop->ran == HL_RAN_VECTOR && loop->says != HL_SAYS_VECTORIZED);
     put_hints(json, "hints", loop->hints);
     put_hints(json, "trials", loop->trials);
     hl_json_string(json, "untried", loop->untried);

@@ -326,9 +326,24 @@ def test_changed_narrows_the_list(page, root):
     assert page.texts(".loop .place") == [SCALAR]
 
 
+def test_diff_opens_on_the_changes(page, root, tmp_path):
+    text = SOURCE.read_text().replace("0.5f * in[i]", "sqrtf(in[i])")
+    (tmp_path / "uneven.c").write_text(text)
+    compile_in(tmp_path, "-fopenmp", "-fno-omit-frame-pointer", "uneven.c", "-lm", "-o", "app")
+    profile = "--profile", root / "hotloop.data"
+    page.open(write(tmp_path, "diff", root / "app", "app", *profile, command="diff"))
+    assert page.texts("h1")[0].startswith("1 regression")
+    for words in VECTOR, "stopped vectorizing", "regression", "%":
+        page.shows(".change:first-child header", words)
+    before, now = page.texts(".change:first-child dd .badge")
+    assert "vectorized, 128 bits" in before and "not vectorized" in now
+    page.click(".change a", VECTOR)
+    page.shows(".assembly", "sqrtss")
+
+
 def test_hostile_text_stays_text(page, tmp_path):
     markup = "</script><!--<img src=x onerror=alert(1)>\"'&amp;"
-    name = "<b id=x>&#%41 ?'.c"
+    name = "a<b id=x>&#%41 ?'.c"
     tail = b"\x1b[2J\x01\xff" + "\u202e".encode()
     (tmp_path / name).write_bytes(
         b"void f(int *a) {\nfor (;*a;) a++; // " + markup.encode() + tail + b"\n}\n"

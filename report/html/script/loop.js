@@ -20,13 +20,22 @@ function field(label, content) {
 }
 
 /**
+ * @param {string} text
+ * @returns {Content} With each compiler flag as code, which no line break splits.
+ */
+function withFlags(text) {
+  return text.split(/(?<= )(--?[A-Za-z][\w=-]*)/).map((piece, index) =>
+    (index % 2 ? element("code.flag", piece) : piece));
+}
+
+/**
  * @param {Hint} hint
  * @returns {HTMLElement}
  */
 function hintItem(hint) {
   const safety = SAFETY[hint.safety];
   return element("div.hint",
-    element("p", hint.text.replace(` (${safety})`, ""), " ",
+    element("p", withFlags(hint.text.replace(` (${safety})`, "")), " ",
       element(`span.tag.${hint.safety}`, safety)),
     hint.outcome && element("p", hint.proven ? badge("vector", "proven") : badge("other", "tried"),
       " ", capital(hint.outcome), "."),
@@ -69,7 +78,7 @@ function adviceList(model, loop, whole) {
     element("p", model.siteLink(call), call.function && ` in ${call.function}`);
   return element("dl.fields",
     field("Why", loop.why && element("p.why", loop.why)),
-    field("Compiler", loop.words.slice(0, whole ? undefined : 1).map((word) =>
+    field("Compiler", loop.words.slice(0, whole ? undefined : Number(!loop.overruled)).map((word) =>
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),
     remedyFields(loop, whole),
     whole && field("Evidence", loop.evidence.map((text) => element("p", text))),

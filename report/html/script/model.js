@@ -1,6 +1,8 @@
 "use strict";
 // The report's data, its indexes, and the addresses of its places.
 
+const LONGEST_PLACE = 44; // in a link; a longer one keeps only its last directory
+
 class Model {
   /** @param {Data} data */
   constructor(data) {
@@ -56,7 +58,9 @@ class Model {
    */
   siteLink(site) {
     if (site.file === null || !this.sheets.has(site.file)) return place(site);
-    return link(lineAddress(site), place(site));
+    const whole = place(site);
+    const text = whole.length > LONGEST_PLACE ? whole.replace(/^.+(?=\/[^/]+\/)/, "…") : whole;
+    return elementWith("a", { href: lineAddress(site), title: text !== whole && whole }, text);
   }
 }
 

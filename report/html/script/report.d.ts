@@ -58,6 +58,8 @@ interface Loop extends Site, State {
   also: string | null;
   evidence: string[];
   words: { compiler: string | null; message: string }[];
+  /** It is vector code whatever those words say, as with intrinsics. */
+  overruled: boolean;
   hints: Hint[];
   trials: Hint[];
   untried: string | null;

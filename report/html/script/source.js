@@ -128,7 +128,7 @@ function loopNote(model, copies) {
     element("p", badge(loop.tone, loop.status), " ", share && element("b", `${share} `),
       loop.cause !== "outer-loop" && loop.why, " ",
       link(model.loopAddress(loop), copies.length > 1 ? `${copies.length} copies` : "Details")),
-    fix && element("p", element("b", fix.proven ? "Proven fix " : "Fix "), fix.text));
+    fix && element("p", element("b", fix.proven ? "Proven fix " : "Fix "), withFlags(fix.text)));
 }
 
 /**

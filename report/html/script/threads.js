@@ -92,7 +92,7 @@ function threadsView(model) {
         element("span.name", namedLoopLink(model, row)), spreadBadge(row, row.threads.length)),
       element("div.body",
         threadBars(row.threads, ({ share }) => [{ tone: "work", label: "work", share }]),
-        row.hint && element("p", element("b", "Fix "), row.hint))), 10),
+        row.hint && element("p", element("b", "Fix "), withFlags(row.hint)))), 10),
   ];
 }
 
