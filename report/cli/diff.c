@@ -201,6 +201,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const HlFormat formats[] = {
         {"text", hl_write_text_diff, HL_ALL_LOOPS},
         {"json", hl_write_json_diff, HL_ALL_LOOPS},
+        {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
         {0},
     };
