@@ -402,6 +402,13 @@ def test_many_remarks_are_drawn_lazily(page, tmp_path):
     page.until(lambda: page.texts("tbody .place") == ["big.c:777"])
 
 
+def test_says_what_is_left_out(page, tmp_path):
+    (tmp_path / "build.log").write_text("/usr/include/stdio.h:9:1: optimized: Inlining f.\n")
+    page.open(write(tmp_path, "cut", "build.log"), "#source")
+    page.shows(".cuts", "The text of 1 system header")
+    page.shows(".notice", "The text is not shown")
+
+
 def test_output_is_deterministic_and_has_a_plain_summary(root, full):
     text = full.read_text()
     assert write(root, "again").read_text() == text

@@ -36,7 +36,7 @@ function hintItem(hint) {
   const safety = SAFETY[hint.safety];
   return element("div.hint",
     element("p", withFlags(hint.text.replace(` (${safety})`, "")), " ",
-      element(`span.tag.${hint.safety}`, safety)),
+      !hint.text.startsWith("leave it") && element(`span.tag.${hint.safety}`, safety)),
     hint.outcome && element("p", hint.proven ? badge("vector", "proven") : badge("other", "tried"),
       " ", capital(hint.outcome), "."),
     hint.proven && hint.patch && patchBlock(hint.patch));

@@ -1,7 +1,7 @@
 "use strict";
 // The report's data, its indexes, and the addresses of its places.
 
-const LONGEST_PLACE = 44; // in a link; a longer one keeps only its last directory
+const LONGEST_PLACE = 32; // in a link; a longer one keeps only its last directory
 
 class Model {
   /** @param {Data} data */

@@ -117,6 +117,16 @@ interface Change extends Site {
   loop: number | null;
 }
 
+interface Changes {
+  compared: number;
+  /** How many --min-percent and --changed left out. */
+  cold: number;
+  untouched: number;
+  /** The build that the shares are from. */
+  profiled: "old" | "new" | null;
+  list: Change[];
+}
+
 interface Thread {
   rank: number | null;
   thread: number;
@@ -179,7 +189,7 @@ interface Data {
   profiled: boolean;
   narrowed: boolean;
   split: Slice[];
-  changes: { compared: number; list: Change[] } | null;
+  changes: Changes | null;
   loops: Loop[];
   causes: Record<string, { summary: string; meaning: string }>;
   files: Sheet[];

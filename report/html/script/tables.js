@@ -9,8 +9,8 @@
 function changeCard(model, change) {
   const loop = change.loop === null ? null : model.data.loops[change.loop];
   /** @type {(state: State | null) => Content} */
-  const show = (state) => state && [badge(state.tone, state.status),
-    state.cause !== "none" && [" ", element("span.tag.cause", state.cause)]];
+  const show = (state) => state && element("p", badge(state.tone, state.status),
+    state.cause !== "none" && [" ", element("span.tag.cause", state.cause)]);
   return element("article.panel.change",
     element("header",
       change.share !== null && element("b", percent(change.share) || "–"),
@@ -34,15 +34,19 @@ function changeCard(model, change) {
  * @returns {Content}
  */
 function changesView(model) {
-  const { list, compared } = model.data.changes || { list: [], compared: 0 };
+  const { list, compared, cold, untouched, profiled } = /** @type {Changes} */ (model.data.changes);
   const regressions = list.filter((change) => change.regression).length;
   const others = list.length - regressions;
   const headline = [regressions ? count(regressions, "regression") : "No regressions",
     others && count(others, regressions ? "other change" : "change")].filter(Boolean).join(", ");
   const cards = element("div.cards");
   return [
-    element("h1", list.length ? headline : "Nothing changed"),
-    element("p.lead", `${count(compared, "loop")} compared. The other tabs show the new build.`),
+    element("h1", list.length || cold || untouched ? headline : "Nothing changed"),
+    element("p.lead", `${count(compared, "loop")} compared. `,
+      profiled && `Shares are of the ${profiled} build's time. `,
+      cold > 0 && `${count(cold, "change")} left out by --min-percent. `,
+      untouched > 0 && `${count(untouched, "change")} left out by --changed. `,
+      "The other tabs show the new build."),
     cards, paged(cards, list, (change) => changeCard(model, change), 50),
   ];
 }
@@ -119,7 +123,8 @@ function functionsView(model, query) {
   const order = { key: "sort", label: "Order", choices: [
     ["", "Sort by self time"], ["total", "Sort by total time"], ["scalar", "Sort by scalar time"],
   ] };
-  return [element("h1", "Functions"), filteredList("functions", query, [order], draw)];
+  const menus = rows[0].total === undefined ? [] : [order];
+  return [element("h1", "Functions"), filteredList("functions", query, menus, draw)];
 }
 
 /**
