@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "correlate/compare/changes.h"
+#include "report/document.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 
@@ -14,15 +15,7 @@ enum {
 static void add_problems(const HlHtmlData *data)
 {
     HlJson *json = data->json;
-    const GPtrArray *problems = hl_problems_sorted(data->analysis->problems);
-    hl_json_array(json, "problems");
-    HL_EACH (const HlProblem, problem, problems) {
-        hl_json_object(json, NULL);
-        hl_json_string(json, "code", hl_problem_code_name(problem->code));
-        hl_json_string(json, "message", problem->message);
-        hl_json_end_object(json);
-    }
-    hl_json_end_array(json);
+    hl_json_problems(json, data->analysis->problems);
     hl_json_array(json, "cuts");
     HL_EACH (const char, cut, data->cuts)
         hl_json_string(json, NULL, cut);
