@@ -23,6 +23,12 @@ const char *hl_name_plain(const char *name)
     return hl_intern(plain->str);
 }
 
+const char *hl_name_last(const char *name)
+{
+    const char *plain = hl_name_plain(name), *colon = strrchr(plain, ':');
+    return colon ? hl_intern(colon + 1) : plain;
+}
+
 bool hl_name_matches(const char *name, const char *partial)
 {
     if (!name || !partial)

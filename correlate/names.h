@@ -6,6 +6,10 @@
 /* Without template arguments and parameters. Interned. */
 const char *hl_name_plain(const char *name);
 
+/* The same, and without namespaces and classes, which sources, debug info and remarks give
+ * unequally. */
+const char *hl_name_last(const char *name);
+
 /* Whether `partial` is `name`, perhaps without leading qualifiers, template arguments, parameters,
  * or Fortran's case and trailing underscore. */
 bool hl_name_matches(const char *name, const char *partial);

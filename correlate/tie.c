@@ -119,6 +119,36 @@ static uint32_t distance_to_function(const HlScope *scope)
     return distance;
 }
 
+static bool has_line(const Tier *tier, const HlCodeLoop *loop, const HlScope *scope, uint32_t line)
+{
+    HL_EACH (const HlBlock, block, loop->blocks)
+        for (uint32_t i = block->first; block->loop == loop && i < block->end; i++)
+            if (hl_place_in(tier->locations[i], scope).line == line)
+                return true;
+    return false;
+}
+
+/* The versions of one loop leave from different lines. Without the source, it is the verdict at or
+ * above those that brings them together. */
+static HlSite judged_site(const Tier *tier, const HlCodeLoop *loop, const HlScope *scope,
+                          HlSite exit, const HlNest *parent)
+{
+    const GPtrArray *notes = tier->analysis->notes;
+    for (guint i = hl_notes_from(notes, exit.file, exit.line + 1); i--;) {
+        const HlNote *note = notes->pdata[i];
+        if (note->site.file != exit.file || note->site.line < scope->declared.line ||
+            (parent && parent->scope == scope && note->site.line <= parent->line))
+            break;
+        if (!hl_note_is_verdict(note))
+            continue;
+        const bool fits = has_line(tier, loop, scope, note->site.line) ||
+                          (note->remark->role == HL_ROLE_VECTORIZED &&
+                           hl_loop_form(tier->code, loop).kind == HL_FORM_VECTOR);
+        return fits ? note->site : exit;
+    }
+    return exit;
+}
+
 /* A loop that the source does not show (there is no source, or it is made of `goto` or of a macro
  * from elsewhere) is placed on the first of its ways out. */
 static const HlNest *unwritten_nest(const Tier *tier, const HlCodeLoop *loop, const HlNest *parent)
@@ -139,7 +169,10 @@ static const HlNest *unwritten_nest(const Tier *tier, const HlCodeLoop *loop, co
     }
     if (!first.line)
         return NULL;
-    return hl_nest_unwritten(tier->nests, scope, hl_site(tier->analysis->sites, &first), parent);
+    HlSite site = hl_site(tier->analysis->sites, &first);
+    if (!hl_sites_source(tier->analysis->sites, site.file))
+        site = judged_site(tier, loop, scope, site, parent);
+    return hl_nest_unwritten(tier->nests, scope, site, parent);
 }
 
 /* A machine loop's ways out lie in its source loop, or in loops that were unrolled into it. Lines

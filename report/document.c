@@ -2,6 +2,7 @@
 #include "report/document.h"
 
 #include "correlate/compare/identity.h"
+#include "correlate/compare/inlined.h"
 #include "correlate/machine.h"
 #include "correlate/saved.h"
 #include "report/doctor.h"
@@ -280,6 +281,21 @@ static void put_sources(HlJson *json, const HlAnalysis *analysis)
     hl_json_end_array(json);
 }
 
+static void put_inlined_calls(HlJson *json, const HlAnalysis *analysis)
+{
+    g_autoptr(GPtrArray) calls = hl_inlined_calls(analysis);
+    hl_json_array(json, "inlined_calls");
+    HL_EACH (const HlInlined, call, calls) {
+        hl_json_object(json, NULL);
+        hl_json_file(json, call->site.file);
+        hl_json_positive(json, "line", call->site.line);
+        hl_json_string(json, "caller", call->caller);
+        hl_json_string(json, "callee", call->callee);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
 static void put_detail(HlJson *json, const HlAnalysis *analysis)
 {
     hl_json_object(json, "detail");
@@ -291,6 +307,7 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
         put_module(json, analysis, image);
     hl_json_end_array(json);
     put_sources(json, analysis);
+    put_inlined_calls(json, analysis);
     hl_json_array(json, "inlined_lines");
     HL_EACH (const HlLine, line, analysis->lines)
         if (line->inlined.samples)

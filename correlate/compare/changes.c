@@ -171,8 +171,13 @@ static void compare_loops(const Differ *differ, const GPtrArray *subjects)
     }
 }
 
-/* The loop that a log of successes no longer names, in a file whose old text is gone: it has to
- * lie where the lines of a neighbour put it. */
+static int64_t shift_of(const HlSubject *subject)
+{
+    return (int64_t)subject->partner->site.line - subject->site.line;
+}
+
+/* The loop that a log of successes no longer names, in a file whose old text is gone. It has to be
+ * the only one between where its two neighbours put it, and no lines may be missing there. */
 static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, const HlFile *file)
 {
     const HlSubject *above = old->previous, *below = old->next;
@@ -180,14 +185,21 @@ static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, co
         above = above->previous;
     while (below && !below->partner)
         below = below->next;
-    const HlSubject *const neighbours[] = {above, below};
-    const HlLoop *loop = NULL;
-    for (size_t i = 0; !loop && i < G_N_ELEMENTS(neighbours); i++) {
-        const HlSubject *near = neighbours[i];
-        const uint32_t shift = near ? near->partner->site.line - near->site.line : 0;
-        loop = add_silent_loop(differ, file, old->site.line + shift, 0);
+    const int64_t first = old->site.line + (above ? shift_of(above) : 0);
+    const int64_t last = below ? old->site.line + shift_of(below) : first;
+    HlSites *sites = differ->shown->sites;
+    HlSource *source = hl_sites_source(sites, hl_site(sites, &(HlPlace){.file = file->local}).file);
+    const GPtrArray *loops = source ? hl_source_loops(source) : NULL;
+    const HlSourceLoop *only = NULL;
+    for (guint i = 0; loops && i < loops->len; i++) {
+        const HlSourceLoop *loop = loops->pdata[i];
+        if (loop->has_inner || loop->line < first || loop->line > last)
+            continue;
+        if (only)
+            return NULL;
+        only = loop;
     }
-    return loop;
+    return only ? add_silent_loop(differ, file, only->line, only->column) : NULL;
 }
 
 static void compare_dropped(const Differ *differ, const GPtrArray *old_subjects)

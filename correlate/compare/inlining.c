@@ -3,76 +3,94 @@
 #include <string.h>
 
 #include "correlate/compare/identity.h"
+#include "correlate/compare/inlined.h"
 #include "correlate/names.h"
 
 /* Inlining follows the size of a whole unit, so cold calls come and go with any edit. */
 #define HOT_SHARE 0.01
 
-/* The calls from one function to another: an HlNote for each line that has some. */
+/* The calls from one function to another. */
 typedef struct {
-    const char *key, *caller, *callee;
-    GPtrArray *inlined, *kept;
+    const char *key;
+    GHashTable *inlined; /* "FILE:LINE" to its HlSite */
+    GPtrArray *kept;     /* an HlNote for each other line that has some */
 } Calls;
 
 static void free_calls(void *data)
 {
     Calls *calls = data;
-    g_ptr_array_unref(calls->inlined);
+    g_hash_table_unref(calls->inlined);
     g_ptr_array_unref(calls->kept);
     g_free(calls);
 }
 
-/* Notes come by site, so one about the same line is the last. */
-static bool ends_at(const GPtrArray *notes, HlSite site)
+static Calls *calls_between(GHashTable *table, const char *caller, const char *callee)
 {
-    const HlNote *last = notes->len ? notes->pdata[notes->len - 1] : NULL;
-    return last && last->site.file == site.file && last->site.line == site.line;
+    const char *key = hl_intern_printf("%s\n%s", hl_name_last(caller ?: ""), hl_name_last(callee));
+    Calls *calls = g_hash_table_lookup(table, key);
+    if (!calls) {
+        calls = g_new(Calls, 1);
+        *calls = (Calls){key, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_ptr_array_new()};
+        g_hash_table_insert(table, (void *)key, calls);
+    }
+    return calls;
 }
 
-/* A call may be refused by an early pass and inlined by a later one. */
-static void add_call(Calls *calls, HlNote *note)
+static const char *line_key(HlSite site)
 {
-    if (ends_at(calls->inlined, note->site))
+    return hl_intern_printf("%s:%u", site.file->name, site.line);
+}
+
+static void add_inlined(Calls *calls, HlSite site)
+{
+    g_hash_table_insert(calls->inlined, (void *)line_key(site), g_memdup2(&site, sizeof site));
+}
+
+/* A call may be refused by an early pass and inlined by a later one, which has the last word. */
+static void add_kept(Calls *calls, HlNote *note)
+{
+    if (g_hash_table_contains(calls->inlined, line_key(note->site)))
         return;
-    const bool inlined = note->remark->kind == HL_KIND_PASSED;
-    if (ends_at(calls->kept, note->site) &&
-        (inlined || !strstr(note->remark->message, "early inline")))
-        g_ptr_array_remove_index(calls->kept, calls->kept->len - 1);
-    if (!ends_at(calls->kept, note->site))
-        g_ptr_array_add(inlined ? calls->inlined : calls->kept, note);
+    const HlNote *last = calls->kept->len ? calls->kept->pdata[calls->kept->len - 1] : NULL;
+    if (!last || line_key(last->site) != line_key(note->site))
+        g_ptr_array_add(calls->kept, note);
+    else if (strstr(last->remark->message, "early inline"))
+        calls->kept->pdata[calls->kept->len - 1] = note;
 }
 
-static GHashTable *calls_of(const HlAnalysis *analysis, GPtrArray *in_order)
+static bool is_about_call(const HlNote *note, HlKind kind)
+{
+    const HlRemark *remark = note->remark;
+    return remark->topic == HL_TOPIC_INLINE && remark->kind == kind && remark->callee &&
+           note->site.file;
+}
+
+static GHashTable *calls_of(const HlAnalysis *analysis)
 {
     GHashTable *table = g_hash_table_new_full(NULL, NULL, NULL, free_calls);
-    HL_EACH (HlNote, note, analysis->notes) {
-        const HlRemark *remark = note->remark;
-        if (remark->topic != HL_TOPIC_INLINE || remark->kind == HL_KIND_ANALYSIS ||
-            !remark->callee || !note->site.file)
-            continue;
-        const char *key = hl_intern_printf("%s\n%s", hl_name_plain(remark->function ?: ""),
-                                           hl_name_plain(remark->callee));
-        Calls *calls = g_hash_table_lookup(table, key);
-        if (!calls) {
-            calls = g_new(Calls, 1);
-            *calls = (Calls){key, remark->function, remark->callee, g_ptr_array_new(),
-                             g_ptr_array_new()};
-            g_hash_table_insert(table, (void *)key, calls);
-            if (in_order)
-                g_ptr_array_add(in_order, calls);
-        }
-        add_call(calls, note);
-    }
+    g_autoptr(GPtrArray) inlined = hl_inlined_calls(analysis);
+    HL_EACH (const HlInlined, call, inlined)
+        add_inlined(calls_between(table, call->caller, call->callee), call->site);
+    HL_EACH (const HlNote, note, analysis->notes)
+        if (is_about_call(note, HL_KIND_PASSED))
+            add_inlined(calls_between(table, note->remark->function, note->remark->callee),
+                        note->site);
+    HL_EACH (HlNote, note, analysis->notes)
+        if (is_about_call(note, HL_KIND_MISSED))
+            add_kept(calls_between(table, note->remark->function, note->remark->callee), note);
     return table;
 }
 
-static double share_of(const HlHeat *heat, const Calls *old, const Calls *new)
+/* The time that was inlined at the old calls, or that of the new ones and their callee. */
+static double share_of(const HlHeat *heat, const Calls *old, const Calls *new, const char *callee)
 {
-    double share = heat->is_old ? 0 : hl_heat_of_function(heat, new->callee);
-    const GPtrArray *notes = heat->is_old ? old->inlined : new->kept;
-    HL_EACH (const HlNote, note, notes)
-        share += hl_heat_of_line(heat, note->site);
-    return MIN(share, 1);
+    g_autoptr(GList) sites = g_hash_table_get_values(old->inlined);
+    double was = 0, is = hl_heat_of_function(heat, callee);
+    for (const GList *item = sites; item; item = item->next)
+        was += hl_heat_of_line(heat, *(const HlSite *)item->data);
+    HL_EACH (const HlNote, note, new->kept)
+        is += hl_heat_of_line(heat, note->site);
+    return MIN(heat->is_old ? was : is, 1);
 }
 
 static const HlLoop *loop_around(const HlAnalysis *analysis, HlSite site)
@@ -87,14 +105,16 @@ static const HlLoop *loop_around(const HlAnalysis *analysis, HlSite site)
 
 static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, const Calls *new)
 {
-    if (!old || new->inlined->len >= old->inlined->len || new->kept->len <= old->kept->len)
+    if (!old || new->kept->len <= old->kept->len ||
+        g_hash_table_size(new->inlined) >= g_hash_table_size(old->inlined))
         return;
     const HlNote *call = new->kept->pdata[0];
     const HlLoop *loop = NULL;
     HL_EACH (const HlNote, note, new->kept)
         if (!loop && (loop = loop_around(changes->after, note->site)))
             call = note;
-    const double share = heat->profile ? share_of(heat, old, new) : -1;
+    const char *callee = call->remark->callee;
+    const double share = heat->profile ? share_of(heat, old, new, callee) : -1;
     if (heat->profile ? share < HOT_SHARE
                       : !loop && !hl_sites_loop(changes->after->sites, call->site))
         return;
@@ -103,9 +123,10 @@ static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, co
     const HlChange change = {.kind = HL_CHANGE_NOT_INLINED,
                              .site = call->site,
                              .end_line = call->site.line,
-                             .function = new->caller,
-                             .callee = new->callee,
-                             .headline = hl_intern_printf("%s is no longer inlined", new->callee),
+                             .function = call->remark->function,
+                             .callee = callee,
+                             .headline =
+                                 hl_intern_printf("%s is no longer inlined", hl_name_plain(callee)),
                              .reason = call->remark->message,
                              .identity = hl_intern_len(sum, 16),
                              .share = share,
@@ -116,9 +137,9 @@ static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, co
 
 void hl_inlining_compare(HlChanges *changes, const HlHeat *heat)
 {
-    g_autoptr(GPtrArray) in_order = g_ptr_array_new();
-    g_autoptr(GHashTable) old = calls_of(changes->before, NULL);
-    G_GNUC_UNUSED g_autoptr(GHashTable) new = calls_of(changes->after, in_order);
-    HL_EACH (const Calls, calls, in_order)
-        compare(changes, heat, g_hash_table_lookup(old, calls->key), calls);
+    g_autoptr(GHashTable) old = calls_of(changes->before), new = calls_of(changes->after);
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(new), (GCompareFunc)g_strcmp0);
+    for (const GList *key = keys; key; key = key->next)
+        compare(changes, heat, g_hash_table_lookup(old, key->data),
+                g_hash_table_lookup(new, key->data));
 }

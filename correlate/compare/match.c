@@ -2,7 +2,9 @@
  * that are still single into groups by a key, and pairs those of each group. */
 #include "correlate/compare/match.h"
 
-#include <string.h>
+#include <stdlib.h>
+
+#include "correlate/names.h"
 
 enum {
     BAND = 256 /* how far out of step two lists may get, beyond the difference of their lengths */
@@ -49,7 +51,8 @@ static float worth(const HlSubject *a, const HlSubject *b)
                       same_distance(a, a->next, b, b->next) + (a->site.line == b->site.line);
     if (have_text(a, b) && like < 0.2)
         return 0;
-    return (float)(0.2 + 3 * like * like + 0.2 * hl_overlap(a->echo, b->echo) + 0.25 * place);
+    return (float)(0.2 + 3 * like * like + (like == 1) + 0.2 * hl_overlap(a->echo, b->echo) +
+                   0.25 * place);
 }
 
 /* Pairs that keep their order and are worth the most. Cell (i, j) of the table is for the lists
@@ -131,12 +134,10 @@ static const char *by_file(const Matcher *matcher G_GNUC_UNUSED,
     return hl_intern_printf("%p", (const void *)file);
 }
 
-/* Without namespaces and classes, which the source, the debug info and remarks give unequally. */
 static const char *by_function(const Matcher *matcher G_GNUC_UNUSED, const HlSubject *subject,
                                const HlFile *file G_GNUC_UNUSED)
 {
-    const char *colon = subject->function ? strrchr(subject->function, ':') : NULL;
-    return colon ? hl_intern(colon + 1) : subject->function;
+    return subject->function ? hl_name_last(subject->function) : NULL;
 }
 
 static const char *by_home(const Matcher *matcher, const HlSubject *subject, const HlFile *file)

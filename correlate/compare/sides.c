@@ -57,7 +57,7 @@ static bool is_newer(const char *path, const char *other)
     struct stat a, b;
     return stat(path, &a) || stat(other, &b) ||
            (HL_COMPARE(a.st_mtim.tv_sec, b.st_mtim.tv_sec)
-                ?: HL_COMPARE(a.st_mtim.tv_nsec, b.st_mtim.tv_nsec)) > 0;
+                ?: HL_COMPARE(a.st_mtim.tv_nsec, b.st_mtim.tv_nsec)) >= 0;
 }
 
 /* A log does not say what text it was made from. Where two logs lead to one file, that is taken for

@@ -58,6 +58,18 @@ static void add_echo(HlSubject *subject, const char *words, uint32_t number)
     g_array_append_val(subject->echo, hash);
 }
 
+static void add_code(HlSubject *subject, const HlMachine *machine)
+{
+    uint32_t all = 0;
+    for (guint i = 0; i < machine->steps->len; i++) {
+        const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
+        const ZydisMnemonic mnemonic = hl_code_instruction(machine->code, index)->mnemonic;
+        if (mnemonic != ZYDIS_MNEMONIC_NOP)
+            all += (uint32_t)mnemonic * (uint32_t)mnemonic;
+    }
+    add_echo(subject, "code", all);
+}
+
 static void add_copy(HlSubject *subject, HlLoop *loop)
 {
     g_ptr_array_add(subject->copies, loop);
@@ -66,7 +78,7 @@ static void add_copy(HlSubject *subject, HlLoop *loop)
     add_echo(subject, hl_says_name(loop->says), 1);
     add_echo(subject, hl_cause_name(loop->cause), 2);
     if (loop->machine)
-        add_echo(subject, "instructions", loop->machine->steps->len);
+        add_code(subject, loop->machine);
     if (loop->scope)
         add_echo(subject, "offset", loop->site.line - loop->scope->declared.line);
     HL_EACH (const HlNote, note, loop->notes) {
@@ -106,6 +118,13 @@ static void add_silent(GPtrArray *subjects, const HlAnalysis *analysis)
     }
 }
 
+/* Without the source, columns stray. */
+static bool is_at(const HlSubject *subject, const HlLoop *loop)
+{
+    return subject->site.file == loop->site.file && subject->site.line == loop->site.line &&
+           (subject->site.column == loop->site.column || !loop->end_line);
+}
+
 static int loops_by_site(const void *a, const void *b)
 {
     return hl_site_compare(&((const HlLoop *)a)->site, &((const HlLoop *)b)->site);
@@ -124,7 +143,7 @@ GPtrArray *hl_subjects(const HlAnalysis *analysis)
     hl_sort(loops, loops_by_site);
     HlSubject *last = NULL;
     HL_EACH (HlLoop, loop, loops) {
-        if (!last || hl_site_compare(&last->site, &loop->site))
+        if (!last || !is_at(last, loop))
             last = add_subject(subjects, loop->site, loop->source, hl_loop_shape(analysis, loop));
         add_copy(last, loop);
     }

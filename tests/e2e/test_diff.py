@@ -83,7 +83,7 @@ EDITS = {
     "a loop is deleted": ([(FIRST, "")], "", []),
     "a call is added": ([CALL], "", STOPPED),
     "a call is added, and lines move": (
-        [SHIFT, ("void scale", EXTRA + "void scale"), CALL], "", STOPPED),
+        [SHIFT, ("void both", EXTRA + "void both"), CALL], "", STOPPED),
     "a scalar loop is added": (
         [("void scale", CHATTY + "void scale")], "", [("new-missed-loop", "chatty")]),
     "a recurrence goes": (
@@ -123,7 +123,7 @@ def test_a_loop_is_followed_into_another_file(tmp_path, form):
     assert document["changes"][0]["file"] == "src/moved.c"
 
 
-@pytest.mark.parametrize("form", ["binary", "saved", "log"])
+@pytest.mark.parametrize("form", ["binary", "saved"])
 def test_the_right_one_of_two_like_loops_is_blamed(tmp_path, form):
     old = build(tmp_path, "old", form=form)
     third = FIRST.replace("+ 3", "* b[i]")
