@@ -14,7 +14,7 @@ typedef struct {
     HlAnalysis *shown;   /* the new build, with all its sources */
     GHashTable *twins;   /* an HlRemark, or the address of a machine loop, to its loop in `shown` */
     GHashTable *by_site; /* "FILE:LINE:COLUMN" to the HlChange there */
-    GHashTable *shares;  /* the same to the HlSubject that has the share of the loop there */
+    GHashTable *shares;  /* a loop in `shown` to the HlSubject that has its share */
     GHashTable *files, *unedited;
 } Differ;
 
@@ -153,9 +153,8 @@ static void compare_loops(const Differ *differ, const GPtrArray *subjects)
     const bool alike = sees_alike(changes->before, changes->after);
     HL_EACH (const HlSubject, new, subjects) {
         HlChange change = {.kind = HL_CHANGE_NEW_MISSED};
-        const HlLoop *twin = new->copies->len ? twin_of(differ, new->copies->pdata[0]) : NULL;
-        if (twin)
-            g_hash_table_insert(differ->shares, (void *)site_key(twin->site),
+        HL_EACH (const HlLoop, loop, new->copies)
+            g_hash_table_insert(differ->shares, (void *)twin_of(differ, loop),
                                 (void *)with_share(new));
         if (new->partner) {
             changes->compared += new->copies->len || new->partner->copies->len;
@@ -233,7 +232,7 @@ static void check_marks(const Differ *differ, const GPtrArray *subjects)
         if (scalar == &silent)
             scalar =
                 add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
-        const HlSubject *sampled = g_hash_table_lookup(differ->shares, site_key(subject->site));
+        const HlSubject *sampled = g_hash_table_lookup(differ->shares, scalar);
         if (scalar)
             add(differ, (HlChange){HL_CHANGE_MUST_VECTORIZE, NULL, scalar,
                                    .share = sampled ? sampled->share : -1});
@@ -287,7 +286,7 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     if (only_successes)
         compare_dropped(&differ, old);
     check_marks(&differ, shown);
-    hl_inlining_compare(changes, &heat);
+    hl_inlining_compare(changes, &heat, shares);
     finish(changes);
     return changes;
 }

@@ -103,7 +103,8 @@ static const HlLoop *loop_around(const HlAnalysis *analysis, HlSite site)
     return best;
 }
 
-static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, const Calls *new)
+static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, const Calls *old,
+                    const Calls *new)
 {
     if (!old || new->kept->len <= old->kept->len ||
         g_hash_table_size(new->inlined) >= g_hash_table_size(old->inlined))
@@ -114,7 +115,11 @@ static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, co
         if (!loop && (loop = loop_around(changes->after, note->site)))
             call = note;
     const char *callee = call->remark->callee;
-    const double share = heat->profile ? share_of(heat, old, new, callee) : -1;
+    const HlSubject *around = loop ? g_hash_table_lookup(shares, loop) : NULL;
+    double share = heat->profile ? share_of(heat, old, new, callee) : -1;
+    /* A few inlined instructions get few samples however often they run; their loop tells that. */
+    if (heat->is_old && share > 0 && around)
+        share = MAX(share, around->share);
     if (heat->profile ? share < HOT_SHARE
                       : !loop && !hl_sites_loop(changes->after->sites, call->site))
         return;
@@ -135,11 +140,11 @@ static void compare(HlChanges *changes, const HlHeat *heat, const Calls *old, co
     g_ptr_array_add(changes->list, g_memdup2(&change, sizeof change));
 }
 
-void hl_inlining_compare(HlChanges *changes, const HlHeat *heat)
+void hl_inlining_compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares)
 {
     g_autoptr(GHashTable) old = calls_of(changes->before), new = calls_of(changes->after);
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(new), (GCompareFunc)g_strcmp0);
     for (const GList *key = keys; key; key = key->next)
-        compare(changes, heat, g_hash_table_lookup(old, key->data),
+        compare(changes, heat, shares, g_hash_table_lookup(old, key->data),
                 g_hash_table_lookup(new, key->data));
 }

@@ -33,7 +33,9 @@ static bool have_text(const HlSubject *a, const HlSubject *b)
 static double likeness(const HlSubject *a, const HlSubject *b)
 {
     if (!have_text(a, b))
-        return hl_overlap(a->echo, b->echo);
+        return a->code && a->code == b->code
+                   ? 1
+                   : hl_overlap(a->echo, b->echo) * (a->code && b->code ? 0.8 : 1);
     return a->text == b->text ? 1 : 0.9 * hl_overlap(a->sketch, b->sketch);
 }
 

@@ -41,7 +41,8 @@ static Verdicts verdicts_in(const HlAnalysis *analysis, const HlFile *file)
         if (note->site.file != file)
             break;
         if (note->remark->role != HL_ROLE_NOTE)
-            verdicts.words += note->remark->suggests * (note->site.line + 1ull);
+            verdicts.words +=
+                ((uint64_t)note->remark->suggests << 2 | note->remark->role) * note->site.line;
         if (!hl_note_is_verdict(note) || note->site.line == last)
             continue;
         last = note->site.line;

@@ -58,16 +58,18 @@ static void add_echo(HlSubject *subject, const char *words, uint32_t number)
     g_array_append_val(subject->echo, hash);
 }
 
-static void add_code(HlSubject *subject, const HlMachine *machine)
+/* Not the set-up, which neighbours share, and in any order, which registers decide. */
+static uint32_t hash_code(const HlMachine *machine)
 {
-    uint32_t all = 0;
+    uint32_t hash = 0;
     for (guint i = 0; i < machine->steps->len; i++) {
         const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
-        const ZydisMnemonic mnemonic = hl_code_instruction(machine->code, index)->mnemonic;
-        if (mnemonic != ZYDIS_MNEMONIC_NOP)
-            all += (uint32_t)mnemonic * (uint32_t)mnemonic;
+        const HlInstruction *instruction = hl_code_instruction(machine->code, index);
+        if (instruction->block->loop && !instruction->block->loop->inner->len &&
+            instruction->flow == HL_FLOW_NEXT && instruction->mnemonic != ZYDIS_MNEMONIC_NOP)
+            hash += (uint32_t)instruction->mnemonic * (uint32_t)instruction->mnemonic;
     }
-    add_echo(subject, "code", all);
+    return hash;
 }
 
 static void add_copy(HlSubject *subject, HlLoop *loop)
@@ -78,7 +80,7 @@ static void add_copy(HlSubject *subject, HlLoop *loop)
     add_echo(subject, hl_says_name(loop->says), 1);
     add_echo(subject, hl_cause_name(loop->cause), 2);
     if (loop->machine)
-        add_code(subject, loop->machine);
+        subject->code += hash_code(loop->machine);
     if (loop->scope)
         add_echo(subject, "offset", loop->site.line - loop->scope->declared.line);
     HL_EACH (const HlNote, note, loop->notes) {

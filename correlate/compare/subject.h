@@ -9,6 +9,7 @@ typedef struct HlSubject {
     GPtrArray *copies;    /* HlLoop; empty for a loop that only the source shows */
     const HlSourceLoop *source;
     uint32_t text;  /* a hash of its tokens; 0 if they are not known */
+    uint32_t code;  /* the same of the operations in its machine loops */
     GArray *sketch; /* uint32_t, sorted: hashes of pieces of its text */
     GArray *echo;   /* the same, of what the compiler said and did, without the line numbers */
     double share;   /* of the profile; negative if not known */

@@ -4,6 +4,7 @@
 
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
+#include "correlate/saved.h"
 #include "report/cli/session.h"
 #include "report/review/review.h"
 
@@ -97,8 +98,13 @@ static bool read_profile(Diff *diff)
     return side->full->profile;
 }
 
-static bool lacks_feedback(const HlSide *side)
+static bool is_unfit(const HlSide *side)
 {
+    const HlSaved *saved = side->full->saved;
+    if (saved && hl_saved_number(saved->document, "loops_left_out") > 0)
+        return hl_refuse(
+            "%s cannot be compared: --changed left loops out of it; save it again without",
+            side->name);
     const GPtrArray *problems = hl_problems_sorted(side->problems);
     HL_EACH (const HlProblem, problem, problems)
         if (problem->code == HL_PROBLEM_NO_FEEDBACK) {
@@ -135,7 +141,7 @@ static HlChanges *compare(Diff *diff)
         !read_build(diff, &diff->after, session->paths[1], NULL))
         return NULL;
     hl_sides_analyze(&diff->before, &diff->after);
-    if (lacks_feedback(&diff->before) || lacks_feedback(&diff->after) ||
+    if (is_unfit(&diff->before) || is_unfit(&diff->after) ||
         (diff->profiles && !read_profile(diff)))
         return NULL;
     const HlAnalysis *profile = choose_profile(diff);

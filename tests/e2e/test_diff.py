@@ -186,6 +186,8 @@ def test_a_hot_call_that_is_no_longer_inlined(tmp_path, compiler, profiled):
     assert change["line"] == line_of(tmp_path / "src/kernels.c", "= blend(")
     assert change["share"] > 0.05
     assert ("no-longer-inlined", "fold") in found(diff(*sides, cwd=tmp_path))
+    hotloop("report", "old/app", "--format", "json", "-o", "old.json", cwd=tmp_path)
+    assert ("no-longer-inlined", "fold") in found(diff("old.json", "new/app", cwd=tmp_path))
 
 
 @pytest.mark.parametrize("compiler, form", [("gcc", "binary"), ("gcc", "log"), ("clang-19", "log")])
@@ -326,7 +328,9 @@ def test_what_cannot_be_judged_never_passes(tmp_path):
     hotloop("report", "bare", "--format", "json", "-o", "bare.json", cwd=tmp_path)
     (tmp_path / "empty.log").write_text("")
     (tmp_path / "empty").mkdir()
-    for bad in ("bare", "bare.json", "empty.log", "empty", "absent"):
+    hotloop("report", good, "--changed", "empty.log", "--format", "json", "-o", "part.json",
+            cwd=tmp_path)
+    for bad in ("part.json", "bare", "bare.json", "empty.log", "empty", "absent"):
         for sides in ((good, bad), (bad, good)):
             done = hotloop("diff", *sides, "--fail-on", "regression", cwd=tmp_path, status=2)
             assert bad in done.stderr and not done.stdout
