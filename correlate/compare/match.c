@@ -35,7 +35,7 @@ static double likeness(const HlSubject *a, const HlSubject *b)
     if (!have_text(a, b))
         return a->code && a->code == b->code
                    ? 1
-                   : hl_overlap(a->echo, b->echo) * (a->code && b->code ? 0.8 : 1);
+                   : hl_overlap(a->echo, b->echo) * (a->code && b->code ? 0.5 : 1);
     return a->text == b->text ? 1 : 0.9 * hl_overlap(a->sketch, b->sketch);
 }
 
