@@ -338,6 +338,20 @@ static HlFinding indirect_access(const HlCase *c)
                  "%s comes from scattered places", name_of(trait) ?: "a load");
 }
 
+/* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor do we
+ * know which instruction is the named access, so what is said of the code has to hold for all. */
+static const char *stride_words(const HlCase *c, const HlTrait *trait)
+{
+    if (trait && trait->amount)
+        return hl_intern_printf("steps by %lld elements, and not to the next one",
+                                llabs(trait->amount));
+    bool at_run_time = c->habits;
+    for (const HlHabit *each = NULL; (each = hl_case_habit(c, HL_HABIT_STRIDED_ACCESS, each));)
+        at_run_time &= !each->amount;
+    return at_run_time ? "steps by an amount that is set at run time"
+                       : "does not simply step to the next element";
+}
+
 static HlFinding strided_access(const HlCase *c)
 {
     const HlTrait *trait = NULL;
@@ -354,14 +368,8 @@ static HlFinding strided_access(const HlCase *c)
     const HlWeight weight =
         near && hl_case_is_very_cheap(c) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
     trait = trait ?: HL_TRAIT(c, MAYBE_STRIDED);
-    if (habit && habit->amount)
-        return FOUND(STRIDED_ACCESS, weight, trait, habit, name_of(trait),
-                     "%s steps by %lld bytes, and not to the next element",
-                     name_of(trait) ?: "an access", llabs(habit->amount));
     return FOUND(STRIDED_ACCESS, weight, trait, habit, name_of(trait), "%s %s",
-                 name_of(trait) ?: "an access",
-                 trait && trait->amount ? "skips elements"
-                                        : "steps by an amount that is set at run time");
+                 name_of(trait) ?: "an access", stride_words(c, trait));
 }
 
 static HlFinding unsupported_operation(const HlCase *c)

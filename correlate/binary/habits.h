@@ -34,7 +34,8 @@ typedef enum {
     /* Addresses. `is_store` says which kind of access it is. */
     HL_HABIT_UNIT_ACCESS,     /* consecutive, up or down; an unrolled or interleaved group without
                                  gaps counts as consecutive */
-    HL_HABIT_STRIDED_ACCESS,  /* `amount` is the step in bytes; 0 if it is set at run time */
+    HL_HABIT_STRIDED_ACCESS,  /* `amount` is the bytes that a pass of this loop steps by, which
+                                 unrolling multiplies; 0 if it is set at run time */
     HL_HABIT_INDIRECT_ACCESS, /* from data that changes each iteration */
     HL_HABIT_FIXED_ACCESS,    /* the same cell each time; not a spill and not a constant */
     HL_HABIT_RELOADED_BASE,   /* a fixed load whose value is part of another access's address */

@@ -129,6 +129,31 @@ def test_wrong_loop_order(tmp_path, compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(
+    "statement, words",
+    [
+        ("{ *y += 1; y += 20; }", "*y steps by 20 elements, and not to the next one"),
+        ("y[-30 * i] += 1;", "y[-30 * i] steps by 30 elements, and not to the next one"),
+        ("p[i].x += 1;", "p[i].x does not simply step to the next element"),
+        ("p[i].x += y[i * n];", "p[i].x does not simply step to the next element"),
+        ("*(char *)(y + 20 * i) += 1;", "an access does not simply step to the next element"),
+    ],
+)
+def test_a_stride_is_the_sources_however_the_loop_is_unrolled(tmp_path, compiler, statement, words):
+    parameters = "double *restrict y, struct point *restrict p"
+    text = "struct point { double x, rest[22]; };\n" + kernel(each(statement), parameters)
+    [loop] = check(tmp_path, compiler, text, "-O3", "-funroll-loops", "-fno-tree-slp-vectorize")
+    assert (loop["cause"], loop["evidence"][0]) == ("strided-access", words)
+    for loop in report("k.log", cwd=tmp_path)["loops"]:
+        assert loop["cause"] != "strided-access" or loop["evidence"][0] == words
+
+
+def test_a_stride_that_is_set_at_run_time(tmp_path):
+    [loop] = check(tmp_path, "gcc", kernel(each("y[i * n] += 1;")), "-O2")
+    assert loop["evidence"][0] == "y[i * n] steps by an amount that is set at run time"
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_why_a_call_was_not_inlined(tmp_path, compiler):
     loop_text = kernel(each("y[i] = gain(x[i]);"))
     hidden = '__attribute__((visibility("hidden"))) float gain(float v)'
