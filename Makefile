@@ -1,5 +1,8 @@
-# make          build build/hotloop
+# make          build build/hotloop (CC, CPPFLAGS, CFLAGS, LDFLAGS, LDLIBS; V=1 shows the commands)
 # make setup    install missing Debian or Ubuntu packages; with `test`, those of the tests too
+# make install  under PREFIX (/usr/local) and DESTDIR; `make uninstall` takes it away
+# make deb      build/hotloop_VERSION_ARCH.deb
+# make dist     build/hotloop-VERSION.tar.gz, of the last commit
 # make demo     compile, sample and report on an example
 # make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
 # make bench    measure hotloop against its peers (BENCH=NAME: one benchmark; ROUNDS=N; TOGETHER=1)
@@ -13,7 +16,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 # The other goals run in a second make, which sees the new packages, also under -j.
 .PHONY: setup after-setup $(OTHER_GOALS)
 setup:
-	@sh tests/setup.sh build $(filter test lint bench,$(OTHER_GOALS))
+	@sh tests/setup.sh build $(filter deb test lint bench,$(OTHER_GOALS))
 after-setup: setup
 	@$(MAKE) --no-print-directory $(OTHER_GOALS)
 $(OTHER_GOALS): after-setup
@@ -22,12 +25,16 @@ $(OTHER_GOALS): after-setup
 else
 
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 BUILD ?= build$(if $(SANITIZE),/sanitize)
+export PREFIX DESTDIR PKG_CONFIG
+Q := $(if $(filter 1,$(V)),,@)
 
 PACKAGES := glib-2.0 libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 yajl zlib libzstd
-LIB_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -pthread
+LIB_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -pthread $(LDLIBS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHL_VERSION='"$(VERSION)"' -I. $(WARNINGS) $(WERROR)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
@@ -45,20 +52,20 @@ TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 C_FILES = $(shell find ccff correlate report tests -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: all demo test unit-tests bench lint tidy format clean
+.PHONY: all always install uninstall deb dist demo test unit-tests bench lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so $(BUILD)/include/hotloop.h
 
 $(BUILD)/libraries.ok:
-	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tests/setup.sh check
+	@sh tests/setup.sh check $(CC) $(CPPFLAGS) $(CFLAGS)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries.ok
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(BASE_FLAGS) $(LIB_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(BASE_FLAGS) $(LIB_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # The HTML report's script and style, each as one string. The directory tells of a removed file.
 $(BUILD)/html/script.c: $(HTML_SCRIPTS) report/html/script
@@ -74,13 +81,13 @@ $(BUILD)/libhotloop.a: $(filter-out $(MAIN),$(OBJECTS))
 # From the objects, since an archive would hide a name that is defined twice.
 $(BUILD)/hotloop: $(OBJECTS)
 	@echo "LD $@"
-	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Loaded into users' programs, so it needs libc alone and is never sanitized.
 $(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) $(wildcard correlate/record/sampler/*.h) \
 		| $(BUILD)/libraries.ok
 	@echo "LD $@"
-	@$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
+	$(Q)$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
 		-fvisibility=hidden -Wl,-z,now $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
 
 $(BUILD)/include/hotloop.h: correlate/record/hotloop.h
@@ -88,11 +95,23 @@ $(BUILD)/include/hotloop.h: correlate/record/hotloop.h
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/libhotloop.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(BUILD)/libhotloop.a
 	@mkdir -p $(@D)
-	@$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(Q)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+install: all
+install uninstall:
+	@sh report/cli/package/install.sh $@ $(BUILD)
+
+deb: all
+	@sh report/cli/package/deb.sh $(BUILD) $(VERSION)
+
+dist: $(BUILD)/hotloop-$(VERSION).tar.gz
+$(BUILD)/hotloop-$(VERSION).tar.gz: always
+	@mkdir -p $(@D)
+	git --git-dir=.git archive --prefix=hotloop-$(VERSION)/ -o $@ HEAD
 
 demo: all
 	@sh fixtures/demo/run.sh $(BUILD)
@@ -114,7 +133,8 @@ tidy: $(TIDY_STAMPS)
 
 lint:
 	@clang-format --dry-run -Werror $(C_FILES)
-	shellcheck .ci/run $$(git ls-files '*.sh')
+	shellcheck .ci/run $$(git ls-files '*.sh' '*.bash')
+	mandoc -T lint -W warning docs/hotloop.1
 	$(PYTHON) -m flake8 .
 	NODE_PATH=/usr/share/nodejs eslint report/html/script
 	tsc -p report/html/script

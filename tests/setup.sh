@@ -1,6 +1,6 @@
 #!/bin/sh
-# setup.sh check       say which libraries the build lacks
-# setup.sh GROUP...    install what is missing from these groups: build, test, lint, bench
+# setup.sh check CC... say which libraries the build lacks, with this compiler command
+# setup.sh GROUP...    install what is missing from these groups: build, deb, test, lint, bench
 set -eu
 
 # Each library as PACKAGE:HEADER.
@@ -15,6 +15,7 @@ packages_of() {
         echo gcc libc6-dev binutils pkg-config
         for library in $libraries; do echo "${library%:*}"; done
         ;;
+    deb) echo dpkg-dev ;;
     test)
         echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev libeigen3-dev
         echo cmark-gfm python3-yaml patch
@@ -22,23 +23,29 @@ packages_of() {
         echo libomp-19-dev mpich libmpich-dev flang-19
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
         echo python3-pytest python3-pytest-xdist python3-jsonschema
+        echo dpkg-dev mandoc bash-completion zsh strace
         echo chromium chromium-driver python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 libstb-dev libeigen3-dev ;;
-    lint) echo clang-format clang-tidy shellcheck flake8 git eslint node-typescript ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 git mandoc eslint node-typescript ;;
     esac
 }
 
 check() {
+    if ! echo | "$@" -E -x c - >/dev/null; then
+        echo "The compiler does not work. Check CC and the flags, or run 'make setup'." >&2
+        exit 1
+    fi
     missing=
-    command -v pkg-config >/dev/null || missing=" pkg-config"
-    flags="$(pkg-config --cflags glib-2.0 2>/dev/null || :)"
-    flags="$flags $(pkg-config --cflags libxml-2.0 2>/dev/null || :)"
+    pkg_config=${PKG_CONFIG:-pkg-config}
+    command -v "$pkg_config" >/dev/null || missing=" pkg-config"
+    flags="$("$pkg_config" --cflags glib-2.0 2>/dev/null || :)"
+    flags="$flags $("$pkg_config" --cflags libxml-2.0 2>/dev/null || :)"
     for library in $libraries; do
-        # shellcheck disable=SC2086 # these variables hold several words
+        # shellcheck disable=SC2086 # a list of words
         echo "#include <${library#*:}>" |
-            ${CC:-cc} ${CPPFLAGS:-} $flags -DPCRE2_CODE_UNIT_WIDTH=8 -E -x c - >/dev/null 2>&1 ||
+            "$@" $flags -DPCRE2_CODE_UNIT_WIDTH=8 -E -x c - >/dev/null 2>&1 ||
             missing="$missing ${library%:*}"
     done
     [ -z "$missing" ] && return
@@ -67,7 +74,8 @@ install() {
 }
 
 if [ "$1" = check ]; then
-    check
+    shift
+    check "$@"
 else
     # shellcheck disable=SC2046 # a list of words
     install $(for group; do packages_of "$group"; done)

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -71,3 +72,7 @@ def perf_works():
 def need_perf():
     if not perf_works():
         pytest.skip("perf is not installed, or may not record here")
+
+
+def commands():
+    return re.findall(r"^  ([a-z]+) {2,}[A-Za-z]", hotloop("--help").stdout, re.M)

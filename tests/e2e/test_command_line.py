@@ -3,15 +3,14 @@
 import re
 
 import pytest
-from support import hotloop
+from support import commands, hotloop
 
 REMARK = "a.c:3:5: missed: couldn't vectorize loop\n"
 
 
 def test_every_command_has_help_with_examples():
-    commands = re.findall(r"^  ([a-z]+) {2,}[A-Za-z]", hotloop("--help").stdout, re.M)
-    assert {"record", "report", "annotate", "explain"} <= set(commands)
-    for command in commands:
+    assert {"record", "report", "annotate", "explain"} <= set(commands())
+    for command in commands():
         text = hotloop(command, "--help").stdout
         assert text.startswith(f"Usage: hotloop {command} ") and "Example" in text
 
