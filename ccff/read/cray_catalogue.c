@@ -3,28 +3,13 @@
 #include "ccff/read/cray_catalogue.h"
 
 #include "ccff/base/demangle.h"
-#include "ccff/base/pattern.h"
+#include "ccff/read/catalogue.h"
 
-#define REFUSAL(why, causes)                                                      \
-    {                                                                             \
-        {.source = "was not vectorized" why}, HL_KIND_MISSED, HL_TOPIC_VECTORIZE, \
-            HL_ROLE_NOT_VECTORIZED, .suggests = (causes)                          \
-    }
-#define NOTE(words, KIND, TOPIC)                                       \
-    {                                                                  \
-        {.source = (words)}, HL_KIND_##KIND, .topic = HL_TOPIC_##TOPIC \
-    }
+#define REFUSAL(why, causes) HL_WORDING("was not vectorized" why, HL_MEANS_MISSED(causes))
+#define NOTE(words, KIND, TOPIC) HL_WORDING(words, HL_MEANS(KIND, TOPIC))
 
-typedef struct {
-    HlPattern words; /* group 1 is the callee */
-    HlKind kind;
-    HlTopic topic;
-    HlRole role;
-    HlCauses suggests;
-} Phrase;
-
-/* The first row that matches applies; the last matches anything. */
-static Phrase phrases[] = {
+/* Group 1 is the callee. */
+static HlWording wordings[] = {
     REFUSAL(" because it contains a call to (?:\\w+ )*\"([^\"]+)\"", HL_CAUSES(CALL)),
     REFUSAL(" because it contains a call", HL_CAUSES(CALL)),
     REFUSAL(" because .*\\b(?:recurrence|dependenc[ey])\\b",
@@ -35,14 +20,8 @@ static Phrase phrases[] = {
     REFUSAL(" because .*alternate exit", HL_CAUSES(EARLY_EXIT)),
     REFUSAL(" because .*(?i:novector)", HL_CAUSES(NOT_ENABLED)),
     REFUSAL("", 0),
-    {{.source = "^A loop .*\\bwas (?:\\w+ly )?vectorized"},
-     HL_KIND_PASSED,
-     HL_TOPIC_VECTORIZE,
-     .role = HL_ROLE_VECTORIZED},
-    {{.source = "^A loop .*\\bwas replaced (?:by|with) .*library call"},
-     HL_KIND_PASSED,
-     HL_TOPIC_MEMORY,
-     .suggests = HL_CAUSES(LIBRARY_CALL)},
+    HL_WORDING("^A loop .*\\bwas (?:\\w+ly )?vectorized", HL_MEANS_VECTORIZED),
+    HL_WORDING("^A loop .*\\bwas replaced (?:by|with) .*library call", HL_MEANS_REPLACED(MEMORY)),
 
     NOTE("^[^\"]*\"([^\"]+)\".* was not inlined", MISSED, INLINE),
     NOTE("was not inlined", MISSED, INLINE),
@@ -55,7 +34,7 @@ static Phrase phrases[] = {
     NOTE("allocate memory|\\bcopy .* (?:accelerator|host)", ANALYSIS, MEMORY),
     NOTE("\\bwas not ", MISSED, OTHER),
     NOTE("was (?:fused|interchanged|blocked|collapsed|eliminated)", PASSED, OTHER),
-    NOTE("^", ANALYSIS, OTHER),
+    {},
 };
 
 /* The better candidate is an inner loop only if it starts further down. */
@@ -69,15 +48,10 @@ static bool lost_to_outer_loop(const HlRemark *remark)
 
 void hl_cray_interpret(HlRemark *remark)
 {
-    Phrase *phrase = phrases;
     HlMatch match = {0};
-    while (!hl_match_string(&phrase->words, remark->message, &match))
-        phrase++;
+    hl_remark_set_meaning(remark, hl_wordings_find(wordings, remark->message, &match));
     remark->callee = hl_demangle(hl_span_intern(match.group[1]));
     remark->compiler = HL_COMPILER_CRAY;
-    remark->suggests = lost_to_outer_loop(remark) ? 0 : phrase->suggests;
-    remark->loop = phrase->role == HL_ROLE_NOTE ? (HlPlace){0} : remark->place;
-    remark->role = phrase->role;
-    remark->topic = phrase->topic;
-    remark->kind = phrase->kind;
+    remark->suggests = lost_to_outer_loop(remark) ? 0 : remark->suggests;
+    remark->loop = remark->role == HL_ROLE_NOTE ? (HlPlace){0} : remark->place;
 }

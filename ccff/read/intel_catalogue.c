@@ -3,116 +3,96 @@
 #include <string.h>
 
 #include "ccff/base/demangle.h"
-#include "ccff/base/pattern.h"
+#include "ccff/read/catalogue.h"
 #include "ccff/read/signature.h"
 
 #define C(NAME) HL_CAUSES(NAME)
 #define NO_COUNT (C(UNKNOWN_TRIP_COUNT) | C(EARLY_EXIT) | C(POINTER_CHASE) | C(ALIASING))
 #define DEPENDENCE (C(ALIASING) | C(RECURRENCE) | C(INDIRECT_ACCESS) | C(FP_REDUCTION))
 
-#define VECTORIZED HL_KIND_PASSED, HL_TOPIC_VECTORIZE, HL_ROLE_VECTORIZED, 0, 0
-#define MISSED(causes) HL_KIND_MISSED, HL_TOPIC_VECTORIZE, HL_ROLE_NOT_VECTORIZED, causes, 0
-#define REASON(causes) HL_KIND_ANALYSIS, HL_TOPIC_VECTORIZE, HL_ROLE_REASON, causes, 0
-#define NOTE(kind, topic) HL_KIND_##kind, HL_TOPIC_##topic, HL_ROLE_NOTE, 0, 0
-#define REPLACED(topic) HL_KIND_PASSED, HL_TOPIC_##topic, HL_ROLE_NOTE, C(LIBRARY_CALL), 0
-
-typedef struct {
-    HlKind kind;
-    HlTopic topic;
-    HlRole role;
-    HlCauses suggests;
-    unsigned flags;
-} Meaning;
-
 static const struct {
     uint32_t number;
-    Meaning meaning;
+    HlMeaning meaning;
 } numbered[] = {
-    {15300, {VECTORIZED}},
-    {15304, {NOTE(ANALYSIS, VECTORIZE)}}, /* the fall-back of a multiversioned loop */
-    {15310, {MISSED(C(UNSUPPORTED_OPERATION))}},
-    {15315, {MISSED(C(COST_MODEL))}},
-    {15319, {MISSED(C(NOT_ENABLED))}},
-    {15324, {MISSED(C(UNKNOWN_TRIP_COUNT))}},
-    {15331, {MISSED(C(FP_REDUCTION) | C(MATH_ERRNO))}},
-    {15333, {MISSED(C(CALL))}},
-    {15335, {MISSED(C(COST_MODEL) | C(STRIDED_ACCESS) | C(INDIRECT_ACCESS))}},
-    {15341, {MISSED(NO_COUNT | C(CONTROL_FLOW))}},
-    {15344, {MISSED(DEPENDENCE)}},
-    {15346, {REASON(DEPENDENCE)}},
-    {15382, {REASON(C(CALL) | C(MATH_ERRNO))}},
-    {15398, {REPLACED(VECTORIZE)}},
-    {15399, {NOTE(ANALYSIS, VECTORIZE)}},
-    {15423, {MISSED(C(COST_MODEL))}},
-    {15439, {NOTE(PASSED, VECTORIZE)}}, /* a remainder */
-    {15516, {MISSED(C(COST_MODEL))}},
-    {15520, {MISSED(C(EARLY_EXIT))}},
-    {15521, {MISSED(NO_COUNT)}},
-    {15522, {MISSED(NO_COUNT | C(CONTROL_FLOW))}},
-    {15523, {MISSED(NO_COUNT)}},
-    {15526, {MISSED(C(UNSUPPORTED_OPERATION) | C(VOLATILE_OR_ATOMIC))}},
-    {15527, {MISSED(C(CALL) | C(MATH_ERRNO))}},
-    {15535, {MISSED(C(CONTROL_FLOW))}},
-    {15536, {MISSED(C(OUTER_LOOP))}},
-    {15541, {MISSED(C(OUTER_LOOP))}},
-    {15542, {MISSED(C(OUTER_LOOP))}},
-    {15543, {MISSED(C(CALL))}},
-    {15553, {MISSED(C(OUTER_LOOP))}},
-    {15615, {NOTE(ANALYSIS, VECTORIZE)}}, /* as 15304 */
-    {25045, {NOTE(PASSED, OTHER)}},
-    {25096, {NOTE(MISSED, MEMORY)}},
-    {25228, {HL_KIND_ANALYSIS, HL_TOPIC_VECTORIZE, HL_ROLE_NOTE, 0, HL_REMARK_VERSIONED}},
-    {25408, {REPLACED(MEMORY)}},
-    {25444, {NOTE(PASSED, MEMORY)}},
-    {25445, {NOTE(MISSED, MEMORY)}},
+    {15300, {HL_MEANS_VECTORIZED}},
+    {15304, {HL_MEANS(ANALYSIS, VECTORIZE)}}, /* the fall-back of a multiversioned loop */
+    {15310, {HL_MEANS_MISSED(C(UNSUPPORTED_OPERATION))}},
+    {15315, {HL_MEANS_MISSED(C(COST_MODEL))}},
+    {15319, {HL_MEANS_MISSED(C(NOT_ENABLED))}},
+    {15324, {HL_MEANS_MISSED(C(UNKNOWN_TRIP_COUNT))}},
+    {15331, {HL_MEANS_MISSED(C(FP_REDUCTION) | C(MATH_ERRNO))}},
+    {15333, {HL_MEANS_MISSED(C(CALL))}},
+    {15335, {HL_MEANS_MISSED(C(COST_MODEL) | C(STRIDED_ACCESS) | C(INDIRECT_ACCESS))}},
+    {15341, {HL_MEANS_MISSED(NO_COUNT | C(CONTROL_FLOW))}},
+    {15344, {HL_MEANS_MISSED(DEPENDENCE)}},
+    {15346, {HL_MEANS_REASON(DEPENDENCE)}},
+    {15382, {HL_MEANS_REASON(C(CALL) | C(MATH_ERRNO))}},
+    {15398, {HL_MEANS_REPLACED(VECTORIZE)}},
+    {15399, {HL_MEANS(ANALYSIS, VECTORIZE)}},
+    {15423, {HL_MEANS_MISSED(C(COST_MODEL))}},
+    {15439, {HL_MEANS(PASSED, VECTORIZE)}}, /* a remainder */
+    {15516, {HL_MEANS_MISSED(C(COST_MODEL))}},
+    {15520, {HL_MEANS_MISSED(C(EARLY_EXIT))}},
+    {15521, {HL_MEANS_MISSED(NO_COUNT)}},
+    {15522, {HL_MEANS_MISSED(NO_COUNT | C(CONTROL_FLOW))}},
+    {15523, {HL_MEANS_MISSED(NO_COUNT)}},
+    {15526, {HL_MEANS_MISSED(C(UNSUPPORTED_OPERATION) | C(VOLATILE_OR_ATOMIC))}},
+    {15527, {HL_MEANS_MISSED(C(CALL) | C(MATH_ERRNO))}},
+    {15535, {HL_MEANS_MISSED(C(CONTROL_FLOW))}},
+    {15536, {HL_MEANS_MISSED(C(OUTER_LOOP))}},
+    {15541, {HL_MEANS_MISSED(C(OUTER_LOOP))}},
+    {15542, {HL_MEANS_MISSED(C(OUTER_LOOP))}},
+    {15543, {HL_MEANS_MISSED(C(CALL))}},
+    {15553, {HL_MEANS_MISSED(C(OUTER_LOOP))}},
+    {15615, {HL_MEANS(ANALYSIS, VECTORIZE)}}, /* as 15304 */
+    {25045, {HL_MEANS(PASSED, OTHER)}},
+    {25096, {HL_MEANS(MISSED, MEMORY)}},
+    {25228, {HL_MEANS(ANALYSIS, VECTORIZE), .flags = HL_REMARK_VERSIONED}},
+    {25408, {HL_MEANS_REPLACED(MEMORY)}},
+    {25444, {HL_MEANS(PASSED, MEMORY)}},
+    {25445, {HL_MEANS(MISSED, MEMORY)}},
 };
 
 /* For any other number, and for 15301, whose first word says what was vectorized. */
-static struct {
-    HlPattern words;
-    Meaning meaning;
-} worded[] = {
-    {{.source = "(?i)^(?:peel(?:ed)? loop|remainder loop|block) was vectorized"},
-     {NOTE(PASSED, VECTORIZE)}},
-    {{.source = "(?i)^(?:peel(?:ed)?|remainder) loop was not vectorized"},
-     {NOTE(MISSED, VECTORIZE)}},
-    {{.source = "(?i)^[\\w ]*loop was vectorized"}, {VECTORIZED}},
-    {{.source = "(?i)^[\\w ]*loop was not vectorized.*\\b(?:volatile|atomic)"},
-     {MISSED(C(VOLATILE_OR_ATOMIC))}},
-    {{.source = "(?i)^[\\w ]*loop was not vectorized"}, {MISSED(0)}},
-    {{.source = "(?i)^mem(?:set|cpy|copy) generated|idiom has been recognized"},
-     {REPLACED(MEMORY)}},
-    {{.source = "(?i)not (?:auto-)?parallelized"}, {NOTE(MISSED, PARALLELIZE)}},
-    {{.source = "(?i)parallelized"}, {NOTE(PASSED, PARALLELIZE)}},
-    {{.source = "(?i)not unroll"}, {NOTE(MISSED, UNROLL)}},
-    {{.source = "(?i)unrolled|unroll-jammed"}, {NOTE(PASSED, UNROLL)}},
+static HlWording worded[] = {
+    HL_WORDING("(?i)^(?:peel(?:ed)? loop|remainder loop|block) was vectorized",
+               HL_MEANS(PASSED, VECTORIZE)),
+    HL_WORDING("(?i)^(?:peel(?:ed)?|remainder) loop was not vectorized",
+               HL_MEANS(MISSED, VECTORIZE)),
+    HL_WORDING("(?i)^[\\w ]*loop was vectorized", HL_MEANS_VECTORIZED),
+    HL_WORDING("(?i)^[\\w ]*loop was not vectorized.*\\b(?:volatile|atomic)",
+               HL_MEANS_MISSED(C(VOLATILE_OR_ATOMIC))),
+    HL_WORDING("(?i)^[\\w ]*loop was not vectorized", HL_MEANS_MISSED(0)),
+    HL_WORDING("(?i)^mem(?:set|cpy|copy) generated|idiom has been recognized",
+               HL_MEANS_REPLACED(MEMORY)),
+    HL_WORDING("(?i)not (?:auto-)?parallelized", HL_MEANS(MISSED, PARALLELIZE)),
+    HL_WORDING("(?i)parallelized", HL_MEANS(PASSED, PARALLELIZE)),
+    HL_WORDING("(?i)not unroll", HL_MEANS(MISSED, UNROLL)),
+    HL_WORDING("(?i)unrolled|unroll-jammed", HL_MEANS(PASSED, UNROLL)),
+    {},
 };
 
-static Meaning meaning_of(uint32_t number, const char *words)
+static const HlMeaning *meaning_of(uint32_t number, const char *words)
 {
+    static const HlMeaning vector = {HL_MEANS(ANALYSIS, VECTORIZE)};
+    static const HlMeaning parallel = {HL_MEANS(ANALYSIS, PARALLELIZE)};
     for (size_t i = 0; i < G_N_ELEMENTS(numbered); i++)
         if (numbered[i].number == number)
-            return numbered[i].meaning;
-    for (size_t i = 0; i < G_N_ELEMENTS(worded); i++)
-        if (hl_match_string(&worded[i].words, words, NULL))
-            return worded[i].meaning;
+            return &numbered[i].meaning;
+    const HlMeaning *meaning = hl_wordings_find(worded, words, NULL);
     const uint32_t series = number / 1000;
-    return series == 15                   ? (Meaning){NOTE(ANALYSIS, VECTORIZE)}
-           : series == 16 || series == 17 ? (Meaning){NOTE(ANALYSIS, PARALLELIZE)}
-                                          : (Meaning){NOTE(ANALYSIS, OTHER)};
+    return meaning                        ? meaning
+           : series == 15                 ? &vector
+           : series == 16 || series == 17 ? &parallel
+                                          : NULL;
 }
 
 void hl_intel_classify(uint32_t number, const char *words, HlRemark *remark)
 {
     static HlPattern call = {.source = "call to (?:function )?(\\S.*?) cannot be vectorized"};
-    const Meaning meaning = meaning_of(number, words);
-    remark->kind = meaning.kind;
-    remark->topic = meaning.topic;
-    remark->role = meaning.role;
-    remark->suggests = meaning.suggests;
-    remark->flags = meaning.flags;
+    hl_remark_set_meaning(remark, meaning_of(number, words));
     HlMatch match;
-    if ((meaning.suggests & C(CALL)) && hl_match_string(&call, words, &match))
+    if ((remark->suggests & C(CALL)) && hl_match_string(&call, words, &match))
         remark->callee = hl_intel_name(hl_span_intern(match.group[1]), remark->place.file);
 }
 

@@ -3,39 +3,21 @@
 #include <string.h>
 
 #include "ccff/base/demangle.h"
-#include "ccff/base/pattern.h"
+#include "ccff/read/catalogue.h"
 
 #define C(NAME) HL_CAUSES(NAME)
 #define DEPENDENCE (C(ALIASING) | C(RECURRENCE))
+#define REFUSED(why, causes) \
+    HL_WORDING("^Loop not vectorized(?:/parallelized)?" why, HL_MEANS_MISSED(causes))
 
-#define SAYS(KIND, TOPIC) .kind = HL_KIND_##KIND, .topic = HL_TOPIC_##TOPIC
-#define VECTORIZED SAYS(PASSED, VECTORIZE), .role = HL_ROLE_VECTORIZED
-#define REASON SAYS(ANALYSIS, VECTORIZE), .role = HL_ROLE_REASON
-#define REFUSED(why, causes)                                                               \
-    {                                                                                      \
-        {.source = "^Loop not vectorized(?:/parallelized)?" why}, SAYS(MISSED, VECTORIZE), \
-            .role = HL_ROLE_NOT_VECTORIZED, .suggests = (causes)                           \
-    }
-
-typedef struct {
-    HlPattern words; /* group 1 is the callee */
-    HlKind kind;
-    HlTopic topic;
-    HlRole role;
-    HlCauses suggests;
-    unsigned flags;
-} Wording;
-
-/* The first row that matches applies; the last matches anything. */
-static Wording wordings[] = {
-    {{.source = "^Generated vector and scalar versions of the loop; pointer conflict"},
-     VECTORIZED,
-     .flags = HL_REMARK_VERSIONED},
-    {{.source = "^Generated vector (?:\\w+ code for|and scalar versions of) "}, VECTORIZED},
-    {{.source = "^Loop versioned for possible aliasing"},
-     SAYS(PASSED, VECTORIZE),
-     .flags = HL_REMARK_VERSIONED},
-    {{.source = "^Generated (?:an|\\d+) alternate "}, SAYS(ANALYSIS, VECTORIZE)},
+/* Group 1 is the callee. */
+static HlWording wordings[] = {
+    HL_WORDING("^Generated vector and scalar versions of the loop; pointer conflict",
+               HL_MEANS_VECTORIZED, .flags = HL_REMARK_VERSIONED),
+    HL_WORDING("^Generated vector (?:\\w+ code for|and scalar versions of) ", HL_MEANS_VECTORIZED),
+    HL_WORDING("^Loop versioned for possible aliasing", HL_MEANS(PASSED, VECTORIZE),
+               .flags = HL_REMARK_VERSIONED),
+    HL_WORDING("^Generated (?:an|\\d+) alternate ", HL_MEANS(ANALYSIS, VECTORIZE)),
 
     REFUSED(": data dependency", DEPENDENCE),
     REFUSED(": recurrence", C(RECURRENCE)),
@@ -48,39 +30,36 @@ static Wording wordings[] = {
     REFUSED(": too deeply nested", C(OUTER_LOOP)),
     REFUSED(": contains structure move", C(UNSUPPORTED_OPERATION)),
     REFUSED("\\b", 0),
-    {{.source = "^Conflict or overlap between "}, REASON, .suggests = DEPENDENCE},
-    {{.source = "^(?:Complex l|L)oop carried .* prevents vectorization"},
-     REASON,
-     .suggests = DEPENDENCE},
+    HL_WORDING("^Conflict or overlap between ", HL_MEANS_REASON(DEPENDENCE)),
+    HL_WORDING("^(?:Complex l|L)oop carried .* prevents vectorization",
+               HL_MEANS_REASON(DEPENDENCE)),
 
-    {{.source = "^Recognized memory \\w+ idiom|^Memory \\w+ idiom"},
-     SAYS(PASSED, MEMORY),
-     .suggests = C(LIBRARY_CALL)},
-    {{.source = "^(?:(?:Outer|Inner|Residual) l|L)oop unrolled |^Unrolled \\w+ loop "},
-     SAYS(PASSED, UNROLL)},
+    HL_WORDING("^Recognized memory \\w+ idiom|^Memory \\w+ idiom", HL_MEANS_REPLACED(MEMORY)),
+    HL_WORDING("^(?:(?:Outer|Inner|Residual) l|L)oop unrolled |^Unrolled \\w+ loop ",
+               HL_MEANS(PASSED, UNROLL)),
 
-    {{.source = "^subprogram not inlined -- [^:]*: (.+?)(?:, argument \\d+)?$"},
-     SAYS(MISSED, INLINE)},
-    {{.source = "^subprogram not inlined"}, SAYS(MISSED, INLINE)},
-    {{.source = "^(.+?) (?:cross-)?inlined, size="}, SAYS(PASSED, INLINE)},
+    HL_WORDING("^subprogram not inlined -- [^:]*: (.+?)(?:, argument \\d+)?$",
+               HL_MEANS(MISSED, INLINE)),
+    HL_WORDING("^subprogram not inlined", HL_MEANS(MISSED, INLINE)),
+    HL_WORDING("^(.+?) (?:cross-)?inlined, size=", HL_MEANS(PASSED, INLINE)),
 
-    {{.source = "^Loop not parallelized|^Loop run sequentially|^Accelerator restriction"},
-     SAYS(MISSED, PARALLELIZE)},
-    {{.source = "^Loop is parallelizable|^(?:Complex l|L)oop carried |^Scalar last value needed"
-                "|^(?:#pragma |!\\$)acc |^(?:#|!\\$)omp "},
-     SAYS(ANALYSIS, PARALLELIZE)},
-    {{.source = "^Generating (?:NVIDIA GPU|Tesla|Multicore) code|^Generating .* GPU kernel"
-                "|^Accelerator kernel generated|^Loop parallelized|^Parallel \\w+ activated"},
-     SAYS(PASSED, PARALLELIZE)},
-    {{.source = "^Generating (?:implicit )?reduction\\b"}, SAYS(ANALYSIS, PARALLELIZE)},
-    {{.source = "^Generating (?:implicit )?(?:map|copy(?:in|out)?|create|present|update)\\b"},
-     SAYS(ANALYSIS, MEMORY)},
+    HL_WORDING("^Loop not parallelized|^Loop run sequentially|^Accelerator restriction",
+               HL_MEANS(MISSED, PARALLELIZE)),
+    HL_WORDING("^Loop is parallelizable|^(?:Complex l|L)oop carried |^Scalar last value needed"
+               "|^(?:#pragma |!\\$)acc |^(?:#|!\\$)omp ",
+               HL_MEANS(ANALYSIS, PARALLELIZE)),
+    HL_WORDING("^Generating (?:NVIDIA GPU|Tesla|Multicore) code|^Generating .* GPU kernel"
+               "|^Accelerator kernel generated|^Loop parallelized|^Parallel \\w+ activated",
+               HL_MEANS(PASSED, PARALLELIZE)),
+    HL_WORDING("^Generating (?:implicit )?reduction\\b", HL_MEANS(ANALYSIS, PARALLELIZE)),
+    HL_WORDING("^Generating (?:implicit )?(?:map|copy(?:in|out)?|create|present|update)\\b",
+               HL_MEANS(ANALYSIS, MEMORY)),
 
-    {{.source = "^Loop not "}, SAYS(MISSED, OTHER)},
-    {{.source = "^FMA \\(|^Invariant if transformation|^Zero trip check eliminated"},
-     SAYS(PASSED, OTHER)},
-    {{.source = "^Intensity = |^include \""}, SAYS(ANALYSIS, OTHER)},
-    {{.source = "^"}, SAYS(ANALYSIS, OTHER)},
+    HL_WORDING("^Loop not ", HL_MEANS(MISSED, OTHER)),
+    HL_WORDING("^FMA \\(|^Invariant if transformation|^Zero trip check eliminated",
+               HL_MEANS(PASSED, OTHER)),
+    HL_WORDING("^Intensity = |^include \"", HL_MEANS(ANALYSIS, OTHER)),
+    {},
 };
 
 const char *hl_minfo_function_name(const char *signature)
@@ -107,16 +86,10 @@ const char *hl_minfo_function_name(const char *signature)
 
 bool hl_minfo_interpret(HlRemark *remark)
 {
-    Wording *row = wordings;
     HlMatch match = {0};
-    while (!hl_match_string(&row->words, remark->message, &match))
-        row++;
+    const HlMeaning *meaning = hl_wordings_find(wordings, remark->message, &match);
+    hl_remark_set_meaning(remark, meaning);
     remark->compiler = HL_COMPILER_NVHPC;
-    remark->kind = row->kind;
-    remark->topic = row->topic;
-    remark->role = row->role;
-    remark->suggests = row->suggests;
-    remark->flags = row->flags;
     remark->callee =
         match.group[1].start ? hl_minfo_function_name(hl_span_intern(match.group[1])) : NULL;
     /* An array that conflicts with itself may be a true dependence; two can only overlap. */
@@ -124,7 +97,7 @@ bool hl_minfo_interpret(HlRemark *remark)
                                        "^Conflict or overlap between (\\S+) and (?!\\1\\s*$)"};
     if (hl_match_string(&two_arrays, remark->message, NULL))
         remark->suggests = HL_CAUSES(ALIASING);
-    return row != &wordings[G_N_ELEMENTS(wordings) - 1];
+    return meaning;
 }
 
 /* All that was said about the loop on one line. */
