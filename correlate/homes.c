@@ -112,7 +112,7 @@ static void report_ambiguous(Search *search, const char *function, GPtrArray *fi
     hl_sort(files, compare_files);
     g_autoptr(GString) list = g_string_new(NULL);
     HL_EACH (const HlFile, file, files)
-        g_string_append_printf(list, "%s%s", list->len ? ", " : "", file->name);
+        hl_list_append(list, file->name);
     hl_problem(search->problems, HL_PROBLEM_AMBIGUOUS_PATH,
                "the feedback on %s names no file, and could be about any of %s; keep each compile "
                "command in the log, just before its messages",
@@ -203,7 +203,7 @@ static const char *list_functions(const GPtrArray *notes, bool as_written)
     HL_EACH (const HlNote, note, notes) {
         const char *name = as_written ? note->remark->written_in : note->remark->function;
         if (g_hash_table_add(seen, (void *)name) && g_hash_table_size(seen) <= MOST_NAMED)
-            g_string_append_printf(list, "%s%s", list->len ? ", " : "", name ?: "a function");
+            hl_list_append(list, name ?: "a function");
     }
     if (g_hash_table_size(seen) > MOST_NAMED)
         g_string_append_printf(list, " and %u more", g_hash_table_size(seen) - MOST_NAMED);

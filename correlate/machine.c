@@ -122,7 +122,7 @@ static void sort_versions(Sorter *sorter)
         version->form = version->loop->inner->len ? (HlForm){.kind = HL_FORM_SCALAR}
                                                   : form_of(machine->code, version->loop);
         machine->has_inner |= version->loop->inner->len > 0;
-        sorter->machine->has_vector_loop |= is_packed(version->form);
+        machine->has_vector_loop |= is_packed(version->form);
         spread(sorter->before_any, version->loop, false);
         if (is_packed(version->form)) {
             spread(sorter->after_vector, version->loop, true);
@@ -135,7 +135,7 @@ static void sort_versions(Sorter *sorter)
         const bool leads = g_hash_table_contains(sorter->before_vector, version->loop->header);
         if (is_packed(version->form))
             version->part = follows ? HL_PART_REMAINDER : HL_PART_VECTOR_BODY;
-        else if (sorter->machine->has_vector_loop)
+        else if (machine->has_vector_loop)
             version->part = follows || leads ? HL_PART_REMAINDER : HL_PART_FALLBACK;
         else
             version->part = HL_PART_SCALAR_BODY;
@@ -204,7 +204,7 @@ static void sort_steps(Sorter *sorter)
             whole ? version->form
                   : hl_run_form(machine->code, steps[first].index, steps[end - 1].index + 1);
         const HlPart part = whole ? version->part : part_of_run(sorter, block, form, version);
-        if (!sorter->machine->has_vector_loop && part == HL_PART_VECTOR_BODY &&
+        if (!machine->has_vector_loop && part == HL_PART_VECTOR_BODY &&
             form.bits > machine->form.bits)
             machine->form = form;
         for (guint i = first; i < end; i++) {
@@ -323,7 +323,7 @@ static HlRan decide(const Sorter *sorter)
         return HL_RAN_SCALAR;
     if (sorter->vector.samples + sorter->scalar.samples >= ENOUGH_SAMPLES)
         return by_share(sorter->vector.weight, sorter->scalar.weight);
-    if (!sorter->machine->has_vector_loop)
+    if (!machine->has_vector_loop)
         return by_share(sorter->vector_steps, sorter->scalar_steps);
     if (sorter->scalar.samples > sorter->vector.samples)
         return HL_RAN_UNKNOWN;

@@ -22,6 +22,23 @@ int hl_site_compare(const HlSite *a, const HlSite *b)
     return HL_COMPARE(a->line, b->line) ?: HL_COMPARE(a->column, b->column);
 }
 
+static int compare_files(const void *a, const void *b)
+{
+    return hl_site_compare(&(HlSite){.file = a}, &(HlSite){.file = b});
+}
+
+GPtrArray *hl_files_sorted(GHashTable *set)
+{
+    GPtrArray *files = g_ptr_array_new();
+    GHashTableIter each;
+    void *file;
+    for (g_hash_table_iter_init(&each, set); g_hash_table_iter_next(&each, &file, NULL);)
+        if (file)
+            g_ptr_array_add(files, file);
+    hl_sort(files, compare_files);
+    return files;
+}
+
 HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems)
 {
     HlSites *sites = g_new0(HlSites, 1);
@@ -134,7 +151,7 @@ static const char *listed(const GPtrArray *texts)
     const guint shown = MIN(texts->len, 6);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < shown; i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)texts->pdata[i]);
+        hl_list_append(list, texts->pdata[i]);
     if (shown < texts->len)
         g_string_append_printf(list, " and %u more", texts->len - shown);
     return hl_intern(list->str);

@@ -16,6 +16,9 @@ extern const HlFile hl_unknown_file;
 /* By file name, line and column. */
 int hl_site_compare(const HlSite *a, const HlSite *b);
 
+/* A new list of a set's HlFiles, by name. NULL, which the set may hold, is left out. */
+GPtrArray *hl_files_sorted(GHashTable *set);
+
 typedef struct HlSites HlSites;
 
 /* Takes over `resolver`. `hidden` is NULL, or a set of interned real paths never to read. */

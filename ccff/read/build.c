@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ccff/base/bom.h"
+
 HlBuild *hl_build_new(void)
 {
     HlBuild *build = g_new0(HlBuild, 1);
@@ -29,7 +31,7 @@ const char *hl_source_hash(const char *path)
         !g_file_get_contents(path, &text, &size, NULL))
         return NULL;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    const char *at = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), *end = text + size;
+    const char *at = text + hl_bom_length(text), *end = text + size;
     for (const char *cr; (cr = memmem(at, (size_t)(end - at), "\r\n", 2)); at = cr + 1)
         g_checksum_update(sum, (const guchar *)at, cr - at);
     g_checksum_update(sum, (const guchar *)at, end - at);

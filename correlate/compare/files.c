@@ -4,11 +4,6 @@
 
 #include "ccff/path/path.h"
 
-static int by_name(const void *a, const void *b)
-{
-    return hl_site_compare(&(HlSite){.file = a}, &(HlSite){.file = b});
-}
-
 static GPtrArray *files_of(const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
@@ -19,14 +14,7 @@ static GPtrArray *files_of(const HlAnalysis *analysis)
     g_autoptr(GList) read = hl_sites_files(analysis->sites);
     for (const GList *item = read; item; item = item->next)
         g_hash_table_add(set, item->data);
-    g_hash_table_remove(set, NULL);
-    GPtrArray *files = g_ptr_array_new();
-    GHashTableIter each;
-    void *file;
-    for (g_hash_table_iter_init(&each, set); g_hash_table_iter_next(&each, &file, NULL);)
-        g_ptr_array_add(files, file);
-    hl_sort(files, by_name);
-    return files;
+    return hl_files_sorted(set);
 }
 
 typedef struct {

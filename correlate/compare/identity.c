@@ -8,7 +8,8 @@ enum {
     NAME_LENGTH = 16,
 };
 
-uint32_t hl_stable_hash(uint32_t hash, const char *text)
+/* Equal on every machine and in every release, since saved reports hold its results. */
+static uint32_t stable_hash(uint32_t hash, const char *text)
 {
     do /* FNV-1a, with the closing NUL, which keeps words apart */
         hash = (hash ^ (uint8_t)*text) * 16777619u;
@@ -31,9 +32,9 @@ const char *hl_shape(HlSource *source, const HlSourceLoop *loop)
         const char *text = hl_token(tokens, at)->text;
         if (strchr("{}", *text))
             continue;
-        g_array_append_vals(pairs, (uint32_t[]){hl_stable_hash(last, text)}, 1);
-        last = hl_stable_hash(1, text);
-        whole = hl_stable_hash(whole, text);
+        g_array_append_vals(pairs, (uint32_t[]){stable_hash(last, text)}, 1);
+        last = stable_hash(1, text);
+        whole = stable_hash(whole, text);
     }
     g_array_sort(pairs, compare_hashes);
     g_autoptr(GString) shape = g_string_new(NULL);
@@ -72,7 +73,7 @@ static void key_source(GHashTable *keys, HlSource *source)
         const HlTokenRange header = hl_loop_syntax(loop)->header;
         uint32_t hash = 1;
         for (uint32_t at = header.begin; at < header.end; at++)
-            hash = hl_stable_hash(hash, hl_token(tokens, at)->text);
+            hash = stable_hash(hash, hl_token(tokens, at)->text);
         const char *function = loop->function ? hl_name_plain(loop->function->name) : "";
         const char *key = counted(counts, hl_intern_printf("%s\n%08x", function, hash));
         g_hash_table_insert(keys, loop, (void *)key);

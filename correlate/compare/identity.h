@@ -14,9 +14,6 @@ const char *hl_shape(HlSource *source, const HlSourceLoop *loop);
 /* That of a loop as it was compiled; NULL if its text is not known. */
 const char *hl_loop_shape(const HlAnalysis *analysis, const HlLoop *loop);
 
-/* Equal on every machine and in every release, since saved reports hold its results. */
-uint32_t hl_stable_hash(uint32_t hash, const char *text);
-
 typedef enum {
     HL_MARK_NONE,
     HL_MARK_IGNORE,

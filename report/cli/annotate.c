@@ -1,5 +1,13 @@
 #include "report/cli/session.h"
 
+static const char *topic_names(void)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (HlTopic topic = 0; topic < HL_TOPIC_COUNT; topic++)
+        hl_list_append(names, hl_topic_name(topic));
+    return hl_intern(names->str);
+}
+
 static bool parse_topics(char **lists, unsigned *topics)
 {
     for (; lists && *lists; lists++) {
@@ -7,9 +15,7 @@ static bool parse_topics(char **lists, unsigned *topics)
         for (char **name = names; *name; name++) {
             HlTopic topic;
             if (!hl_topic_parse(*name, &topic)) {
-                hl_say("unknown topic '%s'; choose from vectorize, inline, unroll, parallelize, "
-                       "memory, other",
-                       *name);
+                hl_say("unknown topic '%s'; choose from %s", *name, topic_names());
                 return false;
             }
             *topics |= 1u << topic;

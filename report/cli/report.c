@@ -24,7 +24,7 @@ static const View *choose_view(const char *name)
     for (const View *view = views; view < views + G_N_ELEMENTS(views); view++) {
         if (g_str_equal(name, view->name))
             return view;
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", view->name);
+        hl_list_append(names, view->name);
     }
     hl_say("unknown view '%s'; choose from %s", name, names->str);
     return NULL;

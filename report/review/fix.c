@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccff/base/bom.h"
 #include "ccff/path/disk.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 
 static const char *without_mark(const char *text, uint32_t line)
 {
-    return line == 1 && g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    return line == 1 ? text + hl_bom_length(text) : text;
 }
 
 static size_t without_return(const char *text, size_t length)

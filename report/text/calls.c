@@ -20,13 +20,11 @@ typedef struct {
 
 static bool begin(Writer *writer, const char *view, const char *columns, GError **error)
 {
-    if (!writer->analysis->profile) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                    "the %s view needs a profile; run 'hotloop record -g -- COMMAND' and add "
-                    "hotloop.data as an input",
-                    view);
-        return false;
-    }
+    if (!writer->analysis->profile)
+        return hl_fail(error, HL_ERROR_USAGE,
+                       "the %s view needs a profile; run 'hotloop record -g -- COMMAND' and add "
+                       "hotloop.data as an input",
+                       view);
     hl_put_heading(&writer->page, writer->analysis);
     if (!writer->analysis->profile->has_stacks) {
         hl_put_prose(&writer->page, HL_STYLE_NOTE,

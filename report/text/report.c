@@ -65,8 +65,7 @@ const char *hl_report_answer(const HlAnalysis *analysis)
 static void add_clause(GString *sentence, double share, const char *where)
 {
     if (share >= LEAST_SHARE)
-        g_string_append_printf(sentence, "%s%.1f%% %s", sentence->len ? ", " : "", 100 * share,
-                               where);
+        hl_list_append(sentence, hl_intern_printf("%.1f%% %s", 100 * share, where));
 }
 
 static void add_other_loops(GString *sentence, const HlAnalysis *analysis, const GPtrArray *shown,
@@ -107,13 +106,13 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
             hl_tally_add(&outside, *tally);
     }
     add_clause(sentence, hl_share(analysis, outside), "outside loops");
-    if (!sentence->len && !libraries->len)
+    if (libraries->len)
+        hl_list_append(sentence, libraries->str);
+    if (!sentence->len)
         return;
     hl_put_newline(page);
     put_sentence(page, HL_STYLE_PLAIN,
-                 hl_intern_printf("%s: %s%s%s.", shown->len ? "Elsewhere" : "The time",
-                                  sentence->str, sentence->len && libraries->len ? ", " : "",
-                                  libraries->str));
+                 hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
 }
 
 static void put_functions(HlPage *page, const HlAnalysis *analysis)

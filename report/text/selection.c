@@ -39,11 +39,6 @@ static bool add_around(GPtrArray *excerpts, const HlAnalysis *analysis, HlSite s
     return function;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return hl_site_compare(&(HlSite){.file = a}, &(HlSite){.file = b});
-}
-
 /* Each HlFile that has a sample, a remark or a loop. */
 static GPtrArray *known_files(const HlAnalysis *analysis)
 {
@@ -54,14 +49,7 @@ static GPtrArray *known_files(const HlAnalysis *analysis)
         g_hash_table_add(set, (void *)note->site.file);
     HL_EACH (const HlLoop, loop, analysis->loops)
         g_hash_table_add(set, (void *)loop->site.file);
-    g_hash_table_remove(set, NULL);
-    GPtrArray *files = g_ptr_array_new();
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, set);
-    for (void *file; g_hash_table_iter_next(&members, &file, NULL);)
-        g_ptr_array_add(files, file);
-    hl_sort(files, by_name);
-    return files;
+    return hl_files_sorted(set);
 }
 
 static bool ends_with_path(const char *path, const char *tail)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ccff/base/bom.h"
 #include "ccff/base/pattern.h"
 
 enum {
@@ -104,7 +105,7 @@ char *hl_edits_apply(const GArray *edits, const char *text, const HlFile *file, 
     unsigned applied = 0;
     if (file)
         put_marker(out, 1, local);
-    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += hl_bom_length(text);
     for (HlSpan line = {text, 0}; (line.length = line_length(line.start));
          line.start += line.length) {
         HlMatch match;
@@ -193,7 +194,7 @@ static bool patch_file(GString *out, const GArray *edits, const HlFile *file, GE
         }
         hunk.start = body->len ? hunk.start : number;
         /* Columns on the first line count from after a byte-order mark. */
-        const size_t mark = number == 1 && g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+        const size_t mark = number == 1 ? hl_bom_length(text) : 0;
         g_string_append_len(g_string_truncate(after, 0), text, (gssize)mark);
         edit_line(edits, file->local, number, (HlSpan){line.start + mark, line.length - mark},
                   g_string_truncate(before, 0), after);

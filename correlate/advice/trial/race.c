@@ -6,7 +6,7 @@
 /* Numbers this close, in relation to their size, count as differing by rounding. */
 #define ROUNDING 1e-2
 
-const char *hl_race_command(const char *command, const char *program)
+static const char *command_for(const char *command, const char *program)
 {
     g_autoptr(GString) text = g_string_new(command);
     g_string_replace(text, "{}", hl_shell_word(program), 0);
@@ -31,7 +31,7 @@ static bool run_lap(HlWorkshop *workshop, const char *command, const char *progr
     g_autoptr(GPtrArray) words = g_ptr_array_new(), jobs = g_ptr_array_new();
     g_ptr_array_add(words, "/bin/sh");
     g_ptr_array_add(words, "-c");
-    g_ptr_array_add(words, (void *)hl_race_command(command, program));
+    g_ptr_array_add(words, (void *)command_for(command, program));
     HlJob job = {.words = words,
                  .log = hl_intern_printf("%s.err", program),
                  .output = hl_intern_printf("%s.out", program)};

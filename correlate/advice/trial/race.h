@@ -7,6 +7,3 @@
 /* `command` is for the shell, with {} for the program. Fills the proof's speed-up and output. */
 bool hl_race(HlWorkshop *workshop, const char *command, unsigned rounds, const char *old,
              const char *new, HlProof *proof, GError **error);
-
-/* The shell command for one program. Interned. */
-const char *hl_race_command(const char *command, const char *program);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_tree.h>
 
+#include "ccff/base/bom.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 
@@ -55,8 +56,7 @@ static void read_database(HlRecipes *recipes, const char *path)
         hl_problem_from_error(recipes->analysis->problems, path, error);
         return;
     }
-    yajl_val root =
-        yajl_tree_parse(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), NULL, 0);
+    yajl_val root = yajl_tree_parse(text + hl_bom_length(text), NULL, 0);
     if (!YAJL_IS_ARRAY(root))
         hl_problem(recipes->analysis->problems, HL_PROBLEM_UNREADABLE_INPUT,
                    "%s is not a JSON array of compile commands; generate it again", path);
@@ -94,15 +94,20 @@ static const char *dir_implied(const char *recorded, const char *local)
                : NULL;
 }
 
+/* Where a build ran, if that is a directory here too; else NULL. */
+static const char *standing_dir(const HlBuild *build)
+{
+    const char *dir = build->source.dir;
+    return dir && *dir == '/' && g_file_test(dir, G_FILE_TEST_IS_DIR) ? dir : NULL;
+}
+
 static HlRecipe *adopt(HlRecipes *recipes, const void *key, const HlBuild *build,
                        const HlFile *file, const char *implied, GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_copy(build->command, NULL, NULL);
     g_ptr_array_add(words, NULL);
-    const char *dir = build->source.dir;
-    const bool stands = dir && *dir == '/' && g_file_test(dir, G_FILE_TEST_IS_DIR);
     g_autoptr(HlCommandLine) line = hl_command_line_parse((const char **)words->pdata);
-    const HlRecipe recipe = {.line = line, .dir = implied ?: stands ? dir : NULL, .file = file};
+    const HlRecipe recipe = {.line = line, .dir = implied ?: standing_dir(build), .file = file};
     const char *compiler = hl_command_line_compiler(line);
     g_autofree char *found = g_find_program_in_path(
         strchr(compiler, '/') ? hl_path_join(recipe.dir, compiler) : compiler);
@@ -168,9 +173,7 @@ const HlRecipe *hl_recipe_of_link(HlRecipes *recipes, const HlImage *image, GErr
         return NULL;
     }
     g_autofree char *real = realpath(hl_binary_path(image->binary), NULL);
-    const bool stands = link->source.dir && *link->source.dir == '/' &&
-                        g_file_test(link->source.dir, G_FILE_TEST_IS_DIR);
-    return adopt(recipes, image, link, NULL, stands ? NULL : dir_implied(link->output, real),
+    return adopt(recipes, image, link, NULL, standing_dir(link) ?: dir_implied(link->output, real),
                  error);
 }
 

@@ -148,7 +148,7 @@ static void offer_restrict(const Rewriter *r)
         const char *name =
             restrict_for(r, candidate, &g_array_index(r->c->traits->list, HlTrait, i));
         if (name && candidate->edits->len > before)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+            hl_list_append(names, name);
     }
     offer(r, candidate, hl_intern_printf("declare %s restrict", names->str),
           hl_intern_printf("only if nothing else that the function uses overlaps %s", names->str));
