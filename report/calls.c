@@ -2,7 +2,7 @@
 #include "report/calls.h"
 
 #include "correlate/tree.h"
-#include "report/text/parts.h"
+#include "report/words.h"
 
 static void put_step(HlJson *json, const HlStep *step)
 {

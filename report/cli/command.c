@@ -48,8 +48,7 @@ static int print_help(const HlCommand *command, const GOptionEntry *const *table
             hl_put(&page, HL_STYLE_PLAIN, "--%s %s", entry->long_name,
                    entry->arg_description ?: "");
             hl_put_padding(&page, 28, 2);
-            hl_put_prose(&page, HL_STYLE_PLAIN, entry->description ?: "");
-            hl_put_newline(&page);
+            hl_put_paragraph(&page, HL_STYLE_PLAIN, entry->description ?: "");
         }
     g_string_append_printf(out, "  -h, --help                show this help\n\n%s",
                            command->details);

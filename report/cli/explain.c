@@ -24,32 +24,27 @@ static const struct {
     [HL_OUTCOME_LIBRARY_CALL] = {"library-call", "a library call"},
 };
 
-static void put_line(HlPage *page, HlStyle style, const char *text)
-{
-    hl_put_prose(page, style, text);
-    hl_put_newline(page);
-}
-
 static void put_heading(HlPage *page, const char *text)
 {
     hl_put_newline(page);
-    put_line(page, HL_STYLE_STRONG, text);
+    hl_put_paragraph(page, HL_STYLE_STRONG, text);
 }
 
 static void put_row(HlPage *page, const char *label, unsigned column, const char *text)
 {
     hl_put(page, HL_STYLE_NOTE, "  %s", label);
     hl_put_padding(page, column, 2);
-    put_line(page, HL_STYLE_PLAIN, text);
+    hl_put_paragraph(page, HL_STYLE_PLAIN, text);
 }
 
 static void put_list(HlPage *page)
 {
-    put_line(page, HL_STYLE_STRONG, "Each loop in a report has one of these causes:");
+    hl_put_paragraph(page, HL_STYLE_STRONG, "Each loop in a report has one of these causes:");
     for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
         put_row(page, hl_cause_name(cause), SUMMARY_COLUMN, hl_lesson(cause)->summary);
     hl_put_newline(page);
-    put_line(page, HL_STYLE_PLAIN, "'hotloop explain CAUSE' says what to change, with an example.");
+    hl_put_paragraph(page, HL_STYLE_PLAIN,
+                     "'hotloop explain CAUSE' says what to change, with an example.");
 }
 
 static void put_fix(HlPage *page, const HlLessonFix *fix)
@@ -77,10 +72,10 @@ static void put_example(HlPage *page, const char *title, const HlLessonExample *
 static void put_lesson(HlPage *page, HlCause cause)
 {
     const HlLesson *lesson = hl_lesson(cause);
-    put_line(page, HL_STYLE_STRONG,
-             hl_intern_printf("%s: %s", hl_cause_name(cause), lesson->summary));
+    hl_put_paragraph(page, HL_STYLE_STRONG,
+                     hl_intern_printf("%s: %s", hl_cause_name(cause), lesson->summary));
     hl_put_newline(page);
-    put_line(page, HL_STYLE_PLAIN, lesson->meaning);
+    hl_put_paragraph(page, HL_STYLE_PLAIN, lesson->meaning);
     if (lesson->gcc_says) {
         put_heading(page, "What GCC 12 and Clang 19 say of the example");
         put_row(page, "gcc", REMARK_COLUMN, lesson->gcc_says);

@@ -4,8 +4,8 @@
 #include "correlate/advice/lesson.h"
 #include "correlate/machine.h"
 #include "report/html/data.h"
-#include "report/text/parts.h"
-#include "report/text/proof.h"
+#include "report/text/page.h"
+#include "report/words.h"
 
 enum {
     MOST_INSTRUCTIONS = 60000, /* in the page */

@@ -4,8 +4,8 @@
 
 #include "ccff/path/path.h"
 #include "correlate/advice/lesson.h"
-#include "report/text/entry.h"
-#include "report/text/proof.h"
+#include "report/text/page.h"
+#include "report/words.h"
 
 enum {
     NAME_WIDTH = 60,

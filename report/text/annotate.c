@@ -27,8 +27,7 @@ static void put_comment(const Annotator *at, HlSite site, HlStyle style, const c
 {
     hl_put_under(at->page, &at->listing, site.line, site.column);
     hl_put(at->page, style, "^ ");
-    hl_put_prose(at->page, style, text);
-    hl_put_newline(at->page);
+    hl_put_paragraph(at->page, style, text);
 }
 
 static bool is_hot_call(const Annotator *at, const HlNote *note)

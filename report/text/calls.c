@@ -26,12 +26,11 @@ static bool begin(Writer *writer, const char *view, const char *columns, GError 
                        "hotloop.data as an input",
                        view);
     hl_put_heading(&writer->page, writer->analysis);
-    if (!writer->analysis->profile->has_stacks) {
-        hl_put_prose(&writer->page, HL_STYLE_NOTE,
-                     "The profile has no stacks, so totals leave out calls; 'hotloop record -g' "
-                     "adds callers.");
-        hl_put_newline(&writer->page);
-    }
+    if (!writer->analysis->profile->has_stacks)
+        hl_put_paragraph(
+            &writer->page, HL_STYLE_NOTE,
+            "The profile has no stacks, so totals leave out calls; 'hotloop record -g' "
+            "adds callers.");
     hl_put_newline(&writer->page);
     hl_put(&writer->page, HL_STYLE_FAINT, "%s", columns);
     hl_put_newline(&writer->page);

@@ -14,8 +14,7 @@ static void put_row(HlPage *page, const char *mark, HlStyle style, const char *l
     hl_put(page, style, "  %-4s", mark);
     hl_put(page, HL_STYLE_PLAIN, "  %s", link);
     hl_put_padding(page, FINDING_COLUMN, 2);
-    hl_put_prose(page, HL_STYLE_PLAIN, text);
-    hl_put_newline(page);
+    hl_put_paragraph(page, HL_STYLE_PLAIN, text);
 }
 
 static void put_check(HlPage *page, const HlCheck *check)

@@ -37,8 +37,7 @@ void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *te
 {
     hl_put(page, style, "   %s", label);
     hl_put_padding(page, 8, 2);
-    hl_put_prose(page, style == HL_STYLE_FAINT ? style : HL_STYLE_PLAIN, text);
-    hl_put_newline(page);
+    hl_put_paragraph(page, style == HL_STYLE_FAINT ? style : HL_STYLE_PLAIN, text);
 }
 
 static HlTally tally_of(const HlLoop *loop, uint32_t line)
@@ -110,8 +109,7 @@ bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *
             continue;
         hl_put_under(page, &listing, line, loop->why_site.column);
         hl_put(page, HL_STYLE_NOTE, "^ ");
-        hl_put_prose(page, HL_STYLE_NOTE, loop->why);
-        hl_put_newline(page);
+        hl_put_paragraph(page, HL_STYLE_NOTE, loop->why);
         explained = true;
     }
     return explained;
@@ -127,26 +125,6 @@ static void put_user_call(HlPage *page, const HlAnalysis *analysis, const HlLoop
     g_autofree char *words = g_strdup_printf("%s:%u  %s", call->site.file->name, call->site.line,
                                              text ? text + strspn(text, " \t") : "");
     hl_put_field(page, "from", HL_STYLE_STRONG, hl_text_clip(words, (page->width ?: CLIP) - 9));
-}
-
-/* Reasons say more than the bare verdict that they belong to, and a first attempt's the most. */
-static int telling_first(const void *left, const void *right)
-{
-    const HlRemark *a = ((const HlNote *)left)->remark, *b = ((const HlNote *)right)->remark;
-    static const int order[] = {[HL_ROLE_VECTORIZED] = 0,
-                                [HL_ROLE_REASON] = 1,
-                                [HL_ROLE_NOT_VECTORIZED] = 2,
-                                [HL_ROLE_NOTE] = 3};
-    return HL_COMPARE(order[a->role], order[b->role])
-               ?: HL_COMPARE(b->flags & HL_REMARK_FIRST_ATTEMPT, a->flags & HL_REMARK_FIRST_ATTEMPT)
-               ?: HL_COMPARE(b->vector_bits, a->vector_bits);
-}
-
-GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
-{
-    GPtrArray *notes = g_ptr_array_copy(loop->notes, NULL, NULL);
-    hl_sort(notes, telling_first);
-    return notes;
 }
 
 static void put_compiler_words(HlPage *page, const HlLoop *loop)

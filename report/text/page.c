@@ -115,7 +115,7 @@ static size_t fitting_words(const char *text, unsigned room)
     return length;
 }
 
-void hl_put_prose(HlPage *page, HlStyle style, const char *text)
+void hl_put_paragraph(HlPage *page, HlStyle style, const char *text)
 {
     const unsigned indent = page->column;
     const unsigned room = page->width ? MAX(page->width, indent + 30) - indent : UINT_MAX;
@@ -123,9 +123,9 @@ void hl_put_prose(HlPage *page, HlStyle style, const char *text)
         const size_t length = fitting_words(text, room);
         hl_put(page, style, "%.*s", (int)length, text);
         text += length + strspn(text + length, " ");
+        hl_put_newline(page);
         if (!*text)
             return;
-        hl_put_newline(page);
         hl_put_padding(page, indent, 0);
     }
 }

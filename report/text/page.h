@@ -22,8 +22,8 @@ typedef struct {
 
 void hl_put(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Wraps at blanks; further lines start under the first. */
-void hl_put_prose(HlPage *page, HlStyle style, const char *text);
+/* Wraps at blanks, with further lines under the first, and ends the line. */
+void hl_put_paragraph(HlPage *page, HlStyle style, const char *text);
 void hl_put_newline(HlPage *page);
 
 /* Ends a line of any output. What a CI runner would obey in its log gets a backslash. */

@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "correlate/advice/options.h"
 #include "correlate/saved.h"
 
 enum {
     DEFAULT_WIDTH = 100,
-    NAME_WIDTH = 40,
     LEAST_PROSE = 45, /* columns that a comment under a line needs */
 };
 
@@ -15,14 +13,6 @@ HlPage hl_page_for(const HlView *view, GString *out)
 {
     /* Text for a pipe is not wrapped, so that grep finds a message whole. */
     return (HlPage){.out = out, .color = view->color, .width = view->width};
-}
-
-const char *hl_program_name(const HlAnalysis *analysis)
-{
-    HL_EACH (const HlImage, image, analysis->images)
-        if (!image->module || image->module->is_program)
-            return image->name;
-    return analysis->profile ? "profile" : "feedback";
 }
 
 void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
@@ -51,24 +41,6 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     hl_put_newline(page);
 }
 
-const char *hl_loop_status(const HlLoop *loop)
-{
-    static const char *const words[][4] = {
-        [HL_SAYS_UNKNOWN] = {"no verdict", "vector code", "scalar code", "partly vector code"},
-        [HL_SAYS_VECTORIZED] = {"vectorized", "vectorized", "vectorized, but ran scalar",
-                                "vectorized, but ran partly scalar"},
-        [HL_SAYS_NOT_VECTORIZED] = {"not vectorized", "vector code", "not vectorized",
-                                    "partly vector code"},
-    };
-    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
-        return "became a library call";
-    if (loop->cause == HL_CAUSE_OUTER_LOOP)
-        return "outer loop";
-    if (hl_loop_is_vector(loop) && loop->vector_bits)
-        return hl_intern_printf("%s, %u bits", words[loop->says][loop->ran], loop->vector_bits);
-    return words[loop->says][loop->ran];
-}
-
 HlStyle hl_loop_style(const HlLoop *loop)
 {
     if (loop->cause == HL_CAUSE_OUTER_LOOP)
@@ -76,15 +48,6 @@ HlStyle hl_loop_style(const HlLoop *loop)
     return hl_loop_is_vector(loop)   ? HL_STYLE_GOOD
            : hl_loop_is_scalar(loop) ? HL_STYLE_BAD
                                      : HL_STYLE_NOTE;
-}
-
-const char *hl_loop_owner(const HlLoop *loop)
-{
-    const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);
-    if (!loop->inlined_into)
-        return name;
-    return hl_intern_printf("%s, inlined into %s", name,
-                            hl_text_short_name(loop->inlined_into, NAME_WIDTH));
 }
 
 unsigned hl_line_indent(const HlSource *source, uint32_t line)

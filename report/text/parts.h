@@ -1,31 +1,16 @@
-/* Pieces that the report and the annotated source share. */
+/* Pieces that the text views share: the heading, and lines of source. */
 #pragma once
 
 #include "report/text/page.h"
 #include "report/view.h"
+#include "report/words.h"
 
 HlPage hl_page_for(const HlView *view, GString *out);
 
 /* "app: 4,812 samples, 2.4 s of cpu-clock, GCC 12.2 -O3", as a line. */
 void hl_put_heading(HlPage *page, const HlAnalysis *analysis);
 
-const char *hl_program_name(const HlAnalysis *analysis);
-
-/* Given a profile: "77% of the time is in loops that ran scalar." */
-const char *hl_report_answer(const HlAnalysis *analysis);
-
-/* A sentence, where there is only the compiler's word for what ran; else NULL. */
-const char *hl_report_caveat(const HlAnalysis *analysis);
-
-/* A new list of a loop's notes, the most telling first. */
-GPtrArray *hl_loop_telling_notes(const HlLoop *loop);
-
-/* "not vectorized", "vectorized, but ran scalar"... */
-const char *hl_loop_status(const HlLoop *loop);
 HlStyle hl_loop_style(const HlLoop *loop);
-
-/* "axpy, inlined into step", with long template arguments left out. */
-const char *hl_loop_owner(const HlLoop *loop);
 
 /* The geometry of a run of source lines. */
 typedef struct {

@@ -5,46 +5,8 @@
 #include "report/text/entry.h"
 
 enum {
-    MOST_NAMED = 3, /* other loops, and failed trials */
+    MOST_NAMED = 3, /* failed trials */
 };
-
-static void add_loops(GString *text, const char *verb, const char *lines)
-{
-    g_auto(GStrv) places = g_strsplit(lines ?: "", "\n", -1);
-    const guint count = g_strv_length(places);
-    for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : verb, places[i]);
-    if (count > MOST_NAMED)
-        g_string_append_printf(text, " and %u more", count - MOST_NAMED);
-}
-
-const char *hl_proof_outcome(const HlProof *proof)
-{
-    static const char *const outputs[] = {
-        [HL_OUTPUT_SAME] = "its output is the same",
-        [HL_OUTPUT_ROUNDED] = "its output differs in rounding",
-        [HL_OUTPUT_DIFFERENT] = "its output differs",
-        [HL_OUTPUT_VARIES] = "its output varies by itself, so it could not be compared",
-    };
-    if (!proof->vectorized)
-        return proof->note ?: "still scalar";
-    g_autoptr(GString) text = g_string_new("the loop is now vector code");
-    if (proof->speedup > 0 && hl_proof_is_noise(proof))
-        g_string_append_printf(text, "; the change in speed, %.2f\u00d7, is within the noise",
-                               proof->speedup);
-    else if (proof->speedup > 0)
-        g_string_append_printf(text, "; the program runs %.2f\u00d7 %s",
-                               MAX(proof->speedup, 1 / proof->speedup),
-                               proof->speedup > 1 ? "faster" : "slower");
-    if (proof->speedup > 0)
-        g_string_append_printf(text, " (speed-ups of %.2f to %.2f), and %s", proof->slowest,
-                               proof->fastest, outputs[proof->output] ?: "");
-    if (proof->note)
-        g_string_append_printf(text, "; %s", proof->note);
-    add_loops(text, "; it also vectorizes ", proof->gained);
-    add_loops(text, "; it loses ", proof->lost);
-    return hl_intern(text->str);
-}
 
 static void put_changed_lines(HlPage *page, const char *patch)
 {

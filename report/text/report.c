@@ -15,51 +15,11 @@ static bool needs_attention(const HlLoop *loop)
            (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL);
 }
 
-static void put_sentence(HlPage *page, HlStyle style, const char *text)
-{
-    hl_put_prose(page, style, text);
-    hl_put_newline(page);
-}
-
-const char *hl_report_caveat(const HlAnalysis *analysis)
-{
-    HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->machine || loop->ran)
-            return NULL;
-    const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
-    return analysis->loops->len ? hl_intern_printf("The machine code was not checked: %s.",
-                                                   hl_image_unchecked(image))
-                                : NULL;
-}
-
 static void put_caveat(HlPage *page, const HlAnalysis *analysis)
 {
     const char *caveat = hl_report_caveat(analysis);
     if (caveat)
-        put_sentence(page, HL_STYLE_FAINT, caveat);
-}
-
-const char *hl_report_answer(const HlAnalysis *analysis)
-{
-    HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
-    HL_EACH (const HlLoop, loop, analysis->loops) {
-        hl_tally_add(&all, loop->own);
-        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->own : (HlTally){0});
-        hl_tally_add(&judged, loop->says || loop->ran ? loop->own : (HlTally){0});
-        hl_tally_add(&decoded, loop->ran ? loop->own : (HlTally){0});
-    }
-    const char *which = decoded.samples  ? " that ran scalar"
-                        : judged.samples ? " that were not vectorized"
-                                         : "";
-    const double margin = hl_share_margin(analysis, 0.5);
-    const double share = hl_share(analysis, judged.samples ? scalar : all);
-    return all.samples
-               ? hl_intern_printf(
-                     "%.0f%% of the time is in loops%s.%s", 100 * share, which,
-                     margin > 0
-                         ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
-                         : "")
-               : "No sample could be placed in a loop.";
+        hl_put_paragraph(page, HL_STYLE_FAINT, caveat);
 }
 
 static void add_clause(GString *sentence, double share, const char *where)
@@ -111,8 +71,9 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
     if (!sentence->len)
         return;
     hl_put_newline(page);
-    put_sentence(page, HL_STYLE_PLAIN,
-                 hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
+    hl_put_paragraph(
+        page, HL_STYLE_PLAIN,
+        hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
 }
 
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
@@ -163,13 +124,13 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
                                                              hl_text_count(count, "sampled loop"),
                                                              100 * hl_share(analysis, sum))
                                           : hl_text_count(count, "loop");
-    put_sentence(page, HL_STYLE_PLAIN,
-                 hl_intern_printf("Narrowed by --changed: the patch touches %s.", loops));
+    hl_put_paragraph(page, HL_STYLE_PLAIN,
+                     hl_intern_printf("Narrowed by --changed: the patch touches %s.", loops));
 }
 
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
-    put_sentence(page, HL_STYLE_STRONG, hl_report_answer(analysis));
+    hl_put_paragraph(page, HL_STYLE_STRONG, hl_report_answer(analysis));
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
@@ -213,9 +174,9 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
             g_ptr_array_add(missed, loop);
     }
     hl_sort(missed, users_files_first);
-    put_sentence(page, HL_STYLE_STRONG,
-                 hl_intern_printf("%s not vectorized, %u vectorized.",
-                                  hl_text_count(missed->len, "loop"), vector));
+    hl_put_paragraph(page, HL_STYLE_STRONG,
+                     hl_intern_printf("%s not vectorized, %u vectorized.",
+                                      hl_text_count(missed->len, "loop"), vector));
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     const HlLoop *last = NULL;
@@ -232,9 +193,10 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
     }
     hl_put_newline(page);
     if (left)
-        put_sentence(page, HL_STYLE_PLAIN,
-                     hl_intern_printf("%s left out by --top.", hl_text_count(left, "more loop")));
-    put_sentence(
+        hl_put_paragraph(
+            page, HL_STYLE_PLAIN,
+            hl_intern_printf("%s left out by --top.", hl_text_count(left, "more loop")));
+    hl_put_paragraph(
         page, HL_STYLE_PLAIN,
         "To rank loops by time, run 'hotloop record -- COMMAND' and add hotloop.data as an "
         "input.");

@@ -16,12 +16,6 @@ enum {
     LETTERS = 26,
 };
 
-static void say(HlPage *page, HlStyle style, const char *text)
-{
-    hl_put_prose(page, style, text);
-    hl_put_newline(page);
-}
-
 static bool refuse(const HlAnalysis *analysis, const char *view, const char *lack, GError **error)
 {
     const char *why = !analysis->profile            ? "there is no profile"
@@ -141,17 +135,20 @@ static void put_waiting(HlPage *page, const HlAnalysis *analysis)
         for (guint i = 0; i < analysis->profile->thread_list->len; i++)
             percent[doing] += 100 * hl_share(analysis, balance->doing[doing][i]);
     if (balance->hidden)
-        say(page, HL_STYLE_BAD,
+        hl_put_paragraph(
+            page, HL_STYLE_BAD,
             hl_intern_printf("%s has no symbols, so waiting in an OpenMP or MPI runtime that is "
                              "linked into it counts as work; name an unstripped copy as an input.",
                              balance->hidden->name));
     else
-        say(page, HL_STYLE_STRONG,
+        hl_put_paragraph(
+            page, HL_STYLE_STRONG,
             hl_intern_printf(
                 "%.0f%% of the time is work, %.0f%% waiting in OpenMP and %.0f%% in MPI.",
                 percent[HL_DOING_WORK], percent[HL_DOING_OPENMP], percent[HL_DOING_MPI]));
     if (balance->work.is_real)
-        say(page, HL_STYLE_PLAIN,
+        hl_put_paragraph(
+            page, HL_STYLE_PLAIN,
             "The work is uneven. A thread that waits asleep has no samples, only a shorter bar.");
 }
 
@@ -181,7 +178,7 @@ bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *o
         put_chart(&page, &(Chart){profile, row->tallies, row->members, NULL, in_full});
         if (row->hint && g_hash_table_add(said, (void *)row->hint)) {
             hl_put(&page, HL_STYLE_GOOD, "   fix  ");
-            say(&page, HL_STYLE_PLAIN, row->hint);
+            hl_put_paragraph(&page, HL_STYLE_PLAIN, row->hint);
         }
     }
     return true;
@@ -224,7 +221,8 @@ static void put_rows(HlPage *page, const HlAnalysis *analysis, const HlTimeline 
         hl_put_newline(page);
     }
     if (rows < threads->len)
-        say(page, HL_STYLE_FAINT,
+        hl_put_paragraph(
+            page, HL_STYLE_FAINT,
             hl_intern_printf("%u of %s, evenly spaced; choose with --rank or --thread, or see all "
                              "with --top 0.",
                              rows, hl_text_count(threads->len, "thread")));
@@ -268,7 +266,8 @@ bool hl_write_timeline(const HlAnalysis *analysis, const HlView *view, GString *
            "  -  other work   .  waiting in OpenMP or MPI   blank: not running");
     hl_put_newline(&page);
     hl_put_newline(&page);
-    say(&page, HL_STYLE_STRONG, "Phases, each with the work that has most of its time:");
+    hl_put_paragraph(&page, HL_STYLE_STRONG,
+                     "Phases, each with the work that has most of its time:");
     for (guint i = 0; i < timeline->phases->len; i++)
         put_phase(&page, analysis, &g_array_index(timeline->phases, HlPhase, i));
     return true;

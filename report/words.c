@@ -1,0 +1,135 @@
+#include "report/words.h"
+
+#include "report/text/page.h"
+
+enum {
+    NAME_WIDTH = 40,
+    MOST_NAMED = 3, /* other loops that a trial changed */
+};
+
+const char *hl_program_name(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlImage, image, analysis->images)
+        if (!image->module || image->module->is_program)
+            return image->name;
+    return analysis->profile ? "profile" : "feedback";
+}
+
+const char *hl_report_answer(const HlAnalysis *analysis)
+{
+    HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        hl_tally_add(&all, loop->own);
+        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->own : (HlTally){0});
+        hl_tally_add(&judged, loop->says || loop->ran ? loop->own : (HlTally){0});
+        hl_tally_add(&decoded, loop->ran ? loop->own : (HlTally){0});
+    }
+    const char *which = decoded.samples  ? " that ran scalar"
+                        : judged.samples ? " that were not vectorized"
+                                         : "";
+    const double margin = hl_share_margin(analysis, 0.5);
+    const double share = hl_share(analysis, judged.samples ? scalar : all);
+    return all.samples
+               ? hl_intern_printf(
+                     "%.0f%% of the time is in loops%s.%s", 100 * share, which,
+                     margin > 0
+                         ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
+                         : "")
+               : "No sample could be placed in a loop.";
+}
+
+const char *hl_report_caveat(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->machine || loop->ran)
+            return NULL;
+    const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
+    return analysis->loops->len ? hl_intern_printf("The machine code was not checked: %s.",
+                                                   hl_image_unchecked(image))
+                                : NULL;
+}
+
+const char *hl_loop_status(const HlLoop *loop)
+{
+    static const char *const words[][4] = {
+        [HL_SAYS_UNKNOWN] = {"no verdict", "vector code", "scalar code", "partly vector code"},
+        [HL_SAYS_VECTORIZED] = {"vectorized", "vectorized", "vectorized, but ran scalar",
+                                "vectorized, but ran partly scalar"},
+        [HL_SAYS_NOT_VECTORIZED] = {"not vectorized", "vector code", "not vectorized",
+                                    "partly vector code"},
+    };
+    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+        return "became a library call";
+    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+        return "outer loop";
+    if (hl_loop_is_vector(loop) && loop->vector_bits)
+        return hl_intern_printf("%s, %u bits", words[loop->says][loop->ran], loop->vector_bits);
+    return words[loop->says][loop->ran];
+}
+
+const char *hl_loop_owner(const HlLoop *loop)
+{
+    const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);
+    if (!loop->inlined_into)
+        return name;
+    return hl_intern_printf("%s, inlined into %s", name,
+                            hl_text_short_name(loop->inlined_into, NAME_WIDTH));
+}
+
+/* Reasons say more than the bare verdict that they belong to, and a first attempt's the most. */
+static int telling_first(const void *left, const void *right)
+{
+    const HlRemark *a = ((const HlNote *)left)->remark, *b = ((const HlNote *)right)->remark;
+    static const int order[] = {[HL_ROLE_VECTORIZED] = 0,
+                                [HL_ROLE_REASON] = 1,
+                                [HL_ROLE_NOT_VECTORIZED] = 2,
+                                [HL_ROLE_NOTE] = 3};
+    return HL_COMPARE(order[a->role], order[b->role])
+               ?: HL_COMPARE(b->flags & HL_REMARK_FIRST_ATTEMPT, a->flags & HL_REMARK_FIRST_ATTEMPT)
+               ?: HL_COMPARE(b->vector_bits, a->vector_bits);
+}
+
+GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
+{
+    GPtrArray *notes = g_ptr_array_copy(loop->notes, NULL, NULL);
+    hl_sort(notes, telling_first);
+    return notes;
+}
+
+static void add_loops(GString *text, const char *verb, const char *lines)
+{
+    g_auto(GStrv) places = g_strsplit(lines ?: "", "\n", -1);
+    const guint count = g_strv_length(places);
+    for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : verb, places[i]);
+    if (count > MOST_NAMED)
+        g_string_append_printf(text, " and %u more", count - MOST_NAMED);
+}
+
+const char *hl_proof_outcome(const HlProof *proof)
+{
+    static const char *const outputs[] = {
+        [HL_OUTPUT_SAME] = "its output is the same",
+        [HL_OUTPUT_ROUNDED] = "its output differs in rounding",
+        [HL_OUTPUT_DIFFERENT] = "its output differs",
+        [HL_OUTPUT_VARIES] = "its output varies by itself, so it could not be compared",
+    };
+    if (!proof->vectorized)
+        return proof->note ?: "still scalar";
+    g_autoptr(GString) text = g_string_new("the loop is now vector code");
+    if (proof->speedup > 0 && hl_proof_is_noise(proof))
+        g_string_append_printf(text, "; the change in speed, %.2f\u00d7, is within the noise",
+                               proof->speedup);
+    else if (proof->speedup > 0)
+        g_string_append_printf(text, "; the program runs %.2f\u00d7 %s",
+                               MAX(proof->speedup, 1 / proof->speedup),
+                               proof->speedup > 1 ? "faster" : "slower");
+    if (proof->speedup > 0)
+        g_string_append_printf(text, " (speed-ups of %.2f to %.2f), and %s", proof->slowest,
+                               proof->fastest, outputs[proof->output] ?: "");
+    if (proof->note)
+        g_string_append_printf(text, "; %s", proof->note);
+    add_loops(text, "; it also vectorizes ", proof->gained);
+    add_loops(text, "; it loses ", proof->lost);
+    return hl_intern(text->str);
+}
