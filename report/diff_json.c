@@ -25,8 +25,7 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
     hl_json_object(json, NULL);
     hl_json_string(json, "kind", hl_change_kind_name(change->kind));
     hl_json_string(json, "id", change->identity);
-    hl_json_file(json, change->site.file);
-    hl_json_positive(json, "line", change->site.line);
+    hl_json_site(json, change->site);
     hl_json_positive(json, "end_line", change->end_line);
     hl_json_string(json, "function", change->function);
     hl_json_string(json, "callee", change->callee);

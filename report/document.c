@@ -5,11 +5,16 @@
 #include "correlate/compare/inlined.h"
 #include "correlate/machine.h"
 #include "correlate/saved.h"
-#include "report/doctor.h"
 
-void hl_json_file(HlJson *json, const HlFile *file)
+static void put_file(HlJson *json, const HlFile *file)
 {
     hl_json_string(json, "file", file && file != &hl_unknown_file ? file->name : NULL);
+}
+
+void hl_json_site(HlJson *json, HlSite site)
+{
+    put_file(json, site.file);
+    hl_json_positive(json, "line", site.line);
 }
 
 static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
@@ -31,7 +36,7 @@ static void put_measure(HlJson *json, const char *key, double value)
         hl_json_null(json, key);
 }
 
-static void put_profile(HlJson *json, const HlProfile *profile)
+void hl_json_profile(HlJson *json, const HlProfile *profile)
 {
     if (!profile) {
         hl_json_null(json, "profile");
@@ -51,8 +56,7 @@ static void put_function(HlJson *json, const HlAnalysis *analysis, const HlFunct
 {
     hl_json_object(json, NULL);
     hl_json_string(json, "name", function->name);
-    hl_json_file(json, function->site.file);
-    hl_json_positive(json, "line", function->site.line);
+    hl_json_site(json, function->site);
     hl_json_string(json, "module", function->image->name);
     put_time(json, analysis, function->tally);
     hl_json_end_object(json);
@@ -92,8 +96,7 @@ static void put_remark(HlJson *json, const HlNote *note)
 {
     const HlRemark *remark = note->remark;
     hl_json_object(json, NULL);
-    hl_json_file(json, note->site.file);
-    hl_json_positive(json, "line", note->site.line);
+    hl_json_site(json, note->site);
     hl_json_positive(json, "column", note->site.column);
     hl_json_string(json, "function", remark->function);
     hl_json_string(json, "compiler", hl_compiler_name(remark->compiler));
@@ -177,8 +180,7 @@ static void put_call(HlJson *json, const char *key, const HlCall *call)
         return;
     }
     hl_json_object(json, key);
-    hl_json_file(json, call->site.file);
-    hl_json_positive(json, "line", call->site.line);
+    hl_json_site(json, call->site);
     hl_json_string(json, "function", call->function);
     hl_json_end_object(json);
 }
@@ -242,8 +244,7 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     hl_json_end_array(json);
     hl_json_string(json, "why", loop->why);
     hl_json_object(json, "why_at");
-    hl_json_file(json, loop->why_site.file);
-    hl_json_positive(json, "line", loop->why_site.line);
+    hl_json_site(json, loop->why_site);
     hl_json_positive(json, "column", loop->why_site.column);
     hl_json_end_object(json);
     hl_json_string(json, "also", loop->also);
@@ -274,7 +275,7 @@ static void put_sources(HlJson *json, const HlAnalysis *analysis)
         if (!g_hash_table_add(seen, (void *)loop->site.file))
             continue;
         hl_json_object(json, NULL);
-        hl_json_file(json, loop->site.file);
+        put_file(json, loop->site.file);
         hl_json_string(json, "hash", hl_sites_built_hash(analysis->sites, loop->site.file, true));
         hl_json_end_object(json);
     }
@@ -287,8 +288,7 @@ static void put_inlined_calls(HlJson *json, const HlAnalysis *analysis)
     hl_json_array(json, "inlined_calls");
     HL_EACH (const HlInlined, call, calls) {
         hl_json_object(json, NULL);
-        hl_json_file(json, call->site.file);
-        hl_json_positive(json, "line", call->site.line);
+        hl_json_site(json, call->site);
         hl_json_string(json, "caller", call->caller);
         hl_json_string(json, "callee", call->callee);
         hl_json_end_object(json);
@@ -320,8 +320,7 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
                   const char *identity)
 {
     hl_json_object(json, key);
-    hl_json_file(json, loop->site.file);
-    hl_json_positive(json, "line", loop->site.line);
+    hl_json_site(json, loop->site);
     hl_json_positive(json, "column", loop->site.column);
     hl_json_positive(json, "end_line", loop->end_line);
     hl_json_string(json, "function", loop->function);
@@ -357,29 +356,6 @@ void hl_json_problems(HlJson *json, HlProblems *problems)
     hl_json_end_array(json);
 }
 
-static void put_value(HlJson *json, const char *key, yajl_val value)
-{
-    if (YAJL_IS_OBJECT(value)) {
-        hl_json_object(json, key);
-        for (size_t i = 0; i < value->u.object.len; i++)
-            put_value(json, value->u.object.keys[i], value->u.object.values[i]);
-        hl_json_end_object(json);
-    } else if (YAJL_IS_ARRAY(value)) {
-        hl_json_array(json, key);
-        for (size_t i = 0; i < value->u.array.len; i++)
-            put_value(json, NULL, value->u.array.values[i]);
-        hl_json_end_array(json);
-    } else if (YAJL_IS_INTEGER(value) && value->u.number.i >= 0) {
-        hl_json_count(json, key, (uint64_t)value->u.number.i);
-    } else if (YAJL_IS_NUMBER(value)) {
-        hl_json_real(json, key, value->u.number.d);
-    } else if (YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value)) {
-        hl_json_bool(json, key, YAJL_IS_TRUE(value));
-    } else {
-        hl_json_string(json, key, YAJL_GET_STRING(value));
-    }
-}
-
 /* Says that `loops` is not all of them. */
 static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
@@ -394,11 +370,10 @@ static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView
 /* The analysis has a loop for each row, in their order. */
 static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
-
     hl_json_array(json, "loops");
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (hl_patch_touches_loop(view->changed, loop))
-            put_value(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
+            hl_json_copy(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
     hl_json_end_array(json);
     put_narrowing(json, analysis, view);
 }
@@ -413,7 +388,7 @@ static void put_saved(HlJson *json, const HlAnalysis *analysis, const HlView *vi
         else if (view->changed && g_str_equal(document->u.object.keys[i], "loops"))
             put_saved_loops(json, analysis, view);
         else if (!view->changed || !g_str_equal(document->u.object.keys[i], "loops_left_out"))
-            put_value(json, document->u.object.keys[i], document->u.object.values[i]);
+            hl_json_copy(json, document->u.object.keys[i], document->u.object.values[i]);
     hl_json_end_object(json);
 }
 
@@ -427,7 +402,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
         return true;
     }
     hl_json_count(json, "schema", 1);
-    put_profile(json, analysis->profile);
+    hl_json_profile(json, analysis->profile);
     hl_json_array(json, "functions");
     HL_EACH (const HlFunction, function, analysis->functions)
         put_function(json, analysis, function);
@@ -454,36 +429,4 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     hl_json_problems(json, analysis->problems);
     hl_json_end_object(json);
     return true;
-}
-
-static void put_check(HlJson *json, const HlCheck *check)
-{
-    hl_json_object(json, NULL);
-    hl_json_string(json, "module", check->image ? check->image->name : NULL);
-    hl_json_string(json, "check", check->link);
-    hl_json_bool(json, "ok", !check->failed);
-    hl_json_string(json, "finding", check->finding);
-    hl_json_string(json, "code", check->failed ? hl_problem_code_name(check->code) : NULL);
-    hl_json_array(json, "tried");
-    for (guint i = 0; check->tried && i < check->tried->len; i++)
-        hl_json_string(json, NULL, check->tried->pdata[i]);
-    hl_json_end_array(json);
-    hl_json_string(json, "fix", check->remedy);
-    hl_json_end_object(json);
-}
-
-void hl_write_doctor_json(const HlAnalysis *analysis, const HlCheck *machine, HlProblems *problems,
-                          GString *out)
-{
-    g_autoptr(HlJson) json = hl_json_new(out);
-    hl_json_object(json, NULL);
-    hl_json_count(json, "schema", 1);
-    put_profile(json, analysis ? analysis->profile : NULL);
-    hl_json_array(json, "checks");
-    put_check(json, machine);
-    for (guint i = 0; analysis && i < analysis->checks->len; i++)
-        put_check(json, analysis->checks->pdata[i]);
-    hl_json_end_array(json);
-    hl_json_problems(json, problems);
-    hl_json_end_object(json);
 }

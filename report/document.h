@@ -3,8 +3,11 @@
 
 #include "report/view.h"
 
-/* The member "file". */
-void hl_json_file(HlJson *json, const HlFile *file);
+/* The members "file" and "line", null where they are not known. */
+void hl_json_site(HlJson *json, HlSite site);
+
+/* The member "profile". */
+void hl_json_profile(HlJson *json, const HlProfile *profile);
 
 /* A row of "loops", as the member `key`. */
 void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,

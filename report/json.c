@@ -130,3 +130,26 @@ void hl_json_positive(HlJson *json, const char *key, uint64_t value)
     else
         hl_json_null(json, key);
 }
+
+void hl_json_copy(HlJson *json, const char *key, yajl_val value)
+{
+    if (YAJL_IS_OBJECT(value)) {
+        hl_json_object(json, key);
+        for (size_t i = 0; i < value->u.object.len; i++)
+            hl_json_copy(json, value->u.object.keys[i], value->u.object.values[i]);
+        hl_json_end_object(json);
+    } else if (YAJL_IS_ARRAY(value)) {
+        hl_json_array(json, key);
+        for (size_t i = 0; i < value->u.array.len; i++)
+            hl_json_copy(json, NULL, value->u.array.values[i]);
+        hl_json_end_array(json);
+    } else if (YAJL_IS_INTEGER(value) && value->u.number.i >= 0) {
+        hl_json_count(json, key, (uint64_t)value->u.number.i);
+    } else if (YAJL_IS_NUMBER(value)) {
+        hl_json_real(json, key, value->u.number.d);
+    } else if (YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value)) {
+        hl_json_bool(json, key, YAJL_IS_TRUE(value));
+    } else {
+        hl_json_string(json, key, YAJL_GET_STRING(value));
+    }
+}

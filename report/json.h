@@ -1,6 +1,8 @@
 /* Writing JSON into a string. `key` is NULL for an array's element or the whole document. */
 #pragma once
 
+#include <yajl/yajl_tree.h>
+
 #include "ccff/base/base.h"
 
 typedef struct yajl_gen_t HlJson;
@@ -25,3 +27,6 @@ void hl_json_string(HlJson *json, const char *key, const char *value);
 
 /* null for 0, as in a line that is not known. */
 void hl_json_positive(HlJson *json, const char *key, uint64_t value);
+
+/* A value that was parsed, with all that it holds. */
+void hl_json_copy(HlJson *json, const char *key, yajl_val value);

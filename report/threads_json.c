@@ -1,5 +1,6 @@
 #include "correlate/balance.h"
 #include "correlate/timeline.h"
+#include "report/document.h"
 #include "report/threads.h"
 
 static const char *const DOING[] = {"work", "openmp", "mpi"};
@@ -16,9 +17,7 @@ static void put_thread(HlJson *json, const HlThread *thread)
 
 static void put_loop_name(HlJson *json, const HlLoop *loop)
 {
-    const HlFile *file = loop && loop->site.file != &hl_unknown_file ? loop->site.file : NULL;
-    hl_json_string(json, "file", file ? file->name : NULL);
-    hl_json_positive(json, "line", loop ? loop->site.line : 0);
+    hl_json_site(json, loop ? loop->site : (HlSite){0});
     hl_json_string(json, "function", loop ? loop->function : NULL);
     hl_json_string(json, "inlined_into", loop ? loop->inlined_into : NULL);
 }

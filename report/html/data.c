@@ -8,13 +8,6 @@ enum {
     MESSAGE_WIDTH = 500
 };
 
-void hl_html_put_site(const HlHtmlData *data, HlSite site)
-{
-    hl_json_string(data->json, "file",
-                   site.file && site.file != &hl_unknown_file ? site.file->name : NULL);
-    hl_json_positive(data->json, "line", site.line);
-}
-
 void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally)
 {
     hl_json_real(data->json, key, hl_share(data->analysis, tally));

@@ -1,7 +1,7 @@
 /* The data of the HTML report, which script/report.d.ts describes field by field. */
 #pragma once
 
-#include "report/view.h"
+#include "report/document.h"
 
 typedef struct {
     HlJson *json;
@@ -18,8 +18,6 @@ void hl_html_add_loops(HlHtmlData *data);
 void hl_html_add_files(HlHtmlData *data);
 void hl_html_add_profile(HlHtmlData *data);
 
-/* "file" and "line", null where they are not known. */
-void hl_html_put_site(const HlHtmlData *data, HlSite site);
 void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally);
 
 /* The index of a loop, or null. */

@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include "correlate/compare/changes.h"
-#include "report/document.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 

@@ -71,7 +71,7 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
 static void put_call(const HlHtmlData *data, const char *key, const HlCall *call)
 {
     hl_json_object(data->json, key);
-    hl_html_put_site(data, call->site);
+    hl_json_site(data->json, call->site);
     hl_json_string(data->json, "function", call->function);
     hl_json_end_object(data->json);
 }
@@ -153,7 +153,7 @@ static bool put_parts(const HlHtmlData *data, const HlLoop *loop, guint *room)
 static void put_facts(const HlHtmlData *data, const HlLoop *loop)
 {
     HlJson *json = data->json;
-    hl_html_put_site(data, loop->site);
+    hl_json_site(data->json, loop->site);
     hl_json_count(json, "end_line", MAX(loop->end_line, loop->site.line));
     hl_json_bool(json, "system", loop->site.file->is_system);
     hl_json_bool(json, "listed", hl_patch_touches_loop(data->view->changed, loop));

@@ -15,7 +15,7 @@ static void put_step(const HlHtmlData *data, const HlStep *step, HlTally self)
 {
     hl_json_string(data->json, "name", hl_text_short_name(step->name ?: "", NAME_WIDTH));
     hl_json_string(data->json, "module", step->image->name);
-    hl_html_put_site(data, step->site);
+    hl_json_site(data->json, step->site);
     hl_html_put_share(data, "self", self);
 }
 

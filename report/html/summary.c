@@ -108,7 +108,7 @@ static void put_change(const HlHtmlData *data, const HlChange *change)
     HlJson *json = data->json;
     hl_json_object(json, NULL);
     hl_json_string(json, "headline", change->headline);
-    hl_html_put_site(data, change->site);
+    hl_json_site(json, change->site);
     hl_json_string(json, "function", change->function);
     hl_json_string(json, "callee", change->callee);
     hl_json_string(json, "reason", change->reason);

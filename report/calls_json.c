@@ -2,14 +2,13 @@
 #include "report/calls.h"
 
 #include "correlate/tree.h"
+#include "report/document.h"
 #include "report/words.h"
 
 static void put_step(HlJson *json, const HlStep *step)
 {
-    const HlFile *file = step->site.file;
     hl_json_string(json, "name", step->name);
-    hl_json_string(json, "file", file && file != &hl_unknown_file ? file->name : NULL);
-    hl_json_positive(json, "line", step->site.line);
+    hl_json_site(json, step->site);
     hl_json_string(json, "module", step->image->name);
 }
 
