@@ -20,6 +20,8 @@ typedef struct HlView {
     const char *root;                /* the first source root */
     /* Adds the chosen view's own member to the JSON report; NULL if it has none. */
     void (*add_json)(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
+    /* Tells the user what the output's format has no room for. */
+    void (*say)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 } HlView;
 
 typedef bool (*HlWriter)(const HlAnalysis *analysis, const HlView *view, GString *out,

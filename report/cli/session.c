@@ -42,6 +42,7 @@ static bool check_view(HlSession *session, GError **error)
         return hl_fail(error, HL_ERROR_USAGE,
                        "--min-percent takes a number from 0 to 100, not '%s'", percent);
 
+    view->say = hl_say;
     view->width = hl_output_columns(session->output);
     return hl_output_color(session->output, session->color, &view->color, error);
 }

@@ -1,5 +1,4 @@
 /* GitLab's Code Quality report. */
-#include "report/cli/command.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
 
@@ -32,6 +31,6 @@ bool hl_write_gitlab(const HlAnalysis *analysis, const HlView *view, GString *ou
     /* The format has no room for anything but issues. */
     const char *omissions = hl_findings_omissions(findings, 0, NULL);
     if (omissions)
-        hl_say("%s", omissions);
+        view->say("%s", omissions);
     return true;
 }

@@ -1,5 +1,4 @@
 /* Lines as compilers print them, which editors jump to. */
-#include "report/cli/command.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
 #include "report/text/page.h"
@@ -32,6 +31,6 @@ bool hl_write_gnu(const HlAnalysis *analysis, const HlView *view, GString *out,
     /* On standard error, so that every line of the output is a place. */
     const char *omissions = hl_findings_omissions(findings, 0, NULL);
     if (omissions || !findings->shown->len)
-        hl_say("%s", omissions ?: hl_findings_answer(findings));
+        view->say("%s", omissions ?: hl_findings_answer(findings));
     return true;
 }

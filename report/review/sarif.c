@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "correlate/advice/lesson.h"
-#include "report/cli/command.h"
 #include "report/review/fix.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
@@ -252,6 +251,6 @@ bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out
     hl_json_end_array(json);
     hl_json_end_object(json);
     if (omissions)
-        hl_say("%s", omissions);
+        view->say("%s", omissions);
     return true;
 }
