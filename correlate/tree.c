@@ -5,31 +5,31 @@
 
 static guint hash_step(const void *key)
 {
-    const HlStep *step = key;
+    const HlPathStep *step = key;
     return g_direct_hash(step->name) ^ g_direct_hash(step->loop) ^ step->site.line;
 }
 
 static gboolean same_step(const void *left, const void *right)
 {
-    const HlStep *a = left, *b = right;
+    const HlPathStep *a = left, *b = right;
     return a->kind == b->kind && a->name == b->name && a->image == b->image && a->loop == b->loop &&
            a->site.file == b->site.file && a->site.line == b->site.line;
 }
 
-static int compare_steps(const HlStep *a, const HlStep *b)
+static int compare_steps(const HlPathStep *a, const HlPathStep *b)
 {
     return g_strcmp0(a->name, b->name) ?: hl_site_compare(&a->site, &b->site);
 }
 
-static HlStep scope_step(const HlAnalysis *analysis, const HlImage *image, const HlScope *scope)
+static HlPathStep scope_step(const HlAnalysis *analysis, const HlImage *image, const HlScope *scope)
 {
     if (!scope)
-        return (HlStep){.name = hl_image_label(image), .image = image};
-    return (HlStep){.kind = scope->caller ? HL_STEP_INLINED : HL_STEP_FUNCTION,
-                    .name = scope->name,
-                    .site =
-                        hl_site(analysis->sites, scope->caller ? &scope->call : &scope->declared),
-                    .image = image};
+        return (HlPathStep){.name = hl_image_label(image), .image = image};
+    return (HlPathStep){
+        .kind = scope->caller ? HL_STEP_INLINED : HL_STEP_FUNCTION,
+        .name = scope->name,
+        .site = hl_site(analysis->sites, scope->caller ? &scope->call : &scope->declared),
+        .image = image};
 }
 
 static bool is_written_in(const HlLoop *loop, const HlScope *scope)
@@ -38,18 +38,18 @@ static bool is_written_in(const HlLoop *loop, const HlScope *scope)
            (loop->scope ? loop->scope == scope : !g_strcmp0(loop->function, scope->name));
 }
 
-/* The HlSteps from a spot out to its function, which is the last. */
+/* The HlPathSteps from a spot out to its function, which is the last. */
 static GArray *find_steps(const HlAnalysis *analysis, const HlSpot *spot)
 {
-    GArray *steps = g_array_new(false, false, sizeof(HlStep));
+    GArray *steps = g_array_new(false, false, sizeof(HlPathStep));
     const HlScope *scope = spot->location.scope;
     const HlLoop *loop = spot->loop;
     do {
         for (; loop && is_written_in(loop, scope); loop = loop->parent) {
-            const HlStep step = {HL_STEP_LOOP, loop->function, loop->site, spot->image, loop};
+            const HlPathStep step = {HL_STEP_LOOP, loop->function, loop->site, spot->image, loop};
             g_array_append_val(steps, step);
         }
-        const HlStep step = scope_step(analysis, spot->image, scope);
+        const HlPathStep step = scope_step(analysis, spot->image, scope);
         g_array_append_val(steps, step);
         scope = scope ? scope->caller : NULL;
     } while (scope);
@@ -64,9 +64,9 @@ static GHashTable *index_steps(const HlAnalysis *analysis)
     return steps;
 }
 
-static const HlStep *function_step(const GArray *steps)
+static const HlPathStep *function_step(const GArray *steps)
 {
-    return &g_array_index(steps, HlStep, steps->len - 1);
+    return &g_array_index(steps, HlPathStep, steps->len - 1);
 }
 
 static guint hash_node(const void *key)
@@ -94,7 +94,7 @@ static void free_node(void *data)
     g_free(node);
 }
 
-static HlTreeNode *child_of(GHashTable *known, HlTreeNode *parent, const HlStep *step)
+static HlTreeNode *child_of(GHashTable *known, HlTreeNode *parent, const HlPathStep *step)
 {
     const HlTreeNode key = {.step = *step, .parent = parent};
     HlTreeNode *node = g_hash_table_lookup(known, &key);
@@ -114,7 +114,7 @@ static void trace_path(GHashTable *by_spot, const GPtrArray *stack, GPtrArray *p
 {
     g_ptr_array_set_size(path, 0);
     g_hash_table_remove_all(recursive);
-    const HlStep *last = NULL;
+    const HlPathStep *last = NULL;
     HL_EACH (const HlSpot, spot, stack) {
         const GArray *steps = g_hash_table_lookup(by_spot, spot);
         if (last && same_step(last, function_step(steps))) {
@@ -123,7 +123,7 @@ static void trace_path(GHashTable *by_spot, const GPtrArray *stack, GPtrArray *p
             continue;
         }
         for (guint i = 0; i < steps->len; i++)
-            g_ptr_array_add(path, &g_array_index(steps, HlStep, i));
+            g_ptr_array_add(path, &g_array_index(steps, HlPathStep, i));
         last = function_step(steps);
     }
 }
@@ -147,7 +147,7 @@ GPtrArray *hl_tree_build(const HlAnalysis *analysis, bool bottom_up)
     g_autoptr(GHashTable) known = g_hash_table_new(hash_node, same_node);
     g_autoptr(GHashTable) recursive = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) stack = g_ptr_array_new(), path = g_ptr_array_new();
-    HlTreeNode *root = child_of(known, NULL, &(HlStep){0});
+    HlTreeNode *root = child_of(known, NULL, &(HlPathStep){0});
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
         if (!leaf->samples)
             continue;
@@ -175,7 +175,7 @@ static int compare_times(const void *left, const void *right)
                                                         compare_steps(&a->step, &b->step);
 }
 
-static HlFunctionTime *time_row(GPtrArray *rows, GHashTable *known, const HlStep *step)
+static HlFunctionTime *time_row(GPtrArray *rows, GHashTable *known, const HlPathStep *step)
 {
     HlFunctionTime *row = g_hash_table_lookup(known, step);
     if (!row) {

@@ -7,19 +7,19 @@ typedef enum {
     HL_STEP_FUNCTION,
     HL_STEP_INLINED,
     HL_STEP_LOOP,
-} HlStepKind;
+} HlPathStepKind;
 
 /* One element of a call path. */
 typedef struct {
-    HlStepKind kind;
+    HlPathStepKind kind;
     const char *name; /* for a loop, its function's, which may be NULL */
     HlSite site;      /* of a function's definition, an inlined call or a loop's keyword */
     const HlImage *image;
     const HlLoop *loop;
-} HlStep;
+} HlPathStep;
 
 typedef struct HlTreeNode {
-    HlStep step;
+    HlPathStep step;
     struct HlTreeNode *parent;
     GPtrArray *children; /* HlTreeNode, heaviest first */
     HlTally total, self;
@@ -32,7 +32,7 @@ typedef struct HlTreeNode {
 GPtrArray *hl_tree_build(const HlAnalysis *analysis, bool bottom_up);
 
 typedef struct {
-    HlStep step;
+    HlPathStep step;
     HlTally self, total;    /* a sample counts once in the total, however deep the recursion */
     HlTally scalar, vector; /* the parts of `self` in such loops */
 } HlFunctionTime;

@@ -5,7 +5,7 @@
 #include "report/document.h"
 #include "report/words.h"
 
-static void put_step(HlJson *json, const HlStep *step)
+static void put_step(HlJson *json, const HlPathStep *step)
 {
     hl_json_string(json, "name", step->name);
     hl_json_site(json, step->site);

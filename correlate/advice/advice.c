@@ -13,11 +13,11 @@ const char *hl_advice_feedback_flags(const HlUnit *unit)
 }
 
 #define CAUSE(NAME, ...)                      \
-    ((HlFinding){.cause = HL_CAUSE_##NAME,    \
+    ((HlBlocker){.cause = HL_CAUSE_##NAME,    \
                  .weight = HL_WEIGHT_CERTAIN, \
                  .text = hl_intern_printf(__VA_ARGS__)})
 
-static const HlFinding undecided;
+static const HlBlocker undecided;
 
 static double share_of_part(const HlMachine *machine, HlPart part)
 {
@@ -27,10 +27,10 @@ static double share_of_part(const HlMachine *machine, HlPart part)
     return 100 * (double)machine->parts[part].weight / (double)MAX(all, 1);
 }
 
-static const HlFinding *first_with(const GArray *blockers, HlWeight least, HlCauses among)
+static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCauses among)
 {
     for (guint i = 0; i < blockers->len; i++) {
-        const HlFinding *found = &g_array_index(blockers, HlFinding, i);
+        const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
         if (found->weight >= least && (among & HL_CAUSE_BIT(found->cause)))
             return found;
     }
@@ -40,7 +40,7 @@ static const HlFinding *first_with(const GArray *blockers, HlWeight least, HlCau
 #define ANY (~(HlCauses)0)
 
 /* Whatever else is wrong with it, the vectorizer never looked at this loop. */
-static HlFinding switched_off(const HlCase *c)
+static HlBlocker switched_off(const HlCase *c)
 {
     const HlBuildOptions *options = c->options;
     const char *level = options->level ?: "-O0";
@@ -51,7 +51,7 @@ static HlFinding switched_off(const HlCase *c)
         g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
         (c->compiler == HL_COMPILER_GCC &&
          (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
-    HlFinding found = undecided;
+    HlBlocker found = undecided;
     if (options->has_flags ? g_str_equal(level, "-O0") : HL_HABIT(c, UNOPTIMIZED) != NULL) {
         found = CAUSE(NOT_ENABLED, "it was compiled without optimization");
         found.name = "-O0";
@@ -82,7 +82,7 @@ static bool stores_what_it_could_load(const HlCase *c)
     return false;
 }
 
-static HlFinding overlap(const HlCase *c)
+static HlBlocker overlap(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT) ?: HL_TRAIT(c, MAY_ALIAS);
     const bool tested =
@@ -95,7 +95,7 @@ static HlFinding overlap(const HlCase *c)
         which = hl_intern_printf("%s and %s overlap", trait->name, trait->other);
     else if (trait)
         which = hl_intern_printf("%s overlaps another array", trait->name);
-    HlFinding found =
+    HlBlocker found =
         CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s",
               share_of_part(c->machine, HL_PART_FALLBACK), which);
     found.trait = trait;
@@ -104,17 +104,17 @@ static HlFinding overlap(const HlCase *c)
 }
 
 /* There is vector code, and the samples are elsewhere. */
-static HlFinding bypassed(const HlCase *c, const GArray *blockers)
+static HlBlocker bypassed(const HlCase *c, const GArray *blockers)
 {
     const HlMachine *machine = c->machine;
     /* A test that does not change in the loop splits it, into versions with their own fates. */
-    const HlFinding *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
+    const HlBlocker *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
     if (own && own->habit && machine->runs == HL_RUNS_LONG)
         return *own;
-    const HlFinding *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
+    const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
     const bool by_stride =
         strided && strided->habit && !strided->habit->amount && !machine->form.gathers;
-    const HlFinding if_long = by_stride ? *strided : overlap(c);
+    const HlBlocker if_long = by_stride ? *strided : overlap(c);
     /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
      */
     const bool never_unit =
@@ -126,14 +126,14 @@ static HlFinding bypassed(const HlCase *c, const GArray *blockers)
             SHORT_TRIP_COUNT,
             "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
             share_of_part(machine, HL_PART_VECTOR_BODY));
-    return (HlFinding){.text = "its vector body is bypassed, but the samples are too few to tell a "
+    return (HlBlocker){.text = "its vector body is bypassed, but the samples are too few to tell a "
                                "short count from an overlap"};
 }
 
-static HlFinding by_flags_or_cost(const HlCase *c)
+static HlBlocker by_flags_or_cost(const HlCase *c)
 {
     if (hl_case_is_very_cheap(c) && (c->habits || (c->traits && c->traits->complete))) {
-        HlFinding found = CAUSE(
+        HlBlocker found = CAUSE(
             NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
         found.name = "-O2";
         return found;
@@ -145,12 +145,12 @@ static HlFinding by_flags_or_cost(const HlCase *c)
     return undecided;
 }
 
-static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
+static HlBlocker stayed_scalar(const HlCase *c, const GArray *blockers)
 {
-    const HlFinding off = switched_off(c);
+    const HlBlocker off = switched_off(c);
     if (off.weight)
         return off;
-    const HlFinding *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, c->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, c->hinted);
@@ -167,7 +167,7 @@ static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
                            c->habits || HL_HINTED(c, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
     if (found)
         return *found;
-    const HlFinding flagged = by_flags_or_cost(c);
+    const HlBlocker flagged = by_flags_or_cost(c);
     if (flagged.weight)
         return flagged;
     /* The same words can stand for a blocker, so they count only where one would have been seen. */
@@ -177,29 +177,29 @@ static HlFinding stayed_scalar(const HlCase *c, const GArray *blockers)
     if (HL_HINTED(c, COST_MODEL) && (seen_whole || HL_STATED(c, COST_MODEL)))
         return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
     if (__builtin_popcount(c->stated) == 1 && !c->habits)
-        return (HlFinding){.cause = (HlCause)__builtin_ctz(c->stated),
+        return (HlBlocker){.cause = (HlCause)__builtin_ctz(c->stated),
                            .weight = HL_WEIGHT_POSSIBLE,
                            .text = hl_lesson((HlCause)__builtin_ctz(c->stated))->summary};
     return undecided;
 }
 
 /* Only the compiler's word is there to go by. */
-static HlFinding said_vectorized(const HlCase *c, const GArray *blockers)
+static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
 {
-    const HlFinding *sum = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(FP_REDUCTION));
+    const HlBlocker *sum = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(FP_REDUCTION));
     const bool forced = HL_TRAIT(c, PRAGMA_SIMD) && !(c->flags & HL_REMARK_IN_ORDER);
     if (!sum || forced || c->compiler != HL_COMPILER_GCC)
-        return (HlFinding){.cause = HL_CAUSE_NONE};
+        return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (sum->weight == HL_WEIGHT_CERTAIN)
         return *sum;
-    HlFinding found = *sum;
+    HlBlocker found = *sum;
     found.cause = HL_CAUSE_UNKNOWN;
     found.text = "GCC also says this of a floating-point sum that it adds lane by lane; give the "
                  "binary as an input to check";
     return found;
 }
 
-static HlFinding decide(const HlCase *c, const GArray *blockers)
+static HlBlocker decide(const HlCase *c, const GArray *blockers)
 {
     const HlLoop *loop = c->loop;
     const HlMachine *machine = c->machine;
@@ -207,7 +207,7 @@ static HlFinding decide(const HlCase *c, const GArray *blockers)
         return CAUSE(LIBRARY_CALL, "it became a call to %s",
                      machine ? machine->replaced : "a library routine");
     if (machine ? loop->ran == HL_RAN_VECTOR : HL_TRAIT(c, INTRINSIC) != NULL)
-        return (HlFinding){.cause = HL_CAUSE_NONE};
+        return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
         return said_vectorized(c, blockers);
     if (machine ? machine->has_inner
@@ -217,19 +217,19 @@ static HlFinding decide(const HlCase *c, const GArray *blockers)
         loop->self.samples && (machine->has_vector_loop || loop->says == HL_SAYS_VECTORIZED))
         return bypassed(c, blockers);
     if (machine && !machine->versions->len)
-        return (HlFinding){.text = "it was unrolled completely, so no loop is left to vectorize"};
+        return (HlBlocker){.text = "it was unrolled completely, so no loop is left to vectorize"};
     if (!machine && !loop->says && !c->traits)
         return undecided;
     return stayed_scalar(c, blockers);
 }
 
-static void add_evidence(const HlCase *c, const GArray *blockers, const HlFinding *cause)
+static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocker *cause)
 {
     HlLoop *loop = c->loop;
     const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
                          cause->cause != HL_CAUSE_LIBRARY_CALL;
     for (guint i = 0; blocked && i < blockers->len; i++) {
-        const HlFinding *other = &g_array_index(blockers, HlFinding, i);
+        const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
         if (other->text == cause->text || other->weight < HL_WEIGHT_LIKELY)
             continue;
         g_ptr_array_add(
@@ -259,7 +259,7 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
     g_auto(HlCase) c;
     hl_case_init(&c, loop, analysis);
     g_autoptr(GArray) blockers = hl_find_blockers(&c);
-    const HlFinding cause = decide(&c, blockers);
+    const HlBlocker cause = decide(&c, blockers);
     loop->cause = cause.cause;
     loop->unoptimized = HL_HABIT(&c, UNOPTIMIZED);
     loop->why = cause.text;

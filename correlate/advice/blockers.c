@@ -15,16 +15,16 @@ enum {
 };
 
 #define FOUND(CAUSE, weight, trait, habit, name, ...) \
-    ((HlFinding){HL_CAUSE_##CAUSE, weight, hl_intern_printf(__VA_ARGS__), name, trait, habit, {0}})
+    ((HlBlocker){HL_CAUSE_##CAUSE, weight, hl_intern_printf(__VA_ARGS__), name, trait, habit, {0}})
 
-static const HlFinding nothing;
+static const HlBlocker nothing;
 
 static const char *name_of(const HlTrait *trait)
 {
     return trait ? trait->name : NULL;
 }
 
-static HlFinding volatile_or_atomic(const HlCase *c)
+static HlBlocker volatile_or_atomic(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, ATOMIC);
     const HlHabit *habit = HL_HABIT(c, ATOMIC);
@@ -42,7 +42,7 @@ static HlFinding volatile_or_atomic(const HlCase *c)
     return nothing;
 }
 
-static HlFinding pointer_chase(const HlCase *c)
+static HlBlocker pointer_chase(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, POINTER_CHASE);
     const HlHabit *habit = HL_HABIT(c, POINTER_CHASE);
@@ -85,7 +85,7 @@ static bool is_plain_call(const HlCase *c, const char *name)
            kind != HL_CALLEE_WIDE_ARITHMETIC;
 }
 
-static HlFinding call_in_code(const HlCase *c)
+static HlBlocker call_in_code(const HlCase *c)
 {
     for (const HlHabit *habit = NULL; (habit = hl_case_habit(c, HL_HABIT_CALL, habit));) {
         const char *name = hl_demangle(habit->name);
@@ -100,7 +100,7 @@ static HlFinding call_in_code(const HlCase *c)
     return nothing;
 }
 
-static HlFinding call(const HlCase *c)
+static HlBlocker call(const HlCase *c)
 {
     if (c->habits)
         return call_in_code(c);
@@ -115,7 +115,7 @@ static HlFinding call(const HlCase *c)
         reason && __builtin_popcount(reason->remark->suggests) <= 2 && (name || HL_STATED(c, CALL));
     if (!about_call || !is_plain_call(c, name) || (!name && HL_TRAIT(c, MATH_CALL)))
         return nothing;
-    HlFinding found = FOUND(CALL, HL_WEIGHT_INHERENT, trait, NULL, name, "%s%s stays in the loop",
+    HlBlocker found = FOUND(CALL, HL_WEIGHT_INHERENT, trait, NULL, name, "%s%s stays in the loop",
                             name ? "the call to " : "a call", name ? hl_name_plain(name) : "");
     found.site = reason->site;
     return found;
@@ -140,7 +140,7 @@ static const char *failure_routine(const HlCase *c, const HlHabit *exit)
     return NULL;
 }
 
-static HlFinding early_exit(const HlCase *c)
+static HlBlocker early_exit(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, EARLY_EXIT);
     const HlHabit *data = HL_HABIT(c, DATA_EXIT), *error = HL_HABIT(c, ERROR_EXIT);
@@ -159,7 +159,7 @@ static HlFinding early_exit(const HlCase *c)
     return nothing;
 }
 
-static HlFinding unknown_trip_count(const HlCase *c)
+static HlBlocker unknown_trip_count(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, UNCOUNTED);
     const HlHabit *habit = HL_HABIT(c, DATA_EXIT);
@@ -180,7 +180,7 @@ static HlFinding unknown_trip_count(const HlCase *c)
     return nothing;
 }
 
-static HlFinding recurrence(const HlCase *c)
+static HlBlocker recurrence(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, RECURRENCE);
     const HlHabit *habit = HL_HABIT(c, RECURRENCE) ?: HL_HABIT(c, MEMORY_RECURRENCE);
@@ -205,7 +205,7 @@ static HlFinding recurrence(const HlCase *c)
     return nothing;
 }
 
-static HlFinding math_errno(const HlCase *c)
+static HlBlocker math_errno(const HlCase *c)
 {
     const HlHabit *habit = NULL;
     while ((habit = hl_case_habit(c, HL_HABIT_CALL, habit)) && !may_set_errno(c, habit->name))
@@ -230,7 +230,7 @@ static HlFinding math_errno(const HlCase *c)
                  hl_callee_kind(name) == HL_CALLEE_ROOT ? "a branch and " : "");
 }
 
-static HlFinding reloaded_bound(const HlCase *c)
+static HlBlocker reloaded_bound(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, BOUND_MAY_CHANGE);
     const HlHabit *bound = HL_HABIT(c, RELOADED_EXIT), *habit = bound ?: HL_HABIT(c, RELOADED_BASE);
@@ -249,7 +249,7 @@ static HlFinding reloaded_bound(const HlCase *c)
                  bound ? "the loop's bound" : "the pointer to the data");
 }
 
-static HlFinding fp_reduction(const HlCase *c)
+static HlBlocker fp_reduction(const HlCase *c)
 {
     const HlTrait *trait = NULL;
     while ((trait = hl_case_trait(c, HL_TRAIT_REDUCTION, trait)) && trait->is_integer)
@@ -276,7 +276,7 @@ static HlFinding fp_reduction(const HlCase *c)
                  in_order ? ", so it is done lane by lane" : "");
 }
 
-static HlFinding control_flow(const HlCase *c)
+static HlBlocker control_flow(const HlCase *c)
 {
     const HlTrait *step = HL_TRAIT(c, CONDITIONAL_STEP), *branch = HL_TRAIT(c, BRANCH);
     const HlHabit *stepped = HL_HABIT(c, CONDITIONAL_STEP);
@@ -318,7 +318,7 @@ static HlFinding control_flow(const HlCase *c)
                  "the branch here could not become a mask");
 }
 
-static HlFinding indirect_access(const HlCase *c)
+static HlBlocker indirect_access(const HlCase *c)
 {
     const HlTrait *trait = NULL;
     for (const HlTrait *each = NULL; (each = hl_case_trait(c, HL_TRAIT_INDIRECT, each));)
@@ -352,7 +352,7 @@ static const char *stride_words(const HlCase *c, const HlTrait *trait)
                        : "does not simply step to the next element";
 }
 
-static HlFinding strided_access(const HlCase *c)
+static HlBlocker strided_access(const HlCase *c)
 {
     const HlTrait *trait = NULL;
     for (const HlTrait *each = NULL; (each = hl_case_trait(c, HL_TRAIT_STRIDED, each));)
@@ -372,7 +372,7 @@ static HlFinding strided_access(const HlCase *c)
                  name_of(trait) ?: "an access", stride_words(c, trait));
 }
 
-static HlFinding unsupported_operation(const HlCase *c)
+static HlBlocker unsupported_operation(const HlCase *c)
 {
     for (const HlHabit *habit = NULL; (habit = hl_case_habit(c, HL_HABIT_CALL, habit));)
         if (!is_plain_call(c, habit->name) && !may_set_errno(c, habit->name))
@@ -408,7 +408,7 @@ static HlFinding unsupported_operation(const HlCase *c)
     return nothing;
 }
 
-static HlFinding may_overlap(const HlCase *c)
+static HlBlocker may_overlap(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT);
     if (trait)
@@ -434,15 +434,15 @@ static HlFinding may_overlap(const HlCase *c)
 GArray *hl_find_blockers(const HlCase *c)
 {
     /* What no flag can lift comes first: mending a later one would gain nothing. */
-    static HlFinding (*const rules[])(const HlCase *) = {
+    static HlBlocker (*const rules[])(const HlCase *) = {
         volatile_or_atomic,    pointer_chase, call,         early_exit,
         unknown_trip_count,    recurrence,    math_errno,   reloaded_bound,
         unsupported_operation, fp_reduction,  control_flow, indirect_access,
         strided_access,        may_overlap,
     };
-    GArray *findings = g_array_new(false, false, sizeof(HlFinding));
+    GArray *findings = g_array_new(false, false, sizeof(HlBlocker));
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        const HlFinding found = rules[i](c);
+        const HlBlocker found = rules[i](c);
         if (found.weight)
             g_array_append_val(findings, found);
     }

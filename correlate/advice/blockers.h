@@ -19,7 +19,7 @@ typedef struct {
     const HlTrait *trait; /* what it rests on; either may be NULL */
     const HlHabit *habit;
     HlSite site; /* where neither says it */
-} HlFinding;
+} HlBlocker;
 
-/* Each HlFinding, the deepest obstacle first. They point into the case. */
+/* Each HlBlocker, the deepest obstacle first. They point into the case. */
 GArray *hl_find_blockers(const HlCase *c);

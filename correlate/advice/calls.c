@@ -125,7 +125,7 @@ static void add_callee_time(const HlCase *c, const char *callee)
         }
 }
 
-static void hint_inlining(const HlCase *c, const HlFinding *call)
+static void hint_inlining(const HlCase *c, const HlBlocker *call)
 {
     HlSite declared = {0};
     const HlNote *refusal = find_refusal(c, call->name);
@@ -191,7 +191,7 @@ static void add_libm_time(const HlCase *c)
     }
 }
 
-void hl_add_call_hints(const HlCase *c, const HlFinding *call)
+void hl_add_call_hints(const HlCase *c, const HlBlocker *call)
 {
     const char *name = call->name;
     if (!name) {

@@ -12,7 +12,7 @@
 
 typedef struct {
     const HlCase *c;
-    const HlFinding *cause;
+    const HlBlocker *cause;
     bool fortran;
     bool hopeless;  /* something else that no flag can lift is in the way too */
     bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
@@ -478,7 +478,7 @@ static void unknown(const Hinter *h)
                 "to find it, take statements out of a copy of the loop until that vectorizes");
 }
 
-static void spare_library(const HlCase *c, const HlFinding *cause)
+static void spare_library(const HlCase *c, const HlBlocker *cause)
 {
     const HlCauses within = HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
                             HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
@@ -497,7 +497,7 @@ static void spare_library(const HlCase *c, const HlFinding *cause)
 bool hl_may_depend(const HlCase *c, const GArray *blockers)
 {
     for (guint i = 0; i < blockers->len; i++) {
-        const HlFinding *found = &g_array_index(blockers, HlFinding, i);
+        const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
         if (found->cause == HL_CAUSE_RECURRENCE ||
             (found->cause == HL_CAUSE_CONTROL_FLOW && found->weight == HL_WEIGHT_INHERENT) ||
             (found->cause == HL_CAUSE_INDIRECT_ACCESS && found->weight >= HL_WEIGHT_CERTAIN))
@@ -509,7 +509,7 @@ bool hl_may_depend(const HlCase *c, const GArray *blockers)
             !(c->traits && c->traits->complete));
 }
 
-void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers)
+void hl_add_hints(const HlCase *c, const HlBlocker *cause, const GArray *blockers)
 {
     static void (*const hinters[HL_CAUSE_COUNT])(const Hinter *) = {
         [HL_CAUSE_UNKNOWN] = unknown,
@@ -536,7 +536,7 @@ void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blocker
     Hinter hinter = {c, cause, c->language == HL_LANGUAGE_FORTRAN, false,
                      hl_may_depend(c, blockers)};
     for (guint i = 0; i < blockers->len; i++)
-        hinter.hopeless |= g_array_index(blockers, HlFinding, i).weight == HL_WEIGHT_INHERENT;
+        hinter.hopeless |= g_array_index(blockers, HlBlocker, i).weight == HL_WEIGHT_INHERENT;
     if (hinters[cause->cause])
         hinters[cause->cause](&hinter);
     spare_library(c, cause);

@@ -5,7 +5,7 @@
 
 /* Adds the hints for `cause` to the case's loop, the narrowest first. Each text says what its
  * safety rests on. `blockers` are all that were found, and rule out hints that would be wrong. */
-void hl_add_hints(const HlCase *c, const HlFinding *cause, const GArray *blockers);
+void hl_add_hints(const HlCase *c, const HlBlocker *cause, const GArray *blockers);
 
 void hl_hint(const HlCase *c, const char *id, HlSafety safety, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
@@ -14,7 +14,7 @@ void hl_hint(const HlCase *c, const char *id, HlSafety safety, const char *forma
 const char *hl_hint_flags(const HlCase *c, const char *flags);
 
 /* The hints for a call that stays in the loop. */
-void hl_add_call_hints(const HlCase *c, const HlFinding *call);
+void hl_add_call_hints(const HlCase *c, const HlBlocker *call);
 
 /* The function that a call instruction reaches; NULL if that is not known, or `habit` is NULL. */
 const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit);

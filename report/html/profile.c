@@ -11,7 +11,7 @@ enum {
 /* A frame with less of the time is narrower than a pixel, even after a zoom. */
 #define LEAST_FRAME 0.00005
 
-static void put_step(const HlHtmlData *data, const HlStep *step, HlTally self)
+static void put_step(const HlHtmlData *data, const HlPathStep *step, HlTally self)
 {
     hl_json_string(data->json, "name", hl_text_short_name(step->name ?: "", NAME_WIDTH));
     hl_json_string(data->json, "module", step->image->name);
@@ -36,7 +36,7 @@ static void put_function_times(const HlHtmlData *data)
 static void put_saved_functions(const HlHtmlData *data)
 {
     HL_EACH (const HlFunction, function, data->analysis->functions) {
-        const HlStep step = {
+        const HlPathStep step = {
             .name = function->name, .site = function->site, .image = function->image};
         hl_json_object(data->json, NULL);
         put_step(data, &step, function->tally);

@@ -45,7 +45,7 @@ static void put_cell(Writer *writer, HlStyle style, HlTally tally)
         hl_put(&writer->page, HL_STYLE_PLAIN, "%8s", "");
 }
 
-static void put_step(HlPage *page, const HlStep *step)
+static void put_step(HlPage *page, const HlPathStep *step)
 {
     const HlFile *file = step->site.file;
     hl_put(page, HL_STYLE_PLAIN, "%s",

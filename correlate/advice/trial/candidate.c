@@ -77,11 +77,11 @@ static HlCandidate *offer(GPtrArray *candidates, const char *id, HlSafety safety
     return candidate;
 }
 
-static const HlFinding *blocker(const GArray *blockers, HlCause cause)
+static const HlBlocker *blocker(const GArray *blockers, HlCause cause)
 {
     for (guint i = 0; i < blockers->len; i++)
-        if (g_array_index(blockers, HlFinding, i).cause == cause)
-            return &g_array_index(blockers, HlFinding, i);
+        if (g_array_index(blockers, HlBlocker, i).cause == cause)
+            return &g_array_index(blockers, HlBlocker, i);
     return NULL;
 }
 
@@ -109,9 +109,9 @@ static void offer_levels(GPtrArray *candidates, const HlCase *c)
 static void offer_math(GPtrArray *candidates, const HlCase *c, const GArray *blockers)
 {
     const HlSpelling *spelling = c->spelling;
-    const HlFinding *math = blocker(blockers, HL_CAUSE_MATH_ERRNO),
+    const HlBlocker *math = blocker(blockers, HL_CAUSE_MATH_ERRNO),
                     *call = math ?: blocker(blockers, HL_CAUSE_CALL);
-    const HlFinding *sum = blocker(blockers, HL_CAUSE_FP_REDUCTION),
+    const HlBlocker *sum = blocker(blockers, HL_CAUSE_FP_REDUCTION),
                     *operation = blocker(blockers, HL_CAUSE_UNSUPPORTED_OPERATION);
     const HlCalleeKind kind = call ? hl_callee_kind(call->name) : HL_CALLEE_OTHER;
     if (math && spelling->no_errno && kind <= HL_CALLEE_ROOT)
@@ -154,7 +154,7 @@ static void offer_flags(GPtrArray *candidates, const HlCase *c, const GArray *bl
         offer(candidates, "march", HL_SAFETY_NEEDS_PROMISE, 20, c->spelling->wide,
               "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding")
             ->rounds = true;
-    const HlFinding *call = blocker(blockers, HL_CAUSE_CALL);
+    const HlBlocker *call = blocker(blockers, HL_CAUSE_CALL);
     const HlScope *callee = call ? hl_called_function(c, call->habit) : NULL;
     if (callee && callee->unit && callee->unit != c->loop->unit)
         offer(candidates, "lto", HL_SAFETY_SAFE, 22, c->spelling->lto, NULL)->partner =

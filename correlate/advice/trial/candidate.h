@@ -30,5 +30,5 @@ int hl_candidate_compare(const void *left, const void *right);
 GPtrArray *hl_candidates_for(HlLoop *loop, const HlAnalysis *analysis, const char **why);
 
 /* The part of that which edits the source. `dependent`: iterations may depend on each other. */
-void hl_add_edit_candidates(GPtrArray *candidates, const HlCase *c, const HlFinding *call,
+void hl_add_edit_candidates(GPtrArray *candidates, const HlCase *c, const HlBlocker *call,
                             bool dependent);

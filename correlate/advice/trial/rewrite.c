@@ -302,7 +302,7 @@ static void offer_inlining(const Rewriter *r, const HlScope *callee)
           NULL);
 }
 
-void hl_add_edit_candidates(GPtrArray *candidates, const HlCase *c, const HlFinding *call,
+void hl_add_edit_candidates(GPtrArray *candidates, const HlCase *c, const HlBlocker *call,
                             bool dependent)
 {
     const HlLoop *loop = c->loop;
