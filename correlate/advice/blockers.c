@@ -28,8 +28,9 @@ static HlBlocker volatile_or_atomic(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, ATOMIC);
     const HlHabit *habit = HL_HABIT(c, ATOMIC);
-    for (const HlHabit *call = NULL; !habit && (call = hl_case_habit(c, HL_HABIT_CALL, call));)
-        habit = hl_callee_kind(call->name) == HL_CALLEE_LOCK ? call : NULL;
+    HL_EACH_HABIT (call, c, CALL)
+        if (!habit && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            habit = call;
     if (trait || habit)
         return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, trait, habit, name_of(trait),
                      "%s is atomic or locked, so it must happen once per iteration, in order",
@@ -46,8 +47,9 @@ static HlBlocker pointer_chase(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, POINTER_CHASE);
     const HlHabit *habit = HL_HABIT(c, POINTER_CHASE);
-    for (const HlHabit *call = NULL; !habit && (call = hl_case_habit(c, HL_HABIT_CALL, call));)
-        habit = call->name && strstr(call->name, "_Rb_tree_increment") ? call : NULL;
+    HL_EACH_HABIT (call, c, CALL)
+        if (!habit && call->name && strstr(call->name, "_Rb_tree_increment"))
+            habit = call;
     const HlTrait *test = HL_TRAIT(c, UNCOUNTED);
     if (!trait && test &&
         g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
@@ -87,7 +89,7 @@ static bool is_plain_call(const HlCase *c, const char *name)
 
 static HlBlocker call_in_code(const HlCase *c)
 {
-    for (const HlHabit *habit = NULL; (habit = hl_case_habit(c, HL_HABIT_CALL, habit));) {
+    HL_EACH_HABIT (habit, c, CALL) {
         const char *name = hl_demangle(habit->name);
         if (!is_plain_call(c, name))
             continue;
@@ -123,7 +125,7 @@ static HlBlocker call(const HlCase *c)
 
 static unsigned count_exits(const HlCase *c)
 {
-    return c->habits ? hl_machine_scalar_version(c->machine)->loop->exits->len : 0;
+    return hl_machine_scalar_version(c->machine)->loop->exits->len;
 }
 
 /* The function that a failed check calls, such as "__assert_fail"; NULL if it is not known. */
@@ -140,12 +142,17 @@ static const char *failure_routine(const HlCase *c, const HlHabit *exit)
     return NULL;
 }
 
+static bool has_counted_exit(const HlCase *c)
+{
+    return HL_HABIT(c, COUNTED_EXIT) || HL_HABIT(c, RELOADED_EXIT);
+}
+
 static HlBlocker early_exit(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, EARLY_EXIT);
     const HlHabit *data = HL_HABIT(c, DATA_EXIT), *error = HL_HABIT(c, ERROR_EXIT);
-    const bool counts = HL_HABIT(c, COUNTED_EXIT) || HL_HABIT(c, RELOADED_EXIT);
-    if (trait && (c->habits ? data || error || count_exits(c) > 1 : true))
+    const bool counts = has_counted_exit(c);
+    if (trait && (!c->habits || data || error || count_exits(c) > 1))
         return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, trait, data ?: error, trait->name,
                      "%s may leave the loop early, so the count is not known on entry",
                      trait->name);
@@ -163,7 +170,7 @@ static HlBlocker unknown_trip_count(const HlCase *c)
 {
     const HlTrait *trait = HL_TRAIT(c, UNCOUNTED);
     const HlHabit *habit = HL_HABIT(c, DATA_EXIT);
-    const bool counts = HL_HABIT(c, COUNTED_EXIT) || HL_HABIT(c, RELOADED_EXIT);
+    const bool counts = has_counted_exit(c);
     if (trait && (habit || !counts))
         return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, trait, habit, trait->name,
                      "how long '%s' holds is not known on entry", trait->name);
@@ -249,6 +256,11 @@ static HlBlocker reloaded_bound(const HlCase *c)
                  bound ? "the loop's bound" : "the pointer to the data");
 }
 
+const char *hl_reduction_operator(const HlTrait *trait, const HlHabit *habit)
+{
+    return trait ? trait->other : habit ? habit->name : NULL;
+}
+
 static HlBlocker fp_reduction(const HlCase *c)
 {
     const HlTrait *trait = NULL;
@@ -264,7 +276,7 @@ static HlBlocker fp_reduction(const HlCase *c)
     const bool sure =
         in_order || HL_STATED(c, FP_REDUCTION) || c->options->has_flags || (habit && !c->hinted);
     const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
-    const char *operation = trait ? trait->other : habit ? habit->name : NULL;
+    const char *operation = hl_reduction_operator(trait, habit);
     const char *into = trait ? hl_intern_printf(" in '%s'", trait->name) : "";
     if (operation && *operation == 'm')
         return FOUND(FP_REDUCTION, weight, trait, habit, name_of(trait),
@@ -321,10 +333,10 @@ static HlBlocker control_flow(const HlCase *c)
 static HlBlocker indirect_access(const HlCase *c)
 {
     const HlTrait *trait = NULL;
-    for (const HlTrait *each = NULL; (each = hl_case_trait(c, HL_TRAIT_INDIRECT, each));)
+    HL_EACH_TRAIT (each, c, INDIRECT)
         trait = !trait || (each->is_store && !trait->is_store) ? each : trait;
     const HlHabit *habit = NULL;
-    for (const HlHabit *each = NULL; (each = hl_case_habit(c, HL_HABIT_INDIRECT_ACCESS, each));)
+    HL_EACH_HABIT (each, c, INDIRECT_ACCESS)
         habit = !habit || (each->is_store && !habit->is_store) ? each : habit;
     if (!trait && !habit)
         return nothing;
@@ -346,7 +358,7 @@ static const char *stride_words(const HlCase *c, const HlTrait *trait)
         return hl_intern_printf("steps by %lld elements, and not to the next one",
                                 llabs(trait->amount));
     bool at_run_time = c->habits;
-    for (const HlHabit *each = NULL; (each = hl_case_habit(c, HL_HABIT_STRIDED_ACCESS, each));)
+    HL_EACH_HABIT (each, c, STRIDED_ACCESS)
         at_run_time &= !each->amount;
     return at_run_time ? "steps by an amount that is set at run time"
                        : "does not simply step to the next element";
@@ -355,7 +367,7 @@ static const char *stride_words(const HlCase *c, const HlTrait *trait)
 static HlBlocker strided_access(const HlCase *c)
 {
     const HlTrait *trait = NULL;
-    for (const HlTrait *each = NULL; (each = hl_case_trait(c, HL_TRAIT_STRIDED, each));)
+    HL_EACH_TRAIT (each, c, STRIDED)
         trait = !trait || (each->other && !trait->other) ? each : trait;
     const HlHabit *habit = HL_HABIT(c, STRIDED_ACCESS);
     if (c->habits ? !habit : !trait)
@@ -374,11 +386,11 @@ static HlBlocker strided_access(const HlCase *c)
 
 static HlBlocker unsupported_operation(const HlCase *c)
 {
-    for (const HlHabit *habit = NULL; (habit = hl_case_habit(c, HL_HABIT_CALL, habit));)
+    HL_EACH_HABIT (habit, c, CALL)
         if (!is_plain_call(c, habit->name) && !may_set_errno(c, habit->name))
             return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, call_in_source(c, habit->name),
                          habit, habit->name, "this target has no instruction for %s", habit->name);
-    for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, HL_TRAIT_MATH_CALL, trait));)
+    HL_EACH_TRAIT (trait, c, MATH_CALL)
         if (hl_callee_kind(trait->name) == HL_CALLEE_ROUNDING)
             return FOUND(
                 UNSUPPORTED_OPERATION,

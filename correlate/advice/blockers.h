@@ -21,5 +21,8 @@ typedef struct {
     HlSite site; /* where neither says it */
 } HlBlocker;
 
-/* Each HlBlocker, the deepest obstacle first. They point into the case. */
+/* Each HlBlocker, the deepest first. They point into the case. */
 GArray *hl_find_blockers(const HlCase *c);
+
+/* "+", "*", "min" or "max", from either of a reduction's witnesses; NULL with neither. */
+const char *hl_reduction_operator(const HlTrait *trait, const HlHabit *habit);

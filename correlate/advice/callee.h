@@ -16,6 +16,7 @@ typedef enum {
     HL_CALLEE_OUTPUT,
     HL_CALLEE_ALLOCATION,
     HL_CALLEE_RANDOM,
+    HL_CALLEE_COUNT,
 } HlCalleeKind;
 
 /* NULL is HL_CALLEE_OTHER. */

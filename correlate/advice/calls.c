@@ -1,180 +1,8 @@
-/* Hints for a call that stays in a loop: why it was not inlined, and what would change that. */
+/* Hints for a call that stays in a loop, by what is called. */
 #include <string.h>
 
-#include "ccff/base/pattern.h"
 #include "correlate/advice/callee.h"
 #include "correlate/advice/hints.h"
-#include "correlate/names.h"
-#include "correlate/source/tokens.h"
-
-typedef enum {
-    KEPT_UNKNOWN,
-    KEPT_NOINLINE,
-    KEPT_ELSEWHERE, /* its body is in another file */
-    KEPT_LIBRARY,
-    KEPT_INTERPOSABLE,
-    KEPT_RECURSIVE,
-    KEPT_LARGE,
-} Kept;
-
-static Kept by_words(const char *message)
-{
-    static struct {
-        HlPattern pattern;
-        Kept kept;
-    } words[] = {
-        {{.source = "noinline|function not inlinable|never inline"}, KEPT_NOINLINE},
-        {{.source = "body not available|definition is unavailable"}, KEPT_ELSEWHERE},
-        {{.source = "can be overwritten|interposable"}, KEPT_INTERPOSABLE},
-        {{.source = "recursive"}, KEPT_RECURSIVE},
-        {{.source =
-              "too costly|would exceed|limit reached|growth|size would grow|too (?:large|big)"},
-         KEPT_LARGE},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (hl_match_string(&words[i].pattern, message, NULL))
-            return words[i].kept;
-    return KEPT_UNKNOWN;
-}
-
-/* The compiler's refusal to inline `callee` within the loop's lines, or NULL. */
-static const HlNote *find_refusal(const HlCase *c, const char *callee)
-{
-    const HlLoop *loop = c->loop;
-    const GPtrArray *notes = c->analysis->notes;
-    for (guint i = hl_notes_from(notes, loop->site.file, loop->site.line); i < notes->len; i++) {
-        const HlNote *note = notes->pdata[i];
-        if (note->site.file != loop->site.file ||
-            note->site.line > MAX(loop->end_line, loop->site.line))
-            break;
-        if (note->remark->topic == HL_TOPIC_INLINE && note->remark->kind == HL_KIND_MISSED &&
-            hl_name_matches(note->remark->callee, callee) && by_words(note->remark->message))
-            return note;
-    }
-    return NULL;
-}
-
-static bool says_noinline(const GArray *tokens, HlTokenRange range)
-{
-    for (uint32_t at = range.begin; at < range.end; at++) {
-        g_autofree char *text = g_ascii_strdown(hl_token(tokens, at)->text, -1);
-        if (strstr(text, "noinline") || strstr(text, "noipa"))
-            return true;
-    }
-    return false;
-}
-
-static bool is_marked_noinline(const HlCase *c, HlSite declared)
-{
-    HlSource *source = hl_sites_source(c->analysis->sites, declared.file);
-    const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
-    if (!function)
-        return false;
-    const HlSyntax *syntax = hl_source_syntax(source);
-    const HlTokenRange prefix = {hl_function_syntax(function)->whole.begin,
-                                 hl_function_syntax(function)->parameters.begin};
-    for (uint32_t at = prefix.begin; at < prefix.end; at++) {
-        const HlMacro *macro = hl_token(syntax->tokens, at)->macro;
-        if (macro && says_noinline(syntax->macro_tokens, macro->body))
-            return true;
-    }
-    return says_noinline(syntax->tokens, prefix);
-}
-
-const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit)
-{
-    const uint64_t target =
-        habit ? hl_code_instruction(c->machine->code, habit->instruction)->target : 0;
-    return target ? hl_scope_function(hl_binary_locate(c->machine->code->binary, target).scope)
-                  : NULL;
-}
-
-static Kept by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
-{
-    if (!habit)
-        return KEPT_UNKNOWN;
-    const HlCode *code = c->machine->code;
-    const HlScope *callee = hl_called_function(c, habit);
-    if (!callee || g_str_has_suffix(callee->name, "@plt"))
-        return HL_LAST_FLAG(c->options, "-fPIC", "-fpic") ? KEPT_UNKNOWN : KEPT_LIBRARY;
-    *declared = hl_site(c->analysis->sites, &callee->declared);
-    return callee == code->function               ? KEPT_RECURSIVE
-           : is_marked_noinline(c, *declared)     ? KEPT_NOINLINE
-           : callee->unit != code->function->unit ? KEPT_ELSEWHERE
-                                                  : KEPT_UNKNOWN;
-}
-
-static bool has_loops(const HlCase *c, const HlHabit *habit)
-{
-    const HlScope *callee = hl_called_function(c, habit);
-    g_autoptr(HlCode) code =
-        callee && callee->unit ? hl_code_decode(c->machine->code->binary, callee) : NULL;
-    return code && code->loops->len;
-}
-
-static void add_callee_time(const HlCase *c, const char *callee)
-{
-    HL_EACH (const HlFunction, function, c->analysis->functions)
-        if (function->name == callee) {
-            /* With stacks, the loop has this time already. */
-            if (!c->analysis->profile->has_stacks)
-                c->loop->callee = function->tally;
-            c->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", c->loop->why,
-                                            100 * hl_share(c->analysis, function->tally));
-            return;
-        }
-}
-
-static void hint_inlining(const HlCase *c, const HlBlocker *call)
-{
-    HlSite declared = {0};
-    const HlNote *refusal = find_refusal(c, call->name);
-    const Kept seen = by_binary(c, call->habit, &declared);
-    const Kept said = refusal ? by_words(refusal->remark->message) : KEPT_UNKNOWN;
-    const char *name = hl_name_plain(call->name);
-    const bool fortran = c->language == HL_LANGUAGE_FORTRAN;
-    if (refusal)
-        g_ptr_array_add(c->loop->evidence, (void *)refusal->remark->message);
-    switch (seen ?: said) {
-    case KEPT_NOINLINE:
-        hl_hint(c, "inline", HL_SAFETY_SAFE,
-                "remove noinline from %s, which is why it is not inlined (safe)", name);
-        break;
-    case KEPT_ELSEWHERE:
-        hl_hint(c, "lto", HL_SAFETY_SAFE,
-                "%s is not inlined because it is in %s: compile and link with %s, or %s (safe)",
-                name, declared.file ? declared.file->name : "another file",
-                hl_hint_flags(c, c->spelling->lto),
-                fortran ? "move it into this one" : "define it inline in a header");
-        break;
-    case KEPT_LIBRARY:
-        hl_hint(c, "hoist-call", HL_SAFETY_REWRITE,
-                "%s is in a shared library and cannot be inlined: move the call out of the loop, "
-                "or into a loop of its own",
-                name);
-        break;
-    case KEPT_INTERPOSABLE:
-        hl_hint(c, "inline", HL_SAFETY_NEEDS_PROMISE,
-                "%s is not inlined because another library could replace it: make it static, or "
-                "add -fno-semantic-interposition (only if none does)",
-                name);
-        break;
-    case KEPT_RECURSIVE:
-        hl_hint(c, "leave", HL_SAFETY_REWRITE,
-                "leave it: %s is recursive, so the call cannot be inlined away", name);
-        break;
-    case KEPT_LARGE:
-    case KEPT_UNKNOWN:
-        hl_hint(c, "inline", HL_SAFETY_SAFE, "%s%s (safe)",
-                said ? hl_intern_printf("%s is too large to be inlined unasked: ", name) : "",
-                fortran || !c->spelling->force_inline
-                    ? hl_intern_printf("write the body of %s in the loop%s%s", name,
-                                       c->spelling->inline_more ? ", or use " : "",
-                                       c->spelling->inline_more ?: "")
-                    : hl_intern_printf("make %s '%s'", name, c->spelling->force_inline));
-        break;
-    }
-}
 
 /* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
 static void add_libm_time(const HlCase *c)
@@ -191,73 +19,74 @@ static void add_libm_time(const HlCase *c)
     }
 }
 
-void hl_add_call_hints(const HlCase *c, const HlBlocker *call)
+static void hint_direct_call(const HlCase *c, const HlBlocker *call)
 {
-    const char *name = call->name;
-    if (!name) {
-        hl_hint(c, "direct-call", HL_SAFETY_REWRITE, "%s",
-                !call->habit ? "inline the call, or move it out of the loop"
-                : c->language == HL_LANGUAGE_CXX
-                    ? "choose the function once, outside the loop: pass it as a template argument "
-                      "or lambda, or mark its class final"
-                    : "choose the function once, outside the loop, with a loop for each choice");
-        return;
-    }
-    if (hl_callee_kind(name) == HL_CALLEE_VECTOR_MATH ||
-        hl_callee_kind(name) == HL_CALLEE_SCALAR_MATH)
+    hl_hint(c, "direct-call", HL_SAFETY_REWRITE, "%s",
+            !call->habit ? "inline the call, or move it out of the loop"
+            : c->language == HL_LANGUAGE_CXX
+                ? "choose the function once, outside the loop: pass it as a template argument or "
+                  "lambda, or mark its class final"
+                : "choose the function once, outside the loop, with a loop for each choice");
+}
+
+static void hint_math(const HlCase *c, const HlBlocker *call)
+{
+    const HlCalleeKind kind = hl_callee_kind(call->name);
+    const char *flags = c->spelling->vector_math;
+    if (kind != HL_CALLEE_ROOT)
         add_libm_time(c);
-    switch (hl_callee_kind(name)) {
-    case HL_CALLEE_ROOT:
-    case HL_CALLEE_VECTOR_MATH:
-        if (c->spelling->vector_math &&
-            (!hl_case_has_fast_math(c) || c->compiler != HL_COMPILER_GCC)) {
-            hl_hint(c, "vector-math", HL_SAFETY_CHANGES_ROUNDING,
-                    "add %s to use a vector version of %s (changes rounding%s)",
-                    hl_hint_flags(c, c->spelling->vector_math), name,
-                    strstr(c->spelling->vector_math, "fast-math")
-                        ? ", and assumes no NaNs in the whole file"
-                    : strstr(c->spelling->vector_math, "errno") ? ", and errno is not set"
-                                                                : "");
-            break;
-        }
-        G_GNUC_FALLTHROUGH;
-    case HL_CALLEE_SCALAR_MATH:
+    if (kind == HL_CALLEE_SCALAR_MATH || !flags ||
+        (hl_case_has_fast_math(c) && c->compiler == HL_COMPILER_GCC))
         hl_hint(c, "split-loop", HL_SAFETY_REWRITE,
                 "the compiler has no vector version of %s: move it into a loop of its own, or "
                 "write the arithmetic out",
-                name);
-        break;
-    case HL_CALLEE_MIN_MAX:
-        hl_hint(c, "select", HL_SAFETY_NEEDS_PROMISE,
-                "write %s as a comparison with ?: (only if the data has no NaNs)", name);
-        break;
-    case HL_CALLEE_COMPLEX:
-        hl_hint(
-            c, "complex-range", HL_SAFETY_NEEDS_PROMISE,
+                call->name);
+    else
+        hl_hint(c, "vector-math", HL_SAFETY_CHANGES_ROUNDING,
+                "add %s to use a vector version of %s (changes rounding%s)",
+                hl_hint_flags(c, flags), call->name,
+                strstr(flags, "fast-math") ? ", and assumes no NaNs in the whole file"
+                : strstr(flags, "errno")   ? ", and errno is not set"
+                                           : "");
+}
+
+static void hint_min_max(const HlCase *c, const HlBlocker *call)
+{
+    hl_hint(c, "select", HL_SAFETY_NEEDS_PROMISE,
+            "write %s as a comparison with ?: (only if the data has no NaNs)", call->name);
+}
+
+static void hint_complex(const HlCase *c, const HlBlocker *call G_GNUC_UNUSED)
+{
+    hl_hint(c, "complex-range", HL_SAFETY_NEEDS_PROMISE,
             "add %s (only if no complex value is infinite, NaN or near overflow)",
             hl_hint_flags(c, c->spelling->plain_complex ?: "the option for limited complex range"));
-        break;
-    case HL_CALLEE_OUTPUT:
-        hl_hint(c, "hoist-call", HL_SAFETY_REWRITE,
-                "compute in one loop and write the output in another");
-        break;
-    case HL_CALLEE_ALLOCATION:
-        hl_hint(c, "hoist-call", HL_SAFETY_REWRITE, "allocate once, before the loop%s",
-                c->language == HL_LANGUAGE_CXX ? ": resize() the container, and assign by index"
-                                               : "");
-        break;
-    case HL_CALLEE_RANDOM:
-        hl_hint(c, "hoist-call", HL_SAFETY_REWRITE,
-                "fill an array with random numbers first, and read that in the loop");
-        break;
-    default:
-        if (has_loops(c, call->habit)) {
-            hl_hint(c, "leave", HL_SAFETY_REWRITE,
-                    "leave it: %s has loops of its own, and those are what could be vectorized",
-                    hl_name_plain(name));
-            break;
-        }
-        add_callee_time(c, name);
-        hint_inlining(c, call);
-    }
+}
+
+void hl_add_call_hints(const HlCase *c, const HlBlocker *call)
+{
+    /* A row has a function, or else the words for taking the call out of the loop. */
+    static const struct {
+        void (*hint)(const HlCase *c, const HlBlocker *call);
+        const char *hoist, *in_cxx;
+    } remedies[HL_CALLEE_COUNT] = {
+        [HL_CALLEE_ROOT] = {.hint = hint_math},
+        [HL_CALLEE_VECTOR_MATH] = {.hint = hint_math},
+        [HL_CALLEE_SCALAR_MATH] = {.hint = hint_math},
+        [HL_CALLEE_MIN_MAX] = {.hint = hint_min_max},
+        [HL_CALLEE_COMPLEX] = {.hint = hint_complex},
+        [HL_CALLEE_OUTPUT] = {.hoist = "compute in one loop and write the output in another"},
+        [HL_CALLEE_ALLOCATION] = {.hoist = "allocate once, before the loop",
+                                  .in_cxx = ": resize() the container, and assign by index"},
+        [HL_CALLEE_RANDOM] =
+            {.hoist = "fill an array with random numbers first, and read that in the loop"},
+    };
+    const HlCalleeKind kind = hl_callee_kind(call->name);
+    if (!call->name)
+        hint_direct_call(c, call);
+    else if (remedies[kind].hoist)
+        hl_hint(c, "hoist-call", HL_SAFETY_REWRITE, "%s%s", remedies[kind].hoist,
+                c->language == HL_LANGUAGE_CXX ? remedies[kind].in_cxx ?: "" : "");
+    else
+        (remedies[kind].hint ?: hl_add_inlining_hints)(c, call);
 }

@@ -33,6 +33,12 @@ const HlTrait *hl_case_trait(const HlCase *c, HlTraitKind kind, const HlTrait *a
 
 #define HL_HABIT(c, KIND) hl_case_habit(c, HL_HABIT_##KIND, NULL)
 #define HL_TRAIT(c, KIND) hl_case_trait(c, HL_TRAIT_##KIND, NULL)
+#define HL_EACH_HABIT(habit, c, KIND)                               \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
+    for (const HlHabit *habit = NULL; (habit = hl_case_habit(c, HL_HABIT_##KIND, habit));)
+#define HL_EACH_TRAIT(trait, c, KIND)                               \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
+    for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, HL_TRAIT_##KIND, trait));)
 #define HL_HINTED(c, CAUSE) (((c)->hinted & HL_CAUSES(CAUSE)) != 0)
 #define HL_STATED(c, CAUSE) (((c)->stated & HL_CAUSES(CAUSE)) != 0)
 

@@ -56,11 +56,15 @@ static bool takes_simd(const Hinter *h)
             source->kind == HL_SOURCE_DO);
 }
 
+static void hint_flags(const HlCase *c, const char *id, HlSafety safety, const char *flags,
+                       const char *risk)
+{
+    hl_hint(c, id, safety, "add %s (%s)", hl_hint_flags(c, flags), risk);
+}
+
 static void hint_wider(const HlCase *c, const char *gain)
 {
-    hl_hint(c, "march", PROMISE,
-            "add %s %s (the program then needs a CPU with AVX2, and fused multiply-adds may change "
-            "rounding)",
+    hl_hint(c, "march", PROMISE, "add %s %s (" HL_RISK_WIDE ")",
             hl_hint_flags(c, c->spelling->wide), gain);
 }
 
@@ -97,10 +101,7 @@ static void none(const Hinter *h)
     if (loop->vector_bits != 128 || by_hand || brief || !hl_case_is_baseline(c))
         return;
     loop->why = loop->why ?: "it uses 128 bits only because no -march was given";
-    hl_hint(c, "march", PROMISE,
-            "add %s for 256 bits (the program then needs a CPU with AVX2, and fused multiply-adds "
-            "may change rounding)",
-            c->spelling->wide);
+    hl_hint(c, "march", PROMISE, "add %s for 256 bits (" HL_RISK_WIDE ")", c->spelling->wide);
 }
 
 static void aliasing(const Hinter *h)
@@ -182,7 +183,7 @@ static void short_trip_count(const Hinter *h)
 const char *hl_reduction_clauses(const HlCase *c)
 {
     g_autoptr(GString) clauses = g_string_new(NULL);
-    for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, HL_TRAIT_REDUCTION, trait));) {
+    HL_EACH_TRAIT (trait, c, REDUCTION) {
         const char *clause = hl_intern_printf(" reduction(%s:%s)", trait->other,
                                               trait->in_memory ? "sum" : trait->name);
         if (!strstr(clauses->str, clause))
@@ -195,7 +196,7 @@ static void fp_reduction(const Hinter *h)
 {
     const HlCase *c = h->c;
     const HlTrait *trait = h->cause->trait;
-    const char *operation = trait ? trait->other : h->cause->habit ? h->cause->habit->name : NULL;
+    const char *operation = hl_reduction_operator(trait, h->cause->habit);
     const bool extreme = operation && *operation == 'm';
     const HlCall *call = hl_is_library_loop(c) ? hl_loop_user_call(c->loop) : NULL;
     /* As in a matrix product: with the loops swapped, the inner one has no sum to keep in order. */
@@ -229,12 +230,9 @@ static void fp_reduction(const Hinter *h)
                 "keep several partial results in a small array, and combine them after the loop "
                 "(changes rounding)");
     else if (extreme)
-        hl_hint(c, "finite-math", PROMISE,
-                "add %s (only if no value in this file is ever NaN or infinite)",
-                hl_hint_flags(c, c->spelling->finite));
+        hint_flags(c, "finite-math", PROMISE, c->spelling->finite, HL_RISK_FINITE);
     else
-        hl_hint(c, "reassociate", ROUNDING, "add %s (changes rounding in the whole file)",
-                hl_hint_flags(c, c->spelling->reassociate));
+        hint_flags(c, "reassociate", ROUNDING, c->spelling->reassociate, HL_RISK_REASSOCIATE);
 }
 
 static void math_errno(const Hinter *h)
@@ -242,8 +240,7 @@ static void math_errno(const Hinter *h)
     const HlCase *c = h->c;
     const HlCalleeKind kind = hl_callee_kind(h->cause->name);
     if (c->spelling->no_errno && (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER))
-        hl_hint(c, "no-math-errno", SAFE, "add %s (safe unless you read errno after math calls)",
-                hl_hint_flags(c, c->spelling->no_errno));
+        hint_flags(c, "no-math-errno", SAFE, c->spelling->no_errno, HL_RISK_NO_ERRNO);
     else
         hl_add_call_hints(c, h->cause);
 }
@@ -286,8 +283,7 @@ static void early_exit(const Hinter *h)
     else
         hl_hint(h->c, "block-search", REWRITE,
                 "if it usually runs long, test a block of elements at a time and leave only "
-                "between blocks; "
-                "if it usually ends early, leave it");
+                "between blocks; if it usually ends early, leave it");
 }
 
 static void control_flow(const Hinter *h)
@@ -305,9 +301,7 @@ static void control_flow(const Hinter *h)
     const bool traps = hl_case_fears_traps(c);
     const char *select = h->fortran ? "merge()" : "?:";
     if (traps && !store)
-        hl_hint(c, "no-trapping-math", SAFE,
-                "add %s (safe unless you trap or test floating-point exceptions)",
-                hl_hint_flags(c, c->spelling->no_traps));
+        hint_flags(c, "no-trapping-math", SAFE, c->spelling->no_traps, HL_RISK_NO_TRAPS);
     if (store && hl_case_is_baseline(c) && !traps && (!habit || !habit->size || habit->size >= 4))
         hint_wider(c, "for masked stores");
     if (store)
@@ -413,9 +407,7 @@ static void unsupported_operation(const Hinter *h)
     if (hl_callee_kind(name) == HL_CALLEE_ROUNDING && (hl_case_is_baseline(c) || h->cause->habit))
         hint_wider(c, traps ? c->spelling->no_traps : hl_intern_printf("for a vector %s", name));
     else if (hl_callee_kind(name) == HL_CALLEE_ROUNDING && traps)
-        hl_hint(c, "no-trapping-math", SAFE,
-                "add %s (safe unless you trap or test floating-point exceptions)",
-                hl_hint_flags(c, c->spelling->no_traps));
+        hint_flags(c, "no-trapping-math", SAFE, c->spelling->no_traps, HL_RISK_NO_TRAPS);
     else if (strstr(name, "division"))
         hl_hint(c, "avoid-division", REWRITE,
                 "divide by a compile-time constant, multiply by a precomputed inverse, or divide "
@@ -448,8 +440,7 @@ static void outer_loop(const Hinter *h)
     if (loop->own.weight * 2 > loop->total.weight && !h->hopeless)
         hl_hint(h->c, "split-loop", REWRITE,
                 "most of its time is outside its inner loops: move that work into a loop of its "
-                "own, or make "
-                "the inner counts compile-time constants");
+                "own, or make the inner counts compile-time constants");
     else if (loop->own.samples)
         hl_hint(h->c, "leave", REWRITE, "leave it: only its inner loops could be vectorized");
 }

@@ -116,7 +116,7 @@ static void offer_math(GPtrArray *candidates, const HlCase *c, const GArray *blo
     const HlCalleeKind kind = call ? hl_callee_kind(call->name) : HL_CALLEE_OTHER;
     if (math && spelling->no_errno && kind <= HL_CALLEE_ROOT)
         offer(candidates, "no-math-errno", HL_SAFETY_SAFE, 10, spelling->no_errno,
-              "safe unless you read errno after math calls");
+              HL_RISK_NO_ERRNO);
     if (kind == HL_CALLEE_VECTOR_MATH && spelling->vector_math) {
         const bool fast = strstr(spelling->vector_math, "fast");
         offer(candidates, "vector-math",
@@ -133,17 +133,14 @@ static void offer_math(GPtrArray *candidates, const HlCase *c, const GArray *blo
         (blocker(blockers, HL_CAUSE_CONTROL_FLOW) ||
          (operation && hl_callee_kind(operation->name) == HL_CALLEE_ROUNDING)))
         offer(candidates, "no-trapping-math", HL_SAFETY_SAFE, 11, spelling->no_traps,
-              "safe unless you trap or test floating-point exceptions");
-    const char *combines = !sum         ? NULL
-                           : sum->trait ? sum->trait->other
-                           : sum->habit ? sum->habit->name
-                                        : NULL;
+              HL_RISK_NO_TRAPS);
+    const char *combines = sum ? hl_reduction_operator(sum->trait, sum->habit) : NULL;
     if ((kind == HL_CALLEE_MIN_MAX || (combines && *combines == 'm')) && spelling->finite)
         offer(candidates, "finite-math", HL_SAFETY_NEEDS_PROMISE, 15, spelling->finite,
-              "only if no value in this file is ever NaN or infinite");
+              HL_RISK_FINITE);
     else if (sum && spelling->reassociate)
         offer(candidates, "reassociate", HL_SAFETY_CHANGES_ROUNDING, 15, spelling->reassociate,
-              "changes rounding in the whole file");
+              HL_RISK_REASSOCIATE);
 }
 
 static void offer_flags(GPtrArray *candidates, const HlCase *c, const GArray *blockers)
@@ -151,8 +148,7 @@ static void offer_flags(GPtrArray *candidates, const HlCase *c, const GArray *bl
     offer_levels(candidates, c);
     offer_math(candidates, c, blockers);
     if (!hl_case_has_avx(c) && !c->options->march)
-        offer(candidates, "march", HL_SAFETY_NEEDS_PROMISE, 20, c->spelling->wide,
-              "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding")
+        offer(candidates, "march", HL_SAFETY_NEEDS_PROMISE, 20, c->spelling->wide, HL_RISK_WIDE)
             ->rounds = true;
     const HlBlocker *call = blocker(blockers, HL_CAUSE_CALL);
     const HlScope *callee = call ? hl_called_function(c, call->habit) : NULL;

@@ -59,7 +59,7 @@ static void offer_directives(const Rewriter *r)
     const HlCase *c = r->c;
     const HlSourceLoopKind kind = r->loop->loop.kind;
     bool rounds = false, extreme = false, in_memory = false;
-    for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, HL_TRAIT_REDUCTION, trait));) {
+    HL_EACH_TRAIT (trait, c, REDUCTION) {
         extreme |= !trait->is_integer && *trait->other == 'm';
         rounds |= !trait->is_integer && *trait->other != 'm';
         in_memory |= trait->in_memory;
@@ -217,8 +217,7 @@ static void offer_local_copies(const Rewriter *r)
         return;
     HlCandidate *candidate = hl_candidate_new("local-copy", HL_SAFETY_NEEDS_PROMISE, 1, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const HlTrait *trait = NULL;
-         (trait = hl_case_trait(r->c, HL_TRAIT_BOUND_MAY_CHANGE, trait));)
+    HL_EACH_TRAIT (trait, r->c, BOUND_MAY_CHANGE)
         if (copy_to_local(r, candidate, trait->name))
             g_string_append_printf(names, "%s%s", names->len ? " and " : "", trait->name);
     offer(r, candidate, hl_intern_printf("read %s once, before the loop", names->str),
@@ -228,8 +227,7 @@ static void offer_local_copies(const Rewriter *r)
 static void offer_contiguous(const Rewriter *r)
 {
     HlCandidate *candidate = hl_candidate_new("contiguous", HL_SAFETY_NEEDS_PROMISE, 5, NULL);
-    for (const HlTrait *trait = NULL;
-         (trait = hl_case_trait(r->c, HL_TRAIT_MAYBE_STRIDED, trait));) {
+    HL_EACH_TRAIT (trait, r->c, MAYBE_STRIDED) {
         g_autoptr(GPtrArray) uses = g_ptr_array_new();
         find_uses(r, r->root, trait->name, uses);
         const HlVariable *variable = uses->len ? ((const HlNode *)uses->pdata[0])->variable : NULL;
