@@ -3,11 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ccff/base/write.h"
 #include "ccff/embed/archive.h"
 #include "ccff/embed/block.h"
 #include "ccff/embed/container.h"
@@ -27,18 +26,14 @@ bool hl_section_recognize(const char *head, size_t size)
     return container_of(head, size) || hl_archive_recognize(head, size);
 }
 
-static bool fail_with_errno(GError **error, const char *what)
+static GBytes *map_file(const char *path, GError **error)
 {
-    return hl_fail(error, HL_ERROR_FAILED, "%s: %s", what, g_strerror(errno));
-}
-
-static GBytes *map_file(const char *path, struct stat *status, GError **error)
-{
+    struct stat status;
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
     g_autoptr(GMappedFile) mapped = NULL;
-    if (file < 0 || fstat(file, status))
-        fail_with_errno(error, "cannot open it");
-    else if (!S_ISREG(status->st_mode))
+    if (file < 0 || fstat(file, &status))
+        hl_fail(error, HL_ERROR_FAILED, "cannot open it: %s", g_strerror(errno));
+    else if (!S_ISREG(status.st_mode))
         hl_fail(error, HL_ERROR_FAILED, "not a regular file; name a program, library or object");
     else
         mapped = g_mapped_file_new_from_fd(file, false, error);
@@ -101,8 +96,7 @@ static void search_member(const char *name, GBytes *bytes, void *data)
 
 static bool search_file(Search *search, const char *holder, GError **error)
 {
-    struct stat status;
-    g_autoptr(GBytes) file = map_file(search->path, &status, error);
+    g_autoptr(GBytes) file = map_file(search->path, error);
     if (!file)
         return false;
     if (!hl_archive_recognize(g_bytes_get_data(file, NULL), g_bytes_get_size(file)))
@@ -122,42 +116,6 @@ GPtrArray *hl_section_find(const char *path, HlProblems *problems, GError **erro
     return g_steal_pointer(&packed);
 }
 
-static bool write_pieces(int file, const GPtrArray *pieces)
-{
-    HL_EACH (GBytes, piece, pieces) {
-        size_t left;
-        const char *at = g_bytes_get_data(piece, &left);
-        for (ssize_t done; left; at += done, left -= (size_t)done)
-            if ((done = TEMP_FAILURE_RETRY(write(file, at, left))) < 0)
-                return false;
-    }
-    return true;
-}
-
-/* Where the owner cannot be kept, the copy must not run with the rights of the new one. */
-static bool copy_permissions(int file, const struct stat *old)
-{
-    const bool same_owner = !fchown(file, old->st_uid, old->st_gid);
-    return !fchmod(file, old->st_mode & (same_owner ? ALLPERMS : ACCESSPERMS));
-}
-
-static bool replace_file(const char *path, const struct stat *old, const GPtrArray *pieces,
-                         GError **error)
-{
-    g_autofree char *target = realpath(path, NULL); /* a symbolic link stays one */
-    g_autofree char *dir = g_path_get_dirname(target ?: path);
-    g_autofree char *temporary = g_build_filename(dir, ".hotloop-XXXXXX", NULL);
-    const int file = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
-    if (file < 0)
-        return fail_with_errno(error, "cannot write in its directory");
-    const bool written = write_pieces(file, pieces) && copy_permissions(file, old);
-    if (!close(file) && written && !rename(temporary, target ?: path))
-        return true;
-    fail_with_errno(error, "cannot write it");
-    unlink(temporary);
-    return false;
-}
-
 /* Those of `blocks` that are not among `stored`, end to end and each once. */
 static GString *join_new(const GPtrArray *blocks, const GPtrArray *stored)
 {
@@ -174,8 +132,7 @@ static GString *join_new(const GPtrArray *blocks, const GPtrArray *stored)
 
 bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error)
 {
-    struct stat status;
-    g_autoptr(GBytes) file = map_file(path, &status, error);
+    g_autoptr(GBytes) file = map_file(path, error);
     if (!file)
         return false;
     size_t size;
@@ -189,5 +146,5 @@ bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error)
     g_autoptr(GString) data = join_new(blocks, stored);
     g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     return !data->len || (container_of(head, size)->add(file, data, pieces, error) &&
-                          replace_file(path, &status, pieces, error));
+                          hl_replace_file(path, pieces, false, error));
 }

@@ -1,7 +1,10 @@
 #include "correlate/record/ability.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 
+#include "ccff/base/signals.h"
+#include "ccff/base/write.h"
 #include "correlate/record/child.h"
 #include "correlate/record/samplers.h"
 
@@ -33,9 +36,13 @@ static const char *try_samplers(const HlSampling *sampling, GError **error)
 
 const char *hl_sampling_ability(GError **error)
 {
-    g_autofree char *scratch = g_dir_make_tmp("hotloop-XXXXXX", error);
-    if (!scratch)
+    g_auto(HlHold) hold = hl_signals_hold();
+    g_autofree char *scratch = g_build_filename(g_get_tmp_dir(), "hotloop-XXXXXX", NULL);
+    if (!hl_has_room(g_get_tmp_dir()) || !g_mkdtemp(scratch)) {
+        hl_fail(error, HL_ERROR_USAGE, "it cannot be tried, as %s cannot be written: %s",
+                g_get_tmp_dir(), g_strerror(errno));
         return NULL;
+    }
     g_autofree char *path = g_build_filename(scratch, "probe.data", NULL);
     const char *ability =
         try_samplers(&(HlSampling){.path = path, .frequency = PROBE_FREQUENCY}, error);

@@ -1,4 +1,5 @@
 /* The recorder's side of the built-in sampler. */
+#include "ccff/base/write.h"
 #include "correlate/record/sampler/protocol.h"
 #include "correlate/record/samplers.h"
 
@@ -7,6 +8,7 @@
 #include <gelf.h>
 #include <glib/gstdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/xattr.h>
 #include <time.h>
 
@@ -38,8 +40,8 @@ static char *find_library(GError **error)
     if (g_access(installed, R_OK) == 0)
         return g_steal_pointer(&installed);
     hl_fail(error, HL_ERROR_FAILED,
-            "the built-in sampler is missing: tried %s and %s; copy it from hotloop's build "
-            "directory",
+            "the built-in sampler is missing: tried %s and %s; install hotloop again, with "
+            "'make install'",
             beside, installed);
     return NULL;
 }
@@ -68,6 +70,12 @@ static uint64_t period_of(const HlSampling *sampling)
     return 1000000000 / sampling->frequency;
 }
 
+static bool create(const char *path, const void *bytes, size_t size, GError **error)
+{
+    return hl_write_file(path, bytes, size) ||
+           hl_fail(error, HL_ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+}
+
 static bool write_preamble(const HlSampling *sampling, GError **error)
 {
     const struct perf_event_attr attr = {
@@ -94,8 +102,7 @@ static bool write_preamble(const HlSampling *sampling, GError **error)
         .id = 1,
     };
     memcpy(preamble.attr, &attr, sizeof preamble.attr);
-    return g_file_set_contents_full(sampling->path, (const char *)&preamble, sizeof preamble,
-                                    G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return create(sampling->path, &preamble, sizeof preamble, error);
 }
 
 /* Adds to the end of a list that colons separate. */
@@ -122,8 +129,7 @@ HlBuiltin *hl_builtin_new(const HlSampling *sampling, GError **error)
     const HlControl control = {.state = sampling->start_paused ? HL_PAUSED : 0,
                                .limit = sampling->limit};
     builtin->control_path = g_strconcat(path, HL_CONTROL_SUFFIX, NULL);
-    if (!g_file_set_contents_full(builtin->control_path, (const char *)&control, sizeof control,
-                                  G_FILE_SET_CONTENTS_NONE, 0666, error))
+    if (!create(builtin->control_path, &control, sizeof control, error))
         return NULL;
     builtin->environment =
         g_environ_setenv(builtin->environment, HL_CONTROL_VARIABLE, builtin->control_path, true);
@@ -157,20 +163,45 @@ HlControl hl_builtin_control(const HlBuiltin *builtin)
     return control;
 }
 
-double hl_builtin_seconds(const char *path)
+typedef struct {
+    size_t whole; /* bytes, up to the end of the last whole record */
+    uint64_t nanoseconds;
+} Extent;
+
+static Extent measure(const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     const size_t size = file ? g_mapped_file_get_length(file) : 0;
-    uint64_t nanoseconds = 0;
-    HlSampleRecord record;
-    for (size_t at = sizeof(Preamble); at + sizeof record <= size; at += record.header.size) {
-        memcpy(&record, g_mapped_file_get_contents(file) + at, sizeof record);
-        if (!record.header.size)
+    Extent extent = {MIN(sizeof(Preamble), size), 0};
+    for (HlSampleRecord record = {0}; extent.whole + sizeof record.header <= size;
+         extent.whole += record.header.size) {
+        const size_t left = size - extent.whole;
+        memcpy(&record, g_mapped_file_get_contents(file) + extent.whole, MIN(sizeof record, left));
+        if (!record.header.size || record.header.size > left)
             break;
         if (record.header.type == PERF_RECORD_SAMPLE)
-            nanoseconds += record.period;
+            extent.nanoseconds += record.period;
     }
-    return (double)nanoseconds / 1e9;
+    return extent;
+}
+
+double hl_builtin_seconds(const char *path)
+{
+    return (double)measure(path).nanoseconds / 1e9;
+}
+
+bool hl_builtin_finish(const HlBuiltin *builtin, const char *path, GError **error)
+{
+    /* A limit that the command set for a child of its own is no failure of the recording. */
+    struct rlimit limit;
+    const bool limited = !getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur != RLIM_INFINITY;
+    const HlControl control = hl_builtin_control(builtin);
+    const int failure = control.write_error ?: control.met_size_limit && limited ? EFBIG : 0;
+    if (!failure)
+        return true;
+    const bool torn = truncate(path, (off_t)measure(path).whole);
+    return hl_fail(error, HL_ERROR_TRUNCATED, "the profile could not be written%s (%s)",
+                   torn ? "" : " to its end", g_strerror(failure));
 }
 
 static bool has_interpreter(Elf *elf)

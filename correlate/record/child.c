@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/signals.h"
+
 static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
 /* Ignoring SIGCHLD would discard the exit status, but the command inherits what we did. */
@@ -67,6 +69,7 @@ bool hl_child_hold(HlChild *child, char *const *argv, char *const *environment, 
         return hl_fail(error, HL_ERROR_FAILED, "cannot start %s: %s", argv[0], g_strerror(errno));
     if (child->pid == 0) {
         close(ends[0]);
+        hl_signals_release_all();
         signal(SIGCHLD, sigchld);
         sigprocmask(SIG_SETMASK, mask, NULL);
         exec_when_let(ends[1], argv, environment);
@@ -108,6 +111,11 @@ HlChildEnd hl_child_run(HlChild *child)
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
         sigaddset(&signals, passed_on[i]);
     sigprocmask(SIG_BLOCK, &signals, NULL);
+
+    if (hl_signals_noted()) {
+        hl_child_cancel(child);
+        return (HlChildEnd){.exec_error = EINTR};
+    }
 
     HlChildEnd end = {0};
     send(child->gate, "", 1, MSG_NOSIGNAL);

@@ -11,7 +11,7 @@ typedef struct {
 } HlChild;
 
 typedef struct {
-    int exec_error; /* errno, if the command never started */
+    int exec_error; /* errno, if the command never started; EINTR for a signal that was noted */
     int wait_status;
     bool interrupted;    /* by Ctrl-C */
     bool told_to_stop;   /* by that or another signal to us */

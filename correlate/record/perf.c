@@ -108,7 +108,8 @@ static bool tell(const HlPerf *perf, const char *command)
     struct pollfd answer = {.fd = perf->control, .events = POLLIN};
     char ack[8];
     return send(perf->control, command, strlen(command), MSG_NOSIGNAL) > 0 &&
-           poll(&answer, 1, START_TIMEOUT_MS) > 0 && read(perf->control, ack, sizeof ack) > 0;
+           TEMP_FAILURE_RETRY(poll(&answer, 1, START_TIMEOUT_MS)) > 0 &&
+           read(perf->control, ack, sizeof ack) > 0;
 }
 
 /* perf renames the event where it may not sample the kernel, and passes over an unknown name. */
@@ -162,11 +163,16 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error)
     return perf ? perf : start(sampling, pid, false, error);
 }
 
-bool hl_perf_is_full(const HlPerf *perf)
+static bool has_said(const HlPerf *perf, const char *words)
 {
     g_autoptr(GMappedFile) log = g_mapped_file_new_from_fd(perf->log, false, NULL);
     const gssize size = log ? (gssize)g_mapped_file_get_length(log) : 0;
-    return size && g_strstr_len(g_mapped_file_get_contents(log), size, "size limit reached");
+    return size && g_strstr_len(g_mapped_file_get_contents(log), size, words);
+}
+
+bool hl_perf_is_full(const HlPerf *perf)
+{
+    return has_said(perf, "size limit reached");
 }
 
 bool hl_perf_finish(HlPerf *perf, GError **error)
@@ -176,7 +182,8 @@ bool hl_perf_finish(HlPerf *perf, GError **error)
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM)
         complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)",
                            g_strsignal(WTERMSIG(status)));
-    else if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
+    /* Once it has our signal, it dies of that whatever went wrong. */
+    else if ((WIFEXITED(status) && WEXITSTATUS(status) != 0) || has_said(perf, "ailed to write"))
         complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)", complaint(perf));
     perf_free(perf);
     return complete;

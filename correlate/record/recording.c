@@ -5,10 +5,13 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "ccff/base/write.h"
+
 /* Empty files, so that they appear whole. The number is the layout's version. */
 #define RECORDING_MARK "hotloop-recording-1"
 #define RUN_MARK "hotloop-run-1"
 #define RUN_PREFIX "run-"
+#define PARTIAL_SUFFIX ".partial.data"
 #define JOB_FILE "job" /* three lines: the size, the picked ranks and a digest of the ID */
 
 enum {
@@ -154,6 +157,12 @@ GPtrArray *hl_recording_files(const char *directory, HlProblems *problems)
                    "%s holds no profile; make one with 'hotloop record -- COMMAND'", directory);
     else
         check_ranks(files, problems);
+    HL_EACH (const char, file, files)
+        if (g_str_has_suffix(file, PARTIAL_SUFFIX))
+            hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
+                       "%s has only the start of its run, as the rest could not be written; record "
+                       "again where there is more room",
+                       file);
     return files;
 }
 
@@ -178,7 +187,8 @@ static bool claim_directory(const char *directory, GError **error)
                        "%s holds other files and is not a recording; name a new or empty "
                        "directory with -o",
                        directory);
-    return set_mark(directory, RECORDING_MARK) || cannot_write(directory, error);
+    return (set_mark(directory, RECORDING_MARK) && hl_has_room(directory)) ||
+           cannot_write(directory, error);
 }
 
 static char *run_path(const char *directory, guint64 number)
@@ -212,9 +222,7 @@ static int make_run(const char *directory, const char *run, const char *job)
     g_autofree char *draft = g_strconcat(directory, "/.", name, NULL);
     g_autofree char *job_path = g_build_filename(draft, JOB_FILE, NULL);
     if (g_mkdir(draft, 0777) == 0 && set_mark(draft, RUN_MARK) &&
-        (!job ||
-         g_file_set_contents_full(job_path, job, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL)) &&
-        g_rename(draft, run) == 0)
+        (!job || hl_write_file(job_path, job, strlen(job))) && g_rename(draft, run) == 0)
         return 0;
     const int failure = errno;
     remove_empty_run(draft);
@@ -302,8 +310,18 @@ void hl_recording_remove_run(const char *profile)
 {
     g_autofree char *run = g_path_get_dirname(profile);
     g_unlink(profile);
-    if (hl_recording_rank(profile) < 0)
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    add_profiles(others, run, NULL);
+    if (hl_recording_rank(profile) < 0 && !others->len)
         remove_empty_run(run);
+}
+
+/* By its name, since a full disk has no room for anything else. */
+const char *hl_recording_mark_partial(const char *profile)
+{
+    const int stem = (int)(strlen(profile) - strlen(".data"));
+    const char *partial = hl_intern_printf("%.*s" PARTIAL_SUFFIX, stem, profile);
+    return g_rename(profile, partial) ? hl_intern(profile) : partial;
 }
 
 int hl_recording_rank(const char *path)

@@ -20,8 +20,12 @@ char *hl_recording_add_run(const char *directory, GError **error);
 char *hl_recording_add_rank(const char *directory, const HlRank *rank, const char *picked,
                             GError **error);
 
-/* Takes back such a run, if its command never started. */
+/* Takes back such a profile, and its run if that holds no other. */
 void hl_recording_remove_run(const char *profile);
+
+/* Renames a profile that lacks the end of its run, so that every report on it says so. Returns the
+ * path that it now has. Interned. */
+const char *hl_recording_mark_partial(const char *profile);
 
 /* The MPI rank whose profile `path` is, by its name; -1 if it is no rank's. */
 int hl_recording_rank(const char *path);

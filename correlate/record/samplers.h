@@ -48,6 +48,9 @@ HlControl hl_builtin_control(const HlBuiltin *builtin);
 /* The CPU time that the samples in its profile stand for. */
 double hl_builtin_seconds(const char *path);
 
+/* Fails if the profile could not be written to its end, which is then that of a whole record. */
+bool hl_builtin_finish(const HlBuiltin *builtin, const char *path, GError **error);
+
 /* Why a program will not load the library. */
 typedef struct {
     const char *reason; /* follows the program's name */

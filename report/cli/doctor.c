@@ -13,8 +13,10 @@ static HlCheck check_machine(HlProblems *problems)
     check.finding = hl_intern(error->message);
     check.failed = true;
     check.code = HL_PROBLEM_CANNOT_SAMPLE;
-    check.remedy =
-        "install hotloop again, with its hotloop-sampler.so, or: sudo apt-get install linux-perf";
+    check.remedy = error->code == HL_ERROR_USAGE
+                       ? "make room there, or set TMPDIR"
+                       : "install hotloop again, with its hotloop-sampler.so, or: sudo apt-get "
+                         "install linux-perf";
     hl_problem(problems, check.code, "%s; %s", check.finding, check.remedy);
     return check;
 }

@@ -1,3 +1,4 @@
+#include "ccff/base/signals.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
 
@@ -34,6 +35,7 @@ static int run(const char *name, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    hl_signals_survive_size_limit();
     if (argc < 2)
         return hl_refuse("no command given; see 'hotloop --help'");
     if (g_str_equal(argv[1], "--version")) {

@@ -1,4 +1,6 @@
 /* hotloop record: runs a command under a sampler. */
+#include "ccff/base/signals.h"
+#include "ccff/base/write.h"
 #include "correlate/record/child.h"
 #include "correlate/record/recording.h"
 #include "correlate/record/relay.h"
@@ -36,8 +38,9 @@ typedef struct {
     const char *picked; /* the ranks that record */
     bool is_quiet;      /* another rank speaks for the job */
     HlChildEnd end;
-    bool is_full;  /* sampling stopped at the data limit */
-    bool is_empty; /* the profile is known to have no samples */
+    bool is_full;     /* sampling stopped at the data limit */
+    bool is_empty;    /* the profile is known to have no samples */
+    const char *loss; /* why the profile lacks the end of the run, or NULL */
 } Job;
 
 static uint64_t size_of(const char *path)
@@ -63,8 +66,7 @@ static bool run_under_perf(Job *job, GError **error)
     job->is_full = hl_perf_is_full(perf);
     g_autoptr(GError) failure = NULL;
     if (!hl_perf_finish(perf, &failure) && !job->end.exec_error)
-        hl_say("%s, so %s is incomplete; record again, or with --sampler builtin", failure->message,
-               job->sampling.path);
+        job->loss = hl_intern(failure->message);
     return true;
 }
 
@@ -83,14 +85,17 @@ static bool run_under_builtin(Job *job, GError **error)
     if (!hl_child_hold(&child, job->argv, preload ? builtin->environment : NULL, error))
         return false;
     job->end = hl_child_run(&child);
+    g_autoptr(GError) failure = NULL;
+    if (!hl_builtin_finish(builtin, job->sampling.path, &failure))
+        job->loss = hl_intern(failure->message);
 
     const double sampled = hl_builtin_seconds(job->sampling.path), used = job->end.user_seconds;
     const double least = MAX(MIN_CPU_SECONDS, 4.0 / job->sampling.frequency);
     const HlControl control = hl_builtin_control(builtin);
     job->is_empty = sampled == 0;
     job->is_full = control.is_full;
-    if (!obstacle && !job->is_quiet && !control.state && !control.is_full && used > least &&
-        sampled < MIN_COVERAGE * used)
+    if (!obstacle && !job->is_quiet && !control.state && !control.is_full && !job->loss &&
+        used > least && sampled < MIN_COVERAGE * used)
         hl_say("the built-in sampler saw only %.2f s of %.2f s of CPU time; it covers only "
                "dynamically linked programs, once loaded, so for the rest record where perf works",
                sampled, used);
@@ -104,7 +109,7 @@ static bool run_sampled(Job *job, GError **error)
     g_autoptr(GError) no_perf = NULL;
     if (run_under_perf(job, &no_perf))
         return true;
-    if (g_str_equal(job->sampler, "perf"))
+    if (g_str_equal(job->sampler, "perf") || hl_signals_noted())
         return hl_fail(error, HL_ERROR_FAILED, "%s; use --sampler builtin", no_perf->message);
     if (!job->is_quiet)
         hl_say("using the built-in sampler, because %s", no_perf->message);
@@ -191,7 +196,8 @@ static bool stop_is_pending(void)
 {
     sigset_t pending;
     sigpending(&pending);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+           sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
 }
 
 /* Runs the command again until all runs are done or one ends badly. They share the data limit. */
@@ -203,10 +209,15 @@ static bool repeat(Job *job, GError **error)
     for (; done < job->repeats; done++) {
         const uint64_t used = size_of(job->sampling.path);
         job->is_full |= job->sampling.limit && used + MIN_DATA_LIMIT > job->sampling.limit;
-        if (job->end.wait_status || job->end.told_to_stop || job->is_full || stop_is_pending())
+        if (job->end.wait_status || job->end.told_to_stop || job->is_full || job->loss ||
+            stop_is_pending())
             break;
         job->sampling.limit -= job->sampling.limit ? used : 0;
         job->sampling.path = hl_intern_printf("%s/profile-%d.data", run, done + 1);
+        if (!hl_has_room(run)) {
+            hl_fail(error, HL_ERROR_FAILED, "cannot record into %s: %s", run, g_strerror(errno));
+            break;
+        }
         if (!run_sampled(job, error) || job->end.exec_error) {
             g_unlink(job->sampling.path);
             break;
@@ -221,8 +232,23 @@ static bool repeat(Job *job, GError **error)
 
 static int refuse_start(const Job *job, const GError *error)
 {
+    if (hl_signals_noted()) /* which is the reason, and ends us once all is tidy */
+        return EXIT_SIGNAL_BASE + hl_signals_noted();
     return error ? hl_refuse("%s", error->message)
                  : refuse_command(job->argv[0], job->end.exec_error);
+}
+
+/* The command's own failure is the more important one to pass on. */
+static int admit_loss(const Job *job)
+{
+    if (job->is_empty) {
+        hl_recording_remove_run(job->sampling.path);
+        hl_say("%s, and there are no samples; record where there is more room, with -o", job->loss);
+    } else {
+        hl_say("%s, so only the start of the run is in %s", job->loss,
+               hl_recording_mark_partial(job->sampling.path));
+    }
+    return pass_on_status(&job->end) ?: HL_EXIT_USAGE;
 }
 
 static int record(Job job)
@@ -231,6 +257,7 @@ static int record(Job job)
     g_autofree char *program = g_find_program_in_path(job.argv[0]);
     if (!program)
         return refuse_missing_command(job.argv);
+    g_auto(HlHold) hold = hl_signals_hold();
     g_autofree char *profile =
         job.rank ? hl_recording_add_rank(job.directory, job.rank, job.picked, &error)
                  : hl_recording_add_run(job.directory, &error);
@@ -244,6 +271,8 @@ static int record(Job job)
     }
     if (!repeat(&job, &error))
         return refuse_start(&job, error);
+    if (job.loss)
+        return admit_loss(&job);
     if (job.is_full)
         hl_say("sampling stopped at the data limit in %s, and the command ran on; to cover all of "
                "it, raise --data-limit or lower --frequency",
@@ -379,7 +408,7 @@ const HlCommand hl_command_record = {
     .summary = "Run a command and sample where its time goes",
     .details = "Uses perf where that works, else a built-in sampler that needs no privileges.\n"
                "Each run is kept apart, and 'hotloop report' reads the newest.\n"
-               "The exit status is the command's.\n"
+               "The exit status is the command's, or 2 in place of 0 if the profile is cut short.\n"
                "\n"
                "Examples:\n"
                "  hotloop record -- ./app input.dat\n"

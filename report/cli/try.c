@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ccff/base/signals.h"
 #include "ccff/path/path.h"
 #include "correlate/advice/trial/race.h"
 #include "correlate/advice/trial/trial.h"
@@ -184,7 +185,11 @@ static bool run_trials(const HlSession *session, const Request *request, HlTrial
     }
     options->builder.workshop = workshop;
     hl_try(session->analysis, loops, options, edits);
-    if (hl_workshop_out_of_time(workshop))
+    if (!hl_workshop_had_room(workshop, &error)) {
+        hl_say("%s", error->message);
+        return false;
+    }
+    if (hl_workshop_out_of_time(workshop) && !hl_signals_noted())
         hl_say("stopped before all trials were done; --time-limit SECONDS allows more time");
     return true;
 }

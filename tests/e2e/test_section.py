@@ -343,7 +343,7 @@ def test_damaged_headers_never_crash(here):
 def test_a_failed_write_leaves_everything_as_it_was(here):
     before, names = (here / "bare").read_bytes(), set(os.listdir())
     script = 'trap "" XFSZ; ulimit -f 1; exec "$0" embed bare main.log'
-    assert "cannot write it: File too large" in run("sh", "-c", script, HOTLOOP, status=2).stderr
+    assert "bare: File too large" in run("sh", "-c", script, HOTLOOP, status=2).stderr
     assert (here / "bare").read_bytes() == before and set(os.listdir()) == names
 
 

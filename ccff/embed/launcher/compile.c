@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/signals.h"
+#include "ccff/base/write.h"
 #include "ccff/embed/launcher/noise.h"
 #include "ccff/embed/launcher/run.h"
 #include "ccff/embed/launcher/sieve.h"
@@ -89,7 +91,9 @@ static void read_llvm_record(HlCompile *compile, const char *path)
     FILE *whole = fopen(path, "re"), *lean = fdopen(memfd_create("record", MFD_CLOEXEC), "w");
     if (whole && lean) {
         hl_copy_without_inlined(whole, lean);
-        fflush(lean);
+        if ((fflush(lean) || ferror(lean)) && !compile->lost)
+            hl_fail(&compile->lost, HL_ERROR_FAILED, "cannot keep the remarks: %s",
+                    g_strerror(errno));
         path = name_of(fileno(lean));
     }
     read_remarks(compile, path);
@@ -161,7 +165,11 @@ static void through_stderr(Run *run)
         return give_up(run, "a file in memory");
     if (wants_color(compile->line))
         insert(run->argv, compile->line, compile->family->color);
-    if (capture_stderr(run, file)) {
+    const bool started = capture_stderr(run, file);
+    if (started && hl_is_at_size_limit(file)) {
+        errno = EFBIG;
+        give_up(run, "a file for the remarks");
+    } else if (started) {
         run->faithful = run->faithful && show_diagnostics(compile, file);
         lseek(file, 0, SEEK_SET);
         read_remarks(compile, name_of(file));
@@ -171,6 +179,7 @@ static void through_stderr(Run *run)
 
 static void through_directory(Run *run)
 {
+    g_auto(HlHold) hold = hl_signals_hold();
     g_autofree char *path = g_dir_make_tmp("hotloop-XXXXXX", NULL);
     if (!path)
         return give_up(run, hl_intern_printf("a directory in %s", g_get_tmp_dir()));
@@ -182,7 +191,8 @@ static void through_directory(Run *run)
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         g_autofree char *record = g_build_filename(path, name, NULL);
-        if (strstr(name, ".opt.ld.")) /* the linker's; any other is from before it */
+        /* The linker's; any other is from before it. */
+        if (strstr(name, ".opt.ld.") && !hl_signals_noted())
             read_llvm_record(run->compile, record);
         g_unlink(record);
     }
@@ -215,7 +225,9 @@ int hl_compile(HlCompile *compile, GError **error)
         close(nowhere);
     if (run.error)
         g_propagate_error(error, run.error);
-    if (run.error || run.faithful || WIFSIGNALED(run.status))
+    /* The file that passed the size limit may have been ours. */
+    const bool killed = WIFSIGNALED(run.status) && WTERMSIG(run.status) != SIGXFSZ;
+    if (run.error || run.faithful || killed)
         return run.status;
     if (run.status && !compile->lost)
         hl_fail(&compile->lost, HL_ERROR_FAILED, "the compiler failed when asked for remarks");

@@ -1,7 +1,6 @@
 #include "ccff/embed/launcher/run.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,34 +8,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/signals.h"
+#include "ccff/base/write.h"
+
 enum {
     CHUNK = 1 << 16,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
 };
 
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-static volatile sig_atomic_t child, received;
+static pid_t child;
 static bool input_kept;
-
-static void pass_on(int number)
-{
-    const int saved = errno;
-    received = number;
-    if (child)
-        kill(child, number);
-    errno = saved;
-}
-
-/* An ignored signal stays ignored, for the child too. */
-static void handle_signals(void (*handler)(int))
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
-        struct sigaction old, new = {.sa_handler = handler, .sa_flags = SA_RESTART};
-        if (!sigaction(ending_signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
-            sigaction(ending_signals[i], &new, NULL);
-    }
-}
 
 static int cannot_run(const char *program, int cause, GError **error)
 {
@@ -57,19 +39,16 @@ bool hl_run_start(const GPtrArray *argv, HlStreams streams, int *status, GError 
     if (input_kept)
         lseek(STDIN_FILENO, 0, SEEK_SET);
 
-    handle_signals(pass_on);
-    pid_t pid;
+    const HlHold hold = hl_signals_hold();
     const int cause =
-        posix_spawnp(&pid, argv->pdata[0], &actions, NULL, (char **)argv->pdata, environ);
+        posix_spawnp(&child, argv->pdata[0], &actions, NULL, (char **)argv->pdata, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (cause) {
-        handle_signals(SIG_DFL);
+        hl_signals_release(hold);
         *status = cannot_run(argv->pdata[0], cause, error);
         return false;
     }
-    child = pid;
-    if (received)
-        kill(pid, received);
+    hl_signals_pass_to(child);
     return true;
 }
 
@@ -77,9 +56,9 @@ int hl_run_wait(void)
 {
     int status = W_EXITCODE(EXIT_CANNOT_RUN, 0);
     waitpid(child, &status, 0);
-    child = 0;
-    handle_signals(SIG_DFL);
-    return received ? W_EXITCODE(0, received) : status;
+    hl_signals_pass_to(0);
+    hl_signals_release(true);
+    return hl_signals_noted() ? W_EXITCODE(0, hl_signals_noted()) : status;
 }
 
 int hl_run_instead(const char *const *argv, GError **error)
@@ -88,24 +67,13 @@ int hl_run_instead(const char *const *argv, GError **error)
     return cannot_run(argv[0], errno, error);
 }
 
-bool hl_write_all(int fd, const void *bytes, size_t size)
-{
-    for (const char *at = bytes, *end = at + size; at < end;) {
-        const ssize_t written = write(fd, at, (size_t)(end - at));
-        if (written < 0)
-            return false;
-        at += written;
-    }
-    return true;
-}
-
 bool hl_run_keep_input(GError **error)
 {
     const int copy = memfd_create("input", MFD_CLOEXEC);
     char chunk[CHUNK];
     ssize_t size = -1;
     while (copy >= 0 && (size = read(STDIN_FILENO, chunk, sizeof chunk)) > 0)
-        if (!hl_write_all(copy, chunk, (size_t)size))
+        if (hl_write_all(copy, chunk, (size_t)size) != (size_t)size)
             break;
     input_kept = !size && dup2(copy, STDIN_FILENO) >= 0;
     if (!input_kept)

@@ -19,7 +19,8 @@ typedef struct {
  * `*status` set to 126 or 127 as a wait status. */
 bool hl_run_start(const GPtrArray *argv, HlStreams streams, int *status, GError **error);
 
-/* The child's wait status, or that of a death by a signal that we got meanwhile. */
+/* The child's wait status. A signal that we got meanwhile takes effect now or, under another hold,
+ * is the status. */
 int hl_run_wait(void);
 
 /* Replaces this process. Returns a wait status only if that failed. */
@@ -33,5 +34,3 @@ bool hl_run_shared_stream(int ends[2]);
 
 /* Reads such a stream to its end, and writes it to `to` with each process's text in one piece. */
 void hl_run_untangle(int from, int to);
-
-bool hl_write_all(int fd, const void *bytes, size_t size);

@@ -32,9 +32,7 @@ static bool run_lap(HlWorkshop *workshop, const char *command, const char *progr
     g_ptr_array_add(words, "/bin/sh");
     g_ptr_array_add(words, "-c");
     g_ptr_array_add(words, (void *)command_for(command, program));
-    HlJob job = {.words = words,
-                 .log = hl_intern_printf("%s.err", program),
-                 .output = hl_intern_printf("%s.out", program)};
+    HlJob job = {.words = words, .output = hl_intern_printf("%s.out", program)};
     g_ptr_array_add(jobs, &job);
     hl_workshop_run(workshop, jobs, NULL);
     char *text;

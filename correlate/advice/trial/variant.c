@@ -32,9 +32,7 @@ static void add(GPtrArray *words, const char *const *more)
 
 static void plan(Stage *stage, HlVariant *variant, const HlRecipe *recipe, GPtrArray *words)
 {
-    const HlJob job = {.words = words,
-                       .dir = recipe->dir ?: variant->bench,
-                       .log = hl_intern_printf("%s/%u.log", variant->bench, stage->jobs->len)};
+    const HlJob job = {.words = words, .dir = recipe->dir ?: variant->bench};
     g_ptr_array_add(stage->jobs, g_memdup2(&job, sizeof job));
     g_ptr_array_add(stage->owners, variant);
 }
@@ -106,7 +104,7 @@ static void plan_pasting(Stage *stage, HlVariant *variant)
     plan(stage, variant, variant->units[0], words);
 }
 
-static bool write_copy(const HlVariant *variant, GError **error)
+static bool write_copy(HlWorkshop *workshop, const HlVariant *variant, GError **error)
 {
     const HlRecipe *unit = variant->units[0];
     const bool pasted = edits_a_header(variant);
@@ -116,14 +114,14 @@ static bool write_copy(const HlVariant *variant, GError **error)
     g_autofree char *edited =
         hl_edits_apply(variant->change->edits, text, pasted ? NULL : unit->file,
                        unit->dir ?: variant->bench, error);
-    return edited && g_file_set_contents_full(copy_of(variant), edited, -1,
-                                              G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return edited && hl_workshop_write(workshop, copy_of(variant), edited, error);
 }
 
 static void plan_compiling(Stage *stage, HlVariant *variant)
 {
     g_autoptr(GError) error = NULL;
-    if (has_edits(variant) && !stage->builder->planned && !write_copy(variant, &error)) {
+    if (has_edits(variant) && !stage->builder->planned &&
+        !write_copy(stage->builder->workshop, variant, &error)) {
         variant->failure = hl_intern(error->message);
         return;
     }

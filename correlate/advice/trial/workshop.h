@@ -4,21 +4,21 @@
 #include "ccff/base/base.h"
 
 typedef struct {
-    GPtrArray *words; /* the command; no shell sees it */
-    const char *dir;  /* NULL for the current one */
-    const char *log;  /* takes its standard error and, without `output`, its standard output */
-    const char *output;
-    bool finished; /* it ran to its end, however that was */
-    int status;    /* as from wait() */
+    GPtrArray *words;   /* the command; no shell sees it */
+    const char *dir;    /* NULL for the current one */
+    const char *output; /* the file for its standard output; NULL if that is not wanted */
+    bool finished;      /* it ran to its end, however that was */
+    int status;         /* as from wait() */
     double seconds;
+    const char *complaint; /* the first error that it printed, or NULL */
 } HlJob;
 
 typedef struct HlWorkshop HlWorkshop;
 
-/* Until it is freed, SIGINT, SIGTERM and SIGHUP only end its jobs. */
+/* It holds signals until it is freed, so they only end its jobs. */
 HlWorkshop *hl_workshop_new(double time_limit, unsigned parallel, GError **error);
 
-/* Removes the directory, and then raises such a signal again. */
+/* Removes the directory. */
 void hl_workshop_free(HlWorkshop *workshop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWorkshop, hl_workshop_free)
 
@@ -29,9 +29,16 @@ const char *hl_workshop_bench(HlWorkshop *workshop);
 void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs,
                      void (*progress)(unsigned done, unsigned all));
 
+/* Also after a signal, and once the room has run out. */
 bool hl_workshop_out_of_time(const HlWorkshop *workshop);
 
-/* Why a job failed, from the first error in its log; NULL if it succeeded. */
+/* Writes a file in it. */
+bool hl_workshop_write(HlWorkshop *workshop, const char *path, const char *text, GError **error);
+
+/* Fails if a file could not be written whole. No job's outcome can be trusted then. */
+bool hl_workshop_had_room(const HlWorkshop *workshop, GError **error);
+
+/* Why a job failed; NULL if it succeeded. */
 const char *hl_job_failure(const HlJob *job);
 
 /* The command as it could be typed into a shell. Interned. */

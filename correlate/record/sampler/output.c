@@ -2,9 +2,11 @@
  * waits in a buffer when the program dies. */
 #include "correlate/record/sampler/sampler.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -23,14 +25,15 @@ static _Atomic uint64_t device, inode;
 
 static HlControl no_control;
 static volatile HlControl *control = &no_control;
+static char control_path[PATH_MAX + sizeof HL_CONTROL_SUFFIX];
+static atomic_bool has_failed;
 
 void hl_control_map(void)
 {
-    static char path[PATH_MAX + sizeof HL_CONTROL_SUFFIX];
     if (strlen(hl_settings.path) >= PATH_MAX)
         return;
-    stpcpy(stpcpy(path, hl_settings.path), HL_CONTROL_SUFFIX);
-    const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    stpcpy(stpcpy(control_path, hl_settings.path), HL_CONTROL_SUFFIX);
+    const long file = syscall(SYS_openat, AT_FDCWD, control_path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return;
     const long page =
@@ -40,9 +43,14 @@ void hl_control_map(void)
         control = (HlControl *)page;
 }
 
+static bool has_stopped(void)
+{
+    return control->is_full || control->write_error || has_failed;
+}
+
 bool hl_wants_samples(void)
 {
-    return control->state != HL_PAUSED && !control->is_full;
+    return control->state != HL_PAUSED && !has_stopped();
 }
 
 static uint64_t limit_of(int resource)
@@ -87,6 +95,20 @@ static int profile_descriptor(struct stat *status)
     return known;
 }
 
+/* Nothing may follow a torn record. The others are not told through the mapping, where a store on
+ * a full copy-on-write file system would kill the program. */
+static void append(int file, const struct perf_event_header *record)
+{
+    const long written = syscall(SYS_write, file, record, (size_t)record->size);
+    const int32_t failure = written < 0 ? errno : ENOSPC;
+    if (written == record->size || failure == EBADF) /* the program may close it at any time */
+        return;
+    has_failed = true;
+    const long told = syscall(SYS_openat, AT_FDCWD, control_path, O_WRONLY | O_CLOEXEC);
+    syscall(SYS_pwrite64, told, &failure, sizeof failure, offsetof(HlControl, write_error));
+    syscall(SYS_close, told);
+}
+
 void hl_write(const struct perf_event_header *record)
 {
     static const struct perf_event_header round = {RECORD_FINISHED_ROUND, 0, sizeof round};
@@ -98,11 +120,15 @@ void hl_write(const struct perf_event_header *record)
     const uint64_t before = (uint64_t)status.st_size, after = before + record->size;
     if (control->limit && after > control->limit)
         control->is_full = true;
-    if (control->is_full || after + UINT16_MAX > limit_of(RLIMIT_FSIZE))
+    if (has_stopped())
         return;
-    syscall(SYS_write, file, record, (size_t)record->size);
-    if (before / ROUND_BYTES != after / ROUND_BYTES)
-        syscall(SYS_write, file, &round, sizeof round);
+    if (after + UINT16_MAX > limit_of(RLIMIT_FSIZE)) {
+        control->met_size_limit = true;
+        return;
+    }
+    append(file, record);
+    if (before / ROUND_BYTES != after / ROUND_BYTES && !has_stopped())
+        append(file, &round);
 }
 
 HlSampleId hl_sample_id(void)

@@ -17,8 +17,10 @@
 typedef struct {
     char state; /* 0 until the first pause or resume */
     char is_full;
-    char reserved[6];
-    uint64_t limit; /* of the profile's size; 0 for none */
+    char met_size_limit; /* a process dropped a record, as its RLIMIT_FSIZE is near */
+    char reserved;
+    int32_t write_error; /* errno; no process writes after one */
+    uint64_t limit;      /* of the profile's size; 0 for none */
 } HlControl;
 
 /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
