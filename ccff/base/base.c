@@ -1,7 +1,8 @@
 #include "ccff/base/base.h"
 
 #include <string.h>
-#include <zlib.h>
+
+#include "ccff/base/key.h"
 
 G_DEFINE_QUARK(hotloop, hl_error)
 
@@ -14,49 +15,40 @@ bool hl_fail(GError **error, HlErrorCode code, const char *format, ...)
     return false;
 }
 
-typedef struct {
-    const char *text;
-    uint32_t length, hash;
-} Interned;
-
-static guint hash_interned(const void *key)
-{
-    return ((const Interned *)key)->hash;
-}
-
-static gboolean same_interned(const void *left, const void *right)
-{
-    const Interned *a = left, *b = right;
-    return a->length == b->length && !memcmp(a->text, b->text, a->length);
-}
-
 const char *hl_intern(const char *text)
 {
     return text ? hl_intern_len(text, strlen(text)) : NULL;
 }
 
 /* g_intern_string would need a copy of each span, and its table leaks as it grows. */
-const char *hl_intern_len(const char *text, size_t length)
+static const HlKey *find_or_add(const HlKey *key)
 {
     static GMutex lock;
     static GHashTable *table;
-    if (!text)
-        return NULL;
-    Interned key = {text, (uint32_t)strnlen(text, length), 0};
-    key.hash = (uint32_t)crc32_z(0, (const Bytef *)text, key.length);
-
     g_mutex_lock(&lock);
     if (!table)
-        table = g_hash_table_new(hash_interned, same_interned);
-    Interned *found = g_hash_table_lookup(table, &key);
+        table = g_hash_table_new(hl_key_hash, hl_key_equal);
+    HlKey *found = g_hash_table_lookup(table, key);
     if (!found) {
-        found = g_malloc0(sizeof key + key.length + 1);
-        *found = key;
-        found->text = memcpy(found + 1, text, key.length);
+        found = g_malloc0(sizeof *key + key->length + 1);
+        *found = *key;
+        found->text = memcpy(found + 1, key->text, key->length);
         g_hash_table_add(table, found);
     }
     g_mutex_unlock(&lock);
-    return found->text;
+    return found;
+}
+
+const char *hl_intern_len(const char *text, size_t length)
+{
+    static _Thread_local const HlKey *recent[8192]; /* keeps threads off the lock */
+    if (!text)
+        return NULL;
+    const HlKey key = hl_key(text, strnlen(text, length));
+    const HlKey **slot = &recent[key.hash % G_N_ELEMENTS(recent)];
+    if (!*slot || !hl_key_equal(*slot, &key))
+        *slot = find_or_add(&key);
+    return (*slot)->text;
 }
 
 const char *hl_intern_printf(const char *format, ...)

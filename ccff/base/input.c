@@ -7,10 +7,14 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "ccff/base/cursor.h"
 #include "ccff/base/limits.h"
+#include "ccff/base/parallel.h"
+#include "ccff/base/progress.h"
 
 enum {
-    CHUNK = 64 << 10
+    CHUNK = 64 << 10,
+    UNPACKED_BLOCK = 256 << 10,
 };
 
 struct HlInput {
@@ -24,11 +28,21 @@ struct HlInput {
     GString *pending; /* decoded, and read up to `offset` */
     size_t offset;
     GString *undecoded;
+    bool is_regular;
+    z_off_t counted; /* bytes of the file that were added to the progress */
+
+    /* A gzip file is unpacked ahead of its reader. */
+    HlAhead *ahead;
+    HlCursor unpacked;
+    GError *failure;
 };
 
-static ssize_t read_raw(HlInput *input, void *buffer, size_t size, GError **error)
+static ssize_t read_file(HlInput *input, void *buffer, size_t size, GError **error)
 {
     const int count = gzread(input->file, buffer, (unsigned)MIN(size, (size_t)INT_MAX));
+    const z_off_t reached = input->is_regular ? gzoffset(input->file) : input->counted + count;
+    hl_progress_add((uint64_t)MAX(reached - input->counted, 0));
+    input->counted = reached;
     if (count > 0)
         return count;
     int status;
@@ -41,6 +55,32 @@ static ssize_t read_raw(HlInput *input, void *buffer, size_t size, GError **erro
         hl_fail(error, HL_ERROR_FAILED, "%s",
                 status == Z_ERRNO ? g_strerror(errno) : "the gzip data is damaged");
     return -1;
+}
+
+static bool unpack_block(void *source, GByteArray *block)
+{
+    HlInput *input = source;
+    g_byte_array_set_size(block, UNPACKED_BLOCK);
+    const ssize_t count = read_file(input, block->data, block->len, &input->failure);
+    g_byte_array_set_size(block, (guint)MAX(count, 0));
+    return count > 0;
+}
+
+static ssize_t read_raw(HlInput *input, void *buffer, size_t size, GError **error)
+{
+    if (!input->ahead)
+        return read_file(input, buffer, size, error);
+    while (!input->unpacked.left) {
+        const GByteArray *block = hl_ahead_next(input->ahead);
+        if (!block && input->failure)
+            g_propagate_error(error, g_error_copy(input->failure));
+        if (!block)
+            return input->failure ? -1 : 0;
+        input->unpacked = hl_cursor(block->data, block->len);
+    }
+    size = MIN(size, input->unpacked.left);
+    memcpy(buffer, hl_cursor_skip(&input->unpacked, size), size);
+    return (ssize_t)size;
 }
 
 /* Windows allows half a surrogate pair, which would fail the whole conversion. */
@@ -107,13 +147,22 @@ HlInput *hl_input_open(const char *path, GError **error)
     input->pending = g_string_new(NULL);
     input->undecoded = g_string_new(NULL);
     gzbuffer(input->file, CHUNK);
-    return read_head(input, error) ? g_steal_pointer(&input) : NULL;
+    struct stat status;
+    input->is_regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
+    if (!read_head(input, error))
+        return NULL;
+    /* Not from a pipe: closing would have to wait for its writer. */
+    if (input->is_regular && !gzdirect(input->file))
+        input->ahead = hl_ahead_new(unpack_block, input);
+    return g_steal_pointer(&input);
 }
 
 void hl_input_close(HlInput *input)
 {
     if (!input)
         return;
+    hl_ahead_free(input->ahead);
+    g_clear_error(&input->failure);
     gzclose(input->file);
     g_string_free(input->pending, true);
     g_string_free(input->undecoded, true);
@@ -152,9 +201,7 @@ ssize_t hl_input_read(HlInput *input, void *buffer, size_t size, GError **error)
 
 GBytes *hl_input_contents(HlInput *input, GError **error)
 {
-    struct stat status;
-    if (gzdirect(input->file) && !input->mark_size && !fstat(input->fd, &status) &&
-        S_ISREG(status.st_mode)) {
+    if (input->is_regular && !input->ahead && !input->mark_size) {
         g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(input->fd, false, error);
         return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
     }

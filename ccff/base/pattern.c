@@ -12,7 +12,7 @@ static void free_match_data(void *data)
 static pcre2_match_data *thread_match_data(void)
 {
     static GPrivate key = G_PRIVATE_INIT(free_match_data);
-    pcre2_match_data *data = g_private_get(&key);
+    static _Thread_local pcre2_match_data *data; /* `key` is slower to read, but frees it */
     if (!data) {
         data = pcre2_match_data_create(HL_MAX_GROUPS, NULL);
         g_private_set(&key, data);
@@ -29,7 +29,7 @@ static const pcre2_code *compiled(HlPattern *pattern)
                                          &status, &offset, NULL);
         if (!code)
             g_error("bad pattern at %zu: %s", offset, pattern->source);
-        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+        pattern->is_native = pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
         g_once_init_leave(&pattern->code, code);
     }
     return pattern->code;
@@ -38,16 +38,19 @@ static const pcre2_code *compiled(HlPattern *pattern)
 bool hl_match(HlPattern *pattern, const char *text, size_t length, HlMatch *match)
 {
     pcre2_match_data *data = thread_match_data();
-    const int groups = pcre2_match(compiled(pattern), (PCRE2_SPTR)text, length, 0, 0, data, NULL);
+    const pcre2_code *code = compiled(pattern);
+    /* The direct call skips checks that cost as much as a short match. */
+    const int groups = (pattern->is_native ? pcre2_jit_match : pcre2_match)(
+        code, (PCRE2_SPTR)text, length, 0, 0, data, NULL);
     if (groups < 0)
         return false;
     g_assert(groups > 0); /* 0: the pattern has more than HL_MAX_GROUPS */
     if (match) {
         const PCRE2_SIZE *at = pcre2_get_ovector_pointer(data);
-        *match = (HlMatch){0};
-        for (int i = 0; i < groups; i++, at += 2)
-            if (at[0] != PCRE2_UNSET)
-                match->group[i] = (HlSpan){text + at[0], at[1] - at[0]};
+        for (int i = 0; i < HL_MAX_GROUPS; i++, at += 2)
+            match->group[i] = i < groups && at[0] != PCRE2_UNSET
+                                  ? (HlSpan){text + at[0], at[1] - at[0]}
+                                  : (HlSpan){0};
     }
     return true;
 }
@@ -55,6 +58,26 @@ bool hl_match(HlPattern *pattern, const char *text, size_t length, HlMatch *matc
 bool hl_match_string(HlPattern *pattern, const char *text, HlMatch *match)
 {
     return hl_match(pattern, text, strlen(text), match);
+}
+
+static const HlPattern *row_of(const HlPatternTable *table, size_t index)
+{
+    return (const void *)((const char *)table->rows + index * table->row_size);
+}
+
+const void *hl_match_row(HlPatternTable *table, const char *text, size_t length, HlMatch *match)
+{
+    if (g_once_init_enter(&table->all.source)) {
+        g_autoptr(GString) all = g_string_new("^(?|");
+        for (size_t i = 0; i < table->count; i++)
+            g_string_append_printf(all, "%s(?:%s)(*:%zu)", i ? "|" : "", row_of(table, i)->source,
+                                   i);
+        g_once_init_leave(&table->all.source, hl_intern_printf("%s)", all->str));
+    }
+    if (!hl_match(&table->all, text, length, match))
+        return NULL;
+    const char *mark = (const char *)pcre2_get_mark(thread_match_data());
+    return row_of(table, hl_span_number((HlSpan){mark, strlen(mark)}));
 }
 
 const char *hl_span_intern(HlSpan span)

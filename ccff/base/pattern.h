@@ -7,6 +7,7 @@
 typedef struct {
     const char *source;
     void *code;
+    bool is_native;
 } HlPattern;
 
 enum {
@@ -26,6 +27,21 @@ typedef struct {
 /* `match` may be NULL. */
 bool hl_match(HlPattern *pattern, const char *text, size_t length, HlMatch *match);
 bool hl_match_string(HlPattern *pattern, const char *text, HlMatch *match);
+
+/* A table whose rows each begin with an HlPattern that is anchored by "^". */
+typedef struct {
+    const void *rows;
+    size_t count, row_size;
+    HlPattern all;
+} HlPatternTable;
+
+#define HL_PATTERN_TABLE(array)                                                    \
+    {                                                                              \
+        .rows = (array), .count = G_N_ELEMENTS(array), .row_size = sizeof *(array) \
+    }
+
+/* The first row that matches, or NULL. It tries them as one pattern, which is far quicker. */
+const void *hl_match_row(HlPatternTable *table, const char *text, size_t length, HlMatch *match);
 
 /* Interned; NULL for a group that took no part. */
 const char *hl_span_intern(HlSpan span);

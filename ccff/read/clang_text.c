@@ -1,13 +1,13 @@
 /* Clang's and Flang's -Rpass text, and the barer form that linkers print during LTO. */
 #include <string.h>
 
+#include "ccff/base/memo.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 #include "ccff/read/llvm_sequence.h"
 #include "ccff/read/reader.h"
 
 enum {
-    MAX_REMEMBERED = 4096,
     MAX_MESSAGE = 1 << 20 /* bytes after which no more lines are joined */
 };
 
@@ -24,16 +24,18 @@ enum {
  * first. A remark may also have no position. */
 static HlPattern heading = {
     .source =
-        "^\\s*+(?:LLVM gold plugin: |\\S*\\b(?:l?ld|lld-link)(?:-\\d+|\\.exe)?: )?+"
+        "^\\s*+(?:LLVM gold plugin: |(?=[^\\s:]*+(?:: "
+        "|:[\\\\/]))\\S*\\b(?:l?ld|lld-link)(?:-\\d+|\\.exe)?: )?+"
         "(?:(remark|warning): )?+"
-        "(?:(.+?)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)(?:,(\\d+))?\\) ?| \\+(\\d+)(?::(\\d+))?)"
+        "(?:(.(?:[^:( ]*+.)*?[^:( ]*+)(?|:(\\d+)(?::(\\d+))?|\\((\\d+)(?:,(\\d+))?\\) ?| "
+        "\\+(\\d+)(?::(\\d+))?)"
         ":(?:\\{[\\d:{}-]+\\}:)? (?:(remark|warning|error|note|optimized|missed): )?|(?(1)|(*F)))"
         "(.*)"};
 
 typedef struct {
     const HlLog *log;
     HlLlvmSequence *sequence;
-    GHashTable *meanings; /* words, pass and kind -> HlLlvmRemark */
+    HlMemo *meanings; /* HlLlvmRemark, by words, pass and kind */
 
     /* The latest remark is held back, since more lines or a note may follow. */
     bool held;
@@ -58,13 +60,9 @@ static const HlLlvmRemark *interpret(State *state, const char *pass)
     const size_t length = key->len;
     g_string_append_c(g_string_append(g_string_append_c(key, '\n'), pass),
                       (char)('0' + state->kind));
-    HlLlvmRemark *known = g_hash_table_lookup(state->meanings, key->str);
-    if (known)
+    HlLlvmRemark *known = hl_memo_at(state->meanings, key->str, key->len);
+    if (known->remark.message)
         return known;
-    if (g_hash_table_size(state->meanings) == MAX_REMEMBERED)
-        g_hash_table_remove_all(state->meanings);
-    known = g_new0(HlLlvmRemark, 1);
-    g_hash_table_insert(state->meanings, g_strdup(key->str), known);
     known->remark.kind = state->kind;
     hl_llvm_interpret(pass, g_string_truncate(key, length)->str, known);
     return known;
@@ -107,19 +105,13 @@ static bool find_option(HlSpan text, HlMatch *match)
     return hl_match(&option, text.start, text.length, match);
 }
 
-/* Takes the kind and the pass from the option, and ends `text` before it. */
-static bool take_option(State *state, HlSpan *text)
+static void take_option(State *state, const HlSpan *group)
 {
-    HlMatch match;
-    if (!find_option(*text, &match))
-        return false;
-    state->kind = !match.group[1].start            ? HL_KIND_PASSED
-                  : is(match.group[1], "analysis") ? HL_KIND_ANALYSIS
-                                                   : HL_KIND_MISSED;
+    state->kind = !group[1].start            ? HL_KIND_PASSED
+                  : is(group[1], "analysis") ? HL_KIND_ANALYSIS
+                                             : HL_KIND_MISSED;
     g_string_truncate(state->pass, 0);
-    g_string_append_len(state->pass, match.group[2].start, (gssize)match.group[2].length);
-    text->length = (size_t)(match.group[0].start - text->start);
-    return true;
+    g_string_append_len(state->pass, group[2].start, (gssize)group[2].length);
 }
 
 static HlSpan trimmed(HlSpan text)
@@ -131,16 +123,18 @@ static HlSpan trimmed(HlSpan text)
     return text;
 }
 
-/* Returns whether the text ends the message. */
-static bool append(State *state, HlSpan text)
+/* `option` is where the text has one, which ends the message; else NULL. */
+static void append(State *state, HlSpan text, const HlMatch *option)
 {
-    text = trimmed(text);
-    state->open = !take_option(state, &text);
+    state->open = !option;
+    if (option) {
+        take_option(state, option->group);
+        text.length = (size_t)(option->group[0].start - text.start);
+    }
     text = trimmed(text);
     if (state->message->len && text.length)
         g_string_append_c(state->message, ' ');
     g_string_append_len(state->message, text.start, (gssize)text.length);
-    return !state->open;
 }
 
 static HlPlace place_of(const State *state, HlSpan file, HlSpan line, HlSpan column)
@@ -159,14 +153,15 @@ static bool start_remark(State *state, const HlMatch *match)
     const HlSpan *group = match->group;
     const HlSpan text = trimmed(group[TEXT]);
     HlKind kind;
-    const bool known =
-        find_option(text, NULL) || hl_llvm_guess_pass(text.start, text.length, &kind);
+    HlMatch option;
+    const bool closed = find_option(text, &option);
+    const bool known = closed || hl_llvm_guess_pass(text.start, text.length, &kind);
     /* A remark in unknown words may yet be closed by its option on a later line. */
     if (!known && !is(group[SEVERITY], "remark"))
         return false;
     release(state);
     g_string_truncate(state->message, 0);
-    append(state, text);
+    append(state, text, closed ? &option : NULL);
     state->held = true;
     state->certain = state->message->len;
     state->linker = !group[SEVERITY].start;
@@ -203,7 +198,10 @@ static bool continue_remark(State *state, const char *text, size_t length)
     const size_t before = state->message->len;
     if (before > MAX_MESSAGE)
         return false;
-    if (append(state, (HlSpan){text, length}))
+    const HlSpan words = {text, length};
+    HlMatch option;
+    append(state, words, find_option(words, &option) ? &option : NULL);
+    if (!state->open)
         return true;
     if (before == state->certain && hl_match(&dependence, text, length, NULL)) {
         state->certain = state->message->len;
@@ -218,7 +216,9 @@ static bool continue_remark(State *state, const char *text, size_t length)
 /* Source, carets and fix-its stand behind a margin of digits and a bar. */
 static bool is_excerpt(const char *text)
 {
-    const size_t margin = strspn(text, " 0123456789");
+    size_t margin = 0;
+    while (text[margin] == ' ' || g_ascii_isdigit(text[margin]))
+        margin++;
     return margin && text[margin] == '|';
 }
 
@@ -229,8 +229,9 @@ static bool read_line(void *data, const char *text, size_t length)
     if (is_excerpt(text))
         return false;
     const char *colon = strstr(text, ": ");
-    if (colon && (g_str_has_prefix(colon, ": missed: ") ||
-                  g_str_has_prefix(colon, ": optimized: ") || g_str_has_prefix(colon, ": note:  ")))
+    if (colon && colon[2] != 'r' &&
+        (g_str_has_prefix(colon, ": missed: ") || g_str_has_prefix(colon, ": optimized: ") ||
+         g_str_has_prefix(colon, state->held ? ": note:  " : ": note: ")))
         return false; /* GCC's, and too many to parse twice */
     if (!colon || !hl_match(&heading, text, length, &match))
         return state->held && state->open && continue_remark(state, text, length);
@@ -245,7 +246,7 @@ static void *begin(const HlLog *log)
     State *state = g_new0(State, 1);
     state->log = log;
     state->sequence = hl_llvm_sequence_new(log->remarks);
-    state->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    state->meanings = hl_memo_new(sizeof(HlLlvmRemark));
     state->pass = g_string_new(NULL);
     state->message = g_string_new(NULL);
     return state;
@@ -256,10 +257,16 @@ static void end(void *data)
     State *state = data;
     release(state);
     hl_llvm_sequence_end(state->sequence);
-    g_hash_table_unref(state->meanings);
+    hl_memo_free(state->meanings);
     g_string_free(state->pass, true);
     g_string_free(state->message, true);
     g_free(state);
 }
 
-const HlDialect hl_clang_dialect = {begin, read_line, end};
+static bool is_open(const void *data)
+{
+    const State *state = data;
+    return state->held && state->open;
+}
+
+const HlDialect hl_clang_dialect = {begin, read_line, end, HL_CLUES(": "), is_open};

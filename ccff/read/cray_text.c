@@ -71,4 +71,10 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_cray_dialect = {begin, read_line, end};
+static bool is_open(const void *data)
+{
+    const Reader *reader = data;
+    return reader->held.place.file;
+}
+
+const HlDialect hl_cray_dialect = {begin, read_line, end, HL_CLUES("Line ="), is_open};

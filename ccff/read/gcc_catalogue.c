@@ -26,7 +26,7 @@
      C(CONTROL_FLOW) | C(STRIDED_ACCESS) | C(INDIRECT_ACCESS))
 
 /* In each table the first match wins. */
-static HlGccWording passed[] = {
+static const HlGccWording passed[] = {
     LOOP(VECTORIZED, 0, "loop vectorized(?: using (?:masked )?(\\d+) byte)?"),
     LOOP(EPILOGUE, 0, "epilogue loop vectorized"),
     LOOP(VERSIONED_FOR_ALIASING, C(NONE) | C(OVERLAP_AT_RUN_TIME),
@@ -44,7 +44,7 @@ static HlGccWording passed[] = {
     TOPIC(PARALLELIZE, 0, "parallelizing |.*\\bOpen(?:ACC|MP)\\b"),
 };
 
-static HlGccWording missed[] = {
+static const HlGccWording missed[] = {
     LOOP(FAILED, 0, "couldn't vectorize loop"),
     TOPIC(INLINE, 0, "(?:edge )?not inlinable|will not early inline|[Nn]ot inlining"),
     LOOP(PLAIN, 0,
@@ -145,54 +145,22 @@ static HlGccWording missed[] = {
     TOPIC(UNROLL, 0, "Not (?:unrolling|peeling)|not unrolling"),
 };
 
-static HlGccWording notes[] = {
+static const HlGccWording notes[] = {
     LOOP(ANALYSIS, 0, "=== analyze_loop_nest ==="),
     LOOP(ATTEMPT_END, 0, "\\*{5} Analysis +failed with"),
     LOOP(IN_ORDER, C(FP_REDUCTION), "using an in-order \\(fold-left\\) reduction"),
     LOOP(PLAIN, 0, "\\*{5} |=== |vectorized \\d+ loops in function|Considering inline candidate"),
 };
 
-static const struct {
-    HlGccWording *rows;
-    size_t count;
-} tables[] = {
-    [HL_KIND_PASSED] = {passed, G_N_ELEMENTS(passed)},
-    [HL_KIND_MISSED] = {missed, G_N_ELEMENTS(missed)},
-    [HL_KIND_ANALYSIS] = {notes, G_N_ELEMENTS(notes)},
-};
-
-static HlGccWording *look_up(HlKind kind, const char *text, size_t length, HlMatch *match)
-{
-    static HlGccWording unknown = {.part = HL_GCC_UNKNOWN, .topic = HL_TOPIC_OTHER};
-    for (size_t i = 0; i < tables[kind].count; i++)
-        if (hl_match(&tables[kind].rows[i].pattern, text, length, match))
-            return &tables[kind].rows[i];
-    return &unknown;
-}
-
-/* A log says the same few things again and again, so recent answers are kept. */
 const HlGccWording *hl_gcc_wording(HlKind kind, const char *text, HlMatch *match)
 {
-    static _Thread_local struct Recent {
-        HlGccWording *wording;
-        HlKind kind;
-        char text[116];
-    } recent[251];
-    const size_t length = strlen(text);
-    uint64_t tail;
-    if (length < sizeof tail || length >= sizeof recent->text)
-        return look_up(kind, text, length, match);
-    memcpy(&tail, text + length - sizeof tail, sizeof tail);
-    struct Recent *slot =
-        &recent[(tail + length * 31 + (uint8_t)text[length / 2]) % G_N_ELEMENTS(recent)];
-    if (!slot->wording || slot->kind != kind || memcmp(slot->text, text, length + 1) != 0) {
-        slot->wording = look_up(kind, text, length, NULL);
-        slot->kind = kind;
-        memcpy(slot->text, text, length + 1);
-    }
-    if (match && slot->wording->part == HL_GCC_VECTORIZED)
-        hl_match(&slot->wording->pattern, text, length, match);
-    return slot->wording;
+    static HlPatternTable tables[] = {
+        [HL_KIND_PASSED] = HL_PATTERN_TABLE(passed),
+        [HL_KIND_MISSED] = HL_PATTERN_TABLE(missed),
+        [HL_KIND_ANALYSIS] = HL_PATTERN_TABLE(notes),
+    };
+    static const HlGccWording unknown = {.part = HL_GCC_UNKNOWN, .topic = HL_TOPIC_OTHER};
+    return hl_match_row(&tables[kind], text, strlen(text), match) ?: &unknown;
 }
 
 /* A statement ends its line, so a message goes on below if anything follows one. */

@@ -29,8 +29,7 @@ typedef struct {
     HlCauses suggests;
 } HlGccWording;
 
-/* The entry for a message without its indentation. Never NULL. `match` may be NULL, and is set
- * only for HL_GCC_VECTORIZED. */
+/* The entry for a message without its indentation. Never NULL. `match` may be NULL. */
 const HlGccWording *hl_gcc_wording(HlKind kind, const char *text, HlMatch *match);
 
 /* Whether `line` is the next line of `message`. */

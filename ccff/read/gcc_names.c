@@ -48,19 +48,18 @@ static struct {
      false},
 };
 
-static bool name_inlined_call(HlRemark *remark)
+static bool name_inlined_call(const char *text, HlGccCall *call)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         HlMatch match;
-        if (!hl_match_string(&calls[i].pattern, remark->message, &match))
+        if (!hl_match_string(&calls[i].pattern, text, &match))
             continue;
         const HlSpan *part = match.group;
         const char *first = hl_gcc_function_name(part[2].start, part[2].length);
         const char *second = hl_gcc_function_name(part[4].start, part[4].length);
-        remark->callee = calls[i].callee_first ? first : second;
-        if (!remark->function)
-            remark->function = calls[i].callee_first ? second : first;
-        remark->message =
+        call->callee = calls[i].callee_first ? first : second;
+        call->caller = calls[i].callee_first ? second : first;
+        call->message =
             hl_intern_printf("%.*s%s%.*s%s%s", (int)part[1].length, part[1].start, first,
                              (int)part[3].length, part[3].start, second, part[5].start);
         return true;
@@ -68,16 +67,15 @@ static bool name_inlined_call(HlRemark *remark)
     return false;
 }
 
-static void drop_node_numbers(HlRemark *remark)
+static const char *without_node_numbers(const char *rest)
 {
     static HlPattern number = {.source = "(?<=\\S)/\\d+\\b"};
     g_autoptr(GString) message = g_string_new(NULL);
-    const char *rest = remark->message;
     for (HlMatch match; hl_match_string(&number, rest, &match);) {
         g_string_append_len(message, rest, match.group[0].start - rest);
         rest = match.group[0].start + match.group[0].length;
     }
-    remark->message = hl_intern(g_string_append(message, rest)->str);
+    return hl_intern(g_string_append(message, rest)->str);
 }
 
 static const char *clobbering_callee(const char *message)
@@ -95,12 +93,12 @@ static const char *clobbering_callee(const char *message)
                                                               : hl_demangle(hl_span_intern(name));
 }
 
-void hl_gcc_name_call(HlRemark *remark)
+HlGccCall hl_gcc_name_call(HlTopic topic, const char *text)
 {
-    if (remark->topic == HL_TOPIC_INLINE && name_inlined_call(remark))
-        return;
-    if (remark->topic == HL_TOPIC_INLINE || remark->topic == HL_TOPIC_OTHER)
-        drop_node_numbers(remark);
-    else
-        remark->callee = clobbering_callee(remark->message);
+    HlGccCall call = {0};
+    if (topic == HL_TOPIC_INLINE && name_inlined_call(text, &call))
+        return call;
+    if (topic == HL_TOPIC_INLINE || topic == HL_TOPIC_OTHER)
+        return (HlGccCall){.message = without_node_numbers(text)};
+    return (HlGccCall){.message = hl_intern(text), .callee = clobbering_callee(text)};
 }

@@ -6,6 +6,10 @@
 /* "float k::f(T*) [with T = int]" or "f.isra.0" in the form that hl_demangle gives. Interned. */
 const char *hl_gcc_function_name(const char *declaration, size_t length);
 
-/* Sets the callee of a remark that is about a call. A remark on inlining also gets a message with
- * plain names and, if it has none, its function. */
-void hl_gcc_name_call(HlRemark *remark);
+/* Interned. `caller` and `callee` are NULL where the message names none. */
+typedef struct {
+    const char *message; /* with plain names, and without call-graph numbers */
+    const char *caller, *callee;
+} HlGccCall;
+
+HlGccCall hl_gcc_name_call(HlTopic topic, const char *text);

@@ -40,7 +40,7 @@ typedef enum {
 } Part;
 
 /* The first match wins. */
-static struct {
+static const struct Wording {
     HlPattern words;
     Part part;
 } wordings[] = {
@@ -158,10 +158,9 @@ static void take(Reader *reader, HlPlace place, unsigned row, HlSpan words)
 
 static int find_row(HlSpan words)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(wordings); i++)
-        if (hl_match(&wordings[i].words, words.start, words.length, NULL))
-            return (int)i;
-    return -1;
+    static HlPatternTable table = HL_PATTERN_TABLE(wordings);
+    const struct Wording *row = hl_match_row(&table, words.start, words.length, NULL);
+    return row ? (int)(row - wordings) : -1;
 }
 
 static bool read_note(Reader *reader, const char *text, size_t length)
@@ -216,7 +215,13 @@ static bool read_line(void *state, const char *text, size_t length)
     if (g_ascii_isdigit(*text) && read_bare(state, text, length))
         return true;
     const char *note = strstr(text, "note: ");
-    return note && note[strlen("note: ")] != ' ' && read_note(state, text, length);
+    if (!note)
+        return false;
+    /* The words are the cheaper test. */
+    HlSpan words = {note + strlen("note: "), (size_t)(text + length - note) - strlen("note: ")};
+    while (words.length && g_ascii_isspace(words.start[words.length - 1]))
+        words.length--;
+    return find_row(words) >= 0 && read_note(state, text, length);
 }
 
 static void *begin(const HlLog *log)
@@ -232,4 +237,5 @@ static void end(void *state)
     g_free(state);
 }
 
-const HlDialect hl_gcc_old_dialect = {begin, read_line, end};
+const HlDialect hl_gcc_old_dialect = {begin, read_line, end, HL_CLUES("te: ", "p at ", "\n9"),
+                                      NULL};

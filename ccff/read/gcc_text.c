@@ -30,11 +30,62 @@ static bool join(Reader *reader, const char *text, size_t length)
     return true;
 }
 
-static HlKind kind_of(HlSpan label)
+typedef struct {
+    HlSpan file; /* no start if the line has no place */
+    uint32_t line, column;
+    HlKind kind;
+    const char *words;
+} Heading;
+
+static const char *take_number(const char *at, uint32_t *number)
 {
-    return *label.start == 'o'   ? HL_KIND_PASSED
-           : *label.start == 'm' ? HL_KIND_MISSED
-                                 : HL_KIND_ANALYSIS;
+    const char *end = at;
+    while (g_ascii_isdigit(*end))
+        end++;
+    *number = hl_span_number((HlSpan){at, (size_t)(end - at)});
+    return end > at && *end == ':' ? end + 1 : NULL;
+}
+
+/* Passes "FILE:LINE:COLUMN: ". Between functions GCC may give no place. */
+static const char *take_place(const char *text, Heading *heading)
+{
+    for (const char *colon = text; *colon && (colon = strchr(colon + 1, ':'));) {
+        const char *rest = take_number(colon + 1, &heading->line);
+        if (rest && (rest = take_number(rest, &heading->column)) && *rest == ' ') {
+            heading->file = (HlSpan){text, (size_t)(colon - text)};
+            return rest + 1;
+        }
+    }
+    return text;
+}
+
+static bool take_label(const char *text, Heading *heading)
+{
+    const char *label = *text == 'o' ? "optimized: " : *text == 'm' ? "missed: " : "note: ";
+    if (strncmp(text, label, strlen(label)) != 0)
+        return false;
+    heading->kind = *text == 'o'   ? HL_KIND_PASSED
+                    : *text == 'm' ? HL_KIND_MISSED
+                                   : HL_KIND_ANALYSIS;
+    heading->words = text + strlen(label);
+    return true;
+}
+
+/* Not a source excerpt, nor a message quoted in a diagnostic. Written out, since a pattern would be
+ * most of the time on a large log. */
+static bool parse_heading(const char *text, Heading *heading)
+{
+    while (g_ascii_isspace(*text))
+        text++;
+    const char *margin = text;
+    while (g_ascii_isdigit(*margin) || *margin == ' ')
+        margin++;
+    if (margin[0] == '|' && margin[1] == ' ')
+        return false;
+    if (take_label(take_place(text, heading), heading))
+        return true;
+    heading->file = (HlSpan){0};
+    return take_label(text, heading);
 }
 
 static const char *file_of(Reader *reader, HlSpan name)
@@ -47,30 +98,24 @@ static const char *file_of(Reader *reader, HlSpan name)
 
 static bool read_line(void *state, const char *text, size_t length)
 {
-    /* Not a source excerpt, nor a message quoted in a diagnostic. Between functions GCC may give no
-     * place. Inside an analysis it indents the message. */
-    static HlPattern grammar = {.source = "^\\s*+(?!\\d* *\\| )(?:(?>(.+?):(\\d+):(\\d+): "
-                                          "))?(optimized|missed|note): ( *)(.*\\S)"};
     Reader *reader = state;
-    HlMatch match;
-    const bool labelled = strstr(text, "ed: ") || strstr(text, "note: ");
-    if (!labelled || !hl_match(&grammar, text, length, &match)) {
-        if (join(reader, text, length))
-            return true;
-        release(reader);
-        return false;
-    }
+    Heading heading = {0};
+    const char *words = parse_heading(text, &heading) ? heading.words : "";
+    while (g_ascii_isspace(*words))
+        words++;
+    if (!*words && join(reader, text, length))
+        return true;
     release(reader);
-    const HlSpan *part = match.group;
-    HlKind kind = kind_of(part[4]);
-    bool doubtful = kind == HL_KIND_ANALYSIS || !part[1].start;
-    if (doubtful && hl_gcc_wording(kind, part[6].start, NULL)->part == HL_GCC_UNKNOWN)
+    const bool doubtful = heading.kind == HL_KIND_ANALYSIS || !heading.file.start;
+    if (!*words || (doubtful && hl_gcc_wording(heading.kind, words, NULL)->part == HL_GCC_UNKNOWN))
         return false;
-    g_string_append_len(g_string_truncate(reader->text, 0), part[6].start, (gssize)part[6].length);
-    reader->held = (HlGccMessage){.kind = kind, .text = "", .internal = part[5].length > 0};
-    if (part[1].start)
-        reader->held.place = (HlPlace){reader->log->dir, file_of(reader, part[1]),
-                                       hl_span_number(part[2]), hl_span_number(part[3])};
+    g_string_append_len(g_string_truncate(reader->text, 0), words, text + length - words);
+    /* Inside an analysis GCC indents the message. */
+    reader->held =
+        (HlGccMessage){.kind = heading.kind, .text = "", .internal = *heading.words == ' '};
+    if (heading.file.start)
+        reader->held.place = (HlPlace){reader->log->dir, file_of(reader, heading.file),
+                                       heading.line, heading.column};
     return true;
 }
 
@@ -92,4 +137,10 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_gcc_dialect = {begin, read_line, end};
+static bool is_open(const void *data)
+{
+    const Reader *reader = data;
+    return reader->held.text;
+}
+
+const HlDialect hl_gcc_dialect = {begin, read_line, end, HL_CLUES("ed: ", "te: "), is_open};

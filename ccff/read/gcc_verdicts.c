@@ -1,5 +1,6 @@
 #include "ccff/read/gcc_verdicts.h"
 
+#include "ccff/base/memo.h"
 #include "ccff/read/gcc_catalogue.h"
 #include "ccff/read/gcc_names.h"
 
@@ -20,7 +21,13 @@ typedef struct {
     const char *in_order;
 } Analysis;
 
+typedef struct {
+    const HlGccWording *wording;
+    HlGccCall call;
+} Named;
+
 struct HlGccVerdicts {
+    HlMemo *named; /* Named, by a message's text */
     HlRemarks *remarks;
     Analysis analysis;
     /* The latest internal message, if it can be an attempt's reason. Most are not, so it is
@@ -39,26 +46,29 @@ static bool same_place(HlPlace a, HlPlace b)
     return a.file == b.file && a.line == b.line && a.column == b.column;
 }
 
-static HlRemark remark_of(const HlGccMessage *message, const HlGccWording *wording)
+static HlRemark remark_of(HlGccVerdicts *self, const HlGccMessage *message,
+                          const HlGccWording *wording)
 {
-    HlRemark remark = {
+    Named *named = hl_memo_at(self->named, message->text, strlen(message->text));
+    if (named->wording != wording)
+        *named = (Named){wording, hl_gcc_name_call(wording->topic, message->text)};
+    return (HlRemark){
         .place = message->place,
-        .function = message->function,
+        .function = message->function ?: named->call.caller,
         .symbol = message->symbol,
-        .message = hl_intern(message->text),
+        .message = named->call.message,
+        .callee = named->call.callee,
         .compiler = HL_COMPILER_GCC,
         .kind = message->kind,
         .topic = wording->topic,
         .suggests = wording->suggests,
     };
-    hl_gcc_name_call(&remark);
-    return remark;
 }
 
 static void add_reason(HlGccVerdicts *self, const HlGccMessage *message,
                        const HlGccWording *wording, unsigned flags)
 {
-    HlRemark reason = remark_of(message, wording);
+    HlRemark reason = remark_of(self, message, wording);
     reason.role = HL_ROLE_REASON;
     reason.topic = HL_TOPIC_VECTORIZE;
     reason.flags = flags;
@@ -243,7 +253,7 @@ static void add_versioning(HlGccVerdicts *self, const HlGccMessage *message,
 
 static void add_note(HlGccVerdicts *self, const HlGccMessage *message, const HlGccWording *wording)
 {
-    HlRemark note = remark_of(message, wording);
+    HlRemark note = remark_of(self, message, wording);
     /* Other passes borrow the vectorizer's reasons for code that may be in no loop. */
     if (note.kind == HL_KIND_MISSED)
         note.suggests = 0;
@@ -269,11 +279,11 @@ static void add_shown(HlGccVerdicts *self, const HlGccMessage *message, const Hl
                       const HlMatch *match)
 {
     if (wording->part == HL_GCC_FAILED) {
-        open_verdict(self, remark_of(message, wording), HL_ROLE_NOT_VECTORIZED);
+        open_verdict(self, remark_of(self, message, wording), HL_ROLE_NOT_VECTORIZED);
         return;
     }
     if (wording->part == HL_GCC_VECTORIZED) {
-        add_vectorized(self, remark_of(message, wording), hl_span_number(match->group[1]));
+        add_vectorized(self, remark_of(self, message, wording), hl_span_number(match->group[1]));
     } else if (is_versioning(self, wording)) {
         add_versioning(self, message, wording);
     } else if (explains_failure(self, message, wording)) {
@@ -312,6 +322,7 @@ HlGccVerdicts *hl_gcc_verdicts_new(HlRemarks *remarks)
 {
     HlGccVerdicts *verdicts = g_new0(HlGccVerdicts, 1);
     verdicts->remarks = remarks;
+    verdicts->named = hl_memo_new(sizeof(Named));
     verdicts->suspect = g_string_new(NULL);
     return verdicts;
 }
@@ -320,5 +331,6 @@ void hl_gcc_verdicts_end(HlGccVerdicts *verdicts)
 {
     close_verdict(verdicts);
     g_string_free(verdicts->suspect, true);
+    hl_memo_free(verdicts->named);
     g_free(verdicts);
 }

@@ -166,6 +166,11 @@ bool hl_intel_inlining_line(HlIntelInlining *inlining, const char *text, size_t 
            read_heading(inlining, text, length);
 }
 
+bool hl_intel_inlining_is_open(const HlIntelInlining *inlining)
+{
+    return inlining->held.callee || inlining->levels->len;
+}
+
 void hl_intel_inlining_end(HlIntelInlining *inlining)
 {
     release(inlining);

@@ -13,3 +13,6 @@ void hl_intel_inlining_routine(HlIntelInlining *inlining, const char *name);
 /* As HlDialect's `line` and `end`. */
 bool hl_intel_inlining_line(HlIntelInlining *inlining, const char *text, size_t length);
 void hl_intel_inlining_end(HlIntelInlining *inlining);
+
+/* Whether the next line may belong to a report that has begun. */
+bool hl_intel_inlining_is_open(const HlIntelInlining *inlining);

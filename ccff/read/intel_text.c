@@ -288,4 +288,12 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_intel_dialect = {begin, read_line, end};
+static bool is_open(const void *data)
+{
+    const Reader *reader = data;
+    return reader->blocks->len || hl_intel_inlining_is_open(reader->inlining);
+}
+
+const HlDialect hl_intel_dialect = {
+    begin, read_line, end, HL_CLUES("k #", "LOOP", "g #1", "t for", "(R)", "FUNC:", "ORT:"),
+    is_open};

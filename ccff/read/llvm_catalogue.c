@@ -26,7 +26,7 @@ static const struct {
     {"memcpy", HL_TOPIC_MEMORY},      {"prefetch", HL_TOPIC_MEMORY},
 };
 
-static struct {
+static const struct Guess {
     HlPattern words;
     const char *pass;
     HlKind kind;
@@ -163,19 +163,20 @@ static Meaning meanings[] = {
 bool hl_llvm_is_bookkeeping(const char *pass, size_t length)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(bookkeeping); i++)
-        if (strlen(bookkeeping[i]) == length && !memcmp(bookkeeping[i], pass, length))
+        if (*bookkeeping[i] == *pass && strlen(bookkeeping[i]) == length &&
+            !memcmp(bookkeeping[i], pass, length))
             return true;
     return false;
 }
 
 const char *hl_llvm_guess_pass(const char *message, size_t length, HlKind *kind)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++)
-        if (hl_match(&guesses[i].words, message, length, NULL)) {
-            *kind = guesses[i].kind;
-            return guesses[i].pass;
-        }
-    return NULL;
+    static HlPatternTable table = HL_PATTERN_TABLE(guesses);
+    const struct Guess *guess = hl_match_row(&table, message, length, NULL);
+    if (!guess)
+        return NULL;
+    *kind = guess->kind;
+    return guess->pass;
 }
 
 static HlTopic topic_of(const char *pass)

@@ -4,6 +4,7 @@
 
 #include "ccff/base/limits.h"
 #include "ccff/base/lines.h"
+#include "ccff/base/memo.h"
 #include "ccff/base/pattern.h"
 #include "ccff/read/llvm_document.h"
 #include "ccff/read/llvm_sequence.h"
@@ -12,7 +13,6 @@
 #define START "--- !"
 
 enum {
-    MAX_REMEMBERED = 4 << 20, /* bytes of documents */
     ARGUMENT_INDENT = 4,
 };
 
@@ -44,8 +44,7 @@ typedef struct {
     bool in_argument_location;
 
     /* Most documents differ from an earlier one only in line and column. */
-    GHashTable *parsed; /* text without those -> HlLlvmRemark */
-    size_t parsed_size;
+    HlMemo *parsed; /* HlLlvmRemark, by the text without those */
 
     size_t damaged, first_damaged_line;
 } Reader;
@@ -82,19 +81,11 @@ static bool take_position(GString *document, HlPlace *place)
 static bool parse(Reader *reader, HlLlvmRemark *out)
 {
     const GString *document = reader->document;
-    const HlLlvmRemark *known = g_hash_table_lookup(reader->parsed, document->str);
-    if (known && known->remark.kind == reader->kind) {
-        *out = *known;
-        return true;
-    }
-    if (!hl_llvm_document_parse(document->str, document->len, reader->kind, out))
+    HlLlvmRemark *known = hl_memo_at(reader->parsed, document->str, document->len);
+    if ((!known->remark.message || known->remark.kind != reader->kind) &&
+        !hl_llvm_document_parse(document->str, document->len, reader->kind, known))
         return false;
-    reader->parsed_size += document->len;
-    if (reader->parsed_size > MAX_REMEMBERED) {
-        g_hash_table_remove_all(reader->parsed);
-        reader->parsed_size = 0;
-    }
-    g_hash_table_insert(reader->parsed, g_strdup(document->str), g_memdup2(out, sizeof *out));
+    *out = *known;
     return true;
 }
 
@@ -210,7 +201,7 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
 {
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     g_autoptr(GString) document = g_string_new(NULL);
-    g_autoptr(GHashTable) parsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(HlMemo) parsed = hl_memo_new(sizeof(HlLlvmRemark));
     Reader reader = {.lines = lines,
                      .sequence = hl_llvm_sequence_new(remarks),
                      .document = document,

@@ -1,6 +1,8 @@
 #include "ccff/read/log.h"
 
 #include "ccff/base/lines.h"
+#include "ccff/base/parallel.h"
+#include "ccff/read/log_clues.h"
 #include "ccff/read/log_dirs.h"
 #include "ccff/read/log_wrapper.h"
 #include "ccff/read/reader.h"
@@ -11,18 +13,77 @@ static const HlDialect *const dialects[] = {
     &hl_cray_dialect,    &hl_intel_dialect, &hl_msvc_dialect,
 };
 
+enum {
+    DIALECTS = G_N_ELEMENTS(dialects),
+    DIRS_CLUE = 1 << DIALECTS,
+    BLOCK = 256 << 10,
+};
+
+/* ---- Preparing lines, which needs no dialect's state and so may run ahead ---- */
+
+/* In a block it is followed by its text, a NUL, and padding up to the next one. */
+typedef struct {
+    const char *project_dir;
+    uint32_t project, length;
+    unsigned clues; /* a bit for each dialect, and DIRS_CLUE */
+} Line;
+
+typedef struct {
+    HlLineReader *lines;
+    HlLogWrapper wrapper;
+} Source;
+
+static const HlClues *all_clues(void)
+{
+    static HlClues clues;
+    static size_t once;
+    if (g_once_init_enter(&once)) {
+        for (size_t i = 0; i < DIALECTS; i++)
+            hl_clues_add(&clues, dialects[i]->clues ?: HL_CLUES("\n"));
+        hl_clues_add(&clues, hl_log_dirs_clues);
+        g_once_init_leave(&once, 1);
+    }
+    return &clues;
+}
+
+static size_t size_of(const Line *line)
+{
+    return sizeof *line + (line->length / _Alignof(Line) + 1) * _Alignof(Line);
+}
+
+static bool prepare_lines(void *data, GByteArray *block)
+{
+    Source *source = data;
+    const HlClues *clues = all_clues();
+    size_t used = 0, length;
+    const char *text = NULL;
+    while (used < BLOCK && (text = hl_line_reader_next(source->lines, &length))) {
+        const HlLogLine bare = hl_log_unwrap(&source->wrapper, text, length);
+        const Line line = {bare.project_dir, bare.project, (uint32_t)bare.text.length,
+                           hl_clues_find(clues, bare.text.start, bare.text.length)};
+        if (used + size_of(&line) > block->len)
+            g_byte_array_set_size(block, (guint)(2 * (used + size_of(&line))));
+        char *copy = mempcpy(block->data + used, &line, sizeof line);
+        *(char *)mempcpy(copy, bare.text.start, line.length) = '\0';
+        used += size_of(&line);
+    }
+    g_byte_array_set_size(block, (guint)used);
+    return text;
+}
+
+/* ---- Reading them ---- */
+
 /* The lines of one MSBuild project, which come mixed with those of others; or of a whole log. */
 typedef struct {
-    void *states[G_N_ELEMENTS(dialects)];
+    void *states[DIALECTS];
+    unsigned open; /* a bit for each dialect that needs the next line */
 } Stream;
 
 typedef struct {
     HlLog log;
-    HlLogWrapper wrapper;
     HlLogDirs *dirs;
     GPtrArray *streams; /* by project number; NULL where there is none */
     uint32_t project;   /* on a console, MSBuild prints the number only when it changes */
-    GString *cut;       /* a line without its suffix */
 } Reader;
 
 static Stream *current_stream(Reader *reader)
@@ -31,7 +92,7 @@ static Stream *current_stream(Reader *reader)
         g_ptr_array_set_size(reader->streams, (int)reader->project + 1);
     Stream *stream = reader->streams->pdata[reader->project];
     if (!stream) {
-        stream = reader->streams->pdata[reader->project] = g_new(Stream, 1);
+        stream = reader->streams->pdata[reader->project] = g_new0(Stream, 1);
         for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
             stream->states[i] = dialects[i]->begin(&reader->log);
     }
@@ -46,22 +107,33 @@ static void end_stream(void *data)
     g_free(stream);
 }
 
-static bool read_line(Reader *reader, const char *text, size_t length)
+static bool offer(Stream *stream, unsigned dialect, const char *text, size_t length)
 {
-    const HlLogLine line = hl_log_unwrap(&reader->wrapper, text, length);
-    text = line.text.start;
-    length = line.text.length;
-    if (text[length])
-        text = g_string_append_len(g_string_truncate(reader->cut, 0), text, (gssize)length)->str;
-    reader->project = line.project ?: reader->project;
-    reader->log.dir = line.project_dir ?: hl_log_dirs_follow(reader->dirs, text, length);
+    const bool found = dialects[dialect]->line(stream->states[dialect], text, length);
+    stream->open &= ~(1U << dialect);
+    if (dialects[dialect]->is_open && dialects[dialect]->is_open(stream->states[dialect]))
+        stream->open |= 1U << dialect;
+    return found;
+}
 
-    const Stream *stream = current_stream(reader);
+static bool read_line(Reader *reader, const Line *line)
+{
+    const char *text = (const char *)(line + 1);
+    reader->project = line->project ?: reader->project;
+    Stream *stream = current_stream(reader);
+    unsigned wanted = line->clues | stream->open;
+    if (!wanted)
+        return false;
+    reader->log.dir = line->project_dir
+                          ?: wanted & DIRS_CLUE
+                             ? hl_log_dirs_follow(reader->dirs, text, line->length)
+                             : hl_log_dirs_of(reader->dirs, text);
+
+    bool found = wanted & 1 && offer(stream, 0, text, line->length);
     /* GCC says by far the most, and no other dialect needs its lines, old GCC's notes aside. */
-    bool found = dialects[0]->line(stream->states[0], text, length);
     const bool settled = found && !strstr(text, "note: ");
-    for (size_t i = 1; !settled && i < G_N_ELEMENTS(dialects); i++)
-        found |= dialects[i]->line(stream->states[i], text, length);
+    for (wanted &= settled ? 0 : DIRS_CLUE - 2; wanted; wanted &= wanted - 1)
+        found |= offer(stream, (unsigned)__builtin_ctz(wanted), text, line->length);
     if (found)
         hl_log_dirs_answered(reader->dirs);
     return found;
@@ -70,18 +142,21 @@ static bool read_line(Reader *reader, const char *text, size_t length)
 bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GError **error)
 {
     g_autoptr(HlLogDirs) dirs = hl_log_dirs_new();
-    g_autoptr(GString) cut = g_string_new(NULL);
     Reader reader = {
         .log = {.name = hl_input_name(input), .remarks = remarks, .problems = problems},
         .dirs = dirs,
         .streams = g_ptr_array_new_with_free_func(end_stream),
-        .cut = cut,
     };
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
+    Source source = {.lines = lines};
+    g_autoptr(HlAhead) ahead = hl_ahead_new(prepare_lines, &source);
     bool found = false;
-    size_t length;
-    for (const char *text; (text = hl_line_reader_next(lines, &length));)
-        found |= read_line(&reader, text, length);
+    for (const GByteArray *block; (block = hl_ahead_next(ahead));)
+        for (size_t at = 0; at < block->len;) {
+            const Line *line = (const Line *)(block->data + at);
+            found |= read_line(&reader, line);
+            at += size_of(line);
+        }
 
     g_ptr_array_unref(reader.streams);
     if (!hl_line_reader_finish(lines, error))

@@ -167,8 +167,12 @@ static bool is_ninja_status(const char *text)
            text[1 + strspn(text + 1, "0123456789")] == '/';
 }
 
-static const char *dir_of_line(HlLogDirs *dirs, const char *text)
+const char *const hl_log_dirs_clues[] = {"g dir", "\n[9", "cd ", " -c ", NULL};
+
+const char *hl_log_dirs_of(HlLogDirs *dirs, const char *text)
 {
+    if (!dirs->in_command)
+        return dirs->tool_dir;
     g_string_append_len(g_string_truncate(dirs->name, 0), text, (gssize)strcspn(text, ":("));
     void *dir;
     if (g_hash_table_lookup_extended(dirs->sources, dirs->name->str, NULL, &dir))
@@ -188,7 +192,7 @@ const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length)
     if (cd)
         return dirs->command_dir;
     if (!strstr(text, " -c "))
-        return dir_of_line(dirs, text);
+        return hl_log_dirs_of(dirs, text);
     start_command(dirs, dirs->tool_dir, (HlSpan){text, length});
     return dirs->tool_dir;
 }

@@ -9,9 +9,15 @@ HlLogDirs *hl_log_dirs_new(void);
 void hl_log_dirs_free(HlLogDirs *dirs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLogDirs, hl_log_dirs_free)
 
-/* Takes each line in turn, NUL-terminated, and returns its directory: interned, or NULL where the
- * log does not say or parallel jobs leave it open. */
+/* A line that changes the directory holds one of these; see log_clues.h. */
+extern const char *const hl_log_dirs_clues[];
+
+/* Takes each line that has a clue, NUL-terminated, and returns its directory: interned, or NULL
+ * where the log does not say or parallel jobs leave it open. */
 const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length);
+
+/* The same for a line that has none. */
+const char *hl_log_dirs_of(HlLogDirs *dirs, const char *text);
 
 /* Tells that the latest line was a compiler's feedback. */
 void hl_log_dirs_answered(HlLogDirs *dirs);

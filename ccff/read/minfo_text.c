@@ -207,4 +207,12 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_minfo_dialect = {begin, read_line, end};
+static bool is_open(const void *data)
+{
+    const Reader *reader = data;
+    return reader->heading->len || reader->open->len || reader->indent;
+}
+
+const HlDialect hl_minfo_dialect = {
+    begin, read_line, end,
+    HL_CLUES(" vec", ":\n", "nvc", "nvf", "pgc", "pgC", "pgf", "-Min", "-Mne"), is_open};

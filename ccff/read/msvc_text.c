@@ -148,4 +148,11 @@ static void *begin(const HlLog *log)
     return reader;
 }
 
-const HlDialect hl_msvc_dialect = {begin, read_line, g_free};
+static bool is_open(const void *data)
+{
+    const Reader *reader = data;
+    return reader->function;
+}
+
+const HlDialect hl_msvc_dialect = {begin, read_line, g_free, HL_CLUES("--- ", ") :", "): "),
+                                   is_open};

@@ -17,15 +17,23 @@ typedef struct {
     HlProblems *problems;
 } HlLog;
 
-/* One compiler's text. A log may hold several dialects among other lines, so each sees every line:
- * NUL-terminated, without its line ending, colour codes, or what CI and MSBuild put around it. */
+/* One compiler's text. A log may hold several dialects among other lines, so each is offered every
+ * line: NUL-terminated, without its line ending, colour codes, or what CI and MSBuild put around
+ * it. */
 typedef struct {
     void *(*begin)(const HlLog *log);
     /* Returns whether the line is this compiler's feedback, kept or not. */
     bool (*line)(void *state, const char *text, size_t length);
     /* Adds what is pending, and frees the state. */
     void (*end)(void *state);
+
+    /* For speed, and optional: a line that holds none of these words (see log_clues.h) is passed
+     * over, unless `is_open` says that the lines so far may go on. */
+    const char *const *clues;
+    bool (*is_open)(const void *state);
 } HlDialect;
+
+#define HL_CLUES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 extern const HlDialect hl_gcc_old_dialect, hl_rustc_dialect;
 extern const HlRecordFormat hl_gcc_json_format, hl_llvm_yaml_format;

@@ -64,4 +64,4 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_rustc_dialect = {begin, read_line, end};
+const HlDialect hl_rustc_dialect = {begin, read_line, end, HL_CLUES("te: "), NULL};

@@ -1,0 +1,25 @@
+/* Work on several cores. No result may depend on how many there are. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+/* The processors that this process may use, up to 8; or HOTLOOP_THREADS. */
+unsigned hl_thread_count(void);
+
+/* Calls `work(item, context)` for each element, in any order, and returns when all are done. */
+void hl_parallel_each(const GPtrArray *items, GFunc work, void *context);
+
+/* A stream of blocks, which another thread fills while the earlier ones are used. A short stream
+ * starts no thread. */
+typedef struct HlAhead HlAhead;
+
+/* Appends to an empty block, and returns whether more may follow. */
+typedef bool HlFill(void *source, GByteArray *block);
+
+/* Until the result is freed or has ended, only `fill` may touch `source`. */
+HlAhead *hl_ahead_new(HlFill *fill, void *source);
+void hl_ahead_free(HlAhead *ahead);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAhead, hl_ahead_free)
+
+/* Valid until the next call, and possibly empty; NULL at the end. */
+const GByteArray *hl_ahead_next(HlAhead *ahead);

@@ -1,0 +1,24 @@
+/* Finds, in one pass over a line, which of many short words it may hold. It can answer yes
+ * wrongly, but never no. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+typedef struct {
+    uint64_t lane[2];
+} HlClueBits;
+
+/* Zero it before the first list. */
+typedef struct {
+    HlClueBits starts, at_byte[256];
+    HlClueBits ends[16]; /* by list */
+    unsigned lists, used;
+} HlClues;
+
+/* Adds a NULL-terminated list, whose bit in the results is the next one. In a word, '\n' stands for
+ * the line's start, or for its end without trailing blanks, and '9' for any digit. All words share
+ * about 120 bytes. */
+void hl_clues_add(HlClues *clues, const char *const *words);
+
+/* A bit for each list that has a word in the line. */
+unsigned hl_clues_find(const HlClues *clues, const char *text, size_t length);
