@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ccff/base/progress.h"
 #include "correlate/advice/advice.h"
 #include "correlate/advice/options.h"
 #include "correlate/balance.h"
@@ -11,6 +12,7 @@
 #include "correlate/embedded.h"
 #include "correlate/saved.h"
 #include "correlate/stacks.h"
+#include "correlate/study.h"
 #include "correlate/tally.h"
 #include "correlate/tie.h"
 #include "correlate/verdicts.h"
@@ -99,8 +101,29 @@ static void find_units(HlAnalysis *analysis)
             loop->scope ? loop->scope->unit : g_hash_table_lookup(by_file, loop->site.file);
 }
 
+static void expect_loops(const HlAnalysis *analysis, const HlSpots *spots, HlCoverage coverage)
+{
+    HL_EACH (const HlSpot, spot, spots->list) {
+        if (spot->image->is_system)
+            continue;
+        HlPlace place = spot->location.place;
+        for (const HlScope *scope = spot->location.scope; scope; scope = scope->caller) {
+            hl_study_expect(analysis->study, hl_site(analysis->sites, &place));
+            place = scope->call;
+        }
+    }
+    if (coverage == HL_ALL_LOOPS || !analysis->profile)
+        HL_EACH (const HlNote, note, analysis->notes)
+            if (hl_note_is_verdict(note))
+                hl_study_expect(analysis->study, note->site);
+}
+
 static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage coverage)
 {
+    if (coverage != HL_NO_CAUSES) {
+        expect_loops(analysis, spots, coverage);
+        hl_study_start(analysis->study);
+    }
     hl_tie_loops(analysis, spots);
     hl_tally_loops(analysis, spots);
     if (coverage == HL_NO_CAUSES)
@@ -108,11 +131,14 @@ static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage co
     hl_verdicts_assign(analysis);
     find_units(analysis);
     hl_callers_find(analysis, spots);
+    hl_progress_begin("finding causes", analysis->loops->len);
     HL_EACH (HlLoop, loop, analysis->loops) {
+        hl_progress_add(1);
         hl_sites_require(analysis->sites, loop->site.file);
         if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->total.samples)
             hl_advise(loop, analysis);
     }
+    hl_study_stop(analysis->study);
     hl_sort(analysis->loops, compare_loops);
 }
 
@@ -136,9 +162,11 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     HlAnalysis *analysis = g_new0(HlAnalysis, 1);
     analysis->profile = inputs->profile;
     analysis->problems = problems;
+    hl_progress_begin("reading debug info", 0);
     analysis->images = hl_images_find(inputs, problems);
     tell_resolver(resolver, inputs, analysis->images);
     analysis->sites = hl_sites_new(resolver, inputs->hidden, problems);
+    analysis->study = hl_study_new(analysis->sites);
     analysis->functions = g_ptr_array_new_with_free_func(g_free);
     analysis->lines = g_ptr_array_new_with_free_func(g_free);
     analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
@@ -156,6 +184,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     hl_embedded_load(analysis, inputs, coverage);
     analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sites, problems);
     analysis->has_feedback |= analysis->notes->len > 0;
+    hl_progress_begin("finding loops", 0);
     find_loops(analysis, spots, coverage);
     analysis->balance = hl_balance_new(analysis);
     use_saved(analysis, inputs);
@@ -185,6 +214,7 @@ void hl_analysis_free(HlAnalysis *analysis)
     g_ptr_array_unref(analysis->functions);
     g_hash_table_unref(analysis->outside);
     g_ptr_array_unref(analysis->images);
+    hl_study_free(analysis->study);
     hl_sites_free(analysis->sites);
     g_free(analysis);
 }

@@ -37,6 +37,7 @@ typedef struct {
     bool has_feedback;
     GPtrArray *checks; /* HlCheck, by image */
     HlSites *sites;
+    struct HlStudy *study;
     HlProblems *problems;
 } HlAnalysis;
 

@@ -1,13 +1,21 @@
 #include "correlate/embedded.h"
 
+#include "ccff/base/parallel.h"
+#include "ccff/base/progress.h"
 #include "ccff/path/path.h"
 
 typedef struct {
     HlAnalysis *analysis;
-    const HlInputs *inputs;
     GHashTable *wanted; /* the main files of sampled units; NULL to unpack all */
     GHashTable *seen;   /* GBytes: an object and the program that it went into hold equal blocks */
+    GPtrArray *blocks;  /* Block: those to unpack */
+    GPtrArray *found;   /* the arrays that own some of their HlPacked */
 } Unpacker;
+
+typedef struct {
+    const HlPacked *packed;
+    HlBuild *build; /* NULL if it is damaged */
+} Block;
 
 static void take_build(HlAnalysis *analysis, const HlInputs *inputs, HlBuild *build)
 {
@@ -40,18 +48,22 @@ static bool is_wanted(const Unpacker *unpacker, const HlPacked *packed)
     return g_hash_table_contains(unpacker->wanted, hl_path_base(packed->source));
 }
 
-static void unpack(Unpacker *unpacker, const HlPacked *packed)
+static void choose(Unpacker *unpacker, const HlPacked *packed)
 {
-    HlAnalysis *analysis = unpacker->analysis;
-    analysis->has_feedback = true;
+    unpacker->analysis->has_feedback = true;
     if (!is_wanted(unpacker, packed) ||
         !g_hash_table_add(unpacker->seen, g_bytes_ref(packed->bytes)))
         return;
-    HlBuild *build = hl_section_unpack(packed, analysis->problems);
-    if (!build)
-        return;
-    g_ptr_array_add(analysis->unpacked, build);
-    take_build(analysis, unpacker->inputs, build);
+    g_ptr_array_add(unpacker->blocks, g_memdup2(&(Block){packed, NULL}, sizeof(Block)));
+}
+
+static void unpack(void *item, void *problems)
+{
+    Block *block = item;
+    block->build = hl_section_unpack(block->packed, problems);
+    if (block->build)
+        hl_remarks_sorted(block->build->remarks); /* while on a core of its own */
+    hl_progress_add(1);
 }
 
 static void want_file(GHashTable *wanted, const char *file)
@@ -88,16 +100,17 @@ static bool is_another_build(const HlAnalysis *analysis, const HlInputs *inputs,
     return false;
 }
 
-static void unpack_file(Unpacker *unpacker, const char *path)
+static void choose_from_file(Unpacker *unpacker, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) blocks = hl_section_find(path, unpacker->analysis->problems, &error);
+    GPtrArray *blocks = hl_section_find(path, unpacker->analysis->problems, &error);
     if (!blocks) {
         hl_problem_from_error(unpacker->analysis->problems, path, error);
         return;
     }
+    g_ptr_array_add(unpacker->found, blocks);
     HL_EACH (const HlPacked, packed, blocks)
-        unpack(unpacker, packed);
+        choose(unpacker, packed);
 }
 
 void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage coverage)
@@ -106,16 +119,25 @@ void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage c
     g_autoptr(GHashTable) wanted = lazy ? sampled_files(analysis) : NULL;
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Unpacker unpacker = {analysis, inputs, wanted, seen};
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    Unpacker unpacker = {analysis, wanted, seen, blocks, found};
     HL_EACH (HlBuild, build, inputs->builds)
         take_build(analysis, inputs, build);
     HL_EACH (const HlPacked, packed, inputs->packed)
         if (!is_another_build(analysis, inputs, packed->holder))
-            unpack(&unpacker, packed);
+            choose(&unpacker, packed);
     HL_EACH (const HlImage, image, analysis->images) {
         if (image->owns_binary)
-            unpack_file(&unpacker, hl_binary_path(image->binary));
+            choose_from_file(&unpacker, hl_binary_path(image->binary));
         if (image->debug_path)
-            unpack_file(&unpacker, image->debug_path);
+            choose_from_file(&unpacker, image->debug_path);
     }
+    hl_progress_begin("unpacking feedback", blocks->len);
+    hl_parallel_each(blocks, unpack, analysis->problems);
+    HL_EACH (const Block, block, blocks)
+        if (block->build) {
+            g_ptr_array_add(analysis->unpacked, block->build);
+            take_build(analysis, inputs, block->build);
+        }
 }

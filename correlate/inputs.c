@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ccff/base/parallel.h"
+#include "ccff/base/progress.h"
 #include "ccff/read/ccff_xml.h"
 #include "correlate/profile/formats.h"
 #include "correlate/profile/sink.h"
@@ -17,12 +19,33 @@ typedef enum {
     FOUND,
 } Origin;
 
+typedef enum {
+    CONTAINER,
+    SAVED_REPORT,
+    CCFF_XML,
+    PROFILE,
+    FEEDBACK, /* or nothing known */
+} Content;
+
+typedef struct {
+    const char *path;
+    bool has_input; /* read now or before */
+} Directory;
+
+typedef struct {
+    char *path;
+    Origin origin;
+    Directory *directory; /* the named one that it was found in, or NULL */
+    bool is_done, is_usable;
+} File;
+
 typedef struct {
     HlInputs *inputs;
     HlProblems *problems;
     const char *event;
     GHashTable *seen;          /* device and inode of each file and directory read */
-    GPtrArray *directories;    /* named, and still to search */
+    GPtrArray *directories;    /* Directory: named, and to be searched */
+    GPtrArray *files;          /* File: still to read */
     GPtrArray *found_profiles; /* read only if none was named */
     const HlFilter *filter;
 } Loader;
@@ -55,16 +78,12 @@ static bool read_binary(Loader *loader, const char *path, GError **error)
     return binary;
 }
 
-static bool read_feedback(Loader *loader, HlInput *input, const char *path, GError **error)
+static bool read_feedback(const Loader *loader, HlInput *input, GError **error)
 {
-    const bool whole = hl_feedback_read(input, loader->inputs->remarks, loader->problems, error);
-    if (!whole && !g_error_matches(*error, HL_ERROR, HL_ERROR_TRUNCATED))
-        return false;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        g_autofree char *dir = g_path_get_dirname(path);
-        g_ptr_array_add(loader->inputs->log_dirs, (void *)hl_intern(dir));
-    }
-    return true;
+    HlRemarks *remarks = hl_remarks_new();
+    const bool whole = hl_feedback_read(input, remarks, loader->problems, error);
+    hl_remarks_merge(loader->inputs->remarks, remarks);
+    return whole || g_error_matches(*error, HL_ERROR, HL_ERROR_TRUNCATED);
 }
 
 static bool is_object_file(const char *head, size_t size)
@@ -110,38 +129,110 @@ static bool read_saved(Loader *loader, HlInput *input, GError **error)
     return saved;
 }
 
-/* Returns whether the input gave something, which it may have despite an error. */
-static bool read_by_content(Loader *loader, HlInput *input, const char *path, Origin origin,
-                            GError **error)
+static Content content_of(const HlInput *input)
 {
     size_t size;
     const char *head = hl_input_head(input, &size);
-    if (hl_section_recognize(head, size))
-        return read_container(loader, input, path, origin, error);
-    if (hl_saved_recognize(head, size))
-        return origin == NAMED && read_saved(loader, input, error);
-    if (hl_ccff_recognize(head, size)) {
+    return hl_section_recognize(head, size) ? CONTAINER
+           : hl_saved_recognize(head, size) ? SAVED_REPORT
+           : hl_ccff_recognize(head, size)  ? CCFF_XML
+           : hl_profile_recognize(input)    ? PROFILE
+                                            : FEEDBACK;
+}
+
+/* Returns whether the input gave something, which it may have despite an error. */
+static bool read_content(Loader *loader, HlInput *input, Content content, const File *file,
+                         GError **error)
+{
+    switch (content) {
+    case CONTAINER:
+        return read_container(loader, input, file->path, file->origin, error);
+    case SAVED_REPORT:
+        return file->origin == NAMED && read_saved(loader, input, error);
+    case CCFF_XML: {
         const guint before = loader->inputs->builds->len;
         hl_ccff_read(input, loader->inputs->builds, error);
         return loader->inputs->builds->len > before;
     }
-    if (!hl_profile_recognize(input))
-        return read_feedback(loader, input, path, error);
-    if (origin == NAMED)
-        return hl_profile_read(input, profile_of(loader, path), loader->problems, error);
-    if (!g_str_has_suffix(path, ".old")) /* perf's copy of the run before */
-        g_ptr_array_add(loader->found_profiles, g_strdup(path));
-    return false;
+    case PROFILE:
+        if (file->origin == NAMED)
+            return hl_profile_read(input, profile_of(loader, file->path), loader->problems, error);
+        if (!g_str_has_suffix(file->path, ".old")) { /* perf's copy of the run before */
+            g_ptr_array_add(loader->found_profiles, g_strdup(file->path));
+            file->directory->has_input = true;
+        }
+        return false;
+    default:
+        return read_feedback(loader, input, error);
+    }
 }
 
-static void read_file(Loader *loader, const char *path, Origin origin)
+/* With `only_feedback` it is safe from any thread, and leaves other files for later. */
+static void read_file(Loader *loader, File *file, bool only_feedback)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(HlInput) input = hl_input_open(path, &error);
-    if (input && read_by_content(loader, input, path, origin, &error))
-        loader->inputs->usable++;
-    if (error && !(origin == FOUND && g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT)))
-        hl_problem_from_error(loader->problems, input ? hl_input_name(input) : path, error);
+    g_autoptr(HlInput) input = hl_input_open(file->path, &error);
+    const Content content = input ? content_of(input) : FEEDBACK;
+    if (only_feedback && content != FEEDBACK)
+        return;
+    file->is_done = true;
+    file->is_usable = input && read_content(loader, input, content, file, &error);
+    if (error &&
+        !(file->origin == FOUND && g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT)))
+        hl_problem_from_error(loader->problems, input ? hl_input_name(input) : file->path, error);
+}
+
+static bool is_regular(const char *path)
+{
+    return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* A pipe cannot be opened twice. */
+static void read_if_feedback(void *item, void *loader)
+{
+    File *file = item;
+    if (file->origin == FOUND || is_regular(file->path))
+        read_file(loader, file, true);
+}
+
+static void queue_file(Loader *loader, const char *path, Directory *directory)
+{
+    const File file = {.path = g_strdup(path), .origin = directory ? FOUND : NAMED, directory};
+    g_ptr_array_add(loader->files, g_memdup2(&file, sizeof file));
+}
+
+static void free_file(void *file)
+{
+    g_free(((File *)file)->path);
+    g_free(file);
+}
+
+static uint64_t total_size(const GPtrArray *files)
+{
+    uint64_t total = 0;
+    struct stat status;
+    HL_EACH (const File, file, files)
+        total += stat(file->path, &status) ? 0 : (uint64_t)status.st_size;
+    return total;
+}
+
+/* Remarks add up in any order, so feedback is read on all cores; the rest follows in turn. */
+static void read_queued(Loader *loader)
+{
+    hl_progress_begin("reading the inputs", total_size(loader->files));
+    hl_parallel_each(loader->files, read_if_feedback, loader);
+    HL_EACH (File, file, loader->files) {
+        if (file->is_usable) {
+            g_autofree char *dir = g_path_get_dirname(file->path);
+            g_ptr_array_add(loader->inputs->log_dirs, (void *)hl_intern(dir));
+        }
+        if (!file->is_done)
+            read_file(loader, file, false);
+        loader->inputs->usable += file->is_usable;
+        if (file->directory)
+            file->directory->has_input |= file->is_usable;
+    }
+    g_ptr_array_set_size(loader->files, 0);
 }
 
 /* Returns false, having done nothing, for a directory that is not itself a profile. */
@@ -151,7 +242,7 @@ static bool read_profile_directory(Loader *loader, const char *path)
     if (files) {
         HL_EACH (const char, file, files)
             if (first_visit(loader, file))
-                read_file(loader, file, NAMED);
+                queue_file(loader, file, NULL);
         return true;
     }
     if (!hl_profile_recognize_directory(path))
@@ -185,35 +276,60 @@ static GPtrArray *sorted_entries(Loader *loader, const char *path)
     return entries;
 }
 
-/* Returns whether the directory holds an input, read now or before. */
-static bool search(Loader *loader, const char *path)
+static void search(Loader *loader, Directory *directory, const char *path)
 {
-    const unsigned before = loader->inputs->usable + loader->found_profiles->len;
-    bool known = false;
     g_autoptr(GPtrArray) entries = sorted_entries(loader, path);
     HL_EACH (const char, entry, entries) {
-        const bool regular = g_file_test(entry, G_FILE_TEST_IS_REGULAR);
+        const bool regular = is_regular(entry);
         if (!regular &&
             (!g_file_test(entry, G_FILE_TEST_IS_DIR) || g_file_test(entry, G_FILE_TEST_IS_SYMLINK)))
             continue;
-        if (!first_visit(loader, entry))
-            known = true;
-        else if (regular)
-            read_file(loader, entry, FOUND);
-        else if (is_profile_directory(entry))
+        if (!first_visit(loader, entry)) {
+            directory->has_input = true;
+        } else if (regular) {
+            queue_file(loader, entry, directory);
+        } else if (is_profile_directory(entry)) {
             g_ptr_array_add(loader->found_profiles, g_strdup(entry));
-        else
-            known |= search(loader, entry);
+            directory->has_input = true;
+        } else {
+            search(loader, directory, entry);
+        }
     }
-    return known || loader->inputs->usable + loader->found_profiles->len > before;
 }
 
-static void read_named(Loader *loader, const char *path)
+static void take_named(Loader *loader, const char *path)
 {
     if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR))
-        read_file(loader, path, NAMED);
+        queue_file(loader, path, NULL);
     else if (!read_profile_directory(loader, path))
-        g_ptr_array_add(loader->directories, (void *)path);
+        g_ptr_array_add(loader->directories,
+                        g_memdup2(&(Directory){path, false}, sizeof(Directory)));
+}
+
+static void read_all(Loader *loader, const char *const *paths)
+{
+    hl_progress_begin("looking for inputs", 0);
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (; *paths; paths++)
+        g_ptr_array_add(named, (void *)*paths);
+    hl_sort(named, (GCompareFunc)g_strcmp0);
+    HL_EACH (const char, path, named)
+        if (first_visit(loader, path))
+            take_named(loader, path);
+    HL_EACH (Directory, directory, loader->directories)
+        search(loader, directory, directory->path);
+    read_queued(loader);
+    HL_EACH (const Directory, directory, loader->directories)
+        if (!directory->has_input)
+            hl_problem(loader->problems, HL_PROBLEM_UNREADABLE_INPUT,
+                       "%s: this directory holds no compiler feedback, profile or binary",
+                       directory->path);
+    if (loader->inputs->profile)
+        return;
+    hl_sort(loader->found_profiles, (GCompareFunc)g_strcmp0);
+    HL_EACH (const char, path, loader->found_profiles)
+        take_named(loader, path);
+    read_queued(loader);
 }
 
 HlInputs *hl_inputs_read(const char *const *paths, const char *event, HlProblems *problems)
@@ -235,24 +351,11 @@ HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
     inputs->log_dirs = g_ptr_array_new();
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) directories = g_ptr_array_new();
+    g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
     g_autoptr(GPtrArray) found_profiles = g_ptr_array_new_with_free_func(g_free);
-    Loader loader = {inputs, problems, event, seen, directories, found_profiles, filter};
-
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
-    for (; *paths; paths++)
-        g_ptr_array_add(named, (void *)*paths);
-    hl_sort(named, (GCompareFunc)g_strcmp0);
-    HL_EACH (const char, path, named)
-        if (first_visit(&loader, path))
-            read_named(&loader, path);
-    HL_EACH (const char, path, directories)
-        if (!search(&loader, path))
-            hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
-                       "%s: this directory holds no compiler feedback, profile or binary", path);
-    if (!inputs->profile)
-        HL_EACH (const char, path, found_profiles)
-            read_named(&loader, path);
+    Loader loader = {inputs, problems, event, seen, directories, files, found_profiles, filter};
+    read_all(&loader, paths);
 
     if (inputs->profile)
         hl_profile_finish(inputs->profile);

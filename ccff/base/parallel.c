@@ -20,31 +20,45 @@ unsigned hl_thread_count(void)
                : (unsigned)MIN(CPU_COUNT(&allowed), MAX_THREADS);
 }
 
-typedef struct {
+struct HlJob {
     const GPtrArray *items;
     GFunc work;
     void *context;
     atomic_size_t next;
-} Job;
+    GPtrArray *threads; /* NULL for one that could not start; the others do its share */
+};
 
 static void *take_items(void *data)
 {
-    Job *job = data;
+    HlJob *job = data;
     for (size_t at; (at = job->next++) < job->items->len;)
         job->work(job->items->pdata[at], job->context);
     return NULL;
 }
 
+HlJob *hl_job_start(const GPtrArray *items, GFunc work, void *context)
+{
+    HlJob *job = g_new(HlJob, 1);
+    *job = (HlJob){items, work, context, 0, g_ptr_array_new()};
+    for (unsigned count = MIN(hl_thread_count(), items->len); count > 1; count--)
+        g_ptr_array_add(job->threads, g_thread_try_new("work", take_items, job, NULL));
+    return job;
+}
+
+void hl_job_stop(HlJob *job)
+{
+    job->next = job->items->len;
+    HL_EACH (GThread, thread, job->threads)
+        if (thread)
+            g_thread_join(thread);
+    g_ptr_array_unref(job->threads);
+    g_free(job);
+}
+
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context)
 {
-    Job job = {items, work, context, 0};
-    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
-    for (unsigned count = MIN(hl_thread_count(), items->len); count > 1; count--)
-        g_ptr_array_add(helpers, g_thread_try_new("work", take_items, &job, NULL));
-    take_items(&job);
-    HL_EACH (GThread, helper, helpers)
-        if (helper)
-            g_thread_join(helper);
+    g_autoptr(HlJob) job = hl_job_start(items, work, context);
+    take_items(job);
 }
 
 typedef struct {

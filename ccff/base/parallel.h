@@ -9,6 +9,13 @@ unsigned hl_thread_count(void);
 /* Calls `work(item, context)` for each element, in any order, and returns when all are done. */
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context);
 
+/* The same on the other cores alone, for work that only prepares what the caller may need. Stopping
+ * waits for the items that have begun, and drops the rest. */
+typedef struct HlJob HlJob;
+HlJob *hl_job_start(const GPtrArray *items, GFunc work, void *context);
+void hl_job_stop(HlJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJob, hl_job_stop)
+
 /* A stream of blocks, which another thread fills while the earlier ones are used. A short stream
  * starts no thread. */
 typedef struct HlAhead HlAhead;

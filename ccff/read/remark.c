@@ -97,3 +97,18 @@ const GPtrArray *hl_remarks_sorted(HlRemarks *remarks)
     remarks->sorted = true;
     return remarks->list;
 }
+
+void hl_remarks_merge(HlRemarks *remarks, HlRemarks *more)
+{
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    if (more->list->len > remarks->list->len) {
+        const HlRemarks fewer = *remarks;
+        *remarks = *more;
+        *more = fewer;
+    }
+    HL_EACH (const HlRemark, remark, more->list)
+        hl_remarks_add(remarks, remark);
+    g_mutex_unlock(&lock);
+    hl_remarks_free(more);
+}

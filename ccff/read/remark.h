@@ -50,3 +50,6 @@ void hl_remarks_add(HlRemarks *remarks, const HlRemark *remark);
 
 /* Each HlRemark, in an order that does not depend on the inputs'. `remarks` owns the array. */
 const GPtrArray *hl_remarks_sorted(HlRemarks *remarks);
+
+/* Adds all of `more`, and frees it. Threads may do this to one `remarks` at once. */
+void hl_remarks_merge(HlRemarks *remarks, HlRemarks *more);

@@ -1,6 +1,7 @@
 #include "correlate/advice/case.h"
 
 #include "ccff/base/pattern.h"
+#include "correlate/study.h"
 
 static void read_notes(HlCase *c)
 {
@@ -32,13 +33,12 @@ void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
     if (scalar)
         c->habits = hl_loop_habits(c->machine->code, scalar->loop);
     if (source && loop->source)
-        c->traits = hl_source_traits(source, loop->source);
+        c->traits = hl_study_traits(analysis->study, source, loop->source);
 }
 
 void hl_case_clear(HlCase *c)
 {
     g_clear_pointer(&c->habits, g_array_unref);
-    g_clear_pointer(&c->traits, hl_traits_free);
 }
 
 const HlHabit *hl_case_habit(const HlCase *c, HlHabitKind kind, const HlHabit *after)

@@ -16,11 +16,11 @@ typedef struct {
     HlLanguage language;
     const HlBuildOptions *options;
     const HlSpelling *spelling;
-    GArray *habits;   /* HlHabit, of the scalar code that ran; NULL without any */
-    HlTraits *traits; /* NULL without source */
-    HlCauses hinted;  /* what any of the compiler's reasons can stand for */
-    HlCauses stated;  /* what one of them says outright */
-    unsigned flags;   /* the HlRemarkFlags of all its remarks */
+    GArray *habits;         /* HlHabit, of the scalar code that ran; NULL without any */
+    const HlTraits *traits; /* NULL without source */
+    HlCauses hinted;        /* what any of the compiler's reasons can stand for */
+    HlCauses stated;        /* what one of them says outright */
+    unsigned flags;         /* the HlRemarkFlags of all its remarks */
 } HlCase;
 
 void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis);
