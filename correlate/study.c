@@ -10,7 +10,7 @@ typedef struct {
 struct HlStudy {
     HlSites *sites;
     GPtrArray *expected;
-    HlJob *job;
+    HlCrew *crew;
     GMutex lock;
     GHashTable *traits; /* HlSourceLoop to a pointer to its HlTraits, which is set once */
 };
@@ -65,12 +65,12 @@ void hl_study_start(HlStudy *study)
         items[high] = items[low];
         items[low] = last;
     }
-    study->job = hl_job_start(study->expected, prepare, study);
+    study->crew = hl_crew_start(study->expected, prepare, study);
 }
 
 void hl_study_stop(HlStudy *study)
 {
-    g_clear_pointer(&study->job, hl_job_stop);
+    g_clear_pointer(&study->crew, hl_crew_stop);
     g_ptr_array_set_size(study->expected, 0);
 }
 

@@ -27,7 +27,7 @@ packages_of() {
         echo chromium chromium-driver python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
-    bench) echo python3 g++ clang-19 libstb-dev libeigen3-dev ;;
+    bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
     lint) echo clang-format clang-tidy shellcheck flake8 git mandoc eslint node-typescript ;;
     esac
 }

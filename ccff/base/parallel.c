@@ -1,6 +1,7 @@
 #include "ccff/base/parallel.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 enum {
@@ -20,7 +21,19 @@ unsigned hl_thread_count(void)
                : (unsigned)MIN(CPU_COUNT(&allowed), MAX_THREADS);
 }
 
-struct HlJob {
+GThread *hl_thread_start(const char *name, GThreadFunc run, void *data)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV); /* a fault is the thread's own */
+    sigdelset(&all, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    GThread *thread = g_thread_try_new(name, run, data, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return thread;
+}
+
+struct HlCrew {
     const GPtrArray *items;
     GFunc work;
     void *context;
@@ -30,35 +43,35 @@ struct HlJob {
 
 static void *take_items(void *data)
 {
-    HlJob *job = data;
-    for (size_t at; (at = job->next++) < job->items->len;)
-        job->work(job->items->pdata[at], job->context);
+    HlCrew *crew = data;
+    for (size_t at; (at = crew->next++) < crew->items->len;)
+        crew->work(crew->items->pdata[at], crew->context);
     return NULL;
 }
 
-HlJob *hl_job_start(const GPtrArray *items, GFunc work, void *context)
+HlCrew *hl_crew_start(const GPtrArray *items, GFunc work, void *context)
 {
-    HlJob *job = g_new(HlJob, 1);
-    *job = (HlJob){items, work, context, 0, g_ptr_array_new()};
+    HlCrew *crew = g_new(HlCrew, 1);
+    *crew = (HlCrew){items, work, context, 0, g_ptr_array_new()};
     for (unsigned count = MIN(hl_thread_count(), items->len); count > 1; count--)
-        g_ptr_array_add(job->threads, g_thread_try_new("work", take_items, job, NULL));
-    return job;
+        g_ptr_array_add(crew->threads, hl_thread_start("work", take_items, crew));
+    return crew;
 }
 
-void hl_job_stop(HlJob *job)
+void hl_crew_stop(HlCrew *crew)
 {
-    job->next = job->items->len;
-    HL_EACH (GThread, thread, job->threads)
+    crew->next = crew->items->len;
+    HL_EACH (GThread, thread, crew->threads)
         if (thread)
             g_thread_join(thread);
-    g_ptr_array_unref(job->threads);
-    g_free(job);
+    g_ptr_array_unref(crew->threads);
+    g_free(crew);
 }
 
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context)
 {
-    g_autoptr(HlJob) job = hl_job_start(items, work, context);
-    take_items(job);
+    g_autoptr(HlCrew) crew = hl_crew_start(items, work, context);
+    take_items(crew);
 }
 
 typedef struct {
@@ -126,7 +139,7 @@ const GByteArray *hl_ahead_next(HlAhead *ahead)
     if (ahead->current->is_last)
         return NULL;
     if (ahead->given++ == BLOCKS && hl_thread_count() > 1)
-        ahead->thread = g_thread_try_new("ahead", run_ahead, ahead, NULL);
+        ahead->thread = hl_thread_start("ahead", run_ahead, ahead);
     if (ahead->thread) {
         g_async_queue_push(ahead->empty, ahead->current);
         ahead->current = g_async_queue_pop(ahead->filled);

@@ -6,15 +6,18 @@
 /* The processors that this process may use, up to 8; or HOTLOOP_THREADS. */
 unsigned hl_thread_count(void);
 
+/* A thread that leaves signals to the main one. NULL if the system has no more. */
+GThread *hl_thread_start(const char *name, GThreadFunc run, void *data);
+
 /* Calls `work(item, context)` for each element, in any order, and returns when all are done. */
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context);
 
 /* The same on the other cores alone, for work that only prepares what the caller may need. Stopping
  * waits for the items that have begun, and drops the rest. */
-typedef struct HlJob HlJob;
-HlJob *hl_job_start(const GPtrArray *items, GFunc work, void *context);
-void hl_job_stop(HlJob *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJob, hl_job_stop)
+typedef struct HlCrew HlCrew;
+HlCrew *hl_crew_start(const GPtrArray *items, GFunc work, void *context);
+void hl_crew_stop(HlCrew *crew);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCrew, hl_crew_stop)
 
 /* A stream of blocks, which another thread fills while the earlier ones are used. A short stream
  * starts no thread. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/cli/output.h"
+#include "report/cli/progress.h"
 #include "report/text/page.h"
 
 static void say(const char *format, va_list arguments)
@@ -13,6 +14,7 @@ static void say(const char *format, va_list arguments)
     HlPage page = {.out = line};
     hl_put(&page, HL_STYLE_PLAIN, "hotloop: %s", text);
     hl_put_newline(&page);
+    hl_progress_end();
     fputs(line->str, stderr);
 }
 

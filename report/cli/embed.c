@@ -2,6 +2,7 @@
 #include "ccff/embed/section.h"
 #include "correlate/inputs.h"
 #include "report/cli/command.h"
+#include "report/cli/progress.h"
 
 static HlInputs *read_one(const char *path, HlProblems *problems)
 {
@@ -64,6 +65,7 @@ static void collect(const char *path, GPtrArray *blocks)
 {
     g_autoptr(HlProblems) problems = hl_problems_new();
     const guint before = blocks->len;
+    hl_progress_show();
     pack_input(path, blocks, problems);
     const GPtrArray *sorted = hl_problems_sorted(problems);
     HL_EACH (const HlProblem, problem, sorted)

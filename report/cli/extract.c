@@ -6,6 +6,7 @@
 #include "ccff/read/ccff_xml.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
+#include "report/cli/progress.h"
 #include "report/json.h"
 
 typedef struct {
@@ -167,6 +168,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         return hl_refuse("extract takes one binary, as in 'hotloop extract app -o app.xml'");
     if (output && is_same_file(output, words[0]))
         return hl_refuse("-o %s would overwrite the binary; name another file", output);
+    hl_progress_show();
     return extract(words[0], !g_strcmp0(format, "json"), output);
 }
 

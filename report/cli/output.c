@@ -9,6 +9,7 @@
 #include "ccff/base/signals.h"
 #include "ccff/base/write.h"
 #include "report/cli/command.h"
+#include "report/cli/progress.h"
 
 static bool is_standard_output(const char *path)
 {
@@ -58,6 +59,7 @@ static int replace_file(const char *path, const GString *text)
 
 int hl_output(const char *path, const GString *text)
 {
+    hl_progress_end();
     if (is_standard_output(path))
         return write_stream(STDOUT_FILENO, "standard output", text);
     if (!is_stream(path))

@@ -1,9 +1,11 @@
 #include "report/cli/progress.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 
 #define ERASE "\r\033[K"
@@ -54,12 +56,15 @@ void hl_progress_show(void)
 {
     if (meter.thread || !isatty(STDERR_FILENO) || !g_strcmp0(g_getenv("TERM"), "dumb"))
         return;
-    meter.start = meter.start ?: g_get_monotonic_time();
-    meter.stop = meter.stop ?: g_async_queue_new();
-    meter.thread = g_thread_try_new("progress", run, NULL, NULL);
+    if (!meter.stop) {
+        meter.start = g_get_monotonic_time();
+        meter.stop = g_async_queue_new();
+        atexit(hl_progress_end);
+    }
+    meter.thread = hl_thread_start("progress", run, NULL);
 }
 
-void hl_progress_hide(void)
+void hl_progress_end(void)
 {
     if (!meter.thread)
         return;

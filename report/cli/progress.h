@@ -1,6 +1,8 @@
 /* A line on the terminal that says how far the work has come, once it has taken a second. */
 #pragma once
 
-/* Nothing else may write to the terminal between these two. Without one, they do nothing. */
+/* Does nothing unless standard error is a terminal. */
 void hl_progress_show(void);
-void hl_progress_hide(void);
+
+/* Erases the line. It comes before any other output, and at exit. */
+void hl_progress_end(void);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "ccff/base/progress.h"
 #include "ccff/path/repository.h"
 #include "report/cli/output.h"
+#include "report/cli/progress.h"
 
 enum {
     MOST_PER_CODE = 3 /* problems on standard error; the JSON has them all */
@@ -131,7 +133,10 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
                             hl_filter_parse(&session->filter, session->time, session->threads,
                                             session->ranks, &error)))
         hl_say("%s", error->message);
-    return session->paths && !error;
+    if (!session->paths || error)
+        return false;
+    hl_progress_show();
+    return true;
 }
 
 void hl_print_problems(HlProblems *problems)
@@ -237,6 +242,7 @@ int hl_session_write(HlSession *session, const HlFormat *format)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
+    hl_progress_begin("writing", 0);
     if (!format->write(session->analysis, &session->view, out, &error))
         return hl_refuse("%s", error->message);
     const int status = hl_output(session->output, out);

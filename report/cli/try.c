@@ -32,13 +32,6 @@ static void clear_request(Request *request)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
-static void show_progress(unsigned done, unsigned all)
-{
-    fprintf(stderr, "\r\033[K");
-    if (done < all)
-        fprintf(stderr, "hotloop: building, %u of %u", done, all);
-}
-
 static bool is_at(const HlLoop *loop, const char *file, uint32_t line)
 {
     g_autofree char *real = realpath(file, NULL);
@@ -204,7 +197,6 @@ static int try_loops(HlSession *session, const Request *request, const HlFormat 
     g_autoptr(GArray) edits = g_array_new(false, false, sizeof(HlEdit));
     HlTrialOptions options = {.builder = {.roots = (const char **)session->roots,
                                           .maps = (const char **)session->maps,
-                                          .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
                                           .planned = request->dry_run ? planned : NULL},
                               .databases = databases,
                               .run = request->run,

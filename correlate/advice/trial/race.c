@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ccff/base/progress.h"
+
 /* Numbers this close, in relation to their size, count as differing by rounding. */
 #define ROUNDING 1e-2
 
@@ -34,7 +36,7 @@ static bool run_lap(HlWorkshop *workshop, const char *command, const char *progr
     g_ptr_array_add(words, (void *)command_for(command, program));
     HlJob job = {.words = words, .output = hl_intern_printf("%s.out", program)};
     g_ptr_array_add(jobs, &job);
-    hl_workshop_run(workshop, jobs, NULL);
+    hl_workshop_run(workshop, jobs);
     char *text;
     size_t size;
     if (!job.finished)
@@ -87,6 +89,7 @@ static int ascending(const void *a, const void *b)
 bool hl_race(HlWorkshop *workshop, const char *command, unsigned rounds, const char *old,
              const char *new, HlProof *proof, GError **error)
 {
+    hl_progress_begin("timing a trial", 1 + 2 * (uint64_t)rounds);
     g_auto(Lap) first = {0}; /* also warms the caches */
     if (!run_lap(workshop, command, old, &first, error))
         return false;

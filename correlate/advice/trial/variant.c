@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/progress.h"
 #include "ccff/path/path.h"
 #include "correlate/machine.h"
 
@@ -39,8 +40,9 @@ static void plan(Stage *stage, HlVariant *variant, const HlRecipe *recipe, GPtrA
 
 static void run(Stage *stage, const char *verb)
 {
+    hl_progress_begin("building the trials", stage->jobs->len);
     if (!stage->builder->planned)
-        hl_workshop_run(stage->builder->workshop, stage->jobs, stage->builder->progress);
+        hl_workshop_run(stage->builder->workshop, stage->jobs);
     for (guint i = 0; i < stage->jobs->len; i++) {
         const HlJob *job = stage->jobs->pdata[i];
         HlVariant *variant = stage->owners->pdata[i];

@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
     HlWorkshop *workshop;
     const char *const *roots, *const *maps;
-    void (*progress)(unsigned done, unsigned all);
     GPtrArray *planned; /* for a dry run: takes the commands, which do not run */
 } HlBuilder;
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "ccff/base/pattern.h"
+#include "ccff/base/progress.h"
 #include "ccff/base/signals.h"
 #include "ccff/base/write.h"
 
@@ -191,8 +192,7 @@ static bool has_ended(HlWorkshop *workshop, const Running *running)
     return true;
 }
 
-void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs,
-                     void (*progress)(unsigned done, unsigned all))
+void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs)
 {
     g_autoptr(GArray) running = g_array_new(false, false, sizeof(Running));
     for (guint next = 0;
@@ -208,8 +208,7 @@ void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs,
         for (guint i = running->len; i-- > 0;)
             if (has_ended(workshop, &g_array_index(running, Running, i))) {
                 g_array_remove_index(running, i);
-                if (progress)
-                    progress(next - running->len, jobs->len);
+                hl_progress_add(1);
             }
     }
 }

@@ -25,9 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWorkshop, hl_workshop_free)
 /* A new, empty directory in it. Interned. */
 const char *hl_workshop_bench(HlWorkshop *workshop);
 
-/* Runs each HlJob. `progress`, which may be NULL, hears of each end. */
-void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs,
-                     void (*progress)(unsigned done, unsigned all));
+/* Runs each HlJob. Each end is a step of the progress. */
+void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs);
 
 /* Also after a signal, and once the room has run out. */
 bool hl_workshop_out_of_time(const HlWorkshop *workshop);
