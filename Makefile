@@ -6,6 +6,7 @@
 # make demo     compile, sample and report on an example
 # make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
 # make bench    measure hotloop against its peers (BENCH=NAME: one benchmark; ROUNDS=N; TOGETHER=1)
+# make fuzz     fuzz the parsers (FUZZ=NAME: one target; SECONDS=N for each)
 # make lint     formatters, linters, and a build with -Werror
 
 VERSION := 0.1.0
@@ -124,6 +125,8 @@ test: all unit-tests
 bench: all
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) tests/bench/main.py $(BENCH) $(ROUNDS:%=--rounds %) \
 		$(if $(TOGETHER),--together)
+
+include tests/fuzz/fuzz.mk
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(BUILD)/obj/%.o
 	@clang-tidy --quiet $< -- $(BASE_FLAGS) $(LIB_FLAGS) 2>/dev/null

@@ -20,7 +20,7 @@ packages_of() {
         echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev libeigen3-dev
         echo cmark-gfm python3-yaml patch
         echo valgrind zstd elfutils dwz libdebuginfod1 gcc-mingw-w64-x86-64
-        echo libomp-19-dev mpich libmpich-dev flang-19
+        echo libclang-rt-19-dev libomp-19-dev mpich libmpich-dev flang-19
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
         echo python3-pytest python3-pytest-xdist python3-jsonschema
         echo dpkg-dev mandoc bash-completion zsh strace

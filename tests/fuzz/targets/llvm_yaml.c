@@ -1,0 +1,8 @@
+/* LLVM's optimization record. */
+#include "tests/fuzz/harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_feedback(&hl_llvm_yaml_format, data, size);
+    return 0;
+}
