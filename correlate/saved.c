@@ -1,11 +1,8 @@
 /* Recognizing, parsing and checking a saved report. */
 #include "correlate/saved.h"
 
-#include <string.h>
-#include <yajl/yajl_gen.h>
-#include <yajl/yajl_parse.h>
-
 #include "correlate/advice/options.h"
+#include "correlate/json_tree.h"
 
 #define SCHEMA 1
 /* Shares stand in for weights; they are written with 12 digits. */
@@ -46,57 +43,11 @@ yajl_val hl_saved_item(yajl_val object, const char *key, size_t index)
     return list && index < list->u.array.len ? list->u.array.values[index] : NULL;
 }
 
-typedef struct {
-    unsigned depth;
-    bool is_ours;
-} Scan;
-
-static int enter(void *scan)
-{
-    return ++((Scan *)scan)->depth < YAJL_MAX_DEPTH;
-}
-
-static int leave(void *scan)
-{
-    ((Scan *)scan)->depth--;
-    return true;
-}
-
 /* With sorted keys, `schema` comes after the long lists. */
-static int see_key(void *context, const unsigned char *key, size_t length)
-{
-    static const char *const ours[] = {"schema", "functions", "loops", "detail"};
-    Scan *scan = context;
-    for (size_t i = 0; scan->depth == 1 && i < G_N_ELEMENTS(ours); i++)
-        scan->is_ours |= length == strlen(ours[i]) && !memcmp(key, ours[i], length);
-    return true;
-}
-
-/* Unlike the tree's parser, this tells a cut file from a damaged one, and bounds the depth. */
-static bool scan_text(Scan *scan, const char *text, size_t size, GError **error)
-{
-    static const yajl_callbacks callbacks = {.yajl_start_map = enter,
-                                             .yajl_map_key = see_key,
-                                             .yajl_end_map = leave,
-                                             .yajl_start_array = enter,
-                                             .yajl_end_array = leave};
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, scan);
-    const bool sound = yajl_parse(parser, (const unsigned char *)text, size) == yajl_status_ok;
-    const size_t at = yajl_get_bytes_consumed(parser);
-    yajl_free(parser);
-    if (!sound)
-        return hl_fail(error, HL_ERROR_FAILED,
-                       "this saved report is damaged at byte %zu; save it again", at);
-    return !scan->depth ||
-           hl_fail(error, HL_ERROR_TRUNCATED, "this saved report is cut short; save it again");
-}
-
 bool hl_saved_recognize(const char *head, size_t size)
 {
-    Scan scan = {0};
-    if (head[strspn(head, " \t\r\n")] == '{')
-        scan_text(&scan, head, size, NULL);
-    return scan.is_ours;
+    static const char *const ours[] = {"schema", "functions", "loops", "detail", NULL};
+    return hl_json_head_has(head, size, ours);
 }
 
 static bool check_rows(yajl_val document, const char *list, const char *key, GError **error)
@@ -146,16 +97,8 @@ static HlProfile *read_profile(yajl_val row)
 
 HlSaved *hl_saved_read(HlInput *input, GError **error)
 {
-    g_autoptr(GBytes) bytes = hl_input_contents(input, error);
-    if (!bytes)
-        return NULL;
-    size_t size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    if (!scan_text(&(Scan){0}, data, size, error))
-        return NULL;
-    g_autofree char *text = g_strndup(data, size);
-    yajl_val document = yajl_tree_parse(text, NULL, 0);
-    if (!check_document(document, error)) {
+    yajl_val document = hl_json_tree_read(input, "saved report", error);
+    if (!document || !check_document(document, error)) {
         yajl_tree_free(document);
         return NULL;
     }

@@ -142,6 +142,10 @@ HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
 const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site)
 {
     HlSource *source = site.line ? hl_sites_source(sites, site.file) : NULL;
+    g_autoptr(GError) error = NULL;
+    if (source && !hl_source_scan(source, &error))
+        hl_problem(sites->problems, HL_PROBLEM_UNREADABLE_INPUT,
+                   "%s: %s, so its loops are not known", site.file->name, error->message);
     return source ? hl_source_loop_at(source, site.line, site.column) : NULL;
 }
 

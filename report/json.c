@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include <math.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
@@ -106,6 +107,10 @@ void hl_json_count(HlJson *json, const char *key, uint64_t value)
 
 void hl_json_real(HlJson *json, const char *key, double value)
 {
+    if (!isfinite(value)) { /* JSON has no word for it */
+        hl_json_null(json, key);
+        return;
+    }
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(text, sizeof text, "%.12g", value);
     put_key(json, key);

@@ -86,7 +86,8 @@ static bool read_header(File *file, const char *bytes, size_t size)
         file->optional = file->header + plain.size;
         if (file->optional > size || memcmp(bytes + file->header - 4, "PE\0\0", 4) != 0)
             return false;
-    } else if (size >= big.size && !memcmp(bytes + BIG_CLASS_AT, big_class, strlen(big_class))) {
+    } else if (size >= big.size && !get(file, 0, MACHINE) &&
+               !memcmp(bytes + BIG_CLASS_AT, big_class, strlen(big_class))) {
         file->layout = &big;
     } else if (size < plain.size || !is_plain_object(file)) {
         return false;

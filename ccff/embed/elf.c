@@ -40,8 +40,8 @@ static const char *entry(const File *file, size_t index)
 
 static Extent extent_of(const File *file, size_t index)
 {
-    const char *section = entry(file, index);
-    if (!index || GET(file, section, Shdr, sh_type) == SHT_NOBITS)
+    const char *section = index ? entry(file, index) : NULL;
+    if (!section || GET(file, section, Shdr, sh_type) == SHT_NOBITS)
         return (Extent){0};
     return (Extent){GET(file, section, Shdr, sh_offset), GET(file, section, Shdr, sh_size)};
 }
@@ -236,12 +236,30 @@ static void add_kept_pieces(const File *file, GBytes *bytes, Extent old, size_t 
     g_ptr_array_add(pieces, g_bytes_new_from_bytes(bytes, at, kept - at));
 }
 
+static bool overlap(Extent a, Extent b)
+{
+    return a.size && b.size && a.start < b.start + b.size && b.start < a.start + a.size;
+}
+
+/* The file header and the old copy of the section are overwritten, so nothing may share them. */
+static bool is_editable(const File *file, size_t existing)
+{
+    const Extent header = {0, file->header_size}, old = extent_of(file, existing);
+    for (size_t i = 1; i < file->count; i++)
+        if (overlap(extent_of(file, i), header) ||
+            (i != existing && overlap(extent_of(file, i), old)))
+            return false;
+    return !existing || existing != file->names_index;
+}
+
 static bool add(GBytes *bytes, const GString *data, GPtrArray *pieces, GError **error)
 {
     File file;
     if (!open_file(&file, bytes, error))
         return false;
     const size_t existing = section_to_extend(&file);
+    if (!is_editable(&file, existing))
+        return hl_fail(error, HL_ERROR_FAILED, "its ELF sections overlap; copy or build it again");
     const Extent old = existing ? extent_of(&file, existing) : (Extent){0};
     g_autoptr(GString) table = g_string_new_len(file.table, (gssize)(file.count * file.entry_size));
     Edit edit = {&file, kept_size(&file, existing ?: file.names_index), table, g_string_new(NULL),

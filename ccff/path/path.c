@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 
 static bool has_drive(const char *path)
@@ -161,7 +162,8 @@ bool hl_path_is_system(const char *path)
 
 char *hl_path_fold(const char *path, bool caseless)
 {
-    if (g_str_is_ascii(path) || !g_utf8_validate(path, -1, NULL))
+    /* GLib composes in quadratic time. */
+    if (g_str_is_ascii(path) || strlen(path) > HL_MAX_PATH || !g_utf8_validate(path, -1, NULL))
         return caseless ? g_ascii_strdown(path, -1) : g_strdup(path);
     g_autofree char *lower = caseless ? g_utf8_strdown(path, -1) : NULL;
     return g_utf8_normalize(lower ?: path, -1, G_NORMALIZE_NFC);

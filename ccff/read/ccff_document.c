@@ -220,7 +220,8 @@ static void open_message(HlCcffDocument *document, Frame *frame, const HlCcffTag
 bool hl_ccff_document_open(HlCcffDocument *document, const HlCcffTag *tag, GError **error)
 {
     if (document->frames->len >= HL_MAX_NESTING)
-        return hl_fail(error, HL_ERROR_LIMIT, "elements nest more than %d deep", HL_MAX_NESTING);
+        return hl_fail(error, HL_ERROR_LIMIT, "it is past the limit of %d levels of nesting",
+                       HL_MAX_NESTING);
     HlBuild *build = document->build;
     Frame frame = *top(document);
     frame.element =
@@ -263,7 +264,7 @@ bool hl_ccff_document_text(HlCcffDocument *document, const char *text, size_t si
     if (top(document)->element < SOURCE_NAME)
         return true;
     if (document->text->len + size > HL_MAX_LINE)
-        return hl_fail(error, HL_ERROR_LIMIT, "an element holds more than %zu MiB of text",
+        return hl_fail(error, HL_ERROR_LIMIT, "an element is past the limit of %zu MiB of text",
                        HL_MAX_LINE >> 20);
     g_string_append_len(document->text, text, (gssize)size);
     return true;

@@ -3,12 +3,17 @@
 #include <string.h>
 
 #include "ccff/base/lines.h"
+#include "ccff/base/pattern.h"
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 
 /* Line n is at 2n, and the gap above it at 2n - 1. */
 typedef int64_t Position;
+
+enum {
+    MOST_MOVES = 50000000 /* each diff of a file moves all that the earlier ones touched */
+};
 
 typedef struct {
     const char *name;
@@ -30,6 +35,8 @@ typedef struct {
     HlPatch *patch;
     HlLineReader *lines;
     bool colored, is_mail, is_diff;
+    GHashTable *by_name; /* the latest File of each */
+    size_t moves;
     /* Of the file that is being read: */
     const char *git_header, *moved_from, *moved_to, *old_name, *new_name;
     bool is_copy;
@@ -109,13 +116,12 @@ static File name_file(const Reader *reader)
 /* Takes over what earlier diffs touched in a file, at the places that it has moved to. */
 static void inherit(Reader *reader, const char *name)
 {
-    GPtrArray *files = namesakes(reader->patch, name);
-    guint at = 0, next = 0;
-    while (at < files->len && ((File *)files->pdata[at])->name != name)
-        at++;
-    if (at == files->len)
+    File *file = g_hash_table_lookup(reader->by_name, name);
+    if (!file)
         return;
-    const GArray *earlier = ((File *)files->pdata[at])->touched;
+    const GArray *earlier = file->touched;
+    reader->moves += earlier->len;
+    guint next = 0;
     Shift shift = {0};
     for (guint i = 0; i < earlier->len; i++) {
         const Position old = g_array_index(earlier, Position, i);
@@ -124,8 +130,10 @@ static void inherit(Reader *reader, const char *name)
         if (!shift.deleted)
             g_array_append_vals(reader->touched, &(Position){old + shift.by}, 1);
     }
-    if (!reader->is_copy)
-        g_ptr_array_remove_index_fast(files, at);
+    if (reader->is_copy)
+        return;
+    g_hash_table_remove(reader->by_name, name);
+    g_ptr_array_remove_fast(namesakes(reader->patch, name), file);
 }
 
 static int ascending(const void *left, const void *right)
@@ -141,7 +149,9 @@ static void end_file(Reader *reader)
         inherit(reader, reader->moved_from ?: file.name);
         g_array_sort(reader->touched, ascending);
         file.touched = g_array_copy(reader->touched);
-        g_ptr_array_add(namesakes(reader->patch, file.name), g_memdup2(&file, sizeof file));
+        File *kept = g_memdup2(&file, sizeof file);
+        g_ptr_array_add(namesakes(reader->patch, file.name), kept);
+        g_hash_table_insert(reader->by_name, (void *)file.name, kept);
     }
     reader->git_header = reader->moved_from = reader->moved_to = NULL;
     reader->old_name = reader->new_name = NULL;
@@ -177,9 +187,10 @@ static bool read_side(const char **text, const char *lead, Side *side)
 /* Whether a line says something about the loop below it. */
 static bool is_directive(const char *text)
 {
-    return g_regex_match_simple(
-        "^\\s*(#\\s*pragma|_Pragma|[!c*](\\$omp|\\$acc|dir\\$|gcc\\$)|(//|/\\*|!)\\s*hotloop:)",
-        text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    static HlPattern directive = {
+        .source = "(?i)^\\s*(?:#\\s*pragma|_Pragma|[!c*](?:\\$omp|\\$acc|dir\\$|"
+                  "gcc\\$)|(?://|/\\*|!)\\s*hotloop:)"};
+    return hl_match_string(&directive, text, NULL);
 }
 
 static void touch(Reader *reader, Position position)
@@ -277,6 +288,10 @@ static bool read_lines(Reader *reader, GError **error)
         blank &= !line[strspn(line, " \t")];
         other_style |= !reader->is_mail &&
                        (after(line, "***************") || after(line, "< ") || after(line, "> "));
+        if (reader->moves > MOST_MOVES)
+            return hl_fail(error, HL_ERROR_LIMIT,
+                           "its diffs of one file are past the limit of %d moved lines",
+                           MOST_MOVES);
         if (after(line, "@@@ -"))
             return hl_fail(error, HL_ERROR_FAILED, "it is the combined diff of a merge");
         if (after_hunk && *line == '+')
@@ -310,7 +325,9 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     size_t size;
     const bool colored = strstr(hl_input_head(input, &size), "m@@ -");
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
-    Reader reader = {patch, lines, colored, .touched = touched, .shifts = shifts};
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    Reader reader = {patch,           lines, colored, .by_name = by_name, .touched = touched,
+                     .shifts = shifts};
     g_autoptr(GError) fault = NULL;
     if (read_lines(&reader, &fault))
         return g_steal_pointer(&patch);

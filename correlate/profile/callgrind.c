@@ -1,7 +1,7 @@
 /* Valgrind's callgrind format, of which cachegrind's is a subset. */
 #include <string.h>
 
-#include "ccff/base/lines.h"
+#include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/symbols.h"
@@ -23,7 +23,8 @@ typedef struct {
     bool has_address, has_line;
     uint64_t address, line;
     bool in_call;      /* the next costs are those of a callee */
-    bool wants_totals; /* callgrind ends each part with them */
+    bool wants_totals; /* callgrind ends each part with them, and cachegrind with a summary */
+    bool has_costs, too_wide;
 } Reader;
 
 bool hl_callgrind_recognize(const HlInput *input)
@@ -81,9 +82,10 @@ static void read_setting(Reader *reader, const char *key, const char *value)
 
 static void read_events(Reader *reader, const char *value)
 {
-    g_auto(GStrv) names = g_strsplit_set(value, " \t", -1);
+    g_auto(GStrv) names = g_strsplit_set(value, " \t", HL_MAX_COLUMNS + 2);
     g_ptr_array_set_size(reader->events, 0);
-    for (char **name = names; *name; name++) {
+    reader->too_wide = g_strv_length(names) > HL_MAX_COLUMNS + 1; /* a blank comes first */
+    for (char **name = names; *name && !reader->too_wide; name++) {
         const HlEventKind kind = reader->events->len ? HL_EVENT_COUNT : HL_EVENT_CYCLES;
         if (**name) /* the first is preferred */
             g_ptr_array_add(reader->events,
@@ -95,12 +97,15 @@ static void read_header(Reader *reader, const char *key, const char *value)
 {
     if (g_str_equal(key, "events")) {
         read_events(reader, value);
+        reader->has_costs = false;
     } else if (g_str_equal(key, "positions")) {
         reader->has_address = strstr(value, "instr") != NULL;
         reader->has_line = strstr(value, "line") != NULL;
     } else if (g_str_equal(key, "creator")) {
         reader->wants_totals = strstr(value, "callgrind-") != NULL;
-    } else if (g_str_equal(key, "totals")) {
+    } else if (g_str_equal(key, "desc") && !reader->has_costs) {
+        reader->wants_totals |= strstr(value, "I1 cache:") != NULL;
+    } else if (g_str_equal(key, "totals") || (g_str_equal(key, "summary") && reader->has_costs)) {
         reader->wants_totals = false;
     }
 }
@@ -151,6 +156,7 @@ static bool read_costs(Reader *reader, const char *text)
         return true;
     }
     const HlFrameAt at = place_of(reader);
+    reader->has_costs = true;
     uint64_t cost;
     for (guint i = 0; i < reader->events->len && read_number(&text, &cost); i++) {
         HlEventTally *tally = reader->events->pdata[i];
@@ -189,7 +195,9 @@ bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems,
     Reader reader = {profile, symbolizer, {objects, sources, functions}, events, .has_line = true};
     profile->is_unsampled = true;
     size_t length;
-    for (const char *line; (line = hl_line_reader_next(lines, &length));)
+    for (const char *line; (line = hl_line_reader_next(lines, &length));) {
+        if (!hl_line_reader_ended(lines) && !g_ascii_islower(*line))
+            break; /* a cost may lack digits */
         if (!read_line(&reader, line)) {
             /* Later positions are relative to this one. */
             hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
@@ -198,9 +206,13 @@ bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems,
                        hl_input_name(input), hl_line_reader_number(lines));
             return true;
         }
+        if (reader.too_wide)
+            return hl_fail(error, HL_ERROR_LIMIT, "line %zu is past the limit of %d events",
+                           hl_line_reader_number(lines), HL_MAX_COLUMNS);
+    }
     if (reader.wants_totals)
         hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
                    "%s ends before its totals, so costs are missing; copy or record it again",
                    hl_input_name(input));
-    return hl_line_reader_finish(lines, error);
+    return hl_text_profile_finish(lines, hl_input_name(input), problems, error);
 }

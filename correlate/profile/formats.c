@@ -16,6 +16,26 @@ static const Format formats[] = {
     {hl_vtune_recognize, hl_vtune_read},
 };
 
+bool hl_text_profile_finish(HlLineReader *lines, const char *name, HlProblems *problems,
+                            GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    if (hl_line_reader_finish(lines, &fault)) {
+        if (!hl_line_reader_ended(lines))
+            hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
+                       "%s ends in the middle of line %zu, so it may be cut short; copy it again, "
+                       "or end that line",
+                       name, hl_line_reader_number(lines));
+        return true;
+    }
+    if (fault->code != HL_ERROR_TRUNCATED) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    hl_problem_from_error(problems, name, fault);
+    return true;
+}
+
 static const Format *format_of(const HlInput *input)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

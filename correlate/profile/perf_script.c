@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "ccff/base/lines.h"
+#include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/symbols.h"
@@ -160,14 +160,21 @@ bool hl_perf_script_read(HlInput *input, HlProfile *profile, HlProblems *problem
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Frame));
     Reader reader = {.profile = profile, .symbolizer = symbolizer, .frames = frames};
     size_t length, skipped = 0, first = 0;
-    for (const char *line; (line = hl_line_reader_next(lines, &length));)
+    for (const char *line; (line = hl_line_reader_next(lines, &length));) {
+        if (!hl_line_reader_ended(lines) && !g_str_has_suffix(line, ")"))
+            break; /* a whole frame ends so */
         if (!read_line(&reader, line, length) && !skipped++)
             first = hl_line_reader_number(lines);
-    end_sample(&reader);
+        if (frames->len > HL_MAX_STACK)
+            return hl_fail(error, HL_ERROR_LIMIT, "line %zu is past the limit of %d stack frames",
+                           hl_line_reader_number(lines), HL_MAX_STACK);
+    }
+    if (frames->len || hl_line_reader_ended(lines))
+        end_sample(&reader);
     if (skipped)
         hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
                    "%s: skipped %zu line%s with no address, symbol and file, from line %zu; run "
                    "'perf script' with its default fields",
                    hl_input_name(input), skipped, skipped == 1 ? "" : "s", first);
-    return hl_line_reader_finish(lines, error);
+    return hl_text_profile_finish(lines, hl_input_name(input), problems, error);
 }

@@ -1,7 +1,12 @@
 /* The profiles that other tools write as text. The contracts are those of formats.h. */
 #pragma once
 
+#include "ccff/base/lines.h"
 #include "correlate/profile/formats.h"
+
+/* Ends the reading of `lines`. Where they were cut, that is a problem and the samples count. */
+bool hl_text_profile_finish(HlLineReader *lines, const char *name, HlProblems *problems,
+                            GError **error);
 
 bool hl_callgrind_recognize(const HlInput *input);
 bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);

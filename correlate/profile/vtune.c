@@ -1,14 +1,14 @@
 /* The tables that `vtune -report` prints: by line, function or loop, and top-down. */
 #include <string.h>
 
-#include "ccff/base/lines.h"
+#include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/named.h"
 #include "correlate/profile/text_formats.h"
 
 #define KEYS "(?:Function(?: Stack)?|Source (?:File|Line|Function(?: Stack)?)|Module)"
-#define METRICS "(?:CPU Time|Hardware Event Count|Clockticks|[A-Z]{2,}_[A-Z_]+\\.[A-Z])"
+#define METRICS "(?:CPU Time|Hardware Event Count|Clockticks|[A-Z]{2}_[A-Z_]{1,64}\\.[A-Z])"
 #define HEADER "^(?=.*" METRICS ")(?:.*?(?:[,;\\t|]|  ))??[ \"]*" KEYS "\"?( *[,;\\t|]|  |$)"
 #define SUMMARY "^\"?Hierarchy Level\\W+Metric Name"
 
@@ -75,7 +75,7 @@ static void split_at_separators(const char *line, char separator, GPtrArray *cel
         for (; *at && *at != separator; at++)
             g_string_append_c(cell, *at);
         g_ptr_array_add(cells, g_strstrip(g_string_free(cell, false)));
-        if (!*at)
+        if (!*at || cells->len > HL_MAX_COLUMNS)
             return;
     }
 }
@@ -98,7 +98,7 @@ static GPtrArray *split(const Table *table, const char *line)
 static void find_starts(Table *table, const char *line)
 {
     g_array_set_size(table->starts, 0);
-    for (guint i = 0; line[i]; i++)
+    for (guint i = 0; line[i] && table->starts->len <= HL_MAX_COLUMNS; i++)
         if (line[i] != ' ' &&
             (!table->starts->len || (i > 1 && line[i - 1] == ' ' && line[i - 2] == ' ')))
             g_array_append_val(table->starts, i);
@@ -136,11 +136,12 @@ static void read_header(Table *table, const char *line)
     table->columns = titles->len;
     for (int key = 0; key < KEY_COUNT; key++)
         table->keys[key] = -1;
+    const bool has_time = strstr(line, "CPU Time");
     for (guint i = 0; i < titles->len; i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(key_titles); k++)
             if (g_str_equal(titles->pdata[i], key_titles[k].title))
                 table->keys[key_titles[k].key] = (int)i;
-        add_metric(table, i, titles->pdata[i], strstr(line, "CPU Time") != NULL);
+        add_metric(table, i, titles->pdata[i], has_time);
     }
 }
 
@@ -250,6 +251,9 @@ static bool find_header(Table *table, HlLineReader *lines, GError **error)
         if (hl_match(&header, line, length, NULL))
             read_header(table, line);
     }
+    if (table->columns > HL_MAX_COLUMNS)
+        return hl_fail(error, HL_ERROR_LIMIT, "line %zu is past the limit of %d columns",
+                       hl_line_reader_number(lines), HL_MAX_COLUMNS);
     return hl_line_reader_finish(lines, error) &&
            (table->metrics->len ||
             hl_fail(error, HL_ERROR_FAILED,
@@ -269,13 +273,17 @@ bool hl_vtune_read(HlInput *input, HlProfile *profile, HlProblems *problems, GEr
         return false;
     profile->is_unsampled = true;
     size_t length, skipped = 0, first = 0;
-    for (const char *line; (line = hl_line_reader_next(lines, &length));)
+    for (const char *line; (line = hl_line_reader_next(lines, &length));) {
         if (!hl_match(&aside, line, length, NULL) && g_strcmp0(line, table.header) != 0 &&
             !read_row(&table, line) && !skipped++)
             first = hl_line_reader_number(lines);
+        if (stack->len > HL_MAX_STACK)
+            return hl_fail(error, HL_ERROR_LIMIT, "line %zu is past the limit of %d stack frames",
+                           hl_line_reader_number(lines), HL_MAX_STACK);
+    }
     if (skipped)
         hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
                    "%s: skipped %zu damaged row%s, from line %zu; export the report again",
                    hl_input_name(input), skipped, skipped == 1 ? "" : "s", first);
-    return hl_line_reader_finish(lines, error);
+    return hl_text_profile_finish(lines, hl_input_name(input), problems, error);
 }

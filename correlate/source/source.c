@@ -1,7 +1,5 @@
 /* A source file's text and lines. The scan waits until it is needed. */
-#include <sys/stat.h>
-
-#include "ccff/base/input.h"
+#include "ccff/base/whole.h"
 #include "correlate/source/scan.h"
 
 struct HlSource {
@@ -64,34 +62,17 @@ HlSource *hl_source_new(const char *name, const char *text, size_t size)
     return source;
 }
 
-static bool check_size(size_t size, GError **error)
-{
-    return size <= HL_MAX_SOURCE ||
-           hl_fail(error, HL_ERROR_LIMIT, "larger than the %zu MiB that a source file may be",
-                   HL_MAX_SOURCE >> 20);
-}
-
-static GBytes *read_regular_file(const char *path, GError **error)
-{
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        if (!S_ISREG(status.st_mode)) {
-            hl_fail(error, HL_ERROR_FAILED, "not a regular file");
-            return NULL;
-        }
-        if (!check_size((size_t)status.st_size, error))
-            return NULL;
-    }
-    g_autoptr(HlInput) input = hl_input_open(strcmp(path, "-") == 0 ? "./-" : path, error);
-    return input ? hl_input_contents(input, error) : NULL;
-}
-
 HlSource *hl_source_open(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = read_regular_file(path, error);
-    if (!bytes || !check_size(g_bytes_get_size(bytes), error))
+    static const char what[] = "a source file";
+    size_t size;
+    if (!hl_whole_check(path, HL_MAX_SOURCE, what, &size, error))
         return NULL;
-    return hl_source_new(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    if (!size)
+        return hl_source_new(path, "", 0);
+    g_autoptr(HlInput) input = hl_input_open(strcmp(path, "-") == 0 ? "./-" : path, error);
+    g_autoptr(GString) text = input ? hl_whole_input(input, HL_MAX_SOURCE, what, error) : NULL;
+    return text ? hl_source_new(path, text->str, text->len) : NULL;
 }
 
 void hl_source_free(HlSource *source)
@@ -129,7 +110,8 @@ HlScan *hl_source_scanned(HlSource *source)
 bool hl_source_scan(HlSource *source, GError **error)
 {
     return !hl_source_scanned(source)->too_deep ||
-           hl_fail(error, HL_ERROR_LIMIT, "nested more than %d levels deep", HL_MAX_NESTING);
+           hl_fail(error, HL_ERROR_LIMIT, "it is past the limit of %d levels of nesting",
+                   HL_MAX_NESTING);
 }
 
 const HlSyntax *hl_source_syntax(HlSource *source)

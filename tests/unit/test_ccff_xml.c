@@ -366,7 +366,7 @@ static void test_limits(void)
     g_autoptr(GString) deep = g_string_new("<ccff>");
     for (int i = 0; i < HL_MAX_NESTING; i++)
         g_string_append(deep, "<ms>");
-    assert_refused(deep->str, HL_ERROR_LIMIT, "deep");
+    assert_refused(deep->str, HL_ERROR_LIMIT, "levels of nesting");
     g_autofree char *letters = g_strnfill(HL_MAX_LINE + 1, 'a');
     g_autofree char *text = g_strconcat("<ccff><m><mt>", letters, "</mt></m></ccff>", NULL);
     assert_refused(text, HL_ERROR_LIMIT, "MiB");

@@ -3,13 +3,19 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
+#include "ccff/base/whole.h"
 #include "ccff/path/path.h"
 
 #define WHOLE(regex)                      \
     {                                     \
         .source = "(?s)^(?:" regex ")\\z" \
     }
+
+enum {
+    MOST_RESPONSE_FILES = 2000 /* as in GCC */
+};
 
 static HlPattern caches = WHOLE("s?ccache|distcc|icecc|buildcache");
 
@@ -158,6 +164,33 @@ static void add_words(HlCommandLine *line, char *const *argv)
             add_file(line, *argv++, forced);
 }
 
+/* What the response files of one command may still hold; they can name each other. */
+typedef struct {
+    unsigned files;
+    size_t bytes;
+} Allowance;
+
+/* A response file that cannot be read stays a word, for the compiler to deal with. libiberty's
+ * expandargv would wait on a FIFO, and exit on a directory. */
+static void expand(const char *word, GPtrArray *words, Allowance *left)
+{
+    g_autoptr(GString) text = *word == '@' && left->files
+                                  ? hl_whole_file(word + 1, left->bytes, "response files", NULL)
+                                  : NULL;
+    if (!text) {
+        g_ptr_array_add(words, (char *)hl_intern(word));
+        return;
+    }
+    left->files--;
+    left->bytes -= MIN(text->len, left->bytes);
+    if (!text->str[strspn(text->str, " \t\n\v\f\r")])
+        return;
+    char **inner = buildargv(text->str);
+    for (char **at = inner; *at; at++)
+        expand(*at, words, left);
+    freeargv(inner);
+}
+
 HlCommandLine *hl_command_line_parse(const char *const *argv)
 {
     HlCommandLine *line = g_new0(HlCommandLine, 1);
@@ -166,13 +199,12 @@ HlCommandLine *hl_command_line_parse(const char *const *argv)
     line->files = g_ptr_array_new();
     line->makes = HL_MAKES_LINK;
 
-    /* GCC's own reader of response files. It copies the array if it finds one. */
-    char **expanded = (char **)argv;
-    int count = (int)g_strv_length(expanded);
-    expandargv(&count, &expanded);
-    add_words(line, expanded);
-    if (expanded != (char **)argv)
-        freeargv(expanded);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, true);
+    Allowance left = {MOST_RESPONSE_FILES, HL_MAX_SOURCE};
+    g_ptr_array_add(words, (char *)*argv);
+    while (*++argv)
+        expand(*argv, words, &left);
+    add_words(line, (char *const *)words->pdata);
     if (!line->files->len)
         line->makes = HL_MAKES_NO_CODE;
     return line;

@@ -2,11 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <yajl/yajl_tree.h>
 
-#include "ccff/base/bom.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
+#include "correlate/json_tree.h"
 
 struct HlRecipes {
     const HlAnalysis *analysis;
@@ -51,13 +50,11 @@ static void read_entry(HlRecipes *recipes, yajl_val entry)
 static void read_database(HlRecipes *recipes, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &error)) {
+    g_autoptr(HlInput) input = hl_input_open(path, &error);
+    yajl_val root = input ? hl_json_tree_read(input, "compilation database", &error) : NULL;
+    if (!root)
         hl_problem_from_error(recipes->analysis->problems, path, error);
-        return;
-    }
-    yajl_val root = yajl_tree_parse(text + hl_bom_length(text), NULL, 0);
-    if (!YAJL_IS_ARRAY(root))
+    else if (!YAJL_IS_ARRAY(root))
         hl_problem(recipes->analysis->problems, HL_PROBLEM_UNREADABLE_INPUT,
                    "%s is not a JSON array of compile commands; generate it again", path);
     for (size_t i = 0; YAJL_IS_ARRAY(root) && i < root->u.array.len; i++)

@@ -1,6 +1,8 @@
 /* Reads the statements of C and C++, and finds the wanted loop among them. */
 #include "correlate/source/parse/c.h"
 
+#define MAX_PARTS_BEFORE 50000 /* nodes and variables; those in closed braces are skipped */
+
 static bool holds_target(const HlCParser *p, uint32_t begin, uint32_t end)
 {
     return !p->root && !p->breakable && begin <= p->target_at && p->target_at < end;
@@ -22,6 +24,12 @@ static void jump_to_target(HlCParser *p, uint32_t begin)
     p->at = at;
 }
 
+/* Each loop has the text before it parsed again, which is quadratic in a generated function. */
+static bool is_too_far(const HlCParser *p)
+{
+    return !p->breakable && p->tree->blocks->len > MAX_PARTS_BEFORE;
+}
+
 static const HlNode *block(HlCParser *p)
 {
     uint32_t begin = p->at;
@@ -29,7 +37,7 @@ static const HlNode *block(HlCParser *p)
     HlCGroup group = hl_c_enter(p);
     bool is_wanted = p->breakable || holds_target(p, p->at, p->end);
     push_scope(p);
-    while (is_wanted && p->at < p->end && !p->root) {
+    while (is_wanted && p->at < p->end && !p->root && !is_too_far(p)) {
         uint32_t before = p->at;
         const HlNode *node = hl_c_statement(p);
         if (node && node->kind != HL_NODE_EMPTY)
@@ -373,7 +381,7 @@ const HlNode *hl_c_parse(HlSource *source, const HlDeclarations *declarations, H
         p.self = region->self;
         hl_c_outer_declaration(&p);
     }
-    if (!p.root) {
+    if (!p.root && !is_too_far(&p)) {
         p.at = p.target_at;
         p.storage = HL_STORAGE_LOCAL;
         hl_c_statement(&p);

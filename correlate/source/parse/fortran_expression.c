@@ -70,7 +70,8 @@ static uint8_t kind_size(int64_t kind)
 static const HlNode *number(HlFortranParser *p)
 {
     uint32_t begin = p->at++;
-    const char *text = hl_token(p->tokens, begin)->text, *kind = strchr(text, '_');
+    const char *text = hl_token(p->tokens, begin)->text, *suffix = strchr(text, '_');
+    const char *kind = suffix ? suffix + 1 : NULL;
     char mark = text[strcspn(text, "dq_")];
     HlNode *node;
     if (strspn(text, "0123456789") == strcspn(text, "_")) {
@@ -80,7 +81,7 @@ static const HlNode *number(HlFortranParser *p)
         node = hl_fortran_leaf(p, HL_NODE_NUMBER, text, begin);
         node->type = HL_SCALAR(FLOAT, mark == 'd' ? 8 : mark == 'q' ? 16 : 4);
     }
-    if (kind++)
+    if (kind)
         node->type.size = kind_size(g_ascii_isdigit(*kind)
                                         ? g_ascii_strtoll(kind, NULL, 10)
                                         : hl_fortran_named_kind(kind) ?: hl_fortran_resolve(p, kind)->value);
