@@ -4,9 +4,7 @@ import functools
 import shutil
 
 import pytest
-from support import FIXTURES, hotloop, need, run
-
-CLANG_TEXT = [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")]
+from support import FIXTURES, TEXT_REMARKS, hotloop, need, run
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +20,7 @@ def sampled(tmp_path_factory):
         (root / "feedback").mkdir()
         source = f"src/{(FIXTURES / fixture).name}"
         shutil.copy(FIXTURES / fixture, root / source)
-        text = CLANG_TEXT if "clang" in compiler else ["-fopt-info-vec-inline-optimized-missed"]
+        text = TEXT_REMARKS["clang-19" if "clang" in compiler else "gcc"]
         asked = text if form == "text" else ["-fsave-optimization-record"]
         done = run(
             compiler, "-O3", "-g", *flags, *asked, "-c", source, "-o", "feedback/app.o", cwd=root
@@ -34,3 +32,8 @@ def sampled(tmp_path_factory):
         return root
 
     return build
+
+
+@pytest.fixture
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -15,6 +16,15 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "fixtures"
 BUILD = ROOT / os.environ.get("HOTLOOP_BUILD", "build")
 HOTLOOP = BUILD / "hotloop"
+SAMPLES = ROOT.parent / "shared/samples"
+
+# The flags for remarks as text, on vectorizing and inlining.
+TEXT_REMARKS = {
+    "gcc": ["-fopt-info-vec-inline-optimized-missed"],
+    "clang-19": [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")],
+}
+
+x86_64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
 
 
 def run(*command, cwd=None, status=0, env=None, stdin=None):
@@ -58,6 +68,13 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
+
+
+def published(pattern):
+    """The path of another project's published output, which is kept outside this one."""
+    if not SAMPLES.is_dir():
+        pytest.skip("the published samples are not beside the project")
+    return next(SAMPLES.glob(pattern))
 
 
 @functools.cache

@@ -1,24 +1,19 @@
 """Hints name the user's own things, and work when followed."""
 
-import platform
 import re
 
 import pytest
-from support import FIXTURES, hotloop, line_of, need, report, run
+from support import FIXTURES, TEXT_REMARKS, hotloop, line_of, need, report, run, x86_64_only
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
+pytestmark = x86_64_only
 COMPILERS = ["gcc", "clang-19"]
-REMARKS = {
-    "gcc": ["-fopt-info-vec-inline-optimized-missed"],
-    "clang-19": [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")],
-}
 
 
 def check(directory, compiler, text, *flags, others=(), name="k.c"):
     """The loops of a library built from `text`, from its binary and remarks."""
     need(compiler)
     (directory / name).write_text(text)
-    remarks = REMARKS["clang-19" if "clang" in compiler else "gcc"]
+    remarks = TEXT_REMARKS["clang-19" if "clang" in compiler else "gcc"]
     command = [compiler, "-g", *flags, *remarks, "-shared", "-fPIC", name, *others, "-o", "k.so"]
     (directory / "k.log").write_text(run(*command, cwd=directory).stderr)
     return report("k.so", "k.log", cwd=directory)["loops"]

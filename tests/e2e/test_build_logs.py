@@ -4,10 +4,9 @@ import gzip
 from collections import Counter
 
 import pytest
-from support import FIXTURES, ROOT, need, report, run
+from support import FIXTURES, need, published, report, run
 
 LOGS = FIXTURES / "logs"
-SAMPLES = ROOT.parent / "shared" / "samples"
 YES, NO = "vectorized", "not-vectorized"
 STAMP = "2025-03-04T21:10:46.4021234Z"
 
@@ -170,9 +169,7 @@ def test_flang_text():
 
 
 def sample(folder, name):
-    if not SAMPLES.is_dir():
-        pytest.skip("the published samples are not beside the project")
-    return report(next(SAMPLES.glob(f"*/{name}*")), cwd=folder)
+    return report(published(f"*/{name}*"), cwd=folder)
 
 
 def test_published_gcc_8(tmp_path):

@@ -1,11 +1,9 @@
 """The Cray compilers' messages."""
 
 import pytest
-from support import FIXTURES, ROOT, report
+from support import FIXTURES, published, report
 
 HERE = FIXTURES / "cray"
-SAMPLES = ROOT.parent / "shared/samples/cray"
-published = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the published samples are absent")
 
 
 def rows(items, *fields):
@@ -34,17 +32,15 @@ def test_messages_become_verdicts(ending):
     assert not document["problems"]
 
 
-@published
 def test_published_fortran():
-    remarks = report(SAMPLES / "ftn14-h-msgs-openacc.excerpt.txt")["remarks"]
+    remarks = report(published("cray/ftn14-h-msgs-openacc.excerpt.txt"))["remarks"]
     assert rows(remarks, "file", "line", "function", "kind", "topic", "count") == [
         ("test.f90", line, "S_RUN", "passed", "parallelize", 1) for line in (9, 10)
     ]
 
 
-@published
 def test_published_c():
-    remarks = report(SAMPLES / "cc-classic-messages.excerpt.txt")["remarks"]
+    remarks = report(published("cray/cc-classic-messages.excerpt.txt"))["remarks"]
     assert set(rows(remarks, "file", "function", "count")) == {("naive.c", None, 1)}
     assert sorted(rows(remarks, "line", "kind", "topic")) == [
         (55, "missed", "vectorize"),

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from support import FIXTURES, HOTLOOP, codes, hotloop, line_of, need, run
+from support import FIXTURES, HOTLOOP, TEXT_REMARKS, codes, hotloop, line_of, need, run
 
 KERNELS = (FIXTURES / "diff/kernels.c").read_text()
 SCALE = KERNELS[KERNELS.index("void scale"):KERNELS.index("void smooth")]
@@ -21,10 +21,6 @@ CHATTY = (
 )
 CALL = ("2 * in[i] + 1;", "2 * in[i] + 1;\n        note(out[i]);")
 SHIFT = ("#include <stddef.h>", "#include <stddef.h>\n\n\n/* more */\nint counter;")
-LOGS = {
-    "gcc": ["-fopt-info-vec-inline-optimized-missed"],
-    "clang-19": [f"-Rpass{kind}=loop-vectorize|inline" for kind in ("", "-missed", "-analysis")],
-}
 
 
 def edited(*edits):
@@ -54,7 +50,7 @@ def build(root, output, text=KERNELS, moved="", compiler="gcc", form="binary", f
         return root / output
     command += [*sources, "-o", f"{output}/app"]
     if form in ("log", "successes"):
-        asked = LOGS[compiler] if form == "log" else ["-fopt-info-vec"]
+        asked = TEXT_REMARKS[compiler] if form == "log" else ["-fopt-info-vec"]
         (root / output / "build.log").write_text(run(*command, *asked, cwd=root).stderr)
         return root / output / "build.log"
     run(HOTLOOP, "cc", *command, cwd=root)
@@ -173,7 +169,7 @@ def test_the_gate_over_a_git_history(tmp_path):
         assert (len(document["changes"]), document["left_out"]["untouched"]) == (status, 1 - status)
 
 
-@pytest.mark.parametrize("compiler", LOGS)
+@pytest.mark.parametrize("compiler", TEXT_REMARKS)
 @pytest.mark.parametrize("profiled", ["old", "new"])
 def test_a_hot_call_that_is_no_longer_inlined(tmp_path, compiler, profiled):
     build(tmp_path, "old", compiler=compiler)
@@ -211,7 +207,8 @@ def test_a_changed_cause_fails_only_the_widest_gate(tmp_path, form):
 @pytest.mark.parametrize("form", ["binary", "log"])
 def test_gcc_beside_clang(tmp_path, form):
     only_gcc = ("a[i] = c[i] + 3;", "a[i] = c[i] + 3;\n#ifdef __clang__\nnote(0);\n#endif")
-    sides = [build(tmp_path, name, edited(only_gcc), compiler=name, form=form) for name in LOGS]
+    text = edited(only_gcc)
+    sides = [build(tmp_path, name, text, compiler=name, form=form) for name in TEXT_REMARKS]
     assert found(diff(*sides, cwd=tmp_path)) == [("stopped-vectorizing", "both")]
     assert found(diff(*reversed(sides), cwd=tmp_path)) == [("started-vectorizing", "both")]
 

@@ -3,14 +3,13 @@
 import collections
 import gzip
 import json
-import platform
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import FIXTURES, codes, hotloop, line_of, need, report, run
+from support import FIXTURES, codes, hotloop, line_of, need, report, run, x86_64_only
 
 SOURCES = FIXTURES / "gcc"
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
@@ -23,7 +22,7 @@ FORMS = {
 }
 VERDICTS = ("vectorized", "not-vectorized")
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="expects x86-64's vectors")
+pytestmark = x86_64_only
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,8 @@
 import shutil
 
 import pytest
-from support import FIXTURES, ROOT, codes, hotloop, need, report, run
+from support import FIXTURES, codes, hotloop, need, published, report, run
 
-SAMPLES = ROOT.parent / "shared/samples/nvhpc-minfo"
-published = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the published samples are absent")
 COMMAND, MESSAGES = (FIXTURES / "minfo/smooth.log").read_text().split("\n", 1)
 REFUSAL = "smooth:\n     11, Loop not vectorized: data dependency\n"
 
@@ -123,7 +121,7 @@ def test_other_numbered_text_is_no_feedback():
 
 
 def sample(name, root):
-    return report(SAMPLES / name, "--source-root", root)["remarks"]
+    return report(published(f"nvhpc-minfo/{name}"), "--source-root", root)["remarks"]
 
 
 def count(remarks, words):
@@ -137,7 +135,6 @@ def lines(remarks, words):
 VECTOR, REFUSED, INLINED = "Generated vector simd", "Loop not vectorized", "inlined, size="
 
 
-@published
 @pytest.mark.parametrize(
     "name, functions, counts",
     [
@@ -165,7 +162,6 @@ def test_published_counts(tmp_path, name, functions, counts):
     assert {words: count(remarks, words) for words in counts} == counts
 
 
-@published
 def test_published_places(tmp_path):
     remarks = sample("nvfortran-minfo-mneginfo.txt", tmp_path)
     assert {remark["file"] for remark in remarks} == {None}

@@ -5,9 +5,8 @@ from collections import Counter
 
 import pytest
 
-from support import ROOT, codes, hotloop, need, need_perf, report, run
+from support import codes, hotloop, need, need_perf, published, report, run
 
-SAMPLES = ROOT.parent / "shared" / "samples" / "vtune"
 SOURCE = """\
 #include <stdlib.h>
 float a[1000];
@@ -41,9 +40,7 @@ def lines(document, name="k.c"):
 
 
 def sample(name, *options):
-    if not SAMPLES.is_dir():
-        pytest.skip("the saved VTune reports are absent")
-    return report("--top", "0", *options, SAMPLES / name)
+    return report("--top", "0", *options, published(f"vtune/{name}"))
 
 
 @pytest.mark.parametrize("options", [[], ["--dump-instr=yes", "--collect-jumps=yes"]])

@@ -7,16 +7,12 @@ from pathlib import Path
 import pytest
 from support import FIXTURES, HOTLOOP, codes, hotloop, need, need_perf, report, run
 
+pytestmark = pytest.mark.usefixtures("in_scratch")
 RECORD = ("record", "--sampler=builtin")
 LAUNCHERS = {
     "open-mpi": "OMPI_COMM_WORLD_RANK={rank} OMPI_COMM_WORLD_SIZE=3 PMIX_NAMESPACE=job{job}",
     "slurm": "SLURM_PROCID={rank} SLURM_NTASKS=3 SLURM_JOB_ID=7 SLURM_STEP_ID={job}",
 }
-
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def runs():

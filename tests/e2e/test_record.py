@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from support import BUILD, FIXTURES, HOTLOOP, hotloop, need, need_perf, perf_works, report, run
 
+pytestmark = pytest.mark.usefixtures("in_scratch")
 SOURCES = FIXTURES / "record"
 PROFILE = "hotloop.data/run-1/profile.data"
 Sample = collections.namedtuple("Sample", "tid period symbol module")
@@ -29,11 +30,6 @@ def habits(tmp_path_factory):
     flags = ("-g", "-O1", "-fno-omit-frame-pointer", "-Wl,--build-id,-rpath,$ORIGIN", "-pthread")
     run("gcc", *flags, SOURCES / "habits.c", "-o", folder / "habits")
     return folder / "habits"
-
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(params=["builtin", "perf"])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import BUILD, FIXTURES, codes, hotloop, need, need_perf, report, run
 
+pytestmark = pytest.mark.usefixtures("in_scratch")
 PROFILE = Path("hotloop.data/run-1/profile.data")
 FLAGS = ("-g", "-O1", "-Wall", "-Wextra", "-Werror", "-I", BUILD / "include")
 SOURCE = FIXTURES / "record/phases.c"
@@ -15,11 +16,6 @@ def phases(tmp_path_factory):
     program = tmp_path_factory.mktemp("phases") / "phases"
     run("gcc", "-std=c99", "-pedantic", *FLAGS, SOURCE, "-o", program)
     return program
-
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(params=["builtin", "perf"])

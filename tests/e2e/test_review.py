@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import platform
 import re
 import shutil
 from html.parser import HTMLParser
@@ -11,7 +10,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import jsonschema
 import pytest
-from support import ROOT, hotloop, need, run
+from support import ROOT, hotloop, need, run, x86_64_only
 
 FORMATS = ["sarif", "github", "gitlab", "markdown", "gnu"]
 SCHEMA = ROOT.parent / "shared/formats/sarif-schema-2.1.0.json"
@@ -337,7 +336,7 @@ SUM = """float total(const float *x, long n)
 ONE_LINE = "\ufeff/* \U0001f600 */ void f(int *a, int *n) { for (int i = 0; i < *n; i++) a[i]++; }"
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
+@x86_64_only
 @pytest.mark.parametrize("text", [SUM, SUM.replace("\n", "\r\n"), ONE_LINE])
 def test_a_fix_does_what_the_proven_patch_does(tmp_path, text):
     need("patch")

@@ -2,16 +2,15 @@
 
 import json
 import os
-import platform
 import shutil
 import signal
 import subprocess
 import time
 
 import pytest
-from support import HOTLOOP, hotloop, need, run
+from support import HOTLOOP, hotloop, need, run, x86_64_only
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
+pytestmark = x86_64_only
 COMPILERS = ["gcc", "clang-19"]
 
 SUM = """float total(const float *x, long n)

@@ -1,7 +1,6 @@
 """Reading a vendor compiler's log, and picking remarks from the result."""
 
-import pytest
-from support import ROOT, report
+from support import published, report
 
 
 def remarks_of(path):
@@ -15,10 +14,7 @@ def remarks_in(directory, text, encoding="utf-8"):
 
 
 def sample(name):
-    path = ROOT.parent / "shared" / "samples" / name
-    if not path.exists():
-        pytest.skip(f"the published sample {name} is not beside the project")
-    return remarks_of(path)
+    return remarks_of(published(name))
 
 
 def pick(remarks, words="", **fields):
