@@ -8,6 +8,8 @@
 #define MARCH_PRICE \
     "The program then needs a CPU with AVX2, and fused multiply-adds may change rounding."
 
+G_STATIC_ASSERT(HL_CAUSE_COUNT <= 8 * sizeof(HlCauses));
+
 /* The examples keep one line of C to a string. */
 /* clang-format off */
 static const HlLesson lessons[HL_CAUSE_COUNT] = {

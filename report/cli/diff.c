@@ -209,7 +209,6 @@ static int run(const HlCommand *command, int argc, char **argv)
         {"json", hl_write_json_diff, HL_ALL_LOOPS},
         {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
-        {0},
     };
     unsigned kinds = 0;
     if (!hl_session_parse(session, command, own, argc, argv) || !check_usage(&diff, &kinds))

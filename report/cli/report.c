@@ -55,11 +55,10 @@ static int run(const HlCommand *command, int argc, char **argv)
         {"json", hl_write_json_report, HL_ALL_LOOPS},
         {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
-        {0},
     };
     const HlFormat findings[] = {HL_REVIEW_FORMATS};
-    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
-        if (view != views && !g_strcmp0(session.format, findings[i].name))
+    for (const HlFormat *format = findings; format->name; format++)
+        if (view != views && !g_strcmp0(session.format, format->name))
             return hl_refuse("--format %s shows loops, so it does not go with --view %s",
                              session.format, view->name);
     if (!g_strcmp0(session.format, "html"))

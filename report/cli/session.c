@@ -6,6 +6,7 @@
 #include "ccff/path/repository.h"
 #include "report/cli/output.h"
 #include "report/cli/progress.h"
+#include "report/review/review.h"
 
 enum {
     MOST_PER_CODE = 3 /* problems on standard error; the JSON has them all */
@@ -96,8 +97,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     /* FILENAME options keep their bytes, whatever the locale. */
     const GOptionEntry shared[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &session->format,
-         "text (the default) or json; for report, try and diff also html, sarif, github, gitlab, "
-         "markdown or gnu",
+         "text (the default) or json; for report, try and diff also html" HL_REVIEW_NAMES,
          "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &session->output, "write to FILE", "FILE"},
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &session->top, "show N entries; 0 for all", "N"},

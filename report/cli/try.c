@@ -216,7 +216,6 @@ static int run(const HlCommand *command, int argc, char **argv)
         {"json", hl_write_json_report, HL_ALL_LOOPS},
         {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,
-        {0},
     };
     g_auto(HlSession) session = {0};
     g_auto(Request) request = {.jobs = (int)g_get_num_processors(), .rounds = 5, .time_limit = 600};

@@ -4,19 +4,24 @@
 
 #include "report/view.h"
 
-bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
-bool hl_write_github(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
-bool hl_write_gitlab(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
-bool hl_write_markdown(const HlAnalysis *analysis, const HlView *view, GString *out,
-                       GError **error);
-bool hl_write_gnu(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
+/* Each format's name and writer. Declarations, commands and --help all come from this list. */
+#define HL_REVIEW_WRITERS(ROW)         \
+    ROW("sarif", hl_write_sarif)       \
+    ROW("github", hl_write_github)     \
+    ROW("gitlab", hl_write_gitlab)     \
+    ROW("markdown", hl_write_markdown) \
+    ROW("gnu", hl_write_gnu)
 
-/* Their rows in a command's table of HlFormat. */
+#define HL_REVIEW_DECLARATION(name, writer) \
+    bool writer(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
+HL_REVIEW_WRITERS(HL_REVIEW_DECLARATION)
+
+/* Their rows in a command's table of HlFormat, and the row that ends it. */
 /* clang-format off */
-#define HL_REVIEW_FORMATS                          \
-    {"sarif", hl_write_sarif, HL_ALL_LOOPS},       \
-    {"github", hl_write_github, HL_ALL_LOOPS},     \
-    {"gitlab", hl_write_gitlab, HL_ALL_LOOPS},     \
-    {"markdown", hl_write_markdown, HL_ALL_LOOPS}, \
-    {"gnu", hl_write_gnu, HL_ALL_LOOPS}
+#define HL_REVIEW_ROW(name, writer) {name, writer, HL_ALL_LOOPS},
+#define HL_REVIEW_FORMATS HL_REVIEW_WRITERS(HL_REVIEW_ROW) {0}
 /* clang-format on */
+
+/* ", sarif, github..." */
+#define HL_REVIEW_NAME(name, writer) ", " name
+#define HL_REVIEW_NAMES HL_REVIEW_WRITERS(HL_REVIEW_NAME)
