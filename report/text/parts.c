@@ -28,6 +28,9 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     else if (profile->is_unsampled)
         hl_put(page, HL_STYLE_PLAIN, ": %s of %s", hl_text_count(profile->samples, "count"),
                profile->event);
+    else if (profile->samples && profile->seconds <= 0) /* they have no times */
+        hl_put(page, HL_STYLE_PLAIN, ": %s of %s", hl_text_count(profile->samples, "sample"),
+               profile->event ?: "no event");
     else
         hl_put(page, HL_STYLE_PLAIN, ": %s, %.*f s of %s",
                hl_text_count(profile->samples, "sample"), profile->seconds < 1 ? 2 : 1,

@@ -121,3 +121,8 @@ def test_msvc_log_with_vtune_table(built):
 def test_vtune_summary_is_refused():
     done = hotloop("report", "-", stdin="Hierarchy Level,Metric Name,Metric Value\n", status=None)
     assert done.returncode and "summary report" in done.stderr
+
+
+def test_samples_without_times_claim_no_duration():
+    text = hotloop("report", "-", stdin="app 12 cycles:  1130 main+0x10 (/gone/app)\n" * 2).stdout
+    assert text.splitlines()[0] == "profile: 2 samples of cycles"
