@@ -96,7 +96,8 @@ static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
         /* The terminal's keys reach the child by themselves, as does its own kill(0, ...). */
         const bool from_keyboard = info.si_code == SI_KERNEL && number != SIGHUP;
         end->interrupted |= from_keyboard && number == SIGINT;
-        end->told_to_stop |= means_stop(number);
+        if (means_stop(number))
+            end->stop_signal = number;
         if (!from_keyboard && info.si_pid != pid)
             kill(pid, number);
     }
@@ -125,8 +126,19 @@ HlChildEnd hl_child_run(HlChild *child)
 
     siginfo_t info;
     while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0) {
-        end.told_to_stop |= means_stop(info.si_signo);
+        if (means_stop(info.si_signo))
+            end.stop_signal = info.si_signo;
         end.interrupted |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
     }
     return end;
+}
+
+int hl_child_pending_stop(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
+        if (means_stop(passed_on[i]) && sigismember(&pending, passed_on[i]))
+            return passed_on[i];
+    return 0;
 }

@@ -14,7 +14,7 @@ typedef struct {
     int exec_error; /* errno, if the command never started; EINTR for a signal that was noted */
     int wait_status;
     bool interrupted;    /* by Ctrl-C */
-    bool told_to_stop;   /* by that or another signal to us */
+    int stop_signal;     /* that, or another that told us to stop; else 0 */
     double user_seconds; /* CPU time outside the kernel, with that of its children */
 } HlChildEnd;
 
@@ -24,5 +24,8 @@ bool hl_child_hold(HlChild *child, char *const *argv, char *const *environment, 
 /* Lets it go and waits for its end, passing on the signals that are sent to us. They stay blocked
  * afterwards, so that a second Ctrl-C cannot cut the profile short. */
 HlChildEnd hl_child_run(HlChild *child);
+
+/* A signal to stop that has come since the end of the last child, or 0. */
+int hl_child_pending_stop(void);
 
 void hl_child_cancel(HlChild *child);

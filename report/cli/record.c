@@ -40,6 +40,7 @@ typedef struct {
     HlChildEnd end;
     bool is_full;     /* sampling stopped at the data limit */
     bool is_empty;    /* the profile is known to have no samples */
+    int cut_by;       /* the signal that ended a series of runs early, or 0 */
     const char *loss; /* why the profile lacks the end of the run, or NULL */
 } Job;
 
@@ -192,14 +193,6 @@ static int pass_on_status(const HlChildEnd *end)
     return EXIT_SIGNAL_BASE + WTERMSIG(end->wait_status);
 }
 
-static bool stop_is_pending(void)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-           sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT);
-}
-
 /* Runs the command again until all runs are done or one ends badly. They share the data limit. */
 static bool repeat(Job *job, GError **error)
 {
@@ -209,8 +202,8 @@ static bool repeat(Job *job, GError **error)
     for (; done < job->repeats; done++) {
         const uint64_t used = size_of(job->sampling.path);
         job->is_full |= job->sampling.limit && used + MIN_DATA_LIMIT > job->sampling.limit;
-        if (job->end.wait_status || job->end.told_to_stop || job->is_full || job->loss ||
-            stop_is_pending())
+        job->cut_by = job->end.stop_signal ?: hl_child_pending_stop();
+        if (job->end.wait_status || job->cut_by || job->is_full || job->loss)
             break;
         job->sampling.limit -= job->sampling.limit ? used : 0;
         job->sampling.path = hl_intern_printf("%s/profile-%d.data", run, done + 1);
@@ -279,7 +272,7 @@ static int record(Job job)
                job.sampling.path);
     if (!job.is_quiet)
         say_what_is_next(&job);
-    return pass_on_status(&job.end);
+    return pass_on_status(&job.end) ?: job.cut_by ? EXIT_SIGNAL_BASE + job.cut_by : HL_EXIT_DONE;
 }
 
 /* Records, unless this is a rank that was not picked. */

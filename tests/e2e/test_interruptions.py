@@ -215,6 +215,13 @@ def test_the_commands_own_limit_is_its_business(sampler):
     hotloop("record", sampler, "sh", "-c", "(ulimit -f 0; ./app 0.05)")
 
 
+def test_a_series_that_a_signal_ends_early(sampler):
+    polite = "trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.01; done"
+    done = hotloop("record", sampler, "--repeat=2", "sh", "-c", polite, status=128 + signal.SIGTERM)
+    assert "stopped after run 1 of 2" in done.stderr
+    hotloop("record", sampler, "sh", "-c", polite)
+
+
 def test_nobody_reads_what_record_says():
     script = "exec 2> >(:); wait $!; PATH=; exec {} record ./app".format(shlex.quote(str(HOTLOOP)))
     assert shell(script, status=-signal.SIGPIPE).stdout == ""
