@@ -241,7 +241,10 @@ static bool read_profile_directory(Loader *loader, const char *path)
     g_autoptr(GPtrArray) files = hl_recording_files(path, loader->problems);
     if (files) {
         HL_EACH (const char, file, files)
-            if (first_visit(loader, file))
+            if (!is_regular(file) && g_file_test(file, G_FILE_TEST_EXISTS))
+                hl_problem(loader->problems, HL_PROBLEM_UNREADABLE_INPUT,
+                           "%s is not a regular file; record again", file);
+            else if (first_visit(loader, file))
                 queue_file(loader, file, NULL);
         return true;
     }

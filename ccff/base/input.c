@@ -43,6 +43,14 @@ static ssize_t read_file(HlInput *input, void *buffer, size_t size, GError **err
     const z_off_t reached = input->is_regular ? gzoffset(input->file) : input->counted + count;
     hl_progress_add((uint64_t)MAX(reached - input->counted, 0));
     input->counted = reached;
+    /* zlib does not tell how much of a pipe it has read. */
+    if (input->is_regular &&
+        hl_is_bomb((uint64_t)reached, (uint64_t)gztell(input->file), HL_MAX_GZIP_RATIO)) {
+        hl_fail(error, HL_ERROR_LIMIT,
+                "it is past the limit of %d times its packed size; if it is sound, unpack it first",
+                HL_MAX_GZIP_RATIO);
+        return -1;
+    }
     if (count > 0)
         return count;
     int status;
@@ -207,8 +215,9 @@ GBytes *hl_input_contents(HlInput *input, GError **error)
     }
     g_autoptr(GString) contents = g_string_new(NULL);
     g_autofree char *chunk = g_malloc(CHUNK);
+    GError *fault = NULL;
     ssize_t count;
-    while ((count = hl_input_read(input, chunk, CHUNK, error)) > 0) {
+    while ((count = hl_input_read(input, chunk, CHUNK, &fault)) > 0) {
         if (contents->len + (size_t)count > HL_MAX_IN_MEMORY) {
             hl_fail(error, HL_ERROR_LIMIT,
                     "past the limit of %zu GiB for a pipe or gzip file; save it unpacked",
@@ -217,5 +226,8 @@ GBytes *hl_input_contents(HlInput *input, GError **error)
         }
         g_string_append_len(contents, chunk, count);
     }
-    return count < 0 ? NULL : g_string_free_to_bytes(g_steal_pointer(&contents));
+    const bool usable = !count || g_error_matches(fault, HL_ERROR, HL_ERROR_TRUNCATED);
+    if (fault)
+        g_propagate_error(error, fault);
+    return !usable ? NULL : g_string_free_to_bytes(g_steal_pointer(&contents));
 }

@@ -22,5 +22,6 @@ const char *hl_input_head(const HlInput *input, size_t *size);
 /* Returns how many bytes were read: 0 at the end, -1 on error. */
 ssize_t hl_input_read(HlInput *input, void *buffer, size_t size, GError **error);
 
-/* The whole of an input that was not read from yet; mapped where it is a plain file. */
+/* The whole of an input that was not read from yet; mapped where it is a plain file. If gzip
+ * data ends early, it sets HL_ERROR_TRUNCATED and still returns what came before. */
 GBytes *hl_input_contents(HlInput *input, GError **error);

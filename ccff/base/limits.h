@@ -16,6 +16,7 @@
 #define HL_MAX_JSON_VALUES 30000000        /* and values in it */
 #define HL_MAX_COLUMNS 1024                /* events or columns in a profile that is text */
 #define HL_MAX_STACK 8192                  /* frames in a sample; no perf record holds more */
+#define HL_MAX_LOOP_DEPTH 128              /* of machine loops; deeper ones are part of the last */
 #define HL_MAX_PATH 4096                   /* bytes in a path that can name a file here */
 
 /* How many times its packed size data may have. gzip reaches 1,032 and zstd 32,768, on runs of one

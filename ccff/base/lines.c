@@ -15,6 +15,7 @@ struct HlLineReader {
     size_t start, end, capacity;
     size_t number;
     bool drained, ended, after_return;
+    bool is_torn; /* the last line has text and no ending */
     GError *error;
 };
 
@@ -133,6 +134,7 @@ const char *hl_line_reader_next(HlLineReader *lines, size_t *length)
     lines->number++;
     *length = has_escapes ? remove_escapes(text, size) : size;
     text[*length] = '\0';
+    lines->is_torn = !ended && text[strspn(text, " \t")];
     return text;
 }
 
@@ -144,6 +146,15 @@ size_t hl_line_reader_number(const HlLineReader *lines)
 bool hl_line_reader_ended(const HlLineReader *lines)
 {
     return lines->ended;
+}
+
+void hl_line_reader_check_ending(const HlLineReader *lines, HlProblems *problems)
+{
+    if (lines->is_torn)
+        hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
+                   "%s ends in the middle of line %zu, so that line and what follows may be "
+                   "missing in part; copy it again, or end the line",
+                   hl_input_name(lines->input), lines->number);
 }
 
 bool hl_line_reader_finish(HlLineReader *lines, GError **error)

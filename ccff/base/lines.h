@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ccff/base/input.h"
+#include "ccff/base/problem.h"
 
 typedef struct HlLineReader HlLineReader;
 
@@ -20,6 +21,9 @@ size_t hl_line_reader_number(const HlLineReader *lines);
 
 /* Whether the line last returned had a line ending. */
 bool hl_line_reader_ended(const HlLineReader *lines);
+
+/* After the last line: if that has text and no ending, says that the input may be cut. */
+void hl_line_reader_check_ending(const HlLineReader *lines, HlProblems *problems);
 
 /* Fails if the lines stopped early: on a read error, or at a line past HL_MAX_LINE. */
 bool hl_line_reader_finish(HlLineReader *lines, GError **error);

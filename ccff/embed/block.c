@@ -186,14 +186,14 @@ static bool unpack(GBytes *bytes, GPtrArray *builds, GError **error)
     const unsigned long long length = ZSTD_getFrameContentSize(frame, header.frame_size);
     if (length == ZSTD_CONTENTSIZE_ERROR || length == ZSTD_CONTENTSIZE_UNKNOWN)
         return hl_fail(error, HL_ERROR_FAILED, "is damaged (no zstd frame with a size)");
+    if (length > HL_MAX_UNPACKED)
+        return hl_fail(error, HL_ERROR_LIMIT, "is past the limit of %zu MiB unpacked",
+                       HL_MAX_UNPACKED >> 20);
     /* Unlike a stream, a small block has no allowance: a section may hold any number of them. */
-    if (length <= HL_MAX_UNPACKED && length / HL_MAX_ZSTD_RATIO > header.frame_size)
+    if (length / HL_MAX_ZSTD_RATIO > header.frame_size)
         return hl_fail(error, HL_ERROR_LIMIT, "is past the limit of %d times its packed size",
                        HL_MAX_ZSTD_RATIO);
-    g_autofree char *text = length <= HL_MAX_UNPACKED ? g_try_malloc0(length + 1) : NULL;
-    if (!text)
-        return hl_fail(error, HL_ERROR_LIMIT, "is too large (%llu bytes; the limit is %zu MiB)",
-                       length, HL_MAX_UNPACKED >> 20);
+    g_autofree char *text = g_malloc0(length + 1);
     const size_t got = ZSTD_decompress(text, length, frame, header.frame_size);
     if (ZSTD_isError(got))
         return hl_fail(error, HL_ERROR_FAILED, "is damaged (%s)", ZSTD_getErrorName(got));

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "ccff/base/bom.h"
+#include "ccff/base/limits.h"
+#include "ccff/base/whole.h"
 
 HlBuild *hl_build_new(void)
 {
@@ -25,13 +27,11 @@ void hl_build_free(HlBuild *build)
 
 const char *hl_source_hash(const char *path)
 {
-    g_autofree char *text = NULL;
-    size_t size;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &text, &size, NULL))
+    g_autoptr(GString) text = hl_whole_file(path, HL_MAX_SOURCE, "a source file", NULL);
+    if (!text)
         return NULL;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    const char *at = text + hl_bom_length(text), *end = text + size;
+    const char *at = text->str + hl_bom_length(text->str), *end = text->str + text->len;
     for (const char *cr; (cr = memmem(at, (size_t)(end - at), "\r\n", 2)); at = cr + 1)
         g_checksum_update(sum, (const guchar *)at, cr - at);
     g_checksum_update(sum, (const guchar *)at, end - at);

@@ -26,5 +26,5 @@ void hl_build_free(HlBuild *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBuild, hl_build_free)
 
 /* The SHA-256, in hex, of a file's text with CRLF as LF and without a byte-order mark, so that a
- * checkout on another system agrees. NULL unless it is a regular file that can be read. */
+ * checkout on another system agrees. NULL unless it is a regular file within HL_MAX_SOURCE. */
 const char *hl_source_hash(const char *path);

@@ -234,9 +234,10 @@ static int on_number(void *context, const char *digits, size_t length)
 static bool fail_to_parse(const Parser *parser, yajl_status status, size_t offset, GError **error)
 {
     if (status == yajl_status_client_canceled)
-        return hl_fail(error, HL_ERROR_LIMIT,
-                       "the GCC record nests deeper than %d levels; compile again to rewrite it",
-                       HL_MAX_NESTING);
+        return hl_fail(
+            error, HL_ERROR_LIMIT,
+            "the GCC record is past the limit of %d levels of nesting; compile again to rewrite it",
+            HL_MAX_NESTING);
     return hl_fail(error, HL_ERROR_FAILED,
                    "the GCC record is not valid JSON at byte %zu; kept the %zu entries before "
                    "that; compile again to rewrite it",
@@ -258,7 +259,7 @@ static bool parse(Parser *parser, yajl_handle json, HlInput *input, GError **err
         if (stalled > HL_MAX_LINE)
             return hl_fail(
                 error, HL_ERROR_LIMIT,
-                "the GCC record has a value of over %zu MiB; compile again to rewrite it",
+                "the GCC record has a value past the limit of %zu MiB; compile again to rewrite it",
                 HL_MAX_LINE >> 20);
     }
     if (size < 0)

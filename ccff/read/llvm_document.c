@@ -135,11 +135,14 @@ static bool parse(Document *document, const char *text, size_t length)
     return whole;
 }
 
-bool hl_llvm_document_parse(const char *text, size_t length, HlKind kind, HlLlvmRemark *out)
+bool hl_llvm_document_parse(const char *text, size_t length, HlKind kind, HlLlvmRemark *out,
+                            bool *too_deep)
 {
     g_autoptr(GString) words = g_string_new(NULL);
     Document document = {.words = words};
-    if (!parse(&document, text, length) || !(document.name || words->len))
+    const bool whole = parse(&document, text, length);
+    *too_deep = document.depth >= HL_MAX_NESTING;
+    if (!whole || !(document.name || words->len))
         return false;
     *out = (HlLlvmRemark){.remark = {.place = document.place, .kind = kind}};
     hl_llvm_interpret(document.pass ?: "", words->len ? words->str : document.name, out);

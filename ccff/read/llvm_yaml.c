@@ -47,6 +47,8 @@ typedef struct {
     HlMemo *parsed; /* HlLlvmRemark, by the text without those */
 
     size_t damaged, first_damaged_line;
+    const char *name; /* of the input */
+    HlProblems *problems;
 } Reader;
 
 static bool recognize(const char *head, size_t size)
@@ -60,6 +62,15 @@ static void count_damage(Reader *reader)
 {
     if (!reader->damaged++)
         reader->first_damaged_line = reader->start_line;
+    reader->position = DAMAGED;
+    hl_llvm_sequence_break(reader->sequence);
+}
+
+static void refuse(Reader *reader, const char *limit)
+{
+    hl_problem(reader->problems, HL_PROBLEM_UNREADABLE_INPUT,
+               "%s: skipped the remark at line %zu, which is past the limit of %s", reader->name,
+               reader->start_line, limit);
     reader->position = DAMAGED;
     hl_llvm_sequence_break(reader->sequence);
 }
@@ -78,12 +89,12 @@ static bool take_position(GString *document, HlPlace *place)
     return true;
 }
 
-static bool parse(Reader *reader, HlLlvmRemark *out)
+static bool parse(Reader *reader, HlLlvmRemark *out, bool *too_deep)
 {
     const GString *document = reader->document;
     HlLlvmRemark *known = hl_memo_at(reader->parsed, document->str, document->len);
     if ((!known->remark.message || known->remark.kind != reader->kind) &&
-        !hl_llvm_document_parse(document->str, document->len, reader->kind, known))
+        !hl_llvm_document_parse(document->str, document->len, reader->kind, known, too_deep))
         return false;
     *out = *known;
     return true;
@@ -94,8 +105,12 @@ static void finish_document(Reader *reader)
     HlPlace place = {0};
     const bool taken = take_position(reader->document, &place);
     HlLlvmRemark next;
-    if (!parse(reader, &next)) {
-        count_damage(reader);
+    bool too_deep = false;
+    if (!parse(reader, &next, &too_deep)) {
+        if (too_deep)
+            refuse(reader, G_STRINGIFY(HL_MAX_NESTING) " levels of nesting");
+        else
+            count_damage(reader);
         return;
     }
     if (taken) {
@@ -155,7 +170,7 @@ static void keep_line(Reader *reader, const char *text, size_t length)
     if (!indent && names_bookkeeping(text)) {
         reader->position = SKIPPING;
     } else if (reader->document->len + length > HL_MAX_LINE) {
-        count_damage(reader);
+        refuse(reader, hl_intern_printf("%zu MiB", HL_MAX_LINE >> 20));
     } else {
         g_string_append_len(reader->document, text, (gssize)length);
         g_string_append_c(reader->document, '\n');
@@ -185,8 +200,10 @@ static void read_line(Reader *reader, const char *text, size_t length)
     }
 }
 
-static void report_damage(const Reader *reader, const char *name, HlProblems *problems)
+static void report_damage(const Reader *reader)
 {
+    HlProblems *problems = reader->problems;
+    const char *name = reader->name;
     if (reader->damaged == 1)
         hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
                    "%s: skipped the torn remark at line %zu; compile again to get it", name,
@@ -205,7 +222,9 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
     Reader reader = {.lines = lines,
                      .sequence = hl_llvm_sequence_new(remarks),
                      .document = document,
-                     .parsed = parsed};
+                     .parsed = parsed,
+                     .name = hl_input_name(input),
+                     .problems = problems};
     size_t length;
     for (const char *text; (text = hl_line_reader_next(lines, &length));)
         read_line(&reader, text, length);
@@ -213,7 +232,7 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
     if (whole)
         abandon_document(&reader);
     hl_llvm_sequence_end(reader.sequence);
-    report_damage(&reader, hl_input_name(input), problems);
+    report_damage(&reader);
     return whole;
 }
 

@@ -161,6 +161,8 @@ bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GErro
     g_ptr_array_unref(reader.streams);
     if (!hl_line_reader_finish(lines, error))
         return false;
+    if (found)
+        hl_line_reader_check_ending(lines, problems);
     return found || hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
                             "no compiler feedback in this text; build with "
                             "-fopt-info-vec-optimized-missed-internals "

@@ -1,4 +1,5 @@
 /* Havlak's loop nesting forest: natural loops, and cycles with several entries too. */
+#include "ccff/base/limits.h"
 #include "correlate/binary/graph.h"
 
 static const uint32_t NONE = UINT32_MAX;
@@ -11,6 +12,7 @@ typedef struct {
     bool heads;
     GPtrArray *entries; /* blocks that enter its loop other than at the header */
     HlCodeLoop *loop;
+    uint32_t depth; /* of that loop */
 } Node;
 
 typedef struct {
@@ -158,7 +160,11 @@ void hl_cycles_find(HlCode *code, const HlSearch *search)
         collapse(&forest, i);
     for (uint32_t i = 0; i < search->count; i++) {
         HlCodeLoop *around = nodes[i].header == NONE ? NULL : nodes[nodes[i].header].loop;
-        bool heads = nodes[i].heads && !(around && is_handler(&forest, i));
+        /* Each loop lists the blocks of all those inside it, so depth costs quadratic memory. */
+        const uint32_t depth = around ? nodes[nodes[i].header].depth : 0;
+        bool heads =
+            nodes[i].heads && depth < HL_MAX_LOOP_DEPTH && !(around && is_handler(&forest, i));
+        nodes[i].depth = depth + heads;
         nodes[i].loop = heads ? add_loop(code, search->preorder[i], around) : around;
         search->preorder[i]->loop = nodes[i].loop;
         g_clear_pointer(&nodes[i].entries, g_ptr_array_unref);

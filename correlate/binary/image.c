@@ -152,7 +152,9 @@ static void unpack_zstd(Elf *elf, HlSection *section)
 {
     GElf_Chdr packing;
     if (!gelf_getchdr(section->handle, &packing) || packing.ch_type != COMPRESS_ZSTD ||
-        packing.ch_size > HL_MAX_IN_MEMORY || elf_compress(section->handle, 0, 0) >= 0)
+        packing.ch_size > HL_MAX_IN_MEMORY ||
+        hl_is_bomb(section->header.sh_size, packing.ch_size, HL_MAX_ZSTD_RATIO) ||
+        elf_compress(section->handle, 0, 0) >= 0)
         return;
     Elf_Data *raw = elf_rawdata(section->handle, NULL), *data = elf_getdata(section->handle, NULL);
     size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), size = packing.ch_size;

@@ -21,11 +21,7 @@ bool hl_text_profile_finish(HlLineReader *lines, const char *name, HlProblems *p
 {
     g_autoptr(GError) fault = NULL;
     if (hl_line_reader_finish(lines, &fault)) {
-        if (!hl_line_reader_ended(lines))
-            hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
-                       "%s ends in the middle of line %zu, so it may be cut short; copy it again, "
-                       "or end that line",
-                       name, hl_line_reader_number(lines));
+        hl_line_reader_check_ending(lines, problems);
         return true;
     }
     if (fault->code != HL_ERROR_TRUNCATED) {

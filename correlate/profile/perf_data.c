@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "ccff/base/limits.h"
+#include "ccff/base/whole.h"
 #include "correlate/profile/perf_session.h"
 
 enum {
@@ -24,7 +26,7 @@ typedef struct {
     const char *name;
     GBytes *bytes;
     HlCursor records;
-    const char *incomplete; /* how its header shows that it ends early, or NULL */
+    const char *incomplete; /* how it shows that it ends early, or NULL */
 } Stream;
 
 static void free_stream(void *data)
@@ -36,10 +38,14 @@ static void free_stream(void *data)
 
 static Stream *add_stream(GPtrArray *streams, HlInput *input, GError **error)
 {
-    GBytes *bytes = hl_input_contents(input, error);
-    if (!bytes)
+    g_autoptr(GError) fault = NULL;
+    GBytes *bytes = hl_input_contents(input, &fault);
+    if (!bytes) {
+        g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
-    const Stream stream = {hl_input_name(input), bytes, hl_cursor_from_bytes(bytes), NULL};
+    }
+    const Stream stream = {hl_input_name(input), bytes, hl_cursor_from_bytes(bytes),
+                           fault ? hl_intern(fault->message) : NULL};
     g_ptr_array_add(streams, g_memdup2(&stream, sizeof stream));
     return streams->pdata[streams->len - 1];
 }
@@ -194,6 +200,11 @@ static void read_samples(HlPerfSession *session, const Stream *stream, HlProblem
                    "%s: it ends in the middle of the record at byte %zu; the samples before that "
                    "are used; copy or record it again",
                    stream->name, offset);
+    else if (ending == HL_PERF_TOO_LARGE)
+        hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
+                   "%s: it is past the limit of %d times its packed size, at byte %zu; the samples "
+                   "before that are used; record it without -z",
+                   stream->name, HL_MAX_ZSTD_RATIO, offset);
     else if (ending == HL_PERF_DAMAGED)
         hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
                    "%s: the record at byte %zu is damaged; the samples before it are used; copy or "
@@ -267,7 +278,10 @@ static bool add_thread_streams(GPtrArray *streams, const char *path, HlProblems 
         found++;
         g_autofree char *file = g_build_filename(path, name, NULL);
         g_autoptr(GError) failure = NULL;
-        g_autoptr(HlInput) input = hl_input_open(file, &failure);
+        size_t size;
+        g_autoptr(HlInput) input = hl_whole_check(file, SIZE_MAX, "", &size, &failure)
+                                       ? hl_input_open(file, &failure)
+                                       : NULL;
         Stream *stream = input ? add_stream(streams, input, &failure) : NULL;
         if (stream)
             stream->records.big_endian = first->records.big_endian;

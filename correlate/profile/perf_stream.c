@@ -2,6 +2,8 @@
 
 #include <zstd.h>
 
+#include "ccff/base/limits.h"
+
 enum {
     RECORD_HEADER_SIZE = 8,
     UNPACKED_SIZE = 256 << 10, /* holds the largest record several times */
@@ -11,7 +13,13 @@ enum {
 typedef struct {
     ZSTD_DStream *zstd;
     ZSTD_outBuffer unpacked;
+    uint64_t taken, given; /* bytes so far */
 } Unpacker;
+
+static bool is_bomb(const Unpacker *unpacker)
+{
+    return hl_is_bomb(unpacker->taken, unpacker->given, HL_MAX_ZSTD_RATIO);
+}
 
 /* Two types are followed by bytes that their size leaves out. */
 static uint64_t payload_size(HlPerfRecord record)
@@ -64,7 +72,12 @@ static bool unpack(Unpacker *unpacker, HlPerfRecord *record, HlPerfVisitor *visi
         payload = hl_cursor_take(&record->body, hl_cursor_u64(&record->body));
     ZSTD_inBuffer packed = {payload.at, payload.left, 0};
     for (bool full = false; full || packed.pos < packed.size;) {
+        const size_t taken = packed.pos, kept = unpacker->unpacked.pos;
         if (ZSTD_isError(ZSTD_decompressStream(unpacker->zstd, &unpacker->unpacked, &packed)))
+            return false;
+        unpacker->taken += packed.pos - taken;
+        unpacker->given += unpacker->unpacked.pos - kept;
+        if (is_bomb(unpacker))
             return false;
         full = unpacker->unpacked.pos == unpacker->unpacked.size;
         if (!drain(&unpacker->unpacked, payload.big_endian, visit, context))
@@ -85,7 +98,7 @@ HlPerfEnding hl_perf_walk(HlCursor *stream, HlPerfVisitor *visit, void *context)
         if (record.type != HL_PERF_RECORD_COMPRESSED && record.type != HL_PERF_RECORD_COMPRESSED2)
             visit(&record, context);
         else if (!unpack(&unpacker, &record, visit, context)) {
-            ending = HL_PERF_DAMAGED;
+            ending = is_bomb(&unpacker) ? HL_PERF_TOO_LARGE : HL_PERF_DAMAGED;
             break;
         }
     }

@@ -25,6 +25,7 @@ typedef enum {
     HL_PERF_WHOLE,
     HL_PERF_CUT, /* it ends inside a record */
     HL_PERF_DAMAGED,
+    HL_PERF_TOO_LARGE, /* it unpacks to more than HL_MAX_ZSTD_RATIO allows */
 } HlPerfEnding;
 
 /* The record's bytes last only for the call. */

@@ -176,10 +176,13 @@ static void note_thread(HlEventTally *tally, const HlSample *sample)
 
 static void keep_sample(HlEventTally *tally, const HlSample *sample)
 {
-    sample->frame->samples += sample->count ?: 1;
-    sample->frame->weight += sample->weight;
-    tally->samples += sample->count ?: 1;
-    tally->weight += sample->weight;
+    /* Damaged counts must not wrap the totals round, which would make shares above 100%. */
+    const uint64_t count = MIN(sample->count ?: 1, INT64_MAX - tally->samples);
+    const uint64_t weight = MIN(sample->weight, INT64_MAX - tally->weight);
+    sample->frame->samples += count;
+    sample->frame->weight += weight;
+    tally->samples += count;
+    tally->weight += weight;
     tally->has_stacks |= sample->has_stack;
     note_thread(tally, sample);
     if (sample->time) {

@@ -87,6 +87,7 @@ void fuzz_profile(bool (*recognize)(const HlInput *input),
     uint64_t samples = 0, weight = 0;
     HL_EACH (const HlFrame, frame, profile->frames) {
         g_assert_nonnull(frame->module->path);
+        g_assert_cmpuint(frame->weight, <=, profile->weight);
         samples += frame->samples;
         weight += frame->weight;
     }

@@ -87,7 +87,7 @@ static void test_a_size_past_the_limit_is_refused(void)
     g_autoptr(HlProblems) problems = hl_problems_new();
     g_assert_cmpstr(read_back(section, problems), ==, "/src/b.c/src/c.c");
     const HlProblem *problem = hl_problems_sorted(problems)->pdata[0];
-    g_assert_nonnull(strstr(problem->message, "/src/a.c is too large"));
+    g_assert_nonnull(strstr(problem->message, "/src/a.c is past the limit"));
 }
 
 int main(int argc, char **argv)
