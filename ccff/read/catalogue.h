@@ -34,6 +34,6 @@ typedef struct {
 #define HL_WORDING(regex, ...) {{.source = (regex)}, {__VA_ARGS__}}
 /* clang-format on */
 
-/* The meaning in the first row that matches; NULL if none does. A table ends with {}. `match` may
- * be NULL. */
-const HlMeaning *hl_wordings_find(HlWording *rows, const char *message, HlMatch *match);
+/* The meaning in the first row that matches an interned message; NULL if none does. A table ends
+ * with {}. `named`, if given, gets the row's first group or NULL. */
+const HlMeaning *hl_wordings_find(HlWording *rows, const char *message, const char **named);

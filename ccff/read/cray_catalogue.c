@@ -48,9 +48,9 @@ static bool lost_to_outer_loop(const HlRemark *remark)
 
 void hl_cray_interpret(HlRemark *remark)
 {
-    HlMatch match = {0};
-    hl_remark_set_meaning(remark, hl_wordings_find(wordings, remark->message, &match));
-    remark->callee = hl_demangle(hl_span_intern(match.group[1]));
+    const char *callee;
+    hl_remark_set_meaning(remark, hl_wordings_find(wordings, remark->message, &callee));
+    remark->callee = hl_demangle(callee);
     remark->compiler = HL_COMPILER_CRAY;
     remark->suggests = lost_to_outer_loop(remark) ? 0 : remark->suggests;
     remark->loop = remark->role == HL_ROLE_NOTE ? (HlPlace){0} : remark->place;

@@ -79,7 +79,7 @@ static const HlMeaning *meaning_of(uint32_t number, const char *words)
     for (size_t i = 0; i < G_N_ELEMENTS(numbered); i++)
         if (numbered[i].number == number)
             return &numbered[i].meaning;
-    const HlMeaning *meaning = hl_wordings_find(worded, words, NULL);
+    const HlMeaning *meaning = hl_wordings_find(worded, hl_intern(words), NULL);
     const uint32_t series = number / 1000;
     return meaning                        ? meaning
            : series == 15                 ? &vector

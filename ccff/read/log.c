@@ -75,8 +75,9 @@ static bool prepare_lines(void *data, GByteArray *block)
 
 /* The lines of one MSBuild project, which come mixed with those of others; or of a whole log. */
 typedef struct {
-    void *states[DIALECTS];
-    unsigned open; /* a bit for each dialect that needs the next line */
+    const HlLog *log;
+    void *states[DIALECTS]; /* NULL until a dialect is offered a line */
+    unsigned open;          /* a bit for each dialect that needs the next line */
 } Stream;
 
 typedef struct {
@@ -90,25 +91,25 @@ static Stream *current_stream(Reader *reader)
 {
     if (reader->project >= reader->streams->len)
         g_ptr_array_set_size(reader->streams, (int)reader->project + 1);
-    Stream *stream = reader->streams->pdata[reader->project];
-    if (!stream) {
-        stream = reader->streams->pdata[reader->project] = g_new0(Stream, 1);
-        for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
-            stream->states[i] = dialects[i]->begin(&reader->log);
-    }
-    return stream;
+    void **slot = &reader->streams->pdata[reader->project];
+    if (!*slot)
+        *slot = g_memdup2(&(Stream){.log = &reader->log}, sizeof(Stream));
+    return *slot;
 }
 
 static void end_stream(void *data)
 {
     Stream *stream = data;
-    for (size_t i = 0; stream && i < G_N_ELEMENTS(dialects); i++)
-        dialects[i]->end(stream->states[i]);
+    for (size_t i = 0; stream && i < DIALECTS; i++)
+        if (stream->states[i])
+            dialects[i]->end(stream->states[i]);
     g_free(stream);
 }
 
 static bool offer(Stream *stream, unsigned dialect, const char *text, size_t length)
 {
+    if (!stream->states[dialect])
+        stream->states[dialect] = dialects[dialect]->begin(stream->log);
     const bool found = dialects[dialect]->line(stream->states[dialect], text, length);
     stream->open &= ~(1U << dialect);
     if (dialects[dialect]->is_open && dialects[dialect]->is_open(stream->states[dialect]))

@@ -86,12 +86,11 @@ const char *hl_minfo_function_name(const char *signature)
 
 bool hl_minfo_interpret(HlRemark *remark)
 {
-    HlMatch match = {0};
-    const HlMeaning *meaning = hl_wordings_find(wordings, remark->message, &match);
+    const char *callee;
+    const HlMeaning *meaning = hl_wordings_find(wordings, remark->message, &callee);
     hl_remark_set_meaning(remark, meaning);
     remark->compiler = HL_COMPILER_NVHPC;
-    remark->callee =
-        match.group[1].start ? hl_minfo_function_name(hl_span_intern(match.group[1])) : NULL;
+    remark->callee = callee ? hl_minfo_function_name(callee) : NULL;
     /* An array that conflicts with itself may be a true dependence; two can only overlap. */
     static HlPattern two_arrays = {.source =
                                        "^Conflict or overlap between (\\S+) and (?!\\1\\s*$)"};

@@ -19,15 +19,17 @@ typedef struct {
     const char *written_in; /* NULL for nested lines that have no parent */
     bool is_copy;
     GArray *remarks;
+    uint32_t repeats;
 } Passage;
 
 typedef struct {
     const HlLog *log;
     HlMinfoUnits *units;
-    GPtrArray *passages; /* all of them, since a callee's own messages may come last */
-    GPtrArray *open;     /* the passage at each depth */
-    GHashTable *homes;   /* see home_key; to the callee's own Passage, or NULL if several differ */
-    GString *heading;    /* the line before, if it may name a function */
+    GPtrArray *passages; /* the distinct ones so far, since a callee's own messages may come last */
+    GHashTable *distinct; /* the same, as a set */
+    GPtrArray *open;      /* the passage at each depth */
+    GHashTable *homes; /* see home_key; to the callee's own file, which is zero if several differ */
+    GString *heading;  /* the line before, if it may name a function */
     const char *function;
     bool has_home, is_minfo;
     uint32_t line;        /* of the last numbered message */
@@ -41,19 +43,68 @@ static void free_passage(void *data)
     g_free(passage);
 }
 
+static const HlRemark *remark_of(const Passage *passage, guint index)
+{
+    return &g_array_index(passage->remarks, HlRemark, index);
+}
+
+static guint hash_passage(const void *key)
+{
+    const Passage *passage = key;
+    guint hash = g_direct_hash(passage->unit) ^ g_direct_hash(passage->written_in);
+    for (guint i = 0; i < passage->remarks->len; i++)
+        hash = (hash * 31 + g_direct_hash(remark_of(passage, i)->message)) * 31 +
+               remark_of(passage, i)->place.line;
+    return hash;
+}
+
+/* The rest of a remark follows from its message. */
+static gboolean equal_passages(const void *left, const void *right)
+{
+    const Passage *a = left, *b = right;
+    bool same = a->file.dir == b->file.dir && a->file.file == b->file.file && a->unit == b->unit &&
+                a->written_in == b->written_in && a->is_copy == b->is_copy &&
+                a->remarks->len == b->remarks->len;
+    for (guint i = 0; same && i < a->remarks->len; i++) {
+        const HlRemark *x = remark_of(a, i), *y = remark_of(b, i);
+        same = x->message == y->message && x->place.line == y->place.line &&
+               x->function == y->function;
+    }
+    return same;
+}
+
 static void open_passage(Reader *reader, HlPlace file, const char *written_in, bool is_copy)
 {
     const HlPlace unit = hl_minfo_units_current(reader->units);
     Passage *passage = g_new(Passage, 1);
-    *passage = (Passage){file, hl_intern_printf("%s/%s", unit.dir ?: "", unit.file ?: ""),
-                         written_in, is_copy, g_array_new(false, false, sizeof(HlRemark))};
-    g_ptr_array_add(reader->passages, passage);
+    *passage = (Passage){file,
+                         hl_intern_printf("%s/%s", unit.dir ?: "", unit.file ?: ""),
+                         written_in,
+                         is_copy,
+                         g_array_new(false, false, sizeof(HlRemark)),
+                         0};
     g_ptr_array_add(reader->open, passage);
+}
+
+/* Closes all but the outermost `depth`. A repeat is only counted, so it takes no memory. */
+static void close_passages(Reader *reader, size_t depth)
+{
+    while (reader->open->len > depth) {
+        Passage *passage = g_ptr_array_steal_index(reader->open, reader->open->len - 1);
+        Passage *earlier = g_hash_table_lookup(reader->distinct, passage);
+        if (earlier) {
+            earlier->repeats += earlier->repeats < UINT32_MAX - 1;
+            free_passage(passage);
+        } else {
+            g_hash_table_add(reader->distinct, passage);
+            g_ptr_array_add(reader->passages, passage);
+        }
+    }
 }
 
 static void close_function(Reader *reader)
 {
-    g_ptr_array_set_size(reader->open, 0);
+    close_passages(reader, 0);
     reader->function = NULL;
     reader->has_home = false;
 }
@@ -81,16 +132,17 @@ static const char *home_key(const Passage *passage)
 }
 
 /* The first message on a function's own text shows which file that is in. */
-static void note_home(Reader *reader, Passage *passage)
+static void note_home(Reader *reader, const Passage *passage)
 {
     if (reader->has_home || passage->is_copy || !passage->written_in)
         return;
     reader->has_home = true;
     const char *key = home_key(passage);
-    void *known;
-    const bool differs = g_hash_table_lookup_extended(reader->homes, key, NULL, &known) &&
-                         (!known || ((Passage *)known)->file.file != passage->file.file);
-    g_hash_table_insert(reader->homes, (void *)key, differs ? NULL : passage);
+    HlPlace *known = g_hash_table_lookup(reader->homes, key);
+    if (!known)
+        g_hash_table_insert(reader->homes, (void *)key, g_memdup2(&passage->file, sizeof *known));
+    else if (known->file != passage->file.file)
+        *known = (HlPlace){0};
 }
 
 static void add_message(Reader *reader, HlRemark remark)
@@ -108,7 +160,7 @@ static void add_message(Reader *reader, HlRemark remark)
         note_home(reader, passage);
     if (!includes && !inlines)
         return;
-    g_ptr_array_set_size(reader->open, (gint)reader->depth + 1);
+    close_passages(reader, reader->depth + 1);
     if (includes)
         open_passage(reader, (HlPlace){.dir = reader->log->dir, hl_span_intern(match.group[1])},
                      passage->written_in, passage->is_copy);
@@ -140,7 +192,7 @@ static bool read_message(Reader *reader, const char *text, size_t length)
         reader->line = hl_span_number(part[2]);
         reader->indent = indent;
         reader->depth = depth_of(indent - 2);
-        g_ptr_array_set_size(reader->open, (gint)MIN(reader->open->len, reader->depth + 1));
+        close_passages(reader, reader->depth + 1);
     }
     reader->is_minfo |= known;
     add_message(reader, remark);
@@ -171,21 +223,23 @@ static void *begin(const HlLog *log)
     reader->units = hl_minfo_units_new();
     reader->passages = g_ptr_array_new_with_free_func(free_passage);
     reader->open = g_ptr_array_new();
-    reader->homes = g_hash_table_new(NULL, NULL);
+    reader->distinct = g_hash_table_new(hash_passage, equal_passages);
+    reader->homes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     reader->heading = g_string_new(NULL);
     return reader;
 }
 
 static void add_passage(const Reader *reader, const Passage *passage, const char *compiled)
 {
-    const Passage *home = passage->file.file || !passage->is_copy || !passage->written_in
-                              ? passage
-                              : g_hash_table_lookup(reader->homes, home_key(passage)) ?: passage;
+    const HlPlace *home = passage->file.file || !passage->is_copy || !passage->written_in
+                              ? &passage->file
+                              : g_hash_table_lookup(reader->homes, home_key(passage)) ?: &passage->file;
     HlRemark *remarks = (HlRemark *)passage->remarks->data;
     for (guint i = 0; i < passage->remarks->len; i++) {
-        remarks[i].place = (HlPlace){home->file.dir, home->file.file, remarks[i].place.line, 0};
-        remarks[i].written_in = home->file.file ? NULL : remarks[i].written_in;
-        remarks[i].compiled = home->file.file ? NULL : compiled;
+        remarks[i].place = (HlPlace){home->dir, home->file, remarks[i].place.line, 0};
+        remarks[i].written_in = home->file ? NULL : remarks[i].written_in;
+        remarks[i].compiled = home->file ? NULL : compiled;
+        remarks[i].count = passage->repeats + 1;
     }
     hl_minfo_settle(remarks, passage->remarks->len);
     for (guint i = 0; i < passage->remarks->len; i++)
@@ -195,6 +249,7 @@ static void add_passage(const Reader *reader, const Passage *passage, const char
 static void end(void *state)
 {
     Reader *reader = state;
+    close_function(reader);
     const char *compiled = hl_minfo_units_all(reader->units);
     HL_EACH (const Passage, passage, reader->passages)
         if (reader->is_minfo && passage->remarks->len)
@@ -202,6 +257,7 @@ static void end(void *state)
     hl_minfo_units_free(reader->units);
     g_ptr_array_unref(reader->passages);
     g_ptr_array_unref(reader->open);
+    g_hash_table_unref(reader->distinct);
     g_hash_table_unref(reader->homes);
     g_string_free(reader->heading, true);
     g_free(reader);

@@ -13,18 +13,21 @@ struct HlMinfoUnits {
     unsigned silent; /* commands since the last message */
     bool detached;   /* messages do not follow their command: make -j, or two streams */
     GString *all;
+    GHashTable *listed; /* the paths in `all` */
 };
 
 HlMinfoUnits *hl_minfo_units_new(void)
 {
     HlMinfoUnits *units = g_new0(HlMinfoUnits, 1);
     units->all = g_string_new(NULL);
+    units->listed = g_hash_table_new(NULL, NULL);
     return units;
 }
 
 void hl_minfo_units_free(HlMinfoUnits *units)
 {
     g_string_free(units->all, true);
+    g_hash_table_unref(units->listed);
     g_free(units);
 }
 
@@ -44,7 +47,9 @@ static bool read_command(HlMinfoUnits *units, const char *dir, const char *text)
         if (g_str_equal(before, "-o") || !hl_match_string(&source, *word, NULL))
             continue;
         last = (HlPlace){.dir = dir, .file = hl_intern(*word)};
-        g_string_append_printf(units->all, "%s\n", hl_path_join(dir, *word));
+        const char *path = hl_path_join(dir, *word);
+        if (g_hash_table_add(units->listed, (void *)path))
+            g_string_append_printf(units->all, "%s\n", path);
         count++;
     }
     if (!count)

@@ -47,8 +47,10 @@ static const HlImports *imports_of(HlBinary *binary)
 
 static HlUnits *units_of(HlBinary *binary)
 {
+    /* Without a finder to check it, libdw would open whatever has the name of dwz's file. */
     if (!binary->units)
-        binary->units = hl_units_read(binary->image, true, NULL);
+        binary->units = hl_units_read(
+            binary->image, !hl_image_section_named(binary->image, ".gnu_debugaltlink"), NULL);
     return binary->units;
 }
 

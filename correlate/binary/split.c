@@ -73,11 +73,13 @@ Dwarf_Die hl_split_root(const HlImage *image, Dwarf_Die *unit, const HlSplitFind
         return *unit;
     const char *name =
         hl_entry_string(unit, DW_AT_dwo_name) ?: hl_entry_string(unit, DW_AT_GNU_dwo_name);
-    if (!name || !finder)
-        return linked_root(unit);
+    if (!name)
+        return *unit;
     const char *dir = g_path_is_absolute(name) ? NULL : hl_entry_string(unit, DW_AT_comp_dir);
     g_autofree char *recorded = g_build_filename(dir ?: "", name, NULL);
-    const char *path = finder->find(finder->data, recorded, id);
+    const char *path = finder                         ? finder->find(finder->data, recorded, id)
+                       : hl_split_fault(recorded, id) ? NULL
+                                                      : recorded;
     if (!path)
         return *unit;
     const bool in_place = g_path_is_absolute(path) && g_str_equal(path, recorded);
