@@ -19,6 +19,7 @@ enum {
     WANTED_SAMPLES = 60000, /* of each thread, under --duration-estimate */
     MAX_ESTIMATED_FREQUENCY = 9973,
     MIN_DATA_LIMIT = 1024,
+    NOT_GIVEN = G_MININT,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL_BASE = 128,
@@ -329,33 +330,87 @@ static int frequency_for(const char *duration)
     return (int)MIN(WANTED_SAMPLES / seconds, MAX_ESTIMATED_FREQUENCY) | 1;
 }
 
-static int run(const HlCommand *command, int argc, char **argv)
+/* The options as they were typed: NULL or NOT_GIVEN where they were not. */
+typedef struct {
+    char *directory, *sampler, *ranks, *limit, *duration;
+    int frequency, repeats;
+    gboolean stacks, start_paused;
+} Request;
+
+static void clear_request(Request *asked)
+{
+    g_free(asked->directory);
+    g_free(asked->sampler);
+    g_free(asked->ranks);
+    g_free(asked->limit);
+    g_free(asked->duration);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
+
+/* Says what is wrong with the options, if anything, and returns the exit status for that. */
+static int check_usage(const Request *asked)
 {
     static const char *const samplers[] = {"auto", "perf", "builtin", NULL};
-    g_autofree char *directory = NULL;
-    g_autofree char *sampler = NULL;
-    g_autofree char *ranks = NULL;
-    g_autofree char *limit = NULL;
-    g_autofree char *duration = NULL;
-    int frequency = G_MININT, repeats = G_MININT; /* not given */
-    gboolean stacks = false, start_paused = false;
+    const bool has_frequency = asked->frequency != NOT_GIVEN;
+    const bool has_repeats = asked->repeats != NOT_GIVEN;
+    if (asked->sampler && !g_strv_contains(samplers, asked->sampler))
+        return hl_refuse("unknown sampler '%s'; use auto, perf or builtin", asked->sampler);
+    if (asked->duration && (has_frequency || has_repeats))
+        return hl_refuse("--duration-estimate picks the frequency for one run; leave out it or %s",
+                         has_frequency ? "--frequency" : "--repeat");
+    if (asked->duration && !frequency_for(asked->duration))
+        return hl_refuse("--duration-estimate needs seconds above 0, not '%s'", asked->duration);
+    if (has_repeats && asked->repeats < 1)
+        return hl_refuse("--repeat must be at least 1, not %d", asked->repeats);
+    if (asked->limit && parse_size(asked->limit) < MIN_DATA_LIMIT)
+        return hl_refuse("--data-limit needs a size of at least 1K, as in 100M, not '%s'",
+                         asked->limit);
+    if (asked->ranks && !*asked->ranks)
+        return hl_refuse("--ranks needs a list such as 0,2-3");
+    if (has_frequency && (asked->frequency < 1 || asked->frequency > MAX_FREQUENCY))
+        return hl_refuse("--frequency must be from 1 to %d, not %d", MAX_FREQUENCY,
+                         asked->frequency);
+    if (asked->directory && !*asked->directory)
+        return hl_refuse("-o needs the name of a directory");
+    return HL_EXIT_DONE;
+}
+
+static Job job_for(const Request *asked, char *const *argv)
+{
+    const int frequency = asked->duration                 ? frequency_for(asked->duration)
+                          : asked->frequency != NOT_GIVEN ? asked->frequency
+                                                          : DEFAULT_FREQUENCY;
+    return (Job){.argv = argv,
+                 .directory = asked->directory ?: HL_DEFAULT_RECORDING,
+                 .sampler = asked->sampler ?: "auto",
+                 .repeats = MAX(asked->repeats, 1),
+                 .picked = asked->ranks ?: "",
+                 .sampling = {.frequency = (unsigned)frequency,
+                              .stacks = asked->stacks,
+                              .start_paused = asked->start_paused,
+                              .limit = asked->limit ? parse_size(asked->limit) : 0}};
+}
+
+static int run(const HlCommand *command, int argc, char **argv)
+{
+    g_auto(Request) asked = {.frequency = NOT_GIVEN, .repeats = NOT_GIVEN};
     const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &directory,
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &asked.directory,
          "Add the run to this directory (default " HL_DEFAULT_RECORDING ")", "DIR"},
-        {"sampler", 0, 0, G_OPTION_ARG_FILENAME, &sampler,
+        {"sampler", 0, 0, G_OPTION_ARG_FILENAME, &asked.sampler,
          "auto (perf where it works; the default), perf or builtin", "NAME"},
-        {"frequency", 'F', 0, G_OPTION_ARG_INT, &frequency,
+        {"frequency", 'F', 0, G_OPTION_ARG_INT, &asked.frequency,
          "Samples per second of CPU time (default 1999)", "HZ"},
-        {"call-graph", 'g', 0, G_OPTION_ARG_NONE, &stacks,
+        {"call-graph", 'g', 0, G_OPTION_ARG_NONE, &asked.stacks,
          "Record call stacks; build with -fno-omit-frame-pointer", NULL},
-        {"duration-estimate", 0, 0, G_OPTION_ARG_FILENAME, &duration,
+        {"duration-estimate", 0, 0, G_OPTION_ARG_FILENAME, &asked.duration,
          "Pick the frequency for one run of about this length", "SECONDS"},
-        {"repeat", 0, 0, G_OPTION_ARG_INT, &repeats, "Run N times in turn, and merge", "N"},
-        {"ranks", 0, 0, G_OPTION_ARG_FILENAME, &ranks,
+        {"repeat", 0, 0, G_OPTION_ARG_INT, &asked.repeats, "Run N times in turn, and merge", "N"},
+        {"ranks", 0, 0, G_OPTION_ARG_FILENAME, &asked.ranks,
          "Under mpiexec or srun, record only these ranks, as in 0,2-3", "LIST"},
-        {"start-paused", 0, 0, G_OPTION_ARG_NONE, &start_paused,
+        {"start-paused", 0, 0, G_OPTION_ARG_NONE, &asked.start_paused,
          "Take no samples until the program calls hotloop_resume()", NULL},
-        {"data-limit", 0, 0, G_OPTION_ARG_FILENAME, &limit,
+        {"data-limit", 0, 0, G_OPTION_ARG_FILENAME, &asked.limit,
          "Stop sampling at this size, as in 100M; the command runs on", "SIZE"},
         {0},
     };
@@ -365,34 +420,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         return HL_EXIT_USAGE;
     if (!words[0])
         return hl_refuse("record needs a command to run, as in: hotloop record -- ./app");
-    if (sampler && !g_strv_contains(samplers, sampler))
-        return hl_refuse("unknown sampler '%s'; use auto, perf or builtin", sampler);
-    if (duration && (frequency != G_MININT || repeats != G_MININT))
-        return hl_refuse("--duration-estimate picks the frequency for one run; leave out it or %s",
-                         frequency != G_MININT ? "--frequency" : "--repeat");
-    if (frequency == G_MININT)
-        frequency = duration ? frequency_for(duration) : DEFAULT_FREQUENCY;
-    if (duration && !frequency)
-        return hl_refuse("--duration-estimate needs seconds above 0, not '%s'", duration);
-    if (repeats != G_MININT && repeats < 1)
-        return hl_refuse("--repeat must be at least 1, not %d", repeats);
-    if (limit && parse_size(limit) < MIN_DATA_LIMIT)
-        return hl_refuse("--data-limit needs a size of at least 1K, as in 100M, not '%s'", limit);
-    if (ranks && !*ranks)
-        return hl_refuse("--ranks needs a list such as 0,2-3");
-    if (frequency < 1 || frequency > MAX_FREQUENCY)
-        return hl_refuse("--frequency must be from 1 to %d, not %d", MAX_FREQUENCY, frequency);
-    if (directory && !*directory)
-        return hl_refuse("-o needs the name of a directory");
-    return record_if_picked((Job){.argv = words,
-                                  .directory = directory ? directory : HL_DEFAULT_RECORDING,
-                                  .sampler = sampler ? sampler : "auto",
-                                  .repeats = MAX(repeats, 1),
-                                  .picked = ranks ? ranks : "",
-                                  .sampling = {.frequency = (unsigned)frequency,
-                                               .stacks = stacks,
-                                               .start_paused = start_paused,
-                                               .limit = limit ? parse_size(limit) : 0}});
+    return check_usage(&asked) ?: record_if_picked(job_for(&asked, words));
 }
 
 const HlCommand hl_command_record = {
