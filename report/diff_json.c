@@ -20,6 +20,16 @@ static void put_loop(HlJson *json, const char *key, const HlAnalysis *analysis, 
         hl_json_null(json, key);
 }
 
+void hl_json_change_weight(HlJson *json, const HlChange *change)
+{
+    if (change->share < 0)
+        hl_json_null(json, "share");
+    else
+        hl_json_real(json, "share", change->share);
+    hl_json_bool(json, "regression", change->regression);
+    hl_json_bool(json, "accepted", change->accepted);
+}
+
 static void put_change(HlJson *json, const HlChanges *changes, const HlChange *change)
 {
     hl_json_object(json, NULL);
@@ -32,12 +42,7 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
     hl_json_string(json, "cause", change->after ? hl_cause_name(change->after->cause) : NULL);
     hl_json_string(json, "message", change->headline);
     hl_json_string(json, "reason", change->after ? change->after->why : change->reason);
-    if (change->share < 0)
-        hl_json_null(json, "share");
-    else
-        hl_json_real(json, "share", change->share);
-    hl_json_bool(json, "regression", change->regression);
-    hl_json_bool(json, "accepted", change->accepted);
+    hl_json_change_weight(json, change);
     put_loop(json, "old", changes->before, change->before, change->identity);
     put_loop(json, "new", changes->after, change->after, change->identity);
     hl_json_end_object(json);

@@ -92,17 +92,21 @@ static void put_reading(HlJson *json, const HlNote *note)
     hl_json_end_array(json);
 }
 
-static void put_remark(HlJson *json, const HlNote *note)
+void hl_json_remark_words(HlJson *json, const HlRemark *remark)
 {
-    const HlRemark *remark = note->remark;
-    hl_json_object(json, NULL);
-    hl_json_site(json, note->site);
-    hl_json_positive(json, "column", note->site.column);
     hl_json_string(json, "function", remark->function);
     hl_json_string(json, "compiler", hl_compiler_name(remark->compiler));
     hl_json_string(json, "kind", hl_kind_name(remark->kind));
     hl_json_string(json, "topic", hl_topic_name(remark->topic));
     hl_json_string(json, "message", remark->message);
+}
+
+static void put_remark(HlJson *json, const HlNote *note)
+{
+    hl_json_object(json, NULL);
+    hl_json_site(json, note->site);
+    hl_json_positive(json, "column", note->site.column);
+    hl_json_remark_words(json, note->remark);
     hl_json_count(json, "count", note->count);
     put_reading(json, note);
     hl_json_end_object(json);

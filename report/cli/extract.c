@@ -7,7 +7,7 @@
 #include "report/cli/command.h"
 #include "report/cli/output.h"
 #include "report/cli/progress.h"
-#include "report/json.h"
+#include "report/document.h"
 
 typedef struct {
     const char *source;
@@ -88,11 +88,7 @@ static void put_remarks(HlJson *json, const HlBuild *build, guint index)
         put_path(json, "file", remark->place.file);
         hl_json_positive(json, "line", remark->place.line);
         hl_json_positive(json, "column", remark->place.column);
-        hl_json_string(json, "function", remark->function);
-        hl_json_string(json, "compiler", hl_compiler_name(remark->compiler));
-        hl_json_string(json, "kind", hl_kind_name(remark->kind));
-        hl_json_string(json, "topic", hl_topic_name(remark->topic));
-        hl_json_string(json, "message", remark->message);
+        hl_json_remark_words(json, remark);
         hl_json_count(json, "count", remark->count);
         put_path(json, "directory", remark->place.dir ?: build->source.dir);
         hl_json_count(json, "unit", index);

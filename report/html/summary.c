@@ -1,5 +1,6 @@
 /* What the page opens on: the answer and where the time went, or what changed. */
 #include "correlate/compare/changes.h"
+#include "report/diff.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 
@@ -112,12 +113,7 @@ static void put_change(const HlHtmlData *data, const HlChange *change)
     hl_json_string(json, "function", change->function);
     hl_json_string(json, "callee", change->callee);
     hl_json_string(json, "reason", change->reason);
-    if (change->share < 0)
-        hl_json_null(json, "share");
-    else
-        hl_json_real(json, "share", change->share);
-    hl_json_bool(json, "regression", change->regression);
-    hl_json_bool(json, "accepted", change->accepted);
+    hl_json_change_weight(json, change);
     put_state(json, "before", change->before);
     put_state(json, "after", change->after);
     hl_html_put_loop_index(data, "loop", change->after);
