@@ -238,10 +238,13 @@ static int run(const HlCommand *command, int argc, char **argv)
     };
     if (!hl_session_parse(&session, command, own, argc, argv))
         return HL_EXIT_USAGE;
-    if (request.jobs < 1 || request.rounds < 2 ||
-        !(request.time_limit > 0 && request.time_limit < 1e9))
-        return hl_refuse(
-            "--jobs takes 1 or more, --rounds 2 or more, and --time-limit a positive number");
+    if (request.jobs < 1)
+        return hl_refuse("--jobs must be at least 1, not %d", request.jobs);
+    if (request.rounds < 2)
+        return hl_refuse("--rounds must be at least 2, not %d", request.rounds);
+    if (!(request.time_limit > 0 && request.time_limit < 1e9))
+        return hl_refuse("--time-limit needs seconds above 0 and below 1e9, not %g",
+                         request.time_limit);
     if (request.run && !strstr(request.run, "{}"))
         return hl_refuse("--run needs {} where the program goes, as in --run '{} input.dat'");
     const HlFormat *format = hl_session_format(&session, formats);

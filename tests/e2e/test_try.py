@@ -215,3 +215,9 @@ def test_an_interruption_leaves_nothing(tmp_path, wrapped):
             time.sleep(0.02)
         process.terminate()
     assert process.returncode == -signal.SIGTERM and not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("option", ["--jobs=0", "--rounds=1", "--time-limit=0"])
+def test_a_bad_number_is_named_alone(tmp_path, option):
+    refusal = hotloop("try", option, cwd=tmp_path, status=2).stderr
+    assert option.split("=")[0] in refusal and refusal.count("--") == 1
