@@ -153,6 +153,14 @@ static HlBlocker stayed_scalar(const HlCase *c, const GArray *blockers)
     const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, c->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
+    const HlTrait *call = !c->habits && !c->stated && HL_HINTED(c, CALL) ? HL_TRAIT(c, CALL) : NULL;
+    if (!found && call)
+        return (HlBlocker){.text =
+                               hl_intern_printf("the compiler's words do not say whether %s was "
+                                                "inlined; give the binary as an input to check",
+                                                call->name),
+                           .trait = call};
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, c->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, c->stated);
     const bool cheap = hl_case_is_very_cheap(c);
@@ -230,12 +238,16 @@ static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocke
                          cause->cause != HL_CAUSE_LIBRARY_CALL;
     for (guint i = 0; blocked && i < blockers->len; i++) {
         const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
-        if (other->text == cause->text || other->weight < HL_WEIGHT_LIKELY)
+        /* If iterations do depend on each other, no hint for another cause helps. */
+        const bool doubt = other->trait && other->trait->kind == HL_TRAIT_MAYBE_DEPENDENT &&
+                           other->trait != cause->trait;
+        if (other->text == cause->text || (other->weight < HL_WEIGHT_LIKELY && !doubt))
             continue;
         g_ptr_array_add(
             loop->evidence,
             (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause), other->text));
-        if (other->weight >= HL_WEIGHT_CERTAIN && cause->weight < HL_WEIGHT_INHERENT && !loop->also)
+        if ((other->weight >= HL_WEIGHT_CERTAIN || doubt) && cause->weight < HL_WEIGHT_INHERENT &&
+            !loop->also)
             loop->also = other->text;
     }
     for (HlPart part = 0; c->machine && c->machine->form.kind && part < HL_PART_COUNT; part++)

@@ -102,10 +102,24 @@ static HlBlocker call_in_code(const HlCase *c)
     return nothing;
 }
 
-static HlBlocker call(const HlCase *c)
+/* Clang has the same words for a math call, so they count only at a call that is none. */
+static HlBlocker call_at_reason(const HlCase *c)
 {
-    if (c->habits)
-        return call_in_code(c);
+    HL_EACH (const HlNote, note, c->loop->notes) {
+        const HlCauses others = HL_CAUSES(MATH_ERRNO);
+        if ((note->remark->suggests & ~others) != HL_CAUSES(CALL) || note->remark->callee ||
+            note->site.file != c->loop->site.file)
+            continue;
+        HL_EACH_TRAIT (trait, c, CALL)
+            if (trait->line == note->site.line && trait->column == note->site.column)
+                return FOUND(CALL, HL_WEIGHT_INHERENT, trait, NULL, trait->name,
+                             "the call to %s stays in the loop", hl_name_plain(trait->name));
+    }
+    return nothing;
+}
+
+static HlBlocker call_in_words(const HlCase *c)
+{
     const HlNote *reason = hl_case_reason(c, HL_CAUSE_CALL);
     const char *named = reason ? reason->remark->callee : NULL;
     const HlTrait *trait = named ? call_in_source(c, named) : HL_TRAIT(c, CALL) ?: HL_TRAIT(c, OPAQUE);
@@ -121,6 +135,14 @@ static HlBlocker call(const HlCase *c)
                             name ? "the call to " : "a call", name ? hl_name_plain(name) : "");
     found.site = reason->site;
     return found;
+}
+
+static HlBlocker call(const HlCase *c)
+{
+    if (c->habits)
+        return call_in_code(c);
+    const HlBlocker placed = call_at_reason(c);
+    return placed.weight ? placed : call_in_words(c);
 }
 
 static unsigned count_exits(const HlCase *c)

@@ -124,6 +124,34 @@ static void add_callee_time(const HlCase *c, const char *callee)
         }
 }
 
+/* Unless its body is known to be the user's, the callee may as well be memset. */
+static void hint_for_own(const HlCase *c, const char *id, const char *name, bool is_own,
+                         const char *remedy)
+{
+    if (is_own)
+        hl_hint(c, id, HL_SAFETY_SAFE, "%s (safe)", remedy);
+    else
+        hl_hint(c, id, HL_SAFETY_SAFE,
+                "if %s is your own, %s (safe); if it is a library's, move the call out of the loop",
+                name, remedy);
+}
+
+static const char *inlining_remedy(const HlCase *c, const char *name)
+{
+    const HlSpelling *spelling = c->spelling;
+    if (c->language != HL_LANGUAGE_FORTRAN && spelling->force_inline)
+        return hl_intern_printf("make %s '%s'", name, spelling->force_inline);
+    return hl_intern_printf("write the body of %s in the loop%s%s", name,
+                            spelling->inline_more ? ", or use " : "", spelling->inline_more ?: "");
+}
+
+static const char *lto_remedy(const HlCase *c)
+{
+    return hl_intern_printf("compile and link with %s, or %s", hl_hint_flags(c, c->spelling->lto),
+                            c->language == HL_LANGUAGE_FORTRAN ? "move it into this file"
+                                                               : "define it inline in a header");
+}
+
 static void hint_inlining(const HlCase *c, const HlBlocker *call)
 {
     HlSite declared = {0};
@@ -131,7 +159,6 @@ static void hint_inlining(const HlCase *c, const HlBlocker *call)
     const Kept seen = by_binary(c, call->habit, &declared);
     const Kept said = refusal ? by_words(refusal->remark->message) : KEPT_UNKNOWN;
     const char *name = hl_name_plain(call->name);
-    const bool fortran = c->language == HL_LANGUAGE_FORTRAN;
     if (refusal)
         g_ptr_array_add(c->loop->evidence, (void *)refusal->remark->message);
     switch (seen ?: said) {
@@ -140,11 +167,10 @@ static void hint_inlining(const HlCase *c, const HlBlocker *call)
                 "remove noinline from %s, which is why it is not inlined (safe)", name);
         break;
     case KEPT_ELSEWHERE:
-        hl_hint(c, "lto", HL_SAFETY_SAFE,
-                "%s is not inlined because it is in %s: compile and link with %s, or %s (safe)",
-                name, declared.file ? declared.file->name : "another file",
-                hl_hint_flags(c, c->spelling->lto),
-                fortran ? "move it into this one" : "define it inline in a header");
+        hint_for_own(c, "lto", name, declared.file,
+                     declared.file ? hl_intern_printf("%s is not inlined because it is in %s: %s",
+                                                      name, declared.file->name, lto_remedy(c))
+                                   : lto_remedy(c));
         break;
     case KEPT_LIBRARY:
         hl_hint(c, "hoist-call", HL_SAFETY_REWRITE,
@@ -163,14 +189,11 @@ static void hint_inlining(const HlCase *c, const HlBlocker *call)
                 "leave it: %s is recursive, so the call cannot be inlined away", name);
         break;
     case KEPT_LARGE:
+        hl_hint(c, "inline", HL_SAFETY_SAFE, "%s is too large to be inlined unasked: %s (safe)",
+                name, inlining_remedy(c, name));
+        break;
     case KEPT_UNKNOWN:
-        hl_hint(c, "inline", HL_SAFETY_SAFE, "%s%s (safe)",
-                said ? hl_intern_printf("%s is too large to be inlined unasked: ", name) : "",
-                fortran || !c->spelling->force_inline
-                    ? hl_intern_printf("write the body of %s in the loop%s%s", name,
-                                       c->spelling->inline_more ? ", or use " : "",
-                                       c->spelling->inline_more ?: "")
-                    : hl_intern_printf("make %s '%s'", name, c->spelling->force_inline));
+        hint_for_own(c, "inline", name, declared.file, inlining_remedy(c, name));
         break;
     }
 }

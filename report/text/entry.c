@@ -141,7 +141,10 @@ static void put_compiler_words(HlPage *page, const HlLoop *loop)
         if (count &&
             (!adds || words->len + strlen(message) > WORDS_WIDTH || strstr(words->str, message)))
             continue;
-        g_string_append_printf(words, "%s%s", count ? "; " : "", message);
+        /* GCC ends a quoted statement with a semicolon of its own. */
+        if (count)
+            g_string_append(words, g_str_has_suffix(words->str, ";") ? " " : "; ");
+        g_string_append(words, message);
         if (++count == MOST_WORDS)
             break;
     }

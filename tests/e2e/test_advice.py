@@ -233,3 +233,45 @@ def test_other_compilers_get_their_own_spelling(tmp_path, log, spelling):
 def test_text_and_record_of_one_build_give_one_row():
     loops = report(FIXTURES / "logs/flang.log", FIXTURES / "logs/flang.opt.yaml")["loops"]
     assert [loop["cause"] for loop in loops if loop["line"] == 15] == ["fp-reduction"]
+
+
+def from_log(directory, compiler, text):
+    """The only loop of `text`, judged without the machine code."""
+    check(directory, compiler, text, "-O3")
+    [loop] = report("k.log", cwd=directory)["loops"]
+    return loop
+
+
+@pytest.mark.parametrize("compiler, cause", [("gcc", "unknown"), ("clang-19", "call")])
+@pytest.mark.parametrize("body", ["if (x[i]) y[i] += gain(x[i]);", "if (i % 2) y[i] = gain(1);"])
+def test_a_branch_is_not_blamed_where_a_call_may_stay(tmp_path, compiler, cause, body):
+    loop = from_log(tmp_path, compiler, "float gain(float);\n" + kernel(each(body)))
+    assert loop["cause"] == cause
+    assert "select" not in [hint["id"] for hint in loop["hints"]]
+
+
+def test_an_inlined_call_is_not_blamed_for_a_math_call(tmp_path):
+    helper = "static float gain(float v) { return 2 * v; }\n"
+    loop = from_log(tmp_path, "clang-19", helper + kernel(each("y[i] = gain(x[i]) + expf(x[i]);")))
+    assert loop["cause"] == "math-errno"
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_library_function_is_not_the_users_to_inline(tmp_path, compiler):
+    text = "#include <unistd.h>\n" + kernel(each("y[i] = usleep(1);"))
+    for loop in from_log(tmp_path, compiler, text), *report("k.so", cwd=tmp_path)["loops"]:
+        assert re.match("if usleep is your own|usleep is in a shared", loop["hints"][0]["text"])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_possible_dependence_is_named_beside_the_cause(tmp_path, compiler):
+    text = kernel(each("if (d[i - w] > d[i]) d[i] = d[i - w] + 1;"), "int *d, long w")
+    check(tmp_path, compiler, text, "-O3")
+    shown = hotloop("report", "k.so", "k.log", cwd=tmp_path).stdout
+    assert "d[i - w] may be what an earlier iteration wrote" in shown
+
+
+def test_two_quoted_statements_have_one_semicolon_between(tmp_path):
+    check(tmp_path, "gcc", kernel(each("y[i] = expf(x[i]) + logf(x[i]);")), "-O3")
+    shown = hotloop("report", "k.log", cwd=tmp_path).stdout
+    assert "); statement clobbers" in shown and ";;" not in shown
