@@ -207,6 +207,32 @@ static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
     return found;
 }
 
+static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
+{
+    for (guint i = 0; i < machine->versions->len; i++)
+        if (g_array_index(machine->versions, HlVersion, i).loop == loop)
+            return true;
+    return false;
+}
+
+/* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
+ * statement, or versions that the compiler's jumps made nest. */
+static bool nests_only_itself(const HlLoop *loop)
+{
+    const HlMachine *machine = loop->machine;
+    if (!machine || !loop->source || loop->source->has_inner)
+        return false;
+    bool nests = false;
+    for (guint i = 0; i < machine->versions->len; i++)
+        HL_EACH (const HlCodeLoop, inner,
+                 g_array_index(machine->versions, HlVersion, i).loop->inner) {
+            if (!is_version(machine, inner))
+                return false;
+            nests = true;
+        }
+    return nests;
+}
+
 static HlBlocker decide(const HlCase *c, const GArray *blockers)
 {
     const HlLoop *loop = c->loop;
@@ -218,7 +244,13 @@ static HlBlocker decide(const HlCase *c, const GArray *blockers)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
         return said_vectorized(c, blockers);
-    if (machine ? machine->has_inner
+    const bool own_nest = nests_only_itself(loop);
+    /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
+    if (own_nest && (c->scalar->loop->inner->len ||
+                     (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
+        return (HlBlocker){
+            .text = "it became several nested machine loops, which do not show the cause"};
+    if (machine ? machine->has_inner && !own_nest
                 : (loop->source && loop->source->has_inner) || HL_STATED(c, OUTER_LOOP))
         return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&

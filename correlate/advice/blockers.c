@@ -87,11 +87,25 @@ static bool is_plain_call(const HlCase *c, const char *name)
            kind != HL_CALLEE_WIDE_ARITHMETIC;
 }
 
+static bool allocates(const HlCase *c)
+{
+    HL_EACH_HABIT (habit, c, CALL)
+        if (hl_callee_kind(hl_demangle(habit->name)) == HL_CALLEE_ALLOCATION)
+            return true;
+    return false;
+}
+
 static HlBlocker call_in_code(const HlCase *c)
 {
+    const bool grows = allocates(c);
     HL_EACH_HABIT (habit, c, CALL) {
         const char *name = hl_demangle(habit->name);
-        if (!is_plain_call(c, name))
+        /* A container that grows also copies its elements, with a call that the user never wrote.
+         */
+        const bool moves = grows && name &&
+                           g_strv_contains((const char *[]){"memmove", "memcpy", NULL}, name) &&
+                           !call_in_source(c, name);
+        if (moves || !is_plain_call(c, name))
             continue;
         if (!name)
             return FOUND(CALL, HL_WEIGHT_INHERENT, NULL, habit, NULL,
@@ -147,7 +161,7 @@ static HlBlocker call(const HlCase *c)
 
 static unsigned count_exits(const HlCase *c)
 {
-    return hl_machine_scalar_version(c->machine)->loop->exits->len;
+    return c->scalar->loop->exits->len;
 }
 
 /* The function that a failed check calls, such as "__assert_fail"; NULL if it is not known. */

@@ -15,6 +15,21 @@ static void read_notes(HlCase *c)
     }
 }
 
+/* The body of an array statement is in the loop over its first dimension. */
+static const HlVersion *scalar_version(const HlLoop *loop)
+{
+    const HlVersion *scalar = hl_machine_scalar_version(loop->machine);
+    if (!scalar || !loop->source || loop->source->kind != HL_SOURCE_ARRAY)
+        return scalar;
+    const GArray *versions = loop->machine->versions;
+    for (guint i = 0; i < versions->len; i++) { /* each comes before its inner loops */
+        const HlVersion *version = &g_array_index(versions, HlVersion, i);
+        if (version->loop->parent == scalar->loop && version->form.kind != HL_FORM_VECTOR)
+            scalar = version;
+    }
+    return scalar;
+}
+
 void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
 {
     *c = (HlCase){.analysis = analysis, .loop = loop, .machine = loop->machine};
@@ -29,9 +44,9 @@ void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
                      ? hl_analysis_options(analysis, loop->unit, loop->site.file)
                      : hl_build_options(NULL, NULL);
     c->spelling = hl_spelling(c->compiler);
-    const HlVersion *scalar = c->machine ? hl_machine_scalar_version(c->machine) : NULL;
-    if (scalar)
-        c->habits = hl_loop_habits(c->machine->code, scalar->loop);
+    c->scalar = c->machine ? scalar_version(loop) : NULL;
+    if (c->scalar)
+        c->habits = hl_loop_habits(c->machine->code, c->scalar->loop);
     if (source && loop->source)
         c->traits = hl_study_traits(analysis->study, source, loop->source);
 }
@@ -174,7 +189,7 @@ static bool skips_arithmetic(const HlCase *c)
 {
     static HlPattern may_trap = {
         .source = "^v?(?:(?:add|sub|mul|div|comi|fn?m(?:add|sub)\\d+)s[sd]|cvtt?s[sd]2s[isd])$"};
-    const HlCodeLoop *loop = hl_machine_scalar_version(c->machine)->loop;
+    const HlCodeLoop *loop = c->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
         bool always = true;
         HL_EACH (const HlBlock, latch, loop->latches)

@@ -12,6 +12,7 @@ typedef struct {
     const HlAnalysis *analysis;
     HlLoop *loop;
     const HlMachine *machine; /* NULL without machine code */
+    const HlVersion *scalar;  /* the machine loop that `habits` are of; else NULL */
     HlCompiler compiler;
     HlLanguage language;
     const HlBuildOptions *options;

@@ -271,7 +271,80 @@ def test_a_possible_dependence_is_named_beside_the_cause(tmp_path, compiler):
     assert "d[i - w] may be what an earlier iteration wrote" in shown
 
 
-def test_two_quoted_statements_have_one_semicolon_between(tmp_path):
-    check(tmp_path, "gcc", kernel(each("y[i] = expf(x[i]) + logf(x[i]);")), "-O3")
+def test_a_quoted_statement_gets_no_second_semicolon(tmp_path):
+    need("gcc")
+    (tmp_path / "k.c").write_text(kernel(each("y[i] = (float)((unsigned long)i % 17);")))
+    run("gcc", "-O3", "-c", "-fopt-info-vec-missed-internals=k.log", "k.c", cwd=tmp_path)
     shown = hotloop("report", "k.log", cwd=tmp_path).stdout
-    assert "); statement clobbers" in shown and ";;" not in shown
+    assert "% 17; not vectorized" in shown and ";;" not in shown
+
+
+def hottest(directory, compiler, name, text):
+    need(compiler)
+    (directory / name).write_text(text)
+    hotloop("cc", compiler, "-O3", name, "-o", "app", cwd=directory)
+    hotloop("record", "--sampler=builtin", "./app", cwd=directory)
+    return report(cwd=directory)["loops"][0]
+
+
+FLOYD = """#include <algorithm>
+#include <vector>
+using Table = std::vector<std::vector<int>>;
+__attribute__((noinline)) void shorten(Table &d)
+{
+    const int n = d.size();
+    for (int k = 0; k < n; k++)
+        for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++)
+                d[i][j] = std::min(d[i][j], d[i][k] + d[k][j]);
+}
+int main(int argc, char **)
+{
+    Table d(700 + argc, std::vector<int>(700 + argc, 3));
+    shorten(d);
+}
+"""
+WHOLE_ARRAY = """real(8), allocatable :: a(:, :)
+allocate(a(2000 + command_argument_count(), 20))
+call random_number(a)
+s = 0
+do k = 1, 10000
+  a(1, 1) = k
+  s = s + sum(a * a)
+end do
+print *, s
+end
+"""
+GROWING = """#include <vector>
+__attribute__((noinline)) void squares(std::vector<float> &y, const std::vector<float> &x)
+{
+    y.clear();
+    for (float v : x)
+        y.push_back(v * v);
+}
+int main()
+{
+    std::vector<float> x(4000, 1), y;
+    for (int round = 0; round < 30000; round++)
+        squares(y, x);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler, name, text, line, causes",
+    [
+        ("g++", "k.cpp", FLOYD, 9, {"overlap-at-run-time", "unknown"}),
+        ("gfortran", "k.f90", WHOLE_ARRAY, 7, {"fp-reduction"}),
+    ],
+    ids=["versions", "dimensions"],
+)
+def test_an_innermost_loop_is_no_outer_loop(tmp_path, compiler, name, text, line, causes):
+    loop = hottest(tmp_path, compiler, name, text)
+    assert loop["line"] == line and loop["cause"] in causes
+    unsampled = [each for each in report("app", cwd=tmp_path)["loops"] if each["line"] == line]
+    assert unsampled and {each["cause"] for each in unsampled} <= causes | {"none"}
+
+
+def test_a_growing_container_is_blamed_for_its_allocation(tmp_path):
+    assert "resize()" in hottest(tmp_path, "g++", "k.cpp", GROWING)["hints"][0]["text"]
