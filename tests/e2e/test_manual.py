@@ -1,4 +1,5 @@
-"""The man page, and completion in real shells, against what the program says that it takes."""
+"""The man page, and completion in real shells, against what the program says that it takes; and
+the manual's links."""
 
 import functools
 import json
@@ -14,6 +15,7 @@ import pytest
 from support import BUILD, ROOT, commands, hotloop, need, run
 
 MAN_PAGE = ROOT / "docs/hotloop.1"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 COMPLETION = ROOT / "report/cli/completion"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 CHOICES = {"--format", "--color", "--view", "--topic", "--fail-on", "--sampler"}
@@ -152,3 +154,14 @@ def test_options_and_their_values(complete):
 )
 def test_files_and_wrapped_commands(complete, line, expected):
     assert complete(f"hotloop {line}") == expected
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_what_is_installed(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = (page.parent / path).resolve() if path else page
+        assert target in PAGES or (target.suffix == ".png" and target.exists()), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
