@@ -56,7 +56,7 @@ void hl_disk_clear(HlDisk *disk)
     hl_file_index_free(disk->index);
 }
 
-const HlFileIndex *hl_disk_index(HlDisk *disk)
+HlFileIndex *hl_disk_index(HlDisk *disk)
 {
     if (!disk->index)
         disk->index = hl_file_index_new(disk->roots, HL_MAX_INDEXED);
@@ -161,19 +161,36 @@ bool hl_search_recorded(HlSearch *search, const char *dir, const char *file)
     return search->matches->len;
 }
 
-static void offer_tail(HlSearch *search, const HlDisk *disk, const HlRecorded *spelling,
-                       const char *local)
+/* How many parts a local path shares with a spelling; 0 if that is no evidence. */
+static unsigned tail_fit(const HlDisk *disk, const HlRecorded *spelling, const char *local)
 {
     const unsigned fit = hl_path_shared_tail(spelling->path, local, spelling->caseless);
-    if (!fit || fit < search->fit)
-        return;
-    if (fit < SYSTEM_FIT) {
-        /* Only the part under the root counts, as a project may itself lie in such a place. */
-        g_autofree char *inside = g_strconcat("./", hl_disk_name(disk, local), NULL);
-        if (hl_path_is_system(spelling->path) || hl_path_is_system(inside))
-            return;
+    if (!fit || fit >= SYSTEM_FIT)
+        return fit;
+    /* Only the part under the root counts, as a project may itself lie in such a place. */
+    g_autofree char *inside = g_strconcat("./", hl_disk_name(disk, local), NULL);
+    return hl_path_is_system(spelling->path) || hl_path_is_system(inside) ? 0 : fit;
+}
+
+/* The longest ending that any file has decides, so the many with shorter ones are never looked at.
+ */
+static void search_index(HlSearch *search, HlDisk *disk, const HlRecorded *spelling)
+{
+    g_autoptr(GPtrArray) endings = hl_file_index_endings(disk->index, hl_path_tail(spelling->path));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (unsigned parts = endings->len; parts && !search->matches->len; parts--) {
+        const GPtrArray *files = endings->pdata[parts - 1];
+        HL_EACH (const char, local, files) {
+            if (tail_fit(disk, spelling, local) < parts)
+                continue;
+            const char *real =
+                hl_file_index_is_link(disk->index, local) ? real_file(local) : hl_intern(local);
+            if (real && g_hash_table_add(seen, (void *)real)) {
+                g_ptr_array_add(search->matches, (void *)real);
+                search->fit = parts;
+            }
+        }
     }
-    offer(search, local, fit);
 }
 
 bool hl_search_tails(HlSearch *search, HlDisk *disk, const HlRecorded *spelling)
@@ -182,16 +199,17 @@ bool hl_search_tails(HlSearch *search, HlDisk *disk, const HlRecorded *spelling)
     if (strlen(tail) >= PATH_MAX)
         return search->matches->len;
     /* A part of an index could show one of two equal matches. */
-    const HlFileIndex *index = hl_disk_index(disk);
-    const bool whole = hl_file_index_is_whole(index);
-    for (const GSList *at = whole ? hl_file_index_named(index, base) : NULL; at; at = at->next)
-        offer_tail(search, disk, spelling, at->data);
+    const bool whole = hl_file_index_is_whole(hl_disk_index(disk));
+    if (whole)
+        search_index(search, disk, spelling);
     HL_EACH (const char, root, disk->roots) {
         /* Each tail straight under the root, which also reaches into linked directories. */
         for (const char *at = tail; at; at = strchr(at + 1, '/')) {
             g_autofree char *path = g_build_filename(root, at, NULL);
-            if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-                offer_tail(search, disk, spelling, path);
+            const unsigned fit =
+                g_file_test(path, G_FILE_TEST_IS_REGULAR) ? tail_fit(disk, spelling, path) : 0;
+            if (fit)
+                offer(search, path, fit);
             if (!*at)
                 break;
         }

@@ -22,7 +22,7 @@ typedef struct {
 
 void hl_disk_init(HlDisk *disk, const char *const *roots, const char *const *maps);
 void hl_disk_clear(HlDisk *disk);
-const HlFileIndex *hl_disk_index(HlDisk *disk);
+HlFileIndex *hl_disk_index(HlDisk *disk);
 
 /* Interned; NULL if it does not exist. */
 const char *hl_disk_real_path(const char *path);

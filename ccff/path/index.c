@@ -7,12 +7,31 @@
 
 #include "ccff/path/path.h"
 
+/* The files whose paths end alike. It is split by the part before that ending on first use. */
+typedef struct {
+    GPtrArray *files;
+    GHashTable *longer; /* a folded part to its Ending */
+} Ending;
+
 struct HlFileIndex {
     GStringChunk *text;
-    GPtrArray *files;
-    GHashTable *by_base; /* a folded base name to a GSList of paths */
+    Ending *all;
+    GHashTable *links; /* the files that are symbolic links */
     size_t entries, limit;
 };
+
+static Ending *new_ending(void)
+{
+    return g_memdup2(&(Ending){g_ptr_array_new(), NULL}, sizeof(Ending));
+}
+
+static void free_ending(void *data)
+{
+    Ending *ending = data;
+    g_ptr_array_unref(ending->files);
+    g_clear_pointer(&ending->longer, g_hash_table_unref);
+    g_free(ending);
+}
 
 static bool is_skipped(const char *path, const char *name)
 {
@@ -21,16 +40,16 @@ static bool is_skipped(const char *path, const char *name)
     return g_strv_contains(names, name) || g_strv_contains(paths, path);
 }
 
-/* As d_type, but a link to a regular file counts as one. Most entries need no system call. */
+/* As d_type, but DT_LNK only for a link to a regular file. Most entries need no system call. */
 static int type_of(DIR *dir, const struct dirent *entry)
 {
     struct stat status;
     int type = entry->d_type;
     if (type == DT_UNKNOWN && !fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
         type = (int)IFTODT(status.st_mode);
-    if (type == DT_LNK && !fstatat(dirfd(dir), entry->d_name, &status, 0) &&
-        S_ISREG(status.st_mode))
-        type = DT_REG;
+    if (type == DT_LNK &&
+        (fstatat(dirfd(dir), entry->d_name, &status, 0) || !S_ISREG(status.st_mode)))
+        type = DT_UNKNOWN;
     return type;
 }
 
@@ -49,36 +68,24 @@ static void read_directory(HlFileIndex *index, const char *path, GPtrArray *queu
     for (const struct dirent *entry; (entry = readdir(dir)) && ++index->entries <= index->limit;) {
         g_autofree char *child = g_strconcat(path, path[1] ? "/" : "", entry->d_name, NULL);
         const int type = is_skipped(child, entry->d_name) ? DT_UNKNOWN : type_of(dir, entry);
-        if (type == DT_REG || type == DT_DIR)
-            g_ptr_array_add(type == DT_REG ? files : dirs,
-                            g_string_chunk_insert(index->text, child));
+        if (type != DT_REG && type != DT_LNK && type != DT_DIR)
+            continue;
+        char *kept = g_string_chunk_insert(index->text, child);
+        g_ptr_array_add(type == DT_DIR ? dirs : files, kept);
+        if (type == DT_LNK)
+            g_hash_table_add(index->links, kept);
     }
     closedir(dir);
-    append_sorted(index->files, files);
+    append_sorted(index->all->files, files);
     append_sorted(queue, dirs);
-}
-
-static void group_by_base(HlFileIndex *index)
-{
-    HL_EACH (char, path, index->files) {
-        char *base = hl_path_fold(strrchr(path, '/') + 1, true);
-        GSList *others = g_hash_table_lookup(index->by_base, base);
-        if (others) {
-            others->next = g_slist_prepend(others->next, path);
-            g_free(base);
-        } else {
-            g_hash_table_insert(index->by_base, base, g_slist_prepend(NULL, path));
-        }
-    }
 }
 
 HlFileIndex *hl_file_index_new(const GPtrArray *roots, size_t limit)
 {
     HlFileIndex *index = g_new0(HlFileIndex, 1);
     index->text = g_string_chunk_new(1 << 16);
-    index->files = g_ptr_array_new();
-    index->by_base =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_slist_free);
+    index->all = new_ending();
+    index->links = g_hash_table_new(NULL, NULL);
     index->limit = limit;
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     g_ptr_array_extend(queue, (GPtrArray *)roots, NULL, NULL);
@@ -86,7 +93,6 @@ HlFileIndex *hl_file_index_new(const GPtrArray *roots, size_t limit)
     for (guint i = 0; i < queue->len && hl_file_index_is_whole(index); i++)
         if (g_hash_table_add(seen, queue->pdata[i]))
             read_directory(index, queue->pdata[i], queue);
-    group_by_base(index);
     return index;
 }
 
@@ -94,8 +100,8 @@ void hl_file_index_free(HlFileIndex *index)
 {
     if (!index)
         return;
-    g_hash_table_unref(index->by_base);
-    g_ptr_array_unref(index->files);
+    g_hash_table_unref(index->links);
+    free_ending(index->all);
     g_string_chunk_free(index->text);
     g_free(index);
 }
@@ -107,11 +113,50 @@ bool hl_file_index_is_whole(const HlFileIndex *index)
 
 const GPtrArray *hl_file_index_all(const HlFileIndex *index)
 {
-    return index->files;
+    return index->all->files;
 }
 
-const GSList *hl_file_index_named(const HlFileIndex *index, const char *base)
+bool hl_file_index_is_link(const HlFileIndex *index, const char *file)
 {
-    g_autofree char *folded = hl_path_fold(base, true);
-    return g_hash_table_lookup(index->by_base, folded);
+    return g_hash_table_contains(index->links, file);
+}
+
+/* The part of a path that has `after` others behind it, folded; NULL if there is none. */
+static char *part_of(const char *path, unsigned after)
+{
+    const char *end = path + strlen(path), *slash;
+    while ((slash = memrchr(path, '/', (size_t)(end - path))) && after) {
+        end = slash;
+        after--;
+    }
+    const char *start = slash ? slash + 1 : path;
+    g_autofree char *part = g_strndup(start, (size_t)(end - start));
+    return after || !*part ? NULL : hl_path_fold(part, true);
+}
+
+static void split(Ending *ending, unsigned parts)
+{
+    ending->longer = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_ending);
+    HL_EACH (char, path, ending->files) {
+        g_autofree char *part = part_of(path, parts);
+        if (!part)
+            continue;
+        Ending *longer = g_hash_table_lookup(ending->longer, part);
+        if (!longer)
+            g_hash_table_insert(ending->longer, g_steal_pointer(&part), longer = new_ending());
+        g_ptr_array_add(longer->files, path);
+    }
+}
+
+GPtrArray *hl_file_index_endings(HlFileIndex *index, const char *path)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    for (Ending *ending = index->all; ending;) {
+        g_autofree char *part = part_of(path, groups->len);
+        if (part && !ending->longer)
+            split(ending, groups->len);
+        if ((ending = part ? g_hash_table_lookup(ending->longer, part) : NULL))
+            g_ptr_array_add(groups, ending->files);
+    }
+    return groups;
 }

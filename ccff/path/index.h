@@ -1,4 +1,4 @@
-/* The regular files under some directories, by base name. */
+/* The regular files under some directories, by the ends of their paths. */
 #pragma once
 
 #include "ccff/base/base.h"
@@ -17,5 +17,9 @@ bool hl_file_index_is_whole(const HlFileIndex *index);
 /* Absolute paths, by depth and then by name. They last as long as the index. */
 const GPtrArray *hl_file_index_all(const HlFileIndex *index);
 
-/* Those with this base name, whatever its case and the form of its accents. */
-const GSList *hl_file_index_named(const HlFileIndex *index, const char *base);
+/* For one of those very strings. The others are real paths. */
+bool hl_file_index_is_link(const HlFileIndex *index, const char *file);
+
+/* Element N lists the files whose last N + 1 parts are those of `path`, whatever their case and the
+ * form of their accents. None is empty. The caller frees the outer array. */
+GPtrArray *hl_file_index_endings(HlFileIndex *index, const char *path);

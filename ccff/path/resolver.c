@@ -156,7 +156,7 @@ const char *hl_resolver_roots(const HlResolver *resolver)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     HL_EACH (const char, root, resolver->disk.roots)
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", root);
+        hl_list_append(text, root);
     return hl_intern(text->str);
 }
 
