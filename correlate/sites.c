@@ -1,5 +1,6 @@
 #include "correlate/sites.h"
 
+#include "ccff/base/parallel.h"
 #include "ccff/read/build.h"
 #include "correlate/source/tokens.h"
 
@@ -122,21 +123,57 @@ bool hl_sites_has_changed(HlSites *sites, const HlFile *file)
     return true;
 }
 
+static bool is_hidden(const HlSites *sites, const HlFile *file)
+{
+    return sites->hidden && g_hash_table_contains(sites->hidden, hl_intern(file->local));
+}
+
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file)
 {
     void *source = NULL;
     if (!file || !file->local || g_hash_table_lookup_extended(sites->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    const bool hidden =
-        sites->hidden && g_hash_table_contains(sites->hidden, hl_intern(file->local));
-    source =
-        hidden || hl_sites_has_changed(sites, file) ? NULL : hl_source_open(file->local, &error);
+    source = is_hidden(sites, file) || hl_sites_has_changed(sites, file)
+                 ? NULL
+                 : hl_source_open(file->local, &error);
     if (error)
         hl_problem(sites->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);
     g_hash_table_insert(sites->sources, (void *)file, source);
     return source;
+}
+
+typedef struct {
+    const HlFile *file;
+    HlSource *source;
+    const char *hash;
+} Load;
+
+static void load_source(void *item, void *data)
+{
+    Load *load = item;
+    const HlSites *sites = data;
+    const char *expected = g_hash_table_lookup(sites->hashes, load->file);
+    load->hash = expected ? hl_source_hash(load->file->local) : NULL;
+    if (load->hash == expected)
+        load->source = hl_source_open(load->file->local, NULL);
+}
+
+void hl_sites_open_all(HlSites *sites, const GPtrArray *files)
+{
+    g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(g_free);
+    HL_EACH (const HlFile, file, files)
+        if (file->local && !g_hash_table_contains(sites->sources, file) && !is_hidden(sites, file))
+            g_ptr_array_add(loads, g_memdup2(&(Load){.file = file}, sizeof(Load)));
+    hl_parallel_each(loads, load_source, sites);
+    /* hl_sites_source says what is wrong with the others. */
+    HL_EACH (const Load, load, loads) {
+        if (load->hash)
+            g_hash_table_insert(sites->actual, (void *)load->file, (void *)load->hash);
+        if (load->source)
+            g_hash_table_insert(sites->sources, (void *)load->file, load->source);
+    }
 }
 
 const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site)

@@ -35,6 +35,9 @@ void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
 /* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
 HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
 
+/* Reads these distinct files on all cores, ahead of hl_sites_source. */
+void hl_sites_open_all(HlSites *sites, const GPtrArray *files);
+
 bool hl_sites_has_changed(HlSites *sites, const HlFile *file);
 
 /* The hash of the text that a file was compiled from, or NULL. Where no input gives it, and with

@@ -3,8 +3,8 @@
 #include "ccff/base/parallel.h"
 
 typedef struct {
+    HlSite site;
     HlSource *source;
-    uint32_t line, column;
 } Expected;
 
 struct HlStudy {
@@ -41,23 +41,35 @@ void hl_study_free(HlStudy *study)
 
 void hl_study_expect(HlStudy *study, HlSite site)
 {
-    const Expected next = {site.line ? hl_sites_source(study->sites, site.file) : NULL, site.line,
-                           site.column};
-    if (next.source)
-        g_ptr_array_add(study->expected, g_memdup2(&next, sizeof next));
+    if (site.line && site.file)
+        g_ptr_array_add(study->expected, g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
+}
+
+static void open_sources(const HlStudy *study)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    HL_EACH (const Expected, expected, study->expected)
+        g_hash_table_add(set, (void *)expected->site.file);
+    g_autoptr(GPtrArray) files = hl_files_sorted(set);
+    hl_sites_open_all(study->sites, files);
+    HL_EACH (Expected, expected, study->expected)
+        expected->source = hl_sites_source(study->sites, expected->site.file);
 }
 
 static void prepare(void *item, void *study)
 {
     const Expected *expected = item;
     const HlSourceLoop *loop =
-        hl_source_loop_at(expected->source, expected->line, expected->column);
+        expected->source
+            ? hl_source_loop_at(expected->source, expected->site.line, expected->site.column)
+            : NULL;
     if (loop)
         hl_study_traits(study, expected->source, loop);
 }
 
 void hl_study_start(HlStudy *study)
 {
+    open_sources(study);
     /* From the far end, so that the caller seldom waits for the same file or loop. */
     void **items = study->expected->pdata;
     for (guint low = 0, high = study->expected->len; low + 1 < high; low++) {

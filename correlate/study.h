@@ -10,7 +10,7 @@ typedef struct HlStudy HlStudy;
 HlStudy *hl_study_new(HlSites *sites);
 void hl_study_free(HlStudy *study);
 
-/* Says that the loop around a site is likely to be asked about. Opens its source. */
+/* Says that the loop around a site is likely to be asked about. */
 void hl_study_expect(HlStudy *study, HlSite site);
 
 /* Between these two, other threads work through what is expected. */

@@ -262,11 +262,12 @@ const HlScope *hl_scopes_find(HlScopes *scopes, HlDwarfUnit *unit, uint64_t addr
     return describe(scopes, hl_range_map_find(function->copy_at, address) ?: function);
 }
 
-static void list_described(HlScopes *scopes, const HlDwarfUnit *unit, GPtrArray *list)
+static void list_described(HlScopes *scopes, HlDwarfUnit *unit, GPtrArray *list)
 {
-    HL_EACH (HlDwarfUnit, holder, scopes->units->all) {
-        if (holder != unit && !holder->is_link_time)
-            continue;
+    g_autoptr(GPtrArray) holders = g_ptr_array_copy(scopes->units->link_time, NULL, NULL);
+    if (!unit->is_link_time)
+        g_ptr_array_add(holders, unit);
+    HL_EACH (HlDwarfUnit, holder, holders) {
         const Contents *contents = contents_of(scopes, holder);
         HL_EACH (Scope, function, contents->functions) {
             if (home_of(scopes, function) != &unit->public)

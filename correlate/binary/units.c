@@ -110,8 +110,12 @@ static void free_unit(void *data)
 HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *finder)
 {
     HlUnits *units = g_new(HlUnits, 1);
-    *units = (HlUnits){image, g_ptr_array_new(), g_hash_table_new_full(NULL, NULL, NULL, free_unit),
-                       hl_range_map_new(), g_hash_table_new(NULL, NULL)};
+    *units = (HlUnits){image,
+                       g_ptr_array_new(),
+                       g_hash_table_new_full(NULL, NULL, NULL, free_unit),
+                       hl_range_map_new(),
+                       g_hash_table_new(NULL, NULL),
+                       g_ptr_array_new()};
     Dwarf *dwarf = with_dwarf ? hl_image_dwarf(image) : NULL;
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(HlRange));
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL) == 0;) {
@@ -119,6 +123,8 @@ HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *fin
         if (unit->is_partial)
             continue;
         g_ptr_array_add(units->all, unit);
+        if (unit->is_link_time)
+            g_ptr_array_add(units->link_time, unit);
         hl_units_entry_ranges(units, &unit->die, g_array_set_size(ranges, 0));
         for (guint i = 0; i < ranges->len; i++)
             hl_range_map_add(units->unit_at, g_array_index(ranges, HlRange, i), unit);
@@ -129,6 +135,7 @@ HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *fin
 void hl_units_free(HlUnits *units)
 {
     g_ptr_array_unref(units->all);
+    g_ptr_array_unref(units->link_time);
     g_hash_table_unref(units->by_cu);
     g_hash_table_unref(units->by_split_cu);
     hl_range_map_free(units->unit_at);

@@ -20,6 +20,7 @@ typedef struct {
     GHashTable *by_cu; /* Dwarf_CU to HlDwarfUnit */
     HlRangeMap *unit_at;
     GHashTable *by_split_cu; /* the Dwarf_CU in a .dwo file to its HlDwarfUnit */
+    GPtrArray *link_time;    /* those of `all` that hold other units' code */
 } HlUnits;
 
 /* Reads only the first entry of each unit, or none without `with_dwarf`. `finder` may be NULL. */

@@ -30,7 +30,7 @@ static void next_line(Cursor *cursor)
 }
 
 /* The next byte after any continuations: '\n' at the end of a line, 0 at the end of the file. */
-static char peek(Cursor *cursor)
+static inline char peek(Cursor *cursor)
 {
     while (cursor->at && *cursor->at == '\\' && !cursor->at[1 + strspn(cursor->at + 1, " \t")])
         next_line(cursor);
@@ -55,19 +55,29 @@ static bool accept(Cursor *cursor, const char *text)
     return true;
 }
 
+/* Moves to the next of `stops` on this line. They include the backslash of a continuation. */
+static void skip_to(Cursor *cursor, const char *stops)
+{
+    advance(cursor);
+    if (cursor->at)
+        cursor->at += strcspn(cursor->at, stops);
+}
+
 /* Skips blanks and comments, up to the end of the line. Returns the byte after them. */
 static char skip_blanks(Cursor *cursor)
 {
     for (;;) {
+        while (cursor->at && *cursor->at == ' ')
+            cursor->at++;
         char c = peek(cursor);
         if (c != '\n' && (g_ascii_isspace(c) || c == '\v' || c == '\x1a')) {
             advance(cursor);
         } else if (c == '/' && accept(cursor, "//")) {
             while (peek(cursor) && peek(cursor) != '\n')
-                advance(cursor);
+                skip_to(cursor, "\\");
         } else if (c == '/' && accept(cursor, "/*")) {
             while (peek(cursor) && !accept(cursor, "*/"))
-                advance(cursor);
+                skip_to(cursor, "*\\");
         } else {
             return c;
         }
@@ -87,6 +97,18 @@ static void take(Lexer *lexer)
     lexer->token.end_line = lexer->cursor.line;
     lexer->token.end_column = column_of(&lexer->cursor);
     advance(&lexer->cursor);
+}
+
+/* The part of a word that is on this line. */
+static void take_word(Lexer *lexer)
+{
+    Cursor *cursor = &lexer->cursor;
+    const char *start = cursor->at;
+    while (hl_is_word_byte(*cursor->at))
+        cursor->at++;
+    g_string_append_len(lexer->text, start, cursor->at - start);
+    lexer->token.end_line = cursor->line;
+    lexer->token.end_column = column_of(cursor) - 1;
 }
 
 /* A quote that is never closed ends with its line. */
@@ -135,6 +157,8 @@ static size_t operator_length(const char *text)
         "<<=", ">>=", "<=>", "...", "->*", "::", "->", "++", "--", "<<", ">>", "<=", ">=", "==",
         "!=",  "&&",  "||",  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "##", ".*",
     };
+    if (!text[1] || !strchr("<>=.:+-&|#*", text[1]))
+        return 1;
     for (size_t i = 0; i < G_N_ELEMENTS(longer); i++)
         if (text[0] == longer[i][0] && strncmp(text, longer[i], strlen(longer[i])) == 0)
             return strlen(longer[i]);
@@ -149,7 +173,7 @@ static HlTokenKind read_text(Lexer *lexer, char c)
     }
     if (hl_is_word_byte(c)) {
         while (hl_is_word_byte(c = peek(&lexer->cursor)))
-            take(lexer);
+            take_word(lexer);
         return c == '"' && read_raw_string(lexer) ? HL_TOKEN_STRING : HL_TOKEN_WORD;
     }
     if (c == '"' || c == '\'') {
@@ -171,7 +195,8 @@ static bool read_token(Lexer *lexer)
     *token = (HlToken){.line = lexer->cursor.line, .column = column_of(&lexer->cursor)};
     g_string_truncate(lexer->text, 0);
     token->kind = read_text(lexer, c);
-    token->text = g_string_chunk_insert(lexer->scan->strings, lexer->text->str);
+    token->text =
+        g_string_chunk_insert_len(lexer->scan->strings, lexer->text->str, (gssize)lexer->text->len);
     if (token->kind == HL_TOKEN_WORD)
         token->macro = g_hash_table_lookup(lexer->defined, token->text);
     return true;
@@ -301,8 +326,8 @@ static void read_line(Lexer *lexer)
             read_directive(lexer);
         } else if (lexer->conditionals.dead) {
             continue;
-        } else if (strcmp(lexer->token.text, "_Pragma") == 0 ||
-                   strcmp(lexer->token.text, "__pragma") == 0) {
+        } else if (*lexer->token.text == '_' && (strcmp(lexer->token.text, "_Pragma") == 0 ||
+                                                 strcmp(lexer->token.text, "__pragma") == 0)) {
             read_pragma_operator(lexer);
         } else {
             append(lexer, &lexer->token);

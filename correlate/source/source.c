@@ -1,4 +1,5 @@
 /* A source file's text and lines. The scan waits until it is needed. */
+#include "ccff/base/bom.h"
 #include "ccff/base/whole.h"
 #include "correlate/source/scan.h"
 
@@ -35,19 +36,20 @@ static void set_language(HlSource *source)
 /* As for compilers, LF, CRLF and a lone CR each end a line, and a NUL is a space. */
 static void split_lines(HlSource *source, const char *text, size_t size)
 {
-    char *out = source->text = g_malloc(size + 1), *line = out;
-    for (size_t at = 0; at < size; at++) {
-        if (text[at] != '\n' && text[at] != '\r') {
-            *out++ = (char)(text[at] ?: ' ');
+    char *at = source->text = g_malloc(size + 1), *line = at;
+    char *end = mempcpy(at, text, size);
+    *end = '\0';
+    while ((at += strcspn(at, "\r\n")) < end) {
+        if (!*at) {
+            *at++ = ' ';
             continue;
         }
-        at += text[at] == '\r' && at + 1 < size && text[at + 1] == '\n';
-        *out++ = '\0';
+        const size_t ending = at[0] == '\r' && at[1] == '\n' ? 2 : 1;
+        *at = '\0';
         g_ptr_array_add(source->lines, line);
-        line = out;
+        line = at += ending;
     }
-    *out = '\0';
-    if (out > line)
+    if (end > line)
         g_ptr_array_add(source->lines, line);
 }
 
@@ -57,8 +59,8 @@ HlSource *hl_source_new(const char *name, const char *text, size_t size)
     source->name = hl_intern(name);
     source->lines = g_ptr_array_new();
     set_language(source);
-    size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    split_lines(source, mark ? text + mark : text, size - mark);
+    const size_t mark = size >= 3 ? hl_bom_length(text) : 0;
+    split_lines(source, size ? text + mark : "", size - mark);
     return source;
 }
 

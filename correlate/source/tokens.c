@@ -5,10 +5,14 @@ bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
     const HlToken *token = hl_token(tokens, at);
     if (token->kind == HL_TOKEN_END || token->kind == HL_TOKEN_STRING)
         return false;
-    size_t length = strlen(token->text);
-    for (const char *hit = words; (hit = strstr(hit + 1, token->text));)
-        if (hit[-1] == ' ' && hit[length] == ' ')
+    const char *text = token->text;
+    for (const char *hit = words; *text && (hit = strchr(hit + 1, *text));) {
+        size_t same = 0;
+        while (hit[-1] == ' ' && text[same] && text[same] == hit[same])
+            same++;
+        if (!text[same] && hit[same] == ' ')
             return true;
+    }
     return false;
 }
 
