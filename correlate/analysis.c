@@ -59,19 +59,33 @@ static const HlUnit *find_main_unit(const HlAnalysis *analysis)
     return NULL;
 }
 
+/* A program that no sample fell in was not opened, so it may well hold feedback. */
+static bool has_own_code(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlImage, image, analysis->images)
+        if (!image->is_system || image->module->is_program)
+            return true;
+    return !analysis->profile || analysis->profile->samples >= ENOUGH_SAMPLES;
+}
+
 static void check_inputs(const HlAnalysis *analysis)
 {
-    if (!analysis->has_feedback)
+    if (!analysis->has_feedback && has_own_code(analysis))
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
                    "there is no compiler feedback; build with 'hotloop cc' before the compiler's "
                    "name, or %s",
                    hl_advice_feedback_flags(analysis->main_unit));
-    if (analysis->profile && !analysis->profile->is_unsampled &&
-        analysis->profile->samples < ENOUGH_SAMPLES)
+    const HlProfile *profile = analysis->profile;
+    if (!profile || profile->is_unsampled || profile->samples >= ENOUGH_SAMPLES)
+        return;
+    if (profile->samples)
         hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
                    "the profile has only %" G_GUINT64_FORMAT
-                   " samples, so its shares are rough; record a longer run",
-                   analysis->profile->samples);
+                   " sample%s, so its shares are rough; record a longer run",
+                   profile->samples, profile->samples == 1 ? "" : "s");
+    else
+        hl_problem(analysis->problems, HL_PROBLEM_FEW_SAMPLES,
+                   "the profile has no samples; record a longer run");
 }
 
 static int compare_loops(const void *left, const void *right)

@@ -358,3 +358,27 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
             loop->vector_bits = 64u << i;
         }
 }
+
+static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
+{
+    for (guint i = 0; i < machine->versions->len; i++)
+        if (g_array_index(machine->versions, HlVersion, i).loop == loop)
+            return true;
+    return false;
+}
+
+bool hl_loop_nests_only_itself(const HlLoop *loop)
+{
+    const HlMachine *machine = loop->machine;
+    if (!machine || !loop->source || loop->source->has_inner)
+        return false;
+    bool nests = false;
+    for (guint i = 0; i < machine->versions->len; i++)
+        HL_EACH (const HlCodeLoop, inner,
+                 g_array_index(machine->versions, HlVersion, i).loop->inner) {
+            if (!is_version(machine, inner))
+                return false;
+            nests = true;
+        }
+    return nests;
+}

@@ -57,3 +57,7 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
 const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 
 const char *hl_part_name(HlPart part);
+
+/* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
+ * statement, or versions that the compiler's jumps made nest. */
+bool hl_loop_nests_only_itself(const HlLoop *loop);

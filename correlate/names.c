@@ -6,17 +6,20 @@ const char *hl_name_plain(const char *name)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
     unsigned depth = 0;
+    bool in_operator = false; /* where a blank may part two words, as in "operator new" */
     for (const char *at = name; *at; at++) {
         if (g_str_has_prefix(at, "operator")) {
             const char *end = at + strlen("operator");
             end += g_str_has_prefix(end, "()") ? 2 : strspn(end, "<>=-");
             g_string_append_len(plain, at, depth ? 0 : end - at);
             at = end - 1;
+            in_operator |= !depth;
         } else if (strchr("<([", *at)) {
             depth++;
         } else if (strchr(">)]", *at) && depth) {
             depth--;
-        } else if (!depth && *at != ' ') {
+        } else if (!depth && (*at != ' ' ||
+                              (in_operator && g_ascii_isalnum(at[-1]) && g_ascii_isalpha(at[1])))) {
             g_string_append_c(plain, *at);
         }
     }

@@ -46,6 +46,7 @@ static const HlGccWording passed[] = {
 
 static const HlGccWording missed[] = {
     LOOP(FAILED, 0, "couldn't vectorize loop"),
+    LOOP(INSIDE_VECTORIZED, 0, "outer-loop already vectorized"),
     TOPIC(INLINE, 0, "(?:edge )?not inlinable|will not early inline|[Nn]ot inlining"),
     LOOP(PLAIN, 0,
          NOT "(?:.* in basic block|vectorization is not profitable)|splitting region at|not "

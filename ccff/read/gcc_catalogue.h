@@ -16,7 +16,8 @@ typedef enum {
     HL_GCC_RESTART,     /* may stand between a reason and its summary */
     HL_GCC_IN_ORDER,
     HL_GCC_FAILED,
-    HL_GCC_VECTORIZED, /* a loop, or its epilogue; group 1 is the width in bytes */
+    HL_GCC_INSIDE_VECTORIZED, /* takes that failure back: the loop went with the one around it */
+    HL_GCC_VECTORIZED,        /* a loop, or its epilogue; group 1 is the width in bytes */
     HL_GCC_EPILOGUE,
     HL_GCC_VERSIONED_FOR_ALIASING,
     HL_GCC_VERSIONED_FOR_ALIGNMENT,

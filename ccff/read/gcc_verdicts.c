@@ -249,6 +249,13 @@ static void add_versioning(HlGccVerdicts *self, const HlGccMessage *message,
     add_reason(self, message, wording, flags);
 }
 
+static void add_inside_vectorized(HlGccVerdicts *self, HlRemark remark)
+{
+    self->verdict.role = HL_ROLE_NOTE;
+    self->verdict.loop = (HlPlace){0};
+    open_verdict(self, remark, HL_ROLE_VECTORIZED);
+}
+
 /* ---- The stream ---- */
 
 static void add_note(HlGccVerdicts *self, const HlGccMessage *message, const HlGccWording *wording)
@@ -284,6 +291,9 @@ static void add_shown(HlGccVerdicts *self, const HlGccMessage *message, const Hl
     }
     if (wording->part == HL_GCC_VECTORIZED) {
         add_vectorized(self, remark_of(self, message, wording), hl_span_number(match->group[1]));
+    } else if (wording->part == HL_GCC_INSIDE_VECTORIZED &&
+               self->verdict.role == HL_ROLE_NOT_VECTORIZED) {
+        add_inside_vectorized(self, remark_of(self, message, wording));
     } else if (is_versioning(self, wording)) {
         add_versioning(self, message, wording);
     } else if (explains_failure(self, message, wording)) {

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     HlLineReader *lines;
     HlLogWrapper wrapper;
+    bool ends_whole; /* the last line has no ending, but is plainly complete */
 } Source;
 
 static const HlClues *all_clues(void)
@@ -51,6 +52,17 @@ static size_t size_of(const Line *line)
     return sizeof *line + (line->length / _Alignof(Line) + 1) * _Alignof(Line);
 }
 
+/* Editors and web pages drop the last line ending, which is then no sign of a cut. */
+static bool looks_whole(const char *text, size_t length)
+{
+    static HlPattern closing = {
+        .source =
+            "(?:\\[-[RW][^][]*\\]|(?: [a-z]{2,}|/\\d+)\\.| (?:vectors|vectorize loop|aliasing)|"
+            "^[ |]*[~^][ ~^]*| '[^' ]+'|LOOP END)\\s*$"};
+    const size_t tail = MIN(length, 256);
+    return hl_match(&closing, text + length - tail, tail, NULL);
+}
+
 static bool prepare_lines(void *data, GByteArray *block)
 {
     Source *source = data;
@@ -58,6 +70,7 @@ static bool prepare_lines(void *data, GByteArray *block)
     size_t used = 0, length;
     const char *text = NULL;
     while (used < BLOCK && (text = hl_line_reader_next(source->lines, &length))) {
+        source->ends_whole = !hl_line_reader_ended(source->lines) && looks_whole(text, length);
         const HlLogLine bare = hl_log_unwrap(&source->wrapper, text, length);
         const Line line = {bare.project_dir, bare.project, (uint32_t)bare.text.length,
                            hl_clues_find(clues, bare.text.start, bare.text.length)};
@@ -162,7 +175,7 @@ bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GErro
     g_ptr_array_unref(reader.streams);
     if (!hl_line_reader_finish(lines, error))
         return false;
-    if (found)
+    if (found && !source.ends_whole)
         hl_line_reader_check_ending(lines, problems);
     return found || hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
                             "no compiler feedback in this text; build with "

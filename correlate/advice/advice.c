@@ -207,32 +207,6 @@ static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
     return found;
 }
 
-static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
-{
-    for (guint i = 0; i < machine->versions->len; i++)
-        if (g_array_index(machine->versions, HlVersion, i).loop == loop)
-            return true;
-    return false;
-}
-
-/* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
- * statement, or versions that the compiler's jumps made nest. */
-static bool nests_only_itself(const HlLoop *loop)
-{
-    const HlMachine *machine = loop->machine;
-    if (!machine || !loop->source || loop->source->has_inner)
-        return false;
-    bool nests = false;
-    for (guint i = 0; i < machine->versions->len; i++)
-        HL_EACH (const HlCodeLoop, inner,
-                 g_array_index(machine->versions, HlVersion, i).loop->inner) {
-            if (!is_version(machine, inner))
-                return false;
-            nests = true;
-        }
-    return nests;
-}
-
 static HlBlocker decide(const HlCase *c, const GArray *blockers)
 {
     const HlLoop *loop = c->loop;
@@ -244,7 +218,7 @@ static HlBlocker decide(const HlCase *c, const GArray *blockers)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
         return said_vectorized(c, blockers);
-    const bool own_nest = nests_only_itself(loop);
+    const bool own_nest = hl_loop_nests_only_itself(loop);
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
     if (own_nest && (c->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))

@@ -279,6 +279,14 @@ def test_a_quoted_statement_gets_no_second_semicolon(tmp_path):
     assert "% 17; not vectorized" in shown and ";;" not in shown
 
 
+def test_an_operator_keeps_its_blank(tmp_path):
+    text = "int *p[99];\nvoid f(int n) {\n    for (int i = 0; i < n; i++)\n        delete p[i];\n}\n"
+    need("g++")
+    (tmp_path / "k.cpp").write_text(text)
+    hotloop("cc", "g++", "-O3", "-c", "k.cpp", cwd=tmp_path)
+    assert "the call to operator delete stays" in hotloop("report", "k.o", cwd=tmp_path).stdout
+
+
 def hottest(directory, compiler, name, text):
     need(compiler)
     (directory / name).write_text(text)

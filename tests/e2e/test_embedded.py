@@ -78,3 +78,10 @@ def test_feedback_of_another_build_is_not_used(built, tmp_path):
     run(HOTLOOP, "cc", "gcc", "-O3", "-shared", "other.c", "-o", "other.so", cwd=tmp_path)
     document = report("hotloop.data", tmp_path / "other.so", cwd=built)
     assert {remark["file"] for remark in document["remarks"]} == {"hot.c", "cold.c"}
+
+
+def test_a_run_too_short_to_sample_is_not_told_to_rebuild(tmp_path):
+    (tmp_path / "k.c").write_text("int main(void) {}\n")
+    hotloop("cc", "gcc", "-O2", "k.c", cwd=tmp_path)
+    hotloop("record", "--sampler", "builtin", "./a.out", cwd=tmp_path)
+    assert codes(report(cwd=tmp_path)) == {"few-samples"}

@@ -235,3 +235,22 @@ def test_a_damaged_record_keeps_what_came_before(build, tmp_path, damage, code):
 def test_endless_nesting_is_refused(tmp_path):
     (tmp_path / "record").write_text('[{"generator": {}}, [], [' + '{"children": [' * 5000)
     assert "nests deeper" in hotloop("report", tmp_path / "record", status=None).stderr
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_loop_inside_a_vectorized_one_is_no_miss(tmp_path, form):
+    (tmp_path / "k.c").write_text("""float a[256], b[256][256], c[256];
+void product(void) {
+    for (int j = 0; j < 256; j++) {
+        float sum = 0;
+        for (int k = 0; k < 256; k++)
+            sum += a[k] * b[k][j];
+        c[j] = sum;
+    }
+}
+""")
+    run("gcc", "-O3", "-fno-loop-interchange", FORMS[form], "-c", "k.c", cwd=tmp_path)
+    loops = report(next(tmp_path.glob("*.json.gz"), "log"), cwd=tmp_path)["loops"]
+    assert {loop["line"]: loop["compiler_says"] for loop in loops} == {
+        3: "vectorized", 5: "vectorized"}
+    assert "strided-access" not in {loop["cause"] for loop in loops}

@@ -5,12 +5,14 @@ import json
 import random
 
 import pytest
-from support import FIXTURES, hotloop
+from support import FIXTURES, codes, hotloop
 
 CUTS = 12
 # Nothing shows that these were cut, if it was at the end of a line.
 BY_LINE = ["log", "llvm_yaml", "perf_script", "callgrind", "vtune"]
 WHOLE = ["gcc_json", "ccff_xml", "saved", "perf_data"]
+# A log's last line needs no ending if it closes as a message does.
+CLOSINGS = (b"]", b".", b"^", b"~", b"'", b"vectors", b"vectorize loop", b"aliasing", b"LOOP END")
 WARNINGS = {"truncated-input", "unreadable-input"}
 
 
@@ -52,7 +54,8 @@ def test_feedback_and_profiles(seeds, tmp_path, target):
         assert whole, seed
         for part in cuts(data):
             is_between_lines = target in BY_LINE and not part.rpartition(b"\n")[2].strip()
-            check(path, whole, part, may_be_silent=is_between_lines)
+            ends_well = target == "log" and part.rstrip().endswith(CLOSINGS)
+            check(path, whole, part, may_be_silent=is_between_lines or ends_well)
         for part in cuts(gzip.compress(data, mtime=0))[::3]:
             check(path, whole, part)
 
@@ -78,3 +81,16 @@ def test_sources(tmp_path, name):
     for part in cuts(data):
         source.write_bytes(part)
         assert len(read(tmp_path / "log", log.encode())["remarks"]) == len(lines)
+
+
+@pytest.mark.parametrize("last, is_cut", [
+    ("k.c:9:3: optimized: loop vectorized using 32 byte vectors", False),
+    ("k.c:9:3: optimized: loop vectorized using 3", True),
+    ("k.c:9:3: missed: not vectorized: control flow in loop.", False),
+    ("k.c:9:3: remark: loop not vectorized [-Rpass-missed=loop-vectorize]", False),
+    ("k.c:9:3: remark: loop not vectorized [-Rpass-mi", True),
+    ("k.", True),
+])
+def test_a_log_without_a_last_line_ending(tmp_path, last, is_cut):
+    document = read(tmp_path / "log", f"k.c:5:3: missed: couldn't vectorize loop\n{last}".encode())
+    assert ("truncated-input" in codes(document)) == is_cut

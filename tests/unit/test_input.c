@@ -63,8 +63,12 @@ static void test_gzip(void)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(HlInput) cut = given_bytes(packed->str, packed->len / 2, NULL);
-    g_assert_null(hl_input_contents(cut, &error));
+    g_autoptr(GBytes) start = hl_input_contents(cut, &error);
     g_assert_error(error, HL_ERROR, HL_ERROR_TRUNCATED);
+    size_t size;
+    const char *bytes = g_bytes_get_data(start, &size);
+    g_assert_true(size && size < strlen(text));
+    g_assert_true(memcmp(bytes, text, size) == 0);
 }
 
 static void test_unopenable(const void *path)

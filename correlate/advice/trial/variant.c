@@ -170,7 +170,8 @@ static void examine(const HlBuilder *builder, HlVariant *variant)
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const HlBuiltLoop built = {loop->site.file->local, loop->site.file->name, loop->site.line,
                                    loop->function,         loop->inlined_into,    loop->ran};
-        if (loop->machine && (!loop->machine->has_inner || loop->ran == HL_RAN_VECTOR))
+        if (loop->machine && (!loop->machine->has_inner || loop->ran == HL_RAN_VECTOR ||
+                              hl_loop_nests_only_itself(loop)))
             g_array_append_val(variant->loops, built);
     }
 }
