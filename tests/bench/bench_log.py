@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from compare import HOTLOOP, Bench
+from compare import FIXTURES, HOTLOOP, Bench
 from inputs import STB, call, megabytes, report
 
 SIZE = 10**9
 TARGET = 200  # MB/s
+VENDORS = {"NVIDIA": "minfo/smooth.log", "Cray": "cray/wave.log", "Intel": "intel/loops.optrpt",
+           "MSVC": "msvc/report.txt"}
 
 
 def chatter(units: int) -> bytes:
@@ -23,9 +25,9 @@ def chatter(units: int) -> bytes:
     ).encode()
 
 
-def repeat(text: bytes, path: Path) -> None:
+def repeat(text: bytes, path: Path, size: int = SIZE) -> None:
     with open(path, "wb") as log:
-        while log.tell() < SIZE:
+        while log.tell() < size:
             log.write(text)
 
 
@@ -42,10 +44,17 @@ def run(bench: Bench) -> None:
         "GCC's remarks": gcc,
     }
     log = here / "build.log"
+    # Into a pipe, since grep stops at the first match if its output is /dev/null.
+    grep = ["sh", "-c", 'grep -c vector "$0" | cat', str(log)]
     for name, text in logs.items():
         repeat(text, log)
-        cost = bench.race(f"{name}, against grep", report(log), ["grep", "-c", "vectorized", log])
+        cost = bench.race(f"{name}, against grep", report(log), grep)
         speed = megabytes(log) / cost.elapsed
         bench.figure("speed", speed, "MB/s", f"{TARGET} or more", speed >= TARGET)
     piped = ["sh", "-c", 'cat "$@" | "$0" report -', str(HOTLOOP)]
-    bench.race("ten times the log, against once", piped + [log.name] * 10, piped + [log.name], 10, 1.1)
+    bench.race("ten times the log, against once", piped + [log.name] * 10, piped + [log.name],
+               time_limit=10, memory_limit=1.1)
+    for vendor, name in VENDORS.items():
+        repeat((FIXTURES / name).read_bytes(), log, SIZE // 10)
+        cost = bench.race(f"100 MB of {vendor}'s remarks, against grep", report(log), grep)
+        print(f"  {'speed':<20} {megabytes(log) / cost.elapsed:6.0f} MB/s")

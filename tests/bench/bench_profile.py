@@ -6,7 +6,7 @@ from pathlib import Path
 from compare import HOTLOOP, Bench, Command
 from inputs import EIGEN, STB, call, megabytes, report
 
-DEBUG_COPIES = 50
+DEBUG_COPIES = 120
 
 
 def record(here: Path, program: str, samples: int, frequency: int) -> Path:

@@ -30,7 +30,8 @@ def run_gcc(bench: Bench) -> None:
     bench.figure("peak memory", memory, "MB", "under 100", memory < 100)
     (here / "many").mkdir()
     for number in range(10):
-        (here / f"many/{number}.json.gz").write_bytes(gzip.compress(relocated(text, here, number), 6))
+        packed = gzip.compress(relocated(text, here, number), 6)
+        (here / f"many/{number}.json.gz").write_bytes(packed)
     call(["sh", "-c", "cat many/* > large.json.gz"], here)
     bench.scale("the JSON and its loops, in one file", report("large.json.gz"), report(record))
     bench.scale("the JSON and its loops, in ten files", report("many"), report(record))

@@ -5,7 +5,12 @@ from pathlib import Path
 from compare import Bench
 from inputs import report
 
-LOOP = "void f{0}(float *a, int n)\n{{\n    for (int i = 1; i < n; i++)\n        a[i] += a[i - 1];\n}}\n"
+LOOP = """void f{0}(float *a, int n)
+{{
+    for (int i = 1; i < n; i++)
+        a[i] += a[i - 1];
+}}
+"""
 
 
 def make_project(here: Path, files: int) -> str:
@@ -23,6 +28,7 @@ def make_project(here: Path, files: int) -> str:
 
 def run(bench: Bench) -> None:
     small, large = (make_project(bench.scratch, files) for files in (10_000, 100_000))
-    ours = {tree: report("--strict", f"{tree}.log", "--source-root", tree) for tree in (small, large)}
+    ours = {tree: report("--strict", f"{tree}.log", "--source-root", tree)
+            for tree in (small, large)}
     bench.race("10,000 loops, against find", ours[large], ["find", large, "-name", "file0.c"])
     bench.scale("the files and the loops", ours[large], ours[small])

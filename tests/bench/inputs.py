@@ -28,7 +28,7 @@ def megabytes(path: Path) -> float:
 
 
 def relocated(feedback: bytes, directory: Path, number: int) -> bytes:
-    """The same feedback on a new copy of stb's headers, so that all its remarks and loops are new."""
+    """The same feedback on a new copy of stb's headers, so that its remarks and loops are new."""
     copy = directory / f"stb{number}"
     shutil.copytree(STB_HEADERS, copy, dirs_exist_ok=True)
     return feedback.replace(STB_HEADERS.encode(), f"{copy.name}/".encode())

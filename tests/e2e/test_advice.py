@@ -280,7 +280,7 @@ def test_a_quoted_statement_gets_no_second_semicolon(tmp_path):
 
 
 def test_an_operator_keeps_its_blank(tmp_path):
-    text = "int *p[99];\nvoid f(int n) {\n    for (int i = 0; i < n; i++)\n        delete p[i];\n}\n"
+    text = "int *p[99];\nvoid f(int n) {\n  for (int i = 0; i < n; i++)\n    delete p[i];\n}\n"
     need("g++")
     (tmp_path / "k.cpp").write_text(text)
     hotloop("cc", "g++", "-O3", "-c", "k.cpp", cwd=tmp_path)

@@ -36,6 +36,14 @@ def test_a_long_log(tmp_path, compiler, pack):
     assert counts(on_any_cores("long", cwd=tmp_path)) == [count * times for count in once]
 
 
+def test_a_long_record(tmp_path):
+    need("clang-19")
+    run("clang-19", "-O3", "-w", "-c", "-foptimization-record-file=once", SOURCES[0], cwd=tmp_path)
+    (tmp_path / "long").write_bytes((tmp_path / "once").read_bytes() * 40)
+    once = counts(report("once", cwd=tmp_path))
+    assert counts(on_any_cores("long", cwd=tmp_path)) == [count * 40 for count in once]
+
+
 def test_repeated_nvidia_messages_are_counted(tmp_path):
     text = (FIXTURES / "minfo/smooth.log").read_bytes()
     (tmp_path / "once").write_bytes(text)
