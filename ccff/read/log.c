@@ -57,8 +57,8 @@ static bool looks_whole(const char *text, size_t length)
 {
     static HlPattern closing = {
         .source =
-            "(?:\\[-[RW][^][]*\\]|(?: [a-z]{2,}|/\\d+)\\.| (?:vectors|vectorize loop|aliasing)|"
-            "^[ |]*[~^][ ~^]*| '[^' ]+'|LOOP END)\\s*$"};
+            "(?:\\[-[RW][^][]*\\]|(?: [\\w\"]{2,}|/\\d+)\\.| (?:vectors|vectorize loop|aliasing)|"
+            "^[ |]*[~^][ ~^]*| '[^' ]+'|LOOP END|={72})\\s*$"};
     const size_t tail = MIN(length, 256);
     return hl_match(&closing, text + length - tail, tail, NULL);
 }

@@ -12,7 +12,7 @@ CUTS = 12
 BY_LINE = ["log", "llvm_yaml", "perf_script", "callgrind", "vtune"]
 WHOLE = ["gcc_json", "ccff_xml", "saved", "perf_data"]
 # A log's last line needs no ending if it closes as a message does.
-CLOSINGS = (b"]", b".", b"^", b"~", b"'", b"vectors", b"vectorize loop", b"aliasing", b"LOOP END")
+CLOSINGS = (b"]", b".", b"^", b"~", b"'", b"==", b"vectors", b" loop", b"aliasing", b"LOOP END")
 WARNINGS = {"truncated-input", "unreadable-input"}
 
 
