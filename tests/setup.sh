@@ -28,7 +28,10 @@ packages_of() {
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
-    lint) echo clang-format clang-tidy shellcheck flake8 git mandoc eslint node-typescript ;;
+    lint)
+        echo clang-format clang-tidy shellcheck flake8 git mandoc node-typescript
+        echo eslint node-js-yaml node-chalk node-strip-ansi node-text-table
+        ;;
     esac
 }
 
