@@ -255,6 +255,6 @@ double hl_share_margin(const HlAnalysis *analysis, double share)
 {
     const HlProfile *profile = analysis->profile;
     const double z = 1.96, n = profile && !profile->is_unsampled ? (double)profile->samples : 0;
-    return n ? z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
-             : 0;
+    return n > 0 ? z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+                 : 0;
 }

@@ -229,7 +229,7 @@ HlBalance *hl_balance_new(const HlAnalysis *analysis)
         judge(&work, row);
     /* A loop that only waits, or calls what waits, did no work. */
     for (guint i = balance->loops->len; i--;)
-        if (!((HlLoopBalance *)balance->loops->pdata[i])->spread.max)
+        if (((HlLoopBalance *)balance->loops->pdata[i])->spread.max == 0)
             g_ptr_array_remove_index(balance->loops, i);
     /* A launcher or a library's helper thread has next to no samples, and no share of the work. */
     const double busiest = spread_of(balance->doing[HL_DOING_WORK], NULL, 0, threads->len).max;

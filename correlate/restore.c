@@ -10,7 +10,7 @@ static const char *text_of(yajl_val value)
 
 /* Sets `target` to the value, up to `last`, that `name_of` gives this name; else leaves it. */
 #define PARSE(target, name, name_of, last)             \
-    for (int value = 0; value <= (int)(last); value++) \
+    for (unsigned value = 0; value <= (last); value++) \
         if (!g_strcmp0(name, name_of(value)))          \
     (target) = value
 

@@ -19,7 +19,7 @@ static bool parse_time(const char *text, uint64_t *time)
     char *unit;
     const double number = g_ascii_strtod(text, &unit);
     const double scale = g_str_equal(unit, "ms") ? 1e6 : !*unit || g_str_equal(unit, "s") ? 1e9 : 0;
-    if (unit == text || !scale || !(number >= 0 && number < 1e9))
+    if (unit == text || scale == 0 || !(number >= 0 && number < 1e9))
         return false;
     *time = (uint64_t)llround(number * scale);
     return true;

@@ -327,7 +327,7 @@ static int frequency_for(const char *duration)
     const double seconds = g_ascii_strtod(duration, &rest);
     if ((*rest && !g_str_equal(rest, "s")) || !isfinite(seconds) || seconds <= 0)
         return 0;
-    return (int)MIN(WANTED_SAMPLES / seconds, MAX_ESTIMATED_FREQUENCY) | 1;
+    return (int)MIN((double)WANTED_SAMPLES / seconds, (double)MAX_ESTIMATED_FREQUENCY) | 1;
 }
 
 /* The options as they were typed: NULL or NOT_GIVEN where they were not. */

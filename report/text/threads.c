@@ -75,7 +75,7 @@ static void put_bar(HlPage *page, const Chart *chart, const HlThread *thread, do
     const double weight = (double)chart->tallies[thread->index].weight;
     hl_put(page, HL_STYLE_PLAIN, "%9s  ", amount(chart->profile, weight));
     const unsigned start = page->column;
-    for (long i = longest ? lround(BAR_WIDTH * weight / longest) : 0; i > 0; i--)
+    for (long i = longest > 0 ? lround((double)BAR_WIDTH * weight / longest) : 0; i > 0; i--)
         hl_put(page, HL_STYLE_NOTE, "#");
     for (int doing = HL_DOING_OPENMP; chart->waiting && doing < HL_DOING_COUNT; doing++) {
         const HlTally waited = chart->waiting->doing[doing][thread->index];

@@ -234,7 +234,7 @@ def test_a_damaged_record_keeps_what_came_before(build, tmp_path, damage, code):
 
 def test_endless_nesting_is_refused(tmp_path):
     (tmp_path / "record").write_text('[{"generator": {}}, [], [' + '{"children": [' * 5000)
-    assert "nests deeper" in hotloop("report", tmp_path / "record", status=None).stderr
+    assert "limit of 1024 levels" in hotloop("report", tmp_path / "record", status=None).stderr
 
 
 @pytest.mark.parametrize("form", FORMS)

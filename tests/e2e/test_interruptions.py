@@ -216,7 +216,7 @@ def test_the_commands_own_limit_is_its_business(sampler):
 
 
 def test_a_series_that_a_signal_ends_early(sampler):
-    polite = "trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.01; done"
+    polite = "trap 'exit 0' TERM; (kill $PPID) & while :; do sleep 0.01; done"
     done = hotloop("record", sampler, "--repeat=2", "sh", "-c", polite, status=128 + signal.SIGTERM)
     assert "stopped after run 1 of 2" in done.stderr
     hotloop("record", sampler, "sh", "-c", polite)

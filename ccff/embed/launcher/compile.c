@@ -219,7 +219,8 @@ int hl_compile(HlCompile *compile, GError **error)
         insert(argv, compile->line, *flag);
 
     const int nowhere = alone ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
-    Run run = {.compile = compile, .argv = argv, .streams = {nowhere, nowhere}, .faithful = alone};
+    Run run = {
+        .compile = compile, .argv = argv, .streams = {nowhere, nowhere, 0}, .faithful = alone};
     routes[compile->route](&run);
     if (nowhere >= 0)
         close(nowhere);

@@ -4,11 +4,16 @@
 #include "report/review/review.h"
 #include "tests/fuzz/harness.h"
 
+static void say(const char *format, ...)
+{
+    g_assert_nonnull(format);
+}
+
 static void show(const HlAnalysis *analysis, size_t choice)
 {
     static const HlWriter writers[] = {hl_write_text_report, hl_write_html, hl_write_trials,
                                        hl_write_sarif, hl_write_markdown};
-    const HlView view = {.top = UINT_MAX, .width = 80, .root = "/absent"};
+    const HlView view = {.top = UINT_MAX, .width = 80, .root = "/absent", .say = say};
     g_autoptr(GString) out = g_string_new(NULL);
     g_assert_true(hl_write_json_report(analysis, &view, out, NULL));
     g_assert_true(g_utf8_validate_len(out->str, out->len, NULL));
