@@ -167,7 +167,7 @@ static const HlNest *unwritten_nest(const Tier *tier, const HlCodeLoop *loop, co
         if (place.line && (!first.line || place.line < first.line))
             first = place;
     }
-    if (!first.line)
+    if (!scope || !first.line)
         return NULL;
     HlSite site = hl_site(tier->analysis->sites, &first);
     if (!hl_sites_source(tier->analysis->sites, site.file))

@@ -187,10 +187,11 @@ static bool read_heading(Reader *reader, const char *text, size_t length)
     const HlSpan *part = match.group;
     reader->analyzed =
         (HlPlace){reader->log->dir, hl_span_intern(part[2]), hl_span_number(part[3]), 0};
-    if (*text == 'A')
+    const int row = find_row(part[1]); /* of the two headings, only HEADING has one */
+    if (row < 0)
         close_loop(reader);
     else
-        take(reader, reader->analyzed, (unsigned)find_row(part[1]), part[1]);
+        take(reader, reader->analyzed, (unsigned)row, part[1]);
     return true;
 }
 

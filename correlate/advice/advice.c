@@ -218,7 +218,7 @@ static HlBlocker decide(const HlCase *c, const GArray *blockers)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
         return said_vectorized(c, blockers);
-    const bool own_nest = hl_loop_nests_only_itself(loop);
+    const bool own_nest = machine && hl_loop_nests_only_itself(loop);
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
     if (own_nest && (c->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
