@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import struct
 
 import pytest
 from support import FIXTURES, codes, hotloop
@@ -23,6 +24,16 @@ def cuts(data):
     sizes = {chance.randrange(1, len(data)) for _ in range(CUTS)}
     sizes |= {chance.randrange(1, near), len(data) - chance.randrange(1, near), len(data) - 1}
     return [data[:size] for size in sorted(sizes)]
+
+
+def is_between_records(data):
+    """Whether it is a perf.data in pipe form, which states no size, and ends with a record."""
+    at = 16
+    if not data.startswith(b"PERFILE2" + struct.pack("=Q", at)):
+        return False
+    while at + 8 <= len(data):
+        at += struct.unpack_from("=H", data, at + 6)[0]
+    return at == len(data)
 
 
 def read(path, data):
@@ -55,7 +66,7 @@ def test_feedback_and_profiles(seeds, tmp_path, target):
         for part in cuts(data):
             is_between_lines = target in BY_LINE and not part.rpartition(b"\n")[2].strip()
             ends_well = target == "log" and part.rstrip().endswith(CLOSINGS)
-            check(path, whole, part, may_be_silent=is_between_lines or ends_well)
+            check(path, whole, part, is_between_lines or ends_well or is_between_records(part))
         for part in cuts(gzip.compress(data, mtime=0))[::3]:
             check(path, whole, part)
 
