@@ -30,6 +30,7 @@ struct HlEventTally {
     bool has_stacks;
     InputTally input;
     HlSample previous;
+    uint64_t offered; /* bounds every sum of samples or weights, also before the filter */
 };
 
 struct HlProfileState {
@@ -176,13 +177,10 @@ static void note_thread(HlEventTally *tally, const HlSample *sample)
 
 static void keep_sample(HlEventTally *tally, const HlSample *sample)
 {
-    /* Damaged counts must not wrap the totals round, which would make shares above 100%. */
-    const uint64_t count = MIN(sample->count ?: 1, INT64_MAX - tally->samples);
-    const uint64_t weight = MIN(sample->weight, INT64_MAX - tally->weight);
-    sample->frame->samples += count;
-    sample->frame->weight += weight;
-    tally->samples += count;
-    tally->weight += weight;
+    sample->frame->samples += sample->count ?: 1;
+    sample->frame->weight += sample->weight;
+    tally->samples += sample->count ?: 1;
+    tally->weight += sample->weight;
     tally->has_stacks |= sample->has_stack;
     note_thread(tally, sample);
     if (sample->time) {
@@ -194,6 +192,11 @@ static void keep_sample(HlEventTally *tally, const HlSample *sample)
 
 void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
 {
+    /* Damaged counts must not wrap a total round, which would make shares above 100%. */
+    const uint64_t size = MAX(sample->count ?: 1, sample->weight);
+    if (size > INT64_MAX - tally->offered)
+        return;
+    tally->offered += size;
     if (tally->state->slicer)
         hl_slicer_sample(tally->state->slicer, tally, sample, tally->state->rank);
     else
