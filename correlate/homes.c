@@ -25,8 +25,7 @@ typedef struct {
 /* What all spellings of a name share: its last part, in lower case. */
 static const char *key_of(const char *name)
 {
-    const char *plain = hl_name_plain(name), *colon = strrchr(plain, ':');
-    g_autofree char *key = g_ascii_strdown(colon ? colon + 1 : plain, -1);
+    g_autofree char *key = g_ascii_strdown(hl_name_last(name), -1);
     for (size_t end = strlen(key); end && key[end - 1] == '_'; end--)
         key[end - 1] = '\0';
     return hl_intern(key);
@@ -199,15 +198,13 @@ static void search_compiled(Search *search, GPtrArray *notes, GPtrArray *strays)
 static const char *list_functions(const GPtrArray *notes, bool as_written)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     HL_EACH (const HlNote, note, notes) {
         const char *name = as_written ? note->remark->written_in : note->remark->function;
-        if (g_hash_table_add(seen, (void *)name) && g_hash_table_size(seen) <= MOST_NAMED)
-            hl_list_append(list, name ?: "a function");
+        if (g_hash_table_add(seen, (void *)name))
+            g_ptr_array_add(names, (void *)(name ?: "a function"));
     }
-    if (g_hash_table_size(seen) > MOST_NAMED)
-        g_string_append_printf(list, " and %u more", g_hash_table_size(seen) - MOST_NAMED);
-    return hl_intern(list->str);
+    return hl_list_some(names->pdata, names->len, MOST_NAMED);
 }
 
 static void report_missing(Search *search, const GPtrArray *notes, const GPtrArray *strays)

@@ -189,13 +189,7 @@ const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site)
 /* The first few, so that a message stays readable. */
 static const char *listed(const GPtrArray *texts)
 {
-    const guint shown = MIN(texts->len, 6);
-    g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < shown; i++)
-        hl_list_append(list, texts->pdata[i]);
-    if (shown < texts->len)
-        g_string_append_printf(list, " and %u more", texts->len - shown);
-    return hl_intern(list->str);
+    return hl_list_some(texts->pdata, texts->len, 6);
 }
 
 void hl_sites_require(HlSites *sites, const HlFile *file)

@@ -99,11 +99,9 @@ GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
 static void add_loops(GString *text, const char *verb, const char *lines)
 {
     g_auto(GStrv) places = g_strsplit(lines ?: "", "\n", -1);
-    const guint count = g_strv_length(places);
-    for (guint i = 0; i < MIN(count, MOST_NAMED); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : verb, places[i]);
-    if (count > MOST_NAMED)
-        g_string_append_printf(text, " and %u more", count - MOST_NAMED);
+    if (*places)
+        g_string_append_printf(text, "%s%s", verb,
+                               hl_list_some((void **)places, g_strv_length(places), MOST_NAMED));
 }
 
 const char *hl_proof_outcome(const HlProof *proof)

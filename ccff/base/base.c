@@ -82,3 +82,13 @@ void hl_list_append(GString *list, const char *item)
 {
     g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
 }
+
+const char *hl_list_some(void *const *items, unsigned count, unsigned most)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(count, most); i++)
+        hl_list_append(list, items[i]);
+    if (count > most)
+        g_string_append_printf(list, " and %u more", count - most);
+    return hl_intern(list->str);
+}

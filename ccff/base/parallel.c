@@ -9,16 +9,20 @@ enum {
     BLOCKS = 8, /* that are filled or waiting at a time */
 };
 
+/* Unlike g_get_num_processors, this respects taskset and batch schedulers. */
+unsigned hl_processor_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? g_get_num_processors()
+                                                          : (unsigned)CPU_COUNT(&allowed);
+}
+
 unsigned hl_thread_count(void)
 {
     guint64 asked;
     if (g_ascii_string_to_unsigned(g_getenv("HOTLOOP_THREADS") ?: "", 10, 1, 256, &asked, NULL))
         return (unsigned)asked;
-    /* Unlike g_get_num_processors, this respects taskset and batch schedulers. */
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed)
-               ? MAX_THREADS
-               : (unsigned)MIN(CPU_COUNT(&allowed), MAX_THREADS);
+    return MIN(hl_processor_count(), MAX_THREADS);
 }
 
 GThread *hl_thread_start(const char *name, GThreadFunc run, void *data)

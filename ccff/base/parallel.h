@@ -3,7 +3,10 @@
 
 #include "ccff/base/base.h"
 
-/* The processors that this process may use, up to 8; or HOTLOOP_THREADS. */
+/* Those that this process may use. */
+unsigned hl_processor_count(void);
+
+/* The same, up to 8; or HOTLOOP_THREADS. */
 unsigned hl_thread_count(void);
 
 /* A thread that leaves signals to the main one. NULL if the system has no more. */

@@ -71,7 +71,8 @@ static const char *const FINAL_CALL_PATTERNS[] = {
     "_ZN4core9panicking*",
 };
 
-bool hl_decode_bytes(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
+/* Without operands. False for bytes that are no instruction. */
+static bool decode_bytes(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -103,7 +104,7 @@ HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
     size_t available;
     const uint8_t *bytes = hl_binary_bytes(binary, address, &available);
     ZydisDecodedInstruction decoded;
-    if (!hl_decode_bytes(bytes, MIN(size, available), &decoded))
+    if (!decode_bytes(bytes, MIN(size, available), &decoded))
         return (HlInstruction){.address = address, .flow = HL_FLOW_STOP, .length = 1};
     HlInstruction read = {.address = address,
                           .mnemonic = decoded.mnemonic,

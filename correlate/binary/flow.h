@@ -3,9 +3,6 @@
 
 #include "correlate/binary/code.h"
 
-/* Decodes without operands. False for bytes that are no instruction. */
-bool hl_decode_bytes(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded);
-
 /* Reads the instruction at an address, from at most `size` bytes. Bytes that are none give a
  * one-byte HL_FLOW_STOP. Every direct jump is HL_FLOW_JUMP and every call HL_FLOW_CALL; a jump
  * through a register or a table is HL_FLOW_TABLE. */

@@ -163,7 +163,7 @@ static bool check_event(const HlSession *session)
         return true;
     g_autoptr(GString) names = g_string_new(NULL);
     HL_EACH (const char, name, profile->other_events)
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+        hl_list_append(names, name);
     hl_say("the profile has no samples of %s; it has %s", session->event, names->str);
     return false;
 }
@@ -224,7 +224,7 @@ const HlFormat *hl_session_format(const HlSession *session, const HlFormat *form
     for (const HlFormat *format = formats; format->name; format++) {
         if (!session->format || g_str_equal(session->format, format->name))
             return format;
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", format->name);
+        hl_list_append(names, format->name);
     }
     hl_say("unknown format '%s'; choose from %s", session->format, names->str);
     return NULL;

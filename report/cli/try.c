@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ccff/base/parallel.h"
 #include "ccff/base/signals.h"
 #include "ccff/path/path.h"
 #include "correlate/advice/trial/race.h"
@@ -218,7 +219,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         HL_REVIEW_FORMATS,
     };
     g_auto(HlSession) session = {0};
-    g_auto(Request) request = {.jobs = (int)g_get_num_processors(), .rounds = 5, .time_limit = 600};
+    g_auto(Request) request = {.jobs = (int)hl_processor_count(), .rounds = 5, .time_limit = 600};
     const GOptionEntry own[] = {
         {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.loops,
          "try this loop, and not the hottest; repeatable", "FILE:LINE"},
