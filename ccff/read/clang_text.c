@@ -222,6 +222,17 @@ static bool is_excerpt(const char *text)
     return margin && text[margin] == '|';
 }
 
+/* GCC's remarks and ordinary warnings, which are too many to parse. `colon` is the first ": ". */
+static bool is_other_message(const State *state, const char *colon)
+{
+    if (g_str_has_prefix(colon, ": warning: ")) {
+        const char *option = strrchr(colon, '[');
+        return option && g_str_has_prefix(option, "[-W") && !strstr(colon, "pass");
+    }
+    return g_str_has_prefix(colon, ": missed: ") || g_str_has_prefix(colon, ": optimized: ") ||
+           g_str_has_prefix(colon, state->held ? ": note:  " : ": note: ");
+}
+
 static bool read_line(void *data, const char *text, size_t length)
 {
     State *state = data;
@@ -229,11 +240,9 @@ static bool read_line(void *data, const char *text, size_t length)
     if (is_excerpt(text))
         return false;
     const char *colon = strstr(text, ": ");
-    if (colon && colon[2] != 'r' &&
-        (g_str_has_prefix(colon, ": missed: ") || g_str_has_prefix(colon, ": optimized: ") ||
-         g_str_has_prefix(colon, state->held ? ": note:  " : ": note: ")))
-        return false; /* GCC's, and too many to parse twice */
-    if (!colon || !hl_match(&heading, text, length, &match))
+    if (colon && colon[2] != 'r' && is_other_message(state, colon))
+        return false;
+    if (!colon || g_str_has_prefix(colon, ": In ") || !hl_match(&heading, text, length, &match))
         return state->held && state->open && continue_remark(state, text, length);
     const HlSpan severity = match.group[SEVERITY];
     if (is(severity, "optimized") || is(severity, "missed")) /* GCC's */

@@ -108,18 +108,35 @@ static bool follow_tool(HlLogDirs *dirs, const char *text, size_t length)
 
 /* ---- Echoed commands ---- */
 
+static HlSpan after(HlSpan text, HlSpan part)
+{
+    const char *end = part.start + part.length;
+    return (HlSpan){end, (size_t)(text.start + text.length - end)};
+}
+
+static bool is_quote(char c)
+{
+    return c == '\'' || c == '"';
+}
+
+/* Goes back from the extension, since a search from each word's start is slow on long commands. */
 static bool next_source(HlSpan *rest, HlSpan *name)
 {
-    static HlPattern source = {
-        .source = " ['\"]?+([^\\s'\"-][^\\s'\"]*\\.(?i:c|cc|cpp|cxx|c\\+\\+|cu|f|for|f\\d\\d|rs))"
-                  "(?=['\"\\s;)]|$)"};
+    static HlPattern extension = {
+        .source = "\\.(?i:c|cc|cpp|cxx|c\\+\\+|cu|f|for|f\\d\\d|rs)(?=['\"\\s;)]|$)"};
     HlMatch match;
-    if (!hl_match(&source, rest->start, rest->length, &match))
-        return false;
-    *name = match.group[1];
-    const char *end = name->start + name->length;
-    *rest = (HlSpan){end, (size_t)(rest->start + rest->length - end)};
-    return true;
+    while (hl_match(&extension, rest->start, rest->length, &match)) {
+        const char *const first = rest->start, *const dot = match.group[0].start;
+        const char *word = dot;
+        while (word > first && !g_ascii_isspace(word[-1]) && !is_quote(word[-1]))
+            word--;
+        const char *lead = word - (word > first && is_quote(word[-1]));
+        *rest = after(*rest, match.group[0]);
+        *name = (HlSpan){word, (size_t)(rest->start - word)};
+        if (word < dot && *word != '-' && lead > first && lead[-1] == ' ')
+            return true;
+    }
+    return false;
 }
 
 static void add_source(HlLogDirs *dirs, HlSpan source)
@@ -150,13 +167,14 @@ static void start_command(HlLogDirs *dirs, const char *dir, HlSpan words)
 static bool follow_cd(HlLogDirs *dirs, const char *text, size_t length)
 {
     static HlPattern cd = {.source = "^(?:\\[[\\d/ %]+\\] )?[\\s(+]*+cd (?:/[dD] )?"
-                                     "(?|\"([^\"]+)\"|'([^']+)'|([^\\s;&]+)) *(?:&&|;)(.*)"};
+                                     "(?|\"([^\"]+)\"|'([^']+)'|([^\\s;&]+)) *(?:&&|;)"};
     HlMatch match;
     if (!strstr(text, "cd ") || !hl_match(&cd, text, length, &match))
         return false;
     const char *dir = hl_span_intern(match.group[1]);
     const bool unexpanded = *dir == '~' || strpbrk(dir, "$`");
-    start_command(dirs, unexpanded ? NULL : hl_path_join(dirs->tool_dir, dir), match.group[2]);
+    start_command(dirs, unexpanded ? NULL : hl_path_join(dirs->tool_dir, dir),
+                  after((HlSpan){text, length}, match.group[0]));
     return true;
 }
 

@@ -69,7 +69,7 @@ bool hl_minfo_units_read(HlMinfoUnits *units, const char *dir, const char *text,
             "(?<![^\\s/\\\\\"])(?:nv(?:c|c\\+\\+|fortran)|pg(?:cc|c\\+\\+|CC|fortran|f77|f9[05])"
             ")(?:\\.exe)?\"? |\\s-M(?:neg)?info\\b"};
     HlMatch match;
-    if ((strstr(text, "nv") || strstr(text, "pg") || strstr(text, "-M")) &&
+    if ((strstr(text, "nv") || strstr(text, "pg") || strstr(text, "info")) &&
         hl_match(&command, text, length, NULL))
         return read_command(units, dir, text);
     if (!length || text[length - 1] != ':' || !hl_match(&header, text, length, &match))

@@ -123,6 +123,28 @@ def test_overlapping_commands_go_by_their_sources(tree):
     assert found == {1: "a/only.c", 2: "a/in/util.c", 3: "util.c"}
 
 
+@pytest.mark.parametrize("words, compiled", [
+    ("only.c", True), ("'only.c'", True), ('"only.c" -o only.c.o', True), ("x.c only.c;", True),
+    ("-DA=x.c only.c)", True), ("x.c -MT only.c.o", False), ("x.c -DA='only.c'", False),
+])
+def test_which_words_of_a_command_are_sources(tree, words, compiled):
+    (tree / "a/only.c").write_text("\n")
+    (tree / "a/in/only.c").write_text("\n")
+    found = files(tree, f"cd @/a && cc -c {words}", "cd @/a/in && cc -c util.c", said(1, "only.c"))
+    assert found == {1: "a/only.c" if compiled else "only.c"}
+
+
+def test_only_the_warnings_of_passes_are_remarks(tmp_path):
+    document = read(tmp_path, """\
+f.c: In function 'f':
+f.c:2:9: warning: unused variable 'passes' [-Wunused-variable]
+f.c:3:5: warning: loop not vectorized: the optimizer was unable to [-Wpass-failed=transform-warning]
+f.c:4:9: warning: array index 4 is past the end of a[4] [-Warray-bounds]
+f.c:5:5: warning: loop not vectorized: the optimizer was unable to perform it
+""")
+    assert verdicts(document) == {3: NO, 5: NO}
+
+
 def test_ninja_steps(tree):
     found = files(tree, "ninja: Entering directory `a/in'", "[1/3] cd @/a && cc -c util.c",
                   '[2/3] cd "@/b c" && cc -c util.c', said(1),
