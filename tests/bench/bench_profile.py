@@ -54,6 +54,8 @@ def run(bench: Bench) -> None:
     call([HOTLOOP, "cc", "gcc", "-O3", "-g", STB, "-lm", "-o", "stb"], here)
     stb = record(here, "stb", 500_000, 40_000)
     bench.race("stb, against --sort sym", report(stb), perf_report(stb, "sym"), time_limit=1)
+    page = len(call(report("--format", "html", stb), here)) / 1000
+    bench.figure("HTML report", page, "kB", "under 2,000", page < 2000)
     bench.scale("the samples", report(multiplied(stb, 10)), report(stb))
 
     call([HOTLOOP, "cc", "g++", "-O3", "-g", "-c", EIGEN], here)
