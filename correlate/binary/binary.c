@@ -4,7 +4,7 @@
 
 HlBinary *hl_binary_open(const char *path, GError **error)
 {
-    HlImage *image = hl_image_open(path, error);
+    HlElfImage *image = hl_elf_image_open(path, error);
     if (!image)
         return NULL;
     HlBinary *binary = g_new0(HlBinary, 1);
@@ -21,17 +21,17 @@ void hl_binary_close(HlBinary *binary)
     g_clear_pointer(&binary->units, hl_units_free);
     g_clear_pointer(&binary->imports, hl_imports_free);
     g_clear_pointer(&binary->symbols, hl_symbols_free);
-    hl_image_close(binary->image);
-    g_clear_pointer(&binary->debug, hl_image_close);
-    g_clear_pointer(&binary->shared, hl_image_close);
+    hl_elf_image_close(binary->image);
+    g_clear_pointer(&binary->debug, hl_elf_image_close);
+    g_clear_pointer(&binary->shared, hl_elf_image_close);
     g_free(binary);
 }
 
 static const HlSymbols *symbols_of(HlBinary *binary)
 {
     if (!binary->symbols) {
-        const HlImage *debug = hl_binary_debug_image(binary);
-        const HlSection *table = hl_image_section_named(debug, ".symtab");
+        const HlElfImage *debug = hl_binary_debug_image(binary);
+        const HlSection *table = hl_elf_image_section_named(debug, ".symtab");
         const bool has_table = table && table->header.sh_type == SHT_SYMTAB;
         binary->symbols = hl_symbols_read(has_table ? debug : binary->image);
     }
@@ -50,7 +50,7 @@ static HlUnits *units_of(HlBinary *binary)
     /* Without a finder to check it, libdw would open whatever has the name of dwz's file. */
     if (!binary->units)
         binary->units = hl_units_read(
-            binary->image, !hl_image_section_named(binary->image, ".gnu_debugaltlink"), NULL);
+            binary->image, !hl_elf_image_section_named(binary->image, ".gnu_debugaltlink"), NULL);
     return binary->units;
 }
 
@@ -83,12 +83,12 @@ bool hl_binary_has_debug_info(HlBinary *binary)
 
 bool hl_binary_holds_code(const HlBinary *binary)
 {
-    return hl_image_has_code(binary->image);
+    return hl_elf_image_has_code(binary->image);
 }
 
 bool hl_binary_holds_dwarf(const HlBinary *binary)
 {
-    return hl_image_has_dwarf(binary->image);
+    return hl_elf_image_has_dwarf(binary->image);
 }
 
 const char *hl_binary_debug_path(const HlBinary *binary)
@@ -160,7 +160,7 @@ const uint8_t *hl_binary_bytes(HlBinary *binary, uint64_t address, size_t *avail
     if (binary->image->header.e_type == ET_REL)
         imports_of(binary); /* relocates the code */
     *available = 0;
-    const HlSection *section = hl_image_section_at(binary->image, address);
+    const HlSection *section = hl_elf_image_section_at(binary->image, address);
     if (!section || (section->header.sh_flags & (SHF_WRITE | SHF_EXECINSTR)) == SHF_WRITE)
         return NULL;
     size_t size, offset = address - section->header.sh_addr;

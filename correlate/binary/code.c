@@ -71,7 +71,7 @@ HlCode *hl_code_decode(HlBinary *binary, const HlScope *function)
         return NULL;
     settle_flow(code);
     hl_blocks_build(code, entry);
-    g_autoptr(HlSearch) search = hl_search_new(code, hl_code_instruction(code, entry)->block);
+    g_autoptr(HlBlockOrder) search = hl_search_new(code, hl_code_instruction(code, entry)->block);
     hl_dominators_find(search);
     hl_cycles_find(code, search);
     return g_steal_pointer(&code);

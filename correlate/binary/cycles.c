@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const HlCode *code;
-    const HlSearch *search;
+    const HlBlockOrder *search;
     Node *nodes;
     GArray *body; /* numbers */
 } Forest;
@@ -29,7 +29,7 @@ static uint32_t outermost(Node *nodes, uint32_t at)
     return at;
 }
 
-static bool is_below(const HlSearch *search, uint32_t above, uint32_t at)
+static bool is_below(const HlBlockOrder *search, uint32_t above, uint32_t at)
 {
     return above <= at && at <= search->last[above];
 }
@@ -37,7 +37,7 @@ static bool is_below(const HlSearch *search, uint32_t above, uint32_t at)
 /* Notes a block that leads into the body of a header's loop. */
 static void reach(Forest *forest, uint32_t header, const HlBlock *block)
 {
-    const HlSearch *search = forest->search;
+    const HlBlockOrder *search = forest->search;
     uint32_t at = outermost(forest->nodes, search->number[block->index]);
     if (at == header || search->root[at] != search->root[header] ||
         forest->nodes[at].seen_for == header)
@@ -54,7 +54,7 @@ static void reach(Forest *forest, uint32_t header, const HlBlock *block)
 
 static void collapse(Forest *forest, uint32_t header)
 {
-    const HlSearch *search = forest->search;
+    const HlBlockOrder *search = forest->search;
     Node *nodes = forest->nodes;
     g_array_set_size(forest->body, 0);
     HL_EACH (const HlBlock, before, search->preorder[header]->predecessors) {
@@ -77,7 +77,7 @@ static void collapse(Forest *forest, uint32_t header)
 /* In a threaded interpreter each handler may jump to any other. That is one loop, not a nest. */
 static bool is_handler(const Forest *forest, uint32_t header)
 {
-    const HlSearch *search = forest->search;
+    const HlBlockOrder *search = forest->search;
     bool is_dispatched = false;
     HL_EACH (const HlBlock, before, search->preorder[header]->predecessors) {
         bool by_table = hl_block_last(forest->code, before)->flow == HL_FLOW_TABLE;
@@ -149,7 +149,7 @@ static void enlist(HlBlock *block)
         g_ptr_array_add(loop->exits, block);
 }
 
-void hl_cycles_find(HlCode *code, const HlSearch *search)
+void hl_cycles_find(HlCode *code, const HlBlockOrder *search)
 {
     g_autofree Node *nodes = g_new0(Node, search->count);
     g_autoptr(GArray) body = g_array_new(false, false, sizeof(uint32_t));

@@ -4,12 +4,12 @@
 static const uint32_t NONE = UINT32_MAX;
 
 typedef struct {
-    HlSearch *search;
+    HlBlockOrder *search;
     uint32_t *next_edge; /* by number */
     uint32_t finished;
 } Descent;
 
-static uint32_t visit(HlSearch *search, HlBlock *block, uint32_t parent, uint32_t root)
+static uint32_t visit(HlBlockOrder *search, HlBlock *block, uint32_t parent, uint32_t root)
 {
     uint32_t number = search->count++;
     search->number[block->index] = number;
@@ -21,7 +21,7 @@ static uint32_t visit(HlSearch *search, HlBlock *block, uint32_t parent, uint32_
 
 static void descend(Descent *descent, HlBlock *start)
 {
-    HlSearch *search = descent->search;
+    HlBlockOrder *search = descent->search;
     if (search->number[start->index] != NONE)
         return;
     uint32_t root = visit(search, start, search->count, search->count);
@@ -49,16 +49,16 @@ static uint32_t *new_numbers(uint32_t count)
     return numbers;
 }
 
-HlSearch *hl_search_new(const HlCode *code, const HlBlock *entry)
+HlBlockOrder *hl_search_new(const HlCode *code, const HlBlock *entry)
 {
     uint32_t count = code->blocks->len;
-    HlSearch *search = g_new(HlSearch, 1);
-    *search = (HlSearch){.preorder = g_new0(HlBlock *, count),
-                         .postorder = g_new0(HlBlock *, count),
-                         .number = new_numbers(count),
-                         .parent = new_numbers(count),
-                         .root = new_numbers(count),
-                         .last = new_numbers(count)};
+    HlBlockOrder *search = g_new(HlBlockOrder, 1);
+    *search = (HlBlockOrder){.preorder = g_new0(HlBlock *, count),
+                             .postorder = g_new0(HlBlock *, count),
+                             .number = new_numbers(count),
+                             .parent = new_numbers(count),
+                             .root = new_numbers(count),
+                             .last = new_numbers(count)};
     g_autofree uint32_t *next_edge = g_new0(uint32_t, count);
     Descent descent = {search, next_edge, 0};
     descend(&descent, code->blocks->pdata[entry->index]);
@@ -70,7 +70,7 @@ HlSearch *hl_search_new(const HlCode *code, const HlBlock *entry)
     return search;
 }
 
-void hl_search_free(HlSearch *search)
+void hl_search_free(HlBlockOrder *search)
 {
     g_free(search->preorder);
     g_free(search->postorder);
@@ -104,7 +104,7 @@ static uint32_t evaluate(Node *nodes, uint32_t start, uint32_t *trail)
     return nodes[start].best;
 }
 
-static void link_node(const HlSearch *search, Node *nodes, uint32_t at, uint32_t *trail)
+static void link_node(const HlBlockOrder *search, Node *nodes, uint32_t at, uint32_t *trail)
 {
     Node *node = &nodes[at];
     HL_EACH (const HlBlock, before, search->preorder[at]->predecessors) {
@@ -125,7 +125,7 @@ static void link_node(const HlSearch *search, Node *nodes, uint32_t at, uint32_t
 }
 
 /* Numbers the dominator tree in preorder. A dominator comes before its blocks in the search. */
-static void rank_blocks(const HlSearch *search)
+static void rank_blocks(const HlBlockOrder *search)
 {
     g_autofree uint32_t *below = g_new0(uint32_t, search->count);
     for (uint32_t i = search->count; i-- > 0;) {
@@ -145,7 +145,7 @@ static void rank_blocks(const HlSearch *search)
     }
 }
 
-void hl_dominators_find(const HlSearch *search)
+void hl_dominators_find(const HlBlockOrder *search)
 {
     g_autofree Node *nodes = g_new0(Node, search->count);
     g_autofree uint32_t *trail = g_new(uint32_t, search->count);

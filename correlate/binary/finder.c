@@ -33,7 +33,7 @@ typedef struct {
     bool wants_code;
     bool found;
     const char *path;
-    HlImage *image; /* before `found`, a file of this build that has only symbols */
+    HlElfImage *image; /* before `found`, a file of this build that has only symbols */
 } Quest;
 
 HlFinder *hl_finder_new(const HlDebugPlaces *places, const GPtrArray *given)
@@ -63,7 +63,7 @@ static void note_failure(Quest *quest, const char *place, const char *reason)
         quest->gaps->unreadable = hl_intern_printf("%s: %s", place, reason);
 }
 
-static bool belongs(const Quest *quest, const HlImage *image)
+static bool belongs(const Quest *quest, const HlElfImage *image)
 {
     if (quest->build_id && (image->build_id || !quest->crc))
         return image->build_id == quest->build_id;
@@ -77,7 +77,7 @@ static void try_file(Quest *quest, const char *path)
     if (quest->found)
         return;
     g_autoptr(GError) error = NULL;
-    g_autoptr(HlImage) image = hl_image_open(path, &error);
+    g_autoptr(HlElfImage) image = hl_elf_image_open(path, &error);
     if (!image) {
         note_failure(quest, path,
                      g_file_test(path, G_FILE_TEST_EXISTS) ? error->message : "absent");
@@ -88,13 +88,13 @@ static void try_file(Quest *quest, const char *path)
         quest->gaps->refused = quest->gaps->refused ?: hl_intern(path);
         return;
     }
-    quest->found = quest->wants_code ? hl_image_has_code(image) : hl_image_has_dwarf(image);
+    quest->found = quest->wants_code ? hl_elf_image_has_code(image) : hl_elf_image_has_dwarf(image);
     hl_tried(quest->tried, path,
              quest->found        ? "found"
              : quest->wants_code ? "no machine code"
                                  : "no debug info");
-    if (quest->found || (!quest->image && hl_image_section_named(image, ".symtab"))) {
-        g_clear_pointer(&quest->image, hl_image_close);
+    if (quest->found || (!quest->image && hl_elf_image_section_named(image, ".symtab"))) {
+        g_clear_pointer(&quest->image, hl_elf_image_close);
         quest->image = g_steal_pointer(&image);
         quest->path = hl_intern(path);
     }
@@ -149,7 +149,7 @@ HlBinary *hl_finder_binary(HlFinder *finder, const char *build_id, GPtrArray *tr
     try_debug_dirs(&quest, "");
     try_perf_cache(&quest, "/elf");
     try_server(&quest, "executable");
-    g_clear_pointer(&quest.image, hl_image_close);
+    g_clear_pointer(&quest.image, hl_elf_image_close);
     return quest.found ? hl_binary_open(quest.path, NULL) : NULL;
 }
 
@@ -169,7 +169,7 @@ static void try_given(Quest *quest, const HlBinary *binary)
         const char *name = hl_path_base(other->path);
         const bool same_id = quest->build_id && other->image->build_id == quest->build_id;
         const bool looks_like_it =
-            !hl_image_has_code(other->image) &&
+            !hl_elf_image_has_code(other->image) &&
             (!quest->build_id || g_str_has_prefix(name, hl_path_base(binary->path)));
         if (same_id || looks_like_it || name == quest->gaps->link)
             try_file(quest, other->path);
@@ -225,7 +225,7 @@ static void attach_debug_file(Quest quest, HlBinary *binary, const char *sampled
 /* libdw would take any file of the recorded name, so the multifile is found and checked here. */
 static void attach_multifile(Quest quest, HlBinary *binary)
 {
-    Dwarf *dwarf = hl_image_dwarf(hl_binary_debug_image(binary));
+    Dwarf *dwarf = hl_elf_image_dwarf(hl_binary_debug_image(binary));
     const char *name;
     const void *id;
     const ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) : 0;
@@ -243,8 +243,8 @@ static void attach_multifile(Quest quest, HlBinary *binary)
     try_id_tree(&quest, SYSTEM_DIR, ".debug");
     try_server(&quest, "debuginfo");
     binary->shared = quest.image;
-    if (quest.found && hl_image_dwarf(quest.image)) {
-        dwarf_setalt(dwarf, hl_image_dwarf(quest.image));
+    if (quest.found && hl_elf_image_dwarf(quest.image)) {
+        dwarf_setalt(dwarf, hl_elf_image_dwarf(quest.image));
         quest.gaps->refused = quest.gaps->unreadable = NULL;
     } else {
         quest.gaps->lost_shared = hl_intern(name);
@@ -323,7 +323,7 @@ HlDebugGaps hl_finder_attach(HlFinder *finder, HlBinary *binary, const char *sam
     if (binary->units || binary->symbols)
         return gaps;
     const Quest quest = {.finder = finder, .tried = tried, .gaps = &gaps};
-    const bool has_own = hl_image_has_dwarf(binary->image);
+    const bool has_own = hl_elf_image_has_dwarf(binary->image);
     hl_tried(tried, binary->path, has_own ? "found" : "no debug info");
     if (!has_own && binary->image->header.e_type != ET_REL)
         attach_debug_file(quest, binary, sampled_path, want);

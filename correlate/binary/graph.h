@@ -11,19 +11,19 @@ typedef struct {
     uint32_t *parent; /* itself for a root */
     uint32_t *root;
     uint32_t *last; /* its last descendant */
-} HlSearch;
+} HlBlockOrder;
 
 /* Fills code->blocks, with edges and dead ends. `entry` is an instruction's index. */
 void hl_blocks_build(HlCode *code, uint32_t entry);
 void hl_block_free(void *block);
 
-HlSearch *hl_search_new(const HlCode *code, const HlBlock *entry);
-void hl_search_free(HlSearch *search);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSearch, hl_search_free)
+HlBlockOrder *hl_search_new(const HlCode *code, const HlBlock *entry);
+void hl_search_free(HlBlockOrder *search);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBlockOrder, hl_search_free)
 
 /* Sets each block's dominator and ranks. */
-void hl_dominators_find(const HlSearch *search);
+void hl_dominators_find(const HlBlockOrder *search);
 
 /* Fills code->loops and sets each block's loop. */
-void hl_cycles_find(HlCode *code, const HlSearch *search);
+void hl_cycles_find(HlCode *code, const HlBlockOrder *search);
 void hl_code_loop_free(void *loop);

@@ -23,7 +23,7 @@ static int find_no_debug_file(Dwfl_Module *module G_GNUC_UNUSED, void **data G_G
     return -1;
 }
 
-static bool lay_out_object(HlImage *image, const char *path, int fd, GError **error)
+static bool lay_out_object(HlElfImage *image, const char *path, int fd, GError **error)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file,
                                              .section_address = dwfl_offline_section_address};
@@ -41,7 +41,7 @@ static bool lay_out_object(HlImage *image, const char *path, int fd, GError **er
     return image->elf || hl_fail(error, HL_ERROR_FAILED, "damaged ELF object: %s", dwfl_errmsg(-1));
 }
 
-static bool read_elf(HlImage *image, const char *path, int fd, GError **error)
+static bool read_elf(HlElfImage *image, const char *path, int fd, GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
@@ -59,7 +59,7 @@ static bool read_elf(HlImage *image, const char *path, int fd, GError **error)
            hl_fail(error, HL_ERROR_FAILED, "%s", elf_errmsg(-1));
 }
 
-static void read_sections(HlImage *image)
+static void read_sections(HlElfImage *image)
 {
     size_t count = 0, names = 0;
     elf_getshdrnum(image->elf, &count);
@@ -92,7 +92,7 @@ static void free_section(void *section)
     g_free(section);
 }
 
-HlImage *hl_image_open(const char *path, GError **error)
+HlElfImage *hl_elf_image_open(const char *path, GError **error)
 {
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -100,7 +100,7 @@ HlImage *hl_image_open(const char *path, GError **error)
         hl_fail(error, HL_ERROR_FAILED, "%s", g_strerror(errno));
         return NULL;
     }
-    g_autoptr(HlImage) image = g_new0(HlImage, 1);
+    g_autoptr(HlElfImage) image = g_new0(HlElfImage, 1);
     image->sections = g_ptr_array_new_with_free_func(free_section);
     image->allocated = hl_range_map_new();
     bool is_read = read_elf(image, path, fd, error);
@@ -114,7 +114,7 @@ HlImage *hl_image_open(const char *path, GError **error)
     return g_steal_pointer(&image);
 }
 
-void hl_image_close(HlImage *image)
+void hl_elf_image_close(HlElfImage *image)
 {
     if (image->layout) {
         dwfl_end(image->layout);
@@ -127,7 +127,7 @@ void hl_image_close(HlImage *image)
     g_free(image);
 }
 
-bool hl_image_has_code(const HlImage *image)
+bool hl_elf_image_has_code(const HlElfImage *image)
 {
     HL_EACH (const HlSection, section, image->sections)
         if (section->header.sh_flags & SHF_EXECINSTR)
@@ -135,12 +135,12 @@ bool hl_image_has_code(const HlImage *image)
     return image->header.e_phnum > 0; /* its section table may have been removed */
 }
 
-bool hl_image_has_dwarf(const HlImage *image)
+bool hl_elf_image_has_dwarf(const HlElfImage *image)
 {
     /* A dwz multifile may hold strings alone. */
     static const char *const names[] = {".debug_info", ".zdebug_info", ".debug_str"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const HlSection *section = hl_image_section_named(image, names[i]);
+        const HlSection *section = hl_elf_image_section_named(image, names[i]);
         if (section && section->header.sh_type != SHT_NOBITS)
             return true;
     }
@@ -169,7 +169,7 @@ static void unpack_zstd(Elf *elf, HlSection *section)
     gelf_update_shdr(section->handle, &section->header);
 }
 
-Dwarf *hl_image_dwarf(HlImage *image)
+Dwarf *hl_elf_image_dwarf(HlElfImage *image)
 {
     HL_EACH (HlSection, section, image->sections)
         unpack_zstd(image->elf, section);
@@ -179,12 +179,12 @@ Dwarf *hl_image_dwarf(HlImage *image)
     return image->dwarf;
 }
 
-const HlSection *hl_image_section(const HlImage *image, size_t index)
+const HlSection *hl_elf_image_section(const HlElfImage *image, size_t index)
 {
     return index < image->sections->len ? image->sections->pdata[index] : NULL;
 }
 
-const HlSection *hl_image_section_named(const HlImage *image, const char *name)
+const HlSection *hl_elf_image_section_named(const HlElfImage *image, const char *name)
 {
     HL_EACH (const HlSection, section, image->sections) {
         if (g_str_equal(section->name, name))
@@ -193,7 +193,7 @@ const HlSection *hl_image_section_named(const HlImage *image, const char *name)
     return NULL;
 }
 
-const HlSection *hl_image_section_at(const HlImage *image, uint64_t address)
+const HlSection *hl_elf_image_section_at(const HlElfImage *image, uint64_t address)
 {
     return hl_range_map_find(image->allocated, address);
 }
@@ -205,9 +205,9 @@ uint8_t *hl_section_bytes(const HlSection *section, size_t *size)
     return *size ? data->d_buf : NULL;
 }
 
-bool hl_image_is_code(const HlImage *image, HlRange range)
+bool hl_elf_image_is_code(const HlElfImage *image, HlRange range)
 {
-    const HlSection *section = hl_image_section_at(image, range.start);
+    const HlSection *section = hl_elf_image_section_at(image, range.start);
     return range.start && range.start < range.end && section &&
            (section->header.sh_flags & SHF_EXECINSTR);
 }

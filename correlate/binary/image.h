@@ -22,29 +22,29 @@ typedef struct {
     Dwarf *dwarf;
     Dwfl *layout; /* for a relocatable object; it then owns `elf` and `dwarf` */
     Dwfl_Module *module;
-} HlImage;
+} HlElfImage;
 
-HlImage *hl_image_open(const char *path, GError **error);
-void hl_image_close(HlImage *image);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlImage, hl_image_close)
+HlElfImage *hl_elf_image_open(const char *path, GError **error);
+void hl_elf_image_close(HlElfImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlElfImage, hl_elf_image_close)
 
 /* In lower-case hex and interned; NULL for no bytes. */
 const char *hl_build_id_text(const void *bytes, ssize_t size);
 
 /* True also for an empty code section, as in an LTO object; false for a debug file. */
-bool hl_image_has_code(const HlImage *image);
-bool hl_image_has_dwarf(const HlImage *image);
+bool hl_elf_image_has_code(const HlElfImage *image);
+bool hl_elf_image_has_dwarf(const HlElfImage *image);
 
 /* NULL without debug info. Opening it unpacks the compressed debug sections. */
-Dwarf *hl_image_dwarf(HlImage *image);
+Dwarf *hl_elf_image_dwarf(HlElfImage *image);
 
 /* These return NULL where there is no such section. */
-const HlSection *hl_image_section(const HlImage *image, size_t index);
-const HlSection *hl_image_section_named(const HlImage *image, const char *name);
-const HlSection *hl_image_section_at(const HlImage *image, uint64_t address);
+const HlSection *hl_elf_image_section(const HlElfImage *image, size_t index);
+const HlSection *hl_elf_image_section_named(const HlElfImage *image, const char *name);
+const HlSection *hl_elf_image_section_at(const HlElfImage *image, uint64_t address);
 
 /* NULL and 0 for a section without contents, or for no section. */
 uint8_t *hl_section_bytes(const HlSection *section, size_t *size);
 
 /* False for the debug info of code that the linker dropped, which it moves to 0 or a tombstone. */
-bool hl_image_is_code(const HlImage *image, HlRange range);
+bool hl_elf_image_is_code(const HlElfImage *image, HlRange range);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 struct HlImports {
-    const HlImage *image;
+    const HlElfImage *image;
     const HlSymbols *symbols;
     GPtrArray *all;
     HlRangeMap *slots, *stubs;
@@ -49,11 +49,11 @@ static bool read_relocation(const HlSection *table, int index, GElf_Rela *reloca
 
 static void read_slots(HlImports *imports, const HlSection *table)
 {
-    const HlSection *names = hl_image_section(imports->image, table->header.sh_link);
+    const HlSection *names = hl_elf_image_section(imports->image, table->header.sh_link);
     GElf_Rela relocation;
     for (int i = 0; read_relocation(table, i, &relocation); i++) {
         /* The program may change a pointer that is anywhere else. */
-        const HlSection *home = hl_image_section_at(imports->image, relocation.r_offset);
+        const HlSection *home = hl_elf_image_section_at(imports->image, relocation.r_offset);
         if (!home || !g_str_has_prefix(home->name, ".got"))
             continue;
         GElf_Sym entry = {.st_info = STT_FUNC};
@@ -120,8 +120,8 @@ static void read_stubs(HlImports *imports, const HlSection *section, size_t form
 /* libdwfl has applied the absolute relocations; this applies the relative ones. */
 static void relocate(HlImports *imports, const HlSection *table)
 {
-    const HlSection *names = hl_image_section(imports->image, table->header.sh_link);
-    const HlSection *target = hl_image_section(imports->image, table->header.sh_info);
+    const HlSection *names = hl_elf_image_section(imports->image, table->header.sh_link);
+    const HlSection *target = hl_elf_image_section(imports->image, table->header.sh_info);
     if (!target || !(target->header.sh_flags & SHF_ALLOC))
         return;
     size_t size;
@@ -147,7 +147,7 @@ static void relocate(HlImports *imports, const HlSection *table)
     }
 }
 
-HlImports *hl_imports_read(const HlImage *image, const HlSymbols *symbols)
+HlImports *hl_imports_read(const HlElfImage *image, const HlSymbols *symbols)
 {
     HlImports *imports = g_new(HlImports, 1);
     *imports = (HlImports){image, symbols, g_ptr_array_new_with_free_func(g_free),

@@ -18,7 +18,7 @@ typedef struct HlImports HlImports;
 
 /* For an x86-64 object this also relocates the code in memory, with a made-up address for each
  * slot and undefined symbol. */
-HlImports *hl_imports_read(const HlImage *image, const HlSymbols *symbols);
+HlImports *hl_imports_read(const HlElfImage *image, const HlSymbols *symbols);
 void hl_imports_free(HlImports *imports);
 
 /* The one that covers an address, or NULL. */

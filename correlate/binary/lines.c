@@ -14,7 +14,7 @@ typedef struct {
 } Reader;
 
 typedef struct {
-    const HlImage *image;
+    const HlElfImage *image;
     HlLines *lines;
     Reader code;
     uint8_t instruction_size, line_range, opcode_base;
@@ -85,7 +85,7 @@ static void end_sequence(Program *program)
     GArray *rows = program->sequence;
     HlRange range = {rows->len ? g_array_index(rows, HlLineRow, 0).address : 0,
                      program->row.address};
-    if (hl_image_is_code(program->image, range))
+    if (hl_elf_image_is_code(program->image, range))
         hl_range_map_add(program->lines->sequence_at, range, rows);
     start_sequence(program);
 }
@@ -157,15 +157,16 @@ static void run(Program *program)
     }
 }
 
-HlLines *hl_lines_read(const HlImage *image, uint64_t offset)
+HlLines *hl_lines_read(const HlElfImage *image, uint64_t offset)
 {
     HlLines *lines = g_new(HlLines, 1);
     lines->sequences = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     lines->sequence_at = hl_range_map_new();
     size_t size;
-    const uint8_t *bytes = hl_section_bytes(hl_image_section_named(image, ".debug_line")
-                                                ?: hl_image_section_named(image, ".zdebug_line"),
-                                            &size);
+    const uint8_t *bytes =
+        hl_section_bytes(hl_elf_image_section_named(image, ".debug_line")
+                             ?: hl_elf_image_section_named(image, ".zdebug_line"),
+                         &size);
     bool big_endian = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
     Program program = {.image = image, .lines = lines};
     if (offset < size && read_header(&program, (Reader){bytes + offset, bytes + size, big_endian}))

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct HlLines HlLines;
 
 /* The table at an offset in .debug_line. A damaged one gives the sequences before the damage. */
-HlLines *hl_lines_read(const HlImage *image, uint64_t offset);
+HlLines *hl_lines_read(const HlElfImage *image, uint64_t offset);
 void hl_lines_free(HlLines *lines);
 
 /* Of several rows at one address, the last describes the instruction. At the entry of a function,

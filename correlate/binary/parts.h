@@ -5,10 +5,10 @@
 
 struct HlBinary {
     const char *path;
-    HlImage *image;
+    HlElfImage *image;
     const char *debug_path; /* these two are NULL unless a separate debug file is used */
-    HlImage *debug;
-    HlImage *shared; /* dwz's multifile */
+    HlElfImage *debug;
+    HlElfImage *shared; /* dwz's multifile */
     bool skips_dwarf;
     /* Made on first use. */
     HlSymbols *symbols;
@@ -18,7 +18,7 @@ struct HlBinary {
 };
 
 /* The image that the debug info comes from; code and relocations are always the binary's. */
-static inline HlImage *hl_binary_debug_image(const HlBinary *binary)
+static inline HlElfImage *hl_binary_debug_image(const HlBinary *binary)
 {
     return binary->debug ?: binary->image;
 }

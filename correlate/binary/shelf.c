@@ -62,7 +62,7 @@ static const char *build_id_of(const char *path)
     /* A build tree has many of these, and they have no build ID. */
     if (g_str_has_suffix(path, ".o") || g_str_has_suffix(path, ".dwo"))
         return NULL;
-    g_autoptr(HlImage) image = hl_image_open(path, NULL);
+    g_autoptr(HlElfImage) image = hl_elf_image_open(path, NULL);
     return image ? image->build_id : NULL;
 }
 

@@ -34,7 +34,7 @@ static Dwarf_Die linked_root(Dwarf_Die *skeleton)
     return root.addr ? root : *skeleton;
 }
 
-static Elf_Data *strings_holding(const HlImage *image, const char *text)
+static Elf_Data *strings_holding(const HlElfImage *image, const char *text)
 {
     HL_EACH (const HlSection, section, image->sections) {
         Elf_Data *data =
@@ -47,7 +47,7 @@ static Elf_Data *strings_holding(const HlImage *image, const char *text)
 
 /* libdw cannot be told where a .dwo is: it opens the name in the skeleton. So for that one call
  * the string section is replaced by one that has the path in the name's place. */
-static Dwarf_Die redirected_root(const HlImage *image, Dwarf_Die *skeleton, const char *name,
+static Dwarf_Die redirected_root(const HlElfImage *image, Dwarf_Die *skeleton, const char *name,
                                  const char *path)
 {
     Elf_Data *strings = strings_holding(image, name);
@@ -65,7 +65,7 @@ static Dwarf_Die redirected_root(const HlImage *image, Dwarf_Die *skeleton, cons
     return root;
 }
 
-Dwarf_Die hl_split_root(const HlImage *image, Dwarf_Die *unit, const HlSplitFinder *finder)
+Dwarf_Die hl_split_root(const HlElfImage *image, Dwarf_Die *unit, const HlSplitFinder *finder)
 {
     uint8_t type;
     uint64_t id;

@@ -14,4 +14,4 @@ const char *hl_split_fault(const char *path, uint64_t id);
 
 /* The entry that has a unit's name and children: its own, unless it is a skeleton whose .dwo is
  * found. Without a finder, that is looked for only where it was written. */
-Dwarf_Die hl_split_root(const HlImage *image, Dwarf_Die *unit, const HlSplitFinder *finder);
+Dwarf_Die hl_split_root(const HlElfImage *image, Dwarf_Die *unit, const HlSplitFinder *finder);

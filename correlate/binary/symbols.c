@@ -7,13 +7,13 @@ const char *hl_symbol_unversioned(const char *name)
     return name ? hl_intern_len(name, strcspn(name, "@")) : NULL;
 }
 
-const char *hl_symbol_entry_read(const HlImage *image, const HlSection *table, size_t index,
+const char *hl_symbol_entry_read(const HlElfImage *image, const HlSection *table, size_t index,
                                  GElf_Sym *entry)
 {
     if (!table || index > INT_MAX ||
         !gelf_getsym(elf_getdata(table->handle, NULL), (int)index, entry))
         return NULL;
-    const HlSection *home = hl_image_section(image, entry->st_shndx);
+    const HlSection *home = hl_elf_image_section(image, entry->st_shndx);
     if (image->header.e_type == ET_REL && home)
         entry->st_value += home->header.sh_addr;
     if (image->header.e_machine == EM_ARM && GELF_ST_TYPE(entry->st_info) == STT_FUNC)
@@ -36,7 +36,7 @@ static GPtrArray *list_for(const HlSymbols *symbols, const GElf_Sym *entry)
     }
 }
 
-static void read_table(HlSymbols *symbols, const HlImage *image, const HlSection *table)
+static void read_table(HlSymbols *symbols, const HlElfImage *image, const HlSection *table)
 {
     GElf_Sym entry;
     const char *name;
@@ -121,13 +121,13 @@ static GPtrArray *index_symbols(GPtrArray *all, HlRangeMap *map)
     return kept;
 }
 
-HlSymbols *hl_symbols_read(const HlImage *image)
+HlSymbols *hl_symbols_read(const HlElfImage *image)
 {
     g_autoptr(GPtrArray) functions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) variables = g_ptr_array_new_with_free_func(g_free);
     read_table(&(HlSymbols){.functions = functions, .variables = variables}, image,
-               hl_image_section_named(image, ".symtab")
-                   ?: hl_image_section_named(image, ".dynsym"));
+               hl_elf_image_section_named(image, ".symtab")
+                   ?: hl_elf_image_section_named(image, ".dynsym"));
     HlSymbols *symbols = g_new0(HlSymbols, 1);
     symbols->function_at = hl_range_map_new();
     symbols->variable_at = hl_range_map_new();

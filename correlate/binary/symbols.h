@@ -17,14 +17,14 @@ typedef struct {
     HlRangeMap *function_at, *variable_at;
 } HlSymbols;
 
-HlSymbols *hl_symbols_read(const HlImage *image);
+HlSymbols *hl_symbols_read(const HlElfImage *image);
 void hl_symbols_free(HlSymbols *symbols);
 
 /* The name of the function that starts exactly there, or NULL. */
 const char *hl_symbols_entry(const HlSymbols *symbols, uint64_t address);
 
 /* One entry of a table, with st_value as an address. Returns its name; NULL past the last. */
-const char *hl_symbol_entry_read(const HlImage *image, const HlSection *table, size_t index,
+const char *hl_symbol_entry_read(const HlElfImage *image, const HlSection *table, size_t index,
                                  GElf_Sym *entry);
 
 /* Interned, without "@VERSION". NULL stays NULL. */

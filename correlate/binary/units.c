@@ -62,7 +62,7 @@ void hl_units_entry_ranges(const HlUnits *units, Dwarf_Die *die, GArray *ranges)
     Dwarf_Addr base;
     HlRange range;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;)
-        if (hl_image_is_code(units->image, range))
+        if (hl_elf_image_is_code(units->image, range))
             g_array_append_val(ranges, range);
 }
 
@@ -107,7 +107,7 @@ static void free_unit(void *data)
     g_free(unit);
 }
 
-HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *finder)
+HlUnits *hl_units_read(HlElfImage *image, bool with_dwarf, const HlSplitFinder *finder)
 {
     HlUnits *units = g_new(HlUnits, 1);
     *units = (HlUnits){image,
@@ -116,7 +116,7 @@ HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *fin
                        hl_range_map_new(),
                        g_hash_table_new(NULL, NULL),
                        g_ptr_array_new()};
-    Dwarf *dwarf = with_dwarf ? hl_image_dwarf(image) : NULL;
+    Dwarf *dwarf = with_dwarf ? hl_elf_image_dwarf(image) : NULL;
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(HlRange));
     for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, NULL, NULL) == 0;) {
         HlDwarfUnit *unit = unit_of(units, cu, finder);

@@ -15,7 +15,7 @@ typedef struct {
 } HlDwarfUnit;
 
 typedef struct {
-    const HlImage *image;
+    const HlElfImage *image;
     GPtrArray *all;    /* each HlDwarfUnit that is a translation unit */
     GHashTable *by_cu; /* Dwarf_CU to HlDwarfUnit */
     HlRangeMap *unit_at;
@@ -24,7 +24,7 @@ typedef struct {
 } HlUnits;
 
 /* Reads only the first entry of each unit, or none without `with_dwarf`. `finder` may be NULL. */
-HlUnits *hl_units_read(HlImage *image, bool with_dwarf, const HlSplitFinder *finder);
+HlUnits *hl_units_read(HlElfImage *image, bool with_dwarf, const HlSplitFinder *finder);
 void hl_units_free(HlUnits *units);
 
 /* The unit that holds an entry or attribute, from its `cu`. */

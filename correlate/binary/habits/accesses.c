@@ -21,7 +21,7 @@ static bool is_gapless(const GPtrArray *group, bool is_store, uint64_t step)
         return false;
     bool is_touched[MAX_GROUP_BYTES] = {0};
     uint64_t touched = 0;
-    HL_EACH (const HlAccess, access, group) {
+    HL_EACH (const HlMemoryUse, access, group) {
         /* An x87 number of ten bytes is padded to sixteen. */
         uint32_t size = access->is_store != is_store ? 0 : access->size == 10 ? 16 : access->size;
         uint64_t start = (uint64_t)(access->offset % (int64_t)step + (int64_t)step);
@@ -34,12 +34,12 @@ static bool is_gapless(const GPtrArray *group, bool is_store, uint64_t step)
 }
 
 /* How many iterations ago the group stored what `load` reads; 0 if it did not. */
-static int64_t find_distance(const GPtrArray *group, const HlAccess *load)
+static int64_t find_distance(const GPtrArray *group, const HlMemoryUse *load)
 {
     int64_t step = load->address->step, nearest = 0;
     if (load->value->op != HL_OP_LOAD || load->value->in[0] != load->address)
         return 0;
-    HL_EACH (const HlAccess, store, group) {
+    HL_EACH (const HlMemoryUse, store, group) {
         for (int64_t ago = 1; store->is_store && ago <= MAX_DISTANCE; ago++) {
             int64_t then = hl_wrapping_sum(store->offset, -ago, step);
             if (then == load->offset && store->size == load->size && (!nearest || ago < nearest))
@@ -50,7 +50,7 @@ static int64_t find_distance(const GPtrArray *group, const HlAccess *load)
 }
 
 /* For a step that is set at run time: whether the next iteration loads what this one stores. */
-static bool loads_last_store(HlTrace *trace, const HlAccess *load)
+static bool loads_last_store(HlTrace *trace, const HlMemoryUse *load)
 {
     HlDatum terms = hl_datum_terms(load->address);
     HlDatum *next = hl_datum_constant(&trace->values, terms.offset);
@@ -66,7 +66,7 @@ static bool loads_last_store(HlTrace *trace, const HlAccess *load)
 }
 
 /* The one term of an address that can be its array: unscaled, and invariant if any such is. */
-static uint32_t object_of(HlTrace *trace, const HlAccess *access)
+static uint32_t object_of(HlTrace *trace, const HlMemoryUse *access)
 {
     HlDatum terms = hl_datum_terms(access->address), *fixed = NULL, *moving = NULL;
     for (uint32_t i = 0; i < terms.count; i++) {
@@ -82,7 +82,7 @@ static uint32_t object_of(HlTrace *trace, const HlAccess *access)
     return moving ? moving->id + 1 : 0;
 }
 
-static HlHabit describe(HlTrace *trace, const HlAccess *access)
+static HlHabit describe(HlTrace *trace, const HlMemoryUse *access)
 {
     HlHabit habit = {
         .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
@@ -92,7 +92,7 @@ static HlHabit describe(HlTrace *trace, const HlAccess *access)
     return habit;
 }
 
-static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlAccess *access,
+static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
                        const GPtrArray *group)
 {
     int64_t step = access->address->step;
@@ -112,7 +112,7 @@ static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlAc
         hl_add_habit(habits, habit);
 }
 
-static void add_pattern(HlTrace *trace, GArray *habits, HlHabit habit, const HlAccess *access,
+static void add_pattern(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
                         const GPtrArray *group)
 {
     HlMotion motion = access->address->motion;
@@ -148,7 +148,7 @@ static void visit_bases(HlTrace *trace)
 {
     trace->values.visit++;
     for (guint i = 0; i < trace->accesses->len; i++) {
-        HlDatum terms = hl_datum_terms(g_array_index(trace->accesses, HlAccess, i).address);
+        HlDatum terms = hl_datum_terms(g_array_index(trace->accesses, HlMemoryUse, i).address);
         for (uint32_t j = 0; j < terms.count; j++)
             if (terms.in[j]->reload && terms.in[j]->motion <= HL_MOTION_STEPPED)
                 ((HlDatum *)terms.in[j]->reload)->visit = trace->values.visit;
@@ -156,7 +156,7 @@ static void visit_bases(HlTrace *trace)
 }
 
 /* Whether an access reads the table of the switch that ends its block. */
-static bool reads_jump_table(const HlTrace *trace, const HlAccess *access)
+static bool reads_jump_table(const HlTrace *trace, const HlMemoryUse *access)
 {
     uint32_t last = hl_code_instruction(trace->code, access->instruction)->block->end - 1;
     if (hl_code_instruction(trace->code, last)->flow != HL_FLOW_TABLE)
@@ -175,7 +175,7 @@ static GHashTable *group_by_base(const HlTrace *trace)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < trace->accesses->len; i++) {
-        HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
+        HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         if (!g_hash_table_contains(groups, access->base))
             g_hash_table_insert(groups, access->base, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(groups, access->base), access);
@@ -189,7 +189,7 @@ void hl_find_access_habits(HlTrace *trace, GArray *habits)
     bool may_skip = has_choices(trace);
     visit_bases(trace);
     for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         if (hl_trace_is_spill(trace, access->address) || reads_jump_table(trace, access))
             continue;
         HlHabit habit = describe(trace, access);

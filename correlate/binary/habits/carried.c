@@ -192,7 +192,7 @@ static Uses find_uses(const HlTrace *trace)
 {
     Uses uses = {0};
     for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         uses.in_address |= access->address->flows;
         if (access->is_store && access->address->motion != HL_MOTION_INVARIANT) {
             uses.as_data |= access->value->flows;
@@ -220,7 +220,7 @@ static bool is_in_memory(const Chain *chain)
 {
     const HlTrace *trace = chain->trace;
     for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         if (access->is_store && access->address->motion == HL_MOTION_INVARIANT &&
             (access->value->visit == trace->values.visit ||
              access->address == chain->self->in[0]) &&

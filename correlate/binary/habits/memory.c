@@ -22,7 +22,7 @@ HlDatum *hl_trace_initial(HlTrace *trace, HlDatum *address)
     return hl_datum(&trace->values, HL_OP_LOAD, 0, address, NULL, NULL);
 }
 
-static void record(HlTrace *trace, HlAccess access)
+static void record(HlTrace *trace, HlMemoryUse access)
 {
     if (trace->in_inner_loop)
         return;
@@ -40,7 +40,7 @@ HlDatum *hl_trace_load(HlTrace *trace, const HlState *state, HlDatum *address, u
         value = hl_trace_initial(trace, address);
         value->size = MAX(value->size, size);
     }
-    record(trace, (HlAccess){.address = address, .size = size, .value = value});
+    record(trace, (HlMemoryUse){.address = address, .size = size, .value = value});
     return value;
 }
 
@@ -60,7 +60,8 @@ void hl_trace_set_cell(HlTrace *trace, HlState *state, HlDatum *address, HlDatum
 void hl_trace_store(HlTrace *trace, HlState *state, HlDatum *address, uint32_t size, HlDatum *value)
 {
     hl_trace_set_cell(trace, state, address, value);
-    record(trace, (HlAccess){.address = address, .size = size, .value = value, .is_store = true});
+    record(trace,
+           (HlMemoryUse){.address = address, .size = size, .value = value, .is_store = true});
 }
 
 bool hl_trace_is_spill(const HlTrace *trace, HlDatum *address)

@@ -10,7 +10,7 @@ enum {
 static void find_overlaps(HlTrace *trace)
 {
     for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlAccess *access = &g_array_index(trace->accesses, HlAccess, i);
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         for (uint32_t by = 4; by < MIN(access->size, 64); by += 4) {
             HlDatum *inside = hl_datum_offset(&trace->values, access->address, by);
             if (access->is_store)

@@ -228,7 +228,7 @@ HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLesson
         .lessons = lessons,
         .addresses = g_ptr_array_new(),
         .cell_index = g_hash_table_new(NULL, NULL),
-        .accesses = g_array_new(false, false, sizeof(HlAccess)),
+        .accesses = g_array_new(false, false, sizeof(HlMemoryUse)),
         .branches = g_array_new(false, false, sizeof(HlEvent)),
         .arithmetic = g_array_new(false, false, sizeof(HlEvent)),
         .inner_reads = g_ptr_array_new(),

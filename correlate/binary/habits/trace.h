@@ -38,7 +38,7 @@ typedef struct {
     HlDatum *value;
     int64_t offset;
     bool is_store;
-} HlAccess;
+} HlMemoryUse;
 
 /* An instruction and the value that matters about it, such as the condition of a branch. */
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
 
     GPtrArray *addresses;   /* HlDatum: each that is stored to */
     GHashTable *cell_index; /* from such an address to its index + 1 */
-    GArray *accesses;       /* HlAccess */
+    GArray *accesses;       /* HlMemoryUse */
     GArray *branches;       /* HlEvent: conditional and through tables, but no errno guard */
     GArray *arithmetic;     /* HlEvent: what may lack a vector form */
     GPtrArray *inner_reads; /* HlDatum: what inner loops read, and first arguments of calls */

@@ -7,48 +7,48 @@
 #define HL_MAX_PARSE_DEPTH 200
 
 typedef enum {
-    HL_SYMBOL_VARIABLE,
-    HL_SYMBOL_TYPE,
-    HL_SYMBOL_FUNCTION
-} HlSymbolKind;
+    HL_DECLARED_VARIABLE,
+    HL_DECLARED_TYPE,
+    HL_DECLARED_FUNCTION
+} HlDeclaredKind;
 
-typedef struct HlSymbol {
+typedef struct HlDeclared {
     HlVariable variable; /* of a function, the type is its result's */
-    HlSymbolKind kind;
+    HlDeclaredKind kind;
     bool has_value;
     bool is_typed; /* Fortran: a declaration gave its type, so implicit rules do not */
     bool is_contiguous;
     int64_t value;
-    struct HlSymbol *next; /* the one declared after it in its scope */
-} HlSymbol;
+    struct HlDeclared *next; /* the one declared after it in its scope */
+} HlDeclared;
 
-typedef struct HlScope {
-    struct HlScope *parent;
+typedef struct HlNameScope {
+    struct HlNameScope *parent;
     GHashTable *symbols; /* NULL while there are none */
-    HlSymbol *first, *last;
-    const struct HlScope *base; /* the record that this one extends */
-    bool is_template;           /* it holds only the parameters of one */
-    struct HlFortranUnit *unit; /* the Fortran procedure or module that it is part of */
-} HlScope;
+    HlDeclared *first, *last;
+    const struct HlNameScope *base; /* the record that this one extends */
+    bool is_template;               /* it holds only the parameters of one */
+    struct HlFortranUnit *unit;     /* the Fortran procedure or module that it is part of */
+} HlNameScope;
 
 /* Owns all that is made for it. */
 struct HlTree {
     const HlNode *root;
     GPtrArray *blocks, *tables;
-    HlScope *records;    /* its table gives the HlScope of each one's members */
-    const HlTree *outer; /* holds the file's own declarations */
+    HlNameScope *records; /* its table gives the HlNameScope of each one's members */
+    const HlTree *outer;  /* holds the file's own declarations */
 };
 
 /* A part of the file that is parsed again for each loop in it. */
 typedef struct {
     HlTokenRange tokens;
-    HlScope *scope;
+    HlNameScope *scope;
     const char *self; /* the record that it is in */
 } HlRegion;
 
 struct HlDeclarations {
     HlTree *tree;
-    HlScope *file;
+    HlNameScope *file;
     GArray *regions; /* HlRegion, by position */
     GArray *tokens;  /* C and C++: HlToken, with macros expanded */
     GArray *origins; /* for each of those, its HlTokenRange in the source */
@@ -78,15 +78,15 @@ const HlSourceLoop *hl_build_loop_at(HlSource *source, uint32_t keyword);
 
 /* scope.c */
 
-HlScope *hl_scope_new(HlTree *tree, HlScope *parent);
-HlSymbol *hl_scope_add(HlTree *tree, HlScope *scope, const char *name);
+HlNameScope *hl_scope_new(HlTree *tree, HlNameScope *parent);
+HlDeclared *hl_scope_add(HlTree *tree, HlNameScope *scope, const char *name);
 
 /* In the scope and its bases; and in its parents too. */
-HlSymbol *hl_scope_member(const HlScope *scope, const char *name);
-HlSymbol *hl_scope_find(const HlScope *scope, const char *name);
+HlDeclared *hl_scope_member(const HlNameScope *scope, const char *name);
+HlDeclared *hl_scope_find(const HlNameScope *scope, const char *name);
 
-void hl_scope_add_record(HlTree *tree, const char *name, HlScope *members);
-HlScope *hl_scope_record(const HlTree *tree, const char *name);
+void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members);
+HlNameScope *hl_scope_record(const HlTree *tree, const char *name);
 
 /* node.c */
 
@@ -99,7 +99,7 @@ HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRa
 #define HL_CHILDREN_IN(array) (const HlNode *const *)(array)->pdata, (array)->len
 
 HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, int64_t value);
-HlNode *hl_build_name(HlTree *tree, const HlSymbol *symbol, HlTokenRange tokens);
+HlNode *hl_build_name(HlTree *tree, const HlDeclared *symbol, HlTokenRange tokens);
 
 /* Whether the node is an integer expression whose value is known. */
 bool hl_build_fold(const HlNode *node, int64_t *value);
@@ -110,7 +110,7 @@ typedef enum {
     HL_LEVEL_CONTAINER = 2,
     HL_LEVEL_LINKED = 4,
     HL_LEVEL_RESTRICT = 8,
-} HlLevel;
+} HlTypeLevel;
 
 #define HL_SCALAR(kind, bytes) ((HlType){.base = HL_BASE_##kind, .size = (bytes)})
 

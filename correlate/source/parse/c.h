@@ -17,10 +17,10 @@ typedef struct {
     uint32_t at, end;
     int depth;
     HlTree *tree;
-    HlScope *scope;
+    HlNameScope *scope;
     HlStorage storage; /* of what is declared here */
     GArray *regions;   /* set while the file is indexed */
-    HlScope *undeclared;
+    HlNameScope *undeclared;
     const char *self; /* the record that `this` points to */
 
     const HlSourceLoop *target;

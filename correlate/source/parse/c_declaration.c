@@ -1,12 +1,12 @@
 /* Reads the declarations of C and C++ into scopes. */
 #include "correlate/source/parse/c.h"
 
-static HlSymbol *declare(HlCParser *p, uint32_t name, HlSymbolKind kind, HlType type)
+static HlDeclared *declare(HlCParser *p, uint32_t name, HlDeclaredKind kind, HlType type)
 {
-    HlScope *scope = p->scope;
+    HlNameScope *scope = p->scope;
     while (scope->is_template)
         scope = scope->parent;
-    HlSymbol *symbol = hl_scope_add(p->tree, scope, hl_token(p->tokens, name)->text);
+    HlDeclared *symbol = hl_scope_add(p->tree, scope, hl_token(p->tokens, name)->text);
     symbol->kind = kind;
     symbol->variable.type = type;
     symbol->variable.storage = p->storage;
@@ -27,7 +27,7 @@ static void enumerators(HlCParser *p)
     for (bool is_known = true; p->at < p->end; next_in_list(p)) {
         if (!hl_c_is_word(p, p->at))
             continue;
-        HlSymbol *symbol = declare(p, p->at++, HL_SYMBOL_VARIABLE, HL_SCALAR(INTEGER, 4));
+        HlDeclared *symbol = declare(p, p->at++, HL_DECLARED_VARIABLE, HL_SCALAR(INTEGER, 4));
         if (hl_c_accept(p, "="))
             is_known = hl_build_fold(hl_c_assignment(p), &value);
         symbol->variable.storage = HL_STORAGE_CONSTANT;
@@ -46,9 +46,9 @@ static void outer_declarations(HlCParser *p)
     hl_c_leave(p, group);
 }
 
-static void members(HlCParser *p, const char *name, const HlScope *base)
+static void members(HlCParser *p, const char *name, const HlNameScope *base)
 {
-    HlScope *scope = p->scope;
+    HlNameScope *scope = p->scope;
     HlStorage storage = p->storage;
     const char *self = p->self;
     p->scope = hl_scope_new(p->tree, scope);
@@ -105,7 +105,7 @@ HlType hl_c_record(HlCParser *p)
                                         : hl_intern(hl_c_token(p, name)->text);
     if (name != HL_C_NONE && hl_c_among(p, p->at, " { ; ") &&
         hl_source_language(p->source) != HL_LANGUAGE_C)
-        declare(p, name, HL_SYMBOL_TYPE, type);
+        declare(p, name, HL_DECLARED_TYPE, type);
     if (!hl_c_is(p, p->at, "{"))
         return type;
     if (is_enum) {
@@ -134,7 +134,7 @@ void hl_c_parameters(HlCParser *p, uint32_t open)
     for (; p->at < p->end; next_in_list(p)) {
         HlCDeclarator declarator = hl_c_declarator(p, hl_c_specifiers(p).type);
         if (declarator.name != HL_C_NONE)
-            declare(p, declarator.name, HL_SYMBOL_VARIABLE, decayed(declarator.type))
+            declare(p, declarator.name, HL_DECLARED_VARIABLE, decayed(declarator.type))
                 ->variable.storage = HL_STORAGE_PARAMETER;
     }
     hl_c_leave(p, group);
@@ -159,7 +159,7 @@ static void template_parameters(HlCParser *p)
         is_type |= !specifiers.is_certain && hl_c_is_word(p, declarator.name) && specifiers.name &&
                    g_ascii_islower(*specifiers.name); /* a concept */
         if (declarator.name != HL_C_NONE)
-            declare(p, declarator.name, is_type ? HL_SYMBOL_TYPE : HL_SYMBOL_VARIABLE,
+            declare(p, declarator.name, is_type ? HL_DECLARED_TYPE : HL_DECLARED_VARIABLE,
                     declarator.type)
                 ->variable.storage = HL_STORAGE_CONSTANT;
     }
@@ -179,7 +179,7 @@ static void alias(HlCParser *p)
     uint32_t name = p->at;
     if (hl_c_is_word(p, name) && hl_c_is(p, name + 1, "=")) {
         p->at += 2;
-        declare(p, name, HL_SYMBOL_TYPE, hl_c_declarator(p, hl_c_specifiers(p).type).type);
+        declare(p, name, HL_DECLARED_TYPE, hl_c_declarator(p, hl_c_specifiers(p).type).type);
     }
     skip_to_semicolon(p);
 }
@@ -194,14 +194,14 @@ bool hl_c_starts_declaration(const HlCParser *p)
     if (!hl_c_is_word(p, p->at + hl_c_is(p, p->at, "::")) ||
         hl_c_among(p, p->at, " new delete throw sizeof not co_await co_yield "))
         return false;
-    const HlSymbol *symbol = hl_scope_find(p->scope, hl_c_token(p, p->at)->text);
-    if (symbol && symbol->kind == HL_SYMBOL_VARIABLE)
+    const HlDeclared *symbol = hl_scope_find(p->scope, hl_c_token(p, p->at)->text);
+    if (symbol && symbol->kind == HL_DECLARED_VARIABLE)
         return false;
     uint32_t at = hl_c_skip_name(p, p->at);
     if (hl_c_is_word(p, at))
         return !hl_c_among(p, at, " and or xor bitand bitor not_eq ");
     if (hl_c_is(p, at, "(") && hl_c_is(p, at + 1, "*"))
-        return symbol && symbol->kind == HL_SYMBOL_TYPE &&
+        return symbol && symbol->kind == HL_DECLARED_TYPE &&
                hl_c_among(p, hl_c_after(p, at), " [ ( ");
     while (hl_c_among(p, at, " * & && "))
         at++;
@@ -229,7 +229,7 @@ static uint32_t find_body(const HlCParser *p, uint32_t parameters)
 /* The members of a method's record come into view, then its template's parameters again. */
 static void enter_owner(HlCParser *p, const char *owner)
 {
-    HlScope *record = hl_scope_record(p->tree, owner);
+    HlNameScope *record = hl_scope_record(p->tree, owner);
     if (!record)
         return;
     p->scope = hl_scope_new(p->tree, p->scope);
@@ -239,7 +239,7 @@ static void enter_owner(HlCParser *p, const char *owner)
 
 static void define_function(HlCParser *p, const HlCDeclarator *declarator, uint32_t body)
 {
-    HlScope *scope = p->scope;
+    HlNameScope *scope = p->scope;
     const char *self = p->self;
     enter_owner(p, declarator->owner);
     p->at = body;
@@ -276,7 +276,7 @@ static const HlNode *initializer(HlCParser *p, const HlCSpecifiers *specifiers, 
     return hl_c_construct(p, p->at, type, specifiers->name);
 }
 
-static void note_constant(HlSymbol *symbol, const HlSymbol *earlier)
+static void note_constant(HlDeclared *symbol, const HlDeclared *earlier)
 {
     HlVariable *variable = &symbol->variable;
     const HlNode *value = variable->initializer;
@@ -295,8 +295,8 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
                               const HlCDeclarator *declarator, const HlNode *range)
 {
     uint32_t name = declarator->name;
-    const HlSymbol *earlier = hl_scope_member(p->scope, hl_c_token(p, name)->text);
-    HlSymbol *symbol = declare(p, name, HL_SYMBOL_VARIABLE, declarator->type);
+    const HlDeclared *earlier = hl_scope_member(p->scope, hl_c_token(p, name)->text);
+    HlDeclared *symbol = declare(p, name, HL_DECLARED_VARIABLE, declarator->type);
     if (p->storage == HL_STORAGE_MEMBER && hl_c_accept(p, ":"))
         hl_c_assignment(p); /* the width of a bit-field */
     const HlNode *value = initializer(p, specifiers, declarator->type);
@@ -318,10 +318,10 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
     return HL_C_NODE(p, ASSIGN, "=", name, target, value);
 }
 
-static const HlSymbol *next_field(const HlSymbol *symbol)
+static const HlDeclared *next_field(const HlDeclared *symbol)
 {
     while (symbol &&
-           (symbol->kind != HL_SYMBOL_VARIABLE || symbol->variable.storage == HL_STORAGE_GLOBAL ||
+           (symbol->kind != HL_DECLARED_VARIABLE || symbol->variable.storage == HL_STORAGE_GLOBAL ||
             symbol->variable.storage == HL_STORAGE_CONSTANT))
         symbol = symbol->next;
     return symbol;
@@ -336,13 +336,13 @@ static const HlNode *bindings(HlCParser *p, const HlNode *range)
     p->at = names.end;
     const HlNode *value = initializer(p, &(HlCSpecifiers){0}, (HlType){0});
     HlType whole = value ? value->type : range ? hl_type_element(range->type) : (HlType){0};
-    const HlScope *record = whole.rank ? NULL : hl_scope_record(p->tree, whole.record);
-    const HlSymbol *field = next_field(record ? record->first : NULL);
+    const HlNameScope *record = whole.rank ? NULL : hl_scope_record(p->tree, whole.record);
+    const HlDeclared *field = next_field(record ? record->first : NULL);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     for (uint32_t at = names.begin; at < names.end && hl_c_is_word(p, at); at += 2) {
         HlType type = field ? field->variable.type : hl_type_element(whole);
         type.is_reference = is_reference;
-        HlSymbol *symbol = declare(p, at, HL_SYMBOL_VARIABLE, type);
+        HlDeclared *symbol = declare(p, at, HL_DECLARED_VARIABLE, type);
         HlNode *part = hl_build_name(p->tree, symbol, hl_c_span(p, begin));
         if (value) {
             HlNode *member = HL_C_NODE(p, MEMBER, (field ?: symbol)->variable.name, begin, value);
@@ -367,12 +367,12 @@ static bool is_outside_functions(const HlCParser *p)
 static bool function(HlCParser *p, const HlCDeclarator *declarator)
 {
     if (declarator->name != HL_C_NONE && !declarator->owner) {
-        const HlSymbol *other = hl_scope_find(p->scope, hl_c_token(p, declarator->name)->text);
+        const HlDeclared *other = hl_scope_find(p->scope, hl_c_token(p, declarator->name)->text);
         HlType type = declarator->type;
-        if (other && other->kind == HL_SYMBOL_FUNCTION && other->variable.type.base != type.base)
+        if (other && other->kind == HL_DECLARED_FUNCTION && other->variable.type.base != type.base)
             type = (HlType){0}; /* overloaded */
-        if (!other || other->kind != HL_SYMBOL_TYPE)
-            declare(p, declarator->name, HL_SYMBOL_FUNCTION, type);
+        if (!other || other->kind != HL_DECLARED_TYPE)
+            declare(p, declarator->name, HL_DECLARED_FUNCTION, type);
     }
     uint32_t body = find_body(p, declarator->parameters);
     if (body == HL_C_NONE)
@@ -386,9 +386,9 @@ static bool function(HlCParser *p, const HlCDeclarator *declarator)
 static bool has_arguments(const HlCParser *p, uint32_t open)
 {
     const HlToken *first = hl_c_token(p, open + 1);
-    const HlSymbol *symbol = hl_scope_find(p->scope, first->text);
+    const HlDeclared *symbol = hl_scope_find(p->scope, first->text);
     return first->kind == HL_TOKEN_NUMBER || first->kind == HL_TOKEN_STRING ||
-           (symbol && symbol->kind == HL_SYMBOL_VARIABLE &&
+           (symbol && symbol->kind == HL_DECLARED_VARIABLE &&
             hl_c_among(p, hl_c_after(p, open), " ; , "));
 }
 
@@ -413,7 +413,7 @@ const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range)
             declarator.owner = specifiers.name;
         const HlNode *part = NULL;
         if (specifiers.is_typedef && declarator.name != HL_C_NONE) {
-            declare(p, declarator.name, HL_SYMBOL_TYPE, declarator.type);
+            declare(p, declarator.name, HL_DECLARED_TYPE, declarator.type);
             p->at = declarator.parameters == HL_C_NONE ? p->at : hl_c_after(p, p->at);
         } else if (declarator.parameters != HL_C_NONE && is_outside_functions(p) &&
                    !has_arguments(p, declarator.parameters)) {

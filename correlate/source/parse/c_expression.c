@@ -133,7 +133,7 @@ static const HlNode *literal(HlCParser *p, uint32_t begin)
     return node;
 }
 
-static HlSymbol *undeclared(HlCParser *p, const char *name)
+static HlDeclared *undeclared(HlCParser *p, const char *name)
 {
     return hl_scope_member(p->undeclared, name) ?: hl_scope_add(p->tree, p->undeclared, name);
 }
@@ -143,7 +143,7 @@ static const HlNode *constant(HlCParser *p, uint32_t begin, HlType type)
 {
     g_autofree char *text =
         hl_token_spell(p->tokens, (HlTokenRange){begin, MIN(p->at, begin + 32)});
-    HlSymbol *symbol = undeclared(p, text);
+    HlDeclared *symbol = undeclared(p, text);
     symbol->variable.storage = HL_STORAGE_CONSTANT;
     symbol->variable.type = type;
     return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
@@ -195,21 +195,21 @@ static void skip_template_arguments(HlCParser *p)
 }
 
 /* Reads a name into `spelled`, without template arguments, and returns what it is declared as. */
-static const HlSymbol *qualified_name(HlCParser *p, GString *spelled)
+static const HlDeclared *qualified_name(HlCParser *p, GString *spelled)
 {
-    const HlSymbol *symbol = NULL;
-    const HlScope *scope = hl_c_accept(p, "::") ? p->declarations->file : p->scope;
+    const HlDeclared *symbol = NULL;
+    const HlNameScope *scope = hl_c_accept(p, "::") ? p->declarations->file : p->scope;
     for (bool first = true; hl_c_is_word(p, p->at); first = false) {
         const char *word = hl_c_token(p, p->at++)->text;
         g_string_append(spelled, word);
-        if (symbol && symbol->kind == HL_SYMBOL_TYPE &&
+        if (symbol && symbol->kind == HL_DECLARED_TYPE &&
             symbol->variable.type.base != HL_BASE_INTEGER)
             symbol = hl_scope_member(hl_scope_record(p->tree, symbol->variable.type.record), word);
         else
             symbol = hl_scope_find(first ? scope : p->declarations->file, word);
         if (g_str_has_prefix(spelled->str, "std::"))
             symbol = NULL;
-        if (!symbol || symbol->kind != HL_SYMBOL_VARIABLE)
+        if (!symbol || symbol->kind != HL_DECLARED_VARIABLE)
             skip_template_arguments(p);
         if (!hl_c_is(p, p->at, "::") || !hl_c_is_word(p, p->at + 1))
             break;
@@ -223,8 +223,8 @@ static const HlNode *name(HlCParser *p)
 {
     uint32_t begin = p->at;
     g_autoptr(GString) spelled = g_string_new(NULL);
-    const HlSymbol *symbol = qualified_name(p, spelled);
-    if (symbol && symbol->kind == HL_SYMBOL_VARIABLE)
+    const HlDeclared *symbol = qualified_name(p, spelled);
+    if (symbol && symbol->kind == HL_DECLARED_VARIABLE)
         return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
     if (!hl_c_among(p, p->at, " ( { "))
         return hl_build_name(p->tree, undeclared(p, spelled->str), hl_c_span(p, begin));
@@ -248,7 +248,7 @@ static const HlNode *self(HlCParser *p)
     bool is_field = hl_c_is(p, p->at, "->") && hl_c_is_word(p, p->at + 1) &&
                     !hl_c_among(p, p->at + 1, " template operator ") && !hl_c_is(p, p->at + 2, "(");
     const char *word = hl_c_token(p, is_field ? p->at + 1 : begin)->text;
-    HlSymbol *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
+    HlDeclared *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
     p->at += is_field ? 2 : 0;
     if (!symbol) {
         symbol = undeclared(p, word);
@@ -324,16 +324,16 @@ static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
         return hl_c_unknown(p, begin);
     const char *text = hl_c_token(p, p->at++)->text;
     HlType whole = object->type;
-    const HlSymbol *symbol =
+    const HlDeclared *symbol =
         whole.rank ? NULL : hl_scope_member(hl_scope_record(p->tree, whole.record), text);
     if (hl_c_is(p, p->at - 1, "operator"))
         p->at = hl_c_after(p, p->at);
-    else if ((!symbol || symbol->kind != HL_SYMBOL_VARIABLE) &&
+    else if ((!symbol || symbol->kind != HL_DECLARED_VARIABLE) &&
              hl_c_is(p, hl_c_skip_angles(p, p->at), "("))
         skip_template_arguments(p);
     if (symbol && symbol->has_value)
         return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
-    bool is_call = hl_c_is(p, p->at, "(") && (!symbol || symbol->kind != HL_SYMBOL_VARIABLE);
+    bool is_call = hl_c_is(p, p->at, "(") && (!symbol || symbol->kind != HL_DECLARED_VARIABLE);
     HlNode *node =
         is_call ? call(p, begin, object, text) : HL_C_NODE(p, MEMBER, text, begin, object);
     node->type = symbol    ? symbol->variable.type

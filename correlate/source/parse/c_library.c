@@ -28,7 +28,7 @@ static const struct {
 
 static const struct {
     const char *names;
-    HlLevel level;
+    HlTypeLevel level;
 } wrappers[] = {
     {" vector array span valarray basic_string basic_string_view initializer_list ",
      HL_LEVEL_CONTAINER},
@@ -70,7 +70,7 @@ bool hl_c_library_type(const char *name, HlType *type)
 
 static HlType pair_of(HlTree *tree, const HlType types[2])
 {
-    HlScope *members = hl_scope_new(tree, NULL);
+    HlNameScope *members = hl_scope_new(tree, NULL);
     hl_scope_add(tree, members, "first")->variable.type = types[0];
     hl_scope_add(tree, members, "second")->variable.type = types[1];
     const char *name = hl_intern_printf("pair %d.%u", !tree->outer, tree->blocks->len);

@@ -334,7 +334,7 @@ const HlNode *hl_c_statement(HlCParser *p)
     size_t i = 0;
     while (i < G_N_ELEMENTS(compounds) && !hl_c_among(p, begin, compounds[i].words))
         i++;
-    HlScope *scope = p->scope;
+    HlNameScope *scope = p->scope;
     if (i && i < G_N_ELEMENTS(compounds))
         push_scope(p);
     p->depth++;

@@ -79,11 +79,11 @@ static bool name_part(HlCParser *p, const char *qualifier, HlCSpecifiers *specif
     uint32_t after = hl_c_skip_angles(p, p->at);
     HlType outer = specifiers->type, arguments[2] = {0}, *type = &specifiers->type;
     bool is_standard = qualifier && strcmp(qualifier, "std") == 0;
-    const HlSymbol *symbol = outer.record && !outer.rank
-                                 ? hl_scope_member(hl_scope_record(p->tree, outer.record), name)
-                             : is_standard || outer.rank ? NULL
-                                                         : hl_scope_find(p->scope, name);
-    bool is_known = symbol && symbol->kind == HL_SYMBOL_TYPE;
+    const HlDeclared *symbol = outer.record && !outer.rank
+                                   ? hl_scope_member(hl_scope_record(p->tree, outer.record), name)
+                               : is_standard || outer.rank ? NULL
+                                                           : hl_scope_find(p->scope, name);
+    bool is_known = symbol && symbol->kind == HL_DECLARED_TYPE;
     if (symbol) {
         *type = symbol->variable.type;
     } else if (outer.rank) {
@@ -123,8 +123,8 @@ static bool skip_foreign_macro(HlCParser *p)
     if (word->kind != HL_TOKEN_WORD ||
         !(hl_c_is_capitals(word) || g_str_has_prefix(word->text, "__")))
         return false;
-    const HlSymbol *symbol = hl_scope_find(p->scope, word->text);
-    if (symbol && symbol->kind == HL_SYMBOL_TYPE)
+    const HlDeclared *symbol = hl_scope_find(p->scope, word->text);
+    if (symbol && symbol->kind == HL_DECLARED_TYPE)
         return false;
     bool called = hl_c_is(p, p->at + 1, "(");
     uint32_t next = called ? hl_c_after(p, p->at + 1) : p->at + 1;
@@ -322,8 +322,8 @@ HlCDeclarator hl_c_declarator(HlCParser *p, HlType type)
 bool hl_c_type_name(HlCParser *p, HlType *type)
 {
     uint32_t begin = p->at;
-    const HlSymbol *symbol = hl_scope_find(p->scope, hl_c_token(p, begin)->text);
-    if (!hl_c_is_word(p, begin) || (symbol && symbol->kind != HL_SYMBOL_TYPE))
+    const HlDeclared *symbol = hl_scope_find(p->scope, hl_c_token(p, begin)->text);
+    if (!hl_c_is_word(p, begin) || (symbol && symbol->kind != HL_DECLARED_TYPE))
         return false;
     HlCSpecifiers specifiers = hl_c_specifiers(p);
     HlCDeclarator declarator = hl_c_declarator(p, specifiers.type);

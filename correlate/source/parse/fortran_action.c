@@ -173,7 +173,7 @@ static const HlNode *select_case(HlFortranParser *p, const HlFortranStatement *s
 /* `block` or `associate`. */
 static const HlNode *scoped(HlFortranParser *p, const HlFortranStatement *statement, uint32_t limit)
 {
-    HlScope *scope = p->scope;
+    HlNameScope *scope = p->scope;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     hl_fortran_associate(p, statement, list);
     p->at = statement->end + 1;

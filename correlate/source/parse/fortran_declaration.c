@@ -12,8 +12,8 @@ typedef struct {
 
 typedef struct {
     HlFortranParser parser;
-    HlScope *file;
-    GHashTable *modules; /* name to HlScope */
+    HlNameScope *file;
+    GHashTable *modules; /* name to HlNameScope */
     int open;            /* scopes */
 } Indexer;
 
@@ -22,21 +22,21 @@ static const char *text_at(const HlFortranParser *p, uint32_t at)
     return hl_token(p->tokens, at)->text;
 }
 
-static HlSymbol *find_in_unit(const HlScope *scope, const char *name, int *visits)
+static HlDeclared *find_in_unit(const HlNameScope *scope, const char *name, int *visits)
 {
-    HlSymbol *symbol = hl_scope_member(scope, name);
+    HlDeclared *symbol = hl_scope_member(scope, name);
     bool is_outermost = !scope->parent || scope->parent->unit != scope->unit;
     for (int i = 0; is_outermost && !symbol && i < scope->unit->use_count && --*visits > 0; i++)
         symbol = find_in_unit(scope->unit->uses[i], name, visits);
     return symbol;
 }
 
-static HlType implicit_type(const HlScope *scope, const char *name)
+static HlType implicit_type(const HlNameScope *scope, const char *name)
 {
     return g_ascii_islower(*name) ? scope->unit->implicit[*name - 'a'] : (HlType){0};
 }
 
-static void copy_symbol(HlSymbol *to, const HlSymbol *from)
+static void copy_symbol(HlDeclared *to, const HlDeclared *from)
 {
     const char *name = to->variable.name;
     *to = *from;
@@ -46,11 +46,11 @@ static void copy_symbol(HlSymbol *to, const HlSymbol *from)
         to->variable.storage = HL_STORAGE_GLOBAL;
 }
 
-HlSymbol *hl_fortran_resolve(HlFortranParser *p, const char *name)
+HlDeclared *hl_fortran_resolve(HlFortranParser *p, const char *name)
 {
-    const HlScope *scope = p->scope;
+    const HlNameScope *scope = p->scope;
     g_assert(scope);
-    HlSymbol *symbol = NULL;
+    HlDeclared *symbol = NULL;
     for (; scope && scope->unit == p->scope->unit && !symbol; scope = scope->parent)
         symbol = hl_scope_member(scope, name);
     if (symbol || (p->borrowed && (symbol = hl_scope_member(p->borrowed, name))))
@@ -58,7 +58,7 @@ HlSymbol *hl_fortran_resolve(HlFortranParser *p, const char *name)
     int visits = MAX_MODULE_VISITS;
     for (scope = p->scope; scope && !symbol; scope = scope->parent)
         symbol = find_in_unit(scope, name, &visits);
-    HlSymbol *own = hl_scope_add(p->tree, p->borrowed ?: hl_scope_new(p->tree, NULL), name);
+    HlDeclared *own = hl_scope_add(p->tree, p->borrowed ?: hl_scope_new(p->tree, NULL), name);
     if (symbol) {
         copy_symbol(own, symbol);
     } else if (!p->scope->unit->has_foreign_names) {
@@ -69,9 +69,9 @@ HlSymbol *hl_fortran_resolve(HlFortranParser *p, const char *name)
 }
 
 /* A name may be given its properties by several statements. */
-static HlSymbol *entity(HlFortranParser *p, uint32_t at)
+static HlDeclared *entity(HlFortranParser *p, uint32_t at)
 {
-    HlSymbol *symbol = hl_scope_member(p->scope, text_at(p, at));
+    HlDeclared *symbol = hl_scope_member(p->scope, text_at(p, at));
     if (symbol)
         return symbol;
     symbol = hl_scope_add(p->tree, p->scope, text_at(p, at));
@@ -81,7 +81,7 @@ static HlSymbol *entity(HlFortranParser *p, uint32_t at)
     return symbol;
 }
 
-static void set_base(HlSymbol *symbol, HlType base)
+static void set_base(HlDeclared *symbol, HlType base)
 {
     HlType *type = &symbol->variable.type;
     type->base = base.base;
@@ -154,7 +154,7 @@ static void read_attribute(HlFortranParser *p, Attributes *attributes)
         attributes->shape = p->at;
 }
 
-static void set_shape(const HlFortranParser *p, HlSymbol *symbol, uint32_t open)
+static void set_shape(const HlFortranParser *p, HlDeclared *symbol, uint32_t open)
 {
     HlTokenRange rest = hl_token_inside(p->tokens, open);
     HlType *type = &symbol->variable.type;
@@ -163,7 +163,7 @@ static void set_shape(const HlFortranParser *p, HlSymbol *symbol, uint32_t open)
         rest.begin = hl_token_find(p->tokens, rest, ",") + 1;
 }
 
-static void read_value(HlFortranParser *p, HlSymbol *symbol, bool is_constant)
+static void read_value(HlFortranParser *p, HlDeclared *symbol, bool is_constant)
 {
     HlVariable *variable = &symbol->variable;
     if (variable->storage == HL_STORAGE_MEMBER)
@@ -178,7 +178,7 @@ static void read_value(HlFortranParser *p, HlSymbol *symbol, bool is_constant)
 
 static void read_entity(HlFortranParser *p, const Attributes *attributes)
 {
-    HlSymbol *symbol = entity(p, p->at++);
+    HlDeclared *symbol = entity(p, p->at++);
     HlType *type = &symbol->variable.type;
     if (attributes->has_type)
         set_base(symbol, attributes->type);
@@ -191,7 +191,7 @@ static void read_entity(HlFortranParser *p, const Attributes *attributes)
     type->maybe_strided &= !symbol->is_contiguous;
     type->is_pointer |= attributes->type.is_pointer;
     type->is_volatile |= attributes->type.is_volatile;
-    symbol->kind = attributes->is_external ? HL_SYMBOL_FUNCTION : symbol->kind;
+    symbol->kind = attributes->is_external ? HL_DECLARED_FUNCTION : symbol->kind;
     if (attributes->is_saved)
         symbol->variable.storage = HL_STORAGE_GLOBAL;
     if (hl_fortran_accept(p, "="))
@@ -229,12 +229,12 @@ void hl_fortran_declare(HlFortranParser *p, const HlFortranStatement *statement)
 
 void hl_fortran_associate(HlFortranParser *p, const HlFortranStatement *statement, GPtrArray *list)
 {
-    HlScope *inner = hl_scope_new(p->tree, p->scope);
+    HlNameScope *inner = hl_scope_new(p->tree, p->scope);
     for (p->at = statement->keyword + 2; hl_token_is(p->tokens, p->at + 1, "=>");) {
         uint32_t begin = p->at;
         p->at += 2;
         const HlNode *value = hl_fortran_expression(p);
-        HlSymbol *symbol = hl_scope_add(p->tree, inner, text_at(p, begin));
+        HlDeclared *symbol = hl_scope_add(p->tree, inner, text_at(p, begin));
         symbol->variable = (HlVariable){symbol->variable.name, value->type,
                                         p->storage ?: HL_STORAGE_LOCAL, begin, value};
         symbol->variable.type.is_reference = true;
@@ -261,7 +261,7 @@ static void read_implicit(HlFortranParser *p)
         hl_fortran_accept(p, ")");
         hl_fortran_accept(p, ",");
     }
-    for (HlSymbol *symbol = p->scope->first; symbol; symbol = symbol->next)
+    for (HlDeclared *symbol = p->scope->first; symbol; symbol = symbol->next)
         if (!symbol->is_typed)
             set_base(symbol, implicit_type(p->scope, symbol->variable.name));
 }
@@ -272,7 +272,7 @@ static void read_use(Indexer *indexer, const HlFortranStatement *statement)
     HlFortranUnit *unit = p->scope->unit;
     uint32_t colons = hl_token_find(p->tokens, (HlTokenRange){p->at, statement->end}, "::");
     p->at = (colons < statement->end ? colons : statement->keyword) + 1;
-    const HlScope *module = g_hash_table_lookup(indexer->modules, text_at(p, p->at));
+    const HlNameScope *module = g_hash_table_lookup(indexer->modules, text_at(p, p->at));
     bool is_standard =
         hl_token_among(p->tokens, p->at++, " iso_fortran_env iso_c_binding omp_lib ");
     if (hl_token_is(p->tokens, p->at + 1, "only")) {
@@ -286,10 +286,10 @@ static void read_use(Indexer *indexer, const HlFortranStatement *statement)
     for (; p->at < statement->end; p->at = hl_token_skip(p->tokens, p->at)) {
         if (!hl_fortran_at_word(p))
             continue;
-        HlSymbol *own = hl_scope_add(p->tree, p->scope, text_at(p, p->at));
+        HlDeclared *own = hl_scope_add(p->tree, p->scope, text_at(p, p->at));
         p->at += hl_token_is(p->tokens, p->at + 1, "=>") ? 2 : 0;
         int visits = MAX_MODULE_VISITS;
-        const HlSymbol *symbol = module ? find_in_unit(module, text_at(p, p->at), &visits) : NULL;
+        const HlDeclared *symbol = module ? find_in_unit(module, text_at(p, p->at), &visits) : NULL;
         if (symbol)
             copy_symbol(own, symbol);
         else if (is_standard)
@@ -318,8 +318,8 @@ static void open_procedure(Indexer *indexer, const HlFortranStatement *statement
     HlFortranParser *p = &indexer->parser;
     uint32_t name = statement->name;
     if (p->scope->unit) {
-        HlSymbol *symbol = entity(p, name);
-        symbol->kind = HL_SYMBOL_FUNCTION;
+        HlDeclared *symbol = entity(p, name);
+        symbol->kind = HL_DECLARED_FUNCTION;
         symbol->variable.type = (HlType){0};
     }
     open_unit(indexer, HL_STORAGE_LOCAL);
@@ -332,7 +332,7 @@ static void open_procedure(Indexer *indexer, const HlFortranStatement *statement
     if (!hl_token_is(p->tokens, name - 1, "function"))
         return;
     uint32_t result = hl_token_find(p->tokens, (HlTokenRange){name + 1, statement->end}, "result");
-    HlSymbol *symbol = entity(p, result < statement->end ? result + 2 : name);
+    HlDeclared *symbol = entity(p, result < statement->end ? result + 2 : name);
     if ((symbol->is_typed = prefix.has_type))
         set_base(symbol, prefix.type);
 }

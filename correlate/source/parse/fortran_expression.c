@@ -221,7 +221,7 @@ static const HlNode *first_part(HlFortranParser *p, bool is_target)
 {
     uint32_t begin = p->at++;
     const char *name = hl_token(p->tokens, begin)->text;
-    HlSymbol *symbol = hl_fortran_resolve(p, name);
+    HlDeclared *symbol = hl_fortran_resolve(p, name);
     HlVariable *variable = &symbol->variable;
     HlTokenRange word = {begin, p->at};
     if (!hl_fortran_at(p, "("))
@@ -235,17 +235,17 @@ static const HlNode *first_part(HlFortranParser *p, bool is_target)
         (p->borrowed && g_hash_table_contains(p->arrays, name)))
         return element(p, begin, hl_build_name(p->tree, symbol, word));
     HlNode *call = with_list(p, HL_NODE_CALL, name, begin, NULL);
-    if (symbol->is_typed || symbol->kind == HL_SYMBOL_FUNCTION)
+    if (symbol->is_typed || symbol->kind == HL_DECLARED_FUNCTION)
         call->type = variable->type;
-    return call->count > 1 && symbol->kind != HL_SYMBOL_FUNCTION ? intrinsic(p, call) : call;
+    return call->count > 1 && symbol->kind != HL_DECLARED_FUNCTION ? intrinsic(p, call) : call;
 }
 
 static const HlNode *component(HlFortranParser *p, uint32_t begin, const HlNode *record,
                                bool is_target)
 {
     const char *name = hl_token(p->tokens, p->at++)->text;
-    const HlScope *members = hl_scope_record(p->tree, record->type.record);
-    const HlSymbol *symbol = hl_scope_member(members, name);
+    const HlNameScope *members = hl_scope_record(p->tree, record->type.record);
+    const HlDeclared *symbol = hl_scope_member(members, name);
     if (hl_fortran_at(p, "(") && !symbol && !is_subscripted(p, is_target))
         return with_list(p, HL_NODE_CALL, name, begin, record);
     HlNode *node = HL_FORTRAN_NODE(p, MEMBER, name, begin, record);

@@ -11,7 +11,7 @@ typedef struct HlFortranUnit {
     HlType implicit[26];
     bool has_foreign_names; /* from an include, or a module of another file */
     HlStorage storage;      /* of its variables */
-    const HlScope *uses[HL_FORTRAN_MAX_USES];
+    const HlNameScope *uses[HL_FORTRAN_MAX_USES];
     int use_count;
 } HlFortranUnit;
 
@@ -28,11 +28,11 @@ typedef struct {
     uint32_t at;
     int depth;
     HlTree *tree;
-    HlScope *scope;
-    HlScope *borrowed;   /* names that are undeclared or another unit's; NULL while indexing */
-    HlStorage storage;   /* of what is declared here; unknown: the unit's own */
-    GHashTable *arrays;  /* undeclared names that were seen to be arrays */
-    unsigned reductions; /* calls such as sum(a) read so far */
+    HlNameScope *scope;
+    HlNameScope *borrowed; /* names that are undeclared or another unit's; NULL while indexing */
+    HlStorage storage;     /* of what is declared here; unknown: the unit's own */
+    GHashTable *arrays;    /* undeclared names that were seen to be arrays */
+    unsigned reductions;   /* calls such as sum(a) read so far */
 
     const HlSourceLoop *target;
     const HlFortranConstruct *construct;
@@ -69,7 +69,7 @@ static inline HlNode *hl_fortran_leaf(HlFortranParser *p, HlNodeKind kind, const
 /* fortran_declaration.c */
 
 /* What a name means here; one that is not declared gets its implicit type. */
-HlSymbol *hl_fortran_resolve(HlFortranParser *p, const char *name);
+HlDeclared *hl_fortran_resolve(HlFortranParser *p, const char *name);
 void hl_fortran_declare(HlFortranParser *p, const HlFortranStatement *statement);
 
 /* Declares the names of an `associate`, and adds an assignment for each to `list`. */

@@ -188,7 +188,7 @@ HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, in
     return &whole->node;
 }
 
-HlNode *hl_build_name(HlTree *tree, const HlSymbol *symbol, HlTokenRange tokens)
+HlNode *hl_build_name(HlTree *tree, const HlDeclared *symbol, HlTokenRange tokens)
 {
     const HlVariable *variable = &symbol->variable;
     HlNode *node = symbol->has_value

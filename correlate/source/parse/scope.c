@@ -3,59 +3,59 @@
 
 #define MAX_BASES 16
 
-HlScope *hl_scope_new(HlTree *tree, HlScope *parent)
+HlNameScope *hl_scope_new(HlTree *tree, HlNameScope *parent)
 {
-    HlScope *scope = hl_build_alloc(tree, sizeof *scope);
+    HlNameScope *scope = hl_build_alloc(tree, sizeof *scope);
     scope->parent = parent;
     scope->unit = parent ? parent->unit : NULL;
     return scope;
 }
 
-static void insert(HlTree *tree, HlScope *scope, const char *name, void *value)
+static void insert(HlTree *tree, HlNameScope *scope, const char *name, void *value)
 {
     if (!scope->symbols)
         scope->symbols = hl_build_table(tree);
     g_hash_table_insert(scope->symbols, (char *)name, value);
 }
 
-static void *look_up(const HlScope *scope, const char *name)
+static void *look_up(const HlNameScope *scope, const char *name)
 {
     return scope->symbols ? g_hash_table_lookup(scope->symbols, name) : NULL;
 }
 
-HlSymbol *hl_scope_add(HlTree *tree, HlScope *scope, const char *name)
+HlDeclared *hl_scope_add(HlTree *tree, HlNameScope *scope, const char *name)
 {
-    HlSymbol *symbol = hl_build_alloc(tree, sizeof *symbol);
+    HlDeclared *symbol = hl_build_alloc(tree, sizeof *symbol);
     symbol->variable.name = hl_intern(name);
     insert(tree, scope, symbol->variable.name, symbol);
     *(scope->last ? &scope->last->next : &scope->first) = symbol;
     return scope->last = symbol;
 }
 
-HlSymbol *hl_scope_member(const HlScope *scope, const char *name)
+HlDeclared *hl_scope_member(const HlNameScope *scope, const char *name)
 {
-    HlSymbol *symbol = NULL;
+    HlDeclared *symbol = NULL;
     for (int hops = 0; scope && !symbol && hops < MAX_BASES; hops++, scope = scope->base)
         symbol = look_up(scope, name);
     return symbol;
 }
 
-HlSymbol *hl_scope_find(const HlScope *scope, const char *name)
+HlDeclared *hl_scope_find(const HlNameScope *scope, const char *name)
 {
-    HlSymbol *symbol = NULL;
+    HlDeclared *symbol = NULL;
     for (; scope && !symbol; scope = scope->parent)
         symbol = hl_scope_member(scope, name);
     return symbol;
 }
 
-void hl_scope_add_record(HlTree *tree, const char *name, HlScope *members)
+void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members)
 {
     insert(tree, tree->records, name, members);
 }
 
-HlScope *hl_scope_record(const HlTree *tree, const char *name)
+HlNameScope *hl_scope_record(const HlTree *tree, const char *name)
 {
-    HlScope *members = NULL;
+    HlNameScope *members = NULL;
     for (; name && tree && !members; tree = tree->outer)
         members = look_up(tree->records, name);
     return members;

@@ -94,10 +94,10 @@ static uint64_t group_of(HlWalk *walk, const HlValue *element, int64_t size)
 static guint member_count(const HlWalk *walk, const char *record)
 {
     guint count = 0;
-    for (const HlScope *scope = record ? hl_scope_record(walk->tree, record) : NULL; scope;
+    for (const HlNameScope *scope = record ? hl_scope_record(walk->tree, record) : NULL; scope;
          scope = scope->base)
-        for (const HlSymbol *symbol = scope->first; symbol; symbol = symbol->next)
-            count += symbol->kind == HL_SYMBOL_VARIABLE &&
+        for (const HlDeclared *symbol = scope->first; symbol; symbol = symbol->next)
+            count += symbol->kind == HL_DECLARED_VARIABLE &&
                      symbol->variable.storage != HL_STORAGE_GLOBAL &&
                      symbol->variable.storage != HL_STORAGE_CONSTANT;
     return count;
