@@ -11,7 +11,7 @@ float a[4000];
 int main(int argc, char **argv)
 {
     while (clock() < (argc > 1 ? 20000 : 700000))
-        for (int round = 0; round < 20; round++)
+        for (int round = 0; round < 1000; round++)
             for (int i = 1; i < 4000; i++)
                 a[i] = a[i - 1] * 0.5f + 1;
 }

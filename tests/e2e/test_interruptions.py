@@ -27,7 +27,9 @@ __attribute__((noinline)) float total(const float *x, long n)
 int main(int argc, char **argv)
 {
     static float x[40000];
-    for (volatile float sum; argc > 1 && clock() < atof(argv[1]) * CLOCKS_PER_SEC;)
+    volatile float sum;
+    /* On a busy machine, a program that keeps reading its CPU clock runs between timer ticks. */
+    for (int i = 1; argc > 1 && (i % 512 || clock() < atof(argv[1]) * CLOCKS_PER_SEC); i++)
         x[0] = sum = total(x, 39998 + argc) / 9;
     puts("done");
 }

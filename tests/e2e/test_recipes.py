@@ -17,7 +17,7 @@ void note(int i) { (void)i; }
 int main(void)
 {
     static float x[1 << 16];
-    while (clock() < CLOCKS_PER_SEC / 5)
+    for (unsigned round = 1; round % 1024 || clock() < CLOCKS_PER_SEC / 5; round++)
         scale(x, 1 << 16);
 }
 """
