@@ -28,8 +28,9 @@ typedef struct {
     unsigned clues; /* a bit for each dialect, and DIRS_CLUE */
 } Line;
 
+/* Another thread writes it for each line, so it shares no cache line with the Reader. */
 typedef struct {
-    HlLineReader *lines;
+    _Alignas(128) HlLineReader *lines;
     HlLogWrapper wrapper;
     bool ends_whole; /* the last line has no ending, but is plainly complete */
 } Source;
@@ -168,6 +169,7 @@ bool hl_log_read(HlInput *input, HlRemarks *remarks, HlProblems *problems, GErro
     for (const GByteArray *block; (block = hl_ahead_next(ahead));)
         for (size_t at = 0; at < block->len;) {
             const Line *line = (const Line *)(block->data + at);
+            __builtin_prefetch(block->data + MIN(at + 1024, block->len)); /* from the other core */
             found |= read_line(&reader, line);
             at += size_of(line);
         }

@@ -31,16 +31,22 @@ void hl_clues_add(HlClues *clues, const char *const *words)
     clues->lists++;
 }
 
+typedef uint64_t Lanes __attribute__((vector_size(sizeof(HlClueBits))));
+
 typedef struct {
-    uint64_t low, high, seen_low, seen_high;
+    Lanes matching, seen;
 } Search;
+
+static inline Lanes lanes(HlClueBits bits)
+{
+    return (Lanes){bits.lane[0], bits.lane[1]};
+}
 
 static inline Search step(const HlClues *clues, Search search, char byte)
 {
-    const uint64_t *fits = clues->at_byte[(uint8_t)byte].lane;
-    const uint64_t low = (search.low << 1 | clues->starts.lane[0]) & fits[0];
-    const uint64_t high = (search.high << 1 | clues->starts.lane[1]) & fits[1];
-    return (Search){low, high, search.seen_low | low, search.seen_high | high};
+    const Lanes matching =
+        (search.matching << 1 | lanes(clues->starts)) & lanes(clues->at_byte[(uint8_t)byte]);
+    return (Search){matching, search.seen | matching};
 }
 
 unsigned hl_clues_find(const HlClues *clues, const char *text, size_t length)
@@ -54,11 +60,11 @@ unsigned hl_clues_find(const HlClues *clues, const char *text, size_t length)
     const Search ended = step(clues, search, '\n');
     while (at < length)
         search = step(clues, search, text[at++]);
-    const uint64_t low = search.seen_low | ended.low, high = search.seen_high | ended.high;
+    const Lanes seen = search.seen | ended.matching;
     unsigned found = 0;
     for (unsigned list = 0; list < clues->lists; list++) {
-        const uint64_t *ends = clues->ends[list].lane;
-        found |= (unsigned)(((low & ends[0]) | (high & ends[1])) != 0) << list;
+        const Lanes ends = seen & lanes(clues->ends[list]);
+        found |= (unsigned)((ends[0] | ends[1]) != 0) << list;
     }
     return found;
 }
