@@ -15,11 +15,11 @@ static void add_word(HlClues *clues, const char *word)
     g_assert(clues->used + length <= 8 * sizeof(HlClueBits));
     const unsigned lane = clues->used / LANE;
     uint64_t bit = (uint64_t)1 << clues->used % LANE;
-    clues->starts.lane[lane] |= bit;
-    clues->ends[clues->lists].lane[lane] |= bit << (length - 1);
+    clues->starts[lane] |= bit;
+    clues->ends[clues->lists][lane] |= bit << (length - 1);
     for (const char *at = word; *at; at++, bit <<= 1)
         for (unsigned byte = *at == '9' ? '0' : (uint8_t)*at; byte <= (uint8_t)*at; byte++)
-            clues->at_byte[byte].lane[lane] |= bit;
+            clues->at_byte[byte][lane] |= bit;
     clues->used += length;
 }
 
@@ -31,21 +31,14 @@ void hl_clues_add(HlClues *clues, const char *const *words)
     clues->lists++;
 }
 
-typedef uint64_t Lanes __attribute__((vector_size(sizeof(HlClueBits))));
-
 typedef struct {
-    Lanes matching, seen;
+    HlClueBits matching, seen;
 } Search;
-
-static inline Lanes lanes(HlClueBits bits)
-{
-    return (Lanes){bits.lane[0], bits.lane[1]};
-}
 
 static inline Search step(const HlClues *clues, Search search, char byte)
 {
-    const Lanes matching =
-        (search.matching << 1 | lanes(clues->starts)) & lanes(clues->at_byte[(uint8_t)byte]);
+    const HlClueBits matching =
+        (search.matching << 1 | clues->starts) & clues->at_byte[(uint8_t)byte];
     return (Search){matching, search.seen | matching};
 }
 
@@ -60,10 +53,10 @@ unsigned hl_clues_find(const HlClues *clues, const char *text, size_t length)
     const Search ended = step(clues, search, '\n');
     while (at < length)
         search = step(clues, search, text[at++]);
-    const Lanes seen = search.seen | ended.matching;
+    const HlClueBits seen = search.seen | ended.matching;
     unsigned found = 0;
     for (unsigned list = 0; list < clues->lists; list++) {
-        const Lanes ends = seen & lanes(clues->ends[list]);
+        const HlClueBits ends = seen & clues->ends[list];
         found |= (unsigned)((ends[0] | ends[1]) != 0) << list;
     }
     return found;

@@ -4,9 +4,8 @@
 
 #include "ccff/base/base.h"
 
-typedef struct {
-    uint64_t lane[2];
-} HlClueBits;
+/* Two lanes of 64 bits, which shift apart, so no word spans both. */
+typedef uint64_t HlClueBits __attribute__((vector_size(16)));
 
 /* Zero it before the first list. */
 typedef struct {
