@@ -67,14 +67,10 @@ void fuzz_feedback(const HlRecordFormat *format, const uint8_t *data, size_t siz
     check_remarks(remarks);
 }
 
-void fuzz_profile(bool (*recognize)(const HlInput *input),
-                  bool (*read)(HlInput *, HlProfile *, HlProblems *, GError **),
-                  const uint8_t *data, size_t size)
+static void check_profile(bool (*read)(HlInput *, HlProfile *, HlProblems *, GError **),
+                          HlInput *input, HlDetail detail)
 {
-    g_autoptr(HlInput) input = fuzz_input(data, size);
-    if (!input || !recognize(input))
-        return;
-    const HlFilter filter = {.detail = size % 2 ? HL_DETAIL_TIMES : HL_DETAIL_NONE};
+    const HlFilter filter = {.detail = detail};
     g_autoptr(HlProfile) profile = hl_profile_new(NULL);
     g_autoptr(HlProblems) problems = hl_problems_new();
     g_autoptr(GError) error = NULL;
@@ -94,6 +90,19 @@ void fuzz_profile(bool (*recognize)(const HlInput *input),
     g_assert_cmpuint(samples, ==, profile->samples);
     g_assert_cmpuint(weight, ==, profile->weight);
     g_assert_true(isfinite(profile->seconds) && profile->seconds >= 0);
+}
+
+void fuzz_profile(bool (*recognize)(const HlInput *input),
+                  bool (*read)(HlInput *, HlProfile *, HlProblems *, GError **),
+                  const uint8_t *data, size_t size)
+{
+    /* Samples go through the slicer only with detail. */
+    static const HlDetail details[] = {HL_DETAIL_NONE, HL_DETAIL_TIMES};
+    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
+        g_autoptr(HlInput) input = fuzz_input(data, size);
+        if (input && recognize(input))
+            check_profile(read, input, details[i]);
+    }
 }
 
 static void check_loop(HlSource *source, const HlSourceLoop *loop)

@@ -3,6 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_source(size % 2 ? "input.c" : "input.cpp", data, size);
+    fuzz_source("input.c", data, size);
+    fuzz_source("input.cpp", data, size);
     return 0;
 }
