@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import PurePath
 
 import pytest
 
@@ -34,7 +35,7 @@ def built(tmp_path_factory):
 def lines(document, name="k.c"):
     found = Counter()
     for row in document["lines"]:
-        if (row["file"] or "").endswith(name) and row["samples"]:
+        if PurePath(row["file"] or "").name == name and row["samples"]:
             found[row["line"]] += row["samples"]
     return found
 
