@@ -65,12 +65,6 @@ const char *hl_ran_name(HlRan ran)
     return names[ran];
 }
 
-const char *hl_safety_name(HlSafety safety)
-{
-    static const char *const names[] = {"safe", "changes-rounding", "needs-promise", "rewrite"};
-    return names[safety];
-}
-
 HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location)
 {
     const HlSite site = hl_site(sites, (HlPlace[]){hl_place_in(location, loop->scope)});
@@ -83,18 +77,4 @@ const HlHint *hl_loop_proven_fix(const HlLoop *loop)
 {
     const HlHint *first = loop->hints->len ? &g_array_index(loop->hints, HlHint, 0) : NULL;
     return first && first->proof.recommended ? first : NULL;
-}
-
-bool hl_proof_is_noise(const HlProof *proof)
-{
-    /* A few rounds can agree by chance on a small difference. */
-    const double least = 1.03;
-    return proof->slowest < least && proof->fastest > 1 / least;
-}
-
-bool hl_proof_objection(const HlProof *proof)
-{
-    return (proof->speedup > 0 && proof->speedup < 1 && !hl_proof_is_noise(proof)) ||
-           proof->output == HL_OUTPUT_DIFFERENT ||
-           (proof->output == HL_OUTPUT_ROUNDED && !proof->rounds);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "correlate/saved.h"
+#include "correlate/saved_proof.h"
 
 static const char *text_of(yajl_val value)
 {
@@ -46,46 +47,6 @@ static yajl_val part(yajl_val row, const char *key)
     return hl_saved_get(row, key, yajl_t_object);
 }
 
-static const char *joined(yajl_val row, const char *key, const char *separator)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    HL_EACH_SAVED (item, row, key)
-        g_string_append_printf(text, "%s%s", item_at ? separator : "", text_of(item));
-    return hl_intern(text->str);
-}
-
-static HlProof proof_of(yajl_val row, HlSafety safety)
-{
-    static const char *const outputs[] = {"same", "rounded", "different", "varies", NULL};
-    return (HlProof){.vectorized = hl_saved_flag(row, "vectorized"),
-                     .recommended = hl_saved_flag(row, "recommended"),
-                     .rounds = safety == HL_SAFETY_CHANGES_ROUNDING,
-                     .flags = joined(row, "flags", " "),
-                     .patch = hl_saved_text(row, "patch"),
-                     .gained = joined(row, "gained", "\n"),
-                     .lost = joined(row, "lost", "\n"),
-                     .speedup = hl_saved_number(row, "speedup"),
-                     .slowest = hl_saved_number(row, "speedup_min"),
-                     .fastest = hl_saved_number(row, "speedup_max"),
-                     .output = index_of(hl_saved_text(row, "output"), outputs),
-                     .note = hl_saved_text(row, "note")};
-}
-
-static void read_hints(GArray *hints, yajl_val loop, const char *key)
-{
-    HL_EACH_SAVED (row, loop, key) {
-        HlHint hint = {hl_saved_text(row, "id"),
-                       hl_saved_text(row, "text"),
-                       HL_SAFETY_REWRITE,
-                       part(row, "proof") != NULL,
-                       {0}};
-        PARSE(hint.safety, hl_saved_text(row, "safety"), hl_safety_name, HL_SAFETY_REWRITE);
-        hint.proof = proof_of(part(row, "proof"), hint.safety);
-        if (hint.id && hint.text)
-            g_array_append_val(hints, hint);
-    }
-}
-
 static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
 {
     yajl_val detail = part(row, "detail");
@@ -100,9 +61,7 @@ static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     HL_EACH_SAVED (item, detail, "remarks")
         if (YAJL_IS_INTEGER(item) && (uint64_t)item->u.number.i < analysis->notes->len)
             g_ptr_array_add(loop->notes, analysis->notes->pdata[item->u.number.i]);
-    read_hints(loop->hints, row, "hints");
-    read_hints(loop->trials, row, "trials");
-    loop->untried = hl_saved_text(row, "untried");
+    hl_saved_read_hints(loop, row);
 }
 
 static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
@@ -307,20 +266,6 @@ static const char *loop_key(const HlLoop *loop)
                             loop->function ?: "", loop->inlined_into ?: "");
 }
 
-static void give_proofs(HlLoop *loop, const HlLoop *tried)
-{
-    for (guint i = 0; i < loop->hints->len; i++)
-        for (guint j = 0; j < tried->hints->len; j++) {
-            HlHint *hint = &g_array_index(loop->hints, HlHint, i);
-            const HlHint *old = &g_array_index(tried->hints, HlHint, j);
-            if (old->tried && g_str_equal(old->id, hint->id))
-                *hint = *old;
-        }
-    g_array_set_size(loop->trials, 0);
-    g_array_append_vals(loop->trials, tried->trials->data, tried->trials->len);
-    loop->untried = tried->untried;
-}
-
 void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) tried =
@@ -334,6 +279,6 @@ void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
         const HlLoop *old = g_hash_table_lookup(tried, loop_key(loop));
         /* A loop that was fixed since has no use for them. */
         if (old && (loop->cause != HL_CAUSE_NONE || old->cause == HL_CAUSE_NONE))
-            give_proofs(loop, old);
+            hl_saved_give_proofs(loop, old);
     }
 }

@@ -5,6 +5,7 @@
 #include "correlate/compare/inlined.h"
 #include "correlate/machine.h"
 #include "correlate/saved.h"
+#include "report/proof_json.h"
 
 static void put_file(HlJson *json, const HlFile *file)
 {
@@ -26,14 +27,6 @@ static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
         hl_json_null(json, "samples");
         hl_json_null(json, "share");
     }
-}
-
-static void put_measure(HlJson *json, const char *key, double value)
-{
-    if (value > 0)
-        hl_json_real(json, key, value);
-    else
-        hl_json_null(json, key);
 }
 
 void hl_json_profile(HlJson *json, const HlProfile *profile)
@@ -112,55 +105,6 @@ static void put_remark(HlJson *json, const HlNote *note)
     hl_json_end_object(json);
 }
 
-static void put_list(HlJson *json, const char *key, const char *text, const char *separator)
-{
-    g_auto(GStrv) items = g_strsplit(text ?: "", separator, -1);
-    hl_json_array(json, key);
-    for (char **item = items; *item; item++)
-        hl_json_string(json, NULL, *item);
-    hl_json_end_array(json);
-}
-
-static void put_proof(HlJson *json, const HlProof *proof)
-{
-    static const char *const outputs[] = {NULL, "same", "rounded", "different", "varies"};
-    hl_json_object(json, "proof");
-    hl_json_bool(json, "vectorized", proof->vectorized);
-    put_list(json, "flags", proof->flags, " ");
-    hl_json_string(json, "patch", proof->patch);
-    put_measure(json, "speedup", proof->speedup);
-    put_measure(json, "speedup_min", proof->slowest);
-    put_measure(json, "speedup_max", proof->fastest);
-    if (proof->output == HL_OUTPUT_UNKNOWN || proof->output == HL_OUTPUT_VARIES)
-        hl_json_null(json, "same_output");
-    else
-        hl_json_bool(json, "same_output", proof->output == HL_OUTPUT_SAME);
-    hl_json_string(json, "output", outputs[proof->output]);
-    hl_json_bool(json, "recommended", proof->recommended);
-    put_list(json, "gained", proof->gained, "\n");
-    put_list(json, "lost", proof->lost, "\n");
-    hl_json_string(json, "note", proof->note);
-    hl_json_end_object(json);
-}
-
-static void put_hints(HlJson *json, const char *key, const GArray *hints)
-{
-    hl_json_array(json, key);
-    for (guint i = 0; i < hints->len; i++) {
-        const HlHint *hint = &g_array_index(hints, HlHint, i);
-        hl_json_object(json, NULL);
-        hl_json_string(json, "id", hint->id);
-        hl_json_string(json, "text", hint->text);
-        hl_json_string(json, "safety", hl_safety_name(hint->safety));
-        if (hint->tried)
-            put_proof(json, &hint->proof);
-        else
-            hl_json_null(json, "proof");
-        hl_json_end_object(json);
-    }
-    hl_json_end_array(json);
-}
-
 static void put_advice(HlJson *json, const HlLoop *loop)
 {
     hl_json_string(json, "cause", hl_cause_name(loop->cause));
@@ -170,11 +114,7 @@ static void put_advice(HlJson *json, const HlLoop *loop)
     HL_EACH (const char, text, loop->evidence)
         hl_json_string(json, NULL, text);
     hl_json_end_array(json);
-    put_hints(json, "hints", loop->hints);
-    if (loop->trials->len || loop->untried) {
-        put_hints(json, "trials", loop->trials);
-        hl_json_string(json, "untried", loop->untried);
-    }
+    hl_json_hints(json, loop);
 }
 
 static void put_call(HlJson *json, const char *key, const HlCall *call)
@@ -337,7 +277,8 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
         hl_json_count(json, "self_samples", loop->self.samples);
     else
         hl_json_null(json, "self_samples");
-    put_measure(json, "share_margin", hl_share_margin(analysis, hl_share(analysis, loop->total)));
+    hl_json_measure(json, "share_margin",
+                    hl_share_margin(analysis, hl_share(analysis, loop->total)));
     hl_json_string(json, "compiler_says", hl_says_name(loop->says));
     hl_json_string(json, "ran", hl_ran_name(loop->ran));
     hl_json_positive(json, "vector_bits", loop->vector_bits);

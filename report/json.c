@@ -158,3 +158,11 @@ void hl_json_copy(HlJson *json, const char *key, yajl_val value)
         hl_json_string(json, key, YAJL_GET_STRING(value));
     }
 }
+
+void hl_json_measure(HlJson *json, const char *key, double value)
+{
+    if (value > 0)
+        hl_json_real(json, key, value);
+    else
+        hl_json_null(json, key);
+}

@@ -27,6 +27,7 @@ void hl_json_string(HlJson *json, const char *key, const char *value);
 
 /* null for 0, as in a line that is not known. */
 void hl_json_positive(HlJson *json, const char *key, uint64_t value);
+void hl_json_measure(HlJson *json, const char *key, double value);
 
 /* A value that was parsed, with all that it holds. */
 void hl_json_copy(HlJson *json, const char *key, yajl_val value);

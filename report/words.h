@@ -1,4 +1,4 @@
-/* What every format says in the same words, about a run, a loop or a trial. Text is interned. */
+/* What every format says in the same words, about a run or a loop. Text is interned. */
 #pragma once
 
 #include "correlate/analysis.h"
@@ -19,6 +19,3 @@ const char *hl_loop_status(const HlLoop *loop);
 
 /* "axpy, inlined into step", with long template arguments left out. */
 const char *hl_loop_owner(const HlLoop *loop);
-
-/* What came of a trial, in words. */
-const char *hl_proof_outcome(const HlProof *proof);

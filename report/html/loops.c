@@ -12,25 +12,6 @@ enum {
     MOST_WORDS = 12,           /* remarks with a loop */
 };
 
-static void put_hint(HlJson *json, const HlHint *hint)
-{
-    hl_json_object(json, NULL);
-    hl_json_string(json, "text", hint->text);
-    hl_json_string(json, "safety", hl_safety_name(hint->safety));
-    hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
-    hl_json_bool(json, "proven", hint->tried && hint->proof.recommended);
-    hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
-    hl_json_end_object(json);
-}
-
-static void put_hints(HlJson *json, const char *key, const GArray *hints)
-{
-    hl_json_array(json, key);
-    for (guint i = 0; i < hints->len; i++)
-        put_hint(json, &g_array_index(hints, HlHint, i));
-    hl_json_end_array(json);
-}
-
 static void put_words(HlJson *json, const HlLoop *loop)
 {
     g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
@@ -63,8 +44,7 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
     hl_json_end_array(json);
     put_words(json, loop);
     hl_json_bool(json, "overruled", loop->ran == HL_RAN_VECTOR && loop->says != HL_SAYS_VECTORIZED);
-    put_hints(json, "hints", loop->hints);
-    put_hints(json, "trials", loop->trials);
+    hl_html_add_hints(json, loop);
     hl_json_string(json, "untried", loop->untried);
 }
 

@@ -4,12 +4,12 @@
 
 #include "ccff/path/path.h"
 #include "correlate/advice/lesson.h"
+#include "report/review/advice.h"
 #include "report/text/page.h"
 #include "report/words.h"
 
 enum {
     NAME_WIDTH = 60,
-    MOST_HINTS = 2,
     MOST_COLUMNS = 600, /* of one piece of text */
 };
 
@@ -123,35 +123,9 @@ const char *hl_finding_message(const HlFinding *finding)
     return hl_intern(text->str);
 }
 
-static void add_advice(GPtrArray *advice, const char *label, const char *text)
-{
-    if (text)
-        g_ptr_array_add(advice, (void *)hl_review_text(
-                                    hl_intern_printf("%s: %s%s", label, text, full_stop(text))));
-}
-
 GPtrArray *hl_finding_advice(const HlFinding *finding)
 {
-    GPtrArray *advice = g_ptr_array_new();
-    const HlLoop *loop = finding->loop;
-    if (!has_advice(finding))
-        return advice;
-    const HlHint *fix = hl_loop_proven_fix(loop);
-    if (fix) {
-        add_advice(advice, "Fix", fix->text);
-        add_advice(advice, "Proof", hl_proof_outcome(&fix->proof));
-        return advice;
-    }
-    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
-        if (!g_array_index(loop->hints, HlHint, i).tried)
-            add_advice(advice, advice->len ? "Or" : "Fix",
-                       g_array_index(loop->hints, HlHint, i).text);
-    add_advice(advice, "Also", loop->also);
-    if (loop->trials->len)
-        add_advice(advice, "Tried",
-                   hl_intern_printf("%s, and none is recommended",
-                                    hl_text_count(loop->trials->len, "change")));
-    return advice;
+    return has_advice(finding) ? hl_review_advice(finding->loop) : g_ptr_array_new();
 }
 
 const char *hl_finding_text(const HlFinding *finding, const char *separator)

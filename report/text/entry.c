@@ -9,7 +9,6 @@ enum {
     WHOLE_LOOP = 4, /* lines up to which a loop is shown whole */
     MOST_LINES = 4, /* of a longer one */
     MOST_WORDS = 2, /* remarks */
-    MOST_HINTS = 2,
     WORDS_WIDTH = 150,
     CLIP = 120,
     STATUS_COLUMN = 62,
@@ -167,14 +166,7 @@ void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *l
     put_user_call(page, analysis, loop);
     if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);
-    if (hl_put_trials(page, loop) && hl_loop_proven_fix(loop))
-        return;
-    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
-        if (!g_array_index(loop->hints, HlHint, i).tried)
-            hl_put_field(page, i && !g_array_index(loop->hints, HlHint, 0).tried ? "or " : "fix",
-                         HL_STYLE_GOOD, g_array_index(loop->hints, HlHint, i).text);
-    if (loop->also)
-        hl_put_field(page, "also", HL_STYLE_NOTE, loop->also);
+    hl_put_advice(page, loop);
 }
 
 void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,

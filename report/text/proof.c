@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "report/proof_words.h"
 #include "report/text/entry.h"
 
 enum {
+    MOST_HINTS = 2,
     MOST_NAMED = 3, /* failed trials */
 };
 
@@ -22,7 +24,7 @@ static void put_changed_lines(HlPage *page, const char *patch)
     }
 }
 
-bool hl_put_trials(HlPage *page, const HlLoop *loop)
+static bool put_trials(HlPage *page, const HlLoop *loop)
 {
     const HlHint *fix = hl_loop_proven_fix(loop);
     if (fix) {
@@ -54,6 +56,18 @@ bool hl_put_trials(HlPage *page, const HlLoop *loop)
                                  trial->text, hl_proof_outcome(&trial->proof)));
         }
     return true;
+}
+
+void hl_put_advice(HlPage *page, const HlLoop *loop)
+{
+    if (put_trials(page, loop) && hl_loop_proven_fix(loop))
+        return;
+    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
+        if (!g_array_index(loop->hints, HlHint, i).tried)
+            hl_put_field(page, i && !g_array_index(loop->hints, HlHint, 0).tried ? "or " : "fix",
+                         HL_STYLE_GOOD, g_array_index(loop->hints, HlHint, i).text);
+    if (loop->also)
+        hl_put_field(page, "also", HL_STYLE_NOTE, loop->also);
 }
 
 bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out,

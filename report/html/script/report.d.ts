@@ -11,15 +11,6 @@ interface Call extends Site {
   function: string | null;
 }
 
-interface Hint {
-  text: string;
-  safety: string;
-  /** What came of trying it; null if it was not tried. */
-  outcome: string | null;
-  proven: boolean;
-  patch: string | null;
-}
-
 type Instruction = [
   address: string, text: string, line: number, samples: number, share: number, heads: boolean,
 ];

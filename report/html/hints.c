@@ -1,0 +1,28 @@
+/* A loop's hints, and what came of trying them. */
+#include "report/html/data.h"
+#include "report/proof_words.h"
+
+static void put_hint(HlJson *json, const HlHint *hint)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "text", hint->text);
+    hl_json_string(json, "safety", hl_safety_name(hint->safety));
+    hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
+    hl_json_bool(json, "proven", hint->tried && hint->proof.recommended);
+    hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
+    hl_json_end_object(json);
+}
+
+static void put_hints(HlJson *json, const char *key, const GArray *hints)
+{
+    hl_json_array(json, key);
+    for (guint i = 0; i < hints->len; i++)
+        put_hint(json, &g_array_index(hints, HlHint, i));
+    hl_json_end_array(json);
+}
+
+void hl_html_add_hints(HlJson *json, const HlLoop *loop)
+{
+    put_hints(json, "hints", loop->hints);
+    put_hints(json, "trials", loop->trials);
+}
