@@ -41,7 +41,7 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
     hl_json_string(json, "callee", change->callee);
     hl_json_string(json, "cause", change->after ? hl_cause_name(change->after->cause) : NULL);
     hl_json_string(json, "message", change->headline);
-    hl_json_string(json, "reason", change->after ? change->after->why : change->reason);
+    hl_json_string(json, "reason", change->reason ?: change->after ? change->after->why : NULL);
     hl_json_change_weight(json, change);
     put_loop(json, "old", changes->before, change->before, change->identity);
     put_loop(json, "new", changes->after, change->after, change->identity);
@@ -66,6 +66,7 @@ bool hl_write_json_diff(const HlAnalysis *analysis, const HlView *view, GString 
     hl_json_object(json, "left_out");
     hl_json_count(json, "cold", changes->cold);
     hl_json_count(json, "untouched", changes->untouched);
+    hl_json_count(json, "regressions", changes->regressions_left_out);
     hl_json_end_object(json);
     hl_json_problems(json, analysis->problems);
     hl_json_end_object(json);

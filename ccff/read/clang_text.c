@@ -42,6 +42,9 @@ typedef struct {
     bool open;   /* the option that ends it has not come yet */
     bool linker; /* in a linker's form */
     HlPlace place;
+    bool awaits_excerpt; /* it is about a loop, and ended on the last line */
+    HlPlace quoted;      /* of the latest excerpt, which Clang does not repeat */
+    uint32_t line_hash;
     HlKind kind;
     GString *pass;
     GString *message;
@@ -90,6 +93,8 @@ static void release(State *state)
         return;
     HlLlvmRemark next = *interpret(state, pass);
     next.remark.place = state->place;
+    if (state->quoted.file == state->place.file && state->quoted.line == state->place.line)
+        next.remark.line_hash = state->line_hash;
     next.remark.compiler = hl_llvm_compiler(&next.remark);
     if (next.remark.compiler == HL_COMPILER_FLANG)
         restore_root(&next.remark.place);
@@ -112,6 +117,7 @@ static void take_option(State *state, const HlSpan *group)
                                              : HL_KIND_MISSED;
     g_string_truncate(state->pass, 0);
     g_string_append_len(state->pass, group[2].start, (gssize)group[2].length);
+    state->awaits_excerpt = is(group[2], "loop-vectorize");
 }
 
 static HlSpan trimmed(HlSpan text)
@@ -214,12 +220,18 @@ static bool continue_remark(State *state, const char *text, size_t length)
 }
 
 /* Source, carets and fix-its stand behind a margin of digits and a bar. */
-static bool is_excerpt(const char *text)
+static bool read_excerpt(State *state, const char *text)
 {
     size_t margin = 0;
     while (text[margin] == ' ' || g_ascii_isdigit(text[margin]))
         margin++;
-    return margin && text[margin] == '|';
+    if (!margin || text[margin] != '|')
+        return false;
+    if (state->held && g_ascii_strtoull(text, NULL, 10) == state->place.line) {
+        state->quoted = state->place;
+        state->line_hash = g_str_hash(text + margin);
+    }
+    return true;
 }
 
 /* GCC's remarks and ordinary warnings, which are too many to parse. `colon` is the first ": ". */
@@ -237,7 +249,8 @@ static bool read_line(void *data, const char *text, size_t length)
 {
     State *state = data;
     HlMatch match;
-    if (is_excerpt(text))
+    state->awaits_excerpt = false;
+    if (read_excerpt(state, text))
         return false;
     const char *colon = strstr(text, ": ");
     if (colon && colon[2] != 'r' && is_other_message(state, colon))
@@ -275,7 +288,7 @@ static void end(void *data)
 static bool is_open(const void *data)
 {
     const State *state = data;
-    return state->held && state->open;
+    return state->held && (state->open || state->awaits_excerpt);
 }
 
 const HlDialect hl_clang_dialect = {begin, read_line, end, HL_CLUES(": "), is_open};

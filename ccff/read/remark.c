@@ -19,7 +19,7 @@ static int compare_places(const HlPlace *a, const HlPlace *b)
            ?: HL_COMPARE(a->line, b->line) ?: HL_COMPARE(a->column, b->column);
 }
 
-/* Looks at every field but `count`, so that remarks which differ never tie. */
+/* Looks at every field but `count` and `line_hash`, so that remarks which differ never tie. */
 static int compare_remarks(const void *left, const void *right)
 {
     const HlRemark *a = left, *b = right;
@@ -87,6 +87,7 @@ void hl_remarks_add(HlRemarks *remarks, const HlRemark *remark)
         g_ptr_array_add(remarks->list, kept);
         remarks->sorted = false;
     }
+    kept->line_hash = MAX(kept->line_hash, remark->line_hash); /* a repeat may not quote it */
     kept->count += MIN(MAX(remark->count, 1), UINT32_MAX - kept->count);
 }
 

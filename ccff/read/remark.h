@@ -36,6 +36,7 @@ typedef struct {
     unsigned flags;       /* HlRemarkFlags */
     uint32_t vector_bits; /* of a vectorized loop, where the compiler gives bytes (GCC) */
     uint32_t lanes;       /* where it gives elements (Clang) */
+    uint32_t line_hash;   /* of the source line that the compiler quoted with it; else 0 */
     uint32_t count;       /* how often it was said */
 } HlRemark;
 

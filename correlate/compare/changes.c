@@ -1,11 +1,14 @@
 #include "correlate/compare/changes.h"
 
 #include "correlate/advice/advice.h"
+#include "correlate/compare/doubt.h"
 #include "correlate/compare/fate.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlining.h"
 #include "correlate/compare/match.h"
+#include "correlate/compare/slowdown.h"
+#include "correlate/compare/unseen.h"
 #include "correlate/machine.h"
 #include "correlate/nest.h"
 
@@ -16,13 +19,16 @@ typedef struct {
     GHashTable *by_site; /* "FILE:LINE:COLUMN" to the HlChange there */
     GHashTable *shares;  /* a loop in `shown` to the HlSubject that has its share */
     GHashTable *files, *unedited;
+    const HlHeat *heat;
+    const GPtrArray *old_subjects;
 } Differ;
 
 const char *hl_change_kind_name(HlChangeKind kind)
 {
     static const char *const names[] = {
-        "must-vectorize",  "stopped-vectorizing", "narrower-vectors",    "no-longer-inlined",
-        "new-missed-loop", "changed-cause",       "started-vectorizing",
+        "must-vectorize",   "stopped-vectorizing", "narrower-vectors",
+        "may-have-stopped", "no-longer-seen",      "no-longer-inlined",
+        "new-missed-loop",  "changed-cause",       "started-vectorizing",
     };
     return names[kind];
 }
@@ -82,19 +88,34 @@ static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, u
     return loop;
 }
 
-/* One source loop has one change, its gravest. */
-static void add(const Differ *differ, HlChange change)
+/* A profile from before a loop got worse understates it. */
+static double most_share(const Differ *differ, const HlChange *change, const HlSubject *timed)
+{
+    const HlHeat *heat = differ->heat;
+    if (!timed || timed->share < 0 || (!heat->is_new && change->kind == HL_CHANGE_NEW_MISSED))
+        return 1;
+    if (heat->is_new || change->kind > HL_CHANGE_MAY_HAVE_STOPPED)
+        return timed->whole_share;
+    const double slowdown = hl_slowdown(change->before, change->after, differ->shown);
+    const double most = timed->whole_share + hl_share_margin(heat->profile, timed->whole_share);
+    return most > 0 ? MIN(most * slowdown, 1) : 0;
+}
+
+/* One source loop has one change, its gravest. `timed`, which may be NULL, has its share. */
+static void add(const Differ *differ, HlChange change, const HlSubject *timed)
 {
     const HlLoop *loop = change.after;
     HlChange *known = g_hash_table_lookup(differ->by_site, site_key(loop->site));
     if (known && known->kind <= change.kind)
         return;
+    change.share = timed ? timed->share : -1;
+    change.most_share = most_share(differ, &change, timed);
     change.site = loop->site;
     change.end_line = loop->end_line;
     change.function = loop->function;
     change.headline = change.headline ?: hl_fate_headline(&change);
     change.accepted = hl_loop_mark(differ->shown, loop) == HL_MARK_IGNORE;
-    change.regression = change.kind <= HL_CHANGE_NARROWER && !change.accepted;
+    change.regression = change.kind <= HL_CHANGE_MAY_HAVE_STOPPED && !change.accepted;
     if (known) {
         change.before = change.before ?: known->before;
         *known = change;
@@ -112,7 +133,7 @@ static bool holds(const HlChange *change)
     if (change->kind == HL_CHANGE_CAUSE)
         return loop->cause != change->before->cause && loop->cause != HL_CAUSE_UNKNOWN &&
                loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE;
-    if (change->kind == HL_CHANGE_NEW_MISSED)
+    if (change->kind == HL_CHANGE_NEW_MISSED || change->kind == HL_CHANGE_MAY_HAVE_STOPPED)
         return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE &&
                loop->cause != HL_CAUSE_LIBRARY_CALL;
     return true;
@@ -130,20 +151,25 @@ static void add_found(const Differ *differ, const HlSubject *new, HlChange chang
     change.after = change.after
                        ? twin_of(differ, change.after)
                        : add_silent_loop(differ, new->site.file, new->site.line, new->site.column);
-    change.share = with_share(new)->share;
     if (change.after && holds(&change))
-        add(differ, change);
+        add(differ, change, with_share(new));
 }
 
-static HlCompiler compiler_of(const HlAnalysis *analysis)
+static bool add_if_in_doubt(const Differ *differ, const HlSubject *new)
 {
-    return analysis->notes->len ? ((HlNote *)analysis->notes->pdata[0])->remark->compiler : 0;
+    const HlLoop *scalar = hl_fate_missed_copy(new);
+    const char *doubt =
+        scalar ? hl_doubt(differ->changes, differ->old_subjects, new, differ->files) : NULL;
+    if (doubt)
+        add_found(differ, new,
+                  (HlChange){HL_CHANGE_MAY_HAVE_STOPPED, NULL, scalar, .reason = doubt});
+    return doubt;
 }
 
 /* Whether the old build would have shown each loop that the new one does, had it been there. */
 static bool sees_alike(const HlAnalysis *old, const HlAnalysis *new)
 {
-    return compiler_of(old) == compiler_of(new) && !old->images->len == !new->images->len &&
+    return hl_compiler_of(old) == hl_compiler_of(new) && !old->images->len == !new->images->len &&
            !old->profile == !new->profile;
 }
 
@@ -151,6 +177,8 @@ static void compare_loops(const Differ *differ, const GPtrArray *subjects)
 {
     HlChanges *changes = differ->changes;
     const bool alike = sees_alike(changes->before, changes->after);
+    const bool only_misses = hl_lists_only_misses(changes->before) &&
+                             hl_compiler_of(changes->before) == hl_compiler_of(changes->after);
     HL_EACH (const HlSubject, new, subjects) {
         HlChange change = {.kind = HL_CHANGE_NEW_MISSED};
         HL_EACH (const HlLoop, loop, new->copies)
@@ -160,12 +188,15 @@ static void compare_loops(const Differ *differ, const GPtrArray *subjects)
             changes->compared += new->copies->len || new->partner->copies->len;
             if (hl_fate_compare(new->partner, new, &change))
                 add_found(differ, new, change);
+            if (alike)
+                add_if_in_doubt(differ, new);
             continue;
         }
         change.after = hl_fate_missed_copy(new);
         const bool edited = !g_hash_table_contains(
             differ->unedited, g_hash_table_lookup(differ->files, new->site.file));
-        if (change.after && (alike || (edited && change.after->says)))
+        if (change.after && (alike || ((edited || only_misses) && change.after->says)) &&
+            !add_if_in_doubt(differ, new))
             add_found(differ, new, change);
     }
 }
@@ -201,19 +232,17 @@ static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, co
     return only ? add_silent_loop(differ, file, only->line, only->column) : NULL;
 }
 
-static void compare_dropped(const Differ *differ, const GPtrArray *old_subjects)
+/* `found` gets those that it has a change for. */
+static void compare_dropped(const Differ *differ, GHashTable *found)
 {
-    HL_EACH (const HlSubject, old, old_subjects) {
+    HL_EACH (const HlSubject, old, differ->old_subjects) {
         const HlLoop *before = old->partner || old->text ? NULL : hl_fate_vector_copy(old);
         const HlFile *file = g_hash_table_lookup(differ->files, old->site.file) ?: old->site.file;
         const HlLoop *after = before && file->local ? find_dropped(differ, old, file) : NULL;
-        if (after)
-            add(differ, (HlChange){HL_CHANGE_STOPPED, before, after, .share = old->share});
-        else if (before)
-            hl_problem(differ->shown->problems, HL_PROBLEM_NO_FEEDBACK,
-                       "the loop at %s:%u was vectorized, and %s, which names no missed loop, does "
-                       "not say what became of it; build with 'hotloop cc' or -fopt-info-vec-all",
-                       old->site.file->name, old->site.line, differ->changes->new_side->name);
+        if (!after)
+            continue;
+        add(differ, (HlChange){.kind = HL_CHANGE_STOPPED, .before = before, .after = after}, old);
+        g_hash_table_add(found, (void *)old);
     }
 }
 
@@ -232,10 +261,9 @@ static void check_marks(const Differ *differ, const GPtrArray *subjects)
         if (scalar == &silent)
             scalar =
                 add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
-        const HlSubject *sampled = g_hash_table_lookup(differ->shares, scalar);
         if (scalar)
-            add(differ, (HlChange){HL_CHANGE_MUST_VECTORIZE, NULL, scalar,
-                                   .share = sampled ? sampled->share : -1});
+            add(differ, (HlChange){.kind = HL_CHANGE_MUST_VECTORIZE, .after = scalar},
+                g_hash_table_lookup(differ->shares, scalar));
     }
 }
 
@@ -275,7 +303,8 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
-    const Differ differ = {changes, after->full, twins, by_site, shares, files, unedited};
+    const Differ differ = {changes, after->full, twins, by_site, shares,
+                           files,   unedited,    &heat, old};
     HL_EACH (const HlSubject, subject, old)
         if (hl_files_same_text(before->fair, after->fair, files, subject->site.file))
             g_hash_table_add(unedited, (void *)subject->site.file);
@@ -283,26 +312,37 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     index_twins(&differ);
     const bool only_successes = hl_lists_only_successes(after->full);
     compare_loops(&differ, new);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
     if (only_successes)
-        compare_dropped(&differ, old);
+        compare_dropped(&differ, dropped);
+    hl_unseen_add(changes, old, dropped);
     check_marks(&differ, shown);
     hl_inlining_compare(changes, &heat, shares);
     finish(changes);
     return changes;
 }
 
+static bool is_touched(const HlChange *change, const HlPatch *patch)
+{
+    if (!patch || hl_patch_changes_build(patch))
+        return true;
+    return change->after ? hl_patch_touches_loop(patch, change->after)
+                         : hl_patch_touches(patch, change->site, change->end_line);
+}
+
 void hl_changes_narrow(HlChanges *changes, double min_share, const HlPatch *patch)
 {
     GPtrArray *kept = g_ptr_array_new_with_free_func(g_free);
     HL_EACH (const HlChange, change, changes->list) {
-        const bool marked = change->kind == HL_CHANGE_MUST_VECTORIZE;
-        if (!marked && !(change->after ? hl_patch_touches_loop(patch, change->after)
-                                       : hl_patch_touches(patch, change->site, change->end_line)))
-            changes->untouched++;
-        else if (!marked && min_share > 0 && change->share < min_share)
-            changes->cold++;
-        else
+        const bool touched = is_touched(change, patch);
+        if (change->kind == HL_CHANGE_MUST_VECTORIZE || change->kind == HL_CHANGE_UNSEEN ||
+            (touched && change->most_share >= min_share)) {
             g_ptr_array_add(kept, g_memdup2(change, sizeof *change));
+            continue;
+        }
+        changes->cold += touched;
+        changes->untouched += !touched;
+        changes->regressions_left_out += change->regression;
     }
     g_ptr_array_unref(changes->list);
     changes->list = kept;

@@ -192,6 +192,8 @@ const char *hl_fate_headline(const HlChange *change)
     static const char *const words[] = {
         [HL_CHANGE_MUST_VECTORIZE] = "must vectorize, but is scalar",
         [HL_CHANGE_STOPPED] = "stopped vectorizing",
+        [HL_CHANGE_MAY_HAVE_STOPPED] = "may have stopped vectorizing",
+        [HL_CHANGE_UNSEEN] = "can no longer be seen",
         [HL_CHANGE_NEW_MISSED] = "new loop, not vectorized",
         [HL_CHANGE_STARTED] = "started vectorizing",
     };

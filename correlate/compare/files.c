@@ -11,6 +11,13 @@ static GPtrArray *files_of(const HlAnalysis *analysis)
         g_hash_table_add(set, (void *)loop->site.file);
     HL_EACH (const HlNote, note, analysis->notes)
         g_hash_table_add(set, (void *)note->site.file);
+    HL_EACH (const HlImage, image, analysis->images) {
+        if (!image->binary || image->is_system)
+            continue;
+        const GPtrArray *units = hl_binary_units(image->binary);
+        HL_EACH (const HlUnit, unit, units)
+            g_hash_table_add(set, (void *)hl_site(analysis->sites, &unit->source).file);
+    }
     g_autoptr(GList) read = hl_sites_files(analysis->sites);
     for (const GList *item = read; item; item = item->next)
         g_hash_table_add(set, item->data);

@@ -72,14 +72,18 @@ bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *bef
                        "the profile has no samples in the sources of either build, so it cannot "
                        "tell which loops are hot; record one of the two");
     heat->is_old = old_fit > new_fit;
+    heat->is_new = new_fit > old_fit;
     const GPtrArray *subjects = heat->is_old ? old_subjects : new_subjects;
     if (heat->is_old)
         lay_over(profile, sampled, before, subjects);
     HL_EACH (HlSubject, subject, subjects) {
         subject->share = 0;
-        for (guint i = 0; subject->partner && i < subject->partner->copies->len; i++)
-            subject->share +=
-                hl_share(profile, ((HlLoop *)subject->partner->copies->pdata[i])->own);
+        for (guint i = 0; subject->partner && i < subject->partner->copies->len; i++) {
+            const HlLoop *loop = subject->partner->copies->pdata[i];
+            subject->share += hl_share(profile, loop->own);
+            subject->whole_share +=
+                hl_share(profile, loop->total) + hl_share(profile, loop->callee);
+        }
     }
     index_profile(heat);
     return true;

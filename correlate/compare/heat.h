@@ -6,6 +6,7 @@
 typedef struct {
     const HlAnalysis *profile; /* NULL without one */
     bool is_old;               /* the build that it fits better */
+    bool is_new;               /* the same; neither is set if it fits both alike */
     GHashTable *lines;         /* "BASE NAME:LINE" to its HlLine */
     GHashTable *functions;     /* a function's plain name to its HlFunction */
 } HlHeat;

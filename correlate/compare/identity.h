@@ -24,5 +24,8 @@ typedef enum {
  * the user's call. */
 HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop);
 
+/* Whether it is scalar, and must vectorize. A mark on a nest is about its innermost loops. */
+bool hl_loop_breaks_mark(const HlAnalysis *analysis, const HlLoop *loop);
+
 /* "ignore", "must-vectorize"; NULL for none. */
 const char *hl_mark_name(HlMark mark);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ccff/base/demangle.h"
+#include "correlate/binary/code.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
 #include "correlate/names.h"
@@ -65,7 +67,55 @@ static bool is_about_call(const HlNote *note, HlKind kind)
            note->site.file;
 }
 
-static GHashTable *calls_of(const HlAnalysis *analysis)
+static bool has_feedback(const HlAnalysis *analysis, const HlUnit *unit)
+{
+    const HlFile *file = hl_site(analysis->sites, &unit->source).file;
+    const guint at = file ? hl_notes_from(analysis->notes, file, 0) : 0;
+    return !file || g_hash_table_contains(analysis->builds, file) ||
+           (at < analysis->notes->len && ((HlNote *)analysis->notes->pdata[at])->site.file == file);
+}
+
+/* A note that stands in for the compiler's. */
+typedef struct {
+    HlNote note;
+    HlRemark remark;
+} CodeCall;
+
+static void add_code_calls(GPtrArray *calls, HlSites *sites, const HlCode *code)
+{
+    for (uint32_t i = 0; i < code->instructions->len; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        const HlLocation at = instruction->callee
+                                  ? hl_binary_locate(code->binary, instruction->address)
+                                  : (HlLocation){0};
+        if (!at.scope || !at.place.file)
+            continue;
+        CodeCall *call = g_new(CodeCall, 1);
+        *call = (CodeCall){{.remark = &call->remark, .site = hl_site(sites, &at.place)},
+                           {.function = at.scope->name,
+                            .callee = hl_demangle(instruction->callee),
+                            .message = "the machine code calls it"}};
+        g_ptr_array_add(calls, call);
+    }
+}
+
+static int by_site(const void *a, const void *b)
+{
+    return hl_site_compare(&((const HlNote *)a)->site, &((const HlNote *)b)->site);
+}
+
+/* Each CodeCall of the units that have no feedback, by site. */
+static GPtrArray *code_calls(const HlAnalysis *analysis)
+{
+    GPtrArray *calls = g_ptr_array_new_with_free_func(g_free);
+    HL_EACH (const HlCode, code, analysis->codes)
+        if (code->function->unit && !has_feedback(analysis, code->function->unit))
+            add_code_calls(calls, analysis->sites, code);
+    hl_sort(calls, by_site);
+    return calls;
+}
+
+static GHashTable *calls_of(const HlAnalysis *analysis, const GPtrArray *in_code)
 {
     GHashTable *table = g_hash_table_new_full(NULL, NULL, NULL, free_calls);
     g_autoptr(GPtrArray) inlined = hl_inlined_calls(analysis);
@@ -78,6 +128,8 @@ static GHashTable *calls_of(const HlAnalysis *analysis)
     HL_EACH (HlNote, note, analysis->notes)
         if (is_about_call(note, HL_KIND_MISSED))
             add_kept(calls_between(table, note->remark->function, note->remark->callee), note);
+    HL_EACH (CodeCall, call, in_code)
+        add_kept(calls_between(table, call->remark.function, call->remark.callee), &call->note);
     return table;
 }
 
@@ -135,6 +187,7 @@ static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, 
                              .reason = call->remark->message,
                              .identity = hl_intern_len(sum, 16),
                              .share = share,
+                             .most_share = heat->is_new ? share : 1,
                              .regression = heat->profile && !accepted,
                              .accepted = accepted};
     g_ptr_array_add(changes->list, g_memdup2(&change, sizeof change));
@@ -142,7 +195,10 @@ static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, 
 
 void hl_inlining_compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares)
 {
-    g_autoptr(GHashTable) old = calls_of(changes->before), new = calls_of(changes->after);
+    g_autoptr(GPtrArray) old_code = code_calls(changes->before),
+                         new_code = code_calls(changes->after);
+    g_autoptr(GHashTable) old = calls_of(changes->before, old_code);
+    g_autoptr(GHashTable) new = calls_of(changes->after, new_code);
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(new), (GCompareFunc)g_strcmp0);
     for (const GList *key = keys; key; key = key->next)
         compare(changes, heat, shares, g_hash_table_lookup(old, key->data),

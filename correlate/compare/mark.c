@@ -96,3 +96,11 @@ HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop)
         return mark_of_call(source, call->site.line);
     return source && loop->source ? mark_of_loop(source, loop->source) : HL_MARK_NONE;
 }
+
+bool hl_loop_breaks_mark(const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const bool is_outer =
+        loop->cause == HL_CAUSE_OUTER_LOOP || (loop->source && loop->source->has_inner);
+    return hl_loop_is_scalar(loop) && !is_outer &&
+           hl_loop_mark(analysis, loop) == HL_MARK_MUST_VECTORIZE;
+}

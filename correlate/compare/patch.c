@@ -12,17 +12,30 @@
 typedef int64_t Position;
 
 enum {
+    MOST_LOOP_LINES = 100000,
     MOST_MOVES = 50000000 /* each diff of a file moves all that the earlier ones touched */
 };
 
 typedef struct {
+    uint32_t number, hash;
+} Line;
+
+typedef struct {
     const char *name;
-    bool exact;      /* it starts at the repository; else it may have any directories in front */
+    bool exact;      /* it has no prefix such as "b/"; else it may have any directories in front */
     GArray *touched; /* Position, ascending */
+    GArray *shown;   /* Line: the new side of its last diff */
+    GPtrArray *macros;   /* the names of those that are deleted */
+    GHashTable *fitting; /* a real path, to NULL if that file does not have those lines */
+    bool fits_somewhere; /* a file under the roots has its name, and has them */
 } File;
 
 struct HlPatch {
     GHashTable *by_base; /* a base name to a GPtrArray of File */
+    GHashTable
+        *reached;      /* a real path to the set of its lines that were added to the patch's own */
+    GHashTable *loops; /* the set of the HlLoops that were */
+    bool changes_build;
 };
 
 /* The old file's positions from `from` on move by `by`, unless `deleted`. */
@@ -40,20 +53,27 @@ typedef struct {
     /* Of the file that is being read: */
     const char *git_header, *moved_from, *moved_to, *old_name, *new_name;
     bool is_copy;
-    GArray *touched, *shifts;
+    GArray *touched, *shifts, *shown;
+    GPtrArray *macros;
 } Reader;
 
 static void free_file(void *data)
 {
     File *file = data;
     g_array_unref(file->touched);
+    g_array_unref(file->shown);
+    g_ptr_array_unref(file->macros);
+    g_hash_table_unref(file->fitting);
     g_free(file);
 }
 
 void hl_patch_free(HlPatch *patch)
 {
-    if (patch)
-        g_hash_table_unref(patch->by_base);
+    if (!patch)
+        return;
+    g_hash_table_unref(patch->by_base);
+    g_hash_table_unref(patch->reached);
+    g_hash_table_unref(patch->loops);
     g_free(patch);
 }
 
@@ -103,14 +123,14 @@ static File name_file(const Reader *reader)
 {
     const char *old = reader->old_name, *new = reader->new_name;
     if (reader->moved_to)
-        return (File){reader->moved_to, true, NULL};
+        return (File){.name = reader->moved_to, .exact = true};
     if (reader->git_header && names_one_twice(reader->git_header))
-        return (File){new, true, NULL};
+        return (File){.name = new, .exact = true};
     const bool alike =
         g_str_equal(old, "/dev/null") || g_str_equal(without_prefix(old), without_prefix(new));
     if (alike && old != new && (reader->git_header || after(new, "b/")))
-        return (File){without_prefix(new), true, NULL};
-    return (File){new, false, NULL};
+        return (File){.name = without_prefix(new), .exact = true};
+    return (File){.name = new};
 }
 
 /* Takes over what earlier diffs touched in a file, at the places that it has moved to. */
@@ -120,7 +140,8 @@ static void inherit(Reader *reader, const char *name)
     if (!file)
         return;
     const GArray *earlier = file->touched;
-    reader->moves += earlier->len;
+    reader->moves += earlier->len + file->macros->len;
+    g_ptr_array_extend(reader->macros, file->macros, NULL, NULL);
     guint next = 0;
     Shift shift = {0};
     for (guint i = 0; i < earlier->len; i++) {
@@ -141,6 +162,16 @@ static int ascending(const void *left, const void *right)
     return HL_COMPARE(*(const Position *)left, *(const Position *)right);
 }
 
+static bool is_build_file(const char *name)
+{
+    static HlPattern build = {.source =
+                                  "(?i)^(?:(?:GNU)?makefile.*|CMake(?:Lists\\.txt|\\w*Presets\\."
+                                  "json)|configure(?:\\.ac)?|"
+                                  "meson[._].*|BUILD|SCons\\w+|fpm\\.toml|.*\\.(?:mk|mak|cmake|"
+                                  "ninja|bazel|bazelrc|bzl|gni?|pr[oi]|vcxproj|props))$"};
+    return hl_match_string(&build, hl_path_base(name), NULL);
+}
+
 static void end_file(Reader *reader)
 {
     if (reader->moved_to || (reader->new_name && !g_str_equal(reader->new_name, "/dev/null"))) {
@@ -149,6 +180,10 @@ static void end_file(Reader *reader)
         inherit(reader, reader->moved_from ?: file.name);
         g_array_sort(reader->touched, ascending);
         file.touched = g_array_copy(reader->touched);
+        file.shown = g_array_copy(reader->shown);
+        file.macros = g_ptr_array_copy(reader->macros, NULL, NULL);
+        file.fitting = g_hash_table_new(NULL, NULL);
+        reader->patch->changes_build |= is_build_file(file.name);
         File *kept = g_memdup2(&file, sizeof file);
         g_ptr_array_add(namesakes(reader->patch, file.name), kept);
         g_hash_table_insert(reader->by_name, (void *)file.name, kept);
@@ -158,6 +193,8 @@ static void end_file(Reader *reader)
     reader->is_copy = false;
     g_array_set_size(reader->touched, 0);
     g_array_set_size(reader->shifts, 0);
+    g_array_set_size(reader->shown, 0);
+    g_ptr_array_set_size(reader->macros, 0);
 }
 
 typedef struct {
@@ -184,12 +221,13 @@ static bool read_side(const char **text, const char *lead, Side *side)
     return true;
 }
 
-/* Whether a line says something about the loop below it. */
+/* Whether a line says something about the loop or function below it. */
 static bool is_directive(const char *text)
 {
     static HlPattern directive = {
         .source = "(?i)^\\s*(?:#\\s*pragma|_Pragma|[!c*](?:\\$omp|\\$acc|dir\\$|"
-                  "gcc\\$)|(?://|/\\*|!)\\s*hotloop:)"};
+                  "gcc\\$)|(?://|/\\*|!)\\s*hotloop:|"
+                  "(?:__attribute__.*\\)\\)|\\[\\[.*\\]\\])\\s*$)"};
     return hl_match_string(&directive, text, NULL);
 }
 
@@ -201,6 +239,24 @@ static void touch(Reader *reader, Position position)
 static void add_shift(Reader *reader, Position from, Position by, bool deleted)
 {
     g_array_append_vals(reader->shifts, &(Shift){from, by, deleted}, 1);
+}
+
+/* Of what no editor, mail program or byte-order mark changes. */
+static uint32_t hash_line(const char *text)
+{
+    uint32_t hash = 0;
+    for (; *text; text++)
+        if (g_ascii_isgraph(*text))
+            hash = hash * 31 + (uint8_t)*text;
+    return hash;
+}
+
+static void note_macro(Reader *reader, const char *text)
+{
+    static HlPattern macro = {.source = "^\\s*#\\s*(?:define|undef)\\s+(\\w+)"};
+    HlMatch match;
+    if (hl_match_string(&macro, text, &match))
+        g_ptr_array_add(reader->macros, (void *)hl_span_intern(match.group[1]));
 }
 
 static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *new)
@@ -215,12 +271,12 @@ static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *ne
         if (strstr(text, "hotloop:") && is_directive(text + 1))
             touch(reader, 2 * new->line + 2);
     } else if (mark == '-') {
-        const bool directive =
-            (strchr(text, '$') || strstr(text, "ragma") || strstr(text, "hotloop:")) &&
-            is_directive(text + 1);
-        touch(reader, 2 * new->line - !directive);
+        touch(reader, 2 * new->line - !is_directive(text + 1));
+        note_macro(reader, text + 1);
         add_shift(reader, 2 * old->line, 0, true);
     }
+    if (in_new && *text)
+        g_array_append_vals(reader->shown, &(Line){(uint32_t) new->line, hash_line(text + 1)}, 1);
     *old = (Side){old->line + in_old, old->left - in_old};
     *new = (Side){new->line + in_new, new->left - in_new};
     if (mark != ' ')
@@ -320,14 +376,24 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     }
     g_autoptr(HlPatch) patch = g_new0(HlPatch, 1);
     patch->by_base = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    patch->reached = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    patch->loops = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(Line));
+    g_autoptr(GPtrArray) macros = g_ptr_array_new();
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(Position));
     g_autoptr(GArray) shifts = g_array_new(false, false, sizeof(Shift));
     size_t size;
     const bool colored = strstr(hl_input_head(input, &size), "m@@ -");
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    Reader reader = {patch,           lines, colored, .by_name = by_name, .touched = touched,
-                     .shifts = shifts};
+    Reader reader = {patch,
+                     lines,
+                     colored,
+                     .by_name = by_name,
+                     .touched = touched,
+                     .shifts = shifts,
+                     .shown = shown,
+                     .macros = macros};
     g_autoptr(GError) fault = NULL;
     if (read_lines(&reader, &fault))
         return g_steal_pointer(&patch);
@@ -343,18 +409,47 @@ static bool ends_in(const char *path, const char *tail)
     return g_str_has_suffix(path, tail) && (length == size || path[length - size - 1] == '/');
 }
 
-/* As `patch -p` would be chosen: the longest end of the name that is a file decides. */
+/* Whether a file has the lines that the diff's new side shows. */
+static bool fits(const File *changed, const char *local)
+{
+    void *known;
+    if (g_hash_table_lookup_extended(changed->fitting, local, NULL, &known))
+        return known;
+    g_autoptr(HlSource) source = hl_source_open(local, NULL);
+    bool same = source;
+    for (guint i = 0; same && i < changed->shown->len; i++) {
+        const Line *line = &g_array_index(changed->shown, Line, i);
+        same = hash_line(hl_source_line(source, line->number) ?: "") == line->hash;
+    }
+    g_hash_table_insert(changed->fitting, (void *)local, same ? (void *)changed : NULL);
+    return same;
+}
+
+void hl_patch_offer_file(HlPatch *patch, const char *local)
+{
+    const GPtrArray *files = g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(local)));
+    for (guint i = 0; files && i < files->len; i++) {
+        File *file = files->pdata[i];
+        file->fits_somewhere |= ends_in(local, file->name) && fits(file, hl_intern(local));
+    }
+}
+
+/* As `patch -p` would be chosen: the longest end of the name that is a file decides. A name may
+ * also start in any directory, as with `git diff --relative`; then the text decides. */
 static bool stands_for(const File *changed, const HlFile *file)
 {
     if (!file->local)
         return ends_in(changed->name, file->name) ||
-               (hl_path_is_absolute(file->name) && ends_in(file->name, changed->name));
-    const char *top = hl_repository_of(file);
+               ((hl_path_is_absolute(file->name) || changed->exact) &&
+                ends_in(file->name, changed->name));
+    const char *top = hl_repository_of(file), *local = hl_intern(file->local);
     for (const char *name = changed->name;; name = without_prefix(name)) {
         const char *real = top ? hl_disk_real_path(hl_path_join(top, name)) : NULL;
+        if (real && (fits(changed, real) || !changed->fits_somewhere))
+            return real == local;
         if (real)
-            return g_str_equal(real, file->local);
-        if (ends_in(file->local, name) && strlen(name) >= strlen(file->name))
+            return ends_in(local, name) && fits(changed, local);
+        if (ends_in(local, name) && (strlen(name) >= strlen(file->name) || fits(changed, local)))
             return true;
         if (changed->exact || !strchr(name, '/'))
             return false;
@@ -374,10 +469,8 @@ static bool holds_any(const GArray *touched, Position first, Position last)
     return low < touched->len && g_array_index(touched, Position, low) <= last;
 }
 
-bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line)
+bool hl_patch_edits(const HlPatch *patch, HlSite site, uint32_t end_line)
 {
-    if (!patch)
-        return true;
     if (!site.file || site.file == &hl_unknown_file || !site.line)
         return false;
     const GPtrArray *files =
@@ -392,11 +485,58 @@ bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line)
     return false;
 }
 
+GPtrArray *hl_patch_deleted_macros(const HlPatch *patch, const HlFile *file)
+{
+    GPtrArray *macros = g_ptr_array_new();
+    const GPtrArray *files =
+        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
+    for (guint i = 0; files && i < files->len; i++)
+        if (stands_for(files->pdata[i], file))
+            g_ptr_array_extend(macros, ((File *)files->pdata[i])->macros, NULL, NULL);
+    return macros;
+}
+
+bool hl_patch_changes_build(const HlPatch *patch)
+{
+    return patch->changes_build;
+}
+
+void hl_patch_add_lines(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
+{
+    local = hl_intern(local);
+    GHashTable *lines = g_hash_table_lookup(patch->reached, local);
+    if (!lines)
+        g_hash_table_insert(patch->reached, (void *)local, lines = g_hash_table_new(NULL, NULL));
+    for (uint32_t line = first; line <= last; line++)
+        g_hash_table_add(lines, GUINT_TO_POINTER(line));
+}
+
+void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop)
+{
+    g_hash_table_add(patch->loops, (void *)loop);
+}
+
+bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line)
+{
+    if (!patch || hl_patch_edits(patch, site, end_line))
+        return true;
+    GHashTable *lines = site.file && site.file->local
+                            ? g_hash_table_lookup(patch->reached, hl_intern(site.file->local))
+                            : NULL;
+    /* A saved report may give any end. */
+    const uint64_t last = MIN(MAX(site.line, end_line), (uint64_t)site.line + MOST_LOOP_LINES);
+    for (uint64_t line = site.line; lines && line <= last; line++)
+        if (g_hash_table_contains(lines, GUINT_TO_POINTER(line)))
+            return true;
+    return false;
+}
+
 bool hl_patch_touches_loop(const HlPatch *patch, const HlLoop *loop)
 {
     HlSite first = loop->site;
     if (loop->source)
         first.line = MIN(first.line, loop->source->first_line);
     return hl_patch_touches(patch, first, MAX(loop->end_line, loop->site.line)) ||
-           hl_patch_touches(patch, loop->user_call.site, 0);
+           hl_patch_touches(patch, loop->user_call.site, 0) ||
+           g_hash_table_contains(patch->loops, loop);
 }

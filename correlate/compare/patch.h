@@ -11,8 +11,24 @@ HlPatch *hl_patch_read(const char *path, GError **error);
 void hl_patch_free(HlPatch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlPatch, hl_patch_free)
 
+/* Tells it beforehand of a file that its names may stand for. */
+void hl_patch_offer_file(HlPatch *patch, const char *local);
+
 /* Whether it adds one of the lines from `site` to `end_line`, which may be 0, or deletes a line
- * between them or a pragma just above them. A NULL patch touches everything. */
+ * between them or a pragma just above them. */
+bool hl_patch_edits(const HlPatch *patch, HlSite site, uint32_t end_line);
+
+/* The names of the macros whose definitions it deletes in a file. The caller frees the array. */
+GPtrArray *hl_patch_deleted_macros(const HlPatch *patch, const HlFile *file);
+
+/* Whether it edits a makefile or the like, which may change any flag. */
+bool hl_patch_changes_build(const HlPatch *patch);
+
+/* Make it touch these lines of the file with this real path, and this loop. */
+void hl_patch_add_lines(HlPatch *patch, const char *local, uint32_t first, uint32_t last);
+void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop);
+
+/* Whether it edits these lines, or one of them was added above. A NULL patch touches everything. */
 bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line);
 
 /* The same for a loop, from its first pragma to its end, and for its user's call. */

@@ -145,6 +145,16 @@ void hl_side_analyze_profile(HlSide *profile, const HlSide *before, const HlSide
     profile->full = analyze(profile, HL_SAMPLED_LOOPS);
 }
 
+bool hl_side_is_cut(const HlSide *side)
+{
+    const GPtrArray *problems = hl_problems_sorted(side->problems);
+    HL_EACH (const HlProblem, problem, problems)
+        if (problem->code == HL_PROBLEM_TRUNCATED_INPUT ||
+            problem->code == HL_PROBLEM_UNREADABLE_INPUT)
+            return true;
+    return false;
+}
+
 void hl_side_clear(HlSide *side)
 {
     g_clear_pointer(&side->hidden, g_hash_table_unref);

@@ -21,6 +21,9 @@ void hl_sides_analyze(HlSide *before, HlSide *after);
 /* Sets `full` of a side that is a profile of one of those two. */
 void hl_side_analyze_profile(HlSide *profile, const HlSide *before, const HlSide *after);
 
+/* Whether some of its input could not be read. */
+bool hl_side_is_cut(const HlSide *side);
+
 /* Frees the analyses, the inputs and the problems. */
 void hl_side_clear(HlSide *side);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlSide, hl_side_clear)

@@ -100,6 +100,23 @@ bool hl_lists_only_successes(const HlAnalysis *analysis)
     return !analysis->saved;
 }
 
+bool hl_lists_only_misses(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->ran || loop->says == HL_SAYS_VECTORIZED)
+            return false;
+    /* Records, which have every verdict, name the function. */
+    HL_EACH (const HlNote, note, analysis->notes)
+        if (hl_note_is_verdict(note) && note->remark->function)
+            return false;
+    return !g_hash_table_size(analysis->builds);
+}
+
+HlCompiler hl_compiler_of(const HlAnalysis *analysis)
+{
+    return analysis->notes->len ? ((HlNote *)analysis->notes->pdata[0])->remark->compiler : 0;
+}
+
 static void add_silent(GPtrArray *subjects, const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
@@ -162,6 +179,51 @@ GPtrArray *hl_subjects(const HlAnalysis *analysis)
         last = subject;
     }
     return subjects;
+}
+
+/* Whether a line of the other build is between the partners of a subject's neighbours. */
+static bool is_between_neighbours(const HlSubject *subject, uint32_t line)
+{
+    const HlSubject *above = subject->previous, *below = subject->next;
+    while (above && !above->partner)
+        above = above->previous;
+    while (below && !below->partner)
+        below = below->next;
+    return (!above || above->partner->site.line < line) &&
+           (!below || line < below->partner->site.line);
+}
+
+/* 0 if they cannot be one loop. */
+static double fit_of(const HlSubject *subject, HlSource *source, const HlSourceLoop *loop)
+{
+    const bool named = subject->function && loop->function;
+    const bool at_home = named ? hl_names_agree(subject->function, loop->function->name)
+                               : is_between_neighbours(subject, loop->line);
+    if (!subject->text)
+        return at_home;
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(free_subject);
+    const HlSubject *other = add_subject(owner, subject->site, loop, hl_shape(source, loop));
+    const double overlap = hl_overlap(subject->sketch, other->sketch);
+    return subject->text == other->text || (at_home && overlap > 0.5) ? overlap + at_home : 0;
+}
+
+const HlSourceLoop *hl_subject_find(const HlSubject *subject, HlSource *source, GHashTable *taken)
+{
+    if (!source)
+        return NULL;
+    const GPtrArray *loops = hl_source_loops(source);
+    const HlSourceLoop *best = NULL;
+    double most = 0;
+    HL_EACH (const HlSourceLoop, loop, loops) {
+        const double fit = loop->has_inner || g_hash_table_contains(taken, loop)
+                               ? 0
+                               : fit_of(subject, source, loop);
+        if (fit > most) {
+            most = fit;
+            best = loop;
+        }
+    }
+    return best;
 }
 
 double hl_overlap(const GArray *a, const GArray *b)

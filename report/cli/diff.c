@@ -4,6 +4,7 @@
 
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
+#include "correlate/compare/reach.h"
 #include "correlate/saved.h"
 #include "report/cli/session.h"
 #include "report/review/review.h"
@@ -219,6 +220,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     g_autoptr(HlChanges) changes = format ? compare(&diff) : NULL;
     if (!changes)
         return HL_EXIT_USAGE;
+    hl_patch_follow(session->view.changed, diff.after.full);
     hl_changes_narrow(changes, session->view.min_share, session->view.changed);
     session->analysis = diff.after.full;
     session->view.changes = changes;

@@ -4,6 +4,7 @@
 
 #include "ccff/base/progress.h"
 #include "ccff/path/repository.h"
+#include "correlate/compare/reach.h"
 #include "report/cli/output.h"
 #include "report/cli/progress.h"
 #include "report/review/review.h"
@@ -104,7 +105,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
         {"min-percent", 0, 0, G_OPTION_ARG_FILENAME, &session->min_percent,
          "leave out what has less of the time (default: 1, or 0 with --top)", "P"},
         {"changed", 0, 0, G_OPTION_ARG_FILENAME, &session->changed,
-         "keep only the loops that this unified diff touches; - for standard input", "PATCH"},
+         "keep only the loops that this unified diff affects; - for standard input", "PATCH"},
         {"source-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->roots,
          "where the sources are; repeatable (default: the git top level, else here)", "DIR"},
         {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &session->maps,
@@ -215,6 +216,7 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
     HlResolver *resolver =
         hl_resolver_new((const char **)session->roots, (const char **)session->maps);
     session->analysis = hl_analyze(session->inputs, resolver, coverage, session->problems);
+    hl_patch_follow(session->view.changed, session->analysis);
     return true;
 }
 

@@ -128,14 +128,7 @@ static bool has_fault(const HlLoop *loop)
 static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoop *loop)
 {
     const HlAnalysis *analysis = findings->analysis;
-    /* A mark on a nest is about its innermost loops. */
-    const bool is_outer =
-        loop->cause == HL_CAUSE_OUTER_LOOP || (loop->source && loop->source->has_inner);
-    const bool scalar = hl_loop_is_scalar(loop) && !is_outer;
-    if (!has_fault(loop) && !scalar)
-        return;
-    const HlMark mark = hl_loop_mark(analysis, loop);
-    const bool broken = mark == HL_MARK_MUST_VECTORIZE && scalar;
+    const bool broken = hl_loop_breaks_mark(analysis, loop);
     if (!broken && (!has_fault(loop) || (analysis->profile && !loop->own.samples)))
         return;
     const bool changed =
@@ -146,7 +139,7 @@ static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoo
     if (!finding->copies++) {
         finding->loop = loop;
         finding->level = HL_LEVEL_WARNING;
-        finding->suppressed = mark == HL_MARK_IGNORE;
+        finding->suppressed = hl_loop_mark(analysis, loop) == HL_MARK_IGNORE;
     }
     finding->several |= hl_site_compare(&finding->loop->site, &loop->site) != 0;
     if (broken) {
@@ -231,8 +224,7 @@ static void choose(HlFindings *findings)
         if (!finding->copies || !is_hot(findings, finding))
             continue;
         if (finding->suppressed) {
-            if (finding->path)
-                g_ptr_array_add(findings->suppressed, finding);
+            findings->suppressed++;
             continue;
         }
         findings->levels[finding->level]++;
@@ -249,10 +241,7 @@ static void choose(HlFindings *findings)
 HlFindings *hl_findings_new(const HlAnalysis *analysis, const HlView *view)
 {
     HlFindings *findings = g_new(HlFindings, 1);
-    *findings = (HlFindings){analysis,
-                             view,
-                             g_ptr_array_new(),
-                             g_ptr_array_new(),
+    *findings = (HlFindings){analysis, view, g_ptr_array_new(),
                              .all = g_ptr_array_new_with_free_func(g_free),
                              .paths = g_hash_table_new(NULL, NULL)};
     find_repository(findings);
@@ -266,7 +255,6 @@ HlFindings *hl_findings_new(const HlAnalysis *analysis, const HlView *view)
 void hl_findings_free(HlFindings *findings)
 {
     g_ptr_array_unref(findings->shown);
-    g_ptr_array_unref(findings->suppressed);
     g_ptr_array_unref(findings->all);
     g_hash_table_unref(findings->paths);
     g_free(findings);

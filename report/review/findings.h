@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     const HlAnalysis *analysis;
     const HlView *view;
-    GPtrArray *shown;      /* HlFinding: the gravest level first, and in each the hottest */
-    GPtrArray *suppressed; /* HlFinding */
+    GPtrArray *shown;    /* HlFinding: the gravest level first, and in each the hottest */
+    unsigned suppressed; /* no format lists these: GitHub would show them as alerts */
     unsigned levels[HL_LEVEL_COUNT]; /* findings, with those that the next two count */
     unsigned unplaced, past_top;
     double share; /* of all that `levels` counts */

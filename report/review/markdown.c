@@ -248,9 +248,9 @@ bool hl_write_markdown(const HlAnalysis *analysis, const HlView *view, GString *
     g_string_append_printf(out, "### hotloop\n\n**%s**\n\n", hl_findings_answer(findings));
     const unsigned over = findings->shown->len - put_findings(out, findings);
     put_paragraph(out, hl_findings_omissions(findings, over, "a comment has no room for more"));
-    if (findings->suppressed->len)
+    if (findings->suppressed)
         g_string_append_printf(out, "A `hotloop: ignore` comment accepts %s.\n\n",
-                               hl_text_count(findings->suppressed->len, "other finding"));
+                               hl_text_count(findings->suppressed, "other finding"));
     put_problems(out, analysis->problems);
     return true;
 }

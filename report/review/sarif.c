@@ -26,6 +26,14 @@ static const HlLesson change_lessons[] = {
         {.summary = "a loop has narrower vectors",
          .meaning = "This loop is still vector code, but each instruction does less work. Compare "
                     "the target flags of the two builds, and the types in the loop."},
+    [HL_CHANGE_MAY_HAVE_STOPPED] =
+        {.summary = "a loop may have stopped vectorizing",
+         .meaning = "This loop is scalar, and what is known of the old build does not settle "
+                    "whether it is new or was vector code."},
+    [HL_CHANGE_UNSEEN] =
+        {.summary = "a loop can no longer be seen",
+         .meaning = "The old build shows this loop. The new one neither shows it nor shows that it "
+                    "is gone, as when its file is built without debug info or a log is missing."},
     [HL_CHANGE_NOT_INLINED] =
         {.summary = "a call is no longer inlined",
          .meaning =
@@ -190,13 +198,6 @@ static void put_result(HlJson *json, const HlFindings *findings, const HlFinding
     hl_json_string(json, "primaryLocationLineHash", finding->fingerprint);
     hl_json_end_object(json);
     put_fix(json, findings, finding);
-    if (finding->suppressed) {
-        hl_json_array(json, "suppressions");
-        hl_json_object(json, NULL);
-        hl_json_string(json, "kind", "inSource");
-        hl_json_end_object(json);
-        hl_json_end_array(json);
-    }
     hl_json_object(json, "properties");
     if (finding->share >= 0)
         hl_json_real(json, "share", finding->share);
@@ -231,7 +232,6 @@ bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     const unsigned over = MAX(results->len, MOST_RESULTS) - MOST_RESULTS;
     const char *omissions = hl_findings_omissions(findings, over, "GitHub keeps 5,000 results");
-    g_ptr_array_extend(results, findings->suppressed, NULL, NULL);
     g_ptr_array_set_size(results, (int)MIN(results->len, MOST_RESULTS));
 
     g_autoptr(HlJson) json = hl_json_new(out);

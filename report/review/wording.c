@@ -102,9 +102,9 @@ static const char *full_stop(const char *text)
 
 const char *hl_finding_message(const HlFinding *finding)
 {
-    g_autoptr(GString) text = g_string_new(!finding->loop     ? "Call"
-                                           : finding->several ? "Loops"
-                                                              : "Loop");
+    g_autoptr(GString) text = g_string_new(finding->change && finding->change->callee ? "Call"
+                                           : finding->several                         ? "Loops"
+                                                                                      : "Loop");
     if (finding->function)
         g_string_append_printf(text, " %s %s", finding->at_call ? "called from" : "in",
                                hl_review_text(short_name(finding->function)));
@@ -152,12 +152,16 @@ static const char *answer_for_changes(const HlFindings *findings, const char *wh
 
 const char *hl_findings_answer(const HlFindings *findings)
 {
-    const char *where = findings->view->changed ? " in the changed lines" : "";
+    const char *where = findings->view->changed ? " in the changed code" : "";
     const HlChanges *changes = findings->view->changes;
+    const unsigned hidden = changes ? changes->regressions_left_out : 0;
+    if (hidden && findings->view->min_share > 0)
+        where = hl_intern_printf(" in hot loops%s", where);
     if (changes && changes->cold + changes->untouched)
-        return hl_intern_printf("%s Not counted: %s in cold or untouched loops.",
-                                answer_for_changes(findings, where),
-                                hl_text_count(changes->cold + changes->untouched, "change"));
+        return hl_intern_printf(
+            "%s Not counted: %s in cold or untouched loops%s.", answer_for_changes(findings, where),
+            hl_text_count(changes->cold + changes->untouched, "change"),
+            hidden ? hl_intern_printf(", with %s", hl_text_count(hidden, "regression")) : "");
     if (changes)
         return answer_for_changes(findings, where);
     const unsigned count = findings->levels[HL_LEVEL_ERROR] + findings->levels[HL_LEVEL_WARNING];

@@ -33,13 +33,18 @@ static void put_heading(HlPage *page, const HlChanges *changes)
     HL_EACH (const HlChange, change, changes->list)
         regressions += change->regression;
     const unsigned others = changes->list->len - regressions;
+    const unsigned hidden = changes->regressions_left_out;
+    const bool any = others || changes->cold || changes->untouched;
     if (regressions)
-        hl_put(page, HL_STYLE_BAD, "%s", hl_text_count(regressions, "regression"));
-    else
-        hl_put(page, HL_STYLE_GOOD, "%s", others ? "Nothing regressed" : "No changes");
+        hl_put(page, HL_STYLE_BAD, "%s%s", hl_text_count(regressions, "regression"),
+               hidden ? ", and " : "");
+    if (hidden)
+        hl_put(page, HL_STYLE_NOTE, "%s left out", hl_text_count(hidden, "regression"));
+    if (!regressions && !hidden)
+        hl_put(page, HL_STYLE_GOOD, "%s", any ? "Nothing regressed" : "No changes");
     if (others)
         hl_put(page, HL_STYLE_PLAIN, "; %s",
-               hl_text_count(others, regressions ? "other change" : "change"));
+               hl_text_count(others, regressions || hidden ? "other change" : "change"));
     hl_put(page, HL_STYLE_PLAIN, ".");
     hl_put_newline(page);
 }
@@ -65,7 +70,7 @@ static void put_title(HlPage *page, const HlChange *change, unsigned rank)
     hl_put_newline(page);
 }
 
-static void put_call(HlPage *page, const HlAnalysis *analysis, const HlChange *change)
+static void put_line(HlPage *page, const HlAnalysis *analysis, const HlChange *change)
 {
     const HlSource *source = hl_sites_source(analysis->sites, change->site.file);
     const uint32_t line = change->site.line;
@@ -73,7 +78,6 @@ static void put_call(HlPage *page, const HlAnalysis *analysis, const HlChange *c
         const HlListing listing = {source, 1, hl_line_indent(source, line), page->width ?: CLIP};
         hl_put_source_line(page, &listing, line, 0);
     }
-    hl_put_field(page, "why", HL_STYLE_NOTE, hl_text_clip(change->reason, CLIP));
 }
 
 static void put_before(HlPage *page, const HlChange *change)
@@ -93,11 +97,14 @@ static void put_change(HlPage *page, const HlAnalysis *analysis, const HlChange 
 {
     put_title(page, change, rank);
     if (!change->after)
-        put_call(page, analysis, change);
+        put_line(page, analysis, change);
     else if (change->kind == HL_CHANGE_STARTED)
         hl_put_field(page, "now", HL_STYLE_GOOD, hl_loop_status(change->after));
     else if (!change->accepted)
         hl_put_entry_body(page, analysis, change->after);
+    if (change->reason)
+        hl_put_field(page, change->after ? "note" : "why", HL_STYLE_NOTE,
+                     change->callee ? hl_text_clip(change->reason, CLIP) : change->reason);
     if (change->before)
         put_before(page, change);
 }

@@ -184,3 +184,220 @@ def test_what_is_no_diff_is_refused(tmp_path, text, cause):
     (tmp_path / "patch").write_text(text)
     done = hotloop("report", "app", "--changed", "patch", cwd=tmp_path, status=2)
     assert cause in done.stderr and "--changed patch" in done.stderr and not done.stdout
+
+
+PROGRAM = {
+    "include/base.h": """typedef float real;
+#define GAIN 2
+#define CHECKED 0
+#define QUIET
+static inline int twice(int x)
+{
+    return 2 * x;
+}
+struct Cell {
+    int mass;
+    int spare;
+    int charge;
+};
+enum { STEP = 1 };
+struct Pair {
+    int a, b;
+};
+inline Pair operator+(Pair p, Pair q)
+{
+    return {p.a + q.a, p.b + q.b};
+}
+""",
+    "include/middle.h": """#include "base.h"
+using Value = real;
+#define SCALED(x) (GAIN * (x))
+inline int four(int x) { return twice(twice(x)); }
+template <class T> __attribute__((noipa)) T by_argument(const T *x, int n)
+{
+    T sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += x[i];
+    return sum;
+}
+""",
+    "src/k.cpp": """#include <middle.h>
+void work(int);
+using Count = int;
+extern Count counts[];
+void by_type(Value *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] += 1;
+}
+void by_macro(int *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] = SCALED(x[i]);
+}
+void by_helper(int *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] = four(x[i]);
+}
+void by_member(Cell *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i].mass++;
+}
+void by_constant(int *x, int n)
+{
+    for (int i = 0; i < n; i += STEP)
+        x[i]++;
+}
+void by_operator(Pair *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] = x[i] + x[i + n];
+}
+void by_condition(int *x, int n)
+{
+    for (int i = 0; i < n; i++) {
+#if CHECKED || !defined(QUIET)
+        work(i);
+#endif
+        x[i]--;
+    }
+}
+int by_local(int *__restrict x, int n)
+{
+    int sum = 0;
+    auto bias = [](int v) {
+        return v + 7;
+    };
+    work(9);
+    for (int i = 0; i < n; i++)
+        sum += bias(x[i]);
+    return sum;
+}
+int caller(int n) { return by_argument(counts, n); }
+""",
+}
+
+
+@pytest.mark.parametrize(
+    "new, old, touched",
+    [
+        ("typedef float", "typedef int", "by_type"),
+        ("GAIN 2", "GAIN 3", "by_macro"),
+        ("2 * x", "3 * x", "by_helper"),
+        ("int charge", "char charge", "by_member"),
+        ("    int spare;\n", "    int spare;\n    int gone;\n", "by_member"),
+        ("STEP = 1", "STEP = 2", "by_constant"),
+        ("p.b + q.b", "p.b - q.b", "by_operator"),
+        ("CHECKED 0", "CHECKED 1", "by_condition"),
+        ("#define QUIET\n", "#define QUIET\n#undef CHECKED\n", "by_condition"),
+        ("int sum = 0", "long sum = 0", "by_local"),
+        ("v + 7", "v + 8", "by_local"),
+        ("*__restrict x", "*x", "by_local"),
+        ("Count = int", "Count = long", "by_argument<int>"),
+        ("work(9)", "work(8)", None),
+    ],
+)
+def test_a_change_is_followed_to_the_loops_that_use_it(root, new, old, touched):
+    need("g++")
+    commit(root, {name: text.replace(new, old) for name, text in PROGRAM.items()})
+    commit(root, PROGRAM)
+    hotloop("cc", "g++", "-O3", "-Iinclude", "-shared", "-fPIC", "src/k.cpp", "-o", "../app",
+            cwd=root)
+    assert kept(root, git(root, "diff", "HEAD~")) == {touched} - {None}
+
+
+MODULES = {
+    "kinds.f90": """module kinds
+  integer, parameter :: wp = 4
+  type cell
+    real :: mass
+  end type
+end module
+""",
+    "k.f90": """module k
+  use kinds
+contains
+  subroutine by_kind(x, n)
+    real(wp) :: x(n)
+    do i = 1, n
+      x(i) = x(i) + 1
+    end do
+  end subroutine
+  subroutine by_member(c, n)
+    type(cell) :: c(n)
+    do i = 1, n
+      c(i)%mass = c(i)%mass + 1
+    end do
+  end subroutine
+  real function half(v)
+    half = v / 2
+  end function
+  subroutine by_helper(x, n)
+    real :: x(n)
+    do i = 1, n
+      x(i) = half(x(i))
+    end do
+  end subroutine
+end module
+""",
+}
+
+
+@pytest.mark.parametrize(
+    "new, old, touched",
+    [("wp = 4", "wp = 8", "by_kind"), ("real :: mass", "integer :: mass", "by_member"),
+     ("v / 2", "v / 4", "by_helper")],
+)
+def test_a_change_is_followed_through_fortran_modules(root, new, old, touched):
+    need("gfortran")
+    commit(root, {name: text.replace(new, old) for name, text in MODULES.items()})
+    commit(root, MODULES)
+    hotloop("cc", "gfortran", "-O3", "-shared", "-fPIC", *MODULES, "-o", "../app", cwd=root)
+    assert {name.split(":")[-1] for name in kept(root, git(root, "diff", "HEAD~"))} == {touched}
+
+
+@pytest.mark.parametrize("namesake", ["k.c", "other/k.c"])
+def test_a_diff_relative_to_a_directory(root, namesake):
+    commit(root, {"lib/k.c": SOURCE.replace("work(2)", "work(0)"),
+                  namesake: SOURCE.replace("first", "third").replace("second", "fourth")
+                  .replace("work(2)", "work(7)")})
+    commit(root, {"lib/k.c": SOURCE})
+    hotloop("cc", "gcc", "-O3", "-shared", "-fPIC", "lib/k.c", namesake, "-o", "../app", cwd=root)
+    for options in ((), ("-U0",), ("--no-prefix",)):
+        patch = git(root / "lib", "diff", "--relative", *options, "HEAD~")
+        assert kept(root, patch) == {"first"}
+
+
+def test_a_loop_that_must_vectorize_is_kept(root):
+    history(root, "", SOURCE.replace("work(5);", "work(5); // hotloop: must-vectorize"))
+    assert kept(root, "") == {"second"}
+    for name in ("text", "sarif", "github", "gitlab", "markdown", "gnu"):
+        out = hotloop("report", "../app", "--changed", "-", "--format", name, cwd=root).stdout
+        assert "second" in out and "first" not in out
+
+
+def test_diff_follows_a_patch_and_says_what_it_left_out(root):
+    text = """void work(int);
+static int shape(int x)
+{
+    return x + 1;
+}
+void apply(int *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] = shape(x[i]);
+}
+"""
+    commit(root, {NAME: text})
+    build(root)
+    (root.parent / "app").rename(root.parent / "old")
+    commit(root, {NAME: text.replace("return", "work(x);\n    return")})
+    build(root)
+    gate = ("diff", "../old", "../app", "--fail-on", "regression", "--changed", "-")
+    hotloop(*gate, cwd=root, stdin=git(root, "show"), status=1)
+    commit(root, {"README": "words\n"})
+    assert "1 regression left out." in hotloop(*gate, cwd=root, stdin=git(root, "show")).stdout
+    commit(root, {"Makefile": "CFLAGS = -O1\n"})
+    hotloop(*gate, cwd=root, stdin=git(root, "show"), status=1)

@@ -210,11 +210,10 @@ def test_marks(tmp_path):
     text = CALLS.replace("    /* \U0001f600é */", "    // hotloop: ignore\n   ")
     loop = "    for (int i = 0; i < n; i++)\n        work(2"
     build(tmp_path, {"k.c": text.replace(loop, "    // hotloop: must-vectorize\n" + loop)})
-    error, ignored = sarif(show(tmp_path, "sarif"))["results"]
-    assert error["level"] == "error" and "suppressions" not in error
-    assert ignored["suppressions"] == [{"kind": "inSource"}]
+    [error] = sarif(show(tmp_path, "sarif"))["results"]
+    assert error["level"] == "error"
     assert [name for name, _, _ in commands(show(tmp_path, "github"))] == ["error"]
-    assert all("first" not in show(tmp_path, name) for name in FORMATS[1:])
+    assert all("first" not in show(tmp_path, name) for name in FORMATS)
 
 
 def test_a_mark_on_a_nest_is_kept_by_a_vector_inner_loop(tmp_path):

@@ -1,0 +1,11 @@
+/* Whether a scalar loop that seems new, or that the compiler has new words for, may be an old
+ * vector loop. */
+#pragma once
+
+#include "correlate/compare/changes.h"
+#include "correlate/compare/subject.h"
+
+/* What leaves that open, and the remedy; NULL if nothing does. The subjects are matched, and
+ * `files` is from hl_files_pair. */
+const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_subjects, const HlSubject *new,
+                     GHashTable *files);

@@ -1,0 +1,326 @@
+/* A statement is affected if the patch touches it, or if it uses a name that an affected statement
+ * declares. Names are not looked up as a compiler would, so a namesake may be taken along. */
+#include "correlate/compare/reach.h"
+
+#include "ccff/base/pattern.h"
+#include "ccff/path/disk.h"
+#include "ccff/path/path.h"
+#include "correlate/compare/identity.h"
+#include "correlate/compare/statements.h"
+#include "correlate/machine.h"
+#include "correlate/names.h"
+
+typedef struct {
+    HlFile file;
+    HlSource *source;
+    GPtrArray *statements;
+    bool is_shared; /* other files see its names: it is included, or is Fortran */
+} Text;
+
+typedef struct {
+    HlPatch *patch;
+    GHashTable *by_base;   /* a base name to the paths under the roots that have it */
+    GHashTable *by_path;   /* a real path to its Text, or to NULL */
+    GPtrArray *texts;      /* Text */
+    GHashTable *homes;     /* an HlStatement to its Text */
+    GHashTable *users;     /* a name to the HlStatements that use it */
+    GHashTable *templates; /* a name to the heads of the function templates that have it */
+    GHashTable *seen;      /* the statements that were queued, and the names that were spread */
+    GHashTable *instances; /* the heads of templates that got other arguments */
+    GHashTable *functions; /* the function_key of each that is affected */
+    GPtrArray *queue;      /* HlStatement */
+} Reach;
+
+static void free_text(void *data)
+{
+    Text *text = data;
+    g_ptr_array_unref(text->statements);
+    hl_source_free(text->source);
+    g_free(text);
+}
+
+static GHashTable *new_lists(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+static GPtrArray *list_at(GHashTable *lists, const char *key)
+{
+    GPtrArray *list = g_hash_table_lookup(lists, key);
+    if (!list)
+        g_hash_table_insert(lists, (void *)key, list = g_ptr_array_new());
+    return list;
+}
+
+static const char *function_name(const HlStatement *statement)
+{
+    return hl_name_last(statement->function->name);
+}
+
+static const char *function_key(const char *local, const char *name)
+{
+    return hl_intern_printf("%s\n%s", local ?: "", hl_name_last(name));
+}
+
+/* ---- The program's files ---- */
+
+static Text *add_text(Reach *reach, const char *path)
+{
+    const char *local = path && !hl_path_is_system(path) ? hl_disk_real_path(path) : NULL;
+    void *known = NULL;
+    if (!local || g_hash_table_lookup_extended(reach->by_path, local, NULL, &known))
+        return known;
+    HlSource *source = hl_source_open(local, NULL);
+    Text *text = source ? g_new(Text, 1) : NULL;
+    g_hash_table_insert(reach->by_path, (void *)local, text);
+    if (!text)
+        return NULL;
+    *text = (Text){{.name = local, .local = local},
+                   source,
+                   hl_statements(source),
+                   hl_source_language(source) == HL_LANGUAGE_FORTRAN};
+    g_ptr_array_add(reach->texts, text);
+    HL_EACH (HlStatement, statement, text->statements) {
+        g_hash_table_insert(reach->homes, statement, text);
+        HL_EACH (const char, word, statement->words)
+            g_ptr_array_add(list_at(reach->users, word), statement);
+        if (statement->kind == HL_STATEMENT_HEAD && statement->is_template)
+            g_ptr_array_add(list_at(reach->templates, function_name(statement)), statement);
+    }
+    return text;
+}
+
+static void add_file(Reach *reach, const HlFile *file)
+{
+    Text *text = file && !file->is_system ? add_text(reach, file->local) : NULL;
+    if (text)
+        text->file = *file;
+}
+
+static bool add_header(Reach *reach, const char *path)
+{
+    Text *text = add_text(reach, path);
+    if (text)
+        text->is_shared = true;
+    return text;
+}
+
+/* The include path is not known, so any file under the roots with that ending counts. */
+static void add_includes(Reach *reach, const Text *text)
+{
+    static HlPattern include = {.source = "(?i)^\\s*#?\\s*include\\s*[<\"']([^>\"']+)"};
+    g_autofree char *dir = g_path_get_dirname(text->file.local);
+    for (uint32_t line = 1; line <= hl_source_line_count(text->source); line++) {
+        HlMatch match;
+        if (!hl_match_string(&include, hl_source_line(text->source, line), &match))
+            continue;
+        const char *name = hl_path_normalize(hl_span_intern(match.group[1]));
+        if (add_header(reach, hl_path_join(dir, name)))
+            continue;
+        while (g_str_has_prefix(name, "../"))
+            name += strlen("../");
+        const GPtrArray *namesakes = list_at(reach->by_base, hl_intern(hl_path_base(name)));
+        HL_EACH (const char, path, namesakes)
+            if (g_str_has_suffix(path, name))
+                add_header(reach, path);
+    }
+}
+
+/* Nothing names the file of a Fortran module, which may have no code either. */
+static void index_file(const char *local, void *data)
+{
+    static HlPattern fortran = {.source = "(?i)\\.f(?:or|\\d\\d)?$"};
+    Reach *reach = data;
+    hl_patch_offer_file(reach->patch, local);
+    g_ptr_array_add(list_at(reach->by_base, hl_intern(hl_path_base(local))), (void *)local);
+    if (hl_match_string(&fortran, local, NULL))
+        add_text(reach, local);
+}
+
+static void add_program(Reach *reach, const HlAnalysis *analysis)
+{
+    hl_resolver_each_file(hl_sites_resolver(analysis->sites), index_file, reach);
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        add_file(reach, loop->site.file);
+        add_file(reach, loop->user_call.site.file);
+        for (guint i = 0; i < loop->calls->len; i++)
+            add_file(reach, g_array_index(loop->calls, HlCall, i).site.file);
+    }
+    HL_EACH (const HlNote, note, analysis->notes)
+        if (!note_at ||
+            note->site.file != ((HlNote *)analysis->notes->pdata[note_at - 1])->site.file)
+            add_file(reach, note->site.file);
+    g_autoptr(GList) built = g_hash_table_get_keys(analysis->builds);
+    for (const GList *item = built; item; item = item->next)
+        add_file(reach, item->data);
+    HL_EACH (const Text, text, reach->texts)
+        add_includes(reach, text);
+}
+
+/* ---- From statement to statement ---- */
+
+static void affect(Reach *reach, HlStatement *statement)
+{
+    if (statement && g_hash_table_add(reach->seen, statement))
+        g_ptr_array_add(reach->queue, statement);
+}
+
+/* The index of the first statement that starts on a line or after it. */
+static guint first_from(const Text *text, uint32_t line)
+{
+    guint low = 0, high = text->statements->len;
+    while (low < high) {
+        const guint middle = low + (high - low) / 2;
+        if (((HlStatement *)text->statements->pdata[middle])->line < line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Calls `visit` for each statement in the scope of another, or for those of them that use `name`.
+ */
+static void each_in_scope(Reach *reach, const HlStatement *owner, const char *name,
+                          void (*visit)(Reach *, HlStatement *))
+{
+    const Text *text = g_hash_table_lookup(reach->homes, owner);
+    for (guint i = first_from(text, owner->scope_line); i < text->statements->len; i++) {
+        HlStatement *statement = text->statements->pdata[i];
+        if (statement->line > owner->scope_end_line)
+            break;
+        if (!name || g_ptr_array_find(statement->words, name, NULL))
+            visit(reach, statement);
+    }
+}
+
+/* A main file's names stay in it, but for macros, which its headers may use. */
+static void spread(Reach *reach, const Text *home, const char *name, bool is_macro)
+{
+    const char *key =
+        hl_intern_printf("%p %d %s", home->is_shared ? NULL : (const void *)home, is_macro, name);
+    if (!g_hash_table_add(reach->seen, (void *)key))
+        return;
+    const GPtrArray *users = list_at(reach->users, name);
+    HL_EACH (HlStatement, user, users) {
+        const Text *text = g_hash_table_lookup(reach->homes, user);
+        if (home->is_shared || text == home || (is_macro && text->is_shared))
+            affect(reach, user);
+    }
+}
+
+/* A template gets its types from its callers. It does not change for its other callers. */
+static void instantiate(Reach *reach, HlStatement *statement)
+{
+    const Text *text = g_hash_table_lookup(reach->homes, statement);
+    hl_patch_add_lines(reach->patch, text->file.local, statement->line, statement->end_line);
+    HL_EACH (const char, word, statement->words) {
+        const GPtrArray *heads = g_hash_table_lookup(reach->templates, word);
+        for (guint i = 0; heads && i < heads->len; i++)
+            if (statement->kind != HL_STATEMENT_HEAD &&
+                g_hash_table_add(reach->instances, heads->pdata[i]))
+                each_in_scope(reach, heads->pdata[i], NULL, instantiate);
+    }
+}
+
+static void change_function(Reach *reach, const Text *text, const HlSourceFunction *function)
+{
+    g_hash_table_add(reach->functions, (void *)function_key(text->file.local, function->name));
+    spread(reach, text, hl_name_last(function->name), false);
+}
+
+static void follow(Reach *reach, HlStatement *statement)
+{
+    const Text *text = g_hash_table_lookup(reach->homes, statement);
+    instantiate(reach, statement);
+    affect(reach, statement->whole);
+    affect(reach, statement->trailer);
+    if (statement->function)
+        change_function(reach, text, statement->function);
+    if (statement->kind == HL_STATEMENT_HEAD || statement->kind == HL_STATEMENT_DIRECTIVE)
+        each_in_scope(reach, statement, NULL, affect);
+    HL_EACH (const char, name, statement->declared)
+        if (statement->scope_line)
+            each_in_scope(reach, statement, name, affect);
+        else
+            spread(reach, text, name, statement->kind == HL_STATEMENT_MACRO);
+}
+
+static void start_in(Reach *reach, const Text *text)
+{
+    g_autoptr(GPtrArray) macros = hl_patch_deleted_macros(reach->patch, &text->file);
+    HL_EACH (const char, name, macros)
+        spread(reach, text, name, true);
+    if (!hl_patch_edits(reach->patch, (HlSite){&text->file, 1, 0}, UINT32_MAX))
+        return;
+    const GPtrArray *functions = hl_source_functions(text->source);
+    HL_EACH (const HlSourceFunction, function, functions)
+        if (hl_patch_edits(reach->patch, (HlSite){&text->file, function->first_line, 0},
+                           function->end_line))
+            change_function(reach, text, function);
+    uint32_t above = 0;
+    HL_EACH (HlStatement, statement, text->statements) {
+        if (hl_patch_edits(reach->patch, (HlSite){&text->file, statement->line, 0},
+                           statement->end_line))
+            affect(reach, statement);
+        else if (hl_patch_edits(reach->patch, (HlSite){&text->file, above, 0}, statement->line))
+            affect(reach, statement->whole); /* a member was deleted */
+        above = statement->end_line;
+    }
+}
+
+/* ---- What only the build knows ---- */
+
+/* Such as an operator, which no name in the loop stands for, or a function of another unit. */
+static bool inlines_changed_code(const Reach *reach, HlSites *sites, const HlLoop *loop)
+{
+    const HlMachine *machine = loop->machine;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; machine && i < machine->steps->len; i++) {
+        const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
+        const HlLocation at = hl_binary_locate(machine->code->binary,
+                                               hl_code_instruction(machine->code, index)->address);
+        if (!hl_place_in(at, loop->scope).line)
+            continue;
+        for (const HlScope *scope = at.scope;
+             scope != loop->scope && g_hash_table_add(seen, (void *)scope); scope = scope->caller) {
+            const HlFile *file = hl_site(sites, &scope->declared).file;
+            if (file &&
+                g_hash_table_contains(reach->functions, function_key(file->local, scope->name)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_kept(const Reach *reach, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    for (guint i = 0; i < loop->calls->len; i++)
+        if (hl_patch_touches(reach->patch, g_array_index(loop->calls, HlCall, i).site, 0))
+            return true;
+    return inlines_changed_code(reach, analysis->sites, loop) ||
+           hl_loop_breaks_mark(analysis, loop);
+}
+
+void hl_patch_follow(HlPatch *patch, const HlAnalysis *analysis)
+{
+    if (!patch)
+        return;
+    g_autoptr(GHashTable) by_base = new_lists(), users = new_lists(), templates = new_lists();
+    g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) homes = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) instances = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free_text);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    Reach reach = {patch,     by_base, by_path,   texts,     homes, users,
+                   templates, seen,    instances, functions, queue};
+    add_program(&reach, analysis);
+    HL_EACH (const Text, text, texts)
+        start_in(&reach, text);
+    HL_EACH (HlStatement, statement, queue)
+        follow(&reach, statement);
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (!hl_patch_touches_loop(patch, loop) && is_kept(&reach, analysis, loop))
+            hl_patch_add_loop(patch, loop);
+}

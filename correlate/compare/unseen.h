@@ -1,0 +1,9 @@
+/* Whether a loop that only the old build shows is gone, or is hidden by what the new one lacks. */
+#pragma once
+
+#include "correlate/compare/changes.h"
+#include "correlate/compare/subject.h"
+
+/* Adds an HL_CHANGE_UNSEEN for each of the old build's subjects, which are matched, that the new
+ * build neither shows nor shows to be gone. `settled` is the set of those that have a change. */
+void hl_unseen_add(HlChanges *changes, const GPtrArray *subjects, GHashTable *settled);
