@@ -6,6 +6,11 @@
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 
+enum {
+    MOST_RUNNING =
+        1024 /* commands to keep track of, since each make that leaves goes through them */
+};
+
 typedef struct {
     const char *dir;
     uint32_t level;
@@ -16,6 +21,9 @@ struct HlLogDirs {
     bool parallel_makes; /* they have not come and gone in the order of a stack */
     const char *ninja_dir;
     const char *tool_dir; /* what follows from those three */
+    /* A make goes on compiling while its sub-make runs. This has the sources of the echoed commands
+     * that have said nothing yet: name -> `tool_dir` at the time, or `several_dirs`. */
+    GHashTable *running;
 
     /* Echoed compile commands, from the first that has a `cd`. */
     GHashTable *sources; /* name -> directory, or NULL for several */
@@ -24,11 +32,14 @@ struct HlLogDirs {
     GString *name;
 };
 
+static const char several_dirs[] = "";
+
 HlLogDirs *hl_log_dirs_new(void)
 {
     HlLogDirs *dirs = g_new0(HlLogDirs, 1);
     dirs->makes = g_array_new(false, false, sizeof(Make));
     dirs->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    dirs->running = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     dirs->name = g_string_new(NULL);
     return dirs;
 }
@@ -37,6 +48,7 @@ void hl_log_dirs_free(HlLogDirs *dirs)
 {
     g_array_unref(dirs->makes);
     g_hash_table_unref(dirs->sources);
+    g_hash_table_unref(dirs->running);
     g_string_free(dirs->name, true);
     g_free(dirs);
 }
@@ -68,8 +80,14 @@ static void enter(HlLogDirs *dirs, Make make)
     g_array_append_val(dirs->makes, make);
 }
 
+static gboolean ran_in(void *name G_GNUC_UNUSED, void *dir, void *left)
+{
+    return dir == left || dir == several_dirs;
+}
+
 static void leave(HlLogDirs *dirs, Make make)
 {
+    g_hash_table_foreach_remove(dirs->running, ran_in, (void *)make.dir);
     for (guint i = dirs->makes->len; i--;)
         if (make_at(dirs, i)->dir == make.dir && make_at(dirs, i)->level == make.level) {
             dirs->parallel_makes |= i + 1 < dirs->makes->len;
@@ -178,6 +196,16 @@ static bool follow_cd(HlLogDirs *dirs, const char *text, size_t length)
     return true;
 }
 
+static void start_plain_command(HlLogDirs *dirs, HlSpan words)
+{
+    HlSpan source;
+    while (g_hash_table_size(dirs->running) < MOST_RUNNING && next_source(&words, &source)) {
+        char *name = g_strndup(source.start, source.length);
+        const bool again = g_hash_table_contains(dirs->running, name);
+        g_hash_table_insert(dirs->running, name, (void *)(again ? several_dirs : dirs->tool_dir));
+    }
+}
+
 /* ninja prints all of a step's output right after its status line. */
 static bool is_ninja_status(const char *text)
 {
@@ -189,10 +217,17 @@ const char *const hl_log_dirs_clues[] = {"g dir", "\n[9", "cd ", " -c ", NULL};
 
 const char *hl_log_dirs_of(HlLogDirs *dirs, const char *text)
 {
-    if (!dirs->in_command)
+    if (!dirs->in_command && !g_hash_table_size(dirs->running))
         return dirs->tool_dir;
     g_string_append_len(g_string_truncate(dirs->name, 0), text, (gssize)strcspn(text, ":("));
     void *dir;
+    if (g_hash_table_lookup_extended(dirs->running, dirs->name->str, NULL, &dir)) {
+        if (dir != dirs->tool_dir && !dirs->in_command)
+            return NULL;
+        g_hash_table_remove(dirs->running, dirs->name->str);
+    }
+    if (!dirs->in_command)
+        return dirs->tool_dir;
     if (g_hash_table_lookup_extended(dirs->sources, dirs->name->str, NULL, &dir))
         return dir;
     return dirs->parallel_commands ? NULL : dirs->command_dir;
@@ -205,13 +240,14 @@ const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length)
     if (is_ninja_status(text))
         forget_commands(dirs);
     const bool cd = follow_cd(dirs, text, length);
-    if (!dirs->in_command)
-        return dirs->tool_dir;
     if (cd)
-        return dirs->command_dir;
+        return dirs->in_command ? dirs->command_dir : dirs->tool_dir;
     if (!strstr(text, " -c "))
         return hl_log_dirs_of(dirs, text);
-    start_command(dirs, dirs->tool_dir, (HlSpan){text, length});
+    if (dirs->in_command)
+        start_command(dirs, dirs->tool_dir, (HlSpan){text, length});
+    else if (!dirs->ninja_dir)
+        start_plain_command(dirs, (HlSpan){text, length});
     return dirs->tool_dir;
 }
 

@@ -96,6 +96,16 @@ def files(tree, *lines):
     return {remark["line"]: remark["file"] for remark in document["remarks"]}
 
 
+def test_a_make_compiles_beside_its_sub_make(tree):
+    command, enter = "gcc -c util.c", "make[{}]: Entering directory '@/{}'"
+    start = (enter.format(1, "a"), command)
+    inner = (enter.format(2, "a/in"), command, said(2))
+    leave = ("make[2]: Leaving directory '@/a/in'", said(3), "")
+    assert files(tree, *start, *inner, *leave) == {2: "util.c", 3: "a/util.c"}
+    assert files(tree, *start, said(1), *inner, *leave) == {
+        1: "a/util.c", 2: "a/in/util.c", 3: "a/util.c"}
+
+
 def test_real_recursive_make(tree):
     need("make", "gcc")
     compile_it = "gcc -O3 -fopt-info-vec -c util.c"
