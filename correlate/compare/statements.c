@@ -132,7 +132,7 @@ static void cut_c(const Cutter *cutter, HlTokenRange block, HlStatement *whole, 
         statement->is_template = has(cutter, range, " template ") ||
                                  g_ptr_array_find(statement->words, hl_intern("auto"), NULL) ||
                                  (whole && whole->is_template);
-        /* A method is followed by its own name, which an operator's user does not write. */
+        /* Callers name a method but not an operator, so that counts as part of its record. */
         statement->whole = is_head && !has(cutter, range, " operator ") ? NULL : whole;
         if (record)
             record->trailer = statement;
@@ -152,13 +152,10 @@ static void cut_c(const Cutter *cutter, HlTokenRange block, HlStatement *whole, 
         if (!opens)
             continue;
         const uint32_t after = MIN(hl_token_skip(tokens, at - 1), block.end);
+        /* The inside of a function, a block, a namespace or `extern "C"` is part of nothing new. */
         const bool plain = is_head || !statement->words->len || has(cutter, range, " namespace ") ||
                            hl_token(tokens, at - 2)->kind == HL_TOKEN_STRING;
-        cut_c(cutter, (HlTokenRange){at, after},
-              !plain                ? statement
-              : is_head             ? statement->whole
-              : statement->function ? whole
-                                    : NULL,
+        cut_c(cutter, (HlTokenRange){at, after}, plain ? statement->whole : statement,
               has(cutter, range, " enum "));
         at = after;
     }
