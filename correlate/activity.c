@@ -1,6 +1,6 @@
 #include "correlate/activity.h"
 
-#include "correlate/spots.h"
+#include "correlate/stacks.h"
 
 /* Of the time, in code without symbols. */
 #define NOTABLE_SHARE 0.02
@@ -33,6 +33,7 @@ static const Rule SYMBOLS[] = {
 struct HlActivities {
     const HlAnalysis *analysis;
     GHashTable *roles; /* HlSpot to Role */
+    GPtrArray *stack;  /* scratch */
 };
 
 /* Gives `role` to each spot that has none, where its module's or its function's name matches. */
@@ -55,7 +56,7 @@ static void apply(HlActivities *activities, const Rule *rule, bool by_symbol)
 HlActivities *hl_activities_new(const HlAnalysis *analysis)
 {
     HlActivities *activities = g_new(HlActivities, 1);
-    *activities = (HlActivities){analysis, g_hash_table_new(NULL, NULL)};
+    *activities = (HlActivities){analysis, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
     for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
         apply(activities, &MODULES[i], false);
     for (size_t i = 0; i < G_N_ELEMENTS(SYMBOLS); i++)
@@ -66,6 +67,7 @@ HlActivities *hl_activities_new(const HlAnalysis *analysis)
 void hl_activities_free(HlActivities *activities)
 {
     g_hash_table_unref(activities->roles);
+    g_ptr_array_unref(activities->stack);
     g_free(activities);
 }
 
@@ -103,9 +105,11 @@ static HlDoing doing_of(const HlActivities *activities, const HlSlice *slice)
 HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
 {
     HlActivity activity = {doing_of(activities, slice), NULL};
-    for (const HlFrame *frame = slice->frame; frame && !activity.doing && !activity.loop;
-         frame = frame->caller)
-        activity.loop = spot_of(activities, frame)->loop;
+    if (activity.doing || slice->frame->module->kind == HL_MODULE_KERNEL)
+        return activity;
+    hl_stack_of(activities->analysis->spots, slice->frame, activities->stack);
+    HL_EACH (const HlSpot, spot, activities->stack)
+        activity.loop = activity.loop ?: spot->loop;
     return activity;
 }
 

@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     HlDoing doing;
-    HlLoop *loop; /* for work, the innermost loop on the stack; else NULL */
+    HlLoop *loop; /* for work outside the kernel, the innermost loop on the stack; else NULL */
 } HlActivity;
 
 typedef struct HlActivities HlActivities;

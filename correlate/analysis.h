@@ -27,7 +27,7 @@ typedef struct {
     GPtrArray *notes;         /* HlNote, by site */
     GPtrArray *loops;         /* HlLoop, by own time, then by site */
     GPtrArray *codes;         /* HlCode, which the loops point into */
-    GHashTable *outside;      /* HlImage to the HlTally of its samples that are in no loop */
+    GHashTable *outside;      /* HlImage to the HlTally of its time that is no loop's own */
     const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
     GHashTable *builds;  /* the HlFile of a unit's main file to its HlBuild, where that is known */
     GPtrArray *unpacked; /* the HlBuilds that it owns */

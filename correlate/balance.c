@@ -144,19 +144,13 @@ static const char *hint_for(const Work *work, const Shared *shared)
     const bool combined = strstr(shared->directive, "ompparallel");
     return hl_intern_printf(
         "%s schedule(dynamic) %s the '%s %s%s' at %s:%u, so that idle threads take over "
-        "iterations; if they are short, give a chunk size or use schedule(guided)",
+        "iterations; if they are short, give a chunk size or use schedule(guided) (if no result "
+        "depends on which thread runs an iteration%s)",
         strstr(shared->directive, "schedule(") ? "use" : "add",
         strstr(shared->directive, "schedule(") ? "as the schedule of" : "to",
         shared->is_fortran ? "!$omp" : "#pragma omp", combined ? "parallel " : "",
-        shared->is_fortran ? "do" : "for", shared->site.file->name, shared->site.line);
-}
-
-/* After `nowait`, a later loop may count on each thread having had the same iterations. */
-static HlSafety safety_of(const Shared *shared)
-{
-    return strstr(shared->directive, "nowait")       ? HL_SAFETY_NEEDS_PROMISE
-           : strstr(shared->directive, "reduction(") ? HL_SAFETY_CHANGES_ROUNDING
-                                                     : HL_SAFETY_SAFE;
+        shared->is_fortran ? "do" : "for", shared->site.file->name, shared->site.line,
+        strstr(shared->directive, "reduction(") ? "; the reduction may round differently" : "");
 }
 
 static void judge(Work *work, HlLoopBalance *row)
@@ -170,10 +164,12 @@ static void judge(Work *work, HlLoopBalance *row)
         shared->hint = hint_for(work, shared);
     shared->judged = true;
     row->hint = shared->hint;
+    /* Thread-private state, here or in a callee, or a later loop may count on the schedule. */
     if (row->hint)
         g_array_append_vals(
             row->loop->hints,
-            &(HlHint){.id = "omp-schedule", .text = row->hint, .safety = safety_of(shared)}, 1);
+            &(HlHint){.id = "omp-schedule", .text = row->hint, .safety = HL_SAFETY_NEEDS_PROMISE},
+            1);
 }
 
 static void free_row(void *data)

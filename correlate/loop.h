@@ -15,6 +15,12 @@ static inline void hl_tally_add(HlTally *sum, HlTally more)
     sum->weight += more.weight;
 }
 
+/* Time that the sampler missed has weight and no samples. */
+static inline bool hl_tally_any(HlTally tally)
+{
+    return tally.samples || tally.weight;
+}
+
 typedef enum {
     HL_SAYS_UNKNOWN,
     HL_SAYS_VECTORIZED,
@@ -48,9 +54,10 @@ typedef struct HlLoop {
     HlCall user_call;         /* for a loop in a system header, the user's call that leads to it */
     struct HlLoop *parent;
 
-    HlTally total;  /* with inner loops and, given stacks, with calls */
-    HlTally own;    /* without inner loops; this ranks it */
+    HlTally total;  /* with inner loops and, given stacks, with calls and the kernel */
+    HlTally own;    /* without inner loops or the kernel; this ranks it */
     HlTally self;   /* without calls either */
+    HlTally kernel; /* in the kernel on its own behalf; only with stacks */
     HlTally callee; /* in the function that it calls, by any caller; only without stacks */
     GArray *lines;  /* HlLoopLine: `own` by line of its file */
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ccff/path/path.h"
+#include "correlate/same_build.h"
 
 /* A module with less of the time than this is not worth a warning about its debug info. */
 #define NOTABLE_SHARE 0.01
@@ -35,18 +36,21 @@ static void free_image(void *data)
 
 static bool fits(const HlBinary *binary, const HlModule *module)
 {
-    return !module->build_id || hl_binary_build_id(binary) == module->build_id;
+    return !hl_build_difference(binary, module);
 }
 
 static void refuse(const HlBinary *binary, const HlModule *module, HlProblems *problems)
 {
     hl_problem(problems, HL_PROBLEM_BUILD_ID_MISMATCH,
-               "%s is not the build that was sampled (its build ID is %.12s, the profile's %.12s), "
-               "so it is not used; record again, or name the sampled binary as an input",
-               hl_binary_path(binary), hl_binary_build_id(binary) ?: "absent", module->build_id);
+               "%s is not the build that was sampled (%s), so it is not used; record again, or "
+               "name %s as an input",
+               hl_binary_path(binary), hl_build_difference(binary, module),
+               module->build_id || module->digest ? "the sampled binary"
+                                                  : "a copy of the sampled binary");
 }
 
-/* The input that is this module: by build ID, or by name where the profile has no ID. */
+/* The input that is this module: by build ID or digest, or by name where the profile has neither.
+ */
 static HlBinary *stand_in(const HlInputs *inputs, const HlModule *module, HlBinary **namesake)
 {
     HlBinary *best = NULL;
@@ -54,7 +58,7 @@ static HlBinary *stand_in(const HlInputs *inputs, const HlModule *module, HlBina
         if (!hl_binary_holds_code(binary))
             continue;
         const bool same_name = hl_path_base(hl_binary_path(binary)) == hl_path_base(module->path);
-        if (module->build_id ? !fits(binary, module) : !same_name)
+        if (!(module->build_id || module->digest || same_name) || !fits(binary, module))
             *namesake = same_name ? binary : *namesake;
         else if (!best || (!hl_binary_holds_dwarf(best) && hl_binary_holds_dwarf(binary)))
             best = binary;
@@ -177,7 +181,7 @@ static int heaviest_first(const void *left, const void *right)
     const HlImage *a = left, *b = right;
     return HL_COMPARE(b->weight, a->weight)              ?:
            g_strcmp0(a->module->path, b->module->path) ?:
-           g_strcmp0(a->module->build_id, b->module->build_id);
+           g_strcmp0(a->module->build_id, b->module->build_id) ?: g_strcmp0(a->module->digest, b->module->digest);
 }
 
 static void add_sampled(GPtrArray *images, const Seeker *seeker)

@@ -18,8 +18,8 @@ typedef struct {
 } HlImage;
 
 /* An HlImage for each module that a stack touches, heaviest first; without a profile, one for each
- * binary that is not the debug file of another. A binary whose build ID is not the profile's is
- * never used. */
+ * binary that is not the debug file of another. Another build than the sampled one is never
+ * used. */
 GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems);
 
 /* Why the machine code of an image, which may be NULL, was not read. */

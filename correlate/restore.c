@@ -69,11 +69,14 @@ static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     yajl_val detail = part(row, "detail");
     loop->total = tally_of(analysis, row);
     loop->self.samples = (uint64_t)hl_saved_number(row, "self_samples");
-    if (loop->total.samples)
+    if (part(detail, "self"))
+        loop->self = tally_of(analysis, part(detail, "self"));
+    else if (loop->total.samples)
         loop->self.weight =
             (uint64_t)((double)loop->total.weight *
                        fmin((double)loop->self.samples / (double)loop->total.samples, 1));
     loop->own = detail ? tally_of(analysis, part(detail, "own")) : loop->self;
+    loop->kernel = tally_of(analysis, part(detail, "kernel"));
     loop->callee = tally_of(analysis, part(detail, "callee"));
     HL_EACH_SAVED (item, detail, "lines") {
         const HlLoopLine line = {hl_saved_small(item, "line"), tally_of(analysis, item)};

@@ -89,6 +89,7 @@ static HlProfile *read_profile(yajl_val row)
     profile->samples = (uint64_t)hl_saved_number(row, "samples");
     profile->weight = profile->samples ? WHOLE_WEIGHT : 0;
     profile->seconds = hl_saved_number(row, "seconds");
+    profile->missed_seconds = hl_saved_number(row, "missed_seconds");
     profile->lost = (uint64_t)hl_saved_number(row, "lost");
     profile->processes = hl_saved_small(row, "processes");
     profile->threads = hl_saved_small(row, "threads");

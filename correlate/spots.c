@@ -20,7 +20,7 @@ static int compare_spots(const void *left, const void *right)
     if (a->image == b->image)
         return HL_COMPARE(a->offset, b->offset);
     return g_strcmp0(a->image->module->path, b->image->module->path)
-               ?: g_strcmp0(a->image->module->build_id, b->image->module->build_id);
+               ?: g_strcmp0(a->image->module->build_id, b->image->module->build_id) ?: g_strcmp0(a->image->module->digest, b->image->module->digest);
 }
 
 static void gather(HlSpots *spots, const HlAnalysis *analysis)

@@ -19,7 +19,7 @@ void hl_tally_functions(HlAnalysis *analysis, const HlSpots *spots)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlSpot, spot, spots->list) {
-        if (!spot->tally.samples)
+        if (!hl_tally_any(spot->tally))
             continue;
         const HlScope *scope = hl_scope_function(spot->location.scope);
         void *key = scope ? (void *)scope : (void *)spot->image;
@@ -82,7 +82,7 @@ void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots)
     g_autoptr(GHashTable) rows = g_hash_table_new(hash_line, same_line);
     g_autoptr(GPtrArray) counted = g_ptr_array_new();
     HL_EACH (const HlSpot, spot, spots->list) {
-        if (!spot->tally.samples)
+        if (!hl_tally_any(spot->tally))
             continue;
         HlLine *row = line_row(analysis, rows, spot, &spot->location.place);
         hl_tally_add(&row->tally, spot->tally);
@@ -137,7 +137,12 @@ void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
                 g_hash_table_insert(counted, loop, (void *)leaf);
             }
         }
-        if (!owner) {
+        /* The kernel's time is never a loop's own, so that it is the same with stacks and without.
+         */
+        const bool in_kernel = leaf->module->kind == HL_MODULE_KERNEL;
+        if (owner && in_kernel)
+            hl_tally_add(&owner->loop->kernel, tally);
+        if (!owner || in_kernel) {
             add_outside(analysis, innermost->image, tally);
             continue;
         }

@@ -1,5 +1,7 @@
 #include "correlate/timeline.h"
 
+#include <string.h>
+
 enum {
     SHORTEST_PHASE = 3 /* buckets; anything shorter is as likely chance */
 };
@@ -49,41 +51,88 @@ static GArray *list_entries(const HlAnalysis *analysis)
     return entries;
 }
 
+/* Sums of one stretch of time, to which each kind is added once. */
+typedef struct {
+    HlTally all, doing[HL_DOING_COUNT];
+    uint64_t in_loops, in_top_loop;
+    uint32_t top_loop; /* a kind */
+} Mix;
+
+static void add_kind(Mix *mix, uint32_t kind, HlTally tally)
+{
+    hl_tally_add(&mix->all, tally);
+    hl_tally_add(&mix->doing[kind < HL_DOING_COUNT ? kind : HL_DOING_WORK], tally);
+    if (kind < HL_DOING_COUNT)
+        return;
+    mix->in_loops += tally.weight;
+    if (tally.weight > mix->in_top_loop) {
+        mix->in_top_loop = tally.weight;
+        mix->top_loop = kind;
+    }
+}
+
+/* Groups are compared before their members, or one kind would beat many loops that outweigh it. */
+static uint32_t main_work(const Mix *mix)
+{
+    return 2 * mix->in_loops >= mix->doing[HL_DOING_WORK].weight ? mix->top_loop : HL_DOING_WORK;
+}
+
+static uint32_t main_waiting(const Mix *mix)
+{
+    return mix->doing[HL_DOING_MPI].weight > mix->doing[HL_DOING_OPENMP].weight ? HL_DOING_MPI
+                                                                                : HL_DOING_OPENMP;
+}
+
+static HlMoment moment_of(const HlAnalysis *analysis, const Mix *mix)
+{
+    const bool works = 2 * mix->doing[HL_DOING_WORK].weight >= mix->all.weight;
+    HlMoment moment = {.activity =
+                           activity_for(analysis, works ? main_work(mix) : main_waiting(mix)),
+                       .tally = mix->all};
+    memcpy(moment.doing, mix->doing, sizeof moment.doing);
+    return moment;
+}
+
 static void fill(HlTimeline *timeline, Sums *sums, const GArray *entries)
 {
-    uint64_t run = 0, most = 0;
+    Mix mix = {0};
+    HlTally run = {0};
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
-        HlMoment *moment = &timeline->moments[entry->thread * timeline->buckets + entry->bucket];
-        run = (i && !compare_entries(entry - 1, entry) ? run : 0) + entry->tally.weight;
-        if (!moment->tally.samples || run > most) {
-            most = run;
-            moment->activity = activity_for(sums->analysis, entry->kind);
-        }
-        hl_tally_add(&moment->tally, entry->tally);
+        const Entry *next = i + 1 < entries->len ? entry + 1 : NULL;
         hl_tally_add(&sums->table[entry->bucket * sums->kinds + entry->kind], entry->tally);
+        hl_tally_add(&run, entry->tally);
+        if (next && !compare_entries(entry, next))
+            continue;
+        add_kind(&mix, entry->kind, run);
+        run = (HlTally){0};
+        if (next && next->thread == entry->thread && next->bucket == entry->bucket)
+            continue;
+        timeline->moments[entry->thread * timeline->buckets + entry->bucket] =
+            moment_of(sums->analysis, &mix);
+        mix = (Mix){0};
     }
+}
+
+static HlTally sum_of(const Sums *sums, uint32_t kind, uint32_t first, uint32_t end)
+{
+    HlTally tally = {0};
+    for (uint32_t bucket = first; bucket < end; bucket++)
+        hl_tally_add(&tally, sums->table[bucket * sums->kinds + kind]);
+    return tally;
 }
 
 static HlPhase phase_of(const Sums *sums, uint32_t first, uint32_t end)
 {
-    HlPhase phase = {.first = first, .end = end};
-    uint64_t most = 0;
-    for (uint32_t kind = 0; kind < sums->kinds; kind++) {
-        HlTally tally = {0};
-        for (uint32_t bucket = first; bucket < end; bucket++)
-            hl_tally_add(&tally, sums->table[bucket * sums->kinds + kind]);
-        hl_tally_add(&phase.tally, tally);
-        const HlActivity activity = activity_for(sums->analysis, kind);
-        const bool better =
-            !activity.doing == !phase.activity.doing ? tally.weight > most : !activity.doing;
-        if (tally.weight && (!most || better)) {
-            most = tally.weight;
-            phase.activity = activity;
-        }
-    }
-    phase.share = most ? (double)most / (double)phase.tally.weight : 0;
-    return phase;
+    Mix mix = {0};
+    for (uint32_t kind = 0; kind < sums->kinds; kind++)
+        add_kind(&mix, kind, sum_of(sums, kind, first, end));
+    if (!mix.all.weight)
+        return (HlPhase){.first = first, .end = end, .tally = mix.all};
+    const uint32_t kind = mix.doing[HL_DOING_WORK].weight ? main_work(&mix) : main_waiting(&mix);
+    return (HlPhase){first, end, activity_for(sums->analysis, kind),
+                     (double)sum_of(sums, kind, first, end).weight / (double)mix.all.weight,
+                     mix.all};
 }
 
 static bool are_alike(const HlPhase *a, const HlPhase *b)

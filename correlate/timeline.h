@@ -4,13 +4,14 @@
 #include "correlate/activity.h"
 
 typedef struct {
-    HlActivity activity; /* that has most of the time */
+    HlActivity activity; /* work or waiting, whichever has more time; then the main kind of that */
     HlTally tally;       /* of all activities */
+    HlTally doing[HL_DOING_COUNT];
 } HlMoment;
 
 typedef struct {
     uint32_t first, end; /* buckets */
-    HlActivity activity; /* the work that has most of the time; waiting only if there is none */
+    HlActivity activity; /* the main work; waiting only if there is none */
     double share;        /* of the phase's time, in that activity */
     HlTally tally;
 } HlPhase;

@@ -149,7 +149,7 @@ GPtrArray *hl_tree_build(const HlAnalysis *analysis, bool bottom_up)
     g_autoptr(GPtrArray) stack = g_ptr_array_new(), path = g_ptr_array_new();
     HlTreeNode *root = child_of(known, NULL, &(HlPathStep){0});
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
-        if (!leaf->samples)
+        if (!leaf->samples && !leaf->weight)
             continue;
         const HlTally tally = {leaf->samples, leaf->weight};
         hl_stack_of(analysis->spots, leaf, stack);
@@ -204,7 +204,7 @@ GPtrArray *hl_function_times(const HlAnalysis *analysis)
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a row to its last leaf */
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
-        if (!leaf->samples)
+        if (!leaf->samples && !leaf->weight)
             continue;
         const HlTally tally = {leaf->samples, leaf->weight};
         hl_stack_of(analysis->spots, leaf, stack);

@@ -39,6 +39,7 @@ void hl_json_profile(HlJson *json, const HlProfile *profile)
     hl_json_string(json, "event", profile->event);
     hl_json_count(json, "samples", profile->samples);
     hl_json_real(json, "seconds", profile->seconds);
+    hl_json_real(json, "missed_seconds", profile->missed_seconds);
     hl_json_count(json, "lost", profile->lost);
     hl_json_count(json, "processes", profile->processes);
     hl_json_count(json, "threads", profile->threads);
@@ -177,6 +178,8 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
 {
     hl_json_object(json, "detail");
     put_tally(json, "own", analysis, loop->own);
+    put_tally(json, "self", analysis, loop->self);
+    put_tally(json, "kernel", analysis, loop->kernel);
     put_tally(json, "callee", analysis, loop->callee);
     hl_json_array(json, "lines");
     for (guint i = 0; i < loop->lines->len; i++) {
@@ -277,6 +280,10 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
         hl_json_count(json, "self_samples", loop->self.samples);
     else
         hl_json_null(json, "self_samples");
+    if (analysis->profile)
+        hl_json_count(json, "kernel_samples", loop->kernel.samples);
+    else
+        hl_json_null(json, "kernel_samples");
     hl_json_measure(json, "share_margin",
                     hl_share_margin(analysis, hl_share(analysis, loop->total)));
     hl_json_string(json, "compiler_says", hl_says_name(loop->says));
@@ -354,7 +361,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     hl_json_end_array(json);
     hl_json_array(json, "lines");
     HL_EACH (const HlLine, line, analysis->lines)
-        if (line->tally.samples)
+        if (hl_tally_any(line->tally))
             put_line(json, analysis, line);
     hl_json_end_array(json);
     hl_json_array(json, "remarks");

@@ -106,6 +106,8 @@ static void put_row(HlJson *json, const HlTimeline *timeline, const HlThread *th
         const HlMoment *moment = &timeline->moments[thread->index * timeline->buckets + bucket];
         hl_json_object(json, NULL);
         put_activity(json, moment->activity, moment->tally);
+        for (int doing = 0; doing < HL_DOING_COUNT; doing++)
+            hl_json_count(json, DOING[doing], moment->doing[doing].samples);
         hl_json_end_object(json);
     }
     hl_json_end_array(json);

@@ -14,6 +14,70 @@ const char *hl_program_name(const HlAnalysis *analysis)
     return analysis->profile ? "profile" : "feedback";
 }
 
+/* The least share that is worth a sentence. */
+#define LEAST_SHARE 0.005
+
+static double share_outside_loops(const HlAnalysis *analysis, const char *label)
+{
+    HL_EACH (const HlImage, image, analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
+        if (tally && g_str_equal(image->name, label))
+            return hl_share(analysis, *tally);
+    }
+    return 0;
+}
+
+double hl_missed_share(const HlAnalysis *analysis)
+{
+    return share_outside_loops(analysis, HL_MISSED_LABEL);
+}
+
+static const char *with_missed_time(const HlAnalysis *analysis, const char *answer)
+{
+    const HlProfile *profile = analysis->profile;
+    if (profile && profile->omits_missed)
+        return hl_intern_printf(
+            "%s The filter leaves out %.2f s of the whole run that was not sampled.", answer,
+            profile->missed_seconds);
+    const double missed = hl_missed_share(analysis);
+    return missed >= LEAST_SHARE
+               ? hl_intern_printf("%s %.0f%% of the time was not sampled.", answer, 100 * missed)
+               : answer;
+}
+
+const char *hl_report_breakdown(const HlAnalysis *analysis)
+{
+    HlTally own = {0}, self = {0}, kernel = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        hl_tally_add(&kernel, loop->kernel);
+        if (hl_loop_is_scalar(loop)) {
+            hl_tally_add(&own, loop->own);
+            hl_tally_add(&self, loop->self);
+        }
+    }
+    const double calls = hl_share(analysis, own) - hl_share(analysis, self);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (calls >= LEAST_SHARE)
+        g_string_append_printf(text,
+                               "Scalar loops have %.0f%% in their own code and %.0f%% in calls. ",
+                               100 * hl_share(analysis, self), 100 * calls);
+    if (hl_share(analysis, kernel) >= LEAST_SHARE)
+        g_string_append_printf(text,
+                               "Apart from that, %.0f%% is in the kernel on behalf of loops. ",
+                               100 * hl_share(analysis, kernel));
+    return text->len ? hl_intern_len(text->str, text->len - 1) : NULL;
+}
+
+const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const double share = hl_share(analysis, loop->kernel);
+    return share >= LEAST_SHARE
+               ? hl_intern_printf("%.1f%% more is in the kernel on its behalf, as for page faults "
+                                  "or system calls",
+                                  100 * share)
+               : NULL;
+}
+
 const char *hl_report_answer(const HlAnalysis *analysis)
 {
     HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
@@ -28,13 +92,15 @@ const char *hl_report_answer(const HlAnalysis *analysis)
                                          : "";
     const double margin = hl_share_margin(analysis, 0.5);
     const double share = hl_share(analysis, judged.samples ? scalar : all);
-    return all.samples
-               ? hl_intern_printf(
-                     "%.0f%% of the time is in loops%s.%s", 100 * share, which,
-                     margin > 0
-                         ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
-                         : "")
-               : "No sample could be placed in a loop.";
+    const char *answer =
+        all.samples
+            ? hl_intern_printf(
+                  "%.0f%% of the time is in loops%s.%s", 100 * share, which,
+                  margin > 0
+                      ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
+                      : "")
+            : "No sample could be placed in a loop.";
+    return with_missed_time(analysis, answer);
 }
 
 const char *hl_report_caveat(const HlAnalysis *analysis)

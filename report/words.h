@@ -8,6 +8,16 @@ const char *hl_program_name(const HlAnalysis *analysis);
 /* Given a profile: "77% of the time is in loops that ran scalar." */
 const char *hl_report_answer(const HlAnalysis *analysis);
 
+/* How the answer splits into own code and calls, and the kernel time that it leaves out; NULL if
+ * there is next to none of either. */
+const char *hl_report_breakdown(const HlAnalysis *analysis);
+
+/* The share of the time that has no samples. */
+double hl_missed_share(const HlAnalysis *analysis);
+
+/* A clause on a loop's time in the kernel; NULL if there is next to none. */
+const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop);
+
 /* A sentence, where there is only the compiler's word for what ran; else NULL. */
 const char *hl_report_caveat(const HlAnalysis *analysis);
 

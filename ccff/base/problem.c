@@ -72,6 +72,8 @@ const char *hl_problem_code_name(HlProblemCode code)
         [HL_PROBLEM_AMBIGUOUS_PATH] = "ambiguous-path",
         [HL_PROBLEM_FEW_SAMPLES] = "few-samples",
         [HL_PROBLEM_LOST_SAMPLES] = "lost-samples",
+        [HL_PROBLEM_MISSED_TIME] = "missed-time",
+        [HL_PROBLEM_THROTTLED] = "throttled",
         [HL_PROBLEM_MULTIPLEXED] = "multiplexed",
         [HL_PROBLEM_SHORT_STACKS] = "short-stacks",
         [HL_PROBLEM_MISSING_RANK] = "missing-rank",

@@ -71,6 +71,24 @@ const char *hl_binary_build_id(const HlBinary *binary)
     return binary->image->build_id;
 }
 
+const char *hl_binary_digest(const HlBinary *binary)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    size_t size = 0;
+    const guchar *file = (const guchar *)elf_rawfile(binary->image->elf, &size);
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(binary->image->elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || segment.p_offset > size)
+            continue;
+        /* The segment may hold the ELF header, which strip changes. */
+        const uint64_t start = MAX(segment.p_offset, sizeof(Elf64_Ehdr));
+        const uint64_t end = segment.p_offset + MIN(segment.p_filesz, size - segment.p_offset);
+        if (start < end)
+            g_checksum_update(sum, file + start, (gssize)(end - start));
+    }
+    return hl_intern(g_checksum_get_string(sum));
+}
+
 unsigned hl_binary_machine(const HlBinary *binary)
 {
     return binary->image->header.e_machine;

@@ -59,6 +59,10 @@ const char *hl_binary_path(const HlBinary *binary);
 
 /* In lower-case hex and interned; NULL if it has none. */
 const char *hl_binary_build_id(const HlBinary *binary);
+
+/* The SHA-256 of its executable segments, which stripping leaves the same. Interned. */
+const char *hl_binary_digest(const HlBinary *binary);
+
 bool hl_binary_has_debug_info(HlBinary *binary);
 
 /* What the file itself holds, from its section table. A debug file holds no code. */

@@ -1,6 +1,10 @@
 /* One name for an event, however it was spelled to perf. */
 #pragma once
 
+/* In the unused config1 of a cpu-clock event, marks the faster clock that `hotloop record` switches
+ * to while threads are short. The two never run together, and are counted as one event. */
+#define HL_FINE_CLOCK_MARK 0x686c
+
 #include "ccff/base/base.h"
 
 /* Without modifiers, settings or a core type: "cpu_core/cpu-cycles/u" is "cycles". Interned. */

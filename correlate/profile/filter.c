@@ -106,3 +106,8 @@ const char *hl_filter_spell(GHashTable *numbers)
     }
     return hl_intern_printf("%s%s", text->str, link ? ",..." : "");
 }
+
+bool hl_filter_keeps_rank(const HlFilter *filter, int rank)
+{
+    return !filter->ranks || (rank >= 0 && hl_filter_lists(filter->ranks, (uint64_t)rank));
+}

@@ -25,5 +25,8 @@ void hl_filter_clear(HlFilter *filter);
 /* Whether a list, which may be NULL for all, holds a number. */
 bool hl_filter_lists(const GArray *list, uint64_t number);
 
+/* `rank` is -1 for none. */
+bool hl_filter_keeps_rank(const HlFilter *filter, int rank);
+
 /* "0-3,8" for a set of GUINT_TO_POINTER numbers, cut short if it is long. Interned. */
 const char *hl_filter_spell(GHashTable *numbers);

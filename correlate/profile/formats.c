@@ -50,6 +50,7 @@ bool hl_profile_read(HlInput *input, HlProfile *profile, HlProblems *problems, G
     const Format *format = format_of(input);
     if (!format)
         return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "not a profile in a known format");
+    hl_sink_begin_input(profile, hl_input_name(input));
     const bool read = format->read(input, profile, problems, error);
     hl_sink_end_input(profile);
     return read;
@@ -63,6 +64,8 @@ bool hl_profile_recognize_directory(const char *path)
 bool hl_profile_read_directory(const char *path, HlProfile *profile, HlProblems *problems,
                                GError **error)
 {
+    g_autofree char *header = g_build_filename(path, "data", NULL);
+    hl_sink_begin_input(profile, header);
     const bool read = hl_perf_read_directory(path, profile, problems, error);
     hl_sink_end_input(profile);
     return read;

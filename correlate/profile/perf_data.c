@@ -210,6 +210,11 @@ static void read_samples(HlPerfSession *session, const Stream *stream, HlProblem
                    "%s: the record at byte %zu is damaged; the samples before it are used; copy or "
                    "record it again",
                    stream->name, offset);
+    else if (hl_sink_is_cut(session->profile))
+        hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
+                   "%s: it is shorter than when it was recorded; the samples before the cut are "
+                   "used; copy or record it again",
+                   stream->name);
 }
 
 static void report_multiplexing(const HlPerfSession *session, const char *name,
@@ -232,7 +237,8 @@ static void report_losses(const HlPerfSession *session, const char *name, HlProb
     /* Since Linux 6.0, perf reports the same losses both ways. */
     const uint64_t lost = MAX(session->lost_records, session->lost_samples);
     session->profile->lost += lost;
-    if (lost)
+    /* A lost record may be a mapping. A lost sample is only time, which may be accounted for. */
+    if (session->lost_records || (lost && !hl_sink_knows_cpu_time(session->profile)))
         hl_problem(problems, HL_PROBLEM_LOST_SAMPLES,
                    "%s: %" PRIu64 " %s lost while recording, so shares may be skewed; record "
                    "at a lower frequency (perf record -F) or with a larger buffer (-m)",
@@ -257,6 +263,7 @@ static bool read_streams(HlPerfSession *session, const GPtrArray *streams, const
     hl_perf_session_settle(session);
     HL_EACH (const Stream, stream, streams)
         read_samples(session, stream, problems);
+    hl_perf_session_end(session, name, problems);
     report_losses(session, name, problems);
     return true;
 }

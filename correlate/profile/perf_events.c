@@ -6,7 +6,9 @@
 
 /* Positions among perf_event_attr's bit fields. */
 enum {
+    FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
+    FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQ = 10,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_CALLCHAIN_USER = 22,
@@ -22,11 +24,30 @@ enum {
         PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | AFTER_ID | PERF_SAMPLE_IDENTIFIER,
 };
 
+typedef struct {
+    const HlPerfCounter *counter;
+    uint32_t tid; /* 0 unless the counter is inherited */
+    uint64_t value, enabled, running;
+} Reading;
+
+static guint hash_reading(const void *key)
+{
+    const Reading *reading = key;
+    return g_direct_hash(reading->counter) * 31 + reading->tid;
+}
+
+static gboolean same_reading(const void *left, const void *right)
+{
+    const Reading *a = left, *b = right;
+    return a->counter == b->counter && a->tid == b->tid;
+}
+
 void hl_perf_events_init(HlPerfEvents *events)
 {
     *events = (HlPerfEvents){
         .list = g_ptr_array_new_with_free_func(g_free),
         .counters = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .readings = g_hash_table_new_full(hash_reading, same_reading, g_free, NULL),
     };
 }
 
@@ -34,6 +55,7 @@ void hl_perf_events_clear(HlPerfEvents *events)
 {
     g_ptr_array_unref(events->list);
     g_hash_table_unref(events->counters);
+    g_hash_table_unref(events->readings);
 }
 
 /* The size of the 8-byte fields that a set of bits selects. */
@@ -54,6 +76,12 @@ static uint64_t u64_at(HlCursor cursor, uint64_t offset)
 static HlPerfCounter *counter_of(const HlPerfEvents *events, uint64_t id)
 {
     return g_hash_table_lookup(events->counters, &id);
+}
+
+const HlPerfEvent *hl_perf_event_with_id(const HlPerfEvents *events, uint64_t id)
+{
+    const HlPerfCounter *counter = counter_of(events, id);
+    return counter ? counter->event : events->list->len == 1 ? events->list->pdata[0] : NULL;
 }
 
 static HlEventKind kind_of(const HlPerfEvent *event)
@@ -83,6 +111,11 @@ static HlPerfEvent parse_attr(HlCursor attr)
     event.read_format = hl_cursor_u64(&attr);
     event.has_trailer = has_flag(attr, FLAG_SAMPLE_ID_ALL);
     event.samples_user_code = !has_flag(attr, FLAG_EXCLUDE_USER);
+    event.samples_kernel = !has_flag(attr, FLAG_EXCLUDE_KERNEL);
+    event.is_inherited = has_flag(attr, FLAG_INHERIT);
+    /* config1 follows the flags and one more word. */
+    event.is_fine_clock =
+        kind_of(&event) == HL_EVENT_CLOCK && u64_at(attr, 16) == HL_FINE_CLOCK_MARK;
     event.has_user_stacks =
         event.sample_type & PERF_SAMPLE_CALLCHAIN && !has_flag(attr, FLAG_EXCLUDE_CALLCHAIN_USER);
     if (has_flag(attr, FLAG_FREQ))
@@ -139,6 +172,8 @@ static const char *distinct_name(const HlPerfEvent *event, GHashTable *uses)
 {
     const char *name = event->spelling ? hl_event_name(event->spelling)
                                        : hl_event_name_from_config(event->type, event->config);
+    if (event->is_fine_clock)
+        return hl_event_name_from_config(event->type, event->config);
     char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", pmu_of(event), name);
     const guint use = GPOINTER_TO_UINT(g_hash_table_lookup(uses, key)) + 1;
     g_hash_table_insert(uses, key, GUINT_TO_POINTER(use));
@@ -153,8 +188,9 @@ void hl_perf_events_bind(HlPerfEvents *events, HlProfile *profile)
         HL_EACH (HlPerfEvent, event, events->list) {
             const bool dummy =
                 event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+            event->kind = kind_of(event);
             if (!dummy && event->samples_user_code == user)
-                event->tally = hl_sink_event(profile, distinct_name(event, uses), kind_of(event));
+                event->tally = hl_sink_event(profile, distinct_name(event, uses), event->kind);
         }
 }
 
@@ -175,16 +211,20 @@ static const HlPerfEvent *event_of(const HlPerfEvents *events, HlCursor body, bo
     return counter ? counter->event : !id || in_trailer ? first : NULL;
 }
 
-uint64_t hl_perf_take_trailer(const HlPerfEvents *events, HlCursor *body)
+HlPerfTrailer hl_perf_take_trailer(const HlPerfEvents *events, HlCursor *body)
 {
     const HlPerfEvent *event = event_of(events, *body, true);
     if (!event || !event->has_trailer)
-        return 0;
+        return (HlPerfTrailer){0};
     HlCursor trailer = *body;
     *body = hl_cursor_take(&trailer, trailer.left - size_of(event->sample_type & IN_TRAILER));
-    return event->sample_type & PERF_SAMPLE_TIME
-               ? u64_at(trailer, size_of(event->sample_type & PERF_SAMPLE_TID))
-               : 0;
+    HlPerfTrailer taken = {0};
+    if (event->sample_type & PERF_SAMPLE_TID) {
+        hl_cursor_u32(&trailer); /* pid */
+        taken.tid = hl_cursor_u32(&trailer);
+    }
+    taken.time = event->sample_type & PERF_SAMPLE_TIME ? hl_cursor_u64(&trailer) : 0;
+    return taken;
 }
 
 static HlCursor take_array(HlCursor *body, uint64_t count, uint64_t size)
@@ -232,6 +272,25 @@ bool hl_perf_parse_sample(const HlPerfEvents *events, HlCursor body, HlPerfSampl
     return !body.failed;
 }
 
+/* Returns by how much the counter has advanced. */
+static uint64_t note_reading(HlPerfEvents *events, HlPerfCounter *counter,
+                             const HlPerfSample *sample, uint64_t value)
+{
+    const Reading key = {.counter = counter, .tid = counter->event->is_inherited ? sample->tid : 0};
+    Reading *last = g_hash_table_lookup(events->readings, &key);
+    if (!last) {
+        last = g_memdup2(&key, sizeof key);
+        g_hash_table_add(events->readings, last);
+    }
+    if (key.tid && value < last->value) /* a new thread has the ID of one that ended */
+        *last = key;
+    const uint64_t before = last->value;
+    counter->enabled += sample->enabled - last->enabled;
+    counter->running += sample->running - last->running;
+    *last = (Reading){counter, key.tid, value, sample->enabled, sample->running};
+    return value - MIN(value, before);
+}
+
 bool hl_perf_next_reading(HlPerfEvents *events, HlPerfSample *sample, uint64_t read_format)
 {
     HlCursor *readings = &sample->readings;
@@ -241,15 +300,10 @@ bool hl_perf_next_reading(HlPerfEvents *events, HlPerfSample *sample, uint64_t r
             hl_cursor_skip(readings, size_of(read_format & FORMAT_TIMES));
         HlPerfCounter *counter = counter_of(events, hl_cursor_u64(readings));
         hl_cursor_skip(readings, size_of(read_format & FORMAT_LOST));
-        if (!counter)
-            continue;
-        const uint64_t before = counter->value;
-        counter->value = value;
-        counter->enabled = sample->enabled;
-        counter->running = sample->running;
-        if (value > before) {
+        const uint64_t advance = counter ? note_reading(events, counter, sample, value) : 0;
+        if (advance) {
             sample->event = counter->event;
-            sample->period = value - before;
+            sample->period = advance;
             return true;
         }
     }

@@ -9,22 +9,25 @@ typedef struct {
     uint64_t config, sample_type, read_format;
     uint64_t period;  /* of a sample that states none */
     bool has_trailer; /* sample_id_all */
-    bool samples_user_code, has_user_stacks;
+    bool samples_user_code, samples_kernel, has_user_stacks;
+    bool is_inherited;    /* by new threads, each of which then has counts of its own */
+    bool is_fine_clock;   /* see HL_FINE_CLOCK_MARK */
     const char *spelling; /* as recorded, or NULL */
     HlEventTally *tally;  /* set by hl_perf_events_bind; NULL for a dummy event */
+    HlEventKind kind;     /* set by that too */
 } HlPerfEvent;
 
 /* One of an event's counters, of which there is one for each CPU or thread. */
 typedef struct {
     uint64_t id;
     HlPerfEvent *event;
-    uint64_t value;            /* when it was last read */
-    uint64_t enabled, running; /* its times then, if they were recorded */
+    uint64_t enabled, running; /* its times, over all threads, if they were recorded */
 } HlPerfCounter;
 
 typedef struct {
     GPtrArray *list;      /* HlPerfEvent */
     GHashTable *counters; /* id -> HlPerfCounter */
+    GHashTable *readings; /* the last of each counter, in each thread that inherited it */
     bool untimed;         /* some records lack a time, so only their order can be used */
 } HlPerfEvents;
 
@@ -50,8 +53,17 @@ void hl_perf_events_update(HlPerfEvents *events, HlCursor body);
 /* Gives each event its tally, once all are named. */
 void hl_perf_events_bind(HlPerfEvents *events, HlProfile *profile);
 
-/* Removes the trailer from a kernel record other than a sample. Returns its time, or 0. */
-uint64_t hl_perf_take_trailer(const HlPerfEvents *events, HlCursor *body);
+/* NULL if no counter has this ID. */
+const HlPerfEvent *hl_perf_event_with_id(const HlPerfEvents *events, uint64_t id);
+
+/* Each is 0 if it was not recorded. */
+typedef struct {
+    uint32_t tid;
+    uint64_t time;
+} HlPerfTrailer;
+
+/* Removes the trailer from a kernel record other than a sample. */
+HlPerfTrailer hl_perf_take_trailer(const HlPerfEvents *events, HlCursor *body);
 
 /* False if the sample is too short, or is of no known event. */
 bool hl_perf_parse_sample(const HlPerfEvents *events, HlCursor body, HlPerfSample *sample);

@@ -5,6 +5,9 @@
 
 typedef struct HlPerfPlace Place;
 
+/* A cookie follows it, in place of the user's frames. Older kernel headers lack it. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 /* A sample's mode as the marker that a call chain would have for it. */
 static uint64_t context_of(const HlPerfRecord *record)
 {
@@ -45,8 +48,14 @@ static size_t locate_stack(HlPerfSession *session, const HlAddressSpace *space,
     stack[depth++] = locate(session, space, context, sample->ip);
     const uint64_t sampled_context = context;
     bool interrupted = true; /* each context starts where it was stopped, not at a return address */
+    bool is_deferred = false;
     for (HlCursor chain = sample->chain; sample->event->has_user_stacks && chain.left;) {
-        const uint64_t address = hl_cursor_u64(&chain);
+        uint64_t address = hl_cursor_u64(&chain);
+        if (address == CONTEXT_USER_DEFERRED && !is_deferred) {
+            chain = hl_perf_deferred_chain(session, sample->tid, hl_cursor_u64(&chain));
+            is_deferred = true;
+            address = PERF_CONTEXT_USER;
+        }
         if (address >= PERF_CONTEXT_MAX) {
             context = address;
             interrupted = true;
@@ -86,6 +95,8 @@ void hl_perf_visit_sample(HlPerfRecord *record, void *context)
         session->unreadable_records++;
         return;
     }
+    hl_perf_gaps_sample(session->gaps, &parsed);
+    session->last_time = MAX(session->last_time, parsed.time);
     const HlAddressSpace space = hl_processes_at(
         session->processes, parsed.pid, session->events.untimed ? session->position : parsed.time);
     const size_t depth = locate_stack(session, &space, &parsed, context_of(record));

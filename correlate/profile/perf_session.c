@@ -23,7 +23,21 @@ typedef struct {
     uint32_t pid, parent;
     HlMapping mapping;
     const char *path, *build_id;
+    HlInode inode;
 } Change;
+
+typedef struct {
+    uint64_t cookie;
+    uint32_t tid; /* 0 if it was not recorded */
+    HlCursor chain;
+    uint8_t bytes[];
+} Deferred;
+
+static gboolean same_deferred(const void *left, const void *right)
+{
+    const Deferred *a = left, *b = right;
+    return a->cookie == b->cookie && (a->tid == b->tid || !a->tid || !b->tid);
+}
 
 HlPerfSession *hl_perf_session_new(HlProfile *profile)
 {
@@ -33,6 +47,8 @@ HlPerfSession *hl_perf_session_new(HlProfile *profile)
     session->build_ids = g_hash_table_new(NULL, NULL);
     session->changes = g_ptr_array_new_with_free_func(g_free);
     session->processes = hl_processes_new();
+    session->gaps = hl_perf_gaps_new();
+    session->deferred = g_hash_table_new_full(g_int64_hash, same_deferred, g_free, NULL);
     session->kernel = hl_sink_module(profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL);
     session->unknown = hl_sink_module(profile, HL_MODULE_UNKNOWN, hl_intern("[unknown]"), NULL);
     return session;
@@ -46,6 +62,8 @@ void hl_perf_session_free(HlPerfSession *session)
     g_hash_table_unref(session->build_ids);
     g_ptr_array_unref(session->changes);
     hl_processes_free(session->processes);
+    hl_perf_gaps_free(session->gaps);
+    g_hash_table_unref(session->deferred);
     g_free(session);
 }
 
@@ -99,6 +117,15 @@ static void read_attr(HlPerfSession *session, HlCursor *body)
         hl_perf_events_add(&session->events, attr, *body);
 }
 
+static HlInode read_inode(HlCursor field)
+{
+    HlInode inode = {.major = hl_cursor_u32(&field)};
+    inode.minor = hl_cursor_u32(&field);
+    inode.number = hl_cursor_u64(&field);
+    inode.generation = hl_cursor_u64(&field);
+    return inode;
+}
+
 /* Each parse_ function tells whether its record changes the code that a process has mapped. */
 static bool parse_mapping(HlPerfRecord *record, Change *change)
 {
@@ -109,9 +136,11 @@ static bool parse_mapping(HlPerfRecord *record, Change *change)
     change->mapping.end = change->mapping.start + hl_cursor_u64(body);
     change->mapping.offset = hl_cursor_u64(body);
     if (record->type == PERF_RECORD_MMAP2) {
-        const uint8_t *id = hl_cursor_skip(body, BUILD_ID_FIELD_SIZE);
-        if (id && record->misc & MISC_MMAP_BUILD_ID)
-            change->build_id = build_id_text(id + 4, id[0]);
+        const HlCursor id = hl_cursor_take(body, BUILD_ID_FIELD_SIZE);
+        if (!(record->misc & MISC_MMAP_BUILD_ID))
+            change->inode = read_inode(id);
+        else if (id.left == BUILD_ID_FIELD_SIZE)
+            change->build_id = build_id_text(id.at + 4, id.at[0]);
         hl_cursor_u64(body); /* protection and flags */
     }
     change->path = hl_cursor_text(body, body->left);
@@ -135,13 +164,33 @@ static bool parse_comm(HlPerfRecord *record, Change *change)
 static void read_change(HlPerfSession *session, HlPerfRecord *record,
                         bool (*parse)(HlPerfRecord *, Change *))
 {
-    const uint64_t time = hl_perf_take_trailer(&session->events, &record->body);
+    const uint64_t time = hl_perf_take_trailer(&session->events, &record->body).time;
     Change change = {
         .time = session->events.untimed ? session->position : time,
         .pid = hl_cursor_u32(&record->body),
     };
     if (parse(record, &change) && !record->body.failed)
         g_ptr_array_add(session->changes, g_memdup2(&change, sizeof change));
+}
+
+static void read_deferred(HlPerfSession *session, HlCursor *body)
+{
+    const uint32_t tid = hl_perf_take_trailer(&session->events, body).tid;
+    const uint64_t cookie = hl_cursor_u64(body), depth = hl_cursor_u64(body);
+    const HlCursor chain = hl_cursor_take(body, MIN(depth, UINT16_MAX) * 8);
+    if (body->failed)
+        return;
+    Deferred *deferred = g_malloc(sizeof *deferred + chain.left);
+    *deferred = (Deferred){cookie, tid, chain};
+    deferred->chain.at = memcpy(deferred->bytes, chain.at, chain.left);
+    g_hash_table_add(session->deferred, deferred);
+}
+
+HlCursor hl_perf_deferred_chain(const HlPerfSession *session, uint32_t tid, uint64_t cookie)
+{
+    const Deferred key = {.cookie = cookie, .tid = tid};
+    const Deferred *deferred = g_hash_table_lookup(session->deferred, &key);
+    return deferred ? deferred->chain : (HlCursor){0};
 }
 
 static void note_start(HlPerfSession *session, const HlPerfRecord *record)
@@ -157,6 +206,7 @@ void hl_perf_visit_setup(HlPerfRecord *record, void *context)
     HlPerfSession *session = context;
     HlCursor *body = &record->body;
     session->position++;
+    hl_perf_gaps_record(session->gaps, &session->events, *record);
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         note_start(session, record);
@@ -177,6 +227,9 @@ void hl_perf_visit_setup(HlPerfRecord *record, void *context)
         break;
     case PERF_RECORD_LOST_SAMPLES:
         session->lost_samples += record->misc & MISC_FILTERED_OUT ? 0 : hl_cursor_u64(body);
+        break;
+    case HL_PERF_RECORD_CALLCHAIN_DEFERRED:
+        read_deferred(session, body);
         break;
     case HL_PERF_RECORD_ATTR:
         read_attr(session, body);
@@ -236,6 +289,15 @@ void hl_perf_session_settle(HlPerfSession *session)
             hl_processes_map(session->processes, change->pid, change->time, &change->mapping);
         }
     }
-    g_ptr_array_set_size(session->changes, 0);
     session->position = 0;
+}
+
+void hl_perf_session_end(HlPerfSession *session, const char *input, HlProblems *problems)
+{
+    const uint64_t end = session->events.untimed ? 0 : session->last_time;
+    HL_EACH (const Change, change, session->changes)
+        if (change->kind == MAP)
+            hl_sink_mapping(change->mapping.module, change->inode,
+                            change->time ? end - MIN(end, change->time) : 0);
+    hl_perf_gaps_settle(session->gaps, &session->events, input, problems);
 }

@@ -3,8 +3,9 @@
 
 #include "ccff/base/cursor.h"
 
-/* The record types that perf adds to the kernel's. */
+/* The record types that perf adds to the kernel's, and one that older kernel headers lack. */
 enum {
+    HL_PERF_RECORD_CALLCHAIN_DEFERRED = 22,
     HL_PERF_RECORD_ATTR = 64,
     HL_PERF_RECORD_TRACING_DATA = 66,
     HL_PERF_RECORD_BUILD_ID = 67,

@@ -1,6 +1,7 @@
 #include "correlate/profile/profile.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/slicer.h"
@@ -16,15 +17,16 @@ typedef struct {
 typedef struct {
     GHashTable *pids, *tids;
     uint64_t first_time, last_time;
+    uint64_t weight; /* before the filter */
 } InputTally;
 
 struct HlEventTally {
-    const struct HlProfileState *state;
+    struct HlProfileState *state;
     const char *name;
     HlEventKind kind;
     GHashTable *frames;   /* a set of Frame */
     GHashTable *programs; /* a set of HlModule */
-    uint64_t samples, weight;
+    uint64_t samples, weight, missed;
     uint64_t span; /* the longest of any input, from first sample to last */
     uint32_t processes, threads;
     bool has_stacks;
@@ -36,6 +38,9 @@ struct HlEventTally {
 struct HlProfileState {
     int rank;
     HlSlicer *slicer; /* NULL without a filter */
+    const HlFilter *filter;
+    HlRunInfo *run;      /* of the input being read, */
+    int64_t recorded_by; /* and when that was written */
     const char *wanted;
     GHashTable *modules; /* a set of HlModule */
     GHashTable *tallies; /* name -> HlEventTally */
@@ -58,7 +63,7 @@ static int compare_modules(const void *left, const void *right)
     const HlModule *a = left, *b = right;
     if (a == b)
         return 0;
-    return strcmp(a->path, b->path) ?: g_strcmp0(a->build_id, b->build_id) ?: HL_COMPARE(a->kind, b->kind);
+    return strcmp(a->path, b->path) ?: g_strcmp0(a->build_id, b->build_id) ?: g_strcmp0(a->digest, b->digest) ?: HL_COMPARE(a->kind, b->kind);
 }
 
 static gboolean same_module(const void *a, const void *b)
@@ -116,6 +121,7 @@ void hl_profile_free(HlProfile *profile)
     g_ptr_array_unref(profile->thread_list);
     g_ptr_array_unref(profile->slices);
     hl_slicer_free(profile->state->slicer);
+    g_clear_pointer(&profile->state->run, hl_run_info_free);
     g_free(profile->state);
     g_free(profile);
 }
@@ -137,16 +143,40 @@ HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind ki
     return tally;
 }
 
+static HlModule *module_like(struct HlProfileState *state, HlModule key)
+{
+    HlModule *module = g_hash_table_lookup(state->modules, &key);
+    if (!module) {
+        module = g_memdup2(&key, sizeof key);
+        g_hash_table_add(state->modules, module);
+    }
+    return module;
+}
+
 const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
                                const char *build_id)
 {
-    const HlModule key = {.kind = kind, .path = path, .build_id = build_id};
-    HlModule *module = g_hash_table_lookup(profile->state->modules, &key);
-    if (!module) {
-        module = g_memdup2(&key, sizeof key);
-        g_hash_table_add(profile->state->modules, module);
-    }
+    struct HlProfileState *state = profile->state;
+    HlModule key = {.kind = kind, .path = path, .build_id = build_id};
+    if (kind == HL_MODULE_FILE && !build_id && state->run)
+        key.digest = hl_run_info_digest(state->run, path);
+    HlModule *module = module_like(state, key);
+    if (state->recorded_by)
+        module->recorded_by = MIN(module->recorded_by ?: INT64_MAX, state->recorded_by);
     return module;
+}
+
+void hl_sink_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for)
+{
+    HlModule *known = (HlModule *)module;
+    known->mapped_for = MAX(known->mapped_for, mapped_for);
+    /* Of two files at one path, at least one is gone. */
+    const bool differs = known->inode.number && inode.number && known->inode.major == inode.major &&
+                         known->inode.minor == inode.minor && known->inode.number != inode.number;
+    if (differs)
+        known->inode.number = UINT64_MAX;
+    else if (!known->inode.number)
+        known->inode = inode;
 }
 
 HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
@@ -197,14 +227,69 @@ void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
     if (size > INT64_MAX - tally->offered)
         return;
     tally->offered += size;
+    tally->input.weight += sample->weight;
     if (tally->state->slicer)
         hl_slicer_sample(tally->state->slicer, tally, sample, tally->state->rank);
     else
         keep_sample(tally, sample);
 }
 
+/* Missed time belongs to no thread and no moment, so a filter on those cannot keep it. */
+static bool narrows_time(const HlFilter *filter)
+{
+    return filter && (filter->timed || filter->threads);
+}
+
+static void add_missed(HlEventTally *tally, HlModuleKind kind, const char *label, uint64_t weight)
+{
+    if (!weight || weight > INT64_MAX - tally->offered)
+        return;
+    tally->offered += weight;
+    tally->missed += weight;
+    if (narrows_time(tally->state->filter))
+        return;
+    const HlModule key = {.kind = kind, .path = hl_intern(label)};
+    hl_sink_frame(tally, NULL, module_like(tally->state, key), 0)->weight += weight;
+    tally->weight += weight;
+}
+
+static HlCpuTime cpu_time_of(const struct HlProfileState *state)
+{
+    return state->run ? hl_run_info_cpu_time(state->run) : (HlCpuTime){0};
+}
+
+void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
+                     HlProblems *problems)
+{
+    const struct HlProfileState *state = tally->state;
+    if (state->filter && !hl_filter_keeps_rank(state->filter, state->rank))
+        return;
+    account.used = cpu_time_of(state);
+    account.sampled = tally->input.weight;
+    const HlMissed missed = hl_missed_time(&account, input, problems);
+    add_missed(tally, HL_MODULE_KERNEL, "[kernel]", missed.kernel);
+    add_missed(tally, HL_MODULE_MISSED, HL_MISSED_LABEL, missed.unplaced);
+}
+
+bool hl_sink_knows_cpu_time(const HlProfile *profile)
+{
+    const HlCpuTime used = cpu_time_of(profile->state);
+    return used.user || used.system;
+}
+
+bool hl_sink_is_cut(const HlProfile *profile)
+{
+    return profile->state->run && hl_run_info_is_cut(profile->state->run);
+}
+
+bool hl_sink_predates(const HlProfile *profile, const char *path)
+{
+    return profile->state->recorded_by && hl_modified_at(path) > profile->state->recorded_by;
+}
+
 void hl_profile_filter(HlProfile *profile, const HlFilter *filter)
 {
+    profile->state->filter = filter;
     profile->state->slicer = hl_slicer_new(filter, keep_sample);
 }
 
@@ -230,7 +315,7 @@ static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void 
     HlEventTally *tally = value;
     InputTally *input = &tally->input;
     tally->span = MAX(tally->span, input->last_time - input->first_time);
-    input->first_time = input->last_time = 0;
+    input->first_time = input->last_time = input->weight = 0;
     g_hash_table_remove_all(input->pids);
     g_hash_table_remove_all(input->tids);
     tally->previous.frame = NULL;
@@ -241,8 +326,24 @@ void hl_sink_rank(HlProfile *profile, int rank)
     profile->state->rank = rank;
 }
 
+int64_t hl_modified_at(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    return CLAMP(status.st_mtim.tv_sec, 0, UINT32_MAX) * 1000000000 + status.st_mtim.tv_nsec;
+}
+
+void hl_sink_begin_input(HlProfile *profile, const char *path)
+{
+    profile->state->run = hl_run_info_read(path);
+    profile->state->recorded_by = hl_modified_at(path);
+}
+
 void hl_sink_end_input(HlProfile *profile)
 {
+    g_clear_pointer(&profile->state->run, hl_run_info_free);
+    profile->state->recorded_by = 0;
     if (profile->state->slicer)
         hl_slicer_end_input(profile->state->slicer, profile->state->rank);
     g_hash_table_foreach(profile->state->tallies, end_input, NULL);
@@ -354,7 +455,7 @@ static void drop_filtered_frames(GPtrArray *frames)
 {
     for (guint i = frames->len; i--;) {
         Frame *frame = frames->pdata[i];
-        frame->needed |= frame->public.samples > 0;
+        frame->needed |= frame->public.samples || frame->public.weight;
         if (frame->needed && frame->public.caller)
             ((Frame *)frame->public.caller)->needed = true;
     }
@@ -370,6 +471,8 @@ static void publish(HlEventTally *tally, HlProfile *profile)
     merge_twins(tally, profile->state->modules);
     profile->samples = tally->samples;
     profile->weight = tally->weight;
+    profile->missed_seconds = (double)tally->missed / 1e9;
+    profile->omits_missed = tally->missed && narrows_time(profile->state->filter);
     profile->seconds = (double)(tally->kind == HL_EVENT_CLOCK ? tally->weight : tally->span) / 1e9;
     profile->processes = tally->processes;
     profile->threads = tally->threads;

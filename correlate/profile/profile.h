@@ -4,20 +4,36 @@
 
 #include "correlate/profile/filter.h"
 
+#define HL_MISSED_LABEL "[not sampled]"
+
 typedef enum {
     HL_MODULE_FILE,    /* an executable or shared library */
     HL_MODULE_KERNEL,  /* "[kernel]" */
     HL_MODULE_SPECIAL, /* no file behind it: "[vdso]", "[anonymous]" */
     HL_MODULE_UNKNOWN, /* "[unknown]": no mapping holds the address */
     HL_MODULE_NAMED,   /* its frames have names and no addresses; see named.h */
+    HL_MODULE_MISSED,  /* HL_MISSED_LABEL: its one frame has weight and no samples */
 } HlModuleKind;
 
-/* One per distinct path and build ID. */
+typedef struct {
+    uint32_t major, minor; /* of its device */
+    uint64_t number, generation;
+} HlInode;
+
+/* When a file was last written, in nanoseconds since 1970; 0 unless it is a regular file. */
+int64_t hl_modified_at(const char *path);
+
+/* One per distinct path, build ID and digest. */
 typedef struct {
     HlModuleKind kind;
     const char *path;
     const char *build_id; /* in lower-case hex; NULL if the profile has none */
     bool is_program;      /* some process's executable, and not a library */
+    /* What else can tell a file without a build ID from a later one; each is zero if not known. */
+    const char *digest;  /* as hl_binary_digest gives it */
+    int64_t recorded_by; /* hl_modified_at, of the oldest input that has it */
+    uint64_t mapped_for; /* nanoseconds from its first mapping to the last sample */
+    HlInode inode;
 } HlModule;
 
 /* One per distinct address and caller. */
@@ -59,7 +75,9 @@ typedef struct {
     const char *event;       /* the one event that the frames count, as "cpu-clock" */
     GPtrArray *other_events; /* names of those that were recorded too, and left out */
     uint64_t samples, weight, lost;
-    double seconds; /* CPU time for a clock event, else from the first sample to the last */
+    double missed_seconds; /* CPU time with no samples; `weight` has it, */
+    bool omits_missed;     /* unless a filter leaves it out */
+    double seconds;        /* CPU time for a clock event, else from the first sample to the last */
     uint32_t processes, threads; /* that have a sample */
     bool has_stacks;
     bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */

@@ -2,6 +2,7 @@
  * Whatever these functions return belongs to the profile. */
 #pragma once
 
+#include "correlate/profile/missed.h"
 #include "correlate/profile/profile.h"
 
 typedef struct HlEventTally HlEventTally; /* the counts of one event */
@@ -30,11 +31,28 @@ HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind ki
 const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
                                const char *build_id);
 
+/* More that is known of one of the module's mappings. */
+void hl_sink_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for);
+
 HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
                        uint64_t offset);
 
 /* Samples may come in any order. */
 void hl_sink_sample(HlEventTally *tally, const HlSample *sample);
+
+/* After an input's last sample, adds the time that a clock event missed. The profile fills in what
+ * was used and what was sampled. */
+void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
+                     HlProblems *problems);
+
+/* Whether this input's CPU time is known, so that all that its samples miss is in the shares. */
+bool hl_sink_knows_cpu_time(const HlProfile *profile);
+
+/* Whether this input is known to be shorter than when it was recorded. */
+bool hl_sink_is_cut(const HlProfile *profile);
+
+/* Whether a file was written after this input. */
+bool hl_sink_predates(const HlProfile *profile, const char *path);
 
 /* A time at which this input's run was under way. The earliest given before the first sample is
  * the start of the run; with none, that sample is. */
@@ -44,5 +62,6 @@ bool hl_sink_needs_start(const HlProfile *profile);
 /* The MPI rank of the inputs that follow; -1 for none. */
 void hl_sink_rank(HlProfile *profile, int rank);
 
-/* Process IDs and times mean something only within one input, which this ends. */
+/* Process IDs and times mean something only within one input, which lies between these. */
+void hl_sink_begin_input(HlProfile *profile, const char *path);
 void hl_sink_end_input(HlProfile *profile);

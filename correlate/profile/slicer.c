@@ -184,7 +184,7 @@ void hl_slicer_sample(HlSlicer *slicer, HlEventTally *tally, const HlSample *sam
 {
     const HlFilter *filter = slicer->filter;
     slicer->has_samples = true;
-    if (filter->ranks && (rank < 0 || !hl_filter_lists(filter->ranks, (uint64_t)rank)))
+    if (!hl_filter_keeps_rank(filter, rank))
         return;
     slicer->start = slicer->start ?: sample->time;
     const uint64_t time = sample->time - MIN(sample->time, slicer->start);

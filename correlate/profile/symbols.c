@@ -74,7 +74,8 @@ static const Object *object_at(HlSymbolizer *symbolizer, const char *path)
     object = g_new0(Object, 1);
     g_hash_table_insert(symbolizer->objects, (void *)path, object);
     object->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    /* A later build may have the same function at the address, and other code in it. */
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !hl_sink_predates(symbolizer->profile, path)) {
         g_autoptr(GError) error = NULL;
         object->binary = hl_binary_open(path, &error);
     }

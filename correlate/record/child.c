@@ -85,6 +85,11 @@ void hl_child_cancel(HlChild *child)
     waitpid(child->pid, NULL, 0);
 }
 
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
 static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
 {
     struct rusage usage = {0};
@@ -101,7 +106,7 @@ static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
         if (!from_keyboard && info.si_pid != pid)
             kill(pid, number);
     }
-    end->user_seconds = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6;
+    end->used = (HlCpuTime){nanoseconds_of(usage.ru_utime), nanoseconds_of(usage.ru_stime)};
 }
 
 HlChildEnd hl_child_run(HlChild *child)

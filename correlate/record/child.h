@@ -1,7 +1,7 @@
 /* The user's command: forked, held until a sampler is ready, then run as a shell would run it. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "correlate/profile/run_info.h"
 
 #include <signal.h>
 
@@ -13,9 +13,9 @@ typedef struct {
 typedef struct {
     int exec_error; /* errno, if the command never started; EINTR for a signal that was noted */
     int wait_status;
-    bool interrupted;    /* by Ctrl-C */
-    int stop_signal;     /* that, or another that told us to stop; else 0 */
-    double user_seconds; /* CPU time outside the kernel, with that of its children */
+    bool interrupted; /* by Ctrl-C */
+    int stop_signal;  /* that, or another that told us to stop; else 0 */
+    HlCpuTime used;   /* with that of the children that it waited for */
 } HlChildEnd;
 
 /* A NULL `environment` is ours. The child must then be either run or cancelled. */

@@ -10,16 +10,38 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "correlate/profile/event_name.h"
+#include "correlate/record/exits.h"
+
 enum {
     START_TIMEOUT_MS = 20000,
     USUAL_BUFFER = 512 << 10,
     MIN_BUFFER = 16 << 10,
+    FINE_FREQUENCY = 19997, /* its period is about what it costs to start and end a thread */
+    ADAPT_MS = 10,
+    SLOW_ADAPT_MS = 50, /* after the first second */
+    LEAST_EXITS = 16,   /* a wrapper script starts fewer */
 };
+
+/* Of the run's length, the time at the ends of threads that the usual clock may miss. */
+static const double MOST_MISSED_SHARE = 0.04;
+
+typedef enum {
+    NO_CLOCK,
+    USUAL_CLOCK,
+    FINE_CLOCK,
+} Clock;
 
 struct HlPerf {
     GPid pid;
-    int control; /* a socket: commands go to perf, and acknowledgements come back */
-    int log;     /* what it prints */
+    int control;            /* a socket: commands go to perf, and acknowledgements come back */
+    int log;                /* what it prints */
+    const char *fine_event; /* NULL if there is only the usual clock */
+    HlExits exits;
+    unsigned frequency;
+    int64_t start, next_look; /* in microseconds */
+    Clock running, wanted;
+    bool was_paused;
 };
 
 /* Ctrl-C is for the program, which may go on after it. If we are killed, perf completes its file.
@@ -34,7 +56,24 @@ static void detach_from_terminal(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings)
+static int64_t kernel_setting(const char *name)
+{
+    g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL), *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
+}
+
+/* It stays well under the rate at which the kernel throttles. */
+static const char *fine_event_for(const HlSampling *sampling)
+{
+    const int frequency =
+        (int)MIN(kernel_setting("perf_event_max_sample_rate") / 2, FINE_FREQUENCY);
+    return sampling->adapts && frequency > (int)sampling->frequency
+               ? hl_intern_printf("cpu-clock/freq=%d,config1=%d/", frequency, HL_FINE_CLOCK_MARK)
+               : NULL;
+}
+
+static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings,
+                          const char *fine_event)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     /* Watching for BPF programs would add a second to every run. */
@@ -42,6 +81,8 @@ static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_
         words, "perf", "record", "--event=cpu-clock", "--no-buildid-cache", "--no-bpf-event",
         "--control=fd:3,4", hl_intern_printf("--freq=%u", sampling->frequency),
         hl_intern_printf("--pid=%d", pid), hl_intern_printf("--output=%s", sampling->path), NULL);
+    if (fine_event)
+        g_strv_builder_add_many(words, "--event", fine_event, NULL);
     /* With a delay, mappings come from an event of their own, which goes on through a pause. */
     g_strv_builder_add(words, "--delay=-1");
     if (sampling->limit)
@@ -60,11 +101,9 @@ static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_
 
 static const char *denial(void)
 {
-    g_autofree char *level = NULL;
-    if (g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL) &&
-        g_ascii_strtoll(level, NULL, 10) > 2)
-        return hl_intern_printf("kernel.perf_event_paranoid is %s, and it needs 2 or less",
-                                g_strchomp(level));
+    const int level = (int)kernel_setting("perf_event_paranoid");
+    if (level > 2)
+        return hl_intern_printf("kernel.perf_event_paranoid is %d, and it needs 2 or less", level);
     return "the system denies it access to performance events";
 }
 
@@ -113,14 +152,57 @@ static bool tell(const HlPerf *perf, const char *command)
 }
 
 /* perf renames the event where it may not sample the kernel, and passes over an unknown name. */
-void hl_perf_set_paused(HlPerf *perf, bool paused)
+static void switch_clock(const HlPerf *perf, const char *verb, Clock clock)
 {
-    if (tell(perf, paused ? "disable cpu-clock\n" : "enable cpu-clock\n"))
-        tell(perf, paused ? "disable cpu-clock:u\n" : "enable cpu-clock:u\n");
+    const char *name = clock == FINE_CLOCK ? perf->fine_event : "cpu-clock";
+    if (clock != NO_CLOCK && name && tell(perf, hl_intern_printf("%s %s\n", verb, name)))
+        tell(perf, hl_intern_printf("%s %s%su\n", verb, name, clock == FINE_CLOCK ? "" : ":"));
 }
 
-static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings,
-                     GError **error)
+static void run_clock(HlPerf *perf, Clock clock)
+{
+    if (clock == perf->running)
+        return;
+    switch_clock(perf, "disable", perf->running);
+    switch_clock(perf, "enable", clock);
+    perf->running = clock;
+}
+
+void hl_perf_set_paused(HlPerf *perf, bool paused)
+{
+    perf->was_paused |= paused;
+    run_clock(perf, paused ? NO_CLOCK : perf->wanted);
+}
+
+bool hl_perf_was_paused(const HlPerf *perf)
+{
+    return perf->was_paused;
+}
+
+int hl_perf_adapt(HlPerf *perf)
+{
+    const int64_t now = g_get_monotonic_time();
+    if (now < perf->next_look)
+        return (int)((perf->next_look - now) / 1000) + 1;
+    /* Any command makes perf write out its buffers. */
+    if (!perf->fine_event || !tell(perf, "ping\n"))
+        return -1;
+    const uint64_t exits = hl_exits_count(&perf->exits);
+    const double seconds = (double)(now - perf->start) / G_USEC_PER_SEC;
+    /* It goes back only well under the bound, so as not to switch to and fro. */
+    const double most = MOST_MISSED_SHARE * seconds / (perf->wanted == FINE_CLOCK ? 2 : 1);
+    perf->wanted =
+        exits >= LEAST_EXITS && (double)exits / perf->frequency > most ? FINE_CLOCK : USUAL_CLOCK;
+    if (perf->running != NO_CLOCK)
+        run_clock(perf, perf->wanted);
+    const int pause = seconds < 1 ? ADAPT_MS : SLOW_ADAPT_MS;
+    perf->next_look = now + 1000L * pause;
+    return pause;
+}
+
+/* `is_recent`: perf and Linux are 5.12 or later. Before, build IDs can only be written at the end,
+ * and a command cannot name an event. */
+static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -128,8 +210,14 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_ma
         return NULL;
     }
     HlPerf *perf = g_new(HlPerf, 1);
-    *perf = (HlPerf){.control = ends[0], .log = memfd_create("perf", MFD_CLOEXEC)};
-    g_auto(GStrv) argv = perf_command(sampling, pid, build_ids_in_mappings);
+    *perf = (HlPerf){.control = ends[0],
+                     .log = memfd_create("perf", MFD_CLOEXEC),
+                     .fine_event = is_recent ? fine_event_for(sampling) : NULL,
+                     .exits = {.path = sampling->path},
+                     .frequency = sampling->frequency,
+                     .running = USUAL_CLOCK,
+                     .wanted = USUAL_CLOCK};
+    g_auto(GStrv) argv = perf_command(sampling, pid, is_recent, perf->fine_event);
     /* It holds our end too: if that closed, perf would quit without completing its file. */
     const bool spawned = g_spawn_async_with_pipes_and_fds(
         NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
@@ -138,8 +226,9 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool build_ids_in_ma
         NULL, error);
     close(ends[1]);
     if (spawned && tell(perf, "enable\n")) {
-        if (sampling->start_paused)
-            hl_perf_set_paused(perf, true);
+        switch_clock(perf, "disable", FINE_CLOCK);
+        hl_perf_set_paused(perf, sampling->start_paused);
+        perf->start = g_get_monotonic_time();
         return perf;
     }
     if (spawned) {
@@ -158,7 +247,6 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error)
         hl_fail(error, HL_ERROR_FAILED, "perf is not installed");
         return NULL;
     }
-    /* Before Linux 5.12, build IDs can only be written at the end. */
     HlPerf *perf = start(sampling, pid, true, NULL);
     return perf ? perf : start(sampling, pid, false, error);
 }

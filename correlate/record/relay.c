@@ -3,6 +3,7 @@
 #include "correlate/record/sampler/protocol.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -43,7 +44,13 @@ static void answer(HlPerf *perf, int caller)
 static void *serve(void *data)
 {
     const HlRelay *relay = data;
-    for (int caller; (caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    struct pollfd call = {.fd = relay->listener, .events = POLLIN};
+    for (;;) {
+        if (poll(&call, 1, hl_perf_adapt(relay->perf)) <= 0)
+            continue;
+        const int caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (caller < 0)
+            break;
         answer(relay->perf, caller);
         close(caller);
     }

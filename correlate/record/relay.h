@@ -1,4 +1,4 @@
-/* Carries the program's hotloop_pause() and hotloop_resume() to perf. */
+/* Carries the program's hotloop_pause() and hotloop_resume() to perf, and lets perf adapt. */
 #pragma once
 
 #include "correlate/record/samplers.h"

@@ -9,6 +9,7 @@
 typedef struct {
     const char *path; /* of the profile */
     unsigned frequency;
+    bool adapts; /* perf may sample faster while threads are short */
     bool stacks;
     bool start_paused;
     uint64_t limit; /* bytes; 0 for none */
@@ -23,6 +24,14 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error);
 
 /* Returns once perf has obeyed, or has ended. */
 void hl_perf_set_paused(HlPerf *perf, bool paused);
+
+/* Whether it has been paused at any time. */
+bool hl_perf_was_paused(const HlPerf *perf);
+
+/* perf's clock starts anew in each thread, so it never samples one that is shorter than its period.
+ * This switches to a faster clock while many threads end. Returns the milliseconds after which to
+ * call it again, or -1 for never. */
+int hl_perf_adapt(HlPerf *perf);
 
 /* Whether perf has stopped at the data limit. */
 bool hl_perf_is_full(const HlPerf *perf);

@@ -5,6 +5,7 @@
 #include "correlate/record/recording.h"
 #include "correlate/record/relay.h"
 #include "correlate/record/samplers.h"
+#include "correlate/record/summary.h"
 #include "report/cli/command.h"
 
 #include <errno.h>
@@ -40,6 +41,7 @@ typedef struct {
     bool is_quiet;      /* another rank speaks for the job */
     HlChildEnd end;
     bool is_full;     /* sampling stopped at the data limit */
+    bool was_paused;  /* so the samples are not meant to cover the run */
     bool is_empty;    /* the profile is known to have no samples */
     int cut_by;       /* the signal that ended a series of runs early, or 0 */
     const char *loss; /* why the profile lacks the end of the run, or NULL */
@@ -66,6 +68,7 @@ static bool run_under_perf(Job *job, GError **error)
     job->end = hl_child_run(&child);
     g_clear_pointer(&relay, hl_relay_free);
     job->is_full = hl_perf_is_full(perf);
+    job->was_paused = hl_perf_was_paused(perf);
     g_autoptr(GError) failure = NULL;
     if (!hl_perf_finish(perf, &failure) && !job->end.exec_error)
         job->loss = hl_intern(failure->message);
@@ -91,11 +94,13 @@ static bool run_under_builtin(Job *job, GError **error)
     if (!hl_builtin_finish(builtin, job->sampling.path, &failure))
         job->loss = hl_intern(failure->message);
 
-    const double sampled = hl_builtin_seconds(job->sampling.path), used = job->end.user_seconds;
+    const double sampled = hl_builtin_seconds(job->sampling.path),
+                 used = (double)job->end.used.user / 1e9;
     const double least = MAX(MIN_CPU_SECONDS, 4.0 / job->sampling.frequency);
     const HlControl control = hl_builtin_control(builtin);
     job->is_empty = sampled == 0;
     job->is_full = control.is_full;
+    job->was_paused = control.state;
     if (!obstacle && !job->is_quiet && !control.state && !control.is_full && !job->loss &&
         used > least && sampled < MIN_COVERAGE * used)
         hl_say("the built-in sampler saw only %.2f s of %.2f s of CPU time; it covers only "
@@ -104,7 +109,7 @@ static bool run_under_builtin(Job *job, GError **error)
     return true;
 }
 
-static bool run_sampled(Job *job, GError **error)
+static bool run_under_sampler(Job *job, GError **error)
 {
     if (g_str_equal(job->sampler, "builtin"))
         return run_under_builtin(job, error);
@@ -117,6 +122,21 @@ static bool run_sampled(Job *job, GError **error)
         hl_say("using the built-in sampler, because %s", no_perf->message);
     job->sampler = "builtin";
     return run_under_builtin(job, error);
+}
+
+static bool run_sampled(Job *job, GError **error)
+{
+    if (!run_under_sampler(job, error))
+        return false;
+    if (job->end.exec_error || job->loss)
+        return true;
+    const HlCpuTime used = job->was_paused || job->is_full ? (HlCpuTime){0} : job->end.used;
+    g_autoptr(GError) failure = NULL;
+    if (!hl_summarize_run(job->sampling.path, used, &failure))
+        hl_say("%s, so the report cannot tell how much time the samples missed; record where "
+               "there is more room, with -o",
+               failure->message);
+    return true;
 }
 
 static int refuse_command(const char *name, int failure)
@@ -160,7 +180,7 @@ static const char *report_argument(const char *directory)
 
 static const char *remedy_for_no_samples(const Job *job)
 {
-    if (job->end.user_seconds < MIN_CPU_SECONDS)
+    if ((double)job->end.used.user / 1e9 < MIN_CPU_SECONDS)
         return "; record a longer run";
     return job->sampling.start_paused ? "; under --start-paused, call hotloop_resume()" : "";
 }
@@ -386,6 +406,7 @@ static Job job_for(const Request *asked, char *const *argv)
                  .repeats = MAX(asked->repeats, 1),
                  .picked = asked->ranks ?: "",
                  .sampling = {.frequency = (unsigned)frequency,
+                              .adapts = !asked->duration && asked->frequency == NOT_GIVEN,
                               .stacks = asked->stacks,
                               .start_paused = asked->start_paused,
                               .limit = asked->limit ? parse_size(asked->limit) : 0}};

@@ -146,6 +146,7 @@ static void put_facts(const HlHtmlData *data, const HlLoop *loop)
     hl_json_count(json, "samples", loop->own.samples);
     hl_html_put_share(data, "share", loop->own);
     hl_html_put_share(data, "total", loop->total);
+    hl_json_string(json, "kernel", hl_loop_kernel_time(data->analysis, loop));
 }
 
 static void put_causes(HlJson *json)

@@ -12,6 +12,7 @@ typedef enum {
     SLICE_LEFT_OUT,
     SLICE_OUTSIDE,
     SLICE_SYSTEM,
+    SLICE_MISSED,
     SLICE_UNREAD,
     SLICE_COUNT,
 } Slice;
@@ -26,6 +27,7 @@ static const struct {
     [SLICE_LEFT_OUT] = {"unread", "Not in this report"},
     [SLICE_OUTSIDE] = {"outside", "Outside loops"},
     [SLICE_SYSTEM] = {"system", "Kernel and system libraries"},
+    [SLICE_MISSED] = {"unread", "Not sampled"},
     [SLICE_UNREAD] = {"unread", "Code that could not be read"},
 };
 
@@ -43,9 +45,10 @@ static void split_time(const HlAnalysis *analysis, HlTally *slices)
         hl_tally_add(&slices[slice_of(loop)], loop->own);
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
-        const Slice slice = image->is_system ? SLICE_SYSTEM
-                            : image->lacks   ? SLICE_UNREAD
-                                             : SLICE_OUTSIDE;
+        const Slice slice = g_str_equal(image->name, HL_MISSED_LABEL) ? SLICE_MISSED
+                            : image->is_system                        ? SLICE_SYSTEM
+                            : image->lacks                            ? SLICE_UNREAD
+                                                                      : SLICE_OUTSIDE;
         if (tally)
             hl_tally_add(&slices[slice], *tally);
     }
@@ -66,7 +69,7 @@ static void put_split(const HlHtmlData *data)
         split_time(data->analysis, slices);
     hl_json_array(data->json, "split");
     for (Slice slice = 0; slice < SLICE_COUNT; slice++) {
-        if (!slices[slice].samples)
+        if (!hl_tally_any(slices[slice]))
             continue;
         hl_json_object(data->json, NULL);
         hl_json_string(data->json, "tone", SLICES[slice].tone);
@@ -85,6 +88,7 @@ void hl_html_add_summary(HlHtmlData *data)
     hl_json_string(data->json, "program", hl_program_name(analysis));
     hl_json_string(data->json, "heading", g_strchomp(heading->str));
     hl_json_string(data->json, "answer", analysis->profile ? hl_report_answer(analysis) : NULL);
+    hl_json_string(data->json, "breakdown", hl_report_breakdown(analysis));
     hl_json_string(data->json, "caveat", hl_report_caveat(analysis));
     hl_json_bool(data->json, "profiled", analysis->profile);
     hl_json_bool(data->json, "narrowed", data->view->changed);

@@ -94,6 +94,9 @@ static void put_findings(const Annotator *at, uint32_t line)
             g_string_append_printf(text, ", %.1f%%", 100 * hl_share(at->analysis, loop->total));
         if (loop->inlined_into && loop->total.samples)
             g_string_append_printf(text, " in %s", hl_text_short_name(loop->inlined_into, 40));
+        if (hl_loop_kernel_time(at->analysis, loop))
+            g_string_append_printf(text, " (%.1f%% in the kernel)",
+                                   100 * hl_share(at->analysis, loop->kernel));
         if (loop->why && loop->cause != HL_CAUSE_OUTER_LOOP)
             g_string_append_printf(text, ": %s", loop->why);
         if (g_hash_table_add(said, (void *)hl_intern(text->str)))

@@ -39,7 +39,7 @@ static bool begin(Writer *writer, const char *view, const char *columns, GError 
 
 static void put_cell(Writer *writer, HlStyle style, HlTally tally)
 {
-    if (tally.samples)
+    if (hl_tally_any(tally))
         hl_put(&writer->page, style, "%6.1f%% ", 100 * hl_share(writer->analysis, tally));
     else
         hl_put(&writer->page, HL_STYLE_PLAIN, "%8s", "");
@@ -111,7 +111,7 @@ static void put_children(Writer *writer, const HlTreeNode *parent, unsigned leve
             hl_tally_add(&rest, node->total);
         }
     }
-    if (!rest.samples)
+    if (!hl_tally_any(rest))
         return;
     start_row(writer, rest, (HlTally){0}, level);
     hl_put(&writer->page, HL_STYLE_FAINT, "... %u more", parent->children->len - shown);

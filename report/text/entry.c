@@ -126,6 +126,13 @@ static void put_user_call(HlPage *page, const HlAnalysis *analysis, const HlLoop
     hl_put_field(page, "from", HL_STYLE_STRONG, hl_text_clip(words, (page->width ?: CLIP) - 9));
 }
 
+static void put_kernel_time(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const char *words = hl_loop_kernel_time(analysis, loop);
+    if (words)
+        hl_put_field(page, "time", HL_STYLE_NOTE, words);
+}
+
 static void put_compiler_words(HlPage *page, const HlLoop *loop)
 {
     g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
@@ -164,6 +171,7 @@ void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *l
     if (!hl_put_loop_source(page, analysis, loop) && loop->why)
         hl_put_field(page, "why", HL_STYLE_NOTE, loop->why);
     put_user_call(page, analysis, loop);
+    put_kernel_time(page, analysis, loop);
     if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);
     hl_put_advice(page, loop);
@@ -179,4 +187,5 @@ void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop,
         hl_put(page, HL_STYLE_FAINT, "; this copy is inlined at %s:%u", call->site.file->name,
                call->site.line);
     hl_put_newline(page);
+    put_kernel_time(page, analysis, loop);
 }

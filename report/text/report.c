@@ -76,6 +76,23 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
         hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
 }
 
+/* Ranking leaves out kernel time, so the loop that causes the most may not have been shown. */
+static void put_kernel_cause(HlPage *page, const HlAnalysis *analysis, const HlView *view,
+                             const GPtrArray *shown)
+{
+    const HlLoop *top = NULL;
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if ((!top || loop->kernel.weight > top->kernel.weight) &&
+            hl_patch_touches_loop(view->changed, loop))
+            top = loop;
+    if (top && hl_loop_kernel_time(analysis, top) &&
+        !g_ptr_array_find((GPtrArray *)shown, top, NULL))
+        hl_put_paragraph(page, HL_STYLE_PLAIN,
+                         hl_intern_printf("The loop with the most kernel time, %.1f%%, is %s:%u.",
+                                          100 * hl_share(analysis, top->kernel),
+                                          top->site.file->name, top->site.line));
+}
+
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
 {
     for (guint i = 0; i < MIN(analysis->functions->len, MOST_FUNCTIONS); i++) {
@@ -131,6 +148,9 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
     hl_put_paragraph(page, HL_STYLE_STRONG, hl_report_answer(analysis));
+    const char *breakdown = hl_report_breakdown(analysis);
+    if (breakdown)
+        hl_put_paragraph(page, HL_STYLE_PLAIN, breakdown);
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
@@ -150,6 +170,7 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     if (!shown->len && !view->changed)
         put_functions(page, analysis);
     put_elsewhere(page, analysis, shown);
+    put_kernel_cause(page, analysis, view, shown);
 }
 
 static bool is_missed(const HlLoop *loop)

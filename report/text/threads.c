@@ -146,10 +146,10 @@ static void put_waiting(HlPage *page, const HlAnalysis *analysis)
             hl_intern_printf(
                 "%.0f%% of the time is work, %.0f%% waiting in OpenMP and %.0f%% in MPI.",
                 percent[HL_DOING_WORK], percent[HL_DOING_OPENMP], percent[HL_DOING_MPI]));
-    if (balance->work.is_real)
-        hl_put_paragraph(
-            page, HL_STYLE_PLAIN,
-            "The work is uneven. A thread that waits asleep has no samples, only a shorter bar.");
+    if (hl_missed_share(analysis) > 0)
+        hl_put_paragraph(page, HL_STYLE_PLAIN,
+                         hl_intern_printf("%.0f%% was not sampled, and is in no thread's figures.",
+                                          100 * hl_missed_share(analysis)));
 }
 
 bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error)
@@ -162,6 +162,10 @@ bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *o
     const bool in_full = view->top == UINT_MAX;
     hl_put_heading(&page, analysis);
     put_waiting(&page, analysis);
+    if (balance->work.is_real)
+        hl_put_paragraph(
+            &page, HL_STYLE_PLAIN,
+            "The work is uneven. A thread that waits asleep has no samples, only a shorter bar.");
     hl_put_newline(&page);
     hl_put(&page, HL_STYLE_STRONG, "All work");
     put_spread(&page, profile, &balance->work);
@@ -252,6 +256,7 @@ bool hl_write_timeline(const HlAnalysis *analysis, const HlView *view, GString *
         return refuse(analysis, "timeline", "the profile does not say when each thread ran", error);
     HlPage page = hl_page_for(view, out);
     hl_put_heading(&page, analysis);
+    put_waiting(&page, analysis);
     hl_put_newline(&page);
     bool used[LETTERS] = {0};
     put_rows(&page, analysis, timeline, view->top ?: MOST_ROWS, used);

@@ -431,6 +431,72 @@ static void test_random_damage(void)
 }
 
 /* Against an array that has one entry for each address at each time. */
+static void test_deferred_call_chains(void)
+{
+    const uint64_t deferred = (uint64_t)-640, kernel = 0xffffffff81000000;
+    start_clock();
+    map(1, 1, 0x1000, 0x1000, "/a");
+    for (int i = 0; i < 2; i++) /* samples within one system call share a chain */
+        sample_with_chain(1, PERF_RECORD_MISC_KERNEL, 1, 10, kernel,
+                          WORDS(PERF_CONTEXT_KERNEL, kernel, deferred, 7));
+    sample_with_chain(1, USER, 1, 11, 0x1030, WORDS(deferred, 8));
+    sample_with_chain(1, USER, 1, 12, 0x1050, WORDS(deferred, 0x1234)); /* its chain never came */
+    for (uint64_t cookie = 7; cookie <= 8; cookie++) {
+        begin(HL_PERF_RECORD_CALLCHAIN_DEFERRED, USER);
+        put_words(WORDS(cookie, 2, cookie == 7 ? 0x1010 : 0x1030, 0x1021));
+        end_with_trailer(1, 13);
+    }
+    load(NULL);
+    assert_stacks("/a+150:1 /a+130</a+120:1 [kernel]+0</a+110</a+120:2");
+    assert_problems("");
+}
+
+static void test_inherited_counts(void)
+{
+    const uint64_t inherit = 1 << 1, fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_READ;
+    /* Thread and count. The last is of a new thread with the ID of the first. */
+    static const uint32_t readings[][2] = {{1, 100}, {2, 10}, {1, 200}, {2, 20}, {1, 5}};
+    big_endian = false;
+    start_pipe();
+    begin(HL_PERF_RECORD_ATTR, 0);
+    put(PERF_TYPE_SOFTWARE, 4);
+    put(PERF_ATTR_SIZE_VER0, 4);
+    put_words(WORDS(PERF_COUNT_SW_CPU_CLOCK, PERIOD, fields, PERF_FORMAT_ID, inherit, 0, 0, 1));
+    end();
+    for (size_t i = 0; i < G_N_ELEMENTS(readings); i++) {
+        begin(PERF_RECORD_SAMPLE, USER);
+        put(0x1000, 8);
+        put_task(readings[i][0]);
+        put_words(WORDS(readings[i][1], 1));
+        end();
+    }
+    load(NULL);
+    g_assert_cmpuint(profile->samples, ==, 5);
+    g_assert_cmpuint(profile->weight, ==, 200 + 20 + 5);
+}
+
+static void throttle(uint32_t type, uint64_t time, uint64_t stream)
+{
+    begin(type, 0);
+    put_words(WORDS(time, 1, stream));
+    end_with_trailer(1, time);
+}
+
+static void test_throttling(void)
+{
+    const uint64_t second = 1000000000, longest_tick = 10000000;
+    start_clock();
+    samples_of(1, 3);
+    throttle(PERF_RECORD_THROTTLE, 1000, 5);
+    throttle(PERF_RECORD_THROTTLE, 1500, 6);
+    throttle(PERF_RECORD_UNTHROTTLE, 3000, 5);
+    throttle(PERF_RECORD_UNTHROTTLE, second, 6); /* it slept for most of that */
+    load(NULL);
+    g_assert_cmpuint(profile->samples, ==, 3);
+    g_assert_cmpuint(profile->weight, ==, 2000 + longest_tick + (uint64_t)3 * PERIOD);
+    assert_problems("throttled");
+}
+
 static void test_overlapping_mappings(void)
 {
     enum {
@@ -465,6 +531,9 @@ int main(int argc, char **argv)
     g_test_add_func("/perf-data/hybrid-cpu", test_hybrid_cpu);
     g_test_add_func("/perf-data/choice-ignores-input-order", test_choice_ignores_input_order);
     g_test_add_func("/perf-data/event-names", test_event_names);
+    g_test_add_func("/perf-data/deferred-call-chains", test_deferred_call_chains);
+    g_test_add_func("/perf-data/inherited-counts", test_inherited_counts);
+    g_test_add_func("/perf-data/throttling", test_throttling);
     g_test_add_func("/perf-data/losses", test_losses);
     g_test_add_func("/perf-data/skipped-and-damaged-records", test_skipped_and_damaged_records);
     g_test_add_func("/perf-data/compression", test_compression);

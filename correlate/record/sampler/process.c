@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -133,10 +134,31 @@ typedef struct {
     uint32_t parent;
 } ThreadStart;
 
+/* Mapping a page for each thread would add much to the cost of a short one. */
+static ThreadStart spare_starts[64];
+static atomic_bool is_taken[sizeof spare_starts / sizeof *spare_starts];
+
+static ThreadStart *take_start(void)
+{
+    for (size_t i = 0; i < sizeof is_taken / sizeof *is_taken; i++)
+        if (!atomic_exchange(&is_taken[i], true))
+            return &spare_starts[i];
+    return hl_pages_new(sizeof(ThreadStart));
+}
+
+static void thread_start_free(ThreadStart *start)
+{
+    const uintptr_t offset = (uintptr_t)start - (uintptr_t)spare_starts;
+    if (offset < sizeof spare_starts)
+        is_taken[offset / sizeof *start] = false;
+    else
+        hl_pages_free(start, sizeof *start);
+}
+
 /* NULL if the thread is not to be sampled. */
 static ThreadStart *thread_start_new(ThreadStart wanted)
 {
-    ThreadStart *start = hl_sampler_start() ? hl_pages_new(sizeof *start) : NULL;
+    ThreadStart *start = hl_sampler_start() ? take_start() : NULL;
     if (start) {
         *start = wanted;
         start->seems_blocked = hl_signal_seems_blocked();
@@ -151,11 +173,11 @@ static void end_thread(void *unused)
     hl_timer_stop();
 }
 
-static void *run_thread(void *pages)
+static void *run_thread(void *given)
 {
-    const ThreadStart start = *(ThreadStart *)pages;
+    const ThreadStart start = *(ThreadStart *)given;
     const int saved = errno;
-    hl_pages_free(pages, sizeof start);
+    thread_start_free(given);
     hl_write_fork((uint32_t)getpid(), start.parent);
     hl_signal_admit(start.seems_blocked);
     hl_timer_start();
@@ -169,9 +191,9 @@ static void *run_thread(void *pages)
     return result;
 }
 
-static int run_c11_thread(void *pages)
+static int run_c11_thread(void *given)
 {
-    return (int)(intptr_t)run_thread(pages);
+    return (int)(intptr_t)run_thread(given);
 }
 
 HL_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
@@ -182,7 +204,7 @@ HL_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
         return HL_NEXT(pthread_create)(thread, attr, routine, arg);
     const int result = HL_NEXT(pthread_create)(thread, attr, run_thread, start);
     if (result != 0)
-        hl_pages_free(start, sizeof *start);
+        thread_start_free(start);
     return result;
 }
 
@@ -193,6 +215,6 @@ HL_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
         return HL_NEXT(thrd_create)(thr, func, arg);
     const int result = HL_NEXT(thrd_create)(thr, run_c11_thread, start);
     if (result != thrd_success)
-        hl_pages_free(start, sizeof *start);
+        thread_start_free(start);
     return result;
 }

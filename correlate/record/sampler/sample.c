@@ -8,12 +8,29 @@ enum {
     MAX_FRAME_SIZE = 1 << 28, /* Fortran puts large arrays on the stack */
     WINDOW_WORDS = 64,
     SCAN_PAUSE = 50, /* samples without a search for callers' mappings, after one failed */
+    BLOCKED_PERIODS = 4,
+    PARTS = 1000, /* of a period; the sampler leaves the floating-point state alone */
 };
+
+/* The kernel's clocks of the calling thread that add up its ticks: all, and those in user mode. */
+enum {
+    CLOCK_ALL_TICKS = -4,
+    CLOCK_USER_TICKS = -3,
+};
+
+#define SOMEWHERE_IN_KERNEL 0xffff800000000000
+
+/* Nanoseconds. */
+typedef struct {
+    int64_t user, kernel;
+} Ticks;
 
 static HL_THREAD_LOCAL struct {
     int id;
     bool running, has_fired;
     unsigned scan_pause;
+    Ticks ticks;         /* at the last sample */
+    int64_t kernel_owed; /* time in the kernel that no sample stands for yet */
 } timer;
 
 typedef struct {
@@ -47,6 +64,22 @@ static struct timespec timespec_of(uint64_t nanoseconds)
     return (struct timespec){(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
 }
 
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    syscall(SYS_clock_gettime, clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Those since the last call. */
+static Ticks take_ticks(void)
+{
+    const Ticks before = timer.ticks;
+    timer.ticks.user = read_clock(CLOCK_USER_TICKS);
+    timer.ticks.kernel = read_clock(CLOCK_ALL_TICKS) - timer.ticks.user;
+    return (Ticks){timer.ticks.user - before.user, timer.ticks.kernel - before.kernel};
+}
+
 /* The first expiry is early or at a random phase, so that short threads get their share. */
 void hl_timer_start(void)
 {
@@ -59,6 +92,8 @@ void hl_timer_start(void)
     const uint64_t phase = period > hl_settings.tick ? id.time * 2654435761U % period : 0;
     const struct itimerspec times = {timespec_of(period), timespec_of(phase + 1)};
     timer.has_fired = false;
+    timer.kernel_owed = 0;
+    take_ticks();
     timer.running = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
     if (timer.running)
         syscall(SYS_timer_settime, timer.id, 0, &times, NULL);
@@ -78,12 +113,30 @@ bool hl_timer_sent(const siginfo_t *info)
 
 /* The kernel checks CPU timers once a tick, and counts the expiries in between as overruns. A
  * thread's first sample stands for a whole tick, which makes up for the time after its last. */
-static uint64_t period_of(const siginfo_t *info)
+static uint64_t period_of(const siginfo_t *info, Ticks ticks)
 {
+    /* Ticks in user mode that brought no signal mean that the program had blocked it. Their time
+     * was not spent here, and is left for the report to show as missed. */
+    const uint64_t usual =
+        hl_settings.period > hl_settings.tick ? hl_settings.period : hl_settings.tick;
+    const bool was_blocked = ticks.user > (int64_t)(BLOCKED_PERIODS * usual);
     const bool first = !timer.has_fired;
     timer.has_fired = true;
     const uint64_t period = hl_settings.period * (1 + (uint64_t)info->si_overrun);
-    return first && period < hl_settings.tick ? hl_settings.tick : period;
+    return was_blocked || (first && period < usual) ? usual : period;
+}
+
+/* The signal arrives on the way back to user mode, so only the ticks tell where the time went.
+ * Where a sample stands for several, it is the kernel's as often as they were. */
+static bool was_in_kernel(Ticks ticks, uint64_t period)
+{
+    if (ticks.kernel <= 0)
+        return false;
+    const int64_t all = ticks.kernel + (ticks.user > 0 ? ticks.user : 0);
+    timer.kernel_owed += (int64_t)period / PARTS * (PARTS * ticks.kernel / all);
+    const bool in_kernel = 2 * timer.kernel_owed >= (int64_t)period;
+    timer.kernel_owed -= in_kernel ? (int64_t)period : 0;
+    return in_kernel;
 }
 
 /* Without frame pointers the walk meets arbitrary words, which must not each cost a search. */
@@ -124,24 +177,35 @@ static size_t walk_stack(Registers at, uint64_t *callers, size_t room)
 void hl_sample(const siginfo_t *info, const ucontext_t *context)
 {
     /* The timer runs on through a pause, so stretches shorter than a tick get their share. */
-    const uint64_t period = period_of(info);
+    const Ticks ticks = take_ticks();
+    const uint64_t period = period_of(info, ticks);
+    const bool in_kernel = was_in_kernel(ticks, period);
     if (!hl_wants_samples())
         return;
     const Registers at = registers_of(context);
     struct {
         HlSampleRecord sample;
-        uint64_t length, chain[1 + MAX_FRAMES];
+        uint64_t length, chain[3 + MAX_FRAMES];
     } record;
     size_t size = sizeof record.sample;
     hl_mapping_record(at.pc);
     if (hl_settings.stacks) {
-        record.chain[0] = PERF_CONTEXT_USER;
-        record.chain[1] = at.pc;
-        record.length = 2 + walk_stack(at, record.chain + 2, MAX_FRAMES - 1);
+        record.length = 0;
+        if (in_kernel) {
+            record.chain[record.length++] = PERF_CONTEXT_KERNEL;
+            record.chain[record.length++] = SOMEWHERE_IN_KERNEL;
+        }
+        record.chain[record.length++] = PERF_CONTEXT_USER;
+        record.chain[record.length++] = at.pc;
+        record.length += walk_stack(at, record.chain + record.length, MAX_FRAMES - 1);
         size += (1 + record.length) * sizeof(uint64_t);
     }
     /* The time is taken last, so that it follows that of the mappings. */
-    record.sample = (HlSampleRecord){
-        {PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, (uint16_t)size}, at.pc, hl_sample_id(), period};
+    record.sample = (HlSampleRecord){{PERF_RECORD_SAMPLE,
+                                      in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+                                      (uint16_t)size},
+                                     in_kernel ? SOMEWHERE_IN_KERNEL : at.pc,
+                                     hl_sample_id(),
+                                     period};
     hl_write(&record.sample.header);
 }

@@ -32,6 +32,7 @@ function adviceList(model, loop, whole) {
     element("p", model.siteLink(call), call.function && ` in ${call.function}`);
   return element("dl.fields",
     field("Why", loop.why && element("p.why", loop.why)),
+    field("Kernel", loop.kernel),
     field("Compiler", loop.words.slice(0, whole ? undefined : Number(!loop.overruled)).map((word) =>
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),
     remedyFields(loop, whole),
@@ -79,7 +80,7 @@ function loopView(model, query) {
   if (!loop) return notice(`This report has no loop at ${query.get("at")}.`);
   const time = loop.total > 0 && [
     `${percent(loop.share) || "0%"} of the time, in ${count(loop.samples, "sample")}`,
-    loop.total > loop.share && `; ${percent(loop.total)} with its inner loops`, "."];
+    loop.total > loop.share && `; ${percent(loop.total)} with inner loops and the kernel`, "."];
   return [
     element("h1", place(loop), " ", badge(loop.tone, loop.status)),
     element("p.lead", loop.owner && `In ${loop.owner}. `, time, " ",

@@ -51,8 +51,9 @@ function answer(data) {
   const slices = data.profiled ? data.split : loopCounts(data.loops);
   return element("section.answer",
     element("h1", headline.replace(/\.$/, "")),
-    element("p.lead", [...rest, data.caveat || ""].join(" "), " ", data.problems.length > 0 &&
-      link(address("problems"), `${count(data.problems.length, "problem")} with the inputs.`)),
+    element("p.lead", [...rest, data.breakdown || "", data.caveat || ""].join(" "), " ",
+      data.problems.length > 0 &&
+        link(address("problems"), `${count(data.problems.length, "problem")} with the inputs.`)),
     slices.length > 0 && [stack(slices), legend(slices)]);
 }
 

@@ -39,8 +39,10 @@ interface Loop extends Site, State {
   parent: number | null;
   samples: number;
   share: number;
-  /** With inner loops. */
+  /** With inner loops and the kernel. */
   total: number;
+  /** A clause on its time in the kernel. */
+  kernel: string | null;
   calls: Call[];
   user_call?: Call;
   heat: [line: number, share: number][];
@@ -176,6 +178,7 @@ interface Data {
   program: string;
   heading: string;
   answer: string | null;
+  breakdown: string | null;
   caveat: string | null;
   profiled: boolean;
   narrowed: boolean;

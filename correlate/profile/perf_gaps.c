@@ -1,0 +1,143 @@
+#include "correlate/profile/perf_gaps.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+
+enum {
+    /* Nanoseconds. The next tick ends any throttling, unless the thread is asleep by then. */
+    LONGEST_TICK = 10000000,
+};
+
+typedef struct {
+    uint64_t start, end; /* 0 if it was not recorded */
+    bool has_sample;
+} Life;
+
+typedef struct {
+    uint64_t stream_id; /* of the counter in one thread */
+    const HlPerfEvent *event;
+    uint64_t since; /* 0 while it runs */
+    uint64_t count, time;
+} Throttling;
+
+struct HlPerfGaps {
+    GHashTable *lives;       /* tid -> Life */
+    GHashTable *throttlings; /* a set of Throttling */
+    uint32_t last_tid;
+};
+
+HlPerfGaps *hl_perf_gaps_new(void)
+{
+    HlPerfGaps *gaps = g_new0(HlPerfGaps, 1);
+    gaps->lives = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    gaps->throttlings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return gaps;
+}
+
+void hl_perf_gaps_free(HlPerfGaps *gaps)
+{
+    g_hash_table_unref(gaps->lives);
+    g_hash_table_unref(gaps->throttlings);
+    g_free(gaps);
+}
+
+static Life *life_of(HlPerfGaps *gaps, uint32_t tid)
+{
+    Life *life = g_hash_table_lookup(gaps->lives, GUINT_TO_POINTER(tid));
+    if (!life) {
+        life = g_new0(Life, 1);
+        g_hash_table_insert(gaps->lives, GUINT_TO_POINTER(tid), life);
+    }
+    return life;
+}
+
+static void read_task(HlPerfGaps *gaps, HlPerfRecord record)
+{
+    hl_cursor_u64(&record.body); /* its process, and the parent's */
+    Life *life = life_of(gaps, hl_cursor_u32(&record.body));
+    hl_cursor_u32(&record.body); /* the parent thread */
+    *(record.type == PERF_RECORD_FORK ? &life->start : &life->end) = hl_cursor_u64(&record.body);
+}
+
+static void read_throttle(HlPerfGaps *gaps, const HlPerfEvents *events, HlPerfRecord record)
+{
+    const uint64_t time = hl_cursor_u64(&record.body);
+    Throttling key = {.event = hl_perf_event_with_id(events, hl_cursor_u64(&record.body))};
+    key.stream_id = hl_cursor_u64(&record.body);
+    if (record.body.failed || !key.event)
+        return;
+    Throttling *throttling = g_hash_table_lookup(gaps->throttlings, &key);
+    if (!throttling) {
+        throttling = g_memdup2(&key, sizeof key);
+        g_hash_table_add(gaps->throttlings, throttling);
+    }
+    const bool begins = record.type == PERF_RECORD_THROTTLE;
+    if (!begins && throttling->since && time > throttling->since)
+        throttling->time += MIN(time - throttling->since, LONGEST_TICK);
+    throttling->since = begins ? time : 0;
+    throttling->count += begins;
+}
+
+void hl_perf_gaps_record(HlPerfGaps *gaps, const HlPerfEvents *events, HlPerfRecord record)
+{
+    if (record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT)
+        read_task(gaps, record);
+    else if (record.type == PERF_RECORD_THROTTLE || record.type == PERF_RECORD_UNTHROTTLE)
+        read_throttle(gaps, events, record);
+}
+
+void hl_perf_gaps_sample(HlPerfGaps *gaps, const HlPerfSample *sample)
+{
+    if (sample->tid != gaps->last_tid)
+        life_of(gaps, sample->tid)->has_sample = true;
+    gaps->last_tid = sample->tid;
+}
+
+static void add_short_lives(const HlPerfGaps *gaps, uint64_t period, HlTimeAccount *account)
+{
+    GHashTableIter lives;
+    g_hash_table_iter_init(&lives, gaps->lives);
+    for (void *value; g_hash_table_iter_next(&lives, NULL, &value);) {
+        const Life *life = value;
+        if (life->start && life->end > life->start && !life->has_sample) {
+            account->short_lives += MIN(life->end - life->start, period);
+            account->short_threads++;
+        }
+    }
+}
+
+/* Of the events that are counted in one tally, or of all for NULL. */
+static Throttling sum_throttling(const HlPerfGaps *gaps, const HlEventTally *tally)
+{
+    Throttling sum = {0};
+    GHashTableIter throttlings;
+    g_hash_table_iter_init(&throttlings, gaps->throttlings);
+    for (void *key; g_hash_table_iter_next(&throttlings, &key, NULL);) {
+        const Throttling *throttling = key;
+        if (!tally || throttling->event->tally == tally) {
+            sum.count += throttling->count;
+            sum.time += throttling->time;
+        }
+    }
+    return sum;
+}
+
+void hl_perf_gaps_settle(const HlPerfGaps *gaps, const HlPerfEvents *events, const char *input,
+                         HlProblems *problems)
+{
+    const Throttling all = sum_throttling(gaps, NULL);
+    if (all.count)
+        hl_problem(problems, HL_PROBLEM_THROTTLED,
+                   "%s: the kernel throttled sampling %" PRIu64 " time%s, for about %.3f s that "
+                   "has no samples; record at a lower frequency (-F), or raise "
+                   "kernel.perf_event_max_sample_rate",
+                   input, all.count, all.count == 1 ? "" : "s", (double)all.time / 1e9);
+    HL_EACH (const HlPerfEvent, event, events->list) {
+        if (event->kind != HL_EVENT_CLOCK || event->is_fine_clock)
+            continue;
+        HlTimeAccount account = {.throttled = sum_throttling(gaps, event->tally).time,
+                                 .sees_kernel = event->samples_kernel};
+        add_short_lives(gaps, event->period, &account);
+        hl_sink_account(event->tally, account, input, problems);
+    }
+}

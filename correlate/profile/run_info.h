@@ -1,0 +1,33 @@
+/* What the recorder knew of a run, and perf.data has no place for. It is kept beside the profile:
+ * .NAME.info for NAME. */
+#pragma once
+
+#include "ccff/base/base.h"
+
+/* The digest of a file that had changed by the end of the run; no binary has it. */
+#define HL_DIGEST_CHANGED "changed"
+
+typedef struct HlRunInfo HlRunInfo;
+
+/* In nanoseconds; zero if it is not known, or if only part of the run was meant to be sampled. */
+typedef struct {
+    uint64_t user, system;
+} HlCpuTime;
+
+HlRunInfo *hl_run_info_new(void);
+void hl_run_info_free(HlRunInfo *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRunInfo, hl_run_info_free)
+
+/* Empty if the profile has none, or is not the file that it was written for. */
+HlRunInfo *hl_run_info_read(const char *profile);
+bool hl_run_info_write(HlRunInfo *info, const char *profile, GError **error);
+
+/* Whether the profile is shorter than it was; its CPU time is then not known. */
+bool hl_run_info_is_cut(const HlRunInfo *info);
+
+HlCpuTime hl_run_info_cpu_time(HlRunInfo *info);
+void hl_run_info_set_cpu_time(HlRunInfo *info, HlCpuTime time);
+
+/* That of hl_binary_digest, for a sampled file without a build ID. Interned, or NULL. */
+const char *hl_run_info_digest(HlRunInfo *info, const char *path);
+void hl_run_info_set_digest(HlRunInfo *info, const char *path, const char *digest);
