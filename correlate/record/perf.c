@@ -23,8 +23,9 @@ enum {
     LEAST_EXITS = 16,   /* a wrapper script starts fewer */
 };
 
-/* Of the run's length, the time at the ends of threads that the usual clock may miss. */
-static const double MOST_MISSED_SHARE = 0.04;
+/* Of the run's length, the time at the ends of threads that the usual clock may miss. The faster
+ * one costs too much to use for less. */
+static const double MOST_MISSED_SHARE = 0.1;
 
 typedef enum {
     NO_CLOCK,
