@@ -57,7 +57,13 @@ TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so $(BUILD)/include/hotloop.h
+# The launcher in one word.
+export ALIASES := $(addprefix hotloop-,cc c++ gcc g++ gfortran clang clang++ flang)
+
+all: $(BUILD)/hotloop $(BUILD)/hotloop-sampler.so $(BUILD)/include/hotloop.h $(ALIASES:%=$(BUILD)/%)
+
+$(ALIASES:%=$(BUILD)/%): | $(BUILD)/hotloop
+	@ln -sf hotloop $@
 
 $(BUILD)/libraries.ok:
 	@sh tests/setup.sh check $(CC) $(CPPFLAGS) $(CFLAGS)

@@ -118,8 +118,8 @@ static void check_feedback(const Checker *checker)
                    .code = HL_PROBLEM_NO_FEEDBACK,
                    .remedy = remedy,
                    .finding = analysis->has_feedback
-                                  ? "no .ccff section, and no input has remarks on its files"
-                                  : "no .ccff section, and no log or record among the inputs"});
+                                  ? "none is embedded, and no input has remarks on its files"
+                                  : "none is embedded, and no log or record is among the inputs"});
     if (analysis->has_feedback)
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
                    "none of the feedback is about the code of %s; %s", checker->image->name,

@@ -131,7 +131,7 @@ static void report_skipped(const char *at, size_t left, size_t offset, const cha
                    holder, word_at(at, VERSION_AT), VERSION);
     else
         hl_problem(problems, HL_PROBLEM_UNREADABLE_INPUT,
-                   "%s: skipped a damaged block at byte %zu of its .ccff section; rebuild it",
+                   "%s: skipped a damaged block at byte %zu of its feedback section; rebuild it",
                    holder, offset);
 }
 

@@ -6,11 +6,13 @@
 /* Where the file header of a kind of file has its fields. */
 typedef struct {
     size_t size;
-    HlField count, symbols;
+    HlField count, symbols, symbol_count;
+    size_t symbol_size;
     uint64_t most_sections;
 } Layout;
 
-static const Layout plain = {20, {2, 2}, {8, 4}, 0xfeff}, big = {56, {44, 4}, {48, 4}, INT32_MAX};
+static const Layout plain = {20, {2, 2}, {8, 4}, {12, 4}, 18, 0xfeff},
+                    big = {56, {44, 4}, {48, 4}, {52, 4}, 20, INT32_MAX};
 static const char big_class[] = "\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
 static const uint16_t machines[] = {0x14c, 0x1c4, 0x8664, 0xa641, 0xaa64};
 
@@ -21,6 +23,8 @@ static const HlField MAGIC = {0, 2}, SECTION_ALIGNMENT = {32, 4}, FILE_ALIGNMENT
 /* A section header. */
 static const HlField VIRTUAL_SIZE = {8, 4}, ADDRESS = {12, 4}, RAW_SIZE = {16, 4}, RAW = {20, 4},
                      RELOCATIONS = {24, 4}, LINES = {28, 4}, FLAGS = {36, 4};
+/* The string table, which follows the symbols. */
+static const HlField STRINGS_SIZE = {0, 4};
 /* A data directory, and an entry of the debug directory. */
 static const HlField DIRECTORY_ADDRESS = {0, 4}, DIRECTORY_SIZE = {4, 4}, DEBUG_RAW = {24, 4};
 
@@ -34,13 +38,16 @@ enum {
     LARGEST_FILE_ALIGNMENT = 0x10000,
     CERTIFICATE_DIRECTORY = 4,
     DEBUG_DIRECTORY = 6,
+    FARTHEST_NAME = 9999999, /* its offset stands in seven digits */
     /* Readable, discardable data. In an object it is aligned to a byte, so that blocks touch, and
      * marked as information, without which GNU ld's --gc-sections drops it. */
     IMAGE_FLAGS = 0x42000040,
     OBJECT_FLAGS = 0x42100240,
 };
 
-static const char our_name[NAME_SIZE] = HL_SECTION_NAME, retired_name[NAME_SIZE] = ".unused";
+/* Only a debug section is stripped, and GNU ld gives one a valid address only if its script names
+ * it. This one, of SGI's DWARF 2, is in that script and out of use. */
+static const char our_name[] = ".debug_weaknames", retired_name[NAME_SIZE] = ".debug.0";
 
 /* Offsets into the file, since an edit moves its bytes in memory. */
 typedef struct {
@@ -131,9 +138,35 @@ static bool open_file(File *file, const char *bytes, size_t size, GError **error
                    "its COFF headers do not fit its %zu bytes; copy or build it again", size);
 }
 
+/* The offset of the string table, or 0 if there is none that fits the file. */
+static size_t strings_of(const File *file)
+{
+    const uint64_t symbols = get(file, file->header, file->layout->symbols);
+    const uint64_t at =
+        symbols + get(file, file->header, file->layout->symbol_count) * file->layout->symbol_size;
+    return symbols && hl_fits(at, 1, STRINGS_SIZE.size, file->size) &&
+                   hl_fits(at, get(file, at, STRINGS_SIZE), 1, file->size)
+               ? at
+               : 0;
+}
+
+/* Whether a section's name starts with `size` bytes of `text`. A long name stands as "/" and its
+ * offset in the string table. */
+static bool is_named(const File *file, size_t section, const char *text, size_t size)
+{
+    char field[NAME_SIZE + 1] = {0};
+    memcpy(field, file->bytes + section, NAME_SIZE);
+    if (*field != '/')
+        return size <= sizeof field && !memcmp(field, text, size);
+    const size_t strings = strings_of(file);
+    const uint64_t offset = g_ascii_strtoull(field + 1, NULL, 10);
+    return strings && hl_fits(offset, size, 1, get(file, strings, STRINGS_SIZE)) &&
+           !memcmp(file->bytes + strings + offset, text, size);
+}
+
 static bool is_ours(const File *file, size_t section)
 {
-    return !memcmp(file->bytes + section, our_name, NAME_SIZE);
+    return is_named(file, section, our_name, sizeof our_name);
 }
 
 static bool find(GBytes *bytes, GPtrArray *sections, GError **error)
@@ -142,9 +175,22 @@ static bool find(GBytes *bytes, GPtrArray *sections, GError **error)
     if (!open_file(&file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
         return false;
     for (size_t at = file.table; at < entry(&file, file.count); at += ENTRY_SIZE)
-        if (is_ours(&file, at))
+        if (is_ours(&file, at) ||
+            is_named(&file, at, HL_OLD_SECTION_NAME, sizeof HL_OLD_SECTION_NAME))
             g_ptr_array_add(sections, g_bytes_new_from_bytes(bytes, get(&file, at, RAW),
                                                              content_size(&file, at)));
+    return true;
+}
+
+static bool is_stripped(GBytes *bytes)
+{
+    File file;
+    if (!open_file(&file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL))
+        return false;
+    for (size_t at = file.table; at < entry(&file, file.count); at += ENTRY_SIZE)
+        if (is_named(&file, at, ".debug", strlen(".debug")) ||
+            is_named(&file, at, ".gnu.lto_", strlen(".gnu.lto_")))
+            return false;
     return true;
 }
 
@@ -194,6 +240,7 @@ static void grow_headers(File *file, GString *out, size_t end, size_t distance)
     }
     g_autofree char *zeros = g_malloc0(distance);
     file->bytes = g_string_insert_len(out, (gssize)end, zeros, (gssize)distance)->str;
+    file->size = out->len;
 }
 
 static bool make_room_in_image(File *file, GString *out)
@@ -213,6 +260,35 @@ static bool make_room_in_image(File *file, GString *out)
     return true;
 }
 
+/* The offset of our name in the string table, which grows at the end of the file if it lacks it.
+ * 0 if the table is too long. */
+static size_t add_name(File *file, GString *out)
+{
+    const size_t strings = strings_of(file);
+    const size_t size = strings ? get(file, strings, STRINGS_SIZE) : 0;
+    const size_t offset = MAX(size, STRINGS_SIZE.size);
+    const char *known =
+        memmem(file->bytes + strings, MIN(size, FARTHEST_NAME), our_name, sizeof our_name);
+    if (known)
+        return (size_t)(known - file->bytes) - strings;
+    if (offset > FARTHEST_NAME)
+        return 0;
+    const size_t symbols = strings ? get(file, file->header, file->layout->symbols) : 0;
+    if (!strings) {
+        set(file, file->header, file->layout->symbols, out->len);
+        set(file, file->header, file->layout->symbol_count, 0);
+        hl_append_zeros(out, offset);
+    } else if (strings + offset != out->len) {
+        set(file, file->header, file->layout->symbols, out->len);
+        g_string_append_len(out, out->str + symbols, (gssize)(strings + offset - symbols));
+    }
+    const size_t table = out->len - offset;
+    file->bytes = g_string_append_len(out, our_name, sizeof our_name)->str;
+    file->size = out->len;
+    set(file, table, STRINGS_SIZE, offset + sizeof our_name);
+    return offset;
+}
+
 /* Returns the offset of a new last section header, or 0 if there is no room for one. */
 static size_t new_section(File *file, GString *out)
 {
@@ -222,8 +298,13 @@ static size_t new_section(File *file, GString *out)
         return 0;
     if (!file->optional)
         grow_headers(file, out, at, ENTRY_SIZE);
+    const size_t name = add_name(file, out);
+    if (!name)
+        return 0;
     set(file, file->header, file->layout->count, ++file->count);
-    memcpy(file->bytes + at, our_name, NAME_SIZE);
+    char field[NAME_SIZE + 1] = {0};
+    g_snprintf(field, sizeof field, "/%zu", name);
+    memcpy(file->bytes + at, field, NAME_SIZE);
     set(file, at, FLAGS, file->optional ? IMAGE_FLAGS : OBJECT_FLAGS);
     if (file->optional)
         set(file, at, ADDRESS,
@@ -313,4 +394,4 @@ static bool add(GBytes *bytes, const GString *data, GPtrArray *pieces, GError **
     return true;
 }
 
-const HlContainer hl_container_coff = {recognize, find, add};
+const HlContainer hl_container_coff = {recognize, find, add, is_stripped};

@@ -1,16 +1,21 @@
-/* The file formats that can hold a .ccff section. Error messages leave out the file's name. */
+/* The file formats that can hold the section. Error messages leave out the file's name. */
 #pragma once
 
 #include "ccff/base/base.h"
 
-#define HL_SECTION_NAME ".ccff"
+/* Linkers and strip take a name that starts with ".debug" for debug info. dwz refuses a file with
+ * an unknown one that starts with ".debug_". */
+#define HL_SECTION_NAME ".debug.ccff"
+#define HL_OLD_SECTION_NAME ".ccff" /* of version 0.1.0; it is only read */
 
 typedef struct {
     bool (*recognize)(const char *head, size_t size);
-    /* Adds the GBytes of each .ccff section to `sections`. */
+    /* Adds the GBytes of each section with feedback to `sections`. */
     bool (*find)(GBytes *file, GPtrArray *sections, GError **error);
     /* Adds to `pieces` the GBytes that, end to end, are `file` with `data` added to its section. */
     bool (*add)(GBytes *file, const GString *data, GPtrArray *pieces, GError **error);
+    /* Whether it is sound, and has no debug section, ours included. */
+    bool (*is_stripped)(GBytes *file);
 } HlContainer;
 
 extern const HlContainer hl_container_elf, hl_container_coff;

@@ -3,8 +3,16 @@
 #include <elf.h>
 #include <stddef.h>
 #include <string.h>
+#include <zlib.h>
+#include <zstd.h>
 
+#include "ccff/base/limits.h"
 #include "ccff/embed/container.h"
+
+enum {
+    COMPRESS_ZSTD = 2,    /* older <elf.h> lacks it */
+    GNU_HEADER_SIZE = 12, /* of a ".zdebug" section */
+};
 
 typedef struct {
     const char *bytes;
@@ -86,31 +94,91 @@ static bool open_file(File *file, GBytes *bytes, GError **error)
                    "its ELF headers do not fit its %zu bytes; copy or build it again", file->size);
 }
 
-static bool is_ours(const File *file, size_t index)
+/* "" if it lies outside the table. */
+static const char *name_of(const File *file, size_t index)
 {
-    const uint64_t name = GET(file, entry(file, index), Shdr, sh_name);
-    return hl_fits(name, 1, sizeof HL_SECTION_NAME, file->names_size) &&
-           !memcmp(file->names + name, HL_SECTION_NAME, sizeof HL_SECTION_NAME);
+    const uint64_t at = GET(file, entry(file, index), Shdr, sh_name);
+    return at < file->names_size && memchr(file->names + at, 0, file->names_size - at)
+               ? file->names + at
+               : "";
+}
+
+/* How a linker or objcopy has compressed a section, along with the other debug info. */
+typedef struct {
+    uint64_t method, size;
+    size_t header_size;
+} Packing;
+
+static Packing packing_of(const File *file, size_t index)
+{
+    const Extent extent = extent_of(file, index);
+    const char *start = file->bytes + extent.start;
+    const size_t size = file->wide ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
+    if (GET(file, entry(file, index), Shdr, sh_flags) & SHF_COMPRESSED && extent.size >= size)
+        return (Packing){GET(file, start, Chdr, ch_type), GET(file, start, Chdr, ch_size), size};
+    if (extent.size >= GNU_HEADER_SIZE && !memcmp(start, "ZLIB", 4))
+        return (Packing){ELFCOMPRESS_ZLIB, hl_field_get(start, (HlField){4, 8}, true),
+                         GNU_HEADER_SIZE};
+    return (Packing){0};
+}
+
+/* NULL if it is damaged. */
+static GBytes *contents_of(const File *file, GBytes *bytes, size_t index)
+{
+    const Extent extent = extent_of(file, index);
+    const Packing packing = packing_of(file, index);
+    if (!packing.header_size)
+        return g_bytes_new_from_bytes(bytes, extent.start, extent.size);
+    const char *packed = file->bytes + extent.start + packing.header_size;
+    const size_t packed_size = extent.size - packing.header_size;
+    if (hl_is_bomb(packed_size, packing.size, HL_MAX_GZIP_RATIO))
+        return NULL;
+    g_autofree Bytef *out = g_try_malloc(packing.size);
+    uLongf size = packing.size;
+    if (!out || (packing.method == COMPRESS_ZSTD
+                     ? ZSTD_decompress(out, size, packed, packed_size) != size
+                     : uncompress(out, &size, (const Bytef *)packed, packed_size) != Z_OK))
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&out), size);
 }
 
 static bool find(GBytes *bytes, GPtrArray *sections, GError **error)
 {
+    static const char *const names[] = {HL_SECTION_NAME, ".zdebug.ccff", HL_OLD_SECTION_NAME, NULL};
     File file;
     if (!open_file(&file, bytes, error))
         return false;
     for (size_t i = 1; i < file.count; i++) {
-        const Extent extent = extent_of(&file, i);
-        if (extent.size && is_ours(&file, i))
-            g_ptr_array_add(sections, g_bytes_new_from_bytes(bytes, extent.start, extent.size));
+        if (!extent_of(&file, i).size || !g_strv_contains(names, name_of(&file, i)))
+            continue;
+        GBytes *contents = contents_of(&file, bytes, i);
+        if (!contents)
+            return hl_fail(error, HL_ERROR_FAILED,
+                           "its compressed %s section is damaged; copy or build it again",
+                           name_of(&file, i));
+        g_ptr_array_add(sections, contents);
     }
     return true;
 }
 
-/* 0 if there is none. One that a linker script has made part of the image cannot grow. */
+static bool is_stripped(GBytes *bytes)
+{
+    File file;
+    if (!open_file(&file, bytes, NULL))
+        return false;
+    for (size_t i = 1; i < file.count; i++)
+        if (g_str_has_prefix(name_of(&file, i), ".debug") ||
+            g_str_has_prefix(name_of(&file, i), ".zdebug") ||
+            g_str_has_prefix(name_of(&file, i), ".gnu.lto_"))
+            return false;
+    return true;
+}
+
+/* 0 if there is none. One that is compressed, or part of the image, cannot grow. */
 static size_t section_to_extend(const File *file)
 {
     for (size_t i = 1; i < file->count; i++)
-        if (is_ours(file, i) &&
+        if (g_str_equal(name_of(file, i), HL_SECTION_NAME) &&
             !(GET(file, entry(file, i), Shdr, sh_flags) & (SHF_ALLOC | SHF_GROUP | SHF_COMPRESSED)))
             return i;
     return 0;
@@ -279,4 +347,4 @@ static bool add(GBytes *bytes, const GString *data, GPtrArray *pieces, GError **
            hl_fail(error, HL_ERROR_LIMIT, "it would pass the 4 GiB of a 32-bit ELF file");
 }
 
-const HlContainer hl_container_elf = {recognize, find, add};
+const HlContainer hl_container_elf = {recognize, find, add, is_stripped};

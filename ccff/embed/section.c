@@ -3,7 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "ccff/base/write.h"
@@ -116,6 +119,14 @@ GPtrArray *hl_section_find(const char *path, HlProblems *problems, GError **erro
     return g_steal_pointer(&packed);
 }
 
+bool hl_section_is_stripped(const char *path)
+{
+    g_autoptr(GBytes) file = map_file(path, NULL);
+    const HlContainer *container =
+        file ? container_of(g_bytes_get_data(file, NULL), g_bytes_get_size(file)) : NULL;
+    return container && container->is_stripped(file);
+}
+
 /* Those of `blocks` that are not among `stored`, end to end and each once. */
 static GString *join_new(const GPtrArray *blocks, const GPtrArray *stored)
 {
@@ -128,6 +139,27 @@ static GString *join_new(const GPtrArray *blocks, const GPtrArray *stored)
             g_string_append_len(data, g_bytes_get_data(block, NULL),
                                 (gssize)g_bytes_get_size(block));
     return data;
+}
+
+/* The new file gets the old one's extended attributes, such as its capabilities and its ACL. */
+static bool replace(const char *path, const GPtrArray *pieces, GError **error)
+{
+    const int old = open(path, O_RDONLY | O_CLOEXEC);
+    g_autofree char *names = g_malloc(XATTR_LIST_MAX), *value = g_malloc(XATTR_SIZE_MAX);
+    const ssize_t length = flistxattr(old, names, XATTR_LIST_MAX);
+    bool done = hl_replace_file(path, pieces, false, error);
+    for (const char *name = names; done && name - names < length; name += strlen(name) + 1) {
+        const ssize_t size = fgetxattr(old, name, value, XATTR_SIZE_MAX);
+        /* The system may have set one of its own, such as a security label. */
+        if (size >= 0 && setxattr(path, name, value, (size_t)size, 0) &&
+            getxattr(path, name, NULL, 0) < 0)
+            done = hl_fail(error, HL_ERROR_FAILED,
+                           "the feedback is in, but you may not set its attribute %s; restore that",
+                           name);
+    }
+    if (old >= 0)
+        close(old);
+    return done;
 }
 
 bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error)
@@ -146,5 +178,5 @@ bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error)
     g_autoptr(GString) data = join_new(blocks, stored);
     g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     return !data->len || (container_of(head, size)->add(file, data, pieces, error) &&
-                          hl_replace_file(path, pieces, false, error));
+                          replace(path, pieces, error));
 }

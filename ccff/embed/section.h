@@ -1,4 +1,4 @@
-/* The .ccff section: a block for each compile or link, which linkers join end to end. */
+/* The .debug.ccff section: a block for each compile or link, which linkers join end to end. */
 #pragma once
 
 #include "ccff/base/problem.h"
@@ -22,9 +22,12 @@ bool hl_section_recognize(const char *head, size_t size);
  * elements. Here and in hl_section_add, an error leaves out the path. */
 GPtrArray *hl_section_find(const char *path, HlProblems *problems, GError **error);
 
+/* Whether a file is an ELF, PE or COFF file without any debug section. */
+bool hl_section_is_stripped(const char *path);
+
 /* NULL, with a problem, for a damaged block. */
 HlBuild *hl_section_unpack(const HlPacked *packed, HlProblems *problems);
 
 /* Adds each GBytes of `blocks` that the file does not have yet to its section. The file is replaced
- * atomically, and keeps its mode, its build ID and all that is loaded. */
+ * atomically, and keeps its mode, its attributes, its build ID and all that is loaded. */
 bool hl_section_add(const char *path, const GPtrArray *blocks, GError **error);

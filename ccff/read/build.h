@@ -1,4 +1,4 @@
-/* One compile or link, as a CCFF XML document and a block of the .ccff section hold it. */
+/* One compile or link, as a CCFF XML document and a block of the section hold it. */
 #pragma once
 
 #include "ccff/read/remark.h"
@@ -16,6 +16,9 @@ typedef struct {
     HlLanguage language;
     bool is_link;
     GPtrArray *command; /* the user's words, from the compiler on; may be empty */
+    bool is_partial;    /* words were withheld from it, so it must not be run */
+    const char *key;    /* under which the building machine keeps the whole command */
+    bool is_mapped;     /* a prefix map hides the true directory */
     const char *output; /* the object or program, as the command names it */
     GArray *hashes;     /* HlSourceHash: the main file, and the headers that matter */
     HlRemarks *remarks;

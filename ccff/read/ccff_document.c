@@ -63,6 +63,7 @@ static const struct {
     {"buildoptions", "bo", OPTIONS},
     {"buildlanguage", "bl", LANGUAGE},
     {"word", NULL, WORD},
+    {"shown", NULL, WORD},
     {"hash", NULL, HASH},
     {"unplaced", NULL, OTHER_FILE},
 };
@@ -237,6 +238,9 @@ bool hl_ccff_document_open(HlCcffDocument *document, const HlCcffTag *tag, GErro
         build->compiler = compiler_of(tag, build->compiler);
         build->is_link = g_strcmp0(attribute(tag, "step", NULL), "link") == 0;
         build->output = attribute(tag, "output", NULL);
+        build->key = attribute(tag, "key", NULL);
+        build->is_partial = g_strcmp0(attribute(tag, "command", NULL), "partial") == 0;
+        build->is_mapped = g_strcmp0(attribute(tag, "directory", NULL), "mapped") == 0;
         break;
     case HASH: {
         const HlSourceHash hash = {attribute(tag, "file", NULL), attribute(tag, "sha256", NULL)};

@@ -118,14 +118,18 @@ static void put_build(GString *out, const HlBuild *build)
     put_attribute(out, "compiler", hl_compiler_name(build->compiler), NULL);
     put_attribute(out, "step", build->is_link ? "link" : NULL, NULL);
     put_attribute(out, "output", build->output, NULL);
+    put_attribute(out, "key", build->key, NULL);
+    put_attribute(out, "command", build->is_partial ? "partial" : NULL, NULL);
+    put_attribute(out, "directory", build->is_mapped ? "mapped" : NULL, NULL);
     g_string_append_c(out, '>');
     if (build->command->len)
         put_options(out, build->command);
     if (build->language != HL_LANGUAGE_UNKNOWN)
         put_element(out, "buildlanguage", hl_ccff_languages[build->language]);
     g_string_append_c(out, '\n');
+    /* A reader that knows nothing of partial commands must not find one to run. */
     HL_EACH (const char, word, build->command)
-        put_element(out, "h:word", word);
+        put_element(out, build->is_partial ? "h:shown" : "h:word", word);
     for (guint i = 0; i < build->hashes->len; i++) {
         const HlSourceHash *hash = &g_array_index(build->hashes, HlSourceHash, i);
         g_string_append(out, "\n<h:hash");

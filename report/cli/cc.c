@@ -39,11 +39,14 @@ const HlCommand hl_command_cc = {
     .summary = "Compile or link, and store the compiler's feedback in the output",
     .details = "Works with GCC, gfortran, Clang and Flang, also behind ccache or mpicc.\n"
                "Adds -g unless the command chooses a level of debug info. The machine code,\n"
-               "the diagnostics and the exit status are the compiler's.\n"
+               "the diagnostics and the exit status are the compiler's. strip and -s remove all\n"
+               "that it adds. The output holds only the options that choose the code; the whole\n"
+               "command stays in ~/.local/state/hotloop, for 'hotloop try'.\n"
                "\n"
                "Examples:\n"
                "  hotloop cc gcc -O3 app.c -o app\n"
                "  make CC='hotloop cc gcc' CXX='hotloop cc g++'\n"
+               "  make CC=hotloop-gcc CXX=hotloop-g++      the same in one word\n"
                "  hotloop cc ccache clang -O2 -c kernel.c\n",
     .runs_command = true,
     .run = run,

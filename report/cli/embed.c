@@ -1,8 +1,21 @@
 /* hotloop embed: feedback of any kind becomes blocks in a binary's section. */
+#include "ccff/embed/command_key.h"
+#include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
 #include "correlate/inputs.h"
 #include "report/cli/command.h"
 #include "report/cli/progress.h"
+
+typedef struct {
+    GPtrArray *blocks;  /* GBytes */
+    const char *digest; /* of the binary that they are for */
+} Load;
+
+/* Feedback from elsewhere may hold whole commands. */
+static void pack(const Load *load, HlBuild *build)
+{
+    g_ptr_array_add(load->blocks, hl_command_store_pack(build, NULL, load->digest));
+}
 
 static HlInputs *read_one(const char *path, HlProblems *problems)
 {
@@ -11,7 +24,7 @@ static HlInputs *read_one(const char *path, HlProblems *problems)
 
 /* A log does not say which unit a remark belongs to, nor what the sources held, so its block has
  * no source and no hashes. */
-static void pack_log(HlRemarks *remarks, GPtrArray *blocks)
+static void pack_log(HlRemarks *remarks, const Load *load)
 {
     const GPtrArray *sorted = hl_remarks_sorted(remarks);
     if (!sorted->len)
@@ -23,11 +36,11 @@ static void pack_log(HlRemarks *remarks, GPtrArray *blocks)
         if (remark->compiler != build->compiler)
             build->compiler = HL_COMPILER_UNKNOWN;
     }
-    g_ptr_array_add(blocks, hl_section_pack(build));
+    pack(load, build);
 }
 
 /* Each log gets a block of its own, which is then the same whatever it is embedded with. */
-static void pack_logs_in(const char *directory, GPtrArray *blocks)
+static void pack_logs_in(const char *directory, const Load *load)
 {
     g_autoptr(HlProblems) known = hl_problems_new(); /* the search has reported those that matter */
     g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
@@ -36,41 +49,41 @@ static void pack_logs_in(const char *directory, GPtrArray *blocks)
         if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
             continue;
         g_autoptr(HlInputs) inputs = read_one(path, known);
-        pack_log(inputs->remarks, blocks);
+        pack_log(inputs->remarks, load);
     }
 }
 
-static void pack_input(const char *path, GPtrArray *blocks, HlProblems *problems)
+static void pack_input(const char *path, const Load *load, HlProblems *problems)
 {
     g_autoptr(HlInputs) inputs = read_one(path, problems);
     HL_EACH (HlBuild, build, inputs->builds)
-        g_ptr_array_add(blocks, hl_section_pack(build));
+        pack(load, build);
     HL_EACH (const HlPacked, packed, inputs->packed) {
         g_autoptr(HlBuild) sound = hl_section_unpack(packed, problems);
         if (sound)
-            g_ptr_array_add(blocks, g_bytes_ref(packed->bytes));
+            pack(load, sound);
     }
     if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        pack_log(inputs->remarks, blocks);
+        pack_log(inputs->remarks, load);
         return;
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     HL_EACH (const char, directory, inputs->log_dirs)
         if (g_hash_table_add(seen, (void *)directory))
-            pack_logs_in(directory, blocks);
+            pack_logs_in(directory, load);
 }
 
 /* Prints what was wrong with the input. */
-static void collect(const char *path, GPtrArray *blocks)
+static void collect(const char *path, const Load *load)
 {
     g_autoptr(HlProblems) problems = hl_problems_new();
-    const guint before = blocks->len;
+    const guint before = load->blocks->len;
     hl_progress_show();
-    pack_input(path, blocks, problems);
+    pack_input(path, load, problems);
     const GPtrArray *sorted = hl_problems_sorted(problems);
     HL_EACH (const HlProblem, problem, sorted)
         hl_say("%s", problem->message);
-    if (blocks->len == before && !sorted->len)
+    if (load->blocks->len == before && !sorted->len)
         hl_say("%s: it holds no compiler feedback; name a log, a record, CCFF XML or a binary "
                "built with 'hotloop cc'",
                g_str_equal(path, "-") ? "standard input" : path);
@@ -94,8 +107,9 @@ static int run(const HlCommand *command, int argc, char **argv)
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (!add(words[0], blocks)) /* adds nothing, but refuses a wrong file before logs are read */
         return HL_EXIT_USAGE;
+    const Load load = {blocks, hl_product_digest(words[0])};
     for (char **path = words + 1; *path; path++)
-        collect(*path, blocks);
+        collect(*path, &load);
     hl_sort(blocks, g_bytes_compare);
     return blocks->len && add(words[0], blocks) ? HL_EXIT_DONE : HL_EXIT_USAGE;
 }
@@ -110,6 +124,6 @@ const HlCommand hl_command_embed = {
                "Examples:\n"
                "  hotloop embed app app.log      from then on, reports need no app.log\n"
                "  hotloop embed app build/       every log and record under build/\n"
-               "  objcopy -R .ccff app           take it all out again\n",
+               "  objcopy -R .debug.ccff app     take it all out again\n",
     .run = run,
 };

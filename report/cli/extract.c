@@ -68,6 +68,7 @@ static void put_unit(HlJson *json, const HlBuild *build)
     HL_EACH (const char, word, build->command)
         hl_json_string(json, NULL, word);
     hl_json_end_array(json);
+    hl_json_bool(json, "partial", build->is_partial);
     hl_json_array(json, "hashes");
     for (guint i = 0; i < build->hashes->len; i++) {
         const HlSourceHash *hash = &g_array_index(build->hashes, HlSourceHash, i);
@@ -124,8 +125,8 @@ static int extract(const char *binary, bool as_json, const char *output)
     HL_EACH (const HlProblem, problem, sorted)
         hl_say("%s", problem->message);
     if (!units->len && !sorted->len)
-        hl_say("%s: no feedback is embedded (no .ccff section); build it with 'hotloop cc', or add "
-               "a log with 'hotloop embed'",
+        hl_say("%s: no feedback is embedded (no .debug.ccff section); name its debug file if it is "
+               "stripped, build it with 'hotloop cc', or add a log with 'hotloop embed'",
                binary);
     if (!units->len)
         return HL_EXIT_USAGE;
@@ -176,6 +177,6 @@ const HlCommand hl_command_extract = {
                "\n"
                "Examples:\n"
                "  hotloop extract app -o app.xml       an input for 'report' and 'embed'\n"
-               "  hotloop extract app --format json    commands, source hashes and remarks\n",
+               "  hotloop extract app --format json    options, source hashes and remarks\n",
     .run = run,
 };

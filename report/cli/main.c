@@ -1,4 +1,7 @@
+#include <string.h>
+
 #include "ccff/base/signals.h"
+#include "ccff/embed/launcher/launcher.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
 
@@ -33,9 +36,22 @@ static int run(const char *name, int argc, char **argv)
                      name);
 }
 
+/* "hotloop-gcc ARG..." is "hotloop cc gcc ARG...". */
+static int run_as(const char *compiler, int argc, char **argv)
+{
+    g_autofree char **words = g_new(char *, (size_t)argc + 2);
+    words[0] = "cc";
+    words[1] = (char *)compiler;
+    memcpy(words + 2, argv + 1, (size_t)argc * sizeof *argv);
+    return run(words[0], argc + 1, words);
+}
+
 int main(int argc, char **argv)
 {
     hl_signals_survive_size_limit();
+    const char *compiler = argc ? hl_launcher_alias(argv[0]) : NULL;
+    if (compiler)
+        return run_as(compiler, argc, argv);
     if (argc < 2)
         return hl_refuse("no command given; see 'hotloop --help'");
     if (g_str_equal(argv[1], "--version")) {

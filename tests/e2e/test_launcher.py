@@ -56,13 +56,13 @@ def verdicts(binary):
 def stored(binary):
     """The XML in the section, read without hotloop."""
     need("zstd")
-    run("objcopy", "--dump-section", ".ccff=../section", binary, "../copy")
+    run("objcopy", "--dump-section", ".debug.ccff=../section", binary, "../copy")
     return run("zstd", "-dc", "../section").stdout
 
 
 def commands(binary):
     builds = re.findall(r"<build .*?</build>", stored(binary), re.S)
-    return [" ".join(re.findall(r"<h:word>(.*?)</h:word>", build)) for build in builds]
+    return [" ".join(re.findall(r"<h:(?:word|shown)>(.*?)</h:", build)) for build in builds]
 
 
 def hashes(binary):
@@ -131,7 +131,7 @@ def test_several_objects_an_archive_and_the_link_command(work, compiler):
     both_ways(work, link)
     assert verdicts("app") == PROGRAM
     assert commands("app") == [f"{compiler} -O3 -MD -c {name}.c" for name in ("main", "kernel")] + [
-        link
+        f"{compiler} -Werror -o app"
     ]
 
 
@@ -194,8 +194,8 @@ def test_what_makes_no_code_is_untouched(work, compiler, rest):
     both_ways(work, f"{compiler} {rest}")
 
 
-@pytest.mark.parametrize("rest", ["-c a.s", "-c a.S", "-x c-header scale.h", "scale.h"])
-def test_assembler_and_headers_are_passed_through(work, rest):
+@pytest.mark.parametrize("rest", ["-c a.s", "-c a.S", "-E scale.h", "-s kernel.c"])
+def test_assembler_and_stripped_links_are_passed_through(work, rest):
     script(work / "gcc-12", 'echo "$@"')
     assert cc(f"./gcc-12 {rest}").stdout == rest + "\n"
 
@@ -368,11 +368,51 @@ def test_lto_stores_the_verdicts_of_the_link(work, compiler, link):
         assert f"{compiler} -O3 -Werror -c kernel.c" in commands("app")
 
 
+@pytest.mark.parametrize("library", ["-L. -lkernel", "-L . -l :libkernel.a"])
+def test_lto_carries_the_units_of_a_library(library):
+    cc("gcc -flto -O3 -c kernel.c main.c")
+    run("gcc-ar", "rc", "libkernel.a", "kernel.o")
+    cc(f"gcc -flto -O3 main.o {library} -o app")
+    assert "gcc -flto -O3 -c kernel.c" in commands("app")
+
+
 @pytest.mark.parametrize("command", ["gcc -flto", "clang-19 -flto=thin -fuse-ld=lld"])
 def test_lto_in_one_command(work, command):
     both_ways(work, f"{command} -O3 kernel.c main.c -o app")
     assert verdicts("app")[STEPS] == {"vectorized"}
     assert os.environ["TMPDIR"] not in stored("app")
+
+
+@pytest.mark.parametrize("header", ["scale.h", "-x c-header -c scale.h -o scale.h.gch"])
+@pytest.mark.parametrize("compiler", ["gcc", "ccache gcc"])
+def test_gcc_uses_a_precompiled_header(work, compiler, header):
+    (work / "first.c").write_text('#include "scale.h"\n')
+    cc(f"{compiler} -O3 {header}")
+    done = cc(f"{compiler} -O3 -H -Winvalid-pch -Werror -c first.c")
+    assert done.stderr.startswith("! scale.h.gch")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
+def test_cmake_with_a_precompiled_header(work, compiler):
+    need("cmake", compiler)
+    (work / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\nadd_library(p OBJECT p.cpp)\n"
+        "target_precompile_headers(p PRIVATE p.h)\ntarget_compile_options(p PRIVATE -Werror)\n"
+    )
+    (work / "p.h").write_text("inline void f(int *x, int n) { while (n--) x[n]++; }")
+    (work / "p.cpp").write_text("void g(int *x, int n) { f(x, n); }\n")
+    run("cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_CXX_COMPILER={compiler}",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={HOTLOOP};cc")
+    assert run("cmake", "--build", "build").stderr == ""
+    assert verdicts("build/CMakeFiles/p.dir/p.cpp.o") == {("p.h", 1): {"vectorized"}}
+
+
+def test_the_launcher_in_one_word(work):
+    (work / "Makefile").write_text("kernel.o: ; `which $(CC)` -O3 -c kernel.c\n")
+    run("make", "CC=hotloop-gcc", env={"PATH": f"{HOTLOOP.parent}:{os.environ['PATH']}"})
+    assert verdicts("kernel.o") == KERNEL
+    (work / "hotloop-0.1").symlink_to(HOTLOOP)
+    assert run("./hotloop-0.1", "--version").stdout.startswith("hotloop ")
 
 
 def test_parallel_builds_agree_with_serial_ones(work):
@@ -408,3 +448,18 @@ def test_a_signal_reaches_the_compiler(work):
     launcher.terminate()
     assert launcher.wait(30) == -signal.SIGTERM
     assert not os.path.exists(f"/proc/{(work / 'pid').read_text().strip()}")
+
+
+@pytest.mark.parametrize("rest", ["kernel.c", "-flto kernel.c"])
+def test_a_signal_does_not_wait_for_the_drivers_children(work, rest):
+    """GCC's driver leaves cc1 running, with the stream of remarks open."""
+    os.mkfifo("gate")
+    script(work / "gcc-12", "cat gate & echo > started; wait")
+    launcher = subprocess.Popen([HOTLOOP, "cc", "./gcc-12", *rest.split(), "-o", "out"])
+    while not (work / "started").exists() and launcher.poll() is None:
+        time.sleep(0.01)
+    launcher.terminate()
+    try:
+        assert launcher.wait(30) == -signal.SIGTERM
+    finally:
+        (work / "gate").write_text("")

@@ -1,4 +1,4 @@
-"""The .ccff section through real linkers and binary tools, and `embed` and `extract`."""
+"""The .debug.ccff section through real linkers and binary tools, and `embed` and `extract`."""
 
 import json
 import os
@@ -55,13 +55,14 @@ def refused(*arguments):
 
 
 def dump(here, binary, objcopy="objcopy"):
-    run(objcopy, "--dump-section", ".ccff=dump.zst", binary, "scratch")
+    name = ".debug_weaknames" if objcopy.startswith(MINGW) else ".debug.ccff"
+    run(objcopy, "--dump-section", f"{name}=dump.zst", binary, "scratch")
     return (here / "dump.zst").read_bytes()
 
 
-def with_section(here, data):
+def with_section(here, data, name=".debug.ccff"):
     (here / "section").write_bytes(data)
-    run("objcopy", "--add-section", ".ccff=section", "bare", "made")
+    run("objcopy", "--add-section", f"{name}=section", "bare", "made")
     return "made"
 
 
@@ -82,7 +83,7 @@ def unpacked_by_zstd(here, binary, objcopy="objcopy"):
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
-@pytest.mark.parametrize("flags", [["-Wl,--gc-sections", "-s"], ["-shared"], ["-r", "-nostdlib"]])
+@pytest.mark.parametrize("flags", [["-Wl,--gc-sections"], ["-shared"], ["-r", "-nostdlib"]])
 def test_linkers_join_the_blocks(here, linker, flags):
     need("clang-19", "ld.lld-19" if linker == "lld" else f"ld.{linker}")
     run("clang-19", f"-fuse-ld={linker}", *flags, "main.o", "scale.o", "-o", "out")
@@ -93,17 +94,20 @@ def test_linkers_join_the_blocks(here, linker, flags):
 @pytest.mark.parametrize(
     "command, keeps",
     [
-        ("strip app", True),
+        ("strip app", False),
+        ("strip -g app", False),
+        ("strip --strip-unneeded app", False),
+        ("strip --keep-section=.debug.ccff app", True),
         ("objcopy --only-keep-debug app", True),
         ("objcopy --compress-debug-sections app", True),
-        ("strip -R .ccff app", False),
-        ("objcopy -R .ccff app", False),
+        ("objcopy -R .debug.ccff app", False),
         ("llvm-strip-19 app", False),
-        ("llvm-strip-19 -g app", True),
-        ("llvm-strip-19 --keep-section=.ccff app", True),
+        ("llvm-strip-19 -g app", False),
+        ("llvm-objcopy-19 --compress-debug-sections app", True),
         ("eu-strip app", False),
         ("eu-strip -g app", True),
-        ("eu-strip --keep-section=.ccff app", True),
+        ("eu-strip -g -R .debug.ccff app", False),
+        ("dwz app", True),
     ],
 )
 def test_stripping_does_what_the_manual_says(here, command, keeps):
@@ -112,7 +116,7 @@ def test_stripping_does_what_the_manual_says(here, command, keeps):
     if keeps:
         assert files("app") == BOTH
     else:
-        assert "no .ccff section" in refused("extract", "app")
+        assert "no .debug.ccff section" in refused("extract", "app")
         assert b"CCFF" not in (here / "app").read_bytes()
         hotloop("embed", "app", "main.log")
         assert files("app") == {"main.c"}
@@ -160,9 +164,19 @@ def test_embedding_keeps_the_program_its_mode_and_links_to_it(here):
         assert hotloop("embed", "link", log).stderr == ""
     assert os.path.islink("link") and os.stat("bare").st_mode & 0o7777 == 0o511
     assert loaded(here / "bare") == before and set(os.listdir()) == names | {"link"}
-    assert re.findall(r"\.ccff +PROGBITS +0+ \w+ \w+ 00 +0 ", run("readelf", "-SW", "bare").stdout)
+    table = run("readelf", "-SW", "bare").stdout
+    assert re.search(r"\.debug\.ccff +PROGBITS +0+ \w+ \w+ 00 +0 ", table)
     assert files("bare") == BOTH
     run("./bare")
+
+
+def test_embedding_keeps_extended_attributes(here):
+    try:
+        os.setxattr("bare", "user.origin", b"here")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    hotloop("embed", "bare", "main.log")
+    assert os.getxattr("bare", "user.origin") == b"here"
 
 
 def test_a_file_without_a_section_table_and_with_a_payload(here):
@@ -221,7 +235,6 @@ def test_mingw_objects_archives_and_programs(here, flags):
     windows_objects(*flags)
     run(MINGW + "ar", "rcs", "x.a", "scale.obj")
     run(MINGW + "gcc", "main.obj", "x.a", "-Wl,--gc-sections,--fatal-warnings", "-o", "app.exe")
-    run(MINGW + "strip", "app.exe")
     assert files("x.a") == {"scale.c"} and files("app.exe") == BOTH
     assert unpacked_by_zstd(here, "app.exe", MINGW + "objcopy") == hotloop("extract", "app").stdout
     hotloop("embed", "main.obj", "scale.log")
@@ -286,7 +299,9 @@ def test_a_log_is_stored_once_however_it_is_given(here):
 @pytest.mark.parametrize("through", ["all.xml", "made"])
 def test_extract_embed_extract_gives_the_same_bytes(here, through):
     stored = (SOURCES / "version-1.ccff").read_bytes()
-    with_section(here, dump(here, "app") + stored + stored)
+    (here / "old").write_bytes((here / with_section(here, stored + stored, ".ccff")).read_bytes())
+    shutil.copy("app", "made")
+    hotloop("embed", "made", "old")
     hotloop("extract", "made", "-o", "all.xml")
     hotloop("embed", "bare", through)
     assert hotloop("extract", "bare").stdout == (here / "all.xml").read_text()
@@ -296,7 +311,7 @@ def test_extract_embed_extract_gives_the_same_bytes(here, through):
 
 
 def test_a_section_of_version_1_stays_readable(here):
-    document = extract(with_section(here, (SOURCES / "version-1.ccff").read_bytes()))
+    document = extract(with_section(here, (SOURCES / "version-1.ccff").read_bytes(), ".ccff"))
     unit = next(unit for unit in document["units"] if unit["file"] == "scale.c")
     assert document["schema"] == 1 and unit["directory"] == "/src"
     assert unit["command"][0] == "gcc" and "-O3" in unit["command"]
@@ -307,6 +322,18 @@ def test_a_section_of_version_1_stays_readable(here):
     assert ("scale.c", 3, 23, "gcc", "passed", "vectorize", message, 1) in [
         tuple(remark[field] for field in fields) for remark in document["remarks"]
     ]
+
+
+def test_and_so_does_its_old_name_in_a_pe_image(here):
+    need(MINGW + "gcc")
+    run(MINGW + "gcc", "main.c", "scale.c", "-o", "app.exe")
+    run(MINGW + "objcopy", "--add-section", f".ccff={SOURCES}/version-1.ccff", "app.exe")
+    assert files("app.exe") == BOTH
+
+
+def test_a_damaged_compressed_section_is_named(here):
+    made = with_section(here, b"ZLIB" + struct.pack(">Q", 99) + bytes(20), ".zdebug.ccff")
+    assert "is damaged" in refused("extract", made)
 
 
 def test_a_newer_version_is_named_and_skipped(here):

@@ -25,7 +25,8 @@ static HlPattern takes_value = WHOLE(
     "--?(?:include|imacros|specs|dumpbase|dumpdir|serialize-diagnostics)|-include-pch|"
     "-i(?:dirafter|prefix|withprefix|withprefixbefore|system|system-after|quote|sysroot|multilib|"
     "multiarch|framework|vfsoverlay)|-cxx-isystem|-aux-info|-dumpbase-ext|-wrapper|-target|-arch|"
-    "-rpath|-framework|-resource-dir|-module-dir|-fintrinsic-modules-path|-fdebug-compilation-dir|"
+    "-rpath|-framework|-resource-dir|-module-dir|-fintrinsic-modules-path|-f(?:debug|file)-"
+    "compilation-dir|"
     "-dependency-file|-gcc-toolchain|-ccc-gcc-name|-ccc-install-dir|--(?:param|sysroot|output|"
     "language|config|define-macro|undefine-macro|include-directory|library-directory|std)");
 
@@ -42,6 +43,7 @@ static HlPattern debug_level =
 static HlPattern color = WHOLE("-f(?:no-)?(?:diagnostics-color.*|color-diagnostics)|"
                                "-fdiagnostics-plain-output");
 static HlPattern linker = WHOLE("-fuse-ld=.*|--ld-path=.*");
+static HlPattern strip = WHOLE("-s|-Wl,(?:.*,)?(?:-[sS]|--?strip-(?:all|debug))(?:,.*)?");
 static HlPattern offload = WHOLE("-fopenmp-targets=.*|--offload.*|-fsycl.*");
 
 static struct {
@@ -55,7 +57,7 @@ static struct {
     {WHOLE("-f(?:no-)?save-optimization-record.*|-foptimization-record-.*|-qopt-report.*|"
            "-Wl,.*opt-remarks-.*"),
      HL_WORD_RECORD},
-    {WHOLE("-f(?:file|debug)-prefix-map=.*=.*|-f(?:file|debug)-compilation-dir=.*"),
+    {WHOLE("-f(?:file|debug)-prefix-map=.*=.*|-f(?:file|debug)-compilation-dir(?:=.*)?"),
      HL_WORD_PREFIX_MAP},
 };
 
@@ -84,7 +86,9 @@ static HlWord *add_word(HlCommandLine *line, const char *text, HlWordRole role)
 
 static void add_file(HlCommandLine *line, const char *text, const char *forced)
 {
-    static HlPattern header = WHOLE(".*\\.(?:h|hh|H|hp|hxx|hpp|HPP|h\\+\\+|tcc|cu|hip)");
+    static HlPattern header = WHOLE(".*\\.(?:h|hh|H|hp|hxx|hpp|HPP|h\\+\\+|tcc)");
+    static HlPattern header_name = WHOLE("c(?:\\+\\+)?-header");
+    static HlPattern device = WHOLE(".*\\.(?:cu|hip)");
     HlWord *file = add_word(line, text, HL_WORD_INPUT);
     file->forced = forced;
     for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
@@ -94,7 +98,9 @@ static void add_file(HlCommandLine *line, const char *text, const char *forced)
     if (file->language) {
         file->role = HL_WORD_SOURCE;
         g_ptr_array_add(line->sources, file);
-    } else if (forced ? !g_str_has_prefix(forced, "assembler") : is(&header, text)) {
+    } else if (forced ? is(&header_name, forced) : is(&header, text)) {
+        line->makes = line->makes ? HL_MAKES_HEADER : HL_MAKES_NO_CODE;
+    } else if (forced ? !g_str_has_prefix(forced, "assembler") : is(&device, text)) {
         line->makes = HL_MAKES_NO_CODE;
     }
 }
@@ -111,7 +117,8 @@ static void note_option(HlCommandLine *line, const char *option)
 {
     if (is(&makes_no_code, option))
         line->makes = HL_MAKES_NO_CODE;
-    else if (line->makes && (g_str_equal(option, "-c") || g_str_equal(option, "--compile")))
+    else if (line->makes == HL_MAKES_LINK &&
+             (g_str_equal(option, "-c") || g_str_equal(option, "--compile")))
         line->makes = HL_MAKES_OBJECTS;
     else if (g_str_equal(option, "-flto") || g_str_has_prefix(option, "-flto="))
         line->lto = true;
@@ -126,6 +133,7 @@ static void note_option(HlCommandLine *line, const char *option)
     }
     if (is(&linker, option))
         line->uses_lld = strstr(option, "lld");
+    line->strips |= is(&strip, option);
     line->sets_color |= is(&color, option);
     line->offloads |= is(&offload, option);
 }
@@ -135,12 +143,16 @@ static int add_option(HlCommandLine *line, char *const *argv, const char **force
 {
     const HlWordRole role = role_of(*argv);
     const bool separate = is(&takes_value, *argv);
-    note_option(line, add_word(line, *argv, role)->text);
+    HlWord *option = add_word(line, *argv, role);
+    note_option(line, option->text);
     if (separate && !argv[1]) {
         line->makes = HL_MAKES_NO_CODE;
         return 1;
     }
+    option->has_value = separate;
     const char *value = separate ? add_word(line, argv[1], role)->text : NULL;
+    if (g_str_equal(*argv, "-Xlinker"))
+        line->strips |= is(&strip, hl_intern_printf("-Wl,%s", value));
     if (!value && role & (HL_WORD_OUTPUT | HL_WORD_LANGUAGE))
         value = hl_intern((*argv)[1] == '-' ? strchr(*argv, '=') + 1 : *argv + 2);
     if (role == HL_WORD_OUTPUT)
@@ -208,6 +220,13 @@ HlCommandLine *hl_command_line_parse(const char *const *argv)
     if (!line->files->len)
         line->makes = HL_MAKES_NO_CODE;
     return line;
+}
+
+HlCommandLine *hl_command_line_of(const GPtrArray *words)
+{
+    g_autofree const char **argv = g_new0(const char *, words->len + 1);
+    memcpy(argv, words->pdata, words->len * sizeof *argv);
+    return hl_command_line_parse(argv);
 }
 
 void hl_command_line_free(HlCommandLine *line)

@@ -20,12 +20,14 @@ typedef enum {
 typedef struct {
     const char *text; /* interned */
     HlWordRole role;
+    bool has_value;      /* of an option: the next word is its value */
     HlLanguage language; /* of a source */
     const char *forced;  /* of a source or input: the value of the -x in force, or NULL */
 } HlWord;
 
 typedef enum {
-    HL_MAKES_NO_CODE, /* text, a precompiled header, an answer, or what cannot be told */
+    HL_MAKES_NO_CODE, /* text, an answer, or what cannot be told */
+    HL_MAKES_HEADER,  /* a precompiled one */
     HL_MAKES_OBJECTS,
     HL_MAKES_LINK,
 } HlMakes;
@@ -43,10 +45,13 @@ typedef struct {
     bool offloads; /* it compiles for a device too */
     bool lto, fat_lto;
     bool uses_lld;
+    bool strips; /* it tells the linker to leave out the debug info */
 } HlCommandLine;
 
 /* `argv` ends with NULL and is not empty. Response files are read from the current directory. */
 HlCommandLine *hl_command_line_parse(const char *const *argv);
+/* The same for the words of an array that is not empty. */
+HlCommandLine *hl_command_line_of(const GPtrArray *words);
 void hl_command_line_free(HlCommandLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCommandLine, hl_command_line_free)
 

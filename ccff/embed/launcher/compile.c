@@ -8,8 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/parallel.h"
+#include "ccff/base/pattern.h"
 #include "ccff/base/signals.h"
 #include "ccff/base/write.h"
+#include "ccff/embed/disclosure.h"
 #include "ccff/embed/launcher/noise.h"
 #include "ccff/embed/launcher/run.h"
 #include "ccff/embed/launcher/sieve.h"
@@ -31,6 +34,40 @@ static void insert(GPtrArray *argv, const HlCommandLine *line, const char *word)
     g_ptr_array_insert(argv, (int)line->compiler + 1, (char *)word);
 }
 
+/* Whether GCC would copy a word that may be secret into the debug info. It leaves out the options
+ * of the preprocessor, assembler and linker, and those on warnings. */
+static bool would_record_secret(const HlCommandLine *line)
+{
+    static HlPattern unrecorded = {
+        .source = "^-(?:[DUILMilo]|W(?!p,)|X(?:linker|assembler)$|-param$|x|"
+                  "f(?:diagnostics-|opt-info|(?:file|debug|macro)-prefix-map=))"};
+    HL_EACH (const HlWord, word, line->words) {
+        if (*word->text == '-' && word->text[1] && !hl_option_is_public(word->text) &&
+            !hl_match_string(&unrecorded, word->text, NULL))
+            return true;
+        word_at += word->has_value;
+    }
+    return false;
+}
+
+/* Debug info that the user did not ask for must not bring the command, the macros or the source
+ * with it. These go last, to overrule options that had no effect without it. */
+static void limit_debug_info(const HlCompile *compile, GPtrArray *argv)
+{
+    static const char *const opposites[][2] = {
+        {"-grecord-command-line", "-gno-record-command-line"},
+        {"-grecord-gcc-switches", "-gno-record-gcc-switches"},
+        {"-fdebug-macro", "-fno-debug-macro"},
+        {"-gembed-source", "-gno-embed-source"},
+    };
+    if (compile->family->compiler == HL_COMPILER_GCC && would_record_secret(compile->line))
+        g_ptr_array_add(argv, "-gno-record-gcc-switches");
+    HL_EACH (const HlWord, word, compile->line->words)
+        for (size_t i = 0; i < G_N_ELEMENTS(opposites); i++)
+            if (g_str_equal(word->text, opposites[i][0]))
+                g_ptr_array_add(argv, (char *)opposites[i][1]);
+}
+
 /* The user's command with debug info, and without the words that have one of `roles`. */
 static GPtrArray *command(const HlCompile *compile, unsigned roles)
 {
@@ -43,11 +80,18 @@ static GPtrArray *command(const HlCompile *compile, unsigned roles)
         for (const char *const *word = compile->argv; *word; word++)
             g_ptr_array_add(argv, (char *)*word);
     }
-    if (line->sources->len && !line->sets_debug) {
+    if (line->sets_debug)
+        return argv;
+    /* GCC uses a precompiled header only if it has the debug info that the unit has. */
+    const bool compiles = line->sources->len || line->makes == HL_MAKES_HEADER;
+    if (compiles) {
         insert(argv, line, "-g");
         if (compile->family->default_level && !line->sets_level)
             insert(argv, line, compile->family->default_level);
     }
+    /* GCC's link compiles too if it finds objects for LTO, and with their debug info. */
+    if (compiles || compile->family->compiler == HL_COMPILER_GCC)
+        limit_debug_info(compile, argv);
     return argv;
 }
 
@@ -103,6 +147,35 @@ static void read_llvm_record(HlCompile *compile, const char *path)
         fclose(lean);
 }
 
+/* A stream that the compiler writes while it runs. */
+typedef struct {
+    HlCompile *compile;
+    int from, to;
+} Stream;
+
+/* The driver's children hold the stream open, and go on when a signal ends the driver. So the wait,
+ * which ends us along with it, must not come after the reading. */
+static void wait_while(Run *run, GThreadFunc read_all, Stream stream)
+{
+    GThread *reader = hl_thread_start("remarks", read_all, &stream);
+    if (!reader)
+        read_all(&stream);
+    run->status = hl_run_wait();
+    if (reader)
+        g_thread_join(reader);
+}
+
+static void *read_channel(void *data)
+{
+    const Stream *stream = data;
+    const HlCompiler compiler = stream->compile->family->compiler;
+    const bool text = compiler == HL_COMPILER_GCC || compiler == HL_COMPILER_INTEL;
+    (text ? read_remarks : read_llvm_record)(stream->compile, name_of(stream->from));
+    for (char rest[BUFSIZ]; read(stream->from, rest, sizeof rest) > 0;)
+        continue;
+    return NULL;
+}
+
 /* A pipe and not a file, which Clang would empty again for each source. */
 static void through_channel(Run *run)
 {
@@ -112,15 +185,16 @@ static void through_channel(Run *run)
     run->streams.channel = ends[1];
     const bool started = start(run);
     close(ends[1]);
-    if (started) {
-        const bool text = run->compile->family->compiler == HL_COMPILER_GCC ||
-                          run->compile->family->compiler == HL_COMPILER_INTEL;
-        (text ? read_remarks : read_llvm_record)(run->compile, name_of(ends[0]));
-        for (char rest[BUFSIZ]; read(ends[0], rest, sizeof rest) > 0;)
-            continue;
-        run->status = hl_run_wait();
-    }
+    if (started)
+        wait_while(run, read_channel, (Stream){.compile = run->compile, .from = ends[0]});
     close(ends[0]);
+}
+
+static void *untangle(void *data)
+{
+    const Stream *stream = data;
+    hl_run_untangle(stream->from, stream->to);
+    return NULL;
 }
 
 static bool wants_color(const HlCommandLine *line)
@@ -138,11 +212,12 @@ static bool capture_stderr(Run *run, int file)
     const bool started = start(run);
     if (shared) {
         close(ends[1]);
-        hl_run_untangle(ends[0], file);
+        if (started)
+            wait_while(run, untangle, (Stream){.from = ends[0], .to = file});
         close(ends[0]);
-    }
-    if (started)
+    } else if (started) {
         run->status = hl_run_wait();
+    }
     return started;
 }
 

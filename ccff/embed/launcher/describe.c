@@ -18,6 +18,7 @@ HlBuild *hl_describe_command(const HlCommandLine *line, const HlPrefixMaps *maps
     build->source.dir = maps->dir;
     build->compiler = compiler;
     build->is_link = is_link;
+    build->is_mapped = maps->dir != maps->real_dir;
     build->output = hl_prefix_maps_apply(maps, hl_command_line_product(line));
     if (!is_link && line->sources->len == 1) {
         const HlWord *source = line->sources->pdata[0];
@@ -28,6 +29,16 @@ HlBuild *hl_describe_command(const HlCommandLine *line, const HlPrefixMaps *maps
         const HlWord *word = line->words->pdata[i];
         g_ptr_array_add(build->command, (char *)hl_prefix_maps_apply(maps, word->text));
     }
+    return build;
+}
+
+HlBuild *hl_describe_whole_command(const HlCommandLine *line, const HlPrefixMaps *maps)
+{
+    HlBuild *build = hl_build_new();
+    build->source.dir = maps->real_dir;
+    build->output = hl_command_line_product(line);
+    for (guint i = line->compiler; i < line->words->len; i++)
+        g_ptr_array_add(build->command, (char *)((const HlWord *)line->words->pdata[i])->text);
     return build;
 }
 

@@ -8,6 +8,9 @@
 HlBuild *hl_describe_command(const HlCommandLine *line, const HlPrefixMaps *maps,
                              HlCompiler compiler, bool is_link);
 
+/* The same without the prefix maps, to be run again on this machine. */
+HlBuild *hl_describe_whole_command(const HlCommandLine *line, const HlPrefixMaps *maps);
+
 /* Hashes the sources of the command, and the user's files in their line tables in `product`. */
 void hl_describe_sources(HlBuild *build, const HlCommandLine *line, const HlPrefixMaps *maps,
                          const char *product);

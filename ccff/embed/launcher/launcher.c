@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "ccff/base/pattern.h"
+#include "ccff/embed/command_key.h"
+#include "ccff/embed/command_store.h"
 #include "ccff/embed/launcher/compile.h"
 #include "ccff/embed/launcher/describe.h"
 #include "ccff/embed/launcher/link.h"
@@ -35,7 +38,8 @@ static bool reads_stdin(const HlCommandLine *line)
 
 static bool makes_code(const HlCommandLine *line)
 {
-    if (!line->makes || (line->makes == HL_MAKES_OBJECTS && !line->sources->len))
+    if (line->makes == HL_MAKES_OBJECTS ? !line->sources->len
+                                        : line->makes != HL_MAKES_LINK || line->strips)
         return false;
     /* A pipe could not be read a second time. */
     HL_EACH (const HlWord, source, line->sources)
@@ -114,6 +118,16 @@ static const char *find_product(const Products *products)
     return NULL;
 }
 
+/* A linker script, a response file of the linker or a wrapper can strip a program too. */
+static bool was_stripped(const HlCompile *compile, const char *product)
+{
+    const HlCommandLine *line = compile->line;
+    const bool had_none = line->sources->len
+                              ? line->no_debug
+                              : compile->remarks && hl_remarks_sorted(compile->remarks)->len;
+    return line->makes == HL_MAKES_LINK && !had_none && hl_section_is_stripped(product);
+}
+
 static bool store(const HlCompile *compile, const char *product, GError **error)
 {
     const HlCommandLine *line = compile->line;
@@ -126,22 +140,24 @@ static bool store(const HlCompile *compile, const char *product, GError **error)
     /* Builds seldom repeat their maps when they link. */
     if (!compiles && hl_link_has_mapped_unit(product))
         hl_prefix_maps_hide_dir(maps);
+    g_autoptr(HlBuild) whole = hl_describe_whole_command(line, maps);
+    const char *digest = hl_product_digest(product);
 
     if (compiles) {
         g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, false);
         hl_describe_sources(build, line, maps, product);
         if (compile->remarks && !optimizes)
             hl_describe_remarks(build, maps, compile->remarks);
-        g_ptr_array_add(blocks, hl_section_pack(build));
+        g_ptr_array_add(blocks, hl_command_store_pack(build, whole, digest));
     }
     if (links) {
         const bool decided = optimizes && compile->remarks;
         if (line->lto || (decided && hl_remarks_sorted(compile->remarks)->len))
-            hl_link_carry_units(line, product, blocks);
+            hl_link_carry_units(line, product, digest, blocks);
         g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, true);
         if (decided)
             hl_describe_remarks(build, maps, compile->remarks);
-        g_ptr_array_add(blocks, hl_section_pack(build));
+        g_ptr_array_add(blocks, hl_command_store_pack(build, whole, digest));
     }
     return hl_section_add(product, blocks, error);
 }
@@ -164,7 +180,7 @@ static int launch_one(const char *const *argv, const HlCommandLine *line, Compil
     const bool bitcode = line->makes == HL_MAKES_OBJECTS && !compile.remarks &&
                          compiler.family->compiler != HL_COMPILER_GCC;
     const char *product = wanted && !status && !bitcode ? find_product(&products) : NULL;
-    if (product && (lost || !store(&compile, product, &lost)))
+    if (product && !was_stripped(&compile, product) && (lost || !store(&compile, product, &lost)))
         hl_fail(trouble, HL_ERROR_FAILED, "warning: no feedback was stored in %s: %s", product,
                 lost->message);
     return status;
@@ -186,11 +202,21 @@ static int launch_each(const HlCommandLine *line, Compiler compiler, GError **tr
     return worst;
 }
 
+const char *hl_launcher_alias(const char *program)
+{
+    static HlPattern alias = {
+        .source = "(?:^|/)hotloop-([^/"
+                  "]*(?:cc|CC|\\+\\+|cxx|[cf]lang|flang-new|fort(?:ran)?|f77|f9[05]|ftn|icp?x)"
+                  "(?:-[\\d.]+)?(?:-posix|-win32)?)$"};
+    HlMatch match;
+    return hl_match_string(&alias, program, &match) ? hl_span_intern(match.group[1]) : NULL;
+}
+
 int hl_launch(const char *const *argv, GError **trouble)
 {
     g_autoptr(HlCommandLine) line = hl_command_line_parse(argv);
     Compiler compiler = {0};
-    if (!g_getenv(NESTED) && makes_code(line)) {
+    if (!g_getenv(NESTED) && (makes_code(line) || line->makes == HL_MAKES_HEADER)) {
         g_setenv(NESTED, "1", true);
         compiler.family = hl_family_of(line, &compiler.direct);
         if (!compiler.family)

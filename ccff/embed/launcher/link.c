@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
 
 static bool is_bitcode(const char *path)
@@ -37,7 +38,7 @@ static bool was_for_lto(const HlBuild *build)
     return false;
 }
 
-static void carry(const HlPacked *packed, GPtrArray *blocks)
+static void carry(const HlPacked *packed, const char *digest, GPtrArray *blocks)
 {
     g_autoptr(HlProblems) ignored = hl_problems_new();
     g_autoptr(HlBuild) build = hl_section_unpack(packed, ignored);
@@ -45,23 +46,62 @@ static void carry(const HlPacked *packed, GPtrArray *blocks)
         return;
     hl_remarks_free(build->remarks);
     build->remarks = hl_remarks_new();
-    g_ptr_array_add(blocks, hl_section_pack(build));
+    hl_command_store_rekey(build, digest); /* the bytecode may hold what the product does not */
+    g_ptr_array_add(blocks, hl_command_store_pack(build, NULL, digest));
 }
 
-void hl_link_carry_units(const HlCommandLine *line, const char *product, GPtrArray *blocks)
+/* The values of a one-letter option, such as -L. */
+static GPtrArray *values_of(const HlCommandLine *line, const char *option)
+{
+    GPtrArray *values = g_ptr_array_new();
+    HL_EACH (const HlWord, word, line->words) {
+        const HlWord *next = word->has_value ? line->words->pdata[++word_at] : NULL;
+        if (g_str_has_prefix(word->text, option))
+            g_ptr_array_add(values, (char *)(next ? next->text : word->text + strlen(option)));
+    }
+    return values;
+}
+
+/* The objects and archives that a link names, or finds by -l in the directories that it names. */
+static GPtrArray *static_inputs(const HlCommandLine *line)
 {
     static const char shared_library[] = "\\.(so(\\.[0-9.]+)?|dll)$";
-    g_autoptr(GPtrArray) kept = blocks_of(product);
+    GPtrArray *paths = g_ptr_array_new();
+    HL_EACH (const HlWord, file, line->files)
+        if (file->role == HL_WORD_INPUT && !g_regex_match_simple(shared_library, file->text, 0, 0))
+            g_ptr_array_add(paths, (char *)file->text);
+    g_autoptr(GPtrArray) dirs = values_of(line, "-L"), names = values_of(line, "-l");
+    bool is_static = false;
+    HL_EACH (const HlWord, word, line->words)
+        is_static |= g_regex_match_simple("^-static(-pie)?$|-Bstatic", word->text, 0, 0);
+    HL_EACH (const char, name, names)
+        HL_EACH (const char, dir, dirs) {
+            const char *archive = *name == ':' ? hl_intern_printf("%s/%s", dir, name + 1)
+                                               : hl_intern_printf("%s/lib%s.a", dir, name);
+            if (!is_static &&
+                g_file_test(hl_intern_printf("%s/lib%s.so", dir, name), G_FILE_TEST_EXISTS))
+                break;
+            if (g_file_test(archive, G_FILE_TEST_EXISTS)) {
+                if (!g_regex_match_simple(shared_library, archive, 0, 0))
+                    g_ptr_array_add(paths, (char *)archive);
+                break;
+            }
+        }
+    return paths;
+}
+
+void hl_link_carry_units(const HlCommandLine *line, const char *product, const char *digest,
+                         GPtrArray *blocks)
+{
+    g_autoptr(GPtrArray) kept = blocks_of(product), inputs = static_inputs(line);
     g_autoptr(GHashTable) present = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     HL_EACH (const HlPacked, packed, kept)
         g_hash_table_add(present, packed->bytes);
-    HL_EACH (const HlWord, file, line->files) {
-        if (file->role != HL_WORD_INPUT || g_regex_match_simple(shared_library, file->text, 0, 0))
-            continue;
-        g_autoptr(GPtrArray) units = blocks_of(file->text);
+    HL_EACH (const char, input, inputs) {
+        g_autoptr(GPtrArray) units = blocks_of(input);
         HL_EACH (const HlPacked, packed, units)
             if (!g_hash_table_contains(present, packed->bytes))
-                carry(packed, blocks);
+                carry(packed, digest, blocks);
     }
 }
 
@@ -69,14 +109,13 @@ bool hl_link_has_mapped_unit(const char *product)
 {
     g_autoptr(GPtrArray) units = blocks_of(product);
     HL_EACH (const HlPacked, packed, units) {
-        if (!*packed->source ||
-            (*packed->source == '/' && g_file_test(packed->source, G_FILE_TEST_EXISTS)))
+        if (*packed->source == '/' && !g_str_has_prefix(packed->source, "/proc/") &&
+            g_file_test(packed->source, G_FILE_TEST_EXISTS))
             continue;
         g_autoptr(HlProblems) ignored = hl_problems_new();
         g_autoptr(HlBuild) build = hl_section_unpack(packed, ignored);
-        for (guint i = 0; build && i < build->command->len; i++)
-            if (strstr(build->command->pdata[i], "-prefix-map="))
-                return true;
+        if (build && build->is_mapped)
+            return true;
     }
     return false;
 }

@@ -24,8 +24,11 @@ HlPrefixMaps *hl_prefix_maps_new(const HlCommandLine *line)
     HL_EACH (const HlWord, word, line->words) {
         if (word->role != HL_WORD_PREFIX_MAP)
             continue;
-        const char *value = strchr(word->text, '=') + 1, *split = strrchr(value, '=');
-        if (strstr(word->text, "-compilation-dir="))
+        const char *option = word->text;
+        const char *value = word->has_value ? ((const HlWord *)line->words->pdata[++word_at])->text
+                                            : strchr(option, '=') + 1;
+        const char *split = strrchr(value, '=');
+        if (!g_str_has_prefix(strchr(option + 1, '-'), "-prefix-map="))
             add(maps, (Pair){maps->real_dir, value});
         else
             add(maps, (Pair){hl_intern_len(value, (size_t)(split - value)), split + 1});

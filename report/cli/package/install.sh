@@ -1,6 +1,6 @@
 #!/bin/sh
 # install.sh install|uninstall BUILD: under $DESTDIR$PREFIX, which come from the environment so that
-# no character in them needs quoting.
+# no character in them needs quoting. $ALIASES are the links to make beside the program.
 set -eu
 action=$1 build=$2
 
@@ -34,6 +34,11 @@ files | while read -r mode file place; do
     else
         rm -f -- "$root/$place"
     fi
+done
+
+for name in $ALIASES; do
+    rm -f -- "$root/bin/$name"
+    [ "$action" != install ] || ln -s hotloop "$root/bin/$name"
 done
 
 if [ "$action" = uninstall ]; then

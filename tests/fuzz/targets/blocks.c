@@ -1,4 +1,4 @@
-/* The blocks of a .ccff section. */
+/* The blocks of a .debug.ccff section. */
 #include "ccff/embed/block.h"
 #include "tests/fuzz/harness.h"
 
