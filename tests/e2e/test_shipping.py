@@ -92,6 +92,21 @@ def test_the_added_debug_info_wakes_no_option(option):
     assert not holds_secret("kernel.o")
 
 
+@pytest.mark.parametrize("command", ["gcc -c", "gcc -shared", "gcc -c -flto", "clang-19 -c"])
+def test_nor_does_it_hold_a_string_that_the_code_has_lost(work, command):
+    (work / "c.c").write_text(
+        'static const char key[] = "is " KEY;\n'
+        "int named(void) { const char *a = KEY, *b = NAME; return sizeof key + !a + !b; }\n"
+    )
+    compiler, *flags = command.split()
+    cc(compiler, "-O2", *flags, f'-DKEY="{SECRET}"', '-DNAME="named"', "c.c", "-o", "out")
+    if "-flto" in flags:
+        cc(compiler, "-O2", "-flto", "-shared", "out", "-o", "out.so")
+        os.rename("out.so", "out")
+    assert not holds_secret("out")
+    assert re.search(r"DW_AT_name.*: named\n", run("readelf", "-wi", "out").stdout)
+
+
 def test_a_remark_quotes_no_text(work):
     (work / "q.c").write_text(
         "void use(const char *, int);\n"

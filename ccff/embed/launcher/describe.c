@@ -1,6 +1,5 @@
 #include "ccff/embed/launcher/describe.h"
 
-#include <elfutils/libdwfl.h>
 #include <string.h>
 
 #include "ccff/embed/launcher/noise.h"
@@ -102,13 +101,8 @@ static int no_debug_file(Dwfl_Module *module G_GNUC_UNUSED, void **data G_GNUC_U
     return -1;
 }
 
-void hl_describe_sources(HlBuild *build, const HlCommandLine *line, const HlPrefixMaps *maps,
-                         const char *product)
+Dwfl *hl_open_debug_info(const char *product, Dwarf **dwarf)
 {
-    g_autoptr(GHashTable) hashed = hashed_files(build);
-    HL_EACH (const HlWord, source, line->sources)
-        add_hash(build, hashed, spell(maps, source), source->text);
-
     /* An object's debug info can be read only once it is relocated, which libdwfl does. */
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = no_debug_file,
                                              .section_address = dwfl_offline_section_address};
@@ -116,7 +110,19 @@ void hl_describe_sources(HlBuild *build, const HlCommandLine *line, const HlPref
     Dwfl_Module *module = dwfl_report_offline(session, "", product, -1);
     dwfl_report_end(session, NULL, NULL);
     Dwarf_Addr bias;
-    Dwarf *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
+    *dwarf = module ? dwfl_module_getdwarf(module, &bias) : NULL;
+    return session;
+}
+
+void hl_describe_sources(HlBuild *build, const HlCommandLine *line, const HlPrefixMaps *maps,
+                         const char *product)
+{
+    g_autoptr(GHashTable) hashed = hashed_files(build);
+    HL_EACH (const HlWord, source, line->sources)
+        add_hash(build, hashed, spell(maps, source), source->text);
+
+    Dwarf *dwarf;
+    Dwfl *session = hl_open_debug_info(product, &dwarf);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);)
         if (compiled_now(line, maps, &unit))

@@ -7,6 +7,7 @@
 #include "ccff/embed/command_key.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/launcher/compile.h"
+#include "ccff/embed/launcher/constants.h"
 #include "ccff/embed/launcher/describe.h"
 #include "ccff/embed/launcher/link.h"
 #include "ccff/embed/launcher/run.h"
@@ -118,6 +119,15 @@ static const char *find_product(const Products *products)
     return NULL;
 }
 
+/* GCC needs no -flto to link with it, and then only its remarks tell. */
+static bool linked_with_lto(const HlCompile *compile)
+{
+    const HlCommandLine *line = compile->line;
+    return line->makes == HL_MAKES_LINK &&
+           (line->lto ||
+            (!line->sources->len && compile->remarks && hl_remarks_sorted(compile->remarks)->len));
+}
+
 /* A linker script, a response file of the linker or a wrapper can strip a program too. */
 static bool was_stripped(const HlCompile *compile, const char *product)
 {
@@ -152,7 +162,7 @@ static bool store(const HlCompile *compile, const char *product, GError **error)
     }
     if (links) {
         const bool decided = optimizes && compile->remarks;
-        if (line->lto || (decided && hl_remarks_sorted(compile->remarks)->len))
+        if (linked_with_lto(compile))
             hl_link_carry_units(line, product, digest, blocks);
         g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, true);
         if (decided)
@@ -180,9 +190,13 @@ static int launch_one(const char *const *argv, const HlCommandLine *line, Compil
     const bool bitcode = line->makes == HL_MAKES_OBJECTS && !compile.remarks &&
                          compiler.family->compiler != HL_COMPILER_GCC;
     const char *product = wanted && !status && !bitcode ? find_product(&products) : NULL;
-    if (product && !was_stripped(&compile, product) && (lost || !store(&compile, product, &lost)))
+    if (!product || was_stripped(&compile, product))
+        return status;
+    if (lost || !store(&compile, product, &lost))
         hl_fail(trouble, HL_ERROR_FAILED, "warning: no feedback was stored in %s: %s", product,
                 lost->message);
+    else /* in the copy that storing has made */
+        hl_mask_defined_strings(line, product, linked_with_lto(&compile), trouble);
     return status;
 }
 
