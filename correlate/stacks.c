@@ -1,7 +1,7 @@
 #include "correlate/stacks.h"
 
-#include "correlate/advice/callee.h"
 #include "correlate/binary/code.h"
+#include "correlate/model/callee.h"
 
 /* Start-up, system calls and libraries cut some stacks in any program. */
 #define MOST_SHORT_SHARE 0.3

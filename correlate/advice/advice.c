@@ -1,7 +1,9 @@
 #include "correlate/advice/advice.h"
 
-#include "correlate/advice/hints.h"
+#include "correlate/advice/catalogue.h"
+#include "correlate/advice/inlining.h"
 #include "correlate/advice/lesson.h"
+#include "correlate/model/callee.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -44,9 +46,7 @@ static HlBlocker switched_off(const HlCase *c)
 {
     const HlBuildOptions *options = c->options;
     const char *level = options->level ?: "-O0";
-    const char *toggle =
-        HL_LAST_FLAG(options, "-fno-tree-vectorize", "-fno-tree-loop-vectorize", "-fno-vectorize",
-                     "-ftree-vectorize", "-ftree-loop-vectorize", "-fvectorize");
+    const char *toggle = hl_case_vectorizer_flag(c);
     const bool low =
         g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
         (c->compiler == HL_COMPILER_GCC &&
@@ -272,6 +272,69 @@ static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocke
                                                                : NULL)));
 }
 
+/* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
+static void add_libm_time(const HlCase *c)
+{
+    HL_EACH (const HlImage, image, c->analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(c->analysis->outside, image);
+        if (tally && hl_image_is_libm(image) && c->loop->own.samples &&
+            hl_share(c->analysis, *tally) >= 0.01) {
+            c->loop->callee = *tally;
+            c->loop->why =
+                hl_intern_printf("%s; a further %.1f%% of the time is in %s, from any caller",
+                                 c->loop->why, 100 * hl_share(c->analysis, *tally), image->name);
+        }
+    }
+}
+
+static void add_callee_time(const HlCase *c, const char *callee)
+{
+    HL_EACH (const HlFunction, function, c->analysis->functions)
+        if (function->name == callee) {
+            /* With stacks, the loop has this time already. */
+            if (!c->analysis->profile->has_stacks)
+                c->loop->callee = function->tally;
+            c->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", c->loop->why,
+                                            100 * hl_share(c->analysis, function->tally));
+            return;
+        }
+}
+
+static const char *unknown_words(const HlCase *c)
+{
+    g_autoptr(GString) fits = g_string_new(NULL);
+    for (HlCause cause = 0;
+         cause < HL_CAUSE_COUNT && !c->traits && __builtin_popcount(c->hinted) <= 4; cause++)
+        if (c->hinted & HL_CAUSE_BIT(cause))
+            g_string_append_printf(fits, "%s%s", fits->len ? " or " : "; the compiler's words fit ",
+                                   hl_cause_name(cause));
+    return hl_intern_printf("the evidence does not show the cause%s", fits->str);
+}
+
+/* Completes the words for a cause with what lies outside the loop's own blockers. */
+static void add_context(const HlCase *c, const HlBlocker *cause)
+{
+    HlLoop *loop = c->loop;
+    if (cause->cause == HL_CAUSE_UNKNOWN && !loop->why && hl_loop_is_scalar(loop))
+        loop->why = unknown_words(c);
+    if (cause->cause == HL_CAUSE_NONE && c->machine && c->machine->form.gathers &&
+        hl_case_crosswise_access(c))
+        loop->why =
+            "its vectors are filled element by element, as the loops are nested in the wrong order";
+    else if (cause->cause == HL_CAUSE_NONE && hl_case_is_narrow_by_default(c))
+        loop->why = "it uses 128 bits only because no -march was given";
+    if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
+        return;
+    const HlCalleeKind kind = hl_callee_kind(cause->name);
+    if (kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH)
+        add_libm_time(c);
+    const HlInlining inlining = hl_inlining_of(c, cause);
+    if (inlining.obstacle < HL_INLINING_HAS_LOOPS)
+        add_callee_time(c, cause->name);
+    if (inlining.refusal)
+        g_ptr_array_add(loop->evidence, (void *)inlining.refusal->remark->message);
+}
+
 void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
 {
     g_auto(HlCase) c;
@@ -292,5 +355,10 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
                         (void *)"it is vector code already, from intrinsics or packed statements, "
                                 "so the compiler's verdict does not matter");
     add_evidence(&c, blockers, &cause);
-    hl_add_hints(&c, &cause, blockers);
+    add_context(&c, &cause);
+    g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&c, &cause, blockers);
+    HL_EACH (const HlFix, fix, fixes) {
+        const HlHint hint = {.id = fix->id, .text = hl_fix_text(fix), .safety = fix->safety};
+        g_array_append_val(loop->hints, hint);
+    }
 }

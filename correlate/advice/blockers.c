@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ccff/base/demangle.h"
-#include "correlate/advice/callee.h"
+#include "correlate/model/callee.h"
 #include "correlate/names.h"
 
 /* Where there is machine code it decides, since the source may hold what was optimized away or
@@ -76,8 +76,7 @@ static const HlTrait *call_in_source(const HlCase *c, const char *name)
 
 static bool may_set_errno(const HlCase *c, const char *name)
 {
-    const HlCalleeKind kind = hl_callee_kind(name);
-    return kind >= HL_CALLEE_ROOT && kind <= HL_CALLEE_SCALAR_MATH && hl_case_keeps_errno(c);
+    return hl_callee_sets_errno(hl_callee_kind(name)) && hl_case_keeps_errno(c);
 }
 
 static bool is_plain_call(const HlCase *c, const char *name)
@@ -495,4 +494,23 @@ GArray *hl_find_blockers(const HlCase *c)
             g_array_append_val(findings, found);
     }
     return findings;
+}
+
+bool hl_blocker_is_extremum(const HlBlocker *reduction)
+{
+    const char *operation = hl_reduction_operator(reduction->trait, reduction->habit);
+    return operation && *operation == 'm';
+}
+
+bool hl_blocker_is_conditional_store(const HlBlocker *blocker)
+{
+    return (blocker->trait && blocker->trait->kind == HL_TRAIT_CONDITIONAL_STORE) ||
+           (blocker->habit && blocker->habit->kind == HL_HABIT_CONDITIONAL_STORE);
+}
+
+bool hl_blocker_lacks_rounding_instruction(const HlCase *c, const HlBlocker *blocker)
+{
+    return blocker->cause == HL_CAUSE_UNSUPPORTED_OPERATION &&
+           hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
+           (hl_case_is_baseline(c) || blocker->habit);
 }

@@ -26,3 +26,9 @@ GArray *hl_find_blockers(const HlCase *c);
 
 /* "+", "*", "min" or "max", from either of a reduction's witnesses; NULL with neither. */
 const char *hl_reduction_operator(const HlTrait *trait, const HlHabit *habit);
+
+bool hl_blocker_is_extremum(const HlBlocker *reduction);
+bool hl_blocker_is_conditional_store(const HlBlocker *blocker);
+
+/* Whether it is floor or the like, on a target that has no vector instruction for that. */
+bool hl_blocker_lacks_rounding_instruction(const HlCase *c, const HlBlocker *blocker);

@@ -185,15 +185,21 @@ bool hl_case_has_avx(const HlCase *c)
     return target_of(c) == TARGET_AVX;
 }
 
+static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
+{
+    bool always = true;
+    HL_EACH (const HlBlock, latch, loop->latches)
+        always &= hl_block_dominates(block, latch);
+    return always;
+}
+
 static bool skips_arithmetic(const HlCase *c)
 {
     static HlPattern may_trap = {
         .source = "^v?(?:(?:add|sub|mul|div|comi|fn?m(?:add|sub)\\d+)s[sd]|cvtt?s[sd]2s[isd])$"};
     const HlCodeLoop *loop = c->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
-        bool always = true;
-        HL_EACH (const HlBlock, latch, loop->latches)
-            always &= hl_block_dominates(block, latch);
+        const bool always = is_unconditional(loop, block);
         for (uint32_t i = block->first; !always && i < block->end; i++)
             if (hl_match_string(
                     &may_trap,
@@ -209,4 +215,88 @@ bool hl_case_fears_traps(const HlCase *c)
     return c->spelling->no_traps &&
            !relaxed(c, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
            (HL_TRAIT(c, CONDITIONAL_FP) || (HL_HABIT(c, BRANCH) && skips_arithmetic(c)));
+}
+
+bool hl_case_is_library(const HlCase *c)
+{
+    return c->loop->site.file->is_system && c->language == HL_LANGUAGE_CXX;
+}
+
+const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit)
+{
+    const uint64_t target =
+        habit ? hl_code_instruction(c->machine->code, habit->instruction)->target : 0;
+    return target ? hl_scope_function(hl_binary_locate(c->machine->code->binary, target).scope)
+                  : NULL;
+}
+
+/* In simple instructions. Nothing is known of a call, or of how often it is made. */
+static unsigned cost_of(const HlCode *code, const HlBlock *block)
+{
+    static HlPattern slow = {.source = "^v?(?:i?div|sqrt)"};
+    unsigned cost = 0;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        if (instruction->flow == HL_FLOW_CALL)
+            return 0;
+        cost +=
+            hl_match_string(&slow, ZydisMnemonicGetString(instruction->mnemonic), NULL) ? 12 : 1;
+    }
+    return cost;
+}
+
+HlSite hl_case_unused_work(const HlCase *c)
+{
+    enum {
+        LEAST_SAMPLES = 50
+    };
+    if (!c->scalar || c->scalar->tally.samples < LEAST_SAMPLES || !HL_HABIT(c, BRANCH))
+        return (HlSite){0};
+    const HlCode *code = c->machine->code;
+    g_autofree uint64_t *samples = g_new0(uint64_t, code->blocks->len);
+    for (guint i = 0; i < c->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(c->machine->steps, HlStep, i);
+        samples[hl_code_instruction(code, step->index)->block->index] += step->tally.samples;
+    }
+    unsigned used = 0, unused = 0, most = 0;
+    HlHabit costliest = {0};
+    HL_EACH (const HlBlock, block, c->scalar->loop->blocks) {
+        const unsigned cost = cost_of(code, block);
+        const bool is_used = is_unconditional(c->scalar->loop, block) ||
+                             samples[block->index] * 200 > c->scalar->tally.samples;
+        *(is_used ? &used : &unused) += cost;
+        if (!is_used && cost > most) {
+            most = cost;
+            costliest.instruction = block->first;
+        }
+    }
+    const HlSite site = unused >= 2 * used ? hl_case_site(c, NULL, &costliest) : (HlSite){0};
+    return unused >= 2 * used && !site.file ? c->loop->site : site;
+}
+
+const char *hl_case_vectorizer_flag(const HlCase *c)
+{
+    return HL_LAST_FLAG(c->options, "-fno-tree-vectorize", "-fno-tree-loop-vectorize",
+                        "-fno-vectorize", "-ftree-vectorize", "-ftree-loop-vectorize",
+                        "-fvectorize");
+}
+
+bool hl_case_is_narrow_by_default(const HlCase *c)
+{
+    const HlLoop *loop = c->loop;
+    /* A library's intrinsics follow -march; those in users' code have the width that they name. */
+    const bool by_hand =
+        HL_TRAIT(c, INTRINSIC) || (loop->says == HL_SAYS_NOT_VECTORIZED && !hl_case_is_library(c));
+    /* Wider vectors do not help a loop that hardly fills the narrow ones. */
+    const bool brief =
+        c->machine && c->machine->parts[HL_PART_VECTOR_BODY].weight * 4 < loop->self.weight * 3;
+    return loop->vector_bits == 128 && !by_hand && !brief && hl_case_is_baseline(c);
+}
+
+const HlTrait *hl_case_crosswise_access(const HlCase *c)
+{
+    HL_EACH_TRAIT (trait, c, STRIDED)
+        if (trait->other && c->traits->counter)
+            return trait;
+    return NULL;
 }

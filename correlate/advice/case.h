@@ -21,6 +21,7 @@ typedef struct {
     const HlTraits *traits; /* NULL without source */
     HlCauses hinted;        /* what any of the compiler's reasons can stand for */
     HlCauses stated;        /* what one of them says outright */
+    bool is_chosen;         /* for trials, and so worth a longer look */
     unsigned flags;         /* the HlRemarkFlags of all its remarks */
 } HlCase;
 
@@ -66,3 +67,21 @@ bool hl_case_has_avx(const HlCase *c);
 
 /* Whether the compiler keeps a branch because floating-point arithmetic behind it might trap. */
 bool hl_case_fears_traps(const HlCase *c);
+
+/* A loop of the standard library or of Eigen is not the user's to rewrite. */
+bool hl_case_is_library(const HlCase *c);
+
+/* The function that a call instruction reaches; NULL if that is not known, or `habit` is NULL. */
+const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit);
+
+/* Where most of the body's work lies behind a branch that the run hardly ever took; else zero. */
+HlSite hl_case_unused_work(const HlCase *c);
+
+/* The last flag that turns the vectorizer on or off, or NULL. */
+const char *hl_case_vectorizer_flag(const HlCase *c);
+
+/* Whether it is vector code that would be wider if a -march had been given. */
+bool hl_case_is_narrow_by_default(const HlCase *c);
+
+/* An access that is consecutive along the counter of an enclosing loop, or NULL. */
+const HlTrait *hl_case_crosswise_access(const HlCase *c);

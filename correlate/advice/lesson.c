@@ -183,9 +183,10 @@ static const HlLesson lessons[HL_CAUSE_COUNT] = {
              "!$omp simd reduction(+:s)"},
             {"changes-rounding",
              "For a whole file, add -fassociative-math -fno-signed-zeros -fno-trapping-math. "
-             "This breaks compensated sums.", NULL},
+             "This breaks compensated sums and rounding idioms anywhere in it.", NULL},
             {"needs-promise",
-             "-ffast-math does that and more, and assumes that no value is NaN or infinite.", NULL},
+             "-ffast-math does that and more: tests for NaN and infinity stop working, and linking "
+             "with it flushes subnormal numbers to zero.", NULL},
         },
         .before = {"-O3", SCALAR, SCALAR,
             "float sum(const float *x, int n)\n"
@@ -215,13 +216,13 @@ static const HlLesson lessons[HL_CAUSE_COUNT] = {
         .clang_says = "library call cannot be vectorized",
         .fixes = {
             {"safe",
-             "Add -fno-math-errno, unless you read errno after math calls. The results stay the"
-             " same.",
+             "Add -fno-math-errno, unless you read errno after math calls or, with GCC, after "
+             "malloc. The results stay the same.",
              "gfortran does so by default."},
-            {"changes-rounding",
+            {"needs-promise",
              "sin, exp, log and the like also need a vector math library. With glibc, add "
-             "-ffast-math for GCC, which assumes no NaN or infinity, or -fno-math-errno "
-             "-fveclib=libmvec for Clang.", NULL},
+             "-ffast-math for GCC, which assumes no NaN, infinity or subnormal, or "
+             "-fno-math-errno -fveclib=libmvec for Clang. Both change rounding.", NULL},
         },
         .before = {"-O3", SCALAR, SCALAR,
             "#include <math.h>\n"

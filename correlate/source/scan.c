@@ -72,6 +72,7 @@ void hl_scan_free(HlScan *scan)
     g_ptr_array_unref(scan->loops);
     g_ptr_array_unref(scan->by_end);
     g_ptr_array_unref(scan->functions);
+    g_free(scan->idioms);
     g_free(scan);
 }
 

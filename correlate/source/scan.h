@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *by_end;            /* the same, each after those inside it */
     GPtrArray *functions;         /* HlFunctionSyntax, by start */
     HlDeclarations *declarations; /* indexed for the first tree */
+    uint32_t *idioms;             /* a line for each HlIdiom, found on first use */
     bool too_deep;
 } HlScan;
 

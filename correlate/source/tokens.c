@@ -1,19 +1,21 @@
 #include "correlate/source/tokens.h"
 
-bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
+bool hl_word_among(const char *word, const char *words)
 {
-    const HlToken *token = hl_token(tokens, at);
-    if (token->kind == HL_TOKEN_END || token->kind == HL_TOKEN_STRING)
-        return false;
-    const char *text = token->text;
-    for (const char *hit = words; *text && (hit = strchr(hit + 1, *text));) {
+    for (const char *hit = words; word && *word && (hit = strchr(hit + 1, *word));) {
         size_t same = 0;
-        while (hit[-1] == ' ' && text[same] && text[same] == hit[same])
+        while (hit[-1] == ' ' && word[same] && word[same] == hit[same])
             same++;
-        if (!text[same] && hit[same] == ' ')
+        if (!word[same] && hit[same] == ' ')
             return true;
     }
     return false;
+}
+
+bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
+{
+    const HlToken *token = hl_token(tokens, at);
+    return token->kind != HL_TOKEN_STRING && hl_word_among(token->text, words);
 }
 
 uint32_t hl_token_find(const GArray *tokens, HlTokenRange range, const char *text)

@@ -110,6 +110,7 @@ static inline bool hl_token_is(const GArray *tokens, uint32_t at, const char *te
 }
 
 /* `words` has a space before and after each: " for while ". */
+bool hl_word_among(const char *word, const char *words);
 bool hl_token_among(const GArray *tokens, uint32_t at, const char *words);
 
 /* The index after a token, or after the whole group that it opens. */

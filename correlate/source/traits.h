@@ -52,6 +52,12 @@ typedef struct {
     bool is_parameter; /* of may-alias: both are pointer parameters, so `restrict` can be added */
 } HlTrait;
 
+/* A store and another access that the code does not show to be apart. */
+typedef struct {
+    const char *stored, *other;
+    bool types_differ; /* so that strict aliasing does */
+} HlOverlap;
+
 typedef struct {
     GArray *list;          /* HlTrait, by position; those of inner loops' bodies are left out */
     const char *counter;   /* NULL if it has none */
@@ -60,7 +66,17 @@ typedef struct {
     bool complete;         /* every statement was understood, and none has a call or unknown name
                               that could hide more */
     bool perfectly_nested; /* it is all of the enclosing loop's body */
-    bool may_interchange;  /* and no dependence or bound forbids swapping the two */
+
+    /* These are proven, given that no `overlaps` are real and that `step` is not 0. */
+    bool independent;     /* iterations may run in any order, with reductions regrouped */
+    bool may_interchange; /* it may swap with the enclosing loop */
+    GArray *overlaps;     /* HlOverlap */
+    const char *step;     /* a store whose step is set at run time; else NULL */
+
+    const char *outer_counter; /* of the loop that it may swap with */
+    bool swap_rounds;          /* swapping reorders a floating-point reduction */
+    bool is_canonical;         /* OpenMP takes its header, and counts as the language does */
+    bool counter_is_live;      /* it may be read after the loop */
 } HlTraits;
 
 HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop);

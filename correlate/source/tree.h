@@ -26,6 +26,8 @@ typedef struct {
     bool is_volatile; /* of the base */
     bool is_atomic;
     bool maybe_strided;    /* a Fortran assumed-shape or pointer array that is not `contiguous` */
+    bool is_target;        /* Fortran's `target` */
+    bool shares_storage;   /* with another Fortran name, as by `equivalence` */
     uint32_t inner_levels; /* what the levels under the outermost are, for the parser */
     const char *record;    /* the name of a record type */
 } HlType;
@@ -48,6 +50,7 @@ typedef struct {
     HlType type;
     HlStorage storage;
     uint32_t token;            /* its name in the declaration */
+    const char *type_name;     /* in C and C++, as declared: "const float *"; NULL for an array */
     const HlNode *initializer; /* in its declaration, also one before the loop; else NULL */
 } HlVariable;
 
@@ -61,7 +64,7 @@ typedef enum {
     HL_NODE_NAME,    /* `variable` is never NULL */
     HL_NODE_INDEX,   /* array, subscript...; one subscript in C, in source order in Fortran */
     HL_NODE_SECTION, /* low, high, step: a Fortran subscript triplet */
-    HL_NODE_MEMBER,  /* record; `text` is the member */
+    HL_NODE_MEMBER,  /* record; `text` is the member, and `field` its declaration if known */
     HL_NODE_DEREF,   /* pointer */
     HL_NODE_ADDRESS, /* operand */
     HL_NODE_CALL,    /* object or function pointer, argument...; `text` is the name, as written */
@@ -90,7 +93,7 @@ struct HlNode {
     HlTokenRange tokens; /* in HlSyntax.tokens; for what a macro's body adds, those of its use */
     HlType type;         /* of an expression, as far as it is known */
     int64_t value;
-    const HlVariable *variable;
+    const HlVariable *variable, *field;
     const HlSourceLoop *loop;
     uint32_t count;
     const HlNode **children;
@@ -106,3 +109,33 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTree, hl_tree_free)
 
 /* An HL_NODE_LOOP. A macro loop that cannot be expanded has an unknown condition. */
 const HlNode *hl_tree_root(const HlTree *tree);
+
+/* Any index is safe: past the last child there is an HL_NODE_EMPTY. */
+static inline const HlNode *hl_child(const HlNode *node, uint32_t at)
+{
+    static const HlNode empty = {.kind = HL_NODE_EMPTY, .text = ""};
+    return at < node->count ? node->children[at] : &empty;
+}
+
+static inline bool hl_node_says(const HlNode *node, const char *text)
+{
+    return g_strcmp0(node->text, text) == 0;
+}
+
+/* Whether the node is an integer expression whose value is known. */
+bool hl_build_fold(const HlNode *node, int64_t *value);
+
+/* Whether a variable is assigned to, or just named, anywhere in the node. */
+bool hl_node_assigns(const HlNode *node, const HlVariable *variable);
+bool hl_node_names(const HlNode *node, const HlVariable *variable);
+
+/* The header of a loop in OpenMP's canonical form: `counter = start; counter relation bound; step`,
+ * where nothing else assigns to the counter or to a name in the bound. */
+typedef struct {
+    const HlVariable *counter;
+    const HlNode *start, *bound;
+    const char *relation;
+    int64_t step; /* 0 if it is not a constant */
+} HlLoopHeader;
+
+bool hl_loop_header(const HlNode *loop, HlLoopHeader *header);

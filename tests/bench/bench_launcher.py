@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
             time_limit=1.1,
             memory_limit=1.1,
         )
-        section = kibibytes(bench.scratch / "ours", ".ccff")
+        section = kibibytes(bench.scratch / "ours", ".debug.ccff")
         if not section:
             raise SystemExit(f"hotloop cc {compiler} stored no feedback for {source}")
         debug = kibibytes(bench.scratch / "plain", ".debug_")

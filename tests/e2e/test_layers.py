@@ -12,7 +12,7 @@ FORBIDDEN = {
     "ccff/path/": r"ccff/(read|embed)/",
     "ccff/read/": r"ccff/embed/",
     "correlate/": r"report/",
-    "correlate/source/": r"correlate/(?!source/)",
+    "correlate/source/": r"correlate/(?!source/|model/)",
     "correlate/binary/": r"correlate/(?!binary/)",
     "correlate/profile/": r"correlate/(?!profile/|binary/)",
 }

@@ -101,9 +101,6 @@ HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRa
 HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, int64_t value);
 HlNode *hl_build_name(HlTree *tree, const HlDeclared *symbol, HlTokenRange tokens);
 
-/* Whether the node is an integer expression whose value is known. */
-bool hl_build_fold(const HlNode *node, int64_t *value);
-
 typedef enum {
     HL_LEVEL_ARRAY = 0,
     HL_LEVEL_POINTER = 1,

@@ -14,6 +14,24 @@ static HlDeclared *declare(HlCParser *p, uint32_t name, HlDeclaredKind kind, HlT
     return symbol;
 }
 
+/* The specifiers, and the part of a declarator before its name, without storage classes. */
+static const char *type_name(const HlCParser *p, HlTokenRange specifiers, uint32_t declarator,
+                             uint32_t name)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t at = specifiers.begin; at < name;
+         at = at + 1 == specifiers.end ? declarator : at + 1) {
+        const char *word = hl_c_token(p, at)->text;
+        if (hl_c_token(p, at)->kind == HL_TOKEN_OPEN || hl_c_is(p, name + 1, "["))
+            return NULL;
+        if (!hl_c_among(p, at,
+                        " static extern register mutable inline thread_local _Thread_local "))
+            g_string_append_printf(text, "%s%s",
+                                   text->len && !g_str_has_suffix(text->str, "*") ? " " : "", word);
+    }
+    return hl_intern(text->str);
+}
+
 /* Moves past the next comma that is outside brackets and template arguments. */
 static void next_in_list(HlCParser *p)
 {
@@ -132,10 +150,15 @@ void hl_c_parameters(HlCParser *p, uint32_t open)
     p->at = open;
     HlCGroup group = hl_c_enter(p);
     for (; p->at < p->end; next_in_list(p)) {
+        const uint32_t begin = p->at;
         HlCDeclarator declarator = hl_c_declarator(p, hl_c_specifiers(p).type);
-        if (declarator.name != HL_C_NONE)
-            declare(p, declarator.name, HL_DECLARED_VARIABLE, decayed(declarator.type))
-                ->variable.storage = HL_STORAGE_PARAMETER;
+        if (declarator.name == HL_C_NONE)
+            continue;
+        HlVariable *own =
+            &declare(p, declarator.name, HL_DECLARED_VARIABLE, decayed(declarator.type))->variable;
+        own->storage = HL_STORAGE_PARAMETER;
+        own->type_name =
+            type_name(p, (HlTokenRange){begin, declarator.name}, declarator.name, declarator.name);
     }
     hl_c_leave(p, group);
     p->at = at;
@@ -292,7 +315,8 @@ static void note_constant(HlDeclared *symbol, const HlDeclared *earlier)
 }
 
 static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
-                              const HlCDeclarator *declarator, const HlNode *range)
+                              const HlCDeclarator *declarator, const char *spelled,
+                              const HlNode *range)
 {
     uint32_t name = declarator->name;
     const HlDeclared *earlier = hl_scope_member(p->scope, hl_c_token(p, name)->text);
@@ -301,6 +325,7 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
         hl_c_assignment(p); /* the width of a bit-field */
     const HlNode *value = initializer(p, specifiers, declarator->type);
     HlVariable *own = &symbol->variable;
+    own->type_name = spelled;
     if (specifiers->is_auto && (value || range))
         own->type = deduced(own->type, value ? value->type : hl_type_element(range->type));
     if (specifiers->is_static)
@@ -401,6 +426,7 @@ const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range)
         return NULL;
     }
     HlCSpecifiers specifiers = hl_c_specifiers(p);
+    const HlTokenRange specified = {begin, p->at};
     uint32_t bracket = p->at + hl_c_among(p, p->at, " & && ");
     if (specifiers.is_auto && hl_c_is(p, bracket, "[")) {
         p->at = bracket;
@@ -408,6 +434,7 @@ const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range)
     }
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     do {
+        const uint32_t first = p->at;
         HlCDeclarator declarator = hl_c_declarator(p, specifiers.type);
         if (declarator.name == HL_C_NONE) /* a constructor's was read as a type */
             declarator.owner = specifiers.name;
@@ -420,7 +447,8 @@ const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range)
             if (function(p, &declarator))
                 return NULL;
         } else if (declarator.name != HL_C_NONE) {
-            part = variable(p, &specifiers, &declarator, range);
+            part = variable(p, &specifiers, &declarator,
+                            type_name(p, specified, first, declarator.name), range);
         }
         if (part)
             g_ptr_array_add(parts, (HlNode *)part);

@@ -339,6 +339,7 @@ static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
     node->type = symbol    ? symbol->variable.type
                  : is_call ? hl_c_method_type(whole, text)
                            : (HlType){0};
+    node->field = symbol ? &symbol->variable : NULL;
     node->type.is_volatile |= whole.is_volatile && !node->type.is_pointer;
     return node;
 }

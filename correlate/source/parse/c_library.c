@@ -42,27 +42,18 @@ static const struct {
     "cosh tanh erf erfc fabs floor ceil round trunc rint nearbyint fmod fmin fmax fma hypot "   \
     "copysign ldexp "
 
-static bool is_among(const char *name, const char *names)
-{
-    size_t length = strlen(name);
-    for (const char *hit = names; length && (hit = strstr(hit + 1, name));)
-        if (hit[-1] == ' ' && hit[length] == ' ')
-            return true;
-    return false;
-}
-
 bool hl_c_library_type(const char *name, HlType *type)
 {
     bool is_atomic = g_str_has_prefix(name, "atomic_");
     name += is_atomic ? strlen("atomic_") : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
-        if (is_among(name, scalars[i].names)) {
+        if (hl_word_among(name, scalars[i].names)) {
             *type = scalars[i].type;
             type->is_atomic = is_atomic;
             return true;
         }
     }
-    if (!is_atomic || !is_among(name, " bool char short int long llong ullong flag "))
+    if (!is_atomic || !hl_word_among(name, " bool char short int long llong ullong flag "))
         return false;
     *type = (HlType){.base = HL_BASE_INTEGER, .is_atomic = true};
     return true;
@@ -82,7 +73,7 @@ bool hl_c_library_template(HlTree *tree, const char *name, const HlType argument
 {
     *type = arguments[0];
     for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
-        if (is_among(name, wrappers[i].names)) {
+        if (hl_word_among(name, wrappers[i].names)) {
             bool is_array = type->rank && !type->is_pointer && !type->is_container;
             if (wrappers[i].level == HL_LEVEL_POINTER && is_array && !type->is_linked)
                 *type = hl_type_element(*type);
@@ -90,13 +81,13 @@ bool hl_c_library_template(HlTree *tree, const char *name, const HlType argument
             return true;
         }
     }
-    if (is_among(name, " atomic atomic_ref "))
+    if (hl_word_among(name, " atomic atomic_ref "))
         type->is_atomic = true;
-    else if (is_among(name, " complex "))
+    else if (hl_word_among(name, " complex "))
         *type = HL_SCALAR(COMPLEX, (uint8_t)(2 * type->size));
-    else if (is_among(name, " pair "))
+    else if (hl_word_among(name, " pair "))
         *type = pair_of(tree, arguments);
-    else if (is_among(name, MAPS))
+    else if (hl_word_among(name, MAPS))
         *type = hl_type_wrap(pair_of(tree, arguments), HL_LEVEL_LINKED);
     else
         return false;
@@ -107,17 +98,18 @@ bool hl_c_library_template(HlTree *tree, const char *name, const HlType argument
 HlType hl_c_method_type(HlType object, const char *name)
 {
     HlType element = hl_type_element(object);
-    if (is_among(name, " size length ssize capacity size_type "))
+    if (hl_word_among(name, " size length ssize capacity size_type "))
         return (HlType){
             .base = HL_BASE_INTEGER, .size = 8, .is_unsigned = object.rank && name[1] != 's'};
-    if (object.rank && is_among(name, " begin end cbegin cend rbegin rend data c_str get find "
-                                      "iterator const_iterator pointer "))
+    if (object.rank && hl_word_among(name, " begin end cbegin cend rbegin rend data c_str get find "
+                                           "iterator const_iterator pointer "))
         return hl_type_wrap(element, HL_LEVEL_POINTER | (object.is_linked ? HL_LEVEL_LINKED : 0));
-    if (!object.is_linked && is_among(name, " at front back value_type "))
+    if (!object.is_linked && hl_word_among(name, " at front back value_type "))
         return element;
-    if (object.base == HL_BASE_COMPLEX && is_among(name, " real imag "))
+    if (object.base == HL_BASE_COMPLEX && hl_word_among(name, " real imag "))
         return HL_SCALAR(FLOAT, object.size / 2);
-    if (object.is_atomic && (is_among(name, " load exchange ") || g_str_has_prefix(name, "fetch_")))
+    if (object.is_atomic &&
+        (hl_word_among(name, " load exchange ") || g_str_has_prefix(name, "fetch_")))
         return hl_type_common(object, object);
     return (HlType){0};
 }
@@ -129,17 +121,17 @@ HlType hl_c_function_type(const char *name, const HlNode *call)
     HlType first = call->children[1]->type, last = call->children[call->count - 1]->type;
     bool is_overloaded = g_str_has_prefix(call->text, "std::");
     name += g_str_has_prefix(name, "__builtin_") ? strlen("__builtin_") : 0;
-    if (is_among(name, " min max clamp abs "))
+    if (hl_word_among(name, " min max clamp abs "))
         return first.base == HL_BASE_COMPLEX ? HL_SCALAR(FLOAT, first.size / 2)
                : first.rank                  ? (HlType){0}
                                              : hl_type_common(first, last);
-    if (is_among(name, MATH))
+    if (hl_word_among(name, MATH))
         return is_overloaded && first.base != HL_BASE_INTEGER ? hl_type_common(first, first)
                                                               : HL_SCALAR(FLOAT, 8);
     g_autofree char *stem = g_strndup(name, strlen(name) - (*name != 0));
-    if (is_among(stem, MATH) && strchr("fl", name[strlen(stem)]))
+    if (hl_word_among(stem, MATH) && strchr("fl", name[strlen(stem)]))
         return HL_SCALAR(FLOAT, name[strlen(stem)] == 'f' ? 4 : 16);
-    if (is_among(name, " strlen "))
+    if (hl_word_among(name, " strlen "))
         return scalars[0].type;
     return first.rank && call->count == 2 ? hl_c_method_type(first, name) : (HlType){0};
 }

@@ -145,6 +145,7 @@ static bool read_type(HlFortranParser *p, HlType *type, bool is_implicit)
 static void read_attribute(HlFortranParser *p, Attributes *attributes)
 {
     attributes->type.is_pointer |= hl_fortran_at(p, "pointer");
+    attributes->type.is_target |= hl_fortran_at(p, "target");
     attributes->type.is_volatile |= hl_fortran_at(p, "volatile");
     attributes->is_constant |= hl_fortran_at(p, "parameter");
     attributes->is_saved |= hl_token_among(p->tokens, p->at, " save common ");
@@ -190,12 +191,24 @@ static void read_entity(HlFortranParser *p, const Attributes *attributes)
     symbol->is_contiguous |= attributes->is_contiguous;
     type->maybe_strided &= !symbol->is_contiguous;
     type->is_pointer |= attributes->type.is_pointer;
+    type->is_target |= attributes->type.is_target;
     type->is_volatile |= attributes->type.is_volatile;
     symbol->kind = attributes->is_external ? HL_DECLARED_FUNCTION : symbol->kind;
     if (attributes->is_saved)
         symbol->variable.storage = HL_STORAGE_GLOBAL;
     if (hl_fortran_accept(p, "="))
         read_value(p, symbol, attributes->is_constant);
+}
+
+/* `equivalence (a, b(2))`, or the Cray pointer `pointer (address, a)`. */
+static void read_shared(HlFortranParser *p, uint32_t end)
+{
+    for (uint32_t open = p->at + 1; open < end; open = hl_token_skip(p->tokens, open)) {
+        const HlTokenRange names = hl_token_inside(p->tokens, open);
+        for (uint32_t at = names.begin; at < names.end; at = hl_token_skip(p->tokens, at))
+            if (hl_token(p->tokens, at)->kind == HL_TOKEN_WORD)
+                entity(p, at)->variable.type.shares_storage = true;
+    }
 }
 
 void hl_fortran_declare(HlFortranParser *p, const HlFortranStatement *statement)
@@ -205,6 +218,11 @@ void hl_fortran_declare(HlFortranParser *p, const HlFortranStatement *statement)
     p->at = rest.begin;
     if (hl_fortran_at(p, "data") || hl_token_among(p->tokens, p->at + 1, " is default "))
         return;
+    if (hl_token_among(p->tokens, p->at, " equivalence pointer ") &&
+        hl_token_is(p->tokens, p->at + 1, "(")) {
+        read_shared(p, rest.end);
+        return;
+    }
     if (!(attributes.has_type = read_type(p, &attributes.type, false)))
         read_attribute(p, &attributes);
     if (attributes.is_constant && hl_fortran_at(p, "("))
@@ -235,8 +253,12 @@ void hl_fortran_associate(HlFortranParser *p, const HlFortranStatement *statemen
         p->at += 2;
         const HlNode *value = hl_fortran_expression(p);
         HlDeclared *symbol = hl_scope_add(p->tree, inner, text_at(p, begin));
-        symbol->variable = (HlVariable){symbol->variable.name, value->type,
-                                        p->storage ?: HL_STORAGE_LOCAL, begin, value};
+        symbol->variable = (HlVariable){.name = symbol->variable.name,
+                                        .type = value->type,
+                                        .storage = p->storage ?: HL_STORAGE_LOCAL,
+                                        .token = begin,
+                                        .initializer = value};
+        symbol->variable.type.shares_storage = true;
         symbol->variable.type.is_reference = true;
         const HlNode *name = hl_build_name(p->tree, symbol, (HlTokenRange){begin, begin + 1});
         g_ptr_array_add(list, HL_FORTRAN_NODE(p, ASSIGN, "=", begin, name, value));
@@ -287,7 +309,8 @@ static void read_use(Indexer *indexer, const HlFortranStatement *statement)
         if (!hl_fortran_at_word(p))
             continue;
         HlDeclared *own = hl_scope_add(p->tree, p->scope, text_at(p, p->at));
-        p->at += hl_token_is(p->tokens, p->at + 1, "=>") ? 2 : 0;
+        const bool is_renamed = hl_token_is(p->tokens, p->at + 1, "=>");
+        p->at += is_renamed ? 2 : 0;
         int visits = MAX_MODULE_VISITS;
         const HlDeclared *symbol = module ? find_in_unit(module, text_at(p, p->at), &visits) : NULL;
         if (symbol)
@@ -295,6 +318,7 @@ static void read_use(Indexer *indexer, const HlFortranStatement *statement)
         else if (is_standard)
             own->has_value = (own->value = hl_fortran_named_kind(text_at(p, p->at)));
         own->is_typed = true;
+        own->variable.type.shares_storage |= is_renamed;
     }
 }
 
@@ -370,7 +394,7 @@ static void index_other(Indexer *indexer, const HlFortranStatement *statement)
         read_implicit(p);
     else if (hl_fortran_at(p, "include"))
         p->scope->unit->has_foreign_names = true;
-    else if (hl_token_among(p->tokens, p->at, " save volatile contiguous "))
+    else if (hl_token_among(p->tokens, p->at, " save volatile contiguous equivalence target "))
         hl_fortran_declare(p, statement);
     else if (hl_fortran_at(p, "block") && p->at + 1 == statement->end)
         p->scope = hl_scope_new(p->tree, p->scope);

@@ -62,16 +62,9 @@ HlType hl_type_common(HlType a, HlType b)
     return type;
 }
 
-static bool is_among(const char *text, const char *words)
-{
-    char word[8];
-    g_snprintf(word, sizeof word, " %s ", text);
-    return strstr(words, word);
-}
-
 static HlType binary_type(const char *operation, HlType a, HlType b)
 {
-    if (is_among(operation, " < > <= >= == != && || "))
+    if (hl_word_among(operation, " < > <= >= == != && || "))
         return HL_SCALAR(INTEGER, 4);
     if (*operation == ',')
         return b;
@@ -82,7 +75,7 @@ static HlType binary_type(const char *operation, HlType a, HlType b)
         type.is_pointer = !type.is_container;
         return type;
     }
-    return hl_type_common(a, is_among(operation, " << >> ") ? a : b);
+    return hl_type_common(a, hl_word_among(operation, " << >> ") ? a : b);
 }
 
 static HlType type_of(const HlNode *node)
@@ -111,11 +104,11 @@ static HlType type_of(const HlNode *node)
 
 static bool fold_binary(const char *operation, int64_t a, int64_t b, int64_t *value)
 {
-    if (is_among(operation, " << >> ") && a >= 0 && b >= 0 && b < 63) {
+    if (hl_word_among(operation, " << >> ") && a >= 0 && b >= 0 && b < 63) {
         *value = a >> b;
         return *operation == '>' || !__builtin_mul_overflow(a, INT64_C(1) << b, value);
     }
-    if (is_among(operation, " ** ") && b >= 0 && b < 63) {
+    if (hl_word_among(operation, " ** ") && b >= 0 && b < 63) {
         for (*value = 1; b && !__builtin_mul_overflow(*value, a, value);)
             b--;
         return !b;

@@ -164,9 +164,14 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
         walk->has_effects = true;
         return;
     }
+    const HlRegrouping regrouping = operation && operation != REPLACED && update
+                                        ? hl_walk_regrouping(walk, hl_child(update, 0), operation)
+                                        : HL_REGROUPING_UNKNOWN;
+    walk->is_inexact |= regrouping != HL_REGROUPING_EXACT;
     if (update && is_link(walk, carried->next, place, 4)) {
         trait = (HlTrait){.kind = HL_TRAIT_POINTER_CHASE, .name = hl_walk_spell(walk, update)};
-    } else if (operation && operation != REPLACED && !is_used) {
+    } else if (operation && operation != REPLACED && !is_used &&
+               regrouping != HL_REGROUPING_WRONG) {
         trait = (HlTrait){.kind = HL_TRAIT_REDUCTION,
                           .name = name,
                           .other = operation,

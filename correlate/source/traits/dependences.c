@@ -116,6 +116,12 @@ static Dependence compare(HlWalk *walk, HlValue *stored, HlValue *other)
     return all;
 }
 
+bool hl_walk_never_crosses(HlWalk *walk, HlValue *stored, HlValue *other)
+{
+    const Dependence found = compare(walk, stored, other);
+    return found.meeting == NEVER || (found.meeting == AT_DISTANCE && !found.distance);
+}
+
 /* A load after the store still closes a cycle if a scalar brings it to the next store. */
 static bool feeds_back(HlWalk *walk, const HlAccess *load, const HlAccess *store)
 {

@@ -157,3 +157,37 @@ bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable)
             return true;
     return variable->type.is_reference;
 }
+
+/* Whether the tokens name it anywhere but in loops that begin by assigning to it. */
+static bool is_read_in(const HlWalk *walk, const HlVariable *variable, uint32_t from, uint32_t to)
+{
+    const GArray *tokens = walk->syntax->tokens;
+    for (uint32_t at = from, steps = 0; at < to; at++) {
+        if (++steps > MAX_SCANNED_TOKENS)
+            return true;
+        if (!is_named(tokens, at, variable))
+            continue;
+        const HlToken *token = hl_token(tokens, at);
+        const HlSourceLoop *loop = hl_source_loop_at(walk->source, token->line, token->column);
+        if (!loop || !hl_token_is(tokens, at + 1, "=") || at < hl_loop_syntax(loop)->init.begin ||
+            at >= hl_loop_syntax(loop)->init.end)
+            return true;
+        at = MAX(at, hl_loop_syntax(loop)->whole.end - 1);
+    }
+    return false;
+}
+
+bool hl_walk_is_live_after(const HlWalk *walk, const HlVariable *variable)
+{
+    const HlTokenRange own = hl_loop_syntax(walk->loop)->whole;
+    if (variable->storage == HL_STORAGE_LOCAL && variable->token > own.begin)
+        return false;
+    const HlSourceLoop *outermost = walk->loop;
+    while (outermost->parent)
+        outermost = outermost->parent;
+    const uint32_t again = MAX(hl_loop_syntax(outermost)->whole.begin, variable->token + 1);
+    return variable->storage != HL_STORAGE_LOCAL || !walk->loop->function ||
+           is_read_in(walk, variable, own.end,
+                      hl_function_syntax(walk->loop->function)->body.end) ||
+           is_read_in(walk, variable, again, own.begin);
+}

@@ -342,6 +342,14 @@ static HlValue *binary(HlWalk *walk, const HlNode *node)
     return hl_node_says(node, ",") ? right : apply(walk, node, node->text, left, right);
 }
 
+static HlValue *convert(HlWalk *walk, HlValue *value, HlType from, HlType to)
+{
+    const bool rescales = to.rank && (to.size != from.size || to.record != from.record);
+    const bool truncates = !to.rank && to.base == HL_BASE_INTEGER && !hl_value_is_number(value) &&
+                           (hl_type_is_float(from) || (to.size && to.size < MIN(from.size, 4)));
+    return rescales || truncates ? hl_value_operation(walk->values, "cast", value, NULL) : value;
+}
+
 static HlValue *assign(HlWalk *walk, const HlNode *node)
 {
     const HlNode *target = hl_child(node, 0), *source = hl_child(node, 1);
@@ -358,6 +366,9 @@ static HlValue *assign(HlWalk *walk, const HlNode *node)
         g_autofree char *text = g_strndup(node->text, strlen(node->text) - 1);
         value = apply(walk, node, text, hl_walk_load(walk, target, place), value);
     }
+    /* A variable that updates itself is judged as a reduction, by its types. */
+    if (variable && !variable->type.rank && !hl_value_mentions(value, place))
+        value = convert(walk, value, source->type, target->type);
     hl_walk_store(walk, target, place, value);
     return value;
 }
@@ -381,12 +392,8 @@ static HlValue *step(HlWalk *walk, const HlNode *node)
 
 static HlValue *cast(HlWalk *walk, const HlNode *node)
 {
-    const HlType to = node->type, from = hl_child(node, 0)->type;
-    HlValue *value = hl_walk_value(walk, hl_child(node, 0));
-    const bool rescales = to.rank && (to.size != from.size || to.record != from.record);
-    const bool truncates = !to.rank && to.base == HL_BASE_INTEGER && !hl_value_is_number(value) &&
-                           (hl_type_is_float(from) || (to.size && to.size < MIN(from.size, 4)));
-    return rescales || truncates ? hl_value_operation(walk->values, "cast", value, NULL) : value;
+    const HlNode *operand = hl_child(node, 0);
+    return convert(walk, hl_walk_value(walk, operand), operand->type, node->type);
 }
 
 static HlValue *address(HlWalk *walk, const HlNode *node)

@@ -32,54 +32,120 @@ static bool is_only_punctuation(const GArray *tokens, uint32_t begin, uint32_t e
     return true;
 }
 
-static bool header_names(const HlWalk *walk, const HlSourceLoop *loop, const char *name)
+typedef struct {
+    HlWalk *walk;
+    HlLoopHeader header; /* of the enclosing loop */
+    HlValue *counter;    /* its counter; NULL if this loop does not use it */
+} Nest;
+
+/* Whether the enclosing loop's counter takes values within a range of `length`. */
+static bool outer_fits(const Nest *nest, const HlValue *length)
 {
-    const HlTokenRange header = hl_loop_syntax(loop)->header;
-    for (uint32_t at = header.begin; at < header.end; at++)
-        if (hl_token_is(walk->syntax->tokens, at, name))
+    const HlLoopHeader *header = &nest->header;
+    int64_t start, bound;
+    if (header->step < 1 || *header->relation == '>' || !hl_build_fold(header->start, &start) ||
+        start < !strcmp(header->relation, "<="))
+        return false;
+    if (hl_build_fold(header->bound, &bound))
+        return hl_value_is_number(length) && bound <= length->constant;
+    return header->bound->variable && length->variable &&
+           header->bound->variable->name == length->variable->name;
+}
+
+static bool inner_fits(const Nest *nest, HlValue *length)
+{
+    HlWalk *walk = nest->walk;
+    const HlValue *excess = walk->span ? hl_value_add(walk->values, walk->span, -1, length) : NULL;
+    return hl_value_is_number(excess) && excess->constant <= 0;
+}
+
+/* Whether two subscripts are equal only where one of the two counters is, or never. Swapping the
+ * loops keeps the order of such accesses. */
+static bool fixes_a_counter(const Nest *nest, HlValue *a, HlValue *b)
+{
+    HlValues *values = nest->walk->values;
+    HlValue *inner = hl_walk_stride(nest->walk, a), *gap = hl_value_add(values, a, -1, b);
+    HlValue *outer =
+        nest->counter ? hl_value_slope(values, a, nest->counter) : hl_value_number(values, 0);
+    if (!inner || !outer || hl_value_varies(values, outer))
+        return false;
+    if (hl_value_is(inner, 0) && hl_value_is(outer, 0))
+        return hl_value_is_number(gap) && gap->constant;
+    if (hl_value_is(inner, 0) || hl_value_is(outer, 0))
+        return hl_value_is(gap, 0) && hl_value_is_number(inner) && hl_value_is_number(outer);
+    int64_t rows; /* as in a[i * n + j], with j below n */
+    return (hl_value_is(inner, 1) && inner_fits(nest, outer) &&
+            hl_value_ratio(values, gap, outer, &rows)) ||
+           (hl_value_is(outer, 1) && outer_fits(nest, inner) &&
+            hl_value_ratio(values, gap, inner, &rows));
+}
+
+static bool keeps_order(const Nest *nest, HlValue *a, HlValue *b)
+{
+    for (const HlValue *base = hl_place_base(a); a != base; a = a->left, b = b->left)
+        if (a->kind == HL_VALUE_ELEMENT && fixes_a_counter(nest, a->right, b->right))
             return true;
     return false;
 }
 
-/* Swapping keeps the order of two accesses that are apart along one counter only. */
-static bool keeps_order(HlWalk *walk, HlValue *a, HlValue *b, HlValue *outer)
+static const HlTrait *reduction_into(const HlWalk *walk, const HlAccess *store)
 {
-    HlValues *values = walk->values;
-    int differences = 0;
-    for (; hl_value_is_part(a); a = a->left, b = b->left) {
-        if (a->kind != HL_VALUE_ELEMENT)
-            continue;
-        HlValue *inner_step = hl_walk_stride(walk, a->right);
-        HlValue *outer_step =
-            outer ? hl_value_slope(values, a->right, outer) : hl_value_number(values, 0);
-        if (!inner_step || !outer_step)
-            return false;
-        const bool has_both = !hl_value_is(inner_step, 0) && !hl_value_is(outer_step, 0);
-        if (has_both && hl_value_is_number(inner_step) && hl_value_is_number(outer_step) &&
-            ABS(inner_step->constant) == ABS(outer_step->constant))
-            return false;
-        HlValue *gap = hl_value_add(values, a->right, -1, b->right);
-        int64_t ratio;
-        if (!hl_value_ratio(values, gap, inner_step, &ratio) &&
-            !hl_value_ratio(values, gap, outer_step, &ratio))
-            return false;
-        differences += !hl_value_is(gap, 0);
+    for (guint i = 0; i < walk->traits->list->len; i++) {
+        const HlTrait *trait = &g_array_index(walk->traits->list, HlTrait, i);
+        if (trait->kind == HL_TRAIT_REDUCTION && trait->name == hl_walk_spell(walk, store->node))
+            return trait;
     }
-    return differences <= 1;
+    return NULL;
 }
 
-static bool accesses_allow_swap(HlWalk *walk)
+static bool accesses_allow_swap(const Nest *nest)
 {
-    HlValue *outer = hl_walk_outer_counter(walk, walk->loop->parent);
+    HlWalk *walk = nest->walk;
     HL_EACH_ACCESS (store, walk) {
+        HlValue *base = hl_place_base(store->place);
         if (!store->stored)
             continue;
-        HL_EACH_ACCESS (other, walk)
-            if (hl_places_match(store->place, other->place) &&
-                !keeps_order(walk, store->place, other->place, outer))
+        /* Rows that are reached through pointers may be the same row. */
+        if (nest->counter && base != store->place && hl_value_mentions(base, nest->counter))
+            return false;
+        HL_EACH_ACCESS (other, walk) {
+            if (hl_place_base(other->place) != base ||
+                !hl_places_match(store->place, other->place) ||
+                keeps_order(nest, store->place, other->place))
+                continue;
+            const HlTrait *sum = other->place == store->place ? reduction_into(walk, store) : NULL;
+            if (!sum || (nest->counter && hl_value_mentions(store->place, nest->counter)))
                 return false;
+            walk->traits->swap_rounds |= !sum->is_integer;
+        }
     }
     return true;
+}
+
+/* Made of numbers, and of variables that only the nest's own text could change, and does not. */
+static bool is_fixed(const HlWalk *walk, const HlNode *node, const HlNode *nest)
+{
+    const bool is_arithmetic = node->kind == HL_NODE_NUMBER || node->kind == HL_NODE_BINARY ||
+                               node->kind == HL_NODE_UNARY || node->kind == HL_NODE_CAST;
+    bool holds = node->variable
+                     ? !hl_node_assigns(nest, node->variable) &&
+                           (hl_walk_is_fortran(walk) || !hl_walk_escapes(walk, node->variable))
+                     : is_arithmetic;
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = is_fixed(walk, node->children[i], nest);
+    return holds;
+}
+
+static bool is_rectangular(Nest *nest, const HlNode *outer)
+{
+    const HlNode *inner = hl_child(outer, 3);
+    while (inner->kind == HL_NODE_BLOCK)
+        inner = hl_child(inner, 0);
+    HlLoopHeader own;
+    return hl_loop_header(outer, &nest->header) && hl_loop_header(inner, &own) && own.step &&
+           nest->header.step && is_fixed(nest->walk, nest->header.start, outer) &&
+           is_fixed(nest->walk, nest->header.bound, outer) &&
+           is_fixed(nest->walk, own.start, outer) && is_fixed(nest->walk, own.bound, outer);
 }
 
 void hl_find_interchange(HlWalk *walk)
@@ -91,10 +157,16 @@ void hl_find_interchange(HlWalk *walk)
     const HlTokenRange body = hl_loop_syntax(outer)->body, own = hl_loop_syntax(walk->loop)->whole;
     traits->perfectly_nested = is_only_punctuation(walk->syntax->tokens, body.begin, own.begin) &&
                                is_only_punctuation(walk->syntax->tokens, own.end, body.end);
-    const char *name = counter_name(walk, outer);
-    traits->may_interchange = traits->perfectly_nested && name && traits->counted &&
-                              traits->counter && traits->complete && !walk->has_effects &&
-                              walk->counters->len == 1 && !header_names(walk, walk->loop, name) &&
-                              !header_names(walk, outer, traits->counter) &&
-                              accesses_allow_swap(walk);
+    if (!traits->perfectly_nested || !walk->is_ordinary || walk->counters->len != 1)
+        return;
+    g_autoptr(HlTree) tree = hl_tree_parse(walk->source, outer);
+    Nest nest = {.walk = walk, .counter = hl_walk_outer_counter(walk, outer)};
+    traits->may_interchange =
+        is_rectangular(&nest, hl_tree_root(tree)) && accesses_allow_swap(&nest);
+    traits->outer_counter = traits->may_interchange ? nest.header.counter->name : NULL;
+    for (guint i = 0; i < traits->list->len; i++) {
+        const HlTrait *trait = &g_array_index(traits->list, HlTrait, i);
+        traits->swap_rounds |=
+            trait->kind == HL_TRAIT_REDUCTION && !trait->in_memory && !trait->is_integer;
+    }
 }

@@ -4,17 +4,6 @@
 #define MAX_SPELLED_TOKENS 40
 #define MAX_SPELLED_MACRO 12 /* a longer use does not say which access in it is meant */
 
-bool hl_word_among(const char *word, const char *words)
-{
-    if (!word || !*word)
-        return false;
-    const size_t length = strlen(word);
-    for (const char *hit = words; (hit = strstr(hit + 1, word));)
-        if (hit[-1] == ' ' && hit[length] == ' ')
-            return true;
-    return false;
-}
-
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
 {
     if (node->kind == HL_NODE_NAME && node->variable && !hl_walk_is_fortran(walk))
@@ -108,10 +97,12 @@ HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
 {
     HlTraits *traits = g_new0(HlTraits, 1);
     traits->list = g_array_new(FALSE, FALSE, sizeof(HlTrait));
+    traits->overlaps = g_array_new(FALSE, FALSE, sizeof(HlOverlap));
     g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
     HlValues values;
     hl_values_init(&values);
-    HlWalk walk = {.loop = loop,
+    HlWalk walk = {.source = source,
+                   .loop = loop,
                    .syntax = hl_source_syntax(source),
                    .tree = tree,
                    .root = hl_tree_root(tree),
@@ -129,6 +120,7 @@ HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
         hl_walk_doubt(&walk);
     }
     hl_find_pragmas(&walk);
+    hl_find_independence(&walk);
     hl_find_interchange(&walk);
     g_array_sort(traits->list, by_position);
     hl_walk_clear(&walk);
@@ -139,5 +131,6 @@ HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
 void hl_traits_free(HlTraits *traits)
 {
     g_array_unref(traits->list);
+    g_array_unref(traits->overlaps);
     g_free(traits);
 }

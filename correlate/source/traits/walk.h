@@ -28,6 +28,7 @@ typedef struct {
 } HlPath;
 
 typedef struct {
+    HlSource *source;
     const HlSourceLoop *loop;
     const HlSyntax *syntax;
     const HlTree *tree;
@@ -56,6 +57,8 @@ typedef struct {
     bool before_loop, in_control, in_condition;
     bool has_jumps;   /* a switch or goto, whose paths are only approximated */
     bool has_effects; /* a call or statement that may depend on the order of iterations */
+    bool is_inexact;  /* the types of a reduction do not show that it may be regrouped */
+    bool is_ordinary; /* nothing but dependences between its accesses could forbid reordering */
 } HlWalk;
 
 static inline bool hl_walk_is_fortran(const HlWalk *walk)
@@ -68,20 +71,7 @@ static inline bool hl_type_is_float(HlType type)
     return !type.rank && (type.base == HL_BASE_FLOAT || type.base == HL_BASE_COMPLEX);
 }
 
-/* Any index is safe: past the last child there is an HL_NODE_EMPTY. */
-static inline const HlNode *hl_child(const HlNode *node, uint32_t at)
-{
-    static const HlNode empty = {.kind = HL_NODE_EMPTY, .text = ""};
-    return at < node->count ? node->children[at] : &empty;
-}
-
-static inline bool hl_node_says(const HlNode *node, const char *text)
-{
-    return g_strcmp0(node->text, text) == 0;
-}
-
 /* traits.c */
-bool hl_word_among(const char *word, const char *words); /* as hl_token_among */
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node);
 const char *hl_walk_array_name(const HlWalk *walk, const HlAccess *access);
 void hl_walk_note(HlWalk *walk, const HlNode *node, HlTrait trait);
@@ -113,6 +103,7 @@ HlValue *hl_walk_referent(HlWalk *walk, const HlVariable *variable); /* NULL if 
 bool hl_walk_is_allocated(const HlWalk *walk, const HlVariable *variable);
 bool hl_walk_is_reassigned(const HlWalk *walk, const HlVariable *variable);
 bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable);
+bool hl_walk_is_live_after(const HlWalk *walk, const HlVariable *variable);
 
 /* The analyses, in the order in which they run. */
 void hl_find_count(HlWalk *walk);
@@ -121,10 +112,25 @@ void hl_find_dependences(HlWalk *walk);
 void hl_find_strides(HlWalk *walk);
 void hl_find_aliases(HlWalk *walk);
 void hl_find_pragmas(HlWalk *walk);
+void hl_find_independence(HlWalk *walk);
 void hl_find_interchange(HlWalk *walk);
 
 /* dependences.c: whether two places differ in their subscripts at most. */
 bool hl_places_match(const HlValue *a, const HlValue *b);
+
+/* Of two that match: whether they are never the same element in different iterations. */
+bool hl_walk_never_crosses(HlWalk *walk, HlValue *stored, HlValue *other);
+
+/* regrouping.c: what regrouping does to a reduction into `target`. */
+typedef enum {
+    HL_REGROUPING_EXACT,   /* nothing, or for floating point no more than rounding */
+    HL_REGROUPING_UNKNOWN, /* a type is not known, or its values wrap around */
+    HL_REGROUPING_WRONG,   /* each step truncates */
+} HlRegrouping;
+HlRegrouping hl_walk_regrouping(HlWalk *walk, const HlNode *target, const char *operation);
+
+/* independence.c: the pointer or declared object that a place's last subscripts are relative to. */
+HlValue *hl_place_base(HlValue *place);
 
 /* strides.c: a subscript's change with each iteration; NULL if that is not always the same. */
 HlValue *hl_walk_stride(HlWalk *walk, HlValue *index);

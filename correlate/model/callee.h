@@ -21,3 +21,8 @@ typedef enum {
 
 /* NULL is HL_CALLEE_OTHER. */
 HlCalleeKind hl_callee_kind(const char *name);
+
+static inline bool hl_callee_sets_errno(HlCalleeKind kind)
+{
+    return kind >= HL_CALLEE_ROOT && kind <= HL_CALLEE_SCALAR_MATH;
+}

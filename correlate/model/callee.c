@@ -1,4 +1,4 @@
-#include "correlate/advice/callee.h"
+#include "correlate/model/callee.h"
 
 #include "ccff/base/pattern.h"
 

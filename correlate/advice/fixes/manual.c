@@ -1,0 +1,379 @@
+/* For each cause, what is left to the user: a rewrite in words, or to leave the loop alone. */
+#include <string.h>
+
+#include "correlate/advice/flag_risks.h"
+#include "correlate/advice/inlining.h"
+#include "correlate/advice/overlap.h"
+#include "correlate/advice/proposal.h"
+#include "correlate/model/callee.h"
+
+static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, false, "only if %s", NULL};
+static const HlConditionKind right_unless = {HL_SAFETY_NEEDS_PROMISE, false, "right unless %s",
+                                             NULL};
+
+static void aliasing(const HlProposal *p)
+{
+    const HlBlocker *blocker = p->blocker;
+    if (p->fixes->len)
+        return;
+    if (blocker->habit && blocker->habit->kind == HL_HABIT_INT_REDUCTION) {
+        HL_REQUIRE(hl_propose_edit(
+                       p, "local-sum", 0, "add up in a local and store %s once, after the loop%s",
+                       blocker->name ?: "the total", hl_proposal_level(p) ? ", with -O3" : ""),
+                   right_unless, "it is part of the data");
+        return;
+    }
+    const HlOverlappingCall call = hl_find_overlapping_call(p->c);
+    if (call.site.file)
+        hl_propose_rewrite(p, "check-caller",
+                           "check the call at %s:%u, where %s overlaps %s. Pass separate buffers, "
+                           "or leave it if the overlap is meant",
+                           call.site.file->name, call.site.line, call.stored, call.other);
+    else
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it, or write to a separate array: iterations may really depend on each other");
+}
+
+static void overlap(const HlProposal *p)
+{
+    if (p->blocker->trait && p->blocker->trait->kind == HL_TRAIT_MAYBE_DEPENDENT) {
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it: %s is so close to %s that iterations really depend on each other",
+            p->blocker->trait->name, p->blocker->trait->other);
+        return;
+    }
+    const HlLoop *loop = p->c->loop;
+    const HlCall *call = hl_loop_user_call(loop)
+                             ?: loop->calls->len ? &g_array_index(loop->calls, HlCall, 0)
+                                                 : NULL;
+    hl_propose_rewrite(
+        p, "check-caller",
+        "check %s: the buffers do overlap. Pass separate ones, or leave it if the overlap is meant",
+        call && call->site.file
+            ? hl_intern_printf("the call at %s:%u", call->site.file->name, call->site.line)
+            : "the caller");
+}
+
+static void short_trip_count(const HlProposal *p)
+{
+    hl_propose_rewrite(
+        p, "longer-loop",
+        "give it more iterations at a time: merge it with the loop around it, or make its count a "
+        "compile-time constant so that the loop around it can be vectorized");
+}
+
+static void fp_reduction(const HlProposal *p)
+{
+    const bool compares = hl_blocker_is_extremum(p->blocker);
+    if (compares ? p->c->spelling->finite : p->c->spelling->reassociate)
+        return;
+    hl_fix_require(
+        hl_propose_edit(
+            p, "partial-sums", 0,
+            "keep several partial results in a small array, and combine them after the loop"),
+        (HlCondition){.kind = compares ? &hl_needs_no_nans : &hl_changes_rounding});
+}
+
+static void uninlined_call(const HlProposal *p)
+{
+    const HlInlining inlining = hl_inlining_of(p->c, p->blocker);
+    if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
+        hl_propose_rewrite(
+            p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
+            inlining.name);
+    else if (inlining.obstacle == HL_INLINING_RECURSIVE)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: %s is recursive, so the call cannot be inlined away",
+                           inlining.name);
+    else if (inlining.obstacle == HL_INLINING_LIBRARY)
+        hl_propose_rewrite(p, "hoist-call",
+                           "%s is in a shared library and cannot be inlined: move the call out of "
+                           "the loop, or into a loop of its own",
+                           inlining.name);
+    else if (inlining.obstacle == HL_INLINING_INTERPOSABLE)
+        HL_REQUIRE(hl_propose_edit(p, "inline", 0,
+                                   "%s is not inlined because another library could replace it: "
+                                   "make it static, or add -fno-semantic-interposition",
+                                   inlining.name),
+                   only_if, "none does");
+}
+
+static void call(const HlProposal *p)
+{
+    const char *name = p->blocker->name;
+    const bool cxx = p->c->language == HL_LANGUAGE_CXX;
+    const HlCalleeKind kind = hl_callee_kind(name);
+    if (p->fixes->len)
+        return;
+    if (!name)
+        hl_propose_rewrite(
+            p, "direct-call", "%s",
+            !p->blocker->habit ? "inline the call, or move it out of the loop"
+            : cxx ? "choose the function once, outside the loop: pass it as a template argument or "
+                    "lambda, or mark its class final"
+                  : "choose the function once, outside the loop, with a loop for each choice");
+    else if (hl_callee_sets_errno(kind))
+        hl_propose_rewrite(p, "split-loop",
+                           "the compiler has no vector version of %s: move it into a loop of its "
+                           "own, or write the arithmetic out",
+                           name);
+    else if (kind == HL_CALLEE_MIN_MAX)
+        HL_REQUIRE(hl_propose_edit(p, "select", 0, "write %s as a comparison with ?:", name),
+                   hl_needs_no_nans, NULL);
+    else if (kind == HL_CALLEE_COMPLEX)
+        HL_REQUIRE(hl_propose_edit(p, "complex-range", 0,
+                                   "write the complex arithmetic out, in real and imaginary parts"),
+                   only_if,
+                   "no value is infinite or NaN, and the square of none can overflow or underflow");
+    else if (kind == HL_CALLEE_OUTPUT)
+        hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
+    else if (kind == HL_CALLEE_ALLOCATION)
+        hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
+                           cxx ? ": resize() the container, and assign by index" : "");
+    else if (kind == HL_CALLEE_RANDOM)
+        hl_propose_rewrite(p, "hoist-call",
+                           "fill an array with random numbers first, and read that in the loop");
+    else
+        uninlined_call(p);
+}
+
+static void recurrence(const HlProposal *p)
+{
+    const HlHabit *habit = p->blocker->habit;
+    if (habit && !g_strcmp0(habit->name, "fp-induction"))
+        HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
+                                   "compute %s from the counter, as start + i * step",
+                                   p->blocker->name ?: "the stepped value"),
+                   hl_changes_rounding, NULL);
+    else
+        hl_propose_rewrite(p, "leave",
+                           "leave it: this cannot vectorize as written. Only working on several "
+                           "independent sequences at once, or another algorithm, would help");
+}
+
+static void early_exit(const HlProposal *p)
+{
+    const HlHabit *habit = p->blocker->habit;
+    const bool check = habit && habit->kind == HL_HABIT_ERROR_EXIT;
+    const char *routine = check && !p->blocker->trait ? p->blocker->name ?: "" : "";
+    if (strstr(routine, "__assert_fail") && p->c->spelling->no_assert)
+        hl_fix_add_flags(hl_propose_edit(p, "no-assert", 0,
+                                         "add %s, or assert once outside the loop",
+                                         p->c->spelling->no_assert),
+                         p->c, p->c->spelling->no_assert);
+    else if (strstr(routine, "_gfortran_runtime_error"))
+        HL_REQUIRE(hl_propose_edit(p, "no-assert", 0, "compile this file without -fcheck"), only_if,
+                   "its subscripts are in bounds");
+    else if (check)
+        hl_propose_rewrite(p, "hoist-check", "make the check once, before or after the loop%s",
+                           strstr(routine, "out_of_range") ? ", and index with [] in place of at()"
+                                                           : "");
+    else
+        hl_propose_rewrite(p, "block-search",
+                           "if it usually runs long, test a block of elements at a time and leave "
+                           "only between blocks; if it usually ends early, leave it");
+}
+
+static void control_flow(const HlProposal *p)
+{
+    const HlCase *c = p->c;
+    const HlBlocker *blocker = p->blocker;
+    const char *select = c->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
+    if (blocker->weight == HL_WEIGHT_INHERENT) {
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it: packing the chosen elements together cannot vectorize as written");
+    } else if (hl_blocker_is_conditional_store(blocker)) {
+        const bool traps = hl_case_fears_traps(c);
+        HlFix *fix = hl_propose_edit(
+            p, "select", 0,
+            "store to %s in every iteration, choosing the old or new value with %s%s%s",
+            blocker->name ?: "the array", select, traps ? ", and add " : "",
+            traps ? c->spelling->no_traps : "");
+        HL_REQUIRE(fix, only_if, "the skipped elements exist, and no other thread uses them");
+        if (traps && hl_fix_add_flags(fix, c, c->spelling->no_traps))
+            hl_proposal_withdraw(p);
+    } else {
+        hl_propose_rewrite(
+            p, "select", "compute %s, and choose between the results with %s",
+            g_strcmp0(blocker->name, "switch") ? "both sides of the branch" : "each case", select);
+    }
+}
+
+static void unknown_trip_count(const HlProposal *p)
+{
+    const HlTrait *trait = p->blocker->trait;
+    if (trait && trait->kind == HL_TRAIT_MAY_WRAP)
+        HL_REQUIRE(hl_propose_edit(p, "counter-type", 0, "make %s a size_t and test it with <",
+                                   trait->name),
+                   right_unless, "it is meant to wrap around");
+    else
+        hl_propose_rewrite(p, "count-first",
+                           "if the count can be had beforehand, such as a stored length, loop up "
+                           "to that; otherwise leave it");
+}
+
+static void pointer_chase(const HlProposal *p)
+{
+    hl_propose_rewrite(p, "use-array",
+                       "keep the elements in %s and walk that; as written, this cannot vectorize",
+                       p->c->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
+}
+
+static void indirect_access(const HlProposal *p)
+{
+    const HlTrait *trait = p->blocker->trait;
+    if (p->blocker->weight == HL_WEIGHT_CERTAIN)
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it, or move the arithmetic into a loop of its own: the stores%s%s must stay "
+            "one by one",
+            trait ? " to " : "", trait ? trait->name : "");
+    else
+        hl_propose_rewrite(
+            p, "reorder-data",
+            "gathering %s is rarely faster than scalar code: compute the value in place of a "
+            "table, or copy the data into this order once",
+            trait ? trait->name : "it");
+}
+
+static void strided_access(const HlProposal *p)
+{
+    const HlTrait *trait = p->blocker->trait;
+    if (p->fixes->len)
+        return;
+    if (!trait || !(strpbrk(trait->name, ".%") || strstr(trait->name, "->")))
+        hl_propose_rewrite(p, "layout",
+                           "if the data can be stored in the order that this loop visits it, do "
+                           "so; otherwise leave it");
+    else
+        hl_propose_rewrite(
+            p, "layout",
+            "lay the data out so that %s is consecutive, such as one array for each field",
+            trait->name);
+}
+
+static void volatile_or_atomic(const HlProposal *p)
+{
+    const HlTrait *trait = p->blocker->trait;
+    if (trait && trait->kind == HL_TRAIT_VOLATILE)
+        HL_REQUIRE(hl_propose_edit(p, "drop-volatile", 0,
+                                   "drop volatile from %s, or use a plain copy in the loop",
+                                   trait->name),
+                   only_if, "no device, signal or other thread needs each access");
+    else
+        HL_REQUIRE(hl_propose_edit(p, "local-update", 0,
+                                   "work on a local, and update %s once after the loop",
+                                   p->blocker->name ?: "the shared value"),
+                   only_if, "no other thread needs each step");
+}
+
+static void cost_model(const HlProposal *p)
+{
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (fix->edits_source)
+            return;
+    hl_propose_rewrite(p, "leave", "leave it: the compiler may well be right");
+}
+
+static void unsupported_operation(const HlProposal *p)
+{
+    static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, true,
+                                                 "loses precision and range", NULL};
+    const char *name = p->blocker->name ?: "the operation";
+    if (p->fixes->len)
+        return;
+    if (strstr(name, "division"))
+        hl_propose_rewrite(p, "avoid-division",
+                           "divide by a compile-time constant, multiply by a precomputed inverse, "
+                           "or divide as double");
+    else if (strstr(name, "long double"))
+        HL_REQUIRE(hl_propose_edit(p, "narrower-type", 0, "use %s",
+                                   p->c->language == HL_LANGUAGE_FORTRAN
+                                       ? "real(8)"
+                                       : "double in place of long double"),
+                   less_precise, NULL);
+    else
+        hl_propose_rewrite(p, "split-loop",
+                           "move %s into a loop of its own, so that the rest can vectorize", name);
+}
+
+static void outer_loop(const HlProposal *p)
+{
+    const HlLoop *loop = p->c->loop;
+    bool hopeless = false;
+    for (guint i = 0; i < p->blockers->len; i++)
+        hopeless |= g_array_index(p->blockers, HlBlocker, i).weight == HL_WEIGHT_INHERENT;
+    if (loop->own.weight * 2 > loop->total.weight && !hopeless)
+        hl_propose_rewrite(p, "split-loop",
+                           "most of its time is outside its inner loops: move that work into a "
+                           "loop of its own, or make the inner counts compile-time constants");
+    else if (loop->own.samples)
+        hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
+}
+
+static void unknown(const HlProposal *p)
+{
+    const HlCase *c = p->c;
+    if (p->blocker->text || !hl_loop_is_scalar(c->loop))
+        return;
+    if (!hl_sites_source(c->analysis->sites, c->loop->site.file))
+        hl_propose_edit(p, "more-feedback", 0,
+                        "to learn more, let hotloop find the source, with --source-root or --map");
+    else if (!c->loop->says ||
+             (c->compiler == HL_COMPILER_GCC && !(c->flags & HL_REMARK_FIRST_ATTEMPT)))
+        hl_propose_edit(p, "more-feedback", 0, "to learn more, compile with %s",
+                        c->spelling->feedback);
+    else
+        hl_propose_rewrite(
+            p, "bisect",
+            "to find it, take statements out of a copy of the loop until that vectorizes");
+}
+
+static void spare_library(const HlProposal *p)
+{
+    const HlCauses within = HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
+                            HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
+                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP);
+    if (!hl_case_is_library(p->c) || !(within & HL_CAUSE_BIT(p->blocker->cause)) ||
+        !p->fixes->len ||
+        ((const HlFix *)p->fixes->pdata[p->fixes->len - 1])->safety != HL_SAFETY_REWRITE)
+        return;
+    hl_proposal_withdraw(p);
+    if (!p->fixes->len)
+        hl_propose_rewrite(p, "leave",
+                           "leave it, as the loop is the library's: call it less often, or write "
+                           "your own for this case");
+}
+
+static void propose(const HlProposal *p)
+{
+    static void (*const by_cause[HL_CAUSE_COUNT])(const HlProposal *) = {
+        [HL_CAUSE_UNKNOWN] = unknown,
+        [HL_CAUSE_ALIASING] = aliasing,
+        [HL_CAUSE_OVERLAP_AT_RUN_TIME] = overlap,
+        [HL_CAUSE_SHORT_TRIP_COUNT] = short_trip_count,
+        [HL_CAUSE_FP_REDUCTION] = fp_reduction,
+        [HL_CAUSE_MATH_ERRNO] = call,
+        [HL_CAUSE_CALL] = call,
+        [HL_CAUSE_RECURRENCE] = recurrence,
+        [HL_CAUSE_EARLY_EXIT] = early_exit,
+        [HL_CAUSE_CONTROL_FLOW] = control_flow,
+        [HL_CAUSE_UNKNOWN_TRIP_COUNT] = unknown_trip_count,
+        [HL_CAUSE_POINTER_CHASE] = pointer_chase,
+        [HL_CAUSE_INDIRECT_ACCESS] = indirect_access,
+        [HL_CAUSE_STRIDED_ACCESS] = strided_access,
+        [HL_CAUSE_VOLATILE_OR_ATOMIC] = volatile_or_atomic,
+        [HL_CAUSE_COST_MODEL] = cost_model,
+        [HL_CAUSE_UNSUPPORTED_OPERATION] = unsupported_operation,
+        [HL_CAUSE_OUTER_LOOP] = outer_loop,
+    };
+    if (p->for_trial || !by_cause[p->blocker->cause])
+        return;
+    by_cause[p->blocker->cause](p);
+    spare_library(p);
+}
+
+const HlFixKind hl_fix_manual = {~(HlCauses)0, false, propose};

@@ -1,0 +1,191 @@
+#include "correlate/advice/flag_risks.h"
+
+#include "ccff/read/build.h"
+#include "correlate/binary/references.h"
+#include "correlate/source/idioms.h"
+#include "correlate/source/tokens.h"
+
+#define ROUNDING HL_SAFETY_CHANGES_ROUNDING
+#define PROMISE HL_SAFETY_NEEDS_PROMISE
+#define IDIOM(NAME) (1u << HL_IDIOM_##NAME)
+#define FAST_MATH_BREAKS                                                              \
+    (IDIOM(ERROR_TERM) | IDIOM(NOT_FINITE) | IDIOM(SIGNED_ZERO) | IDIOM(SUBNORMAL) |  \
+     IDIOM(LARGE_COMPLEX) | IDIOM(ERRNO_AFTER_MATH) | IDIOM(ERRNO_AFTER_ALLOCATION) | \
+     IDIOM(EXCEPTION_FLAGS))
+
+static const char *const ERRNO_READERS[] = {
+    "__errno_location", "errno", "perror", "err", "warn", "verr", "vwarn", NULL};
+static const char *const EXCEPTION_USERS[] = {"fetestexcept",
+                                              "feenableexcept",
+                                              "fegetexceptflag",
+                                              "_gfortran_set_fpe",
+                                              "__ieee_exceptions_MOD_ieee_get_flag",
+                                              "__ieee_exceptions_MOD_ieee_set_halting_mode",
+                                              NULL};
+
+/* As the manuals of GCC and Clang give them; other compilers' flags share the nearest row. */
+static const struct {
+    const char *flags;
+    HlConditionKind condition;
+    unsigned breaks;                  /* idioms */
+    const char *const *unless_linked; /* the condition holds in a program without these symbols */
+} RISKS[] = {
+    {" -ffast-math -fast -fp-model=fast -fp-model=fast=2 /fp:fast fp3 ",
+     {PROMISE, true,
+      "changes rounding in the whole file, and is right only if no value is NaN, infinite or "
+      "subnormal: "
+      "tests for NaN and infinity stop working, and linking with it flushes subnormals to zero in "
+      "the whole "
+      "program. It also breaks compensated sums, narrows the range of complex division, and "
+      "ignores errno, "
+      "exceptions and the sign of zero",
+      NULL},
+     FAST_MATH_BREAKS,
+     NULL},
+    {" -fassociative-math -Mvect=assoc ",
+     {ROUNDING, true,
+      "changes rounding in the whole file, and breaks compensated sums and rounding idioms there",
+      NULL},
+     IDIOM(ERROR_TERM),
+     NULL},
+    {" -ffinite-math-only ",
+     {PROMISE, false,
+      "only if no value in this file is ever NaN or infinite: tests for them stop working", NULL},
+     IDIOM(NOT_FINITE),
+     NULL},
+    {" -fno-signed-zeros ",
+     {ROUNDING, true, "ignores the sign of zero", NULL},
+     IDIOM(SIGNED_ZERO),
+     NULL},
+    {" -fcx-limited-range ",
+     {PROMISE, true,
+      "changes rounding, and is right only if no complex value in this file is infinite or NaN, "
+      "and the square "
+      "of none can overflow or underflow, as that of a finite float does from 1e19 on",
+      NULL},
+     IDIOM(NOT_FINITE) | IDIOM(LARGE_COMPLEX),
+     NULL},
+    {" -fno-math-errno ",
+     {PROMISE, false, "only if nothing reads errno after math calls%s",
+      "unless you read errno after math calls%s"},
+     IDIOM(ERRNO_AFTER_MATH) | IDIOM(ERRNO_AFTER_ALLOCATION),
+     ERRNO_READERS},
+    {" -fno-trapping-math ",
+     {PROMISE, false, "only if nothing traps or tests floating-point exceptions",
+      "unless you trap or test floating-point exceptions"},
+     IDIOM(EXCEPTION_FLAGS),
+     EXCEPTION_USERS},
+    {" -fveclib=libmvec -fveclib=LIBMVEC ",
+     {ROUNDING, true,
+      "changes rounding: vector math functions are good to 4 units in the last place", NULL},
+     0,
+     NULL},
+    {" -march=x86-64-v3 -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell target-cpu=x86-64-v3 ",
+     {PROMISE, true,
+      "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding", NULL},
+     0,
+     NULL},
+    {" -DNDEBUG /DNDEBUG ",
+     {PROMISE, false, "only if no assertion in this file can fail, or has a side effect", NULL},
+     0,
+     NULL},
+};
+
+static const HlConditionKind other_directives = {PROMISE, true, "the flag also puts %s into effect",
+                                                 NULL};
+
+/* The user's files that the loop's unit is known to be compiled from. */
+static GPtrArray *files_of_unit(const HlCase *c)
+{
+    HlSites *sites = c->analysis->sites;
+    const HlFile *main_file = c->loop->unit ? hl_site(sites, &c->loop->unit->source).file : NULL;
+    const HlBuild *build = g_hash_table_lookup(c->analysis->builds, main_file);
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(set, (void *)main_file);
+    g_hash_table_add(set, (void *)c->loop->site.file);
+    for (guint i = 0; build && i < build->hashes->len; i++) {
+        const HlPlace place = {.dir = build->source.dir,
+                               .file = g_array_index(build->hashes, HlSourceHash, i).path};
+        g_hash_table_add(set, (void *)hl_site(sites, &place).file);
+    }
+    return hl_files_sorted(set);
+}
+
+/* "the compensated sum at sum.c:9", for the first of the idioms that the unit has; else NULL. */
+static const char *find_idiom(const HlCase *c, unsigned idioms)
+{
+    g_autoptr(GPtrArray) files = idioms ? files_of_unit(c) : g_ptr_array_new();
+    HL_EACH (const HlFile, file, files) {
+        HlSource *source = file->is_system ? NULL : hl_sites_source(c->analysis->sites, file);
+        for (HlIdiom idiom = 0; source && idiom < HL_IDIOM_COUNT; idiom++)
+            if ((idioms & 1u << idiom) && hl_source_idiom(source, idiom))
+                return hl_intern_printf("%s at %s:%u", hl_idiom_name(idiom), file->name,
+                                        hl_source_idiom(source, idiom));
+    }
+    return NULL;
+}
+
+static bool program_lacks(const HlCase *c, const char *const *symbols)
+{
+    HL_EACH (const HlImage, image, c->analysis->images)
+        if (image->binary && !image->is_system && hl_binary_mentions(image->binary, symbols))
+            return false;
+    return true;
+}
+
+static bool may_fuse_freely(const HlCase *c)
+{
+    /* Clang fuses within an expression, before it optimizes; GCC does not fuse in ISO C. */
+    const char *contract = HL_LAST_FLAG(c->options, "-ffp-contract="),
+               *standard = HL_LAST_FLAG(c->options, "-std=");
+    const bool is_iso_c =
+        c->language == HL_LANGUAGE_C && standard && !g_str_has_prefix(standard, "-std=gnu");
+    const bool contracts = contract ? g_str_equal(contract, "-ffp-contract=fast")
+                                    : c->compiler != HL_COMPILER_CLANG && !is_iso_c;
+    const char *march = c->options->march;
+    return contracts &&
+           (HL_LAST_FLAG(c->options, "-mfma") ||
+            (march &&
+             !hl_word_among(march + strlen("-march="),
+                            " x86-64-v2 nocona core2 nehalem westmere sandybridge ivybridge ")));
+}
+
+void hl_fix_require_same_rounding(HlFix *fix, const HlCase *c)
+{
+    static const HlConditionKind regrouped = {
+        ROUNDING, true,
+        "may change rounding, as the build lets the compiler %s arithmetic as it sees fit", NULL};
+    const bool regroups = hl_case_may_reassociate(c);
+    if (!fix->rounds && (regroups || may_fuse_freely(c)) &&
+        (c->language == HL_LANGUAGE_FORTRAN || HL_HABIT(c, FP_REDUCTION) ||
+         find_idiom(c, IDIOM(FLOATING_POINT))))
+        HL_REQUIRE(fix, regrouped, regroups ? "regroup" : "fuse");
+}
+
+const char *hl_fix_add_flags(HlFix *fix, const HlCase *c, const char *flags)
+{
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    /* GCC also takes -fno-math-errno to mean that allocating leaves errno alone. */
+    const bool frees_malloc = c->compiler <= HL_COMPILER_GCC;
+    unsigned breaks = 0;
+    for (char **word = words; *word; word++) {
+        hl_fix_add_flag(fix, *word);
+        for (size_t i = 0; i < G_N_ELEMENTS(RISKS); i++) {
+            if (!hl_word_among(*word, RISKS[i].flags))
+                continue;
+            breaks |= RISKS[i].breaks & ~(frees_malloc ? 0 : IDIOM(ERRNO_AFTER_ALLOCATION));
+            hl_fix_require(fix, (HlCondition){&RISKS[i].condition,
+                                              {frees_malloc ? " or malloc" : ""},
+                                              RISKS[i].unless_linked &&
+                                                  program_lacks(c, RISKS[i].unless_linked)});
+        }
+    }
+    if (!g_strcmp0(flags, c->spelling->simd)) {
+        const bool is_all_of_openmp = hl_word_among(flags, " -fopenmp -mp ");
+        const char *other =
+            find_idiom(c, IDIOM(SIMD_DIRECTIVE) | (is_all_of_openmp ? IDIOM(OPENMP) : 0));
+        if (other)
+            HL_REQUIRE(fix, other_directives, other);
+    }
+    return find_idiom(c, breaks);
+}

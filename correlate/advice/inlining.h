@@ -1,0 +1,28 @@
+/* Why a call in a loop was not inlined. */
+#pragma once
+
+#include "correlate/advice/blockers.h"
+
+typedef enum {
+    HL_INLINING_UNKNOWN,
+    HL_INLINING_NOINLINE,
+    HL_INLINING_ELSEWHERE, /* its body is in another file */
+    HL_INLINING_LIBRARY,
+    HL_INLINING_INTERPOSABLE,
+    HL_INLINING_RECURSIVE,
+    HL_INLINING_LARGE,
+    HL_INLINING_HAS_LOOPS, /* so inlining would not help */
+    HL_INLINING_NO_MATTER, /* the callee is a routine that has its own remedy, or is not known */
+} HlInliningObstacle;
+
+typedef struct {
+    HlInliningObstacle obstacle;
+    const char *name;      /* of the callee, without template arguments and parameters */
+    HlSite declared;       /* zero if it is not known */
+    const HlNote *refusal; /* the compiler's; else NULL */
+} HlInlining;
+
+HlInlining hl_inlining_of(const HlCase *c, const HlBlocker *call);
+
+/* Unless its body is known to be the user's, the callee may as well be memset. */
+const char *hl_inlining_if_own(const HlInlining *inlining, const char *remedy);

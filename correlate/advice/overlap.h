@@ -1,0 +1,17 @@
+/* Promises that arrays do not overlap, and the calls that refute them. */
+#pragma once
+
+#include "correlate/advice/case.h"
+#include "correlate/model/fix.h"
+
+/* A call that passes overlapping arrays to the loop's function. */
+typedef struct {
+    HlSite site; /* zero if none was found */
+    const char *stored, *other;
+} HlOverlappingCall;
+
+HlOverlappingCall hl_find_overlapping_call(const HlCase *c);
+
+/* Adds what reordering the loop's accesses takes: a promise for the arrays that the code does not
+ * show to be apart. Returns false if a call refutes that. */
+bool hl_fix_require_apart(HlFix *fix, const HlCase *c);

@@ -1,0 +1,73 @@
+#include "correlate/advice/proposal.h"
+
+#include "correlate/advice/flag_risks.h"
+
+static HlFix *propose(const HlProposal *p, const char *id, unsigned breadth, char *words)
+{
+    HlFix *fix = hl_fix_new(id, breadth);
+    fix->words = hl_intern(words);
+    g_free(words);
+    g_ptr_array_add(p->fixes, fix);
+    return fix;
+}
+
+HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    HlFix *fix = propose(p, id, 0, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    fix->safety = HL_SAFETY_REWRITE;
+    fix->edits_source = true;
+    return fix;
+}
+
+HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
+                       ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    HlFix *fix = propose(p, id, breadth, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    fix->edits_source = true;
+    return fix;
+}
+
+HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
+                        const char *purpose)
+{
+    if (!flags)
+        return NULL;
+    if (hl_proposal_level(p) && !hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED) &&
+        !hl_proposal_is_for(p, HL_CAUSE_NONE))
+        flags = hl_intern_printf("%s %s", hl_proposal_level(p), flags);
+    HlFix *fix = propose(p, id, breadth,
+                         g_strdup_printf("add %s%s%s", flags, purpose ? " " : "", purpose ?: ""));
+    const char *broken = hl_fix_add_flags(fix, p->c, flags);
+    if (!broken)
+        return fix;
+    hl_proposal_withdraw(p);
+    hl_propose_rewrite(p, "own-file",
+                       "move the loop to a file of its own, and report again: the flag that it "
+                       "needs would break %s",
+                       broken);
+    return NULL;
+}
+
+void hl_proposal_withdraw(const HlProposal *p)
+{
+    g_ptr_array_remove_index(p->fixes, p->fixes->len - 1);
+}
+
+const char *hl_proposal_level(const HlProposal *p)
+{
+    return !p->for_trial && hl_case_is_very_cheap(p->c) ? p->c->spelling->optimize : NULL;
+}
+
+const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause)
+{
+    for (guint i = 0; i < p->blockers->len; i++)
+        if (g_array_index(p->blockers, HlBlocker, i).cause == cause)
+            return &g_array_index(p->blockers, HlBlocker, i);
+    return NULL;
+}

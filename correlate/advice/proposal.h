@@ -1,0 +1,49 @@
+/* What a kind of fix is given, and how it answers. */
+#pragma once
+
+#include "correlate/advice/blockers.h"
+#include "correlate/model/fix.h"
+
+typedef struct {
+    const HlCase *c;
+    const HlBlocker *blocker; /* the one to lift; NULL where a general kind is tried without any */
+    const GArray *blockers;   /* all that were found */
+    bool for_trial;           /* edits are wanted, and combining is left to the trials */
+    bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
+    GPtrArray *fixes; /* HlFix: those so far, the narrowest first */
+} HlProposal;
+
+typedef struct {
+    HlCauses lifts;  /* the blockers that it is proposed for */
+    bool is_general; /* it is tried on any loop, since it may complete another fix */
+    void (*propose)(const HlProposal *p);
+} HlFixKind;
+
+/* Each of these adds a fix to the proposal, and returns it for its conditions. */
+
+/* One that is left to the user. */
+HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* An edit of the source, which is as safe as its conditions. */
+HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
+                       ...) G_GNUC_PRINTF(4, 5);
+
+/* "add FLAGS PURPOSE", with the flags' conditions. NULL, having added nothing, if `flags` is NULL
+ * or known to break other code. `purpose` may be NULL. */
+HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
+                        const char *purpose);
+
+/* Takes the last fix back. */
+void hl_proposal_withdraw(const HlProposal *p);
+
+/* In advice at GCC's -O2, which hardly vectorizes, "-O3"; else NULL. Trials find that out. */
+const char *hl_proposal_level(const HlProposal *p);
+
+/* The first blocker of a cause, or NULL. */
+const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause);
+
+static inline bool hl_proposal_is_for(const HlProposal *p, HlCause cause)
+{
+    return p->blocker && p->blocker->cause == cause;
+}

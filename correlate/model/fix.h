@@ -1,0 +1,53 @@
+/* A change to the flags or the source that may speed a loop up, and what its safety rests on. */
+#pragma once
+
+#include "correlate/advice/trial/edit.h"
+#include "correlate/binary/binary.h"
+#include "correlate/model/proof.h"
+
+typedef struct {
+    HlSafety safety;
+    bool rounds;        /* floating-point results may differ */
+    const char *format; /* "only if %s never overlaps %s", of a condition's operands */
+    const char *caveat; /* for one that the code can show to hold: "unless you read errno" */
+} HlConditionKind;
+
+typedef struct {
+    const HlConditionKind *kind;
+    const char *operands[2];
+    bool holds; /* as far as the program shows, so that it costs no safety */
+} HlCondition;
+
+typedef struct {
+    const char *id;    /* "restrict"; a combination has its parts', joined by "+" */
+    const char *words; /* "add -O3" */
+    const char *risk;
+    HlSafety safety;       /* the worst of its conditions; "rewrite" if it is left to the user */
+    bool rounds;           /* one of its conditions does */
+    bool edits_source;     /* also where its edits were not asked for, or could not be made */
+    unsigned breadth;      /* how much of the program it touches */
+    GArray *conditions;    /* HlCondition */
+    GPtrArray *flags;      /* interned words */
+    GArray *edits;         /* HlEdit */
+    const HlUnit *partner; /* another unit to compile with the flags, for link-time inlining */
+} HlFix;
+
+HlFix *hl_fix_new(const char *id, unsigned breadth);
+void hl_fix_free(HlFix *fix);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlFix, hl_fix_free)
+
+void hl_fix_add_flag(HlFix *fix, const char *flag);
+void hl_fix_require(HlFix *fix, HlCondition condition);
+#define HL_REQUIRE(fix, kind, ...) hl_fix_require(fix, (HlCondition){&(kind), {__VA_ARGS__}, false})
+
+/* Both at once; NULL if they exclude each other, or one adds nothing. */
+HlFix *hl_fix_combine(const HlFix *a, const HlFix *b);
+
+/* The safer first, then the narrower. */
+int hl_fix_compare(const void *left, const void *right);
+
+/* Its words, followed by its conditions in parentheses. Interned. */
+const char *hl_fix_text(const HlFix *fix);
+
+/* The conditions that many kinds of fix have. */
+extern const HlConditionKind hl_changes_rounding, hl_needs_no_nans, hl_needs_no_overlap;

@@ -1,0 +1,40 @@
+/* Declaring Fortran's assumed-shape arrays `contiguous`. */
+#include "correlate/rewrite/editor.h"
+
+static void declare(HlEditor *editor, HlFix *fix, const char *name)
+{
+    g_autoptr(GPtrArray) uses = g_ptr_array_new();
+    hl_editor_find(editor, hl_editor_root(editor), name, uses);
+    const HlVariable *variable = uses->len ? ((const HlNode *)uses->pdata[0])->variable : NULL;
+    if (!variable || variable->storage != HL_STORAGE_PARAMETER || variable->type.is_pointer)
+        return;
+    uint32_t last = variable->token;
+    while (hl_token(editor->tokens, last + 1)->kind != HL_TOKEN_END)
+        last++;
+    hl_edits_add(fix->edits, hl_edit_new_line(editor, hl_token(editor->tokens, last)->end_line + 1,
+                                              hl_token(editor->tokens, variable->token)->line,
+                                              hl_intern_printf("contiguous :: %s", name)));
+}
+
+static void propose(const HlProposal *p)
+{
+    static const HlConditionKind copied = {
+        HL_SAFETY_NEEDS_PROMISE, false,
+        "its callers must be compiled again, and will copy a strided argument at each call", NULL};
+    const HlTrait *blamed = p->blocker ? p->blocker->trait : NULL;
+    g_auto(HlEditor) editor = {0};
+    if (!HL_TRAIT(p->c, MAYBE_STRIDED) || !hl_editor_init(&editor, p->c) ||
+        !(p->for_trial || (blamed && blamed->kind == HL_TRAIT_MAYBE_STRIDED && !p->fixes->len)))
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    HL_EACH_TRAIT (trait, p->c, MAYBE_STRIDED)
+        hl_list_append(names, trait->name);
+    HlFix *fix = hl_propose_edit(p, "contiguous", 5,
+                                 "pass contiguous arrays, and declare %s 'contiguous'", names->str);
+    HL_REQUIRE(fix, copied, NULL);
+    HL_EACH_TRAIT (trait, p->c, MAYBE_STRIDED)
+        if (p->for_trial)
+            declare(&editor, fix, trait->name);
+}
+
+const HlFixKind hl_fix_contiguous = {HL_CAUSES(STRIDED_ACCESS), true, propose};

@@ -1,0 +1,38 @@
+/* What every rewrite needs of a loop's text. Edits keep the file's indentation. */
+#pragma once
+
+#include "correlate/advice/proposal.h"
+#include "correlate/source/tree.h"
+
+typedef struct {
+    const HlCase *c;
+    const HlFile *file;
+    HlSource *source;
+    const GArray *tokens;
+    const HlLoopSyntax *loop;
+    HlTree *tree; /* NULL until it is asked for */
+} HlEditor;
+
+/* Returns false for a loop without source, or one that is not the user's. */
+bool hl_editor_init(HlEditor *editor, const HlCase *c);
+void hl_editor_clear(HlEditor *editor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEditor, hl_editor_clear)
+
+const HlNode *hl_editor_root(HlEditor *editor);
+const char *hl_editor_spell(const HlEditor *editor, const HlNode *node);
+
+/* Adds each outermost expression under `node` that is spelled `text`. */
+void hl_editor_find(const HlEditor *editor, const HlNode *node, const char *text, GPtrArray *uses);
+
+bool hl_editor_starts_line(const HlEditor *editor, uint32_t token);
+
+/* A line of its own before `line`, indented as another. */
+HlEdit hl_edit_new_line(const HlEditor *editor, uint32_t line, uint32_t indented_as,
+                        const char *text);
+
+/* Of tokens on one line. */
+HlEdit hl_edit_replace(const HlFile *file, const HlToken *first, const HlToken *last,
+                       const char *text);
+
+/* Puts a directive before the loop, unless it has one or shares its line. */
+void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *text);

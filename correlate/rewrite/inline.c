@@ -1,0 +1,86 @@
+/* Having a callee of the same unit inlined. */
+#include "correlate/advice/flag_risks.h"
+#include "correlate/advice/inlining.h"
+#include "correlate/rewrite/editor.h"
+
+static bool mentions(const GArray *tokens, HlTokenRange range, const char *words)
+{
+    for (uint32_t at = range.begin; at < range.end; at++)
+        if (hl_token_among(tokens, at, words))
+            return true;
+    return false;
+}
+
+static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
+{
+    static const char noinline[] = " noinline __noinline__ noipa ";
+    HlSource *source = hl_sites_source(c->analysis->sites, site.file);
+    const HlSourceFunction *function =
+        source && !site.file->is_system ? hl_source_function_at(source, site.line) : NULL;
+    if (!function)
+        return;
+    const HlSyntax *syntax = hl_source_syntax(source);
+    const HlTokenRange prefix = {hl_function_syntax(function)->whole.begin,
+                                 hl_function_syntax(function)->parameters.begin};
+    for (uint32_t at = prefix.begin, end; at < prefix.end; at = end) {
+        const HlToken *first = hl_token(syntax->tokens, at);
+        end = hl_token_skip(syntax->tokens, at + hl_token_is(syntax->tokens, at, "__attribute__"));
+        const HlToken *last = hl_token(syntax->tokens, end - 1);
+        const bool in_macro =
+            first->macro && mentions(syntax->macro_tokens, first->macro->body, noinline);
+        if (last->end_line != first->line ||
+            !(in_macro || mentions(syntax->tokens, (HlTokenRange){at, end}, noinline)))
+            continue;
+        HlEdit removal = hl_edit_replace(
+            site.file, first, last,
+            in_macro && mentions(syntax->macro_tokens, first->macro->body, " static ") ? "static"
+                                                                                       : "");
+        removal.length +=
+            !*removal.text && hl_source_line(source, first->line)[last->end_column] == ' ';
+        hl_edits_add(fix->edits, removal);
+    }
+    const bool marked = fix->edits->len;
+    const HlToken *first = hl_token(syntax->tokens, prefix.begin);
+    /* A function that other files may call must keep its own copy. */
+    const char *force =
+        mentions(syntax->tokens, prefix, " inline ")   ? "__attribute__((always_inline)) "
+        : mentions(syntax->tokens, prefix, " static ") ? "__attribute__((always_inline)) inline "
+        : c->language == HL_LANGUAGE_C ? "__attribute__((always_inline)) extern inline "
+                                       : "__attribute__((always_inline, used)) inline ";
+    if (!marked && !hl_token_is(syntax->tokens, prefix.begin, "template"))
+        hl_edits_add(fix->edits,
+                     (HlEdit){site.file, first->line, first->column, 0, hl_intern(force)});
+}
+
+static const char *remedy(const HlCase *c, const char *name)
+{
+    const HlSpelling *spelling = c->spelling;
+    if (c->language != HL_LANGUAGE_FORTRAN && spelling->force_inline)
+        return hl_intern_printf("make %s '%s'", name, spelling->force_inline);
+    return hl_intern_printf("write the body of %s in the loop%s%s", name,
+                            spelling->inline_more ? ", or use " : "", spelling->inline_more ?: "");
+}
+
+static void propose(const HlProposal *p)
+{
+    const HlCase *c = p->c;
+    const HlInlining inlining = hl_inlining_of(c, p->blocker);
+    const char *name = inlining.name, *words;
+    if (inlining.obstacle == HL_INLINING_NOINLINE)
+        words = hl_intern_printf("remove noinline from %s, which is why it is not inlined", name);
+    else if (inlining.obstacle == HL_INLINING_LARGE)
+        words =
+            hl_intern_printf("%s is too large to be inlined unasked: %s", name, remedy(c, name));
+    else if (inlining.obstacle == HL_INLINING_UNKNOWN)
+        words = hl_inlining_if_own(&inlining, remedy(c, name));
+    else
+        return;
+    HlFix *fix = hl_propose_edit(p, "inline", 3, "%s", words);
+    hl_fix_require_same_rounding(fix, c);
+    const HlScope *callee = hl_called_function(c, p->blocker->habit);
+    if (p->for_trial && c->language != HL_LANGUAGE_FORTRAN && callee &&
+        callee->unit == c->loop->unit && !hl_case_is_library(c))
+        add_edits(c, fix, inlining.declared);
+}
+
+const HlFixKind hl_fix_inline = {HL_CAUSES(CALL), false, propose};

@@ -1,0 +1,32 @@
+/* Swapping a loop with one around it, so that memory is walked in order. */
+#include "correlate/advice/overlap.h"
+#include "correlate/advice/proposal.h"
+
+static void propose(const HlProposal *p)
+{
+    const HlCase *c = p->c;
+    const HlTrait *across = hl_case_crosswise_access(c);
+    if (!across ||
+        (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(c->machine && c->machine->form.gathers)))
+        return;
+    const char *words =
+        hl_intern_printf("swap the %s and %s loops, so that %s is walked in memory order",
+                         across->other, c->traits->counter, across->name);
+    if (!c->traits->may_interchange || c->traits->outer_counter != across->other) {
+        hl_propose_rewrite(p, "interchange", "%s (%s)", words,
+                           c->traits->perfectly_nested
+                               ? "check first that no iteration depends on the order"
+                               : "the statements between them need loops of their own");
+        return;
+    }
+    HlFix *fix = hl_propose_rewrite(p, "interchange", "%s", words);
+    if (c->traits->swap_rounds)
+        HL_REQUIRE(fix, hl_changes_rounding, NULL);
+    if (!hl_fix_require_apart(fix, c))
+        hl_proposal_withdraw(p);
+    else if (!fix->conditions->len)
+        fix->words = hl_intern_printf("%s (the nest allows it)", words);
+}
+
+const HlFixKind hl_fix_interchange = {
+    HL_CAUSES(NONE) | HL_CAUSES(FP_REDUCTION) | HL_CAUSES(STRIDED_ACCESS), false, propose};

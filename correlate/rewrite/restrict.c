@@ -1,0 +1,77 @@
+/* Declaring the pointers that a loop stores through `restrict`. */
+#include "correlate/advice/overlap.h"
+#include "correlate/rewrite/editor.h"
+
+static const char *keyword(const HlEditor *editor)
+{
+    const HlCase *c = editor->c;
+    const bool is_c99 = c->language == HL_LANGUAGE_C && c->compiler != HL_COMPILER_MSVC &&
+                        !hl_word_among(HL_LAST_FLAG(c->options, "-std=", "-ansi"),
+                                       " -ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90 ");
+    return is_c99 && !g_str_has_suffix(editor->file->name, ".h") ? "restrict" : "__restrict";
+}
+
+static bool restrict_parameter(const HlEditor *editor, HlFix *fix, const char *name)
+{
+    const HlSourceFunction *function = editor->loop->loop.function;
+    const HlTokenRange parameters =
+        function ? hl_function_syntax(function)->parameters : (HlTokenRange){0};
+    for (uint32_t at = parameters.begin; at < parameters.end;
+         at = hl_token_skip(editor->tokens, at)) {
+        const HlToken *token = hl_token(editor->tokens, at);
+        const uint32_t star = at - 1 - hl_token_is(editor->tokens, at - 1, "const");
+        if (g_str_equal(token->text, name) && hl_token_is(editor->tokens, star, "*"))
+            return hl_edits_add(fix->edits, (HlEdit){editor->file, token->line, token->column, 0,
+                                                     hl_intern_printf("%s ", keyword(editor))});
+    }
+    return false;
+}
+
+/* "*p" and "p[i]" give "p"; so does "p->n" if `stops` has a '-'. */
+static const char *pointer_in(const char *expression, const char *stops)
+{
+    expression += *expression == '*';
+    return hl_intern_len(expression, strcspn(expression, stops));
+}
+
+/* Marks the parameter that is stored through or, failing that, the one that holds the bound. */
+static const char *restrict_for(const HlEditor *editor, HlFix *fix, const HlTrait *trait)
+{
+    const bool bound = trait->kind == HL_TRAIT_BOUND_MAY_CHANGE;
+    const char *stored = bound ? trait->other : trait->name;
+    if (!stored || (!bound && trait->kind != HL_TRAIT_MAY_ALIAS))
+        return NULL;
+    const char *target = pointer_in(stored, "["), *holder = pointer_in(trait->name, "[-");
+    return restrict_parameter(editor, fix, target)            ? target
+           : bound && restrict_parameter(editor, fix, holder) ? holder
+                                                              : NULL;
+}
+
+static void propose(const HlProposal *p)
+{
+    const HlCase *c = p->c;
+    const HlTrait *blamed = p->blocker ? p->blocker->trait : NULL;
+    g_auto(HlEditor) editor = {0};
+    if (p->dependent || c->language == HL_LANGUAGE_FORTRAN || !hl_editor_init(&editor, c) ||
+        !(p->for_trial || (blamed && blamed->is_parameter && !p->fixes->len)))
+        return;
+    g_autoptr(HlFix) fix = hl_fix_new("restrict", 2);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < c->traits->list->len; i++) {
+        const guint before = fix->edits->len;
+        const char *name = restrict_for(&editor, fix, &g_array_index(c->traits->list, HlTrait, i));
+        if (name && fix->edits->len > before)
+            hl_list_append(names, name);
+    }
+    if (!names->len || hl_find_overlapping_call(c).site.file)
+        return;
+    fix->edits_source = true;
+    fix->words = hl_intern_printf("declare %s as %s%s", names->str, keyword(&editor),
+                                  hl_proposal_level(p) ? ", with -O3" : "");
+    HL_REQUIRE(fix, hl_needs_no_overlap,
+               hl_intern_printf("%s%s", fix->edits->len > 1 ? "each of " : "", names->str),
+               "anything else that the function uses");
+    g_ptr_array_add(p->fixes, g_steal_pointer(&fix));
+}
+
+const HlFixKind hl_fix_restrict = {HL_CAUSES(ALIASING), true, propose};
