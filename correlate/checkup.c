@@ -45,8 +45,10 @@ static bool check_binary(const Checker *checker)
             (HlCheck){.link = "build ID",
                       .code = HL_PROBLEM_BUILD_ID_MISMATCH,
                       .tried = image->tried_binary,
-                      .finding = hl_intern_printf("no file found is the sampled build, %.12s",
-                                                  image->module->build_id),
+                      .finding = image->module->build_id
+                                     ? hl_intern_printf("no file found is the sampled build, %.12s",
+                                                        image->module->build_id)
+                                     : "no file found is the sampled build",
                       .remedy = hl_intern_printf(
                           "hotloop record -- COMMAND, or with the sampled binary: %s", stand_in)});
     if (!image->binary)
@@ -59,7 +61,8 @@ static bool check_binary(const Checker *checker)
     pass(checker, "binary", hl_binary_path(image->binary));
     pass(checker, "build ID",
          image->module->build_id ? hl_intern_printf("%.12s, as sampled", image->module->build_id)
-                                 : "the profile has none, so the name is trusted");
+         : image->module->digest ? "none; its code is as sampled"
+                                 : "the profile has none; the file is no newer than it");
     return true;
 }
 

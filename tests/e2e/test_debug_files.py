@@ -136,8 +136,8 @@ def test_damaged_debug_file_is_named(app, tmp_path):
 @pytest.mark.parametrize("without", ["bin/app", "bin/app.debug"])
 def test_feedback_in_either_file(app, whole, tmp_path, without):
     shutil.copy(app, tmp_path / "bin/app.debug")
-    run("strip", "--keep-section=.ccff", app)
-    run("objcopy", "--remove-section=.ccff", tmp_path / without)
+    run("strip", "--keep-section=.debug.ccff", app)
+    run("objcopy", "--remove-section=.debug.ccff", tmp_path / without)
     assert view(tmp_path, app) == whole
 
 
