@@ -8,25 +8,61 @@ static const char *joined(yajl_val row, const char *key, const char *separator)
     return hl_intern(text->str);
 }
 
+/* `count` if it is none of them. */
+static unsigned index_of(const char *name, const char *const *names, unsigned count)
+{
+    unsigned index = 0;
+    while (index < count && g_strcmp0(name, names[index]))
+        index++;
+    return index;
+}
+
+#define NAMED(row, key, names) \
+    (index_of(hl_saved_text(row, key), names, G_N_ELEMENTS(names)) % G_N_ELEMENTS(names))
+
+static unsigned count_of(yajl_val row, const char *key)
+{
+    return (unsigned)MIN(hl_saved_number(row, key), UINT_MAX);
+}
+
+static HlTiming timing_of(yajl_val row)
+{
+    HlTiming timing = {NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
+                       hl_saved_number(row, "speedup_min"), hl_saved_number(row, "speedup_max"),
+                       NAMED(row, "clock", hl_clock_names), count_of(row, "rounds")};
+    /* Version 0.1 gave only the range of its rounds, all of which had to agree by this much. */
+    const double least = 1.03;
+    if (!timing.speed && timing.speedup > 0)
+        timing.speed = timing.low >= least        ? HL_SPEED_FASTER
+                       : timing.high <= 1 / least ? HL_SPEED_SLOWER
+                                                  : HL_SPEED_UNDECIDED;
+    return timing.speedup > 0 ? timing : (HlTiming){0};
+}
+
 static HlProof proof_of(yajl_val row, HlSafety safety)
 {
-    static const char *const outputs[] = {"same", "rounded", "different", "varies", NULL};
-    HlOutput output = HL_OUTPUT_UNKNOWN;
-    for (unsigned i = 0; outputs[i]; i++)
-        if (!g_strcmp0(hl_saved_text(row, "output"), outputs[i]))
-            output = i + 1;
-    return (HlProof){.vectorized = hl_saved_flag(row, "vectorized"),
+    const char *readable = hl_saved_text(row, "patch_text"), *patch = hl_saved_text(row, "patch");
+    HlProof proof = {.vectorized = hl_saved_flag(row, "vectorized"),
                      .recommended = hl_saved_flag(row, "recommended"),
-                     .rounds = safety == HL_SAFETY_CHANGES_ROUNDING,
+                     .verdict = NAMED(row, "verdict", hl_verdict_names),
                      .flags = joined(row, "flags", " "),
-                     .patch = hl_saved_text(row, "patch"),
+                     .patch = readable ?: patch,
+                     .binary_patch = readable ? patch : NULL,
                      .gained = joined(row, "gained", "\n"),
                      .lost = joined(row, "lost", "\n"),
-                     .speedup = hl_saved_number(row, "speedup"),
-                     .slowest = hl_saved_number(row, "speedup_min"),
-                     .fastest = hl_saved_number(row, "speedup_max"),
-                     .output = output,
+                     .timing = timing_of(row),
+                     .comparison = {NAMED(row, "output", hl_output_names),
+                                    joined(row, "compared", "\n"), hl_saved_text(row, "difference"),
+                                    hl_saved_number(row, "largest_difference"),
+                                    count_of(row, "masked"), hl_saved_flag(row, "checked")},
                      .note = hl_saved_text(row, "note")};
+    if (!hl_saved_text(row, "verdict")) {
+        proof.brief = true;
+        proof.verdict = hl_proof_verdict(&proof, safety,
+                                         proof.recommended || safety == HL_SAFETY_CHANGES_ROUNDING);
+        proof.recommended &= !proof.timing.speed || proof.verdict == HL_VERDICT_PROVEN;
+    }
+    return proof;
 }
 
 static void read_hints(GArray *hints, yajl_val loop, const char *key)
@@ -55,13 +91,10 @@ void hl_saved_read_hints(HlLoop *loop, yajl_val row)
 
 void hl_saved_give_proofs(HlLoop *loop, const HlLoop *tried)
 {
-    for (guint i = 0; i < loop->hints->len; i++)
-        for (guint j = 0; j < tried->hints->len; j++) {
-            HlHint *hint = &g_array_index(loop->hints, HlHint, i);
-            const HlHint *old = &g_array_index(tried->hints, HlHint, j);
-            if (old->tried && g_str_equal(old->id, hint->id))
-                *hint = *old;
-        }
+    if (tried->trials->len) { /* they changed which hints stand, and their order */
+        g_array_set_size(loop->hints, 0);
+        g_array_append_vals(loop->hints, tried->hints->data, tried->hints->len);
+    }
     g_array_set_size(loop->trials, 0);
     g_array_append_vals(loop->trials, tried->trials->data, tried->trials->len);
     loop->untried = tried->untried;

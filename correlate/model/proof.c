@@ -6,16 +6,37 @@ const char *hl_safety_name(HlSafety safety)
     return names[safety];
 }
 
-bool hl_proof_is_noise(const HlProof *proof)
+const char *const hl_output_names[] = {NULL, "same", "rounded", "different", "varies", "empty"};
+const char *const hl_speed_names[] = {NULL, "faster", "same", "slower", "undecided"};
+const char *const hl_clock_names[] = {"wall", "cpu", "printed"};
+const char *const hl_verdict_names[] = {"failed", "vectorizes", "proven", "refuted"};
+
+bool hl_comparison_refutes(const HlComparison *comparison, bool rounding)
 {
-    /* A few rounds can agree by chance on a small difference. */
-    const double least = 1.03;
-    return proof->slowest < least && proof->fastest > 1 / least;
+    return comparison->output == HL_OUTPUT_DIFFERENT ||
+           (comparison->output == HL_OUTPUT_ROUNDED && !rounding);
 }
 
-bool hl_proof_objection(const HlProof *proof)
+bool hl_comparison_is_blind(const HlComparison *comparison)
 {
-    return (proof->speedup > 0 && proof->speedup < 1 && !hl_proof_is_noise(proof)) ||
-           proof->output == HL_OUTPUT_DIFFERENT ||
-           (proof->output == HL_OUTPUT_ROUNDED && !proof->rounds);
+    return comparison->output >= HL_OUTPUT_VARIES && !comparison->checked;
+}
+
+HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding)
+{
+    const HlSpeed speed = proof->timing.speed;
+    if (!proof->vectorized)
+        return HL_VERDICT_FAILED;
+    if (hl_comparison_refutes(&proof->comparison, rounding) || speed == HL_SPEED_SAME ||
+        speed == HL_SPEED_SLOWER)
+        return HL_VERDICT_REFUTED;
+    return speed == HL_SPEED_FASTER &&
+                   (safety == HL_SAFETY_SAFE || !hl_comparison_is_blind(&proof->comparison))
+               ? HL_VERDICT_PROVEN
+               : HL_VERDICT_VECTORIZES;
+}
+
+bool hl_hint_outranks_vectorizing(const HlHint *hint)
+{
+    return g_str_equal(hint->id, "interchange") || g_str_equal(hint->id, "leave");
 }

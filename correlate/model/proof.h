@@ -10,33 +10,80 @@ typedef enum {
     HL_SAFETY_REWRITE,
 } HlSafety;
 
-/* How a program's output compares with that before a change; the worse, the higher. */
+/* How all that a program produces compares with that before a change. */
 typedef enum {
     HL_OUTPUT_UNKNOWN,
     HL_OUTPUT_SAME,
     HL_OUTPUT_ROUNDED,
     HL_OUTPUT_DIFFERENT,
-    HL_OUTPUT_VARIES, /* the old program does not even agree with itself */
+    HL_OUTPUT_VARIES, /* all of it varies by itself */
+    HL_OUTPUT_EMPTY,
+    HL_OUTPUT_COUNT,
 } HlOutput;
+
+typedef struct {
+    HlOutput output;
+    const char *compared;   /* streams and files, one to a line */
+    const char *difference; /* where the first is; NULL if there is none */
+    double largest;         /* relative difference in rounding */
+    unsigned masked;        /* fields that vary by themselves */
+    bool checked;           /* the user's own test passed */
+} HlComparison;
+
+typedef enum {
+    HL_SPEED_UNTIMED,
+    HL_SPEED_FASTER,
+    HL_SPEED_SAME,
+    HL_SPEED_SLOWER,
+    HL_SPEED_UNDECIDED,
+    HL_SPEED_COUNT,
+} HlSpeed;
+
+typedef enum {
+    HL_CLOCK_WALL,
+    HL_CLOCK_CPU,
+    HL_CLOCK_PRINTED,
+    HL_CLOCK_COUNT,
+} HlClock;
+
+typedef struct {
+    HlSpeed speed;
+    double speedup, low, high; /* with its confidence interval; 0 if it was not timed */
+    HlClock clock;
+    unsigned rounds;
+} HlTiming;
+
+typedef enum {
+    HL_VERDICT_FAILED,     /* it was not built, or left the loop scalar */
+    HL_VERDICT_VECTORIZES, /* and no more is known */
+    HL_VERDICT_PROVEN,     /* faster, with the same results */
+    HL_VERDICT_REFUTED,    /* other results, or not faster */
+    HL_VERDICT_COUNT,
+} HlVerdict;
 
 /* What came of trying a change. */
 typedef struct {
     bool vectorized;
     bool recommended;
-    bool rounds;                      /* the change is labelled as one that may change rounding */
-    const char *flags;                /* with blanks between them */
-    const char *patch;                /* NULL without edits */
-    const char *gained, *lost;        /* other loops, a "file:line" to a line; NULL if it failed */
-    double speedup, slowest, fastest; /* the median and its range; 0 if it was not timed */
-    HlOutput output;
-    const char *note; /* why it could not be built or timed; else NULL */
+    bool brief; /* from a report of version 0.1, which has fewer fields */
+    HlVerdict verdict;
+    const char *flags;         /* with blanks between them */
+    const char *patch;         /* NULL without edits */
+    const char *binary_patch;  /* the same in ASCII, if that is not UTF-8; else NULL */
+    const char *gained, *lost; /* other loops, a "file:line" to a line; NULL if it failed */
+    HlTiming timing;
+    HlComparison comparison;
+    const char *note; /* why it could not be built or timed, or was dropped; else NULL */
 } HlProof;
 
-/* Whether a proof's timings do not agree that the change is a gain, or a loss. */
-bool hl_proof_is_noise(const HlProof *proof);
+/* `rounding`: the change is labelled as one that may alter it. */
+bool hl_comparison_refutes(const HlComparison *comparison, bool rounding);
 
-/* Whether its run speaks against a change. */
-bool hl_proof_objection(const HlProof *proof);
+/* Whether the runs gave no result by which to tell a wrong program. */
+bool hl_comparison_is_blind(const HlComparison *comparison);
+
+/* What a proof's measurements amount to. */
+HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding);
 
 typedef struct {
     const char *id, *text;
@@ -45,4 +92,13 @@ typedef struct {
     HlProof proof;
 } HlHint;
 
+/* Whether it changes how a loop walks memory, or says to leave the loop. Vector code alone is no
+ * reason to prefer another fix. */
+bool hl_hint_outranks_vectorizing(const HlHint *hint);
+
 const char *hl_safety_name(HlSafety safety);
+
+/* As JSON has them; NULL for what is not known. */
+extern const char *const hl_output_names[HL_OUTPUT_COUNT],
+    *const hl_speed_names[HL_SPEED_COUNT], *const hl_clock_names[HL_CLOCK_COUNT],
+                                               *const hl_verdict_names[HL_VERDICT_COUNT];

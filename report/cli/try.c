@@ -6,7 +6,6 @@
 #include "ccff/base/parallel.h"
 #include "ccff/base/signals.h"
 #include "ccff/path/path.h"
-#include "correlate/advice/trial/race.h"
 #include "correlate/advice/trial/trial.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
@@ -19,10 +18,11 @@ enum {
 
 typedef struct {
     char **loops;
-    char *run, *patch;
+    char *run, *patch, *check, *metric;
+    GRegex *regex; /* of the metric */
     gboolean dry_run;
     int jobs, rounds;
-    double time_limit;
+    double time_limit, tolerance;
 } Request;
 
 static void clear_request(Request *request)
@@ -30,6 +30,9 @@ static void clear_request(Request *request)
     g_strfreev(request->loops);
     g_free(request->run);
     g_free(request->patch);
+    g_free(request->check);
+    g_free(request->metric);
+    g_clear_pointer(&request->regex, g_regex_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
@@ -132,7 +135,7 @@ static int write_patch(const char *path, const GArray *edits, const GPtrArray *l
     if (error)
         return hl_refuse("%s", error->message);
     if (!patch)
-        hl_say("no proven fix edits the source, so %s is empty", path);
+        hl_say("no recommended fix edits the source, so %s is empty", path);
     g_autoptr(GString) text = g_string_new(NULL);
     HlPage page = {.out = text};
     HL_EACH (const HlLoop, loop, loops) {
@@ -171,19 +174,19 @@ static bool run_trials(const HlSession *session, const Request *request, HlTrial
                        const GPtrArray *loops, GArray *edits)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(HlWorkshop) workshop =
-        hl_workshop_new(request->time_limit, (unsigned)request->jobs, &error);
-    if (!workshop) {
+    g_autoptr(HlJobRunner) runner =
+        hl_job_runner_new(request->time_limit, (unsigned)request->jobs, &error);
+    if (!runner) {
         hl_say("%s", error->message);
         return false;
     }
-    options->builder.workshop = workshop;
+    options->builder.runner = runner;
     hl_try(session->analysis, loops, options, edits);
-    if (!hl_workshop_had_room(workshop, &error)) {
+    if (!hl_job_runner_had_room(runner, &error)) {
         hl_say("%s", error->message);
         return false;
     }
-    if (hl_workshop_out_of_time(workshop) && !hl_signals_noted())
+    if (hl_job_runner_out_of_time(runner) && !hl_signals_noted())
         hl_say("stopped before all trials were done; --time-limit SECONDS allows more time");
     return true;
 }
@@ -200,8 +203,8 @@ static int try_loops(HlSession *session, const Request *request, const HlFormat 
                                           .maps = (const char **)session->maps,
                                           .planned = request->dry_run ? planned : NULL},
                               .databases = databases,
-                              .run = request->run,
-                              .rounds = (unsigned)request->rounds};
+                              .experiment = {request->run, request->check, request->regex,
+                                             request->tolerance, (unsigned)request->rounds}};
     if (!run_trials(session, request, &options, loops, edits))
         return HL_EXIT_USAGE;
     if (request->dry_run)
@@ -219,16 +222,23 @@ static int run(const HlCommand *command, int argc, char **argv)
         HL_REVIEW_FORMATS,
     };
     g_auto(HlSession) session = {0};
-    g_auto(Request) request = {.jobs = (int)hl_processor_count(), .rounds = 5, .time_limit = 600};
+    g_auto(Request) request = {
+        .jobs = (int)hl_processor_count(), .rounds = 5, .time_limit = 600, .tolerance = 1e-4};
     const GOptionEntry own[] = {
         {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request.loops,
          "try this loop, and not the hottest; repeatable", "FILE:LINE"},
         {"run", 0, 0, G_OPTION_ARG_FILENAME, &request.run,
          "relink, and time this shell command with {} for the program", "COMMAND"},
         {"rounds", 0, 0, G_OPTION_ARG_INT, &request.rounds,
-         "how often to run each program (default: 5)", "N"},
-        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &request.patch, "write the proven edits as one diff",
-         "FILE"},
+         "how often to run each program, at least (default: 5)", "N"},
+        {"tolerance", 0, 0, G_OPTION_ARG_DOUBLE, &request.tolerance,
+         "the relative difference that is rounding (default: 1e-4)", "X"},
+        {"check", 0, 0, G_OPTION_ARG_FILENAME, &request.check,
+         "a shell command that must pass after a run", "COMMAND"},
+        {"metric", 0, 0, G_OPTION_ARG_FILENAME, &request.metric,
+         "take the time from the program's output", "REGEX"},
+        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &request.patch,
+         "write the recommended edits as one diff", "FILE"},
         {"dry-run", 0, 0, G_OPTION_ARG_NONE, &request.dry_run, "print the commands, and run none",
          NULL},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &request.jobs,
@@ -248,6 +258,16 @@ static int run(const HlCommand *command, int argc, char **argv)
                          request.time_limit);
     if (request.run && !strstr(request.run, "{}"))
         return hl_refuse("--run needs {} where the program goes, as in --run '{} input.dat'");
+    if (!(request.tolerance >= 0 && request.tolerance <= 2))
+        return hl_refuse("--tolerance must be from 0 to 2, not %g", request.tolerance);
+    if (!request.run && (request.check || request.metric))
+        return hl_refuse("%s needs --run, as in --run '{} input.dat'",
+                         request.check ? "--check" : "--metric");
+    g_autoptr(GError) error = NULL;
+    if (request.metric &&
+        !(request.regex = g_regex_new(request.metric, G_REGEX_MULTILINE | G_REGEX_RAW, 0, &error)))
+        return hl_refuse("--metric needs a regular expression such as 'took (\\S+)': %s",
+                         error->message);
     const HlFormat *format = hl_session_format(&session, formats);
     if (format && format->write == hl_write_html)
         session.filter.detail = HL_DETAIL_TIMES;

@@ -8,7 +8,10 @@ static void put_hint(HlJson *json, const HlHint *hint)
     hl_json_string(json, "text", hint->text);
     hl_json_string(json, "safety", hl_safety_name(hint->safety));
     hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
-    hl_json_bool(json, "proven", hint->tried && hint->proof.recommended);
+    hl_json_bool(json, "recommended", hint->proof.recommended);
+    hl_json_bool(json, "proven", hint->proof.verdict == HL_VERDICT_PROVEN);
+    hl_json_bool(json, "refuted", hint->proof.verdict == HL_VERDICT_REFUTED);
+    hl_json_bool(json, "outranks", hl_hint_outranks_vectorizing(hint));
     hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
     hl_json_end_object(json);
 }

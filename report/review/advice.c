@@ -23,16 +23,22 @@ GPtrArray *hl_review_advice(const HlLoop *loop)
     if (fix) {
         add_advice(advice, "Fix", fix->text);
         add_advice(advice, "Proof", hl_proof_outcome(&fix->proof));
-        return advice;
     }
-    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
-        if (!g_array_index(loop->hints, HlHint, i).tried)
-            add_advice(advice, advice->len ? "Or" : "Fix",
-                       g_array_index(loop->hints, HlHint, i).text);
-    add_advice(advice, "Also", loop->also);
-    if (loop->trials->len)
+    for (guint i = 0; i < loop->hints->len && advice->len < MOST_HINTS + (fix != NULL); i++) {
+        const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+        if (!hint->tried && (!fix || hl_hint_outranks_vectorizing(hint)))
+            add_advice(advice, advice->len ? "Or" : "Fix", hint->text);
+    }
+    if (!fix)
+        add_advice(advice, "Also", loop->also);
+    if (!fix && loop->trials->len)
         add_advice(advice, "Tried",
                    hl_intern_printf("%s, and none is recommended",
                                     hl_text_count(loop->trials->len, "change")));
+    g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
+    HL_EACH (const HlHint, trial, turned_down)
+        if (trial->proof.vectorized)
+            add_advice(advice, trial->proof.verdict == HL_VERDICT_REFUTED ? "Refuted" : "Tried",
+                       hl_trial_words(trial));
     return advice;
 }

@@ -7,7 +7,6 @@
 
 enum {
     MOST_HINTS = 2,
-    MOST_NAMED = 3, /* failed trials */
 };
 
 static void put_changed_lines(HlPage *page, const char *patch)
@@ -24,43 +23,43 @@ static void put_changed_lines(HlPage *page, const char *patch)
     }
 }
 
+static void put_fix(HlPage *page, const HlLoop *loop, const HlHint *fix)
+{
+    const bool proven = fix->proof.verdict == HL_VERDICT_PROVEN;
+    hl_put_field(page, "fix", HL_STYLE_GOOD, fix->text);
+    put_changed_lines(page, fix->proof.patch);
+    hl_put_field(page, "proof", proven ? HL_STYLE_GOOD : HL_STYLE_NOTE,
+                 hl_proof_outcome(&fix->proof));
+    for (guint i = 0; i < loop->hints->len; i++) {
+        const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+        if (!hint->tried && hl_hint_outranks_vectorizing(hint))
+            hl_put_field(page, "or ", HL_STYLE_GOOD, hint->text);
+    }
+}
+
 static bool put_trials(HlPage *page, const HlLoop *loop)
 {
     const HlHint *fix = hl_loop_proven_fix(loop);
-    if (fix) {
-        hl_put_field(page, "fix", HL_STYLE_GOOD, fix->text);
-        put_changed_lines(page, fix->proof.patch);
-        hl_put_field(page, "proof", HL_STYLE_GOOD, hl_proof_outcome(&fix->proof));
-        return true;
-    }
-    if (loop->untried)
+    if (fix)
+        put_fix(page, loop, fix);
+    else if (loop->untried)
         hl_put_field(page, "try", HL_STYLE_NOTE, hl_intern_printf("not tried: %s", loop->untried));
-    if (!loop->trials->len)
-        return false;
-    hl_put_field(page, "try", HL_STYLE_BAD,
-                 hl_intern_printf("%s tried, and none is recommended",
-                                  hl_text_count(loop->trials->len, "change")));
-    unsigned named = 0;
-    /* Those that vectorized and were turned down say the most. */
-    for (int vectorized = 1; vectorized >= 0; vectorized--)
-        for (guint i = 0; i < loop->trials->len && named < MOST_NAMED; i++) {
-            const HlHint *trial = &g_array_index(loop->trials, HlHint, i);
-            if (trial->proof.vectorized != vectorized)
-                continue;
-            const char *risk = strrchr(trial->text, '(');
-            named++;
-            hl_put_field(
-                page, "", HL_STYLE_FAINT,
-                hl_intern_printf("%.*s: %s",
-                                 risk > trial->text ? (int)(risk - trial->text) - 1 : INT_MAX,
-                                 trial->text, hl_proof_outcome(&trial->proof)));
-        }
-    return true;
+    else if (loop->trials->len)
+        hl_put_field(page, "try", HL_STYLE_BAD,
+                     hl_intern_printf("%s tried, and none is recommended",
+                                      hl_text_count(loop->trials->len, "change")));
+    g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
+    HL_EACH (const HlHint, trial, turned_down) {
+        const bool refuted = trial->proof.verdict == HL_VERDICT_REFUTED;
+        hl_put_field(page, "", refuted ? HL_STYLE_BAD : HL_STYLE_FAINT,
+                     hl_intern_printf("%s%s", refuted ? "refuted: " : "", hl_trial_words(trial)));
+    }
+    return fix;
 }
 
 void hl_put_advice(HlPage *page, const HlLoop *loop)
 {
-    if (put_trials(page, loop) && hl_loop_proven_fix(loop))
+    if (put_trials(page, loop))
         return;
     for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
         if (!g_array_index(loop->hints, HlHint, i).tried)
@@ -76,13 +75,21 @@ bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *ou
     HlPage page = hl_page_for(view, out);
     hl_put_heading(&page, analysis);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
-    unsigned proven = 0;
+    unsigned proven = 0, untimed = 0;
     HL_EACH (HlLoop, loop, analysis->loops) {
         if (loop->trials->len || loop->untried)
             g_ptr_array_add(loops, loop);
-        proven += hl_loop_proven_fix(loop) != NULL;
+        const HlHint *fix = hl_loop_proven_fix(loop);
+        proven += fix && fix->proof.verdict == HL_VERDICT_PROVEN;
+        untimed += fix && fix->proof.verdict != HL_VERDICT_PROVEN;
     }
-    if (loops->len)
+    if (untimed && !proven)
+        hl_put(&page, HL_STYLE_STRONG, "A fix vectorizes %u of %s; not timed.", untimed,
+               hl_text_count(loops->len, "loop"));
+    else if (untimed)
+        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s, and vectorizes %u more.",
+               proven, hl_text_count(loops->len, "loop"), untimed);
+    else if (loops->len)
         hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s.", proven,
                hl_text_count(loops->len, "loop"));
     else

@@ -254,7 +254,7 @@ def test_no_room_for_the_patch(project):
 
 @needs_x86
 def test_an_ignored_signal_does_not_stop_the_trials():
-    hang_up = "--rounds 2 --run 'kill -HUP $PPID; {}'"
+    hang_up = "--rounds 2 --run 'kill -HUP $PPID; {}' --metric none"
     done = shell(f"trap '' HUP; hotloop {TRY} {hang_up}")
     assert "output is the same" in done.stdout and done.stderr == ""
 

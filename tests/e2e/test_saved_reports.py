@@ -26,7 +26,7 @@ def built(work):
 def test_a_stored_report_opens_whole(work):
     assert report("saved", cwd=work) == json.loads(TEXT)
     shown = hotloop("report", "saved", cwd=work).stdout
-    assert "sum.c:6" in shown and "s += x[i];" in shown and "proof" in shown
+    assert "sum.c:6" in shown and "s += x[i];" in shown and "vectorizes; not timed" in shown
     assert "s += x[i];" in hotloop("annotate", "saved", cwd=work).stdout
 
 

@@ -141,24 +141,68 @@ def test_a_dependence_is_never_forced(tmp_path):
     assert "none is recommended" in hotloop("try", "app", cwd=tmp_path).stdout
 
 
-def raced(tmp_path, value, form):
+def timed(tmp_path, value, form):
     main = MAIN.replace("VALUE", value).replace("FORMAT", form)
     build(tmp_path, "gcc", {"sum.c": SUM, "main.c": main}, link=())
-    [loop] = tried(tmp_path, "--loop", "sum.c:4", "--run", "{} </dev/null", "--rounds", "2")
+    [loop] = tried(tmp_path, "--loop", "sum.c:4", "--run", "{} </dev/null", "--rounds", "2",
+                   "--time-limit", "100")
     return loop
 
 
 def test_run_compares_the_output(tmp_path):
-    proof = raced(tmp_path, "i % 3", '"%.17g\\n"')["trials"][0]["proof"]
+    proof = timed(tmp_path, "i % 3", '"%.17g\\n"')["trials"][0]["proof"]
     assert proof["same_output"] is True
     assert proof["speedup_min"] <= proof["speedup"] <= proof["speedup_max"]
 
 
 def test_rounding_is_told_from_a_wrong_result(tmp_path):
-    proof = raced(tmp_path, "i * 0.1f", '"%.17g\\n"')["trials"][0]["proof"]
+    proof = timed(tmp_path, "i * 0.1f", '"%.17e\\n"')["trials"][0]["proof"]
     assert (proof["same_output"], proof["output"]) == (False, "rounded")
-    wild = raced(tmp_path, "i * 0.1f", '"%ld\\n", (long)all / 1024 % 9973); printf("%.0s"')
+    wild = timed(tmp_path, "i * 0.1f", '"%ld\\n", (long)all / 1024 % 9973); printf("%.0s"')
     assert not any(trial["proof"]["recommended"] for trial in wild["trials"])
+
+
+def test_a_latin_1_file_behind_a_symbolic_link(tmp_path):
+    text = b'#include "beside.h"\n' + SUM.encode().replace(b"= 0;\n", b"= 0; /* \xe9 */\n")
+    for name in "real", "src":
+        (tmp_path / name).mkdir()
+    (tmp_path / "src/beside.h").touch()
+    (tmp_path / "src/a.c").symlink_to("../real/b.txt")
+    (tmp_path / "real/b.txt").write_bytes(text)
+    hotloop("cc", "gcc", "-O3", "-shared", "src/a.c", "-o", "app", cwd=tmp_path)
+    [loop] = tried(tmp_path, "--patch", "fix.diff")
+    (tmp_path / "json.diff").write_text(fix_of(loop)["proof"]["patch"])
+    edited = text.replace(b"\tfor", b"\t#pragma omp simd reduction(+:sum)\n\tfor")
+    for patch in "fix.diff", "json.diff":
+        run("git", "apply", patch, cwd=tmp_path)
+        assert (tmp_path / "src/a.c").read_bytes() == edited
+        (tmp_path / "real/b.txt").write_bytes(text)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("name", ["a.c", "sum.h"])
+def test_the_patch_compiles_with_the_users_warnings(tmp_path, compiler, name):
+    files = {"a.c": '#include "sum.h"\n', name: SUM}
+    strict = ["-Wall", "-Wextra", "-pedantic-errors", "-Wunused-macros", "-Werror"]
+    for more, patched in ([], False), (["-fopenmp-simd"], True):
+        build(tmp_path, compiler, files, *strict, *more)
+        [loop] = tried(tmp_path, "--patch", "fix.diff")
+        assert fix_of(loop)["proof"]["summary"].startswith("vectorizes; not timed")
+        assert fix_of(loop)["proof"]["patch"] or not patched
+        run("git", "apply", "--allow-empty", "fix.diff", cwd=tmp_path)
+        run(compiler, "-O3", *strict, *more, "-c", "a.c", cwd=tmp_path)
+
+
+def test_an_untimed_fix_does_not_displace_a_loop_swap(tmp_path):
+    text = (
+        "subroutine s(a, n, t)\n  real(8) :: a(n, n), t\n  do i = 1, n\n    do j = 1, n\n"
+        "      a(i, j) = a(i, j) * 2\n    end do\n  end do\nend\n"
+    )
+    build(tmp_path, "gfortran", {"s.f90": text}, "-fno-loop-interchange", "-cpp")
+    [loop] = tried(tmp_path, "--loop", "s.f90:4")
+    assert any(trial["proof"]["vectorized"] for trial in loop["trials"]), loop
+    assert "interchange" in [hint["id"] for hint in loop["hints"]]
+    assert not any(trial["proof"]["recommended"] for trial in loop["trials"])
 
 
 def test_compile_commands(tmp_path):
@@ -217,7 +261,7 @@ def test_an_interruption_leaves_nothing(tmp_path, wrapped):
     assert process.returncode == -signal.SIGTERM and not list(scratch.iterdir())
 
 
-@pytest.mark.parametrize("option", ["--jobs=0", "--rounds=1", "--time-limit=0"])
+@pytest.mark.parametrize("option", ["--jobs=0", "--rounds=1", "--time-limit=0", "--tolerance=-1"])
 def test_a_bad_number_is_named_alone(tmp_path, option):
     refusal = hotloop("try", option, cwd=tmp_path, status=2).stderr
     assert option.split("=")[0] in refusal and refusal.count("--") == 1

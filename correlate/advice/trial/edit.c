@@ -5,6 +5,7 @@
 
 #include "ccff/base/bom.h"
 #include "ccff/base/pattern.h"
+#include "correlate/advice/trial/git_delta.h"
 
 enum {
     CONTEXT = 3
@@ -80,10 +81,10 @@ static unsigned edit_line(const GArray *edits, const char *local, uint32_t numbe
     return count;
 }
 
-static void put_marker(GString *out, uint32_t line, const char *path)
+static void put_marker(GString *out, const HlEditedText *what, uint32_t line, const char *path)
 {
     g_autofree char *escaped = g_strescape(path, NULL);
-    g_string_append_printf(out, "# %u \"%s\"\n", line, escaped);
+    g_string_append_printf(out, "#%s %u \"%s\"\n", what->standard ? "line" : "", line, escaped);
 }
 
 static const char *marked_file(HlSpan spelled, const char *dir)
@@ -94,38 +95,39 @@ static const char *marked_file(HlSpan spelled, const char *dir)
     return hl_intern(real);
 }
 
-char *hl_edits_apply(const GArray *edits, const char *text, const HlFile *file, const char *dir,
+char *hl_edits_apply(const GArray *edits, const char *text, const HlEditedText *what,
                      GError **error)
 {
     static HlPattern marker = {.source = "^# (\\d+) \"(.*)\"[ \\d]*\\r?$"};
     g_autoptr(GString) out = g_string_new(NULL), before = g_string_new(NULL),
                        after = g_string_new(NULL);
+    const HlFile *file = what->file;
     const char *local = file ? file->local : NULL;
     uint32_t number = 1;
     unsigned applied = 0;
     if (file)
-        put_marker(out, 1, local);
+        put_marker(out, what, 1, local);
     text += hl_bom_length(text);
     for (HlSpan line = {text, 0}; (line.length = line_length(line.start));
          line.start += line.length) {
         HlMatch match;
         if (!file && *line.start == '#' && hl_match(&marker, line.start, line.length, &match)) {
             number = hl_span_number(match.group[1]);
-            local = marked_file(match.group[2], dir);
+            local = marked_file(match.group[2], what->dir);
             g_string_append_len(out, line.start, (gssize)line.length);
             continue;
         }
         applied += edit_line(edits, local, number, line, g_string_truncate(before, 0),
                              g_string_truncate(after, 0));
         if (before->len) {
-            put_marker(out, number, local);
+            put_marker(out, what, number, local);
             g_string_append(out, before->str);
-            put_marker(out, number, local);
+            put_marker(out, what, number, local);
         }
         g_string_append(out, after->str);
         number++;
     }
-    if (applied >= edits->len)
+    if (applied >= edits->len || what->partial)
         return g_string_free(g_steal_pointer(&out), false);
     hl_fail(error, HL_ERROR_FAILED, "the compile command does not read %s",
             edit_at(edits, 0)->file->name);
@@ -210,12 +212,41 @@ static bool patch_file(GString *out, const GArray *edits, const HlFile *file, GE
     return true;
 }
 
-const char *hl_edits_patch(const GArray *edits, GError **error)
+static bool binary_patch_file(GString *out, const GArray *edits, const HlFile *file, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(file->local, &text, NULL, error))
+        return false;
+    const size_t mark = hl_bom_length(text);
+    g_autoptr(GString) edited = g_string_new_len(text, (gssize)mark), after = g_string_new(NULL);
+    uint32_t number = 1;
+    for (HlSpan line = {text + mark, 0}; (line.length = line_length(line.start));
+         line.start += line.length) {
+        edit_line(edits, file->local, number++, line, edited, g_string_truncate(after, 0));
+        g_string_append(edited, after->str);
+    }
+    hl_git_delta_append(out, file->name, text, edited->str);
+    return true;
+}
+
+static const char *patch_files(const GArray *edits,
+                               bool (*patch)(GString *, const GArray *, const HlFile *, GError **),
+                               GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < edits->len; i++)
         if ((!i || edit_at(edits, i)->file != edit_at(edits, i - 1)->file) &&
-            !patch_file(out, edits, edit_at(edits, i)->file, error))
+            !patch(out, edits, edit_at(edits, i)->file, error))
             return NULL;
     return out->len ? hl_intern(out->str) : NULL;
+}
+
+const char *hl_edits_patch(const GArray *edits, GError **error)
+{
+    return patch_files(edits, patch_file, error);
+}
+
+const char *hl_edits_binary_patch(const GArray *edits, GError **error)
+{
+    return patch_files(edits, binary_patch_file, error);
 }

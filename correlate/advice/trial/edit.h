@@ -18,8 +18,16 @@ bool hl_edits_add(GArray *edits, HlEdit edit);
 /* A unified diff that `git apply` takes in the source root. Interned; NULL without edits. */
 const char *hl_edits_patch(const GArray *edits, GError **error);
 
-/* Applies edits to `text`, keeping every line's number through line markers. The text is that of
- * `file` or, for NULL, preprocessor output whose markers are relative to `dir`. Fails if some edit
- * finds no line. */
-char *hl_edits_apply(const GArray *edits, const char *text, const HlFile *file, const char *dir,
+/* The same as a binary patch of Git, which is ASCII whatever the files' encoding. */
+const char *hl_edits_binary_patch(const GArray *edits, GError **error);
+
+typedef struct {
+    const HlFile *file; /* NULL for preprocessor output */
+    const char *dir;    /* what the markers in that are relative to */
+    bool standard;      /* it takes #line, since -pedantic objects to other markers */
+    bool partial;       /* an edit may find no line */
+} HlEditedText;
+
+/* Applies edits to `text`, keeping every line's number through line markers. */
+char *hl_edits_apply(const GArray *edits, const char *text, const HlEditedText *what,
                      GError **error);

@@ -18,8 +18,8 @@ static guint add_option(GPtrArray *out, const GPtrArray *words, guint at)
     static HlPattern with_value = {
         .source =
             "^(?:-M[FTQJ]|-J|-module-dir|-dumpdir|-dumpbase|-aux-info|--serialize-diagnostics)$"};
-    static HlPattern alone = {.source = "^(?:-c|-g0|-s|-MM?D|-MP|-M[FTQJ].+|-J.+|-Wp,-M.*|-Werror.*"
-                                        "|-pedantic-errors|-save-temps.*|-gsplit-dwarf|"
+    static HlPattern alone = {.source = "^(?:-c|-g0|-s|-MM?D|-MP|-M[FTQJ].+|-J.+|-Wp,-M.*"
+                                        "|-save-temps.*|-gsplit-dwarf|"
                                         "-fdump-.*|-ftime-trace.*|-fstack-usage|-Wa,-a.*|-Wl,.*(?:-"
                                         "Map|--dependency-file|--out-implib|--strip).*|-Wl,-s)$"};
     const HlWord *word = words->pdata[at];
@@ -39,9 +39,8 @@ static GPtrArray *begin(const HlRecipe *recipe, const char *scratch)
 {
     GPtrArray *out = g_ptr_array_new();
     add(out, hl_command_line_compiler(recipe->line));
-    add(out, "-w");
     HL_EACH (const HlWord, source, recipe->line->sources)
-        if (source->language == HL_LANGUAGE_FORTRAN && out->len == 2)
+        if (source->language == HL_LANGUAGE_FORTRAN && out->len == 1)
             add(out, hl_intern_printf("-J%s", scratch));
     return out;
 }
@@ -51,6 +50,8 @@ GPtrArray *hl_recipe_options(const HlRecipe *recipe, const char *scratch)
     GPtrArray *out = begin(recipe, scratch);
     for (guint at = recipe->line->compiler + 1; at < recipe->line->words->len;)
         at += add_option(out, recipe->line->words, at);
+    if (recipe->compiler == HL_COMPILER_CLANG) /* the command may have linked too */
+        add(out, "-Qunused-arguments");
     if (!recipe->line->sets_debug || recipe->line->no_debug)
         add(out, "-g");
     return out;
@@ -85,5 +86,6 @@ GPtrArray *hl_recipe_relink(const HlRecipe *link, const HlRecipe *const *units,
         at += add_option(out, link->line->words, at);
     }
     add(out, "-g");
+    add(out, "-w");
     return out;
 }

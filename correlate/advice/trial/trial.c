@@ -2,11 +2,12 @@
 
 #include <string.h>
 
-#include "correlate/advice/trial/race.h"
+#include "correlate/advice/trial/patch_check.h"
+#include "correlate/advice/trial/variant_timer.h"
 
 enum {
     MOST_COMBINATIONS = 10, /* for one loop, in one round */
-    MOST_RACES = 3,
+    MOST_TIMED = 3,
 };
 
 typedef struct {
@@ -24,23 +25,25 @@ typedef struct {
     GPtrArray *singles;  /* HlCandidate */
     GPtrArray *combined; /* HlCandidate: owns the pairs and triples */
     GPtrArray *attempts;
-} Suit;
+} LoopTrials;
 
 typedef struct {
     const HlTrialOptions *options;
     HlRecipes *recipes;
     GHashTable *by_change; /* so that one compile serves every loop that asks for it */
     GPtrArray *variants;
-    GHashTable *races; /* an HlVariant to the Attempt that timed it */
-} Court;
+    GPtrArray *baselines;  /* HlVariant, one for each unit */
+    HlVariantTimer *timer; /* NULL without a command to run */
+    GArray *edits;         /* of the fixes that are recommended so far */
+} TrialRun;
 
-static void free_suit(void *data)
+static void free_loop_trials(void *data)
 {
-    Suit *suit = data;
-    g_ptr_array_unref(suit->singles);
-    g_ptr_array_unref(suit->combined);
-    g_ptr_array_unref(suit->attempts);
-    g_free(suit);
+    LoopTrials *trials = data;
+    g_ptr_array_unref(trials->singles);
+    g_ptr_array_unref(trials->combined);
+    g_ptr_array_unref(trials->attempts);
+    g_free(trials);
 }
 
 static const char *flags_text(const HlCandidate *candidate)
@@ -51,54 +54,57 @@ static const char *flags_text(const HlCandidate *candidate)
     return hl_intern(text->str);
 }
 
-static void need_link(const Court *court, const Suit *suit, HlVariant *variant)
+static void need_link(const TrialRun *run, const LoopTrials *trials, HlVariant *variant)
 {
     g_autoptr(GError) error = NULL;
     if (!variant->link &&
-        !(variant->link = hl_recipe_of_link(court->recipes, suit->loop->image, &error)))
+        !(variant->link = hl_recipe_of_link(run->recipes, trials->loop->image, &error)))
         variant->failure = hl_intern(error->message);
 }
 
-static HlVariant *variant_for(const Court *court, const Suit *suit, const HlCandidate *change,
-                              const char *patch)
+static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
+                              const HlCandidate *change, const char *patch)
 {
-    const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)suit->unit,
+    const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)trials->unit,
                                        change ? (const void *)change->partner : NULL,
                                        change ? flags_text(change) : "", patch ?: "");
-    HlVariant *variant = g_hash_table_lookup(court->by_change, key);
+    HlVariant *variant = g_hash_table_lookup(run->by_change, key);
     if (variant)
         return variant;
-    variant = g_memdup2(&(HlVariant){.change = change, .units = {suit->unit}}, sizeof *variant);
-    g_hash_table_insert(court->by_change, (void *)key, variant);
-    g_ptr_array_add(court->variants, variant);
+    variant = g_memdup2(&(HlVariant){.change = change, .units = {trials->unit}}, sizeof *variant);
+    g_hash_table_insert(run->by_change, (void *)key, variant);
+    g_ptr_array_add(run->variants, variant);
+    if (!change)
+        g_ptr_array_add(run->baselines, variant);
     g_autoptr(GError) error = NULL;
     if (change && change->partner &&
-        !(variant->units[1] = hl_recipe_of_unit(court->recipes, change->partner, &error)))
+        !(variant->units[1] = hl_recipe_of_unit(run->recipes, change->partner, &error)))
         variant->failure = hl_intern(error->message);
     /* With link-time optimization, an object holds no machine code yet. */
-    if (variant->units[1] || suit->unit->line->lto)
-        need_link(court, suit, variant);
+    if (variant->units[1] || trials->unit->line->lto)
+        need_link(run, trials, variant);
     return variant;
 }
 
-static void attempt(const Court *court, Suit *suit, HlCandidate *candidate)
+static void attempt(const TrialRun *run, LoopTrials *trials, HlCandidate *candidate)
 {
-    const HlProof proof = {.flags = flags_text(candidate),
-                           .patch = hl_edits_patch(candidate->edits, NULL),
-                           .rounds = candidate->rounds};
-    const Attempt one = {candidate, variant_for(court, suit, candidate, proof.patch), proof};
-    g_ptr_array_add(suit->attempts, g_memdup2(&one, sizeof one));
+    HlProof proof = {.flags = flags_text(candidate),
+                     .patch = hl_edits_patch(candidate->edits, NULL)};
+    if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
+        proof.binary_patch = hl_edits_binary_patch(candidate->edits, NULL);
+    const Attempt one = {candidate, variant_for(run, trials, candidate, proof.patch), proof};
+    g_ptr_array_add(trials->attempts, g_memdup2(&one, sizeof one));
 }
 
-static bool succeeded(const Suit *suit, const Attempt *one)
+static bool succeeded(const LoopTrials *trials, const Attempt *one)
 {
-    return hl_variant_ran(one->variant, &suit->key) == HL_RAN_VECTOR;
+    return hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR;
 }
 
-static bool could_improve(const Suit *suit, const HlCandidate *candidate)
+static bool could_improve(const LoopTrials *trials, const HlCandidate *candidate)
 {
-    HL_EACH (const Attempt, one, suit->attempts)
-        if (succeeded(suit, one) && one->candidate->safety <= candidate->safety)
+    HL_EACH (const Attempt, one, trials->attempts)
+        if (succeeded(trials, one) && one->candidate->safety <= candidate->safety)
             return false;
     return true;
 }
@@ -109,27 +115,27 @@ static bool lifts_level(const HlCandidate *candidate)
 }
 
 /* Pairs or, with `third`, pairs together with it. */
-static void combine(const Court *court, Suit *suit, const HlCandidate *third)
+static void combine(const TrialRun *run, LoopTrials *trials, const HlCandidate *third)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    for (guint i = 0; i < suit->singles->len; i++)
-        for (guint k = i + 1; k < suit->singles->len; k++) {
-            const HlCandidate *a = suit->singles->pdata[i], *b = suit->singles->pdata[k];
+    for (guint i = 0; i < trials->singles->len; i++)
+        for (guint k = i + 1; k < trials->singles->len; k++) {
+            const HlCandidate *a = trials->singles->pdata[i], *b = trials->singles->pdata[k];
             const unsigned levels = (unsigned)lifts_level(a) + lifts_level(b) + (third != NULL);
             g_autoptr(HlCandidate) pair = levels < 2 ? hl_candidate_pair(a, b) : NULL;
             HlCandidate *whole =
                 pair && third ? hl_candidate_pair(pair, third) : g_steal_pointer(&pair);
             if (whole)
-                g_ptr_array_add(suit->combined, whole);
-            if (whole && could_improve(suit, whole))
+                g_ptr_array_add(trials->combined, whole);
+            if (whole && could_improve(trials, whole))
                 g_ptr_array_add(fresh, whole);
         }
     hl_sort(fresh, hl_candidate_compare);
     for (guint i = 0; i < MIN(fresh->len, MOST_COMBINATIONS); i++)
-        attempt(court, suit, fresh->pdata[i]);
+        attempt(run, trials, fresh->pdata[i]);
 }
 
-static Suit *open_suit(const Court *court, const HlAnalysis *analysis, HlLoop *loop)
+static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, HlLoop *loop)
 {
     g_autoptr(GPtrArray) singles = hl_candidates_for(loop, analysis, &loop->untried);
     g_autoptr(GError) error = NULL;
@@ -141,13 +147,13 @@ static Suit *open_suit(const Court *court, const HlAnalysis *analysis, HlLoop *l
         loop->untried = hl_intern_printf("its machine code cannot be checked: %s",
                                          hl_image_unchecked(loop->image));
     const HlRecipe *unit =
-        loop->untried ? NULL : hl_recipe_of_unit(court->recipes, loop->unit, &error);
+        loop->untried ? NULL : hl_recipe_of_unit(run->recipes, loop->unit, &error);
     if (!unit) {
         loop->untried = error ? hl_intern(error->message) : loop->untried;
         return NULL;
     }
-    Suit *suit = g_new(Suit, 1);
-    *suit = (Suit){
+    LoopTrials *trials = g_new(LoopTrials, 1);
+    *trials = (LoopTrials){
         loop,
         {file->local, file->name, loop->site.line, loop->function, loop->inlined_into, loop->ran},
         unit,
@@ -155,11 +161,12 @@ static Suit *open_suit(const Court *court, const HlAnalysis *analysis, HlLoop *l
         g_steal_pointer(&singles),
         g_ptr_array_new_with_free_func((GDestroyNotify)hl_candidate_free),
         g_ptr_array_new_with_free_func(g_free)};
-    suit->baseline = variant_for(court, suit, NULL, NULL);
-    return suit;
+    trials->baseline = variant_for(run, trials, NULL, NULL);
+    return trials;
 }
 
-static const char *changed_loops(const Suit *suit, const HlVariant *from, const HlVariant *to)
+static const char *changed_loops(const LoopTrials *trials, const HlVariant *from,
+                                 const HlVariant *to)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -168,44 +175,69 @@ static const char *changed_loops(const Suit *suit, const HlVariant *from, const 
         const char *place = hl_intern_printf("%s:%u", loop->name, loop->line);
         if (loop->ran == HL_RAN_SCALAR && hl_variant_ran(from, loop) == HL_RAN_SCALAR &&
             hl_variant_ran(to, loop) == HL_RAN_VECTOR &&
-            !(loop->local == suit->key.local && loop->line == suit->key.line) &&
+            !(loop->local == trials->key.local && loop->line == trials->key.line) &&
             g_hash_table_add(seen, (void *)place))
             g_string_append_printf(list, "%s%s", list->len ? "\n" : "", place);
     }
     return hl_intern(list->str);
 }
 
-static void race(const Court *court, const Suit *suit, Attempt *one)
+static bool has_part(const char *id, const char *part)
 {
-    const Attempt *earlier = g_hash_table_lookup(court->races, one->variant);
-    if (earlier) {
-        one->proof.speedup = earlier->proof.speedup;
-        one->proof.slowest = earlier->proof.slowest;
-        one->proof.fastest = earlier->proof.fastest;
-        one->proof.output = earlier->proof.output;
-        one->proof.note = earlier->proof.note;
+    g_auto(GStrv) parts = g_strsplit(id, "+", -1);
+    return g_strv_contains((const char *const *)parts, part);
+}
+
+static bool promises_no_overlap(const char *id, HlSafety safety)
+{
+    static const char *const ids[] = {"restrict",  "ivdep",        "simd",          "local-copy",
+                                      "local-sum", "local-update", "simd-reduction"};
+    for (size_t i = 0; safety == HL_SAFETY_NEEDS_PROMISE && i < G_N_ELEMENTS(ids); i++)
+        if (has_part(id, ids[i]))
+            return true;
+    return false;
+}
+
+/* Whether a run has shown a promise to be false that is also asked for by this hint. */
+static bool is_promise_refuted(const LoopTrials *trials, const char *id, HlSafety safety)
+{
+    HL_EACH (const Attempt, one, trials->attempts)
+        if (hl_comparison_refutes(&one->proof.comparison, one->candidate->rounds) &&
+            promises_no_overlap(id, safety) &&
+            promises_no_overlap(one->candidate->id, one->candidate->safety))
+            return true;
+    return false;
+}
+
+static bool has_better_hint(const HlLoop *loop)
+{
+    for (guint i = 0; i < loop->hints->len; i++)
+        if (hl_hint_outranks_vectorizing(&g_array_index(loop->hints, HlHint, i)))
+            return true;
+    return false;
+}
+
+/* For a change that vectorizes its loop. */
+static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
+{
+    HlProof *proof = &one->proof;
+    const HlCandidate *candidate = one->candidate;
+    if ((proof->note =
+             hl_patch_failure(&run->options->builder, run->baselines, run->edits, one->variant))) {
+        if (!hl_job_runner_out_of_time(run->options->builder.runner))
+            proof->verdict = HL_VERDICT_REFUTED;
         return;
     }
-    g_hash_table_insert(court->races, one->variant, one);
-    const HlImage *image = suit->loop->image;
-    if (image->module && !image->module->is_program) {
-        one->proof.note = hl_intern_printf("not timed: %s is a shared library", image->name);
-        return;
-    }
-    /* A failed link is no failure of the compile, which other loops may share. */
-    HlVariant old = *suit->baseline, new = *one->variant;
-    g_autoptr(GPtrArray) both = g_ptr_array_new();
-    g_ptr_array_add(both, &old);
-    g_ptr_array_add(both, &new);
-    HL_EACH (HlVariant, variant, both)
-        need_link(court, suit, variant);
-    const HlTrialOptions *options = court->options;
-    hl_variants_build(&options->builder, both);
-    g_autoptr(GError) error = NULL;
-    if (old.failure || new.failure ||
-        !hl_race(options->builder.workshop, options->run, options->rounds, old.program, new.program,
-                 &one->proof, &error))
-        one->proof.note = hl_intern_printf("not timed: %s", error ? error->message : old.failure ?: new.failure);
+    if (run->timer)
+        hl_variant_timer_measure(run->timer, trials->loop->image, trials->baseline, one->variant,
+                                 proof);
+    proof->verdict = hl_proof_verdict(proof, candidate->safety, candidate->rounds);
+    /* A fix that is not safe needs the comparison that was asked for. */
+    const bool compared = proof->comparison.output && !hl_comparison_is_blind(&proof->comparison);
+    proof->recommended = proof->verdict == HL_VERDICT_PROVEN ||
+                         (proof->verdict == HL_VERDICT_VECTORIZES && !proof->timing.speed &&
+                          !has_better_hint(trials->loop) &&
+                          (!run->timer || compared || candidate->safety == HL_SAFETY_SAFE));
 }
 
 static int by_candidate(const void *a, const void *b)
@@ -221,58 +253,80 @@ static HlHint hint_of(const Attempt *one)
                     candidate->safety, true, one->proof};
 }
 
-/* A hint that was tried alone gets that proof; the proven fix goes before all, in its hint's place.
- */
-static void attach(HlLoop *loop, const Attempt *one)
+/* Whether a trial says what became of a hint, which then no longer stands as advice. */
+static bool answers(const Attempt *one, const HlHint *hint)
 {
-    const HlHint tried = hint_of(one);
-    g_array_append_val(loop->trials, tried);
-    for (guint i = loop->hints->len; i-- > 0;) {
-        HlHint *hint = &g_array_index(loop->hints, HlHint, i);
-        if (g_str_equal(hint->id, tried.id) && one->proof.recommended)
-            g_array_remove_index(loop->hints, i);
-        else if (g_str_equal(hint->id, tried.id) && !one->proof.vectorized &&
-                 !strstr(hint->text, "-O3 "))
-            *hint = tried;
-    }
+    if (one->proof.verdict == HL_VERDICT_FAILED)
+        return g_str_equal(hint->id, one->candidate->id) && !strstr(hint->text, "-O3 ");
+    const bool measured = one->proof.verdict == HL_VERDICT_REFUTED || one->proof.timing.speed ||
+                          one->proof.comparison.output;
     if (one->proof.recommended)
-        g_array_prepend_val(loop->hints, tried);
+        return g_str_equal(hint->id, one->candidate->id);
+    return measured && has_part(one->candidate->id, hint->id);
 }
 
-static void settle(const Court *court, const Suit *suit, GArray *edits)
+/* The recommended fix goes before all hints, and one that left the loop scalar behind them. */
+static void attach(const LoopTrials *trials)
 {
-    HlLoop *loop = suit->loop;
-    if (suit->baseline->failure || hl_variant_ran(suit->baseline, &suit->key) == HL_RAN_UNKNOWN) {
+    HlLoop *loop = trials->loop;
+    HL_EACH (const Attempt, one, trials->attempts) {
+        const HlHint tried = hint_of(one);
+        bool answered = false;
+        g_array_append_val(loop->trials, tried);
+        for (guint i = loop->hints->len; i-- > 0;) {
+            const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+            const bool refuted = is_promise_refuted(trials, hint->id, hint->safety);
+            if (hint->tried || (!refuted && !answers(one, hint)))
+                continue;
+            answered |= !refuted;
+            g_array_remove_index(loop->hints, i);
+        }
+        if (one->proof.recommended)
+            g_array_prepend_val(loop->hints, tried);
+        else if (answered && one->proof.verdict == HL_VERDICT_FAILED)
+            g_array_append_val(loop->hints, tried);
+    }
+}
+
+static void settle(const TrialRun *run, const LoopTrials *trials)
+{
+    HlLoop *loop = trials->loop;
+    if (trials->baseline->failure ||
+        hl_variant_ran(trials->baseline, &trials->key) == HL_RAN_UNKNOWN) {
         loop->untried =
             hl_intern_printf("with its own command, %s",
-                             suit->baseline->failure ?: "the unit does not have this loop");
+                             trials->baseline->failure ?: "the unit does not have this loop");
         return;
     }
-    hl_sort(suit->attempts, by_candidate);
+    hl_sort(trials->attempts, by_candidate);
     bool found = false;
-    unsigned races = 0;
-    HL_EACH (Attempt, one, suit->attempts) {
+    unsigned timed = 0;
+    HL_EACH (Attempt, one, trials->attempts) {
         HlProof *proof = &one->proof;
-        proof->vectorized = succeeded(suit, one);
+        proof->vectorized = succeeded(trials, one);
         proof->note = one->variant->failure;
-        if (proof->vectorized) {
-            proof->gained = changed_loops(suit, suit->baseline, one->variant);
-            proof->lost = changed_loops(suit, one->variant, suit->baseline);
-        }
-        if (proof->vectorized && !found && (!court->options->run || races++ < MOST_RACES)) {
-            if (court->options->run)
-                race(court, suit, one);
-            found = proof->recommended = !hl_proof_objection(proof);
+        if (!proof->vectorized)
+            continue;
+        proof->verdict = HL_VERDICT_VECTORIZES;
+        proof->gained = changed_loops(trials, trials->baseline, one->variant);
+        proof->lost = changed_loops(trials, one->variant, trials->baseline);
+        if (is_promise_refuted(trials, one->candidate->id, one->candidate->safety)) {
+            proof->verdict = HL_VERDICT_REFUTED;
+            proof->note = "it rests on a promise that another trial's run refuted";
+        } else if (!found && timed < MOST_TIMED) {
+            judge(run, trials, one);
+            timed += proof->timing.speed != HL_SPEED_UNTIMED;
+            found = proof->recommended;
         }
         for (guint i = 0; proof->recommended && i < one->candidate->edits->len; i++)
-            hl_edits_add(edits, g_array_index(one->candidate->edits, HlEdit, i));
-        attach(loop, one);
+            hl_edits_add(run->edits, g_array_index(one->candidate->edits, HlEdit, i));
     }
+    attach(trials);
 }
 
-static const HlCandidate *level_of(const Suit *suit)
+static const HlCandidate *level_of(const LoopTrials *trials)
 {
-    HL_EACH (const HlCandidate, candidate, suit->singles)
+    HL_EACH (const HlCandidate, candidate, trials->singles)
         if (g_str_equal(candidate->id, "optimize"))
             return candidate;
     return NULL;
@@ -282,35 +336,39 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
             GArray *edits)
 {
     g_autoptr(HlRecipes) recipes = hl_recipes_new(analysis, options->databases);
-    g_autoptr(GPtrArray) suits = g_ptr_array_new_with_free_func(free_suit);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_loop_trials);
     g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_free);
-    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL),
-                          races = g_hash_table_new(NULL, NULL);
-    const Court court = {options, recipes, by_change, variants, races};
+    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL);
+    g_autoptr(HlVariantTimer) timer =
+        options->experiment.command
+            ? hl_variant_timer_new(analysis, recipes, &options->builder, &options->experiment)
+            : NULL;
+    g_autoptr(GPtrArray) baselines = g_ptr_array_new();
+    const TrialRun run = {options, recipes, by_change, variants, baselines, timer, edits};
     HL_EACH (HlLoop, loop, loops) {
-        Suit *suit = open_suit(&court, analysis, loop);
-        if (suit)
-            g_ptr_array_add(suits, suit);
+        LoopTrials *trials = begin_loop(&run, analysis, loop);
+        if (trials)
+            g_ptr_array_add(all, trials);
     }
     /* No promise is asked of a loop that vectorizes without one. */
     for (int promises = 0; promises < 2; promises++) {
-        HL_EACH (Suit, suit, suits)
-            HL_EACH (HlCandidate, single, suit->singles)
+        HL_EACH (LoopTrials, trials, all)
+            HL_EACH (HlCandidate, single, trials->singles)
                 if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
-                    (!promises || could_improve(suit, single)))
-                    attempt(&court, suit, single);
+                    (!promises || could_improve(trials, single)))
+                    attempt(&run, trials, single);
         hl_variants_build(&options->builder, variants);
     }
     if (options->builder.planned)
         return;
     /* Below -O3, a pair may also need that. */
     for (int triples = 0; triples < 2; triples++) {
-        HL_EACH (Suit, suit, suits)
-            if (!suit->baseline->failure && (!triples || level_of(suit)) &&
-                !hl_workshop_out_of_time(options->builder.workshop))
-                combine(&court, suit, triples ? level_of(suit) : NULL);
+        HL_EACH (LoopTrials, trials, all)
+            if (!trials->baseline->failure && (!triples || level_of(trials)) &&
+                !hl_job_runner_out_of_time(options->builder.runner))
+                combine(&run, trials, triples ? level_of(trials) : NULL);
         hl_variants_build(&options->builder, variants);
     }
-    HL_EACH (const Suit, suit, suits)
-        settle(&court, suit, edits);
+    HL_EACH (const LoopTrials, trials, all)
+        settle(&run, trials);
 }

@@ -1,5 +1,6 @@
 #include "correlate/advice/trial/variant.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ccff/base/progress.h"
@@ -33,7 +34,7 @@ static void add(GPtrArray *words, const char *const *more)
 
 static void plan(Stage *stage, HlVariant *variant, const HlRecipe *recipe, GPtrArray *words)
 {
-    const HlJob job = {.words = words, .dir = recipe->dir ?: variant->bench};
+    const HlJob job = {.words = words, .dir = recipe->dir ?: variant->scratch};
     g_ptr_array_add(stage->jobs, g_memdup2(&job, sizeof job));
     g_ptr_array_add(stage->owners, variant);
 }
@@ -42,7 +43,7 @@ static void run(Stage *stage, const char *verb)
 {
     hl_progress_begin("building the trials", stage->jobs->len);
     if (!stage->builder->planned)
-        hl_workshop_run(stage->builder->workshop, stage->jobs);
+        hl_job_runner_run(stage->builder->runner, stage->jobs);
     for (guint i = 0; i < stage->jobs->len; i++) {
         const HlJob *job = stage->jobs->pdata[i];
         HlVariant *variant = stage->owners->pdata[i];
@@ -63,12 +64,24 @@ static void add_flags(GPtrArray *words, const HlVariant *variant)
         g_ptr_array_extend(words, variant->change->flags, NULL, NULL);
 }
 
+/* The source as the command found it. Through a symbolic link, it has other neighbours. */
+static const char *source_of(const HlRecipe *unit)
+{
+    HL_EACH (const HlWord, source, unit->line->sources) {
+        g_autofree char *path = g_canonicalize_filename(source->text, unit->dir ?: "/");
+        g_autofree char *real = realpath(path, NULL);
+        if (!g_strcmp0(real, unit->file->local) && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            return hl_intern(path);
+    }
+    return unit->file->local;
+}
+
 static GPtrArray *options_of(const HlVariant *variant, const HlRecipe *unit)
 {
-    GPtrArray *words = hl_recipe_options(unit, variant->bench);
+    GPtrArray *words = hl_recipe_options(unit, variant->scratch);
     add_flags(words, variant);
     HL_EACH (const HlWord, source, unit->line->sources)
-        if (source->forced && hl_path_base(source->text) == hl_path_base(unit->file->local))
+        if (source->forced && hl_path_base(source->text) == hl_path_base(source_of(unit)))
             ADD(words, "-x", source->forced);
     return words;
 }
@@ -88,7 +101,7 @@ static bool edits_a_header(const HlVariant *variant)
 
 static const char *copy_of(const HlVariant *variant)
 {
-    return hl_intern_printf("%s/%s", variant->bench, hl_path_base(variant->units[0]->file->local));
+    return hl_intern_printf("%s/%s", variant->scratch, hl_path_base(source_of(variant->units[0])));
 }
 
 static bool is_gcc(const HlVariant *variant)
@@ -101,44 +114,46 @@ static bool is_gcc(const HlVariant *variant)
 static void plan_pasting(Stage *stage, HlVariant *variant)
 {
     GPtrArray *words = options_of(variant, variant->units[0]);
-    ADD(words, "-E", is_gcc(variant) ? "-fdirectives-only" : "-frewrite-includes",
-        variant->units[0]->file->local, "-o", copy_of(variant));
+    ADD(words, "-E", is_gcc(variant) ? "-fdirectives-only" : "-frewrite-includes", "-w",
+        "-Wno-unused-macros", source_of(variant->units[0]), "-o", copy_of(variant));
     plan(stage, variant, variant->units[0], words);
 }
 
-static bool write_copy(HlWorkshop *workshop, const HlVariant *variant, GError **error)
+static bool write_copy(HlJobRunner *runner, const HlVariant *variant, GError **error)
 {
     const HlRecipe *unit = variant->units[0];
     const bool pasted = edits_a_header(variant);
     g_autofree char *text = NULL;
     if (!g_file_get_contents(pasted ? copy_of(variant) : unit->file->local, &text, NULL, error))
         return false;
-    g_autofree char *edited =
-        hl_edits_apply(variant->change->edits, text, pasted ? NULL : unit->file,
-                       unit->dir ?: variant->bench, error);
-    return edited && hl_workshop_write(workshop, copy_of(variant), edited, error);
+    const HlEditedText what = {pasted ? NULL : unit->file, unit->dir ?: variant->scratch,
+                               !pasted && !unit->fortran, variant->only_compiled};
+    g_autofree char *edited = hl_edits_apply(variant->change->edits, text, &what, error);
+    return edited && hl_job_runner_write(runner, copy_of(variant), edited, error);
 }
 
 static void plan_compiling(Stage *stage, HlVariant *variant)
 {
     g_autoptr(GError) error = NULL;
     if (has_edits(variant) && !stage->builder->planned &&
-        !write_copy(stage->builder->workshop, variant, &error)) {
+        !write_copy(stage->builder->runner, variant, &error)) {
         variant->failure = hl_intern(error->message);
         return;
     }
     for (unsigned i = 0; i < G_N_ELEMENTS(variant->units) && variant->units[i]; i++) {
         const HlRecipe *unit = variant->units[i];
         const bool copied = !i && has_edits(variant);
-        g_autofree char *home = g_path_get_dirname(unit->file->local);
+        g_autofree char *home = g_path_get_dirname(source_of(unit));
         GPtrArray *words = options_of(variant, unit);
         if (copied && edits_a_header(variant) && is_gcc(variant))
-            ADD(words, "-fpreprocessed", "-fdirectives-only");
+            ADD(words, "-fpreprocessed", "-fdirectives-only", "-Wno-unused-macros");
+        else if (copied && edits_a_header(variant))
+            ADD(words, "-Wno-unknown-warning-option", "-Wno-gnu-line-marker");
         else if (copied) /* its includes are still beside the original */
             g_ptr_array_insert(
                 words, 1, (void *)hl_intern_printf("%s%s", unit->fortran ? "-I" : "-iquote", home));
-        variant->objects[i] = hl_intern_printf("%s/%u.o", variant->bench, i);
-        ADD(words, "-c", copied ? copy_of(variant) : unit->file->local, "-o", variant->objects[i]);
+        variant->objects[i] = hl_intern_printf("%s/%u.o", variant->scratch, i);
+        ADD(words, "-c", copied ? copy_of(variant) : source_of(unit), "-o", variant->objects[i]);
         plan(stage, variant, unit, words);
     }
 }
@@ -146,14 +161,14 @@ static void plan_compiling(Stage *stage, HlVariant *variant)
 static void plan_linking(Stage *stage, HlVariant *variant)
 {
     GPtrArray *words = hl_recipe_relink(variant->link, variant->units, variant->objects,
-                                        variant->units[1] ? 2 : 1, variant->bench);
+                                        variant->units[1] ? 2 : 1, variant->scratch);
     /* Only link-time optimization needs the flags; -ffast-math here would change the whole run. */
     if (variant->units[1] || variant->link->line->lto)
         add_flags(words, variant);
     else if (variant->change &&
              g_ptr_array_find(variant->change->flags, hl_intern("-fveclib=libmvec"), NULL))
         ADD(words, "-lmvec");
-    variant->program = hl_intern_printf("%s/%s", variant->bench,
+    variant->program = hl_intern_printf("%s/%s", variant->scratch,
                                         hl_path_base(variant->link->line->output ?: "a.out"));
     ADD(words, "-o", variant->program);
     plan(stage, variant, variant->link, words);
@@ -182,8 +197,8 @@ void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants)
                          owners = g_ptr_array_new();
     Stage stage = {builder, jobs, owners};
     HL_EACH (HlVariant, variant, variants)
-        if (!variant->bench) {
-            variant->bench = hl_workshop_bench(builder->workshop);
+        if (!variant->scratch) {
+            variant->scratch = hl_job_runner_new_dir(builder->runner);
             if (edits_a_header(variant))
                 plan_pasting(&stage, variant);
         }
@@ -197,7 +212,7 @@ void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants)
             plan_linking(&stage, variant);
     run(&stage, "link");
     HL_EACH (HlVariant, variant, variants)
-        if (!variant->failure && !variant->loops && !builder->planned)
+        if (!variant->failure && !variant->loops && !variant->only_compiled && !builder->planned)
             examine(builder, variant);
 }
 

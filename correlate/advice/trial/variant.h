@@ -2,14 +2,15 @@
 #pragma once
 
 #include "correlate/advice/trial/candidate.h"
+#include "correlate/advice/trial/job_runner.h"
 #include "correlate/advice/trial/recipe.h"
-#include "correlate/advice/trial/workshop.h"
 
 typedef struct {
     const HlCandidate *change; /* NULL for the build as it was */
     const HlRecipe *units[2];  /* the loop's and, for link-time inlining, the callee's */
     const HlRecipe *link;      /* NULL while it need not be linked */
-    const char *bench;
+    bool only_compiled;        /* and edits of files that the unit does not read are left out */
+    const char *scratch;
     const char *objects[2];
     const char *program;
     const char *failure; /* NULL while all is well */
@@ -24,7 +25,7 @@ typedef struct {
 } HlBuiltLoop;
 
 typedef struct {
-    HlWorkshop *workshop;
+    HlJobRunner *runner;
     const char *const *roots, *const *maps;
     GPtrArray *planned; /* for a dry run: takes the commands, which do not run */
 } HlBuilder;

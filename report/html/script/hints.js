@@ -13,35 +13,45 @@ const SAFETY = {
  * @param {Hint} hint
  * @returns {HTMLElement}
  */
+function verdictBadge(hint) {
+  if (hint.refuted) return badge("scalar", "refuted");
+  if (hint.proven) return badge("vector", "proven");
+  return badge("other", hint.recommended ? "not proven" : "tried");
+}
+
+/**
+ * @param {Hint} hint
+ * @returns {HTMLElement}
+ */
 function hintItem(hint) {
   const safety = SAFETY[hint.safety];
   return element("div.hint",
     element("p", withFlags(hint.text.replace(` (${safety})`, "")), " ",
       !hint.text.startsWith("leave it") && element(`span.tag.${hint.safety}`, safety)),
-    hint.outcome && element("p", hint.proven ? badge("vector", "proven") : badge("other", "tried"),
+    hint.outcome && element("p", verdictBadge(hint),
       " ", capital(hint.outcome), "."),
-    hint.proven && hint.patch && patchBlock(hint.patch));
+    hint.recommended && hint.patch && patchBlock(hint.patch));
 }
 
 /** @type {(loop: Loop) => Hint[]} */
 const hintsOf = (loop) => [...loop.hints, ...loop.trials];
 
 /**
- * The proven fix leads, and what was tried in vain is not offered again.
+ * The recommended fix leads, and what was tried in vain is not offered again.
  * @param {Loop} loop
  * @param {boolean} whole
  * @returns {Content}
  */
 function remedyFields(loop, whole) {
   const known = hintsOf(loop);
-  const proven = known.find((hint) => hint.proven);
-  const untried = loop.hints.filter((hint) => !hint.outcome);
+  const fix = known.find((hint) => hint.recommended);
+  const rest = whole || !fix;
+  const untried = loop.hints.filter((hint) => !hint.outcome && (rest || hint.outranks));
   const tried = [...groupBy(known, (hint) => hint.text).values()].map(([hint]) => hint)
-    .filter((hint) => hint.outcome && !hint.proven);
-  const rest = whole || !proven;
+    .filter((hint) => hint.outcome && !hint.recommended && (rest || hint.refuted));
   return [
-    field("Fix", [...(proven ? [proven] : []), ...(rest ? untried : [])].map(hintItem)),
-    rest && field("Tried", tried.map(hintItem)),
+    field("Fix", [...(fix ? [fix] : []), ...untried].map(hintItem)),
+    field("Tried", tried.map(hintItem)),
     field("Not tried", loop.untried),
     field("Also", loop.also),
   ];

@@ -1,10 +1,11 @@
-#include "correlate/advice/trial/workshop.h"
+#include "correlate/advice/trial/job_runner.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,11 +22,11 @@ enum {
     OPEN_DIRECTORIES = 16,
 };
 
-struct HlWorkshop {
+struct HlJobRunner {
     char *root;
     GStrv environment;
     gint64 deadline;
-    unsigned parallel, benches;
+    unsigned parallel, dirs;
     HlHold hold;
     int shortage; /* errno of the first file that could not be written */
 };
@@ -33,8 +34,7 @@ struct HlWorkshop {
 typedef struct {
     HlJob *job;
     GPid pid;
-    gint64 start;
-    int log, output; /* the log is in memory, so that it can tell of a full disk */
+    int log; /* in memory, so that it can tell of a full disk */
 } Running;
 
 static bool refuse_room(int failure, GError **error)
@@ -44,7 +44,7 @@ static bool refuse_room(int failure, GError **error)
                    g_get_tmp_dir(), g_strerror(failure));
 }
 
-HlWorkshop *hl_workshop_new(double time_limit, unsigned parallel, GError **error)
+HlJobRunner *hl_job_runner_new(double time_limit, unsigned parallel, GError **error)
 {
     g_auto(HlHold) hold = hl_signals_hold();
     g_autofree char *root = g_build_filename(g_get_tmp_dir(), "hotloop-try-XXXXXX", NULL);
@@ -52,16 +52,19 @@ HlWorkshop *hl_workshop_new(double time_limit, unsigned parallel, GError **error
         refuse_room(errno, error);
         return NULL;
     }
-    HlWorkshop *workshop = g_new0(HlWorkshop, 1);
-    workshop->root = g_canonicalize_filename(root, NULL);
+    HlJobRunner *runner = g_new0(HlJobRunner, 1);
+    runner->root = realpath(root, NULL) ?: g_steal_pointer(&root);
     /* A compiler that is killed leaves its temporary files. */
-    workshop->environment = g_environ_setenv(g_get_environ(), "TMPDIR", workshop->root, true);
+    runner->environment = g_environ_setenv(g_get_environ(), "TMPDIR", runner->root, true);
     /* Their complaints are read in English. */
-    workshop->environment = g_environ_setenv(workshop->environment, "LANGUAGE", "C", true);
-    workshop->deadline = g_get_monotonic_time() + (gint64)(time_limit * G_USEC_PER_SEC);
-    workshop->parallel = parallel;
-    workshop->hold = hl_signals_hold();
-    return workshop;
+    runner->environment = g_environ_setenv(runner->environment, "LANGUAGE", "C", true);
+    /* So that __TIME__ is the same in every build. */
+    g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, g_get_real_time() / G_USEC_PER_SEC);
+    runner->environment = g_environ_setenv(runner->environment, "SOURCE_DATE_EPOCH", now, false);
+    runner->deadline = g_get_monotonic_time() + (gint64)(time_limit * G_USEC_PER_SEC);
+    runner->parallel = parallel;
+    runner->hold = hl_signals_hold();
+    return runner;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -71,46 +74,51 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return 0;
 }
 
-void hl_workshop_free(HlWorkshop *workshop)
+void hl_job_runner_free(HlJobRunner *runner)
 {
-    if (!workshop)
+    if (!runner)
         return;
-    nftw(workshop->root, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
-    hl_signals_release(workshop->hold);
-    g_strfreev(workshop->environment);
-    g_free(workshop->root);
-    g_free(workshop);
+    nftw(runner->root, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    hl_signals_release(runner->hold);
+    g_strfreev(runner->environment);
+    g_free(runner->root);
+    g_free(runner);
 }
 
-static void note_shortage(HlWorkshop *workshop, int failure)
+void hl_job_runner_note_shortage(HlJobRunner *runner, int failure)
 {
-    workshop->shortage = workshop->shortage ?: failure;
+    runner->shortage = runner->shortage ?: failure;
 }
 
-const char *hl_workshop_bench(HlWorkshop *workshop)
+const char *hl_job_runner_new_dir(HlJobRunner *runner)
 {
-    const char *path = hl_intern_printf("%s/%u", workshop->root, ++workshop->benches);
+    const char *path = hl_intern_printf("%s/%u", runner->root, ++runner->dirs);
     if (mkdir(path, 0700))
-        note_shortage(workshop, errno);
+        hl_job_runner_note_shortage(runner, errno);
     return path;
 }
 
-bool hl_workshop_out_of_time(const HlWorkshop *workshop)
+bool hl_job_runner_out_of_time(const HlJobRunner *runner)
 {
-    return hl_signals_noted() || workshop->shortage || g_get_monotonic_time() > workshop->deadline;
+    return hl_signals_noted() || runner->shortage || g_get_monotonic_time() > runner->deadline;
 }
 
-bool hl_workshop_write(HlWorkshop *workshop, const char *path, const char *text, GError **error)
+double hl_job_runner_time_left(const HlJobRunner *runner)
+{
+    return (double)(runner->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+}
+
+bool hl_job_runner_write(HlJobRunner *runner, const char *path, const char *text, GError **error)
 {
     if (hl_write_file(path, text, strlen(text)))
         return true;
-    note_shortage(workshop, errno);
+    hl_job_runner_note_shortage(runner, errno);
     return refuse_room(errno, error);
 }
 
-bool hl_workshop_had_room(const HlWorkshop *workshop, GError **error)
+bool hl_job_runner_had_room(const HlJobRunner *runner, GError **error)
 {
-    return !workshop->shortage || refuse_room(workshop->shortage, error);
+    return !runner->shortage || refuse_room(runner->shortage, error);
 }
 
 static void lead_group(void *unused G_GNUC_UNUSED)
@@ -119,23 +127,20 @@ static void lead_group(void *unused G_GNUC_UNUSED)
 }
 
 /* A compiler that fails deletes its files, so that only its words show the disk to have been full.
- * A program may ignore that its output was cut, but then the disk still is. */
-static void check_room(HlWorkshop *workshop, const Running *running, const char *log)
+ */
+static void check_room(HlJobRunner *runner, const Running *running, const char *log)
 {
     static const int shortages[] = {ENOSPC, EDQUOT, EFBIG};
     const int status = running->job->status;
     for (size_t i = 0; status && i < G_N_ELEMENTS(shortages); i++)
         if (strstr(log, g_strerror(shortages[i])))
-            note_shortage(workshop, shortages[i]);
+            hl_job_runner_note_shortage(runner, shortages[i]);
     if ((WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) ||
-        (status && strstr(log, g_strsignal(SIGXFSZ))) || hl_is_at_size_limit(running->log) ||
-        hl_is_at_size_limit(running->output))
-        note_shortage(workshop, EFBIG);
-    if (running->job->output && !hl_has_room(workshop->root))
-        note_shortage(workshop, errno);
+        (status && strstr(log, g_strsignal(SIGXFSZ))) || hl_is_at_size_limit(running->log))
+        hl_job_runner_note_shortage(runner, EFBIG);
 }
 
-static void finish(HlWorkshop *workshop, const Running *running)
+static void finish(HlJobRunner *runner, const Running *running)
 {
     static HlPattern complaint = {
         .source =
@@ -147,66 +152,62 @@ static void finish(HlWorkshop *workshop, const Running *running)
         g_file_get_contents(hl_intern_printf("/dev/fd/%d", running->log), &log, NULL, NULL);
     if (log && hl_match_string(&complaint, log, &match))
         job->complaint = hl_span_intern(match.group[1]) ?: hl_span_intern(match.group[2]);
-    check_room(workshop, running, log ?: "");
+    check_room(runner, running, log ?: "");
     close(running->log);
-    close(running->output);
 }
 
-static bool start(HlWorkshop *workshop, Running *running)
+static bool start(HlJobRunner *runner, Running *running)
 {
     HlJob *job = running->job;
     g_autoptr(GPtrArray) words = g_ptr_array_copy(job->words, NULL, NULL);
     g_ptr_array_add(words, NULL);
     running->log = memfd_create("log", MFD_CLOEXEC);
-    running->output = job->output ? creat(job->output, 0600) : dup(running->log);
-    if (running->log < 0 || running->output < 0)
-        note_shortage(workshop, errno);
+    if (running->log < 0)
+        hl_job_runner_note_shortage(runner, errno);
     g_autoptr(GError) error = NULL;
-    running->start = g_get_monotonic_time();
-    if (hl_workshop_had_room(workshop, &error) &&
+    if (hl_job_runner_had_room(runner, &error) &&
         g_spawn_async_with_fds(
-            job->dir, (char **)words->pdata, workshop->environment,
+            job->dir, (char **)words->pdata, runner->environment,
             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDIN_FROM_DEV_NULL,
-            lead_group, NULL, &running->pid, -1, running->output, running->log, &error))
+            lead_group, NULL, &running->pid, -1, running->log, running->log, &error))
         return true;
     job->finished = true;
     job->status = W_EXITCODE(127, 0);
     job->complaint = hl_intern(error->message);
-    finish(workshop, running);
+    finish(runner, running);
     return false;
 }
 
-static bool has_ended(HlWorkshop *workshop, const Running *running)
+static bool has_ended(HlJobRunner *runner, const Running *running)
 {
     HlJob *job = running->job;
     if (waitpid(running->pid, &job->status, WNOHANG) == running->pid) {
-        job->seconds = (double)(g_get_monotonic_time() - running->start) / G_USEC_PER_SEC;
         job->finished = true;
-    } else if (hl_workshop_out_of_time(workshop)) {
+    } else if (hl_job_runner_out_of_time(runner)) {
         kill(-running->pid, SIGKILL);
         waitpid(running->pid, NULL, 0);
     } else {
         return false;
     }
-    finish(workshop, running);
+    finish(runner, running);
     return true;
 }
 
-void hl_workshop_run(HlWorkshop *workshop, const GPtrArray *jobs)
+void hl_job_runner_run(HlJobRunner *runner, const GPtrArray *jobs)
 {
     g_autoptr(GArray) running = g_array_new(false, false, sizeof(Running));
     for (guint next = 0;
-         running->len || (next < jobs->len && !hl_workshop_out_of_time(workshop));) {
-        if (next < jobs->len && running->len < workshop->parallel &&
-            !hl_workshop_out_of_time(workshop)) {
+         running->len || (next < jobs->len && !hl_job_runner_out_of_time(runner));) {
+        if (next < jobs->len && running->len < runner->parallel &&
+            !hl_job_runner_out_of_time(runner)) {
             Running one = {.job = jobs->pdata[next++]};
-            if (start(workshop, &one))
+            if (start(runner, &one))
                 g_array_append_val(running, one);
             continue;
         }
         g_usleep(POLL_MICROSECONDS);
         for (guint i = running->len; i-- > 0;)
-            if (has_ended(workshop, &g_array_index(running, Running, i))) {
+            if (has_ended(runner, &g_array_index(running, Running, i))) {
                 g_array_remove_index(running, i);
                 hl_progress_add(1);
             }
