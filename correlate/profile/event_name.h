@@ -1,9 +1,12 @@
 /* One name for an event, however it was spelled to perf. */
 #pragma once
 
-/* In the unused config1 of a cpu-clock event, marks the faster clock that `hotloop record` switches
- * to while threads are short. The two never run together, and are counted as one event. */
+/* In the unused config1 of a cpu-clock event, marks the faster clock that `hotloop record` runs in
+ * bursts while threads are short. The two are counted as one event; see perf_tails.h. */
 #define HL_FINE_CLOCK_MARK 0x686c
+
+/* From one burst's start to the next, in lengths of that burst. */
+#define HL_FINE_CLOCK_CYCLE 10
 
 #include "ccff/base/base.h"
 

@@ -34,7 +34,8 @@ HlMissed hl_missed_time(const HlTimeAccount *account, const char *input, HlProbl
     const uint64_t gap = used - MIN(used, account->sampled);
     if (!exceeds(gap, HL_LEAST_GAP, LEAST_GAP_SHARE, (double)used))
         return (HlMissed){0};
-    const uint64_t kernel = account->sees_kernel ? 0 : MIN(gap, account->used.system);
+    const uint64_t system = account->used.system;
+    const uint64_t kernel = MIN(gap, system - MIN(system, account->sampled_kernel));
     const HlMissed missed = {kernel, gap - kernel};
     if (exceeds(missed.unplaced, LEAST_PROBLEM, LEAST_PROBLEM_SHARE, (double)used))
         hl_problem(problems, HL_PROBLEM_MISSED_TIME,

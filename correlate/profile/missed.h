@@ -11,15 +11,14 @@ enum {
 /* Times are in nanoseconds. */
 typedef struct {
     HlCpuTime used;
-    uint64_t sampled;
+    uint64_t sampled, sampled_kernel;
     uint64_t throttled;     /* while the kernel held the event back */
     uint64_t short_lives;   /* the most that can have gone to threads which ended with no sample, */
     uint32_t short_threads; /* and their number */
-    bool sees_kernel;
 } HlTimeAccount;
 
 typedef struct {
-    uint64_t kernel;   /* in the kernel, which the event may not sample */
+    uint64_t kernel;   /* in the kernel, by the system time that no sample stands for */
     uint64_t unplaced; /* anywhere else */
 } HlMissed;
 

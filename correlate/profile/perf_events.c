@@ -8,7 +8,6 @@
 enum {
     FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
-    FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQ = 10,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_CALLCHAIN_USER = 22,
@@ -111,7 +110,6 @@ static HlPerfEvent parse_attr(HlCursor attr)
     event.read_format = hl_cursor_u64(&attr);
     event.has_trailer = has_flag(attr, FLAG_SAMPLE_ID_ALL);
     event.samples_user_code = !has_flag(attr, FLAG_EXCLUDE_USER);
-    event.samples_kernel = !has_flag(attr, FLAG_EXCLUDE_KERNEL);
     event.is_inherited = has_flag(attr, FLAG_INHERIT);
     /* config1 follows the flags and one more word. */
     event.is_fine_clock =

@@ -9,7 +9,7 @@ typedef struct {
     uint64_t config, sample_type, read_format;
     uint64_t period;  /* of a sample that states none */
     bool has_trailer; /* sample_id_all */
-    bool samples_user_code, samples_kernel, has_user_stacks;
+    bool samples_user_code, has_user_stacks;
     bool is_inherited;    /* by new threads, each of which then has counts of its own */
     bool is_fine_clock;   /* see HL_FINE_CLOCK_MARK */
     const char *spelling; /* as recorded, or NULL */

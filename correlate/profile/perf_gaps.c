@@ -135,8 +135,7 @@ void hl_perf_gaps_settle(const HlPerfGaps *gaps, const HlPerfEvents *events, con
     HL_EACH (const HlPerfEvent, event, events->list) {
         if (event->kind != HL_EVENT_CLOCK || event->is_fine_clock)
             continue;
-        HlTimeAccount account = {.throttled = sum_throttling(gaps, event->tally).time,
-                                 .sees_kernel = event->samples_kernel};
+        HlTimeAccount account = {.throttled = sum_throttling(gaps, event->tally).time};
         add_short_lives(gaps, event->period, &account);
         hl_sink_account(event->tally, account, input, problems);
     }

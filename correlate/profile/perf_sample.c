@@ -95,6 +95,11 @@ void hl_perf_visit_sample(HlPerfRecord *record, void *context)
         session->unreadable_records++;
         return;
     }
+    if (parsed.event->is_fine_clock) {
+        parsed.period = hl_perf_tails_weight(session->tails, record, &parsed);
+        if (!parsed.period)
+            return;
+    }
     hl_perf_gaps_sample(session->gaps, &parsed);
     session->last_time = MAX(session->last_time, parsed.time);
     const HlAddressSpace space = hl_processes_at(

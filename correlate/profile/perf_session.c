@@ -47,6 +47,7 @@ HlPerfSession *hl_perf_session_new(HlProfile *profile)
     session->build_ids = g_hash_table_new(NULL, NULL);
     session->changes = g_ptr_array_new_with_free_func(g_free);
     session->processes = hl_processes_new();
+    session->tails = hl_perf_tails_new();
     session->gaps = hl_perf_gaps_new();
     session->deferred = g_hash_table_new_full(g_int64_hash, same_deferred, g_free, NULL);
     session->kernel = hl_sink_module(profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL);
@@ -62,6 +63,7 @@ void hl_perf_session_free(HlPerfSession *session)
     g_hash_table_unref(session->build_ids);
     g_ptr_array_unref(session->changes);
     hl_processes_free(session->processes);
+    hl_perf_tails_free(session->tails);
     hl_perf_gaps_free(session->gaps);
     g_hash_table_unref(session->deferred);
     g_free(session);
@@ -210,6 +212,7 @@ void hl_perf_visit_setup(HlPerfRecord *record, void *context)
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         note_start(session, record);
+        hl_perf_tails_note(session->tails, &session->events, record);
         break;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
@@ -278,6 +281,7 @@ static int compare_times(const void *left, const void *right)
 void hl_perf_session_settle(HlPerfSession *session)
 {
     hl_perf_events_bind(&session->events, session->profile);
+    hl_perf_tails_settle(session->tails, hl_sink_user_time(session->profile));
     hl_sort(session->changes, compare_times);
     HL_EACH (Change, change, session->changes) {
         if (change->kind == FORK) {

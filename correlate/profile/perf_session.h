@@ -4,6 +4,7 @@
 
 #include "correlate/profile/address_space.h"
 #include "correlate/profile/perf_gaps.h"
+#include "correlate/profile/perf_tails.h"
 
 enum {
     HL_PERF_FEATURE_BUILD_ID = 2,
@@ -17,6 +18,7 @@ typedef struct {
     GHashTable *build_ids; /* path -> build ID, both interned */
     GPtrArray *changes;    /* to address spaces */
     HlProcesses *processes;
+    HlPerfTails *tails;
     HlPerfGaps *gaps;
     GHashTable *deferred; /* the user call chains that were recorded after their samples */
     uint64_t last_time;   /* of any sample */

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     GHashTable *pids, *tids;
     uint64_t first_time, last_time;
-    uint64_t weight; /* before the filter */
+    uint64_t weight, kernel_weight; /* before the filter */
 } InputTally;
 
 struct HlEventTally {
@@ -228,6 +228,8 @@ void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
         return;
     tally->offered += size;
     tally->input.weight += sample->weight;
+    if (sample->frame->module->kind == HL_MODULE_KERNEL)
+        tally->input.kernel_weight += sample->weight;
     if (tally->state->slicer)
         hl_slicer_sample(tally->state->slicer, tally, sample, tally->state->rank);
     else
@@ -266,6 +268,7 @@ void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *inp
         return;
     account.used = cpu_time_of(state);
     account.sampled = tally->input.weight;
+    account.sampled_kernel = tally->input.kernel_weight;
     const HlMissed missed = hl_missed_time(&account, input, problems);
     add_missed(tally, HL_MODULE_KERNEL, "[kernel]", missed.kernel);
     add_missed(tally, HL_MODULE_MISSED, HL_MISSED_LABEL, missed.unplaced);
@@ -275,6 +278,11 @@ bool hl_sink_knows_cpu_time(const HlProfile *profile)
 {
     const HlCpuTime used = cpu_time_of(profile->state);
     return used.user || used.system;
+}
+
+uint64_t hl_sink_user_time(const HlProfile *profile)
+{
+    return cpu_time_of(profile->state).user;
 }
 
 bool hl_sink_is_cut(const HlProfile *profile)

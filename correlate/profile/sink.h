@@ -48,6 +48,9 @@ void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *inp
 /* Whether this input's CPU time is known, so that all that its samples miss is in the shares. */
 bool hl_sink_knows_cpu_time(const HlProfile *profile);
 
+/* The part of it in user mode, in nanoseconds; 0 if it is not known. */
+uint64_t hl_sink_user_time(const HlProfile *profile);
+
 /* Whether this input is known to be shorter than when it was recorded. */
 bool hl_sink_is_cut(const HlProfile *profile);
 

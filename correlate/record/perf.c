@@ -18,20 +18,14 @@ enum {
     USUAL_BUFFER = 512 << 10,
     MIN_BUFFER = 16 << 10,
     FINE_FREQUENCY = 19997, /* its period is about what it costs to start and end a thread */
+    BURST_MS = 1,
     ADAPT_MS = 10,
     SLOW_ADAPT_MS = 50, /* after the first second */
-    LEAST_EXITS = 16,   /* a wrapper script starts fewer */
+    /* Threads are short for a window's length after this many have ended within one. A wrapper
+     * script starts fewer. */
+    LEAST_EXITS = 16,
+    WINDOW_US = 100000,
 };
-
-/* Of the run's length, the time at the ends of threads that the usual clock may miss. The faster
- * one costs too much to use for less. */
-static const double MOST_MISSED_SHARE = 0.1;
-
-typedef enum {
-    NO_CLOCK,
-    USUAL_CLOCK,
-    FINE_CLOCK,
-} Clock;
 
 struct HlPerf {
     GPid pid;
@@ -39,10 +33,10 @@ struct HlPerf {
     int log;                /* what it prints */
     const char *fine_event; /* NULL if there is only the usual clock */
     HlExits exits;
-    unsigned frequency;
-    int64_t start, next_look; /* in microseconds */
-    Clock running, wanted;
-    bool was_paused;
+    uint64_t earlier_exits; /* before the window */
+    /* In microseconds. `burst_start` is 0 between bursts. */
+    int64_t start, next_look, window_start, short_until, burst_start;
+    bool is_paused, was_paused;
 };
 
 /* Ctrl-C is for the program, which may go on after it. If we are killed, perf completes its file.
@@ -153,26 +147,23 @@ static bool tell(const HlPerf *perf, const char *command)
 }
 
 /* perf renames the event where it may not sample the kernel, and passes over an unknown name. */
-static void switch_clock(const HlPerf *perf, const char *verb, Clock clock)
+static void switch_clock(const HlPerf *perf, bool on, bool is_fine)
 {
-    const char *name = clock == FINE_CLOCK ? perf->fine_event : "cpu-clock";
-    if (clock != NO_CLOCK && name && tell(perf, hl_intern_printf("%s %s\n", verb, name)))
-        tell(perf, hl_intern_printf("%s %s%su\n", verb, name, clock == FINE_CLOCK ? "" : ":"));
+    const char *verb = on ? "enable" : "disable", *name = is_fine ? perf->fine_event : "cpu-clock";
+    if (name && tell(perf, hl_intern_printf("%s %s\n", verb, name)))
+        tell(perf, hl_intern_printf("%s %s%su\n", verb, name, is_fine ? "" : ":"));
 }
 
-static void run_clock(HlPerf *perf, Clock clock)
-{
-    if (clock == perf->running)
-        return;
-    switch_clock(perf, "disable", perf->running);
-    switch_clock(perf, "enable", clock);
-    perf->running = clock;
-}
-
+/* Bursts keep their times through a pause, so that short stretches get their share of them. */
 void hl_perf_set_paused(HlPerf *perf, bool paused)
 {
+    if (paused == perf->is_paused)
+        return;
+    perf->is_paused = paused;
     perf->was_paused |= paused;
-    run_clock(perf, paused ? NO_CLOCK : perf->wanted);
+    switch_clock(perf, !paused, false);
+    if (perf->burst_start)
+        switch_clock(perf, !paused, true);
 }
 
 bool hl_perf_was_paused(const HlPerf *perf)
@@ -180,25 +171,45 @@ bool hl_perf_was_paused(const HlPerf *perf)
     return perf->was_paused;
 }
 
+static bool threads_are_short(HlPerf *perf, int64_t now)
+{
+    const uint64_t exits = hl_exits_count(&perf->exits);
+    const bool are_many = exits - perf->earlier_exits >= LEAST_EXITS;
+    if (are_many)
+        perf->short_until = now + WINDOW_US;
+    if (are_many || now - perf->window_start > WINDOW_US) {
+        perf->window_start = now;
+        perf->earlier_exits = exits;
+    }
+    return now < perf->short_until;
+}
+
+/* Returns the microseconds until the next switch. The rest follows from the burst's real length. */
+static int64_t switch_burst(HlPerf *perf)
+{
+    const int64_t start = perf->burst_start;
+    if (!perf->is_paused)
+        switch_clock(perf, !start, true);
+    const int64_t now = g_get_monotonic_time();
+    perf->burst_start = start ? 0 : now;
+    return start ? (HL_FINE_CLOCK_CYCLE - 1) * (now - start) : 1000L * BURST_MS;
+}
+
 int hl_perf_adapt(HlPerf *perf)
 {
-    const int64_t now = g_get_monotonic_time();
-    if (now < perf->next_look)
-        return (int)((perf->next_look - now) / 1000) + 1;
-    /* Any command makes perf write out its buffers. */
-    if (!perf->fine_event || !tell(perf, "ping\n"))
-        return -1;
-    const uint64_t exits = hl_exits_count(&perf->exits);
-    const double seconds = (double)(now - perf->start) / G_USEC_PER_SEC;
-    /* It goes back only well under the bound, so as not to switch to and fro. */
-    const double most = MOST_MISSED_SHARE * seconds / (perf->wanted == FINE_CLOCK ? 2 : 1);
-    perf->wanted =
-        exits >= LEAST_EXITS && (double)exits / perf->frequency > most ? FINE_CLOCK : USUAL_CLOCK;
-    if (perf->running != NO_CLOCK)
-        run_clock(perf, perf->wanted);
-    const int pause = seconds < 1 ? ADAPT_MS : SLOW_ADAPT_MS;
-    perf->next_look = now + 1000L * pause;
-    return pause;
+    int64_t now = g_get_monotonic_time();
+    if (now >= perf->next_look) {
+        /* Any command makes perf write out its buffers. */
+        if (!perf->fine_event || (!perf->burst_start && !tell(perf, "ping\n")))
+            return -1;
+        const int64_t rest =
+            perf->burst_start || threads_are_short(perf, now)
+                ? switch_burst(perf)
+                : 1000L * (now - perf->start < G_USEC_PER_SEC ? ADAPT_MS : SLOW_ADAPT_MS);
+        now = g_get_monotonic_time();
+        perf->next_look = now + rest;
+    }
+    return (int)((perf->next_look - now + 999) / 1000);
 }
 
 /* `is_recent`: perf and Linux are 5.12 or later. Before, build IDs can only be written at the end,
@@ -214,10 +225,7 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GErr
     *perf = (HlPerf){.control = ends[0],
                      .log = memfd_create("perf", MFD_CLOEXEC),
                      .fine_event = is_recent ? fine_event_for(sampling) : NULL,
-                     .exits = {.path = sampling->path},
-                     .frequency = sampling->frequency,
-                     .running = USUAL_CLOCK,
-                     .wanted = USUAL_CLOCK};
+                     .exits = {.path = sampling->path}};
     g_auto(GStrv) argv = perf_command(sampling, pid, is_recent, perf->fine_event);
     /* It holds our end too: if that closed, perf would quit without completing its file. */
     const bool spawned = g_spawn_async_with_pipes_and_fds(
@@ -227,7 +235,7 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GErr
         NULL, error);
     close(ends[1]);
     if (spawned && tell(perf, "enable\n")) {
-        switch_clock(perf, "disable", FINE_CLOCK);
+        switch_clock(perf, false, true);
         hl_perf_set_paused(perf, sampling->start_paused);
         perf->start = g_get_monotonic_time();
         return perf;

@@ -29,8 +29,8 @@ void hl_perf_set_paused(HlPerf *perf, bool paused);
 bool hl_perf_was_paused(const HlPerf *perf);
 
 /* perf's clock starts anew in each thread, so it never samples one that is shorter than its period.
- * This switches to a faster clock while many threads end. Returns the milliseconds after which to
- * call it again, or -1 for never. */
+ * This runs bursts of a faster clock while many threads end. Returns the milliseconds after which
+ * to call it again, or -1 for never. */
 int hl_perf_adapt(HlPerf *perf);
 
 /* Whether perf has stopped at the data limit. */

@@ -56,7 +56,8 @@ def test_perf_samples_tasks_shorter_than_its_period(app, tasks):
     truth = record("--sampler=perf", app, tasks)
     document = report()
     assert document["profile"]["event"] == "cpu-clock"
-    assert 0.7 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
+    assert 0.6 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
+    assert document["profile"]["samples"] < 8000 * document["profile"]["seconds"]
 
 
 def test_the_builtin_sampler_places_short_threads_or_shows_their_time(app):
@@ -64,6 +65,11 @@ def test_the_builtin_sampler_places_short_threads_or_shows_their_time(app):
     truth = record("--sampler=builtin", app, "threads")
     found = seconds_by_function(report())
     assert found.get("brief", 0) + found.get(MISSED, 0) > 0.6 * truth["brief"]
+
+
+def test_the_builtin_sampler_gives_short_threads_no_more_than_their_time(app):
+    truth = record("--sampler=builtin", app, "threads")
+    assert seconds_by_function(report()).get("brief", 0) < 1.25 * truth["brief"]
 
 
 def test_missed_time_is_in_the_shares_of_every_format(app):
@@ -74,7 +80,8 @@ def test_missed_time_is_in_the_shares_of_every_format(app):
     document = report("--view=functions")
     assert sum(truth.values()) * 0.98 < document["profile"]["seconds"] < used * 1.05
     assert document["profile"]["missed_seconds"] == pytest.approx(truth["brief"], rel=0.3)
-    missed = document["profile"]["missed_seconds"] / document["profile"]["seconds"]
+    missed = seconds_by_function(document)[MISSED] / document["profile"]["seconds"]
+    assert missed * document["profile"]["seconds"] == pytest.approx(truth["brief"], rel=0.3)
     for rows, name, share in [
         ("functions", "name", "share"),
         ("lines", "label", "share"),

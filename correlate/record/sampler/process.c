@@ -86,7 +86,7 @@ static void begin_process(bool after_exec)
     hl_write_name(after_exec);
     hl_mappings_forget();
     hl_mapping_record(getauxval(AT_ENTRY));
-    hl_timer_start();
+    hl_timer_start(0);
 }
 
 static void after_fork(void)
@@ -131,7 +131,6 @@ typedef struct {
     thrd_start_t c11;
     void *argument;
     bool seems_blocked;
-    uint32_t parent;
 } ThreadStart;
 
 /* Mapping a page for each thread would add much to the cost of a short one. */
@@ -162,7 +161,6 @@ static ThreadStart *thread_start_new(ThreadStart wanted)
     if (start) {
         *start = wanted;
         start->seems_blocked = hl_signal_seems_blocked();
-        start->parent = (uint32_t)syscall(SYS_gettid);
     }
     return start;
 }
@@ -178,9 +176,8 @@ static void *run_thread(void *given)
     const ThreadStart start = *(ThreadStart *)given;
     const int saved = errno;
     thread_start_free(given);
-    hl_write_fork((uint32_t)getpid(), start.parent);
     hl_signal_admit(start.seems_blocked);
-    hl_timer_start();
+    hl_timer_start(start.posix ? (uintptr_t)start.posix : (uintptr_t)start.c11);
     errno = saved;
 
     void *result;

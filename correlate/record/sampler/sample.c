@@ -1,6 +1,7 @@
 /* Each thread's CPU timer, and the sample taken when it fires. */
 #include "correlate/record/sampler/sampler.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
 enum {
@@ -9,6 +10,8 @@ enum {
     WINDOW_WORDS = 64,
     SCAN_PAUSE = 50, /* samples without a search for callers' mappings, after one failed */
     BLOCKED_PERIODS = 4,
+    MOST_CARRIED = 16, /* periods that one sample takes over from ended threads */
+    BALANCES = 251,
     PARTS = 1000, /* of a period; the sampler leaves the floating-point state alone */
 };
 
@@ -28,10 +31,17 @@ typedef struct {
 static HL_THREAD_LOCAL struct {
     int id;
     bool running, has_fired;
+    bool is_unrecorded; /* most short threads get no sample, and need no record either */
     unsigned scan_pause;
     Ticks ticks;         /* at the last sample */
     int64_t kernel_owed; /* time in the kernel that no sample stands for yet */
+    _Atomic int64_t *balance;
+    int64_t accounted; /* its CPU time at the start, and what its samples stand for */
 } timer;
+
+/* By start routine, the CPU time of ended threads less what their samples stand for. It goes to the
+ * next first sample of such a thread, so their sum is right however the ticks fall. */
+static _Atomic int64_t balances[BALANCES];
 
 typedef struct {
     uintptr_t pc, sp, fp;
@@ -81,29 +91,54 @@ static Ticks take_ticks(void)
 }
 
 /* The first expiry is early or at a random phase, so that short threads get their share. */
-void hl_timer_start(void)
+void hl_timer_start(uintptr_t routine)
 {
-    const HlSampleId id = hl_sample_id();
     struct sigevent event = {.sigev_value.sival_ptr = &hl_settings,
                              .sigev_signo = HL_TIMER_SIGNAL,
                              .sigev_notify = SIGEV_THREAD_ID};
-    event._sigev_un._tid = (pid_t)id.tid;
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     const uint64_t period = hl_settings.period;
-    const uint64_t phase = period > hl_settings.tick ? id.time * 2654435761U % period : 0;
+    const uint64_t phase =
+        period > hl_settings.tick ? hl_sample_id().time * 2654435761U % period : 0;
     const struct itimerspec times = {timespec_of(period), timespec_of(phase + 1)};
     timer.has_fired = false;
     timer.kernel_owed = 0;
-    take_ticks();
+    timer.is_unrecorded = routine;
+    timer.balance = routine ? &balances[routine % BALANCES] : NULL;
+    timer.accounted = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    if (!routine) /* a new thread has had none */
+        take_ticks();
     timer.running = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
     if (timer.running)
         syscall(SYS_timer_settime, timer.id, 0, &times, NULL);
 }
 
+static int64_t usual_period(void)
+{
+    return (int64_t)(hl_settings.period > hl_settings.tick ? hl_settings.period : hl_settings.tick);
+}
+
 void hl_timer_stop(void)
 {
-    if (timer.running)
-        syscall(SYS_timer_delete, timer.id);
+    if (!timer.running)
+        return;
+    syscall(SYS_timer_delete, timer.id);
     timer.running = false;
+    const int64_t rest = read_clock(CLOCK_THREAD_CPUTIME_ID) - timer.accounted;
+    if (timer.balance && rest < BLOCKED_PERIODS * usual_period())
+        *timer.balance += rest;
+}
+
+/* What a first sample stands for besides its period. It leaves an eighth of that at least. */
+static int64_t take_balance(void)
+{
+    if (!timer.balance)
+        return 0;
+    const int64_t least = usual_period() / 8 - usual_period(), most = MOST_CARRIED * usual_period();
+    const int64_t all = atomic_exchange(timer.balance, 0);
+    const int64_t taken = all < least ? least : all > most ? most : all;
+    *timer.balance += all - taken;
+    return taken;
 }
 
 bool hl_timer_sent(const siginfo_t *info)
@@ -117,13 +152,14 @@ static uint64_t period_of(const siginfo_t *info, Ticks ticks)
 {
     /* Ticks in user mode that brought no signal mean that the program had blocked it. Their time
      * was not spent here, and is left for the report to show as missed. */
-    const uint64_t usual =
-        hl_settings.period > hl_settings.tick ? hl_settings.period : hl_settings.tick;
+    const uint64_t usual = (uint64_t)usual_period();
     const bool was_blocked = ticks.user > (int64_t)(BLOCKED_PERIODS * usual);
     const bool first = !timer.has_fired;
     timer.has_fired = true;
     const uint64_t period = hl_settings.period * (1 + (uint64_t)info->si_overrun);
-    return was_blocked || (first && period < usual) ? usual : period;
+    const int64_t own = (int64_t)(was_blocked || (first && period < usual) ? usual : period);
+    timer.accounted += own;
+    return (uint64_t)(own + (first ? take_balance() : 0));
 }
 
 /* The signal arrives on the way back to user mode, so only the ticks tell where the time went.
@@ -182,6 +218,12 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
     const bool in_kernel = was_in_kernel(ticks, period);
     if (!hl_wants_samples())
         return;
+    if (timer.is_unrecorded) {
+        const uint32_t process = (uint32_t)syscall(SYS_getpid);
+        hl_write_fork(process, process);
+        hl_write_name(false);
+        timer.is_unrecorded = false;
+    }
     const Registers at = registers_of(context);
     struct {
         HlSampleRecord sample;

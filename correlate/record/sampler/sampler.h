@@ -75,7 +75,8 @@ void hl_mappings_forget(void);
 
 /* sample.c */
 
-void hl_timer_start(void);
+/* `routine` is the address at which a new thread starts; 0 in a new process. */
+void hl_timer_start(uintptr_t routine);
 void hl_timer_stop(void);
 bool hl_timer_sent(const siginfo_t *info);
 void hl_sample(const siginfo_t *info, const ucontext_t *context);
