@@ -322,9 +322,20 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     return changes;
 }
 
+static bool is_in_doubt(const HlChange *change, const HlPatch *patch)
+{
+    const HlLoop *loop = change->after;
+    for (guint i = 0; loop && i < loop->calls->len; i++)
+        if (hl_patch_is_in_doubt(patch, g_array_index(loop->calls, HlCall, i).site))
+            return true;
+    return hl_patch_is_in_doubt(patch, change->site) ||
+           (loop && hl_patch_is_in_doubt(patch, loop->user_call.site));
+}
+
 static bool is_touched(const HlChange *change, const HlPatch *patch)
 {
-    if (!patch || hl_patch_changes_build(patch))
+    if (!patch || hl_patch_changes_build(patch) ||
+        (change->regression && is_in_doubt(change, patch)))
         return true;
     return change->after ? hl_patch_touches_loop(patch, change->after)
                          : hl_patch_touches(patch, change->site, change->end_line);

@@ -27,14 +27,21 @@ typedef struct {
     GArray *shown;   /* Line: the new side of its last diff */
     GPtrArray *macros;   /* the names of those that are deleted */
     GHashTable *fitting; /* a real path, to NULL if that file does not have those lines */
+    bool deletes_declarations;
     bool fits_somewhere; /* a file under the roots has its name, and has them */
 } File;
+
+typedef struct {
+    uint32_t first, last;
+} Range;
 
 struct HlPatch {
     GHashTable *by_base; /* a base name to a GPtrArray of File */
     GHashTable
-        *reached;      /* a real path to the set of its lines that were added to the patch's own */
-    GHashTable *loops; /* the set of the HlLoops that were */
+        *reached;       /* a real path to the set of its lines that were added to the patch's own */
+    GHashTable *loops;  /* the set of the HlLoops that were */
+    GHashTable *doubts; /* a real path to a GArray of Range */
+    GHashTable *removed; /* the set of the base names of files that are gone */
     bool changes_build;
 };
 
@@ -52,7 +59,7 @@ typedef struct {
     size_t moves;
     /* Of the file that is being read: */
     const char *git_header, *moved_from, *moved_to, *old_name, *new_name;
-    bool is_copy;
+    bool is_copy, deletes_declarations;
     GArray *touched, *shifts, *shown;
     GPtrArray *macros;
 } Reader;
@@ -74,6 +81,8 @@ void hl_patch_free(HlPatch *patch)
     g_hash_table_unref(patch->by_base);
     g_hash_table_unref(patch->reached);
     g_hash_table_unref(patch->loops);
+    g_hash_table_unref(patch->doubts);
+    g_hash_table_unref(patch->removed);
     g_free(patch);
 }
 
@@ -142,6 +151,7 @@ static void inherit(Reader *reader, const char *name)
     const GArray *earlier = file->touched;
     reader->moves += earlier->len + file->macros->len;
     g_ptr_array_extend(reader->macros, file->macros, NULL, NULL);
+    reader->deletes_declarations |= file->deletes_declarations;
     guint next = 0;
     Shift shift = {0};
     for (guint i = 0; i < earlier->len; i++) {
@@ -174,6 +184,13 @@ static bool is_build_file(const char *name)
 
 static void end_file(Reader *reader)
 {
+    const char *removed = !g_strcmp0(reader->new_name, "/dev/null") ? reader->old_name
+                          : reader->is_copy                         ? NULL
+                                                                    : reader->moved_from;
+    if (removed) {
+        g_hash_table_add(reader->patch->removed, (void *)hl_intern(hl_path_base(removed)));
+        reader->patch->changes_build |= is_build_file(removed);
+    }
     if (reader->moved_to || (reader->new_name && !g_str_equal(reader->new_name, "/dev/null"))) {
         File file = name_file(reader);
         file.name = hl_path_normalize(file.name);
@@ -182,6 +199,7 @@ static void end_file(Reader *reader)
         file.touched = g_array_copy(reader->touched);
         file.shown = g_array_copy(reader->shown);
         file.macros = g_ptr_array_copy(reader->macros, NULL, NULL);
+        file.deletes_declarations = reader->deletes_declarations;
         file.fitting = g_hash_table_new(NULL, NULL);
         reader->patch->changes_build |= is_build_file(file.name);
         File *kept = g_memdup2(&file, sizeof file);
@@ -190,7 +208,7 @@ static void end_file(Reader *reader)
     }
     reader->git_header = reader->moved_from = reader->moved_to = NULL;
     reader->old_name = reader->new_name = NULL;
-    reader->is_copy = false;
+    reader->is_copy = reader->deletes_declarations = false;
     g_array_set_size(reader->touched, 0);
     g_array_set_size(reader->shifts, 0);
     g_array_set_size(reader->shown, 0);
@@ -251,8 +269,13 @@ static uint32_t hash_line(const char *text)
     return hash;
 }
 
-static void note_macro(Reader *reader, const char *text)
+/* A diff may show a deleted function as the end of one and the start of the next. */
+static void note_deletion(Reader *reader, const char *text)
 {
+    static HlPattern declarations = {
+        .source =
+            "(?i)^(?:\\}|\\s*(?:#?\\s*(?:include|pragma)\\b|end\\s*(?:function|subroutine)\\b))"};
+    reader->deletes_declarations |= hl_match_string(&declarations, text, NULL);
     static HlPattern macro = {.source = "^\\s*#\\s*(?:define|undef)\\s+(\\w+)"};
     HlMatch match;
     if (hl_match_string(&macro, text, &match))
@@ -272,7 +295,7 @@ static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *ne
             touch(reader, 2 * new->line + 2);
     } else if (mark == '-') {
         touch(reader, 2 * new->line - !is_directive(text + 1));
-        note_macro(reader, text + 1);
+        note_deletion(reader, text + 1);
         add_shift(reader, 2 * old->line, 0, true);
     }
     if (in_new && *text)
@@ -378,6 +401,8 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     patch->by_base = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     patch->reached = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     patch->loops = g_hash_table_new(NULL, NULL);
+    patch->doubts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    patch->removed = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(Line));
     g_autoptr(GPtrArray) macros = g_ptr_array_new();
     g_autoptr(GArray) touched = g_array_new(false, false, sizeof(Position));
@@ -469,20 +494,29 @@ static bool holds_any(const GArray *touched, Position first, Position last)
     return low < touched->len && g_array_index(touched, Position, low) <= last;
 }
 
-bool hl_patch_edits(const HlPatch *patch, HlSite site, uint32_t end_line)
+static bool edits_between(const HlPatch *patch, const HlFile *file, Position first, Position last)
 {
-    if (!site.file || site.file == &hl_unknown_file || !site.line)
+    if (!file || file == &hl_unknown_file)
         return false;
     const GPtrArray *files =
-        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(site.file->name)));
+        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
     for (guint i = 0; files && i < files->len; i++) {
-        const File *file = files->pdata[i];
-        if (holds_any(file->touched, 2 * (Position)site.line,
-                      2 * (Position)MAX(site.line, end_line)) &&
-            stands_for(file, site.file))
+        const File *changed = files->pdata[i];
+        if (holds_any(changed->touched, first, last) && stands_for(changed, file))
             return true;
     }
     return false;
+}
+
+bool hl_patch_edits(const HlPatch *patch, HlSite site, uint32_t end_line)
+{
+    return site.line && edits_between(patch, site.file, 2 * (Position)site.line,
+                                      2 * (Position)MAX(site.line, end_line));
+}
+
+bool hl_patch_deletes_above(const HlPatch *patch, const HlFile *file, uint32_t line)
+{
+    return edits_between(patch, file, 2 * (Position)line - 1, 2 * (Position)line - 1);
 }
 
 GPtrArray *hl_patch_deleted_macros(const HlPatch *patch, const HlFile *file)
@@ -494,6 +528,21 @@ GPtrArray *hl_patch_deleted_macros(const HlPatch *patch, const HlFile *file)
         if (stands_for(files->pdata[i], file))
             g_ptr_array_extend(macros, ((File *)files->pdata[i])->macros, NULL, NULL);
     return macros;
+}
+
+bool hl_patch_removes_file(const HlPatch *patch, const char *base)
+{
+    return g_hash_table_contains(patch->removed, hl_intern(base));
+}
+
+bool hl_patch_deletes_declarations(const HlPatch *patch, const HlFile *file)
+{
+    const GPtrArray *files =
+        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
+    for (guint i = 0; files && i < files->len; i++)
+        if (((File *)files->pdata[i])->deletes_declarations && stands_for(files->pdata[i], file))
+            return true;
+    return false;
 }
 
 bool hl_patch_changes_build(const HlPatch *patch)
@@ -514,6 +563,29 @@ void hl_patch_add_lines(HlPatch *patch, const char *local, uint32_t first, uint3
 void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop)
 {
     g_hash_table_add(patch->loops, (void *)loop);
+}
+
+void hl_patch_add_doubt(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
+{
+    local = hl_intern(local);
+    GArray *ranges = g_hash_table_lookup(patch->doubts, local);
+    if (!ranges)
+        g_hash_table_insert(patch->doubts, (void *)local,
+                            ranges = g_array_new(false, false, sizeof(Range)));
+    g_array_append_vals(ranges, &(Range){first, last}, 1);
+}
+
+bool hl_patch_is_in_doubt(const HlPatch *patch, HlSite site)
+{
+    if (!site.file || !site.file->local) /* without the source, nothing was followed */
+        return edits_between(patch, site.file, 0, INT64_MAX);
+    const GArray *ranges = g_hash_table_lookup(patch->doubts, hl_intern(site.file->local));
+    for (guint i = 0; ranges && i < ranges->len; i++) {
+        const Range *range = &g_array_index(ranges, Range, i);
+        if (range->first <= site.line && site.line <= range->last)
+            return true;
+    }
+    return false;
 }
 
 bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line)

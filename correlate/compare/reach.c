@@ -14,7 +14,9 @@ typedef struct {
     HlFile file;
     HlSource *source;
     GPtrArray *statements;
-    bool is_shared; /* other files see its names: it is included, or is Fortran */
+    GPtrArray *headers, *includers; /* Text */
+    bool has_other_headers;         /* than before the patch */
+    bool is_shared;                 /* other files see its names: it is included, or is Fortran */
 } Text;
 
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
     GHashTable *homes;     /* an HlStatement to its Text */
     GHashTable *users;     /* a name to the HlStatements that use it */
     GHashTable *templates; /* a name to the heads of the function templates that have it */
-    GHashTable *seen;      /* the statements that were queued, and the names that were spread */
+    GHashTable *seen;      /* the statements, functions and names that were followed */
     GHashTable *instances; /* the heads of templates that got other arguments */
     GHashTable *functions; /* the function_key of each that is affected */
     GPtrArray *queue;      /* HlStatement */
@@ -35,6 +37,8 @@ static void free_text(void *data)
 {
     Text *text = data;
     g_ptr_array_unref(text->statements);
+    g_ptr_array_unref(text->headers);
+    g_ptr_array_unref(text->includers);
     hl_source_free(text->source);
     g_free(text);
 }
@@ -78,7 +82,9 @@ static Text *add_text(Reach *reach, const char *path)
     *text = (Text){{.name = local, .local = local},
                    source,
                    hl_statements(source),
-                   hl_source_language(source) == HL_LANGUAGE_FORTRAN};
+                   g_ptr_array_new(),
+                   g_ptr_array_new(),
+                   .is_shared = hl_source_language(source) == HL_LANGUAGE_FORTRAN};
     g_ptr_array_add(reach->texts, text);
     HL_EACH (HlStatement, statement, text->statements) {
         g_hash_table_insert(reach->homes, statement, text);
@@ -97,16 +103,19 @@ static void add_file(Reach *reach, const HlFile *file)
         text->file = *file;
 }
 
-static bool add_header(Reach *reach, const char *path)
+static bool add_header(Reach *reach, Text *includer, const char *path)
 {
     Text *text = add_text(reach, path);
-    if (text)
-        text->is_shared = true;
-    return text;
+    if (!text)
+        return false;
+    text->is_shared = true;
+    g_ptr_array_add(text->includers, includer);
+    g_ptr_array_add(includer->headers, text);
+    return true;
 }
 
 /* The include path is not known, so any file under the roots with that ending counts. */
-static void add_includes(Reach *reach, const Text *text)
+static void add_includes(Reach *reach, Text *text)
 {
     static HlPattern include = {.source = "(?i)^\\s*#?\\s*include\\s*[<\"']([^>\"']+)"};
     g_autofree char *dir = g_path_get_dirname(text->file.local);
@@ -115,14 +124,17 @@ static void add_includes(Reach *reach, const Text *text)
         if (!hl_match_string(&include, hl_source_line(text->source, line), &match))
             continue;
         const char *name = hl_path_normalize(hl_span_intern(match.group[1]));
-        if (add_header(reach, hl_path_join(dir, name)))
+        text->has_other_headers |=
+            hl_patch_edits(reach->patch, (HlSite){&text->file, line, 0}, 0) ||
+            hl_patch_removes_file(reach->patch, hl_path_base(name));
+        if (add_header(reach, text, hl_path_join(dir, name)))
             continue;
         while (g_str_has_prefix(name, "../"))
             name += strlen("../");
         const GPtrArray *namesakes = list_at(reach->by_base, hl_intern(hl_path_base(name)));
         HL_EACH (const char, path, namesakes)
             if (g_str_has_suffix(path, name))
-                add_header(reach, path);
+                add_header(reach, text, path);
     }
 }
 
@@ -153,7 +165,7 @@ static void add_program(Reach *reach, const HlAnalysis *analysis)
     g_autoptr(GList) built = g_hash_table_get_keys(analysis->builds);
     for (const GList *item = built; item; item = item->next)
         add_file(reach, item->data);
-    HL_EACH (const Text, text, reach->texts)
+    HL_EACH (Text, text, reach->texts)
         add_includes(reach, text);
 }
 
@@ -226,6 +238,9 @@ static void instantiate(Reach *reach, HlStatement *statement)
 static void change_function(Reach *reach, const Text *text, const HlSourceFunction *function)
 {
     g_hash_table_add(reach->functions, (void *)function_key(text->file.local, function->name));
+    if (g_hash_table_add(reach->seen, (void *)function))
+        hl_patch_add_doubt(reach->patch, text->file.local, function->first_line,
+                           function->end_line);
     spread(reach, text, hl_name_last(function->name), false);
 }
 
@@ -267,6 +282,77 @@ static void start_in(Reach *reach, const Text *text)
             affect(reach, statement->whole); /* a member was deleted */
         above = statement->end_line;
     }
+}
+
+/* ---- What no name leads to ---- */
+
+static bool is_directive(const Text *text, uint32_t line)
+{
+    static HlPattern directive = {.source = "(?i)^\\s*(?:#|(?:using|use|import)\\b)"};
+    return hl_match_string(&directive, hl_source_line(text->source, line) ?: "", NULL);
+}
+
+/* An edit outside the bodies of functions may change what a name stands for, as a deleted overload
+ * does. An added comment cannot, and an added declaration is followed by its names. */
+static bool changes_declarations(const Reach *reach, const Text *text)
+{
+    const HlFile *file = &text->file;
+    if (text->has_other_headers || hl_patch_deletes_declarations(reach->patch, file))
+        return true;
+    if (!hl_patch_edits(reach->patch, (HlSite){file, 1, 0}, UINT32_MAX) &&
+        !hl_patch_deletes_above(reach->patch, file, 1))
+        return false;
+    HL_EACH (const HlStatement, statement, text->statements)
+        if ((statement->kind == HL_STATEMENT_HEAD ||
+             (!statement->function && !statement->declared->len)) &&
+            hl_patch_edits(reach->patch, (HlSite){file, statement->line, 0}, statement->end_line))
+            return true;
+    for (uint32_t line = 1; line <= hl_source_line_count(text->source) + 1; line++) {
+        const HlSourceFunction *function = hl_source_function_at(text->source, line);
+        if (function && line > function->first_line)
+            continue;
+        if (hl_patch_deletes_above(reach->patch, file, line) ||
+            (is_directive(text, line) && hl_patch_edits(reach->patch, (HlSite){file, line, 0}, 0)))
+            return true;
+    }
+    return false;
+}
+
+static void add_related(GPtrArray *texts, bool includers)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    HL_EACH (Text, text, texts)
+        g_hash_table_add(known, text);
+    HL_EACH (const Text, text, texts) {
+        const GPtrArray *related = includers ? text->includers : text->headers;
+        HL_EACH (Text, other, related)
+            if (g_hash_table_add(known, other))
+                g_ptr_array_add(texts, other);
+    }
+}
+
+static bool is_fortran(const Text *text)
+{
+    return hl_source_language(text->source) == HL_LANGUAGE_FORTRAN;
+}
+
+/* Any Fortran file may use a module of any other. */
+static void doubt_units(const Reach *reach)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    bool any_fortran = false;
+    HL_EACH (Text, text, reach->texts)
+        if (changes_declarations(reach, text)) {
+            g_ptr_array_add(texts, text);
+            any_fortran |= is_fortran(text);
+        }
+    HL_EACH (Text, text, reach->texts)
+        if (any_fortran && is_fortran(text))
+            g_ptr_array_add(texts, text);
+    add_related(texts, true);
+    add_related(texts, false);
+    HL_EACH (const Text, text, texts)
+        hl_patch_add_doubt(reach->patch, text->file.local, 0, UINT32_MAX);
 }
 
 /* ---- What only the build knows ---- */
@@ -320,6 +406,7 @@ void hl_patch_follow(HlPatch *patch, const HlAnalysis *analysis)
         start_in(&reach, text);
     HL_EACH (HlStatement, statement, queue)
         follow(&reach, statement);
+    doubt_units(&reach);
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (!hl_patch_touches_loop(patch, loop) && is_kept(&reach, analysis, loop))
             hl_patch_add_loop(patch, loop);

@@ -142,7 +142,7 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
                                                              100 * hl_share(analysis, sum))
                                           : hl_text_count(count, "loop");
     hl_put_paragraph(page, HL_STYLE_PLAIN,
-                     hl_intern_printf("Narrowed by --changed: the patch touches %s.", loops));
+                     hl_intern_printf("Narrowed by --changed: it keeps %s.", loops));
 }
 
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)

@@ -155,7 +155,7 @@ def test_reports_say_that_they_were_narrowed(root):
             arguments = ("report", given, "--changed", "-", "--format", name)
             return hotloop(*arguments, cwd=root, stdin=patch).stdout
 
-        assert "2 loops not vectorized" in show("text") and "touches 1 loop." in show("text")
+        assert "2 loops not vectorized" in show("text") and "keeps 1 loop." in show("text")
         assert json.loads(show("json"))["loops_left_out"] == 1
         for name in ("text", "sarif", "github", "gitlab", "markdown", "gnu"):
             assert "first" in show(name) and "second" not in show(name)
@@ -401,3 +401,67 @@ void apply(int *x, int n)
     assert "1 regression left out." in hotloop(*gate, cwd=root, stdin=git(root, "show")).stdout
     commit(root, {"Makefile": "CFLAGS = -O1\n"})
     hotloop(*gate, cwd=root, stdin=git(root, "show"), status=1)
+
+
+UNIT = {
+    "fast.h": "static inline int shape(int x) { return x + 1; }\n",
+    "slow.h": "int shape(int);\n",
+    "first/pick.h": '#include "../fast.h"\n',
+    "second/pick.h": '#include "../slow.h"\n',
+    "lib.h": """#include <pick.h>
+long bend(long);
+static inline int bend(int x)
+{
+    return x + 2;
+}
+static inline int spare(int x)
+{
+    return x + 3;
+}
+""",
+    "k.cpp": """#include "lib.h"
+void apply(int *x, int n)
+{
+    for (int i = 0; i < n; i++)
+        x[i] = bend(shape(x[i]));
+}
+int beside(int x)
+{
+    return x + 4;
+}
+""",
+    "other.cpp": "int other;\n",
+}
+
+
+def gate(root, files, *flags, status):
+    """Of a commit with `files`, where None deletes one. `flags` are for the new build."""
+    need("g++")
+    command = ("cc", "g++", "-O3", "-Ifirst", "-Isecond", "-shared", "-fPIC", "k.cpp", "other.cpp")
+    commit(root, UNIT)
+    hotloop(*command, "-o", "../old", cwd=root)
+    for name in files:
+        (root / name).unlink()
+    commit(root, {name: text for name, text in files.items() if text})
+    hotloop(*command, *flags, "-o", "../new.so", cwd=root)
+    return hotloop("diff", "../old", "../new.so", "--fail-on", "regression", "--changed", "-",
+                   cwd=root, stdin=git(root, "show"), status=status).stdout
+
+
+@pytest.mark.parametrize("name, old, new", [
+    ("lib.h", "<pick.h>", '"slow.h"'),
+    ("k.cpp", '#include "lib.h"', '#include "slow.h"\nlong bend(long);'),
+    ("lib.h", "static inline int bend(int x)\n{\n    return x + 2;\n}\n", ""),
+    ("lib.h", "int bend(int x)", "int bent(int x)"),
+    ("first/pick.h", UNIT["first/pick.h"], ""),
+])
+def test_the_gate_keeps_what_other_declarations_cause(root, name, old, new):
+    assert "left out" not in gate(root, {name: UNIT[name].replace(old, new)}, status=1)
+
+
+@pytest.mark.parametrize("name, old, new", [
+    ("k.cpp", "x + 4", "x + 5"), ("other.cpp", "int", "long"), ("lib.h", ">\n", ">\nint more();\n"),
+])
+def test_the_gate_leaves_out_what_the_patch_cannot_cause(root, name, old, new):
+    files = {name: UNIT[name].replace(old, new)}
+    assert "1 regression left out" in gate(root, files, "-fno-tree-vectorize", status=0)
