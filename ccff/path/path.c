@@ -112,8 +112,22 @@ const char *hl_path_under(const char *path, const char *prefix)
     return *rest == '/' ? hl_intern(rest + 1) : NULL;
 }
 
+bool hl_path_is_list(const char *dir)
+{
+    return dir && *dir == '\n';
+}
+
+const char *hl_path_likeliest(const char *dir)
+{
+    if (!hl_path_is_list(dir))
+        return dir;
+    const size_t length = strcspn(dir + 1, "\n");
+    return length ? hl_intern_len(dir + 1, length) : NULL;
+}
+
 const char *hl_path_join(const char *dir, const char *file)
 {
+    dir = hl_path_likeliest(dir);
     const char *name = hl_path_normalize(file);
     if (!dir || !*dir)
         return name;

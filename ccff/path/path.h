@@ -14,7 +14,17 @@ const char *hl_path_base(const char *path);
 /* What follows the directory `prefix` ("" for itself), or NULL if `path` is not under it. */
 const char *hl_path_under(const char *path, const char *prefix);
 
-/* `file` if it is absolute or `dir` is NULL, else both; normalized. */
+/* A directory that a log leaves open is a list, with a newline before each item. The first item is
+ * the likeliest directory, or empty if none is. The others are those that it may also be. */
+#define HL_DIR_OF_BUILD "." /* an item for where the build started, which the log does not name */
+#define HL_DIR_ANY "*"
+bool hl_path_is_list(const char *dir);
+
+/* `dir` itself unless it is a list. Either may be NULL. */
+const char *hl_path_likeliest(const char *dir);
+
+/* `file` if it is absolute or `dir` is NULL, else both, with the likeliest of a list; normalized.
+ */
 const char *hl_path_join(const char *dir, const char *file);
 
 /* Whether it belongs to the system or the toolchain, and so is not the user's to edit. */

@@ -9,7 +9,8 @@
 
 /* One spelling of a file. */
 typedef struct {
-    HlPlace place; /* first, as it is the key */
+    HlPlace place;   /* first, as it is the key */
+    const char *dir; /* the likeliest, where the place has a list */
     HlRecorded spelling;
     struct Namesakes *namesakes;
     unsigned witnesses;
@@ -123,7 +124,8 @@ static Record *record_of(HlResolver *resolver, const HlPlace *place)
         return record;
     record = g_new0(Record, 1);
     record->place = *place;
-    record->spelling = hl_recorded(place->dir, place->file);
+    record->dir = hl_path_likeliest(place->dir);
+    record->spelling = hl_recorded(record->dir, place->file);
     record->namesakes = namesakes_of(resolver, record->spelling.path);
     g_ptr_array_add(record->namesakes->records, record);
     g_hash_table_add(resolver->records, record);
@@ -197,7 +199,7 @@ typedef unsigned TwinFit(const Record *record, const Record *other);
 
 static unsigned fit_in_its_directory(const Record *record, const Record *other)
 {
-    const HlRecorded there = hl_recorded(other->place.dir, record->spelling.path);
+    const HlRecorded there = hl_recorded(other->dir, record->spelling.path);
     const bool caseless = record->spelling.caseless || other->spelling.caseless;
     g_autofree char *mine = hl_path_fold(there.key, caseless);
     g_autofree char *theirs = hl_path_fold(other->spelling.key, caseless);
@@ -269,7 +271,7 @@ static bool search_relative(HlResolver *resolver, Record *record)
 {
     HlSearch *search = &record->search;
     const HlRecorded *spelling = &record->spelling;
-    if (record->place.dir) /* a prefix map made it relative, most often to the root */
+    if (record->dir) /* a prefix map made it relative, most often to the root */
         return find_twins(record, fit_in_its_directory) ||
                search_dirs(search, resolver->disk.roots, spelling) ||
                search_dirs(search, resolver->log_dirs, spelling) ||
@@ -286,7 +288,7 @@ static bool search_relative(HlResolver *resolver, Record *record)
 static void doubt_directory(HlResolver *resolver, Record *record)
 {
     const char *file = record->place.file;
-    if (!record->place.dir || is_from_debug_info(record))
+    if (!record->dir || is_from_debug_info(record))
         return;
     Record bare = {.place.file = file,
                    .spelling = hl_recorded(NULL, file),
@@ -307,6 +309,66 @@ static unsigned fit_as_same_path(const Record *record, const Record *other)
     return record->spelling.key == other->spelling.key ? HL_FIT_EXACT : 0;
 }
 
+/* Adds what a relative name stands for in one item of a list of directories. */
+static void search_item(HlResolver *resolver, const char *item, const char *file, GPtrArray *found)
+{
+    g_autoptr(GPtrArray) matches = g_ptr_array_new(), tried = g_ptr_array_new();
+    HlSearch search = {.matches = matches, .tried = tried};
+    const HlRecorded bare = hl_recorded(NULL, file), there = hl_recorded(item, file);
+    if (g_str_equal(item, HL_DIR_ANY)) {
+        hl_search_tails(&search, &resolver->disk, &bare);
+    } else if (!hl_path_is_absolute(there.full)) {
+        search_dirs(&search, resolver->log_dirs, &there);
+        search_dirs(&search, resolver->disk.roots, &there);
+    } else if (!hl_search_mapped(&search, &resolver->disk, &there) &&
+               !hl_search_recorded(&search, item, file) && !hl_disk_real_path(item) &&
+               hl_search_tails(&search, &resolver->disk, &there) &&
+               search.fit <= hl_path_depth(bare.path)) {
+        /* The tree has moved, and only a root can be a directory that it does not bear out. */
+        search = (HlSearch){.matches = matches, .tried = tried};
+        g_ptr_array_set_size(matches, 0);
+        search_dirs(&search, resolver->disk.roots, &bare);
+    }
+    HL_EACH (const char, match, matches)
+        if (!g_ptr_array_find(found, match, NULL))
+            g_ptr_array_add(found, (void *)match);
+}
+
+static bool search_list(HlResolver *resolver, const char *list, const char *file, GPtrArray *found)
+{
+    g_auto(GStrv) items = g_strsplit(list, "\n", -1);
+    for (char **item = items; *item; item++)
+        if (**item)
+            search_item(resolver, *item, file, found);
+    return found->len;
+}
+
+/* A log may show only later that jobs overlapped in a directory. The doubt then holds for all that
+ * was said there of that name. */
+static bool search_open_dirs(HlResolver *resolver, Record *record)
+{
+    const char *file = record->place.file;
+    if (is_from_debug_info(record) || hl_path_is_absolute(hl_path_normalize(file)))
+        return false;
+    const char *list = record->place.dir;
+    HL_EACH (const Record, other, record->namesakes->records)
+        if (!hl_path_is_list(record->place.dir) && hl_path_is_list(other->place.dir) &&
+            other->place.file == file && record->dir && other->dir == record->dir)
+            list = hl_intern_printf("\n%s%s", list, other->place.dir);
+    if (!hl_path_is_list(list) || !search_list(resolver, list, file, record->search.matches))
+        return false;
+    /* On a moved tree, one match in the likeliest directory is left to the usual search, which
+     * weighs it against rivals. */
+    if (record->search.matches->len == 1 && record->dir && !hl_disk_real_path(record->dir)) {
+        g_ptr_array_set_size(record->search.matches, 0);
+        return false;
+    }
+    record->search.fit = HL_FIT_EXACT;
+    if (record->search.matches->len > 1)
+        record->spelling = hl_recorded(NULL, file);
+    return true;
+}
+
 static void look_for(HlResolver *resolver, Record *record)
 {
     HlSearch *search = &record->search;
@@ -314,8 +376,9 @@ static void look_for(HlResolver *resolver, Record *record)
         return;
     *search = (HlSearch){.matches = g_ptr_array_new(), .tried = g_ptr_array_new()};
     if (*record->place.file == '<' || /* "<built-in>", "<stdin>" */
+        search_open_dirs(resolver, record) ||
         hl_search_mapped(search, &resolver->disk, &record->spelling) ||
-        hl_search_recorded(search, record->place.dir, record->place.file) ||
+        hl_search_recorded(search, record->dir, record->place.file) ||
         (is_relative(record) ? search_relative(resolver, record)
                              : find_twins(record, fit_as_same_path)))
         return;
@@ -358,7 +421,7 @@ static void stake_claims(HlResolver *resolver, Namesakes *namesakes)
 
 static bool lies_in_directory_of(const Record *record, const Record *other)
 {
-    const char *dir = other->place.dir ? hl_path_normalize(other->place.dir) : "";
+    const char *dir = other->dir ? hl_path_normalize(other->dir) : "";
     return hl_path_is_absolute(dir) && hl_path_under(record->spelling.path, dir);
 }
 

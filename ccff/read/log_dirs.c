@@ -7,39 +7,43 @@
 #include "ccff/path/path.h"
 
 enum {
-    MOST_RUNNING =
-        1024 /* commands to keep track of, since each make that leaves goes through them */
+    MOST_ECHOED = 1 << 16 /* sources to keep track of */
 };
 
 typedef struct {
     const char *dir;
     uint32_t level;
+    bool has_compiled; /* it has echoed a command, which may still be running */
+    bool has_repeats;  /* two of those named one source, so one may be an outer make's */
 } Make;
 
 struct HlLogDirs {
     GArray *makes;       /* of Make: those that have not left, oldest first */
     bool parallel_makes; /* they have not come and gone in the order of a stack */
     const char *ninja_dir;
-    const char *tool_dir; /* what follows from those three */
-    /* A make goes on compiling while its sub-make runs. This has the sources of the echoed commands
-     * that have said nothing yet: name -> `tool_dir` at the time, or `several_dirs`. */
-    GHashTable *running;
+    const char *tool_dir;  /* what follows from those three */
+    const char *open_dirs; /* that, or the list of all that may be printing */
+    Make top;              /* the one that printed no directory */
+    GHashTable *echoed;    /* the set of each make's directory and sources, a newline between */
 
     /* Echoed compile commands, from the first that has a `cd`. */
-    GHashTable *sources; /* name -> directory, or NULL for several */
+    GHashTable *sources; /* name -> directory, or any_dir() for several */
     const char *command_dir;
     bool in_command, answered, parallel_commands;
     GString *name;
 };
 
-static const char several_dirs[] = "";
+static const char *any_dir(void)
+{
+    return hl_intern("\n\n" HL_DIR_ANY);
+}
 
 HlLogDirs *hl_log_dirs_new(void)
 {
     HlLogDirs *dirs = g_new0(HlLogDirs, 1);
     dirs->makes = g_array_new(false, false, sizeof(Make));
     dirs->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    dirs->running = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    dirs->echoed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     dirs->name = g_string_new(NULL);
     return dirs;
 }
@@ -48,14 +52,14 @@ void hl_log_dirs_free(HlLogDirs *dirs)
 {
     g_array_unref(dirs->makes);
     g_hash_table_unref(dirs->sources);
-    g_hash_table_unref(dirs->running);
+    g_hash_table_unref(dirs->echoed);
     g_string_free(dirs->name, true);
     g_free(dirs);
 }
 
 /* ---- make and ninja ---- */
 
-static const Make *make_at(const HlLogDirs *dirs, guint index)
+static Make *make_at(const HlLogDirs *dirs, guint index)
 {
     return &g_array_index(dirs->makes, Make, index);
 }
@@ -71,6 +75,37 @@ static const char *make_dir(const HlLogDirs *dirs)
     return latest;
 }
 
+/* A make goes on with its own jobs while a sub-make runs, and the log does not show when a job
+ * ends. So a line is the innermost make's only if the echoed commands leave no other to have
+ * printed it. */
+static bool only_innermost_compiles(const HlLogDirs *dirs)
+{
+    const Make *innermost = make_at(dirs, dirs->makes->len - 1);
+    bool alone = !dirs->parallel_makes && !dirs->top.has_compiled && innermost->has_compiled &&
+                 !innermost->has_repeats;
+    for (guint i = 0; i + 1 < dirs->makes->len; i++)
+        alone &= !make_at(dirs, i)->has_compiled;
+    return alone;
+}
+
+static const char *open_dirs(const HlLogDirs *dirs)
+{
+    if (dirs->ninja_dir || !dirs->makes->len || only_innermost_compiles(dirs))
+        return dirs->tool_dir;
+    g_autoptr(GString) list = g_string_new("\n");
+    g_string_append(list, dirs->tool_dir ?: "");
+    const size_t alone = list->len;
+    bool has_top = false;
+    for (guint i = 0; i < dirs->makes->len; i++) {
+        has_top |= !make_at(dirs, i)->level;
+        if (make_at(dirs, i)->dir != dirs->tool_dir)
+            g_string_append_printf(list, "\n%s", make_at(dirs, i)->dir);
+    }
+    if (!has_top)
+        g_string_append(list, "\n" HL_DIR_OF_BUILD);
+    return list->len == alone ? dirs->tool_dir : hl_intern(list->str);
+}
+
 static void enter(HlLogDirs *dirs, Make make)
 {
     const guint count = dirs->makes->len;
@@ -80,14 +115,8 @@ static void enter(HlLogDirs *dirs, Make make)
     g_array_append_val(dirs->makes, make);
 }
 
-static gboolean ran_in(void *name G_GNUC_UNUSED, void *dir, void *left)
-{
-    return dir == left || dir == several_dirs;
-}
-
 static void leave(HlLogDirs *dirs, Make make)
 {
-    g_hash_table_foreach_remove(dirs->running, ran_in, (void *)make.dir);
     for (guint i = dirs->makes->len; i--;)
         if (make_at(dirs, i)->dir == make.dir && make_at(dirs, i)->level == make.level) {
             dirs->parallel_makes |= i + 1 < dirs->makes->len;
@@ -111,7 +140,7 @@ static bool follow_tool(HlLogDirs *dirs, const char *text, size_t length)
     HlMatch match;
     if (!strstr(text, "g directory ") || !hl_match(&change, text, length, &match))
         return false;
-    const Make make = {hl_span_intern(match.group[4]), hl_span_number(match.group[2])};
+    const Make make = {hl_span_intern(match.group[4]), .level = hl_span_number(match.group[2])};
     if (match.group[1].start) {
         dirs->ninja_dir = hl_path_join(make_dir(dirs), make.dir);
     } else {
@@ -119,6 +148,7 @@ static bool follow_tool(HlLogDirs *dirs, const char *text, size_t length)
         (match.group[3].start ? enter : leave)(dirs, make);
     }
     dirs->tool_dir = dirs->ninja_dir ?: make_dir(dirs);
+    dirs->open_dirs = open_dirs(dirs);
     if (!dirs->parallel_makes && !dirs->parallel_commands)
         forget_commands(dirs);
     return true;
@@ -164,7 +194,7 @@ static void add_source(HlLogDirs *dirs, HlSpan source)
     const bool several = dirs->parallel_commands &&
                          g_hash_table_lookup_extended(dirs->sources, name, NULL, &known) &&
                          known != dirs->command_dir;
-    g_hash_table_insert(dirs->sources, name, several ? NULL : (void *)dirs->command_dir);
+    g_hash_table_insert(dirs->sources, name, (void *)(several ? any_dir() : dirs->command_dir));
 }
 
 /* A command that starts before the last one has said anything may be running beside it. */
@@ -198,12 +228,17 @@ static bool follow_cd(HlLogDirs *dirs, const char *text, size_t length)
 
 static void start_plain_command(HlLogDirs *dirs, HlSpan words)
 {
-    HlSpan source;
-    while (g_hash_table_size(dirs->running) < MOST_RUNNING && next_source(&words, &source)) {
-        char *name = g_strndup(source.start, source.length);
-        const bool again = g_hash_table_contains(dirs->running, name);
-        g_hash_table_insert(dirs->running, name, (void *)(again ? several_dirs : dirs->tool_dir));
+    Make *make = dirs->makes->len ? make_at(dirs, dirs->makes->len - 1) : &dirs->top;
+    const Make before = *make;
+    for (HlSpan source; next_source(&words, &source);) {
+        make->has_compiled = true;
+        make->has_repeats |=
+            g_hash_table_size(dirs->echoed) == MOST_ECHOED ||
+            !g_hash_table_add(dirs->echoed, g_strdup_printf("%s\n%.*s", make->dir ?: "",
+                                                            (int)source.length, source.start));
     }
+    if (make->has_compiled != before.has_compiled || make->has_repeats != before.has_repeats)
+        dirs->open_dirs = open_dirs(dirs);
 }
 
 /* ninja prints all of a step's output right after its status line. */
@@ -217,20 +252,17 @@ const char *const hl_log_dirs_clues[] = {"g dir", "\n[9", "cd ", " -c ", NULL};
 
 const char *hl_log_dirs_of(HlLogDirs *dirs, const char *text)
 {
-    if (!dirs->in_command && !g_hash_table_size(dirs->running))
-        return dirs->tool_dir;
-    g_string_append_len(g_string_truncate(dirs->name, 0), text, (gssize)strcspn(text, ":("));
-    void *dir;
-    if (g_hash_table_lookup_extended(dirs->running, dirs->name->str, NULL, &dir)) {
-        if (dir != dirs->tool_dir && !dirs->in_command)
-            return NULL;
-        g_hash_table_remove(dirs->running, dirs->name->str);
+    const char *dir = dirs->tool_dir;
+    if (dirs->in_command) {
+        g_string_append_len(g_string_truncate(dirs->name, 0), text, (gssize)strcspn(text, ":("));
+        void *known;
+        dir = g_hash_table_lookup_extended(dirs->sources, dirs->name->str, NULL, &known) ? known
+              : dirs->parallel_commands                                                  ? any_dir()
+                                        : dirs->command_dir;
     }
-    if (!dirs->in_command)
-        return dirs->tool_dir;
-    if (g_hash_table_lookup_extended(dirs->sources, dirs->name->str, NULL, &dir))
-        return dir;
-    return dirs->parallel_commands ? NULL : dirs->command_dir;
+    if (*text == '/') /* such a name needs no directory */
+        return hl_path_likeliest(dir);
+    return dir == dirs->tool_dir ? dirs->open_dirs : dir;
 }
 
 const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length)
@@ -246,7 +278,7 @@ const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length)
         return hl_log_dirs_of(dirs, text);
     if (dirs->in_command)
         start_command(dirs, dirs->tool_dir, (HlSpan){text, length});
-    else if (!dirs->ninja_dir)
+    if (!dirs->ninja_dir)
         start_plain_command(dirs, (HlSpan){text, length});
     return dirs->tool_dir;
 }

@@ -12,8 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLogDirs, hl_log_dirs_free)
 /* A line that changes the directory holds one of these; see log_clues.h. */
 extern const char *const hl_log_dirs_clues[];
 
-/* Takes each line that has a clue, NUL-terminated, and returns its directory: interned, or NULL
- * where the log does not say or parallel jobs leave it open. */
+/* Takes each line that has a clue, NUL-terminated, and returns its directory: interned, NULL
+ * where the log does not say, or a list (see path.h) where parallel jobs leave it open. */
 const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length);
 
 /* The same for a line that has none. */

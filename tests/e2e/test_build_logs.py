@@ -103,7 +103,40 @@ def test_a_make_compiles_beside_its_sub_make(tree):
     leave = ("make[2]: Leaving directory '@/a/in'", said(3), "")
     assert files(tree, *start, *inner, *leave) == {2: "util.c", 3: "a/util.c"}
     assert files(tree, *start, said(1), *inner, *leave) == {
-        1: "a/util.c", 2: "a/in/util.c", 3: "a/util.c"}
+        1: "a/util.c", 2: "util.c", 3: "a/util.c"}
+    assert files(tree, start[0], *inner, command, said(4), *leave) == {
+        2: "util.c", 4: "util.c", 3: "a/util.c"}
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize("lines", [
+    ("gcc -c util.c", "make[1]: Entering directory '@/a'", "gcc -c util.c"),
+    ("make[1]: Entering directory '@/a'",),
+    ("make: Entering directory '@'", "make[1]: Entering directory '@/a'"),
+    ("make[1]: Entering directory '@/a'", "make[1]: Entering directory '@/b c'"),
+    ("cd @/a && cc -c util.c", "cd '@/b c' && cc -c util.c"),
+])
+def test_an_open_directory_is_not_taken_for_the_top(tree, lines, moved):
+    (tree / "util.c").write_text((LOGS / "loops.c").read_text())
+    log = "\n".join((*lines, said(3), "")).replace("@", "/gone/tree" if moved else str(tree))
+    [problem] = (each for each in read(tree, log)["problems"] if each["code"] == "ambiguous-path")
+    assert "a/util.c" in problem["message"]
+
+
+def test_real_parallel_make(tree):
+    """The outer compile speaks while the sub-make is at work."""
+    need("make", "gcc")
+    compile_it = "gcc -O3 -fopt-info-vec -c util.c"
+    wait = "until [ -e {} ]; do sleep 0.01; done".format
+    (tree / "util.c").write_text("\n" * 100 + (LOGS / "loops.c").read_text())
+    (tree / "Makefile").write_text(
+        f"all: own sub\nsub:\n\t$(MAKE) -C a\nown:\n\t@{wait('a/util.o')}; {compile_it}\n")
+    (tree / "a/Makefile").write_text(f"all:\n\t@{compile_it}; {wait('../util.o')}\n")
+    log = run("sh", "-c", "make -j2 2>&1", cwd=tree,
+              env={"MAKEFLAGS": "", "MAKELEVEL": "0", "LC_ALL": "C"}).stdout
+    document = read(tree, log)
+    assert "ambiguous-path" in {problem["code"] for problem in document["problems"]}
+    assert {loop["file"] for loop in document["loops"]} == {"util.c"}
 
 
 def test_real_recursive_make(tree):
