@@ -135,6 +135,7 @@ void hl_html_add_changes(HlHtmlData *data)
     hl_json_count(data->json, "compared", changes->compared);
     hl_json_count(data->json, "cold", changes->cold);
     hl_json_count(data->json, "untouched", changes->untouched);
+    hl_json_count(data->json, "regressions_left_out", changes->regressions_left_out);
     hl_json_string(data->json, "profiled", changes->profiled);
     hl_json_array(data->json, "list");
     HL_EACH (const HlChange, change, changes->list)

@@ -339,6 +339,10 @@ def test_diff_opens_on_the_changes(page, root, tmp_path):
     assert "vectorized, 128 bits" in before and "not vectorized" in now
     page.click(".change a", VECTOR)
     page.shows(".assembly", "sqrtss")
+    (tmp_path / "none.diff").write_text("")
+    page.open(write(tmp_path, "narrow", root / "app", "app", "--changed", "none.diff",
+                    command="diff"))
+    assert page.texts("h1") == ["1 regression left out"]
 
 
 def test_hostile_text_stays_text(page, tmp_path):

@@ -115,6 +115,8 @@ interface Changes {
   /** How many --min-percent and --changed left out. */
   cold: number;
   untouched: number;
+  /** Among those. */
+  regressions_left_out: number;
   /** The build that the shares are from. */
   profiled: "old" | "new" | null;
   list: Change[];

@@ -25,8 +25,8 @@ function changeCard(model, change) {
       field("Before", show(change.before)),
       field("Now", show(change.after)),
       field("Call to", change.callee && element("code", change.callee)),
-      field("Compiler", change.reason && element("p.words", change.reason)),
-      loop && [field("Why", loop.why), remedyFields(loop, false)])));
+      field(change.callee ? "Compiler" : "Why", change.reason && element("p.words", change.reason)),
+      loop && [field(change.reason ? "Cause" : "Why", loop.why), remedyFields(loop, false)])));
 }
 
 /**
@@ -34,11 +34,15 @@ function changeCard(model, change) {
  * @returns {Content}
  */
 function changesView(model) {
-  const { list, compared, cold, untouched, profiled } = /** @type {Changes} */ (model.data.changes);
+  const changes = /** @type {Changes} */ (model.data.changes);
+  const { list, compared, cold, untouched, profiled, regressions_left_out: hidden } = changes;
   const regressions = list.filter((change) => change.regression).length;
   const others = list.length - regressions;
-  const headline = [regressions ? count(regressions, "regression") : "No regressions",
-    others && count(others, regressions ? "other change" : "change")].filter(Boolean).join(", ");
+  const any = regressions + hidden > 0;
+  const headline = [!any && "No regressions",
+    regressions && count(regressions, "regression"),
+    hidden && `${count(hidden, "regression")} left out`,
+    others && count(others, any ? "other change" : "change")].filter(Boolean).join(", ");
   const cards = element("div.cards");
   return [
     element("h1", list.length || cold || untouched ? headline : "Nothing changed"),

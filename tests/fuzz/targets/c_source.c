@@ -1,9 +1,14 @@
-/* C and C++: the scanner, the parser and the traits. */
+/* C and C++: the scanner, the parser, the traits and the statements. */
+#include "correlate/compare/statements.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_source("input.c", data, size);
-    fuzz_source("input.cpp", data, size);
+    static const char *const names[] = {"input.c", "input.cpp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        fuzz_source(names[i], data, size);
+        g_autoptr(HlSource) source = hl_source_new(names[i], (const char *)data, size);
+        g_ptr_array_unref(hl_statements(source));
+    }
     return 0;
 }
