@@ -323,7 +323,7 @@ static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void 
     HlEventTally *tally = value;
     InputTally *input = &tally->input;
     tally->span = MAX(tally->span, input->last_time - input->first_time);
-    input->first_time = input->last_time = input->weight = 0;
+    input->first_time = input->last_time = input->weight = input->kernel_weight = 0;
     g_hash_table_remove_all(input->pids);
     g_hash_table_remove_all(input->tids);
     tally->previous.frame = NULL;
