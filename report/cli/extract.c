@@ -91,7 +91,7 @@ static void put_remarks(HlJson *json, const HlBuild *build, guint index)
         hl_json_positive(json, "column", remark->place.column);
         hl_json_remark_words(json, remark);
         hl_json_count(json, "count", remark->count);
-        put_path(json, "directory", remark->place.dir ?: build->source.dir);
+        put_path(json, "directory", hl_path_likeliest(remark->place.dir) ?: build->source.dir);
         hl_json_count(json, "unit", index);
         hl_json_end_object(json);
     }
