@@ -87,6 +87,27 @@ const HlHabit *hl_case_store(const HlCase *c)
     return NULL;
 }
 
+bool hl_case_may_write_memory(const HlCase *c)
+{
+    for (guint i = 0; c->machine && i < c->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(c->machine->steps, HlStep, i);
+        ZydisDecodedInstruction decoded;
+        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+        if (step->part == HL_PART_SETUP)
+            continue;
+        if (!hl_code_operands(c->machine->code, step->index, &decoded, operands) ||
+            decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
+            return true;
+        for (unsigned k = 0; k < decoded.operand_count; k++)
+            if (operands[k].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                (operands[k].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
+                (operands[k].mem.base != ZYDIS_REGISTER_RSP ||
+                 operands[k].mem.index != ZYDIS_REGISTER_NONE))
+                return true;
+    }
+    return !c->machine;
+}
+
 const HlNote *hl_case_reason(const HlCase *c, HlCause cause)
 {
     HL_EACH (const HlNote, note, c->loop->notes)

@@ -47,6 +47,10 @@ const HlTrait *hl_case_trait(const HlCase *c, HlTraitKind kind, const HlTrait *a
 /* A store among the loop's instructions, or NULL. */
 const HlHabit *hl_case_store(const HlCase *c);
 
+/* False only if its machine code is seen to store nothing outside its frame, and to call nothing.
+ */
+bool hl_case_may_write_memory(const HlCase *c);
+
 /* The first of the compiler's reasons that can stand for a cause, or NULL. */
 const HlNote *hl_case_reason(const HlCase *c, HlCause cause);
 

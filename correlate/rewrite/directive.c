@@ -58,9 +58,10 @@ static bool require_independence(const HlProposal *p, HlFix *fix)
     if (c->traits && c->traits->independent)
         return hl_fix_require_apart(fix, c);
     /* Where the source was not understood, the machine code may show that nothing is stored. */
-    if (!c->habits || hl_case_store(c) || HL_HABIT(c, CALL))
+    if (!sum || (c->traits && c->traits->stores) || hl_case_may_write_memory(c))
         HL_REQUIRE(fix, independence, NULL);
-    return !(c->traits && c->traits->complete && !reduces_in_memory(c)) &&
+    return !(c->traits &&
+             (c->traits->may_collide || (c->traits->complete && !reduces_in_memory(c)))) &&
            !hl_find_overlapping_call(c).site.file;
 }
 
@@ -85,6 +86,22 @@ static bool takes_simd(const HlCase *c)
             source->kind == HL_SOURCE_DO);
 }
 
+/* A loop takes one directive of OpenMP, and no other pragma beside it. */
+static const char *placement(const HlCase *c, const char *text, const char *clauses)
+{
+    g_auto(HlEditor) editor = {0};
+    if (!hl_editor_init(&editor, c) || editor.loop->pragmas.begin == editor.loop->pragmas.end)
+        return hl_intern_printf("put '%s' before the loop", text);
+    const HlPragma *own = &g_array_index(hl_source_syntax(editor.source)->pragmas, HlPragma,
+                                         editor.loop->pragmas.end - 1);
+    if (!g_str_has_prefix(own->text, "omp"))
+        return hl_intern_printf("put '%s' in place of the directive on line %u", text, own->line);
+    const char *keyword = is_fortran(c) ? "do" : "for";
+    const bool reduces = !*clauses || strstr(own->text, "reduction");
+    return hl_intern_printf("write '%s simd' for '%s' in the directive on line %u%s%s", keyword,
+                            keyword, own->line, reduces ? "" : ", and add", reduces ? "" : clauses);
+}
+
 /* The words are `before`, the directive's own, and `after`. */
 static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, const char *clauses,
                          const char *before, const char *after)
@@ -93,7 +110,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const bool on = HL_LAST_FLAG(c->options, "-fopenmp");
     const char *text =
         hl_intern_printf("%s simd%s", is_fortran(c) ? "!$omp" : "#pragma omp", clauses);
-    HlFix *fix = hl_propose_edit(p, id, breadth, "%sput '%s' before the loop%s%s%s", before, text,
+    HlFix *fix = hl_propose_edit(p, id, breadth, "%s%s%s%s%s", before, placement(c, text, clauses),
                                  on ? "" : ", with ", on ? "" : c->spelling->simd, after);
     if (hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))
         hl_fix_require(fix, (HlCondition){.kind = hl_blocker_is_extremum(p->blocker)

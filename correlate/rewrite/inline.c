@@ -11,9 +11,37 @@ static bool mentions(const GArray *tokens, HlTokenRange range, const char *words
     return false;
 }
 
+#define NOINLINE " noinline __noinline__ noipa "
+
+static bool says_no_more(const GArray *tokens, HlTokenRange range)
+{
+    for (uint32_t at = range.begin; at < range.end; at++)
+        if (hl_token(tokens, at)->kind == HL_TOKEN_WORD &&
+            !hl_token_among(tokens, at, NOINLINE "__attribute__ gnu static "))
+            return false;
+    return true;
+}
+
+/* From a list of attributes, each with a comma beside it. */
+static void remove_from_list(const GArray *tokens, HlTokenRange list, HlFix *fix,
+                             const HlFile *file)
+{
+    for (uint32_t at = list.begin; at < list.end; at++) {
+        if (!hl_token_among(tokens, at, NOINLINE))
+            continue;
+        const uint32_t first = at - (hl_token_is(tokens, at - 1, "::") ? 2 : 0);
+        const bool leads = hl_token_is(tokens, at + 1, ",");
+        HlEdit removal = hl_edit_replace(file, hl_token(tokens, first - !leads),
+                                         hl_token(tokens, at + leads), "");
+        if (leads)
+            removal.length = hl_token(tokens, at + 2)->column - removal.column;
+        if (leads || hl_token_is(tokens, first - 1, ","))
+            hl_edits_add(fix->edits, removal);
+    }
+}
+
 static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
 {
-    static const char noinline[] = " noinline __noinline__ noipa ";
     HlSource *source = hl_sites_source(c->analysis->sites, site.file);
     const HlSourceFunction *function =
         source && !site.file->is_system ? hl_source_function_at(source, site.line) : NULL;
@@ -22,15 +50,22 @@ static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
     const HlSyntax *syntax = hl_source_syntax(source);
     const HlTokenRange prefix = {hl_function_syntax(function)->whole.begin,
                                  hl_function_syntax(function)->parameters.begin};
+    bool marked = false;
     for (uint32_t at = prefix.begin, end; at < prefix.end; at = end) {
         const HlToken *first = hl_token(syntax->tokens, at);
         end = hl_token_skip(syntax->tokens, at + hl_token_is(syntax->tokens, at, "__attribute__"));
         const HlToken *last = hl_token(syntax->tokens, end - 1);
         const bool in_macro =
-            first->macro && mentions(syntax->macro_tokens, first->macro->body, noinline);
+            first->macro && mentions(syntax->macro_tokens, first->macro->body, NOINLINE);
         if (last->end_line != first->line ||
-            !(in_macro || mentions(syntax->tokens, (HlTokenRange){at, end}, noinline)))
+            !(in_macro || mentions(syntax->tokens, (HlTokenRange){at, end}, NOINLINE)))
             continue;
+        marked = true;
+        if (in_macro ? !says_no_more(syntax->macro_tokens, first->macro->body)
+                     : !says_no_more(syntax->tokens, (HlTokenRange){at, end})) {
+            remove_from_list(syntax->tokens, (HlTokenRange){at, end}, fix, site.file);
+            continue;
+        }
         HlEdit removal = hl_edit_replace(
             site.file, first, last,
             in_macro && mentions(syntax->macro_tokens, first->macro->body, " static ") ? "static"
@@ -39,7 +74,6 @@ static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
             !*removal.text && hl_source_line(source, first->line)[last->end_column] == ' ';
         hl_edits_add(fix->edits, removal);
     }
-    const bool marked = fix->edits->len;
     const HlToken *first = hl_token(syntax->tokens, prefix.begin);
     /* A function that other files may call must keep its own copy. */
     const char *force =

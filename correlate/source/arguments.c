@@ -122,6 +122,34 @@ static int64_t largest_count(const GArray *tokens, HlTokenRange arguments)
     return largest > 1 ? largest : NEARBY;
 }
 
+/* Whether a pointer's offset names something that the call also passes, as `buffer + n` and `n`. */
+static bool is_offset_by_argument(const GArray *tokens, HlTokenRange arguments,
+                                  const HlArrayPair *pair, const char *base)
+{
+    g_auto(GStrv) names = g_strsplit_set(base + strcspn(base, "+"), "+-*/", -1);
+    for (int position = 0; position < (int)pair->count; position++) {
+        const HlTokenRange item = list_item(tokens, arguments, position);
+        for (uint32_t at = item.begin;
+             at < item.end && position != pair->positions[0] && position != pair->positions[1];
+             at++)
+            if (hl_token(tokens, at)->kind == HL_TOKEN_WORD &&
+                g_strv_contains((const char *const *)names, hl_token(tokens, at)->text))
+                return true;
+    }
+    return false;
+}
+
+static bool may_overlap(const GArray *tokens, HlTokenRange arguments, const HlArrayPair *pair,
+                        const Pointer passed[2])
+{
+    const char *a = passed[0].base, *b = passed[1].base;
+    if (a == b)
+        return llabs(passed[0].offset - passed[1].offset) < largest_count(tokens, arguments);
+    return hl_intern_len(a, strcspn(a, "+")) == hl_intern_len(b, strcspn(b, "+")) &&
+           !is_offset_by_argument(tokens, arguments, pair, a) &&
+           !is_offset_by_argument(tokens, arguments, pair, b);
+}
+
 static uint32_t find_call(HlSource *source, const HlArrayPair *pair, int steps)
 {
     const GArray *tokens = hl_source_syntax(source)->tokens;
@@ -141,8 +169,7 @@ static uint32_t find_call(HlSource *source, const HlArrayPair *pair, int steps)
                                            body, MOST_STEPS);
         if (!passed[0].base || !passed[1].base)
             continue;
-        if (passed[0].base == passed[1].base &&
-            llabs(passed[0].offset - passed[1].offset) < largest_count(tokens, arguments))
+        if (may_overlap(tokens, arguments, pair, passed))
             return hl_token(tokens, at)->line;
         const HlArrayPair outer = hl_array_pair(source, caller, passed[0].base, passed[1].base);
         const bool passes_on = steps && passed[0].base != passed[1].base &&

@@ -14,5 +14,6 @@ typedef struct {
 HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, const char *a,
                           const char *b);
 
-/* The line of a call that makes them the same array, or nearby parts of one; else 0. */
+/* The line of a call that makes them the same array, or parts of one that are not seen to be apart;
+ * else 0. */
 uint32_t hl_source_overlapping_call(HlSource *source, const HlArrayPair *pair);

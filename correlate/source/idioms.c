@@ -57,20 +57,48 @@ static bool ends_statement(const Finder *f, uint32_t at)
            hl_token_among(f->tokens, at, " ; { } ");
 }
 
-/* The operand that starts at a token: a number, or a name with its subscripts and members. */
-static HlTokenRange operand_at(const Finder *f, uint32_t at)
+static bool joins_factors(const Finder *f, uint32_t at)
+{
+    return hl_token_among(f->tokens, at, " * / % ** . -> :: ");
+}
+
+static bool is_operand(const Finder *f, uint32_t at)
 {
     const HlTokenKind kind = hl_token(f->tokens, at)->kind;
-    uint32_t end = at + (kind == HL_TOKEN_WORD || kind == HL_TOKEN_NUMBER);
-    while (kind == HL_TOKEN_WORD &&
-           hl_token_among(f->tokens, end, f->fortran ? " ( % " : " ( [ . -> "))
-        end = hl_token(f->tokens, end)->kind == HL_TOKEN_OPEN ? hl_token_skip(f->tokens, end)
-                                                              : end + 2;
+    return (kind == HL_TOKEN_WORD || kind == HL_TOKEN_NUMBER) &&
+           !hl_token_among(f->tokens, at, " return else ");
+}
+
+/* The product, or the single operand, that starts at a token. */
+static HlTokenRange term_from(const Finder *f, uint32_t at)
+{
+    uint32_t end = at;
+    while (end < at + NEARBY &&
+           (joins_factors(f, end) || is_operand(f, end) || hl_token_among(f->tokens, end, " ( [ ")))
+        end = hl_token_skip(f->tokens, end);
     return (HlTokenRange){at, end};
+}
+
+/* The one that ends before a token, without a type or a condition that comes before it. */
+static HlTokenRange term_before(const Finder *f, uint32_t at)
+{
+    uint32_t begin = at;
+    while (begin + NEARBY > at &&
+           (joins_factors(f, begin - 1) ||
+            ((is_operand(f, begin - 1) || hl_token_among(f->tokens, begin - 1, " ) ] ")) &&
+             !is_operand(f, begin))))
+        begin = MIN(begin - 1, hl_token(f->tokens, begin - 1)->match);
+    return (HlTokenRange){begin, at};
 }
 
 static bool are_alike(const Finder *f, HlTokenRange a, HlTokenRange b)
 {
+    for (HlTokenRange *each = &a; each; each = each == &a ? &b : NULL) {
+        if (hl_token_is(f->tokens, each->begin, "(") &&
+            hl_token_skip(f->tokens, each->begin) == each->end)
+            *each = hl_token_inside(f->tokens, each->begin);
+        each->begin += hl_token_is(f->tokens, each->begin, "this") ? 2 : 0;
+    }
     bool same = a.end > a.begin && a.end - a.begin == b.end - b.begin;
     for (uint32_t i = 0; same && i < a.end - a.begin; i++)
         same = hl_token_is(f->tokens, a.begin + i, hl_token(f->tokens, b.begin + i)->text);
@@ -95,10 +123,14 @@ static bool names_integer_type(const Finder *f, uint32_t at)
 static bool is_exact(const Finder *f, HlTokenRange operand)
 {
     const HlToken *last = hl_token(f->tokens, operand.end - 1);
-    const bool is_whole = last->kind != HL_TOKEN_CLOSE;
+    const bool is_whole =
+        last->kind != HL_TOKEN_CLOSE && !hl_token_is(f->tokens, operand.end - 2, "*");
     if (last->kind == HL_TOKEN_NUMBER)
         return false;
-    const char *name = (is_whole ? last : hl_token(f->tokens, last->match - 1))->text;
+    const char *name =
+        (last->kind != HL_TOKEN_CLOSE ? last : hl_token(f->tokens, last->match - 1))->text;
+    if (hl_token_find(f->tokens, (HlTokenRange){operand.begin + 1, operand.end}, "*") < operand.end)
+        return false;
     for (uint32_t at = operand.begin; at-- > operand.begin - MIN(operand.begin, LOOKBACK);) {
         if (!hl_token_is(f->tokens, at, name))
             continue;
@@ -117,63 +149,60 @@ static bool is_exact(const Finder *f, HlTokenRange operand)
     return f->fortran && *name >= 'i' && *name <= 'n';
 }
 
-static bool is_term(const Finder *f, HlTokenRange range)
-{
-    return range.end > range.begin &&
-           !hl_token_among(f->tokens, range.begin - 1, " * / % ** . -> ") &&
-           !hl_token_among(f->tokens, range.end, " * / % ** ");
-}
-
 /* Whether `x - y` or `y - x` follows, before `x` is set anew. */
-static bool difference_follows(const Finder *f, uint32_t from, HlTokenRange x, HlTokenRange y,
-                               const char *minus)
+static bool difference_follows(const Finder *f, uint32_t from, HlTokenRange x, HlTokenRange y)
 {
     for (uint32_t at = from; at < from + NEARBY; at++) {
-        const HlTokenRange left = operand_at(f, at), right = operand_at(f, left.end + 1);
+        if (!hl_token_among(f->tokens, at, " = - -= "))
+            continue;
+        const HlTokenRange left = term_before(f, at), right = term_from(f, at + 1);
         const bool is_x = are_alike(f, left, x);
-        if (is_x && hl_token_is(f->tokens, left.end, "=") && !are_alike(f, right, x))
+        if (hl_token_is(f->tokens, at, "=") && is_x && !are_alike(f, right, x))
             return false;
-        if ((is_x ? are_alike(f, right, y) : are_alike(f, left, y) && are_alike(f, right, x)) &&
-            hl_token_among(f->tokens, left.end, minus) && is_term(f, left) && is_term(f, right))
+        if (!hl_token_is(f->tokens, at, "=") &&
+            (is_x ? are_alike(f, right, y) : are_alike(f, left, y) && are_alike(f, right, x)))
             return true;
     }
     return false;
 }
 
-/* A sum from which one of its terms is taken again: in one expression, or through a variable. */
+/* At an operator: a sum from which one of its terms is taken again, at once or through a variable.
+ */
 static bool starts_error_term(const Finder *f, uint32_t at)
 {
-    const HlTokenRange a = operand_at(f, at), b = operand_at(f, a.end + 1);
-    if (!hl_token_among(f->tokens, a.end, " + - += ") || !is_term(f, a) || !is_term(f, b))
-        return false;
-    const bool adds = !hl_token_is(f->tokens, a.end, "-");
-    const uint32_t after = b.end + hl_token_is(f->tokens, b.end, ")");
-    const HlTokenRange c = operand_at(f, after + 1);
-    bool cancels =
-        is_term(f, c) && ((hl_token_is(f->tokens, after, adds ? "-" : "+") && are_alike(f, c, b)) ||
-                          (hl_token_is(f->tokens, after, "-") && are_alike(f, c, a)));
-    if (!adds && hl_token_is(f->tokens, at - 1, "(") && hl_token_is(f->tokens, at - 2, "-"))
-        cancels |= are_alike(f, (HlTokenRange){at - 3, at - 2}, a); /* c - (c - x) */
-    if (hl_token_is(f->tokens, a.end, "+=")) {
+    const HlTokenRange a = term_before(f, at), b = term_from(f, at + 1);
+    const bool adds = !hl_token_is(f->tokens, at, "-");
+    const uint32_t next = b.end + hl_token_is(f->tokens, b.end, ")");
+    const HlTokenRange c = term_from(f, next + 1);
+    bool cancels = (hl_token_is(f->tokens, next, adds ? "-" : "+") && are_alike(f, c, b)) ||
+                   (hl_token_is(f->tokens, next, "-") && are_alike(f, c, a));
+    if (!adds && hl_token_is(f->tokens, a.begin - 1, "(") &&
+        hl_token_is(f->tokens, a.begin - 2, "-"))
+        cancels |= are_alike(f, term_before(f, a.begin - 2), a); /* c - (c - x) */
+    if (hl_token_is(f->tokens, at, "+=")) {
         cancels = ends_statement(f, b.end) && are_alike(f, c, a) &&
-                  difference_follows(f, c.begin, a, b, " -= ");
-    } else if (adds && hl_token_is(f->tokens, at - 1, "=") &&
-               (ends_statement(f, b.end) || hl_token_is(f->tokens, b.end, ","))) {
-        const HlTokenRange sum = {at - 2, at - 1};
-        cancels |= difference_follows(f, b.end, sum, a, " - -= ") ||
-                   difference_follows(f, b.end, sum, b, " - -= ");
+                  hl_token_is(f->tokens, c.end, "-=") && are_alike(f, term_from(f, c.end + 1), b);
+    } else if (adds && hl_token_is(f->tokens, a.begin - 1, "=")) {
+        const HlTokenRange sum = term_before(f, a.begin - 1);
+        cancels |= difference_follows(f, b.end, sum, a) || difference_follows(f, b.end, sum, b);
     }
     const bool is_step =
-        hl_token(f->tokens, b.begin)->kind == HL_TOKEN_NUMBER &&
+        b.end == b.begin + 1 && hl_token(f->tokens, b.begin)->kind == HL_TOKEN_NUMBER &&
         fabs(g_ascii_strtod(hl_token(f->tokens, b.begin)->text, NULL)) < 1 / FLT_EPSILON;
-    return cancels && !is_step && !is_exact(f, a) && !is_exact(f, b);
+    return cancels && a.end > a.begin && !is_step && !is_exact(f, a) && !is_exact(f, b);
 }
 
-static bool compares_with_itself(const Finder *f, uint32_t at)
+static void read_operator(const Finder *f, uint32_t at)
 {
-    const HlTokenRange a = operand_at(f, at), b = operand_at(f, a.end + 1);
-    return hl_token_among(f->tokens, a.end, " != == /= .ne. .eq. ") && are_alike(f, a, b) &&
-           is_term(f, a) && is_term(f, b) && (f->fortran || !hl_token_is(f->tokens, a.end, "/="));
+    if (!f->lines[HL_IDIOM_ERROR_TERM] && hl_token_among(f->tokens, at, " + - += ") &&
+        starts_error_term(f, at))
+        note(f, HL_IDIOM_ERROR_TERM, at);
+    if (!hl_token_among(f->tokens, at, f->fortran ? " == /= .ne. .eq. " : " != == "))
+        return;
+    const HlTokenRange a = term_before(f, at), b = term_from(f, at + 1);
+    if (are_alike(f, a, b) && !hl_token_among(f->tokens, a.begin - 1, " + - ") &&
+        !hl_token_among(f->tokens, b.end, " + - "))
+        note(f, HL_IDIOM_NOT_FINITE, at);
 }
 
 static void read_number(const Finder *f, uint32_t at)
@@ -231,10 +260,6 @@ static void read_word(const Finder *f, uint32_t at)
             note(f, idiom, at);
     if (hl_token_is(f->tokens, at, "errno") && !hl_token_is(f->tokens, at + 1, "="))
         read_errno(f, at);
-    if (compares_with_itself(f, at))
-        note(f, HL_IDIOM_NOT_FINITE, at);
-    if (!f->lines[HL_IDIOM_ERROR_TERM] && starts_error_term(f, at))
-        note(f, HL_IDIOM_ERROR_TERM, at);
 }
 
 static uint32_t *find_idioms(HlSource *source)
@@ -248,6 +273,8 @@ static uint32_t *find_idioms(HlSource *source)
         for (uint32_t at = 0; at < f.tokens->len; at++)
             if (hl_token(f.tokens, at)->kind == HL_TOKEN_WORD)
                 read_word(&f, at);
+            else if (hl_token(f.tokens, at)->kind == HL_TOKEN_OPERATOR)
+                read_operator(&f, at);
             else
                 read_number(&f, at);
     }

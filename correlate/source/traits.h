@@ -75,6 +75,8 @@ typedef struct {
 
     const char *outer_counter; /* of the loop that it may swap with */
     bool swap_rounds;          /* swapping reorders a floating-point reduction */
+    bool stores;               /* to memory */
+    bool may_collide;          /* a store's place follows the counter unevenly, as a[i / 2] does */
     bool is_canonical;         /* OpenMP takes its header, and counts as the language does */
     bool counter_is_live;      /* it may be read after the loop */
 } HlTraits;

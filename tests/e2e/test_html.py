@@ -323,7 +323,8 @@ def test_changed_narrows_the_list(page, root):
     line = int(SCALAR.split(":")[1])
     (root / "a.diff").write_text(f"--- a/uneven.c\n+++ b/uneven.c\n@@ -{line} +{line} @@\n-a\n+b\n")
     page.open(write(root, "changed", "--changed", "a.diff"))
-    assert page.texts(".loop .place") == [SCALAR]
+    places = page.texts(".loop .place")  # with the loops that call its function
+    assert places[0] == SCALAR and VECTOR not in places
 
 
 def test_diff_opens_on_the_changes(page, root, tmp_path):

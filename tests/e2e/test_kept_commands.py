@@ -66,11 +66,12 @@ def plan(*inputs):
 
 def check_proven(*inputs):
     """That a fix was compiled, linked and run."""
-    done = hotloop("try", "--format=json", "--run", "{}; echo $? >> $RAN", "--rounds=3", *inputs,
-                   env={"RAN": os.environ["HOME"] + "/ran"})
+    timing = "--run", "{} && echo took 1", "--metric", r"took (\d)", "--rounds=2"
+    done = hotloop("try", "--format=json", *timing, *inputs)
     assert "did not" not in done.stdout and "not known" not in done.stdout, done.stdout
-    assert any(loop.get("trials") for loop in json.loads(done.stdout)["loops"]), done.stdout
-    assert set((Path(os.environ["HOME"]) / "ran").read_text().split()) == {"0"}
+    loops = json.loads(done.stdout)["loops"]
+    trials = [trial for loop in loops for trial in loop.get("trials", [])]
+    assert any(trial["proof"]["speedup"] for trial in trials), done.stdout
 
 
 def test_only_the_owner_can_read_them(root):

@@ -108,6 +108,8 @@ MIX += "    for (int i = 0; i < n; i++)\n        y[i] += x[i];\n}\n"
     [
         ("void g(float *p, float *q) { f(p, q, 999); }", False),
         ("void g(float *p) { f(p + 999, p, 999); }", False),
+        ("void g(float *p, int n) { f(p + n, p, n); }", False),
+        ("void g(float *p, int lag) { f(&p[lag], p, 999); }", True),
         ("void g(float *p) { f(&p[1], p, 999); }", True),
         ("void g(float *p) { float *q = p + 2; f(q, p, 999); }", True),
         ("void g(float *p, float *q) { f(p, q, 999); }\nvoid h(float *p) { g(p + 1, p); }", True),
@@ -136,6 +138,13 @@ def test_a_caller_in_another_file_refutes_too(tmp_path):
         (SUM, "reassociate", "double g(double x) { return (x + 0x1.8p52) - 0x1.8p52; }", True),
         (SUM, "reassociate", "float g(float s, float y) { float t = s + y; return t - s; }", True),
         (SUM, "reassociate", "float g(float x, float m) { x += m; x -= m; return x; }", True),
+        (
+            SUM,
+            "reassociate",
+            "void g(float *s, float y) { float t = *s + y; s[1] = t - *s; }",
+            True,
+        ),
+        (SUM, "reassociate", "float g(float x, float m) { return (x * 9 + m) - m; }", True),
         (SUM, "reassociate", "#define NEAREST(x) ((x + 12582912.f) - 12582912.f)", True),
         (SUM, "reassociate", "long g(char *p, int k) { char *e = p + k; return e - p; }", False),
         (SUM, "reassociate", "int g(int a, int b) { return (a + b) - a; }", False),
@@ -200,6 +209,33 @@ def test_inlining_may_fuse_a_multiply_and_an_add(tmp_path, flags, safety):
     text = "__attribute__((noinline)) static float g(float v) { return v * 0.3f; }\n"
     text += loop("float *restrict y", "int", "y[i] = g(y[i]) + 1;")
     assert offered(tmp_path, "gcc", text, "-O3", *flags)["inline"]["safety"] == safety
+
+
+@pytest.mark.parametrize("place", ["i / 2", "i % 3", "i > 99 ? 99 : i"])
+def test_no_directive_is_advised_where_stores_collide(tmp_path, place):
+    parameters = "float *restrict y, const float *restrict x"
+    text = loop(parameters, "float", f"{{ s += x[i]; y[{place}] += x[i]; }}")
+    assert not {"simd", "simd-reduction", "ivdep"} & set(offered(tmp_path, "clang-19", text, "-O2"))
+
+
+@pytest.mark.parametrize(
+    "pragma, words",
+    [
+        ("omp for nowait", "write 'for simd' for 'for' in the directive on line 5, and add reduc"),
+        ("GCC unroll 2", "in place of the directive on line 5"),
+    ],
+)
+def test_a_loop_that_has_a_directive_gets_no_second(tmp_path, pragma, words):
+    text = SUM.replace("    for", f"#pragma {pragma}\n    for")
+    assert words in offered(tmp_path, "gcc", text, "-O3", "-fopenmp")["simd-reduction"]["text"]
+
+
+@pytest.mark.parametrize("attributes", ["noinline, aligned(32)", "aligned(32), noinline"])
+def test_other_attributes_stay(tmp_path, attributes):
+    text = f"__attribute__(({attributes})) static int g(int v) {{ return v * 3; }}\n"
+    text += loop("int *restrict y", "int", "y[i] = g(y[i]);")
+    patch = offered(tmp_path, "gcc", text, "-O3")["inline"]["patch"]
+    assert "+__attribute__((aligned(32))) static int g" in patch
 
 
 BYTES = """#include <stddef.h>

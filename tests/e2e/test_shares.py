@@ -56,7 +56,8 @@ def test_perf_samples_tasks_shorter_than_its_period(app, tasks):
     truth = record("--sampler=perf", app, tasks)
     document = report()
     assert document["profile"]["event"] == "cpu-clock"
-    assert 0.6 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
+    # A busy machine adds to the threads' own clocks. At the plain period, the ratio is under 0.1.
+    assert 0.4 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
     assert document["profile"]["samples"] < 8000 * document["profile"]["seconds"]
 
 

@@ -92,7 +92,10 @@ def test_the_added_debug_info_wakes_no_option(option):
     assert not holds_secret("kernel.o")
 
 
-@pytest.mark.parametrize("command", ["gcc -c", "gcc -shared", "gcc -c -flto", "clang-19 -c"])
+COMMANDS = ["gcc -c", "gcc -shared", "gcc -c -flto", "gcc -c -gz", "clang-19 -c"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_nor_does_it_hold_a_string_that_the_code_has_lost(work, command):
     (work / "c.c").write_text(
         'static const char key[] = "is " KEY;\n'
@@ -103,6 +106,7 @@ def test_nor_does_it_hold_a_string_that_the_code_has_lost(work, command):
     if "-flto" in flags:
         cc(compiler, "-O2", "-flto", "-shared", "out", "-o", "out.so")
         os.rename("out.so", "out")
+    run("objcopy", "--decompress-debug-sections", "out")
     assert not holds_secret("out")
     assert re.search(r"DW_AT_name.*: named\n", run("readelf", "-wi", "out").stdout)
 

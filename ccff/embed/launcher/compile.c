@@ -86,6 +86,9 @@ static GPtrArray *command(const HlCompile *compile, unsigned roles)
     const bool compiles = line->sources->len || line->makes == HL_MAKES_HEADER;
     if (compiles) {
         insert(argv, line, "-g");
+        HL_EACH (const HlWord, word, line->words) /* strings from -D are masked in plain sections */
+            if (g_str_has_prefix(word->text, "-gz"))
+                g_ptr_array_insert(argv, (gint)argv->len - !argv->pdata[argv->len - 1], "-gz=none");
         if (compile->family->default_level && !line->sets_level)
             insert(argv, line, compile->family->default_level);
     }

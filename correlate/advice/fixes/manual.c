@@ -25,10 +25,11 @@ static void aliasing(const HlProposal *p)
     }
     const HlOverlappingCall call = hl_find_overlapping_call(p->c);
     if (call.site.file)
-        hl_propose_rewrite(p, "check-caller",
-                           "check the call at %s:%u, where %s overlaps %s. Pass separate buffers, "
-                           "or leave it if the overlap is meant",
-                           call.site.file->name, call.site.line, call.stored, call.other);
+        hl_propose_rewrite(
+            p, "check-caller",
+            "check the call at %s:%u, where %s and %s are one array. Pass separate buffers, "
+            "or leave it if the overlap is meant",
+            call.site.file->name, call.site.line, call.stored, call.other);
     else
         hl_propose_rewrite(
             p, "leave",

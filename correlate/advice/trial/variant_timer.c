@@ -56,6 +56,15 @@ static const char *program_for(const HlVariantTimer *timer, const HlImage *image
             (each->module ? each->module->is_program
                           : !hl_match_string(&library, each->name, NULL)))
             program = each;
+    /* One that does all of its work in libraries has no samples, and so no image. */
+    const HlProfile *profile = timer->analysis->profile;
+    for (guint i = 0; profile && (!program || program->is_system) && i < profile->modules->len;
+         i++) {
+        const HlModule *module = profile->modules->pdata[i];
+        if (module->is_program && !g_str_has_prefix(module->path, "/usr/") &&
+            !g_str_has_prefix(module->path, "/bin/"))
+            return module->path;
+    }
     return path_of(program ?: image);
 }
 

@@ -206,11 +206,17 @@ void hl_find_independence(HlWalk *walk)
     traits->is_canonical = is_canonical(walk);
     bool independent = true;
     HL_EACH_ACCESS (store, walk) {
-        if (!store->stored || !walk->is_ordinary)
+        traits->stores |= store->stored != NULL;
+        if (!store->stored)
             continue;
         HlValue *base = hl_place_base(store->place);
         walk->is_ordinary &= base == store->place || !hl_value_varies(walk->values, base);
-        independent &= moves_on(walk, store);
+        const bool moves = moves_on(walk, store);
+        independent &= moves;
+        traits->may_collide |=
+            !moves && hl_place_moves(walk->values, store->place) == HL_VARIES_COUNTER;
+        if (!walk->is_ordinary)
+            continue;
         HL_EACH_ACCESS (other, walk) {
             if (other->place == store->place)
                 continue;

@@ -44,8 +44,8 @@ static HlRun *run_old(HlExperiment *experiment, const char *check, GError **erro
     if (!run)
         return NULL;
     if (run->end.status || run->failed_check) {
-        hl_fail(error, HL_ERROR_FAILED, "the %s command fails with the unchanged program",
-                run->end.status ? "--run" : "--check");
+        hl_fail(error, HL_ERROR_FAILED, "the %s command fails with the unchanged program: %s",
+                run->end.status ? "--run" : "--check", run->end.status ? request.command : check);
         return NULL;
     }
     if (experiment->reference)

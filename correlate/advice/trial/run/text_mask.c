@@ -7,6 +7,7 @@
 
 enum {
     MOST_QUOTED = 40, /* bytes of a field */
+    FAR = 20,         /* times the size that a steady number has had */
 };
 
 typedef enum {
@@ -16,10 +17,15 @@ typedef enum {
 } Level;
 
 typedef struct {
+    Level level;
+    double low, high; /* of a masked number, over the runs so far */
+} Variation;
+
+typedef struct {
     HlSpan text;
     uint32_t number;
-    bool elastic;    /* its number of fields varies */
-    uint8_t *levels; /* by field; NULL while all are exact */
+    bool elastic;      /* its number of fields varies */
+    Variation *levels; /* by field; NULL while all are exact */
 } Line;
 
 struct HlTextMask {
@@ -189,13 +195,41 @@ static double relative_difference(const HlField *a, const HlField *b)
     return fabs(a->value - b->value) / MAX(fabs(a->value), fabs(b->value));
 }
 
-static void raise_level(Line *line, const GArray *fields, guint index, Level level)
+/* `seen` is what another run has there; NULL if that may be anything. */
+static void raise_level(Line *line, const GArray *fields, guint index, Level level,
+                        const HlField *seen)
 {
-    line->levels = line->levels ?: g_new0(uint8_t, fields->len);
-    line->levels[index] = MAX(line->levels[index], (uint8_t)level);
+    line->levels = line->levels ?: g_new0(Variation, fields->len);
+    Variation *variation = &line->levels[index];
+    if (!variation->level)
+        variation->low = variation->high = fabs(field(fields, index)->value);
+    variation->level = MAX(variation->level, level);
+    const double value = seen && hl_field_is_number(seen) ? fabs(seen->value) : 0;
+    variation->low = MIN(variation->low, value);
+    variation->high = MAX(variation->high, value);
     if (level == LEVEL_MASKED && index + 1 < fields->len &&
-        field(fields, index + 1)->kind == HL_FIELD_TIME_UNIT)
-        line->levels[index + 1] = LEVEL_MASKED;
+        field(fields, index + 1)->kind == HL_FIELD_TIME_UNIT) {
+        line->levels[index + 1].level = LEVEL_MASKED;
+        variation->low = 0;
+    }
+}
+
+/* A number that varies but keeps its size, under fast clocks too, is no time: it may be a result.
+ */
+static bool keeps_its_size(const Line *line, const GArray *fields, guint index)
+{
+    const Variation *variation = line->levels ? &line->levels[index] : NULL;
+    return variation && variation->level == LEVEL_MASKED &&
+           hl_field_is_number(field(fields, index)) && variation->high < 2 * variation->low;
+}
+
+static bool is_far_off(const Line *line, const GArray *fields, guint index, const HlField *theirs)
+{
+    if (!keeps_its_size(line, fields, index) || field(fields, index)->kind != HL_FIELD_DECIMAL ||
+        !theirs)
+        return false;
+    return !hl_field_is_number(theirs) || fabs(theirs->value) > FAR * line->levels[index].high ||
+           fabs(theirs->value) * FAR < line->levels[index].low;
 }
 
 static void learn_line(const HlTextMask *mask, Line *line, const Line *other)
@@ -207,7 +241,8 @@ static void learn_line(const HlTextMask *mask, Line *line, const Line *other)
         if (!theirs || compare_spans(own->text, theirs->text))
             raise_level(line, p.own, i,
                         relative_difference(own, theirs) <= mask->tolerance ? LEVEL_NOISY
-                                                                            : LEVEL_MASKED);
+                                                                            : LEVEL_MASKED,
+                        theirs);
     }
 }
 
@@ -234,7 +269,7 @@ static void mask_numbers(Line *line, const char *from, const char *to, bool only
         if (hl_field_is_number(one) && one->text.start + one->text.length > from &&
             one->text.start < to &&
             (!only_times || (i + 1 < fields->len && one[1].kind == HL_FIELD_TIME_UNIT)))
-            raise_level(line, fields, i, LEVEL_MASKED);
+            raise_level(line, fields, i, LEVEL_MASKED, NULL);
     }
 }
 
@@ -279,7 +314,9 @@ static void compare_line(const HlTextMask *mask, const Line *line, const Line *o
     bool explained = line->elastic || line->levels; /* blanks may follow a field's width */
     for (guint i = 0; i < p.own->len && !difference->differs; i++) {
         const HlField *own = field(p.own, i), *theirs = partner(&p, i);
-        const Level level = line->levels ? line->levels[i] : LEVEL_EXACT;
+        const Level level = line->levels && !is_far_off(line, p.own, i, theirs)
+                                ? line->levels[i].level
+                                : LEVEL_EXACT;
         if (level == LEVEL_MASKED || (!theirs && line->elastic && !hl_field_is_number(own)) ||
             (theirs && !compare_spans(own->text, theirs->text)))
             continue;
@@ -313,18 +350,20 @@ void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, HlDifference *d
 
 bool hl_text_mask_count(const HlTextMask *mask, unsigned *masked)
 {
-    bool left = false;
+    bool words = false, numbers = false, hides_result = false;
     for (guint i = 0; i < mask->lines->len; i++) {
         const Line *line = &g_array_index(mask->lines, Line, i);
         const bool dropped = is_unsteady(mask, line);
-        if (left && !dropped && !line->levels)
+        if (numbers && !dropped && !line->levels)
             continue;
         g_autoptr(GArray) fields = hl_fields_of(line->text);
         for (guint k = 0; k < fields->len; k++) {
-            const bool hidden = dropped || (line->levels && line->levels[k] == LEVEL_MASKED);
+            const bool hidden = dropped || (line->levels && line->levels[k].level == LEVEL_MASKED);
             *masked += hidden && field(fields, k)->kind != HL_FIELD_TIME_UNIT;
-            left |= !hidden && (!line->levels || hl_field_is_number(field(fields, k)));
+            numbers |= !hidden && hl_field_is_number(field(fields, k));
+            words |= !hidden && !line->levels;
+            hides_result |= keeps_its_size(line, fields, k);
         }
     }
-    return left;
+    return numbers || (words && !hides_result);
 }
