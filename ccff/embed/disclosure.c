@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/embed/launcher/command_line.h"
+#include "ccff/embed/command_line.h"
 #include "ccff/path/path.h"
 
 /* A compiler refuses a name or a value here that it does not know. The exceptions among the -f

@@ -5,7 +5,7 @@
 
 #include "ccff/base/demangle.h"
 #include "correlate/model/callee.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 /* Where there is machine code it decides, since the source may hold what was optimized away or
  * hide what was inlined. The source supplies the names. */

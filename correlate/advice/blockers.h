@@ -1,7 +1,7 @@
 /* The things that keep a loop scalar, each found from instructions, source and remarks together. */
 #pragma once
 
-#include "correlate/advice/case.h"
+#include "correlate/advice/evidence.h"
 
 typedef enum {
     HL_WEIGHT_NONE,

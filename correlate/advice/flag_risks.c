@@ -2,8 +2,8 @@
 
 #include "ccff/read/build.h"
 #include "correlate/binary/references.h"
-#include "correlate/source/idioms.h"
-#include "correlate/source/tokens.h"
+#include "correlate/source/facts/idioms.h"
+#include "correlate/source/scan/tokens.h"
 
 #define ROUNDING HL_SAFETY_CHANGES_ROUNDING
 #define PROMISE HL_SAFETY_NEEDS_PROMISE

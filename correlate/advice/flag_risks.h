@@ -1,7 +1,7 @@
 /* What a compiler flag may do to a program's results. */
 #pragma once
 
-#include "correlate/advice/case.h"
+#include "correlate/advice/evidence.h"
 #include "correlate/model/fix.h"
 
 /* Adds flags, which have blanks between them, and their conditions. Returns the code that they are

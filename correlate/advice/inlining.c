@@ -2,8 +2,8 @@
 
 #include "ccff/base/pattern.h"
 #include "correlate/model/callee.h"
-#include "correlate/names.h"
-#include "correlate/source/tokens.h"
+#include "correlate/model/names.h"
+#include "correlate/source/scan/tokens.h"
 
 static HlInliningObstacle by_words(const char *message)
 {

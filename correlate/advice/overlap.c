@@ -1,8 +1,8 @@
 #include "correlate/advice/overlap.h"
 
 #include "ccff/base/limits.h"
-#include "correlate/source/arguments.h"
-#include "correlate/source/tokens.h"
+#include "correlate/source/facts/arguments.h"
+#include "correlate/source/scan/tokens.h"
 
 #define LEAST_SHARE 0.005 /* of a loop whose callers are sought in other files */
 

@@ -1,7 +1,7 @@
 /* Promises that arrays do not overlap, and the calls that refute them. */
 #pragma once
 
-#include "correlate/advice/case.h"
+#include "correlate/advice/evidence.h"
 #include "correlate/model/fix.h"
 
 /* A call that passes overlapping arrays to the loop's function. */

@@ -8,7 +8,7 @@
 #include "ccff/path/path.h"
 #include "correlate/binary/debuginfod.h"
 #include "correlate/binary/parts.h"
-#include "correlate/binary/shelf.h"
+#include "correlate/binary/debug_dir_index.h"
 
 #define SYSTEM_DIR "/usr/lib/debug"
 

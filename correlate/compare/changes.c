@@ -1,16 +1,16 @@
 #include "correlate/compare/changes.h"
 
-#include "correlate/advice/advice.h"
+#include "correlate/advice/diagnosis.h"
 #include "correlate/compare/doubt.h"
-#include "correlate/compare/fate.h"
+#include "correlate/compare/loop_change.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlining.h"
 #include "correlate/compare/match.h"
 #include "correlate/compare/slowdown.h"
 #include "correlate/compare/unseen.h"
-#include "correlate/machine.h"
-#include "correlate/nest.h"
+#include "correlate/join/loop_code.h"
+#include "correlate/join/nest.h"
 
 typedef struct {
     HlChanges *changes;

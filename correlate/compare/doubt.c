@@ -1,6 +1,6 @@
 #include "correlate/compare/doubt.h"
 
-#include "correlate/compare/fate.h"
+#include "correlate/compare/loop_change.h"
 
 static const HlNote *verdict_of(const HlSubject *subject)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "correlate/compare/changes.h"
-#include "correlate/compare/subject.h"
+#include "correlate/compare/loop_fingerprint.h"
 
 /* What leaves that open, and the remedy; NULL if nothing does. The subjects are matched, and
  * `files` is from hl_files_pair. */

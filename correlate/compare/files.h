@@ -1,7 +1,7 @@
 /* Which files of two builds stand for each other. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/model/analysis.h"
 
 /* A table from each HlFile of either build to that of the other whose path ends most alike. It
  * has the files with loops or remarks, and those that were compiled or read. */

@@ -3,7 +3,7 @@
 #include "ccff/path/path.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/match.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 static bool is_same_build(const HlAnalysis *profile, const HlAnalysis *build)
 {

@@ -1,7 +1,7 @@
 /* A profile of either build, or of one much like them, laid over the loops of both. */
 #pragma once
 
-#include "correlate/compare/subject.h"
+#include "correlate/compare/loop_fingerprint.h"
 
 typedef struct {
     const HlAnalysis *profile; /* NULL without one */

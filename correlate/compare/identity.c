@@ -1,7 +1,7 @@
 #include "correlate/compare/identity.h"
 
-#include "correlate/names.h"
-#include "correlate/source/tokens.h"
+#include "correlate/model/names.h"
+#include "correlate/source/scan/tokens.h"
 
 enum {
     SKETCH_SIZE = 32, /* the pairs with the least hashes, which two like texts mostly share */

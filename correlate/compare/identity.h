@@ -1,7 +1,7 @@
 /* What a loop is known by from one build to the next, and what its author asks of it. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/model/analysis.h"
 
 /* A table from each HlLoop to an interned name in hex, which outlasts edits around it and in its
  * body. The inlined copies of one source loop share it; two source loops never do. */

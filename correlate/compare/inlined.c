@@ -1,8 +1,8 @@
 #include "correlate/compare/inlined.h"
 
-#include "correlate/binary/code.h"
-#include "correlate/names.h"
-#include "correlate/saved.h"
+#include "correlate/machine/code.h"
+#include "correlate/model/names.h"
+#include "correlate/input/saved.h"
 
 static void add(GPtrArray *calls, HlSite site, const char *caller, const char *callee)
 {

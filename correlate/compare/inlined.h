@@ -1,7 +1,7 @@
 /* The calls that a build inlined, by its debug info. Embedded feedback leaves those remarks out. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/model/analysis.h"
 
 typedef struct {
     HlSite site;

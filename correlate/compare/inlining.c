@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "ccff/base/demangle.h"
-#include "correlate/binary/code.h"
+#include "correlate/machine/code.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 /* Inlining follows the size of a whole unit, so cold calls come and go with any edit. */
 #define HOT_SHARE 0.01

@@ -1,6 +1,6 @@
 /* `hotloop: ...` comments, and the loops that they are on. */
 #include "correlate/compare/identity.h"
-#include "correlate/source/tokens.h"
+#include "correlate/source/scan/tokens.h"
 
 const char *hl_mark_name(HlMark mark)
 {

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 enum {
     BAND = 256 /* how far out of step two lists may get, beyond the difference of their lengths */

@@ -1,7 +1,7 @@
 /* Finding each loop of one build again in another. */
 #pragma once
 
-#include "correlate/compare/subject.h"
+#include "correlate/compare/loop_fingerprint.h"
 
 /* Sets the `partner` of the HlSubjects in both arrays, which are by site. `files` is from
  * hl_files_pair, and `unedited` is the set of `before`'s files whose lines have not moved. */

@@ -1,7 +1,7 @@
 /* The lines that a unified diff changes, numbered as they are once it is applied. */
 #pragma once
 
-#include "correlate/loop.h"
+#include "correlate/model/loop.h"
 
 typedef struct HlPatch HlPatch;
 

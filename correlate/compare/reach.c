@@ -7,8 +7,8 @@
 #include "ccff/path/path.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/statements.h"
-#include "correlate/machine.h"
-#include "correlate/names.h"
+#include "correlate/join/loop_code.h"
+#include "correlate/model/names.h"
 
 typedef struct {
     HlFile file;

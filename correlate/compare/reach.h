@@ -2,7 +2,7 @@
  * that those lines declare. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/model/analysis.h"
 #include "correlate/compare/patch.h"
 
 /* From then on, `patch` also touches what it reaches in this build, and each scalar loop that must

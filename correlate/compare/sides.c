@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "correlate/compare/files.h"
-#include "correlate/compare/subject.h"
+#include "correlate/compare/loop_fingerprint.h"
 
 static HlAnalysis *analyze(const HlSide *side, HlCoverage coverage)
 {

@@ -3,7 +3,7 @@
  * as after an edit, the other's is hidden too. */
 #pragma once
 
-#include "correlate/analysis.h"
+#include "correlate/model/analysis.h"
 
 typedef struct {
     const char *name;

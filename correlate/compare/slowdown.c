@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "correlate/machine.h"
-#include "correlate/source/tree.h"
+#include "correlate/join/loop_code.h"
+#include "correlate/source/parse/tree.h"
 
 enum {
     WIDEST_BITS = 512,

@@ -1,7 +1,7 @@
 #include "correlate/compare/statements.h"
 
 #include "ccff/base/pattern.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 #define RECORDS " struct class union enum "
 #define CONTROLS " for while if switch "

@@ -2,7 +2,7 @@
  * types, and in doubt takes a name for declared. */
 #pragma once
 
-#include "correlate/source/tokens.h"
+#include "correlate/source/scan/tokens.h"
 
 typedef enum {
     HL_STATEMENT_CODE,      /* up to a `;` or a brace, or the header of a loop or an `if` */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "correlate/compare/fate.h"
+#include "correlate/compare/loop_change.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 /* What the new build shows. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "correlate/compare/changes.h"
-#include "correlate/compare/subject.h"
+#include "correlate/compare/loop_fingerprint.h"
 
 /* Adds an HL_CHANGE_UNSEEN for each of the old build's subjects, which are matched, that the new
  * build neither shows nor shows to be gone. `settled` is the set of those that have a change. */

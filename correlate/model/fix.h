@@ -1,7 +1,7 @@
 /* A change to the flags or the source that may speed a loop up, and what its safety rests on. */
 #pragma once
 
-#include "correlate/advice/trial/edit.h"
+#include "correlate/model/edit.h"
 #include "correlate/binary/binary.h"
 #include "correlate/model/proof.h"
 

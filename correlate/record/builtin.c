@@ -1,6 +1,6 @@
 /* The recorder's side of the built-in sampler. */
 #include "ccff/base/write.h"
-#include "correlate/record/sampler/protocol.h"
+#include "correlate/record/protocol.h"
 #include "correlate/record/samplers.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "correlate/record/relay.h"
 
-#include "correlate/record/sampler/protocol.h"
+#include "correlate/record/protocol.h"
 
 #include <errno.h>
 #include <poll.h>

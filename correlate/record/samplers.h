@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccff/base/base.h"
-#include "correlate/record/sampler/protocol.h"
+#include "correlate/record/protocol.h"
 
 #include <sys/types.h>
 

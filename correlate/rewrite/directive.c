@@ -1,7 +1,7 @@
 /* Directives that overrule the compiler: `omp simd`, with its reductions, and `ivdep`. */
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/overlap.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 #include "correlate/rewrite/editor.h"
 
 static const HlConditionKind independence = {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "correlate/advice/proposal.h"
-#include "correlate/source/tree.h"
+#include "correlate/source/parse/tree.h"
 
 typedef struct {
     const HlCase *c;

@@ -5,7 +5,7 @@
 
 #include "report/cli/output.h"
 #include "report/cli/progress.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 static void say(const char *format, va_list arguments)
 {

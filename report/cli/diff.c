@@ -1,11 +1,11 @@
-#include "report/diff.h"
+#include "report/common/diff.h"
 
 #include <stdlib.h>
 
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 #include "correlate/compare/reach.h"
-#include "correlate/saved.h"
+#include "correlate/input/saved.h"
 #include "report/cli/session.h"
 #include "report/review/review.h"
 

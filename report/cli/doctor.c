@@ -1,6 +1,6 @@
-#include "report/doctor.h"
+#include "report/common/doctor.h"
 
-#include "correlate/record/ability.h"
+#include "correlate/record/sampler_check.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
 

@@ -2,7 +2,7 @@
 #include "ccff/embed/command_key.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
-#include "correlate/inputs.h"
+#include "correlate/input/inputs.h"
 #include "report/cli/command.h"
 #include "report/cli/progress.h"
 

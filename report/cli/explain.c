@@ -1,11 +1,11 @@
 /* hotloop explain: the lessons, as text or JSON. */
 #include <string.h>
 
-#include "correlate/advice/lesson.h"
+#include "correlate/advice/cause_help.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
-#include "report/json.h"
-#include "report/text/page.h"
+#include "report/common/json.h"
+#include "report/common/page.h"
 
 enum {
     PAGE_WIDTH = 100,

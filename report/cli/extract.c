@@ -7,7 +7,7 @@
 #include "report/cli/command.h"
 #include "report/cli/output.h"
 #include "report/cli/progress.h"
-#include "report/document.h"
+#include "report/json/document.h"
 
 typedef struct {
     const char *source;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/cli/command.h"
-#include "report/view.h"
+#include "report/common/view.h"
 
 typedef struct {
     char *format, *output, *color, *event;

@@ -6,11 +6,11 @@
 #include "ccff/base/parallel.h"
 #include "ccff/base/signals.h"
 #include "ccff/path/path.h"
-#include "correlate/advice/trial/trial.h"
+#include "correlate/trial/trial.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
 #include "report/review/review.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     DEFAULT_TOP = 5

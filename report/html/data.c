@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     MESSAGE_WIDTH = 500

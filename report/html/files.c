@@ -3,7 +3,7 @@
 
 #include "correlate/compare/changes.h"
 #include "report/html/data.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     MOST_TEXT = 12 << 20, /* bytes of source in the page */

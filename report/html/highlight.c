@@ -1,6 +1,6 @@
 /* Syntax colours, from the tokens that the scan for loops has already made. What lies between
  * tokens is a preprocessor line, a directive, a comment or a dead branch. */
-#include "correlate/source/tokens.h"
+#include "correlate/source/scan/tokens.h"
 #include "report/html/data.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 /* A loop's hints, and what came of trying them. */
 #include "report/html/data.h"
-#include "report/proof_words.h"
+#include "report/common/proof_words.h"
 
 static void put_hint(HlJson *json, const HlHint *hint)
 {

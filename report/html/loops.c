@@ -1,11 +1,11 @@
 /* Each loop, with its advice and its machine code. */
 #include <inttypes.h>
 
-#include "correlate/advice/lesson.h"
-#include "correlate/machine.h"
+#include "correlate/advice/cause_help.h"
+#include "correlate/join/loop_code.h"
 #include "report/html/data.h"
-#include "report/text/page.h"
-#include "report/words.h"
+#include "report/common/page.h"
+#include "report/common/words.h"
 
 enum {
     MOST_INSTRUCTIONS = 60000, /* in the page */

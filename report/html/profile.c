@@ -1,8 +1,8 @@
 /* The views of a profile: functions, the flame graph, threads and the timeline. */
-#include "correlate/tree.h"
+#include "correlate/views/call_tree.h"
 #include "report/html/data.h"
-#include "report/text/page.h"
-#include "report/threads.h"
+#include "report/common/page.h"
+#include "report/common/threads.h"
 
 enum {
     NAME_WIDTH = 100

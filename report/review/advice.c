@@ -1,8 +1,8 @@
 #include "report/review/advice.h"
 
-#include "report/proof_words.h"
+#include "report/common/proof_words.h"
 #include "report/review/wording.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     MOST_HINTS = 2,

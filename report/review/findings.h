@@ -3,7 +3,7 @@
 #pragma once
 
 #include "correlate/compare/changes.h"
-#include "report/view.h"
+#include "report/common/view.h"
 
 typedef enum {
     HL_LEVEL_ERROR,

@@ -3,7 +3,7 @@
 
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     MOST_PER_LEVEL = 10, /* in one step */

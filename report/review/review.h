@@ -2,7 +2,7 @@
  * missed loops of the analysis, which should cover HL_ALL_LOOPS. */
 #pragma once
 
-#include "report/view.h"
+#include "report/common/view.h"
 
 /* Each format's name and writer. Declarations, commands and --help all come from this list. */
 #define HL_REVIEW_WRITERS(ROW)         \

@@ -1,11 +1,11 @@
 /* SARIF 2.1.0, with all that GitHub's code scanning requires. */
 #include <string.h>
 
-#include "correlate/advice/lesson.h"
+#include "correlate/advice/cause_help.h"
 #include "report/review/fix.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/text/page.h"
+#include "report/common/page.h"
 
 enum {
     MOST_RESULTS = 5000, /* that GitHub keeps of a run */

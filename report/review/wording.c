@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "ccff/path/path.h"
-#include "correlate/advice/lesson.h"
+#include "correlate/advice/cause_help.h"
 #include "report/review/advice.h"
-#include "report/text/page.h"
-#include "report/words.h"
+#include "report/common/page.h"
+#include "report/common/words.h"
 
 enum {
     NAME_WIDTH = 60,

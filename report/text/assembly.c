@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "correlate/machine.h"
+#include "correlate/join/loop_code.h"
 
 enum {
     LINE_COLUMN = 76

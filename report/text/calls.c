@@ -1,7 +1,7 @@
 /* The `tree` and `functions` views as text. */
-#include "report/calls.h"
+#include "report/common/calls.h"
 
-#include "correlate/tree.h"
+#include "correlate/views/call_tree.h"
 #include "report/text/parts.h"
 
 enum {

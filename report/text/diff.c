@@ -1,8 +1,8 @@
-#include "report/diff.h"
+#include "report/common/diff.h"
 
 #include <string.h>
 
-#include "correlate/saved.h"
+#include "correlate/input/saved.h"
 #include "report/text/entry.h"
 
 enum {

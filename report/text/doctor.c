@@ -1,5 +1,5 @@
 /* `doctor`'s checks as text. */
-#include "report/doctor.h"
+#include "report/common/doctor.h"
 
 #include "report/text/parts.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "correlate/saved.h"
+#include "correlate/input/saved.h"
 
 enum {
     DEFAULT_WIDTH = 100,

@@ -1,9 +1,9 @@
 /* Pieces that the text views share: the heading, and lines of source. */
 #pragma once
 
-#include "report/text/page.h"
-#include "report/view.h"
-#include "report/words.h"
+#include "report/common/page.h"
+#include "report/common/view.h"
+#include "report/common/words.h"
 
 HlPage hl_page_for(const HlView *view, GString *out);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/proof_words.h"
+#include "report/common/proof_words.h"
 #include "report/text/entry.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ccff/path/path.h"
-#include "correlate/names.h"
+#include "correlate/model/names.h"
 
 enum {
     DEFAULT_TOP = 3

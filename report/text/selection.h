@@ -1,7 +1,7 @@
 /* Which stretches of source `annotate` shows. */
 #pragma once
 
-#include "report/view.h"
+#include "report/common/view.h"
 
 typedef struct {
     const HlFile *file;

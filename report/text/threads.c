@@ -1,10 +1,10 @@
 /* The `threads` and `timeline` views as text. */
-#include "report/threads.h"
+#include "report/common/threads.h"
 
 #include <math.h>
 
-#include "correlate/balance.h"
-#include "correlate/timeline.h"
+#include "correlate/views/balance.h"
+#include "correlate/views/timeline.h"
 #include "report/text/parts.h"
 
 enum {

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support import FIXTURES, HOTLOOP, TEXT_REMARKS, hotloop, need, report, run
 
-SOURCES = [FIXTURES / name for name in ("gcc/loops.c", "clang/loops.c", "habits/kernels.c")]
+SOURCES = [FIXTURES / name for name in ("gcc/loops.c", "clang/loops.c", "machine_facts/kernels.c")]
 REMARK = b"k.c:5:3: missed: couldn't vectorize loop\n"
 
 

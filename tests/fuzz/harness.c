@@ -7,8 +7,8 @@
 
 #include "ccff/embed/section.h"
 #include "correlate/profile/sink.h"
-#include "correlate/source/traits.h"
-#include "correlate/source/tree.h"
+#include "correlate/source/facts/facts.h"
+#include "correlate/source/parse/tree.h"
 
 /* GLib warns of a broken precondition and carries on. */
 __attribute__((constructor)) static void make_warnings_fatal(void)

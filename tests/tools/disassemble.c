@@ -1,4 +1,4 @@
-/* Shows what correlate/binary/code.h and form.h say of a file, for tests/e2e/test_code.py and
+/* Shows what correlate/machine/code.h and form.h say of a file, for tests/e2e/test_code.py and
  * test_form.py.
  *
  *   disassemble BINARY [SYMBOL]
@@ -15,7 +15,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "correlate/binary/form.h"
+#include "correlate/machine/form.h"
 
 enum {
     SMALL_FUNCTION = 64

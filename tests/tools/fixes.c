@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "correlate/advice/catalogue.h"
-#include "report/json.h"
+#include "report/common/json.h"
 
 static void put_fix(HlJson *json, const HlLoop *loop, const HlFix *fix)
 {

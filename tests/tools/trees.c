@@ -2,7 +2,7 @@
  * With -v first, it also prints each unknown node. */
 #include <stdio.h>
 
-#include "correlate/source/tree.h"
+#include "correlate/source/parse/tree.h"
 
 static unsigned count_unknown(HlSource *source, const HlNode *node, const char *path)
 {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "ccff/base/limits.h"
-#include "correlate/source/tokens.h"
+#include "correlate/source/scan/tokens.h"
 
 /* `loops` is "kind line-end_line" for each, with a > per level; `functions` is "name first-end". */
 typedef struct {

@@ -1,5 +1,5 @@
 #include "ccff/base/limits.h"
-#include "correlate/source/tree.h"
+#include "correlate/source/parse/tree.h"
 
 /* `expected` is about the file's last outermost loop. */
 typedef struct {

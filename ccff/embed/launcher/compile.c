@@ -15,7 +15,7 @@
 #include "ccff/embed/disclosure.h"
 #include "ccff/embed/launcher/noise.h"
 #include "ccff/embed/launcher/run.h"
-#include "ccff/embed/launcher/sieve.h"
+#include "ccff/embed/launcher/stderr_filter.h"
 #include "ccff/read/feedback.h"
 
 /* A run with our flags. */

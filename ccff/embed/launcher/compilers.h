@@ -1,7 +1,7 @@
 /* The compilers that the launcher knows, and how each is asked for remarks. */
 #pragma once
 
-#include "ccff/embed/launcher/command_line.h"
+#include "ccff/embed/command_line.h"
 
 /* The way that remarks take out of a compiler. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* Debug info gives the values of constants that the optimizer has removed from the code. */
 #pragma once
 
-#include "ccff/embed/launcher/command_line.h"
+#include "ccff/embed/command_line.h"
 
 /* Overwrites, in the constants of the debug info of `product`, each string that `line` defines as a
  * macro or, after a link with `lto`, that the commands of its units do. The file is changed in

@@ -1,7 +1,7 @@
 /* What a link's inputs say about it. */
 #pragma once
 
-#include "ccff/embed/launcher/command_line.h"
+#include "ccff/embed/command_line.h"
 
 /* Whether an input is LLVM bitcode, which lld optimizes even without -flto. */
 bool hl_link_has_bitcode(const HlCommandLine *line);

@@ -1,7 +1,7 @@
 /* The prefix maps of a command: between paths on this machine and those of the debug info. */
 #pragma once
 
-#include "ccff/embed/launcher/command_line.h"
+#include "ccff/embed/command_line.h"
 
 typedef struct {
     GArray *pairs;

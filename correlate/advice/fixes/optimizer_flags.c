@@ -2,7 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/proposal.h"
-#include "correlate/source/tokens.h"
+#include "correlate/source/scan/tokens.h"
 
 static HlFix *propose_exact(const HlProposal *p, const char *id, unsigned breadth,
                             const char *flags)

@@ -5,7 +5,7 @@
  * a cancellation point nor intercepted. */
 #pragma once
 
-#include "correlate/record/sampler/protocol.h"
+#include "correlate/record/protocol.h"
 
 #include <signal.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "correlate/source/fortran.h"
+#include "correlate/source/scan/fortran.h"
 #include "correlate/source/parse/build.h"
 
 #define HL_FORTRAN_MAX_USES 32

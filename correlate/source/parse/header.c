@@ -1,5 +1,5 @@
 /* Whether a loop's header is in canonical form, and its parts. */
-#include "correlate/source/tree.h"
+#include "correlate/source/parse/tree.h"
 
 bool hl_node_assigns(const HlNode *node, const HlVariable *variable)
 {

@@ -1,5 +1,5 @@
 /* An ELF file's symbols, imports, relocations and debug info. */
-#include "correlate/binary/code.h"
+#include "correlate/machine/code.h"
 #include "tests/fuzz/harness.h"
 
 static void locate_code(HlBinary *binary, const GPtrArray *functions)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ccff/read/ccff_xml.h"
-#include "correlate/saved.h"
+#include "correlate/input/saved.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

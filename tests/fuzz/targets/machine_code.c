@@ -1,8 +1,8 @@
 /* The loops of x86-64 code, with their form and habits. The input is one function's bytes. */
 #include <elf.h>
 
-#include "correlate/binary/form.h"
-#include "correlate/binary/habits.h"
+#include "correlate/machine/form.h"
+#include "correlate/machine/facts.h"
 #include "tests/fuzz/harness.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* A saved JSON report: read, restored, and shown by each kind of writer. */
-#include "correlate/saved.h"
+#include "correlate/input/saved.h"
 
 #include "report/review/review.h"
 #include "tests/fuzz/harness.h"

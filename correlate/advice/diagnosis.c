@@ -1,0 +1,364 @@
+#include "correlate/advice/diagnosis.h"
+
+#include "correlate/advice/catalogue.h"
+#include "correlate/advice/inlining.h"
+#include "correlate/advice/cause_help.h"
+#include "correlate/model/callee.h"
+
+const char *hl_advice_feedback_flags(const HlUnit *unit)
+{
+    if (unit && unit->compiler)
+        return hl_intern_printf("compile with -g %s", hl_spelling(unit->compiler)->feedback);
+    return hl_intern_printf("with GCC, compile with -g %s; with Clang, %s",
+                            hl_spelling(HL_COMPILER_GCC)->feedback,
+                            hl_spelling(HL_COMPILER_CLANG)->feedback);
+}
+
+#define CAUSE(NAME, ...)                      \
+    ((HlBlocker){.cause = HL_CAUSE_##NAME,    \
+                 .weight = HL_WEIGHT_CERTAIN, \
+                 .text = hl_intern_printf(__VA_ARGS__)})
+
+static const HlBlocker undecided;
+
+static double share_of_part(const HlMachine *machine, HlPart part)
+{
+    uint64_t all = 0;
+    for (HlPart each = 0; each < HL_PART_COUNT; each++)
+        all += machine->parts[each].weight;
+    return 100 * (double)machine->parts[part].weight / (double)MAX(all, 1);
+}
+
+static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCauses among)
+{
+    for (guint i = 0; i < blockers->len; i++) {
+        const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
+        if (found->weight >= least && (among & HL_CAUSE_BIT(found->cause)))
+            return found;
+    }
+    return NULL;
+}
+
+#define ANY (~(HlCauses)0)
+
+/* Whatever else is wrong with it, the vectorizer never looked at this loop. */
+static HlBlocker switched_off(const HlCase *c)
+{
+    const HlBuildOptions *options = c->options;
+    const char *level = options->level ?: "-O0";
+    const char *toggle = hl_case_vectorizer_flag(c);
+    const bool low =
+        g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
+        (c->compiler == HL_COMPILER_GCC &&
+         (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
+    HlBlocker found = undecided;
+    if (options->has_flags ? g_str_equal(level, "-O0") : HL_HABIT(c, UNOPTIMIZED) != NULL) {
+        found = CAUSE(NOT_ENABLED, "it was compiled without optimization");
+        found.name = "-O0";
+    } else if (toggle && g_str_has_prefix(toggle, "-fno-")) {
+        found = CAUSE(NOT_ENABLED, "%s turns the vectorizer off", toggle);
+        found.name = toggle;
+    } else if (low && !toggle && !c->loop->says) {
+        found = CAUSE(NOT_ENABLED, "%s does not vectorize at %s",
+                      options->compiler ?: "the compiler", level);
+        found.name = level;
+    } else if (HL_TRAIT(c, PRAGMA_OFF)) {
+        found = CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_TRAIT(c, PRAGMA_OFF)->name);
+        found.trait = HL_TRAIT(c, PRAGMA_OFF);
+    }
+    return found;
+}
+
+/* Arrays of different element sizes hardly ever overlap. */
+static bool stores_what_it_could_load(const HlCase *c)
+{
+    for (guint i = 0; c->habits && i < c->habits->len; i++)
+        for (guint k = 0; k < c->habits->len; k++) {
+            const HlHabit *store = &g_array_index(c->habits, HlHabit, i),
+                          *other = &g_array_index(c->habits, HlHabit, k);
+            if (store->is_store && i != k && other->size == store->size)
+                return true;
+        }
+    return false;
+}
+
+static HlBlocker overlap(const HlCase *c)
+{
+    const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT) ?: HL_TRAIT(c, MAY_ALIAS);
+    const bool tested =
+        (c->flags & HL_REMARK_VERSIONED) || ((c->compiler != HL_COMPILER_GCC || !c->loop->says) &&
+                                             (trait || !c->traits || !c->traits->complete));
+    if (!tested || !stores_what_it_could_load(c))
+        return undecided;
+    const char *which = "its arrays overlap";
+    if (trait && (trait->kind == HL_TRAIT_MAYBE_DEPENDENT || !hl_case_trait(c, trait->kind, trait)))
+        which = hl_intern_printf("%s and %s overlap", trait->name, trait->other);
+    else if (trait)
+        which = hl_intern_printf("%s overlaps another array", trait->name);
+    HlBlocker found =
+        CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s",
+              share_of_part(c->machine, HL_PART_FALLBACK), which);
+    found.trait = trait;
+    found.habit = hl_case_store(c);
+    return found;
+}
+
+/* There is vector code, and the samples are elsewhere. */
+static HlBlocker bypassed(const HlCase *c, const GArray *blockers)
+{
+    const HlMachine *machine = c->machine;
+    /* A test that does not change in the loop splits it, into versions with their own fates. */
+    const HlBlocker *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
+    if (own && own->habit && machine->runs == HL_RUNS_LONG)
+        return *own;
+    const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
+    const bool by_stride =
+        strided && strided->habit && !strided->habit->amount && !machine->form.gathers;
+    const HlBlocker if_long = by_stride ? *strided : overlap(c);
+    /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
+     */
+    const bool never_unit =
+        by_stride && HL_TRAIT(c, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
+    if (machine->runs == HL_RUNS_LONG || never_unit)
+        return if_long;
+    if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && c->loop->ran && c->habits))
+        return CAUSE(
+            SHORT_TRIP_COUNT,
+            "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
+            share_of_part(machine, HL_PART_VECTOR_BODY));
+    return (HlBlocker){.text = "its vector body is bypassed, but the samples are too few to tell a "
+                               "short count from an overlap"};
+}
+
+static HlBlocker by_flags_or_cost(const HlCase *c)
+{
+    if (hl_case_is_very_cheap(c) && (c->habits || (c->traits && c->traits->complete))) {
+        HlBlocker found = CAUSE(
+            NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
+        found.name = "-O2";
+        return found;
+    }
+    const bool cautious = c->compiler == HL_COMPILER_GCC && !c->options->has_flags;
+    if (HL_STATED(c, NOT_ENABLED) ||
+        (cautious && HL_HINTED(c, NOT_ENABLED) && c->traits && c->traits->complete))
+        return CAUSE(NOT_ENABLED, "the compiler's flags or a directive rule it out");
+    return undecided;
+}
+
+static HlBlocker stayed_scalar(const HlCase *c, const GArray *blockers)
+{
+    const HlBlocker off = switched_off(c);
+    if (off.weight)
+        return off;
+    const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, c->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
+    const HlTrait *call = !c->habits && !c->stated && HL_HINTED(c, CALL) ? HL_TRAIT(c, CALL) : NULL;
+    if (!found && call)
+        return (HlBlocker){.text =
+                               hl_intern_printf("the compiler's words do not say whether %s was "
+                                                "inlined; give the binary as an input to check",
+                                                call->name),
+                           .trait = call};
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, c->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, c->stated);
+    const bool cheap = hl_case_is_very_cheap(c);
+    /* At -O2 the possible overlap of two arrays is no obstacle of its own. */
+    const HlCauses fitting =
+        c->hinted & ~(cheap || HL_HINTED(c, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
+    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(COST_MODEL));
+    /* Most branches in the source become masks; only the machine code shows one that did not. */
+    if (!found && !(cheap && HL_HINTED(c, NOT_ENABLED)))
+        found = first_with(blockers, HL_WEIGHT_LIKELY,
+                           c->habits || HL_HINTED(c, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
+    if (found)
+        return *found;
+    const HlBlocker flagged = by_flags_or_cost(c);
+    if (flagged.weight)
+        return flagged;
+    /* The same words can stand for a blocker, so they count only where one would have been seen. */
+    const bool seen_whole =
+        c->habits || (c->traits && c->traits->complete &&
+                      !(c->compiler == HL_COMPILER_GCC && HL_HINTED(c, NOT_ENABLED)));
+    if (HL_HINTED(c, COST_MODEL) && (seen_whole || HL_STATED(c, COST_MODEL)))
+        return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
+    if (__builtin_popcount(c->stated) == 1 && !c->habits)
+        return (HlBlocker){.cause = (HlCause)__builtin_ctz(c->stated),
+                           .weight = HL_WEIGHT_POSSIBLE,
+                           .text = hl_lesson((HlCause)__builtin_ctz(c->stated))->summary};
+    return undecided;
+}
+
+/* Only the compiler's word is there to go by. */
+static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
+{
+    const HlBlocker *sum = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(FP_REDUCTION));
+    const bool forced = HL_TRAIT(c, PRAGMA_SIMD) && !(c->flags & HL_REMARK_IN_ORDER);
+    if (!sum || forced || c->compiler != HL_COMPILER_GCC)
+        return (HlBlocker){.cause = HL_CAUSE_NONE};
+    if (sum->weight == HL_WEIGHT_CERTAIN)
+        return *sum;
+    HlBlocker found = *sum;
+    found.cause = HL_CAUSE_UNKNOWN;
+    found.text = "GCC also says this of a floating-point sum that it adds lane by lane; give the "
+                 "binary as an input to check";
+    return found;
+}
+
+static HlBlocker decide(const HlCase *c, const GArray *blockers)
+{
+    const HlLoop *loop = c->loop;
+    const HlMachine *machine = c->machine;
+    if (machine ? machine->replaced != NULL : HL_HINTED(c, LIBRARY_CALL) && !loop->says)
+        return CAUSE(LIBRARY_CALL, "it became a call to %s",
+                     machine ? machine->replaced : "a library routine");
+    if (machine ? loop->ran == HL_RAN_VECTOR : HL_TRAIT(c, INTRINSIC) != NULL)
+        return (HlBlocker){.cause = HL_CAUSE_NONE};
+    if (!machine && loop->says == HL_SAYS_VECTORIZED)
+        return said_vectorized(c, blockers);
+    const bool own_nest = machine && hl_loop_nests_only_itself(loop);
+    /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
+    if (own_nest && (c->scalar->loop->inner->len ||
+                     (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
+        return (HlBlocker){
+            .text = "it became several nested machine loops, which do not show the cause"};
+    if (machine ? machine->has_inner && !own_nest
+                : (loop->source && loop->source->has_inner) || HL_STATED(c, OUTER_LOOP))
+        return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
+    if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
+        loop->self.samples && (machine->has_vector_loop || loop->says == HL_SAYS_VECTORIZED))
+        return bypassed(c, blockers);
+    if (machine && !machine->versions->len)
+        return (HlBlocker){.text = "it was unrolled completely, so no loop is left to vectorize"};
+    if (!machine && !loop->says && !c->traits)
+        return undecided;
+    return stayed_scalar(c, blockers);
+}
+
+static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocker *cause)
+{
+    HlLoop *loop = c->loop;
+    const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
+                         cause->cause != HL_CAUSE_LIBRARY_CALL;
+    for (guint i = 0; blocked && i < blockers->len; i++) {
+        const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
+        /* If iterations do depend on each other, no hint for another cause helps. */
+        const bool doubt = other->trait && other->trait->kind == HL_TRAIT_MAYBE_DEPENDENT &&
+                           other->trait != cause->trait;
+        if (other->text == cause->text || (other->weight < HL_WEIGHT_LIKELY && !doubt))
+            continue;
+        g_ptr_array_add(
+            loop->evidence,
+            (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause), other->text));
+        if ((other->weight >= HL_WEIGHT_CERTAIN || doubt) && cause->weight < HL_WEIGHT_INHERENT &&
+            !loop->also)
+            loop->also = other->text;
+    }
+    for (HlPart part = 0; c->machine && c->machine->form.kind && part < HL_PART_COUNT; part++)
+        if (c->machine->parts[part].samples)
+            g_ptr_array_add(loop->evidence,
+                            (void *)hl_intern_printf("%.0f%% of its samples are in the %s",
+                                                     share_of_part(c->machine, part),
+                                                     hl_part_name(part)));
+    if (!c->machine)
+        g_ptr_array_add(
+            loop->evidence,
+            (void *)hl_intern_printf("its machine code was not checked: %s",
+                                     hl_image_unchecked(loop->image
+                                                            ?: c->analysis->images->len
+                                                               ? c->analysis->images->pdata[0]
+                                                               : NULL)));
+}
+
+/* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
+static void add_libm_time(const HlCase *c)
+{
+    HL_EACH (const HlImage, image, c->analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(c->analysis->outside, image);
+        if (tally && hl_image_is_libm(image) && c->loop->own.samples &&
+            hl_share(c->analysis, *tally) >= 0.01) {
+            c->loop->callee = *tally;
+            c->loop->why =
+                hl_intern_printf("%s; a further %.1f%% of the time is in %s, from any caller",
+                                 c->loop->why, 100 * hl_share(c->analysis, *tally), image->name);
+        }
+    }
+}
+
+static void add_callee_time(const HlCase *c, const char *callee)
+{
+    HL_EACH (const HlFunction, function, c->analysis->functions)
+        if (function->name == callee) {
+            /* With stacks, the loop has this time already. */
+            if (!c->analysis->profile->has_stacks)
+                c->loop->callee = function->tally;
+            c->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", c->loop->why,
+                                            100 * hl_share(c->analysis, function->tally));
+            return;
+        }
+}
+
+static const char *unknown_words(const HlCase *c)
+{
+    g_autoptr(GString) fits = g_string_new(NULL);
+    for (HlCause cause = 0;
+         cause < HL_CAUSE_COUNT && !c->traits && __builtin_popcount(c->hinted) <= 4; cause++)
+        if (c->hinted & HL_CAUSE_BIT(cause))
+            g_string_append_printf(fits, "%s%s", fits->len ? " or " : "; the compiler's words fit ",
+                                   hl_cause_name(cause));
+    return hl_intern_printf("the evidence does not show the cause%s", fits->str);
+}
+
+/* Completes the words for a cause with what lies outside the loop's own blockers. */
+static void add_context(const HlCase *c, const HlBlocker *cause)
+{
+    HlLoop *loop = c->loop;
+    if (cause->cause == HL_CAUSE_UNKNOWN && !loop->why && hl_loop_is_scalar(loop))
+        loop->why = unknown_words(c);
+    if (cause->cause == HL_CAUSE_NONE && c->machine && c->machine->form.gathers &&
+        hl_case_crosswise_access(c))
+        loop->why =
+            "its vectors are filled element by element, as the loops are nested in the wrong order";
+    else if (cause->cause == HL_CAUSE_NONE && hl_case_is_narrow_by_default(c))
+        loop->why = "it uses 128 bits only because no -march was given";
+    if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
+        return;
+    const HlCalleeKind kind = hl_callee_kind(cause->name);
+    if (kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH)
+        add_libm_time(c);
+    const HlInlining inlining = hl_inlining_of(c, cause);
+    if (inlining.obstacle < HL_INLINING_HAS_LOOPS)
+        add_callee_time(c, cause->name);
+    if (inlining.refusal)
+        g_ptr_array_add(loop->evidence, (void *)inlining.refusal->remark->message);
+}
+
+void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
+{
+    g_auto(HlCase) c;
+    hl_case_init(&c, loop, analysis);
+    g_autoptr(GArray) blockers = hl_find_blockers(&c);
+    const HlBlocker cause = decide(&c, blockers);
+    loop->cause = cause.cause;
+    loop->unoptimized = HL_HABIT(&c, UNOPTIMIZED);
+    loop->why = cause.text;
+    loop->why_site =
+        cause.trait || cause.habit ? hl_case_site(&c, cause.trait, cause.habit) : cause.site;
+    if (!loop->machine)
+        HL_EACH (const HlNote, note, loop->notes)
+            if (loop->says == HL_SAYS_VECTORIZED)
+                loop->vector_bits = MAX(loop->vector_bits, note->remark->vector_bits);
+    if (loop->ran == HL_RAN_VECTOR && loop->says == HL_SAYS_NOT_VECTORIZED)
+        g_ptr_array_add(loop->evidence,
+                        (void *)"it is vector code already, from intrinsics or packed statements, "
+                                "so the compiler's verdict does not matter");
+    add_evidence(&c, blockers, &cause);
+    add_context(&c, &cause);
+    g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&c, &cause, blockers);
+    HL_EACH (const HlFix, fix, fixes) {
+        const HlHint hint = {.id = fix->id, .text = hl_fix_text(fix), .safety = fix->safety};
+        g_array_append_val(loop->hints, hint);
+    }
+}

@@ -1,0 +1,39 @@
+/* A build's source loops, each with its copies and with all that it can be recognized by. */
+#pragma once
+
+#include "correlate/model/analysis.h"
+
+typedef struct HlSubject {
+    HlSite site;
+    const char *function; /* without template arguments; NULL if not known */
+    GPtrArray *copies;    /* HlLoop; empty for a loop that only the source shows */
+    const HlSourceLoop *source;
+    uint32_t text;      /* a hash of its tokens; 0 if they are not known */
+    uint32_t code;      /* the same of the operations in its machine loops */
+    GArray *sketch;     /* uint32_t, sorted: hashes of pieces of its text */
+    GArray *echo;       /* the same, of what the compiler said and did, without the line numbers */
+    double share;       /* of the profile; negative if not known */
+    double whole_share; /* the same, with its calls and inner loops */
+    const struct HlSubject *previous, *next; /* in its file */
+    struct HlSubject *partner;               /* the same loop in the other build; else NULL */
+} HlSubject;
+
+/* Each HlSubject, by site. The array owns them. */
+GPtrArray *hl_subjects(const HlAnalysis *analysis);
+
+/* Whether a build is known only from logs of the loops that were vectorized, so that silence
+ * about a loop means that it was not. */
+bool hl_lists_only_successes(const HlAnalysis *analysis);
+
+/* Whether it is known only from text that names no success, as when only misses were asked for. */
+bool hl_lists_only_misses(const HlAnalysis *analysis);
+
+/* That of its feedback. */
+HlCompiler hl_compiler_of(const HlAnalysis *analysis);
+
+/* The innermost loop in the other build's text, which may be NULL, that a matched subject without a
+ * partner could be; else NULL. Those in the set `taken` are not considered. */
+const HlSourceLoop *hl_subject_find(const HlSubject *subject, HlSource *source, GHashTable *taken);
+
+/* How much two sorted arrays of hashes have in common, from 0 to 1. */
+double hl_overlap(const GArray *a, const GArray *b);

@@ -1,0 +1,44 @@
+/* A JSON report that hotloop wrote earlier, as an input. */
+#pragma once
+
+#include <yajl/yajl_tree.h>
+
+#include "ccff/base/input.h"
+#include "correlate/model/analysis.h"
+
+typedef struct HlSaved {
+    const char *name;   /* of its input */
+    yajl_val document;  /* an object, with each of a report's lists */
+    HlProfile *profile; /* totals only; NULL if it had none */
+} HlSaved;
+
+/* Whether an input starts as a JSON document of hotloop's, with its keys in any order. */
+bool hl_saved_recognize(const char *head, size_t size);
+
+/* Fails with HL_ERROR_UNKNOWN_FORMAT for another command's JSON. */
+HlSaved *hl_saved_read(HlInput *input, GError **error);
+void hl_saved_free(HlSaved *saved);
+
+/* Fills an analysis that is still empty. The report must outlive it. */
+void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis);
+
+/* Gives its proofs and trials to the same loops of another analysis. */
+void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis);
+
+/* The main unit's compiler and chief flags, as "GCC 12.2 -O3", live or saved; NULL if not known. */
+const char *hl_analysis_build(const HlAnalysis *analysis);
+
+/* An object's members. One that is absent or of another type is NULL, 0, false or empty. */
+yajl_val hl_saved_get(yajl_val object, const char *key, yajl_type type);
+const char *hl_saved_text(yajl_val object, const char *key); /* interned */
+double hl_saved_number(yajl_val object, const char *key);    /* from 0 to 2^53 */
+uint32_t hl_saved_small(yajl_val object, const char *key);
+bool hl_saved_flag(yajl_val object, const char *key);
+/* NULL past the end of the list. */
+yajl_val hl_saved_item(yajl_val object, const char *key, size_t index);
+
+/* Runs the next statement with `item` set to each element of an object's list. */
+#define HL_EACH_SAVED(item, object, key)                         \
+    for (size_t item##_at = 0, item##_more = 1; item##_more--;)  \
+        /* NOLINTNEXTLINE(bugprone-macro-parentheses): a name */ \
+        for (yajl_val item; (item = hl_saved_item(object, key, item##_at)); item##_at++)

@@ -1,0 +1,101 @@
+#include "correlate/input/saved_proof.h"
+
+static const char *joined(yajl_val row, const char *key, const char *separator)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    HL_EACH_SAVED (item, row, key)
+        g_string_append_printf(text, "%s%s", item_at ? separator : "", YAJL_GET_STRING(item) ?: "");
+    return hl_intern(text->str);
+}
+
+/* `count` if it is none of them. */
+static unsigned index_of(const char *name, const char *const *names, unsigned count)
+{
+    unsigned index = 0;
+    while (index < count && g_strcmp0(name, names[index]))
+        index++;
+    return index;
+}
+
+#define NAMED(row, key, names) \
+    (index_of(hl_saved_text(row, key), names, G_N_ELEMENTS(names)) % G_N_ELEMENTS(names))
+
+static unsigned count_of(yajl_val row, const char *key)
+{
+    return (unsigned)MIN(hl_saved_number(row, key), UINT_MAX);
+}
+
+static HlTiming timing_of(yajl_val row)
+{
+    HlTiming timing = {NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
+                       hl_saved_number(row, "speedup_min"), hl_saved_number(row, "speedup_max"),
+                       NAMED(row, "clock", hl_clock_names), count_of(row, "rounds")};
+    /* Version 0.1 gave only the range of its rounds, all of which had to agree by this much. */
+    const double least = 1.03;
+    if (!timing.speed && timing.speedup > 0)
+        timing.speed = timing.low >= least        ? HL_SPEED_FASTER
+                       : timing.high <= 1 / least ? HL_SPEED_SLOWER
+                                                  : HL_SPEED_UNDECIDED;
+    return timing.speedup > 0 ? timing : (HlTiming){0};
+}
+
+static HlProof proof_of(yajl_val row, HlSafety safety)
+{
+    const char *readable = hl_saved_text(row, "patch_text"), *patch = hl_saved_text(row, "patch");
+    HlProof proof = {.vectorized = hl_saved_flag(row, "vectorized"),
+                     .recommended = hl_saved_flag(row, "recommended"),
+                     .verdict = NAMED(row, "verdict", hl_verdict_names),
+                     .flags = joined(row, "flags", " "),
+                     .patch = readable ?: patch,
+                     .binary_patch = readable ? patch : NULL,
+                     .gained = joined(row, "gained", "\n"),
+                     .lost = joined(row, "lost", "\n"),
+                     .timing = timing_of(row),
+                     .comparison = {NAMED(row, "output", hl_output_names),
+                                    joined(row, "compared", "\n"), hl_saved_text(row, "difference"),
+                                    hl_saved_number(row, "largest_difference"),
+                                    count_of(row, "masked"), hl_saved_flag(row, "checked")},
+                     .note = hl_saved_text(row, "note")};
+    if (!hl_saved_text(row, "verdict")) {
+        proof.brief = true;
+        proof.verdict = hl_proof_verdict(&proof, safety,
+                                         proof.recommended || safety == HL_SAFETY_CHANGES_ROUNDING);
+        proof.recommended &= !proof.timing.speed || proof.verdict == HL_VERDICT_PROVEN;
+    }
+    return proof;
+}
+
+static void read_hints(GArray *hints, yajl_val loop, const char *key)
+{
+    HL_EACH_SAVED (row, loop, key) {
+        HlHint hint = {hl_saved_text(row, "id"),
+                       hl_saved_text(row, "text"),
+                       HL_SAFETY_REWRITE,
+                       hl_saved_get(row, "proof", yajl_t_object) != NULL,
+                       {0}};
+        for (HlSafety safety = 0; safety < HL_SAFETY_REWRITE; safety++)
+            if (!g_strcmp0(hl_saved_text(row, "safety"), hl_safety_name(safety)))
+                hint.safety = safety;
+        hint.proof = proof_of(hl_saved_get(row, "proof", yajl_t_object), hint.safety);
+        if (hint.id && hint.text)
+            g_array_append_val(hints, hint);
+    }
+}
+
+void hl_saved_read_hints(HlLoop *loop, yajl_val row)
+{
+    read_hints(loop->hints, row, "hints");
+    read_hints(loop->trials, row, "trials");
+    loop->untried = hl_saved_text(row, "untried");
+}
+
+void hl_saved_give_proofs(HlLoop *loop, const HlLoop *tried)
+{
+    if (tried->trials->len) { /* they changed which hints stand, and their order */
+        g_array_set_size(loop->hints, 0);
+        g_array_append_vals(loop->hints, tried->hints->data, tried->hints->len);
+    }
+    g_array_set_size(loop->trials, 0);
+    g_array_append_vals(loop->trials, tried->trials->data, tried->trials->len);
+    loop->untried = tried->untried;
+}

@@ -1,0 +1,384 @@
+#include "correlate/join/loop_code.h"
+
+#include "correlate/machine/facts.h"
+
+enum {
+    ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
+    ENTRY_WINDOW = 24,  /* instructions before a loop that stand for one entry into it */
+    EXIT_WINDOW = 6,
+    /* A scalar loop's samples over those of its entry and exit, for a body of SMALL_BODY
+     * instructions. Counts too small for the vector body stay below the first. */
+    SHORT_RATIO = 20,
+    LONG_RATIO = 40,
+    SMALL_BODY = 16,
+    SURE_SAMPLES = 25, /* from which none at the entry and exit means something */
+};
+
+#define MOSTLY_VECTOR 0.7
+#define MOSTLY_SCALAR 0.25
+
+HlMachine *hl_machine_new(const HlCode *code)
+{
+    HlMachine *machine = g_new0(HlMachine, 1);
+    machine->code = code;
+    machine->versions = g_array_new(false, false, sizeof(HlVersion));
+    machine->steps = g_array_new(false, false, sizeof(HlStep));
+    return machine;
+}
+
+void hl_machine_free(HlMachine *machine)
+{
+    if (!machine)
+        return;
+    g_array_unref(machine->versions);
+    g_array_unref(machine->steps);
+    g_free(machine);
+}
+
+const char *hl_part_name(HlPart part)
+{
+    static const char *const names[] = {"setup", "vector-body", "scalar-body", "remainder",
+                                        "fall-back"};
+    return names[part];
+}
+
+static HlVersion *version_at(const HlMachine *machine, guint index)
+{
+    return &g_array_index(machine->versions, HlVersion, index);
+}
+
+static bool is_packed(HlForm form)
+{
+    return form.kind >= HL_FORM_LANES;
+}
+
+const HlVersion *hl_machine_scalar_version(const HlMachine *machine)
+{
+    const HlVersion *best = NULL;
+    for (guint i = 0; i < machine->versions->len; i++) {
+        const HlVersion *version = version_at(machine, i);
+        if (version->form.kind == HL_FORM_VECTOR)
+            continue;
+        if (!best || (HL_COMPARE(version->tally.weight, best->tally.weight)
+                          ?: HL_COMPARE(version->loop->blocks->len, best->loop->blocks->len)) > 0)
+            best = version;
+    }
+    return best;
+}
+
+/* Adds the blocks that follow or precede a machine loop in one pass of the loop around it. */
+static void spread(GHashTable *reached, const HlCodeLoop *loop, bool forward)
+{
+    const HlCodeLoop *around = loop->parent;
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
+    g_ptr_array_add(work, (void *)loop->header);
+    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+    while (work->len) {
+        const HlBlock *block = g_ptr_array_steal_index_fast(work, work->len - 1);
+        if (!forward && around && block == around->header)
+            continue;
+        const GPtrArray *next = forward ? block->successors : block->predecessors;
+        HL_EACH (HlBlock, other, next) {
+            if (around &&
+                (!hl_code_loop_holds(around, other) || (forward && other == around->header)))
+                continue;
+            if (g_hash_table_add(hl_code_loop_holds(loop, other) ? own : reached, other))
+                g_ptr_array_add(work, other);
+        }
+    }
+}
+
+typedef struct {
+    HlMachine *machine;
+    GHashTable *after_vector, *before_vector, *before_any; /* sets of blocks */
+    HlTally vector, scalar;
+    uint64_t vector_steps, scalar_steps;
+    uint64_t by_width[4]; /* 64 to 512 bits */
+} Sorter;
+
+/* A vector loop that then branches and stores lane by lane has not turned its branch into a mask.
+ */
+static HlForm form_of(const HlCode *code, const HlCodeLoop *loop)
+{
+    HlForm form = hl_loop_form(code, loop);
+    if (form.kind != HL_FORM_VECTOR || loop->blocks->len < 4)
+        return form;
+    g_autoptr(GArray) habits = hl_loop_habits(code, loop);
+    unsigned lanes = 0;
+    for (guint i = 0; i < habits->len; i++) {
+        const HlHabit *habit = &g_array_index(habits, HlHabit, i);
+        lanes += habit->kind == HL_HABIT_CONDITIONAL_STORE && habit->size <= sizeof(double);
+    }
+    form.kind = lanes > 1 ? HL_FORM_MIXED : form.kind;
+    return form;
+}
+
+static void sort_versions(Sorter *sorter)
+{
+    HlMachine *machine = sorter->machine;
+    for (guint i = 0; i < machine->versions->len; i++) {
+        HlVersion *version = version_at(machine, i);
+        /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
+        version->form = version->loop->inner->len ? (HlForm){.kind = HL_FORM_SCALAR}
+                                                  : form_of(machine->code, version->loop);
+        machine->has_inner |= version->loop->inner->len > 0;
+        machine->has_vector_loop |= is_packed(version->form);
+        spread(sorter->before_any, version->loop, false);
+        if (is_packed(version->form)) {
+            spread(sorter->after_vector, version->loop, true);
+            spread(sorter->before_vector, version->loop, false);
+        }
+    }
+    for (guint i = 0; i < machine->versions->len; i++) {
+        HlVersion *version = version_at(machine, i);
+        const bool follows = g_hash_table_contains(sorter->after_vector, version->loop->header);
+        const bool leads = g_hash_table_contains(sorter->before_vector, version->loop->header);
+        if (is_packed(version->form))
+            version->part = follows ? HL_PART_REMAINDER : HL_PART_VECTOR_BODY;
+        else if (machine->has_vector_loop)
+            version->part = follows || leads ? HL_PART_REMAINDER : HL_PART_FALLBACK;
+        else
+            version->part = HL_PART_SCALAR_BODY;
+    }
+}
+
+/* A loop that the compiler split in two has a second vector body, of the same width and size. */
+static void find_second_bodies(HlMachine *machine)
+{
+    for (guint i = 0; i < machine->versions->len; i++) {
+        const HlVersion *version = version_at(machine, i);
+        if (version->part == HL_PART_VECTOR_BODY && version->form.bits >= machine->form.bits)
+            machine->form = version->form;
+    }
+    for (guint i = 0; i < machine->versions->len; i++) {
+        HlVersion *version = version_at(machine, i);
+        if (is_packed(version->form) && version->form.bits >= machine->form.bits)
+            version->part = HL_PART_VECTOR_BODY;
+    }
+}
+
+static HlVersion *innermost_version(const HlMachine *machine, const HlBlock *block)
+{
+    for (guint i = 0; i < machine->versions->len; i++)
+        if (version_at(machine, i)->loop == block->loop)
+            return version_at(machine, i);
+    return NULL;
+}
+
+static HlPart part_of_run(const Sorter *sorter, const HlBlock *block, HlForm form, bool in_version)
+{
+    const bool prepares = !in_version && g_hash_table_contains(sorter->before_any, block) &&
+                          !g_hash_table_contains(sorter->after_vector, block);
+    if (prepares || (form.kind == HL_FORM_NONE && !in_version))
+        return HL_PART_SETUP;
+    if (sorter->machine->has_vector_loop)
+        return HL_PART_REMAINDER;
+    return is_packed(form) ? HL_PART_VECTOR_BODY : HL_PART_SCALAR_BODY;
+}
+
+static void count_step(Sorter *sorter, const HlStep *step, HlForm form)
+{
+    hl_tally_add(&sorter->machine->parts[step->part], step->tally);
+    if (step->part == HL_PART_SETUP)
+        return;
+    const bool vector = form.kind >= HL_FORM_MIXED, scalar = form.kind != HL_FORM_VECTOR;
+    hl_tally_add(&sorter->vector, vector ? step->tally : (HlTally){0});
+    hl_tally_add(&sorter->scalar, scalar ? step->tally : (HlTally){0});
+    sorter->vector_steps += vector;
+    sorter->scalar_steps += scalar;
+    if (vector && form.bits >= 64)
+        sorter->by_width[MIN(g_bit_nth_msf(form.bits / 64, -1), 3)] += step->tally.weight;
+}
+
+static void sort_steps(Sorter *sorter)
+{
+    HlMachine *machine = sorter->machine;
+    HlStep *steps = (HlStep *)(void *)machine->steps->data;
+    for (guint first = 0, end; first < machine->steps->len; first = end) {
+        const HlBlock *block = hl_code_instruction(machine->code, steps[first].index)->block;
+        for (end = first + 1; end < machine->steps->len && steps[end].index < block->end;)
+            end++;
+        HlVersion *version = innermost_version(machine, block);
+        const bool whole = version && !version->loop->inner->len;
+        const HlForm form =
+            whole ? version->form
+                  : hl_run_form(machine->code, steps[first].index, steps[end - 1].index + 1);
+        const HlPart part = whole ? version->part : part_of_run(sorter, block, form, version);
+        if (!machine->has_vector_loop && part == HL_PART_VECTOR_BODY &&
+            form.bits > machine->form.bits)
+            machine->form = form;
+        for (guint i = first; i < end; i++) {
+            steps[i].part = part;
+            count_step(sorter, &steps[i], form);
+            if (version)
+                hl_tally_add(&version->tally, steps[i].tally);
+        }
+    }
+}
+
+static uint64_t samples_between(const HlTally *tallies, uint32_t first, uint32_t end)
+{
+    uint64_t sum = 0;
+    while (first < end)
+        sum += tallies[first++].samples;
+    return sum;
+}
+
+/* The samples just before and after a machine loop, where code runs once for each entry. */
+static uint64_t samples_around(const HlCodeLoop *loop, const HlTally *tallies)
+{
+    uint64_t sum = 0;
+    uint32_t left = ENTRY_WINDOW;
+    for (const HlBlock *block = loop->header->dominator;
+         block && left && block->loop == loop->parent; block = block->dominator) {
+        const uint32_t count = MIN(left, block->end - block->first);
+        sum += samples_between(tallies, block->end - count, block->end);
+        left -= count;
+    }
+    HL_EACH (const HlBlock, exit, loop->exits)
+        HL_EACH (const HlBlock, next, exit->successors)
+            if (next->loop == loop->parent)
+                sum += samples_between(tallies, next->first,
+                                       MIN(next->end, next->first + EXIT_WINDOW));
+    return sum;
+}
+
+/* Whether samples fell in the tests that only a count large enough for the vector body gets to,
+ * while none fell in vector code: then one of those tests fails. */
+static bool fails_a_test(const HlMachine *machine, const HlCodeLoop *scalar, const HlTally *tallies)
+{
+    uint64_t sum = 0;
+    for (guint i = 0; i < machine->versions->len; i++) {
+        const HlVersion *version = version_at(machine, i);
+        if (is_packed(version->form) && version->tally.samples)
+            return false;
+        for (const HlBlock *block = version->loop->header->dominator;
+             version->part == HL_PART_VECTOR_BODY && block && block->loop == scalar->parent &&
+             !hl_block_dominates(block, scalar->header);
+             block = block->dominator)
+            sum += samples_between(tallies, block->first, block->end);
+    }
+    return sum >= 2;
+}
+
+static uint64_t size_of(const HlCodeLoop *loop)
+{
+    uint64_t count = 0;
+    HL_EACH (const HlBlock, block, loop->blocks)
+        count += block->end - block->first;
+    return count;
+}
+
+/* Clang has one scalar loop for both the remainder and the fall-back, and GCC sends the shortest
+ * counts to its fall-back, so the place of the samples alone does not say why they are there. */
+static void estimate_runs(HlMachine *machine, const HlTally *tallies)
+{
+    HlVersion *scalar = (HlVersion *)hl_machine_scalar_version(machine);
+    const uint64_t outside_body =
+        machine->parts[HL_PART_REMAINDER].samples + machine->parts[HL_PART_FALLBACK].samples;
+    if (outside_body < ENOUGH_SAMPLES)
+        return;
+    machine->runs = HL_RUNS_SHORT;
+    if (!scalar || is_packed(scalar->form) || scalar->tally.samples * 2 < outside_body)
+        return;
+    const uint64_t inside = scalar->tally.samples;
+    const uint64_t around =
+        MAX(samples_around(scalar->loop, tallies), machine->parts[HL_PART_SETUP].samples);
+    const uint64_t scaled =
+        around * CLAMP(size_of(scalar->loop), SMALL_BODY, 3 * SMALL_BODY) / SMALL_BODY;
+    if ((inside >= SURE_SAMPLES && inside >= LONG_RATIO * scaled) ||
+        fails_a_test(machine, scalar->loop, tallies))
+        machine->runs = HL_RUNS_LONG;
+    else if ((around < 2 || inside > SHORT_RATIO * scaled) &&
+             machine->parts[HL_PART_VECTOR_BODY].samples * 10 < inside)
+        machine->runs = HL_RUNS_UNKNOWN;
+    if (machine->runs != HL_RUNS_LONG)
+        return;
+
+    scalar->part = HL_PART_FALLBACK;
+    for (guint i = 0; i < machine->steps->len; i++) {
+        HlStep *step = &g_array_index(machine->steps, HlStep, i);
+        if (step->part != HL_PART_REMAINDER ||
+            hl_code_instruction(machine->code, step->index)->block->loop != scalar->loop)
+            continue;
+        step->part = HL_PART_FALLBACK;
+        hl_tally_add(&machine->parts[HL_PART_FALLBACK], step->tally);
+        machine->parts[HL_PART_REMAINDER].samples -= step->tally.samples;
+        machine->parts[HL_PART_REMAINDER].weight -= step->tally.weight;
+    }
+}
+
+static HlRan by_share(uint64_t vector, uint64_t scalar)
+{
+    const double share = (double)vector / (double)MAX(vector + scalar, 1);
+    return share >= MOSTLY_VECTOR   ? HL_RAN_VECTOR
+           : share <= MOSTLY_SCALAR ? HL_RAN_SCALAR
+                                    : HL_RAN_MIXED;
+}
+
+static HlRan decide(const Sorter *sorter)
+{
+    const HlMachine *machine = sorter->machine;
+    if (machine->form.kind <= HL_FORM_LANES)
+        return HL_RAN_SCALAR;
+    if (sorter->vector.samples + sorter->scalar.samples >= ENOUGH_SAMPLES)
+        return by_share(sorter->vector.weight, sorter->scalar.weight);
+    if (!machine->has_vector_loop)
+        return by_share(sorter->vector_steps, sorter->scalar_steps);
+    if (sorter->scalar.samples > sorter->vector.samples)
+        return HL_RAN_UNKNOWN;
+    return machine->form.kind == HL_FORM_VECTOR ? HL_RAN_VECTOR : HL_RAN_MIXED;
+}
+
+void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
+{
+    g_autoptr(GHashTable) after_vector = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) before_vector = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) before_any = g_hash_table_new(NULL, NULL);
+    HlMachine *machine = loop->machine;
+    Sorter sorter = {.machine = machine,
+                     .after_vector = after_vector,
+                     .before_vector = before_vector,
+                     .before_any = before_any};
+    sort_versions(&sorter);
+    find_second_bodies(machine);
+    sort_steps(&sorter);
+    if (machine->replaced)
+        return;
+    loop->ran = decide(&sorter);
+    if (machine->has_vector_loop && loop->ran != HL_RAN_VECTOR)
+        estimate_runs(machine, tallies);
+    if (loop->ran != HL_RAN_VECTOR && loop->ran != HL_RAN_MIXED)
+        return;
+    loop->vector_bits = machine->form.bits;
+    uint64_t most = 0;
+    for (unsigned i = 0; i < G_N_ELEMENTS(sorter.by_width); i++)
+        if (sorter.by_width[i] > most) {
+            most = sorter.by_width[i];
+            loop->vector_bits = 64u << i;
+        }
+}
+
+static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
+{
+    for (guint i = 0; i < machine->versions->len; i++)
+        if (g_array_index(machine->versions, HlVersion, i).loop == loop)
+            return true;
+    return false;
+}
+
+bool hl_loop_nests_only_itself(const HlLoop *loop)
+{
+    const HlMachine *machine = loop->machine;
+    if (!machine || !loop->source || loop->source->has_inner)
+        return false;
+    bool nests = false;
+    for (guint i = 0; i < machine->versions->len; i++)
+        HL_EACH (const HlCodeLoop, inner,
+                 g_array_index(machine->versions, HlVersion, i).loop->inner) {
+            if (!is_version(machine, inner))
+                return false;
+            nests = true;
+        }
+    return nests;
+}

@@ -1,0 +1,63 @@
+/* The machine code of one source loop: its versions, and which of them got the samples. */
+#pragma once
+
+#include "correlate/machine/form.h"
+#include "correlate/model/loop.h"
+
+typedef enum {
+    HL_PART_SETUP, /* tests and preparation, run once each time the loop starts */
+    HL_PART_VECTOR_BODY,
+    HL_PART_SCALAR_BODY, /* of a loop that has no vector code */
+    HL_PART_REMAINDER,   /* or peel; as a loop, or unrolled into straight code */
+    HL_PART_FALLBACK,    /* scalar code that runs instead of the vector body */
+    HL_PART_COUNT,
+} HlPart;
+
+/* One of the machine loops that a source loop became. */
+typedef struct {
+    const HlCodeLoop *loop;
+    HlForm form;
+    HlPart part;
+    HlTally tally;
+} HlVersion;
+
+typedef struct {
+    uint32_t index; /* in the HlCode */
+    HlPart part;
+    HlTally tally;
+} HlStep;
+
+typedef struct HlMachine {
+    const HlCode *code;
+    GArray *versions; /* HlVersion; empty for a loop that was unrolled or replaced */
+    GArray *steps;    /* HlStep: its instructions by address, without those of inner loops */
+    HlTally parts[HL_PART_COUNT];
+    HlForm form;          /* of the main vector code; its kind is HL_FORM_NONE without any */
+    bool has_vector_loop; /* and not only packed statements in straight code */
+    bool has_inner;       /* some machine loop is nested in it */
+    const char *replaced; /* "memcpy" or the like, if that is what it became */
+
+    /* Where vector code exists but scalar code runs: whether the scalar loop's runs are long, which
+     * a remainder's never are. */
+    enum {
+        HL_RUNS_UNKNOWN,
+        HL_RUNS_SHORT,
+        HL_RUNS_LONG,
+    } runs;
+} HlMachine;
+
+HlMachine *hl_machine_new(const HlCode *code);
+void hl_machine_free(HlMachine *machine);
+
+/* Once its versions and steps are there: sorts them into parts, and sets the loop's `ran` and
+ * `vector_bits`. `tallies` has the samples of each instruction of the function. */
+void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
+
+/* The hottest version that is not vector code, else the largest; NULL if there is none. */
+const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
+
+const char *hl_part_name(HlPart part);
+
+/* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
+ * statement, or versions that the compiler's jumps made nest. */
+bool hl_loop_nests_only_itself(const HlLoop *loop);

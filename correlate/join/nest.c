@@ -1,0 +1,126 @@
+#include "correlate/join/nest.h"
+
+struct HlNests {
+    HlAnalysis *analysis;
+    GHashTable *known;
+};
+
+static guint hash_nest(const void *key)
+{
+    const HlNest *nest = key;
+    return g_direct_hash(nest->scope) * 31 + g_direct_hash(nest->source) + nest->line;
+}
+
+static gboolean same_nest(const void *left, const void *right)
+{
+    const HlNest *a = left, *b = right;
+    return a->scope == b->scope && a->source == b->source && a->file == b->file &&
+           a->line == b->line;
+}
+
+HlNests *hl_nests_new(HlAnalysis *analysis)
+{
+    HlNests *nests = g_new0(HlNests, 1);
+    nests->analysis = analysis;
+    nests->known = g_hash_table_new_full(hash_nest, same_nest, g_free, NULL);
+    return nests;
+}
+
+void hl_nests_free(HlNests *nests)
+{
+    if (!nests)
+        return;
+    g_hash_table_unref(nests->known);
+    g_free(nests);
+}
+
+/* The text of a lambda or an OpenMP region may lie in a loop that is not part of its code. */
+static bool starts_in_scope(HlSites *sites, const HlScope *scope, const HlFile *file,
+                            const HlSourceLoop *source)
+{
+    const HlSite declared = hl_site(sites, &scope->declared);
+    return declared.file != file || declared.line < source->line ||
+           (declared.line == source->line && declared.column <= source->column) ||
+           declared.line > source->end_line;
+}
+
+static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile *file,
+                             const HlSourceLoop *source)
+{
+    if (!source || !starts_in_scope(nests->analysis->sites, scope, file, source))
+        return hl_nest_at(nests, (HlLocation){scope->caller, scope->call});
+    const HlNest key = {.scope = scope,
+                        .file = file,
+                        .source = source,
+                        .line = source->line,
+                        .column = source->column};
+    HlNest *nest = g_hash_table_lookup(nests->known, &key);
+    if (!nest) {
+        nest = g_memdup2(&key, sizeof key);
+        nest->parent = nest_of(nests, scope, file, source->parent);
+        nest->depth = nest->parent ? nest->parent->depth + 1 : 1;
+        g_hash_table_add(nests->known, nest);
+    }
+    return nest;
+}
+
+const HlNest *hl_nest_at(HlNests *nests, HlLocation location)
+{
+    if (!location.scope)
+        return NULL;
+    const HlSite site = hl_site(nests->analysis->sites, &location.place);
+    return nest_of(nests, location.scope, site.file, hl_sites_loop(nests->analysis->sites, site));
+}
+
+const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
+                                const HlNest *parent)
+{
+    const HlNest key = {
+        scope, site.file, NULL, site.line, site.column, parent, parent ? parent->depth + 1 : 1,
+        NULL};
+    HlNest *nest = g_hash_table_lookup(nests->known, &key);
+    if (!nest && site.file)
+        g_hash_table_add(nests->known, nest = g_memdup2(&key, sizeof key));
+    return nest;
+}
+
+void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image)
+{
+    const HlSite site = hl_site(nests->analysis->sites, &function->declared);
+    HlSource *source = hl_sites_source(nests->analysis->sites, site.file);
+    const HlSourceFunction *text = source ? hl_source_function_at(source, site.line) : NULL;
+    if (!text || text->line != site.line)
+        return;
+    const GPtrArray *loops = hl_source_loops(source);
+    HL_EACH (const HlSourceLoop, loop, loops)
+        if (loop->function == text)
+            hl_nest_loop(nests, nest_of(nests, function, site.file, loop), image);
+}
+
+HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, const HlImage *image)
+{
+    HlLoop *loop = hl_loop_new(site);
+    loop->scope = scope;
+    loop->image = image;
+    loop->function = scope ? scope->name : NULL;
+    for (; scope && scope->caller; scope = scope->caller) {
+        const HlCall call = {hl_site(analysis->sites, &scope->call), scope->caller->name};
+        g_array_append_val(loop->calls, call);
+        loop->inlined_into = call.function;
+    }
+    g_ptr_array_add(analysis->loops, loop);
+    return loop;
+}
+
+HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image)
+{
+    if (!nest || nest->loop)
+        return nest ? nest->loop : NULL;
+    const HlSite site = {nest->file, nest->line, nest->column};
+    HlLoop *loop = hl_loop_add(nests->analysis, site, nest->scope, image);
+    loop->source = nest->source;
+    loop->end_line = nest->source ? nest->source->end_line : 0;
+    loop->parent = hl_nest_loop(nests, nest->parent, image);
+    ((HlNest *)g_hash_table_lookup(nests->known, nest))->loop = loop;
+    return loop;
+}

@@ -1,0 +1,37 @@
+/* The source loops around an instruction, through every level of inlining. */
+#pragma once
+
+#include "correlate/model/analysis.h"
+
+/* A source loop in one function or inlined copy. There is one HlNest for each. */
+typedef struct HlNest {
+    const HlScope *scope;
+    const HlFile *file;
+    const HlSourceLoop *source; /* NULL for a loop that only the machine code shows */
+    uint32_t line, column;
+    const struct HlNest *parent; /* may be in a scope that this one was inlined into */
+    unsigned depth;              /* 1 without a parent */
+    HlLoop *loop;                /* its row, once it has one */
+} HlNest;
+
+typedef struct HlNests HlNests;
+
+HlNests *hl_nests_new(HlAnalysis *analysis);
+void hl_nests_free(HlNests *nests);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlNests, hl_nests_free)
+
+/* The innermost, or NULL. */
+const HlNest *hl_nest_at(HlNests *nests, HlLocation location);
+
+/* A loop at `site` that the source does not show. */
+const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
+                                const HlNest *parent);
+
+/* Adds a row for each loop in a function's text. */
+void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image);
+
+/* Its row of the analysis, made on first use, as are those of the loops around it. */
+HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image);
+
+/* Adds a row for a loop in `scope`, named after the scope and its callers. */
+HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, const HlImage *image);

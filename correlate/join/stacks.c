@@ -1,0 +1,188 @@
+#include "correlate/join/stacks.h"
+
+#include "correlate/machine/code.h"
+#include "correlate/model/callee.h"
+
+/* Start-up, system calls and libraries cut some stacks in any program. */
+#define MOST_SHORT_SHARE 0.3
+
+static const HlCode *code_of(GHashTable *codes, HlBinary *binary, const HlScope *function)
+{
+    if (function && !g_hash_table_contains(codes, function))
+        g_hash_table_insert(codes, (void *)function, hl_code_decode(binary, function));
+    return g_hash_table_lookup(codes, function);
+}
+
+/* NULL for an indirect call, and for one into code without debug info. */
+static const HlScope *target_of(HlBinary *binary, const HlInstruction *call)
+{
+    const HlScope *scope =
+        call->target ? hl_scope_function(hl_binary_locate(binary, call->target).scope) : NULL;
+    return scope && scope->unit ? scope : NULL;
+}
+
+static bool is_call(const HlInstruction *instruction)
+{
+    return instruction->flow == HL_FLOW_CALL || instruction->flow == HL_FLOW_TAIL_CALL;
+}
+
+/* A leaf in libm was reached by a math call, and one in another library by any other. */
+static bool fits(const HlInstruction *call, bool in_libm)
+{
+    const HlCalleeKind kind = hl_callee_kind(call->callee);
+    return !call->callee || in_libm == (kind >= HL_CALLEE_ROOT && kind <= HL_CALLEE_MIN_MAX);
+}
+
+static bool may_call(const HlCode *code, bool in_libm)
+{
+    for (guint i = 0; code && i < code->instructions->len; i++) {
+        const HlInstruction *call = hl_code_instruction(code, i);
+        if (is_call(call) && (!in_libm || fits(call, true) || target_of(code->binary, call)))
+            return true;
+    }
+    return !code;
+}
+
+/* The only call that can lead to `leaf`, which is NULL for a library's code. Copies of one call in
+ * the source count as one. */
+static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, const HlScope *leaf,
+                                      bool in_libm)
+{
+    const HlInstruction *only = NULL;
+    HlLocation first = {0};
+    for (guint i = 0; code && i < code->instructions->len; i++) {
+        const HlInstruction *call = hl_code_instruction(code, i);
+        if (!is_call(call))
+            continue;
+        const HlScope *target = target_of(code->binary, call);
+        if (target ? target != leaf && !may_call(code_of(codes, code->binary, target), in_libm)
+                   : !leaf && !fits(call, in_libm))
+            continue;
+        const HlLocation at = hl_binary_locate(code->binary, call->address);
+        if (target != leaf || !call->callee || call->flow == HL_FLOW_TAIL_CALL ||
+            (only && (at.scope != first.scope || at.place.line != first.place.line)))
+            return NULL;
+        if (!only || (call->block->loop && !only->block->loop))
+            only = call;
+        first = at;
+    }
+    return only;
+}
+
+/* libc calls main through a pointer, so a stack that goes straight from libm to libc hides main. */
+static const HlInstruction *math_call_in_main(GHashTable *codes, const HlSpots *spots,
+                                              const HlImage **image)
+{
+    HL_EACH (const HlSpot, spot, spots->list) {
+        const HlScope *function = hl_scope_function(spot->location.scope);
+        if (function && function->unit && spot->image->binary &&
+            g_strv_contains((const char *[]){"main", "MAIN__", NULL},
+                            function->symbol ?: function->name)) {
+            *image = spot->image;
+            return only_call(codes, code_of(codes, spot->image->binary, function), NULL, true);
+        }
+    }
+    return NULL;
+}
+
+static const HlInstruction *skipped_call(GHashTable *codes, const HlSpot *leaf,
+                                         const HlSpot *caller)
+{
+    HlBinary *binary = caller->image->binary;
+    if (!binary || caller->image->is_system || leaf->image->module->kind != HL_MODULE_FILE)
+        return NULL;
+    const HlCode *code = code_of(codes, binary, hl_scope_function(caller->location.scope));
+    uint32_t index;
+    if (!code || !hl_code_find(code, caller->address, &index) ||
+        hl_code_instruction(code, index)->flow != HL_FLOW_CALL)
+        return NULL;
+    const HlScope *called = target_of(binary, hl_code_instruction(code, index));
+    const HlScope *running = hl_scope_function(leaf->location.scope);
+    if (leaf->image != caller->image || (running && g_str_has_suffix(running->name, "@plt")))
+        running = NULL;
+    else if (!running || !running->unit)
+        return NULL;
+    if (!called || called == running)
+        return NULL;
+    return only_call(codes, code_of(codes, binary, called), running, hl_image_is_libm(leaf->image));
+}
+
+void hl_stacks_mend(HlSpots *spots, const HlAnalysis *analysis)
+{
+    if (!analysis->profile || !analysis->profile->has_stacks)
+        return;
+    g_autoptr(GHashTable) codes =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_code_free);
+    g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
+    const HlImage *program = NULL;
+    const HlInstruction *in_main =
+        analysis->profile->threads == 1 ? math_call_in_main(codes, spots, &program) : NULL;
+    HL_EACH (const HlFrame, frame, analysis->profile->frames) {
+        if (!frame->samples || !frame->caller)
+            continue;
+        const HlSpot *caller = g_hash_table_lookup(spots->by_frame, frame->caller);
+        const HlSpot *leaf = g_hash_table_lookup(spots->by_frame, frame);
+        const bool from_start =
+            g_str_has_prefix(caller->image->name, "libc.") && hl_image_is_libm(leaf->image);
+        const HlImage *image = from_start ? program : caller->image;
+        const HlInstruction *call = from_start ? in_main : skipped_call(codes, leaf, caller);
+        if (!call || !image)
+            continue;
+        HlSpot *spot = g_hash_table_lookup(by_call, call);
+        if (!spot) {
+            spot = g_new0(HlSpot, 1);
+            spot->image = image;
+            spot->address = call->address + call->length - 1;
+
+            spot->location = hl_binary_locate(image->binary, spot->address);
+            g_hash_table_insert(by_call, (void *)call, spot);
+            g_ptr_array_add(spots->list, spot);
+        }
+        g_hash_table_insert(spots->skipped, (void *)frame, spot);
+    }
+}
+
+void hl_stack_of(const HlSpots *spots, const HlFrame *leaf, GPtrArray *stack)
+{
+    g_ptr_array_set_size(stack, 0);
+    HlSpot *skipped = g_hash_table_lookup(spots->skipped, leaf);
+    for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
+        g_ptr_array_add(stack, g_hash_table_lookup(spots->by_frame, frame));
+        if (frame == leaf && skipped)
+            g_ptr_array_add(stack, skipped);
+    }
+}
+
+/* Threads start in system libraries, which seldom have symbols: any caller there counts. */
+static bool is_whole(const HlSpots *spots, const HlFrame *leaf)
+{
+    bool is_caller = false;
+    for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
+        const HlSpot *spot = g_hash_table_lookup(spots->by_frame, frame);
+        const HlScope *function = hl_scope_function(spot->location.scope);
+        const bool in_file = frame->module->kind == HL_MODULE_FILE;
+        if (is_caller && in_file && (spot->image->is_system || !function))
+            return true;
+        if (function && g_strv_contains((const char *[]){"main", "MAIN__", "start_thread",
+                                                         "gomp_thread_start", NULL},
+                                        function->symbol ?: function->name))
+            return true;
+        is_caller |= in_file;
+    }
+    return !is_caller; /* no flag helps a stack that has no user code at all */
+}
+
+void hl_stacks_check(const HlAnalysis *analysis)
+{
+    if (!analysis->profile || !analysis->profile->has_stacks)
+        return;
+    HlTally cut = {0};
+    HL_EACH (const HlFrame, leaf, analysis->profile->frames)
+        if (leaf->samples && !is_whole(analysis->spots, leaf))
+            hl_tally_add(&cut, (HlTally){leaf->samples, leaf->weight});
+    if (hl_share(analysis, cut) > MOST_SHORT_SHARE)
+        hl_problem(analysis->problems, HL_PROBLEM_SHORT_STACKS,
+                   "%.0f%% of the stacks end before main or a thread's start, so callers' totals "
+                   "are too low; build with -fno-omit-frame-pointer",
+                   100 * hl_share(analysis, cut));
+}

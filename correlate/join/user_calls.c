@@ -1,0 +1,145 @@
+#include "correlate/join/user_calls.h"
+
+#include <elf.h>
+#include <string.h>
+
+enum {
+    OPCODE_CALL = 0xe8,
+    OPCODE_JUMP = 0xe9,
+    CALL_SIZE = 5,
+};
+
+/* The innermost of the user's own calls that code lies in; zero if there is none. */
+static HlCall user_call_at(HlSites *sites, HlLocation at)
+{
+    for (; at.scope; at = (HlLocation){at.scope->caller, at.scope->call}) {
+        const HlSite site = hl_site(sites, &at.place);
+        if (site.file && site.line && !site.file->is_system)
+            return (HlCall){site, at.scope->name};
+    }
+    return (HlCall){0};
+}
+
+static bool is_wanting(const HlLoop *loop)
+{
+    return loop && loop->site.file->is_system && !loop->user_call.site.file;
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    return HL_COMPARE(((const HlFrame *)b)->weight, ((const HlFrame *)a)->weight);
+}
+
+static void from_stacks(HlAnalysis *analysis, const HlSpots *spots)
+{
+    g_autoptr(GPtrArray) leaves = g_ptr_array_new();
+    HL_EACH (HlFrame, frame, analysis->profile->frames)
+        if (frame->samples &&
+            is_wanting(((HlSpot *)g_hash_table_lookup(spots->by_frame, frame))->loop))
+            g_ptr_array_add(leaves, frame);
+    hl_sort(leaves, heaviest_first);
+    HL_EACH (const HlFrame, leaf, leaves) {
+        HlLoop *loop = ((HlSpot *)g_hash_table_lookup(spots->by_frame, leaf))->loop;
+        for (const HlFrame *frame = leaf->caller; frame && is_wanting(loop); frame = frame->caller)
+            loop->user_call = user_call_at(
+                analysis->sites, ((HlSpot *)g_hash_table_lookup(spots->by_frame, frame))->location);
+    }
+}
+
+static uint64_t entry_of(HlBinary *binary, const HlScope *function)
+{
+    const GArray *ranges = hl_binary_ranges(binary, function);
+    return ranges && ranges->len ? g_array_index(ranges, HlRange, 0).start : 0;
+}
+
+/* Other bytes hardly ever spell a call to the very start of a function, so nothing is decoded. */
+static void index_range(GHashTable *calls, HlBinary *binary, HlRange range)
+{
+    size_t size;
+    const uint8_t *bytes = hl_binary_bytes(binary, range.start, &size);
+    for (size_t at = 0; at + CALL_SIZE <= MIN(size, range.end - range.start); at++) {
+        if (bytes[at] != OPCODE_CALL && bytes[at] != OPCODE_JUMP)
+            continue;
+        int32_t distance;
+        memcpy(&distance, bytes + at + 1, sizeof distance);
+        const uint64_t address = range.start + at,
+                       target = address + CALL_SIZE + (uint64_t)(int64_t)distance;
+        GArray *callers = g_hash_table_lookup(calls, &target);
+        if (callers)
+            g_array_append_val(callers, address);
+    }
+}
+
+/* From the entry of each function of a unit to the addresses in that unit that call it. */
+static GHashTable *index_calls(HlBinary *binary, const HlUnit *unit)
+{
+    GHashTable *calls =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    const GPtrArray *functions = hl_binary_functions(binary, unit);
+    HL_EACH (const HlScope, function, functions)
+        g_hash_table_insert(calls,
+                            g_memdup2((uint64_t[]){entry_of(binary, function)}, sizeof(uint64_t)),
+                            g_array_new(false, false, sizeof(uint64_t)));
+    HL_EACH (const HlScope, function, functions) {
+        const GArray *ranges = hl_binary_ranges(binary, function);
+        for (guint i = 0; ranges && i < ranges->len; i++)
+            index_range(calls, binary, g_array_index(ranges, HlRange, i));
+    }
+    return calls;
+}
+
+static HlCall only_way_in(HlSites *sites, HlBinary *binary, GHashTable *calls,
+                          const HlScope *function)
+{
+    HlCall only = {0};
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    g_ptr_array_add(reached, (void *)function);
+    HL_EACH (const HlScope, callee, reached) {
+        const GArray *callers = g_hash_table_lookup(calls, (uint64_t[]){entry_of(binary, callee)});
+        for (guint i = 0; callers && i < callers->len; i++) {
+            const HlLocation at = hl_binary_locate(binary, g_array_index(callers, uint64_t, i));
+            const HlCall call = user_call_at(sites, at);
+            if (call.site.file && only.site.file &&
+                (call.site.file != only.site.file || call.site.line != only.site.line))
+                return (HlCall){0};
+            if (call.site.file)
+                only = call;
+            else if (at.scope && !g_ptr_array_find(reached, hl_scope_function(at.scope), NULL))
+                g_ptr_array_add(reached, (void *)hl_scope_function(at.scope));
+        }
+    }
+    return only;
+}
+
+static void from_binary(HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) by_unit =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        const HlScope *function = hl_scope_function(loop->scope);
+        if (!is_wanting(loop) || !function || !function->unit ||
+            hl_binary_machine(loop->image->binary) != EM_X86_64)
+            continue;
+        if (!g_hash_table_contains(by_unit, function->unit))
+            g_hash_table_insert(by_unit, (void *)function->unit,
+                                index_calls(loop->image->binary, function->unit));
+        if (!g_hash_table_contains(by_function, function)) {
+            const HlCall call = only_way_in(analysis->sites, loop->image->binary,
+                                            g_hash_table_lookup(by_unit, function->unit), function);
+            g_hash_table_insert(by_function, (void *)function, g_memdup2(&call, sizeof call));
+        }
+        loop->user_call = *(HlCall *)g_hash_table_lookup(by_function, function);
+    }
+}
+
+void hl_callers_find(HlAnalysis *analysis, const HlSpots *spots)
+{
+    HL_EACH (HlLoop, loop, analysis->loops)
+        if (is_wanting(loop) && loop->scope)
+            loop->user_call =
+                user_call_at(analysis->sites, (HlLocation){loop->scope->caller, loop->scope->call});
+    if (analysis->profile && analysis->profile->has_stacks)
+        from_stacks(analysis, spots);
+    from_binary(analysis);
+}

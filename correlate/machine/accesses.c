@@ -1,0 +1,204 @@
+/* The patterns of a loop's loads and stores. */
+#include "correlate/machine/trace.h"
+
+enum {
+    /* Further apart, a load and a store are as likely two rows or two arrays in one object. */
+    MAX_DISTANCE = 8,
+    MAX_GROUP_BYTES = 1024,
+    MAX_GROUP_ACCESSES = 512,
+    LOWEST_SYMBOL = 4096, /* smaller constants in an address are offsets */
+};
+
+static uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+/* Whether the loads, or the stores, that share a base touch every byte of a step. */
+static bool is_gapless(const GPtrArray *group, bool is_store, uint64_t step)
+{
+    if (step > MAX_GROUP_BYTES)
+        return false;
+    bool is_touched[MAX_GROUP_BYTES] = {0};
+    uint64_t touched = 0;
+    HL_EACH (const HlMemoryUse, access, group) {
+        /* An x87 number of ten bytes is padded to sixteen. */
+        uint32_t size = access->is_store != is_store ? 0 : access->size == 10 ? 16 : access->size;
+        uint64_t start = (uint64_t)(access->offset % (int64_t)step + (int64_t)step);
+        for (uint32_t i = 0; i < size; i++) {
+            touched += !is_touched[(start + i) % step];
+            is_touched[(start + i) % step] = true;
+        }
+    }
+    return touched == step;
+}
+
+/* How many iterations ago the group stored what `load` reads; 0 if it did not. */
+static int64_t find_distance(const GPtrArray *group, const HlMemoryUse *load)
+{
+    int64_t step = load->address->step, nearest = 0;
+    if (load->value->op != HL_OP_LOAD || load->value->in[0] != load->address)
+        return 0;
+    HL_EACH (const HlMemoryUse, store, group) {
+        for (int64_t ago = 1; store->is_store && ago <= MAX_DISTANCE; ago++) {
+            int64_t then = hl_wrapping_sum(store->offset, -ago, step);
+            if (then == load->offset && store->size == load->size && (!nearest || ago < nearest))
+                nearest = ago;
+        }
+    }
+    return nearest;
+}
+
+/* For a step that is set at run time: whether the next iteration loads what this one stores. */
+static bool loads_last_store(HlTrace *trace, const HlMemoryUse *load)
+{
+    HlDatum terms = hl_datum_terms(load->address);
+    HlDatum *next = hl_datum_constant(&trace->values, terms.offset);
+    for (uint32_t i = 0; i < terms.count; i++) {
+        HlDatum *term = terms.in[i];
+        if (term->motion == HL_MOTION_AFFINE && !term->next)
+            return false;
+        next = hl_datum_add(&trace->values, next, terms.factor[i],
+                            term->motion == HL_MOTION_AFFINE ? term->next : term);
+    }
+    return load->value->op == HL_OP_LOAD && load->value->in[0] == load->address &&
+           g_hash_table_contains(trace->cell_index, next);
+}
+
+/* The one term of an address that can be its array: unscaled, and invariant if any such is. */
+static uint32_t object_of(HlTrace *trace, const HlMemoryUse *access)
+{
+    HlDatum terms = hl_datum_terms(access->address), *fixed = NULL, *moving = NULL;
+    for (uint32_t i = 0; i < terms.count; i++) {
+        if (terms.factor[i] != 1)
+            continue;
+        if (terms.in[i]->motion == HL_MOTION_INVARIANT)
+            fixed = hl_datum_add(&trace->values, fixed, 1, terms.in[i]);
+        else if (terms.in[i]->motion == HL_MOTION_AFFINE && terms.count == 1)
+            moving = terms.in[i];
+    }
+    if (fixed)
+        return hl_trace_is_spill(trace, fixed) ? 0 : fixed->id + 1;
+    return moving ? moving->id + 1 : 0;
+}
+
+static HlHabit describe(HlTrace *trace, const HlMemoryUse *access)
+{
+    HlHabit habit = {
+        .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
+    if (access->offset >= LOWEST_SYMBOL)
+        habit.name = hl_binary_data_symbol(trace->code->binary, (uint64_t)access->offset);
+    habit.object = habit.name ? g_str_hash(habit.name) | 1U << 31 : object_of(trace, access);
+    return habit;
+}
+
+static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
+                       const GPtrArray *group)
+{
+    int64_t step = access->address->step;
+    if (group->len > MAX_GROUP_ACCESSES)
+        return;
+    /* What the loop has just stored may stay in registers, which leaves gaps among its loads. */
+    bool is_unit = step && (is_gapless(group, true, magnitude(step)) ||
+                            (!access->is_store && is_gapless(group, false, magnitude(step))));
+    habit.kind = is_unit ? HL_HABIT_UNIT_ACCESS : HL_HABIT_STRIDED_ACCESS;
+    habit.amount = step;
+    hl_add_habit(habits, habit);
+    if (access->is_store)
+        return;
+    habit.kind = HL_HABIT_MEMORY_RECURRENCE;
+    habit.amount = step ? find_distance(group, access) : loads_last_store(trace, access);
+    if (habit.amount)
+        hl_add_habit(habits, habit);
+}
+
+static void add_pattern(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
+                        const GPtrArray *group)
+{
+    HlMotion motion = access->address->motion;
+    if (motion == HL_MOTION_AFFINE) {
+        add_moving(trace, habits, habit, access, group);
+    } else if (motion == HL_MOTION_DATA) {
+        habit.kind = HL_HABIT_INDIRECT_ACCESS;
+        hl_add_habit(habits, habit);
+    } else if (motion == HL_MOTION_INVARIANT && !hl_trace_is_literal(trace, access->address)) {
+        habit.kind = HL_HABIT_FIXED_ACCESS;
+        hl_add_habit(habits, habit);
+    }
+}
+
+/* Whether paths part within the loop on anything but an invariant. */
+static bool has_choices(const HlTrace *trace)
+{
+    for (guint i = 0; i < trace->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+        const HlBlock *block = hl_code_instruction(trace->code, branch->instruction)->block;
+        unsigned inside = 0;
+        HL_EACH (const HlBlock, next, block->successors)
+            inside += hl_code_loop_holds(trace->loop, next);
+        HlMotion motion = branch->value->motion;
+        if (inside > 1 && motion != HL_MOTION_INVARIANT && motion != HL_MOTION_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+/* Marks the fixed loads that addresses are computed from. */
+static void visit_bases(HlTrace *trace)
+{
+    trace->values.visit++;
+    for (guint i = 0; i < trace->accesses->len; i++) {
+        HlDatum terms = hl_datum_terms(g_array_index(trace->accesses, HlMemoryUse, i).address);
+        for (uint32_t j = 0; j < terms.count; j++)
+            if (terms.in[j]->reload && terms.in[j]->motion <= HL_MOTION_STEPPED)
+                ((HlDatum *)terms.in[j]->reload)->visit = trace->values.visit;
+    }
+}
+
+/* Whether an access reads the table of the switch that ends its block. */
+static bool reads_jump_table(const HlTrace *trace, const HlMemoryUse *access)
+{
+    uint32_t last = hl_code_instruction(trace->code, access->instruction)->block->end - 1;
+    if (hl_code_instruction(trace->code, last)->flow != HL_FLOW_TABLE)
+        return false;
+    for (guint i = 0; i < trace->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+        if (branch->instruction != last)
+            continue;
+        HlDatum target = hl_datum_terms(branch->value);
+        return target.in[0] == access->value || target.in[1] == access->value;
+    }
+    return false;
+}
+
+static GHashTable *group_by_base(const HlTrace *trace)
+{
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < trace->accesses->len; i++) {
+        HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+        if (!g_hash_table_contains(groups, access->base))
+            g_hash_table_insert(groups, access->base, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, access->base), access);
+    }
+    return groups;
+}
+
+void hl_find_access_habits(HlTrace *trace, GArray *habits)
+{
+    g_autoptr(GHashTable) groups = group_by_base(trace);
+    bool may_skip = has_choices(trace);
+    visit_bases(trace);
+    for (guint i = 0; i < trace->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+        if (hl_trace_is_spill(trace, access->address) || reads_jump_table(trace, access))
+            continue;
+        HlHabit habit = describe(trace, access);
+        add_pattern(trace, habits, habit, access, g_hash_table_lookup(groups, access->base));
+        habit.kind = access->is_store ? HL_HABIT_CONDITIONAL_STORE : HL_HABIT_RELOADED_BASE;
+        if (access->is_store
+                ? may_skip && !hl_trace_cell(trace, trace->end, access->address).on_every_path
+                : access->value->visit == trace->values.visit &&
+                      access->value->in[0] == access->address)
+            hl_add_habit(habits, habit);
+    }
+}

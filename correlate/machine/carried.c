@@ -1,0 +1,304 @@
+/* Tells reductions, recurrences, conditional steps and pointer chases apart. */
+#include "correlate/machine/trace.h"
+
+#define BIT(op) (1U << (op))
+
+enum {
+    MAX_LINK_SEARCH = 200
+}; /* values looked at */
+
+static const struct {
+    HlOp op;
+    HlHabitKind kind;
+    const char *name;
+} reductions[] = {
+    {HL_OP_ADD, HL_HABIT_INT_REDUCTION, "+"},     {HL_OP_MUL, HL_HABIT_INT_REDUCTION, "*"},
+    {HL_OP_AND, HL_HABIT_INT_REDUCTION, "&"},     {HL_OP_OR, HL_HABIT_INT_REDUCTION, "|"},
+    {HL_OP_XOR, HL_HABIT_INT_REDUCTION, "^"},     {HL_OP_MIN, HL_HABIT_INT_REDUCTION, "min"},
+    {HL_OP_MAX, HL_HABIT_INT_REDUCTION, "max"},   {HL_OP_FP_ADD, HL_HABIT_FP_REDUCTION, "+"},
+    {HL_OP_FP_MUL, HL_HABIT_FP_REDUCTION, "*"},   {HL_OP_FP_MIN, HL_HABIT_FP_REDUCTION, "min"},
+    {HL_OP_FP_MAX, HL_HABIT_FP_REDUCTION, "max"},
+};
+
+static const unsigned extremes =
+    BIT(HL_OP_MIN) | BIT(HL_OP_MAX) | BIT(HL_OP_FP_MIN) | BIT(HL_OP_FP_MAX);
+
+/* The carried values that the loop uses, by the kind of use. */
+typedef struct {
+    HlCarriedSet in_address, in_branch;
+    HlCarriedSet in_exit; /* also those that only steer the choice of something stored */
+    HlCarriedSet as_data;
+} Uses;
+
+/* The way from a carried value to its successor. Its values have the current `visit`. */
+typedef struct {
+    HlTrace *trace;
+    const HlDatum *self;
+    HlCarriedSet cycle;
+    unsigned ops; /* a bit for each HlOp on the way; HL_OP_OTHER for one that no reduction has */
+    uint32_t instruction;
+    bool reaches_self, reaches_others;
+    bool is_reset;      /* some path drops the earlier value */
+    bool steers_itself; /* a condition on the way depends on it */
+    bool is_chosen;     /* there is a selection on the way */
+    bool adds_data;     /* an operand is neither invariant nor a truth value */
+    bool adds_truth;
+    bool is_lost; /* on some path an inner loop sets it */
+} Chain;
+
+static void follow(Chain *chain, HlDatum *value);
+
+static bool is_on_chain(const Chain *chain, const HlDatum *value)
+{
+    return (value->flows & chain->cycle) != 0;
+}
+
+static void note_op(Chain *chain, HlOp op, const HlDatum *value)
+{
+    chain->ops |= BIT(op);
+    chain->instruction = value->instruction;
+}
+
+static void note_operand(Chain *chain, const HlDatum *operand)
+{
+    chain->steers_itself |= (operand->needs & chain->cycle) != 0;
+    if (operand->motion != HL_MOTION_INVARIANT)
+        *(hl_datum_is_truth(operand) ? &chain->adds_truth : &chain->adds_data) = true;
+}
+
+/* HL_OP_MIN or the like, if a selection picks one of the two values that it compares. */
+static HlOp extreme_of(const HlDatum *select)
+{
+    const HlDatum *test = select->in[2];
+    int64_t relation = test->op == HL_OP_COMPARE ? test->offset & HL_RELATION_MASK : 0;
+    if (!relation)
+        return HL_OP_OTHER;
+    bool is_straight = test->in[0] == select->in[0] && test->in[1] == select->in[1];
+    bool is_crossed = test->in[0] == select->in[1] && test->in[1] == select->in[0];
+    if (!is_straight && !is_crossed)
+        return HL_OP_OTHER;
+    bool is_min = is_straight == (relation == HL_RELATION_LESS);
+    if (test->offset & HL_RELATION_FP)
+        return is_min ? HL_OP_FP_MIN : HL_OP_FP_MAX;
+    return is_min ? HL_OP_MIN : HL_OP_MAX;
+}
+
+static void follow_select(Chain *chain, HlDatum *select)
+{
+    HlOp extreme = extreme_of(select);
+    for (unsigned i = 0; i < 2; i++) {
+        chain->is_lost |=
+            !is_on_chain(chain, select->in[i]) && select->in[i]->motion == HL_MOTION_UNKNOWN;
+        if (is_on_chain(chain, select->in[i]))
+            follow(chain, select->in[i]);
+        else if (extreme == HL_OP_OTHER)
+            chain->is_reset = true;
+        else
+            select->in[i]->visit = chain->trace->values.visit;
+    }
+    if (extreme != HL_OP_OTHER)
+        note_op(chain, extreme, select->in[2]);
+    chain->is_chosen |= select->in[2]->motion != HL_MOTION_INVARIANT;
+    chain->steers_itself |= (select->in[2]->needs & chain->cycle) != 0;
+}
+
+/* The operation that `value` applies to its input number `index`. */
+static HlOp op_on(const HlDatum *value, uint32_t index)
+{
+    switch (value->op) {
+    case HL_OP_LINEAR:
+        return value->factor[index] == 1 ? HL_OP_ADD : HL_OP_OTHER;
+    case HL_OP_FP_SUB:
+        return index == 0 ? HL_OP_FP_ADD : HL_OP_OTHER;
+    case HL_OP_AND_NOT:
+        return index == 1 ? HL_OP_AND : HL_OP_OTHER;
+    default:
+        return value->op;
+    }
+}
+
+static void follow(Chain *chain, HlDatum *value)
+{
+    if (value->visit == chain->trace->values.visit)
+        return;
+    value->visit = chain->trace->values.visit;
+    if (value->next) {
+        *(value == chain->self ? &chain->reaches_self : &chain->reaches_others) = true;
+        return;
+    }
+    if (value->op == HL_OP_SELECT) {
+        follow_select(chain, value);
+        return;
+    }
+    for (uint32_t i = 0, links = 0; i < value->count; i++) {
+        if (is_on_chain(chain, value->in[i])) {
+            follow(chain, value->in[i]);
+            note_op(chain, links++ ? HL_OP_OTHER : op_on(value, i), value);
+        } else {
+            note_operand(chain, value->in[i]);
+        }
+    }
+}
+
+/* The load by which `value` comes from the chain's own earlier value, through nothing but other
+ * such loads, selections and scaling. A table look-up that also mixes in data is no chase. */
+static const HlDatum *find_link(const Chain *chain, const HlDatum *value, const HlDatum *link,
+                                unsigned *fuel)
+{
+    if (!*fuel || !is_on_chain(chain, value))
+        return NULL;
+    --*fuel;
+    if (value->next)
+        return link;
+    if (value->op == HL_OP_LOAD)
+        return find_link(chain, value->in[0], link ?: value, fuel);
+    if (value->op == HL_OP_SELECT)
+        return find_link(chain, value->in[0], link, fuel)
+                   ?: find_link(chain, value->in[1], link, fuel);
+    if (value->op != HL_OP_LINEAR && value->op != HL_OP_MUL)
+        return NULL;
+    const HlDatum *only = NULL;
+    for (uint32_t i = 0; i < value->count; i++) {
+        if (value->in[i]->motion == HL_MOTION_INVARIANT || hl_datum_is_truth(value->in[i]))
+            continue;
+        if (only)
+            return NULL;
+        only = value->in[i];
+    }
+    return only ? find_link(chain, only, link, fuel) : NULL;
+}
+
+static bool leaves_loop(const HlTrace *trace, uint32_t instruction)
+{
+    HL_EACH (const HlBlock, next, hl_code_instruction(trace->code, instruction)->block->successors)
+        if (!hl_code_loop_holds(trace->loop, next))
+            return true;
+    return false;
+}
+
+/* Whatever is handed to a value in use is in use too. */
+static HlCarriedSet with_sources(const HlTrace *trace, HlCarriedSet set)
+{
+    for (HlCarriedSet before = 0; before != set;) {
+        before = set;
+        HL_EACH (const HlDatum, value, trace->carried)
+            if (set & value->bit)
+                set |= value->next->flows;
+    }
+    return set;
+}
+
+static Uses find_uses(const HlTrace *trace)
+{
+    Uses uses = {0};
+    for (guint i = 0; i < trace->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+        uses.in_address |= access->address->flows;
+        if (access->is_store && access->address->motion != HL_MOTION_INVARIANT) {
+            uses.as_data |= access->value->flows;
+            uses.in_exit |= access->value->needs;
+        }
+    }
+    for (guint i = 0; i < trace->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+        *(leaves_loop(trace, branch->instruction) ? &uses.in_exit : &uses.in_branch) |=
+            branch->value->needs;
+    }
+    HL_EACH (const HlDatum, value, trace->inner_reads)
+        uses.as_data |= value->flows;
+    HL_EACH (const HlDatum, value, trace->carried) {
+        if (value->next->flows & value->bit && value->next->op != HL_OP_SELECT) {
+            uses.as_data |= value->next->flows & ~value->bit;
+            uses.in_branch |= value->next->needs & ~value->bit;
+        }
+    }
+    return (Uses){with_sources(trace, uses.in_address), with_sources(trace, uses.in_branch),
+                  with_sources(trace, uses.in_exit), with_sources(trace, uses.as_data)};
+}
+
+static bool is_in_memory(const Chain *chain)
+{
+    const HlTrace *trace = chain->trace;
+    for (guint i = 0; i < trace->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+        if (access->is_store && access->address->motion == HL_MOTION_INVARIANT &&
+            (access->value->visit == trace->values.visit ||
+             access->address == chain->self->in[0]) &&
+            !hl_trace_is_spill(trace, access->address))
+            return true;
+    }
+    return false;
+}
+
+static bool name_reduction(const Chain *chain, HlHabit *habit)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++) {
+        if (chain->ops == BIT(reductions[i].op)) {
+            habit->kind = reductions[i].kind;
+            habit->name = hl_intern(reductions[i].name);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* False where the chain only keeps or drops values, or cannot be told. */
+static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
+{
+    HlCarriedSet bit = chain->self->bit;
+    const HlDatum *link = find_link(chain, chain->self->next, NULL, &(unsigned){MAX_LINK_SEARCH});
+    if (link) {
+        habit->kind = HL_HABIT_POINTER_CHASE;
+        habit->instruction = link->instruction;
+        return true;
+    }
+    habit->kind = HL_HABIT_RECURRENCE;
+    if (!chain->ops)
+        return !chain->reaches_self && !chain->reaches_others;
+    if (chain->ops & BIT(HL_OP_SHUFFLE))
+        return false;
+    bool is_extreme = !(chain->ops & ~extremes);
+    if (chain->is_reset || chain->reaches_others)
+        return !is_extreme;
+    bool is_used = (uses->in_address | uses->as_data | uses->in_exit) & bit;
+    if (!is_extreme)
+        is_used |= chain->steers_itself || uses->in_branch & bit;
+    if (!is_used)
+        return name_reduction(chain, habit) || !is_extreme;
+
+    bool is_conditional = chain->is_chosen || chain->adds_truth;
+    if (chain->ops == BIT(HL_OP_ADD) && !chain->adds_data) {
+        if (uses->in_address & bit)
+            habit->kind = HL_HABIT_CONDITIONAL_STEP;
+        return is_conditional;
+    }
+    if (chain->ops == BIT(HL_OP_FP_ADD) && !chain->adds_data && !is_conditional)
+        habit->name = hl_intern("fp-induction");
+    return true;
+}
+
+void hl_find_carried_habits(HlTrace *trace, GArray *habits)
+{
+    Uses uses = find_uses(trace);
+    HL_EACH (HlDatum, value, trace->carried) {
+        Chain chain = {.trace = trace,
+                       .self = value,
+                       .cycle = hl_trace_cycle(trace, value_at),
+                       .instruction = value->next->instruction};
+        if (!chain.cycle || value->motion != HL_MOTION_DATA)
+            continue;
+        trace->values.visit++;
+        follow(&chain, value->next);
+        HlHabit habit = {.instruction = chain.instruction, .in_memory = is_in_memory(&chain)};
+        if (chain.is_lost || !classify(&chain, &uses, &habit)) {
+            /* It may be a counter in a shape that was not recognized. */
+            if (chain.is_lost || (!chain.is_chosen && !chain.adds_data))
+                value->motion = HL_MOTION_UNKNOWN;
+            continue;
+        }
+        hl_add_habit(habits, habit);
+        if (habit.kind == HL_HABIT_CONDITIONAL_STEP)
+            value->motion = HL_MOTION_STEPPED;
+    }
+    hl_trace_spread_motion(trace);
+}

@@ -1,0 +1,222 @@
+/* Gathers a loop's habits; those of exits, branches and single instructions are found here. */
+#include "correlate/machine/trace.h"
+
+static bool is_atomic(const HlCode *code, uint32_t index)
+{
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!hl_code_operands(code, index, &decoded, operands))
+        return false;
+    switch (decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_XCHG:
+        return operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY ||
+               operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY;
+    case ZYDIS_MNEMONIC_MFENCE:
+    case ZYDIS_MNEMONIC_LFENCE:
+    case ZYDIS_MNEMONIC_SFENCE:
+    case ZYDIS_MNEMONIC_PAUSE:
+        return true;
+    default:
+        return (decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0;
+    }
+}
+
+/* These need no evaluation, so even the largest loop gets them. */
+static void find_plain_habits(const HlCode *code, const HlBlock *block, GArray *habits)
+{
+    bool is_errno_path = hl_is_errno_path(code, block);
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        HlHabit habit = {.instruction = i};
+        if (instruction->flow == HL_FLOW_CALL) {
+            habit.kind = is_errno_path ? HL_HABIT_ERRNO_CALL : HL_HABIT_CALL;
+            habit.name = instruction->callee;
+            is_errno_path = false;
+        } else if (instruction->flow == HL_FLOW_TABLE) {
+            habit.kind = HL_HABIT_SWITCH;
+        } else if (is_atomic(code, i)) {
+            habit.kind = HL_HABIT_ATOMIC;
+        } else {
+            continue;
+        }
+        hl_add_habit(habits, habit);
+    }
+}
+
+static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabitKind *kind)
+{
+    const HlInstruction *instruction = hl_code_instruction(trace->code, branch->instruction);
+    const HlDatum *test = branch->value;
+    bool is_on_data = test->motion == HL_MOTION_DATA || test->motion == HL_MOTION_STEPPED;
+    const HlBlock *outside = NULL;
+    HL_EACH (const HlBlock, next, instruction->block->successors)
+        if (!hl_code_loop_holds(trace->loop, next))
+            outside = next;
+    if (instruction->flow != HL_FLOW_BRANCH)
+        return false;
+    /* A conditional tail call has no successor outside. */
+    if (!outside && instruction->block->successors->len > 1) {
+        *kind = HL_HABIT_BRANCH;
+        return is_on_data;
+    }
+    /* Where the program ends in exit(), the ordinary way out is a dead end too. */
+    if (outside && outside->dead_end && !trace->loop->header->dead_end)
+        *kind = HL_HABIT_ERROR_EXIT;
+    else if (test->is_counted)
+        *kind = test->reload ? HL_HABIT_RELOADED_EXIT : HL_HABIT_COUNTED_EXIT;
+    else if (is_on_data || (test->motion == HL_MOTION_INVARIANT && test->reload))
+        *kind = HL_HABIT_DATA_EXIT;
+    else
+        return false;
+    return true;
+}
+
+static bool is_wide_data(const HlDatum *value)
+{
+    if (value->op == HL_OP_LINEAR && value->count == 1)
+        value = value->in[0];
+    return value->op == HL_OP_LOAD && value->size == 8 && value->motion == HL_MOTION_DATA &&
+           !value->next;
+}
+
+static const char *missing_vector_form(const HlTrace *trace, const HlEvent *event)
+{
+    ZydisMnemonic mnemonic = hl_code_instruction(trace->code, event->instruction)->mnemonic;
+    const HlDatum *value = event->value;
+    if (value->motion == HL_MOTION_INVARIANT)
+        return NULL;
+    if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV)
+        return "integer division";
+    if (ZydisMnemonicGetString(mnemonic)[0] == 'f')
+        return "long double";
+    /* Narrower factors, and constants that stand for a division, multiply in vectors. */
+    if (value->op == HL_OP_MUL && is_wide_data(value->in[0]) && is_wide_data(value->in[1]))
+        return "64-bit multiply";
+    return NULL;
+}
+
+static bool has_call(const HlTrace *trace)
+{
+    HL_EACH (const HlBlock, block, trace->loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            if (hl_code_instruction(trace->code, i)->flow == HL_FLOW_CALL)
+                return true;
+    return false;
+}
+
+/* Only an optimizer aligns the targets of jumps. */
+static bool has_padding(const HlCode *code)
+{
+    for (uint32_t i = 0; i < code->instructions->len; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        if (instruction->mnemonic == ZYDIS_MNEMONIC_NOP && instruction->length > 1)
+            return true;
+    }
+    return false;
+}
+
+/* The loop's variables change in the frame, and nothing enters an iteration in a register.
+ * gfortran keeps bounds in registers even so; but so does optimized code around a call that was
+ * given a variable's address. */
+static bool is_unoptimized(HlTrace *trace)
+{
+    if (!trace->has_frame_pointer)
+        return false;
+    for (unsigned i = 0; i < HL_REGISTERS; i++)
+        if (trace->is_read[i] &&
+            (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(trace)))
+            return false;
+    HL_EACH (const HlDatum, value, trace->carried)
+        if (value->op == HL_OP_LOAD && hl_trace_is_spill(trace, value->in[0]))
+            return !has_padding(trace->code);
+    return false;
+}
+
+static void find_traced_habits(HlTrace *trace, GArray *habits)
+{
+    hl_find_carried_habits(trace, habits);
+    hl_find_access_habits(trace, habits);
+    for (guint i = 0; i < trace->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+        HlHabit habit = {.instruction = branch->instruction};
+        if (classify_branch(trace, branch, &habit.kind))
+            hl_add_habit(habits, habit);
+    }
+    for (guint i = 0; i < trace->arithmetic->len; i++) {
+        const HlEvent *event = &g_array_index(trace->arithmetic, HlEvent, i);
+        HlHabit habit = {.kind = HL_HABIT_NO_VECTOR_FORM,
+                         .instruction = event->instruction,
+                         .name = hl_intern(missing_vector_form(trace, event))};
+        if (habit.name)
+            hl_add_habit(habits, habit);
+    }
+    if (is_unoptimized(trace))
+        hl_add_habit(habits, (HlHabit){.kind = HL_HABIT_UNOPTIMIZED,
+                                       .instruction = trace->loop->header->first});
+}
+
+/* Registers that end an iteration equal start the next one equal. */
+static bool learn_twins(const HlTrace *trace, HlLessons *lessons)
+{
+    bool learned = false;
+    HlDatum *const *ends = trace->end->registers;
+    for (unsigned i = 0; i < HL_K0; i++) {
+        for (unsigned j = 0; j < i && lessons->twin[i] == i; j++) {
+            if (ends[i] == ends[j] && ends[i]->needs && j != HL_RSP) {
+                lessons->twin[i] = (uint8_t)j;
+                learned = true;
+            }
+        }
+    }
+    return learned;
+}
+
+/* After unrolling, Clang writes i + 1 as i | 1 where i is even. */
+static bool learn_adding_ors(const HlTrace *trace, HlLessons *lessons)
+{
+    HL_EACH (const HlDatum, value, trace->values.all) {
+        if (value->op != HL_OP_OR || value->in[0]->motion != HL_MOTION_AFFINE ||
+            !hl_datum_is_constant(value->in[1]))
+            continue;
+        uint64_t step = (uint64_t)value->in[0]->step;
+        if ((uint64_t)value->in[1]->offset < (step & -step))
+            g_hash_table_add(lessons->adding_ors,
+                             (gpointer)hl_code_instruction(trace->code, value->instruction));
+    }
+    return g_hash_table_size(lessons->adding_ors) > 0;
+}
+
+static HlTrace *trace_loop(const HlCode *code, const HlCodeLoop *loop, HlLessons *lessons)
+{
+    for (unsigned i = 0; i < HL_REGISTERS; i++)
+        lessons->twin[i] = (uint8_t)i;
+    HlTrace *trace = hl_trace_new(code, loop, lessons);
+    if (!trace)
+        return NULL;
+    bool has_twins = learn_twins(trace, lessons);
+    if (!learn_adding_ors(trace, lessons) && !has_twins)
+        return trace;
+    hl_trace_free(trace);
+    return hl_trace_new(code, loop, lessons);
+}
+
+static gint compare_habits(gconstpointer left, gconstpointer right)
+{
+    const HlHabit *a = left, *b = right;
+    return HL_COMPARE(a->instruction, b->instruction) ?: HL_COMPARE(a->kind, b->kind);
+}
+
+GArray *hl_loop_habits(const HlCode *code, const HlCodeLoop *loop)
+{
+    GArray *habits = g_array_new(false, false, sizeof(HlHabit));
+    HL_EACH (const HlBlock, block, loop->blocks)
+        if (block->loop == loop)
+            find_plain_habits(code, block, habits);
+    g_autoptr(GHashTable) adding_ors = g_hash_table_new(NULL, NULL);
+    HlLessons lessons = {.adding_ors = adding_ors};
+    g_autoptr(HlTrace) trace = trace_loop(code, loop, &lessons);
+    if (trace)
+        find_traced_habits(trace, habits);
+    g_array_sort(habits, compare_habits);
+    return habits;
+}

@@ -1,0 +1,209 @@
+#include "correlate/machine/flow.h"
+
+#include <fnmatch.h>
+
+/* How far a callee is followed in search of a return: instructions, and calls deep. */
+enum {
+    MAX_STEPS = 128,
+    MAX_DEPTH = 2,
+    MAX_PADDING = 8
+};
+
+static const char *const FINAL_CALLS[] = {
+    "abort",
+    "exit",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "pthread_exit",
+    "thrd_exit",
+    "err",
+    "errx",
+    "verr",
+    "verrx",
+    "longjmp",
+    "_longjmp",
+    "siglongjmp",
+    "__longjmp_chk",
+    "__assert",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__stack_chk_fail",
+    "__stack_chk_fail_local",
+    "__chk_fail",
+    "__fortify_fail",
+    "__libc_fatal",
+    "_Unwind_Resume",
+    "__clang_call_terminate",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    "__cxa_bad_cast",
+    "__cxa_bad_typeid",
+    "__cxa_call_unexpected",
+    "__cxa_call_terminate",
+    "__cxa_pure_virtual",
+    "__cxa_throw_bad_array_new_length",
+    "_ZSt9terminatev",
+    "_ZSt10unexpectedv",
+    "_gfortran_runtime_error",
+    "_gfortran_runtime_error_at",
+    "_gfortran_abort",
+    "_FortranAExit",
+    "_FortranAAbort",
+    "_FortranAReportFatalUserError",
+    "g_assertion_message_expr",
+    NULL,
+};
+
+static const char *const FINAL_CALL_PATTERNS[] = {
+    "_ZSt*__throw_*",
+    "_ZNSt3__1*__throw_*",
+    "_ZNKSt3__1*__throw_*",
+    "_ZSt21__glibcxx_assert_fail*",
+    "_ZNSt3__122__libcpp_verbose_abort*",
+    "_ZSt17rethrow_exception*",
+    "_gfortran_stop_*",
+    "_gfortran_error_stop_*",
+    "_gfortran_os_error*",
+    "_gfortran_exit_*",
+    "_FortranAStopStatement*",
+    "__ubsan_handle_*_abort",
+    "_ZN4core9panicking*",
+};
+
+/* Without operands. False for bytes that are no instruction. */
+static bool decode_bytes(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return bytes &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
+}
+
+static HlFlow flow_of(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return HL_FLOW_STOP;
+    case ZYDIS_MNEMONIC_JMP:
+        return decoded->raw.imm[0].is_relative ? HL_FLOW_JUMP : HL_FLOW_TABLE;
+    case ZYDIS_MNEMONIC_CALL:
+        return HL_FLOW_CALL;
+    default:
+        if (decoded->meta.category == ZYDIS_CATEGORY_RET)
+            return HL_FLOW_RETURN;
+        return decoded->raw.imm[0].is_relative ? HL_FLOW_BRANCH : HL_FLOW_NEXT;
+    }
+}
+
+HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
+{
+    size_t available;
+    const uint8_t *bytes = hl_binary_bytes(binary, address, &available);
+    ZydisDecodedInstruction decoded;
+    if (!decode_bytes(bytes, MIN(size, available), &decoded))
+        return (HlInstruction){.address = address, .flow = HL_FLOW_STOP, .length = 1};
+    HlInstruction read = {.address = address,
+                          .mnemonic = decoded.mnemonic,
+                          .flow = flow_of(&decoded),
+                          .length = decoded.length};
+    uint64_t next = address + decoded.length;
+    if (decoded.raw.imm[0].is_relative) {
+        read.target = next + decoded.raw.imm[0].value.u;
+        read.callee = hl_binary_callee(binary, read.target);
+    } else if (read.flow != HL_FLOW_NEXT && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE)) {
+        read.callee = hl_binary_callee(binary, next + (uint64_t)decoded.raw.disp.value);
+        if (read.flow == HL_FLOW_TABLE)
+            read.flow = HL_FLOW_TAIL_CALL;
+    }
+    return read;
+}
+
+static bool is_final_name(const char *name)
+{
+    if (!name)
+        return false;
+    for (size_t i = 0; name[0] == '_' && i < G_N_ELEMENTS(FINAL_CALL_PATTERNS); i++)
+        if (fnmatch(FINAL_CALL_PATTERNS[i], name, 0) == 0)
+            return true;
+    return g_strv_contains(FINAL_CALLS, name);
+}
+
+/* Whether only padding lies between an address and the next function. */
+static bool ends_function(HlBinary *binary, uint64_t address)
+{
+    for (int i = 0; i < MAX_PADDING; i++) {
+        if (hl_binary_callee(binary, address))
+            return true;
+        HlInstruction next = hl_flow_read(binary, address, SIZE_MAX);
+        if (!hl_is_padding(&next))
+            break;
+        address += next.length;
+    }
+    return false;
+}
+
+typedef struct {
+    uint64_t starts[MAX_STEPS + 1];
+    unsigned count;
+} Paths;
+
+static void add_path(Paths *paths, uint64_t start)
+{
+    for (unsigned i = 0; i < paths->count; i++)
+        if (paths->starts[i] == start)
+            return;
+    paths->starts[paths->count++] = start;
+}
+
+static bool never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen, int depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
+static bool all_paths_stop(HlBinary *binary, uint64_t entry, GHashTable *seen, int depth)
+{
+    Paths paths = {.starts = {entry}, .count = 1};
+    unsigned steps = 0;
+    for (unsigned i = 0; i < paths.count; i++) {
+        for (uint64_t address = paths.starts[i];;) {
+            HlInstruction step = hl_flow_read(binary, address, SIZE_MAX);
+            address += step.length;
+            if (++steps > MAX_STEPS || step.mnemonic == ZYDIS_MNEMONIC_INVALID ||
+                step.flow == HL_FLOW_RETURN || step.flow == HL_FLOW_TABLE)
+                return false;
+            bool is_final = step.flow == HL_FLOW_CALL
+                                ? ends_function(binary, address) ||
+                                      never_returns(binary, &step, seen, depth + 1)
+                                : is_final_name(step.callee);
+            if (step.flow == HL_FLOW_TAIL_CALL && !is_final)
+                return false;
+            if (step.target && step.flow != HL_FLOW_CALL && !is_final)
+                add_path(&paths, step.target);
+            if (!hl_flow_falls_through(step.flow) || (step.flow == HL_FLOW_CALL && is_final))
+                break;
+        }
+    }
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
+static bool never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen, int depth)
+{
+    void *key = GSIZE_TO_POINTER(call->target), *answer;
+    if (!call->target)
+        return is_final_name(call->callee);
+    if (g_hash_table_lookup_extended(seen, key, NULL, &answer))
+        return answer != NULL;
+    bool is_final = is_final_name(call->callee) ||
+                    (depth < MAX_DEPTH && all_paths_stop(binary, call->target, seen, depth));
+    if (is_final || depth == 0)
+        g_hash_table_insert(seen, key, is_final ? seen : NULL);
+    return is_final;
+}
+
+bool hl_flow_never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen)
+{
+    return never_returns(binary, call, seen, 0);
+}

@@ -1,0 +1,119 @@
+/* One iteration of a loop, evaluated symbolically, and the steps that read habits from it. */
+#pragma once
+
+#include "correlate/machine/facts.h"
+#include "correlate/machine/values.h"
+
+/* General registers come first, by their number in the encoding. */
+enum {
+    HL_RAX = 0,
+    HL_RDX = 2,
+    HL_RSP = 4,
+    HL_RBP = 5,
+    HL_RSI = 6,
+    HL_RDI = 7,
+    HL_XMM0 = 16,
+    HL_K0 = HL_XMM0 + 32,
+    HL_ST0 = HL_K0 + 8,
+    HL_FLAGS = HL_ST0 + 8,
+    HL_SEGMENT,
+    HL_REGISTERS,
+};
+
+/* What an iteration has stored at one address so far. */
+typedef struct {
+    HlDatum *value; /* NULL if nothing */
+    bool on_every_path;
+} HlCell;
+
+typedef struct {
+    HlDatum *registers[HL_REGISTERS];
+    GArray *cells; /* HlCell, in the order of HlTrace.addresses; may be shorter */
+} HlState;
+
+typedef struct {
+    uint32_t instruction, size;
+    HlDatum *address;
+    HlDatum *base; /* the address without its constant part */
+    HlDatum *value;
+    int64_t offset;
+    bool is_store;
+} HlMemoryUse;
+
+/* An instruction and the value that matters about it, such as the condition of a branch. */
+typedef struct {
+    uint32_t instruction;
+    HlDatum *value;
+} HlEvent;
+
+/* What one evaluation teaches the next. */
+typedef struct {
+    uint8_t twin[HL_REGISTERS]; /* the first register that starts with the same value */
+    GHashTable *adding_ors;     /* instructions whose `or` only sets bits that are clear */
+} HlLessons;
+
+typedef struct {
+    const HlCode *code;
+    const HlCodeLoop *loop;
+    const HlLessons *lessons;
+    HlData values;
+    HlState *end; /* on the way back to the header */
+
+    GPtrArray *addresses;   /* HlDatum: each that is stored to */
+    GHashTable *cell_index; /* from such an address to its index + 1 */
+    GArray *accesses;       /* HlMemoryUse */
+    GArray *branches;       /* HlEvent: conditional and through tables, but no errno guard */
+    GArray *arithmetic;     /* HlEvent: what may lack a vector form */
+    GPtrArray *inner_reads; /* HlDatum: what inner loops read, and first arguments of calls */
+    GPtrArray *carried;     /* HlDatum, by bit */
+    HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
+
+    bool has_frame_pointer;
+    bool is_read[HL_REGISTERS]; /* its value on entry */
+    bool in_inner_loop;
+} HlTrace;
+
+/* trace.c. NULL for a loop that is too large. */
+HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLessons *lessons);
+void hl_trace_free(HlTrace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTrace, hl_trace_free)
+
+/* Whether a block is the slow path that calls sqrt only to set errno. */
+bool hl_is_errno_path(const HlCode *code, const HlBlock *block);
+
+/* memory.c */
+HlDatum *hl_trace_entry(HlTrace *trace, unsigned reg);
+HlCell hl_state_cell(const HlState *state, guint index);
+HlCell hl_trace_cell(const HlTrace *trace, const HlState *state, const HlDatum *address);
+HlDatum *hl_trace_initial(HlTrace *trace, HlDatum *address);
+HlDatum *hl_trace_load(HlTrace *trace, const HlState *state, HlDatum *address, uint32_t size);
+void hl_trace_store(HlTrace *trace, HlState *state, HlDatum *address, uint32_t size,
+                    HlDatum *value);
+void hl_trace_set_cell(HlTrace *trace, HlState *state, HlDatum *address, HlDatum *value);
+
+/* Whether an address is a constant away from the stack or frame pointer. */
+bool hl_trace_is_spill(const HlTrace *trace, HlDatum *address);
+
+/* Whether an address is a fixed one in read-only data. */
+bool hl_trace_is_literal(const HlTrace *trace, const HlDatum *address);
+
+/* execute.c. Returns the condition of a branch, or the target of an indirect jump; else NULL. */
+HlDatum *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index);
+
+/* motion.c. Finds the carried values, and what each value needs and how it moves. */
+void hl_trace_solve(HlTrace *trace);
+
+/* Brings the other values up to date with the motions of the carried ones. */
+void hl_trace_spread_motion(HlTrace *trace);
+
+/* The carried values that depend on one and that it depends on; empty if it is on no cycle. */
+HlCarriedSet hl_trace_cycle(const HlTrace *trace, guint index);
+
+/* carried.c and accesses.c. Each appends HlHabits; carried values go first. */
+void hl_find_carried_habits(HlTrace *trace, GArray *habits);
+void hl_find_access_habits(HlTrace *trace, GArray *habits);
+
+static inline void hl_add_habit(GArray *habits, HlHabit habit)
+{
+    g_array_append_val(habits, habit);
+}

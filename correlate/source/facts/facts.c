@@ -1,0 +1,136 @@
+#include "correlate/source/facts/walk.h"
+
+#define MAX_TRAITS 256
+#define MAX_SPELLED_TOKENS 40
+#define MAX_SPELLED_MACRO 12 /* a longer use does not say which access in it is meant */
+
+const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
+{
+    if (node->kind == HL_NODE_NAME && node->variable && !hl_walk_is_fortran(walk))
+        return node->variable->name;
+    HlTokenRange range = node->tokens;
+    const HlNode *first = hl_child(node, 0);
+    const bool is_expanded = first->tokens.begin == range.begin && first->tokens.end == range.end;
+    if (is_expanded && range.end - range.begin > MAX_SPELLED_MACRO && !hl_walk_is_fortran(walk)) {
+        if (node->kind == HL_NODE_INDEX)
+            return hl_intern_printf("%s[...]", hl_walk_spell(walk, first));
+        if (node->kind == HL_NODE_DEREF)
+            return hl_intern_printf("*%s", hl_walk_spell(walk, first));
+        if (node->kind == HL_NODE_MEMBER && first->kind == HL_NODE_DEREF)
+            return hl_intern_printf("%s->%s", hl_walk_spell(walk, hl_child(first, 0)), node->text);
+        if (node->kind == HL_NODE_MEMBER)
+            return hl_intern_printf("%s.%s", hl_walk_spell(walk, first), node->text);
+    }
+    range.end = MIN(range.end, range.begin + MAX_SPELLED_TOKENS);
+    g_autofree char *text = hl_token_spell(walk->syntax->tokens, range);
+    return hl_intern_printf("%s%s", text, range.end < node->tokens.end ? "..." : "");
+}
+
+/* `p` in p[i], *p++, *(p + i) and p[i].x; `s->a` in s->a[i]. NULL if nothing is indexed. */
+static const HlNode *array_node(const HlNode *node)
+{
+    while (node->kind == HL_NODE_MEMBER)
+        node = hl_child(node, 0);
+    if (node->kind == HL_NODE_NAME)
+        return NULL;
+    while (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF ||
+           node->kind == HL_NODE_STEP || node->kind == HL_NODE_CAST ||
+           node->kind == HL_NODE_BINARY || hl_call_is_element(node))
+        node = hl_child(node, node->kind == HL_NODE_BINARY && hl_child(node, 1)->type.rank);
+    return node;
+}
+
+const char *hl_walk_array_name(const HlWalk *walk, const HlAccess *access)
+{
+    const HlNode *node = array_node(access->node);
+    if (node && (!node->variable || node->variable->storage != HL_STORAGE_INNER))
+        return hl_walk_spell(walk, node);
+    const HlValue *array = access->place;
+    while (array->kind == HL_VALUE_FIELD)
+        array = array->left;
+    while (array->kind == HL_VALUE_ELEMENT || array->kind == HL_VALUE_INITIAL)
+        array = array->left;
+    if (array->variable)
+        return array->variable->name;
+    return hl_walk_spell(walk, array->node ? array->node : access->node);
+}
+
+void hl_walk_note(HlWalk *walk, const HlNode *node, HlTrait trait)
+{
+    GArray *list = walk->traits->list;
+    if (walk->before_loop)
+        return;
+    if (node) {
+        const HlToken *token = hl_token(walk->syntax->tokens, node->tokens.begin);
+        trait.line = token->line;
+        trait.column = token->column;
+    }
+    trait.name = hl_intern(trait.name);
+    trait.other = hl_intern(trait.other);
+    guint alike = 0;
+    for (guint i = 0; i < list->len; i++) {
+        HlTrait *known = &g_array_index(list, HlTrait, i);
+        alike += known->kind == trait.kind;
+        if (known->kind == trait.kind && known->name == trait.name && known->other == trait.other) {
+            known->is_store |= trait.is_store;
+            known->is_update |= trait.is_update;
+            return;
+        }
+    }
+    if (alike < MAX_TRAITS)
+        g_array_append_val(list, trait);
+}
+
+void hl_walk_doubt(HlWalk *walk)
+{
+    if (!walk->before_loop)
+        walk->traits->complete = false;
+}
+
+static int by_position(const void *first, const void *second)
+{
+    const HlTrait *a = first, *b = second;
+    return a->line != b->line ? HL_COMPARE(a->line, b->line) : HL_COMPARE(a->column, b->column);
+}
+
+HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
+{
+    HlTraits *traits = g_new0(HlTraits, 1);
+    traits->list = g_array_new(FALSE, FALSE, sizeof(HlTrait));
+    traits->overlaps = g_array_new(FALSE, FALSE, sizeof(HlOverlap));
+    g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
+    HlValues values;
+    hl_values_init(&values);
+    HlWalk walk = {.source = source,
+                   .loop = loop,
+                   .syntax = hl_source_syntax(source),
+                   .tree = tree,
+                   .root = hl_tree_root(tree),
+                   .language = hl_source_language(source),
+                   .traits = traits,
+                   .values = &values};
+    hl_walk_run(&walk);
+    if (walk.budget > 0 && !values.overflowed) {
+        hl_find_count(&walk);
+        hl_find_carried(&walk);
+        hl_find_dependences(&walk);
+        hl_find_strides(&walk);
+        hl_find_aliases(&walk);
+    } else {
+        hl_walk_doubt(&walk);
+    }
+    hl_find_pragmas(&walk);
+    hl_find_independence(&walk);
+    hl_find_interchange(&walk);
+    g_array_sort(traits->list, by_position);
+    hl_walk_clear(&walk);
+    hl_values_clear(&values);
+    return traits;
+}
+
+void hl_traits_free(HlTraits *traits)
+{
+    g_array_unref(traits->list);
+    g_array_unref(traits->overlaps);
+    g_free(traits);
+}

@@ -1,0 +1,141 @@
+/* One loop of a C, C++ or Fortran file as a tree of statements and expressions, with names tied to
+ * their declarations in the same file. The parser never fails: what it cannot follow becomes an
+ * HL_NODE_UNKNOWN. Macros that the file defines are expanded. */
+#pragma once
+
+#include "correlate/source/scan/tokens.h"
+
+typedef enum {
+    HL_BASE_UNKNOWN, /* also a template parameter, or `auto` that cannot be followed */
+    HL_BASE_INTEGER,
+    HL_BASE_FLOAT,
+    HL_BASE_COMPLEX,
+    HL_BASE_RECORD,
+} HlBaseType;
+
+typedef struct {
+    HlBaseType base;
+    uint8_t size;      /* of the base, in bytes; 0 if not known */
+    uint8_t rank;      /* levels of pointer, array or container (vector, array, span...) above it */
+    bool is_pointer;   /* the outermost level is one; or Fortran's `pointer` */
+    bool is_container; /* the outermost level is a C++ container of consecutive elements */
+    bool is_linked;    /* a C++ list, set or map, or an iterator of one */
+    bool is_reference;
+    bool is_unsigned;
+    bool is_restrict;
+    bool is_volatile; /* of the base */
+    bool is_atomic;
+    bool maybe_strided;    /* a Fortran assumed-shape or pointer array that is not `contiguous` */
+    bool is_target;        /* Fortran's `target` */
+    bool shares_storage;   /* with another Fortran name, as by `equivalence` */
+    uint32_t inner_levels; /* what the levels under the outermost are, for the parser */
+    const char *record;    /* the name of a record type */
+} HlType;
+
+typedef enum {
+    HL_STORAGE_UNKNOWN, /* its declaration was not found */
+    HL_STORAGE_INNER,   /* declared in the loop's body, and not static */
+    HL_STORAGE_LOCAL,   /* in the function, or in the loop's header */
+    HL_STORAGE_PARAMETER,
+    HL_STORAGE_MEMBER, /* of `this` */
+    HL_STORAGE_GLOBAL, /* also static, and a Fortran module's or host's */
+    HL_STORAGE_CONSTANT,
+} HlStorage;
+
+typedef struct HlNode HlNode;
+
+/* Within a tree, there is one for each variable that it names. */
+typedef struct {
+    const char *name; /* interned */
+    HlType type;
+    HlStorage storage;
+    uint32_t token;            /* its name in the declaration */
+    const char *type_name;     /* in C and C++, as declared: "const float *"; NULL for an array */
+    const HlNode *initializer; /* in its declaration, also one before the loop; else NULL */
+} HlVariable;
+
+/* The comments list a node's children. Parentheses leave no node, and p->m is (*p).m. Operators are
+ * spelled as in C, in Fortran too, which adds "**". this->m is the name m, and a list of values in
+ * braces is a cast of the values, joined by commas. */
+typedef enum {
+    HL_NODE_UNKNOWN,
+    HL_NODE_NUMBER, /* `value` holds an integer's; also a known integer constant's name */
+    HL_NODE_STRING,
+    HL_NODE_NAME,    /* `variable` is never NULL */
+    HL_NODE_INDEX,   /* array, subscript...; one subscript in C, in source order in Fortran */
+    HL_NODE_SECTION, /* low, high, step: a Fortran subscript triplet */
+    HL_NODE_MEMBER,  /* record; `text` is the member, and `field` its declaration if known */
+    HL_NODE_DEREF,   /* pointer */
+    HL_NODE_ADDRESS, /* operand */
+    HL_NODE_CALL,    /* object or function pointer, argument...; `text` is the name, as written */
+    HL_NODE_UNARY,   /* operand; `text` is the operator, here and in the next three */
+    HL_NODE_BINARY,  /* left, right; the comma too */
+    HL_NODE_ASSIGN,  /* target, value; "=", "+="... A declaration with a value is one too */
+    HL_NODE_STEP,    /* target; "++" or "--", and `value` is 1 if it is postfix */
+    HL_NODE_CAST,    /* operand */
+    HL_NODE_CHOICE,  /* condition, then, else: ?: and `merge` */
+    HL_NODE_EMPTY,   /* stands for each child that the source leaves out */
+    HL_NODE_BLOCK,   /* statement...; an expression may be a statement */
+    HL_NODE_IF,      /* condition, then, else; `where` too */
+    HL_NODE_SWITCH,  /* value, block; `select case` too */
+    HL_NODE_LOOP,    /* init, condition, step, body; `loop` is set. Fortran's `do i = a, b, c` is
+                        i = a, i <= b, i += c. A range-for has its variable's name and the range
+                        as init and condition. An array statement has only a body */
+    HL_NODE_LEAVE,   /* value; `text` is "break", "return", "goto", "throw", "exit", "stop"...
+                        `loop` is the outermost one of the tree that it leaves; NULL if it leaves
+                        none, as with `continue`, a break in a switch or a goto within the body */
+    HL_NODE_OPAQUE,  /* `text` is "asm", "new", "delete", or Fortran's "write", "allocate"... */
+} HlNodeKind;
+
+struct HlNode {
+    HlNodeKind kind;
+    const char *text;    /* interned */
+    HlTokenRange tokens; /* in HlSyntax.tokens; for what a macro's body adds, those of its use */
+    HlType type;         /* of an expression, as far as it is known */
+    int64_t value;
+    const HlVariable *variable, *field;
+    const HlSourceLoop *loop;
+    uint32_t count;
+    const HlNode **children;
+};
+
+typedef struct HlTree HlTree;
+
+/* Takes time in proportion to the loop and its function; the file's own declarations are indexed
+ * once for each source. */
+HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop);
+void hl_tree_free(HlTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTree, hl_tree_free)
+
+/* An HL_NODE_LOOP. A macro loop that cannot be expanded has an unknown condition. */
+const HlNode *hl_tree_root(const HlTree *tree);
+
+/* Any index is safe: past the last child there is an HL_NODE_EMPTY. */
+static inline const HlNode *hl_child(const HlNode *node, uint32_t at)
+{
+    static const HlNode empty = {.kind = HL_NODE_EMPTY, .text = ""};
+    return at < node->count ? node->children[at] : &empty;
+}
+
+static inline bool hl_node_says(const HlNode *node, const char *text)
+{
+    return g_strcmp0(node->text, text) == 0;
+}
+
+/* Whether the node is an integer expression whose value is known. */
+bool hl_build_fold(const HlNode *node, int64_t *value);
+
+/* Whether a variable is assigned to, or just named, anywhere in the node. */
+bool hl_node_assigns(const HlNode *node, const HlVariable *variable);
+bool hl_node_names(const HlNode *node, const HlVariable *variable);
+
+/* The header of a loop in OpenMP's canonical form: `counter = start; counter relation bound; step`,
+ * where nothing else assigns to the counter or to a name in the bound. */
+typedef struct {
+    const HlVariable *counter;
+    const HlNode *start, *bound;
+    const char *relation;
+    int64_t step; /* 0 if it is not a constant */
+} HlLoopHeader;
+
+bool hl_loop_header(const HlNode *loop, HlLoopHeader *header);

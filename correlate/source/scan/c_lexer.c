@@ -1,0 +1,363 @@
+/* Turns C or C++ into tokens, pragmas and macro definitions. Macros are not expanded. */
+#include "correlate/source/scan/scan.h"
+
+#define MAX_RAW_DELIMITER 16
+#define MAX_MACRO_BRACES 8
+
+typedef struct {
+    const HlSource *source;
+    const char *start, *at; /* the line, and the next byte in it; NULL past the last line */
+    uint32_t line;
+} Cursor;
+
+typedef struct {
+    HlScan *scan;
+    Cursor cursor;
+    HlToken token; /* the one being read */
+    GString *text;
+    GHashTable *defined; /* name to HlMacro */
+    HlConditionals conditionals;
+    const HlMacro *pending; /* its braces follow its arguments */
+    int pending_balance;
+    uint32_t header_end; /* how many tokens there were after the last loop header */
+    int header_balance;
+    bool in_header;
+} Lexer;
+
+static void next_line(Cursor *cursor)
+{
+    cursor->start = cursor->at = hl_source_line(cursor->source, ++cursor->line);
+}
+
+/* The next byte after any continuations: '\n' at the end of a line, 0 at the end of the file. */
+static inline char peek(Cursor *cursor)
+{
+    while (cursor->at && *cursor->at == '\\' && !cursor->at[1 + strspn(cursor->at + 1, " \t")])
+        next_line(cursor);
+    return (char)(cursor->at ? *cursor->at ?: '\n' : 0);
+}
+
+static void advance(Cursor *cursor)
+{
+    if (cursor->at && !*cursor->at++)
+        next_line(cursor);
+}
+
+static bool accept(Cursor *cursor, const char *text)
+{
+    if (peek(cursor) != *text)
+        return false;
+    Cursor ahead = *cursor;
+    for (; *text; text++, advance(&ahead))
+        if (peek(&ahead) != *text)
+            return false;
+    *cursor = ahead;
+    return true;
+}
+
+/* Moves to the next of `stops` on this line. They include the backslash of a continuation. */
+static void skip_to(Cursor *cursor, const char *stops)
+{
+    advance(cursor);
+    if (cursor->at)
+        cursor->at += strcspn(cursor->at, stops);
+}
+
+/* Skips blanks and comments, up to the end of the line. Returns the byte after them. */
+static char skip_blanks(Cursor *cursor)
+{
+    for (;;) {
+        while (cursor->at && *cursor->at == ' ')
+            cursor->at++;
+        char c = peek(cursor);
+        if (c != '\n' && (g_ascii_isspace(c) || c == '\v' || c == '\x1a')) {
+            advance(cursor);
+        } else if (c == '/' && accept(cursor, "//")) {
+            while (peek(cursor) && peek(cursor) != '\n')
+                skip_to(cursor, "\\");
+        } else if (c == '/' && accept(cursor, "/*")) {
+            while (peek(cursor) && !accept(cursor, "*/"))
+                skip_to(cursor, "*\\");
+        } else {
+            return c;
+        }
+    }
+}
+
+static uint32_t column_of(const Cursor *cursor)
+{
+    return (uint32_t)(cursor->at - cursor->start) + 1;
+}
+
+static void take(Lexer *lexer)
+{
+    if (!lexer->cursor.at)
+        return;
+    g_string_append_c(lexer->text, *lexer->cursor.at ?: '\n');
+    lexer->token.end_line = lexer->cursor.line;
+    lexer->token.end_column = column_of(&lexer->cursor);
+    advance(&lexer->cursor);
+}
+
+/* The part of a word that is on this line. */
+static void take_word(Lexer *lexer)
+{
+    Cursor *cursor = &lexer->cursor;
+    const char *start = cursor->at;
+    while (hl_is_word_byte(*cursor->at))
+        cursor->at++;
+    g_string_append_len(lexer->text, start, cursor->at - start);
+    lexer->token.end_line = cursor->line;
+    lexer->token.end_column = column_of(cursor) - 1;
+}
+
+/* A quote that is never closed ends with its line. */
+static void read_quoted(Lexer *lexer, char quote)
+{
+    bool escaped = false;
+    take(lexer);
+    for (char c; (c = peek(&lexer->cursor)) && c != '\n'; escaped = !escaped && c == '\\') {
+        take(lexer);
+        if (c == quote && !escaped)
+            break;
+    }
+}
+
+static bool read_raw_string(Lexer *lexer)
+{
+    static const char *const prefixes[] = {"R", "LR", "uR", "UR", "u8R", NULL};
+    if (!g_strv_contains(prefixes, lexer->text->str))
+        return false;
+    const char *delimiter = lexer->cursor.at + 1;
+    size_t length = strcspn(delimiter, "() \\\"");
+    if (length > MAX_RAW_DELIMITER || delimiter[length] != '(')
+        return false;
+    g_autofree char *closer = g_strdup_printf(")%.*s\"", (int)length, delimiter);
+    while (lexer->cursor.at && strncmp(lexer->cursor.at, closer, length + 2) != 0)
+        take(lexer);
+    for (size_t i = 0; i < length + 2; i++)
+        take(lexer);
+    return true;
+}
+
+static void read_number(Lexer *lexer)
+{
+    for (char c, last = 0; (c = peek(&lexer->cursor)); last = c) {
+        bool sign = (c == '+' || c == '-') && last && strchr("eEpP", last);
+        bool separator = c == '\'' && g_ascii_isxdigit(lexer->cursor.at[1]);
+        if (!hl_is_word_byte(c) && c != '.' && !sign && !separator)
+            break;
+        take(lexer);
+    }
+}
+
+static size_t operator_length(const char *text)
+{
+    static const char *const longer[] = {
+        "<<=", ">>=", "<=>", "...", "->*", "::", "->", "++", "--", "<<", ">>", "<=", ">=", "==",
+        "!=",  "&&",  "||",  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "##", ".*",
+    };
+    if (!text[1] || !strchr("<>=.:+-&|#*", text[1]))
+        return 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(longer); i++)
+        if (text[0] == longer[i][0] && strncmp(text, longer[i], strlen(longer[i])) == 0)
+            return strlen(longer[i]);
+    return 1;
+}
+
+static HlTokenKind read_text(Lexer *lexer, char c)
+{
+    if (g_ascii_isdigit(c) || (c == '.' && g_ascii_isdigit(lexer->cursor.at[1]))) {
+        read_number(lexer);
+        return HL_TOKEN_NUMBER;
+    }
+    if (hl_is_word_byte(c)) {
+        while (hl_is_word_byte(c = peek(&lexer->cursor)))
+            take_word(lexer);
+        return c == '"' && read_raw_string(lexer) ? HL_TOKEN_STRING : HL_TOKEN_WORD;
+    }
+    if (c == '"' || c == '\'') {
+        read_quoted(lexer, c);
+        return HL_TOKEN_STRING;
+    }
+    for (size_t left = operator_length(lexer->cursor.at); left; left--)
+        take(lexer);
+    return strchr("([{", c) ? HL_TOKEN_OPEN : strchr(")]}", c) ? HL_TOKEN_CLOSE : HL_TOKEN_OPERATOR;
+}
+
+/* Reads lexer->token, unless the line ends first. */
+static bool read_token(Lexer *lexer)
+{
+    char c = skip_blanks(&lexer->cursor);
+    if (!c || c == '\n')
+        return false;
+    HlToken *token = &lexer->token;
+    *token = (HlToken){.line = lexer->cursor.line, .column = column_of(&lexer->cursor)};
+    g_string_truncate(lexer->text, 0);
+    token->kind = read_text(lexer, c);
+    token->text =
+        g_string_chunk_insert_len(lexer->scan->strings, lexer->text->str, (gssize)lexer->text->len);
+    if (token->kind == HL_TOKEN_WORD)
+        token->macro = g_hash_table_lookup(lexer->defined, token->text);
+    return true;
+}
+
+static void add_pragma(Lexer *lexer, const char *text, const HlToken *first)
+{
+    HlSyntax *syntax = &lexer->scan->syntax;
+    HlPragma pragma = {g_string_chunk_insert(lexer->scan->strings, text), first->line,
+                       first->column, syntax->tokens->len};
+    g_array_append_val(syntax->pragmas, pragma);
+}
+
+/* The name is at `at`, and the rest of the definition follows it. */
+static void define(Lexer *lexer, uint32_t at)
+{
+    GArray *tokens = lexer->scan->syntax.macro_tokens;
+    hl_scan_match_brackets(lexer->scan, tokens, at);
+    const HlToken *name = hl_token(tokens, at), *next = hl_token(tokens, at + 1);
+    HlMacro *macro = g_new0(HlMacro, 1);
+    *macro = (HlMacro){.name = name->text, .line = name->line, .body = {at + 1, tokens->len}};
+    if (next->text[0] == '(' && next->line == name->line && next->column == name->end_column + 1) {
+        macro->takes_arguments = true;
+        macro->parameters = hl_token_inside(tokens, at + 1);
+        macro->body.begin = hl_token_skip(tokens, at + 1);
+    }
+    for (uint32_t i = macro->body.begin; i < macro->body.end; i++) {
+        const HlToken *token = hl_token(tokens, i);
+        macro->braces +=
+            token->macro ? token->macro->braces : (token->text[0] == '{') - (token->text[0] == '}');
+    }
+    macro->braces = CLAMP(macro->braces, -MAX_MACRO_BRACES, MAX_MACRO_BRACES);
+    g_ptr_array_add(lexer->scan->syntax.macros, macro);
+    g_hash_table_insert(lexer->defined, (char *)macro->name, macro);
+}
+
+static void read_directive(Lexer *lexer)
+{
+    HlToken hash = lexer->token;
+    GArray *tokens = lexer->scan->syntax.macro_tokens;
+    uint32_t begin = tokens->len;
+    while (read_token(lexer))
+        g_array_append_val(tokens, lexer->token);
+    bool live = !lexer->conditionals.dead;
+    if (live && hl_token_is(tokens, begin, "define") &&
+        hl_token(tokens, begin + 1)->kind == HL_TOKEN_WORD) {
+        g_array_remove_index(tokens, begin);
+        define(lexer, begin);
+        return;
+    }
+    bool is_pragma = live && hl_token_is(tokens, begin, "pragma");
+    g_autofree char *text = hl_token_spell(tokens, (HlTokenRange){begin + is_pragma, tokens->len});
+    if (is_pragma)
+        add_pragma(lexer, text, &hash);
+    else if (live && hl_token_is(tokens, begin, "undef"))
+        g_hash_table_remove(lexer->defined, hl_token(tokens, begin + 1)->text);
+    else
+        hl_conditionals_follow(&lexer->conditionals, lexer->scan, text,
+                               lexer->header_end == lexer->scan->syntax.tokens->len);
+    g_array_set_size(tokens, begin);
+}
+
+/* Reads the rest of `_Pragma("...")`. */
+static void read_pragma_operator(Lexer *lexer)
+{
+    HlToken first = lexer->token;
+    const char *text = "";
+    for (int depth = 0; read_token(lexer);) {
+        if (lexer->token.kind == HL_TOKEN_STRING)
+            text = lexer->token.text + 1;
+        depth += (lexer->token.kind == HL_TOKEN_OPEN) - (lexer->token.kind == HL_TOKEN_CLOSE);
+        if (depth <= 0)
+            break;
+    }
+    g_autofree char *unquoted = g_strndup(text, strcspn(text, "\""));
+    add_pragma(lexer, unquoted, &first);
+}
+
+static void append(Lexer *lexer, const HlToken *token)
+{
+    g_array_append_vals(lexer->scan->syntax.tokens, token, 1);
+    lexer->conditionals.balance += (token->kind == HL_TOKEN_OPEN) - (token->kind == HL_TOKEN_CLOSE);
+}
+
+/* Adds the braces that a macro leaves open, or closes, where its use ends. */
+static void add_macro_braces(Lexer *lexer)
+{
+    const HlMacro *macro = lexer->token.macro;
+    if (macro && macro->braces && !lexer->pending &&
+        (!macro->takes_arguments || skip_blanks(&lexer->cursor) == '(')) {
+        lexer->pending = macro;
+        lexer->pending_balance = lexer->conditionals.balance;
+        if (macro->takes_arguments)
+            return;
+    }
+    if (!lexer->pending || lexer->conditionals.balance > lexer->pending_balance)
+        return;
+    int braces = g_steal_pointer(&lexer->pending)->braces;
+    const HlToken *last = &lexer->token;
+    HlToken brace = {.kind = braces > 0 ? HL_TOKEN_OPEN : HL_TOKEN_CLOSE,
+                     .text = braces > 0 ? "{" : "}",
+                     .line = last->end_line,
+                     .column = last->end_column,
+                     .end_line = last->end_line,
+                     .end_column = last->end_column};
+    for (int left = ABS(braces); left; left--)
+        append(lexer, &brace);
+}
+
+static void note_loop_header(Lexer *lexer)
+{
+    const GArray *tokens = lexer->scan->syntax.tokens;
+    if (hl_token_is(tokens, tokens->len - 1, "for") ||
+        hl_token_is(tokens, tokens->len - 1, "while")) {
+        lexer->in_header = true;
+        lexer->header_balance = lexer->conditionals.balance;
+    } else if (lexer->in_header && lexer->conditionals.balance <= lexer->header_balance) {
+        lexer->in_header = false;
+        lexer->header_end = tokens->len;
+    }
+}
+
+static void read_line(Lexer *lexer)
+{
+    for (bool first = true; read_token(lexer); first = false) {
+        if (first && strcmp(lexer->token.text, "#") == 0) {
+            read_directive(lexer);
+        } else if (lexer->conditionals.dead) {
+            continue;
+        } else if (*lexer->token.text == '_' && (strcmp(lexer->token.text, "_Pragma") == 0 ||
+                                                 strcmp(lexer->token.text, "__pragma") == 0)) {
+            read_pragma_operator(lexer);
+        } else {
+            append(lexer, &lexer->token);
+            note_loop_header(lexer);
+            add_macro_braces(lexer);
+        }
+    }
+    advance(&lexer->cursor);
+}
+
+/* A macro's body may use one that is defined after it. */
+static void resolve_later_macros(Lexer *lexer)
+{
+    GArray *tokens = lexer->scan->syntax.macro_tokens;
+    for (uint32_t at = 0; at < tokens->len; at++) {
+        HlToken *token = &g_array_index(tokens, HlToken, at);
+        if (token->kind == HL_TOKEN_WORD && !token->macro)
+            token->macro = g_hash_table_lookup(lexer->defined, token->text);
+    }
+}
+
+void hl_c_lex(HlScan *scan)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
+    Lexer lexer = {.scan = scan, .cursor.source = scan->source, .text = text, .defined = defined};
+    next_line(&lexer.cursor);
+    while (lexer.cursor.at)
+        read_line(&lexer);
+    resolve_later_macros(&lexer);
+    hl_conditionals_clear(&lexer.conditionals);
+    hl_scan_match_brackets(scan, scan->syntax.tokens, 0);
+}

@@ -1,0 +1,142 @@
+/* A source file's text and lines. The scan waits until it is needed. */
+#include "ccff/base/bom.h"
+#include "ccff/base/whole.h"
+#include "correlate/source/scan/scan.h"
+
+struct HlSource {
+    const char *name;
+    HlLanguage language;
+    bool fixed_form;
+    char *text; /* each line ends in a NUL */
+    GPtrArray *lines;
+    HlScan *scan;
+};
+
+static const struct {
+    const char *suffix;
+    bool fixed_form;
+} fortran_suffixes[] = {
+    {".f", true},    {".for", true},  {".ftn", true},  {".f77", true},  {".fpp", true},
+    {".fh", true},   {".fi", true},   {".f90", false}, {".f95", false}, {".f03", false},
+    {".f08", false}, {".f18", false}, {".i90", false}, {".cuf", false}, {".fypp", false},
+};
+
+static void set_language(HlSource *source)
+{
+    const char *suffix = strrchr(source->name, '.') ?: "";
+    source->language = strcmp(suffix, ".c") == 0 ? HL_LANGUAGE_C : HL_LANGUAGE_CXX;
+    for (size_t i = 0; i < G_N_ELEMENTS(fortran_suffixes); i++) {
+        if (g_ascii_strcasecmp(suffix, fortran_suffixes[i].suffix) == 0) {
+            source->language = HL_LANGUAGE_FORTRAN;
+            source->fixed_form = fortran_suffixes[i].fixed_form;
+        }
+    }
+}
+
+/* As for compilers, LF, CRLF and a lone CR each end a line, and a NUL is a space. */
+static void split_lines(HlSource *source, const char *text, size_t size)
+{
+    char *at = source->text = g_malloc(size + 1), *line = at;
+    char *end = mempcpy(at, text, size);
+    *end = '\0';
+    while ((at += strcspn(at, "\r\n")) < end) {
+        if (!*at) {
+            *at++ = ' ';
+            continue;
+        }
+        const size_t ending = at[0] == '\r' && at[1] == '\n' ? 2 : 1;
+        *at = '\0';
+        g_ptr_array_add(source->lines, line);
+        line = at += ending;
+    }
+    if (end > line)
+        g_ptr_array_add(source->lines, line);
+}
+
+HlSource *hl_source_new(const char *name, const char *text, size_t size)
+{
+    HlSource *source = g_new0(HlSource, 1);
+    source->name = hl_intern(name);
+    source->lines = g_ptr_array_new();
+    set_language(source);
+    const size_t mark = size >= 3 ? hl_bom_length(text) : 0;
+    split_lines(source, size ? text + mark : "", size - mark);
+    return source;
+}
+
+HlSource *hl_source_open(const char *path, GError **error)
+{
+    static const char what[] = "a source file";
+    size_t size;
+    if (!hl_whole_check(path, HL_MAX_SOURCE, what, &size, error))
+        return NULL;
+    if (!size)
+        return hl_source_new(path, "", 0);
+    g_autoptr(HlInput) input = hl_input_open(strcmp(path, "-") == 0 ? "./-" : path, error);
+    g_autoptr(GString) text = input ? hl_whole_input(input, HL_MAX_SOURCE, what, error) : NULL;
+    return text ? hl_source_new(path, text->str, text->len) : NULL;
+}
+
+void hl_source_free(HlSource *source)
+{
+    if (!source)
+        return;
+    g_clear_pointer(&source->scan, hl_scan_free);
+    g_ptr_array_unref(source->lines);
+    g_free(source->text);
+    g_free(source);
+}
+
+HlLanguage hl_source_language(const HlSource *source)
+{
+    return source->language;
+}
+
+uint32_t hl_source_line_count(const HlSource *source)
+{
+    return source->lines->len;
+}
+
+const char *hl_source_line(const HlSource *source, uint32_t line)
+{
+    return line && line <= source->lines->len ? source->lines->pdata[line - 1] : NULL;
+}
+
+HlScan *hl_source_scanned(HlSource *source)
+{
+    if (g_once_init_enter(&source->scan))
+        g_once_init_leave(&source->scan, hl_scan_new(source, source->fixed_form));
+    return source->scan;
+}
+
+bool hl_source_scan(HlSource *source, GError **error)
+{
+    return !hl_source_scanned(source)->too_deep ||
+           hl_fail(error, HL_ERROR_LIMIT, "it is past the limit of %d levels of nesting",
+                   HL_MAX_NESTING);
+}
+
+const HlSyntax *hl_source_syntax(HlSource *source)
+{
+    return &hl_source_scanned(source)->syntax;
+}
+
+const GPtrArray *hl_source_loops(HlSource *source)
+{
+    return hl_source_scanned(source)->loops;
+}
+
+const GPtrArray *hl_source_functions(HlSource *source)
+{
+    return hl_source_scanned(source)->functions;
+}
+
+const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column)
+{
+    return hl_scan_loop_at(hl_source_scanned(source), line, column);
+}
+
+const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line)
+{
+    return hl_scan_function_at(hl_source_scanned(source), line);
+}

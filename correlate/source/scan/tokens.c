@@ -1,0 +1,40 @@
+#include "correlate/source/scan/tokens.h"
+
+bool hl_word_among(const char *word, const char *words)
+{
+    for (const char *hit = words; word && *word && (hit = strchr(hit + 1, *word));) {
+        size_t same = 0;
+        while (hit[-1] == ' ' && word[same] && word[same] == hit[same])
+            same++;
+        if (!word[same] && hit[same] == ' ')
+            return true;
+    }
+    return false;
+}
+
+bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
+{
+    const HlToken *token = hl_token(tokens, at);
+    return token->kind != HL_TOKEN_STRING && hl_word_among(token->text, words);
+}
+
+uint32_t hl_token_find(const GArray *tokens, HlTokenRange range, const char *text)
+{
+    for (uint32_t at = range.begin; at < range.end; at = hl_token_skip(tokens, at))
+        if (hl_token_is(tokens, at, text))
+            return at;
+    return range.end;
+}
+
+char *hl_token_spell(const GArray *tokens, HlTokenRange range)
+{
+    GString *text = g_string_new(NULL);
+    for (uint32_t at = range.begin; at < range.end; at++) {
+        const HlToken *token = hl_token(tokens, at), *before = hl_token(tokens, at - 1);
+        if (at > range.begin &&
+            (token->line != before->end_line || token->column > before->end_column + 1))
+            g_string_append_c(text, ' ');
+        g_string_append(text, token->text);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,58 @@
+/* Recorded places as positions in this machine's files, and those files' text. */
+#pragma once
+
+#include "ccff/base/problem.h"
+#include "ccff/path/resolver.h"
+#include "correlate/source/scan/source.h"
+
+typedef struct {
+    const HlFile *file; /* NULL if not known */
+    uint32_t line, column;
+} HlSite;
+
+/* The file of a loop whose feedback names none. Writers treat it as null. */
+extern const HlFile hl_unknown_file;
+
+/* By file name, line and column. */
+int hl_site_compare(const HlSite *a, const HlSite *b);
+
+/* A new list of a set's HlFiles, by name. NULL, which the set may hold, is left out. */
+GPtrArray *hl_files_sorted(GHashTable *set);
+
+typedef struct HlSites HlSites;
+
+/* Takes over `resolver`. `hidden` is NULL, or a set of interned real paths never to read. */
+HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems);
+void hl_sites_free(HlSites *sites);
+
+HlResolver *hl_sites_resolver(const HlSites *sites);
+
+HlSite hl_site(HlSites *sites, const HlPlace *place);
+
+/* Says, before a file is read, what its hash was when it was compiled. */
+void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
+
+/* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
+HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
+
+/* Reads these distinct files on all cores, ahead of hl_sites_source. */
+void hl_sites_open_all(HlSites *sites, const GPtrArray *files);
+
+bool hl_sites_has_changed(HlSites *sites, const HlFile *file);
+
+/* The hash of the text that a file was compiled from, or NULL. Where no input gives it, and with
+ * `trust_disk`, that of the text here. */
+const char *hl_sites_built_hash(HlSites *sites, const HlFile *file, bool trust_disk);
+
+/* Each HlFile whose text was read, in no order. The caller frees the list. */
+GList *hl_sites_files(const HlSites *sites);
+
+/* The innermost source loop around a site, or NULL. */
+const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);
+
+/* Says that the report wants this file's text: if it is lacking, that is a problem. */
+void hl_sites_require(HlSites *sites, const HlFile *file);
+
+/* Whether a word in a loop's text, which may be NULL, ends in `word`. */
+bool hl_sites_mentions(HlSites *sites, const HlFile *file, const HlSourceLoop *loop,
+                       const char *word);

@@ -1,8 +1,0 @@
-/* Tying machine loops to source loops, so that a sample belongs to a loop by its address. */
-#pragma once
-
-#include "correlate/spots.h"
-
-/* Adds a row for each loop of each sampled function or, without a profile, of every function, and
- * gives each spot its loop. Code that cannot be decoded goes by its source lines. */
-void hl_tie_loops(HlAnalysis *analysis, const HlSpots *spots);

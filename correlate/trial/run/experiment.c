@@ -1,0 +1,178 @@
+#include "correlate/trial/run/experiment.h"
+
+#include "ccff/base/progress.h"
+#include "correlate/trial/run/comparison.h"
+#include "correlate/trial/run/timing.h"
+
+enum {
+    MOST_ROUNDS = 100,
+    TIME_SHARE = 5, /* further rounds may take a fifth of the time that is left */
+    SECOND_LOOKS = 3,
+    PATIENCE = 20, /* times the old program's seconds, and as many seconds more */
+};
+
+struct HlExperiment {
+    HlJobRunner *runner;
+    HlExperimentOptions options;
+    GArray *old;
+    HlRun *first;
+    HlReference *reference;
+    bool paced; /* it works until a clock says that it is done */
+    GError *failure;
+};
+
+HlExperiment *hl_experiment_new(HlJobRunner *runner, const HlExperimentOptions *options,
+                                GArray *old)
+{
+    const HlExperiment experiment = {runner, *options, .old = g_array_ref(old)};
+    return g_memdup2(&experiment, sizeof experiment);
+}
+
+void hl_experiment_free(HlExperiment *experiment)
+{
+    hl_reference_free(experiment->reference);
+    hl_run_free(experiment->first);
+    g_array_unref(experiment->old);
+    g_clear_error(&experiment->failure);
+    g_free(experiment);
+}
+
+static HlRun *run_old(HlExperiment *experiment, const char *check, GError **error)
+{
+    const HlRunRequest request = {experiment->options.command, check, experiment->old, 0, 0};
+    g_autoptr(HlRun) run = hl_run_isolated(experiment->runner, &request, error);
+    if (!run)
+        return NULL;
+    if (run->end.status || run->failed_check) {
+        hl_fail(error, HL_ERROR_FAILED, "the %s command fails with the unchanged program: %s",
+                run->end.status ? "--run" : "--check", run->end.status ? request.command : check);
+        return NULL;
+    }
+    if (experiment->reference)
+        hl_reference_learn(experiment->reference, &run->products);
+    return g_steal_pointer(&run);
+}
+
+/* Two runs may print the same time by chance, and a faster program another. With fast clocks, every
+ * field that comes from a clock changes, and a program that runs for a set time does less work. */
+static bool run_with_fast_clocks(HlExperiment *experiment, GError **error)
+{
+    const HlExit *usual = &experiment->first->end;
+    const HlRunRequest request = {.command = experiment->options.command,
+                                  .substitutes = experiment->old,
+                                  .clock_rate = CLAMP(2.5 / usual->wall, 8, 1000),
+                                  .time_limit = 3 * usual->wall + 2};
+    g_autoptr(HlRun) run = hl_run_isolated(experiment->runner, &request, error);
+    if (!run)
+        return false;
+    const bool ran = run->end.finished && !run->end.status;
+    experiment->paced = ran && run->end.cpu < 0.4 * usual->cpu - 0.01;
+    /* A run that its clock cut short has other results too. */
+    if (ran && !experiment->paced)
+        hl_reference_learn(experiment->reference, &run->products);
+    hl_reference_mask_times(experiment->reference, experiment->paced, experiment->options.metric);
+    return true;
+}
+
+static bool prepare(HlExperiment *experiment, GError **error)
+{
+    const HlExperimentOptions *options = &experiment->options;
+    if (!(experiment->first = run_old(experiment, options->check, error)))
+        return false;
+    if (!experiment->first->used_substitute)
+        return hl_fail(error, HL_ERROR_FAILED, "the --run command does not run %s on this machine",
+                       g_array_index(experiment->old, HlSubstitute, 0).path);
+    experiment->reference = hl_reference_new(&experiment->first->products, options->tolerance);
+    return run_with_fast_clocks(experiment, error);
+}
+
+/* A date that ticked on, or a field that seldom varies, shows in a later run of the old program. */
+static bool compare(HlExperiment *experiment, const HlRun *run, bool rounding,
+                    HlComparison *comparison, GError **error)
+{
+    const bool checked = experiment->options.check;
+    if (!run->end.finished || run->failed_check) {
+        *comparison = (HlComparison){.output = HL_OUTPUT_DIFFERENT,
+                                     .difference = run->end.finished ? "the --check command fails"
+                                                                     : "the run does not end"};
+        return true;
+    }
+    for (int look = 0;; look++) {
+        *comparison =
+            hl_reference_compare(experiment->reference, &run->products, checked && rounding);
+        comparison->checked = checked;
+        if (!hl_comparison_refutes(comparison, rounding) || look == SECOND_LOOKS || run->end.status)
+            return true;
+        g_autoptr(HlRun) again = run_old(experiment, NULL, error);
+        if (!again)
+            return false;
+    }
+}
+
+static HlRunTime time_of(const HlExperiment *experiment, const HlRun *run)
+{
+    const GRegex *metric = experiment->options.metric;
+    return (HlRunTime){run->end,
+                       metric || experiment->paced ? hl_printed_time(&run->products, metric) : 0};
+}
+
+/* Adds a round, and its comparison to `*worst`. Each side goes first in every other one. */
+static bool run_round(HlExperiment *experiment, const GArray *substitutes, bool rounding,
+                      GArray *rounds, HlComparison *worst, GError **error)
+{
+    const HlRunRequest request = {experiment->options.command,
+                                  rounds->len ? NULL : experiment->options.check, substitutes, 0,
+                                  PATIENCE * (experiment->first->end.wall + 1)};
+    g_autoptr(HlRun) old = NULL, new = NULL;
+    HlComparison comparison;
+    if ((rounds->len % 2 && !(old = run_old(experiment, NULL, error))) ||
+        !(new = hl_run_isolated(experiment->runner, &request, error)) ||
+        (!old && !(old = run_old(experiment, NULL, error))) ||
+        !compare(experiment, new, rounding, &comparison, error))
+        return false;
+    if (worst->output != HL_OUTPUT_ROUNDED || comparison.output == HL_OUTPUT_DIFFERENT ||
+        comparison.largest > worst->largest)
+        *worst = comparison;
+    const HlRound round = {time_of(experiment, old), time_of(experiment, new)};
+    g_array_append_val(rounds, round);
+    hl_progress_add(1);
+    return true;
+}
+
+static bool can_be_timed(const HlExperiment *experiment, const HlRound *round, GError **error)
+{
+    if ((round->old.printed > 0 && round->new.printed > 0) ||
+        (!experiment->options.metric && !experiment->paced))
+        return true;
+    return hl_fail(error, HL_ERROR_FAILED, "%s",
+                   experiment->options.metric
+                       ? "--metric finds no number above 0 in the output"
+                       : "the program runs for a set time; --metric takes the time that it prints");
+}
+
+bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool rounding,
+                       HlComparison *comparison, HlTiming *timing, GError **error)
+{
+    const unsigned least = experiment->options.rounds;
+    hl_progress_begin("timing a trial", 0);
+    *comparison = (HlComparison){0};
+    *timing = (HlTiming){0};
+    if (experiment->failure || (!experiment->first && !prepare(experiment, &experiment->failure)))
+        return hl_fail(error, HL_ERROR_FAILED, "%s", experiment->failure->message);
+    const double reserve = hl_job_runner_time_left(experiment->runner) * (1 - 1.0 / TIME_SHARE);
+    g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(HlRound));
+    HlTiming sofar = {0};
+    while (rounds->len < least || (sofar.speed == HL_SPEED_UNDECIDED && rounds->len < MOST_ROUNDS &&
+                                   hl_job_runner_time_left(experiment->runner) > reserve)) {
+        if (!run_round(experiment, substitutes, rounding, rounds, comparison, error))
+            return false;
+        if (hl_comparison_refutes(comparison, rounding))
+            return true;
+        if (!can_be_timed(experiment, &g_array_index(rounds, HlRound, rounds->len - 1), error))
+            return false;
+        if (rounds->len >= least)
+            sofar = hl_timing_of(rounds);
+    }
+    *timing = sofar;
+    return true;
+}

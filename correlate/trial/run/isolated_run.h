@@ -1,0 +1,32 @@
+/* Running a command so that nothing that it writes reaches the user's files. */
+#pragma once
+
+#include "correlate/trial/isolation/tracer.h"
+#include "correlate/trial/run/job_runner.h"
+#include "correlate/trial/run/products.h"
+
+typedef struct {
+    const char *path; /* a real path, such as that of the user's program or library */
+    const char *file; /* what the run finds there */
+} HlSubstitute;
+
+typedef struct {
+    const char *command; /* for the shell */
+    const char *check;   /* one to run next, on its files and standard output; or NULL */
+    const GArray *substitutes;
+    double clock_rate; /* how much too fast its clocks run; 0 leaves them alone */
+    double time_limit; /* 0 for only that of the runner */
+} HlRunRequest;
+
+typedef struct {
+    HlExit end;
+    HlProducts products;
+    bool used_substitute;
+    bool failed_check;
+} HlRun;
+
+/* Every run starts from the user's files as they are. Fails if it cannot be isolated, or if the
+ * runner is out of time or room. */
+HlRun *hl_run_isolated(HlJobRunner *runner, const HlRunRequest *request, GError **error);
+void hl_run_free(HlRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRun, hl_run_free)

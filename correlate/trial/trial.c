@@ -1,0 +1,374 @@
+#include "correlate/trial/trial.h"
+
+#include <string.h>
+
+#include "correlate/trial/patch_check.h"
+#include "correlate/trial/variant_timer.h"
+
+enum {
+    MOST_COMBINATIONS = 10, /* for one loop, in one round */
+    MOST_TIMED = 3,
+};
+
+typedef struct {
+    HlCandidate *candidate;
+    HlVariant *variant;
+    HlProof proof;
+} Attempt;
+
+/* One loop's trials. */
+typedef struct {
+    HlLoop *loop;
+    HlBuiltLoop key;
+    const HlRecipe *unit;
+    HlVariant *baseline;
+    GPtrArray *singles;  /* HlCandidate */
+    GPtrArray *combined; /* HlCandidate: owns the pairs and triples */
+    GPtrArray *attempts;
+} LoopTrials;
+
+typedef struct {
+    const HlTrialOptions *options;
+    HlRecipes *recipes;
+    GHashTable *by_change; /* so that one compile serves every loop that asks for it */
+    GPtrArray *variants;
+    GPtrArray *baselines;  /* HlVariant, one for each unit */
+    HlVariantTimer *timer; /* NULL without a command to run */
+    GArray *edits;         /* of the fixes that are recommended so far */
+} TrialRun;
+
+static void free_loop_trials(void *data)
+{
+    LoopTrials *trials = data;
+    g_ptr_array_unref(trials->singles);
+    g_ptr_array_unref(trials->combined);
+    g_ptr_array_unref(trials->attempts);
+    g_free(trials);
+}
+
+static const char *flags_text(const HlCandidate *candidate)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    HL_EACH (const char, flag, candidate->flags)
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", flag);
+    return hl_intern(text->str);
+}
+
+static void need_link(const TrialRun *run, const LoopTrials *trials, HlVariant *variant)
+{
+    g_autoptr(GError) error = NULL;
+    if (!variant->link &&
+        !(variant->link = hl_recipe_of_link(run->recipes, trials->loop->image, &error)))
+        variant->failure = hl_intern(error->message);
+}
+
+static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
+                              const HlCandidate *change, const char *patch)
+{
+    const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)trials->unit,
+                                       change ? (const void *)change->partner : NULL,
+                                       change ? flags_text(change) : "", patch ?: "");
+    HlVariant *variant = g_hash_table_lookup(run->by_change, key);
+    if (variant)
+        return variant;
+    variant = g_memdup2(&(HlVariant){.change = change, .units = {trials->unit}}, sizeof *variant);
+    g_hash_table_insert(run->by_change, (void *)key, variant);
+    g_ptr_array_add(run->variants, variant);
+    if (!change)
+        g_ptr_array_add(run->baselines, variant);
+    g_autoptr(GError) error = NULL;
+    if (change && change->partner &&
+        !(variant->units[1] = hl_recipe_of_unit(run->recipes, change->partner, &error)))
+        variant->failure = hl_intern(error->message);
+    /* With link-time optimization, an object holds no machine code yet. */
+    if (variant->units[1] || trials->unit->line->lto)
+        need_link(run, trials, variant);
+    return variant;
+}
+
+static void attempt(const TrialRun *run, LoopTrials *trials, HlCandidate *candidate)
+{
+    HlProof proof = {.flags = flags_text(candidate),
+                     .patch = hl_edits_patch(candidate->edits, NULL)};
+    if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
+        proof.binary_patch = hl_edits_binary_patch(candidate->edits, NULL);
+    const Attempt one = {candidate, variant_for(run, trials, candidate, proof.patch), proof};
+    g_ptr_array_add(trials->attempts, g_memdup2(&one, sizeof one));
+}
+
+static bool succeeded(const LoopTrials *trials, const Attempt *one)
+{
+    return hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR;
+}
+
+static bool could_improve(const LoopTrials *trials, const HlCandidate *candidate)
+{
+    HL_EACH (const Attempt, one, trials->attempts)
+        if (succeeded(trials, one) && one->candidate->safety <= candidate->safety)
+            return false;
+    return true;
+}
+
+static bool lifts_level(const HlCandidate *candidate)
+{
+    return g_str_equal(candidate->id, "optimize") || g_str_equal(candidate->id, "cost-model");
+}
+
+/* Pairs or, with `third`, pairs together with it. */
+static void combine(const TrialRun *run, LoopTrials *trials, const HlCandidate *third)
+{
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    for (guint i = 0; i < trials->singles->len; i++)
+        for (guint k = i + 1; k < trials->singles->len; k++) {
+            const HlCandidate *a = trials->singles->pdata[i], *b = trials->singles->pdata[k];
+            const unsigned levels = (unsigned)lifts_level(a) + lifts_level(b) + (third != NULL);
+            g_autoptr(HlCandidate) pair = levels < 2 ? hl_candidate_pair(a, b) : NULL;
+            HlCandidate *whole =
+                pair && third ? hl_candidate_pair(pair, third) : g_steal_pointer(&pair);
+            if (whole)
+                g_ptr_array_add(trials->combined, whole);
+            if (whole && could_improve(trials, whole))
+                g_ptr_array_add(fresh, whole);
+        }
+    hl_sort(fresh, hl_candidate_compare);
+    for (guint i = 0; i < MIN(fresh->len, MOST_COMBINATIONS); i++)
+        attempt(run, trials, fresh->pdata[i]);
+}
+
+static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, HlLoop *loop)
+{
+    g_autoptr(GPtrArray) singles = hl_candidates_for(loop, analysis, &loop->untried);
+    g_autoptr(GError) error = NULL;
+    const HlFile *file = loop->site.file;
+    if (hl_sites_has_changed(analysis->sites, file))
+        loop->untried = hl_intern_printf(
+            "%s has changed since it was compiled; build and record again", file->name);
+    else if (!loop->machine)
+        loop->untried = hl_intern_printf("its machine code cannot be checked: %s",
+                                         hl_image_unchecked(loop->image));
+    const HlRecipe *unit =
+        loop->untried ? NULL : hl_recipe_of_unit(run->recipes, loop->unit, &error);
+    if (!unit) {
+        loop->untried = error ? hl_intern(error->message) : loop->untried;
+        return NULL;
+    }
+    LoopTrials *trials = g_new(LoopTrials, 1);
+    *trials = (LoopTrials){
+        loop,
+        {file->local, file->name, loop->site.line, loop->function, loop->inlined_into, loop->ran},
+        unit,
+        NULL,
+        g_steal_pointer(&singles),
+        g_ptr_array_new_with_free_func((GDestroyNotify)hl_candidate_free),
+        g_ptr_array_new_with_free_func(g_free)};
+    trials->baseline = variant_for(run, trials, NULL, NULL);
+    return trials;
+}
+
+static const char *changed_loops(const LoopTrials *trials, const HlVariant *from,
+                                 const HlVariant *to)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < from->loops->len; i++) {
+        const HlBuiltLoop *loop = &g_array_index(from->loops, HlBuiltLoop, i);
+        const char *place = hl_intern_printf("%s:%u", loop->name, loop->line);
+        if (loop->ran == HL_RAN_SCALAR && hl_variant_ran(from, loop) == HL_RAN_SCALAR &&
+            hl_variant_ran(to, loop) == HL_RAN_VECTOR &&
+            !(loop->local == trials->key.local && loop->line == trials->key.line) &&
+            g_hash_table_add(seen, (void *)place))
+            g_string_append_printf(list, "%s%s", list->len ? "\n" : "", place);
+    }
+    return hl_intern(list->str);
+}
+
+static bool has_part(const char *id, const char *part)
+{
+    g_auto(GStrv) parts = g_strsplit(id, "+", -1);
+    return g_strv_contains((const char *const *)parts, part);
+}
+
+static bool promises_no_overlap(const char *id, HlSafety safety)
+{
+    static const char *const ids[] = {"restrict",  "ivdep",        "simd",          "local-copy",
+                                      "local-sum", "local-update", "simd-reduction"};
+    for (size_t i = 0; safety == HL_SAFETY_NEEDS_PROMISE && i < G_N_ELEMENTS(ids); i++)
+        if (has_part(id, ids[i]))
+            return true;
+    return false;
+}
+
+/* Whether a run has shown a promise to be false that is also asked for by this hint. */
+static bool is_promise_refuted(const LoopTrials *trials, const char *id, HlSafety safety)
+{
+    HL_EACH (const Attempt, one, trials->attempts)
+        if (hl_comparison_refutes(&one->proof.comparison, one->candidate->rounds) &&
+            promises_no_overlap(id, safety) &&
+            promises_no_overlap(one->candidate->id, one->candidate->safety))
+            return true;
+    return false;
+}
+
+static bool has_better_hint(const HlLoop *loop)
+{
+    for (guint i = 0; i < loop->hints->len; i++)
+        if (hl_hint_outranks_vectorizing(&g_array_index(loop->hints, HlHint, i)))
+            return true;
+    return false;
+}
+
+/* For a change that vectorizes its loop. */
+static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
+{
+    HlProof *proof = &one->proof;
+    const HlCandidate *candidate = one->candidate;
+    if ((proof->note =
+             hl_patch_failure(&run->options->builder, run->baselines, run->edits, one->variant))) {
+        if (!hl_job_runner_out_of_time(run->options->builder.runner))
+            proof->verdict = HL_VERDICT_REFUTED;
+        return;
+    }
+    if (run->timer)
+        hl_variant_timer_measure(run->timer, trials->loop->image, trials->baseline, one->variant,
+                                 proof);
+    proof->verdict = hl_proof_verdict(proof, candidate->safety, candidate->rounds);
+    /* A fix that is not safe needs the comparison that was asked for. */
+    const bool compared = proof->comparison.output && !hl_comparison_is_blind(&proof->comparison);
+    proof->recommended = proof->verdict == HL_VERDICT_PROVEN ||
+                         (proof->verdict == HL_VERDICT_VECTORIZES && !proof->timing.speed &&
+                          !has_better_hint(trials->loop) &&
+                          (!run->timer || compared || candidate->safety == HL_SAFETY_SAFE));
+}
+
+static int by_candidate(const void *a, const void *b)
+{
+    return hl_candidate_compare(((const Attempt *)a)->candidate, ((const Attempt *)b)->candidate);
+}
+
+static HlHint hint_of(const Attempt *one)
+{
+    const HlCandidate *candidate = one->candidate;
+    return (HlHint){candidate->id,
+                    hl_intern_printf("%s (%s)", candidate->words, candidate->risk ?: "safe"),
+                    candidate->safety, true, one->proof};
+}
+
+/* Whether a trial says what became of a hint, which then no longer stands as advice. */
+static bool answers(const Attempt *one, const HlHint *hint)
+{
+    if (one->proof.verdict == HL_VERDICT_FAILED)
+        return g_str_equal(hint->id, one->candidate->id) && !strstr(hint->text, "-O3 ");
+    const bool measured = one->proof.verdict == HL_VERDICT_REFUTED || one->proof.timing.speed ||
+                          one->proof.comparison.output;
+    if (one->proof.recommended)
+        return g_str_equal(hint->id, one->candidate->id);
+    return measured && has_part(one->candidate->id, hint->id);
+}
+
+/* The recommended fix goes before all hints, and one that left the loop scalar behind them. */
+static void attach(const LoopTrials *trials)
+{
+    HlLoop *loop = trials->loop;
+    HL_EACH (const Attempt, one, trials->attempts) {
+        const HlHint tried = hint_of(one);
+        bool answered = false;
+        g_array_append_val(loop->trials, tried);
+        for (guint i = loop->hints->len; i-- > 0;) {
+            const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+            const bool refuted = is_promise_refuted(trials, hint->id, hint->safety);
+            if (hint->tried || (!refuted && !answers(one, hint)))
+                continue;
+            answered |= !refuted;
+            g_array_remove_index(loop->hints, i);
+        }
+        if (one->proof.recommended)
+            g_array_prepend_val(loop->hints, tried);
+        else if (answered && one->proof.verdict == HL_VERDICT_FAILED)
+            g_array_append_val(loop->hints, tried);
+    }
+}
+
+static void settle(const TrialRun *run, const LoopTrials *trials)
+{
+    HlLoop *loop = trials->loop;
+    if (trials->baseline->failure ||
+        hl_variant_ran(trials->baseline, &trials->key) == HL_RAN_UNKNOWN) {
+        loop->untried =
+            hl_intern_printf("with its own command, %s",
+                             trials->baseline->failure ?: "the unit does not have this loop");
+        return;
+    }
+    hl_sort(trials->attempts, by_candidate);
+    bool found = false;
+    unsigned timed = 0;
+    HL_EACH (Attempt, one, trials->attempts) {
+        HlProof *proof = &one->proof;
+        proof->vectorized = succeeded(trials, one);
+        proof->note = one->variant->failure;
+        if (!proof->vectorized)
+            continue;
+        proof->verdict = HL_VERDICT_VECTORIZES;
+        proof->gained = changed_loops(trials, trials->baseline, one->variant);
+        proof->lost = changed_loops(trials, one->variant, trials->baseline);
+        if (is_promise_refuted(trials, one->candidate->id, one->candidate->safety)) {
+            proof->verdict = HL_VERDICT_REFUTED;
+            proof->note = "it rests on a promise that another trial's run refuted";
+        } else if (!found && timed < MOST_TIMED) {
+            judge(run, trials, one);
+            timed += proof->timing.speed != HL_SPEED_UNTIMED;
+            found = proof->recommended;
+        }
+        for (guint i = 0; proof->recommended && i < one->candidate->edits->len; i++)
+            hl_edits_add(run->edits, g_array_index(one->candidate->edits, HlEdit, i));
+    }
+    attach(trials);
+}
+
+static const HlCandidate *level_of(const LoopTrials *trials)
+{
+    HL_EACH (const HlCandidate, candidate, trials->singles)
+        if (g_str_equal(candidate->id, "optimize"))
+            return candidate;
+    return NULL;
+}
+
+void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
+            GArray *edits)
+{
+    g_autoptr(HlRecipes) recipes = hl_recipes_new(analysis, options->databases);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_loop_trials);
+    g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_free);
+    g_autoptr(GHashTable) by_change = g_hash_table_new(NULL, NULL);
+    g_autoptr(HlVariantTimer) timer =
+        options->experiment.command
+            ? hl_variant_timer_new(analysis, recipes, &options->builder, &options->experiment)
+            : NULL;
+    g_autoptr(GPtrArray) baselines = g_ptr_array_new();
+    const TrialRun run = {options, recipes, by_change, variants, baselines, timer, edits};
+    HL_EACH (HlLoop, loop, loops) {
+        LoopTrials *trials = begin_loop(&run, analysis, loop);
+        if (trials)
+            g_ptr_array_add(all, trials);
+    }
+    /* No promise is asked of a loop that vectorizes without one. */
+    for (int promises = 0; promises < 2; promises++) {
+        HL_EACH (LoopTrials, trials, all)
+            HL_EACH (HlCandidate, single, trials->singles)
+                if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
+                    (!promises || could_improve(trials, single)))
+                    attempt(&run, trials, single);
+        hl_variants_build(&options->builder, variants);
+    }
+    if (options->builder.planned)
+        return;
+    /* Below -O3, a pair may also need that. */
+    for (int triples = 0; triples < 2; triples++) {
+        HL_EACH (LoopTrials, trials, all)
+            if (!trials->baseline->failure && (!triples || level_of(trials)) &&
+                !hl_job_runner_out_of_time(options->builder.runner))
+                combine(&run, trials, triples ? level_of(trials) : NULL);
+        hl_variants_build(&options->builder, variants);
+    }
+    HL_EACH (const LoopTrials, trials, all)
+        settle(&run, trials);
+}

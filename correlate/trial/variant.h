@@ -1,0 +1,39 @@
+/* One build of a unit with a candidate's flags and edits, and what its machine code is. */
+#pragma once
+
+#include "correlate/trial/candidate.h"
+#include "correlate/trial/run/job_runner.h"
+#include "correlate/trial/recipe.h"
+
+typedef struct {
+    const HlCandidate *change; /* NULL for the build as it was */
+    const HlRecipe *units[2];  /* the loop's and, for link-time inlining, the callee's */
+    const HlRecipe *link;      /* NULL while it need not be linked */
+    bool only_compiled;        /* and edits of files that the unit does not read are left out */
+    const char *scratch;
+    const char *objects[2];
+    const char *program;
+    const char *failure; /* NULL while all is well */
+    GArray *loops;       /* HlBuiltLoop; NULL until it was examined */
+} HlVariant;
+
+typedef struct {
+    const char *local, *name; /* of its file */
+    uint32_t line;
+    const char *function, *inlined_into;
+    HlRan ran;
+} HlBuiltLoop;
+
+typedef struct {
+    HlJobRunner *runner;
+    const char *const *roots, *const *maps;
+    GPtrArray *planned; /* for a dry run: takes the commands, which do not run */
+} HlBuilder;
+
+void hl_variant_free(HlVariant *variant);
+
+/* Takes each HlVariant as far as it has yet to go: compiled, linked if it has a link, examined. */
+void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants);
+
+/* What a loop is in a variant: the same copy if that is still there, else all its copies. */
+HlRan hl_variant_ran(const HlVariant *variant, const HlBuiltLoop *loop);

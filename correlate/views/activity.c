@@ -1,0 +1,130 @@
+#include "correlate/views/activity.h"
+
+#include "correlate/join/stacks.h"
+
+/* Of the time, in code without symbols. */
+#define NOTABLE_SHARE 0.02
+
+typedef enum {
+    ROLE_WORK,
+    ROLE_OPENMP,
+    ROLE_MPI,
+    ROLE_ERRAND, /* a way to wait, on behalf of whoever called it */
+} Role;
+
+typedef struct {
+    Role role;
+    const char *pattern;
+} Rule;
+
+static const Rule MODULES[] = {
+    {ROLE_OPENMP, "^lib(gomp|omp|iomp5|nvomp|craymp)[-.]"},
+    {ROLE_MPI, "^(lib(mpi|mpich|mpifort|mpichfort|mpicxx|open-pal|open-rte|pmix?|uc[cmpst]|fabric|"
+               "psm2?|psm[x3]2?|ibverbs|mlx5|hcoll)[-._]|mca_)"},
+};
+
+static const Rule SYMBOLS[] = {
+    {ROLE_OPENMP, "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"},
+    {ROLE_MPI, "^(P?MPI_[A-Z]|MPI(R|D|DI|DU|C|U|L)_|ompi_|opal_|mca_(btl|pml|coll)_|uc[pt]_)"},
+    {ROLE_ERRAND, "^_*(GI_+)?(libc_)?(sched_yield|syscall|futex_\\w+|lll_lock_wa\\w+|p?poll|"
+                  "epoll_p?wait|(clock_)?nanosleep|pthread_cond_\\w+)\\b"},
+};
+
+struct HlActivities {
+    const HlAnalysis *analysis;
+    GHashTable *roles; /* HlSpot to Role */
+    GPtrArray *stack;  /* scratch */
+};
+
+/* Gives `role` to each spot that has none, where its module's or its function's name matches. */
+static void apply(HlActivities *activities, const Rule *rule, bool by_symbol)
+{
+    g_autoptr(GRegex) regex = g_regex_new(rule->pattern, G_REGEX_RAW, 0, NULL);
+    const char *last = NULL;
+    bool matches = false;
+    HL_EACH (HlSpot, spot, activities->analysis->spots->list) {
+        const HlScope *function = hl_scope_function(spot->location.scope);
+        const char *name = !by_symbol ? spot->image->name : function ? function->name : NULL;
+        if (name != last)
+            matches = name && g_regex_match(regex, name, 0, NULL);
+        last = name;
+        if (matches && !g_hash_table_contains(activities->roles, spot))
+            g_hash_table_insert(activities->roles, spot, GUINT_TO_POINTER(rule->role));
+    }
+}
+
+HlActivities *hl_activities_new(const HlAnalysis *analysis)
+{
+    HlActivities *activities = g_new(HlActivities, 1);
+    *activities = (HlActivities){analysis, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+    for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
+        apply(activities, &MODULES[i], false);
+    for (size_t i = 0; i < G_N_ELEMENTS(SYMBOLS); i++)
+        apply(activities, &SYMBOLS[i], true);
+    return activities;
+}
+
+void hl_activities_free(HlActivities *activities)
+{
+    g_hash_table_unref(activities->roles);
+    g_ptr_array_unref(activities->stack);
+    g_free(activities);
+}
+
+static const HlSpot *spot_of(const HlActivities *activities, const HlFrame *frame)
+{
+    return g_hash_table_lookup(activities->analysis->spots->by_frame, frame);
+}
+
+static Role role_of(const HlActivities *activities, const HlFrame *frame)
+{
+    if (frame->module->kind != HL_MODULE_FILE && hl_module_serves_calls(frame->module))
+        return ROLE_ERRAND;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, spot_of(activities, frame)));
+}
+
+/* All that MPI calls is MPI's time. OpenMP's runtime calls the user's code, so it counts only where
+ * it is innermost. */
+static HlDoing doing_of(const HlActivities *activities, const HlSlice *slice)
+{
+    Role innermost = ROLE_ERRAND;
+    for (const HlFrame *frame = slice->frame; frame; frame = frame->caller) {
+        const Role role = role_of(activities, frame);
+        if (role == ROLE_MPI)
+            return HL_DOING_MPI;
+        if (innermost == ROLE_ERRAND && frame->module->kind != HL_MODULE_UNKNOWN)
+            innermost = role;
+    }
+    if (innermost == ROLE_ERRAND && slice->before)
+        innermost = role_of(activities, slice->before);
+    return innermost == ROLE_OPENMP ? HL_DOING_OPENMP
+           : innermost == ROLE_MPI  ? HL_DOING_MPI
+                                    : HL_DOING_WORK;
+}
+
+HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
+{
+    HlActivity activity = {doing_of(activities, slice), NULL};
+    if (activity.doing || slice->frame->module->kind == HL_MODULE_KERNEL)
+        return activity;
+    hl_stack_of(activities->analysis->spots, slice->frame, activities->stack);
+    HL_EACH (const HlSpot, spot, activities->stack)
+        activity.loop = activity.loop ?: spot->loop;
+    return activity;
+}
+
+const HlImage *hl_activities_hidden(const HlActivities *activities)
+{
+    const HlImage *program = NULL;
+    HlTally unnamed = {0};
+    HL_EACH (const HlSpot, spot, activities->analysis->spots->list) {
+        const Role role = GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, spot));
+        if (role == ROLE_OPENMP || role == ROLE_MPI)
+            return NULL;
+        if (spot->image->module->is_program && !spot->location.scope) {
+            program = spot->image;
+            hl_tally_add(&unnamed, spot->tally);
+        }
+    }
+    return hl_share(activities->analysis, unnamed) >= NOTABLE_SHARE ? program : NULL;
+}

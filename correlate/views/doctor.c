@@ -1,0 +1,254 @@
+#include "correlate/views/doctor.h"
+
+#include "ccff/path/path.h"
+#include "correlate/model/build_options.h"
+#include "correlate/advice/compiler_flags.h"
+
+/* With less of the time, a module's feedback and flags do not matter. */
+#define NOTABLE_SHARE 0.05
+
+typedef struct {
+    const HlAnalysis *analysis;
+    const HlImage *image;
+    GPtrArray *checks;
+    GPtrArray *loops;   /* the image's, that have samples if there is a profile */
+    const HlUnit *unit; /* the heaviest; NULL if there is none */
+    bool notable;
+} Checker;
+
+static void pass(const Checker *checker, const char *link, const char *finding)
+{
+    const HlCheck check = {.image = checker->image, .link = link, .finding = finding};
+    g_ptr_array_add(checker->checks, g_memdup2(&check, sizeof check));
+}
+
+static bool fail(const Checker *checker, HlCheck check)
+{
+    check.image = checker->image;
+    check.failed = true;
+    g_ptr_array_add(checker->checks, g_memdup2(&check, sizeof check));
+    return false;
+}
+
+static bool check_binary(const Checker *checker)
+{
+    const HlImage *image = checker->image;
+    const char *stand_in =
+        hl_intern_printf("hotloop report PROFILE PATH/TO/%s", hl_shell_word(image->name));
+    if (!image->module) { /* it was named as an input */
+        pass(checker, "binary", hl_binary_path(image->binary));
+        return true;
+    }
+    if (!image->binary && !g_strcmp0(image->lacks, "another build"))
+        return fail(
+            checker,
+            (HlCheck){.link = "build ID",
+                      .code = HL_PROBLEM_BUILD_ID_MISMATCH,
+                      .tried = image->tried_binary,
+                      .finding = image->module->build_id
+                                     ? hl_intern_printf("no file found is the sampled build, %.12s",
+                                                        image->module->build_id)
+                                     : "no file found is the sampled build",
+                      .remedy = hl_intern_printf(
+                          "hotloop record -- COMMAND, or with the sampled binary: %s", stand_in)});
+    if (!image->binary)
+        return fail(checker,
+                    (HlCheck){.link = "binary",
+                              .code = HL_PROBLEM_BINARY_MISSING,
+                              .tried = image->tried_binary,
+                              .finding = hl_intern_printf("%s is gone", image->module->path),
+                              .remedy = stand_in});
+    pass(checker, "binary", hl_binary_path(image->binary));
+    pass(checker, "build ID",
+         image->module->build_id ? hl_intern_printf("%.12s, as sampled", image->module->build_id)
+         : image->module->digest ? "none; its code is as sampled"
+                                 : "the profile has none; the file is no newer than it");
+    return true;
+}
+
+static bool check_debug_info(const Checker *checker)
+{
+    const HlImage *image = checker->image;
+    if (hl_binary_has_debug_info(image->binary)) {
+        pass(checker, "debug info", image->debug_path ?: "in the binary");
+        return true;
+    }
+    const HlProfile *profile = checker->analysis->profile;
+    if (profile && image->weight * 100 < profile->weight) {
+        pass(checker, "debug info", "none, but it has under 1% of the time");
+        return false;
+    }
+    return fail(
+        checker,
+        (HlCheck){.link = "debug info",
+                  .code = HL_PROBLEM_NO_DEBUG_INFO,
+                  .finding = "none",
+                  .tried = image->tried_debug,
+                  .remedy = "build with -g and do not strip, or: hotloop report --debug-dir DIR"});
+}
+
+static bool was_built_by_launcher(const Checker *checker, const HlUnit *unit)
+{
+    return unit && g_hash_table_contains(checker->analysis->builds,
+                                         hl_site(checker->analysis->sites, &unit->source).file);
+}
+
+static bool has_remarks(const Checker *checker, const HlFile *file)
+{
+    const GPtrArray *notes = checker->analysis->notes;
+    const guint at = hl_notes_from(notes, file, 0);
+    return at < notes->len && ((const HlNote *)notes->pdata[at])->site.file == file;
+}
+
+static void check_feedback(const Checker *checker)
+{
+    const HlAnalysis *analysis = checker->analysis;
+    bool covered = was_built_by_launcher(checker, checker->unit);
+    HL_EACH (const HlLoop, loop, checker->loops)
+        covered = covered || has_remarks(checker, loop->site.file) ||
+                  was_built_by_launcher(checker, loop->unit);
+    if (covered || (analysis->has_feedback && (!checker->loops->len || !checker->notable))) {
+        pass(checker, "feedback",
+             covered ? "covers its code" : "not needed, as it has no hot loop");
+        return;
+    }
+    const char *remedy = hl_intern_printf(
+        "make CC='hotloop cc %s', or compile with %s",
+        checker->unit && checker->unit->compiler == HL_COMPILER_CLANG ? "clang" : "gcc",
+        hl_spelling(checker->unit ? checker->unit->compiler : HL_COMPILER_UNKNOWN)->feedback);
+    fail(checker,
+         (HlCheck){.link = "feedback",
+                   .code = HL_PROBLEM_NO_FEEDBACK,
+                   .remedy = remedy,
+                   .finding = analysis->has_feedback
+                                  ? "none is embedded, and no input has remarks on its files"
+                                  : "none is embedded, and no log or record is among the inputs"});
+    if (analysis->has_feedback)
+        hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
+                   "none of the feedback is about the code of %s; %s", checker->image->name,
+                   remedy);
+}
+
+static void check_optimization(const Checker *checker)
+{
+    const HlBuildOptions *options = hl_analysis_options(checker->analysis, checker->unit, NULL);
+    bool unoptimized = options->has_flags && checker->unit &&
+                       checker->unit->compiler <= HL_COMPILER_CLANG &&
+                       !g_strcmp0(options->level ?: "-O0", "-O0");
+    if (!options->has_flags && checker->loops->len)
+        unoptimized = ((const HlLoop *)checker->loops->pdata[0])->unoptimized;
+    if (!unoptimized || !checker->notable) {
+        pass(checker, "optimization",
+             options->level
+                 ?: unoptimized ? "none, but it has little of the time"
+                                : "the flags were not recorded");
+        return;
+    }
+    const char *file = checker->unit && checker->unit->source.file
+                           ? hl_path_base(checker->unit->source.file)
+                           : checker->image->name;
+    fail(checker,
+         (HlCheck){.link = "optimization",
+                   .code = HL_PROBLEM_NOT_OPTIMIZED,
+                   .finding = hl_intern_printf("%s was compiled without any", file),
+                   .remedy = "make CFLAGS='-O3 -g', or: cmake -DCMAKE_BUILD_TYPE=RelWithDebInfo"});
+    hl_problem(checker->analysis->problems, HL_PROBLEM_NOT_OPTIMIZED,
+               "%s in %s was compiled without optimization; compile it with -O2 or -O3", file,
+               checker->image->name);
+}
+
+static bool check_file(const Checker *checker, const HlFile *file)
+{
+    if (*file->name == '<' || hl_sites_source(checker->analysis->sites, file))
+        return true;
+    hl_sites_require(checker->analysis->sites, file);
+    const char *map =
+        hl_intern_printf("hotloop report --map %s=%s", hl_shell_word(file->recorded),
+                         file->candidates ? hl_shell_word(file->candidates->pdata[0]) : "PATH");
+    if (file->candidates)
+        return fail(checker,
+                    (HlCheck){.link = "source",
+                              .code = HL_PROBLEM_AMBIGUOUS_PATH,
+                              .tried = file->candidates,
+                              .finding = hl_intern_printf("%s matches several files equally well",
+                                                          file->name),
+                              .remedy = hl_intern_printf("name the right one, as in: %s", map)});
+    if (hl_sites_has_changed(checker->analysis->sites, file))
+        return fail(
+            checker,
+            (HlCheck){.link = "source",
+                      .code = HL_PROBLEM_SOURCE_CHANGED,
+                      .finding =
+                          hl_intern_printf("%s has changed since it was compiled", file->name),
+                      .remedy = hl_intern_printf(
+                          "build and record again, or with the version that was built: %s", map)});
+    return fail(checker, (HlCheck){.link = "source",
+                                   .code = HL_PROBLEM_SOURCE_MISSING,
+                                   .tried = file->tried,
+                                   .finding = hl_intern_printf("%s cannot be read", file->name),
+                                   .remedy = hl_intern_printf(
+                                       "hotloop report --source-root DIR, or: %s", map)});
+}
+
+static void check_sources(const Checker *checker)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlLoop, loop, checker->loops)
+        if (g_hash_table_add(seen, (void *)loop->site.file))
+            g_ptr_array_add(files, (void *)loop->site.file);
+    bool good = true;
+    HL_EACH (const HlFile, file, files)
+        good &= check_file(checker, file);
+    if (good && files->len)
+        pass(checker, "source",
+             hl_intern_printf("%u found; %s", files->len,
+                              was_built_by_launcher(checker, checker->unit)
+                                  ? "unchanged"
+                                  : "without 'hotloop cc' there is no hash to compare"));
+}
+
+static const HlUnit *heaviest_unit(const Checker *checker)
+{
+    HL_EACH (const HlFunction, function, checker->analysis->functions)
+        if (function->image == checker->image && function->scope && function->scope->unit)
+            return function->scope->unit;
+    return checker->loops->len ? ((const HlLoop *)checker->loops->pdata[0])->unit : NULL;
+}
+
+static void check_image(const HlAnalysis *analysis, const HlImage *image, GPtrArray *checks)
+{
+    g_autoptr(GPtrArray) loops = g_ptr_array_new();
+    HL_EACH (HlLoop, loop, analysis->loops)
+        if (loop->image == image && (!analysis->profile || loop->total.samples))
+            g_ptr_array_add(loops, loop);
+    Checker checker = {analysis,
+                       image,
+                       checks,
+                       loops,
+                       NULL,
+                       !analysis->profile ||
+                           hl_share(analysis, (HlTally){.weight = image->weight}) >= NOTABLE_SHARE};
+    checker.unit = heaviest_unit(&checker);
+    if (image && (!check_binary(&checker) || !check_debug_info(&checker)))
+        return;
+    if (image) {
+        check_feedback(&checker);
+        check_optimization(&checker);
+    }
+    check_sources(&checker);
+}
+
+GPtrArray *hl_checkup(const HlAnalysis *analysis)
+{
+    GPtrArray *checks = g_ptr_array_new_with_free_func(g_free);
+    HL_EACH (const HlImage, image, analysis->images) {
+        const bool is_file = !image->module || image->module->kind == HL_MODULE_FILE;
+        if (is_file && (!analysis->profile || image->weight) &&
+            (!image->is_system || !image->binary))
+            check_image(analysis, image, checks);
+    }
+    if (!analysis->profile)
+        check_image(analysis, NULL, checks); /* the loops that only feedback names */
+    return checks;
+}

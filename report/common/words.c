@@ -1,0 +1,162 @@
+#include "report/common/words.h"
+
+#include "report/common/page.h"
+
+enum {
+    NAME_WIDTH = 40,
+};
+
+const char *hl_program_name(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlImage, image, analysis->images)
+        if (!image->module || image->module->is_program)
+            return image->name;
+    return analysis->profile ? "profile" : "feedback";
+}
+
+/* The least share that is worth a sentence. */
+#define LEAST_SHARE 0.005
+
+static double share_outside_loops(const HlAnalysis *analysis, const char *label)
+{
+    HL_EACH (const HlImage, image, analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
+        if (tally && g_str_equal(image->name, label))
+            return hl_share(analysis, *tally);
+    }
+    return 0;
+}
+
+double hl_missed_share(const HlAnalysis *analysis)
+{
+    return share_outside_loops(analysis, HL_MISSED_LABEL);
+}
+
+static const char *with_missed_time(const HlAnalysis *analysis, const char *answer)
+{
+    const HlProfile *profile = analysis->profile;
+    if (profile && profile->omits_missed)
+        return hl_intern_printf(
+            "%s The filter leaves out %.2f s of the whole run that was not sampled.", answer,
+            profile->missed_seconds);
+    const double missed = hl_missed_share(analysis);
+    return missed >= LEAST_SHARE
+               ? hl_intern_printf("%s %.0f%% of the time was not sampled.", answer, 100 * missed)
+               : answer;
+}
+
+const char *hl_report_breakdown(const HlAnalysis *analysis)
+{
+    HlTally own = {0}, self = {0}, kernel = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        hl_tally_add(&kernel, loop->kernel);
+        if (hl_loop_is_scalar(loop)) {
+            hl_tally_add(&own, loop->own);
+            hl_tally_add(&self, loop->self);
+        }
+    }
+    const double calls = hl_share(analysis, own) - hl_share(analysis, self);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (calls >= LEAST_SHARE)
+        g_string_append_printf(text,
+                               "Scalar loops have %.0f%% in their own code and %.0f%% in calls. ",
+                               100 * hl_share(analysis, self), 100 * calls);
+    if (hl_share(analysis, kernel) >= LEAST_SHARE)
+        g_string_append_printf(text,
+                               "Apart from that, %.0f%% is in the kernel on behalf of loops. ",
+                               100 * hl_share(analysis, kernel));
+    return text->len ? hl_intern_len(text->str, text->len - 1) : NULL;
+}
+
+const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const double share = hl_share(analysis, loop->kernel);
+    return share >= LEAST_SHARE
+               ? hl_intern_printf("%.1f%% more is in the kernel on its behalf, as for page faults "
+                                  "or system calls",
+                                  100 * share)
+               : NULL;
+}
+
+const char *hl_report_answer(const HlAnalysis *analysis)
+{
+    HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        hl_tally_add(&all, loop->own);
+        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->own : (HlTally){0});
+        hl_tally_add(&judged, loop->says || loop->ran ? loop->own : (HlTally){0});
+        hl_tally_add(&decoded, loop->ran ? loop->own : (HlTally){0});
+    }
+    const char *which = decoded.samples  ? " that ran scalar"
+                        : judged.samples ? " that were not vectorized"
+                                         : "";
+    const double margin = hl_share_margin(analysis, 0.5);
+    const double share = hl_share(analysis, judged.samples ? scalar : all);
+    const char *answer =
+        all.samples
+            ? hl_intern_printf(
+                  "%.0f%% of the time is in loops%s.%s", 100 * share, which,
+                  margin > 0
+                      ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
+                      : "")
+            : "No sample could be placed in a loop.";
+    return with_missed_time(analysis, answer);
+}
+
+const char *hl_report_caveat(const HlAnalysis *analysis)
+{
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (loop->machine || loop->ran)
+            return NULL;
+    const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
+    return analysis->loops->len ? hl_intern_printf("The machine code was not checked: %s.",
+                                                   hl_image_unchecked(image))
+                                : NULL;
+}
+
+const char *hl_loop_status(const HlLoop *loop)
+{
+    static const char *const words[][4] = {
+        [HL_SAYS_UNKNOWN] = {"no verdict", "vector code", "scalar code", "partly vector code"},
+        [HL_SAYS_VECTORIZED] = {"vectorized", "vectorized", "vectorized, but ran scalar",
+                                "vectorized, but ran partly scalar"},
+        [HL_SAYS_NOT_VECTORIZED] = {"not vectorized", "vector code", "not vectorized",
+                                    "partly vector code"},
+    };
+    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+        return "became a library call";
+    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+        return "outer loop";
+    if (hl_loop_is_vector(loop) && loop->vector_bits)
+        return hl_intern_printf("%s, %u bits", words[loop->says][loop->ran], loop->vector_bits);
+    return words[loop->says][loop->ran];
+}
+
+const char *hl_loop_owner(const HlLoop *loop)
+{
+    const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);
+    if (!loop->inlined_into)
+        return name;
+    return hl_intern_printf("%s, inlined into %s", name,
+                            hl_text_short_name(loop->inlined_into, NAME_WIDTH));
+}
+
+/* Reasons say more than the bare verdict that they belong to, and a first attempt's the most. */
+static int telling_first(const void *left, const void *right)
+{
+    const HlRemark *a = ((const HlNote *)left)->remark, *b = ((const HlNote *)right)->remark;
+    static const int order[] = {[HL_ROLE_VECTORIZED] = 0,
+                                [HL_ROLE_REASON] = 1,
+                                [HL_ROLE_NOT_VECTORIZED] = 2,
+                                [HL_ROLE_NOTE] = 3};
+    return HL_COMPARE(order[a->role], order[b->role])
+               ?: HL_COMPARE(b->flags & HL_REMARK_FIRST_ATTEMPT, a->flags & HL_REMARK_FIRST_ATTEMPT)
+               ?: HL_COMPARE(b->vector_bits, a->vector_bits);
+}
+
+GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
+{
+    GPtrArray *notes = g_ptr_array_copy(loop->notes, NULL, NULL);
+    hl_sort(notes, telling_first);
+    return notes;
+}

@@ -1,0 +1,31 @@
+/* What every format says in the same words, about a run or a loop. Text is interned. */
+#pragma once
+
+#include "correlate/model/analysis.h"
+
+const char *hl_program_name(const HlAnalysis *analysis);
+
+/* Given a profile: "77% of the time is in loops that ran scalar." */
+const char *hl_report_answer(const HlAnalysis *analysis);
+
+/* How the answer splits into own code and calls, and the kernel time that it leaves out; NULL if
+ * there is next to none of either. */
+const char *hl_report_breakdown(const HlAnalysis *analysis);
+
+/* The share of the time that has no samples. */
+double hl_missed_share(const HlAnalysis *analysis);
+
+/* A clause on a loop's time in the kernel; NULL if there is next to none. */
+const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop);
+
+/* A sentence, where there is only the compiler's word for what ran; else NULL. */
+const char *hl_report_caveat(const HlAnalysis *analysis);
+
+/* A new list of a loop's notes, the most telling first. */
+GPtrArray *hl_loop_telling_notes(const HlLoop *loop);
+
+/* "not vectorized", "vectorized, but ran scalar"... */
+const char *hl_loop_status(const HlLoop *loop);
+
+/* "axpy, inlined into step", with long template arguments left out. */
+const char *hl_loop_owner(const HlLoop *loop);

@@ -1,0 +1,384 @@
+/* The JSON report. Its fields are a contract: add to them, and rename none. */
+#include "report/json/document.h"
+
+#include "correlate/compare/identity.h"
+#include "correlate/compare/inlined.h"
+#include "correlate/join/loop_code.h"
+#include "correlate/input/saved.h"
+#include "report/json/proof.h"
+
+static void put_file(HlJson *json, const HlFile *file)
+{
+    hl_json_string(json, "file", file && file != &hl_unknown_file ? file->name : NULL);
+}
+
+void hl_json_site(HlJson *json, HlSite site)
+{
+    put_file(json, site.file);
+    hl_json_positive(json, "line", site.line);
+}
+
+static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
+{
+    if (analysis->profile) {
+        hl_json_count(json, "samples", tally.samples);
+        hl_json_real(json, "share", hl_share(analysis, tally));
+    } else {
+        hl_json_null(json, "samples");
+        hl_json_null(json, "share");
+    }
+}
+
+void hl_json_profile(HlJson *json, const HlProfile *profile)
+{
+    if (!profile) {
+        hl_json_null(json, "profile");
+        return;
+    }
+    hl_json_object(json, "profile");
+    hl_json_string(json, "event", profile->event);
+    hl_json_count(json, "samples", profile->samples);
+    hl_json_real(json, "seconds", profile->seconds);
+    hl_json_real(json, "missed_seconds", profile->missed_seconds);
+    hl_json_count(json, "lost", profile->lost);
+    hl_json_count(json, "processes", profile->processes);
+    hl_json_count(json, "threads", profile->threads);
+    hl_json_end_object(json);
+}
+
+static void put_function(HlJson *json, const HlAnalysis *analysis, const HlFunction *function)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "name", function->name);
+    hl_json_site(json, function->site);
+    hl_json_string(json, "module", function->image->name);
+    put_time(json, analysis, function->tally);
+    hl_json_end_object(json);
+}
+
+static void put_line(HlJson *json, const HlAnalysis *analysis, const HlLine *line)
+{
+    hl_json_object(json, NULL);
+    hl_json_string(json, "file", line->site.file ? line->site.file->name : line->label);
+    hl_json_positive(json, "line", line->site.line);
+    hl_json_string(json, "label", line->label);
+    put_time(json, analysis, line->tally);
+    hl_json_end_object(json);
+}
+
+static void put_reading(HlJson *json, const HlNote *note)
+{
+    static const char *const roles[] = {"note", "vectorized", "not-vectorized", "reason"};
+    static const char *const flags[] = {"versioned", "in-order", "first-attempt", "forced"};
+    const HlRemark *remark = note->remark;
+    hl_json_string(json, "role", roles[remark->role]);
+    hl_json_positive(json, "loop_line", note->verdict.line);
+    hl_json_string(json, "callee", remark->callee);
+    hl_json_array(json, "suggests");
+    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+        if (remark->suggests & HL_CAUSE_BIT(cause))
+            hl_json_string(json, NULL, hl_cause_name(cause));
+    hl_json_end_array(json);
+    hl_json_array(json, "flags");
+    for (unsigned i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (remark->flags & (1u << i))
+            hl_json_string(json, NULL, flags[i]);
+    hl_json_end_array(json);
+}
+
+void hl_json_remark_words(HlJson *json, const HlRemark *remark)
+{
+    hl_json_string(json, "function", remark->function);
+    hl_json_string(json, "compiler", hl_compiler_name(remark->compiler));
+    hl_json_string(json, "kind", hl_kind_name(remark->kind));
+    hl_json_string(json, "topic", hl_topic_name(remark->topic));
+    hl_json_string(json, "message", remark->message);
+}
+
+static void put_remark(HlJson *json, const HlNote *note)
+{
+    hl_json_object(json, NULL);
+    hl_json_site(json, note->site);
+    hl_json_positive(json, "column", note->site.column);
+    hl_json_remark_words(json, note->remark);
+    hl_json_count(json, "count", note->count);
+    put_reading(json, note);
+    hl_json_end_object(json);
+}
+
+static void put_advice(HlJson *json, const HlLoop *loop)
+{
+    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_array(json, "evidence");
+    if (loop->why)
+        hl_json_string(json, NULL, loop->why);
+    HL_EACH (const char, text, loop->evidence)
+        hl_json_string(json, NULL, text);
+    hl_json_end_array(json);
+    hl_json_hints(json, loop);
+}
+
+static void put_call(HlJson *json, const char *key, const HlCall *call)
+{
+    if (!call) {
+        hl_json_null(json, key);
+        return;
+    }
+    hl_json_object(json, key);
+    hl_json_site(json, call->site);
+    hl_json_string(json, "function", call->function);
+    hl_json_end_object(json);
+}
+
+static void put_calls(HlJson *json, const HlLoop *loop)
+{
+    hl_json_array(json, "call_sites");
+    for (guint i = 0; i < loop->calls->len; i++)
+        put_call(json, NULL, &g_array_index(loop->calls, HlCall, i));
+    hl_json_end_array(json);
+    put_call(json, "user_call", hl_loop_user_call(loop));
+}
+
+static void put_parts(HlJson *json, const HlLoop *loop)
+{
+    hl_json_array(json, "parts");
+    for (HlPart part = 0; loop->machine && part < HL_PART_COUNT; part++) {
+        if (!loop->machine->parts[part].samples)
+            continue;
+        hl_json_object(json, NULL);
+        hl_json_string(json, "part", hl_part_name(part));
+        hl_json_count(json, "samples", loop->machine->parts[part].samples);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis, HlTally tally)
+{
+    hl_json_object(json, key);
+    put_time(json, analysis, tally);
+    hl_json_end_object(json);
+}
+
+static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_array(json, "remarks");
+    HL_EACH (const HlNote, note, loop->notes) {
+        guint at = hl_notes_from(analysis->notes, note->site.file, note->site.line);
+        while (at < analysis->notes->len && analysis->notes->pdata[at] != note)
+            at++;
+        if (at < analysis->notes->len)
+            hl_json_count(json, NULL, at);
+    }
+    hl_json_end_array(json);
+}
+
+/* What else it takes to show a loop again from the saved report. */
+static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_object(json, "detail");
+    put_tally(json, "own", analysis, loop->own);
+    put_tally(json, "self", analysis, loop->self);
+    put_tally(json, "kernel", analysis, loop->kernel);
+    put_tally(json, "callee", analysis, loop->callee);
+    hl_json_array(json, "lines");
+    for (guint i = 0; i < loop->lines->len; i++) {
+        hl_json_object(json, NULL);
+        hl_json_positive(json, "line", g_array_index(loop->lines, HlLoopLine, i).line);
+        put_time(json, analysis, g_array_index(loop->lines, HlLoopLine, i).tally);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+    hl_json_string(json, "why", loop->why);
+    hl_json_object(json, "why_at");
+    hl_json_site(json, loop->why_site);
+    hl_json_positive(json, "column", loop->why_site.column);
+    hl_json_end_object(json);
+    hl_json_string(json, "also", loop->also);
+    hl_json_bool(json, "unoptimized", loop->unoptimized);
+    hl_json_string(json, "shape", hl_loop_shape(analysis, loop));
+    hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
+    put_note_indexes(json, analysis, loop);
+    hl_json_end_object(json);
+}
+
+static void put_module(HlJson *json, const HlAnalysis *analysis, const HlImage *image)
+{
+    const HlTally *outside = g_hash_table_lookup(analysis->outside, image);
+    hl_json_object(json, NULL);
+    hl_json_string(json, "name", image->name);
+    hl_json_bool(json, "program", !image->module || image->module->is_program);
+    hl_json_bool(json, "system", image->is_system);
+    hl_json_string(json, "lacks", image->lacks);
+    put_tally(json, "outside_loops", analysis, outside ? *outside : (HlTally){0});
+    hl_json_end_object(json);
+}
+
+static void put_sources(HlJson *json, const HlAnalysis *analysis)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    hl_json_array(json, "sources");
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        if (!g_hash_table_add(seen, (void *)loop->site.file))
+            continue;
+        hl_json_object(json, NULL);
+        put_file(json, loop->site.file);
+        hl_json_string(json, "hash", hl_sites_built_hash(analysis->sites, loop->site.file, true));
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_inlined_calls(HlJson *json, const HlAnalysis *analysis)
+{
+    g_autoptr(GPtrArray) calls = hl_inlined_calls(analysis);
+    hl_json_array(json, "inlined_calls");
+    HL_EACH (const HlInlined, call, calls) {
+        hl_json_object(json, NULL);
+        hl_json_site(json, call->site);
+        hl_json_string(json, "caller", call->caller);
+        hl_json_string(json, "callee", call->callee);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+static void put_detail(HlJson *json, const HlAnalysis *analysis)
+{
+    hl_json_object(json, "detail");
+    hl_json_string(json, "build", hl_analysis_build(analysis));
+    hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
+    hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
+    hl_json_array(json, "modules");
+    HL_EACH (const HlImage, image, analysis->images)
+        put_module(json, analysis, image);
+    hl_json_end_array(json);
+    put_sources(json, analysis);
+    put_inlined_calls(json, analysis);
+    hl_json_array(json, "inlined_lines");
+    HL_EACH (const HlLine, line, analysis->lines)
+        if (line->inlined.samples)
+            put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
+    hl_json_end_array(json);
+    hl_json_end_object(json);
+}
+
+void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
+                  const char *identity)
+{
+    hl_json_object(json, key);
+    hl_json_site(json, loop->site);
+    hl_json_positive(json, "column", loop->site.column);
+    hl_json_positive(json, "end_line", loop->end_line);
+    hl_json_string(json, "function", loop->function);
+    hl_json_string(json, "inlined_into", loop->inlined_into);
+    hl_json_string(json, "id", identity);
+    hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
+    put_calls(json, loop);
+    put_time(json, analysis, loop->total);
+    if (analysis->profile)
+        hl_json_count(json, "self_samples", loop->self.samples);
+    else
+        hl_json_null(json, "self_samples");
+    if (analysis->profile)
+        hl_json_count(json, "kernel_samples", loop->kernel.samples);
+    else
+        hl_json_null(json, "kernel_samples");
+    hl_json_measure(json, "share_margin",
+                    hl_share_margin(analysis, hl_share(analysis, loop->total)));
+    hl_json_string(json, "compiler_says", hl_says_name(loop->says));
+    hl_json_string(json, "ran", hl_ran_name(loop->ran));
+    hl_json_positive(json, "vector_bits", loop->vector_bits);
+    put_parts(json, loop);
+    put_advice(json, loop);
+    put_loop_detail(json, analysis, loop);
+    hl_json_end_object(json);
+}
+
+void hl_json_problems(HlJson *json, HlProblems *problems)
+{
+    const GPtrArray *sorted = hl_problems_sorted(problems);
+    hl_json_array(json, "problems");
+    HL_EACH (const HlProblem, problem, sorted) {
+        hl_json_object(json, NULL);
+        hl_json_string(json, "code", hl_problem_code_name(problem->code));
+        hl_json_string(json, "message", problem->message);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+/* Says that `loops` is not all of them. */
+static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+{
+    if (!view->changed)
+        return;
+    unsigned count = 0;
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        count += !hl_patch_touches_loop(view->changed, loop);
+    hl_json_count(json, "loops_left_out", count);
+}
+
+/* The analysis has a loop for each row, in their order. */
+static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+{
+    hl_json_array(json, "loops");
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (hl_patch_touches_loop(view->changed, loop))
+            hl_json_copy(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
+    hl_json_end_array(json);
+    put_narrowing(json, analysis, view);
+}
+
+/* Copied, so that fields which the analysis does not hold are kept. The problems are today's. */
+static void put_saved(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+{
+    yajl_val document = analysis->saved->document;
+    for (size_t i = 0; i < document->u.object.len; i++)
+        if (g_str_equal(document->u.object.keys[i], "problems"))
+            hl_json_problems(json, analysis->problems);
+        else if (view->changed && g_str_equal(document->u.object.keys[i], "loops"))
+            put_saved_loops(json, analysis, view);
+        else if (!view->changed || !g_str_equal(document->u.object.keys[i], "loops_left_out"))
+            hl_json_copy(json, document->u.object.keys[i], document->u.object.values[i]);
+    hl_json_end_object(json);
+}
+
+bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
+                          GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(HlJson) json = hl_json_new(out);
+    hl_json_object(json, NULL);
+    if (analysis->saved) {
+        put_saved(json, analysis, view);
+        return true;
+    }
+    hl_json_count(json, "schema", 1);
+    hl_json_profile(json, analysis->profile);
+    hl_json_array(json, "functions");
+    HL_EACH (const HlFunction, function, analysis->functions)
+        put_function(json, analysis, function);
+    hl_json_end_array(json);
+    hl_json_array(json, "lines");
+    HL_EACH (const HlLine, line, analysis->lines)
+        if (hl_tally_any(line->tally))
+            put_line(json, analysis, line);
+    hl_json_end_array(json);
+    hl_json_array(json, "remarks");
+    HL_EACH (const HlNote, note, analysis->notes)
+        put_remark(json, note);
+    hl_json_end_array(json);
+    g_autoptr(GHashTable) identities = hl_identities(analysis);
+    hl_json_array(json, "loops");
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        if (hl_patch_touches_loop(view->changed, loop))
+            hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
+    hl_json_end_array(json);
+    put_narrowing(json, analysis, view);
+    put_detail(json, analysis);
+    if (view->add_json)
+        view->add_json(json, analysis, view);
+    hl_json_problems(json, analysis->problems);
+    hl_json_end_object(json);
+    return true;
+}

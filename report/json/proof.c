@@ -1,0 +1,81 @@
+#include "report/json/proof.h"
+
+#include "report/common/proof_words.h"
+
+static void put_list(HlJson *json, const char *key, const char *text, const char *separator)
+{
+    g_auto(GStrv) items = g_strsplit(text ?: "", separator, -1);
+    hl_json_array(json, key);
+    for (char **item = items; *item; item++)
+        hl_json_string(json, NULL, *item);
+    hl_json_end_array(json);
+}
+
+static void put_details(HlJson *json, const HlProof *proof)
+{
+    const HlComparison *comparison = &proof->comparison;
+    const HlTiming *timing = &proof->timing;
+    hl_json_string(json, "verdict", hl_verdict_names[proof->verdict]);
+    hl_json_string(json, "summary", hl_proof_outcome(proof));
+    hl_json_string(json, "patch_text", proof->binary_patch ? proof->patch : NULL);
+    hl_json_string(json, "speed", hl_speed_names[timing->speed]);
+    hl_json_string(json, "clock", timing->speed ? hl_clock_names[timing->clock] : NULL);
+    hl_json_positive(json, "rounds", timing->rounds);
+    put_list(json, "compared", comparison->compared, "\n");
+    hl_json_count(json, "masked", comparison->masked);
+    hl_json_string(json, "difference", comparison->difference);
+    hl_json_measure(json, "largest_difference", comparison->largest);
+    hl_json_bool(json, "checked", comparison->checked);
+}
+
+static void put_proof(HlJson *json, const HlProof *proof)
+{
+    const HlComparison *comparison = &proof->comparison;
+    const HlTiming *timing = &proof->timing;
+    hl_json_object(json, "proof");
+    hl_json_bool(json, "vectorized", proof->vectorized);
+    put_list(json, "flags", proof->flags, " ");
+    hl_json_string(json, "patch", proof->binary_patch ?: proof->patch);
+    hl_json_measure(json, "speedup", timing->speedup);
+    hl_json_measure(json, "speedup_min", timing->low);
+    hl_json_measure(json, "speedup_max", timing->high);
+    if (comparison->output == HL_OUTPUT_UNKNOWN || comparison->output >= HL_OUTPUT_VARIES)
+        hl_json_null(json, "same_output");
+    else
+        hl_json_bool(json, "same_output", comparison->output == HL_OUTPUT_SAME);
+    hl_json_string(json, "output", hl_output_names[comparison->output]);
+    hl_json_bool(json, "recommended", proof->recommended);
+    put_list(json, "gained", proof->gained, "\n");
+    put_list(json, "lost", proof->lost, "\n");
+    hl_json_string(json, "note", proof->note);
+    if (!proof->brief)
+        put_details(json, proof);
+    hl_json_end_object(json);
+}
+
+static void put_hints(HlJson *json, const char *key, const GArray *hints)
+{
+    hl_json_array(json, key);
+    for (guint i = 0; i < hints->len; i++) {
+        const HlHint *hint = &g_array_index(hints, HlHint, i);
+        hl_json_object(json, NULL);
+        hl_json_string(json, "id", hint->id);
+        hl_json_string(json, "text", hint->text);
+        hl_json_string(json, "safety", hl_safety_name(hint->safety));
+        if (hint->tried)
+            put_proof(json, &hint->proof);
+        else
+            hl_json_null(json, "proof");
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
+void hl_json_hints(HlJson *json, const HlLoop *loop)
+{
+    put_hints(json, "hints", loop->hints);
+    if (loop->trials->len || loop->untried) {
+        put_hints(json, "trials", loop->trials);
+        hl_json_string(json, "untried", loop->untried);
+    }
+}
