@@ -34,11 +34,11 @@ static void tell_resolver(HlResolver *resolver, const HlInputs *inputs, const GP
 }
 
 /* Files with one base name can be told apart only if all are known before any is looked for. */
-static void expect_places(HlResolver *resolver, const HlInputs *inputs, const HlSpots *spots)
+static void expect_places(HlResolver *resolver, const HlInputs *inputs, const HlSampledAddresses *addresses)
 {
-    HL_EACH (const HlSpot, spot, spots->list) {
-        hl_resolver_expect(resolver, &spot->location.place, HL_WITNESS_DEBUG_INFO);
-        for (const HlScope *scope = spot->location.scope; scope; scope = scope->caller) {
+    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+        hl_resolver_expect(resolver, &sampled->location.place, HL_WITNESS_DEBUG_INFO);
+        for (const HlScope *scope = sampled->location.scope; scope; scope = scope->caller) {
             hl_resolver_expect(resolver, &scope->declared, HL_WITNESS_DEBUG_INFO);
             hl_resolver_expect(resolver, &scope->call, HL_WITNESS_DEBUG_INFO);
         }
@@ -107,7 +107,7 @@ static void find_units(HlAnalysis *analysis)
             continue;
         const GPtrArray *units = hl_binary_units(image->binary);
         HL_EACH (HlUnit, unit, units)
-            g_hash_table_insert(by_file, (void *)hl_site(analysis->sites, &unit->source).file,
+            g_hash_table_insert(by_file, (void *)hl_site(analysis->sources, &unit->source).file,
                                 unit);
     }
     HL_EACH (HlLoop, loop, analysis->loops)
@@ -115,44 +115,44 @@ static void find_units(HlAnalysis *analysis)
             loop->scope ? loop->scope->unit : g_hash_table_lookup(by_file, loop->site.file);
 }
 
-static void expect_loops(const HlAnalysis *analysis, const HlSpots *spots, HlCoverage coverage)
+static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses, HlCoverage coverage)
 {
-    HL_EACH (const HlSpot, spot, spots->list) {
-        if (spot->image->is_system)
+    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+        if (sampled->image->is_system)
             continue;
-        HlPlace place = spot->location.place;
-        for (const HlScope *scope = spot->location.scope; scope; scope = scope->caller) {
-            hl_study_expect(analysis->study, hl_site(analysis->sites, &place));
+        HlPlace place = sampled->location.place;
+        for (const HlScope *scope = sampled->location.scope; scope; scope = scope->caller) {
+            hl_facts_cache_expect(analysis->facts_cache, hl_site(analysis->sources, &place));
             place = scope->call;
         }
     }
     if (coverage == HL_ALL_LOOPS || !analysis->profile)
         HL_EACH (const HlNote, note, analysis->notes)
             if (hl_note_is_verdict(note))
-                hl_study_expect(analysis->study, note->site);
+                hl_facts_cache_expect(analysis->facts_cache, note->site);
 }
 
-static void find_loops(HlAnalysis *analysis, const HlSpots *spots, HlCoverage coverage)
+static void find_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses, HlCoverage coverage)
 {
     if (coverage != HL_NO_CAUSES) {
-        expect_loops(analysis, spots, coverage);
-        hl_study_start(analysis->study);
+        expect_loops(analysis, addresses, coverage);
+        hl_facts_cache_start(analysis->facts_cache);
     }
-    hl_tie_loops(analysis, spots);
-    hl_tally_loops(analysis, spots);
+    hl_map_loops(analysis, addresses);
+    hl_tally_loops(analysis, addresses);
     if (coverage == HL_NO_CAUSES)
         return;
     hl_verdicts_assign(analysis);
     find_units(analysis);
-    hl_callers_find(analysis, spots);
+    hl_callers_find(analysis, addresses);
     hl_progress_begin("finding causes", analysis->loops->len);
     HL_EACH (HlLoop, loop, analysis->loops) {
         hl_progress_add(1);
-        hl_sites_require(analysis->sites, loop->site.file);
+        hl_source_cache_require(analysis->sources, loop->site.file);
         if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->total.samples)
-            hl_advise(loop, analysis);
+            hl_diagnose(loop, analysis);
     }
-    hl_study_stop(analysis->study);
+    hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);
 }
 
@@ -179,8 +179,8 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     hl_progress_begin("reading debug info", 0);
     analysis->images = hl_images_find(inputs, problems);
     tell_resolver(resolver, inputs, analysis->images);
-    analysis->sites = hl_sites_new(resolver, inputs->hidden, problems);
-    analysis->study = hl_study_new(analysis->sites);
+    analysis->sources = hl_source_cache_new(resolver, inputs->hidden, problems);
+    analysis->facts_cache = hl_facts_cache_new(analysis->sources);
     analysis->functions = g_ptr_array_new_with_free_func(g_free);
     analysis->lines = g_ptr_array_new_with_free_func(g_free);
     analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
@@ -189,17 +189,17 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->unpacked = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    const HlSpots *spots = analysis->spots = hl_spots_locate(analysis);
-    expect_places(resolver, inputs, spots);
-    hl_spots_name_functions(spots, analysis->sites);
-    hl_tally_functions(analysis, spots);
-    hl_tally_lines(analysis, spots);
+    const HlSampledAddresses *addresses = analysis->addresses = hl_addresses_locate(analysis);
+    expect_places(resolver, inputs, addresses);
+    hl_addresses_name_functions(addresses, analysis->sources);
+    hl_tally_functions(analysis, addresses);
+    hl_tally_lines(analysis, addresses);
     analysis->main_unit = find_main_unit(analysis);
     hl_embedded_load(analysis, inputs, coverage);
-    analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sites, problems);
+    analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sources, problems);
     analysis->has_feedback |= analysis->notes->len > 0;
     hl_progress_begin("finding loops", 0);
-    find_loops(analysis, spots, coverage);
+    find_loops(analysis, addresses, coverage);
     analysis->balance = hl_balance_new(analysis);
     use_saved(analysis, inputs);
     if (analysis->saved) {
@@ -208,7 +208,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     }
     check_inputs(analysis);
     hl_stacks_check(analysis);
-    analysis->checks = hl_checkup(analysis);
+    analysis->checks = hl_doctor_checks(analysis);
     return analysis;
 }
 
@@ -217,7 +217,7 @@ void hl_analysis_free(HlAnalysis *analysis)
     if (!analysis)
         return;
     hl_balance_free(analysis->balance);
-    hl_spots_free(analysis->spots);
+    hl_addresses_free(analysis->addresses);
     g_ptr_array_unref(analysis->checks);
     g_ptr_array_unref(analysis->loops);
     g_ptr_array_unref(analysis->codes);
@@ -228,8 +228,8 @@ void hl_analysis_free(HlAnalysis *analysis)
     g_ptr_array_unref(analysis->functions);
     g_hash_table_unref(analysis->outside);
     g_ptr_array_unref(analysis->images);
-    hl_study_free(analysis->study);
-    hl_sites_free(analysis->sites);
+    hl_facts_cache_free(analysis->facts_cache);
+    hl_source_cache_free(analysis->sources);
     g_free(analysis);
 }
 
@@ -243,7 +243,7 @@ const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUn
                                           const HlFile *file)
 {
     const HlBuild *build = g_hash_table_lookup(
-        analysis->builds, unit ? hl_site(analysis->sites, &unit->source).file : file);
+        analysis->builds, unit ? hl_site(analysis->sources, &unit->source).file : file);
     /* Other compilers' flags look like these, and mean other things. */
     const bool gnu_style =
         build && (build->compiler == HL_COMPILER_GCC || build->compiler == HL_COMPILER_CLANG);

@@ -37,7 +37,7 @@ GThread *hl_thread_start(const char *name, GThreadFunc run, void *data)
     return thread;
 }
 
-struct HlCrew {
+struct HlWorkers {
     const GPtrArray *items;
     GFunc work;
     void *context;
@@ -47,35 +47,35 @@ struct HlCrew {
 
 static void *take_items(void *data)
 {
-    HlCrew *crew = data;
-    for (size_t at; (at = crew->next++) < crew->items->len;)
-        crew->work(crew->items->pdata[at], crew->context);
+    HlWorkers *workers = data;
+    for (size_t at; (at = workers->next++) < workers->items->len;)
+        workers->work(workers->items->pdata[at], workers->context);
     return NULL;
 }
 
-HlCrew *hl_crew_start(const GPtrArray *items, GFunc work, void *context)
+HlWorkers *hl_workers_start(const GPtrArray *items, GFunc work, void *context)
 {
-    HlCrew *crew = g_new(HlCrew, 1);
-    *crew = (HlCrew){items, work, context, 0, g_ptr_array_new()};
+    HlWorkers *workers = g_new(HlWorkers, 1);
+    *workers = (HlWorkers){items, work, context, 0, g_ptr_array_new()};
     for (unsigned count = MIN(hl_thread_count(), items->len); count > 1; count--)
-        g_ptr_array_add(crew->threads, hl_thread_start("work", take_items, crew));
-    return crew;
+        g_ptr_array_add(workers->threads, hl_thread_start("work", take_items, workers));
+    return workers;
 }
 
-void hl_crew_stop(HlCrew *crew)
+void hl_workers_stop(HlWorkers *workers)
 {
-    crew->next = crew->items->len;
-    HL_EACH (GThread, thread, crew->threads)
+    workers->next = workers->items->len;
+    HL_EACH (GThread, thread, workers->threads)
         if (thread)
             g_thread_join(thread);
-    g_ptr_array_unref(crew->threads);
-    g_free(crew);
+    g_ptr_array_unref(workers->threads);
+    g_free(workers);
 }
 
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context)
 {
-    g_autoptr(HlCrew) crew = hl_crew_start(items, work, context);
-    take_items(crew);
+    g_autoptr(HlWorkers) workers = hl_workers_start(items, work, context);
+    take_items(workers);
 }
 
 typedef struct {

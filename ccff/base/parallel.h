@@ -17,10 +17,10 @@ void hl_parallel_each(const GPtrArray *items, GFunc work, void *context);
 
 /* The same on the other cores alone, for work that only prepares what the caller may need. Stopping
  * waits for the items that have begun, and drops the rest. */
-typedef struct HlCrew HlCrew;
-HlCrew *hl_crew_start(const GPtrArray *items, GFunc work, void *context);
-void hl_crew_stop(HlCrew *crew);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCrew, hl_crew_stop)
+typedef struct HlWorkers HlWorkers;
+HlWorkers *hl_workers_start(const GPtrArray *items, GFunc work, void *context);
+void hl_workers_stop(HlWorkers *workers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWorkers, hl_workers_stop)
 
 /* A stream of blocks, which another thread fills while the earlier ones are used. A short stream
  * starts no thread. */

@@ -14,7 +14,7 @@ enum {
     HL_MAX_GROUPS = 12
 };
 
-/* A part of the subject; `start` is NULL for a group that took no part. */
+/* A part of the fingerprint; `start` is NULL for a group that took no part. */
 typedef struct {
     const char *start;
     size_t length;

@@ -14,159 +14,159 @@ enum {
     CACHE_LINE = 64
 };
 
-#define FOUND(CAUSE, weight, trait, habit, name, ...) \
-    ((HlBlocker){HL_CAUSE_##CAUSE, weight, hl_intern_printf(__VA_ARGS__), name, trait, habit, {0}})
+#define FOUND(CAUSE, weight, source_fact, machine_fact, name, ...) \
+    ((HlBlocker){HL_CAUSE_##CAUSE, weight, hl_intern_printf(__VA_ARGS__), name, source_fact, machine_fact, {0}})
 
 static const HlBlocker nothing;
 
-static const char *name_of(const HlTrait *trait)
+static const char *name_of(const HlSourceFact *source_fact)
 {
-    return trait ? trait->name : NULL;
+    return source_fact ? source_fact->name : NULL;
 }
 
-static HlBlocker volatile_or_atomic(const HlCase *c)
+static HlBlocker volatile_or_atomic(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, ATOMIC);
-    const HlHabit *habit = HL_HABIT(c, ATOMIC);
-    HL_EACH_HABIT (call, c, CALL)
-        if (!habit && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
-            habit = call;
-    if (trait || habit)
-        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, trait, habit, name_of(trait),
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, ATOMIC);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, ATOMIC);
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!machine_fact && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            machine_fact = call;
+    if (source_fact || machine_fact)
+        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, source_fact, machine_fact, name_of(source_fact),
                      "%s is atomic or locked, so it must happen once per iteration, in order",
-                     name_of(trait) ?: "an access");
-    trait = HL_TRAIT(c, VOLATILE);
-    if (trait || HL_STATED(c, VOLATILE_OR_ATOMIC))
-        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, trait, NULL, name_of(trait),
+                     name_of(source_fact) ?: "an access");
+    source_fact = HL_SOURCE_FACT(e, VOLATILE);
+    if (source_fact || HL_STATED(e, VOLATILE_OR_ATOMIC))
+        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, source_fact, NULL, name_of(source_fact),
                      "%s is volatile%s, so each access must stay as written",
-                     name_of(trait) ?: "a variable", trait ? "" : " or atomic");
+                     name_of(source_fact) ?: "a variable", source_fact ? "" : " or atomic");
     return nothing;
 }
 
-static HlBlocker pointer_chase(const HlCase *c)
+static HlBlocker pointer_chase(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, POINTER_CHASE);
-    const HlHabit *habit = HL_HABIT(c, POINTER_CHASE);
-    HL_EACH_HABIT (call, c, CALL)
-        if (!habit && call->name && strstr(call->name, "_Rb_tree_increment"))
-            habit = call;
-    const HlTrait *test = HL_TRAIT(c, UNCOUNTED);
-    if (!trait && test &&
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, POINTER_CHASE);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, POINTER_CHASE);
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!machine_fact && call->name && strstr(call->name, "_Rb_tree_increment"))
+            machine_fact = call;
+    const HlSourceFact *test = HL_SOURCE_FACT(e, UNCOUNTED);
+    if (!source_fact && test &&
         g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
-        trait = test;
+        source_fact = test;
     /* A table-driven checksum or state machine also loads through its last result. */
-    if (!trait && (!habit || (HL_TRAIT(c, RECURRENCE) && c->traits->counted)))
+    if (!source_fact && (!machine_fact || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
         return nothing;
-    return FOUND(POINTER_CHASE, HL_WEIGHT_INHERENT, trait, habit, name_of(trait),
-                 "%s%seach element's address is loaded from the one before", name_of(trait) ?: "",
-                 trait ? ": " : "");
+    return FOUND(POINTER_CHASE, HL_WEIGHT_INHERENT, source_fact, machine_fact, name_of(source_fact),
+                 "%s%seach element's address is loaded from the one before", name_of(source_fact) ?: "",
+                 source_fact ? ": " : "");
 }
 
 /* The source's call that a symbol stands for. */
-static const HlTrait *call_in_source(const HlCase *c, const char *name)
+static const HlSourceFact *call_in_source(const HlEvidence *e, const char *name)
 {
-    static const HlTraitKind kinds[] = {HL_TRAIT_CALL, HL_TRAIT_MATH_CALL};
+    static const HlSourceFactKind kinds[] = {HL_SOURCE_FACT_CALL, HL_SOURCE_FACT_MATH_CALL};
     const HlCalleeKind kind = hl_callee_kind(name);
     for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
-        for (const HlTrait *trait = NULL; (trait = hl_case_trait(c, kinds[i], trait));)
-            if (hl_name_matches(name, trait->name) || (kind && kind == hl_callee_kind(trait->name)))
-                return trait;
+        for (const HlSourceFact *source_fact = NULL; (source_fact = hl_evidence_source_fact(e, kinds[i], source_fact));)
+            if (hl_name_matches(name, source_fact->name) || (kind && kind == hl_callee_kind(source_fact->name)))
+                return source_fact;
     return NULL;
 }
 
-static bool may_set_errno(const HlCase *c, const char *name)
+static bool may_set_errno(const HlEvidence *e, const char *name)
 {
-    return hl_callee_sets_errno(hl_callee_kind(name)) && hl_case_keeps_errno(c);
+    return hl_callee_sets_errno(hl_callee_kind(name)) && hl_evidence_keeps_errno(e);
 }
 
-static bool is_plain_call(const HlCase *c, const char *name)
+static bool is_plain_call(const HlEvidence *e, const char *name)
 {
     const HlCalleeKind kind = hl_callee_kind(name);
-    return !may_set_errno(c, name) && kind != HL_CALLEE_ROUNDING &&
+    return !may_set_errno(e, name) && kind != HL_CALLEE_ROUNDING &&
            kind != HL_CALLEE_WIDE_ARITHMETIC;
 }
 
-static bool allocates(const HlCase *c)
+static bool allocates(const HlEvidence *e)
 {
-    HL_EACH_HABIT (habit, c, CALL)
-        if (hl_callee_kind(hl_demangle(habit->name)) == HL_CALLEE_ALLOCATION)
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
+        if (hl_callee_kind(hl_demangle(machine_fact->name)) == HL_CALLEE_ALLOCATION)
             return true;
     return false;
 }
 
-static HlBlocker call_in_code(const HlCase *c)
+static HlBlocker call_in_code(const HlEvidence *e)
 {
-    const bool grows = allocates(c);
-    HL_EACH_HABIT (habit, c, CALL) {
-        const char *name = hl_demangle(habit->name);
+    const bool grows = allocates(e);
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL) {
+        const char *name = hl_demangle(machine_fact->name);
         /* A container that grows also copies its elements, with a call that the user never wrote.
          */
         const bool moves = grows && name &&
                            g_strv_contains((const char *[]){"memmove", "memcpy", NULL}, name) &&
-                           !call_in_source(c, name);
-        if (moves || !is_plain_call(c, name))
+                           !call_in_source(e, name);
+        if (moves || !is_plain_call(e, name))
             continue;
         if (!name)
-            return FOUND(CALL, HL_WEIGHT_INHERENT, NULL, habit, NULL,
+            return FOUND(CALL, HL_WEIGHT_INHERENT, NULL, machine_fact, NULL,
                          "a call through a pointer or a virtual function stays in the loop");
-        return FOUND(CALL, HL_WEIGHT_INHERENT, call_in_source(c, name), habit, name,
+        return FOUND(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), machine_fact, name,
                      "the call to %s stays in the loop", hl_name_plain(name));
     }
     return nothing;
 }
 
 /* Clang has the same words for a math call, so they count only at a call that is none. */
-static HlBlocker call_at_reason(const HlCase *c)
+static HlBlocker call_at_reason(const HlEvidence *e)
 {
-    HL_EACH (const HlNote, note, c->loop->notes) {
+    HL_EACH (const HlNote, note, e->loop->notes) {
         const HlCauses others = HL_CAUSES(MATH_ERRNO);
         if ((note->remark->suggests & ~others) != HL_CAUSES(CALL) || note->remark->callee ||
-            note->site.file != c->loop->site.file)
+            note->site.file != e->loop->site.file)
             continue;
-        HL_EACH_TRAIT (trait, c, CALL)
-            if (trait->line == note->site.line && trait->column == note->site.column)
-                return FOUND(CALL, HL_WEIGHT_INHERENT, trait, NULL, trait->name,
-                             "the call to %s stays in the loop", hl_name_plain(trait->name));
+        HL_EACH_SOURCE_FACT (source_fact, e, CALL)
+            if (source_fact->line == note->site.line && source_fact->column == note->site.column)
+                return FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, source_fact->name,
+                             "the call to %s stays in the loop", hl_name_plain(source_fact->name));
     }
     return nothing;
 }
 
-static HlBlocker call_in_words(const HlCase *c)
+static HlBlocker call_in_words(const HlEvidence *e)
 {
-    const HlNote *reason = hl_case_reason(c, HL_CAUSE_CALL);
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_CALL);
     const char *named = reason ? reason->remark->callee : NULL;
-    const HlTrait *trait = named ? call_in_source(c, named) : HL_TRAIT(c, CALL) ?: HL_TRAIT(c, OPAQUE);
-    if (!trait && !hl_case_keeps_errno(c))
-        trait = HL_TRAIT(c, MATH_CALL);
-    const char *name = named ?: name_of(trait);
+    const HlSourceFact *source_fact = named ? call_in_source(e, named) : HL_SOURCE_FACT(e, CALL) ?: HL_SOURCE_FACT(e, OPAQUE);
+    if (!source_fact && !hl_evidence_keeps_errno(e))
+        source_fact = HL_SOURCE_FACT(e, MATH_CALL);
+    const char *name = named ?: name_of(source_fact);
     /* Only words about a call show that one in the source was not inlined. */
     const bool about_call =
-        reason && __builtin_popcount(reason->remark->suggests) <= 2 && (name || HL_STATED(c, CALL));
-    if (!about_call || !is_plain_call(c, name) || (!name && HL_TRAIT(c, MATH_CALL)))
+        reason && __builtin_popcount(reason->remark->suggests) <= 2 && (name || HL_STATED(e, CALL));
+    if (!about_call || !is_plain_call(e, name) || (!name && HL_SOURCE_FACT(e, MATH_CALL)))
         return nothing;
-    HlBlocker found = FOUND(CALL, HL_WEIGHT_INHERENT, trait, NULL, name, "%s%s stays in the loop",
+    HlBlocker found = FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, name, "%s%s stays in the loop",
                             name ? "the call to " : "a call", name ? hl_name_plain(name) : "");
     found.site = reason->site;
     return found;
 }
 
-static HlBlocker call(const HlCase *c)
+static HlBlocker call(const HlEvidence *e)
 {
-    if (c->habits)
-        return call_in_code(c);
-    const HlBlocker placed = call_at_reason(c);
-    return placed.weight ? placed : call_in_words(c);
+    if (e->machine_facts)
+        return call_in_code(e);
+    const HlBlocker placed = call_at_reason(e);
+    return placed.weight ? placed : call_in_words(e);
 }
 
-static unsigned count_exits(const HlCase *c)
+static unsigned count_exits(const HlEvidence *e)
 {
-    return c->scalar->loop->exits->len;
+    return e->scalar->loop->exits->len;
 }
 
 /* The function that a failed check calls, such as "__assert_fail"; NULL if it is not known. */
-static const char *failure_routine(const HlCase *c, const HlHabit *exit)
+static const char *failure_routine(const HlEvidence *e, const HlMachineFact *exit)
 {
-    const HlCode *code = c->machine->code;
+    const HlCode *code = e->machine->code;
     HL_EACH (const HlBlock, next, hl_code_instruction(code, exit->instruction)->block->successors) {
         const HlBlock *block = next;
         while (block->dead_end && block->successors->len)
@@ -177,311 +177,311 @@ static const char *failure_routine(const HlCase *c, const HlHabit *exit)
     return NULL;
 }
 
-static bool has_counted_exit(const HlCase *c)
+static bool has_counted_exit(const HlEvidence *e)
 {
-    return HL_HABIT(c, COUNTED_EXIT) || HL_HABIT(c, RELOADED_EXIT);
+    return HL_MACHINE_FACT(e, COUNTED_EXIT) || HL_MACHINE_FACT(e, RELOADED_EXIT);
 }
 
-static HlBlocker early_exit(const HlCase *c)
+static HlBlocker early_exit(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, EARLY_EXIT);
-    const HlHabit *data = HL_HABIT(c, DATA_EXIT), *error = HL_HABIT(c, ERROR_EXIT);
-    const bool counts = has_counted_exit(c);
-    if (trait && (!c->habits || data || error || count_exits(c) > 1))
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, trait, data ?: error, trait->name,
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, EARLY_EXIT);
+    const HlMachineFact *data = HL_MACHINE_FACT(e, DATA_EXIT), *error = HL_MACHINE_FACT(e, ERROR_EXIT);
+    const bool counts = has_counted_exit(e);
+    if (source_fact && (!e->machine_facts || data || error || count_exits(e) > 1))
+        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, source_fact, data ?: error, source_fact->name,
                      "%s may leave the loop early, so the count is not known on entry",
-                     trait->name);
+                     source_fact->name);
     if (error)
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, error, failure_routine(c, error),
+        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, error, failure_routine(e, error),
                      "a check that throws or aborts may leave the loop in any iteration");
-    if ((data && counts && !HL_TRAIT(c, UNCOUNTED) && (!c->traits || c->traits->counted)) ||
-        (!c->habits && HL_STATED(c, EARLY_EXIT)))
+    if ((data && counts && !HL_SOURCE_FACT(e, UNCOUNTED) && (!e->source_facts || e->source_facts->counted)) ||
+        (!e->machine_facts && HL_STATED(e, EARLY_EXIT)))
         return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, data, NULL,
                      "the loop may end early, on a test of its data");
     return nothing;
 }
 
-static HlBlocker unknown_trip_count(const HlCase *c)
+static HlBlocker unknown_trip_count(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, UNCOUNTED);
-    const HlHabit *habit = HL_HABIT(c, DATA_EXIT);
-    const bool counts = has_counted_exit(c);
-    if (trait && (habit || !counts))
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, trait, habit, trait->name,
-                     "how long '%s' holds is not known on entry", trait->name);
-    if (habit && !counts && !HL_TRAIT(c, EARLY_EXIT) && !(c->traits && c->traits->counted))
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, NULL, habit, NULL,
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, UNCOUNTED);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, DATA_EXIT);
+    const bool counts = has_counted_exit(e);
+    if (source_fact && (machine_fact || !counts))
+        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, source_fact, machine_fact, source_fact->name,
+                     "how long '%s' holds is not known on entry", source_fact->name);
+    if (machine_fact && !counts && !HL_SOURCE_FACT(e, EARLY_EXIT) && !(e->source_facts && e->source_facts->counted))
+        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, NULL, machine_fact, NULL,
                      "the loop ends on a test of its data, so the count is not known on entry");
-    trait = HL_TRAIT(c, MAY_WRAP);
-    if (trait)
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_POSSIBLE, trait, NULL, trait->name,
-                     "the unsigned %s may wrap around, so the count is not known", trait->name);
-    if (HL_STATED(c, UNKNOWN_TRIP_COUNT))
+    source_fact = HL_SOURCE_FACT(e, MAY_WRAP);
+    if (source_fact)
+        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
+                     "the unsigned %s may wrap around, so the count is not known", source_fact->name);
+    if (HL_STATED(e, UNKNOWN_TRIP_COUNT))
         return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
                      "the compiler could not work out the count on entry");
     return nothing;
 }
 
-static HlBlocker recurrence(const HlCase *c)
+static HlBlocker recurrence(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, RECURRENCE);
-    const HlHabit *habit = HL_HABIT(c, RECURRENCE) ?: HL_HABIT(c, MEMORY_RECURRENCE);
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, RECURRENCE);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
     /* Vectors no longer than the distance are still possible. */
-    if (trait && trait->amount > 1)
-        return FOUND(RECURRENCE, trait->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE, trait,
-                     habit, trait->name, "%s was written %" G_GINT64_FORMAT " iterations earlier",
-                     trait->name, trait->amount);
-    if (trait)
-        return FOUND(RECURRENCE, HL_WEIGHT_INHERENT, trait, habit, trait->name,
-                     "%s is the result of %s iteration", trait->name,
-                     trait->amount || !strpbrk(trait->name, "[(") ? "the previous" : "an earlier");
+    if (source_fact && source_fact->amount > 1)
+        return FOUND(RECURRENCE, source_fact->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE, source_fact,
+                     machine_fact, source_fact->name, "%s was written %" G_GINT64_FORMAT " iterations earlier",
+                     source_fact->name, source_fact->amount);
+    if (source_fact)
+        return FOUND(RECURRENCE, HL_WEIGHT_INHERENT, source_fact, machine_fact, source_fact->name,
+                     "%s is the result of %s iteration", source_fact->name,
+                     source_fact->amount || !strpbrk(source_fact->name, "[(") ? "the previous" : "an earlier");
     /* A reduction that the compiler rearranged can look like a recurrence in its code. */
-    const bool explained = c->traits && c->traits->complete;
-    if (habit && !(explained && HL_TRAIT(c, REDUCTION)) && !HL_TRAIT(c, CONDITIONAL_STEP) &&
-        !HL_HABIT(c, CONDITIONAL_STEP))
-        return FOUND(RECURRENCE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL, habit,
+    const bool explained = e->source_facts && e->source_facts->complete;
+    if (machine_fact && !(explained && HL_SOURCE_FACT(e, REDUCTION)) && !HL_SOURCE_FACT(e, CONDITIONAL_STEP) &&
+        !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
+        return FOUND(RECURRENCE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL, machine_fact,
                      NULL, "each iteration needs a result of the one before");
-    if (HL_STATED(c, RECURRENCE))
+    if (HL_STATED(e, RECURRENCE))
         return FOUND(RECURRENCE, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
                      "the compiler found that an iteration needs the result of an earlier one");
     return nothing;
 }
 
-static HlBlocker math_errno(const HlCase *c)
+static HlBlocker math_errno(const HlEvidence *e)
 {
-    const HlHabit *habit = NULL;
-    while ((habit = hl_case_habit(c, HL_HABIT_CALL, habit)) && !may_set_errno(c, habit->name))
+    const HlMachineFact *machine_fact = NULL;
+    while ((machine_fact = hl_evidence_machine_fact(e, HL_MACHINE_FACT_CALL, machine_fact)) && !may_set_errno(e, machine_fact->name))
         continue;
-    habit = habit ?: HL_HABIT(c, ERRNO_CALL);
-    const HlTrait *trait = NULL;
-    while ((trait = hl_case_trait(c, HL_TRAIT_MATH_CALL, trait)) && !may_set_errno(c, trait->name))
+    machine_fact = machine_fact ?: HL_MACHINE_FACT(e, ERRNO_CALL);
+    const HlSourceFact *source_fact = NULL;
+    while ((source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_MATH_CALL, source_fact)) && !may_set_errno(e, source_fact->name))
         continue;
-    if (habit)
-        trait = call_in_source(c, habit->name);
-    else if (c->habits ? !HL_STATED(c, MATH_ERRNO) : !HL_HINTED(c, MATH_ERRNO))
+    if (machine_fact)
+        source_fact = call_in_source(e, machine_fact->name);
+    else if (e->machine_facts ? !HL_STATED(e, MATH_ERRNO) : !HL_HINTED(e, MATH_ERRNO))
         return nothing;
-    const HlNote *reason = hl_case_reason(c, HL_CAUSE_MATH_ERRNO);
-    const char *name = name_of(trait)
-                           ?: habit ? habit->name
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_MATH_ERRNO);
+    const char *name = name_of(source_fact)
+                           ?: machine_fact ? machine_fact->name
                           : reason  ? reason->remark->callee
                                     : NULL;
-    if (!habit && !trait && !HL_STATED(c, MATH_ERRNO) && !may_set_errno(c, name))
+    if (!machine_fact && !source_fact && !HL_STATED(e, MATH_ERRNO) && !may_set_errno(e, name))
         return nothing;
-    return FOUND(MATH_ERRNO, HL_WEIGHT_CERTAIN, trait, habit, name,
+    return FOUND(MATH_ERRNO, HL_WEIGHT_CERTAIN, source_fact, machine_fact, name,
                  "%s may set errno, so each iteration keeps %sa call", name ?: "a math function",
                  hl_callee_kind(name) == HL_CALLEE_ROOT ? "a branch and " : "");
 }
 
-static HlBlocker reloaded_bound(const HlCase *c)
+static HlBlocker reloaded_bound(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, BOUND_MAY_CHANGE);
-    const HlHabit *bound = HL_HABIT(c, RELOADED_EXIT), *habit = bound ?: HL_HABIT(c, RELOADED_BASE);
-    if (c->habits ? !habit || !hl_case_store(c) : !trait)
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
+    const HlMachineFact *bound = HL_MACHINE_FACT(e, RELOADED_EXIT), *machine_fact = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
+    if (e->machine_facts ? !machine_fact || !hl_evidence_store(e) : !source_fact)
         return nothing;
     /* A load that only some iterations make stays in the loop for that reason. */
     const HlWeight weight = bound                           ? HL_WEIGHT_CERTAIN
-                            : habit && !HL_HABIT(c, BRANCH) ? HL_WEIGHT_LIKELY
+                            : machine_fact && !HL_MACHINE_FACT(e, BRANCH) ? HL_WEIGHT_LIKELY
                                                             : HL_WEIGHT_POSSIBLE;
-    if (trait)
-        return FOUND(ALIASING, weight, trait, habit, trait->name,
+    if (source_fact)
+        return FOUND(ALIASING, weight, source_fact, machine_fact, source_fact->name,
                      "the store to %s may change %s, so that is loaded again in every iteration",
-                     trait->other, trait->name);
-    return FOUND(ALIASING, weight, NULL, habit, NULL,
+                     source_fact->other, source_fact->name);
+    return FOUND(ALIASING, weight, NULL, machine_fact, NULL,
                  "a store may change %s, so that is loaded again in every iteration",
                  bound ? "the loop's bound" : "the pointer to the data");
 }
 
-const char *hl_reduction_operator(const HlTrait *trait, const HlHabit *habit)
+const char *hl_reduction_operator(const HlSourceFact *source_fact, const HlMachineFact *machine_fact)
 {
-    return trait ? trait->other : habit ? habit->name : NULL;
+    return source_fact ? source_fact->other : machine_fact ? machine_fact->name : NULL;
 }
 
-static HlBlocker fp_reduction(const HlCase *c)
+static HlBlocker fp_reduction(const HlEvidence *e)
 {
-    const HlTrait *trait = NULL;
-    while ((trait = hl_case_trait(c, HL_TRAIT_REDUCTION, trait)) && trait->is_integer)
+    const HlSourceFact *source_fact = NULL;
+    while ((source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_REDUCTION, source_fact)) && source_fact->is_integer)
         continue;
-    const HlHabit *habit = HL_HABIT(c, FP_REDUCTION);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, FP_REDUCTION);
     const bool in_order =
-        (c->machine && c->machine->form.kind == HL_FORM_LANES) || (c->flags & HL_REMARK_IN_ORDER);
-    const bool seen = habit || (trait && trait->is_float && (!c->habits || c->traits->complete));
-    if (!in_order && !HL_STATED(c, FP_REDUCTION) && (!seen || hl_case_may_reassociate(c)))
+        (e->machine && e->machine->form.kind == HL_FORM_LANES) || (e->flags & HL_REMARK_IN_ORDER);
+    const bool seen = machine_fact || (source_fact && source_fact->is_float && (!e->machine_facts || e->source_facts->complete));
+    if (!in_order && !HL_STATED(e, FP_REDUCTION) && (!seen || hl_evidence_may_reassociate(e)))
         return nothing;
     /* Without recorded flags, -ffast-math may be on. */
     const bool sure =
-        in_order || HL_STATED(c, FP_REDUCTION) || c->options->has_flags || (habit && !c->hinted);
+        in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags || (machine_fact && !e->hinted);
     const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
-    const char *operation = hl_reduction_operator(trait, habit);
-    const char *into = trait ? hl_intern_printf(" in '%s'", trait->name) : "";
+    const char *operation = hl_reduction_operator(source_fact, machine_fact);
+    const char *into = source_fact ? hl_intern_printf(" in '%s'", source_fact->name) : "";
     if (operation && *operation == 'm')
-        return FOUND(FP_REDUCTION, weight, trait, habit, name_of(trait),
+        return FOUND(FP_REDUCTION, weight, source_fact, machine_fact, name_of(source_fact),
                      "the floating-point %simum%s must keep its order, because of NaNs and -0",
                      operation, into);
-    return FOUND(FP_REDUCTION, weight, trait, habit, name_of(trait),
+    return FOUND(FP_REDUCTION, weight, source_fact, machine_fact, name_of(source_fact),
                  "the floating-point %s%s must keep its order%s",
                  g_strcmp0(operation, "*") ? "sum" : "product", into,
                  in_order ? ", so it is done lane by lane" : "");
 }
 
-static HlBlocker control_flow(const HlCase *c)
+static HlBlocker control_flow(const HlEvidence *e)
 {
-    const HlTrait *step = HL_TRAIT(c, CONDITIONAL_STEP), *branch = HL_TRAIT(c, BRANCH);
-    const HlHabit *stepped = HL_HABIT(c, CONDITIONAL_STEP);
+    const HlSourceFact *step = HL_SOURCE_FACT(e, CONDITIONAL_STEP), *branch = HL_SOURCE_FACT(e, BRANCH);
+    const HlMachineFact *stepped = HL_MACHINE_FACT(e, CONDITIONAL_STEP);
     if (step || stepped)
         return FOUND(CONTROL_FLOW, HL_WEIGHT_INHERENT, step, stepped, name_of(step),
                      "only some iterations advance %s, so each needs the outcome of all before it",
                      name_of(step) ?: "an index");
-    const HlHabit *table = HL_HABIT(c, SWITCH), *habit = table ?: HL_HABIT(c, BRANCH);
-    if (!habit && !branch)
-        return HL_STATED(c, CONTROL_FLOW)
+    const HlMachineFact *table = HL_MACHINE_FACT(e, SWITCH), *machine_fact = table ?: HL_MACHINE_FACT(e, BRANCH);
+    if (!machine_fact && !branch)
+        return HL_STATED(e, CONTROL_FLOW)
                    ? FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
                            "the body has branches that could not become masks")
                    : nothing;
     if (table || (branch && !g_strcmp0(branch->name, "switch")))
-        return FOUND(CONTROL_FLOW, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch, habit,
+        return FOUND(CONTROL_FLOW, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch, machine_fact,
                      "switch", "the switch could not become masks");
-    const HlTrait *store = HL_TRAIT(c, CONDITIONAL_STORE), *trap = HL_TRAIT(c, CONDITIONAL_FP);
-    const HlHabit *skipped = HL_HABIT(c, CONDITIONAL_STORE);
+    const HlSourceFact *store = HL_SOURCE_FACT(e, CONDITIONAL_STORE), *trap = HL_SOURCE_FACT(e, CONDITIONAL_FP);
+    const HlMachineFact *skipped = HL_MACHINE_FACT(e, CONDITIONAL_STORE);
     const HlWeight weight =
-        c->hinted || !hl_case_is_very_cheap(c) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
+        e->hinted || !hl_evidence_is_very_cheap(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
     /* With AVX there are masked stores of 32 and 64 bits, so to decline them is a matter of cost.
      */
-    if (skipped && skipped->size >= 4 && HL_HINTED(c, COST_MODEL) && !HL_HINTED(c, CONTROL_FLOW) &&
-        hl_case_has_avx(c))
+    if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
+        hl_evidence_has_avx(e))
         return FOUND(COST_MODEL, HL_WEIGHT_LIKELY, store, skipped, NULL,
                      "the masked stores that it needs are judged slower");
-    if (c->habits ? skipped != NULL : store != NULL)
+    if (e->machine_facts ? skipped != NULL : store != NULL)
         return FOUND(CONTROL_FLOW, weight, store, skipped, name_of(store),
                      "only some iterations store%s%s, which takes a masked store",
                      store ? " to " : "", name_of(store) ?: "");
-    if (hl_case_fears_traps(c))
-        return FOUND(CONTROL_FLOW, habit ? weight : HL_WEIGHT_POSSIBLE, trap, habit, NULL,
+    if (hl_evidence_fears_traps(e))
+        return FOUND(CONTROL_FLOW, machine_fact ? weight : HL_WEIGHT_POSSIBLE, trap, machine_fact, NULL,
                      "this arithmetic might trap, so it is not done for iterations that skip it");
     /* A branch that became a conditional move is no obstacle, unless the compiler names branches.
      */
-    if (c->habits && !habit && !HL_HINTED(c, EARLY_EXIT))
+    if (e->machine_facts && !machine_fact && !HL_HINTED(e, EARLY_EXIT))
         return nothing;
-    return FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, branch, habit, NULL,
+    return FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, branch, machine_fact, NULL,
                  "the branch here could not become a mask");
 }
 
-static HlBlocker indirect_access(const HlCase *c)
+static HlBlocker indirect_access(const HlEvidence *e)
 {
-    const HlTrait *trait = NULL;
-    HL_EACH_TRAIT (each, c, INDIRECT)
-        trait = !trait || (each->is_store && !trait->is_store) ? each : trait;
-    const HlHabit *habit = NULL;
-    HL_EACH_HABIT (each, c, INDIRECT_ACCESS)
-        habit = !habit || (each->is_store && !habit->is_store) ? each : habit;
-    if (!trait && !habit)
+    const HlSourceFact *source_fact = NULL;
+    HL_EACH_SOURCE_FACT (each, e, INDIRECT)
+        source_fact = !source_fact || (each->is_store && !source_fact->is_store) ? each : source_fact;
+    const HlMachineFact *machine_fact = NULL;
+    HL_EACH_MACHINE_FACT (each, e, INDIRECT_ACCESS)
+        machine_fact = !machine_fact || (each->is_store && !machine_fact->is_store) ? each : machine_fact;
+    if (!source_fact && !machine_fact)
         return nothing;
-    if (trait && trait->is_update)
-        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, trait, habit, trait->name,
-                     "two iterations may update the same %s", trait->name);
-    if (trait ? trait->is_store : habit->is_store)
-        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, trait, habit, name_of(trait),
-                     "%s goes to scattered places", name_of(trait) ?: "the store");
-    return FOUND(INDIRECT_ACCESS, HL_WEIGHT_LIKELY, trait, habit, name_of(trait),
-                 "%s comes from scattered places", name_of(trait) ?: "a load");
+    if (source_fact && source_fact->is_update)
+        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, source_fact, machine_fact, source_fact->name,
+                     "two iterations may update the same %s", source_fact->name);
+    if (source_fact ? source_fact->is_store : machine_fact->is_store)
+        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, source_fact, machine_fact, name_of(source_fact),
+                     "%s goes to scattered places", name_of(source_fact) ?: "the store");
+    return FOUND(INDIRECT_ACCESS, HL_WEIGHT_LIKELY, source_fact, machine_fact, name_of(source_fact),
+                 "%s comes from scattered places", name_of(source_fact) ?: "a load");
 }
 
 /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor do we
  * know which instruction is the named access, so what is said of the code has to hold for all. */
-static const char *stride_words(const HlCase *c, const HlTrait *trait)
+static const char *stride_words(const HlEvidence *e, const HlSourceFact *source_fact)
 {
-    if (trait && trait->amount)
+    if (source_fact && source_fact->amount)
         return hl_intern_printf("steps by %lld elements, and not to the next one",
-                                llabs(trait->amount));
-    bool at_run_time = c->habits;
-    HL_EACH_HABIT (each, c, STRIDED_ACCESS)
+                                llabs(source_fact->amount));
+    bool at_run_time = e->machine_facts;
+    HL_EACH_MACHINE_FACT (each, e, STRIDED_ACCESS)
         at_run_time &= !each->amount;
     return at_run_time ? "steps by an amount that is set at run time"
                        : "does not simply step to the next element";
 }
 
-static HlBlocker strided_access(const HlCase *c)
+static HlBlocker strided_access(const HlEvidence *e)
 {
-    const HlTrait *trait = NULL;
-    HL_EACH_TRAIT (each, c, STRIDED)
-        trait = !trait || (each->other && !trait->other) ? each : trait;
-    const HlHabit *habit = HL_HABIT(c, STRIDED_ACCESS);
-    if (c->habits ? !habit : !trait)
+    const HlSourceFact *source_fact = NULL;
+    HL_EACH_SOURCE_FACT (each, e, STRIDED)
+        source_fact = !source_fact || (each->other && !source_fact->other) ? each : source_fact;
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    if (e->machine_facts ? !machine_fact : !source_fact)
         return nothing;
-    if (trait && trait->other)
-        return FOUND(STRIDED_ACCESS, HL_WEIGHT_LIKELY, trait, habit, trait->name,
-                     "%s is consecutive along %s, but the inner loop runs over %s", trait->name,
-                     trait->other, c->traits->counter ?: "another index");
-    const bool near = habit && habit->amount && llabs(habit->amount) < CACHE_LINE;
+    if (source_fact && source_fact->other)
+        return FOUND(STRIDED_ACCESS, HL_WEIGHT_LIKELY, source_fact, machine_fact, source_fact->name,
+                     "%s is consecutive along %s, but the inner loop runs over %s", source_fact->name,
+                     source_fact->other, e->source_facts->counter ?: "another index");
+    const bool near = machine_fact && machine_fact->amount && llabs(machine_fact->amount) < CACHE_LINE;
     const HlWeight weight =
-        near && hl_case_is_very_cheap(c) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
-    trait = trait ?: HL_TRAIT(c, MAYBE_STRIDED);
-    return FOUND(STRIDED_ACCESS, weight, trait, habit, name_of(trait), "%s %s",
-                 name_of(trait) ?: "an access", stride_words(c, trait));
+        near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
+    source_fact = source_fact ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
+    return FOUND(STRIDED_ACCESS, weight, source_fact, machine_fact, name_of(source_fact), "%s %s",
+                 name_of(source_fact) ?: "an access", stride_words(e, source_fact));
 }
 
-static HlBlocker unsupported_operation(const HlCase *c)
+static HlBlocker unsupported_operation(const HlEvidence *e)
 {
-    HL_EACH_HABIT (habit, c, CALL)
-        if (!is_plain_call(c, habit->name) && !may_set_errno(c, habit->name))
-            return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, call_in_source(c, habit->name),
-                         habit, habit->name, "this target has no instruction for %s", habit->name);
-    HL_EACH_TRAIT (trait, c, MATH_CALL)
-        if (hl_callee_kind(trait->name) == HL_CALLEE_ROUNDING)
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
+        if (!is_plain_call(e, machine_fact->name) && !may_set_errno(e, machine_fact->name))
+            return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, call_in_source(e, machine_fact->name),
+                         machine_fact, machine_fact->name, "this target has no instruction for %s", machine_fact->name);
+    HL_EACH_SOURCE_FACT (source_fact, e, MATH_CALL)
+        if (hl_callee_kind(source_fact->name) == HL_CALLEE_ROUNDING)
             return FOUND(
                 UNSUPPORTED_OPERATION,
-                c->compiler == HL_COMPILER_GCC && !hl_case_has_fast_math(c) && c->options->has_flags
+                e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) && e->options->has_flags
                     ? HL_WEIGHT_CERTAIN
                     : HL_WEIGHT_POSSIBLE,
-                trait, NULL, trait->name, "%s has no vector form with these flags", trait->name);
-    const HlTrait *trait = HL_TRAIT(c, NO_VECTOR_FORM);
-    const HlHabit *habit = HL_HABIT(c, NO_VECTOR_FORM);
-    const char *name = habit ? habit->name : c->habits ? NULL : name_of(trait);
+                source_fact, NULL, source_fact->name, "%s has no vector form with these flags", source_fact->name);
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
+    const char *name = machine_fact ? machine_fact->name : e->machine_facts ? NULL : name_of(source_fact);
     /* A wide multiply can be pieced together, and then it is a matter of cost. */
     if (name && strstr(name, "multiply"))
         return FOUND(
-            COST_MODEL, hl_case_is_baseline(c) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE, trait,
-            habit, name,
+            COST_MODEL, hl_evidence_is_baseline(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE, source_fact,
+            machine_fact, name,
             "a vector %s takes several instructions on this target, which is judged slower", name);
     if (name)
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, trait, habit, name,
+        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, source_fact, machine_fact, name,
                      "%s has no vector instruction on this target", name);
-    trait = HL_TRAIT(c, OPAQUE);
-    if (trait && !g_strcmp0(trait->name, "asm"))
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_INHERENT, trait, NULL, trait->name,
+    source_fact = HL_SOURCE_FACT(e, OPAQUE);
+    if (source_fact && !g_strcmp0(source_fact->name, "asm"))
+        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_INHERENT, source_fact, NULL, source_fact->name,
                      "inline assembly has no vector form");
-    if (HL_STATED(c, UNSUPPORTED_OPERATION))
+    if (HL_STATED(e, UNSUPPORTED_OPERATION))
         return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
                      "the compiler has no vector form for an operation here");
     return nothing;
 }
 
-static HlBlocker may_overlap(const HlCase *c)
+static HlBlocker may_overlap(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT);
-    if (trait)
-        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, trait, NULL, trait->name,
-                     "%s may be what an earlier iteration wrote to %s", trait->name, trait->other);
-    const HlTrait *sum = HL_TRAIT(c, REDUCTION);
-    const HlHabit *cell = HL_HABIT(c, INT_REDUCTION);
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
+    if (source_fact)
+        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
+                     "%s may be what an earlier iteration wrote to %s", source_fact->name, source_fact->other);
+    const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
+    const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
     if (cell && cell->in_memory)
         return FOUND(ALIASING, HL_WEIGHT_LIKELY, sum, cell, name_of(sum),
                      "%s is stored in every iteration, since the loop might read it as data",
                      name_of(sum) ?: "the total");
-    trait = HL_TRAIT(c, MAY_ALIAS);
-    if (trait)
-        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, trait, NULL, trait->name,
-                     "the store through %s may change what %s points to", trait->name,
-                     trait->other);
-    if (HL_STATED(c, ALIASING))
+    source_fact = HL_SOURCE_FACT(e, MAY_ALIAS);
+    if (source_fact)
+        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
+                     "the store through %s may change what %s points to", source_fact->name,
+                     source_fact->other);
+    if (HL_STATED(e, ALIASING))
         return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
                      "the compiler could not rule out that a store changes what the loop reads");
     return nothing;
 }
 
-GArray *hl_find_blockers(const HlCase *c)
+GArray *hl_find_blockers(const HlEvidence *e)
 {
     /* What no flag can lift comes first: mending a later one would gain nothing. */
-    static HlBlocker (*const rules[])(const HlCase *) = {
+    static HlBlocker (*const rules[])(const HlEvidence *) = {
         volatile_or_atomic,    pointer_chase, call,         early_exit,
         unknown_trip_count,    recurrence,    math_errno,   reloaded_bound,
         unsupported_operation, fp_reduction,  control_flow, indirect_access,
@@ -489,7 +489,7 @@ GArray *hl_find_blockers(const HlCase *c)
     };
     GArray *findings = g_array_new(false, false, sizeof(HlBlocker));
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        const HlBlocker found = rules[i](c);
+        const HlBlocker found = rules[i](e);
         if (found.weight)
             g_array_append_val(findings, found);
     }
@@ -498,19 +498,19 @@ GArray *hl_find_blockers(const HlCase *c)
 
 bool hl_blocker_is_extremum(const HlBlocker *reduction)
 {
-    const char *operation = hl_reduction_operator(reduction->trait, reduction->habit);
+    const char *operation = hl_reduction_operator(reduction->source_fact, reduction->machine_fact);
     return operation && *operation == 'm';
 }
 
 bool hl_blocker_is_conditional_store(const HlBlocker *blocker)
 {
-    return (blocker->trait && blocker->trait->kind == HL_TRAIT_CONDITIONAL_STORE) ||
-           (blocker->habit && blocker->habit->kind == HL_HABIT_CONDITIONAL_STORE);
+    return (blocker->source_fact && blocker->source_fact->kind == HL_SOURCE_FACT_CONDITIONAL_STORE) ||
+           (blocker->machine_fact && blocker->machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE);
 }
 
-bool hl_blocker_lacks_rounding_instruction(const HlCase *c, const HlBlocker *blocker)
+bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker *blocker)
 {
     return blocker->cause == HL_CAUSE_UNSUPPORTED_OPERATION &&
            hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
-           (hl_case_is_baseline(c) || blocker->habit);
+           (hl_evidence_is_baseline(e) || blocker->machine_fact);
 }

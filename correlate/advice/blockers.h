@@ -16,19 +16,19 @@ typedef struct {
     HlWeight weight;
     const char *text;     /* in plain words */
     const char *name;     /* of the variable, call or flag; NULL if it is not known */
-    const HlTrait *trait; /* what it rests on; either may be NULL */
-    const HlHabit *habit;
+    const HlSourceFact *source_fact; /* what it rests on; either may be NULL */
+    const HlMachineFact *machine_fact;
     HlSite site; /* where neither says it */
 } HlBlocker;
 
 /* Each HlBlocker, the deepest first. They point into the case. */
-GArray *hl_find_blockers(const HlCase *c);
+GArray *hl_find_blockers(const HlEvidence *e);
 
 /* "+", "*", "min" or "max", from either of a reduction's witnesses; NULL with neither. */
-const char *hl_reduction_operator(const HlTrait *trait, const HlHabit *habit);
+const char *hl_reduction_operator(const HlSourceFact *source_fact, const HlMachineFact *machine_fact);
 
 bool hl_blocker_is_extremum(const HlBlocker *reduction);
 bool hl_blocker_is_conditional_store(const HlBlocker *blocker);
 
 /* Whether it is floor or the like, on a target that has no vector instruction for that. */
-bool hl_blocker_lacks_rounding_instruction(const HlCase *c, const HlBlocker *blocker);
+bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker *blocker);

@@ -30,7 +30,7 @@
 KINDS(DECLARE)
 static const HlFixKind *const kinds[] = {KINDS(LIST)};
 
-static bool may_depend(const HlCase *c, const GArray *blockers)
+static bool may_depend(const HlEvidence *e, const GArray *blockers)
 {
     for (guint i = 0; i < blockers->len; i++) {
         const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
@@ -40,18 +40,18 @@ static bool may_depend(const HlCase *c, const GArray *blockers)
             return true;
     }
     /* Words that may mean a true dependence stand, unless the source shows that there is none. */
-    return HL_TRAIT(c, MAYBE_DEPENDENT) ||
-           (HL_HINTED(c, RECURRENCE) && HL_HINTED(c, ALIASING) && !HL_STATED(c, ALIASING) &&
-            !(c->traits && c->traits->complete));
+    return HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ||
+           (HL_HINTED(e, RECURRENCE) && HL_HINTED(e, ALIASING) && !HL_STATED(e, ALIASING) &&
+            !(e->source_facts && e->source_facts->complete));
 }
 
 /* Vector code does both sides of a branch, so it loses where the costly side is seldom taken. */
-static HlSite wasted_by_masks(const HlCase *c, HlCause cause)
+static HlSite wasted_by_masks(const HlEvidence *e, HlCause cause)
 {
     const HlCauses masking = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(MATH_ERRNO) |
                              HL_CAUSES(COST_MODEL) | HL_CAUSES(FP_REDUCTION) |
                              HL_CAUSES(UNSUPPORTED_OPERATION);
-    return masking & HL_CAUSE_BIT(cause) ? hl_case_unused_work(c) : (HlSite){0};
+    return masking & HL_CAUSE_BIT(cause) ? hl_evidence_unused_work(e) : (HlSite){0};
 }
 
 static const char *waste_words(HlSite site)
@@ -61,15 +61,15 @@ static const char *waste_words(HlSite site)
                             site.line);
 }
 
-GPtrArray *hl_fixes_to_advise(const HlCase *c, const HlBlocker *cause, const GArray *blockers)
+GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *blockers)
 {
-    const HlProposal p = {c,
+    const HlProposal p = {e,
                           cause,
                           blockers,
                           false,
-                          may_depend(c, blockers),
+                          may_depend(e, blockers),
                           g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free)};
-    const HlSite wasted = wasted_by_masks(c, cause->cause);
+    const HlSite wasted = wasted_by_masks(e, cause->cause);
     if (wasted.file)
         hl_propose_rewrite(&p, "leave", "leave it: %s", waste_words(wasted));
     for (size_t i = 0; !wasted.file && i < G_N_ELEMENTS(kinds); i++)
@@ -100,7 +100,7 @@ static const char *reason_to_leave(const HlLoop *loop)
 
 static const HlBlocker *blocker_for(const HlProposal *p, const HlFixKind *kind)
 {
-    const HlCause own = p->c->loop->cause;
+    const HlCause own = p->e->loop->cause;
     const HlBlocker *found = kind->lifts & HL_CAUSE_BIT(own) ? hl_proposal_blocker(p, own) : NULL;
     for (HlCause cause = 0; !found && cause < HL_CAUSE_COUNT; cause++)
         found = kind->lifts & HL_CAUSE_BIT(cause) ? hl_proposal_blocker(p, cause) : NULL;
@@ -112,19 +112,19 @@ GPtrArray *hl_fixes_to_try(HlLoop *loop, const HlAnalysis *analysis, const char 
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     if ((*why = reason_to_leave(loop)))
         return fixes;
-    g_auto(HlCase) c;
-    hl_case_init(&c, loop, analysis);
-    c.is_chosen = true;
-    const HlSite wasted = wasted_by_masks(&c, loop->cause);
+    g_auto(HlEvidence) e;
+    hl_evidence_init(&e, loop, analysis);
+    e.is_chosen = true;
+    const HlSite wasted = wasted_by_masks(&e, loop->cause);
     if (wasted.file) {
         *why = waste_words(wasted);
         return fixes;
     }
-    g_autoptr(GArray) blockers = hl_find_blockers(&c);
+    g_autoptr(GArray) blockers = hl_find_blockers(&e);
     /* Vector code that is there and does not run would pass any trial of a flag. */
     const bool bypassed =
-        c.machine && c.machine->has_vector_loop && c.machine->form.kind == HL_FORM_VECTOR;
-    HlProposal p = {&c, NULL, blockers, true, bypassed || may_depend(&c, blockers), fixes};
+        e.machine && e.machine->has_vector_loop && e.machine->form.kind == HL_FORM_VECTOR;
+    HlProposal p = {&e, NULL, blockers, true, bypassed || may_depend(&e, blockers), fixes};
     bool lifts_call = false;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const guint before = fixes->len;

@@ -4,7 +4,7 @@
 #include "correlate/advice/proposal.h"
 
 /* Each HlFix for the loop's cause, the narrowest first, without edits. */
-GPtrArray *hl_fixes_to_advise(const HlCase *c, const HlBlocker *cause, const GArray *blockers);
+GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *blockers);
 
 /* Each HlFix that flags or edits can make, for any of the loop's blockers, the safest first. Where
  * there is none, `*why` says so. */

@@ -12,7 +12,7 @@ G_STATIC_ASSERT(HL_CAUSE_COUNT <= 8 * sizeof(HlCauses));
 
 /* The examples keep one line of C to a string. */
 /* clang-format off */
-static const HlLesson lessons[HL_CAUSE_COUNT] = {
+static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
     [HL_CAUSE_UNKNOWN] = {
         .summary = "the evidence does not say why",
         .meaning =
@@ -667,7 +667,7 @@ static const HlLesson lessons[HL_CAUSE_COUNT] = {
 };
 /* clang-format on */
 
-const HlLesson *hl_lesson(HlCause cause)
+const HlCauseHelp *hl_cause_help(HlCause cause)
 {
-    return &lessons[cause];
+    return &helps[cause];
 }

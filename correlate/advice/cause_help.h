@@ -4,14 +4,14 @@
 #include "ccff/base/vocabulary.h"
 
 enum {
-    HL_LESSON_MAX_FIXES = 3
+    HL_HELP_MAX_FIXES = 3
 };
 
 typedef struct {
     const char *safety; /* as in the JSON of a hint */
     const char *text;
     const char *fortran; /* NULL where Fortran needs no other words */
-} HlLessonFix;
+} HlFixHelp;
 
 /* What an example's work runs as. The tests check it against the machine code. */
 typedef enum {
@@ -25,16 +25,16 @@ typedef struct {
     const char *flags;
     HlOutcome gcc, clang; /* with GCC 12 and Clang 19, for x86-64 */
     const char *code;     /* a whole C file; NULL in `after` when only the flags change */
-} HlLessonExample;
+} HlExample;
 
 typedef struct {
     const char *summary; /* one line, in lower case, with no full stop */
     const char *meaning; /* one paragraph */
     /* Part of what each prints for `before`; NULL when no words are typical. */
     const char *gcc_says, *clang_says;
-    HlLessonFix fixes[HL_LESSON_MAX_FIXES + 1]; /* narrowest first, ended by a NULL text */
-    HlLessonExample before, after;              /* after.flags is NULL if nothing is to change */
-} HlLesson;
+    HlFixHelp fixes[HL_HELP_MAX_FIXES + 1]; /* narrowest first, ended by a NULL text */
+    HlExample before, after;              /* after.flags is NULL if nothing is to change */
+} HlCauseHelp;
 
 /* Never NULL. */
-const HlLesson *hl_lesson(HlCause cause);
+const HlCauseHelp *hl_cause_help(HlCause cause);

@@ -1,6 +1,6 @@
 #include "correlate/advice/compiler_flags.h"
 
-static const HlSpelling spellings[] = {
+static const HlCompilerFlags by_compiler[] = {
     [HL_COMPILER_GCC] =
         {
             .optimize = "-O3",
@@ -119,8 +119,8 @@ static const HlSpelling spellings[] = {
         },
 };
 
-const HlSpelling *hl_spelling(HlCompiler compiler)
+const HlCompilerFlags *hl_compiler_flags(HlCompiler compiler)
 {
-    const bool known = compiler < G_N_ELEMENTS(spellings) && spellings[compiler].optimize;
-    return &spellings[known ? compiler : HL_COMPILER_GCC];
+    const bool known = compiler < G_N_ELEMENTS(by_compiler) && by_compiler[compiler].optimize;
+    return &by_compiler[known ? compiler : HL_COMPILER_GCC];
 }

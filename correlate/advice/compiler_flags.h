@@ -18,7 +18,7 @@ typedef struct {
     const char *no_assert, *plain_complex;
     const char *ivdep, *fortran_ivdep;
     const char *feedback; /* what to compile with, and what to give hotloop afterwards */
-} HlSpelling;
+} HlCompilerFlags;
 
 /* GCC's, for a compiler that is not known. */
-const HlSpelling *hl_spelling(HlCompiler compiler);
+const HlCompilerFlags *hl_compiler_flags(HlCompiler compiler);

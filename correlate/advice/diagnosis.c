@@ -8,10 +8,10 @@
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
     if (unit && unit->compiler)
-        return hl_intern_printf("compile with -g %s", hl_spelling(unit->compiler)->feedback);
+        return hl_intern_printf("compile with -g %s", hl_compiler_flags(unit->compiler)->feedback);
     return hl_intern_printf("with GCC, compile with -g %s; with Clang, %s",
-                            hl_spelling(HL_COMPILER_GCC)->feedback,
-                            hl_spelling(HL_COMPILER_CLANG)->feedback);
+                            hl_compiler_flags(HL_COMPILER_GCC)->feedback,
+                            hl_compiler_flags(HL_COMPILER_CLANG)->feedback);
 }
 
 #define CAUSE(NAME, ...)                      \
@@ -42,86 +42,86 @@ static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCau
 #define ANY (~(HlCauses)0)
 
 /* Whatever else is wrong with it, the vectorizer never looked at this loop. */
-static HlBlocker switched_off(const HlCase *c)
+static HlBlocker switched_off(const HlEvidence *e)
 {
-    const HlBuildOptions *options = c->options;
+    const HlBuildOptions *options = e->options;
     const char *level = options->level ?: "-O0";
-    const char *toggle = hl_case_vectorizer_flag(c);
+    const char *toggle = hl_evidence_vectorizer_flag(e);
     const bool low =
         g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
-        (c->compiler == HL_COMPILER_GCC &&
+        (e->compiler == HL_COMPILER_GCC &&
          (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
     HlBlocker found = undecided;
-    if (options->has_flags ? g_str_equal(level, "-O0") : HL_HABIT(c, UNOPTIMIZED) != NULL) {
+    if (options->has_flags ? g_str_equal(level, "-O0") : HL_MACHINE_FACT(e, UNOPTIMIZED) != NULL) {
         found = CAUSE(NOT_ENABLED, "it was compiled without optimization");
         found.name = "-O0";
     } else if (toggle && g_str_has_prefix(toggle, "-fno-")) {
         found = CAUSE(NOT_ENABLED, "%s turns the vectorizer off", toggle);
         found.name = toggle;
-    } else if (low && !toggle && !c->loop->says) {
+    } else if (low && !toggle && !e->loop->says) {
         found = CAUSE(NOT_ENABLED, "%s does not vectorize at %s",
                       options->compiler ?: "the compiler", level);
         found.name = level;
-    } else if (HL_TRAIT(c, PRAGMA_OFF)) {
-        found = CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_TRAIT(c, PRAGMA_OFF)->name);
-        found.trait = HL_TRAIT(c, PRAGMA_OFF);
+    } else if (HL_SOURCE_FACT(e, PRAGMA_OFF)) {
+        found = CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_SOURCE_FACT(e, PRAGMA_OFF)->name);
+        found.source_fact = HL_SOURCE_FACT(e, PRAGMA_OFF);
     }
     return found;
 }
 
 /* Arrays of different element sizes hardly ever overlap. */
-static bool stores_what_it_could_load(const HlCase *c)
+static bool stores_what_it_could_load(const HlEvidence *e)
 {
-    for (guint i = 0; c->habits && i < c->habits->len; i++)
-        for (guint k = 0; k < c->habits->len; k++) {
-            const HlHabit *store = &g_array_index(c->habits, HlHabit, i),
-                          *other = &g_array_index(c->habits, HlHabit, k);
+    for (guint i = 0; e->machine_facts && i < e->machine_facts->len; i++)
+        for (guint k = 0; k < e->machine_facts->len; k++) {
+            const HlMachineFact *store = &g_array_index(e->machine_facts, HlMachineFact, i),
+                          *other = &g_array_index(e->machine_facts, HlMachineFact, k);
             if (store->is_store && i != k && other->size == store->size)
                 return true;
         }
     return false;
 }
 
-static HlBlocker overlap(const HlCase *c)
+static HlBlocker overlap(const HlEvidence *e)
 {
-    const HlTrait *trait = HL_TRAIT(c, MAYBE_DEPENDENT) ?: HL_TRAIT(c, MAY_ALIAS);
+    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ?: HL_SOURCE_FACT(e, MAY_ALIAS);
     const bool tested =
-        (c->flags & HL_REMARK_VERSIONED) || ((c->compiler != HL_COMPILER_GCC || !c->loop->says) &&
-                                             (trait || !c->traits || !c->traits->complete));
-    if (!tested || !stores_what_it_could_load(c))
+        (e->flags & HL_REMARK_VERSIONED) || ((e->compiler != HL_COMPILER_GCC || !e->loop->says) &&
+                                             (source_fact || !e->source_facts || !e->source_facts->complete));
+    if (!tested || !stores_what_it_could_load(e))
         return undecided;
     const char *which = "its arrays overlap";
-    if (trait && (trait->kind == HL_TRAIT_MAYBE_DEPENDENT || !hl_case_trait(c, trait->kind, trait)))
-        which = hl_intern_printf("%s and %s overlap", trait->name, trait->other);
-    else if (trait)
-        which = hl_intern_printf("%s overlaps another array", trait->name);
+    if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT || !hl_evidence_source_fact(e, source_fact->kind, source_fact)))
+        which = hl_intern_printf("%s and %s overlap", source_fact->name, source_fact->other);
+    else if (source_fact)
+        which = hl_intern_printf("%s overlaps another array", source_fact->name);
     HlBlocker found =
         CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s",
-              share_of_part(c->machine, HL_PART_FALLBACK), which);
-    found.trait = trait;
-    found.habit = hl_case_store(c);
+              share_of_part(e->machine, HL_PART_FALLBACK), which);
+    found.source_fact = source_fact;
+    found.machine_fact = hl_evidence_store(e);
     return found;
 }
 
 /* There is vector code, and the samples are elsewhere. */
-static HlBlocker bypassed(const HlCase *c, const GArray *blockers)
+static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
 {
-    const HlMachine *machine = c->machine;
-    /* A test that does not change in the loop splits it, into versions with their own fates. */
+    const HlMachine *machine = e->machine;
+    /* A test that does not change in the loop splits it, into versions with their own outcomes. */
     const HlBlocker *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
-    if (own && own->habit && machine->runs == HL_RUNS_LONG)
+    if (own && own->machine_fact && machine->runs == HL_RUNS_LONG)
         return *own;
     const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
     const bool by_stride =
-        strided && strided->habit && !strided->habit->amount && !machine->form.gathers;
-    const HlBlocker if_long = by_stride ? *strided : overlap(c);
+        strided && strided->machine_fact && !strided->machine_fact->amount && !machine->form.gathers;
+    const HlBlocker if_long = by_stride ? *strided : overlap(e);
     /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
      */
     const bool never_unit =
-        by_stride && HL_TRAIT(c, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
+        by_stride && HL_SOURCE_FACT(e, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
     if (machine->runs == HL_RUNS_LONG || never_unit)
         return if_long;
-    if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && c->loop->ran && c->habits))
+    if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && e->loop->ran && e->machine_facts))
         return CAUSE(
             SHORT_TRIP_COUNT,
             "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
@@ -130,73 +130,73 @@ static HlBlocker bypassed(const HlCase *c, const GArray *blockers)
                                "short count from an overlap"};
 }
 
-static HlBlocker by_flags_or_cost(const HlCase *c)
+static HlBlocker by_flags_or_cost(const HlEvidence *e)
 {
-    if (hl_case_is_very_cheap(c) && (c->habits || (c->traits && c->traits->complete))) {
+    if (hl_evidence_is_very_cheap(e) && (e->machine_facts || (e->source_facts && e->source_facts->complete))) {
         HlBlocker found = CAUSE(
             NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
         found.name = "-O2";
         return found;
     }
-    const bool cautious = c->compiler == HL_COMPILER_GCC && !c->options->has_flags;
-    if (HL_STATED(c, NOT_ENABLED) ||
-        (cautious && HL_HINTED(c, NOT_ENABLED) && c->traits && c->traits->complete))
+    const bool cautious = e->compiler == HL_COMPILER_GCC && !e->options->has_flags;
+    if (HL_STATED(e, NOT_ENABLED) ||
+        (cautious && HL_HINTED(e, NOT_ENABLED) && e->source_facts && e->source_facts->complete))
         return CAUSE(NOT_ENABLED, "the compiler's flags or a directive rule it out");
     return undecided;
 }
 
-static HlBlocker stayed_scalar(const HlCase *c, const GArray *blockers)
+static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
 {
-    const HlBlocker off = switched_off(c);
+    const HlBlocker off = switched_off(e);
     if (off.weight)
         return off;
     const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
-    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, c->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
-    const HlTrait *call = !c->habits && !c->stated && HL_HINTED(c, CALL) ? HL_TRAIT(c, CALL) : NULL;
+    const HlSourceFact *call = !e->machine_facts && !e->stated && HL_HINTED(e, CALL) ? HL_SOURCE_FACT(e, CALL) : NULL;
     if (!found && call)
         return (HlBlocker){.text =
                                hl_intern_printf("the compiler's words do not say whether %s was "
                                                 "inlined; give the binary as an input to check",
                                                 call->name),
-                           .trait = call};
-    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, c->hinted);
-    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, c->stated);
-    const bool cheap = hl_case_is_very_cheap(c);
+                           .source_fact = call};
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted);
+    found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, e->stated);
+    const bool cheap = hl_evidence_is_very_cheap(e);
     /* At -O2 the possible overlap of two arrays is no obstacle of its own. */
     const HlCauses fitting =
-        c->hinted & ~(cheap || HL_HINTED(c, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
+        e->hinted & ~(cheap || HL_HINTED(e, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(COST_MODEL));
     /* Most branches in the source become masks; only the machine code shows one that did not. */
-    if (!found && !(cheap && HL_HINTED(c, NOT_ENABLED)))
+    if (!found && !(cheap && HL_HINTED(e, NOT_ENABLED)))
         found = first_with(blockers, HL_WEIGHT_LIKELY,
-                           c->habits || HL_HINTED(c, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
+                           e->machine_facts || HL_HINTED(e, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
     if (found)
         return *found;
-    const HlBlocker flagged = by_flags_or_cost(c);
+    const HlBlocker flagged = by_flags_or_cost(e);
     if (flagged.weight)
         return flagged;
     /* The same words can stand for a blocker, so they count only where one would have been seen. */
     const bool seen_whole =
-        c->habits || (c->traits && c->traits->complete &&
-                      !(c->compiler == HL_COMPILER_GCC && HL_HINTED(c, NOT_ENABLED)));
-    if (HL_HINTED(c, COST_MODEL) && (seen_whole || HL_STATED(c, COST_MODEL)))
+        e->machine_facts || (e->source_facts && e->source_facts->complete &&
+                      !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
+    if (HL_HINTED(e, COST_MODEL) && (seen_whole || HL_STATED(e, COST_MODEL)))
         return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
-    if (__builtin_popcount(c->stated) == 1 && !c->habits)
-        return (HlBlocker){.cause = (HlCause)__builtin_ctz(c->stated),
+    if (__builtin_popcount(e->stated) == 1 && !e->machine_facts)
+        return (HlBlocker){.cause = (HlCause)__builtin_ctz(e->stated),
                            .weight = HL_WEIGHT_POSSIBLE,
-                           .text = hl_lesson((HlCause)__builtin_ctz(c->stated))->summary};
+                           .text = hl_cause_help((HlCause)__builtin_ctz(e->stated))->summary};
     return undecided;
 }
 
 /* Only the compiler's word is there to go by. */
-static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
+static HlBlocker said_vectorized(const HlEvidence *e, const GArray *blockers)
 {
     const HlBlocker *sum = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(FP_REDUCTION));
-    const bool forced = HL_TRAIT(c, PRAGMA_SIMD) && !(c->flags & HL_REMARK_IN_ORDER);
-    if (!sum || forced || c->compiler != HL_COMPILER_GCC)
+    const bool forced = HL_SOURCE_FACT(e, PRAGMA_SIMD) && !(e->flags & HL_REMARK_IN_ORDER);
+    if (!sum || forced || e->compiler != HL_COMPILER_GCC)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (sum->weight == HL_WEIGHT_CERTAIN)
         return *sum;
@@ -207,46 +207,46 @@ static HlBlocker said_vectorized(const HlCase *c, const GArray *blockers)
     return found;
 }
 
-static HlBlocker decide(const HlCase *c, const GArray *blockers)
+static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
-    const HlLoop *loop = c->loop;
-    const HlMachine *machine = c->machine;
-    if (machine ? machine->replaced != NULL : HL_HINTED(c, LIBRARY_CALL) && !loop->says)
+    const HlLoop *loop = e->loop;
+    const HlMachine *machine = e->machine;
+    if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->says)
         return CAUSE(LIBRARY_CALL, "it became a call to %s",
                      machine ? machine->replaced : "a library routine");
-    if (machine ? loop->ran == HL_RAN_VECTOR : HL_TRAIT(c, INTRINSIC) != NULL)
+    if (machine ? loop->ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->says == HL_SAYS_VECTORIZED)
-        return said_vectorized(c, blockers);
+        return said_vectorized(e, blockers);
     const bool own_nest = machine && hl_loop_nests_only_itself(loop);
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
-    if (own_nest && (c->scalar->loop->inner->len ||
+    if (own_nest && (e->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
         return (HlBlocker){
             .text = "it became several nested machine loops, which do not show the cause"};
     if (machine ? machine->has_inner && !own_nest
-                : (loop->source && loop->source->has_inner) || HL_STATED(c, OUTER_LOOP))
+                : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
         loop->self.samples && (machine->has_vector_loop || loop->says == HL_SAYS_VECTORIZED))
-        return bypassed(c, blockers);
+        return bypassed(e, blockers);
     if (machine && !machine->versions->len)
         return (HlBlocker){.text = "it was unrolled completely, so no loop is left to vectorize"};
-    if (!machine && !loop->says && !c->traits)
+    if (!machine && !loop->says && !e->source_facts)
         return undecided;
-    return stayed_scalar(c, blockers);
+    return stayed_scalar(e, blockers);
 }
 
-static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocker *cause)
+static void add_evidence(const HlEvidence *e, const GArray *blockers, const HlBlocker *cause)
 {
-    HlLoop *loop = c->loop;
+    HlLoop *loop = e->loop;
     const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
                          cause->cause != HL_CAUSE_LIBRARY_CALL;
     for (guint i = 0; blocked && i < blockers->len; i++) {
         const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
         /* If iterations do depend on each other, no hint for another cause helps. */
-        const bool doubt = other->trait && other->trait->kind == HL_TRAIT_MAYBE_DEPENDENT &&
-                           other->trait != cause->trait;
+        const bool doubt = other->source_fact && other->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT &&
+                           other->source_fact != cause->source_fact;
         if (other->text == cause->text || (other->weight < HL_WEIGHT_LIKELY && !doubt))
             continue;
         g_ptr_array_add(
@@ -256,96 +256,96 @@ static void add_evidence(const HlCase *c, const GArray *blockers, const HlBlocke
             !loop->also)
             loop->also = other->text;
     }
-    for (HlPart part = 0; c->machine && c->machine->form.kind && part < HL_PART_COUNT; part++)
-        if (c->machine->parts[part].samples)
+    for (HlPart part = 0; e->machine && e->machine->form.kind && part < HL_PART_COUNT; part++)
+        if (e->machine->parts[part].samples)
             g_ptr_array_add(loop->evidence,
                             (void *)hl_intern_printf("%.0f%% of its samples are in the %s",
-                                                     share_of_part(c->machine, part),
+                                                     share_of_part(e->machine, part),
                                                      hl_part_name(part)));
-    if (!c->machine)
+    if (!e->machine)
         g_ptr_array_add(
             loop->evidence,
             (void *)hl_intern_printf("its machine code was not checked: %s",
                                      hl_image_unchecked(loop->image
-                                                            ?: c->analysis->images->len
-                                                               ? c->analysis->images->pdata[0]
+                                                            ?: e->analysis->images->len
+                                                               ? e->analysis->images->pdata[0]
                                                                : NULL)));
 }
 
 /* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
-static void add_libm_time(const HlCase *c)
+static void add_libm_time(const HlEvidence *e)
 {
-    HL_EACH (const HlImage, image, c->analysis->images) {
-        const HlTally *tally = g_hash_table_lookup(c->analysis->outside, image);
-        if (tally && hl_image_is_libm(image) && c->loop->own.samples &&
-            hl_share(c->analysis, *tally) >= 0.01) {
-            c->loop->callee = *tally;
-            c->loop->why =
+    HL_EACH (const HlImage, image, e->analysis->images) {
+        const HlTally *tally = g_hash_table_lookup(e->analysis->outside, image);
+        if (tally && hl_image_is_libm(image) && e->loop->own.samples &&
+            hl_share(e->analysis, *tally) >= 0.01) {
+            e->loop->callee = *tally;
+            e->loop->why =
                 hl_intern_printf("%s; a further %.1f%% of the time is in %s, from any caller",
-                                 c->loop->why, 100 * hl_share(c->analysis, *tally), image->name);
+                                 e->loop->why, 100 * hl_share(e->analysis, *tally), image->name);
         }
     }
 }
 
-static void add_callee_time(const HlCase *c, const char *callee)
+static void add_callee_time(const HlEvidence *e, const char *callee)
 {
-    HL_EACH (const HlFunction, function, c->analysis->functions)
+    HL_EACH (const HlFunction, function, e->analysis->functions)
         if (function->name == callee) {
             /* With stacks, the loop has this time already. */
-            if (!c->analysis->profile->has_stacks)
-                c->loop->callee = function->tally;
-            c->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", c->loop->why,
-                                            100 * hl_share(c->analysis, function->tally));
+            if (!e->analysis->profile->has_stacks)
+                e->loop->callee = function->tally;
+            e->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", e->loop->why,
+                                            100 * hl_share(e->analysis, function->tally));
             return;
         }
 }
 
-static const char *unknown_words(const HlCase *c)
+static const char *unknown_words(const HlEvidence *e)
 {
     g_autoptr(GString) fits = g_string_new(NULL);
     for (HlCause cause = 0;
-         cause < HL_CAUSE_COUNT && !c->traits && __builtin_popcount(c->hinted) <= 4; cause++)
-        if (c->hinted & HL_CAUSE_BIT(cause))
+         cause < HL_CAUSE_COUNT && !e->source_facts && __builtin_popcount(e->hinted) <= 4; cause++)
+        if (e->hinted & HL_CAUSE_BIT(cause))
             g_string_append_printf(fits, "%s%s", fits->len ? " or " : "; the compiler's words fit ",
                                    hl_cause_name(cause));
     return hl_intern_printf("the evidence does not show the cause%s", fits->str);
 }
 
 /* Completes the words for a cause with what lies outside the loop's own blockers. */
-static void add_context(const HlCase *c, const HlBlocker *cause)
+static void add_context(const HlEvidence *e, const HlBlocker *cause)
 {
-    HlLoop *loop = c->loop;
+    HlLoop *loop = e->loop;
     if (cause->cause == HL_CAUSE_UNKNOWN && !loop->why && hl_loop_is_scalar(loop))
-        loop->why = unknown_words(c);
-    if (cause->cause == HL_CAUSE_NONE && c->machine && c->machine->form.gathers &&
-        hl_case_crosswise_access(c))
+        loop->why = unknown_words(e);
+    if (cause->cause == HL_CAUSE_NONE && e->machine && e->machine->form.gathers &&
+        hl_evidence_crosswise_access(e))
         loop->why =
             "its vectors are filled element by element, as the loops are nested in the wrong order";
-    else if (cause->cause == HL_CAUSE_NONE && hl_case_is_narrow_by_default(c))
+    else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e))
         loop->why = "it uses 128 bits only because no -march was given";
     if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
         return;
     const HlCalleeKind kind = hl_callee_kind(cause->name);
     if (kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH)
-        add_libm_time(c);
-    const HlInlining inlining = hl_inlining_of(c, cause);
+        add_libm_time(e);
+    const HlInlining inlining = hl_inlining_of(e, cause);
     if (inlining.obstacle < HL_INLINING_HAS_LOOPS)
-        add_callee_time(c, cause->name);
+        add_callee_time(e, cause->name);
     if (inlining.refusal)
         g_ptr_array_add(loop->evidence, (void *)inlining.refusal->remark->message);
 }
 
-void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
+void hl_diagnose(HlLoop *loop, const HlAnalysis *analysis)
 {
-    g_auto(HlCase) c;
-    hl_case_init(&c, loop, analysis);
-    g_autoptr(GArray) blockers = hl_find_blockers(&c);
-    const HlBlocker cause = decide(&c, blockers);
+    g_auto(HlEvidence) e;
+    hl_evidence_init(&e, loop, analysis);
+    g_autoptr(GArray) blockers = hl_find_blockers(&e);
+    const HlBlocker cause = decide(&e, blockers);
     loop->cause = cause.cause;
-    loop->unoptimized = HL_HABIT(&c, UNOPTIMIZED);
+    loop->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
     loop->why = cause.text;
     loop->why_site =
-        cause.trait || cause.habit ? hl_case_site(&c, cause.trait, cause.habit) : cause.site;
+        cause.source_fact || cause.machine_fact ? hl_evidence_site(&e, cause.source_fact, cause.machine_fact) : cause.site;
     if (!loop->machine)
         HL_EACH (const HlNote, note, loop->notes)
             if (loop->says == HL_SAYS_VECTORIZED)
@@ -354,9 +354,9 @@ void hl_advise(HlLoop *loop, const HlAnalysis *analysis)
         g_ptr_array_add(loop->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "
                                 "so the compiler's verdict does not matter");
-    add_evidence(&c, blockers, &cause);
-    add_context(&c, &cause);
-    g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&c, &cause, blockers);
+    add_evidence(&e, blockers, &cause);
+    add_context(&e, &cause);
+    g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
     HL_EACH (const HlFix, fix, fixes) {
         const HlHint hint = {.id = fix->id, .text = hl_fix_text(fix), .safety = fix->safety};
         g_array_append_val(loop->hints, hint);

@@ -3,15 +3,15 @@
 #include "ccff/base/pattern.h"
 #include "correlate/source/facts_cache.h"
 
-static void read_notes(HlCase *c)
+static void read_notes(HlEvidence *e)
 {
-    HL_EACH (const HlNote, note, c->loop->notes) {
+    HL_EACH (const HlNote, note, e->loop->notes) {
         const HlRemark *remark = note->remark;
-        c->compiler = remark->compiler;
-        c->flags |= remark->flags;
-        c->hinted |= remark->suggests;
+        e->compiler = remark->compiler;
+        e->flags |= remark->flags;
+        e->hinted |= remark->suggests;
         if (__builtin_popcount(remark->suggests) == 1)
-            c->stated |= remark->suggests;
+            e->stated |= remark->suggests;
     }
 }
 
@@ -30,72 +30,72 @@ static const HlVersion *scalar_version(const HlLoop *loop)
     return scalar;
 }
 
-void hl_case_init(HlCase *c, HlLoop *loop, const HlAnalysis *analysis)
+void hl_evidence_init(HlEvidence *e, HlLoop *loop, const HlAnalysis *analysis)
 {
-    *c = (HlCase){.analysis = analysis, .loop = loop, .machine = loop->machine};
-    HlSource *source = hl_sites_source(analysis->sites, loop->site.file);
-    c->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
-    c->language = loop->unit && loop->unit->language ? loop->unit->language
+    *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->machine};
+    HlSource *source = hl_source_cache_source(analysis->sources, loop->site.file);
+    e->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
+    e->language = loop->unit && loop->unit->language ? loop->unit->language
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
-    read_notes(c);
+    read_notes(e);
     /* Only the flags of GCC, Clang and Flang are understood. */
-    c->options = c->compiler <= HL_COMPILER_CLANG || c->compiler == HL_COMPILER_FLANG
+    e->options = e->compiler <= HL_COMPILER_CLANG || e->compiler == HL_COMPILER_FLANG
                      ? hl_analysis_options(analysis, loop->unit, loop->site.file)
                      : hl_build_options(NULL, NULL);
-    c->spelling = hl_spelling(c->compiler);
-    c->scalar = c->machine ? scalar_version(loop) : NULL;
-    if (c->scalar)
-        c->habits = hl_loop_habits(c->machine->code, c->scalar->loop);
+    e->compiler_flags = hl_compiler_flags(e->compiler);
+    e->scalar = e->machine ? scalar_version(loop) : NULL;
+    if (e->scalar)
+        e->machine_facts = hl_machine_facts(e->machine->code, e->scalar->loop);
     if (source && loop->source)
-        c->traits = hl_study_traits(analysis->study, source, loop->source);
+        e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);
 }
 
-void hl_case_clear(HlCase *c)
+void hl_evidence_clear(HlEvidence *e)
 {
-    g_clear_pointer(&c->habits, g_array_unref);
+    g_clear_pointer(&e->machine_facts, g_array_unref);
 }
 
-const HlHabit *hl_case_habit(const HlCase *c, HlHabitKind kind, const HlHabit *after)
+const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind, const HlMachineFact *after)
 {
-    if (!c->habits || !c->habits->len)
+    if (!e->machine_facts || !e->machine_facts->len)
         return NULL;
-    const HlHabit *first = &g_array_index(c->habits, HlHabit, 0);
-    for (const HlHabit *habit = after ? after + 1 : first; habit < first + c->habits->len; habit++)
-        if (habit->kind == kind)
-            return habit;
+    const HlMachineFact *first = &g_array_index(e->machine_facts, HlMachineFact, 0);
+    for (const HlMachineFact *machine_fact = after ? after + 1 : first; machine_fact < first + e->machine_facts->len; machine_fact++)
+        if (machine_fact->kind == kind)
+            return machine_fact;
     return NULL;
 }
 
-const HlTrait *hl_case_trait(const HlCase *c, HlTraitKind kind, const HlTrait *after)
+const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind, const HlSourceFact *after)
 {
-    if (!c->traits || !c->traits->list->len)
+    if (!e->source_facts || !e->source_facts->list->len)
         return NULL;
-    const HlTrait *first = &g_array_index(c->traits->list, HlTrait, 0);
-    for (const HlTrait *trait = after ? after + 1 : first; trait < first + c->traits->list->len;
-         trait++)
-        if (trait->kind == kind)
-            return trait;
+    const HlSourceFact *first = &g_array_index(e->source_facts->list, HlSourceFact, 0);
+    for (const HlSourceFact *source_fact = after ? after + 1 : first; source_fact < first + e->source_facts->list->len;
+         source_fact++)
+        if (source_fact->kind == kind)
+            return source_fact;
     return NULL;
 }
 
-const HlHabit *hl_case_store(const HlCase *c)
+const HlMachineFact *hl_evidence_store(const HlEvidence *e)
 {
-    for (guint i = 0; c->habits && i < c->habits->len; i++)
-        if (g_array_index(c->habits, HlHabit, i).is_store)
-            return &g_array_index(c->habits, HlHabit, i);
+    for (guint i = 0; e->machine_facts && i < e->machine_facts->len; i++)
+        if (g_array_index(e->machine_facts, HlMachineFact, i).is_store)
+            return &g_array_index(e->machine_facts, HlMachineFact, i);
     return NULL;
 }
 
-bool hl_case_may_write_memory(const HlCase *c)
+bool hl_evidence_may_write_memory(const HlEvidence *e)
 {
-    for (guint i = 0; c->machine && i < c->machine->steps->len; i++) {
-        const HlStep *step = &g_array_index(c->machine->steps, HlStep, i);
+    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
         ZydisDecodedInstruction decoded;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
         if (step->part == HL_PART_SETUP)
             continue;
-        if (!hl_code_operands(c->machine->code, step->index, &decoded, operands) ||
+        if (!hl_code_operands(e->machine->code, step->index, &decoded, operands) ||
             decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
             return true;
         for (unsigned k = 0; k < decoded.operand_count; k++)
@@ -105,68 +105,68 @@ bool hl_case_may_write_memory(const HlCase *c)
                  operands[k].mem.index != ZYDIS_REGISTER_NONE))
                 return true;
     }
-    return !c->machine;
+    return !e->machine;
 }
 
-const HlNote *hl_case_reason(const HlCase *c, HlCause cause)
+const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause)
 {
-    HL_EACH (const HlNote, note, c->loop->notes)
+    HL_EACH (const HlNote, note, e->loop->notes)
         if (note->remark->suggests & HL_CAUSE_BIT(cause))
             return note;
     return NULL;
 }
 
-HlSite hl_case_site(const HlCase *c, const HlTrait *trait, const HlHabit *habit)
+HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact, const HlMachineFact *machine_fact)
 {
-    const HlLoop *loop = c->loop;
-    if (trait)
-        return (HlSite){loop->site.file, trait->line, trait->column};
-    if (!habit)
+    const HlLoop *loop = e->loop;
+    if (source_fact)
+        return (HlSite){loop->site.file, source_fact->line, source_fact->column};
+    if (!machine_fact)
         return (HlSite){0};
-    const HlCode *code = c->machine->code;
+    const HlCode *code = e->machine->code;
     const HlLocation at =
-        hl_binary_locate(code->binary, hl_code_instruction(code, habit->instruction)->address);
-    return hl_loop_site_of(loop, c->analysis->sites, at);
+        hl_binary_locate(code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
+    return hl_loop_site_of(loop, e->analysis->sources, at);
 }
 
 /* Whether an option is as -ffast-math leaves it: `on` and `group` set that, and `off` undoes it. */
-static bool relaxed(const HlCase *c, const char *on, const char *off, const char *group)
+static bool relaxed(const HlEvidence *e, const char *on, const char *off, const char *group)
 {
-    const char *last = HL_LAST_FLAG(c->options, on, off, group, "-ffast-math", "-fno-fast-math");
+    const char *last = HL_LAST_FLAG(e->options, on, off, group, "-ffast-math", "-fno-fast-math");
     if (!last)
-        return !g_strcmp0(c->options->level, "-Ofast");
+        return !g_strcmp0(e->options->level, "-Ofast");
     return !g_str_equal(last, off) && !g_str_equal(last, "-fno-fast-math");
 }
 
-bool hl_case_has_fast_math(const HlCase *c)
+bool hl_evidence_has_fast_math(const HlEvidence *e)
 {
-    return relaxed(c, "-ffast-math", "-fno-fast-math", "-ffast-math");
+    return relaxed(e, "-ffast-math", "-fno-fast-math", "-ffast-math");
 }
 
-bool hl_case_may_reassociate(const HlCase *c)
+bool hl_evidence_may_reassociate(const HlEvidence *e)
 {
     /* GCC ignores -fassociative-math while signed zeros or traps are honoured. */
     static const char group[] = "-funsafe-math-optimizations";
-    return relaxed(c, "-fassociative-math", "-fno-associative-math", group) &&
-           (c->compiler != HL_COMPILER_GCC ||
-            (relaxed(c, "-fno-signed-zeros", "-fsigned-zeros", group) &&
-             relaxed(c, "-fno-trapping-math", "-ftrapping-math", group)));
+    return relaxed(e, "-fassociative-math", "-fno-associative-math", group) &&
+           (e->compiler != HL_COMPILER_GCC ||
+            (relaxed(e, "-fno-signed-zeros", "-fsigned-zeros", group) &&
+             relaxed(e, "-fno-trapping-math", "-ftrapping-math", group)));
 }
 
-bool hl_case_keeps_errno(const HlCase *c)
+bool hl_evidence_keeps_errno(const HlEvidence *e)
 {
-    return c->compiler <= HL_COMPILER_CLANG && c->language != HL_LANGUAGE_FORTRAN &&
-           !relaxed(c, "-fno-math-errno", "-fmath-errno", "-ffast-math");
+    return e->compiler <= HL_COMPILER_CLANG && e->language != HL_LANGUAGE_FORTRAN &&
+           !relaxed(e, "-fno-math-errno", "-fmath-errno", "-ffast-math");
 }
 
-bool hl_case_is_very_cheap(const HlCase *c)
+bool hl_evidence_is_very_cheap(const HlEvidence *e)
 {
-    const char *model = HL_LAST_FLAG(c->options, "-fvect-cost-model", "-fno-vect-cost-model");
+    const char *model = HL_LAST_FLAG(e->options, "-fvect-cost-model", "-fno-vect-cost-model");
     if (model)
         return g_str_has_suffix(model, "very-cheap");
-    return c->compiler == HL_COMPILER_GCC && (c->options->major >= 12 || c->loop->says) &&
-           !g_strcmp0(c->options->level, "-O2") &&
-           !HL_LAST_FLAG(c->options, "-ftree-vectorize", "-ftree-loop-vectorize");
+    return e->compiler == HL_COMPILER_GCC && (e->options->major >= 12 || e->loop->says) &&
+           !g_strcmp0(e->options->level, "-O2") &&
+           !HL_LAST_FLAG(e->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }
 
 typedef enum {
@@ -175,35 +175,35 @@ typedef enum {
     TARGET_AVX,
 } Target;
 
-static Target target_of(const HlCase *c)
+static Target target_of(const HlEvidence *e)
 {
-    if (HL_LAST_FLAG(c->options, "-march=x86-64") && !c->options->march &&
-        !HL_LAST_FLAG(c->options, "-mavx"))
+    if (HL_LAST_FLAG(e->options, "-march=x86-64") && !e->options->march &&
+        !HL_LAST_FLAG(e->options, "-mavx"))
         return TARGET_SSE;
     Target target = TARGET_UNKNOWN;
-    for (guint i = 0; c->machine && i < c->machine->steps->len; i++) {
+    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         ZydisDecodedInstruction decoded;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        if (!hl_code_operands(c->machine->code, g_array_index(c->machine->steps, HlStep, i).index,
+        if (!hl_code_operands(e->machine->code, g_array_index(e->machine->steps, HlStep, i).index,
                               &decoded, operands))
             continue;
         if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
             return TARGET_AVX;
-        if (!c->options->march && (decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE ||
+        if (!e->options->march && (decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE ||
                                    decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE2))
             target = TARGET_SSE;
     }
     return target;
 }
 
-bool hl_case_is_baseline(const HlCase *c)
+bool hl_evidence_is_baseline(const HlEvidence *e)
 {
-    return target_of(c) == TARGET_SSE;
+    return target_of(e) == TARGET_SSE;
 }
 
-bool hl_case_has_avx(const HlCase *c)
+bool hl_evidence_has_avx(const HlEvidence *e)
 {
-    return target_of(c) == TARGET_AVX;
+    return target_of(e) == TARGET_AVX;
 }
 
 static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
@@ -214,40 +214,40 @@ static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
     return always;
 }
 
-static bool skips_arithmetic(const HlCase *c)
+static bool skips_arithmetic(const HlEvidence *e)
 {
     static HlPattern may_trap = {
         .source = "^v?(?:(?:add|sub|mul|div|comi|fn?m(?:add|sub)\\d+)s[sd]|cvtt?s[sd]2s[isd])$"};
-    const HlCodeLoop *loop = c->scalar->loop;
+    const HlCodeLoop *loop = e->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
         const bool always = is_unconditional(loop, block);
         for (uint32_t i = block->first; !always && i < block->end; i++)
             if (hl_match_string(
                     &may_trap,
-                    ZydisMnemonicGetString(hl_code_instruction(c->machine->code, i)->mnemonic),
+                    ZydisMnemonicGetString(hl_code_instruction(e->machine->code, i)->mnemonic),
                     NULL))
                 return true;
     }
     return false;
 }
 
-bool hl_case_fears_traps(const HlCase *c)
+bool hl_evidence_fears_traps(const HlEvidence *e)
 {
-    return c->spelling->no_traps &&
-           !relaxed(c, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
-           (HL_TRAIT(c, CONDITIONAL_FP) || (HL_HABIT(c, BRANCH) && skips_arithmetic(c)));
+    return e->compiler_flags->no_traps &&
+           !relaxed(e, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
+           (HL_SOURCE_FACT(e, CONDITIONAL_FP) || (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
 }
 
-bool hl_case_is_library(const HlCase *c)
+bool hl_evidence_is_library(const HlEvidence *e)
 {
-    return c->loop->site.file->is_system && c->language == HL_LANGUAGE_CXX;
+    return e->loop->site.file->is_system && e->language == HL_LANGUAGE_CXX;
 }
 
-const HlScope *hl_called_function(const HlCase *c, const HlHabit *habit)
+const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *machine_fact)
 {
     const uint64_t target =
-        habit ? hl_code_instruction(c->machine->code, habit->instruction)->target : 0;
-    return target ? hl_scope_function(hl_binary_locate(c->machine->code->binary, target).scope)
+        machine_fact ? hl_code_instruction(e->machine->code, machine_fact->instruction)->target : 0;
+    return target ? hl_scope_function(hl_binary_locate(e->machine->code->binary, target).scope)
                   : NULL;
 }
 
@@ -266,58 +266,58 @@ static unsigned cost_of(const HlCode *code, const HlBlock *block)
     return cost;
 }
 
-HlSite hl_case_unused_work(const HlCase *c)
+HlSite hl_evidence_unused_work(const HlEvidence *e)
 {
     enum {
         LEAST_SAMPLES = 50
     };
-    if (!c->scalar || c->scalar->tally.samples < LEAST_SAMPLES || !HL_HABIT(c, BRANCH))
+    if (!e->scalar || e->scalar->tally.samples < LEAST_SAMPLES || !HL_MACHINE_FACT(e, BRANCH))
         return (HlSite){0};
-    const HlCode *code = c->machine->code;
+    const HlCode *code = e->machine->code;
     g_autofree uint64_t *samples = g_new0(uint64_t, code->blocks->len);
-    for (guint i = 0; i < c->machine->steps->len; i++) {
-        const HlStep *step = &g_array_index(c->machine->steps, HlStep, i);
+    for (guint i = 0; i < e->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
         samples[hl_code_instruction(code, step->index)->block->index] += step->tally.samples;
     }
     unsigned used = 0, unused = 0, most = 0;
-    HlHabit costliest = {0};
-    HL_EACH (const HlBlock, block, c->scalar->loop->blocks) {
+    HlMachineFact costliest = {0};
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {
         const unsigned cost = cost_of(code, block);
-        const bool is_used = is_unconditional(c->scalar->loop, block) ||
-                             samples[block->index] * 200 > c->scalar->tally.samples;
+        const bool is_used = is_unconditional(e->scalar->loop, block) ||
+                             samples[block->index] * 200 > e->scalar->tally.samples;
         *(is_used ? &used : &unused) += cost;
         if (!is_used && cost > most) {
             most = cost;
             costliest.instruction = block->first;
         }
     }
-    const HlSite site = unused >= 2 * used ? hl_case_site(c, NULL, &costliest) : (HlSite){0};
-    return unused >= 2 * used && !site.file ? c->loop->site : site;
+    const HlSite site = unused >= 2 * used ? hl_evidence_site(e, NULL, &costliest) : (HlSite){0};
+    return unused >= 2 * used && !site.file ? e->loop->site : site;
 }
 
-const char *hl_case_vectorizer_flag(const HlCase *c)
+const char *hl_evidence_vectorizer_flag(const HlEvidence *e)
 {
-    return HL_LAST_FLAG(c->options, "-fno-tree-vectorize", "-fno-tree-loop-vectorize",
+    return HL_LAST_FLAG(e->options, "-fno-tree-vectorize", "-fno-tree-loop-vectorize",
                         "-fno-vectorize", "-ftree-vectorize", "-ftree-loop-vectorize",
                         "-fvectorize");
 }
 
-bool hl_case_is_narrow_by_default(const HlCase *c)
+bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
 {
-    const HlLoop *loop = c->loop;
+    const HlLoop *loop = e->loop;
     /* A library's intrinsics follow -march; those in users' code have the width that they name. */
     const bool by_hand =
-        HL_TRAIT(c, INTRINSIC) || (loop->says == HL_SAYS_NOT_VECTORIZED && !hl_case_is_library(c));
+        HL_SOURCE_FACT(e, INTRINSIC) || (loop->says == HL_SAYS_NOT_VECTORIZED && !hl_evidence_is_library(e));
     /* Wider vectors do not help a loop that hardly fills the narrow ones. */
     const bool brief =
-        c->machine && c->machine->parts[HL_PART_VECTOR_BODY].weight * 4 < loop->self.weight * 3;
-    return loop->vector_bits == 128 && !by_hand && !brief && hl_case_is_baseline(c);
+        e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 < loop->self.weight * 3;
+    return loop->vector_bits == 128 && !by_hand && !brief && hl_evidence_is_baseline(e);
 }
 
-const HlTrait *hl_case_crosswise_access(const HlCase *c)
+const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)
 {
-    HL_EACH_TRAIT (trait, c, STRIDED)
-        if (trait->other && c->traits->counter)
-            return trait;
+    HL_EACH_SOURCE_FACT (source_fact, e, STRIDED)
+        if (source_fact->other && e->source_facts->counter)
+            return source_fact;
     return NULL;
 }

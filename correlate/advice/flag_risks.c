@@ -95,28 +95,28 @@ static const HlConditionKind other_directives = {PROMISE, true, "the flag also p
                                                  NULL};
 
 /* The user's files that the loop's unit is known to be compiled from. */
-static GPtrArray *files_of_unit(const HlCase *c)
+static GPtrArray *files_of_unit(const HlEvidence *e)
 {
-    HlSites *sites = c->analysis->sites;
-    const HlFile *main_file = c->loop->unit ? hl_site(sites, &c->loop->unit->source).file : NULL;
-    const HlBuild *build = g_hash_table_lookup(c->analysis->builds, main_file);
+    HlSourceCache *sources = e->analysis->sources;
+    const HlFile *main_file = e->loop->unit ? hl_site(sources, &e->loop->unit->source).file : NULL;
+    const HlBuild *build = g_hash_table_lookup(e->analysis->builds, main_file);
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
     g_hash_table_add(set, (void *)main_file);
-    g_hash_table_add(set, (void *)c->loop->site.file);
+    g_hash_table_add(set, (void *)e->loop->site.file);
     for (guint i = 0; build && i < build->hashes->len; i++) {
         const HlPlace place = {.dir = build->source.dir,
                                .file = g_array_index(build->hashes, HlSourceHash, i).path};
-        g_hash_table_add(set, (void *)hl_site(sites, &place).file);
+        g_hash_table_add(set, (void *)hl_site(sources, &place).file);
     }
     return hl_files_sorted(set);
 }
 
 /* "the compensated sum at sum.c:9", for the first of the idioms that the unit has; else NULL. */
-static const char *find_idiom(const HlCase *c, unsigned idioms)
+static const char *find_idiom(const HlEvidence *e, unsigned idioms)
 {
-    g_autoptr(GPtrArray) files = idioms ? files_of_unit(c) : g_ptr_array_new();
+    g_autoptr(GPtrArray) files = idioms ? files_of_unit(e) : g_ptr_array_new();
     HL_EACH (const HlFile, file, files) {
-        HlSource *source = file->is_system ? NULL : hl_sites_source(c->analysis->sites, file);
+        HlSource *source = file->is_system ? NULL : hl_source_cache_source(e->analysis->sources, file);
         for (HlIdiom idiom = 0; source && idiom < HL_IDIOM_COUNT; idiom++)
             if ((idioms & 1u << idiom) && hl_source_idiom(source, idiom))
                 return hl_intern_printf("%s at %s:%u", hl_idiom_name(idiom), file->name,
@@ -125,48 +125,48 @@ static const char *find_idiom(const HlCase *c, unsigned idioms)
     return NULL;
 }
 
-static bool program_lacks(const HlCase *c, const char *const *symbols)
+static bool program_lacks(const HlEvidence *e, const char *const *symbols)
 {
-    HL_EACH (const HlImage, image, c->analysis->images)
+    HL_EACH (const HlImage, image, e->analysis->images)
         if (image->binary && !image->is_system && hl_binary_mentions(image->binary, symbols))
             return false;
     return true;
 }
 
-static bool may_fuse_freely(const HlCase *c)
+static bool may_fuse_freely(const HlEvidence *e)
 {
     /* Clang fuses within an expression, before it optimizes; GCC does not fuse in ISO C. */
-    const char *contract = HL_LAST_FLAG(c->options, "-ffp-contract="),
-               *standard = HL_LAST_FLAG(c->options, "-std=");
+    const char *contract = HL_LAST_FLAG(e->options, "-ffp-contract="),
+               *standard = HL_LAST_FLAG(e->options, "-std=");
     const bool is_iso_c =
-        c->language == HL_LANGUAGE_C && standard && !g_str_has_prefix(standard, "-std=gnu");
+        e->language == HL_LANGUAGE_C && standard && !g_str_has_prefix(standard, "-std=gnu");
     const bool contracts = contract ? g_str_equal(contract, "-ffp-contract=fast")
-                                    : c->compiler != HL_COMPILER_CLANG && !is_iso_c;
-    const char *march = c->options->march;
+                                    : e->compiler != HL_COMPILER_CLANG && !is_iso_c;
+    const char *march = e->options->march;
     return contracts &&
-           (HL_LAST_FLAG(c->options, "-mfma") ||
+           (HL_LAST_FLAG(e->options, "-mfma") ||
             (march &&
              !hl_word_among(march + strlen("-march="),
                             " x86-64-v2 nocona core2 nehalem westmere sandybridge ivybridge ")));
 }
 
-void hl_fix_require_same_rounding(HlFix *fix, const HlCase *c)
+void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
 {
     static const HlConditionKind regrouped = {
         ROUNDING, true,
         "may change rounding, as the build lets the compiler %s arithmetic as it sees fit", NULL};
-    const bool regroups = hl_case_may_reassociate(c);
-    if (!fix->rounds && (regroups || may_fuse_freely(c)) &&
-        (c->language == HL_LANGUAGE_FORTRAN || HL_HABIT(c, FP_REDUCTION) ||
-         find_idiom(c, IDIOM(FLOATING_POINT))))
+    const bool regroups = hl_evidence_may_reassociate(e);
+    if (!fix->rounds && (regroups || may_fuse_freely(e)) &&
+        (e->language == HL_LANGUAGE_FORTRAN || HL_MACHINE_FACT(e, FP_REDUCTION) ||
+         find_idiom(e, IDIOM(FLOATING_POINT))))
         HL_REQUIRE(fix, regrouped, regroups ? "regroup" : "fuse");
 }
 
-const char *hl_fix_add_flags(HlFix *fix, const HlCase *c, const char *flags)
+const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
 {
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
     /* GCC also takes -fno-math-errno to mean that allocating leaves errno alone. */
-    const bool frees_malloc = c->compiler <= HL_COMPILER_GCC;
+    const bool frees_malloc = e->compiler <= HL_COMPILER_GCC;
     unsigned breaks = 0;
     for (char **word = words; *word; word++) {
         hl_fix_add_flag(fix, *word);
@@ -177,15 +177,15 @@ const char *hl_fix_add_flags(HlFix *fix, const HlCase *c, const char *flags)
             hl_fix_require(fix, (HlCondition){&RISKS[i].condition,
                                               {frees_malloc ? " or malloc" : ""},
                                               RISKS[i].unless_linked &&
-                                                  program_lacks(c, RISKS[i].unless_linked)});
+                                                  program_lacks(e, RISKS[i].unless_linked)});
         }
     }
-    if (!g_strcmp0(flags, c->spelling->simd)) {
+    if (!g_strcmp0(flags, e->compiler_flags->simd)) {
         const bool is_all_of_openmp = hl_word_among(flags, " -fopenmp -mp ");
         const char *other =
-            find_idiom(c, IDIOM(SIMD_DIRECTIVE) | (is_all_of_openmp ? IDIOM(OPENMP) : 0));
+            find_idiom(e, IDIOM(SIMD_DIRECTIVE) | (is_all_of_openmp ? IDIOM(OPENMP) : 0));
         if (other)
             HL_REQUIRE(fix, other_directives, other);
     }
-    return find_idiom(c, breaks);
+    return find_idiom(e, breaks);
 }

@@ -26,10 +26,10 @@ static HlInliningObstacle by_words(const char *message)
 }
 
 /* The compiler's refusal to inline `callee` within the loop's lines, or NULL. */
-static const HlNote *find_refusal(const HlCase *c, const char *callee)
+static const HlNote *find_refusal(const HlEvidence *e, const char *callee)
 {
-    const HlLoop *loop = c->loop;
-    const GPtrArray *notes = c->analysis->notes;
+    const HlLoop *loop = e->loop;
+    const GPtrArray *notes = e->analysis->notes;
     for (guint i = hl_notes_from(notes, loop->site.file, loop->site.line); i < notes->len; i++) {
         const HlNote *note = notes->pdata[i];
         if (note->site.file != loop->site.file ||
@@ -52,9 +52,9 @@ static bool says_noinline(const GArray *tokens, HlTokenRange range)
     return false;
 }
 
-static bool is_marked_noinline(const HlCase *c, HlSite declared)
+static bool is_marked_noinline(const HlEvidence *e, HlSite declared)
 {
-    HlSource *source = hl_sites_source(c->analysis->sites, declared.file);
+    HlSource *source = hl_source_cache_source(e->analysis->sources, declared.file);
     const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
     if (!function)
         return false;
@@ -69,43 +69,43 @@ static bool is_marked_noinline(const HlCase *c, HlSite declared)
     return says_noinline(syntax->tokens, prefix);
 }
 
-static HlInliningObstacle by_binary(const HlCase *c, const HlHabit *habit, HlSite *declared)
+static HlInliningObstacle by_binary(const HlEvidence *e, const HlMachineFact *machine_fact, HlSite *declared)
 {
-    if (!habit)
+    if (!machine_fact)
         return HL_INLINING_UNKNOWN;
-    const HlCode *code = c->machine->code;
-    const HlScope *callee = hl_called_function(c, habit);
+    const HlCode *code = e->machine->code;
+    const HlScope *callee = hl_called_function(e, machine_fact);
     if (!callee || g_str_has_suffix(callee->name, "@plt"))
-        return HL_LAST_FLAG(c->options, "-fPIC", "-fpic") ? HL_INLINING_UNKNOWN
+        return HL_LAST_FLAG(e->options, "-fPIC", "-fpic") ? HL_INLINING_UNKNOWN
                                                           : HL_INLINING_LIBRARY;
-    *declared = hl_site(c->analysis->sites, &callee->declared);
+    *declared = hl_site(e->analysis->sources, &callee->declared);
     return callee == code->function               ? HL_INLINING_RECURSIVE
-           : is_marked_noinline(c, *declared)     ? HL_INLINING_NOINLINE
+           : is_marked_noinline(e, *declared)     ? HL_INLINING_NOINLINE
            : callee->unit != code->function->unit ? HL_INLINING_ELSEWHERE
                                                   : HL_INLINING_UNKNOWN;
 }
 
-static bool has_loops(const HlCase *c, const HlHabit *habit)
+static bool has_loops(const HlEvidence *e, const HlMachineFact *machine_fact)
 {
-    const HlScope *callee = hl_called_function(c, habit);
+    const HlScope *callee = hl_called_function(e, machine_fact);
     g_autoptr(HlCode) code =
-        callee && callee->unit ? hl_code_decode(c->machine->code->binary, callee) : NULL;
+        callee && callee->unit ? hl_code_decode(e->machine->code->binary, callee) : NULL;
     return code && code->loops->len;
 }
 
-HlInlining hl_inlining_of(const HlCase *c, const HlBlocker *call)
+HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
 {
     HlInlining inlining = {
         HL_INLINING_NO_MATTER, call->name ? hl_name_plain(call->name) : NULL, {0}, NULL};
     const HlCalleeKind kind = hl_callee_kind(call->name);
     if (!call->name || (kind != HL_CALLEE_OTHER && kind != HL_CALLEE_LOCK))
         return inlining;
-    if (has_loops(c, call->habit)) {
+    if (has_loops(e, call->machine_fact)) {
         inlining.obstacle = HL_INLINING_HAS_LOOPS;
         return inlining;
     }
-    inlining.refusal = find_refusal(c, call->name);
-    inlining.obstacle = by_binary(c, call->habit, &inlining.declared);
+    inlining.refusal = find_refusal(e, call->name);
+    inlining.obstacle = by_binary(e, call->machine_fact, &inlining.declared);
     if (!inlining.obstacle && inlining.refusal)
         inlining.obstacle = by_words(inlining.refusal->remark->message);
     return inlining;

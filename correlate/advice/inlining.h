@@ -22,7 +22,7 @@ typedef struct {
     const HlNote *refusal; /* the compiler's; else NULL */
 } HlInlining;
 
-HlInlining hl_inlining_of(const HlCase *c, const HlBlocker *call);
+HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call);
 
 /* Unless its body is known to be the user's, the callee may as well be memset. */
 const char *hl_inlining_if_own(const HlInlining *inlining, const char *remedy);

@@ -6,20 +6,20 @@
 
 #define LEAST_SHARE 0.005 /* of a loop whose callers are sought in other files */
 
-static bool has_strict_aliasing(const HlCase *c)
+static bool has_strict_aliasing(const HlEvidence *e)
 {
-    const char *last = HL_LAST_FLAG(c->options, "-fstrict-aliasing", "-fno-strict-aliasing");
+    const char *last = HL_LAST_FLAG(e->options, "-fstrict-aliasing", "-fno-strict-aliasing");
     return last ? g_str_equal(last, "-fstrict-aliasing")
-                : hl_word_among(c->options->level, " -O2 -O3 -Os -Ofast ");
+                : hl_word_among(e->options->level, " -O2 -O3 -Os -Ofast ");
 }
 
-static HlOverlappingCall find_in(const HlCase *c, const HlFile *file, HlSource *source)
+static HlOverlappingCall find_in(const HlEvidence *e, const HlFile *file, HlSource *source)
 {
-    HlSource *home = hl_sites_source(c->analysis->sites, c->loop->site.file);
-    for (guint i = 0; source && i < c->traits->overlaps->len; i++) {
-        const HlOverlap *overlap = &g_array_index(c->traits->overlaps, HlOverlap, i);
+    HlSource *home = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    for (guint i = 0; source && i < e->source_facts->overlaps->len; i++) {
+        const HlOverlap *overlap = &g_array_index(e->source_facts->overlaps, HlOverlap, i);
         const HlArrayPair pair =
-            hl_array_pair(home, c->loop->source->function, overlap->stored, overlap->other);
+            hl_array_pair(home, e->loop->source->function, overlap->stored, overlap->other);
         const uint32_t line = hl_source_overlapping_call(source, &pair);
         if (line)
             return (HlOverlappingCall){{file, line, 0}, overlap->stored, overlap->other};
@@ -37,51 +37,51 @@ static bool has_word(const HlFile *file, const char *word, bool any_case)
     return size && (any_case || memmem(g_mapped_file_get_contents(text), size, word, strlen(word)));
 }
 
-HlOverlappingCall hl_find_overlapping_call(const HlCase *c)
+HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
 {
-    const HlLoop *loop = c->loop;
-    HlSites *sites = c->analysis->sites;
-    if (!c->traits || !c->traits->overlaps->len || !loop->source->function)
+    const HlLoop *loop = e->loop;
+    HlSourceCache *sources = e->analysis->sources;
+    if (!e->source_facts || !e->source_facts->overlaps->len || !loop->source->function)
         return (HlOverlappingCall){0};
-    HlSource *home = hl_sites_source(sites, loop->site.file);
-    HlOverlappingCall call = find_in(c, loop->site.file, home);
-    if (!c->machine ||
-        (c->analysis->profile ? hl_share(c->analysis, loop->total) < LEAST_SHARE : !c->is_chosen))
+    HlSource *home = hl_source_cache_source(sources, loop->site.file);
+    HlOverlappingCall call = find_in(e, loop->site.file, home);
+    if (!e->machine ||
+        (e->analysis->profile ? hl_share(e->analysis, loop->total) < LEAST_SHARE : !e->is_chosen))
         return call;
     const char *name = hl_array_pair(home, loop->source->function, "", "").function;
-    HL_EACH (const HlUnit, unit, hl_binary_units(c->machine->code->binary)) {
-        const HlFile *file = call.site.file ? NULL : hl_site(sites, &unit->source).file;
+    HL_EACH (const HlUnit, unit, hl_binary_units(e->machine->code->binary)) {
+        const HlFile *file = call.site.file ? NULL : hl_site(sources, &unit->source).file;
         if (!file || !file->local || file == loop->site.file ||
-            !has_word(file, name, c->language == HL_LANGUAGE_FORTRAN))
+            !has_word(file, name, e->language == HL_LANGUAGE_FORTRAN))
             continue;
         g_autoptr(HlSource) source = hl_source_open(file->local, NULL);
-        call = find_in(c, file, source);
+        call = find_in(e, file, source);
     }
     return call;
 }
 
-bool hl_fix_require_apart(HlFix *fix, const HlCase *c)
+bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
 {
     static const HlConditionKind moving = {HL_SAFETY_NEEDS_PROMISE, false,
                                            "only if the step of %s is never 0", NULL};
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     const char *other = NULL;
-    for (guint i = 0; i < c->traits->overlaps->len; i++) {
-        const HlOverlap *overlap = &g_array_index(c->traits->overlaps, HlOverlap, i);
-        if (overlap->types_differ && has_strict_aliasing(c))
+    for (guint i = 0; i < e->source_facts->overlaps->len; i++) {
+        const HlOverlap *overlap = &g_array_index(e->source_facts->overlaps, HlOverlap, i);
+        if (overlap->types_differ && has_strict_aliasing(e))
             continue;
         other = other || overlap->other == overlap->stored ? "anything else that the loop uses"
                                                            : overlap->other;
         if (!g_ptr_array_find(stored, overlap->stored, NULL))
             g_ptr_array_add(stored, (void *)overlap->stored);
     }
-    if (c->traits->step)
-        HL_REQUIRE(fix, moving, c->traits->step);
+    if (e->source_facts->step)
+        HL_REQUIRE(fix, moving, e->source_facts->step);
     if (!stored->len)
         return true;
     HL_REQUIRE(fix, hl_needs_no_overlap,
                hl_intern_printf("%s%s", stored->len > 1 ? "each of " : "",
                                 hl_list_some(stored->pdata, stored->len, 8)),
                other);
-    return !hl_find_overlapping_call(c).site.file;
+    return !hl_find_overlapping_call(e).site.file;
 }

@@ -10,8 +10,8 @@ typedef struct {
     const char *stored, *other;
 } HlOverlappingCall;
 
-HlOverlappingCall hl_find_overlapping_call(const HlCase *c);
+HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e);
 
 /* Adds what reordering the loop's accesses takes: a promise for the arrays that the code does not
  * show to be apart. Returns false if a call refutes that. */
-bool hl_fix_require_apart(HlFix *fix, const HlCase *c);
+bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e);

@@ -43,7 +43,7 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
         flags = hl_intern_printf("%s %s", hl_proposal_level(p), flags);
     HlFix *fix = propose(p, id, breadth,
                          g_strdup_printf("add %s%s%s", flags, purpose ? " " : "", purpose ?: ""));
-    const char *broken = hl_fix_add_flags(fix, p->c, flags);
+    const char *broken = hl_fix_add_flags(fix, p->e, flags);
     if (!broken)
         return fix;
     hl_proposal_withdraw(p);
@@ -61,7 +61,7 @@ void hl_proposal_withdraw(const HlProposal *p)
 
 const char *hl_proposal_level(const HlProposal *p)
 {
-    return !p->for_trial && hl_case_is_very_cheap(p->c) ? p->c->spelling->optimize : NULL;
+    return !p->for_trial && hl_evidence_is_very_cheap(p->e) ? p->e->compiler_flags->optimize : NULL;
 }
 
 const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause)

@@ -5,7 +5,7 @@
 #include "correlate/model/fix.h"
 
 typedef struct {
-    const HlCase *c;
+    const HlEvidence *e;
     const HlBlocker *blocker; /* the one to lift; NULL where a general kind is tried without any */
     const GArray *blockers;   /* all that were found */
     bool for_trial;           /* edits are wanted, and combining is left to the trials */

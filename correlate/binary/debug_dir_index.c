@@ -3,26 +3,26 @@
 #include "ccff/path/path.h"
 #include "correlate/binary/image.h"
 
-struct HlShelf {
+struct HlDebugDirIndex {
     const char *const *dirs;
     GPtrArray *paths, *none;
     GHashTable *by_name, *by_id; /* interned text to paths */
 };
 
-HlShelf *hl_shelf_new(const char *const *dirs)
+HlDebugDirIndex *hl_debug_dir_index_new(const char *const *dirs)
 {
-    HlShelf *shelf = g_new(HlShelf, 1);
-    *shelf = (HlShelf){.dirs = dirs, .none = g_ptr_array_new()};
-    return shelf;
+    HlDebugDirIndex *dir_index = g_new(HlDebugDirIndex, 1);
+    *dir_index = (HlDebugDirIndex){.dirs = dirs, .none = g_ptr_array_new()};
+    return dir_index;
 }
 
-void hl_shelf_free(HlShelf *shelf)
+void hl_debug_dir_index_free(HlDebugDirIndex *dir_index)
 {
-    g_clear_pointer(&shelf->paths, g_ptr_array_unref);
-    g_clear_pointer(&shelf->by_name, g_hash_table_unref);
-    g_clear_pointer(&shelf->by_id, g_hash_table_unref);
-    g_ptr_array_unref(shelf->none);
-    g_free(shelf);
+    g_clear_pointer(&dir_index->paths, g_ptr_array_unref);
+    g_clear_pointer(&dir_index->by_name, g_hash_table_unref);
+    g_clear_pointer(&dir_index->by_id, g_hash_table_unref);
+    g_ptr_array_unref(dir_index->none);
+    g_free(dir_index);
 }
 
 static void walk(GPtrArray *paths, const char *top)
@@ -37,16 +37,16 @@ static void walk(GPtrArray *paths, const char *top)
     }
 }
 
-static GHashTable *index_by(HlShelf *shelf, const char *(*key_of)(const char *path))
+static GHashTable *index_by(HlDebugDirIndex *dir_index, const char *(*key_of)(const char *path))
 {
-    if (!shelf->paths) {
-        shelf->paths = g_ptr_array_new();
-        for (const char *const *dir = shelf->dirs; *dir; dir++)
-            walk(shelf->paths, *dir);
-        hl_sort(shelf->paths, (GCompareFunc)g_strcmp0);
+    if (!dir_index->paths) {
+        dir_index->paths = g_ptr_array_new();
+        for (const char *const *dir = dir_index->dirs; *dir; dir++)
+            walk(dir_index->paths, *dir);
+        hl_sort(dir_index->paths, (GCompareFunc)g_strcmp0);
     }
     GHashTable *index = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    HL_EACH (const char, path, shelf->paths) {
+    HL_EACH (const char, path, dir_index->paths) {
         const char *key = key_of(path);
         if (!key)
             continue;
@@ -66,14 +66,14 @@ static const char *build_id_of(const char *path)
     return image ? image->build_id : NULL;
 }
 
-const GPtrArray *hl_shelf_named(HlShelf *shelf, const char *base_name)
+const GPtrArray *hl_debug_dir_index_named(HlDebugDirIndex *dir_index, const char *base_name)
 {
-    shelf->by_name = shelf->by_name ?: index_by(shelf, hl_path_base);
-    return g_hash_table_lookup(shelf->by_name, hl_intern(base_name)) ?: shelf->none;
+    dir_index->by_name = dir_index->by_name ?: index_by(dir_index, hl_path_base);
+    return g_hash_table_lookup(dir_index->by_name, hl_intern(base_name)) ?: dir_index->none;
 }
 
-const GPtrArray *hl_shelf_built(HlShelf *shelf, const char *build_id)
+const GPtrArray *hl_debug_dir_index_built(HlDebugDirIndex *dir_index, const char *build_id)
 {
-    shelf->by_id = shelf->by_id ?: index_by(shelf, build_id_of);
-    return g_hash_table_lookup(shelf->by_id, build_id) ?: shelf->none;
+    dir_index->by_id = dir_index->by_id ?: index_by(dir_index, build_id_of);
+    return g_hash_table_lookup(dir_index->by_id, build_id) ?: dir_index->none;
 }

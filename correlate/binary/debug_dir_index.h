@@ -3,12 +3,12 @@
 
 #include <glib.h>
 
-typedef struct HlShelf HlShelf;
+typedef struct HlDebugDirIndex HlDebugDirIndex;
 
-/* `dirs` ends with NULL, and must outlast the shelf. */
-HlShelf *hl_shelf_new(const char *const *dirs);
-void hl_shelf_free(HlShelf *shelf);
+/* `dirs` ends with NULL, and must outlast the index. */
+HlDebugDirIndex *hl_debug_dir_index_new(const char *const *dirs);
+void hl_debug_dir_index_free(HlDebugDirIndex *dir_index);
 
 /* Interned paths, possibly none. `build_id` is interned. */
-const GPtrArray *hl_shelf_named(HlShelf *shelf, const char *base_name);
-const GPtrArray *hl_shelf_built(HlShelf *shelf, const char *build_id);
+const GPtrArray *hl_debug_dir_index_named(HlDebugDirIndex *dir_index, const char *base_name);
+const GPtrArray *hl_debug_dir_index_built(HlDebugDirIndex *dir_index, const char *build_id);

@@ -20,7 +20,7 @@ struct HlFinder {
     const char *const *dirs;
     bool debuginfod;
     const GPtrArray *given;
-    HlShelf *shelf;
+    HlDebugDirIndex *dir_index;
 };
 
 /* The search for one ELF file. Once it is found, the calls that try further places do nothing. */
@@ -41,13 +41,13 @@ HlFinder *hl_finder_new(const HlDebugPlaces *places, const GPtrArray *given)
     static const char *const no_dirs[] = {NULL};
     const char *const *dirs = places->dirs ?: no_dirs;
     HlFinder *finder = g_new(HlFinder, 1);
-    *finder = (HlFinder){dirs, places->debuginfod, given, hl_shelf_new(dirs)};
+    *finder = (HlFinder){dirs, places->debuginfod, given, hl_debug_dir_index_new(dirs)};
     return finder;
 }
 
 void hl_finder_free(HlFinder *finder)
 {
-    hl_shelf_free(finder->shelf);
+    hl_debug_dir_index_free(finder->dir_index);
     g_free(finder);
 }
 
@@ -124,7 +124,7 @@ static void try_debug_dirs(Quest *quest, const char *suffix)
     for (const char *const *dir = quest->finder->dirs; *dir; dir++)
         try_id_tree(quest, *dir, suffix);
     if (!quest->found && quest->build_id)
-        try_each(quest, hl_shelf_built(quest->finder->shelf, quest->build_id));
+        try_each(quest, hl_debug_dir_index_built(quest->finder->dir_index, quest->build_id));
 }
 
 static void try_perf_cache(Quest *quest, const char *member)
@@ -195,7 +195,7 @@ static bool seek_debug_file(Quest *quest, const HlBinary *binary, const char *sa
         try_beside(quest, sampled_path, link);
     try_debug_dirs(quest, ".debug");
     if (!quest->found)
-        try_each(quest, hl_shelf_named(quest->finder->shelf, link));
+        try_each(quest, hl_debug_dir_index_named(quest->finder->dir_index, link));
     if (quest->found)
         return true;
     try_id_tree(quest, SYSTEM_DIR, ".debug");
@@ -305,7 +305,7 @@ static const char *find_split(void *data, const char *recorded, uint64_t id)
         HL_EACH (const HlBinary, other, quest.finder->given)
             if (hl_path_base(other->path) == name)
                 try_split(&quest, other->path, id, true);
-        const GPtrArray *namesakes = hl_shelf_named(quest.finder->shelf, name);
+        const GPtrArray *namesakes = hl_debug_dir_index_named(quest.finder->dir_index, name);
         HL_EACH (const char, path, namesakes)
             try_split(&quest, path, id, true);
     }

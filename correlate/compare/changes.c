@@ -17,10 +17,10 @@ typedef struct {
     HlAnalysis *shown;   /* the new build, with all its sources */
     GHashTable *twins;   /* an HlRemark, or the address of a machine loop, to its loop in `shown` */
     GHashTable *by_site; /* "FILE:LINE:COLUMN" to the HlChange there */
-    GHashTable *shares;  /* a loop in `shown` to the HlSubject that has its share */
+    GHashTable *shares;  /* a loop in `shown` to the HlFingerprint that has its share */
     GHashTable *files, *unedited;
     const HlHeat *heat;
-    const GPtrArray *old_subjects;
+    const GPtrArray *old_fingerprints;
 } Differ;
 
 const char *hl_change_kind_name(HlChangeKind kind)
@@ -71,8 +71,8 @@ static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, u
                                      uint32_t column)
 {
     const HlPlace place = {.file = file->local, .line = line, .column = column};
-    HlSite site = hl_site(differ->shown->sites, &place);
-    const HlSourceLoop *source = hl_sites_loop(differ->shown->sites, site);
+    HlSite site = hl_site(differ->shown->sources, &place);
+    const HlSourceLoop *source = hl_source_cache_loop(differ->shown->sources, site);
     if (!source || source->line != line)
         return NULL;
     site.column = source->column;
@@ -84,12 +84,12 @@ static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, u
     loop->end_line = source->end_line;
     loop->function = source->function ? hl_intern(source->function->name) : NULL;
     loop->says = HL_SAYS_NOT_VECTORIZED;
-    hl_advise(loop, differ->shown);
+    hl_diagnose(loop, differ->shown);
     return loop;
 }
 
 /* A profile from before a loop got worse understates it. */
-static double most_share(const Differ *differ, const HlChange *change, const HlSubject *timed)
+static double most_share(const Differ *differ, const HlChange *change, const HlFingerprint *timed)
 {
     const HlHeat *heat = differ->heat;
     if (!timed || timed->share < 0 || (!heat->is_new && change->kind == HL_CHANGE_NEW_MISSED))
@@ -102,7 +102,7 @@ static double most_share(const Differ *differ, const HlChange *change, const HlS
 }
 
 /* One source loop has one change, its gravest. `timed`, which may be NULL, has its share. */
-static void add(const Differ *differ, HlChange change, const HlSubject *timed)
+static void add(const Differ *differ, HlChange change, const HlFingerprint *timed)
 {
     const HlLoop *loop = change.after;
     HlChange *known = g_hash_table_lookup(differ->by_site, site_key(loop->site));
@@ -113,7 +113,7 @@ static void add(const Differ *differ, HlChange change, const HlSubject *timed)
     change.site = loop->site;
     change.end_line = loop->end_line;
     change.function = loop->function;
-    change.headline = change.headline ?: hl_fate_headline(&change);
+    change.headline = change.headline ?: hl_loop_change_headline(&change);
     change.accepted = hl_loop_mark(differ->shown, loop) == HL_MARK_IGNORE;
     change.regression = change.kind <= HL_CHANGE_MAY_HAVE_STOPPED && !change.accepted;
     if (known) {
@@ -139,15 +139,15 @@ static bool holds(const HlChange *change)
     return true;
 }
 
-static const HlSubject *with_share(const HlSubject *subject)
+static const HlFingerprint *with_share(const HlFingerprint *fingerprint)
 {
-    return subject->partner && subject->share < 0 ? subject->partner : subject;
+    return fingerprint->partner && fingerprint->share < 0 ? fingerprint->partner : fingerprint;
 }
 
-static void add_found(const Differ *differ, const HlSubject *new, HlChange change)
+static void add_found(const Differ *differ, const HlFingerprint *new, HlChange change)
 {
     if (change.kind == HL_CHANGE_NARROWER)
-        change.headline = hl_fate_headline(&change);
+        change.headline = hl_loop_change_headline(&change);
     change.after = change.after
                        ? twin_of(differ, change.after)
                        : add_silent_loop(differ, new->site.file, new->site.line, new->site.column);
@@ -155,11 +155,11 @@ static void add_found(const Differ *differ, const HlSubject *new, HlChange chang
         add(differ, change, with_share(new));
 }
 
-static bool add_if_in_doubt(const Differ *differ, const HlSubject *new)
+static bool add_if_in_doubt(const Differ *differ, const HlFingerprint *new)
 {
-    const HlLoop *scalar = hl_fate_missed_copy(new);
+    const HlLoop *scalar = hl_loop_change_missed_copy(new);
     const char *doubt =
-        scalar ? hl_doubt(differ->changes, differ->old_subjects, new, differ->files) : NULL;
+        scalar ? hl_doubt(differ->changes, differ->old_fingerprints, new, differ->files) : NULL;
     if (doubt)
         add_found(differ, new,
                   (HlChange){HL_CHANGE_MAY_HAVE_STOPPED, NULL, scalar, .reason = doubt});
@@ -173,26 +173,26 @@ static bool sees_alike(const HlAnalysis *old, const HlAnalysis *new)
            !old->profile == !new->profile;
 }
 
-static void compare_loops(const Differ *differ, const GPtrArray *subjects)
+static void compare_loops(const Differ *differ, const GPtrArray *fingerprints)
 {
     HlChanges *changes = differ->changes;
     const bool alike = sees_alike(changes->before, changes->after);
     const bool only_misses = hl_lists_only_misses(changes->before) &&
                              hl_compiler_of(changes->before) == hl_compiler_of(changes->after);
-    HL_EACH (const HlSubject, new, subjects) {
+    HL_EACH (const HlFingerprint, new, fingerprints) {
         HlChange change = {.kind = HL_CHANGE_NEW_MISSED};
         HL_EACH (const HlLoop, loop, new->copies)
             g_hash_table_insert(differ->shares, (void *)twin_of(differ, loop),
                                 (void *)with_share(new));
         if (new->partner) {
             changes->compared += new->copies->len || new->partner->copies->len;
-            if (hl_fate_compare(new->partner, new, &change))
+            if (hl_loop_change_compare(new->partner, new, &change))
                 add_found(differ, new, change);
             if (alike)
                 add_if_in_doubt(differ, new);
             continue;
         }
-        change.after = hl_fate_missed_copy(new);
+        change.after = hl_loop_change_missed_copy(new);
         const bool edited = !g_hash_table_contains(
             differ->unedited, g_hash_table_lookup(differ->files, new->site.file));
         if (change.after && (alike || ((edited || only_misses) && change.after->says)) &&
@@ -201,24 +201,24 @@ static void compare_loops(const Differ *differ, const GPtrArray *subjects)
     }
 }
 
-static int64_t shift_of(const HlSubject *subject)
+static int64_t shift_of(const HlFingerprint *fingerprint)
 {
-    return (int64_t)subject->partner->site.line - subject->site.line;
+    return (int64_t)fingerprint->partner->site.line - fingerprint->site.line;
 }
 
 /* The loop that a log of successes no longer names, in a file whose old text is gone. It has to be
  * the only one between where its two neighbours put it, and no lines may be missing there. */
-static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, const HlFile *file)
+static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old, const HlFile *file)
 {
-    const HlSubject *above = old->previous, *below = old->next;
+    const HlFingerprint *above = old->previous, *below = old->next;
     while (above && !above->partner)
         above = above->previous;
     while (below && !below->partner)
         below = below->next;
     const int64_t first = old->site.line + (above ? shift_of(above) : 0);
     const int64_t last = below ? old->site.line + shift_of(below) : first;
-    HlSites *sites = differ->shown->sites;
-    HlSource *source = hl_sites_source(sites, hl_site(sites, &(HlPlace){.file = file->local}).file);
+    HlSourceCache *sources = differ->shown->sources;
+    HlSource *source = hl_source_cache_source(sources, hl_site(sources, &(HlPlace){.file = file->local}).file);
     const GPtrArray *loops = source ? hl_source_loops(source) : NULL;
     const HlSourceLoop *only = NULL;
     for (guint i = 0; loops && i < loops->len; i++) {
@@ -235,8 +235,8 @@ static const HlLoop *find_dropped(const Differ *differ, const HlSubject *old, co
 /* `found` gets those that it has a change for. */
 static void compare_dropped(const Differ *differ, GHashTable *found)
 {
-    HL_EACH (const HlSubject, old, differ->old_subjects) {
-        const HlLoop *before = old->partner || old->text ? NULL : hl_fate_vector_copy(old);
+    HL_EACH (const HlFingerprint, old, differ->old_fingerprints) {
+        const HlLoop *before = old->partner || old->text ? NULL : hl_loop_change_vector_copy(old);
         const HlFile *file = g_hash_table_lookup(differ->files, old->site.file) ?: old->site.file;
         const HlLoop *after = before && file->local ? find_dropped(differ, old, file) : NULL;
         if (!after)
@@ -246,14 +246,14 @@ static void compare_dropped(const Differ *differ, GHashTable *found)
     }
 }
 
-static void check_marks(const Differ *differ, const GPtrArray *subjects)
+static void check_marks(const Differ *differ, const GPtrArray *fingerprints)
 {
-    HL_EACH (const HlSubject, subject, subjects) {
-        if (subject->source && subject->source->has_inner && !subject->copies->len)
+    HL_EACH (const HlFingerprint, fingerprint, fingerprints) {
+        if (fingerprint->source && fingerprint->source->has_inner && !fingerprint->copies->len)
             continue;
-        const HlLoop silent = {.site = subject->site, .source = subject->source};
-        const HlLoop *scalar = subject->copies->len ? hl_fate_missed_copy(subject) : &silent;
-        HL_EACH (const HlLoop, loop, subject->copies)
+        const HlLoop silent = {.site = fingerprint->site, .source = fingerprint->source};
+        const HlLoop *scalar = fingerprint->copies->len ? hl_loop_change_missed_copy(fingerprint) : &silent;
+        HL_EACH (const HlLoop, loop, fingerprint->copies)
             if (!scalar && hl_loop_is_scalar(loop) && !(loop->source && loop->source->has_inner))
                 scalar = loop;
         if (!scalar || hl_loop_mark(differ->shown, scalar) != HL_MARK_MUST_VECTORIZE)
@@ -287,8 +287,8 @@ static void finish(HlChanges *changes)
 
 HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *profile, GError **error)
 {
-    g_autoptr(GPtrArray) old = hl_subjects(before->fair), new = hl_subjects(after->fair);
-    g_autoptr(GPtrArray) shown = hl_subjects(after->full);
+    g_autoptr(GPtrArray) old = hl_fingerprints(before->fair), new = hl_fingerprints(after->fair);
+    g_autoptr(GPtrArray) shown = hl_fingerprints(after->full);
     g_auto(HlHeat) heat = {0};
     if (!hl_heat_init(&heat, profile, before->fair, old, after->fair, new, error))
         return NULL;
@@ -305,10 +305,10 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
     const Differ differ = {changes, after->full, twins, by_site, shares,
                            files,   unedited,    &heat, old};
-    HL_EACH (const HlSubject, subject, old)
-        if (hl_files_same_text(before->fair, after->fair, files, subject->site.file))
-            g_hash_table_add(unedited, (void *)subject->site.file);
-    hl_subjects_match(old, new, files, unedited);
+    HL_EACH (const HlFingerprint, fingerprint, old)
+        if (hl_files_same_text(before->fair, after->fair, files, fingerprint->site.file))
+            g_hash_table_add(unedited, (void *)fingerprint->site.file);
+    hl_fingerprints_match(old, new, files, unedited);
     index_twins(&differ);
     const bool only_successes = hl_lists_only_successes(after->full);
     compare_loops(&differ, new);

@@ -2,9 +2,9 @@
 
 #include "correlate/compare/loop_change.h"
 
-static const HlNote *verdict_of(const HlSubject *subject)
+static const HlNote *verdict_of(const HlFingerprint *fingerprint)
 {
-    HL_EACH (const HlLoop, loop, subject->copies)
+    HL_EACH (const HlLoop, loop, fingerprint->copies)
         HL_EACH (const HlNote, note, loop->notes)
             if (hl_note_is_verdict(note))
                 return note;
@@ -12,7 +12,7 @@ static const HlNote *verdict_of(const HlSubject *subject)
 }
 
 /* Whether the compiler's words show two different loop headers. */
-static bool headers_differ(const HlSubject *a, const HlSubject *b)
+static bool headers_differ(const HlFingerprint *a, const HlFingerprint *b)
 {
     const HlNote *left = verdict_of(a), *right = verdict_of(b);
     if (!left || !right || left->remark->compiler != right->remark->compiler)
@@ -22,77 +22,77 @@ static bool headers_differ(const HlSubject *a, const HlSubject *b)
             left->remark->line_hash != right->remark->line_hash);
 }
 
-static bool may_be_same(const HlSubject *old, const HlSubject *new)
+static bool may_be_same(const HlFingerprint *old, const HlFingerprint *new)
 {
-    if ((old->text && new->text) || !hl_fate_vector_copy(old) ||
+    if ((old->text && new->text) || !hl_loop_change_vector_copy(old) ||
         (old->function && new->function && old->function != new->function))
         return false;
-    const HlSubject *rival = old->partner;
+    const HlFingerprint *rival = old->partner;
     if (!rival)
         return true;
     return !(old->code && old->code == rival->code) &&
            (!headers_differ(old, new) || headers_differ(old, rival));
 }
 
-static const HlSubject *beside(const HlSubject *subject, bool below)
+static const HlFingerprint *beside(const HlFingerprint *fingerprint, bool below)
 {
-    return below ? subject->next : subject->previous;
+    return below ? fingerprint->next : fingerprint->previous;
 }
 
 /* Without text, loops are paired by their order and verdicts. So a loop that stopped is taken for a
  * new one if a vector loop came next to it, and for its scalar neighbour if that one went. */
-static bool has_rival(const HlSubject *new, bool below)
+static bool has_rival(const HlFingerprint *new, bool below)
 {
     if (new->partner) {
-        const HlSubject *old = beside(new->partner, below);
+        const HlFingerprint *old = beside(new->partner, below);
         for (; old && !old->partner; old = beside(old, below))
             if (may_be_same(old, new))
                 return true;
         return false;
     }
-    const HlSubject *near = new;
+    const HlFingerprint *near = new;
     while (near && !near->partner)
         near = beside(near, below);
     return near && may_be_same(near->partner, new);
 }
 
 /* Whether its file lost a vector loop, whose function may have been renamed. */
-static bool may_replace(const GPtrArray *old_subjects, const HlSubject *new, GHashTable *files)
+static bool may_replace(const GPtrArray *old_fingerprints, const HlFingerprint *new, GHashTable *files)
 {
     const HlFile *file = g_hash_table_lookup(files, new->site.file);
-    HL_EACH (const HlSubject, old, old_subjects)
+    HL_EACH (const HlFingerprint, old, old_fingerprints)
         if (!old->partner && old->site.file == file && !(old->text && new->text) &&
-            hl_fate_vector_copy(old))
+            hl_loop_change_vector_copy(old))
             return true;
     return false;
 }
 
 /* Text has one verdict for all the copies of a loop that fare alike, and keeps those of an earlier
  * build that it was appended to. */
-static bool gained_scalar_copy(const HlSubject *new)
+static bool gained_scalar_copy(const HlFingerprint *new)
 {
-    const HlLoop *scalar = hl_fate_missed_copy(new);
+    const HlLoop *scalar = hl_loop_change_missed_copy(new);
     const HlNote *verdict = verdict_of(new);
-    return verdict && !verdict->remark->function && !scalar->ran && hl_fate_vector_copy(new) &&
-           hl_fate_vector_copy(new->partner) && !hl_fate_missed_copy(new->partner);
+    return verdict && !verdict->remark->function && !scalar->ran && hl_loop_change_vector_copy(new) &&
+           hl_loop_change_vector_copy(new->partner) && !hl_loop_change_missed_copy(new->partner);
 }
 
 /* Whether the old build's own text shows that it had no such loop. */
-static bool is_absent(const HlAnalysis *before, const HlSubject *new, GHashTable *files)
+static bool is_absent(const HlAnalysis *before, const HlFingerprint *new, GHashTable *files)
 {
     const HlFile *file =
         g_hash_table_lookup(files, new->site.file)
-            ?: hl_site(before->sites, &(HlPlace){.file = new->site.file->name}).file;
-    HlSource *source = hl_sites_source(before->sites, file);
+            ?: hl_site(before->sources, &(HlPlace){.file = new->site.file->name}).file;
+    HlSource *source = hl_source_cache_source(before->sources, file);
     if (!source || !g_strcmp0(file->local, new->site.file->local))
         return false;
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoop, loop, before->loops)
         g_hash_table_add(shown, (void *)loop->source);
-    return !hl_subject_find(new, source, shown);
+    return !hl_fingerprint_find(new, source, shown);
 }
 
-const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_subjects, const HlSubject *new,
+const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints, const HlFingerprint *new,
                      GHashTable *files)
 {
     if (new->partner && gained_scalar_copy(new))
@@ -110,7 +110,7 @@ const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_subjects, co
                                 "'hotloop cc'",
                                 old, cut ? "is damaged" : "names no vectorized loop");
     if (has_rival(new, false) || has_rival(new, true) ||
-        (!new->partner &&may_replace(old_subjects, new, files)))
+        (!new->partner &&may_replace(old_fingerprints, new, files)))
         return hl_intern_printf("without the source of %s, it cannot be told from a vector loop "
                                 "of that build; give --old-source-root DIR",
                                 old);

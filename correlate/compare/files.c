@@ -16,9 +16,9 @@ static GPtrArray *files_of(const HlAnalysis *analysis)
             continue;
         const GPtrArray *units = hl_binary_units(image->binary);
         HL_EACH (const HlUnit, unit, units)
-            g_hash_table_add(set, (void *)hl_site(analysis->sites, &unit->source).file);
+            g_hash_table_add(set, (void *)hl_site(analysis->sources, &unit->source).file);
     }
-    g_autoptr(GList) read = hl_sites_files(analysis->sites);
+    g_autoptr(GList) read = hl_source_cache_files(analysis->sources);
     for (const GList *item = read; item; item = item->next)
         g_hash_table_add(set, item->data);
     return hl_files_sorted(set);
@@ -81,6 +81,6 @@ bool hl_files_same_text(const HlAnalysis *before, const HlAnalysis *after, GHash
                         const HlFile *file)
 {
     const HlFile *partner = g_hash_table_lookup(pairs, file);
-    const char *hash = partner ? hl_sites_built_hash(before->sites, file, !before->saved) : NULL;
-    return hash && hash == hl_sites_built_hash(after->sites, partner, !after->saved);
+    const char *hash = partner ? hl_source_cache_built_hash(before->sources, file, !before->saved) : NULL;
+    return hash && hash == hl_source_cache_built_hash(after->sources, partner, !after->saved);
 }

@@ -18,21 +18,21 @@ static bool is_same_build(const HlAnalysis *profile, const HlAnalysis *build)
 
 /* Pairs the profile's loops with a build's. Returns how well they fit; 0 if no sample is in it. */
 static unsigned lay_over(const HlAnalysis *profile, const GPtrArray *sampled,
-                         const HlAnalysis *build, const GPtrArray *subjects)
+                         const HlAnalysis *build, const GPtrArray *fingerprints)
 {
     g_autoptr(GHashTable) files = hl_files_pair(profile, build);
     g_autoptr(GHashTable) unedited = g_hash_table_new(NULL, NULL);
     const bool same = is_same_build(profile, build);
-    HL_EACH (const HlSubject, subject, sampled)
-        if (hl_files_same_text(profile, build, files, subject->site.file))
-            g_hash_table_add(unedited, (void *)subject->site.file);
-    hl_subjects_match(sampled, subjects, files, unedited);
+    HL_EACH (const HlFingerprint, fingerprint, sampled)
+        if (hl_files_same_text(profile, build, files, fingerprint->site.file))
+            g_hash_table_add(unedited, (void *)fingerprint->site.file);
+    hl_fingerprints_match(sampled, fingerprints, files, unedited);
 
     unsigned fit = same ? UINT_MAX / 2 : 0;
     HL_EACH (const HlLine, line, profile->lines)
         fit |= g_hash_table_lookup(files, line->site.file) != NULL;
-    HL_EACH (const HlSubject, subject, sampled)
-        fit += fit && subject->partner && subject->partner->site.line == subject->site.line;
+    HL_EACH (const HlFingerprint, fingerprint, sampled)
+        fit += fit && fingerprint->partner && fingerprint->partner->site.line == fingerprint->site.line;
     return fit;
 }
 
@@ -58,30 +58,30 @@ static void index_profile(HlHeat *heat)
 }
 
 bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
-                  const GPtrArray *old_subjects, const HlAnalysis *after,
-                  const GPtrArray *new_subjects, GError **error)
+                  const GPtrArray *old_fingerprints, const HlAnalysis *after,
+                  const GPtrArray *new_fingerprints, GError **error)
 {
     *heat = (HlHeat){.profile = profile};
     if (!profile)
         return true;
-    g_autoptr(GPtrArray) sampled = hl_subjects(profile);
-    const unsigned old_fit = lay_over(profile, sampled, before, old_subjects);
-    const unsigned new_fit = lay_over(profile, sampled, after, new_subjects);
+    g_autoptr(GPtrArray) sampled = hl_fingerprints(profile);
+    const unsigned old_fit = lay_over(profile, sampled, before, old_fingerprints);
+    const unsigned new_fit = lay_over(profile, sampled, after, new_fingerprints);
     if (!old_fit && !new_fit)
         return hl_fail(error, HL_ERROR_FAILED,
                        "the profile has no samples in the sources of either build, so it cannot "
                        "tell which loops are hot; record one of the two");
     heat->is_old = old_fit > new_fit;
     heat->is_new = new_fit > old_fit;
-    const GPtrArray *subjects = heat->is_old ? old_subjects : new_subjects;
+    const GPtrArray *fingerprints = heat->is_old ? old_fingerprints : new_fingerprints;
     if (heat->is_old)
-        lay_over(profile, sampled, before, subjects);
-    HL_EACH (HlSubject, subject, subjects) {
-        subject->share = 0;
-        for (guint i = 0; subject->partner && i < subject->partner->copies->len; i++) {
-            const HlLoop *loop = subject->partner->copies->pdata[i];
-            subject->share += hl_share(profile, loop->own);
-            subject->whole_share +=
+        lay_over(profile, sampled, before, fingerprints);
+    HL_EACH (HlFingerprint, fingerprint, fingerprints) {
+        fingerprint->share = 0;
+        for (guint i = 0; fingerprint->partner && i < fingerprint->partner->copies->len; i++) {
+            const HlLoop *loop = fingerprint->partner->copies->pdata[i];
+            fingerprint->share += hl_share(profile, loop->own);
+            fingerprint->whole_share +=
                 hl_share(profile, loop->total) + hl_share(profile, loop->callee);
         }
     }

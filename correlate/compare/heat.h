@@ -11,10 +11,10 @@ typedef struct {
     GHashTable *functions;     /* a function's plain name to its HlFunction */
 } HlHeat;
 
-/* Sets the `share` of one build's subjects. Fails if the profile has nothing of either build. */
+/* Sets the `share` of one build's fingerprints. Fails if the profile has nothing of either build. */
 bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
-                  const GPtrArray *old_subjects, const HlAnalysis *after,
-                  const GPtrArray *new_subjects, GError **error);
+                  const GPtrArray *old_fingerprints, const HlAnalysis *after,
+                  const GPtrArray *new_fingerprints, GError **error);
 void hl_heat_clear(HlHeat *heat);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlHeat, hl_heat_clear)
 

@@ -52,7 +52,7 @@ const char *hl_loop_shape(const HlAnalysis *analysis, const HlLoop *loop)
 {
     if (analysis->saved || !loop->source)
         return loop->saved.shape;
-    return hl_shape(hl_sites_source(analysis->sites, loop->site.file), loop->source);
+    return hl_shape(hl_source_cache_source(analysis->sources, loop->site.file), loop->source);
 }
 
 /* `key` with the number of times that it was counted before. */
@@ -96,7 +96,7 @@ static GHashTable *key_loops(const HlAnalysis *analysis, const GPtrArray *sorted
         if (last && last->site.file != loop->site.file)
             g_hash_table_remove_all(counts);
         if (loop->source && !g_hash_table_contains(of_sources, loop->source))
-            key_source(of_sources, hl_sites_source(analysis->sites, loop->site.file));
+            key_source(of_sources, hl_source_cache_source(analysis->sources, loop->site.file));
         const char *key = last && !by_site(last, loop) ? g_hash_table_lookup(keys, last)
                           : loop->source ? g_hash_table_lookup(of_sources, loop->source)
                                          : counted(counts, hl_name_plain(loop->function ?: ""));

@@ -12,7 +12,7 @@ static void add(GPtrArray *calls, HlSite site, const char *caller, const char *c
     g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
 }
 
-static void add_code(GPtrArray *calls, HlSites *sites, const HlCode *code)
+static void add_code(GPtrArray *calls, HlSourceCache *sources, const HlCode *code)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < code->instructions->len; i++) {
@@ -20,7 +20,7 @@ static void add_code(GPtrArray *calls, HlSites *sites, const HlCode *code)
         for (const HlScope *scope = at.scope; scope && g_hash_table_add(seen, (void *)scope);
              scope = scope->caller)
             for (const HlScope *caller = scope->caller; caller; caller = caller->caller)
-                add(calls, hl_site(sites, &scope->call), caller->name, scope->name);
+                add(calls, hl_site(sources, &scope->call), caller->name, scope->name);
     }
 }
 
@@ -35,13 +35,13 @@ GPtrArray *hl_inlined_calls(const HlAnalysis *analysis)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     HL_EACH (const HlCode, code, analysis->codes)
-        add_code(all, analysis->sites, code);
+        add_code(all, analysis->sources, code);
     yajl_val detail =
         analysis->saved ? hl_saved_get(analysis->saved->document, "detail", yajl_t_object) : NULL;
     HL_EACH_SAVED (row, detail, "inlined_calls") {
         const HlPlace place = {.file = hl_saved_text(row, "file"),
                                .line = hl_saved_small(row, "line")};
-        add(all, hl_site(analysis->sites, &place), hl_saved_text(row, "caller"),
+        add(all, hl_site(analysis->sources, &place), hl_saved_text(row, "caller"),
             hl_saved_text(row, "callee"));
     }
     HL_EACH (HlInlined, call, all)

@@ -69,7 +69,7 @@ static bool is_about_call(const HlNote *note, HlKind kind)
 
 static bool has_feedback(const HlAnalysis *analysis, const HlUnit *unit)
 {
-    const HlFile *file = hl_site(analysis->sites, &unit->source).file;
+    const HlFile *file = hl_site(analysis->sources, &unit->source).file;
     const guint at = file ? hl_notes_from(analysis->notes, file, 0) : 0;
     return !file || g_hash_table_contains(analysis->builds, file) ||
            (at < analysis->notes->len && ((HlNote *)analysis->notes->pdata[at])->site.file == file);
@@ -81,7 +81,7 @@ typedef struct {
     HlRemark remark;
 } CodeCall;
 
-static void add_code_calls(GPtrArray *calls, HlSites *sites, const HlCode *code)
+static void add_code_calls(GPtrArray *calls, HlSourceCache *sources, const HlCode *code)
 {
     for (uint32_t i = 0; i < code->instructions->len; i++) {
         const HlInstruction *instruction = hl_code_instruction(code, i);
@@ -91,7 +91,7 @@ static void add_code_calls(GPtrArray *calls, HlSites *sites, const HlCode *code)
         if (!at.scope || !at.place.file)
             continue;
         CodeCall *call = g_new(CodeCall, 1);
-        *call = (CodeCall){{.remark = &call->remark, .site = hl_site(sites, &at.place)},
+        *call = (CodeCall){{.remark = &call->remark, .site = hl_site(sources, &at.place)},
                            {.function = at.scope->name,
                             .callee = hl_demangle(instruction->callee),
                             .message = "the machine code calls it"}};
@@ -110,7 +110,7 @@ static GPtrArray *code_calls(const HlAnalysis *analysis)
     GPtrArray *calls = g_ptr_array_new_with_free_func(g_free);
     HL_EACH (const HlCode, code, analysis->codes)
         if (code->function->unit && !has_feedback(analysis, code->function->unit))
-            add_code_calls(calls, analysis->sites, code);
+            add_code_calls(calls, analysis->sources, code);
     hl_sort(calls, by_site);
     return calls;
 }
@@ -136,9 +136,9 @@ static GHashTable *calls_of(const HlAnalysis *analysis, const GPtrArray *in_code
 /* The time that was inlined at the old calls, or that of the new ones and their callee. */
 static double share_of(const HlHeat *heat, const Calls *old, const Calls *new, const char *callee)
 {
-    g_autoptr(GList) sites = g_hash_table_get_values(old->inlined);
+    g_autoptr(GList) sources = g_hash_table_get_values(old->inlined);
     double was = 0, is = hl_heat_of_function(heat, callee);
-    for (const GList *item = sites; item; item = item->next)
+    for (const GList *item = sources; item; item = item->next)
         was += hl_heat_of_line(heat, *(const HlSite *)item->data);
     HL_EACH (const HlNote, note, new->kept)
         is += hl_heat_of_line(heat, note->site);
@@ -167,13 +167,13 @@ static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, 
         if (!loop && (loop = loop_around(changes->after, note->site)))
             call = note;
     const char *callee = call->remark->callee;
-    const HlSubject *around = loop ? g_hash_table_lookup(shares, loop) : NULL;
+    const HlFingerprint *around = loop ? g_hash_table_lookup(shares, loop) : NULL;
     double share = heat->profile ? share_of(heat, old, new, callee) : -1;
     /* A few inlined instructions get few samples however often they run; their loop tells that. */
     if (heat->is_old && share > 0 && around)
         share = MAX(share, around->share);
     if (heat->profile ? share < HOT_SHARE
-                      : !loop && !hl_sites_loop(changes->after->sites, call->site))
+                      : !loop && !hl_source_cache_loop(changes->after->sources, call->site))
         return;
     const bool accepted = loop && hl_loop_mark(changes->after, loop) == HL_MARK_IGNORE;
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, new->key, -1);

@@ -5,5 +5,5 @@
 #include "correlate/compare/heat.h"
 
 /* Adds an HlChange for each that is hot or, without a profile, that is in a loop. `shares` leads
- * from a loop of the new build to the HlSubject that has its share. */
+ * from a loop of the new build to the HlFingerprint that has its share. */
 void hl_inlining_compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares);

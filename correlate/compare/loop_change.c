@@ -62,11 +62,11 @@ static uint32_t width_of(const HlLoop *loop)
 }
 
 /* Of those in the same function as `like`, or of all. */
-static Census count(const HlSubject *subject, const HlLoop *like, bool by_code)
+static Census count(const HlFingerprint *fingerprint, const HlLoop *like, bool by_code)
 {
     Census census = {0};
-    census.count[STATE_SCALAR] = !subject->copies->len;
-    HL_EACH (const HlLoop, loop, subject->copies) {
+    census.count[STATE_SCALAR] = !fingerprint->copies->len;
+    HL_EACH (const HlLoop, loop, fingerprint->copies) {
         if (like && !same_copy(loop, like))
             continue;
         const State state = state_of(loop, by_code);
@@ -77,9 +77,9 @@ static Census count(const HlSubject *subject, const HlLoop *like, bool by_code)
     return census;
 }
 
-static bool any_checked(const HlSubject *subject)
+static bool any_checked(const HlFingerprint *fingerprint)
 {
-    HL_EACH (const HlLoop, loop, subject->copies)
+    HL_EACH (const HlLoop, loop, fingerprint->copies)
         if (is_checked(loop))
             return true;
     return false;
@@ -147,7 +147,7 @@ static bool compare(const Census *old, const Census *new, bool strict, HlChange 
     return (found && change->kind <= own.kind) || tell(change, own.kind, own.before, own.after);
 }
 
-bool hl_fate_compare(const HlSubject *old, const HlSubject *new, HlChange *change)
+bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, HlChange *change)
 {
     const bool by_code = any_checked(old) && any_checked(new);
     Census was = count(old, NULL, by_code), is = count(new, NULL, by_code);
@@ -166,17 +166,17 @@ bool hl_fate_compare(const HlSubject *old, const HlSubject *new, HlChange *chang
     return found;
 }
 
-const HlLoop *hl_fate_missed_copy(const HlSubject *subject)
+const HlLoop *hl_loop_change_missed_copy(const HlFingerprint *fingerprint)
 {
-    HL_EACH (const HlLoop, loop, subject->copies)
+    HL_EACH (const HlLoop, loop, fingerprint->copies)
         if (state_of(loop, true) == STATE_SCALAR && is_fault(loop->cause))
             return loop;
     return NULL;
 }
 
-const HlLoop *hl_fate_vector_copy(const HlSubject *subject)
+const HlLoop *hl_loop_change_vector_copy(const HlFingerprint *fingerprint)
 {
-    return count(subject, NULL, true).first[STATE_VECTOR];
+    return count(fingerprint, NULL, true).first[STATE_VECTOR];
 }
 
 static const char *narrower_words(const HlLoop *old, const HlLoop *new)
@@ -187,7 +187,7 @@ static const char *narrower_words(const HlLoop *old, const HlLoop *new)
     return hl_intern_printf("narrower vectors: %u lanes, was %u", lanes_of(new), lanes_of(old));
 }
 
-const char *hl_fate_headline(const HlChange *change)
+const char *hl_loop_change_headline(const HlChange *change)
 {
     static const char *const words[] = {
         [HL_CHANGE_MUST_VECTORIZE] = "must vectorize, but is scalar",

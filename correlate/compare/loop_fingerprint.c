@@ -7,13 +7,13 @@
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"
 
-static void free_subject(void *data)
+static void free_fingerprint(void *data)
 {
-    HlSubject *subject = data;
-    g_ptr_array_unref(subject->copies);
-    g_array_unref(subject->sketch);
-    g_array_unref(subject->echo);
-    g_free(subject);
+    HlFingerprint *fingerprint = data;
+    g_ptr_array_unref(fingerprint->copies);
+    g_array_unref(fingerprint->sketch);
+    g_array_unref(fingerprint->echo);
+    g_free(fingerprint);
 }
 
 static int compare_hashes(const void *a, const void *b)
@@ -21,41 +21,41 @@ static int compare_hashes(const void *a, const void *b)
     return HL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static HlSubject *add_subject(GPtrArray *subjects, HlSite site, const HlSourceLoop *source,
+static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site, const HlSourceLoop *source,
                               const char *shape)
 {
-    HlSubject *subject = g_new0(HlSubject, 1);
-    subject->site = site;
-    subject->share = -1;
-    subject->source = source;
-    subject->copies = g_ptr_array_new();
-    subject->sketch = g_array_new(false, false, sizeof(uint32_t));
-    subject->echo = g_array_new(false, false, sizeof(uint32_t));
+    HlFingerprint *fingerprint = g_new0(HlFingerprint, 1);
+    fingerprint->site = site;
+    fingerprint->share = -1;
+    fingerprint->source = source;
+    fingerprint->copies = g_ptr_array_new();
+    fingerprint->sketch = g_array_new(false, false, sizeof(uint32_t));
+    fingerprint->echo = g_array_new(false, false, sizeof(uint32_t));
     for (size_t at = 0, length = strlen(shape ?: ""); at + 8 <= length; at += 8) {
         char word[9];
         g_strlcpy(word, shape + at, sizeof word);
         const uint32_t hash = (uint32_t)strtoul(word, NULL, 16);
         if (at)
-            g_array_append_val(subject->sketch, hash);
+            g_array_append_val(fingerprint->sketch, hash);
         else
-            subject->text = hash;
+            fingerprint->text = hash;
     }
-    g_array_sort(subject->sketch, compare_hashes);
-    g_ptr_array_add(subjects, subject);
-    return subject;
+    g_array_sort(fingerprint->sketch, compare_hashes);
+    g_ptr_array_add(fingerprints, fingerprint);
+    return fingerprint;
 }
 
 /* Digits are left out, as they number the compiler's temporaries. */
-static void add_echo(HlSubject *subject, const char *words, uint32_t number)
+static void add_echo(HlFingerprint *fingerprint, const char *words, uint32_t number)
 {
     uint32_t hash = number;
     for (const char *at = words; *at; at++)
         if (!g_ascii_isdigit(*at))
             hash = hash * 31 + (uint8_t)*at;
-    for (guint i = 0; i < subject->echo->len; i++)
-        if (g_array_index(subject->echo, uint32_t, i) == hash)
+    for (guint i = 0; i < fingerprint->echo->len; i++)
+        if (g_array_index(fingerprint->echo, uint32_t, i) == hash)
             return;
-    g_array_append_val(subject->echo, hash);
+    g_array_append_val(fingerprint->echo, hash);
 }
 
 /* Not the set-up, which neighbours share, and in any order, which registers decide. */
@@ -72,20 +72,20 @@ static uint32_t hash_code(const HlMachine *machine)
     return hash;
 }
 
-static void add_copy(HlSubject *subject, HlLoop *loop)
+static void add_copy(HlFingerprint *fingerprint, HlLoop *loop)
 {
-    g_ptr_array_add(subject->copies, loop);
-    if (loop->function && !subject->function)
-        subject->function = hl_name_plain(loop->function);
-    add_echo(subject, hl_says_name(loop->says), 1);
-    add_echo(subject, hl_cause_name(loop->cause), 2);
+    g_ptr_array_add(fingerprint->copies, loop);
+    if (loop->function && !fingerprint->function)
+        fingerprint->function = hl_name_plain(loop->function);
+    add_echo(fingerprint, hl_says_name(loop->says), 1);
+    add_echo(fingerprint, hl_cause_name(loop->cause), 2);
     if (loop->machine)
-        subject->code += hash_code(loop->machine);
+        fingerprint->code += hash_code(loop->machine);
     if (loop->scope)
-        add_echo(subject, "offset", loop->site.line - loop->scope->declared.line);
+        add_echo(fingerprint, "offset", loop->site.line - loop->scope->declared.line);
     HL_EACH (const HlNote, note, loop->notes) {
-        add_echo(subject, note->remark->message, 3);
-        add_echo(subject, "place", (note->site.line - loop->site.line) << 16 ^ note->site.column);
+        add_echo(fingerprint, note->remark->message, 3);
+        add_echo(fingerprint, "place", (note->site.line - loop->site.line) << 16 ^ note->site.column);
     }
 }
 
@@ -117,31 +117,31 @@ HlCompiler hl_compiler_of(const HlAnalysis *analysis)
     return analysis->notes->len ? ((HlNote *)analysis->notes->pdata[0])->remark->compiler : 0;
 }
 
-static void add_silent(GPtrArray *subjects, const HlAnalysis *analysis)
+static void add_silent(GPtrArray *fingerprints, const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlSubject, subject, subjects)
-        g_hash_table_add(known, (void *)subject->source);
-    g_autoptr(GList) files = hl_sites_files(analysis->sites);
+    HL_EACH (const HlFingerprint, fingerprint, fingerprints)
+        g_hash_table_add(known, (void *)fingerprint->source);
+    g_autoptr(GList) files = hl_source_cache_files(analysis->sources);
     for (const GList *item = files; item; item = item->next) {
         const HlFile *file = item->data;
-        HlSource *source = hl_sites_source(analysis->sites, file);
+        HlSource *source = hl_source_cache_source(analysis->sources, file);
         const GPtrArray *loops = hl_source_loops(source);
         HL_EACH (HlSourceLoop, loop, loops) {
             if (file->is_system || !g_hash_table_add(known, loop))
                 continue;
             const HlSite site = {file, loop->line, loop->column};
-            add_subject(subjects, site, loop, hl_shape(source, loop))->function =
+            add_fingerprint(fingerprints, site, loop, hl_shape(source, loop))->function =
                 loop->function ? hl_name_plain(loop->function->name) : NULL;
         }
     }
 }
 
 /* Without the source, columns stray. */
-static bool is_at(const HlSubject *subject, const HlLoop *loop)
+static bool is_at(const HlFingerprint *fingerprint, const HlLoop *loop)
 {
-    return subject->site.file == loop->site.file && subject->site.line == loop->site.line &&
-           (subject->site.column == loop->site.column || !loop->end_line);
+    return fingerprint->site.file == loop->site.file && fingerprint->site.line == loop->site.line &&
+           (fingerprint->site.column == loop->site.column || !loop->end_line);
 }
 
 static int loops_by_site(const void *a, const void *b)
@@ -149,42 +149,42 @@ static int loops_by_site(const void *a, const void *b)
     return hl_site_compare(&((const HlLoop *)a)->site, &((const HlLoop *)b)->site);
 }
 
-static int subjects_by_site(const void *a, const void *b)
+static int fingerprints_by_site(const void *a, const void *b)
 {
-    return hl_site_compare(&((const HlSubject *)a)->site, &((const HlSubject *)b)->site);
+    return hl_site_compare(&((const HlFingerprint *)a)->site, &((const HlFingerprint *)b)->site);
 }
 
-GPtrArray *hl_subjects(const HlAnalysis *analysis)
+GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
 {
-    GPtrArray *subjects = g_ptr_array_new_with_free_func(free_subject);
+    GPtrArray *fingerprints = g_ptr_array_new_with_free_func(free_fingerprint);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     g_ptr_array_extend(loops, analysis->loops, NULL, NULL);
     hl_sort(loops, loops_by_site);
-    HlSubject *last = NULL;
+    HlFingerprint *last = NULL;
     HL_EACH (HlLoop, loop, loops) {
         if (!last || !is_at(last, loop))
-            last = add_subject(subjects, loop->site, loop->source, hl_loop_shape(analysis, loop));
+            last = add_fingerprint(fingerprints, loop->site, loop->source, hl_loop_shape(analysis, loop));
         add_copy(last, loop);
     }
     if (hl_lists_only_successes(analysis))
-        add_silent(subjects, analysis);
-    hl_sort(subjects, subjects_by_site);
+        add_silent(fingerprints, analysis);
+    hl_sort(fingerprints, fingerprints_by_site);
     last = NULL;
-    HL_EACH (HlSubject, subject, subjects) {
-        g_array_sort(subject->echo, compare_hashes);
-        if (last && last->site.file == subject->site.file) {
-            last->next = subject;
-            subject->previous = last;
+    HL_EACH (HlFingerprint, fingerprint, fingerprints) {
+        g_array_sort(fingerprint->echo, compare_hashes);
+        if (last && last->site.file == fingerprint->site.file) {
+            last->next = fingerprint;
+            fingerprint->previous = last;
         }
-        last = subject;
+        last = fingerprint;
     }
-    return subjects;
+    return fingerprints;
 }
 
-/* Whether a line of the other build is between the partners of a subject's neighbours. */
-static bool is_between_neighbours(const HlSubject *subject, uint32_t line)
+/* Whether a line of the other build is between the partners of a fingerprint's neighbours. */
+static bool is_between_neighbours(const HlFingerprint *fingerprint, uint32_t line)
 {
-    const HlSubject *above = subject->previous, *below = subject->next;
+    const HlFingerprint *above = fingerprint->previous, *below = fingerprint->next;
     while (above && !above->partner)
         above = above->previous;
     while (below && !below->partner)
@@ -194,20 +194,20 @@ static bool is_between_neighbours(const HlSubject *subject, uint32_t line)
 }
 
 /* 0 if they cannot be one loop. */
-static double fit_of(const HlSubject *subject, HlSource *source, const HlSourceLoop *loop)
+static double fit_of(const HlFingerprint *fingerprint, HlSource *source, const HlSourceLoop *loop)
 {
-    const bool named = subject->function && loop->function;
-    const bool at_home = named ? hl_names_agree(subject->function, loop->function->name)
-                               : is_between_neighbours(subject, loop->line);
-    if (!subject->text)
+    const bool named = fingerprint->function && loop->function;
+    const bool at_home = named ? hl_names_agree(fingerprint->function, loop->function->name)
+                               : is_between_neighbours(fingerprint, loop->line);
+    if (!fingerprint->text)
         return at_home;
-    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(free_subject);
-    const HlSubject *other = add_subject(owner, subject->site, loop, hl_shape(source, loop));
-    const double overlap = hl_overlap(subject->sketch, other->sketch);
-    return subject->text == other->text || (at_home && overlap > 0.5) ? overlap + at_home : 0;
+    g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(free_fingerprint);
+    const HlFingerprint *other = add_fingerprint(owner, fingerprint->site, loop, hl_shape(source, loop));
+    const double overlap = hl_overlap(fingerprint->sketch, other->sketch);
+    return fingerprint->text == other->text || (at_home && overlap > 0.5) ? overlap + at_home : 0;
 }
 
-const HlSourceLoop *hl_subject_find(const HlSubject *subject, HlSource *source, GHashTable *taken)
+const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source, GHashTable *taken)
 {
     if (!source)
         return NULL;
@@ -217,7 +217,7 @@ const HlSourceLoop *hl_subject_find(const HlSubject *subject, HlSource *source, 
     HL_EACH (const HlSourceLoop, loop, loops) {
         const double fit = loop->has_inner || g_hash_table_contains(taken, loop)
                                ? 0
-                               : fit_of(subject, source, loop);
+                               : fit_of(fingerprint, source, loop);
         if (fit > most) {
             most = fit;
             best = loop;

@@ -3,7 +3,7 @@
 
 #include "correlate/model/analysis.h"
 
-typedef struct HlSubject {
+typedef struct HlFingerprint {
     HlSite site;
     const char *function; /* without template arguments; NULL if not known */
     GPtrArray *copies;    /* HlLoop; empty for a loop that only the source shows */
@@ -14,12 +14,12 @@ typedef struct HlSubject {
     GArray *echo;       /* the same, of what the compiler said and did, without the line numbers */
     double share;       /* of the profile; negative if not known */
     double whole_share; /* the same, with its calls and inner loops */
-    const struct HlSubject *previous, *next; /* in its file */
-    struct HlSubject *partner;               /* the same loop in the other build; else NULL */
-} HlSubject;
+    const struct HlFingerprint *previous, *next; /* in its file */
+    struct HlFingerprint *partner;               /* the same loop in the other build; else NULL */
+} HlFingerprint;
 
-/* Each HlSubject, by site. The array owns them. */
-GPtrArray *hl_subjects(const HlAnalysis *analysis);
+/* Each HlFingerprint, by site. The array owns them. */
+GPtrArray *hl_fingerprints(const HlAnalysis *analysis);
 
 /* Whether a build is known only from logs of the loops that were vectorized, so that silence
  * about a loop means that it was not. */
@@ -31,9 +31,9 @@ bool hl_lists_only_misses(const HlAnalysis *analysis);
 /* That of its feedback. */
 HlCompiler hl_compiler_of(const HlAnalysis *analysis);
 
-/* The innermost loop in the other build's text, which may be NULL, that a matched subject without a
+/* The innermost loop in the other build's text, which may be NULL, that a matched fingerprint without a
  * partner could be; else NULL. Those in the set `taken` are not considered. */
-const HlSourceLoop *hl_subject_find(const HlSubject *subject, HlSource *source, GHashTable *taken);
+const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source, GHashTable *taken);
 
 /* How much two sorted arrays of hashes have in common, from 0 to 1. */
 double hl_overlap(const GArray *a, const GArray *b);

@@ -91,7 +91,7 @@ HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop)
         if (!g_strcmp0(loop->saved.mark, hl_mark_name(mark)))
             return mark;
     const HlCall *call = hl_loop_user_call(loop);
-    HlSource *source = hl_sites_source(analysis->sites, call ? call->site.file : loop->site.file);
+    HlSource *source = hl_source_cache_source(analysis->sources, call ? call->site.file : loop->site.file);
     if (source && call)
         return mark_of_call(source, call->site.line);
     return source && loop->source ? mark_of_loop(source, loop->source) : HL_MARK_NONE;

@@ -16,21 +16,21 @@ typedef struct {
 } Matcher;
 
 /* A loop's place is given by the old build's file. */
-typedef const char *Key(const Matcher *matcher, const HlSubject *subject, const HlFile *file);
+typedef const char *Key(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file);
 typedef void Pairing(const GPtrArray *before, const GPtrArray *after);
 
-static void pair(HlSubject *a, HlSubject *b)
+static void pair(HlFingerprint *a, HlFingerprint *b)
 {
     a->partner = b;
     b->partner = a;
 }
 
-static bool have_text(const HlSubject *a, const HlSubject *b)
+static bool have_text(const HlFingerprint *a, const HlFingerprint *b)
 {
     return a->text && b->text;
 }
 
-static double likeness(const HlSubject *a, const HlSubject *b)
+static double likeness(const HlFingerprint *a, const HlFingerprint *b)
 {
     if (!have_text(a, b))
         return a->code && a->code == b->code
@@ -39,14 +39,14 @@ static double likeness(const HlSubject *a, const HlSubject *b)
     return a->text == b->text ? 1 : 0.9 * hl_overlap(a->sketch, b->sketch);
 }
 
-static bool same_distance(const HlSubject *a, const HlSubject *near_a, const HlSubject *b,
-                          const HlSubject *near_b)
+static bool same_distance(const HlFingerprint *a, const HlFingerprint *near_a, const HlFingerprint *b,
+                          const HlFingerprint *near_b)
 {
     return near_a && near_b && a->site.line - near_a->site.line == b->site.line - near_b->site.line;
 }
 
 /* One sure pair outweighs two doubtful ones, so that swapped loops are not paired crosswise. */
-static float worth(const HlSubject *a, const HlSubject *b)
+static float worth(const HlFingerprint *a, const HlFingerprint *b)
 {
     const double like = likeness(a, b);
     const int place = same_distance(a, a->previous, b, b->previous) +
@@ -101,11 +101,11 @@ static void pair_if_alone(const GPtrArray *before, const GPtrArray *after)
 /* For loops whose function was renamed or split, only a close likeness will do. */
 static void pair_if_alike(const GPtrArray *before, const GPtrArray *after)
 {
-    HL_EACH (HlSubject, a, before) {
-        HlSubject *best = NULL;
+    HL_EACH (HlFingerprint, a, before) {
+        HlFingerprint *best = NULL;
         double most = 0.6;
         for (guint j = 0; j < MIN(after->len, 8 * BAND); j++) {
-            HlSubject *b = after->pdata[j];
+            HlFingerprint *b = after->pdata[j];
             const double like = b->partner ? 0 : likeness(a, b);
             if (like > most) {
                 most = like;
@@ -117,61 +117,61 @@ static void pair_if_alike(const GPtrArray *before, const GPtrArray *after)
     }
 }
 
-static const char *by_position(const Matcher *matcher, const HlSubject *subject, const HlFile *file)
+static const char *by_position(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
 {
     if (!g_hash_table_contains(matcher->unedited, file))
         return NULL;
-    return hl_intern_printf("%p %u", (const void *)file, subject->site.line);
+    return hl_intern_printf("%p %u", (const void *)file, fingerprint->site.line);
 }
 
 /* A loop that the text shows in an unedited file has no partner but at its own position. */
-static bool may_have_moved(const Matcher *matcher, const HlSubject *subject, const HlFile *file)
+static bool may_have_moved(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
 {
-    return !subject->text || !g_hash_table_contains(matcher->unedited, file);
+    return !fingerprint->text || !g_hash_table_contains(matcher->unedited, file);
 }
 
 static const char *by_file(const Matcher *matcher G_GNUC_UNUSED,
-                           const HlSubject *subject G_GNUC_UNUSED, const HlFile *file)
+                           const HlFingerprint *fingerprint G_GNUC_UNUSED, const HlFile *file)
 {
     return hl_intern_printf("%p", (const void *)file);
 }
 
-static const char *by_function(const Matcher *matcher G_GNUC_UNUSED, const HlSubject *subject,
+static const char *by_function(const Matcher *matcher G_GNUC_UNUSED, const HlFingerprint *fingerprint,
                                const HlFile *file G_GNUC_UNUSED)
 {
-    return subject->function ? hl_name_last(subject->function) : NULL;
+    return fingerprint->function ? hl_name_last(fingerprint->function) : NULL;
 }
 
-static const char *by_home(const Matcher *matcher, const HlSubject *subject, const HlFile *file)
+static const char *by_home(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
 {
     const bool named = !g_hash_table_contains(matcher->nameless, file);
     return hl_intern_printf("%p %s", (const void *)file,
-                            (named ? by_function(matcher, subject, file) : NULL) ?: "");
+                            (named ? by_function(matcher, fingerprint, file) : NULL) ?: "");
 }
 
-static const char *by_full_home(const Matcher *matcher, const HlSubject *subject,
+static const char *by_full_home(const Matcher *matcher, const HlFingerprint *fingerprint,
                                 const HlFile *file)
 {
-    if (!subject->function || g_hash_table_contains(matcher->nameless, file))
+    if (!fingerprint->function || g_hash_table_contains(matcher->nameless, file))
         return NULL;
-    return hl_intern_printf("%p %s", (const void *)file, subject->function);
+    return hl_intern_printf("%p %s", (const void *)file, fingerprint->function);
 }
 
-static const char *by_text(const Matcher *matcher G_GNUC_UNUSED, const HlSubject *subject,
+static const char *by_text(const Matcher *matcher G_GNUC_UNUSED, const HlFingerprint *fingerprint,
                            const HlFile *file G_GNUC_UNUSED)
 {
-    return subject->text ? hl_intern_printf("%x", subject->text) : NULL;
+    return fingerprint->text ? hl_intern_printf("%x", fingerprint->text) : NULL;
 }
 
-static const char *by_home_and_text(const Matcher *matcher, const HlSubject *subject,
+static const char *by_home_and_text(const Matcher *matcher, const HlFingerprint *fingerprint,
                                     const HlFile *file)
 {
-    const char *home = by_full_home(matcher, subject, file);
-    return home && subject->text ? hl_intern_printf("%s %x", home, subject->text) : NULL;
+    const char *home = by_full_home(matcher, fingerprint, file);
+    return home && fingerprint->text ? hl_intern_printf("%s %x", home, fingerprint->text) : NULL;
 }
 
 static const char *by_nothing(const Matcher *matcher G_GNUC_UNUSED,
-                              const HlSubject *subject G_GNUC_UNUSED,
+                              const HlFingerprint *fingerprint G_GNUC_UNUSED,
                               const HlFile *file G_GNUC_UNUSED)
 {
     return "";
@@ -204,9 +204,9 @@ static void free_group(void *data)
     g_free(group);
 }
 
-static const HlFile *old_file(const Matcher *matcher, const HlSubject *subject, int side)
+static const HlFile *old_file(const Matcher *matcher, const HlFingerprint *fingerprint, int side)
 {
-    const HlFile *file = subject->site.file;
+    const HlFile *file = fingerprint->site.file;
     return side ? g_hash_table_lookup(matcher->files, file) ?: file : file;
 }
 
@@ -215,11 +215,11 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, free_group);
     for (int side = 0; side < 2; side++)
-        HL_EACH (HlSubject, subject, sides[side]) {
-            const HlFile *file = old_file(matcher, subject, side);
-            const bool single = !subject->partner &&
-                                (key_of == by_position || may_have_moved(matcher, subject, file));
-            const char *key = single ? key_of(matcher, subject, file) : NULL;
+        HL_EACH (HlFingerprint, fingerprint, sides[side]) {
+            const HlFile *file = old_file(matcher, fingerprint, side);
+            const bool single = !fingerprint->partner &&
+                                (key_of == by_position || may_have_moved(matcher, fingerprint, file));
+            const char *key = single ? key_of(matcher, fingerprint, file) : NULL;
             Group *group = g_hash_table_lookup(groups, key);
             if (key && !group) {
                 group = g_new(Group, 1);
@@ -227,7 +227,7 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
                 g_hash_table_insert(groups, (void *)key, group);
             }
             if (group)
-                g_ptr_array_add(group->sides[side], subject);
+                g_ptr_array_add(group->sides[side], fingerprint);
         }
     g_autoptr(GList) all = g_hash_table_get_values(groups);
     for (const GList *item = all; item; item = item->next) {
@@ -237,7 +237,7 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
     }
 }
 
-void hl_subjects_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
+void hl_fingerprints_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
                        GHashTable *unedited)
 {
     g_autoptr(GHashTable) nameless = g_hash_table_new(NULL, NULL);
@@ -245,14 +245,14 @@ void hl_subjects_match(const GPtrArray *before, const GPtrArray *after, GHashTab
     const GPtrArray *const sides[] = {before, after};
     for (int side = 0; side < 2; side++) {
         g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-        HL_EACH (HlSubject, subject, sides[side]) {
-            subject->partner = NULL;
-            if (subject->function)
-                g_hash_table_add(named, (void *)subject->site.file);
+        HL_EACH (HlFingerprint, fingerprint, sides[side]) {
+            fingerprint->partner = NULL;
+            if (fingerprint->function)
+                g_hash_table_add(named, (void *)fingerprint->site.file);
         }
-        HL_EACH (const HlSubject, subject, sides[side])
-            if (!g_hash_table_contains(named, subject->site.file))
-                g_hash_table_add(nameless, (void *)old_file(&matcher, subject, side));
+        HL_EACH (const HlFingerprint, fingerprint, sides[side])
+            if (!g_hash_table_contains(named, fingerprint->site.file))
+                g_hash_table_add(nameless, (void *)old_file(&matcher, fingerprint, side));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
         play(&matcher, sides, rounds[i].key, rounds[i].pairing);

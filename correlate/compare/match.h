@@ -3,7 +3,7 @@
 
 #include "correlate/compare/loop_fingerprint.h"
 
-/* Sets the `partner` of the HlSubjects in both arrays, which are by site. `files` is from
+/* Sets the `partner` of the HlFingerprints in both arrays, which are by site. `files` is from
  * hl_files_pair, and `unedited` is the set of `before`'s files whose lines have not moved. */
-void hl_subjects_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
+void hl_fingerprints_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
                        GHashTable *unedited);

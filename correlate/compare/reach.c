@@ -151,7 +151,7 @@ static void index_file(const char *local, void *data)
 
 static void add_program(Reach *reach, const HlAnalysis *analysis)
 {
-    hl_resolver_each_file(hl_sites_resolver(analysis->sites), index_file, reach);
+    hl_resolver_each_file(hl_source_cache_resolver(analysis->sources), index_file, reach);
     HL_EACH (const HlLoop, loop, analysis->loops) {
         add_file(reach, loop->site.file);
         add_file(reach, loop->user_call.site.file);
@@ -358,7 +358,7 @@ static void doubt_units(const Reach *reach)
 /* ---- What only the build knows ---- */
 
 /* Such as an operator, which no name in the loop stands for, or a function of another unit. */
-static bool inlines_changed_code(const Reach *reach, HlSites *sites, const HlLoop *loop)
+static bool inlines_changed_code(const Reach *reach, HlSourceCache *sources, const HlLoop *loop)
 {
     const HlMachine *machine = loop->machine;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -370,7 +370,7 @@ static bool inlines_changed_code(const Reach *reach, HlSites *sites, const HlLoo
             continue;
         for (const HlScope *scope = at.scope;
              scope != loop->scope && g_hash_table_add(seen, (void *)scope); scope = scope->caller) {
-            const HlFile *file = hl_site(sites, &scope->declared).file;
+            const HlFile *file = hl_site(sources, &scope->declared).file;
             if (file &&
                 g_hash_table_contains(reach->functions, function_key(file->local, scope->name)))
                 return true;
@@ -384,7 +384,7 @@ static bool is_kept(const Reach *reach, const HlAnalysis *analysis, const HlLoop
     for (guint i = 0; i < loop->calls->len; i++)
         if (hl_patch_touches(reach->patch, g_array_index(loop->calls, HlCall, i).site, 0))
             return true;
-    return inlines_changed_code(reach, analysis->sites, loop) ||
+    return inlines_changed_code(reach, analysis->sources, loop) ||
            hl_loop_breaks_mark(analysis, loop);
 }
 

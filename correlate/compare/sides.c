@@ -21,7 +21,7 @@ static void read_other_files(const HlAnalysis *analysis, const HlAnalysis *other
         return;
     HL_EACH (const HlLoop, loop, other->loops) {
         const HlPlace place = {.file = loop->site.file->name};
-        hl_sites_source(analysis->sites, hl_site(analysis->sites, &place).file);
+        hl_source_cache_source(analysis->sources, hl_site(analysis->sources, &place).file);
     }
 }
 
@@ -47,7 +47,7 @@ static Verdicts verdicts_in(const HlAnalysis *analysis, const HlFile *file)
             continue;
         last = note->site.line;
         verdicts.places = verdicts.places * 1000003 + last;
-        verdicts.strays += !hl_sites_loop(analysis->sites, note->site);
+        verdicts.strays += !hl_source_cache_loop(analysis->sources, note->site);
         verdicts.compiler = note->remark->compiler;
     }
     return verdicts;
@@ -68,7 +68,7 @@ static bool may_be_stale(const HlSide *side, const HlFile *old, const HlAnalysis
 {
     const HlAnalysis *before = side->full;
     if (before->saved || !old->local || old->is_system || (new && old->local != new->local) ||
-        hl_sites_built_hash(before->sites, old, false))
+        hl_source_cache_built_hash(before->sources, old, false))
         return false;
     const Verdicts was = verdicts_in(before, old);
     const Verdicts is = new ? verdicts_in(after, new) : (Verdicts){0};
@@ -81,7 +81,7 @@ static bool lacks_text(const HlAnalysis *analysis, const HlLoop *loop)
 {
     if (analysis->saved)
         return !loop->end_line;
-    return !hl_sites_source(analysis->sites, loop->site.file);
+    return !hl_source_cache_source(analysis->sources, loop->site.file);
 }
 
 /* The set of a build's files that it was analyzed without. */
@@ -119,7 +119,7 @@ void hl_sides_analyze(HlSide *before, HlSide *after)
     g_autoptr(GHashTable) old_unseen = textless_files(old), new_unseen = textless_files(new);
     GHashTable *old_hidden = before->hidden = g_hash_table_new(NULL, NULL);
     GHashTable *new_hidden = after->hidden = g_hash_table_new(NULL, NULL);
-    g_autoptr(GList) files = hl_sites_files(old->sites);
+    g_autoptr(GList) files = hl_source_cache_files(old->sources);
     for (const GList *item = files; item; item = item->next) {
         const HlFile *file = item->data;
         if (may_be_stale(before, file, new, g_hash_table_lookup(pairs, file))) {

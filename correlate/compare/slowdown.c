@@ -63,7 +63,7 @@ double hl_slowdown(const HlLoop *before, const HlLoop *after, const HlAnalysis *
     Body body = {.calls = !after->source};
     if (after->source) {
         g_autoptr(HlTree) tree =
-            hl_tree_parse(hl_sites_source(analysis->sites, after->site.file), after->source);
+            hl_tree_parse(hl_source_cache_source(analysis->sources, after->site.file), after->source);
         read_body(hl_tree_root(tree), &body);
     }
     if (after->machine ? has_open_work(after->machine, analysis) : body.calls)

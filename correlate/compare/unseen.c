@@ -58,7 +58,7 @@ static void read_binary(Coverage *coverage, HlBinary *binary, bool decoded)
         coverage->is_whole &= g_strcmp0(unit->source.file, "<artificial>") != 0;
         if (decoded)
             g_hash_table_add(coverage->decoded,
-                             (void *)hl_site(coverage->after->sites, &unit->source).file);
+                             (void *)hl_site(coverage->after->sources, &unit->source).file);
     }
     HL_EACH (const HlScope, symbol, symbols) {
         const GArray *ranges = hl_binary_ranges(binary, symbol);
@@ -101,14 +101,14 @@ static const HlFile *new_file(const Coverage *coverage, const HlFile *old)
     if (old == &hl_unknown_file)
         return old;
     return g_hash_table_lookup(coverage->pairs, old)
-               ?: hl_site(coverage->after->sites, &(HlPlace){.file = old->name}).file;
+               ?: hl_site(coverage->after->sources, &(HlPlace){.file = old->name}).file;
 }
 
 /* The file that was compiled to give a copy, as far as that is known. */
 static const HlFile *unit_file(const Coverage *coverage, const HlLoop *loop)
 {
     const HlFile *file =
-        loop->unit ? hl_site(coverage->before->sites, &loop->unit->source).file : NULL;
+        loop->unit ? hl_site(coverage->before->sources, &loop->unit->source).file : NULL;
     if (!file && loop->calls->len)
         file = g_array_index(loop->calls, HlCall, loop->calls->len - 1).site.file;
     return file ?: loop->site.file;
@@ -160,7 +160,7 @@ static const char *why_unreported(const Coverage *coverage, const HlLoop *loop, 
     if (!unit->local && !unit->candidates && coverage->has_sources)
         return NULL; /* it was deleted */
     if (!reported) {
-        HlSource *source = hl_sites_source(coverage->after->sites, unit);
+        HlSource *source = hl_source_cache_source(coverage->after->sources, unit);
         const bool emptied =
             source && !hl_source_loops(source)->len && unit == new_file(coverage, loop->site.file);
         return emptied ? NULL : lacks_feedback(coverage, unit);
@@ -175,30 +175,30 @@ static const char *why_unreported(const Coverage *coverage, const HlLoop *loop, 
 }
 
 /* Whether there is a row for it, and nothing in that row. */
-static bool is_unjudged(const HlSubject *subject)
+static bool is_unjudged(const HlFingerprint *fingerprint)
 {
-    HL_EACH (const HlLoop, loop, subject->copies)
+    HL_EACH (const HlLoop, loop, fingerprint->copies)
         if (loop->ran || loop->says || loop->machine || loop->cause == HL_CAUSE_LIBRARY_CALL)
             return false;
-    return subject->copies->len;
+    return fingerprint->copies->len;
 }
 
-static bool has_copy_like(const HlSubject *subject, const HlLoop *old)
+static bool has_copy_like(const HlFingerprint *fingerprint, const HlLoop *old)
 {
-    HL_EACH (const HlLoop, loop, subject->copies)
+    HL_EACH (const HlLoop, loop, fingerprint->copies)
         if (!loop->function ||
             (loop->function == old->function && loop->inlined_into == old->inlined_into))
             return true;
-    return !subject->copies->len;
+    return !fingerprint->copies->len;
 }
 
 /* NULL if the copy is seen, or is gone. */
-static const char *why_unseen(const Coverage *coverage, const HlSubject *subject,
+static const char *why_unseen(const Coverage *coverage, const HlFingerprint *fingerprint,
                               const HlLoop *loop, bool written)
 {
     const HlFile *old_unit = unit_file(coverage, loop), *unit = new_file(coverage, old_unit);
-    const HlSubject *partner = subject->partner;
-    if (partner && is_unjudged(partner) && hl_fate_vector_copy(subject))
+    const HlFingerprint *partner = fingerprint->partner;
+    if (partner && is_unjudged(partner) && hl_loop_change_vector_copy(fingerprint))
         return lacks_feedback(coverage, unit);
     const bool reported = g_hash_table_contains(coverage->reported, unit);
     const bool decoded = g_hash_table_contains(coverage->decoded, unit);
@@ -236,7 +236,7 @@ static HlChange change_for(const Coverage *coverage, const HlLoop *loop,
                       .accepted = accepted};
 }
 
-void hl_unseen_add(HlChanges *changes, const GPtrArray *subjects, GHashTable *settled)
+void hl_unseen_add(HlChanges *changes, const GPtrArray *fingerprints, GHashTable *settled)
 {
     const HlAnalysis *before = changes->before, *after = changes->after;
     const HlSide *side = changes->new_side;
@@ -255,22 +255,22 @@ void hl_unseen_add(HlChanges *changes, const GPtrArray *subjects, GHashTable *se
                                  .lists_only_misses = hl_lists_only_misses(after)};
     read_coverage(&coverage);
     g_autoptr(GHashTable) identities = hl_identities(before);
-    HL_EACH (const HlSubject, subject, subjects) {
-        if (g_hash_table_contains(settled, subject))
+    HL_EACH (const HlFingerprint, fingerprint, fingerprints) {
+        if (g_hash_table_contains(settled, fingerprint))
             continue;
         HlSource *source =
-            subject->partner
+            fingerprint->partner
                 ? NULL
-                : hl_sites_source(after->sites, new_file(&coverage, subject->site.file));
-        const HlSourceLoop *written = hl_subject_find(subject, source, coverage.shown);
-        HL_EACH (const HlLoop, loop, subject->copies) {
+                : hl_source_cache_source(after->sources, new_file(&coverage, fingerprint->site.file));
+        const HlSourceLoop *written = hl_fingerprint_find(fingerprint, source, coverage.shown);
+        HL_EACH (const HlLoop, loop, fingerprint->copies) {
             const char *reason = loop->cause == HL_CAUSE_OUTER_LOOP
                                      ? NULL
-                                     : why_unseen(&coverage, subject, loop, written);
+                                     : why_unseen(&coverage, fingerprint, loop, written);
             if (!reason)
                 continue;
             HlChange change = change_for(&coverage, loop, written);
-            change.headline = hl_fate_headline(&change);
+            change.headline = hl_loop_change_headline(&change);
             change.reason = reason;
             change.identity = g_hash_table_lookup(identities, loop);
             g_ptr_array_add(changes->list, g_memdup2(&change, sizeof change));

@@ -32,7 +32,7 @@ static HlPlace place_of(yajl_val row)
 static HlSite site_of(HlAnalysis *analysis, yajl_val row)
 {
     const HlPlace place = place_of(row);
-    return place.file ? hl_site(analysis->sites, &place) : (HlSite){NULL, place.line, place.column};
+    return place.file ? hl_site(analysis->sources, &place) : (HlSite){NULL, place.line, place.column};
 }
 
 static HlTally tally_of(const HlAnalysis *analysis, yajl_val row)
@@ -92,7 +92,7 @@ static HlCall call_of(HlAnalysis *analysis, yajl_val row)
 static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
 {
     HlLoop *loop = hl_loop_new(site_of(analysis, row));
-    loop->source = hl_sites_loop(analysis->sites, loop->site);
+    loop->source = hl_source_cache_loop(analysis->sources, loop->site);
     loop->site.file = loop->site.file ?: &hl_unknown_file;
     loop->end_line = hl_saved_small(row, "end_line");
     loop->function = hl_saved_text(row, "function");
@@ -230,7 +230,7 @@ static void expect_files(HlAnalysis *analysis, yajl_val document, const char *li
     HL_EACH_SAVED (row, document, list) {
         const HlPlace place = place_of(row);
         if (place.file)
-            hl_resolver_expect(hl_sites_resolver(analysis->sites), &place, HL_WITNESS_DEBUG_INFO);
+            hl_resolver_expect(hl_source_cache_resolver(analysis->sources), &place, HL_WITNESS_DEBUG_INFO);
     }
 }
 
@@ -247,7 +247,7 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     expect_files(analysis, saved->document, "functions");
     expect_files(analysis, saved->document, "remarks");
     HL_EACH_SAVED (row, part(saved->document, "detail"), "sources")
-        hl_sites_expect(analysis->sites, site_of(analysis, row).file, hl_saved_text(row, "hash"));
+        hl_source_cache_expect(analysis->sources, site_of(analysis, row).file, hl_saved_text(row, "hash"));
     read_functions(analysis, saved->document);
     read_lines(analysis, saved->document);
     g_ptr_array_unref(analysis->notes);
@@ -259,7 +259,7 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     hl_sort(analysis->notes, compare_notes);
     analysis->has_feedback = analysis->notes->len;
     HL_EACH (const HlLoop, loop, analysis->loops)
-        hl_sites_require(analysis->sites, loop->site.file);
+        hl_source_cache_require(analysis->sources, loop->site.file);
     read_problems(analysis, saved->document);
 }
 

@@ -29,13 +29,13 @@ static void take_build(HlAnalysis *analysis, const HlInputs *inputs, HlBuild *bu
     for (guint i = 0; i < build->hashes->len; i++) {
         const HlSourceHash *source = &g_array_index(build->hashes, HlSourceHash, i);
         const HlPlace place = {.dir = build->source.dir, .file = source->path};
-        const HlFile *file = hl_site(analysis->sites, &place).file;
-        hl_sites_expect(analysis->sites, file, source->hash);
+        const HlFile *file = hl_site(analysis->sources, &place).file;
+        hl_source_cache_expect(analysis->sources, file, source->hash);
         if (!build->source.file && !build->is_link) /* one command compiled several files */
             g_hash_table_insert(analysis->builds, (void *)file, build);
     }
     if (build->source.file)
-        g_hash_table_insert(analysis->builds, (void *)hl_site(analysis->sites, &build->source).file,
+        g_hash_table_insert(analysis->builds, (void *)hl_site(analysis->sources, &build->source).file,
                             build);
     analysis->has_feedback = true;
 }

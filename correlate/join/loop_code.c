@@ -103,11 +103,11 @@ static HlForm form_of(const HlCode *code, const HlCodeLoop *loop)
     HlForm form = hl_loop_form(code, loop);
     if (form.kind != HL_FORM_VECTOR || loop->blocks->len < 4)
         return form;
-    g_autoptr(GArray) habits = hl_loop_habits(code, loop);
+    g_autoptr(GArray) machine_facts = hl_machine_facts(code, loop);
     unsigned lanes = 0;
-    for (guint i = 0; i < habits->len; i++) {
-        const HlHabit *habit = &g_array_index(habits, HlHabit, i);
-        lanes += habit->kind == HL_HABIT_CONDITIONAL_STORE && habit->size <= sizeof(double);
+    for (guint i = 0; i < machine_facts->len; i++) {
+        const HlMachineFact *machine_fact = &g_array_index(machine_facts, HlMachineFact, i);
+        lanes += machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE && machine_fact->size <= sizeof(double);
     }
     form.kind = lanes > 1 ? HL_FORM_MIXED : form.kind;
     return form;

@@ -11,12 +11,12 @@ typedef struct {
     const HlImage *image;
     const HlCode *code;
     HlLocation *locations; /* these four have an element for each instruction */
-    const HlNest **homes;  /* the source loop that its line is in */
+    const HlNest **by_line;  /* the source loop that its line is in */
     const HlNest **owners; /* the source loop that it counts for */
     HlTally *tallies;
-    const HlNest **tied; /* for each machine loop */
+    const HlNest **mapped; /* for each machine loop */
     GHashTable *looping; /* the nests that are tied to one */
-} Tier;
+} Mapper;
 
 static bool is_within(const HlNest *inner, const HlNest *outer)
 {
@@ -32,33 +32,33 @@ static const HlNest *common_nest(const HlNest *a, const HlNest *b)
     return a;
 }
 
-static void locate(Tier *tier)
+static void locate(Mapper *mapper)
 {
-    const HlCode *code = tier->code;
+    const HlCode *code = mapper->code;
     for (uint32_t i = 0; i < code->instructions->len; i++) {
         const HlInstruction *instruction = hl_code_instruction(code, i);
         const HlLocation at = hl_binary_locate(code->binary, instruction->address);
-        const HlLocation *last = i ? &tier->locations[i - 1] : NULL;
-        tier->locations[i] = at;
+        const HlLocation *last = i ? &mapper->locations[i - 1] : NULL;
+        mapper->locations[i] = at;
         const bool same = last && last->scope == at.scope && last->place.file == at.place.file &&
                           last->place.line == at.place.line &&
                           last->place.column == at.place.column;
         const bool follows = !at.place.line && instruction->block->first < i;
-        tier->homes[i] = same || follows ? tier->homes[i - 1] : hl_nest_at(tier->nests, at);
+        mapper->by_line[i] = same || follows ? mapper->by_line[i - 1] : hl_nest_at(mapper->nests, at);
     }
 }
 
 /* Whether an instruction stands for a loop's own test or step, and not for its body. */
-static bool controls(const Tier *tier, uint32_t index, const HlNest *nest)
+static bool controls(const Mapper *mapper, uint32_t index, const HlNest *nest)
 {
-    if (tier->homes[index] != nest)
+    if (mapper->by_line[index] != nest)
         return false;
     if (!nest->source)
         return true;
-    const HlPlace place = hl_place_in(tier->locations[index], nest->scope);
+    const HlPlace place = hl_place_in(mapper->locations[index], nest->scope);
     const HlLoopSyntax *syntax = hl_loop_syntax(nest->source);
     const GArray *tokens =
-        hl_source_syntax(hl_sites_source(tier->analysis->sites, nest->file))->tokens;
+        hl_source_syntax(hl_source_cache_source(mapper->analysis->sources, nest->file))->tokens;
     const HlToken *close = hl_token(tokens, syntax->header.end);
     if (nest->source->kind == HL_SOURCE_DO_WHILE)
         return place.line >= hl_token(tokens, syntax->header.begin)->line;
@@ -68,45 +68,45 @@ static bool controls(const Tier *tier, uint32_t index, const HlNest *nest)
                           (place.line == close->line && place.column <= close->column));
 }
 
-static bool branch_controls(const Tier *tier, const GPtrArray *blocks, const HlNest *nest)
+static bool branch_controls(const Mapper *mapper, const GPtrArray *blocks, const HlNest *nest)
 {
     HL_EACH (const HlBlock, block, blocks)
-        if (controls(tier, block->end - 1, nest))
+        if (controls(mapper, block->end - 1, nest))
             return true;
     return false;
 }
 
-static unsigned count_in(const Tier *tier, const HlCodeLoop *loop, const HlNest *nest, bool control)
+static unsigned count_in(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest, bool control)
 {
     unsigned count = 0;
     HL_EACH (const HlBlock, block, loop->blocks)
         for (uint32_t i = block->first; i < block->end; i++)
-            count += control ? controls(tier, i, nest) : is_within(tier->homes[i], nest);
+            count += control ? controls(mapper, i, nest) : is_within(mapper->by_line[i], nest);
     return count;
 }
 
 /* The source loop that holds all of these blocks' closing branches, leaving out those that lie in
  * `taken` or further out. */
-static const HlNest *around_branches(const Tier *tier, const GPtrArray *blocks, const HlNest *taken)
+static const HlNest *around_branches(const Mapper *mapper, const GPtrArray *blocks, const HlNest *taken)
 {
     const HlNest *nest = NULL;
     HL_EACH (const HlBlock, block, blocks) {
-        const HlNest *home = tier->homes[block->end - 1];
-        if (home && !is_within(taken, home))
-            nest = nest ? common_nest(nest, home) ?: nest : home;
+        const HlNest *written_in = mapper->by_line[block->end - 1];
+        if (written_in && !is_within(taken, written_in))
+            nest = nest ? common_nest(nest, written_in) ?: nest : written_in;
     }
     return nest;
 }
 
 /* The deepest source loop that holds most of a machine loop's instructions. */
-static const HlNest *around_most(const Tier *tier, const HlCodeLoop *loop)
+static const HlNest *around_most(const Mapper *mapper, const HlCodeLoop *loop)
 {
-    const unsigned all = count_in(tier, loop, NULL, false);
+    const unsigned all = count_in(mapper, loop, NULL, false);
     const HlNest *best = NULL, *last = NULL;
-    for (uint32_t i = loop->header->first; i < loop->header->end; last = tier->homes[i++])
-        for (const HlNest *nest = tier->homes[i]; nest && tier->homes[i] != last;
+    for (uint32_t i = loop->header->first; i < loop->header->end; last = mapper->by_line[i++])
+        for (const HlNest *nest = mapper->by_line[i]; nest && mapper->by_line[i] != last;
              nest = nest->parent)
-            if ((!best || nest->depth > best->depth) && count_in(tier, loop, nest, false) * 2 > all)
+            if ((!best || nest->depth > best->depth) && count_in(mapper, loop, nest, false) * 2 > all)
                 best = nest;
     return best;
 }
@@ -119,21 +119,21 @@ static uint32_t distance_to_function(const HlScope *scope)
     return distance;
 }
 
-static bool has_line(const Tier *tier, const HlCodeLoop *loop, const HlScope *scope, uint32_t line)
+static bool has_line(const Mapper *mapper, const HlCodeLoop *loop, const HlScope *scope, uint32_t line)
 {
     HL_EACH (const HlBlock, block, loop->blocks)
         for (uint32_t i = block->first; block->loop == loop && i < block->end; i++)
-            if (hl_place_in(tier->locations[i], scope).line == line)
+            if (hl_place_in(mapper->locations[i], scope).line == line)
                 return true;
     return false;
 }
 
 /* The versions of one loop leave from different lines. Without the source, it is the verdict at or
  * above those that brings them together. */
-static HlSite judged_site(const Tier *tier, const HlCodeLoop *loop, const HlScope *scope,
+static HlSite judged_site(const Mapper *mapper, const HlCodeLoop *loop, const HlScope *scope,
                           HlSite exit, const HlNest *parent)
 {
-    const GPtrArray *notes = tier->analysis->notes;
+    const GPtrArray *notes = mapper->analysis->notes;
     for (guint i = hl_notes_from(notes, exit.file, exit.line + 1); i--;) {
         const HlNote *note = notes->pdata[i];
         if (note->site.file != exit.file || note->site.line < scope->declared.line ||
@@ -141,9 +141,9 @@ static HlSite judged_site(const Tier *tier, const HlCodeLoop *loop, const HlScop
             break;
         if (!hl_note_is_verdict(note))
             continue;
-        const bool fits = has_line(tier, loop, scope, note->site.line) ||
+        const bool fits = has_line(mapper, loop, scope, note->site.line) ||
                           (note->remark->role == HL_ROLE_VECTORIZED &&
-                           hl_loop_form(tier->code, loop).kind == HL_FORM_VECTOR);
+                           hl_loop_form(mapper->code, loop).kind == HL_FORM_VECTOR);
         return fits ? note->site : exit;
     }
     return exit;
@@ -151,73 +151,73 @@ static HlSite judged_site(const Tier *tier, const HlCodeLoop *loop, const HlScop
 
 /* A loop that the source does not show (there is no source, or it is made of `goto` or of a macro
  * from elsewhere) is placed on the first of its ways out. */
-static const HlNest *unwritten_nest(const Tier *tier, const HlCodeLoop *loop, const HlNest *parent)
+static const HlNest *unwritten_nest(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *parent)
 {
     const GPtrArray *branches = loop->exits->len ? loop->exits : loop->latches;
     const HlScope *scope = NULL;
     HL_EACH (const HlBlock, block, loop->blocks)
         for (uint32_t i = block->first; i < block->end; i++) {
-            const HlScope *own = tier->locations[i].place.line ? tier->locations[i].scope : NULL;
+            const HlScope *own = mapper->locations[i].place.line ? mapper->locations[i].scope : NULL;
             if (own && (!scope || distance_to_function(own) < distance_to_function(scope)))
                 scope = own;
         }
     HlPlace first = {0};
     HL_EACH (const HlBlock, block, branches) {
-        const HlPlace place = hl_place_in(tier->locations[block->end - 1], scope);
+        const HlPlace place = hl_place_in(mapper->locations[block->end - 1], scope);
         if (place.line && (!first.line || place.line < first.line))
             first = place;
     }
     if (!scope || !first.line)
         return NULL;
-    HlSite site = hl_site(tier->analysis->sites, &first);
-    if (!hl_sites_source(tier->analysis->sites, site.file))
-        site = judged_site(tier, loop, scope, site, parent);
-    return hl_nest_unwritten(tier->nests, scope, site, parent);
+    HlSite site = hl_site(mapper->analysis->sources, &first);
+    if (!hl_source_cache_source(mapper->analysis->sources, site.file))
+        site = judged_site(mapper, loop, scope, site, parent);
+    return hl_nest_unwritten(mapper->nests, scope, site, parent);
 }
 
 /* A machine loop's ways out lie in its source loop, or in loops that were unrolled into it. Lines
  * stray, so a branch counts fully only if it is on a loop's own test. */
-static const HlNest *source_loop_of(const Tier *tier, const HlCodeLoop *loop)
+static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
 {
-    const HlNest *outer = loop->parent ? tier->tied[loop->parent->index] : NULL;
-    const HlNest *nest = around_branches(tier, loop->exits, outer);
-    nest = nest ?: around_branches(tier, loop->latches, outer);
-    if (!nest || !is_within(nest, outer) || !branch_controls(tier, loop->exits, nest)) {
-        const HlNest *most = around_most(tier, loop);
+    const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
+    const HlNest *nest = around_branches(mapper, loop->exits, outer);
+    nest = nest ?: around_branches(mapper, loop->latches, outer);
+    if (!nest || !is_within(nest, outer) || !branch_controls(mapper, loop->exits, nest)) {
+        const HlNest *most = around_most(mapper, loop);
         if (!nest || (most && !is_within(most, nest) && !is_within(nest, most)))
             nest = most;
         for (const HlNest *up = nest; up && up != outer; up = up->parent)
-            if (count_in(tier, loop, up, true))
+            if (count_in(mapper, loop, up, true))
                 return up;
     }
     if (nest && nest != outer)
         return nest;
     /* One source loop may have several back edges, which nest. */
     if (nest && nest->source &&
-        (count_in(tier, loop, nest, true) || nest->source->kind >= HL_SOURCE_ARRAY))
+        (count_in(mapper, loop, nest, true) || nest->source->kind >= HL_SOURCE_ARRAY))
         return nest;
-    return unwritten_nest(tier, loop, outer) ?: outer;
+    return unwritten_nest(mapper, loop, outer) ?: outer;
 }
 
-static const HlNest *owner_of(const Tier *tier, uint32_t index)
+static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
 {
-    const HlCodeLoop *loop = hl_code_instruction(tier->code, index)->block->loop;
-    const HlNest *around = loop ? tier->tied[loop->index] : NULL, *home = tier->homes[index];
+    const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
+    const HlNest *around = loop ? mapper->mapped[loop->index] : NULL, *written_in = mapper->by_line[index];
     if (loop && !loop->inner->len)
         return around;
     /* Straight code of a source loop that also has a machine loop is its set-up or remainder. */
-    for (const HlNest *nest = home; nest && nest != around; nest = nest->parent)
-        if (g_hash_table_contains(tier->looping, nest) && is_within(nest, around))
+    for (const HlNest *nest = written_in; nest && nest != around; nest = nest->parent)
+        if (g_hash_table_contains(mapper->looping, nest) && is_within(nest, around))
             return nest;
-    return around ?: home;
+    return around ?: written_in;
 }
 
-static HlMachine *machine_of(const Tier *tier, const HlNest *nest, GPtrArray *rows)
+static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray *rows)
 {
-    HlLoop *loop = hl_nest_loop(tier->nests, nest, tier->image);
+    HlLoop *loop = hl_nest_loop(mapper->nests, nest, mapper->image);
     g_assert(loop);
     for (HlLoop *each = loop; each && !each->machine; each = each->parent) {
-        each->machine = hl_machine_new(tier->code);
+        each->machine = hl_machine_new(mapper->code);
         g_ptr_array_add(rows, each);
     }
     return loop->machine;
@@ -231,58 +231,58 @@ static const char *library_routine(const HlInstruction *instruction)
                : NULL;
 }
 
-static void find_replaced_loops(Tier *tier, GPtrArray *rows)
+static void find_replaced_loops(Mapper *mapper, GPtrArray *rows)
 {
-    for (uint32_t i = 0; i < tier->code->instructions->len; i++) {
-        const char *routine = library_routine(hl_code_instruction(tier->code, i));
-        const HlNest *home = tier->homes[i];
-        if (!routine || !home || g_hash_table_contains(tier->looping, home) ||
-            tier->locations[i].scope != home->scope ||
-            hl_sites_mentions(tier->analysis->sites, home->file, home->source, routine))
+    for (uint32_t i = 0; i < mapper->code->instructions->len; i++) {
+        const char *routine = library_routine(hl_code_instruction(mapper->code, i));
+        const HlNest *written_in = mapper->by_line[i];
+        if (!routine || !written_in || g_hash_table_contains(mapper->looping, written_in) ||
+            mapper->locations[i].scope != written_in->scope ||
+            hl_source_cache_mentions(mapper->analysis->sources, written_in->file, written_in->source, routine))
             continue;
-        machine_of(tier, home, rows)->replaced = routine;
-        g_hash_table_add(tier->looping, (void *)home);
+        machine_of(mapper, written_in, rows)->replaced = routine;
+        g_hash_table_add(mapper->looping, (void *)written_in);
     }
 }
 
-static void add_anchors(const Tier *tier, HlLoop *row, const HlCodeLoop *loop)
+static void add_anchors(const Mapper *mapper, HlLoop *row, const HlCodeLoop *loop)
 {
     HL_EACH (const HlBlock, block, loop->exits) {
-        const HlSite site = hl_site(tier->analysis->sites, &tier->locations[block->end - 1].place);
+        const HlSite site = hl_site(mapper->analysis->sources, &mapper->locations[block->end - 1].place);
         g_array_append_val(row->anchors, site);
     }
 }
 
-static void make_rows(Tier *tier)
+static void make_rows(Mapper *mapper)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    HL_EACH (const HlCodeLoop, loop, tier->code->loops) {
-        const HlNest *nest = tier->tied[loop->index] = source_loop_of(tier, loop);
+    HL_EACH (const HlCodeLoop, loop, mapper->code->loops) {
+        const HlNest *nest = mapper->mapped[loop->index] = source_loop_of(mapper, loop);
         if (!nest)
             continue;
-        g_hash_table_add(tier->looping, (void *)nest);
-        g_array_append_vals(machine_of(tier, nest, rows)->versions, &(HlVersion){.loop = loop}, 1);
-        add_anchors(tier, nest->loop, loop);
+        g_hash_table_add(mapper->looping, (void *)nest);
+        g_array_append_vals(machine_of(mapper, nest, rows)->versions, &(HlVersion){.loop = loop}, 1);
+        add_anchors(mapper, nest->loop, loop);
         for (HlLoop *outer = nest->loop->parent; outer; outer = outer->parent)
             outer->machine->has_inner = true;
     }
-    find_replaced_loops(tier, rows);
+    find_replaced_loops(mapper, rows);
 
-    const uint32_t count = tier->code->instructions->len;
+    const uint32_t count = mapper->code->instructions->len;
     for (uint32_t i = 0; i < count; i++)
-        if ((tier->owners[i] = owner_of(tier, i)) && tier->tallies[i].samples)
-            machine_of(tier, tier->owners[i], rows);
+        if ((mapper->owners[i] = owner_of(mapper, i)) && mapper->tallies[i].samples)
+            machine_of(mapper, mapper->owners[i], rows);
     for (uint32_t i = 0; i < count; i++)
-        if (tier->owners[i] && tier->owners[i]->loop)
-            g_array_append_vals(machine_of(tier, tier->owners[i], rows)->steps,
-                                &(HlStep){.index = i, .tally = tier->tallies[i]}, 1);
+        if (mapper->owners[i] && mapper->owners[i]->loop)
+            g_array_append_vals(machine_of(mapper, mapper->owners[i], rows)->steps,
+                                &(HlStep){.index = i, .tally = mapper->tallies[i]}, 1);
     HL_EACH (HlLoop, row, rows)
-        hl_machine_judge(row, tier->tallies);
+        hl_machine_judge(row, mapper->tallies);
 }
 
-/* `spots` are those in the function, and may be NULL. Returns false if it cannot be decoded. */
-static bool tie_function(HlAnalysis *analysis, HlNests *nests, const HlImage *image,
-                         const HlScope *function, const GPtrArray *spots)
+/* `addresses` are those in the function, and may be NULL. Returns false if it cannot be decoded. */
+static bool map_function(HlAnalysis *analysis, HlNests *nests, const HlImage *image,
+                         const HlScope *function, const GPtrArray *addresses)
 {
     HlCode *code = hl_code_decode(image->binary, function);
     if (!code)
@@ -290,86 +290,86 @@ static bool tie_function(HlAnalysis *analysis, HlNests *nests, const HlImage *im
     g_ptr_array_add(analysis->codes, code);
     const size_t count = code->instructions->len;
     g_autofree HlLocation *locations = g_new(HlLocation, count);
-    g_autofree const HlNest **homes = g_new0(const HlNest *, count);
+    g_autofree const HlNest **by_line = g_new0(const HlNest *, count);
     g_autofree const HlNest **owners = g_new0(const HlNest *, count);
     g_autofree HlTally *tallies = g_new0(HlTally, count);
-    g_autofree const HlNest **tied = g_new0(const HlNest *, code->loops->len);
+    g_autofree const HlNest **mapped = g_new0(const HlNest *, code->loops->len);
     g_autoptr(GHashTable) looping = g_hash_table_new(NULL, NULL);
-    Tier tier = {analysis, nests, image, code, locations, homes, owners, tallies, tied, looping};
+    Mapper mapper = {analysis, nests, image, code, locations, by_line, owners, tallies, mapped, looping};
 
     uint32_t index;
-    for (guint i = 0; spots && i < spots->len; i++) {
-        const HlSpot *spot = spots->pdata[i];
-        if (hl_code_find(code, spot->address, &index))
-            hl_tally_add(&tallies[index], spot->tally);
+    for (guint i = 0; addresses && i < addresses->len; i++) {
+        const HlSampledAddress *sampled = addresses->pdata[i];
+        if (hl_code_find(code, sampled->address, &index))
+            hl_tally_add(&tallies[index], sampled->tally);
     }
-    locate(&tier);
-    make_rows(&tier);
-    for (guint i = 0; spots && i < spots->len; i++) {
-        HlSpot *spot = spots->pdata[i];
-        if (hl_code_find(code, spot->address, &index) && owners[index])
-            spot->loop = owners[index]->loop;
+    locate(&mapper);
+    make_rows(&mapper);
+    for (guint i = 0; addresses && i < addresses->len; i++) {
+        HlSampledAddress *sampled = addresses->pdata[i];
+        if (hl_code_find(code, sampled->address, &index) && owners[index])
+            sampled->loop = owners[index]->loop;
     }
     return true;
 }
 
 /* Without machine code, a line belongs to the source loop around it. */
-static void tie_named(HlAnalysis *analysis, HlNests *nests, HlSpot *spot)
+static void map_named(HlAnalysis *analysis, HlNests *nests, HlSampledAddress *sampled)
 {
-    const HlNest *nest = hl_nest_at(nests, spot->location);
-    if (!nest && spot->named->is_loop) {
-        const HlFile *file = hl_site(analysis->sites, &spot->location.place).file;
-        const HlSite site = {file ?: &hl_unknown_file, spot->named->line, 0};
-        nest = hl_nest_unwritten(nests, spot->location.scope, site, NULL);
+    const HlNest *nest = hl_nest_at(nests, sampled->location);
+    if (!nest && sampled->named->is_loop) {
+        const HlFile *file = hl_site(analysis->sources, &sampled->location.place).file;
+        const HlSite site = {file ?: &hl_unknown_file, sampled->named->line, 0};
+        nest = hl_nest_unwritten(nests, sampled->location.scope, site, NULL);
     }
-    spot->loop = hl_nest_loop(nests, nest, spot->image);
+    sampled->loop = hl_nest_loop(nests, nest, sampled->image);
 }
 
-static void tie_sampled(HlAnalysis *analysis, HlNests *nests, const HlSpots *spots)
+static void map_sampled(HlAnalysis *analysis, HlNests *nests, const HlSampledAddresses *addresses)
 {
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    HL_EACH (HlSpot, spot, spots->list) {
-        if (spot->named && !spot->image->is_system)
-            tie_named(analysis, nests, spot);
-        const HlScope *function = hl_scope_function(spot->location.scope);
+    HL_EACH (HlSampledAddress, sampled, addresses->list) {
+        if (sampled->named && !sampled->image->is_system)
+            map_named(analysis, nests, sampled);
+        const HlScope *function = hl_scope_function(sampled->location.scope);
         /* The loops of the C library are not the user's to mend; their time goes to its caller. */
         if (!function || !function->unit ||
-            (spot->image->is_system && !spot->image->module->is_program))
+            (sampled->image->is_system && !sampled->image->module->is_program))
             continue;
         GPtrArray *group = g_hash_table_lookup(by_function, function);
         if (!group) {
             g_hash_table_insert(by_function, (void *)function, group = g_ptr_array_new());
             g_ptr_array_add(groups, group);
         }
-        g_ptr_array_add(group, spot);
+        g_ptr_array_add(group, sampled);
     }
     HL_EACH (const GPtrArray, group, groups) {
-        const HlSpot *first = group->pdata[0];
-        if (tie_function(analysis, nests, first->image, hl_scope_function(first->location.scope),
+        const HlSampledAddress *first = group->pdata[0];
+        if (map_function(analysis, nests, first->image, hl_scope_function(first->location.scope),
                          group))
             continue;
-        HL_EACH (HlSpot, spot, group)
-            spot->loop = hl_nest_loop(nests, hl_nest_at(nests, spot->location), spot->image);
+        HL_EACH (HlSampledAddress, sampled, group)
+            sampled->loop = hl_nest_loop(nests, hl_nest_at(nests, sampled->location), sampled->image);
     }
 }
 
-static void tie_all(HlAnalysis *analysis, HlNests *nests, const HlImage *image)
+static void map_all(HlAnalysis *analysis, HlNests *nests, const HlImage *image)
 {
     const GPtrArray *units = hl_binary_units(image->binary);
     HL_EACH (const HlUnit, unit, units) {
         const GPtrArray *functions = hl_binary_functions(image->binary, unit);
         HL_EACH (const HlScope, function, functions)
-            if (!tie_function(analysis, nests, image, function, NULL))
+            if (!map_function(analysis, nests, image, function, NULL))
                 hl_nest_add_source_loops(nests, function, image);
     }
 }
 
-void hl_tie_loops(HlAnalysis *analysis, const HlSpots *spots)
+void hl_map_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     g_autoptr(HlNests) nests = hl_nests_new(analysis);
-    tie_sampled(analysis, nests, spots);
+    map_sampled(analysis, nests, addresses);
     HL_EACH (const HlImage, image, analysis->images)
         if (!analysis->profile)
-            tie_all(analysis, nests, image);
+            map_all(analysis, nests, image);
 }

@@ -4,5 +4,5 @@
 #include "correlate/join/sampled_addresses.h"
 
 /* Adds a row for each loop of each sampled function or, without a profile, of every function, and
- * gives each spot its loop. Code that cannot be decoded goes by its source lines. */
-void hl_tie_loops(HlAnalysis *analysis, const HlSpots *spots);
+ * gives each address its loop. Code that cannot be decoded goes by its source lines. */
+void hl_map_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses);

@@ -35,10 +35,10 @@ void hl_nests_free(HlNests *nests)
 }
 
 /* The text of a lambda or an OpenMP region may lie in a loop that is not part of its code. */
-static bool starts_in_scope(HlSites *sites, const HlScope *scope, const HlFile *file,
+static bool starts_in_scope(HlSourceCache *sources, const HlScope *scope, const HlFile *file,
                             const HlSourceLoop *source)
 {
-    const HlSite declared = hl_site(sites, &scope->declared);
+    const HlSite declared = hl_site(sources, &scope->declared);
     return declared.file != file || declared.line < source->line ||
            (declared.line == source->line && declared.column <= source->column) ||
            declared.line > source->end_line;
@@ -47,7 +47,7 @@ static bool starts_in_scope(HlSites *sites, const HlScope *scope, const HlFile *
 static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile *file,
                              const HlSourceLoop *source)
 {
-    if (!source || !starts_in_scope(nests->analysis->sites, scope, file, source))
+    if (!source || !starts_in_scope(nests->analysis->sources, scope, file, source))
         return hl_nest_at(nests, (HlLocation){scope->caller, scope->call});
     const HlNest key = {.scope = scope,
                         .file = file,
@@ -68,8 +68,8 @@ const HlNest *hl_nest_at(HlNests *nests, HlLocation location)
 {
     if (!location.scope)
         return NULL;
-    const HlSite site = hl_site(nests->analysis->sites, &location.place);
-    return nest_of(nests, location.scope, site.file, hl_sites_loop(nests->analysis->sites, site));
+    const HlSite site = hl_site(nests->analysis->sources, &location.place);
+    return nest_of(nests, location.scope, site.file, hl_source_cache_loop(nests->analysis->sources, site));
 }
 
 const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
@@ -86,8 +86,8 @@ const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite sit
 
 void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image)
 {
-    const HlSite site = hl_site(nests->analysis->sites, &function->declared);
-    HlSource *source = hl_sites_source(nests->analysis->sites, site.file);
+    const HlSite site = hl_site(nests->analysis->sources, &function->declared);
+    HlSource *source = hl_source_cache_source(nests->analysis->sources, site.file);
     const HlSourceFunction *text = source ? hl_source_function_at(source, site.line) : NULL;
     if (!text || text->line != site.line)
         return;
@@ -104,7 +104,7 @@ HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, con
     loop->image = image;
     loop->function = scope ? scope->name : NULL;
     for (; scope && scope->caller; scope = scope->caller) {
-        const HlCall call = {hl_site(analysis->sites, &scope->call), scope->caller->name};
+        const HlCall call = {hl_site(analysis->sources, &scope->call), scope->caller->name};
         g_array_append_val(loop->calls, call);
         loop->inlined_into = call.function;
     }

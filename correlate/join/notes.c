@@ -18,17 +18,17 @@ static int compare_notes(const void *left, const void *right)
            hl_site_compare(&a->verdict, &b->verdict);
 }
 
-GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSites *sites,
+GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSourceCache *sources,
                           HlProblems *problems)
 {
     const GPtrArray *sorted = hl_remarks_sorted(remarks);
     g_autoptr(GPtrArray) placed = g_ptr_array_sized_new(sorted->len);
     HL_EACH (const HlRemark, remark, sorted) {
-        const HlNote note = {remark, hl_site(sites, &remark->place), hl_site(sites, &remark->loop),
+        const HlNote note = {remark, hl_site(sources, &remark->place), hl_site(sources, &remark->loop),
                              remark->count};
         g_ptr_array_add(placed, g_memdup2(&note, sizeof note));
     }
-    hl_homes_find(placed, images, sites, problems);
+    hl_remark_files_find(placed, images, sources, problems);
     hl_sort(placed, compare_notes);
 
     GPtrArray *notes = g_ptr_array_new_full(placed->len, g_free);

@@ -12,7 +12,7 @@ typedef struct {
 } HlNote;
 
 /* Each HlNote, by site. The array owns them. `images` help to place remarks that name no file. */
-GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSites *sites,
+GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSourceCache *sources,
                           HlProblems *problems);
 
 /* The index of the first note of `notes` at or after a line of a file. */

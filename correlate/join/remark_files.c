@@ -17,7 +17,7 @@ typedef struct {
 } Definition;
 
 typedef struct {
-    HlSites *sites;
+    HlSourceCache *sources;
     HlProblems *problems;
     GHashTable *index; /* the key of each wanted name to a GArray of Definition */
 } Search;
@@ -52,7 +52,7 @@ static void index_binary(Search *search, HlBinary *binary)
             if (!found || !scope->declared.file)
                 continue;
             const Definition definition = {
-                scope->name, hl_site(search->sites, &scope->declared).file, scope->declared.line, 0,
+                scope->name, hl_site(search->sources, &scope->declared).file, scope->declared.line, 0,
                 unit->language == HL_LANGUAGE_FORTRAN};
             g_array_append_val(found, definition);
         }
@@ -76,7 +76,7 @@ static void index_source(const char *path, void *data)
             continue;
         const Definition definition = {
             hl_intern(function->name),
-            hl_site(search->sites, &(HlPlace){.file = hl_intern(path)}).file, function->first_line,
+            hl_site(search->sources, &(HlPlace){.file = hl_intern(path)}).file, function->first_line,
             function->end_line, hl_source_language(source) == HL_LANGUAGE_FORTRAN};
         g_array_append_val(found, definition);
     }
@@ -94,7 +94,7 @@ static bool holds(Search *search, const Definition *definition, uint32_t line)
 {
     if (definition->end_line)
         return line >= definition->first_line && line <= definition->end_line;
-    HlSource *source = hl_sites_source(search->sites, definition->file);
+    HlSource *source = hl_source_cache_source(search->sources, definition->file);
     if (!source)
         return line >= definition->first_line;
     const HlSourceFunction *around = hl_source_function_at(source, line);
@@ -170,7 +170,7 @@ static void index_compiled(Search *search, const char *compiled)
     g_auto(GStrv) paths = g_strsplit(compiled ?: "", "\n", -1);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (char **path = paths; *path; path++) {
-        const HlFile *file = hl_site(search->sites, &(HlPlace){.file = hl_intern(*path)}).file;
+        const HlFile *file = hl_site(search->sources, &(HlPlace){.file = hl_intern(*path)}).file;
         if (file->local && g_hash_table_add(seen, (void *)file))
             index_source(file->local, search);
     }
@@ -214,7 +214,7 @@ static void report_missing(Search *search, const GPtrArray *notes, const GPtrArr
                    "the feedback on %s names no file, and no source under %s has those lines in a "
                    "function of that name; give --source-root DIR, or the program built with -g",
                    list_functions(notes, true),
-                   hl_resolver_roots(hl_sites_resolver(search->sites)));
+                   hl_resolver_roots(hl_source_cache_resolver(search->sources)));
     if (strays->len)
         hl_problem(
             search->problems, HL_PROBLEM_SOURCE_MISSING,
@@ -223,7 +223,7 @@ static void report_missing(Search *search, const GPtrArray *notes, const GPtrArr
             list_functions(strays, false));
 }
 
-void hl_homes_find(GPtrArray *notes, const GPtrArray *images, HlSites *sites, HlProblems *problems)
+void hl_remark_files_find(GPtrArray *notes, const GPtrArray *images, HlSourceCache *sources, HlProblems *problems)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new(), strays = g_ptr_array_new();
     HL_EACH (HlNote, note, notes)
@@ -235,7 +235,7 @@ void hl_homes_find(GPtrArray *notes, const GPtrArray *images, HlSites *sites, Hl
 
     g_autoptr(GHashTable) index =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    Search search = {sites, problems, index};
+    Search search = {sources, problems, index};
     want(&search, left);
     HL_EACH (const HlImage, image, images)
         if (left->len && image->binary && !image->is_system)
@@ -244,7 +244,7 @@ void hl_homes_find(GPtrArray *notes, const GPtrArray *images, HlSites *sites, Hl
     search_compiled(&search, left, strays);
     if (left->len) {
         want(&search, left);
-        hl_resolver_each_file(hl_sites_resolver(sites), index_source, &search);
+        hl_resolver_each_file(hl_source_cache_resolver(sources), index_source, &search);
         place_all(&search, left, strays);
     }
     report_missing(&search, left, strays);

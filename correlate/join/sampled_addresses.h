@@ -11,19 +11,19 @@ typedef struct {
     const HlNamed *named; /* NULL unless the profile gives it by name */
     HlTally tally;        /* with this address innermost; zero for one that only calls */
     HlLoop *loop;         /* the innermost that holds it; filled in later */
-} HlSpot;
+} HlSampledAddress;
 
-typedef struct HlSpots {
-    GPtrArray *list;      /* HlSpot, by image and address */
-    GHashTable *by_frame; /* HlFrame to HlSpot */
-    GHashTable *skipped;  /* a sampled HlFrame to the HlSpot of a caller that its stack lacks */
-} HlSpots;
+typedef struct HlSampledAddresses {
+    GPtrArray *list;      /* HlSampledAddress, by image and address */
+    GHashTable *by_frame; /* HlFrame to HlSampledAddress */
+    GHashTable *skipped;  /* a sampled HlFrame to the HlSampledAddress of a caller that its stack lacks */
+} HlSampledAddresses;
 
 /* Empty for an analysis without a profile. */
-HlSpots *hl_spots_locate(const HlAnalysis *analysis);
+HlSampledAddresses *hl_addresses_locate(const HlAnalysis *analysis);
 
 /* Where the profile gives a line and no function, takes the function from the source. */
-void hl_spots_name_functions(const HlSpots *spots, HlSites *sites);
+void hl_addresses_name_functions(const HlSampledAddresses *addresses, HlSourceCache *sources);
 
-void hl_spots_free(HlSpots *spots);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSpots, hl_spots_free)
+void hl_addresses_free(HlSampledAddresses *addresses);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSampledAddresses, hl_addresses_free)

@@ -70,23 +70,23 @@ static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, con
 }
 
 /* libc calls main through a pointer, so a stack that goes straight from libm to libc hides main. */
-static const HlInstruction *math_call_in_main(GHashTable *codes, const HlSpots *spots,
+static const HlInstruction *math_call_in_main(GHashTable *codes, const HlSampledAddresses *addresses,
                                               const HlImage **image)
 {
-    HL_EACH (const HlSpot, spot, spots->list) {
-        const HlScope *function = hl_scope_function(spot->location.scope);
-        if (function && function->unit && spot->image->binary &&
+    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+        const HlScope *function = hl_scope_function(sampled->location.scope);
+        if (function && function->unit && sampled->image->binary &&
             g_strv_contains((const char *[]){"main", "MAIN__", NULL},
                             function->symbol ?: function->name)) {
-            *image = spot->image;
-            return only_call(codes, code_of(codes, spot->image->binary, function), NULL, true);
+            *image = sampled->image;
+            return only_call(codes, code_of(codes, sampled->image->binary, function), NULL, true);
         }
     }
     return NULL;
 }
 
-static const HlInstruction *skipped_call(GHashTable *codes, const HlSpot *leaf,
-                                         const HlSpot *caller)
+static const HlInstruction *skipped_call(GHashTable *codes, const HlSampledAddress *leaf,
+                                         const HlSampledAddress *caller)
 {
     HlBinary *binary = caller->image->binary;
     if (!binary || caller->image->is_system || leaf->image->module->kind != HL_MODULE_FILE)
@@ -107,7 +107,7 @@ static const HlInstruction *skipped_call(GHashTable *codes, const HlSpot *leaf,
     return only_call(codes, code_of(codes, binary, called), running, hl_image_is_libm(leaf->image));
 }
 
-void hl_stacks_mend(HlSpots *spots, const HlAnalysis *analysis)
+void hl_stacks_complete(HlSampledAddresses *addresses, const HlAnalysis *analysis)
 {
     if (!analysis->profile || !analysis->profile->has_stacks)
         return;
@@ -116,52 +116,52 @@ void hl_stacks_mend(HlSpots *spots, const HlAnalysis *analysis)
     g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
     const HlImage *program = NULL;
     const HlInstruction *in_main =
-        analysis->profile->threads == 1 ? math_call_in_main(codes, spots, &program) : NULL;
+        analysis->profile->threads == 1 ? math_call_in_main(codes, addresses, &program) : NULL;
     HL_EACH (const HlFrame, frame, analysis->profile->frames) {
         if (!frame->samples || !frame->caller)
             continue;
-        const HlSpot *caller = g_hash_table_lookup(spots->by_frame, frame->caller);
-        const HlSpot *leaf = g_hash_table_lookup(spots->by_frame, frame);
+        const HlSampledAddress *caller = g_hash_table_lookup(addresses->by_frame, frame->caller);
+        const HlSampledAddress *leaf = g_hash_table_lookup(addresses->by_frame, frame);
         const bool from_start =
             g_str_has_prefix(caller->image->name, "libc.") && hl_image_is_libm(leaf->image);
         const HlImage *image = from_start ? program : caller->image;
         const HlInstruction *call = from_start ? in_main : skipped_call(codes, leaf, caller);
         if (!call || !image)
             continue;
-        HlSpot *spot = g_hash_table_lookup(by_call, call);
-        if (!spot) {
-            spot = g_new0(HlSpot, 1);
-            spot->image = image;
-            spot->address = call->address + call->length - 1;
+        HlSampledAddress *sampled = g_hash_table_lookup(by_call, call);
+        if (!sampled) {
+            sampled = g_new0(HlSampledAddress, 1);
+            sampled->image = image;
+            sampled->address = call->address + call->length - 1;
 
-            spot->location = hl_binary_locate(image->binary, spot->address);
-            g_hash_table_insert(by_call, (void *)call, spot);
-            g_ptr_array_add(spots->list, spot);
+            sampled->location = hl_binary_locate(image->binary, sampled->address);
+            g_hash_table_insert(by_call, (void *)call, sampled);
+            g_ptr_array_add(addresses->list, sampled);
         }
-        g_hash_table_insert(spots->skipped, (void *)frame, spot);
+        g_hash_table_insert(addresses->skipped, (void *)frame, sampled);
     }
 }
 
-void hl_stack_of(const HlSpots *spots, const HlFrame *leaf, GPtrArray *stack)
+void hl_stack_of(const HlSampledAddresses *addresses, const HlFrame *leaf, GPtrArray *stack)
 {
     g_ptr_array_set_size(stack, 0);
-    HlSpot *skipped = g_hash_table_lookup(spots->skipped, leaf);
+    HlSampledAddress *skipped = g_hash_table_lookup(addresses->skipped, leaf);
     for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
-        g_ptr_array_add(stack, g_hash_table_lookup(spots->by_frame, frame));
+        g_ptr_array_add(stack, g_hash_table_lookup(addresses->by_frame, frame));
         if (frame == leaf && skipped)
             g_ptr_array_add(stack, skipped);
     }
 }
 
 /* Threads start in system libraries, which seldom have symbols: any caller there counts. */
-static bool is_whole(const HlSpots *spots, const HlFrame *leaf)
+static bool is_whole(const HlSampledAddresses *addresses, const HlFrame *leaf)
 {
     bool is_caller = false;
     for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
-        const HlSpot *spot = g_hash_table_lookup(spots->by_frame, frame);
-        const HlScope *function = hl_scope_function(spot->location.scope);
+        const HlSampledAddress *sampled = g_hash_table_lookup(addresses->by_frame, frame);
+        const HlScope *function = hl_scope_function(sampled->location.scope);
         const bool in_file = frame->module->kind == HL_MODULE_FILE;
-        if (is_caller && in_file && (spot->image->is_system || !function))
+        if (is_caller && in_file && (sampled->image->is_system || !function))
             return true;
         if (function && g_strv_contains((const char *[]){"main", "MAIN__", "start_thread",
                                                          "gomp_thread_start", NULL},
@@ -178,7 +178,7 @@ void hl_stacks_check(const HlAnalysis *analysis)
         return;
     HlTally cut = {0};
     HL_EACH (const HlFrame, leaf, analysis->profile->frames)
-        if (leaf->samples && !is_whole(analysis->spots, leaf))
+        if (leaf->samples && !is_whole(analysis->addresses, leaf))
             hl_tally_add(&cut, (HlTally){leaf->samples, leaf->weight});
     if (hl_share(analysis, cut) > MOST_SHORT_SHARE)
         hl_problem(analysis->problems, HL_PROBLEM_SHORT_STACKS,

@@ -15,25 +15,25 @@ static int compare_functions(const void *left, const void *right)
            hl_site_compare(&a->site, &b->site);
 }
 
-void hl_tally_functions(HlAnalysis *analysis, const HlSpots *spots)
+void hl_tally_functions(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlSpot, spot, spots->list) {
-        if (!hl_tally_any(spot->tally))
+    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+        if (!hl_tally_any(sampled->tally))
             continue;
-        const HlScope *scope = hl_scope_function(spot->location.scope);
-        void *key = scope ? (void *)scope : (void *)spot->image;
+        const HlScope *scope = hl_scope_function(sampled->location.scope);
+        void *key = scope ? (void *)scope : (void *)sampled->image;
         HlFunction *row = g_hash_table_lookup(rows, key);
         if (!row) {
             row = g_new0(HlFunction, 1);
-            row->name = scope ? scope->name : hl_image_label(spot->image);
-            row->site = scope ? hl_site(analysis->sites, &scope->declared) : (HlSite){0};
-            row->image = spot->image;
+            row->name = scope ? scope->name : hl_image_label(sampled->image);
+            row->site = scope ? hl_site(analysis->sources, &scope->declared) : (HlSite){0};
+            row->image = sampled->image;
             row->scope = scope;
             g_hash_table_insert(rows, key, row);
             g_ptr_array_add(analysis->functions, row);
         }
-        hl_tally_add(&row->tally, spot->tally);
+        hl_tally_add(&row->tally, sampled->tally);
     }
     hl_sort(analysis->functions, compare_functions);
 }
@@ -58,12 +58,12 @@ static int compare_lines(const void *left, const void *right)
            g_strcmp0(a->label, b->label);
 }
 
-static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSpot *spot,
+static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSampledAddress *sampled,
                         const HlPlace *place)
 {
-    HlLine key = {.site = {hl_site(analysis->sites, place).file, place->line, 0}};
+    HlLine key = {.site = {hl_site(analysis->sources, place).file, place->line, 0}};
     if (!key.site.file)
-        key = (HlLine){.label = hl_image_label(spot->image)};
+        key = (HlLine){.label = hl_image_label(sampled->image)};
     else if (!key.site.line)
         key.label = hl_intern("[no line]");
     HlLine *row = g_hash_table_lookup(rows, &key);
@@ -71,28 +71,28 @@ static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSpot *sp
         row = g_memdup2(&key, sizeof key);
         g_hash_table_add(rows, row);
         g_ptr_array_add(analysis->lines, row);
-        if (!spot->image->is_system)
-            hl_sites_require(analysis->sites, key.site.file);
+        if (!sampled->image->is_system)
+            hl_source_cache_require(analysis->sources, key.site.file);
     }
     return row;
 }
 
-void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots)
+void hl_tally_lines(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(hash_line, same_line);
     g_autoptr(GPtrArray) counted = g_ptr_array_new();
-    HL_EACH (const HlSpot, spot, spots->list) {
-        if (!hl_tally_any(spot->tally))
+    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+        if (!hl_tally_any(sampled->tally))
             continue;
-        HlLine *row = line_row(analysis, rows, spot, &spot->location.place);
-        hl_tally_add(&row->tally, spot->tally);
+        HlLine *row = line_row(analysis, rows, sampled, &sampled->location.place);
+        hl_tally_add(&row->tally, sampled->tally);
         g_ptr_array_set_size(counted, 0);
         g_ptr_array_add(counted, row);
-        for (const HlScope *scope = spot->location.scope; scope && scope->caller;
+        for (const HlScope *scope = sampled->location.scope; scope && scope->caller;
              scope = scope->caller) {
-            row = line_row(analysis, rows, spot, &scope->call);
+            row = line_row(analysis, rows, sampled, &scope->call);
             if (!g_ptr_array_find(counted, row, NULL))
-                hl_tally_add(&row->inlined, spot->tally);
+                hl_tally_add(&row->inlined, sampled->tally);
             g_ptr_array_add(counted, row);
         }
     }
@@ -119,7 +119,7 @@ static void add_outside(HlAnalysis *analysis, const HlImage *image, HlTally tall
     hl_tally_add(sum, tally);
 }
 
-void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
+void hl_tally_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     if (!analysis->profile)
         return;
@@ -127,11 +127,11 @@ void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
         const HlTally tally = {leaf->samples, leaf->weight};
-        const HlSpot *innermost = g_hash_table_lookup(spots->by_frame, leaf), *owner = NULL;
-        hl_stack_of(spots, tally.samples ? leaf : NULL, stack);
-        HL_EACH (const HlSpot, spot, stack) {
-            owner = !owner && spot->loop ? spot : owner;
-            for (HlLoop *loop = spot->loop; loop; loop = loop->parent) {
+        const HlSampledAddress *innermost = g_hash_table_lookup(addresses->by_frame, leaf), *owner = NULL;
+        hl_stack_of(addresses, tally.samples ? leaf : NULL, stack);
+        HL_EACH (const HlSampledAddress, sampled, stack) {
+            owner = !owner && sampled->loop ? sampled : owner;
+            for (HlLoop *loop = sampled->loop; loop; loop = loop->parent) {
                 if (g_hash_table_lookup(counted, loop) != leaf) /* recursion counts once */
                     hl_tally_add(&loop->total, tally);
                 g_hash_table_insert(counted, loop, (void *)leaf);
@@ -147,7 +147,7 @@ void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots)
             continue;
         }
         hl_tally_add(&owner->loop->own, tally);
-        const HlSite site = hl_loop_site_of(owner->loop, analysis->sites, owner->location);
+        const HlSite site = hl_loop_site_of(owner->loop, analysis->sources, owner->location);
         add_to_line(owner->loop, site.line ?: owner->loop->site.line, tally);
         if (innermost->loop)
             hl_tally_add(&owner->loop->self, tally);

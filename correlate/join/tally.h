@@ -3,11 +3,11 @@
 
 #include "correlate/join/sampled_addresses.h"
 
-void hl_tally_functions(HlAnalysis *analysis, const HlSpots *spots);
-void hl_tally_lines(HlAnalysis *analysis, const HlSpots *spots);
+void hl_tally_functions(HlAnalysis *analysis, const HlSampledAddresses *addresses);
+void hl_tally_lines(HlAnalysis *analysis, const HlSampledAddresses *addresses);
 
-/* After each spot was given its loop. */
-void hl_tally_loops(HlAnalysis *analysis, const HlSpots *spots);
+/* After each address was given its loop. */
+void hl_tally_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses);
 
 /* The name of code without a symbol: "[libm.so.6]". Interned. */
 const char *hl_image_label(const HlImage *image);

@@ -10,17 +10,17 @@ enum {
 };
 
 /* The innermost of the user's own calls that code lies in; zero if there is none. */
-static HlCall user_call_at(HlSites *sites, HlLocation at)
+static HlCall user_call_at(HlSourceCache *sources, HlLocation at)
 {
     for (; at.scope; at = (HlLocation){at.scope->caller, at.scope->call}) {
-        const HlSite site = hl_site(sites, &at.place);
+        const HlSite site = hl_site(sources, &at.place);
         if (site.file && site.line && !site.file->is_system)
             return (HlCall){site, at.scope->name};
     }
     return (HlCall){0};
 }
 
-static bool is_wanting(const HlLoop *loop)
+static bool lacks_user_call(const HlLoop *loop)
 {
     return loop && loop->site.file->is_system && !loop->user_call.site.file;
 }
@@ -30,19 +30,19 @@ static int heaviest_first(const void *a, const void *b)
     return HL_COMPARE(((const HlFrame *)b)->weight, ((const HlFrame *)a)->weight);
 }
 
-static void from_stacks(HlAnalysis *analysis, const HlSpots *spots)
+static void from_stacks(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     g_autoptr(GPtrArray) leaves = g_ptr_array_new();
     HL_EACH (HlFrame, frame, analysis->profile->frames)
         if (frame->samples &&
-            is_wanting(((HlSpot *)g_hash_table_lookup(spots->by_frame, frame))->loop))
+            lacks_user_call(((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, frame))->loop))
             g_ptr_array_add(leaves, frame);
     hl_sort(leaves, heaviest_first);
     HL_EACH (const HlFrame, leaf, leaves) {
-        HlLoop *loop = ((HlSpot *)g_hash_table_lookup(spots->by_frame, leaf))->loop;
-        for (const HlFrame *frame = leaf->caller; frame && is_wanting(loop); frame = frame->caller)
+        HlLoop *loop = ((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, leaf))->loop;
+        for (const HlFrame *frame = leaf->caller; frame && lacks_user_call(loop); frame = frame->caller)
             loop->user_call = user_call_at(
-                analysis->sites, ((HlSpot *)g_hash_table_lookup(spots->by_frame, frame))->location);
+                analysis->sources, ((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, frame))->location);
     }
 }
 
@@ -88,7 +88,7 @@ static GHashTable *index_calls(HlBinary *binary, const HlUnit *unit)
     return calls;
 }
 
-static HlCall only_way_in(HlSites *sites, HlBinary *binary, GHashTable *calls,
+static HlCall only_way_in(HlSourceCache *sources, HlBinary *binary, GHashTable *calls,
                           const HlScope *function)
 {
     HlCall only = {0};
@@ -98,7 +98,7 @@ static HlCall only_way_in(HlSites *sites, HlBinary *binary, GHashTable *calls,
         const GArray *callers = g_hash_table_lookup(calls, (uint64_t[]){entry_of(binary, callee)});
         for (guint i = 0; callers && i < callers->len; i++) {
             const HlLocation at = hl_binary_locate(binary, g_array_index(callers, uint64_t, i));
-            const HlCall call = user_call_at(sites, at);
+            const HlCall call = user_call_at(sources, at);
             if (call.site.file && only.site.file &&
                 (call.site.file != only.site.file || call.site.line != only.site.line))
                 return (HlCall){0};
@@ -118,14 +118,14 @@ static void from_binary(HlAnalysis *analysis)
     g_autoptr(GHashTable) by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     HL_EACH (HlLoop, loop, analysis->loops) {
         const HlScope *function = hl_scope_function(loop->scope);
-        if (!is_wanting(loop) || !function || !function->unit ||
+        if (!lacks_user_call(loop) || !function || !function->unit ||
             hl_binary_machine(loop->image->binary) != EM_X86_64)
             continue;
         if (!g_hash_table_contains(by_unit, function->unit))
             g_hash_table_insert(by_unit, (void *)function->unit,
                                 index_calls(loop->image->binary, function->unit));
         if (!g_hash_table_contains(by_function, function)) {
-            const HlCall call = only_way_in(analysis->sites, loop->image->binary,
+            const HlCall call = only_way_in(analysis->sources, loop->image->binary,
                                             g_hash_table_lookup(by_unit, function->unit), function);
             g_hash_table_insert(by_function, (void *)function, g_memdup2(&call, sizeof call));
         }
@@ -133,13 +133,13 @@ static void from_binary(HlAnalysis *analysis)
     }
 }
 
-void hl_callers_find(HlAnalysis *analysis, const HlSpots *spots)
+void hl_callers_find(HlAnalysis *analysis, const HlSampledAddresses *addresses)
 {
     HL_EACH (HlLoop, loop, analysis->loops)
-        if (is_wanting(loop) && loop->scope)
+        if (lacks_user_call(loop) && loop->scope)
             loop->user_call =
-                user_call_at(analysis->sites, (HlLocation){loop->scope->caller, loop->scope->call});
+                user_call_at(analysis->sources, (HlLocation){loop->scope->caller, loop->scope->call});
     if (analysis->profile && analysis->profile->has_stacks)
-        from_stacks(analysis, spots);
+        from_stacks(analysis, addresses);
     from_binary(analysis);
 }

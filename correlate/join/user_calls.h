@@ -5,4 +5,4 @@
 
 /* Sets `user_call` of each loop in a system header: from its inlined calls, else from the stacks,
  * else from the calls in the binary if just one of the user's leads there. */
-void hl_callers_find(HlAnalysis *analysis, const HlSpots *spots);
+void hl_callers_find(HlAnalysis *analysis, const HlSampledAddresses *addresses);

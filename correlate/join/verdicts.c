@@ -12,20 +12,20 @@ typedef struct {
     GPtrArray *notes;
     GPtrArray *loops;
     GHashTable *taken; /* the notes that some loop has */
-} Dossier;
+} LoopRemarks;
 
 static int compare_sites(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
     return hl_site_compare(a, b);
 }
 
-static void free_dossier(void *data)
+static void free_remarks(void *data)
 {
-    Dossier *dossier = data;
-    g_ptr_array_unref(dossier->notes);
-    g_ptr_array_unref(dossier->loops);
-    g_hash_table_unref(dossier->taken);
-    g_free(dossier);
+    LoopRemarks *remarks = data;
+    g_ptr_array_unref(remarks->notes);
+    g_ptr_array_unref(remarks->loops);
+    g_hash_table_unref(remarks->taken);
+    g_free(remarks);
 }
 
 static bool is_about_loop(const HlNote *note)
@@ -36,21 +36,21 @@ static bool is_about_loop(const HlNote *note)
             (remark->suggests & HL_CAUSES(LIBRARY_CALL)));
 }
 
-static void file_note(GTree *dossiers, HlSites *sites, const HlNote *note)
+static void file_note(GTree *by_site, HlSourceCache *sources, const HlNote *note)
 {
     HlSite site = note->verdict.file || note->verdict.line ? note->verdict : note->site;
     site.file = site.file ?: &hl_unknown_file;
-    const HlSourceLoop *source = hl_sites_loop(sites, site);
+    const HlSourceLoop *source = hl_source_cache_loop(sources, site);
     site = source ? (HlSite){site.file, source->line, source->column}
                   : (HlSite){site.file, site.line, 0};
-    Dossier *dossier = g_tree_lookup(dossiers, &site);
-    if (!dossier) {
-        dossier = g_new(Dossier, 1);
-        *dossier = (Dossier){site, source, g_ptr_array_new(), g_ptr_array_new(),
+    LoopRemarks *remarks = g_tree_lookup(by_site, &site);
+    if (!remarks) {
+        remarks = g_new(LoopRemarks, 1);
+        *remarks = (LoopRemarks){site, source, g_ptr_array_new(), g_ptr_array_new(),
                              g_hash_table_new(NULL, NULL)};
-        g_tree_insert(dossiers, &dossier->site, dossier);
+        g_tree_insert(by_site, &remarks->site, remarks);
     }
-    g_ptr_array_add(dossier->notes, (void *)note);
+    g_ptr_array_add(remarks->notes, (void *)note);
 }
 
 static bool names_scope(const HlRemark *remark, const HlScope *scope)
@@ -65,11 +65,11 @@ static bool names_scope(const HlRemark *remark, const HlScope *scope)
 
 /* The function that a copy was in when it was judged: the one that holds it now or, with
  * link-time inlining, one further in. NULL if no remark names any of them. */
-static const char *judged_in(const HlLoop *loop, const Dossier *dossier)
+static const char *judged_in(const HlLoop *loop, const LoopRemarks *remarks)
 {
     const char *name = NULL;
     for (const HlScope *scope = loop->scope; scope; scope = scope->caller)
-        HL_EACH (const HlNote, note, dossier->notes)
+        HL_EACH (const HlNote, note, remarks->notes)
             if (note->remark->function && names_scope(note->remark, scope)) {
                 name = note->remark->function;
                 break;
@@ -91,14 +91,14 @@ static bool may_concern(const HlRemark *remark, const char *function)
     return !remark->function || remark->function == function;
 }
 
-static void take_notes(HlLoop *loop, const Dossier *dossier, const char *function)
+static void take_notes(HlLoop *loop, const LoopRemarks *remarks, const char *function)
 {
-    HL_EACH (HlNote, note, dossier->notes) {
+    HL_EACH (HlNote, note, remarks->notes) {
         const HlSays says = said_by(note->remark);
         if (!may_concern(note->remark, function) || (says && loop->says && says != loop->says))
             continue;
         g_ptr_array_add(loop->notes, note);
-        g_hash_table_add(dossier->taken, note);
+        g_hash_table_add(remarks->taken, note);
     }
 }
 
@@ -107,38 +107,38 @@ static bool has_vector_code(const HlLoop *loop)
     return loop->machine && loop->machine->form.kind != HL_FORM_NONE;
 }
 
-static bool another_has_vector_code(const Dossier *dossier)
+static bool another_has_vector_code(const LoopRemarks *remarks)
 {
-    HL_EACH (const HlLoop, other, dossier->loops)
+    HL_EACH (const HlLoop, other, remarks->loops)
         if (has_vector_code(other))
             return true;
     return false;
 }
 
 /* Where copies got different verdicts, the machine code tells which one is this copy's. */
-static void judge(HlLoop *loop, const Dossier *dossier)
+static void judge(HlLoop *loop, const LoopRemarks *remarks)
 {
-    const char *function = judged_in(loop, dossier);
+    const char *function = judged_in(loop, remarks);
     bool said[3] = {false};
-    HL_EACH (const HlNote, note, dossier->notes)
+    HL_EACH (const HlNote, note, remarks->notes)
         said[said_by(note->remark)] |= may_concern(note->remark, function);
     const bool yes = said[HL_SAYS_VECTORIZED], no = said[HL_SAYS_NOT_VECTORIZED];
-    if (yes && !no && loop->machine && !has_vector_code(loop) && another_has_vector_code(dossier))
+    if (yes && !no && loop->machine && !has_vector_code(loop) && another_has_vector_code(remarks))
         return;
     if (yes != no)
         loop->says = yes ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
     else if (yes && loop->machine)
         loop->says = has_vector_code(loop) ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
-    take_notes(loop, dossier, function);
+    take_notes(loop, remarks, function);
 }
 
-static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const HlRemark *verdict)
+static void add_unsampled(HlAnalysis *analysis, const LoopRemarks *remarks, const HlRemark *verdict)
 {
-    HlLoop *loop = hl_loop_add(analysis, dossier->site, NULL, NULL);
-    HlSource *source = hl_sites_source(analysis->sites, dossier->site.file);
+    HlLoop *loop = hl_loop_add(analysis, remarks->site, NULL, NULL);
+    HlSource *source = hl_source_cache_source(analysis->sources, remarks->site.file);
     const HlSourceFunction *around = source ? hl_source_function_at(source, loop->site.line) : NULL;
-    loop->source = dossier->source;
-    loop->end_line = dossier->source ? dossier->source->end_line : 0;
+    loop->source = remarks->source;
+    loop->end_line = remarks->source ? remarks->source->end_line : 0;
     loop->function = verdict->function ?: around ? hl_intern(around->name) : NULL;
     if (around && verdict->function && !hl_name_matches(verdict->function, around->name)) {
         loop->function = hl_intern(around->name);
@@ -148,57 +148,57 @@ static void add_unsampled(HlAnalysis *analysis, const Dossier *dossier, const Hl
         loop->inlined_into = verdict->function;
     }
     loop->says = said_by(verdict);
-    take_notes(loop, dossier, verdict->function);
+    take_notes(loop, remarks, verdict->function);
 }
 
 /* A verdict that no loop took is about a copy without samples only if it names another function.
  * Without a profile all code was read, so it is about code that is gone. */
-static bool is_covered(const HlAnalysis *analysis, const Dossier *dossier, const HlRemark *remark)
+static bool is_covered(const HlAnalysis *analysis, const LoopRemarks *remarks, const HlRemark *remark)
 {
-    return (!analysis->profile || !remark->function) && dossier->loops->len &&
-           ((const HlLoop *)dossier->loops->pdata[0])->machine;
+    return (!analysis->profile || !remark->function) && remarks->loops->len &&
+           ((const HlLoop *)remarks->loops->pdata[0])->machine;
 }
 
 static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
 {
-    const Dossier *dossier = value;
-    HL_EACH (HlLoop, loop, dossier->loops)
+    const LoopRemarks *remarks = value;
+    HL_EACH (HlLoop, loop, remarks->loops)
         if (!loop->says)
-            judge(loop, dossier);
+            judge(loop, remarks);
     /* Those that name a function first, so that the same verdict in text adds no second row. */
     for (int named = 1; named >= 0; named--)
-        HL_EACH (const HlNote, note, dossier->notes) {
+        HL_EACH (const HlNote, note, remarks->notes) {
             const HlRemark *remark = note->remark;
-            const bool replaced = dossier->source && (remark->suggests & HL_CAUSES(LIBRARY_CALL));
+            const bool replaced = remarks->source && (remark->suggests & HL_CAUSES(LIBRARY_CALL));
             if ((remark->function != NULL) == named && (remark->role != HL_ROLE_NOTE || replaced) &&
-                !g_hash_table_contains(dossier->taken, note) &&
-                !is_covered(analysis, dossier, remark))
-                add_unsampled(analysis, dossier, remark);
+                !g_hash_table_contains(remarks->taken, note) &&
+                !is_covered(analysis, remarks, remark))
+                add_unsampled(analysis, remarks, remark);
         }
     return false;
 }
 
 /* A verdict outside any source loop, as in an iterator's header, is found by the loop's exits. */
-static Dossier *dossier_of(GTree *dossiers, const HlLoop *loop)
+static LoopRemarks *remarks_of(GTree *by_site, const HlLoop *loop)
 {
-    Dossier *dossier = g_tree_lookup(dossiers, &loop->site);
-    for (guint i = 0; !dossier && i < loop->anchors->len; i++) {
+    LoopRemarks *remarks = g_tree_lookup(by_site, &loop->site);
+    for (guint i = 0; !remarks && i < loop->anchors->len; i++) {
         const HlSite *anchor = &g_array_index(loop->anchors, HlSite, i);
-        dossier = g_tree_lookup(dossiers, &(HlSite){anchor->file, anchor->line, 0});
+        remarks = g_tree_lookup(by_site, &(HlSite){anchor->file, anchor->line, 0});
     }
-    return dossier;
+    return remarks;
 }
 
 void hl_verdicts_assign(HlAnalysis *analysis)
 {
-    g_autoptr(GTree) dossiers = g_tree_new_full(compare_sites, NULL, NULL, free_dossier);
+    g_autoptr(GTree) by_site = g_tree_new_full(compare_sites, NULL, NULL, free_remarks);
     HL_EACH (const HlNote, note, analysis->notes)
         if (is_about_loop(note))
-            file_note(dossiers, analysis->sites, note);
+            file_note(by_site, analysis->sources, note);
     HL_EACH (HlLoop, loop, analysis->loops) {
-        const Dossier *dossier = dossier_of(dossiers, loop);
-        if (dossier)
-            g_ptr_array_add(dossier->loops, loop);
+        const LoopRemarks *remarks = remarks_of(by_site, loop);
+        if (remarks)
+            g_ptr_array_add(remarks->loops, loop);
     }
-    g_tree_foreach(dossiers, settle, analysis);
+    g_tree_foreach(by_site, settle, analysis);
 }

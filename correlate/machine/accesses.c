@@ -82,17 +82,17 @@ static uint32_t object_of(HlTrace *trace, const HlMemoryUse *access)
     return moving ? moving->id + 1 : 0;
 }
 
-static HlHabit describe(HlTrace *trace, const HlMemoryUse *access)
+static HlMachineFact describe(HlTrace *trace, const HlMemoryUse *access)
 {
-    HlHabit habit = {
+    HlMachineFact fact = {
         .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
     if (access->offset >= LOWEST_SYMBOL)
-        habit.name = hl_binary_data_symbol(trace->code->binary, (uint64_t)access->offset);
-    habit.object = habit.name ? g_str_hash(habit.name) | 1U << 31 : object_of(trace, access);
-    return habit;
+        fact.name = hl_binary_data_symbol(trace->code->binary, (uint64_t)access->offset);
+    fact.object = fact.name ? g_str_hash(fact.name) | 1U << 31 : object_of(trace, access);
+    return fact;
 }
 
-static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
+static void add_moving(HlTrace *trace, GArray *facts, HlMachineFact fact, const HlMemoryUse *access,
                        const GPtrArray *group)
 {
     int64_t step = access->address->step;
@@ -101,29 +101,29 @@ static void add_moving(HlTrace *trace, GArray *habits, HlHabit habit, const HlMe
     /* What the loop has just stored may stay in registers, which leaves gaps among its loads. */
     bool is_unit = step && (is_gapless(group, true, magnitude(step)) ||
                             (!access->is_store && is_gapless(group, false, magnitude(step))));
-    habit.kind = is_unit ? HL_HABIT_UNIT_ACCESS : HL_HABIT_STRIDED_ACCESS;
-    habit.amount = step;
-    hl_add_habit(habits, habit);
+    fact.kind = is_unit ? HL_MACHINE_FACT_UNIT_ACCESS : HL_MACHINE_FACT_STRIDED_ACCESS;
+    fact.amount = step;
+    hl_add_fact(facts, fact);
     if (access->is_store)
         return;
-    habit.kind = HL_HABIT_MEMORY_RECURRENCE;
-    habit.amount = step ? find_distance(group, access) : loads_last_store(trace, access);
-    if (habit.amount)
-        hl_add_habit(habits, habit);
+    fact.kind = HL_MACHINE_FACT_MEMORY_RECURRENCE;
+    fact.amount = step ? find_distance(group, access) : loads_last_store(trace, access);
+    if (fact.amount)
+        hl_add_fact(facts, fact);
 }
 
-static void add_pattern(HlTrace *trace, GArray *habits, HlHabit habit, const HlMemoryUse *access,
+static void add_pattern(HlTrace *trace, GArray *facts, HlMachineFact fact, const HlMemoryUse *access,
                         const GPtrArray *group)
 {
     HlMotion motion = access->address->motion;
     if (motion == HL_MOTION_AFFINE) {
-        add_moving(trace, habits, habit, access, group);
+        add_moving(trace, facts, fact, access, group);
     } else if (motion == HL_MOTION_DATA) {
-        habit.kind = HL_HABIT_INDIRECT_ACCESS;
-        hl_add_habit(habits, habit);
+        fact.kind = HL_MACHINE_FACT_INDIRECT_ACCESS;
+        hl_add_fact(facts, fact);
     } else if (motion == HL_MOTION_INVARIANT && !hl_trace_is_literal(trace, access->address)) {
-        habit.kind = HL_HABIT_FIXED_ACCESS;
-        hl_add_habit(habits, habit);
+        fact.kind = HL_MACHINE_FACT_FIXED_ACCESS;
+        hl_add_fact(facts, fact);
     }
 }
 
@@ -183,7 +183,7 @@ static GHashTable *group_by_base(const HlTrace *trace)
     return groups;
 }
 
-void hl_find_access_habits(HlTrace *trace, GArray *habits)
+void hl_find_access_facts(HlTrace *trace, GArray *facts)
 {
     g_autoptr(GHashTable) groups = group_by_base(trace);
     bool may_skip = has_choices(trace);
@@ -192,13 +192,13 @@ void hl_find_access_habits(HlTrace *trace, GArray *habits)
         const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
         if (hl_trace_is_spill(trace, access->address) || reads_jump_table(trace, access))
             continue;
-        HlHabit habit = describe(trace, access);
-        add_pattern(trace, habits, habit, access, g_hash_table_lookup(groups, access->base));
-        habit.kind = access->is_store ? HL_HABIT_CONDITIONAL_STORE : HL_HABIT_RELOADED_BASE;
+        HlMachineFact fact = describe(trace, access);
+        add_pattern(trace, facts, fact, access, g_hash_table_lookup(groups, access->base));
+        fact.kind = access->is_store ? HL_MACHINE_FACT_CONDITIONAL_STORE : HL_MACHINE_FACT_RELOADED_BASE;
         if (access->is_store
                 ? may_skip && !hl_trace_cell(trace, trace->end, access->address).on_every_path
                 : access->value->visit == trace->values.visit &&
                       access->value->in[0] == access->address)
-            hl_add_habit(habits, habit);
+            hl_add_fact(facts, fact);
     }
 }

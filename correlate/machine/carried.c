@@ -9,15 +9,15 @@ enum {
 
 static const struct {
     HlOp op;
-    HlHabitKind kind;
+    HlMachineFactKind kind;
     const char *name;
 } reductions[] = {
-    {HL_OP_ADD, HL_HABIT_INT_REDUCTION, "+"},     {HL_OP_MUL, HL_HABIT_INT_REDUCTION, "*"},
-    {HL_OP_AND, HL_HABIT_INT_REDUCTION, "&"},     {HL_OP_OR, HL_HABIT_INT_REDUCTION, "|"},
-    {HL_OP_XOR, HL_HABIT_INT_REDUCTION, "^"},     {HL_OP_MIN, HL_HABIT_INT_REDUCTION, "min"},
-    {HL_OP_MAX, HL_HABIT_INT_REDUCTION, "max"},   {HL_OP_FP_ADD, HL_HABIT_FP_REDUCTION, "+"},
-    {HL_OP_FP_MUL, HL_HABIT_FP_REDUCTION, "*"},   {HL_OP_FP_MIN, HL_HABIT_FP_REDUCTION, "min"},
-    {HL_OP_FP_MAX, HL_HABIT_FP_REDUCTION, "max"},
+    {HL_OP_ADD, HL_MACHINE_FACT_INT_REDUCTION, "+"},     {HL_OP_MUL, HL_MACHINE_FACT_INT_REDUCTION, "*"},
+    {HL_OP_AND, HL_MACHINE_FACT_INT_REDUCTION, "&"},     {HL_OP_OR, HL_MACHINE_FACT_INT_REDUCTION, "|"},
+    {HL_OP_XOR, HL_MACHINE_FACT_INT_REDUCTION, "^"},     {HL_OP_MIN, HL_MACHINE_FACT_INT_REDUCTION, "min"},
+    {HL_OP_MAX, HL_MACHINE_FACT_INT_REDUCTION, "max"},   {HL_OP_FP_ADD, HL_MACHINE_FACT_FP_REDUCTION, "+"},
+    {HL_OP_FP_MUL, HL_MACHINE_FACT_FP_REDUCTION, "*"},   {HL_OP_FP_MIN, HL_MACHINE_FACT_FP_REDUCTION, "min"},
+    {HL_OP_FP_MAX, HL_MACHINE_FACT_FP_REDUCTION, "max"},
 };
 
 static const unsigned extremes =
@@ -230,12 +230,12 @@ static bool is_in_memory(const Chain *chain)
     return false;
 }
 
-static bool name_reduction(const Chain *chain, HlHabit *habit)
+static bool name_reduction(const Chain *chain, HlMachineFact *fact)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++) {
         if (chain->ops == BIT(reductions[i].op)) {
-            habit->kind = reductions[i].kind;
-            habit->name = hl_intern(reductions[i].name);
+            fact->kind = reductions[i].kind;
+            fact->name = hl_intern(reductions[i].name);
             return true;
         }
     }
@@ -243,16 +243,16 @@ static bool name_reduction(const Chain *chain, HlHabit *habit)
 }
 
 /* False where the chain only keeps or drops values, or cannot be told. */
-static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
+static bool classify(const Chain *chain, const Uses *uses, HlMachineFact *fact)
 {
     HlCarriedSet bit = chain->self->bit;
     const HlDatum *link = find_link(chain, chain->self->next, NULL, &(unsigned){MAX_LINK_SEARCH});
     if (link) {
-        habit->kind = HL_HABIT_POINTER_CHASE;
-        habit->instruction = link->instruction;
+        fact->kind = HL_MACHINE_FACT_POINTER_CHASE;
+        fact->instruction = link->instruction;
         return true;
     }
-    habit->kind = HL_HABIT_RECURRENCE;
+    fact->kind = HL_MACHINE_FACT_RECURRENCE;
     if (!chain->ops)
         return !chain->reaches_self && !chain->reaches_others;
     if (chain->ops & BIT(HL_OP_SHUFFLE))
@@ -264,20 +264,20 @@ static bool classify(const Chain *chain, const Uses *uses, HlHabit *habit)
     if (!is_extreme)
         is_used |= chain->steers_itself || uses->in_branch & bit;
     if (!is_used)
-        return name_reduction(chain, habit) || !is_extreme;
+        return name_reduction(chain, fact) || !is_extreme;
 
     bool is_conditional = chain->is_chosen || chain->adds_truth;
     if (chain->ops == BIT(HL_OP_ADD) && !chain->adds_data) {
         if (uses->in_address & bit)
-            habit->kind = HL_HABIT_CONDITIONAL_STEP;
+            fact->kind = HL_MACHINE_FACT_CONDITIONAL_STEP;
         return is_conditional;
     }
     if (chain->ops == BIT(HL_OP_FP_ADD) && !chain->adds_data && !is_conditional)
-        habit->name = hl_intern("fp-induction");
+        fact->name = hl_intern("fp-induction");
     return true;
 }
 
-void hl_find_carried_habits(HlTrace *trace, GArray *habits)
+void hl_find_carried_facts(HlTrace *trace, GArray *facts)
 {
     Uses uses = find_uses(trace);
     HL_EACH (HlDatum, value, trace->carried) {
@@ -289,15 +289,15 @@ void hl_find_carried_habits(HlTrace *trace, GArray *habits)
             continue;
         trace->values.visit++;
         follow(&chain, value->next);
-        HlHabit habit = {.instruction = chain.instruction, .in_memory = is_in_memory(&chain)};
-        if (chain.is_lost || !classify(&chain, &uses, &habit)) {
+        HlMachineFact fact = {.instruction = chain.instruction, .in_memory = is_in_memory(&chain)};
+        if (chain.is_lost || !classify(&chain, &uses, &fact)) {
             /* It may be a counter in a shape that was not recognized. */
             if (chain.is_lost || (!chain.is_chosen && !chain.adds_data))
                 value->motion = HL_MOTION_UNKNOWN;
             continue;
         }
-        hl_add_habit(habits, habit);
-        if (habit.kind == HL_HABIT_CONDITIONAL_STEP)
+        hl_add_fact(facts, fact);
+        if (fact.kind == HL_MACHINE_FACT_CONDITIONAL_STEP)
             value->motion = HL_MOTION_STEPPED;
     }
     hl_trace_spread_motion(trace);

@@ -228,7 +228,7 @@ static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
         return combine(step, op, a, b);
     if (hl_datum_is_constant(b) && b->offset == -1)
         return b;
-    if (g_hash_table_contains(step->trace->lessons->adding_ors, step->instruction))
+    if (g_hash_table_contains(step->trace->helps->adding_ors, step->instruction))
         return hl_datum_add(step->values, a, 1, b);
     return masked_choice(step, a, b) ?: masked_choice(step, b, a) ?: combine(step, op, a, b);
 }

@@ -1,4 +1,4 @@
-/* Gathers a loop's habits; those of exits, branches and single instructions are found here. */
+/* Gathers a loop's facts; those of exits, branches and single instructions are found here. */
 #include "correlate/machine/trace.h"
 
 static bool is_atomic(const HlCode *code, uint32_t index)
@@ -22,28 +22,28 @@ static bool is_atomic(const HlCode *code, uint32_t index)
 }
 
 /* These need no evaluation, so even the largest loop gets them. */
-static void find_plain_habits(const HlCode *code, const HlBlock *block, GArray *habits)
+static void find_plain_facts(const HlCode *code, const HlBlock *block, GArray *facts)
 {
     bool is_errno_path = hl_is_errno_path(code, block);
     for (uint32_t i = block->first; i < block->end; i++) {
         const HlInstruction *instruction = hl_code_instruction(code, i);
-        HlHabit habit = {.instruction = i};
+        HlMachineFact fact = {.instruction = i};
         if (instruction->flow == HL_FLOW_CALL) {
-            habit.kind = is_errno_path ? HL_HABIT_ERRNO_CALL : HL_HABIT_CALL;
-            habit.name = instruction->callee;
+            fact.kind = is_errno_path ? HL_MACHINE_FACT_ERRNO_CALL : HL_MACHINE_FACT_CALL;
+            fact.name = instruction->callee;
             is_errno_path = false;
         } else if (instruction->flow == HL_FLOW_TABLE) {
-            habit.kind = HL_HABIT_SWITCH;
+            fact.kind = HL_MACHINE_FACT_SWITCH;
         } else if (is_atomic(code, i)) {
-            habit.kind = HL_HABIT_ATOMIC;
+            fact.kind = HL_MACHINE_FACT_ATOMIC;
         } else {
             continue;
         }
-        hl_add_habit(habits, habit);
+        hl_add_fact(facts, fact);
     }
 }
 
-static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabitKind *kind)
+static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlMachineFactKind *kind)
 {
     const HlInstruction *instruction = hl_code_instruction(trace->code, branch->instruction);
     const HlDatum *test = branch->value;
@@ -56,16 +56,16 @@ static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlHabit
         return false;
     /* A conditional tail call has no successor outside. */
     if (!outside && instruction->block->successors->len > 1) {
-        *kind = HL_HABIT_BRANCH;
+        *kind = HL_MACHINE_FACT_BRANCH;
         return is_on_data;
     }
     /* Where the program ends in exit(), the ordinary way out is a dead end too. */
     if (outside && outside->dead_end && !trace->loop->header->dead_end)
-        *kind = HL_HABIT_ERROR_EXIT;
+        *kind = HL_MACHINE_FACT_ERROR_EXIT;
     else if (test->is_counted)
-        *kind = test->reload ? HL_HABIT_RELOADED_EXIT : HL_HABIT_COUNTED_EXIT;
+        *kind = test->reload ? HL_MACHINE_FACT_RELOADED_EXIT : HL_MACHINE_FACT_COUNTED_EXIT;
     else if (is_on_data || (test->motion == HL_MOTION_INVARIANT && test->reload))
-        *kind = HL_HABIT_DATA_EXIT;
+        *kind = HL_MACHINE_FACT_DATA_EXIT;
     else
         return false;
     return true;
@@ -132,38 +132,38 @@ static bool is_unoptimized(HlTrace *trace)
     return false;
 }
 
-static void find_traced_habits(HlTrace *trace, GArray *habits)
+static void find_traced_facts(HlTrace *trace, GArray *facts)
 {
-    hl_find_carried_habits(trace, habits);
-    hl_find_access_habits(trace, habits);
+    hl_find_carried_facts(trace, facts);
+    hl_find_access_facts(trace, facts);
     for (guint i = 0; i < trace->branches->len; i++) {
         const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
-        HlHabit habit = {.instruction = branch->instruction};
-        if (classify_branch(trace, branch, &habit.kind))
-            hl_add_habit(habits, habit);
+        HlMachineFact fact = {.instruction = branch->instruction};
+        if (classify_branch(trace, branch, &fact.kind))
+            hl_add_fact(facts, fact);
     }
     for (guint i = 0; i < trace->arithmetic->len; i++) {
         const HlEvent *event = &g_array_index(trace->arithmetic, HlEvent, i);
-        HlHabit habit = {.kind = HL_HABIT_NO_VECTOR_FORM,
+        HlMachineFact fact = {.kind = HL_MACHINE_FACT_NO_VECTOR_FORM,
                          .instruction = event->instruction,
                          .name = hl_intern(missing_vector_form(trace, event))};
-        if (habit.name)
-            hl_add_habit(habits, habit);
+        if (fact.name)
+            hl_add_fact(facts, fact);
     }
     if (is_unoptimized(trace))
-        hl_add_habit(habits, (HlHabit){.kind = HL_HABIT_UNOPTIMIZED,
+        hl_add_fact(facts, (HlMachineFact){.kind = HL_MACHINE_FACT_UNOPTIMIZED,
                                        .instruction = trace->loop->header->first});
 }
 
 /* Registers that end an iteration equal start the next one equal. */
-static bool learn_twins(const HlTrace *trace, HlLessons *lessons)
+static bool learn_twins(const HlTrace *trace, HlCauseHelps *helps)
 {
     bool learned = false;
     HlDatum *const *ends = trace->end->registers;
     for (unsigned i = 0; i < HL_K0; i++) {
-        for (unsigned j = 0; j < i && lessons->twin[i] == i; j++) {
+        for (unsigned j = 0; j < i && helps->twin[i] == i; j++) {
             if (ends[i] == ends[j] && ends[i]->needs && j != HL_RSP) {
-                lessons->twin[i] = (uint8_t)j;
+                helps->twin[i] = (uint8_t)j;
                 learned = true;
             }
         }
@@ -172,7 +172,7 @@ static bool learn_twins(const HlTrace *trace, HlLessons *lessons)
 }
 
 /* After unrolling, Clang writes i + 1 as i | 1 where i is even. */
-static bool learn_adding_ors(const HlTrace *trace, HlLessons *lessons)
+static bool learn_adding_ors(const HlTrace *trace, HlCauseHelps *helps)
 {
     HL_EACH (const HlDatum, value, trace->values.all) {
         if (value->op != HL_OP_OR || value->in[0]->motion != HL_MOTION_AFFINE ||
@@ -180,43 +180,43 @@ static bool learn_adding_ors(const HlTrace *trace, HlLessons *lessons)
             continue;
         uint64_t step = (uint64_t)value->in[0]->step;
         if ((uint64_t)value->in[1]->offset < (step & -step))
-            g_hash_table_add(lessons->adding_ors,
+            g_hash_table_add(helps->adding_ors,
                              (gpointer)hl_code_instruction(trace->code, value->instruction));
     }
-    return g_hash_table_size(lessons->adding_ors) > 0;
+    return g_hash_table_size(helps->adding_ors) > 0;
 }
 
-static HlTrace *trace_loop(const HlCode *code, const HlCodeLoop *loop, HlLessons *lessons)
+static HlTrace *trace_loop(const HlCode *code, const HlCodeLoop *loop, HlCauseHelps *helps)
 {
     for (unsigned i = 0; i < HL_REGISTERS; i++)
-        lessons->twin[i] = (uint8_t)i;
-    HlTrace *trace = hl_trace_new(code, loop, lessons);
+        helps->twin[i] = (uint8_t)i;
+    HlTrace *trace = hl_trace_new(code, loop, helps);
     if (!trace)
         return NULL;
-    bool has_twins = learn_twins(trace, lessons);
-    if (!learn_adding_ors(trace, lessons) && !has_twins)
+    bool has_twins = learn_twins(trace, helps);
+    if (!learn_adding_ors(trace, helps) && !has_twins)
         return trace;
     hl_trace_free(trace);
-    return hl_trace_new(code, loop, lessons);
+    return hl_trace_new(code, loop, helps);
 }
 
-static gint compare_habits(gconstpointer left, gconstpointer right)
+static gint compare_facts(gconstpointer left, gconstpointer right)
 {
-    const HlHabit *a = left, *b = right;
+    const HlMachineFact *a = left, *b = right;
     return HL_COMPARE(a->instruction, b->instruction) ?: HL_COMPARE(a->kind, b->kind);
 }
 
-GArray *hl_loop_habits(const HlCode *code, const HlCodeLoop *loop)
+GArray *hl_machine_facts(const HlCode *code, const HlCodeLoop *loop)
 {
-    GArray *habits = g_array_new(false, false, sizeof(HlHabit));
+    GArray *facts = g_array_new(false, false, sizeof(HlMachineFact));
     HL_EACH (const HlBlock, block, loop->blocks)
         if (block->loop == loop)
-            find_plain_habits(code, block, habits);
+            find_plain_facts(code, block, facts);
     g_autoptr(GHashTable) adding_ors = g_hash_table_new(NULL, NULL);
-    HlLessons lessons = {.adding_ors = adding_ors};
-    g_autoptr(HlTrace) trace = trace_loop(code, loop, &lessons);
+    HlCauseHelps helps = {.adding_ors = adding_ors};
+    g_autoptr(HlTrace) trace = trace_loop(code, loop, &helps);
     if (trace)
-        find_traced_habits(trace, habits);
-    g_array_sort(habits, compare_habits);
-    return habits;
+        find_traced_facts(trace, facts);
+    g_array_sort(facts, compare_facts);
+    return facts;
 }

@@ -3,7 +3,7 @@
 
 HlDatum *hl_trace_entry(HlTrace *trace, unsigned reg)
 {
-    return hl_datum(&trace->values, HL_OP_ENTRY, trace->lessons->twin[reg], NULL, NULL, NULL);
+    return hl_datum(&trace->values, HL_OP_ENTRY, trace->helps->twin[reg], NULL, NULL, NULL);
 }
 
 HlCell hl_state_cell(const HlState *state, guint index)

@@ -217,7 +217,7 @@ static bool is_too_large(const HlCodeLoop *loop)
     return instructions > MAX_INSTRUCTIONS || loop->blocks->len > MAX_BLOCKS;
 }
 
-HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLessons *lessons)
+HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlCauseHelps *helps)
 {
     if (is_too_large(loop))
         return NULL;
@@ -225,7 +225,7 @@ HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLesson
     *trace = (HlTrace){
         .code = code,
         .loop = loop,
-        .lessons = lessons,
+        .helps = helps,
         .addresses = g_ptr_array_new(),
         .cell_index = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(HlMemoryUse)),

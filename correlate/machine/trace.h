@@ -1,4 +1,4 @@
-/* One iteration of a loop, evaluated symbolically, and the steps that read habits from it. */
+/* One iteration of a loop, evaluated symbolically, and the steps that read facts from it. */
 #pragma once
 
 #include "correlate/machine/facts.h"
@@ -50,12 +50,12 @@ typedef struct {
 typedef struct {
     uint8_t twin[HL_REGISTERS]; /* the first register that starts with the same value */
     GHashTable *adding_ors;     /* instructions whose `or` only sets bits that are clear */
-} HlLessons;
+} HlCauseHelps;
 
 typedef struct {
     const HlCode *code;
     const HlCodeLoop *loop;
-    const HlLessons *lessons;
+    const HlCauseHelps *helps;
     HlData values;
     HlState *end; /* on the way back to the header */
 
@@ -74,7 +74,7 @@ typedef struct {
 } HlTrace;
 
 /* trace.c. NULL for a loop that is too large. */
-HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlLessons *lessons);
+HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlCauseHelps *helps);
 void hl_trace_free(HlTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTrace, hl_trace_free)
 
@@ -109,11 +109,11 @@ void hl_trace_spread_motion(HlTrace *trace);
 /* The carried values that depend on one and that it depends on; empty if it is on no cycle. */
 HlCarriedSet hl_trace_cycle(const HlTrace *trace, guint index);
 
-/* carried.c and accesses.c. Each appends HlHabits; carried values go first. */
-void hl_find_carried_habits(HlTrace *trace, GArray *habits);
-void hl_find_access_habits(HlTrace *trace, GArray *habits);
+/* carried.c and accesses.c. Each appends HlMachineFacts; carried values go first. */
+void hl_find_carried_facts(HlTrace *trace, GArray *facts);
+void hl_find_access_facts(HlTrace *trace, GArray *facts);
 
-static inline void hl_add_habit(GArray *habits, HlHabit habit)
+static inline void hl_add_fact(GArray *facts, HlMachineFact fact)
 {
-    g_array_append_val(habits, habit);
+    g_array_append_val(facts, fact);
 }

@@ -31,13 +31,13 @@ typedef struct {
     const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
     GHashTable *builds;  /* the HlFile of a unit's main file to its HlBuild, where that is known */
     GPtrArray *unpacked; /* the HlBuilds that it owns */
-    struct HlSpots *spots;       /* the profile's distinct addresses, each with its loop */
+    struct HlSampledAddresses *addresses;       /* the profile's distinct addresses, each with its loop */
     struct HlBalance *balance;   /* NULL unless the profile has slices */
     const struct HlSaved *saved; /* the report that it was restored from; else NULL */
     bool has_feedback;
     GPtrArray *checks; /* HlCheck, by image */
-    HlSites *sites;
-    struct HlStudy *study;
+    HlSourceCache *sources;
+    struct HlFactsCache *facts_cache;
     HlProblems *problems;
 } HlAnalysis;
 

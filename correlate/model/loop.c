@@ -65,9 +65,9 @@ const char *hl_ran_name(HlRan ran)
     return names[ran];
 }
 
-HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location)
+HlSite hl_loop_site_of(const HlLoop *loop, HlSourceCache *sources, HlLocation location)
 {
-    const HlSite site = hl_site(sites, (HlPlace[]){hl_place_in(location, loop->scope)});
+    const HlSite site = hl_site(sources, (HlPlace[]){hl_place_in(location, loop->scope)});
     const bool inside = site.file == loop->site.file && site.line >= loop->site.line &&
                         (site.line <= loop->end_line || !loop->end_line);
     return inside ? site : (HlSite){0};

@@ -96,7 +96,7 @@ const HlCall *hl_loop_user_call(const HlLoop *loop);
 
 /* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it
  * is not there. */
-HlSite hl_loop_site_of(const HlLoop *loop, HlSites *sites, HlLocation location);
+HlSite hl_loop_site_of(const HlLoop *loop, HlSourceCache *sources, HlLocation location);
 
 /* The hint that `try` recommends, or NULL. */
 const HlHint *hl_loop_proven_fix(const HlLoop *loop);

@@ -34,7 +34,7 @@ static const char *try_samplers(const HlSampling *sampling, GError **error)
     return builtin ? hl_intern_printf("with the built-in sampler, as %s", denial->message) : NULL;
 }
 
-const char *hl_sampling_ability(GError **error)
+const char *hl_sampler_check(GError **error)
 {
     g_auto(HlHold) hold = hl_signals_hold();
     g_autofree char *scratch = g_build_filename(g_get_tmp_dir(), "hotloop-XXXXXX", NULL);

@@ -1,13 +1,13 @@
 #include "correlate/rewrite/editor.h"
 
-bool hl_editor_init(HlEditor *editor, const HlCase *c)
+bool hl_editor_init(HlEditor *editor, const HlEvidence *e)
 {
-    *editor = (HlEditor){.c = c, .file = c->loop->site.file};
-    if (!c->traits || hl_case_is_library(c))
+    *editor = (HlEditor){.e = e, .file = e->loop->site.file};
+    if (!e->source_facts || hl_evidence_is_library(e))
         return false;
-    editor->source = hl_sites_source(c->analysis->sites, editor->file);
+    editor->source = hl_source_cache_source(e->analysis->sources, editor->file);
     editor->tokens = hl_source_syntax(editor->source)->tokens;
-    editor->loop = hl_loop_syntax(c->loop->source);
+    editor->loop = hl_loop_syntax(e->loop->source);
     return true;
 }
 

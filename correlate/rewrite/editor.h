@@ -5,7 +5,7 @@
 #include "correlate/source/parse/tree.h"
 
 typedef struct {
-    const HlCase *c;
+    const HlEvidence *e;
     const HlFile *file;
     HlSource *source;
     const GArray *tokens;
@@ -14,7 +14,7 @@ typedef struct {
 } HlEditor;
 
 /* Returns false for a loop without source, or one that is not the user's. */
-bool hl_editor_init(HlEditor *editor, const HlCase *c);
+bool hl_editor_init(HlEditor *editor, const HlEvidence *e);
 void hl_editor_clear(HlEditor *editor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEditor, hl_editor_clear)
 

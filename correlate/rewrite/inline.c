@@ -40,9 +40,9 @@ static void remove_from_list(const GArray *tokens, HlTokenRange list, HlFix *fix
     }
 }
 
-static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
+static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
 {
-    HlSource *source = hl_sites_source(c->analysis->sites, site.file);
+    HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
     const HlSourceFunction *function =
         source && !site.file->is_system ? hl_source_function_at(source, site.line) : NULL;
     if (!function)
@@ -79,42 +79,42 @@ static void add_edits(const HlCase *c, HlFix *fix, HlSite site)
     const char *force =
         mentions(syntax->tokens, prefix, " inline ")   ? "__attribute__((always_inline)) "
         : mentions(syntax->tokens, prefix, " static ") ? "__attribute__((always_inline)) inline "
-        : c->language == HL_LANGUAGE_C ? "__attribute__((always_inline)) extern inline "
+        : e->language == HL_LANGUAGE_C ? "__attribute__((always_inline)) extern inline "
                                        : "__attribute__((always_inline, used)) inline ";
     if (!marked && !hl_token_is(syntax->tokens, prefix.begin, "template"))
         hl_edits_add(fix->edits,
                      (HlEdit){site.file, first->line, first->column, 0, hl_intern(force)});
 }
 
-static const char *remedy(const HlCase *c, const char *name)
+static const char *remedy(const HlEvidence *e, const char *name)
 {
-    const HlSpelling *spelling = c->spelling;
-    if (c->language != HL_LANGUAGE_FORTRAN && spelling->force_inline)
-        return hl_intern_printf("make %s '%s'", name, spelling->force_inline);
+    const HlCompilerFlags *compiler_flags = e->compiler_flags;
+    if (e->language != HL_LANGUAGE_FORTRAN && compiler_flags->force_inline)
+        return hl_intern_printf("make %s '%s'", name, compiler_flags->force_inline);
     return hl_intern_printf("write the body of %s in the loop%s%s", name,
-                            spelling->inline_more ? ", or use " : "", spelling->inline_more ?: "");
+                            compiler_flags->inline_more ? ", or use " : "", compiler_flags->inline_more ?: "");
 }
 
 static void propose(const HlProposal *p)
 {
-    const HlCase *c = p->c;
-    const HlInlining inlining = hl_inlining_of(c, p->blocker);
+    const HlEvidence *e = p->e;
+    const HlInlining inlining = hl_inlining_of(e, p->blocker);
     const char *name = inlining.name, *words;
     if (inlining.obstacle == HL_INLINING_NOINLINE)
         words = hl_intern_printf("remove noinline from %s, which is why it is not inlined", name);
     else if (inlining.obstacle == HL_INLINING_LARGE)
         words =
-            hl_intern_printf("%s is too large to be inlined unasked: %s", name, remedy(c, name));
+            hl_intern_printf("%s is too large to be inlined unasked: %s", name, remedy(e, name));
     else if (inlining.obstacle == HL_INLINING_UNKNOWN)
-        words = hl_inlining_if_own(&inlining, remedy(c, name));
+        words = hl_inlining_if_own(&inlining, remedy(e, name));
     else
         return;
     HlFix *fix = hl_propose_edit(p, "inline", 3, "%s", words);
-    hl_fix_require_same_rounding(fix, c);
-    const HlScope *callee = hl_called_function(c, p->blocker->habit);
-    if (p->for_trial && c->language != HL_LANGUAGE_FORTRAN && callee &&
-        callee->unit == c->loop->unit && !hl_case_is_library(c))
-        add_edits(c, fix, inlining.declared);
+    hl_fix_require_same_rounding(fix, e);
+    const HlScope *callee = hl_called_function(e, p->blocker->machine_fact);
+    if (p->for_trial && e->language != HL_LANGUAGE_FORTRAN && callee &&
+        callee->unit == e->loop->unit && !hl_evidence_is_library(e))
+        add_edits(e, fix, inlining.declared);
 }
 
 const HlFixKind hl_fix_inline = {HL_CAUSES(CALL), false, propose};

@@ -4,25 +4,25 @@
 
 static void propose(const HlProposal *p)
 {
-    const HlCase *c = p->c;
-    const HlTrait *across = hl_case_crosswise_access(c);
+    const HlEvidence *e = p->e;
+    const HlSourceFact *across = hl_evidence_crosswise_access(e);
     if (!across ||
-        (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(c->machine && c->machine->form.gathers)))
+        (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
         return;
     const char *words =
         hl_intern_printf("swap the %s and %s loops, so that %s is walked in memory order",
-                         across->other, c->traits->counter, across->name);
-    if (!c->traits->may_interchange || c->traits->outer_counter != across->other) {
+                         across->other, e->source_facts->counter, across->name);
+    if (!e->source_facts->may_interchange || e->source_facts->outer_counter != across->other) {
         hl_propose_rewrite(p, "interchange", "%s (%s)", words,
-                           c->traits->perfectly_nested
+                           e->source_facts->perfectly_nested
                                ? "check first that no iteration depends on the order"
                                : "the statements between them need loops of their own");
         return;
     }
     HlFix *fix = hl_propose_rewrite(p, "interchange", "%s", words);
-    if (c->traits->swap_rounds)
+    if (e->source_facts->swap_rounds)
         HL_REQUIRE(fix, hl_changes_rounding, NULL);
-    if (!hl_fix_require_apart(fix, c))
+    if (!hl_fix_require_apart(fix, e))
         hl_proposal_withdraw(p);
     else if (!fix->conditions->len)
         fix->words = hl_intern_printf("%s (the nest allows it)", words);

@@ -52,12 +52,12 @@ static bool find_place(Copier *copier)
     for (uint32_t at = first; at < hl_token(tokens, first - 1)->match;
          at = hl_token_skip(tokens, at))
         if (hl_token_among(tokens, at, " case default ") ||
-            (editor->c->language == HL_LANGUAGE_CXX && hl_token_is(tokens, at + 1, ":") &&
+            (editor->e->language == HL_LANGUAGE_CXX && hl_token_is(tokens, at + 1, ":") &&
              hl_token_among(tokens, at - 1, " ; } ")))
             return false;
     while (first < loop && starts_declaration(tokens, first))
         first = hl_token_find(tokens, (HlTokenRange){first, loop}, ";") + 1;
-    if (editor->c->language == HL_LANGUAGE_CXX || first >= loop ||
+    if (editor->e->language == HL_LANGUAGE_CXX || first >= loop ||
         declares_after_statements(tokens, hl_function_syntax(function)->body))
         return true;
     copier->declare_at = first;
@@ -161,19 +161,19 @@ static const char *entry_test(const Copier *copier, const HlNode *use)
                             relation + 1, hl_editor_spell(&copier->editor, header.start));
 }
 
-static bool has_auto(const HlCase *c)
+static bool has_auto(const HlEvidence *e)
 {
-    return c->language == HL_LANGUAGE_CXX &&
-           !hl_word_among(HL_LAST_FLAG(c->options, "-std=", "-ansi"),
+    return e->language == HL_LANGUAGE_CXX &&
+           !hl_word_among(HL_LAST_FLAG(e->options, "-std=", "-ansi"),
                           " -ansi -std=c++98 -std=c++03 -std=gnu++98 -std=gnu++03 ");
 }
 
 static const char *null_pointer(const HlEditor *editor)
 {
-    for (uint32_t at = 0; !has_auto(editor->c) && at < editor->tokens->len; at++)
+    for (uint32_t at = 0; !has_auto(editor->e) && at < editor->tokens->len; at++)
         if (hl_token_among(editor->tokens, at, " NULL size_t "))
             return "NULL";
-    return has_auto(editor->c) ? "nullptr" : "0";
+    return has_auto(editor->e) ? "nullptr" : "0";
 }
 
 /* With a blank after it where a name needs one; NULL if it is not known. */
@@ -194,7 +194,7 @@ static bool declare(const Copier *copier, const HlNode *use, const char *local, 
 {
     const HlEditor *editor = &copier->editor;
     const HlSourceLoop *loop = &editor->loop->loop;
-    const char *type = has_auto(editor->c) ? "auto " : type_of(copier, use), *statement;
+    const char *type = has_auto(editor->e) ? "auto " : type_of(copier, use), *statement;
     if (!type)
         return false;
     const bool is_pointer = strchr(type, '*'),
@@ -256,11 +256,11 @@ static bool is_part_of_another(const GPtrArray *names, const char *name)
     return false;
 }
 
-static void add_edits(const HlCase *c, HlFix *fix, const GPtrArray *names)
+static void add_edits(const HlEvidence *e, HlFix *fix, const GPtrArray *names)
 {
     g_autoptr(GHashTable) locals = g_hash_table_new(NULL, NULL);
     Copier copier = {.fix = fix, .locals = locals};
-    bool done = hl_editor_init(&copier.editor, c) && find_place(&copier);
+    bool done = hl_editor_init(&copier.editor, e) && find_place(&copier);
     copier.root = done ? hl_editor_root(&copier.editor) : NULL;
     HL_EACH (const char, name, names)
         done = done && (is_part_of_another(names, name) || copy(&copier, name));
@@ -270,14 +270,14 @@ static void add_edits(const HlCase *c, HlFix *fix, const GPtrArray *names)
 }
 
 /* Then even a loop of no iterations reads it. */
-static bool reads_in_header(const HlCase *c)
+static bool reads_in_header(const HlEvidence *e)
 {
-    const HlTrait *first = HL_TRAIT(c, BOUND_MAY_CHANGE);
+    const HlSourceFact *first = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
     if (!first)
-        return HL_HABIT(c, RELOADED_EXIT);
-    HlSource *source = hl_sites_source(c->analysis->sites, c->loop->site.file);
+        return HL_MACHINE_FACT(e, RELOADED_EXIT);
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
     const HlToken *end =
-        hl_token(hl_source_syntax(source)->tokens, hl_loop_syntax(c->loop->source)->header.end);
+        hl_token(hl_source_syntax(source)->tokens, hl_loop_syntax(e->loop->source)->header.end);
     return (HL_COMPARE(first->line, end->line) ?: HL_COMPARE(first->column, end->column)) < 0;
 }
 
@@ -285,30 +285,30 @@ static void propose(const HlProposal *p)
 {
     static const HlConditionKind unchanged = {
         HL_SAFETY_NEEDS_PROMISE, false, "right unless the loop is meant to overwrite %s", NULL};
-    const HlCase *c = p->c;
-    const HlHabit *habit = p->blocker ? p->blocker->habit : NULL;
-    const HlTrait *blamed = p->blocker ? p->blocker->trait : NULL;
-    const bool is_blamed = (blamed && blamed->kind == HL_TRAIT_BOUND_MAY_CHANGE) ||
-                           (habit && habit->kind != HL_HABIT_INT_REDUCTION);
+    const HlEvidence *e = p->e;
+    const HlMachineFact *machine_fact = p->blocker ? p->blocker->machine_fact : NULL;
+    const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
+    const bool is_blamed = (blamed && blamed->kind == HL_SOURCE_FACT_BOUND_MAY_CHANGE) ||
+                           (machine_fact && machine_fact->kind != HL_MACHINE_FACT_INT_REDUCTION);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
-    HL_EACH_TRAIT (trait, c, BOUND_MAY_CHANGE)
-        if (!g_ptr_array_find(names, trait->name, NULL)) {
-            g_string_append_printf(list, "%s%s", names->len ? " and " : "", trait->name);
-            g_ptr_array_add(names, (void *)trait->name);
+    HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)
+        if (!g_ptr_array_find(names, source_fact->name, NULL)) {
+            g_string_append_printf(list, "%s%s", names->len ? " and " : "", source_fact->name);
+            g_ptr_array_add(names, (void *)source_fact->name);
         }
-    if (p->for_trial ? !names->len || c->language == HL_LANGUAGE_FORTRAN ||
+    if (p->for_trial ? !names->len || e->language == HL_LANGUAGE_FORTRAN ||
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)
         return;
     HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s%s",
                                  names->len ? list->str : "the bound and the data pointer",
                                  names->len == 1 ? "a local" : "locals",
-                                 reads_in_header(c) ? "" : ", but only if that runs at all",
+                                 reads_in_header(e) ? "" : ", but only if that runs at all",
                                  hl_proposal_level(p) ? ", with -O3" : "");
     HL_REQUIRE(fix, unchanged, names->len == 1 ? "it" : "them");
     if (p->for_trial)
-        add_edits(c, fix, names);
+        add_edits(e, fix, names);
 }
 
 const HlFixKind hl_fix_local_copy = {HL_CAUSES(ALIASING), true, propose};

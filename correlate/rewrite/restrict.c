@@ -4,9 +4,9 @@
 
 static const char *keyword(const HlEditor *editor)
 {
-    const HlCase *c = editor->c;
-    const bool is_c99 = c->language == HL_LANGUAGE_C && c->compiler != HL_COMPILER_MSVC &&
-                        !hl_word_among(HL_LAST_FLAG(c->options, "-std=", "-ansi"),
+    const HlEvidence *e = editor->e;
+    const bool is_c99 = e->language == HL_LANGUAGE_C && e->compiler != HL_COMPILER_MSVC &&
+                        !hl_word_among(HL_LAST_FLAG(e->options, "-std=", "-ansi"),
                                        " -ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90 ");
     return is_c99 && !g_str_has_suffix(editor->file->name, ".h") ? "restrict" : "__restrict";
 }
@@ -35,13 +35,13 @@ static const char *pointer_in(const char *expression, const char *stops)
 }
 
 /* Marks the parameter that is stored through or, failing that, the one that holds the bound. */
-static const char *restrict_for(const HlEditor *editor, HlFix *fix, const HlTrait *trait)
+static const char *restrict_for(const HlEditor *editor, HlFix *fix, const HlSourceFact *source_fact)
 {
-    const bool bound = trait->kind == HL_TRAIT_BOUND_MAY_CHANGE;
-    const char *stored = bound ? trait->other : trait->name;
-    if (!stored || (!bound && trait->kind != HL_TRAIT_MAY_ALIAS))
+    const bool bound = source_fact->kind == HL_SOURCE_FACT_BOUND_MAY_CHANGE;
+    const char *stored = bound ? source_fact->other : source_fact->name;
+    if (!stored || (!bound && source_fact->kind != HL_SOURCE_FACT_MAY_ALIAS))
         return NULL;
-    const char *target = pointer_in(stored, "["), *holder = pointer_in(trait->name, "[-");
+    const char *target = pointer_in(stored, "["), *holder = pointer_in(source_fact->name, "[-");
     return restrict_parameter(editor, fix, target)            ? target
            : bound && restrict_parameter(editor, fix, holder) ? holder
                                                               : NULL;
@@ -49,21 +49,21 @@ static const char *restrict_for(const HlEditor *editor, HlFix *fix, const HlTrai
 
 static void propose(const HlProposal *p)
 {
-    const HlCase *c = p->c;
-    const HlTrait *blamed = p->blocker ? p->blocker->trait : NULL;
+    const HlEvidence *e = p->e;
+    const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
     g_auto(HlEditor) editor = {0};
-    if (p->dependent || c->language == HL_LANGUAGE_FORTRAN || !hl_editor_init(&editor, c) ||
+    if (p->dependent || e->language == HL_LANGUAGE_FORTRAN || !hl_editor_init(&editor, e) ||
         !(p->for_trial || (blamed && blamed->is_parameter && !p->fixes->len)))
         return;
     g_autoptr(HlFix) fix = hl_fix_new("restrict", 2);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < c->traits->list->len; i++) {
+    for (guint i = 0; i < e->source_facts->list->len; i++) {
         const guint before = fix->edits->len;
-        const char *name = restrict_for(&editor, fix, &g_array_index(c->traits->list, HlTrait, i));
+        const char *name = restrict_for(&editor, fix, &g_array_index(e->source_facts->list, HlSourceFact, i));
         if (name && fix->edits->len > before)
             hl_list_append(names, name);
     }
-    if (!names->len || hl_find_overlapping_call(c).site.file)
+    if (!names->len || hl_find_overlapping_call(e).site.file)
         return;
     fix->edits_source = true;
     fix->words = hl_intern_printf("declare %s as %s%s", names->str, keyword(&editor),

@@ -7,56 +7,56 @@ typedef struct {
     HlSource *source;
 } Expected;
 
-struct HlStudy {
-    HlSites *sites;
+struct HlFactsCache {
+    HlSourceCache *sources;
     GPtrArray *expected;
-    HlCrew *crew;
+    HlWorkers *workers;
     GMutex lock;
-    GHashTable *traits; /* HlSourceLoop to a pointer to its HlTraits, which is set once */
+    GHashTable *facts; /* HlSourceLoop to a pointer to its HlSourceFacts, which is set once */
 };
 
 static void free_slot(void *slot)
 {
-    hl_traits_free(*(HlTraits **)slot);
+    hl_source_facts_free(*(HlSourceFacts **)slot);
     g_free(slot);
 }
 
-HlStudy *hl_study_new(HlSites *sites)
+HlFactsCache *hl_facts_cache_new(HlSourceCache *sources)
 {
-    HlStudy *study = g_new0(HlStudy, 1);
-    study->sites = sites;
-    study->expected = g_ptr_array_new_with_free_func(g_free);
-    study->traits = g_hash_table_new_full(NULL, NULL, NULL, free_slot);
-    g_mutex_init(&study->lock);
-    return study;
+    HlFactsCache *facts_cache = g_new0(HlFactsCache, 1);
+    facts_cache->sources = sources;
+    facts_cache->expected = g_ptr_array_new_with_free_func(g_free);
+    facts_cache->facts = g_hash_table_new_full(NULL, NULL, NULL, free_slot);
+    g_mutex_init(&facts_cache->lock);
+    return facts_cache;
 }
 
-void hl_study_free(HlStudy *study)
+void hl_facts_cache_free(HlFactsCache *facts_cache)
 {
-    g_mutex_clear(&study->lock);
-    g_hash_table_unref(study->traits);
-    g_ptr_array_unref(study->expected);
-    g_free(study);
+    g_mutex_clear(&facts_cache->lock);
+    g_hash_table_unref(facts_cache->facts);
+    g_ptr_array_unref(facts_cache->expected);
+    g_free(facts_cache);
 }
 
-void hl_study_expect(HlStudy *study, HlSite site)
+void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site)
 {
     if (site.line && site.file)
-        g_ptr_array_add(study->expected, g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
+        g_ptr_array_add(facts_cache->expected, g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
 }
 
-static void open_sources(const HlStudy *study)
+static void open_sources(const HlFactsCache *facts_cache)
 {
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
-    HL_EACH (const Expected, expected, study->expected)
+    HL_EACH (const Expected, expected, facts_cache->expected)
         g_hash_table_add(set, (void *)expected->site.file);
     g_autoptr(GPtrArray) files = hl_files_sorted(set);
-    hl_sites_open_all(study->sites, files);
-    HL_EACH (Expected, expected, study->expected)
-        expected->source = hl_sites_source(study->sites, expected->site.file);
+    hl_source_cache_open_all(facts_cache->sources, files);
+    HL_EACH (Expected, expected, facts_cache->expected)
+        expected->source = hl_source_cache_source(facts_cache->sources, expected->site.file);
 }
 
-static void prepare(void *item, void *study)
+static void prepare(void *item, void *facts_cache)
 {
     const Expected *expected = item;
     const HlSourceLoop *loop =
@@ -64,36 +64,36 @@ static void prepare(void *item, void *study)
             ? hl_source_loop_at(expected->source, expected->site.line, expected->site.column)
             : NULL;
     if (loop)
-        hl_study_traits(study, expected->source, loop);
+        hl_facts_cache_get(facts_cache, expected->source, loop);
 }
 
-void hl_study_start(HlStudy *study)
+void hl_facts_cache_start(HlFactsCache *facts_cache)
 {
-    open_sources(study);
+    open_sources(facts_cache);
     /* From the far end, so that the caller seldom waits for the same file or loop. */
-    void **items = study->expected->pdata;
-    for (guint low = 0, high = study->expected->len; low + 1 < high; low++) {
+    void **items = facts_cache->expected->pdata;
+    for (guint low = 0, high = facts_cache->expected->len; low + 1 < high; low++) {
         void *last = items[--high];
         items[high] = items[low];
         items[low] = last;
     }
-    study->crew = hl_crew_start(study->expected, prepare, study);
+    facts_cache->workers = hl_workers_start(facts_cache->expected, prepare, facts_cache);
 }
 
-void hl_study_stop(HlStudy *study)
+void hl_facts_cache_stop(HlFactsCache *facts_cache)
 {
-    g_clear_pointer(&study->crew, hl_crew_stop);
-    g_ptr_array_set_size(study->expected, 0);
+    g_clear_pointer(&facts_cache->workers, hl_workers_stop);
+    g_ptr_array_set_size(facts_cache->expected, 0);
 }
 
-const HlTraits *hl_study_traits(HlStudy *study, HlSource *source, const HlSourceLoop *loop)
+const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source, const HlSourceLoop *loop)
 {
-    g_mutex_lock(&study->lock);
-    HlTraits **slot = g_hash_table_lookup(study->traits, loop);
+    g_mutex_lock(&facts_cache->lock);
+    HlSourceFacts **slot = g_hash_table_lookup(facts_cache->facts, loop);
     if (!slot)
-        g_hash_table_insert(study->traits, (void *)loop, slot = g_new0(HlTraits *, 1));
-    g_mutex_unlock(&study->lock);
+        g_hash_table_insert(facts_cache->facts, (void *)loop, slot = g_new0(HlSourceFacts *, 1));
+    g_mutex_unlock(&facts_cache->lock);
     if (g_once_init_enter(slot))
-        g_once_init_leave(slot, hl_source_traits(source, loop));
+        g_once_init_leave(slot, hl_source_facts(source, loop));
     return *slot;
 }

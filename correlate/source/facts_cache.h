@@ -4,17 +4,17 @@
 #include "correlate/source/source_cache.h"
 #include "correlate/source/facts/facts.h"
 
-typedef struct HlStudy HlStudy;
+typedef struct HlFactsCache HlFactsCache;
 
-/* `sites` must outlive the result. */
-HlStudy *hl_study_new(HlSites *sites);
-void hl_study_free(HlStudy *study);
+/* `sources` must outlive the result. */
+HlFactsCache *hl_facts_cache_new(HlSourceCache *sources);
+void hl_facts_cache_free(HlFactsCache *facts_cache);
 
 /* Says that the loop around a site is likely to be asked about. */
-void hl_study_expect(HlStudy *study, HlSite site);
+void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site);
 
 /* Between these two, other threads work through what is expected. */
-void hl_study_start(HlStudy *study);
-void hl_study_stop(HlStudy *study);
+void hl_facts_cache_start(HlFactsCache *facts_cache);
+void hl_facts_cache_stop(HlFactsCache *facts_cache);
 
-const HlTraits *hl_study_traits(HlStudy *study, HlSource *source, const HlSourceLoop *loop);
+const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source, const HlSourceLoop *loop);

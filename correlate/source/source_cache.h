@@ -19,40 +19,40 @@ int hl_site_compare(const HlSite *a, const HlSite *b);
 /* A new list of a set's HlFiles, by name. NULL, which the set may hold, is left out. */
 GPtrArray *hl_files_sorted(GHashTable *set);
 
-typedef struct HlSites HlSites;
+typedef struct HlSourceCache HlSourceCache;
 
 /* Takes over `resolver`. `hidden` is NULL, or a set of interned real paths never to read. */
-HlSites *hl_sites_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems);
-void hl_sites_free(HlSites *sites);
+HlSourceCache *hl_source_cache_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems);
+void hl_source_cache_free(HlSourceCache *cache);
 
-HlResolver *hl_sites_resolver(const HlSites *sites);
+HlResolver *hl_source_cache_resolver(const HlSourceCache *cache);
 
-HlSite hl_site(HlSites *sites, const HlPlace *place);
+HlSite hl_site(HlSourceCache *cache, const HlPlace *place);
 
 /* Says, before a file is read, what its hash was when it was compiled. */
-void hl_sites_expect(HlSites *sites, const HlFile *file, const char *hash);
+void hl_source_cache_expect(HlSourceCache *cache, const HlFile *file, const char *hash);
 
 /* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
-HlSource *hl_sites_source(HlSites *sites, const HlFile *file);
+HlSource *hl_source_cache_source(HlSourceCache *cache, const HlFile *file);
 
-/* Reads these distinct files on all cores, ahead of hl_sites_source. */
-void hl_sites_open_all(HlSites *sites, const GPtrArray *files);
+/* Reads these distinct files on all cores, ahead of hl_source_cache_source. */
+void hl_source_cache_open_all(HlSourceCache *cache, const GPtrArray *files);
 
-bool hl_sites_has_changed(HlSites *sites, const HlFile *file);
+bool hl_source_cache_has_changed(HlSourceCache *cache, const HlFile *file);
 
 /* The hash of the text that a file was compiled from, or NULL. Where no input gives it, and with
  * `trust_disk`, that of the text here. */
-const char *hl_sites_built_hash(HlSites *sites, const HlFile *file, bool trust_disk);
+const char *hl_source_cache_built_hash(HlSourceCache *cache, const HlFile *file, bool trust_disk);
 
 /* Each HlFile whose text was read, in no order. The caller frees the list. */
-GList *hl_sites_files(const HlSites *sites);
+GList *hl_source_cache_files(const HlSourceCache *cache);
 
 /* The innermost source loop around a site, or NULL. */
-const HlSourceLoop *hl_sites_loop(HlSites *sites, HlSite site);
+const HlSourceLoop *hl_source_cache_loop(HlSourceCache *cache, HlSite site);
 
 /* Says that the report wants this file's text: if it is lacking, that is a problem. */
-void hl_sites_require(HlSites *sites, const HlFile *file);
+void hl_source_cache_require(HlSourceCache *cache, const HlFile *file);
 
 /* Whether a word in a loop's text, which may be NULL, ends in `word`. */
-bool hl_sites_mentions(HlSites *sites, const HlFile *file, const HlSourceLoop *loop,
+bool hl_source_cache_mentions(HlSourceCache *cache, const HlFile *file, const HlSourceLoop *loop,
                        const char *word);

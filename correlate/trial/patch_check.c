@@ -9,9 +9,9 @@ static bool is_unit(const GPtrArray *baselines, const HlFile *file)
 }
 
 /* Those of `edits` that a unit may read. */
-static HlCandidate *edits_for(const GPtrArray *baselines, const HlRecipe *unit, const GArray *edits)
+static HlFix *edits_for(const GPtrArray *baselines, const HlRecipe *unit, const GArray *edits)
 {
-    HlCandidate *change = hl_candidate_new("patch", HL_SAFETY_SAFE, 0, NULL);
+    HlFix *change = hl_fix_new("patch", HL_SAFETY_SAFE, 0, NULL);
     for (guint i = 0; i < edits->len; i++) {
         const HlEdit *edit = &g_array_index(edits, HlEdit, i);
         if (edit->file == unit->file || (!unit->fortran && !is_unit(baselines, edit->file)))
@@ -29,12 +29,12 @@ const char *hl_patch_failure(const HlBuilder *builder, const GPtrArray *baseline
         if (!hl_edits_add(whole, g_array_index(more, HlEdit, i)))
             return "it edits the same text as the fix of a hotter loop";
     g_autoptr(GPtrArray) changes =
-        g_ptr_array_new_with_free_func((GDestroyNotify)hl_candidate_free);
+        g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_free);
     HL_EACH (const HlVariant, baseline, baselines) {
         const HlRecipe *unit = baseline->units[0];
-        g_autoptr(HlCandidate) added = edits_for(baselines, unit, more);
-        HlCandidate *change = edits_for(baselines, unit, whole);
+        g_autoptr(HlFix) added = edits_for(baselines, unit, more);
+        HlFix *change = edits_for(baselines, unit, whole);
         g_ptr_array_add(changes, change);
         const bool built =
             unit == fix->units[0] && !fix->change->flags->len && change->edits->len == more->len;

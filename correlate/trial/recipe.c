@@ -53,7 +53,7 @@ static void read_entry(HlRecipes *recipes, yajl_val entry)
     else if (build->command->len && hl_launcher_alias(build->command->pdata[0]))
         build->command->pdata[0] = (void *)hl_launcher_alias(build->command->pdata[0]);
     if (build->source.file && build->command->len) {
-        const HlFile *file = hl_site(recipes->analysis->sites, &build->source).file;
+        const HlFile *file = hl_site(recipes->analysis->sources, &build->source).file;
         g_hash_table_insert(recipes->entries, (void *)file, g_steal_pointer(&build));
     }
 }
@@ -263,7 +263,7 @@ static HlRecipe *find_unit(HlRecipes *recipes, const HlUnit *unit, const HlFile 
     g_autoptr(GPtrArray) own = builds_in(image, hl_path_base(hl_path_normalize(unit->source.file)));
     const HlBuild *build = NULL;
     HL_EACH (const HlBuild, one, own) {
-        if (!one->source.file || hl_site(analysis->sites, &one->source).file != file)
+        if (!one->source.file || hl_site(analysis->sources, &one->source).file != file)
             continue;
         if (build && build->key != one->key) {
             hl_fail(
@@ -299,15 +299,15 @@ static HlRecipe *find_unit(HlRecipes *recipes, const HlUnit *unit, const HlFile 
 
 const HlRecipe *hl_recipe_of_unit(HlRecipes *recipes, const HlUnit *unit, GError **error)
 {
-    HlSites *sites = recipes->analysis->sites;
-    const HlFile *file = unit ? hl_site(sites, &unit->source).file : NULL;
+    HlSourceCache *sources = recipes->analysis->sources;
+    const HlFile *file = unit ? hl_site(sources, &unit->source).file : NULL;
     if (g_hash_table_contains(recipes->known, unit))
         return g_hash_table_lookup(recipes->known, unit);
     HlRecipe *recipe = NULL;
     if (!file)
         hl_fail(error, HL_ERROR_FAILED,
                 "its unit is not known; give the binary, built with -g, as an input");
-    else if (!file->local || hl_sites_has_changed(sites, file))
+    else if (!file->local || hl_source_cache_has_changed(sources, file))
         hl_fail(error, HL_ERROR_FAILED, "%s %s", file->name,
                 file->local ? "has changed since it was compiled; build and record again"
                             : "was not found");

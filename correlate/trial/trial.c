@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct {
-    HlCandidate *candidate;
+    HlFix *fix;
     HlVariant *variant;
     HlProof proof;
 } Attempt;
@@ -22,8 +22,8 @@ typedef struct {
     HlBuiltLoop key;
     const HlRecipe *unit;
     HlVariant *baseline;
-    GPtrArray *singles;  /* HlCandidate */
-    GPtrArray *combined; /* HlCandidate: owns the pairs and triples */
+    GPtrArray *singles;  /* HlFix */
+    GPtrArray *combined; /* HlFix: owns the pairs and triples */
     GPtrArray *attempts;
 } LoopTrials;
 
@@ -46,10 +46,10 @@ static void free_loop_trials(void *data)
     g_free(trials);
 }
 
-static const char *flags_text(const HlCandidate *candidate)
+static const char *flags_text(const HlFix *fix)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    HL_EACH (const char, flag, candidate->flags)
+    HL_EACH (const char, flag, fix->flags)
         g_string_append_printf(text, "%s%s", text->len ? " " : "", flag);
     return hl_intern(text->str);
 }
@@ -63,7 +63,7 @@ static void need_link(const TrialRun *run, const LoopTrials *trials, HlVariant *
 }
 
 static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
-                              const HlCandidate *change, const char *patch)
+                              const HlFix *change, const char *patch)
 {
     const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)trials->unit,
                                        change ? (const void *)change->partner : NULL,
@@ -86,13 +86,13 @@ static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
     return variant;
 }
 
-static void attempt(const TrialRun *run, LoopTrials *trials, HlCandidate *candidate)
+static void attempt(const TrialRun *run, LoopTrials *trials, HlFix *fix)
 {
-    HlProof proof = {.flags = flags_text(candidate),
-                     .patch = hl_edits_patch(candidate->edits, NULL)};
+    HlProof proof = {.flags = flags_text(fix),
+                     .patch = hl_edits_patch(fix->edits, NULL)};
     if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
-        proof.binary_patch = hl_edits_binary_patch(candidate->edits, NULL);
-    const Attempt one = {candidate, variant_for(run, trials, candidate, proof.patch), proof};
+        proof.binary_patch = hl_edits_binary_patch(fix->edits, NULL);
+    const Attempt one = {fix, variant_for(run, trials, fix, proof.patch), proof};
     g_ptr_array_add(trials->attempts, g_memdup2(&one, sizeof one));
 }
 
@@ -101,46 +101,46 @@ static bool succeeded(const LoopTrials *trials, const Attempt *one)
     return hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR;
 }
 
-static bool could_improve(const LoopTrials *trials, const HlCandidate *candidate)
+static bool could_improve(const LoopTrials *trials, const HlFix *fix)
 {
     HL_EACH (const Attempt, one, trials->attempts)
-        if (succeeded(trials, one) && one->candidate->safety <= candidate->safety)
+        if (succeeded(trials, one) && one->fix->safety <= fix->safety)
             return false;
     return true;
 }
 
-static bool lifts_level(const HlCandidate *candidate)
+static bool lifts_level(const HlFix *fix)
 {
-    return g_str_equal(candidate->id, "optimize") || g_str_equal(candidate->id, "cost-model");
+    return g_str_equal(fix->id, "optimize") || g_str_equal(fix->id, "cost-model");
 }
 
 /* Pairs or, with `third`, pairs together with it. */
-static void combine(const TrialRun *run, LoopTrials *trials, const HlCandidate *third)
+static void combine(const TrialRun *run, LoopTrials *trials, const HlFix *third)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     for (guint i = 0; i < trials->singles->len; i++)
         for (guint k = i + 1; k < trials->singles->len; k++) {
-            const HlCandidate *a = trials->singles->pdata[i], *b = trials->singles->pdata[k];
+            const HlFix *a = trials->singles->pdata[i], *b = trials->singles->pdata[k];
             const unsigned levels = (unsigned)lifts_level(a) + lifts_level(b) + (third != NULL);
-            g_autoptr(HlCandidate) pair = levels < 2 ? hl_candidate_pair(a, b) : NULL;
-            HlCandidate *whole =
-                pair && third ? hl_candidate_pair(pair, third) : g_steal_pointer(&pair);
+            g_autoptr(HlFix) pair = levels < 2 ? hl_fix_combine(a, b) : NULL;
+            HlFix *whole =
+                pair && third ? hl_fix_combine(pair, third) : g_steal_pointer(&pair);
             if (whole)
                 g_ptr_array_add(trials->combined, whole);
             if (whole && could_improve(trials, whole))
                 g_ptr_array_add(fresh, whole);
         }
-    hl_sort(fresh, hl_candidate_compare);
+    hl_sort(fresh, hl_fix_compare);
     for (guint i = 0; i < MIN(fresh->len, MOST_COMBINATIONS); i++)
         attempt(run, trials, fresh->pdata[i]);
 }
 
 static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, HlLoop *loop)
 {
-    g_autoptr(GPtrArray) singles = hl_candidates_for(loop, analysis, &loop->untried);
+    g_autoptr(GPtrArray) singles = hl_fixes_to_try(loop, analysis, &loop->untried);
     g_autoptr(GError) error = NULL;
     const HlFile *file = loop->site.file;
-    if (hl_sites_has_changed(analysis->sites, file))
+    if (hl_source_cache_has_changed(analysis->sources, file))
         loop->untried = hl_intern_printf(
             "%s has changed since it was compiled; build and record again", file->name);
     else if (!loop->machine)
@@ -159,7 +159,7 @@ static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, H
         unit,
         NULL,
         g_steal_pointer(&singles),
-        g_ptr_array_new_with_free_func((GDestroyNotify)hl_candidate_free),
+        g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free),
         g_ptr_array_new_with_free_func(g_free)};
     trials->baseline = variant_for(run, trials, NULL, NULL);
     return trials;
@@ -202,9 +202,9 @@ static bool promises_no_overlap(const char *id, HlSafety safety)
 static bool is_promise_refuted(const LoopTrials *trials, const char *id, HlSafety safety)
 {
     HL_EACH (const Attempt, one, trials->attempts)
-        if (hl_comparison_refutes(&one->proof.comparison, one->candidate->rounds) &&
+        if (hl_comparison_refutes(&one->proof.comparison, one->fix->rounds) &&
             promises_no_overlap(id, safety) &&
-            promises_no_overlap(one->candidate->id, one->candidate->safety))
+            promises_no_overlap(one->fix->id, one->fix->safety))
             return true;
     return false;
 }
@@ -221,7 +221,7 @@ static bool has_better_hint(const HlLoop *loop)
 static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
 {
     HlProof *proof = &one->proof;
-    const HlCandidate *candidate = one->candidate;
+    const HlFix *fix = one->fix;
     if ((proof->note =
              hl_patch_failure(&run->options->builder, run->baselines, run->edits, one->variant))) {
         if (!hl_job_runner_out_of_time(run->options->builder.runner))
@@ -231,38 +231,38 @@ static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
     if (run->timer)
         hl_variant_timer_measure(run->timer, trials->loop->image, trials->baseline, one->variant,
                                  proof);
-    proof->verdict = hl_proof_verdict(proof, candidate->safety, candidate->rounds);
+    proof->verdict = hl_proof_verdict(proof, fix->safety, fix->rounds);
     /* A fix that is not safe needs the comparison that was asked for. */
     const bool compared = proof->comparison.output && !hl_comparison_is_blind(&proof->comparison);
     proof->recommended = proof->verdict == HL_VERDICT_PROVEN ||
                          (proof->verdict == HL_VERDICT_VECTORIZES && !proof->timing.speed &&
                           !has_better_hint(trials->loop) &&
-                          (!run->timer || compared || candidate->safety == HL_SAFETY_SAFE));
+                          (!run->timer || compared || fix->safety == HL_SAFETY_SAFE));
 }
 
-static int by_candidate(const void *a, const void *b)
+static int by_fix(const void *a, const void *b)
 {
-    return hl_candidate_compare(((const Attempt *)a)->candidate, ((const Attempt *)b)->candidate);
+    return hl_fix_compare(((const Attempt *)a)->fix, ((const Attempt *)b)->fix);
 }
 
 static HlHint hint_of(const Attempt *one)
 {
-    const HlCandidate *candidate = one->candidate;
-    return (HlHint){candidate->id,
-                    hl_intern_printf("%s (%s)", candidate->words, candidate->risk ?: "safe"),
-                    candidate->safety, true, one->proof};
+    const HlFix *fix = one->fix;
+    return (HlHint){fix->id,
+                    hl_intern_printf("%s (%s)", fix->words, fix->risk ?: "safe"),
+                    fix->safety, true, one->proof};
 }
 
 /* Whether a trial says what became of a hint, which then no longer stands as advice. */
 static bool answers(const Attempt *one, const HlHint *hint)
 {
     if (one->proof.verdict == HL_VERDICT_FAILED)
-        return g_str_equal(hint->id, one->candidate->id) && !strstr(hint->text, "-O3 ");
+        return g_str_equal(hint->id, one->fix->id) && !strstr(hint->text, "-O3 ");
     const bool measured = one->proof.verdict == HL_VERDICT_REFUTED || one->proof.timing.speed ||
                           one->proof.comparison.output;
     if (one->proof.recommended)
-        return g_str_equal(hint->id, one->candidate->id);
-    return measured && has_part(one->candidate->id, hint->id);
+        return g_str_equal(hint->id, one->fix->id);
+    return measured && has_part(one->fix->id, hint->id);
 }
 
 /* The recommended fix goes before all hints, and one that left the loop scalar behind them. */
@@ -298,7 +298,7 @@ static void settle(const TrialRun *run, const LoopTrials *trials)
                              trials->baseline->failure ?: "the unit does not have this loop");
         return;
     }
-    hl_sort(trials->attempts, by_candidate);
+    hl_sort(trials->attempts, by_fix);
     bool found = false;
     unsigned timed = 0;
     HL_EACH (Attempt, one, trials->attempts) {
@@ -310,7 +310,7 @@ static void settle(const TrialRun *run, const LoopTrials *trials)
         proof->verdict = HL_VERDICT_VECTORIZES;
         proof->gained = changed_loops(trials, trials->baseline, one->variant);
         proof->lost = changed_loops(trials, one->variant, trials->baseline);
-        if (is_promise_refuted(trials, one->candidate->id, one->candidate->safety)) {
+        if (is_promise_refuted(trials, one->fix->id, one->fix->safety)) {
             proof->verdict = HL_VERDICT_REFUTED;
             proof->note = "it rests on a promise that another trial's run refuted";
         } else if (!found && timed < MOST_TIMED) {
@@ -318,17 +318,17 @@ static void settle(const TrialRun *run, const LoopTrials *trials)
             timed += proof->timing.speed != HL_SPEED_UNTIMED;
             found = proof->recommended;
         }
-        for (guint i = 0; proof->recommended && i < one->candidate->edits->len; i++)
-            hl_edits_add(run->edits, g_array_index(one->candidate->edits, HlEdit, i));
+        for (guint i = 0; proof->recommended && i < one->fix->edits->len; i++)
+            hl_edits_add(run->edits, g_array_index(one->fix->edits, HlEdit, i));
     }
     attach(trials);
 }
 
-static const HlCandidate *level_of(const LoopTrials *trials)
+static const HlFix *level_of(const LoopTrials *trials)
 {
-    HL_EACH (const HlCandidate, candidate, trials->singles)
-        if (g_str_equal(candidate->id, "optimize"))
-            return candidate;
+    HL_EACH (const HlFix, fix, trials->singles)
+        if (g_str_equal(fix->id, "optimize"))
+            return fix;
     return NULL;
 }
 
@@ -353,7 +353,7 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
     /* No promise is asked of a loop that vectorizes without one. */
     for (int promises = 0; promises < 2; promises++) {
         HL_EACH (LoopTrials, trials, all)
-            HL_EACH (HlCandidate, single, trials->singles)
+            HL_EACH (HlFix, single, trials->singles)
                 if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
                     (!promises || could_improve(trials, single)))
                     attempt(&run, trials, single);

@@ -32,24 +32,24 @@ static const Rule SYMBOLS[] = {
 
 struct HlActivities {
     const HlAnalysis *analysis;
-    GHashTable *roles; /* HlSpot to Role */
+    GHashTable *roles; /* HlSampledAddress to Role */
     GPtrArray *stack;  /* scratch */
 };
 
-/* Gives `role` to each spot that has none, where its module's or its function's name matches. */
+/* Gives `role` to each address that has none, where its module's or its function's name matches. */
 static void apply(HlActivities *activities, const Rule *rule, bool by_symbol)
 {
     g_autoptr(GRegex) regex = g_regex_new(rule->pattern, G_REGEX_RAW, 0, NULL);
     const char *last = NULL;
     bool matches = false;
-    HL_EACH (HlSpot, spot, activities->analysis->spots->list) {
-        const HlScope *function = hl_scope_function(spot->location.scope);
-        const char *name = !by_symbol ? spot->image->name : function ? function->name : NULL;
+    HL_EACH (HlSampledAddress, sampled, activities->analysis->addresses->list) {
+        const HlScope *function = hl_scope_function(sampled->location.scope);
+        const char *name = !by_symbol ? sampled->image->name : function ? function->name : NULL;
         if (name != last)
             matches = name && g_regex_match(regex, name, 0, NULL);
         last = name;
-        if (matches && !g_hash_table_contains(activities->roles, spot))
-            g_hash_table_insert(activities->roles, spot, GUINT_TO_POINTER(rule->role));
+        if (matches && !g_hash_table_contains(activities->roles, sampled))
+            g_hash_table_insert(activities->roles, sampled, GUINT_TO_POINTER(rule->role));
     }
 }
 
@@ -71,16 +71,16 @@ void hl_activities_free(HlActivities *activities)
     g_free(activities);
 }
 
-static const HlSpot *spot_of(const HlActivities *activities, const HlFrame *frame)
+static const HlSampledAddress *address_of(const HlActivities *activities, const HlFrame *frame)
 {
-    return g_hash_table_lookup(activities->analysis->spots->by_frame, frame);
+    return g_hash_table_lookup(activities->analysis->addresses->by_frame, frame);
 }
 
 static Role role_of(const HlActivities *activities, const HlFrame *frame)
 {
     if (frame->module->kind != HL_MODULE_FILE && hl_module_serves_calls(frame->module))
         return ROLE_ERRAND;
-    return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, spot_of(activities, frame)));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, address_of(activities, frame)));
 }
 
 /* All that MPI calls is MPI's time. OpenMP's runtime calls the user's code, so it counts only where
@@ -107,9 +107,9 @@ HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
     HlActivity activity = {doing_of(activities, slice), NULL};
     if (activity.doing || slice->frame->module->kind == HL_MODULE_KERNEL)
         return activity;
-    hl_stack_of(activities->analysis->spots, slice->frame, activities->stack);
-    HL_EACH (const HlSpot, spot, activities->stack)
-        activity.loop = activity.loop ?: spot->loop;
+    hl_stack_of(activities->analysis->addresses, slice->frame, activities->stack);
+    HL_EACH (const HlSampledAddress, sampled, activities->stack)
+        activity.loop = activity.loop ?: sampled->loop;
     return activity;
 }
 
@@ -117,13 +117,13 @@ const HlImage *hl_activities_hidden(const HlActivities *activities)
 {
     const HlImage *program = NULL;
     HlTally unnamed = {0};
-    HL_EACH (const HlSpot, spot, activities->analysis->spots->list) {
-        const Role role = GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, spot));
+    HL_EACH (const HlSampledAddress, sampled, activities->analysis->addresses->list) {
+        const Role role = GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, sampled));
         if (role == ROLE_OPENMP || role == ROLE_MPI)
             return NULL;
-        if (spot->image->module->is_program && !spot->location.scope) {
-            program = spot->image;
-            hl_tally_add(&unnamed, spot->tally);
+        if (sampled->image->module->is_program && !sampled->location.scope) {
+            program = sampled->image;
+            hl_tally_add(&unnamed, sampled->tally);
         }
     }
     return hl_share(activities->analysis, unnamed) >= NOTABLE_SHARE ? program : NULL;

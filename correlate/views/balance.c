@@ -65,7 +65,7 @@ static Shared *shared_at(Work *work, const HlFile *file, const HlSourceLoop *loo
     void *known;
     if (g_hash_table_lookup_extended(work->shared, loop, NULL, &known))
         return known;
-    const HlSource *source = hl_sites_source(work->analysis->sites, file);
+    const HlSource *source = hl_source_cache_source(work->analysis->sources, file);
     const char *directive = source ? directive_of(source, loop) : NULL;
     Shared *shared = directive ? g_new(Shared, 1) : NULL;
     if (shared)

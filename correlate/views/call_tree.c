@@ -28,7 +28,7 @@ static HlPathStep scope_step(const HlAnalysis *analysis, const HlImage *image, c
     return (HlPathStep){
         .kind = scope->caller ? HL_STEP_INLINED : HL_STEP_FUNCTION,
         .name = scope->name,
-        .site = hl_site(analysis->sites, scope->caller ? &scope->call : &scope->declared),
+        .site = hl_site(analysis->sources, scope->caller ? &scope->call : &scope->declared),
         .image = image};
 }
 
@@ -38,18 +38,18 @@ static bool is_written_in(const HlLoop *loop, const HlScope *scope)
            (loop->scope ? loop->scope == scope : !g_strcmp0(loop->function, scope->name));
 }
 
-/* The HlPathSteps from a spot out to its function, which is the last. */
-static GArray *find_steps(const HlAnalysis *analysis, const HlSpot *spot)
+/* The HlPathSteps from a address out to its function, which is the last. */
+static GArray *find_steps(const HlAnalysis *analysis, const HlSampledAddress *sampled)
 {
     GArray *steps = g_array_new(false, false, sizeof(HlPathStep));
-    const HlScope *scope = spot->location.scope;
-    const HlLoop *loop = spot->loop;
+    const HlScope *scope = sampled->location.scope;
+    const HlLoop *loop = sampled->loop;
     do {
         for (; loop && is_written_in(loop, scope); loop = loop->parent) {
-            const HlPathStep step = {HL_STEP_LOOP, loop->function, loop->site, spot->image, loop};
+            const HlPathStep step = {HL_STEP_LOOP, loop->function, loop->site, sampled->image, loop};
             g_array_append_val(steps, step);
         }
-        const HlPathStep step = scope_step(analysis, spot->image, scope);
+        const HlPathStep step = scope_step(analysis, sampled->image, scope);
         g_array_append_val(steps, step);
         scope = scope ? scope->caller : NULL;
     } while (scope);
@@ -59,8 +59,8 @@ static GArray *find_steps(const HlAnalysis *analysis, const HlSpot *spot)
 static GHashTable *index_steps(const HlAnalysis *analysis)
 {
     GHashTable *steps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    HL_EACH (HlSpot, spot, analysis->spots->list)
-        g_hash_table_insert(steps, spot, find_steps(analysis, spot));
+    HL_EACH (HlSampledAddress, sampled, analysis->addresses->list)
+        g_hash_table_insert(steps, sampled, find_steps(analysis, sampled));
     return steps;
 }
 
@@ -109,16 +109,16 @@ static HlTreeNode *child_of(GHashTable *known, HlTreeNode *parent, const HlPathS
 }
 
 /* Of a run of frames in one function, the innermost stands for all. */
-static void trace_path(GHashTable *by_spot, const GPtrArray *stack, GPtrArray *path,
+static void trace_path(GHashTable *by_address, const GPtrArray *stack, GPtrArray *path,
                        GHashTable *recursive)
 {
     g_ptr_array_set_size(path, 0);
     g_hash_table_remove_all(recursive);
     const HlPathStep *last = NULL;
-    HL_EACH (const HlSpot, spot, stack) {
-        const GArray *steps = g_hash_table_lookup(by_spot, spot);
+    HL_EACH (const HlSampledAddress, sampled, stack) {
+        const GArray *steps = g_hash_table_lookup(by_address, sampled);
         if (last && same_step(last, function_step(steps))) {
-            if (spot->location.scope)
+            if (sampled->location.scope)
                 g_hash_table_add(recursive, (void *)last);
             continue;
         }
@@ -143,7 +143,7 @@ static GPtrArray *list_nodes(HlTreeNode *root)
 
 GPtrArray *hl_tree_build(const HlAnalysis *analysis, bool bottom_up)
 {
-    g_autoptr(GHashTable) by_spot = index_steps(analysis);
+    g_autoptr(GHashTable) by_address = index_steps(analysis);
     g_autoptr(GHashTable) known = g_hash_table_new(hash_node, same_node);
     g_autoptr(GHashTable) recursive = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) stack = g_ptr_array_new(), path = g_ptr_array_new();
@@ -152,8 +152,8 @@ GPtrArray *hl_tree_build(const HlAnalysis *analysis, bool bottom_up)
         if (!leaf->samples && !leaf->weight)
             continue;
         const HlTally tally = {leaf->samples, leaf->weight};
-        hl_stack_of(analysis->spots, leaf, stack);
-        trace_path(by_spot, stack, path, recursive);
+        hl_stack_of(analysis->addresses, leaf, stack);
+        trace_path(by_address, stack, path, recursive);
         HlTreeNode *node = root;
         for (guint i = 0; i < path->len; i++) {
             const guint at = bottom_up ? i : path->len - 1 - i;
@@ -199,7 +199,7 @@ static void add_self(HlFunctionTime *row, const HlLoop *loop, HlTally tally)
 GPtrArray *hl_function_times(const HlAnalysis *analysis)
 {
     GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_spot = index_steps(analysis);
+    g_autoptr(GHashTable) by_address = index_steps(analysis);
     g_autoptr(GHashTable) known = g_hash_table_new(hash_step, same_step);
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a row to its last leaf */
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
@@ -207,13 +207,13 @@ GPtrArray *hl_function_times(const HlAnalysis *analysis)
         if (!leaf->samples && !leaf->weight)
             continue;
         const HlTally tally = {leaf->samples, leaf->weight};
-        hl_stack_of(analysis->spots, leaf, stack);
+        hl_stack_of(analysis->addresses, leaf, stack);
         for (guint i = 0; i < stack->len; i++) {
-            const HlSpot *spot = stack->pdata[i];
+            const HlSampledAddress *sampled = stack->pdata[i];
             HlFunctionTime *row =
-                time_row(rows, known, function_step(g_hash_table_lookup(by_spot, spot)));
+                time_row(rows, known, function_step(g_hash_table_lookup(by_address, sampled)));
             if (!i)
-                add_self(row, spot->loop, tally);
+                add_self(row, sampled->loop, tally);
             if (g_hash_table_lookup(counted, row) != leaf)
                 hl_tally_add(&row->total, tally);
             g_hash_table_insert(counted, row, (void *)leaf);

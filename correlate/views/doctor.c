@@ -90,7 +90,7 @@ static bool check_debug_info(const Checker *checker)
 static bool was_built_by_launcher(const Checker *checker, const HlUnit *unit)
 {
     return unit && g_hash_table_contains(checker->analysis->builds,
-                                         hl_site(checker->analysis->sites, &unit->source).file);
+                                         hl_site(checker->analysis->sources, &unit->source).file);
 }
 
 static bool has_remarks(const Checker *checker, const HlFile *file)
@@ -115,7 +115,7 @@ static void check_feedback(const Checker *checker)
     const char *remedy = hl_intern_printf(
         "make CC='hotloop cc %s', or compile with %s",
         checker->unit && checker->unit->compiler == HL_COMPILER_CLANG ? "clang" : "gcc",
-        hl_spelling(checker->unit ? checker->unit->compiler : HL_COMPILER_UNKNOWN)->feedback);
+        hl_compiler_flags(checker->unit ? checker->unit->compiler : HL_COMPILER_UNKNOWN)->feedback);
     fail(checker,
          (HlCheck){.link = "feedback",
                    .code = HL_PROBLEM_NO_FEEDBACK,
@@ -159,9 +159,9 @@ static void check_optimization(const Checker *checker)
 
 static bool check_file(const Checker *checker, const HlFile *file)
 {
-    if (*file->name == '<' || hl_sites_source(checker->analysis->sites, file))
+    if (*file->name == '<' || hl_source_cache_source(checker->analysis->sources, file))
         return true;
-    hl_sites_require(checker->analysis->sites, file);
+    hl_source_cache_require(checker->analysis->sources, file);
     const char *map =
         hl_intern_printf("hotloop report --map %s=%s", hl_shell_word(file->recorded),
                          file->candidates ? hl_shell_word(file->candidates->pdata[0]) : "PATH");
@@ -173,7 +173,7 @@ static bool check_file(const Checker *checker, const HlFile *file)
                               .finding = hl_intern_printf("%s matches several files equally well",
                                                           file->name),
                               .remedy = hl_intern_printf("name the right one, as in: %s", map)});
-    if (hl_sites_has_changed(checker->analysis->sites, file))
+    if (hl_source_cache_has_changed(checker->analysis->sources, file))
         return fail(
             checker,
             (HlCheck){.link = "source",
@@ -239,7 +239,7 @@ static void check_image(const HlAnalysis *analysis, const HlImage *image, GPtrAr
     check_sources(&checker);
 }
 
-GPtrArray *hl_checkup(const HlAnalysis *analysis)
+GPtrArray *hl_doctor_checks(const HlAnalysis *analysis)
 {
     GPtrArray *checks = g_ptr_array_new_with_free_func(g_free);
     HL_EACH (const HlImage, image, analysis->images) {

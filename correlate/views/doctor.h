@@ -15,4 +15,4 @@ typedef struct {
 
 /* Each HlCheck of each module that is the user's, or that is missing. A failure that is no problem
  * of the analysis yet becomes one. */
-GPtrArray *hl_checkup(const HlAnalysis *analysis);
+GPtrArray *hl_doctor_checks(const HlAnalysis *analysis);

@@ -7,7 +7,7 @@
 static HlCheck check_machine(HlProblems *problems)
 {
     g_autoptr(GError) error = NULL;
-    HlCheck check = {.link = "sampling", .finding = hl_sampling_ability(&error)};
+    HlCheck check = {.link = "sampling", .finding = hl_sampler_check(&error)};
     if (check.finding)
         return check;
     check.finding = hl_intern(error->message);

@@ -1,4 +1,4 @@
-/* hotloop explain: the lessons, as text or JSON. */
+/* hotloop explain: the help texts, as text or JSON. */
 #include <string.h>
 
 #include "correlate/advice/cause_help.h"
@@ -41,20 +41,20 @@ static void put_list(HlPage *page)
 {
     hl_put_paragraph(page, HL_STYLE_STRONG, "Each loop in a report has one of these causes:");
     for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
-        put_row(page, hl_cause_name(cause), SUMMARY_COLUMN, hl_lesson(cause)->summary);
+        put_row(page, hl_cause_name(cause), SUMMARY_COLUMN, hl_cause_help(cause)->summary);
     hl_put_newline(page);
     hl_put_paragraph(page, HL_STYLE_PLAIN,
                      "'hotloop explain CAUSE' says what to change, with an example.");
 }
 
-static void put_fix(HlPage *page, const HlLessonFix *fix)
+static void put_fix(HlPage *page, const HlFixHelp *fix)
 {
     put_row(page, fix->safety, FIX_COLUMN, fix->text);
     if (fix->fortran)
         put_row(page, "", FIX_COLUMN, hl_intern_printf("Fortran: %s", fix->fortran));
 }
 
-static void put_example(HlPage *page, const char *title, const HlLessonExample *example)
+static void put_example(HlPage *page, const char *title, const HlExample *example)
 {
     const char *gcc = outcomes[example->gcc].words, *clang = outcomes[example->clang].words;
     const char *outcome =
@@ -69,27 +69,27 @@ static void put_example(HlPage *page, const char *title, const HlLessonExample *
     }
 }
 
-static void put_lesson(HlPage *page, HlCause cause)
+static void put_help(HlPage *page, HlCause cause)
 {
-    const HlLesson *lesson = hl_lesson(cause);
+    const HlCauseHelp *help = hl_cause_help(cause);
     hl_put_paragraph(page, HL_STYLE_STRONG,
-                     hl_intern_printf("%s: %s", hl_cause_name(cause), lesson->summary));
+                     hl_intern_printf("%s: %s", hl_cause_name(cause), help->summary));
     hl_put_newline(page);
-    hl_put_paragraph(page, HL_STYLE_PLAIN, lesson->meaning);
-    if (lesson->gcc_says) {
+    hl_put_paragraph(page, HL_STYLE_PLAIN, help->meaning);
+    if (help->gcc_says) {
         put_heading(page, "What GCC 12 and Clang 19 say of the example");
-        put_row(page, "gcc", REMARK_COLUMN, lesson->gcc_says);
-        put_row(page, "clang", REMARK_COLUMN, lesson->clang_says);
+        put_row(page, "gcc", REMARK_COLUMN, help->gcc_says);
+        put_row(page, "clang", REMARK_COLUMN, help->clang_says);
     }
     put_heading(page, "What to change, narrowest first");
-    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++)
+    for (const HlFixHelp *fix = help->fixes; fix->text; fix++)
         put_fix(page, fix);
-    put_example(page, lesson->after.flags ? "Before" : "Example", &lesson->before);
-    if (lesson->after.flags)
-        put_example(page, "After", &lesson->after);
+    put_example(page, help->after.flags ? "Before" : "Example", &help->before);
+    if (help->after.flags)
+        put_example(page, "After", &help->after);
 }
 
-static void write_example(HlJson *json, const char *key, const HlLessonExample *example,
+static void write_example(HlJson *json, const char *key, const HlExample *example,
                           const char *code)
 {
     if (!example->flags) {
@@ -104,17 +104,17 @@ static void write_example(HlJson *json, const char *key, const HlLessonExample *
     hl_json_end_object(json);
 }
 
-static void write_lesson(HlJson *json, HlCause cause)
+static void write_help(HlJson *json, HlCause cause)
 {
-    const HlLesson *lesson = hl_lesson(cause);
+    const HlCauseHelp *help = hl_cause_help(cause);
     hl_json_object(json, NULL);
     hl_json_string(json, "cause", hl_cause_name(cause));
-    hl_json_string(json, "summary", lesson->summary);
-    hl_json_string(json, "meaning", lesson->meaning);
-    hl_json_string(json, "gcc_says", lesson->gcc_says);
-    hl_json_string(json, "clang_says", lesson->clang_says);
+    hl_json_string(json, "summary", help->summary);
+    hl_json_string(json, "meaning", help->meaning);
+    hl_json_string(json, "gcc_says", help->gcc_says);
+    hl_json_string(json, "clang_says", help->clang_says);
     hl_json_array(json, "fixes");
-    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++) {
+    for (const HlFixHelp *fix = help->fixes; fix->text; fix++) {
         hl_json_object(json, NULL);
         hl_json_string(json, "safety", fix->safety);
         hl_json_string(json, "text", fix->text);
@@ -122,8 +122,8 @@ static void write_lesson(HlJson *json, HlCause cause)
         hl_json_end_object(json);
     }
     hl_json_end_array(json);
-    write_example(json, "before", &lesson->before, NULL);
-    write_example(json, "after", &lesson->after, lesson->before.code);
+    write_example(json, "before", &help->before, NULL);
+    write_example(json, "after", &help->after, help->before.code);
     hl_json_end_object(json);
 }
 
@@ -136,7 +136,7 @@ static void write_json(GString *out, const HlCause *only)
     hl_json_array(json, "causes");
     for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
         if (!only || cause == *only)
-            write_lesson(json, cause);
+            write_help(json, cause);
     hl_json_end_array(json);
     hl_json_end_object(json);
 }
@@ -218,7 +218,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     if (g_str_equal(format ?: "text", "json"))
         write_json(out, words[0] ? &cause : NULL);
     else if (words[0])
-        put_lesson(&page, cause);
+        put_help(&page, cause);
     else
         put_list(&page);
     return hl_output(path, out);

@@ -95,7 +95,7 @@ static const char *put_text(Binder *binder, const Sheet *sheet)
         binder->cold_headers++;
         return "it is a system header without loops or samples";
     }
-    HlSource *source = hl_sites_source(binder->data->analysis->sites, sheet->file);
+    HlSource *source = hl_source_cache_source(binder->data->analysis->sources, sheet->file);
     if (!source)
         return "it has changed since it was compiled, or cannot be read; see Problems";
     g_autofree char *text = binder->text_room ? hl_html_highlight(source) : NULL;

@@ -84,7 +84,7 @@ static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const Hl
     const HlCode *code = loop->machine->code;
     const HlInstruction *instruction = hl_code_instruction(code, step->index);
     const HlBlock *block = instruction->block;
-    const HlSite site = hl_loop_site_of(loop, data->analysis->sites,
+    const HlSite site = hl_loop_site_of(loop, data->analysis->sources,
                                         hl_binary_locate(code->binary, instruction->address));
     g_autofree char *address = g_strdup_printf("%" PRIx64, instruction->address);
     g_autofree char *text = hl_code_format(code, step->index);
@@ -154,8 +154,8 @@ static void put_causes(HlJson *json)
     hl_json_object(json, "causes");
     for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++) {
         hl_json_object(json, hl_cause_name(cause));
-        hl_json_string(json, "summary", hl_lesson(cause)->summary);
-        hl_json_string(json, "meaning", hl_lesson(cause)->meaning);
+        hl_json_string(json, "summary", hl_cause_help(cause)->summary);
+        hl_json_string(json, "meaning", hl_cause_help(cause)->meaning);
         hl_json_end_object(json);
     }
     hl_json_end_object(json);

@@ -223,7 +223,7 @@ static void put_sources(HlJson *json, const HlAnalysis *analysis)
             continue;
         hl_json_object(json, NULL);
         put_file(json, loop->site.file);
-        hl_json_string(json, "hash", hl_sites_built_hash(analysis->sites, loop->site.file, true));
+        hl_json_string(json, "hash", hl_source_cache_built_hash(analysis->sources, loop->site.file, true));
         hl_json_end_object(json);
     }
     hl_json_end_array(json);

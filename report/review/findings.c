@@ -81,7 +81,7 @@ static void find_repository(HlFindings *findings)
 
 static const char *line_of(const HlFindings *findings, const HlFinding *finding)
 {
-    const HlSource *source = hl_sites_source(findings->analysis->sites, finding->site.file);
+    const HlSource *source = hl_source_cache_source(findings->analysis->sources, finding->site.file);
     return source ? hl_source_line(source, finding->site.line) : NULL;
 }
 

@@ -47,15 +47,15 @@ static bool end_run(Walk *walk)
 
 static bool start_file(Walk *walk, const char *header)
 {
-    HlSites *sites = walk->findings->analysis->sites;
+    HlSourceCache *sources = walk->findings->analysis->sources;
     const char *name = hl_patch_file_name(header);
     if (!g_str_has_prefix(name, "b/"))
         return false;
     const HlPlace place = {hl_disk_real_path(walk->findings->view->root), hl_intern(name + 2), 1,
                            0};
-    const HlFile *file = hl_site(sites, &place).file;
+    const HlFile *file = hl_site(sources, &place).file;
     walk->path = file && file->name == place.file ? hl_findings_path(walk->findings, file) : NULL;
-    walk->source = walk->path ? hl_sites_source(sites, file) : NULL;
+    walk->source = walk->path ? hl_source_cache_source(sources, file) : NULL;
     return walk->source;
 }
 

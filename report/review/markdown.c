@@ -126,7 +126,7 @@ static void put_source(GString *out, const HlFindings *findings, const HlFinding
 {
     g_autoptr(GString) text = g_string_new(NULL);
     HlPage page = {.out = text};
-    const HlSource *source = hl_sites_source(findings->analysis->sites, finding->site.file);
+    const HlSource *source = hl_source_cache_source(findings->analysis->sources, finding->site.file);
     const uint32_t line = finding->site.line;
     if (finding->loop && !finding->at_call)
         hl_put_loop_source(&page, findings->analysis, finding->loop);

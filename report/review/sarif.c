@@ -15,7 +15,7 @@ enum {
 static const char *const levels[] = {"error", "warning", "note"};
 
 /* For changes that no cause explains. */
-static const HlLesson change_lessons[] = {
+static const HlCauseHelp change_helps[] = {
     [HL_CHANGE_MUST_VECTORIZE] =
         {.summary = "a loop that must vectorize is scalar",
          .meaning = "A 'hotloop: must-vectorize' comment marks this loop, and it is scalar code."},
@@ -73,19 +73,19 @@ static void put_rule(HlJson *json, const HlFinding *finding)
     const char *id = hl_finding_rule(finding);
     HlCause cause;
     const bool is_cause = hl_cause_parse(id, &cause);
-    const HlLesson *lesson = is_cause ? hl_lesson(cause) : &change_lessons[finding->change->kind];
-    g_autoptr(GString) help = g_string_new(lesson->meaning);
-    for (const HlLessonFix *fix = lesson->fixes; fix->text; fix++)
-        g_string_append_printf(help, "\n\nFix (%s): %s", fix->safety, fix->text);
+    const HlCauseHelp *help = is_cause ? hl_cause_help(cause) : &change_helps[finding->change->kind];
+    g_autoptr(GString) text = g_string_new(help->meaning);
+    for (const HlFixHelp *fix = help->fixes; fix->text; fix++)
+        g_string_append_printf(text, "\n\nFix (%s): %s", fix->safety, fix->text);
     if (is_cause)
-        g_string_append_printf(help, "\n\n'hotloop explain %s' shows an example.", id);
+        g_string_append_printf(text, "\n\n'hotloop explain %s' shows an example.", id);
 
     hl_json_object(json, NULL);
     hl_json_string(json, "id", id);
     put_message(json, "shortDescription",
-                hl_intern_printf("%c%s", g_ascii_toupper(*lesson->summary), lesson->summary + 1));
-    put_message(json, "fullDescription", hl_text_clip(lesson->meaning, MOST_DESCRIPTION));
-    put_message(json, "help", help->str);
+                hl_intern_printf("%c%s", g_ascii_toupper(*help->summary), help->summary + 1));
+    put_message(json, "fullDescription", hl_text_clip(help->meaning, MOST_DESCRIPTION));
+    put_message(json, "help", text->str);
     hl_json_object(json, "properties");
     hl_json_array(json, "tags");
     hl_json_string(json, NULL, "performance");

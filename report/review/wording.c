@@ -67,7 +67,7 @@ const char *hl_finding_why(const HlFinding *finding)
     if (!why && has_advice(finding))
         why = finding->loop->why;
     if (!why && has_cause(finding))
-        why = hl_lesson(finding->loop->cause)->summary;
+        why = hl_cause_help(finding->loop->cause)->summary;
     return why ? hl_review_text(why) : NULL;
 }
 

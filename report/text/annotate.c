@@ -42,7 +42,7 @@ static bool is_hot_call(const Annotator *at, const HlNote *note)
         if (function->name == note->remark->callee)
             return true;
     }
-    const HlSourceLoop *around = hl_sites_loop(analysis->sites, note->site);
+    const HlSourceLoop *around = hl_source_cache_loop(analysis->sources, note->site);
     HL_EACH (const HlLoop, loop, at->loops)
         if (around && loop->source == around && hl_share(analysis, loop->own) >= HOT)
             return true;
@@ -133,7 +133,7 @@ static void put_excerpt(HlPage *page, const HlAnalysis *analysis, const HlView *
         if (loop->site.file == excerpt->file && loop->site.line >= excerpt->first &&
             loop->site.line <= excerpt->last)
             g_ptr_array_add(loops, loop);
-    const HlListing listing = {hl_sites_source(analysis->sites, excerpt->file),
+    const HlListing listing = {hl_source_cache_source(analysis->sources, excerpt->file),
                                snprintf(NULL, 0, "%u", excerpt->last), 0, 0};
     const Annotator at = {page, analysis, view, excerpt, listing, rows, loops};
 

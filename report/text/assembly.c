@@ -24,7 +24,7 @@ static void put_step(HlPage *page, const HlAnalysis *analysis, const HlLoop *loo
     hl_put_share(page, hl_share(analysis, step->tally));
     hl_put(page, HL_STYLE_FAINT, "  %6" PRIx64 " %s ", instruction->address, heads ? ">" : " ");
     hl_put(page, HL_STYLE_PLAIN, "%s", text);
-    const HlSite site = hl_loop_site_of(loop, analysis->sites,
+    const HlSite site = hl_loop_site_of(loop, analysis->sources,
                                         hl_binary_locate(code->binary, instruction->address));
     if (site.line) {
         hl_put_padding(page, LINE_COLUMN, 2);

@@ -72,7 +72,7 @@ static void put_title(HlPage *page, const HlChange *change, unsigned rank)
 
 static void put_line(HlPage *page, const HlAnalysis *analysis, const HlChange *change)
 {
-    const HlSource *source = hl_sites_source(analysis->sites, change->site.file);
+    const HlSource *source = hl_source_cache_source(analysis->sources, change->site.file);
     const uint32_t line = change->site.line;
     if (source && hl_source_line(source, line)) {
         const HlListing listing = {source, 1, hl_line_indent(source, line), page->width ?: CLIP};

@@ -90,7 +90,7 @@ static GArray *choose_lines(const HlLoop *loop, const HlSource *source)
 
 bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    const HlSource *source = hl_sites_source(analysis->sites, loop->site.file);
+    const HlSource *source = hl_source_cache_source(analysis->sources, loop->site.file);
     if (!source || !hl_source_line(source, loop->site.line))
         return false;
     g_autoptr(GArray) chosen = choose_lines(loop, source);
@@ -119,7 +119,7 @@ static void put_user_call(HlPage *page, const HlAnalysis *analysis, const HlLoop
     const HlCall *call = hl_loop_user_call(loop);
     if (!call)
         return;
-    const HlSource *source = hl_sites_source(analysis->sites, call->site.file);
+    const HlSource *source = hl_source_cache_source(analysis->sources, call->site.file);
     const char *text = source ? hl_source_line(source, call->site.line) : NULL;
     g_autofree char *words = g_strdup_printf("%s:%u  %s", call->site.file->name, call->site.line,
                                              text ? text + strspn(text, " \t") : "");

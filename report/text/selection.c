@@ -32,7 +32,7 @@ static void add_function(GPtrArray *excerpts, const HlAnalysis *analysis, const 
 
 static bool add_around(GPtrArray *excerpts, const HlAnalysis *analysis, HlSite site)
 {
-    HlSource *source = hl_sites_source(analysis->sites, site.file);
+    HlSource *source = hl_source_cache_source(analysis->sources, site.file);
     const HlSourceFunction *function = source ? hl_source_function_at(source, site.line) : NULL;
     if (function)
         add_function(excerpts, analysis, site.file, function);
@@ -80,7 +80,7 @@ static bool add_named(GPtrArray *excerpts, const HlAnalysis *analysis, const GPt
 {
     bool found = false;
     HL_EACH (const HlFile, file, files) {
-        HlSource *source = hl_sites_source(analysis->sites, file);
+        HlSource *source = hl_source_cache_source(analysis->sources, file);
         if (!source)
             continue;
         const GPtrArray *functions = hl_source_functions(source);
@@ -139,8 +139,8 @@ static bool select_named(GPtrArray *excerpts, const HlAnalysis *analysis, const 
                            "no function named %s is in the source that has samples or remarks",
                            *name);
     HL_EACH (const HlFile, file, chosen) {
-        const HlSource *source = hl_sites_source(analysis->sites, file);
-        hl_sites_require(analysis->sites, file);
+        const HlSource *source = hl_source_cache_source(analysis->sources, file);
+        hl_source_cache_require(analysis->sources, file);
         if (source && !view->functions)
             add(excerpts, analysis, (HlExcerpt){file, NULL, 1, hl_source_line_count(source), {0}});
     }

@@ -115,9 +115,9 @@ static void check_loop(HlSource *source, const HlSourceLoop *loop)
     g_assert_nonnull(hl_source_loop_at(source, loop->line, loop->column));
     hl_source_loop_at(source, loop->end_line, 0);
 
-    g_autoptr(HlTraits) traits = hl_source_traits(source, loop);
-    for (guint i = 0; i < traits->list->len; i++)
-        g_assert_cmpuint(g_array_index(traits->list, HlTrait, i).line, <=,
+    g_autoptr(HlSourceFacts) facts = hl_source_facts(source, loop);
+    for (guint i = 0; i < facts->list->len; i++)
+        g_assert_cmpuint(g_array_index(facts->list, HlSourceFact, i).line, <=,
                          hl_source_line_count(source));
 }
 

@@ -1,8 +1,8 @@
 #include "correlate/source/facts/facts.h"
 
-/* `traits` is what `describe` says of the last loop in `text`. */
+/* `facts` is what `describe` says of the last loop in `text`. */
 typedef struct {
-    const char *text, *traits;
+    const char *text, *facts;
 } Case;
 
 static const char C_FRAME[] =
@@ -170,59 +170,59 @@ static const Case fortran_cases[] = {
 };
 
 static const char *const KINDS[] = {
-    [HL_TRAIT_EARLY_EXIT] = "exit",
-    [HL_TRAIT_UNCOUNTED] = "uncounted",
-    [HL_TRAIT_MAY_WRAP] = "wrap",
-    [HL_TRAIT_BRANCH] = "branch",
-    [HL_TRAIT_CONDITIONAL_STORE] = "conditional-store",
-    [HL_TRAIT_CONDITIONAL_FP] = "conditional-fp",
-    [HL_TRAIT_CALL] = "call",
-    [HL_TRAIT_MATH_CALL] = "math",
-    [HL_TRAIT_INTRINSIC] = "intrinsic",
-    [HL_TRAIT_OPAQUE] = "opaque",
-    [HL_TRAIT_VOLATILE] = "volatile",
-    [HL_TRAIT_ATOMIC] = "atomic",
-    [HL_TRAIT_REDUCTION] = "reduction",
-    [HL_TRAIT_RECURRENCE] = "recurrence",
-    [HL_TRAIT_MAYBE_DEPENDENT] = "maybe-dependent",
-    [HL_TRAIT_CONDITIONAL_STEP] = "conditional-step",
-    [HL_TRAIT_POINTER_CHASE] = "chase",
-    [HL_TRAIT_INDIRECT] = "indirect",
-    [HL_TRAIT_STRIDED] = "strided",
-    [HL_TRAIT_MAYBE_STRIDED] = "maybe-strided",
-    [HL_TRAIT_MAY_ALIAS] = "alias",
-    [HL_TRAIT_BOUND_MAY_CHANGE] = "bound",
-    [HL_TRAIT_NO_VECTOR_FORM] = "no-vector-form",
-    [HL_TRAIT_PRAGMA_OFF] = "off",
-    [HL_TRAIT_PRAGMA_SIMD] = "simd",
+    [HL_SOURCE_FACT_EARLY_EXIT] = "exit",
+    [HL_SOURCE_FACT_UNCOUNTED] = "uncounted",
+    [HL_SOURCE_FACT_MAY_WRAP] = "wrap",
+    [HL_SOURCE_FACT_BRANCH] = "branch",
+    [HL_SOURCE_FACT_CONDITIONAL_STORE] = "conditional-store",
+    [HL_SOURCE_FACT_CONDITIONAL_FP] = "conditional-fp",
+    [HL_SOURCE_FACT_CALL] = "call",
+    [HL_SOURCE_FACT_MATH_CALL] = "math",
+    [HL_SOURCE_FACT_INTRINSIC] = "intrinsic",
+    [HL_SOURCE_FACT_OPAQUE] = "opaque",
+    [HL_SOURCE_FACT_VOLATILE] = "volatile",
+    [HL_SOURCE_FACT_ATOMIC] = "atomic",
+    [HL_SOURCE_FACT_REDUCTION] = "reduction",
+    [HL_SOURCE_FACT_RECURRENCE] = "recurrence",
+    [HL_SOURCE_FACT_MAYBE_DEPENDENT] = "maybe-dependent",
+    [HL_SOURCE_FACT_CONDITIONAL_STEP] = "conditional-step",
+    [HL_SOURCE_FACT_POINTER_CHASE] = "chase",
+    [HL_SOURCE_FACT_INDIRECT] = "indirect",
+    [HL_SOURCE_FACT_STRIDED] = "strided",
+    [HL_SOURCE_FACT_MAYBE_STRIDED] = "maybe-strided",
+    [HL_SOURCE_FACT_MAY_ALIAS] = "alias",
+    [HL_SOURCE_FACT_BOUND_MAY_CHANGE] = "bound",
+    [HL_SOURCE_FACT_NO_VECTOR_FORM] = "no-vector-form",
+    [HL_SOURCE_FACT_PRAGMA_OFF] = "off",
+    [HL_SOURCE_FACT_PRAGMA_SIMD] = "simd",
 };
 
-static void describe_trait(GString *text, const HlTrait *trait)
+static void describe_fact(GString *text, const HlSourceFact *fact)
 {
-    g_string_append_printf(text, "%s %s", KINDS[trait->kind], trait->name);
-    if (trait->other)
-        g_string_append_printf(text, "|%s", trait->other);
-    if (trait->amount)
-        g_string_append_printf(text, "|%" G_GINT64_FORMAT, trait->amount);
-    g_string_append_printf(text, "%s%s%s%s%s%s", trait->is_store ? " store" : "",
-                           trait->is_update ? " update" : "", trait->is_float ? " float" : "",
-                           trait->is_integer ? " integer" : "", trait->in_memory ? " memory" : "",
-                           trait->is_parameter ? " parameters" : "");
+    g_string_append_printf(text, "%s %s", KINDS[fact->kind], fact->name);
+    if (fact->other)
+        g_string_append_printf(text, "|%s", fact->other);
+    if (fact->amount)
+        g_string_append_printf(text, "|%" G_GINT64_FORMAT, fact->amount);
+    g_string_append_printf(text, "%s%s%s%s%s%s", fact->is_store ? " store" : "",
+                           fact->is_update ? " update" : "", fact->is_float ? " float" : "",
+                           fact->is_integer ? " integer" : "", fact->in_memory ? " memory" : "",
+                           fact->is_parameter ? " parameters" : "");
 }
 
-/* The counter, - if not counted, ? if not complete, the trips, the nesting, then each trait. */
+/* The counter, - if not counted, ? if not complete, the trips, the nesting, then each fact. */
 static char *describe(HlSource *source, const HlSourceLoop *loop)
 {
-    g_autoptr(HlTraits) traits = hl_source_traits(source, loop);
-    GString *text = g_string_new(traits->counter);
-    g_string_append_printf(text, "%s%s", traits->counted ? "" : "-", traits->complete ? "" : "?");
-    if (traits->trips)
-        g_string_append_printf(text, " x%" G_GINT64_FORMAT, traits->trips);
-    if (traits->perfectly_nested)
-        g_string_append(text, traits->may_interchange ? " swap" : " nested");
-    for (guint i = 0; i < traits->list->len; i++) {
+    g_autoptr(HlSourceFacts) facts = hl_source_facts(source, loop);
+    GString *text = g_string_new(facts->counter);
+    g_string_append_printf(text, "%s%s", facts->counted ? "" : "-", facts->complete ? "" : "?");
+    if (facts->trips)
+        g_string_append_printf(text, " x%" G_GINT64_FORMAT, facts->trips);
+    if (facts->perfectly_nested)
+        g_string_append(text, facts->may_interchange ? " swap" : " nested");
+    for (guint i = 0; i < facts->list->len; i++) {
         g_string_append(text, i ? ", " : ": ");
-        describe_trait(text, &g_array_index(traits->list, HlTrait, i));
+        describe_fact(text, &g_array_index(facts->list, HlSourceFact, i));
     }
     return g_string_free(text, FALSE);
 }
@@ -241,8 +241,8 @@ static void check(const char *file, const char *frame, const Case *cases)
 {
     for (; cases->text; cases++) {
         g_autofree char *found = describe_last(file, frame, cases->text);
-        if (g_strcmp0(found, cases->traits) != 0) {
-            g_printerr("%s\n  expected %s\n  found    %s\n", cases->text, cases->traits, found);
+        if (g_strcmp0(found, cases->facts) != 0) {
+            g_printerr("%s\n  expected %s\n  found    %s\n", cases->text, cases->facts, found);
             g_test_fail();
         }
     }
@@ -273,8 +273,8 @@ static void test_huge_body(void)
     g_assert_true(g_str_has_prefix(found, "-?"));
 }
 
-/* With files as arguments, prints the traits of their loops instead. */
-static int print_traits(char **paths)
+/* With files as arguments, prints the facts of their loops instead. */
+static int print_facts(char **paths)
 {
     for (; *paths; paths++) {
         g_autoptr(HlSource) source = hl_source_open(*paths, NULL);
@@ -292,7 +292,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     if (argc > 1)
-        return print_traits(argv + 1);
+        return print_facts(argv + 1);
     g_test_add_func("/traits/c", test_c);
     g_test_add_func("/traits/c++", test_cxx);
     g_test_add_func("/traits/fortran", test_fortran);

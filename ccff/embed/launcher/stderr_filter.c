@@ -23,7 +23,7 @@ static bool is(HlPattern *pattern, HlSpan line)
 }
 
 /* GCC's remarks bypass its diagnostics, so taking them out leaves those as they were. */
-static void sieve_gcc(const char *text, const char *end, GString *diagnostics)
+static void filter_gcc(const char *text, const char *end, GString *diagnostics)
 {
     static HlPattern remark = {
         .source = "^(?![ \\e]|\\d+ \\|)(?>.+?:\\d+:\\d+: )?(?:optimized|missed): "};
@@ -62,7 +62,7 @@ static const char *find_clang_remarks(const char *text, const char *end)
 
 /* Clang leaves out an excerpt or a list of includers that it has just shown. So a diagnostic among
  * our remarks, such as that on a failed pragma, may not look as it would alone. */
-static bool sieve_clang(const char *text, const char *end, GString *diagnostics)
+static bool filter_clang(const char *text, const char *end, GString *diagnostics)
 {
     static HlPattern option = {.source = "\\[-Rpass(?:-missed|-analysis)?=[\\w-]+[],]"};
     static HlPattern other_option = {.source = "\\[-[RW][\\w=-]+\\]|(?:warning|error): "};
@@ -87,14 +87,14 @@ static bool sieve_clang(const char *text, const char *end, GString *diagnostics)
     return !open;
 }
 
-bool hl_sieve(HlCompiler compiler, const char *text, size_t size, GString *diagnostics)
+bool hl_filter_stderr(HlCompiler compiler, const char *text, size_t size, GString *diagnostics)
 {
     if (!size)
         return true;
     if (compiler == HL_COMPILER_INTEL) /* its report is free text */
         return false;
     if (compiler != HL_COMPILER_GCC)
-        return sieve_clang(text, text + size, diagnostics);
-    sieve_gcc(text, text + size, diagnostics);
+        return filter_clang(text, text + size, diagnostics);
+    filter_gcc(text, text + size, diagnostics);
     return true;
 }

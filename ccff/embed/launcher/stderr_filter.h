@@ -5,4 +5,4 @@
 
 /* Appends to `diagnostics` what the compiler would have printed without our flags. Returns false
  * if that cannot be told from `text`. */
-bool hl_sieve(HlCompiler compiler, const char *text, size_t size, GString *diagnostics);
+bool hl_filter_stderr(HlCompiler compiler, const char *text, size_t size, GString *diagnostics);

@@ -16,14 +16,14 @@ static void aliasing(const HlProposal *p)
     const HlBlocker *blocker = p->blocker;
     if (p->fixes->len)
         return;
-    if (blocker->habit && blocker->habit->kind == HL_HABIT_INT_REDUCTION) {
+    if (blocker->machine_fact && blocker->machine_fact->kind == HL_MACHINE_FACT_INT_REDUCTION) {
         HL_REQUIRE(hl_propose_edit(
                        p, "local-sum", 0, "add up in a local and store %s once, after the loop%s",
                        blocker->name ?: "the total", hl_proposal_level(p) ? ", with -O3" : ""),
                    right_unless, "it is part of the data");
         return;
     }
-    const HlOverlappingCall call = hl_find_overlapping_call(p->c);
+    const HlOverlappingCall call = hl_find_overlapping_call(p->e);
     if (call.site.file)
         hl_propose_rewrite(
             p, "check-caller",
@@ -38,14 +38,14 @@ static void aliasing(const HlProposal *p)
 
 static void overlap(const HlProposal *p)
 {
-    if (p->blocker->trait && p->blocker->trait->kind == HL_TRAIT_MAYBE_DEPENDENT) {
+    if (p->blocker->source_fact && p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
         hl_propose_rewrite(
             p, "leave",
             "leave it: %s is so close to %s that iterations really depend on each other",
-            p->blocker->trait->name, p->blocker->trait->other);
+            p->blocker->source_fact->name, p->blocker->source_fact->other);
         return;
     }
-    const HlLoop *loop = p->c->loop;
+    const HlLoop *loop = p->e->loop;
     const HlCall *call = hl_loop_user_call(loop)
                              ?: loop->calls->len ? &g_array_index(loop->calls, HlCall, 0)
                                                  : NULL;
@@ -68,7 +68,7 @@ static void short_trip_count(const HlProposal *p)
 static void fp_reduction(const HlProposal *p)
 {
     const bool compares = hl_blocker_is_extremum(p->blocker);
-    if (compares ? p->c->spelling->finite : p->c->spelling->reassociate)
+    if (compares ? p->e->compiler_flags->finite : p->e->compiler_flags->reassociate)
         return;
     hl_fix_require(
         hl_propose_edit(
@@ -79,7 +79,7 @@ static void fp_reduction(const HlProposal *p)
 
 static void uninlined_call(const HlProposal *p)
 {
-    const HlInlining inlining = hl_inlining_of(p->c, p->blocker);
+    const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
     if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
         hl_propose_rewrite(
             p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
@@ -104,14 +104,14 @@ static void uninlined_call(const HlProposal *p)
 static void call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
-    const bool cxx = p->c->language == HL_LANGUAGE_CXX;
+    const bool cxx = p->e->language == HL_LANGUAGE_CXX;
     const HlCalleeKind kind = hl_callee_kind(name);
     if (p->fixes->len)
         return;
     if (!name)
         hl_propose_rewrite(
             p, "direct-call", "%s",
-            !p->blocker->habit ? "inline the call, or move it out of the loop"
+            !p->blocker->machine_fact ? "inline the call, or move it out of the loop"
             : cxx ? "choose the function once, outside the loop: pass it as a template argument or "
                     "lambda, or mark its class final"
                   : "choose the function once, outside the loop, with a loop for each choice");
@@ -142,8 +142,8 @@ static void call(const HlProposal *p)
 
 static void recurrence(const HlProposal *p)
 {
-    const HlHabit *habit = p->blocker->habit;
-    if (habit && !g_strcmp0(habit->name, "fp-induction"))
+    const HlMachineFact *machine_fact = p->blocker->machine_fact;
+    if (machine_fact && !g_strcmp0(machine_fact->name, "fp-induction"))
         HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
                                    "compute %s from the counter, as start + i * step",
                                    p->blocker->name ?: "the stepped value"),
@@ -156,14 +156,14 @@ static void recurrence(const HlProposal *p)
 
 static void early_exit(const HlProposal *p)
 {
-    const HlHabit *habit = p->blocker->habit;
-    const bool check = habit && habit->kind == HL_HABIT_ERROR_EXIT;
-    const char *routine = check && !p->blocker->trait ? p->blocker->name ?: "" : "";
-    if (strstr(routine, "__assert_fail") && p->c->spelling->no_assert)
+    const HlMachineFact *machine_fact = p->blocker->machine_fact;
+    const bool check = machine_fact && machine_fact->kind == HL_MACHINE_FACT_ERROR_EXIT;
+    const char *routine = check && !p->blocker->source_fact ? p->blocker->name ?: "" : "";
+    if (strstr(routine, "__assert_fail") && p->e->compiler_flags->no_assert)
         hl_fix_add_flags(hl_propose_edit(p, "no-assert", 0,
                                          "add %s, or assert once outside the loop",
-                                         p->c->spelling->no_assert),
-                         p->c, p->c->spelling->no_assert);
+                                         p->e->compiler_flags->no_assert),
+                         p->e, p->e->compiler_flags->no_assert);
     else if (strstr(routine, "_gfortran_runtime_error"))
         HL_REQUIRE(hl_propose_edit(p, "no-assert", 0, "compile this file without -fcheck"), only_if,
                    "its subscripts are in bounds");
@@ -179,22 +179,22 @@ static void early_exit(const HlProposal *p)
 
 static void control_flow(const HlProposal *p)
 {
-    const HlCase *c = p->c;
+    const HlEvidence *e = p->e;
     const HlBlocker *blocker = p->blocker;
-    const char *select = c->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
+    const char *select = e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
     if (blocker->weight == HL_WEIGHT_INHERENT) {
         hl_propose_rewrite(
             p, "leave",
             "leave it: packing the chosen elements together cannot vectorize as written");
     } else if (hl_blocker_is_conditional_store(blocker)) {
-        const bool traps = hl_case_fears_traps(c);
+        const bool traps = hl_evidence_fears_traps(e);
         HlFix *fix = hl_propose_edit(
             p, "select", 0,
             "store to %s in every iteration, choosing the old or new value with %s%s%s",
             blocker->name ?: "the array", select, traps ? ", and add " : "",
-            traps ? c->spelling->no_traps : "");
+            traps ? e->compiler_flags->no_traps : "");
         HL_REQUIRE(fix, only_if, "the skipped elements exist, and no other thread uses them");
-        if (traps && hl_fix_add_flags(fix, c, c->spelling->no_traps))
+        if (traps && hl_fix_add_flags(fix, e, e->compiler_flags->no_traps))
             hl_proposal_withdraw(p);
     } else {
         hl_propose_rewrite(
@@ -205,10 +205,10 @@ static void control_flow(const HlProposal *p)
 
 static void unknown_trip_count(const HlProposal *p)
 {
-    const HlTrait *trait = p->blocker->trait;
-    if (trait && trait->kind == HL_TRAIT_MAY_WRAP)
+    const HlSourceFact *source_fact = p->blocker->source_fact;
+    if (source_fact && source_fact->kind == HL_SOURCE_FACT_MAY_WRAP)
         HL_REQUIRE(hl_propose_edit(p, "counter-type", 0, "make %s a size_t and test it with <",
-                                   trait->name),
+                                   source_fact->name),
                    right_unless, "it is meant to wrap around");
     else
         hl_propose_rewrite(p, "count-first",
@@ -220,32 +220,32 @@ static void pointer_chase(const HlProposal *p)
 {
     hl_propose_rewrite(p, "use-array",
                        "keep the elements in %s and walk that; as written, this cannot vectorize",
-                       p->c->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
+                       p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
 }
 
 static void indirect_access(const HlProposal *p)
 {
-    const HlTrait *trait = p->blocker->trait;
+    const HlSourceFact *source_fact = p->blocker->source_fact;
     if (p->blocker->weight == HL_WEIGHT_CERTAIN)
         hl_propose_rewrite(
             p, "leave",
             "leave it, or move the arithmetic into a loop of its own: the stores%s%s must stay "
             "one by one",
-            trait ? " to " : "", trait ? trait->name : "");
+            source_fact ? " to " : "", source_fact ? source_fact->name : "");
     else
         hl_propose_rewrite(
             p, "reorder-data",
             "gathering %s is rarely faster than scalar code: compute the value in place of a "
             "table, or copy the data into this order once",
-            trait ? trait->name : "it");
+            source_fact ? source_fact->name : "it");
 }
 
 static void strided_access(const HlProposal *p)
 {
-    const HlTrait *trait = p->blocker->trait;
+    const HlSourceFact *source_fact = p->blocker->source_fact;
     if (p->fixes->len)
         return;
-    if (!trait || !(strpbrk(trait->name, ".%") || strstr(trait->name, "->")))
+    if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
         hl_propose_rewrite(p, "layout",
                            "if the data can be stored in the order that this loop visits it, do "
                            "so; otherwise leave it");
@@ -253,16 +253,16 @@ static void strided_access(const HlProposal *p)
         hl_propose_rewrite(
             p, "layout",
             "lay the data out so that %s is consecutive, such as one array for each field",
-            trait->name);
+            source_fact->name);
 }
 
 static void volatile_or_atomic(const HlProposal *p)
 {
-    const HlTrait *trait = p->blocker->trait;
-    if (trait && trait->kind == HL_TRAIT_VOLATILE)
+    const HlSourceFact *source_fact = p->blocker->source_fact;
+    if (source_fact && source_fact->kind == HL_SOURCE_FACT_VOLATILE)
         HL_REQUIRE(hl_propose_edit(p, "drop-volatile", 0,
                                    "drop volatile from %s, or use a plain copy in the loop",
-                                   trait->name),
+                                   source_fact->name),
                    only_if, "no device, signal or other thread needs each access");
     else
         HL_REQUIRE(hl_propose_edit(p, "local-update", 0,
@@ -292,7 +292,7 @@ static void unsupported_operation(const HlProposal *p)
                            "or divide as double");
     else if (strstr(name, "long double"))
         HL_REQUIRE(hl_propose_edit(p, "narrower-type", 0, "use %s",
-                                   p->c->language == HL_LANGUAGE_FORTRAN
+                                   p->e->language == HL_LANGUAGE_FORTRAN
                                        ? "real(8)"
                                        : "double in place of long double"),
                    less_precise, NULL);
@@ -303,7 +303,7 @@ static void unsupported_operation(const HlProposal *p)
 
 static void outer_loop(const HlProposal *p)
 {
-    const HlLoop *loop = p->c->loop;
+    const HlLoop *loop = p->e->loop;
     bool hopeless = false;
     for (guint i = 0; i < p->blockers->len; i++)
         hopeless |= g_array_index(p->blockers, HlBlocker, i).weight == HL_WEIGHT_INHERENT;
@@ -317,16 +317,16 @@ static void outer_loop(const HlProposal *p)
 
 static void unknown(const HlProposal *p)
 {
-    const HlCase *c = p->c;
-    if (p->blocker->text || !hl_loop_is_scalar(c->loop))
+    const HlEvidence *e = p->e;
+    if (p->blocker->text || !hl_loop_is_scalar(e->loop))
         return;
-    if (!hl_sites_source(c->analysis->sites, c->loop->site.file))
+    if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
         hl_propose_edit(p, "more-feedback", 0,
                         "to learn more, let hotloop find the source, with --source-root or --map");
-    else if (!c->loop->says ||
-             (c->compiler == HL_COMPILER_GCC && !(c->flags & HL_REMARK_FIRST_ATTEMPT)))
+    else if (!e->loop->says ||
+             (e->compiler == HL_COMPILER_GCC && !(e->flags & HL_REMARK_FIRST_ATTEMPT)))
         hl_propose_edit(p, "more-feedback", 0, "to learn more, compile with %s",
-                        c->spelling->feedback);
+                        e->compiler_flags->feedback);
     else
         hl_propose_rewrite(
             p, "bisect",
@@ -338,7 +338,7 @@ static void spare_library(const HlProposal *p)
     const HlCauses within = HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
                             HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
                             HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP);
-    if (!hl_case_is_library(p->c) || !(within & HL_CAUSE_BIT(p->blocker->cause)) ||
+    if (!hl_evidence_is_library(p->e) || !(within & HL_CAUSE_BIT(p->blocker->cause)) ||
         !p->fixes->len ||
         ((const HlFix *)p->fixes->pdata[p->fixes->len - 1])->safety != HL_SAFETY_REWRITE)
         return;

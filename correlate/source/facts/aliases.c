@@ -128,7 +128,7 @@ static void note_pair(HlWalk *walk, const Target *store, const Target *other)
     const bool moves = hl_place_moves(walk->values, access->place);
     if (access->is_control && !moves && !access->stored) {
         hl_walk_note(walk, access->node,
-                     (HlTrait){.kind = HL_TRAIT_BOUND_MAY_CHANGE,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_BOUND_MAY_CHANGE,
                                .name = hl_walk_spell(walk, access->node),
                                .other = hl_walk_spell(walk, store->access->node)});
         return;
@@ -136,7 +136,7 @@ static void note_pair(HlWalk *walk, const Target *store, const Target *other)
     if ((access->stored && other < store) || is_address(walk, access->type) > moves)
         return;
     hl_walk_note(walk, store->access->node,
-                 (HlTrait){.kind = HL_TRAIT_MAY_ALIAS,
+                 (HlSourceFact){.kind = HL_SOURCE_FACT_MAY_ALIAS,
                            .name = store->name,
                            .other = other->name,
                            .is_parameter = store->can_restrict && other->can_restrict});

@@ -144,15 +144,15 @@ static void forget_arguments(HlWalk *walk, const HlNode *call)
 
 static HlValue *other_call(HlWalk *walk, const HlNode *call, const char *name)
 {
-    HlTrait trait = {.kind = HL_TRAIT_CALL, .name = call->text};
+    HlSourceFact fact = {.kind = HL_SOURCE_FACT_CALL, .name = call->text};
     if (!*name)
-        trait.name = hl_walk_spell(walk, hl_child(call, 0));
+        fact.name = hl_walk_spell(walk, hl_child(call, 0));
     if (has_prefix(name, SIMD_PREFIXES, G_N_ELEMENTS(SIMD_PREFIXES)))
-        trait.kind = HL_TRAIT_INTRINSIC;
+        fact.kind = HL_SOURCE_FACT_INTRINSIC;
     else if (has_prefix(name, ATOMIC_PREFIXES, G_N_ELEMENTS(ATOMIC_PREFIXES)) ||
              hl_word_among(name, ATOMIC_METHODS) || hl_child(call, 0)->type.is_atomic)
-        trait.kind = HL_TRAIT_ATOMIC;
-    hl_walk_note(walk, call, trait);
+        fact.kind = HL_SOURCE_FACT_ATOMIC;
+    hl_walk_note(walk, call, fact);
     hl_walk_doubt(walk);
     walk->has_effects = true;
     HlValue *all = arguments(walk, call, ",");
@@ -168,10 +168,10 @@ static HlValue *pure_call(HlWalk *walk, const HlNode *call, const char *name, bo
     const HlType type = hl_child(call, 2)->type;
     const bool is_remainder = hl_word_among(name, " mod modulo ");
     if (varies && (is_math || (is_remainder && type.base == HL_BASE_FLOAT)))
-        hl_walk_note(walk, call, (HlTrait){.kind = HL_TRAIT_MATH_CALL, .name = call->text});
+        hl_walk_note(walk, call, (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = call->text});
     if (varies && is_remainder && type.base == HL_BASE_INTEGER && !hl_value_is_number(all->right))
         hl_walk_note(walk, call,
-                     (HlTrait){.kind = HL_TRAIT_NO_VECTOR_FORM, .name = "integer division"});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = "integer division"});
     return hl_value_operation(walk->values, name, all, NULL);
 }
 
@@ -180,7 +180,7 @@ static HlValue *array_reduction(HlWalk *walk, const HlNode *call, const char *na
     const HlBaseType base =
         strcmp(name, "count") == 0 ? HL_BASE_INTEGER : hl_child(call, 1)->type.base;
     hl_walk_note(walk, call,
-                 (HlTrait){.kind = HL_TRAIT_REDUCTION,
+                 (HlSourceFact){.kind = HL_SOURCE_FACT_REDUCTION,
                            .name = hl_walk_spell(walk, call),
                            .other = look_up(ARRAY_REDUCTIONS, name),
                            .is_float = base == HL_BASE_FLOAT || base == HL_BASE_COMPLEX,
@@ -214,7 +214,7 @@ static HlValue *multiply_add(HlWalk *walk, const HlNode *call)
 {
     HlValue *a = hl_walk_value(walk, hl_child(call, 1)),
             *b = hl_walk_value(walk, hl_child(call, 2));
-    hl_walk_note(walk, call, (HlTrait){.kind = HL_TRAIT_MATH_CALL, .name = call->text});
+    hl_walk_note(walk, call, (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = call->text});
     return hl_value_add(walk->values, hl_walk_value(walk, hl_child(call, 3)), 1,
                         hl_value_multiply(walk->values, a, b));
 }

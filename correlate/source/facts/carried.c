@@ -152,7 +152,7 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
     const HlType type = hl_value_type(place);
     const HlNode *update = find_update(walk, walk->root, place);
     const char *name = hl_walk_spell(walk, update ? hl_child(update, 0) : place->node);
-    HlTrait trait = {.kind = HL_TRAIT_RECURRENCE, .name = name, .other = name, .amount = 1};
+    HlSourceFact fact = {.kind = HL_SOURCE_FACT_RECURRENCE, .name = name, .other = name, .amount = 1};
     walk->values->visit++;
     const char *operation = fold(walk, carried->next, place);
     walk->values->visit++;
@@ -169,10 +169,10 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
                                         : HL_REGROUPING_UNKNOWN;
     walk->is_inexact |= regrouping != HL_REGROUPING_EXACT;
     if (update && is_link(walk, carried->next, place, 4)) {
-        trait = (HlTrait){.kind = HL_TRAIT_POINTER_CHASE, .name = hl_walk_spell(walk, update)};
+        fact = (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = hl_walk_spell(walk, update)};
     } else if (operation && operation != REPLACED && !is_used &&
                regrouping != HL_REGROUPING_WRONG) {
-        trait = (HlTrait){.kind = HL_TRAIT_REDUCTION,
+        fact = (HlSourceFact){.kind = HL_SOURCE_FACT_REDUCTION,
                           .name = name,
                           .other = operation,
                           .is_float = hl_type_is_float(type),
@@ -180,10 +180,10 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
                           .in_memory = is_in_memory(place)};
     } else if (is_index && !hl_type_is_float(type) && has_fixed_steps(walk, carried->next, place) &&
                (!operation || *operation == '+') && carried->next->count != 1) {
-        trait = (HlTrait){.kind = HL_TRAIT_CONDITIONAL_STEP, .name = name};
+        fact = (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_STEP, .name = name};
     }
-    walk->has_effects |= trait.kind != HL_TRAIT_REDUCTION;
-    hl_walk_note(walk, update ? update : place->node, trait);
+    walk->has_effects |= fact.kind != HL_SOURCE_FACT_REDUCTION;
+    hl_walk_note(walk, update ? update : place->node, fact);
 }
 
 static bool is_counter(const HlWalk *walk, const HlValue *place)

@@ -39,7 +39,7 @@ static void set_count(HlWalk *walk, const char *relation, HlValue *gap, int64_t 
     if (size == 1 && !first)
         walk->span = span;
     if (hl_value_is_number(span) && span->constant > 0)
-        walk->traits->trips = (span->constant + size - 1) / size + first;
+        walk->facts->trips = (span->constant + size - 1) / size + first;
 }
 
 static Verdict judge(HlWalk *walk, HlValue *test, bool is_whole)
@@ -73,7 +73,7 @@ static void find_wrap(HlWalk *walk, const HlNode *test, const HlCounter *counter
     const HlType type = hl_value_type(counter->place);
     const bool on_left = counter_in(walk, hl_child(test, 0)) == counter;
     const HlType bound = hl_child(test, on_left)->type;
-    if (test->kind != HL_NODE_BINARY || !type.is_unsigned || type.rank || walk->traits->trips ||
+    if (test->kind != HL_NODE_BINARY || !type.is_unsigned || type.rank || walk->facts->trips ||
         hl_child(test, !on_left)->kind != HL_NODE_NAME)
         return;
     const bool wider = bound.base == HL_BASE_INTEGER && type.size && bound.size > type.size;
@@ -81,12 +81,12 @@ static void find_wrap(HlWalk *walk, const HlNode *test, const HlCounter *counter
             ? bound.size >= type.size || !bound.size
             : hl_node_says(test, on_left ? "<" : ">") && wider)
         hl_walk_note(walk, test,
-                     (HlTrait){.kind = HL_TRAIT_MAY_WRAP, .name = walk->traits->counter});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_MAY_WRAP, .name = walk->facts->counter});
 }
 
 static void count_do(HlWalk *walk, const HlCounter *counter)
 {
-    walk->traits->counted = true;
+    walk->facts->counted = true;
     if (!counter || !hl_value_is_number(counter->step))
         return;
     const HlNode *test = hl_child(walk->root, 1);
@@ -102,18 +102,18 @@ static void count_do(HlWalk *walk, const HlCounter *counter)
 
 void hl_find_count(HlWalk *walk)
 {
-    HlTraits *traits = walk->traits;
+    HlSourceFacts *facts = walk->facts;
     const HlNode *test = hl_child(walk->root, 1);
     if (walk->loop->kind == HL_SOURCE_ARRAY || walk->loop->kind == HL_SOURCE_RANGE_FOR) {
-        traits->counted = walk->loop->kind == HL_SOURCE_ARRAY || test->type.rank;
-        traits->counted &= !test->type.is_linked;
+        facts->counted = walk->loop->kind == HL_SOURCE_ARRAY || test->type.rank;
+        facts->counted &= !test->type.is_linked;
         return;
     }
     const HlCounter *counter = counter_in(walk, test);
     if (!counter)
         counter = counter_in(walk, hl_child(walk->root, 2));
     if (counter)
-        traits->counter = hl_walk_spell(walk, counter->place->node);
+        facts->counter = hl_walk_spell(walk, counter->place->node);
     if (walk->loop->kind == HL_SOURCE_DO) {
         count_do(walk, counter);
         return;
@@ -121,12 +121,12 @@ void hl_find_count(HlWalk *walk)
     if (hl_value_is_number(walk->condition) || test->kind == HL_NODE_UNKNOWN)
         return;
     const Verdict verdict = judge(walk, walk->condition, true);
-    traits->counted = verdict == COUNTED;
+    facts->counted = verdict == COUNTED;
     if (verdict == DOUBTFUL)
         hl_walk_doubt(walk);
     else if (verdict == UNCOUNTED)
         hl_walk_note(walk, test,
-                     (HlTrait){.kind = HL_TRAIT_UNCOUNTED, .name = hl_walk_spell(walk, test)});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_UNCOUNTED, .name = hl_walk_spell(walk, test)});
     else if (counter)
         find_wrap(walk, test, counter);
 }

@@ -48,7 +48,7 @@ static Dependence at_equal_strides(HlWalk *walk, HlValue *gap, HlValue *stride)
         return (Dependence){hl_value_is_number(gap) && gap->constant ? NEVER : ALWAYS, 0,
                             !hl_value_is_number(gap)};
     if (hl_value_ratio(walk->values, gap, stride, &distance)) {
-        const bool too_far = walk->traits->trips && ABS(distance) >= walk->traits->trips;
+        const bool too_far = walk->facts->trips && ABS(distance) >= walk->facts->trips;
         return (Dependence){too_far ? NEVER : AT_DISTANCE, distance, false};
     }
     if (!hl_value_is_number(stride))
@@ -63,7 +63,7 @@ static bool passes_by(HlWalk *walk, HlValue *gap, HlValue *stride)
 {
     int64_t when;
     if (hl_value_ratio(walk->values, gap, stride, &when))
-        return when < 0 || (walk->traits->trips && when >= walk->traits->trips);
+        return when < 0 || (walk->facts->trips && when >= walk->facts->trips);
     if (!walk->span || !hl_value_is_number(stride))
         return false;
     HlValue *beyond = hl_value_add(walk->values, gap, -stride->constant, walk->span);
@@ -139,22 +139,22 @@ static void judge(HlWalk *walk, const HlAccess *store, const HlAccess *other)
     if (found.meeting == NEVER || (found.meeting == AT_DISTANCE && !found.distance) ||
         (found.meeting == ALWAYS && !found.is_unsure))
         return;
-    HlTrait trait = {.kind = HL_TRAIT_MAYBE_DEPENDENT};
+    HlSourceFact fact = {.kind = HL_SOURCE_FACT_MAYBE_DEPENDENT};
     if (found.meeting == AT_DISTANCE) {
         const bool keeps_order = (found.distance > 0) == (store < other);
         if (keeps_order && (found.distance < 0 || other->stored || !feeds_back(walk, other, store)))
             return;
         if (found.distance > 0 && !found.is_unsure)
-            trait = (HlTrait){.kind = HL_TRAIT_RECURRENCE, .amount = found.distance};
+            fact = (HlSourceFact){.kind = HL_SOURCE_FACT_RECURRENCE, .amount = found.distance};
     }
     if (other->stored || found.distance < 0 || found.meeting == IRREGULAR ||
         found.meeting == ALWAYS) {
         hl_walk_doubt(walk);
         return;
     }
-    trait.name = hl_walk_spell(walk, other->node);
-    trait.other = hl_walk_spell(walk, store->node);
-    hl_walk_note(walk, other->node, trait);
+    fact.name = hl_walk_spell(walk, other->node);
+    fact.other = hl_walk_spell(walk, store->node);
+    hl_walk_note(walk, other->node, fact);
 }
 
 /* Whether one is a field of the other, as with a record that is copied whole. */

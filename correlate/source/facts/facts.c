@@ -1,6 +1,6 @@
 #include "correlate/source/facts/walk.h"
 
-#define MAX_TRAITS 256
+#define MAX_FACTS 256
 #define MAX_SPELLED_TOKENS 40
 #define MAX_SPELLED_MACRO 12 /* a longer use does not say which access in it is meant */
 
@@ -55,49 +55,49 @@ const char *hl_walk_array_name(const HlWalk *walk, const HlAccess *access)
     return hl_walk_spell(walk, array->node ? array->node : access->node);
 }
 
-void hl_walk_note(HlWalk *walk, const HlNode *node, HlTrait trait)
+void hl_walk_note(HlWalk *walk, const HlNode *node, HlSourceFact fact)
 {
-    GArray *list = walk->traits->list;
+    GArray *list = walk->facts->list;
     if (walk->before_loop)
         return;
     if (node) {
         const HlToken *token = hl_token(walk->syntax->tokens, node->tokens.begin);
-        trait.line = token->line;
-        trait.column = token->column;
+        fact.line = token->line;
+        fact.column = token->column;
     }
-    trait.name = hl_intern(trait.name);
-    trait.other = hl_intern(trait.other);
+    fact.name = hl_intern(fact.name);
+    fact.other = hl_intern(fact.other);
     guint alike = 0;
     for (guint i = 0; i < list->len; i++) {
-        HlTrait *known = &g_array_index(list, HlTrait, i);
-        alike += known->kind == trait.kind;
-        if (known->kind == trait.kind && known->name == trait.name && known->other == trait.other) {
-            known->is_store |= trait.is_store;
-            known->is_update |= trait.is_update;
+        HlSourceFact *known = &g_array_index(list, HlSourceFact, i);
+        alike += known->kind == fact.kind;
+        if (known->kind == fact.kind && known->name == fact.name && known->other == fact.other) {
+            known->is_store |= fact.is_store;
+            known->is_update |= fact.is_update;
             return;
         }
     }
-    if (alike < MAX_TRAITS)
-        g_array_append_val(list, trait);
+    if (alike < MAX_FACTS)
+        g_array_append_val(list, fact);
 }
 
 void hl_walk_doubt(HlWalk *walk)
 {
     if (!walk->before_loop)
-        walk->traits->complete = false;
+        walk->facts->complete = false;
 }
 
 static int by_position(const void *first, const void *second)
 {
-    const HlTrait *a = first, *b = second;
+    const HlSourceFact *a = first, *b = second;
     return a->line != b->line ? HL_COMPARE(a->line, b->line) : HL_COMPARE(a->column, b->column);
 }
 
-HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
+HlSourceFacts *hl_source_facts(HlSource *source, const HlSourceLoop *loop)
 {
-    HlTraits *traits = g_new0(HlTraits, 1);
-    traits->list = g_array_new(FALSE, FALSE, sizeof(HlTrait));
-    traits->overlaps = g_array_new(FALSE, FALSE, sizeof(HlOverlap));
+    HlSourceFacts *facts = g_new0(HlSourceFacts, 1);
+    facts->list = g_array_new(FALSE, FALSE, sizeof(HlSourceFact));
+    facts->overlaps = g_array_new(FALSE, FALSE, sizeof(HlOverlap));
     g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
     HlValues values;
     hl_values_init(&values);
@@ -107,7 +107,7 @@ HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
                    .tree = tree,
                    .root = hl_tree_root(tree),
                    .language = hl_source_language(source),
-                   .traits = traits,
+                   .facts = facts,
                    .values = &values};
     hl_walk_run(&walk);
     if (walk.budget > 0 && !values.overflowed) {
@@ -122,15 +122,15 @@ HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop)
     hl_find_pragmas(&walk);
     hl_find_independence(&walk);
     hl_find_interchange(&walk);
-    g_array_sort(traits->list, by_position);
+    g_array_sort(facts->list, by_position);
     hl_walk_clear(&walk);
     hl_values_clear(&values);
-    return traits;
+    return facts;
 }
 
-void hl_traits_free(HlTraits *traits)
+void hl_source_facts_free(HlSourceFacts *facts)
 {
-    g_array_unref(traits->list);
-    g_array_unref(traits->overlaps);
-    g_free(traits);
+    g_array_unref(facts->list);
+    g_array_unref(facts->overlaps);
+    g_free(facts);
 }

@@ -5,42 +5,42 @@
 
 /* `name` and `other` are the user's own spelling: a variable, a call or a short expression. */
 typedef enum {
-    HL_TRAIT_EARLY_EXIT, /* name: "break", "return", "throw", "goto", "exit"... */
-    HL_TRAIT_UNCOUNTED, /* name: a condition that rests on data, or on a value that is no counter */
-    HL_TRAIT_MAY_WRAP,  /* name: an unsigned counter that may never meet its bound, as with <= */
-    HL_TRAIT_BRANCH,    /* name: "if", "switch" or "?:", on a condition that varies */
-    HL_TRAIT_CONDITIONAL_STORE, /* name: the array */
-    HL_TRAIT_CONDITIONAL_FP,    /* floating-point arithmetic that only some iterations do */
-    HL_TRAIT_CALL,              /* name: the function. It may well have been inlined */
-    HL_TRAIT_MATH_CALL, /* name: a libm function or Fortran intrinsic that is more than one plain
+    HL_SOURCE_FACT_EARLY_EXIT, /* name: "break", "return", "throw", "goto", "exit"... */
+    HL_SOURCE_FACT_UNCOUNTED, /* name: a condition that rests on data, or on a value that is no counter */
+    HL_SOURCE_FACT_MAY_WRAP,  /* name: an unsigned counter that may never meet its bound, as with <= */
+    HL_SOURCE_FACT_BRANCH,    /* name: "if", "switch" or "?:", on a condition that varies */
+    HL_SOURCE_FACT_CONDITIONAL_STORE, /* name: the array */
+    HL_SOURCE_FACT_CONDITIONAL_FP,    /* floating-point arithmetic that only some iterations do */
+    HL_SOURCE_FACT_CALL,              /* name: the function. It may well have been inlined */
+    HL_SOURCE_FACT_MATH_CALL, /* name: a libm function or Fortran intrinsic that is more than one plain
                            instruction: sqrt, exp, pow, floor, fmod...; not fabs, min or max */
-    HL_TRAIT_INTRINSIC, /* name: a SIMD intrinsic */
-    HL_TRAIT_OPAQUE,    /* name: "asm", "new", Fortran's "write"... */
-    HL_TRAIT_VOLATILE,  /* name: the variable */
-    HL_TRAIT_ATOMIC,    /* name: the variable or call; `omp atomic` and `critical` too */
+    HL_SOURCE_FACT_INTRINSIC, /* name: a SIMD intrinsic */
+    HL_SOURCE_FACT_OPAQUE,    /* name: "asm", "new", Fortran's "write"... */
+    HL_SOURCE_FACT_VOLATILE,  /* name: the variable */
+    HL_SOURCE_FACT_ATOMIC,    /* name: the variable or call; `omp atomic` and `critical` too */
 
-    HL_TRAIT_REDUCTION,  /* name: the variable or cell; other: "+", "*", "min", "max", "&"... */
-    HL_TRAIT_RECURRENCE, /* name: the variable or element that is read (`a[i - 1]`); other: what is
+    HL_SOURCE_FACT_REDUCTION,  /* name: the variable or cell; other: "+", "*", "min", "max", "&"... */
+    HL_SOURCE_FACT_RECURRENCE, /* name: the variable or element that is read (`a[i - 1]`); other: what is
                             written; amount: the distance in iterations, 0 if it is not constant */
-    HL_TRAIT_MAYBE_DEPENDENT,  /* the same at an offset of unknown sign, as a[i] and a[i + k] */
-    HL_TRAIT_CONDITIONAL_STEP, /* name: an index that only some iterations advance */
-    HL_TRAIT_POINTER_CHASE,    /* name: the step (`p = p->next`), or the linked container */
+    HL_SOURCE_FACT_MAYBE_DEPENDENT,  /* the same at an offset of unknown sign, as a[i] and a[i + k] */
+    HL_SOURCE_FACT_CONDITIONAL_STEP, /* name: an index that only some iterations advance */
+    HL_SOURCE_FACT_POINTER_CHASE,    /* name: the step (`p = p->next`), or the linked container */
 
-    HL_TRAIT_INDIRECT, /* name: the access; other: the index */
-    HL_TRAIT_STRIDED,  /* name: the access; amount: the step in elements, or 0; other: the counter
+    HL_SOURCE_FACT_INDIRECT, /* name: the access; other: the index */
+    HL_SOURCE_FACT_STRIDED,  /* name: the access; amount: the step in elements, or 0; other: the counter
                           of an enclosing loop along which it is consecutive, else NULL */
-    HL_TRAIT_MAYBE_STRIDED,    /* name: a Fortran array that need not be contiguous */
-    HL_TRAIT_MAY_ALIAS,        /* name: a pointer stored through; other: another that is accessed */
-    HL_TRAIT_BOUND_MAY_CHANGE, /* name: a bound or base in memory (`b->n`, `v.size()`, a member or
+    HL_SOURCE_FACT_MAYBE_STRIDED,    /* name: a Fortran array that need not be contiguous */
+    HL_SOURCE_FACT_MAY_ALIAS,        /* name: a pointer stored through; other: another that is accessed */
+    HL_SOURCE_FACT_BOUND_MAY_CHANGE, /* name: a bound or base in memory (`b->n`, `v.size()`, a member or
                                   global); other: the store that its type allows to change it */
-    HL_TRAIT_NO_VECTOR_FORM,   /* name: "integer division" (by a variable), "long double"... */
+    HL_SOURCE_FACT_NO_VECTOR_FORM,   /* name: "integer division" (by a variable), "long double"... */
 
-    HL_TRAIT_PRAGMA_OFF,  /* name: a pragma that forbids vectorizing */
-    HL_TRAIT_PRAGMA_SIMD, /* name: one that asks for it, or promises independence */
-} HlTraitKind;
+    HL_SOURCE_FACT_PRAGMA_OFF,  /* name: a pragma that forbids vectorizing */
+    HL_SOURCE_FACT_PRAGMA_SIMD, /* name: one that asks for it, or promises independence */
+} HlSourceFactKind;
 
 typedef struct {
-    HlTraitKind kind;
+    HlSourceFactKind kind;
     uint32_t line, column;
     const char *name, *other; /* interned */
     int64_t amount;
@@ -50,7 +50,7 @@ typedef struct {
     bool is_integer;
     bool in_memory;    /* a reduction into a cell, member or global, which no clause can name */
     bool is_parameter; /* of may-alias: both are pointer parameters, so `restrict` can be added */
-} HlTrait;
+} HlSourceFact;
 
 /* A store and another access that the code does not show to be apart. */
 typedef struct {
@@ -59,7 +59,7 @@ typedef struct {
 } HlOverlap;
 
 typedef struct {
-    GArray *list;          /* HlTrait, by position; those of inner loops' bodies are left out */
+    GArray *list;          /* HlSourceFact, by position; those of inner loops' bodies are left out */
     const char *counter;   /* NULL if it has none */
     int64_t trips;         /* where it is a constant; else 0 */
     bool counted;          /* the header fixes the count on entry */
@@ -79,8 +79,8 @@ typedef struct {
     bool may_collide;          /* a store's place follows the counter unevenly, as a[i / 2] does */
     bool is_canonical;         /* OpenMP takes its header, and counts as the language does */
     bool counter_is_live;      /* it may be read after the loop */
-} HlTraits;
+} HlSourceFacts;
 
-HlTraits *hl_source_traits(HlSource *source, const HlSourceLoop *loop);
-void hl_traits_free(HlTraits *traits);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTraits, hl_traits_free)
+HlSourceFacts *hl_source_facts(HlSource *source, const HlSourceLoop *loop);
+void hl_source_facts_free(HlSourceFacts *facts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSourceFacts, hl_source_facts_free)

@@ -102,7 +102,7 @@ static void add_overlap(HlWalk *walk, const HlAccess *store, const HlAccess *oth
 {
     const HlOverlap overlap = {hl_walk_array_name(walk, store), hl_walk_array_name(walk, other),
                                types_differ(walk, store, other)};
-    GArray *all = walk->traits->overlaps;
+    GArray *all = walk->facts->overlaps;
     for (guint i = 0; i < all->len; i++) {
         HlOverlap *known = &g_array_index(all, HlOverlap, i);
         if ((known->stored == overlap.stored && known->other == overlap.other) ||
@@ -147,7 +147,7 @@ static bool moves_on(HlWalk *walk, const HlAccess *store)
         by_variable |= stride && !hl_value_is_number(stride);
     }
     if (by_variable && !by_constant)
-        walk->traits->step = hl_walk_spell(walk, store->node);
+        walk->facts->step = hl_walk_spell(walk, store->node);
     return by_constant || by_variable;
 }
 
@@ -174,7 +174,7 @@ static bool is_canonical(const HlWalk *walk)
         return false;
     if (!header.counter)
         return false;
-    walk->traits->counter_is_live = hl_walk_is_live_after(walk, header.counter);
+    walk->facts->counter_is_live = hl_walk_is_live_after(walk, header.counter);
     if (walk->loop->kind == HL_SOURCE_DO || header.counter->type.rank)
         return true;
     const HlType own = header.counter->type, bound = header.bound->type;
@@ -192,28 +192,28 @@ static bool may_wrap(const HlWalk *walk)
         if (!type.rank && (type.base != HL_BASE_INTEGER || (type.size && type.size < 4)))
             return true;
     }
-    for (guint i = 0; i < walk->traits->list->len; i++)
-        if (g_array_index(walk->traits->list, HlTrait, i).kind == HL_TRAIT_MAY_WRAP)
+    for (guint i = 0; i < walk->facts->list->len; i++)
+        if (g_array_index(walk->facts->list, HlSourceFact, i).kind == HL_SOURCE_FACT_MAY_WRAP)
             return true;
     return false;
 }
 
 void hl_find_independence(HlWalk *walk)
 {
-    HlTraits *traits = walk->traits;
-    walk->is_ordinary = traits->complete && traits->counted && !walk->has_effects &&
+    HlSourceFacts *facts = walk->facts;
+    walk->is_ordinary = facts->complete && facts->counted && !walk->has_effects &&
                         !walk->is_inexact && !may_wrap(walk) && has_plain_names(walk, walk->root);
-    traits->is_canonical = is_canonical(walk);
+    facts->is_canonical = is_canonical(walk);
     bool independent = true;
     HL_EACH_ACCESS (store, walk) {
-        traits->stores |= store->stored != NULL;
+        facts->stores |= store->stored != NULL;
         if (!store->stored)
             continue;
         HlValue *base = hl_place_base(store->place);
         walk->is_ordinary &= base == store->place || !hl_value_varies(walk->values, base);
         const bool moves = moves_on(walk, store);
         independent &= moves;
-        traits->may_collide |=
+        facts->may_collide |=
             !moves && hl_place_moves(walk->values, store->place) == HL_VARIES_COUNTER;
         if (!walk->is_ordinary)
             continue;
@@ -225,5 +225,5 @@ void hl_find_independence(HlWalk *walk)
                 independent &= hl_walk_never_crosses(walk, store->place, other->place);
         }
     }
-    traits->independent = walk->is_ordinary && independent;
+    facts->independent = walk->is_ordinary && independent;
 }

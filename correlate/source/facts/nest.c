@@ -88,12 +88,12 @@ static bool keeps_order(const Nest *nest, HlValue *a, HlValue *b)
     return false;
 }
 
-static const HlTrait *reduction_into(const HlWalk *walk, const HlAccess *store)
+static const HlSourceFact *reduction_into(const HlWalk *walk, const HlAccess *store)
 {
-    for (guint i = 0; i < walk->traits->list->len; i++) {
-        const HlTrait *trait = &g_array_index(walk->traits->list, HlTrait, i);
-        if (trait->kind == HL_TRAIT_REDUCTION && trait->name == hl_walk_spell(walk, store->node))
-            return trait;
+    for (guint i = 0; i < walk->facts->list->len; i++) {
+        const HlSourceFact *fact = &g_array_index(walk->facts->list, HlSourceFact, i);
+        if (fact->kind == HL_SOURCE_FACT_REDUCTION && fact->name == hl_walk_spell(walk, store->node))
+            return fact;
     }
     return NULL;
 }
@@ -113,10 +113,10 @@ static bool accesses_allow_swap(const Nest *nest)
                 !hl_places_match(store->place, other->place) ||
                 keeps_order(nest, store->place, other->place))
                 continue;
-            const HlTrait *sum = other->place == store->place ? reduction_into(walk, store) : NULL;
+            const HlSourceFact *sum = other->place == store->place ? reduction_into(walk, store) : NULL;
             if (!sum || (nest->counter && hl_value_mentions(store->place, nest->counter)))
                 return false;
-            walk->traits->swap_rounds |= !sum->is_integer;
+            walk->facts->swap_rounds |= !sum->is_integer;
         }
     }
     return true;
@@ -151,22 +151,22 @@ static bool is_rectangular(Nest *nest, const HlNode *outer)
 void hl_find_interchange(HlWalk *walk)
 {
     const HlSourceLoop *outer = walk->loop->parent;
-    HlTraits *traits = walk->traits;
+    HlSourceFacts *facts = walk->facts;
     if (!outer)
         return;
     const HlTokenRange body = hl_loop_syntax(outer)->body, own = hl_loop_syntax(walk->loop)->whole;
-    traits->perfectly_nested = is_only_punctuation(walk->syntax->tokens, body.begin, own.begin) &&
+    facts->perfectly_nested = is_only_punctuation(walk->syntax->tokens, body.begin, own.begin) &&
                                is_only_punctuation(walk->syntax->tokens, own.end, body.end);
-    if (!traits->perfectly_nested || !walk->is_ordinary || walk->counters->len != 1)
+    if (!facts->perfectly_nested || !walk->is_ordinary || walk->counters->len != 1)
         return;
     g_autoptr(HlTree) tree = hl_tree_parse(walk->source, outer);
     Nest nest = {.walk = walk, .counter = hl_walk_outer_counter(walk, outer)};
-    traits->may_interchange =
+    facts->may_interchange =
         is_rectangular(&nest, hl_tree_root(tree)) && accesses_allow_swap(&nest);
-    traits->outer_counter = traits->may_interchange ? nest.header.counter->name : NULL;
-    for (guint i = 0; i < traits->list->len; i++) {
-        const HlTrait *trait = &g_array_index(traits->list, HlTrait, i);
-        traits->swap_rounds |=
-            trait->kind == HL_TRAIT_REDUCTION && !trait->in_memory && !trait->is_integer;
+    facts->outer_counter = facts->may_interchange ? nest.header.counter->name : NULL;
+    for (guint i = 0; i < facts->list->len; i++) {
+        const HlSourceFact *fact = &g_array_index(facts->list, HlSourceFact, i);
+        facts->swap_rounds |=
+            fact->kind == HL_SOURCE_FACT_REDUCTION && !fact->in_memory && !fact->is_integer;
     }
 }

@@ -4,34 +4,34 @@
 /* Globs over the text in lower case, without blanks. The first that matches decides. */
 static const struct {
     const char *glob;
-    HlTraitKind kind;
+    HlSourceFactKind kind;
 } PRAGMAS[] = {
-    {"*novector*", HL_TRAIT_PRAGMA_OFF},
-    {"loop(no_vector)", HL_TRAIT_PRAGMA_OFF},
-    {"clangloop*vectorize(disable)*", HL_TRAIT_PRAGMA_OFF},
-    {"clangloop*vectorize_width(1)*", HL_TRAIT_PRAGMA_OFF},
-    {"omp*simd*simdlen(1)*", HL_TRAIT_PRAGMA_OFF},
-    {"omp*simd*safelen(1)*", HL_TRAIT_PRAGMA_OFF},
-    {"ompsimd*if(0)*", HL_TRAIT_PRAGMA_OFF},
-    {"ompsimd*if(false)*", HL_TRAIT_PRAGMA_OFF},
-    {"ompsimd*if(.false.)*", HL_TRAIT_PRAGMA_OFF},
-    {"omp*if(simd:0)*", HL_TRAIT_PRAGMA_OFF},
-    {"omp*if(simd:false)*", HL_TRAIT_PRAGMA_OFF},
-    {"omp*if(simd:.false.)*", HL_TRAIT_PRAGMA_OFF},
-    {"ompsimd*", HL_TRAIT_PRAGMA_SIMD},
-    {"omp*forsimd*", HL_TRAIT_PRAGMA_SIMD},
-    {"omp*dosimd*", HL_TRAIT_PRAGMA_SIMD},
-    {"omp*loopsimd*", HL_TRAIT_PRAGMA_SIMD},
-    {"omp*distributesimd*", HL_TRAIT_PRAGMA_SIMD},
-    {"*ivdep*", HL_TRAIT_PRAGMA_SIMD},
-    {"clangloop*vectorize(*", HL_TRAIT_PRAGMA_SIMD},
-    {"clangloop*vectorize_width(*", HL_TRAIT_PRAGMA_SIMD},
-    {"simd*", HL_TRAIT_PRAGMA_SIMD},
-    {"vector*", HL_TRAIT_PRAGMA_SIMD},
-    {"*$simd*", HL_TRAIT_PRAGMA_SIMD},
-    {"*$vector*", HL_TRAIT_PRAGMA_SIMD},
-    {"ompatomic*", HL_TRAIT_ATOMIC},
-    {"ompcritical*", HL_TRAIT_ATOMIC},
+    {"*novector*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"loop(no_vector)", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"clangloop*vectorize(disable)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"clangloop*vectorize_width(1)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"omp*simd*simdlen(1)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"omp*simd*safelen(1)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"ompsimd*if(0)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"ompsimd*if(false)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"ompsimd*if(.false.)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"omp*if(simd:0)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"omp*if(simd:false)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"omp*if(simd:.false.)*", HL_SOURCE_FACT_PRAGMA_OFF},
+    {"ompsimd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"omp*forsimd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"omp*dosimd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"omp*loopsimd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"omp*distributesimd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"*ivdep*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"clangloop*vectorize(*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"clangloop*vectorize_width(*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"simd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"vector*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"*$simd*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"*$vector*", HL_SOURCE_FACT_PRAGMA_SIMD},
+    {"ompatomic*", HL_SOURCE_FACT_ATOMIC},
+    {"ompcritical*", HL_SOURCE_FACT_ATOMIC},
 };
 
 static void note_pragma(HlWalk *walk, const HlPragma *pragma, bool in_body)
@@ -40,11 +40,11 @@ static void note_pragma(HlWalk *walk, const HlPragma *pragma, bool in_body)
     g_string_replace(text, " ", "", 0);
     g_string_replace(text, "\t", "", 0);
     for (size_t i = 0; i < G_N_ELEMENTS(PRAGMAS); i++) {
-        if (in_body != (PRAGMAS[i].kind == HL_TRAIT_ATOMIC) ||
+        if (in_body != (PRAGMAS[i].kind == HL_SOURCE_FACT_ATOMIC) ||
             !g_pattern_match_simple(PRAGMAS[i].glob, text->str))
             continue;
         hl_walk_note(walk, NULL,
-                     (HlTrait){.kind = PRAGMAS[i].kind,
+                     (HlSourceFact){.kind = PRAGMAS[i].kind,
                                .line = pragma->line,
                                .column = pragma->column,
                                .name = pragma->text});

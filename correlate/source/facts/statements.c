@@ -97,7 +97,7 @@ static void run_if(HlWalk *walk, const HlNode *node)
     HlValue *test = hl_walk_value(walk, hl_child(node, 0));
     if (hl_value_varies(walk->values, test) && !only_exits(hl_child(node, 1)) &&
         !only_exits(hl_child(node, 2)))
-        hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_BRANCH, .name = "if"});
+        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_BRANCH, .name = "if"});
     hl_walk_branch(walk, test, hl_child(node, 1), hl_child(node, 2));
 }
 
@@ -111,7 +111,7 @@ static void run_switch(HlWalk *walk, const HlNode *node)
 {
     HlValue *value = hl_walk_value(walk, hl_child(node, 0));
     if (hl_value_varies(walk->values, value))
-        hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_BRANCH, .name = "switch"});
+        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_BRANCH, .name = "switch"});
     walk->has_jumps = true;
     hl_walk_doubt(walk);
     const HlNode *block = hl_child(node, 1);
@@ -140,7 +140,7 @@ static void run_leave(HlWalk *walk, const HlNode *node)
 {
     g_ptr_array_add(walk->used, hl_walk_value(walk, hl_child(node, 0)));
     if (node->loop) {
-        hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_EARLY_EXIT, .name = node->text});
+        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_EARLY_EXIT, .name = node->text});
         walk->has_effects = walk->path.has_left = true;
     } else if (!hl_node_says(node, "break")) {
         if (!hl_word_among(node->text, " continue cycle ")) {
@@ -196,7 +196,7 @@ HlValue *hl_walk_statement(HlWalk *walk, const HlNode *node)
         break;
     default:
         if (node->kind == HL_NODE_OPAQUE)
-            hl_walk_note(walk, node, (HlTrait){.kind = HL_TRAIT_OPAQUE, .name = node->text});
+            hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_OPAQUE, .name = node->text});
         forget_assigned(walk, node);
         walk->has_effects = true;
         hl_walk_doubt(walk);
@@ -214,7 +214,7 @@ static void run_range(HlWalk *walk)
         start = hl_value_unary(walk->values, HL_VALUE_INITIAL, start);
     if (range->type.is_linked)
         hl_walk_note(walk, range,
-                     (HlTrait){.kind = HL_TRAIT_POINTER_CHASE, .name = hl_walk_spell(walk, range)});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = hl_walk_spell(walk, range)});
     if (range->type.is_linked || !range->type.rank) {
         start = hl_value_unknown(walk->values);
         hl_walk_doubt(walk);
@@ -266,8 +266,8 @@ static void start_run(HlWalk *walk)
     clear_path(&walk->path);
     walk->path = new_path();
     walk->budget = BUDGET;
-    walk->traits->complete = true;
-    g_array_set_size(walk->traits->list, 0);
+    walk->facts->complete = true;
+    g_array_set_size(walk->facts->list, 0);
     g_array_set_size(walk->accesses, 0);
     g_ptr_array_set_size(walk->used, 0);
     for (guint i = 0; i < walk->counters->len; i++) {

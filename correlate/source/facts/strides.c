@@ -51,7 +51,7 @@ static const char *index_name(HlWalk *walk, const HlAccess *access, const HlValu
 static void note_indirect(HlWalk *walk, const HlAccess *access, const HlValue *index)
 {
     hl_walk_note(walk, access->node,
-                 (HlTrait){.kind = HL_TRAIT_INDIRECT,
+                 (HlSourceFact){.kind = HL_SOURCE_FACT_INDIRECT,
                            .name = hl_walk_spell(walk, access->node),
                            .other = index_name(walk, access, index),
                            .is_store = access->stored,
@@ -161,7 +161,7 @@ static void note_maybe_strided(HlWalk *walk, const HlAccess *access, HlValue *ar
     if (hl_value_type(array).maybe_strided)
         hl_walk_note(
             walk, access->node,
-            (HlTrait){.kind = HL_TRAIT_MAYBE_STRIDED, .name = hl_walk_array_name(walk, access)});
+            (HlSourceFact){.kind = HL_SOURCE_FACT_MAYBE_STRIDED, .name = hl_walk_array_name(walk, access)});
 }
 
 static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, bool across)
@@ -179,7 +179,7 @@ static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, 
         return;
     const bool is_field = element != access->place;
     hl_walk_note(walk, access->node,
-                 (HlTrait){.kind = HL_TRAIT_STRIDED,
+                 (HlSourceFact){.kind = HL_SOURCE_FACT_STRIDED,
                            .name = hl_walk_spell(walk, access->node),
                            .other = size == 1 ? NULL : consecutive_counter(walk, element),
                            .amount = is_field ? 0 : step,
@@ -195,7 +195,7 @@ void hl_find_strides(HlWalk *walk)
         if (access->stored && hl_value_varies(walk->values, access->guard) &&
             !g_hash_table_contains(walk->path.certain, access->place))
             hl_walk_note(walk, access->node,
-                         (HlTrait){.kind = HL_TRAIT_CONDITIONAL_STORE,
+                         (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_STORE,
                                    .name = hl_walk_array_name(walk, access)});
         const HlValue *index = loaded_part(walk, access->place);
         bool across = false;

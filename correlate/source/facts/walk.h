@@ -34,7 +34,7 @@ typedef struct {
     const HlTree *tree;
     const HlNode *root;
     HlLanguage language;
-    HlTraits *traits;
+    HlSourceFacts *facts;
     HlValues *values;
 
     GHashTable *assigned; /* the HlVariable that the loop assigns to */
@@ -71,10 +71,10 @@ static inline bool hl_type_is_float(HlType type)
     return !type.rank && (type.base == HL_BASE_FLOAT || type.base == HL_BASE_COMPLEX);
 }
 
-/* traits.c */
+/* facts.c */
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node);
 const char *hl_walk_array_name(const HlWalk *walk, const HlAccess *access);
-void hl_walk_note(HlWalk *walk, const HlNode *node, HlTrait trait);
+void hl_walk_note(HlWalk *walk, const HlNode *node, HlSourceFact fact);
 void hl_walk_doubt(HlWalk *walk);
 
 /* statements.c */

@@ -1,4 +1,4 @@
-/* C and C++: the scanner, the parser, the traits and the statements. */
+/* C and C++: the scanner, the parser, the facts and the statements. */
 #include "correlate/compare/statements.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,4 +1,4 @@
-/* Fortran in both forms: the scanner, the parser, the traits and the statements. */
+/* Fortran in both forms: the scanner, the parser, the facts and the statements. */
 #include "correlate/compare/statements.h"
 #include "tests/fuzz/harness.h"
 

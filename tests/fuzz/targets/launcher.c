@@ -25,7 +25,7 @@ static void parse_command(const uint8_t *data, size_t size)
 static void sieve(HlCompiler compiler, const uint8_t *data, size_t size)
 {
     g_autoptr(GString) kept = g_string_new(NULL);
-    hl_sieve(compiler, (const char *)data, size, kept);
+    hl_filter_stderr(compiler, (const char *)data, size, kept);
     g_assert_cmpuint(kept->len, <=, size);
 }
 

@@ -1,4 +1,4 @@
-/* The loops of x86-64 code, with their form and habits. The input is one function's bytes. */
+/* The loops of x86-64 code, with their form and facts. The input is one function's bytes. */
 #include <elf.h>
 
 #include "correlate/machine/form.h"
@@ -51,9 +51,9 @@ static void check_loop(const HlCode *code, const HlCodeLoop *loop)
     HL_EACH (const HlBlock, latch, loop->latches)
         g_assert_true(hl_code_loop_holds(loop, latch));
     g_assert_cmpint(hl_loop_form(code, loop).kind, !=, HL_FORM_NONE);
-    g_autoptr(GArray) habits = hl_loop_habits(code, loop);
-    for (guint i = 0; i < habits->len; i++)
-        g_assert_cmpuint(g_array_index(habits, HlHabit, i).instruction, <, code->instructions->len);
+    g_autoptr(GArray) facts = hl_machine_facts(code, loop);
+    for (guint i = 0; i < facts->len; i++)
+        g_assert_cmpuint(g_array_index(facts, HlMachineFact, i).instruction, <, code->instructions->len);
     g_free(hl_code_format(code, loop->header->first));
 }
 
