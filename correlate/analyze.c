@@ -1,21 +1,22 @@
-#include "correlate/model/analysis.h"
-
-#include <math.h>
+/* The stages of an analysis, in order. Each reads the results of those before, and returns its own.
+ */
+#include "correlate/analyze.h"
 
 #include "ccff/base/progress.h"
 #include "correlate/advice/diagnosis.h"
-#include "correlate/model/build_options.h"
-#include "correlate/views/balance.h"
-#include "correlate/machine/code.h"
-#include "correlate/join/user_calls.h"
-#include "correlate/views/doctor.h"
-#include "correlate/join/embedded_feedback.h"
+#include "correlate/input/images.h"
 #include "correlate/input/saved.h"
-#include "correlate/join/stacks.h"
-#include "correlate/source/facts_cache.h"
-#include "correlate/join/tally.h"
+#include "correlate/join/embedded_feedback.h"
 #include "correlate/join/loop_map.h"
+#include "correlate/join/stacks.h"
+#include "correlate/join/tally.h"
+#include "correlate/join/user_calls.h"
 #include "correlate/join/verdicts.h"
+#include "correlate/machine/code.h"
+#include "correlate/model/build_options.h"
+#include "correlate/source/facts_cache.h"
+#include "correlate/views/balance.h"
+#include "correlate/views/doctor.h"
 
 /* With fewer, a share of 20% is uncertain by more than 8 points. */
 #define ENOUGH_SAMPLES 100
@@ -34,7 +35,8 @@ static void tell_resolver(HlResolver *resolver, const HlInputs *inputs, const GP
 }
 
 /* Files with one base name can be told apart only if all are known before any is looked for. */
-static void expect_places(HlResolver *resolver, const HlInputs *inputs, const HlSampledAddresses *addresses)
+static void expect_places(HlResolver *resolver, const HlInputs *inputs,
+                          const HlSampledAddresses *addresses)
 {
     HL_EACH (const HlSampledAddress, sampled, addresses->list) {
         hl_resolver_expect(resolver, &sampled->location.place, HL_WITNESS_DEBUG_INFO);
@@ -48,17 +50,6 @@ static void expect_places(HlResolver *resolver, const HlInputs *inputs, const Hl
         hl_resolver_expect(resolver, &remark->place, HL_WITNESS_FEEDBACK);
 }
 
-static const HlUnit *find_main_unit(const HlAnalysis *analysis)
-{
-    HL_EACH (const HlFunction, function, analysis->functions)
-        if (function->scope && function->scope->unit && !function->image->is_system)
-            return function->scope->unit;
-    HL_EACH (const HlImage, image, analysis->images)
-        if (image->binary && !image->is_system && hl_binary_units(image->binary)->len)
-            return hl_binary_units(image->binary)->pdata[0];
-    return NULL;
-}
-
 /* A program that no sample fell in was not opened, so it may well hold feedback. */
 static bool has_own_code(const HlAnalysis *analysis)
 {
@@ -70,11 +61,11 @@ static bool has_own_code(const HlAnalysis *analysis)
 
 static void check_inputs(const HlAnalysis *analysis)
 {
-    if (!analysis->has_feedback && has_own_code(analysis))
+    if (!analysis->feedback.exists && has_own_code(analysis))
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
                    "there is no compiler feedback; build with 'hotloop cc' before the compiler's "
                    "name, or %s",
-                   hl_advice_feedback_flags(analysis->main_unit));
+                   hl_advice_feedback_flags(analysis->hotspots.main_unit));
     const HlProfile *profile = analysis->profile;
     if (!profile || profile->is_unsampled || profile->samples >= ENOUGH_SAMPLES)
         return;
@@ -91,17 +82,16 @@ static void check_inputs(const HlAnalysis *analysis)
 static int compare_loops(const void *left, const void *right)
 {
     const HlLoop *a = left, *b = right;
-    return HL_COMPARE(b->own.weight, a->own.weight)     ?:
-           HL_COMPARE(b->total.weight, a->total.weight) ?:
+    return HL_COMPARE(b->time.own.weight, a->time.own.weight)     ?:
+           HL_COMPARE(b->time.total.weight, a->time.total.weight) ?:
            hl_site_compare(&a->site, &b->site)          ?:
            g_strcmp0(a->function, b->function)          ?:
            g_strcmp0(a->inlined_into, b->inlined_into);
 }
 
-/* A loop known from feedback alone was compiled as its file was, if the debug info has that. */
-static void find_units(HlAnalysis *analysis)
+static GHashTable *units_by_file(const HlAnalysis *analysis)
 {
-    g_autoptr(GHashTable) by_file = g_hash_table_new(NULL, NULL);
+    GHashTable *by_file = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlImage, image, analysis->images) {
         if (!image->binary || image->is_system)
             continue;
@@ -110,12 +100,11 @@ static void find_units(HlAnalysis *analysis)
             g_hash_table_insert(by_file, (void *)hl_site(analysis->sources, &unit->source).file,
                                 unit);
     }
-    HL_EACH (HlLoop, loop, analysis->loops)
-        loop->unit =
-            loop->scope ? loop->scope->unit : g_hash_table_lookup(by_file, loop->site.file);
+    return by_file;
 }
 
-static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses, HlCoverage coverage)
+static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses,
+                         HlCoverage coverage)
 {
     HL_EACH (const HlSampledAddress, sampled, addresses->list) {
         if (sampled->image->is_system)
@@ -127,33 +116,76 @@ static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *a
         }
     }
     if (coverage == HL_ALL_LOOPS || !analysis->profile)
-        HL_EACH (const HlNote, note, analysis->notes)
+        HL_EACH (const HlNote, note, analysis->feedback.notes)
             if (hl_note_is_verdict(note))
                 hl_facts_cache_expect(analysis->facts_cache, note->site);
 }
 
-static void find_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses, HlCoverage coverage)
+static void time_loops(HlAnalysis *analysis)
 {
-    if (coverage != HL_NO_CAUSES) {
-        expect_loops(analysis, addresses, coverage);
-        hl_facts_cache_start(analysis->facts_cache);
+    g_autofree HlLoopTime *times = hl_tally_loops(analysis, analysis->outside);
+    HL_EACH (HlLoop, loop, analysis->loops)
+        hl_loop_set_time(loop, times[loop_at]);
+}
+
+static void add_verdicts(HlAnalysis *analysis)
+{
+    g_autofree HlCompilerVerdict *verdicts = g_new(HlCompilerVerdict, analysis->loops->len);
+    GPtrArray *unsampled = hl_verdicts_find(analysis, verdicts);
+    HL_EACH (HlLoop, loop, analysis->loops)
+        hl_loop_set_verdict(loop, verdicts[loop_at]);
+    g_ptr_array_extend_and_steal(analysis->loops, unsampled);
+    g_autoptr(GHashTable) units = units_by_file(analysis);
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        /* A loop known from feedback alone was compiled as its file was. */
+        loop->unit = loop->scope ? loop->scope->unit : g_hash_table_lookup(units, loop->site.file);
+        if (!loop->compiled.machine)
+            loop->compiled.vector_bits = hl_verdict_vector_bits(&loop->verdict);
     }
-    hl_map_loops(analysis, addresses);
-    hl_tally_loops(analysis, addresses);
-    if (coverage == HL_NO_CAUSES)
-        return;
-    hl_verdicts_assign(analysis);
-    find_units(analysis);
-    hl_callers_find(analysis, addresses);
+}
+
+static void diagnose_loops(HlAnalysis *analysis, HlCoverage coverage)
+{
+    g_autofree HlCall *user_calls = hl_user_calls_find(analysis);
+    HL_EACH (HlLoop, loop, analysis->loops)
+        loop->user_call = user_calls[loop_at];
     hl_progress_begin("finding causes", analysis->loops->len);
     HL_EACH (HlLoop, loop, analysis->loops) {
         hl_progress_add(1);
         hl_source_cache_require(analysis->sources, loop->site.file);
-        if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->total.samples)
-            hl_diagnose(loop, analysis);
+        if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->time.total.samples)
+            hl_loop_set_diagnosis(loop, hl_diagnose(loop, analysis));
     }
+}
+
+static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
+{
+    hl_progress_begin("finding loops", 0);
+    if (coverage != HL_NO_CAUSES) {
+        expect_loops(analysis, analysis->addresses, coverage);
+        hl_facts_cache_start(analysis->facts_cache);
+    }
+    analysis->loops = hl_map_loops(analysis, &analysis->map);
+    time_loops(analysis);
+    if (coverage == HL_NO_CAUSES)
+        return;
+    add_verdicts(analysis);
+    diagnose_loops(analysis, coverage);
     hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);
+}
+
+static void balance_threads(HlAnalysis *analysis)
+{
+    analysis->balance = hl_balance_new(analysis);
+    for (guint i = 0; analysis->balance && i < analysis->balance->loops->len; i++) {
+        const HlLoopBalance *row = analysis->balance->loops->pdata[i];
+        /* Thread-private state, here or in a callee, or a later loop may count on the schedule. */
+        const HlHint hint = {
+            .id = "omp-schedule", .text = row->hint, .safety = HL_SAFETY_NEEDS_PROMISE};
+        if (row->hint)
+            g_array_append_val(row->loop->diagnosis.hints, hint);
+    }
 }
 
 /* Saved reports add their proofs to other inputs. Alone, the first is the analysis. */
@@ -181,26 +213,15 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     tell_resolver(resolver, inputs, analysis->images);
     analysis->sources = hl_source_cache_new(resolver, inputs->hidden, problems);
     analysis->facts_cache = hl_facts_cache_new(analysis->sources);
-    analysis->functions = g_ptr_array_new_with_free_func(g_free);
-    analysis->lines = g_ptr_array_new_with_free_func(g_free);
-    analysis->loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
-    analysis->codes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_code_free);
-    analysis->builds = g_hash_table_new(NULL, NULL);
-    analysis->unpacked = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    const HlSampledAddresses *addresses = analysis->addresses = hl_addresses_locate(analysis);
-    expect_places(resolver, inputs, addresses);
-    hl_addresses_name_functions(addresses, analysis->sources);
-    hl_tally_functions(analysis, addresses);
-    hl_tally_lines(analysis, addresses);
-    analysis->main_unit = find_main_unit(analysis);
-    hl_embedded_load(analysis, inputs, coverage);
-    analysis->notes = hl_notes_place(inputs->remarks, analysis->images, analysis->sources, problems);
-    analysis->has_feedback |= analysis->notes->len > 0;
-    hl_progress_begin("finding loops", 0);
-    find_loops(analysis, addresses, coverage);
-    analysis->balance = hl_balance_new(analysis);
+    analysis->addresses = hl_addresses_locate(analysis);
+    expect_places(resolver, inputs, analysis->addresses);
+    hl_addresses_name_functions(analysis->addresses, analysis->sources);
+    analysis->hotspots = hl_tally_hotspots(analysis);
+    analysis->feedback = hl_feedback_load(analysis, inputs, coverage);
+    find_loops(analysis, coverage);
+    balance_threads(analysis);
     use_saved(analysis, inputs);
     if (analysis->saved) {
         analysis->checks = g_ptr_array_new();
@@ -220,12 +241,14 @@ void hl_analysis_free(HlAnalysis *analysis)
     hl_addresses_free(analysis->addresses);
     g_ptr_array_unref(analysis->checks);
     g_ptr_array_unref(analysis->loops);
-    g_ptr_array_unref(analysis->codes);
-    g_hash_table_unref(analysis->builds);
-    g_ptr_array_unref(analysis->unpacked);
-    g_ptr_array_unref(analysis->notes);
-    g_ptr_array_unref(analysis->lines);
-    g_ptr_array_unref(analysis->functions);
+    g_hash_table_unref(analysis->map.by_address);
+    g_ptr_array_unref(analysis->map.machines);
+    g_ptr_array_unref(analysis->map.codes);
+    g_hash_table_unref(analysis->feedback.builds);
+    g_ptr_array_unref(analysis->feedback.unpacked);
+    g_ptr_array_unref(analysis->feedback.notes);
+    g_ptr_array_unref(analysis->hotspots.lines);
+    g_ptr_array_unref(analysis->hotspots.functions);
     g_hash_table_unref(analysis->outside);
     g_ptr_array_unref(analysis->images);
     hl_facts_cache_free(analysis->facts_cache);
@@ -233,28 +256,4 @@ void hl_analysis_free(HlAnalysis *analysis)
     g_free(analysis);
 }
 
-double hl_share(const HlAnalysis *analysis, HlTally tally)
-{
-    const uint64_t all = analysis->profile ? analysis->profile->weight : 0;
-    return all ? (double)tally.weight / (double)all : 0;
-}
-
-const HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUnit *unit,
-                                          const HlFile *file)
-{
-    const HlBuild *build = g_hash_table_lookup(
-        analysis->builds, unit ? hl_site(analysis->sources, &unit->source).file : file);
-    /* Other compilers' flags look like these, and mean other things. */
-    const bool gnu_style =
-        build && (build->compiler == HL_COMPILER_GCC || build->compiler == HL_COMPILER_CLANG);
-    return hl_build_options(unit ? unit->producer : NULL, gnu_style ? build->command : NULL);
-}
-
-/* Wilson's interval, which unlike the normal one does not vanish for a share near 0 or 1. */
-double hl_share_margin(const HlAnalysis *analysis, double share)
-{
-    const HlProfile *profile = analysis->profile;
-    const double z = 1.96, n = profile && !profile->is_unsampled ? (double)profile->samples : 0;
-    return n > 0 ? z * sqrt(MAX(share * (1 - share), 0) / n + z * z / (4 * n * n)) / (1 + z * z / n)
-                 : 0;
-}
+const HlAnalyzer hl_analyzer = {hl_analyze, hl_analysis_free};

@@ -14,8 +14,8 @@ typedef enum {
 typedef struct {
     HlCause cause;
     HlWeight weight;
-    const char *text;     /* in plain words */
-    const char *name;     /* of the variable, call or flag; NULL if it is not known */
+    const char *text;                /* in plain words */
+    const char *name;                /* of the variable, call or flag; NULL if it is not known */
     const HlSourceFact *source_fact; /* what it rests on; either may be NULL */
     const HlMachineFact *machine_fact;
     HlSite site; /* where neither says it */
@@ -25,7 +25,8 @@ typedef struct {
 GArray *hl_find_blockers(const HlEvidence *e);
 
 /* "+", "*", "min" or "max", from either of a reduction's witnesses; NULL with neither. */
-const char *hl_reduction_operator(const HlSourceFact *source_fact, const HlMachineFact *machine_fact);
+const char *hl_reduction_operator(const HlSourceFact *source_fact,
+                                  const HlMachineFact *machine_fact);
 
 bool hl_blocker_is_extremum(const HlBlocker *reduction);
 bool hl_blocker_is_conditional_store(const HlBlocker *blocker);

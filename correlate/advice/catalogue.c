@@ -93,21 +93,22 @@ static const char *reason_to_leave(const HlLoop *loop)
         [HL_CAUSE_OUTER_LOOP] = "only its inner loops could be vectorized",
         [HL_CAUSE_LIBRARY_CALL] = "it became a library call",
     };
-    if (loop->cause == HL_CAUSE_EARLY_EXIT || loop->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT)
+    if (loop->diagnosis.cause == HL_CAUSE_EARLY_EXIT ||
+        loop->diagnosis.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT)
         return "its count is not known on entry, which takes a rewrite";
-    return reasons[loop->cause];
+    return reasons[loop->diagnosis.cause];
 }
 
 static const HlBlocker *blocker_for(const HlProposal *p, const HlFixKind *kind)
 {
-    const HlCause own = p->e->loop->cause;
+    const HlCause own = p->e->loop->diagnosis.cause;
     const HlBlocker *found = kind->lifts & HL_CAUSE_BIT(own) ? hl_proposal_blocker(p, own) : NULL;
     for (HlCause cause = 0; !found && cause < HL_CAUSE_COUNT; cause++)
         found = kind->lifts & HL_CAUSE_BIT(cause) ? hl_proposal_blocker(p, cause) : NULL;
     return found;
 }
 
-GPtrArray *hl_fixes_to_try(HlLoop *loop, const HlAnalysis *analysis, const char **why)
+GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why)
 {
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     if ((*why = reason_to_leave(loop)))
@@ -115,7 +116,7 @@ GPtrArray *hl_fixes_to_try(HlLoop *loop, const HlAnalysis *analysis, const char 
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, loop, analysis);
     e.is_chosen = true;
-    const HlSite wasted = wasted_by_masks(&e, loop->cause);
+    const HlSite wasted = wasted_by_masks(&e, loop->diagnosis.cause);
     if (wasted.file) {
         *why = waste_words(wasted);
         return fixes;
@@ -137,7 +138,7 @@ GPtrArray *hl_fixes_to_try(HlLoop *loop, const HlAnalysis *analysis, const char 
         }
         lifts_call |= fixes->len > before && (kinds[i]->lifts & HL_CAUSES(CALL));
     }
-    if (loop->cause == HL_CAUSE_CALL && !lifts_call)
+    if (loop->diagnosis.cause == HL_CAUSE_CALL && !lifts_call)
         g_ptr_array_set_size(fixes, 0);
     hl_sort(fixes, hl_fix_compare);
     *why = fixes->len ? NULL : "no flag or small edit fits its cause";

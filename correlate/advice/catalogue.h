@@ -8,4 +8,4 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
 
 /* Each HlFix that flags or edits can make, for any of the loop's blockers, the safest first. Where
  * there is none, `*why` says so. */
-GPtrArray *hl_fixes_to_try(HlLoop *loop, const HlAnalysis *analysis, const char **why);
+GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why);

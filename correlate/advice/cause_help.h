@@ -33,7 +33,7 @@ typedef struct {
     /* Part of what each prints for `before`; NULL when no words are typical. */
     const char *gcc_says, *clang_says;
     HlFixHelp fixes[HL_HELP_MAX_FIXES + 1]; /* narrowest first, ended by a NULL text */
-    HlExample before, after;              /* after.flags is NULL if nothing is to change */
+    HlExample before, after;                /* after.flags is NULL if nothing is to change */
 } HlCauseHelp;
 
 /* Never NULL. */

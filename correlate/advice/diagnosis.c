@@ -1,8 +1,10 @@
 #include "correlate/advice/diagnosis.h"
 
 #include "correlate/advice/catalogue.h"
-#include "correlate/advice/inlining.h"
 #include "correlate/advice/cause_help.h"
+#include "correlate/advice/inlining.h"
+#include "correlate/input/images.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
@@ -58,12 +60,13 @@ static HlBlocker switched_off(const HlEvidence *e)
     } else if (toggle && g_str_has_prefix(toggle, "-fno-")) {
         found = CAUSE(NOT_ENABLED, "%s turns the vectorizer off", toggle);
         found.name = toggle;
-    } else if (low && !toggle && !e->loop->says) {
+    } else if (low && !toggle && !e->loop->verdict.says) {
         found = CAUSE(NOT_ENABLED, "%s does not vectorize at %s",
                       options->compiler ?: "the compiler", level);
         found.name = level;
     } else if (HL_SOURCE_FACT(e, PRAGMA_OFF)) {
-        found = CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_SOURCE_FACT(e, PRAGMA_OFF)->name);
+        found =
+            CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_SOURCE_FACT(e, PRAGMA_OFF)->name);
         found.source_fact = HL_SOURCE_FACT(e, PRAGMA_OFF);
     }
     return found;
@@ -75,7 +78,7 @@ static bool stores_what_it_could_load(const HlEvidence *e)
     for (guint i = 0; e->machine_facts && i < e->machine_facts->len; i++)
         for (guint k = 0; k < e->machine_facts->len; k++) {
             const HlMachineFact *store = &g_array_index(e->machine_facts, HlMachineFact, i),
-                          *other = &g_array_index(e->machine_facts, HlMachineFact, k);
+                                *other = &g_array_index(e->machine_facts, HlMachineFact, k);
             if (store->is_store && i != k && other->size == store->size)
                 return true;
         }
@@ -84,14 +87,16 @@ static bool stores_what_it_could_load(const HlEvidence *e)
 
 static HlBlocker overlap(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ?: HL_SOURCE_FACT(e, MAY_ALIAS);
-    const bool tested =
-        (e->flags & HL_REMARK_VERSIONED) || ((e->compiler != HL_COMPILER_GCC || !e->loop->says) &&
-                                             (source_fact || !e->source_facts || !e->source_facts->complete));
+    const HlSourceFact *source_fact =
+        HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ?: HL_SOURCE_FACT(e, MAY_ALIAS);
+    const bool tested = (e->flags & HL_REMARK_VERSIONED) ||
+                        ((e->compiler != HL_COMPILER_GCC || !e->loop->verdict.says) &&
+                         (source_fact || !e->source_facts || !e->source_facts->complete));
     if (!tested || !stores_what_it_could_load(e))
         return undecided;
     const char *which = "its arrays overlap";
-    if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT || !hl_evidence_source_fact(e, source_fact->kind, source_fact)))
+    if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT ||
+                        !hl_evidence_source_fact(e, source_fact->kind, source_fact)))
         which = hl_intern_printf("%s and %s overlap", source_fact->name, source_fact->other);
     else if (source_fact)
         which = hl_intern_printf("%s overlaps another array", source_fact->name);
@@ -112,8 +117,8 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
     if (own && own->machine_fact && machine->runs == HL_RUNS_LONG)
         return *own;
     const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
-    const bool by_stride =
-        strided && strided->machine_fact && !strided->machine_fact->amount && !machine->form.gathers;
+    const bool by_stride = strided && strided->machine_fact && !strided->machine_fact->amount &&
+                           !machine->form.gathers;
     const HlBlocker if_long = by_stride ? *strided : overlap(e);
     /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
      */
@@ -121,7 +126,8 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         by_stride && HL_SOURCE_FACT(e, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
     if (machine->runs == HL_RUNS_LONG || never_unit)
         return if_long;
-    if (machine->runs == HL_RUNS_SHORT || (!if_long.weight && e->loop->ran && e->machine_facts))
+    if (machine->runs == HL_RUNS_SHORT ||
+        (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
         return CAUSE(
             SHORT_TRIP_COUNT,
             "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
@@ -132,7 +138,8 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
 
 static HlBlocker by_flags_or_cost(const HlEvidence *e)
 {
-    if (hl_evidence_is_very_cheap(e) && (e->machine_facts || (e->source_facts && e->source_facts->complete))) {
+    if (hl_evidence_is_very_cheap(e) &&
+        (e->machine_facts || (e->source_facts && e->source_facts->complete))) {
         HlBlocker found = CAUSE(
             NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
         found.name = "-O2";
@@ -154,7 +161,8 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
-    const HlSourceFact *call = !e->machine_facts && !e->stated && HL_HINTED(e, CALL) ? HL_SOURCE_FACT(e, CALL) : NULL;
+    const HlSourceFact *call =
+        !e->machine_facts && !e->stated && HL_HINTED(e, CALL) ? HL_SOURCE_FACT(e, CALL) : NULL;
     if (!found && call)
         return (HlBlocker){.text =
                                hl_intern_printf("the compiler's words do not say whether %s was "
@@ -172,7 +180,8 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     /* Most branches in the source become masks; only the machine code shows one that did not. */
     if (!found && !(cheap && HL_HINTED(e, NOT_ENABLED)))
         found = first_with(blockers, HL_WEIGHT_LIKELY,
-                           e->machine_facts || HL_HINTED(e, COST_MODEL) ? ANY : ~HL_CAUSES(CONTROL_FLOW));
+                           e->machine_facts || HL_HINTED(e, COST_MODEL) ? ANY
+                                                                        : ~HL_CAUSES(CONTROL_FLOW));
     if (found)
         return *found;
     const HlBlocker flagged = by_flags_or_cost(e);
@@ -181,7 +190,7 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     /* The same words can stand for a blocker, so they count only where one would have been seen. */
     const bool seen_whole =
         e->machine_facts || (e->source_facts && e->source_facts->complete &&
-                      !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
+                             !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
     if (HL_HINTED(e, COST_MODEL) && (seen_whole || HL_STATED(e, COST_MODEL)))
         return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
     if (__builtin_popcount(e->stated) == 1 && !e->machine_facts)
@@ -211,12 +220,12 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
-    if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->says)
+    if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->verdict.says)
         return CAUSE(LIBRARY_CALL, "it became a call to %s",
                      machine ? machine->replaced : "a library routine");
-    if (machine ? loop->ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
+    if (machine ? loop->compiled.ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
-    if (!machine && loop->says == HL_SAYS_VECTORIZED)
+    if (!machine && loop->verdict.says == HL_SAYS_VECTORIZED)
         return said_vectorized(e, blockers);
     const bool own_nest = machine && hl_loop_nests_only_itself(loop);
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
@@ -228,43 +237,46 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
-        loop->self.samples && (machine->has_vector_loop || loop->says == HL_SAYS_VECTORIZED))
+        loop->time.self.samples &&
+        (machine->has_vector_loop || loop->verdict.says == HL_SAYS_VECTORIZED))
         return bypassed(e, blockers);
     if (machine && !machine->versions->len)
         return (HlBlocker){.text = "it was unrolled completely, so no loop is left to vectorize"};
-    if (!machine && !loop->says && !e->source_facts)
+    if (!machine && !loop->verdict.says && !e->source_facts)
         return undecided;
     return stayed_scalar(e, blockers);
 }
 
-static void add_evidence(const HlEvidence *e, const GArray *blockers, const HlBlocker *cause)
+static void add_evidence(const HlEvidence *e, HlDiagnosis *diagnosis, const GArray *blockers,
+                         const HlBlocker *cause)
 {
-    HlLoop *loop = e->loop;
+    const HlLoop *loop = e->loop;
     const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
                          cause->cause != HL_CAUSE_LIBRARY_CALL;
     for (guint i = 0; blocked && i < blockers->len; i++) {
         const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
         /* If iterations do depend on each other, no hint for another cause helps. */
-        const bool doubt = other->source_fact && other->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT &&
+        const bool doubt = other->source_fact &&
+                           other->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT &&
                            other->source_fact != cause->source_fact;
         if (other->text == cause->text || (other->weight < HL_WEIGHT_LIKELY && !doubt))
             continue;
         g_ptr_array_add(
-            loop->evidence,
+            diagnosis->evidence,
             (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause), other->text));
         if ((other->weight >= HL_WEIGHT_CERTAIN || doubt) && cause->weight < HL_WEIGHT_INHERENT &&
-            !loop->also)
-            loop->also = other->text;
+            !diagnosis->also)
+            diagnosis->also = other->text;
     }
     for (HlPart part = 0; e->machine && e->machine->form.kind && part < HL_PART_COUNT; part++)
         if (e->machine->parts[part].samples)
-            g_ptr_array_add(loop->evidence,
+            g_ptr_array_add(diagnosis->evidence,
                             (void *)hl_intern_printf("%.0f%% of its samples are in the %s",
                                                      share_of_part(e->machine, part),
                                                      hl_part_name(part)));
     if (!e->machine)
         g_ptr_array_add(
-            loop->evidence,
+            diagnosis->evidence,
             (void *)hl_intern_printf("its machine code was not checked: %s",
                                      hl_image_unchecked(loop->image
                                                             ?: e->analysis->images->len
@@ -273,29 +285,30 @@ static void add_evidence(const HlEvidence *e, const GArray *blockers, const HlBl
 }
 
 /* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
-static void add_libm_time(const HlEvidence *e)
+static void add_libm_time(const HlEvidence *e, HlDiagnosis *diagnosis)
 {
     HL_EACH (const HlImage, image, e->analysis->images) {
         const HlTally *tally = g_hash_table_lookup(e->analysis->outside, image);
-        if (tally && hl_image_is_libm(image) && e->loop->own.samples &&
+        if (tally && hl_image_is_libm(image) && e->loop->time.own.samples &&
             hl_share(e->analysis, *tally) >= 0.01) {
-            e->loop->callee = *tally;
-            e->loop->why =
+            diagnosis->callee = *tally;
+            diagnosis->why =
                 hl_intern_printf("%s; a further %.1f%% of the time is in %s, from any caller",
-                                 e->loop->why, 100 * hl_share(e->analysis, *tally), image->name);
+                                 diagnosis->why, 100 * hl_share(e->analysis, *tally), image->name);
         }
     }
 }
 
-static void add_callee_time(const HlEvidence *e, const char *callee)
+static void add_callee_time(const HlEvidence *e, HlDiagnosis *diagnosis, const char *callee)
 {
-    HL_EACH (const HlFunction, function, e->analysis->functions)
+    HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
         if (function->name == callee) {
             /* With stacks, the loop has this time already. */
             if (!e->analysis->profile->has_stacks)
-                e->loop->callee = function->tally;
-            e->loop->why = hl_intern_printf("%s; %.1f%% of the time is spent there", e->loop->why,
-                                            100 * hl_share(e->analysis, function->tally));
+                diagnosis->callee = function->tally;
+            diagnosis->why =
+                hl_intern_printf("%s; %.1f%% of the time is spent there", diagnosis->why,
+                                 100 * hl_share(e->analysis, function->tally));
             return;
         }
 }
@@ -312,53 +325,52 @@ static const char *unknown_words(const HlEvidence *e)
 }
 
 /* Completes the words for a cause with what lies outside the loop's own blockers. */
-static void add_context(const HlEvidence *e, const HlBlocker *cause)
+static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlocker *cause)
 {
-    HlLoop *loop = e->loop;
-    if (cause->cause == HL_CAUSE_UNKNOWN && !loop->why && hl_loop_is_scalar(loop))
-        loop->why = unknown_words(e);
+    const HlLoop *loop = e->loop;
+    if (cause->cause == HL_CAUSE_UNKNOWN && !diagnosis->why && hl_loop_is_scalar(loop))
+        diagnosis->why = unknown_words(e);
     if (cause->cause == HL_CAUSE_NONE && e->machine && e->machine->form.gathers &&
         hl_evidence_crosswise_access(e))
-        loop->why =
+        diagnosis->why =
             "its vectors are filled element by element, as the loops are nested in the wrong order";
     else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e))
-        loop->why = "it uses 128 bits only because no -march was given";
+        diagnosis->why = "it uses 128 bits only because no -march was given";
     if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
         return;
     const HlCalleeKind kind = hl_callee_kind(cause->name);
     if (kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH)
-        add_libm_time(e);
+        add_libm_time(e, diagnosis);
     const HlInlining inlining = hl_inlining_of(e, cause);
     if (inlining.obstacle < HL_INLINING_HAS_LOOPS)
-        add_callee_time(e, cause->name);
+        add_callee_time(e, diagnosis, cause->name);
     if (inlining.refusal)
-        g_ptr_array_add(loop->evidence, (void *)inlining.refusal->remark->message);
+        g_ptr_array_add(diagnosis->evidence, (void *)inlining.refusal->remark->message);
 }
 
-void hl_diagnose(HlLoop *loop, const HlAnalysis *analysis)
+HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
 {
+    HlDiagnosis result = hl_diagnosis_new(), *diagnosis = &result;
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, loop, analysis);
     g_autoptr(GArray) blockers = hl_find_blockers(&e);
     const HlBlocker cause = decide(&e, blockers);
-    loop->cause = cause.cause;
-    loop->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
-    loop->why = cause.text;
-    loop->why_site =
-        cause.source_fact || cause.machine_fact ? hl_evidence_site(&e, cause.source_fact, cause.machine_fact) : cause.site;
-    if (!loop->machine)
-        HL_EACH (const HlNote, note, loop->notes)
-            if (loop->says == HL_SAYS_VECTORIZED)
-                loop->vector_bits = MAX(loop->vector_bits, note->remark->vector_bits);
-    if (loop->ran == HL_RAN_VECTOR && loop->says == HL_SAYS_NOT_VECTORIZED)
-        g_ptr_array_add(loop->evidence,
+    diagnosis->cause = cause.cause;
+    diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
+    diagnosis->why = cause.text;
+    diagnosis->why_site = cause.source_fact || cause.machine_fact
+                              ? hl_evidence_site(&e, cause.source_fact, cause.machine_fact)
+                              : cause.site;
+    if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
+        g_ptr_array_add(diagnosis->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "
                                 "so the compiler's verdict does not matter");
-    add_evidence(&e, blockers, &cause);
-    add_context(&e, &cause);
+    add_evidence(&e, diagnosis, blockers, &cause);
+    add_context(&e, diagnosis, &cause);
     g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
     HL_EACH (const HlFix, fix, fixes) {
         const HlHint hint = {.id = fix->id, .text = hl_fix_text(fix), .safety = fix->safety};
-        g_array_append_val(loop->hints, hint);
+        g_array_append_val(diagnosis->hints, hint);
     }
+    return result;
 }

@@ -3,8 +3,7 @@
 
 #include "correlate/model/analysis.h"
 
-/* Fills `cause`, `why`, `evidence` and `hints`. */
-void hl_diagnose(HlLoop *loop, const HlAnalysis *analysis);
+HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis);
 
 /* How to get feedback from the compiler of `unit`, which may be NULL. */
 const char *hl_advice_feedback_flags(const HlUnit *unit);

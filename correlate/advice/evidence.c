@@ -1,11 +1,12 @@
 #include "correlate/advice/evidence.h"
 
 #include "ccff/base/pattern.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/source/facts_cache.h"
 
 static void read_notes(HlEvidence *e)
 {
-    HL_EACH (const HlNote, note, e->loop->notes) {
+    HL_EACH (const HlNote, note, e->loop->verdict.notes) {
         const HlRemark *remark = note->remark;
         e->compiler = remark->compiler;
         e->flags |= remark->flags;
@@ -18,10 +19,10 @@ static void read_notes(HlEvidence *e)
 /* The body of an array statement is in the loop over its first dimension. */
 static const HlVersion *scalar_version(const HlLoop *loop)
 {
-    const HlVersion *scalar = hl_machine_scalar_version(loop->machine);
+    const HlVersion *scalar = hl_machine_scalar_version(loop->compiled.machine);
     if (!scalar || !loop->source || loop->source->kind != HL_SOURCE_ARRAY)
         return scalar;
-    const GArray *versions = loop->machine->versions;
+    const GArray *versions = loop->compiled.machine->versions;
     for (guint i = 0; i < versions->len; i++) { /* each comes before its inner loops */
         const HlVersion *version = &g_array_index(versions, HlVersion, i);
         if (version->loop->parent == scalar->loop && version->form.kind != HL_FORM_VECTOR)
@@ -30,9 +31,9 @@ static const HlVersion *scalar_version(const HlLoop *loop)
     return scalar;
 }
 
-void hl_evidence_init(HlEvidence *e, HlLoop *loop, const HlAnalysis *analysis)
+void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis)
 {
-    *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->machine};
+    *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->compiled.machine};
     HlSource *source = hl_source_cache_source(analysis->sources, loop->site.file);
     e->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
     e->language = loop->unit && loop->unit->language ? loop->unit->language
@@ -56,24 +57,27 @@ void hl_evidence_clear(HlEvidence *e)
     g_clear_pointer(&e->machine_facts, g_array_unref);
 }
 
-const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind, const HlMachineFact *after)
+const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,
+                                              const HlMachineFact *after)
 {
     if (!e->machine_facts || !e->machine_facts->len)
         return NULL;
     const HlMachineFact *first = &g_array_index(e->machine_facts, HlMachineFact, 0);
-    for (const HlMachineFact *machine_fact = after ? after + 1 : first; machine_fact < first + e->machine_facts->len; machine_fact++)
+    for (const HlMachineFact *machine_fact = after ? after + 1 : first;
+         machine_fact < first + e->machine_facts->len; machine_fact++)
         if (machine_fact->kind == kind)
             return machine_fact;
     return NULL;
 }
 
-const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind, const HlSourceFact *after)
+const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind,
+                                            const HlSourceFact *after)
 {
     if (!e->source_facts || !e->source_facts->list->len)
         return NULL;
     const HlSourceFact *first = &g_array_index(e->source_facts->list, HlSourceFact, 0);
-    for (const HlSourceFact *source_fact = after ? after + 1 : first; source_fact < first + e->source_facts->list->len;
-         source_fact++)
+    for (const HlSourceFact *source_fact = after ? after + 1 : first;
+         source_fact < first + e->source_facts->list->len; source_fact++)
         if (source_fact->kind == kind)
             return source_fact;
     return NULL;
@@ -110,13 +114,14 @@ bool hl_evidence_may_write_memory(const HlEvidence *e)
 
 const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause)
 {
-    HL_EACH (const HlNote, note, e->loop->notes)
+    HL_EACH (const HlNote, note, e->loop->verdict.notes)
         if (note->remark->suggests & HL_CAUSE_BIT(cause))
             return note;
     return NULL;
 }
 
-HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact, const HlMachineFact *machine_fact)
+HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
+                        const HlMachineFact *machine_fact)
 {
     const HlLoop *loop = e->loop;
     if (source_fact)
@@ -124,8 +129,8 @@ HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact, co
     if (!machine_fact)
         return (HlSite){0};
     const HlCode *code = e->machine->code;
-    const HlLocation at =
-        hl_binary_locate(code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
+    const HlLocation at = hl_binary_locate(
+        code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
     return hl_loop_site_of(loop, e->analysis->sources, at);
 }
 
@@ -164,7 +169,7 @@ bool hl_evidence_is_very_cheap(const HlEvidence *e)
     const char *model = HL_LAST_FLAG(e->options, "-fvect-cost-model", "-fno-vect-cost-model");
     if (model)
         return g_str_has_suffix(model, "very-cheap");
-    return e->compiler == HL_COMPILER_GCC && (e->options->major >= 12 || e->loop->says) &&
+    return e->compiler == HL_COMPILER_GCC && (e->options->major >= 12 || e->loop->verdict.says) &&
            !g_strcmp0(e->options->level, "-O2") &&
            !HL_LAST_FLAG(e->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }
@@ -235,7 +240,8 @@ bool hl_evidence_fears_traps(const HlEvidence *e)
 {
     return e->compiler_flags->no_traps &&
            !relaxed(e, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
-           (HL_SOURCE_FACT(e, CONDITIONAL_FP) || (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
+           (HL_SOURCE_FACT(e, CONDITIONAL_FP) ||
+            (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
 }
 
 bool hl_evidence_is_library(const HlEvidence *e)
@@ -307,17 +313,18 @@ bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
     const HlLoop *loop = e->loop;
     /* A library's intrinsics follow -march; those in users' code have the width that they name. */
     const bool by_hand =
-        HL_SOURCE_FACT(e, INTRINSIC) || (loop->says == HL_SAYS_NOT_VECTORIZED && !hl_evidence_is_library(e));
+        HL_SOURCE_FACT(e, INTRINSIC) ||
+        (loop->verdict.says == HL_SAYS_NOT_VECTORIZED && !hl_evidence_is_library(e));
     /* Wider vectors do not help a loop that hardly fills the narrow ones. */
-    const bool brief =
-        e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 < loop->self.weight * 3;
-    return loop->vector_bits == 128 && !by_hand && !brief && hl_evidence_is_baseline(e);
+    const bool brief = e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 <
+                                         loop->time.self.weight * 3;
+    return loop->compiled.vector_bits == 128 && !by_hand && !brief && hl_evidence_is_baseline(e);
 }
 
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)
 {
-    HL_EACH_SOURCE_FACT (source_fact, e, STRIDED)
-        if (source_fact->other && e->source_facts->counter)
-            return source_fact;
+    HL_EACH_SOURCE_FACT(source_fact, e, STRIDED)
+    if (source_fact->other && e->source_facts->counter)
+        return source_fact;
     return NULL;
 }

@@ -1,46 +1,50 @@
 /* All that the witnesses say about one loop, gathered for the rules. */
 #pragma once
 
-#include "correlate/model/build_options.h"
 #include "correlate/advice/compiler_flags.h"
-#include "correlate/model/analysis.h"
-#include "correlate/machine/facts.h"
 #include "correlate/join/loop_code.h"
+#include "correlate/machine/facts.h"
+#include "correlate/model/analysis.h"
+#include "correlate/model/build_options.h"
 #include "correlate/source/facts/facts.h"
 
 typedef struct {
     const HlAnalysis *analysis;
-    HlLoop *loop;
+    const HlLoop *loop;
     const HlMachine *machine; /* NULL without machine code */
     const HlVersion *scalar;  /* the machine loop that `machine_facts` are of; else NULL */
     HlCompiler compiler;
     HlLanguage language;
     const HlBuildOptions *options;
     const HlCompilerFlags *compiler_flags;
-    GArray *machine_facts;         /* HlMachineFact, of the scalar code that ran; NULL without any */
+    GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
     const HlSourceFacts *source_facts; /* NULL without source */
-    HlCauses hinted;        /* what any of the compiler's reasons can stand for */
-    HlCauses stated;        /* what one of them says outright */
-    bool is_chosen;         /* for trials, and so worth a longer look */
-    unsigned flags;         /* the HlRemarkFlags of all its remarks */
+    HlCauses hinted;                   /* what any of the compiler's reasons can stand for */
+    HlCauses stated;                   /* what one of them says outright */
+    bool is_chosen;                    /* for trials, and so worth a longer look */
+    unsigned flags;                    /* the HlRemarkFlags of all its remarks */
 } HlEvidence;
 
-void hl_evidence_init(HlEvidence *e, HlLoop *loop, const HlAnalysis *analysis);
+void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis);
 void hl_evidence_clear(HlEvidence *e);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEvidence, hl_evidence_clear)
 
 /* The next of a kind after `after`, which is NULL for the first; else NULL. */
-const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind, const HlMachineFact *after);
-const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind, const HlSourceFact *after);
+const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,
+                                              const HlMachineFact *after);
+const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind,
+                                            const HlSourceFact *after);
 
 #define HL_MACHINE_FACT(e, KIND) hl_evidence_machine_fact(e, HL_MACHINE_FACT_##KIND, NULL)
 #define HL_SOURCE_FACT(e, KIND) hl_evidence_source_fact(e, HL_SOURCE_FACT_##KIND, NULL)
-#define HL_EACH_MACHINE_FACT(machine_fact, e, KIND)                               \
+#define HL_EACH_MACHINE_FACT(machine_fact, e, KIND)                 \
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
-    for (const HlMachineFact *machine_fact = NULL; (machine_fact = hl_evidence_machine_fact(e, HL_MACHINE_FACT_##KIND, machine_fact));)
-#define HL_EACH_SOURCE_FACT(source_fact, e, KIND)                               \
+    for (const HlMachineFact *machine_fact = NULL;                  \
+         (machine_fact = hl_evidence_machine_fact(e, HL_MACHINE_FACT_##KIND, machine_fact));)
+#define HL_EACH_SOURCE_FACT(source_fact, e, KIND)                   \
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
-    for (const HlSourceFact *source_fact = NULL; (source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_##KIND, source_fact));)
+    for (const HlSourceFact *source_fact = NULL;                    \
+         (source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_##KIND, source_fact));)
 #define HL_HINTED(e, CAUSE) (((e)->hinted & HL_CAUSES(CAUSE)) != 0)
 #define HL_STATED(e, CAUSE) (((e)->stated & HL_CAUSES(CAUSE)) != 0)
 
@@ -55,7 +59,8 @@ bool hl_evidence_may_write_memory(const HlEvidence *e);
 const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause);
 
 /* Where in the loop's own text a source fact or else a machine fact is. Either may be NULL. */
-HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact, const HlMachineFact *machine_fact);
+HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
+                        const HlMachineFact *machine_fact);
 
 /* What the flags are known to say. */
 bool hl_evidence_has_fast_math(const HlEvidence *e);
@@ -75,7 +80,8 @@ bool hl_evidence_fears_traps(const HlEvidence *e);
 /* A loop of the standard library or of Eigen is not the user's to rewrite. */
 bool hl_evidence_is_library(const HlEvidence *e);
 
-/* The function that a call instruction reaches; NULL if that is not known, or `machine_fact` is NULL. */
+/* The function that a call instruction reaches; NULL if that is not known, or `machine_fact` is
+ * NULL. */
 const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *machine_fact);
 
 /* Where most of the body's work lies behind a branch that the run hardly ever took; else zero. */

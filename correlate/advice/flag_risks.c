@@ -4,6 +4,7 @@
 #include "correlate/binary/references.h"
 #include "correlate/source/facts/idioms.h"
 #include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 #define ROUNDING HL_SAFETY_CHANGES_ROUNDING
 #define PROMISE HL_SAFETY_NEEDS_PROMISE
@@ -99,7 +100,7 @@ static GPtrArray *files_of_unit(const HlEvidence *e)
 {
     HlSourceCache *sources = e->analysis->sources;
     const HlFile *main_file = e->loop->unit ? hl_site(sources, &e->loop->unit->source).file : NULL;
-    const HlBuild *build = g_hash_table_lookup(e->analysis->builds, main_file);
+    const HlBuild *build = g_hash_table_lookup(e->analysis->feedback.builds, main_file);
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
     g_hash_table_add(set, (void *)main_file);
     g_hash_table_add(set, (void *)e->loop->site.file);
@@ -116,7 +117,8 @@ static const char *find_idiom(const HlEvidence *e, unsigned idioms)
 {
     g_autoptr(GPtrArray) files = idioms ? files_of_unit(e) : g_ptr_array_new();
     HL_EACH (const HlFile, file, files) {
-        HlSource *source = file->is_system ? NULL : hl_source_cache_source(e->analysis->sources, file);
+        HlSource *source =
+            file->is_system ? NULL : hl_source_cache_source(e->analysis->sources, file);
         for (HlIdiom idiom = 0; source && idiom < HL_IDIOM_COUNT; idiom++)
             if ((idioms & 1u << idiom) && hl_source_idiom(source, idiom))
                 return hl_intern_printf("%s at %s:%u", hl_idiom_name(idiom), file->name,

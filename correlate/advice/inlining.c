@@ -4,6 +4,7 @@
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 static HlInliningObstacle by_words(const char *message)
 {
@@ -29,7 +30,7 @@ static HlInliningObstacle by_words(const char *message)
 static const HlNote *find_refusal(const HlEvidence *e, const char *callee)
 {
     const HlLoop *loop = e->loop;
-    const GPtrArray *notes = e->analysis->notes;
+    const GPtrArray *notes = e->analysis->feedback.notes;
     for (guint i = hl_notes_from(notes, loop->site.file, loop->site.line); i < notes->len; i++) {
         const HlNote *note = notes->pdata[i];
         if (note->site.file != loop->site.file ||
@@ -69,7 +70,8 @@ static bool is_marked_noinline(const HlEvidence *e, HlSite declared)
     return says_noinline(syntax->tokens, prefix);
 }
 
-static HlInliningObstacle by_binary(const HlEvidence *e, const HlMachineFact *machine_fact, HlSite *declared)
+static HlInliningObstacle by_binary(const HlEvidence *e, const HlMachineFact *machine_fact,
+                                    HlSite *declared)
 {
     if (!machine_fact)
         return HL_INLINING_UNKNOWN;

@@ -1,8 +1,10 @@
 #include "correlate/advice/overlap.h"
 
 #include "ccff/base/limits.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/source/facts/arguments.h"
 #include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 #define LEAST_SHARE 0.005 /* of a loop whose callers are sought in other files */
 
@@ -45,8 +47,8 @@ HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
         return (HlOverlappingCall){0};
     HlSource *home = hl_source_cache_source(sources, loop->site.file);
     HlOverlappingCall call = find_in(e, loop->site.file, home);
-    if (!e->machine ||
-        (e->analysis->profile ? hl_share(e->analysis, loop->total) < LEAST_SHARE : !e->is_chosen))
+    if (!e->machine || (e->analysis->profile ? hl_share(e->analysis, loop->time.total) < LEAST_SHARE
+                                             : !e->is_chosen))
         return call;
     const char *name = hl_array_pair(home, loop->source->function, "", "").function;
     HL_EACH (const HlUnit, unit, hl_binary_units(e->machine->code->binary)) {

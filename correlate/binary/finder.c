@@ -6,9 +6,9 @@
 #include <zlib.h>
 
 #include "ccff/path/path.h"
+#include "correlate/binary/debug_dir_index.h"
 #include "correlate/binary/debuginfod.h"
 #include "correlate/binary/parts.h"
-#include "correlate/binary/debug_dir_index.h"
 
 #define SYSTEM_DIR "/usr/lib/debug"
 

@@ -2,13 +2,14 @@
 
 #include "correlate/advice/diagnosis.h"
 #include "correlate/compare/doubt.h"
-#include "correlate/compare/loop_change.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlining.h"
+#include "correlate/compare/loop_change.h"
 #include "correlate/compare/match.h"
 #include "correlate/compare/slowdown.h"
 #include "correlate/compare/unseen.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/join/nest.h"
 
@@ -40,17 +41,19 @@ static const char *site_key(HlSite site)
 
 static const char *code_key(const HlLoop *loop)
 {
-    if (!loop->machine || !loop->machine->versions->len)
+    if (!loop->compiled.machine || !loop->compiled.machine->versions->len)
         return NULL;
-    const HlBlock *header = g_array_index(loop->machine->versions, HlVersion, 0).loop->header;
-    return hl_intern_printf("%s %" G_GINT64_MODIFIER "x", loop->image->name,
-                            hl_code_instruction(loop->machine->code, header->first)->address);
+    const HlBlock *header =
+        g_array_index(loop->compiled.machine->versions, HlVersion, 0).loop->header;
+    return hl_intern_printf(
+        "%s %" G_GINT64_MODIFIER "x", loop->image->name,
+        hl_code_instruction(loop->compiled.machine->code, header->first)->address);
 }
 
 static void index_twins(const Differ *differ)
 {
     HL_EACH (HlLoop, loop, differ->shown->loops) {
-        HL_EACH (const HlNote, note, loop->notes)
+        HL_EACH (const HlNote, note, loop->verdict.notes)
             g_hash_table_insert(differ->twins, (void *)note->remark, loop);
         if (code_key(loop))
             g_hash_table_insert(differ->twins, (void *)code_key(loop), loop);
@@ -61,7 +64,7 @@ static void index_twins(const Differ *differ)
 static const HlLoop *twin_of(const Differ *differ, const HlLoop *loop)
 {
     const HlLoop *twin = g_hash_table_lookup(differ->twins, code_key(loop));
-    HL_EACH (const HlNote, note, loop->notes)
+    HL_EACH (const HlNote, note, loop->verdict.notes)
         twin = twin ?: g_hash_table_lookup(differ->twins, note->remark);
     return differ->changes->new_side->fair == differ->shown ? loop : twin;
 }
@@ -78,13 +81,14 @@ static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, u
     site.column = source->column;
     HL_EACH (const HlLoop, other, differ->shown->loops)
         if (other->source == source)
-            return other->notes->len ? NULL : other;
-    HlLoop *loop = hl_loop_add(differ->shown, site, NULL, NULL);
+            return other->verdict.notes->len ? NULL : other;
+    HlLoop *loop = hl_loop_new(site);
+    g_ptr_array_add(differ->shown->loops, loop);
     loop->source = source;
     loop->end_line = source->end_line;
     loop->function = source->function ? hl_intern(source->function->name) : NULL;
-    loop->says = HL_SAYS_NOT_VECTORIZED;
-    hl_diagnose(loop, differ->shown);
+    loop->verdict.says = HL_SAYS_NOT_VECTORIZED;
+    hl_loop_set_diagnosis(loop, hl_diagnose(loop, differ->shown));
     return loop;
 }
 
@@ -131,11 +135,14 @@ static bool holds(const HlChange *change)
 {
     const HlLoop *loop = change->after;
     if (change->kind == HL_CHANGE_CAUSE)
-        return loop->cause != change->before->cause && loop->cause != HL_CAUSE_UNKNOWN &&
-               loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE;
+        return loop->diagnosis.cause != change->before->diagnosis.cause &&
+               loop->diagnosis.cause != HL_CAUSE_UNKNOWN &&
+               loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+               loop->diagnosis.cause != HL_CAUSE_NONE;
     if (change->kind == HL_CHANGE_NEW_MISSED || change->kind == HL_CHANGE_MAY_HAVE_STOPPED)
-        return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_NONE &&
-               loop->cause != HL_CAUSE_LIBRARY_CALL;
+        return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+               loop->diagnosis.cause != HL_CAUSE_NONE &&
+               loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL;
     return true;
 }
 
@@ -195,7 +202,7 @@ static void compare_loops(const Differ *differ, const GPtrArray *fingerprints)
         change.after = hl_loop_change_missed_copy(new);
         const bool edited = !g_hash_table_contains(
             differ->unedited, g_hash_table_lookup(differ->files, new->site.file));
-        if (change.after && (alike || ((edited || only_misses) && change.after->says)) &&
+        if (change.after && (alike || ((edited || only_misses) && change.after->verdict.says)) &&
             !add_if_in_doubt(differ, new))
             add_found(differ, new, change);
     }
@@ -208,7 +215,8 @@ static int64_t shift_of(const HlFingerprint *fingerprint)
 
 /* The loop that a log of successes no longer names, in a file whose old text is gone. It has to be
  * the only one between where its two neighbours put it, and no lines may be missing there. */
-static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old, const HlFile *file)
+static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old,
+                                  const HlFile *file)
 {
     const HlFingerprint *above = old->previous, *below = old->next;
     while (above && !above->partner)
@@ -218,7 +226,8 @@ static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old
     const int64_t first = old->site.line + (above ? shift_of(above) : 0);
     const int64_t last = below ? old->site.line + shift_of(below) : first;
     HlSourceCache *sources = differ->shown->sources;
-    HlSource *source = hl_source_cache_source(sources, hl_site(sources, &(HlPlace){.file = file->local}).file);
+    HlSource *source =
+        hl_source_cache_source(sources, hl_site(sources, &(HlPlace){.file = file->local}).file);
     const GPtrArray *loops = source ? hl_source_loops(source) : NULL;
     const HlSourceLoop *only = NULL;
     for (guint i = 0; loops && i < loops->len; i++) {
@@ -252,7 +261,8 @@ static void check_marks(const Differ *differ, const GPtrArray *fingerprints)
         if (fingerprint->source && fingerprint->source->has_inner && !fingerprint->copies->len)
             continue;
         const HlLoop silent = {.site = fingerprint->site, .source = fingerprint->source};
-        const HlLoop *scalar = fingerprint->copies->len ? hl_loop_change_missed_copy(fingerprint) : &silent;
+        const HlLoop *scalar =
+            fingerprint->copies->len ? hl_loop_change_missed_copy(fingerprint) : &silent;
         HL_EACH (const HlLoop, loop, fingerprint->copies)
             if (!scalar && hl_loop_is_scalar(loop) && !(loop->source && loop->source->has_inner))
                 scalar = loop;

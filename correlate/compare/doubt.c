@@ -1,11 +1,12 @@
 #include "correlate/compare/doubt.h"
 
 #include "correlate/compare/loop_change.h"
+#include "correlate/source/source_cache.h"
 
 static const HlNote *verdict_of(const HlFingerprint *fingerprint)
 {
     HL_EACH (const HlLoop, loop, fingerprint->copies)
-        HL_EACH (const HlNote, note, loop->notes)
+        HL_EACH (const HlNote, note, loop->verdict.notes)
             if (hl_note_is_verdict(note))
                 return note;
     return NULL;
@@ -57,7 +58,8 @@ static bool has_rival(const HlFingerprint *new, bool below)
 }
 
 /* Whether its file lost a vector loop, whose function may have been renamed. */
-static bool may_replace(const GPtrArray *old_fingerprints, const HlFingerprint *new, GHashTable *files)
+static bool may_replace(const GPtrArray *old_fingerprints, const HlFingerprint *new,
+                        GHashTable *files)
 {
     const HlFile *file = g_hash_table_lookup(files, new->site.file);
     HL_EACH (const HlFingerprint, old, old_fingerprints)
@@ -73,8 +75,9 @@ static bool gained_scalar_copy(const HlFingerprint *new)
 {
     const HlLoop *scalar = hl_loop_change_missed_copy(new);
     const HlNote *verdict = verdict_of(new);
-    return verdict && !verdict->remark->function && !scalar->ran && hl_loop_change_vector_copy(new) &&
-           hl_loop_change_vector_copy(new->partner) && !hl_loop_change_missed_copy(new->partner);
+    return verdict && !verdict->remark->function && !scalar->compiled.ran &&
+           hl_loop_change_vector_copy(new) && hl_loop_change_vector_copy(new->partner) &&
+           !hl_loop_change_missed_copy(new->partner);
 }
 
 /* Whether the old build's own text shows that it had no such loop. */
@@ -92,8 +95,8 @@ static bool is_absent(const HlAnalysis *before, const HlFingerprint *new, GHashT
     return !hl_fingerprint_find(new, source, shown);
 }
 
-const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints, const HlFingerprint *new,
-                     GHashTable *files)
+const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints,
+                     const HlFingerprint *new, GHashTable *files)
 {
     if (new->partner && gained_scalar_copy(new))
         return hl_intern_printf("%s has both verdicts on it, for its copies or from an earlier "

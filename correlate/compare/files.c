@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "ccff/path/path.h"
+#include "correlate/binary/binary.h"
+#include "correlate/source/source_cache.h"
 
 static GPtrArray *files_of(const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoop, loop, analysis->loops)
         g_hash_table_add(set, (void *)loop->site.file);
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         g_hash_table_add(set, (void *)note->site.file);
     HL_EACH (const HlImage, image, analysis->images) {
         if (!image->binary || image->is_system)
@@ -81,6 +83,7 @@ bool hl_files_same_text(const HlAnalysis *before, const HlAnalysis *after, GHash
                         const HlFile *file)
 {
     const HlFile *partner = g_hash_table_lookup(pairs, file);
-    const char *hash = partner ? hl_source_cache_built_hash(before->sources, file, !before->saved) : NULL;
+    const char *hash =
+        partner ? hl_source_cache_built_hash(before->sources, file, !before->saved) : NULL;
     return hash && hash == hl_source_cache_built_hash(after->sources, partner, !after->saved);
 }

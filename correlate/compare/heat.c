@@ -1,8 +1,10 @@
 #include "correlate/compare/heat.h"
 
 #include "ccff/path/path.h"
+#include "correlate/binary/binary.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/match.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/model/names.h"
 
 static bool is_same_build(const HlAnalysis *profile, const HlAnalysis *build)
@@ -29,10 +31,11 @@ static unsigned lay_over(const HlAnalysis *profile, const GPtrArray *sampled,
     hl_fingerprints_match(sampled, fingerprints, files, unedited);
 
     unsigned fit = same ? UINT_MAX / 2 : 0;
-    HL_EACH (const HlLine, line, profile->lines)
+    HL_EACH (const HlLine, line, profile->hotspots.lines)
         fit |= g_hash_table_lookup(files, line->site.file) != NULL;
     HL_EACH (const HlFingerprint, fingerprint, sampled)
-        fit += fit && fingerprint->partner && fingerprint->partner->site.line == fingerprint->site.line;
+        fit += fit && fingerprint->partner &&
+               fingerprint->partner->site.line == fingerprint->site.line;
     return fit;
 }
 
@@ -46,13 +49,13 @@ static void index_profile(HlHeat *heat)
     heat->lines = g_hash_table_new(NULL, NULL);
     heat->functions = g_hash_table_new(NULL, NULL);
     /* Both lists have the heaviest first, and that is the one to keep. */
-    for (guint i = heat->profile->lines->len; i--;) {
-        HlLine *line = heat->profile->lines->pdata[i];
+    for (guint i = heat->profile->hotspots.lines->len; i--;) {
+        HlLine *line = heat->profile->hotspots.lines->pdata[i];
         if (line->site.file)
             g_hash_table_insert(heat->lines, (void *)line_key(line->site), line);
     }
-    for (guint i = heat->profile->functions->len; i--;) {
-        HlFunction *function = heat->profile->functions->pdata[i];
+    for (guint i = heat->profile->hotspots.functions->len; i--;) {
+        HlFunction *function = heat->profile->hotspots.functions->pdata[i];
         g_hash_table_insert(heat->functions, (void *)hl_name_plain(function->name ?: ""), function);
     }
 }
@@ -80,9 +83,9 @@ bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *bef
         fingerprint->share = 0;
         for (guint i = 0; fingerprint->partner && i < fingerprint->partner->copies->len; i++) {
             const HlLoop *loop = fingerprint->partner->copies->pdata[i];
-            fingerprint->share += hl_share(profile, loop->own);
+            fingerprint->share += hl_share(profile, loop->time.own);
             fingerprint->whole_share +=
-                hl_share(profile, loop->total) + hl_share(profile, loop->callee);
+                hl_share(profile, loop->time.total) + hl_share(profile, loop->diagnosis.callee);
         }
     }
     index_profile(heat);

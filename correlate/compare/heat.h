@@ -11,7 +11,8 @@ typedef struct {
     GHashTable *functions;     /* a function's plain name to its HlFunction */
 } HlHeat;
 
-/* Sets the `share` of one build's fingerprints. Fails if the profile has nothing of either build. */
+/* Sets the `share` of one build's fingerprints. Fails if the profile has nothing of either build.
+ */
 bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
                   const GPtrArray *old_fingerprints, const HlAnalysis *after,
                   const GPtrArray *new_fingerprints, GError **error);

@@ -2,6 +2,7 @@
 
 #include "correlate/model/names.h"
 #include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     SKETCH_SIZE = 32, /* the pairs with the least hashes, which two like texts mostly share */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/analysis.h"
+#include "correlate/source/scan/source.h"
 
 /* A table from each HlLoop to an interned name in hex, which outlasts edits around it and in its
  * body. The inlined copies of one source loop share it; two source loops never do. */

@@ -1,8 +1,9 @@
 #include "correlate/compare/inlined.h"
 
+#include "correlate/input/saved.h"
 #include "correlate/machine/code.h"
 #include "correlate/model/names.h"
-#include "correlate/input/saved.h"
+#include "correlate/source/source_cache.h"
 
 static void add(GPtrArray *calls, HlSite site, const char *caller, const char *callee)
 {
@@ -34,7 +35,7 @@ static int compare_calls(const void *left, const void *right)
 GPtrArray *hl_inlined_calls(const HlAnalysis *analysis)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    HL_EACH (const HlCode, code, analysis->codes)
+    HL_EACH (const HlCode, code, analysis->map.codes)
         add_code(all, analysis->sources, code);
     yajl_val detail =
         analysis->saved ? hl_saved_get(analysis->saved->document, "detail", yajl_t_object) : NULL;

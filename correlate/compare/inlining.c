@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "ccff/base/demangle.h"
-#include "correlate/machine/code.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
+#include "correlate/machine/code.h"
 #include "correlate/model/names.h"
+#include "correlate/source/source_cache.h"
 
 /* Inlining follows the size of a whole unit, so cold calls come and go with any edit. */
 #define HOT_SHARE 0.01
@@ -70,9 +71,10 @@ static bool is_about_call(const HlNote *note, HlKind kind)
 static bool has_feedback(const HlAnalysis *analysis, const HlUnit *unit)
 {
     const HlFile *file = hl_site(analysis->sources, &unit->source).file;
-    const guint at = file ? hl_notes_from(analysis->notes, file, 0) : 0;
-    return !file || g_hash_table_contains(analysis->builds, file) ||
-           (at < analysis->notes->len && ((HlNote *)analysis->notes->pdata[at])->site.file == file);
+    const guint at = file ? hl_notes_from(analysis->feedback.notes, file, 0) : 0;
+    return !file || g_hash_table_contains(analysis->feedback.builds, file) ||
+           (at < analysis->feedback.notes->len &&
+            ((HlNote *)analysis->feedback.notes->pdata[at])->site.file == file);
 }
 
 /* A note that stands in for the compiler's. */
@@ -108,7 +110,7 @@ static int by_site(const void *a, const void *b)
 static GPtrArray *code_calls(const HlAnalysis *analysis)
 {
     GPtrArray *calls = g_ptr_array_new_with_free_func(g_free);
-    HL_EACH (const HlCode, code, analysis->codes)
+    HL_EACH (const HlCode, code, analysis->map.codes)
         if (code->function->unit && !has_feedback(analysis, code->function->unit))
             add_code_calls(calls, analysis->sources, code);
     hl_sort(calls, by_site);
@@ -121,11 +123,11 @@ static GHashTable *calls_of(const HlAnalysis *analysis, const GPtrArray *in_code
     g_autoptr(GPtrArray) inlined = hl_inlined_calls(analysis);
     HL_EACH (const HlInlined, call, inlined)
         add_inlined(calls_between(table, call->caller, call->callee), call->site);
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (is_about_call(note, HL_KIND_PASSED))
             add_inlined(calls_between(table, note->remark->function, note->remark->callee),
                         note->site);
-    HL_EACH (HlNote, note, analysis->notes)
+    HL_EACH (HlNote, note, analysis->feedback.notes)
         if (is_about_call(note, HL_KIND_MISSED))
             add_kept(calls_between(table, note->remark->function, note->remark->callee), note);
     HL_EACH (CodeCall, call, in_code)

@@ -9,26 +9,26 @@ typedef enum {
 
 static bool is_checked(const HlLoop *loop)
 {
-    return loop->ran != HL_RAN_UNKNOWN;
+    return loop->compiled.ran != HL_RAN_UNKNOWN;
 }
 
 /* Of the code, and not of one run, which only one of the builds may have had. */
 static State state_of(const HlLoop *loop, bool by_code)
 {
-    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+    if (loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
         return STATE_UNKNOWN;
     if (by_code && is_checked(loop)) {
-        const bool bypassed =
-            loop->cause == HL_CAUSE_OVERLAP_AT_RUN_TIME || loop->cause == HL_CAUSE_SHORT_TRIP_COUNT;
+        const bool bypassed = loop->diagnosis.cause == HL_CAUSE_OVERLAP_AT_RUN_TIME ||
+                              loop->diagnosis.cause == HL_CAUSE_SHORT_TRIP_COUNT;
         return hl_loop_code_bits(loop) || bypassed ? STATE_VECTOR : STATE_SCALAR;
     }
     /* GCC says "vectorized" of a sum that it adds lane by lane. */
-    if (loop->says == HL_SAYS_VECTORIZED && loop->cause == HL_CAUSE_FP_REDUCTION)
+    if (loop->verdict.says == HL_SAYS_VECTORIZED && loop->diagnosis.cause == HL_CAUSE_FP_REDUCTION)
         return STATE_SCALAR;
-    if (loop->says == HL_SAYS_VECTORIZED)
+    if (loop->verdict.says == HL_SAYS_VECTORIZED)
         return hl_loop_code_bits(loop) || !is_checked(loop) ? STATE_VECTOR : STATE_UNKNOWN;
-    if (loop->says == HL_SAYS_NOT_VECTORIZED)
-        return loop->cause == HL_CAUSE_NONE ? STATE_VECTOR : STATE_SCALAR;
+    if (loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
+        return loop->diagnosis.cause == HL_CAUSE_NONE ? STATE_VECTOR : STATE_SCALAR;
     return is_checked(loop) ? state_of(loop, true) : STATE_UNKNOWN;
 }
 
@@ -40,7 +40,7 @@ static bool is_fault(HlCause cause)
 static uint32_t lanes_of(const HlLoop *loop)
 {
     uint32_t lanes = 0;
-    HL_EACH (const HlNote, note, loop->notes)
+    HL_EACH (const HlNote, note, loop->verdict.notes)
         lanes = MAX(lanes, note->remark->lanes);
     return lanes;
 }
@@ -112,7 +112,7 @@ static bool is_narrower(const HlLoop *old, const HlLoop *new)
 static HlCauses suggested(const HlLoop *loop)
 {
     HlCauses causes = 0;
-    HL_EACH (const HlNote, note, loop->notes)
+    HL_EACH (const HlNote, note, loop->verdict.notes)
         causes |= note->remark->suggests;
     return causes;
 }
@@ -120,11 +120,12 @@ static HlCauses suggested(const HlLoop *loop)
 /* With other witnesses one obstacle can get another name, so the compiler then has to agree. */
 static bool has_other_cause(const HlLoop *old, const HlLoop *new)
 {
-    if (!old || !new || old->cause == new->cause || !is_fault(old->cause) ||
-        !is_fault(new->cause) || old->cause == HL_CAUSE_UNKNOWN || new->cause == HL_CAUSE_UNKNOWN)
+    if (!old || !new || old->diagnosis.cause == new->diagnosis.cause ||
+        !is_fault(old->diagnosis.cause) || !is_fault(new->diagnosis.cause) ||
+        old->diagnosis.cause == HL_CAUSE_UNKNOWN || new->diagnosis.cause == HL_CAUSE_UNKNOWN)
         return false;
     const bool alike = is_checked(old) == is_checked(new) && !old->end_line == !new->end_line &&
-                       !old->total.samples == !new->total.samples;
+                       !old->time.total.samples == !new->time.total.samples;
     return alike || (suggested(old) && suggested(new) && suggested(old) != suggested(new));
 }
 
@@ -169,7 +170,7 @@ bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, 
 const HlLoop *hl_loop_change_missed_copy(const HlFingerprint *fingerprint)
 {
     HL_EACH (const HlLoop, loop, fingerprint->copies)
-        if (state_of(loop, true) == STATE_SCALAR && is_fault(loop->cause))
+        if (state_of(loop, true) == STATE_SCALAR && is_fault(loop->diagnosis.cause))
             return loop;
     return NULL;
 }
@@ -200,7 +201,8 @@ const char *hl_loop_change_headline(const HlChange *change)
     if (change->kind == HL_CHANGE_NARROWER)
         return narrower_words(change->before, change->after);
     if (change->kind == HL_CHANGE_CAUSE)
-        return hl_intern_printf("cause changed: %s, was %s", hl_cause_name(change->after->cause),
-                                hl_cause_name(change->before->cause));
+        return hl_intern_printf("cause changed: %s, was %s",
+                                hl_cause_name(change->after->diagnosis.cause),
+                                hl_cause_name(change->before->diagnosis.cause));
     return words[change->kind];
 }

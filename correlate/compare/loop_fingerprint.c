@@ -6,6 +6,7 @@
 #include "correlate/compare/identity.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"
+#include "correlate/source/source_cache.h"
 
 static void free_fingerprint(void *data)
 {
@@ -21,8 +22,8 @@ static int compare_hashes(const void *a, const void *b)
     return HL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site, const HlSourceLoop *source,
-                              const char *shape)
+static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site,
+                                      const HlSourceLoop *source, const char *shape)
 {
     HlFingerprint *fingerprint = g_new0(HlFingerprint, 1);
     fingerprint->site = site;
@@ -77,24 +78,25 @@ static void add_copy(HlFingerprint *fingerprint, HlLoop *loop)
     g_ptr_array_add(fingerprint->copies, loop);
     if (loop->function && !fingerprint->function)
         fingerprint->function = hl_name_plain(loop->function);
-    add_echo(fingerprint, hl_says_name(loop->says), 1);
-    add_echo(fingerprint, hl_cause_name(loop->cause), 2);
-    if (loop->machine)
-        fingerprint->code += hash_code(loop->machine);
+    add_echo(fingerprint, hl_says_name(loop->verdict.says), 1);
+    add_echo(fingerprint, hl_cause_name(loop->diagnosis.cause), 2);
+    if (loop->compiled.machine)
+        fingerprint->code += hash_code(loop->compiled.machine);
     if (loop->scope)
         add_echo(fingerprint, "offset", loop->site.line - loop->scope->declared.line);
-    HL_EACH (const HlNote, note, loop->notes) {
+    HL_EACH (const HlNote, note, loop->verdict.notes) {
         add_echo(fingerprint, note->remark->message, 3);
-        add_echo(fingerprint, "place", (note->site.line - loop->site.line) << 16 ^ note->site.column);
+        add_echo(fingerprint, "place",
+                 (note->site.line - loop->site.line) << 16 ^ note->site.column);
     }
 }
 
 bool hl_lists_only_successes(const HlAnalysis *analysis)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->ran || loop->says == HL_SAYS_NOT_VECTORIZED)
+        if (loop->compiled.ran || loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
             return false;
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (note->remark->kind == HL_KIND_MISSED && note->remark->topic == HL_TOPIC_VECTORIZE)
             return false;
     return !analysis->saved;
@@ -103,18 +105,20 @@ bool hl_lists_only_successes(const HlAnalysis *analysis)
 bool hl_lists_only_misses(const HlAnalysis *analysis)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->ran || loop->says == HL_SAYS_VECTORIZED)
+        if (loop->compiled.ran || loop->verdict.says == HL_SAYS_VECTORIZED)
             return false;
     /* Records, which have every verdict, name the function. */
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (hl_note_is_verdict(note) && note->remark->function)
             return false;
-    return !g_hash_table_size(analysis->builds);
+    return !g_hash_table_size(analysis->feedback.builds);
 }
 
 HlCompiler hl_compiler_of(const HlAnalysis *analysis)
 {
-    return analysis->notes->len ? ((HlNote *)analysis->notes->pdata[0])->remark->compiler : 0;
+    return analysis->feedback.notes->len
+               ? ((HlNote *)analysis->feedback.notes->pdata[0])->remark->compiler
+               : 0;
 }
 
 static void add_silent(GPtrArray *fingerprints, const HlAnalysis *analysis)
@@ -163,7 +167,8 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     HlFingerprint *last = NULL;
     HL_EACH (HlLoop, loop, loops) {
         if (!last || !is_at(last, loop))
-            last = add_fingerprint(fingerprints, loop->site, loop->source, hl_loop_shape(analysis, loop));
+            last = add_fingerprint(fingerprints, loop->site, loop->source,
+                                   hl_loop_shape(analysis, loop));
         add_copy(last, loop);
     }
     if (hl_lists_only_successes(analysis))
@@ -202,12 +207,14 @@ static double fit_of(const HlFingerprint *fingerprint, HlSource *source, const H
     if (!fingerprint->text)
         return at_home;
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(free_fingerprint);
-    const HlFingerprint *other = add_fingerprint(owner, fingerprint->site, loop, hl_shape(source, loop));
+    const HlFingerprint *other =
+        add_fingerprint(owner, fingerprint->site, loop, hl_shape(source, loop));
     const double overlap = hl_overlap(fingerprint->sketch, other->sketch);
     return fingerprint->text == other->text || (at_home && overlap > 0.5) ? overlap + at_home : 0;
 }
 
-const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source, GHashTable *taken)
+const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source,
+                                        GHashTable *taken)
 {
     if (!source)
         return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/analysis.h"
+#include "correlate/source/scan/source.h"
 
 typedef struct HlFingerprint {
     HlSite site;
@@ -31,9 +32,10 @@ bool hl_lists_only_misses(const HlAnalysis *analysis);
 /* That of its feedback. */
 HlCompiler hl_compiler_of(const HlAnalysis *analysis);
 
-/* The innermost loop in the other build's text, which may be NULL, that a matched fingerprint without a
- * partner could be; else NULL. Those in the set `taken` are not considered. */
-const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source, GHashTable *taken);
+/* The innermost loop in the other build's text, which may be NULL, that a matched fingerprint
+ * without a partner could be; else NULL. Those in the set `taken` are not considered. */
+const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source,
+                                        GHashTable *taken);
 
 /* How much two sorted arrays of hashes have in common, from 0 to 1. */
 double hl_overlap(const GArray *a, const GArray *b);

@@ -1,6 +1,7 @@
 /* `hotloop: ...` comments, and the loops that they are on. */
 #include "correlate/compare/identity.h"
 #include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 const char *hl_mark_name(HlMark mark)
 {
@@ -91,7 +92,8 @@ HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop)
         if (!g_strcmp0(loop->saved.mark, hl_mark_name(mark)))
             return mark;
     const HlCall *call = hl_loop_user_call(loop);
-    HlSource *source = hl_source_cache_source(analysis->sources, call ? call->site.file : loop->site.file);
+    HlSource *source =
+        hl_source_cache_source(analysis->sources, call ? call->site.file : loop->site.file);
     if (source && call)
         return mark_of_call(source, call->site.line);
     return source && loop->source ? mark_of_loop(source, loop->source) : HL_MARK_NONE;
@@ -100,7 +102,7 @@ HlMark hl_loop_mark(const HlAnalysis *analysis, const HlLoop *loop)
 bool hl_loop_breaks_mark(const HlAnalysis *analysis, const HlLoop *loop)
 {
     const bool is_outer =
-        loop->cause == HL_CAUSE_OUTER_LOOP || (loop->source && loop->source->has_inner);
+        loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP || (loop->source && loop->source->has_inner);
     return hl_loop_is_scalar(loop) && !is_outer &&
            hl_loop_mark(analysis, loop) == HL_MARK_MUST_VECTORIZE;
 }

@@ -16,7 +16,8 @@ typedef struct {
 } Matcher;
 
 /* A loop's place is given by the old build's file. */
-typedef const char *Key(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file);
+typedef const char *Key(const Matcher *matcher, const HlFingerprint *fingerprint,
+                        const HlFile *file);
 typedef void Pairing(const GPtrArray *before, const GPtrArray *after);
 
 static void pair(HlFingerprint *a, HlFingerprint *b)
@@ -39,8 +40,8 @@ static double likeness(const HlFingerprint *a, const HlFingerprint *b)
     return a->text == b->text ? 1 : 0.9 * hl_overlap(a->sketch, b->sketch);
 }
 
-static bool same_distance(const HlFingerprint *a, const HlFingerprint *near_a, const HlFingerprint *b,
-                          const HlFingerprint *near_b)
+static bool same_distance(const HlFingerprint *a, const HlFingerprint *near_a,
+                          const HlFingerprint *b, const HlFingerprint *near_b)
 {
     return near_a && near_b && a->site.line - near_a->site.line == b->site.line - near_b->site.line;
 }
@@ -117,7 +118,8 @@ static void pair_if_alike(const GPtrArray *before, const GPtrArray *after)
     }
 }
 
-static const char *by_position(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
+static const char *by_position(const Matcher *matcher, const HlFingerprint *fingerprint,
+                               const HlFile *file)
 {
     if (!g_hash_table_contains(matcher->unedited, file))
         return NULL;
@@ -125,7 +127,8 @@ static const char *by_position(const Matcher *matcher, const HlFingerprint *fing
 }
 
 /* A loop that the text shows in an unedited file has no partner but at its own position. */
-static bool may_have_moved(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
+static bool may_have_moved(const Matcher *matcher, const HlFingerprint *fingerprint,
+                           const HlFile *file)
 {
     return !fingerprint->text || !g_hash_table_contains(matcher->unedited, file);
 }
@@ -136,13 +139,14 @@ static const char *by_file(const Matcher *matcher G_GNUC_UNUSED,
     return hl_intern_printf("%p", (const void *)file);
 }
 
-static const char *by_function(const Matcher *matcher G_GNUC_UNUSED, const HlFingerprint *fingerprint,
-                               const HlFile *file G_GNUC_UNUSED)
+static const char *by_function(const Matcher *matcher G_GNUC_UNUSED,
+                               const HlFingerprint *fingerprint, const HlFile *file G_GNUC_UNUSED)
 {
     return fingerprint->function ? hl_name_last(fingerprint->function) : NULL;
 }
 
-static const char *by_home(const Matcher *matcher, const HlFingerprint *fingerprint, const HlFile *file)
+static const char *by_home(const Matcher *matcher, const HlFingerprint *fingerprint,
+                           const HlFile *file)
 {
     const bool named = !g_hash_table_contains(matcher->nameless, file);
     return hl_intern_printf("%p %s", (const void *)file,
@@ -217,8 +221,9 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
     for (int side = 0; side < 2; side++)
         HL_EACH (HlFingerprint, fingerprint, sides[side]) {
             const HlFile *file = old_file(matcher, fingerprint, side);
-            const bool single = !fingerprint->partner &&
-                                (key_of == by_position || may_have_moved(matcher, fingerprint, file));
+            const bool single =
+                !fingerprint->partner &&
+                (key_of == by_position || may_have_moved(matcher, fingerprint, file));
             const char *key = single ? key_of(matcher, fingerprint, file) : NULL;
             Group *group = g_hash_table_lookup(groups, key);
             if (key && !group) {
@@ -238,7 +243,7 @@ static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key
 }
 
 void hl_fingerprints_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
-                       GHashTable *unedited)
+                           GHashTable *unedited)
 {
     g_autoptr(GHashTable) nameless = g_hash_table_new(NULL, NULL);
     const Matcher matcher = {files, unedited, nameless};

@@ -7,6 +7,7 @@
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
+#include "correlate/source/scan/source.h"
 
 /* Line n is at 2n, and the gap above it at 2n - 1. */
 typedef int64_t Position;

@@ -9,6 +9,7 @@
 #include "correlate/compare/statements.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct {
     HlFile file;
@@ -158,11 +159,11 @@ static void add_program(Reach *reach, const HlAnalysis *analysis)
         for (guint i = 0; i < loop->calls->len; i++)
             add_file(reach, g_array_index(loop->calls, HlCall, i).site.file);
     }
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (!note_at ||
-            note->site.file != ((HlNote *)analysis->notes->pdata[note_at - 1])->site.file)
+            note->site.file != ((HlNote *)analysis->feedback.notes->pdata[note_at - 1])->site.file)
             add_file(reach, note->site.file);
-    g_autoptr(GList) built = g_hash_table_get_keys(analysis->builds);
+    g_autoptr(GList) built = g_hash_table_get_keys(analysis->feedback.builds);
     for (const GList *item = built; item; item = item->next)
         add_file(reach, item->data);
     HL_EACH (Text, text, reach->texts)
@@ -360,7 +361,7 @@ static void doubt_units(const Reach *reach)
 /* Such as an operator, which no name in the loop stands for, or a function of another unit. */
 static bool inlines_changed_code(const Reach *reach, HlSourceCache *sources, const HlLoop *loop)
 {
-    const HlMachine *machine = loop->machine;
+    const HlMachine *machine = loop->compiled.machine;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; machine && i < machine->steps->len; i++) {
         const uint32_t index = g_array_index(machine->steps, HlStep, i).index;

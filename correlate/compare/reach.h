@@ -2,8 +2,8 @@
  * that those lines declare. */
 #pragma once
 
-#include "correlate/model/analysis.h"
 #include "correlate/compare/patch.h"
+#include "correlate/model/analysis.h"
 
 /* From then on, `patch` also touches what it reaches in this build, and each scalar loop that must
  * vectorize. It is in doubt about the rest of each function that changes, and of each unit

@@ -4,12 +4,13 @@
 
 #include "correlate/compare/files.h"
 #include "correlate/compare/loop_fingerprint.h"
+#include "correlate/source/source_cache.h"
 
 static HlAnalysis *analyze(const HlSide *side, HlCoverage coverage)
 {
     side->inputs->hidden = side->hidden;
-    HlAnalysis *analysis = hl_analyze(side->inputs, hl_resolver_new(side->roots, side->maps),
-                                      coverage, side->problems);
+    HlAnalysis *analysis = side->analyzer->run(
+        side->inputs, hl_resolver_new(side->roots, side->maps), coverage, side->problems);
     side->inputs->hidden = NULL;
     return analysis;
 }
@@ -36,8 +37,9 @@ static Verdicts verdicts_in(const HlAnalysis *analysis, const HlFile *file)
 {
     Verdicts verdicts = {0};
     uint32_t last = 0;
-    for (guint i = hl_notes_from(analysis->notes, file, 0); i < analysis->notes->len; i++) {
-        const HlNote *note = analysis->notes->pdata[i];
+    for (guint i = hl_notes_from(analysis->feedback.notes, file, 0);
+         i < analysis->feedback.notes->len; i++) {
+        const HlNote *note = analysis->feedback.notes->pdata[i];
         if (note->site.file != file)
             break;
         if (note->remark->role != HL_ROLE_NOTE)
@@ -159,8 +161,9 @@ void hl_side_clear(HlSide *side)
 {
     g_clear_pointer(&side->hidden, g_hash_table_unref);
     if (side->fair != side->full)
-        hl_analysis_free(side->fair);
-    hl_analysis_free(side->full);
+        side->analyzer->free(side->fair);
+    if (side->full)
+        side->analyzer->free(side->full);
     hl_inputs_free(side->inputs);
     hl_problems_free(side->problems);
 }

@@ -3,9 +3,11 @@
  * as after an edit, the other's is hidden too. */
 #pragma once
 
+#include "correlate/input/inputs.h"
 #include "correlate/model/analysis.h"
 
 typedef struct {
+    const HlAnalyzer *analyzer;
     const char *name;
     const char *const *roots, *const *maps; /* as for hl_resolver_new */
     HlInputs *inputs;

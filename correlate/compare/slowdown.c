@@ -4,6 +4,7 @@
 
 #include "correlate/join/loop_code.h"
 #include "correlate/source/parse/tree.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     WIDEST_BITS = 512,
@@ -33,7 +34,7 @@ static bool is_call(const HlInstruction *instruction)
 /* Whether the build has this function, and it has neither loops nor calls. */
 static bool is_straight(const HlAnalysis *analysis, const char *symbol)
 {
-    HL_EACH (const HlCode, code, analysis->codes) {
+    HL_EACH (const HlCode, code, analysis->map.codes) {
         if (g_strcmp0(code->function->symbol ?: code->function->name, symbol))
             continue;
         for (uint32_t i = 0; i < code->instructions->len; i++)
@@ -62,14 +63,14 @@ double hl_slowdown(const HlLoop *before, const HlLoop *after, const HlAnalysis *
         return (double)was / is;
     Body body = {.calls = !after->source};
     if (after->source) {
-        g_autoptr(HlTree) tree =
-            hl_tree_parse(hl_source_cache_source(analysis->sources, after->site.file), after->source);
+        g_autoptr(HlTree) tree = hl_tree_parse(
+            hl_source_cache_source(analysis->sources, after->site.file), after->source);
         read_body(hl_tree_root(tree), &body);
     }
-    if (after->machine ? has_open_work(after->machine, analysis) : body.calls)
+    if (after->compiled.machine ? has_open_work(after->compiled.machine, analysis) : body.calls)
         return INFINITY;
-    const bool chained =
-        after->cause == HL_CAUSE_RECURRENCE || after->cause == HL_CAUSE_FP_REDUCTION;
+    const bool chained = after->diagnosis.cause == HL_CAUSE_RECURRENCE ||
+                         after->diagnosis.cause == HL_CAUSE_FP_REDUCTION;
     return MAX((was ?: WIDEST_BITS) / 8.0 / (body.narrowest ?: 1), 1) *
            (chained ? CHAIN_CYCLES : 1);
 }

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-#include "correlate/compare/loop_change.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
+#include "correlate/compare/loop_change.h"
 #include "correlate/model/names.h"
+#include "correlate/source/source_cache.h"
 
 /* What the new build shows. */
 typedef struct {
@@ -73,7 +74,7 @@ static void read_binary(Coverage *coverage, HlBinary *binary, bool decoded)
 static void read_coverage(Coverage *coverage)
 {
     const HlAnalysis *after = coverage->after;
-    const bool decoded = !after->profile && after->codes->len;
+    const bool decoded = !after->profile && after->map.codes->len;
     coverage->is_whole = decoded && count_binaries(after) >= count_binaries(coverage->before);
     HL_EACH (const HlImage, image, after->images)
         if (image->binary && !image->is_system)
@@ -83,11 +84,11 @@ static void read_coverage(Coverage *coverage)
         g_hash_table_add(coverage->shown, (void *)loop->source);
         g_hash_table_add(coverage->reported, (void *)loop->site.file);
         coverage->has_sources |= loop->site.file->local && !loop->site.file->is_system;
-        saved_code |= after->saved && !after->profile && loop->ran;
+        saved_code |= after->saved && !after->profile && loop->compiled.ran;
     }
-    HL_EACH (const HlNote, note, after->notes)
+    HL_EACH (const HlNote, note, after->feedback.notes)
         g_hash_table_add(coverage->reported, (void *)note->site.file);
-    g_autoptr(GList) built = g_hash_table_get_keys(after->builds);
+    g_autoptr(GList) built = g_hash_table_get_keys(after->feedback.builds);
     for (const GList *item = built; item; item = item->next)
         g_hash_table_add(coverage->reported, item->data);
     if (saved_code) {
@@ -165,7 +166,7 @@ static const char *why_unreported(const Coverage *coverage, const HlLoop *loop, 
             source && !hl_source_loops(source)->len && unit == new_file(coverage, loop->site.file);
         return emptied ? NULL : lacks_feedback(coverage, unit);
     }
-    if (!written || loop->site.file->is_system || loop->says != HL_SAYS_VECTORIZED ||
+    if (!written || loop->site.file->is_system || loop->verdict.says != HL_SAYS_VECTORIZED ||
         coverage->lists_only_misses ||
         hl_compiler_of(coverage->before) != hl_compiler_of(coverage->after))
         return NULL;
@@ -178,7 +179,8 @@ static const char *why_unreported(const Coverage *coverage, const HlLoop *loop, 
 static bool is_unjudged(const HlFingerprint *fingerprint)
 {
     HL_EACH (const HlLoop, loop, fingerprint->copies)
-        if (loop->ran || loop->says || loop->machine || loop->cause == HL_CAUSE_LIBRARY_CALL)
+        if (loop->compiled.ran || loop->verdict.says || loop->compiled.machine ||
+            loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
             return false;
     return fingerprint->copies->len;
 }
@@ -258,13 +260,13 @@ void hl_unseen_add(HlChanges *changes, const GPtrArray *fingerprints, GHashTable
     HL_EACH (const HlFingerprint, fingerprint, fingerprints) {
         if (g_hash_table_contains(settled, fingerprint))
             continue;
-        HlSource *source =
-            fingerprint->partner
-                ? NULL
-                : hl_source_cache_source(after->sources, new_file(&coverage, fingerprint->site.file));
+        HlSource *source = fingerprint->partner
+                               ? NULL
+                               : hl_source_cache_source(
+                                     after->sources, new_file(&coverage, fingerprint->site.file));
         const HlSourceLoop *written = hl_fingerprint_find(fingerprint, source, coverage.shown);
         HL_EACH (const HlLoop, loop, fingerprint->copies) {
-            const char *reason = loop->cause == HL_CAUSE_OUTER_LOOP
+            const char *reason = loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP
                                      ? NULL
                                      : why_unseen(&coverage, fingerprint, loop, written);
             if (!reason)

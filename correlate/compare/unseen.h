@@ -4,6 +4,7 @@
 #include "correlate/compare/changes.h"
 #include "correlate/compare/loop_fingerprint.h"
 
-/* Adds an HL_CHANGE_UNSEEN for each of the old build's fingerprints, which are matched, that the new
- * build neither shows nor shows to be gone. `settled` is the set of those that have a change. */
+/* Adds an HL_CHANGE_UNSEEN for each of the old build's fingerprints, which are matched, that the
+ * new build neither shows nor shows to be gone. `settled` is the set of those that have a change.
+ */
 void hl_unseen_add(HlChanges *changes, const GPtrArray *fingerprints, GHashTable *settled);

@@ -85,7 +85,8 @@ static void open_binary(HlImage *image, const Seeker *seeker, bool has_namesake)
     image->owns_binary = image->binary != NULL;
     if (image->binary)
         return;
-    image->lacks = recorded || has_namesake ? "another build" : "binary missing";
+    image->is_another_build = recorded || has_namesake;
+    image->lacks = image->is_another_build ? "another build" : "binary missing";
     if (recorded && !has_namesake)
         refuse(recorded, module, seeker->problems);
     else if (error && !has_namesake && image->weight)

@@ -8,10 +8,10 @@
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 #include "ccff/read/ccff_xml.h"
+#include "correlate/input/saved.h"
 #include "correlate/profile/formats.h"
 #include "correlate/profile/sink.h"
 #include "correlate/record/recording.h"
-#include "correlate/input/saved.h"
 
 /* Whether the user named an input, or it turned up in a directory among unrelated files. */
 typedef enum {

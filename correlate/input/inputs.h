@@ -6,7 +6,7 @@
 #include "correlate/binary/finder.h"
 #include "correlate/profile/profile.h"
 
-typedef struct {
+typedef struct HlInputs {
     HlRemarks *remarks;
     HlProfile *profile;         /* NULL without one */
     GPtrArray *binaries;        /* HlBinary: those named, or found in a directory */

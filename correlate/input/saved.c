@@ -1,8 +1,8 @@
 /* Recognizing, parsing and checking a saved report. */
 #include "correlate/input/saved.h"
 
-#include "correlate/model/build_options.h"
 #include "correlate/input/json_tree.h"
+#include "correlate/model/build_options.h"
 
 #define SCHEMA 1
 /* Shares stand in for weights; they are written with 12 digits. */
@@ -119,19 +119,4 @@ void hl_saved_free(HlSaved *saved)
     yajl_tree_free(saved->document);
     hl_profile_free(saved->profile);
     g_free(saved);
-}
-
-const char *hl_analysis_build(const HlAnalysis *analysis)
-{
-    if (analysis->saved)
-        return hl_saved_text(hl_saved_get(analysis->saved->document, "detail", yajl_t_object),
-                             "build");
-    const HlBuildOptions *options = hl_analysis_options(analysis, analysis->main_unit, NULL);
-    const char *const flags[] = {options->level, options->march,
-                                 HL_LAST_FLAG(options, "-ffast-math")};
-    const char *build = options->compiler;
-    for (size_t i = 0; build && i < G_N_ELEMENTS(flags); i++)
-        if (flags[i])
-            build = hl_intern_printf("%s %s", build, flags[i]);
-    return build;
 }

@@ -5,6 +5,7 @@
 
 #include "ccff/base/input.h"
 #include "correlate/model/analysis.h"
+#include "correlate/profile/profile.h"
 
 typedef struct HlSaved {
     const char *name;   /* of its input */
@@ -24,9 +25,6 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis);
 
 /* Gives its proofs and trials to the same loops of another analysis. */
 void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis);
-
-/* The main unit's compiler and chief flags, as "GCC 12.2 -O3", live or saved; NULL if not known. */
-const char *hl_analysis_build(const HlAnalysis *analysis);
 
 /* An object's members. One that is absent or of another type is NULL, 0, false or empty. */
 yajl_val hl_saved_get(yajl_val object, const char *key, yajl_type type);

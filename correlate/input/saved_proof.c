@@ -82,20 +82,17 @@ static void read_hints(GArray *hints, yajl_val loop, const char *key)
     }
 }
 
-void hl_saved_read_hints(HlLoop *loop, yajl_val row)
+HlTrials hl_saved_trials(yajl_val row)
 {
-    read_hints(loop->hints, row, "hints");
-    read_hints(loop->trials, row, "trials");
-    loop->untried = hl_saved_text(row, "untried");
+    HlTrials trials = hl_trials_new();
+    read_hints(trials.tried, row, "trials");
+    read_hints(trials.hints, row, "hints");
+    trials.untried = hl_saved_text(row, "untried");
+    return trials;
 }
 
-void hl_saved_give_proofs(HlLoop *loop, const HlLoop *tried)
+void hl_saved_read_hints(HlLoop *loop, yajl_val row)
 {
-    if (tried->trials->len) { /* they changed which hints stand, and their order */
-        g_array_set_size(loop->hints, 0);
-        g_array_append_vals(loop->hints, tried->hints->data, tried->hints->len);
-    }
-    g_array_set_size(loop->trials, 0);
-    g_array_append_vals(loop->trials, tried->trials->data, tried->trials->len);
-    loop->untried = tried->untried;
+    read_hints(loop->diagnosis.hints, row, "hints");
+    hl_loop_set_trials(loop, hl_saved_trials(row));
 }

@@ -3,6 +3,7 @@
 
 #include "correlate/input/saved.h"
 #include "correlate/input/saved_proof.h"
+#include "correlate/source/source_cache.h"
 
 static const char *text_of(yajl_val value)
 {
@@ -32,7 +33,8 @@ static HlPlace place_of(yajl_val row)
 static HlSite site_of(HlAnalysis *analysis, yajl_val row)
 {
     const HlPlace place = place_of(row);
-    return place.file ? hl_site(analysis->sources, &place) : (HlSite){NULL, place.line, place.column};
+    return place.file ? hl_site(analysis->sources, &place)
+                      : (HlSite){NULL, place.line, place.column};
 }
 
 static HlTally tally_of(const HlAnalysis *analysis, yajl_val row)
@@ -50,37 +52,37 @@ static yajl_val part(yajl_val row, const char *key)
 static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
 {
     yajl_val detail = part(row, "detail");
-    hl_cause_parse(hl_saved_text(row, "cause"), &loop->cause);
-    loop->why = hl_saved_text(detail, "why");
-    loop->why_site = site_of(analysis, part(detail, "why_at"));
-    loop->also = hl_saved_text(detail, "also");
-    loop->unoptimized = hl_saved_flag(detail, "unoptimized");
+    hl_cause_parse(hl_saved_text(row, "cause"), &loop->diagnosis.cause);
+    loop->diagnosis.why = hl_saved_text(detail, "why");
+    loop->diagnosis.why_site = site_of(analysis, part(detail, "why_at"));
+    loop->diagnosis.also = hl_saved_text(detail, "also");
+    loop->diagnosis.unoptimized = hl_saved_flag(detail, "unoptimized");
     HL_EACH_SAVED (item, row, "evidence")
-        if (text_of(item) != loop->why)
-            g_ptr_array_add(loop->evidence, (void *)text_of(item));
+        if (text_of(item) != loop->diagnosis.why)
+            g_ptr_array_add(loop->diagnosis.evidence, (void *)text_of(item));
     HL_EACH_SAVED (item, detail, "remarks")
-        if (YAJL_IS_INTEGER(item) && (uint64_t)item->u.number.i < analysis->notes->len)
-            g_ptr_array_add(loop->notes, analysis->notes->pdata[item->u.number.i]);
+        if (YAJL_IS_INTEGER(item) && (uint64_t)item->u.number.i < analysis->feedback.notes->len)
+            g_ptr_array_add(loop->verdict.notes, analysis->feedback.notes->pdata[item->u.number.i]);
     hl_saved_read_hints(loop, row);
 }
 
 static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
 {
     yajl_val detail = part(row, "detail");
-    loop->total = tally_of(analysis, row);
-    loop->self.samples = (uint64_t)hl_saved_number(row, "self_samples");
+    loop->time.total = tally_of(analysis, row);
+    loop->time.self.samples = (uint64_t)hl_saved_number(row, "self_samples");
     if (part(detail, "self"))
-        loop->self = tally_of(analysis, part(detail, "self"));
-    else if (loop->total.samples)
-        loop->self.weight =
-            (uint64_t)((double)loop->total.weight *
-                       fmin((double)loop->self.samples / (double)loop->total.samples, 1));
-    loop->own = detail ? tally_of(analysis, part(detail, "own")) : loop->self;
-    loop->kernel = tally_of(analysis, part(detail, "kernel"));
-    loop->callee = tally_of(analysis, part(detail, "callee"));
+        loop->time.self = tally_of(analysis, part(detail, "self"));
+    else if (loop->time.total.samples)
+        loop->time.self.weight =
+            (uint64_t)((double)loop->time.total.weight *
+                       fmin((double)loop->time.self.samples / (double)loop->time.total.samples, 1));
+    loop->time.own = detail ? tally_of(analysis, part(detail, "own")) : loop->time.self;
+    loop->time.kernel = tally_of(analysis, part(detail, "kernel"));
+    loop->diagnosis.callee = tally_of(analysis, part(detail, "callee"));
     HL_EACH_SAVED (item, detail, "lines") {
         const HlLoopLine line = {hl_saved_small(item, "line"), tally_of(analysis, item)};
-        g_array_append_val(loop->lines, line);
+        g_array_append_val(loop->time.lines, line);
     }
 }
 
@@ -102,14 +104,15 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
         g_array_append_val(loop->calls, call);
     }
     loop->user_call = call_of(analysis, part(row, "user_call"));
-    PARSE(loop->says, hl_saved_text(row, "compiler_says"), hl_says_name, HL_SAYS_NOT_VECTORIZED);
-    PARSE(loop->ran, hl_saved_text(row, "ran"), hl_ran_name, HL_RAN_MIXED);
-    loop->vector_bits = hl_saved_small(row, "vector_bits");
+    PARSE(loop->verdict.says, hl_saved_text(row, "compiler_says"), hl_says_name,
+          HL_SAYS_NOT_VECTORIZED);
+    PARSE(loop->compiled.ran, hl_saved_text(row, "ran"), hl_ran_name, HL_RAN_MIXED);
+    loop->compiled.vector_bits = hl_saved_small(row, "vector_bits");
     yajl_val detail = part(row, "detail");
     loop->saved.identity = hl_saved_text(row, "id");
     loop->saved.mark = hl_saved_text(row, "mark");
     loop->saved.shape = hl_saved_text(detail, "shape");
-    loop->saved.code_bits = hl_saved_small(detail, "code_bits");
+    loop->compiled.code_bits = hl_saved_small(detail, "code_bits");
     read_time(analysis, loop, row);
     read_advice(analysis, loop, row);
     return loop;
@@ -184,7 +187,7 @@ static void read_functions(HlAnalysis *analysis, yajl_val document)
                                      .image = g_hash_table_lookup(images, module)
                                                   ?: add_image(analysis, images, module, true),
                                      .tally = tally_of(analysis, row)};
-        g_ptr_array_add(analysis->functions, g_memdup2(&function, sizeof function));
+        g_ptr_array_add(analysis->hotspots.functions, g_memdup2(&function, sizeof function));
     }
 }
 
@@ -201,7 +204,7 @@ static HlLine *line_at(HlAnalysis *analysis, GHashTable *known, yajl_val row)
     if (file && file != label)
         line->site = site_of(analysis, row);
     g_hash_table_insert(known, (void *)key, line);
-    g_ptr_array_add(analysis->lines, line);
+    g_ptr_array_add(analysis->hotspots.lines, line);
     return line;
 }
 
@@ -230,7 +233,8 @@ static void expect_files(HlAnalysis *analysis, yajl_val document, const char *li
     HL_EACH_SAVED (row, document, list) {
         const HlPlace place = place_of(row);
         if (place.file)
-            hl_resolver_expect(hl_source_cache_resolver(analysis->sources), &place, HL_WITNESS_DEBUG_INFO);
+            hl_resolver_expect(hl_source_cache_resolver(analysis->sources), &place,
+                               HL_WITNESS_DEBUG_INFO);
     }
 }
 
@@ -247,17 +251,18 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     expect_files(analysis, saved->document, "functions");
     expect_files(analysis, saved->document, "remarks");
     HL_EACH_SAVED (row, part(saved->document, "detail"), "sources")
-        hl_source_cache_expect(analysis->sources, site_of(analysis, row).file, hl_saved_text(row, "hash"));
+        hl_source_cache_expect(analysis->sources, site_of(analysis, row).file,
+                               hl_saved_text(row, "hash"));
     read_functions(analysis, saved->document);
     read_lines(analysis, saved->document);
-    g_ptr_array_unref(analysis->notes);
-    analysis->notes = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_unref(analysis->feedback.notes);
+    analysis->feedback.notes = g_ptr_array_new_with_free_func(g_free);
     HL_EACH_SAVED (row, saved->document, "remarks")
-        g_ptr_array_add(analysis->notes, read_note(analysis, row));
+        g_ptr_array_add(analysis->feedback.notes, read_note(analysis, row));
     HL_EACH_SAVED (row, saved->document, "loops")
         g_ptr_array_add(analysis->loops, read_loop(analysis, row));
-    hl_sort(analysis->notes, compare_notes);
-    analysis->has_feedback = analysis->notes->len;
+    hl_sort(analysis->feedback.notes, compare_notes);
+    analysis->feedback.exists = analysis->feedback.notes->len;
     HL_EACH (const HlLoop, loop, analysis->loops)
         hl_source_cache_require(analysis->sources, loop->site.file);
     read_problems(analysis, saved->document);
@@ -271,17 +276,18 @@ static const char *loop_key(const HlLoop *loop)
 
 void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
 {
-    g_autoptr(GHashTable) tried =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_loop_free);
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     HL_EACH_SAVED (row, saved->document, "loops")
         if (hl_saved_item(row, "trials", 0) || hl_saved_text(row, "untried")) {
             HlLoop *loop = read_loop(analysis, row);
-            g_hash_table_insert(tried, (void *)loop_key(loop), loop);
+            g_hash_table_insert(tried, (void *)loop_key(loop), row);
+            hl_loop_free(loop);
         }
     HL_EACH (HlLoop, loop, analysis->loops) {
-        const HlLoop *old = g_hash_table_lookup(tried, loop_key(loop));
+        yajl_val row = g_hash_table_lookup(tried, loop_key(loop));
         /* A loop that was fixed since has no use for them. */
-        if (old && (loop->cause != HL_CAUSE_NONE || old->cause == HL_CAUSE_NONE))
-            hl_saved_give_proofs(loop, old);
+        if (row && (loop->diagnosis.cause != HL_CAUSE_NONE ||
+                    !g_strcmp0(hl_saved_text(row, "cause"), hl_cause_name(HL_CAUSE_NONE))))
+            hl_loop_set_trials(loop, hl_saved_trials(row));
     }
 }

@@ -3,9 +3,11 @@
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
+#include "correlate/join/notes.h"
 
 typedef struct {
-    HlAnalysis *analysis;
+    const HlAnalysis *analysis;
+    HlFeedback *feedback;
     GHashTable *wanted; /* the main files of sampled units; NULL to unpack all */
     GHashTable *seen;   /* GBytes: an object and the program that it went into hold equal blocks */
     GPtrArray *blocks;  /* Block: those to unpack */
@@ -17,7 +19,8 @@ typedef struct {
     HlBuild *build; /* NULL if it is damaged */
 } Block;
 
-static void take_build(HlAnalysis *analysis, const HlInputs *inputs, HlBuild *build)
+static void take_build(const HlAnalysis *analysis, HlFeedback *feedback, const HlInputs *inputs,
+                       HlBuild *build)
 {
     const GPtrArray *remarks = hl_remarks_sorted(build->remarks);
     HL_EACH (const HlRemark, remark, remarks) {
@@ -32,12 +35,12 @@ static void take_build(HlAnalysis *analysis, const HlInputs *inputs, HlBuild *bu
         const HlFile *file = hl_site(analysis->sources, &place).file;
         hl_source_cache_expect(analysis->sources, file, source->hash);
         if (!build->source.file && !build->is_link) /* one command compiled several files */
-            g_hash_table_insert(analysis->builds, (void *)file, build);
+            g_hash_table_insert(feedback->builds, (void *)file, build);
     }
     if (build->source.file)
-        g_hash_table_insert(analysis->builds, (void *)hl_site(analysis->sources, &build->source).file,
-                            build);
-    analysis->has_feedback = true;
+        g_hash_table_insert(feedback->builds,
+                            (void *)hl_site(analysis->sources, &build->source).file, build);
+    feedback->exists = true;
 }
 
 static bool is_wanted(const Unpacker *unpacker, const HlPacked *packed)
@@ -50,7 +53,7 @@ static bool is_wanted(const Unpacker *unpacker, const HlPacked *packed)
 
 static void choose(Unpacker *unpacker, const HlPacked *packed)
 {
-    unpacker->analysis->has_feedback = true;
+    unpacker->feedback->exists = true;
     if (!is_wanted(unpacker, packed) ||
         !g_hash_table_add(unpacker->seen, g_bytes_ref(packed->bytes)))
         return;
@@ -75,10 +78,10 @@ static void want_file(GHashTable *wanted, const char *file)
 static GHashTable *sampled_files(const HlAnalysis *analysis)
 {
     GHashTable *wanted = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlFunction, function, analysis->functions)
+    HL_EACH (const HlFunction, function, analysis->hotspots.functions)
         if (function->scope && function->scope->unit)
             want_file(wanted, function->scope->unit->source.file);
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (line->site.file)
             want_file(wanted, line->site.file->recorded);
     return wanted;
@@ -113,17 +116,20 @@ static void choose_from_file(Unpacker *unpacker, const char *path)
         choose(unpacker, packed);
 }
 
-void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage coverage)
+HlFeedback hl_feedback_load(const HlAnalysis *analysis, const HlInputs *inputs, HlCoverage coverage)
 {
+    HlFeedback feedback = {.builds = g_hash_table_new(NULL, NULL),
+                           .unpacked =
+                               g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free)};
     const bool lazy = analysis->profile && coverage == HL_SAMPLED_LOOPS;
     g_autoptr(GHashTable) wanted = lazy ? sampled_files(analysis) : NULL;
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    Unpacker unpacker = {analysis, wanted, seen, blocks, found};
+    Unpacker unpacker = {analysis, &feedback, wanted, seen, blocks, found};
     HL_EACH (HlBuild, build, inputs->builds)
-        take_build(analysis, inputs, build);
+        take_build(analysis, &feedback, inputs, build);
     HL_EACH (const HlPacked, packed, inputs->packed)
         if (!is_another_build(analysis, inputs, packed->holder))
             choose(&unpacker, packed);
@@ -137,7 +143,11 @@ void hl_embedded_load(HlAnalysis *analysis, const HlInputs *inputs, HlCoverage c
     hl_parallel_each(blocks, unpack, analysis->problems);
     HL_EACH (const Block, block, blocks)
         if (block->build) {
-            g_ptr_array_add(analysis->unpacked, block->build);
-            take_build(analysis, inputs, block->build);
+            g_ptr_array_add(feedback.unpacked, block->build);
+            take_build(analysis, &feedback, inputs, block->build);
         }
+    feedback.notes =
+        hl_notes_place(inputs->remarks, analysis->images, analysis->sources, analysis->problems);
+    feedback.exists |= feedback.notes->len > 0;
+    return feedback;
 }

@@ -1,6 +1,7 @@
 #include "correlate/join/loop_code.h"
 
 #include "correlate/machine/facts.h"
+#include "correlate/source/scan/source.h"
 
 enum {
     ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
@@ -23,6 +24,7 @@ HlMachine *hl_machine_new(const HlCode *code)
     machine->code = code;
     machine->versions = g_array_new(false, false, sizeof(HlVersion));
     machine->steps = g_array_new(false, false, sizeof(HlStep));
+    machine->exits = g_array_new(false, false, sizeof(HlSite));
     return machine;
 }
 
@@ -32,6 +34,7 @@ void hl_machine_free(HlMachine *machine)
         return;
     g_array_unref(machine->versions);
     g_array_unref(machine->steps);
+    g_array_unref(machine->exits);
     g_free(machine);
 }
 
@@ -107,7 +110,8 @@ static HlForm form_of(const HlCode *code, const HlCodeLoop *loop)
     unsigned lanes = 0;
     for (guint i = 0; i < machine_facts->len; i++) {
         const HlMachineFact *machine_fact = &g_array_index(machine_facts, HlMachineFact, i);
-        lanes += machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE && machine_fact->size <= sizeof(double);
+        lanes += machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE &&
+                 machine_fact->size <= sizeof(double);
     }
     form.kind = lanes > 1 ? HL_FORM_MIXED : form.kind;
     return form;
@@ -335,7 +339,7 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
     g_autoptr(GHashTable) after_vector = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) before_vector = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) before_any = g_hash_table_new(NULL, NULL);
-    HlMachine *machine = loop->machine;
+    HlMachine *machine = loop->compiled.machine;
     Sorter sorter = {.machine = machine,
                      .after_vector = after_vector,
                      .before_vector = before_vector,
@@ -343,19 +347,20 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
     sort_versions(&sorter);
     find_second_bodies(machine);
     sort_steps(&sorter);
+    loop->compiled.code_bits = machine->form.kind >= HL_FORM_MIXED ? machine->form.bits : 0;
     if (machine->replaced)
         return;
-    loop->ran = decide(&sorter);
-    if (machine->has_vector_loop && loop->ran != HL_RAN_VECTOR)
+    loop->compiled.ran = decide(&sorter);
+    if (machine->has_vector_loop && loop->compiled.ran != HL_RAN_VECTOR)
         estimate_runs(machine, tallies);
-    if (loop->ran != HL_RAN_VECTOR && loop->ran != HL_RAN_MIXED)
+    if (loop->compiled.ran != HL_RAN_VECTOR && loop->compiled.ran != HL_RAN_MIXED)
         return;
-    loop->vector_bits = machine->form.bits;
+    loop->compiled.vector_bits = machine->form.bits;
     uint64_t most = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(sorter.by_width); i++)
         if (sorter.by_width[i] > most) {
             most = sorter.by_width[i];
-            loop->vector_bits = 64u << i;
+            loop->compiled.vector_bits = 64u << i;
         }
 }
 
@@ -369,7 +374,7 @@ static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
 
 bool hl_loop_nests_only_itself(const HlLoop *loop)
 {
-    const HlMachine *machine = loop->machine;
+    const HlMachine *machine = loop->compiled.machine;
     if (!machine || !loop->source || loop->source->has_inner)
         return false;
     bool nests = false;

@@ -31,6 +31,7 @@ typedef struct HlMachine {
     const HlCode *code;
     GArray *versions; /* HlVersion; empty for a loop that was unrolled or replaced */
     GArray *steps;    /* HlStep: its instructions by address, without those of inner loops */
+    GArray *exits;    /* HlSite: its machine loops' ways out, where GCC places its verdict */
     HlTally parts[HL_PART_COUNT];
     HlForm form;          /* of the main vector code; its kind is HL_FORM_NONE without any */
     bool has_vector_loop; /* and not only packed statements in straight code */

@@ -6,16 +6,17 @@
 
 /* The work on one function. */
 typedef struct {
-    HlAnalysis *analysis;
+    const HlAnalysis *analysis;
+    HlLoopMap *map;
     HlNests *nests;
     const HlImage *image;
     const HlCode *code;
-    HlLocation *locations; /* these four have an element for each instruction */
-    const HlNest **by_line;  /* the source loop that its line is in */
-    const HlNest **owners; /* the source loop that it counts for */
+    HlLocation *locations;  /* these four have an element for each instruction */
+    const HlNest **by_line; /* the source loop that its line is in */
+    const HlNest **owners;  /* the source loop that it counts for */
     HlTally *tallies;
     const HlNest **mapped; /* for each machine loop */
-    GHashTable *looping; /* the nests that are tied to one */
+    GHashTable *looping;   /* the nests that are tied to one */
 } Mapper;
 
 static bool is_within(const HlNest *inner, const HlNest *outer)
@@ -44,7 +45,8 @@ static void locate(Mapper *mapper)
                           last->place.line == at.place.line &&
                           last->place.column == at.place.column;
         const bool follows = !at.place.line && instruction->block->first < i;
-        mapper->by_line[i] = same || follows ? mapper->by_line[i - 1] : hl_nest_at(mapper->nests, at);
+        mapper->by_line[i] =
+            same || follows ? mapper->by_line[i - 1] : hl_nest_at(mapper->nests, at);
     }
 }
 
@@ -76,7 +78,8 @@ static bool branch_controls(const Mapper *mapper, const GPtrArray *blocks, const
     return false;
 }
 
-static unsigned count_in(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest, bool control)
+static unsigned count_in(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest,
+                         bool control)
 {
     unsigned count = 0;
     HL_EACH (const HlBlock, block, loop->blocks)
@@ -87,7 +90,8 @@ static unsigned count_in(const Mapper *mapper, const HlCodeLoop *loop, const HlN
 
 /* The source loop that holds all of these blocks' closing branches, leaving out those that lie in
  * `taken` or further out. */
-static const HlNest *around_branches(const Mapper *mapper, const GPtrArray *blocks, const HlNest *taken)
+static const HlNest *around_branches(const Mapper *mapper, const GPtrArray *blocks,
+                                     const HlNest *taken)
 {
     const HlNest *nest = NULL;
     HL_EACH (const HlBlock, block, blocks) {
@@ -106,7 +110,8 @@ static const HlNest *around_most(const Mapper *mapper, const HlCodeLoop *loop)
     for (uint32_t i = loop->header->first; i < loop->header->end; last = mapper->by_line[i++])
         for (const HlNest *nest = mapper->by_line[i]; nest && mapper->by_line[i] != last;
              nest = nest->parent)
-            if ((!best || nest->depth > best->depth) && count_in(mapper, loop, nest, false) * 2 > all)
+            if ((!best || nest->depth > best->depth) &&
+                count_in(mapper, loop, nest, false) * 2 > all)
                 best = nest;
     return best;
 }
@@ -119,7 +124,8 @@ static uint32_t distance_to_function(const HlScope *scope)
     return distance;
 }
 
-static bool has_line(const Mapper *mapper, const HlCodeLoop *loop, const HlScope *scope, uint32_t line)
+static bool has_line(const Mapper *mapper, const HlCodeLoop *loop, const HlScope *scope,
+                     uint32_t line)
 {
     HL_EACH (const HlBlock, block, loop->blocks)
         for (uint32_t i = block->first; block->loop == loop && i < block->end; i++)
@@ -133,7 +139,7 @@ static bool has_line(const Mapper *mapper, const HlCodeLoop *loop, const HlScope
 static HlSite judged_site(const Mapper *mapper, const HlCodeLoop *loop, const HlScope *scope,
                           HlSite exit, const HlNest *parent)
 {
-    const GPtrArray *notes = mapper->analysis->notes;
+    const GPtrArray *notes = mapper->analysis->feedback.notes;
     for (guint i = hl_notes_from(notes, exit.file, exit.line + 1); i--;) {
         const HlNote *note = notes->pdata[i];
         if (note->site.file != exit.file || note->site.line < scope->declared.line ||
@@ -151,13 +157,15 @@ static HlSite judged_site(const Mapper *mapper, const HlCodeLoop *loop, const Hl
 
 /* A loop that the source does not show (there is no source, or it is made of `goto` or of a macro
  * from elsewhere) is placed on the first of its ways out. */
-static const HlNest *unwritten_nest(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *parent)
+static const HlNest *unwritten_nest(const Mapper *mapper, const HlCodeLoop *loop,
+                                    const HlNest *parent)
 {
     const GPtrArray *branches = loop->exits->len ? loop->exits : loop->latches;
     const HlScope *scope = NULL;
     HL_EACH (const HlBlock, block, loop->blocks)
         for (uint32_t i = block->first; i < block->end; i++) {
-            const HlScope *own = mapper->locations[i].place.line ? mapper->locations[i].scope : NULL;
+            const HlScope *own =
+                mapper->locations[i].place.line ? mapper->locations[i].scope : NULL;
             if (own && (!scope || distance_to_function(own) < distance_to_function(scope)))
                 scope = own;
         }
@@ -202,7 +210,8 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
 static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
 {
     const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
-    const HlNest *around = loop ? mapper->mapped[loop->index] : NULL, *written_in = mapper->by_line[index];
+    const HlNest *around = loop ? mapper->mapped[loop->index] : NULL,
+                 *written_in = mapper->by_line[index];
     if (loop && !loop->inner->len)
         return around;
     /* Straight code of a source loop that also has a machine loop is its set-up or remainder. */
@@ -216,11 +225,12 @@ static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray
 {
     HlLoop *loop = hl_nest_loop(mapper->nests, nest, mapper->image);
     g_assert(loop);
-    for (HlLoop *each = loop; each && !each->machine; each = each->parent) {
-        each->machine = hl_machine_new(mapper->code);
+    for (HlLoop *each = loop; each && !each->compiled.machine; each = each->parent) {
+        each->compiled.machine = hl_machine_new(mapper->code);
+        g_ptr_array_add(mapper->map->machines, each->compiled.machine);
         g_ptr_array_add(rows, each);
     }
-    return loop->machine;
+    return loop->compiled.machine;
 }
 
 static const char *library_routine(const HlInstruction *instruction)
@@ -238,7 +248,8 @@ static void find_replaced_loops(Mapper *mapper, GPtrArray *rows)
         const HlNest *written_in = mapper->by_line[i];
         if (!routine || !written_in || g_hash_table_contains(mapper->looping, written_in) ||
             mapper->locations[i].scope != written_in->scope ||
-            hl_source_cache_mentions(mapper->analysis->sources, written_in->file, written_in->source, routine))
+            hl_source_cache_mentions(mapper->analysis->sources, written_in->file,
+                                     written_in->source, routine))
             continue;
         machine_of(mapper, written_in, rows)->replaced = routine;
         g_hash_table_add(mapper->looping, (void *)written_in);
@@ -248,8 +259,9 @@ static void find_replaced_loops(Mapper *mapper, GPtrArray *rows)
 static void add_anchors(const Mapper *mapper, HlLoop *row, const HlCodeLoop *loop)
 {
     HL_EACH (const HlBlock, block, loop->exits) {
-        const HlSite site = hl_site(mapper->analysis->sources, &mapper->locations[block->end - 1].place);
-        g_array_append_val(row->anchors, site);
+        const HlSite site =
+            hl_site(mapper->analysis->sources, &mapper->locations[block->end - 1].place);
+        g_array_append_val(row->compiled.machine->exits, site);
     }
 }
 
@@ -261,10 +273,11 @@ static void make_rows(Mapper *mapper)
         if (!nest)
             continue;
         g_hash_table_add(mapper->looping, (void *)nest);
-        g_array_append_vals(machine_of(mapper, nest, rows)->versions, &(HlVersion){.loop = loop}, 1);
+        g_array_append_vals(machine_of(mapper, nest, rows)->versions, &(HlVersion){.loop = loop},
+                            1);
         add_anchors(mapper, nest->loop, loop);
         for (HlLoop *outer = nest->loop->parent; outer; outer = outer->parent)
-            outer->machine->has_inner = true;
+            outer->compiled.machine->has_inner = true;
     }
     find_replaced_loops(mapper, rows);
 
@@ -281,13 +294,13 @@ static void make_rows(Mapper *mapper)
 }
 
 /* `addresses` are those in the function, and may be NULL. Returns false if it cannot be decoded. */
-static bool map_function(HlAnalysis *analysis, HlNests *nests, const HlImage *image,
-                         const HlScope *function, const GPtrArray *addresses)
+static bool map_function(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
+                         const HlImage *image, const HlScope *function, const GPtrArray *addresses)
 {
     HlCode *code = hl_code_decode(image->binary, function);
     if (!code)
         return false;
-    g_ptr_array_add(analysis->codes, code);
+    g_ptr_array_add(map->codes, code);
     const size_t count = code->instructions->len;
     g_autofree HlLocation *locations = g_new(HlLocation, count);
     g_autofree const HlNest **by_line = g_new0(const HlNest *, count);
@@ -295,7 +308,8 @@ static bool map_function(HlAnalysis *analysis, HlNests *nests, const HlImage *im
     g_autofree HlTally *tallies = g_new0(HlTally, count);
     g_autofree const HlNest **mapped = g_new0(const HlNest *, code->loops->len);
     g_autoptr(GHashTable) looping = g_hash_table_new(NULL, NULL);
-    Mapper mapper = {analysis, nests, image, code, locations, by_line, owners, tallies, mapped, looping};
+    Mapper mapper = {analysis, map,    nests,   image,  code,   locations,
+                     by_line,  owners, tallies, mapped, looping};
 
     uint32_t index;
     for (guint i = 0; addresses && i < addresses->len; i++) {
@@ -308,13 +322,14 @@ static bool map_function(HlAnalysis *analysis, HlNests *nests, const HlImage *im
     for (guint i = 0; addresses && i < addresses->len; i++) {
         HlSampledAddress *sampled = addresses->pdata[i];
         if (hl_code_find(code, sampled->address, &index) && owners[index])
-            sampled->loop = owners[index]->loop;
+            g_hash_table_insert(map->by_address, sampled, owners[index]->loop);
     }
     return true;
 }
 
 /* Without machine code, a line belongs to the source loop around it. */
-static void map_named(HlAnalysis *analysis, HlNests *nests, HlSampledAddress *sampled)
+static void map_named(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
+                      HlSampledAddress *sampled)
 {
     const HlNest *nest = hl_nest_at(nests, sampled->location);
     if (!nest && sampled->named->is_loop) {
@@ -322,16 +337,17 @@ static void map_named(HlAnalysis *analysis, HlNests *nests, HlSampledAddress *sa
         const HlSite site = {file ?: &hl_unknown_file, sampled->named->line, 0};
         nest = hl_nest_unwritten(nests, sampled->location.scope, site, NULL);
     }
-    sampled->loop = hl_nest_loop(nests, nest, sampled->image);
+    g_hash_table_insert(map->by_address, sampled, hl_nest_loop(nests, nest, sampled->image));
 }
 
-static void map_sampled(HlAnalysis *analysis, HlNests *nests, const HlSampledAddresses *addresses)
+static void map_sampled(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
+                        const HlSampledAddresses *addresses)
 {
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     HL_EACH (HlSampledAddress, sampled, addresses->list) {
         if (sampled->named && !sampled->image->is_system)
-            map_named(analysis, nests, sampled);
+            map_named(analysis, map, nests, sampled);
         const HlScope *function = hl_scope_function(sampled->location.scope);
         /* The loops of the C library are not the user's to mend; their time goes to its caller. */
         if (!function || !function->unit ||
@@ -346,30 +362,38 @@ static void map_sampled(HlAnalysis *analysis, HlNests *nests, const HlSampledAdd
     }
     HL_EACH (const GPtrArray, group, groups) {
         const HlSampledAddress *first = group->pdata[0];
-        if (map_function(analysis, nests, first->image, hl_scope_function(first->location.scope),
-                         group))
+        if (map_function(analysis, map, nests, first->image,
+                         hl_scope_function(first->location.scope), group))
             continue;
         HL_EACH (HlSampledAddress, sampled, group)
-            sampled->loop = hl_nest_loop(nests, hl_nest_at(nests, sampled->location), sampled->image);
+            g_hash_table_insert(
+                map->by_address, sampled,
+                hl_nest_loop(nests, hl_nest_at(nests, sampled->location), sampled->image));
     }
 }
 
-static void map_all(HlAnalysis *analysis, HlNests *nests, const HlImage *image)
+static void map_all(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
+                    const HlImage *image)
 {
     const GPtrArray *units = hl_binary_units(image->binary);
     HL_EACH (const HlUnit, unit, units) {
         const GPtrArray *functions = hl_binary_functions(image->binary, unit);
         HL_EACH (const HlScope, function, functions)
-            if (!map_function(analysis, nests, image, function, NULL))
+            if (!map_function(analysis, map, nests, image, function, NULL))
                 hl_nest_add_source_loops(nests, function, image);
     }
 }
 
-void hl_map_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+GPtrArray *hl_map_loops(const HlAnalysis *analysis, HlLoopMap *map)
 {
-    g_autoptr(HlNests) nests = hl_nests_new(analysis);
-    map_sampled(analysis, nests, addresses);
+    GPtrArray *loops = g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_free);
+    *map = (HlLoopMap){g_hash_table_new(NULL, NULL),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)hl_code_free),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)hl_machine_free)};
+    g_autoptr(HlNests) nests = hl_nests_new(analysis->sources, loops);
+    map_sampled(analysis, map, nests, analysis->addresses);
     HL_EACH (const HlImage, image, analysis->images)
         if (!analysis->profile)
-            map_all(analysis, nests, image);
+            map_all(analysis, map, nests, image);
+    return loops;
 }

@@ -3,6 +3,6 @@
 
 #include "correlate/join/sampled_addresses.h"
 
-/* Adds a row for each loop of each sampled function or, without a profile, of every function, and
- * gives each address its loop. Code that cannot be decoded goes by its source lines. */
-void hl_map_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses);
+/* An HlLoop, with its `compiled` part, for each loop of each sampled function or, without a
+ * profile, of every function. Code that cannot be decoded goes by its source lines. */
+GPtrArray *hl_map_loops(const HlAnalysis *analysis, HlLoopMap *map);

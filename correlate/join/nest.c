@@ -1,7 +1,8 @@
 #include "correlate/join/nest.h"
 
 struct HlNests {
-    HlAnalysis *analysis;
+    HlSourceCache *sources;
+    GPtrArray *loops;
     GHashTable *known;
 };
 
@@ -18,10 +19,11 @@ static gboolean same_nest(const void *left, const void *right)
            a->line == b->line;
 }
 
-HlNests *hl_nests_new(HlAnalysis *analysis)
+HlNests *hl_nests_new(HlSourceCache *sources, GPtrArray *loops)
 {
     HlNests *nests = g_new0(HlNests, 1);
-    nests->analysis = analysis;
+    nests->sources = sources;
+    nests->loops = loops;
     nests->known = g_hash_table_new_full(hash_nest, same_nest, g_free, NULL);
     return nests;
 }
@@ -47,7 +49,7 @@ static bool starts_in_scope(HlSourceCache *sources, const HlScope *scope, const 
 static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile *file,
                              const HlSourceLoop *source)
 {
-    if (!source || !starts_in_scope(nests->analysis->sources, scope, file, source))
+    if (!source || !starts_in_scope(nests->sources, scope, file, source))
         return hl_nest_at(nests, (HlLocation){scope->caller, scope->call});
     const HlNest key = {.scope = scope,
                         .file = file,
@@ -68,8 +70,8 @@ const HlNest *hl_nest_at(HlNests *nests, HlLocation location)
 {
     if (!location.scope)
         return NULL;
-    const HlSite site = hl_site(nests->analysis->sources, &location.place);
-    return nest_of(nests, location.scope, site.file, hl_source_cache_loop(nests->analysis->sources, site));
+    const HlSite site = hl_site(nests->sources, &location.place);
+    return nest_of(nests, location.scope, site.file, hl_source_cache_loop(nests->sources, site));
 }
 
 const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
@@ -86,8 +88,8 @@ const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite sit
 
 void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image)
 {
-    const HlSite site = hl_site(nests->analysis->sources, &function->declared);
-    HlSource *source = hl_source_cache_source(nests->analysis->sources, site.file);
+    const HlSite site = hl_site(nests->sources, &function->declared);
+    HlSource *source = hl_source_cache_source(nests->sources, site.file);
     const HlSourceFunction *text = source ? hl_source_function_at(source, site.line) : NULL;
     if (!text || text->line != site.line)
         return;
@@ -97,18 +99,19 @@ void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlI
             hl_nest_loop(nests, nest_of(nests, function, site.file, loop), image);
 }
 
-HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, const HlImage *image)
+static HlLoop *add_loop(const HlNests *nests, HlSite site, const HlScope *scope,
+                        const HlImage *image)
 {
     HlLoop *loop = hl_loop_new(site);
     loop->scope = scope;
     loop->image = image;
     loop->function = scope ? scope->name : NULL;
     for (; scope && scope->caller; scope = scope->caller) {
-        const HlCall call = {hl_site(analysis->sources, &scope->call), scope->caller->name};
+        const HlCall call = {hl_site(nests->sources, &scope->call), scope->caller->name};
         g_array_append_val(loop->calls, call);
         loop->inlined_into = call.function;
     }
-    g_ptr_array_add(analysis->loops, loop);
+    g_ptr_array_add(nests->loops, loop);
     return loop;
 }
 
@@ -117,7 +120,7 @@ HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image)
     if (!nest || nest->loop)
         return nest ? nest->loop : NULL;
     const HlSite site = {nest->file, nest->line, nest->column};
-    HlLoop *loop = hl_loop_add(nests->analysis, site, nest->scope, image);
+    HlLoop *loop = add_loop(nests, site, nest->scope, image);
     loop->source = nest->source;
     loop->end_line = nest->source ? nest->source->end_line : 0;
     loop->parent = hl_nest_loop(nests, nest->parent, image);

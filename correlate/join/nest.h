@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/analysis.h"
+#include "correlate/source/source_cache.h"
 
 /* A source loop in one function or inlined copy. There is one HlNest for each. */
 typedef struct HlNest {
@@ -16,7 +17,8 @@ typedef struct HlNest {
 
 typedef struct HlNests HlNests;
 
-HlNests *hl_nests_new(HlAnalysis *analysis);
+/* It adds each HlLoop that it makes to `loops`. */
+HlNests *hl_nests_new(HlSourceCache *sources, GPtrArray *loops);
 void hl_nests_free(HlNests *nests);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlNests, hl_nests_free)
 
@@ -32,6 +34,3 @@ void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlI
 
 /* Its row of the analysis, made on first use, as are those of the loops around it. */
 HlLoop *hl_nest_loop(HlNests *nests, const HlNest *nest, const HlImage *image);
-
-/* Adds a row for a loop in `scope`, named after the scope and its callers. */
-HlLoop *hl_loop_add(HlAnalysis *analysis, HlSite site, const HlScope *scope, const HlImage *image);

@@ -24,8 +24,8 @@ GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSourceC
     const GPtrArray *sorted = hl_remarks_sorted(remarks);
     g_autoptr(GPtrArray) placed = g_ptr_array_sized_new(sorted->len);
     HL_EACH (const HlRemark, remark, sorted) {
-        const HlNote note = {remark, hl_site(sources, &remark->place), hl_site(sources, &remark->loop),
-                             remark->count};
+        const HlNote note = {remark, hl_site(sources, &remark->place),
+                             hl_site(sources, &remark->loop), remark->count};
         g_ptr_array_add(placed, g_memdup2(&note, sizeof note));
     }
     hl_remark_files_find(placed, images, sources, problems);
@@ -42,23 +42,4 @@ GPtrArray *hl_notes_place(HlRemarks *remarks, const GPtrArray *images, HlSourceC
         }
     }
     return notes;
-}
-
-guint hl_notes_from(const GPtrArray *notes, const HlFile *file, uint32_t line)
-{
-    const HlSite wanted = {file, line, 0};
-    guint low = 0, high = notes->len;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        if (hl_site_compare(&((const HlNote *)notes->pdata[middle])->site, &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-bool hl_note_is_verdict(const HlNote *note)
-{
-    return note->remark->role == HL_ROLE_VECTORIZED || note->remark->role == HL_ROLE_NOT_VECTORIZED;
 }

@@ -52,8 +52,8 @@ static void index_binary(Search *search, HlBinary *binary)
             if (!found || !scope->declared.file)
                 continue;
             const Definition definition = {
-                scope->name, hl_site(search->sources, &scope->declared).file, scope->declared.line, 0,
-                unit->language == HL_LANGUAGE_FORTRAN};
+                scope->name, hl_site(search->sources, &scope->declared).file, scope->declared.line,
+                0, unit->language == HL_LANGUAGE_FORTRAN};
             g_array_append_val(found, definition);
         }
     }
@@ -76,8 +76,9 @@ static void index_source(const char *path, void *data)
             continue;
         const Definition definition = {
             hl_intern(function->name),
-            hl_site(search->sources, &(HlPlace){.file = hl_intern(path)}).file, function->first_line,
-            function->end_line, hl_source_language(source) == HL_LANGUAGE_FORTRAN};
+            hl_site(search->sources, &(HlPlace){.file = hl_intern(path)}).file,
+            function->first_line, function->end_line,
+            hl_source_language(source) == HL_LANGUAGE_FORTRAN};
         g_array_append_val(found, definition);
     }
 }
@@ -223,7 +224,8 @@ static void report_missing(Search *search, const GPtrArray *notes, const GPtrArr
             list_functions(strays, false));
 }
 
-void hl_remark_files_find(GPtrArray *notes, const GPtrArray *images, HlSourceCache *sources, HlProblems *problems)
+void hl_remark_files_find(GPtrArray *notes, const GPtrArray *images, HlSourceCache *sources,
+                          HlProblems *problems)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new(), strays = g_ptr_array_new();
     HL_EACH (HlNote, note, notes)

@@ -1,5 +1,6 @@
 #include "correlate/join/sampled_addresses.h"
 
+#include "correlate/binary/binary.h"
 #include "correlate/join/stacks.h"
 
 static guint hash_address(const void *key)
@@ -32,7 +33,7 @@ static void gather(HlSampledAddresses *addresses, const HlAnalysis *analysis)
     g_autoptr(GHashTable) known = g_hash_table_new(hash_address, same_address);
     HL_EACH (const HlFrame, frame, analysis->profile->frames) {
         const HlSampledAddress key = {.image = g_hash_table_lookup(images, frame->module),
-                            .offset = frame->offset};
+                                      .offset = frame->offset};
         HlSampledAddress *sampled = g_hash_table_lookup(known, &key);
         if (!sampled) {
             sampled = g_memdup2(&key, sizeof key);
@@ -73,7 +74,8 @@ void hl_addresses_name_functions(const HlSampledAddresses *addresses, HlSourceCa
         if (!sampled->named || sampled->named->function || !sampled->named->file)
             continue;
         HlNamed named = *sampled->named;
-        HlSource *source = hl_source_cache_source(sources, hl_site(sources, &sampled->location.place).file);
+        HlSource *source =
+            hl_source_cache_source(sources, hl_site(sources, &sampled->location.place).file);
         const HlSourceFunction *text = source ? hl_source_function_at(source, named.line) : NULL;
         named.function = text ? hl_intern(text->name) : NULL;
         sampled->location = hl_named_locate(&named);

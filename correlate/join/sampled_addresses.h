@@ -3,6 +3,7 @@
 
 #include "correlate/model/analysis.h"
 #include "correlate/profile/named.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct {
     const HlImage *image;
@@ -10,13 +11,13 @@ typedef struct {
     HlLocation location;
     const HlNamed *named; /* NULL unless the profile gives it by name */
     HlTally tally;        /* with this address innermost; zero for one that only calls */
-    HlLoop *loop;         /* the innermost that holds it; filled in later */
 } HlSampledAddress;
 
 typedef struct HlSampledAddresses {
     GPtrArray *list;      /* HlSampledAddress, by image and address */
     GHashTable *by_frame; /* HlFrame to HlSampledAddress */
-    GHashTable *skipped;  /* a sampled HlFrame to the HlSampledAddress of a caller that its stack lacks */
+    GHashTable
+        *skipped; /* a sampled HlFrame to the HlSampledAddress of a caller that its stack lacks */
 } HlSampledAddresses;
 
 /* Empty for an analysis without a profile. */
@@ -27,3 +28,9 @@ void hl_addresses_name_functions(const HlSampledAddresses *addresses, HlSourceCa
 
 void hl_addresses_free(HlSampledAddresses *addresses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSampledAddresses, hl_addresses_free)
+
+/* The innermost loop that holds an address, or NULL; once the loops are mapped. */
+static inline const HlLoop *hl_loop_at(const HlAnalysis *analysis, const HlSampledAddress *sampled)
+{
+    return g_hash_table_lookup(analysis->map.by_address, sampled);
+}

@@ -1,5 +1,7 @@
 #include "correlate/join/stacks.h"
 
+#include "correlate/input/images.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/machine/code.h"
 #include "correlate/model/callee.h"
 
@@ -70,8 +72,8 @@ static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, con
 }
 
 /* libc calls main through a pointer, so a stack that goes straight from libm to libc hides main. */
-static const HlInstruction *math_call_in_main(GHashTable *codes, const HlSampledAddresses *addresses,
-                                              const HlImage **image)
+static const HlInstruction *
+math_call_in_main(GHashTable *codes, const HlSampledAddresses *addresses, const HlImage **image)
 {
     HL_EACH (const HlSampledAddress, sampled, addresses->list) {
         const HlScope *function = hl_scope_function(sampled->location.scope);

@@ -3,8 +3,8 @@
 
 #include "correlate/join/sampled_addresses.h"
 
-/* A function that sets up no frame hides its caller. Fills `addresses->skipped` where the machine code
- * leaves one choice, and appends the new addresses to the list. */
+/* A function that sets up no frame hides its caller. Fills `addresses->skipped` where the machine
+ * code leaves one choice, and appends the new addresses to the list. */
 void hl_stacks_complete(HlSampledAddresses *addresses, const HlAnalysis *analysis);
 
 /* Replaces the contents of `stack` with the HlSampledAddresses of a sample, innermost first. */

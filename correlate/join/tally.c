@@ -1,11 +1,7 @@
 #include "correlate/join/tally.h"
 
+#include "correlate/binary/binary.h"
 #include "correlate/join/stacks.h"
-
-const char *hl_image_label(const HlImage *image)
-{
-    return *image->name == '[' ? image->name : hl_intern_printf("[%s]", image->name);
-}
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -15,10 +11,11 @@ static int compare_functions(const void *left, const void *right)
            hl_site_compare(&a->site, &b->site);
 }
 
-void hl_tally_functions(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+static GPtrArray *tally_functions(const HlAnalysis *analysis)
 {
+    GPtrArray *functions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+    HL_EACH (const HlSampledAddress, sampled, analysis->addresses->list) {
         if (!hl_tally_any(sampled->tally))
             continue;
         const HlScope *scope = hl_scope_function(sampled->location.scope);
@@ -31,11 +28,12 @@ void hl_tally_functions(HlAnalysis *analysis, const HlSampledAddresses *addresse
             row->image = sampled->image;
             row->scope = scope;
             g_hash_table_insert(rows, key, row);
-            g_ptr_array_add(analysis->functions, row);
+            g_ptr_array_add(functions, row);
         }
         hl_tally_add(&row->tally, sampled->tally);
     }
-    hl_sort(analysis->functions, compare_functions);
+    hl_sort(functions, compare_functions);
+    return functions;
 }
 
 static guint hash_line(const void *key)
@@ -58,8 +56,8 @@ static int compare_lines(const void *left, const void *right)
            g_strcmp0(a->label, b->label);
 }
 
-static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSampledAddress *sampled,
-                        const HlPlace *place)
+static HlLine *line_row(const HlAnalysis *analysis, GPtrArray *lines, GHashTable *rows,
+                        const HlSampledAddress *sampled, const HlPlace *place)
 {
     HlLine key = {.site = {hl_site(analysis->sources, place).file, place->line, 0}};
     if (!key.site.file)
@@ -70,86 +68,114 @@ static HlLine *line_row(HlAnalysis *analysis, GHashTable *rows, const HlSampledA
     if (!row) {
         row = g_memdup2(&key, sizeof key);
         g_hash_table_add(rows, row);
-        g_ptr_array_add(analysis->lines, row);
+        g_ptr_array_add(lines, row);
         if (!sampled->image->is_system)
             hl_source_cache_require(analysis->sources, key.site.file);
     }
     return row;
 }
 
-void hl_tally_lines(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+static GPtrArray *tally_lines(const HlAnalysis *analysis)
 {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) rows = g_hash_table_new(hash_line, same_line);
     g_autoptr(GPtrArray) counted = g_ptr_array_new();
-    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+    HL_EACH (const HlSampledAddress, sampled, analysis->addresses->list) {
         if (!hl_tally_any(sampled->tally))
             continue;
-        HlLine *row = line_row(analysis, rows, sampled, &sampled->location.place);
+        HlLine *row = line_row(analysis, lines, rows, sampled, &sampled->location.place);
         hl_tally_add(&row->tally, sampled->tally);
         g_ptr_array_set_size(counted, 0);
         g_ptr_array_add(counted, row);
         for (const HlScope *scope = sampled->location.scope; scope && scope->caller;
              scope = scope->caller) {
-            row = line_row(analysis, rows, sampled, &scope->call);
+            row = line_row(analysis, lines, rows, sampled, &scope->call);
             if (!g_ptr_array_find(counted, row, NULL))
                 hl_tally_add(&row->inlined, sampled->tally);
             g_ptr_array_add(counted, row);
         }
     }
-    hl_sort(analysis->lines, compare_lines);
+    hl_sort(lines, compare_lines);
+    return lines;
 }
 
-static void add_to_line(HlLoop *loop, uint32_t line, HlTally tally)
+static const HlUnit *find_main_unit(const HlAnalysis *analysis, const GPtrArray *functions)
+{
+    HL_EACH (const HlFunction, function, functions)
+        if (function->scope && function->scope->unit && !function->image->is_system)
+            return function->scope->unit;
+    HL_EACH (const HlImage, image, analysis->images)
+        if (image->binary && !image->is_system && hl_binary_units(image->binary)->len)
+            return hl_binary_units(image->binary)->pdata[0];
+    return NULL;
+}
+
+HlHotspots hl_tally_hotspots(const HlAnalysis *analysis)
+{
+    GPtrArray *functions = tally_functions(analysis);
+    return (HlHotspots){functions, tally_lines(analysis), find_main_unit(analysis, functions)};
+}
+
+static void add_to_line(GArray *lines, uint32_t line, HlTally tally)
 {
     guint at = 0;
-    while (at < loop->lines->len && g_array_index(loop->lines, HlLoopLine, at).line < line)
+    while (at < lines->len && g_array_index(lines, HlLoopLine, at).line < line)
         at++;
-    if (at == loop->lines->len || g_array_index(loop->lines, HlLoopLine, at).line != line)
-        g_array_insert_vals(loop->lines, at, &(HlLoopLine){.line = line}, 1);
-    hl_tally_add(&g_array_index(loop->lines, HlLoopLine, at).tally, tally);
+    if (at == lines->len || g_array_index(lines, HlLoopLine, at).line != line)
+        g_array_insert_vals(lines, at, &(HlLoopLine){.line = line}, 1);
+    hl_tally_add(&g_array_index(lines, HlLoopLine, at).tally, tally);
 }
 
-static void add_outside(HlAnalysis *analysis, const HlImage *image, HlTally tally)
+static void add_outside(GHashTable *outside, const HlImage *image, HlTally tally)
 {
-    HlTally *sum = g_hash_table_lookup(analysis->outside, image);
-    if (!sum) {
-        sum = g_new0(HlTally, 1);
-        g_hash_table_insert(analysis->outside, (void *)image, sum);
-    }
+    HlTally *sum = g_hash_table_lookup(outside, image);
+    if (!sum)
+        g_hash_table_insert(outside, (void *)image, sum = g_new0(HlTally, 1));
     hl_tally_add(sum, tally);
 }
 
-void hl_tally_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside)
 {
+    HlLoopTime *times = g_new(HlLoopTime, analysis->loops->len);
+    g_autoptr(GHashTable) by_loop = g_hash_table_new(NULL, NULL);
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        times[loop_at] = hl_loop_time_new();
+        g_hash_table_insert(by_loop, loop, &times[loop_at]);
+    }
     if (!analysis->profile)
-        return;
+        return times;
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a loop to its last leaf */
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
         const HlTally tally = {leaf->samples, leaf->weight};
-        const HlSampledAddress *innermost = g_hash_table_lookup(addresses->by_frame, leaf), *owner = NULL;
-        hl_stack_of(addresses, tally.samples ? leaf : NULL, stack);
-        HL_EACH (const HlSampledAddress, sampled, stack) {
-            owner = !owner && sampled->loop ? sampled : owner;
-            for (HlLoop *loop = sampled->loop; loop; loop = loop->parent) {
+        const HlSampledAddress *innermost =
+                                   g_hash_table_lookup(analysis->addresses->by_frame, leaf),
+                               *owner = NULL;
+        hl_stack_of(analysis->addresses, tally.samples ? leaf : NULL, stack);
+        HL_EACH (const HlSampledAddress, sampled, stack)
+            for (const HlLoop *loop = hl_loop_at(analysis, sampled); loop; loop = loop->parent) {
+                owner = owner ?: sampled;
                 if (g_hash_table_lookup(counted, loop) != leaf) /* recursion counts once */
-                    hl_tally_add(&loop->total, tally);
-                g_hash_table_insert(counted, loop, (void *)leaf);
+                    hl_tally_add(&((HlLoopTime *)g_hash_table_lookup(by_loop, loop))->total, tally);
+                g_hash_table_insert(counted, (void *)loop, (void *)leaf);
             }
-        }
-        /* The kernel's time is never a loop's own, so that it is the same with stacks and without.
-         */
+        const HlLoop *loop = hl_loop_at(analysis, owner);
+        HlLoopTime *time = g_hash_table_lookup(by_loop, loop);
+        /* The kernel's time is never a loop's own, with stacks or without. */
         const bool in_kernel = leaf->module->kind == HL_MODULE_KERNEL;
         if (owner && in_kernel)
-            hl_tally_add(&owner->loop->kernel, tally);
+            hl_tally_add(&time->kernel, tally);
         if (!owner || in_kernel) {
-            add_outside(analysis, innermost->image, tally);
+            add_outside(outside, innermost->image, tally);
             continue;
         }
-        hl_tally_add(&owner->loop->own, tally);
-        const HlSite site = hl_loop_site_of(owner->loop, analysis->sources, owner->location);
-        add_to_line(owner->loop, site.line ?: owner->loop->site.line, tally);
-        if (innermost->loop)
-            hl_tally_add(&owner->loop->self, tally);
+        hl_tally_add(&time->own, tally);
+        add_to_line(time->lines,
+                    hl_loop_site_of(loop, analysis->sources, owner->location).line
+                        ?: loop->site.line,
+                    tally);
+        if (hl_loop_at(analysis, innermost))
+            hl_tally_add(&time->self, tally);
     }
+    return times;
 }

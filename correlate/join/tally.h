@@ -3,11 +3,8 @@
 
 #include "correlate/join/sampled_addresses.h"
 
-void hl_tally_functions(HlAnalysis *analysis, const HlSampledAddresses *addresses);
-void hl_tally_lines(HlAnalysis *analysis, const HlSampledAddresses *addresses);
+HlHotspots hl_tally_hotspots(const HlAnalysis *analysis);
 
-/* After each address was given its loop. */
-void hl_tally_loops(HlAnalysis *analysis, const HlSampledAddresses *addresses);
-
-/* The name of code without a symbol: "[libm.so.6]". Interned. */
-const char *hl_image_label(const HlImage *image);
+/* An element for each of the analysis's loops; the caller frees the array. Adds the time that is no
+ * loop's own to `outside`. */
+HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside);

@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <string.h>
 
+#include "correlate/binary/binary.h"
+
 enum {
     OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
@@ -20,29 +22,29 @@ static HlCall user_call_at(HlSourceCache *sources, HlLocation at)
     return (HlCall){0};
 }
 
-static bool lacks_user_call(const HlLoop *loop)
-{
-    return loop && loop->site.file->is_system && !loop->user_call.site.file;
-}
-
 static int heaviest_first(const void *a, const void *b)
 {
     return HL_COMPARE(((const HlFrame *)b)->weight, ((const HlFrame *)a)->weight);
 }
 
-static void from_stacks(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+/* `wanted` leads from each loop that lacks a call to its HlCall. */
+static void from_stacks(const HlAnalysis *analysis, GHashTable *wanted)
 {
+    GHashTable *by_frame = analysis->addresses->by_frame;
     g_autoptr(GPtrArray) leaves = g_ptr_array_new();
     HL_EACH (HlFrame, frame, analysis->profile->frames)
         if (frame->samples &&
-            lacks_user_call(((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, frame))->loop))
+            g_hash_table_contains(wanted,
+                                  hl_loop_at(analysis, g_hash_table_lookup(by_frame, frame))))
             g_ptr_array_add(leaves, frame);
     hl_sort(leaves, heaviest_first);
     HL_EACH (const HlFrame, leaf, leaves) {
-        HlLoop *loop = ((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, leaf))->loop;
-        for (const HlFrame *frame = leaf->caller; frame && lacks_user_call(loop); frame = frame->caller)
-            loop->user_call = user_call_at(
-                analysis->sources, ((HlSampledAddress *)g_hash_table_lookup(addresses->by_frame, frame))->location);
+        HlCall *call =
+            g_hash_table_lookup(wanted, hl_loop_at(analysis, g_hash_table_lookup(by_frame, leaf)));
+        for (const HlFrame *frame = leaf->caller; frame && !call->site.file; frame = frame->caller)
+            *call =
+                user_call_at(analysis->sources,
+                             ((HlSampledAddress *)g_hash_table_lookup(by_frame, frame))->location);
     }
 }
 
@@ -111,15 +113,15 @@ static HlCall only_way_in(HlSourceCache *sources, HlBinary *binary, GHashTable *
     return only;
 }
 
-static void from_binary(HlAnalysis *analysis)
+static void from_binary(const HlAnalysis *analysis, HlCall *calls)
 {
     g_autoptr(GHashTable) by_unit =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     HL_EACH (HlLoop, loop, analysis->loops) {
         const HlScope *function = hl_scope_function(loop->scope);
-        if (!lacks_user_call(loop) || !function || !function->unit ||
-            hl_binary_machine(loop->image->binary) != EM_X86_64)
+        if (!loop->site.file->is_system || calls[loop_at].site.file || !function ||
+            !function->unit || hl_binary_machine(loop->image->binary) != EM_X86_64)
             continue;
         if (!g_hash_table_contains(by_unit, function->unit))
             g_hash_table_insert(by_unit, (void *)function->unit,
@@ -129,17 +131,23 @@ static void from_binary(HlAnalysis *analysis)
                                             g_hash_table_lookup(by_unit, function->unit), function);
             g_hash_table_insert(by_function, (void *)function, g_memdup2(&call, sizeof call));
         }
-        loop->user_call = *(HlCall *)g_hash_table_lookup(by_function, function);
+        calls[loop_at] = *(HlCall *)g_hash_table_lookup(by_function, function);
     }
 }
 
-void hl_callers_find(HlAnalysis *analysis, const HlSampledAddresses *addresses)
+HlCall *hl_user_calls_find(const HlAnalysis *analysis)
 {
-    HL_EACH (HlLoop, loop, analysis->loops)
-        if (lacks_user_call(loop) && loop->scope)
-            loop->user_call =
-                user_call_at(analysis->sources, (HlLocation){loop->scope->caller, loop->scope->call});
+    HlCall *calls = g_new0(HlCall, analysis->loops->len);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    HL_EACH (HlLoop, loop, analysis->loops) {
+        if (loop->site.file->is_system && loop->scope)
+            calls[loop_at] = user_call_at(analysis->sources,
+                                          (HlLocation){loop->scope->caller, loop->scope->call});
+        if (loop->site.file->is_system && !calls[loop_at].site.file)
+            g_hash_table_insert(wanted, loop, &calls[loop_at]);
+    }
     if (analysis->profile && analysis->profile->has_stacks)
-        from_stacks(analysis, addresses);
-    from_binary(analysis);
+        from_stacks(analysis, wanted);
+    from_binary(analysis, calls);
+    return calls;
 }

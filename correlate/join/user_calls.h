@@ -3,6 +3,7 @@
 
 #include "correlate/join/sampled_addresses.h"
 
-/* Sets `user_call` of each loop in a system header: from its inlined calls, else from the stacks,
- * else from the calls in the binary if just one of the user's leads there. */
-void hl_callers_find(HlAnalysis *analysis, const HlSampledAddresses *addresses);
+/* An element for each of the analysis's loops, which is zero unless the loop is in a system header.
+ * It comes from the inlined calls, else from the stacks, else from the calls in the binary if just
+ * one of the user's leads there. The caller frees the array. */
+HlCall *hl_user_calls_find(const HlAnalysis *analysis);

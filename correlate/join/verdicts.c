@@ -3,7 +3,8 @@
 #include "ccff/base/demangle.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"
-#include "correlate/join/nest.h"
+#include "correlate/source/scan/source.h"
+#include "correlate/source/source_cache.h"
 
 /* All that was said about one source loop, over all its copies. */
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     const HlSourceLoop *source;
     GPtrArray *notes;
     GPtrArray *loops;
-    GHashTable *taken; /* the notes that some loop has */
+    GPtrArray *verdicts; /* HlCompilerVerdict: those of `loops`, to be filled in */
+    GHashTable *taken;   /* the notes that some loop has */
 } LoopRemarks;
 
 static int compare_sites(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -24,6 +26,7 @@ static void free_remarks(void *data)
     LoopRemarks *remarks = data;
     g_ptr_array_unref(remarks->notes);
     g_ptr_array_unref(remarks->loops);
+    g_ptr_array_unref(remarks->verdicts);
     g_hash_table_unref(remarks->taken);
     g_free(remarks);
 }
@@ -46,8 +49,12 @@ static void file_note(GTree *by_site, HlSourceCache *sources, const HlNote *note
     LoopRemarks *remarks = g_tree_lookup(by_site, &site);
     if (!remarks) {
         remarks = g_new(LoopRemarks, 1);
-        *remarks = (LoopRemarks){site, source, g_ptr_array_new(), g_ptr_array_new(),
-                             g_hash_table_new(NULL, NULL)};
+        *remarks = (LoopRemarks){site,
+                                 source,
+                                 g_ptr_array_new(),
+                                 g_ptr_array_new(),
+                                 g_ptr_array_new(),
+                                 g_hash_table_new(NULL, NULL)};
         g_tree_insert(by_site, &remarks->site, remarks);
     }
     g_ptr_array_add(remarks->notes, (void *)note);
@@ -91,20 +98,21 @@ static bool may_concern(const HlRemark *remark, const char *function)
     return !remark->function || remark->function == function;
 }
 
-static void take_notes(HlLoop *loop, const LoopRemarks *remarks, const char *function)
+static void take_notes(HlCompilerVerdict *verdict, const LoopRemarks *remarks, const char *function)
 {
     HL_EACH (HlNote, note, remarks->notes) {
         const HlSays says = said_by(note->remark);
-        if (!may_concern(note->remark, function) || (says && loop->says && says != loop->says))
+        if (!may_concern(note->remark, function) ||
+            (says && verdict->says && says != verdict->says))
             continue;
-        g_ptr_array_add(loop->notes, note);
+        g_ptr_array_add(verdict->notes, note);
         g_hash_table_add(remarks->taken, note);
     }
 }
 
 static bool has_vector_code(const HlLoop *loop)
 {
-    return loop->machine && loop->machine->form.kind != HL_FORM_NONE;
+    return loop->compiled.machine && loop->compiled.machine->form.kind != HL_FORM_NONE;
 }
 
 static bool another_has_vector_code(const LoopRemarks *remarks)
@@ -116,25 +124,27 @@ static bool another_has_vector_code(const LoopRemarks *remarks)
 }
 
 /* Where copies got different verdicts, the machine code tells which one is this copy's. */
-static void judge(HlLoop *loop, const LoopRemarks *remarks)
+static void judge(const HlLoop *loop, HlCompilerVerdict *verdict, const LoopRemarks *remarks)
 {
     const char *function = judged_in(loop, remarks);
     bool said[3] = {false};
     HL_EACH (const HlNote, note, remarks->notes)
         said[said_by(note->remark)] |= may_concern(note->remark, function);
     const bool yes = said[HL_SAYS_VECTORIZED], no = said[HL_SAYS_NOT_VECTORIZED];
-    if (yes && !no && loop->machine && !has_vector_code(loop) && another_has_vector_code(remarks))
+    if (yes && !no && loop->compiled.machine && !has_vector_code(loop) &&
+        another_has_vector_code(remarks))
         return;
     if (yes != no)
-        loop->says = yes ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
-    else if (yes && loop->machine)
-        loop->says = has_vector_code(loop) ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
-    take_notes(loop, remarks, function);
+        verdict->says = yes ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
+    else if (yes && loop->compiled.machine)
+        verdict->says = has_vector_code(loop) ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
+    take_notes(verdict, remarks, function);
 }
 
-static void add_unsampled(HlAnalysis *analysis, const LoopRemarks *remarks, const HlRemark *verdict)
+static HlLoop *unsampled_loop(const HlAnalysis *analysis, const LoopRemarks *remarks,
+                              const HlRemark *verdict)
 {
-    HlLoop *loop = hl_loop_add(analysis, remarks->site, NULL, NULL);
+    HlLoop *loop = hl_loop_new(remarks->site);
     HlSource *source = hl_source_cache_source(analysis->sources, remarks->site.file);
     const HlSourceFunction *around = source ? hl_source_function_at(source, loop->site.line) : NULL;
     loop->source = remarks->source;
@@ -147,24 +157,24 @@ static void add_unsampled(HlAnalysis *analysis, const LoopRemarks *remarks, cons
         loop->function = verdict->written_in;
         loop->inlined_into = verdict->function;
     }
-    loop->says = said_by(verdict);
-    take_notes(loop, remarks, verdict->function);
+    loop->verdict.says = said_by(verdict);
+    take_notes(&loop->verdict, remarks, verdict->function);
+    return loop;
 }
 
 /* A verdict that no loop took is about a copy without samples only if it names another function.
  * Without a profile all code was read, so it is about code that is gone. */
-static bool is_covered(const HlAnalysis *analysis, const LoopRemarks *remarks, const HlRemark *remark)
+static bool is_covered(const HlAnalysis *analysis, const LoopRemarks *remarks,
+                       const HlRemark *remark)
 {
     return (!analysis->profile || !remark->function) && remarks->loops->len &&
-           ((const HlLoop *)remarks->loops->pdata[0])->machine;
+           ((const HlLoop *)remarks->loops->pdata[0])->compiled.machine;
 }
 
-static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
+static void settle(const HlAnalysis *analysis, const LoopRemarks *remarks, GPtrArray *unsampled)
 {
-    const LoopRemarks *remarks = value;
-    HL_EACH (HlLoop, loop, remarks->loops)
-        if (!loop->says)
-            judge(loop, remarks);
+    HL_EACH (const HlLoop, loop, remarks->loops)
+        judge(loop, remarks->verdicts->pdata[loop_at], remarks);
     /* Those that name a function first, so that the same verdict in text adds no second row. */
     for (int named = 1; named >= 0; named--)
         HL_EACH (const HlNote, note, remarks->notes) {
@@ -173,32 +183,46 @@ static gboolean settle(void *site G_GNUC_UNUSED, void *value, void *analysis)
             if ((remark->function != NULL) == named && (remark->role != HL_ROLE_NOTE || replaced) &&
                 !g_hash_table_contains(remarks->taken, note) &&
                 !is_covered(analysis, remarks, remark))
-                add_unsampled(analysis, remarks, remark);
+                g_ptr_array_add(unsampled, unsampled_loop(analysis, remarks, remark));
         }
-    return false;
 }
 
 /* A verdict outside any source loop, as in an iterator's header, is found by the loop's exits. */
 static LoopRemarks *remarks_of(GTree *by_site, const HlLoop *loop)
 {
     LoopRemarks *remarks = g_tree_lookup(by_site, &loop->site);
-    for (guint i = 0; !remarks && i < loop->anchors->len; i++) {
-        const HlSite *anchor = &g_array_index(loop->anchors, HlSite, i);
-        remarks = g_tree_lookup(by_site, &(HlSite){anchor->file, anchor->line, 0});
+    for (guint i = 0; !remarks && loop->compiled.machine && i < loop->compiled.machine->exits->len;
+         i++) {
+        const HlSite *exit = &g_array_index(loop->compiled.machine->exits, HlSite, i);
+        remarks = g_tree_lookup(by_site, &(HlSite){exit->file, exit->line, 0});
     }
     return remarks;
 }
 
-void hl_verdicts_assign(HlAnalysis *analysis)
+GPtrArray *hl_verdicts_find(const HlAnalysis *analysis, HlCompilerVerdict *verdicts)
 {
     g_autoptr(GTree) by_site = g_tree_new_full(compare_sites, NULL, NULL, free_remarks);
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (is_about_loop(note))
             file_note(by_site, analysis->sources, note);
     HL_EACH (HlLoop, loop, analysis->loops) {
         const LoopRemarks *remarks = remarks_of(by_site, loop);
-        if (remarks)
-            g_ptr_array_add(remarks->loops, loop);
+        verdicts[loop_at] = hl_compiler_verdict_new();
+        if (!remarks)
+            continue;
+        g_ptr_array_add(remarks->loops, loop);
+        g_ptr_array_add(remarks->verdicts, &verdicts[loop_at]);
     }
-    g_tree_foreach(by_site, settle, analysis);
+    GPtrArray *unsampled = g_ptr_array_new();
+    for (GTreeNode *node = g_tree_node_first(by_site); node; node = g_tree_node_next(node))
+        settle(analysis, g_tree_node_value(node), unsampled);
+    return unsampled;
+}
+
+uint32_t hl_verdict_vector_bits(const HlCompilerVerdict *verdict)
+{
+    uint32_t bits = 0;
+    HL_EACH (const HlNote, note, verdict->notes)
+        bits = MAX(bits, note->remark->vector_bits);
+    return verdict->says == HL_SAYS_VECTORIZED ? bits : 0;
 }

@@ -3,5 +3,9 @@
 
 #include "correlate/model/analysis.h"
 
-/* Fills `says` and `notes` of the loops so far, and adds a row for each verdict that none took. */
-void hl_verdicts_assign(HlAnalysis *analysis);
+/* Fills in an element of `verdicts` for each of the analysis's loops. Returns a new HlLoop for each
+ * verdict that none of them took. */
+GPtrArray *hl_verdicts_find(const HlAnalysis *analysis, HlCompilerVerdict *verdicts);
+
+/* The widest vectors that the compiler says that it used; else 0. */
+uint32_t hl_verdict_vector_bits(const HlCompilerVerdict *verdict);

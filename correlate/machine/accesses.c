@@ -112,8 +112,8 @@ static void add_moving(HlTrace *trace, GArray *facts, HlMachineFact fact, const 
         hl_add_fact(facts, fact);
 }
 
-static void add_pattern(HlTrace *trace, GArray *facts, HlMachineFact fact, const HlMemoryUse *access,
-                        const GPtrArray *group)
+static void add_pattern(HlTrace *trace, GArray *facts, HlMachineFact fact,
+                        const HlMemoryUse *access, const GPtrArray *group)
 {
     HlMotion motion = access->address->motion;
     if (motion == HL_MOTION_AFFINE) {
@@ -194,7 +194,8 @@ void hl_find_access_facts(HlTrace *trace, GArray *facts)
             continue;
         HlMachineFact fact = describe(trace, access);
         add_pattern(trace, facts, fact, access, g_hash_table_lookup(groups, access->base));
-        fact.kind = access->is_store ? HL_MACHINE_FACT_CONDITIONAL_STORE : HL_MACHINE_FACT_RELOADED_BASE;
+        fact.kind =
+            access->is_store ? HL_MACHINE_FACT_CONDITIONAL_STORE : HL_MACHINE_FACT_RELOADED_BASE;
         if (access->is_store
                 ? may_skip && !hl_trace_cell(trace, trace->end, access->address).on_every_path
                 : access->value->visit == trace->values.visit &&

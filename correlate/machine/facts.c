@@ -145,14 +145,14 @@ static void find_traced_facts(HlTrace *trace, GArray *facts)
     for (guint i = 0; i < trace->arithmetic->len; i++) {
         const HlEvent *event = &g_array_index(trace->arithmetic, HlEvent, i);
         HlMachineFact fact = {.kind = HL_MACHINE_FACT_NO_VECTOR_FORM,
-                         .instruction = event->instruction,
-                         .name = hl_intern(missing_vector_form(trace, event))};
+                              .instruction = event->instruction,
+                              .name = hl_intern(missing_vector_form(trace, event))};
         if (fact.name)
             hl_add_fact(facts, fact);
     }
     if (is_unoptimized(trace))
         hl_add_fact(facts, (HlMachineFact){.kind = HL_MACHINE_FACT_UNOPTIMIZED,
-                                       .instruction = trace->loop->header->first});
+                                           .instruction = trace->loop->header->first});
 }
 
 /* Registers that end an iteration equal start the next one equal. */

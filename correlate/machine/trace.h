@@ -115,5 +115,6 @@ void hl_find_access_facts(HlTrace *trace, GArray *facts);
 
 static inline void hl_add_fact(GArray *facts, HlMachineFact fact)
 {
+    fact.operation = hl_operator_named(fact.name);
     g_array_append_val(facts, fact);
 }

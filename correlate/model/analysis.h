@@ -1,6 +1,7 @@
 /* The one result that every writer shows: remarks and samples, joined. */
 #pragma once
 
+#include "ccff/base/problem.h"
 #include "correlate/model/loop.h"
 
 /* A function with code of its own; what was inlined into it counts as its time. */
@@ -20,25 +21,41 @@ typedef struct {
 } HlLine;
 
 typedef struct {
-    const HlProfile *profile; /* NULL without one */
-    GPtrArray *images;        /* HlImage, heaviest first */
-    GPtrArray *functions;     /* HlFunction, heaviest first */
-    GPtrArray *lines;         /* HlLine, heaviest first */
-    GPtrArray *notes;         /* HlNote, by site */
-    GPtrArray *loops;         /* HlLoop, by own time, then by site */
-    GPtrArray *codes;         /* HlCode, which the loops point into */
-    GHashTable *outside;      /* HlImage to the HlTally of its time that is no loop's own */
-    const HlUnit *main_unit;  /* that of the heaviest function which has one; else NULL */
+    GPtrArray *functions;    /* HlFunction, heaviest first */
+    GPtrArray *lines;        /* HlLine, heaviest first */
+    const HlUnit *main_unit; /* that of the heaviest function which has one; else NULL */
+} HlHotspots;
+
+typedef struct {
+    bool exists;
+    GPtrArray *notes;    /* HlNote, by site */
     GHashTable *builds;  /* the HlFile of a unit's main file to its HlBuild, where that is known */
     GPtrArray *unpacked; /* the HlBuilds that it owns */
-    struct HlSampledAddresses *addresses;       /* the profile's distinct addresses, each with its loop */
-    struct HlBalance *balance;   /* NULL unless the profile has slices */
-    const struct HlSaved *saved; /* the report that it was restored from; else NULL */
-    bool has_feedback;
-    GPtrArray *checks; /* HlCheck, by image */
-    HlSourceCache *sources;
+} HlFeedback;
+
+typedef struct {
+    GHashTable *by_address; /* an HlSampledAddress to the innermost HlLoop that holds it */
+    GPtrArray *codes;       /* these own the HlCode and HlMachine that the loops point to */
+    GPtrArray *machines;
+} HlLoopMap;
+
+typedef struct HlAnalysis {
+    const struct HlProfile *profile; /* NULL without one */
+    const struct HlSaved *saved;     /* the report that it was restored from; else NULL */
+    struct HlSourceCache *sources;
     struct HlFactsCache *facts_cache;
     HlProblems *problems;
+
+    /* The result of each stage, in the order of analyze.c. */
+    GPtrArray *images; /* HlImage, heaviest first */
+    struct HlSampledAddresses *addresses;
+    HlHotspots hotspots;
+    HlFeedback feedback;
+    GPtrArray *loops; /* HlLoop, by own time, then by site */
+    HlLoopMap map;
+    GHashTable *outside;       /* HlImage to the HlTally of its time that is no loop's own */
+    struct HlBalance *balance; /* NULL unless the profile has slices */
+    GPtrArray *checks;         /* HlCheck, by image */
 } HlAnalysis;
 
 typedef enum {
@@ -48,19 +65,10 @@ typedef enum {
     HL_NO_CAUSES,     /* only what each loop's machine code is */
 } HlCoverage;
 
-/* Takes over `resolver`. The inputs and problems must outlive the result. */
-HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage coverage,
+/* analyze.h's functions, for the stages that analyze another build. */
+struct HlInputs;
+typedef struct {
+    HlAnalysis *(*run)(const struct HlInputs *inputs, HlResolver *resolver, HlCoverage coverage,
                        HlProblems *problems);
-void hl_analysis_free(HlAnalysis *analysis);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlAnalysis, hl_analysis_free)
-
-/* From 0 to 1; 0 without a profile. */
-double hl_share(const HlAnalysis *analysis, HlTally tally);
-
-/* How a unit was compiled or, for a NULL unit, a main file: by the debug info and the feedback. */
-const struct HlBuildOptions *hl_analysis_options(const HlAnalysis *analysis, const HlUnit *unit,
-                                                 const HlFile *file);
-
-/* Half the width of the 95% confidence interval of a share, from 0 to 1; 0 if nothing was sampled.
- */
-double hl_share_margin(const HlAnalysis *analysis, double share);
+    void (*free)(HlAnalysis *analysis);
+} HlAnalyzer;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "correlate/model/edit.h"
-#include "correlate/binary/binary.h"
 #include "correlate/model/proof.h"
+#include "correlate/model/scope.h"
 
 typedef struct {
     HlSafety safety;

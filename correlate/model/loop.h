@@ -1,25 +1,11 @@
 /* One source loop in one function or inlined copy, and all that is concluded about it. */
 #pragma once
 
+#include "correlate/model/image.h"
+#include "correlate/model/note.h"
 #include "correlate/model/proof.h"
-#include "correlate/input/images.h"
-#include "correlate/join/notes.h"
-
-typedef struct {
-    uint64_t samples, weight;
-} HlTally;
-
-static inline void hl_tally_add(HlTally *sum, HlTally more)
-{
-    sum->samples += more.samples;
-    sum->weight += more.weight;
-}
-
-/* Time that the sampler missed has weight and no samples. */
-static inline bool hl_tally_any(HlTally tally)
-{
-    return tally.samples || tally.weight;
-}
+#include "correlate/model/scope.h"
+#include "correlate/model/tally.h"
 
 typedef enum {
     HL_SAYS_UNKNOWN,
@@ -45,48 +31,79 @@ typedef struct {
     HlTally tally;
 } HlLoopLine;
 
+/* What its machine code is. Zero where that was not read. */
+typedef struct {
+    HlRan ran;
+    uint32_t
+        vector_bits; /* of the vector code that ran; without machine code, as the compiler says */
+    uint32_t code_bits; /* of its vector code, whether that ran or not */
+    struct HlMachine *machine;
+} HlCompiledLoop;
+
+typedef struct {
+    HlTally total;  /* with inner loops and, given stacks, with calls and the kernel */
+    HlTally own;    /* without inner loops or the kernel; this ranks it */
+    HlTally self;   /* without calls either */
+    HlTally kernel; /* in the kernel on its own behalf; only with stacks */
+    GArray *lines;  /* HlLoopLine: `own` by line of its file */
+} HlLoopTime;
+
+typedef struct {
+    HlSays says;
+    GPtrArray *notes; /* HlNote: the verdict on this copy, and what came with it */
+} HlCompilerVerdict;
+
+typedef struct {
+    HlCause cause;
+    bool unoptimized;    /* its code is that of -O0 */
+    HlTally callee;      /* in the function that it calls, by any caller; only without stacks */
+    const char *why;     /* the cause in plain words; NULL if there is nothing to say */
+    HlSite why_site;     /* what those words point at; else zero */
+    const char *also;    /* a further blocker that the hints leave in place; else NULL */
+    GPtrArray *evidence; /* text */
+    GArray *hints;       /* HlHint, the narrowest first */
+} HlDiagnosis;
+
+typedef struct {
+    GArray *tried;       /* HlHint */
+    GArray *hints;       /* HlHint: those that still stand, a recommended one first */
+    const char *untried; /* why nothing was tried; else NULL */
+} HlTrials;
+
 typedef struct HlLoop {
     HlSite site; /* of its keyword */
     uint32_t end_line;
     const char *function;     /* NULL if not known */
     const char *inlined_into; /* the function whose code holds this copy; else NULL */
     GArray *calls;            /* HlCall, innermost first */
-    HlCall user_call;         /* for a loop in a system header, the user's call that leads to it */
     struct HlLoop *parent;
-
-    HlTally total;  /* with inner loops and, given stacks, with calls and the kernel */
-    HlTally own;    /* without inner loops or the kernel; this ranks it */
-    HlTally self;   /* without calls either */
-    HlTally kernel; /* in the kernel on its own behalf; only with stacks */
-    HlTally callee; /* in the function that it calls, by any caller; only without stacks */
-    GArray *lines;  /* HlLoopLine: `own` by line of its file */
-
-    HlSays says;
-    HlRan ran;
-    uint32_t vector_bits;
-    HlCause cause;
-    bool unoptimized;    /* its code is that of -O0 */
-    const char *why;     /* the cause in plain words; NULL if there is nothing to say */
-    HlSite why_site;     /* what those words point at; else zero */
-    const char *also;    /* a further blocker that the hints leave in place; else NULL */
-    GPtrArray *evidence; /* text */
-    GArray *hints;       /* HlHint, the narrowest first */
-    GArray *trials;      /* HlHint: all that `try` tried */
-    const char *untried; /* why it tried nothing; else NULL */
-    GPtrArray *notes;    /* HlNote: the verdict on this copy, and what came with it */
-
-    struct {
-        const char *identity, *shape, *mark; /* as compare/identity.h has them */
-        uint32_t code_bits;                  /* of its vector code, whether that ran or not */
-    } saved;                                 /* zero unless it is from a saved report */
-
-    const HlSourceLoop *source; /* these are NULL where they are not to be had */
+    const struct HlSourceLoop *source; /* these four are NULL where they are not to be had */
     const HlScope *scope;
     const HlImage *image;
     const HlUnit *unit;
-    struct HlMachine *machine;
-    GArray *anchors; /* HlSite: its machine loops' ways out, where GCC places its verdict */
+
+    /* The result of each stage, in their order. */
+    HlCompiledLoop compiled;
+    HlLoopTime time;
+    HlCompilerVerdict verdict;
+    HlCall user_call; /* for a loop in a system header, the user's call that leads to it */
+    HlDiagnosis diagnosis;
+    HlTrials trials;
+
+    struct {
+        const char *identity, *shape, *mark; /* as compare/identity.h has them */
+    } saved;                                 /* zero unless it is from a saved report */
 } HlLoop;
+
+/* Each starts empty. A loop is made with such parts, and takes over the ones that it is given. */
+HlLoopTime hl_loop_time_new(void);
+HlCompilerVerdict hl_compiler_verdict_new(void);
+HlDiagnosis hl_diagnosis_new(void);
+HlTrials hl_trials_new(void);
+void hl_loop_set_time(HlLoop *loop, HlLoopTime time);
+void hl_loop_set_verdict(HlLoop *loop, HlCompilerVerdict verdict);
+void hl_loop_set_diagnosis(HlLoop *loop, HlDiagnosis diagnosis);
+void hl_loop_set_trials(HlLoop *loop, HlTrials trials);
 
 HlLoop *hl_loop_new(HlSite site);
 void hl_loop_free(HlLoop *loop);
@@ -94,9 +111,8 @@ void hl_loop_free(HlLoop *loop);
 /* Its `user_call`, or NULL if it has none. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);
 
-/* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it
- * is not there. */
-HlSite hl_loop_site_of(const HlLoop *loop, HlSourceCache *sources, HlLocation location);
+/* Each HlHint: as its trials left them or, without any, as diagnosed. */
+const GArray *hl_loop_hints(const HlLoop *loop);
 
 /* The hint that `try` recommends, or NULL. */
 const HlHint *hl_loop_proven_fix(const HlLoop *loop);

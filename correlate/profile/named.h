@@ -2,7 +2,7 @@
  * offset is the key of one. Like interned strings, they last as long as the process. */
 #pragma once
 
-#include "correlate/binary/binary.h"
+#include "correlate/model/scope.h"
 #include "correlate/profile/sink.h"
 
 /* Strings are interned; NULL or 0 is not known. */

@@ -24,7 +24,7 @@ typedef struct {
 int64_t hl_modified_at(const char *path);
 
 /* One per distinct path, build ID and digest. */
-typedef struct {
+typedef struct HlModule {
     HlModuleKind kind;
     const char *path;
     const char *build_id; /* in lower-case hex; NULL if the profile has none */
@@ -69,7 +69,7 @@ typedef struct {
 /* The kernel and the C library, whose time is spent on behalf of other code. */
 bool hl_module_serves_calls(const HlModule *module);
 
-typedef struct {
+typedef struct HlProfile {
     GPtrArray *modules;      /* HlModule: those with a frame, and the programs that were sampled */
     GPtrArray *frames;       /* HlFrame, callers before their callees */
     const char *event;       /* the one event that the frames count, as "cpu-clock" */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "correlate/binary/binary.h"
+
 enum {
     PAGE = 4096
 };

@@ -27,8 +27,10 @@ static const char *clause(const HlEvidence *e, const char *operation, const char
 static const char *reduction_clauses(const HlEvidence *e)
 {
     g_autoptr(GString) clauses = g_string_new(NULL);
-    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION) {
-        const char *one = clause(e, source_fact->other, source_fact->in_memory ? "sum" : source_fact->name);
+    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
+    {
+        const char *one =
+            clause(e, source_fact->other, source_fact->in_memory ? "sum" : source_fact->name);
         if (!strstr(clauses->str, one))
             g_string_append(clauses, one);
     }
@@ -37,9 +39,9 @@ static const char *reduction_clauses(const HlEvidence *e)
 
 static bool reduces_in_memory(const HlEvidence *e)
 {
-    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
-        if (source_fact->in_memory)
-            return true;
+    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
+    if (source_fact->in_memory)
+        return true;
     return false;
 }
 
@@ -51,17 +53,18 @@ static bool require_independence(const HlProposal *p, HlFix *fix)
     if (sum && !HL_SOURCE_FACT(e, REDUCTION))
         hl_fix_require(fix, (HlCondition){.kind = *sum->name == 'm' ? &hl_needs_no_nans
                                                                     : &hl_changes_rounding});
-    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
-        if (!source_fact->is_integer)
-            hl_fix_require(fix, (HlCondition){.kind = *source_fact->other == 'm' ? &hl_needs_no_nans
-                                                                           : &hl_changes_rounding});
+    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
+    if (!source_fact->is_integer)
+        hl_fix_require(fix,
+                       (HlCondition){.kind = *source_fact->other == 'm' ? &hl_needs_no_nans
+                                                                        : &hl_changes_rounding});
     if (e->source_facts && e->source_facts->independent)
         return hl_fix_require_apart(fix, e);
     /* Where the source was not understood, the machine code may show that nothing is stored. */
     if (!sum || (e->source_facts && e->source_facts->stores) || hl_evidence_may_write_memory(e))
         HL_REQUIRE(fix, independence, NULL);
-    return !(e->source_facts &&
-             (e->source_facts->may_collide || (e->source_facts->complete && !reduces_in_memory(e)))) &&
+    return !(e->source_facts && (e->source_facts->may_collide ||
+                                 (e->source_facts->complete && !reduces_in_memory(e)))) &&
            !hl_find_overlapping_call(e).site.file;
 }
 
@@ -150,7 +153,8 @@ static void simd_reduction(const HlProposal *p)
     const bool is_unnamed = call || (e->loop->source && e->loop->source->kind == HL_SOURCE_ARRAY);
     propose_simd(
         p, "simd-reduction", 3,
-        is_unnamed ? clause(e, hl_reduction_operator(source_fact, p->blocker->machine_fact) ?: "+", "total")
+        is_unnamed ? clause(e, hl_reduction_operator(source_fact, p->blocker->machine_fact) ?: "+",
+                            "total")
                    : reduction_clauses(e),
         hl_intern_printf("write %s as a plain %s loop, and ", what, is_fortran(e) ? "do" : "for"),
         "");

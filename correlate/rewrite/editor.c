@@ -1,5 +1,7 @@
 #include "correlate/rewrite/editor.h"
 
+#include "correlate/source/source_cache.h"
+
 bool hl_editor_init(HlEditor *editor, const HlEvidence *e)
 {
     *editor = (HlEditor){.e = e, .file = e->loop->site.file};

@@ -2,6 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/rewrite/editor.h"
+#include "correlate/source/source_cache.h"
 
 static bool mentions(const GArray *tokens, HlTokenRange range, const char *words)
 {
@@ -92,7 +93,8 @@ static const char *remedy(const HlEvidence *e, const char *name)
     if (e->language != HL_LANGUAGE_FORTRAN && compiler_flags->force_inline)
         return hl_intern_printf("make %s '%s'", name, compiler_flags->force_inline);
     return hl_intern_printf("write the body of %s in the loop%s%s", name,
-                            compiler_flags->inline_more ? ", or use " : "", compiler_flags->inline_more ?: "");
+                            compiler_flags->inline_more ? ", or use " : "",
+                            compiler_flags->inline_more ?: "");
 }
 
 static void propose(const HlProposal *p)

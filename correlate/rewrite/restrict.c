@@ -59,7 +59,8 @@ static void propose(const HlProposal *p)
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < e->source_facts->list->len; i++) {
         const guint before = fix->edits->len;
-        const char *name = restrict_for(&editor, fix, &g_array_index(e->source_facts->list, HlSourceFact, i));
+        const char *name =
+            restrict_for(&editor, fix, &g_array_index(e->source_facts->list, HlSourceFact, i));
         if (name && fix->edits->len > before)
             hl_list_append(names, name);
     }

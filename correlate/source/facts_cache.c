@@ -42,7 +42,8 @@ void hl_facts_cache_free(HlFactsCache *facts_cache)
 void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site)
 {
     if (site.line && site.file)
-        g_ptr_array_add(facts_cache->expected, g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
+        g_ptr_array_add(facts_cache->expected,
+                        g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
 }
 
 static void open_sources(const HlFactsCache *facts_cache)
@@ -86,7 +87,8 @@ void hl_facts_cache_stop(HlFactsCache *facts_cache)
     g_ptr_array_set_size(facts_cache->expected, 0);
 }
 
-const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source, const HlSourceLoop *loop)
+const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source,
+                                        const HlSourceLoop *loop)
 {
     g_mutex_lock(&facts_cache->lock);
     HlSourceFacts **slot = g_hash_table_lookup(facts_cache->facts, loop);

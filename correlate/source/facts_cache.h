@@ -1,8 +1,8 @@
 /* What source loops do, worked out once for all their copies, and ahead of need on spare cores. */
 #pragma once
 
-#include "correlate/source/source_cache.h"
 #include "correlate/source/facts/facts.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct HlFactsCache HlFactsCache;
 
@@ -17,4 +17,5 @@ void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site);
 void hl_facts_cache_start(HlFactsCache *facts_cache);
 void hl_facts_cache_stop(HlFactsCache *facts_cache);
 
-const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source, const HlSourceLoop *loop);
+const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source,
+                                        const HlSourceLoop *loop);

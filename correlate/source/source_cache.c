@@ -13,33 +13,6 @@ struct HlSourceCache {
     GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
-const HlFile hl_unknown_file = {.name = "<unknown file>", .recorded = "<unknown file>"};
-
-int hl_site_compare(const HlSite *a, const HlSite *b)
-{
-    if (a->file != b->file)
-        return g_strcmp0(a->file ? a->file->name : NULL, b->file ? b->file->name : NULL)
-                   ?: g_strcmp0(a->file ? a->file->local : NULL, b->file ? b->file->local : NULL);
-    return HL_COMPARE(a->line, b->line) ?: HL_COMPARE(a->column, b->column);
-}
-
-static int compare_files(const void *a, const void *b)
-{
-    return hl_site_compare(&(HlSite){.file = a}, &(HlSite){.file = b});
-}
-
-GPtrArray *hl_files_sorted(GHashTable *set)
-{
-    GPtrArray *files = g_ptr_array_new();
-    GHashTableIter each;
-    void *file;
-    for (g_hash_table_iter_init(&each, set); g_hash_table_iter_next(&each, &file, NULL);)
-        if (file)
-            g_ptr_array_add(files, file);
-    hl_sort(files, compare_files);
-    return files;
-}
-
 HlSourceCache *hl_source_cache_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems)
 {
     HlSourceCache *cache = g_new0(HlSourceCache, 1);
@@ -216,7 +189,7 @@ void hl_source_cache_require(HlSourceCache *cache, const HlFile *file)
 }
 
 bool hl_source_cache_mentions(HlSourceCache *cache, const HlFile *file, const HlSourceLoop *loop,
-                       const char *word)
+                              const char *word)
 {
     if (!loop)
         return false;
@@ -226,4 +199,12 @@ bool hl_source_cache_mentions(HlSourceCache *cache, const HlFile *file, const Hl
         if (g_str_has_suffix(hl_token(tokens, at)->text, word))
             return true;
     return false;
+}
+
+HlSite hl_loop_site_of(const HlLoop *loop, HlSourceCache *sources, HlLocation location)
+{
+    const HlSite site = hl_site(sources, (HlPlace[]){hl_place_in(location, loop->scope)});
+    const bool inside = site.file == loop->site.file && site.line >= loop->site.line &&
+                        (site.line <= loop->end_line || !loop->end_line);
+    return inside ? site : (HlSite){0};
 }

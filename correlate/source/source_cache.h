@@ -2,22 +2,8 @@
 #pragma once
 
 #include "ccff/base/problem.h"
-#include "ccff/path/resolver.h"
+#include "correlate/model/loop.h"
 #include "correlate/source/scan/source.h"
-
-typedef struct {
-    const HlFile *file; /* NULL if not known */
-    uint32_t line, column;
-} HlSite;
-
-/* The file of a loop whose feedback names none. Writers treat it as null. */
-extern const HlFile hl_unknown_file;
-
-/* By file name, line and column. */
-int hl_site_compare(const HlSite *a, const HlSite *b);
-
-/* A new list of a set's HlFiles, by name. NULL, which the set may hold, is left out. */
-GPtrArray *hl_files_sorted(GHashTable *set);
 
 typedef struct HlSourceCache HlSourceCache;
 
@@ -55,4 +41,8 @@ void hl_source_cache_require(HlSourceCache *cache, const HlFile *file);
 
 /* Whether a word in a loop's text, which may be NULL, ends in `word`. */
 bool hl_source_cache_mentions(HlSourceCache *cache, const HlFile *file, const HlSourceLoop *loop,
-                       const char *word);
+                              const char *word);
+
+/* Where code is in the loop's own text: at its own place, or at that of an inlined call. Zero if it
+ * is not there. */
+HlSite hl_loop_site_of(const HlLoop *loop, HlSourceCache *sources, HlLocation location);

@@ -11,7 +11,7 @@ static bool is_unit(const GPtrArray *baselines, const HlFile *file)
 /* Those of `edits` that a unit may read. */
 static HlFix *edits_for(const GPtrArray *baselines, const HlRecipe *unit, const GArray *edits)
 {
-    HlFix *change = hl_fix_new("patch", HL_SAFETY_SAFE, 0, NULL);
+    HlFix *change = hl_fix_new("patch", 0);
     for (guint i = 0; i < edits->len; i++) {
         const HlEdit *edit = &g_array_index(edits, HlEdit, i);
         if (edit->file == unit->file || (!unit->fortran && !is_unit(baselines, edit->file)))
@@ -28,8 +28,7 @@ const char *hl_patch_failure(const HlBuilder *builder, const GPtrArray *baseline
     for (guint i = 0; i < more->len; i++)
         if (!hl_edits_add(whole, g_array_index(more, HlEdit, i)))
             return "it edits the same text as the fix of a hotter loop";
-    g_autoptr(GPtrArray) changes =
-        g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func((GDestroyNotify)hl_variant_free);
     HL_EACH (const HlVariant, baseline, baselines) {
         const HlRecipe *unit = baseline->units[0];

@@ -7,7 +7,9 @@
 #include "ccff/embed/launcher/launcher.h"
 #include "ccff/embed/section.h"
 #include "ccff/path/path.h"
+#include "correlate/binary/binary.h"
 #include "correlate/input/json_tree.h"
+#include "correlate/source/source_cache.h"
 
 /* A tree that was built at `from` and is now at `to`. Neither ends with a slash. */
 typedef struct {
@@ -274,7 +276,7 @@ static HlRecipe *find_unit(HlRecipes *recipes, const HlUnit *unit, const HlFile 
         }
         build = one;
     }
-    build = build ?: g_hash_table_lookup(analysis->builds, file);
+    build = build ?: g_hash_table_lookup(analysis->feedback.builds, file);
     g_autoptr(GPtrArray) kept = hl_command_store_find(build ? build->key : NULL);
     const HlBuild *command = whole_command(build, kept, file->local, image)
                                  ?: g_hash_table_lookup(recipes->entries, file);

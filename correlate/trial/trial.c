@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "correlate/input/images.h"
+#include "correlate/source/source_cache.h"
 #include "correlate/trial/patch_check.h"
 #include "correlate/trial/variant_timer.h"
 
@@ -18,7 +20,8 @@ typedef struct {
 
 /* One loop's trials. */
 typedef struct {
-    HlLoop *loop;
+    const HlLoop *loop;
+    HlTrials *result;
     HlBuiltLoop key;
     const HlRecipe *unit;
     HlVariant *baseline;
@@ -62,8 +65,8 @@ static void need_link(const TrialRun *run, const LoopTrials *trials, HlVariant *
         variant->failure = hl_intern(error->message);
 }
 
-static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
-                              const HlFix *change, const char *patch)
+static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials, const HlFix *change,
+                              const char *patch)
 {
     const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)trials->unit,
                                        change ? (const void *)change->partner : NULL,
@@ -88,8 +91,7 @@ static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials,
 
 static void attempt(const TrialRun *run, LoopTrials *trials, HlFix *fix)
 {
-    HlProof proof = {.flags = flags_text(fix),
-                     .patch = hl_edits_patch(fix->edits, NULL)};
+    HlProof proof = {.flags = flags_text(fix), .patch = hl_edits_patch(fix->edits, NULL)};
     if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
         proof.binary_patch = hl_edits_binary_patch(fix->edits, NULL);
     const Attempt one = {fix, variant_for(run, trials, fix, proof.patch), proof};
@@ -123,8 +125,7 @@ static void combine(const TrialRun *run, LoopTrials *trials, const HlFix *third)
             const HlFix *a = trials->singles->pdata[i], *b = trials->singles->pdata[k];
             const unsigned levels = (unsigned)lifts_level(a) + lifts_level(b) + (third != NULL);
             g_autoptr(HlFix) pair = levels < 2 ? hl_fix_combine(a, b) : NULL;
-            HlFix *whole =
-                pair && third ? hl_fix_combine(pair, third) : g_steal_pointer(&pair);
+            HlFix *whole = pair && third ? hl_fix_combine(pair, third) : g_steal_pointer(&pair);
             if (whole)
                 g_ptr_array_add(trials->combined, whole);
             if (whole && could_improve(trials, whole))
@@ -135,32 +136,34 @@ static void combine(const TrialRun *run, LoopTrials *trials, const HlFix *third)
         attempt(run, trials, fresh->pdata[i]);
 }
 
-static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, HlLoop *loop)
+static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, const HlLoop *loop,
+                              HlTrials *result)
 {
-    g_autoptr(GPtrArray) singles = hl_fixes_to_try(loop, analysis, &loop->untried);
+    g_autoptr(GPtrArray) singles = hl_fixes_to_try(loop, analysis, &result->untried);
     g_autoptr(GError) error = NULL;
     const HlFile *file = loop->site.file;
     if (hl_source_cache_has_changed(analysis->sources, file))
-        loop->untried = hl_intern_printf(
+        result->untried = hl_intern_printf(
             "%s has changed since it was compiled; build and record again", file->name);
-    else if (!loop->machine)
-        loop->untried = hl_intern_printf("its machine code cannot be checked: %s",
-                                         hl_image_unchecked(loop->image));
+    else if (!loop->compiled.machine)
+        result->untried = hl_intern_printf("its machine code cannot be checked: %s",
+                                           hl_image_unchecked(loop->image));
     const HlRecipe *unit =
-        loop->untried ? NULL : hl_recipe_of_unit(run->recipes, loop->unit, &error);
+        result->untried ? NULL : hl_recipe_of_unit(run->recipes, loop->unit, &error);
     if (!unit) {
-        loop->untried = error ? hl_intern(error->message) : loop->untried;
+        result->untried = error ? hl_intern(error->message) : result->untried;
         return NULL;
     }
     LoopTrials *trials = g_new(LoopTrials, 1);
-    *trials = (LoopTrials){
-        loop,
-        {file->local, file->name, loop->site.line, loop->function, loop->inlined_into, loop->ran},
-        unit,
-        NULL,
-        g_steal_pointer(&singles),
-        g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free),
-        g_ptr_array_new_with_free_func(g_free)};
+    *trials = (LoopTrials){loop,
+                           result,
+                           {file->local, file->name, loop->site.line, loop->function,
+                            loop->inlined_into, loop->compiled.ran},
+                           unit,
+                           NULL,
+                           g_steal_pointer(&singles),
+                           g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free),
+                           g_ptr_array_new_with_free_func(g_free)};
     trials->baseline = variant_for(run, trials, NULL, NULL);
     return trials;
 }
@@ -203,16 +206,15 @@ static bool is_promise_refuted(const LoopTrials *trials, const char *id, HlSafet
 {
     HL_EACH (const Attempt, one, trials->attempts)
         if (hl_comparison_refutes(&one->proof.comparison, one->fix->rounds) &&
-            promises_no_overlap(id, safety) &&
-            promises_no_overlap(one->fix->id, one->fix->safety))
+            promises_no_overlap(id, safety) && promises_no_overlap(one->fix->id, one->fix->safety))
             return true;
     return false;
 }
 
 static bool has_better_hint(const HlLoop *loop)
 {
-    for (guint i = 0; i < loop->hints->len; i++)
-        if (hl_hint_outranks_vectorizing(&g_array_index(loop->hints, HlHint, i)))
+    for (guint i = 0; i < hl_loop_hints(loop)->len; i++)
+        if (hl_hint_outranks_vectorizing(&g_array_index(hl_loop_hints(loop), HlHint, i)))
             return true;
     return false;
 }
@@ -248,8 +250,7 @@ static int by_fix(const void *a, const void *b)
 static HlHint hint_of(const Attempt *one)
 {
     const HlFix *fix = one->fix;
-    return (HlHint){fix->id,
-                    hl_intern_printf("%s (%s)", fix->words, fix->risk ?: "safe"),
+    return (HlHint){fix->id, hl_intern_printf("%s (%s)", fix->words, fix->risk ?: "safe"),
                     fix->safety, true, one->proof};
 }
 
@@ -268,32 +269,34 @@ static bool answers(const Attempt *one, const HlHint *hint)
 /* The recommended fix goes before all hints, and one that left the loop scalar behind them. */
 static void attach(const LoopTrials *trials)
 {
-    HlLoop *loop = trials->loop;
+    HlTrials *result = trials->result;
+    const GArray *advised = trials->loop->diagnosis.hints;
+    g_array_append_vals(result->hints, advised->data, advised->len);
     HL_EACH (const Attempt, one, trials->attempts) {
         const HlHint tried = hint_of(one);
         bool answered = false;
-        g_array_append_val(loop->trials, tried);
-        for (guint i = loop->hints->len; i-- > 0;) {
-            const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+        g_array_append_val(result->tried, tried);
+        for (guint i = result->hints->len; i-- > 0;) {
+            const HlHint *hint = &g_array_index(result->hints, HlHint, i);
             const bool refuted = is_promise_refuted(trials, hint->id, hint->safety);
             if (hint->tried || (!refuted && !answers(one, hint)))
                 continue;
             answered |= !refuted;
-            g_array_remove_index(loop->hints, i);
+            g_array_remove_index(result->hints, i);
         }
         if (one->proof.recommended)
-            g_array_prepend_val(loop->hints, tried);
+            g_array_prepend_val(result->hints, tried);
         else if (answered && one->proof.verdict == HL_VERDICT_FAILED)
-            g_array_append_val(loop->hints, tried);
+            g_array_append_val(result->hints, tried);
     }
 }
 
 static void settle(const TrialRun *run, const LoopTrials *trials)
 {
-    HlLoop *loop = trials->loop;
+    HlTrials *result = trials->result;
     if (trials->baseline->failure ||
         hl_variant_ran(trials->baseline, &trials->key) == HL_RAN_UNKNOWN) {
-        loop->untried =
+        result->untried =
             hl_intern_printf("with its own command, %s",
                              trials->baseline->failure ?: "the unit does not have this loop");
         return;
@@ -332,8 +335,8 @@ static const HlFix *level_of(const LoopTrials *trials)
     return NULL;
 }
 
-void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
-            GArray *edits)
+HlTrials *hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
+                 GArray *edits)
 {
     g_autoptr(HlRecipes) recipes = hl_recipes_new(analysis, options->databases);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_loop_trials);
@@ -345,8 +348,10 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
             : NULL;
     g_autoptr(GPtrArray) baselines = g_ptr_array_new();
     const TrialRun run = {options, recipes, by_change, variants, baselines, timer, edits};
-    HL_EACH (HlLoop, loop, loops) {
-        LoopTrials *trials = begin_loop(&run, analysis, loop);
+    HlTrials *results = g_new(HlTrials, loops->len);
+    HL_EACH (const HlLoop, loop, loops) {
+        results[loop_at] = hl_trials_new();
+        LoopTrials *trials = begin_loop(&run, analysis, loop, &results[loop_at]);
         if (trials)
             g_ptr_array_add(all, trials);
     }
@@ -360,7 +365,7 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
         hl_variants_build(&options->builder, variants);
     }
     if (options->builder.planned)
-        return;
+        return results;
     /* Below -O3, a pair may also need that. */
     for (int triples = 0; triples < 2; triples++) {
         HL_EACH (LoopTrials, trials, all)
@@ -371,4 +376,5 @@ void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOpt
     }
     HL_EACH (const LoopTrials, trials, all)
         settle(&run, trials);
+    return results;
 }

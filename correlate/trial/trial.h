@@ -10,7 +10,7 @@ typedef struct {
     HlExperimentOptions experiment; /* with {} for the program; nothing runs without a command */
 } HlTrialOptions;
 
-/* Fills `trials` and `untried` of each HlLoop of `loops`, and puts its recommended fix first among
- * its hints. Adds the edits of those fixes to `edits`; they compile together. */
-void hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
-            GArray *edits);
+/* An element for each HlLoop of `loops`; the caller frees the array. Adds the edits of the
+ * recommended fixes to `edits`; they compile together. */
+HlTrials *hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
+                 GArray *edits);

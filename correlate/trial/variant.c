@@ -5,6 +5,7 @@
 
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
+#include "correlate/input/inputs.h"
 #include "correlate/join/loop_code.h"
 
 void hl_variant_free(HlVariant *variant)
@@ -179,16 +180,19 @@ static void examine(const HlBuilder *builder, HlVariant *variant)
     g_autoptr(HlProblems) problems = hl_problems_new();
     g_autoptr(HlInputs) inputs = hl_inputs_read(
         (const char *[]){variant->program ?: variant->objects[0], NULL}, NULL, problems);
-    g_autoptr(HlAnalysis) analysis =
-        hl_analyze(inputs, hl_resolver_new(builder->roots, builder->maps), HL_NO_CAUSES, problems);
+    HlAnalysis *analysis = builder->analyzer->run(
+        inputs, hl_resolver_new(builder->roots, builder->maps), HL_NO_CAUSES, problems);
     variant->loops = g_array_new(false, false, sizeof(HlBuiltLoop));
     HL_EACH (const HlLoop, loop, analysis->loops) {
-        const HlBuiltLoop built = {loop->site.file->local, loop->site.file->name, loop->site.line,
-                                   loop->function,         loop->inlined_into,    loop->ran};
-        if (loop->machine && (!loop->machine->has_inner || loop->ran == HL_RAN_VECTOR ||
-                              hl_loop_nests_only_itself(loop)))
+        const HlBuiltLoop built = {loop->site.file->local, loop->site.file->name,
+                                   loop->site.line,        loop->function,
+                                   loop->inlined_into,     loop->compiled.ran};
+        if (loop->compiled.machine &&
+            (!loop->compiled.machine->has_inner || loop->compiled.ran == HL_RAN_VECTOR ||
+             hl_loop_nests_only_itself(loop)))
             g_array_append_val(variant->loops, built);
     }
+    builder->analyzer->free(analysis);
 }
 
 void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants)

@@ -1,15 +1,15 @@
 /* One build of a unit with a candidate's flags and edits, and what its machine code is. */
 #pragma once
 
-#include "correlate/trial/candidate.h"
-#include "correlate/trial/run/job_runner.h"
+#include "correlate/advice/catalogue.h"
 #include "correlate/trial/recipe.h"
+#include "correlate/trial/run/job_runner.h"
 
 typedef struct {
-    const HlFix *change; /* NULL for the build as it was */
-    const HlRecipe *units[2];  /* the loop's and, for link-time inlining, the callee's */
-    const HlRecipe *link;      /* NULL while it need not be linked */
-    bool only_compiled;        /* and edits of files that the unit does not read are left out */
+    const HlFix *change;      /* NULL for the build as it was */
+    const HlRecipe *units[2]; /* the loop's and, for link-time inlining, the callee's */
+    const HlRecipe *link;     /* NULL while it need not be linked */
+    bool only_compiled;       /* and edits of files that the unit does not read are left out */
     const char *scratch;
     const char *objects[2];
     const char *program;
@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     HlJobRunner *runner;
+    const HlAnalyzer *analyzer;
     const char *const *roots, *const *maps;
     GPtrArray *planned; /* for a dry run: takes the commands, which do not run */
 } HlBuilder;

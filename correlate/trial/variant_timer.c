@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ccff/base/pattern.h"
+#include "correlate/profile/profile.h"
 
 struct HlVariantTimer {
     const HlAnalysis *analysis;

@@ -1,5 +1,6 @@
 #include "correlate/views/activity.h"
 
+#include "correlate/input/run_facts.h"
 #include "correlate/join/stacks.h"
 
 /* Of the time, in code without symbols. */
@@ -109,7 +110,7 @@ HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
         return activity;
     hl_stack_of(activities->analysis->addresses, slice->frame, activities->stack);
     HL_EACH (const HlSampledAddress, sampled, activities->stack)
-        activity.loop = activity.loop ?: sampled->loop;
+        activity.loop = activity.loop ?: hl_loop_at(activities->analysis, sampled);
     return activity;
 }
 

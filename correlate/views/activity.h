@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/analysis.h"
+#include "correlate/profile/profile.h"
 
 typedef enum {
     HL_DOING_WORK,
@@ -12,7 +13,8 @@ typedef enum {
 
 typedef struct {
     HlDoing doing;
-    HlLoop *loop; /* for work outside the kernel, the innermost loop on the stack; else NULL */
+    const HlLoop
+        *loop; /* for work outside the kernel, the innermost loop on the stack; else NULL */
 } HlActivity;
 
 typedef struct HlActivities HlActivities;

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "correlate/source/scan/source.h"
+#include "correlate/source/source_cache.h"
+
 #define LARGE_IMBALANCE 0.2
 #define LEAST_HINTED_SHARE 0.01
 
@@ -164,12 +167,6 @@ static void judge(Work *work, HlLoopBalance *row)
         shared->hint = hint_for(work, shared);
     shared->judged = true;
     row->hint = shared->hint;
-    /* Thread-private state, here or in a callee, or a later loop may count on the schedule. */
-    if (row->hint)
-        g_array_append_vals(
-            row->loop->hints,
-            &(HlHint){.id = "omp-schedule", .text = row->hint, .safety = HL_SAFETY_NEEDS_PROMISE},
-            1);
 }
 
 static void free_row(void *data)
@@ -184,7 +181,7 @@ static void count(HlBalance *balance, Work *work)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     HL_EACH (HlLoopBalance, row, balance->loops)
-        g_hash_table_insert(rows, row->loop, row);
+        g_hash_table_insert(rows, (void *)row->loop, row);
     g_autoptr(HlActivities) activities = hl_activities_new(work->analysis);
     HL_EACH (const HlSlice, slice, work->analysis->profile->slices) {
         const HlActivity activity = hl_activity_of(activities, slice);
@@ -212,7 +209,7 @@ HlBalance *hl_balance_new(const HlAnalysis *analysis)
         balance->doing[doing] = g_new0(HlTally, threads->len);
     balance->loops = g_ptr_array_new_with_free_func(free_row);
     HL_EACH (HlLoop, loop, analysis->loops) {
-        if (!loop->own.samples)
+        if (!loop->time.own.samples)
             continue;
         const HlLoopBalance row = {.loop = loop, .tallies = g_new0(HlTally, threads->len)};
         g_ptr_array_add(balance->loops, g_memdup2(&row, sizeof row));

@@ -12,7 +12,7 @@ typedef struct {
 } HlSpread;
 
 typedef struct {
-    HlLoop *loop;
+    const HlLoop *loop;
     HlTally *tallies; /* its own time */
     bool *members;    /* the threads that ran it, or belong to a team that did */
     HlSpread spread;  /* over those */
@@ -26,6 +26,6 @@ typedef struct HlBalance {
     const HlImage *hidden; /* as hl_activities_hidden */
 } HlBalance;
 
-/* NULL unless the profile has slices. Adds its hints to the loops. */
+/* NULL unless the profile has slices. */
 HlBalance *hl_balance_new(const HlAnalysis *analysis);
 void hl_balance_free(HlBalance *balance);

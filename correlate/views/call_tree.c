@@ -43,10 +43,11 @@ static GArray *find_steps(const HlAnalysis *analysis, const HlSampledAddress *sa
 {
     GArray *steps = g_array_new(false, false, sizeof(HlPathStep));
     const HlScope *scope = sampled->location.scope;
-    const HlLoop *loop = sampled->loop;
+    const HlLoop *loop = hl_loop_at(analysis, sampled);
     do {
         for (; loop && is_written_in(loop, scope); loop = loop->parent) {
-            const HlPathStep step = {HL_STEP_LOOP, loop->function, loop->site, sampled->image, loop};
+            const HlPathStep step = {HL_STEP_LOOP, loop->function, loop->site, sampled->image,
+                                     loop};
             g_array_append_val(steps, step);
         }
         const HlPathStep step = scope_step(analysis, sampled->image, scope);
@@ -213,7 +214,7 @@ GPtrArray *hl_function_times(const HlAnalysis *analysis)
             HlFunctionTime *row =
                 time_row(rows, known, function_step(g_hash_table_lookup(by_address, sampled)));
             if (!i)
-                add_self(row, sampled->loop, tally);
+                add_self(row, hl_loop_at(analysis, sampled), tally);
             if (g_hash_table_lookup(counted, row) != leaf)
                 hl_tally_add(&row->total, tally);
             g_hash_table_insert(counted, row, (void *)leaf);

@@ -1,8 +1,12 @@
 #include "correlate/views/doctor.h"
 
 #include "ccff/path/path.h"
-#include "correlate/model/build_options.h"
 #include "correlate/advice/compiler_flags.h"
+#include "correlate/binary/binary.h"
+#include "correlate/input/run_facts.h"
+#include "correlate/model/build_options.h"
+#include "correlate/profile/profile.h"
+#include "correlate/source/source_cache.h"
 
 /* With less of the time, a module's feedback and flags do not matter. */
 #define NOTABLE_SHARE 0.05
@@ -39,7 +43,7 @@ static bool check_binary(const Checker *checker)
         pass(checker, "binary", hl_binary_path(image->binary));
         return true;
     }
-    if (!image->binary && !g_strcmp0(image->lacks, "another build"))
+    if (!image->binary && image->is_another_build)
         return fail(
             checker,
             (HlCheck){.link = "build ID",
@@ -89,13 +93,13 @@ static bool check_debug_info(const Checker *checker)
 
 static bool was_built_by_launcher(const Checker *checker, const HlUnit *unit)
 {
-    return unit && g_hash_table_contains(checker->analysis->builds,
+    return unit && g_hash_table_contains(checker->analysis->feedback.builds,
                                          hl_site(checker->analysis->sources, &unit->source).file);
 }
 
 static bool has_remarks(const Checker *checker, const HlFile *file)
 {
-    const GPtrArray *notes = checker->analysis->notes;
+    const GPtrArray *notes = checker->analysis->feedback.notes;
     const guint at = hl_notes_from(notes, file, 0);
     return at < notes->len && ((const HlNote *)notes->pdata[at])->site.file == file;
 }
@@ -107,7 +111,7 @@ static void check_feedback(const Checker *checker)
     HL_EACH (const HlLoop, loop, checker->loops)
         covered = covered || has_remarks(checker, loop->site.file) ||
                   was_built_by_launcher(checker, loop->unit);
-    if (covered || (analysis->has_feedback && (!checker->loops->len || !checker->notable))) {
+    if (covered || (analysis->feedback.exists && (!checker->loops->len || !checker->notable))) {
         pass(checker, "feedback",
              covered ? "covers its code" : "not needed, as it has no hot loop");
         return;
@@ -120,10 +124,10 @@ static void check_feedback(const Checker *checker)
          (HlCheck){.link = "feedback",
                    .code = HL_PROBLEM_NO_FEEDBACK,
                    .remedy = remedy,
-                   .finding = analysis->has_feedback
+                   .finding = analysis->feedback.exists
                                   ? "none is embedded, and no input has remarks on its files"
                                   : "none is embedded, and no log or record is among the inputs"});
-    if (analysis->has_feedback)
+    if (analysis->feedback.exists)
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
                    "none of the feedback is about the code of %s; %s", checker->image->name,
                    remedy);
@@ -136,7 +140,7 @@ static void check_optimization(const Checker *checker)
                        checker->unit->compiler <= HL_COMPILER_CLANG &&
                        !g_strcmp0(options->level ?: "-O0", "-O0");
     if (!options->has_flags && checker->loops->len)
-        unoptimized = ((const HlLoop *)checker->loops->pdata[0])->unoptimized;
+        unoptimized = ((const HlLoop *)checker->loops->pdata[0])->diagnosis.unoptimized;
     if (!unoptimized || !checker->notable) {
         pass(checker, "optimization",
              options->level
@@ -210,7 +214,7 @@ static void check_sources(const Checker *checker)
 
 static const HlUnit *heaviest_unit(const Checker *checker)
 {
-    HL_EACH (const HlFunction, function, checker->analysis->functions)
+    HL_EACH (const HlFunction, function, checker->analysis->hotspots.functions)
         if (function->image == checker->image && function->scope && function->scope->unit)
             return function->scope->unit;
     return checker->loops->len ? ((const HlLoop *)checker->loops->pdata[0])->unit : NULL;
@@ -220,7 +224,7 @@ static void check_image(const HlAnalysis *analysis, const HlImage *image, GPtrAr
 {
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     HL_EACH (HlLoop, loop, analysis->loops)
-        if (loop->image == image && (!analysis->profile || loop->total.samples))
+        if (loop->image == image && (!analysis->profile || loop->time.total.samples))
             g_ptr_array_add(loops, loop);
     Checker checker = {analysis,
                        image,

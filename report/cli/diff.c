@@ -4,6 +4,7 @@
 
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
+#include "correlate/analyze.h"
 #include "correlate/compare/reach.h"
 #include "correlate/input/saved.h"
 #include "report/cli/session.h"
@@ -58,6 +59,7 @@ static const char *const *roots_of(Diff *diff, const char *path)
 
 static bool read_side(Diff *diff, HlSide *side, const char *const *paths)
 {
+    side->analyzer = &hl_analyzer;
     HlSession *session = &diff->session;
     side->name = paths[0];
     side->maps = (const char *const *)session->maps;

@@ -89,8 +89,7 @@ static void put_help(HlPage *page, HlCause cause)
         put_example(page, "After", &help->after);
 }
 
-static void write_example(HlJson *json, const char *key, const HlExample *example,
-                          const char *code)
+static void write_example(HlJson *json, const char *key, const HlExample *example, const char *code)
 {
     if (!example->flags) {
         hl_json_null(json, key);

@@ -1,11 +1,11 @@
 /* hotloop record: runs a command under a sampler. */
 #include "ccff/base/signals.h"
 #include "ccff/base/write.h"
+#include "correlate/input/run_summary.h"
 #include "correlate/record/child.h"
 #include "correlate/record/recording.h"
 #include "correlate/record/relay.h"
 #include "correlate/record/samplers.h"
-#include "correlate/record/summary.h"
 #include "report/cli/command.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "report/common/calls.h"
 #include "report/cli/session.h"
-#include "report/review/review.h"
+#include "report/common/calls.h"
 #include "report/common/threads.h"
+#include "report/review/review.h"
 
 typedef struct {
     const char *name;

@@ -4,6 +4,7 @@
 
 #include "ccff/base/progress.h"
 #include "ccff/path/repository.h"
+#include "correlate/analyze.h"
 #include "correlate/compare/reach.h"
 #include "report/cli/output.h"
 #include "report/cli/progress.h"

@@ -1,6 +1,8 @@
 /* The course of every command that reads inputs: options, inputs, one analysis, a writer. */
 #pragma once
 
+#include "correlate/input/inputs.h"
+#include "correlate/profile/filter.h"
 #include "report/cli/command.h"
 #include "report/common/view.h"
 

@@ -6,11 +6,13 @@
 #include "ccff/base/parallel.h"
 #include "ccff/base/signals.h"
 #include "ccff/path/path.h"
+#include "correlate/analyze.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/trial/trial.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
-#include "report/review/review.h"
 #include "report/common/page.h"
+#include "report/review/review.h"
 
 enum {
     DEFAULT_TOP = 5
@@ -56,7 +58,7 @@ static bool choose_named(GPtrArray *chosen, const HlAnalysis *analysis, const ch
     const guint before = chosen->len;
     HL_EACH (HlLoop, loop, analysis->loops)
         if (is_at(loop, hl_intern_len(place, (size_t)(colon - place)), (uint32_t)line) &&
-            (loop->own.samples || !analysis->profile || chosen->len == before))
+            (loop->time.own.samples || !analysis->profile || chosen->len == before))
             g_ptr_array_add(chosen, loop);
     if (chosen->len == before)
         hl_say("no loop starts at %s; 'hotloop report' gives each loop's line", place);
@@ -70,14 +72,15 @@ static bool choose(GPtrArray *chosen, const HlSession *session, char **places)
         if (!choose_named(chosen, analysis, *place))
             return false;
     HL_EACH (HlLoop, loop, analysis->loops) {
-        const bool hot = !analysis->profile ||
-                         (loop->own.samples &&
-                          hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >=
-                              session->view.min_share);
+        const bool hot =
+            !analysis->profile ||
+            (loop->time.own.samples &&
+             hl_share(analysis, loop->time.own) + hl_share(analysis, loop->diagnosis.callee) >=
+                 session->view.min_share);
         if (!places && hot && hl_patch_touches_loop(session->view.changed, loop) &&
             chosen->len < (session->view.top ?: DEFAULT_TOP) &&
-            loop->cause != HL_CAUSE_OUTER_LOOP &&
-            (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED))
+            loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+            (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED))
             g_ptr_array_add(chosen, loop);
     }
     return true;
@@ -156,7 +159,7 @@ static int print_plan(const HlSession *session, const Request *request, const GP
     HlPage page = {.out = out};
     HL_EACH (const HlLoop, loop, loops) {
         hl_put(&page, HL_STYLE_PLAIN, "# %s:%u%s%s", loop->site.file->name, loop->site.line,
-               loop->untried ? " is not tried: " : "", loop->untried ?: "");
+               loop->trials.untried ? " is not tried: " : "", loop->trials.untried ?: "");
         hl_put_newline(&page);
     }
     HL_EACH (const char, command, planned) {
@@ -181,7 +184,9 @@ static bool run_trials(const HlSession *session, const Request *request, HlTrial
         return false;
     }
     options->builder.runner = runner;
-    hl_try(session->analysis, loops, options, edits);
+    g_autofree HlTrials *trials = hl_try(session->analysis, loops, options, edits);
+    HL_EACH (HlLoop, loop, loops)
+        hl_loop_set_trials(loop, trials[loop_at]);
     if (!hl_job_runner_had_room(runner, &error)) {
         hl_say("%s", error->message);
         return false;
@@ -199,7 +204,8 @@ static int try_loops(HlSession *session, const Request *request, const HlFormat 
         return HL_EXIT_USAGE;
     find_databases(databases, session, loops);
     g_autoptr(GArray) edits = g_array_new(false, false, sizeof(HlEdit));
-    HlTrialOptions options = {.builder = {.roots = (const char **)session->roots,
+    HlTrialOptions options = {.builder = {.analyzer = &hl_analyzer,
+                                          .roots = (const char **)session->roots,
                                           .maps = (const char **)session->maps,
                                           .planned = request->dry_run ? planned : NULL},
                               .databases = databases,

@@ -1,6 +1,7 @@
 /* The `threads` and `timeline` views, as text and as a member of the JSON report. */
 #pragma once
 
+#include "correlate/profile/profile.h"
 #include "report/common/view.h"
 
 bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);

@@ -1,8 +1,8 @@
 /* What the user asked to see, and the writers that show it. */
 #pragma once
 
-#include "correlate/model/analysis.h"
 #include "correlate/compare/patch.h"
+#include "correlate/model/analysis.h"
 #include "report/common/json.h"
 
 typedef struct HlView {

@@ -1,5 +1,8 @@
 #include "report/common/words.h"
 
+#include "correlate/input/images.h"
+#include "correlate/input/run_facts.h"
+#include "correlate/profile/profile.h"
 #include "report/common/page.h"
 
 enum {
@@ -49,10 +52,10 @@ const char *hl_report_breakdown(const HlAnalysis *analysis)
 {
     HlTally own = {0}, self = {0}, kernel = {0};
     HL_EACH (const HlLoop, loop, analysis->loops) {
-        hl_tally_add(&kernel, loop->kernel);
+        hl_tally_add(&kernel, loop->time.kernel);
         if (hl_loop_is_scalar(loop)) {
-            hl_tally_add(&own, loop->own);
-            hl_tally_add(&self, loop->self);
+            hl_tally_add(&own, loop->time.own);
+            hl_tally_add(&self, loop->time.self);
         }
     }
     const double calls = hl_share(analysis, own) - hl_share(analysis, self);
@@ -70,7 +73,7 @@ const char *hl_report_breakdown(const HlAnalysis *analysis)
 
 const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
 {
-    const double share = hl_share(analysis, loop->kernel);
+    const double share = hl_share(analysis, loop->time.kernel);
     return share >= LEAST_SHARE
                ? hl_intern_printf("%.1f%% more is in the kernel on its behalf, as for page faults "
                                   "or system calls",
@@ -82,10 +85,11 @@ const char *hl_report_answer(const HlAnalysis *analysis)
 {
     HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
     HL_EACH (const HlLoop, loop, analysis->loops) {
-        hl_tally_add(&all, loop->own);
-        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->own : (HlTally){0});
-        hl_tally_add(&judged, loop->says || loop->ran ? loop->own : (HlTally){0});
-        hl_tally_add(&decoded, loop->ran ? loop->own : (HlTally){0});
+        hl_tally_add(&all, loop->time.own);
+        hl_tally_add(&scalar, hl_loop_is_scalar(loop) ? loop->time.own : (HlTally){0});
+        hl_tally_add(&judged,
+                     loop->verdict.says || loop->compiled.ran ? loop->time.own : (HlTally){0});
+        hl_tally_add(&decoded, loop->compiled.ran ? loop->time.own : (HlTally){0});
     }
     const char *which = decoded.samples  ? " that ran scalar"
                         : judged.samples ? " that were not vectorized"
@@ -106,7 +110,7 @@ const char *hl_report_answer(const HlAnalysis *analysis)
 const char *hl_report_caveat(const HlAnalysis *analysis)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->machine || loop->ran)
+        if (loop->compiled.machine || loop->compiled.ran)
             return NULL;
     const HlImage *image = analysis->images->len ? analysis->images->pdata[0] : NULL;
     return analysis->loops->len ? hl_intern_printf("The machine code was not checked: %s.",
@@ -123,13 +127,14 @@ const char *hl_loop_status(const HlLoop *loop)
         [HL_SAYS_NOT_VECTORIZED] = {"not vectorized", "vector code", "not vectorized",
                                     "partly vector code"},
     };
-    if (loop->cause == HL_CAUSE_LIBRARY_CALL)
+    if (loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
         return "became a library call";
-    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+    if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP)
         return "outer loop";
-    if (hl_loop_is_vector(loop) && loop->vector_bits)
-        return hl_intern_printf("%s, %u bits", words[loop->says][loop->ran], loop->vector_bits);
-    return words[loop->says][loop->ran];
+    if (hl_loop_is_vector(loop) && loop->compiled.vector_bits)
+        return hl_intern_printf("%s, %u bits", words[loop->verdict.says][loop->compiled.ran],
+                                loop->compiled.vector_bits);
+    return words[loop->verdict.says][loop->compiled.ran];
 }
 
 const char *hl_loop_owner(const HlLoop *loop)
@@ -156,7 +161,7 @@ static int telling_first(const void *left, const void *right)
 
 GPtrArray *hl_loop_telling_notes(const HlLoop *loop)
 {
-    GPtrArray *notes = g_ptr_array_copy(loop->notes, NULL, NULL);
+    GPtrArray *notes = g_ptr_array_copy(loop->verdict.notes, NULL, NULL);
     hl_sort(notes, telling_first);
     return notes;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "correlate/input/run_facts.h"
 #include "report/common/page.h"
 
 enum {
@@ -24,12 +25,13 @@ void hl_html_put_loop_index(const HlHtmlData *data, const char *key, const HlLoo
 
 const char *hl_html_tone(const HlLoop *loop)
 {
-    if (loop->cause == HL_CAUSE_OUTER_LOOP || loop->cause == HL_CAUSE_LIBRARY_CALL)
+    if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP ||
+        loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
         return "other";
-    return hl_loop_is_scalar(loop)     ? "scalar"
-           : hl_loop_is_vector(loop)   ? "vector"
-           : loop->ran == HL_RAN_MIXED ? "mixed"
-                                       : "other";
+    return hl_loop_is_scalar(loop)              ? "scalar"
+           : hl_loop_is_vector(loop)            ? "vector"
+           : loop->compiled.ran == HL_RAN_MIXED ? "mixed"
+                                                : "other";
 }
 
 const char *hl_html_message(const HlRemark *remark)

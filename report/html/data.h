@@ -1,6 +1,7 @@
 /* The data of the HTML report, which script/report.d.ts describes field by field. */
 #pragma once
 
+#include "correlate/source/scan/source.h"
 #include "report/json/document.h"
 
 typedef struct {

@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "correlate/compare/changes.h"
-#include "report/html/data.h"
+#include "correlate/source/source_cache.h"
 #include "report/common/page.h"
+#include "report/html/data.h"
 
 enum {
     MOST_TEXT = 12 << 20, /* bytes of source in the page */
@@ -66,7 +67,7 @@ static int compare_sheets(const void *left, const void *right)
 static void gather(Binder *binder)
 {
     const HlAnalysis *analysis = binder->data->analysis;
-    HL_EACH (HlLine, line, analysis->lines) {
+    HL_EACH (HlLine, line, analysis->hotspots.lines) {
         if (!line->site.file || !line->site.line)
             continue;
         Sheet *sheet = sheet_of(binder, line->site.file);
@@ -78,7 +79,7 @@ static void gather(Binder *binder)
         name_file(binder, loop->site.file);
         name_file(binder, loop->user_call.site.file);
     }
-    HL_EACH (HlNote, note, analysis->notes)
+    HL_EACH (HlNote, note, analysis->feedback.notes)
         g_ptr_array_add(sheet_of(binder, note->site.file)->notes, note);
     const HlChanges *changes = binder->data->view->changes;
     for (guint i = 0; changes && i < changes->list->len; i++)

@@ -1,6 +1,6 @@
 /* A loop's hints, and what came of trying them. */
-#include "report/html/data.h"
 #include "report/common/proof_words.h"
+#include "report/html/data.h"
 
 static void put_hint(HlJson *json, const HlHint *hint)
 {
@@ -26,6 +26,6 @@ static void put_hints(HlJson *json, const char *key, const GArray *hints)
 
 void hl_html_add_hints(HlJson *json, const HlLoop *loop)
 {
-    put_hints(json, "hints", loop->hints);
-    put_hints(json, "trials", loop->trials);
+    put_hints(json, "hints", hl_loop_hints(loop));
+    put_hints(json, "trials", loop->trials.tried);
 }

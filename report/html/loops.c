@@ -3,9 +3,10 @@
 
 #include "correlate/advice/cause_help.h"
 #include "correlate/join/loop_code.h"
-#include "report/html/data.h"
+#include "correlate/source/source_cache.h"
 #include "report/common/page.h"
 #include "report/common/words.h"
+#include "report/html/data.h"
 
 enum {
     MOST_INSTRUCTIONS = 60000, /* in the page */
@@ -33,19 +34,21 @@ static void put_words(HlJson *json, const HlLoop *loop)
 static void put_advice(const HlHtmlData *data, const HlLoop *loop)
 {
     HlJson *json = data->json;
-    hl_json_string(json, "cause", hl_cause_name(loop->cause));
-    hl_json_string(json, "why", loop->why);
-    hl_json_positive(json, "why_line",
-                     loop->why_site.file == loop->site.file ? loop->why_site.line : 0);
-    hl_json_string(json, "also", loop->also);
+    hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
+    hl_json_string(json, "why", loop->diagnosis.why);
+    hl_json_positive(
+        json, "why_line",
+        loop->diagnosis.why_site.file == loop->site.file ? loop->diagnosis.why_site.line : 0);
+    hl_json_string(json, "also", loop->diagnosis.also);
     hl_json_array(json, "evidence");
-    HL_EACH (const char, text, loop->evidence)
+    HL_EACH (const char, text, loop->diagnosis.evidence)
         hl_json_string(json, NULL, text);
     hl_json_end_array(json);
     put_words(json, loop);
-    hl_json_bool(json, "overruled", loop->ran == HL_RAN_VECTOR && loop->says != HL_SAYS_VECTORIZED);
+    hl_json_bool(json, "overruled",
+                 loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says != HL_SAYS_VECTORIZED);
     hl_html_add_hints(json, loop);
-    hl_json_string(json, "untried", loop->untried);
+    hl_json_string(json, "untried", loop->trials.untried);
 }
 
 static void put_call(const HlHtmlData *data, const char *key, const HlCall *call)
@@ -69,8 +72,8 @@ static void put_calls(const HlHtmlData *data, const HlLoop *loop)
 static void put_heat(const HlHtmlData *data, const HlLoop *loop)
 {
     hl_json_array(data->json, "heat");
-    for (guint i = 0; i < loop->lines->len; i++) {
-        const HlLoopLine *line = &g_array_index(loop->lines, HlLoopLine, i);
+    for (guint i = 0; i < loop->time.lines->len; i++) {
+        const HlLoopLine *line = &g_array_index(loop->time.lines, HlLoopLine, i);
         hl_json_array(data->json, NULL);
         hl_json_count(data->json, NULL, line->line);
         hl_html_put_share(data, NULL, line->tally);
@@ -81,7 +84,7 @@ static void put_heat(const HlHtmlData *data, const HlLoop *loop)
 
 static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const HlStep *step)
 {
-    const HlCode *code = loop->machine->code;
+    const HlCode *code = loop->compiled.machine->code;
     const HlInstruction *instruction = hl_code_instruction(code, step->index);
     const HlBlock *block = instruction->block;
     const HlSite site = hl_loop_site_of(loop, data->analysis->sources,
@@ -101,7 +104,7 @@ static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const Hl
 
 static void put_part(const HlHtmlData *data, const HlLoop *loop, HlPart part)
 {
-    const HlMachine *machine = loop->machine;
+    const HlMachine *machine = loop->compiled.machine;
     hl_json_object(data->json, NULL);
     hl_json_string(data->json, "name", hl_part_name(part));
     hl_json_bool(data->json, "body", part == HL_PART_VECTOR_BODY || part == HL_PART_SCALAR_BODY);
@@ -117,7 +120,7 @@ static void put_part(const HlHtmlData *data, const HlLoop *loop, HlPart part)
 /* Returns false if its code does not fit into the `room` that is left. */
 static bool put_parts(const HlHtmlData *data, const HlLoop *loop, guint *room)
 {
-    const guint count = loop->machine ? loop->machine->steps->len : 0;
+    const guint count = loop->compiled.machine ? loop->compiled.machine->steps->len : 0;
     if (count > *room) {
         hl_json_null(data->json, "parts");
         return false;
@@ -143,9 +146,9 @@ static void put_facts(const HlHtmlData *data, const HlLoop *loop)
     hl_html_put_loop_index(data, "parent", loop->parent);
     hl_json_string(json, "status", hl_loop_status(loop));
     hl_json_string(json, "tone", hl_html_tone(loop));
-    hl_json_count(json, "samples", loop->own.samples);
-    hl_html_put_share(data, "share", loop->own);
-    hl_html_put_share(data, "total", loop->total);
+    hl_json_count(json, "samples", loop->time.own.samples);
+    hl_html_put_share(data, "share", loop->time.own);
+    hl_html_put_share(data, "total", loop->time.total);
     hl_json_string(json, "kernel", hl_loop_kernel_time(data->analysis, loop));
 }
 

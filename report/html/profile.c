@@ -1,8 +1,9 @@
 /* The views of a profile: functions, the flame graph, threads and the timeline. */
+#include "correlate/input/run_facts.h"
 #include "correlate/views/call_tree.h"
-#include "report/html/data.h"
 #include "report/common/page.h"
 #include "report/common/threads.h"
+#include "report/html/data.h"
 
 enum {
     NAME_WIDTH = 100
@@ -35,7 +36,7 @@ static void put_function_times(const HlHtmlData *data)
 /* A saved report has each function's own time, and no more. */
 static void put_saved_functions(const HlHtmlData *data)
 {
-    HL_EACH (const HlFunction, function, data->analysis->functions) {
+    HL_EACH (const HlFunction, function, data->analysis->hotspots.functions) {
         const HlPathStep step = {
             .name = function->name, .site = function->site, .image = function->image};
         hl_json_object(data->json, NULL);

@@ -33,16 +33,16 @@ static const struct {
 
 static Slice slice_of(const HlLoop *loop)
 {
-    return hl_loop_is_scalar(loop)     ? SLICE_SCALAR
-           : hl_loop_is_vector(loop)   ? SLICE_VECTOR
-           : loop->ran == HL_RAN_MIXED ? SLICE_MIXED
-                                       : SLICE_UNJUDGED;
+    return hl_loop_is_scalar(loop)              ? SLICE_SCALAR
+           : hl_loop_is_vector(loop)            ? SLICE_VECTOR
+           : loop->compiled.ran == HL_RAN_MIXED ? SLICE_MIXED
+                                                : SLICE_UNJUDGED;
 }
 
 static void split_time(const HlAnalysis *analysis, HlTally *slices)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
-        hl_tally_add(&slices[slice_of(loop)], loop->own);
+        hl_tally_add(&slices[slice_of(loop)], loop->time.own);
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
         const Slice slice = g_str_equal(image->name, HL_MISSED_LABEL) ? SLICE_MISSED
@@ -104,7 +104,7 @@ static void put_state(HlJson *json, const char *key, const HlLoop *loop)
     hl_json_object(json, key);
     hl_json_string(json, "status", hl_loop_status(loop));
     hl_json_string(json, "tone", hl_html_tone(loop));
-    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
     hl_json_end_object(json);
 }
 

@@ -1,9 +1,10 @@
 /* The JSON members of the `tree` and `functions` views. */
 #include "report/common/calls.h"
 
+#include "correlate/input/run_facts.h"
 #include "correlate/views/call_tree.h"
-#include "report/json/document.h"
 #include "report/common/words.h"
+#include "report/json/document.h"
 
 static void put_step(HlJson *json, const HlPathStep *step)
 {

@@ -1,6 +1,7 @@
 /* The JSON of `diff`. Its fields are a contract: add to them, and rename none. */
-#include "correlate/input/saved.h"
 #include "report/common/diff.h"
+#include "correlate/input/run_facts.h"
+#include "correlate/input/saved.h"
 #include "report/json/document.h"
 
 static void put_side(HlJson *json, const char *key, const HlSide *side)
@@ -39,9 +40,13 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
     hl_json_positive(json, "end_line", change->end_line);
     hl_json_string(json, "function", change->function);
     hl_json_string(json, "callee", change->callee);
-    hl_json_string(json, "cause", change->after ? hl_cause_name(change->after->cause) : NULL);
+    hl_json_string(json, "cause",
+                   change->after ? hl_cause_name(change->after->diagnosis.cause) : NULL);
     hl_json_string(json, "message", change->headline);
-    hl_json_string(json, "reason", change->reason ?: change->after ? change->after->why : NULL);
+    hl_json_string(json, "reason",
+                   change->reason
+                       ?: change->after ? change->after->diagnosis.why
+                                        : NULL);
     hl_json_change_weight(json, change);
     put_loop(json, "old", changes->before, change->before, change->identity);
     put_loop(json, "new", changes->after, change->after, change->identity);

@@ -3,8 +3,10 @@
 
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
-#include "correlate/join/loop_code.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
+#include "correlate/join/loop_code.h"
+#include "correlate/source/source_cache.h"
 #include "report/json/proof.h"
 
 static void put_file(HlJson *json, const HlFile *file)
@@ -108,11 +110,11 @@ static void put_remark(HlJson *json, const HlNote *note)
 
 static void put_advice(HlJson *json, const HlLoop *loop)
 {
-    hl_json_string(json, "cause", hl_cause_name(loop->cause));
+    hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
     hl_json_array(json, "evidence");
-    if (loop->why)
-        hl_json_string(json, NULL, loop->why);
-    HL_EACH (const char, text, loop->evidence)
+    if (loop->diagnosis.why)
+        hl_json_string(json, NULL, loop->diagnosis.why);
+    HL_EACH (const char, text, loop->diagnosis.evidence)
         hl_json_string(json, NULL, text);
     hl_json_end_array(json);
     hl_json_hints(json, loop);
@@ -142,12 +144,12 @@ static void put_calls(HlJson *json, const HlLoop *loop)
 static void put_parts(HlJson *json, const HlLoop *loop)
 {
     hl_json_array(json, "parts");
-    for (HlPart part = 0; loop->machine && part < HL_PART_COUNT; part++) {
-        if (!loop->machine->parts[part].samples)
+    for (HlPart part = 0; loop->compiled.machine && part < HL_PART_COUNT; part++) {
+        if (!loop->compiled.machine->parts[part].samples)
             continue;
         hl_json_object(json, NULL);
         hl_json_string(json, "part", hl_part_name(part));
-        hl_json_count(json, "samples", loop->machine->parts[part].samples);
+        hl_json_count(json, "samples", loop->compiled.machine->parts[part].samples);
         hl_json_end_object(json);
     }
     hl_json_end_array(json);
@@ -163,11 +165,11 @@ static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis,
 static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
     hl_json_array(json, "remarks");
-    HL_EACH (const HlNote, note, loop->notes) {
-        guint at = hl_notes_from(analysis->notes, note->site.file, note->site.line);
-        while (at < analysis->notes->len && analysis->notes->pdata[at] != note)
+    HL_EACH (const HlNote, note, loop->verdict.notes) {
+        guint at = hl_notes_from(analysis->feedback.notes, note->site.file, note->site.line);
+        while (at < analysis->feedback.notes->len && analysis->feedback.notes->pdata[at] != note)
             at++;
-        if (at < analysis->notes->len)
+        if (at < analysis->feedback.notes->len)
             hl_json_count(json, NULL, at);
     }
     hl_json_end_array(json);
@@ -177,25 +179,25 @@ static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlL
 static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
     hl_json_object(json, "detail");
-    put_tally(json, "own", analysis, loop->own);
-    put_tally(json, "self", analysis, loop->self);
-    put_tally(json, "kernel", analysis, loop->kernel);
-    put_tally(json, "callee", analysis, loop->callee);
+    put_tally(json, "own", analysis, loop->time.own);
+    put_tally(json, "self", analysis, loop->time.self);
+    put_tally(json, "kernel", analysis, loop->time.kernel);
+    put_tally(json, "callee", analysis, loop->diagnosis.callee);
     hl_json_array(json, "lines");
-    for (guint i = 0; i < loop->lines->len; i++) {
+    for (guint i = 0; i < loop->time.lines->len; i++) {
         hl_json_object(json, NULL);
-        hl_json_positive(json, "line", g_array_index(loop->lines, HlLoopLine, i).line);
-        put_time(json, analysis, g_array_index(loop->lines, HlLoopLine, i).tally);
+        hl_json_positive(json, "line", g_array_index(loop->time.lines, HlLoopLine, i).line);
+        put_time(json, analysis, g_array_index(loop->time.lines, HlLoopLine, i).tally);
         hl_json_end_object(json);
     }
     hl_json_end_array(json);
-    hl_json_string(json, "why", loop->why);
+    hl_json_string(json, "why", loop->diagnosis.why);
     hl_json_object(json, "why_at");
-    hl_json_site(json, loop->why_site);
-    hl_json_positive(json, "column", loop->why_site.column);
+    hl_json_site(json, loop->diagnosis.why_site);
+    hl_json_positive(json, "column", loop->diagnosis.why_site.column);
     hl_json_end_object(json);
-    hl_json_string(json, "also", loop->also);
-    hl_json_bool(json, "unoptimized", loop->unoptimized);
+    hl_json_string(json, "also", loop->diagnosis.also);
+    hl_json_bool(json, "unoptimized", loop->diagnosis.unoptimized);
     hl_json_string(json, "shape", hl_loop_shape(analysis, loop));
     hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
     put_note_indexes(json, analysis, loop);
@@ -223,7 +225,8 @@ static void put_sources(HlJson *json, const HlAnalysis *analysis)
             continue;
         hl_json_object(json, NULL);
         put_file(json, loop->site.file);
-        hl_json_string(json, "hash", hl_source_cache_built_hash(analysis->sources, loop->site.file, true));
+        hl_json_string(json, "hash",
+                       hl_source_cache_built_hash(analysis->sources, loop->site.file, true));
         hl_json_end_object(json);
     }
     hl_json_end_array(json);
@@ -256,7 +259,7 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     put_sources(json, analysis);
     put_inlined_calls(json, analysis);
     hl_json_array(json, "inlined_lines");
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (line->inlined.samples)
             put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
     hl_json_end_array(json);
@@ -275,20 +278,20 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
     hl_json_string(json, "id", identity);
     hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
     put_calls(json, loop);
-    put_time(json, analysis, loop->total);
+    put_time(json, analysis, loop->time.total);
     if (analysis->profile)
-        hl_json_count(json, "self_samples", loop->self.samples);
+        hl_json_count(json, "self_samples", loop->time.self.samples);
     else
         hl_json_null(json, "self_samples");
     if (analysis->profile)
-        hl_json_count(json, "kernel_samples", loop->kernel.samples);
+        hl_json_count(json, "kernel_samples", loop->time.kernel.samples);
     else
         hl_json_null(json, "kernel_samples");
     hl_json_measure(json, "share_margin",
-                    hl_share_margin(analysis, hl_share(analysis, loop->total)));
-    hl_json_string(json, "compiler_says", hl_says_name(loop->says));
-    hl_json_string(json, "ran", hl_ran_name(loop->ran));
-    hl_json_positive(json, "vector_bits", loop->vector_bits);
+                    hl_share_margin(analysis, hl_share(analysis, loop->time.total)));
+    hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));
+    hl_json_string(json, "ran", hl_ran_name(loop->compiled.ran));
+    hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
     put_parts(json, loop);
     put_advice(json, loop);
     put_loop_detail(json, analysis, loop);
@@ -356,16 +359,16 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     hl_json_count(json, "schema", 1);
     hl_json_profile(json, analysis->profile);
     hl_json_array(json, "functions");
-    HL_EACH (const HlFunction, function, analysis->functions)
+    HL_EACH (const HlFunction, function, analysis->hotspots.functions)
         put_function(json, analysis, function);
     hl_json_end_array(json);
     hl_json_array(json, "lines");
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (hl_tally_any(line->tally))
             put_line(json, analysis, line);
     hl_json_end_array(json);
     hl_json_array(json, "remarks");
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         put_remark(json, note);
     hl_json_end_array(json);
     g_autoptr(GHashTable) identities = hl_identities(analysis);

@@ -1,6 +1,7 @@
 /* The parts of the JSON report that other documents have too. */
 #pragma once
 
+#include "correlate/profile/profile.h"
 #include "report/common/view.h"
 
 /* The members "file" and "line", null where they are not known. */

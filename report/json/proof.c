@@ -73,9 +73,9 @@ static void put_hints(HlJson *json, const char *key, const GArray *hints)
 
 void hl_json_hints(HlJson *json, const HlLoop *loop)
 {
-    put_hints(json, "hints", loop->hints);
-    if (loop->trials->len || loop->untried) {
-        put_hints(json, "trials", loop->trials);
-        hl_json_string(json, "untried", loop->untried);
+    put_hints(json, "hints", hl_loop_hints(loop));
+    if (loop->trials.tried->len || loop->trials.untried) {
+        put_hints(json, "trials", loop->trials.tried);
+        hl_json_string(json, "untried", loop->trials.untried);
     }
 }

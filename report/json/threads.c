@@ -1,7 +1,8 @@
+#include "report/common/threads.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/views/balance.h"
 #include "correlate/views/timeline.h"
 #include "report/json/document.h"
-#include "report/common/threads.h"
 
 static const char *const DOING[] = {"work", "openmp", "mpi"};
 
@@ -32,7 +33,7 @@ static void put_loop(HlJson *json, const HlAnalysis *analysis, const HlLoopBalan
 {
     hl_json_object(json, NULL);
     put_loop_name(json, row->loop);
-    hl_json_real(json, "share", hl_share(analysis, row->loop->own));
+    hl_json_real(json, "share", hl_share(analysis, row->loop->time.own));
     put_spread(json, &row->spread);
     hl_json_string(json, "hint", row->hint);
     hl_json_array(json, "threads");

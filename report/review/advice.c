@@ -1,8 +1,8 @@
 #include "report/review/advice.h"
 
+#include "report/common/page.h"
 #include "report/common/proof_words.h"
 #include "report/review/wording.h"
-#include "report/common/page.h"
 
 enum {
     MOST_HINTS = 2,
@@ -24,17 +24,18 @@ GPtrArray *hl_review_advice(const HlLoop *loop)
         add_advice(advice, "Fix", fix->text);
         add_advice(advice, "Proof", hl_proof_outcome(&fix->proof));
     }
-    for (guint i = 0; i < loop->hints->len && advice->len < MOST_HINTS + (fix != NULL); i++) {
-        const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+    for (guint i = 0; i < hl_loop_hints(loop)->len && advice->len < MOST_HINTS + (fix != NULL);
+         i++) {
+        const HlHint *hint = &g_array_index(hl_loop_hints(loop), HlHint, i);
         if (!hint->tried && (!fix || hl_hint_outranks_vectorizing(hint)))
             add_advice(advice, advice->len ? "Or" : "Fix", hint->text);
     }
     if (!fix)
-        add_advice(advice, "Also", loop->also);
-    if (!fix && loop->trials->len)
+        add_advice(advice, "Also", loop->diagnosis.also);
+    if (!fix && loop->trials.tried->len)
         add_advice(advice, "Tried",
                    hl_intern_printf("%s, and none is recommended",
-                                    hl_text_count(loop->trials->len, "change")));
+                                    hl_text_count(loop->trials.tried->len, "change")));
     g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
     HL_EACH (const HlHint, trial, turned_down)
         if (trial->proof.vectorized)

@@ -6,6 +6,8 @@
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 #include "correlate/compare/identity.h"
+#include "correlate/input/run_facts.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     FINGERPRINT_DIGITS = 32
@@ -81,7 +83,8 @@ static void find_repository(HlFindings *findings)
 
 static const char *line_of(const HlFindings *findings, const HlFinding *finding)
 {
-    const HlSource *source = hl_source_cache_source(findings->analysis->sources, finding->site.file);
+    const HlSource *source =
+        hl_source_cache_source(findings->analysis->sources, finding->site.file);
     return source ? hl_source_line(source, finding->site.line) : NULL;
 }
 
@@ -120,8 +123,10 @@ static HlFinding *gather(HlFindings *findings, GHashTable *places, const HlFindi
 
 static bool has_fault(const HlLoop *loop)
 {
-    return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_LIBRARY_CALL &&
-           loop->cause != HL_CAUSE_NONE && (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED);
+    return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+           loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL &&
+           loop->diagnosis.cause != HL_CAUSE_NONE &&
+           (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
 }
 
 /* Loops come hottest first. */
@@ -129,7 +134,7 @@ static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoo
 {
     const HlAnalysis *analysis = findings->analysis;
     const bool broken = hl_loop_breaks_mark(analysis, loop);
-    if (!broken && (!has_fault(loop) || (analysis->profile && !loop->own.samples)))
+    if (!broken && (!has_fault(loop) || (analysis->profile && !loop->time.own.samples)))
         return;
     const bool changed =
         hl_patch_touches_loop(findings->view->changed, loop) ||
@@ -146,8 +151,8 @@ static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoo
         finding->level = HL_LEVEL_ERROR;
         finding->suppressed = false;
     }
-    finding->share = analysis->profile ? finding->share + hl_share(analysis, loop->own) : -1;
-    finding->callee_share += hl_share(analysis, loop->callee);
+    finding->share = analysis->profile ? finding->share + hl_share(analysis, loop->time.own) : -1;
+    finding->callee_share += hl_share(analysis, loop->diagnosis.callee);
 }
 
 /* Loops without a fault get a place too, so that no option changes a fingerprint. */

@@ -5,6 +5,8 @@
 
 #include "ccff/base/bom.h"
 #include "ccff/path/disk.h"
+#include "correlate/source/scan/source.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct {
     const HlFindings *findings;

@@ -1,9 +1,9 @@
 /* GitHub Actions' workflow commands, which become annotations. */
 #include <string.h>
 
+#include "report/common/page.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/common/page.h"
 
 enum {
     MOST_PER_LEVEL = 10, /* in one step */

@@ -1,7 +1,7 @@
 /* Lines as compilers print them, which editors jump to. */
+#include "report/common/page.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/common/page.h"
 
 static void put_place(HlPage *page, const HlFinding *finding, uint32_t column, const char *level)
 {

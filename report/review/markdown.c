@@ -2,6 +2,7 @@
  * blocks, since a backslash does not stop a service from linking @name or #12. */
 #include <string.h>
 
+#include "correlate/source/source_cache.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
 #include "report/text/entry.h"
@@ -126,7 +127,8 @@ static void put_source(GString *out, const HlFindings *findings, const HlFinding
 {
     g_autoptr(GString) text = g_string_new(NULL);
     HlPage page = {.out = text};
-    const HlSource *source = hl_source_cache_source(findings->analysis->sources, finding->site.file);
+    const HlSource *source =
+        hl_source_cache_source(findings->analysis->sources, finding->site.file);
     const uint32_t line = finding->site.line;
     if (finding->loop && !finding->at_call)
         hl_put_loop_source(&page, findings->analysis, finding->loop);

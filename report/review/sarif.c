@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "correlate/advice/cause_help.h"
+#include "report/common/page.h"
 #include "report/review/fix.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/common/page.h"
 
 enum {
     MOST_RESULTS = 5000, /* that GitHub keeps of a run */
@@ -73,7 +73,8 @@ static void put_rule(HlJson *json, const HlFinding *finding)
     const char *id = hl_finding_rule(finding);
     HlCause cause;
     const bool is_cause = hl_cause_parse(id, &cause);
-    const HlCauseHelp *help = is_cause ? hl_cause_help(cause) : &change_helps[finding->change->kind];
+    const HlCauseHelp *help =
+        is_cause ? hl_cause_help(cause) : &change_helps[finding->change->kind];
     g_autoptr(GString) text = g_string_new(help->meaning);
     for (const HlFixHelp *fix = help->fixes; fix->text; fix++)
         g_string_append_printf(text, "\n\nFix (%s): %s", fix->safety, fix->text);

@@ -4,9 +4,9 @@
 
 #include "ccff/path/path.h"
 #include "correlate/advice/cause_help.h"
-#include "report/review/advice.h"
 #include "report/common/page.h"
 #include "report/common/words.h"
+#include "report/review/advice.h"
 
 enum {
     NAME_WIDTH = 60,
@@ -37,7 +37,7 @@ static bool has_cause(const HlFinding *finding)
 {
     const HlChange *change = finding->change;
     return finding->loop &&
-           (!change || (finding->loop->cause != HL_CAUSE_NONE &&
+           (!change || (finding->loop->diagnosis.cause != HL_CAUSE_NONE &&
                         change->kind != HL_CHANGE_STARTED && change->kind != HL_CHANGE_NARROWER));
 }
 
@@ -49,7 +49,7 @@ static bool has_advice(const HlFinding *finding)
 
 const char *hl_finding_rule(const HlFinding *finding)
 {
-    return has_cause(finding) ? hl_cause_name(finding->loop->cause)
+    return has_cause(finding) ? hl_cause_name(finding->loop->diagnosis.cause)
                               : hl_change_kind_name(finding->change->kind);
 }
 
@@ -65,9 +65,9 @@ const char *hl_finding_why(const HlFinding *finding)
 {
     const char *why = finding->change ? finding->change->reason : NULL;
     if (!why && has_advice(finding))
-        why = finding->loop->why;
+        why = finding->loop->diagnosis.why;
     if (!why && has_cause(finding))
-        why = hl_cause_help(finding->loop->cause)->summary;
+        why = hl_cause_help(finding->loop->diagnosis.cause)->summary;
     return why ? hl_review_text(why) : NULL;
 }
 

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "correlate/input/run_facts.h"
+#include "correlate/source/source_cache.h"
 #include "report/text/assembly.h"
 #include "report/text/selection.h"
 
@@ -36,7 +38,7 @@ static bool is_hot_call(const Annotator *at, const HlNote *note)
     const HlLine *row = g_hash_table_lookup(at->rows, GUINT_TO_POINTER(note->site.line));
     if (!analysis->profile || (row && hl_share(analysis, row->tally) >= HOT))
         return true;
-    HL_EACH (const HlFunction, function, analysis->functions) {
+    HL_EACH (const HlFunction, function, analysis->hotspots.functions) {
         if (hl_share(analysis, function->tally) < HOT)
             break;
         if (function->name == note->remark->callee)
@@ -44,7 +46,7 @@ static bool is_hot_call(const Annotator *at, const HlNote *note)
     }
     const HlSourceLoop *around = hl_source_cache_loop(analysis->sources, note->site);
     HL_EACH (const HlLoop, loop, at->loops)
-        if (around && loop->source == around && hl_share(analysis, loop->own) >= HOT)
+        if (around && loop->source == around && hl_share(analysis, loop->time.own) >= HOT)
             return true;
     return false;
 }
@@ -64,7 +66,7 @@ static bool wanted(const Annotator *at, const HlNote *note, unsigned *minor)
 
 static void put_remarks(const Annotator *at, uint32_t line)
 {
-    const GPtrArray *notes = at->analysis->notes;
+    const GPtrArray *notes = at->analysis->feedback.notes;
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     unsigned minor = 0;
     for (guint i = hl_notes_from(notes, at->excerpt->file, line); i < notes->len; i++) {
@@ -87,23 +89,25 @@ static void put_findings(const Annotator *at, uint32_t line)
         return;
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoop, loop, at->loops) {
-        if (loop->site.line != line || (!loop->says && !loop->ran))
+        if (loop->site.line != line || (!loop->verdict.says && !loop->compiled.ran))
             continue;
         g_autoptr(GString) text = g_string_new(hl_loop_status(loop));
-        if (loop->total.samples)
-            g_string_append_printf(text, ", %.1f%%", 100 * hl_share(at->analysis, loop->total));
-        if (loop->inlined_into && loop->total.samples)
+        if (loop->time.total.samples)
+            g_string_append_printf(text, ", %.1f%%",
+                                   100 * hl_share(at->analysis, loop->time.total));
+        if (loop->inlined_into && loop->time.total.samples)
             g_string_append_printf(text, " in %s", hl_text_short_name(loop->inlined_into, 40));
         if (hl_loop_kernel_time(at->analysis, loop))
             g_string_append_printf(text, " (%.1f%% in the kernel)",
-                                   100 * hl_share(at->analysis, loop->kernel));
-        if (loop->why && loop->cause != HL_CAUSE_OUTER_LOOP)
-            g_string_append_printf(text, ": %s", loop->why);
+                                   100 * hl_share(at->analysis, loop->time.kernel));
+        if (loop->diagnosis.why && loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP)
+            g_string_append_printf(text, ": %s", loop->diagnosis.why);
         if (g_hash_table_add(said, (void *)hl_intern(text->str)))
             put_comment(at, loop->site, hl_loop_style(loop), text->str);
-        if (!loop->hints->len)
+        if (!hl_loop_hints(loop)->len)
             continue;
-        const char *fix = hl_intern_printf("fix: %s", g_array_index(loop->hints, HlHint, 0).text);
+        const char *fix =
+            hl_intern_printf("fix: %s", g_array_index(hl_loop_hints(loop), HlHint, 0).text);
         if (g_hash_table_add(said, (void *)fix))
             put_comment(at, loop->site, HL_STYLE_GOOD, fix);
     }
@@ -125,7 +129,7 @@ static void put_excerpt(HlPage *page, const HlAnalysis *analysis, const HlView *
                         const HlExcerpt *excerpt)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-    HL_EACH (HlLine, row, analysis->lines)
+    HL_EACH (HlLine, row, analysis->hotspots.lines)
         if (row->site.file == excerpt->file)
             g_hash_table_insert(rows, GUINT_TO_POINTER(row->site.line), row);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
@@ -147,7 +151,8 @@ static void put_excerpt(HlPage *page, const HlAnalysis *analysis, const HlView *
     for (uint32_t line = excerpt->first; line <= excerpt->last; line++)
         put_line(&at, line);
     HL_EACH (const HlLoop, loop, loops)
-        if (view->assembly && loop->machine && (loop->own.samples || !excerpt->tally.samples))
+        if (view->assembly && loop->compiled.machine &&
+            (loop->time.own.samples || !excerpt->tally.samples))
             hl_put_assembly(page, analysis, loop);
 }
 

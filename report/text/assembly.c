@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "correlate/input/run_facts.h"
 #include "correlate/join/loop_code.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     LINE_COLUMN = 76
@@ -16,7 +18,7 @@ static const HlStep *step_at(const HlMachine *machine, guint at)
 static void put_step(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop,
                      const HlStep *step)
 {
-    const HlCode *code = loop->machine->code;
+    const HlCode *code = loop->compiled.machine->code;
     const HlInstruction *instruction = hl_code_instruction(code, step->index);
     const HlBlock *block = instruction->block;
     const bool heads = block->loop && block->loop->header == block && block->first == step->index;
@@ -35,7 +37,7 @@ static void put_step(HlPage *page, const HlAnalysis *analysis, const HlLoop *loo
 
 void hl_put_assembly(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    const HlMachine *machine = loop->machine;
+    const HlMachine *machine = loop->compiled.machine;
     hl_put_newline(page);
     hl_put(page, HL_STYLE_STRONG, "%s:%u  %s  ", loop->site.file->name, loop->site.line,
            hl_loop_owner(loop));

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
+#include "correlate/source/source_cache.h"
 #include "report/text/entry.h"
 
 enum {
@@ -84,8 +86,8 @@ static void put_before(HlPage *page, const HlChange *change)
 {
     const HlLoop *old = change->before;
     g_autoptr(GString) words = g_string_new(hl_loop_status(old));
-    if (old->cause != HL_CAUSE_NONE && old->cause != HL_CAUSE_UNKNOWN)
-        g_string_append_printf(words, " (%s)", hl_cause_name(old->cause));
+    if (old->diagnosis.cause != HL_CAUSE_NONE && old->diagnosis.cause != HL_CAUSE_UNKNOWN)
+        g_string_append_printf(words, " (%s)", hl_cause_name(old->diagnosis.cause));
     if (old->site.line != change->site.line ||
         !g_str_has_suffix(old->site.file->name, change->site.file->name))
         g_string_append_printf(words, ", at %s:%u", old->site.file->name, old->site.line);

@@ -1,6 +1,8 @@
 /* `doctor`'s checks as text. */
 #include "report/common/doctor.h"
 
+#include "correlate/input/run_facts.h"
+#include "correlate/profile/profile.h"
 #include "report/text/parts.h"
 
 enum {
@@ -62,9 +64,9 @@ static void put_inputs(HlPage *page, const HlAnalysis *analysis, const GPtrArray
     else if (!problems->len)
         put_row(page, "", HL_STYLE_PLAIN, "none",
                 "there is no hotloop.data or perf.data here to check");
-    if (analysis && analysis->notes->len)
+    if (analysis && analysis->feedback.notes->len)
         put_row(page, "ok", HL_STYLE_GOOD, "feedback",
-                hl_text_count(analysis->notes->len, "remark"));
+                hl_text_count(analysis->feedback.notes->len, "remark"));
     HL_EACH (const HlProblem, problem, problems)
         if (!analysis || !is_explained(analysis->checks, problem->code))
             if (problem->code != HL_PROBLEM_CANNOT_SAMPLE)

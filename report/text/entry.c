@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "correlate/input/run_facts.h"
+#include "correlate/source/source_cache.h"
 #include "report/text/proof.h"
 
 enum {
@@ -17,7 +19,8 @@ enum {
 static void put_title(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank)
 {
     if (rank)
-        hl_put(page, HL_STYLE_STRONG, "%u. %4.1f%%  ", rank, 100 * hl_share(analysis, loop->own));
+        hl_put(page, HL_STYLE_STRONG, "%u. %4.1f%%  ", rank,
+               100 * hl_share(analysis, loop->time.own));
     hl_put(page, HL_STYLE_STRONG, "%s:%u", loop->site.file->name, loop->site.line);
     hl_put(page, HL_STYLE_PLAIN, "  %s", hl_loop_owner(loop));
     const char *status = hl_loop_status(loop);
@@ -41,9 +44,9 @@ void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *te
 
 static HlTally tally_of(const HlLoop *loop, uint32_t line)
 {
-    for (guint i = 0; i < loop->lines->len; i++)
-        if (g_array_index(loop->lines, HlLoopLine, i).line == line)
-            return g_array_index(loop->lines, HlLoopLine, i).tally;
+    for (guint i = 0; i < loop->time.lines->len; i++)
+        if (g_array_index(loop->time.lines, HlLoopLine, i).line == line)
+            return g_array_index(loop->time.lines, HlLoopLine, i).tally;
     return (HlTally){0};
 }
 
@@ -73,12 +76,12 @@ static GArray *choose_lines(const HlLoop *loop, const HlSource *source)
 {
     GArray *chosen = g_array_new(false, false, sizeof(uint32_t));
     choose(chosen, loop->site.line);
-    if (loop->why_site.file == loop->site.file && loop->why_site.line)
-        choose(chosen, loop->why_site.line);
-    g_autoptr(GArray) hottest = g_array_copy(loop->lines);
+    if (loop->diagnosis.why_site.file == loop->site.file && loop->diagnosis.why_site.line)
+        choose(chosen, loop->diagnosis.why_site.line);
+    g_autoptr(GArray) hottest = g_array_copy(loop->time.lines);
     g_array_sort(hottest, hottest_first);
     for (guint i = 0; i < hottest->len && chosen->len < MOST_LINES; i++)
-        if (g_array_index(hottest, HlLoopLine, i).tally.weight * 20 >= loop->own.weight)
+        if (g_array_index(hottest, HlLoopLine, i).tally.weight * 20 >= loop->time.own.weight)
             choose(chosen, g_array_index(hottest, HlLoopLine, i).line);
     if (loop->end_line <= loop->site.line + WHOLE_LOOP || chosen->len == 1)
         for (uint32_t line = loop->site.line; line <= loop->end_line && chosen->len < MOST_LINES;
@@ -104,11 +107,12 @@ bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *
     for (guint i = 0; i < chosen->len; i++) {
         const uint32_t line = g_array_index(chosen, uint32_t, i);
         hl_put_source_line(page, &listing, line, hl_share(analysis, tally_of(loop, line)));
-        if (!loop->why || loop->why_site.file != loop->site.file || loop->why_site.line != line)
+        if (!loop->diagnosis.why || loop->diagnosis.why_site.file != loop->site.file ||
+            loop->diagnosis.why_site.line != line)
             continue;
-        hl_put_under(page, &listing, line, loop->why_site.column);
+        hl_put_under(page, &listing, line, loop->diagnosis.why_site.column);
         hl_put(page, HL_STYLE_NOTE, "^ ");
-        hl_put_paragraph(page, HL_STYLE_NOTE, loop->why);
+        hl_put_paragraph(page, HL_STYLE_NOTE, loop->diagnosis.why);
         explained = true;
     }
     return explained;
@@ -168,11 +172,11 @@ void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, 
 
 void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    if (!hl_put_loop_source(page, analysis, loop) && loop->why)
-        hl_put_field(page, "why", HL_STYLE_NOTE, loop->why);
+    if (!hl_put_loop_source(page, analysis, loop) && loop->diagnosis.why)
+        hl_put_field(page, "why", HL_STYLE_NOTE, loop->diagnosis.why);
     put_user_call(page, analysis, loop);
     put_kernel_time(page, analysis, loop);
-    if (loop->ran != HL_RAN_VECTOR || loop->says == HL_SAYS_VECTORIZED)
+    if (loop->compiled.ran != HL_RAN_VECTOR || loop->verdict.says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);
     hl_put_advice(page, loop);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
 
 enum {
@@ -21,7 +22,7 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
     hl_put(page, HL_STYLE_STRONG, "%s", hl_program_name(analysis));
     if (!profile)
         hl_put(page, HL_STYLE_PLAIN, ": %s, no profile",
-               hl_text_count(analysis->notes->len, "remark"));
+               hl_text_count(analysis->feedback.notes->len, "remark"));
     else if (profile->is_unsampled && profile->is_clock)
         hl_put(page, HL_STYLE_PLAIN, ": %.*f s of %s", profile->seconds < 1 ? 2 : 1,
                profile->seconds, profile->event);
@@ -46,7 +47,7 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
 
 HlStyle hl_loop_style(const HlLoop *loop)
 {
-    if (loop->cause == HL_CAUSE_OUTER_LOOP)
+    if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP)
         return HL_STYLE_FAINT;
     return hl_loop_is_vector(loop)   ? HL_STYLE_GOOD
            : hl_loop_is_scalar(loop) ? HL_STYLE_BAD

@@ -1,6 +1,7 @@
 /* Pieces that the text views share: the heading, and lines of source. */
 #pragma once
 
+#include "correlate/source/scan/source.h"
 #include "report/common/page.h"
 #include "report/common/view.h"
 #include "report/common/words.h"

@@ -30,8 +30,8 @@ static void put_fix(HlPage *page, const HlLoop *loop, const HlHint *fix)
     put_changed_lines(page, fix->proof.patch);
     hl_put_field(page, "proof", proven ? HL_STYLE_GOOD : HL_STYLE_NOTE,
                  hl_proof_outcome(&fix->proof));
-    for (guint i = 0; i < loop->hints->len; i++) {
-        const HlHint *hint = &g_array_index(loop->hints, HlHint, i);
+    for (guint i = 0; i < hl_loop_hints(loop)->len; i++) {
+        const HlHint *hint = &g_array_index(hl_loop_hints(loop), HlHint, i);
         if (!hint->tried && hl_hint_outranks_vectorizing(hint))
             hl_put_field(page, "or ", HL_STYLE_GOOD, hint->text);
     }
@@ -42,12 +42,13 @@ static bool put_trials(HlPage *page, const HlLoop *loop)
     const HlHint *fix = hl_loop_proven_fix(loop);
     if (fix)
         put_fix(page, loop, fix);
-    else if (loop->untried)
-        hl_put_field(page, "try", HL_STYLE_NOTE, hl_intern_printf("not tried: %s", loop->untried));
-    else if (loop->trials->len)
+    else if (loop->trials.untried)
+        hl_put_field(page, "try", HL_STYLE_NOTE,
+                     hl_intern_printf("not tried: %s", loop->trials.untried));
+    else if (loop->trials.tried->len)
         hl_put_field(page, "try", HL_STYLE_BAD,
                      hl_intern_printf("%s tried, and none is recommended",
-                                      hl_text_count(loop->trials->len, "change")));
+                                      hl_text_count(loop->trials.tried->len, "change")));
     g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
     HL_EACH (const HlHint, trial, turned_down) {
         const bool refuted = trial->proof.verdict == HL_VERDICT_REFUTED;
@@ -61,12 +62,13 @@ void hl_put_advice(HlPage *page, const HlLoop *loop)
 {
     if (put_trials(page, loop))
         return;
-    for (guint i = 0; i < MIN(loop->hints->len, MOST_HINTS); i++)
-        if (!g_array_index(loop->hints, HlHint, i).tried)
-            hl_put_field(page, i && !g_array_index(loop->hints, HlHint, 0).tried ? "or " : "fix",
-                         HL_STYLE_GOOD, g_array_index(loop->hints, HlHint, i).text);
-    if (loop->also)
-        hl_put_field(page, "also", HL_STYLE_NOTE, loop->also);
+    for (guint i = 0; i < MIN(hl_loop_hints(loop)->len, MOST_HINTS); i++)
+        if (!g_array_index(hl_loop_hints(loop), HlHint, i).tried)
+            hl_put_field(page,
+                         i && !g_array_index(hl_loop_hints(loop), HlHint, 0).tried ? "or " : "fix",
+                         HL_STYLE_GOOD, g_array_index(hl_loop_hints(loop), HlHint, i).text);
+    if (loop->diagnosis.also)
+        hl_put_field(page, "also", HL_STYLE_NOTE, loop->diagnosis.also);
 }
 
 bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out,
@@ -77,7 +79,7 @@ bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *ou
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     unsigned proven = 0, untimed = 0;
     HL_EACH (HlLoop, loop, analysis->loops) {
-        if (loop->trials->len || loop->untried)
+        if (loop->trials.tried->len || loop->trials.untried)
             g_ptr_array_add(loops, loop);
         const HlHint *fix = hl_loop_proven_fix(loop);
         proven += fix && fix->proof.verdict == HL_VERDICT_PROVEN;

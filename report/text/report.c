@@ -1,4 +1,5 @@
 /* The text report: the answer, then the loops that matter, then where the rest of the time is. */
+#include "correlate/input/run_facts.h"
 #include "report/text/entry.h"
 
 enum {
@@ -11,8 +12,8 @@ enum {
 
 static bool needs_attention(const HlLoop *loop)
 {
-    return loop->hints->len ||
-           (loop->cause != HL_CAUSE_NONE && loop->cause != HL_CAUSE_LIBRARY_CALL);
+    return hl_loop_hints(loop)->len || (loop->diagnosis.cause != HL_CAUSE_NONE &&
+                                        loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL);
 }
 
 static void put_caveat(HlPage *page, const HlAnalysis *analysis)
@@ -35,9 +36,9 @@ static void add_other_loops(GString *sentence, const HlAnalysis *analysis, const
     unsigned count = 0;
     const HlLoop *hottest = NULL;
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if (loop->own.samples && hl_loop_is_vector(loop) == vector &&
+        if (loop->time.own.samples && hl_loop_is_vector(loop) == vector &&
             !g_ptr_array_find((GPtrArray *)shown, loop, NULL)) {
-            hl_tally_add(&sum, loop->own);
+            hl_tally_add(&sum, loop->time.own);
             hottest = hottest ?: loop;
             count++;
         }
@@ -82,21 +83,21 @@ static void put_kernel_cause(HlPage *page, const HlAnalysis *analysis, const HlV
 {
     const HlLoop *top = NULL;
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if ((!top || loop->kernel.weight > top->kernel.weight) &&
+        if ((!top || loop->time.kernel.weight > top->time.kernel.weight) &&
             hl_patch_touches_loop(view->changed, loop))
             top = loop;
     if (top && hl_loop_kernel_time(analysis, top) &&
         !g_ptr_array_find((GPtrArray *)shown, top, NULL))
         hl_put_paragraph(page, HL_STYLE_PLAIN,
                          hl_intern_printf("The loop with the most kernel time, %.1f%%, is %s:%u.",
-                                          100 * hl_share(analysis, top->kernel),
+                                          100 * hl_share(analysis, top->time.kernel),
                                           top->site.file->name, top->site.line));
 }
 
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
 {
-    for (guint i = 0; i < MIN(analysis->functions->len, MOST_FUNCTIONS); i++) {
-        const HlFunction *function = analysis->functions->pdata[i];
+    for (guint i = 0; i < MIN(analysis->hotspots.functions->len, MOST_FUNCTIONS); i++) {
+        const HlFunction *function = analysis->hotspots.functions->pdata[i];
         if (!i)
             hl_put_newline(page);
         hl_put(page, HL_STYLE_STRONG, "%7.1f%%", 100 * hl_share(analysis, function->tally));
@@ -111,8 +112,9 @@ static void put_functions(HlPage *page, const HlAnalysis *analysis)
 static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *view, bool any)
 {
     HL_EACH (HlLoop, loop, analysis->loops)
-        if (shown->len < (view->top ?: DEFAULT_TOP) && loop->own.samples &&
-            hl_share(analysis, loop->own) + hl_share(analysis, loop->callee) >= view->min_share &&
+        if (shown->len < (view->top ?: DEFAULT_TOP) && loop->time.own.samples &&
+            hl_share(analysis, loop->time.own) + hl_share(analysis, loop->diagnosis.callee) >=
+                view->min_share &&
             (any || needs_attention(loop)) && hl_patch_touches_loop(view->changed, loop))
             g_ptr_array_add(shown, loop);
 }
@@ -120,7 +122,8 @@ static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *vie
 /* Copies of one loop that fare the same. */
 static bool are_alike(const HlLoop *a, const HlLoop *b)
 {
-    return !hl_site_compare(&a->site, &b->site) && a->cause == b->cause && a->ran == b->ran &&
+    return !hl_site_compare(&a->site, &b->site) && a->diagnosis.cause == b->diagnosis.cause &&
+           a->compiled.ran == b->compiled.ran &&
            (a->site.file != &hl_unknown_file || a->function == b->function) &&
            !hl_site_compare(&a->user_call.site, &b->user_call.site);
 }
@@ -132,9 +135,9 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
     unsigned count = 0;
     HlTally sum = {0};
     HL_EACH (const HlLoop, loop, analysis->loops)
-        if ((loop->own.samples || !analysis->profile) &&
+        if ((loop->time.own.samples || !analysis->profile) &&
             hl_patch_touches_loop(view->changed, loop)) {
-            hl_tally_add(&sum, loop->own);
+            hl_tally_add(&sum, loop->time.own);
             count++;
         }
     const char *loops = analysis->profile ? hl_intern_printf("%s, with %.1f%% of the time",
@@ -175,8 +178,9 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
 
 static bool is_missed(const HlLoop *loop)
 {
-    return loop->cause != HL_CAUSE_OUTER_LOOP && loop->cause != HL_CAUSE_LIBRARY_CALL &&
-           (hl_loop_is_scalar(loop) || loop->ran == HL_RAN_MIXED);
+    return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+           loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL &&
+           (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
 }
 
 static int users_files_first(const void *left, const void *right)

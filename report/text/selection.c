@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "ccff/path/path.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/model/names.h"
+#include "correlate/source/scan/source.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     DEFAULT_TOP = 3
@@ -16,7 +19,7 @@ static void add(GPtrArray *excerpts, const HlAnalysis *analysis, HlExcerpt excer
         if (known->file == excerpt.file && known->first <= excerpt.first &&
             known->last >= excerpt.last)
             return;
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (line->site.file == excerpt.file && line->site.line >= excerpt.first &&
             line->site.line <= excerpt.last)
             hl_tally_add(&excerpt.tally, line->tally);
@@ -43,9 +46,9 @@ static bool add_around(GPtrArray *excerpts, const HlAnalysis *analysis, HlSite s
 static GPtrArray *known_files(const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         g_hash_table_add(set, (void *)line->site.file);
-    HL_EACH (const HlNote, note, analysis->notes)
+    HL_EACH (const HlNote, note, analysis->feedback.notes)
         g_hash_table_add(set, (void *)note->site.file);
     HL_EACH (const HlLoop, loop, analysis->loops)
         g_hash_table_add(set, (void *)loop->site.file);
@@ -90,7 +93,7 @@ static bool add_named(GPtrArray *excerpts, const HlAnalysis *analysis, const GPt
                 found = true;
             }
     }
-    HL_EACH (const HlFunction, function, analysis->functions)
+    HL_EACH (const HlFunction, function, analysis->hotspots.functions)
         if (hl_name_matches(function->name, name) &&
             g_ptr_array_find((GPtrArray *)files, function->site.file, NULL))
             found |= add_around(excerpts, analysis, function->site);
@@ -106,7 +109,7 @@ static int hottest_first(const void *left, const void *right)
 static void add_default(GPtrArray *excerpts, const HlAnalysis *analysis, const HlView *view)
 {
     if (!analysis->profile) {
-        HL_EACH (const HlNote, note, analysis->notes)
+        HL_EACH (const HlNote, note, analysis->feedback.notes)
             if (view->topics ? view->topics & (1u << note->remark->topic)
                              : hl_note_is_verdict(note))
                 add_around(excerpts, analysis, note->site);
@@ -114,7 +117,7 @@ static void add_default(GPtrArray *excerpts, const HlAnalysis *analysis, const H
             if (!view->topics)
                 add_around(excerpts, analysis, loop->site);
     }
-    HL_EACH (const HlLine, line, analysis->lines)
+    HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (line->tally.samples)
             add_around(excerpts, analysis, line->site);
     hl_sort(excerpts, hottest_first);

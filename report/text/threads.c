@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "correlate/input/run_facts.h"
 #include "correlate/views/balance.h"
 #include "correlate/views/timeline.h"
 #include "report/text/parts.h"
@@ -172,7 +173,7 @@ bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *o
     put_chart(&page, &(Chart){profile, balance->doing[HL_DOING_WORK], NULL, balance, in_full});
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoopBalance, row, balance->loops) {
-        const double share = hl_share(analysis, row->loop->own);
+        const double share = hl_share(analysis, row->loop->time.own);
         if (row_at >= (view->top ?: DEFAULT_TOP) || share < view->min_share)
             break;
         hl_put_newline(&page);

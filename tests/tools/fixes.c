@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "correlate/advice/catalogue.h"
+#include "correlate/analyze.h"
+#include "correlate/input/inputs.h"
 #include "report/common/json.h"
 
 static void put_fix(HlJson *json, const HlLoop *loop, const HlFix *fix)

@@ -45,7 +45,8 @@ static void print_facts(const GArray *facts, uint32_t first, uint32_t end)
                fact->in_memory ? ":memory" : "");
         if (fact->name)
             printf(":%s", fact->name);
-        if (fact->kind == HL_MACHINE_FACT_STRIDED_ACCESS || fact->kind == HL_MACHINE_FACT_MEMORY_RECURRENCE)
+        if (fact->kind == HL_MACHINE_FACT_STRIDED_ACCESS ||
+            fact->kind == HL_MACHINE_FACT_MEMORY_RECURRENCE)
             printf(":%" PRId64, fact->amount);
     }
     puts("");

@@ -229,7 +229,7 @@ static bool show_diagnostics(const HlCompile *compile, int file)
     g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(file, false, NULL);
     g_autoptr(GString) diagnostics = g_string_new(NULL);
     if (!text || !hl_filter_stderr(compile->family->compiler, g_mapped_file_get_contents(text),
-                           g_mapped_file_get_length(text), diagnostics))
+                                   g_mapped_file_get_length(text), diagnostics))
         return false;
     hl_write_all(STDERR_FILENO, diagnostics->str, diagnostics->len);
     return true;

@@ -6,6 +6,7 @@
 #include "correlate/advice/overlap.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/source_cache.h"
 
 static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, false, "only if %s", NULL};
 static const HlConditionKind right_unless = {HL_SAFETY_NEEDS_PROMISE, false, "right unless %s",
@@ -38,7 +39,8 @@ static void aliasing(const HlProposal *p)
 
 static void overlap(const HlProposal *p)
 {
-    if (p->blocker->source_fact && p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
+    if (p->blocker->source_fact &&
+        p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
         hl_propose_rewrite(
             p, "leave",
             "leave it: %s is so close to %s that iterations really depend on each other",
@@ -307,11 +309,11 @@ static void outer_loop(const HlProposal *p)
     bool hopeless = false;
     for (guint i = 0; i < p->blockers->len; i++)
         hopeless |= g_array_index(p->blockers, HlBlocker, i).weight == HL_WEIGHT_INHERENT;
-    if (loop->own.weight * 2 > loop->total.weight && !hopeless)
+    if (loop->time.own.weight * 2 > loop->time.total.weight && !hopeless)
         hl_propose_rewrite(p, "split-loop",
                            "most of its time is outside its inner loops: move that work into a "
                            "loop of its own, or make the inner counts compile-time constants");
-    else if (loop->own.samples)
+    else if (loop->time.own.samples)
         hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
 }
 
@@ -323,7 +325,7 @@ static void unknown(const HlProposal *p)
     if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
         hl_propose_edit(p, "more-feedback", 0,
                         "to learn more, let hotloop find the source, with --source-root or --map");
-    else if (!e->loop->says ||
+    else if (!e->loop->verdict.says ||
              (e->compiler == HL_COMPILER_GCC && !(e->flags & HL_REMARK_FIRST_ATTEMPT)))
         hl_propose_edit(p, "more-feedback", 0, "to learn more, compile with %s",
                         e->compiler_flags->feedback);

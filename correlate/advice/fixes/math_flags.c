@@ -15,7 +15,8 @@ static void vector_math(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlCalleeKind kind = hl_callee_kind(p->blocker->name);
-    const bool has_errno_flag = hl_proposal_is_for(p, HL_CAUSE_MATH_ERRNO) && e->compiler_flags->no_errno;
+    const bool has_errno_flag =
+        hl_proposal_is_for(p, HL_CAUSE_MATH_ERRNO) && e->compiler_flags->no_errno;
     if ((kind == HL_CALLEE_VECTOR_MATH || (kind == HL_CALLEE_ROOT && !has_errno_flag)) &&
         !(hl_evidence_has_fast_math(e) && e->compiler == HL_COMPILER_GCC))
         hl_propose_flags(p, "vector-math", 25, e->compiler_flags->vector_math,
@@ -59,7 +60,8 @@ static void no_trapping_math(const HlProposal *p)
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
             ? p->for_trial || (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
                                !hl_blocker_is_conditional_store(blocker))
-            : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING && !hl_evidence_has_fast_math(e) &&
+            : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
+                  !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));
     if (fits)
         hl_propose_flags(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);

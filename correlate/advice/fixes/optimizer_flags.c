@@ -65,7 +65,7 @@ static void no_cost_model(const HlProposal *p)
 {
     const HlCauses costly = HL_CAUSES(COST_MODEL) | HL_CAUSES(UNKNOWN) | HL_CAUSES(STRIDED_ACCESS) |
                             HL_CAUSES(INDIRECT_ACCESS);
-    if (p->e->compiler == HL_COMPILER_GCC && (costly & HL_CAUSE_BIT(p->e->loop->cause)))
+    if (p->e->compiler == HL_COMPILER_GCC && (costly & HL_CAUSE_BIT(p->e->loop->diagnosis.cause)))
         hl_fix_require_same_rounding(hl_propose_flags(p, "no-cost-model", 30,
                                                       "-fvect-cost-model=unlimited",
                                                       "and measure, as it may be slower"),
@@ -78,7 +78,8 @@ static bool needs_masked_store(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
     return hl_blocker_is_conditional_store(blocker) && !hl_evidence_fears_traps(p->e) &&
-           (!blocker->machine_fact || !blocker->machine_fact->size || blocker->machine_fact->size >= 4);
+           (!blocker->machine_fact || !blocker->machine_fact->size ||
+            blocker->machine_fact->size >= 4);
 }
 
 static void march(const HlProposal *p)
@@ -122,10 +123,11 @@ static void lto(const HlProposal *p)
         return;
     hl_fix_require_same_rounding(fix, e);
     const char *level = hl_proposal_level(p);
-    const char *remedy = hl_intern_printf(
-        "compile and link with %s%s%s, or %s", level ?: "", level ? " " : "", e->compiler_flags->lto,
-        e->language == HL_LANGUAGE_FORTRAN ? "move it into this file"
-                                           : "define it inline in a header");
+    const char *remedy =
+        hl_intern_printf("compile and link with %s%s%s, or %s", level ?: "", level ? " " : "",
+                         e->compiler_flags->lto,
+                         e->language == HL_LANGUAGE_FORTRAN ? "move it into this file"
+                                                            : "define it inline in a header");
     fix->words = inlining.declared.file
                      ? hl_intern_printf("%s is not inlined because it is in %s: %s", inlining.name,
                                         inlining.declared.file->name, remedy)

@@ -129,17 +129,17 @@ static void note_pair(HlWalk *walk, const Target *store, const Target *other)
     if (access->is_control && !moves && !access->stored) {
         hl_walk_note(walk, access->node,
                      (HlSourceFact){.kind = HL_SOURCE_FACT_BOUND_MAY_CHANGE,
-                               .name = hl_walk_spell(walk, access->node),
-                               .other = hl_walk_spell(walk, store->access->node)});
+                                    .name = hl_walk_spell(walk, access->node),
+                                    .other = hl_walk_spell(walk, store->access->node)});
         return;
     }
     if ((access->stored && other < store) || is_address(walk, access->type) > moves)
         return;
     hl_walk_note(walk, store->access->node,
                  (HlSourceFact){.kind = HL_SOURCE_FACT_MAY_ALIAS,
-                           .name = store->name,
-                           .other = other->name,
-                           .is_parameter = store->can_restrict && other->can_restrict});
+                                .name = store->name,
+                                .other = other->name,
+                                .is_parameter = store->can_restrict && other->can_restrict});
 }
 
 void hl_find_aliases(HlWalk *walk)

@@ -168,10 +168,12 @@ static HlValue *pure_call(HlWalk *walk, const HlNode *call, const char *name, bo
     const HlType type = hl_child(call, 2)->type;
     const bool is_remainder = hl_word_among(name, " mod modulo ");
     if (varies && (is_math || (is_remainder && type.base == HL_BASE_FLOAT)))
-        hl_walk_note(walk, call, (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = call->text});
-    if (varies && is_remainder && type.base == HL_BASE_INTEGER && !hl_value_is_number(all->right))
         hl_walk_note(walk, call,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = "integer division"});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = call->text});
+    if (varies && is_remainder && type.base == HL_BASE_INTEGER && !hl_value_is_number(all->right))
+        hl_walk_note(
+            walk, call,
+            (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = "integer division"});
     return hl_value_operation(walk->values, name, all, NULL);
 }
 
@@ -181,11 +183,11 @@ static HlValue *array_reduction(HlWalk *walk, const HlNode *call, const char *na
         strcmp(name, "count") == 0 ? HL_BASE_INTEGER : hl_child(call, 1)->type.base;
     hl_walk_note(walk, call,
                  (HlSourceFact){.kind = HL_SOURCE_FACT_REDUCTION,
-                           .name = hl_walk_spell(walk, call),
-                           .other = look_up(ARRAY_REDUCTIONS, name),
-                           .is_float = base == HL_BASE_FLOAT || base == HL_BASE_COMPLEX,
-                           .is_integer = base == HL_BASE_INTEGER,
-                           .in_memory = true});
+                                .name = hl_walk_spell(walk, call),
+                                .other = look_up(ARRAY_REDUCTIONS, name),
+                                .is_float = base == HL_BASE_FLOAT || base == HL_BASE_COMPLEX,
+                                .is_integer = base == HL_BASE_INTEGER,
+                                .in_memory = true});
     return pure_call(walk, call, name, false);
 }
 

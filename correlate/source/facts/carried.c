@@ -152,7 +152,8 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
     const HlType type = hl_value_type(place);
     const HlNode *update = find_update(walk, walk->root, place);
     const char *name = hl_walk_spell(walk, update ? hl_child(update, 0) : place->node);
-    HlSourceFact fact = {.kind = HL_SOURCE_FACT_RECURRENCE, .name = name, .other = name, .amount = 1};
+    HlSourceFact fact = {
+        .kind = HL_SOURCE_FACT_RECURRENCE, .name = name, .other = name, .amount = 1};
     walk->values->visit++;
     const char *operation = fold(walk, carried->next, place);
     walk->values->visit++;
@@ -169,15 +170,16 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
                                         : HL_REGROUPING_UNKNOWN;
     walk->is_inexact |= regrouping != HL_REGROUPING_EXACT;
     if (update && is_link(walk, carried->next, place, 4)) {
-        fact = (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = hl_walk_spell(walk, update)};
+        fact = (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE,
+                              .name = hl_walk_spell(walk, update)};
     } else if (operation && operation != REPLACED && !is_used &&
                regrouping != HL_REGROUPING_WRONG) {
         fact = (HlSourceFact){.kind = HL_SOURCE_FACT_REDUCTION,
-                          .name = name,
-                          .other = operation,
-                          .is_float = hl_type_is_float(type),
-                          .is_integer = type.base == HL_BASE_INTEGER,
-                          .in_memory = is_in_memory(place)};
+                              .name = name,
+                              .other = operation,
+                              .is_float = hl_type_is_float(type),
+                              .is_integer = type.base == HL_BASE_INTEGER,
+                              .in_memory = is_in_memory(place)};
     } else if (is_index && !hl_type_is_float(type) && has_fixed_steps(walk, carried->next, place) &&
                (!operation || *operation == '+') && carried->next->count != 1) {
         fact = (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_STEP, .name = name};

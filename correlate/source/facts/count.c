@@ -125,8 +125,9 @@ void hl_find_count(HlWalk *walk)
     if (verdict == DOUBTFUL)
         hl_walk_doubt(walk);
     else if (verdict == UNCOUNTED)
-        hl_walk_note(walk, test,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_UNCOUNTED, .name = hl_walk_spell(walk, test)});
+        hl_walk_note(
+            walk, test,
+            (HlSourceFact){.kind = HL_SOURCE_FACT_UNCOUNTED, .name = hl_walk_spell(walk, test)});
     else if (counter)
         find_wrap(walk, test, counter);
 }

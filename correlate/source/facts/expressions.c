@@ -134,7 +134,8 @@ static HlValue *c_place(HlWalk *walk, const HlNode *node)
         hl_walk_doubt(walk);
     if (first->type.is_linked) {
         const char *name = hl_walk_spell(walk, first);
-        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = name});
+        hl_walk_note(walk, node,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = name});
         array = hl_value_unknown(walk->values);
     }
     return hl_walk_element(walk, array, hl_walk_value(walk, hl_child(node, 1)));
@@ -152,9 +153,10 @@ static void note_type(HlWalk *walk, const HlNode *node)
 {
     const HlType type = node->type;
     if (!type.rank && (type.is_volatile || type.is_atomic)) {
-        hl_walk_note(walk, node,
-                     (HlSourceFact){.kind = type.is_atomic ? HL_SOURCE_FACT_ATOMIC : HL_SOURCE_FACT_VOLATILE,
-                               .name = hl_walk_spell(walk, node)});
+        hl_walk_note(
+            walk, node,
+            (HlSourceFact){.kind = type.is_atomic ? HL_SOURCE_FACT_ATOMIC : HL_SOURCE_FACT_VOLATILE,
+                           .name = hl_walk_spell(walk, node)});
         walk->has_effects = true;
     }
     if (node->kind == HL_NODE_NAME && node->variable->storage == HL_STORAGE_UNKNOWN)
@@ -268,10 +270,12 @@ static void note_arithmetic(HlWalk *walk, const HlNode *node, const char *text, 
         hl_walk_doubt(walk);
     const char *name = without_vector_form(walk, text, operand_type(walk, node), right);
     if (name)
-        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = name});
+        hl_walk_note(walk, node,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = name});
     if (hl_type_is_float(operand_type(walk, node)) && hl_value_varies(values, walk->path.guard))
         hl_walk_note(walk, node,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_FP, .name = hl_walk_spell(walk, node)});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_FP,
+                                    .name = hl_walk_spell(walk, node)});
     if (strcmp(text, "**") == 0 && hl_type_is_float(operand_type(walk, hl_child(node, 1))))
         hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = "**"});
 }
@@ -335,9 +339,9 @@ static HlValue *binary(HlWalk *walk, const HlNode *node)
     if (hl_node_says(node, "||") && !walk->in_condition && assigns(second))
         return hl_walk_branch(walk, left, nothing, second);
     if (hl_word_among(node->text, " << >> ") && is_stream(hl_child(node, 0)))
-        hl_walk_note(
-            walk, node,
-            (HlSourceFact){.kind = HL_SOURCE_FACT_CALL, .name = hl_intern_printf("operator%s", node->text)});
+        hl_walk_note(walk, node,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_CALL,
+                                    .name = hl_intern_printf("operator%s", node->text)});
     HlValue *right = hl_walk_value(walk, second);
     return hl_node_says(node, ",") ? right : apply(walk, node, node->text, left, right);
 }
@@ -381,7 +385,8 @@ static HlValue *step(HlWalk *walk, const HlNode *node)
                                 hl_value_number(walk->values, 1));
     if (target->type.is_linked) {
         hl_walk_note(walk, node,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = hl_walk_spell(walk, node)});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE,
+                                    .name = hl_walk_spell(walk, node)});
         new = hl_value_unknown(walk->values);
     } else if (!target->type.rank && target->type.base != HL_BASE_INTEGER) {
         hl_walk_doubt(walk); /* it may be any kind of iterator */

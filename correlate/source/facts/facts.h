@@ -6,34 +6,41 @@
 /* `name` and `other` are the user's own spelling: a variable, a call or a short expression. */
 typedef enum {
     HL_SOURCE_FACT_EARLY_EXIT, /* name: "break", "return", "throw", "goto", "exit"... */
-    HL_SOURCE_FACT_UNCOUNTED, /* name: a condition that rests on data, or on a value that is no counter */
-    HL_SOURCE_FACT_MAY_WRAP,  /* name: an unsigned counter that may never meet its bound, as with <= */
-    HL_SOURCE_FACT_BRANCH,    /* name: "if", "switch" or "?:", on a condition that varies */
+    HL_SOURCE_FACT_UNCOUNTED,  /* name: a condition that rests on data, or on a value that is no
+                                  counter */
+    HL_SOURCE_FACT_MAY_WRAP, /* name: an unsigned counter that may never meet its bound, as with <=
+                              */
+    HL_SOURCE_FACT_BRANCH,   /* name: "if", "switch" or "?:", on a condition that varies */
     HL_SOURCE_FACT_CONDITIONAL_STORE, /* name: the array */
     HL_SOURCE_FACT_CONDITIONAL_FP,    /* floating-point arithmetic that only some iterations do */
     HL_SOURCE_FACT_CALL,              /* name: the function. It may well have been inlined */
-    HL_SOURCE_FACT_MATH_CALL, /* name: a libm function or Fortran intrinsic that is more than one plain
-                           instruction: sqrt, exp, pow, floor, fmod...; not fabs, min or max */
+    HL_SOURCE_FACT_MATH_CALL, /* name: a libm function or Fortran intrinsic that is more than one
+                           plain instruction: sqrt, exp, pow, floor, fmod...; not fabs, min or max
+                         */
     HL_SOURCE_FACT_INTRINSIC, /* name: a SIMD intrinsic */
     HL_SOURCE_FACT_OPAQUE,    /* name: "asm", "new", Fortran's "write"... */
     HL_SOURCE_FACT_VOLATILE,  /* name: the variable */
     HL_SOURCE_FACT_ATOMIC,    /* name: the variable or call; `omp atomic` and `critical` too */
 
-    HL_SOURCE_FACT_REDUCTION,  /* name: the variable or cell; other: "+", "*", "min", "max", "&"... */
-    HL_SOURCE_FACT_RECURRENCE, /* name: the variable or element that is read (`a[i - 1]`); other: what is
-                            written; amount: the distance in iterations, 0 if it is not constant */
-    HL_SOURCE_FACT_MAYBE_DEPENDENT,  /* the same at an offset of unknown sign, as a[i] and a[i + k] */
+    HL_SOURCE_FACT_REDUCTION,  /* name: the variable or cell; other: "+", "*", "min", "max", "&"...
+                                */
+    HL_SOURCE_FACT_RECURRENCE, /* name: the variable or element that is read (`a[i - 1]`); other:
+                            what is written; amount: the distance in iterations, 0 if it is not
+                            constant */
+    HL_SOURCE_FACT_MAYBE_DEPENDENT,  /* the same at an offset of unknown sign, as a[i] and a[i + k]
+                                      */
     HL_SOURCE_FACT_CONDITIONAL_STEP, /* name: an index that only some iterations advance */
     HL_SOURCE_FACT_POINTER_CHASE,    /* name: the step (`p = p->next`), or the linked container */
 
     HL_SOURCE_FACT_INDIRECT, /* name: the access; other: the index */
-    HL_SOURCE_FACT_STRIDED,  /* name: the access; amount: the step in elements, or 0; other: the counter
-                          of an enclosing loop along which it is consecutive, else NULL */
-    HL_SOURCE_FACT_MAYBE_STRIDED,    /* name: a Fortran array that need not be contiguous */
-    HL_SOURCE_FACT_MAY_ALIAS,        /* name: a pointer stored through; other: another that is accessed */
-    HL_SOURCE_FACT_BOUND_MAY_CHANGE, /* name: a bound or base in memory (`b->n`, `v.size()`, a member or
-                                  global); other: the store that its type allows to change it */
-    HL_SOURCE_FACT_NO_VECTOR_FORM,   /* name: "integer division" (by a variable), "long double"... */
+    HL_SOURCE_FACT_STRIDED,  /* name: the access; amount: the step in elements, or 0; other: the
+                          counter  of an enclosing loop along which it is consecutive, else NULL */
+    HL_SOURCE_FACT_MAYBE_STRIDED, /* name: a Fortran array that need not be contiguous */
+    HL_SOURCE_FACT_MAY_ALIAS, /* name: a pointer stored through; other: another that is accessed */
+    HL_SOURCE_FACT_BOUND_MAY_CHANGE, /* name: a bound or base in memory (`b->n`, `v.size()`, a
+                                  member or global); other: the store that its type allows to change
+                                  it */
+    HL_SOURCE_FACT_NO_VECTOR_FORM, /* name: "integer division" (by a variable), "long double"... */
 
     HL_SOURCE_FACT_PRAGMA_OFF,  /* name: a pragma that forbids vectorizing */
     HL_SOURCE_FACT_PRAGMA_SIMD, /* name: one that asks for it, or promises independence */
@@ -59,12 +66,12 @@ typedef struct {
 } HlOverlap;
 
 typedef struct {
-    GArray *list;          /* HlSourceFact, by position; those of inner loops' bodies are left out */
-    const char *counter;   /* NULL if it has none */
-    int64_t trips;         /* where it is a constant; else 0 */
-    bool counted;          /* the header fixes the count on entry */
-    bool complete;         /* every statement was understood, and none has a call or unknown name
-                              that could hide more */
+    GArray *list;        /* HlSourceFact, by position; those of inner loops' bodies are left out */
+    const char *counter; /* NULL if it has none */
+    int64_t trips;       /* where it is a constant; else 0 */
+    bool counted;        /* the header fixes the count on entry */
+    bool complete;       /* every statement was understood, and none has a call or unknown name
+                            that could hide more */
     bool perfectly_nested; /* it is all of the enclosing loop's body */
 
     /* These are proven, given that no `overlaps` are real and that `step` is not 0. */

@@ -92,7 +92,8 @@ static const HlSourceFact *reduction_into(const HlWalk *walk, const HlAccess *st
 {
     for (guint i = 0; i < walk->facts->list->len; i++) {
         const HlSourceFact *fact = &g_array_index(walk->facts->list, HlSourceFact, i);
-        if (fact->kind == HL_SOURCE_FACT_REDUCTION && fact->name == hl_walk_spell(walk, store->node))
+        if (fact->kind == HL_SOURCE_FACT_REDUCTION &&
+            fact->name == hl_walk_spell(walk, store->node))
             return fact;
     }
     return NULL;
@@ -113,7 +114,8 @@ static bool accesses_allow_swap(const Nest *nest)
                 !hl_places_match(store->place, other->place) ||
                 keeps_order(nest, store->place, other->place))
                 continue;
-            const HlSourceFact *sum = other->place == store->place ? reduction_into(walk, store) : NULL;
+            const HlSourceFact *sum =
+                other->place == store->place ? reduction_into(walk, store) : NULL;
             if (!sum || (nest->counter && hl_value_mentions(store->place, nest->counter)))
                 return false;
             walk->facts->swap_rounds |= !sum->is_integer;
@@ -156,7 +158,7 @@ void hl_find_interchange(HlWalk *walk)
         return;
     const HlTokenRange body = hl_loop_syntax(outer)->body, own = hl_loop_syntax(walk->loop)->whole;
     facts->perfectly_nested = is_only_punctuation(walk->syntax->tokens, body.begin, own.begin) &&
-                               is_only_punctuation(walk->syntax->tokens, own.end, body.end);
+                              is_only_punctuation(walk->syntax->tokens, own.end, body.end);
     if (!facts->perfectly_nested || !walk->is_ordinary || walk->counters->len != 1)
         return;
     g_autoptr(HlTree) tree = hl_tree_parse(walk->source, outer);

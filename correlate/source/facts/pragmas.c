@@ -45,9 +45,9 @@ static void note_pragma(HlWalk *walk, const HlPragma *pragma, bool in_body)
             continue;
         hl_walk_note(walk, NULL,
                      (HlSourceFact){.kind = PRAGMAS[i].kind,
-                               .line = pragma->line,
-                               .column = pragma->column,
-                               .name = pragma->text});
+                                    .line = pragma->line,
+                                    .column = pragma->column,
+                                    .name = pragma->text});
         return;
     }
 }

@@ -140,7 +140,8 @@ static void run_leave(HlWalk *walk, const HlNode *node)
 {
     g_ptr_array_add(walk->used, hl_walk_value(walk, hl_child(node, 0)));
     if (node->loop) {
-        hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_EARLY_EXIT, .name = node->text});
+        hl_walk_note(walk, node,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_EARLY_EXIT, .name = node->text});
         walk->has_effects = walk->path.has_left = true;
     } else if (!hl_node_says(node, "break")) {
         if (!hl_word_among(node->text, " continue cycle ")) {
@@ -196,7 +197,8 @@ HlValue *hl_walk_statement(HlWalk *walk, const HlNode *node)
         break;
     default:
         if (node->kind == HL_NODE_OPAQUE)
-            hl_walk_note(walk, node, (HlSourceFact){.kind = HL_SOURCE_FACT_OPAQUE, .name = node->text});
+            hl_walk_note(walk, node,
+                         (HlSourceFact){.kind = HL_SOURCE_FACT_OPAQUE, .name = node->text});
         forget_assigned(walk, node);
         walk->has_effects = true;
         hl_walk_doubt(walk);
@@ -214,7 +216,8 @@ static void run_range(HlWalk *walk)
         start = hl_value_unary(walk->values, HL_VALUE_INITIAL, start);
     if (range->type.is_linked)
         hl_walk_note(walk, range,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = hl_walk_spell(walk, range)});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE,
+                                    .name = hl_walk_spell(walk, range)});
     if (range->type.is_linked || !range->type.rank) {
         start = hl_value_unknown(walk->values);
         hl_walk_doubt(walk);

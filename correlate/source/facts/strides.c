@@ -1,6 +1,6 @@
 /* How each access moves through memory: not at all, consecutively, in strides, or by data. */
-#include "correlate/source/parse/build.h"
 #include "correlate/source/facts/walk.h"
+#include "correlate/source/parse/build.h"
 
 #define MAX_GROUP 64
 
@@ -52,12 +52,12 @@ static void note_indirect(HlWalk *walk, const HlAccess *access, const HlValue *i
 {
     hl_walk_note(walk, access->node,
                  (HlSourceFact){.kind = HL_SOURCE_FACT_INDIRECT,
-                           .name = hl_walk_spell(walk, access->node),
-                           .other = index_name(walk, access, index),
-                           .is_store = access->stored,
-                           .is_update = access->stored && access->place->is_read &&
-                                        (hl_value_mentions(access->stored, access->place) ||
-                                         hl_value_mentions(access->guard, access->place))});
+                                .name = hl_walk_spell(walk, access->node),
+                                .other = index_name(walk, access, index),
+                                .is_store = access->stored,
+                                .is_update = access->stored && access->place->is_read &&
+                                             (hl_value_mentions(access->stored, access->place) ||
+                                              hl_value_mentions(access->guard, access->place))});
 }
 
 /* Whether every subscript moves evenly; `across` tells if one before the last moves at all. */
@@ -159,9 +159,9 @@ static void note_maybe_strided(HlWalk *walk, const HlAccess *access, HlValue *ar
     while (array->kind == HL_VALUE_ELEMENT)
         array = array->left;
     if (hl_value_type(array).maybe_strided)
-        hl_walk_note(
-            walk, access->node,
-            (HlSourceFact){.kind = HL_SOURCE_FACT_MAYBE_STRIDED, .name = hl_walk_array_name(walk, access)});
+        hl_walk_note(walk, access->node,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_MAYBE_STRIDED,
+                                    .name = hl_walk_array_name(walk, access)});
 }
 
 static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, bool across)
@@ -180,10 +180,10 @@ static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, 
     const bool is_field = element != access->place;
     hl_walk_note(walk, access->node,
                  (HlSourceFact){.kind = HL_SOURCE_FACT_STRIDED,
-                           .name = hl_walk_spell(walk, access->node),
-                           .other = size == 1 ? NULL : consecutive_counter(walk, element),
-                           .amount = is_field ? 0 : step,
-                           .is_store = access->stored});
+                                .name = hl_walk_spell(walk, access->node),
+                                .other = size == 1 ? NULL : consecutive_counter(walk, element),
+                                .amount = is_field ? 0 : step,
+                                .is_store = access->stored});
 }
 
 void hl_find_strides(HlWalk *walk)
@@ -196,7 +196,7 @@ void hl_find_strides(HlWalk *walk)
             !g_hash_table_contains(walk->path.certain, access->place))
             hl_walk_note(walk, access->node,
                          (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_STORE,
-                                   .name = hl_walk_array_name(walk, access)});
+                                        .name = hl_walk_array_name(walk, access)});
         const HlValue *index = loaded_part(walk, access->place);
         bool across = false;
         if (index)

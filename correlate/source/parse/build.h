@@ -1,8 +1,8 @@
 /* What the parsers of both languages build trees from: nodes, types, scopes and constants. */
 #pragma once
 
-#include "correlate/source/scan/scan.h"
 #include "correlate/source/parse/tree.h"
+#include "correlate/source/scan/scan.h"
 
 #define HL_MAX_PARSE_DEPTH 200
 

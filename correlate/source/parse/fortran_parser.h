@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "correlate/source/scan/fortran.h"
 #include "correlate/source/parse/build.h"
+#include "correlate/source/scan/fortran.h"
 
 #define HL_FORTRAN_MAX_USES 32
 

@@ -1,8 +1,8 @@
 /* Whether a run produced what the unchanged program does, apart from what varies by itself. */
 #pragma once
 
-#include "correlate/trial/run/products.h"
 #include "correlate/model/proof.h"
+#include "correlate/trial/run/products.h"
 
 typedef struct HlReference HlReference;
 

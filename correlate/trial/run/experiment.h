@@ -1,8 +1,8 @@
 /* Running a program in turn with changed versions of it, to compare their results and speed. */
 #pragma once
 
-#include "correlate/trial/run/isolated_run.h"
 #include "correlate/model/proof.h"
+#include "correlate/trial/run/isolated_run.h"
 
 typedef struct {
     const char *command, *check; /* as in HlRunRequest */

@@ -1,9 +1,9 @@
 /* Deciding from pairs of runs whether a change made a program faster. */
 #pragma once
 
+#include "correlate/model/proof.h"
 #include "correlate/trial/isolation/tracer.h"
 #include "correlate/trial/run/products.h"
-#include "correlate/model/proof.h"
 
 typedef struct {
     HlExit end;

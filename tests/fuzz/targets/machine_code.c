@@ -1,8 +1,8 @@
 /* The loops of x86-64 code, with their form and facts. The input is one function's bytes. */
 #include <elf.h>
 
-#include "correlate/machine/form.h"
 #include "correlate/machine/facts.h"
+#include "correlate/machine/form.h"
 #include "tests/fuzz/harness.h"
 
 enum {
@@ -53,7 +53,8 @@ static void check_loop(const HlCode *code, const HlCodeLoop *loop)
     g_assert_cmpint(hl_loop_form(code, loop).kind, !=, HL_FORM_NONE);
     g_autoptr(GArray) facts = hl_machine_facts(code, loop);
     for (guint i = 0; i < facts->len; i++)
-        g_assert_cmpuint(g_array_index(facts, HlMachineFact, i).instruction, <, code->instructions->len);
+        g_assert_cmpuint(g_array_index(facts, HlMachineFact, i).instruction, <,
+                         code->instructions->len);
     g_free(hl_code_format(code, loop->header->first));
 }
 

@@ -1,6 +1,8 @@
 /* A saved JSON report: read, restored, and shown by each kind of writer. */
 #include "correlate/input/saved.h"
 
+#include "correlate/analyze.h"
+#include "correlate/input/inputs.h"
 #include "report/review/review.h"
 #include "tests/fuzz/harness.h"
 

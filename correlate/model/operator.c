@@ -1,0 +1,31 @@
+#include "correlate/model/operator.h"
+
+static const char *const names[HL_OPERATOR_COUNT] = {NULL,
+                                                     "+",
+                                                     "*",
+                                                     "min",
+                                                     "max",
+                                                     "&",
+                                                     "|",
+                                                     "^",
+                                                     "&&",
+                                                     "||",
+                                                     "fp-induction",
+                                                     "integer division",
+                                                     "long double",
+                                                     "extended precision",
+                                                     "64-bit multiply",
+                                                     "128-bit integer"};
+
+const char *hl_operator_name(HlOperator operation)
+{
+    return names[operation];
+}
+
+HlOperator hl_operator_named(const char *name)
+{
+    HlOperator operation = HL_OPERATOR_COUNT - 1;
+    while (operation && g_strcmp0(name, names[operation]))
+        operation--;
+    return operation;
+}
