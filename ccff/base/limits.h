@@ -1,5 +1,5 @@
 /* Sizes past which an input is refused. Each is far above what real tools write, and
- * docs/robustness.md lists them. */
+ * docs/troubleshooting.md lists them. */
 #pragma once
 
 #include <stdbool.h>

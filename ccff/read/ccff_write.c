@@ -1,4 +1,4 @@
-/* Writes a build as CCFF XML. docs/ccff.md specifies what is added to the format. */
+/* Writes a build as CCFF XML. docs/section.md specifies what is added to the format. */
 #include <string.h>
 
 #include "ccff/path/path.h"

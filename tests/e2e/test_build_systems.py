@@ -1,4 +1,4 @@
-"""The recipes of docs/build-systems.md, run as they are written, with the real build systems."""
+"""The recipes of docs/launcher.md, run as they are written, with the real build systems."""
 
 import functools
 import os
@@ -11,8 +11,8 @@ from support import BUILD, FIXTURES, ROOT, codes, hotloop, line_of, need, report
 
 PROJECT = FIXTURES / "project"
 GOOGLETEST = Path("/usr/src/googletest")
-PAGE = (ROOT / "docs/build-systems.md").read_text()
-RECIPES = dict(re.findall(r"^## ([^\n]+)\n(?:(?!^## ).)*?^```sh\n(.*?)^```", PAGE, re.M | re.S))
+PAGE = (ROOT / "docs/launcher.md").read_text()
+RECIPES = dict(re.findall(r"^### ([^\n]+)\n(?:(?!^##).)*?^```sh\n(.*?)^```", PAGE, re.M | re.S))
 
 # Each recipe's tools, and where it leaves the program and the libraries.
 SYSTEMS = {

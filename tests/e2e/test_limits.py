@@ -1,4 +1,5 @@
-"""Past a limit, an input is refused by name, in little memory and time. See docs/robustness.md."""
+"""Past a limit of docs/troubleshooting.md, an input is refused by name, in little memory and
+time."""
 
 import gzip
 import json

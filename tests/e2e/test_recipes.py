@@ -1,4 +1,4 @@
-"""The recipes of docs/ci.md, run on a git history."""
+"""The recipes of docs/review.md, run on a git history."""
 
 import json
 import os
@@ -33,7 +33,7 @@ EDITS = {"unrelated": "/* Scales. */\n" + SCALE, "call": SCALE.replace("1;", "1;
 
 
 def recipes():
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/review.md").read_text(), re.DOTALL)
     return [yaml.safe_load(block) for block in blocks]
 
 

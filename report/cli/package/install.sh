@@ -23,7 +23,7 @@ files() {
 644 report/cli/completion/hotloop.bash share/bash-completion/completions/hotloop
 644 report/cli/completion/_hotloop share/zsh/site-functions/_hotloop
 END
-    for page in README.md docs/*.md docs/*.png docs/compilers/*.md; do
+    for page in README.md docs/*.md docs/*.png; do
         echo "644 $page share/doc/hotloop/$page"
     done
 }
@@ -42,7 +42,7 @@ for name in $ALIASES; do
 done
 
 if [ "$action" = uninstall ]; then
-    for own in lib/hotloop share/doc/hotloop/docs/compilers share/doc/hotloop/docs share/doc/hotloop; do
+    for own in lib/hotloop share/doc/hotloop/docs share/doc/hotloop; do
         [ ! -d "$root/$own" ] || rmdir --ignore-fail-on-non-empty -- "$root/$own"
     done
 fi
