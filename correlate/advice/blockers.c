@@ -34,9 +34,9 @@ static HlBlocker volatile_or_atomic(const HlEvidence *e)
 {
     const HlSourceFact *source_fact = HL_SOURCE_FACT(e, ATOMIC);
     const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, ATOMIC);
-    HL_EACH_MACHINE_FACT(call, e, CALL)
-    if (!machine_fact && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
-        machine_fact = call;
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!machine_fact && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            machine_fact = call;
     if (source_fact || machine_fact)
         return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, source_fact, machine_fact,
                      name_of(source_fact),
@@ -54,9 +54,9 @@ static HlBlocker pointer_chase(const HlEvidence *e)
 {
     const HlSourceFact *source_fact = HL_SOURCE_FACT(e, POINTER_CHASE);
     const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, POINTER_CHASE);
-    HL_EACH_MACHINE_FACT(call, e, CALL)
-    if (!machine_fact && call->name && strstr(call->name, "_Rb_tree_increment"))
-        machine_fact = call;
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!machine_fact && call->name && strstr(call->name, "_Rb_tree_increment"))
+            machine_fact = call;
     const HlSourceFact *test = HL_SOURCE_FACT(e, UNCOUNTED);
     if (!source_fact && test &&
         g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
@@ -98,17 +98,16 @@ static bool is_plain_call(const HlEvidence *e, const char *name)
 
 static bool allocates(const HlEvidence *e)
 {
-    HL_EACH_MACHINE_FACT(machine_fact, e, CALL)
-    if (hl_callee_kind(hl_demangle(machine_fact->name)) == HL_CALLEE_ALLOCATION)
-        return true;
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
+        if (hl_callee_kind(hl_demangle(machine_fact->name)) == HL_CALLEE_ALLOCATION)
+            return true;
     return false;
 }
 
 static HlBlocker call_in_code(const HlEvidence *e)
 {
     const bool grows = allocates(e);
-    HL_EACH_MACHINE_FACT(machine_fact, e, CALL)
-    {
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL) {
         const char *name = hl_demangle(machine_fact->name);
         /* A container that grows also copies its elements, with a call that the user never wrote.
          */
@@ -134,10 +133,10 @@ static HlBlocker call_at_reason(const HlEvidence *e)
         if ((note->remark->suggests & ~others) != HL_CAUSES(CALL) || note->remark->callee ||
             note->site.file != e->loop->site.file)
             continue;
-        HL_EACH_SOURCE_FACT(source_fact, e, CALL)
-        if (source_fact->line == note->site.line && source_fact->column == note->site.column)
-            return FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, source_fact->name,
-                         "the call to %s stays in the loop", hl_name_plain(source_fact->name));
+        HL_EACH_SOURCE_FACT (source_fact, e, CALL)
+            if (source_fact->line == note->site.line && source_fact->column == note->site.column)
+                return FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, source_fact->name,
+                             "the call to %s stays in the loop", hl_name_plain(source_fact->name));
     }
     return nothing;
 }
@@ -398,12 +397,13 @@ static HlBlocker control_flow(const HlEvidence *e)
 static HlBlocker indirect_access(const HlEvidence *e)
 {
     const HlSourceFact *source_fact = NULL;
-    HL_EACH_SOURCE_FACT(each, e, INDIRECT)
-    source_fact = !source_fact || (each->is_store && !source_fact->is_store) ? each : source_fact;
+    HL_EACH_SOURCE_FACT (each, e, INDIRECT)
+        source_fact =
+            !source_fact || (each->is_store && !source_fact->is_store) ? each : source_fact;
     const HlMachineFact *machine_fact = NULL;
-    HL_EACH_MACHINE_FACT(each, e, INDIRECT_ACCESS)
-    machine_fact =
-        !machine_fact || (each->is_store && !machine_fact->is_store) ? each : machine_fact;
+    HL_EACH_MACHINE_FACT (each, e, INDIRECT_ACCESS)
+        machine_fact =
+            !machine_fact || (each->is_store && !machine_fact->is_store) ? each : machine_fact;
     if (!source_fact && !machine_fact)
         return nothing;
     if (source_fact && source_fact->is_update)
@@ -425,8 +425,8 @@ static const char *stride_words(const HlEvidence *e, const HlSourceFact *source_
         return hl_intern_printf("steps by %lld elements, and not to the next one",
                                 llabs(source_fact->amount));
     bool at_run_time = e->machine_facts;
-    HL_EACH_MACHINE_FACT(each, e, STRIDED_ACCESS)
-    at_run_time &= !each->amount;
+    HL_EACH_MACHINE_FACT (each, e, STRIDED_ACCESS)
+        at_run_time &= !each->amount;
     return at_run_time ? "steps by an amount that is set at run time"
                        : "does not simply step to the next element";
 }
@@ -434,8 +434,8 @@ static const char *stride_words(const HlEvidence *e, const HlSourceFact *source_
 static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *source_fact = NULL;
-    HL_EACH_SOURCE_FACT(each, e, STRIDED)
-    source_fact = !source_fact || (each->other && !source_fact->other) ? each : source_fact;
+    HL_EACH_SOURCE_FACT (each, e, STRIDED)
+        source_fact = !source_fact || (each->other && !source_fact->other) ? each : source_fact;
     const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, STRIDED_ACCESS);
     if (e->machine_facts ? !machine_fact : !source_fact)
         return nothing;
@@ -455,20 +455,20 @@ static HlBlocker strided_access(const HlEvidence *e)
 
 static HlBlocker unsupported_operation(const HlEvidence *e)
 {
-    HL_EACH_MACHINE_FACT(machine_fact, e, CALL)
-    if (!is_plain_call(e, machine_fact->name) && !may_set_errno(e, machine_fact->name))
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN,
-                     call_in_source(e, machine_fact->name), machine_fact, machine_fact->name,
-                     "this target has no instruction for %s", machine_fact->name);
-    HL_EACH_SOURCE_FACT(source_fact, e, MATH_CALL)
-    if (hl_callee_kind(source_fact->name) == HL_CALLEE_ROUNDING)
-        return FOUND(UNSUPPORTED_OPERATION,
-                     e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
-                             e->options->has_flags
-                         ? HL_WEIGHT_CERTAIN
-                         : HL_WEIGHT_POSSIBLE,
-                     source_fact, NULL, source_fact->name, "%s has no vector form with these flags",
-                     source_fact->name);
+    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
+        if (!is_plain_call(e, machine_fact->name) && !may_set_errno(e, machine_fact->name))
+            return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN,
+                         call_in_source(e, machine_fact->name), machine_fact, machine_fact->name,
+                         "this target has no instruction for %s", machine_fact->name);
+    HL_EACH_SOURCE_FACT (source_fact, e, MATH_CALL)
+        if (hl_callee_kind(source_fact->name) == HL_CALLEE_ROUNDING)
+            return FOUND(UNSUPPORTED_OPERATION,
+                         e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
+                                 e->options->has_flags
+                             ? HL_WEIGHT_CERTAIN
+                             : HL_WEIGHT_POSSIBLE,
+                         source_fact, NULL, source_fact->name,
+                         "%s has no vector form with these flags", source_fact->name);
     const HlSourceFact *source_fact = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
     const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
     const char *name = machine_fact       ? machine_fact->name

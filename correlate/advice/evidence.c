@@ -323,8 +323,8 @@ bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
 
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)
 {
-    HL_EACH_SOURCE_FACT(source_fact, e, STRIDED)
-    if (source_fact->other && e->source_facts->counter)
-        return source_fact;
+    HL_EACH_SOURCE_FACT (source_fact, e, STRIDED)
+        if (source_fact->other && e->source_facts->counter)
+            return source_fact;
     return NULL;
 }

@@ -28,14 +28,14 @@ static void propose(const HlProposal *p)
           (blamed && blamed->kind == HL_SOURCE_FACT_MAYBE_STRIDED && !p->fixes->len)))
         return;
     g_autoptr(GString) names = g_string_new(NULL);
-    HL_EACH_SOURCE_FACT(source_fact, p->e, MAYBE_STRIDED)
-    hl_list_append(names, source_fact->name);
+    HL_EACH_SOURCE_FACT (source_fact, p->e, MAYBE_STRIDED)
+        hl_list_append(names, source_fact->name);
     HlFix *fix = hl_propose_edit(p, "contiguous", 5,
                                  "pass contiguous arrays, and declare %s 'contiguous'", names->str);
     HL_REQUIRE(fix, copied, NULL);
-    HL_EACH_SOURCE_FACT(source_fact, p->e, MAYBE_STRIDED)
-    if (p->for_trial)
-        declare(&editor, fix, source_fact->name);
+    HL_EACH_SOURCE_FACT (source_fact, p->e, MAYBE_STRIDED)
+        if (p->for_trial)
+            declare(&editor, fix, source_fact->name);
 }
 
 const HlFixKind hl_fix_contiguous = {HL_CAUSES(STRIDED_ACCESS), true, propose};

@@ -27,8 +27,7 @@ static const char *clause(const HlEvidence *e, const char *operation, const char
 static const char *reduction_clauses(const HlEvidence *e)
 {
     g_autoptr(GString) clauses = g_string_new(NULL);
-    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
-    {
+    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION) {
         const char *one =
             clause(e, source_fact->other, source_fact->in_memory ? "sum" : source_fact->name);
         if (!strstr(clauses->str, one))
@@ -39,9 +38,9 @@ static const char *reduction_clauses(const HlEvidence *e)
 
 static bool reduces_in_memory(const HlEvidence *e)
 {
-    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
-    if (source_fact->in_memory)
-        return true;
+    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
+        if (source_fact->in_memory)
+            return true;
     return false;
 }
 
@@ -53,11 +52,11 @@ static bool require_independence(const HlProposal *p, HlFix *fix)
     if (sum && !HL_SOURCE_FACT(e, REDUCTION))
         hl_fix_require(fix, (HlCondition){.kind = *sum->name == 'm' ? &hl_needs_no_nans
                                                                     : &hl_changes_rounding});
-    HL_EACH_SOURCE_FACT(source_fact, e, REDUCTION)
-    if (!source_fact->is_integer)
-        hl_fix_require(fix,
-                       (HlCondition){.kind = *source_fact->other == 'm' ? &hl_needs_no_nans
-                                                                        : &hl_changes_rounding});
+    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
+        if (!source_fact->is_integer)
+            hl_fix_require(fix, (HlCondition){.kind = *source_fact->other == 'm'
+                                                          ? &hl_needs_no_nans
+                                                          : &hl_changes_rounding});
     if (e->source_facts && e->source_facts->independent)
         return hl_fix_require_apart(fix, e);
     /* Where the source was not understood, the machine code may show that nothing is stored. */

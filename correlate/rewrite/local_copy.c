@@ -293,11 +293,11 @@ static void propose(const HlProposal *p)
                            (machine_fact && machine_fact->kind != HL_MACHINE_FACT_INT_REDUCTION);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
-    HL_EACH_SOURCE_FACT(source_fact, e, BOUND_MAY_CHANGE)
-    if (!g_ptr_array_find(names, source_fact->name, NULL)) {
-        g_string_append_printf(list, "%s%s", names->len ? " and " : "", source_fact->name);
-        g_ptr_array_add(names, (void *)source_fact->name);
-    }
+    HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)
+        if (!g_ptr_array_find(names, source_fact->name, NULL)) {
+            g_string_append_printf(list, "%s%s", names->len ? " and " : "", source_fact->name);
+            g_ptr_array_add(names, (void *)source_fact->name);
+        }
     if (p->for_trial ? !names->len || e->language == HL_LANGUAGE_FORTRAN ||
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)
