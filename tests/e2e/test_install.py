@@ -100,6 +100,16 @@ def test_staging_and_uninstalling(tmp_path, through):
     assert not list(tmp_path.rglob("hotloop"))
 
 
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+def test_the_pages_of_an_older_release_go(tmp_path, action):
+    docs = tmp_path / "share/doc/hotloop/docs"
+    (docs / "compilers").mkdir(parents=True)
+    for name in "loops.md", "compilers/cray.md", "mine.md":
+        (docs / name).touch()
+    make(action, f"PREFIX={tmp_path}")
+    assert set(os.listdir(docs)) - set(os.listdir(ROOT / "docs")) == {"mine.md"}
+
+
 def test_a_failed_install_says_so(tmp_path):
     (tmp_path / "include").touch()
     assert "include" in make("install", f"PREFIX={tmp_path}", status=2).stderr

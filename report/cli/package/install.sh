@@ -28,6 +28,14 @@ END
     done
 }
 
+# Pages that 0.1.0 installed, and that are now part of others.
+docs=$root/share/doc/hotloop/docs
+for page in build-systems ccff ci doctor html loops output paths profiles robustness symbols threads \
+    views compilers/cray compilers/intel compilers/msvc compilers/nvidia; do
+    rm -f -- "$docs/$page.md"
+done
+[ ! -d "$docs/compilers" ] || rmdir --ignore-fail-on-non-empty -- "$docs/compilers"
+
 files | while read -r mode file place; do
     if [ "$action" = install ]; then
         install -D -m "$mode" -- "$file" "$root/$place"
