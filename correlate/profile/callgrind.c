@@ -4,7 +4,7 @@
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
-#include "correlate/profile/symbols.h"
+#include "correlate/input/symbolizer.h"
 #include "correlate/profile/text_formats.h"
 
 typedef enum {

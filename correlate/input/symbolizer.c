@@ -1,4 +1,4 @@
-#include "correlate/profile/symbols.h"
+#include "correlate/input/symbolizer.h"
 
 #include <string.h>
 
