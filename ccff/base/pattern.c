@@ -60,6 +60,45 @@ bool hl_match_string(HlPattern *pattern, const char *text, HlMatch *match)
     return hl_match(pattern, text, strlen(text), match);
 }
 
+HlPattern *hl_pattern_new(const char *source, GError **error)
+{
+    int status;
+    PCRE2_SIZE offset;
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    pcre2_set_newline(context, PCRE2_NEWLINE_ANY); /* a progress line ends in "\r" */
+    const HlPattern pattern = {.code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                                                     PCRE2_MULTILINE, &status, &offset, context)};
+    pcre2_compile_context_free(context);
+    if (pattern.code)
+        return g_memdup2(&pattern, sizeof pattern);
+    PCRE2_UCHAR message[256];
+    pcre2_get_error_message(status, message, sizeof message);
+    hl_fail(error, HL_ERROR_USAGE, "%s, at byte %zu of '%s'", message, offset, source);
+    return NULL;
+}
+
+void hl_pattern_free(HlPattern *pattern)
+{
+    pcre2_code_free(pattern->code);
+    g_free(pattern);
+}
+
+GArray *hl_match_all(HlPattern *pattern, HlSpan text)
+{
+    GArray *spans = g_array_new(false, false, sizeof(HlSpan));
+    const pcre2_code *code = compiled(pattern);
+    pcre2_match_data *data = pcre2_match_data_create_from_pattern(code, NULL);
+    const PCRE2_SIZE *whole = pcre2_get_ovector_pointer(data);
+    const PCRE2_SIZE *part = pcre2_get_ovector_count(data) > 1 ? whole + 2 : whole;
+    for (size_t at = 0; at < text.length && pcre2_match(code, (PCRE2_SPTR)text.start, text.length,
+                                                        at, 0, data, NULL) > 0;
+         at = MAX(whole[1], MAX(whole[0], at) + 1))
+        if (part[0] != PCRE2_UNSET && part[0] <= part[1])
+            g_array_append_vals(spans, &(HlSpan){text.start + part[0], part[1] - part[0]}, 1);
+    pcre2_match_data_free(data);
+    return spans;
+}
+
 static const HlPattern *row_of(const HlPatternTable *table, size_t index)
 {
     return (const void *)((const char *)table->rows + index * table->row_size);

@@ -14,7 +14,7 @@ enum {
     HL_MAX_GROUPS = 12
 };
 
-/* A part of the fingerprint; `start` is NULL for a group that took no part. */
+/* A part of the text; `start` is NULL for a group that took no part. */
 typedef struct {
     const char *start;
     size_t length;
@@ -27,6 +27,13 @@ typedef struct {
 /* `match` may be NULL. */
 bool hl_match(HlPattern *pattern, const char *text, size_t length, HlMatch *match);
 bool hl_match_string(HlPattern *pattern, const char *text, HlMatch *match);
+
+/* A pattern that a user wrote, in which ^ and $ match at each line. */
+HlPattern *hl_pattern_new(const char *source, GError **error);
+void hl_pattern_free(HlPattern *pattern);
+
+/* The HlSpan of each match's first group or, in a pattern without groups, of the whole match. */
+GArray *hl_match_all(HlPattern *pattern, HlSpan text);
 
 /* A table whose rows each begin with an HlPattern that is anchored by "^". */
 typedef struct {

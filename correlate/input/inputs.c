@@ -9,6 +9,7 @@
 #include "ccff/base/progress.h"
 #include "ccff/read/ccff_xml.h"
 #include "correlate/input/saved.h"
+#include "correlate/input/symbolizer.h"
 #include "correlate/profile/formats.h"
 #include "correlate/profile/sink.h"
 #include "correlate/record/recording.h"
@@ -48,6 +49,7 @@ typedef struct {
     GPtrArray *files;          /* File: still to read */
     GPtrArray *found_profiles; /* read only if none was named */
     const HlFilter *filter;
+    HlAddressLookup lookup;
 } Loader;
 
 static bool first_visit(Loader *loader, const char *path)
@@ -65,6 +67,7 @@ static HlProfile *profile_of(Loader *loader, const char *path)
     if (!loader->inputs->profile) {
         loader->inputs->profile = hl_profile_new(loader->event);
         hl_profile_filter(loader->inputs->profile, loader->filter);
+        loader->inputs->profile->lookup = &loader->lookup;
     }
     hl_sink_rank(loader->inputs->profile, hl_recording_rank(path));
     return loader->inputs->profile;
@@ -357,11 +360,15 @@ HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
     g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
     g_autoptr(GPtrArray) found_profiles = g_ptr_array_new_with_free_func(g_free);
-    Loader loader = {inputs, problems, event, seen, directories, files, found_profiles, filter};
+    Loader loader = {inputs, problems,           event, seen, directories, files, found_profiles,
+                     filter, hl_symbolizer_new()};
     read_all(&loader, paths);
 
-    if (inputs->profile)
+    g_hash_table_unref(loader.lookup.data);
+    if (inputs->profile) {
+        inputs->profile->lookup = NULL;
         hl_profile_finish(inputs->profile);
+    }
     /* Each profile was unreadable, and is a problem already. */
     if (inputs->profile && !inputs->profile->event && !inputs->profile->other_events->len)
         g_clear_pointer(&inputs->profile, hl_profile_free);

@@ -9,14 +9,10 @@ enum {
 };
 
 typedef struct {
-    HlBinary *binary;      /* NULL if it cannot be read */
+    HlBinary *binary; /* NULL if it cannot be read */
+    int64_t modified_at;
     GHashTable *functions; /* a bare name to a GPtrArray of HlScope */
 } Object;
-
-struct HlSymbolizer {
-    HlProfile *profile;
-    GHashTable *objects; /* a path to its Object */
-};
 
 static void free_object(void *data)
 {
@@ -25,19 +21,6 @@ static void free_object(void *data)
         hl_binary_close(object->binary);
     g_hash_table_unref(object->functions);
     g_free(object);
-}
-
-HlSymbolizer *hl_symbolizer_new(HlProfile *profile)
-{
-    HlSymbolizer *symbolizer = g_new(HlSymbolizer, 1);
-    *symbolizer = (HlSymbolizer){profile, g_hash_table_new_full(NULL, NULL, NULL, free_object)};
-    return symbolizer;
-}
-
-void hl_symbolizer_free(HlSymbolizer *symbolizer)
-{
-    g_hash_table_unref(symbolizer->objects);
-    g_free(symbolizer);
 }
 
 /* Demanglers differ in all but the last word outside brackets: "f" of "void n::f<T>(T) const". */
@@ -68,16 +51,16 @@ static void index_function(Object *object, const char *name, const HlScope *func
         g_ptr_array_add(list, (void *)function);
 }
 
-static const Object *object_at(HlSymbolizer *symbolizer, const char *path)
+static const Object *object_at(GHashTable *objects, const char *path)
 {
-    Object *object = g_hash_table_lookup(symbolizer->objects, path);
+    Object *object = g_hash_table_lookup(objects, path);
     if (object)
         return object;
     object = g_new0(Object, 1);
-    g_hash_table_insert(symbolizer->objects, (void *)path, object);
+    g_hash_table_insert(objects, (void *)path, object);
     object->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    /* A later build may have the same function at the address, and other code in it. */
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !hl_sink_predates(symbolizer->profile, path)) {
+    object->modified_at = hl_modified_at(path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         g_autoptr(GError) error = NULL;
         object->binary = hl_binary_open(path, &error);
     }
@@ -92,39 +75,36 @@ static const Object *object_at(HlSymbolizer *symbolizer, const char *path)
     return object;
 }
 
-/* How many addresses in a range fit a clue; `address` gets one of them. */
-static uint64_t count_fits(HlRange range, HlAddressClue clue, uint64_t *address)
+/* How many addresses in a range fit a partial one; `address` gets one of them. */
+static uint64_t count_fits(HlRange range, HlPartialAddress partial, uint64_t *address)
 {
-    const uint64_t at = clue.is_linked    ? clue.value
-                        : clue.has_offset ? range.start + clue.offset
-                                          : range.start + (clue.value - range.start) % PAGE;
-    if (at < range.start || at >= range.end || (at - clue.value) % PAGE)
+    const uint64_t at = partial.is_linked    ? partial.value
+                        : partial.has_offset ? range.start + partial.offset
+                                             : range.start + (partial.value - range.start) % PAGE;
+    if (at < range.start || at >= range.end || (at - partial.value) % PAGE)
         return 0;
     *address = at;
-    return clue.is_linked || clue.has_offset ? 1 : 1 + (range.end - 1 - at) / PAGE;
+    return partial.is_linked || partial.has_offset ? 1 : 1 + (range.end - 1 - at) / PAGE;
 }
 
-static bool find_offset(const Object *object, const char *name, HlAddressClue clue,
-                        uint64_t *offset)
+static bool find_offset(void *objects, const HlNamed *named, HlPartialAddress partial,
+                        int64_t recorded_by, uint64_t *offset)
 {
-    const GPtrArray *functions = g_hash_table_lookup(object->functions, bare_name(name));
-    if (!functions)
+    const Object *object = object_at(objects, named->module);
+    const GPtrArray *functions = g_hash_table_lookup(object->functions, bare_name(named->function));
+    /* A later build may have the same function at the address, and other code in it. */
+    if (!functions || (recorded_by && object->modified_at > recorded_by))
         return false;
     uint64_t fits = 0, address = 0;
     HL_EACH (const HlScope, function, functions) {
         const GArray *ranges = hl_binary_ranges(object->binary, function);
         for (guint i = 0; i < ranges->len; i++)
-            fits += count_fits(g_array_index(ranges, HlRange, i), clue, &address);
+            fits += count_fits(g_array_index(ranges, HlRange, i), partial, &address);
     }
     return fits == 1 && hl_binary_offset(object->binary, address, offset);
 }
 
-HlFrameAt hl_symbolizer_place(HlSymbolizer *symbolizer, const HlNamed *named, HlAddressClue clue)
+HlAddressLookup hl_symbolizer_new(void)
 {
-    uint64_t offset;
-    if (!named->module || !named->function ||
-        !find_offset(object_at(symbolizer, named->module), named->function, clue, &offset))
-        return hl_named_place(symbolizer->profile, named);
-    return (HlFrameAt){hl_sink_module(symbolizer->profile, HL_MODULE_FILE, named->module, NULL),
-                       offset};
+    return (HlAddressLookup){find_offset, g_hash_table_new_full(NULL, NULL, NULL, free_object)};
 }

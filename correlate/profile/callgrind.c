@@ -4,7 +4,7 @@
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
-#include "correlate/input/symbolizer.h"
+#include "correlate/profile/named.h"
 #include "correlate/profile/text_formats.h"
 
 typedef enum {
@@ -16,7 +16,6 @@ typedef enum {
 
 typedef struct {
     HlProfile *profile;
-    HlSymbolizer *symbolizer;
     GHashTable *names[NAME_KINDS]; /* by their numbers */
     GPtrArray *events;             /* HlEventTally, one for each column of costs */
     HlNamed at;
@@ -142,8 +141,8 @@ static HlFrameAt place_of(const Reader *reader)
     at.line = at.file && reader->line <= UINT32_MAX ? (uint32_t)reader->line : 0;
     if (!reader->has_address)
         return hl_named_place(reader->profile, &at);
-    return hl_symbolizer_place(reader->symbolizer, &at,
-                               (HlAddressClue){.value = reader->address, .is_linked = true});
+    return hl_named_resolve(reader->profile, &at,
+                            (HlPartialAddress){.value = reader->address, .is_linked = true});
 }
 
 static bool read_costs(Reader *reader, const char *text)
@@ -187,12 +186,11 @@ static bool read_line(Reader *reader, const char *line)
 bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error)
 {
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
-    g_autoptr(HlSymbolizer) symbolizer = hl_symbolizer_new(profile);
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    Reader reader = {profile, symbolizer, {objects, sources, functions}, events, .has_line = true};
+    Reader reader = {profile, {objects, sources, functions}, events, .has_line = true};
     profile->is_unsampled = true;
     size_t length;
     for (const char *line; (line = hl_line_reader_next(lines, &length));) {

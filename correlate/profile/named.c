@@ -52,6 +52,16 @@ HlFrameAt hl_named_place(HlProfile *profile, const HlNamed *named)
     return (HlFrameAt){hl_sink_module(profile, HL_MODULE_NAMED, path, NULL), intern(named)->key};
 }
 
+HlFrameAt hl_named_resolve(HlProfile *profile, const HlNamed *named, HlPartialAddress address)
+{
+    const HlAddressLookup *lookup = profile->lookup;
+    uint64_t offset;
+    if (!lookup || !named->module || !named->function ||
+        !lookup->find(lookup->data, named, address, hl_sink_recorded_by(profile), &offset))
+        return hl_named_place(profile, named);
+    return (HlFrameAt){hl_sink_module(profile, HL_MODULE_FILE, named->module, NULL), offset};
+}
+
 const HlNamed *hl_named_get(uint64_t offset)
 {
     g_mutex_lock(&lock);

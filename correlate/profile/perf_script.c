@@ -5,7 +5,7 @@
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
-#include "correlate/input/symbolizer.h"
+#include "correlate/profile/named.h"
 #include "correlate/profile/text_formats.h"
 
 /* Command, process and thread, CPU, time, period and event; -F may leave out any of them. */
@@ -17,12 +17,11 @@
 
 typedef struct {
     HlNamed named;
-    HlAddressClue clue;
+    HlPartialAddress partial;
 } Frame;
 
 typedef struct {
     HlProfile *profile;
-    HlSymbolizer *symbolizer;
     HlEventTally *tally; /* of the sample being read; NULL between samples */
     HlSample sample;
     GArray *frames; /* Frame, the innermost first */
@@ -54,7 +53,7 @@ static void add_frame(Reader *reader, const HlSpan *group)
 {
     Frame frame = {
         .named = {.function = hl_span_intern(group[1]), .module = hl_span_intern(group[3])},
-        .clue = {number(group[0], 16), false, group[2].start != NULL, number(group[2], 16)},
+        .partial = {number(group[0], 16), false, group[2].start != NULL, number(group[2], 16)},
     };
     if (g_str_equal(frame.named.function, "[unknown]"))
         frame.named.function = NULL;
@@ -64,7 +63,7 @@ static void add_frame(Reader *reader, const HlSpan *group)
 static HlFrameAt place_of(const Reader *reader, const Frame *frame, bool is_caller)
 {
     const char *path = frame->named.module;
-    if (g_str_has_prefix(path, "[kernel") || frame->clue.value >> 63)
+    if (g_str_has_prefix(path, "[kernel") || frame->partial.value >> 63)
         return (HlFrameAt){
             hl_sink_module(reader->profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL), 0};
     if (*path == '[') {
@@ -72,7 +71,7 @@ static HlFrameAt place_of(const Reader *reader, const Frame *frame, bool is_call
         const HlModuleKind kind = unknown ? HL_MODULE_UNKNOWN : HL_MODULE_SPECIAL;
         return (HlFrameAt){hl_sink_module(reader->profile, kind, path, NULL), 0};
     }
-    HlFrameAt at = hl_symbolizer_place(reader->symbolizer, &frame->named, frame->clue);
+    HlFrameAt at = hl_named_resolve(reader->profile, &frame->named, frame->partial);
     at.offset -= is_caller && at.module->kind == HL_MODULE_FILE; /* into the call instruction */
     return at;
 }
@@ -85,7 +84,7 @@ static void end_sample(Reader *reader)
         if (g_str_equal(frame->named.module, "inlined"))
             continue;
         const Frame *first = &g_array_index(reader->frames, Frame, 0);
-        const HlFrameAt at = place_of(reader, frame, frame->clue.value != first->clue.value);
+        const HlFrameAt at = place_of(reader, frame, frame->partial.value != first->partial.value);
         inner = hl_sink_frame(reader->tally, inner, at.module, at.offset);
     }
     if (reader->tally && !inner) {
@@ -156,9 +155,8 @@ static bool read_line(Reader *reader, const char *line, size_t length)
 bool hl_perf_script_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error)
 {
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
-    g_autoptr(HlSymbolizer) symbolizer = hl_symbolizer_new(profile);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Frame));
-    Reader reader = {.profile = profile, .symbolizer = symbolizer, .frames = frames};
+    Reader reader = {.profile = profile, .frames = frames};
     size_t length, skipped = 0, first = 0;
     for (const char *line; (line = hl_line_reader_next(lines, &length));) {
         if (!hl_line_reader_ended(lines) && !g_str_has_suffix(line, ")"))

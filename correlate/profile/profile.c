@@ -290,9 +290,9 @@ bool hl_sink_is_cut(const HlProfile *profile)
     return profile->state->run && hl_run_info_is_cut(profile->state->run);
 }
 
-bool hl_sink_predates(const HlProfile *profile, const char *path)
+int64_t hl_sink_recorded_by(const HlProfile *profile)
 {
-    return profile->state->recorded_by && hl_modified_at(path) > profile->state->recorded_by;
+    return profile->state->recorded_by;
 }
 
 void hl_profile_filter(HlProfile *profile, const HlFilter *filter)

@@ -86,7 +86,8 @@ typedef struct HlProfile {
     GPtrArray *thread_list; /* HlThread, by rank and number */
     GPtrArray *slices;      /* HlSlice, in no order */
     uint64_t from, step;    /* of the buckets, in nanoseconds into the run; no step without times */
-    struct HlProfileState *state; /* private */
+    const struct HlAddressLookup *lookup; /* set while inputs are read, if binaries may be opened */
+    struct HlProfileState *state;         /* private */
 } HlProfile;
 
 /* `event` picks one by name, and leaves `samples` 0 if it was not recorded. With NULL, time is

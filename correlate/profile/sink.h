@@ -54,8 +54,8 @@ uint64_t hl_sink_user_time(const HlProfile *profile);
 /* Whether this input is known to be shorter than when it was recorded. */
 bool hl_sink_is_cut(const HlProfile *profile);
 
-/* Whether a file was written after this input. */
-bool hl_sink_predates(const HlProfile *profile, const char *path);
+/* When this input was written, as hl_modified_at has it. */
+int64_t hl_sink_recorded_by(const HlProfile *profile);
 
 /* A time at which this input's run was under way. The earliest given before the first sample is
  * the start of the run; with none, that sample is. */

@@ -1,5 +1,6 @@
 #include "correlate/views/activity.h"
 
+#include "ccff/base/pattern.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/stacks.h"
 
@@ -15,20 +16,23 @@ typedef enum {
 
 typedef struct {
     Role role;
-    const char *pattern;
+    HlPattern pattern;
 } Rule;
 
-static const Rule MODULES[] = {
-    {ROLE_OPENMP, "^lib(gomp|omp|iomp5|nvomp|craymp)[-.]"},
-    {ROLE_MPI, "^(lib(mpi|mpich|mpifort|mpichfort|mpicxx|open-pal|open-rte|pmix?|uc[cmpst]|fabric|"
-               "psm2?|psm[x3]2?|ibverbs|mlx5|hcoll)[-._]|mca_)"},
+static Rule MODULES[] = {
+    {ROLE_OPENMP, {.source = "^lib(gomp|omp|iomp5|nvomp|craymp)[-.]"}},
+    {ROLE_MPI,
+     {.source = "^(lib(mpi|mpich|mpifort|mpichfort|mpicxx|open-pal|open-rte|pmix?|uc[cmpst]|fabric|"
+                "psm2?|psm[x3]2?|ibverbs|mlx5|hcoll)[-._]|mca_)"}},
 };
 
-static const Rule SYMBOLS[] = {
-    {ROLE_OPENMP, "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"},
-    {ROLE_MPI, "^(P?MPI_[A-Z]|MPI(R|D|DI|DU|C|U|L)_|ompi_|opal_|mca_(btl|pml|coll)_|uc[pt]_)"},
-    {ROLE_ERRAND, "^_*(GI_+)?(libc_)?(sched_yield|syscall|futex_\\w+|lll_lock_wa\\w+|p?poll|"
-                  "epoll_p?wait|(clock_)?nanosleep|pthread_cond_\\w+)\\b"},
+static Rule SYMBOLS[] = {
+    {ROLE_OPENMP, {.source = "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"}},
+    {ROLE_MPI,
+     {.source = "^(P?MPI_[A-Z]|MPI(R|D|DI|DU|C|U|L)_|ompi_|opal_|mca_(btl|pml|coll)_|uc[pt]_)"}},
+    {ROLE_ERRAND,
+     {.source = "^_*(GI_+)?(libc_)?(sched_yield|syscall|futex_\\w+|lll_lock_wa\\w+|p?poll|"
+                "epoll_p?wait|(clock_)?nanosleep|pthread_cond_\\w+)\\b"}},
 };
 
 struct HlActivities {
@@ -38,16 +42,15 @@ struct HlActivities {
 };
 
 /* Gives `role` to each address that has none, where its module's or its function's name matches. */
-static void apply(HlActivities *activities, const Rule *rule, bool by_symbol)
+static void apply(HlActivities *activities, Rule *rule, bool by_symbol)
 {
-    g_autoptr(GRegex) regex = g_regex_new(rule->pattern, G_REGEX_RAW, 0, NULL);
     const char *last = NULL;
     bool matches = false;
     HL_EACH (HlSampledAddress, sampled, activities->analysis->addresses->list) {
         const HlScope *function = hl_scope_function(sampled->location.scope);
         const char *name = !by_symbol ? sampled->image->name : function ? function->name : NULL;
         if (name != last)
-            matches = name && g_regex_match(regex, name, 0, NULL);
+            matches = name && hl_match_string(&rule->pattern, name, NULL);
         last = name;
         if (matches && !g_hash_table_contains(activities->roles, sampled))
             g_hash_table_insert(activities->roles, sampled, GUINT_TO_POINTER(rule->role));

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ccff/base/pattern.h"
 #include "correlate/source/scan/source.h"
 #include "correlate/source/source_cache.h"
 
@@ -58,9 +59,8 @@ static const char *directive_of(const HlSource *source, const HlSourceLoop *loop
         for (const char *c = hl_source_line(source, line); c && *c; c++)
             if (!strchr(" \t\\&", *c))
                 g_string_append_c(text, g_ascii_tolower(*c));
-    const bool shares =
-        g_regex_match_simple("(pragma|\\$|\")omp(parallel)?(for|do)", text->str, G_REGEX_RAW, 0);
-    return shares ? hl_intern(text->str) : NULL;
+    static HlPattern worksharing = {.source = "(pragma|\\$|\")omp(parallel)?(for|do)"};
+    return hl_match_string(&worksharing, text->str, NULL) ? hl_intern(text->str) : NULL;
 }
 
 static Shared *shared_at(Work *work, const HlFile *file, const HlSourceLoop *loop)
@@ -140,9 +140,8 @@ static bool is_uneven(const Work *work, const Shared *shared)
 
 static const char *hint_for(const Work *work, const Shared *shared)
 {
-    if (g_regex_match_simple("schedule\\(([a-z,]+:)?(dynamic|guided|runtime|auto)",
-                             shared->directive, G_REGEX_RAW, 0) ||
-        !is_uneven(work, shared))
+    static HlPattern balanced = {.source = "schedule\\(([a-z,]+:)?(dynamic|guided|runtime|auto)"};
+    if (hl_match_string(&balanced, shared->directive, NULL) || !is_uneven(work, shared))
         return NULL;
     const bool combined = strstr(shared->directive, "ompparallel");
     return hl_intern_printf(

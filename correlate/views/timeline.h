@@ -26,3 +26,9 @@ typedef struct {
 HlTimeline *hl_timeline_new(const HlAnalysis *analysis);
 void hl_timeline_free(HlTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTimeline, hl_timeline_free)
+
+/* Seconds into the run at which a bucket starts. */
+static inline double hl_bucket_time(const HlProfile *profile, uint32_t bucket)
+{
+    return ((double)profile->from + (double)profile->step * bucket) / 1e9;
+}

@@ -1,4 +1,6 @@
 #include "report/cli/session.h"
+#include "report/json/document.h"
+#include "report/text/text.h"
 
 static const char *topic_names(void)
 {

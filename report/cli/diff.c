@@ -1,5 +1,3 @@
-#include "report/common/diff.h"
-
 #include <stdlib.h>
 
 #include "ccff/path/path.h"
@@ -8,7 +6,10 @@
 #include "correlate/compare/reach.h"
 #include "correlate/input/saved.h"
 #include "report/cli/session.h"
+#include "report/html/html.h"
+#include "report/json/document.h"
 #include "report/review/review.h"
+#include "report/text/text.h"
 
 #define KIND(NAME) (1u << HL_CHANGE_##NAME)
 

@@ -1,8 +1,8 @@
-#include "report/common/doctor.h"
-
 #include "correlate/record/sampler_check.h"
 #include "report/cli/output.h"
 #include "report/cli/session.h"
+#include "report/json/document.h"
+#include "report/text/text.h"
 
 static HlCheck check_machine(HlProblems *problems)
 {

@@ -1,12 +1,13 @@
 #include "report/cli/session.h"
-#include "report/common/calls.h"
-#include "report/common/threads.h"
+#include "report/html/html.h"
+#include "report/json/document.h"
 #include "report/review/review.h"
+#include "report/text/text.h"
 
 typedef struct {
     const char *name;
-    HlWriter text;
-    void (*add_json)(HlJson *json, const HlAnalysis *analysis, const HlView *view);
+    HlWriter *text;
+    HlJsonMember *add_json;
     HlDetail detail;
 } View;
 

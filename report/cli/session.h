@@ -36,7 +36,7 @@ bool hl_session_read(HlSession *session);
 
 typedef struct {
     const char *name;
-    HlWriter write;
+    HlWriter *write;
     HlCoverage coverage;
 } HlFormat;
 

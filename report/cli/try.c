@@ -12,7 +12,10 @@
 #include "report/cli/output.h"
 #include "report/cli/session.h"
 #include "report/common/page.h"
+#include "report/html/html.h"
+#include "report/json/document.h"
 #include "report/review/review.h"
+#include "report/text/text.h"
 
 enum {
     DEFAULT_TOP = 5
@@ -21,7 +24,7 @@ enum {
 typedef struct {
     char **loops;
     char *run, *patch, *check, *metric;
-    GRegex *regex; /* of the metric */
+    HlPattern *regex; /* of the metric */
     gboolean dry_run;
     int jobs, rounds;
     double time_limit, tolerance;
@@ -34,7 +37,7 @@ static void clear_request(Request *request)
     g_free(request->patch);
     g_free(request->check);
     g_free(request->metric);
-    g_clear_pointer(&request->regex, g_regex_unref);
+    g_clear_pointer(&request->regex, hl_pattern_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 
@@ -270,8 +273,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         return hl_refuse("%s needs --run, as in --run '{} input.dat'",
                          request.check ? "--check" : "--metric");
     g_autoptr(GError) error = NULL;
-    if (request.metric &&
-        !(request.regex = g_regex_new(request.metric, G_REGEX_MULTILINE | G_REGEX_RAW, 0, &error)))
+    if (request.metric && !(request.regex = hl_pattern_new(request.metric, &error)))
         return hl_refuse("--metric needs a regular expression such as 'took (\\S+)': %s",
                          error->message);
     const HlFormat *format = hl_session_format(&session, formats);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ccff/base/pattern.h"
+
 enum {
     TAB_STOP = 4,
     REPLACEMENT = 0xfffd,
@@ -63,20 +65,15 @@ void hl_put(HlPage *page, HlStyle style, const char *format, ...)
         g_string_append(page->out, "\033[0m");
 }
 
-/* Not any line that starts with "::", as C++ may. */
-static bool is_workflow_command(const char *text)
-{
-    return g_str_has_prefix(text, "::") &&
-           g_regex_match_simple("^::(error|warning|notice|debug|(end)?group|echo|\\w+-[\\w-]+)[ :]",
-                                text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 void hl_end_line(GString *out)
 {
+    /* Not any line that starts with "::", as C++ may. */
+    static HlPattern workflow_command = {
+        .source = "(?i)^::(error|warning|notice|debug|(end)?group|echo|\\w+-[\\w-]+)[ :]"};
     const char *last = memrchr(out->str, '\n', out->len);
     size_t start = last ? (size_t)(last + 1 - out->str) : 0;
     start += strspn(out->str + start, " \t");
-    if (is_workflow_command(out->str + start))
+    if (hl_match_string(&workflow_command, out->str + start, NULL))
         g_string_insert_c(out, (gssize)start, '\\');
     /* The older form counts anywhere in a line. */
     for (const char *at; (at = strstr(out->str + start, "##["));) {

@@ -1,9 +1,12 @@
-/* What the user asked to see, and the writers that show it. */
+/* What the user asked to see. */
 #pragma once
 
 #include "correlate/compare/patch.h"
 #include "correlate/model/analysis.h"
 #include "report/common/json.h"
+
+struct HlView;
+typedef void HlJsonMember(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
 
 typedef struct HlView {
     unsigned top;     /* how many entries; UINT_MAX for all */
@@ -19,19 +22,9 @@ typedef struct HlView {
     HlPatch *changed;                /* show only what this touches; NULL for all */
     const char *root;                /* the first source root */
     /* Adds the chosen view's own member to the JSON report; NULL if it has none. */
-    void (*add_json)(HlJson *json, const HlAnalysis *analysis, const struct HlView *view);
+    HlJsonMember *add_json;
     /* Tells the user what the output's format has no room for. */
     void (*say)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 } HlView;
 
-typedef bool (*HlWriter)(const HlAnalysis *analysis, const HlView *view, GString *out,
-                         GError **error);
-
-bool hl_write_text_report(const HlAnalysis *analysis, const HlView *view, GString *out,
-                          GError **error);
-bool hl_write_annotated(const HlAnalysis *analysis, const HlView *view, GString *out,
-                        GError **error);
-bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GString *out,
-                          GError **error);
-bool hl_write_html(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
-bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
+typedef bool HlWriter(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);

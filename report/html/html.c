@@ -4,6 +4,7 @@
 
 #include "correlate/compare/changes.h"
 #include "report/html/data.h"
+#include "report/html/html.h"
 #include "report/text/parts.h"
 
 enum {

@@ -2,7 +2,6 @@
 #include "correlate/input/run_facts.h"
 #include "correlate/views/call_tree.h"
 #include "report/common/page.h"
-#include "report/common/threads.h"
 #include "report/html/data.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* What the page opens on: the answer and where the time went, or what changed. */
 #include "correlate/compare/changes.h"
-#include "report/common/diff.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 

@@ -1,6 +1,4 @@
 /* The JSON members of the `tree` and `functions` views. */
-#include "report/common/calls.h"
-
 #include "correlate/input/run_facts.h"
 #include "correlate/views/call_tree.h"
 #include "report/common/words.h"

@@ -1,5 +1,4 @@
 /* The JSON of `diff`. Its fields are a contract: add to them, and rename none. */
-#include "report/common/diff.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
 #include "report/json/document.h"

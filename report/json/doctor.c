@@ -1,5 +1,4 @@
 /* The JSON of `doctor`. Its fields are a contract: add to them, and rename none. */
-#include "report/common/doctor.h"
 #include "report/json/document.h"
 
 static void put_check(HlJson *json, const HlCheck *check)

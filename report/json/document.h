@@ -1,8 +1,22 @@
-/* The parts of the JSON report that other documents have too. */
+/* The JSON documents, and the parts that they share. */
 #pragma once
 
+#include "correlate/compare/changes.h"
 #include "correlate/profile/profile.h"
+#include "correlate/views/doctor.h"
 #include "report/common/view.h"
+
+HlWriter hl_write_json_report, hl_write_json_diff;
+
+/* Each member is null for a profile that cannot support its view. */
+HlJsonMember hl_add_tree_json, hl_add_functions_json, hl_add_threads_json, hl_add_timeline_json;
+
+/* `analysis` is NULL where no input was usable. `machine` is the check of sampling. */
+void hl_write_doctor_json(const HlAnalysis *analysis, const HlCheck *machine, HlProblems *problems,
+                          GString *out);
+
+/* The members "share", "regression" and "accepted". */
+void hl_json_change_weight(HlJson *json, const HlChange *change);
 
 /* The members "file" and "line", null where they are not known. */
 void hl_json_site(HlJson *json, HlSite site);

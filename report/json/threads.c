@@ -1,4 +1,3 @@
-#include "report/common/threads.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/views/balance.h"
 #include "correlate/views/timeline.h"

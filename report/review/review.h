@@ -12,8 +12,7 @@
     ROW("markdown", hl_write_markdown) \
     ROW("gnu", hl_write_gnu)
 
-#define HL_REVIEW_DECLARATION(name, writer) \
-    bool writer(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error);
+#define HL_REVIEW_DECLARATION(name, writer) HlWriter writer;
 HL_REVIEW_WRITERS(HL_REVIEW_DECLARATION)
 
 /* Their rows in a command's table of HlFormat, and the row that ends it. */

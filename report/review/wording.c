@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 #include "correlate/advice/cause_help.h"
 #include "report/common/page.h"
@@ -20,12 +21,14 @@ const char *hl_review_text(const char *text)
     hl_put(&page, HL_STYLE_PLAIN, "%s", hl_text_clip(text, MOST_COLUMNS));
     hl_put_newline(&page);
     g_string_truncate(out, out->len - 1);
-    if (!strchr(out->str, '/'))
-        return hl_intern(out->str);
-    g_autoptr(GRegex) directories =
-        g_regex_new("(?<![^ ('\"])(?:[A-Za-z]:|\\.\\.)?/(?:[\\w.+@-]+/)+(?=\\w)", 0, 0, NULL);
-    g_autofree char *bare = g_regex_replace_literal(directories, out->str, -1, 0, "", 0, NULL);
-    return hl_intern(bare);
+    static HlPattern directories = {
+        .source = "(*UTF)(*UCP)(?<![^ ('\"])(?:[A-Za-z]:|\\.\\.)?/(?:[\\w.+@-]+/)+(?=\\w)"};
+    g_autoptr(GArray) spans = hl_match_all(&directories, (HlSpan){out->str, out->len});
+    for (guint i = spans->len; i--;) {
+        const HlSpan span = g_array_index(spans, HlSpan, i);
+        g_string_erase(out, span.start - out->str, (gssize)span.length);
+    }
+    return hl_intern(out->str);
 }
 
 static const char *short_name(const char *name)

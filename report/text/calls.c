@@ -1,6 +1,4 @@
 /* The `tree` and `functions` views as text. */
-#include "report/common/calls.h"
-
 #include "correlate/input/run_facts.h"
 #include "correlate/profile/profile.h"
 #include "correlate/views/call_tree.h"

@@ -1,7 +1,6 @@
-#include "report/common/diff.h"
-
 #include <string.h>
 
+#include "correlate/compare/changes.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
 #include "correlate/source/source_cache.h"

@@ -1,6 +1,4 @@
 /* `doctor`'s checks as text. */
-#include "report/common/doctor.h"
-
 #include "correlate/input/run_facts.h"
 #include "correlate/profile/profile.h"
 #include "report/text/parts.h"

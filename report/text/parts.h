@@ -3,8 +3,8 @@
 
 #include "correlate/source/scan/source.h"
 #include "report/common/page.h"
-#include "report/common/view.h"
 #include "report/common/words.h"
+#include "report/text/text.h"
 
 HlPage hl_page_for(const HlView *view, GString *out);
 

@@ -1,6 +1,4 @@
 /* The `threads` and `timeline` views as text. */
-#include "report/common/threads.h"
-
 #include <math.h>
 
 #include "correlate/input/run_facts.h"

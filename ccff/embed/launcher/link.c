@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/pattern.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
 
@@ -65,15 +66,16 @@ static GPtrArray *values_of(const HlCommandLine *line, const char *option)
 /* The objects and archives that a link names, or finds by -l in the directories that it names. */
 static GPtrArray *static_inputs(const HlCommandLine *line)
 {
-    static const char shared_library[] = "\\.(so(\\.[0-9.]+)?|dll)$";
+    static HlPattern shared_library = {.source = "\\.(so(\\.[0-9.]+)?|dll)$"};
+    static HlPattern static_option = {.source = "^-static(-pie)?$|-Bstatic"};
     GPtrArray *paths = g_ptr_array_new();
     HL_EACH (const HlWord, file, line->files)
-        if (file->role == HL_WORD_INPUT && !g_regex_match_simple(shared_library, file->text, 0, 0))
+        if (file->role == HL_WORD_INPUT && !hl_match_string(&shared_library, file->text, NULL))
             g_ptr_array_add(paths, (char *)file->text);
     g_autoptr(GPtrArray) dirs = values_of(line, "-L"), names = values_of(line, "-l");
     bool is_static = false;
     HL_EACH (const HlWord, word, line->words)
-        is_static |= g_regex_match_simple("^-static(-pie)?$|-Bstatic", word->text, 0, 0);
+        is_static |= hl_match_string(&static_option, word->text, NULL);
     HL_EACH (const char, name, names)
         HL_EACH (const char, dir, dirs) {
             const char *archive = *name == ':' ? hl_intern_printf("%s/%s", dir, name + 1)
@@ -82,7 +84,7 @@ static GPtrArray *static_inputs(const HlCommandLine *line)
                 g_file_test(hl_intern_printf("%s/lib%s.so", dir, name), G_FILE_TEST_EXISTS))
                 break;
             if (g_file_test(archive, G_FILE_TEST_EXISTS)) {
-                if (!g_regex_match_simple(shared_library, archive, 0, 0))
+                if (!hl_match_string(&shared_library, archive, NULL))
                     g_ptr_array_add(paths, (char *)archive);
                 break;
             }

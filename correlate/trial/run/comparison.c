@@ -121,7 +121,7 @@ void hl_reference_learn(HlReference *reference, const HlProducts *other)
     }
 }
 
-void hl_reference_mask_times(HlReference *reference, bool with_units, const GRegex *also)
+void hl_reference_mask_times(HlReference *reference, bool with_units, HlPattern *also)
 {
     HL_EACH (Expected, expected, reference->expected)
         if (expected->text && expected->product->kind == HL_PRODUCT_STREAM)

@@ -1,6 +1,7 @@
 /* Whether a run produced what the unchanged program does, apart from what varies by itself. */
 #pragma once
 
+#include "ccff/base/pattern.h"
 #include "correlate/model/proof.h"
 #include "correlate/trial/run/products.h"
 
@@ -14,7 +15,7 @@ void hl_reference_free(HlReference *reference);
 void hl_reference_learn(HlReference *reference, const HlProducts *other);
 
 /* As hl_text_mask_times, in the two standard streams. */
-void hl_reference_mask_times(HlReference *reference, bool with_units, const GRegex *also);
+void hl_reference_mask_times(HlReference *reference, bool with_units, HlPattern *also);
 
 /* With `skip_binary`, the contents of binary files are left to another judge. */
 HlComparison hl_reference_compare(const HlReference *reference, const HlProducts *other,

@@ -111,7 +111,7 @@ static bool compare(HlExperiment *experiment, const HlRun *run, bool rounding,
 
 static HlRunTime time_of(const HlExperiment *experiment, const HlRun *run)
 {
-    const GRegex *metric = experiment->options.metric;
+    HlPattern *metric = experiment->options.metric;
     return (HlRunTime){run->end,
                        metric || experiment->paced ? hl_printed_time(&run->products, metric) : 0};
 }

@@ -1,12 +1,13 @@
 /* Running a program in turn with changed versions of it, to compare their results and speed. */
 #pragma once
 
+#include "ccff/base/pattern.h"
 #include "correlate/model/proof.h"
 #include "correlate/trial/run/isolated_run.h"
 
 typedef struct {
     const char *command, *check; /* as in HlRunRequest */
-    const GRegex *metric;        /* finds the time in the output; or NULL */
+    HlPattern *metric;           /* finds the time in the output; or NULL */
     double tolerance;
     unsigned rounds; /* at least */
 } HlExperimentOptions;

@@ -273,24 +273,19 @@ static void mask_numbers(Line *line, const char *from, const char *to, bool only
     }
 }
 
-void hl_text_mask_times(HlTextMask *mask, bool with_units, const GRegex *also)
+void hl_text_mask_times(HlTextMask *mask, bool with_units, HlPattern *also)
 {
     size_t size;
     const char *text = g_bytes_get_data(mask->text, &size);
     Line *lines = (Line *)(void *)mask->lines->data;
     for (guint i = 0; with_units && i < mask->lines->len; i++)
         mask_numbers(&lines[i], text, text + size, true);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (also && size)
-        g_regex_match_full(also, text, (gssize)size, 0, 0, &match, NULL);
-    for (guint i = 0; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        int from, to;
-        if (!g_match_info_fetch_pos(match, g_regex_get_capture_count(also) > 0, &from, &to) ||
-            from < 0)
-            continue;
-        while (i + 1 < mask->lines->len && lines[i + 1].text.start <= text + from)
+    g_autoptr(GArray) spans = also ? hl_match_all(also, (HlSpan){text, size}) : NULL;
+    for (guint i = 0, k = 0; spans && k < spans->len; k++) {
+        const HlSpan span = g_array_index(spans, HlSpan, k);
+        while (i + 1 < mask->lines->len && lines[i + 1].text.start <= span.start)
             i++;
-        mask_numbers(&lines[i], text + from, text + to, false);
+        mask_numbers(&lines[i], span.start, span.start + span.length, false);
     }
 }
 

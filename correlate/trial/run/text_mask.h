@@ -1,7 +1,7 @@
 /* A text that a program printed, and which of its fields vary from run to run. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "ccff/base/pattern.h"
 
 typedef struct {
     bool differs;
@@ -22,7 +22,7 @@ void hl_text_mask_learn(HlTextMask *mask, GBytes *other);
 
 /* Masks the numbers that have a unit of time, and those that the first group of `also`, which may
  * be NULL, matches. */
-void hl_text_mask_times(HlTextMask *mask, bool with_units, const GRegex *also);
+void hl_text_mask_times(HlTextMask *mask, bool with_units, HlPattern *also);
 
 /* Adds to `difference`. */
 void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, HlDifference *difference);

@@ -111,9 +111,9 @@ HlTiming hl_timing_of(const GArray *rounds)
 }
 
 /* The number that starts a text, by the unit that follows it on its line. */
-static double time_at(const char *text, size_t length)
+static double time_at(HlSpan text)
 {
-    g_autoptr(GArray) fields = hl_fields_of((HlSpan){text, length});
+    g_autoptr(GArray) fields = hl_fields_of(text);
     const HlField *field = (const HlField *)(const void *)fields->data;
     for (guint i = 0; i < fields->len; i++)
         if (hl_field_is_number(&field[i]))
@@ -123,26 +123,22 @@ static double time_at(const char *text, size_t length)
     return 0;
 }
 
-double hl_printed_time(const HlProducts *products, const GRegex *metric)
+double hl_printed_time(const HlProducts *products, HlPattern *metric)
 {
-    g_autoptr(GRegex) table = g_regex_new("^\\S+ +([\\d.]+) ([nmu]?s) +[\\d.]+ \\2 +\\d+\\b",
-                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    const GRegex *regex = metric ?: table;
+    static HlPattern table = {.source = "(?m)^\\S+ +([\\d.]+) ([nmu]?s) +[\\d.]+ \\2 +\\d+\\b"};
     double sum = 0, logs = 0;
     unsigned count = 0;
     HL_EACH (const HlProduct, product, products->items) {
+        if (product->kind != HL_PRODUCT_STREAM)
+            continue;
         size_t size;
         const char *text = g_bytes_get_data(product->bytes, &size);
-        g_autoptr(GMatchInfo) match = NULL;
-        if (product->kind == HL_PRODUCT_STREAM && size)
-            g_regex_match_full(regex, text, (gssize)size, 0, 0, &match, NULL);
-        for (int from, to; match && g_match_info_matches(match); g_match_info_next(match, NULL)) {
-            if (!g_match_info_fetch_pos(match, g_regex_get_capture_count(regex) > 0, &from, &to) ||
-                from < 0)
-                continue;
-            while ((size_t)to < size && text[to] != '\n')
-                to++;
-            const double time = time_at(text + from, (size_t)(to - from));
+        g_autoptr(GArray) spans = hl_match_all(metric ?: &table, (HlSpan){text, size});
+        for (guint i = 0; i < spans->len; i++) {
+            HlSpan line = g_array_index(spans, HlSpan, i);
+            while (line.start + line.length < text + size && line.start[line.length] != '\n')
+                line.length++;
+            const double time = time_at(line);
             sum += time;
             logs += time > 0 ? log(time) : 0;
             count += time > 0;

@@ -1,6 +1,7 @@
 /* Deciding from pairs of runs whether a change made a program faster. */
 #pragma once
 
+#include "ccff/base/pattern.h"
 #include "correlate/model/proof.h"
 #include "correlate/trial/isolation/tracer.h"
 #include "correlate/trial/run/products.h"
@@ -20,4 +21,4 @@ HlTiming hl_timing_of(const GArray *rounds);
 
 /* The sum of the numbers that the first group of `metric` matches in the standard streams, or 0. A
  * unit of time after one counts. Without `metric`, the mean time in Google Benchmark's table. */
-double hl_printed_time(const HlProducts *products, const GRegex *metric);
+double hl_printed_time(const HlProducts *products, HlPattern *metric);

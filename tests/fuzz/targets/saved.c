@@ -3,7 +3,10 @@
 
 #include "correlate/analyze.h"
 #include "correlate/input/inputs.h"
+#include "report/html/html.h"
+#include "report/json/document.h"
 #include "report/review/review.h"
+#include "report/text/text.h"
 #include "tests/fuzz/harness.h"
 
 static void say(const char *format, ...)
@@ -13,8 +16,8 @@ static void say(const char *format, ...)
 
 static void show(const HlAnalysis *analysis, size_t choice)
 {
-    static const HlWriter writers[] = {hl_write_text_report, hl_write_html, hl_write_trials,
-                                       hl_write_sarif, hl_write_markdown};
+    static HlWriter *const writers[] = {hl_write_text_report, hl_write_html, hl_write_trials,
+                                        hl_write_sarif, hl_write_markdown};
     const HlView view = {.top = UINT_MAX, .width = 80, .root = "/absent", .say = say};
     g_autoptr(GString) out = g_string_new(NULL);
     g_assert_true(hl_write_json_report(analysis, &view, out, NULL));
