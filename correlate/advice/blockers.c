@@ -14,60 +14,45 @@ enum {
     CACHE_LINE = 64
 };
 
-#define FOUND(CAUSE, weight, source_fact, machine_fact, name, ...) \
-    ((HlBlocker){HL_CAUSE_##CAUSE,                                 \
-                 weight,                                           \
-                 hl_intern_printf(__VA_ARGS__),                    \
-                 name,                                             \
-                 source_fact,                                      \
-                 machine_fact,                                     \
-                 {0}})
-
 static const HlBlocker nothing;
 
-static const char *name_of(const HlSourceFact *source_fact)
+static const char *name_of(const HlSourceFact *in_source)
 {
-    return source_fact ? source_fact->name : NULL;
+    return in_source ? in_source->name : NULL;
 }
 
 static HlBlocker volatile_or_atomic(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, ATOMIC);
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, ATOMIC);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, ATOMIC);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, ATOMIC);
     HL_EACH_MACHINE_FACT (call, e, CALL)
-        if (!machine_fact && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
-            machine_fact = call;
-    if (source_fact || machine_fact)
-        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, source_fact, machine_fact,
-                     name_of(source_fact),
-                     "%s is atomic or locked, so it must happen once per iteration, in order",
-                     name_of(source_fact) ?: "an access");
-    source_fact = HL_SOURCE_FACT(e, VOLATILE);
-    if (source_fact || HL_STATED(e, VOLATILE_OR_ATOMIC))
-        return FOUND(VOLATILE_OR_ATOMIC, HL_WEIGHT_INHERENT, source_fact, NULL,
-                     name_of(source_fact), "%s is volatile%s, so each access must stay as written",
-                     name_of(source_fact) ?: "a variable", source_fact ? "" : " or atomic");
+        if (!in_code && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            in_code = call;
+    if (in_source || in_code)
+        return HL_BLOCKER(ATOMIC, HL_WEIGHT_INHERENT, in_source, in_code, name_of(in_source));
+    in_source = HL_SOURCE_FACT(e, VOLATILE);
+    if (in_source || HL_STATED(e, VOLATILE_OR_ATOMIC))
+        return in_source
+                   ? HL_BLOCKER(VOLATILE, HL_WEIGHT_INHERENT, in_source, NULL, name_of(in_source))
+                   : HL_BLOCKER(UNNAMED_VOLATILE, HL_WEIGHT_INHERENT, NULL);
     return nothing;
 }
 
 static HlBlocker pointer_chase(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, POINTER_CHASE);
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, POINTER_CHASE);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, POINTER_CHASE);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, POINTER_CHASE);
     HL_EACH_MACHINE_FACT (call, e, CALL)
-        if (!machine_fact && call->name && strstr(call->name, "_Rb_tree_increment"))
-            machine_fact = call;
+        if (!in_code && call->name && strstr(call->name, "_Rb_tree_increment"))
+            in_code = call;
     const HlSourceFact *test = HL_SOURCE_FACT(e, UNCOUNTED);
-    if (!source_fact && test &&
+    if (!in_source && test &&
         g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
-        source_fact = test;
+        in_source = test;
     /* A table-driven checksum or state machine also loads through its last result. */
-    if (!source_fact &&
-        (!machine_fact || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
+    if (!in_source && (!in_code || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
         return nothing;
-    return FOUND(POINTER_CHASE, HL_WEIGHT_INHERENT, source_fact, machine_fact, name_of(source_fact),
-                 "%s%seach element's address is loaded from the one before",
-                 name_of(source_fact) ?: "", source_fact ? ": " : "");
+    return HL_BLOCKER(POINTER_CHASE, HL_WEIGHT_INHERENT, in_source, in_code, name_of(in_source));
 }
 
 /* The source's call that a symbol stands for. */
@@ -76,11 +61,11 @@ static const HlSourceFact *call_in_source(const HlEvidence *e, const char *name)
     static const HlSourceFactKind kinds[] = {HL_SOURCE_FACT_CALL, HL_SOURCE_FACT_MATH_CALL};
     const HlCalleeKind kind = hl_callee_kind(name);
     for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
-        for (const HlSourceFact *source_fact = NULL;
-             (source_fact = hl_evidence_source_fact(e, kinds[i], source_fact));)
-            if (hl_name_matches(name, source_fact->name) ||
-                (kind && kind == hl_callee_kind(source_fact->name)))
-                return source_fact;
+        for (const HlSourceFact *in_source = NULL;
+             (in_source = hl_evidence_source_fact(e, kinds[i], in_source));)
+            if (hl_name_matches(name, in_source->name) ||
+                (kind && kind == hl_callee_kind(in_source->name)))
+                return in_source;
     return NULL;
 }
 
@@ -98,8 +83,8 @@ static bool is_plain_call(const HlEvidence *e, const char *name)
 
 static bool allocates(const HlEvidence *e)
 {
-    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
-        if (hl_callee_kind(hl_demangle(machine_fact->name)) == HL_CALLEE_ALLOCATION)
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (hl_callee_kind(hl_demangle(in_code->name)) == HL_CALLEE_ALLOCATION)
             return true;
     return false;
 }
@@ -107,8 +92,8 @@ static bool allocates(const HlEvidence *e)
 static HlBlocker call_in_code(const HlEvidence *e)
 {
     const bool grows = allocates(e);
-    HL_EACH_MACHINE_FACT (machine_fact, e, CALL) {
-        const char *name = hl_demangle(machine_fact->name);
+    HL_EACH_MACHINE_FACT (in_code, e, CALL) {
+        const char *name = hl_demangle(in_code->name);
         /* A container that grows also copies its elements, with a call that the user never wrote.
          */
         const bool moves = grows && name &&
@@ -117,10 +102,9 @@ static HlBlocker call_in_code(const HlEvidence *e)
         if (moves || !is_plain_call(e, name))
             continue;
         if (!name)
-            return FOUND(CALL, HL_WEIGHT_INHERENT, NULL, machine_fact, NULL,
-                         "a call through a pointer or a virtual function stays in the loop");
-        return FOUND(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), machine_fact, name,
-                     "the call to %s stays in the loop", hl_name_plain(name));
+            return HL_BLOCKER(INDIRECT_CALL, HL_WEIGHT_INHERENT, NULL, in_code);
+        return HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), in_code, name,
+                          {hl_name_plain(name)});
     }
     return nothing;
 }
@@ -133,10 +117,10 @@ static HlBlocker call_at_reason(const HlEvidence *e)
         if ((note->remark->suggests & ~others) != HL_CAUSES(CALL) || note->remark->callee ||
             note->site.file != e->loop->site.file)
             continue;
-        HL_EACH_SOURCE_FACT (source_fact, e, CALL)
-            if (source_fact->line == note->site.line && source_fact->column == note->site.column)
-                return FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, source_fact->name,
-                             "the call to %s stays in the loop", hl_name_plain(source_fact->name));
+        HL_EACH_SOURCE_FACT (in_source, e, CALL)
+            if (in_source->line == note->site.line && in_source->column == note->site.column)
+                return HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, in_source, NULL, in_source->name,
+                                  {hl_name_plain(in_source->name)});
     }
     return nothing;
 }
@@ -145,18 +129,17 @@ static HlBlocker call_in_words(const HlEvidence *e)
 {
     const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_CALL);
     const char *named = reason ? reason->remark->callee : NULL;
-    const HlSourceFact *source_fact = named ? call_in_source(e, named) : HL_SOURCE_FACT(e, CALL) ?: HL_SOURCE_FACT(e, OPAQUE);
-    if (!source_fact && !hl_evidence_keeps_errno(e))
-        source_fact = HL_SOURCE_FACT(e, MATH_CALL);
-    const char *name = named ?: name_of(source_fact);
+    const HlSourceFact *in_source = named ? call_in_source(e, named) : HL_SOURCE_FACT(e, CALL) ?: HL_SOURCE_FACT(e, OPAQUE);
+    if (!in_source && !hl_evidence_keeps_errno(e))
+        in_source = HL_SOURCE_FACT(e, MATH_CALL);
+    const char *name = named ?: name_of(in_source);
     /* Only words about a call show that one in the source was not inlined. */
     const bool about_call =
         reason && __builtin_popcount(reason->remark->suggests) <= 2 && (name || HL_STATED(e, CALL));
     if (!about_call || !is_plain_call(e, name) || (!name && HL_SOURCE_FACT(e, MATH_CALL)))
         return nothing;
-    HlBlocker found =
-        FOUND(CALL, HL_WEIGHT_INHERENT, source_fact, NULL, name, "%s%s stays in the loop",
-              name ? "the call to " : "a call", name ? hl_name_plain(name) : "");
+    HlBlocker found = HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, in_source, NULL, name,
+                                 {name ? hl_name_plain(name) : NULL});
     found.site = reason->site;
     return found;
 }
@@ -195,157 +178,142 @@ static bool has_counted_exit(const HlEvidence *e)
 
 static HlBlocker early_exit(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, EARLY_EXIT);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, EARLY_EXIT);
     const HlMachineFact *data = HL_MACHINE_FACT(e, DATA_EXIT),
                         *error = HL_MACHINE_FACT(e, ERROR_EXIT);
     const bool counts = has_counted_exit(e);
-    if (source_fact && (!e->machine_facts || data || error || count_exits(e) > 1))
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, source_fact, data ?: error, source_fact->name,
-                     "%s may leave the loop early, so the count is not known on entry",
-                     source_fact->name);
+    if (in_source && (!e->machine_facts || data || error || count_exits(e) > 1))
+        return HL_BLOCKER(EXIT_STATEMENT, HL_WEIGHT_INHERENT, in_source, data ?: error,
+                          in_source->name);
     if (error)
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, error, failure_routine(e, error),
-                     "a check that throws or aborts may leave the loop in any iteration");
+        return HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error, failure_routine(e, error));
     if ((data && counts && !HL_SOURCE_FACT(e, UNCOUNTED) &&
          (!e->source_facts || e->source_facts->counted)) ||
         (!e->machine_facts && HL_STATED(e, EARLY_EXIT)))
-        return FOUND(EARLY_EXIT, HL_WEIGHT_INHERENT, NULL, data, NULL,
-                     "the loop may end early, on a test of its data");
+        return HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, NULL, data);
     return nothing;
 }
 
 static HlBlocker unknown_trip_count(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, UNCOUNTED);
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, DATA_EXIT);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, UNCOUNTED);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, DATA_EXIT);
     const bool counts = has_counted_exit(e);
-    if (source_fact && (machine_fact || !counts))
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, source_fact, machine_fact,
-                     source_fact->name, "how long '%s' holds is not known on entry",
-                     source_fact->name);
-    if (machine_fact && !counts && !HL_SOURCE_FACT(e, EARLY_EXIT) &&
+    if (in_source && (in_code || !counts))
+        return HL_BLOCKER(UNCOUNTED, HL_WEIGHT_INHERENT, in_source, in_code, in_source->name);
+    if (in_code && !counts && !HL_SOURCE_FACT(e, EARLY_EXIT) &&
         !(e->source_facts && e->source_facts->counted))
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_INHERENT, NULL, machine_fact, NULL,
-                     "the loop ends on a test of its data, so the count is not known on entry");
-    source_fact = HL_SOURCE_FACT(e, MAY_WRAP);
-    if (source_fact)
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
-                     "the unsigned %s may wrap around, so the count is not known",
-                     source_fact->name);
+        return HL_BLOCKER(ENDS_ON_DATA, HL_WEIGHT_INHERENT, NULL, in_code);
+    in_source = HL_SOURCE_FACT(e, MAY_WRAP);
+    if (in_source)
+        return HL_BLOCKER(MAY_WRAP, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name);
     if (HL_STATED(e, UNKNOWN_TRIP_COUNT))
-        return FOUND(UNKNOWN_TRIP_COUNT, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
-                     "the compiler could not work out the count on entry");
+        return HL_BLOCKER(SAID_UNCOUNTED, HL_WEIGHT_POSSIBLE, NULL);
     return nothing;
 }
 
 static HlBlocker recurrence(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, RECURRENCE);
-    const HlMachineFact *machine_fact =
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
+    const HlMachineFact *in_code =
         HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
     /* Vectors no longer than the distance are still possible. */
-    if (source_fact && source_fact->amount > 1)
-        return FOUND(RECURRENCE, source_fact->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE,
-                     source_fact, machine_fact, source_fact->name,
-                     "%s was written %" G_GINT64_FORMAT " iterations earlier", source_fact->name,
-                     source_fact->amount);
-    if (source_fact)
-        return FOUND(RECURRENCE, HL_WEIGHT_INHERENT, source_fact, machine_fact, source_fact->name,
-                     "%s is the result of %s iteration", source_fact->name,
-                     source_fact->amount || !strpbrk(source_fact->name, "[(") ? "the previous"
-                                                                              : "an earlier");
+    if (in_source && in_source->amount > 1)
+        return HL_BLOCKER(DISTANT_RECURRENCE,
+                          in_source->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE,
+                          in_source, in_code, in_source->name,
+                          {hl_intern_printf("%" G_GINT64_FORMAT, in_source->amount)});
+    if (in_source)
+        return in_source->amount || !strpbrk(in_source->name, "[(")
+                   ? HL_BLOCKER(PREVIOUS_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
+                                in_source->name)
+                   : HL_BLOCKER(EARLIER_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
+                                in_source->name);
     /* A reduction that the compiler rearranged can look like a recurrence in its code. */
     const bool explained = e->source_facts && e->source_facts->complete;
-    if (machine_fact && !(explained && HL_SOURCE_FACT(e, REDUCTION)) &&
+    if (in_code && !(explained && HL_SOURCE_FACT(e, REDUCTION)) &&
         !HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
-        return FOUND(RECURRENCE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL,
-                     machine_fact, NULL, "each iteration needs a result of the one before");
+        return HL_BLOCKER(CARRIED_VALUE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL,
+                          in_code);
     if (HL_STATED(e, RECURRENCE))
-        return FOUND(RECURRENCE, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
-                     "the compiler found that an iteration needs the result of an earlier one");
+        return HL_BLOCKER(SAID_RECURRENCE, HL_WEIGHT_POSSIBLE, NULL);
     return nothing;
 }
 
 static HlBlocker math_errno(const HlEvidence *e)
 {
-    const HlMachineFact *machine_fact = NULL;
-    while ((machine_fact = hl_evidence_machine_fact(e, HL_MACHINE_FACT_CALL, machine_fact)) &&
-           !may_set_errno(e, machine_fact->name))
+    const HlMachineFact *in_code = NULL;
+    while ((in_code = hl_evidence_machine_fact(e, HL_MACHINE_FACT_CALL, in_code)) &&
+           !may_set_errno(e, in_code->name))
         continue;
-    machine_fact = machine_fact ?: HL_MACHINE_FACT(e, ERRNO_CALL);
-    const HlSourceFact *source_fact = NULL;
-    while ((source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_MATH_CALL, source_fact)) &&
-           !may_set_errno(e, source_fact->name))
+    in_code = in_code ?: HL_MACHINE_FACT(e, ERRNO_CALL);
+    const HlSourceFact *in_source = NULL;
+    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_MATH_CALL, in_source)) &&
+           !may_set_errno(e, in_source->name))
         continue;
-    if (machine_fact)
-        source_fact = call_in_source(e, machine_fact->name);
+    if (in_code)
+        in_source = call_in_source(e, in_code->name);
     else if (e->machine_facts ? !HL_STATED(e, MATH_ERRNO) : !HL_HINTED(e, MATH_ERRNO))
         return nothing;
     const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_MATH_ERRNO);
-    const char *name = name_of(source_fact)
-                           ?: machine_fact ? machine_fact->name
-                          : reason         ? reason->remark->callee
-                                           : NULL;
-    if (!machine_fact && !source_fact && !HL_STATED(e, MATH_ERRNO) && !may_set_errno(e, name))
+    const char *name = name_of(in_source)
+                           ?: in_code ? in_code->name
+                          : reason    ? reason->remark->callee
+                                      : NULL;
+    if (!in_code && !in_source && !HL_STATED(e, MATH_ERRNO) && !may_set_errno(e, name))
         return nothing;
-    return FOUND(MATH_ERRNO, HL_WEIGHT_CERTAIN, source_fact, machine_fact, name,
-                 "%s may set errno, so each iteration keeps %sa call", name ?: "a math function",
-                 hl_callee_kind(name) == HL_CALLEE_ROOT ? "a branch and " : "");
+    return hl_callee_kind(name) == HL_CALLEE_ROOT
+               ? HL_BLOCKER(ERRNO_BRANCH, HL_WEIGHT_CERTAIN, in_source, in_code, name)
+               : HL_BLOCKER(ERRNO_CALL, HL_WEIGHT_CERTAIN, in_source, in_code, name);
 }
 
 static HlBlocker reloaded_bound(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
     const HlMachineFact *bound = HL_MACHINE_FACT(e, RELOADED_EXIT),
-                        *machine_fact = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
-    if (e->machine_facts ? !machine_fact || !hl_evidence_store(e) : !source_fact)
+                        *in_code = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
+    if (e->machine_facts ? !in_code || !hl_evidence_store(e) : !in_source)
         return nothing;
     /* A load that only some iterations make stays in the loop for that reason. */
-    const HlWeight weight = bound                                         ? HL_WEIGHT_CERTAIN
-                            : machine_fact && !HL_MACHINE_FACT(e, BRANCH) ? HL_WEIGHT_LIKELY
-                                                                          : HL_WEIGHT_POSSIBLE;
-    if (source_fact)
-        return FOUND(ALIASING, weight, source_fact, machine_fact, source_fact->name,
-                     "the store to %s may change %s, so that is loaded again in every iteration",
-                     source_fact->other, source_fact->name);
-    return FOUND(ALIASING, weight, NULL, machine_fact, NULL,
-                 "a store may change %s, so that is loaded again in every iteration",
-                 bound ? "the loop's bound" : "the pointer to the data");
-}
-
-const char *hl_reduction_operator(const HlSourceFact *source_fact,
-                                  const HlMachineFact *machine_fact)
-{
-    return source_fact ? source_fact->other : machine_fact ? machine_fact->name : NULL;
+    const HlWeight weight = bound                                    ? HL_WEIGHT_CERTAIN
+                            : in_code && !HL_MACHINE_FACT(e, BRANCH) ? HL_WEIGHT_LIKELY
+                                                                     : HL_WEIGHT_POSSIBLE;
+    if (in_source)
+        return HL_BLOCKER(RELOAD, weight, in_source, in_code, in_source->name, {in_source->other});
+    return bound ? HL_BLOCKER(RELOADED_BOUND, weight, NULL, in_code)
+                 : HL_BLOCKER(RELOADED_BASE, weight, NULL, in_code);
 }
 
 static HlBlocker fp_reduction(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = NULL;
-    while ((source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_REDUCTION, source_fact)) &&
-           source_fact->is_integer)
+    const HlSourceFact *in_source = NULL;
+    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_REDUCTION, in_source)) &&
+           in_source->is_integer)
         continue;
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, FP_REDUCTION);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, FP_REDUCTION);
     const bool in_order =
         (e->machine && e->machine->form.kind == HL_FORM_LANES) || (e->flags & HL_REMARK_IN_ORDER);
-    const bool seen = machine_fact || (source_fact && source_fact->is_float &&
-                                       (!e->machine_facts || e->source_facts->complete));
+    const bool seen = in_code || (in_source && in_source->is_float &&
+                                  (!e->machine_facts || e->source_facts->complete));
     if (!in_order && !HL_STATED(e, FP_REDUCTION) && (!seen || hl_evidence_may_reassociate(e)))
         return nothing;
     /* Without recorded flags, -ffast-math may be on. */
-    const bool sure = in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags ||
-                      (machine_fact && !e->hinted);
+    const bool sure =
+        in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags || (in_code && !e->hinted);
     const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
-    const char *operation = hl_reduction_operator(source_fact, machine_fact);
-    const char *into = source_fact ? hl_intern_printf(" in '%s'", source_fact->name) : "";
-    if (operation && *operation == 'm')
-        return FOUND(FP_REDUCTION, weight, source_fact, machine_fact, name_of(source_fact),
-                     "the floating-point %simum%s must keep its order, because of NaNs and -0",
-                     operation, into);
-    return FOUND(FP_REDUCTION, weight, source_fact, machine_fact, name_of(source_fact),
-                 "the floating-point %s%s must keep its order%s",
-                 g_strcmp0(operation, "*") ? "sum" : "product", into,
-                 in_order ? ", so it is done lane by lane" : "");
+    const HlOperator operation = in_source ? in_source->operation
+                                 : in_code ? in_code->operation
+                                           : HL_OPERATOR_NONE;
+    HlBlocker found =
+        HL_BLOCKER(ORDERED_REDUCTION, weight, in_source, in_code, name_of(in_source),
+                   {operation == HL_OPERATOR_MULTIPLY ? "product" : "sum"}, operation);
+    if (hl_operator_compares(operation)) {
+        found.kind = HL_BLOCKER_EXTREMUM;
+        found.others[0] = hl_operator_name(operation);
+    } else if (in_order) {
+        found.kind = HL_BLOCKER_LANE_BY_LANE;
+    }
+    return found;
 }
 
 static HlBlocker control_flow(const HlEvidence *e)
@@ -354,19 +322,14 @@ static HlBlocker control_flow(const HlEvidence *e)
                        *branch = HL_SOURCE_FACT(e, BRANCH);
     const HlMachineFact *stepped = HL_MACHINE_FACT(e, CONDITIONAL_STEP);
     if (step || stepped)
-        return FOUND(CONTROL_FLOW, HL_WEIGHT_INHERENT, step, stepped, name_of(step),
-                     "only some iterations advance %s, so each needs the outcome of all before it",
-                     name_of(step) ?: "an index");
+        return HL_BLOCKER(CONDITIONAL_STEP, HL_WEIGHT_INHERENT, step, stepped, name_of(step));
     const HlMachineFact *table = HL_MACHINE_FACT(e, SWITCH),
-                        *machine_fact = table ?: HL_MACHINE_FACT(e, BRANCH);
-    if (!machine_fact && !branch)
-        return HL_STATED(e, CONTROL_FLOW)
-                   ? FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
-                           "the body has branches that could not become masks")
-                   : nothing;
+                        *in_code = table ?: HL_MACHINE_FACT(e, BRANCH);
+    if (!in_code && !branch)
+        return HL_STATED(e, CONTROL_FLOW) ? HL_BLOCKER(SAID_BRANCHES, HL_WEIGHT_POSSIBLE, NULL)
+                                          : nothing;
     if (table || (branch && !g_strcmp0(branch->name, "switch")))
-        return FOUND(CONTROL_FLOW, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch,
-                     machine_fact, "switch", "the switch could not become masks");
+        return HL_BLOCKER(SWITCH, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch, in_code);
     const HlSourceFact *store = HL_SOURCE_FACT(e, CONDITIONAL_STORE),
                        *trap = HL_SOURCE_FACT(e, CONDITIONAL_FP);
     const HlMachineFact *skipped = HL_MACHINE_FACT(e, CONDITIONAL_STORE);
@@ -376,144 +339,115 @@ static HlBlocker control_flow(const HlEvidence *e)
      */
     if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
         hl_evidence_has_avx(e))
-        return FOUND(COST_MODEL, HL_WEIGHT_LIKELY, store, skipped, NULL,
-                     "the masked stores that it needs are judged slower");
+        return HL_BLOCKER(COSTLY_MASKS, HL_WEIGHT_LIKELY, store, skipped);
     if (e->machine_facts ? skipped != NULL : store != NULL)
-        return FOUND(CONTROL_FLOW, weight, store, skipped, name_of(store),
-                     "only some iterations store%s%s, which takes a masked store",
-                     store ? " to " : "", name_of(store) ?: "");
+        return HL_BLOCKER(CONDITIONAL_STORE, weight, store, skipped, name_of(store));
     if (hl_evidence_fears_traps(e))
-        return FOUND(CONTROL_FLOW, machine_fact ? weight : HL_WEIGHT_POSSIBLE, trap, machine_fact,
-                     NULL,
-                     "this arithmetic might trap, so it is not done for iterations that skip it");
+        return HL_BLOCKER(MAY_TRAP, in_code ? weight : HL_WEIGHT_POSSIBLE, trap, in_code);
     /* A branch that became a conditional move is no obstacle, unless the compiler names branches.
      */
-    if (e->machine_facts && !machine_fact && !HL_HINTED(e, EARLY_EXIT))
+    if (e->machine_facts && !in_code && !HL_HINTED(e, EARLY_EXIT))
         return nothing;
-    return FOUND(CONTROL_FLOW, HL_WEIGHT_POSSIBLE, branch, machine_fact, NULL,
-                 "the branch here could not become a mask");
+    return HL_BLOCKER(BRANCH, HL_WEIGHT_POSSIBLE, branch, in_code);
 }
 
 static HlBlocker indirect_access(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = NULL;
+    const HlSourceFact *in_source = NULL;
     HL_EACH_SOURCE_FACT (each, e, INDIRECT)
-        source_fact =
-            !source_fact || (each->is_store && !source_fact->is_store) ? each : source_fact;
-    const HlMachineFact *machine_fact = NULL;
+        in_source = !in_source || (each->is_store && !in_source->is_store) ? each : in_source;
+    const HlMachineFact *in_code = NULL;
     HL_EACH_MACHINE_FACT (each, e, INDIRECT_ACCESS)
-        machine_fact =
-            !machine_fact || (each->is_store && !machine_fact->is_store) ? each : machine_fact;
-    if (!source_fact && !machine_fact)
+        in_code = !in_code || (each->is_store && !in_code->is_store) ? each : in_code;
+    if (!in_source && !in_code)
         return nothing;
-    if (source_fact && source_fact->is_update)
-        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, source_fact, machine_fact,
-                     source_fact->name, "two iterations may update the same %s", source_fact->name);
-    if (source_fact ? source_fact->is_store : machine_fact->is_store)
-        return FOUND(INDIRECT_ACCESS, HL_WEIGHT_CERTAIN, source_fact, machine_fact,
-                     name_of(source_fact), "%s goes to scattered places",
-                     name_of(source_fact) ?: "the store");
-    return FOUND(INDIRECT_ACCESS, HL_WEIGHT_LIKELY, source_fact, machine_fact, name_of(source_fact),
-                 "%s comes from scattered places", name_of(source_fact) ?: "a load");
-}
-
-/* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor do we
- * know which instruction is the named access, so what is said of the code has to hold for all. */
-static const char *stride_words(const HlEvidence *e, const HlSourceFact *source_fact)
-{
-    if (source_fact && source_fact->amount)
-        return hl_intern_printf("steps by %lld elements, and not to the next one",
-                                llabs(source_fact->amount));
-    bool at_run_time = e->machine_facts;
-    HL_EACH_MACHINE_FACT (each, e, STRIDED_ACCESS)
-        at_run_time &= !each->amount;
-    return at_run_time ? "steps by an amount that is set at run time"
-                       : "does not simply step to the next element";
+    if (in_source && in_source->is_update)
+        return HL_BLOCKER(INDIRECT_UPDATE, HL_WEIGHT_CERTAIN, in_source, in_code, in_source->name);
+    if (in_source ? in_source->is_store : in_code->is_store)
+        return HL_BLOCKER(SCATTER, HL_WEIGHT_CERTAIN, in_source, in_code, name_of(in_source));
+    return HL_BLOCKER(GATHER, HL_WEIGHT_LIKELY, in_source, in_code, name_of(in_source));
 }
 
 static HlBlocker strided_access(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = NULL;
+    const HlSourceFact *in_source = NULL;
     HL_EACH_SOURCE_FACT (each, e, STRIDED)
-        source_fact = !source_fact || (each->other && !source_fact->other) ? each : source_fact;
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, STRIDED_ACCESS);
-    if (e->machine_facts ? !machine_fact : !source_fact)
+        in_source = !in_source || (each->other && !in_source->other) ? each : in_source;
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    if (e->machine_facts ? !in_code : !in_source)
         return nothing;
-    if (source_fact && source_fact->other)
-        return FOUND(STRIDED_ACCESS, HL_WEIGHT_LIKELY, source_fact, machine_fact, source_fact->name,
-                     "%s is consecutive along %s, but the inner loop runs over %s",
-                     source_fact->name, source_fact->other,
-                     e->source_facts->counter ?: "another index");
-    const bool near =
-        machine_fact && machine_fact->amount && llabs(machine_fact->amount) < CACHE_LINE;
+    if (in_source && in_source->other)
+        return HL_BLOCKER(CROSSWISE, HL_WEIGHT_LIKELY, in_source, in_code, in_source->name,
+                          {in_source->other, e->source_facts->counter});
+    const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
     const HlWeight weight =
         near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
-    source_fact = source_fact ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
-    return FOUND(STRIDED_ACCESS, weight, source_fact, machine_fact, name_of(source_fact), "%s %s",
-                 name_of(source_fact) ?: "an access", stride_words(e, source_fact));
+    in_source = in_source ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
+    /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor
+     * do we know which instruction is the named access, so what is said of the code has to hold for
+     * all. */
+    if (in_source && in_source->amount)
+        return HL_BLOCKER(FIXED_STRIDE, weight, in_source, in_code, in_source->name,
+                          {hl_intern_printf("%lld", llabs(in_source->amount))});
+    bool at_run_time = e->machine_facts;
+    HL_EACH_MACHINE_FACT (each, e, STRIDED_ACCESS)
+        at_run_time &= !each->amount;
+    return at_run_time ? HL_BLOCKER(RUN_TIME_STRIDE, weight, in_source, in_code, name_of(in_source))
+                       : HL_BLOCKER(STRIDE, weight, in_source, in_code, name_of(in_source));
 }
 
 static HlBlocker unsupported_operation(const HlEvidence *e)
 {
-    HL_EACH_MACHINE_FACT (machine_fact, e, CALL)
-        if (!is_plain_call(e, machine_fact->name) && !may_set_errno(e, machine_fact->name))
-            return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN,
-                         call_in_source(e, machine_fact->name), machine_fact, machine_fact->name,
-                         "this target has no instruction for %s", machine_fact->name);
-    HL_EACH_SOURCE_FACT (source_fact, e, MATH_CALL)
-        if (hl_callee_kind(source_fact->name) == HL_CALLEE_ROUNDING)
-            return FOUND(UNSUPPORTED_OPERATION,
-                         e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
-                                 e->options->has_flags
-                             ? HL_WEIGHT_CERTAIN
-                             : HL_WEIGHT_POSSIBLE,
-                         source_fact, NULL, source_fact->name,
-                         "%s has no vector form with these flags", source_fact->name);
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
-    const HlMachineFact *machine_fact = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
-    const char *name = machine_fact       ? machine_fact->name
-                       : e->machine_facts ? NULL
-                                          : name_of(source_fact);
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (!is_plain_call(e, in_code->name) && !may_set_errno(e, in_code->name))
+            return HL_BLOCKER(NO_INSTRUCTION, HL_WEIGHT_CERTAIN, call_in_source(e, in_code->name),
+                              in_code, in_code->name);
+    HL_EACH_SOURCE_FACT (in_source, e, MATH_CALL)
+        if (hl_callee_kind(in_source->name) == HL_CALLEE_ROUNDING)
+            return HL_BLOCKER(STRICT_ROUNDING,
+                              e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
+                                      e->options->has_flags
+                                  ? HL_WEIGHT_CERTAIN
+                                  : HL_WEIGHT_POSSIBLE,
+                              in_source, NULL, in_source->name);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
+    const HlOperator operation = in_code                          ? in_code->operation
+                                 : in_source && !e->machine_facts ? in_source->operation
+                                                                  : HL_OPERATOR_NONE;
+    const char *name = hl_operator_name(operation);
     /* A wide multiply can be pieced together, and then it is a matter of cost. */
-    if (name && strstr(name, "multiply"))
-        return FOUND(
-            COST_MODEL, hl_evidence_is_baseline(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE,
-            source_fact, machine_fact, name,
-            "a vector %s takes several instructions on this target, which is judged slower", name);
+    if (operation == HL_OPERATOR_WIDE_MULTIPLY)
+        return HL_BLOCKER(COSTLY_OPERATION,
+                          hl_evidence_is_baseline(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE,
+                          in_source, in_code, name, .operation = operation);
     if (name)
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_CERTAIN, source_fact, machine_fact, name,
-                     "%s has no vector instruction on this target", name);
-    source_fact = HL_SOURCE_FACT(e, OPAQUE);
-    if (source_fact && !g_strcmp0(source_fact->name, "asm"))
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_INHERENT, source_fact, NULL,
-                     source_fact->name, "inline assembly has no vector form");
+        return HL_BLOCKER(NO_VECTOR_FORM, HL_WEIGHT_CERTAIN, in_source, in_code, name,
+                          .operation = operation);
+    in_source = HL_SOURCE_FACT(e, OPAQUE);
+    if (in_source && !g_strcmp0(in_source->name, "asm"))
+        return HL_BLOCKER(ASSEMBLY, HL_WEIGHT_INHERENT, in_source, NULL, in_source->name);
     if (HL_STATED(e, UNSUPPORTED_OPERATION))
-        return FOUND(UNSUPPORTED_OPERATION, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
-                     "the compiler has no vector form for an operation here");
+        return HL_BLOCKER(SAID_UNSUPPORTED, HL_WEIGHT_POSSIBLE, NULL);
     return nothing;
 }
 
 static HlBlocker may_overlap(const HlEvidence *e)
 {
-    const HlSourceFact *source_fact = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
-    if (source_fact)
-        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
-                     "%s may be what an earlier iteration wrote to %s", source_fact->name,
-                     source_fact->other);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
+    if (in_source)
+        return HL_BLOCKER(MAYBE_DEPENDENT, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
+                          {in_source->other});
     const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
     const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
     if (cell && cell->in_memory)
-        return FOUND(ALIASING, HL_WEIGHT_LIKELY, sum, cell, name_of(sum),
-                     "%s is stored in every iteration, since the loop might read it as data",
-                     name_of(sum) ?: "the total");
-    source_fact = HL_SOURCE_FACT(e, MAY_ALIAS);
-    if (source_fact)
-        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, source_fact, NULL, source_fact->name,
-                     "the store through %s may change what %s points to", source_fact->name,
-                     source_fact->other);
+        return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, name_of(sum));
+    in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
+    if (in_source)
+        return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
+                          {in_source->other});
     if (HL_STATED(e, ALIASING))
-        return FOUND(ALIASING, HL_WEIGHT_POSSIBLE, NULL, NULL, NULL,
-                     "the compiler could not rule out that a store changes what the loop reads");
+        return HL_BLOCKER(SAID_ALIASING, HL_WEIGHT_POSSIBLE, NULL);
     return nothing;
 }
 
@@ -533,20 +467,6 @@ GArray *hl_find_blockers(const HlEvidence *e)
             g_array_append_val(findings, found);
     }
     return findings;
-}
-
-bool hl_blocker_is_extremum(const HlBlocker *reduction)
-{
-    const char *operation = hl_reduction_operator(reduction->source_fact, reduction->machine_fact);
-    return operation && *operation == 'm';
-}
-
-bool hl_blocker_is_conditional_store(const HlBlocker *blocker)
-{
-    return (blocker->source_fact &&
-            blocker->source_fact->kind == HL_SOURCE_FACT_CONDITIONAL_STORE) ||
-           (blocker->machine_fact &&
-            blocker->machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE);
 }
 
 bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker *blocker)

@@ -144,3 +144,19 @@ GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const
     *why = fixes->len ? NULL : "no flag or small edit fits its cause";
     return fixes;
 }
+
+static int by_rank(const void *a, const void *b)
+{
+    return HL_COMPARE(((const HlFixHelp *)a)->rank, ((const HlFixHelp *)b)->rank);
+}
+
+GPtrArray *hl_fixes_to_explain(HlCause cause)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        for (const HlFixHelp *help = kinds[i]->help; help && help->text; help++)
+            if (help->cause == cause)
+                g_ptr_array_add(found, (void *)help);
+    hl_sort(found, by_rank);
+    return found;
+}

@@ -5,9 +5,6 @@
 #define VECTOR_UNUSED HL_OUTCOME_VECTOR_UNUSED
 #define LIBRARY_CALL HL_OUTCOME_LIBRARY_CALL
 
-#define MARCH_PRICE \
-    "The program then needs a CPU with AVX2, and fused multiply-adds may change rounding."
-
 G_STATIC_ASSERT(HL_CAUSE_COUNT <= 8 * sizeof(HlCauses));
 
 /* The examples keep one line of C to a string. */
@@ -19,16 +16,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "Neither the compiler's remarks nor the machine code settle why this loop is as it "
             "is, and hotloop does not guess. More evidence often decides it, and asking for "
             "remarks does not change the code that is generated.",
-        .fixes = {
-            {"safe",
-             "Build with -g and remarks, and give hotloop the log with the binary. GCC: "
-             "-fopt-info-vec-optimized-missed-internals=FILE. Clang: "
-             "-fsave-optimization-record.",
-             "gfortran takes GCC's flag."},
-            {"safe",
-             "Move the loop into a small function of its own, and take statements out until it "
-             "vectorizes. The last one out is a blocker.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "unsigned hash(const char *s, int n)\n"
             "{\n"
@@ -47,14 +34,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "left to gain is in wider vectors, less memory traffic or less work.",
         .gcc_says = "loop vectorized using 16 byte vectors",
         .clang_says = "vectorized loop",
-        .fixes = {
-            {"needs-promise",
-             "With no -march, x86-64 vectors hold 128 bits; -march=x86-64-v3 allows 256. "
-             MARCH_PRICE, NULL},
-            {"rewrite",
-             "If the arrays outgrow the cache, use smaller types, or merge loops that pass over"
-             " the same data.", NULL},
-        },
         .before = {"-O3", VECTOR, VECTOR,
             "void scale(float *a, int n)\n"
             "{\n"
@@ -72,19 +51,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "bounds.",
         .gcc_says = "not vectorized: number of iterations cannot be computed",
         .clang_says = "cannot identify array bounds",
-        .fixes = {
-            {"needs-promise",
-             "Copy the bound and the pointers into local variables before the loop, if it never"
-             " changes them.", NULL},
-            {"needs-promise",
-             "Declare the pointer that is stored through restrict (__restrict in C++), if "
-             "nothing else reaches that memory.",
-             "pass the arrays as dummy arguments without pointer or target."},
-            {"needs-promise",
-             "Put #pragma omp simd on the loop and add -fopenmp-simd, if no iteration depends "
-             "on another.",
-             "!$omp simd"},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "struct buf { char *p; int n; };\n"
             "void bump(struct buf *b)\n"
@@ -110,17 +76,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "results may then be wrong.",
         .gcc_says = "loop versioned for vectorization because of possible aliasing",
         .clang_says = "vectorized loop",
-        .fixes = {
-            {"needs-promise",
-             "If one pointer leads to a single value, read it before the loop, provided that "
-             "later iterations need not see it change.", NULL},
-            {"rewrite",
-             "If the caller passes one buffer twice, give it an in-place version with one "
-             "pointer.", NULL},
-            {"rewrite",
-             "Otherwise have the caller write to a separate buffer. If iterations must see "
-             "earlier results, this is a recurrence.", NULL},
-        },
         .before = {"-O3", VECTOR_UNUSED, VECTOR_UNUSED,
             "/* Called as divide(a, &a[n - 1], n) */\n"
             "void divide(float *a, const float *by, int n)\n"
@@ -145,15 +100,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "The compiler did not know the count, so it reports success.",
         .gcc_says = "loop vectorized using 16 byte vectors",
         .clang_says = "vectorized loop",
-        .fixes = {
-            {"needs-promise",
-             "If the count is always the same, make it a constant, so that the compiler can "
-             "unroll this loop and vectorize the one around it.",
-             "make the extent a parameter."},
-            {"rewrite",
-             "Merge the loop with the one around it, or swap them so that the long one is "
-             "inside.", NULL},
-        },
         .before = {"-O3", VECTOR_UNUSED, VECTOR_UNUSED,
             "void lighten(char *p, int pixels, int channels) /* 3 channels */\n"
             "{\n"
@@ -176,18 +122,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             " a time, in order, which gains little.",
         .gcc_says = "loop vectorized using 16 byte vectors",
         .clang_says = "cannot prove it is safe to reorder floating-point operations",
-        .fixes = {
-            {"changes-rounding",
-             "Put #pragma omp simd reduction(+ : s) on the loop and add -fopenmp-simd, which "
-             "needs no OpenMP library.",
-             "!$omp simd reduction(+:s)"},
-            {"changes-rounding",
-             "For a whole file, add -fassociative-math -fno-signed-zeros -fno-trapping-math. "
-             "This breaks compensated sums and rounding idioms anywhere in it.", NULL},
-            {"needs-promise",
-             "-ffast-math does that and more: tests for NaN and infinity stop working, and linking "
-             "with it flushes subnormal numbers to zero.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "float sum(const float *x, int n)\n"
             "{\n"
@@ -214,16 +148,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "none.",
         .gcc_says = "not vectorized: control flow in loop",
         .clang_says = "library call cannot be vectorized",
-        .fixes = {
-            {"safe",
-             "Add -fno-math-errno, unless you read errno after math calls or, with GCC, after "
-             "malloc. The results stay the same.",
-             "gfortran does so by default."},
-            {"needs-promise",
-             "sin, exp, log and the like also need a vector math library. With glibc, add "
-             "-ffast-math for GCC, which assumes no NaN, infinity or subnormal, or "
-             "-fno-math-errno -fveclib=libmvec for Clang. Both change rounding.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "#include <math.h>\n"
             "void roots(float *a, int n)\n"
@@ -241,16 +165,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "time, in order.",
         .gcc_says = "statement clobbers memory",
         .clang_says = "call instruction cannot be vectorized",
-        .fixes = {
-            {"safe",
-             "Define the function in the same file, or as static inline in a header.",
-             "put it in the caller's module, or after its contains."},
-            {"safe",
-             "Add -flto when compiling and linking, to inline across files.", NULL},
-            {"rewrite",
-             "Move logging, allocation and virtual calls out of the loop, or have the function "
-             "take a whole array.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "float cube(float x); /* in another file */\n"
             "void apply(float *a, int n)\n"
@@ -274,15 +188,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "or omp simd: the results would be wrong.",
         .gcc_says = "not vectorized: no vectype for stmt",
         .clang_says = "unsafe dependent memory operations in loop",
-        .fixes = {
-            {"safe",
-             "Leave it, if the recurrence is all that the loop does.", NULL},
-            {"rewrite",
-             "Split the loop, so that the work outside the recurrence has a loop of its own.", NULL},
-            {"rewrite",
-             "If there are many independent sequences, step them together: make the loop over "
-             "sequences the inner one.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "void decay(float *restrict a, float *b, int n)\n"
             "{\n"
@@ -308,16 +213,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             " Newer compilers, such as GCC 15, vectorize some of these loops.",
         .gcc_says = "not vectorized: control flow in loop",
         .clang_says = "could not determine number of loop iterations",
-        .fixes = {
-            {"rewrite",
-             "Use memchr, memcmp or strlen where one fits: the library's are vector code.", NULL},
-            {"rewrite",
-             "Check bounds once, before the loop.",
-             "build without -fcheck=bounds."},
-            {"needs-promise",
-             "Set a flag and go on, if all n elements may be read. When the exit tends to come "
-             "early, do so in blocks and test the flag after each.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "int has(const int *a, int n, int key)\n"
             "{\n"
@@ -343,18 +238,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "or may trap where the other does not.",
         .gcc_says = "not vectorized: control flow in loop",
         .clang_says = "loop contains a switch statement",
-        .fixes = {
-            {"needs-promise",
-             "Add -fno-trapping-math for GCC, if the branch guards floating-point arithmetic "
-             "and you do not use floating-point exceptions.", NULL},
-            {"needs-promise",
-             "Add -march=x86-64-v3, which has masked loads and stores. "
-             MARCH_PRICE, NULL},
-            {"rewrite",
-             "Load first, choose with ?: or arithmetic, and store in every iteration. No other "
-             "thread may be using those elements.",
-             "merge(a, b, condition)"},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "void score(int *restrict y, const int *kind, int n)\n"
             "{\n"
@@ -381,13 +264,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             " end depends on the data, as with a terminator, or the counter may wrap around.",
         .gcc_says = "not vectorized: number of iterations cannot be computed",
         .clang_says = "could not determine number of loop iterations",
-        .fixes = {
-            {"rewrite",
-             "Give the counter the type of its bound, and compare with < instead of <= or !=.", NULL},
-            {"rewrite",
-             "Find the count first, then loop up to it.",
-             "use a counted do instead of do while."},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "#include <string.h>\n"
             "void shift(char *s)\n"
@@ -411,14 +287,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "arithmetic.",
         .gcc_says = "not vectorized: number of iterations cannot be computed",
         .clang_says = "could not determine number of loop iterations",
-        .fixes = {
-            {"rewrite",
-             "Allocate the nodes from one block, in the order of the walk. The loop stays "
-             "scalar, but misses the cache less.", NULL},
-            {"rewrite",
-             "Keep the values in an array (std::vector in C++).",
-             "use an allocatable array."},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "struct node { struct node *next; float value; };\n"
             "void scale(struct node *p)\n"
@@ -441,17 +309,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "histogram.",
         .gcc_says = "not vectorized: no vectype for stmt",
         .clang_says = "unsafe dependent memory operations in loop",
-        .fixes = {
-            {"needs-promise",
-             "For loads, try -march=x86-64-v3, which has gathers, and measure. "
-             MARCH_PRICE, NULL},
-            {"needs-promise",
-             "For stores, put #pragma omp simd on the loop and add -fopenmp-simd, only if no "
-             "index repeats. GCC may still decline.",
-             "!$omp simd"},
-            {"rewrite",
-             "Order the data so that the indices form runs, and loop over each run directly.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "/* at[i] is at[0] + i */\n"
             "void boost(float *restrict a, const int *at, int n)\n"
@@ -474,15 +331,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "the wrong order, or the loop reads one field of an array of structures.",
         .gcc_says = "not vectorized: no vectype for stmt",
         .clang_says = "unsafe dependent memory operations in loop",
-        .fixes = {
-            {"rewrite",
-             "Swap the loops, so that the inner one runs over the last index. Check that no "
-             "iteration then comes before one that it needs.",
-             "the inner loop runs over the first index. Declare an assumed-shape array "
-             "contiguous if it is."},
-            {"rewrite",
-             "Keep each hot field in an array of its own.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "void scale(int n, double a[n][n])\n"
             "{\n"
@@ -506,15 +354,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             " a plain one.",
         .gcc_says = "statement clobbers memory",
         .clang_says = "instruction cannot be vectorized",
-        .fixes = {
-            {"needs-promise",
-             "Work in a local variable and publish it once, after the loop, if nothing needs "
-             "the values in between.",
-             "use reduction(+:total) instead of !$omp atomic."},
-            {"needs-promise",
-             "Remove volatile, unless the memory belongs to a device or a signal handler, or "
-             "must survive longjmp.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "_Atomic int total;\n"
             "void count(const int *a, int n)\n"
@@ -541,17 +380,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "with 2.",
         .gcc_says = "not vectorized: no vectype for stmt",
         .clang_says = "the cost-model indicates that vectorization is not beneficial",
-        .fixes = {
-            {"changes-rounding",
-             "Overrule it. Clang: #pragma clang loop vectorize(enable) vectorize_width(4), "
-             "which also lets floating-point sums be reordered. GCC: "
-             "-fvect-cost-model=unlimited, for the whole file.", NULL},
-            {"needs-promise",
-             "Add -march=x86-64-v3, where more operations are cheap. "
-             MARCH_PRICE, NULL},
-            {"rewrite",
-             "Use narrower types, so that a vector holds more of them.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "unsigned long product(const unsigned long *x, int n)\n"
             "{\n"
@@ -571,18 +399,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             " cost.",
         .gcc_says = "not vectorized: unsupported data-type",
         .clang_says = "the cost-model indicates that vectorization is not beneficial",
-        .fixes = {
-            {"needs-promise",
-             "Add -march=x86-64-v3, if the operation is in a newer instruction set; for floor, "
-             "GCC also needs -fno-trapping-math. "
-             MARCH_PRICE, NULL},
-            {"changes-rounding",
-             "Use double instead of long double.",
-             "real(8) instead of real(10) or real(16)."},
-            {"rewrite",
-             "Make a divisor a constant, or divide 32-bit integers as doubles, which gives the "
-             "same quotient.", NULL},
-        },
         .before = {"-O3", SCALAR, SCALAR,
             "void divide(int *a, int d, int n)\n"
             "{\n"
@@ -605,14 +421,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "something else.",
         .gcc_says = "not vectorized: no vectype for stmt",
         .clang_says = "vectorized loop",
-        .fixes = {
-            {"safe",
-             "Remove the flag or pragma that turns it off, once you know why it is there.", NULL},
-            {"safe",
-             "With GCC at -O2, add -ftree-vectorize -fvect-cost-model=dynamic.", NULL},
-            {"safe",
-             "Build the file with -O3.", NULL},
-        },
         .before = {"-O2", SCALAR, VECTOR,
             "void scale(float *a, int n)\n"
             "{\n"
@@ -629,10 +437,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "code.",
         .gcc_says = "couldn't vectorize loop",
         .clang_says = "vectorized loop",
-        .fixes = {
-            {"safe",
-             "Leave it, and look at the inner loop's verdict.", NULL},
-        },
         .before = {"-O3", VECTOR, VECTOR,
             "void scale(float **rows, int m, int n)\n"
             "{\n"
@@ -649,14 +453,6 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "of the loop.",
         .gcc_says = "split to 0 loops and 1 library calls",
         .clang_says = "into a call to llvm.memset",
-        .fixes = {
-            {"safe",
-             "Leave it.", NULL},
-            {"rewrite",
-             "If it is hot, fill or copy less: swap pointers, or skip clearing what is "
-             "overwritten next.",
-             "move_alloc hands an array over without a copy."},
-        },
         .before = {"-O3", LIBRARY_CALL, LIBRARY_CALL,
             "void clear(int *a, int n)\n"
             "{\n"

@@ -1,17 +1,7 @@
-/* What each cause means and what to do about it, apart from any one loop. */
+/* What each cause means and an example, apart from any one loop. */
 #pragma once
 
 #include "ccff/base/vocabulary.h"
-
-enum {
-    HL_HELP_MAX_FIXES = 3
-};
-
-typedef struct {
-    const char *safety; /* as in the JSON of a hint */
-    const char *text;
-    const char *fortran; /* NULL where Fortran needs no other words */
-} HlFixHelp;
 
 /* What an example's work runs as. The tests check it against the machine code. */
 typedef enum {
@@ -32,8 +22,7 @@ typedef struct {
     const char *meaning; /* one paragraph */
     /* Part of what each prints for `before`; NULL when no words are typical. */
     const char *gcc_says, *clang_says;
-    HlFixHelp fixes[HL_HELP_MAX_FIXES + 1]; /* narrowest first, ended by a NULL text */
-    HlExample before, after;                /* after.flags is NULL if nothing is to change */
+    HlExample before, after; /* after.flags is NULL if nothing is to change */
 } HlCauseHelp;
 
 /* Never NULL. */

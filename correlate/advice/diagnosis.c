@@ -16,19 +16,19 @@ const char *hl_advice_feedback_flags(const HlUnit *unit)
                             hl_compiler_flags(HL_COMPILER_CLANG)->feedback);
 }
 
-#define CAUSE(NAME, ...)                      \
-    ((HlBlocker){.cause = HL_CAUSE_##NAME,    \
-                 .weight = HL_WEIGHT_CERTAIN, \
-                 .text = hl_intern_printf(__VA_ARGS__)})
+#define CAUSE(KIND, ...) HL_BLOCKER(KIND, HL_WEIGHT_CERTAIN, __VA_ARGS__)
+#define DOUBT(KIND, ...) HL_BLOCKER(KIND, HL_WEIGHT_NONE, __VA_ARGS__)
 
 static const HlBlocker undecided;
 
-static double share_of_part(const HlMachine *machine, HlPart part)
+/* In whole percent. */
+static const char *share_of_part(const HlMachine *machine, HlPart part)
 {
     uint64_t all = 0;
     for (HlPart each = 0; each < HL_PART_COUNT; each++)
         all += machine->parts[each].weight;
-    return 100 * (double)machine->parts[part].weight / (double)MAX(all, 1);
+    return hl_intern_printf("%.0f",
+                            100 * (double)machine->parts[part].weight / (double)MAX(all, 1));
 }
 
 static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCauses among)
@@ -53,23 +53,14 @@ static HlBlocker switched_off(const HlEvidence *e)
         g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
         (e->compiler == HL_COMPILER_GCC &&
          (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
-    HlBlocker found = undecided;
-    if (options->has_flags ? g_str_equal(level, "-O0") : HL_MACHINE_FACT(e, UNOPTIMIZED) != NULL) {
-        found = CAUSE(NOT_ENABLED, "it was compiled without optimization");
-        found.name = "-O0";
-    } else if (toggle && g_str_has_prefix(toggle, "-fno-")) {
-        found = CAUSE(NOT_ENABLED, "%s turns the vectorizer off", toggle);
-        found.name = toggle;
-    } else if (low && !toggle && !e->loop->verdict.says) {
-        found = CAUSE(NOT_ENABLED, "%s does not vectorize at %s",
-                      options->compiler ?: "the compiler", level);
-        found.name = level;
-    } else if (HL_SOURCE_FACT(e, PRAGMA_OFF)) {
-        found =
-            CAUSE(NOT_ENABLED, "'%s' forbids vectorizing it", HL_SOURCE_FACT(e, PRAGMA_OFF)->name);
-        found.source_fact = HL_SOURCE_FACT(e, PRAGMA_OFF);
-    }
-    return found;
+    const HlSourceFact *pragma = HL_SOURCE_FACT(e, PRAGMA_OFF);
+    if (options->has_flags ? g_str_equal(level, "-O0") : HL_MACHINE_FACT(e, UNOPTIMIZED) != NULL)
+        return CAUSE(UNOPTIMIZED, NULL);
+    if (toggle && g_str_has_prefix(toggle, "-fno-"))
+        return CAUSE(DISABLING_FLAG, .name = toggle);
+    if (low && !toggle && !e->loop->verdict.says)
+        return CAUSE(LOW_LEVEL, .name = level, {options->compiler});
+    return pragma ? CAUSE(DISABLING_PRAGMA, pragma, NULL, pragma->name) : undecided;
 }
 
 /* Arrays of different element sizes hardly ever overlap. */
@@ -94,18 +85,14 @@ static HlBlocker overlap(const HlEvidence *e)
                          (source_fact || !e->source_facts || !e->source_facts->complete));
     if (!tested || !stores_what_it_could_load(e))
         return undecided;
-    const char *which = "its arrays overlap";
+    const char *share = share_of_part(e->machine, HL_PART_FALLBACK);
+    const HlMachineFact *store = hl_evidence_store(e);
     if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT ||
                         !hl_evidence_source_fact(e, source_fact->kind, source_fact)))
-        which = hl_intern_printf("%s and %s overlap", source_fact->name, source_fact->other);
-    else if (source_fact)
-        which = hl_intern_printf("%s overlaps another array", source_fact->name);
-    HlBlocker found =
-        CAUSE(OVERLAP_AT_RUN_TIME, "%.0f%% of its samples are in the fall-back for when %s",
-              share_of_part(e->machine, HL_PART_FALLBACK), which);
-    found.source_fact = source_fact;
-    found.machine_fact = hl_evidence_store(e);
-    return found;
+        return CAUSE(OVERLAP_OF_TWO, source_fact, store, source_fact->name,
+                     {source_fact->other, share});
+    return CAUSE(OVERLAP, source_fact, store, source_fact ? source_fact->name : NULL,
+                 {NULL, share});
 }
 
 /* There is vector code, and the samples are elsewhere. */
@@ -128,27 +115,19 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         return if_long;
     if (machine->runs == HL_RUNS_SHORT ||
         (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
-        return CAUSE(
-            SHORT_TRIP_COUNT,
-            "it runs too few iterations at a time: %.0f%% of its samples are in the vector body",
-            share_of_part(machine, HL_PART_VECTOR_BODY));
-    return (HlBlocker){.text = "its vector body is bypassed, but the samples are too few to tell a "
-                               "short count from an overlap"};
+        return CAUSE(SHORT_RUNS, .others = {share_of_part(machine, HL_PART_VECTOR_BODY)});
+    return DOUBT(BYPASSED, NULL);
 }
 
 static HlBlocker by_flags_or_cost(const HlEvidence *e)
 {
     if (hl_evidence_is_very_cheap(e) &&
-        (e->machine_facts || (e->source_facts && e->source_facts->complete))) {
-        HlBlocker found = CAUSE(
-            NOT_ENABLED, "at -O2, GCC takes only loops that need no overlap test and no remainder");
-        found.name = "-O2";
-        return found;
-    }
+        (e->machine_facts || (e->source_facts && e->source_facts->complete)))
+        return CAUSE(VERY_CHEAP, NULL);
     const bool cautious = e->compiler == HL_COMPILER_GCC && !e->options->has_flags;
     if (HL_STATED(e, NOT_ENABLED) ||
         (cautious && HL_HINTED(e, NOT_ENABLED) && e->source_facts && e->source_facts->complete))
-        return CAUSE(NOT_ENABLED, "the compiler's flags or a directive rule it out");
+        return CAUSE(SAID_DISABLED, NULL);
     return undecided;
 }
 
@@ -164,11 +143,7 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     const HlSourceFact *call =
         !e->machine_facts && !e->stated && HL_HINTED(e, CALL) ? HL_SOURCE_FACT(e, CALL) : NULL;
     if (!found && call)
-        return (HlBlocker){.text =
-                               hl_intern_printf("the compiler's words do not say whether %s was "
-                                                "inlined; give the binary as an input to check",
-                                                call->name),
-                           .source_fact = call};
+        return DOUBT(MAYBE_INLINED, call, NULL, call->name);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, e->stated);
     const bool cheap = hl_evidence_is_very_cheap(e);
@@ -192,12 +167,12 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
         e->machine_facts || (e->source_facts && e->source_facts->complete &&
                              !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
     if (HL_HINTED(e, COST_MODEL) && (seen_whole || HL_STATED(e, COST_MODEL)))
-        return CAUSE(COST_MODEL, "the compiler expects vector code to be no faster here");
-    if (__builtin_popcount(e->stated) == 1 && !e->machine_facts)
-        return (HlBlocker){.cause = (HlCause)__builtin_ctz(e->stated),
-                           .weight = HL_WEIGHT_POSSIBLE,
-                           .text = hl_cause_help((HlCause)__builtin_ctz(e->stated))->summary};
-    return undecided;
+        return CAUSE(SAID_COSTLY, NULL);
+    if (__builtin_popcount(e->stated) != 1 || e->machine_facts)
+        return undecided;
+    const HlCause said = (HlCause)__builtin_ctz(e->stated);
+    return (HlBlocker){HL_BLOCKER_SAID, said, HL_WEIGHT_POSSIBLE,
+                       .others = {hl_cause_help(said)->summary}};
 }
 
 /* Only the compiler's word is there to go by. */
@@ -207,13 +182,9 @@ static HlBlocker said_vectorized(const HlEvidence *e, const GArray *blockers)
     const bool forced = HL_SOURCE_FACT(e, PRAGMA_SIMD) && !(e->flags & HL_REMARK_IN_ORDER);
     if (!sum || forced || e->compiler != HL_COMPILER_GCC)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
-    if (sum->weight == HL_WEIGHT_CERTAIN)
-        return *sum;
-    HlBlocker found = *sum;
-    found.cause = HL_CAUSE_UNKNOWN;
-    found.text = "GCC also says this of a floating-point sum that it adds lane by lane; give the "
-                 "binary as an input to check";
-    return found;
+    return sum->weight == HL_WEIGHT_CERTAIN
+               ? *sum
+               : HL_BLOCKER(MAYBE_LANE_BY_LANE, sum->weight, sum->source_fact, sum->machine_fact);
 }
 
 static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
@@ -221,8 +192,7 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
     if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->verdict.says)
-        return CAUSE(LIBRARY_CALL, "it became a call to %s",
-                     machine ? machine->replaced : "a library routine");
+        return CAUSE(REPLACED, .name = machine ? machine->replaced : NULL);
     if (machine ? loop->compiled.ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->verdict.says == HL_SAYS_VECTORIZED)
@@ -231,17 +201,16 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
     if (own_nest && (e->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
-        return (HlBlocker){
-            .text = "it became several nested machine loops, which do not show the cause"};
+        return DOUBT(NESTED_CODE, NULL);
     if (machine ? machine->has_inner && !own_nest
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
-        return CAUSE(OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost");
+        return CAUSE(INNER_LOOPS, NULL);
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
         loop->time.self.samples &&
         (machine->has_vector_loop || loop->verdict.says == HL_SAYS_VECTORIZED))
         return bypassed(e, blockers);
     if (machine && !machine->versions->len)
-        return (HlBlocker){.text = "it was unrolled completely, so no loop is left to vectorize"};
+        return DOUBT(UNROLLED, NULL);
     if (!machine && !loop->verdict.says && !e->source_facts)
         return undecided;
     return stayed_scalar(e, blockers);
@@ -256,22 +225,21 @@ static void add_evidence(const HlEvidence *e, HlDiagnosis *diagnosis, const GArr
     for (guint i = 0; blocked && i < blockers->len; i++) {
         const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
         /* If iterations do depend on each other, no hint for another cause helps. */
-        const bool doubt = other->source_fact &&
-                           other->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT &&
-                           other->source_fact != cause->source_fact;
-        if (other->text == cause->text || (other->weight < HL_WEIGHT_LIKELY && !doubt))
+        const bool doubt =
+            other->kind == HL_BLOCKER_MAYBE_DEPENDENT && other->source_fact != cause->source_fact;
+        if (other->kind == cause->kind || (other->weight < HL_WEIGHT_LIKELY && !doubt))
             continue;
-        g_ptr_array_add(
-            diagnosis->evidence,
-            (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause), other->text));
+        g_ptr_array_add(diagnosis->evidence,
+                        (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause),
+                                                 hl_blocker_words(other)));
         if ((other->weight >= HL_WEIGHT_CERTAIN || doubt) && cause->weight < HL_WEIGHT_INHERENT &&
             !diagnosis->also)
-            diagnosis->also = other->text;
+            diagnosis->also = hl_blocker_words(other);
     }
     for (HlPart part = 0; e->machine && e->machine->form.kind && part < HL_PART_COUNT; part++)
         if (e->machine->parts[part].samples)
             g_ptr_array_add(diagnosis->evidence,
-                            (void *)hl_intern_printf("%.0f%% of its samples are in the %s",
+                            (void *)hl_intern_printf("%s%% of its samples are in the %s",
                                                      share_of_part(e->machine, part),
                                                      hl_part_name(part)));
     if (!e->machine)
@@ -328,7 +296,7 @@ static const char *unknown_words(const HlEvidence *e)
 static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlocker *cause)
 {
     const HlLoop *loop = e->loop;
-    if (cause->cause == HL_CAUSE_UNKNOWN && !diagnosis->why && hl_loop_is_scalar(loop))
+    if (cause->cause == HL_CAUSE_UNKNOWN && !cause->kind && hl_loop_is_scalar(loop))
         diagnosis->why = unknown_words(e);
     if (cause->cause == HL_CAUSE_NONE && e->machine && e->machine->form.gathers &&
         hl_evidence_crosswise_access(e))
@@ -357,7 +325,7 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     const HlBlocker cause = decide(&e, blockers);
     diagnosis->cause = cause.cause;
     diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
-    diagnosis->why = cause.text;
+    diagnosis->why = hl_blocker_words(&cause);
     diagnosis->why_site = cause.source_fact || cause.machine_fact
                               ? hl_evidence_site(&e, cause.source_fact, cause.machine_fact)
                               : cause.site;
@@ -368,9 +336,7 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     add_evidence(&e, diagnosis, blockers, &cause);
     add_context(&e, diagnosis, &cause);
     g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
-    HL_EACH (const HlFix, fix, fixes) {
-        const HlHint hint = {.id = fix->id, .text = hl_fix_text(fix), .safety = fix->safety};
-        g_array_append_val(diagnosis->hints, hint);
-    }
+    HL_EACH (const HlFix, fix, fixes)
+        g_array_append_vals(diagnosis->hints, (HlHint[]){hl_fix_hint(fix)}, 1);
     return result;
 }

@@ -32,68 +32,71 @@ static const struct {
     const char *const *unless_linked; /* the condition holds in a program without these symbols */
 } RISKS[] = {
     {" -ffast-math -fast -fp-model=fast -fp-model=fast=2 /fp:fast fp3 ",
-     {PROMISE, true,
-      "changes rounding in the whole file, and is right only if no value is NaN, infinite or "
-      "subnormal: "
-      "tests for NaN and infinity stop working, and linking with it flushes subnormals to zero in "
-      "the whole "
-      "program. It also breaks compensated sums, narrows the range of complex division, and "
-      "ignores errno, "
-      "exceptions and the sign of zero",
-      NULL},
+     {PROMISE, .rounds = true,
+      .words =
+          "changes rounding in the whole file, and is right only if no value is NaN, infinite or "
+          "subnormal: "
+          "tests for NaN and infinity stop working, and linking with it flushes subnormals to zero "
+          "in "
+          "the whole "
+          "program. It also breaks compensated sums, narrows the range of complex division, and "
+          "ignores errno, "
+          "exceptions and the sign of zero"},
      FAST_MATH_BREAKS,
      NULL},
     {" -fassociative-math -Mvect=assoc ",
-     {ROUNDING, true,
-      "changes rounding in the whole file, and breaks compensated sums and rounding idioms there",
-      NULL},
+     {ROUNDING, .rounds = true,
+      .words = "changes rounding in the whole file, and breaks compensated sums and rounding "
+               "idioms there"},
      IDIOM(ERROR_TERM),
      NULL},
     {" -ffinite-math-only ",
-     {PROMISE, false,
-      "only if no value in this file is ever NaN or infinite: tests for them stop working", NULL},
+     {PROMISE,
+      .words =
+          "only if no value in this file is ever NaN or infinite: tests for them stop working"},
      IDIOM(NOT_FINITE),
      NULL},
     {" -fno-signed-zeros ",
-     {ROUNDING, true, "ignores the sign of zero", NULL},
+     {ROUNDING, .rounds = true, .words = "ignores the sign of zero"},
      IDIOM(SIGNED_ZERO),
      NULL},
     {" -fcx-limited-range ",
-     {PROMISE, true,
-      "changes rounding, and is right only if no complex value in this file is infinite or NaN, "
-      "and the square "
-      "of none can overflow or underflow, as that of a finite float does from 1e19 on",
-      NULL},
+     {PROMISE, .rounds = true,
+      .words = "changes rounding, and is right only if no complex value in this file is infinite "
+               "or NaN, "
+               "and the square "
+               "of none can overflow or underflow, as that of a finite float does from 1e19 on"},
      IDIOM(NOT_FINITE) | IDIOM(LARGE_COMPLEX),
      NULL},
     {" -fno-math-errno ",
-     {PROMISE, false, "only if nothing reads errno after math calls%s",
-      "unless you read errno after math calls%s"},
+     {PROMISE, .words = "only if nothing reads errno after math calls{0}",
+      .caveat = "unless you read errno after math calls{0}"},
      IDIOM(ERRNO_AFTER_MATH) | IDIOM(ERRNO_AFTER_ALLOCATION),
      ERRNO_READERS},
     {" -fno-trapping-math ",
-     {PROMISE, false, "only if nothing traps or tests floating-point exceptions",
-      "unless you trap or test floating-point exceptions"},
+     {PROMISE, .words = "only if nothing traps or tests floating-point exceptions",
+      .caveat = "unless you trap or test floating-point exceptions"},
      IDIOM(EXCEPTION_FLAGS),
      EXCEPTION_USERS},
     {" -fveclib=libmvec -fveclib=LIBMVEC ",
-     {ROUNDING, true,
-      "changes rounding: vector math functions are good to 4 units in the last place", NULL},
+     {ROUNDING, .rounds = true,
+      .words = "changes rounding: vector math functions are good to 4 units in the last place"},
      0,
      NULL},
     {" -march=x86-64-v3 -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell target-cpu=x86-64-v3 ",
-     {PROMISE, true,
-      "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding", NULL},
+     {PROMISE, .rounds = true,
+      .words =
+          "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding"},
      0,
      NULL},
     {" -DNDEBUG /DNDEBUG ",
-     {PROMISE, false, "only if no assertion in this file can fail, or has a side effect", NULL},
+     {PROMISE, .words = "only if no assertion in this file can fail, or has a side effect"},
      0,
      NULL},
 };
 
-static const HlConditionKind other_directives = {PROMISE, true, "the flag also puts %s into effect",
-                                                 NULL};
+static const HlConditionKind other_directives = {PROMISE, .rounds = true,
+                                                 .words = "the flag also puts {0} into effect"};
 
 /* The user's files that the loop's unit is known to be compiled from. */
 static GPtrArray *files_of_unit(const HlEvidence *e)
@@ -155,8 +158,9 @@ static bool may_fuse_freely(const HlEvidence *e)
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
 {
     static const HlConditionKind regrouped = {
-        ROUNDING, true,
-        "may change rounding, as the build lets the compiler %s arithmetic as it sees fit", NULL};
+        ROUNDING, .rounds = true,
+        .words =
+            "may change rounding, as the build lets the compiler {0} arithmetic as it sees fit"};
     const bool regroups = hl_evidence_may_reassociate(e);
     if (!fix->rounds && (regroups || may_fuse_freely(e)) &&
         (e->language == HL_LANGUAGE_FORTRAN || HL_MACHINE_FACT(e, FP_REDUCTION) ||

@@ -64,8 +64,8 @@ HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
 
 bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
 {
-    static const HlConditionKind moving = {HL_SAFETY_NEEDS_PROMISE, false,
-                                           "only if the step of %s is never 0", NULL};
+    static const HlConditionKind moving = {HL_SAFETY_NEEDS_PROMISE,
+                                           .words = "only if the step of {0} is never 0"};
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     const char *other = NULL;
     for (guint i = 0; i < e->source_facts->overlaps->len; i++) {

@@ -54,6 +54,14 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
     return NULL;
 }
 
+void hl_fix_add_level(HlFix *fix, const HlProposal *p)
+{
+    if (!hl_proposal_level(p))
+        return;
+    hl_fix_add_flag(fix, hl_proposal_level(p));
+    fix->words = hl_intern_printf("%s, with %s", fix->words, hl_proposal_level(p));
+}
+
 void hl_proposal_withdraw(const HlProposal *p)
 {
     g_ptr_array_remove_index(p->fixes, p->fixes->len - 1);

@@ -13,10 +13,20 @@ typedef struct {
     GPtrArray *fixes; /* HlFix: those so far, the narrowest first */
 } HlProposal;
 
+/* What `explain` and SARIF say of a kind of fix, under one cause. */
+typedef struct {
+    HlCause cause;
+    unsigned rank; /* among that cause's, from 1 for the narrowest */
+    HlSafety safety;
+    const char *text;
+    const char *fortran; /* NULL where Fortran needs no other words */
+} HlFixHelp;
+
 typedef struct {
     HlCauses lifts;  /* the blockers that it is proposed for */
     bool is_general; /* it is tried on any loop, since it may complete another fix */
     void (*propose)(const HlProposal *p);
+    const HlFixHelp *help; /* ends with one that has no text; may be NULL */
 } HlFixKind;
 
 /* Each of these adds a fix to the proposal, and returns it for its conditions. */
@@ -33,6 +43,9 @@ HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, co
  * or known to break other code. `purpose` may be NULL. */
 HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
                         const char *purpose);
+
+/* Adds hl_proposal_level to an edit that would not be enough without it. */
+void hl_fix_add_level(HlFix *fix, const HlProposal *p);
 
 /* Takes the last fix back. */
 void hl_proposal_withdraw(const HlProposal *p);

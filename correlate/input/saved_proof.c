@@ -1,5 +1,9 @@
 #include "correlate/input/saved_proof.h"
 
+#include <string.h>
+
+#include "correlate/input/saved_patch.h"
+
 static const char *joined(yajl_val row, const char *key, const char *separator)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -45,7 +49,6 @@ static HlProof proof_of(yajl_val row, HlSafety safety)
     HlProof proof = {.vectorized = hl_saved_flag(row, "vectorized"),
                      .recommended = hl_saved_flag(row, "recommended"),
                      .verdict = NAMED(row, "verdict", hl_verdict_names),
-                     .flags = joined(row, "flags", " "),
                      .patch = readable ?: patch,
                      .binary_patch = readable ? patch : NULL,
                      .gained = joined(row, "gained", "\n"),
@@ -65,34 +68,48 @@ static HlProof proof_of(yajl_val row, HlSafety safety)
     return proof;
 }
 
-static void read_hints(GArray *hints, yajl_val loop, const char *key)
+/* A report has only the whole text, which ends with the conditions in parentheses. */
+static const char *words_of(const char *text)
+{
+    int depth = 0;
+    for (size_t at = strlen(text); g_str_has_suffix(text, ")") && at-- > 1;)
+        if (!(depth += (text[at] == ')') - (text[at] == '(')))
+            return hl_intern_len(text, at - 1);
+    return NULL;
+}
+
+static void read_hints(const HlAnalysis *analysis, GArray *hints, yajl_val loop, const char *key)
 {
     HL_EACH_SAVED (row, loop, key) {
-        HlHint hint = {hl_saved_text(row, "id"),
-                       hl_saved_text(row, "text"),
-                       HL_SAFETY_REWRITE,
-                       hl_saved_get(row, "proof", yajl_t_object) != NULL,
-                       {0}};
+        yajl_val proof = hl_saved_get(row, "proof", yajl_t_object);
+        HlHint hint = {.id = hl_saved_text(row, "id"),
+                       .text = hl_saved_text(row, "text"),
+                       .flags = joined(proof, "flags", " "),
+                       .safety = HL_SAFETY_REWRITE,
+                       .tried = proof != NULL};
         for (HlSafety safety = 0; safety < HL_SAFETY_REWRITE; safety++)
             if (!g_strcmp0(hl_saved_text(row, "safety"), hl_safety_name(safety)))
                 hint.safety = safety;
-        hint.proof = proof_of(hl_saved_get(row, "proof", yajl_t_object), hint.safety);
+        hint.proof = proof_of(proof, hint.safety);
+        hint.proof.edits =
+            hint.proof.recommended ? hl_saved_edits(analysis->sources, hint.proof.patch) : NULL;
+        hint.words = hint.text ? words_of(hint.text) : NULL;
         if (hint.id && hint.text)
             g_array_append_val(hints, hint);
     }
 }
 
-HlTrials hl_saved_trials(yajl_val row)
+HlTrials hl_saved_trials(const HlAnalysis *analysis, yajl_val row)
 {
     HlTrials trials = hl_trials_new();
-    read_hints(trials.tried, row, "trials");
-    read_hints(trials.hints, row, "hints");
+    read_hints(analysis, trials.tried, row, "trials");
+    read_hints(analysis, trials.hints, row, "hints");
     trials.untried = hl_saved_text(row, "untried");
     return trials;
 }
 
-void hl_saved_read_hints(HlLoop *loop, yajl_val row)
+void hl_saved_read_hints(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
 {
-    read_hints(loop->diagnosis.hints, row, "hints");
-    hl_loop_set_trials(loop, hl_saved_trials(row));
+    read_hints(analysis, loop->diagnosis.hints, row, "hints");
+    hl_loop_set_trials(loop, hl_saved_trials(analysis, row));
 }

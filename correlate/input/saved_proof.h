@@ -3,5 +3,5 @@
 
 #include "correlate/input/saved.h"
 
-void hl_saved_read_hints(HlLoop *loop, yajl_val row);
-HlTrials hl_saved_trials(yajl_val row);
+void hl_saved_read_hints(const HlAnalysis *analysis, HlLoop *loop, yajl_val row);
+HlTrials hl_saved_trials(const HlAnalysis *analysis, yajl_val row);

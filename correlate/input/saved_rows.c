@@ -63,7 +63,7 @@ static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     HL_EACH_SAVED (item, detail, "remarks")
         if (YAJL_IS_INTEGER(item) && (uint64_t)item->u.number.i < analysis->feedback.notes->len)
             g_ptr_array_add(loop->verdict.notes, analysis->feedback.notes->pdata[item->u.number.i]);
-    hl_saved_read_hints(loop, row);
+    hl_saved_read_hints(analysis, loop, row);
 }
 
 static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
@@ -288,6 +288,6 @@ void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
         /* A loop that was fixed since has no use for them. */
         if (row && (loop->diagnosis.cause != HL_CAUSE_NONE ||
                     !g_strcmp0(hl_saved_text(row, "cause"), hl_cause_name(HL_CAUSE_NONE))))
-            hl_loop_set_trials(loop, hl_saved_trials(row));
+            hl_loop_set_trials(loop, hl_saved_trials(analysis, row));
     }
 }

@@ -50,7 +50,7 @@ typedef enum {
                                       */
 } HlMachineFactKind;
 
-typedef struct {
+typedef struct HlMachineFact {
     HlMachineFactKind kind;
     uint32_t instruction;
     const char *name;     /* for an access, the variable's symbol if it has one */

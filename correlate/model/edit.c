@@ -81,6 +81,28 @@ static unsigned edit_line(const GArray *edits, const char *local, uint32_t numbe
     return count;
 }
 
+const HlEdit *hl_edits_keep(const GArray *edits)
+{
+    static GPtrArray *kept;
+    kept = kept ?: g_ptr_array_new();
+    if (!edits->len)
+        return NULL;
+    g_ptr_array_add(kept, g_array_append_vals(g_array_new(true, false, sizeof(HlEdit)), edits->data,
+                                              edits->len));
+    return edit_at(kept->pdata[kept->len - 1], 0);
+}
+
+char *hl_edits_line(const HlEdit *edits, const HlFile *file, uint32_t number, const char *line)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(HlEdit));
+    g_autoptr(GString) after = g_string_new(NULL);
+    GString *before = g_string_new(NULL);
+    for (; edits->file; edits++)
+        g_array_append_vals(all, edits, 1);
+    edit_line(all, file->local, number, (HlSpan){line, strlen(line)}, before, after);
+    return g_string_free(g_string_append(before, after->str), false);
+}
+
 static void put_marker(GString *out, const HlEditedText *what, uint32_t line, const char *path)
 {
     g_autofree char *escaped = g_strescape(path, NULL);

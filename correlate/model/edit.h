@@ -15,6 +15,14 @@ typedef struct {
  * already is no collision. */
 bool hl_edits_add(GArray *edits, HlEdit edit);
 
+/* A copy that lasts as long as the process, and ends with an edit that has no file. NULL for none.
+ */
+const HlEdit *hl_edits_keep(const GArray *edits);
+
+/* What a line of a file, with its ending, becomes under such edits: the lines before it, and
+ * itself. The caller frees it. */
+char *hl_edits_line(const HlEdit *edits, const HlFile *file, uint32_t number, const char *line);
+
 /* A unified diff that `git apply` takes in the source root. Interned; NULL without edits. */
 const char *hl_edits_patch(const GArray *edits, GError **error);
 

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-const HlConditionKind hl_changes_rounding = {HL_SAFETY_CHANGES_ROUNDING, true, "changes rounding",
-                                             NULL};
+#include "correlate/model/template.h"
+
+const HlConditionKind hl_changes_rounding = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
+                                             .words = "changes rounding"};
 const HlConditionKind hl_needs_no_nans = {
-    HL_SAFETY_NEEDS_PROMISE, false,
-    "only if the data has no NaNs, and the sign of zero does not matter", NULL};
-const HlConditionKind hl_needs_no_overlap = {HL_SAFETY_NEEDS_PROMISE, false,
-                                             "only if %s never overlaps %s", NULL};
+    HL_SAFETY_NEEDS_PROMISE,
+    .words = "only if the data has no NaNs, and the sign of zero does not matter"};
+const HlConditionKind hl_needs_no_overlap = {
+    HL_SAFETY_NEEDS_PROMISE, .words = "only if {0} never overlaps {1}", .assumes_no_overlap = true};
 
 HlFix *hl_fix_new(const char *id, unsigned breadth)
 {
@@ -38,21 +40,15 @@ void hl_fix_add_flag(HlFix *fix, const char *flag)
         g_ptr_array_add(fix->flags, (void *)flag);
 }
 
-static void append_condition(GString *text, const HlCondition *condition, bool as_caveat)
-{
-    g_auto(GStrv) parts =
-        g_strsplit(as_caveat ? condition->kind->caveat : condition->kind->format, "%s", 3);
-    for (unsigned i = 0; parts[i]; i++)
-        g_string_append_printf(text, "%s%s", i ? condition->operands[i - 1] : "", parts[i]);
-}
-
 static const char *risk_of(const HlFix *fix)
 {
     const bool is_safe = fix->safety == HL_SAFETY_SAFE;
     g_autoptr(GString) text = g_string_new(is_safe ? "safe" : "");
     for (guint i = 0; i < fix->conditions->len; i++) {
         g_string_append(text, is_safe ? (i ? ", and " : " ") : i ? "; " : "");
-        append_condition(text, &g_array_index(fix->conditions, HlCondition, i), is_safe);
+        const HlCondition *condition = &g_array_index(fix->conditions, HlCondition, i);
+        g_string_append(text, hl_fill(is_safe ? condition->kind->caveat : condition->kind->words,
+                                      condition->operands));
     }
     return text->len ? hl_intern(text->str) : NULL;
 }
@@ -72,7 +68,6 @@ void hl_fix_require(HlFix *fix, HlCondition condition)
     if (!condition.holds)
         fix->safety = MAX(fix->safety, condition.kind->safety);
     fix->rounds |= condition.kind->rounds;
-    fix->risk = risk_of(fix);
 }
 
 HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
@@ -103,8 +98,19 @@ int hl_fix_compare(const void *left, const void *right)
     return HL_COMPARE(a->safety, b->safety) ?: HL_COMPARE(a->breadth, b->breadth);
 }
 
-const char *hl_fix_text(const HlFix *fix)
+HlHint hl_fix_hint(const HlFix *fix)
 {
+    g_autoptr(GString) flags = g_string_new(NULL);
+    HL_EACH (const char, flag, fix->flags)
+        g_string_append_printf(flags, "%s%s", flags->len ? " " : "", flag);
     const char *risk = risk_of(fix);
-    return risk ? hl_intern_printf("%s (%s)", fix->words, risk) : fix->words;
+    HlHint hint = {.id = fix->id,
+                   .words = fix->words,
+                   .safety = fix->safety,
+                   .flags = hl_intern(flags->str),
+                   .text = risk ? hl_intern_printf("%s (%s)", fix->words, risk) : fix->words};
+    for (guint i = 0; i < fix->conditions->len; i++)
+        hint.assumes_no_overlap |=
+            g_array_index(fix->conditions, HlCondition, i).kind->assumes_no_overlap;
+    return hint;
 }

@@ -1,15 +1,15 @@
 /* A change to the flags or the source that may speed a loop up, and what its safety rests on. */
 #pragma once
 
-#include "correlate/model/edit.h"
 #include "correlate/model/proof.h"
 #include "correlate/model/scope.h"
 
 typedef struct {
     HlSafety safety;
     bool rounds;        /* floating-point results may differ */
-    const char *format; /* "only if %s never overlaps %s", of a condition's operands */
+    const char *words;  /* "only if {0} never overlaps {1}", for hl_fill */
     const char *caveat; /* for one that the code can show to hold: "unless you read errno" */
+    bool assumes_no_overlap;
 } HlConditionKind;
 
 typedef struct {
@@ -19,9 +19,8 @@ typedef struct {
 } HlCondition;
 
 typedef struct {
-    const char *id;    /* "restrict"; a combination has its parts', joined by "+" */
-    const char *words; /* "add -O3" */
-    const char *risk;
+    const char *id;        /* "restrict"; a combination has its parts', joined by "+" */
+    const char *words;     /* "add -O3" */
     HlSafety safety;       /* the worst of its conditions; "rewrite" if it is left to the user */
     bool rounds;           /* one of its conditions does */
     bool edits_source;     /* also where its edits were not asked for, or could not be made */
@@ -46,8 +45,8 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b);
 /* The safer first, then the narrower. */
 int hl_fix_compare(const void *left, const void *right);
 
-/* Its words, followed by its conditions in parentheses. Interned. */
-const char *hl_fix_text(const HlFix *fix);
+/* As it is shown and saved. */
+HlHint hl_fix_hint(const HlFix *fix);
 
 /* The conditions that many kinds of fix have. */
 extern const HlConditionKind hl_changes_rounding, hl_needs_no_nans, hl_needs_no_overlap;

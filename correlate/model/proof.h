@@ -1,7 +1,7 @@
 /* A hint, and what came of trying it. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "correlate/model/edit.h"
 
 typedef enum {
     HL_SAFETY_SAFE,
@@ -67,7 +67,7 @@ typedef struct {
     bool recommended;
     bool brief; /* from a report of version 0.1, which has fewer fields */
     HlVerdict verdict;
-    const char *flags;         /* with blanks between them */
+    const HlEdit *edits;       /* as hl_edits_keep gives them */
     const char *patch;         /* NULL without edits */
     const char *binary_patch;  /* the same in ASCII, if that is not UTF-8; else NULL */
     const char *gained, *lost; /* other loops, a "file:line" to a line; NULL if it failed */
@@ -86,8 +86,12 @@ bool hl_comparison_is_blind(const HlComparison *comparison);
 HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding);
 
 typedef struct {
-    const char *id, *text;
+    const char *id;
+    const char *text;  /* its words, then its conditions in parentheses */
+    const char *words; /* NULL if they are all of the text */
+    const char *flags; /* with blanks between them */
     HlSafety safety;
+    bool assumes_no_overlap;
     bool tried;
     HlProof proof;
 } HlHint;

@@ -19,8 +19,9 @@ static void declare(HlEditor *editor, HlFix *fix, const char *name)
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind copied = {
-        HL_SAFETY_NEEDS_PROMISE, false,
-        "its callers must be compiled again, and will copy a strided argument at each call", NULL};
+        HL_SAFETY_NEEDS_PROMISE,
+        .words =
+            "its callers must be compiled again, and will copy a strided argument at each call"};
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
     g_auto(HlEditor) editor = {0};
     if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) || !hl_editor_init(&editor, p->e) ||
@@ -38,4 +39,5 @@ static void propose(const HlProposal *p)
             declare(&editor, fix, source_fact->name);
 }
 
-const HlFixKind hl_fix_contiguous = {HL_CAUSES(STRIDED_ACCESS), true, propose};
+const HlFixKind hl_fix_contiguous = {
+    .lifts = HL_CAUSES(STRIDED_ACCESS), .is_general = true, .propose = propose};

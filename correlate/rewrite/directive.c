@@ -5,23 +5,33 @@
 #include "correlate/rewrite/editor.h"
 
 static const HlConditionKind independence = {
-    HL_SAFETY_NEEDS_PROMISE, false, "only if no iteration reads or overwrites what another stores",
-    NULL};
+    HL_SAFETY_NEEDS_PROMISE,
+    .words = "only if no iteration reads or overwrites what another stores",
+    .assumes_no_overlap = true};
 static const HlConditionKind dead_counter = {
-    HL_SAFETY_NEEDS_PROMISE, false, "only if %s is not read after a loop of no iterations", NULL};
+    HL_SAFETY_NEEDS_PROMISE, .words = "only if {0} is not read after a loop of no iterations"};
 
 static bool is_fortran(const HlEvidence *e)
 {
     return e->language == HL_LANGUAGE_FORTRAN;
 }
 
-static const char *clause(const HlEvidence *e, const char *operation, const char *variable)
+static const char *clause(const HlEvidence *e, HlOperator operation, const char *variable)
 {
-    static const char *const in_fortran[][2] = {
-        {"&", "iand"}, {"|", "ior"}, {"^", "ieor"}, {"&&", ".and."}, {"||", ".or."}};
-    for (size_t i = 0; is_fortran(e) && i < G_N_ELEMENTS(in_fortran); i++)
-        operation = g_str_equal(operation, in_fortran[i][0]) ? in_fortran[i][1] : operation;
-    return hl_intern_printf(" reduction(%s:%s)", operation, variable);
+    static const char *const in_fortran[HL_OPERATOR_COUNT] = {[HL_OPERATOR_AND] = "iand",
+                                                              [HL_OPERATOR_OR] = "ior",
+                                                              [HL_OPERATOR_XOR] = "ieor",
+                                                              [HL_OPERATOR_LOGICAL_AND] = ".and.",
+                                                              [HL_OPERATOR_LOGICAL_OR] = ".or."};
+    const char *name = is_fortran(e) ? in_fortran[operation] : NULL;
+    return hl_intern_printf(" reduction(%s:%s)", name ?: hl_operator_name(operation), variable);
+}
+
+static void require_regrouping(HlFix *fix, HlOperator operation)
+{
+    hl_fix_require(fix,
+                   (HlCondition){.kind = hl_operator_compares(operation) ? &hl_needs_no_nans
+                                                                         : &hl_changes_rounding});
 }
 
 static const char *reduction_clauses(const HlEvidence *e)
@@ -29,7 +39,7 @@ static const char *reduction_clauses(const HlEvidence *e)
     g_autoptr(GString) clauses = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION) {
         const char *one =
-            clause(e, source_fact->other, source_fact->in_memory ? "sum" : source_fact->name);
+            clause(e, source_fact->operation, source_fact->in_memory ? "sum" : source_fact->name);
         if (!strstr(clauses->str, one))
             g_string_append(clauses, one);
     }
@@ -50,13 +60,10 @@ static bool require_independence(const HlProposal *p, HlFix *fix)
     const HlEvidence *e = p->e;
     const HlMachineFact *sum = HL_MACHINE_FACT(e, FP_REDUCTION);
     if (sum && !HL_SOURCE_FACT(e, REDUCTION))
-        hl_fix_require(fix, (HlCondition){.kind = *sum->name == 'm' ? &hl_needs_no_nans
-                                                                    : &hl_changes_rounding});
+        require_regrouping(fix, sum->operation);
     HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
         if (!source_fact->is_integer)
-            hl_fix_require(fix, (HlCondition){.kind = *source_fact->other == 'm'
-                                                          ? &hl_needs_no_nans
-                                                          : &hl_changes_rounding});
+            require_regrouping(fix, source_fact->operation);
     if (e->source_facts && e->source_facts->independent)
         return hl_fix_require_apart(fix, e);
     /* Where the source was not understood, the machine code may show that nothing is stored. */
@@ -115,9 +122,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     HlFix *fix = hl_propose_edit(p, id, breadth, "%s%s%s%s%s", before, placement(e, text, clauses),
                                  on ? "" : ", with ", on ? "" : e->compiler_flags->simd, after);
     if (hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))
-        hl_fix_require(fix, (HlCondition){.kind = hl_blocker_is_extremum(p->blocker)
-                                                      ? &hl_needs_no_nans
-                                                      : &hl_changes_rounding});
+        require_regrouping(fix, p->blocker->operation);
     if (!on)
         hl_fix_add_flags(fix, e, e->compiler_flags->simd);
     if (e->source_facts && e->source_facts->counter_is_live)
@@ -129,7 +134,7 @@ static void simd_reduction(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlSourceFact *source_fact = p->blocker ? p->blocker->source_fact : NULL;
-    const bool compares = p->blocker && hl_blocker_is_extremum(p->blocker);
+    const bool compares = p->blocker && p->blocker->kind == HL_BLOCKER_EXTREMUM;
     /* Clang does not vectorize a minimum or maximum for the directive alone. */
     if (!e->compiler_flags->simd || p->dependent ||
         (compares && e->compiler == HL_COMPILER_CLANG && !p->for_trial) ||
@@ -152,14 +157,24 @@ static void simd_reduction(const HlProposal *p)
     const bool is_unnamed = call || (e->loop->source && e->loop->source->kind == HL_SOURCE_ARRAY);
     propose_simd(
         p, "simd-reduction", 3,
-        is_unnamed ? clause(e, hl_reduction_operator(source_fact, p->blocker->machine_fact) ?: "+",
-                            "total")
+        is_unnamed ? clause(e, p->blocker->operation ?: HL_OPERATOR_ADD, "total")
                    : reduction_clauses(e),
         hl_intern_printf("write %s as a plain %s loop, and ", what, is_fortran(e) ? "do" : "for"),
         "");
 }
 
-const HlFixKind hl_fix_simd_reduction = {HL_CAUSES(FP_REDUCTION), true, simd_reduction};
+static const HlFixHelp simd_reduction_help[] = {
+    {HL_CAUSE_FP_REDUCTION, 1, HL_SAFETY_CHANGES_ROUNDING,
+     "Put #pragma omp simd reduction(+ : s) on the loop and add -fopenmp-simd, which "
+     "needs no OpenMP library.",
+     "!$omp simd reduction(+:s)"},
+    {0},
+};
+
+const HlFixKind hl_fix_simd_reduction = {.lifts = HL_CAUSES(FP_REDUCTION),
+                                         .is_general = true,
+                                         .propose = simd_reduction,
+                                         .help = simd_reduction_help};
 
 static const char *ivdep_of(const HlEvidence *e)
 {
@@ -184,7 +199,22 @@ static void simd(const HlProposal *p)
         propose_simd(p, "simd", 28, "", "", "");
 }
 
-const HlFixKind hl_fix_simd = {HL_CAUSES(COST_MODEL) | HL_CAUSES(ALIASING), true, simd};
+static const HlFixHelp simd_help[] = {
+    {HL_CAUSE_ALIASING, 3, HL_SAFETY_NEEDS_PROMISE,
+     "Put #pragma omp simd on the loop and add -fopenmp-simd, if no iteration depends "
+     "on another.",
+     "!$omp simd"},
+    {HL_CAUSE_INDIRECT_ACCESS, 2, HL_SAFETY_NEEDS_PROMISE,
+     "For stores, put #pragma omp simd on the loop and add -fopenmp-simd, only if no "
+     "index repeats. GCC may still decline.",
+     "!$omp simd"},
+    {0},
+};
+
+const HlFixKind hl_fix_simd = {.lifts = HL_CAUSES(COST_MODEL) | HL_CAUSES(ALIASING),
+                               .is_general = true,
+                               .propose = simd,
+                               .help = simd_help};
 
 static void ivdep(const HlProposal *p)
 {
@@ -192,9 +222,9 @@ static void ivdep(const HlProposal *p)
     if (!ivdep_of(e) || p->dependent ||
         !(p->for_trial ? HL_SOURCE_FACT(e, MAY_ALIAS) != NULL : needs_promise(p)))
         return;
-    HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop%s", ivdep_of(e),
-                                 hl_proposal_level(p) ? ", with -O3" : "");
+    HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop", ivdep_of(e));
+    hl_fix_add_level(fix, p);
     add_directive(p, fix, ivdep_of(e));
 }
 
-const HlFixKind hl_fix_ivdep = {HL_CAUSES(ALIASING), true, ivdep};
+const HlFixKind hl_fix_ivdep = {.lifts = HL_CAUSES(ALIASING), .is_general = true, .propose = ivdep};

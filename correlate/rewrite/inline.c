@@ -119,4 +119,11 @@ static void propose(const HlProposal *p)
         add_edits(e, fix, inlining.declared);
 }
 
-const HlFixKind hl_fix_inline = {HL_CAUSES(CALL), false, propose};
+static const HlFixHelp inline_help[] = {
+    {HL_CAUSE_CALL, 1, HL_SAFETY_SAFE,
+     "Define the function in the same file, or as static inline in a header.",
+     "put it in the caller's module, or after its contains."},
+    {0},
+};
+
+const HlFixKind hl_fix_inline = {.lifts = HL_CAUSES(CALL), .propose = propose, .help = inline_help};

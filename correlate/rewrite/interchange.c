@@ -28,5 +28,16 @@ static void propose(const HlProposal *p)
         fix->words = hl_intern_printf("%s (the nest allows it)", words);
 }
 
-const HlFixKind hl_fix_interchange = {
-    HL_CAUSES(NONE) | HL_CAUSES(FP_REDUCTION) | HL_CAUSES(STRIDED_ACCESS), false, propose};
+static const HlFixHelp interchange_help[] = {
+    {HL_CAUSE_STRIDED_ACCESS, 1, HL_SAFETY_REWRITE,
+     "Swap the loops, so that the inner one runs over the last index. Check that no "
+     "iteration then comes before one that it needs.",
+     "the inner loop runs over the first index. Declare an assumed-shape array "
+     "contiguous if it is."},
+    {0},
+};
+
+const HlFixKind hl_fix_interchange = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(FP_REDUCTION) |
+                                               HL_CAUSES(STRIDED_ACCESS),
+                                      .propose = propose,
+                                      .help = interchange_help};

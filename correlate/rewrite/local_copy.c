@@ -285,7 +285,8 @@ static bool reads_in_header(const HlEvidence *e)
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind unchanged = {
-        HL_SAFETY_NEEDS_PROMISE, false, "right unless the loop is meant to overwrite %s", NULL};
+        HL_SAFETY_NEEDS_PROMISE, .words = "right unless the loop is meant to overwrite {0}",
+        .assumes_no_overlap = true};
     const HlEvidence *e = p->e;
     const HlMachineFact *machine_fact = p->blocker ? p->blocker->machine_fact : NULL;
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
@@ -302,14 +303,23 @@ static void propose(const HlProposal *p)
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)
         return;
-    HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s%s",
+    HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s",
                                  names->len ? list->str : "the bound and the data pointer",
                                  names->len == 1 ? "a local" : "locals",
-                                 reads_in_header(e) ? "" : ", but only if that runs at all",
-                                 hl_proposal_level(p) ? ", with -O3" : "");
+                                 reads_in_header(e) ? "" : ", but only if that runs at all");
+    hl_fix_add_level(fix, p);
     HL_REQUIRE(fix, unchanged, names->len == 1 ? "it" : "them");
     if (p->for_trial)
         add_edits(e, fix, names);
 }
 
-const HlFixKind hl_fix_local_copy = {HL_CAUSES(ALIASING), true, propose};
+static const HlFixHelp local_copy_help[] = {
+    {HL_CAUSE_ALIASING, 1, HL_SAFETY_NEEDS_PROMISE,
+     "Copy the bound and the pointers into local variables before the loop, if it never"
+     " changes them.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_local_copy = {
+    .lifts = HL_CAUSES(ALIASING), .is_general = true, .propose = propose, .help = local_copy_help};

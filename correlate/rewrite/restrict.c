@@ -67,12 +67,21 @@ static void propose(const HlProposal *p)
     if (!names->len || hl_find_overlapping_call(e).site.file)
         return;
     fix->edits_source = true;
-    fix->words = hl_intern_printf("declare %s as %s%s", names->str, keyword(&editor),
-                                  hl_proposal_level(p) ? ", with -O3" : "");
+    fix->words = hl_intern_printf("declare %s as %s", names->str, keyword(&editor));
+    hl_fix_add_level(fix, p);
     HL_REQUIRE(fix, hl_needs_no_overlap,
                hl_intern_printf("%s%s", fix->edits->len > 1 ? "each of " : "", names->str),
                "anything else that the function uses");
     g_ptr_array_add(p->fixes, g_steal_pointer(&fix));
 }
 
-const HlFixKind hl_fix_restrict = {HL_CAUSES(ALIASING), true, propose};
+static const HlFixHelp restrict_help[] = {
+    {HL_CAUSE_ALIASING, 2, HL_SAFETY_NEEDS_PROMISE,
+     "Declare the pointer that is stored through restrict (__restrict in C++), if "
+     "nothing else reaches that memory.",
+     "pass the arrays as dummy arguments without pointer or target."},
+    {0},
+};
+
+const HlFixKind hl_fix_restrict = {
+    .lifts = HL_CAUSES(ALIASING), .is_general = true, .propose = propose, .help = restrict_help};

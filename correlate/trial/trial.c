@@ -1,7 +1,5 @@
 #include "correlate/trial/trial.h"
 
-#include <string.h>
-
 #include "correlate/input/images.h"
 #include "correlate/source/source_cache.h"
 #include "correlate/trial/patch_check.h"
@@ -49,14 +47,6 @@ static void free_loop_trials(void *data)
     g_free(trials);
 }
 
-static const char *flags_text(const HlFix *fix)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    HL_EACH (const char, flag, fix->flags)
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", flag);
-    return hl_intern(text->str);
-}
-
 static void need_link(const TrialRun *run, const LoopTrials *trials, HlVariant *variant)
 {
     g_autoptr(GError) error = NULL;
@@ -70,7 +60,7 @@ static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials, con
 {
     const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)trials->unit,
                                        change ? (const void *)change->partner : NULL,
-                                       change ? flags_text(change) : "", patch ?: "");
+                                       change ? hl_fix_hint(change).flags : "", patch ?: "");
     HlVariant *variant = g_hash_table_lookup(run->by_change, key);
     if (variant)
         return variant;
@@ -91,7 +81,7 @@ static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials, con
 
 static void attempt(const TrialRun *run, LoopTrials *trials, HlFix *fix)
 {
-    HlProof proof = {.flags = flags_text(fix), .patch = hl_edits_patch(fix->edits, NULL)};
+    HlProof proof = {.edits = hl_edits_keep(fix->edits), .patch = hl_edits_patch(fix->edits, NULL)};
     if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
         proof.binary_patch = hl_edits_binary_patch(fix->edits, NULL);
     const Attempt one = {fix, variant_for(run, trials, fix, proof.patch), proof};
@@ -191,22 +181,12 @@ static bool has_part(const char *id, const char *part)
     return g_strv_contains((const char *const *)parts, part);
 }
 
-static bool promises_no_overlap(const char *id, HlSafety safety)
-{
-    static const char *const ids[] = {"restrict",  "ivdep",        "simd",          "local-copy",
-                                      "local-sum", "local-update", "simd-reduction"};
-    for (size_t i = 0; safety == HL_SAFETY_NEEDS_PROMISE && i < G_N_ELEMENTS(ids); i++)
-        if (has_part(id, ids[i]))
-            return true;
-    return false;
-}
-
-/* Whether a run has shown a promise to be false that is also asked for by this hint. */
-static bool is_promise_refuted(const LoopTrials *trials, const char *id, HlSafety safety)
+/* Whether a run has shown that arrays overlap which a fix took to be apart. */
+static bool has_seen_overlap(const LoopTrials *trials)
 {
     HL_EACH (const Attempt, one, trials->attempts)
         if (hl_comparison_refutes(&one->proof.comparison, one->fix->rounds) &&
-            promises_no_overlap(id, safety) && promises_no_overlap(one->fix->id, one->fix->safety))
+            hl_fix_hint(one->fix).assumes_no_overlap)
             return true;
     return false;
 }
@@ -249,16 +229,17 @@ static int by_fix(const void *a, const void *b)
 
 static HlHint hint_of(const Attempt *one)
 {
-    const HlFix *fix = one->fix;
-    return (HlHint){fix->id, hl_intern_printf("%s (%s)", fix->words, fix->risk ?: "safe"),
-                    fix->safety, true, one->proof};
+    HlHint hint = hl_fix_hint(one->fix);
+    hint.tried = true;
+    hint.proof = one->proof;
+    return hint;
 }
 
 /* Whether a trial says what became of a hint, which then no longer stands as advice. */
 static bool answers(const Attempt *one, const HlHint *hint)
 {
     if (one->proof.verdict == HL_VERDICT_FAILED)
-        return g_str_equal(hint->id, one->fix->id) && !strstr(hint->text, "-O3 ");
+        return g_str_equal(hint->id, one->fix->id) && hint->flags == hl_fix_hint(one->fix).flags;
     const bool measured = one->proof.verdict == HL_VERDICT_REFUTED || one->proof.timing.speed ||
                           one->proof.comparison.output;
     if (one->proof.recommended)
@@ -278,7 +259,7 @@ static void attach(const LoopTrials *trials)
         g_array_append_val(result->tried, tried);
         for (guint i = result->hints->len; i-- > 0;) {
             const HlHint *hint = &g_array_index(result->hints, HlHint, i);
-            const bool refuted = is_promise_refuted(trials, hint->id, hint->safety);
+            const bool refuted = hint->assumes_no_overlap && has_seen_overlap(trials);
             if (hint->tried || (!refuted && !answers(one, hint)))
                 continue;
             answered |= !refuted;
@@ -313,7 +294,7 @@ static void settle(const TrialRun *run, const LoopTrials *trials)
         proof->verdict = HL_VERDICT_VECTORIZES;
         proof->gained = changed_loops(trials, trials->baseline, one->variant);
         proof->lost = changed_loops(trials, one->variant, trials->baseline);
-        if (is_promise_refuted(trials, one->fix->id, one->fix->safety)) {
+        if (hl_fix_hint(one->fix).assumes_no_overlap && has_seen_overlap(trials)) {
             proof->verdict = HL_VERDICT_REFUTED;
             proof->note = "it rests on a promise that another trial's run refuted";
         } else if (!found && timed < MOST_TIMED) {

@@ -1,6 +1,7 @@
-/* hotloop explain: the help texts, as text or JSON. */
+/* hotloop explain: the causes and their fixes, as text or JSON. */
 #include <string.h>
 
+#include "correlate/advice/catalogue.h"
 #include "correlate/advice/cause_help.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
@@ -49,7 +50,7 @@ static void put_list(HlPage *page)
 
 static void put_fix(HlPage *page, const HlFixHelp *fix)
 {
-    put_row(page, fix->safety, FIX_COLUMN, fix->text);
+    put_row(page, hl_safety_name(fix->safety), FIX_COLUMN, fix->text);
     if (fix->fortran)
         put_row(page, "", FIX_COLUMN, hl_intern_printf("Fortran: %s", fix->fortran));
 }
@@ -82,7 +83,8 @@ static void put_help(HlPage *page, HlCause cause)
         put_row(page, "clang", REMARK_COLUMN, help->clang_says);
     }
     put_heading(page, "What to change, narrowest first");
-    for (const HlFixHelp *fix = help->fixes; fix->text; fix++)
+    g_autoptr(GPtrArray) fixes = hl_fixes_to_explain(cause);
+    HL_EACH (const HlFixHelp, fix, fixes)
         put_fix(page, fix);
     put_example(page, help->after.flags ? "Before" : "Example", &help->before);
     if (help->after.flags)
@@ -113,9 +115,10 @@ static void write_help(HlJson *json, HlCause cause)
     hl_json_string(json, "gcc_says", help->gcc_says);
     hl_json_string(json, "clang_says", help->clang_says);
     hl_json_array(json, "fixes");
-    for (const HlFixHelp *fix = help->fixes; fix->text; fix++) {
+    g_autoptr(GPtrArray) fixes = hl_fixes_to_explain(cause);
+    HL_EACH (const HlFixHelp, fix, fixes) {
         hl_json_object(json, NULL);
-        hl_json_string(json, "safety", fix->safety);
+        hl_json_string(json, "safety", hl_safety_name(fix->safety));
         hl_json_string(json, "text", fix->text);
         hl_json_string(json, "fortran", fix->fortran);
         hl_json_end_object(json);

@@ -146,10 +146,10 @@ static int write_patch(const char *path, const GArray *edits, const GPtrArray *l
     HlPage page = {.out = text};
     HL_EACH (const HlLoop, loop, loops) {
         const HlHint *fix = hl_loop_proven_fix(loop);
-        if (!patch || !fix || !*fix->proof.flags)
+        if (!patch || !fix || !*fix->flags)
             continue;
         hl_put(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
-               loop->site.line, fix->proof.flags);
+               loop->site.line, fix->flags);
         hl_put_newline(&page);
     }
     return hl_output(path, g_string_append(text, patch ?: ""));

@@ -91,16 +91,7 @@ const char *hl_proof_outcome(const HlProof *proof)
 
 const char *hl_trial_words(const HlHint *trial)
 {
-    /* Its risk, in brackets at the end, no longer matters. */
-    const char *risk = trial->text + strlen(trial->text);
-    int depth = 0;
-    while (g_str_has_suffix(trial->text, ")") && risk > trial->text) {
-        risk--;
-        if (!(depth += (*risk == ')') - (*risk == '(')))
-            break;
-    }
-    const int length = *risk == '(' && risk > trial->text ? (int)(risk - trial->text) - 1 : INT_MAX;
-    return hl_intern_printf("%.*s: %s", length, trial->text, hl_proof_outcome(&trial->proof));
+    return hl_intern_printf("%s: %s", trial->words ?: trial->text, hl_proof_outcome(&trial->proof));
 }
 
 GPtrArray *hl_trials_turned_down(const HlLoop *loop)

@@ -6,6 +6,7 @@ static void put_hint(HlJson *json, const HlHint *hint)
 {
     hl_json_object(json, NULL);
     hl_json_string(json, "text", hint->text);
+    hl_json_bool(json, "leaves", g_str_equal(hint->id, "leave"));
     hl_json_string(json, "safety", hl_safety_name(hint->safety));
     hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
     hl_json_bool(json, "recommended", hint->proof.recommended);

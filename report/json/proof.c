@@ -28,13 +28,14 @@ static void put_details(HlJson *json, const HlProof *proof)
     hl_json_bool(json, "checked", comparison->checked);
 }
 
-static void put_proof(HlJson *json, const HlProof *proof)
+static void put_proof(HlJson *json, const HlHint *hint)
 {
+    const HlProof *proof = &hint->proof;
     const HlComparison *comparison = &proof->comparison;
     const HlTiming *timing = &proof->timing;
     hl_json_object(json, "proof");
     hl_json_bool(json, "vectorized", proof->vectorized);
-    put_list(json, "flags", proof->flags, " ");
+    put_list(json, "flags", hint->flags, " ");
     hl_json_string(json, "patch", proof->binary_patch ?: proof->patch);
     hl_json_measure(json, "speedup", timing->speedup);
     hl_json_measure(json, "speedup_min", timing->low);
@@ -63,7 +64,7 @@ static void put_hints(HlJson *json, const char *key, const GArray *hints)
         hl_json_string(json, "text", hint->text);
         hl_json_string(json, "safety", hl_safety_name(hint->safety));
         if (hint->tried)
-            put_proof(json, &hint->proof);
+            put_proof(json, hint);
         else
             hl_json_null(json, "proof");
         hl_json_end_object(json);

@@ -1,116 +1,58 @@
 #include "report/review/fix.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "ccff/base/bom.h"
-#include "ccff/path/disk.h"
-#include "correlate/source/scan/source.h"
-#include "correlate/source/source_cache.h"
 
-typedef struct {
-    const HlFindings *findings;
-    GArray *replacements;
-    const HlSource *source;
-    const char *path;
-    uint32_t line;     /* the next of the old file */
-    uint32_t deleted;  /* lines just before that */
-    GString *inserted; /* in their place */
-} Walk;
-
-static const char *without_mark(const char *text, uint32_t line)
+/* Joins it to the one before, where that ends right above it. */
+static void add(GArray *replacements, HlReplacement next)
 {
-    return line == 1 ? text + hl_bom_length(text) : text;
+    HlReplacement *last = replacements->len
+                              ? &g_array_index(replacements, HlReplacement, replacements->len - 1)
+                              : NULL;
+    if (last && last->path == next.path && last->end_line == next.line)
+        *last = (HlReplacement){last->path, last->line, next.end_line, 1,
+                                hl_intern_printf("%s%s", last->text, next.text)};
+    else
+        g_array_append_val(replacements, next);
 }
 
-static size_t without_return(const char *text, size_t length)
+/* Adds those of one file, and returns the first edit of the next; NULL if they cannot be given. */
+static const HlEdit *add_file(GArray *replacements, const HlFindings *findings, const HlEdit *edits)
 {
-    return length - (length && text[length - 1] == '\r');
-}
-
-/* A replacement stops short of the last line ending, which the file may lack. */
-static bool end_run(Walk *walk)
-{
-    if (!walk->deleted && !walk->inserted->len)
-        return true;
-    HlReplacement replacement = {walk->path, walk->line - walk->deleted, walk->line, 1, NULL};
-    GString *text = walk->inserted;
-    if (walk->deleted && text->len) {
-        const char *last = hl_source_line(walk->source, --replacement.end_line);
-        replacement.end_column += hl_utf16_length(last, strlen(last));
-        g_string_truncate(text, without_return(text->str, text->len - 1));
+    const HlFile *file = edits->file;
+    const char *path = hl_findings_path(findings, file);
+    g_autofree char *text = NULL;
+    if (!path || !g_file_get_contents(file->local, &text, NULL, NULL))
+        return NULL;
+    g_auto(GStrv) lines = g_strsplit(text + hl_bom_length(text), "\n", -1);
+    const guint count = g_strv_length(lines);
+    const HlEdit *edit = edits;
+    for (; edit->file == file && edit->line <= count; edit++) {
+        if (edit[1].file == file && edit[1].line == edit->line)
+            continue;
+        const bool is_last = edit->line == count;
+        const char *old = hl_intern_printf("%s%s", lines[edit->line - 1], is_last ? "" : "\n");
+        g_autofree char *new = hl_edits_line(edits, file, edit->line, old);
+        if (!g_utf8_validate(edit->text, -1, NULL) ||
+            (edit->column && !g_utf8_validate(new, -1, NULL)))
+            return NULL;
+        add(replacements,
+            (HlReplacement){path, edit->line, edit->line + (edit->column && !is_last), 1,
+                            hl_intern_len(new, strlen(new) - (edit->column ? 0 : strlen(old)))});
+        if (edit->column && is_last) /* it has no ending to replace */
+            g_array_index(replacements, HlReplacement, replacements->len - 1).end_column +=
+                hl_utf16_length(old, strlen(old));
     }
-    replacement.text = hl_intern(without_mark(text->str, replacement.line));
-    g_array_append_val(walk->replacements, replacement);
-    g_string_truncate(text, 0);
-    walk->deleted = 0;
-    return g_utf8_validate(replacement.text, -1, NULL);
-}
-
-static bool start_file(Walk *walk, const char *header)
-{
-    HlSourceCache *sources = walk->findings->analysis->sources;
-    const char *name = hl_patch_file_name(header);
-    if (!g_str_has_prefix(name, "b/"))
-        return false;
-    const HlPlace place = {hl_disk_real_path(walk->findings->view->root), hl_intern(name + 2), 1,
-                           0};
-    const HlFile *file = hl_site(sources, &place).file;
-    walk->path = file && file->name == place.file ? hl_findings_path(walk->findings, file) : NULL;
-    walk->source = walk->path ? hl_source_cache_source(sources, file) : NULL;
-    return walk->source;
-}
-
-static bool pass_old_line(Walk *walk, const char *text)
-{
-    text = without_mark(text, walk->line);
-    const char *now = walk->source ? hl_source_line(walk->source, walk->line++) : NULL;
-    const size_t length = without_return(text, strlen(text));
-    return now && strlen(now) == length && !strncmp(now, text, length);
-}
-
-static bool is_file_header(char **lines)
-{
-    return g_str_has_prefix(lines[0], "--- ") && lines[1] && g_str_has_prefix(lines[1], "+++ ") &&
-           lines[2] && g_str_has_prefix(lines[2], "@@ -");
-}
-
-static bool read_line(Walk *walk, const char *line)
-{
-    switch (*line) {
-    case '+':
-        g_string_append_printf(walk->inserted, "%s\n", line + 1);
-        return walk->source && walk->line;
-    case '-':
-        walk->deleted++;
-        return pass_old_line(walk, line + 1);
-    case ' ':
-        return end_run(walk) && pass_old_line(walk, line + 1);
-    case '@':
-        if (!end_run(walk) || !g_str_has_prefix(line, "@@ -"))
-            return false;
-        walk->line = (uint32_t)strtoul(line + strlen("@@ -"), NULL, 10);
-        return true;
-    default:
-        return true;
-    }
+    return edit->file == file ? NULL : edit;
 }
 
 GArray *hl_finding_fix(const HlFindings *findings, const HlFinding *finding)
 {
     const HlHint *fix = finding->loop ? hl_loop_proven_fix(finding->loop) : NULL;
-    if (!fix || !fix->proof.patch)
-        return NULL;
     g_autoptr(GArray) replacements = g_array_new(false, false, sizeof(HlReplacement));
-    g_autoptr(GString) inserted = g_string_new(NULL);
-    g_auto(GStrv) lines = g_strsplit(fix->proof.patch, "\n", -1);
-    Walk walk = {findings, replacements, .inserted = inserted};
-    for (char **line = lines; *line; line++) {
-        const bool fits = is_file_header(line)
-                              ? end_run(&walk) && start_file(&walk, *++line + strlen("+++ "))
-                              : read_line(&walk, *line);
-        if (!fits)
-            return NULL;
-    }
-    return end_run(&walk) && replacements->len ? g_steal_pointer(&replacements) : NULL;
+    const HlEdit *edits = fix ? fix->proof.edits : NULL;
+    while (edits && edits->file)
+        edits = add_file(replacements, findings, edits);
+    return edits ? g_steal_pointer(&replacements) : NULL;
 }

@@ -1,4 +1,4 @@
-/* The patch that `try` proved, as replacements in the repository's files. */
+/* The edits that `try` recommends, as replacements in the repository's files. */
 #pragma once
 
 #include "report/review/findings.h"
@@ -10,6 +10,6 @@ typedef struct {
     const char *text; /* interned */
 } HlReplacement;
 
-/* An array of HlReplacement, by file and line. NULL if the finding has no proven patch, or that no
- * longer fits the source, leaves the repository, or inserts text that is not UTF-8. */
+/* An array of HlReplacement, by file and line. NULL if the finding has no such edits, or they leave
+ * the repository, or insert text that is not UTF-8. */
 GArray *hl_finding_fix(const HlFindings *findings, const HlFinding *finding);

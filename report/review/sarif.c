@@ -1,6 +1,7 @@
 /* SARIF 2.1.0, with all that GitHub's code scanning requires. */
 #include <string.h>
 
+#include "correlate/advice/catalogue.h"
 #include "correlate/advice/cause_help.h"
 #include "report/common/page.h"
 #include "report/review/fix.h"
@@ -76,8 +77,9 @@ static void put_rule(HlJson *json, const HlFinding *finding)
     const HlCauseHelp *help =
         is_cause ? hl_cause_help(cause) : &change_helps[finding->change->kind];
     g_autoptr(GString) text = g_string_new(help->meaning);
-    for (const HlFixHelp *fix = help->fixes; fix->text; fix++)
-        g_string_append_printf(text, "\n\nFix (%s): %s", fix->safety, fix->text);
+    g_autoptr(GPtrArray) fixes = is_cause ? hl_fixes_to_explain(cause) : g_ptr_array_new();
+    HL_EACH (const HlFixHelp, fix, fixes)
+        g_string_append_printf(text, "\n\nFix (%s): %s", hl_safety_name(fix->safety), fix->text);
     if (is_cause)
         g_string_append_printf(text, "\n\n'hotloop explain %s' shows an example.", id);
 

@@ -11,7 +11,7 @@ static void put_fix(HlJson *json, const HlLoop *loop, const HlFix *fix)
     hl_json_object(json, NULL);
     hl_json_string(json, "function", loop->function);
     hl_json_string(json, "id", fix->id);
-    hl_json_string(json, "text", hl_fix_text(fix));
+    hl_json_string(json, "text", hl_fix_hint(fix).text);
     hl_json_string(json, "safety", hl_safety_name(fix->safety));
     hl_json_string(json, "patch", hl_edits_patch(fix->edits, NULL));
     hl_json_array(json, "flags");

@@ -8,16 +8,15 @@
 #include "correlate/model/callee.h"
 #include "correlate/source/source_cache.h"
 
-static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, false, "only if %s", NULL};
-static const HlConditionKind right_unless = {HL_SAFETY_NEEDS_PROMISE, false, "right unless %s",
-                                             NULL};
+static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
+static const HlConditionKind right_unless = {HL_SAFETY_NEEDS_PROMISE, .words = "right unless {0}"};
 
 static void aliasing(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
     if (p->fixes->len)
         return;
-    if (blocker->machine_fact && blocker->machine_fact->kind == HL_MACHINE_FACT_INT_REDUCTION) {
+    if (blocker->kind == HL_BLOCKER_STORED_TOTAL) {
         HL_REQUIRE(hl_propose_edit(
                        p, "local-sum", 0, "add up in a local and store %s once, after the loop%s",
                        blocker->name ?: "the total", hl_proposal_level(p) ? ", with -O3" : ""),
@@ -69,7 +68,7 @@ static void short_trip_count(const HlProposal *p)
 
 static void fp_reduction(const HlProposal *p)
 {
-    const bool compares = hl_blocker_is_extremum(p->blocker);
+    const bool compares = p->blocker->kind == HL_BLOCKER_EXTREMUM;
     if (compares ? p->e->compiler_flags->finite : p->e->compiler_flags->reassociate)
         return;
     hl_fix_require(
@@ -145,7 +144,7 @@ static void call(const HlProposal *p)
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
-    if (machine_fact && !g_strcmp0(machine_fact->name, "fp-induction"))
+    if (machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP)
         HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
                                    "compute %s from the counter, as start + i * step",
                                    p->blocker->name ?: "the stepped value"),
@@ -188,7 +187,7 @@ static void control_flow(const HlProposal *p)
         hl_propose_rewrite(
             p, "leave",
             "leave it: packing the chosen elements together cannot vectorize as written");
-    } else if (hl_blocker_is_conditional_store(blocker)) {
+    } else if (blocker->kind == HL_BLOCKER_CONDITIONAL_STORE) {
         const bool traps = hl_evidence_fears_traps(e);
         HlFix *fix = hl_propose_edit(
             p, "select", 0,
@@ -201,7 +200,7 @@ static void control_flow(const HlProposal *p)
     } else {
         hl_propose_rewrite(
             p, "select", "compute %s, and choose between the results with %s",
-            g_strcmp0(blocker->name, "switch") ? "both sides of the branch" : "each case", select);
+            blocker->kind != HL_BLOCKER_SWITCH ? "both sides of the branch" : "each case", select);
     }
 }
 
@@ -283,16 +282,16 @@ static void cost_model(const HlProposal *p)
 
 static void unsupported_operation(const HlProposal *p)
 {
-    static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, true,
-                                                 "loses precision and range", NULL};
+    static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
+                                                 .words = "loses precision and range"};
     const char *name = p->blocker->name ?: "the operation";
     if (p->fixes->len)
         return;
-    if (strstr(name, "division"))
+    if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "
                            "or divide as double");
-    else if (strstr(name, "long double"))
+    else if (p->blocker->operation == HL_OPERATOR_LONG_DOUBLE)
         HL_REQUIRE(hl_propose_edit(p, "narrower-type", 0, "use %s",
                                    p->e->language == HL_LANGUAGE_FORTRAN
                                        ? "real(8)"
@@ -320,7 +319,7 @@ static void outer_loop(const HlProposal *p)
 static void unknown(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (p->blocker->text || !hl_loop_is_scalar(e->loop))
+    if (p->blocker->kind || !hl_loop_is_scalar(e->loop))
         return;
     if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
         hl_propose_edit(p, "more-feedback", 0,
@@ -379,4 +378,5 @@ static void propose(const HlProposal *p)
     spare_library(p);
 }
 
-const HlFixKind hl_fix_manual = {~(HlCauses)0, false, propose};
+extern const HlFixHelp hl_manual_help[];
+const HlFixKind hl_fix_manual = {.lifts = ~(HlCauses)0, .propose = propose, .help = hl_manual_help};

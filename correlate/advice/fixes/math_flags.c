@@ -9,7 +9,16 @@ static void no_math_errno(const HlProposal *p)
         hl_propose_flags(p, "no-math-errno", 10, p->e->compiler_flags->no_errno, NULL);
 }
 
-const HlFixKind hl_fix_no_math_errno = {HL_CAUSES(MATH_ERRNO), false, no_math_errno};
+static const HlFixHelp no_math_errno_help[] = {
+    {HL_CAUSE_MATH_ERRNO, 1, HL_SAFETY_SAFE,
+     "Add -fno-math-errno, unless you read errno after math calls or, with GCC, after "
+     "malloc. The results stay the same.",
+     "gfortran does so by default."},
+    {0},
+};
+
+const HlFixKind hl_fix_no_math_errno = {
+    .lifts = HL_CAUSES(MATH_ERRNO), .propose = no_math_errno, .help = no_math_errno_help};
 
 static void vector_math(const HlProposal *p)
 {
@@ -23,7 +32,18 @@ static void vector_math(const HlProposal *p)
                          hl_intern_printf("to use a vector version of %s", p->blocker->name));
 }
 
-const HlFixKind hl_fix_vector_math = {HL_CAUSES(MATH_ERRNO) | HL_CAUSES(CALL), false, vector_math};
+static const HlFixHelp vector_math_help[] = {
+    {HL_CAUSE_MATH_ERRNO, 2, HL_SAFETY_NEEDS_PROMISE,
+     "sin, exp, log and the like also need a vector math library. With glibc, add "
+     "-ffast-math for GCC, which assumes no NaN, infinity or subnormal, or "
+     "-fno-math-errno -fveclib=libmvec for Clang. Both change rounding.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_vector_math = {.lifts = HL_CAUSES(MATH_ERRNO) | HL_CAUSES(CALL),
+                                      .propose = vector_math,
+                                      .help = vector_math_help};
 
 static void complex_range(const HlProposal *p)
 {
@@ -31,26 +51,35 @@ static void complex_range(const HlProposal *p)
         hl_propose_flags(p, "complex-range", 12, p->e->compiler_flags->plain_complex, NULL);
 }
 
-const HlFixKind hl_fix_complex_range = {HL_CAUSES(CALL), false, complex_range};
+const HlFixKind hl_fix_complex_range = {.lifts = HL_CAUSES(CALL), .propose = complex_range};
 
 static void finite_math(const HlProposal *p)
 {
     if (hl_proposal_is_for(p, HL_CAUSE_CALL)
             ? p->for_trial && hl_callee_kind(p->blocker->name) == HL_CALLEE_MIN_MAX
-            : hl_blocker_is_extremum(p->blocker))
+            : p->blocker->kind == HL_BLOCKER_EXTREMUM)
         hl_propose_flags(p, "finite-math", 15, p->e->compiler_flags->finite, NULL);
 }
 
-const HlFixKind hl_fix_finite_math = {HL_CAUSES(FP_REDUCTION) | HL_CAUSES(CALL), false,
-                                      finite_math};
+const HlFixKind hl_fix_finite_math = {.lifts = HL_CAUSES(FP_REDUCTION) | HL_CAUSES(CALL),
+                                      .propose = finite_math};
 
 static void reassociate(const HlProposal *p)
 {
-    if (!hl_blocker_is_extremum(p->blocker))
+    if (p->blocker->kind != HL_BLOCKER_EXTREMUM)
         hl_propose_flags(p, "reassociate", 15, p->e->compiler_flags->reassociate, NULL);
 }
 
-const HlFixKind hl_fix_reassociate = {HL_CAUSES(FP_REDUCTION), false, reassociate};
+static const HlFixHelp reassociate_help[] = {
+    {HL_CAUSE_FP_REDUCTION, 2, HL_SAFETY_CHANGES_ROUNDING,
+     "For a whole file, add -fassociative-math -fno-signed-zeros -fno-trapping-math. "
+     "This breaks compensated sums and rounding idioms anywhere in it.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_reassociate = {
+    .lifts = HL_CAUSES(FP_REDUCTION), .propose = reassociate, .help = reassociate_help};
 
 static void no_trapping_math(const HlProposal *p)
 {
@@ -59,7 +88,7 @@ static void no_trapping_math(const HlProposal *p)
     const bool fits =
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
             ? p->for_trial || (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
-                               !hl_blocker_is_conditional_store(blocker))
+                               blocker->kind != HL_BLOCKER_CONDITIONAL_STORE)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
                   !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));
@@ -67,5 +96,15 @@ static void no_trapping_math(const HlProposal *p)
         hl_propose_flags(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);
 }
 
-const HlFixKind hl_fix_no_trapping_math = {
-    HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(UNSUPPORTED_OPERATION), false, no_trapping_math};
+static const HlFixHelp no_trapping_math_help[] = {
+    {HL_CAUSE_CONTROL_FLOW, 1, HL_SAFETY_NEEDS_PROMISE,
+     "Add -fno-trapping-math for GCC, if the branch guards floating-point arithmetic "
+     "and you do not use floating-point exceptions.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_no_trapping_math = {.lifts = HL_CAUSES(CONTROL_FLOW) |
+                                                    HL_CAUSES(UNSUPPORTED_OPERATION),
+                                           .propose = no_trapping_math,
+                                           .help = no_trapping_math_help};

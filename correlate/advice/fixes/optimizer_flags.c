@@ -38,7 +38,16 @@ static void enable_vectorizer(const HlProposal *p)
             hl_propose_edit(p, "remove-pragma", 1, "remove '%s'", pragma->name), e);
 }
 
-const HlFixKind hl_fix_enable_vectorizer = {HL_CAUSES(NOT_ENABLED), true, enable_vectorizer};
+static const HlFixHelp enable_vectorizer_help[] = {
+    {HL_CAUSE_NOT_ENABLED, 1, HL_SAFETY_SAFE,
+     "Remove the flag or pragma that turns it off, once you know why it is there.", NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_enable_vectorizer = {.lifts = HL_CAUSES(NOT_ENABLED),
+                                            .is_general = true,
+                                            .propose = enable_vectorizer,
+                                            .help = enable_vectorizer_help};
 
 static void optimize(const HlProposal *p)
 {
@@ -49,7 +58,15 @@ static void optimize(const HlProposal *p)
             hl_intern_printf("compile with %s", e->compiler_flags->optimize);
 }
 
-const HlFixKind hl_fix_optimize = {HL_CAUSES(NOT_ENABLED), true, optimize};
+static const HlFixHelp optimize_help[] = {
+    {HL_CAUSE_NOT_ENABLED, 3, HL_SAFETY_SAFE, "Build the file with -O3.", NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_optimize = {.lifts = HL_CAUSES(NOT_ENABLED),
+                                   .is_general = true,
+                                   .propose = optimize,
+                                   .help = optimize_help};
 
 static void cost_model(const HlProposal *p)
 {
@@ -58,7 +75,16 @@ static void cost_model(const HlProposal *p)
             "keep -O2, and add -fvect-cost-model=dynamic";
 }
 
-const HlFixKind hl_fix_cost_model = {HL_CAUSES(NOT_ENABLED), true, cost_model};
+static const HlFixHelp cost_model_help[] = {
+    {HL_CAUSE_NOT_ENABLED, 2, HL_SAFETY_SAFE,
+     "With GCC at -O2, add -ftree-vectorize -fvect-cost-model=dynamic.", NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_cost_model = {.lifts = HL_CAUSES(NOT_ENABLED),
+                                     .is_general = true,
+                                     .propose = cost_model,
+                                     .help = cost_model_help};
 
 /* As it often loses, it is never advised untried. */
 static void no_cost_model(const HlProposal *p)
@@ -72,12 +98,22 @@ static void no_cost_model(const HlProposal *p)
                                      p->e);
 }
 
-const HlFixKind hl_fix_no_cost_model = {0, true, no_cost_model};
+static const HlFixHelp no_cost_model_help[] = {
+    {HL_CAUSE_COST_MODEL, 1, HL_SAFETY_CHANGES_ROUNDING,
+     "Overrule it. Clang: #pragma clang loop vectorize(enable) vectorize_width(4), "
+     "which also lets floating-point sums be reordered. GCC: "
+     "-fvect-cost-model=unlimited, for the whole file.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_no_cost_model = {
+    .is_general = true, .propose = no_cost_model, .help = no_cost_model_help};
 
 static bool needs_masked_store(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
-    return hl_blocker_is_conditional_store(blocker) && !hl_evidence_fears_traps(p->e) &&
+    return blocker->kind == HL_BLOCKER_CONDITIONAL_STORE && !hl_evidence_fears_traps(p->e) &&
            (!blocker->machine_fact || !blocker->machine_fact->size ||
             blocker->machine_fact->size >= 4);
 }
@@ -107,9 +143,31 @@ static void march(const HlProposal *p)
         hl_propose_flags(p, "march", 20, flags, purpose);
 }
 
-const HlFixKind hl_fix_march = {HL_CAUSES(NONE) | HL_CAUSES(COST_MODEL) | HL_CAUSES(CONTROL_FLOW) |
-                                    HL_CAUSES(UNSUPPORTED_OPERATION),
-                                true, march};
+#define MARCH_PRICE \
+    "The program then needs a CPU with AVX2, and fused multiply-adds may change rounding."
+
+static const HlFixHelp march_help[] = {
+    {HL_CAUSE_NONE, 1, HL_SAFETY_NEEDS_PROMISE,
+     "With no -march, x86-64 vectors hold 128 bits; -march=x86-64-v3 allows 256. " MARCH_PRICE,
+     NULL},
+    {HL_CAUSE_CONTROL_FLOW, 2, HL_SAFETY_NEEDS_PROMISE,
+     "Add -march=x86-64-v3, which has masked loads and stores. " MARCH_PRICE, NULL},
+    {HL_CAUSE_INDIRECT_ACCESS, 1, HL_SAFETY_NEEDS_PROMISE,
+     "For loads, try -march=x86-64-v3, which has gathers, and measure. " MARCH_PRICE, NULL},
+    {HL_CAUSE_COST_MODEL, 2, HL_SAFETY_NEEDS_PROMISE,
+     "Add -march=x86-64-v3, where more operations are cheap. " MARCH_PRICE, NULL},
+    {HL_CAUSE_UNSUPPORTED_OPERATION, 1, HL_SAFETY_NEEDS_PROMISE,
+     "Add -march=x86-64-v3, if the operation is in a newer instruction set; for floor, "
+     "GCC also needs -fno-trapping-math. " MARCH_PRICE,
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_march = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(COST_MODEL) |
+                                         HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(UNSUPPORTED_OPERATION),
+                                .is_general = true,
+                                .propose = march,
+                                .help = march_help};
 
 static void lto(const HlProposal *p)
 {
@@ -136,4 +194,10 @@ static void lto(const HlProposal *p)
     fix->edits_source = !fix->partner; /* without the other unit, it cannot be tried */
 }
 
-const HlFixKind hl_fix_lto = {HL_CAUSES(CALL), false, lto};
+static const HlFixHelp lto_help[] = {
+    {HL_CAUSE_CALL, 2, HL_SAFETY_SAFE,
+     "Add -flto when compiling and linking, to inline across files.", NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_lto = {.lifts = HL_CAUSES(CALL), .propose = lto, .help = lto_help};

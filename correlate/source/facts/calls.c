@@ -171,9 +171,10 @@ static HlValue *pure_call(HlWalk *walk, const HlNode *call, const char *name, bo
         hl_walk_note(walk, call,
                      (HlSourceFact){.kind = HL_SOURCE_FACT_MATH_CALL, .name = call->text});
     if (varies && is_remainder && type.base == HL_BASE_INTEGER && !hl_value_is_number(all->right))
-        hl_walk_note(
-            walk, call,
-            (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = "integer division"});
+        hl_walk_note(walk, call,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM,
+                                    .name = hl_operator_name(HL_OPERATOR_INTEGER_DIVISION),
+                                    .operation = HL_OPERATOR_INTEGER_DIVISION});
     return hl_value_operation(walk->values, name, all, NULL);
 }
 

@@ -245,18 +245,18 @@ static HlType operand_type(const HlWalk *walk, const HlNode *node)
     return type;
 }
 
-static const char *without_vector_form(HlWalk *walk, const char *text, HlType type, HlValue *right)
+static HlOperator without_vector_form(HlWalk *walk, const char *text, HlType type, HlValue *right)
 {
     if (type.rank)
-        return NULL;
+        return HL_OPERATOR_NONE;
     if (type.base == HL_BASE_FLOAT && type.size > 8)
-        return hl_walk_is_fortran(walk) ? "extended precision" : "long double";
+        return hl_walk_is_fortran(walk) ? HL_OPERATOR_EXTENDED_PRECISION : HL_OPERATOR_LONG_DOUBLE;
     if (type.base == HL_BASE_INTEGER && type.size > 8)
-        return "128-bit integer";
+        return HL_OPERATOR_WIDE_INTEGER;
     if (type.base == HL_BASE_INTEGER && hl_word_among(text, " / % ") &&
         !hl_value_is_number(right) && hl_value_type(right).base == HL_BASE_INTEGER)
-        return "integer division";
-    return NULL;
+        return HL_OPERATOR_INTEGER_DIVISION;
+    return HL_OPERATOR_NONE;
 }
 
 static void note_arithmetic(HlWalk *walk, const HlNode *node, const char *text, HlValue *left,
@@ -268,10 +268,12 @@ static void note_arithmetic(HlWalk *walk, const HlNode *node, const char *text, 
         return;
     if (node->type.base == HL_BASE_RECORD && !node->type.rank) /* an overloaded operator */
         hl_walk_doubt(walk);
-    const char *name = without_vector_form(walk, text, operand_type(walk, node), right);
-    if (name)
+    const HlOperator scalar = without_vector_form(walk, text, operand_type(walk, node), right);
+    if (scalar)
         hl_walk_note(walk, node,
-                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM, .name = name});
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_NO_VECTOR_FORM,
+                                    .name = hl_operator_name(scalar),
+                                    .operation = scalar});
     if (hl_type_is_float(operand_type(walk, node)) && hl_value_varies(values, walk->path.guard))
         hl_walk_note(walk, node,
                      (HlSourceFact){.kind = HL_SOURCE_FACT_CONDITIONAL_FP,

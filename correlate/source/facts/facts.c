@@ -65,6 +65,8 @@ void hl_walk_note(HlWalk *walk, const HlNode *node, HlSourceFact fact)
         fact.line = token->line;
         fact.column = token->column;
     }
+    if (fact.kind == HL_SOURCE_FACT_REDUCTION)
+        fact.operation = hl_operator_named(fact.other);
     fact.name = hl_intern(fact.name);
     fact.other = hl_intern(fact.other);
     guint alike = 0;

@@ -1,6 +1,7 @@
 /* What a loop's source text says about vectorizing it. Only what the text shows is reported. */
 #pragma once
 
+#include "correlate/model/operator.h"
 #include "correlate/source/scan/source.h"
 
 /* `name` and `other` are the user's own spelling: a variable, a call or a short expression. */
@@ -46,10 +47,11 @@ typedef enum {
     HL_SOURCE_FACT_PRAGMA_SIMD, /* name: one that asks for it, or promises independence */
 } HlSourceFactKind;
 
-typedef struct {
+typedef struct HlSourceFact {
     HlSourceFactKind kind;
     uint32_t line, column;
     const char *name, *other; /* interned */
+    HlOperator operation;     /* of a reduction, or the one that has no vector form */
     int64_t amount;
     bool is_store;  /* of an indirect or strided access */
     bool is_update; /* an indirect store that also reads its cell, as a histogram does */

@@ -1,5 +1,6 @@
 interface Hint {
   text: string;
+  leaves: boolean;
   safety: string;
   /** What came of trying it; null if it was not tried. */
   outcome: string | null;

@@ -27,7 +27,7 @@ function hintItem(hint) {
   const safety = SAFETY[hint.safety];
   return element("div.hint",
     element("p", withFlags(hint.text.replace(` (${safety})`, "")), " ",
-      !hint.text.startsWith("leave it") && element(`span.tag.${hint.safety}`, safety)),
+      !hint.leaves && element(`span.tag.${hint.safety}`, safety)),
     hint.outcome && element("p", verdictBadge(hint),
       " ", capital(hint.outcome), "."),
     hint.recommended && hint.patch && patchBlock(hint.patch));

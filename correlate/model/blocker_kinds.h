@@ -1,0 +1,99 @@
+/* Each kind of blocker, as KIND(name, cause, words). The words are a template for hl_fill. */
+/* clang-format off */
+KIND(ATOMIC, VOLATILE_OR_ATOMIC,
+     "{0|an access} is atomic or locked, so it must happen once per iteration, in order")
+KIND(VOLATILE, VOLATILE_OR_ATOMIC, "{0} is volatile, so each access must stay as written")
+KIND(UNNAMED_VOLATILE, VOLATILE_OR_ATOMIC,
+     "a variable is volatile or atomic, so each access must stay as written")
+KIND(POINTER_CHASE, POINTER_CHASE, "{0?@: }each element's address is loaded from the one before")
+KIND(INDIRECT_CALL, CALL, "a call through a pointer or a virtual function stays in the loop")
+KIND(CALL, CALL, "{1?the call to @|a call} stays in the loop")
+KIND(EXIT_STATEMENT, EARLY_EXIT, "{0} may leave the loop early, so the count is not known on entry")
+KIND(FAILED_CHECK, EARLY_EXIT, "a check that throws or aborts may leave the loop in any iteration")
+KIND(DATA_EXIT, EARLY_EXIT, "the loop may end early, on a test of its data")
+KIND(UNCOUNTED, UNKNOWN_TRIP_COUNT, "how long '{0}' holds is not known on entry")
+KIND(ENDS_ON_DATA, UNKNOWN_TRIP_COUNT,
+     "the loop ends on a test of its data, so the count is not known on entry")
+KIND(MAY_WRAP, UNKNOWN_TRIP_COUNT, "the unsigned {0} may wrap around, so the count is not known")
+KIND(SAID_UNCOUNTED, UNKNOWN_TRIP_COUNT, "the compiler could not work out the count on entry")
+KIND(DISTANT_RECURRENCE, RECURRENCE, "{0} was written {1} iterations earlier")
+KIND(PREVIOUS_RESULT, RECURRENCE, "{0} is the result of the previous iteration")
+KIND(EARLIER_RESULT, RECURRENCE, "{0} is the result of an earlier iteration")
+KIND(CARRIED_VALUE, RECURRENCE, "each iteration needs a result of the one before")
+KIND(SAID_RECURRENCE, RECURRENCE,
+     "the compiler found that an iteration needs the result of an earlier one")
+KIND(ERRNO_BRANCH, MATH_ERRNO, "{0} may set errno, so each iteration keeps a branch and a call")
+KIND(ERRNO_CALL, MATH_ERRNO, "{0|a math function} may set errno, so each iteration keeps a call")
+KIND(RELOAD, ALIASING,
+     "the store to {1} may change {0}, so that is loaded again in every iteration")
+KIND(RELOADED_BOUND, ALIASING,
+     "a store may change the loop's bound, so that is loaded again in every iteration")
+KIND(RELOADED_BASE, ALIASING,
+     "a store may change the pointer to the data, so that is loaded again in every iteration")
+KIND(MAYBE_DEPENDENT, ALIASING, "{0} may be what an earlier iteration wrote to {1}")
+KIND(STORED_TOTAL, ALIASING,
+     "{0|the total} is stored in every iteration, since the loop might read it as data")
+KIND(MAY_ALIAS, ALIASING, "the store through {0} may change what {1} points to")
+KIND(SAID_ALIASING, ALIASING,
+     "the compiler could not rule out that a store changes what the loop reads")
+KIND(EXTREMUM, FP_REDUCTION,
+     "the floating-point {1}imum{0? in '@'} must keep its order, because of NaNs and -0")
+KIND(ORDERED_REDUCTION, FP_REDUCTION, "the floating-point {1}{0? in '@'} must keep its order")
+KIND(LANE_BY_LANE, FP_REDUCTION,
+     "the floating-point {1}{0? in '@'} must keep its order, so it is done lane by lane")
+KIND(CONDITIONAL_STEP, CONTROL_FLOW,
+     "only some iterations advance {0|an index}, so each needs the outcome of all before it")
+KIND(SWITCH, CONTROL_FLOW, "the switch could not become masks")
+KIND(CONDITIONAL_STORE, CONTROL_FLOW,
+     "only some iterations store{0? to @}, which takes a masked store")
+KIND(MAY_TRAP, CONTROL_FLOW,
+     "this arithmetic might trap, so it is not done for iterations that skip it")
+KIND(BRANCH, CONTROL_FLOW, "the branch here could not become a mask")
+KIND(SAID_BRANCHES, CONTROL_FLOW, "the body has branches that could not become masks")
+KIND(INDIRECT_UPDATE, INDIRECT_ACCESS, "two iterations may update the same {0}")
+KIND(SCATTER, INDIRECT_ACCESS, "{0|the store} goes to scattered places")
+KIND(GATHER, INDIRECT_ACCESS, "{0|a load} comes from scattered places")
+KIND(CROSSWISE, STRIDED_ACCESS,
+     "{0} is consecutive along {1}, but the inner loop runs over {2|another index}")
+KIND(FIXED_STRIDE, STRIDED_ACCESS, "{0} steps by {1} elements, and not to the next one")
+KIND(RUN_TIME_STRIDE, STRIDED_ACCESS, "{0|an access} steps by an amount that is set at run time")
+KIND(STRIDE, STRIDED_ACCESS, "{0|an access} does not simply step to the next element")
+KIND(NO_INSTRUCTION, UNSUPPORTED_OPERATION, "this target has no instruction for {0}")
+KIND(STRICT_ROUNDING, UNSUPPORTED_OPERATION, "{0} has no vector form with these flags")
+KIND(NO_VECTOR_FORM, UNSUPPORTED_OPERATION, "{0} has no vector instruction on this target")
+KIND(ASSEMBLY, UNSUPPORTED_OPERATION, "inline assembly has no vector form")
+KIND(SAID_UNSUPPORTED, UNSUPPORTED_OPERATION,
+     "the compiler has no vector form for an operation here")
+KIND(COSTLY_MASKS, COST_MODEL, "the masked stores that it needs are judged slower")
+KIND(COSTLY_OPERATION, COST_MODEL,
+     "a vector {0} takes several instructions on this target, which is judged slower")
+KIND(SAID_COSTLY, COST_MODEL, "the compiler expects vector code to be no faster here")
+KIND(UNOPTIMIZED, NOT_ENABLED, "it was compiled without optimization")
+KIND(DISABLING_FLAG, NOT_ENABLED, "{0} turns the vectorizer off")
+KIND(LOW_LEVEL, NOT_ENABLED, "{1|the compiler} does not vectorize at {0}")
+KIND(DISABLING_PRAGMA, NOT_ENABLED, "'{0}' forbids vectorizing it")
+KIND(VERY_CHEAP, NOT_ENABLED,
+     "at -O2, GCC takes only loops that need no overlap test and no remainder")
+KIND(SAID_DISABLED, NOT_ENABLED, "the compiler's flags or a directive rule it out")
+KIND(OVERLAP_OF_TWO, OVERLAP_AT_RUN_TIME,
+     "{2}% of its samples are in the fall-back for when {0} and {1} overlap")
+KIND(OVERLAP, OVERLAP_AT_RUN_TIME,
+     "{2}% of its samples are in the fall-back for when {0?@ overlaps another "
+     "array|its arrays overlap}")
+KIND(SHORT_RUNS, SHORT_TRIP_COUNT,
+     "it runs too few iterations at a time: {1}% of its samples are in the vector body")
+KIND(REPLACED, LIBRARY_CALL, "it became a call to {0|a library routine}")
+KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost")
+KIND(SAID, UNKNOWN, "{1}")
+KIND(MAYBE_INLINED, UNKNOWN,
+     "the compiler's words do not say whether {0} was inlined; give the binary as an "
+     "input to check")
+KIND(MAYBE_LANE_BY_LANE, UNKNOWN,
+     "GCC also says this of a floating-point sum that it adds lane by lane; give the "
+     "binary as an input to check")
+KIND(BYPASSED, UNKNOWN,
+     "its vector body is bypassed, but the samples are too few to tell a short count "
+     "from an overlap")
+KIND(NESTED_CODE, UNKNOWN, "it became several nested machine loops, which do not show the cause")
+KIND(UNROLLED, UNKNOWN, "it was unrolled completely, so no loop is left to vectorize")
+/* clang-format on */
