@@ -103,7 +103,8 @@ static const char *after(const char *line, const char *prefix)
     return g_str_has_prefix(line, prefix) ? line + strlen(prefix) : NULL;
 }
 
-const char *hl_patch_file_name(const char *text)
+/* The name that follows "+++ ": in C's quotes, or up to the tab before a time stamp. Interned. */
+static const char *file_name(const char *text)
 {
     if (*text != '"') {
         g_autofree char *plain = g_strndup(text, strcspn(text, "\t"));
@@ -339,17 +340,17 @@ static void read_header(Reader *reader, const char *line)
         reader->is_diff = true;
     } else if (reader->git_header &&
                (rest = after(line, "rename from ") ?: after(line, "copy from "))) {
-        reader->moved_from = hl_patch_file_name(rest);
+        reader->moved_from = file_name(rest);
         reader->is_copy = *line == 'c';
     } else if (reader->git_header &&
                (rest = after(line, "rename to ") ?: after(line, "copy to "))) {
-        reader->moved_to = hl_patch_file_name(rest);
+        reader->moved_to = file_name(rest);
     } else if ((rest = after(line, "--- "))) {
         if (reader->new_name)
             end_file(reader);
-        reader->old_name = hl_patch_file_name(rest);
+        reader->old_name = file_name(rest);
     } else if (reader->old_name && !reader->new_name && (rest = after(line, "+++ "))) {
-        reader->new_name = hl_patch_file_name(rest);
+        reader->new_name = file_name(rest);
         reader->is_diff = true;
     } else if ((rest = after(line, "From ")) && strspn(rest, "0123456789abcdef") >= 40) {
         end_file(reader);

@@ -46,6 +46,3 @@ bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line);
 
 /* The same for a loop, from its first pragma to its end, and for its user's call. */
 bool hl_patch_touches_loop(const HlPatch *patch, const HlLoop *loop);
-
-/* The name that follows "+++ ": in C's quotes, or up to the tab before a time stamp. Interned. */
-const char *hl_patch_file_name(const char *text);

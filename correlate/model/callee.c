@@ -6,35 +6,45 @@
     {                                                                        \
         .source = "^(?:std::|__builtin_|__)?(?:" names ")[fl]?(?:_finite)?$" \
     }
+#define REAL_MATH .is_math = true, .returns_real = true
 
-HlCalleeKind hl_callee_kind(const char *name)
+HlCallee hl_callee(const char *name)
 {
     static struct {
         HlPattern pattern;
-        HlCalleeKind kind;
-    } kinds[] = {
-        {MATH("sqrt"), HL_CALLEE_ROOT},
+        HlCallee callee;
+    } known[] = {
+        {MATH("sqrt"), {HL_CALLEE_ROOT, REAL_MATH}},
         {MATH("a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow|hypot|cbrt|erfc?"),
-         HL_CALLEE_VECTOR_MATH},
-        {MATH("sincos|fmod|remainder|[lt]gamma|ldexp|scalbn|logb|ll?r(?:int|ound)|[jy][01n]|fdim"),
-         HL_CALLEE_SCALAR_MATH},
-        {MATH("floor|ceil|trunc|round|rint|nearbyint|fma"), HL_CALLEE_ROUNDING},
-        {MATH("fmin|fmax"), HL_CALLEE_MIN_MAX},
-        {{.source = "^__(?:mul|div)[sdx]c3$"}, HL_CALLEE_COMPLEX},
+         {HL_CALLEE_VECTOR_MATH, REAL_MATH}},
+        {MATH("fmod|remainder|[lt]gamma|ldexp|scalbn|logb|fdim"),
+         {HL_CALLEE_SCALAR_MATH, REAL_MATH}},
+        {MATH("sincos|ll?r(?:int|ound)"), {HL_CALLEE_SCALAR_MATH, .is_math = true}},
+        /* In source text, these names are as likely the user's own. */
+        {MATH("[jy][01n]"), {.kind = HL_CALLEE_SCALAR_MATH}},
+        {MATH("floor|ceil|trunc|round|rint|nearbyint|fma"), {HL_CALLEE_ROUNDING, REAL_MATH}},
+        {MATH("fmin|fmax"), {HL_CALLEE_MIN_MAX, .returns_real = true}},
+        {MATH("fabs|copysign"), {.returns_real = true}},
+        {MATH("frexp|modf|c(?:abs|exp|sqrt|pow)"), {.is_math = true}},
+        {{.source = "^(?:d(?:sqrt|exp|sin|cos|tan|atan2?)|[ad]log(?:10)?|(?:log_)?gamma|ceiling|a?"
+                    "nint|aint)$"},
+         {.is_fortran_math = true}},
+        {{.source = "^__(?:mul|div)[sdx]c3$"}, {.kind = HL_CALLEE_COMPLEX}},
         {{.source = "^__(?:u?(?:div|mod|divmod)ti[34]|\\w+[th]f[23]|popcount[sd]i2)$"},
-         HL_CALLEE_WIDE_ARITHMETIC},
+         {.kind = HL_CALLEE_WIDE_ARITHMETIC}},
         {{.source = "^(?:pthread_(?:mutex|spin|rwlock)_|GOMP_(?:atomic|critical)_|__atomic_|"
                     "__kmpc_(?:end_)?(?:critical|atomic)|omp_(?:un)?set_lock)"},
-         HL_CALLEE_LOCK},
+         {.kind = HL_CALLEE_LOCK}},
         {{.source = "^(?:(?:__)?v?f?printf(?:_chk)?|f?puts|f?putc(?:har)?|fwrite)$|"
                     "^_gfortran_(?:st|transfer)_|^std::(?:basic_)?ostream|^std::__ostream_insert"},
-         HL_CALLEE_OUTPUT},
+         {.kind = HL_CALLEE_OUTPUT}},
         {{.source = "^(?:(?:m|c|re)alloc|free)$|^operator (?:new|delete)|::_M_realloc_"},
-         HL_CALLEE_ALLOCATION},
-        {{.source = "^(?:rand(?:om|_r)?|[dlm]rand48)$|^_gfortran_a?random_"}, HL_CALLEE_RANDOM},
+         {.kind = HL_CALLEE_ALLOCATION}},
+        {{.source = "^(?:rand(?:om|_r)?|[dlm]rand48)$|^_gfortran_a?random_"},
+         {.kind = HL_CALLEE_RANDOM}},
     };
-    for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
-        if (hl_match_string(&kinds[i].pattern, name, NULL))
-            return kinds[i].kind;
-    return HL_CALLEE_OTHER;
+    for (size_t i = 0; name && i < G_N_ELEMENTS(known); i++)
+        if (hl_match_string(&known[i].pattern, name, NULL))
+            return known[i].callee;
+    return (HlCallee){0};
 }

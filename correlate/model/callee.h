@@ -19,8 +19,20 @@ typedef enum {
     HL_CALLEE_COUNT,
 } HlCalleeKind;
 
-/* NULL is HL_CALLEE_OTHER. */
-HlCalleeKind hl_callee_kind(const char *name);
+typedef struct {
+    HlCalleeKind kind;
+    bool is_math;         /* a call to it in source text is one to the math library */
+    bool is_fortran_math; /* it is so in Fortran alone */
+    bool returns_real;    /* of the precision that its name or its argument has */
+} HlCallee;
+
+/* All zero for NULL, or for a name that is not known. */
+HlCallee hl_callee(const char *name);
+
+static inline HlCalleeKind hl_callee_kind(const char *name)
+{
+    return hl_callee(name).kind;
+}
 
 static inline bool hl_callee_sets_errno(HlCalleeKind kind)
 {

@@ -1,4 +1,5 @@
 /* What a call is: an accessor, a plain operation, mathematics, an intrinsic, or anything at all. */
+#include "correlate/model/callee.h"
 #include "correlate/source/facts/walk.h"
 
 static const char SIZES[] = " size ssize length empty rows cols width height extent capacity ";
@@ -12,14 +13,6 @@ static const char FORTRAN_PLAIN[] =
     "dimag conjg dconjg not ishft shiftl shiftr shifta lshift rshift ibits btest ibset ibclr ichar "
     "iachar char achar logical mod modulo ";
 static const char TRANSPARENT[] = " expect move forward assume_aligned ";
-static const char MATH[] =
-    " sqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow sin cos tan sincos asin acos atan "
-    "atan2 sinh cosh tanh asinh acosh atanh hypot erf erfc tgamma lgamma floor ceil round trunc "
-    "rint nearbyint lrint llrint lround llround fmod remainder ldexp frexp modf cabs cexp "
-    "csqrt cpow ";
-static const char FORTRAN_MATH[] =
-    " dsqrt dexp dlog dlog10 alog alog10 dsin dcos dtan datan datan2 "
-    "gamma log_gamma ceiling nint anint aint ";
 static const char ATOMIC_METHODS[] = " fetch_add fetch_sub fetch_or fetch_and fetch_xor "
                                      "compare_exchange_weak compare_exchange_strong ";
 static const char *const ATOMIC_PREFIXES[] = {"atomic_", "__atomic_", "__sync_", "__c11_atomic_"};
@@ -198,7 +191,7 @@ static HlValue *fortran_call(HlWalk *walk, const HlNode *call, const char *name)
         return hl_value_operation(walk->values, hl_walk_spell(walk, call), NULL, NULL);
     if (look_up(ARRAY_REDUCTIONS, name) && walk->loop->kind == HL_SOURCE_ARRAY)
         return array_reduction(walk, call, name);
-    const bool is_math = hl_word_among(name, MATH) || hl_word_among(name, FORTRAN_MATH);
+    const bool is_math = hl_callee(name).is_math || hl_callee(name).is_fortran_math;
     if (is_math || hl_word_among(name, FORTRAN_PLAIN))
         return pure_call(walk, call, name, is_math);
     return other_call(walk, call, name);
@@ -243,7 +236,8 @@ HlValue *hl_walk_call(HlWalk *walk, const HlNode *node)
         return swap(walk, hl_child(node, 1), hl_child(node, 2));
     if (among_precisions(name, " fma ") && node->count == 4)
         return multiply_add(walk, node);
-    if (among_precisions(name, MATH) || among_precisions(name, PLAIN))
-        return pure_call(walk, node, name, among_precisions(name, MATH));
+    const bool is_math = hl_callee(name).is_math;
+    if (is_math || among_precisions(name, PLAIN))
+        return pure_call(walk, node, name, is_math);
     return other_call(walk, node, name);
 }

@@ -1,4 +1,5 @@
 /* The types of what the standard libraries of C and C++ declare. */
+#include "correlate/model/callee.h"
 #include "correlate/source/parse/c.h"
 
 static const struct {
@@ -37,10 +38,6 @@ static const struct {
 };
 
 #define MAPS " map multimap unordered_map unordered_multimap "
-#define MATH                                                                                    \
-    " sqrt cbrt exp exp2 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 sinh " \
-    "cosh tanh erf erfc fabs floor ceil round trunc rint nearbyint fmod fmin fmax fma hypot "   \
-    "copysign ldexp "
 
 bool hl_c_library_type(const char *name, HlType *type)
 {
@@ -125,12 +122,14 @@ HlType hl_c_function_type(const char *name, const HlNode *call)
         return first.base == HL_BASE_COMPLEX ? HL_SCALAR(FLOAT, first.size / 2)
                : first.rank                  ? (HlType){0}
                                              : hl_type_common(first, last);
-    if (hl_word_among(name, MATH))
+    if (hl_callee(name).returns_real) {
+        g_autofree char *stem = g_strndup(name, strlen(name) - 1);
+        const char suffix = hl_callee(stem).returns_real ? name[strlen(stem)] : 0;
+        if (suffix == 'f' || suffix == 'l')
+            return HL_SCALAR(FLOAT, suffix == 'f' ? 4 : 16);
         return is_overloaded && first.base != HL_BASE_INTEGER ? hl_type_common(first, first)
                                                               : HL_SCALAR(FLOAT, 8);
-    g_autofree char *stem = g_strndup(name, strlen(name) - (*name != 0));
-    if (hl_word_among(stem, MATH) && strchr("fl", name[strlen(stem)]))
-        return HL_SCALAR(FLOAT, name[strlen(stem)] == 'f' ? 4 : 16);
+    }
     if (hl_word_among(name, " strlen "))
         return scalars[0].type;
     return first.rank && call->count == 2 ? hl_c_method_type(first, name) : (HlType){0};
