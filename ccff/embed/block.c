@@ -3,7 +3,6 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "ccff/base/cursor.h"
 #include "ccff/base/limits.h"
 #include "ccff/embed/container.h"
 #include "ccff/path/path.h"

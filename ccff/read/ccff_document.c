@@ -4,6 +4,7 @@
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
+#include "ccff/base/words.h"
 #include "ccff/path/path.h"
 #include "ccff/read/ccff_names.h"
 #include "ccff/read/minfo_catalogue.h"
@@ -160,7 +161,7 @@ static unsigned flags_of(const char *list)
     g_auto(GStrv) names = g_strsplit(list ?: "", " ", HL_MAX_NESTING);
     unsigned flags = 0;
     for (char **name = names; *name; name++) {
-        const int bit = hl_ccff_find(hl_ccff_flags, *name);
+        const int bit = hl_word_index(hl_remark_flag_names, *name);
         flags |= bit < 0 ? 0 : 1U << bit;
     }
     return flags;
@@ -180,7 +181,7 @@ static HlPlace loop_of(const HlCcffTag *tag, const HlPlace *place)
 
 static void read_own_attributes(const HlCcffTag *tag, const HlBuild *build, HlRemark *remark)
 {
-    const int role = hl_ccff_find(hl_ccff_roles, attribute(tag, "role", NULL));
+    const int role = hl_word_index(hl_role_names, attribute(tag, "role", NULL));
     remark->role = role < 0 ? HL_ROLE_NOTE : (HlRole)role;
     if (!hl_kind_parse(attribute(tag, "kind", NULL) ?: "", &remark->kind))
         remark->kind = HL_KIND_ANALYSIS;
@@ -345,7 +346,7 @@ static void take_options(const char *compiler, const char *options, GPtrArray *c
 static void close_build(HlCcffDocument *document)
 {
     HlBuild *build = document->build;
-    const int language = hl_ccff_find(hl_ccff_languages, document->field[LANGUAGE]);
+    const int language = hl_word_index(hl_ccff_languages, document->field[LANGUAGE]);
     build->language = language < 0 ? HL_LANGUAGE_UNKNOWN : (HlLanguage)language;
     if (!document->is_ours && document->field[OPTIONS] && !build->command->len)
         take_options(document->field[COMPILER] ?: hl_intern(""), document->field[OPTIONS],

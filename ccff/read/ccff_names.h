@@ -9,10 +9,4 @@
 /* Our attributes are percent-encoded. This value, which encodes no string, stands for NULL. */
 #define HL_CCFF_NULL "%"
 
-/* Each list ends with NULL. */
-extern const char *const hl_ccff_roles[];     /* by HlRole */
-extern const char *const hl_ccff_flags[];     /* by bit of HlRemarkFlags */
-extern const char *const hl_ccff_languages[]; /* by HlLanguage */
-
-/* Where `name` is in such a list, whatever its case, or -1. */
-int hl_ccff_find(const char *const *names, const char *name);
+extern const char *const hl_ccff_languages[]; /* by HlLanguage, ending with NULL */

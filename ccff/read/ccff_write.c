@@ -147,7 +147,7 @@ static const char *cause_name(unsigned bit)
 
 static const char *flag_name(unsigned bit)
 {
-    return hl_ccff_flags[bit];
+    return hl_remark_flag_names[bit];
 }
 
 static void put_set(GString *out, const char *name, uint32_t set, const char *name_of(unsigned))
@@ -185,7 +185,7 @@ static void put_message(GString *out, const HlBuild *build, const HlRemark *rema
                   hl_compiler_name(build->compiler));
     put_attribute(out, "kind", hl_kind_name(remark->kind), NULL);
     put_attribute(out, "topic", hl_topic_name(remark->topic), NULL);
-    put_attribute(out, "role", hl_ccff_roles[remark->role], hl_ccff_roles[HL_ROLE_NOTE]);
+    put_attribute(out, "role", hl_role_names[remark->role], hl_role_names[HL_ROLE_NOTE]);
     put_loop(out, &remark->loop, &remark->place);
     put_set(out, "suggests", remark->suggests, cause_name);
     put_set(out, "flags", remark->flags, flag_name);

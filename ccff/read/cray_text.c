@@ -1,6 +1,5 @@
 /* The Cray compilers' optimization messages, from the terminal or a listing: a line that gives the
  * place, then indented text. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 #include "ccff/read/cray_catalogue.h"

@@ -18,6 +18,10 @@ typedef enum {
     HL_REMARK_FORCED = 1 << 3,        /* a pragma asked for what failed */
 } HlRemarkFlags;
 
+/* By HlRole and by bit, ending with NULL. Binaries and saved reports hold them, so none may change.
+ */
+extern const char *const hl_role_names[], *const hl_remark_flag_names[];
+
 typedef struct {
     HlPlace place;
     HlPlace loop;         /* of the verdict it is tied to; a verdict's own place; else zero */
@@ -25,7 +29,7 @@ typedef struct {
     const char *symbol;   /* the same as the linker spells it; NULL if not said */
     const char *message;  /* the compiler's words, on one line */
     const char *callee;   /* of a call that it is about, demangled */
-    /* Clues to the file, where `place` has none; else NULL. */
+    /* What may tell the file, where `place` has none; else NULL. */
     const char *written_in; /* the function whose text holds the line */
     const char *compiled;   /* the paths that the log's commands name, one a line */
     HlCompiler compiler;

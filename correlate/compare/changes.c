@@ -140,9 +140,7 @@ static bool holds(const HlChange *change)
                loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
                loop->diagnosis.cause != HL_CAUSE_NONE;
     if (change->kind == HL_CHANGE_NEW_MISSED || change->kind == HL_CHANGE_MAY_HAVE_STOPPED)
-        return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
-               loop->diagnosis.cause != HL_CAUSE_NONE &&
-               loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL;
+        return hl_cause_is_fault(loop->diagnosis.cause);
     return true;
 }
 
@@ -218,11 +216,8 @@ static int64_t shift_of(const HlFingerprint *fingerprint)
 static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old,
                                   const HlFile *file)
 {
-    const HlFingerprint *above = old->previous, *below = old->next;
-    while (above && !above->partner)
-        above = above->previous;
-    while (below && !below->partner)
-        below = below->next;
+    const HlFingerprint *above = hl_paired_neighbour(old, false);
+    const HlFingerprint *below = hl_paired_neighbour(old, true);
     const int64_t first = old->site.line + (above ? shift_of(above) : 0);
     const int64_t last = below ? old->site.line + shift_of(below) : first;
     HlSourceCache *sources = differ->shown->sources;
@@ -309,15 +304,12 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
         changes->profiled = heat.is_old ? "old" : "new";
 
     g_autoptr(GHashTable) files = hl_files_pair(before->fair, after->fair);
-    g_autoptr(GHashTable) unedited = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unedited = hl_files_unedited(before->fair, after->fair, files, old);
     g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
     const Differ differ = {changes, after->full, twins, by_site, shares,
                            files,   unedited,    &heat, old};
-    HL_EACH (const HlFingerprint, fingerprint, old)
-        if (hl_files_same_text(before->fair, after->fair, files, fingerprint->site.file))
-            g_hash_table_add(unedited, (void *)fingerprint->site.file);
     hl_fingerprints_match(old, new, files, unedited);
     index_twins(&differ);
     const bool only_successes = hl_lists_only_successes(after->full);

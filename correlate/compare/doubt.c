@@ -51,9 +51,7 @@ static bool has_rival(const HlFingerprint *new, bool below)
                 return true;
         return false;
     }
-    const HlFingerprint *near = new;
-    while (near && !near->partner)
-        near = beside(near, below);
+    const HlFingerprint *near = hl_paired_neighbour(new, below);
     return near && may_be_same(near->partner, new);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/path/path.h"
 #include "correlate/binary/binary.h"
 #include "correlate/source/source_cache.h"
@@ -50,22 +51,14 @@ static int best_first(const void *a, const void *b)
 GHashTable *hl_files_pair(const HlAnalysis *before, const HlAnalysis *after)
 {
     g_autoptr(GPtrArray) old = files_of(before), new = files_of(after);
-    g_autoptr(GHashTable) by_base =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    HL_EACH (HlFile, file, new) {
-        const char *base = hl_path_base(file->name);
-        if (!g_hash_table_contains(by_base, base))
-            g_hash_table_insert(by_base, (void *)base, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(by_base, base), file);
-    }
+    g_autoptr(GHashTable) by_base = hl_multimap_new();
+    HL_EACH (HlFile, file, new)
+        g_ptr_array_add(hl_multimap_at(by_base, hl_intern(hl_path_base(file->name))), file);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     HL_EACH (const HlFile, file, old) {
-        const GPtrArray *namesakes = g_hash_table_lookup(by_base, hl_path_base(file->name));
-        for (guint i = 0; namesakes && i < namesakes->len; i++) {
-            const Candidate candidate = {file, namesakes->pdata[i],
-                                         fit_of(file, namesakes->pdata[i])};
-            g_array_append_val(candidates, candidate);
-        }
+        const GPtrArray *namesakes = hl_multimap_at(by_base, hl_intern(hl_path_base(file->name)));
+        HL_EACH (const HlFile, other, namesakes)
+            g_array_append_vals(candidates, &(Candidate){file, other, fit_of(file, other)}, 1);
     }
     g_array_sort(candidates, best_first);
     GHashTable *pairs = g_hash_table_new(NULL, NULL);
@@ -79,11 +72,16 @@ GHashTable *hl_files_pair(const HlAnalysis *before, const HlAnalysis *after)
     return pairs;
 }
 
-bool hl_files_same_text(const HlAnalysis *before, const HlAnalysis *after, GHashTable *pairs,
-                        const HlFile *file)
+GHashTable *hl_files_unedited(const HlAnalysis *before, const HlAnalysis *after, GHashTable *pairs,
+                              const GPtrArray *fingerprints)
 {
-    const HlFile *partner = g_hash_table_lookup(pairs, file);
-    const char *hash =
-        partner ? hl_source_cache_built_hash(before->sources, file, !before->saved) : NULL;
-    return hash && hash == hl_source_cache_built_hash(after->sources, partner, !after->saved);
+    GHashTable *unedited = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlFingerprint, fingerprint, fingerprints) {
+        const HlFile *file = fingerprint->site.file, *partner = g_hash_table_lookup(pairs, file);
+        const char *hash =
+            partner ? hl_source_cache_built_hash(before->sources, file, !before->saved) : NULL;
+        if (hash && hash == hl_source_cache_built_hash(after->sources, partner, !after->saved))
+            g_hash_table_add(unedited, (void *)file);
+    }
+    return unedited;
 }

@@ -23,14 +23,10 @@ static unsigned lay_over(const HlAnalysis *profile, const GPtrArray *sampled,
                          const HlAnalysis *build, const GPtrArray *fingerprints)
 {
     g_autoptr(GHashTable) files = hl_files_pair(profile, build);
-    g_autoptr(GHashTable) unedited = g_hash_table_new(NULL, NULL);
-    const bool same = is_same_build(profile, build);
-    HL_EACH (const HlFingerprint, fingerprint, sampled)
-        if (hl_files_same_text(profile, build, files, fingerprint->site.file))
-            g_hash_table_add(unedited, (void *)fingerprint->site.file);
+    g_autoptr(GHashTable) unedited = hl_files_unedited(profile, build, files, sampled);
     hl_fingerprints_match(sampled, fingerprints, files, unedited);
 
-    unsigned fit = same ? UINT_MAX / 2 : 0;
+    unsigned fit = is_same_build(profile, build) ? UINT_MAX / 2 : 0;
     HL_EACH (const HlLine, line, profile->hotspots.lines)
         fit |= g_hash_table_lookup(files, line->site.file) != NULL;
     HL_EACH (const HlFingerprint, fingerprint, sampled)

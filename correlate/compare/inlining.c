@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/base/demangle.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
@@ -138,10 +139,10 @@ static GHashTable *calls_of(const HlAnalysis *analysis, const GPtrArray *in_code
 /* The time that was inlined at the old calls, or that of the new ones and their callee. */
 static double share_of(const HlHeat *heat, const Calls *old, const Calls *new, const char *callee)
 {
-    g_autoptr(GList) sources = g_hash_table_get_values(old->inlined);
+    g_autoptr(GPtrArray) sites = hl_table_values(old->inlined, NULL);
     double was = 0, is = hl_heat_of_function(heat, callee);
-    for (const GList *item = sources; item; item = item->next)
-        was += hl_heat_of_line(heat, *(const HlSite *)item->data);
+    HL_EACH (const HlSite, site, sites)
+        was += hl_heat_of_line(heat, *site);
     HL_EACH (const HlNote, note, new->kept)
         is += hl_heat_of_line(heat, note->site);
     return MIN(heat->is_old ? was : is, 1);

@@ -32,11 +32,6 @@ static State state_of(const HlLoop *loop, bool by_code)
     return is_checked(loop) ? state_of(loop, true) : STATE_UNKNOWN;
 }
 
-static bool is_fault(HlCause cause)
-{
-    return cause != HL_CAUSE_NONE && cause != HL_CAUSE_OUTER_LOOP && cause != HL_CAUSE_LIBRARY_CALL;
-}
-
 static uint32_t lanes_of(const HlLoop *loop)
 {
     uint32_t lanes = 0;
@@ -121,7 +116,7 @@ static HlCauses suggested(const HlLoop *loop)
 static bool has_other_cause(const HlLoop *old, const HlLoop *new)
 {
     if (!old || !new || old->diagnosis.cause == new->diagnosis.cause ||
-        !is_fault(old->diagnosis.cause) || !is_fault(new->diagnosis.cause) ||
+        !hl_cause_is_fault(old->diagnosis.cause) || !hl_cause_is_fault(new->diagnosis.cause) ||
         old->diagnosis.cause == HL_CAUSE_UNKNOWN || new->diagnosis.cause == HL_CAUSE_UNKNOWN)
         return false;
     const bool alike = is_checked(old) == is_checked(new) && !old->end_line == !new->end_line &&
@@ -170,7 +165,7 @@ bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, 
 const HlLoop *hl_loop_change_missed_copy(const HlFingerprint *fingerprint)
 {
     HL_EACH (const HlLoop, loop, fingerprint->copies)
-        if (state_of(loop, true) == STATE_SCALAR && is_fault(loop->diagnosis.cause))
+        if (state_of(loop, true) == STATE_SCALAR && hl_cause_is_fault(loop->diagnosis.cause))
             return loop;
     return NULL;
 }

@@ -148,14 +148,10 @@ static bool is_at(const HlFingerprint *fingerprint, const HlLoop *loop)
            (fingerprint->site.column == loop->site.column || !loop->end_line);
 }
 
-static int loops_by_site(const void *a, const void *b)
+/* Of two HlLoops or two HlFingerprints, which both start with their site. */
+static int by_site(const void *a, const void *b)
 {
-    return hl_site_compare(&((const HlLoop *)a)->site, &((const HlLoop *)b)->site);
-}
-
-static int fingerprints_by_site(const void *a, const void *b)
-{
-    return hl_site_compare(&((const HlFingerprint *)a)->site, &((const HlFingerprint *)b)->site);
+    return hl_site_compare(a, b);
 }
 
 GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
@@ -163,7 +159,7 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     GPtrArray *fingerprints = g_ptr_array_new_with_free_func(free_fingerprint);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
     g_ptr_array_extend(loops, analysis->loops, NULL, NULL);
-    hl_sort(loops, loops_by_site);
+    hl_sort(loops, by_site);
     HlFingerprint *last = NULL;
     HL_EACH (HlLoop, loop, loops) {
         if (!last || !is_at(last, loop))
@@ -173,7 +169,7 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     }
     if (hl_lists_only_successes(analysis))
         add_silent(fingerprints, analysis);
-    hl_sort(fingerprints, fingerprints_by_site);
+    hl_sort(fingerprints, by_site);
     last = NULL;
     HL_EACH (HlFingerprint, fingerprint, fingerprints) {
         g_array_sort(fingerprint->echo, compare_hashes);
@@ -186,14 +182,19 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     return fingerprints;
 }
 
+const HlFingerprint *hl_paired_neighbour(const HlFingerprint *fingerprint, bool below)
+{
+    do
+        fingerprint = below ? fingerprint->next : fingerprint->previous;
+    while (fingerprint && !fingerprint->partner);
+    return fingerprint;
+}
+
 /* Whether a line of the other build is between the partners of a fingerprint's neighbours. */
 static bool is_between_neighbours(const HlFingerprint *fingerprint, uint32_t line)
 {
-    const HlFingerprint *above = fingerprint->previous, *below = fingerprint->next;
-    while (above && !above->partner)
-        above = above->previous;
-    while (below && !below->partner)
-        below = below->next;
+    const HlFingerprint *above = hl_paired_neighbour(fingerprint, false);
+    const HlFingerprint *below = hl_paired_neighbour(fingerprint, true);
     return (!above || above->partner->site.line < line) &&
            (!below || line < below->partner->site.line);
 }

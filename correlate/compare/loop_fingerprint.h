@@ -37,5 +37,14 @@ HlCompiler hl_compiler_of(const HlAnalysis *analysis);
 const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source,
                                         GHashTable *taken);
 
+/* The nearest one above or below it in its file that has a partner, or NULL. */
+const HlFingerprint *hl_paired_neighbour(const HlFingerprint *fingerprint, bool below);
+
+/* Whether it is the reason for a loop's own scalar code. */
+static inline bool hl_cause_is_fault(HlCause cause)
+{
+    return cause != HL_CAUSE_NONE && cause != HL_CAUSE_OUTER_LOOP && cause != HL_CAUSE_LIBRARY_CALL;
+}
+
 /* How much two sorted arrays of hashes have in common, from 0 to 1. */
 double hl_overlap(const GArray *a, const GArray *b);

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "ccff/base/collections.h"
+#include "correlate/model/loop_key.h"
 #include "correlate/model/names.h"
 
 enum {
@@ -15,9 +17,6 @@ typedef struct {
     GHashTable *nameless; /* the old files where one of the builds names no function */
 } Matcher;
 
-/* A loop's place is given by the old build's file. */
-typedef const char *Key(const Matcher *matcher, const HlFingerprint *fingerprint,
-                        const HlFile *file);
 typedef void Pairing(const GPtrArray *before, const GPtrArray *after);
 
 static void pair(HlFingerprint *a, HlFingerprint *b)
@@ -118,95 +117,29 @@ static void pair_if_alike(const GPtrArray *before, const GPtrArray *after)
     }
 }
 
-static const char *by_position(const Matcher *matcher, const HlFingerprint *fingerprint,
-                               const HlFile *file)
-{
-    if (!g_hash_table_contains(matcher->unedited, file))
-        return NULL;
-    return hl_intern_printf("%p %u", (const void *)file, fingerprint->site.line);
-}
-
-/* A loop that the text shows in an unedited file has no partner but at its own position. */
-static bool may_have_moved(const Matcher *matcher, const HlFingerprint *fingerprint,
-                           const HlFile *file)
-{
-    return !fingerprint->text || !g_hash_table_contains(matcher->unedited, file);
-}
-
-static const char *by_file(const Matcher *matcher G_GNUC_UNUSED,
-                           const HlFingerprint *fingerprint G_GNUC_UNUSED, const HlFile *file)
-{
-    return hl_intern_printf("%p", (const void *)file);
-}
-
-static const char *by_function(const Matcher *matcher G_GNUC_UNUSED,
-                               const HlFingerprint *fingerprint, const HlFile *file G_GNUC_UNUSED)
-{
-    return fingerprint->function ? hl_name_last(fingerprint->function) : NULL;
-}
-
-static const char *by_home(const Matcher *matcher, const HlFingerprint *fingerprint,
-                           const HlFile *file)
-{
-    const bool named = !g_hash_table_contains(matcher->nameless, file);
-    return hl_intern_printf("%p %s", (const void *)file,
-                            (named ? by_function(matcher, fingerprint, file) : NULL) ?: "");
-}
-
-static const char *by_full_home(const Matcher *matcher, const HlFingerprint *fingerprint,
-                                const HlFile *file)
-{
-    if (!fingerprint->function || g_hash_table_contains(matcher->nameless, file))
-        return NULL;
-    return hl_intern_printf("%p %s", (const void *)file, fingerprint->function);
-}
-
-static const char *by_text(const Matcher *matcher G_GNUC_UNUSED, const HlFingerprint *fingerprint,
-                           const HlFile *file G_GNUC_UNUSED)
-{
-    return fingerprint->text ? hl_intern_printf("%x", fingerprint->text) : NULL;
-}
-
-static const char *by_home_and_text(const Matcher *matcher, const HlFingerprint *fingerprint,
-                                    const HlFile *file)
-{
-    const char *home = by_full_home(matcher, fingerprint, file);
-    return home && fingerprint->text ? hl_intern_printf("%s %x", home, fingerprint->text) : NULL;
-}
-
-static const char *by_nothing(const Matcher *matcher G_GNUC_UNUSED,
-                              const HlFingerprint *fingerprint G_GNUC_UNUSED,
-                              const HlFile *file G_GNUC_UNUSED)
-{
-    return "";
-}
-
-static const struct {
-    Key *key;
-    Pairing *pairing;
-} rounds[] = {
-    {by_position, pair_in_order},
-    {by_home_and_text, pair_if_as_many}, /* also where loops changed places */
-    {by_full_home, pair_in_order},
-    {by_home, pair_in_order},
-    {by_function, pair_in_order}, /* moved to another file */
-    {by_text, pair_if_as_many},   /* renamed, or moved to another function */
-    {by_file, pair_if_alike},
-    {by_full_home, pair_if_alone}, /* rewritten */
-    {by_nothing, pair_if_alike},
+/* What the loops of a group have in common. */
+enum {
+    SAME_FILE = 1 << 0,
+    SAME_LINE = 1 << 1,
+    SAME_TEXT = 1 << 2,
+    SAME_NAME = 1 << 3,      /* of the function */
+    SAME_LAST_NAME = 1 << 4, /* the same without qualifiers; within a file, none will do */
 };
 
-typedef struct {
-    GPtrArray *sides[2];
-} Group;
-
-static void free_group(void *data)
-{
-    Group *group = data;
-    g_ptr_array_unref(group->sides[0]);
-    g_ptr_array_unref(group->sides[1]);
-    g_free(group);
-}
+static const struct {
+    unsigned same;
+    Pairing *pairing;
+} rounds[] = {
+    {SAME_FILE | SAME_LINE, pair_in_order},
+    {SAME_FILE | SAME_NAME | SAME_TEXT, pair_if_as_many}, /* also where loops changed places */
+    {SAME_FILE | SAME_NAME, pair_in_order},
+    {SAME_FILE | SAME_LAST_NAME, pair_in_order},
+    {SAME_LAST_NAME, pair_in_order}, /* moved to another file */
+    {SAME_TEXT, pair_if_as_many},    /* renamed, or moved to another function */
+    {SAME_FILE, pair_if_alike},
+    {SAME_FILE | SAME_NAME, pair_if_alone}, /* rewritten */
+    {0, pair_if_alike},
+};
 
 static const HlFile *old_file(const Matcher *matcher, const HlFingerprint *fingerprint, int side)
 {
@@ -214,32 +147,40 @@ static const HlFile *old_file(const Matcher *matcher, const HlFingerprint *finge
     return side ? g_hash_table_lookup(matcher->files, file) ?: file : file;
 }
 
-static void play(const Matcher *matcher, const GPtrArray *const *sides, Key *key_of,
-                 Pairing *pairing)
+/* NULL for a loop that has no part in a round. */
+static void *key_of(const Matcher *matcher, const HlFingerprint *fingerprint, int side,
+                    unsigned same)
 {
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, free_group);
+    const HlFile *file = old_file(matcher, fingerprint, side);
+    const bool unedited = g_hash_table_contains(matcher->unedited, file);
+    /* A loop that the text shows in an unedited file has no partner but at its own position. */
+    if (fingerprint->partner || (same & SAME_LINE ? !unedited : unedited && fingerprint->text))
+        return NULL;
+    HlLoopKey key = {.file = same & SAME_FILE ? file : NULL,
+                     .line = same & SAME_LINE ? fingerprint->site.line : 0,
+                     .text = same & SAME_TEXT ? fingerprint->text : 0};
+    if (same & (SAME_NAME | SAME_LAST_NAME) && fingerprint->function &&
+        !(key.file && g_hash_table_contains(matcher->nameless, file)))
+        key.function =
+            same & SAME_NAME ? fingerprint->function : hl_name_last(fingerprint->function);
+    const bool needs_name = same & SAME_NAME || same == SAME_LAST_NAME;
+    return (needs_name && !key.function) || (same & SAME_TEXT && !key.text) ? NULL
+                                                                            : hl_loop_key(key);
+}
+
+static void run_round(const Matcher *matcher, const GPtrArray *const *sides, unsigned same,
+                      Pairing *pairing)
+{
+    g_autoptr(GHashTable) old = hl_multimap_new(), new = hl_multimap_new();
     for (int side = 0; side < 2; side++)
-        HL_EACH (HlFingerprint, fingerprint, sides[side]) {
-            const HlFile *file = old_file(matcher, fingerprint, side);
-            const bool single =
-                !fingerprint->partner &&
-                (key_of == by_position || may_have_moved(matcher, fingerprint, file));
-            const char *key = single ? key_of(matcher, fingerprint, file) : NULL;
-            Group *group = g_hash_table_lookup(groups, key);
-            if (key && !group) {
-                group = g_new(Group, 1);
-                *group = (Group){{g_ptr_array_new(), g_ptr_array_new()}};
-                g_hash_table_insert(groups, (void *)key, group);
-            }
-            if (group)
-                g_ptr_array_add(group->sides[side], fingerprint);
-        }
-    g_autoptr(GList) all = g_hash_table_get_values(groups);
-    for (const GList *item = all; item; item = item->next) {
-        const Group *group = item->data;
-        if (group->sides[0]->len && group->sides[1]->len)
-            pairing(group->sides[0], group->sides[1]);
-    }
+        HL_EACH (HlFingerprint, fingerprint, sides[side])
+            g_ptr_array_add(
+                hl_multimap_at(side ? new : old, key_of(matcher, fingerprint, side, same)),
+                fingerprint);
+    g_autoptr(GList) keys = g_hash_table_get_keys(old);
+    for (const GList *key = keys; key; key = key->next)
+        if (key->data && g_hash_table_contains(new, key->data))
+            pairing(hl_multimap_at(old, key->data), hl_multimap_at(new, key->data));
 }
 
 void hl_fingerprints_match(const GPtrArray *before, const GPtrArray *after, GHashTable *files,
@@ -260,5 +201,5 @@ void hl_fingerprints_match(const GPtrArray *before, const GPtrArray *after, GHas
                 g_hash_table_add(nameless, (void *)old_file(&matcher, fingerprint, side));
     }
     for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++)
-        play(&matcher, sides, rounds[i].key, rounds[i].pairing);
+        run_round(&matcher, sides, rounds[i].same, rounds[i].pairing);
 }

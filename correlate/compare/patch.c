@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/lines.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/disk.h"
@@ -87,7 +88,7 @@ void hl_patch_free(HlPatch *patch)
     g_free(patch);
 }
 
-static GPtrArray *namesakes(HlPatch *patch, const char *name)
+static GPtrArray *namesakes(const HlPatch *patch, const char *name)
 {
     const char *base = hl_intern(hl_path_base(name));
     GPtrArray *files = g_hash_table_lookup(patch->by_base, base);
@@ -430,12 +431,6 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     return NULL;
 }
 
-static bool ends_in(const char *path, const char *tail)
-{
-    const size_t length = strlen(path), size = strlen(tail);
-    return g_str_has_suffix(path, tail) && (length == size || path[length - size - 1] == '/');
-}
-
 /* Whether a file has the lines that the diff's new side shows. */
 static bool fits(const File *changed, const char *local)
 {
@@ -454,11 +449,10 @@ static bool fits(const File *changed, const char *local)
 
 void hl_patch_offer_file(HlPatch *patch, const char *local)
 {
-    const GPtrArray *files = g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(local)));
-    for (guint i = 0; files && i < files->len; i++) {
-        File *file = files->pdata[i];
-        file->fits_somewhere |= ends_in(local, file->name) && fits(file, hl_intern(local));
-    }
+    const GPtrArray *files = namesakes(patch, local);
+    HL_EACH (File, file, files)
+        file->fits_somewhere |=
+            hl_path_ends_with(local, file->name) && fits(file, hl_intern(local));
 }
 
 /* As `patch -p` would be chosen: the longest end of the name that is a file decides. A name may
@@ -466,17 +460,18 @@ void hl_patch_offer_file(HlPatch *patch, const char *local)
 static bool stands_for(const File *changed, const HlFile *file)
 {
     if (!file->local)
-        return ends_in(changed->name, file->name) ||
+        return hl_path_ends_with(changed->name, file->name) ||
                ((hl_path_is_absolute(file->name) || changed->exact) &&
-                ends_in(file->name, changed->name));
+                hl_path_ends_with(file->name, changed->name));
     const char *top = hl_repository_of(file), *local = hl_intern(file->local);
     for (const char *name = changed->name;; name = without_prefix(name)) {
         const char *real = top ? hl_disk_real_path(hl_path_join(top, name)) : NULL;
         if (real && (fits(changed, real) || !changed->fits_somewhere))
             return real == local;
         if (real)
-            return ends_in(local, name) && fits(changed, local);
-        if (ends_in(local, name) && (strlen(name) >= strlen(file->name) || fits(changed, local)))
+            return hl_path_ends_with(local, name) && fits(changed, local);
+        if (hl_path_ends_with(local, name) &&
+            (strlen(name) >= strlen(file->name) || fits(changed, local)))
             return true;
         if (changed->exact || !strchr(name, '/'))
             return false;
@@ -500,13 +495,10 @@ static bool edits_between(const HlPatch *patch, const HlFile *file, Position fir
 {
     if (!file || file == &hl_unknown_file)
         return false;
-    const GPtrArray *files =
-        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
-    for (guint i = 0; files && i < files->len; i++) {
-        const File *changed = files->pdata[i];
+    const GPtrArray *files = namesakes(patch, file->name);
+    HL_EACH (const File, changed, files)
         if (holds_any(changed->touched, first, last) && stands_for(changed, file))
             return true;
-    }
     return false;
 }
 
@@ -524,11 +516,10 @@ bool hl_patch_deletes_above(const HlPatch *patch, const HlFile *file, uint32_t l
 GPtrArray *hl_patch_deleted_macros(const HlPatch *patch, const HlFile *file)
 {
     GPtrArray *macros = g_ptr_array_new();
-    const GPtrArray *files =
-        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
-    for (guint i = 0; files && i < files->len; i++)
-        if (stands_for(files->pdata[i], file))
-            g_ptr_array_extend(macros, ((File *)files->pdata[i])->macros, NULL, NULL);
+    const GPtrArray *files = namesakes(patch, file->name);
+    HL_EACH (const File, changed, files)
+        if (stands_for(changed, file))
+            g_ptr_array_extend(macros, changed->macros, NULL, NULL);
     return macros;
 }
 
@@ -539,10 +530,9 @@ bool hl_patch_removes_file(const HlPatch *patch, const char *base)
 
 bool hl_patch_deletes_declarations(const HlPatch *patch, const HlFile *file)
 {
-    const GPtrArray *files =
-        g_hash_table_lookup(patch->by_base, hl_intern(hl_path_base(file->name)));
-    for (guint i = 0; files && i < files->len; i++)
-        if (((File *)files->pdata[i])->deletes_declarations && stands_for(files->pdata[i], file))
+    const GPtrArray *files = namesakes(patch, file->name);
+    HL_EACH (const File, changed, files)
+        if (changed->deletes_declarations && stands_for(changed, file))
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
  * declares. Names are not looked up as a compiler would, so a namesake may be taken along. */
 #include "correlate/compare/reach.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
@@ -44,19 +45,6 @@ static void free_text(void *data)
     g_free(text);
 }
 
-static GHashTable *new_lists(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-}
-
-static GPtrArray *list_at(GHashTable *lists, const char *key)
-{
-    GPtrArray *list = g_hash_table_lookup(lists, key);
-    if (!list)
-        g_hash_table_insert(lists, (void *)key, list = g_ptr_array_new());
-    return list;
-}
-
 static const char *function_name(const HlStatement *statement)
 {
     return hl_name_last(statement->function->name);
@@ -90,9 +78,9 @@ static Text *add_text(Reach *reach, const char *path)
     HL_EACH (HlStatement, statement, text->statements) {
         g_hash_table_insert(reach->homes, statement, text);
         HL_EACH (const char, word, statement->words)
-            g_ptr_array_add(list_at(reach->users, word), statement);
+            g_ptr_array_add(hl_multimap_at(reach->users, word), statement);
         if (statement->kind == HL_STATEMENT_HEAD && statement->is_template)
-            g_ptr_array_add(list_at(reach->templates, function_name(statement)), statement);
+            g_ptr_array_add(hl_multimap_at(reach->templates, function_name(statement)), statement);
     }
     return text;
 }
@@ -132,7 +120,7 @@ static void add_includes(Reach *reach, Text *text)
             continue;
         while (g_str_has_prefix(name, "../"))
             name += strlen("../");
-        const GPtrArray *namesakes = list_at(reach->by_base, hl_intern(hl_path_base(name)));
+        const GPtrArray *namesakes = hl_multimap_at(reach->by_base, hl_intern(hl_path_base(name)));
         HL_EACH (const char, path, namesakes)
             if (g_str_has_suffix(path, name))
                 add_header(reach, text, path);
@@ -145,7 +133,7 @@ static void index_file(const char *local, void *data)
     static HlPattern fortran = {.source = "(?i)\\.f(?:or|\\d\\d)?$"};
     Reach *reach = data;
     hl_patch_offer_file(reach->patch, local);
-    g_ptr_array_add(list_at(reach->by_base, hl_intern(hl_path_base(local))), (void *)local);
+    g_ptr_array_add(hl_multimap_at(reach->by_base, hl_intern(hl_path_base(local))), (void *)local);
     if (hl_match_string(&fortran, local, NULL))
         add_text(reach, local);
 }
@@ -214,7 +202,7 @@ static void spread(Reach *reach, const Text *home, const char *name, bool is_mac
         hl_intern_printf("%p %d %s", home->is_shared ? NULL : (const void *)home, is_macro, name);
     if (!g_hash_table_add(reach->seen, (void *)key))
         return;
-    const GPtrArray *users = list_at(reach->users, name);
+    const GPtrArray *users = hl_multimap_at(reach->users, name);
     HL_EACH (HlStatement, user, users) {
         const Text *text = g_hash_table_lookup(reach->homes, user);
         if (home->is_shared || text == home || (is_macro && text->is_shared))
@@ -393,7 +381,8 @@ void hl_patch_follow(HlPatch *patch, const HlAnalysis *analysis)
 {
     if (!patch)
         return;
-    g_autoptr(GHashTable) by_base = new_lists(), users = new_lists(), templates = new_lists();
+    g_autoptr(GHashTable) by_base = hl_multimap_new(), users = hl_multimap_new(),
+                          templates = hl_multimap_new();
     g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) homes = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) instances = g_hash_table_new(NULL, NULL);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "ccff/base/collections.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/loop_fingerprint.h"
 #include "correlate/source/source_cache.h"
@@ -140,10 +141,8 @@ void hl_sides_analyze(HlSide *before, HlSide *after)
 void hl_side_analyze_profile(HlSide *profile, const HlSide *before, const HlSide *after)
 {
     profile->hidden = g_hash_table_new(NULL, NULL);
-    g_autoptr(GList) paths =
-        g_list_concat(g_hash_table_get_keys(before->hidden), g_hash_table_get_keys(after->hidden));
-    for (const GList *item = paths; item; item = item->next)
-        g_hash_table_add(profile->hidden, item->data);
+    hl_set_add_keys(profile->hidden, before->hidden);
+    hl_set_add_keys(profile->hidden, after->hidden);
     profile->full = analyze(profile, HL_SAMPLED_LOOPS);
 }
 

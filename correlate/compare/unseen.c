@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/collections.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/loop_change.h"
@@ -88,9 +89,7 @@ static void read_coverage(Coverage *coverage)
     }
     HL_EACH (const HlNote, note, after->feedback.notes)
         g_hash_table_add(coverage->reported, (void *)note->site.file);
-    g_autoptr(GList) built = g_hash_table_get_keys(after->feedback.builds);
-    for (const GList *item = built; item; item = item->next)
-        g_hash_table_add(coverage->reported, item->data);
+    hl_set_add_keys(coverage->reported, after->feedback.builds);
     if (saved_code) {
         g_hash_table_unref(coverage->decoded);
         coverage->decoded = g_hash_table_ref(coverage->reported);

@@ -1,10 +1,10 @@
 #include "correlate/input/inputs.h"
 
 #include <elf.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 #include "ccff/read/ccff_xml.h"
@@ -268,24 +268,16 @@ static bool is_profile_directory(const char *path)
     return files || hl_profile_recognize_directory(path);
 }
 
-static GPtrArray *sorted_entries(Loader *loader, const char *path)
-{
-    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GDir) dir = g_dir_open(path, 0, &error);
-    if (!dir)
-        hl_problem_from_error(loader->problems, path, error);
-    for (const char *name; dir && (name = g_dir_read_name(dir));)
-        if (!g_str_equal(name, ".git"))
-            g_ptr_array_add(entries, g_build_filename(path, name, NULL));
-    hl_sort(entries, (GCompareFunc)g_strcmp0);
-    return entries;
-}
-
 static void search(Loader *loader, Directory *directory, const char *path)
 {
-    g_autoptr(GPtrArray) entries = sorted_entries(loader, path);
-    HL_EACH (const char, entry, entries) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) names = hl_directory_names(path, (GCompareFunc)g_strcmp0, &error);
+    if (error)
+        hl_problem_from_error(loader->problems, path, error);
+    HL_EACH (const char, name, names) {
+        if (g_str_equal(name, ".git"))
+            continue;
+        g_autofree char *entry = g_build_filename(path, name, NULL);
         const bool regular = is_regular(entry);
         if (!regular &&
             (!g_file_test(entry, G_FILE_TEST_IS_DIR) || g_file_test(entry, G_FILE_TEST_IS_SYMLINK)))

@@ -2,7 +2,6 @@
 #include "correlate/input/saved.h"
 
 #include "correlate/input/json_tree.h"
-#include "correlate/model/build_options.h"
 
 #define SCHEMA 1
 /* Shares stand in for weights; they are written with 12 digits. */

@@ -1,8 +1,10 @@
 /* From a saved report's rows back to an analysis. */
 #include <math.h>
 
+#include "ccff/base/words.h"
 #include "correlate/input/saved.h"
 #include "correlate/input/saved_proof.h"
+#include "correlate/model/loop_key.h"
 #include "correlate/source/source_cache.h"
 
 static const char *text_of(yajl_val value)
@@ -15,14 +17,6 @@ static const char *text_of(yajl_val value)
     for (unsigned value = 0; value <= (last); value++) \
         if (!g_strcmp0(name, name_of(value)))          \
     (target) = value
-
-static unsigned index_of(const char *name, const char *const *names)
-{
-    for (unsigned i = 0; names[i]; i++)
-        if (!g_strcmp0(name, names[i]))
-            return i + 1;
-    return 0;
-}
 
 static HlPlace place_of(yajl_val row)
 {
@@ -120,20 +114,20 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
 
 static void read_remark(HlRemark *remark, yajl_val row)
 {
-    static const char *const roles[] = {"vectorized", "not-vectorized", "reason", NULL};
-    static const char *const flags[] = {"versioned", "in-order", "first-attempt", "forced", NULL};
+
     remark->place = place_of(row);
     remark->function = hl_saved_text(row, "function");
     remark->message = hl_saved_text(row, "message");
     remark->callee = hl_saved_text(row, "callee");
     remark->count = hl_saved_small(row, "count");
-    remark->role = index_of(hl_saved_text(row, "role"), roles);
+    const int role = hl_word_index(hl_role_names, hl_saved_text(row, "role"));
+    remark->role = role < 0 ? HL_ROLE_NOTE : (HlRole)role;
     remark->topic = HL_TOPIC_OTHER;
     hl_compiler_parse(hl_saved_text(row, "compiler") ?: "", &remark->compiler);
     hl_kind_parse(hl_saved_text(row, "kind") ?: "", &remark->kind);
     hl_topic_parse(hl_saved_text(row, "topic") ?: "", &remark->topic);
     HL_EACH_SAVED (item, row, "flags")
-        remark->flags |= (1u << index_of(text_of(item), flags)) >> 1;
+        remark->flags |= (1u << (hl_word_index(hl_remark_flag_names, text_of(item)) + 1)) >> 1;
     HlCause cause;
     HL_EACH_SAVED (item, row, "suggests")
         if (hl_cause_parse(text_of(item), &cause))
@@ -157,10 +151,10 @@ static HlNote *read_note(HlAnalysis *analysis, yajl_val row)
 
 static HlImage *add_image(HlAnalysis *analysis, GHashTable *images, const char *name, bool program)
 {
-    static const HlModule library = {.path = ""};
+    static const HlModule library = {.path = ""}, missed = {.kind = HL_MODULE_MISSED, .path = ""};
     HlImage *image = g_new0(HlImage, 1);
     image->name = name;
-    image->module = program ? NULL : &library;
+    image->module = g_str_equal(name, HL_MISSED_LABEL) ? &missed : program ? NULL : &library;
     image->tried_binary = g_ptr_array_new();
     image->tried_debug = g_ptr_array_new();
     g_ptr_array_add(analysis->images, image);
@@ -268,23 +262,17 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     read_problems(analysis, saved->document);
 }
 
-static const char *loop_key(const HlLoop *loop)
-{
-    return hl_intern_printf("%s\n%u\n%s\n%s", loop->site.file->name, loop->site.line,
-                            loop->function ?: "", loop->inlined_into ?: "");
-}
-
 void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     HL_EACH_SAVED (row, saved->document, "loops")
         if (hl_saved_item(row, "trials", 0) || hl_saved_text(row, "untried")) {
             HlLoop *loop = read_loop(analysis, row);
-            g_hash_table_insert(tried, (void *)loop_key(loop), row);
+            g_hash_table_insert(tried, hl_loop_copy_key(loop), row);
             hl_loop_free(loop);
         }
     HL_EACH (HlLoop, loop, analysis->loops) {
-        yajl_val row = g_hash_table_lookup(tried, loop_key(loop));
+        yajl_val row = g_hash_table_lookup(tried, hl_loop_copy_key(loop));
         /* A loop that was fixed since has no use for them. */
         if (row && (loop->diagnosis.cause != HL_CAUSE_NONE ||
                     !g_strcmp0(hl_saved_text(row, "cause"), hl_cause_name(HL_CAUSE_NONE))))

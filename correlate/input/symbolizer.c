@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ccff/base/collections.h"
 #include "correlate/binary/binary.h"
 
 enum {
@@ -44,9 +45,7 @@ static const char *bare_name(const char *name)
 
 static void index_function(Object *object, const char *name, const HlScope *function)
 {
-    GPtrArray *list = g_hash_table_lookup(object->functions, name);
-    if (!list)
-        g_hash_table_insert(object->functions, (void *)name, list = g_ptr_array_new());
+    GPtrArray *list = hl_multimap_at(object->functions, name);
     if (!list->len || list->pdata[list->len - 1] != function)
         g_ptr_array_add(list, (void *)function);
 }
@@ -58,7 +57,7 @@ static const Object *object_at(GHashTable *objects, const char *path)
         return object;
     object = g_new0(Object, 1);
     g_hash_table_insert(objects, (void *)path, object);
-    object->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    object->functions = hl_multimap_new();
     object->modified_at = hl_modified_at(path);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         g_autoptr(GError) error = NULL;

@@ -1,6 +1,5 @@
 #include "correlate/profile/formats.h"
 
-#include "correlate/profile/perf_data.h"
 #include "correlate/profile/sink.h"
 #include "correlate/profile/text_formats.h"
 
@@ -52,21 +51,6 @@ bool hl_profile_read(HlInput *input, HlProfile *profile, HlProblems *problems, G
         return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "not a profile in a known format");
     hl_sink_begin_input(profile, hl_input_name(input));
     const bool read = format->read(input, profile, problems, error);
-    hl_sink_end_input(profile);
-    return read;
-}
-
-bool hl_profile_recognize_directory(const char *path)
-{
-    return hl_perf_recognize_directory(path);
-}
-
-bool hl_profile_read_directory(const char *path, HlProfile *profile, HlProblems *problems,
-                               GError **error)
-{
-    g_autofree char *header = g_build_filename(path, "data", NULL);
-    hl_sink_begin_input(profile, header);
-    const bool read = hl_perf_read_directory(path, profile, problems, error);
     hl_sink_end_input(profile);
     return read;
 }

@@ -1,7 +1,5 @@
 #include "correlate/profile/named.h"
 
-#include <string.h>
-
 #include "ccff/path/path.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The container: where the events, features and streams of records lie, and what is missing. */
-#include "correlate/profile/perf_data.h"
+#include "correlate/profile/text_formats.h"
 
 #include <inttypes.h>
 
@@ -237,8 +237,9 @@ static void report_losses(const HlPerfSession *session, const char *name, HlProb
     /* Since Linux 6.0, perf reports the same losses both ways. */
     const uint64_t lost = MAX(session->lost_records, session->lost_samples);
     session->profile->lost += lost;
+    const HlCpuTime used = hl_sink_cpu_time(session->profile);
     /* A lost record may be a mapping. A lost sample is only time, which may be accounted for. */
-    if (session->lost_records || (lost && !hl_sink_knows_cpu_time(session->profile)))
+    if (session->lost_records || (lost && !used.user && !used.system))
         hl_problem(problems, HL_PROBLEM_LOST_SAMPLES,
                    "%s: %" PRIu64 " %s lost while recording, so shares may be skewed; record "
                    "at a lower frequency (perf record -F) or with a larger buffer (-m)",
@@ -327,7 +328,7 @@ bool hl_perf_read(HlInput *input, HlProfile *profile, HlProblems *problems, GErr
     return read_recording(input, NULL, profile, problems, error);
 }
 
-bool hl_perf_recognize_directory(const char *path)
+bool hl_profile_recognize_directory(const char *path)
 {
     g_autofree char *file = g_build_filename(path, "data", NULL);
     g_autoptr(HlInput) input =
@@ -339,10 +340,13 @@ bool hl_perf_recognize_directory(const char *path)
     return read_header(&head, &header, NULL) && has_feature(&header, HL_PERF_FEATURE_DIRECTORY);
 }
 
-bool hl_perf_read_directory(const char *path, HlProfile *profile, HlProblems *problems,
-                            GError **error)
+bool hl_profile_read_directory(const char *path, HlProfile *profile, HlProblems *problems,
+                               GError **error)
 {
     g_autofree char *file = g_build_filename(path, "data", NULL);
     g_autoptr(HlInput) input = hl_input_open(file, error);
-    return input && read_recording(input, path, profile, problems, error);
+    hl_sink_begin_input(profile, file);
+    const bool read = input && read_recording(input, path, profile, problems, error);
+    hl_sink_end_input(profile);
+    return read;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
+#include "ccff/base/collections.h"
+
 enum {
     /* Nanoseconds. The next tick ends any throttling, unless the thread is asleep by then. */
     LONGEST_TICK = 10000000,
@@ -66,11 +68,7 @@ static void read_throttle(HlPerfGaps *gaps, const HlPerfEvents *events, HlPerfRe
     key.stream_id = hl_cursor_u64(&record.body);
     if (record.body.failed || !key.event)
         return;
-    Throttling *throttling = g_hash_table_lookup(gaps->throttlings, &key);
-    if (!throttling) {
-        throttling = g_memdup2(&key, sizeof key);
-        g_hash_table_add(gaps->throttlings, throttling);
-    }
+    Throttling *throttling = hl_set_intern(gaps->throttlings, &key, sizeof key);
     const bool begins = record.type == PERF_RECORD_THROTTLE;
     if (!begins && throttling->since && time > throttling->since)
         throttling->time += MIN(time - throttling->since, LONGEST_TICK);
@@ -95,10 +93,8 @@ void hl_perf_gaps_sample(HlPerfGaps *gaps, const HlPerfSample *sample)
 
 static void add_short_lives(const HlPerfGaps *gaps, uint64_t period, HlTimeAccount *account)
 {
-    GHashTableIter lives;
-    g_hash_table_iter_init(&lives, gaps->lives);
-    for (void *value; g_hash_table_iter_next(&lives, NULL, &value);) {
-        const Life *life = value;
+    g_autoptr(GPtrArray) lives = hl_table_values(gaps->lives, NULL);
+    HL_EACH (const Life, life, lives) {
         if (life->start && life->end > life->start && !life->has_sample) {
             account->short_lives += MIN(life->end - life->start, period);
             account->short_threads++;
@@ -110,10 +106,8 @@ static void add_short_lives(const HlPerfGaps *gaps, uint64_t period, HlTimeAccou
 static Throttling sum_throttling(const HlPerfGaps *gaps, const HlEventTally *tally)
 {
     Throttling sum = {0};
-    GHashTableIter throttlings;
-    g_hash_table_iter_init(&throttlings, gaps->throttlings);
-    for (void *key; g_hash_table_iter_next(&throttlings, &key, NULL);) {
-        const Throttling *throttling = key;
+    g_autoptr(GPtrArray) throttlings = hl_table_values(gaps->throttlings, NULL);
+    HL_EACH (const Throttling, throttling, throttlings) {
         if (!tally || throttling->event->tally == tally) {
             sum.count += throttling->count;
             sum.time += throttling->time;

@@ -281,7 +281,7 @@ static int compare_times(const void *left, const void *right)
 void hl_perf_session_settle(HlPerfSession *session)
 {
     hl_perf_events_bind(&session->events, session->profile);
-    hl_perf_tails_settle(session->tails, hl_sink_user_time(session->profile));
+    hl_perf_tails_settle(session->tails, hl_sink_cpu_time(session->profile).user);
     hl_sort(session->changes, compare_times);
     HL_EACH (Change, change, session->changes) {
         if (change->kind == FORK) {

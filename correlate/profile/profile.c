@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ccff/base/collections.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/slicer.h"
 
@@ -143,16 +144,6 @@ HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind ki
     return tally;
 }
 
-static HlModule *module_like(struct HlProfileState *state, HlModule key)
-{
-    HlModule *module = g_hash_table_lookup(state->modules, &key);
-    if (!module) {
-        module = g_memdup2(&key, sizeof key);
-        g_hash_table_add(state->modules, module);
-    }
-    return module;
-}
-
 const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
                                const char *build_id)
 {
@@ -160,7 +151,7 @@ const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char
     HlModule key = {.kind = kind, .path = path, .build_id = build_id};
     if (kind == HL_MODULE_FILE && !build_id && state->run)
         key.digest = hl_run_info_digest(state->run, path);
-    HlModule *module = module_like(state, key);
+    HlModule *module = hl_set_intern(state->modules, &key, sizeof key);
     if (state->recorded_by)
         module->recorded_by = MIN(module->recorded_by ?: INT64_MAX, state->recorded_by);
     return module;
@@ -251,13 +242,19 @@ static void add_missed(HlEventTally *tally, HlModuleKind kind, const char *label
     if (narrows_time(tally->state->filter))
         return;
     const HlModule key = {.kind = kind, .path = hl_intern(label)};
-    hl_sink_frame(tally, NULL, module_like(tally->state, key), 0)->weight += weight;
+    const HlModule *module = hl_set_intern(tally->state->modules, &key, sizeof key);
+    hl_sink_frame(tally, NULL, module, 0)->weight += weight;
     tally->weight += weight;
 }
 
 static HlCpuTime cpu_time_of(const struct HlProfileState *state)
 {
     return state->run ? hl_run_info_cpu_time(state->run) : (HlCpuTime){0};
+}
+
+HlCpuTime hl_sink_cpu_time(const HlProfile *profile)
+{
+    return cpu_time_of(profile->state);
 }
 
 void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
@@ -272,17 +269,6 @@ void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *inp
     const HlMissed missed = hl_missed_time(&account, input, problems);
     add_missed(tally, HL_MODULE_KERNEL, "[kernel]", missed.kernel);
     add_missed(tally, HL_MODULE_MISSED, HL_MISSED_LABEL, missed.unplaced);
-}
-
-bool hl_sink_knows_cpu_time(const HlProfile *profile)
-{
-    const HlCpuTime used = cpu_time_of(profile->state);
-    return used.user || used.system;
-}
-
-uint64_t hl_sink_user_time(const HlProfile *profile)
-{
-    return cpu_time_of(profile->state).user;
 }
 
 bool hl_sink_is_cut(const HlProfile *profile)
@@ -357,17 +343,6 @@ void hl_sink_end_input(HlProfile *profile)
     g_hash_table_foreach(profile->state->tallies, end_input, NULL);
 }
 
-static void append_value(G_GNUC_UNUSED void *key, void *value, void *array)
-{
-    g_ptr_array_add(array, value);
-}
-
-static void list_sorted(GHashTable *table, GCompareFunc compare, GPtrArray *list)
-{
-    g_hash_table_foreach(table, append_value, list);
-    hl_sort(list, compare);
-}
-
 static int compare_preference(const void *left, const void *right)
 {
     const HlEventTally *a = left, *b = right;
@@ -392,7 +367,7 @@ static int compare_peers(const void *left, const void *right)
 
 static void list_frames(const HlEventTally *tally, GPtrArray *list)
 {
-    list_sorted(tally->frames, compare_depths, list);
+    g_ptr_array_extend_and_steal(list, hl_table_values(tally->frames, compare_depths));
     Frame **frames = (Frame **)list->pdata;
     for (guint start = 0, end = 0; start < list->len; start = end) {
         while (end < list->len && frames[end]->depth == frames[start]->depth)
@@ -406,23 +381,22 @@ static void list_frames(const HlEventTally *tally, GPtrArray *list)
 static void list_modules(const HlEventTally *tally, HlProfile *profile)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
-    for (GList *link = programs; link; link = link->next) {
-        ((HlModule *)link->data)->is_program = true;
-        g_hash_table_add(used, link->data);
+    g_autoptr(GPtrArray) programs = hl_table_values(tally->programs, NULL);
+    HL_EACH (HlModule, program, programs) {
+        program->is_program = true;
+        g_hash_table_add(used, program);
     }
     HL_EACH (const HlFrame, frame, profile->frames)
         g_hash_table_add(used, (void *)frame->module);
-    list_sorted(used, compare_modules, profile->modules);
+    g_ptr_array_extend_and_steal(profile->modules, hl_table_values(used, compare_modules));
 }
 
 /* Maps each module that lacks a build ID to the only module of its path that has one. */
 static GHashTable *find_twins(GHashTable *modules)
 {
     GHashTable *twins = g_hash_table_new(NULL, NULL);
-    g_autoptr(GList) all = g_hash_table_get_keys(modules);
-    for (GList *link = all; link; link = link->next) {
-        HlModule *module = link->data;
+    g_autoptr(GPtrArray) all = hl_table_values(modules, NULL);
+    HL_EACH (HlModule, module, all) {
         const HlModule key = {.kind = module->kind, .path = module->path};
         HlModule *bare = module->build_id ? g_hash_table_lookup(modules, &key) : NULL;
         if (bare)
@@ -440,8 +414,7 @@ static void merge_twins(HlEventTally *tally, GHashTable *modules)
     g_autoptr(GHashTable) old = tally->frames;
     tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
     g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    list_sorted(old, compare_depths, frames);
+    g_autoptr(GPtrArray) frames = hl_table_values(old, compare_depths);
     HL_EACH (HlFrame, frame, frames) {
         const HlModule *module = g_hash_table_lookup(twins, frame->module) ?: frame->module;
         HlFrame *merged =
@@ -496,8 +469,7 @@ static void publish(HlEventTally *tally, HlProfile *profile)
 
 void hl_profile_finish(HlProfile *profile)
 {
-    g_autoptr(GPtrArray) tallies = g_ptr_array_new();
-    list_sorted(profile->state->tallies, compare_preference, tallies);
+    g_autoptr(GPtrArray) tallies = hl_table_values(profile->state->tallies, compare_preference);
     profile->event = profile->state->wanted;
     HL_EACH (HlEventTally, tally, tallies) {
         if (!profile->event)

@@ -45,11 +45,9 @@ void hl_sink_sample(HlEventTally *tally, const HlSample *sample);
 void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
                      HlProblems *problems);
 
-/* Whether this input's CPU time is known, so that all that its samples miss is in the shares. */
-bool hl_sink_knows_cpu_time(const HlProfile *profile);
-
-/* The part of it in user mode, in nanoseconds; 0 if it is not known. */
-uint64_t hl_sink_user_time(const HlProfile *profile);
+/* What this input's run used; zero if it is not known. Else all that its samples miss is in the
+ * shares. */
+HlCpuTime hl_sink_cpu_time(const HlProfile *profile);
 
 /* Whether this input is known to be shorter than when it was recorded. */
 bool hl_sink_is_cut(const HlProfile *profile);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ccff/base/collections.h"
+
 enum {
     FIRST_STEP = 1000000, /* nanoseconds; it doubles whenever the run outgrows the buckets */
     LONGEST_ERRAND = 32,  /* samples in the system, past which the one before says nothing */
@@ -148,12 +150,7 @@ static Strand *strand_of(HlSlicer *slicer, const HlSample *sample)
 {
     const Strand key = {
         .id = (uint64_t)sample->pid << 32 | sample->tid, .pid = sample->pid, .tid = sample->tid};
-    Strand *strand = g_hash_table_lookup(slicer->strands, &key);
-    if (!strand) {
-        strand = g_memdup2(&key, sizeof key);
-        g_hash_table_add(slicer->strands, strand);
-    }
-    return strand;
+    return hl_set_intern(slicer->strands, &key, sizeof key);
 }
 
 bool hl_module_serves_calls(const HlModule *module)
@@ -221,11 +218,7 @@ static int compare_strands(const void *left, const void *right)
 /* The same number in the same rank is one thread, whichever run it comes from. */
 static HlThread *thread_like(HlSlicer *slicer, HlThread key)
 {
-    HlThread *thread = g_hash_table_lookup(slicer->threads, &key);
-    if (!thread) {
-        thread = g_memdup2(&key, sizeof key);
-        g_hash_table_add(slicer->threads, thread);
-    }
+    HlThread *thread = hl_set_intern(slicer->threads, &key, sizeof key);
     thread->tid = MIN(thread->tid, key.tid);
     thread->process = MIN(thread->process, key.process);
     return thread;
@@ -288,10 +281,8 @@ void hl_slicer_end_input(HlSlicer *slicer, int rank)
 
 void hl_slicer_move_frames(HlSlicer *slicer, GHashTable *moved)
 {
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, slicer->cells);
-    for (void *key; g_hash_table_iter_next(&iter, &key, NULL);) {
-        HlSlice *slice = key;
+    g_autoptr(GPtrArray) cells = hl_table_values(slicer->cells, NULL);
+    HL_EACH (HlSlice, slice, cells) {
         slice->frame = g_hash_table_lookup(moved, slice->frame) ?: slice->frame;
         slice->before = g_hash_table_lookup(moved, slice->before) ?: slice->before;
     }
@@ -301,15 +292,12 @@ void hl_slicer_publish(HlSlicer *slicer, const HlEventTally *tally, HlProfile *p
 {
     if (!slicer->filter->detail || !g_hash_table_size(slicer->tids))
         return;
-    GHashTableIter iter;
-    g_hash_table_iter_init(&iter, slicer->cells);
-    for (void *key; g_hash_table_iter_next(&iter, &key, NULL);)
-        if (((Cell *)key)->tally == tally)
-            g_ptr_array_add(profile->slices, key);
-    g_hash_table_iter_init(&iter, slicer->threads);
-    for (void *key; g_hash_table_iter_next(&iter, &key, NULL);)
-        g_ptr_array_add(profile->thread_list, key);
-    hl_sort(profile->thread_list, compare_threads);
+    g_autoptr(GPtrArray) cells = hl_table_values(slicer->cells, NULL);
+    HL_EACH (Cell, cell, cells)
+        if (cell->tally == tally)
+            g_ptr_array_add(profile->slices, cell);
+    g_ptr_array_extend_and_steal(profile->thread_list,
+                                 hl_table_values(slicer->threads, compare_threads));
     HL_EACH (HlThread, thread, profile->thread_list)
         thread->index = thread_at;
     profile->from = slicer->filter->from;

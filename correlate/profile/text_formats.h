@@ -1,4 +1,4 @@
-/* The profiles that other tools write as text. The contracts are those of formats.h. */
+/* The reader of each format. The contracts are those of formats.h. */
 #pragma once
 
 #include "ccff/base/lines.h"
@@ -7,6 +7,9 @@
 /* Ends the reading of `lines`. Where they were cut, that is a problem and the samples count. */
 bool hl_text_profile_finish(HlLineReader *lines, const char *name, HlProblems *problems,
                             GError **error);
+
+bool hl_perf_recognize(const HlInput *input);
+bool hl_perf_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);
 
 bool hl_callgrind_recognize(const HlInput *input);
 bool hl_callgrind_read(HlInput *input, HlProfile *profile, HlProblems *problems, GError **error);

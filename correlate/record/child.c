@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/signals.h"
 
 static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
@@ -37,20 +38,10 @@ static bool means_stop(int number)
     return number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
 }
 
-static bool is_elf(const char *path)
-{
-    char magic[SELFMAG];
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const bool found =
-        file >= 0 && read(file, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
-    close(file);
-    return found;
-}
-
 /* execvpe would hand a program for another machine to the shell, as a script. */
 static G_NORETURN void exec_when_let(int gate, char *const *argv, char *const *environment)
 {
-    const bool is_binary = strchr(argv[0], '/') && is_elf(argv[0]);
+    const bool is_binary = strchr(argv[0], '/') && hl_file_starts_with(argv[0], ELFMAG);
     char go;
     if (read(gate, &go, 1) == 1) {
         (is_binary ? execve : execvpe)(argv[0], argv, environment ? environment : environ);

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/write.h"
 
 /* Empty files, so that they appear whole. The number is the layout's version. */
@@ -34,16 +35,6 @@ static bool set_mark(const char *directory, const char *mark)
     return file >= 0 && close(file) == 0;
 }
 
-static GPtrArray *sorted_names(const char *directory, GCompareFunc compare, GError **error)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(names, g_strdup(name));
-    hl_sort(names, compare);
-    return names;
-}
-
 /* 0 if it is not a run's name. */
 static guint64 run_number(const char *name)
 {
@@ -60,7 +51,7 @@ static int newest_first(const void *a, const void *b)
 
 static void add_profiles(GPtrArray *files, const char *run, GError **error)
 {
-    g_autoptr(GPtrArray) names = sorted_names(run, (GCompareFunc)strverscmp, error);
+    g_autoptr(GPtrArray) names = hl_directory_names(run, (GCompareFunc)strverscmp, error);
     HL_EACH (const char, name, names)
         if (g_str_has_suffix(name, ".data") && name[0] != '.')
             g_ptr_array_add(files, g_build_filename(run, name, NULL));
@@ -69,7 +60,7 @@ static void add_profiles(GPtrArray *files, const char *run, GError **error)
 /* A run that cannot be read ends the search, or an older one would pass for it. */
 static void add_newest_profiles(GPtrArray *files, const char *directory, GError **error)
 {
-    g_autoptr(GPtrArray) names = sorted_names(directory, newest_first, error);
+    g_autoptr(GPtrArray) names = hl_directory_names(directory, newest_first, error);
     HL_EACH (const char, name, names) {
         if (files->len || *error || !run_number(name))
             break;
@@ -181,7 +172,7 @@ static bool claim_directory(const char *directory, GError **error)
     if (g_mkdir_with_parents(directory, 0777) != 0)
         return cannot_write(directory, error);
     /* Listed first: whatever another recorder puts here comes after its mark. */
-    g_autoptr(GPtrArray) names = sorted_names(directory, newest_first, NULL);
+    g_autoptr(GPtrArray) names = hl_directory_names(directory, newest_first, NULL);
     if (names->len && !has_mark(directory, RECORDING_MARK))
         return hl_fail(error, HL_ERROR_USAGE,
                        "%s holds other files and is not a recording; name a new or empty "
@@ -199,7 +190,7 @@ static char *run_path(const char *directory, guint64 number)
 
 static guint64 newest_number(const char *directory)
 {
-    g_autoptr(GPtrArray) names = sorted_names(directory, newest_first, NULL);
+    g_autoptr(GPtrArray) names = hl_directory_names(directory, newest_first, NULL);
     return names->len ? run_number(names->pdata[0]) : 0;
 }
 

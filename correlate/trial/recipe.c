@@ -9,6 +9,7 @@
 #include "ccff/path/path.h"
 #include "correlate/binary/binary.h"
 #include "correlate/input/json_tree.h"
+#include "correlate/input/saved.h"
 #include "correlate/source/source_cache.h"
 
 /* A tree that was built at `from` and is now at `to`. Neither ends with a slash. */
@@ -30,24 +31,17 @@ static void free_recipe(void *data)
     g_free(data);
 }
 
-static const char *string_of(yajl_val entry, const char *key)
-{
-    const yajl_val value = yajl_tree_get(entry, (const char *[]){key, NULL}, yajl_t_string);
-    return value ? hl_intern(value->u.string) : NULL;
-}
-
 static void read_entry(HlRecipes *recipes, yajl_val entry)
 {
     g_autoptr(HlBuild) build = hl_build_new();
     build->source =
-        (HlPlace){.dir = string_of(entry, "directory"), .file = string_of(entry, "file")};
-    const yajl_val arguments =
-        yajl_tree_get(entry, (const char *[]){"arguments", NULL}, yajl_t_array);
+        (HlPlace){.dir = hl_saved_text(entry, "directory"), .file = hl_saved_text(entry, "file")};
+    const yajl_val arguments = hl_saved_get(entry, "arguments", yajl_t_array);
     for (size_t i = 0; arguments && i < arguments->u.array.len; i++)
         g_ptr_array_add(build->command,
                         (void *)hl_intern(YAJL_GET_STRING(arguments->u.array.values[i]) ?: ""));
     g_auto(GStrv) words = NULL;
-    if (!arguments && g_shell_parse_argv(string_of(entry, "command") ?: "", NULL, &words, NULL))
+    if (!arguments && g_shell_parse_argv(hl_saved_text(entry, "command") ?: "", NULL, &words, NULL))
         for (char **word = words; *word; word++)
             g_ptr_array_add(build->command, (void *)hl_intern(*word));
     if (build->command->len > 2 && g_str_equal(hl_path_base(build->command->pdata[0]), "hotloop"))

@@ -1,16 +1,17 @@
 #include "correlate/trial/variant.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
 #include "correlate/input/inputs.h"
 #include "correlate/join/loop_code.h"
+#include "correlate/model/loop_key.h"
 
 void hl_variant_free(HlVariant *variant)
 {
     g_clear_pointer(&variant->loops, g_array_unref);
+    g_clear_pointer(&variant->ran, g_hash_table_unref);
     g_free(variant);
 }
 
@@ -175,6 +176,17 @@ static void plan_linking(Stage *stage, HlVariant *variant)
     plan(stage, variant, variant->link, words);
 }
 
+static void *key_of(const HlBuiltLoop *loop, bool is_copy)
+{
+    return hl_loop_key((HlLoopKey){loop->local, loop->line, loop->function, .is_copy = is_copy,
+                                   .inlined_into = loop->inlined_into});
+}
+
+static unsigned ran_at(const HlVariant *variant, const void *key)
+{
+    return variant->ran ? GPOINTER_TO_UINT(g_hash_table_lookup(variant->ran, key)) : 0;
+}
+
 static void examine(const HlBuilder *builder, HlVariant *variant)
 {
     g_autoptr(HlProblems) problems = hl_problems_new();
@@ -183,14 +195,21 @@ static void examine(const HlBuilder *builder, HlVariant *variant)
     HlAnalysis *analysis = builder->analyzer->run(
         inputs, hl_resolver_new(builder->roots, builder->maps), HL_NO_CAUSES, problems);
     variant->loops = g_array_new(false, false, sizeof(HlBuiltLoop));
+    variant->ran = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const HlBuiltLoop built = {loop->site.file->local, loop->site.file->name,
                                    loop->site.line,        loop->function,
                                    loop->inlined_into,     loop->compiled.ran};
-        if (loop->compiled.machine &&
-            (!loop->compiled.machine->has_inner || loop->compiled.ran == HL_RAN_VECTOR ||
-             hl_loop_nests_only_itself(loop)))
-            g_array_append_val(variant->loops, built);
+        if (!loop->compiled.machine ||
+            (loop->compiled.machine->has_inner && built.ran != HL_RAN_VECTOR &&
+             !hl_loop_nests_only_itself(loop)))
+            continue;
+        g_array_append_val(variant->loops, built);
+        for (int is_copy = 0; is_copy < 2; is_copy++) {
+            void *key = key_of(&built, is_copy);
+            g_hash_table_insert(variant->ran, key,
+                                GUINT_TO_POINTER(ran_at(variant, key) | 1u << built.ran));
+        }
     }
     builder->analyzer->free(analysis);
 }
@@ -222,15 +241,7 @@ void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants)
 
 HlRan hl_variant_ran(const HlVariant *variant, const HlBuiltLoop *loop)
 {
-    unsigned same = 0, any = 0; /* a bit for each HlRan */
-    for (guint i = 0; variant->loops && i < variant->loops->len; i++) {
-        const HlBuiltLoop *built = &g_array_index(variant->loops, HlBuiltLoop, i);
-        if (built->local != loop->local || built->line != loop->line ||
-            built->function != loop->function)
-            continue;
-        any |= 1u << built->ran;
-        same |= built->inlined_into == loop->inlined_into ? 1u << built->ran : 0;
-    }
-    const unsigned seen = same ?: any;
+    const unsigned seen =
+        ran_at(variant, key_of(loop, true)) ?: ran_at(variant, key_of(loop, false));
     return !seen ? HL_RAN_UNKNOWN : seen & (seen - 1) ? HL_RAN_MIXED : (HlRan)__builtin_ctz(seen);
 }

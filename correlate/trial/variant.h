@@ -15,6 +15,7 @@ typedef struct {
     const char *program;
     const char *failure; /* NULL while all is well */
     GArray *loops;       /* HlBuiltLoop; NULL until it was examined */
+    GHashTable *ran; /* the hl_loop_key of each of those, and of its copies, to a bit per HlRan */
 } HlVariant;
 
 typedef struct {

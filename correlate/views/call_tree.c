@@ -1,7 +1,6 @@
 #include "correlate/views/call_tree.h"
 
 #include "correlate/join/stacks.h"
-#include "correlate/join/tally.h"
 
 static guint hash_step(const void *key)
 {

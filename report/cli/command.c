@@ -7,32 +7,16 @@
 #include "report/cli/progress.h"
 #include "report/common/page.h"
 
-static void say(const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    HlPage page = {.out = line};
-    hl_put(&page, HL_STYLE_PLAIN, "hotloop: %s", text);
-    hl_put_newline(&page);
-    hl_progress_end();
-    fputs(line->str, stderr);
-}
-
 void hl_say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-}
-
-int hl_refuse(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-    return HL_EXIT_USAGE;
+    g_autoptr(GString) line = g_string_new(NULL);
+    hl_put_line(&(HlPage){.out = line}, HL_STYLE_PLAIN, "hotloop: %s", text);
+    hl_progress_end();
+    fputs(line->str, stderr);
 }
 
 /* GOption's own help names the program alone, and has options that we lack. */

@@ -32,4 +32,4 @@ GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tabl
 void hl_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The same, and returns HL_EXIT_USAGE. */
-int hl_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define hl_refuse(...) (hl_say(__VA_ARGS__), HL_EXIT_USAGE)

@@ -64,10 +64,7 @@ static void put_unit(HlJson *json, const HlBuild *build)
     hl_json_string(json, "compiler", hl_compiler_name(build->compiler));
     hl_json_bool(json, "link", build->is_link);
     hl_json_string(json, "output", build->output);
-    hl_json_array(json, "command");
-    HL_EACH (const char, word, build->command)
-        hl_json_string(json, NULL, word);
-    hl_json_end_array(json);
+    hl_json_strings(json, "command", build->command);
     hl_json_bool(json, "partial", build->is_partial);
     hl_json_array(json, "hashes");
     for (guint i = 0; i < build->hashes->len; i++) {

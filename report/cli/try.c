@@ -1,8 +1,8 @@
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/signals.h"
 #include "ccff/path/path.h"
@@ -44,9 +44,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, clear_request)
 static bool is_at(const HlLoop *loop, const char *file, uint32_t line)
 {
     g_autofree char *real = realpath(file, NULL);
-    const char *name = loop->site.file->name, *tail = hl_path_normalize(file);
+
     return loop->site.line == line &&
-           (name == tail || g_str_has_suffix(name, hl_intern_printf("/%s", tail)) ||
+           (hl_path_ends_with(loop->site.file->name, hl_path_normalize(file)) ||
             (real && !g_strcmp0(real, loop->site.file->local)));
 }
 
@@ -148,9 +148,8 @@ static int write_patch(const char *path, const GArray *edits, const GPtrArray *l
         const HlHint *fix = hl_loop_proven_fix(loop);
         if (!patch || !fix || !*fix->flags)
             continue;
-        hl_put(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
-               loop->site.line, fix->flags);
-        hl_put_newline(&page);
+        hl_put_line(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
+                    loop->site.line, fix->flags);
     }
     return hl_output(path, g_string_append(text, patch ?: ""));
 }
@@ -160,14 +159,11 @@ static int print_plan(const HlSession *session, const Request *request, const GP
 {
     g_autoptr(GString) out = g_string_new(NULL);
     HlPage page = {.out = out};
-    HL_EACH (const HlLoop, loop, loops) {
-        hl_put(&page, HL_STYLE_PLAIN, "# %s:%u%s%s", loop->site.file->name, loop->site.line,
-               loop->trials.untried ? " is not tried: " : "", loop->trials.untried ?: "");
-        hl_put_newline(&page);
-    }
+    HL_EACH (const HlLoop, loop, loops)
+        hl_put_line(&page, HL_STYLE_PLAIN, "# %s:%u%s%s", loop->site.file->name, loop->site.line,
+                    loop->trials.untried ? " is not tried: " : "", loop->trials.untried ?: "");
     HL_EACH (const char, command, planned) {
-        hl_put(&page, HL_STYLE_PLAIN, "%s", command);
-        hl_put_newline(&page);
+        hl_put_line(&page, HL_STYLE_PLAIN, "%s", command);
     }
     if (planned->len)
         g_string_append_printf(

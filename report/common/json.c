@@ -128,12 +128,25 @@ void hl_json_string(HlJson *json, const char *key, const char *value)
     yajl_gen_string(json, (const unsigned char *)valid, strlen(valid));
 }
 
-void hl_json_positive(HlJson *json, const char *key, uint64_t value)
+void hl_json_strings(HlJson *json, const char *key, const GPtrArray *values)
 {
-    if (value)
+    hl_json_array(json, key);
+    for (guint i = 0; values && i < values->len; i++)
+        hl_json_string(json, NULL, values->pdata[i]);
+    hl_json_end_array(json);
+}
+
+void hl_json_count_if(HlJson *json, const char *key, bool known, uint64_t value)
+{
+    if (known)
         hl_json_count(json, key, value);
     else
         hl_json_null(json, key);
+}
+
+void hl_json_positive(HlJson *json, const char *key, uint64_t value)
+{
+    hl_json_count_if(json, key, value, value);
 }
 
 void hl_json_copy(HlJson *json, const char *key, yajl_val value)
@@ -161,8 +174,5 @@ void hl_json_copy(HlJson *json, const char *key, yajl_val value)
 
 void hl_json_measure(HlJson *json, const char *key, double value)
 {
-    if (value > 0)
-        hl_json_real(json, key, value);
-    else
-        hl_json_null(json, key);
+    hl_json_real(json, key, value > 0 ? value : NAN);
 }

@@ -20,10 +20,16 @@ void hl_json_end_array(HlJson *json);
 void hl_json_null(HlJson *json, const char *key);
 void hl_json_bool(HlJson *json, const char *key, bool value);
 void hl_json_count(HlJson *json, const char *key, uint64_t value);
-void hl_json_real(HlJson *json, const char *key, double value);
+void hl_json_real(HlJson *json, const char *key, double value); /* null for NAN */
 
 /* null for NULL. Bytes that are not UTF-8 are replaced. */
 void hl_json_string(HlJson *json, const char *key, const char *value);
+
+/* An array of them, which is empty for NULL. */
+void hl_json_strings(HlJson *json, const char *key, const GPtrArray *values);
+
+/* null unless it is `known`. */
+void hl_json_count_if(HlJson *json, const char *key, bool known, uint64_t value);
 
 /* null for 0, as in a line that is not known. */
 void hl_json_positive(HlJson *json, const char *key, uint64_t value);

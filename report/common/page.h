@@ -22,6 +22,9 @@ typedef struct {
 
 void hl_put(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same, and ends the line. */
+void hl_put_line(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
 /* Wraps at blanks, with further lines under the first, and ends the line. */
 void hl_put_paragraph(HlPage *page, HlStyle style, const char *text);
 void hl_put_newline(HlPage *page);

@@ -20,32 +20,27 @@ const char *hl_program_name(const HlAnalysis *analysis)
 /* The least share that is worth a sentence. */
 #define LEAST_SHARE 0.005
 
-static double share_outside_loops(const HlAnalysis *analysis, const char *label)
+double hl_missed_share(const HlAnalysis *analysis)
 {
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
-        if (tally && g_str_equal(image->name, label))
+        if (tally && image->module && image->module->kind == HL_MODULE_MISSED)
             return hl_share(analysis, *tally);
     }
     return 0;
 }
 
-double hl_missed_share(const HlAnalysis *analysis)
-{
-    return share_outside_loops(analysis, HL_MISSED_LABEL);
-}
-
-static const char *with_missed_time(const HlAnalysis *analysis, const char *answer)
+static const char *missed_time(const HlAnalysis *analysis)
 {
     const HlProfile *profile = analysis->profile;
     if (profile && profile->omits_missed)
         return hl_intern_printf(
-            "%s The filter leaves out %.2f s of the whole run that was not sampled.", answer,
+            " The filter leaves out %.2f s of the whole run that was not sampled.",
             profile->missed_seconds);
     const double missed = hl_missed_share(analysis);
     return missed >= LEAST_SHARE
-               ? hl_intern_printf("%s %.0f%% of the time was not sampled.", answer, 100 * missed)
-               : answer;
+               ? hl_intern_printf(" %.0f%% of the time was not sampled.", 100 * missed)
+               : "";
 }
 
 const char *hl_report_breakdown(const HlAnalysis *analysis)
@@ -81,7 +76,7 @@ const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
                : NULL;
 }
 
-const char *hl_report_answer(const HlAnalysis *analysis)
+HlAnswer hl_report_answer(const HlAnalysis *analysis)
 {
     HlTally all = {0}, scalar = {0}, judged = {0}, decoded = {0};
     HL_EACH (const HlLoop, loop, analysis->loops) {
@@ -96,15 +91,14 @@ const char *hl_report_answer(const HlAnalysis *analysis)
                                          : "";
     const double margin = hl_share_margin(analysis, 0.5);
     const double share = hl_share(analysis, judged.samples ? scalar : all);
-    const char *answer =
-        all.samples
-            ? hl_intern_printf(
-                  "%.0f%% of the time is in loops%s.%s", 100 * share, which,
-                  margin > 0
-                      ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
-                      : "")
-            : "No sample could be placed in a loop.";
-    return with_missed_time(analysis, answer);
+    const char *precision =
+        all.samples && margin > 0
+            ? hl_intern_printf(" Shares are good to \u00b1%.1f points.", 100 * margin)
+            : "";
+    return (HlAnswer){all.samples
+                          ? hl_intern_printf("%.0f%% of the time is in loops%s", 100 * share, which)
+                          : "No sample could be placed in a loop",
+                      hl_intern_printf("%s%s", precision, missed_time(analysis))};
 }
 
 const char *hl_report_caveat(const HlAnalysis *analysis)

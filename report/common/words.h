@@ -5,8 +5,13 @@
 
 const char *hl_program_name(const HlAnalysis *analysis);
 
-/* Given a profile: "77% of the time is in loops that ran scalar." */
-const char *hl_report_answer(const HlAnalysis *analysis);
+typedef struct {
+    const char *headline; /* "77% of the time is in loops that ran scalar" */
+    const char *margins;  /* how far to trust that: sentences, each after a blank */
+} HlAnswer;
+
+/* Given a profile. */
+HlAnswer hl_report_answer(const HlAnalysis *analysis);
 
 /* How the answer splits into own code and calls, and the kernel time that it leaves out; NULL if
  * there is next to none of either. */

@@ -17,10 +17,7 @@ void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally)
 void hl_html_put_loop_index(const HlHtmlData *data, const char *key, const HlLoop *loop)
 {
     const guint number = GPOINTER_TO_UINT(g_hash_table_lookup(data->loops, loop));
-    if (number)
-        hl_json_count(data->json, key, number - 1);
-    else
-        hl_json_null(data->json, key);
+    hl_json_count_if(data->json, key, number, number - 1);
 }
 
 const char *hl_html_tone(const HlLoop *loop)
@@ -38,12 +35,4 @@ const char *hl_html_message(const HlRemark *remark)
 {
     return strlen(remark->message) > MESSAGE_WIDTH ? hl_text_clip(remark->message, MESSAGE_WIDTH)
                                                    : remark->message;
-}
-
-void hl_html_cut(HlHtmlData *data, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(data->cuts, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
 }

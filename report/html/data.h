@@ -31,7 +31,7 @@ const char *hl_html_tone(const HlLoop *loop);
 /* A compiler's message, cut where template arguments make it endless. Interned. */
 const char *hl_html_message(const HlRemark *remark);
 
-void hl_html_cut(HlHtmlData *data, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define HL_HTML_CUT(data, ...) g_ptr_array_add((data)->cuts, (void *)hl_intern_printf(__VA_ARGS__))
 
 /* The lines of a file, joined by newlines. Bytes 1 to 6 switch the style; see script/code.js. */
 char *hl_html_highlight(HlSource *source);

@@ -178,13 +178,13 @@ static void put_sheet(Binder *binder, const Sheet *sheet)
 static void say_cuts(const Binder *binder)
 {
     if (binder->cut_texts)
-        hl_html_cut(binder->data, "The text of %s, coldest first; 'hotloop annotate' shows it.",
+        HL_HTML_CUT(binder->data, "The text of %s, coldest first; 'hotloop annotate' shows it.",
                     hl_text_count(binder->cut_texts, "file"));
     if (binder->cold_headers)
-        hl_html_cut(binder->data, "The text of %s without loops or samples.",
+        HL_HTML_CUT(binder->data, "The text of %s without loops or samples.",
                     hl_text_count(binder->cold_headers, "system header"));
     if (binder->cut_remarks)
-        hl_html_cut(binder->data, "%s in the coldest files; --format json has them all.",
+        HL_HTML_CUT(binder->data, "%s in the coldest files; --format json has them all.",
                     hl_text_count(binder->cut_remarks, "minor remark"));
 }
 
@@ -200,9 +200,6 @@ void hl_html_add_files(HlHtmlData *data)
     HL_EACH (const Sheet, sheet, sheets)
         put_sheet(&binder, sheet);
     hl_json_end_array(data->json);
-    hl_json_array(data->json, "messages");
-    HL_EACH (const char, message, messages)
-        hl_json_string(data->json, NULL, message);
-    hl_json_end_array(data->json);
+    hl_json_strings(data->json, "messages", messages);
     say_cuts(&binder);
 }

@@ -14,28 +14,28 @@ typedef enum {
 } Ink;
 
 #define C_KEYWORDS                                                                            \
-    "_Alignas _Atomic _Bool _Complex __restrict __restrict__ alignas alignof asm auto bool "  \
+    " _Alignas _Atomic _Bool _Complex __restrict __restrict__ alignas alignof asm auto bool " \
     "break case char const continue default do double else enum extern false float for goto " \
     "if inline int long register restrict return short signed sizeof static static_assert "   \
-    "struct switch thread_local true typedef union unsigned void volatile while"
+    "struct switch thread_local true typedef union unsigned void volatile while "
 
 static const char CXX_KEYWORDS[] = C_KEYWORDS
-    " catch class co_await co_return co_yield concept const_cast consteval constexpr decltype "
+    "catch class co_await co_return co_yield concept const_cast consteval constexpr decltype "
     "delete dynamic_cast explicit friend mutable namespace new noexcept nullptr operator override "
     "private protected public reinterpret_cast requires static_cast template this throw try "
-    "typename using virtual";
+    "typename using virtual ";
 
 static const char FORTRAN_KEYWORDS[] =
-    "allocatable allocate associate block call case character class common complex concurrent "
+    " allocatable allocate associate block call case character class common complex concurrent "
     "contains contiguous continue cycle data deallocate dimension do double elemental else elseif "
     "elsewhere end enddo endif exit external forall function go goto if implicit integer intent "
     "interface logical module none only optional parameter pointer precision print private "
     "procedure program public pure read real recursive result return save select stop subroutine "
-    "target then type use where while write";
+    "target then type use where while write ";
 
 typedef struct {
     const HlSource *source;
-    GHashTable *keywords;
+    const char *keywords;
     size_t *starts;  /* of each line in `inks`, by its number, and then the end */
     guint8 *inks;    /* an Ink for each byte */
     bool in_comment; /* a block comment is open, so a # starts no preprocessor line */
@@ -43,7 +43,7 @@ typedef struct {
 
 static Ink ink_of(const Canvas *canvas, const HlToken *token)
 {
-    if (token->kind == HL_TOKEN_WORD && g_hash_table_contains(canvas->keywords, token->text))
+    if (token->kind == HL_TOKEN_WORD && hl_word_among(token->text, canvas->keywords))
         return INK_KEYWORD;
     return token->kind == HL_TOKEN_NUMBER   ? INK_NUMBER
            : token->kind == HL_TOKEN_STRING ? INK_STRING
@@ -112,13 +112,9 @@ char *hl_html_highlight(HlSource *source)
     if (!count)
         return g_strdup("");
     const HlLanguage language = hl_source_language(source);
-    g_auto(GStrv) words = g_strsplit(language == HL_LANGUAGE_FORTRAN ? FORTRAN_KEYWORDS
-                                     : language == HL_LANGUAGE_C     ? C_KEYWORDS
-                                                                     : CXX_KEYWORDS,
-                                     " ", -1);
-    g_autoptr(GHashTable) keywords = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **word = words; *word; word++)
-        g_hash_table_add(keywords, *word);
+    const char *keywords = language == HL_LANGUAGE_FORTRAN ? FORTRAN_KEYWORDS
+                           : language == HL_LANGUAGE_C     ? C_KEYWORDS
+                                                           : CXX_KEYWORDS;
     g_autofree size_t *starts = g_new0(size_t, (size_t)count + 2);
     for (uint32_t line = 1; line <= count; line++)
         starts[line + 1] = starts[line] + strlen(hl_source_line(source, line));

@@ -1,5 +1,4 @@
 /* The HTML report: a shell around the style, the script and the packed data. */
-#include <string.h>
 #include <zlib.h>
 
 #include "correlate/compare/changes.h"
@@ -11,22 +10,11 @@ enum {
     PLAIN_ENTRIES = 10
 };
 
-/* Last, since reading the sources can add to the problems. */
-static void add_problems(const HlHtmlData *data)
-{
-    HlJson *json = data->json;
-    hl_json_problems(json, data->analysis->problems);
-    hl_json_array(json, "cuts");
-    HL_EACH (const char, cut, data->cuts)
-        hl_json_string(json, NULL, cut);
-    hl_json_end_array(json);
-}
-
 static void write_data(const HlAnalysis *analysis, const HlView *view, GString *out)
 {
     g_autoptr(HlJson) json = hl_json_new_compact(out);
     g_autoptr(GHashTable) loops = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) cuts = g_ptr_array_new();
     HL_EACH (HlLoop, loop, analysis->loops)
         g_hash_table_insert(loops, loop, GUINT_TO_POINTER(loop_at + 1));
     HlHtmlData data = {json, analysis, view, loops, cuts};
@@ -36,7 +24,8 @@ static void write_data(const HlAnalysis *analysis, const HlView *view, GString *
     hl_html_add_loops(&data);
     hl_html_add_files(&data);
     hl_html_add_profile(&data);
-    add_problems(&data);
+    hl_json_problems(json, analysis->problems); /* last, since reading the sources adds to them */
+    hl_json_strings(json, "cuts", cuts);
     hl_json_end_object(json);
 }
 
@@ -67,13 +56,11 @@ static char *policy_hash(const unsigned char *text)
 
 static void put_plain_changes(HlPage *page, const HlChanges *changes)
 {
-    hl_put(page, HL_STYLE_PLAIN, "%s", hl_text_count(changes->list->len, "change"));
-    hl_put_newline(page);
-    HL_EACH (const HlChange, change, changes->list) {
-        hl_put(page, HL_STYLE_PLAIN, "%s:%u  %s", (change->site.file ?: &hl_unknown_file)->name,
-               change->site.line, change->headline);
-        hl_put_newline(page);
-    }
+    hl_put_line(page, HL_STYLE_PLAIN, "%s", hl_text_count(changes->list->len, "change"));
+    HL_EACH (const HlChange, change, changes->list)
+        hl_put_line(page, HL_STYLE_PLAIN, "%s:%u  %s",
+                    (change->site.file ?: &hl_unknown_file)->name, change->site.line,
+                    change->headline);
 }
 
 /* For viewers that run no script, as some CI servers' do. */

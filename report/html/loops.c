@@ -40,33 +40,12 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
         json, "why_line",
         loop->diagnosis.why_site.file == loop->site.file ? loop->diagnosis.why_site.line : 0);
     hl_json_string(json, "also", loop->diagnosis.also);
-    hl_json_array(json, "evidence");
-    HL_EACH (const char, text, loop->diagnosis.evidence)
-        hl_json_string(json, NULL, text);
-    hl_json_end_array(json);
+    hl_json_strings(json, "evidence", loop->diagnosis.evidence);
     put_words(json, loop);
     hl_json_bool(json, "overruled",
                  loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says != HL_SAYS_VECTORIZED);
     hl_html_add_hints(json, loop);
     hl_json_string(json, "untried", loop->trials.untried);
-}
-
-static void put_call(const HlHtmlData *data, const char *key, const HlCall *call)
-{
-    hl_json_object(data->json, key);
-    hl_json_site(data->json, call->site);
-    hl_json_string(data->json, "function", call->function);
-    hl_json_end_object(data->json);
-}
-
-static void put_calls(const HlHtmlData *data, const HlLoop *loop)
-{
-    hl_json_array(data->json, "calls");
-    for (guint i = 0; i < loop->calls->len; i++)
-        put_call(data, NULL, &g_array_index(loop->calls, HlCall, i));
-    hl_json_end_array(data->json);
-    if (hl_loop_user_call(loop))
-        put_call(data, "user_call", hl_loop_user_call(loop));
 }
 
 static void put_heat(const HlHtmlData *data, const HlLoop *loop)
@@ -171,7 +150,7 @@ void hl_html_add_loops(HlHtmlData *data)
     HL_EACH (const HlLoop, loop, data->analysis->loops) {
         hl_json_object(data->json, NULL);
         put_facts(data, loop);
-        put_calls(data, loop);
+        hl_json_calls(data->json, loop);
         put_heat(data, loop);
         put_advice(data, loop);
         cut += !put_parts(data, loop, &room);
@@ -180,6 +159,6 @@ void hl_html_add_loops(HlHtmlData *data)
     hl_json_end_array(data->json);
     put_causes(data->json);
     if (cut)
-        hl_html_cut(data, "The assembly of %s, coldest first; 'hotloop annotate --asm' shows it.",
+        HL_HTML_CUT(data, "The assembly of %s, coldest first; 'hotloop annotate --asm' shows it.",
                     hl_text_count(cut, "loop"));
 }

@@ -64,7 +64,7 @@ static void put_frames(HlHtmlData *data)
         hl_json_end_object(data->json);
     }
     if (kept + 1 < nodes->len)
-        hl_html_cut(data, "%s of the flame graph, each under %g%% of the time.",
+        HL_HTML_CUT(data, "%s of the flame graph, each under %g%% of the time.",
                     hl_text_count(nodes->len - 1 - kept, "frame"), 100 * LEAST_FRAME);
 }
 

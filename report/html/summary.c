@@ -44,10 +44,11 @@ static void split_time(const HlAnalysis *analysis, HlTally *slices)
         hl_tally_add(&slices[slice_of(loop)], loop->time.own);
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
-        const Slice slice = g_str_equal(image->name, HL_MISSED_LABEL) ? SLICE_MISSED
-                            : image->is_system                        ? SLICE_SYSTEM
-                            : image->lacks                            ? SLICE_UNREAD
-                                                                      : SLICE_OUTSIDE;
+        const bool missed = image->module && image->module->kind == HL_MODULE_MISSED;
+        const Slice slice = missed             ? SLICE_MISSED
+                            : image->is_system ? SLICE_SYSTEM
+                            : image->lacks     ? SLICE_UNREAD
+                                               : SLICE_OUTSIDE;
         if (tally)
             hl_tally_add(&slices[slice], *tally);
     }
@@ -86,7 +87,9 @@ void hl_html_add_summary(HlHtmlData *data)
     hl_put_heading(&(HlPage){.out = heading}, analysis);
     hl_json_string(data->json, "program", hl_program_name(analysis));
     hl_json_string(data->json, "heading", g_strchomp(heading->str));
-    hl_json_string(data->json, "answer", analysis->profile ? hl_report_answer(analysis) : NULL);
+    const HlAnswer answer = analysis->profile ? hl_report_answer(analysis) : (HlAnswer){0};
+    hl_json_string(data->json, "answer", answer.headline);
+    hl_json_string(data->json, "margins", answer.margins);
     hl_json_string(data->json, "breakdown", hl_report_breakdown(analysis));
     hl_json_string(data->json, "caveat", hl_report_caveat(analysis));
     hl_json_bool(data->json, "profiled", analysis->profile);

@@ -21,10 +21,7 @@ static void put_node(HlJson *json, const HlAnalysis *analysis, const HlTreeNode 
 {
     static const char *const kinds[] = {"function", "inlined", "loop"};
     hl_json_object(json, NULL);
-    if (node->parent->index)
-        hl_json_count(json, "parent", node->parent->index - 1);
-    else
-        hl_json_null(json, "parent");
+    hl_json_count_if(json, "parent", node->parent->index, node->parent->index - 1);
     hl_json_string(json, "kind", kinds[node->step.kind]);
     put_step(json, &node->step);
     hl_json_string(json, "status", node->step.loop ? hl_loop_status(node->step.loop) : NULL);

@@ -1,6 +1,7 @@
 /* The JSON of `diff`. Its fields are a contract: add to them, and rename none. */
+#include <math.h>
+
 #include "correlate/input/run_facts.h"
-#include "correlate/input/saved.h"
 #include "report/json/document.h"
 
 static void put_side(HlJson *json, const char *key, const HlSide *side)
@@ -11,21 +12,9 @@ static void put_side(HlJson *json, const char *key, const HlSide *side)
     hl_json_end_object(json);
 }
 
-static void put_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
-                     const char *identity)
-{
-    if (loop)
-        hl_json_loop(json, key, analysis, loop, identity);
-    else
-        hl_json_null(json, key);
-}
-
 void hl_json_change_weight(HlJson *json, const HlChange *change)
 {
-    if (change->share < 0)
-        hl_json_null(json, "share");
-    else
-        hl_json_real(json, "share", change->share);
+    hl_json_real(json, "share", change->share < 0 ? NAN : change->share);
     hl_json_bool(json, "regression", change->regression);
     hl_json_bool(json, "accepted", change->accepted);
 }
@@ -47,8 +36,8 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
                        ?: change->after ? change->after->diagnosis.why
                                         : NULL);
     hl_json_change_weight(json, change);
-    put_loop(json, "old", changes->before, change->before, change->identity);
-    put_loop(json, "new", changes->after, change->after, change->identity);
+    hl_json_loop(json, "old", changes->before, change->before, change->identity);
+    hl_json_loop(json, "new", changes->after, change->after, change->identity);
     hl_json_end_object(json);
 }
 

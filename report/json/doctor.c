@@ -9,10 +9,7 @@ static void put_check(HlJson *json, const HlCheck *check)
     hl_json_bool(json, "ok", !check->failed);
     hl_json_string(json, "finding", check->finding);
     hl_json_string(json, "code", check->failed ? hl_problem_code_name(check->code) : NULL);
-    hl_json_array(json, "tried");
-    for (guint i = 0; check->tried && i < check->tried->len; i++)
-        hl_json_string(json, NULL, check->tried->pdata[i]);
-    hl_json_end_array(json);
+    hl_json_strings(json, "tried", check->tried);
     hl_json_string(json, "fix", check->remedy);
     hl_json_end_object(json);
 }

@@ -1,6 +1,8 @@
 /* The JSON report. Its fields are a contract: add to them, and rename none. */
 #include "report/json/document.h"
 
+#include <math.h>
+
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlined.h"
 #include "correlate/input/run_facts.h"
@@ -22,13 +24,8 @@ void hl_json_site(HlJson *json, HlSite site)
 
 static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
 {
-    if (analysis->profile) {
-        hl_json_count(json, "samples", tally.samples);
-        hl_json_real(json, "share", hl_share(analysis, tally));
-    } else {
-        hl_json_null(json, "samples");
-        hl_json_null(json, "share");
-    }
+    hl_json_count_if(json, "samples", analysis->profile, tally.samples);
+    hl_json_real(json, "share", analysis->profile ? hl_share(analysis, tally) : NAN);
 }
 
 void hl_json_profile(HlJson *json, const HlProfile *profile)
@@ -70,10 +67,9 @@ static void put_line(HlJson *json, const HlAnalysis *analysis, const HlLine *lin
 
 static void put_reading(HlJson *json, const HlNote *note)
 {
-    static const char *const roles[] = {"note", "vectorized", "not-vectorized", "reason"};
-    static const char *const flags[] = {"versioned", "in-order", "first-attempt", "forced"};
+
     const HlRemark *remark = note->remark;
-    hl_json_string(json, "role", roles[remark->role]);
+    hl_json_string(json, "role", hl_role_names[remark->role]);
     hl_json_positive(json, "loop_line", note->verdict.line);
     hl_json_string(json, "callee", remark->callee);
     hl_json_array(json, "suggests");
@@ -82,9 +78,9 @@ static void put_reading(HlJson *json, const HlNote *note)
             hl_json_string(json, NULL, hl_cause_name(cause));
     hl_json_end_array(json);
     hl_json_array(json, "flags");
-    for (unsigned i = 0; i < G_N_ELEMENTS(flags); i++)
+    for (unsigned i = 0; hl_remark_flag_names[i]; i++)
         if (remark->flags & (1u << i))
-            hl_json_string(json, NULL, flags[i]);
+            hl_json_string(json, NULL, hl_remark_flag_names[i]);
     hl_json_end_array(json);
 }
 
@@ -132,7 +128,7 @@ static void put_call(HlJson *json, const char *key, const HlCall *call)
     hl_json_end_object(json);
 }
 
-static void put_calls(HlJson *json, const HlLoop *loop)
+void hl_json_calls(HlJson *json, const HlLoop *loop)
 {
     hl_json_array(json, "call_sites");
     for (guint i = 0; i < loop->calls->len; i++)
@@ -269,6 +265,10 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
 void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
                   const char *identity)
 {
+    if (!loop) {
+        hl_json_null(json, key);
+        return;
+    }
     hl_json_object(json, key);
     hl_json_site(json, loop->site);
     hl_json_positive(json, "column", loop->site.column);
@@ -277,16 +277,10 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
     hl_json_string(json, "inlined_into", loop->inlined_into);
     hl_json_string(json, "id", identity);
     hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
-    put_calls(json, loop);
+    hl_json_calls(json, loop);
     put_time(json, analysis, loop->time.total);
-    if (analysis->profile)
-        hl_json_count(json, "self_samples", loop->time.self.samples);
-    else
-        hl_json_null(json, "self_samples");
-    if (analysis->profile)
-        hl_json_count(json, "kernel_samples", loop->time.kernel.samples);
-    else
-        hl_json_null(json, "kernel_samples");
+    hl_json_count_if(json, "self_samples", analysis->profile, loop->time.self.samples);
+    hl_json_count_if(json, "kernel_samples", analysis->profile, loop->time.kernel.samples);
     hl_json_measure(json, "share_margin",
                     hl_share_margin(analysis, hl_share(analysis, loop->time.total)));
     hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));

@@ -27,7 +27,10 @@ void hl_json_profile(HlJson *json, const HlProfile *profile);
 /* The members "function", "compiler", "kind", "topic" and "message". */
 void hl_json_remark_words(HlJson *json, const HlRemark *remark);
 
-/* A row of "loops", as the member `key`. */
+/* The members "call_sites" and "user_call". */
+void hl_json_calls(HlJson *json, const HlLoop *loop);
+
+/* A row of "loops", or null, as the member `key`. */
 void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
                   const char *identity);
 

@@ -7,10 +7,7 @@ static const char *const DOING[] = {"work", "openmp", "mpi"};
 
 static void put_thread(HlJson *json, const HlThread *thread)
 {
-    if (thread->rank < 0)
-        hl_json_null(json, "rank");
-    else
-        hl_json_count(json, "rank", (uint64_t)thread->rank);
+    hl_json_count_if(json, "rank", thread->rank >= 0, (uint64_t)thread->rank);
     hl_json_count(json, "thread", thread->number);
     hl_json_positive(json, "tid", thread->tid);
 }

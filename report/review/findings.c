@@ -6,6 +6,7 @@
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 #include "correlate/compare/identity.h"
+#include "correlate/compare/loop_fingerprint.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
 
@@ -123,9 +124,7 @@ static HlFinding *gather(HlFindings *findings, GHashTable *places, const HlFindi
 
 static bool has_fault(const HlLoop *loop)
 {
-    return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
-           loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL &&
-           loop->diagnosis.cause != HL_CAUSE_NONE &&
+    return hl_cause_is_fault(loop->diagnosis.cause) &&
            (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
 }
 

@@ -18,14 +18,12 @@ bool hl_write_gnu(const HlAnalysis *analysis, const HlView *view, GString *out,
     HL_EACH (const HlFinding, finding, findings->shown) {
         const uint32_t column = hl_finding_columns(findings, finding).byte;
         put_place(&page, finding, column, levels[finding->level]);
-        hl_put(&page, HL_STYLE_PLAIN, "%s [%s]", hl_finding_message(finding),
-               hl_finding_rule(finding));
-        hl_put_newline(&page);
+        hl_put_line(&page, HL_STYLE_PLAIN, "%s [%s]", hl_finding_message(finding),
+                    hl_finding_rule(finding));
         g_autoptr(GPtrArray) advice = hl_finding_advice(finding);
         HL_EACH (const char, sentence, advice) {
             put_place(&page, finding, column, "note");
-            hl_put(&page, HL_STYLE_PLAIN, "%s", sentence);
-            hl_put_newline(&page);
+            hl_put_line(&page, HL_STYLE_PLAIN, "%s", sentence);
         }
     }
     /* On standard error, so that every line of the output is a place. */

@@ -236,7 +236,7 @@ static void put_problems(GString *out, HlProblems *problems)
     g_autoptr(GString) codes = g_string_new(NULL);
     const GPtrArray *sorted = hl_problems_sorted(problems);
     HL_EACH (const HlProblem, problem, sorted)
-        if (!strstr(codes->str, hl_problem_code_name(problem->code)))
+        if (!problem_at || problem->code != ((HlProblem *)sorted->pdata[problem_at - 1])->code)
             hl_list_append(codes, hl_problem_code_name(problem->code));
     if (codes->len)
         g_string_append_printf(out, "The inputs had problems (%s); the job's log has them.\n\n",

@@ -1,7 +1,5 @@
 #include "report/review/wording.h"
 
-#include <string.h>
-
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 #include "correlate/advice/cause_help.h"
@@ -18,8 +16,7 @@ const char *hl_review_text(const char *text)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     HlPage page = {.out = out};
-    hl_put(&page, HL_STYLE_PLAIN, "%s", hl_text_clip(text, MOST_COLUMNS));
-    hl_put_newline(&page);
+    hl_put_line(&page, HL_STYLE_PLAIN, "%s", hl_text_clip(text, MOST_COLUMNS));
     g_string_truncate(out, out->len - 1);
     static HlPattern directories = {
         .source = "(*UTF)(*UCP)(?<![^ ('\"])(?:[A-Za-z]:|\\.\\.)?/(?:[\\w.+@-]+/)+(?=\\w)"};

@@ -1,6 +1,5 @@
 /* Whole functions or files, with their samples and remarks in place. */
 #include <stdio.h>
-#include <string.h>
 
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
@@ -166,9 +165,7 @@ bool hl_write_annotated(const HlAnalysis *analysis, const HlView *view, GString 
     hl_put_heading(&page, analysis);
     HL_EACH (const HlExcerpt, excerpt, excerpts)
         put_excerpt(&page, analysis, view, excerpt);
-    if (!excerpts->len) {
-        hl_put(&page, HL_STYLE_PLAIN, "There is no source to annotate.");
-        hl_put_newline(&page);
-    }
+    if (!excerpts->len)
+        hl_put_line(&page, HL_STYLE_PLAIN, "There is no source to annotate.");
     return true;
 }

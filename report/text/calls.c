@@ -32,8 +32,7 @@ static bool begin(Writer *writer, const char *view, const char *columns, GError 
             "The profile has no stacks, so totals leave out calls; 'hotloop record -g' "
             "adds callers.");
     hl_put_newline(&writer->page);
-    hl_put(&writer->page, HL_STYLE_FAINT, "%s", columns);
-    hl_put_newline(&writer->page);
+    hl_put_line(&writer->page, HL_STYLE_FAINT, "%s", columns);
     return true;
 }
 
@@ -114,8 +113,7 @@ static void put_children(Writer *writer, const HlTreeNode *parent, unsigned leve
     if (!hl_tally_any(rest))
         return;
     start_row(writer, rest, (HlTally){0}, level);
-    hl_put(&writer->page, HL_STYLE_FAINT, "... %u more", parent->children->len - shown);
-    hl_put_newline(&writer->page);
+    hl_put_line(&writer->page, HL_STYLE_FAINT, "... %u more", parent->children->len - shown);
 }
 
 bool hl_write_tree(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error)
@@ -163,8 +161,7 @@ bool hl_write_functions(const HlAnalysis *analysis, const HlView *view, GString 
     }
     if (shown < rows->len) {
         put_cell(&writer, HL_STYLE_STRONG, rest);
-        hl_put(&writer.page, HL_STYLE_FAINT, "%25s... %u more", "", rows->len - shown);
-        hl_put_newline(&writer.page);
+        hl_put_line(&writer.page, HL_STYLE_FAINT, "%25s... %u more", "", rows->len - shown);
     }
     return true;
 }

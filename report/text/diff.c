@@ -2,7 +2,6 @@
 
 #include "correlate/compare/changes.h"
 #include "correlate/input/run_facts.h"
-#include "correlate/input/saved.h"
 #include "correlate/source/source_cache.h"
 #include "report/text/entry.h"
 
@@ -46,8 +45,7 @@ static void put_heading(HlPage *page, const HlChanges *changes)
     if (others)
         hl_put(page, HL_STYLE_PLAIN, "; %s",
                hl_text_count(others, regressions || hidden ? "other change" : "change"));
-    hl_put(page, HL_STYLE_PLAIN, ".");
-    hl_put_newline(page);
+    hl_put_line(page, HL_STYLE_PLAIN, ".");
 }
 
 static void put_title(HlPage *page, const HlChange *change, unsigned rank)
@@ -63,12 +61,11 @@ static void put_title(HlPage *page, const HlChange *change, unsigned rank)
                                          change->accepted ? " (accepted)" : "");
     const unsigned room = page->width - MIN(page->width, (unsigned)strlen(words));
     hl_put_padding(page, page->width ? MIN(STATUS_COLUMN, room) : STATUS_COLUMN, 2);
-    hl_put(page,
-           change->regression                  ? HL_STYLE_BAD
-           : change->kind == HL_CHANGE_STARTED ? HL_STYLE_GOOD
-                                               : HL_STYLE_NOTE,
-           "%s", words);
-    hl_put_newline(page);
+    hl_put_line(page,
+                change->regression                  ? HL_STYLE_BAD
+                : change->kind == HL_CHANGE_STARTED ? HL_STYLE_GOOD
+                                                    : HL_STYLE_NOTE,
+                "%s", words);
 }
 
 static void put_line(HlPage *page, const HlAnalysis *analysis, const HlChange *change)
@@ -124,8 +121,7 @@ static void put_left_out(HlPage *page, const HlView *view, unsigned past_top)
     if (!list->len)
         return;
     hl_put_newline(page);
-    hl_put(page, HL_STYLE_FAINT, "Left out: %s.", list->str);
-    hl_put_newline(page);
+    hl_put_line(page, HL_STYLE_FAINT, "Left out: %s.", list->str);
 }
 
 bool hl_write_text_diff(const HlAnalysis *analysis, const HlView *view, GString *out,

@@ -35,8 +35,7 @@ static void put_title(HlPage *page, const char *title)
 {
     if (page->out->len)
         hl_put_newline(page);
-    hl_put(page, HL_STYLE_STRONG, "%s", title);
-    hl_put_newline(page);
+    hl_put_line(page, HL_STYLE_STRONG, "%s", title);
 }
 
 static bool is_explained(const GPtrArray *checks, HlProblemCode code)

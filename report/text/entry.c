@@ -31,8 +31,7 @@ static void put_title(HlPage *page, const HlAnalysis *analysis, const HlLoop *lo
         const unsigned last = page->width ? page->width - (unsigned)strlen(status) : STATUS_COLUMN;
         hl_put_padding(page, MIN(STATUS_COLUMN, last), 2);
     }
-    hl_put(page, hl_loop_style(loop), "%s", status);
-    hl_put_newline(page);
+    hl_put_line(page, hl_loop_style(loop), "%s", status);
 }
 
 void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text)

@@ -78,8 +78,7 @@ void hl_put_source_line(HlPage *page, const HlListing *listing, uint32_t line, d
     text += MIN(listing->indent, strspn(text, " "));
     if (listing->clip)
         text = hl_text_clip(text, MAX(listing->clip, page->column + 20) - page->column);
-    hl_put(page, HL_STYLE_PLAIN, "%s", text);
-    hl_put_newline(page);
+    hl_put_line(page, HL_STYLE_PLAIN, "%s", text);
 }
 
 void hl_put_under(HlPage *page, const HlListing *listing, uint32_t line, uint32_t column)

@@ -17,9 +17,8 @@ static void put_changed_lines(HlPage *page, const char *patch)
         if ((mark != '+' && mark != '-') || g_str_has_prefix(*line, "+++ ") ||
             g_str_has_prefix(*line, "--- "))
             continue;
-        hl_put(page, mark == '+' ? HL_STYLE_GOOD : HL_STYLE_BAD, "        %c %s", mark,
-               *line + 1 + strspn(*line + 1, " \t"));
-        hl_put_newline(page);
+        hl_put_line(page, mark == '+' ? HL_STYLE_GOOD : HL_STYLE_BAD, "        %c %s", mark,
+                    *line + 1 + strspn(*line + 1, " \t"));
     }
 }
 

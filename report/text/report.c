@@ -150,7 +150,9 @@ static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView
 
 static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
-    hl_put_paragraph(page, HL_STYLE_STRONG, hl_report_answer(analysis));
+    const HlAnswer answer = hl_report_answer(analysis);
+    hl_put_paragraph(page, HL_STYLE_STRONG,
+                     hl_intern_printf("%s.%s", answer.headline, answer.margins));
     const char *breakdown = hl_report_breakdown(analysis);
     if (breakdown)
         hl_put_paragraph(page, HL_STYLE_PLAIN, breakdown);

@@ -1,8 +1,8 @@
 #include "report/text/selection.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/path/path.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/names.h"
@@ -55,12 +55,6 @@ static GPtrArray *known_files(const HlAnalysis *analysis)
     return hl_files_sorted(set);
 }
 
-static bool ends_with_path(const char *path, const char *tail)
-{
-    return path && g_str_has_suffix(path, tail) &&
-           (g_str_equal(path, tail) || path[strlen(path) - strlen(tail) - 1] == '/');
-}
-
 /* Adds to `chosen` the files that `name` is the path of or, failing that, the end of the path of.
  */
 static bool choose_files(GPtrArray *chosen, const GPtrArray *files, const char *name)
@@ -73,7 +67,7 @@ static bool choose_files(GPtrArray *chosen, const GPtrArray *files, const char *
             g_ptr_array_add(chosen, file);
     const bool exact = chosen->len > before;
     HL_EACH (HlFile, file, files)
-        if (!exact && (ends_with_path(file->name, tail) || ends_with_path(file->local, tail)))
+        if (!exact && (hl_path_ends_with(file->name, tail) || hl_path_ends_with(file->local, tail)))
             g_ptr_array_add(chosen, file);
     return chosen->len > before;
 }
@@ -88,7 +82,7 @@ static bool add_named(GPtrArray *excerpts, const HlAnalysis *analysis, const GPt
             continue;
         const GPtrArray *functions = hl_source_functions(source);
         HL_EACH (const HlSourceFunction, function, functions)
-            if (hl_name_matches(function->name, name) || hl_name_matches(name, function->name)) {
+            if (hl_names_agree(function->name, name)) {
                 add_function(excerpts, analysis, file, function);
                 found = true;
             }

@@ -101,11 +101,9 @@ static void put_chart(HlPage *page, const Chart *chart)
         g_ptr_array_sort_with_data(threads, compare_loads, (void *)chart->tallies);
     const unsigned width = name_width(chart->profile);
     HL_EACH (const HlThread, thread, threads) {
-        if (cut && thread_at == OUTLIERS) {
-            hl_put(page, HL_STYLE_FAINT, "   ... %s in between",
-                   hl_text_count(threads->len - 2 * OUTLIERS, "thread"));
-            hl_put_newline(page);
-        }
+        if (cut && thread_at == OUTLIERS)
+            hl_put_line(page, HL_STYLE_FAINT, "   ... %s in between",
+                        hl_text_count(threads->len - 2 * OUTLIERS, "thread"));
         if (cut && thread_at >= OUTLIERS && thread_at < threads->len - OUTLIERS)
             continue;
         hl_put(page, HL_STYLE_PLAIN, "   %-*s", (int)width, name_of(thread));
@@ -207,8 +205,7 @@ static void put_rows(HlPage *page, const HlAnalysis *analysis, const HlTimeline 
            hl_bucket_time(analysis->profile, 0));
     hl_put_padding(page, (unsigned)MAX((int)(width + 2 + timeline->buckets) - (int)strlen(end), 0),
                    1);
-    hl_put(page, HL_STYLE_FAINT, "%s", end);
-    hl_put_newline(page);
+    hl_put_line(page, HL_STYLE_FAINT, "%s", end);
     const guint rows = MIN(threads->len, most);
     for (guint row = 0; row < rows; row++) {
         const HlThread *thread = threads->pdata[(uint64_t)row * threads->len / rows];
@@ -220,8 +217,7 @@ static void put_rows(HlPage *page, const HlAnalysis *analysis, const HlTimeline 
                 used[mark - 'A'] = true;
             hl_put(page, HL_STYLE_PLAIN, "%c", mark);
         }
-        hl_put(page, HL_STYLE_PLAIN, "|");
-        hl_put_newline(page);
+        hl_put_line(page, HL_STYLE_PLAIN, "|");
     }
     if (rows < threads->len)
         hl_put_paragraph(
@@ -263,12 +259,11 @@ bool hl_write_timeline(const HlAnalysis *analysis, const HlView *view, GString *
     for (int i = 0; i < LETTERS; i++) {
         if (!used[i])
             continue;
-        hl_put(&page, HL_STYLE_PLAIN, "  %c  %s", 'A' + i, title_of(analysis->loops->pdata[i]));
-        hl_put_newline(&page);
+        hl_put_line(&page, HL_STYLE_PLAIN, "  %c  %s", 'A' + i,
+                    title_of(analysis->loops->pdata[i]));
     }
-    hl_put(&page, HL_STYLE_FAINT,
-           "  -  other work   .  waiting in OpenMP or MPI   blank: not running");
-    hl_put_newline(&page);
+    hl_put_line(&page, HL_STYLE_FAINT,
+                "  -  other work   .  waiting in OpenMP or MPI   blank: not running");
     hl_put_newline(&page);
     hl_put_paragraph(&page, HL_STYLE_STRONG,
                      "Phases, each with the work that has most of its time:");

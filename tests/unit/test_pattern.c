@@ -41,6 +41,36 @@ static void test_the_first_row_wins(void)
     g_assert_null(hl_match_row(&table, "B", 1, NULL));
 }
 
+static char *all_matches(const char *source, const char *text, size_t length)
+{
+    HlPattern *pattern = hl_pattern_new(source, NULL);
+    g_autoptr(GArray) spans = hl_match_all(pattern, (HlSpan){text, length});
+    hl_pattern_free(pattern);
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < spans->len; i++)
+        g_string_append_printf(list, "<%s>", hl_span_intern(g_array_index(spans, HlSpan, i)));
+    return g_string_free(list, false);
+}
+
+static void test_a_users_pattern(void)
+{
+    static const char text[] = "took 1\r\n\xff\0 took 2\rtook 3\ntook x";
+    static const char *const rows[][2] = {
+        {"took (\\d)", "<1><2><3>"},
+        {"^took \\d$", "<took 1><took 3>"},
+        {"took (?:(\\d)|x)", "<1><2><3>"},
+        {"(?=3)", "<>"},
+        {"(3)()()()()()()()()()()()()()()", "<3>"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *found = all_matches(rows[i][0], text, sizeof text - 1);
+        g_assert_cmpstr(found, ==, rows[i][1]);
+    }
+    g_autoptr(GError) error = NULL;
+    g_assert_null(hl_pattern_new("took (", &error));
+    g_assert_nonnull(strstr(error->message, "missing closing parenthesis"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -48,5 +78,6 @@ int main(int argc, char **argv)
     g_test_add_func("/pattern/bytes", test_bytes);
     g_test_add_func("/pattern/numbers", test_numbers);
     g_test_add_func("/pattern/rows", test_the_first_row_wins);
+    g_test_add_func("/pattern/users", test_a_users_pattern);
     return g_test_run();
 }

@@ -1,10 +1,9 @@
 #include "ccff/embed/launcher/compilers.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
 #include "ccff/embed/launcher/run.h"
 #include "ccff/path/path.h"
@@ -100,17 +99,6 @@ static Identity ask(const char *compiler)
     return identify(text, false);
 }
 
-static bool is_elf(const char *path)
-{
-    char magic[SELFMAG];
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    const bool elf = fread(magic, sizeof magic, 1, file) == 1 && !memcmp(magic, ELFMAG, SELFMAG);
-    fclose(file);
-    return elf;
-}
-
 const HlFamily *hl_family_of(const HlCommandLine *line, bool *direct)
 {
     const char *compiler = hl_command_line_compiler(line);
@@ -119,7 +107,7 @@ const HlFamily *hl_family_of(const HlCommandLine *line, bool *direct)
     if (!real)
         return NULL;
     Identity identity = identify(hl_path_base(real), true);
-    *direct = !line->compiler && identity.row >= 0 && is_elf(real);
+    *direct = !line->compiler && identity.row >= 0 && hl_file_starts_with(real, ELFMAG);
     if (!identity.version)
         identity = identify(hl_path_base(compiler), true);
     if (!identity.version)

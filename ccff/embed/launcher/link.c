@@ -2,23 +2,15 @@
 
 #include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
 
-static bool is_bitcode(const char *path)
-{
-    static const char magic[] = {'B', 'C', '\xc0', '\xde'};
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
-    return file && g_mapped_file_get_length(file) >= sizeof magic &&
-           !memcmp(g_mapped_file_get_contents(file), magic, sizeof magic);
-}
-
 bool hl_link_has_bitcode(const HlCommandLine *line)
 {
     HL_EACH (const HlWord, file, line->files)
-        if (file->role == HL_WORD_INPUT && is_bitcode(file->text))
+        if (file->role == HL_WORD_INPUT && hl_file_starts_with(file->text, "BC\xc0\xde"))
             return true;
     return false;
 }

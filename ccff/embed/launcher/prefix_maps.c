@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ccff/path/path.h"
-
 typedef struct {
     const char *from, *to;
 } Pair;

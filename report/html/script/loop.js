@@ -37,7 +37,7 @@ function adviceList(model, loop, whole) {
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),
     remedyFields(loop, whole),
     whole && field("Evidence", loop.evidence.map((text) => element("p", text))),
-    field("Inlined at", loop.calls.slice(0, whole ? undefined : 1).map(callItem)),
+    field("Inlined at", loop.call_sites.slice(0, whole ? undefined : 1).map(callItem)),
     field("From", loop.user_call && callItem(loop.user_call)));
 }
 

@@ -45,13 +45,13 @@ function loopCounts(loops) {
 function answer(data) {
   const missed = data.loops.filter((loop) => loop.tone === "scalar" || loop.tone === "mixed");
   const vector = data.loops.filter((loop) => loop.tone === "vector");
-  const [headline, ...rest] = data.answer ? data.answer.split(/\. /) : [
+  const [headline, lead] = data.answer ? [data.answer, data.margins] : [
     `${count(missed.length, "loop")} not vectorized, ${number(vector.length)} vectorized`,
     "To rank loops by time, run 'hotloop record -- COMMAND' and add hotloop.data as an input."];
   const slices = data.profiled ? data.split : loopCounts(data.loops);
   return element("section.answer",
-    element("h1", headline.replace(/\.$/, "")),
-    element("p.lead", [...rest, data.breakdown || "", data.caveat || ""].join(" "), " ",
+    element("h1", headline),
+    element("p.lead", [lead, data.breakdown, data.caveat].join(" "), " ",
       data.problems.length > 0 &&
         link(address("problems"), `${count(data.problems.length, "problem")} with the inputs.`)),
     slices.length > 0 && [stack(slices), legend(slices)]);

@@ -43,8 +43,8 @@ interface Loop extends Site, State {
   total: number;
   /** A clause on its time in the kernel. */
   kernel: string | null;
-  calls: Call[];
-  user_call?: Call;
+  call_sites: Call[];
+  user_call: Call | null;
   heat: [line: number, share: number][];
   why: string | null;
   why_line: number | null;
@@ -180,6 +180,7 @@ interface Data {
   program: string;
   heading: string;
   answer: string | null;
+  margins: string | null;
   breakdown: string | null;
   caveat: string | null;
   profiled: boolean;
