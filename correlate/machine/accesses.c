@@ -1,5 +1,5 @@
 /* The patterns of a loop's loads and stores. */
-#include "correlate/machine/trace.h"
+#include "correlate/machine/dataflow.h"
 
 enum {
     /* Further apart, a load and a store are as likely two rows or two arrays in one object. */
@@ -50,50 +50,50 @@ static int64_t find_distance(const GPtrArray *group, const HlMemoryUse *load)
 }
 
 /* For a step that is set at run time: whether the next iteration loads what this one stores. */
-static bool loads_last_store(HlTrace *trace, const HlMemoryUse *load)
+static bool loads_last_store(HlDataFlow *pass, const HlMemoryUse *load)
 {
     HlDatum terms = hl_datum_terms(load->address);
-    HlDatum *next = hl_datum_constant(&trace->values, terms.offset);
+    HlDatum *next = hl_datum_constant(&pass->values, terms.offset);
     for (uint32_t i = 0; i < terms.count; i++) {
         HlDatum *term = terms.in[i];
-        if (term->motion == HL_MOTION_AFFINE && !term->next)
+        if (term->evolution == HL_EVOLUTION_AFFINE && !term->next)
             return false;
-        next = hl_datum_add(&trace->values, next, terms.factor[i],
-                            term->motion == HL_MOTION_AFFINE ? term->next : term);
+        next = hl_datum_add(&pass->values, next, terms.factor[i],
+                            term->evolution == HL_EVOLUTION_AFFINE ? term->next : term);
     }
     return load->value->op == HL_OP_LOAD && load->value->in[0] == load->address &&
-           g_hash_table_contains(trace->cell_index, next);
+           g_hash_table_contains(pass->cell_index, next);
 }
 
 /* The one term of an address that can be its array: unscaled, and invariant if any such is. */
-static uint32_t object_of(HlTrace *trace, const HlMemoryUse *access)
+static uint32_t object_of(HlDataFlow *pass, const HlMemoryUse *access)
 {
     HlDatum terms = hl_datum_terms(access->address), *fixed = NULL, *moving = NULL;
     for (uint32_t i = 0; i < terms.count; i++) {
         if (terms.factor[i] != 1)
             continue;
-        if (terms.in[i]->motion == HL_MOTION_INVARIANT)
-            fixed = hl_datum_add(&trace->values, fixed, 1, terms.in[i]);
-        else if (terms.in[i]->motion == HL_MOTION_AFFINE && terms.count == 1)
+        if (terms.in[i]->evolution == HL_EVOLUTION_INVARIANT)
+            fixed = hl_datum_add(&pass->values, fixed, 1, terms.in[i]);
+        else if (terms.in[i]->evolution == HL_EVOLUTION_AFFINE && terms.count == 1)
             moving = terms.in[i];
     }
     if (fixed)
-        return hl_trace_is_spill(trace, fixed) ? 0 : fixed->id + 1;
+        return hl_dataflow_is_spill(pass, fixed) ? 0 : fixed->id + 1;
     return moving ? moving->id + 1 : 0;
 }
 
-static HlMachineFact describe(HlTrace *trace, const HlMemoryUse *access)
+static HlMachineFact describe(HlDataFlow *pass, const HlMemoryUse *access)
 {
     HlMachineFact fact = {
         .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
     if (access->offset >= LOWEST_SYMBOL)
-        fact.name = hl_binary_data_symbol(trace->code->binary, (uint64_t)access->offset);
-    fact.object = fact.name ? g_str_hash(fact.name) | 1U << 31 : object_of(trace, access);
+        fact.name = hl_binary_data_symbol(pass->code->binary, (uint64_t)access->offset);
+    fact.object = fact.name ? g_str_hash(fact.name) | 1U << 31 : object_of(pass, access);
     return fact;
 }
 
-static void add_moving(HlTrace *trace, GArray *facts, HlMachineFact fact, const HlMemoryUse *access,
-                       const GPtrArray *group)
+static void add_moving(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
+                       const HlMemoryUse *access, const GPtrArray *group)
 {
     int64_t step = access->address->step;
     if (group->len > MAX_GROUP_ACCESSES)
@@ -107,62 +107,63 @@ static void add_moving(HlTrace *trace, GArray *facts, HlMachineFact fact, const 
     if (access->is_store)
         return;
     fact.kind = HL_MACHINE_FACT_MEMORY_RECURRENCE;
-    fact.amount = step ? find_distance(group, access) : loads_last_store(trace, access);
+    fact.amount = step ? find_distance(group, access) : loads_last_store(pass, access);
     if (fact.amount)
         hl_add_fact(facts, fact);
 }
 
-static void add_pattern(HlTrace *trace, GArray *facts, HlMachineFact fact,
+static void add_pattern(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
                         const HlMemoryUse *access, const GPtrArray *group)
 {
-    HlMotion motion = access->address->motion;
-    if (motion == HL_MOTION_AFFINE) {
-        add_moving(trace, facts, fact, access, group);
-    } else if (motion == HL_MOTION_DATA) {
+    HlEvolution evolution = access->address->evolution;
+    if (evolution == HL_EVOLUTION_AFFINE) {
+        add_moving(pass, facts, fact, access, group);
+    } else if (evolution == HL_EVOLUTION_DATA) {
         fact.kind = HL_MACHINE_FACT_INDIRECT_ACCESS;
         hl_add_fact(facts, fact);
-    } else if (motion == HL_MOTION_INVARIANT && !hl_trace_is_literal(trace, access->address)) {
+    } else if (evolution == HL_EVOLUTION_INVARIANT &&
+               !hl_dataflow_is_literal(pass, access->address)) {
         fact.kind = HL_MACHINE_FACT_FIXED_ACCESS;
         hl_add_fact(facts, fact);
     }
 }
 
 /* Whether paths part within the loop on anything but an invariant. */
-static bool has_choices(const HlTrace *trace)
+static bool has_choices(const HlDataFlow *pass)
 {
-    for (guint i = 0; i < trace->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
-        const HlBlock *block = hl_code_instruction(trace->code, branch->instruction)->block;
+    for (guint i = 0; i < pass->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
+        const HlBlock *block = hl_code_instruction(pass->code, branch->instruction)->block;
         unsigned inside = 0;
         HL_EACH (const HlBlock, next, block->successors)
-            inside += hl_code_loop_holds(trace->loop, next);
-        HlMotion motion = branch->value->motion;
-        if (inside > 1 && motion != HL_MOTION_INVARIANT && motion != HL_MOTION_UNKNOWN)
+            inside += hl_code_loop_holds(pass->loop, next);
+        HlEvolution evolution = branch->value->evolution;
+        if (inside > 1 && evolution != HL_EVOLUTION_INVARIANT && evolution != HL_EVOLUTION_UNKNOWN)
             return true;
     }
     return false;
 }
 
 /* Marks the fixed loads that addresses are computed from. */
-static void visit_bases(HlTrace *trace)
+static void visit_bases(HlDataFlow *pass)
 {
-    trace->values.visit++;
-    for (guint i = 0; i < trace->accesses->len; i++) {
-        HlDatum terms = hl_datum_terms(g_array_index(trace->accesses, HlMemoryUse, i).address);
+    pass->values.visit++;
+    for (guint i = 0; i < pass->accesses->len; i++) {
+        HlDatum terms = hl_datum_terms(g_array_index(pass->accesses, HlMemoryUse, i).address);
         for (uint32_t j = 0; j < terms.count; j++)
-            if (terms.in[j]->reload && terms.in[j]->motion <= HL_MOTION_STEPPED)
-                ((HlDatum *)terms.in[j]->reload)->visit = trace->values.visit;
+            if (terms.in[j]->reload && terms.in[j]->evolution <= HL_EVOLUTION_STEPPED)
+                ((HlDatum *)terms.in[j]->reload)->visit = pass->values.visit;
     }
 }
 
 /* Whether an access reads the table of the switch that ends its block. */
-static bool reads_jump_table(const HlTrace *trace, const HlMemoryUse *access)
+static bool reads_jump_table(const HlDataFlow *pass, const HlMemoryUse *access)
 {
-    uint32_t last = hl_code_instruction(trace->code, access->instruction)->block->end - 1;
-    if (hl_code_instruction(trace->code, last)->flow != HL_FLOW_TABLE)
+    uint32_t last = hl_code_instruction(pass->code, access->instruction)->block->end - 1;
+    if (hl_code_instruction(pass->code, last)->flow != HL_FLOW_TABLE)
         return false;
-    for (guint i = 0; i < trace->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+    for (guint i = 0; i < pass->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
         if (branch->instruction != last)
             continue;
         HlDatum target = hl_datum_terms(branch->value);
@@ -171,11 +172,11 @@ static bool reads_jump_table(const HlTrace *trace, const HlMemoryUse *access)
     return false;
 }
 
-static GHashTable *group_by_base(const HlTrace *trace)
+static GHashTable *group_by_base(const HlDataFlow *pass)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < trace->accesses->len; i++) {
-        HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+    for (guint i = 0; i < pass->accesses->len; i++) {
+        HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
         if (!g_hash_table_contains(groups, access->base))
             g_hash_table_insert(groups, access->base, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(groups, access->base), access);
@@ -183,22 +184,22 @@ static GHashTable *group_by_base(const HlTrace *trace)
     return groups;
 }
 
-void hl_find_access_facts(HlTrace *trace, GArray *facts)
+void hl_find_access_facts(HlDataFlow *pass, GArray *facts)
 {
-    g_autoptr(GHashTable) groups = group_by_base(trace);
-    bool may_skip = has_choices(trace);
-    visit_bases(trace);
-    for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
-        if (hl_trace_is_spill(trace, access->address) || reads_jump_table(trace, access))
+    g_autoptr(GHashTable) groups = group_by_base(pass);
+    bool may_skip = has_choices(pass);
+    visit_bases(pass);
+    for (guint i = 0; i < pass->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+        if (hl_dataflow_is_spill(pass, access->address) || reads_jump_table(pass, access))
             continue;
-        HlMachineFact fact = describe(trace, access);
-        add_pattern(trace, facts, fact, access, g_hash_table_lookup(groups, access->base));
+        HlMachineFact fact = describe(pass, access);
+        add_pattern(pass, facts, fact, access, g_hash_table_lookup(groups, access->base));
         fact.kind =
             access->is_store ? HL_MACHINE_FACT_CONDITIONAL_STORE : HL_MACHINE_FACT_RELOADED_BASE;
         if (access->is_store
-                ? may_skip && !hl_trace_cell(trace, trace->end, access->address).on_every_path
-                : access->value->visit == trace->values.visit &&
+                ? may_skip && !hl_dataflow_cell(pass, pass->end, access->address).on_every_path
+                : access->value->visit == pass->values.visit &&
                       access->value->in[0] == access->address)
             hl_add_fact(facts, fact);
     }

@@ -1,5 +1,5 @@
 /* Tells reductions, recurrences, conditional steps and pointer chases apart. */
-#include "correlate/machine/trace.h"
+#include "correlate/machine/dataflow.h"
 
 #define BIT(op) (1U << (op))
 
@@ -37,7 +37,7 @@ typedef struct {
 
 /* The way from a carried value to its successor. Its values have the current `visit`. */
 typedef struct {
-    HlTrace *trace;
+    HlDataFlow *pass;
     const HlDatum *self;
     HlCarriedSet cycle;
     unsigned ops; /* a bit for each HlOp on the way; HL_OP_OTHER for one that no reduction has */
@@ -67,7 +67,7 @@ static void note_op(Chain *chain, HlOp op, const HlDatum *value)
 static void note_operand(Chain *chain, const HlDatum *operand)
 {
     chain->steers_itself |= (operand->needs & chain->cycle) != 0;
-    if (operand->motion != HL_MOTION_INVARIANT)
+    if (operand->evolution != HL_EVOLUTION_INVARIANT)
         *(hl_datum_is_truth(operand) ? &chain->adds_truth : &chain->adds_data) = true;
 }
 
@@ -93,17 +93,17 @@ static void follow_select(Chain *chain, HlDatum *select)
     HlOp extreme = extreme_of(select);
     for (unsigned i = 0; i < 2; i++) {
         chain->is_lost |=
-            !is_on_chain(chain, select->in[i]) && select->in[i]->motion == HL_MOTION_UNKNOWN;
+            !is_on_chain(chain, select->in[i]) && select->in[i]->evolution == HL_EVOLUTION_UNKNOWN;
         if (is_on_chain(chain, select->in[i]))
             follow(chain, select->in[i]);
         else if (extreme == HL_OP_OTHER)
             chain->is_reset = true;
         else
-            select->in[i]->visit = chain->trace->values.visit;
+            select->in[i]->visit = chain->pass->values.visit;
     }
     if (extreme != HL_OP_OTHER)
         note_op(chain, extreme, select->in[2]);
-    chain->is_chosen |= select->in[2]->motion != HL_MOTION_INVARIANT;
+    chain->is_chosen |= select->in[2]->evolution != HL_EVOLUTION_INVARIANT;
     chain->steers_itself |= (select->in[2]->needs & chain->cycle) != 0;
 }
 
@@ -124,9 +124,9 @@ static HlOp op_on(const HlDatum *value, uint32_t index)
 
 static void follow(Chain *chain, HlDatum *value)
 {
-    if (value->visit == chain->trace->values.visit)
+    if (value->visit == chain->pass->values.visit)
         return;
-    value->visit = chain->trace->values.visit;
+    value->visit = chain->pass->values.visit;
     if (value->next) {
         *(value == chain->self ? &chain->reaches_self : &chain->reaches_others) = true;
         return;
@@ -164,7 +164,7 @@ static const HlDatum *find_link(const Chain *chain, const HlDatum *value, const 
         return NULL;
     const HlDatum *only = NULL;
     for (uint32_t i = 0; i < value->count; i++) {
-        if (value->in[i]->motion == HL_MOTION_INVARIANT || hl_datum_is_truth(value->in[i]))
+        if (value->in[i]->evolution == HL_EVOLUTION_INVARIANT || hl_datum_is_truth(value->in[i]))
             continue;
         if (only)
             return NULL;
@@ -173,63 +173,62 @@ static const HlDatum *find_link(const Chain *chain, const HlDatum *value, const 
     return only ? find_link(chain, only, link, fuel) : NULL;
 }
 
-static bool leaves_loop(const HlTrace *trace, uint32_t instruction)
+static bool leaves_loop(const HlDataFlow *pass, uint32_t instruction)
 {
-    HL_EACH (const HlBlock, next, hl_code_instruction(trace->code, instruction)->block->successors)
-        if (!hl_code_loop_holds(trace->loop, next))
+    HL_EACH (const HlBlock, next, hl_code_instruction(pass->code, instruction)->block->successors)
+        if (!hl_code_loop_holds(pass->loop, next))
             return true;
     return false;
 }
 
 /* Whatever is handed to a value in use is in use too. */
-static HlCarriedSet with_sources(const HlTrace *trace, HlCarriedSet set)
+static HlCarriedSet with_sources(const HlDataFlow *pass, HlCarriedSet set)
 {
     for (HlCarriedSet before = 0; before != set;) {
         before = set;
-        HL_EACH (const HlDatum, value, trace->carried)
+        HL_EACH (const HlDatum, value, pass->carried)
             if (set & value->bit)
                 set |= value->next->flows;
     }
     return set;
 }
 
-static Uses find_uses(const HlTrace *trace)
+static Uses find_uses(const HlDataFlow *pass)
 {
     Uses uses = {0};
-    for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
+    for (guint i = 0; i < pass->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
         uses.in_address |= access->address->flows;
-        if (access->is_store && access->address->motion != HL_MOTION_INVARIANT) {
+        if (access->is_store && access->address->evolution != HL_EVOLUTION_INVARIANT) {
             uses.as_data |= access->value->flows;
             uses.in_exit |= access->value->needs;
         }
     }
-    for (guint i = 0; i < trace->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
-        *(leaves_loop(trace, branch->instruction) ? &uses.in_exit : &uses.in_branch) |=
+    for (guint i = 0; i < pass->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
+        *(leaves_loop(pass, branch->instruction) ? &uses.in_exit : &uses.in_branch) |=
             branch->value->needs;
     }
-    HL_EACH (const HlDatum, value, trace->inner_reads)
+    HL_EACH (const HlDatum, value, pass->inner_reads)
         uses.as_data |= value->flows;
-    HL_EACH (const HlDatum, value, trace->carried) {
+    HL_EACH (const HlDatum, value, pass->carried) {
         if (value->next->flows & value->bit && value->next->op != HL_OP_SELECT) {
             uses.as_data |= value->next->flows & ~value->bit;
             uses.in_branch |= value->next->needs & ~value->bit;
         }
     }
-    return (Uses){with_sources(trace, uses.in_address), with_sources(trace, uses.in_branch),
-                  with_sources(trace, uses.in_exit), with_sources(trace, uses.as_data)};
+    return (Uses){with_sources(pass, uses.in_address), with_sources(pass, uses.in_branch),
+                  with_sources(pass, uses.in_exit), with_sources(pass, uses.as_data)};
 }
 
 static bool is_in_memory(const Chain *chain)
 {
-    const HlTrace *trace = chain->trace;
-    for (guint i = 0; i < trace->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(trace->accesses, HlMemoryUse, i);
-        if (access->is_store && access->address->motion == HL_MOTION_INVARIANT &&
-            (access->value->visit == trace->values.visit ||
-             access->address == chain->self->in[0]) &&
-            !hl_trace_is_spill(trace, access->address))
+    const HlDataFlow *pass = chain->pass;
+    for (guint i = 0; i < pass->accesses->len; i++) {
+        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+        if (access->is_store && access->address->evolution == HL_EVOLUTION_INVARIANT &&
+            (access->value->visit == pass->values.visit || access->address == chain->self->in[0]) &&
+            !hl_dataflow_is_spill(pass, access->address))
             return true;
     }
     return false;
@@ -282,28 +281,28 @@ static bool classify(const Chain *chain, const Uses *uses, HlMachineFact *fact)
     return true;
 }
 
-void hl_find_carried_facts(HlTrace *trace, GArray *facts)
+void hl_find_carried_facts(HlDataFlow *pass, GArray *facts)
 {
-    Uses uses = find_uses(trace);
-    HL_EACH (HlDatum, value, trace->carried) {
-        Chain chain = {.trace = trace,
+    Uses uses = find_uses(pass);
+    HL_EACH (HlDatum, value, pass->carried) {
+        Chain chain = {.pass = pass,
                        .self = value,
-                       .cycle = hl_trace_cycle(trace, value_at),
+                       .cycle = hl_dataflow_cycle(pass, value_at),
                        .instruction = value->next->instruction};
-        if (!chain.cycle || value->motion != HL_MOTION_DATA)
+        if (!chain.cycle || value->evolution != HL_EVOLUTION_DATA)
             continue;
-        trace->values.visit++;
+        pass->values.visit++;
         follow(&chain, value->next);
         HlMachineFact fact = {.instruction = chain.instruction, .in_memory = is_in_memory(&chain)};
         if (chain.is_lost || !classify(&chain, &uses, &fact)) {
             /* It may be a counter in a shape that was not recognized. */
             if (chain.is_lost || (!chain.is_chosen && !chain.adds_data))
-                value->motion = HL_MOTION_UNKNOWN;
+                value->evolution = HL_EVOLUTION_UNKNOWN;
             continue;
         }
         hl_add_fact(facts, fact);
         if (fact.kind == HL_MACHINE_FACT_CONDITIONAL_STEP)
-            value->motion = HL_MOTION_STEPPED;
+            value->evolution = HL_EVOLUTION_STEPPED;
     }
-    hl_trace_spread_motion(trace);
+    hl_dataflow_propagate(pass);
 }

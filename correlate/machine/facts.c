@@ -1,5 +1,5 @@
 /* Gathers a loop's facts; those of exits, branches and single instructions are found here. */
-#include "correlate/machine/trace.h"
+#include "correlate/machine/dataflow.h"
 
 static bool is_atomic(const HlCode *code, uint32_t index)
 {
@@ -43,14 +43,15 @@ static void find_plain_facts(const HlCode *code, const HlBlock *block, GArray *f
     }
 }
 
-static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlMachineFactKind *kind)
+static bool classify_branch(const HlDataFlow *pass, const HlEvent *branch, HlMachineFactKind *kind)
 {
-    const HlInstruction *instruction = hl_code_instruction(trace->code, branch->instruction);
+    const HlInstruction *instruction = hl_code_instruction(pass->code, branch->instruction);
     const HlDatum *test = branch->value;
-    bool is_on_data = test->motion == HL_MOTION_DATA || test->motion == HL_MOTION_STEPPED;
+    bool is_on_data =
+        test->evolution == HL_EVOLUTION_DATA || test->evolution == HL_EVOLUTION_STEPPED;
     const HlBlock *outside = NULL;
     HL_EACH (const HlBlock, next, instruction->block->successors)
-        if (!hl_code_loop_holds(trace->loop, next))
+        if (!hl_code_loop_holds(pass->loop, next))
             outside = next;
     if (instruction->flow != HL_FLOW_BRANCH)
         return false;
@@ -60,11 +61,11 @@ static bool classify_branch(const HlTrace *trace, const HlEvent *branch, HlMachi
         return is_on_data;
     }
     /* Where the program ends in exit(), the ordinary way out is a dead end too. */
-    if (outside && outside->dead_end && !trace->loop->header->dead_end)
+    if (outside && outside->dead_end && !pass->loop->header->dead_end)
         *kind = HL_MACHINE_FACT_ERROR_EXIT;
     else if (test->is_counted)
         *kind = test->reload ? HL_MACHINE_FACT_RELOADED_EXIT : HL_MACHINE_FACT_COUNTED_EXIT;
-    else if (is_on_data || (test->motion == HL_MOTION_INVARIANT && test->reload))
+    else if (is_on_data || (test->evolution == HL_EVOLUTION_INVARIANT && test->reload))
         *kind = HL_MACHINE_FACT_DATA_EXIT;
     else
         return false;
@@ -75,15 +76,15 @@ static bool is_wide_data(const HlDatum *value)
 {
     if (value->op == HL_OP_LINEAR && value->count == 1)
         value = value->in[0];
-    return value->op == HL_OP_LOAD && value->size == 8 && value->motion == HL_MOTION_DATA &&
+    return value->op == HL_OP_LOAD && value->size == 8 && value->evolution == HL_EVOLUTION_DATA &&
            !value->next;
 }
 
-static const char *missing_vector_form(const HlTrace *trace, const HlEvent *event)
+static const char *missing_vector_form(const HlDataFlow *pass, const HlEvent *event)
 {
-    ZydisMnemonic mnemonic = hl_code_instruction(trace->code, event->instruction)->mnemonic;
+    ZydisMnemonic mnemonic = hl_code_instruction(pass->code, event->instruction)->mnemonic;
     const HlDatum *value = event->value;
-    if (value->motion == HL_MOTION_INVARIANT)
+    if (value->evolution == HL_EVOLUTION_INVARIANT)
         return NULL;
     if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV)
         return "integer division";
@@ -95,11 +96,11 @@ static const char *missing_vector_form(const HlTrace *trace, const HlEvent *even
     return NULL;
 }
 
-static bool has_call(const HlTrace *trace)
+static bool has_call(const HlDataFlow *pass)
 {
-    HL_EACH (const HlBlock, block, trace->loop->blocks)
+    HL_EACH (const HlBlock, block, pass->loop->blocks)
         for (uint32_t i = block->first; i < block->end; i++)
-            if (hl_code_instruction(trace->code, i)->flow == HL_FLOW_CALL)
+            if (hl_code_instruction(pass->code, i)->flow == HL_FLOW_CALL)
                 return true;
     return false;
 }
@@ -118,52 +119,52 @@ static bool has_padding(const HlCode *code)
 /* The loop's variables change in the frame, and nothing enters an iteration in a register.
  * gfortran keeps bounds in registers even so; but so does optimized code around a call that was
  * given a variable's address. */
-static bool is_unoptimized(HlTrace *trace)
+static bool is_unoptimized(HlDataFlow *pass)
 {
-    if (!trace->has_frame_pointer)
+    if (!pass->has_frame_pointer)
         return false;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
-        if (trace->is_read[i] &&
-            (i >= HL_XMM0 || hl_trace_entry(trace, i)->next || has_call(trace)))
+        if (pass->is_read[i] &&
+            (i >= HL_XMM0 || hl_dataflow_entry(pass, i)->next || has_call(pass)))
             return false;
-    HL_EACH (const HlDatum, value, trace->carried)
-        if (value->op == HL_OP_LOAD && hl_trace_is_spill(trace, value->in[0]))
-            return !has_padding(trace->code);
+    HL_EACH (const HlDatum, value, pass->carried)
+        if (value->op == HL_OP_LOAD && hl_dataflow_is_spill(pass, value->in[0]))
+            return !has_padding(pass->code);
     return false;
 }
 
-static void find_traced_facts(HlTrace *trace, GArray *facts)
+static void find_traced_facts(HlDataFlow *pass, GArray *facts)
 {
-    hl_find_carried_facts(trace, facts);
-    hl_find_access_facts(trace, facts);
-    for (guint i = 0; i < trace->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(trace->branches, HlEvent, i);
+    hl_find_carried_facts(pass, facts);
+    hl_find_access_facts(pass, facts);
+    for (guint i = 0; i < pass->branches->len; i++) {
+        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
         HlMachineFact fact = {.instruction = branch->instruction};
-        if (classify_branch(trace, branch, &fact.kind))
+        if (classify_branch(pass, branch, &fact.kind))
             hl_add_fact(facts, fact);
     }
-    for (guint i = 0; i < trace->arithmetic->len; i++) {
-        const HlEvent *event = &g_array_index(trace->arithmetic, HlEvent, i);
+    for (guint i = 0; i < pass->arithmetic->len; i++) {
+        const HlEvent *event = &g_array_index(pass->arithmetic, HlEvent, i);
         HlMachineFact fact = {.kind = HL_MACHINE_FACT_NO_VECTOR_FORM,
                               .instruction = event->instruction,
-                              .name = hl_intern(missing_vector_form(trace, event))};
+                              .name = hl_intern(missing_vector_form(pass, event))};
         if (fact.name)
             hl_add_fact(facts, fact);
     }
-    if (is_unoptimized(trace))
+    if (is_unoptimized(pass))
         hl_add_fact(facts, (HlMachineFact){.kind = HL_MACHINE_FACT_UNOPTIMIZED,
-                                           .instruction = trace->loop->header->first});
+                                           .instruction = pass->loop->header->first});
 }
 
 /* Registers that end an iteration equal start the next one equal. */
-static bool learn_twins(const HlTrace *trace, HlCauseHelps *helps)
+static bool learn_twins(const HlDataFlow *pass, HlAssumptions *assumed)
 {
     bool learned = false;
-    HlDatum *const *ends = trace->end->registers;
+    HlDatum *const *ends = pass->end->registers;
     for (unsigned i = 0; i < HL_K0; i++) {
-        for (unsigned j = 0; j < i && helps->twin[i] == i; j++) {
+        for (unsigned j = 0; j < i && assumed->same_as[i] == i; j++) {
             if (ends[i] == ends[j] && ends[i]->needs && j != HL_RSP) {
-                helps->twin[i] = (uint8_t)j;
+                assumed->same_as[i] = (uint8_t)j;
                 learned = true;
             }
         }
@@ -172,32 +173,32 @@ static bool learn_twins(const HlTrace *trace, HlCauseHelps *helps)
 }
 
 /* After unrolling, Clang writes i + 1 as i | 1 where i is even. */
-static bool learn_adding_ors(const HlTrace *trace, HlCauseHelps *helps)
+static bool learn_adding_ors(const HlDataFlow *pass, HlAssumptions *assumed)
 {
-    HL_EACH (const HlDatum, value, trace->values.all) {
-        if (value->op != HL_OP_OR || value->in[0]->motion != HL_MOTION_AFFINE ||
+    HL_EACH (const HlDatum, value, pass->values.all) {
+        if (value->op != HL_OP_OR || value->in[0]->evolution != HL_EVOLUTION_AFFINE ||
             !hl_datum_is_constant(value->in[1]))
             continue;
         uint64_t step = (uint64_t)value->in[0]->step;
         if ((uint64_t)value->in[1]->offset < (step & -step))
-            g_hash_table_add(helps->adding_ors,
-                             (gpointer)hl_code_instruction(trace->code, value->instruction));
+            g_hash_table_add(assumed->adding_ors,
+                             (gpointer)hl_code_instruction(pass->code, value->instruction));
     }
-    return g_hash_table_size(helps->adding_ors) > 0;
+    return g_hash_table_size(assumed->adding_ors) > 0;
 }
 
-static HlTrace *trace_loop(const HlCode *code, const HlCodeLoop *loop, HlCauseHelps *helps)
+static HlDataFlow *trace_loop(const HlCode *code, const HlCodeLoop *loop, HlAssumptions *assumed)
 {
     for (unsigned i = 0; i < HL_REGISTERS; i++)
-        helps->twin[i] = (uint8_t)i;
-    HlTrace *trace = hl_trace_new(code, loop, helps);
-    if (!trace)
+        assumed->same_as[i] = (uint8_t)i;
+    HlDataFlow *pass = hl_dataflow_new(code, loop, assumed);
+    if (!pass)
         return NULL;
-    bool has_twins = learn_twins(trace, helps);
-    if (!learn_adding_ors(trace, helps) && !has_twins)
-        return trace;
-    hl_trace_free(trace);
-    return hl_trace_new(code, loop, helps);
+    bool has_twins = learn_twins(pass, assumed);
+    if (!learn_adding_ors(pass, assumed) && !has_twins)
+        return pass;
+    hl_dataflow_free(pass);
+    return hl_dataflow_new(code, loop, assumed);
 }
 
 static gint compare_facts(gconstpointer left, gconstpointer right)
@@ -213,10 +214,10 @@ GArray *hl_machine_facts(const HlCode *code, const HlCodeLoop *loop)
         if (block->loop == loop)
             find_plain_facts(code, block, facts);
     g_autoptr(GHashTable) adding_ors = g_hash_table_new(NULL, NULL);
-    HlCauseHelps helps = {.adding_ors = adding_ors};
-    g_autoptr(HlTrace) trace = trace_loop(code, loop, &helps);
-    if (trace)
-        find_traced_facts(trace, facts);
+    HlAssumptions assumed = {.adding_ors = adding_ors};
+    g_autoptr(HlDataFlow) pass = trace_loop(code, loop, &assumed);
+    if (pass)
+        find_traced_facts(pass, facts);
     g_array_sort(facts, compare_facts);
     return facts;
 }

@@ -1,6 +1,6 @@
 #include "correlate/machine/form.h"
 
-#include "correlate/machine/work.h"
+#include "correlate/machine/lanes.h"
 
 enum {
     /* One side decides the form when it has this many times the other's work. */

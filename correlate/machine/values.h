@@ -40,13 +40,13 @@ typedef enum {
 
 /* How a value changes between iterations. An operation is at least as high as its inputs. */
 typedef enum {
-    HL_MOTION_INVARIANT,
-    HL_MOTION_AFFINE,
-    HL_MOTION_IRREGULAR, /* any other function of the counters */
-    HL_MOTION_STEPPED,   /* follows an index that only some iterations advance */
-    HL_MOTION_DATA,
-    HL_MOTION_UNKNOWN,
-} HlMotion;
+    HL_EVOLUTION_INVARIANT,
+    HL_EVOLUTION_AFFINE,
+    HL_EVOLUTION_IRREGULAR, /* any other function of the counters */
+    HL_EVOLUTION_STEPPED,   /* follows an index that only some iterations advance */
+    HL_EVOLUTION_DATA,
+    HL_EVOLUTION_UNKNOWN,
+} HlEvolution;
 
 /* A bit for each carried value. */
 typedef unsigned __int128 HlCarriedSet;
@@ -71,7 +71,7 @@ typedef struct HlDatum {
     HlCarriedSet bit;     /* its own, if it is carried */
     HlCarriedSet needs;   /* the carried values that it depends on */
     HlCarriedSet flows;   /* the same, but not by way of a condition */
-    HlMotion motion;
+    HlEvolution evolution;
     int64_t step;                 /* if affine; 0 if set at run time */
     const struct HlDatum *reload; /* a load from a fixed place that it is computed from */
     bool is_counted;              /* a test of counters against invariants */

@@ -1,13 +1,13 @@
 /* Applies one instruction to a symbolic state. */
 #include <string.h>
 
-#include "correlate/machine/effects.h"
-#include "correlate/machine/trace.h"
+#include "correlate/machine/dataflow.h"
+#include "correlate/machine/x86/x86.h"
 
 typedef ZydisDecodedOperand Operand;
 
 typedef struct {
-    HlTrace *trace;
+    HlDataFlow *pass;
     HlData *values;
     HlState *state;
     const HlInstruction *instruction;
@@ -59,15 +59,15 @@ static HlDatum *constant(Step *step, int64_t number)
 
 static HlDatum *note_read(Step *step, HlDatum *value)
 {
-    if (step->trace->in_inner_loop)
-        g_ptr_array_add(step->trace->inner_reads, value);
+    if (step->pass->in_inner_loop)
+        g_ptr_array_add(step->pass->inner_reads, value);
     return value;
 }
 
 /* What a write leaves behind: an inner loop may repeat it any number of times. */
 static HlDatum *written(Step *step, HlDatum *value)
 {
-    return step->trace->in_inner_loop ? hl_datum_fresh(step->values, HL_OP_UNKNOWN) : value;
+    return step->pass->in_inner_loop ? hl_datum_fresh(step->values, HL_OP_UNKNOWN) : value;
 }
 
 static HlDatum *get(Step *step, int slot)
@@ -76,7 +76,7 @@ static HlDatum *get(Step *step, int slot)
         return hl_datum_fresh(step->values, HL_OP_UNKNOWN);
     HlDatum *value = step->state->registers[slot];
     if (value->op == HL_OP_ENTRY && slot != HL_RSP && slot != HL_RBP && slot != HL_SEGMENT)
-        step->trace->is_read[value->offset] = true;
+        step->pass->is_read[value->offset] = true;
     return note_read(step, value);
 }
 
@@ -110,8 +110,8 @@ static HlDatum *address_of(Step *step, const Operand *operand)
 static HlDatum *read_operand(Step *step, const Operand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return note_read(step, hl_trace_load(step->trace, step->state, address_of(step, operand),
-                                             operand->size / 8U));
+        return note_read(step, hl_dataflow_load(step->pass, step->state, address_of(step, operand),
+                                                operand->size / 8U));
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
         return constant(step, operand->imm.value.s);
     HlDatum *value = get(step, slot_of(operand->reg.value));
@@ -121,8 +121,8 @@ static HlDatum *read_operand(Step *step, const Operand *operand)
 static void write_operand(Step *step, const Operand *operand, HlDatum *value)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-        hl_trace_store(step->trace, step->state, address_of(step, operand), operand->size / 8U,
-                       written(step, value));
+        hl_dataflow_store(step->pass, step->state, address_of(step, operand), operand->size / 8U,
+                          written(step, value));
     } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
         int slot = slot_of(operand->reg.value);
         if (is_high_byte(operand->reg.value))
@@ -178,8 +178,8 @@ static HlDatum *condition(Step *step, int relation)
 static void note_arithmetic(Step *step, HlDatum *result)
 {
     HlEvent event = {step->values->instruction, result};
-    if (!step->trace->in_inner_loop)
-        g_array_append_val(step->trace->arithmetic, event);
+    if (!step->pass->in_inner_loop)
+        g_array_append_val(step->pass->arithmetic, event);
 }
 
 static void run_generic(Step *step)
@@ -228,7 +228,7 @@ static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
         return combine(step, op, a, b);
     if (hl_datum_is_constant(b) && b->offset == -1)
         return b;
-    if (g_hash_table_contains(step->trace->helps->adding_ors, step->instruction))
+    if (g_hash_table_contains(step->pass->assumed->adding_ors, step->instruction))
         return hl_datum_add(step->values, a, 1, b);
     return masked_choice(step, a, b) ?: masked_choice(step, b, a) ?: combine(step, op, a, b);
 }
@@ -341,7 +341,7 @@ static void turn_x87(Step *step, unsigned by)
     HlDatum **stack = &step->state->registers[HL_ST0], *old[8];
     memcpy(old, stack, sizeof old);
     for (unsigned i = 0; i < 8; i++)
-        stack[i] = step->trace->in_inner_loop ? get(step, -1) : old[(i + by) % 8];
+        stack[i] = step->pass->in_inner_loop ? get(step, -1) : old[(i + by) % 8];
 }
 
 /* Zydis hides st0 in some forms and shows it in others. */
@@ -375,11 +375,11 @@ static void run_call(Step *step)
     const char *callee = step->instruction->callee;
     HlDatum *result = hl_datum_fresh(step->values, HL_OP_RESULT);
     if (callee && g_pattern_match_simple("_ZSt18_Rb_tree_??crement*", callee))
-        result = hl_trace_initial(step->trace, registers[HL_RDI]);
+        result = hl_dataflow_initial(step->pass, registers[HL_RDI]);
     for (unsigned i = HL_RAX; i <= HL_RDI; i++)
-        if (i != HL_RSP && i != HL_RBP && hl_trace_is_spill(step->trace, registers[i]))
-            hl_trace_set_cell(step->trace, step->state, registers[i], get(step, -1));
-    g_ptr_array_add(step->trace->inner_reads, registers[HL_RDI]);
+        if (i != HL_RSP && i != HL_RBP && hl_dataflow_is_spill(step->pass, registers[i]))
+            hl_dataflow_set_cell(step->pass, step->state, registers[i], get(step, -1));
+    g_ptr_array_add(step->pass->inner_reads, registers[HL_RDI]);
     set(step, HL_RAX, result);
     set(step, HL_XMM0, hl_datum_fresh(step->values, HL_OP_RESULT));
     static const int doubtful[] = {HL_RDX, HL_XMM0 + 1, HL_ST0, HL_FLAGS};
@@ -430,11 +430,11 @@ static void run_effect(Step *step)
     case HL_EFFECT_PUSH: {
         HlDatum *value = written(step, input(step, 0));
         move_stack(step, -8);
-        hl_trace_store(step->trace, step->state, get(step, HL_RSP), 8, value);
+        hl_dataflow_store(step->pass, step->state, get(step, HL_RSP), 8, value);
         break;
     }
     case HL_EFFECT_POP:
-        finish(step, hl_trace_load(step->trace, step->state, get(step, HL_RSP), 8));
+        finish(step, hl_dataflow_load(step->pass, step->state, get(step, HL_RSP), 8));
         move_stack(step, 8);
         break;
     case HL_EFFECT_X87_LOAD:
@@ -461,16 +461,16 @@ static void list_operands(Step *step)
         step->effect = (HlEffect){.kind = HL_EFFECT_GENERIC};
 }
 
-HlDatum *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index)
+HlDatum *hl_dataflow_evaluate(HlDataFlow *pass, HlState *state, uint32_t index)
 {
-    const HlInstruction *instruction = hl_code_instruction(trace->code, index);
-    Step step = {.trace = trace,
-                 .values = &trace->values,
+    const HlInstruction *instruction = hl_code_instruction(pass->code, index);
+    Step step = {.pass = pass,
+                 .values = &pass->values,
                  .state = state,
                  .instruction = instruction,
                  .effect = hl_effect_of(instruction->mnemonic)};
-    trace->values.instruction = index;
-    if (!hl_code_operands(trace->code, index, &step.decoded, step.all))
+    pass->values.instruction = index;
+    if (!hl_code_operands(pass->code, index, &step.decoded, step.all))
         return NULL;
     list_operands(&step);
     switch (instruction->flow) {

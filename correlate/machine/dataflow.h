@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     HlDatum *registers[HL_REGISTERS];
-    GArray *cells; /* HlCell, in the order of HlTrace.addresses; may be shorter */
+    GArray *cells; /* HlCell, in the order of HlDataFlow.addresses; may be shorter */
 } HlState;
 
 typedef struct {
@@ -48,14 +48,14 @@ typedef struct {
 
 /* What one evaluation teaches the next. */
 typedef struct {
-    uint8_t twin[HL_REGISTERS]; /* the first register that starts with the same value */
-    GHashTable *adding_ors;     /* instructions whose `or` only sets bits that are clear */
-} HlCauseHelps;
+    uint8_t same_as[HL_REGISTERS]; /* the first register that starts with the same value */
+    GHashTable *adding_ors;        /* instructions whose `or` only sets bits that are clear */
+} HlAssumptions;
 
 typedef struct {
     const HlCode *code;
     const HlCodeLoop *loop;
-    const HlCauseHelps *helps;
+    const HlAssumptions *assumed;
     HlData values;
     HlState *end; /* on the way back to the header */
 
@@ -71,47 +71,48 @@ typedef struct {
     bool has_frame_pointer;
     bool is_read[HL_REGISTERS]; /* its value on entry */
     bool in_inner_loop;
-} HlTrace;
+} HlDataFlow;
 
-/* trace.c. NULL for a loop that is too large. */
-HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlCauseHelps *helps);
-void hl_trace_free(HlTrace *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTrace, hl_trace_free)
+/* dataflow.c. NULL for a loop that is too large. */
+HlDataFlow *hl_dataflow_new(const HlCode *code, const HlCodeLoop *loop,
+                            const HlAssumptions *assumed);
+void hl_dataflow_free(HlDataFlow *pass);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDataFlow, hl_dataflow_free)
 
 /* Whether a block is the slow path that calls sqrt only to set errno. */
 bool hl_is_errno_path(const HlCode *code, const HlBlock *block);
 
 /* memory.c */
-HlDatum *hl_trace_entry(HlTrace *trace, unsigned reg);
+HlDatum *hl_dataflow_entry(HlDataFlow *pass, unsigned reg);
 HlCell hl_state_cell(const HlState *state, guint index);
-HlCell hl_trace_cell(const HlTrace *trace, const HlState *state, const HlDatum *address);
-HlDatum *hl_trace_initial(HlTrace *trace, HlDatum *address);
-HlDatum *hl_trace_load(HlTrace *trace, const HlState *state, HlDatum *address, uint32_t size);
-void hl_trace_store(HlTrace *trace, HlState *state, HlDatum *address, uint32_t size,
-                    HlDatum *value);
-void hl_trace_set_cell(HlTrace *trace, HlState *state, HlDatum *address, HlDatum *value);
+HlCell hl_dataflow_cell(const HlDataFlow *pass, const HlState *state, const HlDatum *address);
+HlDatum *hl_dataflow_initial(HlDataFlow *pass, HlDatum *address);
+HlDatum *hl_dataflow_load(HlDataFlow *pass, const HlState *state, HlDatum *address, uint32_t size);
+void hl_dataflow_store(HlDataFlow *pass, HlState *state, HlDatum *address, uint32_t size,
+                       HlDatum *value);
+void hl_dataflow_set_cell(HlDataFlow *pass, HlState *state, HlDatum *address, HlDatum *value);
 
 /* Whether an address is a constant away from the stack or frame pointer. */
-bool hl_trace_is_spill(const HlTrace *trace, HlDatum *address);
+bool hl_dataflow_is_spill(const HlDataFlow *pass, HlDatum *address);
 
 /* Whether an address is a fixed one in read-only data. */
-bool hl_trace_is_literal(const HlTrace *trace, const HlDatum *address);
+bool hl_dataflow_is_literal(const HlDataFlow *pass, const HlDatum *address);
 
-/* execute.c. Returns the condition of a branch, or the target of an indirect jump; else NULL. */
-HlDatum *hl_trace_execute(HlTrace *trace, HlState *state, uint32_t index);
+/* evaluate.c. Returns the condition of a branch, or the target of an indirect jump; else NULL. */
+HlDatum *hl_dataflow_evaluate(HlDataFlow *pass, HlState *state, uint32_t index);
 
-/* motion.c. Finds the carried values, and what each value needs and how it moves. */
-void hl_trace_solve(HlTrace *trace);
+/* evolution.c. Finds the carried values, and what each value needs and how it moves. */
+void hl_dataflow_solve(HlDataFlow *pass);
 
-/* Brings the other values up to date with the motions of the carried ones. */
-void hl_trace_spread_motion(HlTrace *trace);
+/* Brings the other values up to date with the evolutions of the carried ones. */
+void hl_dataflow_propagate(HlDataFlow *pass);
 
 /* The carried values that depend on one and that it depends on; empty if it is on no cycle. */
-HlCarriedSet hl_trace_cycle(const HlTrace *trace, guint index);
+HlCarriedSet hl_dataflow_cycle(const HlDataFlow *pass, guint index);
 
 /* carried.c and accesses.c. Each appends HlMachineFacts; carried values go first. */
-void hl_find_carried_facts(HlTrace *trace, GArray *facts);
-void hl_find_access_facts(HlTrace *trace, GArray *facts);
+void hl_find_carried_facts(HlDataFlow *pass, GArray *facts);
+void hl_find_access_facts(HlDataFlow *pass, GArray *facts);
 
 static inline void hl_add_fact(GArray *facts, HlMachineFact fact)
 {

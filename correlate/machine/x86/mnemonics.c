@@ -1,4 +1,4 @@
-#include "correlate/machine/effects.h"
+#include "correlate/machine/x86/x86.h"
 
 #define EFFECT(kind_, ...)                     \
     {                                          \

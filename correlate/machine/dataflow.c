@@ -1,5 +1,5 @@
 /* Walks a loop's blocks once, in reverse postorder, merging the states where paths join. */
-#include "correlate/machine/trace.h"
+#include "correlate/machine/dataflow.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    HlTrace *trace;
+    HlDataFlow *pass;
     GHashTable *after;      /* from HlBlock to the HlState at its end */
     GHashTable *conditions; /* from HlBlock to the HlDatum that it branches on */
 } Walk;
@@ -110,10 +110,10 @@ static bool is_taken_side(const HlCode *code, const HlBlock *fork, const HlBlock
     return false;
 }
 
-static void merge(HlTrace *trace, HlState *into, HlDatum *condition, const HlState *yes,
+static void merge(HlDataFlow *pass, HlState *into, HlDatum *condition, const HlState *yes,
                   const HlState *no)
 {
-    HlData *values = &trace->values;
+    HlData *values = &pass->values;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         into->registers[i] =
             hl_datum_select(values, condition, yes->registers[i], no->registers[i]);
@@ -123,7 +123,7 @@ static void merge(HlTrace *trace, HlState *into, HlDatum *condition, const HlSta
         if (!a.value && !b.value)
             continue;
         HlDatum *old =
-            a.value && b.value ? NULL : hl_trace_initial(trace, trace->addresses->pdata[i]);
+            a.value && b.value ? NULL : hl_dataflow_initial(pass, pass->addresses->pdata[i]);
         g_array_index(into->cells, HlCell, i) =
             (HlCell){hl_datum_select(values, condition, a.value ?: old, b.value ?: old),
                      a.on_every_path && b.on_every_path};
@@ -133,7 +133,7 @@ static void merge(HlTrace *trace, HlState *into, HlDatum *condition, const HlSta
 /* The state on entering a block from the paths walked so far; NULL if there is none. */
 static HlState *join(Walk *walk, const HlBlock *block)
 {
-    HlTrace *trace = walk->trace;
+    HlDataFlow *pass = walk->pass;
     HlState *state = NULL;
     const HlBlock *fork = NULL;
     HL_EACH (const HlBlock, from, block->predecessors) {
@@ -147,55 +147,55 @@ static HlState *join(Walk *walk, const HlBlock *block)
         }
         while (fork->dominator && !hl_block_dominates(fork, from))
             fork = fork->dominator;
-        trace->values.instruction = fork->end - 1;
+        pass->values.instruction = fork->end - 1;
         HlDatum *condition = g_hash_table_lookup(walk->conditions, fork)
-                                 ?: hl_datum_fresh(&trace->values, HL_OP_UNKNOWN);
-        bool is_taken = is_taken_side(trace->code, fork, from, block);
-        merge(trace, state, condition, is_taken ? incoming : state, is_taken ? state : incoming);
+                                 ?: hl_datum_fresh(&pass->values, HL_OP_UNKNOWN);
+        bool is_taken = is_taken_side(pass->code, fork, from, block);
+        merge(pass, state, condition, is_taken ? incoming : state, is_taken ? state : incoming);
     }
     return state;
 }
 
 static void run_block(Walk *walk, const HlBlock *block, HlState *state)
 {
-    HlTrace *trace = walk->trace;
+    HlDataFlow *pass = walk->pass;
     HlEvent last = {block->end - 1, NULL};
     for (uint32_t i = block->first; i < block->end; i++)
-        last.value = hl_trace_execute(trace, state, i);
+        last.value = hl_dataflow_evaluate(pass, state, i);
     g_hash_table_insert(walk->after, (gpointer)block, state);
-    if (!last.value || trace->in_inner_loop || guards_errno(trace->code, block))
+    if (!last.value || pass->in_inner_loop || guards_errno(pass->code, block))
         return;
     g_hash_table_insert(walk->conditions, (gpointer)block, last.value);
-    g_array_append_val(trace->branches, last);
+    g_array_append_val(pass->branches, last);
 }
 
 /* All blocks of an inner loop share one state, in which whatever they write is unknown. */
 static void run_inner_loop(Walk *walk, const HlCodeLoop *inner, HlState *state)
 {
-    while (inner->parent && inner->parent != walk->trace->loop)
+    while (inner->parent && inner->parent != walk->pass->loop)
         inner = inner->parent;
-    walk->trace->in_inner_loop = true;
+    walk->pass->in_inner_loop = true;
     HL_EACH (const HlBlock, block, inner->blocks)
         run_block(walk, block, state);
-    walk->trace->in_inner_loop = false;
+    walk->pass->in_inner_loop = false;
 }
 
-static HlState *run_iteration(HlTrace *trace)
+static HlState *run_iteration(HlDataFlow *pass)
 {
     g_autoptr(GHashTable) after = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) conditions = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func(free_state);
-    Walk walk = {trace, after, conditions};
-    const HlCodeLoop *loop = trace->loop;
+    Walk walk = {pass, after, conditions};
+    const HlCodeLoop *loop = pass->loop;
 
     HlState start = {0};
-    trace->values.instruction = loop->header->first;
+    pass->values.instruction = loop->header->first;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
-        start.registers[i] = hl_trace_entry(trace, i);
+        start.registers[i] = hl_dataflow_entry(pass, i);
     HL_EACH (const HlBlock, block, loop->blocks) {
         bool is_header = block == loop->header;
         if (g_hash_table_contains(after, block) ||
-            (!is_header && hl_is_errno_path(trace->code, block)))
+            (!is_header && hl_is_errno_path(pass->code, block)))
             continue;
         HlState *state = is_header ? copy_state(&start) : join(&walk, block);
         if (!state)
@@ -217,15 +217,16 @@ static bool is_too_large(const HlCodeLoop *loop)
     return instructions > MAX_INSTRUCTIONS || loop->blocks->len > MAX_BLOCKS;
 }
 
-HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlCauseHelps *helps)
+HlDataFlow *hl_dataflow_new(const HlCode *code, const HlCodeLoop *loop,
+                            const HlAssumptions *assumed)
 {
     if (is_too_large(loop))
         return NULL;
-    g_autoptr(HlTrace) trace = g_new(HlTrace, 1);
-    *trace = (HlTrace){
+    g_autoptr(HlDataFlow) pass = g_new(HlDataFlow, 1);
+    *pass = (HlDataFlow){
         .code = code,
         .loop = loop,
-        .helps = helps,
+        .assumed = assumed,
         .addresses = g_ptr_array_new(),
         .cell_index = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(HlMemoryUse)),
@@ -235,24 +236,24 @@ HlTrace *hl_trace_new(const HlCode *code, const HlCodeLoop *loop, const HlCauseH
         .carried = g_ptr_array_new(),
         .has_frame_pointer = has_frame_pointer(code, loop),
     };
-    hl_data_init(&trace->values);
-    trace->end = run_iteration(trace);
-    if (!trace->end)
+    hl_data_init(&pass->values);
+    pass->end = run_iteration(pass);
+    if (!pass->end)
         return NULL;
-    hl_trace_solve(trace);
-    return g_steal_pointer(&trace);
+    hl_dataflow_solve(pass);
+    return g_steal_pointer(&pass);
 }
 
-void hl_trace_free(HlTrace *trace)
+void hl_dataflow_free(HlDataFlow *pass)
 {
-    g_clear_pointer(&trace->end, free_state);
-    g_ptr_array_unref(trace->addresses);
-    g_hash_table_unref(trace->cell_index);
-    g_array_unref(trace->accesses);
-    g_array_unref(trace->branches);
-    g_array_unref(trace->arithmetic);
-    g_ptr_array_unref(trace->inner_reads);
-    g_ptr_array_unref(trace->carried);
-    hl_data_clear(&trace->values);
-    g_free(trace);
+    g_clear_pointer(&pass->end, free_state);
+    g_ptr_array_unref(pass->addresses);
+    g_hash_table_unref(pass->cell_index);
+    g_array_unref(pass->accesses);
+    g_array_unref(pass->branches);
+    g_array_unref(pass->arithmetic);
+    g_ptr_array_unref(pass->inner_reads);
+    g_ptr_array_unref(pass->carried);
+    hl_data_clear(&pass->values);
+    g_free(pass);
 }

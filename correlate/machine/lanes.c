@@ -1,4 +1,4 @@
-#include "correlate/machine/work.h"
+#include "correlate/machine/lanes.h"
 
 #include <string.h>
 
