@@ -1,6 +1,5 @@
 #include "correlate/advice/evidence.h"
 
-#include "ccff/base/pattern.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/facts_cache.h"
 
@@ -47,7 +46,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
     e->compiler_flags = hl_compiler_flags(e->compiler);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
     if (e->scalar)
-        e->machine_facts = hl_machine_facts(e->machine->code, e->scalar->loop);
+        e->machine_facts = g_array_ref(e->scalar->facts);
     if (source && loop->source)
         e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);
 }
@@ -91,23 +90,27 @@ const HlMachineFact *hl_evidence_store(const HlEvidence *e)
     return NULL;
 }
 
+static bool may_write_memory(const HlCode *code, uint32_t index)
+{
+    HlOperations operations;
+    hl_code_operations(code, index, &operations);
+    for (const HlOperation *each = operations.list; each < operations.list + operations.count;
+         each++) {
+        if (each->op == HL_OP_CALL)
+            return true;
+        for (const HlOperand *to = each->outputs; to < each->outputs + each->output_count; to++)
+            if (to->kind == HL_OPERAND_MEMORY && (to->reg != HL_STACK_POINTER || to->index))
+                return true;
+    }
+    return hl_code_instruction(code, index)->properties & HL_IS_INVALID;
+}
+
 bool hl_evidence_may_write_memory(const HlEvidence *e)
 {
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
-        ZydisDecodedInstruction decoded;
-        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        if (step->part == HL_PART_SETUP)
-            continue;
-        if (!hl_code_operands(e->machine->code, step->index, &decoded, operands) ||
-            decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
+        if (step->part != HL_PART_SETUP && may_write_memory(e->machine->code, step->index))
             return true;
-        for (unsigned k = 0; k < decoded.operand_count; k++)
-            if (operands[k].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                (operands[k].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-                (operands[k].mem.base != ZYDIS_REGISTER_RSP ||
-                 operands[k].mem.index != ZYDIS_REGISTER_NONE))
-                return true;
     }
     return !e->machine;
 }
@@ -185,20 +188,14 @@ static Target target_of(const HlEvidence *e)
     if (HL_LAST_FLAG(e->options, "-march=x86-64") && !e->options->march &&
         !HL_LAST_FLAG(e->options, "-mavx"))
         return TARGET_SSE;
-    Target target = TARGET_UNKNOWN;
+    unsigned properties = 0;
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
-        ZydisDecodedInstruction decoded;
-        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        if (!hl_code_operands(e->machine->code, g_array_index(e->machine->steps, HlStep, i).index,
-                              &decoded, operands))
-            continue;
-        if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-            return TARGET_AVX;
-        if (!e->options->march && (decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE ||
-                                   decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE2))
-            target = TARGET_SSE;
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
+        properties |= hl_code_instruction(e->machine->code, step->index)->properties;
     }
-    return target;
+    if (properties & HL_IS_EXTENDED_VECTOR)
+        return TARGET_AVX;
+    return !e->options->march && properties & HL_IS_BASELINE_VECTOR ? TARGET_SSE : TARGET_UNKNOWN;
 }
 
 bool hl_evidence_is_baseline(const HlEvidence *e)
@@ -221,16 +218,11 @@ static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
 
 static bool skips_arithmetic(const HlEvidence *e)
 {
-    static HlPattern may_trap = {
-        .source = "^v?(?:(?:add|sub|mul|div|comi|fn?m(?:add|sub)\\d+)s[sd]|cvtt?s[sd]2s[isd])$"};
     const HlCodeLoop *loop = e->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
         const bool always = is_unconditional(loop, block);
         for (uint32_t i = block->first; !always && i < block->end; i++)
-            if (hl_match_string(
-                    &may_trap,
-                    ZydisMnemonicGetString(hl_code_instruction(e->machine->code, i)->mnemonic),
-                    NULL))
+            if (hl_code_instruction(e->machine->code, i)->properties & HL_MAY_TRAP)
                 return true;
     }
     return false;
@@ -260,14 +252,12 @@ const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *mach
 /* In simple instructions. Nothing is known of a call, or of how often it is made. */
 static unsigned cost_of(const HlCode *code, const HlBlock *block)
 {
-    static HlPattern slow = {.source = "^v?(?:i?div|sqrt)"};
     unsigned cost = 0;
     for (uint32_t i = block->first; i < block->end; i++) {
         const HlInstruction *instruction = hl_code_instruction(code, i);
         if (instruction->flow == HL_FLOW_CALL)
             return 0;
-        cost +=
-            hl_match_string(&slow, ZydisMnemonicGetString(instruction->mnemonic), NULL) ? 12 : 1;
+        cost += instruction->properties & HL_IS_SLOW ? 12 : 1;
     }
     return cost;
 }

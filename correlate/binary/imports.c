@@ -72,13 +72,6 @@ static uint32_t word_at(const uint8_t *bytes)
     return GUINT32_FROM_LE(word);
 }
 
-/* jmp *slot(%rip) */
-static uint64_t x86_64_slot(const uint8_t *code, uint64_t address)
-{
-    bool jumps = code[0] == 0xff && code[1] == 0x25;
-    return jumps ? address + 6 + (uint64_t)(int32_t)word_at(code + 2) : 0;
-}
-
 /* adrp x16, page; ldr x17, [x16, offset] */
 static uint64_t aarch64_slot(const uint8_t *code, uint64_t address)
 {
@@ -95,7 +88,7 @@ static const struct {
     size_t length;
     uint64_t (*slot)(const uint8_t *code, uint64_t address);
 } stub_forms[] = {
-    {EM_X86_64, 6, x86_64_slot},
+    {EM_X86_64, 6, hl_x86_stub_slot},
     {EM_AARCH64, 8, aarch64_slot},
 };
 

@@ -23,3 +23,6 @@ void hl_imports_free(HlImports *imports);
 
 /* The one that covers an address, or NULL. */
 const HlImport *hl_imports_find(const HlImports *imports, uint64_t address);
+
+/* The slot that the six bytes at `code` jump through, or 0. The decoder in machine/x86/ has it. */
+uint64_t hl_x86_stub_slot(const uint8_t *code, uint64_t address);

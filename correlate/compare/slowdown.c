@@ -26,11 +26,6 @@ static void read_body(const HlNode *node, Body *body)
         read_body(node->children[i], body);
 }
 
-static bool is_call(const HlInstruction *instruction)
-{
-    return instruction->flow == HL_FLOW_CALL || instruction->flow == HL_FLOW_TAIL_CALL;
-}
-
 /* Whether the build has this function, and it has neither loops nor calls. */
 static bool is_straight(const HlAnalysis *analysis, const char *symbol)
 {
@@ -38,7 +33,7 @@ static bool is_straight(const HlAnalysis *analysis, const char *symbol)
         if (g_strcmp0(code->function->symbol ?: code->function->name, symbol))
             continue;
         for (uint32_t i = 0; i < code->instructions->len; i++)
-            if (is_call(hl_code_instruction(code, i)))
+            if (hl_is_call(hl_code_instruction(code, i)))
                 return false;
         return !code->loops->len;
     }
@@ -50,7 +45,7 @@ static bool has_open_work(const HlMachine *machine, const HlAnalysis *analysis)
     for (guint i = 0; i < machine->steps->len; i++) {
         const HlInstruction *instruction =
             hl_code_instruction(machine->code, g_array_index(machine->steps, HlStep, i).index);
-        if (is_call(instruction) && !is_straight(analysis, instruction->callee))
+        if (hl_is_call(instruction) && !is_straight(analysis, instruction->callee))
             return true;
     }
     return machine->has_inner;

@@ -1,6 +1,5 @@
 #include "correlate/join/loop_code.h"
 
-#include "correlate/machine/facts.h"
 #include "correlate/source/scan/source.h"
 
 enum {
@@ -32,6 +31,8 @@ void hl_machine_free(HlMachine *machine)
 {
     if (!machine)
         return;
+    for (guint i = 0; i < machine->versions->len; i++)
+        g_clear_pointer(&g_array_index(machine->versions, HlVersion, i).facts, g_array_unref);
     g_array_unref(machine->versions);
     g_array_unref(machine->steps);
     g_array_unref(machine->exits);
@@ -69,16 +70,32 @@ const HlVersion *hl_machine_scalar_version(const HlMachine *machine)
     return best;
 }
 
-/* Adds the blocks that follow or precede a machine loop in one pass of the loop around it. */
-static void spread(GHashTable *reached, const HlCodeLoop *loop, bool forward)
+/* A block's place in one pass of the loop `around`, in which each inner loop is a single step. */
+static uint32_t order_within(const HlCodeLoop *around, const HlBlock *block)
+{
+    for (const HlCodeLoop *loop = block->loop; loop && loop != around; loop = loop->parent)
+        block = loop->header;
+    return block->order;
+}
+
+/* Adds the blocks that follow or precede a machine loop in one pass of the loop around it. It goes
+ * no further than the blocks that will be asked about, so a long function costs no more. */
+static void add_reached(GHashTable *reached, const HlCodeLoop *loop, bool forward,
+                        const GPtrArray *asked)
 {
     const HlCodeLoop *around = loop->parent;
-    g_autoptr(GPtrArray) work = g_ptr_array_new();
-    g_ptr_array_add(work, (void *)loop->header);
+    uint32_t first = UINT32_MAX, last = 0;
+    HL_EACH (const HlBlock, block, asked) {
+        first = MIN(first, order_within(around, block));
+        last = MAX(last, order_within(around, block));
+    }
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_ptr_array_add(pending, (void *)loop->header);
     g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
-    while (work->len) {
-        const HlBlock *block = g_ptr_array_steal_index_fast(work, work->len - 1);
-        if (!forward && around && block == around->header)
+    while (pending->len) {
+        const HlBlock *block = g_ptr_array_steal_index_fast(pending, pending->len - 1);
+        const uint32_t order = order_within(around, block);
+        if (forward ? order > last : order < first || (around && block == around->header))
             continue;
         const GPtrArray *next = forward ? block->successors : block->predecessors;
         HL_EACH (HlBlock, other, next) {
@@ -86,7 +103,7 @@ static void spread(GHashTable *reached, const HlCodeLoop *loop, bool forward)
                 (!hl_code_loop_holds(around, other) || (forward && other == around->header)))
                 continue;
             if (g_hash_table_add(hl_code_loop_holds(loop, other) ? own : reached, other))
-                g_ptr_array_add(work, other);
+                g_ptr_array_add(pending, other);
         }
     }
 }
@@ -97,46 +114,58 @@ typedef struct {
     HlTally vector, scalar;
     uint64_t vector_steps, scalar_steps;
     uint64_t by_width[4]; /* 64 to 512 bits */
-} Sorter;
+} Classifier;
 
-/* A vector loop that then branches and stores lane by lane has not turned its branch into a mask.
- */
-static HlForm form_of(const HlCode *code, const HlCodeLoop *loop)
+static void analyze_version(const HlCode *code, HlVersion *version)
 {
-    HlForm form = hl_loop_form(code, loop);
-    if (form.kind != HL_FORM_VECTOR || loop->blocks->len < 4)
-        return form;
-    g_autoptr(GArray) machine_facts = hl_machine_facts(code, loop);
+    version->facts = hl_machine_facts(code, version->loop, &version->form);
+    /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
+    if (version->loop->inner->len)
+        version->form = (HlForm){.kind = HL_FORM_SCALAR};
+    /* A vector loop that branches and stores lane by lane has not turned its branch into a mask. */
     unsigned lanes = 0;
-    for (guint i = 0; i < machine_facts->len; i++) {
-        const HlMachineFact *machine_fact = &g_array_index(machine_facts, HlMachineFact, i);
-        lanes += machine_fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE &&
-                 machine_fact->size <= sizeof(double);
+    for (guint i = 0; i < version->facts->len; i++) {
+        const HlMachineFact *fact = &g_array_index(version->facts, HlMachineFact, i);
+        lanes += fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE && fact->size <= sizeof(double);
     }
-    form.kind = lanes > 1 ? HL_FORM_MIXED : form.kind;
-    return form;
+    if (version->form.kind == HL_FORM_VECTOR && version->loop->blocks->len >= 4 && lanes > 1)
+        version->form.kind = HL_FORM_MIXED;
 }
 
-static void sort_versions(Sorter *sorter)
+static GPtrArray *blocks_of(const HlMachine *machine)
 {
-    HlMachine *machine = sorter->machine;
+    GPtrArray *blocks = g_ptr_array_new();
+    for (guint i = 0; i < machine->versions->len; i++)
+        g_ptr_array_add(blocks, (void *)version_at(machine, i)->loop->header);
+    for (guint i = 0, end = 0; i < machine->steps->len; i++) {
+        const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
+        const HlBlock *block = hl_code_instruction(machine->code, index)->block;
+        if (index >= end)
+            g_ptr_array_add(blocks, (void *)block);
+        end = block->end;
+    }
+    return blocks;
+}
+
+static void classify_versions(Classifier *classifier)
+{
+    HlMachine *machine = classifier->machine;
+    g_autoptr(GPtrArray) blocks = blocks_of(machine);
     for (guint i = 0; i < machine->versions->len; i++) {
         HlVersion *version = version_at(machine, i);
-        /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
-        version->form = version->loop->inner->len ? (HlForm){.kind = HL_FORM_SCALAR}
-                                                  : form_of(machine->code, version->loop);
+        analyze_version(machine->code, version);
         machine->has_inner |= version->loop->inner->len > 0;
         machine->has_vector_loop |= is_packed(version->form);
-        spread(sorter->before_any, version->loop, false);
+        add_reached(classifier->before_any, version->loop, false, blocks);
         if (is_packed(version->form)) {
-            spread(sorter->after_vector, version->loop, true);
-            spread(sorter->before_vector, version->loop, false);
+            add_reached(classifier->after_vector, version->loop, true, blocks);
+            add_reached(classifier->before_vector, version->loop, false, blocks);
         }
     }
     for (guint i = 0; i < machine->versions->len; i++) {
         HlVersion *version = version_at(machine, i);
-        const bool follows = g_hash_table_contains(sorter->after_vector, version->loop->header);
-        const bool leads = g_hash_table_contains(sorter->before_vector, version->loop->header);
+        const bool follows = g_hash_table_contains(classifier->after_vector, version->loop->header);
+        const bool leads = g_hash_table_contains(classifier->before_vector, version->loop->header);
         if (is_packed(version->form))
             version->part = follows ? HL_PART_REMAINDER : HL_PART_VECTOR_BODY;
         else if (machine->has_vector_loop)
@@ -169,34 +198,35 @@ static HlVersion *innermost_version(const HlMachine *machine, const HlBlock *blo
     return NULL;
 }
 
-static HlPart part_of_run(const Sorter *sorter, const HlBlock *block, HlForm form, bool in_version)
+static HlPart part_of_run(const Classifier *classifier, const HlBlock *block, HlForm form,
+                          bool in_version)
 {
-    const bool prepares = !in_version && g_hash_table_contains(sorter->before_any, block) &&
-                          !g_hash_table_contains(sorter->after_vector, block);
+    const bool prepares = !in_version && g_hash_table_contains(classifier->before_any, block) &&
+                          !g_hash_table_contains(classifier->after_vector, block);
     if (prepares || (form.kind == HL_FORM_NONE && !in_version))
         return HL_PART_SETUP;
-    if (sorter->machine->has_vector_loop)
+    if (classifier->machine->has_vector_loop)
         return HL_PART_REMAINDER;
     return is_packed(form) ? HL_PART_VECTOR_BODY : HL_PART_SCALAR_BODY;
 }
 
-static void count_step(Sorter *sorter, const HlStep *step, HlForm form)
+static void count_step(Classifier *classifier, const HlStep *step, HlForm form)
 {
-    hl_tally_add(&sorter->machine->parts[step->part], step->tally);
+    hl_tally_add(&classifier->machine->parts[step->part], step->tally);
     if (step->part == HL_PART_SETUP)
         return;
     const bool vector = form.kind >= HL_FORM_MIXED, scalar = form.kind != HL_FORM_VECTOR;
-    hl_tally_add(&sorter->vector, vector ? step->tally : (HlTally){0});
-    hl_tally_add(&sorter->scalar, scalar ? step->tally : (HlTally){0});
-    sorter->vector_steps += vector;
-    sorter->scalar_steps += scalar;
+    hl_tally_add(&classifier->vector, vector ? step->tally : (HlTally){0});
+    hl_tally_add(&classifier->scalar, scalar ? step->tally : (HlTally){0});
+    classifier->vector_steps += vector;
+    classifier->scalar_steps += scalar;
     if (vector && form.bits >= 64)
-        sorter->by_width[MIN(g_bit_nth_msf(form.bits / 64, -1), 3)] += step->tally.weight;
+        classifier->by_width[MIN(g_bit_nth_msf(form.bits / 64, -1), 3)] += step->tally.weight;
 }
 
-static void sort_steps(Sorter *sorter)
+static void classify_steps(Classifier *classifier)
 {
-    HlMachine *machine = sorter->machine;
+    HlMachine *machine = classifier->machine;
     HlStep *steps = (HlStep *)(void *)machine->steps->data;
     for (guint first = 0, end; first < machine->steps->len; first = end) {
         const HlBlock *block = hl_code_instruction(machine->code, steps[first].index)->block;
@@ -207,13 +237,13 @@ static void sort_steps(Sorter *sorter)
         const HlForm form =
             whole ? version->form
                   : hl_run_form(machine->code, steps[first].index, steps[end - 1].index + 1);
-        const HlPart part = whole ? version->part : part_of_run(sorter, block, form, version);
+        const HlPart part = whole ? version->part : part_of_run(classifier, block, form, version);
         if (!machine->has_vector_loop && part == HL_PART_VECTOR_BODY &&
             form.bits > machine->form.bits)
             machine->form = form;
         for (guint i = first; i < end; i++) {
             steps[i].part = part;
-            count_step(sorter, &steps[i], form);
+            count_step(classifier, &steps[i], form);
             if (version)
                 hl_tally_add(&version->tally, steps[i].tally);
         }
@@ -320,16 +350,16 @@ static HlRan by_share(uint64_t vector, uint64_t scalar)
                                     : HL_RAN_MIXED;
 }
 
-static HlRan decide(const Sorter *sorter)
+static HlRan decide(const Classifier *classifier)
 {
-    const HlMachine *machine = sorter->machine;
+    const HlMachine *machine = classifier->machine;
     if (machine->form.kind <= HL_FORM_LANES)
         return HL_RAN_SCALAR;
-    if (sorter->vector.samples + sorter->scalar.samples >= ENOUGH_SAMPLES)
-        return by_share(sorter->vector.weight, sorter->scalar.weight);
+    if (classifier->vector.samples + classifier->scalar.samples >= ENOUGH_SAMPLES)
+        return by_share(classifier->vector.weight, classifier->scalar.weight);
     if (!machine->has_vector_loop)
-        return by_share(sorter->vector_steps, sorter->scalar_steps);
-    if (sorter->scalar.samples > sorter->vector.samples)
+        return by_share(classifier->vector_steps, classifier->scalar_steps);
+    if (classifier->scalar.samples > classifier->vector.samples)
         return HL_RAN_UNKNOWN;
     return machine->form.kind == HL_FORM_VECTOR ? HL_RAN_VECTOR : HL_RAN_MIXED;
 }
@@ -340,26 +370,26 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
     g_autoptr(GHashTable) before_vector = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) before_any = g_hash_table_new(NULL, NULL);
     HlMachine *machine = loop->compiled.machine;
-    Sorter sorter = {.machine = machine,
-                     .after_vector = after_vector,
-                     .before_vector = before_vector,
-                     .before_any = before_any};
-    sort_versions(&sorter);
+    Classifier classifier = {.machine = machine,
+                             .after_vector = after_vector,
+                             .before_vector = before_vector,
+                             .before_any = before_any};
+    classify_versions(&classifier);
     find_second_bodies(machine);
-    sort_steps(&sorter);
+    classify_steps(&classifier);
     loop->compiled.code_bits = machine->form.kind >= HL_FORM_MIXED ? machine->form.bits : 0;
     if (machine->replaced)
         return;
-    loop->compiled.ran = decide(&sorter);
+    loop->compiled.ran = decide(&classifier);
     if (machine->has_vector_loop && loop->compiled.ran != HL_RAN_VECTOR)
         estimate_runs(machine, tallies);
     if (loop->compiled.ran != HL_RAN_VECTOR && loop->compiled.ran != HL_RAN_MIXED)
         return;
     loop->compiled.vector_bits = machine->form.bits;
     uint64_t most = 0;
-    for (unsigned i = 0; i < G_N_ELEMENTS(sorter.by_width); i++)
-        if (sorter.by_width[i] > most) {
-            most = sorter.by_width[i];
+    for (unsigned i = 0; i < G_N_ELEMENTS(classifier.by_width); i++)
+        if (classifier.by_width[i] > most) {
+            most = classifier.by_width[i];
             loop->compiled.vector_bits = 64u << i;
         }
 }

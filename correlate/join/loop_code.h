@@ -1,7 +1,7 @@
 /* The machine code of one source loop: its versions, and which of them got the samples. */
 #pragma once
 
-#include "correlate/machine/form.h"
+#include "correlate/machine/facts.h"
 #include "correlate/model/loop.h"
 
 typedef enum {
@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     const HlCodeLoop *loop;
     HlForm form;
+    GArray *facts; /* HlMachineFact */
     HlPart part;
     HlTally tally;
 } HlVersion;

@@ -23,11 +23,6 @@ static const HlScope *target_of(HlBinary *binary, const HlInstruction *call)
     return scope && scope->unit ? scope : NULL;
 }
 
-static bool is_call(const HlInstruction *instruction)
-{
-    return instruction->flow == HL_FLOW_CALL || instruction->flow == HL_FLOW_TAIL_CALL;
-}
-
 /* A leaf in libm was reached by a math call, and one in another library by any other. */
 static bool fits(const HlInstruction *call, bool in_libm)
 {
@@ -39,7 +34,7 @@ static bool may_call(const HlCode *code, bool in_libm)
 {
     for (guint i = 0; code && i < code->instructions->len; i++) {
         const HlInstruction *call = hl_code_instruction(code, i);
-        if (is_call(call) && (!in_libm || fits(call, true) || target_of(code->binary, call)))
+        if (hl_is_call(call) && (!in_libm || fits(call, true) || target_of(code->binary, call)))
             return true;
     }
     return !code;
@@ -54,7 +49,7 @@ static const HlInstruction *only_call(GHashTable *codes, const HlCode *code, con
     HlLocation first = {0};
     for (guint i = 0; code && i < code->instructions->len; i++) {
         const HlInstruction *call = hl_code_instruction(code, i);
-        if (!is_call(call))
+        if (!hl_is_call(call))
             continue;
         const HlScope *target = target_of(code->binary, call);
         if (target ? target != leaf && !may_call(code_of(codes, code->binary, target), in_libm)

@@ -1,15 +1,6 @@
 #include "correlate/join/user_calls.h"
 
-#include <elf.h>
-#include <string.h>
-
-#include "correlate/binary/binary.h"
-
-enum {
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
-    CALL_SIZE = 5,
-};
+#include "correlate/machine/instruction.h"
 
 /* The innermost of the user's own calls that code lies in; zero if there is none. */
 static HlCall user_call_at(HlSourceCache *sources, HlLocation at)
@@ -59,13 +50,14 @@ static void index_range(GHashTable *calls, HlBinary *binary, HlRange range)
 {
     size_t size;
     const uint8_t *bytes = hl_binary_bytes(binary, range.start, &size);
-    for (size_t at = 0; at + CALL_SIZE <= MIN(size, range.end - range.start); at++) {
-        if (bytes[at] != OPCODE_CALL && bytes[at] != OPCODE_JUMP)
-            continue;
-        int32_t distance;
-        memcpy(&distance, bytes + at + 1, sizeof distance);
-        const uint64_t address = range.start + at,
-                       target = address + CALL_SIZE + (uint64_t)(int64_t)distance;
+    if (!bytes)
+        return;
+    const HlDecoder *decoder = hl_decoder_of(binary);
+    const uint8_t *end = bytes + MIN(size, range.end - range.start);
+    int64_t distance;
+    for (const uint8_t *at = bytes; (at = decoder->find_call(at, end, &distance)); at++) {
+        const uint64_t address = range.start + (uint64_t)(at - bytes),
+                       target = address + (uint64_t)distance;
         GArray *callers = g_hash_table_lookup(calls, &target);
         if (callers)
             g_array_append_val(callers, address);
@@ -121,7 +113,7 @@ static void from_binary(const HlAnalysis *analysis, HlCall *calls)
     HL_EACH (HlLoop, loop, analysis->loops) {
         const HlScope *function = hl_scope_function(loop->scope);
         if (!loop->site.file->is_system || calls[loop_at].site.file || !function ||
-            !function->unit || hl_binary_machine(loop->image->binary) != EM_X86_64)
+            !function->unit || !hl_decoder_of(loop->image->binary))
             continue;
         if (!g_hash_table_contains(by_unit, function->unit))
             g_hash_table_insert(by_unit, (void *)function->unit,

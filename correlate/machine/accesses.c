@@ -65,30 +65,12 @@ static bool loads_last_store(HlDataFlow *pass, const HlMemoryUse *load)
            g_hash_table_contains(pass->cell_index, next);
 }
 
-/* The one term of an address that can be its array: unscaled, and invariant if any such is. */
-static uint32_t object_of(HlDataFlow *pass, const HlMemoryUse *access)
-{
-    HlDatum terms = hl_datum_terms(access->address), *fixed = NULL, *moving = NULL;
-    for (uint32_t i = 0; i < terms.count; i++) {
-        if (terms.factor[i] != 1)
-            continue;
-        if (terms.in[i]->evolution == HL_EVOLUTION_INVARIANT)
-            fixed = hl_datum_add(&pass->values, fixed, 1, terms.in[i]);
-        else if (terms.in[i]->evolution == HL_EVOLUTION_AFFINE && terms.count == 1)
-            moving = terms.in[i];
-    }
-    if (fixed)
-        return hl_dataflow_is_spill(pass, fixed) ? 0 : fixed->id + 1;
-    return moving ? moving->id + 1 : 0;
-}
-
 static HlMachineFact describe(HlDataFlow *pass, const HlMemoryUse *access)
 {
     HlMachineFact fact = {
         .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
     if (access->offset >= LOWEST_SYMBOL)
         fact.name = hl_binary_data_symbol(pass->code->binary, (uint64_t)access->offset);
-    fact.object = fact.name ? g_str_hash(fact.name) | 1U << 31 : object_of(pass, access);
     return fact;
 }
 

@@ -10,19 +10,19 @@ enum {
 static const struct {
     HlOp op;
     HlMachineFactKind kind;
-    const char *name;
+    HlOperator operation;
 } reductions[] = {
-    {HL_OP_ADD, HL_MACHINE_FACT_INT_REDUCTION, "+"},
-    {HL_OP_MUL, HL_MACHINE_FACT_INT_REDUCTION, "*"},
-    {HL_OP_AND, HL_MACHINE_FACT_INT_REDUCTION, "&"},
-    {HL_OP_OR, HL_MACHINE_FACT_INT_REDUCTION, "|"},
-    {HL_OP_XOR, HL_MACHINE_FACT_INT_REDUCTION, "^"},
-    {HL_OP_MIN, HL_MACHINE_FACT_INT_REDUCTION, "min"},
-    {HL_OP_MAX, HL_MACHINE_FACT_INT_REDUCTION, "max"},
-    {HL_OP_FP_ADD, HL_MACHINE_FACT_FP_REDUCTION, "+"},
-    {HL_OP_FP_MUL, HL_MACHINE_FACT_FP_REDUCTION, "*"},
-    {HL_OP_FP_MIN, HL_MACHINE_FACT_FP_REDUCTION, "min"},
-    {HL_OP_FP_MAX, HL_MACHINE_FACT_FP_REDUCTION, "max"},
+    {HL_OP_ADD, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_ADD},
+    {HL_OP_MUL, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_MULTIPLY},
+    {HL_OP_AND, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_AND},
+    {HL_OP_OR, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_OR},
+    {HL_OP_XOR, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_XOR},
+    {HL_OP_MIN, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_MIN},
+    {HL_OP_MAX, HL_MACHINE_FACT_INT_REDUCTION, HL_OPERATOR_MAX},
+    {HL_OP_FP_ADD, HL_MACHINE_FACT_FP_REDUCTION, HL_OPERATOR_ADD},
+    {HL_OP_FP_MUL, HL_MACHINE_FACT_FP_REDUCTION, HL_OPERATOR_MULTIPLY},
+    {HL_OP_FP_MIN, HL_MACHINE_FACT_FP_REDUCTION, HL_OPERATOR_MIN},
+    {HL_OP_FP_MAX, HL_MACHINE_FACT_FP_REDUCTION, HL_OPERATOR_MAX},
 };
 
 static const unsigned extremes =
@@ -75,8 +75,9 @@ static void note_operand(Chain *chain, const HlDatum *operand)
 static HlOp extreme_of(const HlDatum *select)
 {
     const HlDatum *test = select->in[2];
-    int64_t relation = test->op == HL_OP_COMPARE ? test->offset & HL_RELATION_MASK : 0;
-    if (!relation)
+    int64_t relation =
+        test->op == HL_OP_COMPARE ? test->offset & (HL_RELATION_LESS | HL_RELATION_GREATER) : 0;
+    if (relation != HL_RELATION_LESS && relation != HL_RELATION_GREATER)
         return HL_OP_OTHER;
     bool is_straight = test->in[0] == select->in[0] && test->in[1] == select->in[1];
     bool is_crossed = test->in[0] == select->in[1] && test->in[1] == select->in[0];
@@ -239,7 +240,7 @@ static bool name_reduction(const Chain *chain, HlMachineFact *fact)
     for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++) {
         if (chain->ops == BIT(reductions[i].op)) {
             fact->kind = reductions[i].kind;
-            fact->name = hl_intern(reductions[i].name);
+            fact->operation = reductions[i].operation;
             return true;
         }
     }
@@ -277,7 +278,7 @@ static bool classify(const Chain *chain, const Uses *uses, HlMachineFact *fact)
         return is_conditional;
     }
     if (chain->ops == BIT(HL_OP_FP_ADD) && !chain->adds_data && !is_conditional)
-        fact->name = hl_intern("fp-induction");
+        fact->operation = HL_OPERATOR_FP_STEP;
     return true;
 }
 

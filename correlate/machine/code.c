@@ -1,9 +1,17 @@
 #include "correlate/machine/code.h"
 
-#include <elf.h>
-
+#include "ccff/base/demangle.h"
 #include "correlate/machine/flow.h"
 #include "correlate/machine/graph.h"
+
+const HlDecoder *hl_decoder_of(const HlBinary *binary)
+{
+    static const HlDecoder *const decoders[] = {&hl_x86_decoder};
+    for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
+        if (decoders[i]->machine == hl_binary_machine(binary))
+            return decoders[i];
+    return NULL;
+}
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -23,6 +31,7 @@ static void read_instructions(HlCode *code, const GArray *ranges)
         for (address = MAX(address, range.start); address < end;) {
             HlInstruction instruction = hl_flow_read(code->binary, address, end - address);
             g_array_append_val(code->instructions, instruction);
+            code->properties |= instruction.properties;
             address += instruction.length;
         }
     }
@@ -54,17 +63,39 @@ static void settle_flow(HlCode *code)
     }
 }
 
+/* Whether the frame pointer gets the stack pointer before that moves again. Later, the same copy
+ * only takes the address of a local. */
+static bool sets_frame_pointer(const HlCode *code, uint32_t save)
+{
+    for (uint32_t i = save + 1; i < hl_code_instruction(code, save)->block->end; i++) {
+        HlOperations operations;
+        hl_code_operations(code, i, &operations);
+        for (const HlOperation *each = operations.list; each < operations.list + operations.count;
+             each++) {
+            if (each->output_count && hl_operand_is(each->outputs, HL_FRAME_POINTER))
+                return each->op == HL_OP_COPY && hl_operand_is(each->inputs, HL_STACK_POINTER);
+            if (each->output_count && hl_operand_is(each->outputs, HL_STACK_POINTER))
+                return false;
+        }
+    }
+    return false;
+}
+
 HlCode *hl_code_decode(HlBinary *binary, const HlScope *function)
 {
-    if (hl_binary_machine(binary) != EM_X86_64)
+    const HlDecoder *decoder = hl_decoder_of(binary);
+    if (!decoder)
         return NULL;
     const GArray *ranges = hl_binary_ranges(binary, function);
     if (!ranges || ranges->len == 0)
         return NULL;
     g_autoptr(HlCode) code = g_new(HlCode, 1);
-    *code = (HlCode){binary, function, g_array_new(false, false, sizeof(HlInstruction)),
+    *code = (HlCode){binary,
+                     function,
+                     g_array_new(false, false, sizeof(HlInstruction)),
                      g_ptr_array_new_with_free_func(hl_block_free),
-                     g_ptr_array_new_with_free_func(hl_code_loop_free)};
+                     g_ptr_array_new_with_free_func(hl_code_loop_free),
+                     .decoder = decoder};
     read_instructions(code, ranges);
     uint32_t entry;
     if (!hl_code_find(code, g_array_index(ranges, HlRange, 0).start, &entry))
@@ -74,6 +105,9 @@ HlCode *hl_code_decode(HlBinary *binary, const HlScope *function)
     g_autoptr(HlBlockOrder) search = hl_search_new(code, hl_code_instruction(code, entry)->block);
     hl_dominators_find(search);
     hl_cycles_find(code, search);
+    for (uint32_t i = 0; i < code->instructions->len && !code->has_frame_pointer; i++)
+        if (hl_code_instruction(code, i)->properties & HL_SAVES_FRAME_POINTER)
+            code->has_frame_pointer = sets_frame_pointer(code, i);
     return g_steal_pointer(&code);
 }
 
@@ -107,15 +141,25 @@ bool hl_code_find(const HlCode *code, uint64_t address, uint32_t *index)
     return found != NULL;
 }
 
-bool hl_code_operands(const HlCode *code, uint32_t index, ZydisDecodedInstruction *decoded,
-                      ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
+static const uint8_t *bytes_of(const HlCode *code, const HlInstruction *instruction)
+{
+    return hl_binary_bytes(code->binary, instruction->address, &(size_t){0});
+}
+
+void hl_code_operations(const HlCode *code, uint32_t index, HlOperations *operations)
 {
     const HlInstruction *instruction = hl_code_instruction(code, index);
-    size_t available;
-    const uint8_t *bytes = hl_binary_bytes(code->binary, instruction->address, &available);
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return instruction->mnemonic != ZYDIS_MNEMONIC_INVALID &&
-           ZYAN_SUCCESS(
-               ZydisDecoderDecodeFull(&decoder, bytes, instruction->length, decoded, operands));
+    operations->count = 0;
+    if (!(instruction->properties & HL_IS_INVALID))
+        code->decoder->lift(bytes_of(code, instruction), instruction, operations);
+}
+
+char *hl_code_format(const HlCode *code, uint32_t index)
+{
+    const HlInstruction *instruction = hl_code_instruction(code, index);
+    if (instruction->properties & HL_IS_INVALID)
+        return g_strdup("(bad)");
+    g_autofree char *text = code->decoder->format(bytes_of(code, instruction), instruction);
+    return instruction->callee ? g_strdup_printf("%s <%s>", text, hl_demangle(instruction->callee))
+                               : g_steal_pointer(&text);
 }

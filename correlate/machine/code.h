@@ -1,39 +1,19 @@
-/* A function's x86-64 machine code: instructions, basic blocks and natural loops. */
+/* A function's machine code: instructions, basic blocks and natural loops. */
 #pragma once
 
-#include <Zydis/Zydis.h>
+#include <Zydis/Mnemonic.h> /* for compare/loop_fingerprint.c alone */
 
-#include "correlate/binary/binary.h"
-
-typedef enum {
-    HL_FLOW_NEXT,
-    HL_FLOW_BRANCH, /* conditional */
-    HL_FLOW_JUMP,
-    HL_FLOW_TABLE, /* an indirect jump within the function */
-    HL_FLOW_CALL,
-    HL_FLOW_TAIL_CALL,
-    HL_FLOW_RETURN,
-    HL_FLOW_STOP, /* a trap, or a call that never returns */
-} HlFlow;
+#include "correlate/machine/instruction.h"
 
 typedef struct HlBlock HlBlock;
 typedef struct HlCodeLoop HlCodeLoop;
-
-typedef struct {
-    uint64_t address;
-    uint64_t target;    /* of a direct branch, jump or call; else 0 */
-    const char *callee; /* the symbol that a call reaches; NULL if it is not known */
-    const HlBlock *block;
-    ZydisMnemonic mnemonic;
-    HlFlow flow;
-    uint8_t length;
-} HlInstruction;
 
 /* Code that the entry does not reach, such as a landing pad, has entries of its own; its edges into
  * other code count for neither dominators nor loops. Padding that nothing reaches has no edges. */
 struct HlBlock {
     uint32_t index;
     uint32_t first, end;                  /* its instructions */
+    uint32_t order;                       /* rises in reverse postorder */
     GPtrArray *successors, *predecessors; /* HlBlock */
     const HlBlock *dominator;             /* the immediate one; NULL for an entry */
     const HlCodeLoop *loop;               /* the innermost that holds it; else NULL */
@@ -58,9 +38,12 @@ typedef struct {
     GArray *instructions; /* HlInstruction, by address, over all the function's ranges */
     GPtrArray *blocks;    /* HlBlock, by address */
     GPtrArray *loops;     /* HlCodeLoop, each before its inner loops */
+    const HlDecoder *decoder;
+    uint16_t properties; /* all that its instructions have */
+    bool has_frame_pointer;
 } HlCode;
 
-/* NULL for another architecture, or where the file lacks the code. */
+/* NULL for an architecture without a decoder, or where the file lacks the code. */
 HlCode *hl_code_decode(HlBinary *binary, const HlScope *function);
 void hl_code_free(HlCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlCode, hl_code_free)
@@ -82,9 +65,8 @@ static inline const HlInstruction *hl_block_last(const HlCode *code, const HlBlo
 bool hl_code_loop_holds(const HlCodeLoop *loop, const HlBlock *block);
 bool hl_block_dominates(const HlBlock *above, const HlBlock *below);
 
-/* Decodes one instruction again, with its operands. */
-bool hl_code_operands(const HlCode *code, uint32_t index, ZydisDecodedInstruction *decoded,
-                      ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]);
+/* What an instruction does; nothing for bytes that are none. It is decoded anew each time. */
+void hl_code_operations(const HlCode *code, uint32_t index, HlOperations *operations);
 
-/* In AT&T syntax, as objdump prints by default, with callees by name. The caller frees it. */
+/* As objdump prints it by default, with callees by name. The caller frees it. */
 char *hl_code_format(const HlCode *code, uint32_t index);

@@ -1,12 +1,14 @@
 /* Walks a loop's blocks once, in reverse postorder, merging the states where paths join. */
 #include "correlate/machine/dataflow.h"
 
-#include <string.h>
-
 /* Each block has a copy of the cells, so the work grows with the product of the two. */
 enum {
     MAX_INSTRUCTIONS = 8000,
     MAX_BLOCKS = 1000,
+};
+
+enum {
+    LOOK_BACK = 64 /* instructions before a run that are read for what its registers hold */
 };
 
 typedef struct {
@@ -37,10 +39,10 @@ static bool is_square_root(const char *callee)
     return callee && g_strv_contains(names, callee);
 }
 
-static bool holds_mnemonic(const HlCode *code, const HlBlock *block, const char *part)
+static bool holds_root(const HlCode *code, const HlBlock *block)
 {
     for (uint32_t i = block->first; i < block->end; i++)
-        if (strstr(ZydisMnemonicGetString(hl_code_instruction(code, i)->mnemonic), part))
+        if (hl_code_instruction(code, i)->properties & HL_IS_SQUARE_ROOT)
             return true;
     return false;
 }
@@ -53,9 +55,9 @@ bool hl_is_errno_path(const HlCode *code, const HlBlock *block)
     if (call == block->end || !is_square_root(hl_code_instruction(code, call)->callee))
         return false;
     HL_EACH (const HlBlock, guard, block->predecessors) {
-        bool is_inline = holds_mnemonic(code, guard, "sqrt");
+        bool is_inline = holds_root(code, guard);
         HL_EACH (const HlBlock, fast, guard->successors)
-            is_inline |= fast != block && holds_mnemonic(code, fast, "sqrt");
+            is_inline |= fast != block && holds_root(code, fast);
         if (is_inline && guard->successors->len == 2)
             return true;
     }
@@ -67,32 +69,6 @@ static bool guards_errno(const HlCode *code, const HlBlock *block)
     HL_EACH (const HlBlock, successor, block->successors)
         if (hl_is_errno_path(code, successor))
             return true;
-    return false;
-}
-
-static bool copies_stack_pointer(const HlCode *code, uint32_t index)
-{
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    return hl_code_instruction(code, index)->mnemonic == ZYDIS_MNEMONIC_MOV &&
-           hl_code_operands(code, index, &decoded, operands) &&
-           operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operands[0].reg.value == ZYDIS_REGISTER_RBP &&
-           operands[1].reg.value == ZYDIS_REGISTER_RSP;
-}
-
-/* The prologue dominates the loop. `mov %rsp,%rbp` follows the first push, before any other. */
-static bool has_frame_pointer(const HlCode *code, const HlCodeLoop *loop)
-{
-    for (const HlBlock *block = loop->header; block; block = block->dominator) {
-        unsigned pushes = 0;
-        for (uint32_t i = block->first; i < block->end && pushes < 3; i++) {
-            pushes += hl_code_instruction(code, i)->mnemonic == ZYDIS_MNEMONIC_PUSH;
-            if (pushes && copies_stack_pointer(code, i))
-                return true;
-        }
-    }
     return false;
 }
 
@@ -159,7 +135,7 @@ static HlState *join(Walk *walk, const HlBlock *block)
 static void run_block(Walk *walk, const HlBlock *block, HlState *state)
 {
     HlDataFlow *pass = walk->pass;
-    HlEvent last = {block->end - 1, NULL};
+    HlEvent last = {.instruction = block->end - 1};
     for (uint32_t i = block->first; i < block->end; i++)
         last.value = hl_dataflow_evaluate(pass, state, i);
     g_hash_table_insert(walk->after, (gpointer)block, state);
@@ -174,10 +150,20 @@ static void run_inner_loop(Walk *walk, const HlCodeLoop *inner, HlState *state)
 {
     while (inner->parent && inner->parent != walk->pass->loop)
         inner = inner->parent;
+    const HlShapes outside = walk->pass->shapes;
     walk->pass->in_inner_loop = true;
     HL_EACH (const HlBlock, block, inner->blocks)
         run_block(walk, block, state);
     walk->pass->in_inner_loop = false;
+    walk->pass->shapes = outside;
+}
+
+static HlState *entry_state(const HlDataFlow *pass)
+{
+    HlState start = {0};
+    for (unsigned i = 0; i < HL_REGISTERS; i++)
+        start.registers[i] = &pass->values.entries[pass->same_as[i]];
+    return copy_state(&start);
 }
 
 static HlState *run_iteration(HlDataFlow *pass)
@@ -188,16 +174,12 @@ static HlState *run_iteration(HlDataFlow *pass)
     Walk walk = {pass, after, conditions};
     const HlCodeLoop *loop = pass->loop;
 
-    HlState start = {0};
-    pass->values.instruction = loop->header->first;
-    for (unsigned i = 0; i < HL_REGISTERS; i++)
-        start.registers[i] = hl_dataflow_entry(pass, i);
     HL_EACH (const HlBlock, block, loop->blocks) {
         bool is_header = block == loop->header;
         if (g_hash_table_contains(after, block) ||
             (!is_header && hl_is_errno_path(pass->code, block)))
             continue;
-        HlState *state = is_header ? copy_state(&start) : join(&walk, block);
+        HlState *state = is_header ? entry_state(pass) : join(&walk, block);
         if (!state)
             continue;
         g_ptr_array_add(states, state);
@@ -217,16 +199,13 @@ static bool is_too_large(const HlCodeLoop *loop)
     return instructions > MAX_INSTRUCTIONS || loop->blocks->len > MAX_BLOCKS;
 }
 
-HlDataFlow *hl_dataflow_new(const HlCode *code, const HlCodeLoop *loop,
-                            const HlAssumptions *assumed)
+static HlDataFlow *new_pass(const HlCode *code, const HlCodeLoop *loop, uint32_t first)
 {
-    if (is_too_large(loop))
-        return NULL;
-    g_autoptr(HlDataFlow) pass = g_new(HlDataFlow, 1);
+    HlDataFlow *pass = g_new(HlDataFlow, 1);
     *pass = (HlDataFlow){
         .code = code,
         .loop = loop,
-        .assumed = assumed,
+        .adding_ors = g_hash_table_new(NULL, NULL),
         .addresses = g_ptr_array_new(),
         .cell_index = g_hash_table_new(NULL, NULL),
         .accesses = g_array_new(false, false, sizeof(HlMemoryUse)),
@@ -234,19 +213,116 @@ HlDataFlow *hl_dataflow_new(const HlCode *code, const HlCodeLoop *loop,
         .arithmetic = g_array_new(false, false, sizeof(HlEvent)),
         .inner_reads = g_ptr_array_new(),
         .carried = g_ptr_array_new(),
-        .has_frame_pointer = has_frame_pointer(code, loop),
     };
-    hl_data_init(&pass->values);
-    pass->end = run_iteration(pass);
-    if (!pass->end)
-        return NULL;
-    hl_dataflow_solve(pass);
-    return g_steal_pointer(&pass);
+    for (unsigned i = 0; i < HL_REGISTERS; i++)
+        pass->same_as[i] = (HlRegister)i;
+    hl_data_init(&pass->values, first);
+    return pass;
+}
+
+static void run_straight(HlDataFlow *pass, uint32_t first, uint32_t end)
+{
+    HlState *state = entry_state(pass);
+    for (uint32_t i = first; i < end; i++)
+        hl_dataflow_evaluate(pass, state, i);
+    free_state(state);
+}
+
+static void run_loop(HlDataFlow *pass)
+{
+    if (is_too_large(pass->loop)) {
+        HL_EACH (const HlBlock, block, pass->loop->blocks)
+            if (block->loop == pass->loop)
+                run_straight(pass, block->first, block->end);
+    } else if ((pass->end = run_iteration(pass))) {
+        hl_dataflow_solve(pass);
+    }
+}
+
+/* Forgets the work so far, and keeps what the registers hold. */
+static void restart_counts(HlShapes *shapes)
+{
+    shapes->counts = (HlLaneCounts){0};
+    for (int i = 0; i < HL_REGISTERS; i++)
+        shapes->registers[i].steps = 0;
+    for (int i = 0; i < HL_SPILLS; i++)
+        shapes->spills[i].shape.steps = 0;
+}
+
+/* Each of the next three tells `second` what `first` has shown, and whether that can matter. */
+static bool learn_shapes(const HlDataFlow *first, HlDataFlow *second)
+{
+    second->shapes = first->shapes;
+    restart_counts(&second->shapes);
+    bool has_vectors =
+        first->shapes.counts.packed || first->shapes.counts.stores || first->shapes.counts.in_order;
+    for (unsigned i = HL_VECTOR_0; i < HL_PREDICATE_0; i++)
+        has_vectors |= first->shapes.registers[i].kind >= HL_SHAPE_LOADED;
+    return has_vectors;
+}
+
+/* Registers that end an iteration equal start the next one equal. */
+static bool learn_equal_registers(const HlDataFlow *first, HlDataFlow *second)
+{
+    bool learned = false;
+    HlDatum *const *ends = first->end->registers;
+    for (unsigned i = 0; i < HL_PREDICATE_0; i++) {
+        for (unsigned j = HL_FRAME_POINTER; ends[i]->needs && j < i && second->same_as[i] == i;
+             j++) {
+            if (ends[i] == ends[j]) {
+                second->same_as[i] = (HlRegister)j;
+                learned = true;
+            }
+        }
+    }
+    return learned;
+}
+
+/* After unrolling, Clang writes i + 1 as i | 1 where i is even. */
+static bool learn_adding_ors(const HlDataFlow *first, HlDataFlow *second)
+{
+    HL_EACH (const HlDatum, value, first->values.all) {
+        if (value->op != HL_OP_OR || value->in[0]->evolution != HL_EVOLUTION_AFFINE ||
+            !hl_datum_is_constant(value->in[1]))
+            continue;
+        uint64_t step = (uint64_t)value->in[0]->step;
+        if ((uint64_t)value->in[1]->offset < (step & -step))
+            g_hash_table_add(second->adding_ors,
+                             (gpointer)hl_code_instruction(first->code, value->instruction));
+    }
+    return g_hash_table_size(second->adding_ors) > 0;
+}
+
+HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop)
+{
+    g_autoptr(HlDataFlow) first = new_pass(code, loop, loop->header->first);
+    g_autoptr(HlDataFlow) second = new_pass(code, loop, loop->header->first);
+    run_loop(first);
+    bool learned = learn_shapes(first, second);
+    if (first->end) {
+        learned |= learn_equal_registers(first, second);
+        learned |= learn_adding_ors(first, second);
+    }
+    if (!learned)
+        return g_steal_pointer(&first);
+    run_loop(second);
+    return g_steal_pointer(&second);
+}
+
+HlDataFlow *hl_dataflow_of_run(const HlCode *code, uint32_t first, uint32_t end)
+{
+    HlDataFlow *pass = new_pass(code, NULL, first);
+    uint32_t before = first - hl_code_instruction(code, first)->block->first;
+    run_straight(pass, first - MIN(before, LOOK_BACK), first);
+    restart_counts(&pass->shapes);
+    run_straight(pass, first, end);
+    return pass;
 }
 
 void hl_dataflow_free(HlDataFlow *pass)
 {
     g_clear_pointer(&pass->end, free_state);
+    g_hash_table_unref(pass->adding_ors);
     g_ptr_array_unref(pass->addresses);
     g_hash_table_unref(pass->cell_index);
     g_array_unref(pass->accesses);

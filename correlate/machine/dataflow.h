@@ -1,23 +1,15 @@
-/* One iteration of a loop, evaluated symbolically, and the steps that read facts from it. */
+/* The one data-flow pass: an iteration of a loop, evaluated symbolically. It gives the values that
+ * are carried, how each value evolves, the address of each access, and the work on vectors and on
+ * single elements. A value is an expression of the registers at the header, so samples of those can
+ * be put into it. */
 #pragma once
 
 #include "correlate/machine/facts.h"
+#include "correlate/machine/lanes.h"
 #include "correlate/machine/values.h"
 
-/* General registers come first, by their number in the encoding. */
 enum {
-    HL_RAX = 0,
-    HL_RDX = 2,
-    HL_RSP = 4,
-    HL_RBP = 5,
-    HL_RSI = 6,
-    HL_RDI = 7,
-    HL_XMM0 = 16,
-    HL_K0 = HL_XMM0 + 32,
-    HL_ST0 = HL_K0 + 8,
-    HL_FLAGS = HL_ST0 + 8,
-    HL_SEGMENT,
-    HL_REGISTERS,
+    HL_SPILLS = 32
 };
 
 /* What an iteration has stored at one address so far. */
@@ -44,20 +36,33 @@ typedef struct {
 typedef struct {
     uint32_t instruction;
     HlDatum *value;
+    HlOperator operation;
 } HlEvent;
 
-/* What one evaluation teaches the next. */
 typedef struct {
-    uint8_t same_as[HL_REGISTERS]; /* the first register that starts with the same value */
-    GHashTable *adding_ors;        /* instructions whose `or` only sets bits that are clear */
-} HlAssumptions;
+    int64_t start, end; /* in the frame */
+    HlShape shape;
+} HlSpill;
+
+/* A copy makes no new value but may change the shape, so shapes go by register and spill slot. All
+ * paths share them, since a compiler keeps a variable in one shape. */
+typedef struct {
+    HlShape registers[HL_REGISTERS];
+    HlSpill spills[HL_SPILLS]; /* the latest */
+    uint32_t spill_count;
+    HlLaneCounts counts;
+} HlShapes;
 
 typedef struct {
     const HlCode *code;
     const HlCodeLoop *loop;
-    const HlAssumptions *assumed;
     HlData values;
-    HlState *end; /* on the way back to the header */
+    HlShapes shapes;
+    HlState *end; /* on the way back to the header. Without it, only the shapes are known */
+
+    /* Learned from a first evaluation. */
+    HlRegister same_as[HL_REGISTERS]; /* the first register that starts with the same value */
+    GHashTable *adding_ors;           /* instructions whose `or` only sets bits that are clear */
 
     GPtrArray *addresses;   /* HlDatum: each that is stored to */
     GHashTable *cell_index; /* from such an address to its index + 1 */
@@ -68,14 +73,13 @@ typedef struct {
     GPtrArray *carried;     /* HlDatum, by bit */
     HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
 
-    bool has_frame_pointer;
     bool is_read[HL_REGISTERS]; /* its value on entry */
     bool in_inner_loop;
 } HlDataFlow;
 
-/* dataflow.c. NULL for a loop that is too large. */
-HlDataFlow *hl_dataflow_new(const HlCode *code, const HlCodeLoop *loop,
-                            const HlAssumptions *assumed);
+/* dataflow.c. A run is straight code, from `first` up to `end` within one block. */
+HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop);
+HlDataFlow *hl_dataflow_of_run(const HlCode *code, uint32_t first, uint32_t end);
 void hl_dataflow_free(HlDataFlow *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDataFlow, hl_dataflow_free)
 
@@ -83,7 +87,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDataFlow, hl_dataflow_free)
 bool hl_is_errno_path(const HlCode *code, const HlBlock *block);
 
 /* memory.c */
-HlDatum *hl_dataflow_entry(HlDataFlow *pass, unsigned reg);
 HlCell hl_state_cell(const HlState *state, guint index);
 HlCell hl_dataflow_cell(const HlDataFlow *pass, const HlState *state, const HlDatum *address);
 HlDatum *hl_dataflow_initial(HlDataFlow *pass, HlDatum *address);
@@ -94,6 +97,8 @@ void hl_dataflow_set_cell(HlDataFlow *pass, HlState *state, HlDatum *address, Hl
 
 /* Whether an address is a constant away from the stack or frame pointer. */
 bool hl_dataflow_is_spill(const HlDataFlow *pass, HlDatum *address);
+HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, HlDatum *address);
+void hl_dataflow_spill_shape(HlDataFlow *pass, HlDatum *address, uint32_t size, HlShape shape);
 
 /* Whether an address is a fixed one in read-only data. */
 bool hl_dataflow_is_literal(const HlDataFlow *pass, const HlDatum *address);
@@ -101,7 +106,7 @@ bool hl_dataflow_is_literal(const HlDataFlow *pass, const HlDatum *address);
 /* evaluate.c. Returns the condition of a branch, or the target of an indirect jump; else NULL. */
 HlDatum *hl_dataflow_evaluate(HlDataFlow *pass, HlState *state, uint32_t index);
 
-/* evolution.c. Finds the carried values, and what each value needs and how it moves. */
+/* evolution.c. Finds the carried values, and what each value needs and how it evolves. */
 void hl_dataflow_solve(HlDataFlow *pass);
 
 /* Brings the other values up to date with the evolutions of the carried ones. */
@@ -110,12 +115,15 @@ void hl_dataflow_propagate(HlDataFlow *pass);
 /* The carried values that depend on one and that it depends on; empty if it is on no cycle. */
 HlCarriedSet hl_dataflow_cycle(const HlDataFlow *pass, guint index);
 
+/* form.c */
+HlForm hl_dataflow_form(const HlDataFlow *pass);
+
 /* carried.c and accesses.c. Each appends HlMachineFacts; carried values go first. */
 void hl_find_carried_facts(HlDataFlow *pass, GArray *facts);
 void hl_find_access_facts(HlDataFlow *pass, GArray *facts);
 
 static inline void hl_add_fact(GArray *facts, HlMachineFact fact)
 {
-    fact.operation = hl_operator_named(fact.name);
+    fact.name = fact.name ?: hl_intern(hl_operator_name(fact.operation));
     g_array_append_val(facts, fact);
 }

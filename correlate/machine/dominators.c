@@ -35,6 +35,7 @@ static void descend(Descent *descent, HlBlock *start)
         }
         search->last[at] = search->count - 1;
         search->postorder[descent->finished++] = block;
+        block->order = UINT32_MAX - descent->finished;
         if (at == root)
             return;
         at = search->parent[at];

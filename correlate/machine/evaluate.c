@@ -1,60 +1,37 @@
-/* Applies one instruction to a symbolic state. */
+/* Applies one instruction to the state: what each output is as a value, and which shape it has. */
 #include <string.h>
 
 #include "correlate/machine/dataflow.h"
-#include "correlate/machine/x86/x86.h"
-
-typedef ZydisDecodedOperand Operand;
 
 typedef struct {
     HlDataFlow *pass;
     HlData *values;
     HlState *state;
     const HlInstruction *instruction;
-    HlEffect effect;
-    ZydisDecodedInstruction decoded;
-    Operand all[ZYDIS_MAX_OPERAND_COUNT];
-    const Operand *shown[ZYDIS_MAX_OPERAND_COUNT]; /* as Intel syntax has them, without a mask */
-    unsigned count;
+    const HlOperation *operation;
+    HlDatum *in[HL_MAX_OPERANDS];
+    HlLaneStep lanes;
 } Step;
-
-/* The index in HlState.registers; -1 for a register that is not tracked. */
-static int slot_of(ZydisRegister reg)
-{
-    switch (ZydisRegisterGetClass(reg)) {
-    case ZYDIS_REGCLASS_GPR8:
-    case ZYDIS_REGCLASS_GPR16:
-    case ZYDIS_REGCLASS_GPR32:
-    case ZYDIS_REGCLASS_GPR64:
-        return ZydisRegisterGetId(
-            ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg));
-    case ZYDIS_REGCLASS_XMM:
-    case ZYDIS_REGCLASS_YMM:
-    case ZYDIS_REGCLASS_ZMM:
-        return HL_XMM0 + ZydisRegisterGetId(reg);
-    case ZYDIS_REGCLASS_MASK:
-        return HL_K0 + ZydisRegisterGetId(reg);
-    case ZYDIS_REGCLASS_X87:
-        return HL_ST0 + ZydisRegisterGetId(reg);
-    default:
-        return -1;
-    }
-}
-
-static bool is_high_byte(ZydisRegister reg)
-{
-    return reg >= ZYDIS_REGISTER_AH && reg <= ZYDIS_REGISTER_BH;
-}
 
 static HlDatum *combine(Step *step, HlOp op, HlDatum *a, HlDatum *b)
 {
-    int64_t variant = op == HL_OP_OTHER || op == HL_OP_SHUFFLE ? step->decoded.mnemonic : 0;
+    int64_t variant = op == HL_OP_OTHER || op == HL_OP_SHUFFLE ? step->instruction->mnemonic : 0;
     return hl_datum(step->values, op, variant, a, b, NULL);
 }
 
 static HlDatum *constant(Step *step, int64_t number)
 {
     return hl_datum_constant(step->values, number);
+}
+
+static HlDatum *unknown(Step *step)
+{
+    return hl_datum_fresh(step->values, HL_OP_UNKNOWN);
+}
+
+static HlDatum *compare(Step *step, HlDatum *a, HlDatum *b, int64_t relation)
+{
+    return hl_datum(step->values, HL_OP_COMPARE, relation, a, b, NULL);
 }
 
 static HlDatum *note_read(Step *step, HlDatum *value)
@@ -67,144 +44,113 @@ static HlDatum *note_read(Step *step, HlDatum *value)
 /* What a write leaves behind: an inner loop may repeat it any number of times. */
 static HlDatum *written(Step *step, HlDatum *value)
 {
-    return step->pass->in_inner_loop ? hl_datum_fresh(step->values, HL_OP_UNKNOWN) : value;
+    return step->pass->in_inner_loop ? unknown(step) : value;
 }
 
-static HlDatum *get(Step *step, int slot)
+static HlDatum *get(Step *step, HlRegister reg)
 {
-    if (slot < 0)
-        return hl_datum_fresh(step->values, HL_OP_UNKNOWN);
-    HlDatum *value = step->state->registers[slot];
-    if (value->op == HL_OP_ENTRY && slot != HL_RSP && slot != HL_RBP && slot != HL_SEGMENT)
+    if (!reg)
+        return unknown(step);
+    HlDatum *value = step->state->registers[reg];
+    if (value->op == HL_OP_ENTRY && reg >= HL_GENERAL_0 && reg != HL_THREAD_POINTER)
         step->pass->is_read[value->offset] = true;
     return note_read(step, value);
 }
 
-static void set(Step *step, int slot, HlDatum *value)
+static void set(Step *step, HlRegister reg, HlDatum *value)
 {
-    if (slot >= 0)
-        step->state->registers[slot] = slot == HL_RSP ? value : written(step, value);
+    if (reg)
+        step->state->registers[reg] = reg == HL_STACK_POINTER ? value : written(step, value);
 }
 
-static HlDatum *address_of(Step *step, const Operand *operand)
+/* Work on an integer that ends up in the address of an access was address arithmetic. */
+static HlDatum *address_part(Step *step, const HlOperand *operand, HlRegister reg)
 {
-    const ZydisDecodedOperandMem *memory = &operand->mem;
-    HlData *values = step->values;
-    HlDatum *address = constant(step, memory->disp.value);
-    if (memory->base == ZYDIS_REGISTER_RIP)
-        return hl_datum_offset(values, address,
-                               (int64_t)(step->instruction->address + step->instruction->length));
-    if (memory->base)
-        address = hl_datum_add(values, address, 1, get(step, slot_of(memory->base)));
-    if (memory->index) {
-        HlDatum *index = get(step, slot_of(memory->index));
-        if (memory->type == ZYDIS_MEMOP_TYPE_VSIB)
-            index = combine(step, HL_OP_SHUFFLE, index, NULL);
-        address = hl_datum_add(values, address, memory->scale, index);
+    if (hl_is_vector_register(reg))
+        return combine(step, HL_OP_SHUFFLE, get(step, reg), NULL);
+    HlShapes *shapes = &step->pass->shapes;
+    if (operand->kind == HL_OPERAND_MEMORY) {
+        shapes->counts.scalar -= MIN(shapes->counts.scalar, shapes->registers[reg].steps);
+        shapes->registers[reg].steps = 0;
     }
-    if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
-        address = hl_datum_add(values, address, 1, get(step, HL_SEGMENT));
+    return get(step, reg);
+}
+
+static HlDatum *address_of(Step *step, const HlOperand *operand)
+{
+    HlData *values = step->values;
+    HlDatum *address = constant(step, operand->number);
+    if (operand->reg)
+        address = hl_datum_add(values, address, 1, address_part(step, operand, operand->reg));
+    if (operand->index)
+        address = hl_datum_add(values, address, operand->scale,
+                               address_part(step, operand, operand->index));
+    if (operand->is_thread_local)
+        address = hl_datum_add(values, address, 1, get(step, HL_THREAD_POINTER));
     return address;
 }
 
-static HlDatum *read_operand(Step *step, const Operand *operand)
+static void add_shape(Step *step, const HlOperand *operand, HlShape shape)
 {
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return note_read(step, hl_dataflow_load(step->pass, step->state, address_of(step, operand),
-                                                operand->size / 8U));
-    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return constant(step, operand->imm.value.s);
-    HlDatum *value = get(step, slot_of(operand->reg.value));
-    return is_high_byte(operand->reg.value) ? combine(step, HL_OP_OTHER, value, NULL) : value;
+    step->lanes.sources[step->lanes.count] = operand;
+    step->lanes.inputs[step->lanes.count++] = shape;
 }
 
-static void write_operand(Step *step, const Operand *operand, HlDatum *value)
+static HlDatum *load(Step *step, const HlOperand *operand)
 {
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-        hl_dataflow_store(step->pass, step->state, address_of(step, operand), operand->size / 8U,
+    HlDatum *address = address_of(step, operand);
+    HlShape shape = {0};
+    if (hl_dataflow_is_spill(step->pass, address))
+        shape = hl_dataflow_spilled_shape(step->pass, address);
+    else if ((operand->reg || operand->index) && !operand->is_broadcast)
+        shape = (HlShape){HL_SHAPE_LOADED, operand->bits, 0};
+    add_shape(step, operand, shape);
+    return note_read(step, hl_dataflow_load(step->pass, step->state, address, operand->bits / 8U));
+}
+
+static HlDatum *read_operand(Step *step, const HlOperand *operand)
+{
+    const HlShape *shapes = step->pass->shapes.registers;
+    HlDatum *value = step->state->registers[HL_FLAGS];
+    switch (operand->kind) {
+    case HL_OPERAND_CONSTANT:
+        return constant(step, operand->number);
+    case HL_OPERAND_CONDITION:
+        return value->op == HL_OP_COMPARE
+                   ? compare(step, value->in[0], value->in[1], value->offset | operand->number)
+                   : value;
+    case HL_OPERAND_ADDRESS:
+        add_shape(step, operand, shapes[operand->reg]);
+        add_shape(step, operand, shapes[operand->index]);
+        return address_of(step, operand);
+    case HL_OPERAND_MEMORY:
+        return load(step, operand);
+    default:
+        if (operand->reg && operand->reg < HL_PREDICATE_0)
+            add_shape(step, operand, shapes[operand->reg]);
+        value = get(step, operand->reg);
+        return operand->is_upper_part ? combine(step, HL_OP_OTHER, value, NULL) : value;
+    }
+}
+
+/* Returns the address, for a spill; else NULL. */
+static HlDatum *write_operand(Step *step, const HlOperand *operand, HlDatum *value)
+{
+    if (operand->kind == HL_OPERAND_MEMORY) {
+        HlDatum *address = address_of(step, operand);
+        hl_dataflow_store(step->pass, step->state, address, operand->bits / 8U,
                           written(step, value));
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        int slot = slot_of(operand->reg.value);
-        if (is_high_byte(operand->reg.value))
-            value = combine(step, HL_OP_SHUFFLE, get(step, slot), value);
-        else if (step->decoded.avx.mask.mode == ZYDIS_MASK_MODE_MERGING && slot < HL_K0)
-            value = hl_datum_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)),
-                                    value, get(step, slot));
-        set(step, slot, value);
+        const bool is_spill = hl_dataflow_is_spill(step->pass, address);
+        step->lanes.stores |= !is_spill;
+        return is_spill ? address : NULL;
     }
-}
-
-static HlDatum *input(Step *step, unsigned index)
-{
-    return index < step->count ? read_operand(step, step->shown[index]) : get(step, -1);
-}
-
-/* The number of operands before a trailing immediate. */
-static unsigned count_variables(const Step *step)
-{
-    bool has_immediate =
-        step->count > 1 && step->shown[step->count - 1]->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    return step->count - has_immediate;
-}
-
-static HlDatum *compare(Step *step, HlDatum *a, HlDatum *b, int relation)
-{
-    return hl_datum(step->values, HL_OP_COMPARE, relation, a, b, NULL);
-}
-
-static void set_flags_from(Step *step, HlDatum *result)
-{
-    const ZydisAccessedFlags *flags = step->decoded.cpu_flags;
-    if (flags && (flags->modified || flags->undefined))
-        set(step, HL_FLAGS, compare(step, result, constant(step, 0), HL_RELATION_OTHER));
-}
-
-static void finish(Step *step, HlDatum *result)
-{
-    if (step->count)
-        write_operand(step, step->shown[0], result);
-    set_flags_from(step, result);
-}
-
-/* The flags, as this instruction tests them. */
-static HlDatum *condition(Step *step, int relation)
-{
-    HlDatum *flags = step->state->registers[HL_FLAGS];
-    if (flags->op != HL_OP_COMPARE)
-        return flags;
-    return compare(step, flags->in[0], flags->in[1], (int)flags->offset | relation);
-}
-
-static void note_arithmetic(Step *step, HlDatum *result)
-{
-    HlEvent event = {step->values->instruction, result};
-    if (!step->pass->in_inner_loop)
-        g_array_append_val(step->pass->arithmetic, event);
-}
-
-static void run_generic(Step *step)
-{
-    HlOp op = step->effect.op == HL_OP_SHUFFLE ? HL_OP_SHUFFLE : HL_OP_OTHER;
-    HlDatum *result = NULL;
-    for (unsigned i = 0; i < step->decoded.operand_count; i++) {
-        const Operand *operand = &step->all[i];
-        bool is_untracked =
-            operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            (slot_of(operand->reg.value) < 0 || operand->encoding == ZYDIS_OPERAND_ENCODING_MASK);
-        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ && !is_untracked)
-            result = combine(step, op, read_operand(step, operand), result);
-    }
-    /* String instructions step their own pointers, and rdtsc and the like have no inputs. */
-    if (!result || step->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP)
-        result = get(step, -1);
-    if (step->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK)
-        result = hl_datum_fresh(step->values, HL_OP_RESULT);
-    for (unsigned i = 0, outputs = 0; i < step->decoded.operand_count; i++)
-        if (step->all[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-            write_operand(step, &step->all[i],
-                          outputs++ ? combine(step, op, result, NULL) : result);
-    set_flags_from(step, result);
-    note_arithmetic(step, result);
+    if (operand->is_upper_part)
+        value = combine(step, HL_OP_SHUFFLE, get(step, operand->reg), value);
+    else if (step->operation->predicate && operand->reg < HL_PREDICATE_0)
+        value = hl_datum_select(step->values, get(step, step->operation->predicate), value,
+                                get(step, operand->reg));
+    set(step, operand->reg, value);
+    return NULL;
 }
 
 /* (mask & yes) | (~mask & no) as a selection; NULL for any other pair. */
@@ -228,7 +174,7 @@ static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
         return combine(step, op, a, b);
     if (hl_datum_is_constant(b) && b->offset == -1)
         return b;
-    if (g_hash_table_contains(step->pass->assumed->adding_ors, step->instruction))
+    if (g_hash_table_contains(step->pass->adding_ors, step->instruction))
         return hl_datum_add(step->values, a, 1, b);
     return masked_choice(step, a, b) ?: masked_choice(step, b, a) ?: combine(step, op, a, b);
 }
@@ -237,254 +183,142 @@ static HlDatum *shift(Step *step, HlDatum *a, HlDatum *b)
 {
     if (!hl_datum_is_constant(b))
         return combine(step, HL_OP_OTHER, a, b);
-    if (step->effect.detail)
+    if (step->operation->op == HL_OP_SHIFT_LEFT)
         return hl_datum_add(step->values, NULL, (int64_t)(UINT64_C(1) << (b->offset & 63)), a);
-    bool is_sign = b->offset == step->decoded.operand_width - 1;
+    bool is_sign = b->offset == step->operation->inputs[0].bits - 1;
     return combine(step, is_sign ? HL_OP_SIGN : HL_OP_OTHER, a, b);
 }
 
-static bool clears_register(const Step *step)
+static HlDatum *compute(Step *step)
 {
-    const Operand *a = step->shown[step->count - 2], *b = step->shown[step->count - 1];
-    return step->effect.op == HL_OP_XOR && a->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           b->type == a->type && a->reg.value == b->reg.value;
-}
-
-/* Instructions whose last two operands are the inputs. */
-static void run_pair(Step *step)
-{
-    if (clears_register(step)) {
-        finish(step, constant(step, 0));
-        return;
-    }
-    HlDatum *a = input(step, step->count - 2), *b = input(step, step->count - 1);
-    int sign = step->effect.detail;
-    switch (step->effect.kind) {
-    case HL_EFFECT_CARRY:
-        b = hl_datum_add(step->values, b, 1, condition(step, HL_RELATION_LESS));
-        finish(step, hl_datum_add(step->values, a, sign, b));
-        break;
-    case HL_EFFECT_ADD:
-        finish(step, hl_datum_add(step->values, a, sign, b));
-        if (step->decoded.mnemonic == ZYDIS_MNEMONIC_SUB)
-            set(step, HL_FLAGS, compare(step, a, b, HL_RELATION_OTHER));
-        break;
-    case HL_EFFECT_MULTIPLY:
-        a = hl_datum_multiply(step->values, a, b);
-        finish(step, a);
-        if (step->decoded.operand_width == 64)
-            note_arithmetic(step, a);
-        break;
-    case HL_EFFECT_SHIFT:
-        finish(step, shift(step, a, b));
-        break;
-    case HL_EFFECT_COMPARE:
-        set(step, HL_FLAGS, compare(step, a, b, step->effect.detail));
-        break;
-    case HL_EFFECT_TEST:
-        set_flags_from(step, binary(step, HL_OP_AND, a, b));
-        break;
-    case HL_EFFECT_MOVE_IF:
-        finish(step, hl_datum_select(step->values, condition(step, step->effect.detail), b, a));
-        break;
-    case HL_EFFECT_BLEND_BY_MASK:
-        set(step, slot_of(step->shown[0]->reg.value),
-            hl_datum_select(step->values, get(step, slot_of(step->decoded.avx.mask.reg)), b, a));
-        break;
-    case HL_EFFECT_EXCHANGE:
-        write_operand(step, step->shown[0], b);
-        write_operand(step, step->shown[1], a);
-        break;
+    const HlOp op = step->operation->op;
+    HlDatum *a = step->in[0], *b = step->in[1], *c = step->in[2], *all = NULL;
+    switch (op) {
+    case HL_OP_COPY:
+    case HL_OP_BRANCH:
+        return a;
+    case HL_OP_UNKNOWN:
+    case HL_OP_RESULT:
+        return hl_datum_fresh(step->values, op);
+    case HL_OP_OTHER:
+    case HL_OP_SHUFFLE:
+        for (unsigned i = 0; i < step->operation->input_count; i++)
+            all = combine(step, op, step->in[i], all);
+        return all ?: unknown(step);
+    case HL_OP_ADD:
+    case HL_OP_SUB:
+        return hl_datum_add(step->values, a, op == HL_OP_ADD ? 1 : -1,
+                            c ? hl_datum_add(step->values, b, 1, c) : b);
+    case HL_OP_MUL:
+        return hl_datum_multiply(step->values, a, b);
+    case HL_OP_SHIFT_LEFT:
+    case HL_OP_SHIFT_RIGHT:
+        return shift(step, a, b);
+    case HL_OP_COMPARE:
+        return compare(step, a, b, step->operation->relation);
+    case HL_OP_SELECT:
+        return hl_datum_select(step->values, c, a, b);
     default:
-        finish(step, binary(step, step->effect.op, a, b));
+        return c ? combine(step, op, combine(step, HL_OP_FP_MUL, a, b), c) : binary(step, op, a, b);
     }
 }
 
-static HlDatum *fused(Step *step)
+static void write_shapes(Step *step, HlDatum *const *spills)
 {
-    HlDatum *in[] = {input(step, 0), input(step, 1), input(step, 2)};
-    int order = step->effect.detail;
-    HlDatum *product = combine(step, HL_OP_FP_MUL, in[order / 100 - 1], in[order / 10 % 10 - 1]);
-    return combine(step, step->effect.op, product, in[order % 10 - 1]);
+    const HlOperation *operation = step->operation;
+    HlShapes *shapes = &step->pass->shapes;
+    step->lanes.upper_lanes = shapes->registers[operation->upper_lanes];
+    const HlShape shape = hl_lanes_apply(&shapes->counts, &step->lanes);
+    for (unsigned i = 0; i < operation->output_count; i++) {
+        const HlOperand *output = &operation->outputs[i];
+        if (spills[i])
+            hl_dataflow_spill_shape(step->pass, spills[i], output->bits / 8U, shape);
+        else if (output->kind == HL_OPERAND_REGISTER && output->reg)
+            shapes->registers[output->reg] = shape;
+    }
 }
 
-static HlDatum *lane_mask(Step *step)
+static HlDatum *evaluate(Step *step)
 {
-    /* By the low four bits of the predicate. */
-    static const uint8_t relations[16] = {
-        [1] = HL_RELATION_LESS,     [2] = HL_RELATION_LESS,    [5] = HL_RELATION_GREATER,
-        [6] = HL_RELATION_GREATER,  [9] = HL_RELATION_LESS,    [10] = HL_RELATION_LESS,
-        [13] = HL_RELATION_GREATER, [14] = HL_RELATION_GREATER};
-    unsigned count = count_variables(step);
-    HlDatum *a = input(step, count - 2), *b = input(step, count - 1);
-    if (count < step->count)
-        return compare(step, a, b,
-                       step->effect.detail | relations[step->shown[count]->imm.value.u & 15]);
-    return a == b ? constant(step, -1) : compare(step, a, b, step->effect.detail);
+    const HlOperation *operation = step->operation;
+    for (unsigned i = 0; i < operation->input_count; i++)
+        step->in[i] = read_operand(step, &operation->inputs[i]);
+    HlDatum *result = compute(step), *spills[HL_MAX_OPERANDS];
+    for (unsigned i = 0; i < operation->output_count; i++) {
+        HlDatum *value = operation->op == HL_OP_COPY ? step->in[i]
+                         : i                         ? combine(step, HL_OP_OTHER, result, NULL)
+                                                     : result;
+        spills[i] = write_operand(step, &operation->outputs[i], value);
+    }
+    if (operation->sets_flags)
+        set(step, HL_FLAGS,
+            operation->op == HL_OP_SUB && !step->in[2]
+                ? compare(step, step->in[0], step->in[1], 0)
+                : compare(step, result, constant(step, 0), 0));
+    if (operation->lanes != HL_LANES_NONE)
+        write_shapes(step, spills);
+    if (operation->scalar_only && !step->pass->in_inner_loop)
+        g_array_append_vals(step->pass->arithmetic,
+                            &(HlEvent){step->values->instruction, result, operation->scalar_only},
+                            1);
+    return result;
 }
 
-static HlDatum *blend(Step *step)
+static void rotate_stack(Step *step)
 {
-    unsigned first = step->count == 4;
-    HlDatum *no = input(step, first), *yes = input(step, first + 1);
-    return hl_datum_select(step->values, first ? input(step, 3) : get(step, HL_XMM0), yes, no);
-}
-
-static void move_stack(Step *step, int64_t bytes)
-{
-    set(step, HL_RSP, hl_datum_offset(step->values, get(step, HL_RSP), bytes));
-}
-
-/* Turns the x87 registers as a ring, so that a balanced iteration restores their places. */
-static void turn_x87(Step *step, unsigned by)
-{
-    HlDatum **stack = &step->state->registers[HL_ST0], *old[8];
+    HlDatum **stack = &step->state->registers[HL_FP_STACK_0], *old[HL_FLAGS - HL_FP_STACK_0];
     memcpy(old, stack, sizeof old);
-    for (unsigned i = 0; i < 8; i++)
-        stack[i] = step->pass->in_inner_loop ? get(step, -1) : old[(i + by) % 8];
+    for (size_t i = 0; i < G_N_ELEMENTS(old); i++)
+        stack[i] =
+            written(step, old[(i + (size_t)step->operation->inputs[0].number) % G_N_ELEMENTS(old)]);
 }
 
-/* Zydis hides st0 in some forms and shows it in others. */
-static void run_x87(Step *step)
+/* A callee may change the locals that it is given. The step of a std::map's iterator is a load. */
+static void call(Step *step)
 {
-    const Operand *last = step->count ? step->shown[step->count - 1] : NULL;
-    const Operand *first = step->count == 2 ? step->shown[0] : NULL;
-    if (step->effect.kind == HL_EFFECT_X87_STORE) {
-        if (last)
-            write_operand(step, step->shown[0], get(step, HL_ST0));
-        return;
-    }
-    HlDatum *b = last ? read_operand(step, last) : constant(step, step->decoded.mnemonic);
-    if (step->effect.kind == HL_EFFECT_X87_LOAD) {
-        turn_x87(step, 7);
-        set(step, HL_ST0, b);
-        return;
-    }
-    int slot = first ? slot_of(first->reg.value) : HL_ST0;
-    HlDatum *a = get(step, slot);
-    HlDatum *result = step->effect.detail ? combine(step, step->effect.op, b, a)
-                                          : combine(step, step->effect.op, a, b);
-    set(step, slot, result);
-    note_arithmetic(step, result);
-}
-
-/* Only result registers change: code that reads another after a call knows that it survives. */
-static void run_call(Step *step)
-{
-    HlDatum **registers = step->state->registers;
+    const HlOperation *operation = step->operation;
+    HlDataFlow *pass = step->pass;
     const char *callee = step->instruction->callee;
-    HlDatum *result = hl_datum_fresh(step->values, HL_OP_RESULT);
-    if (callee && g_pattern_match_simple("_ZSt18_Rb_tree_??crement*", callee))
-        result = hl_dataflow_initial(step->pass, registers[HL_RDI]);
-    for (unsigned i = HL_RAX; i <= HL_RDI; i++)
-        if (i != HL_RSP && i != HL_RBP && hl_dataflow_is_spill(step->pass, registers[i]))
-            hl_dataflow_set_cell(step->pass, step->state, registers[i], get(step, -1));
-    g_ptr_array_add(step->pass->inner_reads, registers[HL_RDI]);
-    set(step, HL_RAX, result);
-    set(step, HL_XMM0, hl_datum_fresh(step->values, HL_OP_RESULT));
-    static const int doubtful[] = {HL_RDX, HL_XMM0 + 1, HL_ST0, HL_FLAGS};
-    for (size_t i = 0; i < G_N_ELEMENTS(doubtful); i++)
-        set(step, doubtful[i], get(step, -1));
-}
-
-static void run_effect(Step *step)
-{
-    HlData *values = step->values;
-    int detail = step->effect.detail;
-    switch (step->effect.kind) {
-    case HL_EFFECT_NOTHING:
-        break;
-    case HL_EFFECT_GENERIC:
-        run_generic(step);
-        break;
-    case HL_EFFECT_COPY:
-        finish(step, input(step, step->count - 1));
-        break;
-    case HL_EFFECT_UNARY:
-        finish(step, combine(step, step->effect.op, input(step, count_variables(step) - 1), NULL));
-        break;
-    case HL_EFFECT_STEP:
-        finish(step, hl_datum_offset(values, input(step, 0), detail));
-        break;
-    case HL_EFFECT_NEGATE:
-        finish(step, hl_datum_add(values, constant(step, detail), -1, input(step, 0)));
-        break;
-    case HL_EFFECT_FUSED:
-        finish(step, fused(step));
-        break;
-    case HL_EFFECT_ADDRESS:
-        finish(step, address_of(step, &step->all[1]));
-        break;
-    case HL_EFFECT_EXTEND:
-        set(step, HL_RDX, combine(step, HL_OP_SIGN, get(step, HL_RAX), NULL));
-        break;
-    case HL_EFFECT_MASK:
-        finish(step, lane_mask(step));
-        break;
-    case HL_EFFECT_BLEND:
-        finish(step, blend(step));
-        break;
-    case HL_EFFECT_SET:
-        finish(step, condition(step, detail));
-        break;
-    case HL_EFFECT_PUSH: {
-        HlDatum *value = written(step, input(step, 0));
-        move_stack(step, -8);
-        hl_dataflow_store(step->pass, step->state, get(step, HL_RSP), 8, value);
-        break;
+    HlDatum *first = step->state->registers[operation->inputs[0].reg];
+    for (unsigned i = 0; i < operation->input_count; i++) {
+        HlDatum *argument = step->state->registers[operation->inputs[i].reg];
+        if (hl_dataflow_is_spill(pass, argument))
+            hl_dataflow_set_cell(pass, step->state, argument, unknown(step));
     }
-    case HL_EFFECT_POP:
-        finish(step, hl_dataflow_load(step->pass, step->state, get(step, HL_RSP), 8));
-        move_stack(step, 8);
-        break;
-    case HL_EFFECT_X87_LOAD:
-    case HL_EFFECT_X87_STORE:
-    case HL_EFFECT_X87_BINARY:
-        run_x87(step);
-        break;
-    default:
-        (step->count < 2 ? run_generic : run_pair)(step);
+    g_ptr_array_add(pass->inner_reads, first);
+    memset(&pass->shapes.registers[HL_VECTOR_0], 0,
+           (HL_PREDICATE_0 - HL_VECTOR_0) * sizeof(HlShape));
+    const HlShape shape = hl_lanes_apply(&pass->shapes.counts, &step->lanes);
+    for (unsigned i = 0; i < operation->output_count; i++) {
+        const HlRegister reg = operation->outputs[i].reg;
+        const bool is_link =
+            !i && callee && g_pattern_match_simple("_ZSt18_Rb_tree_??crement*", callee);
+        set(step, reg,
+            is_link ? hl_dataflow_initial(pass, first)
+                    : hl_datum_fresh(step->values, HL_OP_RESULT));
+        pass->shapes.registers[reg] =
+            hl_is_vector_register(reg) ? shape : (HlShape){HL_SHAPE_SINGLE, 0, 0};
     }
-    if (step->effect.pops)
-        turn_x87(step, 1);
-}
-
-static void list_operands(Step *step)
-{
-    for (unsigned i = 0; i < step->decoded.operand_count_visible; i++)
-        if (step->all[i].encoding != ZYDIS_OPERAND_ENCODING_MASK)
-            step->shown[step->count++] = &step->all[i];
-    if (step->decoded.mnemonic == ZYDIS_MNEMONIC_FXCH && step->count == 1)
-        step->shown[step->count++] = &step->all[1];
-    if (step->decoded.meta.category == ZYDIS_CATEGORY_STRINGOP ||
-        step->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK)
-        step->effect = (HlEffect){.kind = HL_EFFECT_GENERIC};
 }
 
 HlDatum *hl_dataflow_evaluate(HlDataFlow *pass, HlState *state, uint32_t index)
 {
-    const HlInstruction *instruction = hl_code_instruction(pass->code, index);
-    Step step = {.pass = pass,
-                 .values = &pass->values,
-                 .state = state,
-                 .instruction = instruction,
-                 .effect = hl_effect_of(instruction->mnemonic)};
+    HlOperations operations;
+    hl_code_operations(pass->code, index, &operations);
     pass->values.instruction = index;
-    if (!hl_code_operands(pass->code, index, &step.decoded, step.all))
-        return NULL;
-    list_operands(&step);
-    switch (instruction->flow) {
-    case HL_FLOW_BRANCH:
-        return condition(&step, step.effect.detail);
-    case HL_FLOW_TABLE:
-        return input(&step, 0);
-    case HL_FLOW_CALL:
-        run_call(&step);
-        return NULL;
-    case HL_FLOW_NEXT:
-        run_effect(&step);
-        return NULL;
-    default:
-        return NULL;
+    for (unsigned i = 0; i < operations.count; i++) {
+        const HlOperation *operation = &operations.list[i];
+        Step step = {pass,      &pass->values,
+                     state,     hl_code_instruction(pass->code, index),
+                     operation, .lanes.operation = operation};
+        if (operation->op == HL_OP_BRANCH)
+            return evaluate(&step);
+        if (operation->op == HL_OP_CALL)
+            call(&step);
+        else if (operation->op == HL_OP_ROTATE_STACK)
+            rotate_stack(&step);
+        else
+            evaluate(&step);
     }
+    return NULL;
 }

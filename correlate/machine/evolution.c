@@ -1,4 +1,4 @@
-/* Which values are carried, what depends on them, and how each value moves. */
+/* Which values are carried, what depends on them, and how each value evolves. */
 #include "correlate/machine/dataflow.h"
 
 /* How many times a value may be handed on, as in a = b, b = c, and still be understood. */
@@ -232,7 +232,7 @@ void hl_dataflow_solve(HlDataFlow *pass)
     find_overlaps(pass);
     HL_EACH (HlDatum, value, pass->values.all) {
         evolve(pass, value);
-        if (value->op == HL_OP_ENTRY && value->offset != HL_RSP)
+        if (value->op == HL_OP_ENTRY && value->offset != HL_STACK_POINTER)
             carry(pass, value, pass->end->registers[value->offset]);
         else if (value->op == HL_OP_LOAD && has_fixed_inputs(value))
             carry(pass, value, hl_dataflow_cell(pass, pass->end, value->in[0]).value);

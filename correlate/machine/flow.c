@@ -71,54 +71,18 @@ static const char *const FINAL_CALL_PATTERNS[] = {
     "_ZN4core9panicking*",
 };
 
-/* Without operands. False for bytes that are no instruction. */
-static bool decode_bytes(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
-{
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return bytes &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
-}
-
-static HlFlow flow_of(const ZydisDecodedInstruction *decoded)
-{
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_UD0:
-    case ZYDIS_MNEMONIC_UD1:
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT:
-        return HL_FLOW_STOP;
-    case ZYDIS_MNEMONIC_JMP:
-        return decoded->raw.imm[0].is_relative ? HL_FLOW_JUMP : HL_FLOW_TABLE;
-    case ZYDIS_MNEMONIC_CALL:
-        return HL_FLOW_CALL;
-    default:
-        if (decoded->meta.category == ZYDIS_CATEGORY_RET)
-            return HL_FLOW_RETURN;
-        return decoded->raw.imm[0].is_relative ? HL_FLOW_BRANCH : HL_FLOW_NEXT;
-    }
-}
-
 HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
 {
     size_t available;
     const uint8_t *bytes = hl_binary_bytes(binary, address, &available);
-    ZydisDecodedInstruction decoded;
-    if (!decode_bytes(bytes, MIN(size, available), &decoded))
-        return (HlInstruction){.address = address, .flow = HL_FLOW_STOP, .length = 1};
-    HlInstruction read = {.address = address,
-                          .mnemonic = decoded.mnemonic,
-                          .flow = flow_of(&decoded),
-                          .length = decoded.length};
-    uint64_t next = address + decoded.length;
-    if (decoded.raw.imm[0].is_relative) {
-        read.target = next + decoded.raw.imm[0].value.u;
-        read.callee = hl_binary_callee(binary, read.target);
-    } else if (read.flow != HL_FLOW_NEXT && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE)) {
-        read.callee = hl_binary_callee(binary, next + (uint64_t)decoded.raw.disp.value);
-        if (read.flow == HL_FLOW_TABLE)
-            read.flow = HL_FLOW_TAIL_CALL;
-    }
+    HlInstruction read = {
+        .address = address, .flow = HL_FLOW_STOP, .properties = HL_IS_INVALID, .length = 1};
+    const uint64_t slot =
+        bytes ? hl_decoder_of(binary)->read(bytes, MIN(size, available), &read) : 0;
+    if (read.target || slot)
+        read.callee = hl_binary_callee(binary, read.target ?: slot);
+    if (slot && read.flow == HL_FLOW_TABLE)
+        read.flow = HL_FLOW_TAIL_CALL;
     return read;
 }
 
@@ -170,7 +134,7 @@ static bool all_paths_stop(HlBinary *binary, uint64_t entry, GHashTable *seen, i
         for (uint64_t address = paths.starts[i];;) {
             HlInstruction step = hl_flow_read(binary, address, SIZE_MAX);
             address += step.length;
-            if (++steps > MAX_STEPS || step.mnemonic == ZYDIS_MNEMONIC_INVALID ||
+            if (++steps > MAX_STEPS || step.properties & HL_IS_INVALID ||
                 step.flow == HL_FLOW_RETURN || step.flow == HL_FLOW_TABLE)
                 return false;
             bool is_final = step.flow == HL_FLOW_CALL

@@ -17,12 +17,6 @@ static inline bool hl_flow_falls_through(HlFlow flow)
     return flow == HL_FLOW_NEXT || flow == HL_FLOW_BRANCH || flow == HL_FLOW_CALL;
 }
 
-static inline bool hl_is_padding(const HlInstruction *instruction)
-{
-    return instruction->mnemonic == ZYDIS_MNEMONIC_NOP ||
-           instruction->mnemonic == ZYDIS_MNEMONIC_INT3;
-}
-
 /* The index of the instruction that a branch or jump reaches, if that is in the function. */
 static inline bool hl_flow_target(const HlCode *code, const HlInstruction *jump, uint32_t *index)
 {

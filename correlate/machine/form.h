@@ -15,7 +15,6 @@ typedef struct {
     HlFormKind kind;
     uint32_t bits; /* the width that most of the packed work has; 0 without any */
     bool gathers;  /* vectors are filled or emptied element by element, or by gather or scatter */
-    bool uses_vex; /* AVX encoding, so the target is above baseline x86-64 */
 } HlForm;
 
 /* Of a loop's own blocks, without those of inner loops. Never HL_FORM_NONE. */

@@ -6,10 +6,6 @@
 
 #include "correlate/machine/flow.h"
 
-enum {
-    REGISTERS = 16
-};
-
 typedef struct {
     enum {
         UNKNOWN,
@@ -26,7 +22,7 @@ typedef struct {
 typedef struct {
     uint32_t at;
     int64_t frame; /* bytes of stack in use; a tail call has none */
-    Value registers[REGISTERS];
+    Value registers[HL_VECTOR_0];
 } Path;
 
 typedef struct {
@@ -41,61 +37,34 @@ typedef struct {
     bool *reached, *is_target;
 } Walk;
 
-typedef struct {
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    uint64_t next;
-} Step;
-
-static bool read_step(const HlCode *code, uint32_t index, Step *step)
+static Value value_in(const Path *path, HlRegister reg)
 {
-    const HlInstruction *instruction = hl_code_instruction(code, index);
-    step->next = instruction->address + instruction->length;
-    return hl_code_operands(code, index, &step->decoded, step->operands);
+    return reg < HL_VECTOR_0 ? path->registers[reg] : (Value){0};
 }
 
-/* NULL unless it is a general register. */
-static Value *register_of(Path *path, ZydisRegister name)
+static void set(Path *path, const HlOperand *operand, Value value)
 {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    bool is_general = whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15;
-    return is_general ? &path->registers[whole - ZYDIS_REGISTER_RAX] : NULL;
+    if (operand->kind == HL_OPERAND_REGISTER && operand->reg && operand->reg < HL_VECTOR_0)
+        path->registers[operand->reg] = value;
 }
 
-static Value value_in(Path *path, ZydisRegister name)
+static bool is_spill(const HlOperand *operand)
 {
-    return *(register_of(path, name) ?: &(Value){0});
+    return operand->kind == HL_OPERAND_MEMORY && !operand->index &&
+           (operand->reg == HL_STACK_POINTER || operand->reg == HL_FRAME_POINTER);
 }
 
-static bool is_spill(const ZydisDecodedOperand *operand)
+static Value load(const Walk *walk, const Path *path, const HlOperand *operand)
 {
-    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !operand->mem.index &&
-           (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
-}
-
-static Value load(const Walk *walk, Path *path, const ZydisDecodedOperand *operand)
-{
-    uint64_t address = (uint64_t)operand->mem.disp.value;
-    Value base = value_in(path, operand->mem.base), index = value_in(path, operand->mem.index);
+    uint64_t address = (uint64_t)operand->number;
+    Value base = value_in(path, operand->reg), index = value_in(path, operand->index);
     if (is_spill(operand))
         return *((Value *)g_hash_table_lookup(walk->spills, GSIZE_TO_POINTER(address))
                      ?: &(Value){0});
-    if (!operand->mem.index || (operand->mem.base && base.kind != CONSTANT))
+    if (!operand->index || (operand->reg && base.kind != CONSTANT))
         return (Value){0};
-    return (Value){operand->size == 64 ? ABSOLUTE : OFFSET, index.kind == INDEX ? index.count : 0,
+    return (Value){operand->bits == 64 ? ABSOLUTE : OFFSET, index.kind == INDEX ? index.count : 0,
                    address + base.address};
-}
-
-static Value value_of(const Walk *walk, Path *path, const ZydisDecodedOperand *operand)
-{
-    switch (operand->type) {
-    case ZYDIS_OPERAND_TYPE_REGISTER:
-        return value_in(path, operand->reg.value);
-    case ZYDIS_OPERAND_TYPE_MEMORY:
-        return load(walk, path, operand);
-    default:
-        return (Value){CONSTANT, 0, operand->imm.value.u};
-    }
 }
 
 /* Any entry that is added to the address of a table is taken to be that table's. */
@@ -110,83 +79,67 @@ static Value sum(Value a, Value b)
     return (Value){0};
 }
 
-static Value result_of(const Walk *walk, Path *path, const Step *step)
+static Value value_of(const Walk *walk, const Path *path, const HlOperand *operand)
 {
-    const ZydisDecodedOperand *to = &step->operands[0], *from = &step->operands[1];
-    switch (step->decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVZX:
-    case ZYDIS_MNEMONIC_MOVSXD:
-    case ZYDIS_MNEMONIC_CDQE:
-        return value_of(walk, path, from);
-    case ZYDIS_MNEMONIC_ADD:
-        if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            return (Value){0};
-        return sum(value_of(walk, path, to), value_of(walk, path, from));
-    case ZYDIS_MNEMONIC_AND:
-        if (from->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            return (Value){0};
-        return (Value){INDEX, (uint32_t)from->imm.value.u + 1, 0};
-    case ZYDIS_MNEMONIC_LEA:
-        if (from->mem.base == ZYDIS_REGISTER_RIP)
-            return (Value){CONSTANT, 0, step->next + (uint64_t)from->mem.disp.value};
-        return sum(value_in(path, from->mem.base), value_in(path, from->mem.index));
-    default:
-        return (Value){0};
-    }
+    if (operand->kind == HL_OPERAND_MEMORY)
+        return load(walk, path, operand);
+    if (operand->kind == HL_OPERAND_REGISTER || operand->kind == HL_OPERAND_CONDITION)
+        return value_in(path, operand->reg);
+    if (operand->reg || operand->index)
+        return sum(value_in(path, operand->reg), value_in(path, operand->index));
+    return (Value){CONSTANT, 0, (uint64_t)operand->number};
 }
 
-static void track_frame(Path *path, const Step *step)
+static bool has_constant(const HlOperation *operation)
 {
-    const ZydisDecodedOperand *to = &step->operands[0], *from = &step->operands[1];
-    ZydisRegister name = to->type == ZYDIS_OPERAND_TYPE_REGISTER ? to->reg.value : 0;
-    ZydisMnemonic mnemonic = step->decoded.mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_PUSH)
-        path->frame += 8;
-    else if (mnemonic == ZYDIS_MNEMONIC_LEAVE)
-        path->frame = 0;
-    else if (mnemonic == ZYDIS_MNEMONIC_POP)
-        path->frame = name == ZYDIS_REGISTER_RBP ? 0 : path->frame - 8;
-    else if (name == ZYDIS_REGISTER_RSP && from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        path->frame += mnemonic == ZYDIS_MNEMONIC_SUB   ? from->imm.value.s
-                       : mnemonic == ZYDIS_MNEMONIC_ADD ? -from->imm.value.s
-                                                        : 0;
+    return operation->input_count == 2 && operation->inputs[1].kind == HL_OPERAND_CONSTANT;
 }
 
-static void execute(Walk *walk, Path *path, const Step *step)
+static Value result_of(const Walk *walk, const Path *path, const HlOperation *operation)
 {
-    Value result = result_of(walk, path, step);
-    track_frame(path, step);
-    for (unsigned i = 0; i < step->decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &step->operands[i];
-        if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-            continue;
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && register_of(path, operand->reg.value))
-            *register_of(path, operand->reg.value) = i == 0 ? result : (Value){0};
-        else if (is_spill(operand) && result.kind == CONSTANT)
-            g_hash_table_insert(walk->spills, GSIZE_TO_POINTER(operand->mem.disp.value),
+    const HlOperand *in = operation->inputs;
+    if (operation->op == HL_OP_COPY && operation->lanes != HL_LANES_NONE)
+        return value_of(walk, path, in);
+    if (operation->op == HL_OP_ADD && !has_constant(operation))
+        return sum(value_of(walk, path, &in[0]), value_of(walk, path, &in[1]));
+    if (operation->op == HL_OP_AND && has_constant(operation))
+        return (Value){INDEX, (uint32_t)in[1].number + 1, 0};
+    return (Value){0};
+}
+
+static void execute(Walk *walk, Path *path, const HlOperation *operation)
+{
+    Value result = result_of(walk, path, operation);
+    if ((operation->op == HL_OP_ADD || operation->op == HL_OP_SUB) && has_constant(operation) &&
+        hl_operand_is(operation->outputs, HL_STACK_POINTER))
+        path->frame += operation->inputs[1].number * (operation->op == HL_OP_SUB ? 1 : -1);
+    for (unsigned i = 0; i < operation->output_count; i++) {
+        const HlOperand *output = &operation->outputs[i];
+        set(path, output, operation->output_count == 1 ? result : (Value){0});
+        if (is_spill(output) && result.kind == CONSTANT)
+            g_hash_table_insert(walk->spills, GSIZE_TO_POINTER(output->number),
                                 g_memdup2(&result, sizeof result));
     }
 }
 
-/* After `cmp $N, index`, on the side of `ja` or `jbe` where the index is in range. */
+/* For the side of a branch where, of the two that were just compared, the first is not above the
+ * second: an index and its last value. */
 static void bound_index(const Walk *walk, Path *path, uint32_t branch)
 {
-    Step step;
-    if (branch == 0 || !read_step(walk->code, branch - 1, &step) ||
-        step.decoded.mnemonic != ZYDIS_MNEMONIC_CMP ||
-        step.operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER ||
-        step.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return;
-    uint64_t last = step.operands[1].imm.value.u;
-    *register_of(path, step.operands[0].reg.value) =
-        (Value){INDEX, (step.operands[0].size == 8 ? (uint8_t)last : (uint32_t)last) + 1, 0};
+    HlOperations before = {0};
+    if (branch)
+        hl_code_operations(walk->code, branch - 1, &before);
+    const HlOperand *in = before.list->inputs;
+    if (before.list->op == HL_OP_COMPARE && has_constant(before.list))
+        set(path, in,
+            (Value){INDEX, (in->bits == 8 ? (uint8_t)in[1].number : (uint32_t)in[1].number) + 1,
+                    0});
 }
 
 /* Unlike a table's address, a bound may differ between the paths that meet at a label. */
 static void forget_bounds(Path *path)
 {
-    for (int i = 0; i < REGISTERS; i++)
+    for (int i = 0; i < HL_VECTOR_0; i++)
         if (path->registers[i].kind == INDEX)
             path->registers[i] = (Value){0};
 }
@@ -241,10 +194,10 @@ static GArray *read_table(const Walk *walk, Value table)
     return targets;
 }
 
-static void resolve(Walk *walk, Path *path, const Step *step)
+static void resolve(Walk *walk, Path *path, const HlOperand *target)
 {
     HlInstruction *jump = &g_array_index(walk->code->instructions, HlInstruction, path->at);
-    Value table = value_of(walk, path, &step->operands[0]);
+    Value table = value_of(walk, path, target);
     g_autoptr(GArray) targets =
         table.kind == RELATIVE || table.kind == ABSOLUTE ? read_table(walk, table) : NULL;
     if (targets && targets->len) {
@@ -261,19 +214,27 @@ static void resolve(Walk *walk, Path *path, const Step *step)
 
 static void walk_path(Walk *walk, Path path)
 {
-    for (Step step; read_step(walk->code, path.at, &step);) {
+    for (;;) {
         const HlInstruction *instruction = hl_code_instruction(walk->code, path.at);
-        uint32_t target;
+        HlOperations operations;
+        hl_code_operations(walk->code, path.at, &operations);
+        const HlOperand *tested = operations.list->inputs;
+        const int64_t relation = instruction->flow == HL_FLOW_BRANCH ? tested->number : 0;
         if (instruction->flow == HL_FLOW_TABLE)
-            resolve(walk, &path, &step);
-        execute(walk, &path, &step);
+            resolve(walk, &path, tested);
+        /* The compiler may know that a callee leaves a register alone. */
+        for (unsigned i = 0; i < operations.count && instruction->flow == HL_FLOW_NEXT; i++)
+            execute(walk, &path, &operations.list[i]);
+        if (instruction->properties & HL_RESTORES_FRAME_POINTER)
+            path.frame = 0;
+        uint32_t target;
         if (hl_flow_target(walk->code, instruction, &target) && !walk->reached[target]) {
             follow(walk, &path, target);
-            if (instruction->mnemonic == ZYDIS_MNEMONIC_JBE)
+            if (relation == (HL_RELATION_UNSIGNED | HL_RELATION_LESS | HL_RELATION_EQUAL))
                 bound_index(walk, &g_array_index(walk->pending, Path, walk->pending->len - 1),
                             path.at);
         }
-        if (instruction->mnemonic == ZYDIS_MNEMONIC_JNBE)
+        if (relation == (HL_RELATION_UNSIGNED | HL_RELATION_GREATER))
             bound_index(walk, &path, path.at);
         if (!hl_flow_falls_through(instruction->flow) ||
             ++path.at == walk->code->instructions->len || walk->reached[path.at])
@@ -315,13 +276,13 @@ static void survey(Walk *walk)
         const HlInstruction *instruction = hl_code_instruction(walk->code, i);
         if (hl_flow_target(walk->code, instruction, &target))
             walk->is_target[target] = true;
-        walk->has_frame |= instruction->mnemonic == ZYDIS_MNEMONIC_CALL;
-        Step step;
-        if (!read_step(walk->code, i, &step) || step.decoded.raw.disp.size != 32)
-            continue;
-        uint64_t base = step.decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE ? step.next : 0;
-        g_hash_table_add(walk->addresses,
-                         GSIZE_TO_POINTER(base + (uint64_t)step.decoded.raw.disp.value));
+        HlOperations operations;
+        hl_code_operations(walk->code, i, &operations);
+        const HlOperation *first = operations.list;
+        walk->has_frame |= operations.count && first->op == HL_OP_CALL;
+        for (unsigned k = 0; operations.count && k < first->input_count; k++)
+            if (first->inputs[k].kind >= HL_OPERAND_ADDRESS)
+                g_hash_table_add(walk->addresses, GSIZE_TO_POINTER(first->inputs[k].number));
     }
 }
 

@@ -1,11 +1,25 @@
-/* Counts the packed and the scalar work of instructions, by following what each register holds. */
+/* Whether values are vectors or single elements, and how much work of each kind makes them. */
 #pragma once
 
-#include "correlate/machine/code.h"
+#include "correlate/machine/instruction.h"
 
 enum {
-    HL_WIDTHS = 4
-}; /* 64, 128, 256 and 512 bits */
+    HL_WIDTHS = 4 /* 64, 128, 256 and 512 bits */
+};
+
+typedef enum {
+    HL_SHAPE_UNKNOWN, /* a constant, an address, a counter, or anything from before */
+    HL_SHAPE_SINGLE,  /* one float or integer of the data */
+    HL_SHAPE_LOADED,  /* bits from memory, which may be one element or several */
+    HL_SHAPE_TOTAL,   /* a scalar that lanes of a vector were folded into */
+    HL_SHAPE_PACKED,  /* several elements. In a general register, bits that came from such */
+} HlShapeKind;
+
+typedef struct {
+    HlShapeKind kind;
+    uint32_t bits;  /* that hold data; 0 if that is not known, or all hold the same */
+    uint32_t steps; /* of a float, the lanes added to it; of an integer, the work that made it */
+} HlShape;
 
 /* In instructions. Spills, constants and address arithmetic count for nothing. */
 typedef struct {
@@ -17,16 +31,17 @@ typedef struct {
     uint32_t in_order;   /* the most lanes that were added to one scalar, one after the other */
     uint32_t lane_moves; /* elements that went into or out of vectors singly */
     uint32_t bits_at_width[HL_WIDTHS];
-    bool uses_vex;
-} HlWork;
+} HlLaneCounts;
 
-typedef struct HlWorkMeter HlWorkMeter;
+/* An operation, with the shapes that it reads from general and vector registers and memory. */
+typedef struct {
+    const HlOperation *operation;
+    const HlOperand *sources[HL_MAX_OPERANDS];
+    HlShape inputs[HL_MAX_OPERANDS];
+    unsigned count;
+    HlShape upper_lanes;
+    bool stores; /* to memory other than a spill slot */
+} HlLaneStep;
 
-HlWorkMeter *hl_work_meter_new(const HlCode *code);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWorkMeter, g_free)
-
-/* Follows the instructions from `first` up to `end`. */
-void hl_work_meter_run(HlWorkMeter *meter, uint32_t first, uint32_t end);
-
-/* The work since the last call. What the registers hold is kept. */
-HlWork hl_work_meter_take(HlWorkMeter *meter);
+/* Counts the operation, and gives the shape of its result. */
+HlShape hl_lanes_apply(HlLaneCounts *counts, const HlLaneStep *step);

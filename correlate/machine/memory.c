@@ -1,11 +1,6 @@
 /* Memory during one iteration. Addresses that are different expressions are taken to differ. */
 #include "correlate/machine/dataflow.h"
 
-HlDatum *hl_dataflow_entry(HlDataFlow *pass, unsigned reg)
-{
-    return hl_datum(&pass->values, HL_OP_ENTRY, pass->assumed->same_as[reg], NULL, NULL, NULL);
-}
-
 HlCell hl_state_cell(const HlState *state, guint index)
 {
     return index < state->cells->len ? g_array_index(state->cells, HlCell, index) : (HlCell){0};
@@ -22,12 +17,17 @@ HlDatum *hl_dataflow_initial(HlDataFlow *pass, HlDatum *address)
     return hl_datum(&pass->values, HL_OP_LOAD, 0, address, NULL, NULL);
 }
 
+static int64_t offset_of(const HlDatum *address)
+{
+    return address->op == HL_OP_LINEAR ? address->offset : 0;
+}
+
 static void record(HlDataFlow *pass, HlMemoryUse access)
 {
     if (pass->in_inner_loop)
         return;
     access.instruction = pass->values.instruction;
-    access.offset = hl_datum_terms(access.address).offset;
+    access.offset = offset_of(access.address);
     access.base =
         hl_datum_offset(&pass->values, access.address, hl_wrapping_sum(0, -1, access.offset));
     g_array_append_val(pass->accesses, access);
@@ -70,8 +70,25 @@ bool hl_dataflow_is_spill(const HlDataFlow *pass, HlDatum *address)
     if (terms.count != 1 || terms.factor[0] != 1 || terms.in[0]->op != HL_OP_ENTRY)
         return false;
     const HlDatum *reg = terms.in[0];
-    return reg->offset == HL_RSP ||
-           (reg->offset == HL_RBP && pass->has_frame_pointer && !reg->next);
+    return reg->offset == HL_STACK_POINTER ||
+           (reg->offset == HL_FRAME_POINTER && pass->code->has_frame_pointer && !reg->next);
+}
+
+HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, HlDatum *address)
+{
+    const HlShapes *shapes = &pass->shapes;
+    for (uint32_t age = 1; age <= MIN(shapes->spill_count, HL_SPILLS); age++) {
+        const HlSpill *spill = &shapes->spills[(shapes->spill_count - age) % HL_SPILLS];
+        if (spill->start <= offset_of(address) && offset_of(address) < spill->end)
+            return spill->shape;
+    }
+    return (HlShape){0};
+}
+
+void hl_dataflow_spill_shape(HlDataFlow *pass, HlDatum *address, uint32_t size, HlShape shape)
+{
+    pass->shapes.spills[pass->shapes.spill_count++ % HL_SPILLS] =
+        (HlSpill){offset_of(address), hl_wrapping_sum(offset_of(address), 1, size), shape};
 }
 
 bool hl_dataflow_is_literal(const HlDataFlow *pass, const HlDatum *address)

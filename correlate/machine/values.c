@@ -17,14 +17,21 @@ static gboolean same_value(gconstpointer a, gconstpointer b)
     return memcmp(a, b, offsetof(HlDatum, id)) == 0;
 }
 
-void hl_data_init(HlData *values)
+void hl_data_init(HlData *values, uint32_t first_instruction)
 {
-    *values = (HlData){.all = g_ptr_array_new_with_free_func(g_free),
-                       .known = g_hash_table_new(hash_value, same_value)};
+    *values = (HlData){.entries = g_new(HlDatum, HL_REGISTERS),
+                       .all = g_ptr_array_sized_new(2 * HL_REGISTERS),
+                       .known = g_hash_table_new_full(hash_value, same_value, g_free, NULL)};
+    for (uint32_t i = 0; i < HL_REGISTERS; i++) {
+        values->entries[i] =
+            (HlDatum){HL_OP_ENTRY, .offset = i, .id = i, .instruction = first_instruction};
+        g_ptr_array_add(values->all, &values->entries[i]);
+    }
 }
 
 void hl_data_clear(HlData *values)
 {
+    g_free(values->entries);
     g_hash_table_unref(values->known);
     g_ptr_array_unref(values->all);
 }

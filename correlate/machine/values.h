@@ -2,41 +2,7 @@
  * its inputs. Widths are ignored: extensions, truncations and copies make no node. */
 #pragma once
 
-#include "ccff/base/base.h"
-
-typedef enum {
-    HL_OP_ENTRY,   /* register number `offset` as the iteration starts */
-    HL_OP_UNKNOWN, /* set by an inner loop, or clobbered */
-    HL_OP_RESULT,  /* of a call or an atomic instruction */
-    HL_OP_LOAD,    /* what address in[0] holds as the iteration starts */
-    HL_OP_LINEAR,  /* offset + the sum of factor[i] * in[i]; a constant has no inputs */
-    HL_OP_COMPARE, /* in[0] with in[1]; `offset` is the HlRelation that is tested */
-    HL_OP_SELECT,  /* in[2] ? in[0] : in[1] */
-    HL_OP_ADD,     /* a sum too long for HL_OP_LINEAR */
-    HL_OP_MUL,
-    HL_OP_AND,
-    HL_OP_AND_NOT, /* ~in[0] & in[1] */
-    HL_OP_OR,
-    HL_OP_XOR,
-    HL_OP_MIN,
-    HL_OP_MAX,
-    HL_OP_FP_ADD,
-    HL_OP_FP_SUB,
-    HL_OP_FP_MUL,
-    HL_OP_FP_MIN,
-    HL_OP_FP_MAX,
-    HL_OP_SIGN,    /* the top bit */
-    HL_OP_SHUFFLE, /* moves lanes, which are not tracked */
-    HL_OP_OTHER,   /* `offset` tells the operations apart */
-} HlOp;
-
-typedef enum {
-    HL_RELATION_OTHER = 0,
-    HL_RELATION_LESS = 1, /* or equal */
-    HL_RELATION_GREATER = 2,
-    HL_RELATION_MASK = 3,
-    HL_RELATION_FP = 4, /* added to any of them */
-} HlRelation;
+#include "correlate/machine/instruction.h"
 
 /* How a value changes between iterations. An operation is at least as high as its inputs. */
 typedef enum {
@@ -56,9 +22,9 @@ enum {
 };
 
 typedef struct HlDatum {
-    HlOp op;
+    HlOp op; /* HL_OP_ADD only for a sum too long for HL_OP_LINEAR */
     uint32_t count;
-    int64_t offset;
+    int64_t offset; /* also the relation of HL_OP_COMPARE, and which operation HL_OP_OTHER is */
     struct HlDatum *in[HL_MAX_INPUTS];
     int64_t factor[HL_MAX_INPUTS];
 
@@ -79,13 +45,14 @@ typedef struct HlDatum {
 } HlDatum;
 
 typedef struct {
-    GPtrArray *all; /* HlDatum, by id */
+    HlDatum *entries; /* by register; they are the first of all */
+    GPtrArray *all;   /* HlDatum, by id */
     GHashTable *known;
     uint32_t instruction; /* what new values are attributed to */
     uint32_t visit;
 } HlData;
 
-void hl_data_init(HlData *values);
+void hl_data_init(HlData *values, uint32_t first_instruction);
 void hl_data_clear(HlData *values);
 
 /* Trailing inputs may be NULL. */

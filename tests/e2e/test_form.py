@@ -52,7 +52,6 @@ def test_forms_agree_with_the_remarks(tmp_path, compiler, target):
             kind = "mixed"  # without masked stores, each lane has its own branch
         assert {form[0] for form in packed[name]} == {kind}, name
         assert bits in (0, max(int(form[1]) for form in packed[name])), name
-        assert ("vex" in packed[name][0]) == bool(target), name
         is_spread = name.startswith(("gather", "scatter", "strided"))
         assert ("gathers" in packed[name][0]) == is_spread, name
     if not said:

@@ -38,8 +38,7 @@ static void print_blocks(const HlCode *code, const GPtrArray *blocks)
 static void print_form(HlForm form)
 {
     static const char *const kinds[] = {"none", "scalar", "lanes", "mixed", "vector"};
-    printf("%s %u%s%s", kinds[form.kind], form.bits, form.gathers ? " gathers" : "",
-           form.uses_vex ? " vex" : "");
+    printf("%s %u%s", kinds[form.kind], form.bits, form.gathers ? " gathers" : "");
 }
 
 static void print_loop(const HlCode *code, const HlCodeLoop *loop)

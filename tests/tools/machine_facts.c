@@ -3,7 +3,7 @@
  *   facts BINARY           a line for each loop: its function, "outer" or "innermost", its facts
  *   facts BINARY SYMBOL    the instructions of that function's loops, each with its facts
  *
- * Fields are separated by tabs. A fact is KIND[:store][:memory][:NAME][:AMOUNT]. */
+ * Fields are separated by tabs. A fact is KIND[:store][:memory][:SYMBOL or OPERATOR][:AMOUNT]. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -43,8 +43,8 @@ static void print_facts(const GArray *facts, uint32_t first, uint32_t end)
             continue;
         printf("\t%s%s%s", kinds[fact->kind], fact->is_store ? ":store" : "",
                fact->in_memory ? ":memory" : "");
-        if (fact->name)
-            printf(":%s", fact->name);
+        if (fact->name || fact->operation)
+            printf(":%s", fact->name ?: hl_operator_name(fact->operation));
         if (fact->kind == HL_MACHINE_FACT_STRIDED_ACCESS ||
             fact->kind == HL_MACHINE_FACT_MEMORY_RECURRENCE)
             printf(":%" PRId64, fact->amount);
@@ -67,7 +67,7 @@ static void print_listing(const HlCode *code, const HlCodeLoop *loop, const GArr
 static void print_loops(const HlCode *code, bool as_listing)
 {
     HL_EACH (const HlCodeLoop, loop, code->loops) {
-        g_autoptr(GArray) facts = hl_machine_facts(code, loop);
+        g_autoptr(GArray) facts = hl_machine_facts(code, loop, &(HlForm){0});
         if (as_listing) {
             print_listing(code, loop, facts);
         } else {
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(HlBinary) binary = argc > 1 ? hl_binary_open(argv[1], &error) : NULL;
     if (!binary) {
-        fprintf(stderr, "%s\n", error ? error->message : "usage: habits BINARY [SYMBOL]");
+        fprintf(stderr, "%s\n", error ? error->message : "usage: machine_facts BINARY [SYMBOL]");
         return 2;
     }
     HL_EACH (const HlScope, function, hl_binary_symbol_functions(binary)) {

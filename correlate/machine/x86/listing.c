@@ -2,8 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ccff/base/demangle.h"
-#include "correlate/machine/code.h"
+#include "correlate/machine/x86/x86.h"
 
 /* Where objdump's name for a condition differs from Zydis's. */
 static const char *const CONDITIONS[][2] = {
@@ -76,16 +75,15 @@ static char *operands_text(const HlInstruction *instruction, const char *printed
     return g_string_free(text, false);
 }
 
-char *hl_code_format(const HlCode *code, uint32_t index)
+char *hl_x86_format(const uint8_t *bytes, const HlInstruction *instruction)
 {
-    const HlInstruction *instruction = hl_code_instruction(code, index);
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisFormatter formatter;
     char printed[256];
     init_formatter(&formatter);
-    if (!hl_code_operands(code, index, &decoded, operands) ||
-        !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
+    hl_x86_decode(bytes, instruction, &decoded, operands);
+    if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
                                                       decoded.operand_count_visible, printed,
                                                       sizeof printed, instruction->address, NULL)))
         return g_strdup("(bad)");
@@ -95,7 +93,5 @@ char *hl_code_format(const HlCode *code, uint32_t index)
     g_autofree char *arguments = operands_text(instruction, name + strlen(word));
     GString *text = g_string_new_len(printed, name - printed);
     g_string_append_printf(text, "%-6s %s", mnemonic, arguments);
-    if (instruction->callee)
-        g_string_append_printf(text, " <%s>", hl_demangle(instruction->callee));
     return g_strchomp(g_string_free(text, false));
 }

@@ -1,118 +1,187 @@
+/* The one table of what each mnemonic does. */
+#include <string.h>
+
+#include "ccff/base/pattern.h"
 #include "correlate/machine/x86/x86.h"
 
-#define EFFECT(kind_, ...)                     \
-    {                                          \
-        .kind = HL_EFFECT_##kind_, __VA_ARGS__ \
+#define ROW(names, operands_, op_, lanes_, ...)                                            \
+    {                                                                                      \
+        {.source = "^v?(?:" names ")$"},                                                   \
+        {                                                                                  \
+            .operands = HL_X86_##operands_, .op = HL_OP_##op_, .lanes = HL_LANES_##lanes_, \
+            __VA_ARGS__                                                                    \
+        }                                                                                  \
     }
-#define BINARY(op_) EFFECT(BINARY, .op = HL_OP_##op_)
-#define LESS "(b|be|l|le|s)"
-#define GREATER "(nb|nbe|nl|nle|ns)"
+#define TRAPS .properties = HL_MAY_TRAP
+#define X87 .scalar_only = HL_OPERATOR_LONG_DOUBLE
 
-/* The first row that matches a whole mnemonic, less any leading "v", decides. */
-static const struct {
-    const char *pattern;
-    HlEffect effect;
-} rows[] = {
-    {"nop|endbr64|prefetch.*|zeroupper|cdqe|cwde|cbw|fwait|fldcw|pause|[lms]fence",
-     EFFECT(NOTHING)},
-    {"mov(h|lh|hl)p[sd]|p?unpck.*|p?shuf.*|p?insr.|insert.*|perm.*|p?align.*|pack.*|"
-     "p?blend(p[sd]|[wd])|ps[lr]ldq|h(add|sub)p.|phadd.*|addsubp.|fm(addsub|subadd).*",
-     EFFECT(GENERIC, .op = HL_OP_SHUFFLE)},
-    {"movs[hl]dup|p?extr.*", EFFECT(UNARY, .op = HL_OP_SHUFFLE)},
-    {"mov(|zx|sx|sxd|d|q|s[sd]|[aul]p[sd]|dq[au].*|nt.*|ddup)|kmov.|lddqu|p?broadcast.*|"
-     "cvt(ss2sd|sd2ss|ps2pd|pd2ps)|pmov[sz]x.*|p?maskmov(p[sd]|[dq])",
-     EFFECT(COPY)},
-    {"cvt.*|r?sqrt.*|rcp.*|round.*|rndscale.*|popcnt|[lt]zcnt|bs[fr]|p?gather.*|p?scatter.*",
-     EFFECT(UNARY, .op = HL_OP_OTHER)},
-    {"add|padd[bwdq]", EFFECT(ADD, .detail = 1)},
-    {"sub|psub[bwdq]", EFFECT(ADD, .detail = -1)},
-    {"adc", EFFECT(CARRY, .detail = 1)},
-    {"sbb", EFFECT(CARRY, .detail = -1)},
-    {"inc", EFFECT(STEP, .detail = 1)},
-    {"dec", EFFECT(STEP, .detail = -1)},
-    {"neg", EFFECT(NEGATE)},
-    {"not", EFFECT(NEGATE, .detail = -1)},
-    {"imul|pmull[wdq]", EFFECT(MULTIPLY)},
-    {"shlx?", EFFECT(SHIFT, .detail = 1)},
-    {"s[ha]rx?", EFFECT(SHIFT)},
-    {"and|andp[sd]|pand[dq]?", BINARY(AND)},
-    {"andn|andnp[sd]|pandn[dq]?", BINARY(AND_NOT)},
-    {"or|orp[sd]|por[dq]?", BINARY(OR)},
-    {"xor|xorp[sd]|pxor[dq]?|kx(n?)or.", BINARY(XOR)},
-    {"pmin[su].", BINARY(MIN)},
-    {"pmax[su].", BINARY(MAX)},
-    {"add[sp][sd]", BINARY(FP_ADD)},
-    {"sub[sp][sd]", BINARY(FP_SUB)},
-    {"mul[sp][sd]", BINARY(FP_MUL)},
-    {"min[sp][sd]", BINARY(FP_MIN)},
-    {"max[sp][sd]", BINARY(FP_MAX)},
-    {"fn?madd132..", EFFECT(FUSED, .op = HL_OP_FP_ADD, .detail = 132)},
-    {"fn?madd213..", EFFECT(FUSED, .op = HL_OP_FP_ADD, .detail = 213)},
-    {"fn?madd231..", EFFECT(FUSED, .op = HL_OP_FP_ADD, .detail = 231)},
-    {"fn?msub132..", EFFECT(FUSED, .op = HL_OP_FP_SUB, .detail = 132)},
-    {"fn?msub213..", EFFECT(FUSED, .op = HL_OP_FP_SUB, .detail = 213)},
-    {"fn?msub231..", EFFECT(FUSED, .op = HL_OP_FP_SUB, .detail = 231)},
-    {"lea", EFFECT(ADDRESS)},
-    {"xchg|fxch", EFFECT(EXCHANGE)},
-    {"cwd|cdq|cqo", EFFECT(EXTEND)},
-    {"cmp", EFFECT(COMPARE)},
-    {"u?comis[sd]|fu?comi", EFFECT(COMPARE, .detail = HL_RELATION_FP)},
-    {"fu?comip", EFFECT(COMPARE, .detail = HL_RELATION_FP, .pops = true)},
-    {"test", EFFECT(TEST)},
-    {"cmp[sp][sd]", EFFECT(MASK, .detail = HL_RELATION_FP)},
-    {"pcmpgt.", EFFECT(MASK, .detail = HL_RELATION_GREATER)},
-    {"pcmpeq.", EFFECT(MASK)},
-    {"pcmpu?[bwdq]", EFFECT(MASK)},
-    {"p?blendm.*", EFFECT(BLEND_BY_MASK)},
-    {"blendvp[sd]|pblendvb", EFFECT(BLEND)},
-    {"j" LESS, EFFECT(NOTHING, .detail = HL_RELATION_LESS)},
-    {"j" GREATER, EFFECT(NOTHING, .detail = HL_RELATION_GREATER)},
-    {"j.*", EFFECT(NOTHING)},
-    {"set" LESS, EFFECT(SET, .detail = HL_RELATION_LESS)},
-    {"set" GREATER, EFFECT(SET, .detail = HL_RELATION_GREATER)},
-    {"setn?[zpo]", EFFECT(SET)},
-    {"f?cmov" LESS, EFFECT(MOVE_IF, .detail = HL_RELATION_LESS)},
-    {"f?cmov" GREATER, EFFECT(MOVE_IF, .detail = HL_RELATION_GREATER)},
-    {"f?cmov.*", EFFECT(MOVE_IF)},
-    {"push", EFFECT(PUSH)},
-    {"pop", EFFECT(POP)},
-    {"fi?ld(|1|z|pi|l2e|l2t|lg2|ln2)", EFFECT(X87_LOAD)},
-    {"fi?st", EFFECT(X87_STORE)},
-    {"fi?stt?p", EFFECT(X87_STORE, .pops = true)},
-    {"fi?add", EFFECT(X87_BINARY, .op = HL_OP_FP_ADD)},
-    {"faddp", EFFECT(X87_BINARY, .op = HL_OP_FP_ADD, .pops = true)},
-    {"fi?mul", EFFECT(X87_BINARY, .op = HL_OP_FP_MUL)},
-    {"fmulp", EFFECT(X87_BINARY, .op = HL_OP_FP_MUL, .pops = true)},
-    {"fi?sub", EFFECT(X87_BINARY, .op = HL_OP_FP_SUB)},
-    {"fsubp", EFFECT(X87_BINARY, .op = HL_OP_FP_SUB, .pops = true)},
-    {"fi?subr", EFFECT(X87_BINARY, .op = HL_OP_FP_SUB, .detail = 1)},
-    {"fsubrp", EFFECT(X87_BINARY, .op = HL_OP_FP_SUB, .detail = 1, .pops = true)},
-    {"fi?divr?", EFFECT(X87_BINARY, .op = HL_OP_OTHER)},
-    {"fdivr?p", EFFECT(X87_BINARY, .op = HL_OP_OTHER, .pops = true)},
-    {".*", EFFECT(GENERIC, .op = HL_OP_OTHER)},
+typedef struct {
+    HlPattern names;
+    HlX86Mnemonic is;
+} Row;
+
+/* The first row that matches decides. PACKED stands for the scalar forms of a row too, and for
+ * those in general registers. */
+static const Row rows[] = {
+    ROW("nop|int3", NOTHING, OTHER, NONE, .properties = HL_IS_PADDING),
+    ROW("pause|[lms]fence", NOTHING, OTHER, NONE, .properties = HL_IS_ATOMIC),
+    ROW("endbr64|prefetch.*|zeroupper|cdqe|cwde|cbw|fwait|fldcw|ret", NOTHING, OTHER, NONE),
+    ROW("leave", ALL, OTHER, NONE, .properties = HL_RESTORES_FRAME_POINTER),
+    ROW("push", PUSH, COPY, NONE),
+    ROW("pop", POP, COPY, NONE),
+    ROW("call", NOTHING, CALL, SCALAR),
+    ROW("j.*|loop.*", NOTHING, BRANCH, NONE),
+    ROW("set(n?(be?|le?|[szpo]))", SET, COPY, PACKED),
+    ROW("f?cmov.*", MOVE_IF, SELECT, PACKED),
+
+    ROW("mov(|zx|sx|sxd)|kmov.|lea|cvt(ss2sd|sd2ss)", LAST, COPY, PACKED, TRAPS),
+    ROW("xchg|fxch", EXCHANGE, COPY, PACKED),
+    ROW("mov([au]p[sd]|dq[au].*|nt.*)|lddqu", LAST, COPY, MOVE),
+    ROW("movs[sdh]", LAST, COPY, MOVE_FLOAT),
+    ROW("mov([dqw]|lp[sd])", LAST, COPY, MOVE_LOW),
+    ROW("movddup", LAST, COPY, SHUFFLE),
+    ROW("p?broadcast.*", LAST, COPY, BROADCAST),
+    ROW("cvt(ps2pd|pd2ps)|pmov[sz]x.*", LAST, COPY, CONVERT),
+    ROW("p?maskmov(p[sd]|[dq])", LAST, COPY, MOVE_MASKED),
+    ROW("maskmovdqu|p?(compress|expand).*", ALL, OTHER, MOVE_MASKED),
+    ROW("p?(gather|scatter).*", LAST, OTHER, GATHER),
+
+    ROW("movhp[sd]|pinsr.|insertps", ALL, SHUFFLE, MOVE_ONE),
+    ROW("pextr.|extractps", LAST, SHUFFLE, MOVE_ONE),
+    ROW("movs[hl]dup|extr.*", LAST, SHUFFLE, SHUFFLE),
+    ROW("p?unpckl.*|movlhps", ALL, SHUFFLE, INTERLEAVE),
+    ROW("movhlps|p?(unpckh|shuf|align).*|insert.*|perm.*|p?blend(p[sd]|[wd])|ps[lr]ldq", ALL,
+        SHUFFLE, SHUFFLE),
+    ROW("pack.*", ALL, SHUFFLE, NARROW),
+    ROW("h(add|sub)p.|phadd.*|addsubp.|fm(addsub|subadd).*", ALL, SHUFFLE, PACKED),
+    ROW("p?blendm.*", BLEND_BY_MASK, SELECT, BITWISE),
+    ROW("blendvp[sd]|pblendvb", BLEND, SELECT, BITWISE),
+
+    ROW("add|padd[bwdq]", PAIR, ADD, PACKED),
+    ROW("sub|psub[bwdq]", PAIR, SUB, PACKED),
+    ROW("adc", CARRY, ADD, PACKED),
+    ROW("sbb", CARRY, SUB, PACKED),
+    ROW("inc", STEP, ADD, PACKED, .number = 1),
+    ROW("dec", STEP, ADD, PACKED, .number = -1),
+    ROW("neg", NEGATE, SUB, PACKED),
+    ROW("not", NEGATE, SUB, PACKED, .number = -1),
+    ROW("imul|pmull[wdq]", PAIR, MUL, PACKED),
+    ROW("mulx?|ro[lr]|rorx", ALL, OTHER, SCALAR),
+    ROW("i?div", ALL, OTHER, SCALAR, .properties = HL_IS_SLOW,
+        .scalar_only = HL_OPERATOR_INTEGER_DIVISION),
+    ROW("shlx?", PAIR, SHIFT_LEFT, PACKED),
+    ROW("s[ha]rx?", PAIR, SHIFT_RIGHT, PACKED),
+    ROW("cwd|cdq|cqo", ALL, SIGN, PACKED),
+    ROW("pmin[su].", PAIR, MIN, PACKED),
+    ROW("pmax[su].", PAIR, MAX, PACKED),
+
+    ROW("and|andp[sd]|pand[dq]?", PAIR, AND, BITWISE),
+    ROW("andn|andnp[sd]|pandn[dq]?", PAIR, AND_NOT, BITWISE),
+    ROW("or|orp[sd]|por[dq]?", PAIR, OR, BITWISE),
+    ROW("xor", PAIR, XOR, SCALAR, .cancels = true),
+    ROW("xorp[sd]|pxor[dq]?|kxn?or.", PAIR, XOR, BITWISE, .cancels = true),
+    ROW("pternlogd", ALL, OTHER, BITWISE, .cancels = true, .number = -1),
+    /* Clang loads a double with movq for this; elsewhere movq loads half a vector. */
+    ROW("pternlogq", ALL, OTHER, BITWISE, .cancels = true, .number = -1, .element_bits = 64),
+
+    ROW("add[sp][sd]", PAIR, FP_ADD, PACKED, TRAPS),
+    ROW("sub[sp][sd]", PAIR, FP_SUB, PACKED, TRAPS),
+    ROW("mul[sp][sd]", PAIR, FP_MUL, PACKED, TRAPS),
+    ROW("min[sp][sd]", PAIR, FP_MIN, PACKED),
+    ROW("max[sp][sd]", PAIR, FP_MAX, PACKED),
+    ROW("fn?madd\\d{3}..", FUSED, FP_ADD, PACKED, TRAPS),
+    ROW("fn?msub\\d{3}..", FUSED, FP_SUB, PACKED, TRAPS),
+    ROW("div..", ALL, OTHER, PACKED, .properties = HL_IS_SLOW | HL_MAY_TRAP),
+    ROW("sqrt..", LAST, OTHER, PACKED, .properties = HL_IS_SLOW | HL_IS_SQUARE_ROOT),
+    ROW("rsqrt.*", LAST, OTHER, PACKED, .properties = HL_IS_SQUARE_ROOT),
+    ROW("cvtt?s[sd]2si", LAST, OTHER, SCALAR, TRAPS),
+    ROW("cvt.*p[sdh].*", LAST, OTHER, CONVERT),
+    ROW("cvt.*", LAST, OTHER, SCALAR),
+    ROW("(rcp|round|rndscale).*|popcnt|[lt]zcnt|bs[fr]", LAST, OTHER, PACKED),
+
+    ROW("cmp", FLAGS, COMPARE, PACKED),
+    ROW("test", FLAGS, AND, PACKED),
+    ROW("comis[sd]", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP, TRAPS),
+    ROW("ucomis[sd]|fu?comi", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP),
+    ROW("fu?comip", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP, .pops = true),
+    ROW("cmpp[sd]", PREDICATE, COMPARE, CONVERT, .relation = HL_RELATION_FP),
+    ROW("cmps[sd]", PREDICATE, COMPARE, SCALAR, .relation = HL_RELATION_FP),
+    ROW("pcmpgt.", PAIR, COMPARE, PACKED, .relation = HL_RELATION_GREATER),
+    ROW("pcmpeq.", PAIR, COMPARE, PACKED, .relation = HL_RELATION_EQUAL, .cancels = true,
+        .number = -1),
+    ROW("pcmpu?[bwdq]", PREDICATE, COMPARE, PACKED),
+
+    ROW("fi?ld(|1|z|pi|l2e|l2t|lg2|ln2)", X87_LOAD, COPY, SCALAR),
+    ROW("fi?st", X87_STORE, COPY, SCALAR),
+    ROW("fi?stt?p", X87_STORE, COPY, SCALAR, .pops = true),
+    ROW("fi?add", X87_PAIR, FP_ADD, SCALAR, X87),
+    ROW("faddp", X87_PAIR, FP_ADD, SCALAR, X87, .pops = true),
+    ROW("fi?mul", X87_PAIR, FP_MUL, SCALAR, X87),
+    ROW("fmulp", X87_PAIR, FP_MUL, SCALAR, X87, .pops = true),
+    ROW("fi?sub", X87_PAIR, FP_SUB, SCALAR, X87),
+    ROW("fsubp", X87_PAIR, FP_SUB, SCALAR, X87, .pops = true),
+    ROW("fi?subr", X87_PAIR, FP_SUB, SCALAR, X87, .number = 1),
+    ROW("fsubrp", X87_PAIR, FP_SUB, SCALAR, X87, .number = 1, .pops = true),
+    ROW("fi?divr?", X87_PAIR, OTHER, SCALAR, X87),
+    ROW("fdivr?p", X87_PAIR, OTHER, SCALAR, X87, .pops = true),
+    ROW("fsqrt", ALL, OTHER, SCALAR, X87, .properties = HL_IS_SQUARE_ROOT),
+    ROW("(?<!v)f.*", ALL, OTHER, SCALAR, X87),
+    ROW(".*", ALL, OTHER, PACKED),
 };
 
-static HlEffect look_up(const char *name)
+/* From the condition that ends a name such as jnbe or setl. */
+static uint8_t relation_of(const char *name)
 {
-    static GRegex *patterns[G_N_ELEMENTS(rows)];
-    for (size_t i = 0;; i++) {
-        if (!patterns[i]) {
-            g_autofree char *whole = g_strdup_printf("^v?(?:%s)$", rows[i].pattern);
-            patterns[i] = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-        }
-        if (i + 1 == G_N_ELEMENTS(rows) || g_regex_match(patterns[i], name, 0, NULL))
-            return rows[i].effect;
-    }
+    static HlPattern conditional = {.source = "^(?:j|set|f?cmov)(n)?(?:([bls])(e)?|[ze])$"};
+    HlMatch match;
+    if (!hl_match_string(&conditional, name, &match))
+        return 0;
+    const char *less = match.group[2].start;
+    int relation = (less ? HL_RELATION_LESS : 0) |
+                   (!less || match.group[3].start ? HL_RELATION_EQUAL : 0) |
+                   (less && *less == 'b' ? HL_RELATION_UNSIGNED : 0);
+    if (match.group[1].start)
+        relation ^= HL_RELATION_LESS | HL_RELATION_GREATER | HL_RELATION_EQUAL;
+    return (uint8_t)relation;
 }
 
-HlEffect hl_effect_of(ZydisMnemonic mnemonic)
+/* Zydis gives many integer instructions 32-bit elements whatever they work on. The name tells. */
+static uint16_t element_bits_of(const char *name)
 {
-    static GMutex lock;
-    static HlEffect effects[ZYDIS_MNEMONIC_MAX_VALUE + 1];
-    static bool is_known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (!is_known[mnemonic])
-        effects[mnemonic] = look_up(ZydisMnemonicGetString(mnemonic));
-    is_known[mnemonic] = true;
-    return effects[mnemonic];
+    static HlPattern sized = {.source =
+                                  "^v?p(?!mov|erm).*?(?:(b|bs?w)|(w|wd)|(d|(?<!q)dq)|(q|qdq))$"};
+    HlMatch match;
+    if (!hl_match_string(&sized, name, &match))
+        return 0;
+    return match.group[1].start ? 8 : match.group[2].start ? 16 : match.group[3].start ? 32 : 64;
+}
+
+static HlX86Mnemonic look_up(const char *name)
+{
+    static HlPatternTable table = HL_PATTERN_TABLE(rows);
+    static HlPattern scalar = {.source = "^(?!v?p).*s[sdh]$"};
+    HlX86Mnemonic is = ((const Row *)hl_match_row(&table, name, strlen(name), NULL))->is;
+    if (is.lanes == HL_LANES_PACKED && hl_match_string(&scalar, name, NULL))
+        is.lanes = HL_LANES_SCALAR;
+    if (is.lanes != HL_LANES_SCALAR)
+        is.properties &= (uint16_t)~HL_MAY_TRAP;
+    if (is.operands == HL_X86_FUSED)
+        is.number = (int)g_ascii_strtoll(strpbrk(name, "123"), NULL, 10);
+    if (!is.element_bits)
+        is.element_bits = is.lanes == HL_LANES_BITWISE ? 32 : element_bits_of(name);
+    is.relation |= relation_of(name);
+    return is;
+}
+
+const HlX86Mnemonic *hl_x86_mnemonic(ZydisMnemonic mnemonic)
+{
+    static struct {
+        gsize is_known;
+        HlX86Mnemonic is;
+    } known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    if (g_once_init_enter(&known[mnemonic].is_known)) {
+        known[mnemonic].is = look_up(ZydisMnemonicGetString(mnemonic));
+        g_once_init_leave(&known[mnemonic].is_known, 1);
+    }
+    return &known[mnemonic].is;
 }

@@ -1,45 +1,55 @@
-/* What each mnemonic does, as far as the value graph cares. */
+/* What the parts of the x86-64 decoder share. */
 #pragma once
 
 #include <Zydis/Zydis.h>
 
-#include "correlate/machine/values.h"
+#include "correlate/machine/instruction.h"
 
+/* Which operands, in Intel's order, are the inputs. The first is the output unless said. */
 typedef enum {
-    HL_EFFECT_GENERIC, /* each output depends on every input */
-    HL_EFFECT_NOTHING,
-    HL_EFFECT_COPY,
-    HL_EFFECT_UNARY, /* of the last operand; the lanes that it keeps do not count */
-    HL_EFFECT_BINARY,
-    HL_EFFECT_ADD,      /* `detail` is the sign */
-    HL_EFFECT_CARRY,    /* the same, with the carry flag */
-    HL_EFFECT_STEP,     /* adds `detail` */
-    HL_EFFECT_NEGATE,   /* and then adds `detail` */
-    HL_EFFECT_MULTIPLY, /* of integers */
-    HL_EFFECT_SHIFT,    /* `detail` is 1 for left */
-    HL_EFFECT_FUSED,    /* `detail` has the operand order, such as 231 */
-    HL_EFFECT_ADDRESS,
-    HL_EFFECT_EXCHANGE,
-    HL_EFFECT_EXTEND, /* the sign of rax into rdx */
-    HL_EFFECT_COMPARE,
-    HL_EFFECT_TEST,
-    HL_EFFECT_MASK, /* compares lanes */
-    HL_EFFECT_BLEND,
-    HL_EFFECT_BLEND_BY_MASK,
-    HL_EFFECT_SET,
-    HL_EFFECT_MOVE_IF,
-    HL_EFFECT_PUSH,
-    HL_EFFECT_POP,
-    HL_EFFECT_X87_LOAD,
-    HL_EFFECT_X87_STORE,
-    HL_EFFECT_X87_BINARY, /* `detail` is 1 if the operands are reversed */
-} HlEffectKind;
+    HL_X86_ALL, /* whatever it reads and writes, hidden operands too */
+    HL_X86_NOTHING,
+    HL_X86_LAST,      /* the last before any immediate; the lanes that it keeps do not count */
+    HL_X86_PAIR,      /* the last two */
+    HL_X86_CARRY,     /* those and the carry flag */
+    HL_X86_FLAGS,     /* the last two, into the flags */
+    HL_X86_PREDICATE, /* two, and perhaps an immediate that tells how to compare them */
+    HL_X86_STEP,      /* the only one, and `number` */
+    HL_X86_NEGATE,    /* `number`, and the only one */
+    HL_X86_FUSED,     /* three, in the order that the mnemonic has, such as 231 */
+    HL_X86_EXCHANGE,
+    HL_X86_SET,
+    HL_X86_MOVE_IF,
+    HL_X86_BLEND,
+    HL_X86_BLEND_BY_MASK,
+    HL_X86_PUSH,
+    HL_X86_POP,
+    HL_X86_X87_LOAD,
+    HL_X86_X87_STORE,
+    HL_X86_X87_PAIR, /* reversed if `number` is 1 */
+} HlX86Operands;
 
 typedef struct {
-    HlEffectKind kind;
+    HlX86Operands operands;
     HlOp op;
-    int detail; /* for all that test or compare, an HlRelation */
-    bool pops;  /* the x87 stack */
-} HlEffect;
+    HlLaneUse lanes;
+    HlOperator scalar_only;
+    int number;
+    uint16_t properties;
+    uint16_t element_bits; /* 0 where its operands tell */
+    uint8_t relation;
+    bool cancels; /* one register for all inputs gives the constant `number` */
+    bool pops;    /* the x87 stack */
+} HlX86Mnemonic;
 
-HlEffect hl_effect_of(ZydisMnemonic mnemonic);
+const HlX86Mnemonic *hl_x86_mnemonic(ZydisMnemonic mnemonic);
+
+/* Of an instruction that was read before. */
+void hl_x86_decode(const uint8_t *bytes, const HlInstruction *instruction,
+                   ZydisDecodedInstruction *decoded,
+                   ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]);
+
+void hl_x86_lift(const uint8_t *bytes, const HlInstruction *instruction, HlOperations *operations);
+
+/* In AT&T syntax, as objdump prints by default. */
+char *hl_x86_format(const uint8_t *bytes, const HlInstruction *instruction);

@@ -2,7 +2,6 @@
 #include <elf.h>
 
 #include "correlate/machine/facts.h"
-#include "correlate/machine/form.h"
 #include "tests/fuzz/harness.h"
 
 enum {
@@ -50,8 +49,9 @@ static void check_loop(const HlCode *code, const HlCodeLoop *loop)
     g_assert_cmpuint(loop->latches->len, >, 0);
     HL_EACH (const HlBlock, latch, loop->latches)
         g_assert_true(hl_code_loop_holds(loop, latch));
-    g_assert_cmpint(hl_loop_form(code, loop).kind, !=, HL_FORM_NONE);
-    g_autoptr(GArray) facts = hl_machine_facts(code, loop);
+    HlForm form;
+    g_autoptr(GArray) facts = hl_machine_facts(code, loop, &form);
+    g_assert_cmpint(form.kind, !=, HL_FORM_NONE);
     for (guint i = 0; i < facts->len; i++)
         g_assert_cmpuint(g_array_index(facts, HlMachineFact, i).instruction, <,
                          code->instructions->len);
@@ -68,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     HL_EACH (const HlBlock, block, code->blocks) {
         g_assert_true(block->first == next && block->end > next);
         next = block->end;
+        hl_run_form(code, block->first, block->end);
     }
     g_assert_cmpuint(next, ==, code->instructions->len);
     HL_EACH (const HlCodeLoop, loop, code->loops)
