@@ -3,9 +3,9 @@
 #include "ccff/base/limits.h"
 #include "ccff/base/memo.h"
 #include "ccff/base/pattern.h"
-#include "ccff/read/llvm_cutter.h"
 #include "ccff/read/llvm_document.h"
 #include "ccff/read/llvm_sequence.h"
+#include "ccff/read/llvm_splitter.h"
 #include "ccff/read/reader.h"
 
 typedef struct {

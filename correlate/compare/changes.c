@@ -1,7 +1,7 @@
 #include "correlate/compare/changes.h"
 
 #include "correlate/advice/diagnosis.h"
-#include "correlate/compare/doubt.h"
+#include "correlate/compare/ambiguity.h"
 #include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
 #include "correlate/compare/inlining.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "correlate/compare/changes.h"
-#include "correlate/compare/heat.h"
+#include "correlate/compare/profile_shares.h"
 
 /* Adds an HlChange for each that is hot or, without a profile, that is in a loop. `shares` leads
  * from a loop of the new build to the HlFingerprint that has its share. */

@@ -3,8 +3,8 @@
 #include "ccff/base/write.h"
 #include "correlate/input/run_summary.h"
 #include "correlate/record/child.h"
+#include "correlate/record/control_server.h"
 #include "correlate/record/recording.h"
-#include "correlate/record/relay.h"
 #include "correlate/record/samplers.h"
 #include "report/cli/command.h"
 

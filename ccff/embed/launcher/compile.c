@@ -13,7 +13,7 @@
 #include "ccff/base/signals.h"
 #include "ccff/base/write.h"
 #include "ccff/embed/disclosure.h"
-#include "ccff/embed/launcher/noise.h"
+#include "ccff/embed/launcher/remark_filter.h"
 #include "ccff/embed/launcher/run.h"
 #include "ccff/embed/launcher/stderr_filter.h"
 #include "ccff/read/feedback.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ccff/embed/launcher/noise.h"
+#include "ccff/embed/launcher/remark_filter.h"
 #include "ccff/path/path.h"
 
 static const char *spell(const HlPrefixMaps *maps, const HlWord *source)

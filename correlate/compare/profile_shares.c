@@ -1,4 +1,4 @@
-#include "correlate/compare/heat.h"
+#include "correlate/compare/profile_shares.h"
 
 #include "ccff/path/path.h"
 #include "correlate/binary/binary.h"

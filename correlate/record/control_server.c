@@ -1,4 +1,4 @@
-#include "correlate/record/relay.h"
+#include "correlate/record/control_server.h"
 
 #include "correlate/record/protocol.h"
 

@@ -1,4 +1,4 @@
-#include "ccff/read/llvm_cutter.h"
+#include "ccff/read/llvm_splitter.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "correlate/compare/doubt.h"
+#include "correlate/compare/ambiguity.h"
 
 #include "correlate/compare/loop_change.h"
 #include "correlate/source/source_cache.h"

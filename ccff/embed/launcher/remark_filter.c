@@ -1,4 +1,4 @@
-#include "ccff/embed/launcher/noise.h"
+#include "ccff/embed/launcher/remark_filter.h"
 
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
