@@ -32,9 +32,9 @@ struct HlGccVerdicts {
     Analysis analysis;
     /* The latest internal message, if it can be an attempt's reason. Most are not, so it is
      * interned only when one ends. */
-    GString *suspect;
-    const HlGccWording *suspect_wording;
-    HlPlace suspect_place;
+    GString *candidate;
+    const HlGccWording *candidate_wording;
+    HlPlace candidate_place;
     /* Held until the next messages have had their say; each has no message if there is none. */
     HlRemark verdict, epilogue;
     /* Whether the input marked the analysis: of the next verdict, and of the held one. */
@@ -103,16 +103,16 @@ static void open_verdict(HlGccVerdicts *self, HlRemark verdict, HlRole role)
     self->next_marked = false;
 }
 
-static void clear_suspect(HlGccVerdicts *self)
+static void clear_candidate(HlGccVerdicts *self)
 {
-    self->suspect_wording = NULL;
-    self->suspect_place = (HlPlace){0};
+    self->candidate_wording = NULL;
+    self->candidate_place = (HlPlace){0};
 }
 
 static void forget_analysis(HlGccVerdicts *self)
 {
     self->analysis = (Analysis){0};
-    clear_suspect(self);
+    clear_candidate(self);
 }
 
 /* ---- Attempts ---- */
@@ -129,17 +129,17 @@ static void end_attempt(HlGccVerdicts *self, Attempt attempt)
     if (attempt.text)
         analysis->last = attempt;
     analysis->failed_once = true;
-    clear_suspect(self);
+    clear_candidate(self);
 }
 
 /* The attempt that `message` ends, with the reason that was given just before it. */
 static Attempt attempt_before(const HlGccVerdicts *self, const HlGccMessage *message,
                               const HlGccWording *wording)
 {
-    Attempt attempt = {.loop = message->place, .place = self->suspect_place};
-    if (self->suspect_wording) {
-        attempt.text = hl_intern(self->suspect->str);
-        attempt.wording = self->suspect_wording;
+    Attempt attempt = {.loop = message->place, .place = self->candidate_place};
+    if (self->candidate_wording) {
+        attempt.text = hl_intern(self->candidate->str);
+        attempt.wording = self->candidate_wording;
     } else if (wording->part == HL_GCC_SUMMARY) {
         attempt.text = hl_intern(message->text);
         attempt.wording = wording;
@@ -157,9 +157,9 @@ static void follow_analysis(HlGccVerdicts *self, const HlGccMessage *message,
         self->analysis.in_order_loop = message->place;
         break;
     case HL_GCC_REASON:
-        g_string_assign(self->suspect, message->text);
-        self->suspect_wording = wording;
-        self->suspect_place = message->place;
+        g_string_assign(self->candidate, message->text);
+        self->candidate_wording = wording;
+        self->candidate_place = message->place;
         break;
     case HL_GCC_FATAL:
         end_attempt(self, (Attempt){.place = message->place,
@@ -174,9 +174,9 @@ static void follow_analysis(HlGccVerdicts *self, const HlGccMessage *message,
         break;
     default:
         if (*message->text && message->kind == HL_KIND_MISSED)
-            clear_suspect(self);
-        else if (!*message->text && !self->suspect_wording)
-            self->suspect_place = message->place;
+            clear_candidate(self);
+        else if (!*message->text && !self->candidate_wording)
+            self->candidate_place = message->place;
     }
 }
 
@@ -333,14 +333,14 @@ HlGccVerdicts *hl_gcc_verdicts_new(HlRemarks *remarks)
     HlGccVerdicts *verdicts = g_new0(HlGccVerdicts, 1);
     verdicts->remarks = remarks;
     verdicts->named = hl_memo_new(sizeof(Named));
-    verdicts->suspect = g_string_new(NULL);
+    verdicts->candidate = g_string_new(NULL);
     return verdicts;
 }
 
 void hl_gcc_verdicts_end(HlGccVerdicts *verdicts)
 {
     close_verdict(verdicts);
-    g_string_free(verdicts->suspect, true);
+    g_string_free(verdicts->candidate, true);
     hl_memo_free(verdicts->named);
     g_free(verdicts);
 }

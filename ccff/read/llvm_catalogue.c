@@ -61,7 +61,7 @@ typedef struct {
     HlRole role;
     HlCauses suggests;
     unsigned flags;
-    HlLlvmEcho echo;
+    HlLlvmRepeat repeat;
 } Meaning;
 
 #define NOTE(text, causes)                                \
@@ -84,9 +84,9 @@ static Meaning meanings[] = {
     MISSED("^loop not vectorized \\(Force=true", .flags = HL_REMARK_FORCED),
     MISSED("^loop not vectorized(?:$| \\(|: use -Rpass-analysis)", .suggests = 0),
     MISSED("^loop not vectorized: (?:the optimizer was unable|failed explicitly specified)",
-           .flags = HL_REMARK_FORCED, .echo = HL_LLVM_AFTER_FUNCTION),
+           .flags = HL_REMARK_FORCED, .repeat = HL_LLVM_AFTER_FUNCTION),
     /* Interleaving alone is unrolling: the code stays scalar. */
-    MISSED("^interleaved loop", .echo = HL_LLVM_AFTER_COST_MODEL),
+    MISSED("^interleaved loop", .repeat = HL_LLVM_AFTER_COST_MODEL),
     /* Also said of a loop whose pragma sets the width to 1, as vectorize(disable) does. */
     MISSED("^the cost-model indicates that vectorization is not beneficial",
            .suggests = C(COST_MODEL) | C(NOT_ENABLED) | C(INDIRECT_ACCESS) | C(STRIDED_ACCESS) |
@@ -217,7 +217,7 @@ static void interpret_vectorizer(HlLlvmRemark *out)
             remark->suggests = row->suggests;
             remark->flags = row->flags;
             remark->lanes = hl_span_number(match.group[1]);
-            out->echo = row->echo;
+            out->repeat = row->repeat;
             return;
         }
 }

@@ -8,11 +8,11 @@ typedef enum {
     HL_LLVM_PLAIN,
     HL_LLVM_AFTER_COST_MODEL, /* repeats the verdict just before it, if that was printed */
     HL_LLVM_AFTER_FUNCTION,   /* repeats an earlier verdict in the function, if that was printed */
-} HlLlvmEcho;
+} HlLlvmRepeat;
 
 typedef struct {
     HlRemark remark;
-    HlLlvmEcho echo;
+    HlLlvmRepeat repeat;
 } HlLlvmRemark;
 
 /* Whether a pass only keeps accounts, such as instruction counts, and is not worth reading. */

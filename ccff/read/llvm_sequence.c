@@ -82,7 +82,7 @@ static bool explains(const HlRemark *reason, const HlLlvmRemark *next)
         return false;
     /* Where missed remarks are printed, every earlier loop has had its verdict. Elsewhere the
      * reason may be left over from any of them. */
-    return (verdict->kind == HL_KIND_MISSED && next->echo == HL_LLVM_PLAIN) ||
+    return (verdict->kind == HL_KIND_MISSED && next->repeat == HL_LLVM_PLAIN) ||
            same_place(&reason->place, &verdict->place);
 }
 
@@ -108,7 +108,7 @@ static void settle_reasons(HlLlvmSequence *sequence, const HlLlvmRemark *next, b
 /* Whether this loop has its verdict already. Uses that verdict up. */
 static bool repeats_verdict(HlLlvmSequence *sequence, const HlLlvmRemark *next)
 {
-    if (next->echo == HL_LLVM_AFTER_FUNCTION) {
+    if (next->repeat == HL_LLVM_AFTER_FUNCTION) {
         Site *site = site_at(sequence, &next->remark.place);
         const bool repeats = site->verdicts > 0;
         site->verdicts -= repeats;
@@ -116,7 +116,7 @@ static bool repeats_verdict(HlLlvmSequence *sequence, const HlLlvmRemark *next)
     }
     const HlRemark last = sequence->last_verdict;
     sequence->last_verdict = (HlRemark){0};
-    return next->echo == HL_LLVM_AFTER_COST_MODEL && last.suggests & HL_CAUSES(COST_MODEL) &&
+    return next->repeat == HL_LLVM_AFTER_COST_MODEL && last.suggests & HL_CAUSES(COST_MODEL) &&
            same_place(&last.place, &next->remark.place);
 }
 
@@ -129,7 +129,7 @@ static void add_verdict(HlLlvmSequence *sequence, const HlLlvmRemark *next, bool
     } else {
         settle_reasons(sequence, next, shared);
         sequence->last_verdict = verdict;
-        if (verdict.role == HL_ROLE_NOT_VECTORIZED && next->echo != HL_LLVM_AFTER_FUNCTION)
+        if (verdict.role == HL_ROLE_NOT_VECTORIZED && next->repeat != HL_LLVM_AFTER_FUNCTION)
             site_at(sequence, &verdict.place)->verdicts++;
     }
     hl_remarks_add(sequence->remarks, &verdict);

@@ -30,7 +30,7 @@ typedef enum {
     DAMAGED,  /* and counted already */
 } Position;
 
-struct HlLlvmCutter {
+struct HlLlvmSplitter {
     HlLineReader *lines;
     Position position;
     size_t start_line;
@@ -64,38 +64,39 @@ static bool take_position(GString *document, HlLlvmPiece *piece)
     return true;
 }
 
-static void add_piece(HlLlvmCutter *cutter, HlPieceState state)
+static void add_piece(HlLlvmSplitter *splitter, HlPieceState state)
 {
-    HlLlvmPiece piece = {.state = state, .kind = cutter->kind, .start_line = cutter->start_line};
+    HlLlvmPiece piece = {
+        .state = state, .kind = splitter->kind, .start_line = splitter->start_line};
     if (state == HL_PIECE_WHOLE) {
-        piece.has_position = take_position(cutter->document, &piece);
-        piece.length = (uint32_t)cutter->document->len;
+        piece.has_position = take_position(splitter->document, &piece);
+        piece.length = (uint32_t)splitter->document->len;
     }
-    const guint used = cutter->filling->len;
-    g_byte_array_set_size(cutter->filling, used + (guint)size_of(&piece));
-    HlLlvmPiece *copy = memcpy(cutter->filling->data + used, &piece, sizeof piece);
-    *(char *)mempcpy(copy->text, cutter->document->str, piece.length) = '\0';
-    cutter->position = state == HL_PIECE_WHOLE ? BETWEEN : DAMAGED;
+    const guint used = splitter->filling->len;
+    g_byte_array_set_size(splitter->filling, used + (guint)size_of(&piece));
+    HlLlvmPiece *copy = memcpy(splitter->filling->data + used, &piece, sizeof piece);
+    *(char *)mempcpy(copy->text, splitter->document->str, piece.length) = '\0';
+    splitter->position = state == HL_PIECE_WHOLE ? BETWEEN : DAMAGED;
 }
 
 /* A document that is still open lacks its "...", so it may lack more. */
-static void abandon_document(HlLlvmCutter *cutter)
+static void abandon_document(HlLlvmSplitter *splitter)
 {
-    if (cutter->position == KEEPING || cutter->position == SKIPPING)
-        add_piece(cutter, HL_PIECE_TORN);
+    if (splitter->position == KEEPING || splitter->position == SKIPPING)
+        add_piece(splitter, HL_PIECE_TORN);
 }
 
-static void start_document(HlLlvmCutter *cutter, const char *tag)
+static void start_document(HlLlvmSplitter *splitter, const char *tag)
 {
-    abandon_document(cutter);
-    cutter->start_line = hl_line_reader_number(cutter->lines);
-    cutter->in_argument_location = false;
-    g_string_truncate(cutter->document, 0);
-    cutter->position = SKIPPING;
+    abandon_document(splitter);
+    splitter->start_line = hl_line_reader_number(splitter->lines);
+    splitter->in_argument_location = false;
+    g_string_truncate(splitter->document, 0);
+    splitter->position = SKIPPING;
     for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
         if (g_str_has_prefix(tag, tags[i].prefix)) {
-            cutter->position = KEEPING;
-            cutter->kind = tags[i].kind;
+            splitter->position = KEEPING;
+            splitter->kind = tags[i].kind;
         }
 }
 
@@ -116,22 +117,22 @@ static bool names_bookkeeping(const char *text)
     return hl_llvm_is_bookkeeping(text, strcspn(text, " '\""));
 }
 
-static void keep_line(HlLlvmCutter *cutter, const char *text, size_t length)
+static void keep_line(HlLlvmSplitter *splitter, const char *text, size_t length)
 {
     /* Arguments' own positions are not used, and would make every document differ. */
     const size_t indent = strspn(text, " ");
     if (indent <= ARGUMENT_INDENT)
-        cutter->in_argument_location =
+        splitter->in_argument_location =
             indent == ARGUMENT_INDENT && g_str_has_prefix(text + indent, "DebugLoc:");
-    if (cutter->in_argument_location)
+    if (splitter->in_argument_location)
         return;
     if (!indent && names_bookkeeping(text)) {
-        cutter->position = SKIPPING;
-    } else if (cutter->document->len + length > HL_MAX_LINE) {
-        add_piece(cutter, HL_PIECE_TOO_LARGE);
+        splitter->position = SKIPPING;
+    } else if (splitter->document->len + length > HL_MAX_LINE) {
+        add_piece(splitter, HL_PIECE_TOO_LARGE);
     } else {
-        g_string_append_len(cutter->document, text, (gssize)length);
-        g_string_append_c(cutter->document, '\n');
+        g_string_append_len(splitter->document, text, (gssize)length);
+        g_string_append_c(splitter->document, '\n');
     }
 }
 
@@ -141,63 +142,63 @@ static bool is_blank(const char *text)
     return !*text || *text == '#';
 }
 
-static void read_line(HlLlvmCutter *cutter, const char *text, size_t length)
+static void read_line(HlLlvmSplitter *splitter, const char *text, size_t length)
 {
     const char *tag = find_tag(text);
     if (tag) {
-        start_document(cutter, tag);
+        start_document(splitter, tag);
     } else if (*text == '.' && g_str_has_prefix(text, "...") && is_blank(text + strlen("..."))) {
-        if (cutter->position == KEEPING)
-            add_piece(cutter, HL_PIECE_WHOLE);
-        cutter->position = BETWEEN;
-    } else if (cutter->position == KEEPING) {
-        keep_line(cutter, text, length);
-    } else if (cutter->position == BETWEEN && !is_blank(text)) {
-        cutter->start_line = hl_line_reader_number(cutter->lines);
-        add_piece(cutter, HL_PIECE_TORN);
+        if (splitter->position == KEEPING)
+            add_piece(splitter, HL_PIECE_WHOLE);
+        splitter->position = BETWEEN;
+    } else if (splitter->position == KEEPING) {
+        keep_line(splitter, text, length);
+    } else if (splitter->position == BETWEEN && !is_blank(text)) {
+        splitter->start_line = hl_line_reader_number(splitter->lines);
+        add_piece(splitter, HL_PIECE_TORN);
     }
 }
 
 static bool fill(void *data, GByteArray *block)
 {
-    HlLlvmCutter *cutter = data;
-    cutter->filling = block;
+    HlLlvmSplitter *splitter = data;
+    splitter->filling = block;
     size_t length;
     while (block->len < BLOCK) {
-        const char *text = hl_line_reader_next(cutter->lines, &length);
+        const char *text = hl_line_reader_next(splitter->lines, &length);
         if (!text) {
-            abandon_document(cutter);
+            abandon_document(splitter);
             return false;
         }
-        read_line(cutter, text, length);
+        read_line(splitter, text, length);
     }
     return true;
 }
 
-HlLlvmCutter *hl_llvm_cutter_new(HlLineReader *lines)
+HlLlvmSplitter *hl_llvm_splitter_new(HlLineReader *lines)
 {
-    HlLlvmCutter *cutter = g_new0(HlLlvmCutter, 1);
-    cutter->lines = lines;
-    cutter->document = g_string_new(NULL);
-    cutter->ahead = hl_ahead_new(fill, cutter);
-    return cutter;
+    HlLlvmSplitter *splitter = g_new0(HlLlvmSplitter, 1);
+    splitter->lines = lines;
+    splitter->document = g_string_new(NULL);
+    splitter->ahead = hl_ahead_new(fill, splitter);
+    return splitter;
 }
 
-void hl_llvm_cutter_free(HlLlvmCutter *cutter)
+void hl_llvm_splitter_free(HlLlvmSplitter *splitter)
 {
-    hl_ahead_free(cutter->ahead);
-    g_string_free(cutter->document, true);
-    g_free(cutter);
+    hl_ahead_free(splitter->ahead);
+    g_string_free(splitter->document, true);
+    g_free(splitter);
 }
 
-const HlLlvmPiece *hl_llvm_cutter_next(HlLlvmCutter *cutter)
+const HlLlvmPiece *hl_llvm_splitter_next(HlLlvmSplitter *splitter)
 {
-    while (!cutter->block || cutter->at == cutter->block->len) {
-        if (!(cutter->block = hl_ahead_next(cutter->ahead)))
+    while (!splitter->block || splitter->at == splitter->block->len) {
+        if (!(splitter->block = hl_ahead_next(splitter->ahead)))
             return NULL;
-        cutter->at = 0;
+        splitter->at = 0;
     }
-    const HlLlvmPiece *piece = (const void *)(cutter->block->data + cutter->at);
-    cutter->at += size_of(piece);
+    const HlLlvmPiece *piece = (const void *)(splitter->block->data + splitter->at);
+    splitter->at += size_of(piece);
     return piece;
 }

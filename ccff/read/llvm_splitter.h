@@ -1,4 +1,4 @@
-/* Cuts LLVM's YAML into documents without parsing it, so that a torn one costs no other. */
+/* Splits LLVM's YAML into documents without parsing it, so that a torn one costs no other. */
 #pragma once
 
 #include "ccff/base/lines.h"
@@ -24,11 +24,11 @@ typedef struct {
     char text[]; /* the mapping after the tag, if it is whole */
 } HlLlvmPiece;
 
-typedef struct HlLlvmCutter HlLlvmCutter;
+typedef struct HlLlvmSplitter HlLlvmSplitter;
 
 /* It works ahead on another core, so nothing else may use `lines` until it is freed. */
-HlLlvmCutter *hl_llvm_cutter_new(HlLineReader *lines);
-void hl_llvm_cutter_free(HlLlvmCutter *cutter);
+HlLlvmSplitter *hl_llvm_splitter_new(HlLineReader *lines);
+void hl_llvm_splitter_free(HlLlvmSplitter *splitter);
 
 /* Valid until the next call; NULL at the end. Documents of no use are left out. */
-const HlLlvmPiece *hl_llvm_cutter_next(HlLlvmCutter *cutter);
+const HlLlvmPiece *hl_llvm_splitter_next(HlLlvmSplitter *splitter);

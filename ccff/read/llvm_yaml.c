@@ -74,8 +74,8 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
                      .parsed = parsed,
                      .name = hl_input_name(input),
                      .problems = problems};
-    HlLlvmCutter *cutter = hl_llvm_cutter_new(lines);
-    for (const HlLlvmPiece *piece; (piece = hl_llvm_cutter_next(cutter));) {
+    HlLlvmSplitter *splitter = hl_llvm_splitter_new(lines);
+    for (const HlLlvmPiece *piece; (piece = hl_llvm_splitter_next(splitter));) {
         if (piece->state == HL_PIECE_WHOLE)
             read_document(&reader, piece);
         else if (piece->state == HL_PIECE_TOO_LARGE)
@@ -83,7 +83,7 @@ static bool read_record(HlInput *input, HlRemarks *remarks, HlProblems *problems
         else
             skip(&reader, piece, NULL);
     }
-    hl_llvm_cutter_free(cutter);
+    hl_llvm_splitter_free(splitter);
     hl_llvm_sequence_end(reader.sequence);
     report_damage(&reader);
     return hl_line_reader_finish(lines, error);

@@ -28,10 +28,11 @@ typedef struct {
     GPtrArray *passages; /* the distinct ones so far, since a callee's own messages may come last */
     GHashTable *distinct; /* the same, as a set */
     GPtrArray *open;      /* the passage at each depth */
-    GHashTable *homes; /* see home_key; to the callee's own file, which is zero if several differ */
-    GString *heading;  /* the line before, if it may name a function */
+    GHashTable *
+        own_files; /* see function_key; to the callee's own file, which is zero if several differ */
+    GString *heading; /* the line before, if it may name a function */
     const char *function;
-    bool has_home, is_minfo;
+    bool has_own_file, is_minfo;
     uint32_t line;        /* of the last numbered message */
     size_t depth, indent; /* of its text; `indent` is 0 once something else came between */
 } Reader;
@@ -106,7 +107,7 @@ static void close_function(Reader *reader)
 {
     close_passages(reader, 0);
     reader->function = NULL;
-    reader->has_home = false;
+    reader->has_own_file = false;
 }
 
 /* A region's details are 4 or 6 columns to the right of the level that they belong to. */
@@ -126,21 +127,22 @@ static Passage *passage_at(Reader *reader, size_t depth)
     return reader->open->pdata[depth];
 }
 
-static const char *home_key(const Passage *passage)
+static const char *function_key(const Passage *passage)
 {
     return hl_intern_printf("%s\n%s", passage->unit, passage->written_in);
 }
 
 /* The first message on a function's own text shows which file that is in. */
-static void note_home(Reader *reader, const Passage *passage)
+static void note_own_file(Reader *reader, const Passage *passage)
 {
-    if (reader->has_home || passage->is_copy || !passage->written_in)
+    if (reader->has_own_file || passage->is_copy || !passage->written_in)
         return;
-    reader->has_home = true;
-    const char *key = home_key(passage);
-    HlPlace *known = g_hash_table_lookup(reader->homes, key);
+    reader->has_own_file = true;
+    const char *key = function_key(passage);
+    HlPlace *known = g_hash_table_lookup(reader->own_files, key);
     if (!known)
-        g_hash_table_insert(reader->homes, (void *)key, g_memdup2(&passage->file, sizeof *known));
+        g_hash_table_insert(reader->own_files, (void *)key,
+                            g_memdup2(&passage->file, sizeof *known));
     else if (known->file != passage->file.file)
         *known = (HlPlace){0};
 }
@@ -157,7 +159,7 @@ static void add_message(Reader *reader, HlRemark remark)
     remark.written_in = includes ? NULL : passage->written_in;
     g_array_append_val(passage->remarks, remark);
     if (!includes)
-        note_home(reader, passage);
+        note_own_file(reader, passage);
     if (!includes && !inlines)
         return;
     close_passages(reader, reader->depth + 1);
@@ -224,21 +226,21 @@ static void *begin(const HlLog *log)
     reader->passages = g_ptr_array_new_with_free_func(free_passage);
     reader->open = g_ptr_array_new();
     reader->distinct = g_hash_table_new(hash_passage, equal_passages);
-    reader->homes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    reader->own_files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     reader->heading = g_string_new(NULL);
     return reader;
 }
 
 static void add_passage(const Reader *reader, const Passage *passage, const char *compiled)
 {
-    const HlPlace *home = passage->file.file || !passage->is_copy || !passage->written_in
+    const HlPlace *own = passage->file.file || !passage->is_copy || !passage->written_in
                               ? &passage->file
-                              : g_hash_table_lookup(reader->homes, home_key(passage)) ?: &passage->file;
+                              : g_hash_table_lookup(reader->own_files, function_key(passage)) ?: &passage->file;
     HlRemark *remarks = (HlRemark *)passage->remarks->data;
     for (guint i = 0; i < passage->remarks->len; i++) {
-        remarks[i].place = (HlPlace){home->dir, home->file, remarks[i].place.line, 0};
-        remarks[i].written_in = home->file ? NULL : remarks[i].written_in;
-        remarks[i].compiled = home->file ? NULL : compiled;
+        remarks[i].place = (HlPlace){own->dir, own->file, remarks[i].place.line, 0};
+        remarks[i].written_in = own->file ? NULL : remarks[i].written_in;
+        remarks[i].compiled = own->file ? NULL : compiled;
         remarks[i].count = passage->repeats + 1;
     }
     hl_minfo_settle(remarks, passage->remarks->len);
@@ -258,7 +260,7 @@ static void end(void *state)
     g_ptr_array_unref(reader->passages);
     g_ptr_array_unref(reader->open);
     g_hash_table_unref(reader->distinct);
-    g_hash_table_unref(reader->homes);
+    g_hash_table_unref(reader->own_files);
     g_string_free(reader->heading, true);
     g_free(reader);
 }

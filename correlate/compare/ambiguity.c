@@ -28,11 +28,11 @@ static bool may_be_same(const HlFingerprint *old, const HlFingerprint *new)
     if ((old->text && new->text) || !hl_loop_change_vector_copy(old) ||
         (old->function && new->function && old->function != new->function))
         return false;
-    const HlFingerprint *rival = old->partner;
-    if (!rival)
+    const HlFingerprint *paired = old->partner;
+    if (!paired)
         return true;
-    return !(old->code && old->code == rival->code) &&
-           (!headers_differ(old, new) || headers_differ(old, rival));
+    return !(old->code && old->code == paired->code) &&
+           (!headers_differ(old, new) || headers_differ(old, paired));
 }
 
 static const HlFingerprint *beside(const HlFingerprint *fingerprint, bool below)
@@ -42,7 +42,7 @@ static const HlFingerprint *beside(const HlFingerprint *fingerprint, bool below)
 
 /* Without text, loops are paired by their order and verdicts. So a loop that stopped is taken for a
  * new one if a vector loop came next to it, and for its scalar neighbour if that one went. */
-static bool has_rival(const HlFingerprint *new, bool below)
+static bool has_other_candidate(const HlFingerprint *new, bool below)
 {
     if (new->partner) {
         const HlFingerprint *old = beside(new->partner, below);
@@ -93,14 +93,14 @@ static bool is_absent(const HlAnalysis *before, const HlFingerprint *new, GHashT
     return !hl_fingerprint_find(new, source, shown);
 }
 
-const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints,
-                     const HlFingerprint *new, GHashTable *files)
+const char *hl_ambiguity(const HlChanges *changes, const GPtrArray *old_fingerprints,
+                         const HlFingerprint *new, GHashTable *files)
 {
     if (new->partner && gained_scalar_copy(new))
         return hl_intern_printf("%s has both verdicts on it, for its copies or from an earlier "
                                 "build; build with 'hotloop cc'",
                                 changes->new_side->name);
-    if (new->partner && (hl_overlap(new->echo, new->partner->echo) == 1 ||
+    if (new->partner && (hl_overlap(new->feedback, new->partner->feedback) == 1 ||
                          (new->code &&new->code == new->partner->code)))
         return NULL;
     const char *old = changes->old_side->name;
@@ -110,7 +110,7 @@ const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints
         return hl_intern_printf("%s %s, so it does not show what this one was; build both with "
                                 "'hotloop cc'",
                                 old, cut ? "is damaged" : "names no vectorized loop");
-    if (has_rival(new, false) || has_rival(new, true) ||
+    if (has_other_candidate(new, false) || has_other_candidate(new, true) ||
         (!new->partner &&may_replace(old_fingerprints, new, files)))
         return hl_intern_printf("without the source of %s, it cannot be told from a vector loop "
                                 "of that build; give --old-source-root DIR",

@@ -5,7 +5,7 @@
 #include "correlate/compare/changes.h"
 #include "correlate/compare/loop_fingerprint.h"
 
-/* What leaves that open, and the remedy; NULL if nothing does. The fingerprints are matched, and
+/* What leaves that open, and the remedy; NULL if nothing does. The loops have been paired, and
  * `files` is from hl_files_pair. */
-const char *hl_doubt(const HlChanges *changes, const GPtrArray *old_fingerprints,
-                     const HlFingerprint *new, GHashTable *files);
+const char *hl_ambiguity(const HlChanges *changes, const GPtrArray *old_fingerprints,
+                         const HlFingerprint *new, GHashTable *files);

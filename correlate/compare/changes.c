@@ -15,14 +15,14 @@
 
 typedef struct {
     HlChanges *changes;
-    HlAnalysis *shown;   /* the new build, with all its sources */
-    GHashTable *twins;   /* an HlRemark, or the address of a machine loop, to its loop in `shown` */
-    GHashTable *by_site; /* "FILE:LINE:COLUMN" to the HlChange there */
-    GHashTable *shares;  /* a loop in `shown` to the HlFingerprint that has its share */
+    HlAnalysis *shown;    /* the new build, with all its sources */
+    GHashTable *in_shown; /* an HlRemark, or a machine loop's address, to its loop there */
+    GHashTable *by_site;  /* "FILE:LINE:COLUMN" to the HlChange there */
+    GHashTable *timed_by; /* a loop in `shown` to the HlFingerprint that has its share */
     GHashTable *files, *unedited;
-    const HlHeat *heat;
+    const HlShares *shares;
     const GPtrArray *old_fingerprints;
-} Differ;
+} Comparison;
 
 const char *hl_change_kind_name(HlChangeKind kind)
 {
@@ -50,75 +50,76 @@ static const char *code_key(const HlLoop *loop)
         hl_code_instruction(loop->compiled.machine->code, header->first)->address);
 }
 
-static void index_twins(const Differ *differ)
+static void index_shown(const Comparison *comparison)
 {
-    HL_EACH (HlLoop, loop, differ->shown->loops) {
+    HL_EACH (HlLoop, loop, comparison->shown->loops) {
         HL_EACH (const HlNote, note, loop->verdict.notes)
-            g_hash_table_insert(differ->twins, (void *)note->remark, loop);
+            g_hash_table_insert(comparison->in_shown, (void *)note->remark, loop);
         if (code_key(loop))
-            g_hash_table_insert(differ->twins, (void *)code_key(loop), loop);
+            g_hash_table_insert(comparison->in_shown, (void *)code_key(loop), loop);
     }
 }
 
 /* A loop of the new build as it is known with its source. */
-static const HlLoop *twin_of(const Differ *differ, const HlLoop *loop)
+static const HlLoop *shown_loop(const Comparison *comparison, const HlLoop *loop)
 {
-    const HlLoop *twin = g_hash_table_lookup(differ->twins, code_key(loop));
+    const HlLoop *shown = g_hash_table_lookup(comparison->in_shown, code_key(loop));
     HL_EACH (const HlNote, note, loop->verdict.notes)
-        twin = twin ?: g_hash_table_lookup(differ->twins, note->remark);
-    return differ->changes->new_side->fair == differ->shown ? loop : twin;
+        shown = shown ?: g_hash_table_lookup(comparison->in_shown, note->remark);
+    return comparison->changes->new_side->fair == comparison->shown ? loop : shown;
 }
 
 /* For a loop that a log of successes is silent about. */
-static const HlLoop *add_silent_loop(const Differ *differ, const HlFile *file, uint32_t line,
-                                     uint32_t column)
+static const HlLoop *add_silent_loop(const Comparison *comparison, const HlFile *file,
+                                     uint32_t line, uint32_t column)
 {
     const HlPlace place = {.file = file->local, .line = line, .column = column};
-    HlSite site = hl_site(differ->shown->sources, &place);
-    const HlSourceLoop *source = hl_source_cache_loop(differ->shown->sources, site);
+    HlSite site = hl_site(comparison->shown->sources, &place);
+    const HlSourceLoop *source = hl_source_cache_loop(comparison->shown->sources, site);
     if (!source || source->line != line)
         return NULL;
     site.column = source->column;
-    HL_EACH (const HlLoop, other, differ->shown->loops)
+    HL_EACH (const HlLoop, other, comparison->shown->loops)
         if (other->source == source)
             return other->verdict.notes->len ? NULL : other;
     HlLoop *loop = hl_loop_new(site);
-    g_ptr_array_add(differ->shown->loops, loop);
+    g_ptr_array_add(comparison->shown->loops, loop);
     loop->source = source;
     loop->end_line = source->end_line;
     loop->function = source->function ? hl_intern(source->function->name) : NULL;
     loop->verdict.says = HL_SAYS_NOT_VECTORIZED;
-    hl_loop_set_diagnosis(loop, hl_diagnose(loop, differ->shown));
+    hl_loop_set_diagnosis(loop, hl_diagnose(loop, comparison->shown));
     return loop;
 }
 
 /* A profile from before a loop got worse understates it. */
-static double most_share(const Differ *differ, const HlChange *change, const HlFingerprint *timed)
+static double most_share(const Comparison *comparison, const HlChange *change,
+                         const HlFingerprint *timed)
 {
-    const HlHeat *heat = differ->heat;
-    if (!timed || timed->share < 0 || (!heat->is_new && change->kind == HL_CHANGE_NEW_MISSED))
+    const HlShares *shares = comparison->shares;
+    if (!timed || timed->share < 0 || (!shares->is_new && change->kind == HL_CHANGE_NEW_MISSED))
         return 1;
-    if (heat->is_new || change->kind > HL_CHANGE_MAY_HAVE_STOPPED)
+    if (shares->is_new || change->kind > HL_CHANGE_MAY_HAVE_STOPPED)
         return timed->whole_share;
-    const double slowdown = hl_slowdown(change->before, change->after, differ->shown);
-    const double most = timed->whole_share + hl_share_margin(heat->profile, timed->whole_share);
+    const double slowdown = hl_slowdown(change->before, change->after, comparison->shown);
+    const double most = timed->whole_share + hl_share_margin(shares->profile, timed->whole_share);
     return most > 0 ? MIN(most * slowdown, 1) : 0;
 }
 
 /* One source loop has one change, its gravest. `timed`, which may be NULL, has its share. */
-static void add(const Differ *differ, HlChange change, const HlFingerprint *timed)
+static void add(const Comparison *comparison, HlChange change, const HlFingerprint *timed)
 {
     const HlLoop *loop = change.after;
-    HlChange *known = g_hash_table_lookup(differ->by_site, site_key(loop->site));
+    HlChange *known = g_hash_table_lookup(comparison->by_site, site_key(loop->site));
     if (known && known->kind <= change.kind)
         return;
     change.share = timed ? timed->share : -1;
-    change.most_share = most_share(differ, &change, timed);
+    change.most_share = most_share(comparison, &change, timed);
     change.site = loop->site;
     change.end_line = loop->end_line;
     change.function = loop->function;
     change.headline = change.headline ?: hl_loop_change_headline(&change);
-    change.accepted = hl_loop_mark(differ->shown, loop) == HL_MARK_IGNORE;
+    change.accepted = hl_loop_mark(comparison->shown, loop) == HL_MARK_IGNORE;
     change.regression = change.kind <= HL_CHANGE_MAY_HAVE_STOPPED && !change.accepted;
     if (known) {
         change.before = change.before ?: known->before;
@@ -126,8 +127,8 @@ static void add(const Differ *differ, HlChange change, const HlFingerprint *time
         return;
     }
     known = g_memdup2(&change, sizeof change);
-    g_hash_table_insert(differ->by_site, (void *)site_key(loop->site), known);
-    g_ptr_array_add(differ->changes->list, known);
+    g_hash_table_insert(comparison->by_site, (void *)site_key(loop->site), known);
+    g_ptr_array_add(comparison->changes->list, known);
 }
 
 /* What was found without the source has to hold with it. */
@@ -149,26 +150,27 @@ static const HlFingerprint *with_share(const HlFingerprint *fingerprint)
     return fingerprint->partner && fingerprint->share < 0 ? fingerprint->partner : fingerprint;
 }
 
-static void add_found(const Differ *differ, const HlFingerprint *new, HlChange change)
+static void add_found(const Comparison *comparison, const HlFingerprint *new, HlChange change)
 {
     if (change.kind == HL_CHANGE_NARROWER)
         change.headline = hl_loop_change_headline(&change);
-    change.after = change.after
-                       ? twin_of(differ, change.after)
-                       : add_silent_loop(differ, new->site.file, new->site.line, new->site.column);
+    change.after = change.after ? shown_loop(comparison, change.after)
+                                : add_silent_loop(comparison, new->site.file, new->site.line,
+                                                  new->site.column);
     if (change.after && holds(&change))
-        add(differ, change, with_share(new));
+        add(comparison, change, with_share(new));
 }
 
-static bool add_if_in_doubt(const Differ *differ, const HlFingerprint *new)
+static bool add_if_ambiguous(const Comparison *comparison, const HlFingerprint *new)
 {
     const HlLoop *scalar = hl_loop_change_missed_copy(new);
-    const char *doubt =
-        scalar ? hl_doubt(differ->changes, differ->old_fingerprints, new, differ->files) : NULL;
-    if (doubt)
-        add_found(differ, new,
-                  (HlChange){HL_CHANGE_MAY_HAVE_STOPPED, NULL, scalar, .reason = doubt});
-    return doubt;
+    const char *reason = scalar ? hl_ambiguity(comparison->changes, comparison->old_fingerprints,
+                                               new, comparison->files)
+                                : NULL;
+    if (reason)
+        add_found(comparison, new,
+                  (HlChange){HL_CHANGE_MAY_HAVE_STOPPED, NULL, scalar, .reason = reason});
+    return reason;
 }
 
 /* Whether the old build would have shown each loop that the new one does, had it been there. */
@@ -178,31 +180,31 @@ static bool sees_alike(const HlAnalysis *old, const HlAnalysis *new)
            !old->profile == !new->profile;
 }
 
-static void compare_loops(const Differ *differ, const GPtrArray *fingerprints)
+static void compare_loops(const Comparison *comparison, const GPtrArray *fingerprints)
 {
-    HlChanges *changes = differ->changes;
+    HlChanges *changes = comparison->changes;
     const bool alike = sees_alike(changes->before, changes->after);
     const bool only_misses = hl_lists_only_misses(changes->before) &&
                              hl_compiler_of(changes->before) == hl_compiler_of(changes->after);
     HL_EACH (const HlFingerprint, new, fingerprints) {
         HlChange change = {.kind = HL_CHANGE_NEW_MISSED};
         HL_EACH (const HlLoop, loop, new->copies)
-            g_hash_table_insert(differ->shares, (void *)twin_of(differ, loop),
+            g_hash_table_insert(comparison->timed_by, (void *)shown_loop(comparison, loop),
                                 (void *)with_share(new));
         if (new->partner) {
             changes->compared += new->copies->len || new->partner->copies->len;
             if (hl_loop_change_compare(new->partner, new, &change))
-                add_found(differ, new, change);
+                add_found(comparison, new, change);
             if (alike)
-                add_if_in_doubt(differ, new);
+                add_if_ambiguous(comparison, new);
             continue;
         }
         change.after = hl_loop_change_missed_copy(new);
         const bool edited = !g_hash_table_contains(
-            differ->unedited, g_hash_table_lookup(differ->files, new->site.file));
+            comparison->unedited, g_hash_table_lookup(comparison->files, new->site.file));
         if (change.after && (alike || ((edited || only_misses) && change.after->verdict.says)) &&
-            !add_if_in_doubt(differ, new))
-            add_found(differ, new, change);
+            !add_if_ambiguous(comparison, new))
+            add_found(comparison, new, change);
     }
 }
 
@@ -213,14 +215,14 @@ static int64_t shift_of(const HlFingerprint *fingerprint)
 
 /* The loop that a log of successes no longer names, in a file whose old text is gone. It has to be
  * the only one between where its two neighbours put it, and no lines may be missing there. */
-static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old,
+static const HlLoop *find_dropped(const Comparison *comparison, const HlFingerprint *old,
                                   const HlFile *file)
 {
     const HlFingerprint *above = hl_paired_neighbour(old, false);
     const HlFingerprint *below = hl_paired_neighbour(old, true);
     const int64_t first = old->site.line + (above ? shift_of(above) : 0);
     const int64_t last = below ? old->site.line + shift_of(below) : first;
-    HlSourceCache *sources = differ->shown->sources;
+    HlSourceCache *sources = comparison->shown->sources;
     HlSource *source =
         hl_source_cache_source(sources, hl_site(sources, &(HlPlace){.file = file->local}).file);
     const GPtrArray *loops = source ? hl_source_loops(source) : NULL;
@@ -233,24 +235,26 @@ static const HlLoop *find_dropped(const Differ *differ, const HlFingerprint *old
             return NULL;
         only = loop;
     }
-    return only ? add_silent_loop(differ, file, only->line, only->column) : NULL;
+    return only ? add_silent_loop(comparison, file, only->line, only->column) : NULL;
 }
 
 /* `found` gets those that it has a change for. */
-static void compare_dropped(const Differ *differ, GHashTable *found)
+static void compare_dropped(const Comparison *comparison, GHashTable *found)
 {
-    HL_EACH (const HlFingerprint, old, differ->old_fingerprints) {
+    HL_EACH (const HlFingerprint, old, comparison->old_fingerprints) {
         const HlLoop *before = old->partner || old->text ? NULL : hl_loop_change_vector_copy(old);
-        const HlFile *file = g_hash_table_lookup(differ->files, old->site.file) ?: old->site.file;
-        const HlLoop *after = before && file->local ? find_dropped(differ, old, file) : NULL;
+        const HlFile *file =
+            g_hash_table_lookup(comparison->files, old->site.file) ?: old->site.file;
+        const HlLoop *after = before && file->local ? find_dropped(comparison, old, file) : NULL;
         if (!after)
             continue;
-        add(differ, (HlChange){.kind = HL_CHANGE_STOPPED, .before = before, .after = after}, old);
+        add(comparison, (HlChange){.kind = HL_CHANGE_STOPPED, .before = before, .after = after},
+            old);
         g_hash_table_add(found, (void *)old);
     }
 }
 
-static void check_marks(const Differ *differ, const GPtrArray *fingerprints)
+static void check_marks(const Comparison *comparison, const GPtrArray *fingerprints)
 {
     HL_EACH (const HlFingerprint, fingerprint, fingerprints) {
         if (fingerprint->source && fingerprint->source->has_inner && !fingerprint->copies->len)
@@ -261,14 +265,14 @@ static void check_marks(const Differ *differ, const GPtrArray *fingerprints)
         HL_EACH (const HlLoop, loop, fingerprint->copies)
             if (!scalar && hl_loop_is_scalar(loop) && !(loop->source && loop->source->has_inner))
                 scalar = loop;
-        if (!scalar || hl_loop_mark(differ->shown, scalar) != HL_MARK_MUST_VECTORIZE)
+        if (!scalar || hl_loop_mark(comparison->shown, scalar) != HL_MARK_MUST_VECTORIZE)
             continue;
         if (scalar == &silent)
             scalar =
-                add_silent_loop(differ, silent.site.file, silent.site.line, silent.site.column);
+                add_silent_loop(comparison, silent.site.file, silent.site.line, silent.site.column);
         if (scalar)
-            add(differ, (HlChange){.kind = HL_CHANGE_MUST_VECTORIZE, .after = scalar},
-                g_hash_table_lookup(differ->shares, scalar));
+            add(comparison, (HlChange){.kind = HL_CHANGE_MUST_VECTORIZE, .after = scalar},
+                g_hash_table_lookup(comparison->timed_by, scalar));
     }
 }
 
@@ -294,50 +298,50 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
 {
     g_autoptr(GPtrArray) old = hl_fingerprints(before->fair), new = hl_fingerprints(after->fair);
     g_autoptr(GPtrArray) shown = hl_fingerprints(after->full);
-    g_auto(HlHeat) heat = {0};
-    if (!hl_heat_init(&heat, profile, before->fair, old, after->fair, new, error))
+    g_auto(HlShares) shares = {0};
+    if (!hl_shares_init(&shares, profile, before->fair, old, after->fair, new, error))
         return NULL;
     HlChanges *changes = g_new(HlChanges, 1);
     *changes = (HlChanges){before->fair, after->full, g_ptr_array_new_with_free_func(g_free),
                            .old_side = before, .new_side = after};
     if (profile)
-        changes->profiled = heat.is_old ? "old" : "new";
+        changes->profiled = shares.is_old ? "old" : "new";
 
     g_autoptr(GHashTable) files = hl_files_pair(before->fair, after->fair);
     g_autoptr(GHashTable) unedited = hl_files_unedited(before->fair, after->fair, files, old);
-    g_autoptr(GHashTable) twins = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) in_shown = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_site = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
-    const Differ differ = {changes, after->full, twins, by_site, shares,
-                           files,   unedited,    &heat, old};
+    g_autoptr(GHashTable) timed_by = g_hash_table_new(NULL, NULL);
+    const Comparison comparison = {changes, after->full, in_shown, by_site, timed_by,
+                                   files,   unedited,    &shares,  old};
     hl_fingerprints_match(old, new, files, unedited);
-    index_twins(&differ);
+    index_shown(&comparison);
     const bool only_successes = hl_lists_only_successes(after->full);
-    compare_loops(&differ, new);
+    compare_loops(&comparison, new);
     g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
     if (only_successes)
-        compare_dropped(&differ, dropped);
+        compare_dropped(&comparison, dropped);
     hl_unseen_add(changes, old, dropped);
-    check_marks(&differ, shown);
-    hl_inlining_compare(changes, &heat, shares);
+    check_marks(&comparison, shown);
+    hl_inlining_compare(changes, &shares, timed_by);
     finish(changes);
     return changes;
 }
 
-static bool is_in_doubt(const HlChange *change, const HlPatch *patch)
+static bool may_be_affected(const HlChange *change, const HlPatch *patch)
 {
     const HlLoop *loop = change->after;
     for (guint i = 0; loop && i < loop->calls->len; i++)
-        if (hl_patch_is_in_doubt(patch, g_array_index(loop->calls, HlCall, i).site))
+        if (hl_patch_may_affect(patch, g_array_index(loop->calls, HlCall, i).site))
             return true;
-    return hl_patch_is_in_doubt(patch, change->site) ||
-           (loop && hl_patch_is_in_doubt(patch, loop->user_call.site));
+    return hl_patch_may_affect(patch, change->site) ||
+           (loop && hl_patch_may_affect(patch, loop->user_call.site));
 }
 
 static bool is_touched(const HlChange *change, const HlPatch *patch)
 {
     if (!patch || hl_patch_changes_build(patch) ||
-        (change->regression && is_in_doubt(change, patch)))
+        (change->regression && may_be_affected(change, patch)))
         return true;
     return change->after ? hl_patch_touches_loop(patch, change->after)
                          : hl_patch_touches(patch, change->site, change->end_line);

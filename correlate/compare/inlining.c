@@ -137,15 +137,16 @@ static GHashTable *calls_of(const HlAnalysis *analysis, const GPtrArray *in_code
 }
 
 /* The time that was inlined at the old calls, or that of the new ones and their callee. */
-static double share_of(const HlHeat *heat, const Calls *old, const Calls *new, const char *callee)
+static double share_of(const HlShares *shares, const Calls *old, const Calls *new,
+                       const char *callee)
 {
     g_autoptr(GPtrArray) sites = hl_table_values(old->inlined, NULL);
-    double was = 0, is = hl_heat_of_function(heat, callee);
+    double was = 0, is = hl_shares_of_function(shares, callee);
     HL_EACH (const HlSite, site, sites)
-        was += hl_heat_of_line(heat, *site);
+        was += hl_shares_of_line(shares, *site);
     HL_EACH (const HlNote, note, new->kept)
-        is += hl_heat_of_line(heat, note->site);
-    return MIN(heat->is_old ? was : is, 1);
+        is += hl_shares_of_line(shares, note->site);
+    return MIN(shares->is_old ? was : is, 1);
 }
 
 static const HlLoop *loop_around(const HlAnalysis *analysis, HlSite site)
@@ -158,8 +159,8 @@ static const HlLoop *loop_around(const HlAnalysis *analysis, HlSite site)
     return best;
 }
 
-static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, const Calls *old,
-                    const Calls *new)
+static void compare(HlChanges *changes, const HlShares *shares, GHashTable *timed_by,
+                    const Calls *old, const Calls *new)
 {
     if (!old || new->kept->len <= old->kept->len ||
         g_hash_table_size(new->inlined) >= g_hash_table_size(old->inlined))
@@ -170,13 +171,13 @@ static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, 
         if (!loop && (loop = loop_around(changes->after, note->site)))
             call = note;
     const char *callee = call->remark->callee;
-    const HlFingerprint *around = loop ? g_hash_table_lookup(shares, loop) : NULL;
-    double share = heat->profile ? share_of(heat, old, new, callee) : -1;
+    const HlFingerprint *around = loop ? g_hash_table_lookup(timed_by, loop) : NULL;
+    double share = shares->profile ? share_of(shares, old, new, callee) : -1;
     /* A few inlined instructions get few samples however often they run; their loop tells that. */
-    if (heat->is_old && share > 0 && around)
+    if (shares->is_old && share > 0 && around)
         share = MAX(share, around->share);
-    if (heat->profile ? share < HOT_SHARE
-                      : !loop && !hl_source_cache_loop(changes->after->sources, call->site))
+    if (shares->profile ? share < HOT_SHARE
+                        : !loop && !hl_source_cache_loop(changes->after->sources, call->site))
         return;
     const bool accepted = loop && hl_loop_mark(changes->after, loop) == HL_MARK_IGNORE;
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, new->key, -1);
@@ -190,13 +191,13 @@ static void compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares, 
                              .reason = call->remark->message,
                              .identity = hl_intern_len(sum, 16),
                              .share = share,
-                             .most_share = heat->is_new ? share : 1,
-                             .regression = heat->profile && !accepted,
+                             .most_share = shares->is_new ? share : 1,
+                             .regression = shares->profile && !accepted,
                              .accepted = accepted};
     g_ptr_array_add(changes->list, g_memdup2(&change, sizeof change));
 }
 
-void hl_inlining_compare(HlChanges *changes, const HlHeat *heat, GHashTable *shares)
+void hl_inlining_compare(HlChanges *changes, const HlShares *shares, GHashTable *timed_by)
 {
     g_autoptr(GPtrArray) old_code = code_calls(changes->before),
                          new_code = code_calls(changes->after);
@@ -204,6 +205,6 @@ void hl_inlining_compare(HlChanges *changes, const HlHeat *heat, GHashTable *sha
     g_autoptr(GHashTable) new = calls_of(changes->after, new_code);
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(new), (GCompareFunc)g_strcmp0);
     for (const GList *key = keys; key; key = key->next)
-        compare(changes, heat, shares, g_hash_table_lookup(old, key->data),
+        compare(changes, shares, timed_by, g_hash_table_lookup(old, key->data),
                 g_hash_table_lookup(new, key->data));
 }

@@ -44,7 +44,7 @@ static uint32_t lanes_of(const HlLoop *loop)
 typedef struct {
     unsigned count[STATE_COUNT];
     const HlLoop *first[STATE_COUNT]; /* but the widest of those with vector code */
-} Census;
+} Copies;
 
 static bool same_copy(const HlLoop *a, const HlLoop *b)
 {
@@ -57,19 +57,19 @@ static uint32_t width_of(const HlLoop *loop)
 }
 
 /* Of those in the same function as `like`, or of all. */
-static Census count(const HlFingerprint *fingerprint, const HlLoop *like, bool by_code)
+static Copies count(const HlFingerprint *fingerprint, const HlLoop *like, bool by_code)
 {
-    Census census = {0};
-    census.count[STATE_SCALAR] = !fingerprint->copies->len;
+    Copies copies = {0};
+    copies.count[STATE_SCALAR] = !fingerprint->copies->len;
     HL_EACH (const HlLoop, loop, fingerprint->copies) {
         if (like && !same_copy(loop, like))
             continue;
         const State state = state_of(loop, by_code);
-        if (!census.count[state]++ ||
-            (state == STATE_VECTOR && width_of(loop) > width_of(census.first[state])))
-            census.first[state] = loop;
+        if (!copies.count[state]++ ||
+            (state == STATE_VECTOR && width_of(loop) > width_of(copies.first[state])))
+            copies.first[state] = loop;
     }
-    return census;
+    return copies;
 }
 
 static bool any_checked(const HlFingerprint *fingerprint)
@@ -89,7 +89,7 @@ static bool tell(HlChange *change, HlChangeKind kind, const HlLoop *before, cons
 }
 
 /* Copies also come and go with inlining, so both counts have to move. */
-static bool turned(const Census *old, const Census *new, State from, State to, bool strict)
+static bool turned(const Copies *old, const Copies *new, State from, State to, bool strict)
 {
     return new->count[from] < old->count[from] && new->count[to] > old->count[to] &&
            (!strict || !new->count[from] || !old->count[to]);
@@ -125,7 +125,7 @@ static bool has_other_cause(const HlLoop *old, const HlLoop *new)
 }
 
 /* Tells of the gravest change, unless `change` has a graver one. */
-static bool compare(const Census *old, const Census *new, bool strict, HlChange *change, bool found)
+static bool compare(const Copies *old, const Copies *new, bool strict, HlChange *change, bool found)
 {
     const HlLoop *const *was = old->first, *const *is = new->first;
     HlChange own = {0};
@@ -146,7 +146,7 @@ static bool compare(const Census *old, const Census *new, bool strict, HlChange 
 bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, HlChange *change)
 {
     const bool by_code = any_checked(old) && any_checked(new);
-    Census was = count(old, NULL, by_code), is = count(new, NULL, by_code);
+    Copies was = count(old, NULL, by_code), is = count(new, NULL, by_code);
     bool found = compare(&was, &is, true, change, false);
     if (!old->copies->len || old->copies->len + new->copies->len <= 2)
         return found;

@@ -4,8 +4,8 @@
 #include "correlate/compare/changes.h"
 #include "correlate/compare/loop_fingerprint.h"
 
-/* Whether there is a change to tell. Sets its kind and its loops, of which the one for a
- * fingerprint without copies is NULL. */
+/* Whether there is a change to tell. Sets its kind and its two loops; one that only the source
+ * shows is NULL. */
 bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, HlChange *change);
 
 /* The first copy that is scalar for a fault of its own, or NULL. */

@@ -13,7 +13,7 @@ static void free_fingerprint(void *data)
     HlFingerprint *fingerprint = data;
     g_ptr_array_unref(fingerprint->copies);
     g_array_unref(fingerprint->sketch);
-    g_array_unref(fingerprint->echo);
+    g_array_unref(fingerprint->feedback);
     g_free(fingerprint);
 }
 
@@ -31,7 +31,7 @@ static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site,
     fingerprint->source = source;
     fingerprint->copies = g_ptr_array_new();
     fingerprint->sketch = g_array_new(false, false, sizeof(uint32_t));
-    fingerprint->echo = g_array_new(false, false, sizeof(uint32_t));
+    fingerprint->feedback = g_array_new(false, false, sizeof(uint32_t));
     for (size_t at = 0, length = strlen(shape ?: ""); at + 8 <= length; at += 8) {
         char word[9];
         g_strlcpy(word, shape + at, sizeof word);
@@ -47,16 +47,16 @@ static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site,
 }
 
 /* Digits are left out, as they number the compiler's temporaries. */
-static void add_echo(HlFingerprint *fingerprint, const char *words, uint32_t number)
+static void add_feedback(HlFingerprint *fingerprint, const char *words, uint32_t number)
 {
     uint32_t hash = number;
     for (const char *at = words; *at; at++)
         if (!g_ascii_isdigit(*at))
             hash = hash * 31 + (uint8_t)*at;
-    for (guint i = 0; i < fingerprint->echo->len; i++)
-        if (g_array_index(fingerprint->echo, uint32_t, i) == hash)
+    for (guint i = 0; i < fingerprint->feedback->len; i++)
+        if (g_array_index(fingerprint->feedback, uint32_t, i) == hash)
             return;
-    g_array_append_val(fingerprint->echo, hash);
+    g_array_append_val(fingerprint->feedback, hash);
 }
 
 /* Not the set-up, which neighbours share, and in any order, which registers decide. */
@@ -78,16 +78,16 @@ static void add_copy(HlFingerprint *fingerprint, HlLoop *loop)
     g_ptr_array_add(fingerprint->copies, loop);
     if (loop->function && !fingerprint->function)
         fingerprint->function = hl_name_plain(loop->function);
-    add_echo(fingerprint, hl_says_name(loop->verdict.says), 1);
-    add_echo(fingerprint, hl_cause_name(loop->diagnosis.cause), 2);
+    add_feedback(fingerprint, hl_says_name(loop->verdict.says), 1);
+    add_feedback(fingerprint, hl_cause_name(loop->diagnosis.cause), 2);
     if (loop->compiled.machine)
         fingerprint->code += hash_code(loop->compiled.machine);
     if (loop->scope)
-        add_echo(fingerprint, "offset", loop->site.line - loop->scope->declared.line);
+        add_feedback(fingerprint, "offset", loop->site.line - loop->scope->declared.line);
     HL_EACH (const HlNote, note, loop->verdict.notes) {
-        add_echo(fingerprint, note->remark->message, 3);
-        add_echo(fingerprint, "place",
-                 (note->site.line - loop->site.line) << 16 ^ note->site.column);
+        add_feedback(fingerprint, note->remark->message, 3);
+        add_feedback(fingerprint, "place",
+                     (note->site.line - loop->site.line) << 16 ^ note->site.column);
     }
 }
 
@@ -172,7 +172,7 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     hl_sort(fingerprints, by_site);
     last = NULL;
     HL_EACH (HlFingerprint, fingerprint, fingerprints) {
-        g_array_sort(fingerprint->echo, compare_hashes);
+        g_array_sort(fingerprint->feedback, compare_hashes);
         if (last && last->site.file == fingerprint->site.file) {
             last->next = fingerprint;
             fingerprint->previous = last;
@@ -203,15 +203,15 @@ static bool is_between_neighbours(const HlFingerprint *fingerprint, uint32_t lin
 static double fit_of(const HlFingerprint *fingerprint, HlSource *source, const HlSourceLoop *loop)
 {
     const bool named = fingerprint->function && loop->function;
-    const bool at_home = named ? hl_names_agree(fingerprint->function, loop->function->name)
-                               : is_between_neighbours(fingerprint, loop->line);
+    const bool in_place = named ? hl_names_agree(fingerprint->function, loop->function->name)
+                                : is_between_neighbours(fingerprint, loop->line);
     if (!fingerprint->text)
-        return at_home;
+        return in_place;
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(free_fingerprint);
     const HlFingerprint *other =
         add_fingerprint(owner, fingerprint->site, loop, hl_shape(source, loop));
     const double overlap = hl_overlap(fingerprint->sketch, other->sketch);
-    return fingerprint->text == other->text || (at_home && overlap > 0.5) ? overlap + at_home : 0;
+    return fingerprint->text == other->text || (in_place && overlap > 0.5) ? overlap + in_place : 0;
 }
 
 const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source,

@@ -12,7 +12,7 @@ typedef struct HlFingerprint {
     uint32_t text;      /* a hash of its tokens; 0 if they are not known */
     uint32_t code;      /* the same of the operations in its machine loops */
     GArray *sketch;     /* uint32_t, sorted: hashes of pieces of its text */
-    GArray *echo;       /* the same, of what the compiler said and did, without the line numbers */
+    GArray *feedback;   /* the same, of what the compiler said and did, without the line numbers */
     double share;       /* of the profile; negative if not known */
     double whole_share; /* the same, with its calls and inner loops */
     const struct HlFingerprint *previous, *next; /* in its file */
@@ -32,7 +32,7 @@ bool hl_lists_only_misses(const HlAnalysis *analysis);
 /* That of its feedback. */
 HlCompiler hl_compiler_of(const HlAnalysis *analysis);
 
-/* The innermost loop in the other build's text, which may be NULL, that a matched fingerprint
+/* After pairing: the innermost loop in the other build's text, which may be NULL, that a loop
  * without a partner could be; else NULL. Those in the set `taken` are not considered. */
 const HlSourceLoop *hl_fingerprint_find(const HlFingerprint *fingerprint, HlSource *source,
                                         GHashTable *taken);

@@ -35,7 +35,7 @@ static double likeness(const HlFingerprint *a, const HlFingerprint *b)
     if (!have_text(a, b))
         return a->code && a->code == b->code
                    ? 1
-                   : hl_overlap(a->echo, b->echo) * (a->code && b->code ? 0.5 : 1);
+                   : hl_overlap(a->feedback, b->feedback) * (a->code && b->code ? 0.5 : 1);
     return a->text == b->text ? 1 : 0.9 * hl_overlap(a->sketch, b->sketch);
 }
 
@@ -53,8 +53,8 @@ static float worth(const HlFingerprint *a, const HlFingerprint *b)
                       same_distance(a, a->next, b, b->next) + (a->site.line == b->site.line);
     if (have_text(a, b) && like < 0.2)
         return 0;
-    return (float)(0.2 + 3 * like * like + (like == 1) + 0.2 * hl_overlap(a->echo, b->echo) +
-                   0.25 * place);
+    return (float)(0.2 + 3 * like * like + (like == 1) +
+                   0.2 * hl_overlap(a->feedback, b->feedback) + 0.25 * place);
 }
 
 /* Pairs that keep their order and are worth the most. Cell (i, j) of the table is for the lists

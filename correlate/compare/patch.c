@@ -38,12 +38,11 @@ typedef struct {
 } Range;
 
 struct HlPatch {
-    GHashTable *by_base; /* a base name to a GPtrArray of File */
-    GHashTable
-        *reached;       /* a real path to the set of its lines that were added to the patch's own */
-    GHashTable *loops;  /* the set of the HlLoops that were */
-    GHashTable *doubts; /* a real path to a GArray of Range */
-    GHashTable *removed; /* the set of the base names of files that are gone */
+    GHashTable *by_base;   /* a base name to a GPtrArray of File */
+    GHashTable *reached;   /* a real path to the set of its lines that were added to its own */
+    GHashTable *loops;     /* the set of the HlLoops that were */
+    GHashTable *uncertain; /* a real path to a GArray of Range */
+    GHashTable *removed;   /* the set of the base names of files that are gone */
     bool changes_build;
 };
 
@@ -83,7 +82,7 @@ void hl_patch_free(HlPatch *patch)
     g_hash_table_unref(patch->by_base);
     g_hash_table_unref(patch->reached);
     g_hash_table_unref(patch->loops);
-    g_hash_table_unref(patch->doubts);
+    g_hash_table_unref(patch->uncertain);
     g_hash_table_unref(patch->removed);
     g_free(patch);
 }
@@ -404,7 +403,7 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     patch->by_base = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     patch->reached = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     patch->loops = g_hash_table_new(NULL, NULL);
-    patch->doubts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    patch->uncertain = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     patch->removed = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(Line));
     g_autoptr(GPtrArray) macros = g_ptr_array_new();
@@ -557,21 +556,21 @@ void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop)
     g_hash_table_add(patch->loops, (void *)loop);
 }
 
-void hl_patch_add_doubt(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
+void hl_patch_add_uncertain(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
 {
     local = hl_intern(local);
-    GArray *ranges = g_hash_table_lookup(patch->doubts, local);
+    GArray *ranges = g_hash_table_lookup(patch->uncertain, local);
     if (!ranges)
-        g_hash_table_insert(patch->doubts, (void *)local,
+        g_hash_table_insert(patch->uncertain, (void *)local,
                             ranges = g_array_new(false, false, sizeof(Range)));
     g_array_append_vals(ranges, &(Range){first, last}, 1);
 }
 
-bool hl_patch_is_in_doubt(const HlPatch *patch, HlSite site)
+bool hl_patch_may_affect(const HlPatch *patch, HlSite site)
 {
     if (!site.file || !site.file->local) /* without the source, nothing was followed */
         return edits_between(patch, site.file, 0, INT64_MAX);
-    const GArray *ranges = g_hash_table_lookup(patch->doubts, hl_intern(site.file->local));
+    const GArray *ranges = g_hash_table_lookup(patch->uncertain, hl_intern(site.file->local));
     for (guint i = 0; ranges && i < ranges->len; i++) {
         const Range *range = &g_array_index(ranges, Range, i);
         if (range->first <= site.line && site.line <= range->last)

@@ -38,8 +38,8 @@ void hl_patch_add_lines(HlPatch *patch, const char *local, uint32_t first, uint3
 void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop);
 
 /* Notes that it may affect these lines in a way that cannot be followed, and asks for that. */
-void hl_patch_add_doubt(HlPatch *patch, const char *local, uint32_t first, uint32_t last);
-bool hl_patch_is_in_doubt(const HlPatch *patch, HlSite site);
+void hl_patch_add_uncertain(HlPatch *patch, const char *local, uint32_t first, uint32_t last);
+bool hl_patch_may_affect(const HlPatch *patch, HlSite site);
 
 /* Whether it edits these lines, or one of them was added above. A NULL patch touches everything. */
 bool hl_patch_touches(const HlPatch *patch, HlSite site, uint32_t end_line);

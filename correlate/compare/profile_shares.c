@@ -40,27 +40,28 @@ static const char *line_key(HlSite site)
     return hl_intern_printf("%s:%u", hl_path_base(site.file->name), site.line);
 }
 
-static void index_profile(HlHeat *heat)
+static void index_profile(HlShares *shares)
 {
-    heat->lines = g_hash_table_new(NULL, NULL);
-    heat->functions = g_hash_table_new(NULL, NULL);
+    shares->lines = g_hash_table_new(NULL, NULL);
+    shares->functions = g_hash_table_new(NULL, NULL);
     /* Both lists have the heaviest first, and that is the one to keep. */
-    for (guint i = heat->profile->hotspots.lines->len; i--;) {
-        HlLine *line = heat->profile->hotspots.lines->pdata[i];
+    for (guint i = shares->profile->hotspots.lines->len; i--;) {
+        HlLine *line = shares->profile->hotspots.lines->pdata[i];
         if (line->site.file)
-            g_hash_table_insert(heat->lines, (void *)line_key(line->site), line);
+            g_hash_table_insert(shares->lines, (void *)line_key(line->site), line);
     }
-    for (guint i = heat->profile->hotspots.functions->len; i--;) {
-        HlFunction *function = heat->profile->hotspots.functions->pdata[i];
-        g_hash_table_insert(heat->functions, (void *)hl_name_plain(function->name ?: ""), function);
+    for (guint i = shares->profile->hotspots.functions->len; i--;) {
+        HlFunction *function = shares->profile->hotspots.functions->pdata[i];
+        g_hash_table_insert(shares->functions, (void *)hl_name_plain(function->name ?: ""),
+                            function);
     }
 }
 
-bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
-                  const GPtrArray *old_fingerprints, const HlAnalysis *after,
-                  const GPtrArray *new_fingerprints, GError **error)
+bool hl_shares_init(HlShares *shares, const HlAnalysis *profile, const HlAnalysis *before,
+                    const GPtrArray *old_fingerprints, const HlAnalysis *after,
+                    const GPtrArray *new_fingerprints, GError **error)
 {
-    *heat = (HlHeat){.profile = profile};
+    *shares = (HlShares){.profile = profile};
     if (!profile)
         return true;
     g_autoptr(GPtrArray) sampled = hl_fingerprints(profile);
@@ -70,10 +71,10 @@ bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *bef
         return hl_fail(error, HL_ERROR_FAILED,
                        "the profile has no samples in the sources of either build, so it cannot "
                        "tell which loops are hot; record one of the two");
-    heat->is_old = old_fit > new_fit;
-    heat->is_new = new_fit > old_fit;
-    const GPtrArray *fingerprints = heat->is_old ? old_fingerprints : new_fingerprints;
-    if (heat->is_old)
+    shares->is_old = old_fit > new_fit;
+    shares->is_new = new_fit > old_fit;
+    const GPtrArray *fingerprints = shares->is_old ? old_fingerprints : new_fingerprints;
+    if (shares->is_old)
         lay_over(profile, sampled, before, fingerprints);
     HL_EACH (HlFingerprint, fingerprint, fingerprints) {
         fingerprint->share = 0;
@@ -84,24 +85,25 @@ bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *bef
                 hl_share(profile, loop->time.total) + hl_share(profile, loop->diagnosis.callee);
         }
     }
-    index_profile(heat);
+    index_profile(shares);
     return true;
 }
 
-void hl_heat_clear(HlHeat *heat)
+void hl_shares_clear(HlShares *shares)
 {
-    g_clear_pointer(&heat->lines, g_hash_table_unref);
-    g_clear_pointer(&heat->functions, g_hash_table_unref);
+    g_clear_pointer(&shares->lines, g_hash_table_unref);
+    g_clear_pointer(&shares->functions, g_hash_table_unref);
 }
 
-double hl_heat_of_line(const HlHeat *heat, HlSite site)
+double hl_shares_of_line(const HlShares *shares, HlSite site)
 {
-    const HlLine *line = g_hash_table_lookup(heat->lines, line_key(site));
-    return line ? hl_share(heat->profile, line->tally) + hl_share(heat->profile, line->inlined) : 0;
+    const HlLine *line = g_hash_table_lookup(shares->lines, line_key(site));
+    return line ? hl_share(shares->profile, line->tally) + hl_share(shares->profile, line->inlined)
+                : 0;
 }
 
-double hl_heat_of_function(const HlHeat *heat, const char *name)
+double hl_shares_of_function(const HlShares *shares, const char *name)
 {
-    const HlFunction *function = g_hash_table_lookup(heat->functions, hl_name_plain(name));
-    return function ? hl_share(heat->profile, function->tally) : 0;
+    const HlFunction *function = g_hash_table_lookup(shares->functions, hl_name_plain(name));
+    return function ? hl_share(shares->profile, function->tally) : 0;
 }

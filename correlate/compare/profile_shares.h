@@ -9,16 +9,15 @@ typedef struct {
     bool is_new;               /* the same; neither is set if it fits both alike */
     GHashTable *lines;         /* "BASE NAME:LINE" to its HlLine */
     GHashTable *functions;     /* a function's plain name to its HlFunction */
-} HlHeat;
+} HlShares;
 
-/* Sets the `share` of one build's fingerprints. Fails if the profile has nothing of either build.
- */
-bool hl_heat_init(HlHeat *heat, const HlAnalysis *profile, const HlAnalysis *before,
-                  const GPtrArray *old_fingerprints, const HlAnalysis *after,
-                  const GPtrArray *new_fingerprints, GError **error);
-void hl_heat_clear(HlHeat *heat);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlHeat, hl_heat_clear)
+/* Sets `share` in one build's fingerprints. Fails if the profile has nothing of either build. */
+bool hl_shares_init(HlShares *shares, const HlAnalysis *profile, const HlAnalysis *before,
+                    const GPtrArray *old_fingerprints, const HlAnalysis *after,
+                    const GPtrArray *new_fingerprints, GError **error);
+void hl_shares_clear(HlShares *shares);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlShares, hl_shares_clear)
 
 /* The share of a line of the profiled build, with what was inlined there, and of a function. */
-double hl_heat_of_line(const HlHeat *heat, HlSite site);
-double hl_heat_of_function(const HlHeat *heat, const char *name);
+double hl_shares_of_line(const HlShares *shares, HlSite site);
+double hl_shares_of_function(const HlShares *shares, const char *name);

@@ -26,7 +26,7 @@ typedef struct {
     GHashTable *by_base;   /* a base name to the paths under the roots that have it */
     GHashTable *by_path;   /* a real path to its Text, or to NULL */
     GPtrArray *texts;      /* Text */
-    GHashTable *homes;     /* an HlStatement to its Text */
+    GHashTable *text_of;   /* an HlStatement to its Text */
     GHashTable *users;     /* a name to the HlStatements that use it */
     GHashTable *templates; /* a name to the heads of the function templates that have it */
     GHashTable *seen;      /* the statements, functions and names that were followed */
@@ -76,7 +76,7 @@ static Text *add_text(Reach *reach, const char *path)
                    .is_shared = hl_source_language(source) == HL_LANGUAGE_FORTRAN};
     g_ptr_array_add(reach->texts, text);
     HL_EACH (HlStatement, statement, text->statements) {
-        g_hash_table_insert(reach->homes, statement, text);
+        g_hash_table_insert(reach->text_of, statement, text);
         HL_EACH (const char, word, statement->words)
             g_ptr_array_add(hl_multimap_at(reach->users, word), statement);
         if (statement->kind == HL_STATEMENT_HEAD && statement->is_template)
@@ -185,7 +185,7 @@ static guint first_from(const Text *text, uint32_t line)
 static void each_in_scope(Reach *reach, const HlStatement *owner, const char *name,
                           void (*visit)(Reach *, HlStatement *))
 {
-    const Text *text = g_hash_table_lookup(reach->homes, owner);
+    const Text *text = g_hash_table_lookup(reach->text_of, owner);
     for (guint i = first_from(text, owner->scope_line); i < text->statements->len; i++) {
         HlStatement *statement = text->statements->pdata[i];
         if (statement->line > owner->scope_end_line)
@@ -196,16 +196,16 @@ static void each_in_scope(Reach *reach, const HlStatement *owner, const char *na
 }
 
 /* A main file's names stay in it, but for macros, which its headers may use. */
-static void spread(Reach *reach, const Text *home, const char *name, bool is_macro)
+static void spread(Reach *reach, const Text *origin, const char *name, bool is_macro)
 {
-    const char *key =
-        hl_intern_printf("%p %d %s", home->is_shared ? NULL : (const void *)home, is_macro, name);
+    const char *key = hl_intern_printf("%p %d %s", origin->is_shared ? NULL : (const void *)origin,
+                                       is_macro, name);
     if (!g_hash_table_add(reach->seen, (void *)key))
         return;
     const GPtrArray *users = hl_multimap_at(reach->users, name);
     HL_EACH (HlStatement, user, users) {
-        const Text *text = g_hash_table_lookup(reach->homes, user);
-        if (home->is_shared || text == home || (is_macro && text->is_shared))
+        const Text *text = g_hash_table_lookup(reach->text_of, user);
+        if (origin->is_shared || text == origin || (is_macro && text->is_shared))
             affect(reach, user);
     }
 }
@@ -213,7 +213,7 @@ static void spread(Reach *reach, const Text *home, const char *name, bool is_mac
 /* A template gets its types from its callers. It does not change for its other callers. */
 static void instantiate(Reach *reach, HlStatement *statement)
 {
-    const Text *text = g_hash_table_lookup(reach->homes, statement);
+    const Text *text = g_hash_table_lookup(reach->text_of, statement);
     hl_patch_add_lines(reach->patch, text->file.local, statement->line, statement->end_line);
     HL_EACH (const char, word, statement->words) {
         const GPtrArray *heads = g_hash_table_lookup(reach->templates, word);
@@ -228,14 +228,14 @@ static void change_function(Reach *reach, const Text *text, const HlSourceFuncti
 {
     g_hash_table_add(reach->functions, (void *)function_key(text->file.local, function->name));
     if (g_hash_table_add(reach->seen, (void *)function))
-        hl_patch_add_doubt(reach->patch, text->file.local, function->first_line,
-                           function->end_line);
+        hl_patch_add_uncertain(reach->patch, text->file.local, function->first_line,
+                               function->end_line);
     spread(reach, text, hl_name_last(function->name), false);
 }
 
 static void follow(Reach *reach, HlStatement *statement)
 {
-    const Text *text = g_hash_table_lookup(reach->homes, statement);
+    const Text *text = g_hash_table_lookup(reach->text_of, statement);
     instantiate(reach, statement);
     affect(reach, statement->whole);
     affect(reach, statement->trailer);
@@ -326,7 +326,7 @@ static bool is_fortran(const Text *text)
 }
 
 /* Any Fortran file may use a module of any other. */
-static void doubt_units(const Reach *reach)
+static void mark_uncertain_units(const Reach *reach)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     bool any_fortran = false;
@@ -341,7 +341,7 @@ static void doubt_units(const Reach *reach)
     add_related(texts, true);
     add_related(texts, false);
     HL_EACH (const Text, text, texts)
-        hl_patch_add_doubt(reach->patch, text->file.local, 0, UINT32_MAX);
+        hl_patch_add_uncertain(reach->patch, text->file.local, 0, UINT32_MAX);
 }
 
 /* ---- What only the build knows ---- */
@@ -384,19 +384,20 @@ void hl_patch_follow(HlPatch *patch, const HlAnalysis *analysis)
     g_autoptr(GHashTable) by_base = hl_multimap_new(), users = hl_multimap_new(),
                           templates = hl_multimap_new();
     g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) homes = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) text_of = g_hash_table_new(NULL, NULL),
+                          seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) instances = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(free_text);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    Reach reach = {patch,     by_base, by_path,   texts,     homes, users,
+    Reach reach = {patch,     by_base, by_path,   texts,     text_of, users,
                    templates, seen,    instances, functions, queue};
     add_program(&reach, analysis);
     HL_EACH (const Text, text, texts)
         start_in(&reach, text);
     HL_EACH (HlStatement, statement, queue)
         follow(&reach, statement);
-    doubt_units(&reach);
+    mark_uncertain_units(&reach);
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (!hl_patch_touches_loop(patch, loop) && is_kept(&reach, analysis, loop))
             hl_patch_add_loop(patch, loop);

@@ -15,7 +15,7 @@ typedef struct {
     HlSource *source;
     const GArray *tokens;
     GPtrArray *all;
-} Cutter;
+} Splitter;
 
 static void free_statement(void *data)
 {
@@ -25,13 +25,13 @@ static void free_statement(void *data)
     g_free(statement);
 }
 
-static HlStatement *add(const Cutter *cutter, HlStatementKind kind, uint32_t line,
+static HlStatement *add(const Splitter *splitter, HlStatementKind kind, uint32_t line,
                         uint32_t end_line)
 {
     HlStatement *statement = g_new(HlStatement, 1);
     *statement = (HlStatement){kind, line, MAX(line, end_line), g_ptr_array_new(),
                                .declared = g_ptr_array_new()};
-    g_ptr_array_add(cutter->all, statement);
+    g_ptr_array_add(splitter->all, statement);
     return statement;
 }
 
@@ -41,22 +41,22 @@ static void add_word(GPtrArray *words, const GArray *tokens, uint32_t at)
         g_ptr_array_add(words, (void *)hl_intern(hl_token(tokens, at)->text));
 }
 
-static bool has(const Cutter *cutter, HlTokenRange range, const char *words)
+static bool has(const Splitter *splitter, HlTokenRange range, const char *words)
 {
-    for (uint32_t at = range.begin; at < range.end; at = hl_token_skip(cutter->tokens, at))
-        if (hl_token_among(cutter->tokens, at, words))
+    for (uint32_t at = range.begin; at < range.end; at = hl_token_skip(splitter->tokens, at))
+        if (hl_token_among(splitter->tokens, at, words))
             return true;
     return false;
 }
 
-static HlStatement *add_code(const Cutter *cutter, HlTokenRange range)
+static HlStatement *add_code(const Splitter *splitter, HlTokenRange range)
 {
-    const uint32_t end_line = hl_token(cutter->tokens, range.end - 1)->end_line;
+    const uint32_t end_line = hl_token(splitter->tokens, range.end - 1)->end_line;
     HlStatement *statement =
-        add(cutter, HL_STATEMENT_CODE, hl_token(cutter->tokens, range.begin)->line, end_line);
+        add(splitter, HL_STATEMENT_CODE, hl_token(splitter->tokens, range.begin)->line, end_line);
     for (uint32_t at = range.begin; at < range.end; at++)
-        add_word(statement->words, cutter->tokens, at);
-    const HlSourceFunction *function = hl_source_function_at(cutter->source, end_line);
+        add_word(statement->words, splitter->tokens, at);
+    const HlSourceFunction *function = hl_source_function_at(splitter->source, end_line);
     const HlFunctionSyntax *syntax = function ? hl_function_syntax(function) : NULL;
     if (!syntax || range.end <= syntax->whole.begin || range.begin >= syntax->whole.end)
         return statement;
@@ -71,20 +71,20 @@ static HlStatement *add_code(const Cutter *cutter, HlTokenRange range)
 }
 
 /* In a function, a name needs a type before it, or is assigned to outside any loop. */
-static bool is_local_declarator(const Cutter *cutter, uint32_t begin, uint32_t at)
+static bool is_local_declarator(const Splitter *splitter, uint32_t begin, uint32_t at)
 {
-    const GArray *tokens = cutter->tokens;
+    const GArray *tokens = splitter->tokens;
     if (at == begin)
         return hl_token_is(tokens, at + 1, "=") &&
-               !hl_source_loop_at(cutter->source, hl_token(tokens, at)->line, 0);
+               !hl_source_loop_at(splitter->source, hl_token(tokens, at)->line, 0);
     if (hl_token(tokens, at - 1)->kind == HL_TOKEN_WORD)
         return !hl_token_among(tokens, at - 1, " return else do case goto throw delete ");
     return at > begin + 1 && hl_token_among(tokens, at - 1, " * & && > >> , ");
 }
 
-static void find_declared(const Cutter *cutter, HlStatement *statement, HlTokenRange range)
+static void find_declared(const Splitter *splitter, HlStatement *statement, HlTokenRange range)
 {
-    const GArray *tokens = cutter->tokens;
+    const GArray *tokens = splitter->tokens;
     bool in_value = false;
     int angles = 0;
     for (uint32_t at = range.begin; at < range.end; at = hl_token_skip(tokens, at)) {
@@ -102,7 +102,7 @@ static void find_declared(const Cutter *cutter, HlStatement *statement, HlTokenR
             hl_token_is(tokens, at + 3, ")") && hl_token_among(tokens, at + 4, " ( [ "))
             add_word(statement->declared, tokens, at + 2);
         else if (hl_token_among(tokens, at + 1, " = ; , [ ( { } : final __attribute__ ") &&
-                 (!statement->function || is_local_declarator(cutter, range.begin, at)))
+                 (!statement->function || is_local_declarator(splitter, range.begin, at)))
             add_word(statement->declared, tokens, at);
     }
 }
@@ -119,21 +119,21 @@ static uint32_t end_of_c(const GArray *tokens, uint32_t at, uint32_t end)
 }
 
 /* `block` has its closing brace. `whole` is what it is the inside of, or NULL. */
-static void cut_c(const Cutter *cutter, HlTokenRange block, HlStatement *whole, bool is_enum)
+static void split_c(const Splitter *splitter, HlTokenRange block, HlStatement *whole, bool is_enum)
 {
-    const GArray *tokens = cutter->tokens;
+    const GArray *tokens = splitter->tokens;
     HlStatement *record = NULL;
     for (uint32_t at = block.begin; at < block.end;) {
         const HlTokenRange range = {at, end_of_c(tokens, at, block.end)};
         const bool opens = hl_token_is(tokens, range.end - 1, "{");
-        HlStatement *statement = add_code(cutter, range);
+        HlStatement *statement = add_code(splitter, range);
         const bool is_head = statement->kind == HL_STATEMENT_HEAD;
-        statement->is_record = opens && !is_head && has(cutter, range, RECORDS);
-        statement->is_template = has(cutter, range, " template ") ||
+        statement->is_record = opens && !is_head && has(splitter, range, RECORDS);
+        statement->is_template = has(splitter, range, " template ") ||
                                  g_ptr_array_find(statement->words, hl_intern("auto"), NULL) ||
                                  (whole && whole->is_template);
         /* Callers name a method but not an operator, so that counts as part of its record. */
-        statement->whole = is_head && !has(cutter, range, " operator ") ? NULL : whole;
+        statement->whole = is_head && !has(splitter, range, " operator ") ? NULL : whole;
         if (record)
             record->trailer = statement;
         record = statement->is_record ? statement : NULL;
@@ -144,33 +144,34 @@ static void cut_c(const Cutter *cutter, HlTokenRange block, HlStatement *whole, 
                 statement->scope_line = statement->function ? statement->line : whole->line;
                 statement->scope_end_line = hl_token(tokens, block.end - 1)->line;
             }
-            if (!has(cutter, range, " namespace ") &&
+            if (!has(splitter, range, " namespace ") &&
                 (!whole || whole->is_record || statement->function))
-                find_declared(cutter, statement, range);
+                find_declared(splitter, statement, range);
         }
         at = range.end;
         if (!opens)
             continue;
         const uint32_t after = MIN(hl_token_skip(tokens, at - 1), block.end);
         /* The inside of a function, a block, a namespace or `extern "C"` is part of nothing new. */
-        const bool plain = is_head || !statement->words->len || has(cutter, range, " namespace ") ||
+        const bool plain = is_head || !statement->words->len ||
+                           has(splitter, range, " namespace ") ||
                            hl_token(tokens, at - 2)->kind == HL_TOKEN_STRING;
-        cut_c(cutter, (HlTokenRange){at, after}, plain ? statement->whole : statement,
-              has(cutter, range, " enum "));
+        split_c(splitter, (HlTokenRange){at, after}, plain ? statement->whole : statement,
+                has(splitter, range, " enum "));
         at = after;
     }
 }
 
-static void cut_fortran(const Cutter *cutter)
+static void split_fortran(const Splitter *splitter)
 {
-    const GArray *tokens = cutter->tokens;
+    const GArray *tokens = splitter->tokens;
     HlStatement *record = NULL;
     for (HlTokenRange range = {0}; range.begin < tokens->len; range.begin = ++range.end) {
         while (hl_token(tokens, range.end)->kind != HL_TOKEN_END)
             range.end++;
         if (range.begin == range.end)
             continue;
-        HlStatement *statement = add_code(cutter, range);
+        HlStatement *statement = add_code(splitter, range);
         statement->whole = record;
         const uint32_t colons = hl_token_find(tokens, range, "::");
         if (hl_token_is(tokens, range.begin, "type") &&
@@ -195,10 +196,10 @@ static void cut_fortran(const Cutter *cutter)
     }
 }
 
-static void add_macros(const Cutter *cutter, const HlSyntax *syntax)
+static void add_macros(const Splitter *splitter, const HlSyntax *syntax)
 {
     HL_EACH (const HlMacro, macro, syntax->macros) {
-        HlStatement *statement = add(cutter, HL_STATEMENT_MACRO, macro->line,
+        HlStatement *statement = add(splitter, HL_STATEMENT_MACRO, macro->line,
                                      hl_token(syntax->macro_tokens, macro->body.end - 1)->end_line);
         g_ptr_array_add(statement->declared, (void *)hl_intern(macro->name));
         for (uint32_t at = macro->body.begin; at < macro->body.end; at++)
@@ -206,16 +207,16 @@ static void add_macros(const Cutter *cutter, const HlSyntax *syntax)
     }
 }
 
-static void add_directives(const Cutter *cutter)
+static void add_directives(const Splitter *splitter)
 {
     static HlPattern directive = {
         .source =
             "^\\s*#\\s*(?:(if)\\w*|(el)\\w*|(endif)|pragma\\s+(?:STDC|float_control|"
             "GCC\\s+(?:optimize|target|p\\w+_options)|clang\\s+(?:optimize|attribute|fp)))(.*)"};
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    const uint32_t count = hl_source_line_count(cutter->source);
+    const uint32_t count = hl_source_line_count(splitter->source);
     for (uint32_t line = 1; line <= count; line++) {
-        const char *text = hl_source_line(cutter->source, line);
+        const char *text = hl_source_line(splitter->source, line);
         HlMatch match;
         if (!strchr(text, '#') || !hl_match_string(&directive, text, &match))
             continue;
@@ -226,7 +227,7 @@ static void add_directives(const Cutter *cutter)
                 branch->scope_end_line = line;
             continue;
         }
-        HlStatement *statement = add(cutter, HL_STATEMENT_DIRECTIVE, line, line);
+        HlStatement *statement = add(splitter, HL_STATEMENT_DIRECTIVE, line, line);
         statement->scope_line = line;
         statement->scope_end_line = count;
         g_auto(GStrv) words = g_strsplit_set(match.group[4].start, " \t()!&|<>=+-*/", -1);
@@ -247,16 +248,17 @@ static int by_line(const void *a, const void *b)
 GPtrArray *hl_statements(HlSource *source)
 {
     const HlSyntax *syntax = hl_source_syntax(source);
-    const Cutter cutter = {source, syntax->tokens, g_ptr_array_new_with_free_func(free_statement)};
+    const Splitter splitter = {source, syntax->tokens,
+                               g_ptr_array_new_with_free_func(free_statement)};
     if (!hl_source_scan(source, NULL))
-        return cutter.all;
+        return splitter.all;
     if (hl_source_language(source) == HL_LANGUAGE_FORTRAN) {
-        cut_fortran(&cutter);
+        split_fortran(&splitter);
     } else {
-        cut_c(&cutter, (HlTokenRange){0, syntax->tokens->len}, NULL, false);
-        add_macros(&cutter, syntax);
+        split_c(&splitter, (HlTokenRange){0, syntax->tokens->len}, NULL, false);
+        add_macros(&splitter, syntax);
     }
-    add_directives(&cutter);
-    hl_sort(cutter.all, by_line);
-    return cutter.all;
+    add_directives(&splitter);
+    hl_sort(splitter.all, by_line);
+    return splitter.all;
 }

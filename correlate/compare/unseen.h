@@ -4,7 +4,6 @@
 #include "correlate/compare/changes.h"
 #include "correlate/compare/loop_fingerprint.h"
 
-/* Adds an HL_CHANGE_UNSEEN for each of the old build's fingerprints, which are matched, that the
- * new build neither shows nor shows to be gone. `settled` is the set of those that have a change.
- */
+/* After pairing, adds an HL_CHANGE_UNSEEN for each old loop that the new build neither shows nor
+ * shows to be gone. `settled` is the set of the fingerprints that have a change. */
 void hl_unseen_add(HlChanges *changes, const GPtrArray *fingerprints, GHashTable *settled);

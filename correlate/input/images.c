@@ -13,7 +13,7 @@ typedef struct {
     const HlInputs *inputs;
     HlFinder *finder;
     HlProblems *problems;
-} Seeker;
+} Search;
 
 static HlImage *add_image(GPtrArray *images)
 {
@@ -67,7 +67,7 @@ static HlBinary *stand_in(const HlInputs *inputs, const HlModule *module, HlBina
 }
 
 /* The binary at the sampled path, if it is that build; else a copy that was kept elsewhere. */
-static void open_binary(HlImage *image, const Seeker *seeker, bool has_namesake)
+static void open_binary(HlImage *image, const Search *search, bool has_namesake)
 {
     const HlModule *module = image->module;
     g_autoptr(GError) error = NULL;
@@ -81,86 +81,86 @@ static void open_binary(HlImage *image, const Seeker *seeker, bool has_namesake)
     if (is_it)
         image->binary = g_steal_pointer(&recorded);
     else if (module->build_id)
-        image->binary = hl_finder_binary(seeker->finder, module->build_id, image->tried_binary);
+        image->binary = hl_finder_binary(search->finder, module->build_id, image->tried_binary);
     image->owns_binary = image->binary != NULL;
     if (image->binary)
         return;
     image->is_another_build = recorded || has_namesake;
     image->lacks = image->is_another_build ? "another build" : "binary missing";
     if (recorded && !has_namesake)
-        refuse(recorded, module, seeker->problems);
+        refuse(recorded, module, search->problems);
     else if (error && !has_namesake && image->weight)
-        hl_problem(seeker->problems, HL_PROBLEM_BINARY_MISSING,
+        hl_problem(search->problems, HL_PROBLEM_BINARY_MISSING,
                    "%s was sampled, but cannot be read (%s)%s; name its new place as an input",
                    module->path, error->message,
                    module->build_id ? ", and no copy is in perf's cache or a --debug-dir" : "");
 }
 
-static void find_binary(HlImage *image, const Seeker *seeker)
+static void find_binary(HlImage *image, const Search *search)
 {
     HlBinary *namesake = NULL;
-    if ((image->binary = stand_in(seeker->inputs, image->module, &namesake))) {
+    if ((image->binary = stand_in(search->inputs, image->module, &namesake))) {
         hl_tried(image->tried_binary, hl_binary_path(image->binary), "found");
         return;
     }
     if (namesake) {
         hl_tried(image->tried_binary, hl_binary_path(namesake), "another build");
-        refuse(namesake, image->module, seeker->problems);
+        refuse(namesake, image->module, search->problems);
     }
-    open_binary(image, seeker, namesake != NULL);
+    open_binary(image, search, namesake != NULL);
 }
 
 /* Where a file was looked for, after the places that are particular to its kind. */
-static const char *further_places(const Seeker *seeker, const HlDebugGaps *gaps, bool by_id)
+static const char *further_places(const Search *search, const HlDebugGaps *gaps, bool by_id)
 {
-    const HlDebugPlaces *places = &seeker->inputs->debug_places;
+    const HlDebugPlaces *places = &search->inputs->debug_places;
     return hl_intern_printf("%s%s%s%s%s", places->dirs ? ", in --debug-dir" : "",
                             by_id ? ", in /usr/lib/debug" : "",
                             by_id && places->debuginfod ? ", on debuginfod" : "",
                             gaps->unreadable ? "; " : "", gaps->unreadable ?: "");
 }
 
-static void report_lost_splits(const Seeker *seeker, const char *path, const HlDebugGaps *gaps)
+static void report_lost_splits(const Search *search, const char *path, const HlDebugGaps *gaps)
 {
     const char *more =
         gaps->lost_splits > 1 ? hl_intern_printf(" and %u more", gaps->lost_splits - 1) : "";
     if (gaps->package)
-        hl_problem(seeker->problems, HL_PROBLEM_NO_DEBUG_INFO,
+        hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
                    "%s lacks %s%s, and %s is a DWARF package, which is not read, so inlined calls "
                    "are unknown; name the directory of the .dwo files with --debug-dir",
                    path, gaps->lost_split, more, gaps->package);
     else
-        hl_problem(seeker->problems, HL_PROBLEM_NO_DEBUG_INFO,
+        hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
                    "%s lacks its split debug info %s%s (looked there, around the binary%s), so "
                    "inlined calls are unknown; name the directory of the .dwo files with "
                    "--debug-dir",
-                   path, gaps->lost_split, more, further_places(seeker, gaps, false));
+                   path, gaps->lost_split, more, further_places(search, gaps, false));
 }
 
-static void report_gaps(const HlImage *image, const Seeker *seeker, const HlDebugGaps *gaps)
+static void report_gaps(const HlImage *image, const Search *search, const HlDebugGaps *gaps)
 {
     const char *path = hl_binary_path(image->binary), *wanted = gaps->lost_shared ?: gaps->link;
     if (gaps->refused)
-        hl_problem(seeker->problems, HL_PROBLEM_BUILD_ID_MISMATCH,
+        hl_problem(search->problems, HL_PROBLEM_BUILD_ID_MISMATCH,
                    "%s is the debug info of another build than %s, so it is not used; name the "
                    "directory of the right one with --debug-dir",
                    gaps->refused, path);
     if (gaps->lost_splits)
-        report_lost_splits(seeker, path, gaps);
+        report_lost_splits(search, path, gaps);
     else if (image->lacks && wanted && (gaps->lost_shared || !image->debug_path))
-        hl_problem(seeker->problems, HL_PROBLEM_NO_DEBUG_INFO,
+        hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
                    "%s has no debug info without its %s %s (looked beside it%s); name that file "
                    "as an input, or its directory with --debug-dir",
                    path, gaps->lost_shared ? "dwz file" : "debug file", wanted,
-                   further_places(seeker, gaps, true));
+                   further_places(search, gaps, true));
     else if (image->lacks)
-        hl_problem(seeker->problems, HL_PROBLEM_NO_DEBUG_INFO,
+        hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
                    "%s has no debug info%s, so its code has no source lines; build it with -g, and "
                    "do not strip it",
                    path, gaps->unreadable ? hl_intern_printf(" (%s)", gaps->unreadable) : "");
 }
 
-static void find_debug_info(HlImage *image, const Seeker *seeker, bool heavy)
+static void find_debug_info(HlImage *image, const Search *search, bool heavy)
 {
     HlBinary *binary = image->binary;
     const bool is_library = image->is_system && strstr(image->name, ".so");
@@ -169,12 +169,12 @@ static void find_debug_info(HlImage *image, const Seeker *seeker, bool heavy)
                                          : HL_WANT_LOCAL_NAMES;
     const char *path = image->module ? image->module->path : hl_binary_path(binary);
     const HlDebugGaps gaps =
-        hl_finder_attach(seeker->finder, binary, path, want, image->tried_debug);
+        hl_finder_attach(search->finder, binary, path, want, image->tried_debug);
     image->debug_path = hl_binary_debug_path(binary);
     if (!hl_binary_has_debug_info(binary) && !(is_library && image->debug_path))
         image->lacks = "no debug info";
     if (heavy && !image->is_system)
-        report_gaps(image, seeker, &gaps);
+        report_gaps(image, search, &gaps);
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -185,9 +185,9 @@ static int heaviest_first(const void *left, const void *right)
            g_strcmp0(a->module->build_id, b->module->build_id) ?: g_strcmp0(a->module->digest, b->module->digest);
 }
 
-static void add_sampled(GPtrArray *images, const Seeker *seeker)
+static void add_sampled(GPtrArray *images, const Search *search)
 {
-    const HlInputs *inputs = seeker->inputs;
+    const HlInputs *inputs = search->inputs;
     g_autoptr(GHashTable) by_module = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlFrame, frame, inputs->profile->frames) {
         HlImage *image = g_hash_table_lookup(by_module, frame->module);
@@ -209,10 +209,10 @@ static void add_sampled(GPtrArray *images, const Seeker *seeker)
             image->lacks = "the profile has no addresses";
         }
         if (is_file)
-            find_binary(image, seeker);
+            find_binary(image, search);
         const bool heavy = (double)image->weight >= NOTABLE_SHARE * (double)inputs->profile->weight;
         if (image->binary)
-            find_debug_info(image, seeker, heavy);
+            find_debug_info(image, search, heavy);
     }
 }
 
@@ -225,24 +225,24 @@ static bool is_companion(const HlBinary *binary, bool any_code, GHashTable *unst
            g_hash_table_contains(unstripped, hl_binary_build_id(binary));
 }
 
-static void add_given(GPtrArray *images, const Seeker *seeker)
+static void add_given(GPtrArray *images, const Search *search)
 {
     bool any_code = false;
     g_autoptr(GHashTable) unstripped = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlBinary, binary, seeker->inputs->binaries) {
+    HL_EACH (const HlBinary, binary, search->inputs->binaries) {
         any_code |= hl_binary_holds_code(binary);
         if (hl_binary_holds_code(binary) && hl_binary_holds_dwarf(binary) &&
             hl_binary_build_id(binary))
             g_hash_table_add(unstripped, (void *)hl_binary_build_id(binary));
     }
-    HL_EACH (HlBinary, binary, seeker->inputs->binaries) {
+    HL_EACH (HlBinary, binary, search->inputs->binaries) {
         if (is_companion(binary, any_code, unstripped))
             continue;
         HlImage *image = add_image(images);
         image->binary = binary;
         image->name = hl_path_base(hl_binary_path(binary));
         hl_tried(image->tried_binary, hl_binary_path(binary), "found");
-        find_debug_info(image, seeker, true);
+        find_debug_info(image, search, true);
     }
 }
 
@@ -250,11 +250,11 @@ GPtrArray *hl_images_find(const HlInputs *inputs, HlProblems *problems)
 {
     GPtrArray *images = g_ptr_array_new_with_free_func(free_image);
     g_autoptr(HlFinder) finder = hl_finder_new(&inputs->debug_places, inputs->binaries);
-    const Seeker seeker = {inputs, finder, problems};
+    const Search search = {inputs, finder, problems};
     if (inputs->profile)
-        add_sampled(images, &seeker);
+        add_sampled(images, &search);
     else
-        add_given(images, &seeker);
+        add_given(images, &search);
     return images;
 }
 

@@ -392,31 +392,32 @@ static void list_modules(const HlEventTally *tally, HlProfile *profile)
 }
 
 /* Maps each module that lacks a build ID to the only module of its path that has one. */
-static GHashTable *find_twins(GHashTable *modules)
+static GHashTable *find_identified(GHashTable *modules)
 {
-    GHashTable *twins = g_hash_table_new(NULL, NULL);
+    GHashTable *identified = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = hl_table_values(modules, NULL);
     HL_EACH (HlModule, module, all) {
         const HlModule key = {.kind = module->kind, .path = module->path};
         HlModule *bare = module->build_id ? g_hash_table_lookup(modules, &key) : NULL;
         if (bare)
-            g_hash_table_insert(twins, bare, g_hash_table_contains(twins, bare) ? NULL : module);
+            g_hash_table_insert(identified, bare,
+                                g_hash_table_contains(identified, bare) ? NULL : module);
     }
-    return twins;
+    return identified;
 }
 
 /* One input may lack the build IDs that another has, as when its recorder was killed. */
-static void merge_twins(HlEventTally *tally, GHashTable *modules)
+static void merge_identified(HlEventTally *tally, GHashTable *modules)
 {
-    g_autoptr(GHashTable) twins = find_twins(modules);
-    if (!g_hash_table_size(twins))
+    g_autoptr(GHashTable) identified = find_identified(modules);
+    if (!g_hash_table_size(identified))
         return;
     g_autoptr(GHashTable) old = tally->frames;
     tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
     g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) frames = hl_table_values(old, compare_depths);
     HL_EACH (HlFrame, frame, frames) {
-        const HlModule *module = g_hash_table_lookup(twins, frame->module) ?: frame->module;
+        const HlModule *module = g_hash_table_lookup(identified, frame->module) ?: frame->module;
         HlFrame *merged =
             hl_sink_frame(tally, g_hash_table_lookup(moved, frame->caller), module, frame->offset);
         merged->samples += frame->samples;
@@ -428,7 +429,8 @@ static void merge_twins(HlEventTally *tally, GHashTable *modules)
     g_autoptr(GList) programs = g_hash_table_get_keys(tally->programs);
     g_hash_table_remove_all(tally->programs);
     for (GList *link = programs; link; link = link->next)
-        g_hash_table_add(tally->programs, g_hash_table_lookup(twins, link->data) ?: link->data);
+        g_hash_table_add(tally->programs,
+                         g_hash_table_lookup(identified, link->data) ?: link->data);
 }
 
 /* Readers make a frame before the filter sees its sample. */
@@ -449,7 +451,7 @@ static void drop_filtered_frames(GPtrArray *frames)
 
 static void publish(HlEventTally *tally, HlProfile *profile)
 {
-    merge_twins(tally, profile->state->modules);
+    merge_identified(tally, profile->state->modules);
     profile->samples = tally->samples;
     profile->weight = tally->weight;
     profile->missed_seconds = (double)tally->missed / 1e9;

@@ -6,7 +6,7 @@
 
 enum {
     FIRST_STEP = 1000000, /* nanoseconds; it doubles whenever the run outgrows the buckets */
-    LONGEST_ERRAND = 32,  /* samples in the system, past which the one before says nothing */
+    LONGEST_CALL = 32,    /* samples in the system, past which the one before says nothing */
 };
 
 /* A thread of the input being read. Its number is known only when the input ends. */
@@ -17,11 +17,11 @@ typedef struct {
     const HlEventTally *last_tally;
     uint32_t since;
     HlThread *thread; /* NULL if the filter drops it */
-} Strand;
+} Task;
 
 typedef struct {
     HlSlice public;
-    const void *owner; /* a Strand, and after its input an HlThread */
+    const void *owner; /* a Task, and after its input an HlThread */
     HlEventTally *tally;
     HlSample sample; /* one of its samples, with the earliest time */
     uint64_t last_time;
@@ -31,7 +31,7 @@ struct HlSlicer {
     const HlFilter *filter;
     HlKeep keep;
     uint64_t start;              /* of this input, on its clock */
-    GHashTable *strands, *fresh; /* this input's Strands and Cells */
+    GHashTable *tasks, *fresh;   /* this input's Tasks and Cells */
     GHashTable *threads, *cells; /* those of the inputs before */
     uint64_t step;
     /* What there was before filtering. */
@@ -85,7 +85,7 @@ HlSlicer *hl_slicer_new(const HlFilter *filter, HlKeep keep)
     const HlSlicer slicer = {
         .filter = filter,
         .keep = keep,
-        .strands = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .fresh = new_cells(),
         .threads = g_hash_table_new_full(hash_thread, same_thread, g_free, NULL),
         .cells = new_cells(),
@@ -101,8 +101,8 @@ void hl_slicer_free(HlSlicer *slicer)
 {
     if (!slicer)
         return;
-    GHashTable *const tables[] = {slicer->strands, slicer->fresh,   slicer->threads, slicer->cells,
-                                  slicer->ranks,   slicer->numbers, slicer->tids};
+    GHashTable *const tables[] = {slicer->tasks, slicer->fresh,   slicer->threads, slicer->cells,
+                                  slicer->ranks, slicer->numbers, slicer->tids};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_free(slicer);
@@ -146,11 +146,11 @@ static uint32_t bucket_of(HlSlicer *slicer, uint64_t time)
     return (uint32_t)(time / slicer->step);
 }
 
-static Strand *strand_of(HlSlicer *slicer, const HlSample *sample)
+static Task *task_of(HlSlicer *slicer, const HlSample *sample)
 {
-    const Strand key = {
+    const Task key = {
         .id = (uint64_t)sample->pid << 32 | sample->tid, .pid = sample->pid, .tid = sample->tid};
-    return hl_set_intern(slicer->strands, &key, sizeof key);
+    return hl_set_intern(slicer->tasks, &key, sizeof key);
 }
 
 bool hl_module_serves_calls(const HlModule *module)
@@ -160,14 +160,13 @@ bool hl_module_serves_calls(const HlModule *module)
            strstr(module->path, "/libpthread");
 }
 
-static const HlFrame *follow(Strand *strand, const HlEventTally *tally, const HlFrame *frame)
+static const HlFrame *follow(Task *task, const HlEventTally *tally, const HlFrame *frame)
 {
     if (hl_module_serves_calls(frame->module))
-        return strand->last_tally == tally && ++strand->since <= LONGEST_ERRAND ? strand->last
-                                                                                : NULL;
-    strand->last = frame;
-    strand->last_tally = tally;
-    strand->since = 0;
+        return task->last_tally == tally && ++task->since <= LONGEST_CALL ? task->last : NULL;
+    task->last = frame;
+    task->last_tally = tally;
+    task->since = 0;
     return NULL;
 }
 
@@ -187,8 +186,8 @@ void hl_slicer_sample(HlSlicer *slicer, HlEventTally *tally, const HlSample *sam
     const uint64_t time = sample->time - MIN(sample->time, slicer->start);
     slicer->length = MAX(slicer->length, time);
     slicer->has_times |= sample->time != 0;
-    Strand *strand = strand_of(slicer, sample);
-    const HlFrame *before = filter->detail ? follow(strand, tally, sample->frame) : NULL;
+    Task *task = task_of(slicer, sample);
+    const HlFrame *before = filter->detail ? follow(task, tally, sample->frame) : NULL;
     if (filter->timed && (!sample->time || time < filter->from || time >= filter->to))
         return;
     const Cell cell = {
@@ -197,7 +196,7 @@ void hl_slicer_sample(HlSlicer *slicer, HlEventTally *tally, const HlSample *sam
                    .bucket = bucket_of(slicer, time),
                    .samples = sample->count ?: 1,
                    .weight = sample->weight},
-        .owner = strand,
+        .owner = task,
         .tally = tally,
         .sample = *sample,
         .last_time = sample->time,
@@ -209,9 +208,9 @@ void hl_slicer_sample(HlSlicer *slicer, HlEventTally *tally, const HlSample *sam
 }
 
 /* Thread IDs wrap around, so they count from their process's own. */
-static int compare_strands(const void *left, const void *right)
+static int compare_tasks(const void *left, const void *right)
 {
-    const Strand *a = left, *b = right;
+    const Task *a = left, *b = right;
     return HL_COMPARE(a->pid, b->pid) ?: HL_COMPARE(a->tid - a->pid, b->tid - b->pid);
 }
 
@@ -224,23 +223,23 @@ static HlThread *thread_like(HlSlicer *slicer, HlThread key)
     return thread;
 }
 
-static void number_strands(HlSlicer *slicer, int rank)
+static void number_tasks(HlSlicer *slicer, int rank)
 {
-    g_autoptr(GList) strands = g_list_sort(g_hash_table_get_keys(slicer->strands), compare_strands);
+    g_autoptr(GList) tasks = g_list_sort(g_hash_table_get_keys(slicer->tasks), compare_tasks);
     const GArray *wanted = slicer->filter->threads;
     HlThread key = {.rank = rank};
-    for (const GList *link = strands; link; link = link->next, key.number++) {
-        Strand *strand = link->data;
-        key.tid = strand->tid;
-        key.process += link->prev && ((Strand *)link->prev->data)->pid != strand->pid;
-        if (strand->tid) {
+    for (const GList *link = tasks; link; link = link->next, key.number++) {
+        Task *task = link->data;
+        key.tid = task->tid;
+        key.process += link->prev && ((Task *)link->prev->data)->pid != task->pid;
+        if (task->tid) {
             g_hash_table_add(slicer->numbers, GUINT_TO_POINTER(key.number));
-            g_hash_table_add(slicer->tids, GUINT_TO_POINTER(strand->tid));
+            g_hash_table_add(slicer->tids, GUINT_TO_POINTER(task->tid));
         }
-        const bool by_tid = strand->tid >= g_hash_table_size(slicer->strands) &&
-                            hl_filter_lists(wanted, strand->tid);
-        if (!wanted || by_tid || (strand->tid && hl_filter_lists(wanted, key.number)))
-            strand->thread = thread_like(slicer, key);
+        const bool by_tid =
+            task->tid >= g_hash_table_size(slicer->tasks) && hl_filter_lists(wanted, task->tid);
+        if (!wanted || by_tid || (task->tid && hl_filter_lists(wanted, key.number)))
+            task->thread = thread_like(slicer, key);
     }
 }
 
@@ -263,19 +262,19 @@ void hl_slicer_end_input(HlSlicer *slicer, int rank)
 {
     if (rank >= 0)
         g_hash_table_add(slicer->ranks, GINT_TO_POINTER(rank));
-    number_strands(slicer, rank);
+    number_tasks(slicer, rank);
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, slicer->fresh);
     for (void *key; g_hash_table_iter_next(&iter, &key, NULL);) {
         Cell cell = *(Cell *)key;
-        cell.owner = cell.public.thread = ((const Strand *)cell.owner)->thread;
+        cell.owner = cell.public.thread = ((const Task *)cell.owner)->thread;
         if (cell.owner)
             keep_cell(slicer, &cell);
         if (cell.owner && slicer->filter->detail)
             add_cell(slicer->cells, &cell);
     }
     g_hash_table_remove_all(slicer->fresh);
-    g_hash_table_remove_all(slicer->strands);
+    g_hash_table_remove_all(slicer->tasks);
     slicer->start = 0;
 }
 

@@ -9,22 +9,22 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-HlRelay *hl_relay_new(GError **error)
+HlControlServer *hl_control_server_new(GError **error)
 {
     g_autofree char *name = g_uuid_string_random();
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_strlcpy(address.sun_path + 1, name, sizeof address.sun_path - 1);
-    g_autoptr(HlRelay) relay = g_new0(HlRelay, 1);
-    relay->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (relay->listener < 0 ||
-        bind(relay->listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(relay->listener, SOMAXCONN) != 0) {
+    g_autoptr(HlControlServer) server = g_new0(HlControlServer, 1);
+    server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (server->listener < 0 ||
+        bind(server->listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(server->listener, SOMAXCONN) != 0) {
         hl_fail(error, HL_ERROR_FAILED, "perf cannot be controlled (%s)", g_strerror(errno));
         return NULL;
     }
-    relay->environment =
+    server->environment =
         g_environ_setenv(g_get_environ(), HL_CONTROL_VARIABLE, hl_intern_printf("@%s", name), true);
-    return g_steal_pointer(&relay);
+    return g_steal_pointer(&server);
 }
 
 /* An abstract socket has no permissions, so the caller's user is checked. */
@@ -43,38 +43,38 @@ static void answer(HlPerf *perf, int caller)
 /* Closing the connection tells the caller that it is done. */
 static void *serve(void *data)
 {
-    const HlRelay *relay = data;
-    struct pollfd call = {.fd = relay->listener, .events = POLLIN};
+    const HlControlServer *server = data;
+    struct pollfd call = {.fd = server->listener, .events = POLLIN};
     for (;;) {
-        if (poll(&call, 1, hl_perf_adapt(relay->perf)) <= 0)
+        if (poll(&call, 1, hl_perf_adapt(server->perf)) <= 0)
             continue;
-        const int caller = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
+        const int caller = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
         if (caller < 0)
             break;
-        answer(relay->perf, caller);
+        answer(server->perf, caller);
         close(caller);
     }
-    shutdown(relay->listener, SHUT_RDWR);
+    shutdown(server->listener, SHUT_RDWR);
     return NULL;
 }
 
-void hl_relay_start(HlRelay *relay, HlPerf *perf)
+void hl_control_server_start(HlControlServer *server, HlPerf *perf)
 {
     /* Signals are for the thread that waits for the command. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    relay->perf = perf;
-    relay->thread = g_thread_new("relay", serve, relay);
+    server->perf = perf;
+    server->thread = g_thread_new("control", serve, server);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void hl_relay_free(HlRelay *relay)
+void hl_control_server_free(HlControlServer *server)
 {
-    shutdown(relay->listener, SHUT_RDWR);
-    if (relay->thread)
-        g_thread_join(relay->thread);
-    close(relay->listener);
-    g_strfreev(relay->environment);
-    g_free(relay);
+    shutdown(server->listener, SHUT_RDWR);
+    if (server->thread)
+        g_thread_join(server->thread);
+    close(server->listener);
+    g_strfreev(server->environment);
+    g_free(server);
 }

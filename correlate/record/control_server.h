@@ -8,12 +8,12 @@ typedef struct {
     int listener;      /* the rest is private */
     HlPerf *perf;
     GThread *thread;
-} HlRelay;
+} HlControlServer;
 
-HlRelay *hl_relay_new(GError **error);
+HlControlServer *hl_control_server_new(GError **error);
 
-/* Serves calls until the relay is freed; `perf` must last until then. */
-void hl_relay_start(HlRelay *relay, HlPerf *perf);
+/* Serves calls until the server is freed; `perf` must last until then. */
+void hl_control_server_start(HlControlServer *server, HlPerf *perf);
 
-void hl_relay_free(HlRelay *relay);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRelay, hl_relay_free)
+void hl_control_server_free(HlControlServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlControlServer, hl_control_server_free)

@@ -265,8 +265,8 @@ static guint64 first_candidate(const char *directory, guint64 newest, const char
     return newest + 1;
 }
 
-/* A run has one seat for each rank, so a rank that records again moves on to another run. */
-static int take_seat(const char *run, int rank)
+/* A run has one slot for each rank, so a rank that records again moves on to another run. */
+static int claim_slot(const char *run, int rank)
 {
     g_autofree char *path = g_strdup_printf("%s/.seat-%d", run, rank);
     const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -286,7 +286,7 @@ char *hl_recording_add_rank(const char *directory, const HlRank *rank, const cha
         g_autofree char *run = run_path(directory, number);
         int failure = number > newest ? make_run(directory, run, job) : EEXIST;
         if (!failure || (failure == EEXIST && belongs_to(run, job)))
-            failure = take_seat(run, rank->rank);
+            failure = claim_slot(run, rank->rank);
         if (!failure)
             return g_strdup_printf("%s/rank-%d.%s.data", run, rank->rank, host);
         if (failure != EEXIST) {

@@ -145,7 +145,7 @@ static void plan_compiling(Stage *stage, HlVariant *variant)
     for (unsigned i = 0; i < G_N_ELEMENTS(variant->units) && variant->units[i]; i++) {
         const HlRecipe *unit = variant->units[i];
         const bool copied = !i && has_edits(variant);
-        g_autofree char *home = g_path_get_dirname(source_of(unit));
+        g_autofree char *source_dir = g_path_get_dirname(source_of(unit));
         GPtrArray *words = options_of(variant, unit);
         if (copied && edits_a_header(variant) && is_gcc(variant))
             ADD(words, "-fpreprocessed", "-fdirectives-only", "-Wno-unused-macros");
@@ -153,7 +153,8 @@ static void plan_compiling(Stage *stage, HlVariant *variant)
             ADD(words, "-Wno-unknown-warning-option", "-Wno-gnu-line-marker");
         else if (copied) /* its includes are still beside the original */
             g_ptr_array_insert(
-                words, 1, (void *)hl_intern_printf("%s%s", unit->fortran ? "-I" : "-iquote", home));
+                words, 1,
+                (void *)hl_intern_printf("%s%s", unit->fortran ? "-I" : "-iquote", source_dir));
         variant->objects[i] = hl_intern_printf("%s/%u.o", variant->scratch, i);
         ADD(words, "-c", copied ? copy_of(variant) : source_of(unit), "-o", variant->objects[i]);
         plan(stage, variant, unit, words);

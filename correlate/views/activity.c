@@ -11,7 +11,7 @@ typedef enum {
     ROLE_WORK,
     ROLE_OPENMP,
     ROLE_MPI,
-    ROLE_ERRAND, /* a way to wait, on behalf of whoever called it */
+    ROLE_WAIT, /* a way to wait, on behalf of whoever called it */
 } Role;
 
 typedef struct {
@@ -30,7 +30,7 @@ static Rule SYMBOLS[] = {
     {ROLE_OPENMP, {.source = "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"}},
     {ROLE_MPI,
      {.source = "^(P?MPI_[A-Z]|MPI(R|D|DI|DU|C|U|L)_|ompi_|opal_|mca_(btl|pml|coll)_|uc[pt]_)"}},
-    {ROLE_ERRAND,
+    {ROLE_WAIT,
      {.source = "^_*(GI_+)?(libc_)?(sched_yield|syscall|futex_\\w+|lll_lock_wa\\w+|p?poll|"
                 "epoll_p?wait|(clock_)?nanosleep|pthread_cond_\\w+)\\b"}},
 };
@@ -83,7 +83,7 @@ static const HlSampledAddress *address_of(const HlActivities *activities, const 
 static Role role_of(const HlActivities *activities, const HlFrame *frame)
 {
     if (frame->module->kind != HL_MODULE_FILE && hl_module_serves_calls(frame->module))
-        return ROLE_ERRAND;
+        return ROLE_WAIT;
     return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, address_of(activities, frame)));
 }
 
@@ -91,15 +91,15 @@ static Role role_of(const HlActivities *activities, const HlFrame *frame)
  * it is innermost. */
 static HlDoing doing_of(const HlActivities *activities, const HlSlice *slice)
 {
-    Role innermost = ROLE_ERRAND;
+    Role innermost = ROLE_WAIT;
     for (const HlFrame *frame = slice->frame; frame; frame = frame->caller) {
         const Role role = role_of(activities, frame);
         if (role == ROLE_MPI)
             return HL_DOING_MPI;
-        if (innermost == ROLE_ERRAND && frame->module->kind != HL_MODULE_UNKNOWN)
+        if (innermost == ROLE_WAIT && frame->module->kind != HL_MODULE_UNKNOWN)
             innermost = role;
     }
-    if (innermost == ROLE_ERRAND && slice->before)
+    if (innermost == ROLE_WAIT && slice->before)
         innermost = role_of(activities, slice->before);
     return innermost == ROLE_OPENMP ? HL_DOING_OPENMP
            : innermost == ROLE_MPI  ? HL_DOING_MPI

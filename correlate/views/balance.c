@@ -46,9 +46,9 @@ static HlSpread spread_of(const HlTally *tallies, const bool *members, guint fir
     spread.imbalance = 1 - spread.mean / spread.max;
     /* By chance alone, the largest of n counts lies about sqrt(2 ln n) deviations above the mean.
      */
-    const double noise = (2 + sqrt(2 * log(n))) * sqrt(samples * (1 - 1 / n)) + 2;
+    const double margin = (2 + sqrt(2 * log(n))) * sqrt(samples * (1 - 1 / n)) + 2;
     spread.is_real =
-        spread.imbalance >= LARGE_IMBALANCE && (spread.max / spread.mean - 1) * samples > noise;
+        spread.imbalance >= LARGE_IMBALANCE && (spread.max / spread.mean - 1) * samples > margin;
     return spread;
 }
 

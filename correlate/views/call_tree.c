@@ -37,7 +37,7 @@ static bool is_written_in(const HlLoop *loop, const HlScope *scope)
            (loop->scope ? loop->scope == scope : !g_strcmp0(loop->function, scope->name));
 }
 
-/* The HlPathSteps from a address out to its function, which is the last. */
+/* The HlPathSteps from an address out to its function, which is the last. */
 static GArray *find_steps(const HlAnalysis *analysis, const HlSampledAddress *sampled)
 {
     GArray *steps = g_array_new(false, false, sizeof(HlPathStep));

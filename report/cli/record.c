@@ -56,17 +56,17 @@ static uint64_t size_of(const char *path)
 static bool run_under_perf(Job *job, GError **error)
 {
     HlChild child;
-    g_autoptr(HlRelay) relay = hl_relay_new(error);
-    if (!relay || !hl_child_hold(&child, job->argv, relay->environment, error))
+    g_autoptr(HlControlServer) server = hl_control_server_new(error);
+    if (!server || !hl_child_hold(&child, job->argv, server->environment, error))
         return false;
     HlPerf *perf = hl_perf_attach(&job->sampling, child.pid, error);
     if (!perf) {
         hl_child_cancel(&child);
         return false;
     }
-    hl_relay_start(relay, perf);
+    hl_control_server_start(server, perf);
     job->end = hl_child_run(&child);
-    g_clear_pointer(&relay, hl_relay_free);
+    g_clear_pointer(&server, hl_control_server_free);
     job->is_full = hl_perf_is_full(perf);
     job->was_paused = hl_perf_was_paused(perf);
     g_autoptr(GError) failure = NULL;

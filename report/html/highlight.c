@@ -4,14 +4,14 @@
 #include "report/html/data.h"
 
 typedef enum {
-    INK_NONE,
-    INK_PLAIN,
-    INK_KEYWORD,
-    INK_NUMBER,
-    INK_STRING,
-    INK_COMMENT,
-    INK_DIRECTIVE,
-} Ink;
+    STYLE_NONE,
+    STYLE_PLAIN,
+    STYLE_KEYWORD,
+    STYLE_NUMBER,
+    STYLE_STRING,
+    STYLE_COMMENT,
+    STYLE_DIRECTIVE,
+} Style;
 
 #define C_KEYWORDS                                                                            \
     " _Alignas _Atomic _Bool _Complex __restrict __restrict__ alignas alignof asm auto bool " \
@@ -36,36 +36,36 @@ static const char FORTRAN_KEYWORDS[] =
 typedef struct {
     const HlSource *source;
     const char *keywords;
-    size_t *starts;  /* of each line in `inks`, by its number, and then the end */
-    guint8 *inks;    /* an Ink for each byte */
+    size_t *starts;  /* of each line in `styles`, by its number, and then the end */
+    guint8 *styles;  /* a Style for each byte */
     bool in_comment; /* a block comment is open, so a # starts no preprocessor line */
-} Canvas;
+} Highlighter;
 
-static Ink ink_of(const Canvas *canvas, const HlToken *token)
+static Style style_of(const Highlighter *highlighter, const HlToken *token)
 {
-    if (token->kind == HL_TOKEN_WORD && hl_word_among(token->text, canvas->keywords))
-        return INK_KEYWORD;
-    return token->kind == HL_TOKEN_NUMBER   ? INK_NUMBER
-           : token->kind == HL_TOKEN_STRING ? INK_STRING
-                                            : INK_PLAIN;
+    if (token->kind == HL_TOKEN_WORD && hl_word_among(token->text, highlighter->keywords))
+        return STYLE_KEYWORD;
+    return token->kind == HL_TOKEN_NUMBER   ? STYLE_NUMBER
+           : token->kind == HL_TOKEN_STRING ? STYLE_STRING
+                                            : STYLE_PLAIN;
 }
 
-static size_t offset_of(const Canvas *canvas, uint32_t line, uint32_t column)
+static size_t offset_of(const Highlighter *highlighter, uint32_t line, uint32_t column)
 {
-    line = CLAMP(line, 1, hl_source_line_count(canvas->source));
-    return MIN(canvas->starts[line] + column, canvas->starts[line + 1]);
+    line = CLAMP(line, 1, hl_source_line_count(highlighter->source));
+    return MIN(highlighter->starts[line] + column, highlighter->starts[line + 1]);
 }
 
-static void paint_tokens(const Canvas *canvas, const GArray *tokens)
+static void style_tokens(const Highlighter *highlighter, const GArray *tokens)
 {
     for (guint i = 0; i < tokens->len; i++) {
         const HlToken *token = hl_token(tokens, i);
         if (token->kind == HL_TOKEN_END || !token->column)
             continue;
-        const Ink ink = ink_of(canvas, token);
-        const size_t end = offset_of(canvas, token->end_line, token->end_column);
-        for (size_t at = offset_of(canvas, token->line, token->column - 1); at < end; at++)
-            canvas->inks[at] = canvas->inks[at] ?: (guint8)ink;
+        const Style style = style_of(highlighter, token);
+        const size_t end = offset_of(highlighter, token->end_line, token->end_column);
+        for (size_t at = offset_of(highlighter, token->line, token->column - 1); at < end; at++)
+            highlighter->styles[at] = highlighter->styles[at] ?: (guint8)style;
     }
 }
 
@@ -78,28 +78,28 @@ static bool is_directive(const char *text)
     return false;
 }
 
-static void put_line(Canvas *canvas, uint32_t line, Ink gap, GString *out)
+static void put_line(Highlighter *highlighter, uint32_t line, Style gap, GString *out)
 {
-    const char *text = hl_source_line(canvas->source, line);
-    const guint8 *inks = canvas->inks + canvas->starts[line];
-    if (!canvas->in_comment && is_directive(text + strspn(text, " \t")))
-        gap = INK_DIRECTIVE;
-    Ink current = INK_PLAIN;
+    const char *text = hl_source_line(highlighter->source, line);
+    const guint8 *styles = highlighter->styles + highlighter->starts[line];
+    if (!highlighter->in_comment && is_directive(text + strspn(text, " \t")))
+        gap = STYLE_DIRECTIVE;
+    Style current = STYLE_PLAIN;
     for (size_t at = 0; text[at]; at++) {
         const guchar byte = (guchar)text[at];
-        if (!inks[at] && byte == '/' && (text[at + 1] == '/' || text[at + 1] == '*'))
-            gap = INK_COMMENT;
-        if (inks[at] || (byte == '*' && text[at + 1] == '/'))
-            canvas->in_comment = false;
+        if (!styles[at] && byte == '/' && (text[at + 1] == '/' || text[at + 1] == '*'))
+            gap = STYLE_COMMENT;
+        if (styles[at] || (byte == '*' && text[at + 1] == '/'))
+            highlighter->in_comment = false;
         else if (byte == '/' && text[at + 1] == '*')
-            canvas->in_comment = true;
-        const Ink ink = inks[at] ?: gap;
+            highlighter->in_comment = true;
+        const Style style = styles[at] ?: gap;
         const bool inside_character = (byte & 0xC0) == 0x80;
-        if (ink != current && !g_ascii_isspace(byte) && !inside_character) {
-            g_string_append_c(out, (char)ink);
-            current = ink;
+        if (style != current && !g_ascii_isspace(byte) && !inside_character) {
+            g_string_append_c(out, (char)style);
+            current = style;
         }
-        if (byte <= INK_DIRECTIVE)
+        if (byte <= STYLE_DIRECTIVE)
             g_string_append_unichar(out, 0x2400 + byte); /* its control picture */
         else
             g_string_append_c(out, (char)byte);
@@ -118,18 +118,18 @@ char *hl_html_highlight(HlSource *source)
     g_autofree size_t *starts = g_new0(size_t, (size_t)count + 2);
     for (uint32_t line = 1; line <= count; line++)
         starts[line + 1] = starts[line] + strlen(hl_source_line(source, line));
-    g_autofree guint8 *inks = g_malloc0(starts[count + 1] + 1);
-    Canvas canvas = {source, keywords, starts, inks, false};
+    g_autofree guint8 *styles = g_malloc0(starts[count + 1] + 1);
+    Highlighter highlighter = {source, keywords, starts, styles, false};
     const HlSyntax *syntax = hl_source_syntax(source);
-    paint_tokens(&canvas, syntax->tokens);
-    paint_tokens(&canvas, syntax->macro_tokens);
+    style_tokens(&highlighter, syntax->tokens);
+    style_tokens(&highlighter, syntax->macro_tokens);
 
-    const Ink gap = hl_source_scan(source, NULL) ? INK_COMMENT : INK_PLAIN;
+    const Style gap = hl_source_scan(source, NULL) ? STYLE_COMMENT : STYLE_PLAIN;
     GString *out = g_string_new(NULL);
     for (uint32_t line = 1; line <= count; line++) {
         if (line > 1)
             g_string_append_c(out, '\n');
-        put_line(&canvas, line, gap, out);
+        put_line(&highlighter, line, gap, out);
     }
     return g_string_free(out, false);
 }

@@ -164,11 +164,11 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
         pick(shown, analysis, view, true);
     for (guint i = 0; i < shown->len; i++) {
         hl_put_newline(page);
-        guint twin = 0;
-        while (!are_alike(shown->pdata[twin], shown->pdata[i]))
-            twin++;
-        if (twin < i)
-            hl_put_repeat(page, analysis, shown->pdata[i], i + 1, twin + 1);
+        guint first = 0;
+        while (!are_alike(shown->pdata[first], shown->pdata[i]))
+            first++;
+        if (first < i)
+            hl_put_repeat(page, analysis, shown->pdata[i], i + 1, first + 1);
         else
             hl_put_entry(page, analysis, shown->pdata[i], i + 1);
     }

@@ -195,7 +195,7 @@ void hl_describe_remarks(HlBuild *build, const HlPrefixMaps *maps, HlRemarks *re
     g_autoptr(GHashTable) hashed = hashed_files(build);
     g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const Placer placer = {build, maps, hashed, places};
-    g_autoptr(GPtrArray) useful = hl_without_noise(remarks);
+    g_autoptr(GPtrArray) useful = hl_useful_remarks(remarks);
     HL_EACH (const HlRemark, said, useful) {
         HlRemark remark = *said;
         respell(&placer, &remark.place);

@@ -21,7 +21,7 @@ static bool is_idle_refusal(const HlRemark *remark, const HlRemark *loop)
            (remark->callee && hl_match_string(&runtime, remark->callee, NULL));
 }
 
-static bool is_noise(const HlRemark *remark, const HlRemark *loop)
+static bool is_useless(const HlRemark *remark, const HlRemark *loop)
 {
     static HlPattern straight_line = {.source = "^[Bb]asic block"};
     if (!remark->place.file || !remark->place.line)
@@ -37,7 +37,7 @@ static bool is_noise(const HlRemark *remark, const HlRemark *loop)
            hl_match_string(&straight_line, remark->message, NULL);
 }
 
-GPtrArray *hl_without_noise(HlRemarks *remarks)
+GPtrArray *hl_useful_remarks(HlRemarks *remarks)
 {
     const GPtrArray *all = hl_remarks_sorted(remarks);
     GPtrArray *kept = g_ptr_array_new();
@@ -52,7 +52,7 @@ GPtrArray *hl_without_noise(HlRemarks *remarks)
             if (next->role == HL_ROLE_NOT_VECTORIZED || next->role == HL_ROLE_VECTORIZED)
                 loop = next;
         }
-        if (!is_noise(remark, loop && loop->place.file == remark->place.file ? loop : NULL))
+        if (!is_useless(remark, loop && loop->place.file == remark->place.file ? loop : NULL))
             g_ptr_array_add(kept, remark);
     }
     return kept;

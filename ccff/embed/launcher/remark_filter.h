@@ -6,7 +6,7 @@
 #include "ccff/read/remark.h"
 
 /* Each HlRemark that a report can use. `remarks` owns them, and the caller the array. */
-GPtrArray *hl_without_noise(HlRemarks *remarks);
+GPtrArray *hl_useful_remarks(HlRemarks *remarks);
 
 /* Copies an LLVM record without the calls that were inlined. In C++ they are most of it, and cost
  * more to parse than to skip. */

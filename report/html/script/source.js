@@ -122,7 +122,8 @@ class Listing {
  */
 function loopNote(model, copies) {
   const [loop] = copies;
-  const fix = hintsOf(loop).find((hint) => hint.recommended) || loop.hints.find((hint) => !hint.outcome);
+  const fix = hintsOf(loop).find((hint) => hint.recommended) ||
+    loop.hints.find((hint) => !hint.outcome);
   const share = percent(sum(copies.map((copy) => copy.share)));
   return element(`div.finding.${loop.tone}`,
     element("p", badge(loop.tone, loop.status), " ", share && element("b", `${share} `),
