@@ -53,5 +53,13 @@ const void *hl_match_row(HlPatternTable *table, const char *text, size_t length,
 /* Interned; NULL for a group that took no part. */
 const char *hl_span_intern(HlSpan span);
 
+/* Without the blanks at its end. */
+static inline HlSpan hl_span_chomp(HlSpan span)
+{
+    while (span.length && g_ascii_isspace(span.start[span.length - 1]))
+        span.length--;
+    return span;
+}
+
 /* Its leading digits, or 0. Saturates. */
 uint32_t hl_span_number(HlSpan span);

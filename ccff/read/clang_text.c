@@ -122,9 +122,7 @@ static void take_option(State *state, const HlSpan *group)
 
 static HlSpan trimmed(HlSpan text)
 {
-    while (text.length && g_ascii_isspace(text.start[text.length - 1]))
-        text.length--;
-    for (; text.length && g_ascii_isspace(*text.start); text.length--)
+    for (text = hl_span_chomp(text); text.length && g_ascii_isspace(*text.start); text.length--)
         text.start++;
     return text;
 }

@@ -50,10 +50,8 @@ static bool read_line(void *state, const char *text, size_t length)
     if (!hl_match(&header, text, length, &match))
         return reader->held.place.file && read_text(reader, text, length);
     add_held(reader);
-    const HlSpan *part = match.group;
-    reader->held.function = hl_span_intern(part[1]);
-    reader->held.place = (HlPlace){reader->log->dir, hl_span_intern(part[2]),
-                                   hl_span_number(part[3]), hl_span_number(part[4])};
+    reader->held.function = hl_span_intern(match.group[1]);
+    reader->held.place = hl_log_place(reader->log, match.group + 2);
     return true;
 }
 

@@ -171,10 +171,7 @@ static bool read_note(Reader *reader, const char *text, size_t length)
     const int row = hl_match(&grammar, text, length, &match) ? find_row(match.group[4]) : -1;
     if (row < 0)
         return false;
-    const HlSpan *part = match.group;
-    const HlPlace place = {reader->log->dir, hl_span_intern(part[1]), hl_span_number(part[2]),
-                           hl_span_number(part[3])};
-    take(reader, place, (unsigned)row, part[4]);
+    take(reader, hl_log_place(reader->log, match.group + 1), (unsigned)row, match.group[4]);
     return true;
 }
 
@@ -185,8 +182,7 @@ static bool read_heading(Reader *reader, const char *text, size_t length)
     if (!hl_match(&grammar, text, length, &match))
         return false;
     const HlSpan *part = match.group;
-    reader->analyzed =
-        (HlPlace){reader->log->dir, hl_span_intern(part[2]), hl_span_number(part[3]), 0};
+    reader->analyzed = hl_log_place(reader->log, part + 2);
     const int row = find_row(part[1]); /* of the two headings, only HEADING has one */
     if (row < 0)
         close_loop(reader);
@@ -219,10 +215,9 @@ static bool read_line(void *state, const char *text, size_t length)
     if (!note)
         return false;
     /* The words are the cheaper test. */
-    HlSpan words = {note + strlen("note: "), (size_t)(text + length - note) - strlen("note: ")};
-    while (words.length && g_ascii_isspace(words.start[words.length - 1]))
-        words.length--;
-    return find_row(words) >= 0 && read_note(state, text, length);
+    const char *words = note + strlen("note: ");
+    return find_row(hl_span_chomp((HlSpan){words, (size_t)(text + length - words)})) >= 0 &&
+           read_note(state, text, length);
 }
 
 static void *begin(const HlLog *log)

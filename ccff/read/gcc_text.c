@@ -109,8 +109,7 @@ static bool read_line(void *state, const char *text, size_t length)
     const bool doubtful = heading.kind == HL_KIND_ANALYSIS || !heading.file.start;
     if (!*words || (doubtful && hl_gcc_wording(heading.kind, words, NULL)->part == HL_GCC_UNKNOWN))
         return false;
-    while (g_ascii_isspace(text[length - 1]))
-        length--;
+    length = hl_span_chomp((HlSpan){text, length}).length;
     g_string_append_len(g_string_truncate(reader->text, 0), words, text + length - words);
     /* Inside an analysis GCC indents the message. */
     reader->held =

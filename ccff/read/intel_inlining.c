@@ -110,8 +110,7 @@ static bool parse_llvm(const HlIntelInlining *inlining, HlSpan text, Call *call)
      * file that called that function. */
     const Level *caller = top(inlining);
     if (file && (file != caller->file || g_hash_table_contains(inlining->routines, caller->name)))
-        call->place =
-            (HlPlace){inlining->log->dir, file, hl_span_number(part[4]), hl_span_number(part[5])};
+        call->place = hl_log_place(inlining->log, part + 3);
     call->file = file;
     return true;
 }

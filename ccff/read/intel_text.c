@@ -31,14 +31,6 @@ typedef struct {
 
 #define LINE_COLUMN " ?\\((\\d+), ?(\\d+)\\)"
 
-/* From a file, a line and a column. */
-static HlPlace place_of(const Reader *reader, const HlSpan *part)
-{
-    return part[0].start ? (HlPlace){reader->log->dir, hl_span_intern(part[0]),
-                                     hl_span_number(part[1]), hl_span_number(part[2])}
-                         : (HlPlace){0};
-}
-
 static Block *innermost(const Reader *reader)
 {
     const guint open = reader->blocks->len;
@@ -98,7 +90,7 @@ static bool on_routine(Reader *reader, const HlSpan *part)
 static bool on_begin(Reader *reader, const HlSpan *part)
 {
     const Block *outer = innermost(reader);
-    const Block block = {.place = place_of(reader, part + 1),
+    const Block block = {.place = hl_log_place(reader->log, part + 1),
                          .part = outer ? outer->part : PART_MAIN,
                          .tags = outer ? outer->tags : NULL,
                          .first = reader->pending->len};
@@ -150,7 +142,7 @@ static HlPlace take_places(const Reader *reader, HlPlace loop, HlSpan rest, GStr
     for (HlMatch match; hl_match(&named, rest.start, rest.length, &match);) {
         const HlSpan whole = match.group[0];
         const size_t before = (size_t)(whole.start - rest.start), used = before + whole.length;
-        HlPlace place = place_of(reader, match.group + 1);
+        HlPlace place = hl_log_place(reader->log, match.group + 1);
         const bool same = is_same_file(place.file, loop.file);
         g_string_append_len(words, rest.start, (gssize)(same ? before : used));
         if (same) {
@@ -208,16 +200,16 @@ static bool on_placed_remark(Reader *reader, const HlSpan *part)
     const uint32_t number = hl_span_number(part[4]);
     if (number < 15000)
         return false;
-    add_loose(reader,
-              remark_at(reader, place_of(reader, part + 1), number, hl_span_intern(part[5])));
+    add_loose(reader, remark_at(reader, hl_log_place(reader->log, part + 1), number,
+                                hl_span_intern(part[5])));
     return true;
 }
 
 /* On standard error, with or without a report. */
 static bool on_failed_directive(Reader *reader, const HlSpan *part)
 {
-    HlRemark remark = remark_at(reader, place_of(reader, part + 1), hl_span_number(part[4]),
-                                hl_span_intern(part[5]));
+    HlRemark remark = remark_at(reader, hl_log_place(reader->log, part + 1),
+                                hl_span_number(part[4]), hl_span_intern(part[5]));
     remark.function = NULL;
     remark.loop = remark.place;
     remark.flags = HL_REMARK_FORCED;

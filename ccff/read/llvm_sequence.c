@@ -1,5 +1,6 @@
 #include "ccff/read/llvm_sequence.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/base/pattern.h"
 
 enum {
@@ -44,13 +45,7 @@ HlLlvmSequence *hl_llvm_sequence_new(HlRemarks *remarks)
 
 static Site *site_at(HlLlvmSequence *sequence, const HlPlace *place)
 {
-    Site *site = g_hash_table_lookup(sequence->sites, place);
-    if (!site) {
-        site = g_new0(Site, 1);
-        site->place = *place;
-        g_hash_table_add(sequence->sites, site);
-    }
-    return site;
+    return hl_set_intern(sequence->sites, &(Site){.place = *place}, sizeof(Site));
 }
 
 void hl_llvm_sequence_break(HlLlvmSequence *sequence)

@@ -26,11 +26,10 @@ typedef struct {
     const HlLog *log;
     HlMinfoUnits *units;
     GPtrArray *passages; /* the distinct ones so far, since a callee's own messages may come last */
-    GHashTable *distinct; /* the same, as a set */
-    GPtrArray *open;      /* the passage at each depth */
-    GHashTable *
-        own_files; /* see function_key; to the callee's own file, which is zero if several differ */
-    GString *heading; /* the line before, if it may name a function */
+    GHashTable *distinct;  /* the same, as a set */
+    GPtrArray *open;       /* the passage at each depth */
+    GHashTable *own_files; /* by function_key: the callee's file, or zero if several differ */
+    GString *heading;      /* the line before, if it may name a function */
     const char *function;
     bool has_own_file, is_minfo;
     uint32_t line;        /* of the last numbered message */
@@ -209,8 +208,7 @@ static bool read_line(void *state, const char *text, size_t length)
     if (is_message)
         return reader->is_minfo;
     reader->indent = 0;
-    while (length && g_ascii_isspace(text[length - 1]))
-        length--;
+    length = hl_span_chomp((HlSpan){text, length}).length;
     if (hl_minfo_units_read(reader->units, reader->log->dir, text, length))
         close_function(reader);
     else if (length && text[length - 1] == ':' && !g_ascii_isspace(*text))

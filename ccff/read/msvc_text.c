@@ -114,9 +114,7 @@ static bool read_remark(const Reader *reader, const char *text, size_t length)
     const Message *message = identify(part[4], part[5]);
     if (!message)
         return false;
-    const HlPlace place = {reader->log->dir, hl_span_intern(part[1]), hl_span_number(part[2]),
-                           hl_span_number(part[3])};
-    add(reader, message, place, part[4], part[5]);
+    add(reader, message, hl_log_place(reader->log, part + 1), part[4], part[5]);
     return true;
 }
 

@@ -2,6 +2,7 @@
  * in the table of feedback.c or log.c. */
 #pragma once
 
+#include "ccff/base/pattern.h"
 #include "ccff/read/feedback.h"
 
 typedef struct {
@@ -16,6 +17,14 @@ typedef struct {
     HlRemarks *remarks;
     HlProblems *problems;
 } HlLog;
+
+/* From three groups of a match: a file, a line and a column. Zero without the file. */
+static inline HlPlace hl_log_place(const HlLog *log, const HlSpan *group)
+{
+    return group[0].start ? (HlPlace){log->dir, hl_span_intern(group[0]), hl_span_number(group[1]),
+                                      hl_span_number(group[2])}
+                          : (HlPlace){0};
+}
 
 /* One compiler's text. A log may hold several dialects among other lines, so each is offered every
  * line: NUL-terminated, without its line ending, colour codes, or what CI and MSBuild put around

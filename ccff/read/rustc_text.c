@@ -19,14 +19,6 @@ typedef struct {
     HlLlvmSequence *sequence;
 } Reader;
 
-static HlPlace place_of(const Reader *reader, const HlSpan *part)
-{
-    if (*part[FILE_NAME].start == '<') /* "<unknown file>" */
-        return (HlPlace){0};
-    return (HlPlace){reader->log->dir, hl_span_intern(part[FILE_NAME]), hl_span_number(part[LINE]),
-                     hl_span_number(part[COLUMN])};
-}
-
 static bool read_line(void *state, const char *text, size_t length)
 {
     static HlPattern grammar = {
@@ -43,7 +35,9 @@ static bool read_line(void *state, const char *text, size_t length)
     const HlKind kind = *part[KIND].start == 's'   ? HL_KIND_PASSED
                         : *part[KIND].start == 'm' ? HL_KIND_MISSED
                                                    : HL_KIND_ANALYSIS;
-    HlLlvmRemark next = {.remark = {.place = place_of(reader, part), .kind = kind}};
+    HlLlvmRemark next = {.remark.kind = kind};
+    if (*part[FILE_NAME].start != '<') /* "<unknown file>" */
+        next.remark.place = hl_log_place(reader->log, part + FILE_NAME);
     hl_llvm_interpret(hl_span_intern(part[PASS]), part[TEXT].start, &next);
     next.remark.compiler = HL_COMPILER_RUSTC;
     hl_llvm_sequence_add(reader->sequence, &next, true);

@@ -151,6 +151,7 @@ static bool is_at(const HlFingerprint *fingerprint, const HlLoop *loop)
 /* Of two HlLoops or two HlFingerprints, which both start with their site. */
 static int by_site(const void *a, const void *b)
 {
+    G_STATIC_ASSERT(!offsetof(HlLoop, site) && !offsetof(HlFingerprint, site));
     return hl_site_compare(a, b);
 }
 

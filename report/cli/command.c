@@ -19,6 +19,18 @@ void hl_say(const char *format, ...)
     fputs(line->str, stderr);
 }
 
+const void *hl_choose(const char *what, const char *name, const void *rows, size_t row_size)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const char *const *row = rows; *row; row += row_size / sizeof *row) {
+        if (g_str_equal(name, *row))
+            return row;
+        hl_list_append(names, *row);
+    }
+    hl_say("unknown %s '%s'; choose from %s", what, name, names->str);
+    return NULL;
+}
+
 /* GOption's own help names the program alone, and has options that we lack. */
 static int print_help(const HlCommand *command, const GOptionEntry *const *tables)
 {

@@ -28,6 +28,10 @@ extern const HlCommand hl_command_cc, hl_command_report, hl_command_annotate, hl
 GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tables, int argc,
                        char **argv);
 
+/* The row with this name, in a table whose rows start with theirs and whose last has none. Else
+ * NULL, after saying what there is to choose from. */
+const void *hl_choose(const char *what, const char *name, const void *rows, size_t row_size);
+
 /* Prints "hotloop: ..." on standard error, as one line that is safe for a terminal. */
 void hl_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

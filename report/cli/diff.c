@@ -14,13 +14,14 @@
 #define KIND(NAME) (1u << HL_CHANGE_##NAME)
 
 /* What fails each gate, besides a regression. */
-static const struct {
+static const struct Gate {
     const char *name;
     unsigned kinds;
 } gates[] = {
     {"regression", 0},
     {"missed", KIND(NEW_MISSED)},
     {"change", UINT_MAX},
+    {0},
 };
 
 typedef struct {
@@ -176,15 +177,10 @@ static bool check_usage(const Diff *diff, unsigned *kinds)
     for (char **root = diff->old_roots; root && *root; root++)
         if (!g_file_test(*root, G_FILE_TEST_IS_DIR))
             return !hl_refuse("--old-source-root %s is not a directory", *root);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; diff->fail_on && i < G_N_ELEMENTS(gates); i++) {
-        *kinds = gates[i].kinds;
-        if (g_str_equal(diff->fail_on, gates[i].name))
-            return true;
-        hl_list_append(names, gates[i].name);
-    }
-    return !diff->fail_on ||
-           !hl_refuse("unknown --fail-on '%s'; choose from %s", diff->fail_on, names->str);
+    const struct Gate *gate =
+        hl_choose("--fail-on", diff->fail_on ?: gates->name, gates, sizeof *gates);
+    *kinds = gate ? gate->kinds : 0;
+    return gate;
 }
 
 static bool fails(const HlChanges *changes, unsigned kinds)

@@ -28,9 +28,9 @@ static int run(const HlCommand *command, int argc, char **argv)
         return HL_EXIT_USAGE;
     if (session.changed)
         return hl_refuse("doctor checks whole inputs, and takes no --changed");
-    const bool json = !g_strcmp0(session.format, "json");
-    if (!json && g_strcmp0(session.format ?: "text", "text"))
-        return hl_refuse("unknown format '%s'; choose from text, json", session.format);
+    static const char *const formats[] = {"text", "json", NULL};
+    if (!hl_choose("format", session.format ?: "text", formats, sizeof *formats))
+        return HL_EXIT_USAGE;
     for (char **path = session.paths; *path; path++)
         if (!session.paths[1] && !g_str_equal(*path, "-") &&
             !g_file_test(*path, G_FILE_TEST_EXISTS))
@@ -40,7 +40,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         return HL_EXIT_USAGE;
     const HlCheck machine = check_machine(session.problems);
     g_autoptr(GString) out = g_string_new(NULL);
-    if (json)
+    if (!g_strcmp0(session.format, "json"))
         hl_write_doctor_json(session.analysis, &machine, session.problems, out);
     else
         hl_write_doctor_text(session.analysis, &machine, session.problems, &session.view, out);

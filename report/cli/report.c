@@ -17,19 +17,8 @@ static const View views[] = {
     {"tree", hl_write_tree, hl_add_tree_json, HL_DETAIL_NONE},
     {"threads", hl_write_threads, hl_add_threads_json, HL_DETAIL_THREADS},
     {"timeline", hl_write_timeline, hl_add_timeline_json, HL_DETAIL_TIMES},
+    {0},
 };
-
-static const View *choose_view(const char *name)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const View *view = views; view < views + G_N_ELEMENTS(views); view++) {
-        if (g_str_equal(name, view->name))
-            return view;
-        hl_list_append(names, view->name);
-    }
-    hl_say("unknown view '%s'; choose from %s", name, names->str);
-    return NULL;
-}
 
 static int run(const HlCommand *command, int argc, char **argv)
 {
@@ -44,7 +33,11 @@ static int run(const HlCommand *command, int argc, char **argv)
     };
     if (!hl_session_parse(&session, command, own, argc, argv))
         return HL_EXIT_USAGE;
-    const View *view = choose_view(name ?: session.view.callers ? "tree" : "loops");
+    const View *view = hl_choose("view",
+                                 name
+                                     ?: session.view.callers ? "tree"
+                                                             : "loops",
+                                 views, sizeof *views);
     if (!view)
         return HL_EXIT_USAGE;
     if (session.changed && view != views)

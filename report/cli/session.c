@@ -223,14 +223,7 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
 
 const HlFormat *hl_session_format(const HlSession *session, const HlFormat *formats)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const HlFormat *format = formats; format->name; format++) {
-        if (!session->format || g_str_equal(session->format, format->name))
-            return format;
-        hl_list_append(names, format->name);
-    }
-    hl_say("unknown format '%s'; choose from %s", session->format, names->str);
-    return NULL;
+    return hl_choose("format", session->format ?: formats->name, formats, sizeof *formats);
 }
 
 int hl_session_run(HlSession *session, const HlFormat *formats)
