@@ -67,7 +67,7 @@ static uint32_t hash_code(const HlMachine *machine)
         const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
         const HlInstruction *instruction = hl_code_instruction(machine->code, index);
         if (instruction->block->loop && !instruction->block->loop->inner->len &&
-            instruction->flow == HL_FLOW_NEXT && instruction->mnemonic != ZYDIS_MNEMONIC_NOP)
+            instruction->flow == HL_FLOW_NEXT && !hl_is_padding(instruction))
             hash += (uint32_t)instruction->mnemonic * (uint32_t)instruction->mnemonic;
     }
     return hash;

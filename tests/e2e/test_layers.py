@@ -106,7 +106,7 @@ def test_report_headers_declare_no_function_of_a_later_folder(sources):
     ] == []
 
 
-@pytest.mark.xfail(reason="machine/ does not have its neutral instruction form yet")
+@pytest.mark.xfail(reason="machine/code.h still includes a header of Zydis")
 def test_zydis_stays_in_its_folder(sources):
     users = files_with(sources, r"(?i)zydis")
     assert {dirname(name) for name in users} == {"correlate/machine/x86"}
@@ -118,8 +118,7 @@ def test_few_files_are_loose(top):
 
 
 def test_pcre2_is_the_only_regex_engine(sources):
-    users = files_with(sources, r"\b(GRegex|g_regex_|regcomp)")
-    assert users <= {"correlate/machine/effects.c"}
+    assert files_with(sources, r"\b(GRegex|g_regex_|regcomp)") == set()
 
 
 def test_only_commands_print_or_exit(sources):
