@@ -177,35 +177,30 @@ bool hl_evidence_is_very_cheap(const HlEvidence *e)
            !HL_LAST_FLAG(e->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }
 
-typedef enum {
-    TARGET_UNKNOWN,
-    TARGET_SSE,
-    TARGET_AVX,
-} Target;
-
-static Target target_of(const HlEvidence *e)
+/* HL_IS_BASELINE_VECTOR or HL_IS_EXTENDED_VECTOR; 0 if the target is not known. */
+static unsigned target_of(const HlEvidence *e)
 {
     if (HL_LAST_FLAG(e->options, "-march=x86-64") && !e->options->march &&
         !HL_LAST_FLAG(e->options, "-mavx"))
-        return TARGET_SSE;
+        return HL_IS_BASELINE_VECTOR;
     unsigned properties = 0;
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
         properties |= hl_code_instruction(e->machine->code, step->index)->properties;
     }
     if (properties & HL_IS_EXTENDED_VECTOR)
-        return TARGET_AVX;
-    return !e->options->march && properties & HL_IS_BASELINE_VECTOR ? TARGET_SSE : TARGET_UNKNOWN;
+        return HL_IS_EXTENDED_VECTOR;
+    return e->options->march ? 0 : properties & HL_IS_BASELINE_VECTOR;
 }
 
 bool hl_evidence_is_baseline(const HlEvidence *e)
 {
-    return target_of(e) == TARGET_SSE;
+    return target_of(e) == HL_IS_BASELINE_VECTOR;
 }
 
 bool hl_evidence_has_avx(const HlEvidence *e)
 {
-    return target_of(e) == TARGET_AVX;
+    return target_of(e) == HL_IS_EXTENDED_VECTOR;
 }
 
 static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)

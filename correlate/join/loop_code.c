@@ -190,10 +190,10 @@ static void find_second_bodies(HlMachine *machine)
     }
 }
 
-static HlVersion *innermost_version(const HlMachine *machine, const HlBlock *block)
+static HlVersion *version_of(const HlMachine *machine, const HlCodeLoop *loop)
 {
     for (guint i = 0; i < machine->versions->len; i++)
-        if (version_at(machine, i)->loop == block->loop)
+        if (version_at(machine, i)->loop == loop)
             return version_at(machine, i);
     return NULL;
 }
@@ -232,7 +232,7 @@ static void classify_steps(Classifier *classifier)
         const HlBlock *block = hl_code_instruction(machine->code, steps[first].index)->block;
         for (end = first + 1; end < machine->steps->len && steps[end].index < block->end;)
             end++;
-        HlVersion *version = innermost_version(machine, block);
+        HlVersion *version = version_of(machine, block->loop);
         const bool whole = version && !version->loop->inner->len;
         const HlForm form =
             whole ? version->form
@@ -295,14 +295,6 @@ static bool fails_a_test(const HlMachine *machine, const HlCodeLoop *scalar, con
     return sum >= 2;
 }
 
-static uint64_t size_of(const HlCodeLoop *loop)
-{
-    uint64_t count = 0;
-    HL_EACH (const HlBlock, block, loop->blocks)
-        count += block->end - block->first;
-    return count;
-}
-
 /* Clang has one scalar loop for both the remainder and the fall-back, and GCC sends the shortest
  * counts to its fall-back, so the place of the samples alone does not say why they are there. */
 static void estimate_runs(HlMachine *machine, const HlTally *tallies)
@@ -319,7 +311,7 @@ static void estimate_runs(HlMachine *machine, const HlTally *tallies)
     const uint64_t around =
         MAX(samples_around(scalar->loop, tallies), machine->parts[HL_PART_SETUP].samples);
     const uint64_t scaled =
-        around * CLAMP(size_of(scalar->loop), SMALL_BODY, 3 * SMALL_BODY) / SMALL_BODY;
+        around * CLAMP(scalar->loop->size, SMALL_BODY, 3 * SMALL_BODY) / SMALL_BODY;
     if ((inside >= SURE_SAMPLES && inside >= LONG_RATIO * scaled) ||
         fails_a_test(machine, scalar->loop, tallies))
         machine->runs = HL_RUNS_LONG;
@@ -394,14 +386,6 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
         }
 }
 
-static bool is_version(const HlMachine *machine, const HlCodeLoop *loop)
-{
-    for (guint i = 0; i < machine->versions->len; i++)
-        if (g_array_index(machine->versions, HlVersion, i).loop == loop)
-            return true;
-    return false;
-}
-
 bool hl_loop_nests_only_itself(const HlLoop *loop)
 {
     const HlMachine *machine = loop->compiled.machine;
@@ -409,9 +393,8 @@ bool hl_loop_nests_only_itself(const HlLoop *loop)
         return false;
     bool nests = false;
     for (guint i = 0; i < machine->versions->len; i++)
-        HL_EACH (const HlCodeLoop, inner,
-                 g_array_index(machine->versions, HlVersion, i).loop->inner) {
-            if (!is_version(machine, inner))
+        HL_EACH (const HlCodeLoop, inner, version_at(machine, i)->loop->inner) {
+            if (!version_of(machine, inner))
                 return false;
             nests = true;
         }

@@ -65,15 +65,6 @@ static bool loads_last_store(HlDataFlow *pass, const HlMemoryUse *load)
            g_hash_table_contains(pass->cell_index, next);
 }
 
-static HlMachineFact describe(HlDataFlow *pass, const HlMemoryUse *access)
-{
-    HlMachineFact fact = {
-        .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
-    if (access->offset >= LOWEST_SYMBOL)
-        fact.name = hl_binary_data_symbol(pass->code->binary, (uint64_t)access->offset);
-    return fact;
-}
-
 static void add_moving(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
                        const HlMemoryUse *access, const GPtrArray *group)
 {
@@ -85,13 +76,13 @@ static void add_moving(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
                             (!access->is_store && is_gapless(group, false, magnitude(step))));
     fact.kind = is_unit ? HL_MACHINE_FACT_UNIT_ACCESS : HL_MACHINE_FACT_STRIDED_ACCESS;
     fact.amount = step;
-    hl_add_fact(facts, fact);
+    g_array_append_val(facts, fact);
     if (access->is_store)
         return;
     fact.kind = HL_MACHINE_FACT_MEMORY_RECURRENCE;
     fact.amount = step ? find_distance(group, access) : loads_last_store(pass, access);
     if (fact.amount)
-        hl_add_fact(facts, fact);
+        g_array_append_val(facts, fact);
 }
 
 static void add_pattern(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
@@ -102,25 +93,21 @@ static void add_pattern(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
         add_moving(pass, facts, fact, access, group);
     } else if (evolution == HL_EVOLUTION_DATA) {
         fact.kind = HL_MACHINE_FACT_INDIRECT_ACCESS;
-        hl_add_fact(facts, fact);
+        g_array_append_val(facts, fact);
     } else if (evolution == HL_EVOLUTION_INVARIANT &&
                !hl_dataflow_is_literal(pass, access->address)) {
         fact.kind = HL_MACHINE_FACT_FIXED_ACCESS;
-        hl_add_fact(facts, fact);
+        g_array_append_val(facts, fact);
     }
 }
 
 /* Whether paths part within the loop on anything but an invariant. */
 static bool has_choices(const HlDataFlow *pass)
 {
-    for (guint i = 0; i < pass->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
-        const HlBlock *block = hl_code_instruction(pass->code, branch->instruction)->block;
-        unsigned inside = 0;
-        HL_EACH (const HlBlock, next, block->successors)
-            inside += hl_code_loop_holds(pass->loop, next);
+    HL_EACH (const HlEvent, branch, pass->branches) {
         HlEvolution evolution = branch->value->evolution;
-        if (inside > 1 && evolution != HL_EVOLUTION_INVARIANT && evolution != HL_EVOLUTION_UNKNOWN)
+        if (branch->ways_inside > 1 && evolution != HL_EVOLUTION_INVARIANT &&
+            evolution != HL_EVOLUTION_UNKNOWN)
             return true;
     }
     return false;
@@ -130,8 +117,8 @@ static bool has_choices(const HlDataFlow *pass)
 static void visit_bases(HlDataFlow *pass)
 {
     pass->values.visit++;
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        HlDatum terms = hl_datum_terms(g_array_index(pass->accesses, HlMemoryUse, i).address);
+    HL_EACH (const HlMemoryUse, access, pass->accesses) {
+        HlDatum terms = hl_datum_terms(access->address);
         for (uint32_t j = 0; j < terms.count; j++)
             if (terms.in[j]->reload && terms.in[j]->evolution <= HL_EVOLUTION_STEPPED)
                 ((HlDatum *)terms.in[j]->reload)->visit = pass->values.visit;
@@ -144,8 +131,7 @@ static bool reads_jump_table(const HlDataFlow *pass, const HlMemoryUse *access)
     uint32_t last = hl_code_instruction(pass->code, access->instruction)->block->end - 1;
     if (hl_code_instruction(pass->code, last)->flow != HL_FLOW_TABLE)
         return false;
-    for (guint i = 0; i < pass->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
+    HL_EACH (const HlEvent, branch, pass->branches) {
         if (branch->instruction != last)
             continue;
         HlDatum target = hl_datum_terms(branch->value);
@@ -157,8 +143,7 @@ static bool reads_jump_table(const HlDataFlow *pass, const HlMemoryUse *access)
 static GHashTable *group_by_base(const HlDataFlow *pass)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+    HL_EACH (HlMemoryUse, access, pass->accesses) {
         if (!g_hash_table_contains(groups, access->base))
             g_hash_table_insert(groups, access->base, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(groups, access->base), access);
@@ -171,11 +156,13 @@ void hl_find_access_facts(HlDataFlow *pass, GArray *facts)
     g_autoptr(GHashTable) groups = group_by_base(pass);
     bool may_skip = has_choices(pass);
     visit_bases(pass);
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+    HL_EACH (const HlMemoryUse, access, pass->accesses) {
         if (hl_dataflow_is_spill(pass, access->address) || reads_jump_table(pass, access))
             continue;
-        HlMachineFact fact = describe(pass, access);
+        HlMachineFact fact = {
+            .instruction = access->instruction, .size = access->size, .is_store = access->is_store};
+        if (access->offset >= LOWEST_SYMBOL)
+            fact.name = hl_binary_data_symbol(pass->code->binary, (uint64_t)access->offset);
         add_pattern(pass, facts, fact, access, g_hash_table_lookup(groups, access->base));
         fact.kind =
             access->is_store ? HL_MACHINE_FACT_CONDITIONAL_STORE : HL_MACHINE_FACT_RELOADED_BASE;
@@ -183,6 +170,6 @@ void hl_find_access_facts(HlDataFlow *pass, GArray *facts)
                 ? may_skip && !hl_dataflow_cell(pass, pass->end, access->address).on_every_path
                 : access->value->visit == pass->values.visit &&
                       access->value->in[0] == access->address)
-            hl_add_fact(facts, fact);
+            g_array_append_val(facts, fact);
     }
 }

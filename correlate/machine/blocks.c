@@ -1,6 +1,5 @@
 #include "correlate/machine/flow.h"
 #include "correlate/machine/graph.h"
-#include "correlate/machine/jumps.h"
 
 static bool *find_leaders(const HlCode *code, uint32_t entry, GHashTable *tables)
 {

@@ -174,14 +174,6 @@ static const HlDatum *find_link(const Chain *chain, const HlDatum *value, const 
     return only ? find_link(chain, only, link, fuel) : NULL;
 }
 
-static bool leaves_loop(const HlDataFlow *pass, uint32_t instruction)
-{
-    HL_EACH (const HlBlock, next, hl_code_instruction(pass->code, instruction)->block->successors)
-        if (!hl_code_loop_holds(pass->loop, next))
-            return true;
-    return false;
-}
-
 /* Whatever is handed to a value in use is in use too. */
 static HlCarriedSet with_sources(const HlDataFlow *pass, HlCarriedSet set)
 {
@@ -197,19 +189,15 @@ static HlCarriedSet with_sources(const HlDataFlow *pass, HlCarriedSet set)
 static Uses find_uses(const HlDataFlow *pass)
 {
     Uses uses = {0};
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+    HL_EACH (const HlMemoryUse, access, pass->accesses) {
         uses.in_address |= access->address->flows;
         if (access->is_store && access->address->evolution != HL_EVOLUTION_INVARIANT) {
             uses.as_data |= access->value->flows;
             uses.in_exit |= access->value->needs;
         }
     }
-    for (guint i = 0; i < pass->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
-        *(leaves_loop(pass, branch->instruction) ? &uses.in_exit : &uses.in_branch) |=
-            branch->value->needs;
-    }
+    HL_EACH (const HlEvent, branch, pass->branches)
+        *(branch->outside ? &uses.in_exit : &uses.in_branch) |= branch->value->needs;
     HL_EACH (const HlDatum, value, pass->inner_reads)
         uses.as_data |= value->flows;
     HL_EACH (const HlDatum, value, pass->carried) {
@@ -225,8 +213,7 @@ static Uses find_uses(const HlDataFlow *pass)
 static bool is_in_memory(const Chain *chain)
 {
     const HlDataFlow *pass = chain->pass;
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+    HL_EACH (const HlMemoryUse, access, pass->accesses) {
         if (access->is_store && access->address->evolution == HL_EVOLUTION_INVARIANT &&
             (access->value->visit == pass->values.visit || access->address == chain->self->in[0]) &&
             !hl_dataflow_is_spill(pass, access->address))
@@ -235,7 +222,7 @@ static bool is_in_memory(const Chain *chain)
     return false;
 }
 
-static bool name_reduction(const Chain *chain, HlMachineFact *fact)
+static bool find_reduction(const Chain *chain, HlMachineFact *fact)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(reductions); i++) {
         if (chain->ops == BIT(reductions[i].op)) {
@@ -269,7 +256,7 @@ static bool classify(const Chain *chain, const Uses *uses, HlMachineFact *fact)
     if (!is_extreme)
         is_used |= chain->steers_itself || uses->in_branch & bit;
     if (!is_used)
-        return name_reduction(chain, fact) || !is_extreme;
+        return find_reduction(chain, fact) || !is_extreme;
 
     bool is_conditional = chain->is_chosen || chain->adds_truth;
     if (chain->ops == BIT(HL_OP_ADD) && !chain->adds_data) {
@@ -301,7 +288,7 @@ void hl_find_carried_facts(HlDataFlow *pass, GArray *facts)
                 value->evolution = HL_EVOLUTION_UNKNOWN;
             continue;
         }
-        hl_add_fact(facts, fact);
+        g_array_append_val(facts, fact);
         if (fact.kind == HL_MACHINE_FACT_CONDITIONAL_STEP)
             value->evolution = HL_EVOLUTION_STEPPED;
     }

@@ -32,6 +32,7 @@ static void read_instructions(HlCode *code, const GArray *ranges)
             HlInstruction instruction = hl_flow_read(code->binary, address, end - address);
             g_array_append_val(code->instructions, instruction);
             code->properties |= instruction.properties;
+            code->has_indirect_jump |= instruction.flow == HL_FLOW_TABLE;
             address += instruction.length;
         }
     }

@@ -25,6 +25,7 @@ struct HlBlock {
 struct HlCodeLoop {
     uint32_t index;
     const HlBlock *header;
+    uint32_t size;      /* the instructions of its blocks */
     GPtrArray *blocks;  /* in reverse postorder, those of inner loops included */
     GPtrArray *latches; /* the blocks that go back to the header */
     GPtrArray *exits;   /* its blocks that have a successor outside it */
@@ -40,7 +41,7 @@ typedef struct {
     GPtrArray *loops;     /* HlCodeLoop, each before its inner loops */
     const HlDecoder *decoder;
     uint16_t properties; /* all that its instructions have */
-    bool has_frame_pointer;
+    bool has_frame_pointer, has_indirect_jump;
 } HlCode;
 
 /* NULL for an architecture without a decoder, or where the file lacks the code. */

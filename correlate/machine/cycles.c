@@ -135,7 +135,7 @@ static const HlCodeLoop *common_loop(const HlCodeLoop *a, const HlCodeLoop *b)
     return a == b ? a : NULL;
 }
 
-static void enlist(HlBlock *block)
+static void enlist(const HlCode *code, HlBlock *block)
 {
     const HlCodeLoop *stays_in = block->loop;
     HL_EACH (const HlBlock, next, block->successors) {
@@ -143,8 +143,10 @@ static void enlist(HlBlock *block)
         if (next->loop && next->loop->header == next && hl_code_loop_holds(next->loop, block))
             g_ptr_array_add(next->loop->latches, block);
     }
-    for (const HlCodeLoop *loop = block->loop; loop; loop = loop->parent)
+    for (const HlCodeLoop *loop = block->loop; loop; loop = loop->parent) {
         g_ptr_array_add(loop->blocks, block);
+        ((HlCodeLoop *)code->loops->pdata[loop->index])->size += block->end - block->first;
+    }
     for (const HlCodeLoop *loop = block->loop; loop && loop != stays_in; loop = loop->parent)
         g_ptr_array_add(loop->exits, block);
 }
@@ -170,5 +172,5 @@ void hl_cycles_find(HlCode *code, const HlBlockOrder *search)
         g_clear_pointer(&nodes[i].entries, g_ptr_array_unref);
     }
     for (uint32_t i = search->count; i-- > 0;)
-        enlist(search->postorder[i]);
+        enlist(code, search->postorder[i]);
 }

@@ -1,14 +1,13 @@
 /* Walks a loop's blocks once, in reverse postorder, merging the states where paths join. */
 #include "correlate/machine/dataflow.h"
 
-/* Each block has a copy of the cells, so the work grows with the product of the two. */
-enum {
-    MAX_INSTRUCTIONS = 8000,
-    MAX_BLOCKS = 1000,
-};
+#include "correlate/model/callee.h"
 
 enum {
-    LOOK_BACK = 64 /* instructions before a run that are read for what its registers hold */
+    /* Each block has a copy of the cells, so the work grows with the product of these two. */
+    MAX_INSTRUCTIONS = 8000,
+    MAX_BLOCKS = 1000,
+    LOOK_BACK = 64, /* instructions before a run that are read for what its registers hold */
 };
 
 typedef struct {
@@ -33,12 +32,6 @@ static HlState *copy_state(const HlState *from)
     return state;
 }
 
-static bool is_square_root(const char *callee)
-{
-    static const char *const names[] = {"sqrt", "sqrtf", "sqrtl", NULL};
-    return callee && g_strv_contains(names, callee);
-}
-
 static bool holds_root(const HlCode *code, const HlBlock *block)
 {
     for (uint32_t i = block->first; i < block->end; i++)
@@ -52,7 +45,8 @@ bool hl_is_errno_path(const HlCode *code, const HlBlock *block)
     uint32_t call = block->first;
     while (call < block->end && hl_code_instruction(code, call)->flow != HL_FLOW_CALL)
         call++;
-    if (call == block->end || !is_square_root(hl_code_instruction(code, call)->callee))
+    if (call == block->end ||
+        hl_callee_kind(hl_code_instruction(code, call)->callee) != HL_CALLEE_ROOT)
         return false;
     HL_EACH (const HlBlock, guard, block->predecessors) {
         bool is_inline = holds_root(code, guard);
@@ -142,7 +136,13 @@ static void run_block(Walk *walk, const HlBlock *block, HlState *state)
     if (!last.value || pass->in_inner_loop || guards_errno(pass->code, block))
         return;
     g_hash_table_insert(walk->conditions, (gpointer)block, last.value);
-    g_array_append_val(pass->branches, last);
+    HL_EACH (const HlBlock, next, block->successors) {
+        if (hl_code_loop_holds(pass->loop, next))
+            last.ways_inside++;
+        else
+            last.outside = next;
+    }
+    g_ptr_array_add(pass->branches, g_memdup2(&last, sizeof last));
 }
 
 /* All blocks of an inner loop share one state, in which whatever they write is unknown. */
@@ -191,14 +191,6 @@ static HlState *run_iteration(HlDataFlow *pass)
     return join(&walk, loop->header);
 }
 
-static bool is_too_large(const HlCodeLoop *loop)
-{
-    uint32_t instructions = 0;
-    HL_EACH (const HlBlock, block, loop->blocks)
-        instructions += block->end - block->first;
-    return instructions > MAX_INSTRUCTIONS || loop->blocks->len > MAX_BLOCKS;
-}
-
 static HlDataFlow *new_pass(const HlCode *code, const HlCodeLoop *loop, uint32_t first)
 {
     HlDataFlow *pass = g_new(HlDataFlow, 1);
@@ -208,9 +200,9 @@ static HlDataFlow *new_pass(const HlCode *code, const HlCodeLoop *loop, uint32_t
         .adding_ors = g_hash_table_new(NULL, NULL),
         .addresses = g_ptr_array_new(),
         .cell_index = g_hash_table_new(NULL, NULL),
-        .accesses = g_array_new(false, false, sizeof(HlMemoryUse)),
-        .branches = g_array_new(false, false, sizeof(HlEvent)),
-        .arithmetic = g_array_new(false, false, sizeof(HlEvent)),
+        .accesses = g_ptr_array_new_with_free_func(g_free),
+        .branches = g_ptr_array_new_with_free_func(g_free),
+        .arithmetic = g_ptr_array_new_with_free_func(g_free),
         .inner_reads = g_ptr_array_new(),
         .carried = g_ptr_array_new(),
     };
@@ -230,7 +222,7 @@ static void run_straight(HlDataFlow *pass, uint32_t first, uint32_t end)
 
 static void run_loop(HlDataFlow *pass)
 {
-    if (is_too_large(pass->loop)) {
+    if (pass->loop->size > MAX_INSTRUCTIONS || pass->loop->blocks->len > MAX_BLOCKS) {
         HL_EACH (const HlBlock, block, pass->loop->blocks)
             if (block->loop == pass->loop)
                 run_straight(pass, block->first, block->end);
@@ -325,9 +317,9 @@ void hl_dataflow_free(HlDataFlow *pass)
     g_hash_table_unref(pass->adding_ors);
     g_ptr_array_unref(pass->addresses);
     g_hash_table_unref(pass->cell_index);
-    g_array_unref(pass->accesses);
-    g_array_unref(pass->branches);
-    g_array_unref(pass->arithmetic);
+    g_ptr_array_unref(pass->accesses);
+    g_ptr_array_unref(pass->branches);
+    g_ptr_array_unref(pass->arithmetic);
     g_ptr_array_unref(pass->inner_reads);
     g_ptr_array_unref(pass->carried);
     hl_data_clear(&pass->values);

@@ -36,7 +36,9 @@ typedef struct {
 typedef struct {
     uint32_t instruction;
     HlDatum *value;
-    HlOperator operation;
+    HlOperator operation;   /* of arithmetic */
+    const HlBlock *outside; /* of a branch: its successor outside the loop, or NULL */
+    unsigned ways_inside;
 } HlEvent;
 
 typedef struct {
@@ -66,15 +68,15 @@ typedef struct {
 
     GPtrArray *addresses;   /* HlDatum: each that is stored to */
     GHashTable *cell_index; /* from such an address to its index + 1 */
-    GArray *accesses;       /* HlMemoryUse */
-    GArray *branches;       /* HlEvent: conditional and through tables, but no errno guard */
-    GArray *arithmetic;     /* HlEvent: what may lack a vector form */
+    GPtrArray *accesses;    /* HlMemoryUse */
+    GPtrArray *branches;    /* HlEvent: conditional and through tables, but no errno guard */
+    GPtrArray *arithmetic;  /* HlEvent: what may lack a vector form */
     GPtrArray *inner_reads; /* HlDatum: what inner loops read, and first arguments of calls */
     GPtrArray *carried;     /* HlDatum, by bit */
     HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
 
     bool is_read[HL_REGISTERS]; /* its value on entry */
-    bool in_inner_loop;
+    bool has_call, in_inner_loop;
 } HlDataFlow;
 
 /* dataflow.c. A run is straight code, from `first` up to `end` within one block. */
@@ -97,8 +99,9 @@ void hl_dataflow_set_cell(HlDataFlow *pass, HlState *state, HlDatum *address, Hl
 
 /* Whether an address is a constant away from the stack or frame pointer. */
 bool hl_dataflow_is_spill(const HlDataFlow *pass, HlDatum *address);
-HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, HlDatum *address);
-void hl_dataflow_spill_shape(HlDataFlow *pass, HlDatum *address, uint32_t size, HlShape shape);
+HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, const HlDatum *address);
+void hl_dataflow_spill_shape(HlDataFlow *pass, const HlDatum *address, uint32_t size,
+                             HlShape shape);
 
 /* Whether an address is a fixed one in read-only data. */
 bool hl_dataflow_is_literal(const HlDataFlow *pass, const HlDatum *address);
@@ -121,9 +124,3 @@ HlForm hl_dataflow_form(const HlDataFlow *pass);
 /* carried.c and accesses.c. Each appends HlMachineFacts; carried values go first. */
 void hl_find_carried_facts(HlDataFlow *pass, GArray *facts);
 void hl_find_access_facts(HlDataFlow *pass, GArray *facts);
-
-static inline void hl_add_fact(GArray *facts, HlMachineFact fact)
-{
-    fact.name = fact.name ?: hl_intern(hl_operator_name(fact.operation));
-    g_array_append_val(facts, fact);
-}

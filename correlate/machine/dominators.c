@@ -1,4 +1,4 @@
-/* Depth-first search, and Lengauer and Tarjan's dominators. Neither recurses. */
+/* Depth-first search, and dominators by the Semi-NCA method. Neither recurses. */
 #include "correlate/machine/graph.h"
 
 static const uint32_t NONE = UINT32_MAX;
@@ -42,24 +42,18 @@ static void descend(Descent *descent, HlBlock *start)
     }
 }
 
-static uint32_t *new_numbers(uint32_t count)
-{
-    uint32_t *numbers = g_new(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        numbers[i] = NONE;
-    return numbers;
-}
-
 HlBlockOrder *hl_search_new(const HlCode *code, const HlBlock *entry)
 {
     uint32_t count = code->blocks->len;
     HlBlockOrder *search = g_new(HlBlockOrder, 1);
     *search = (HlBlockOrder){.preorder = g_new0(HlBlock *, count),
                              .postorder = g_new0(HlBlock *, count),
-                             .number = new_numbers(count),
-                             .parent = new_numbers(count),
-                             .root = new_numbers(count),
-                             .last = new_numbers(count)};
+                             .number = g_new0(uint32_t, count),
+                             .parent = g_new0(uint32_t, count),
+                             .root = g_new0(uint32_t, count),
+                             .last = g_new0(uint32_t, count)};
+    for (uint32_t i = 0; i < count; i++)
+        search->number[i] = NONE;
     g_autofree uint32_t *next_edge = g_new0(uint32_t, count);
     Descent descent = {search, next_edge, 0};
     descend(&descent, code->blocks->pdata[entry->index]);
@@ -82,9 +76,9 @@ void hl_search_free(HlBlockOrder *search)
     g_free(search);
 }
 
-/* All by number. Each node heads a list, its bucket, of those that it is the semidominator of. */
+/* All by number. */
 typedef struct {
-    uint32_t semi, best, ancestor, dominator, bucket, next_in_bucket;
+    uint32_t semi, best, ancestor, dominator;
 } Node;
 
 /* The node with the least semidominator on the way up from one, in the forest linked so far. */
@@ -115,14 +109,7 @@ static void link_node(const HlBlockOrder *search, Node *nodes, uint32_t at, uint
         uint32_t semi = nodes[evaluate(nodes, from, trail)].semi;
         node->semi = MIN(node->semi, semi);
     }
-    node->next_in_bucket = nodes[node->semi].bucket;
-    nodes[node->semi].bucket = at;
-    uint32_t parent = node->ancestor = search->parent[at];
-    for (uint32_t i = nodes[parent].bucket; i != NONE; i = nodes[i].next_in_bucket) {
-        uint32_t best = evaluate(nodes, i, trail);
-        nodes[i].dominator = nodes[best].semi < nodes[i].semi ? best : parent;
-    }
-    nodes[parent].bucket = NONE;
+    node->ancestor = search->parent[at];
 }
 
 /* Numbers the dominator tree in preorder. A dominator comes before its blocks in the search. */
@@ -151,14 +138,14 @@ void hl_dominators_find(const HlBlockOrder *search)
     g_autofree Node *nodes = g_new0(Node, search->count);
     g_autofree uint32_t *trail = g_new(uint32_t, search->count);
     for (uint32_t i = 0; i < search->count; i++)
-        nodes[i] = (Node){i, i, NONE, NONE, NONE, NONE};
+        nodes[i] = (Node){i, i, NONE, search->parent[i]};
     for (uint32_t i = search->count; i-- > 0;)
         if (search->root[i] != i)
             link_node(search, nodes, i, trail);
     for (uint32_t i = 0; i < search->count; i++) {
         if (search->root[i] == i)
             continue;
-        if (nodes[i].dominator != nodes[i].semi)
+        while (nodes[i].dominator > nodes[i].semi)
             nodes[i].dominator = nodes[nodes[i].dominator].dominator;
         search->preorder[i]->dominator = search->preorder[nodes[i].dominator];
     }

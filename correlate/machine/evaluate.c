@@ -257,10 +257,9 @@ static HlDatum *evaluate(Step *step)
                 : compare(step, result, constant(step, 0), 0));
     if (operation->lanes != HL_LANES_NONE)
         write_shapes(step, spills);
-    if (operation->scalar_only && !step->pass->in_inner_loop)
-        g_array_append_vals(step->pass->arithmetic,
-                            &(HlEvent){step->values->instruction, result, operation->scalar_only},
-                            1);
+    const HlEvent event = {step->values->instruction, result, .operation = operation->scalar_only};
+    if (event.operation && !step->pass->in_inner_loop)
+        g_ptr_array_add(step->pass->arithmetic, g_memdup2(&event, sizeof event));
     return result;
 }
 
@@ -285,6 +284,7 @@ static void call(Step *step)
         if (hl_dataflow_is_spill(pass, argument))
             hl_dataflow_set_cell(pass, step->state, argument, unknown(step));
     }
+    pass->has_call = true;
     g_ptr_array_add(pass->inner_reads, first);
     memset(&pass->shapes.registers[HL_VECTOR_0], 0,
            (HL_PREDICATE_0 - HL_VECTOR_0) * sizeof(HlShape));

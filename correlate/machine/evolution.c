@@ -9,8 +9,7 @@ enum {
 /* Marks loads that read a part of what is stored at another address nearby. */
 static void find_overlaps(HlDataFlow *pass)
 {
-    for (guint i = 0; i < pass->accesses->len; i++) {
-        const HlMemoryUse *access = &g_array_index(pass->accesses, HlMemoryUse, i);
+    HL_EACH (const HlMemoryUse, access, pass->accesses) {
         for (uint32_t by = 4; by < MIN(access->size, 64); by += 4) {
             HlDatum *inside = hl_datum_offset(&pass->values, access->address, by);
             if (access->is_store)

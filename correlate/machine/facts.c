@@ -19,7 +19,7 @@ static void find_plain_facts(const HlCode *code, const HlBlock *block, GArray *f
         } else {
             continue;
         }
-        hl_add_fact(facts, fact);
+        g_array_append_val(facts, fact);
     }
 }
 
@@ -29,19 +29,15 @@ static bool classify_branch(const HlDataFlow *pass, const HlEvent *branch, HlMac
     const HlDatum *test = branch->value;
     bool is_on_data =
         test->evolution == HL_EVOLUTION_DATA || test->evolution == HL_EVOLUTION_STEPPED;
-    const HlBlock *outside = NULL;
-    HL_EACH (const HlBlock, next, instruction->block->successors)
-        if (!hl_code_loop_holds(pass->loop, next))
-            outside = next;
     if (instruction->flow != HL_FLOW_BRANCH)
         return false;
     /* A conditional tail call has no successor outside. */
-    if (!outside && instruction->block->successors->len > 1) {
+    if (!branch->outside && branch->ways_inside > 1) {
         *kind = HL_MACHINE_FACT_BRANCH;
         return is_on_data;
     }
     /* Where the program ends in exit(), the ordinary way out is a dead end too. */
-    if (outside && outside->dead_end && !pass->loop->header->dead_end)
+    if (branch->outside && branch->outside->dead_end && !pass->loop->header->dead_end)
         *kind = HL_MACHINE_FACT_ERROR_EXIT;
     else if (test->is_counted)
         *kind = test->reload ? HL_MACHINE_FACT_RELOADED_EXIT : HL_MACHINE_FACT_COUNTED_EXIT;
@@ -69,15 +65,6 @@ static bool lacks_vector_form(const HlEvent *event)
     return value->evolution != HL_EVOLUTION_INVARIANT;
 }
 
-static bool has_call(const HlDataFlow *pass)
-{
-    HL_EACH (const HlBlock, block, pass->loop->blocks)
-        for (uint32_t i = block->first; i < block->end; i++)
-            if (hl_code_instruction(pass->code, i)->flow == HL_FLOW_CALL)
-                return true;
-    return false;
-}
-
 /* The loop's variables change in the frame, and nothing enters an iteration in a register.
  * gfortran keeps bounds in registers even so; but so does optimized code around a call that was
  * given a variable's address. */
@@ -87,7 +74,7 @@ static bool is_unoptimized(HlDataFlow *pass)
         return false;
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         if (pass->is_read[i] &&
-            (i >= HL_VECTOR_0 || pass->values.entries[i].next || has_call(pass)))
+            (i >= HL_VECTOR_0 || pass->values.entries[i].next || pass->has_call))
             return false;
     HL_EACH (const HlDatum, value, pass->carried)
         if (value->op == HL_OP_LOAD && hl_dataflow_is_spill(pass, value->in[0]))
@@ -99,23 +86,22 @@ static void find_flow_facts(HlDataFlow *pass, GArray *facts)
 {
     hl_find_carried_facts(pass, facts);
     hl_find_access_facts(pass, facts);
-    for (guint i = 0; i < pass->branches->len; i++) {
-        const HlEvent *branch = &g_array_index(pass->branches, HlEvent, i);
+    HL_EACH (const HlEvent, branch, pass->branches) {
         HlMachineFact fact = {.instruction = branch->instruction};
         if (classify_branch(pass, branch, &fact.kind))
-            hl_add_fact(facts, fact);
+            g_array_append_val(facts, fact);
     }
-    for (guint i = 0; i < pass->arithmetic->len; i++) {
-        const HlEvent *event = &g_array_index(pass->arithmetic, HlEvent, i);
+    HL_EACH (const HlEvent, event, pass->arithmetic) {
         HlMachineFact fact = {.kind = HL_MACHINE_FACT_NO_VECTOR_FORM,
                               .instruction = event->instruction,
                               .operation = event->operation};
         if (lacks_vector_form(event))
-            hl_add_fact(facts, fact);
+            g_array_append_val(facts, fact);
     }
+    HlMachineFact unoptimized = {HL_MACHINE_FACT_UNOPTIMIZED,
+                                 .instruction = pass->loop->header->first};
     if (is_unoptimized(pass))
-        hl_add_fact(facts, (HlMachineFact){.kind = HL_MACHINE_FACT_UNOPTIMIZED,
-                                           .instruction = pass->loop->header->first});
+        g_array_append_val(facts, unoptimized);
 }
 
 static gint compare_facts(gconstpointer left, gconstpointer right)

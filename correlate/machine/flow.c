@@ -1,74 +1,12 @@
 #include "correlate/machine/flow.h"
 
-#include <fnmatch.h>
+#include "ccff/base/pattern.h"
 
 /* How far a callee is followed in search of a return: instructions, and calls deep. */
 enum {
     MAX_STEPS = 128,
     MAX_DEPTH = 2,
     MAX_PADDING = 8
-};
-
-static const char *const FINAL_CALLS[] = {
-    "abort",
-    "exit",
-    "_exit",
-    "_Exit",
-    "quick_exit",
-    "pthread_exit",
-    "thrd_exit",
-    "err",
-    "errx",
-    "verr",
-    "verrx",
-    "longjmp",
-    "_longjmp",
-    "siglongjmp",
-    "__longjmp_chk",
-    "__assert",
-    "__assert_fail",
-    "__assert_perror_fail",
-    "__stack_chk_fail",
-    "__stack_chk_fail_local",
-    "__chk_fail",
-    "__fortify_fail",
-    "__libc_fatal",
-    "_Unwind_Resume",
-    "__clang_call_terminate",
-    "__cxa_throw",
-    "__cxa_rethrow",
-    "__cxa_bad_cast",
-    "__cxa_bad_typeid",
-    "__cxa_call_unexpected",
-    "__cxa_call_terminate",
-    "__cxa_pure_virtual",
-    "__cxa_throw_bad_array_new_length",
-    "_ZSt9terminatev",
-    "_ZSt10unexpectedv",
-    "_gfortran_runtime_error",
-    "_gfortran_runtime_error_at",
-    "_gfortran_abort",
-    "_FortranAExit",
-    "_FortranAAbort",
-    "_FortranAReportFatalUserError",
-    "g_assertion_message_expr",
-    NULL,
-};
-
-static const char *const FINAL_CALL_PATTERNS[] = {
-    "_ZSt*__throw_*",
-    "_ZNSt3__1*__throw_*",
-    "_ZNKSt3__1*__throw_*",
-    "_ZSt21__glibcxx_assert_fail*",
-    "_ZNSt3__122__libcpp_verbose_abort*",
-    "_ZSt17rethrow_exception*",
-    "_gfortran_stop_*",
-    "_gfortran_error_stop_*",
-    "_gfortran_os_error*",
-    "_gfortran_exit_*",
-    "_FortranAStopStatement*",
-    "__ubsan_handle_*_abort",
-    "_ZN4core9panicking*",
 };
 
 HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
@@ -88,12 +26,23 @@ HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
 
 static bool is_final_name(const char *name)
 {
-    if (!name)
-        return false;
-    for (size_t i = 0; name[0] == '_' && i < G_N_ELEMENTS(FINAL_CALL_PATTERNS); i++)
-        if (fnmatch(FINAL_CALL_PATTERNS[i], name, 0) == 0)
-            return true;
-    return g_strv_contains(FINAL_CALLS, name);
+    static HlPattern final = {
+        .source = "^(?:abort|_?exit|_Exit|(?:quick|pthread|thrd)_exit|v?errx?"
+                  "|(?:_|sig)?longjmp|__longjmp_chk"
+                  "|__assert(?:_fail|_perror_fail)?|g_assertion_message_expr"
+                  "|__stack_chk_fail(?:_local)?|__(?:chk|fortify)_fail|__libc_fatal"
+                  "|__ubsan_handle_.*_abort"
+                  /* C++ */
+                  "|_Unwind_Resume|__clang_call_terminate|_ZSt9terminatev|_ZSt10unexpectedv"
+                  "|__cxa_(?:(?:re)?throw|bad_cast|bad_typeid|call_unexpected|call_terminate)"
+                  "|__cxa_(?:pure_virtual|throw_bad_array_new_length)"
+                  "|(?:_ZSt|_ZNK?St3__1).*__throw_.*|_ZSt17rethrow_exception.*"
+                  "|_ZSt21__glibcxx_assert_fail.*|_ZNSt3__122__libcpp_verbose_abort.*"
+                  /* Fortran and Rust */
+                  "|_gfortran_(?:runtime_error(?:_at)?|abort|(?:error_)?stop_.*|os_error.*|exit_.*)"
+                  "|_FortranA(?:Exit|Abort|ReportFatalUserError|StopStatement.*)"
+                  "|_ZN4core9panicking.*)$"};
+    return name && hl_match_string(&final, name, NULL);
 }
 
 /* Whether only padding lies between an address and the next function. */

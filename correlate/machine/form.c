@@ -3,8 +3,7 @@
 #include "correlate/machine/dataflow.h"
 
 enum {
-    /* One side decides the form when it has this many times the other's work. */
-    OUTWEIGHS = 3,
+    OUTWEIGHS = 3 /* one side decides the form when it has this many times the other's work */
 };
 
 static HlFormKind kind_of(const HlLaneCounts *counts)

@@ -13,6 +13,11 @@ typedef struct {
     uint32_t *last; /* its last descendant */
 } HlBlockOrder;
 
+/* Maps the HlInstruction of each HL_FLOW_TABLE to a GArray of the uint32_t indices that it reaches,
+ * and turns those that leave the function into HL_FLOW_TAIL_CALL. Where no table can be read, as
+ * for a computed goto, the targets are the code that nothing else reaches. */
+GHashTable *hl_jumps_resolve(HlCode *code, uint32_t entry);
+
 /* Fills code->blocks, with edges and dead ends. `entry` is an instruction's index. */
 void hl_blocks_build(HlCode *code, uint32_t entry);
 void hl_block_free(void *block);

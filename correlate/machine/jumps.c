@@ -1,10 +1,9 @@
 /* A table's address is the same on every path to its jump. So one walk, which reaches each
  * instruction by a single path, finds it however far it was hoisted. */
-#include "correlate/machine/jumps.h"
-
 #include <string.h>
 
 #include "correlate/machine/flow.h"
+#include "correlate/machine/graph.h"
 
 typedef struct {
     enum {
@@ -293,18 +292,10 @@ static gboolean leaves_function(void *jump, void *targets, G_GNUC_UNUSED void *u
     return ((GArray *)targets)->len == 0;
 }
 
-static bool has_indirect_jump(const HlCode *code)
-{
-    for (uint32_t i = 0; i < code->instructions->len; i++)
-        if (hl_code_instruction(code, i)->flow == HL_FLOW_TABLE)
-            return true;
-    return false;
-}
-
 GHashTable *hl_jumps_resolve(HlCode *code, uint32_t entry)
 {
     GHashTable *targets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    if (!has_indirect_jump(code))
+    if (!code->has_indirect_jump)
         return targets;
     g_autoptr(GHashTable) spills = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);

@@ -30,7 +30,7 @@ static void record(HlDataFlow *pass, HlMemoryUse access)
     access.offset = offset_of(access.address);
     access.base =
         hl_datum_offset(&pass->values, access.address, hl_wrapping_sum(0, -1, access.offset));
-    g_array_append_val(pass->accesses, access);
+    g_ptr_array_add(pass->accesses, g_memdup2(&access, sizeof access));
 }
 
 HlDatum *hl_dataflow_load(HlDataFlow *pass, const HlState *state, HlDatum *address, uint32_t size)
@@ -74,7 +74,7 @@ bool hl_dataflow_is_spill(const HlDataFlow *pass, HlDatum *address)
            (reg->offset == HL_FRAME_POINTER && pass->code->has_frame_pointer && !reg->next);
 }
 
-HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, HlDatum *address)
+HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, const HlDatum *address)
 {
     const HlShapes *shapes = &pass->shapes;
     for (uint32_t age = 1; age <= MIN(shapes->spill_count, HL_SPILLS); age++) {
@@ -85,7 +85,7 @@ HlShape hl_dataflow_spilled_shape(const HlDataFlow *pass, HlDatum *address)
     return (HlShape){0};
 }
 
-void hl_dataflow_spill_shape(HlDataFlow *pass, HlDatum *address, uint32_t size, HlShape shape)
+void hl_dataflow_spill_shape(HlDataFlow *pass, const HlDatum *address, uint32_t size, HlShape shape)
 {
     pass->shapes.spills[pass->shapes.spill_count++ % HL_SPILLS] =
         (HlSpill){offset_of(address), hl_wrapping_sum(offset_of(address), 1, size), shape};

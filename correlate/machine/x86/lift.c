@@ -156,13 +156,9 @@ static void lift_call(Lifter *lifter)
 /* By the low three bits of an immediate. */
 static uint8_t relation_by_predicate(int64_t predicate)
 {
-    enum {
-        LESS = HL_RELATION_LESS,
-        GREATER = HL_RELATION_GREATER,
-        EQUAL = HL_RELATION_EQUAL
-    };
-    static const uint8_t relations[] = {
-        EQUAL, LESS, LESS | EQUAL, 0, LESS | GREATER, GREATER | EQUAL, GREATER, 0};
+    const uint8_t less = HL_RELATION_LESS, greater = HL_RELATION_GREATER, equal = HL_RELATION_EQUAL;
+    const uint8_t relations[] = {equal,   less, less | equal, 0, less | greater, greater | equal,
+                                 greater, 0};
     return relations[predicate & 7];
 }
 

@@ -4,15 +4,11 @@
 
 #include "correlate/machine/x86/x86.h"
 
-/* Where objdump's name for a condition differs from Zydis's. */
-static const char *const CONDITIONS[][2] = {
-    {"z", "e"}, {"nz", "ne"}, {"nb", "ae"}, {"nbe", "a"}, {"nl", "ge"}, {"nle", "g"},
-};
-static const char *const CONDITIONALS[] = {"j", "set", "cmov"};
-
+/* Where objdump's name for a mnemonic, or for the condition that ends one, differs from Zydis's. */
 static const char *const RENAMED[][2] = {
-    {"cdqe", "cltq"}, {"cdq", "cltd"}, {"cqo", "cqto"},
-    {"cwde", "cwtl"}, {"cbw", "cbtw"}, {"cwd", "cwtd"},
+    {"z", "e"},      {"nz", "ne"},     {"nb", "ae"},     {"nbe", "a"},
+    {"nl", "ge"},    {"nle", "g"},     {"cdqe", "cltq"}, {"cdq", "cltd"},
+    {"cqo", "cqto"}, {"cwde", "cwtl"}, {"cbw", "cbtw"},  {"cwd", "cwtd"},
 };
 
 static char size_letter(unsigned bits)
@@ -28,14 +24,13 @@ static char *respell(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands
         mnemonic == ZYDIS_MNEMONIC_MOVSXD)
         return g_strdup_printf("%.4s%c%c", name, size_letter(operands[1].size),
                                size_letter(operands[0].size));
+    const int stem = name[0] == 'j'                   ? 1
+                     : g_str_has_prefix(name, "set")  ? 3
+                     : g_str_has_prefix(name, "cmov") ? 4
+                                                      : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(RENAMED); i++)
-        if (g_str_equal(name, RENAMED[i][0]))
-            return g_strdup(RENAMED[i][1]);
-    for (size_t i = 0; i < G_N_ELEMENTS(CONDITIONALS); i++)
-        for (size_t k = 0; g_str_has_prefix(name, CONDITIONALS[i]) && k < G_N_ELEMENTS(CONDITIONS);
-             k++)
-            if (g_str_equal(name + strlen(CONDITIONALS[i]), CONDITIONS[k][0]))
-                return g_strconcat(CONDITIONALS[i], CONDITIONS[k][1], NULL);
+        if (g_str_equal(name + stem, RENAMED[i][0]))
+            return g_strdup_printf("%.*s%s", stem, name, RENAMED[i][1]);
     return NULL;
 }
 

@@ -34,7 +34,8 @@ static const Row rows[] = {
     ROW("set(n?(be?|le?|[szpo]))", SET, COPY, PACKED),
     ROW("f?cmov.*", MOVE_IF, SELECT, PACKED),
 
-    ROW("mov(|zx|sx|sxd)|kmov.|lea|cvt(ss2sd|sd2ss)", LAST, COPY, PACKED, TRAPS),
+    ROW("mov(|zx|sx|sxd)|kmov.|lea", LAST, COPY, PACKED),
+    ROW("cvt(ss2sd|sd2ss)", LAST, COPY, SCALAR, TRAPS),
     ROW("xchg|fxch", EXCHANGE, COPY, PACKED),
     ROW("mov([au]p[sd]|dq[au].*|nt.*)|lddqu", LAST, COPY, MOVE),
     ROW("movs[sdh]", LAST, COPY, MOVE_FLOAT),
@@ -102,8 +103,7 @@ static const Row rows[] = {
     ROW("cmp", FLAGS, COMPARE, PACKED),
     ROW("test", FLAGS, AND, PACKED),
     ROW("comis[sd]", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP, TRAPS),
-    ROW("ucomis[sd]|fu?comi", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP),
-    ROW("fu?comip", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP, .pops = true),
+    ROW("ucomis[sd]|fu?comip?", FLAGS, COMPARE, SCALAR, .relation = HL_RELATION_FP),
     ROW("cmpp[sd]", PREDICATE, COMPARE, CONVERT, .relation = HL_RELATION_FP),
     ROW("cmps[sd]", PREDICATE, COMPARE, SCALAR, .relation = HL_RELATION_FP),
     ROW("pcmpgt.", PAIR, COMPARE, PACKED, .relation = HL_RELATION_GREATER),
@@ -112,18 +112,12 @@ static const Row rows[] = {
     ROW("pcmpu?[bwdq]", PREDICATE, COMPARE, PACKED),
 
     ROW("fi?ld(|1|z|pi|l2e|l2t|lg2|ln2)", X87_LOAD, COPY, SCALAR),
-    ROW("fi?st", X87_STORE, COPY, SCALAR),
-    ROW("fi?stt?p", X87_STORE, COPY, SCALAR, .pops = true),
-    ROW("fi?add", X87_PAIR, FP_ADD, SCALAR, X87),
-    ROW("faddp", X87_PAIR, FP_ADD, SCALAR, X87, .pops = true),
-    ROW("fi?mul", X87_PAIR, FP_MUL, SCALAR, X87),
-    ROW("fmulp", X87_PAIR, FP_MUL, SCALAR, X87, .pops = true),
-    ROW("fi?sub", X87_PAIR, FP_SUB, SCALAR, X87),
-    ROW("fsubp", X87_PAIR, FP_SUB, SCALAR, X87, .pops = true),
-    ROW("fi?subr", X87_PAIR, FP_SUB, SCALAR, X87, .number = 1),
-    ROW("fsubrp", X87_PAIR, FP_SUB, SCALAR, X87, .number = 1, .pops = true),
-    ROW("fi?divr?", X87_PAIR, OTHER, SCALAR, X87),
-    ROW("fdivr?p", X87_PAIR, OTHER, SCALAR, X87, .pops = true),
+    ROW("fi?st(t?p)?", X87_STORE, COPY, SCALAR),
+    ROW("fi?addp?", X87_PAIR, FP_ADD, SCALAR, X87),
+    ROW("fi?mulp?", X87_PAIR, FP_MUL, SCALAR, X87),
+    ROW("fi?subp?", X87_PAIR, FP_SUB, SCALAR, X87),
+    ROW("fi?subrp?", X87_PAIR, FP_SUB, SCALAR, X87, .number = 1),
+    ROW("fi?divr?p?", X87_PAIR, OTHER, SCALAR, X87),
     ROW("fsqrt", ALL, OTHER, SCALAR, X87, .properties = HL_IS_SQUARE_ROOT),
     ROW("(?<!v)f.*", ALL, OTHER, SCALAR, X87),
     ROW(".*", ALL, OTHER, PACKED),
@@ -170,6 +164,7 @@ static HlX86Mnemonic look_up(const char *name)
     if (!is.element_bits)
         is.element_bits = is.lanes == HL_LANES_BITWISE ? 32 : element_bits_of(name);
     is.relation |= relation_of(name);
+    is.pops = is.operands != HL_X86_ALL && name[0] == 'f' && g_str_has_suffix(name, "p");
     return is;
 }
 
