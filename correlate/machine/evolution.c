@@ -180,7 +180,7 @@ static void evolve(const HlDataFlow *pass, HlDatum *value)
 void hl_dataflow_propagate(HlDataFlow *pass)
 {
     HL_EACH (HlDatum, value, pass->values.all)
-        if (!value->next)
+        if (value->count && !value->next)
             evolve(pass, value);
 }
 

@@ -96,3 +96,33 @@ def test_fortran(tmp_path, target, bits):
         "rotate_": f"vector {bits}",
         "recur_": "scalar 0",
     }
+
+
+@pytest.mark.parametrize(
+    "code, kind",
+    [
+        ("rol $8,%eax; nopl (%rax)", "scalar"),
+        ("rol $8,%eax; mov (%rax),%ecx", "none"),
+        ("fxch; fldcw (%rsp)", "none"),
+        ("lea 8(%rsp),%rdi; rep stosq", "scalar"),
+        ("push %rbp; mov %rsp,%rbp; mov %eax,-8(%rbp)", "none"),
+        ("movups (%rdi),%xmm0; pxor %xmm0,%xmm0; pcmpeqd %xmm1,%xmm1", "none"),
+        ("movups (%rdi),%xmm0; mulps %xmm0,%xmm0; movups %xmm0,(%rsp); push %rax;"
+         "addss 8(%rsp),%xmm1; addss 12(%rsp),%xmm1", "lanes"),
+    ],
+)
+def test_only_work_on_data_counts(tmp_path, code, kind):
+    source = tmp_path / "run.s"
+    source.write_text(f".type f,@function; f: {code}; ret; .size f,.-f\n")
+    functions, _ = build("gcc", source, tmp_path)
+    assert [block.form[0] for block in functions["f"].blocks.values()] == [kind]
+
+
+def test_a_loop_too_large_for_facts_has_its_form(tmp_path):
+    source = tmp_path / "large.s"
+    source.write_text(
+        ".type f,@function; f: .rept 9000; vaddps (%rdi),%ymm0,%ymm0; .endr\n"
+        "dec %rsi; jnz f; ret; .size f,.-f\n"
+    )
+    functions, _ = build("gcc", source, tmp_path)
+    assert [loop.form for loop in functions["f"].loops] == [["vector", "256"]]
