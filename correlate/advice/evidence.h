@@ -37,14 +37,14 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
 
 #define HL_MACHINE_FACT(e, KIND) hl_evidence_machine_fact(e, HL_MACHINE_FACT_##KIND, NULL)
 #define HL_SOURCE_FACT(e, KIND) hl_evidence_source_fact(e, HL_SOURCE_FACT_##KIND, NULL)
-#define HL_EACH_MACHINE_FACT(machine_fact, e, KIND)                 \
-    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
-    for (const HlMachineFact *machine_fact = NULL;                  \
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared */
+#define HL_EACH_MACHINE_FACT(machine_fact, e, KIND) \
+    for (const HlMachineFact *machine_fact = NULL;  \
          (machine_fact = hl_evidence_machine_fact(e, HL_MACHINE_FACT_##KIND, machine_fact));)
-#define HL_EACH_SOURCE_FACT(source_fact, e, KIND)                   \
-    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */ \
-    for (const HlSourceFact *source_fact = NULL;                    \
+#define HL_EACH_SOURCE_FACT(source_fact, e, KIND) \
+    for (const HlSourceFact *source_fact = NULL;  \
          (source_fact = hl_evidence_source_fact(e, HL_SOURCE_FACT_##KIND, source_fact));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define HL_HINTED(e, CAUSE) (((e)->hinted & HL_CAUSES(CAUSE)) != 0)
 #define HL_STATED(e, CAUSE) (((e)->stated & HL_CAUSES(CAUSE)) != 0)
 

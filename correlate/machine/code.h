@@ -1,8 +1,6 @@
 /* A function's machine code: instructions, basic blocks and natural loops. */
 #pragma once
 
-#include <Zydis/Mnemonic.h> /* for compare/loop_fingerprint.c alone */
-
 #include "correlate/machine/instruction.h"
 
 typedef struct HlBlock HlBlock;

@@ -170,7 +170,7 @@ static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
         return constant(step, 0);
     if (a == b && (op == HL_OP_AND || op == HL_OP_OR))
         return a;
-    if (op != HL_OP_OR)
+    if (op != HL_OP_OR || !a || !b)
         return combine(step, op, a, b);
     if (hl_datum_is_constant(b) && b->offset == -1)
         return b;
@@ -181,7 +181,7 @@ static HlDatum *binary(Step *step, HlOp op, HlDatum *a, HlDatum *b)
 
 static HlDatum *shift(Step *step, HlDatum *a, HlDatum *b)
 {
-    if (!hl_datum_is_constant(b))
+    if (!b || !hl_datum_is_constant(b))
         return combine(step, HL_OP_OTHER, a, b);
     if (step->operation->op == HL_OP_SHIFT_LEFT)
         return hl_datum_add(step->values, NULL, (int64_t)(UINT64_C(1) << (b->offset & 63)), a);
@@ -243,7 +243,7 @@ static HlDatum *evaluate(Step *step)
     const HlOperation *operation = step->operation;
     for (unsigned i = 0; i < operation->input_count; i++)
         step->in[i] = read_operand(step, &operation->inputs[i]);
-    HlDatum *result = compute(step), *spills[HL_MAX_OPERANDS];
+    HlDatum *result = compute(step), *spills[HL_MAX_OPERANDS] = {0};
     for (unsigned i = 0; i < operation->output_count; i++) {
         HlDatum *value = operation->op == HL_OP_COPY ? step->in[i]
                          : i                         ? combine(step, HL_OP_OTHER, result, NULL)

@@ -1,8 +1,8 @@
-"""The habits of real compilers' loops, against those that the kernels have by construction.
+"""The facts of real compilers' loops, against those that the kernels have by construction.
 
-The comment above a kernel lists habits as tests/tools/machine_facts.c prints them; trailing parts may be
-left off. `a|b` is either, and `?a` may be absent. Any other habit fails the test, except that
-consecutive and fixed accesses need no mention. The copies of a loop count together.
+The comment above a kernel lists facts as tests/tools/machine_facts.c prints them; trailing parts
+may be left off. `a|b` is either, and `?a` may be absent. Any other fact fails the test, except
+that consecutive and fixed accesses need no mention. The copies of a loop count together.
 """
 
 import re
@@ -29,49 +29,51 @@ BUILDS = [
 def expectations(source):
     text = (FIXTURES / "machine_facts" / source).read_text()
     found = re.findall(r"^(?://|!) (\S+-exit.*)\n[^(\n]*?(\w+)\(", text, re.MULTILINE)
-    return {function: habits.split() for habits, function in found}
+    return {function: facts.split() for facts, function in found}
 
 
 def loops_of(tmp_path, compiler, source, flags):
-    """Each loop's function and habits."""
+    """Each loop's function and facts."""
     need(compiler)
     binary = tmp_path / "kernels.so"
-    run(compiler, *flags.split(), "-shared", "-fPIC", FIXTURES / "machine_facts" / source, "-o", binary)
-    rows = [line.split("\t") for line in run(BUILD / "tools/machine_facts", binary).stdout.splitlines()]
+    path = FIXTURES / "machine_facts" / source
+    run(compiler, *flags.split(), "-shared", "-fPIC", path, "-o", binary)
+    lines = run(BUILD / "tools/machine_facts", binary).stdout.splitlines()
+    rows = [line.split("\t") for line in lines]
     return [(row[0], row[2:]) for row in rows]
 
 
-def matches(habit, wanted):
-    return any(f"{habit}:".startswith(f"{choice}:") for choice in wanted.lstrip("?").split("|"))
+def matches(fact, wanted):
+    return any(f"{fact}:".startswith(f"{choice}:") for choice in wanted.lstrip("?").split("|"))
 
 
-def surplus(habits, wanted):
+def surplus(facts, wanted):
     allowed = [*wanted, "unit", "fixed"]
-    return {habit for habit in habits if not any(matches(habit, each) for each in allowed)}
+    return {fact for fact in facts if not any(matches(fact, each) for each in allowed)}
 
 
 @pytest.mark.parametrize("compiler, source, flags", BUILDS)
-def test_scalar_loops_have_exactly_their_habits(tmp_path, compiler, source, flags):
+def test_scalar_loops_have_exactly_their_facts(tmp_path, compiler, source, flags):
     loops = loops_of(tmp_path, compiler, source, flags)
     faults = []
     for function, wanted in expectations(source).items():
         wanted += ["unoptimized"] * ("-O0" in flags)
-        habits = [habit for name, copy in loops if name == function for habit in copy]
-        lacking = [w for w in wanted if w[0] != "?" and not any(matches(h, w) for h in habits)]
-        if lacking or surplus(habits, wanted):
-            faults.append(f"{function}: lacks {lacking}, has {surplus(habits, wanted)}")
+        facts = [fact for name, copy in loops if name == function for fact in copy]
+        lacking = [w for w in wanted if w[0] != "?" and not any(matches(h, w) for h in facts)]
+        if lacking or surplus(facts, wanted):
+            faults.append(f"{function}: lacks {lacking}, has {surplus(facts, wanted)}")
     assert not faults, "\n".join(faults)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
 @pytest.mark.parametrize("flags", ["-O3", f"-O3 {V3}", "-O3 -march=x86-64-v4", "-Os"])
-def test_vectorized_loops_gain_no_false_habit(tmp_path, compiler, flags):
+def test_vectorized_loops_gain_no_false_fact(tmp_path, compiler, flags):
     wanted = expectations("kernels.c")
     loops = loops_of(tmp_path, compiler, "kernels.c", flags)
     assert len(loops) >= len(wanted)
     faults = [
-        f"{function}: has {surplus(habits, wanted[function])}"
-        for function, habits in loops
-        if surplus(habits, wanted[function])
+        f"{function}: has {surplus(facts, wanted[function])}"
+        for function, facts in loops
+        if surplus(facts, wanted[function])
     ]
     assert not faults, "\n".join(faults)
