@@ -106,7 +106,6 @@ def test_report_headers_declare_no_function_of_a_later_folder(sources):
     ] == []
 
 
-@pytest.mark.xfail(reason="machine/code.h still includes a header of Zydis")
 def test_zydis_stays_in_its_folder(sources):
     users = files_with(sources, r"(?i)zydis")
     assert {dirname(name) for name in users} == {"correlate/machine/x86"}
