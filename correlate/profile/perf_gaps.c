@@ -8,11 +8,13 @@
 enum {
     /* Nanoseconds. The next tick ends any throttling, unless the thread is asleep by then. */
     LONGEST_TICK = 10000000,
+    SHORTEST_SLEEP = 50000000, /* a thread that lives so long without a sample was not running */
 };
 
 typedef struct {
     uint64_t start, end; /* 0 if it was not recorded */
     bool has_sample;
+    bool is_thread; /* and not the first of its process */
 } Life;
 
 typedef struct {
@@ -55,8 +57,11 @@ static Life *life_of(HlPerfGaps *gaps, uint32_t tid)
 
 static void read_task(HlPerfGaps *gaps, HlPerfRecord record)
 {
-    hl_cursor_u64(&record.body); /* its process, and the parent's */
-    Life *life = life_of(gaps, hl_cursor_u32(&record.body));
+    const uint32_t pid = hl_cursor_u32(&record.body);
+    hl_cursor_u32(&record.body); /* the parent process */
+    const uint32_t tid = hl_cursor_u32(&record.body);
+    Life *life = life_of(gaps, tid);
+    life->is_thread = tid != pid;
     hl_cursor_u32(&record.body); /* the parent thread */
     *(record.type == PERF_RECORD_FORK ? &life->start : &life->end) = hl_cursor_u64(&record.body);
 }
@@ -100,6 +105,19 @@ static void add_short_lives(const HlPerfGaps *gaps, uint64_t period, HlTimeAccou
             account->short_threads++;
         }
     }
+}
+
+uint32_t hl_perf_gaps_sleepers(const HlPerfGaps *gaps)
+{
+    uint32_t count = 0;
+    GHashTableIter lives;
+    g_hash_table_iter_init(&lives, gaps->lives);
+    for (void *value; g_hash_table_iter_next(&lives, NULL, &value);) {
+        const Life *life = value;
+        count += life->is_thread && life->start && !life->has_sample &&
+                 (!life->end || life->end >= life->start + SHORTEST_SLEEP);
+    }
+    return count;
 }
 
 /* Of the events that are counted in one tally, or of all for NULL. */

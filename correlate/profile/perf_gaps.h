@@ -15,6 +15,9 @@ void hl_perf_gaps_free(HlPerfGaps *gaps);
 void hl_perf_gaps_record(HlPerfGaps *gaps, const HlPerfEvents *events, HlPerfRecord record);
 void hl_perf_gaps_sample(HlPerfGaps *gaps, const HlPerfSample *sample);
 
+/* How many threads lived long, and have no sample. */
+uint32_t hl_perf_gaps_sleepers(const HlPerfGaps *gaps);
+
 /* Adds the time that the samples missed to each clock event's tally. */
 void hl_perf_gaps_settle(const HlPerfGaps *gaps, const HlPerfEvents *events, const char *input,
                          HlProblems *problems);

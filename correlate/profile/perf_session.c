@@ -303,5 +303,6 @@ void hl_perf_session_end(HlPerfSession *session, const char *input, HlProblems *
         if (change->kind == MAP)
             hl_sink_mapping(change->mapping.module, change->inode,
                             change->time ? end - MIN(end, change->time) : 0);
+    session->profile->sleeping_threads += hl_perf_gaps_sleepers(session->gaps);
     hl_perf_gaps_settle(session->gaps, &session->events, input, problems);
 }

@@ -79,6 +79,7 @@ typedef struct HlProfile {
     bool omits_missed;     /* unless a filter leaves it out */
     double seconds;        /* CPU time for a clock event, else from the first sample to the last */
     uint32_t processes, threads; /* that have a sample */
+    uint32_t sleeping_threads;   /* that lived long without one */
     bool has_stacks;
     bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */
     bool is_clock;     /* weights are nanoseconds */

@@ -55,6 +55,7 @@ void hl_add_threads_json(HlJson *json, const HlAnalysis *analysis, const HlView 
     }
     hl_json_object(json, "threads");
     put_spread(json, &balance->work);
+    hl_json_count(json, "sleeping", analysis->profile->sleeping_threads);
     hl_json_string(json, "waiting_hidden_in", balance->hidden ? balance->hidden->name : NULL);
     hl_json_array(json, "threads");
     HL_EACH (const HlThread, thread, analysis->profile->thread_list) {

@@ -149,6 +149,19 @@ static void put_waiting(HlPage *page, const HlAnalysis *analysis)
                                           100 * hl_missed_share(analysis)));
 }
 
+/* Whether they are an idle part of the team, or wait for something else, only the user knows. */
+static void put_sleepers(HlPage *page, const HlProfile *profile, const HlSpread *work)
+{
+    if (!profile->sleeping_threads || work->max <= 0)
+        return;
+    const double mean = work->mean * work->count / (work->count + profile->sleeping_threads);
+    hl_put_paragraph(page, HL_STYLE_BAD,
+                     hl_intern_printf("%s slept throughout, and the figures below leave that out. "
+                                      "If all were to share the work, the imbalance is %.0f%%.",
+                                      hl_text_count(profile->sleeping_threads, "more thread"),
+                                      100 * (1 - mean / work->max)));
+}
+
 bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *out, GError **error)
 {
     const HlBalance *balance = analysis->balance;
@@ -159,6 +172,7 @@ bool hl_write_threads(const HlAnalysis *analysis, const HlView *view, GString *o
     const bool in_full = view->top == UINT_MAX;
     hl_put_heading(&page, analysis);
     put_waiting(&page, analysis);
+    put_sleepers(&page, profile, &balance->work);
     if (balance->work.is_real)
         hl_put_paragraph(
             &page, HL_STYLE_PLAIN,

@@ -50,6 +50,28 @@ def test_work_in_the_ratio_one_to_three(record, how):
         assert threads[0]["openmp"] > 0
 
 
+def test_threads_that_sleep_throughout_are_counted(tmp_path):
+    need_perf()
+    (tmp_path / "idle.c").write_text(
+        """volatile double x;
+        int main(void) {
+        #pragma omp parallel for num_threads(4)
+            for (int i = 0; i < 4; i++)
+                for (long j = 0; j < (i ? 0 : 200000000); j++)
+                    x = x * 0.5 + 1;
+        }"""
+    )
+    run("gcc", "-O2", "-g", "-fopenmp", "idle.c", "-o", "app", cwd=tmp_path)
+    env = {"OMP_WAIT_POLICY": "passive"}
+    hotloop("record", "--sampler", "perf", "-F", "200", "--", "./app", cwd=tmp_path, env=env)
+    threads = report("--view", "threads", cwd=tmp_path)["threads"]
+    assert threads["sleeping"] + len(threads["threads"]) == 4
+    if threads["sleeping"] == 3:
+        assert "is 75%" in " ".join(
+            hotloop("report", "--view", "threads", cwd=tmp_path).stdout.split()
+        )
+
+
 def test_text_shows_threads_and_the_hint(record):
     text = hotloop("report", "--view", "threads", cwd=record()).stdout
     assert "thread 1" in text and "in OpenMP" in text and "schedule(dynamic)" in text
