@@ -212,6 +212,9 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     analysis->images = hl_images_find(inputs, problems);
     tell_resolver(resolver, inputs, analysis->images);
     analysis->sources = hl_source_cache_new(resolver, inputs->hidden, problems);
+    HL_EACH (const HlImage, image, analysis->images)
+        if (image->binary && !image->is_system)
+            hl_source_cache_add_binary(analysis->sources, hl_binary_path(image->binary));
     analysis->facts_cache = hl_facts_cache_new(analysis->sources);
     analysis->outside = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 

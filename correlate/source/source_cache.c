@@ -1,5 +1,8 @@
 #include "correlate/source/source_cache.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "ccff/base/parallel.h"
 #include "ccff/read/build.h"
 #include "correlate/source/scan/tokens.h"
@@ -10,6 +13,7 @@ struct HlSourceCache {
     GHashTable *hashes; /* HlFile to the hash that it should have */
     GHashTable *actual; /* HlFile to the hash that it has, or NULL */
     GHashTable *hidden;
+    int64_t built;       /* when the newest binary was written, in nanoseconds; 0 without one */
     GHashTable *sources; /* HlFile to HlSource or NULL */
 };
 
@@ -55,6 +59,31 @@ void hl_source_cache_expect(HlSourceCache *cache, const HlFile *file, const char
                             (void *)(known && known != hash ? hl_intern("") : hash));
 }
 
+/* `which` is STATX_MTIME or STATX_BTIME. In nanoseconds; 0 if it is not known. */
+static int64_t time_of(const char *path, unsigned which)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, which, &status) || !(status.stx_mask & which))
+        return 0;
+    const struct statx_timestamp time = which == STATX_MTIME ? status.stx_mtime : status.stx_btime;
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+void hl_source_cache_add_binary(HlSourceCache *cache, const char *path)
+{
+    cache->built = MAX(cache->built, time_of(path, STATX_MTIME));
+}
+
+/* Without a hash, only dates tell. They say nothing of a copy elsewhere, or of a later checkout. */
+static bool was_written_after_build(const HlSourceCache *cache, const HlFile *file)
+{
+    if (!cache->built || file->is_system || g_hash_table_contains(cache->hashes, file) ||
+        g_strcmp0(file->local, file->recorded) || time_of(file->local, STATX_MTIME) <= cache->built)
+        return false;
+    g_autofree char *dir = g_path_get_dirname(file->local);
+    return time_of(dir, STATX_BTIME) <= cache->built;
+}
+
 static const char *actual_hash(HlSourceCache *cache, const HlFile *file)
 {
     if (file->local && !g_hash_table_contains(cache->actual, file))
@@ -84,6 +113,12 @@ GList *hl_source_cache_files(const HlSourceCache *cache)
 
 bool hl_source_cache_has_changed(HlSourceCache *cache, const HlFile *file)
 {
+    if (was_written_after_build(cache, file)) {
+        hl_problem(cache->problems, HL_PROBLEM_SOURCE_CHANGED,
+                   "%s was written after the binary, so its text is not shown; build again",
+                   file->name);
+        return true;
+    }
     const char *expected = g_hash_table_lookup(cache->hashes, file);
     const char *actual = expected ? actual_hash(cache, file) : NULL;
     if (!actual || actual == expected)
@@ -129,7 +164,7 @@ static void load_source(void *item, void *data)
     const HlSourceCache *cache = data;
     const char *expected = g_hash_table_lookup(cache->hashes, load->file);
     load->hash = expected ? hl_source_hash(load->file->local) : NULL;
-    if (load->hash == expected)
+    if (load->hash == expected && !was_written_after_build(cache, load->file))
         load->source = hl_source_open(load->file->local, NULL);
 }
 

@@ -15,6 +15,9 @@ HlResolver *hl_source_cache_resolver(const HlSourceCache *cache);
 
 HlSite hl_site(HlSourceCache *cache, const HlPlace *place);
 
+/* Names, before any file is read, a binary that was built from them. */
+void hl_source_cache_add_binary(HlSourceCache *cache, const char *path);
+
 /* Says, before a file is read, what its hash was when it was compiled. */
 void hl_source_cache_expect(HlSourceCache *cache, const HlFile *file, const char *hash);
 

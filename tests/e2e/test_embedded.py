@@ -1,5 +1,6 @@
 """Reports from feedback that is inside the sampled binary."""
 
+import os
 import re
 import shutil
 
@@ -53,6 +54,22 @@ def test_changed_source_is_not_shown(built, tmp_path):
         assert "[source-changed]" in done.stderr and "a[i" not in done.stdout
     first = report(*mapped, cwd=built)["loops"][0]
     assert (first["line"], first["cause"]) == (3, "recurrence")
+
+
+def test_source_written_after_a_plain_build_is_not_used(tmp_path):
+    need("gcc")
+    source = tmp_path / "hot.c"
+    source.write_text(HOT)
+    run("gcc", "-O3", "-g", "-shared", "-fopt-info-vec-all=log", "hot.c", "-o", "lib", cwd=tmp_path)
+    assert "source-changed" not in codes(report("lib", "log", cwd=tmp_path))
+    later = (tmp_path / "lib").stat().st_mtime + 1
+    os.utime(source, (later, later))
+    done = hotloop("report", "lib", "log", cwd=tmp_path)
+    assert "[source-changed]" in done.stderr and "a[i" not in done.stdout
+    # A binary from before the checkout, as CI may hand on, says nothing of edits.
+    os.utime(tmp_path / "lib", (later - 3600, later - 3600))
+    if run("stat", "-c", "%W", tmp_path).stdout.strip() != "0":
+        assert "source-changed" not in codes(report("lib", "log", cwd=tmp_path))
 
 
 def test_line_endings_are_no_change(built, tmp_path):
