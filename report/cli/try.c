@@ -146,10 +146,12 @@ static int write_patch(const char *path, const GArray *edits, const GPtrArray *l
     HlPage page = {.out = text};
     HL_EACH (const HlLoop, loop, loops) {
         const HlHint *fix = hl_loop_proven_fix(loop);
-        if (!patch || !fix || !*fix->flags)
-            continue;
-        hl_put_line(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
-                    loop->site.line, fix->flags);
+        if (patch && fix && *fix->flags)
+            hl_put_line(&page, HL_STYLE_PLAIN, "The loop at %s:%u needs %s", loop->site.file->name,
+                        loop->site.line, fix->flags);
+        if (patch && fix && fix->safety != HL_SAFETY_SAFE)
+            hl_put_line(&page, HL_STYLE_PLAIN, "Check the fix for %s:%u: %s", loop->site.file->name,
+                        loop->site.line, fix->text);
     }
     return hl_output(path, g_string_append(text, patch ?: ""));
 }

@@ -78,6 +78,7 @@ def test_a_loop_in_a_header(tmp_path, compiler, ending):
     assert snapshot(root) == before and not list(scratch.iterdir())
     fix = fix_of(loop)
     assert (fix["safety"], fix["proof"]["flags"]) == ("changes-rounding", ["-fopenmp-simd"])
+    assert "changes rounding" in (tmp_path / "fix.diff").read_text().partition("--- ")[0]
     run("git", "apply", tmp_path / "fix.diff", cwd=root)
     pragma = f"\t#pragma omp simd reduction(+:sum){ending}\tfor ("
     assert (root / "inc/sum it.h").read_bytes().decode() == header.replace("\tfor (", pragma)
