@@ -2,8 +2,8 @@
 
 #include "ccff/base/lines.h"
 #include "ccff/base/parallel.h"
-#include "ccff/read/log_clues.h"
 #include "ccff/read/log_dirs.h"
+#include "ccff/read/log_prefilter.h"
 #include "ccff/read/log_wrapper.h"
 #include "ccff/read/reader.h"
 

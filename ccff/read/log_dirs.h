@@ -9,7 +9,7 @@ HlLogDirs *hl_log_dirs_new(void);
 void hl_log_dirs_free(HlLogDirs *dirs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLogDirs, hl_log_dirs_free)
 
-/* A line that changes the directory holds one of these; see log_clues.h. */
+/* A line that changes the directory holds one of these; see log_prefilter.h. */
 extern const char *const hl_log_dirs_clues[];
 
 /* Takes each line that has a clue, NUL-terminated, and returns its directory: interned, NULL

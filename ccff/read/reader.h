@@ -36,8 +36,8 @@ typedef struct {
     /* Adds what is pending, and frees the state. */
     void (*end)(void *state);
 
-    /* For speed, and optional: a line that holds none of these words (see log_clues.h) is passed
-     * over, unless `is_open` says that the lines so far may go on. */
+    /* For speed, and optional: a line that holds none of these words (see log_prefilter.h) is
+     * passed over, unless `is_open` says that the lines so far may go on. */
     const char *const *clues;
     bool (*is_open)(const void *state);
 } HlDialect;

@@ -10,8 +10,8 @@
 #include "ccff/read/ccff_xml.h"
 #include "correlate/input/saved.h"
 #include "correlate/input/symbolizer.h"
+#include "correlate/profile/builder.h"
 #include "correlate/profile/formats.h"
-#include "correlate/profile/sink.h"
 #include "correlate/record/recording.h"
 
 /* Whether the user named an input, or it turned up in a directory among unrelated files. */

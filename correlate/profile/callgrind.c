@@ -5,7 +5,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/named.h"
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/readers.h"
 
 typedef enum {
     OBJECT,

@@ -1,7 +1,7 @@
 #include "correlate/profile/formats.h"
 
-#include "correlate/profile/sink.h"
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/builder.h"
+#include "correlate/profile/readers.h"
 
 typedef struct {
     bool (*recognize)(const HlInput *input);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "correlate/model/scope.h"
-#include "correlate/profile/sink.h"
+#include "correlate/profile/builder.h"
 
 /* Strings are interned; NULL or 0 is not known. */
 typedef struct {

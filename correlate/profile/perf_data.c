@@ -1,5 +1,5 @@
 /* The container: where the events, features and streams of records lie, and what is missing. */
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/readers.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ccff/base/cursor.h"
-#include "correlate/profile/sink.h"
+#include "correlate/profile/builder.h"
 
 typedef struct {
     uint32_t type;

@@ -6,7 +6,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/named.h"
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/readers.h"
 
 /* Command, process and thread, CPU, time, period and event; -F may leave out any of them. */
 #define HEAD                                                                                 \

@@ -2,7 +2,7 @@
  * the profile. */
 #pragma once
 
-#include "correlate/profile/sink.h"
+#include "correlate/profile/builder.h"
 
 typedef struct HlSlicer HlSlicer;
 

@@ -5,7 +5,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/named.h"
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/readers.h"
 
 #define KEYS "(?:Function(?: Stack)?|Source (?:File|Line|Function(?: Stack)?)|Module)"
 #define METRICS "(?:CPU Time|Hardware Event Count|Clockticks|[A-Z]{2}_[A-Z_]{1,64}\\.[A-Z])"

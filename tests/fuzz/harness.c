@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "ccff/embed/section.h"
-#include "correlate/profile/sink.h"
+#include "correlate/profile/builder.h"
 #include "correlate/source/facts/facts.h"
 #include "correlate/source/parse/tree.h"
 

@@ -1,5 +1,5 @@
 /* VTune's reports. */
-#include "correlate/profile/text_formats.h"
+#include "correlate/profile/readers.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
