@@ -289,4 +289,4 @@ static bool is_open(const void *data)
     return state->held && (state->open || state->awaits_excerpt);
 }
 
-const HlDialect hl_clang_dialect = {begin, read_line, end, HL_CLUES(": "), is_open};
+const HlDialect hl_clang_dialect = {begin, read_line, end, HL_KEYWORDS(": "), is_open};

@@ -74,4 +74,4 @@ static bool is_open(const void *data)
     return reader->held.place.file;
 }
 
-const HlDialect hl_cray_dialect = {begin, read_line, end, HL_CLUES("Line ="), is_open};
+const HlDialect hl_cray_dialect = {begin, read_line, end, HL_KEYWORDS("Line ="), is_open};

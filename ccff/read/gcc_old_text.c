@@ -233,5 +233,5 @@ static void end(void *state)
     g_free(state);
 }
 
-const HlDialect hl_gcc_old_dialect = {begin, read_line, end, HL_CLUES("te: ", "p at ", "\n9"),
+const HlDialect hl_gcc_old_dialect = {begin, read_line, end, HL_KEYWORDS("te: ", "p at ", "\n9"),
                                       NULL};

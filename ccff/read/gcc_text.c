@@ -144,4 +144,4 @@ static bool is_open(const void *data)
     return reader->held.text;
 }
 
-const HlDialect hl_gcc_dialect = {begin, read_line, end, HL_CLUES("ed: ", "te: "), is_open};
+const HlDialect hl_gcc_dialect = {begin, read_line, end, HL_KEYWORDS("ed: ", "te: "), is_open};

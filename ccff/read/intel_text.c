@@ -223,9 +223,9 @@ static bool on_banner(Reader *reader G_GNUC_UNUSED, const HlSpan *part G_GNUC_UN
     return true;
 }
 
-/* `clue` spares the other lines of a long log the pattern. */
+/* `keyword` spares the other lines of a long log the pattern. */
 static struct {
-    const char *clue;
+    const char *keyword;
     HlPattern pattern;
     bool (*read)(Reader *reader, const HlSpan *part);
 } forms[] = {
@@ -255,7 +255,7 @@ static bool read_line(void *state, const char *text, size_t length)
         return true;
     HlMatch match;
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
-        if (strstr(text, forms[i].clue) && hl_match(&forms[i].pattern, text, length, &match))
+        if (strstr(text, forms[i].keyword) && hl_match(&forms[i].pattern, text, length, &match))
             return forms[i].read(reader, match.group);
     return false;
 }
@@ -287,5 +287,5 @@ static bool is_open(const void *data)
 }
 
 const HlDialect hl_intel_dialect = {
-    begin, read_line, end, HL_CLUES("k #", "LOOP", "g #1", "t for", "(R)", "FUNC:", "ORT:"),
+    begin, read_line, end, HL_KEYWORDS("k #", "LOOP", "g #1", "t for", "(R)", "FUNC:", "ORT:"),
     is_open};

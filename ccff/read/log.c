@@ -15,7 +15,7 @@ static const HlDialect *const dialects[] = {
 
 enum {
     DIALECTS = G_N_ELEMENTS(dialects),
-    DIRS_CLUE = 1 << DIALECTS,
+    DIRS_KEYWORD = 1 << DIALECTS,
     BLOCK = 256 << 10,
 };
 
@@ -25,7 +25,7 @@ enum {
 typedef struct {
     const char *project_dir;
     uint32_t project, length;
-    unsigned clues; /* a bit for each dialect, and DIRS_CLUE */
+    unsigned keywords; /* a bit for each dialect, and DIRS_KEYWORD */
 } Line;
 
 /* Another thread writes it for each line, so it shares no cache line with the Reader. */
@@ -35,17 +35,17 @@ typedef struct {
     bool ends_whole; /* the last line has no ending, but is plainly complete */
 } Source;
 
-static const HlClues *all_clues(void)
+static const HlPrefilter *all_keywords(void)
 {
-    static HlClues clues;
+    static HlPrefilter keywords;
     static size_t once;
     if (g_once_init_enter(&once)) {
         for (size_t i = 0; i < DIALECTS; i++)
-            hl_clues_add(&clues, dialects[i]->clues ?: HL_CLUES("\n"));
-        hl_clues_add(&clues, hl_log_dirs_clues);
+            hl_prefilter_add(&keywords, dialects[i]->keywords ?: HL_KEYWORDS("\n"));
+        hl_prefilter_add(&keywords, hl_log_dirs_keywords);
         g_once_init_leave(&once, 1);
     }
-    return &clues;
+    return &keywords;
 }
 
 static size_t size_of(const Line *line)
@@ -67,14 +67,14 @@ static bool looks_whole(const char *text, size_t length)
 static bool prepare_lines(void *data, GByteArray *block)
 {
     Source *source = data;
-    const HlClues *clues = all_clues();
+    const HlPrefilter *keywords = all_keywords();
     size_t used = 0, length;
     const char *text = NULL;
     while (used < BLOCK && (text = hl_line_reader_next(source->lines, &length))) {
         source->ends_whole = !hl_line_reader_ended(source->lines) && looks_whole(text, length);
         const HlLogLine bare = hl_log_unwrap(&source->wrapper, text, length);
         const Line line = {bare.project_dir, bare.project, (uint32_t)bare.text.length,
-                           hl_clues_find(clues, bare.text.start, bare.text.length)};
+                           hl_prefilter_find(keywords, bare.text.start, bare.text.length)};
         if (used + size_of(&line) > block->len)
             g_byte_array_set_size(block, (guint)(2 * (used + size_of(&line))));
         char *copy = mempcpy(block->data + used, &line, sizeof line);
@@ -136,18 +136,18 @@ static bool read_line(Reader *reader, const Line *line)
     const char *text = (const char *)(line + 1);
     reader->project = line->project ?: reader->project;
     Stream *stream = current_stream(reader);
-    unsigned wanted = line->clues | stream->open;
+    unsigned wanted = line->keywords | stream->open;
     if (!wanted)
         return false;
     reader->log.dir = line->project_dir
-                          ?: wanted & DIRS_CLUE
+                          ?: wanted & DIRS_KEYWORD
                              ? hl_log_dirs_follow(reader->dirs, text, line->length)
                              : hl_log_dirs_of(reader->dirs, text);
 
     bool found = wanted & 1 && offer(stream, 0, text, line->length);
     /* GCC says by far the most, and no other dialect needs its lines, old GCC's notes aside. */
     const bool settled = found && !strstr(text, "note: ");
-    for (wanted &= settled ? 0 : DIRS_CLUE - 2; wanted; wanted &= wanted - 1)
+    for (wanted &= settled ? 0 : DIRS_KEYWORD - 2; wanted; wanted &= wanted - 1)
         found |= offer(stream, (unsigned)__builtin_ctz(wanted), text, line->length);
     if (found)
         hl_log_dirs_answered(reader->dirs);

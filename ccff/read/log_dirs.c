@@ -248,7 +248,7 @@ static bool is_ninja_status(const char *text)
            text[1 + strspn(text + 1, "0123456789")] == '/';
 }
 
-const char *const hl_log_dirs_clues[] = {"g dir", "\n[9", "cd ", " -c ", NULL};
+const char *const hl_log_dirs_keywords[] = {"g dir", "\n[9", "cd ", " -c ", NULL};
 
 const char *hl_log_dirs_of(HlLogDirs *dirs, const char *text)
 {

@@ -10,9 +10,9 @@ void hl_log_dirs_free(HlLogDirs *dirs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLogDirs, hl_log_dirs_free)
 
 /* A line that changes the directory holds one of these; see log_prefilter.h. */
-extern const char *const hl_log_dirs_clues[];
+extern const char *const hl_log_dirs_keywords[];
 
-/* Takes each line that has a clue, NUL-terminated, and returns its directory: interned, NULL
+/* Takes each line that has a keyword, NUL-terminated, and returns its directory: interned, NULL
  * where the log does not say, or a list (see path.h) where parallel jobs leave it open. */
 const char *hl_log_dirs_follow(HlLogDirs *dirs, const char *text, size_t length);
 

@@ -5,19 +5,19 @@
 #include "ccff/base/base.h"
 
 /* Two lanes of 64 bits, which shift apart, so no word spans both. */
-typedef uint64_t HlClueBits __attribute__((vector_size(16)));
+typedef uint64_t HlPrefilterBits __attribute__((vector_size(16)));
 
 /* Zero it before the first list. */
 typedef struct {
-    HlClueBits starts, at_byte[256];
-    HlClueBits ends[16]; /* by list */
+    HlPrefilterBits starts, at_byte[256];
+    HlPrefilterBits ends[16]; /* by list */
     unsigned lists, used;
-} HlClues;
+} HlPrefilter;
 
 /* Adds a NULL-terminated list, whose bit in the results is the next one. In a word, '\n' stands for
  * the line's start, or for its end without trailing blanks, and '9' for any digit. All words share
  * about 120 bytes. */
-void hl_clues_add(HlClues *clues, const char *const *words);
+void hl_prefilter_add(HlPrefilter *keywords, const char *const *words);
 
 /* A bit for each list that has a word in the line. */
-unsigned hl_clues_find(const HlClues *clues, const char *text, size_t length);
+unsigned hl_prefilter_find(const HlPrefilter *keywords, const char *text, size_t length);

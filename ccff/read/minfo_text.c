@@ -271,4 +271,4 @@ static bool is_open(const void *data)
 
 const HlDialect hl_minfo_dialect = {
     begin, read_line, end,
-    HL_CLUES(" vec", ":\n", "nvc", "nvf", "pgc", "pgC", "pgf", "-Min", "-Mne"), is_open};
+    HL_KEYWORDS(" vec", ":\n", "nvc", "nvf", "pgc", "pgC", "pgf", "-Min", "-Mne"), is_open};

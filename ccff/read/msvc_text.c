@@ -152,5 +152,5 @@ static bool is_open(const void *data)
     return reader->function;
 }
 
-const HlDialect hl_msvc_dialect = {begin, read_line, g_free, HL_CLUES("--- ", ") :", "): "),
+const HlDialect hl_msvc_dialect = {begin, read_line, g_free, HL_KEYWORDS("--- ", ") :", "): "),
                                    is_open};

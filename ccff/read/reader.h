@@ -38,11 +38,11 @@ typedef struct {
 
     /* For speed, and optional: a line that holds none of these words (see log_prefilter.h) is
      * passed over, unless `is_open` says that the lines so far may go on. */
-    const char *const *clues;
+    const char *const *keywords;
     bool (*is_open)(const void *state);
 } HlDialect;
 
-#define HL_CLUES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define HL_KEYWORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 extern const HlDialect hl_gcc_old_dialect, hl_rustc_dialect;
 extern const HlRecordFormat hl_gcc_json_format, hl_llvm_yaml_format;

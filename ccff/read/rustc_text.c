@@ -58,4 +58,4 @@ static void end(void *state)
     g_free(reader);
 }
 
-const HlDialect hl_rustc_dialect = {begin, read_line, end, HL_CLUES("te: "), NULL};
+const HlDialect hl_rustc_dialect = {begin, read_line, end, HL_KEYWORDS("te: "), NULL};

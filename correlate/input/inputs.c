@@ -69,7 +69,7 @@ static HlProfile *profile_of(Loader *loader, const char *path)
         hl_profile_filter(loader->inputs->profile, loader->filter);
         loader->inputs->profile->lookup = &loader->lookup;
     }
-    hl_sink_rank(loader->inputs->profile, hl_recording_rank(path));
+    hl_profile_rank(loader->inputs->profile, hl_recording_rank(path));
     return loader->inputs->profile;
 }
 

@@ -25,44 +25,44 @@ typedef struct {
 } HlSample;
 
 /* `name` is as hl_event_name gives it. */
-HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind);
+HlEventTally *hl_profile_event(HlProfile *profile, const char *name, HlEventKind kind);
 
 /* Both strings are interned. */
-const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
-                               const char *build_id);
+const HlModule *hl_profile_module(HlProfile *profile, HlModuleKind kind, const char *path,
+                                  const char *build_id);
 
 /* More that is known of one of the module's mappings. */
-void hl_sink_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for);
+void hl_profile_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for);
 
-HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
-                       uint64_t offset);
+HlFrame *hl_profile_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
+                          uint64_t offset);
 
 /* Samples may come in any order. */
-void hl_sink_sample(HlEventTally *tally, const HlSample *sample);
+void hl_profile_sample(HlEventTally *tally, const HlSample *sample);
 
 /* After an input's last sample, adds the time that a clock event missed. The profile fills in what
  * was used and what was sampled. */
-void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
-                     HlProblems *problems);
+void hl_profile_account(HlEventTally *tally, HlTimeAccount account, const char *input,
+                        HlProblems *problems);
 
 /* What this input's run used; zero if it is not known. Else all that its samples miss is in the
  * shares. */
-HlCpuTime hl_sink_cpu_time(const HlProfile *profile);
+HlCpuTime hl_profile_cpu_time(const HlProfile *profile);
 
 /* Whether this input is known to be shorter than when it was recorded. */
-bool hl_sink_is_cut(const HlProfile *profile);
+bool hl_profile_is_cut(const HlProfile *profile);
 
 /* When this input was written, as hl_modified_at has it. */
-int64_t hl_sink_recorded_by(const HlProfile *profile);
+int64_t hl_profile_recorded_by(const HlProfile *profile);
 
 /* A time at which this input's run was under way. The earliest given before the first sample is
  * the start of the run; with none, that sample is. */
-void hl_sink_start(HlProfile *profile, uint64_t time);
-bool hl_sink_needs_start(const HlProfile *profile);
+void hl_profile_start(HlProfile *profile, uint64_t time);
+bool hl_profile_needs_start(const HlProfile *profile);
 
 /* The MPI rank of the inputs that follow; -1 for none. */
-void hl_sink_rank(HlProfile *profile, int rank);
+void hl_profile_rank(HlProfile *profile, int rank);
 
 /* Process IDs and times mean something only within one input, which lies between these. */
-void hl_sink_begin_input(HlProfile *profile, const char *path);
-void hl_sink_end_input(HlProfile *profile);
+void hl_profile_begin_input(HlProfile *profile, const char *path);
+void hl_profile_end_input(HlProfile *profile);

@@ -88,7 +88,7 @@ static void read_events(Reader *reader, const char *value)
         const HlEventKind kind = reader->events->len ? HL_EVENT_COUNT : HL_EVENT_CYCLES;
         if (**name) /* the first is preferred */
             g_ptr_array_add(reader->events,
-                            hl_sink_event(reader->profile, hl_event_name(*name), kind));
+                            hl_profile_event(reader->profile, hl_event_name(*name), kind));
     }
 }
 
@@ -160,10 +160,10 @@ static bool read_costs(Reader *reader, const char *text)
     for (guint i = 0; i < reader->events->len && read_number(&text, &cost); i++) {
         HlEventTally *tally = reader->events->pdata[i];
         if (cost)
-            hl_sink_sample(tally,
-                           &(HlSample){.frame = hl_sink_frame(tally, NULL, at.module, at.offset),
-                                       .count = cost,
-                                       .weight = cost});
+            hl_profile_sample(
+                tally, &(HlSample){.frame = hl_profile_frame(tally, NULL, at.module, at.offset),
+                                   .count = cost,
+                                   .weight = cost});
     }
     return !*text;
 }

@@ -49,8 +49,8 @@ bool hl_profile_read(HlInput *input, HlProfile *profile, HlProblems *problems, G
     const Format *format = format_of(input);
     if (!format)
         return hl_fail(error, HL_ERROR_UNKNOWN_FORMAT, "not a profile in a known format");
-    hl_sink_begin_input(profile, hl_input_name(input));
+    hl_profile_begin_input(profile, hl_input_name(input));
     const bool read = format->read(input, profile, problems, error);
-    hl_sink_end_input(profile);
+    hl_profile_end_input(profile);
     return read;
 }

@@ -47,7 +47,7 @@ static const Entry *intern(const HlNamed *named)
 HlFrameAt hl_named_place(HlProfile *profile, const HlNamed *named)
 {
     const char *path = named->module ?: hl_intern("[unknown]");
-    return (HlFrameAt){hl_sink_module(profile, HL_MODULE_NAMED, path, NULL), intern(named)->key};
+    return (HlFrameAt){hl_profile_module(profile, HL_MODULE_NAMED, path, NULL), intern(named)->key};
 }
 
 HlFrameAt hl_named_resolve(HlProfile *profile, const HlNamed *named, HlPartialAddress address)
@@ -55,9 +55,9 @@ HlFrameAt hl_named_resolve(HlProfile *profile, const HlNamed *named, HlPartialAd
     const HlAddressLookup *lookup = profile->lookup;
     uint64_t offset;
     if (!lookup || !named->module || !named->function ||
-        !lookup->find(lookup->data, named, address, hl_sink_recorded_by(profile), &offset))
+        !lookup->find(lookup->data, named, address, hl_profile_recorded_by(profile), &offset))
         return hl_named_place(profile, named);
-    return (HlFrameAt){hl_sink_module(profile, HL_MODULE_FILE, named->module, NULL), offset};
+    return (HlFrameAt){hl_profile_module(profile, HL_MODULE_FILE, named->module, NULL), offset};
 }
 
 const HlNamed *hl_named_get(uint64_t offset)

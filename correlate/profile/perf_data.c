@@ -210,7 +210,7 @@ static void read_samples(HlPerfSession *session, const Stream *stream, HlProblem
                    "%s: the record at byte %zu is damaged; the samples before it are used; copy or "
                    "record it again",
                    stream->name, offset);
-    else if (hl_sink_is_cut(session->profile))
+    else if (hl_profile_is_cut(session->profile))
         hl_problem(problems, HL_PROBLEM_TRUNCATED_INPUT,
                    "%s: it is shorter than when it was recorded; the samples before the cut are "
                    "used; copy or record it again",
@@ -237,7 +237,7 @@ static void report_losses(const HlPerfSession *session, const char *name, HlProb
     /* Since Linux 6.0, perf reports the same losses both ways. */
     const uint64_t lost = MAX(session->lost_records, session->lost_samples);
     session->profile->lost += lost;
-    const HlCpuTime used = hl_sink_cpu_time(session->profile);
+    const HlCpuTime used = hl_profile_cpu_time(session->profile);
     /* A lost record may be a mapping. A lost sample is only time, which may be accounted for. */
     if (session->lost_records || (lost && !used.user && !used.system))
         hl_problem(problems, HL_PROBLEM_LOST_SAMPLES,
@@ -345,8 +345,8 @@ bool hl_profile_read_directory(const char *path, HlProfile *profile, HlProblems 
 {
     g_autofree char *file = g_build_filename(path, "data", NULL);
     g_autoptr(HlInput) input = hl_input_open(file, error);
-    hl_sink_begin_input(profile, file);
+    hl_profile_begin_input(profile, file);
     const bool read = input && read_recording(input, path, profile, problems, error);
-    hl_sink_end_input(profile);
+    hl_profile_end_input(profile);
     return read;
 }

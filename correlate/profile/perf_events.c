@@ -188,7 +188,7 @@ void hl_perf_events_bind(HlPerfEvents *events, HlProfile *profile)
                 event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
             event->kind = kind_of(event);
             if (!dummy && event->samples_user_code == user)
-                event->tally = hl_sink_event(profile, distinct_name(event, uses), event->kind);
+                event->tally = hl_profile_event(profile, distinct_name(event, uses), event->kind);
         }
 }
 

@@ -149,6 +149,6 @@ void hl_perf_gaps_settle(const HlPerfGaps *gaps, const HlPerfEvents *events, con
             continue;
         HlTimeAccount account = {.throttled = sum_throttling(gaps, event->tally).time};
         add_short_lives(gaps, event->period, &account);
-        hl_sink_account(event->tally, account, input, problems);
+        hl_profile_account(event->tally, account, input, problems);
     }
 }

@@ -78,10 +78,10 @@ static void count(const HlPerfSession *session, const HlPerfSample *parsed, size
     if (!tally)
         return;
     while (depth--)
-        sample.frame = hl_sink_frame(tally, sample.frame, session->stack[depth].module,
-                                     session->stack[depth].offset);
+        sample.frame = hl_profile_frame(tally, sample.frame, session->stack[depth].module,
+                                        session->stack[depth].offset);
     sample.weight = parsed->period;
-    hl_sink_sample(tally, &sample);
+    hl_profile_sample(tally, &sample);
 }
 
 void hl_perf_visit_sample(HlPerfRecord *record, void *context)

@@ -65,11 +65,11 @@ static HlFrameAt place_of(const Reader *reader, const Frame *frame, bool is_call
     const char *path = frame->named.module;
     if (g_str_has_prefix(path, "[kernel") || frame->partial.value >> 63)
         return (HlFrameAt){
-            hl_sink_module(reader->profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL), 0};
+            hl_profile_module(reader->profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL), 0};
     if (*path == '[') {
         const bool unknown = g_str_equal(path, "[unknown]");
         const HlModuleKind kind = unknown ? HL_MODULE_UNKNOWN : HL_MODULE_SPECIAL;
-        return (HlFrameAt){hl_sink_module(reader->profile, kind, path, NULL), 0};
+        return (HlFrameAt){hl_profile_module(reader->profile, kind, path, NULL), 0};
     }
     HlFrameAt at = hl_named_resolve(reader->profile, &frame->named, frame->partial);
     at.offset -= is_caller && at.module->kind == HL_MODULE_FILE; /* into the call instruction */
@@ -85,14 +85,14 @@ static void end_sample(Reader *reader)
             continue;
         const Frame *first = &g_array_index(reader->frames, Frame, 0);
         const HlFrameAt at = place_of(reader, frame, frame->partial.value != first->partial.value);
-        inner = hl_sink_frame(reader->tally, inner, at.module, at.offset);
+        inner = hl_profile_frame(reader->tally, inner, at.module, at.offset);
     }
     if (reader->tally && !inner) {
         const HlFrameAt at = hl_named_place(reader->profile, &(HlNamed){0});
-        inner = hl_sink_frame(reader->tally, NULL, at.module, at.offset);
+        inner = hl_profile_frame(reader->tally, NULL, at.module, at.offset);
     }
     if ((reader->sample.frame = inner))
-        hl_sink_sample(reader->tally, &reader->sample);
+        hl_profile_sample(reader->tally, &reader->sample);
     reader->tally = NULL;
     g_array_set_size(reader->frames, 0);
 }
@@ -112,7 +112,7 @@ static void start_sample(Reader *reader, const HlSpan *group)
     const bool has_period = group[4].start && (group[2].start || group[3].start);
     const uint32_t tid = hl_span_number(group[2]);
     const double seconds = group[3].start ? g_ascii_strtod(group[3].start, NULL) : 0;
-    reader->tally = hl_sink_event(reader->profile, event, kind_of(event, has_period));
+    reader->tally = hl_profile_event(reader->profile, event, kind_of(event, has_period));
     reader->sample = (HlSample){.weight = has_period ? number(group[4], 10) : 1,
                                 .time = seconds < 1e10 ? (uint64_t)(seconds * 1e9) : 0,
                                 .pid = hl_span_number(group[1]),

@@ -50,8 +50,8 @@ HlPerfSession *hl_perf_session_new(HlProfile *profile)
     session->tails = hl_perf_tails_new();
     session->gaps = hl_perf_gaps_new();
     session->deferred = g_hash_table_new_full(g_int64_hash, same_deferred, g_free, NULL);
-    session->kernel = hl_sink_module(profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL);
-    session->unknown = hl_sink_module(profile, HL_MODULE_UNKNOWN, hl_intern("[unknown]"), NULL);
+    session->kernel = hl_profile_module(profile, HL_MODULE_KERNEL, hl_intern("[kernel]"), NULL);
+    session->unknown = hl_profile_module(profile, HL_MODULE_UNKNOWN, hl_intern("[unknown]"), NULL);
     return session;
 }
 
@@ -198,9 +198,9 @@ HlCursor hl_perf_deferred_chain(const HlPerfSession *session, uint32_t tid, uint
 static void note_start(HlPerfSession *session, const HlPerfRecord *record)
 {
     HlPerfSample sample;
-    if (hl_sink_needs_start(session->profile) &&
+    if (hl_profile_needs_start(session->profile) &&
         hl_perf_parse_sample(&session->events, record->body, &sample))
-        hl_sink_start(session->profile, sample.time);
+        hl_profile_start(session->profile, sample.time);
 }
 
 void hl_perf_visit_setup(HlPerfRecord *record, void *context)
@@ -261,15 +261,16 @@ static const HlModule *module_of(const HlPerfSession *session, const Change *cha
     static HlPattern deleted = {.source = "^(.+) \\(deleted\\)$"};
     const char *path = change->path;
     if (hl_match_string(&anonymous, path, NULL))
-        return hl_sink_module(session->profile, HL_MODULE_SPECIAL, hl_intern("[anonymous]"), NULL);
+        return hl_profile_module(session->profile, HL_MODULE_SPECIAL, hl_intern("[anonymous]"),
+                                 NULL);
     if (*path == '[')
-        return hl_sink_module(session->profile, HL_MODULE_SPECIAL, path, NULL);
+        return hl_profile_module(session->profile, HL_MODULE_SPECIAL, path, NULL);
     const char *build_id = change->build_id ?: g_hash_table_lookup(session->build_ids, path);
     /* Only a build ID can show that what is now at a deleted file's path is the same. */
     HlMatch match;
     if (build_id && hl_match_string(&deleted, path, &match))
         path = hl_span_intern(match.group[1]);
-    return hl_sink_module(session->profile, HL_MODULE_FILE, path, build_id);
+    return hl_profile_module(session->profile, HL_MODULE_FILE, path, build_id);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -281,7 +282,7 @@ static int compare_times(const void *left, const void *right)
 void hl_perf_session_settle(HlPerfSession *session)
 {
     hl_perf_events_bind(&session->events, session->profile);
-    hl_perf_tails_settle(session->tails, hl_sink_cpu_time(session->profile).user);
+    hl_perf_tails_settle(session->tails, hl_profile_cpu_time(session->profile).user);
     hl_sort(session->changes, compare_times);
     HL_EACH (Change, change, session->changes) {
         if (change->kind == FORK) {
@@ -301,8 +302,8 @@ void hl_perf_session_end(HlPerfSession *session, const char *input, HlProblems *
     const uint64_t end = session->events.untimed ? 0 : session->last_time;
     HL_EACH (const Change, change, session->changes)
         if (change->kind == MAP)
-            hl_sink_mapping(change->mapping.module, change->inode,
-                            change->time ? end - MIN(end, change->time) : 0);
+            hl_profile_mapping(change->mapping.module, change->inode,
+                               change->time ? end - MIN(end, change->time) : 0);
     session->profile->sleeping_threads += hl_perf_gaps_sleepers(session->gaps);
     hl_perf_gaps_settle(session->gaps, &session->events, input, problems);
 }

@@ -127,7 +127,7 @@ void hl_profile_free(HlProfile *profile)
     g_free(profile);
 }
 
-HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind kind)
+HlEventTally *hl_profile_event(HlProfile *profile, const char *name, HlEventKind kind)
 {
     HlEventTally *tally = g_hash_table_lookup(profile->state->tallies, name);
     if (!tally) {
@@ -144,8 +144,8 @@ HlEventTally *hl_sink_event(HlProfile *profile, const char *name, HlEventKind ki
     return tally;
 }
 
-const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char *path,
-                               const char *build_id)
+const HlModule *hl_profile_module(HlProfile *profile, HlModuleKind kind, const char *path,
+                                  const char *build_id)
 {
     struct HlProfileState *state = profile->state;
     HlModule key = {.kind = kind, .path = path, .build_id = build_id};
@@ -157,7 +157,7 @@ const HlModule *hl_sink_module(HlProfile *profile, HlModuleKind kind, const char
     return module;
 }
 
-void hl_sink_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for)
+void hl_profile_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for)
 {
     HlModule *known = (HlModule *)module;
     known->mapped_for = MAX(known->mapped_for, mapped_for);
@@ -170,8 +170,8 @@ void hl_sink_mapping(const HlModule *module, HlInode inode, uint64_t mapped_for)
         known->inode = inode;
 }
 
-HlFrame *hl_sink_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
-                       uint64_t offset)
+HlFrame *hl_profile_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
+                          uint64_t offset)
 {
     const HlFrame key = {.caller = caller, .module = module, .offset = offset};
     Frame *frame = g_hash_table_lookup(tally->frames, &key);
@@ -211,7 +211,7 @@ static void keep_sample(HlEventTally *tally, const HlSample *sample)
     }
 }
 
-void hl_sink_sample(HlEventTally *tally, const HlSample *sample)
+void hl_profile_sample(HlEventTally *tally, const HlSample *sample)
 {
     /* Damaged counts must not wrap a total round, which would make shares above 100%. */
     const uint64_t size = MAX(sample->count ?: 1, sample->weight);
@@ -243,7 +243,7 @@ static void add_missed(HlEventTally *tally, HlModuleKind kind, const char *label
         return;
     const HlModule key = {.kind = kind, .path = hl_intern(label)};
     const HlModule *module = hl_set_intern(tally->state->modules, &key, sizeof key);
-    hl_sink_frame(tally, NULL, module, 0)->weight += weight;
+    hl_profile_frame(tally, NULL, module, 0)->weight += weight;
     tally->weight += weight;
 }
 
@@ -252,13 +252,13 @@ static HlCpuTime cpu_time_of(const struct HlProfileState *state)
     return state->run ? hl_run_info_cpu_time(state->run) : (HlCpuTime){0};
 }
 
-HlCpuTime hl_sink_cpu_time(const HlProfile *profile)
+HlCpuTime hl_profile_cpu_time(const HlProfile *profile)
 {
     return cpu_time_of(profile->state);
 }
 
-void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *input,
-                     HlProblems *problems)
+void hl_profile_account(HlEventTally *tally, HlTimeAccount account, const char *input,
+                        HlProblems *problems)
 {
     const struct HlProfileState *state = tally->state;
     if (state->filter && !hl_filter_keeps_rank(state->filter, state->rank))
@@ -271,12 +271,12 @@ void hl_sink_account(HlEventTally *tally, HlTimeAccount account, const char *inp
     add_missed(tally, HL_MODULE_MISSED, HL_MISSED_LABEL, missed.unplaced);
 }
 
-bool hl_sink_is_cut(const HlProfile *profile)
+bool hl_profile_is_cut(const HlProfile *profile)
 {
     return profile->state->run && hl_run_info_is_cut(profile->state->run);
 }
 
-int64_t hl_sink_recorded_by(const HlProfile *profile)
+int64_t hl_profile_recorded_by(const HlProfile *profile)
 {
     return profile->state->recorded_by;
 }
@@ -293,12 +293,12 @@ bool hl_profile_check_filter(const HlProfile *profile, GError **error)
            hl_slicer_explain(profile->state->slicer, error);
 }
 
-bool hl_sink_needs_start(const HlProfile *profile)
+bool hl_profile_needs_start(const HlProfile *profile)
 {
     return profile->state->slicer;
 }
 
-void hl_sink_start(HlProfile *profile, uint64_t time)
+void hl_profile_start(HlProfile *profile, uint64_t time)
 {
     if (profile->state->slicer)
         hl_slicer_start(profile->state->slicer, time);
@@ -315,7 +315,7 @@ static void end_input(G_GNUC_UNUSED void *name, void *value, G_GNUC_UNUSED void 
     tally->previous.frame = NULL;
 }
 
-void hl_sink_rank(HlProfile *profile, int rank)
+void hl_profile_rank(HlProfile *profile, int rank)
 {
     profile->state->rank = rank;
 }
@@ -328,13 +328,13 @@ int64_t hl_modified_at(const char *path)
     return CLAMP(status.st_mtim.tv_sec, 0, UINT32_MAX) * 1000000000 + status.st_mtim.tv_nsec;
 }
 
-void hl_sink_begin_input(HlProfile *profile, const char *path)
+void hl_profile_begin_input(HlProfile *profile, const char *path)
 {
     profile->state->run = hl_run_info_read(path);
     profile->state->recorded_by = hl_modified_at(path);
 }
 
-void hl_sink_end_input(HlProfile *profile)
+void hl_profile_end_input(HlProfile *profile)
 {
     g_clear_pointer(&profile->state->run, hl_run_info_free);
     profile->state->recorded_by = 0;
@@ -418,8 +418,8 @@ static void merge_identified(HlEventTally *tally, GHashTable *modules)
     g_autoptr(GPtrArray) frames = hl_table_values(old, compare_depths);
     HL_EACH (HlFrame, frame, frames) {
         const HlModule *module = g_hash_table_lookup(identified, frame->module) ?: frame->module;
-        HlFrame *merged =
-            hl_sink_frame(tally, g_hash_table_lookup(moved, frame->caller), module, frame->offset);
+        HlFrame *merged = hl_profile_frame(tally, g_hash_table_lookup(moved, frame->caller), module,
+                                           frame->offset);
         merged->samples += frame->samples;
         merged->weight += frame->weight;
         g_hash_table_insert(moved, frame, merged);

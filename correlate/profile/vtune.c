@@ -114,12 +114,12 @@ static void add_metric(Table *table, guint column, const char *title, bool has_t
     Metric metric = {.column = column, .is_time = hl_match_string(&time, title, NULL)};
     HlMatch match;
     if (metric.is_time) {
-        metric.tally = hl_sink_event(table->profile, hl_intern("cpu-time"), HL_EVENT_CLOCK);
+        metric.tally = hl_profile_event(table->profile, hl_intern("cpu-time"), HL_EVENT_CLOCK);
     } else if (hl_match_string(&event, title, &match)) {
         const char *name = hl_span_intern(match.group[1]);
         const bool preferred = !has_time && hl_match_string(&cycles, name, NULL);
-        metric.tally = hl_sink_event(table->profile, hl_event_name(name),
-                                     preferred ? HL_EVENT_CYCLES : HL_EVENT_COUNT);
+        metric.tally = hl_profile_event(table->profile, hl_event_name(name),
+                                        preferred ? HL_EVENT_CYCLES : HL_EVENT_COUNT);
     }
     if (metric.tally)
         g_array_append_val(table->metrics, metric);
@@ -205,9 +205,9 @@ static void count_row(const Table *table, const Metric *metric)
                        .has_stack = table->keys[STACK] >= 0};
     for (guint i = 0; i < table->stack->len; i++) {
         const HlFrameAt at = g_array_index(table->stack, Level, i).at;
-        sample.frame = hl_sink_frame(metric->tally, sample.frame, at.module, at.offset);
+        sample.frame = hl_profile_frame(metric->tally, sample.frame, at.module, at.offset);
     }
-    hl_sink_sample(metric->tally, &sample);
+    hl_profile_sample(metric->tally, &sample);
 }
 
 static bool read_row(Table *table, const char *line)

@@ -77,7 +77,7 @@ static void check_profile(bool (*read)(HlInput *, HlProfile *, HlProblems *, GEr
     hl_profile_filter(profile, &filter);
     const bool whole = read(input, profile, problems, &error);
     fuzz_check_outcome(whole, error);
-    hl_sink_end_input(profile);
+    hl_profile_end_input(profile);
     hl_profile_finish(profile);
 
     uint64_t samples = 0, weight = 0;

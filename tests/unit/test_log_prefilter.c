@@ -19,27 +19,27 @@ static bool holds(const char *line, const char *const *words)
 
 static void test_no_word_is_missed(void)
 {
-    g_autofree HlClues *clues = g_new0(HlClues, 1);
+    g_autofree HlPrefilter *keywords = g_new0(HlPrefilter, 1);
     enum {
         COPIES = 4 /* enough to fill more than one lane */
     };
     for (size_t i = 0; i < COPIES * G_N_ELEMENTS(lists); i++)
-        hl_clues_add(clues, lists[i % G_N_ELEMENTS(lists)]);
+        hl_prefilter_add(keywords, lists[i % G_N_ELEMENTS(lists)]);
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     for (int round = 0; round < 20000; round++) {
         char line[12] = "";
         for (int at = g_rand_int_range(chance, 0, sizeof line); at--;)
             line[at] = "ab: 07x"[g_rand_int_range(chance, 0, 7)];
-        const unsigned found = hl_clues_find(clues, line, strlen(line));
+        const unsigned found = hl_prefilter_find(keywords, line, strlen(line));
         for (size_t i = 0; i < COPIES * G_N_ELEMENTS(lists); i++)
             g_assert_true(found >> i & 1 || !holds(line, lists[i % G_N_ELEMENTS(lists)]));
     }
-    g_assert_cmpuint(hl_clues_find(clues, "xab x7: x", 9), ==, 0);
+    g_assert_cmpuint(hl_prefilter_find(keywords, "xab x7: x", 9), ==, 0);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/clues/none-missed", test_no_word_is_missed);
+    g_test_add_func("/keywords/none-missed", test_no_word_is_missed);
     return g_test_run();
 }

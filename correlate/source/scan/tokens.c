@@ -1,17 +1,5 @@
 #include "correlate/source/scan/tokens.h"
 
-bool hl_word_among(const char *word, const char *words)
-{
-    for (const char *hit = words; word && *word && (hit = strchr(hit + 1, *word));) {
-        size_t same = 0;
-        while (hit[-1] == ' ' && word[same] && word[same] == hit[same])
-            same++;
-        if (!word[same] && hit[same] == ' ')
-            return true;
-    }
-    return false;
-}
-
 bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
 {
     const HlToken *token = hl_token(tokens, at);

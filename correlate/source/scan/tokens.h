@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "ccff/base/words.h"
 #include "correlate/source/scan/source.h"
 
 typedef enum {
@@ -109,8 +110,7 @@ static inline bool hl_token_is(const GArray *tokens, uint32_t at, const char *te
     return own[0] == text[0] && strcmp(own, text) == 0;
 }
 
-/* `words` has a space before and after each: " for while ". */
-bool hl_word_among(const char *word, const char *words);
+/* `words` is as for hl_word_among. */
 bool hl_token_among(const GArray *tokens, uint32_t at, const char *words);
 
 /* The index after a token, or after the whole group that it opens. */
