@@ -12,8 +12,6 @@
 #include "correlate/join/tally.h"
 #include "correlate/join/user_calls.h"
 #include "correlate/join/verdicts.h"
-#include "correlate/machine/code.h"
-#include "correlate/model/build_options.h"
 #include "correlate/source/facts_cache.h"
 #include "correlate/views/balance.h"
 #include "correlate/views/doctor.h"

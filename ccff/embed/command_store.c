@@ -131,12 +131,10 @@ static void prune(const char *folder)
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
     list_entries(folder, "", entries);
     const time_t now = time(NULL);
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
-        if ((i >= SPARE_PER_FOLDER || now - entry->written.tv_sec > SPARE_SECONDS) &&
+    HL_EACH_IN (const Entry, entry, entries)
+        if ((entry_at >= SPARE_PER_FOLDER || now - entry->written.tv_sec > SPARE_SECONDS) &&
             !product_stands(entry))
             g_unlink(entry->path);
-    }
 }
 
 static bool keep_in(const char *place, const char *key, const char *dir, const GPtrArray *pieces)

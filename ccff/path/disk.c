@@ -133,8 +133,7 @@ bool hl_search_in(HlSearch *search, const char *dir, const char *relative, bool 
 
 bool hl_search_mapped(HlSearch *search, const HlDisk *disk, const HlRecorded *spelling)
 {
-    for (guint i = 0; i < disk->maps->len; i++) {
-        const Map *map = &g_array_index(disk->maps, Map, i);
+    HL_EACH_IN (const Map, map, disk->maps) {
         const char *rest = hl_recorded_under(spelling, &map->from);
         if (rest && hl_search_in(search, map->to, rest, spelling->caseless || map->from.caseless))
             break;

@@ -130,8 +130,7 @@ static void put_build(GString *out, const HlBuild *build)
     /* A reader that knows nothing of partial commands must not find one to run. */
     HL_EACH (const char, word, build->command)
         put_element(out, build->is_partial ? "h:shown" : "h:word", word);
-    for (guint i = 0; i < build->hashes->len; i++) {
-        const HlSourceHash *hash = &g_array_index(build->hashes, HlSourceHash, i);
+    HL_EACH_IN (const HlSourceHash, hash, build->hashes) {
         g_string_append(out, "\n<h:hash");
         put_attribute(out, "file", hash->path, NULL);
         put_attribute(out, "sha256", hash->hash, NULL);

@@ -32,13 +32,11 @@ static const HlFixKind *const kinds[] = {KINDS(LIST)};
 
 static bool may_depend(const HlEvidence *e, const GArray *blockers)
 {
-    for (guint i = 0; i < blockers->len; i++) {
-        const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
+    HL_EACH_IN (const HlBlocker, found, blockers)
         if (found->cause == HL_CAUSE_RECURRENCE ||
             (found->cause == HL_CAUSE_CONTROL_FLOW && found->weight == HL_WEIGHT_INHERENT) ||
             (found->cause == HL_CAUSE_INDIRECT_ACCESS && found->weight >= HL_WEIGHT_CERTAIN))
             return true;
-    }
     /* Words that may mean a true dependence stand, unless the source shows that there is none. */
     return HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ||
            (HL_HINTED(e, RECURRENCE) && HL_HINTED(e, ALIASING) && !HL_STATED(e, ALIASING) &&

@@ -33,11 +33,9 @@ static const char *share_of_part(const HlMachine *machine, HlPart part)
 
 static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCauses among)
 {
-    for (guint i = 0; i < blockers->len; i++) {
-        const HlBlocker *found = &g_array_index(blockers, HlBlocker, i);
+    HL_EACH_IN (const HlBlocker, found, blockers)
         if (found->weight >= least && (among & HL_CAUSE_BIT(found->cause)))
             return found;
-    }
     return NULL;
 }
 

@@ -266,10 +266,8 @@ HlSite hl_evidence_unused_work(const HlEvidence *e)
         return (HlSite){0};
     const HlCode *code = e->machine->code;
     g_autofree uint64_t *samples = g_new0(uint64_t, code->blocks->len);
-    for (guint i = 0; i < e->machine->steps->len; i++) {
-        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
         samples[hl_code_instruction(code, step->index)->block->index] += step->tally.samples;
-    }
     unsigned used = 0, unused = 0, most = 0;
     HlMachineFact costliest = {0};
     HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {

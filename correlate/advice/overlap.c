@@ -1,6 +1,5 @@
 #include "correlate/advice/overlap.h"
 
-#include "ccff/base/limits.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/facts/arguments.h"
 #include "correlate/source/scan/tokens.h"
@@ -68,8 +67,7 @@ bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
                                            .words = "only if the step of {0} is never 0"};
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     const char *other = NULL;
-    for (guint i = 0; i < e->source_facts->overlaps->len; i++) {
-        const HlOverlap *overlap = &g_array_index(e->source_facts->overlaps, HlOverlap, i);
+    HL_EACH_IN (const HlOverlap, overlap, e->source_facts->overlaps) {
         if (overlap->types_differ && has_strict_aliasing(e))
             continue;
         other = other || overlap->other == overlap->stored ? "anything else that the loop uses"

@@ -73,8 +73,7 @@ static void flatten(HlRangeMap *map)
     g_autofree guint *skip = g_new0(guint, map->bounds->len + 1);
     g_array_sort(map->bounds, compare_bounds);
     map->values = g_new0(void *, map->bounds->len + 1);
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
+    HL_EACH_IN (const Entry, entry, entries) {
         guint piece = bounds_up_to(map, entry->range.start);
         guint end = bounds_up_to(map, entry->range.end);
         while ((piece = next_free(skip, piece)) < end) {

@@ -62,8 +62,7 @@ GHashTable *hl_files_pair(const HlAnalysis *before, const HlAnalysis *after)
     }
     g_array_sort(candidates, best_first);
     GHashTable *pairs = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < candidates->len; i++) {
-        const Candidate *pair = &g_array_index(candidates, Candidate, i);
+    HL_EACH_IN (const Candidate, pair, candidates) {
         if (g_hash_table_contains(pairs, pair->before) || g_hash_table_contains(pairs, pair->after))
             continue;
         g_hash_table_insert(pairs, (void *)pair->before, (void *)pair->after);

@@ -29,8 +29,7 @@ static void take_build(const HlAnalysis *analysis, HlFeedback *feedback, const H
         placed.loop.dir = placed.loop.file ? placed.loop.dir ?: build->source.dir : NULL;
         hl_remarks_add(inputs->remarks, &placed);
     }
-    for (guint i = 0; i < build->hashes->len; i++) {
-        const HlSourceHash *source = &g_array_index(build->hashes, HlSourceHash, i);
+    HL_EACH_IN (const HlSourceHash, source, build->hashes) {
         const HlPlace place = {.dir = build->source.dir, .file = source->path};
         const HlFile *file = hl_site(analysis->sources, &place).file;
         hl_source_cache_expect(analysis->sources, file, source->hash);

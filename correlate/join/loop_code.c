@@ -1,7 +1,5 @@
 #include "correlate/join/loop_code.h"
 
-#include "correlate/source/scan/source.h"
-
 enum {
     ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
     ENTRY_WINDOW = 24,  /* instructions before a loop that stand for one entry into it */
@@ -124,10 +122,8 @@ static void analyze_version(const HlCode *code, HlVersion *version)
         version->form = (HlForm){.kind = HL_FORM_SCALAR};
     /* A vector loop that branches and stores lane by lane has not turned its branch into a mask. */
     unsigned lanes = 0;
-    for (guint i = 0; i < version->facts->len; i++) {
-        const HlMachineFact *fact = &g_array_index(version->facts, HlMachineFact, i);
+    HL_EACH_IN (const HlMachineFact, fact, version->facts)
         lanes += fact->kind == HL_MACHINE_FACT_CONDITIONAL_STORE && fact->size <= sizeof(double);
-    }
     if (version->form.kind == HL_FORM_VECTOR && version->loop->blocks->len >= 4 && lanes > 1)
         version->form.kind = HL_FORM_MIXED;
 }
@@ -322,8 +318,7 @@ static void estimate_runs(HlMachine *machine, const HlTally *tallies)
         return;
 
     scalar->part = HL_PART_FALLBACK;
-    for (guint i = 0; i < machine->steps->len; i++) {
-        HlStep *step = &g_array_index(machine->steps, HlStep, i);
+    HL_EACH_IN (HlStep, step, machine->steps) {
         if (step->part != HL_PART_REMAINDER ||
             hl_code_instruction(machine->code, step->index)->block->loop != scalar->loop)
             continue;

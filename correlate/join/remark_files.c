@@ -125,12 +125,10 @@ static bool place(Search *search, HlNote *note)
     const char *name = note->remark->written_in;
     const GArray *found = g_hash_table_lookup(search->index, key_of(name));
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (guint i = 0; i < found->len; i++) {
-        const Definition *definition = &g_array_index(found, Definition, i);
+    HL_EACH_IN (const Definition, definition, found)
         if (holds(search, definition, note->site.line) && has_name(definition, name) &&
             !g_ptr_array_find(files, definition->file, NULL))
             g_ptr_array_add(files, (void *)definition->file);
-    }
     if (files->len > 1) {
         report_ambiguous(search, name, files);
     } else if (files->len) {

@@ -58,11 +58,9 @@ void hl_fix_require(HlFix *fix, HlCondition condition)
     bool is_new = true;
     for (size_t i = 0; i < G_N_ELEMENTS(condition.operands); i++)
         condition.operands[i] = hl_intern(condition.operands[i]);
-    for (guint i = 0; i < fix->conditions->len; i++) {
-        const HlCondition *known = &g_array_index(fix->conditions, HlCondition, i);
+    HL_EACH_IN (const HlCondition, known, fix->conditions)
         is_new &= known->kind != condition.kind ||
                   memcmp(known->operands, condition.operands, sizeof condition.operands) != 0;
-    }
     if (is_new)
         g_array_append_val(fix->conditions, condition);
     if (!condition.holds)

@@ -76,10 +76,8 @@ void hl_perf_tails_note(HlPerfTails *tails, HlPerfEvents *events, const HlPerfRe
 void hl_perf_tails_settle(HlPerfTails *tails, uint64_t user_time)
 {
     double seen = 0;
-    for (guint i = 0; i < tails->fine->len; i++) {
-        const FineSample *sample = &g_array_index(tails->fine, FineSample, i);
+    HL_EACH_IN (const FineSample, sample, tails->fine)
         seen += is_in_tail(tails, sample->tid, sample->time) ? (double)sample->period : 0;
-    }
     tails->scale = HL_FINE_CLOCK_CYCLE;
     if (user_time && seen > 0)
         tails->scale = CLAMP(((double)user_time - tails->sampled) / seen, 0,

@@ -12,11 +12,9 @@ static bool is_unit(const GPtrArray *baselines, const HlFile *file)
 static HlFix *edits_for(const GPtrArray *baselines, const HlRecipe *unit, const GArray *edits)
 {
     HlFix *change = hl_fix_new("patch", 0);
-    for (guint i = 0; i < edits->len; i++) {
-        const HlEdit *edit = &g_array_index(edits, HlEdit, i);
+    HL_EACH_IN (const HlEdit, edit, edits)
         if (edit->file == unit->file || (!unit->fortran && !is_unit(baselines, edit->file)))
             g_array_append_vals(change->edits, edit, 1);
-    }
     return change;
 }
 

@@ -163,8 +163,7 @@ static const char *changed_loops(const LoopTrials *trials, const HlVariant *from
 {
     g_autoptr(GString) list = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < from->loops->len; i++) {
-        const HlBuiltLoop *loop = &g_array_index(from->loops, HlBuiltLoop, i);
+    HL_EACH_IN (const HlBuiltLoop, loop, from->loops) {
         const char *place = hl_intern_printf("%s:%u", loop->name, loop->line);
         if (loop->ran == HL_RAN_SCALAR && hl_variant_ran(from, loop) == HL_RAN_SCALAR &&
             hl_variant_ran(to, loop) == HL_RAN_VECTOR &&

@@ -97,9 +97,8 @@ static void fill(HlTimeline *timeline, Sums *sums, const GArray *entries)
 {
     Mix mix = {0};
     HlTally run = {0};
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
-        const Entry *next = i + 1 < entries->len ? entry + 1 : NULL;
+    HL_EACH_IN (const Entry, entry, entries) {
+        const Entry *next = entry_at + 1 < entries->len ? entry + 1 : NULL;
         hl_tally_add(&sums->table[entry->bucket * sums->kinds + entry->kind], entry->tally);
         hl_tally_add(&run, entry->tally);
         if (next && !compare_entries(entry, next))

@@ -67,8 +67,7 @@ static void put_unit(HlJson *json, const HlBuild *build)
     hl_json_strings(json, "command", build->command);
     hl_json_bool(json, "partial", build->is_partial);
     hl_json_array(json, "hashes");
-    for (guint i = 0; i < build->hashes->len; i++) {
-        const HlSourceHash *hash = &g_array_index(build->hashes, HlSourceHash, i);
+    HL_EACH_IN (const HlSourceHash, hash, build->hashes) {
         hl_json_object(json, NULL);
         put_path(json, "file", hash->path);
         hl_json_string(json, "sha256", hash->hash);

@@ -128,8 +128,7 @@ static void find_databases(GPtrArray *databases, const HlSession *session, const
 static int write_patch(const char *path, const GArray *edits, const GPtrArray *loops)
 {
     g_autoptr(GArray) own = g_array_new(false, false, sizeof(HlEdit));
-    for (guint i = 0; i < edits->len; i++) {
-        const HlEdit *edit = &g_array_index(edits, HlEdit, i);
+    HL_EACH_IN (const HlEdit, edit, edits) {
         if (hl_path_is_absolute(edit->file->name))
             hl_say("%s is outside the source root, so its edit is not in the patch",
                    edit->file->name);

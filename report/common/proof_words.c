@@ -99,10 +99,8 @@ GPtrArray *hl_trials_turned_down(const HlLoop *loop)
     GPtrArray *trials = g_ptr_array_new();
     const HlVerdict order[] = {HL_VERDICT_REFUTED, HL_VERDICT_VECTORIZES, HL_VERDICT_FAILED};
     for (size_t k = 0; k < (hl_loop_proven_fix(loop) ? 1 : G_N_ELEMENTS(order)); k++)
-        for (guint i = 0; i < loop->trials.tried->len; i++) {
-            HlHint *trial = &g_array_index(loop->trials.tried, HlHint, i);
+        HL_EACH_IN (HlHint, trial, loop->trials.tried)
             if (trial->proof.verdict == order[k] && (!k || trials->len < MOST_NAMED))
                 g_ptr_array_add(trials, trial);
-        }
     return trials;
 }

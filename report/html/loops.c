@@ -51,8 +51,7 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
 static void put_heat(const HlHtmlData *data, const HlLoop *loop)
 {
     hl_json_array(data->json, "heat");
-    for (guint i = 0; i < loop->time.lines->len; i++) {
-        const HlLoopLine *line = &g_array_index(loop->time.lines, HlLoopLine, i);
+    HL_EACH_IN (const HlLoopLine, line, loop->time.lines) {
         hl_json_array(data->json, NULL);
         hl_json_count(data->json, NULL, line->line);
         hl_html_put_share(data, NULL, line->tally);

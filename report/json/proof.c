@@ -57,8 +57,7 @@ static void put_proof(HlJson *json, const HlHint *hint)
 static void put_hints(HlJson *json, const char *key, const GArray *hints)
 {
     hl_json_array(json, key);
-    for (guint i = 0; i < hints->len; i++) {
-        const HlHint *hint = &g_array_index(hints, HlHint, i);
+    HL_EACH_IN (const HlHint, hint, hints) {
         hl_json_object(json, NULL);
         hl_json_string(json, "id", hint->id);
         hl_json_string(json, "text", hint->text);

@@ -29,11 +29,9 @@ static void put_fix(HlPage *page, const HlLoop *loop, const HlHint *fix)
     put_changed_lines(page, fix->proof.patch);
     hl_put_field(page, "proof", proven ? HL_STYLE_GOOD : HL_STYLE_NOTE,
                  hl_proof_outcome(&fix->proof));
-    for (guint i = 0; i < hl_loop_hints(loop)->len; i++) {
-        const HlHint *hint = &g_array_index(hl_loop_hints(loop), HlHint, i);
+    HL_EACH_IN (const HlHint, hint, hl_loop_hints(loop))
         if (!hint->tried && hl_hint_outranks_vectorizing(hint))
             hl_put_field(page, "or ", HL_STYLE_GOOD, hint->text);
-    }
 }
 
 static bool put_trials(HlPage *page, const HlLoop *loop)

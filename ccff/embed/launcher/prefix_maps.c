@@ -53,11 +53,9 @@ void hl_prefix_maps_hide_dir(HlPrefixMaps *maps)
 
 static const Pair *pair_at(const HlPrefixMaps *maps, const char *text, bool starts_word)
 {
-    for (guint i = 0; i < maps->pairs->len; i++) {
-        const Pair *pair = &g_array_index(maps->pairs, Pair, i);
+    HL_EACH_IN (const Pair, pair, maps->pairs)
         if ((starts_word || *text == '/') && g_str_has_prefix(text, pair->from))
             return pair;
-    }
     return NULL;
 }
 

@@ -14,8 +14,7 @@ static bool is_comparison(const HlValue *test)
 
 static const HlCounter *counter_in(HlWalk *walk, const HlNode *node)
 {
-    for (guint i = 0; i < walk->counters->len; i++) {
-        const HlCounter *counter = &g_array_index(walk->counters, HlCounter, i);
+    HL_EACH_IN (const HlCounter, counter, walk->counters) {
         const HlValue *place = counter->place;
         if (place->variable ? place->variable == node->variable
                             : node->kind == HL_NODE_MEMBER && node->text == place->text)

@@ -70,8 +70,7 @@ void hl_walk_note(HlWalk *walk, const HlNode *node, HlSourceFact fact)
     fact.name = hl_intern(fact.name);
     fact.other = hl_intern(fact.other);
     guint alike = 0;
-    for (guint i = 0; i < list->len; i++) {
-        HlSourceFact *known = &g_array_index(list, HlSourceFact, i);
+    HL_EACH_IN (HlSourceFact, known, list) {
         alike += known->kind == fact.kind;
         if (known->kind == fact.kind && known->name == fact.name && known->other == fact.other) {
             known->is_store |= fact.is_store;

@@ -103,10 +103,9 @@ static void add_overlap(HlWalk *walk, const HlAccess *store, const HlAccess *oth
     const HlOverlap overlap = {hl_walk_array_name(walk, store), hl_walk_array_name(walk, other),
                                types_differ(walk, store, other)};
     GArray *all = walk->facts->overlaps;
-    for (guint i = 0; i < all->len; i++) {
-        HlOverlap *known = &g_array_index(all, HlOverlap, i);
+    HL_EACH_IN (HlOverlap, known, all) {
         if ((known->stored == overlap.stored && known->other == overlap.other) ||
-            i + 1 == MAX_OVERLAPS) {
+            known_at + 1 == MAX_OVERLAPS) {
             known->types_differ &= overlap.types_differ;
             return;
         }

@@ -90,12 +90,10 @@ static bool keeps_order(const Nest *nest, HlValue *a, HlValue *b)
 
 static const HlSourceFact *reduction_into(const HlWalk *walk, const HlAccess *store)
 {
-    for (guint i = 0; i < walk->facts->list->len; i++) {
-        const HlSourceFact *fact = &g_array_index(walk->facts->list, HlSourceFact, i);
+    HL_EACH_IN (const HlSourceFact, fact, walk->facts->list)
         if (fact->kind == HL_SOURCE_FACT_REDUCTION &&
             fact->name == hl_walk_spell(walk, store->node))
             return fact;
-    }
     return NULL;
 }
 
@@ -166,9 +164,7 @@ void hl_find_interchange(HlWalk *walk)
     facts->may_interchange =
         is_rectangular(&nest, hl_tree_root(tree)) && accesses_allow_swap(&nest);
     facts->outer_counter = facts->may_interchange ? nest.header.counter->name : NULL;
-    for (guint i = 0; i < facts->list->len; i++) {
-        const HlSourceFact *fact = &g_array_index(facts->list, HlSourceFact, i);
+    HL_EACH_IN (const HlSourceFact, fact, facts->list)
         facts->swap_rounds |=
             fact->kind == HL_SOURCE_FACT_REDUCTION && !fact->in_memory && !fact->is_integer;
-    }
 }

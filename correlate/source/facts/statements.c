@@ -129,10 +129,8 @@ static void run_switch(HlWalk *walk, const HlNode *node)
         g_array_append_val(cases, walk->path);
         walk->path = before;
     }
-    for (guint i = 0; i < cases->len; i++) {
-        HlPath *path = &g_array_index(cases, HlPath, i);
+    HL_EACH_IN (HlPath, path, cases)
         join(walk, path->guard, path);
-    }
     walk->path.guard = guard;
 }
 
@@ -273,8 +271,7 @@ static void start_run(HlWalk *walk)
     g_array_set_size(walk->facts->list, 0);
     g_array_set_size(walk->accesses, 0);
     g_ptr_array_set_size(walk->used, 0);
-    for (guint i = 0; i < walk->counters->len; i++) {
-        const HlCounter *counter = &g_array_index(walk->counters, HlCounter, i);
+    HL_EACH_IN (const HlCounter, counter, walk->counters) {
         HlValue *way = hl_value_multiply(walk->values, counter->step, walk->values->iteration);
         g_hash_table_insert(
             walk->path.held, counter->place,

@@ -342,11 +342,9 @@ static void read_line(Lexer *lexer)
 static void resolve_later_macros(Lexer *lexer)
 {
     GArray *tokens = lexer->scan->syntax.macro_tokens;
-    for (uint32_t at = 0; at < tokens->len; at++) {
-        HlToken *token = &g_array_index(tokens, HlToken, at);
+    HL_EACH_IN (HlToken, token, tokens)
         if (token->kind == HL_TOKEN_WORD && !token->macro)
             token->macro = g_hash_table_lookup(lexer->defined, token->text);
-    }
 }
 
 void hl_c_lex(HlScan *scan)

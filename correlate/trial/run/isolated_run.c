@@ -183,10 +183,8 @@ HlRun *hl_run_isolated(HlJobRunner *runner, const HlRunRequest *request, GError 
     run->products.items = g_ptr_array_new_with_free_func(free_product);
     Isolation isolation = {.runner = runner, .dir = hl_job_runner_new_dir(runner), .run = run};
     g_autoptr(HlFileLayer) layer = isolation.layer = hl_file_layer_new(in_dir(&isolation, "f"));
-    for (guint i = 0; i < request->substitutes->len; i++) {
-        const HlSubstitute *one = &g_array_index(request->substitutes, HlSubstitute, i);
+    HL_EACH_IN (const HlSubstitute, one, request->substitutes)
         hl_job_runner_note_shortage(runner, hl_file_layer_substitute(layer, one->path, one->file));
-    }
     isolation.clocks = hl_fast_clocks(request->clock_rate);
     if (request->time_limit)
         isolation.deadline =

@@ -346,8 +346,7 @@ void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, HlDifference *d
 bool hl_text_mask_count(const HlTextMask *mask, unsigned *masked)
 {
     bool words = false, numbers = false, hides_result = false;
-    for (guint i = 0; i < mask->lines->len; i++) {
-        const Line *line = &g_array_index(mask->lines, Line, i);
+    HL_EACH_IN (const Line, line, mask->lines) {
         const bool dropped = is_unsteady(mask, line);
         if (numbers && !dropped && !line->levels)
             continue;

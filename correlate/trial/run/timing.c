@@ -49,8 +49,7 @@ static bool is_serial(const HlExit *end)
 static HlClock clock_for(const GArray *rounds)
 {
     unsigned old = 0, new = 0, printed = 0;
-    for (guint i = 0; i < rounds->len; i++) {
-        const HlRound *round = &g_array_index(rounds, HlRound, i);
+    HL_EACH_IN (const HlRound, round, rounds) {
         old += is_serial(&round->old.end);
         new += is_serial(&round->new.end);
         printed += round->old.printed > 0 && round->new.printed > 0;
