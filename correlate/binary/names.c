@@ -9,24 +9,20 @@ enum {
     MAX_LINKS = 32 /* origins or enclosing scopes to follow; damaged entries can form a cycle */
 };
 
-/* Both tables are keyed by an entry's `addr`. */
 struct HlNames {
-    GHashTable *children; /* a GArray of Dwarf_Die */
-    GHashTable *known;    /* the names of origins, which many inlined copies share */
+    GHashTable *children; /* an entry's `addr` to a GArray of Dwarf_Die */
 };
 
 HlNames *hl_names_new(void)
 {
     HlNames *names = g_new(HlNames, 1);
     names->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    names->known = g_hash_table_new(NULL, NULL);
     return names;
 }
 
 void hl_names_free(HlNames *names)
 {
     g_hash_table_unref(names->children);
-    g_hash_table_unref(names->known);
     g_free(names);
 }
 
@@ -137,13 +133,5 @@ static const char *function_name(HlNames *names, Dwarf_Die *die, HlLanguage lang
 const char *hl_names_function(HlNames *names, Dwarf_Die *die, HlLanguage language,
                               const char *symbol)
 {
-    if (dwarf_tag(die) != DW_TAG_inlined_subroutine)
-        return function_name(names, die, language, symbol, 0);
-    void *origin = hl_entry_origin(die).addr;
-    const char *name = g_hash_table_lookup(names->known, origin);
-    if (!name) {
-        name = function_name(names, die, language, symbol, 0);
-        g_hash_table_insert(names->known, origin, (char *)name);
-    }
-    return name;
+    return function_name(names, die, language, symbol, 0);
 }

@@ -14,10 +14,16 @@ typedef struct Scope {
     HlRangeMap *copy_at; /* a function's innermost inlined copies */
 } Scope;
 
-/* The functions whose code a unit holds. */
+/* Functions whose code a unit holds. Most are its own children, which are far quicker to list. */
+typedef enum {
+    AT_TOP,
+    NESTED,
+    LEVELS
+} Level;
+
 typedef struct {
     GPtrArray *functions;
-    HlRangeMap *function_at;
+    HlRangeMap *function_at[LEVELS]; /* each read on first use */
 } Contents;
 
 struct HlScopes {
@@ -27,6 +33,7 @@ struct HlScopes {
     GPtrArray *all;
     GHashTable *contents; /* HlDwarfUnit to Contents */
     GHashTable *linked;   /* HlSymbol or HlImport to Scope */
+    GHashTable *copies;   /* an origin's `addr` to the first of its inlined copies described */
     GHashTable *lists;    /* the answers of hl_scopes_functions */
     GArray *scratch;      /* of HlRange */
 };
@@ -43,7 +50,8 @@ static void free_contents(void *data)
 {
     Contents *contents = data;
     g_ptr_array_unref(contents->functions);
-    hl_range_map_free(contents->function_at);
+    for (Level level = 0; level < LEVELS; level++)
+        hl_range_map_free(contents->function_at[level]);
     g_free(contents);
 }
 
@@ -57,6 +65,7 @@ HlScopes *hl_scopes_new(HlUnits *units, const HlSymbols *symbols)
         .all = g_ptr_array_new_with_free_func(free_scope),
         .contents = g_hash_table_new_full(NULL, NULL, NULL, free_contents),
         .linked = g_hash_table_new(NULL, NULL),
+        .copies = g_hash_table_new(NULL, NULL),
         .lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .scratch = g_array_new(false, false, sizeof(HlRange)),
     };
@@ -69,6 +78,7 @@ void hl_scopes_free(HlScopes *scopes)
     g_ptr_array_unref(scopes->all);
     g_hash_table_unref(scopes->contents);
     g_hash_table_unref(scopes->linked);
+    g_hash_table_unref(scopes->copies);
     g_hash_table_unref(scopes->lists);
     g_array_unref(scopes->scratch);
     g_free(scopes);
@@ -110,33 +120,52 @@ static bool may_hold_functions(int tag)
            tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-static void list_functions(HlScopes *scopes, Contents *contents, Dwarf_Die *parent, int depth)
+static void list_functions(HlScopes *scopes, Contents *contents, Level level, Dwarf_Die *parent,
+                           int depth)
 {
     Dwarf_Die die;
     for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram &&
+        if (tag == DW_TAG_subprogram && (depth || level == AT_TOP) &&
             (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)) &&
             ranges_of(scopes, &die)->len) {
             Scope *function = add_scope(scopes, (Scope){.die = die});
             g_ptr_array_add(contents->functions, function);
-            map_ranges(contents->function_at, scopes->scratch, function);
+            map_ranges(contents->function_at[level], scopes->scratch, function);
         }
-        if (may_hold_functions(tag) && depth < HL_MAX_NESTING)
-            list_functions(scopes, contents, &die, depth + 1);
+        if (level == NESTED && may_hold_functions(tag) && depth < HL_MAX_NESTING)
+            list_functions(scopes, contents, level, &die, depth + 1);
     }
 }
 
-static const Contents *contents_of(HlScopes *scopes, HlDwarfUnit *unit)
+static int compare_entries(const void *left, const void *right)
+{
+    const Scope *a = left, *b = right;
+    return HL_COMPARE(a->die.addr, b->die.addr);
+}
+
+static const Contents *contents_of(HlScopes *scopes, HlDwarfUnit *unit, Level deepest)
 {
     Contents *contents = g_hash_table_lookup(scopes->contents, unit);
     if (!contents) {
-        contents = g_new(Contents, 1);
-        *contents = (Contents){g_ptr_array_new(), hl_range_map_new()};
+        contents = g_memdup2(&(Contents){.functions = g_ptr_array_new()}, sizeof *contents);
         g_hash_table_insert(scopes->contents, unit, contents);
-        list_functions(scopes, contents, &unit->root, 0);
     }
+    for (Level level = 0; level <= deepest; level++)
+        if (!contents->function_at[level]) {
+            contents->function_at[level] = hl_range_map_new();
+            list_functions(scopes, contents, level, &unit->root, 0);
+            hl_sort(contents->functions, compare_entries);
+        }
     return contents;
+}
+
+static Scope *find_function(HlScopes *scopes, HlDwarfUnit *unit, uint64_t address)
+{
+    Scope *function = NULL;
+    for (Level level = 0; unit && !function && level < LEVELS; level++)
+        function = hl_range_map_find(contents_of(scopes, unit, level)->function_at[level], address);
+    return function;
 }
 
 /* A copy is mapped after the copies inside it, so that they win. */
@@ -186,11 +215,21 @@ static const char *symbol_of(const HlScopes *scopes, Scope *scope)
     return linked && (!recorded || g_str_has_prefix(linked, recorded)) ? linked : recorded;
 }
 
-static const HlScope *describe(HlScopes *scopes, Scope *scope)
+/* All but where it is called, which the copies of one function have in common. */
+static void identify(HlScopes *scopes, Scope *scope)
 {
     HlScope *public = &scope->public;
-    if (public->name)
-        return public;
+    Dwarf_Attribute link;
+    Dwarf_Die origin;
+    if (scope->caller &&
+        dwarf_formref_die(dwarf_attr(&scope->die, DW_AT_abstract_origin, &link), &origin)) {
+        const Scope *first = g_hash_table_lookup(scopes->copies, origin.addr);
+        if (first && first->die.cu == scope->die.cu) {
+            *public = first->public;
+            return;
+        }
+        g_hash_table_insert(scopes->copies, origin.addr, scope);
+    }
     public->unit = home_of(scopes, scope);
     public->symbol = hl_symbol_unversioned(symbol_of(scopes, scope));
     public->name =
@@ -198,6 +237,14 @@ static const HlScope *describe(HlScopes *scopes, Scope *scope)
             ?: hl_intern("(unnamed)");
     public->declared = hl_units_entry_place(scopes->units, &scope->die, DW_AT_decl_file,
                                             DW_AT_decl_line, DW_AT_decl_column);
+}
+
+static const HlScope *describe(HlScopes *scopes, Scope *scope)
+{
+    HlScope *public = &scope->public;
+    if (public->name)
+        return public;
+    identify(scopes, scope);
     if (scope->caller) {
         public->caller = describe(scopes, scope->caller);
         public->call = hl_units_entry_place(scopes->units, &scope->die, DW_AT_call_file,
@@ -249,8 +296,7 @@ static HlScope *scope_of_symbol(HlScopes *scopes, const HlSymbol *symbol)
 
 const HlScope *hl_scopes_find(HlScopes *scopes, HlDwarfUnit *unit, uint64_t address)
 {
-    Scope *function =
-        unit ? hl_range_map_find(contents_of(scopes, unit)->function_at, address) : NULL;
+    Scope *function = find_function(scopes, unit, address);
     if (!function) {
         const HlSymbol *symbol = hl_range_map_find(scopes->symbols->function_at, address);
         return symbol ? scope_of_symbol(scopes, symbol->whole ?: symbol) : NULL;
@@ -268,14 +314,14 @@ static void list_described(HlScopes *scopes, HlDwarfUnit *unit, GPtrArray *list)
     if (!unit->is_link_time)
         g_ptr_array_add(holders, unit);
     HL_EACH (HlDwarfUnit, holder, holders) {
-        const Contents *contents = contents_of(scopes, holder);
+        const Contents *contents = contents_of(scopes, holder, NESTED);
         HL_EACH (Scope, function, contents->functions) {
             if (home_of(scopes, function) != &unit->public)
                 continue;
             /* Every unit that uses an inline function may describe the one copy that was kept. */
             uint64_t entry = entry_of(scopes, function);
             if (hl_range_map_find(scopes->units->unit_at, entry) == holder &&
-                hl_range_map_find(contents->function_at, entry) == function)
+                find_function(scopes, holder, entry) == function)
                 g_ptr_array_add(list, (void *)describe(scopes, function));
         }
     }
@@ -285,7 +331,6 @@ static void list_undescribed(HlScopes *scopes, HlDwarfUnit *unit, GPtrArray *lis
 {
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(HlRange));
     hl_units_entry_ranges(scopes->units, &unit->die, ranges);
-    HlRangeMap *described = contents_of(scopes, unit)->function_at;
     const GPtrArray *symbols = scopes->symbols->functions;
     for (guint i = 0; i < ranges->len; i++) {
         HlRange range = g_array_index(ranges, HlRange, i);
@@ -295,7 +340,7 @@ static void list_undescribed(HlScopes *scopes, HlDwarfUnit *unit, GPtrArray *lis
             uint64_t entry = symbol->range.start;
             if (entry >= range.end)
                 break;
-            if (entry >= range.start && !symbol->whole && !hl_range_map_find(described, entry) &&
+            if (entry >= range.start && !symbol->whole && !find_function(scopes, unit, entry) &&
                 hl_range_map_find(scopes->units->unit_at, entry) == unit)
                 g_ptr_array_add(list, scope_of_symbol(scopes, symbol));
         }

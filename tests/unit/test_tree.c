@@ -82,6 +82,11 @@ static const Case types[] = {
      "i4 reference local, c8 reference local, f4, f8 parameter, i4[1] pointer linked, i4 constant, "
      "f4, u4"},
     {"a.cc",
+     "struct S { int m; }; double x; void f(long y) { { struct S { char m; }; for (;;); } S s; {"
+     "for (;;) see(x, y, s.m, ((struct S *)p)->m); float x, y; struct S { short m; }; } }",
+     "f8 global, i8 parameter, i4, i4"},
+    {"a.cc", "void A::f() { int k = n; for (;;) see(n, this->n); }", "?0 member, ?0 member"},
+    {"a.cc",
      "struct V { API INLINE ~V() {} API INLINE size_t size() const; API INLINE void f(size_t n) {"
      "for (size_t i;;) see(i, n, size()); } };",
      "u8 local, u8 parameter, u8"},
@@ -254,6 +259,20 @@ static void test_extremes(void)
     }
 }
 
+static void test_long_function(void)
+{
+    g_autoptr(GString) text = g_string_new("void f(float *a) {\n");
+    for (int i = 0; i < 5000; i++)
+        g_string_append_printf(text, "short i%d; for (i%d = 0;;) a[0] += 1;\n", i, i);
+    g_string_append_c(text, '}');
+    g_autoptr(HlSource) source = hl_source_new("a.c", text->str, text->len);
+    g_assert_cmpuint(hl_source_loops(source)->len, ==, 5000);
+    HL_EACH (const HlSourceLoop, loop, hl_source_loops(source)) {
+        g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
+        g_assert_cmpuint(hl_child(hl_child(hl_tree_root(tree), 0), 0)->type.size, ==, 2);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -262,5 +281,6 @@ int main(int argc, char **argv)
     g_test_add_func("/tree/types", test_types);
     g_test_add_func("/tree/mutations", test_mutations);
     g_test_add_func("/tree/extremes", test_extremes);
+    g_test_add_func("/tree/long-function", test_long_function);
     return g_test_run();
 }

@@ -15,6 +15,11 @@ static bool follows_address_operator(const GArray *tokens, uint32_t at)
             hl_token(tokens, at - 2)->kind == HL_TOKEN_OPEN);
 }
 
+static bool is_assigned_at(const GArray *tokens, uint32_t at)
+{
+    return hl_token_is(tokens, at + 1, "=") && !hl_token_is(tokens, at - 1, "*");
+}
+
 static bool may_change_at(const HlWalk *walk, uint32_t at)
 {
     const GArray *tokens = walk->syntax->tokens;
@@ -132,15 +137,27 @@ bool hl_walk_is_allocated(const HlWalk *walk, const HlVariable *variable)
            is_stable(walk, variable, variable->token + 1);
 }
 
-bool hl_walk_is_reassigned(const HlWalk *walk, const HlVariable *variable)
+/* Whether it is named in that way before the token `end`. `known` keeps the answers, as each access
+ * asks again. */
+static bool is_named_before(const HlWalk *walk, const HlVariable *variable, uint32_t end,
+                            bool (*fits)(const GArray *, uint32_t), GHashTable *known)
 {
     const GArray *tokens = walk->syntax->tokens;
-    const uint32_t end = hl_loop_syntax(walk->loop)->body.begin;
-    for (uint32_t at = MAX(variable->token + 1, end - MIN(end, MAX_SCANNED_TOKENS)); at < end; at++)
-        if (is_named(tokens, at, variable) && hl_token_is(tokens, at + 1, "=") &&
-            !hl_token_is(tokens, at - 1, "*"))
-            return true;
-    return false;
+    void *answer;
+    if (g_hash_table_lookup_extended(known, variable, NULL, &answer))
+        return answer;
+    uint32_t at = MAX(variable->token + 1, end - MIN(end, MAX_SCANNED_TOKENS));
+    while (at < end && !(hl_token_is(tokens, at, variable->name) && fits(tokens, at) &&
+                         is_named(tokens, at, variable)))
+        at++;
+    g_hash_table_insert(known, (void *)variable, GINT_TO_POINTER(at < end));
+    return at < end;
+}
+
+bool hl_walk_is_reassigned(const HlWalk *walk, const HlVariable *variable)
+{
+    return is_named_before(walk, variable, hl_loop_syntax(walk->loop)->body.begin, is_assigned_at,
+                           walk->reassigned);
 }
 
 bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable)
@@ -150,12 +167,9 @@ bool hl_walk_escapes(const HlWalk *walk, const HlVariable *variable)
     if (hl_walk_is_fortran(walk) || variable->storage == HL_STORAGE_UNKNOWN ||
         variable->storage == HL_STORAGE_CONSTANT)
         return false;
-    const uint32_t end = hl_loop_syntax(walk->loop)->whole.begin;
-    for (uint32_t at = MAX(variable->token + 1, end - MIN(end, MAX_SCANNED_TOKENS)); at < end; at++)
-        if (is_named(walk->syntax->tokens, at, variable) &&
-            follows_address_operator(walk->syntax->tokens, at))
-            return true;
-    return variable->type.is_reference;
+    return variable->type.is_reference ||
+           is_named_before(walk, variable, hl_loop_syntax(walk->loop)->whole.begin,
+                           follows_address_operator, walk->escaping);
 }
 
 /* Whether the tokens name it anywhere but in loops that begin by assigning to it. */

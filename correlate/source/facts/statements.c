@@ -341,6 +341,8 @@ void hl_walk_run(HlWalk *walk)
     walk->assigned = g_hash_table_new(NULL, NULL);
     walk->entries = g_hash_table_new(NULL, NULL);
     walk->bound = g_hash_table_new(NULL, NULL);
+    walk->escaping = g_hash_table_new(NULL, NULL);
+    walk->reassigned = g_hash_table_new(NULL, NULL);
     walk->counters = g_array_new(FALSE, FALSE, sizeof(HlCounter));
     walk->skipped = g_array_new(FALSE, FALSE, sizeof(HlPath));
     walk->accesses = g_array_sized_new(FALSE, FALSE, sizeof(HlAccess), 16);
@@ -362,6 +364,8 @@ void hl_walk_clear(HlWalk *walk)
     g_hash_table_unref(walk->assigned);
     g_hash_table_unref(walk->entries);
     g_hash_table_unref(walk->bound);
+    g_hash_table_unref(walk->escaping);
+    g_hash_table_unref(walk->reassigned);
     g_array_unref(walk->counters);
     g_array_unref(walk->skipped);
     g_array_unref(walk->accesses);

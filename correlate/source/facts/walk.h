@@ -37,10 +37,11 @@ typedef struct {
     HlSourceFacts *facts;
     HlValues *values;
 
-    GHashTable *assigned; /* the HlVariable that the loop assigns to */
-    GHashTable *entries;  /* HlVariable to its value on entry */
-    GHashTable *bound;    /* reference to its place */
-    GArray *counters;     /* HlCounter */
+    GHashTable *assigned;              /* the HlVariable that the loop assigns to */
+    GHashTable *entries;               /* HlVariable to its value on entry */
+    GHashTable *bound;                 /* reference to its place */
+    GHashTable *escaping, *reassigned; /* HlVariable to what entry.c has answered */
+    GArray *counters;                  /* HlCounter */
 
     HlPath path;
     GArray *skipped;    /* HlPath, of each `continue` */

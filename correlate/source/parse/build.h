@@ -19,7 +19,10 @@ typedef struct HlDeclared {
     bool is_typed; /* Fortran: a declaration gave its type, so implicit rules do not */
     bool is_contiguous;
     int64_t value;
-    struct HlDeclared *next; /* the one declared after it in its scope */
+    struct HlNameScope *members; /* of an entry of HlTree.records */
+    unsigned order;              /* HlArena.len when it was declared */
+    struct HlDeclared *next;     /* the one declared after it in its scope */
+    struct HlDeclared *earlier;  /* the one of its name that it hides in its scope */
 } HlDeclared;
 
 typedef struct HlNameScope {
@@ -28,22 +31,33 @@ typedef struct HlNameScope {
     HlDeclared *first, *last;
     const struct HlNameScope *base; /* the record that this one extends */
     bool is_template;               /* it holds only the parameters of one */
+    unsigned horizon;               /* unless 0, the last `order` that is in view in its parents */
     struct HlFortranUnit *unit;     /* the Fortran procedure or module that it is part of */
 } HlNameScope;
+
+typedef struct {
+    GPtrArray *chunks;
+    char *unused;
+    size_t left;
+    unsigned len; /* blocks given out, with those of the outer trees */
+} HlArena;
 
 /* Owns all that is made for it. */
 struct HlTree {
     const HlNode *root;
-    GPtrArray *blocks, *tables;
-    HlNameScope *records; /* its table gives the HlNameScope of each one's members */
-    const HlTree *outer;  /* holds the file's own declarations */
+    HlArena blocks[1];
+    GPtrArray *tables;
+    HlNameScope *records;
+    const HlTree *outer; /* holds the declarations around it */
+    GHashTable *starts;  /* of an outline: each loop's keyword to the parser's state there */
 };
 
-/* A part of the file that is parsed again for each loop in it. */
+/* A part of the file with one scope, or in C and C++ one declaration. */
 typedef struct {
     HlTokenRange tokens;
     HlNameScope *scope;
     const char *self; /* the record that it is in */
+    HlTree *outline;  /* C and C++: what is declared before its loops; set once, on first use */
 } HlRegion;
 
 struct HlDeclarations {
@@ -55,23 +69,23 @@ struct HlDeclarations {
     GArray *places;  /* for each token of the source, the uint32_t where its expansion begins */
 };
 
-/* For each language. Parsing gives NULL where it does not find the loop. */
+/* For each language. Parsing gives a tree with no root where it does not find the loop. */
 
 void hl_c_index(HlSource *source, HlDeclarations *declarations);
-const HlNode *hl_c_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
-                         const HlSourceLoop *loop);
+HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const HlSourceLoop *loop);
 
 void hl_fortran_index(HlSource *source, HlDeclarations *declarations);
-const HlNode *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
-                               const HlSourceLoop *loop);
+HlTree *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations,
+                         const HlSourceLoop *loop);
 
 /* tree.c */
 
+HlTree *hl_tree_new(const HlTree *outer);
 void *hl_build_alloc(HlTree *tree, size_t size);
 GHashTable *hl_build_table(HlTree *tree);
 
 /* The region that holds a token, or NULL. */
-const HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token);
+HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token);
 
 /* The loop whose keyword is this token of the source, or NULL. */
 const HlSourceLoop *hl_build_loop_at(HlSource *source, uint32_t keyword);

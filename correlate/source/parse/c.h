@@ -1,5 +1,6 @@
 /* The parts of the C and C++ parser. It reads the file once, with bodies skipped, for its
- * declarations; then, for each loop, the one declaration around it, up to the loop's end. */
+ * declarations; then once the outline of each function whose loops are asked about, with blocks
+ * that hold no loop skipped; then each loop, from the state that the outline had there. */
 #pragma once
 
 #include "correlate/source/parse/build.h"
@@ -25,7 +26,6 @@ typedef struct {
 
     const HlSourceLoop *target;
     uint32_t target_at;
-    const HlNode *root;
     const HlCBreakable *breakable; /* NULL outside the target */
     GHashTable *labels;            /* of the target: name to HlToken in the source */
 } HlCParser;
@@ -153,6 +153,9 @@ HlTokenRange hl_c_span(const HlCParser *p, uint32_t begin);
 HlNode *hl_c_unknown(HlCParser *p, uint32_t begin);
 #define HL_C_NODE(p, kind, text, begin, ...) \
     hl_build_node((p)->tree, HL_NODE_##kind, text, hl_c_span(p, begin), HL_CHILDREN(__VA_ARGS__))
+
+/* A name that the file does not declare. With a storage, that and the type are now known of it. */
+const HlDeclared *hl_c_undeclared(HlCParser *p, const char *name, HlStorage storage, HlType type);
 
 const HlNode *hl_c_expression(HlCParser *p);
 const HlNode *hl_c_assignment(HlCParser *p);

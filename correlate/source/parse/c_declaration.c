@@ -491,7 +491,7 @@ void hl_c_outer_declaration(HlCParser *p)
     skip_leading_macros(p);
     if (grouping(p))
         return;
-    HlRegion region = {{p->at, 0}, p->scope, p->self};
+    HlRegion region = {{p->at, 0}, p->scope, p->self, NULL};
     guint regions = p->regions ? p->regions->len : 0;
     for (int count = 0; count < 8 && hl_c_accept(p, "template"); count++)
         template_parameters(p);

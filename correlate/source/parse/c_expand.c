@@ -183,50 +183,80 @@ static void list_macros(Expander *expander, const GPtrArray *macros)
     }
 }
 
-/* Leaves out the braces that the lexer added for macros, whose expansions bring their own. */
-static GArray *source_pieces(const GArray *tokens)
+/* A brace that the lexer added for a macro, whose expansion brings its own. */
+static bool is_added(const GArray *tokens, uint32_t at)
 {
-    GArray *pieces = pieces_new();
-    for (uint32_t at = 0; at < tokens->len; at++) {
-        const HlToken *token = hl_token(tokens, at), *before = hl_token(tokens, at - 1);
-        Piece own = {.token = *token, .origin = {at, at + 1}};
-        if (token->line != before->end_line || token->column != before->end_column)
-            g_array_append_val(pieces, own);
-    }
-    return pieces;
+    const HlToken *token = hl_token(tokens, at), *before = hl_token(tokens, at - 1);
+    return token->line == before->end_line && token->column == before->end_column;
 }
 
-static void emit(HlDeclarations *out, const Piece *pieces, uint32_t count, uint32_t source_end)
+/* The word at `at` with what may be its arguments, as far as the work allowed can reach. */
+static void read_use(const Expander *expander, const GArray *tokens, uint32_t at, GArray *pieces)
 {
-    while (out->places->len < source_end)
+    g_array_set_size(pieces, 0);
+    const bool called =
+        hl_token(tokens, at)->macro->takes_arguments && hl_token_is(tokens, at + 1, "(");
+    for (int depth = 0; at < tokens->len && pieces->len <= expander->work; at++) {
+        if (!is_added(tokens, at))
+            g_array_append_vals(pieces, &(Piece){*hl_token(tokens, at), {at, at + 1}, false}, 1);
+        depth += hl_token_is(tokens, at, "(") - hl_token_is(tokens, at, ")");
+        if (!called || (!depth && pieces->len > 1))
+            break;
+    }
+}
+
+/* Gives the source's tokens up to `end` these pieces. */
+static void emit(HlDeclarations *out, const Piece *pieces, uint32_t count, uint32_t end)
+{
+    while (out->places->len < end)
         g_array_append_val(out->places, out->tokens->len);
     for (uint32_t i = 0; i < count; i++) {
-        HlToken token = pieces[i].token;
-        token.match = out->tokens->len;
-        g_array_append_val(out->tokens, token);
+        g_array_append_val(out->tokens, pieces[i].token);
         g_array_append_val(out->origins, pieces[i].origin);
     }
+}
+
+/* Copies the tokens up to the next macro all at once, and returns its index. */
+static uint32_t emit_plain(HlDeclarations *out, const GArray *tokens, uint32_t at)
+{
+    while (at < tokens->len && is_added(tokens, at))
+        at++;
+    uint32_t end = at, place = out->tokens->len;
+    while (end < tokens->len && !hl_token(tokens, end)->macro && !is_added(tokens, end))
+        end++;
+    emit(out, NULL, 0, at);
+    g_array_append_vals(out->tokens, hl_token(tokens, at), end - at);
+    g_array_set_size(out->origins, out->tokens->len);
+    g_array_set_size(out->places, end);
+    for (; at < end; at++, place++) {
+        g_array_index(out->origins, HlTokenRange, place) = (HlTokenRange){at, at + 1};
+        g_array_index(out->places, uint32_t, at) = place;
+    }
+    return end;
 }
 
 void hl_c_expand(const HlSyntax *syntax, HlDeclarations *out)
 {
     g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) in = source_pieces(syntax->tokens);
+    g_autoptr(GArray) in = pieces_new();
     g_autoptr(GArray) use = pieces_new();
     Expander expander = {.bodies = syntax->macro_tokens, .defined = defined, .disputed = disputed};
     list_macros(&expander, syntax->macros);
-    int64_t left = 8 * WORK_PER_USE + WORK_PER_TOKEN * (int64_t)in->len;
-    for (uint32_t at = 0, after; at < in->len; at = after) {
+    int64_t left = 8 * WORK_PER_USE + WORK_PER_TOKEN * (int64_t)syntax->tokens->len;
+    for (uint32_t at = 0; (at = emit_plain(out, syntax->tokens, at)) < syntax->tokens->len;) {
+        if (!hl_token(syntax->tokens, at)->macro)
+            continue;
         int64_t allowed = expander.work = CLAMP(left, 2, WORK_PER_USE);
-        after = expand_one(&expander, in, (HlTokenRange){at, in->len}, g_array_set_size(use, 0));
+        read_use(&expander, syntax->tokens, at, in);
+        uint32_t used =
+            expand_one(&expander, in, (HlTokenRange){0, in->len}, g_array_set_size(use, 0));
         left -= allowed - expander.work;
-        uint32_t source_end = piece(in, after - 1)->origin.end;
+        at = piece(in, used - 1)->origin.end;
         if (expander.work <= 0)
-            emit(out, piece(in, at), after - at, source_end);
+            emit(out, piece(in, 0), used, at);
         else
-            emit(out, (const Piece *)(void *)use->data, use->len, source_end);
+            emit(out, (const Piece *)(void *)use->data, use->len, at);
     }
-    emit(out, NULL, 0, syntax->tokens->len);
     hl_scan_match_brackets(&(HlScan){0}, out->tokens, 0);
 }

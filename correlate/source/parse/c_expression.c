@@ -133,9 +133,19 @@ static const HlNode *literal(HlCParser *p, uint32_t begin)
     return node;
 }
 
-static HlDeclared *undeclared(HlCParser *p, const char *name)
+const HlDeclared *hl_c_undeclared(HlCParser *p, const char *name, HlStorage storage, HlType type)
 {
-    return hl_scope_member(p->undeclared, name) ?: hl_scope_add(p->tree, p->undeclared, name);
+    HlDeclared *own = hl_scope_member(p->undeclared, name);
+    const HlDeclared *shared = own ? NULL : hl_scope_member(p->undeclared->parent, name);
+    if (shared && (!storage || (shared->variable.storage == storage &&
+                                shared->variable.type.record == type.record)))
+        return shared;
+    own = own ?: hl_scope_add(p->tree, p->undeclared, name);
+    if (storage) {
+        own->variable.storage = storage;
+        own->variable.type = type;
+    }
+    return own;
 }
 
 /* A constant whose value is not known, named as it is written. */
@@ -143,9 +153,7 @@ static const HlNode *constant(HlCParser *p, uint32_t begin, HlType type)
 {
     g_autofree char *text =
         hl_token_spell(p->tokens, (HlTokenRange){begin, MIN(p->at, begin + 32)});
-    HlDeclared *symbol = undeclared(p, text);
-    symbol->variable.storage = HL_STORAGE_CONSTANT;
-    symbol->variable.type = type;
+    const HlDeclared *symbol = hl_c_undeclared(p, text, HL_STORAGE_CONSTANT, type);
     return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
 }
 
@@ -227,7 +235,9 @@ static const HlNode *name(HlCParser *p)
     if (symbol && symbol->kind == HL_DECLARED_VARIABLE)
         return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
     if (!hl_c_among(p, p->at, " ( { "))
-        return hl_build_name(p->tree, undeclared(p, spelled->str), hl_c_span(p, begin));
+        return hl_build_name(p->tree,
+                             hl_c_undeclared(p, spelled->str, HL_STORAGE_UNKNOWN, (HlType){0}),
+                             hl_c_span(p, begin));
     uint32_t open = p->at, end = p->end;
     HlCSpecifiers specifiers = {0};
     p->at = begin;
@@ -248,15 +258,13 @@ static const HlNode *self(HlCParser *p)
     bool is_field = hl_c_is(p, p->at, "->") && hl_c_is_word(p, p->at + 1) &&
                     !hl_c_among(p, p->at + 1, " template operator ") && !hl_c_is(p, p->at + 2, "(");
     const char *word = hl_c_token(p, is_field ? p->at + 1 : begin)->text;
-    HlDeclared *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
+    const HlDeclared *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
     p->at += is_field ? 2 : 0;
-    if (!symbol) {
-        symbol = undeclared(p, word);
-        symbol->variable.storage = is_field ? HL_STORAGE_MEMBER : HL_STORAGE_PARAMETER;
-        if (!is_field)
-            symbol->variable.type =
-                hl_type_wrap((HlType){.base = HL_BASE_RECORD, .record = p->self}, HL_LEVEL_POINTER);
-    }
+    const HlType self = {.base = HL_BASE_RECORD, .record = p->self};
+    if (!symbol)
+        symbol = is_field ? hl_c_undeclared(p, word, HL_STORAGE_MEMBER, (HlType){0})
+                          : hl_c_undeclared(p, word, HL_STORAGE_PARAMETER,
+                                            hl_type_wrap(self, HL_LEVEL_POINTER));
     return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
 }
 

@@ -1,11 +1,32 @@
-/* Reads the statements of C and C++, and finds the wanted loop among them. */
+/* Reads the statements of C and C++, for the outline of a function or for one loop. */
 #include "correlate/source/parse/c.h"
 
-#define MAX_PARTS_BEFORE 50000 /* nodes and variables; those in closed braces are skipped */
+/* How things stood at a loop's keyword. */
+typedef struct {
+    HlCParser parser;
+    HlNameScope *records;
+    unsigned horizon;
+} LoopStart;
 
-static bool holds_target(const HlCParser *p, uint32_t begin, uint32_t end)
+static bool runs_once(const HlCParser *p, uint32_t at)
 {
-    return !p->root && !p->breakable && begin <= p->target_at && p->target_at < end;
+    return hl_c_is(p, at, "do") && hl_c_is(p, at + 1, "{") &&
+           hl_c_never_repeats(p->tokens, hl_c_after(p, at + 1));
+}
+
+static bool starts_loop(const HlCParser *p, uint32_t at)
+{
+    return hl_c_is_word(p, at) && hl_c_among(p, at, " for while do ") && !runs_once(p, at) &&
+           !hl_c_never_repeats(p->tokens, at);
+}
+
+/* The first loop among the tokens that an outline has yet to reach, or `end`. */
+static uint32_t next_loop(const HlCParser *p, uint32_t at, uint32_t end)
+{
+    for (; p->tree->starts && at < end; at++)
+        if (starts_loop(p, at) && !g_hash_table_contains(p->tree->starts, GUINT_TO_POINTER(at)))
+            return at;
+    return end;
 }
 
 static void push_scope(HlCParser *p)
@@ -13,21 +34,12 @@ static void push_scope(HlCParser *p)
     p->scope = hl_scope_new(p->tree, p->scope);
 }
 
-/* For a loop within something that was not understood. */
-static void jump_to_target(HlCParser *p, uint32_t begin)
+/* For loops within something that was not understood. */
+static void outline_skipped(HlCParser *p, uint32_t begin)
 {
-    if (!holds_target(p, begin, p->at) || begin == p->target_at)
-        return;
-    uint32_t at = p->at;
-    p->at = p->target_at;
-    hl_c_statement(p);
-    p->at = at;
-}
-
-/* Each loop has the text before it parsed again, which is quadratic in a generated function. */
-static bool is_too_far(const HlCParser *p)
-{
-    return !p->breakable && p->tree->blocks->len > MAX_PARTS_BEFORE;
+    const uint32_t end = p->at;
+    while ((p->at = begin = next_loop(p, begin + 1, end)) < end)
+        hl_c_statement(p);
 }
 
 static const HlNode *block(HlCParser *p)
@@ -35,9 +47,12 @@ static const HlNode *block(HlCParser *p)
     uint32_t begin = p->at;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     HlCGroup group = hl_c_enter(p);
-    bool is_wanted = p->breakable || holds_target(p, p->at, p->end);
+    bool is_wanted = p->breakable || next_loop(p, p->at, p->end) < p->end;
+    HlNameScope *records = p->tree->records;
+    if (p->tree->starts)
+        p->tree->records = hl_scope_new(p->tree, records);
     push_scope(p);
-    while (is_wanted && p->at < p->end && !p->root && !is_too_far(p)) {
+    while (is_wanted && p->at < p->end) {
         uint32_t before = p->at;
         const HlNode *node = hl_c_statement(p);
         if (node && node->kind != HL_NODE_EMPTY)
@@ -45,14 +60,16 @@ static const HlNode *block(HlCParser *p)
         p->at = MAX(p->at, before + 1);
     }
     p->scope = p->scope->parent;
+    p->tree->records = records;
     hl_c_leave(p, group);
     return hl_build_node(p->tree, HL_NODE_BLOCK, NULL, hl_c_span(p, begin), HL_CHILDREN_IN(list));
 }
 
 void hl_c_function_body(HlCParser *p, uint32_t parameters)
 {
-    if (!holds_target(p, p->at, hl_c_after(p, p->at))) {
-        p->at = hl_c_after(p, p->at);
+    const uint32_t end = hl_c_after(p, p->at);
+    if (next_loop(p, p->at, end) == end) {
+        p->at = end;
         return;
     }
     HlStorage storage = p->storage;
@@ -164,12 +181,6 @@ static void for_header(HlCParser *p, const HlNode *parts[3])
     hl_c_leave(p, group);
 }
 
-static bool runs_once(const HlCParser *p, uint32_t at)
-{
-    return hl_c_is(p, at, "do") && hl_c_is(p, at + 1, "{") &&
-           hl_c_never_repeats(p->tokens, hl_c_after(p, at + 1));
-}
-
 static uint32_t origin(const HlCParser *p, uint32_t at)
 {
     return g_array_index(p->declarations->origins, HlTokenRange, at).begin;
@@ -177,8 +188,13 @@ static uint32_t origin(const HlCParser *p, uint32_t at)
 
 static const HlNode *loop_statement(HlCParser *p)
 {
+    if (next_loop(p, p->at, p->at + 1) == p->at) {
+        LoopStart *start = hl_build_alloc(p->tree, sizeof *start);
+        *start = (LoopStart){*p, p->tree->records, p->tree->blocks->len};
+        g_hash_table_insert(p->tree->starts, GUINT_TO_POINTER(p->at), start);
+    }
     uint32_t begin = p->at++;
-    bool is_target = holds_target(p, begin, begin + 1), is_once = runs_once(p, begin);
+    bool is_target = begin == p->target_at, is_once = runs_once(p, begin);
     const HlSourceLoop *loop = hl_build_loop_at(p->source, origin(p, begin)) ?: p->target;
     const HlNode *parts[4] = {0};
     if (hl_c_is(p, begin, "for"))
@@ -195,8 +211,6 @@ static const HlNode *loop_statement(HlCParser *p)
         return parts[3];
     HlNode *node = hl_build_node(p->tree, HL_NODE_LOOP, NULL, hl_c_span(p, begin), parts, 4);
     node->loop = loop;
-    if (is_target)
-        p->root = node;
     return node;
 }
 
@@ -240,7 +254,7 @@ static const HlNode *jump(HlCParser *p)
     bool is_goto = hl_c_is(p, begin, "goto");
     HlNode *node = hl_c_leave_all(p, word, begin, is_goto ? NULL : value);
     if (is_goto)
-        node->loop = left_by_goto(p, hl_c_token(p, begin + 1)->text);
+        node->loop = p->target ? left_by_goto(p, hl_c_token(p, begin + 1)->text) : NULL;
     else if (hl_c_among(p, begin, " break continue "))
         node->loop = *word == 'b' && p->breakable ? p->breakable->loop : NULL;
     return node;
@@ -284,7 +298,7 @@ static const HlNode *simple_statement(HlCParser *p)
                    hl_c_is_capitals(hl_c_token(p, begin)) &&
                    hl_c_token(p, p->at)->column <= hl_c_token(p, begin)->column;
     if (hl_c_accept(p, ";") || p->at >= p->end || is_bare) {
-        jump_to_target(p, begin);
+        outline_skipped(p, begin);
         return node;
     }
     for (bool ended = false; !ended && p->at < p->end; p->at = hl_c_after(p, p->at)) {
@@ -292,7 +306,7 @@ static const HlNode *simple_statement(HlCParser *p)
             break;
         ended = hl_c_is(p, p->at, ";") || (hl_c_is(p, p->at, "{") && hl_c_is(p, p->at - 1, ")"));
     }
-    jump_to_target(p, begin);
+    outline_skipped(p, begin);
     return hl_c_unknown(p, begin);
 }
 
@@ -346,45 +360,65 @@ const HlNode *hl_c_statement(HlCParser *p)
 
 /* The keyword of the loop among the expanded tokens; of the first one, where a macro has several.
  */
-static uint32_t find_target(const HlCParser *p)
+static uint32_t find_target(const HlCParser *p, const HlSourceLoop *loop)
 {
-    uint32_t keyword = hl_loop_syntax(p->target)->keyword;
+    uint32_t keyword = hl_loop_syntax(loop)->keyword;
     const GArray *places = p->declarations->places;
     uint32_t begin = g_array_index(places, uint32_t, keyword), next = keyword;
     while (next < places->len && g_array_index(places, uint32_t, next) == begin)
         next++;
     uint32_t end = next < places->len ? g_array_index(places, uint32_t, next) : p->end;
     for (uint32_t at = begin; at < end; at++)
-        if (origin(p, at) == keyword && hl_c_among(p, at, " for while do ") && !runs_once(p, at) &&
-            !hl_c_never_repeats(p->tokens, at))
+        if (origin(p, at) == keyword && starts_loop(p, at))
             return at;
     return HL_C_NONE;
 }
 
-const HlNode *hl_c_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
-                         const HlSourceLoop *loop)
+static HlTree *read_outline(HlCParser p, const HlRegion *region)
+{
+    p.tree = hl_tree_new(p.declarations->tree);
+    g_ptr_array_add(p.tree->tables, p.tree->starts = g_hash_table_new(NULL, NULL));
+    p.undeclared = hl_scope_new(p.tree, NULL);
+    p.scope = hl_scope_new(p.tree, region->scope);
+    p.storage = HL_STORAGE_GLOBAL;
+    p.at = region->tokens.begin;
+    /* The loops share these names, and so cannot find out later that one is a member. */
+    for (uint32_t at = p.at; at < region->tokens.end; at++)
+        if (hl_c_is(&p, at, "this") && hl_c_is(&p, at + 1, "->") && hl_c_is_word(&p, at + 2))
+            hl_c_undeclared(&p, hl_c_token(&p, at + 2)->text, HL_STORAGE_MEMBER, (HlType){0});
+    hl_c_outer_declaration(&p);
+    return p.tree;
+}
+
+HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const HlSourceLoop *loop)
 {
     HlCParser p = {.source = source,
                    .declarations = declarations,
                    .tokens = declarations->tokens,
                    .end = declarations->tokens->len,
-                   .tree = tree,
-                   .storage = HL_STORAGE_GLOBAL,
-                   .undeclared = hl_scope_new(tree, NULL),
-                   .target = loop};
-    if ((p.target_at = find_target(&p)) == HL_C_NONE)
-        return NULL;
-    const HlRegion *region = hl_build_region(declarations, p.target_at);
-    p.scope = hl_scope_new(tree, region ? region->scope : declarations->file);
-    if (region && region->tokens.begin < p.target_at) {
-        p.at = region->tokens.begin;
+                   .scope = declarations->file,
+                   .storage = HL_STORAGE_LOCAL,
+                   .target_at = HL_C_NONE};
+    const uint32_t at = find_target(&p, loop);
+    HlRegion *region = hl_build_region(declarations, at);
+    const LoopStart *start = NULL;
+    if (region) {
+        p.scope = region->scope;
         p.self = region->self;
-        hl_c_outer_declaration(&p);
+        if (g_once_init_enter(&region->outline))
+            g_once_init_leave(&region->outline, read_outline(p, region));
+        start = g_hash_table_lookup(region->outline->starts, GUINT_TO_POINTER(at));
     }
-    if (!p.root && !is_too_far(&p)) {
-        p.at = p.target_at;
-        p.storage = HL_STORAGE_LOCAL;
-        hl_c_statement(&p);
+    p = start ? start->parser : p;
+    p.tree = hl_tree_new(start ? region->outline : declarations->tree);
+    p.undeclared = hl_scope_new(p.tree, p.undeclared);
+    p.scope = hl_scope_new(p.tree, p.scope);
+    if (start) {
+        p.tree->records->parent = start->records;
+        p.tree->records->horizon = p.scope->horizon = start->horizon;
     }
-    return p.root;
+    p.target = loop;
+    p.at = p.target_at = at;
+    p.tree->root = hl_c_statement(&p);
+    return p.tree;
 }

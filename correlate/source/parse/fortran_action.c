@@ -377,13 +377,14 @@ static const HlNode *statement_at(HlFortranParser *p, uint32_t begin, uint32_t l
     return node;
 }
 
-const HlNode *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations, HlTree *tree,
-                               const HlSourceLoop *loop)
+HlTree *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations,
+                         const HlSourceLoop *loop)
 {
+    HlTree *tree = hl_tree_new(declarations->tree);
     HlTokenRange whole = hl_loop_syntax(loop)->whole;
     const HlRegion *region = hl_build_region(declarations, whole.begin);
     if (!region || !region->scope->unit)
-        return NULL;
+        return tree;
     HlFortranParser p = {.source = source,
                          .tokens = hl_source_syntax(source)->tokens,
                          .tree = tree,
@@ -392,7 +393,7 @@ const HlNode *hl_fortran_parse(HlSource *source, const HlDeclarations *declarati
                          .arrays = hl_build_table(tree),
                          .storage = HL_STORAGE_INNER,
                          .target = loop};
-    const HlNode *root = statement_at(&p, whole.begin, whole.end);
+    tree->root = statement_at(&p, whole.begin, whole.end);
     g_clear_pointer(&p.labels, g_hash_table_unref);
-    return root;
+    return tree;
 }

@@ -464,7 +464,7 @@ void hl_fortran_index(HlSource *source, HlDeclarations *declarations)
             open_unit(&indexer, HL_STORAGE_LOCAL);
             indexer.open++;
         }
-        HlRegion region = {{at, statement.end + 1}, p->scope, NULL};
+        HlRegion region = {{at, statement.end + 1}, p->scope, NULL, NULL};
         if (regions->len && g_array_index(regions, HlRegion, regions->len - 1).scope == p->scope)
             g_array_index(regions, HlRegion, regions->len - 1).tokens.end = region.tokens.end;
         else

@@ -11,14 +11,7 @@ HlNameScope *hl_scope_new(HlTree *tree, HlNameScope *parent)
     return scope;
 }
 
-static void insert(HlTree *tree, HlNameScope *scope, const char *name, void *value)
-{
-    if (!scope->symbols)
-        scope->symbols = hl_build_table(tree);
-    g_hash_table_insert(scope->symbols, (char *)name, value);
-}
-
-static void *look_up(const HlNameScope *scope, const char *name)
+static HlDeclared *look_up(const HlNameScope *scope, const char *name)
 {
     return scope->symbols ? g_hash_table_lookup(scope->symbols, name) : NULL;
 }
@@ -27,7 +20,11 @@ HlDeclared *hl_scope_add(HlTree *tree, HlNameScope *scope, const char *name)
 {
     HlDeclared *symbol = hl_build_alloc(tree, sizeof *symbol);
     symbol->variable.name = hl_intern(name);
-    insert(tree, scope, symbol->variable.name, symbol);
+    symbol->order = tree->blocks->len;
+    symbol->earlier = look_up(scope, name);
+    if (!scope->symbols)
+        scope->symbols = hl_build_table(tree);
+    g_hash_table_insert(scope->symbols, (char *)symbol->variable.name, symbol);
     *(scope->last ? &scope->last->next : &scope->first) = symbol;
     return scope->last = symbol;
 }
@@ -43,20 +40,22 @@ HlDeclared *hl_scope_member(const HlNameScope *scope, const char *name)
 HlDeclared *hl_scope_find(const HlNameScope *scope, const char *name)
 {
     HlDeclared *symbol = NULL;
-    for (; scope && !symbol; scope = scope->parent)
+    for (unsigned horizon = UINT_MAX; scope && !symbol; scope = scope->parent) {
         symbol = hl_scope_member(scope, name);
+        while (symbol && symbol->order > horizon)
+            symbol = symbol->earlier;
+        horizon = scope->horizon ?: horizon;
+    }
     return symbol;
 }
 
 void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members)
 {
-    insert(tree, tree->records, name, members);
+    hl_scope_add(tree, tree->records, name)->members = members;
 }
 
 HlNameScope *hl_scope_record(const HlTree *tree, const char *name)
 {
-    HlNameScope *members = NULL;
-    for (; name && tree && !members; tree = tree->outer)
-        members = look_up(tree->records, name);
-    return members;
+    const HlDeclared *record = name ? hl_scope_find(tree->records, name) : NULL;
+    return record ? record->members : NULL;
 }

@@ -1,12 +1,15 @@
 /* A tree's memory, and the index of declarations that the trees of one source share. */
 #include "correlate/source/parse/build.h"
 
-static HlTree *tree_new(const HlTree *outer)
+#define CHUNK_SIZE 8192
+
+HlTree *hl_tree_new(const HlTree *outer)
 {
     HlTree *tree = g_new0(HlTree, 1);
-    tree->blocks = g_ptr_array_new_with_free_func(g_free);
+    tree->blocks->chunks = g_ptr_array_new_with_free_func(g_free);
+    tree->blocks->len = outer ? outer->blocks->len : 0;
     tree->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    tree->records = hl_scope_new(tree, NULL);
+    tree->records = hl_scope_new(tree, outer ? outer->records : NULL);
     tree->outer = outer;
     return tree;
 }
@@ -15,16 +18,23 @@ void hl_tree_free(HlTree *tree)
 {
     if (!tree)
         return;
-    g_ptr_array_unref(tree->blocks);
+    g_ptr_array_unref(tree->blocks->chunks);
     g_ptr_array_unref(tree->tables);
     g_free(tree);
 }
 
 void *hl_build_alloc(HlTree *tree, size_t size)
 {
-    void *block = g_malloc0(size);
-    g_ptr_array_add(tree->blocks, block);
-    return block;
+    HlArena *arena = tree->blocks;
+    size += -size % sizeof(int64_t);
+    if (size > arena->left) {
+        arena->left = MAX(size, CHUNK_SIZE);
+        g_ptr_array_add(arena->chunks, arena->unused = g_malloc(arena->left));
+    }
+    arena->len++;
+    arena->left -= size;
+    arena->unused += size;
+    return memset(arena->unused - size, 0, size);
 }
 
 GHashTable *hl_build_table(HlTree *tree)
@@ -37,10 +47,11 @@ GHashTable *hl_build_table(HlTree *tree)
 static HlDeclarations *index_declarations(HlSource *source)
 {
     HlDeclarations *declarations = g_new0(HlDeclarations, 1);
-    declarations->tree = tree_new(NULL);
+    declarations->tree = hl_tree_new(NULL);
     declarations->file = hl_scope_new(declarations->tree, NULL);
     declarations->regions = g_array_new(FALSE, FALSE, sizeof(HlRegion));
-    declarations->tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    declarations->tokens =
+        g_array_sized_new(FALSE, FALSE, sizeof(HlToken), hl_source_syntax(source)->tokens->len);
     declarations->origins = g_array_new(FALSE, FALSE, sizeof(HlTokenRange));
     declarations->places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (hl_source_language(source) == HL_LANGUAGE_FORTRAN)
@@ -52,6 +63,8 @@ static HlDeclarations *index_declarations(HlSource *source)
 
 void hl_declarations_free(HlDeclarations *declarations)
 {
+    for (guint i = 0; i < declarations->regions->len; i++)
+        hl_tree_free(g_array_index(declarations->regions, HlRegion, i).outline);
     hl_tree_free(declarations->tree);
     g_array_unref(declarations->regions);
     g_array_unref(declarations->tokens);
@@ -67,7 +80,7 @@ static int compare_with_region(const void *key, const void *item)
     return token < region->tokens.begin ? -1 : token >= region->tokens.end;
 }
 
-const HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token)
+HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token)
 {
     const GArray *all = declarations->regions;
     return all->len ? bsearch(&token, all->data, all->len, sizeof(HlRegion), compare_with_region)
@@ -103,11 +116,11 @@ HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
     HlScan *scan = hl_source_scanned(source);
     if (g_once_init_enter(&scan->declarations))
         g_once_init_leave(&scan->declarations, index_declarations(source));
-    HlTree *tree = tree_new(scan->declarations->tree);
-    const HlNode *root = hl_source_language(source) == HL_LANGUAGE_FORTRAN
-                             ? hl_fortran_parse(source, scan->declarations, tree, loop)
-                             : hl_c_parse(source, scan->declarations, tree, loop);
-    tree->root = root && root->kind == HL_NODE_LOOP ? root : unknown_loop(tree, loop);
+    HlTree *tree = hl_source_language(source) == HL_LANGUAGE_FORTRAN
+                       ? hl_fortran_parse(source, scan->declarations, loop)
+                       : hl_c_parse(source, scan->declarations, loop);
+    if (!tree->root || tree->root->kind != HL_NODE_LOOP)
+        tree->root = unknown_loop(tree, loop);
     return tree;
 }
 

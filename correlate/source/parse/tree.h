@@ -101,8 +101,7 @@ struct HlNode {
 
 typedef struct HlTree HlTree;
 
-/* Takes time in proportion to the loop and its function; the file's own declarations are indexed
- * once for each source. */
+/* Takes time in proportion to the loop: the declarations of its file and function are read once. */
 HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop);
 void hl_tree_free(HlTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTree, hl_tree_free)

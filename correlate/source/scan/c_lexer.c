@@ -15,7 +15,8 @@ typedef struct {
     Cursor cursor;
     HlToken token; /* the one being read */
     GString *text;
-    GHashTable *defined; /* name to HlMacro */
+    GHashTable *defined;              /* name to HlMacro */
+    bool starts_macro[UCHAR_MAX + 1]; /* by first byte; saves most look-ups */
     HlConditionals conditionals;
     const HlMacro *pending; /* its braces follow its arguments */
     int pending_balance;
@@ -99,18 +100,6 @@ static void take(Lexer *lexer)
     advance(&lexer->cursor);
 }
 
-/* The part of a word that is on this line. */
-static void take_word(Lexer *lexer)
-{
-    Cursor *cursor = &lexer->cursor;
-    const char *start = cursor->at;
-    while (hl_is_word_byte(*cursor->at))
-        cursor->at++;
-    g_string_append_len(lexer->text, start, cursor->at - start);
-    lexer->token.end_line = cursor->line;
-    lexer->token.end_column = column_of(cursor) - 1;
-}
-
 /* A quote that is never closed ends with its line. */
 static void read_quoted(Lexer *lexer, char quote)
 {
@@ -173,7 +162,7 @@ static HlTokenKind read_text(Lexer *lexer, char c)
     }
     if (hl_is_word_byte(c)) {
         while (hl_is_word_byte(c = peek(&lexer->cursor)))
-            take_word(lexer);
+            take(lexer);
         return c == '"' && read_raw_string(lexer) ? HL_TOKEN_STRING : HL_TOKEN_WORD;
     }
     if (c == '"' || c == '\'') {
@@ -182,7 +171,35 @@ static HlTokenKind read_text(Lexer *lexer, char c)
     }
     for (size_t left = operator_length(lexer->cursor.at); left; left--)
         take(lexer);
-    return strchr("([{", c) ? HL_TOKEN_OPEN : strchr(")]}", c) ? HL_TOKEN_CLOSE : HL_TOKEN_OPERATOR;
+    return HL_TOKEN_OPERATOR;
+}
+
+/* Most tokens are single characters or words within one line, which need no assembling. */
+static bool read_plain(Lexer *lexer)
+{
+    static const char singles[][2] = {['('] = "(", [')'] = ")", ['['] = "[", [']'] = "]",
+                                      ['{'] = "{", ['}'] = "}", [','] = ",", [';'] = ";"};
+    HlToken *token = &lexer->token;
+    const char *start = lexer->cursor.at, *end = start;
+    const unsigned char c = (unsigned char)*start;
+    if (c < G_N_ELEMENTS(singles) && *singles[c]) {
+        token->kind = c == '(' || c == '[' || c == '{' ? HL_TOKEN_OPEN
+                      : c == ',' || c == ';'           ? HL_TOKEN_OPERATOR
+                                                       : HL_TOKEN_CLOSE;
+        token->text = singles[c];
+        end++;
+    } else {
+        while (hl_is_word_byte(*end))
+            end++;
+        if (end == start || g_ascii_isdigit(c) || *end == '\\' || *end == '"')
+            return false;
+        token->kind = HL_TOKEN_WORD;
+        token->text = g_string_chunk_insert_len(lexer->scan->strings, start, end - start);
+    }
+    lexer->cursor.at = end;
+    token->end_line = token->line;
+    token->end_column = column_of(&lexer->cursor) - 1;
+    return true;
 }
 
 /* Reads lexer->token, unless the line ends first. */
@@ -193,11 +210,13 @@ static bool read_token(Lexer *lexer)
         return false;
     HlToken *token = &lexer->token;
     *token = (HlToken){.line = lexer->cursor.line, .column = column_of(&lexer->cursor)};
-    g_string_truncate(lexer->text, 0);
-    token->kind = read_text(lexer, c);
-    token->text =
-        g_string_chunk_insert_len(lexer->scan->strings, lexer->text->str, (gssize)lexer->text->len);
-    if (token->kind == HL_TOKEN_WORD)
+    if (!read_plain(lexer)) {
+        g_string_truncate(lexer->text, 0);
+        token->kind = read_text(lexer, c);
+        token->text = g_string_chunk_insert_len(lexer->scan->strings, lexer->text->str,
+                                                (gssize)lexer->text->len);
+    }
+    if (token->kind == HL_TOKEN_WORD && lexer->starts_macro[(unsigned char)c])
         token->macro = g_hash_table_lookup(lexer->defined, token->text);
     return true;
 }
@@ -231,6 +250,7 @@ static void define(Lexer *lexer, uint32_t at)
     macro->braces = CLAMP(macro->braces, -MAX_MACRO_BRACES, MAX_MACRO_BRACES);
     g_ptr_array_add(lexer->scan->syntax.macros, macro);
     g_hash_table_insert(lexer->defined, (char *)macro->name, macro);
+    lexer->starts_macro[(unsigned char)*macro->name] = true;
 }
 
 static void read_directive(Lexer *lexer)

@@ -192,7 +192,7 @@ static uint32_t simple(Parser *parser, uint32_t at, uint32_t end)
         if (is(parser, at, ";"))
             return at + 1;
         const HlMacro *macro = loop_macro(parser, at, end);
-        if (at > begin &&
+        if (at > begin && hl_token(parser->tokens, at)->kind == HL_TOKEN_WORD &&
             ((macro && macro->governs) || hl_token_among(parser->tokens, at, STATEMENT_WORDS)))
             return at == next && !is(parser, at, "else") ? statement(parser, at, end) : at;
         bool braced = is(parser, at, "{");

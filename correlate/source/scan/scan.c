@@ -1,6 +1,12 @@
 /* Runs a language's lexer and scanner, and records what they find. */
 #include "correlate/source/scan/fortran.h"
 
+/* Room for the tokens is reserved, as growing would copy them again and again. */
+enum {
+    TOKENS_PER_LINE = 10,
+    MAX_RESERVED_LINES = 10000
+};
+
 /* Pragmas that say nothing of the statement after them, by their first words. */
 static const char *const standalone_pragmas[] = {
     "GCC diagnostic",
@@ -35,7 +41,9 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
 {
     HlScan *scan = g_new0(HlScan, 1);
     scan->source = source;
-    scan->syntax.tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    scan->syntax.tokens =
+        g_array_sized_new(FALSE, FALSE, sizeof(HlToken),
+                          MIN(hl_source_line_count(source), MAX_RESERVED_LINES) * TOKENS_PER_LINE);
     scan->syntax.macro_tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
     scan->syntax.pragmas = g_array_new(FALSE, FALSE, sizeof(HlPragma));
     scan->syntax.macros = g_ptr_array_new_with_free_func(g_free);
