@@ -184,13 +184,19 @@ void hl_source_cache_open_all(HlSourceCache *cache, const GPtrArray *files)
     }
 }
 
-const HlSourceLoop *hl_source_cache_loop(HlSourceCache *cache, HlSite site)
+static void check_scan(HlSourceCache *cache, const HlFile *file, HlSource *source)
 {
-    HlSource *source = site.line ? hl_source_cache_source(cache, site.file) : NULL;
     g_autoptr(GError) error = NULL;
     if (source && !hl_source_scan(source, &error))
         hl_problem(cache->problems, HL_PROBLEM_UNREADABLE_INPUT,
-                   "%s: %s, so its loops are not known", site.file->name, error->message);
+                   "%s: %s, so its loops are not known", file->name, error->message);
+}
+
+const HlSourceLoop *hl_source_cache_loop(HlSourceCache *cache, HlSite site)
+{
+    HlSource *source = site.line ? hl_source_cache_source(cache, site.file) : NULL;
+    if (source && hl_source_may_loop(source))
+        check_scan(cache, site.file, source);
     return source ? hl_source_loop_at(source, site.line, site.column) : NULL;
 }
 
@@ -202,6 +208,7 @@ static const char *listed(const GPtrArray *texts)
 
 void hl_source_cache_require(HlSourceCache *cache, const HlFile *file)
 {
+    check_scan(cache, file, g_hash_table_lookup(cache->sources, file));
     if (!file || file->local || *file->name == '<') /* "<built-in>", "<artificial>" */
         return;
     if (file->candidates && file->rival)

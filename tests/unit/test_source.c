@@ -197,6 +197,18 @@ static void test_refusals(void)
     }
 }
 
+static void test_unusual_keywords(void)
+{
+    static const char *const texts[] = {"for\n(;;) x;",    "for/**/(;;) x;",   "f\\\nor (;;) x;",
+                                        "while\t\f(a) x;", "while \\\n(a) x;", "for\r(;;) x;"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(HlSource) source = source_of("a.c", texts[i]);
+        g_assert_nonnull(hl_source_loop_at(source, 1, 1));
+    }
+    g_autoptr(HlSource) plain = source_of("a.c", "int f(int format); // for all");
+    g_assert_false(hl_source_may_loop(plain));
+}
+
 /* Loops nest, and the look-up agrees with a search through all of them. */
 static void check_consistent(HlSource *source)
 {
@@ -250,5 +262,6 @@ int main(int argc, char **argv)
     g_test_add_func("/source/lines", test_lines);
     g_test_add_func("/source/refusals", test_refusals);
     g_test_add_func("/source/damaged-text", test_damaged_text);
+    g_test_add_func("/source/unusual-keywords", test_unusual_keywords);
     return g_test_run();
 }

@@ -9,6 +9,7 @@ typedef struct {
     HlScan *scan;
     const GArray *tokens;
     int depth;
+    uint32_t next_loop; /* no loop begins between the last group and this token */
 } Parser;
 
 static uint32_t statement(Parser *parser, uint32_t at, uint32_t end);
@@ -18,11 +19,22 @@ static bool is(const Parser *parser, uint32_t at, const char *text)
     return hl_token_is(parser->tokens, at, text);
 }
 
+static bool may_begin_loop(const Parser *parser, uint32_t at)
+{
+    const HlMacro *macro = hl_token(parser->tokens, at)->macro;
+    return is(parser, at, "for") || is(parser, at, "while") || (macro && macro->holds_loop);
+}
+
 /* Any one token, or a pair of brackets with all between them. */
 static uint32_t group(Parser *parser, uint32_t at, uint32_t end)
 {
     uint32_t after = MIN(hl_token_skip(parser->tokens, at), end);
     bool closed = hl_token(parser->tokens, after - 1)->match == at;
+    parser->next_loop = MAX(parser->next_loop, at + 1);
+    while (parser->next_loop < after && !may_begin_loop(parser, parser->next_loop))
+        parser->next_loop++;
+    if (parser->next_loop >= after)
+        return after;
     for (uint32_t inner = at + 1; inner < after - closed;)
         inner = statement(parser, inner, after - closed);
     return after;
@@ -271,7 +283,7 @@ static uint32_t statement(Parser *parser, uint32_t at, uint32_t end)
 
 void hl_c_find_loops(HlScan *scan)
 {
-    Parser parser = {scan, scan->syntax.tokens, 0};
+    Parser parser = {scan, scan->syntax.tokens, 0, 0};
     for (uint32_t at = 0; at < parser.tokens->len;)
         at = statement(&parser, at, parser.tokens->len);
 }

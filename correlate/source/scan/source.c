@@ -1,5 +1,6 @@
 /* A source file's text and lines. The scan waits until it is needed. */
 #include "ccff/base/bom.h"
+#include "ccff/base/pattern.h"
 #include "ccff/base/whole.h"
 #include "correlate/source/scan/scan.h"
 
@@ -7,6 +8,7 @@ struct HlSource {
     const char *name;
     HlLanguage language;
     bool fixed_form;
+    bool may_loop;
     char *text; /* each line ends in a NUL */
     GPtrArray *lines;
     HlScan *scan;
@@ -53,6 +55,15 @@ static void split_lines(HlSource *source, const char *text, size_t size)
         g_ptr_array_add(source->lines, line);
 }
 
+/* Many headers have no loop, and so need no scan to tell. A comment or a line's end may come before
+ * the parenthesis, and a backslash may split the keyword. */
+static bool may_hold_c_loop(const char *text, size_t size)
+{
+    static HlPattern loop = {.source =
+                                 "(?:for|while)[^[:graph:]\\r\\n]*[(/\\\\\\r\\n]|[fowhil]\\\\\\s"};
+    return size && hl_match(&loop, text, size, NULL);
+}
+
 HlSource *hl_source_new(const char *name, const char *text, size_t size)
 {
     HlSource *source = g_new0(HlSource, 1);
@@ -61,6 +72,7 @@ HlSource *hl_source_new(const char *name, const char *text, size_t size)
     set_language(source);
     const size_t mark = size >= 3 ? hl_bom_length(text) : 0;
     split_lines(source, size ? text + mark : "", size - mark);
+    source->may_loop = source->language == HL_LANGUAGE_FORTRAN || may_hold_c_loop(text, size);
     return source;
 }
 
@@ -109,6 +121,11 @@ HlScan *hl_source_scanned(HlSource *source)
     return source->scan;
 }
 
+bool hl_source_may_loop(const HlSource *source)
+{
+    return source->may_loop;
+}
+
 bool hl_source_scan(HlSource *source, GError **error)
 {
     return !hl_source_scanned(source)->too_deep ||
@@ -133,7 +150,7 @@ const GPtrArray *hl_source_functions(HlSource *source)
 
 const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column)
 {
-    return hl_scan_loop_at(hl_source_scanned(source), line, column);
+    return source->may_loop ? hl_scan_loop_at(hl_source_scanned(source), line, column) : NULL;
 }
 
 const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line)

@@ -44,6 +44,9 @@ uint32_t hl_source_line_count(const HlSource *source);
 /* Without its line ending; NULL for a line that the file does not have. */
 const char *hl_source_line(const HlSource *source, uint32_t line);
 
+/* False if a glance shows that the file has no loop. */
+bool hl_source_may_loop(const HlSource *source);
+
 /* Fails for a file nested deeper than HL_MAX_NESTING, which then has lines but no loops or
  * functions. The calls below scan by themselves; this one is for the reason. */
 bool hl_source_scan(HlSource *source, GError **error);
