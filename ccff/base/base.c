@@ -1,7 +1,5 @@
 #include "ccff/base/base.h"
 
-#include <string.h>
-
 #include "ccff/base/key.h"
 
 G_DEFINE_QUARK(hotloop, hl_error)

@@ -45,10 +45,12 @@ typedef struct {
              item##_done = 0)
 
 /* The same for a GArray, with `item` pointing at each element. */
-#define HL_EACH_IN(Type, item, array) \
-    for (guint item##_at = 0, item##_done = 0; !item##_done && item##_at < (array)->len; item##_at++) \
-        /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */ \
-        for (Type *item = (item##_done = 1, &g_array_index(array, Type, item##_at)); item##_done; item##_done = 0)
+#define HL_EACH_IN(Type, item, array)                                                             \
+    for (guint item##_at = 0, item##_done = 0; !item##_done && item##_at < (array)->len;          \
+         item##_at++)                                                                             \
+        /* NOLINTNEXTLINE(bugprone-macro-parentheses): a type */                                  \
+        for (Type *item = (item##_done = 1, &g_array_index(array, Type, item##_at)); item##_done; \
+             item##_done = 0)
 
 /* Sorts stably; unlike g_ptr_array_sort, `compare` gets the elements themselves. */
 void hl_sort(GPtrArray *array, GCompareFunc compare);

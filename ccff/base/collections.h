@@ -1,7 +1,9 @@
-/* What GLib's hash tables lack. */
+/* Sets, maps and lists, beyond GLib's. */
 #pragma once
 
 #include "ccff/base/base.h"
+
+/* What GLib's hash tables lack. */
 
 /* A new list of a table's values, which for a set are its members; sorted unless `compare` is NULL.
  */
@@ -15,3 +17,24 @@ void *hl_set_intern(GHashTable *set, const void *key, size_t size);
 /* A table from a pointer to a GPtrArray, which is empty when it is first asked for. */
 GHashTable *hl_multimap_new(void);
 GPtrArray *hl_multimap_at(GHashTable *map, const void *key);
+
+/* Finding a word in a list. */
+
+/* Where `word` is in a list that ends with NULL, whatever its case; -1 if it is not there or NULL.
+ */
+int hl_word_index(const char *const *words, const char *word);
+
+/* `words` has a space before and after each: " for while ". */
+bool hl_word_among(const char *word, const char *words);
+
+/* What was worked out from recent texts, as compilers say the same things again and again. It
+ * forgets all once it holds a few MiB. */
+
+typedef struct HlMemo HlMemo;
+
+HlMemo *hl_memo_new(size_t value_size);
+void hl_memo_free(HlMemo *memo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlMemo, hl_memo_free)
+
+/* The value for a text, valid until the next call. A new one is zeroed, for the caller to fill. */
+void *hl_memo_at(HlMemo *memo, const char *text, size_t length);

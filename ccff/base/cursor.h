@@ -2,8 +2,6 @@
  * and sets `failed` for good, so a parser checks once, after its last field. */
 #pragma once
 
-#include <string.h>
-
 #include "ccff/base/base.h"
 
 typedef struct {

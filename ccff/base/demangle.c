@@ -1,8 +1,6 @@
 #include "ccff/base/demangle.h"
 
 #include <libiberty/demangle.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 

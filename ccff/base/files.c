@@ -1,7 +1,6 @@
 #include "ccff/base/files.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 bool hl_file_starts_with(const char *path, const char *magic)

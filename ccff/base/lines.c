@@ -1,7 +1,5 @@
 #include "ccff/base/lines.h"
 
-#include <string.h>
-
 #include "ccff/base/limits.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "ccff/base/memo.h"
+#include "ccff/base/collections.h"
 
 #include "ccff/base/key.h"
 

@@ -1,4 +1,4 @@
-#include "ccff/base/whole.h"
+#include "ccff/base/files.h"
 
 #include <errno.h>
 #include <sys/stat.h>

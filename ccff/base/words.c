@@ -1,6 +1,4 @@
-#include "ccff/base/words.h"
-
-#include <string.h>
+#include "ccff/base/collections.h"
 
 int hl_word_index(const char *const *words, const char *word)
 {

@@ -1,9 +1,8 @@
-#include "ccff/base/write.h"
+#include "ccff/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>

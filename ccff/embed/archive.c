@@ -1,4 +1,4 @@
-#include "ccff/embed/archive.h"
+#include "ccff/embed/container.h"
 
 #include <ar.h>
 

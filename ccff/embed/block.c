@@ -1,10 +1,9 @@
-#include "ccff/embed/block.h"
+#include "ccff/embed/container.h"
 
 #include <zlib.h>
 #include <zstd.h>
 
 #include "ccff/base/limits.h"
-#include "ccff/embed/container.h"
 #include "ccff/path/path.h"
 #include "ccff/read/ccff_xml.h"
 

@@ -1,5 +1,4 @@
 /* The section in COFF objects and PE images. */
-#include <string.h>
 
 #include "ccff/embed/container.h"
 

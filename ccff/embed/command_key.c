@@ -1,8 +1,7 @@
-#include "ccff/embed/command_key.h"
+#include "ccff/embed/command_store.h"
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "ccff/base/pattern.h"

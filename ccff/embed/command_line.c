@@ -1,11 +1,10 @@
 #include "ccff/embed/command_line.h"
 
 #include <libiberty/libiberty.h>
-#include <string.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
-#include "ccff/base/whole.h"
 #include "ccff/path/path.h"
 
 #define WHOLE(regex)                      \

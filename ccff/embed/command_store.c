@@ -3,17 +3,13 @@
 #include "ccff/embed/command_store.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
-#include "ccff/base/whole.h"
-#include "ccff/base/write.h"
-#include "ccff/embed/block.h"
-#include "ccff/embed/command_key.h"
-#include "ccff/embed/disclosure.h"
+#include "ccff/embed/container.h"
 #include "ccff/path/path.h"
 
 enum {

@@ -1,7 +1,9 @@
-/* The file formats that can hold the section. Error messages leave out the file's name. */
+/* The files and blocks that hold embedded feedback. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "ccff/embed/section.h"
+
+/* The file formats that can hold the section. Error messages leave out the file's name. */
 
 /* Linkers and strip take a name that starts with ".debug" for debug info. dwz refuses a file with
  * an unknown one that starts with ".debug_". */
@@ -50,3 +52,21 @@ static inline void hl_append_zeros(GString *out, size_t count)
     for (; count; count--)
         g_string_append_c(out, 0);
 }
+
+/* The members of an `ar` archive: GNU's, BSD's or a thin one. */
+
+bool hl_archive_recognize(const char *head, size_t size);
+
+/* `bytes` is NULL in a thin archive, where `name` is a path from the archive's directory. */
+typedef void (*HlMemberVisitor)(const char *name, GBytes *bytes, void *data);
+
+/* After an error, the members before the damage have been visited. */
+bool hl_archive_each(GBytes *archive, HlMemberVisitor visit, void *data, GError **error);
+
+/* The blocks inside one section. docs/section.md specifies their bytes. */
+
+/* Adds an HlPacked to `packed` for each block with a sound header. `problems` may be NULL. */
+void hl_blocks_scan(GBytes *section, const char *holder, GPtrArray *packed, HlProblems *problems);
+
+/* An array that owns the HlPacked put in it. */
+GPtrArray *hl_packed_array_new(void);

@@ -1,6 +1,4 @@
-#include "ccff/embed/disclosure.h"
-
-#include <string.h>
+#include "ccff/embed/command_store.h"
 
 #include "ccff/base/pattern.h"
 #include "ccff/embed/command_line.h"

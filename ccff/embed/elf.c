@@ -2,7 +2,6 @@
  * gets the last index, so no offset, address or index that something refers to moves. */
 #include <elf.h>
 #include <stddef.h>
-#include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 

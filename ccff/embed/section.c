@@ -4,14 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "ccff/base/write.h"
-#include "ccff/embed/archive.h"
-#include "ccff/embed/block.h"
+#include "ccff/base/files.h"
 #include "ccff/embed/container.h"
 
 static const HlContainer *const containers[] = {&hl_container_elf, &hl_container_coff};

@@ -1,8 +1,5 @@
 #include "ccff/path/disk.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"

@@ -1,7 +1,5 @@
 #include "ccff/path/path.h"
 
-#include <string.h>
-
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 

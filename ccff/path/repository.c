@@ -1,7 +1,5 @@
 #include "ccff/path/repository.h"
 
-#include <string.h>
-
 #include "ccff/path/path.h"
 
 const char *hl_git_top(const char *dir)

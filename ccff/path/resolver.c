@@ -2,8 +2,6 @@
  * whose it is. */
 #include "ccff/path/resolver.h"
 
-#include <string.h>
-
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
 

@@ -1,7 +1,5 @@
 #include "ccff/path/spelling.h"
 
-#include <string.h>
-
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 

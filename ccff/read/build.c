@@ -1,10 +1,7 @@
 #include "ccff/read/build.h"
 
-#include <string.h>
-
-#include "ccff/base/bom.h"
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
-#include "ccff/base/whole.h"
 
 HlBuild *hl_build_new(void)
 {

@@ -1,13 +1,10 @@
 #include "ccff/read/ccff_document.h"
 
-#include <string.h>
-
+#include "ccff/base/collections.h"
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
-#include "ccff/base/words.h"
 #include "ccff/path/path.h"
-#include "ccff/read/ccff_names.h"
-#include "ccff/read/minfo_catalogue.h"
+#include "ccff/read/vendors.h"
 
 typedef enum {
     SKIPPED, /* with all that it holds */

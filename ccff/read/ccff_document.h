@@ -1,7 +1,20 @@
-/* Turns the elements of one CCFF document into a build. */
+/* The parts of the CCFF reader and writer. */
 #pragma once
 
 #include "ccff/read/build.h"
+#include "ccff/read/remark.h"
+
+/* Words that the CCFF writer and reader share. They are stored in binaries, so none may change. */
+
+#define HL_CCFF_NAMESPACE "http://www.pgroup.com/ccff"
+#define HL_CCFF_OWN_NAMESPACE "urn:hotloop:ccff"
+
+/* Our attributes are percent-encoded. This value, which encodes no string, stands for NULL. */
+#define HL_CCFF_NULL "%"
+
+extern const char *const hl_ccff_languages[]; /* by HlLanguage, ending with NULL */
+
+/* Turns the elements of one CCFF document into a build. */
 
 /* An opening tag, as libxml2's SAX2 interface gives it. */
 typedef struct {

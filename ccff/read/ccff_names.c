@@ -1,4 +1,4 @@
-#include "ccff/read/ccff_names.h"
+#include "ccff/read/ccff_document.h"
 
 const char *const hl_ccff_languages[] = {
     [HL_LANGUAGE_UNKNOWN] = "",

@@ -1,6 +1,5 @@
 /* Streams CCFF XML through libxml2. XML allows one root, so each document gets a new parser. */
 #include <libxml/parser.h>
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 #include "ccff/read/ccff_document.h"

@@ -1,8 +1,7 @@
 /* Writes a build as CCFF XML. docs/section.md specifies what is added to the format. */
-#include <string.h>
 
 #include "ccff/path/path.h"
-#include "ccff/read/ccff_names.h"
+#include "ccff/read/ccff_document.h"
 #include "ccff/read/ccff_xml.h"
 
 /* The length of the character at `at`; 0 for a control character or one that XML cannot hold. */

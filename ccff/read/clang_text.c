@@ -1,10 +1,9 @@
 /* Clang's and Flang's -Rpass text, and the barer form that linkers print during LTO. */
-#include <string.h>
 
-#include "ccff/base/memo.h"
+#include "ccff/base/collections.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
-#include "ccff/read/llvm_sequence.h"
+#include "ccff/read/llvm.h"
 #include "ccff/read/reader.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Few message numbers are published, and Fortran and C word them alike, so the words are the key.
  */
-#include "ccff/read/cray_catalogue.h"
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/demangle.h"
 #include "ccff/read/catalogue.h"

@@ -2,8 +2,8 @@
  * place, then indented text. */
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/cray_catalogue.h"
 #include "ccff/read/reader.h"
+#include "ccff/read/vendors.h"
 
 typedef struct {
     const HlLog *log;

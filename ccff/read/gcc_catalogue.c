@@ -1,4 +1,4 @@
-#include "ccff/read/gcc_catalogue.h"
+#include "ccff/read/gcc.h"
 
 #define C(NAME) HL_CAUSES(NAME)
 #define LOOP(PART, causes, regex)                                               \

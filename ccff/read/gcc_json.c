@@ -4,7 +4,7 @@
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
-#include "ccff/read/gcc_record.h"
+#include "ccff/read/gcc.h"
 #include "ccff/read/reader.h"
 
 enum {

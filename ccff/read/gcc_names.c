@@ -1,7 +1,6 @@
-#include "ccff/read/gcc_names.h"
+#include "ccff/read/gcc.h"
 
 #include "ccff/base/demangle.h"
-#include "ccff/base/pattern.h"
 
 /* Where the bracketed group or the word that ends at `end` starts. */
 static size_t start_of(const char *text, size_t end, bool word)

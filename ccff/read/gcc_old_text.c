@@ -1,8 +1,7 @@
 /* GCC 4 to 8, where every message is a "note:" and only its words tell success from failure. Later
  * releases indent the notes that share those words. */
-#include <string.h>
 
-#include "ccff/read/gcc_catalogue.h"
+#include "ccff/read/gcc.h"
 #include "ccff/read/reader.h"
 
 #define HEADING "Vectorizing loop"

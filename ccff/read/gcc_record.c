@@ -1,8 +1,6 @@
-#include "ccff/read/gcc_record.h"
+#include "ccff/read/gcc.h"
 
 #include "ccff/base/demangle.h"
-#include "ccff/read/gcc_catalogue.h"
-#include "ccff/read/gcc_names.h"
 
 /* An entry also collects whatever the pass prints next without a place; this cuts that off. */
 static const char *one_line(GString *message)

@@ -1,6 +1,5 @@
 /* GCC's -fopt-info text. */
-#include "ccff/read/gcc_catalogue.h"
-#include "ccff/read/gcc_verdicts.h"
+#include "ccff/read/gcc.h"
 #include "ccff/read/reader.h"
 
 typedef struct {

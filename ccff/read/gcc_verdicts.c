@@ -1,8 +1,6 @@
-#include "ccff/read/gcc_verdicts.h"
+#include "ccff/read/gcc.h"
 
-#include "ccff/base/memo.h"
-#include "ccff/read/gcc_catalogue.h"
-#include "ccff/read/gcc_names.h"
+#include "ccff/base/collections.h"
 
 /* How one attempt at a loop failed. GCC retries at each vector width, and reports only the last. */
 typedef struct {

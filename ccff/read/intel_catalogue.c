@@ -1,10 +1,7 @@
-#include "ccff/read/intel_catalogue.h"
-
-#include <string.h>
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/demangle.h"
 #include "ccff/read/catalogue.h"
-#include "ccff/read/signature.h"
 
 #define C(NAME) HL_CAUSES(NAME)
 #define NO_COUNT (C(UNKNOWN_TRIP_COUNT) | C(EARLY_EXIT) | C(POINTER_CHASE) | C(ALIASING))

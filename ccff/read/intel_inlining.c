@@ -1,9 +1,6 @@
-#include "ccff/read/intel_inlining.h"
-
-#include <string.h>
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/intel_catalogue.h"
 
 /* A routine, or a call under which the callee's own calls are listed. */
 typedef struct {

@@ -1,10 +1,8 @@
 /* Intel's -qopt-report: icc and ifort, icx and ifx. One source loop becomes several blocks, of
  * which only the main one gives the verdict. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/intel_catalogue.h"
-#include "ccff/read/intel_inlining.h"
+#include "ccff/read/vendors.h"
 
 /* A block's part in its source loop. The loops inside a block share it. */
 typedef enum {

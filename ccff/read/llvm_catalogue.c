@@ -1,6 +1,4 @@
-#include "ccff/read/llvm_catalogue.h"
-
-#include <string.h>
+#include "ccff/read/llvm.h"
 
 #include "ccff/base/demangle.h"
 #include "ccff/base/pattern.h"

@@ -1,4 +1,4 @@
-#include "ccff/read/llvm_document.h"
+#include "ccff/read/llvm.h"
 
 #include <yaml.h>
 

@@ -1,4 +1,4 @@
-#include "ccff/read/llvm_sequence.h"
+#include "ccff/read/llvm.h"
 
 #include "ccff/base/collections.h"
 #include "ccff/base/pattern.h"

@@ -1,11 +1,8 @@
-#include "ccff/read/llvm_splitter.h"
-
-#include <string.h>
+#include "ccff/read/llvm.h"
 
 #include "ccff/base/limits.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/pattern.h"
-#include "ccff/read/llvm_catalogue.h"
 
 enum {
     ARGUMENT_INDENT = 4,

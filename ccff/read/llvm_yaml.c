@@ -1,11 +1,9 @@
 /* LLVM's YAML optimization records. Documents are parsed one by one, and most need no parsing at
  * all, as they repeat an earlier one. */
+#include "ccff/base/collections.h"
 #include "ccff/base/limits.h"
-#include "ccff/base/memo.h"
 #include "ccff/base/pattern.h"
-#include "ccff/read/llvm_document.h"
-#include "ccff/read/llvm_sequence.h"
-#include "ccff/read/llvm_splitter.h"
+#include "ccff/read/llvm.h"
 #include "ccff/read/reader.h"
 
 typedef struct {

@@ -2,9 +2,6 @@
 
 #include "ccff/base/lines.h"
 #include "ccff/base/parallel.h"
-#include "ccff/read/log_dirs.h"
-#include "ccff/read/log_prefilter.h"
-#include "ccff/read/log_wrapper.h"
 #include "ccff/read/reader.h"
 
 static const HlDialect *const dialects[] = {

@@ -1,9 +1,6 @@
-#include "ccff/read/log_dirs.h"
-
-#include <string.h>
+#include "ccff/read/log.h"
 
 #include "ccff/base/limits.h"
-#include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
 
 enum {

@@ -1,7 +1,5 @@
 /* The Shift-And search: a bit for each byte of each word says that the word matches so far. */
-#include "ccff/read/log_prefilter.h"
-
-#include <string.h>
+#include "ccff/read/log.h"
 
 enum {
     LANE = 64

@@ -1,6 +1,4 @@
-#include "ccff/read/log_wrapper.h"
-
-#include <string.h>
+#include "ccff/read/log.h"
 
 #define CLOCK "\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d+)?"
 #define STAMP "\\d{4}-\\d\\d-\\d\\d[T ]" CLOCK "(?:Z|[+-]\\d\\d:?\\d\\d)?"

@@ -1,6 +1,4 @@
-#include "ccff/read/minfo_catalogue.h"
-
-#include <string.h>
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/demangle.h"
 #include "ccff/read/catalogue.h"

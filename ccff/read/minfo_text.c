@@ -1,11 +1,9 @@
 /* The -Minfo text of PGI and the NVIDIA HPC SDK: a function's name, then numbered messages whose
  * indentation says how deep in included files and inlined bodies they are. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/minfo_catalogue.h"
-#include "ccff/read/minfo_units.h"
 #include "ccff/read/reader.h"
+#include "ccff/read/vendors.h"
 
 enum {
     TOP_COLUMN = 7, /* of a line number's last digit, at depth 0 */

@@ -1,6 +1,4 @@
-#include "ccff/read/minfo_units.h"
-
-#include <string.h>
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"

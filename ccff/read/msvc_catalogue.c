@@ -1,4 +1,4 @@
-#include "ccff/read/msvc_catalogue.h"
+#include "ccff/read/vendors.h"
 
 #define C(NAME) HL_CAUSES(NAME)
 #define NO_COUNT (C(UNKNOWN_TRIP_COUNT) | C(EARLY_EXIT) | C(POINTER_CHASE))

@@ -1,10 +1,8 @@
 /* MSVC's /Qvec-report and /Qpar-report. The text may be translated, so the id decides. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/msvc_catalogue.h"
 #include "ccff/read/reader.h"
-#include "ccff/read/signature.h"
+#include "ccff/read/vendors.h"
 
 typedef struct {
     const HlLog *log;

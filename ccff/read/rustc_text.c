@@ -1,8 +1,7 @@
 /* What rustc prints for -C remark: LLVM's words in a frame of its own. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/read/llvm_sequence.h"
+#include "ccff/read/llvm.h"
 #include "ccff/read/reader.h"
 
 enum {

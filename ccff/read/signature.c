@@ -1,6 +1,4 @@
-#include "ccff/read/signature.h"
-
-#include <string.h>
+#include "ccff/read/vendors.h"
 
 #include "ccff/base/pattern.h"
 

@@ -1,8 +1,5 @@
 #include "correlate/advice/blockers.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "ccff/base/demangle.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"

@@ -1,4 +1,4 @@
-#include "correlate/binary/debug_dir_index.h"
+#include "correlate/binary/finder.h"
 
 #include "ccff/path/path.h"
 #include "correlate/binary/image.h"

@@ -1,11 +1,8 @@
-#include "correlate/binary/debuginfod.h"
+#include "correlate/binary/finder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-#include "ccff/base/base.h"
 
 typedef void *Begin(void);
 typedef int Find(void *client, const char *build_id, int length, char **path);

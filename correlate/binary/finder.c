@@ -1,13 +1,9 @@
 #include "correlate/binary/finder.h"
 
 #include <elfutils/libdwelf.h>
-#include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 #include "ccff/path/path.h"
-#include "correlate/binary/debug_dir_index.h"
-#include "correlate/binary/debuginfod.h"
 #include "correlate/binary/parts.h"
 
 #define SYSTEM_DIR "/usr/lib/debug"

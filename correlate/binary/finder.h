@@ -1,8 +1,10 @@
-/* Finding a binary, and the files that hold its debug info. A file is used only if its build ID,
- * checksum or unit ID proves that it belongs. */
+/* Finding a module's binary and its debug info. */
 #pragma once
 
 #include "correlate/binary/binary.h"
+
+/* Finding a binary, and the files that hold its debug info. A file is used only if its build ID,
+ * checksum or unit ID proves that it belongs. */
 
 typedef struct {
     const char *const *dirs; /* ends with NULL; may be NULL */
@@ -43,3 +45,19 @@ typedef struct {
  * a second call does nothing. */
 HlDebugGaps hl_finder_attach(HlFinder *finder, HlBinary *binary, const char *sampled_path,
                              HlDebugWant want, GPtrArray *tried);
+
+/* The files under the user's debug directories, which are walked once and only when asked. */
+
+typedef struct HlDebugDirIndex HlDebugDirIndex;
+
+/* `dirs` ends with NULL, and must outlast the index. */
+HlDebugDirIndex *hl_debug_dir_index_new(const char *const *dirs);
+void hl_debug_dir_index_free(HlDebugDirIndex *dir_index);
+
+/* Interned paths, possibly none. `build_id` is interned. */
+const GPtrArray *hl_debug_dir_index_named(HlDebugDirIndex *dir_index, const char *base_name);
+const GPtrArray *hl_debug_dir_index_built(HlDebugDirIndex *dir_index, const char *build_id);
+
+/* `kind` is "debuginfo" or "executable". Returns the file's path in the client's cache, or NULL
+ * and why in `fault`. Both are interned. */
+const char *hl_debuginfod_fetch(const char *kind, const char *build_id, const char **fault);

@@ -1,7 +1,5 @@
 #include "correlate/binary/imports.h"
 
-#include <string.h>
-
 struct HlImports {
     const HlElfImage *image;
     const HlSymbols *symbols;

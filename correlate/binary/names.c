@@ -1,7 +1,6 @@
 #include "correlate/binary/names.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #include "ccff/base/demangle.h"
 

@@ -1,7 +1,5 @@
 #include "correlate/binary/references.h"
 
-#include <string.h>
-
 #include "correlate/binary/parts.h"
 
 static bool table_mentions(const HlElfImage *image, const HlSection *table,

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "correlate/binary/units.h"

@@ -1,7 +1,5 @@
 #include "correlate/binary/symbols.h"
 
-#include <string.h>
-
 const char *hl_symbol_unversioned(const char *name)
 {
     return name ? hl_intern_len(name, strcspn(name, "@")) : NULL;

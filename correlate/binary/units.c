@@ -1,7 +1,6 @@
 #include "correlate/binary/units.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 static const struct {
     const char *mark;

@@ -1,6 +1,5 @@
-#include "correlate/compare/ambiguity.h"
+#include "correlate/compare/steps.h"
 
-#include "correlate/compare/loop_change.h"
 #include "correlate/source/source_cache.h"
 
 static const HlNote *verdict_of(const HlFingerprint *fingerprint)

@@ -1,6 +1,4 @@
-#include "correlate/compare/files.h"
-
-#include <string.h>
+#include "correlate/compare/steps.h"
 
 #include "ccff/base/collections.h"
 #include "ccff/path/path.h"

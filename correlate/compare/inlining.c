@@ -1,6 +1,4 @@
-#include "correlate/compare/inlining.h"
-
-#include <string.h>
+#include "correlate/compare/steps.h"
 
 #include "ccff/base/collections.h"
 #include "ccff/base/demangle.h"

@@ -1,4 +1,4 @@
-#include "correlate/compare/loop_change.h"
+#include "correlate/compare/steps.h"
 
 typedef enum {
     STATE_UNKNOWN,

@@ -1,8 +1,5 @@
 #include "correlate/compare/loop_fingerprint.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "correlate/compare/identity.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"

@@ -1,8 +1,6 @@
 /* Loops are paired in rounds, from the surest evidence to the weakest. A round sorts the loops
  * that are still single into groups by a key, and pairs those of each group. */
-#include "correlate/compare/match.h"
-
-#include <stdlib.h>
+#include "correlate/compare/steps.h"
 
 #include "ccff/base/collections.h"
 #include "correlate/model/loop_key.h"

@@ -1,7 +1,5 @@
 #include "correlate/compare/patch.h"
 
-#include <string.h>
-
 #include "ccff/base/files.h"
 #include "ccff/base/lines.h"
 #include "ccff/base/pattern.h"

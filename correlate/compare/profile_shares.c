@@ -1,9 +1,7 @@
-#include "correlate/compare/profile_shares.h"
+#include "correlate/compare/steps.h"
 
 #include "ccff/path/path.h"
 #include "correlate/binary/binary.h"
-#include "correlate/compare/files.h"
-#include "correlate/compare/match.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/names.h"
 

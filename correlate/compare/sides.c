@@ -1,10 +1,8 @@
-#include "correlate/compare/sides.h"
+#include "correlate/compare/steps.h"
 
 #include <sys/stat.h>
 
 #include "ccff/base/collections.h"
-#include "correlate/compare/files.h"
-#include "correlate/compare/loop_fingerprint.h"
 #include "correlate/source/source_cache.h"
 
 static HlAnalysis *analyze(const HlSide *side, HlCoverage coverage)

@@ -1,4 +1,4 @@
-#include "correlate/compare/slowdown.h"
+#include "correlate/compare/steps.h"
 
 #include <math.h>
 

@@ -1,11 +1,7 @@
-#include "correlate/compare/unseen.h"
-
-#include <string.h>
+#include "correlate/compare/steps.h"
 
 #include "ccff/base/collections.h"
-#include "correlate/compare/files.h"
 #include "correlate/compare/identity.h"
-#include "correlate/compare/loop_change.h"
 #include "correlate/model/names.h"
 #include "correlate/source/source_cache.h"
 

@@ -1,10 +1,8 @@
 #include "correlate/input/images.h"
 
 #include <elf.h>
-#include <string.h>
 
 #include "ccff/path/path.h"
-#include "correlate/input/same_build.h"
 
 /* A module with less of the time than this is not worth a warning about its debug info. */
 #define NOTABLE_SHARE 0.01

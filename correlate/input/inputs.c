@@ -1,15 +1,14 @@
 #include "correlate/input/inputs.h"
 
 #include <elf.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "ccff/base/files.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 #include "ccff/read/ccff_xml.h"
+#include "correlate/input/images.h"
 #include "correlate/input/saved.h"
-#include "correlate/input/symbolizer.h"
 #include "correlate/profile/builder.h"
 #include "correlate/profile/formats.h"
 #include "correlate/record/recording.h"

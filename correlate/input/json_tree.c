@@ -1,11 +1,10 @@
 #include "correlate/input/json_tree.h"
 
-#include <string.h>
 #include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
-#include "ccff/base/whole.h"
 
 /* A pass that allocates nothing. The tree's own parser has no bounds, and does not tell a cut file
  * from a damaged one. */

@@ -1,8 +1,11 @@
-/* What an analysis says of the run and the build as a whole. */
+/* What a recording says of its run. */
 #pragma once
 
 #include "correlate/model/analysis.h"
 #include "correlate/model/build_options.h"
+#include "correlate/profile/run_info.h"
+
+/* What an analysis says of the run and the build as a whole. */
 
 /* From 0 to 1; 0 without a profile. */
 double hl_share(const HlAnalysis *analysis, HlTally tally);
@@ -17,3 +20,7 @@ double hl_share_margin(const HlAnalysis *analysis, double share);
 
 /* The main unit's compiler and chief flags, as "GCC 12.2 -O3", live or saved; NULL if not known. */
 const char *hl_analysis_build(const HlAnalysis *analysis);
+
+/* Keeps the CPU time that the samples should cover, and the digest of each sampled file that has no
+ * build ID. Writes nothing if there is no such file, and too little time for a gap. */
+bool hl_summarize_run(const char *profile, HlCpuTime used, GError **error);

@@ -1,4 +1,4 @@
-#include "correlate/input/run_summary.h"
+#include "correlate/input/run_facts.h"
 
 #include "correlate/binary/binary.h"
 #include "correlate/profile/formats.h"

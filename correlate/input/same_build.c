@@ -1,4 +1,4 @@
-#include "correlate/input/same_build.h"
+#include "correlate/input/images.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>

@@ -1,4 +1,4 @@
-/* A JSON report that hotloop wrote earlier, as an input. */
+/* Reading a saved report. */
 #pragma once
 
 #include <yajl/yajl_tree.h>
@@ -6,6 +6,9 @@
 #include "ccff/base/input.h"
 #include "correlate/model/analysis.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/source_cache.h"
+
+/* A JSON report that hotloop wrote earlier, as an input. */
 
 typedef struct HlSaved {
     const char *name;   /* of its input */
@@ -40,3 +43,11 @@ yajl_val hl_saved_item(yajl_val object, const char *key, size_t index);
     for (size_t item##_at = 0, item##_more = 1; item##_more--;)  \
         /* NOLINTNEXTLINE(bugprone-macro-parentheses): a name */ \
         for (yajl_val item; (item = hl_saved_item(object, key, item##_at)); item##_at++)
+
+/* The edits that a saved report's patch stands for, as hl_edits_keep gives them. NULL for no patch,
+ * and for one that no longer fits the source. */
+const HlEdit *hl_saved_edits(HlSourceCache *sources, const char *patch);
+
+/* The hints, trials and proofs of a saved report. */
+void hl_saved_read_hints(const HlAnalysis *analysis, HlLoop *loop, yajl_val row);
+HlTrials hl_saved_trials(const HlAnalysis *analysis, yajl_val row);

@@ -1,10 +1,7 @@
 /* Reads only what hl_edits_patch writes: it never deletes a line, but may change it. */
-#include "correlate/input/saved_patch.h"
+#include "correlate/input/saved.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "ccff/base/bom.h"
+#include "ccff/base/files.h"
 
 static const HlFile *file_named(HlSourceCache *sources, const char *header)
 {

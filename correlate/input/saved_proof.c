@@ -1,8 +1,4 @@
-#include "correlate/input/saved_proof.h"
-
-#include <string.h>
-
-#include "correlate/input/saved_patch.h"
+#include "correlate/input/saved.h"
 
 static const char *joined(yajl_val row, const char *key, const char *separator)
 {

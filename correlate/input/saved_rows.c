@@ -1,9 +1,8 @@
 /* From a saved report's rows back to an analysis. */
 #include <math.h>
 
-#include "ccff/base/words.h"
+#include "ccff/base/collections.h"
 #include "correlate/input/saved.h"
-#include "correlate/input/saved_proof.h"
 #include "correlate/model/loop_key.h"
 #include "correlate/source/source_cache.h"
 

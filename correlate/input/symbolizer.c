@@ -1,9 +1,6 @@
-#include "correlate/input/symbolizer.h"
-
-#include <string.h>
+#include "correlate/input/images.h"
 
 #include "ccff/base/collections.h"
-#include "correlate/binary/binary.h"
 
 enum {
     PAGE = 4096

@@ -1,9 +1,8 @@
-#include "correlate/join/embedded_feedback.h"
+#include "correlate/join/join.h"
 
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
-#include "correlate/join/notes.h"
 
 typedef struct {
     const HlAnalysis *analysis;

@@ -1,5 +1,7 @@
 #include "correlate/join/loop_code.h"
 
+#include "correlate/source/scan/source.h"
+
 enum {
     ENOUGH_SAMPLES = 5, /* to say that vector code is there and does not run */
     ENTRY_WINDOW = 24,  /* instructions before a loop that stand for one entry into it */

@@ -1,4 +1,4 @@
-#include "correlate/join/loop_map.h"
+#include "correlate/join/join.h"
 
 #include "correlate/join/loop_code.h"
 #include "correlate/join/nest.h"

@@ -1,6 +1,4 @@
-#include "correlate/join/notes.h"
-
-#include "correlate/join/remark_files.h"
+#include "correlate/join/join.h"
 
 static int compare_notes(const void *left, const void *right)
 {

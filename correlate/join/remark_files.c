@@ -1,6 +1,4 @@
-#include "correlate/join/remark_files.h"
-
-#include <string.h>
+#include "correlate/join/join.h"
 
 #include "ccff/base/pattern.h"
 #include "correlate/model/names.h"

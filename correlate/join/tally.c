@@ -1,4 +1,4 @@
-#include "correlate/join/tally.h"
+#include "correlate/join/join.h"
 
 #include "correlate/binary/binary.h"
 #include "correlate/join/stacks.h"

@@ -1,4 +1,4 @@
-#include "correlate/join/user_calls.h"
+#include "correlate/join/join.h"
 
 #include "correlate/machine/instruction.h"
 

@@ -1,10 +1,9 @@
-#include "correlate/join/verdicts.h"
+#include "correlate/join/join.h"
 
 #include "ccff/base/demangle.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/model/names.h"
 #include "correlate/source/scan/source.h"
-#include "correlate/source/source_cache.h"
 
 /* All that was said about one source loop, over all its copies. */
 typedef struct {

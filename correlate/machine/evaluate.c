@@ -1,5 +1,4 @@
 /* Applies one instruction to the state: what each output is as a value, and which shape it has. */
-#include <string.h>
 
 #include "correlate/machine/dataflow.h"
 

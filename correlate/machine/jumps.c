@@ -1,6 +1,5 @@
 /* A table's address is the same on every path to its jump. So one walk, which reaches each
  * instruction by a single path, finds it however far it was hoisted. */
-#include <string.h>
 
 #include "correlate/machine/flow.h"
 #include "correlate/machine/graph.h"

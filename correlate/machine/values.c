@@ -1,7 +1,6 @@
 #include "correlate/machine/values.h"
 
 #include <stddef.h>
-#include <string.h>
 
 static guint hash_value(gconstpointer key)
 {

@@ -1,7 +1,5 @@
 #include "correlate/model/build_options.h"
 
-#include <string.h>
-
 #include "ccff/base/pattern.h"
 
 const char *hl_build_last_flag(const HlBuildOptions *options, const char *const *prefixes)

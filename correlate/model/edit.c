@@ -1,9 +1,6 @@
 #include "correlate/model/edit.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "ccff/base/bom.h"
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
 #include "correlate/model/git_delta.h"
 

@@ -1,7 +1,5 @@
 #include "correlate/model/fix.h"
 
-#include <string.h>
-
 #include "correlate/model/template.h"
 
 const HlConditionKind hl_changes_rounding = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,

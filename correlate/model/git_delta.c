@@ -1,6 +1,5 @@
 #include "correlate/model/git_delta.h"
 
-#include <string.h>
 #include <zlib.h>
 
 enum {

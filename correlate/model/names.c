@@ -1,7 +1,5 @@
 #include "correlate/model/names.h"
 
-#include <string.h>
-
 const char *hl_name_plain(const char *name)
 {
     g_autoptr(GString) plain = g_string_new(NULL);

@@ -1,7 +1,5 @@
 #include "correlate/model/template.h"
 
-#include <string.h>
-
 const char *hl_fill(const char *words, const char *const *operands)
 {
     g_autoptr(GString) text = g_string_new(NULL);

@@ -1,5 +1,4 @@
 /* Valgrind's callgrind format, of which cachegrind's is a subset. */
-#include <string.h>
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"

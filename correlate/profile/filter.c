@@ -1,7 +1,6 @@
 #include "correlate/profile/filter.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     LONGEST_LIST = 60

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
-#include "ccff/base/whole.h"
 #include "correlate/profile/perf_session.h"
 
 enum {

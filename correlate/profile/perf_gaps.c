@@ -1,4 +1,4 @@
-#include "correlate/profile/perf_gaps.h"
+#include "correlate/profile/perf_session.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>

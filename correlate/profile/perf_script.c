@@ -1,6 +1,5 @@
 /* The text that `perf script` prints: a line for each sample, then one for each frame of its stack.
  */
-#include <string.h>
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"

@@ -1,10 +1,51 @@
-/* What the records of one perf.data mean. CPUs write their records out of order, so the streams are
- * walked twice: first for the events and the history of each process, then for the samples. */
+/* Turning perf's records into samples. */
 #pragma once
 
+#include "ccff/base/problem.h"
 #include "correlate/profile/address_space.h"
-#include "correlate/profile/perf_gaps.h"
-#include "correlate/profile/perf_tails.h"
+#include "correlate/profile/perf_events.h"
+#include "correlate/profile/perf_stream.h"
+
+/* What a perf.data itself shows of time without samples: throttling, and threads that ended before
+ * their first sample. */
+
+typedef struct HlPerfGaps HlPerfGaps;
+
+HlPerfGaps *hl_perf_gaps_new(void);
+void hl_perf_gaps_free(HlPerfGaps *gaps);
+
+/* Records may come in any order, but for those of one counter. */
+void hl_perf_gaps_record(HlPerfGaps *gaps, const HlPerfEvents *events, HlPerfRecord record);
+void hl_perf_gaps_sample(HlPerfGaps *gaps, const HlPerfSample *sample);
+
+/* How many threads lived long, and have no sample. */
+uint32_t hl_perf_gaps_sleepers(const HlPerfGaps *gaps);
+
+/* Adds the time that the samples missed to each clock event's tally. */
+void hl_perf_gaps_settle(const HlPerfGaps *gaps, const HlPerfEvents *events, const char *input,
+                         HlProblems *problems);
+
+/* perf's clock starts anew in each thread, so no sample stands for a thread's tail: its time after
+ * the last one, which is all of a short thread. The bursts of the fine clock show where the tails
+ * go, and the run's CPU time how long they are. */
+
+typedef struct HlPerfTails HlPerfTails;
+
+HlPerfTails *hl_perf_tails_new(void);
+void hl_perf_tails_free(HlPerfTails *tails);
+
+/* Takes each sample record, in any order. */
+void hl_perf_tails_note(HlPerfTails *tails, HlPerfEvents *events, const HlPerfRecord *record);
+
+/* After the last. `user_time` is the run's, in nanoseconds; 0 if it is not known. */
+void hl_perf_tails_settle(HlPerfTails *tails, uint64_t user_time);
+
+/* The time that a sample of the fine clock stands for; 0 if it is not to be counted. */
+uint64_t hl_perf_tails_weight(const HlPerfTails *tails, const HlPerfRecord *record,
+                              const HlPerfSample *sample);
+
+/* What the records of one perf.data mean. CPUs write their records out of order, so the streams are
+ * walked twice: first for the events and the history of each process, then for the samples. */
 
 enum {
     HL_PERF_FEATURE_BUILD_ID = 2,

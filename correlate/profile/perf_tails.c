@@ -1,4 +1,4 @@
-#include "correlate/profile/perf_tails.h"
+#include "correlate/profile/perf_session.h"
 
 #include <linux/perf_event.h>
 

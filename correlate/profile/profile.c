@@ -1,6 +1,5 @@
 #include "correlate/profile/profile.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "ccff/base/collections.h"

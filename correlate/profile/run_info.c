@@ -5,8 +5,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-#include "ccff/base/whole.h"
-#include "ccff/base/write.h"
+#include "ccff/base/files.h"
 
 #define RUN "run"
 #define DIGESTS "digests"

@@ -1,7 +1,5 @@
 #include "correlate/profile/slicer.h"
 
-#include <string.h>
-
 #include "ccff/base/collections.h"
 
 enum {

@@ -1,5 +1,4 @@
 /* The tables that `vtune -report` prints: by line, function or loop, and top-down. */
-#include <string.h>
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"

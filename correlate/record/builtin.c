@@ -1,5 +1,5 @@
 /* The recorder's side of the built-in sampler. */
-#include "ccff/base/write.h"
+#include "ccff/base/files.h"
 #include "correlate/record/protocol.h"
 #include "correlate/record/samplers.h"
 
@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/xattr.h>
 #include <time.h>

@@ -1,6 +1,5 @@
 #include "correlate/record/ranks.h"
 
-#include <string.h>
 #include <sys/socket.h>
 
 /* -1 unless it is a rank, size, step or descriptor. Slurm's special steps are near 2^32. */

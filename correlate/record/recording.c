@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 
 #include "ccff/base/files.h"
-#include "ccff/base/write.h"
 
 /* Empty files, so that they appear whole. The number is the layout's version. */
 #define RECORDING_MARK "hotloop-recording-1"

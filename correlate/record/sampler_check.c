@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
 #include "correlate/record/child.h"
 #include "correlate/record/samplers.h"
 

@@ -1,8 +1,5 @@
 #include "correlate/trial/recipe.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/launcher/launcher.h"
 #include "ccff/embed/section.h"

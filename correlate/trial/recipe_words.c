@@ -1,6 +1,4 @@
 /* A recorded command's words, changed so that it writes to a scratch directory. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"

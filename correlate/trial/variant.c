@@ -1,7 +1,5 @@
 #include "correlate/trial/variant.h"
 
-#include <stdlib.h>
-
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
 #include "correlate/input/inputs.h"

@@ -1,7 +1,5 @@
 #include "correlate/trial/variant_timer.h"
 
-#include <stdlib.h>
-
 #include "ccff/base/pattern.h"
 #include "correlate/profile/profile.h"
 

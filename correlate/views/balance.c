@@ -1,7 +1,6 @@
 #include "correlate/views/balance.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 #include "correlate/source/scan/source.h"

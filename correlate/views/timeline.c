@@ -1,7 +1,5 @@
 #include "correlate/views/timeline.h"
 
-#include <string.h>
-
 enum {
     SHORTEST_PHASE = 3 /* buckets; anything shorter is as likely chance */
 };

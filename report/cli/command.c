@@ -1,10 +1,8 @@
 #include "report/cli/command.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "report/cli/output.h"
-#include "report/cli/progress.h"
 #include "report/common/page.h"
 
 void hl_say(const char *format, ...)

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"
 #include "correlate/analyze.h"

@@ -1,10 +1,9 @@
 /* hotloop embed: feedback of any kind becomes blocks in a binary's section. */
-#include "ccff/embed/command_key.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
 #include "correlate/input/inputs.h"
 #include "report/cli/command.h"
-#include "report/cli/progress.h"
+#include "report/cli/output.h"
 
 typedef struct {
     GPtrArray *blocks;  /* GBytes */

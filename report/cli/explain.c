@@ -1,5 +1,4 @@
 /* hotloop explain: the causes and their fixes, as text or JSON. */
-#include <string.h>
 
 #include "correlate/advice/catalogue.h"
 #include "correlate/advice/cause_help.h"

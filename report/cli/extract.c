@@ -6,7 +6,6 @@
 #include "ccff/read/ccff_xml.h"
 #include "report/cli/command.h"
 #include "report/cli/output.h"
-#include "report/cli/progress.h"
 #include "report/json/document.h"
 
 typedef struct {

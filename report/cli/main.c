@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "ccff/base/signals.h"
 #include "ccff/embed/launcher/launcher.h"
 #include "report/cli/command.h"

@@ -6,10 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
 #include "report/cli/command.h"
-#include "report/cli/progress.h"
 
 static bool is_standard_output(const char *path)
 {

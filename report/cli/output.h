@@ -1,3 +1,4 @@
+/* Where a command's output and progress go. */
 #pragma once
 
 #include "ccff/base/base.h"
@@ -11,3 +12,11 @@ unsigned hl_output_columns(const char *path);
 
 /* Decides on colour for output to `path`, from the value of --color, which may be NULL. */
 bool hl_output_color(const char *path, const char *when, bool *color, GError **error);
+
+/* A line on the terminal that says how far the work has come, once it has taken a second. */
+
+/* Does nothing unless standard error is a terminal. */
+void hl_progress_show(void);
+
+/* Erases the line. It comes before any other output, and at exit. */
+void hl_progress_end(void);

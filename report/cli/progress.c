@@ -1,7 +1,6 @@
-#include "report/cli/progress.h"
+#include "report/cli/output.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

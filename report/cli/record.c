@@ -1,7 +1,7 @@
 /* hotloop record: runs a command under a sampler. */
+#include "ccff/base/files.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
-#include "correlate/input/run_summary.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/record/child.h"
 #include "correlate/record/control_server.h"
 #include "correlate/record/recording.h"
@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <math.h>
-#include <string.h>
 #include <sys/wait.h>
 
 enum {

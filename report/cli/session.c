@@ -1,13 +1,10 @@
 #include "report/cli/session.h"
 
-#include <string.h>
-
 #include "ccff/base/progress.h"
 #include "ccff/path/repository.h"
 #include "correlate/analyze.h"
 #include "correlate/compare/reach.h"
 #include "report/cli/output.h"
-#include "report/cli/progress.h"
 #include "report/review/review.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "report/common/json.h"
 
 #include <math.h>
-#include <string.h>
 #include <yajl/yajl_gen.h>
 
 #include "report/common/page.h"

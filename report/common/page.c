@@ -1,7 +1,6 @@
 #include "report/common/page.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 

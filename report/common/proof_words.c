@@ -1,6 +1,4 @@
-#include "report/common/proof_words.h"
-
-#include <string.h>
+#include "report/common/words.h"
 
 enum {
     MOST_NAMED = 3, /* loops, files or trials */

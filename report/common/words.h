@@ -1,7 +1,10 @@
-/* What every format says in the same words, about a run or a loop. Text is interned. */
+/* The words that all formats share. */
 #pragma once
 
 #include "correlate/model/analysis.h"
+#include "correlate/model/loop.h"
+
+/* What every format says in the same words, about a run or a loop. Text is interned. */
 
 const char *hl_program_name(const HlAnalysis *analysis);
 
@@ -34,3 +37,12 @@ const char *hl_loop_status(const HlLoop *loop);
 
 /* "axpy, inlined into step", with long template arguments left out. */
 const char *hl_loop_owner(const HlLoop *loop);
+
+/* What came of a trial, in words. */
+const char *hl_proof_outcome(const HlProof *proof);
+
+/* A change and what came of it. */
+const char *hl_trial_words(const HlHint *trial);
+
+/* The HlHints to name: all that were refuted and, for a loop without a fix, a few of the others. */
+GPtrArray *hl_trials_turned_down(const HlLoop *loop);

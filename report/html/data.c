@@ -1,7 +1,5 @@
 #include "report/html/data.h"
 
-#include <string.h>
-
 #include "correlate/input/run_facts.h"
 #include "report/common/page.h"
 

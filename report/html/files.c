@@ -1,5 +1,4 @@
 /* Each file that has samples, loops or remarks: its text, its heat and those remarks. */
-#include <string.h>
 
 #include "correlate/compare/changes.h"
 #include "correlate/source/source_cache.h"

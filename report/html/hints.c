@@ -1,5 +1,5 @@
 /* A loop's hints, and what came of trying them. */
-#include "report/common/proof_words.h"
+#include "report/common/words.h"
 #include "report/html/data.h"
 
 static void put_hint(HlJson *json, const HlHint *hint)

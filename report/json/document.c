@@ -9,7 +9,6 @@
 #include "correlate/input/saved.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/source/source_cache.h"
-#include "report/json/proof.h"
 
 static void put_file(HlJson *json, const HlFile *file)
 {

@@ -1,10 +1,14 @@
-/* The JSON documents, and the parts that they share. */
+/* The JSON document and its parts. */
 #pragma once
 
 #include "correlate/compare/changes.h"
+#include "correlate/model/loop.h"
 #include "correlate/profile/profile.h"
 #include "correlate/views/doctor.h"
+#include "report/common/json.h"
 #include "report/common/view.h"
+
+/* The JSON documents, and the parts that they share. */
 
 HlWriter hl_write_json_report, hl_write_json_diff;
 
@@ -36,3 +40,6 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
 
 /* The member "problems". */
 void hl_json_problems(HlJson *json, HlProblems *problems);
+
+/* Adds a loop's `hints` to the open object and, if it was tried, `trials` and `untried`. */
+void hl_json_hints(HlJson *json, const HlLoop *loop);

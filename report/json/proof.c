@@ -1,6 +1,6 @@
-#include "report/json/proof.h"
+#include "report/json/document.h"
 
-#include "report/common/proof_words.h"
+#include "report/common/words.h"
 
 static void put_list(HlJson *json, const char *key, const char *text, const char *separator)
 {

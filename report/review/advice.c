@@ -1,8 +1,7 @@
-#include "report/review/advice.h"
+#include "report/review/wording.h"
 
 #include "report/common/page.h"
-#include "report/common/proof_words.h"
-#include "report/review/wording.h"
+#include "report/common/words.h"
 
 enum {
     MOST_HINTS = 2,

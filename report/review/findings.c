@@ -1,7 +1,5 @@
 #include "report/review/findings.h"
 
-#include <string.h>
-
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
 #include "ccff/path/repository.h"

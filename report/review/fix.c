@@ -1,8 +1,6 @@
-#include "report/review/fix.h"
+#include "report/review/wording.h"
 
-#include <string.h>
-
-#include "ccff/base/bom.h"
+#include "ccff/base/files.h"
 
 /* Joins it to the one before, where that ends right above it. */
 static void add(GArray *replacements, HlReplacement next)

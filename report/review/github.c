@@ -1,5 +1,4 @@
 /* GitHub Actions' workflow commands, which become annotations. */
-#include <string.h>
 
 #include "report/common/page.h"
 #include "report/review/review.h"

@@ -1,11 +1,10 @@
 /* GitHub-flavoured Markdown for a comment or a job summary. Users' text goes in code spans and
  * blocks, since a backslash does not stop a service from linking @name or #12. */
-#include <string.h>
 
 #include "correlate/source/source_cache.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
-#include "report/text/entry.h"
+#include "report/text/parts.h"
 
 enum {
     MOST_BYTES = 64000, /* a comment holds 65,536 characters, and the last lines need some */

@@ -1,10 +1,8 @@
 /* SARIF 2.1.0, with all that GitHub's code scanning requires. */
-#include <string.h>
 
 #include "correlate/advice/catalogue.h"
 #include "correlate/advice/cause_help.h"
 #include "report/common/page.h"
-#include "report/review/fix.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
 

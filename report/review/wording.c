@@ -5,7 +5,6 @@
 #include "correlate/advice/cause_help.h"
 #include "report/common/page.h"
 #include "report/common/words.h"
-#include "report/review/advice.h"
 
 enum {
     NAME_WIDTH = 60,

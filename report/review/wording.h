@@ -1,8 +1,11 @@
-/* Findings in words, for every review format. Results are interned, and safe to print: valid UTF-8
- * on one line, without control characters or the directories of files outside the repository. */
+/* The words and fixes of a finding. */
 #pragma once
 
+#include "correlate/model/loop.h"
 #include "report/review/findings.h"
+
+/* Findings in words, for every review format. Results are interned, and safe to print: valid UTF-8
+ * on one line, without control characters or the directories of files outside the repository. */
 
 /* Its cause, or the kind of a change that no cause explains. */
 const char *hl_finding_rule(const HlFinding *finding);
@@ -36,3 +39,19 @@ const char *hl_findings_omissions(const HlFindings *findings, unsigned over, con
 
 /* Any text, made safe in the same way. */
 const char *hl_review_text(const char *text);
+
+/* A loop's hints and proofs, as sentences that start with a label. The caller frees the array. */
+GPtrArray *hl_review_advice(const HlLoop *loop);
+
+/* The edits that `try` recommends, as replacements in the repository's files. */
+
+/* From the start of `line` to just before `end_column`, in UTF-16 units, of `end_line`. */
+typedef struct {
+    const char *path;
+    uint32_t line, end_line, end_column;
+    const char *text; /* interned */
+} HlReplacement;
+
+/* An array of HlReplacement, by file and line. NULL if the finding has no such edits, or they leave
+ * the repository, or insert text that is not UTF-8. */
+GArray *hl_finding_fix(const HlFindings *findings, const HlFinding *finding);

@@ -3,8 +3,7 @@
 
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
-#include "report/text/assembly.h"
-#include "report/text/selection.h"
+#include "report/text/parts.h"
 
 enum {
     MOST_MINOR = 2, /* remarks on a line that are about neither vectorizing nor inlining */

@@ -1,4 +1,4 @@
-#include "report/text/assembly.h"
+#include "report/text/parts.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
-#include <string.h>
-
 #include "correlate/compare/changes.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
-#include "report/text/entry.h"
+#include "report/text/parts.h"
 
 enum {
     DEFAULT_TOP = 20,

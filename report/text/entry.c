@@ -1,11 +1,9 @@
-#include "report/text/entry.h"
+#include "report/text/parts.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
-#include "report/text/proof.h"
 
 enum {
     WHOLE_LOOP = 4, /* lines up to which a loop is shown whole */

@@ -1,7 +1,5 @@
 #include "report/text/parts.h"
 
-#include <string.h>
-
 #include "correlate/input/run_facts.h"
 #include "correlate/input/saved.h"
 

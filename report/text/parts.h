@@ -1,10 +1,13 @@
-/* Pieces that the text views share: the heading, and lines of source. */
+/* The parts that the terminal writers share. */
 #pragma once
 
 #include "correlate/source/scan/source.h"
 #include "report/common/page.h"
+#include "report/common/view.h"
 #include "report/common/words.h"
 #include "report/text/text.h"
+
+/* Pieces that the text views share: the heading, and lines of source. */
 
 HlPage hl_page_for(const HlView *view, GString *out);
 
@@ -32,3 +35,40 @@ void hl_put_under(HlPage *page, const HlListing *listing, uint32_t line, uint32_
 
 /* The blank columns that a source line starts with; UINT_MAX if that is all of it. */
 unsigned hl_line_indent(const HlSource *source, uint32_t line);
+
+/* One loop of the text report: its source, the compiler's words and the hints. */
+
+/* `rank` is 0 in a list without a profile. */
+void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank);
+
+/* The same without its title. */
+void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);
+
+/* Another copy of the loop that was shown at rank `first`. */
+void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
+                   unsigned first);
+
+/* A labelled line of an entry. */
+void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text);
+
+/* Its telling lines alone. Returns whether the cause was put under one of them. */
+bool hl_put_loop_source(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);
+
+/* A loop's proven fix with its patch; else what was tried in vain, and the hints. */
+void hl_put_advice(HlPage *page, const HlLoop *loop);
+
+/* A loop's instructions with their samples and source lines, part by part. */
+void hl_put_assembly(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);
+
+/* Which stretches of source `annotate` shows. */
+
+typedef struct {
+    const HlFile *file;
+    const char *function; /* NULL for a whole file */
+    uint32_t first, last;
+    HlTally tally;
+} HlExcerpt;
+
+/* Each HlExcerpt: those that the view names, else the hottest functions, else those with a missed
+ * loop. Fails if a name matches nothing. */
+GPtrArray *hl_excerpts_select(const HlAnalysis *analysis, const HlView *view, GError **error);

@@ -1,9 +1,4 @@
-#include "report/text/proof.h"
-
-#include <string.h>
-
-#include "report/common/proof_words.h"
-#include "report/text/entry.h"
+#include "report/text/parts.h"
 
 enum {
     MOST_HINTS = 2,

@@ -1,6 +1,6 @@
 /* The text report: the answer, then the loops that matter, then where the rest of the time is. */
 #include "correlate/input/run_facts.h"
-#include "report/text/entry.h"
+#include "report/text/parts.h"
 
 enum {
     DEFAULT_TOP = 5,

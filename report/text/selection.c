@@ -1,12 +1,9 @@
-#include "report/text/selection.h"
-
-#include <stdlib.h>
+#include "report/text/parts.h"
 
 #include "ccff/base/files.h"
 #include "ccff/path/path.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/names.h"
-#include "correlate/source/scan/source.h"
 #include "correlate/source/source_cache.h"
 
 enum {

@@ -1,4 +1,3 @@
-#include "ccff/embed/block.h"
 #include "ccff/embed/container.h"
 
 static GBytes *block_for(const char *file)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ccff/read/feedback.h"
-#include "ccff/read/llvm_catalogue.h"
+#include "ccff/read/llvm.h"
 #include "tests/unit/given.h"
 
 #define C(NAME) HL_CAUSES(NAME)

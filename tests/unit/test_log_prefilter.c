@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "ccff/read/log_prefilter.h"
+#include "ccff/read/log.h"
 
 static const char *const lists[][3] = {
     {"ab: ", "b:b", NULL}, {":\n", NULL}, {"\n9", "a9:", NULL}, {"\nab", NULL}};

@@ -1,4 +1,4 @@
-#include "ccff/read/minfo_catalogue.h"
+#include "ccff/read/vendors.h"
 
 #define IS(KIND, TOPIC, ROLE) \
     .kind = HL_KIND_##KIND, .topic = HL_TOPIC_##TOPIC, .role = HL_ROLE_##ROLE

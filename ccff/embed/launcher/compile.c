@@ -1,21 +1,17 @@
-#include "ccff/embed/launcher/compile.h"
+#include "ccff/embed/launcher/steps.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/pattern.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
-#include "ccff/embed/disclosure.h"
-#include "ccff/embed/launcher/remark_filter.h"
-#include "ccff/embed/launcher/run.h"
-#include "ccff/embed/launcher/stderr_filter.h"
+#include "ccff/embed/command_store.h"
 #include "ccff/read/feedback.h"
 
 /* A run with our flags. */

@@ -1,11 +1,9 @@
-#include "ccff/embed/launcher/compilers.h"
+#include "ccff/embed/launcher/steps.h"
 
 #include <elf.h>
-#include <stdlib.h>
 
 #include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
-#include "ccff/embed/launcher/run.h"
 #include "ccff/path/path.h"
 
 /* GCC copies these into the debug info and caches hash them, so none holds a name that varies. */

@@ -1,15 +1,13 @@
-#include "ccff/embed/launcher/constants.h"
+#include "ccff/embed/launcher/steps.h"
 
 #include <dwarf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "ccff/embed/command_store.h"
-#include "ccff/embed/launcher/describe.h"
 #include "ccff/embed/section.h"
 
 enum {

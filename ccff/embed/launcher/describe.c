@@ -1,8 +1,5 @@
-#include "ccff/embed/launcher/describe.h"
+#include "ccff/embed/launcher/steps.h"
 
-#include <string.h>
-
-#include "ccff/embed/launcher/remark_filter.h"
 #include "ccff/path/path.h"
 
 static const char *spell(const HlPrefixMaps *maps, const HlWord *source)

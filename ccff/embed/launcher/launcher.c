@@ -4,13 +4,8 @@
 #include <sys/wait.h>
 
 #include "ccff/base/pattern.h"
-#include "ccff/embed/command_key.h"
 #include "ccff/embed/command_store.h"
-#include "ccff/embed/launcher/compile.h"
-#include "ccff/embed/launcher/constants.h"
-#include "ccff/embed/launcher/describe.h"
-#include "ccff/embed/launcher/link.h"
-#include "ccff/embed/launcher/run.h"
+#include "ccff/embed/launcher/steps.h"
 #include "ccff/embed/section.h"
 
 /* Set for our children, so that a launcher which one of them starts stands aside. */

@@ -1,6 +1,4 @@
-#include "ccff/embed/launcher/link.h"
-
-#include <string.h>
+#include "ccff/embed/launcher/steps.h"
 
 #include "ccff/base/files.h"
 #include "ccff/base/pattern.h"

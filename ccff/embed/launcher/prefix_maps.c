@@ -1,6 +1,4 @@
-#include "ccff/embed/launcher/prefix_maps.h"
-
-#include <string.h>
+#include "ccff/embed/launcher/steps.h"
 
 typedef struct {
     const char *from, *to;

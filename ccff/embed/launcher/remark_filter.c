@@ -1,4 +1,4 @@
-#include "ccff/embed/launcher/remark_filter.h"
+#include "ccff/embed/launcher/steps.h"
 
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"

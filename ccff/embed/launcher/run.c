@@ -1,15 +1,14 @@
-#include "ccff/embed/launcher/run.h"
+#include "ccff/embed/launcher/steps.h"
 
 #include <errno.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
 
 enum {
     CHUNK = 1 << 16,

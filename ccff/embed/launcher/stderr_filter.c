@@ -1,6 +1,4 @@
-#include "ccff/embed/launcher/stderr_filter.h"
-
-#include <string.h>
+#include "ccff/embed/launcher/steps.h"
 
 #include "ccff/base/pattern.h"
 

@@ -1,5 +1,4 @@
 /* For each cause, what is left to the user: a rewrite in words, or to leave the loop alone. */
-#include <string.h>
 
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"

@@ -1,6 +1,5 @@
 /* Where x86-64 instructions end and where they go, without their operands. */
 #include <elf.h>
-#include <string.h>
 
 #include "correlate/binary/imports.h"
 #include "correlate/machine/x86/x86.h"

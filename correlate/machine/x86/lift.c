@@ -1,5 +1,4 @@
 /* Turns an x86-64 instruction into neutral operations. */
-#include <string.h>
 
 #include "correlate/machine/x86/x86.h"
 

@@ -1,6 +1,5 @@
 /* Instructions as text. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "correlate/machine/x86/x86.h"
 

@@ -1,5 +1,4 @@
 /* The one table of what each mnemonic does. */
-#include <string.h>
 
 #include "ccff/base/pattern.h"
 #include "correlate/machine/x86/x86.h"

@@ -1,7 +1,5 @@
 #include "correlate/source/facts/arguments.h"
 
-#include <stdlib.h>
-
 #include "correlate/source/scan/tokens.h"
 
 enum {

@@ -1,7 +1,6 @@
 /* A source file's text and lines. The scan waits until it is needed. */
-#include "ccff/base/bom.h"
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
-#include "ccff/base/whole.h"
 #include "correlate/source/scan/scan.h"
 
 struct HlSource {

@@ -2,9 +2,7 @@
  * Comments, preprocessor lines, pragmas and dead `#if` branches leave no tokens. */
 #pragma once
 
-#include <string.h>
-
-#include "ccff/base/words.h"
+#include "ccff/base/collections.h"
 #include "correlate/source/scan/source.h"
 
 typedef enum {

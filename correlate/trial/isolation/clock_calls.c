@@ -1,4 +1,4 @@
-#include "correlate/trial/isolation/clock_calls.h"
+#include "correlate/trial/isolation/tracer.h"
 
 #include <sys/syscall.h>
 #include <sys/time.h>

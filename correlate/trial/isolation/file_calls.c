@@ -1,10 +1,9 @@
-#include "correlate/trial/isolation/file_calls.h"
+#include "correlate/trial/isolation/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>

@@ -1,7 +1,5 @@
 #include "correlate/trial/run/comparison.h"
 
-#include "correlate/trial/run/text_mask.h"
-
 enum {
     WORD = 4, /* bytes that are masked together: a counter's high bytes seldom change */
 };

@@ -1,7 +1,6 @@
-#include "correlate/trial/run/fields.h"
+#include "correlate/trial/run/comparison.h"
 
 #include <math.h>
-#include <string.h>
 
 #define UNITS "(?:[nmu]?s|\\xc2\\xb5s|[mu]?secs?|seconds?|min)(?!\\w)"
 

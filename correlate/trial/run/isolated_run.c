@@ -2,14 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ccff/base/write.h"
-#include "correlate/trial/isolation/clock_calls.h"
-#include "correlate/trial/isolation/file_calls.h"
+#include "ccff/base/files.h"
 
 enum {
     MAPPED_FROM = 1 << 20, /* bytes; a process may map only so many files */

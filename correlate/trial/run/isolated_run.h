@@ -2,8 +2,8 @@
 #pragma once
 
 #include "correlate/trial/isolation/tracer.h"
+#include "correlate/trial/run/comparison.h"
 #include "correlate/trial/run/job_runner.h"
-#include "correlate/trial/run/products.h"
 
 typedef struct {
     const char *path; /* a real path, such as that of the user's program or library */

@@ -5,17 +5,15 @@
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
 #include "ccff/base/progress.h"
 #include "ccff/base/signals.h"
-#include "ccff/base/write.h"
 
 enum {
     POLL_MICROSECONDS = 500,

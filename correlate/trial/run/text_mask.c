@@ -1,9 +1,6 @@
-#include "correlate/trial/run/text_mask.h"
+#include "correlate/trial/run/comparison.h"
 
 #include <math.h>
-#include <string.h>
-
-#include "correlate/trial/run/fields.h"
 
 enum {
     MOST_QUOTED = 40, /* bytes of a field */

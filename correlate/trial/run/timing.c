@@ -1,9 +1,6 @@
 #include "correlate/trial/run/timing.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "correlate/trial/run/fields.h"
 
 #define ERROR_CHANCE 0.001 /* that one interval misses the true speed-up */
 /* Moving code about changes a program's speed by a per cent or two, in every round alike. */

@@ -4,7 +4,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/model/proof.h"
 #include "correlate/trial/isolation/tracer.h"
-#include "correlate/trial/run/products.h"
+#include "correlate/trial/run/comparison.h"
 
 typedef struct {
     HlExit end;

@@ -1,5 +1,5 @@
 /* The blocks of a .debug.ccff section. */
-#include "ccff/embed/block.h"
+#include "ccff/embed/container.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,4 @@
 /* ELF, PE and COFF files and archives: finding the section, and adding to it. */
-#include "ccff/embed/archive.h"
 #include "ccff/embed/container.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,6 +1,5 @@
 /* What the launcher reads: the input as a response file, and as a compiler's standard error. */
-#include "ccff/embed/launcher/prefix_maps.h"
-#include "ccff/embed/launcher/stderr_filter.h"
+#include "ccff/embed/launcher/steps.h"
 #include "tests/fuzz/harness.h"
 
 static void parse_command(const uint8_t *data, size_t size)
