@@ -7,5 +7,12 @@
 /* Each HlBlocker, the deepest first. They point into the evidence. */
 GArray *hl_find_blockers(const HlEvidence *e);
 
+/* For the rules in rules/. Sets the blocker's place and whether it ran, and adds it to `found`
+ * unless it has no weight, or an earlier one of its cause says the same of that line. */
+void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker);
+
+/* The same without adding it. */
+HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker);
+
 /* Whether it is floor or the like, on a target that has no vector instruction for that. */
 bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker *blocker);

@@ -320,13 +320,11 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, loop, analysis);
     g_autoptr(GArray) blockers = hl_find_blockers(&e);
-    const HlBlocker cause = decide(&e, blockers);
+    const HlBlocker cause = hl_blocker_placed(&e, decide(&e, blockers));
     diagnosis->cause = cause.cause;
     diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
     diagnosis->why = hl_blocker_words(&cause);
-    diagnosis->why_site = cause.source_fact || cause.machine_fact
-                              ? hl_evidence_site(&e, cause.source_fact, cause.machine_fact)
-                              : cause.site;
+    diagnosis->why_site = cause.site;
     if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
         g_ptr_array_add(diagnosis->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "

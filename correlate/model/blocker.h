@@ -4,6 +4,7 @@
 #include "ccff/base/vocabulary.h"
 #include "correlate/model/operator.h"
 #include "correlate/model/site.h"
+#include "correlate/model/tally.h"
 
 typedef enum {
     HL_BLOCKER_NONE,
@@ -29,7 +30,8 @@ typedef struct {
     const char *name;      /* of the variable, call or flag; NULL if it is not known */
     const char *others[2]; /* further operands, as its kind's words have them */
     HlOperator operation;  /* of a reduction, or the one that has no vector form */
-    HlSite site;           /* where neither fact says it */
+    HlSite site;           /* a rule sets it only where neither fact says it */
+    HlExecution execution;
 } HlBlocker;
 
 HlCause hl_blocker_cause(HlBlockerKind kind);

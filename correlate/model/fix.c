@@ -72,6 +72,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
         hl_fix_new(hl_intern_printf("%s+%s", a->id, b->id), a->breadth + b->breadth);
     both->words = hl_intern_printf("%s, and %s", a->words, b->words);
     both->edits_source = a->edits_source || b->edits_source;
+    both->gains_alone = a->gains_alone || b->gains_alone;
     both->partner = a->partner ?: b->partner;
     const HlFix *const parts[] = {a, b};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -24,6 +24,7 @@ typedef struct {
     HlSafety safety;       /* the worst of its conditions; "rewrite" if it is left to the user */
     bool rounds;           /* one of its conditions does */
     bool edits_source;     /* also where its edits were not asked for, or could not be made */
+    bool gains_alone;      /* it saves work or walks memory better, so it needs no vector code */
     unsigned breadth;      /* how much of the program it touches */
     GArray *conditions;    /* HlCondition */
     GPtrArray *flags;      /* interned words */

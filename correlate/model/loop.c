@@ -17,7 +17,9 @@ HlCompilerVerdict hl_compiler_verdict_new(void)
 
 HlDiagnosis hl_diagnosis_new(void)
 {
-    return (HlDiagnosis){.evidence = g_ptr_array_new(), .hints = new_hints()};
+    return (HlDiagnosis){.blockers = g_array_new(false, false, sizeof(HlBlockerNote)),
+                         .evidence = g_ptr_array_new(),
+                         .hints = new_hints()};
 }
 
 HlTrials hl_trials_new(void)
@@ -40,6 +42,7 @@ void hl_loop_set_verdict(HlLoop *loop, HlCompilerVerdict verdict)
 void hl_loop_set_diagnosis(HlLoop *loop, HlDiagnosis diagnosis)
 {
     g_ptr_array_unref(loop->diagnosis.evidence);
+    g_array_unref(loop->diagnosis.blockers);
     g_array_unref(loop->diagnosis.hints);
     loop->diagnosis = diagnosis;
 }

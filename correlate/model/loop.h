@@ -53,6 +53,14 @@ typedef struct {
     GPtrArray *notes; /* HlNote: the verdict on this copy, and what came with it */
 } HlCompilerVerdict;
 
+/* A blocker as it is shown and saved. */
+typedef struct {
+    HlCause cause;
+    HlSite site; /* zero if it is the loop's as a whole */
+    const char *text;
+    HlExecution execution;
+} HlBlockerNote;
+
 typedef struct {
     HlCause cause;
     bool unoptimized;    /* its code is that of -O0 */
@@ -60,6 +68,7 @@ typedef struct {
     const char *why;     /* the cause in plain words; NULL if there is nothing to say */
     HlSite why_site;     /* what those words point at; else zero */
     const char *also;    /* a further blocker that the hints leave in place; else NULL */
+    GArray *blockers;    /* HlBlockerNote: all of them, the cause first */
     GPtrArray *evidence; /* text */
     GArray *hints;       /* HlHint, the narrowest first */
 } HlDiagnosis;

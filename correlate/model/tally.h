@@ -18,3 +18,10 @@ static inline bool hl_tally_any(HlTally tally)
 {
     return tally.samples || tally.weight;
 }
+
+/* Whether a piece of code had samples. */
+typedef enum {
+    HL_EXECUTION_UNKNOWN, /* there is no profile, or its samples are too few */
+    HL_EXECUTED,
+    HL_NEVER_EXECUTED,
+} HlExecution;

@@ -24,12 +24,12 @@ Sample = collections.namedtuple("Sample", "tid period symbol module")
 
 @pytest.fixture(scope="module")
 def habits(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("machine_facts")
+    folder = tmp_path_factory.mktemp("habits")
     for name in ("first", "second"):
         run("gcc", "-shared", "-fPIC", SOURCES / "plugin.c", "-o", folder / f"lib{name}.so")
     flags = ("-g", "-O1", "-fno-omit-frame-pointer", "-Wl,--build-id,-rpath,$ORIGIN", "-pthread")
-    run("gcc", *flags, SOURCES / "machine_facts.c", "-o", folder / "machine_facts")
-    return folder / "machine_facts"
+    run("gcc", *flags, SOURCES / "habits.c", "-o", folder / "habits")
+    return folder / "habits"
 
 
 @pytest.fixture(params=["builtin", "perf"])
@@ -54,7 +54,7 @@ def burners(profile=PROFILE):
     """The seconds that each thread spent in burn()."""
     seconds = collections.Counter()
     for sample in samples(profile):
-        if (sample.symbol, sample.module) == ("burn", "machine_facts"):
+        if (sample.symbol, sample.module) == ("burn", "habits"):
             seconds[sample.tid] += sample.period / 1e9
     return list(seconds.values())
 
@@ -111,7 +111,7 @@ def test_libraries_at_one_address_are_told_apart(habits):
 def test_mappings_carry_build_ids(compiler, flags):
     need(compiler, "perf")
     build_id = "0123456789abcdef" * 2
-    run(compiler, flags, f"-Wl,--build-id=0x{build_id}", SOURCES / "machine_facts.c", "-o", "machine_facts")
+    run(compiler, flags, f"-Wl,--build-id=0x{build_id}", SOURCES / "habits.c", "-o", "habits")
     builtin("./habits", "plain")
     events = run("perf", "script", "--show-mmap-events", "-i", PROFILE).stdout
     assert re.search(f"<{build_id}>.*/habits$", events, re.M)
@@ -139,7 +139,7 @@ def test_openmp():
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_sanitized_programs(sanitizer):
-    run("gcc", f"-fsanitize={sanitizer}", SOURCES / "machine_facts.c", "-o", "machine_facts")
+    run("gcc", f"-fsanitize={sanitizer}", SOURCES / "habits.c", "-o", "habits")
     if subprocess.run(["./habits", "blocks_signals"], capture_output=True).returncode:
         pytest.skip(f"-fsanitize={sanitizer} does not work on this kernel")
     builtin("-g", "./habits", "blocks_signals")
@@ -239,7 +239,7 @@ def test_wrong_usage(arguments):
 
 
 def test_static_programs_get_a_message():
-    run("gcc", "-static", SOURCES / "machine_facts.c", "-o", "machine_facts")
+    run("gcc", "-static", SOURCES / "habits.c", "-o", "habits")
     assert "./habits is statically linked" in builtin("./habits", "plain").stderr
     loader = re.search(r"/\S*/ld-linux\S*", run("ldd", "/bin/sh").stdout)[0]
     assert "statically" not in builtin(loader, "/bin/true").stderr

@@ -99,7 +99,7 @@ binary)
     clang-19 -O2 -g -c clang/fold.cpp -o "$out/clang.o"
     ;;
 machine_code)
-    gcc -O3 -ffunction-sections -c habits/kernels.c -o "$work/gcc.o"
+    gcc -O3 -ffunction-sections -c machine_facts/kernels.c -o "$work/gcc.o"
     clang-19 -O2 -march=haswell -ffunction-sections -c code/kernels.c -o "$work/clang.o"
     for object in gcc clang; do
         # shellcheck disable=SC2046 # several words

@@ -1,0 +1,131 @@
+/* Loads and stores that cannot be done several at a time. */
+#include "correlate/advice/rules/rules.h"
+#include "correlate/model/callee.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
+static HlBlocker volatile_or_atomic(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, ATOMIC);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, ATOMIC);
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!in_code && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            in_code = call;
+    if (in_source || in_code)
+        return HL_BLOCKER(ATOMIC, HL_WEIGHT_INHERENT, in_source, in_code, hl_fact_name(in_source));
+    in_source = HL_SOURCE_FACT(e, VOLATILE);
+    if (in_source || HL_STATED(e, VOLATILE_OR_ATOMIC))
+        return in_source ? HL_BLOCKER(VOLATILE, HL_WEIGHT_INHERENT, in_source, NULL,
+                                      hl_fact_name(in_source))
+                         : HL_BLOCKER(UNNAMED_VOLATILE, HL_WEIGHT_INHERENT, NULL);
+    return HL_NO_BLOCKER;
+}
+
+void hl_rule_volatile_or_atomic(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, volatile_or_atomic(e));
+}
+
+static HlBlocker reloaded_bound(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
+    const HlMachineFact *bound = HL_MACHINE_FACT(e, RELOADED_EXIT),
+                        *in_code = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
+    if (e->machine_facts ? !in_code || !hl_evidence_store(e) : !in_source)
+        return HL_NO_BLOCKER;
+    /* A load that only some iterations make stays in the loop for that reason. */
+    const HlWeight weight = bound                                    ? HL_WEIGHT_CERTAIN
+                            : in_code && !HL_MACHINE_FACT(e, BRANCH) ? HL_WEIGHT_LIKELY
+                                                                     : HL_WEIGHT_POSSIBLE;
+    if (in_source)
+        return HL_BLOCKER(RELOAD, weight, in_source, in_code, in_source->name, {in_source->other});
+    return bound ? HL_BLOCKER(RELOADED_BOUND, weight, NULL, in_code)
+                 : HL_BLOCKER(RELOADED_BASE, weight, NULL, in_code);
+}
+
+void hl_rule_reloaded_bound(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, reloaded_bound(e));
+}
+
+static HlBlocker indirect_access(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = NULL;
+    HL_EACH_SOURCE_FACT (each, e, INDIRECT)
+        in_source = !in_source || (each->is_store && !in_source->is_store) ? each : in_source;
+    const HlMachineFact *in_code = NULL;
+    HL_EACH_MACHINE_FACT (each, e, INDIRECT_ACCESS)
+        in_code = !in_code || (each->is_store && !in_code->is_store) ? each : in_code;
+    if (!in_source && !in_code)
+        return HL_NO_BLOCKER;
+    if (in_source && in_source->is_update)
+        return HL_BLOCKER(INDIRECT_UPDATE, HL_WEIGHT_CERTAIN, in_source, in_code, in_source->name);
+    if (in_source ? in_source->is_store : in_code->is_store)
+        return HL_BLOCKER(SCATTER, HL_WEIGHT_CERTAIN, in_source, in_code, hl_fact_name(in_source));
+    return HL_BLOCKER(GATHER, HL_WEIGHT_LIKELY, in_source, in_code, hl_fact_name(in_source));
+}
+
+void hl_rule_indirect_access(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, indirect_access(e));
+}
+
+static HlBlocker strided_access(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = NULL;
+    HL_EACH_SOURCE_FACT (each, e, STRIDED)
+        in_source = !in_source || (each->other && !in_source->other) ? each : in_source;
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    if (e->machine_facts ? !in_code : !in_source)
+        return HL_NO_BLOCKER;
+    if (in_source && in_source->other)
+        return HL_BLOCKER(CROSSWISE, HL_WEIGHT_LIKELY, in_source, in_code, in_source->name,
+                          {in_source->other, e->source_facts->counter});
+    const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
+    const HlWeight weight =
+        near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
+    in_source = in_source ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
+    /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor
+     * do we know which instruction is the named access, so what is said of the code has to hold for
+     * all. */
+    if (in_source && in_source->amount)
+        return HL_BLOCKER(FIXED_STRIDE, weight, in_source, in_code, in_source->name,
+                          {hl_intern_printf("%lld", llabs(in_source->amount))});
+    bool at_run_time = e->machine_facts;
+    HL_EACH_MACHINE_FACT (each, e, STRIDED_ACCESS)
+        at_run_time &= !each->amount;
+    return at_run_time
+               ? HL_BLOCKER(RUN_TIME_STRIDE, weight, in_source, in_code, hl_fact_name(in_source))
+               : HL_BLOCKER(STRIDE, weight, in_source, in_code, hl_fact_name(in_source));
+}
+
+void hl_rule_strided_access(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, strided_access(e));
+}
+
+static HlBlocker may_overlap(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
+    if (in_source)
+        return HL_BLOCKER(MAYBE_DEPENDENT, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
+                          {in_source->other});
+    const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
+    const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
+    if (cell && cell->in_memory)
+        return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, hl_fact_name(sum));
+    in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
+    if (in_source)
+        return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
+                          {in_source->other});
+    if (HL_STATED(e, ALIASING))
+        return HL_BLOCKER(SAID_ALIASING, HL_WEIGHT_POSSIBLE, NULL);
+    return HL_NO_BLOCKER;
+}
+
+void hl_rule_may_overlap(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, may_overlap(e));
+}

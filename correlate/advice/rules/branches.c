@@ -1,0 +1,42 @@
+/* Branches that could not become masks. */
+#include "correlate/advice/rules/rules.h"
+
+static HlBlocker control_flow(const HlEvidence *e)
+{
+    const HlSourceFact *step = HL_SOURCE_FACT(e, CONDITIONAL_STEP),
+                       *branch = HL_SOURCE_FACT(e, BRANCH);
+    const HlMachineFact *stepped = HL_MACHINE_FACT(e, CONDITIONAL_STEP);
+    if (step || stepped)
+        return HL_BLOCKER(CONDITIONAL_STEP, HL_WEIGHT_INHERENT, step, stepped, hl_fact_name(step));
+    const HlMachineFact *table = HL_MACHINE_FACT(e, SWITCH),
+                        *in_code = table ?: HL_MACHINE_FACT(e, BRANCH);
+    if (!in_code && !branch)
+        return HL_STATED(e, CONTROL_FLOW) ? HL_BLOCKER(SAID_BRANCHES, HL_WEIGHT_POSSIBLE, NULL)
+                                          : HL_NO_BLOCKER;
+    if (table || (branch && !g_strcmp0(branch->name, "switch")))
+        return HL_BLOCKER(SWITCH, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch, in_code);
+    const HlSourceFact *store = HL_SOURCE_FACT(e, CONDITIONAL_STORE),
+                       *trap = HL_SOURCE_FACT(e, CONDITIONAL_FP);
+    const HlMachineFact *skipped = HL_MACHINE_FACT(e, CONDITIONAL_STORE);
+    const HlWeight weight =
+        e->hinted || !hl_evidence_is_very_cheap(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
+    /* With AVX there are masked stores of 32 and 64 bits, so to decline them is a matter of cost.
+     */
+    if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
+        hl_evidence_has_avx(e))
+        return HL_BLOCKER(COSTLY_MASKS, HL_WEIGHT_LIKELY, store, skipped);
+    if (e->machine_facts ? skipped != NULL : store != NULL)
+        return HL_BLOCKER(CONDITIONAL_STORE, weight, store, skipped, hl_fact_name(store));
+    if (hl_evidence_fears_traps(e))
+        return HL_BLOCKER(MAY_TRAP, in_code ? weight : HL_WEIGHT_POSSIBLE, trap, in_code);
+    /* A branch that became a conditional move is no obstacle, unless the compiler names branches.
+     */
+    if (e->machine_facts && !in_code && !HL_HINTED(e, EARLY_EXIT))
+        return HL_NO_BLOCKER;
+    return HL_BLOCKER(BRANCH, HL_WEIGHT_POSSIBLE, branch, in_code);
+}
+
+void hl_rule_control_flow(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, control_flow(e));
+}

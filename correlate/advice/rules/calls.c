@@ -1,0 +1,187 @@
+/* Calls that stay in a loop, and operations that have no vector form. */
+#include "ccff/base/demangle.h"
+#include "correlate/advice/rules/rules.h"
+#include "correlate/model/callee.h"
+#include "correlate/model/names.h"
+
+/* The source's call that a symbol stands for. */
+static const HlSourceFact *call_in_source(const HlEvidence *e, const char *name)
+{
+    static const HlSourceFactKind kinds[] = {HL_SOURCE_FACT_CALL, HL_SOURCE_FACT_MATH_CALL};
+    const HlCalleeKind kind = hl_callee_kind(name);
+    for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
+        for (const HlSourceFact *in_source = NULL;
+             (in_source = hl_evidence_source_fact(e, kinds[i], in_source));)
+            if (hl_name_matches(name, in_source->name) ||
+                (kind && kind == hl_callee_kind(in_source->name)))
+                return in_source;
+    return NULL;
+}
+
+static bool may_set_errno(const HlEvidence *e, const char *name)
+{
+    return hl_callee_sets_errno(hl_callee_kind(name)) && hl_evidence_keeps_errno(e);
+}
+
+static bool is_plain_call(const HlEvidence *e, const char *name)
+{
+    const HlCalleeKind kind = hl_callee_kind(name);
+    return !may_set_errno(e, name) && kind != HL_CALLEE_ROUNDING &&
+           kind != HL_CALLEE_WIDE_ARITHMETIC;
+}
+
+static bool allocates(const HlEvidence *e)
+{
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (hl_callee_kind(hl_demangle(in_code->name)) == HL_CALLEE_ALLOCATION)
+            return true;
+    return false;
+}
+
+static HlBlocker call_in_code(const HlEvidence *e)
+{
+    const bool grows = allocates(e);
+    HL_EACH_MACHINE_FACT (in_code, e, CALL) {
+        const char *name = hl_demangle(in_code->name);
+        /* A container that grows also copies its elements, with a call that the user never wrote.
+         */
+        const bool moves = grows && name &&
+                           g_strv_contains((const char *[]){"memmove", "memcpy", NULL}, name) &&
+                           !call_in_source(e, name);
+        if (moves || !is_plain_call(e, name))
+            continue;
+        if (!name)
+            return HL_BLOCKER(INDIRECT_CALL, HL_WEIGHT_INHERENT, NULL, in_code);
+        return HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), in_code, name,
+                          {hl_name_plain(name)});
+    }
+    return HL_NO_BLOCKER;
+}
+
+/* Clang has the same words for a math call, so they count only at a call that is none. */
+static HlBlocker call_at_reason(const HlEvidence *e)
+{
+    HL_EACH (const HlNote, note, e->loop->verdict.notes) {
+        const HlCauses others = HL_CAUSES(MATH_ERRNO);
+        if ((note->remark->suggests & ~others) != HL_CAUSES(CALL) || note->remark->callee ||
+            note->site.file != e->loop->site.file)
+            continue;
+        HL_EACH_SOURCE_FACT (in_source, e, CALL)
+            if (in_source->line == note->site.line && in_source->column == note->site.column)
+                return HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, in_source, NULL, in_source->name,
+                                  {hl_name_plain(in_source->name)});
+    }
+    return HL_NO_BLOCKER;
+}
+
+static HlBlocker call_in_words(const HlEvidence *e)
+{
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_CALL);
+    const char *named = reason ? reason->remark->callee : NULL;
+    const HlSourceFact *in_source = named ? call_in_source(e, named) : HL_SOURCE_FACT(e, CALL) ?: HL_SOURCE_FACT(e, OPAQUE);
+    if (!in_source && !hl_evidence_keeps_errno(e))
+        in_source = HL_SOURCE_FACT(e, MATH_CALL);
+    const char *name = named ?: hl_fact_name(in_source);
+    /* Only words about a call show that one in the source was not inlined. */
+    const bool about_call =
+        reason && __builtin_popcount(reason->remark->suggests) <= 2 && (name || HL_STATED(e, CALL));
+    if (!about_call || !is_plain_call(e, name) || (!name && HL_SOURCE_FACT(e, MATH_CALL)))
+        return HL_NO_BLOCKER;
+    HlBlocker found = HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, in_source, NULL, name,
+                                 {name ? hl_name_plain(name) : NULL});
+    found.site = reason->site;
+    return found;
+}
+
+static HlBlocker call(const HlEvidence *e)
+{
+    if (e->machine_facts)
+        return call_in_code(e);
+    const HlBlocker placed = call_at_reason(e);
+    return placed.weight ? placed : call_in_words(e);
+}
+
+void hl_rule_call(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, call(e));
+}
+
+static HlBlocker math_errno(const HlEvidence *e)
+{
+    const HlMachineFact *in_code = NULL;
+    while ((in_code = hl_evidence_machine_fact(e, HL_MACHINE_FACT_CALL, in_code)) &&
+           !may_set_errno(e, in_code->name))
+        continue;
+    in_code = in_code ?: HL_MACHINE_FACT(e, ERRNO_CALL);
+    const HlSourceFact *in_source = NULL;
+    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_MATH_CALL, in_source)) &&
+           !may_set_errno(e, in_source->name))
+        continue;
+    if (in_code)
+        in_source = call_in_source(e, in_code->name);
+    else if (e->machine_facts ? !HL_STATED(e, MATH_ERRNO) : !HL_HINTED(e, MATH_ERRNO))
+        return HL_NO_BLOCKER;
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_MATH_ERRNO);
+    const char *name = hl_fact_name(in_source)
+                           ?: in_code ? in_code->name
+                          : reason    ? reason->remark->callee
+                                      : NULL;
+    if (!in_code && !in_source && !HL_STATED(e, MATH_ERRNO) && !may_set_errno(e, name))
+        return HL_NO_BLOCKER;
+    return hl_callee_kind(name) == HL_CALLEE_ROOT
+               ? HL_BLOCKER(ERRNO_BRANCH, HL_WEIGHT_CERTAIN, in_source, in_code, name)
+               : HL_BLOCKER(ERRNO_CALL, HL_WEIGHT_CERTAIN, in_source, in_code, name);
+}
+
+void hl_rule_math_errno(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, math_errno(e));
+}
+
+static HlBlocker unsupported_operation(const HlEvidence *e)
+{
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (!is_plain_call(e, in_code->name) && !may_set_errno(e, in_code->name))
+            return HL_BLOCKER(NO_INSTRUCTION, HL_WEIGHT_CERTAIN, call_in_source(e, in_code->name),
+                              in_code, in_code->name);
+    HL_EACH_SOURCE_FACT (in_source, e, MATH_CALL)
+        if (hl_callee_kind(in_source->name) == HL_CALLEE_ROUNDING)
+            return HL_BLOCKER(STRICT_ROUNDING,
+                              e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
+                                      e->options->has_flags
+                                  ? HL_WEIGHT_CERTAIN
+                                  : HL_WEIGHT_POSSIBLE,
+                              in_source, NULL, in_source->name);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
+    const HlOperator operation = in_code                          ? in_code->operation
+                                 : in_source && !e->machine_facts ? in_source->operation
+                                                                  : HL_OPERATOR_NONE;
+    const char *name = hl_operator_name(operation);
+    /* A wide multiply can be pieced together, and then it is a matter of cost. */
+    if (operation == HL_OPERATOR_WIDE_MULTIPLY)
+        return HL_BLOCKER(COSTLY_OPERATION,
+                          hl_evidence_is_baseline(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE,
+                          in_source, in_code, name, .operation = operation);
+    if (name)
+        return HL_BLOCKER(NO_VECTOR_FORM, HL_WEIGHT_CERTAIN, in_source, in_code, name,
+                          .operation = operation);
+    in_source = HL_SOURCE_FACT(e, OPAQUE);
+    if (in_source && !g_strcmp0(in_source->name, "asm"))
+        return HL_BLOCKER(ASSEMBLY, HL_WEIGHT_INHERENT, in_source, NULL, in_source->name);
+    if (HL_STATED(e, UNSUPPORTED_OPERATION))
+        return HL_BLOCKER(SAID_UNSUPPORTED, HL_WEIGHT_POSSIBLE, NULL);
+    return HL_NO_BLOCKER;
+}
+
+void hl_rule_unsupported_operation(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, unsupported_operation(e));
+}
+
+bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker *blocker)
+{
+    return blocker->cause == HL_CAUSE_UNSUPPORTED_OPERATION &&
+           hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
+           (hl_evidence_is_baseline(e) || blocker->machine_fact);
+}

@@ -1,0 +1,95 @@
+/* Values that one iteration hands to the next. */
+#include "correlate/advice/rules/rules.h"
+
+static HlBlocker pointer_chase(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, POINTER_CHASE);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, POINTER_CHASE);
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!in_code && call->name && strstr(call->name, "_Rb_tree_increment"))
+            in_code = call;
+    const HlSourceFact *test = HL_SOURCE_FACT(e, UNCOUNTED);
+    if (!in_source && test &&
+        g_str_has_prefix(test->name, "associated")) /* Fortran's walk along a list */
+        in_source = test;
+    /* A table-driven checksum or state machine also loads through its last result. */
+    if (!in_source && (!in_code || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
+        return HL_NO_BLOCKER;
+    return HL_BLOCKER(POINTER_CHASE, HL_WEIGHT_INHERENT, in_source, in_code,
+                      hl_fact_name(in_source));
+}
+
+void hl_rule_pointer_chase(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, pointer_chase(e));
+}
+
+static HlBlocker recurrence(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
+    const HlMachineFact *in_code =
+        HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
+    /* Vectors no longer than the distance are still possible. */
+    if (in_source && in_source->amount > 1)
+        return HL_BLOCKER(DISTANT_RECURRENCE,
+                          in_source->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE,
+                          in_source, in_code, in_source->name,
+                          {hl_intern_printf("%" G_GINT64_FORMAT, in_source->amount)});
+    if (in_source)
+        return in_source->amount || !strpbrk(in_source->name, "[(")
+                   ? HL_BLOCKER(PREVIOUS_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
+                                in_source->name)
+                   : HL_BLOCKER(EARLIER_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
+                                in_source->name);
+    /* A reduction that the compiler rearranged can look like a recurrence in its code. */
+    const bool explained = e->source_facts && e->source_facts->complete;
+    if (in_code && !(explained && HL_SOURCE_FACT(e, REDUCTION)) &&
+        !HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
+        return HL_BLOCKER(CARRIED_VALUE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL,
+                          in_code);
+    if (HL_STATED(e, RECURRENCE))
+        return HL_BLOCKER(SAID_RECURRENCE, HL_WEIGHT_POSSIBLE, NULL);
+    return HL_NO_BLOCKER;
+}
+
+void hl_rule_recurrence(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, recurrence(e));
+}
+
+static HlBlocker fp_reduction(const HlEvidence *e)
+{
+    const HlSourceFact *in_source = NULL;
+    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_REDUCTION, in_source)) &&
+           in_source->is_integer)
+        continue;
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, FP_REDUCTION);
+    const bool in_order =
+        (e->machine && e->machine->form.kind == HL_FORM_LANES) || (e->flags & HL_REMARK_IN_ORDER);
+    const bool seen = in_code || (in_source && in_source->is_float &&
+                                  (!e->machine_facts || e->source_facts->complete));
+    if (!in_order && !HL_STATED(e, FP_REDUCTION) && (!seen || hl_evidence_may_reassociate(e)))
+        return HL_NO_BLOCKER;
+    /* Without recorded flags, -ffast-math may be on. */
+    const bool sure =
+        in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags || (in_code && !e->hinted);
+    const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
+    const HlOperator operation = in_source ? in_source->operation
+                                 : in_code ? in_code->operation
+                                           : HL_OPERATOR_NONE;
+    HlBlocker found =
+        HL_BLOCKER(ORDERED_REDUCTION, weight, in_source, in_code, hl_fact_name(in_source),
+                   {operation == HL_OPERATOR_MULTIPLY ? "product" : "sum"}, operation);
+    if (hl_operator_compares(operation)) {
+        found.kind = HL_BLOCKER_EXTREMUM;
+        found.others[0] = hl_operator_name(operation);
+    } else if (in_order) {
+        found.kind = HL_BLOCKER_LANE_BY_LANE;
+    }
+    return found;
+}
+
+void hl_rule_fp_reduction(const HlEvidence *e, GArray *found)
+{
+    hl_blockers_add(e, found, fp_reduction(e));
+}
