@@ -8,6 +8,8 @@ static const struct {
 } kinds[] = {
     {HL_CAUSE_UNKNOWN, NULL},
 #define KIND(name, cause, words) {HL_CAUSE_##cause, words},
+#include "correlate/model/blocker_kinds.h"
+#undef KIND
 };
 
 HlCause hl_blocker_cause(HlBlockerKind kind)
