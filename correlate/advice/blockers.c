@@ -13,7 +13,8 @@ static bool repeats(const HlBlocker *known, const HlBlocker *blocker)
 {
     if (known->kind == blocker->kind)
         return !g_strcmp0(known->name, blocker->name) &&
-               (known->site.line == blocker->site.line || known->name);
+               (known->site.line == blocker->site.line ||
+                (known->name && known->kind != HL_BLOCKER_EXIT_STATEMENT));
     return known->cause == blocker->cause && known->weight >= blocker->weight &&
            known->site.line == blocker->site.line &&
            (!blocker->name || !g_strcmp0(known->name, blocker->name));
@@ -42,4 +43,44 @@ GArray *hl_find_blockers(const HlEvidence *e)
 #define APPLY(name) hl_rule_##name(e, found);
     HL_RULES(APPLY)
     return found;
+}
+
+static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause)
+{
+    if (blocker->kind == cause->kind && blocker->source_fact == cause->source_fact &&
+        blocker->machine_fact == cause->machine_fact)
+        return false;
+    /* If iterations do depend on each other, no hint for another cause helps. */
+    if (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)
+        return blocker->source_fact != cause->source_fact;
+    /* Each address of a walk along pointers is loaded, and the walk ends on what it finds. */
+    if (cause->cause == HL_CAUSE_POINTER_CHASE && (blocker->cause == HL_CAUSE_INDIRECT_ACCESS ||
+                                                   blocker->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT ||
+                                                   blocker->kind == HL_BLOCKER_CARRIED_VALUE))
+        return false;
+    /* What a call may change is loaded again for that reason. */
+    if (cause->cause == HL_CAUSE_CALL && blocker->cause == HL_CAUSE_ALIASING &&
+        !blocker->source_fact)
+        return false;
+    /* Without a name from the source, a guess from the machine code tells the user nothing. */
+    if (blocker->weight == HL_WEIGHT_LIKELY)
+        return blocker->source_fact || !e->source_facts || blocker->cause == HL_CAUSE_CONTROL_FLOW;
+    return blocker->weight > HL_WEIGHT_LIKELY;
+}
+
+GArray *hl_blockers_standing(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
+{
+    GArray *standing = g_array_new(false, false, sizeof(HlBlocker));
+    if (!cause->kind || cause->cause == HL_CAUSE_UNKNOWN || cause->cause == HL_CAUSE_NONE)
+        return standing;
+    g_array_append_vals(standing, cause, 1);
+    /* These have vector code, or no body to speak of. */
+    const HlCauses alone = HL_CAUSES(OUTER_LOOP) | HL_CAUSES(LIBRARY_CALL) |
+                           HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OVERLAP_AT_RUN_TIME);
+    if (alone & HL_CAUSE_BIT(cause->cause) || cause->kind == HL_BLOCKER_UNOPTIMIZED)
+        return standing;
+    HL_EACH_IN (const HlBlocker, blocker, found)
+        if (stands(e, blocker, cause))
+            g_array_append_vals(standing, blocker, 1);
+    return standing;
 }

@@ -11,7 +11,11 @@ GArray *hl_find_blockers(const HlEvidence *e);
  * unless it has no weight, or an earlier one of its cause says the same of that line. */
 void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker);
 
-/* The same without adding it. */
+/* Those of `found` that are worth the user's attention, after `cause` itself; none if that is no
+ * obstacle. */
+GArray *hl_blockers_standing(const HlEvidence *e, const HlBlocker *cause, const GArray *found);
+
+/* With its place and whether it ran. */
 HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker);
 
 /* Whether it is floor or the like, on a target that has no vector instruction for that. */

@@ -23,6 +23,7 @@
     X(no_trapping_math)  \
     X(march)             \
     X(simd)              \
+    X(move_test)         \
     X(manual)
 
 #define DECLARE(name) extern const HlFixKind hl_fix_##name;
@@ -52,6 +53,13 @@ static HlSite wasted_by_masks(const HlEvidence *e, HlCause cause)
     return masking & HL_CAUSE_BIT(cause) ? hl_evidence_unused_work(e) : (HlSite){0};
 }
 
+static void keep_those_that_gain_alone(GPtrArray *fixes, guint from)
+{
+    for (guint i = fixes->len; i-- > from;)
+        if (!((const HlFix *)fixes->pdata[i])->gains_alone)
+            g_ptr_array_remove_index(fixes, i);
+}
+
 static const char *waste_words(HlSite site)
 {
     return hl_intern_printf("vector code would do the work of line %u for every element, and this "
@@ -59,20 +67,24 @@ static const char *waste_words(HlSite site)
                             site.line);
 }
 
-GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *blockers)
+GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
+                        const HlFix *with)
 {
-    const HlProposal p = {e,
-                          cause,
-                          blockers,
-                          false,
-                          may_depend(e, blockers),
-                          g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free)};
-    const HlSite wasted = wasted_by_masks(e, cause->cause);
-    if (wasted.file)
-        hl_propose_rewrite(&p, "leave", "leave it: %s", waste_words(wasted));
-    for (size_t i = 0; !wasted.file && i < G_N_ELEMENTS(kinds); i++)
-        if (kinds[i]->lifts & HL_CAUSE_BIT(cause->cause))
+    const HlProposal p = {.e = e,
+                          .blocker = blocker,
+                          .blockers = found,
+                          .dependent = may_depend(e, found),
+                          .fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free),
+                          .with = with};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->lifts & HL_CAUSE_BIT(blocker->cause))
             kinds[i]->propose(&p);
+    const HlSite wasted = wasted_by_masks(e, blocker->cause);
+    if (!wasted.file)
+        return p.fixes;
+    keep_those_that_gain_alone(p.fixes, 0);
+    if (!p.fixes->len)
+        hl_propose_rewrite(&p, "leave", "leave it: %s", waste_words(wasted));
     return p.fixes;
 }
 
@@ -97,49 +109,68 @@ static const char *reason_to_leave(const HlLoop *loop)
     return reasons[loop->diagnosis.cause];
 }
 
-static const HlBlocker *blocker_for(const HlProposal *p, const HlFixKind *kind)
+static bool can_be_tried(const HlFix *fix, const GPtrArray *earlier, guint count, bool bypassed)
+{
+    /* Vector code that is there and does not run would pass any trial of a flag. */
+    if (fix->edits_source ? !fix->edits->len : !fix->flags->len || (bypassed && !fix->gains_alone))
+        return false;
+    for (guint i = 0; i < count; i++)
+        if (hl_fix_equal(fix, earlier->pdata[i]))
+            return false;
+    return true;
+}
+
+/* Asks a kind about each blocker that it lifts, those of the loop's own cause first. */
+static void propose_trials(HlProposal *p, const HlFixKind *kind)
 {
     const HlCause own = p->e->loop->diagnosis.cause;
-    const HlBlocker *found = kind->lifts & HL_CAUSE_BIT(own) ? hl_proposal_blocker(p, own) : NULL;
-    for (HlCause cause = 0; !found && cause < HL_CAUSE_COUNT; cause++)
-        found = kind->lifts & HL_CAUSE_BIT(cause) ? hl_proposal_blocker(p, cause) : NULL;
-    return found;
+    const HlBlocker whole = {.cause = own};
+    bool asked = false;
+    for (int is_own = 1; is_own >= 0; is_own--)
+        HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+            if ((blocker->cause == own) == is_own && (kind->lifts & HL_CAUSE_BIT(blocker->cause))) {
+                p->blocker = blocker;
+                kind->propose(p);
+                asked = true;
+            }
+    p->blocker = kind->is_general ? NULL : &whole;
+    if (!asked && (kind->is_general || (kind->lifts & HL_CAUSE_BIT(own))))
+        kind->propose(p);
 }
 
 GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why)
 {
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
-    if ((*why = reason_to_leave(loop)))
-        return fixes;
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, loop, analysis);
     e.is_chosen = true;
-    const HlSite wasted = wasted_by_masks(&e, loop->diagnosis.cause);
-    if (wasted.file) {
-        *why = waste_words(wasted);
-        return fixes;
-    }
+    const HlCause own = loop->diagnosis.cause;
+    const HlSite wasted = wasted_by_masks(&e, own);
+    const char *no_vectors = wasted.file ? waste_words(wasted) : reason_to_leave(loop);
     g_autoptr(GArray) blockers = hl_find_blockers(&e);
-    /* Vector code that is there and does not run would pass any trial of a flag. */
     const bool bypassed =
         e.machine && e.machine->has_vector_loop && e.machine->form.kind == HL_FORM_VECTOR;
-    HlProposal p = {&e, NULL, blockers, true, bypassed || may_depend(&e, blockers), fixes};
-    bool lifts_call = false;
+    HlProposal p = {.e = &e,
+                    .blockers = blockers,
+                    .for_trial = true,
+                    .dependent = bypassed || may_depend(&e, blockers),
+                    .fixes = fixes};
+    bool lifts_own = false;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const guint before = fixes->len;
-        if ((p.blocker = blocker_for(&p, kinds[i])) || kinds[i]->is_general)
-            kinds[i]->propose(&p);
-        for (guint k = fixes->len; k-- > before;) {
-            const HlFix *fix = fixes->pdata[k];
-            if (fix->edits_source ? !fix->edits->len : bypassed || !fix->flags->len)
+        propose_trials(&p, kinds[i]);
+        for (guint k = fixes->len; k-- > before;)
+            if (!can_be_tried(fixes->pdata[k], fixes, k, bypassed))
                 g_ptr_array_remove_index(fixes, k);
-        }
-        lifts_call |= fixes->len > before && (kinds[i]->lifts & HL_CAUSES(CALL));
+        lifts_own |=
+            fixes->len > before && !kinds[i]->is_general && (kinds[i]->lifts & HL_CAUSE_BIT(own));
     }
-    if (loop->diagnosis.cause == HL_CAUSE_CALL && !lifts_call)
-        g_ptr_array_set_size(fixes, 0);
+    /* Only a fix for the cause itself opens such a loop to the others. */
+    const bool is_closed = no_vectors || own == HL_CAUSE_CALL;
+    if (is_closed && (!lifts_own || wasted.file || own == HL_CAUSE_NONE))
+        keep_those_that_gain_alone(fixes, 0);
     hl_sort(fixes, hl_fix_compare);
-    *why = fixes->len ? NULL : "no flag or small edit fits its cause";
+    *why = fixes->len ? NULL : no_vectors ?: "no flag or small edit fits its cause";
     return fixes;
 }
 

@@ -3,8 +3,10 @@
 
 #include "correlate/advice/proposal.h"
 
-/* Each HlFix for the loop's cause, the narrowest first, without edits. */
-GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *blockers);
+/* Each HlFix for one blocker of those `found`, the narrowest first; edits may be missing. `with` is
+ * the fix that they would join, or NULL. */
+GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
+                        const HlFix *with);
 
 /* Each HlFix that flags or edits can make, for any of the loop's blockers, the safest first. Where
  * there is none, `*why` says so. */

@@ -1,7 +1,7 @@
 #include "correlate/advice/diagnosis.h"
 
-#include "correlate/advice/catalogue.h"
 #include "correlate/advice/cause_help.h"
+#include "correlate/advice/combination.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
@@ -214,26 +214,38 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     return stayed_scalar(e, blockers);
 }
 
-static void add_evidence(const HlEvidence *e, HlDiagnosis *diagnosis, const GArray *blockers,
-                         const HlBlocker *cause)
+static const char *listed_words(const HlBlocker *blocker)
+{
+    const char *words = hl_blocker_words(blocker);
+    return blocker->execution == HL_NEVER_EXECUTED
+               ? hl_intern_printf("%s, though this code never ran", words)
+               : words;
+}
+
+static void add_blockers(HlDiagnosis *diagnosis, const GArray *standing)
+{
+    g_autoptr(GString) also = g_string_new(NULL);
+    HL_EACH_IN (const HlBlocker, blocker, standing) {
+        const bool is_first = !diagnosis->blockers->len;
+        const HlBlockerNote note = {blocker->cause, blocker->site,
+                                    is_first ? diagnosis->why : listed_words(blocker),
+                                    blocker->execution};
+        g_array_append_val(diagnosis->blockers, note);
+        if (is_first)
+            continue;
+        g_ptr_array_add(
+            diagnosis->evidence,
+            (void *)hl_intern_printf("also %s: %s", hl_cause_name(note.cause), note.text));
+        g_string_append_printf(also, "%s%s", also->len ? "; " : "", note.text);
+        if (note.site.line)
+            g_string_append_printf(also, " (line %u)", note.site.line);
+    }
+    diagnosis->also = also->len ? hl_intern(also->str) : NULL;
+}
+
+static void add_evidence(const HlEvidence *e, HlDiagnosis *diagnosis)
 {
     const HlLoop *loop = e->loop;
-    const bool blocked = cause->cause != HL_CAUSE_NONE && cause->cause != HL_CAUSE_OUTER_LOOP &&
-                         cause->cause != HL_CAUSE_LIBRARY_CALL;
-    for (guint i = 0; blocked && i < blockers->len; i++) {
-        const HlBlocker *other = &g_array_index(blockers, HlBlocker, i);
-        /* If iterations do depend on each other, no hint for another cause helps. */
-        const bool doubt =
-            other->kind == HL_BLOCKER_MAYBE_DEPENDENT && other->source_fact != cause->source_fact;
-        if (other->kind == cause->kind || (other->weight < HL_WEIGHT_LIKELY && !doubt))
-            continue;
-        g_ptr_array_add(diagnosis->evidence,
-                        (void *)hl_intern_printf("also %s: %s", hl_cause_name(other->cause),
-                                                 hl_blocker_words(other)));
-        if ((other->weight >= HL_WEIGHT_CERTAIN || doubt) && cause->weight < HL_WEIGHT_INHERENT &&
-            !diagnosis->also)
-            diagnosis->also = hl_blocker_words(other);
-    }
     for (HlPart part = 0; e->machine && e->machine->form.kind && part < HL_PART_COUNT; part++)
         if (e->machine->parts[part].samples)
             g_ptr_array_add(diagnosis->evidence,
@@ -323,16 +335,35 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     const HlBlocker cause = hl_blocker_placed(&e, decide(&e, blockers));
     diagnosis->cause = cause.cause;
     diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
-    diagnosis->why = hl_blocker_words(&cause);
+    diagnosis->why = listed_words(&cause);
     diagnosis->why_site = cause.site;
     if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
         g_ptr_array_add(diagnosis->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "
                                 "so the compiler's verdict does not matter");
-    add_evidence(&e, diagnosis, blockers, &cause);
+    g_autoptr(GArray) standing = hl_blockers_standing(&e, &cause, blockers);
     add_context(&e, diagnosis, &cause);
+    add_blockers(diagnosis, standing);
+    add_evidence(&e, diagnosis);
     g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
     HL_EACH (const HlFix, fix, fixes)
         g_array_append_vals(diagnosis->hints, (HlHint[]){hl_fix_hint(fix)}, 1);
     return result;
+}
+
+GPtrArray *hl_advised_trials(const HlLoop *loop, const HlAnalysis *analysis,
+                             const GPtrArray *singles)
+{
+    g_auto(HlEvidence) e;
+    hl_evidence_init(&e, loop, analysis);
+    g_autoptr(GArray) blockers = hl_find_blockers(&e);
+    const HlBlocker cause = hl_blocker_placed(&e, decide(&e, blockers));
+    g_autoptr(GPtrArray) advised = hl_fixes_to_advise(&e, &cause, blockers);
+    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
+    HL_EACH (const HlFix, fix, advised) {
+        HlFix *made = hl_fix_with_edits(fix, singles);
+        if (made)
+            g_ptr_array_add(trials, made);
+    }
+    return trials;
 }

@@ -195,3 +195,15 @@ const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
     }
     return find_idiom(e, breaks);
 }
+
+bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted)
+{
+    const bool is_fast = g_ptr_array_find((GPtrArray *)given, hl_intern("-ffast-math"), NULL);
+    HL_EACH (const char, flag, wanted)
+        if (!g_ptr_array_find((GPtrArray *)given, flag, NULL) &&
+            !(is_fast &&
+              hl_word_among(flag, " -fno-math-errno -fno-trapping-math -fassociative-math "
+                                  "-fno-signed-zeros -ffinite-math-only ")))
+            return false;
+    return wanted->len;
+}

@@ -11,3 +11,6 @@ const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
 /* Where the build already lets the compiler fuse or regroup arithmetic as it sees fit, any change
  * in what it optimizes may change rounding. Adds that condition there. */
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e);
+
+/* Whether a build with the flags of `given` has the effect of all that are `wanted`. */
+bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted);

@@ -33,6 +33,17 @@ HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, co
     return fix;
 }
 
+/* Without those that another part of the same fix has named. */
+static const char *new_flags(const HlProposal *p, const char *flags)
+{
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (char **word = words; p->with && *word; word++)
+        if (!g_ptr_array_find(p->with->flags, hl_intern(*word), NULL))
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", *word);
+    return text->len ? hl_intern(text->str) : flags;
+}
+
 HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
                         const char *purpose)
 {
@@ -41,8 +52,9 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
     if (hl_proposal_level(p) && !hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED) &&
         !hl_proposal_is_for(p, HL_CAUSE_NONE))
         flags = hl_intern_printf("%s %s", hl_proposal_level(p), flags);
-    HlFix *fix = propose(p, id, breadth,
-                         g_strdup_printf("add %s%s%s", flags, purpose ? " " : "", purpose ?: ""));
+    HlFix *fix = propose(
+        p, id, breadth,
+        g_strdup_printf("add %s%s%s", new_flags(p, flags), purpose ? " " : "", purpose ?: ""));
     const char *broken = hl_fix_add_flags(fix, p->e, flags);
     if (!broken)
         return fix;
@@ -69,7 +81,9 @@ void hl_proposal_withdraw(const HlProposal *p)
 
 const char *hl_proposal_level(const HlProposal *p)
 {
-    return !p->for_trial && hl_evidence_is_very_cheap(p->e) ? p->e->compiler_flags->optimize : NULL;
+    const char *level = hl_intern(p->e->compiler_flags->optimize);
+    const bool has_it = p->with && g_ptr_array_find(p->with->flags, level, NULL);
+    return !p->for_trial && !has_it && hl_evidence_is_very_cheap(p->e) ? level : NULL;
 }
 
 const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause)

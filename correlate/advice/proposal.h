@@ -10,7 +10,8 @@ typedef struct {
     const GArray *blockers;   /* all that were found */
     bool for_trial;           /* edits are wanted, and combining is left to the trials */
     bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
-    GPtrArray *fixes; /* HlFix: those so far, the narrowest first */
+    GPtrArray *fixes;  /* HlFix: those so far, the narrowest first */
+    const HlFix *with; /* for the loop's other blockers, which the new one will join; else NULL */
 } HlProposal;
 
 /* What `explain` and SARIF say of a kind of fix, under one cause. */

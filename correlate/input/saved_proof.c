@@ -57,8 +57,11 @@ static HlProof proof_of(yajl_val row, HlSafety safety)
                      .note = hl_saved_text(row, "note")};
     if (!hl_saved_text(row, "verdict")) {
         proof.brief = true;
-        proof.verdict = hl_proof_verdict(&proof, safety,
-                                         proof.recommended || safety == HL_SAFETY_CHANGES_ROUNDING);
+        proof.verdict =
+            !proof.vectorized
+                ? HL_VERDICT_FAILED
+                : hl_proof_verdict(&proof, safety,
+                                   proof.recommended || safety == HL_SAFETY_CHANGES_ROUNDING);
         proof.recommended &= !proof.timing.speed || proof.verdict == HL_VERDICT_PROVEN;
     }
     return proof;

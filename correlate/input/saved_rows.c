@@ -50,6 +50,15 @@ static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     loop->diagnosis.why_site = site_of(analysis, part(detail, "why_at"));
     loop->diagnosis.also = hl_saved_text(detail, "also");
     loop->diagnosis.unoptimized = hl_saved_flag(detail, "unoptimized");
+    HL_EACH_SAVED (item, row, "blockers") {
+        HlBlockerNote blocker = {.site = site_of(analysis, item),
+                                 .text = hl_saved_text(item, "text") ?: ""};
+        hl_cause_parse(hl_saved_text(item, "cause"), &blocker.cause);
+        blocker.execution = hl_saved_get(item, "ran", yajl_t_true)    ? HL_EXECUTED
+                            : hl_saved_get(item, "ran", yajl_t_false) ? HL_NEVER_EXECUTED
+                                                                      : HL_EXECUTION_UNKNOWN;
+        g_array_append_val(loop->diagnosis.blockers, blocker);
+    }
     HL_EACH_SAVED (item, row, "evidence")
         if (text_of(item) != loop->diagnosis.why)
             g_ptr_array_add(loop->diagnosis.evidence, (void *)text_of(item));

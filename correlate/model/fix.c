@@ -16,9 +16,20 @@ HlFix *hl_fix_new(const char *id, unsigned breadth)
     *fix = (HlFix){.id = id,
                    .breadth = breadth,
                    .conditions = g_array_new(false, false, sizeof(HlCondition)),
+                   .parts = g_ptr_array_new(),
                    .flags = g_ptr_array_new(),
                    .edits = g_array_new(false, false, sizeof(HlEdit))};
     return fix;
+}
+
+HlFix *hl_fix_copy(const HlFix *fix)
+{
+    HlFix *copy = g_memdup2(fix, sizeof *fix);
+    copy->parts = g_ptr_array_copy(fix->parts, NULL, NULL);
+    copy->conditions = g_array_copy(fix->conditions);
+    copy->flags = g_ptr_array_copy(fix->flags, NULL, NULL);
+    copy->edits = g_array_copy(fix->edits);
+    return copy;
 }
 
 void hl_fix_free(HlFix *fix)
@@ -26,6 +37,7 @@ void hl_fix_free(HlFix *fix)
     if (!fix)
         return;
     g_array_unref(fix->conditions);
+    g_ptr_array_unref(fix->parts);
     g_ptr_array_unref(fix->flags);
     g_array_unref(fix->edits);
     g_free(fix);
@@ -66,27 +78,88 @@ void hl_fix_require(HlFix *fix, HlCondition condition)
     fix->rounds |= condition.kind->rounds;
 }
 
+static void add_parts(GPtrArray *parts, const HlFix *fix)
+{
+    g_ptr_array_extend(parts, fix->parts, NULL, NULL);
+    if (!fix->parts->len)
+        g_ptr_array_add(parts, (void *)fix->words);
+}
+
+static const char *joined_words(const GPtrArray *parts)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool has_comma = false;
+    HL_EACH (const char, part, parts)
+        has_comma |= strchr(part, ',') != NULL;
+    HL_EACH (const char, part, parts)
+        g_string_append_printf(text, "%s%s%s",
+                               !part_at    ? ""
+                               : has_comma ? "; "
+                                           : ", ",
+                               part_at && part_at + 1 == parts->len ? "and " : "", part);
+    return hl_intern(text->str);
+}
+
 HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
 {
     g_autoptr(HlFix) both =
         hl_fix_new(hl_intern_printf("%s+%s", a->id, b->id), a->breadth + b->breadth);
-    both->words = hl_intern_printf("%s, and %s", a->words, b->words);
-    both->edits_source = a->edits_source || b->edits_source;
-    both->gains_alone = a->gains_alone || b->gains_alone;
+    both->safety = MAX(a->safety, b->safety);
     both->partner = a->partner ?: b->partner;
-    const HlFix *const parts[] = {a, b};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        HL_EACH (const char, flag, parts[i]->flags)
+    bool is_in_words = false;
+    const HlFix *const pair[] = {a, b};
+    for (size_t i = 0; i < G_N_ELEMENTS(pair); i++) {
+        const HlFix *one = pair[i];
+        add_parts(both->parts, one);
+        both->edits_source |= one->edits_source;
+        both->gains_alone |= one->gains_alone;
+        both->replaces_loop |= one->replaces_loop;
+        both->drops_unused_code |= one->drops_unused_code;
+        is_in_words |= one->edits_source && !one->edits->len;
+        HL_EACH (const char, flag, one->flags)
             hl_fix_add_flag(both, flag);
-        for (guint k = 0; k < parts[i]->conditions->len; k++)
-            hl_fix_require(both, g_array_index(parts[i]->conditions, HlCondition, k));
-        for (guint k = 0; k < parts[i]->edits->len; k++)
-            if (!hl_edits_add(both->edits, g_array_index(parts[i]->edits, HlEdit, k)))
+        HL_EACH_IN (const HlCondition, condition, one->conditions)
+            hl_fix_require(both, *condition);
+        HL_EACH_IN (const HlEdit, edit, one->edits)
+            if (!hl_edits_add(both->edits, *edit))
                 return NULL;
     }
-    const bool adds = both->flags->len + both->edits->len >
-                      MAX(a->flags->len + a->edits->len, b->flags->len + b->edits->len);
+    both->words = joined_words(both->parts);
+    const bool adds =
+        is_in_words || both->flags->len + both->edits->len >
+                           MAX(a->flags->len + a->edits->len, b->flags->len + b->edits->len);
     return adds ? g_steal_pointer(&both) : NULL;
+}
+
+bool hl_fix_includes(const HlFix *fix, const HlFix *part)
+{
+    g_autoptr(GPtrArray) have = g_ptr_array_new(), wanted = g_ptr_array_new();
+    add_parts(have, fix);
+    add_parts(wanted, part);
+    HL_EACH (const char, words, wanted)
+        if (!g_ptr_array_find_with_equal_func(have, words, g_str_equal, NULL))
+            return false;
+    return true;
+}
+
+bool hl_fix_equal(const HlFix *a, const HlFix *b)
+{
+    if (!g_str_equal(a->id, b->id) || a->edits->len != b->edits->len ||
+        hl_fix_hint(a).flags != hl_fix_hint(b).flags)
+        return false;
+    for (guint i = 0; i < a->edits->len; i++) {
+        const HlEdit *x = &g_array_index(a->edits, HlEdit, i),
+                     *y = &g_array_index(b->edits, HlEdit, i);
+        if (x->file != y->file || x->line != y->line || x->column != y->column ||
+            x->text != y->text)
+            return false;
+    }
+    return a->partner == b->partner;
+}
+
+bool hl_fix_is_to_leave(const HlFix *fix)
+{
+    return g_str_equal(fix->id, "leave");
 }
 
 int hl_fix_compare(const void *left, const void *right)
@@ -104,6 +177,7 @@ HlHint hl_fix_hint(const HlFix *fix)
     HlHint hint = {.id = fix->id,
                    .words = fix->words,
                    .safety = fix->safety,
+                   .gains_alone = fix->gains_alone,
                    .flags = hl_intern(flags->str),
                    .text = risk ? hl_intern_printf("%s (%s)", fix->words, risk) : fix->words};
     for (guint i = 0; i < fix->conditions->len; i++)

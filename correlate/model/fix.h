@@ -19,20 +19,24 @@ typedef struct {
 } HlCondition;
 
 typedef struct {
-    const char *id;        /* "restrict"; a combination has its parts', joined by "+" */
-    const char *words;     /* "add -O3" */
-    HlSafety safety;       /* the worst of its conditions; "rewrite" if it is left to the user */
-    bool rounds;           /* one of its conditions does */
-    bool edits_source;     /* also where its edits were not asked for, or could not be made */
-    bool gains_alone;      /* it saves work or walks memory better, so it needs no vector code */
-    unsigned breadth;      /* how much of the program it touches */
-    GArray *conditions;    /* HlCondition */
-    GPtrArray *flags;      /* interned words */
-    GArray *edits;         /* HlEdit */
-    const HlUnit *partner; /* another unit to compile with the flags, for link-time inlining */
+    const char *id;     /* "restrict"; a combination has its parts', joined by "+" */
+    const char *words;  /* "add -O3" */
+    HlSafety safety;    /* the worst of its conditions; "rewrite" if it is left to the user */
+    bool rounds;        /* one of its conditions does */
+    bool edits_source;  /* also where its edits were not asked for, or could not be made */
+    bool gains_alone;   /* it saves work or walks memory better, so it needs no vector code */
+    bool replaces_loop; /* another loop becomes the innermost, so this one's blockers are moot */
+    bool drops_unused_code; /* from the loop that runs, with any blockers in it */
+    unsigned breadth;       /* how much of the program it touches */
+    GPtrArray *parts;       /* of a combination, the words of each fix in it; else empty */
+    GArray *conditions;     /* HlCondition */
+    GPtrArray *flags;       /* interned words */
+    GArray *edits;          /* HlEdit */
+    const HlUnit *partner;  /* another unit to compile with the flags, for link-time inlining */
 } HlFix;
 
 HlFix *hl_fix_new(const char *id, unsigned breadth);
+HlFix *hl_fix_copy(const HlFix *fix);
 void hl_fix_free(HlFix *fix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlFix, hl_fix_free)
 
@@ -42,6 +46,14 @@ void hl_fix_require(HlFix *fix, HlCondition condition);
 
 /* Both at once; NULL if they exclude each other, or one adds nothing. */
 HlFix *hl_fix_combine(const HlFix *a, const HlFix *b);
+
+/* Whether `part` is the fix itself, or one of those that it combines. */
+bool hl_fix_includes(const HlFix *fix, const HlFix *part);
+
+/* Whether both make the same change. */
+bool hl_fix_equal(const HlFix *a, const HlFix *b);
+
+bool hl_fix_is_to_leave(const HlFix *fix);
 
 /* The safer first, then the narrower. */
 int hl_fix_compare(const void *left, const void *right);

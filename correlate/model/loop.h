@@ -67,7 +67,7 @@ typedef struct {
     HlTally callee;      /* in the function that it calls, by any caller; only without stacks */
     const char *why;     /* the cause in plain words; NULL if there is nothing to say */
     HlSite why_site;     /* what those words point at; else zero */
-    const char *also;    /* a further blocker that the hints leave in place; else NULL */
+    const char *also;    /* the further blockers in one text; else NULL */
     GArray *blockers;    /* HlBlockerNote: all of them, the cause first */
     GPtrArray *evidence; /* text */
     GArray *hints;       /* HlHint, the narrowest first */

@@ -9,7 +9,7 @@ const char *hl_safety_name(HlSafety safety)
 const char *const hl_output_names[] = {NULL, "same", "rounded", "different", "varies", "empty"};
 const char *const hl_speed_names[] = {NULL, "faster", "same", "slower", "undecided"};
 const char *const hl_clock_names[] = {"wall", "cpu", "printed"};
-const char *const hl_verdict_names[] = {"failed", "vectorizes", "proven", "refuted"};
+const char *const hl_verdict_names[] = {"failed", "vectorizes", "proven", "refuted", "compiles"};
 
 bool hl_comparison_refutes(const HlComparison *comparison, bool rounding)
 {
@@ -25,18 +25,18 @@ bool hl_comparison_is_blind(const HlComparison *comparison)
 HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding)
 {
     const HlSpeed speed = proof->timing.speed;
-    if (!proof->vectorized)
-        return HL_VERDICT_FAILED;
     if (hl_comparison_refutes(&proof->comparison, rounding) || speed == HL_SPEED_SAME ||
         speed == HL_SPEED_SLOWER)
         return HL_VERDICT_REFUTED;
     return speed == HL_SPEED_FASTER &&
                    (safety == HL_SAFETY_SAFE || !hl_comparison_is_blind(&proof->comparison))
                ? HL_VERDICT_PROVEN
-               : HL_VERDICT_VECTORIZES;
+           : proof->vectorized ? HL_VERDICT_VECTORIZES
+                               : HL_VERDICT_COMPILES;
 }
 
 bool hl_hint_outranks_vectorizing(const HlHint *hint)
 {
-    return g_str_equal(hint->id, "interchange") || g_str_equal(hint->id, "leave");
+    return hint->gains_alone || g_str_equal(hint->id, "interchange") ||
+           g_str_equal(hint->id, "leave");
 }

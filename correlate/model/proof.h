@@ -58,6 +58,7 @@ typedef enum {
     HL_VERDICT_VECTORIZES, /* and no more is known */
     HL_VERDICT_PROVEN,     /* faster, with the same results */
     HL_VERDICT_REFUTED,    /* other results, or not faster */
+    HL_VERDICT_COMPILES,   /* it aims at no vector code, and no more is known */
     HL_VERDICT_COUNT,
 } HlVerdict;
 
@@ -82,7 +83,7 @@ bool hl_comparison_refutes(const HlComparison *comparison, bool rounding);
 /* Whether the runs gave no result by which to tell a wrong program. */
 bool hl_comparison_is_blind(const HlComparison *comparison);
 
-/* What a proof's measurements amount to. */
+/* What the measurements amount to, of a change that was built and did what it aims at. */
 HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding);
 
 typedef struct {
@@ -92,11 +93,12 @@ typedef struct {
     const char *flags; /* with blanks between them */
     HlSafety safety;
     bool assumes_no_overlap;
+    bool gains_alone; /* as in HlFix */
     bool tried;
     HlProof proof;
 } HlHint;
 
-/* Whether it changes how a loop walks memory, or says to leave the loop. Vector code alone is no
+/* Whether it gains without vector code, or says to leave the loop. Vector code alone is no
  * reason to prefer another fix. */
 bool hl_hint_outranks_vectorizing(const HlHint *hint);
 

@@ -16,10 +16,12 @@ static void propose(const HlProposal *p)
         hl_propose_rewrite(p, "interchange", "%s (%s)", words,
                            e->source_facts->perfectly_nested
                                ? "check first that no iteration depends on the order"
-                               : "the statements between them need loops of their own");
+                               : "the statements between them need loops of their own")
+            ->replaces_loop = true;
         return;
     }
     HlFix *fix = hl_propose_rewrite(p, "interchange", "%s", words);
+    fix->replaces_loop = true;
     if (e->source_facts->swap_rounds)
         HL_REQUIRE(fix, hl_changes_rounding, NULL);
     if (!hl_fix_require_apart(fix, e))

@@ -1,5 +1,6 @@
 #include "correlate/trial/trial.h"
 
+#include "correlate/advice/diagnosis.h"
 #include "correlate/input/images.h"
 #include "correlate/source/source_cache.h"
 #include "correlate/trial/patch_check.h"
@@ -7,13 +8,14 @@
 
 enum {
     MOST_COMBINATIONS = 10, /* for one loop, in one round */
-    MOST_TIMED = 3,
+    MOST_TIMED = 4,
 };
 
 typedef struct {
     HlFix *fix;
     HlVariant *variant;
     HlProof proof;
+    unsigned rank; /* of a hint that gains alone, among the hints; else UINT_MAX */
 } Attempt;
 
 /* One loop's trials. */
@@ -24,6 +26,7 @@ typedef struct {
     const HlRecipe *unit;
     HlVariant *baseline;
     GPtrArray *singles;  /* HlFix */
+    GPtrArray *advised;  /* HlFix: the hints as they are printed */
     GPtrArray *combined; /* HlFix: owns the pairs and triples */
     GPtrArray *attempts;
 } LoopTrials;
@@ -42,6 +45,7 @@ static void free_loop_trials(void *data)
 {
     LoopTrials *trials = data;
     g_ptr_array_unref(trials->singles);
+    g_ptr_array_unref(trials->advised);
     g_ptr_array_unref(trials->combined);
     g_ptr_array_unref(trials->attempts);
     g_free(trials);
@@ -81,22 +85,34 @@ static HlVariant *variant_for(const TrialRun *run, const LoopTrials *trials, con
 
 static void attempt(const TrialRun *run, LoopTrials *trials, HlFix *fix)
 {
+    HL_EACH (const Attempt, one, trials->attempts)
+        if (hl_fix_equal(one->fix, fix))
+            return;
+    guint rank;
+    if (!fix->gains_alone || !g_ptr_array_find(trials->advised, fix, &rank))
+        rank = UINT_MAX;
     HlProof proof = {.edits = hl_edits_keep(fix->edits), .patch = hl_edits_patch(fix->edits, NULL)};
     if (proof.patch && !g_utf8_validate(proof.patch, -1, NULL))
         proof.binary_patch = hl_edits_binary_patch(fix->edits, NULL);
-    const Attempt one = {fix, variant_for(run, trials, fix, proof.patch), proof};
+    const Attempt one = {fix, variant_for(run, trials, fix, proof.patch), proof, rank};
     g_ptr_array_add(trials->attempts, g_memdup2(&one, sizeof one));
+}
+
+static bool vectorized(const LoopTrials *trials, const Attempt *one)
+{
+    return trials->key.ran != HL_RAN_VECTOR &&
+           hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR;
 }
 
 static bool succeeded(const LoopTrials *trials, const Attempt *one)
 {
-    return hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR;
+    return one->fix->gains_alone ? !one->variant->failure : vectorized(trials, one);
 }
 
 static bool could_improve(const LoopTrials *trials, const HlFix *fix)
 {
     HL_EACH (const Attempt, one, trials->attempts)
-        if (succeeded(trials, one) && one->fix->safety <= fix->safety)
+        if (vectorized(trials, one) && one->fix->safety <= fix->safety)
             return false;
     return true;
 }
@@ -151,7 +167,8 @@ static LoopTrials *begin_loop(const TrialRun *run, const HlAnalysis *analysis, c
                             loop->inlined_into, loop->compiled.ran},
                            unit,
                            NULL,
-                           g_steal_pointer(&singles),
+                           g_ptr_array_ref(singles),
+                           hl_advised_trials(loop, analysis, singles),
                            g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free),
                            g_ptr_array_new_with_free_func(g_free)};
     trials->baseline = variant_for(run, trials, NULL, NULL);
@@ -192,14 +209,12 @@ static bool has_seen_overlap(const LoopTrials *trials)
 
 static bool has_better_hint(const HlLoop *loop)
 {
-    for (guint i = 0; i < hl_loop_hints(loop)->len; i++)
-        if (hl_hint_outranks_vectorizing(&g_array_index(hl_loop_hints(loop), HlHint, i)))
-            return true;
-    return false;
+    return hl_loop_hints(loop)->len &&
+           hl_hint_outranks_vectorizing(&g_array_index(hl_loop_hints(loop), HlHint, 0));
 }
 
-/* For a change that vectorizes its loop. */
-static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
+/* For a change that did what it aims at. Returns whether it could be recommended. */
+static bool judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
 {
     HlProof *proof = &one->proof;
     const HlFix *fix = one->fix;
@@ -207,23 +222,31 @@ static void judge(const TrialRun *run, const LoopTrials *trials, Attempt *one)
              hl_patch_failure(&run->options->builder, run->baselines, run->edits, one->variant))) {
         if (!hl_job_runner_out_of_time(run->options->builder.runner))
             proof->verdict = HL_VERDICT_REFUTED;
-        return;
+        return false;
     }
     if (run->timer)
         hl_variant_timer_measure(run->timer, trials->loop->image, trials->baseline, one->variant,
                                  proof);
     proof->verdict = hl_proof_verdict(proof, fix->safety, fix->rounds);
+    if (proof->verdict == HL_VERDICT_REFUTED || proof->timing.speed)
+        return proof->verdict == HL_VERDICT_PROVEN;
     /* A fix that is not safe needs the comparison that was asked for. */
     const bool compared = proof->comparison.output && !hl_comparison_is_blind(&proof->comparison);
-    proof->recommended = proof->verdict == HL_VERDICT_PROVEN ||
-                         (proof->verdict == HL_VERDICT_VECTORIZES && !proof->timing.speed &&
-                          !has_better_hint(trials->loop) &&
-                          (!run->timer || compared || fix->safety == HL_SAFETY_SAFE));
+    return (one->rank != UINT_MAX || (proof->vectorized && !has_better_hint(trials->loop))) &&
+           (!run->timer || compared || fix->safety == HL_SAFETY_SAFE);
 }
 
-static int by_fix(const void *a, const void *b)
+/* One that is less safe has to be clearly faster. */
+static bool is_better(const Attempt *one, const Attempt *best)
 {
-    return hl_fix_compare(((const Attempt *)a)->fix, ((const Attempt *)b)->fix);
+    const double margin = one->fix->safety > best->fix->safety ? 1.25 : 1.05;
+    return one->proof.timing.low > best->proof.timing.speedup * margin;
+}
+
+static int by_fix(const void *left, const void *right)
+{
+    const Attempt *a = left, *b = right;
+    return HL_COMPARE(a->rank, b->rank) ?: hl_fix_compare(a->fix, b->fix);
 }
 
 static HlHint hint_of(const Attempt *one)
@@ -274,35 +297,46 @@ static void attach(const LoopTrials *trials)
 static void settle(const TrialRun *run, const LoopTrials *trials)
 {
     HlTrials *result = trials->result;
+    bool needs_loop = true;
+    HL_EACH (const Attempt, one, trials->attempts)
+        needs_loop &= !one->fix->gains_alone;
     if (trials->baseline->failure ||
-        hl_variant_ran(trials->baseline, &trials->key) == HL_RAN_UNKNOWN) {
+        (needs_loop && hl_variant_ran(trials->baseline, &trials->key) == HL_RAN_UNKNOWN)) {
         result->untried =
             hl_intern_printf("with its own command, %s",
                              trials->baseline->failure ?: "the unit does not have this loop");
         return;
     }
     hl_sort(trials->attempts, by_fix);
-    bool found = false;
+    Attempt *best = NULL;
     unsigned timed = 0;
+    bool has_vector_code = false;
     HL_EACH (Attempt, one, trials->attempts) {
         HlProof *proof = &one->proof;
-        proof->vectorized = succeeded(trials, one);
+        proof->vectorized = vectorized(trials, one);
         proof->note = one->variant->failure;
-        if (!proof->vectorized)
+        if (!succeeded(trials, one))
             continue;
-        proof->verdict = HL_VERDICT_VECTORIZES;
+        proof->verdict = hl_proof_verdict(proof, one->fix->safety, one->fix->rounds);
         proof->gained = changed_loops(trials, trials->baseline, one->variant);
-        proof->lost = changed_loops(trials, one->variant, trials->baseline);
+        proof->lost =
+            one->fix->replaces_loop ? "" : changed_loops(trials, one->variant, trials->baseline);
+        /* Ways to the same vector code are alike in speed; ways to do less work are not. */
+        const bool may_win = !best || (run->timer && (one->fix->gains_alone || !has_vector_code));
         if (hl_fix_hint(one->fix).assumes_no_overlap && has_seen_overlap(trials)) {
             proof->verdict = HL_VERDICT_REFUTED;
             proof->note = "it rests on a promise that another trial's run refuted";
-        } else if (!found && timed < MOST_TIMED) {
-            judge(run, trials, one);
+        } else if (may_win && timed < MOST_TIMED) {
+            const bool holds = judge(run, trials, one);
             timed += proof->timing.speed != HL_SPEED_UNTIMED;
-            found = proof->recommended;
+            has_vector_code |= holds && proof->vectorized;
+            best = holds && (!best || is_better(one, best)) ? one : best;
         }
-        for (guint i = 0; proof->recommended && i < one->fix->edits->len; i++)
-            hl_edits_add(run->edits, g_array_index(one->fix->edits, HlEdit, i));
+    }
+    if (best) {
+        best->proof.recommended = true;
+        HL_EACH_IN (const HlEdit, edit, best->fix->edits)
+            hl_edits_add(run->edits, *edit);
     }
     attach(trials);
 }
@@ -335,12 +369,15 @@ HlTrials *hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTri
         if (trials)
             g_ptr_array_add(all, trials);
     }
-    /* No promise is asked of a loop that vectorizes without one. */
+    HL_EACH (LoopTrials, trials, all)
+        HL_EACH (HlFix, advised, trials->advised)
+            attempt(&run, trials, advised);
+    /* No further promise is asked of a loop that vectorizes without one. */
     for (int promises = 0; promises < 2; promises++) {
         HL_EACH (LoopTrials, trials, all)
             HL_EACH (HlFix, single, trials->singles)
                 if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
-                    (!promises || could_improve(trials, single)))
+                    (!promises || single->gains_alone || could_improve(trials, single)))
                     attempt(&run, trials, single);
         hl_variants_build(&options->builder, variants);
     }

@@ -66,6 +66,15 @@ static bool choose_named(GPtrArray *chosen, const HlAnalysis *analysis, const ch
     return chosen->len > before;
 }
 
+static bool is_worth_trying(const HlLoop *loop)
+{
+    HL_EACH_IN (const HlHint, hint, loop->diagnosis.hints)
+        if (hint->gains_alone)
+            return true;
+    return loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
+           (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
+}
+
 static bool choose(GPtrArray *chosen, const HlSession *session, char **places)
 {
     const HlAnalysis *analysis = session->analysis;
@@ -79,9 +88,7 @@ static bool choose(GPtrArray *chosen, const HlSession *session, char **places)
              hl_share(analysis, loop->time.own) + hl_share(analysis, loop->diagnosis.callee) >=
                  session->view.min_share);
         if (!places && hot && hl_patch_touches_loop(session->view.changed, loop) &&
-            chosen->len < (session->view.top ?: DEFAULT_TOP) &&
-            loop->diagnosis.cause != HL_CAUSE_OUTER_LOOP &&
-            (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED))
+            chosen->len < (session->view.top ?: DEFAULT_TOP) && is_worth_trying(loop))
             g_ptr_array_add(chosen, loop);
     }
     return true;

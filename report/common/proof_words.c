@@ -59,17 +59,19 @@ static void add_comparison(GString *text, const HlProof *proof)
     }
     if (comparison->checked)
         g_string_append(text, "; the --check command passes");
-    else if (hl_comparison_is_blind(comparison) && proof->verdict == HL_VERDICT_VECTORIZES &&
+    else if (hl_comparison_is_blind(comparison) && proof->verdict != HL_VERDICT_REFUTED &&
              !proof->recommended)
         g_string_append(text, ", and without --check only a safe fix is recommended");
 }
 
 const char *hl_proof_outcome(const HlProof *proof)
 {
-    if (!proof->vectorized)
+    if (proof->verdict == HL_VERDICT_FAILED)
         return proof->note ?: "still scalar";
-    g_autoptr(GString) text = g_string_new(
-        proof->verdict == HL_VERDICT_PROVEN ? "the loop is now vector code" : "vectorizes");
+    g_autoptr(GString) text =
+        g_string_new(!proof->vectorized                    ? "compiles"
+                     : proof->verdict == HL_VERDICT_PROVEN ? "the loop is now vector code"
+                                                           : "vectorizes");
     if (proof->timing.speed)
         add_timing(text, &proof->timing);
     else if (proof->verdict != HL_VERDICT_REFUTED)
@@ -95,7 +97,8 @@ const char *hl_trial_words(const HlHint *trial)
 GPtrArray *hl_trials_turned_down(const HlLoop *loop)
 {
     GPtrArray *trials = g_ptr_array_new();
-    const HlVerdict order[] = {HL_VERDICT_REFUTED, HL_VERDICT_VECTORIZES, HL_VERDICT_FAILED};
+    const HlVerdict order[] = {HL_VERDICT_REFUTED, HL_VERDICT_VECTORIZES, HL_VERDICT_COMPILES,
+                               HL_VERDICT_FAILED};
     for (size_t k = 0; k < (hl_loop_proven_fix(loop) ? 1 : G_N_ELEMENTS(order)); k++)
         HL_EACH_IN (HlHint, trial, loop->trials.tried)
             if (trial->proof.verdict == order[k] && (!k || trials->len < MOST_NAMED))

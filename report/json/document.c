@@ -103,9 +103,29 @@ static void put_remark(HlJson *json, const HlNote *note)
     hl_json_end_object(json);
 }
 
+static void put_blockers(HlJson *json, const HlLoop *loop)
+{
+    hl_json_array(json, "blockers");
+    HL_EACH_IN (const HlBlockerNote, blocker, loop->diagnosis.blockers) {
+        const HlSite site = blocker->site.line ? blocker->site : loop->site;
+        hl_json_object(json, NULL);
+        hl_json_string(json, "cause", hl_cause_name(blocker->cause));
+        hl_json_site(json, site);
+        hl_json_positive(json, "column", site.column);
+        hl_json_string(json, "text", blocker->text);
+        if (blocker->execution)
+            hl_json_bool(json, "ran", blocker->execution == HL_EXECUTED);
+        else
+            hl_json_null(json, "ran");
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
 static void put_advice(HlJson *json, const HlLoop *loop)
 {
     hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
+    put_blockers(json, loop);
     hl_json_array(json, "evidence");
     if (loop->diagnosis.why)
         hl_json_string(json, NULL, loop->diagnosis.why);

@@ -37,7 +37,7 @@ GPtrArray *hl_review_advice(const HlLoop *loop)
                                     hl_text_count(loop->trials.tried->len, "change")));
     g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
     HL_EACH (const HlHint, trial, turned_down)
-        if (trial->proof.vectorized)
+        if (trial->proof.verdict != HL_VERDICT_FAILED)
             add_advice(advice, trial->proof.verdict == HL_VERDICT_REFUTED ? "Refuted" : "Tried",
                        hl_trial_words(trial));
     return advice;

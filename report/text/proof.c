@@ -2,6 +2,7 @@
 
 enum {
     MOST_HINTS = 2,
+    MOST_BLOCKERS = 6,
 };
 
 static void put_changed_lines(HlPage *page, const char *patch)
@@ -50,8 +51,29 @@ static bool put_trials(HlPage *page, const HlLoop *loop)
     return fix;
 }
 
+static void put_further_blockers(HlPage *page, const HlLoop *loop)
+{
+    const GArray *blockers = loop->diagnosis.blockers;
+    if (!blockers->len && loop->diagnosis.also) /* from a report of version 0.1 */
+        hl_put_field(page, "also", HL_STYLE_NOTE, loop->diagnosis.also);
+    for (guint i = 1; i < MIN(blockers->len, MOST_BLOCKERS); i++) {
+        const HlBlockerNote *blocker = &g_array_index(blockers, HlBlockerNote, i);
+        const HlSite site = blocker->site;
+        const char *place = !site.line || !site.file ? ""
+                            : site.file == loop->site.file
+                                ? hl_intern_printf("line %u: ", site.line)
+                                : hl_intern_printf("%s:%u: ", site.file->name, site.line);
+        hl_put_field(page, "also", HL_STYLE_NOTE, hl_intern_printf("%s%s", place, blocker->text));
+    }
+    if (blockers->len > MOST_BLOCKERS)
+        hl_put_field(
+            page, "also", HL_STYLE_FAINT,
+            hl_intern_printf("%u more, which --format json lists", blockers->len - MOST_BLOCKERS));
+}
+
 void hl_put_advice(HlPage *page, const HlLoop *loop)
 {
+    put_further_blockers(page, loop);
     if (put_trials(page, loop))
         return;
     for (guint i = 0; i < MIN(hl_loop_hints(loop)->len, MOST_HINTS); i++)
@@ -59,8 +81,6 @@ void hl_put_advice(HlPage *page, const HlLoop *loop)
             hl_put_field(page,
                          i && !g_array_index(hl_loop_hints(loop), HlHint, 0).tried ? "or " : "fix",
                          HL_STYLE_GOOD, g_array_index(hl_loop_hints(loop), HlHint, i).text);
-    if (loop->diagnosis.also)
-        hl_put_field(page, "also", HL_STYLE_NOTE, loop->diagnosis.also);
 }
 
 bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out,
@@ -69,20 +89,22 @@ bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *ou
     HlPage page = hl_page_for(view, out);
     hl_put_heading(&page, analysis);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
-    unsigned proven = 0, untimed = 0;
+    unsigned proven = 0, untimed = 0, unvectorized = 0;
     HL_EACH (HlLoop, loop, analysis->loops) {
         if (loop->trials.tried->len || loop->trials.untried)
             g_ptr_array_add(loops, loop);
         const HlHint *fix = hl_loop_proven_fix(loop);
         proven += fix && fix->proof.verdict == HL_VERDICT_PROVEN;
         untimed += fix && fix->proof.verdict != HL_VERDICT_PROVEN;
+        unvectorized += fix && fix->proof.verdict == HL_VERDICT_COMPILES;
     }
+    const char *does = unvectorized ? "compiles for" : "vectorizes";
     if (untimed && !proven)
-        hl_put(&page, HL_STYLE_STRONG, "A fix vectorizes %u of %s; not timed.", untimed,
+        hl_put(&page, HL_STYLE_STRONG, "A fix %s %u of %s; not timed.", does, untimed,
                hl_text_count(loops->len, "loop"));
     else if (untimed)
-        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s, and vectorizes %u more.",
-               proven, hl_text_count(loops->len, "loop"), untimed);
+        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s, and %s %u more.", proven,
+               hl_text_count(loops->len, "loop"), does, untimed);
     else if (loops->len)
         hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s.", proven,
                hl_text_count(loops->len, "loop"));

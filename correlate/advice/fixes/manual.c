@@ -373,6 +373,9 @@ static void propose(const HlProposal *p)
     };
     if (p->for_trial || !by_cause[p->blocker->cause])
         return;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (fix->drops_unused_code && p->blocker->execution == HL_NEVER_EXECUTED)
+            return;
     by_cause[p->blocker->cause](p);
     spare_library(p);
 }

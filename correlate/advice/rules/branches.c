@@ -38,5 +38,12 @@ static HlBlocker control_flow(const HlEvidence *e)
 
 void hl_rule_control_flow(const HlEvidence *e, GArray *found)
 {
-    hl_blockers_add(e, found, control_flow(e));
+    const HlBlocker first = control_flow(e);
+    hl_blockers_add(e, found, first);
+    if (first.kind != HL_BLOCKER_CONDITIONAL_STORE)
+        return;
+    HL_EACH_SOURCE_FACT (store, e, CONDITIONAL_STORE)
+        hl_blockers_add(
+            e, found,
+            HL_BLOCKER(CONDITIONAL_STORE, first.weight, store, first.machine_fact, store->name));
 }

@@ -38,7 +38,7 @@ static bool allocates(const HlEvidence *e)
     return false;
 }
 
-static HlBlocker call_in_code(const HlEvidence *e)
+static void calls_in_code(const HlEvidence *e, GArray *found)
 {
     const bool grows = allocates(e);
     HL_EACH_MACHINE_FACT (in_code, e, CALL) {
@@ -50,12 +50,11 @@ static HlBlocker call_in_code(const HlEvidence *e)
                            !call_in_source(e, name);
         if (moves || !is_plain_call(e, name))
             continue;
-        if (!name)
-            return HL_BLOCKER(INDIRECT_CALL, HL_WEIGHT_INHERENT, NULL, in_code);
-        return HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), in_code, name,
-                          {hl_name_plain(name)});
+        hl_blockers_add(e, found,
+                        name ? HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name),
+                                          in_code, name, {hl_name_plain(name)})
+                             : HL_BLOCKER(INDIRECT_CALL, HL_WEIGHT_INHERENT, NULL, in_code));
     }
-    return HL_NO_BLOCKER;
 }
 
 /* Clang has the same words for a math call, so they count only at a call that is none. */
@@ -93,49 +92,49 @@ static HlBlocker call_in_words(const HlEvidence *e)
     return found;
 }
 
-static HlBlocker call(const HlEvidence *e)
-{
-    if (e->machine_facts)
-        return call_in_code(e);
-    const HlBlocker placed = call_at_reason(e);
-    return placed.weight ? placed : call_in_words(e);
-}
-
 void hl_rule_call(const HlEvidence *e, GArray *found)
 {
-    hl_blockers_add(e, found, call(e));
+    if (e->machine_facts) {
+        calls_in_code(e, found);
+        return;
+    }
+    const HlBlocker placed = call_at_reason(e);
+    hl_blockers_add(e, found, placed.weight ? placed : call_in_words(e));
 }
 
-static HlBlocker math_errno(const HlEvidence *e)
+static HlBlocker errno_blocker(const HlSourceFact *in_source, const HlMachineFact *in_code,
+                               const char *name)
 {
-    const HlMachineFact *in_code = NULL;
-    while ((in_code = hl_evidence_machine_fact(e, HL_MACHINE_FACT_CALL, in_code)) &&
-           !may_set_errno(e, in_code->name))
-        continue;
-    in_code = in_code ?: HL_MACHINE_FACT(e, ERRNO_CALL);
-    const HlSourceFact *in_source = NULL;
-    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_MATH_CALL, in_source)) &&
-           !may_set_errno(e, in_source->name))
-        continue;
-    if (in_code)
-        in_source = call_in_source(e, in_code->name);
-    else if (e->machine_facts ? !HL_STATED(e, MATH_ERRNO) : !HL_HINTED(e, MATH_ERRNO))
-        return HL_NO_BLOCKER;
-    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_MATH_ERRNO);
-    const char *name = hl_fact_name(in_source)
-                           ?: in_code ? in_code->name
-                          : reason    ? reason->remark->callee
-                                      : NULL;
-    if (!in_code && !in_source && !HL_STATED(e, MATH_ERRNO) && !may_set_errno(e, name))
-        return HL_NO_BLOCKER;
     return hl_callee_kind(name) == HL_CALLEE_ROOT
                ? HL_BLOCKER(ERRNO_BRANCH, HL_WEIGHT_CERTAIN, in_source, in_code, name)
                : HL_BLOCKER(ERRNO_CALL, HL_WEIGHT_CERTAIN, in_source, in_code, name);
 }
 
+static void errno_in_code(const HlEvidence *e, GArray *found, const HlMachineFact *in_code)
+{
+    const HlSourceFact *in_source = call_in_source(e, in_code->name);
+    hl_blockers_add(e, found,
+                    errno_blocker(in_source, in_code, hl_fact_name(in_source) ?: in_code->name));
+}
+
 void hl_rule_math_errno(const HlEvidence *e, GArray *found)
 {
-    hl_blockers_add(e, found, math_errno(e));
+    const guint before = found->len;
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (may_set_errno(e, in_code->name))
+            errno_in_code(e, found, in_code);
+    HL_EACH_MACHINE_FACT (in_code, e, ERRNO_CALL)
+        errno_in_code(e, found, in_code);
+    if (found->len > before ||
+        (e->machine_facts ? !HL_STATED(e, MATH_ERRNO) : !HL_HINTED(e, MATH_ERRNO)))
+        return;
+    HL_EACH_SOURCE_FACT (in_source, e, MATH_CALL)
+        if (may_set_errno(e, in_source->name))
+            hl_blockers_add(e, found, errno_blocker(in_source, NULL, in_source->name));
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_MATH_ERRNO);
+    const char *name = reason ? reason->remark->callee : NULL;
+    if (found->len == before && (HL_STATED(e, MATH_ERRNO) || may_set_errno(e, name)))
+        hl_blockers_add(e, found, errno_blocker(NULL, NULL, name));
 }
 
 static HlBlocker unsupported_operation(const HlEvidence *e)

@@ -57,12 +57,9 @@ void hl_rule_recurrence(const HlEvidence *e, GArray *found)
     hl_blockers_add(e, found, recurrence(e));
 }
 
-static HlBlocker fp_reduction(const HlEvidence *e)
+/* `in_source` may be NULL. */
+static HlBlocker fp_reduction(const HlEvidence *e, const HlSourceFact *in_source)
 {
-    const HlSourceFact *in_source = NULL;
-    while ((in_source = hl_evidence_source_fact(e, HL_SOURCE_FACT_REDUCTION, in_source)) &&
-           in_source->is_integer)
-        continue;
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, FP_REDUCTION);
     const bool in_order =
         (e->machine && e->machine->form.kind == HL_FORM_LANES) || (e->flags & HL_REMARK_IN_ORDER);
@@ -91,5 +88,10 @@ static HlBlocker fp_reduction(const HlEvidence *e)
 
 void hl_rule_fp_reduction(const HlEvidence *e, GArray *found)
 {
-    hl_blockers_add(e, found, fp_reduction(e));
+    const guint before = found->len;
+    HL_EACH_SOURCE_FACT (in_source, e, REDUCTION)
+        if (in_source->is_float || (!in_source->is_integer && found->len == before))
+            hl_blockers_add(e, found, fp_reduction(e, in_source));
+    if (found->len == before)
+        hl_blockers_add(e, found, fp_reduction(e, NULL));
 }

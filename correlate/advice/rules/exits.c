@@ -26,27 +26,48 @@ static bool has_counted_exit(const HlEvidence *e)
     return HL_MACHINE_FACT(e, COUNTED_EXIT) || HL_MACHINE_FACT(e, RELOADED_EXIT);
 }
 
-static HlBlocker early_exit(const HlEvidence *e)
+/* The test in the code that leads to a statement: the last one at or before its line. */
+static const HlMachineFact *exit_for(const HlEvidence *e, const HlSourceFact *statement)
 {
-    const HlSourceFact *in_source = HL_SOURCE_FACT(e, EARLY_EXIT);
-    const HlMachineFact *data = HL_MACHINE_FACT(e, DATA_EXIT),
-                        *error = HL_MACHINE_FACT(e, ERROR_EXIT);
-    const bool counts = has_counted_exit(e);
-    if (in_source && (!e->machine_facts || data || error || count_exits(e) > 1))
-        return HL_BLOCKER(EXIT_STATEMENT, HL_WEIGHT_INHERENT, in_source, data ?: error,
-                          in_source->name);
-    if (error)
-        return HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error, failure_routine(e, error));
-    if ((data && counts && !HL_SOURCE_FACT(e, UNCOUNTED) &&
-         (!e->source_facts || e->source_facts->counted)) ||
-        (!e->machine_facts && HL_STATED(e, EARLY_EXIT)))
-        return HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, NULL, data);
-    return HL_NO_BLOCKER;
+    const HlMachineFact *best = NULL;
+    uint32_t best_line = 0;
+    static const HlMachineFactKind kinds[] = {HL_MACHINE_FACT_DATA_EXIT,
+                                              HL_MACHINE_FACT_ERROR_EXIT};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        for (const HlMachineFact *each = NULL;
+             (each = hl_evidence_machine_fact(e, kinds[i], each));) {
+            const uint32_t line = hl_evidence_site(e, NULL, each).line;
+            const uint32_t rank = line <= statement->line ? line : 0;
+            if (!best || rank > best_line) {
+                best = each;
+                best_line = rank;
+            }
+        }
+    return best;
 }
 
 void hl_rule_early_exit(const HlEvidence *e, GArray *found)
 {
-    hl_blockers_add(e, found, early_exit(e));
+    const guint before = found->len;
+    g_autoptr(GPtrArray) explained = g_ptr_array_new();
+    HL_EACH_SOURCE_FACT (in_source, e, EARLY_EXIT) {
+        const HlMachineFact *in_code = exit_for(e, in_source);
+        g_ptr_array_add(explained, (void *)in_code);
+        if (!e->machine_facts || in_code || count_exits(e) > 1)
+            hl_blockers_add(e, found,
+                            HL_BLOCKER(EXIT_STATEMENT, HL_WEIGHT_INHERENT, in_source, in_code,
+                                       in_source->name));
+    }
+    HL_EACH_MACHINE_FACT (error, e, ERROR_EXIT)
+        if (!g_ptr_array_find(explained, error, NULL))
+            hl_blockers_add(e, found,
+                            HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error,
+                                       failure_routine(e, error)));
+    const HlMachineFact *data = HL_MACHINE_FACT(e, DATA_EXIT);
+    if (found->len == before && ((data && has_counted_exit(e) && !HL_SOURCE_FACT(e, UNCOUNTED) &&
+                                  (!e->source_facts || e->source_facts->counted)) ||
+                                 (!e->machine_facts && HL_STATED(e, EARLY_EXIT))))
+        hl_blockers_add(e, found, HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, NULL, data));
 }
 
 static HlBlocker unknown_trip_count(const HlEvidence *e)

@@ -1,0 +1,150 @@
+#include "correlate/advice/combination.h"
+
+#include "correlate/advice/flag_risks.h"
+
+/* A compiler may get past a gather or a stride by itself, at a price. */
+static bool needs_fix(const HlBlocker *blocker)
+{
+    const HlCauses unless_lifted = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(ALIASING);
+    return blocker->weight >= HL_WEIGHT_CERTAIN ||
+           (blocker->weight == HL_WEIGHT_LIKELY && (unless_lifted & HL_CAUSE_BIT(blocker->cause)));
+}
+
+static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrArray *options)
+{
+    if (blocker->execution == HL_NEVER_EXECUTED && so_far->drops_unused_code)
+        return true;
+    HL_EACH (const HlFix, option, options)
+        if (hl_fix_includes(so_far, option) ||
+            (!option->edits_source && hl_flags_imply(so_far->flags, option->flags)))
+            return true;
+    return false;
+}
+
+/* The first that can be made mechanically, else the first. */
+static const HlFix *choose(const GPtrArray *options)
+{
+    HL_EACH (const HlFix, option, options)
+        if (option->safety < HL_SAFETY_REWRITE && !option->replaces_loop)
+            return option;
+    HL_EACH (const HlFix, option, options)
+        if (!option->replaces_loop)
+            return option;
+    return NULL;
+}
+
+/* `first` with a fix for each further blocker. NULL if one has none, which `obstacle` then is. */
+static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *standing,
+                       const GArray *found, const HlBlocker **obstacle)
+{
+    g_autoptr(HlFix) whole = hl_fix_copy(first);
+    for (guint i = 1; i < standing->len; i++) {
+        const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
+        if (!needs_fix(blocker))
+            continue;
+        g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
+        if (is_lifted(whole, blocker, options))
+            continue;
+        const HlFix *next = choose(options);
+        HlFix *both = next && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
+        if (!both) {
+            *obstacle = blocker;
+            return NULL;
+        }
+        hl_fix_free(whole);
+        whole = both;
+    }
+    if (whole->parts->len > MAX(first->parts->len, 1) && !first->gains_alone)
+        whole->words = hl_intern_printf("%s; %s is enough alone", whole->words,
+                                        whole->parts->len > 2 ? "none" : "neither");
+    return g_steal_pointer(&whole);
+}
+
+static void add_new(GPtrArray *fixes, HlFix *fix)
+{
+    bool is_new = fix;
+    for (guint i = 0; is_new && i < fixes->len; i++)
+        is_new = !hl_fix_includes(fix, fixes->pdata[i]) || fix->gains_alone;
+    for (guint i = 0; is_new && i < fixes->len; i++)
+        is_new = ((const HlFix *)fixes->pdata[i])->words != fix->words;
+    if (is_new)
+        g_ptr_array_add(fixes, fix);
+    else
+        hl_fix_free(fix);
+}
+
+static int rank(const HlFix *fix)
+{
+    if (hl_fix_is_to_leave(fix))
+        return 3;
+    return fix->safety == HL_SAFETY_REWRITE && !fix->replaces_loop ? 2 : !fix->replaces_loop;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return HL_COMPARE(rank(a), rank(b));
+}
+
+GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
+{
+    g_autoptr(GArray) standing = hl_blockers_standing(e, cause, found);
+    g_autoptr(GPtrArray) own = hl_fixes_for(e, cause, found, NULL);
+    GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
+    const HlBlocker *obstacle = NULL;
+    HL_EACH (const HlFix, fix, own) {
+        const bool is_whole = fix->replaces_loop || hl_fix_is_to_leave(fix);
+        HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
+        /* To be rid of a call is a gain in itself. */
+        const bool gains = fix->gains_alone || cause->cause == HL_CAUSE_CALL;
+        if (whole && gains && whole->safety == HL_SAFETY_REWRITE && fix->safety < HL_SAFETY_REWRITE)
+            add_new(fixes, hl_fix_copy(fix));
+        add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
+    }
+    for (guint i = 1; i < standing->len; i++) {
+        const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
+        g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
+        const bool is_last_resort = blocker == obstacle && !fixes->len;
+        HL_EACH (const HlFix, option, options)
+            if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED))
+                add_new(fixes, hl_fix_copy(option));
+    }
+    hl_sort(fixes, by_rank);
+    /* A loop is left only where nothing else is known to help. */
+    while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&
+           ((const HlFix *)fixes->pdata[0])->gains_alone)
+        g_ptr_array_remove_index(fixes, fixes->len - 1);
+    return fixes;
+}
+
+/* Of a kind's variants, the one with the part's words, else the first that is still free. */
+static const HlFix *single_for(const char *id, const char *words, const GPtrArray *singles,
+                               GPtrArray *used)
+{
+    const HlFix *found = NULL;
+    HL_EACH (const HlFix, single, singles)
+        if (g_str_equal(single->id, id) && !g_ptr_array_find(used, single, NULL) &&
+            (!found || single->words == words))
+            found = single;
+    g_ptr_array_add(used, (void *)found);
+    return found;
+}
+
+HlFix *hl_fix_with_edits(const HlFix *advised, const GPtrArray *singles)
+{
+    g_autoptr(HlFix) fix = hl_fix_copy(advised);
+    g_autoptr(GPtrArray) used = g_ptr_array_new();
+    g_auto(GStrv) ids = g_strsplit(advised->id, "+", -1);
+    g_array_set_size(fix->edits, 0);
+    for (guint i = 0; ids[i]; i++) {
+        const char *words = i < advised->parts->len ? advised->parts->pdata[i] : advised->words;
+        const HlFix *single = single_for(ids[i], words, singles, used);
+        if (!single)
+            return NULL;
+        HL_EACH_IN (const HlCondition, condition, single->conditions)
+            hl_fix_require(fix, *condition);
+        HL_EACH_IN (const HlEdit, edit, single->edits)
+            if (!hl_edits_add(fix->edits, *edit))
+                return NULL;
+    }
+    return g_steal_pointer(&fix);
+}
