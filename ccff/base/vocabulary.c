@@ -40,6 +40,7 @@ static const char *const causes[] = {
     [HL_CAUSE_NOT_ENABLED] = "not-enabled",
     [HL_CAUSE_OUTER_LOOP] = "outer-loop",
     [HL_CAUSE_LIBRARY_CALL] = "library-call",
+    [HL_CAUSE_INNER_LOOP] = "inner-loop",
 };
 
 const char *hl_compiler_name(HlCompiler compiler)

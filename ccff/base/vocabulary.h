@@ -60,6 +60,7 @@ typedef enum {
     HL_CAUSE_NOT_ENABLED,
     HL_CAUSE_OUTER_LOOP,
     HL_CAUSE_LIBRARY_CALL,
+    HL_CAUSE_INNER_LOOP,
     HL_CAUSE_COUNT,
 } HlCause;
 

@@ -8,6 +8,7 @@
     X(restrict)          \
     X(ivdep)             \
     X(simd_reduction)    \
+    X(unroll_inner)      \
     X(contiguous)        \
     X(inline)            \
     X(lto)               \

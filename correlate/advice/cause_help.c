@@ -460,6 +460,36 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
             "        a[i] = 0;\n"
             "}\n"},
     },
+    [HL_CAUSE_INNER_LOOP] = {
+        .summary = "the work is in its own body, but it holds a short or seldom run loop",
+        .meaning =
+            "Compilers vectorize a loop only if it holds no other. An inner loop keeps the one "
+            "around it scalar even if hardly any iteration enters it, and it may have come with "
+            "an inlined function.",
+        .gcc_says = "couldn't vectorize loop",
+        .clang_says = "loop not vectorized",
+        .before = {"-O3", SCALAR, SCALAR,
+            "void shrink(int *a, int n)\n"
+            "{\n"
+            "    for (int i = 0; i < n; i++) {\n"
+            "        a[i] = a[i] * 3 + 1;\n"
+            "        while (a[i] > 2000)\n"
+            "            a[i] /= 3;\n"
+            "    }\n"
+            "}\n"},
+        .after = {"-O3", VECTOR, VECTOR,
+            "void shrink(int *a, int n)\n"
+            "{\n"
+            "    int large = 0;\n"
+            "    for (int i = 0; i < n; i++) {\n"
+            "        a[i] = a[i] * 3 + 1;\n"
+            "        large |= a[i] > 2000;\n"
+            "    }\n"
+            "    for (int i = 0; large && i < n; i++)\n"
+            "        while (a[i] > 2000)\n"
+            "            a[i] /= 3;\n"
+            "}\n"},
+    },
 };
 /* clang-format on */
 

@@ -185,6 +185,17 @@ static HlBlocker said_vectorized(const HlEvidence *e, const GArray *blockers)
                : HL_BLOCKER(MAYBE_LANE_BY_LANE, sum->weight, sum->source_fact, sum->machine_fact);
 }
 
+/* The compiler's words are about the inner loop here. Without that loop, a gather would still
+ * leave vector code little to gain. */
+static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
+{
+    const HlBlocker off = switched_off(e);
+    const HlBlocker *found = off.weight ? &off : first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));
+    found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    return found ? *found : undecided;
+}
+
 static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
@@ -200,9 +211,11 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     if (own_nest && (e->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
         return DOUBT(NESTED_CODE, NULL);
-    if (machine ? machine->has_inner && !own_nest
+    if (machine ? hl_loop_is_outer(loop)
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(INNER_LOOPS, NULL);
+    if (hl_evidence_inner_loop(e))
+        return by_own_body(e, blockers);
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
         loop->time.self.samples &&
         (machine->has_vector_loop || loop->verdict.says == HL_SAYS_VECTORIZED))

@@ -82,6 +82,18 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
     return NULL;
 }
 
+const HlLoop *hl_evidence_inner_loop(const HlEvidence *e)
+{
+    const HlLoop *hottest = NULL;
+    if (!e->scalar)
+        return NULL;
+    HL_EACH_IN (const HlInnerLoop, inner, e->machine->inner)
+        if (hl_code_loop_holds(e->scalar->loop, inner->code->header) &&
+            (!hottest || inner->loop->time.total.weight > hottest->time.total.weight))
+            hottest = inner->loop;
+    return hottest;
+}
+
 const HlMachineFact *hl_evidence_store(const HlEvidence *e)
 {
     for (guint i = 0; e->machine_facts && i < e->machine_facts->len; i++)

@@ -16,6 +16,8 @@ enum {
 
 #define MOSTLY_VECTOR 0.7
 #define MOSTLY_SCALAR 0.25
+/* Of a nest's time, from which its own body is what to diagnose. */
+#define OWN_BODY 0.2
 
 HlMachine *hl_machine_new(const HlCode *code)
 {
@@ -24,6 +26,7 @@ HlMachine *hl_machine_new(const HlCode *code)
     machine->versions = g_array_new(false, false, sizeof(HlVersion));
     machine->steps = g_array_new(false, false, sizeof(HlStep));
     machine->exits = g_array_new(false, false, sizeof(HlSite));
+    machine->inner = g_array_new(false, false, sizeof(HlInnerLoop));
     return machine;
 }
 
@@ -36,6 +39,7 @@ void hl_machine_free(HlMachine *machine)
     g_array_unref(machine->versions);
     g_array_unref(machine->steps);
     g_array_unref(machine->exits);
+    g_array_unref(machine->inner);
     g_free(machine);
 }
 
@@ -116,12 +120,32 @@ typedef struct {
     uint64_t by_width[4]; /* 64 to 512 bits */
 } Classifier;
 
-static void analyze_version(const HlCode *code, HlVersion *version)
+static int compare_steps(const void *left, const void *right)
 {
-    version->facts = hl_machine_facts(code, version->loop, &version->form);
+    return HL_COMPARE(((const HlStep *)left)->index, ((const HlStep *)right)->index);
+}
+
+static void keep_own_facts(const HlMachine *machine, GArray *facts)
+{
+    for (guint i = facts->len; i--;) {
+        const HlMachineFact *fact = &g_array_index(facts, HlMachineFact, i);
+        const bool concerns_whole =
+            fact->kind == HL_MACHINE_FACT_COUNTED_EXIT || fact->kind == HL_MACHINE_FACT_UNOPTIMIZED;
+        if (!concerns_whole &&
+            !g_array_binary_search(machine->steps, &(HlStep){.index = fact->instruction},
+                                   compare_steps, NULL))
+            g_array_remove_index(facts, i);
+    }
+}
+
+static void analyze_version(const HlMachine *machine, HlVersion *version)
+{
+    version->facts = hl_machine_facts(machine->code, version->loop, &version->form);
     /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
-    if (version->loop->inner->len)
+    if (version->loop->inner->len) {
         version->form = (HlForm){.kind = HL_FORM_SCALAR};
+        keep_own_facts(machine, version->facts);
+    }
     /* A vector loop that branches and stores lane by lane has not turned its branch into a mask. */
     unsigned lanes = 0;
     HL_EACH_IN (const HlMachineFact, fact, version->facts)
@@ -151,7 +175,7 @@ static void classify_versions(Classifier *classifier)
     g_autoptr(GPtrArray) blocks = blocks_of(machine);
     for (guint i = 0; i < machine->versions->len; i++) {
         HlVersion *version = version_at(machine, i);
-        analyze_version(machine->code, version);
+        analyze_version(machine, version);
         machine->has_inner |= version->loop->inner->len > 0;
         machine->has_vector_loop |= is_packed(version->form);
         add_reached(classifier->before_any, version->loop, false, blocks);
@@ -381,6 +405,16 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
             most = classifier.by_width[i];
             loop->compiled.vector_bits = 64u << i;
         }
+}
+
+bool hl_loop_is_outer(const HlLoop *loop)
+{
+    const HlMachine *machine = loop->compiled.machine;
+    const HlLoopTime *time = &loop->time;
+    return machine && machine->has_inner && !hl_loop_nests_only_itself(loop) &&
+           (!machine->versions->len || time->own.samples < ENOUGH_SAMPLES ||
+            (double)time->own.weight <
+                OWN_BODY * (double)(time->total.weight - time->kernel.weight));
 }
 
 bool hl_loop_nests_only_itself(const HlLoop *loop)

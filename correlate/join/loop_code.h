@@ -28,11 +28,18 @@ typedef struct {
     HlTally tally;
 } HlStep;
 
+/* A machine loop of another source loop, directly within one of the versions. */
+typedef struct {
+    const HlCodeLoop *code;
+    const HlLoop *loop;
+} HlInnerLoop;
+
 typedef struct HlMachine {
     const HlCode *code;
     GArray *versions; /* HlVersion; empty for a loop that was unrolled or replaced */
     GArray *steps;    /* HlStep: its instructions by address, without those of inner loops */
     GArray *exits;    /* HlSite: its machine loops' ways out, where GCC places its verdict */
+    GArray *inner;    /* HlInnerLoop */
     HlTally parts[HL_PART_COUNT];
     HlForm form;          /* of the main vector code; its kind is HL_FORM_NONE without any */
     bool has_vector_loop; /* and not only packed statements in straight code */
@@ -59,6 +66,9 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
 const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 
 const char *hl_part_name(HlPart part);
+
+/* Whether it holds other loops, and its time is in those or is not known. */
+bool hl_loop_is_outer(const HlLoop *loop);
 
 /* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
  * statement, or versions that the compiler's jumps made nest. */

@@ -189,6 +189,10 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
 {
     const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
     const HlNest *nest = around_branches(mapper, loop->exits, outer);
+    /* The path that skips an inner loop may get a back edge of its own, and ends on that guard. */
+    if (nest && outer && outer->source && branch_controls(mapper, loop->exits, outer) &&
+        count_in(mapper, loop, nest, false) * 2 < loop->size)
+        return outer;
     nest = nest ?: around_branches(mapper, loop->latches, outer);
     if (!nest || !is_within(nest, outer) || !branch_controls(mapper, loop->exits, nest)) {
         const HlNest *most = around_most(mapper, loop);
@@ -278,6 +282,10 @@ static void make_rows(Mapper *mapper)
         add_anchors(mapper, nest->loop, loop);
         for (HlLoop *outer = nest->loop->parent; outer; outer = outer->parent)
             outer->compiled.machine->has_inner = true;
+        const HlNest *around = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
+        if (around && around != nest)
+            g_array_append_vals(around->loop->compiled.machine->inner,
+                                &(HlInnerLoop){loop, nest->loop}, 1);
     }
     find_replaced_loops(mapper, rows);
 

@@ -84,6 +84,10 @@ KIND(SHORT_RUNS, SHORT_TRIP_COUNT,
      "it runs too few iterations at a time: {1}% of its samples are in the vector body")
 KIND(REPLACED, LIBRARY_CALL, "it became a call to {0|a library routine}")
 KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost")
+KIND(IDLE_INNER_LOOP, INNER_LOOP,
+     "{0} hardly ran, but compilers vectorize only a loop that holds no other")
+KIND(BRIEF_INNER_LOOP, INNER_LOOP,
+     "its own body takes this time, but it holds {0}, and compilers vectorize the innermost")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

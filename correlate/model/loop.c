@@ -7,7 +7,8 @@ static GArray *new_hints(void)
 
 HlLoopTime hl_loop_time_new(void)
 {
-    return (HlLoopTime){.lines = g_array_new(false, false, sizeof(HlLoopLine))};
+    return (HlLoopTime){.lines = g_array_new(false, false, sizeof(HlLoopLine)),
+                        .inlined = g_array_new(false, false, sizeof(HlInlinedLine))};
 }
 
 HlCompilerVerdict hl_compiler_verdict_new(void)
@@ -30,6 +31,7 @@ HlTrials hl_trials_new(void)
 void hl_loop_set_time(HlLoop *loop, HlLoopTime time)
 {
     g_array_unref(loop->time.lines);
+    g_array_unref(loop->time.inlined);
     loop->time = time;
 }
 
@@ -78,6 +80,49 @@ void hl_loop_free(HlLoop *loop)
 const GArray *hl_loop_hints(const HlLoop *loop)
 {
     return loop->trials.tried->len ? loop->trials.hints : loop->diagnosis.hints;
+}
+
+void hl_loop_lines_add(GArray *lines, HlLoopLine more)
+{
+    guint at = 0;
+    while (at < lines->len && g_array_index(lines, HlLoopLine, at).line < more.line)
+        at++;
+    if (at == lines->len || g_array_index(lines, HlLoopLine, at).line != more.line)
+        g_array_insert_val(lines, at, more);
+    else
+        hl_tally_add(&g_array_index(lines, HlLoopLine, at).tally, more.tally);
+}
+
+void hl_inlined_lines_add(GArray *inlined, HlInlinedLine more)
+{
+    guint at = 0;
+    for (; at < inlined->len; at++) {
+        HlInlinedLine *known = &g_array_index(inlined, HlInlinedLine, at);
+        const int order = hl_site_compare(&known->site, &more.site);
+        if (!order) {
+            hl_tally_add(&known->tally, more.tally);
+            return;
+        }
+        if (order > 0)
+            break;
+    }
+    g_array_insert_val(inlined, at, more);
+}
+
+HlSite hl_loop_place_within(const HlLoop *inner, const HlLoop *outer)
+{
+    if (inner->calls->len <= outer->calls->len)
+        return inner->site;
+    return g_array_index(inner->calls, HlCall, inner->calls->len - outer->calls->len - 1).site;
+}
+
+const char *hl_loop_name_from(const HlLoop *loop, const HlLoop *from)
+{
+    const HlCall *call = hl_loop_user_call(loop);
+    const HlSite site = call && !from->site.file->is_system ? call->site : loop->site;
+    return site.file == from->site.file
+               ? hl_intern_printf("the loop at line %u", site.line)
+               : hl_intern_printf("the loop at %s:%u", site.file->name, site.line);
 }
 
 const HlCall *hl_loop_user_call(const HlLoop *loop)

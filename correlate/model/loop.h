@@ -31,21 +31,31 @@ typedef struct {
     HlTally tally;
 } HlLoopLine;
 
+/* A line of the user's, in a lambda or function that was inlined into a loop's body. */
+typedef struct {
+    HlSite site; /* without a column */
+    const char *function;
+    HlTally tally;
+} HlInlinedLine;
+
 /* What its machine code is. Zero where that was not read. */
 typedef struct {
     HlRan ran;
     uint32_t
         vector_bits; /* of the vector code that ran; without machine code, as the compiler says */
     uint32_t code_bits; /* of its vector code, whether that ran or not */
+    /* The loop around it was unrolled, and the copies with other vector widths have other rows. */
+    bool is_unrolled_copy;
     struct HlMachine *machine;
 } HlCompiledLoop;
 
 typedef struct {
-    HlTally total;  /* with inner loops and, given stacks, with calls and the kernel */
-    HlTally own;    /* without inner loops or the kernel; this ranks it */
-    HlTally self;   /* without calls either */
-    HlTally kernel; /* in the kernel on its own behalf; only with stacks */
-    GArray *lines;  /* HlLoopLine: `own` by line of its file */
+    HlTally total;   /* with inner loops and, given stacks, with calls and the kernel */
+    HlTally own;     /* without inner loops or the kernel; this ranks it */
+    HlTally self;    /* without calls either */
+    HlTally kernel;  /* in the kernel on its own behalf; only with stacks */
+    GArray *lines;   /* HlLoopLine: `own` by line of its file */
+    GArray *inlined; /* HlInlinedLine: the part of `own` that is in such lines */
 } HlLoopTime;
 
 typedef struct {
@@ -67,6 +77,7 @@ typedef struct {
     HlTally callee;      /* in the function that it calls, by any caller; only without stacks */
     const char *why;     /* the cause in plain words; NULL if there is nothing to say */
     HlSite why_site;     /* what those words point at; else zero */
+    HlCall why_inlined;  /* the same within the user's code that was inlined there; else zero */
     const char *also;    /* the further blockers in one text; else NULL */
     GArray *blockers;    /* HlBlockerNote: all of them, the cause first */
     GPtrArray *evidence; /* text */
@@ -116,6 +127,16 @@ void hl_loop_set_trials(HlLoop *loop, HlTrials trials);
 
 HlLoop *hl_loop_new(HlSite site);
 void hl_loop_free(HlLoop *loop);
+
+/* Add time to a line of HlLoopTime.lines or .inlined, which stay in the order of the source. */
+void hl_loop_lines_add(GArray *lines, HlLoopLine more);
+void hl_inlined_lines_add(GArray *inlined, HlInlinedLine more);
+
+/* Where in the text of `outer` a loop within it is: at its keyword, or at an inlined call. */
+HlSite hl_loop_place_within(const HlLoop *inner, const HlLoop *outer);
+
+/* "the loop at line 12", with the file if that is not the one of `from`. Interned. */
+const char *hl_loop_name_from(const HlLoop *loop, const HlLoop *from);
 
 /* Its `user_call`, or NULL if it has none. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);

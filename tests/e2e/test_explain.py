@@ -34,6 +34,7 @@ CALLS = {
     "not-enabled": SCALE,
     "outer-loop": ("void scale(float **, int, int)", "scale((float *[]){f, f + 99}, 2, 99), 0"),
     "library-call": ("void clear(int *, int)", "clear(a, N), 0"),
+    "inner-loop": ("void shrink(int *, int)", "shrink(a, N), 0"),
 }
 CALLS_AFTER = {**CALLS, "pointer-chase": SCALE}
 

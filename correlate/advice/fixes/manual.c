@@ -303,15 +303,7 @@ static void unsupported_operation(const HlProposal *p)
 
 static void outer_loop(const HlProposal *p)
 {
-    const HlLoop *loop = p->e->loop;
-    bool hopeless = false;
-    for (guint i = 0; i < p->blockers->len; i++)
-        hopeless |= g_array_index(p->blockers, HlBlocker, i).weight == HL_WEIGHT_INHERENT;
-    if (loop->time.own.weight * 2 > loop->time.total.weight && !hopeless)
-        hl_propose_rewrite(p, "split-loop",
-                           "most of its time is outside its inner loops: move that work into a "
-                           "loop of its own, or make the inner counts compile-time constants");
-    else if (loop->time.own.samples)
+    if (p->e->loop->time.own.samples)
         hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
 }
 
@@ -337,7 +329,8 @@ static void spare_library(const HlProposal *p)
 {
     const HlCauses within = HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
                             HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(INDIRECT_ACCESS) |
-                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP);
+                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OUTER_LOOP) |
+                            HL_CAUSES(INNER_LOOP);
     if (!hl_evidence_is_library(p->e) || !(within & HL_CAUSE_BIT(p->blocker->cause)) ||
         !p->fixes->len ||
         ((const HlFix *)p->fixes->pdata[p->fixes->len - 1])->safety != HL_SAFETY_REWRITE)

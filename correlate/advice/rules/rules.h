@@ -21,6 +21,7 @@
     X(control_flow) \
     X(indirect_access) \
     X(strided_access) \
+    X(inner_loop) \
     X(may_overlap)
 /* clang-format on */
 
