@@ -1,4 +1,4 @@
-/* Reads only what hl_edits_patch writes: it never deletes a line, but may change it. */
+/* Reads only what hl_edits_patch writes, which takes out and puts in line by line. */
 #include "correlate/input/saved.h"
 
 #include "ccff/base/files.h"
@@ -28,6 +28,10 @@ const HlEdit *hl_saved_edits(HlSourceCache *sources, const char *patch)
     const char *replaced = NULL; /* the old line whose new form ends this run of added lines */
     uint32_t number = 0;
     for (char **line = lines; *line; line++) {
+        if (replaced && **line != '+' && **line != '\\') {
+            g_array_append_vals(edits, &(HlEdit){file, number++, 1, HL_WHOLE_LINE, ""}, 1);
+            replaced = NULL;
+        }
         const HlSource *source = hl_source_cache_source(sources, file);
         const char *now = source ? hl_source_line(source, number) : NULL;
         if (g_str_has_prefix(*line, "--- ") && line[1] && g_str_has_prefix(line[1], "+++ ")) {

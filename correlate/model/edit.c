@@ -29,15 +29,18 @@ bool hl_edits_add(GArray *edits, HlEdit edit)
     for (guint i = 0; i < edits->len; i++) {
         const HlEdit *other = edit_at(edits, i);
         const int order = compare_edits(other, &edit);
-        if (!order && other->text == edit.text)
+        if (!order && edit.column == HL_AFTER_LOOP)
+            return false;
+        if (!order && other->text == edit.text && other->length == edit.length)
             return true;
         const bool same_line = other->file == edit.file && other->line == edit.line;
-        if (same_line && edit.column && other->column &&
+        if (same_line && edit.column && other->column && (edit.length || other->length) &&
+            MAX(edit.column, other->column) < HL_BODY_END &&
             other->column < edit.column + MAX(edit.length, 1) &&
             edit.column < other->column + MAX(other->length, 1))
             return false;
         /* A loop takes one directive, and that must stand right before it. */
-        const bool below_directive = !order && is_directive(other->text);
+        const bool below_directive = !order && !edit.column && is_directive(other->text);
         if (below_directive && is_directive(edit.text))
             return false;
         at += order <= 0 && !below_directive;
@@ -52,6 +55,14 @@ static size_t line_length(const char *line)
     return length + (line[length] == '\n');
 }
 
+static void append_lines(GString *out, const char *text, bool crlf)
+{
+    if (*text && out->len && out->str[out->len - 1] != '\n')
+        g_string_append(out, crlf ? "\r\n" : "\n");
+    for (const char *line = text; *line; line += line_length(line))
+        g_string_append_printf(out, "%.*s%s", (int)strcspn(line, "\n"), line, crlf ? "\r\n" : "\n");
+}
+
 /* Appends the lines that go before a line to `before`, and the line as edited to `after`. Returns
  * how many edits it took. */
 static unsigned edit_line(const GArray *edits, const char *local, uint32_t number, HlSpan line,
@@ -62,17 +73,24 @@ static unsigned edit_line(const GArray *edits, const char *local, uint32_t numbe
     unsigned count = 0;
     for (guint i = 0; i < edits->len; i++) {
         const HlEdit *edit = edit_at(edits, i);
-        if (edit->line != number || edit->file->local != local ||
-            edit->column + edit->length > line.length + 1)
+        if (edit->line != number || edit->file->local != local)
+            continue;
+        const bool follows = edit->column >= HL_BODY_END;
+        const size_t column = follows ? line.length + 1 : edit->column,
+                     length = edit->length == HL_WHOLE_LINE ? line.length : edit->length;
+        if (column + length > line.length + 1)
             continue;
         count++;
-        if (!edit->column) {
-            g_string_append_printf(before, "%s%s", edit->text, crlf ? "\r\n" : "\n");
+        if (!column) {
+            append_lines(before, edit->text, crlf);
             continue;
         }
-        g_string_append_len(after, line.start + done, (gssize)(edit->column - 1 - done));
-        g_string_append(after, edit->text);
-        done = edit->column - 1 + edit->length;
+        g_string_append_len(after, line.start + done, (gssize)(column - 1 - done));
+        if (follows)
+            append_lines(after, edit->text, crlf);
+        else
+            g_string_append(after, edit->text);
+        done = column - 1 + length;
     }
     g_string_append_len(after, line.start + done, (gssize)(line.length - done));
     return count;
@@ -104,6 +122,16 @@ static void put_marker(GString *out, const HlEditedText *what, uint32_t line, co
 {
     g_autofree char *escaped = g_strescape(path, NULL);
     g_string_append_printf(out, "#%s %u \"%s\"\n", what->standard ? "line" : "", line, escaped);
+}
+
+/* Lines that all count as the line `number`. */
+static void put_at(GString *out, const HlEditedText *what, uint32_t number, const char *path,
+                   const char *text)
+{
+    for (size_t length; (length = line_length(text)); text += length) {
+        put_marker(out, what, number, path);
+        g_string_append_len(out, text, (gssize)length);
+    }
 }
 
 static const char *marked_file(HlSpan spelled, const char *dir)
@@ -138,12 +166,14 @@ char *hl_edits_apply(const GArray *edits, const char *text, const HlEditedText *
         }
         applied += edit_line(edits, local, number, line, g_string_truncate(before, 0),
                              g_string_truncate(after, 0));
-        if (before->len) {
-            put_marker(out, what, number, local);
-            g_string_append(out, before->str);
-            put_marker(out, what, number, local);
+        if (before->len || !after->len || line_length(after->str) < after->len) {
+            put_at(out, what, number, local, before->str);
+            put_at(out, what, number, local, after->str);
+            if (!after->len)
+                put_marker(out, what, number + 1, local);
+        } else {
+            g_string_append(out, after->str);
         }
-        g_string_append(out, after->str);
         number++;
     }
     if (applied >= edits->len || what->partial)
@@ -220,12 +250,14 @@ static bool patch_file(GString *out, const GArray *edits, const HlFile *file, GE
         edit_line(edits, file->local, number, (HlSpan){line.start + mark, line.length - mark},
                   g_string_truncate(before, 0), after);
         g_autofree char *old = g_strndup(line.start, line.length);
-        const bool same = g_str_equal(old, after->str);
+        const bool same = g_str_has_prefix(after->str, old) &&
+                          (after->len == line.length || old[line.length - 1] == '\n');
         if (!same)
             put_lines(body, '-', old);
         hunk.old_count++;
         hunk.new_count += put_lines(body, '+', before->str);
-        hunk.new_count += put_lines(body, same ? ' ' : '+', after->str);
+        hunk.new_count += same ? put_lines(body, ' ', old) : 0;
+        hunk.new_count += put_lines(body, '+', after->str + (same ? line.length : 0));
     }
     end_hunk(out, &hunk);
     return true;

@@ -3,10 +3,19 @@
 
 #include "ccff/path/resolver.h"
 
+enum {
+    HL_WHOLE_LINE = 1 << 30, /* as the length from column 1: the line goes, with its ending */
+
+    /* As columns: lines of their own after the one that ends a loop, in this order. */
+    HL_BODY_END = 1 << 30, /* the brace that closes its body */
+    HL_AFTER_LOOP,         /* only one fix may have this, as it depends on what precedes the loop */
+    HL_BLOCK_END,          /* the brace that closes a block around all that */
+};
+
 typedef struct {
     const HlFile *file;
     uint32_t line;
-    uint32_t column;  /* 0 inserts `text` as a line of its own, before `line` */
+    uint32_t column;  /* 0 inserts `text` as lines of their own, before `line` */
     uint32_t length;  /* of what it replaces, in bytes */
     const char *text; /* interned */
 } HlEdit;
