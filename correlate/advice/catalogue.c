@@ -1,5 +1,7 @@
 #include "correlate/advice/catalogue.h"
 
+#include "correlate/advice/execution.h"
+
 /* Each is an HlFixKind named hl_fix_NAME, in advice/fixes/ or, if it edits, in rewrite/. Advice
  * comes in this order. */
 #define KINDS(X)         \
@@ -24,6 +26,7 @@
     X(no_trapping_math)  \
     X(march)             \
     X(simd)              \
+    X(filter_first)      \
     X(move_test)         \
     X(manual)
 
@@ -51,7 +54,7 @@ static HlSite wasted_by_masks(const HlEvidence *e, HlCause cause)
     const HlCauses masking = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(MATH_ERRNO) |
                              HL_CAUSES(COST_MODEL) | HL_CAUSES(FP_REDUCTION) |
                              HL_CAUSES(UNSUPPORTED_OPERATION);
-    return masking & HL_CAUSE_BIT(cause) ? hl_evidence_unused_work(e) : (HlSite){0};
+    return masking & HL_CAUSE_BIT(cause) ? hl_execution_unused_work(e) : (HlSite){0};
 }
 
 static void keep_those_that_gain_alone(GPtrArray *fixes, guint from)

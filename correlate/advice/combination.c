@@ -6,7 +6,7 @@
 static bool needs_fix(const HlBlocker *blocker)
 {
     const HlCauses unless_lifted = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(ALIASING);
-    return blocker->weight >= HL_WEIGHT_CERTAIN ||
+    return blocker->weight >= HL_WEIGHT_CERTAIN || blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT ||
            (blocker->weight == HL_WEIGHT_LIKELY && (unless_lifted & HL_CAUSE_BIT(blocker->cause)));
 }
 
@@ -25,7 +25,7 @@ static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrA
 static const HlFix *choose(const GPtrArray *options)
 {
     HL_EACH (const HlFix, option, options)
-        if (option->safety < HL_SAFETY_REWRITE && !option->replaces_loop)
+        if (!option->is_manual && !option->replaces_loop)
             return option;
     HL_EACH (const HlFix, option, options)
         if (!option->replaces_loop)
@@ -77,7 +77,7 @@ static int rank(const HlFix *fix)
 {
     if (hl_fix_is_to_leave(fix))
         return 3;
-    return fix->safety == HL_SAFETY_REWRITE && !fix->replaces_loop ? 2 : !fix->replaces_loop;
+    return fix->is_manual && !fix->replaces_loop ? 2 : !fix->replaces_loop;
 }
 
 static int by_rank(const void *a, const void *b)
@@ -96,7 +96,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
         const bool gains = fix->gains_alone || cause->cause == HL_CAUSE_CALL;
-        if (whole && gains && whole->safety == HL_SAFETY_REWRITE && fix->safety < HL_SAFETY_REWRITE)
+        if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
     }

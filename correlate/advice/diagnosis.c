@@ -136,6 +136,10 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
         return off;
     const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
+    /* The compiler stopped at a branch that is still there, before it came to the rest. */
+    if (e->machine_facts)
+        found =
+            found ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted & HL_CAUSES(CONTROL_FLOW));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
     const HlSourceFact *call =

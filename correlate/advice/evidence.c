@@ -1,5 +1,6 @@
 #include "correlate/advice/evidence.h"
 
+#include "correlate/advice/execution.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/facts_cache.h"
 
@@ -215,19 +216,11 @@ bool hl_evidence_has_avx(const HlEvidence *e)
     return target_of(e) == HL_IS_EXTENDED_VECTOR;
 }
 
-static bool is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
-{
-    bool always = true;
-    HL_EACH (const HlBlock, latch, loop->latches)
-        always &= hl_block_dominates(block, latch);
-    return always;
-}
-
 static bool skips_arithmetic(const HlEvidence *e)
 {
     const HlCodeLoop *loop = e->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
-        const bool always = is_unconditional(loop, block);
+        const bool always = hl_execution_is_unconditional(loop, block);
         for (uint32_t i = block->first; !always && i < block->end; i++)
             if (hl_code_instruction(e->machine->code, i)->properties & HL_MAY_TRAP)
                 return true;
@@ -254,46 +247,6 @@ const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *mach
         machine_fact ? hl_code_instruction(e->machine->code, machine_fact->instruction)->target : 0;
     return target ? hl_scope_function(hl_binary_locate(e->machine->code->binary, target).scope)
                   : NULL;
-}
-
-/* In simple instructions. Nothing is known of a call, or of how often it is made. */
-static unsigned cost_of(const HlCode *code, const HlBlock *block)
-{
-    unsigned cost = 0;
-    for (uint32_t i = block->first; i < block->end; i++) {
-        const HlInstruction *instruction = hl_code_instruction(code, i);
-        if (instruction->flow == HL_FLOW_CALL)
-            return 0;
-        cost += instruction->properties & HL_IS_SLOW ? 12 : 1;
-    }
-    return cost;
-}
-
-HlSite hl_evidence_unused_work(const HlEvidence *e)
-{
-    enum {
-        LEAST_SAMPLES = 50
-    };
-    if (!e->scalar || e->scalar->tally.samples < LEAST_SAMPLES || !HL_MACHINE_FACT(e, BRANCH))
-        return (HlSite){0};
-    const HlCode *code = e->machine->code;
-    g_autofree uint64_t *samples = g_new0(uint64_t, code->blocks->len);
-    HL_EACH_IN (const HlStep, step, e->machine->steps)
-        samples[hl_code_instruction(code, step->index)->block->index] += step->tally.samples;
-    unsigned used = 0, unused = 0, most = 0;
-    HlMachineFact costliest = {0};
-    HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {
-        const unsigned cost = cost_of(code, block);
-        const bool is_used = is_unconditional(e->scalar->loop, block) ||
-                             samples[block->index] * 200 > e->scalar->tally.samples;
-        *(is_used ? &used : &unused) += cost;
-        if (!is_used && cost > most) {
-            most = cost;
-            costliest.instruction = block->first;
-        }
-    }
-    const HlSite site = unused >= 2 * used ? hl_evidence_site(e, NULL, &costliest) : (HlSite){0};
-    return unused >= 2 * used && !site.file ? e->loop->site : site;
 }
 
 const char *hl_evidence_vectorizer_flag(const HlEvidence *e)

@@ -87,9 +87,6 @@ bool hl_evidence_is_library(const HlEvidence *e);
  * NULL. */
 const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *machine_fact);
 
-/* Where most of the body's work lies behind a branch that the run hardly ever took; else zero. */
-HlSite hl_evidence_unused_work(const HlEvidence *e);
-
 /* The last flag that turns the vectorizer on or off, or NULL. */
 const char *hl_evidence_vectorizer_flag(const HlEvidence *e);
 

@@ -11,13 +11,18 @@ typedef struct {
     bool always;
 } Part;
 
+bool hl_execution_is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
+{
+    bool always = true;
+    HL_EACH (const HlBlock, latch, loop->latches)
+        always &= hl_block_dominates(block, latch);
+    return always;
+}
+
 static void add_block(const HlEvidence *e, const HlBlock *block, Part *part)
 {
-    bool always = e->scalar && g_ptr_array_find(e->scalar->loop->blocks, block, NULL);
-    if (always)
-        HL_EACH (const HlBlock, latch, e->scalar->loop->latches)
-            always &= hl_block_dominates(block, latch);
-    part->always |= always;
+    part->always |= e->scalar && g_ptr_array_find(e->scalar->loop->blocks, block, NULL) &&
+                    hl_execution_is_unconditional(e->scalar->loop, block);
     part->instructions += block->end - block->first;
     HL_EACH_IN (const HlStep, step, e->machine->steps)
         if (step->index >= block->first && step->index < block->end)
@@ -76,4 +81,65 @@ HlExecution hl_execution_of(const HlEvidence *e, const HlMachineFact *fact, HlSi
                    samples * part.instructions >= LEAST_EXPECTED * sampled
                ? HL_NEVER_EXECUTED
                : HL_EXECUTION_UNKNOWN;
+}
+
+/* In simple instructions. Nothing is known of a call, or of how often it is made. */
+static unsigned cost_of(const HlCode *code, const HlBlock *block)
+{
+    unsigned cost = 0;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const HlInstruction *instruction = hl_code_instruction(code, i);
+        if (instruction->flow == HL_FLOW_CALL)
+            return 0;
+        cost += instruction->properties & HL_IS_SLOW ? 12 : 1;
+    }
+    return cost;
+}
+
+/* For each block of the function, the loop's samples there; NULL if they are too few to go by. */
+static uint64_t *samples_by_block(const HlEvidence *e)
+{
+    if (!e->scalar || e->scalar->tally.samples < LEAST_SAMPLES || !HL_MACHINE_FACT(e, BRANCH))
+        return NULL;
+    const HlCode *code = e->machine->code;
+    uint64_t *samples = g_new0(uint64_t, code->blocks->len);
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
+        samples[hl_code_instruction(code, step->index)->block->index] += step->tally.samples;
+    return samples;
+}
+
+HlSite hl_execution_unused_work(const HlEvidence *e)
+{
+    g_autofree uint64_t *samples = samples_by_block(e);
+    if (!samples)
+        return (HlSite){0};
+    unsigned used = 0, unused = 0, most = 0;
+    HlMachineFact costliest = {0};
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {
+        const unsigned cost = cost_of(e->machine->code, block);
+        const bool is_used = hl_execution_is_unconditional(e->scalar->loop, block) ||
+                             samples[block->index] * 200 > e->scalar->tally.samples;
+        *(is_used ? &used : &unused) += cost;
+        if (!is_used && cost > most) {
+            most = cost;
+            costliest.instruction = block->first;
+        }
+    }
+    const HlSite site = unused >= 2 * used ? hl_evidence_site(e, NULL, &costliest) : (HlSite){0};
+    return unused >= 2 * used && !site.file ? e->loop->site : site;
+}
+
+bool hl_execution_is_selective(const HlEvidence *e)
+{
+    g_autofree uint64_t *samples = samples_by_block(e);
+    if (!samples)
+        return false;
+    uint64_t cost[2] = {0}, time[2] = {0}; /* guarded, unconditional */
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {
+        const bool always = hl_execution_is_unconditional(e->scalar->loop, block);
+        cost[always] += cost_of(e->machine->code, block);
+        time[always] += samples[block->index];
+    }
+    /* A mispredicted branch is charged to the code after it, which so looks taken more often. */
+    return cost[0] >= 2 * cost[1] && time[0] * cost[1] < time[1] * cost[0];
 }

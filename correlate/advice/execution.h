@@ -7,3 +7,12 @@
 /* Of the code of a machine fact or, if that is NULL, of a line. A place that is zero stands for the
  * whole loop. */
 HlExecution hl_execution_of(const HlEvidence *e, const HlMachineFact *fact, HlSite site);
+
+/* Whether every iteration goes through the block. */
+bool hl_execution_is_unconditional(const HlCodeLoop *loop, const HlBlock *block);
+
+/* Where most of the body's work lies behind a branch that the run hardly ever took; else zero. */
+HlSite hl_execution_unused_work(const HlEvidence *e);
+
+/* Whether most of the body's work lies behind a branch that fewer than half the iterations take. */
+bool hl_execution_is_selective(const HlEvidence *e);

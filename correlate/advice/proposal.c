@@ -18,7 +18,7 @@ HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *forma
     HlFix *fix = propose(p, id, 0, g_strdup_vprintf(format, arguments));
     va_end(arguments);
     fix->safety = HL_SAFETY_REWRITE;
-    fix->edits_source = true;
+    fix->edits_source = fix->is_manual = true;
     return fix;
 }
 

@@ -112,6 +112,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
         const HlFix *one = pair[i];
         add_parts(both->parts, one);
         both->edits_source |= one->edits_source;
+        both->is_manual |= one->is_manual;
         both->gains_alone |= one->gains_alone;
         both->replaces_loop |= one->replaces_loop;
         both->drops_unused_code |= one->drops_unused_code;

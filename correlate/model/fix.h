@@ -24,6 +24,7 @@ typedef struct {
     HlSafety safety;    /* the worst of its conditions; "rewrite" if it is left to the user */
     bool rounds;        /* one of its conditions does */
     bool edits_source;  /* also where its edits were not asked for, or could not be made */
+    bool is_manual;     /* its edits are known to be left to the user */
     bool gains_alone;   /* it saves work or walks memory better, so it needs no vector code */
     bool replaces_loop; /* another loop becomes the innermost, so this one's blockers are moot */
     bool drops_unused_code; /* from the loop that runs, with any blockers in it */

@@ -2,7 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/model/names.h"
-#include "correlate/rewrite/editor.h"
+#include "correlate/rewrite/index_loop.h"
 
 static const HlConditionKind independence = {
     HL_SAFETY_NEEDS_PROMISE,
@@ -43,7 +43,7 @@ static const char *reduction_clauses(const HlEvidence *e)
         if (!strstr(clauses->str, one))
             g_string_append(clauses, one);
     }
-    return clauses->len ? hl_intern(clauses->str) : " reduction(+:VARIABLE)";
+    return hl_intern(clauses->str);
 }
 
 static bool reduces_in_memory(const HlEvidence *e)
@@ -74,15 +74,12 @@ static bool require_independence(const HlProposal *p, HlFix *fix)
            !hl_find_overlapping_call(e).site.file;
 }
 
-static void add_directive(const HlProposal *p, HlFix *fix, const char *text)
+/* Whether the source shows all that the directive rests on. Else the user has to look first. */
+static bool may_edit(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    g_auto(HlEditor) editor = {0};
-    if (!require_independence(p, fix))
-        hl_proposal_withdraw(p);
-    else if (p->for_trial && hl_editor_init(&editor, e) && e->source_facts->independent &&
-             !HL_SOURCE_FACT(e, BOUND_MAY_CHANGE) && !hl_proposal_blocker(p, HL_CAUSE_CALL))
-        hl_editor_add_directive(&editor, fix, text);
+    return e->source_facts && e->source_facts->independent && !reduces_in_memory(e) &&
+           !HL_SOURCE_FACT(e, BOUND_MAY_CHANGE) && !hl_proposal_blocker(p, HL_CAUSE_CALL);
 }
 
 static bool takes_simd(const HlEvidence *e)
@@ -95,20 +92,83 @@ static bool takes_simd(const HlEvidence *e)
             source->kind == HL_SOURCE_DO);
 }
 
-/* A loop takes one directive of OpenMP, and no other pragma beside it. */
-static const char *placement(const HlEvidence *e, const char *text, const char *clauses)
+/* GCC takes no iterator of a class as the variable of `omp simd`. Returns the words for writing the
+ * loop with an index, or "" where that is not needed. */
+static const char *index_first(HlEditor *editor, HlFix *fix)
 {
-    g_auto(HlEditor) editor = {0};
-    if (!hl_editor_init(&editor, e) || editor.loop->pragmas.begin == editor.loop->pragmas.end)
+    const HlEvidence *e = editor->e;
+    if (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_CXX)
+        return "";
+    const HlNode *root = hl_editor_root(editor);
+    if (editor->loop->loop.kind == HL_SOURCE_RANGE_FOR) {
+        const HlType range = hl_child(root, 1)->type;
+        if (range.rank && !range.is_container && !range.is_linked)
+            return "";
+        const char *header = hl_index_loop(editor, fix->edits);
+        if (header)
+            return hl_intern_printf("write the loop as 'for (%s)', and ", header);
+    } else {
+        const uint32_t end = editor->loop->init.end;
+        const bool walks =
+            hl_token_is(editor->tokens, end - 1, ")") &&
+            hl_token_among(editor->tokens, hl_token(editor->tokens, end - 1)->match - 1,
+                           " begin cbegin rbegin crbegin ");
+        if (!walks)
+            return "";
+    }
+    fix->is_manual = true;
+    return "write the loop with an index or a pointer, and ";
+}
+
+/* A loop takes one directive of OpenMP, and no other pragma beside it. */
+static const char *place_simd(const HlEditor *editor, HlFix *fix, const char *text,
+                              const char *clauses)
+{
+    const HlTokenRange pragmas = editor->loop->pragmas;
+    if (pragmas.begin == pragmas.end) {
+        hl_editor_add_directive(editor, fix, text);
         return hl_intern_printf("put '%s' before the loop", text);
-    const HlPragma *own = &g_array_index(hl_source_syntax(editor.source)->pragmas, HlPragma,
-                                         editor.loop->pragmas.end - 1);
-    if (!g_str_has_prefix(own->text, "omp"))
+    }
+    const HlPragma *own =
+        &g_array_index(hl_source_syntax(editor->source)->pragmas, HlPragma, pragmas.end - 1);
+    const char *line = hl_source_line(editor->source, own->line);
+    const uint32_t indent = (uint32_t)strspn(line, " \t"), length = (uint32_t)strlen(line);
+    const bool is_one_line = pragmas.end - pragmas.begin == 1 &&
+                             own->line + 1 == editor->loop->loop.line &&
+                             !strpbrk(line + indent + 1, "!/");
+    fix->is_manual |= !is_one_line;
+    if (!g_str_has_prefix(own->text, "omp")) {
+        hl_edits_add(fix->edits,
+                     (HlEdit){editor->file, own->line, indent + 1, length - indent, text});
         return hl_intern_printf("put '%s' in place of the directive on line %u", text, own->line);
-    const char *keyword = is_fortran(e) ? "do" : "for";
-    const bool reduces = !*clauses || strstr(own->text, "reduction");
+    }
+    const char *added = strstr(own->text, "reduction") ? "" : clauses;
+    if (*added)
+        hl_edits_add(fix->edits, (HlEdit){editor->file, own->line, length + 1, 0, added});
+    if (strstr(own->text, "simd"))
+        return *added ? hl_intern_printf("add%s to the directive on line %u", added, own->line)
+                      : NULL;
+    const char *keyword = is_fortran(editor->e) ? "do" : "for";
+    const char *at = strcasestr(line, hl_intern_printf(" %s", keyword));
+    /* Fortran's closing directive would have to follow suit. */
+    fix->is_manual |= !at || is_fortran(editor->e);
+    if (at)
+        hl_edits_add(fix->edits, (HlEdit){editor->file, own->line,
+                                          (uint32_t)(at - line) + (uint32_t)strlen(keyword) + 2, 0,
+                                          hl_intern(" simd")});
     return hl_intern_printf("write '%s simd' for '%s' in the directive on line %u%s%s", keyword,
-                            keyword, own->line, reduces ? "" : ", and add", reduces ? "" : clauses);
+                            keyword, own->line, *added ? ", and add" : "", added);
+}
+
+static void finish(const HlProposal *p, HlFix *fix)
+{
+    if (!require_independence(p, fix)) {
+        hl_proposal_withdraw(p);
+        return;
+    }
+    fix->is_manual |= !may_edit(p) || !fix->edits->len;
+    if (fix->is_manual)
+        g_array_set_size(fix->edits, 0);
 }
 
 /* The words are `before`, the directive's own, and `after`. */
@@ -119,15 +179,31 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const bool on = HL_LAST_FLAG(e->options, "-fopenmp");
     const char *text =
         hl_intern_printf("%s simd%s", is_fortran(e) ? "!$omp" : "#pragma omp", clauses);
-    HlFix *fix = hl_propose_edit(p, id, breadth, "%s%s%s%s%s", before, placement(e, text, clauses),
-                                 on ? "" : ", with ", on ? "" : e->compiler_flags->simd, after);
+    HlFix *fix = hl_propose_edit(p, id, breadth, "put '%s' before the loop", text);
+    g_auto(HlEditor) editor = {0};
+    const bool has_text = hl_editor_init(&editor, e);
+    const char *index = has_text && takes_simd(e) ? index_first(&editor, fix) : "";
+    const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
+    fix->is_manual |= !takes_simd(e);
+    if (!placed && on) { /* the directive is there, and in effect */
+        hl_proposal_withdraw(p);
+        return;
+    }
+    fix->words = placed
+                     ? hl_intern_printf("%s%s%s%s%s%s", before, index, placed, on ? "" : ", with ",
+                                        on ? "" : e->compiler_flags->simd, after)
+                     : hl_intern_printf("%sadd %s, without which the loop's directive is ignored",
+                                        index, e->compiler_flags->simd);
     if (hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))
         require_regrouping(fix, p->blocker->operation);
     if (!on)
         hl_fix_add_flags(fix, e, e->compiler_flags->simd);
     if (e->source_facts && e->source_facts->counter_is_live)
         HL_REQUIRE(fix, dead_counter, e->source_facts->counter);
-    add_directive(p, fix, text);
+    if (placed || *index)
+        finish(p, fix);
+    else
+        fix->edits_source = fix->is_manual = false;
 }
 
 static void simd_reduction(const HlProposal *p)
@@ -141,6 +217,8 @@ static void simd_reduction(const HlProposal *p)
         (p->for_trial && !HL_SOURCE_FACT(e, REDUCTION)))
         return;
     if (takes_simd(e)) {
+        if (!HL_SOURCE_FACT(e, REDUCTION)) /* the clause needs its name */
+            return;
         propose_simd(p, "simd-reduction", 3, reduction_clauses(e),
                      source_fact && source_fact->in_memory
                          ? hl_intern_printf("keep %s in a local 'sum', and ", source_fact->name)
@@ -155,12 +233,15 @@ static void simd_reduction(const HlProposal *p)
                                                call->site.file->name, call->site.line)
                             : "it";
     const bool is_unnamed = call || (e->loop->source && e->loop->source->kind == HL_SOURCE_ARRAY);
-    propose_simd(
-        p, "simd-reduction", 3,
-        is_unnamed ? clause(e, p->blocker->operation ?: HL_OPERATOR_ADD, "total")
-                   : reduction_clauses(e),
-        hl_intern_printf("write %s as a plain %s loop, and ", what, is_fortran(e) ? "do" : "for"),
-        "");
+    if (!is_unnamed && !HL_SOURCE_FACT(e, REDUCTION))
+        return;
+    propose_simd(p, "simd-reduction", 3,
+                 is_unnamed ? clause(e, p->blocker->operation ?: HL_OPERATOR_ADD, "total")
+                            : reduction_clauses(e),
+                 hl_intern_printf("write %s as a plain %s loop%s, and ", what,
+                                  is_fortran(e) ? "do" : "for",
+                                  is_unnamed ? " into a variable 'total'" : ""),
+                 "");
 }
 
 static const HlFixHelp simd_reduction_help[] = {
@@ -224,7 +305,10 @@ static void ivdep(const HlProposal *p)
         return;
     HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop", ivdep_of(e));
     hl_fix_add_level(fix, p);
-    add_directive(p, fix, ivdep_of(e));
+    g_auto(HlEditor) editor = {0};
+    if (hl_editor_init(&editor, e))
+        hl_editor_add_directive(&editor, fix, ivdep_of(e));
+    finish(p, fix);
 }
 
 const HlFixKind hl_fix_ivdep = {.lifts = HL_CAUSES(ALIASING), .is_general = true, .propose = ivdep};

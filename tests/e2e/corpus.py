@@ -130,7 +130,8 @@ def build(source: Path, configuration: Configuration, directory: Path) -> None:
     """Leaves a copy of the source, `app` and `build.log` in the directory."""
     compiler = COMPILERS[source.suffix][configuration.family]
     shutil.copytree(CORPUS / "harness", directory / "harness")
-    shutil.copy(source, directory)
+    for part in [source, *CORPUS.glob(f"{source.stem}.h")]:
+        shutil.copy(part, directory)
     flags = [f"-{configuration.level}", TARGETS[configuration.target], "-g"]
     flags += FEEDBACK[configuration.family]
     done = run(compiler, *flags, "-c", source.name, "-o", "kernels.o", cwd=directory)
@@ -171,11 +172,19 @@ def is_row_of(case: Case, loop: dict) -> bool:
     return case.in_header
 
 
+def cause_of(row: dict, expected: str) -> str:
+    """With several expected, as in `call+recurrence`: all of its blockers', in that order."""
+    if "+" not in expected:
+        return row["cause"]
+    causes = {blocker["cause"] for blocker in row["blockers"]}
+    return expected if causes == set(expected.split("+")) else "+".join(sorted(causes)) or "unknown"
+
+
 def judge(case: Case, loops: list[dict], witness: str) -> Result:
     rows = [loop for loop in loops if is_row_of(case, loop)]
     if not rows:
         return Result(case, "wrong", "no loop on that line")
-    answers = sorted({(row["cause"], row["ran"]) for row in rows})
+    answers = sorted({(cause_of(row, case.cause), row["ran"]) for row in rows})
     expected_ran = "unknown" if witness == "log" else case.ran
     misses = [
         cause for cause, ran in answers if cause != case.cause or expected_ran not in (ran, "any")

@@ -67,7 +67,8 @@ def test_each_language_has_every_cause(suffix):
     # Fortran's intrinsics never set errno.
     absent = {"unknown", "math-errno"} if suffix == ".f90" else {"unknown"}
     programs = [program for program in PROGRAMS if program[0].suffix == suffix]
-    covered = {case.cause for program in programs for case in corpus.cases(*program)}
+    causes = (case.cause for program in programs for case in corpus.cases(*program))
+    covered = {part for cause in causes for part in cause.split("+")}
     assert covered == {lesson["cause"] for lesson in lessons} - absent
 
 

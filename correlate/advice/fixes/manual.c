@@ -188,10 +188,14 @@ static void control_flow(const HlProposal *p)
             "leave it: packing the chosen elements together cannot vectorize as written");
     } else if (blocker->kind == HL_BLOCKER_CONDITIONAL_STORE) {
         const bool traps = hl_evidence_fears_traps(e);
+        g_autoptr(GString) arrays = g_string_new(NULL);
+        HL_EACH_IN (const HlBlocker, each, p->blockers)
+            if (each->kind == HL_BLOCKER_CONDITIONAL_STORE && each->name)
+                hl_list_append(arrays, each->name);
         HlFix *fix = hl_propose_edit(
             p, "select", 0,
             "store to %s in every iteration, choosing the old or new value with %s%s%s",
-            blocker->name ?: "the array", select, traps ? ", and add " : "",
+            arrays->len ? arrays->str : "the array", select, traps ? ", and add " : "",
             traps ? e->compiler_flags->no_traps : "");
         HL_REQUIRE(fix, only_if, "the skipped elements exist, and no other thread uses them");
         if (traps && hl_fix_add_flags(fix, e, e->compiler_flags->no_traps))
@@ -369,7 +373,12 @@ static void propose(const HlProposal *p)
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code && p->blocker->execution == HL_NEVER_EXECUTED)
             return;
+    const guint before = p->fixes->len;
     by_cause[p->blocker->cause](p);
+    for (guint i = before; i < p->fixes->len; i++) {
+        HlFix *fix = p->fixes->pdata[i];
+        fix->is_manual = fix->edits_source;
+    }
     spare_library(p);
 }
 
