@@ -11,6 +11,7 @@
     X(ivdep)             \
     X(simd_reduction)    \
     X(unroll_inner)      \
+    X(drop_volatile)     \
     X(contiguous)        \
     X(inline)            \
     X(lto)               \

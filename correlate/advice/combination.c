@@ -135,7 +135,7 @@ HlFix *hl_fix_with_edits(const HlFix *advised, const GPtrArray *singles)
     g_autoptr(GPtrArray) used = g_ptr_array_new();
     g_auto(GStrv) ids = g_strsplit(advised->id, "+", -1);
     g_array_set_size(fix->edits, 0);
-    for (guint i = 0; ids[i]; i++) {
+    for (guint i = 0; advised->edits_source && ids[i]; i++) {
         const char *words = i < advised->parts->len ? advised->parts->pdata[i] : advised->words;
         const HlFix *single = single_for(ids[i], words, singles, used);
         if (!single)

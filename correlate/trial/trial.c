@@ -371,7 +371,8 @@ HlTrials *hl_try(const HlAnalysis *analysis, const GPtrArray *loops, const HlTri
     }
     HL_EACH (LoopTrials, trials, all)
         HL_EACH (HlFix, advised, trials->advised)
-            attempt(&run, trials, advised);
+            if (advised->gains_alone || trials->key.ran != HL_RAN_VECTOR)
+                attempt(&run, trials, advised);
     /* No further promise is asked of a loop that vectorizes without one. */
     for (int promises = 0; promises < 2; promises++) {
         HL_EACH (LoopTrials, trials, all)

@@ -262,13 +262,7 @@ static void strided_access(const HlProposal *p)
 
 static void volatile_or_atomic(const HlProposal *p)
 {
-    const HlSourceFact *source_fact = p->blocker->source_fact;
-    if (source_fact && source_fact->kind == HL_SOURCE_FACT_VOLATILE)
-        HL_REQUIRE(hl_propose_edit(p, "drop-volatile", 0,
-                                   "drop volatile from %s, or use a plain copy in the loop",
-                                   source_fact->name),
-                   only_if, "no device, signal or other thread needs each access");
-    else
+    if (!p->fixes->len)
         HL_REQUIRE(hl_propose_edit(p, "local-update", 0,
                                    "work on a local, and update %s once after the loop",
                                    p->blocker->name ?: "the shared value"),

@@ -133,7 +133,8 @@ static void march(const HlProposal *p)
         purpose = "to tip the balance, and measure";
     } else if (hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW) && hl_evidence_is_baseline(e) &&
                needs_masked_store(p)) {
-        purpose = "for masked stores";
+        purpose =
+            e->compiler == HL_COMPILER_GCC ? "for masked stores" : "for masked stores, and measure";
     } else if (hl_blocker_lacks_rounding_instruction(e, p->blocker)) {
         purpose = hl_intern_printf("for a vector %s", p->blocker->name);
         if (e->compiler_flags->no_traps && !hl_evidence_has_fast_math(e))
@@ -174,6 +175,16 @@ static void lto(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlInlining inlining = hl_inlining_of(e, p->blocker);
     const HlScope *callee = hl_called_function(e, p->blocker->machine_fact);
+    /* GCC does not inline between Fortran and C, whose floating-point rules differ. */
+    const bool is_foreign =
+        callee && callee->unit &&
+        (callee->unit->language == HL_LANGUAGE_FORTRAN) != (e->language == HL_LANGUAGE_FORTRAN);
+    if (is_foreign && inlining.obstacle == HL_INLINING_ELSEWHERE) {
+        hl_propose_rewrite(
+            p, "inline", "%s is in another language, and so is not inlined: write it in this file",
+            inlining.name);
+        return;
+    }
     HlFix *fix = inlining.obstacle == HL_INLINING_ELSEWHERE
                      ? hl_propose_flags(p, "lto", 22, e->compiler_flags->lto, NULL)
                      : NULL;
