@@ -239,12 +239,21 @@ static const char *listed_words(const HlBlocker *blocker)
                : words;
 }
 
-static void add_blockers(HlDiagnosis *diagnosis, const GArray *standing)
+/* In a library's loop, the user's own expression is the place to name. */
+static HlSite listed_site(const HlEvidence *e, const HlBlocker *blocker)
+{
+    const HlSite own = e->loop->site.file->is_system
+                           ? hl_evidence_inlined_site(e, blocker->machine_fact).site
+                           : (HlSite){0};
+    return own.file ? own : blocker->site;
+}
+
+static void add_blockers(const HlEvidence *e, HlDiagnosis *diagnosis, const GArray *standing)
 {
     g_autoptr(GString) also = g_string_new(NULL);
     HL_EACH_IN (const HlBlocker, blocker, standing) {
         const bool is_first = !diagnosis->blockers->len;
-        const HlBlockerNote note = {blocker->cause, blocker->site,
+        const HlBlockerNote note = {blocker->cause, listed_site(e, blocker),
                                     is_first ? diagnosis->why : listed_words(blocker),
                                     blocker->execution};
         g_array_append_val(diagnosis->blockers, note);
@@ -354,13 +363,15 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
     diagnosis->why = listed_words(&cause);
     diagnosis->why_site = cause.site;
+    if (!cause.source_fact || loop->site.file->is_system)
+        diagnosis->why_inlined = hl_evidence_inlined_site(&e, cause.machine_fact);
     if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
         g_ptr_array_add(diagnosis->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "
                                 "so the compiler's verdict does not matter");
     g_autoptr(GArray) standing = hl_blockers_standing(&e, &cause, blockers);
     add_context(&e, diagnosis, &cause);
-    add_blockers(diagnosis, standing);
+    add_blockers(&e, diagnosis, standing);
     add_evidence(&e, diagnosis);
     g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
     HL_EACH (const HlFix, fix, fixes)

@@ -2,6 +2,7 @@
 
 #include "correlate/advice/execution.h"
 #include "correlate/input/run_facts.h"
+#include "correlate/join/inlined_code.h"
 #include "correlate/source/facts_cache.h"
 
 static void read_notes(HlEvidence *e)
@@ -148,6 +149,16 @@ HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
     const HlLocation at = hl_binary_locate(
         code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
     return hl_loop_site_of(loop, e->analysis->sources, at);
+}
+
+HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machine_fact)
+{
+    if (!machine_fact)
+        return (HlCall){0};
+    const HlCode *code = e->machine->code;
+    const uint64_t address = hl_code_instruction(code, machine_fact->instruction)->address;
+    return hl_inlined_user_code(e->loop, e->analysis->sources,
+                                hl_binary_locate(code->binary, address));
 }
 
 /* Whether an option is as -ffast-math leaves it: `on` and `group` set that, and `off` undoes it. */

@@ -65,6 +65,9 @@ const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause);
 HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
                         const HlMachineFact *machine_fact);
 
+/* Where a machine fact, which may be NULL, is in the user's code that was inlined into the loop. */
+HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machine_fact);
+
 /* What the flags are known to say. */
 bool hl_evidence_has_fast_math(const HlEvidence *e);
 bool hl_evidence_may_reassociate(const HlEvidence *e);

@@ -68,7 +68,7 @@ static void read_advice(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     hl_saved_read_hints(analysis, loop, row);
 }
 
-static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
+static void read_time(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
 {
     yajl_val detail = part(row, "detail");
     loop->time.total = tally_of(analysis, row);
@@ -86,6 +86,10 @@ static void read_time(const HlAnalysis *analysis, HlLoop *loop, yajl_val row)
         const HlLoopLine line = {hl_saved_small(item, "line"), tally_of(analysis, item)};
         g_array_append_val(loop->time.lines, line);
     }
+    HL_EACH_SAVED (item, detail, "inlined_code")
+        hl_inlined_lines_add(loop->time.inlined, (HlInlinedLine){site_of(analysis, item),
+                                                                 hl_saved_text(item, "function"),
+                                                                 tally_of(analysis, item)});
 }
 
 static HlCall call_of(HlAnalysis *analysis, yajl_val row)
@@ -115,6 +119,8 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
     loop->saved.mark = hl_saved_text(row, "mark");
     loop->saved.shape = hl_saved_text(detail, "shape");
     loop->compiled.code_bits = hl_saved_small(detail, "code_bits");
+    loop->compiled.is_unrolled_copy = hl_saved_flag(detail, "unrolled_copy");
+    loop->diagnosis.why_inlined = call_of(analysis, part(detail, "why_inlined"));
     read_time(analysis, loop, row);
     read_advice(analysis, loop, row);
     return loop;

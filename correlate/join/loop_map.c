@@ -2,6 +2,7 @@
 
 #include "correlate/join/loop_code.h"
 #include "correlate/join/nest.h"
+#include "correlate/join/unrolled_copies.h"
 #include "correlate/source/scan/tokens.h"
 
 /* The work on one function. */
@@ -17,6 +18,7 @@ typedef struct {
     HlTally *tallies;
     const HlNest **mapped; /* for each machine loop */
     GHashTable *looping;   /* the nests that are tied to one */
+    GHashTable *unrolled;  /* a nest whose HlUnrolledCopys differ in width, to those */
 } Mapper;
 
 static bool is_within(const HlNest *inner, const HlNest *outer)
@@ -211,6 +213,51 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
     return unwritten_nest(mapper, loop, outer) ?: outer;
 }
 
+/* Whether a machine loop is one of several that came from unrolling the source loop around it. */
+static bool may_be_unrolled_copy(const Mapper *mapper, const HlCodeLoop *loop)
+{
+    const HlNest *nest = mapper->mapped[loop->index];
+    const HlNest *around = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
+    return nest && nest->source && nest->parent && nest->parent != around && nest != around &&
+           !loop->inner->len;
+}
+
+static void find_unrolled_copies(Mapper *mapper)
+{
+    g_autoptr(GHashTable) by_nest =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    HL_EACH (HlCodeLoop, loop, mapper->code->loops) {
+        if (!may_be_unrolled_copy(mapper, loop))
+            continue;
+        void *nest = (void *)mapper->mapped[loop->index];
+        GPtrArray *versions = g_hash_table_lookup(by_nest, nest);
+        if (!versions)
+            g_hash_table_insert(by_nest, nest, versions = g_ptr_array_new());
+        if (!versions->len || ((const HlCodeLoop *)versions->pdata[0])->parent == loop->parent)
+            g_ptr_array_add(versions, loop);
+    }
+    GHashTableIter each;
+    void *nest, *versions;
+    for (g_hash_table_iter_init(&each, by_nest); g_hash_table_iter_next(&each, &nest, &versions);) {
+        if (((const GPtrArray *)versions)->len < 2)
+            continue;
+        g_autoptr(GArray) copies = hl_unrolled_copies_find(mapper->code, versions);
+        HL_EACH_IN (const HlUnrolledCopy, copy, copies)
+            if (copy->bits != g_array_index(copies, HlUnrolledCopy, 0).bits)
+                g_hash_table_insert(mapper->unrolled, nest, g_array_ref(copies));
+    }
+}
+
+/* Unrolled copies share a row with those of the same width. */
+static const HlNest *variant_at(const Mapper *mapper, const HlNest *nest, const HlBlock *block)
+{
+    const GArray *copies = g_hash_table_lookup(mapper->unrolled, nest);
+    const uint32_t bits = copies ? hl_unrolled_copy_at(copies, block)->bits : 0;
+    return copies && bits != g_array_index(copies, HlUnrolledCopy, 0).bits
+               ? hl_nest_variant(mapper->nests, nest, bits + 1)
+               : nest;
+}
+
 static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
 {
     const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
@@ -223,6 +270,46 @@ static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
         if (g_hash_table_contains(mapper->looping, nest) && is_within(nest, around))
             return nest;
     return around ?: written_in;
+}
+
+/* Marks the instructions that an inner loop owns in the blocks that lead to it. */
+static void mark_guards(const Mapper *mapper, bool *is_guard)
+{
+    HL_EACH (const HlCodeLoop, loop, mapper->code->loops) {
+        const HlNest *nest = mapper->mapped[loop->index];
+        if (!loop->parent || nest == mapper->mapped[loop->parent->index])
+            continue;
+        for (const HlBlock *block = loop->header->dominator; block && block->loop == loop->parent;
+             block = block->dominator)
+            for (uint32_t i = block->first; i < block->end; i++)
+                is_guard[i] |= mapper->owners[i] == nest;
+    }
+}
+
+/* The test that skips an inner loop nearly every time is work of the loop around it. */
+static void give_guards_away(Mapper *mapper)
+{
+    enum {
+        GUARD_RATIO = 20,
+    };
+    const uint32_t count = mapper->code->instructions->len;
+    g_autofree bool *is_guard = g_new0(bool, count);
+    mark_guards(mapper, is_guard);
+    g_autoptr(GHashTable) leads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t samples = (int64_t)mapper->tallies[i].samples;
+        int64_t *lead = samples ? g_hash_table_lookup(leads, mapper->owners[i]) : NULL;
+        if (samples && !lead)
+            g_hash_table_insert(leads, (void *)mapper->owners[i], lead = g_new0(int64_t, 1));
+        if (samples)
+            *lead += is_guard[i] ? samples : -GUARD_RATIO * samples;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t *lead = is_guard[i] ? g_hash_table_lookup(leads, mapper->owners[i]) : NULL;
+        if (lead && *lead > 0)
+            mapper->owners[i] =
+                mapper->mapped[hl_code_instruction(mapper->code, i)->block->loop->index];
+    }
 }
 
 static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray *rows)
@@ -272,18 +359,23 @@ static void add_anchors(const Mapper *mapper, HlLoop *row, const HlCodeLoop *loo
 static void make_rows(Mapper *mapper)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    HL_EACH (const HlCodeLoop, loop, mapper->code->loops)
+        mapper->mapped[loop->index] = source_loop_of(mapper, loop);
+    find_unrolled_copies(mapper);
     HL_EACH (const HlCodeLoop, loop, mapper->code->loops) {
-        const HlNest *nest = mapper->mapped[loop->index] = source_loop_of(mapper, loop);
-        if (!nest)
+        const HlNest *written = mapper->mapped[loop->index];
+        if (!written)
             continue;
-        g_hash_table_add(mapper->looping, (void *)nest);
+        g_hash_table_add(mapper->looping, (void *)written);
+        const HlNest *nest = loop->inner->len ? written : variant_at(mapper, written, loop->header);
         g_array_append_vals(machine_of(mapper, nest, rows)->versions, &(HlVersion){.loop = loop},
                             1);
         add_anchors(mapper, nest->loop, loop);
+        nest->loop->compiled.is_unrolled_copy = g_hash_table_contains(mapper->unrolled, written);
         for (HlLoop *outer = nest->loop->parent; outer; outer = outer->parent)
             outer->compiled.machine->has_inner = true;
         const HlNest *around = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
-        if (around && around != nest)
+        if (around && around != written)
             g_array_append_vals(around->loop->compiled.machine->inner,
                                 &(HlInnerLoop){loop, nest->loop}, 1);
     }
@@ -291,8 +383,14 @@ static void make_rows(Mapper *mapper)
 
     const uint32_t count = mapper->code->instructions->len;
     for (uint32_t i = 0; i < count; i++)
-        if ((mapper->owners[i] = owner_of(mapper, i)) && mapper->tallies[i].samples)
+        mapper->owners[i] = owner_of(mapper, i);
+    give_guards_away(mapper);
+    for (uint32_t i = 0; i < count; i++) {
+        mapper->owners[i] =
+            variant_at(mapper, mapper->owners[i], hl_code_instruction(mapper->code, i)->block);
+        if (mapper->owners[i] && mapper->tallies[i].samples)
             machine_of(mapper, mapper->owners[i], rows);
+    }
     for (uint32_t i = 0; i < count; i++)
         if (mapper->owners[i] && mapper->owners[i]->loop)
             g_array_append_vals(machine_of(mapper, mapper->owners[i], rows)->steps,
@@ -316,8 +414,10 @@ static bool map_function(const HlAnalysis *analysis, HlLoopMap *map, HlNests *ne
     g_autofree HlTally *tallies = g_new0(HlTally, count);
     g_autofree const HlNest **mapped = g_new0(const HlNest *, code->loops->len);
     g_autoptr(GHashTable) looping = g_hash_table_new(NULL, NULL);
-    Mapper mapper = {analysis, map,    nests,   image,  code,   locations,
-                     by_line,  owners, tallies, mapped, looping};
+    g_autoptr(GHashTable) unrolled =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Mapper mapper = {analysis, map,    nests,   image,  code,    locations,
+                     by_line,  owners, tallies, mapped, looping, unrolled};
 
     uint32_t index;
     for (guint i = 0; addresses && i < addresses->len; i++) {

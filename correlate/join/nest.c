@@ -1,5 +1,8 @@
 #include "correlate/join/nest.h"
 
+#include "correlate/model/names.h"
+#include "correlate/source/scan/c_lambdas.h"
+
 struct HlNests {
     HlSourceCache *sources;
     GPtrArray *loops;
@@ -16,7 +19,7 @@ static gboolean same_nest(const void *left, const void *right)
 {
     const HlNest *a = left, *b = right;
     return a->scope == b->scope && a->source == b->source && a->file == b->file &&
-           a->line == b->line;
+           a->line == b->line && a->variant == b->variant;
 }
 
 HlNests *hl_nests_new(HlSourceCache *sources, GPtrArray *loops)
@@ -36,20 +39,33 @@ void hl_nests_free(HlNests *nests)
     g_free(nests);
 }
 
-/* The text of a lambda or an OpenMP region may lie in a loop that is not part of its code. */
-static bool starts_in_scope(HlSourceCache *sources, const HlScope *scope, const HlFile *file,
-                            const HlSourceLoop *source)
+/* Where the text of the scope that holds `site` begins. GCC records no place for a lambda, and
+ * Clang no column. */
+static HlSite start_of(HlSourceCache *sources, const HlScope *scope, HlSite site,
+                       const HlSourceLoop *loop)
 {
     const HlSite declared = hl_site(sources, &scope->declared);
-    return declared.file != file || declared.line < source->line ||
-           (declared.line == source->line && declared.column <= source->column) ||
-           declared.line > source->end_line;
+    if (!loop || declared.column || !hl_name_is_lambda(scope->name))
+        return declared;
+    while (loop->parent)
+        loop = loop->parent;
+    const HlToken *lambda =
+        hl_lambda_around(hl_source_cache_source(sources, site.file), loop, site.line, site.column);
+    return lambda ? (HlSite){site.file, lambda->line, lambda->column} : declared;
 }
 
-static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile *file,
+/* The text of a lambda or an OpenMP region may lie in a loop that is not part of its code. */
+static bool starts_in_scope(HlSite start, const HlFile *file, const HlSourceLoop *source)
+{
+    return start.file != file || start.line < source->line ||
+           (start.line == source->line && start.column <= source->column) ||
+           start.line > source->end_line;
+}
+
+static const HlNest *nest_of(HlNests *nests, const HlScope *scope, HlSite start, const HlFile *file,
                              const HlSourceLoop *source)
 {
-    if (!source || !starts_in_scope(nests->sources, scope, file, source))
+    if (!source || !starts_in_scope(start, file, source))
         return hl_nest_at(nests, (HlLocation){scope->caller, scope->call});
     const HlNest key = {.scope = scope,
                         .file = file,
@@ -59,7 +75,7 @@ static const HlNest *nest_of(HlNests *nests, const HlScope *scope, const HlFile 
     HlNest *nest = g_hash_table_lookup(nests->known, &key);
     if (!nest) {
         nest = g_memdup2(&key, sizeof key);
-        nest->parent = nest_of(nests, scope, file, source->parent);
+        nest->parent = nest_of(nests, scope, start, file, source->parent);
         nest->depth = nest->parent ? nest->parent->depth + 1 : 1;
         g_hash_table_add(nests->known, nest);
     }
@@ -71,19 +87,35 @@ const HlNest *hl_nest_at(HlNests *nests, HlLocation location)
     if (!location.scope)
         return NULL;
     const HlSite site = hl_site(nests->sources, &location.place);
-    return nest_of(nests, location.scope, site.file, hl_source_cache_loop(nests->sources, site));
+    const HlSourceLoop *loop = hl_source_cache_loop(nests->sources, site);
+    return nest_of(nests, location.scope, start_of(nests->sources, location.scope, site, loop),
+                   site.file, loop);
 }
 
 const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
                                 const HlNest *parent)
 {
-    const HlNest key = {
-        scope, site.file, NULL, site.line, site.column, parent, parent ? parent->depth + 1 : 1,
-        NULL};
+    const HlNest key = {.scope = scope,
+                        .file = site.file,
+                        .line = site.line,
+                        .column = site.column,
+                        .parent = parent,
+                        .depth = parent ? parent->depth + 1 : 1};
     HlNest *nest = g_hash_table_lookup(nests->known, &key);
     if (!nest && site.file)
         g_hash_table_add(nests->known, nest = g_memdup2(&key, sizeof key));
     return nest;
+}
+
+const HlNest *hl_nest_variant(HlNests *nests, const HlNest *nest, uint32_t variant)
+{
+    HlNest key = *nest;
+    key.variant = variant;
+    key.loop = NULL;
+    HlNest *found = g_hash_table_lookup(nests->known, &key);
+    if (!found)
+        g_hash_table_add(nests->known, found = g_memdup2(&key, sizeof key));
+    return found;
 }
 
 void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image)
@@ -96,7 +128,7 @@ void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlI
     const GPtrArray *loops = hl_source_loops(source);
     HL_EACH (const HlSourceLoop, loop, loops)
         if (loop->function == text)
-            hl_nest_loop(nests, nest_of(nests, function, site.file, loop), image);
+            hl_nest_loop(nests, nest_of(nests, function, site, site.file, loop), image);
 }
 
 static HlLoop *add_loop(const HlNests *nests, HlSite site, const HlScope *scope,

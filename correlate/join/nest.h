@@ -12,6 +12,7 @@ typedef struct HlNest {
     uint32_t line, column;
     const struct HlNest *parent; /* may be in a scope that this one was inlined into */
     unsigned depth;              /* 1 without a parent */
+    uint32_t variant;            /* not 0 for unrolled copies that have a row apart */
     HlLoop *loop;                /* its row, once it has one */
 } HlNest;
 
@@ -28,6 +29,9 @@ const HlNest *hl_nest_at(HlNests *nests, HlLocation location);
 /* A loop at `site` that the source does not show. */
 const HlNest *hl_nest_unwritten(HlNests *nests, const HlScope *scope, HlSite site,
                                 const HlNest *parent);
+
+/* The same loop once more, so that some of its code gets another row. */
+const HlNest *hl_nest_variant(HlNests *nests, const HlNest *nest, uint32_t variant);
 
 /* Adds a row for each loop in a function's text. */
 void hl_nest_add_source_loops(HlNests *nests, const HlScope *function, const HlImage *image);

@@ -1,6 +1,7 @@
 #include "correlate/join/join.h"
 
 #include "correlate/binary/binary.h"
+#include "correlate/join/inlined_code.h"
 #include "correlate/join/stacks.h"
 
 static int compare_functions(const void *left, const void *right)
@@ -116,16 +117,6 @@ HlHotspots hl_tally_hotspots(const HlAnalysis *analysis)
     return (HlHotspots){functions, tally_lines(analysis), find_main_unit(analysis, functions)};
 }
 
-static void add_to_line(GArray *lines, uint32_t line, HlTally tally)
-{
-    guint at = 0;
-    while (at < lines->len && g_array_index(lines, HlLoopLine, at).line < line)
-        at++;
-    if (at == lines->len || g_array_index(lines, HlLoopLine, at).line != line)
-        g_array_insert_vals(lines, at, &(HlLoopLine){.line = line}, 1);
-    hl_tally_add(&g_array_index(lines, HlLoopLine, at).tally, tally);
-}
-
 static void add_outside(GHashTable *outside, const HlImage *image, HlTally tally)
 {
     HlTally *sum = g_hash_table_lookup(outside, image);
@@ -170,10 +161,9 @@ HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside)
             continue;
         }
         hl_tally_add(&time->own, tally);
-        add_to_line(time->lines,
-                    hl_loop_site_of(loop, analysis->sources, owner->location).line
-                        ?: loop->site.line,
-                    tally);
+        const uint32_t line = hl_loop_site_of(loop, analysis->sources, owner->location).line;
+        hl_loop_lines_add(time->lines, (HlLoopLine){line ?: loop->site.line, tally});
+        hl_inlined_code_tally(loop, analysis->sources, owner->location, tally, time);
         if (hl_loop_at(analysis, innermost))
             hl_tally_add(&time->self, tally);
     }

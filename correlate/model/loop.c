@@ -109,6 +109,18 @@ void hl_inlined_lines_add(GArray *inlined, HlInlinedLine more)
     g_array_insert_val(inlined, at, more);
 }
 
+void hl_loop_time_add(HlLoopTime *sum, const HlLoopTime *more)
+{
+    hl_tally_add(&sum->total, more->total);
+    hl_tally_add(&sum->own, more->own);
+    hl_tally_add(&sum->self, more->self);
+    hl_tally_add(&sum->kernel, more->kernel);
+    HL_EACH_IN (const HlLoopLine, line, more->lines)
+        hl_loop_lines_add(sum->lines, *line);
+    HL_EACH_IN (const HlInlinedLine, line, more->inlined)
+        hl_inlined_lines_add(sum->inlined, *line);
+}
+
 HlSite hl_loop_place_within(const HlLoop *inner, const HlLoop *outer)
 {
     if (inner->calls->len <= outer->calls->len)

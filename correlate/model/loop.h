@@ -128,6 +128,8 @@ void hl_loop_set_trials(HlLoop *loop, HlTrials trials);
 HlLoop *hl_loop_new(HlSite site);
 void hl_loop_free(HlLoop *loop);
 
+void hl_loop_time_add(HlLoopTime *sum, const HlLoopTime *more);
+
 /* Add time to a line of HlLoopTime.lines or .inlined, which stay in the order of the source. */
 void hl_loop_lines_add(GArray *lines, HlLoopLine more);
 void hl_inlined_lines_add(GArray *inlined, HlInlinedLine more);

@@ -46,3 +46,14 @@ bool hl_name_matches(const char *name, const char *partial)
     return wanted && length > wanted && whole[length - wanted - 1] == ':' &&
            g_str_has_suffix(whole, tail);
 }
+
+bool hl_name_is_call_operator(const char *name)
+{
+    return name && strstr(name, "operator()");
+}
+
+bool hl_name_is_lambda(const char *name)
+{
+    return hl_name_is_call_operator(name) &&
+           (strstr(name, "{lambda") || strstr(name, "$_") || g_str_has_prefix(name, "operator()"));
+}

@@ -19,3 +19,7 @@ static inline bool hl_names_agree(const char *a, const char *b)
 {
     return hl_name_matches(a, b) || hl_name_matches(b, a);
 }
+
+/* Whether a function, which may be NULL, is an operator(); and whether it is that of a lambda. */
+bool hl_name_is_call_operator(const char *name);
+bool hl_name_is_lambda(const char *name);

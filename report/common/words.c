@@ -131,6 +131,12 @@ const char *hl_loop_status(const HlLoop *loop)
     return words[loop->verdict.says][loop->compiled.ran];
 }
 
+const char *hl_loop_users_place(const HlLoop *loop)
+{
+    const HlSite site = hl_loop_user_call(loop) ? loop->user_call.site : loop->site;
+    return hl_intern_printf("%s:%u", site.file->name, site.line);
+}
+
 const char *hl_loop_owner(const HlLoop *loop)
 {
     const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);

@@ -35,6 +35,9 @@ GPtrArray *hl_loop_telling_notes(const HlLoop *loop);
 /* "not vectorized", "vectorized, but ran scalar"... */
 const char *hl_loop_status(const HlLoop *loop);
 
+/* "src/step.c:12": of the loop or, if that is in a system header, of the user's call. */
+const char *hl_loop_users_place(const HlLoop *loop);
+
 /* "axpy, inlined into step", with long template arguments left out. */
 const char *hl_loop_owner(const HlLoop *loop);
 

@@ -190,6 +190,29 @@ static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlL
     hl_json_end_array(json);
 }
 
+static void put_inlined_code(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_array(json, "inlined_code");
+    HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined) {
+        hl_json_object(json, NULL);
+        hl_json_site(json, line->site);
+        hl_json_string(json, "function", line->function);
+        put_time(json, analysis, line->tally);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+    const HlCall *why = &loop->diagnosis.why_inlined;
+    if (!why->site.file) {
+        hl_json_null(json, "why_inlined");
+        return;
+    }
+    hl_json_object(json, "why_inlined");
+    hl_json_site(json, why->site);
+    hl_json_positive(json, "column", why->site.column);
+    hl_json_string(json, "function", why->function);
+    hl_json_end_object(json);
+}
+
 /* What else it takes to show a loop again from the saved report. */
 static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
@@ -211,6 +234,8 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     hl_json_site(json, loop->diagnosis.why_site);
     hl_json_positive(json, "column", loop->diagnosis.why_site.column);
     hl_json_end_object(json);
+    put_inlined_code(json, analysis, loop);
+    hl_json_bool(json, "unrolled_copy", loop->compiled.is_unrolled_copy);
     hl_json_string(json, "also", loop->diagnosis.also);
     hl_json_bool(json, "unoptimized", loop->diagnosis.unoptimized);
     hl_json_string(json, "shape", hl_loop_shape(analysis, loop));

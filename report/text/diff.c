@@ -97,7 +97,7 @@ static void put_change(HlPage *page, const HlAnalysis *analysis, const HlChange 
     else if (change->kind == HL_CHANGE_STARTED)
         hl_put_field(page, "now", HL_STYLE_GOOD, hl_loop_status(change->after));
     else if (!change->accepted)
-        hl_put_entry_body(page, analysis, change->after);
+        hl_put_entry_body(page, analysis, change->after, change->site);
     if (change->reason)
         hl_put_field(page, change->after ? "note" : "why", HL_STYLE_NOTE,
                      change->callee ? hl_text_clip(change->reason, CLIP) : change->reason);

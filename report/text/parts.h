@@ -38,15 +38,12 @@ unsigned hl_line_indent(const HlSource *source, uint32_t line);
 
 /* One loop of the text report: its source, the compiler's words and the hints. */
 
-/* `rank` is 0 in a list without a profile. */
-void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank);
+/* `rank` is 0 in a list without a profile. `copies` says which ones it stands for, or is NULL. */
+void hl_put_entry(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
+                  const char *copies);
 
-/* The same without its title. */
-void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop);
-
-/* Another copy of the loop that was shown at rank `first`. */
-void hl_put_repeat(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, unsigned rank,
-                   unsigned first);
+/* The same under a title of the caller's, which names the place `titled`. */
+void hl_put_entry_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop, HlSite titled);
 
 /* A labelled line of an entry. */
 void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *text);

@@ -59,10 +59,11 @@ static void put_further_blockers(HlPage *page, const HlLoop *loop)
     for (guint i = 1; i < MIN(blockers->len, MOST_BLOCKERS); i++) {
         const HlBlockerNote *blocker = &g_array_index(blockers, HlBlockerNote, i);
         const HlSite site = blocker->site;
-        const char *place = !site.line || !site.file ? ""
-                            : site.file == loop->site.file
-                                ? hl_intern_printf("line %u: ", site.line)
-                                : hl_intern_printf("%s:%u: ", site.file->name, site.line);
+        const char *place =
+            !site.line || !site.file ? ""
+            : site.file == (hl_loop_user_call(loop) ? loop->user_call.site : loop->site).file
+                ? hl_intern_printf("line %u: ", site.line)
+                : hl_intern_printf("%s:%u: ", site.file->name, site.line);
         hl_put_field(page, "also", HL_STYLE_NOTE, hl_intern_printf("%s%s", place, blocker->text));
     }
     if (blockers->len > MOST_BLOCKERS)
@@ -113,7 +114,7 @@ bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *ou
     hl_put_newline(&page);
     for (guint i = 0; i < loops->len; i++) {
         hl_put_newline(&page);
-        hl_put_entry(&page, analysis, loops->pdata[i], analysis->profile ? i + 1 : 0);
+        hl_put_entry(&page, analysis, loops->pdata[i], analysis->profile ? i + 1 : 0, NULL);
     }
     return true;
 }

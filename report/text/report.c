@@ -1,5 +1,6 @@
 /* The text report: the answer, then the loops that matter, then where the rest of the time is. */
 #include "correlate/input/run_facts.h"
+#include "report/text/copies.h"
 #include "report/text/parts.h"
 
 enum {
@@ -29,33 +30,41 @@ static void add_clause(GString *sentence, double share, const char *where)
         hl_list_append(sentence, hl_intern_printf("%.1f%% %s", 100 * share, where));
 }
 
-static void add_other_loops(GString *sentence, const HlAnalysis *analysis, const GPtrArray *shown,
-                            bool vector)
+static bool is_among(const HlEntry *entry, const GPtrArray *shown)
+{
+    return g_ptr_array_find((GPtrArray *)shown, entry, NULL);
+}
+
+static void add_other_loops(GString *sentence, const HlAnalysis *analysis, const GPtrArray *entries,
+                            const GPtrArray *shown, bool vector)
 {
     HlTally sum = {0};
     unsigned count = 0;
     const HlLoop *hottest = NULL;
-    HL_EACH (const HlLoop, loop, analysis->loops)
+    HL_EACH (const HlEntry, entry, entries) {
+        const HlLoop *loop = &entry->sum;
         if (loop->time.own.samples && hl_loop_is_vector(loop) == vector &&
-            !g_ptr_array_find((GPtrArray *)shown, loop, NULL)) {
+            !is_among(entry, shown)) {
             hl_tally_add(&sum, loop->time.own);
             hottest = hottest ?: loop;
             count++;
         }
+    }
     if (!hottest)
         return;
     const char *loops = hl_text_count(count, vector ? "vectorized loop" : "other loop");
     add_clause(sentence, hl_share(analysis, sum),
                !vector ? hl_intern_printf("in %s", loops)
-                       : hl_intern_printf("in %s (%s%s:%u)", loops, count > 1 ? "most in " : "",
-                                          hottest->site.file->name, hottest->site.line));
+                       : hl_intern_printf("in %s (%s%s)", loops, count > 1 ? "most in " : "",
+                                          hl_loop_users_place(hottest)));
 }
 
-static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrArray *shown)
+static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrArray *entries,
+                          const GPtrArray *shown)
 {
     g_autoptr(GString) sentence = g_string_new(NULL), libraries = g_string_new(NULL);
-    add_other_loops(sentence, analysis, shown, true);
-    add_other_loops(sentence, analysis, shown, false);
+    add_other_loops(sentence, analysis, entries, shown, true);
+    add_other_loops(sentence, analysis, entries, shown, false);
     HlTally outside = {0};
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
@@ -79,19 +88,18 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
 
 /* Ranking leaves out kernel time, so the loop that causes the most may not have been shown. */
 static void put_kernel_cause(HlPage *page, const HlAnalysis *analysis, const HlView *view,
-                             const GPtrArray *shown)
+                             const GPtrArray *entries, const GPtrArray *shown)
 {
-    const HlLoop *top = NULL;
-    HL_EACH (const HlLoop, loop, analysis->loops)
-        if ((!top || loop->time.kernel.weight > top->time.kernel.weight) &&
-            hl_patch_touches_loop(view->changed, loop))
-            top = loop;
-    if (top && hl_loop_kernel_time(analysis, top) &&
-        !g_ptr_array_find((GPtrArray *)shown, top, NULL))
+    const HlEntry *top = NULL;
+    HL_EACH (const HlEntry, entry, entries)
+        if ((!top || entry->sum.time.kernel.weight > top->sum.time.kernel.weight) &&
+            hl_patch_touches_loop(view->changed, &entry->sum))
+            top = entry;
+    if (top && hl_loop_kernel_time(analysis, &top->sum) && !is_among(top, shown))
         hl_put_paragraph(page, HL_STYLE_PLAIN,
-                         hl_intern_printf("The loop with the most kernel time, %.1f%%, is %s:%u.",
-                                          100 * hl_share(analysis, top->time.kernel),
-                                          top->site.file->name, top->site.line));
+                         hl_intern_printf("The loop with the most kernel time, %.1f%%, is %s.",
+                                          100 * hl_share(analysis, top->sum.time.kernel),
+                                          hl_loop_users_place(&top->sum)));
 }
 
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
@@ -109,23 +117,17 @@ static void put_functions(HlPage *page, const HlAnalysis *analysis)
     }
 }
 
-static void pick(GPtrArray *shown, const HlAnalysis *analysis, const HlView *view, bool any)
+static void pick(GPtrArray *shown, const GPtrArray *entries, const HlAnalysis *analysis,
+                 const HlView *view, bool any)
 {
-    HL_EACH (HlLoop, loop, analysis->loops)
+    HL_EACH (HlEntry, entry, entries) {
+        const HlLoop *loop = &entry->sum;
         if (shown->len < (view->top ?: DEFAULT_TOP) && loop->time.own.samples &&
             hl_share(analysis, loop->time.own) + hl_share(analysis, loop->diagnosis.callee) >=
                 view->min_share &&
             (any || needs_attention(loop)) && hl_patch_touches_loop(view->changed, loop))
-            g_ptr_array_add(shown, loop);
-}
-
-/* Copies of one loop that fare the same. */
-static bool are_alike(const HlLoop *a, const HlLoop *b)
-{
-    return !hl_site_compare(&a->site, &b->site) && a->diagnosis.cause == b->diagnosis.cause &&
-           a->compiled.ran == b->compiled.ran &&
-           (a->site.file != &hl_unknown_file || a->function == b->function) &&
-           !hl_site_compare(&a->user_call.site, &b->user_call.site);
+            g_ptr_array_add(shown, entry);
+    }
 }
 
 static void put_narrowing(HlPage *page, const HlAnalysis *analysis, const HlView *view)
@@ -159,23 +161,18 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    pick(shown, analysis, view, false);
+    g_autoptr(GPtrArray) entries = hl_entries_new(analysis, view);
+    pick(shown, entries, analysis, view, false);
     if (!shown->len)
-        pick(shown, analysis, view, true);
-    for (guint i = 0; i < shown->len; i++) {
+        pick(shown, entries, analysis, view, true);
+    HL_EACH (const HlEntry, entry, shown) {
         hl_put_newline(page);
-        guint first = 0;
-        while (!are_alike(shown->pdata[first], shown->pdata[i]))
-            first++;
-        if (first < i)
-            hl_put_repeat(page, analysis, shown->pdata[i], i + 1, first + 1);
-        else
-            hl_put_entry(page, analysis, shown->pdata[i], i + 1);
+        hl_put_entry(page, analysis, &entry->sum, entry_at + 1, hl_entry_copies(analysis, entry));
     }
     if (!shown->len && !view->changed)
         put_functions(page, analysis);
-    put_elsewhere(page, analysis, shown);
-    put_kernel_cause(page, analysis, view, shown);
+    put_elsewhere(page, analysis, entries, shown);
+    put_kernel_cause(page, analysis, view, entries, shown);
 }
 
 static bool is_missed(const HlLoop *loop)
@@ -185,38 +182,39 @@ static bool is_missed(const HlLoop *loop)
            (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
 }
 
-static int users_files_first(const void *left, const void *right)
+/* A library's loop is listed at the user's call; those without one come last. */
+static int by_users_place(const void *left, const void *right)
 {
-    const HlLoop *a = left, *b = right;
-    return HL_COMPARE(a->site.file->is_system, b->site.file->is_system);
+    const HlLoop *a = &((const HlEntry *)left)->sum, *b = &((const HlEntry *)right)->sum;
+    const HlSite *x = hl_loop_user_call(a) ? &a->user_call.site : &a->site,
+                 *y = hl_loop_user_call(b) ? &b->user_call.site : &b->site;
+    return HL_COMPARE(x->file->is_system, y->file->is_system) ?: hl_site_compare(x, y);
 }
 
 static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *view)
 {
-    g_autoptr(GPtrArray) missed = g_ptr_array_new();
-    unsigned vector = 0, listed = 0, left = 0;
+    unsigned missed = 0, vector = 0, listed = 0, left = 0;
     HL_EACH (HlLoop, loop, analysis->loops) {
         vector += hl_loop_is_vector(loop);
-        if (is_missed(loop))
-            g_ptr_array_add(missed, loop);
+        missed += is_missed(loop);
     }
-    hl_sort(missed, users_files_first);
     hl_put_paragraph(page, HL_STYLE_STRONG,
                      hl_intern_printf("%s not vectorized, %u vectorized.",
-                                      hl_text_count(missed->len, "loop"), vector));
+                                      hl_text_count(missed, "loop"), vector));
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
-    const HlLoop *last = NULL;
-    HL_EACH (const HlLoop, loop, missed) {
-        if ((last && are_alike(last, loop)) || !hl_patch_touches_loop(view->changed, loop))
+    g_autoptr(GPtrArray) entries = hl_entries_new(analysis, view);
+    hl_sort(entries, by_users_place);
+    HL_EACH (const HlEntry, entry, entries) {
+        const HlLoop *loop = &entry->sum;
+        if (!is_missed(loop) || !hl_patch_touches_loop(view->changed, loop))
             continue;
-        last = loop;
         if (listed++ >= (view->top ?: UINT_MAX)) {
             left++;
             continue;
         }
         hl_put_newline(page);
-        hl_put_entry(page, analysis, loop, 0);
+        hl_put_entry(page, analysis, loop, 0, hl_entry_copies(analysis, entry));
     }
     hl_put_newline(page);
     if (left)

@@ -194,9 +194,11 @@ def judge(case: Case, loops: list[dict], witness: str) -> Result:
 
 
 def without_profile(case: Case) -> Case:
-    """Only samples can show that vector code goes unused."""
+    """Only samples can show that vector code goes unused, or that an inner loop does."""
     if case.cause in ("overlap-at-run-time", "short-trip-count"):
         return case._replace(cause="none", ran="vector")
+    if case.cause == "inner-loop":
+        return case._replace(cause="outer-loop")
     return case
 
 

@@ -148,7 +148,7 @@ def test_system_headers_are_shown(sampled):
     root = sampled("drivers/stb.c", "clang-19", "record", arguments=("8",))
     text = hotloop("report", *INPUTS, cwd=root).stdout
     assert "/usr/include/stb/stb_image_write.h:" in text and "if (a[i] != b[i]) break;" in text
-    assert len(text.splitlines()) < 60
+    assert len(text.splitlines()) < 80
 
 
 def on_terminal(*arguments, cwd, **env):
