@@ -194,7 +194,12 @@ static HlBlocker said_vectorized(const HlEvidence *e, const GArray *blockers)
 static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
 {
     const HlBlocker off = switched_off(e);
-    const HlBlocker *found = off.weight ? &off : first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    if (off.weight)
+        return off;
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED)
+            return *each;
+    const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     return found ? *found : undecided;
@@ -215,7 +220,7 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     if (own_nest && (e->scalar->loop->inner->len ||
                      (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
         return DOUBT(NESTED_CODE, NULL);
-    if (machine ? hl_loop_is_outer(loop)
+    if (machine ? hl_evidence_is_outer(e)
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(INNER_LOOPS, NULL);
     if (hl_evidence_inner_loop(e))

@@ -84,6 +84,21 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
     return NULL;
 }
 
+bool hl_evidence_is_outer(const HlEvidence *e)
+{
+    enum {
+        LEAST_SAMPLES = 5,
+    };
+    const HlLoopTime *time = &e->loop->time;
+    if (!e->machine || !e->machine->has_inner || hl_loop_nests_only_itself(e->loop))
+        return false;
+    if (!e->machine->versions->len || time->own.samples < LEAST_SAMPLES)
+        return true;
+    /* Less of the nest's time is enough where that is still much of the program's. */
+    const uint64_t parts = hl_share(e->analysis, time->own) >= 0.05 ? 10 : 5;
+    return time->own.weight * parts < time->total.weight - time->kernel.weight;
+}
+
 const HlLoop *hl_evidence_inner_loop(const HlEvidence *e)
 {
     const HlLoop *hottest = NULL;
@@ -231,8 +246,8 @@ static bool skips_arithmetic(const HlEvidence *e)
 {
     const HlCodeLoop *loop = e->scalar->loop;
     HL_EACH (const HlBlock, block, loop->blocks) {
-        const bool always = hl_execution_is_unconditional(loop, block);
-        for (uint32_t i = block->first; !always && i < block->end; i++)
+        const bool is_skipped = block->loop == loop && !hl_execution_is_unconditional(loop, block);
+        for (uint32_t i = block->first; is_skipped && i < block->end; i++)
             if (hl_code_instruction(e->machine->code, i)->properties & HL_MAY_TRAP)
                 return true;
     }

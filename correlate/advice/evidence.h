@@ -48,6 +48,9 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
 #define HL_HINTED(e, CAUSE) (((e)->hinted & HL_CAUSES(CAUSE)) != 0)
 #define HL_STATED(e, CAUSE) (((e)->stated & HL_CAUSES(CAUSE)) != 0)
 
+/* Whether its machine code holds other loops, and its time is in those or is not known. */
+bool hl_evidence_is_outer(const HlEvidence *e);
+
 /* The hottest of the other loops that its scalar code holds, or NULL. */
 const HlLoop *hl_evidence_inner_loop(const HlEvidence *e);
 

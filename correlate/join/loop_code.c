@@ -16,8 +16,6 @@ enum {
 
 #define MOSTLY_VECTOR 0.7
 #define MOSTLY_SCALAR 0.25
-/* Of a nest's time, from which its own body is what to diagnose. */
-#define OWN_BODY 0.2
 
 HlMachine *hl_machine_new(const HlCode *code)
 {
@@ -125,15 +123,32 @@ static int compare_steps(const void *left, const void *right)
     return HL_COMPARE(((const HlStep *)left)->index, ((const HlStep *)right)->index);
 }
 
-static void keep_own_facts(const HlMachine *machine, GArray *facts)
+/* Whether it is the last branch before an inner loop, which decides if that is entered. */
+static bool guards_inner_loop(const HlCodeLoop *loop, uint32_t instruction)
 {
+    HL_EACH (const HlCodeLoop, inner, loop->inner) {
+        const HlBlock *block = inner->header->dominator;
+        while (block && block->successors->len == 1)
+            block = block->dominator;
+        if (block && block->end - 1 == instruction)
+            return true;
+    }
+    return false;
+}
+
+static void keep_own_facts(const HlMachine *machine, const HlVersion *version)
+{
+    GArray *facts = version->facts;
     for (guint i = facts->len; i--;) {
         const HlMachineFact *fact = &g_array_index(facts, HlMachineFact, i);
         const bool concerns_whole =
             fact->kind == HL_MACHINE_FACT_COUNTED_EXIT || fact->kind == HL_MACHINE_FACT_UNOPTIMIZED;
-        if (!concerns_whole &&
-            !g_array_binary_search(machine->steps, &(HlStep){.index = fact->instruction},
-                                   compare_steps, NULL))
+        const bool is_own =
+            g_array_binary_search(machine->steps, &(HlStep){.index = fact->instruction},
+                                  compare_steps, NULL) &&
+            !(fact->kind == HL_MACHINE_FACT_BRANCH &&
+              guards_inner_loop(version->loop, fact->instruction));
+        if (!concerns_whole && !is_own)
             g_array_remove_index(facts, i);
     }
 }
@@ -144,7 +159,7 @@ static void analyze_version(const HlMachine *machine, HlVersion *version)
     /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
     if (version->loop->inner->len) {
         version->form = (HlForm){.kind = HL_FORM_SCALAR};
-        keep_own_facts(machine, version->facts);
+        keep_own_facts(machine, version);
     }
     /* A vector loop that branches and stores lane by lane has not turned its branch into a mask. */
     unsigned lanes = 0;
@@ -405,16 +420,6 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
             most = classifier.by_width[i];
             loop->compiled.vector_bits = 64u << i;
         }
-}
-
-bool hl_loop_is_outer(const HlLoop *loop)
-{
-    const HlMachine *machine = loop->compiled.machine;
-    const HlLoopTime *time = &loop->time;
-    return machine && machine->has_inner && !hl_loop_nests_only_itself(loop) &&
-           (!machine->versions->len || time->own.samples < ENOUGH_SAMPLES ||
-            (double)time->own.weight <
-                OWN_BODY * (double)(time->total.weight - time->kernel.weight));
 }
 
 bool hl_loop_nests_only_itself(const HlLoop *loop)

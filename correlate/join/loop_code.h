@@ -67,9 +67,6 @@ const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 
 const char *hl_part_name(HlPart part);
 
-/* Whether it holds other loops, and its time is in those or is not known. */
-bool hl_loop_is_outer(const HlLoop *loop);
-
 /* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array
  * statement, or versions that the compiler's jumps made nest. */
 bool hl_loop_nests_only_itself(const HlLoop *loop);

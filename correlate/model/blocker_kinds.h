@@ -87,7 +87,7 @@ KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the
 KIND(IDLE_INNER_LOOP, INNER_LOOP,
      "{0} hardly ran, but compilers vectorize only a loop that holds no other")
 KIND(BRIEF_INNER_LOOP, INNER_LOOP,
-     "its own body takes this time, but it holds {0}, and compilers vectorize the innermost")
+     "it holds {0}, and compilers vectorize only a loop that holds no other")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

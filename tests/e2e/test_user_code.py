@@ -94,8 +94,9 @@ def test_a_nest_is_diagnosed_where_its_time_is(built, compiler):
 def test_the_hot_line_of_an_inlined_function_is_shown(built, compiler):
     (entry,) = built("nests.c", compiler).entries("lengths")
     assert "in length, nests.c:" in entry
-    assert above_caret(entry).startswith("sqrtf(") or compiler != "gcc"
     assert "return sqrtf(" in entry
+    if compiler == "gcc":  # Clang sees that the square is not negative, and vectorizes
+        assert above_caret(entry).startswith("sqrtf(")
 
 
 def test_a_skipped_inner_loop_makes_no_outer_loop_of_it(built):

@@ -8,7 +8,7 @@ enum {
 void hl_rule_inner_loop(const HlEvidence *e, GArray *found)
 {
     const HlLoop *inner = hl_evidence_inner_loop(e);
-    if (!inner || hl_loop_is_outer(e->loop))
+    if (!inner || hl_evidence_is_outer(e))
         return;
     uint64_t in_inner = 0;
     HL_EACH_IN (const HlInnerLoop, each, e->machine->inner)
