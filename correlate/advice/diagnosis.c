@@ -205,6 +205,20 @@ static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
     return found ? *found : undecided;
 }
 
+/* Values that cross from one path to another are not followed, so the code alone shows only calls
+ * and atomics for certain. */
+static HlBlocker by_nested_paths(const HlEvidence *e, const GArray *blockers)
+{
+    g_autoptr(GArray) sure = g_array_new(false, false, sizeof(HlBlocker));
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if (each->weight >= HL_WEIGHT_LIKELY &&
+            (each->source_fact || each->cause == HL_CAUSE_CALL ||
+             each->cause == HL_CAUSE_MATH_ERRNO || each->cause == HL_CAUSE_VOLATILE_OR_ATOMIC))
+            g_array_append_vals(sure, each, 1);
+    const HlBlocker found = sure->len ? stayed_scalar(e, sure) : switched_off(e);
+    return found.weight ? found : DOUBT(NESTED_CODE, NULL);
+}
+
 static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
@@ -217,9 +231,10 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
         return said_vectorized(e, blockers);
     const bool own_nest = machine && hl_loop_nests_only_itself(loop);
     /* Where jumps made the nest, a scalar machine loop may be just one path through the body. */
-    if (own_nest && (e->scalar->loop->inner->len ||
-                     (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
-        return DOUBT(NESTED_CODE, NULL);
+    if (own_nest && e->scalar &&
+        (e->scalar->loop->inner->len ||
+         (loop->source->kind != HL_SOURCE_ARRAY && !machine->has_vector_loop)))
+        return by_nested_paths(e, blockers);
     if (machine ? hl_evidence_is_outer(e)
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(INNER_LOOPS, NULL);

@@ -32,6 +32,13 @@ static const HlVersion *scalar_version(const HlLoop *loop)
     return scalar;
 }
 
+static bool has_nested_paths(const HlLoop *loop, const HlVersion *scalar)
+{
+    const HlMachine *machine = loop->compiled.machine;
+    return (scalar->loop->inner->len || hl_machine_outermost_version(machine, scalar) != scalar) &&
+           !machine->has_vector_loop && loop->source && loop->source->kind != HL_SOURCE_ARRAY;
+}
+
 void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis)
 {
     *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->compiled.machine};
@@ -47,8 +54,12 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
                      : hl_build_options(NULL, NULL);
     e->compiler_flags = hl_compiler_flags(e->compiler);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
-    if (e->scalar)
+    if (e->scalar && has_nested_paths(loop, e->scalar)) {
+        e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
+        e->machine_facts = hl_machine_path_facts(e->machine, e->scalar);
+    } else if (e->scalar) {
         e->machine_facts = g_array_ref(e->scalar->facts);
+    }
     if (source && loop->source)
         e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);
 }

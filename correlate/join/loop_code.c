@@ -422,6 +422,44 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
         }
 }
 
+const HlVersion *hl_machine_outermost_version(const HlMachine *machine, const HlVersion *version)
+{
+    for (const HlVersion *around; (around = version_of(machine, version->loop->parent));)
+        version = around;
+    return version;
+}
+
+static bool leaves(const HlCode *code, const HlMachineFact *exit, const HlCodeLoop *loop)
+{
+    return g_ptr_array_find(loop->exits, hl_code_instruction(code, exit->instruction)->block, NULL);
+}
+
+static int compare_facts(const void *left, const void *right)
+{
+    const HlMachineFact *a = left, *b = right;
+    return HL_COMPARE(a->instruction, b->instruction) ?: HL_COMPARE(a->kind, b->kind);
+}
+
+GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *outermost)
+{
+    GArray *facts = g_array_new(false, false, sizeof(HlMachineFact));
+    HL_EACH_IN (const HlVersion, version, machine->versions) {
+        if (hl_machine_outermost_version(machine, version) != outermost)
+            continue;
+        HL_EACH_IN (const HlMachineFact, fact, version->facts) {
+            HlMachineFact own = *fact;
+            const bool stays = fact->kind <= HL_MACHINE_FACT_ERROR_EXIT &&
+                               !leaves(machine->code, fact, outermost->loop);
+            if (stays)
+                own.kind = HL_MACHINE_FACT_BRANCH;
+            if (!stays || fact->kind == HL_MACHINE_FACT_DATA_EXIT)
+                g_array_append_val(facts, own);
+        }
+    }
+    g_array_sort(facts, compare_facts);
+    return facts;
+}
+
 bool hl_loop_nests_only_itself(const HlLoop *loop)
 {
     const HlMachine *machine = loop->compiled.machine;

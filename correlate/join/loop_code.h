@@ -65,6 +65,11 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
 /* The hottest version that is not vector code, else the largest; NULL if there is none. */
 const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 
+/* Paths through one body may get back edges of their own, and so become versions that nest. These
+ * give the one around a version, or that itself; and a new list of the facts of all within it. */
+const HlVersion *hl_machine_outermost_version(const HlMachine *machine, const HlVersion *version);
+GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *outermost);
+
 const char *hl_part_name(HlPart part);
 
 /* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array

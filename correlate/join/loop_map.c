@@ -187,14 +187,9 @@ static const HlNest *unwritten_nest(const Mapper *mapper, const HlCodeLoop *loop
 
 /* A machine loop's ways out lie in its source loop, or in loops that were unrolled into it. Lines
  * stray, so a branch counts fully only if it is on a loop's own test. */
-static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
+static const HlNest *by_branches(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *outer)
 {
-    const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
     const HlNest *nest = around_branches(mapper, loop->exits, outer);
-    /* The path that skips an inner loop may get a back edge of its own, and ends on that guard. */
-    if (nest && outer && outer->source && branch_controls(mapper, loop->exits, outer) &&
-        count_in(mapper, loop, nest, false) * 2 < loop->size)
-        return outer;
     nest = nest ?: around_branches(mapper, loop->latches, outer);
     if (!nest || !is_within(nest, outer) || !branch_controls(mapper, loop->exits, nest)) {
         const HlNest *most = around_most(mapper, loop);
@@ -204,12 +199,58 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
             if (count_in(mapper, loop, up, true))
                 return up;
     }
+    return nest;
+}
+
+/* Where a compiler gives one path through a loop's body a back edge of its own, that path looks
+ * like a loop that it skips or holds. But it leaves on the test of the loop around that. */
+static const HlNest *around_path(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest,
+                                 const HlNest *outer)
+{
+    const HlNest *around = nest->parent;
+    if (!around || !around->source || !is_within(around, outer) ||
+        !branch_controls(mapper, loop->exits, around))
+        return nest;
+    HL_EACH (const HlCodeLoop, inner, loop->inner)
+        if (branch_controls(mapper, inner->exits, nest))
+            return around;
+    return count_in(mapper, loop, nest, false) * 2 < loop->size ? around : nest;
+}
+
+/* Whether a machine loop repeats the first statement of a source loop, which no `goto` and no macro
+ * that stands for a loop's header explains. */
+static bool restarts(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest)
+{
+    HlSourceCache *sources = mapper->analysis->sources;
+    const GArray *tokens = hl_source_syntax(hl_source_cache_source(sources, nest->file))->tokens;
+    uint32_t at = hl_loop_syntax(nest->source)->body.begin;
+    at += hl_token_is(tokens, at, "{");
+    const bool governs = hl_token_is(tokens, at + 1, "(") &&
+                         !hl_token_among(tokens, at, " if switch select ") &&
+                         !hl_token_is(tokens, hl_token_skip(tokens, at + 1), ";");
+    if (governs || hl_source_cache_mentions(sources, nest->file, nest->source, "goto"))
+        return false;
+    const HlTokenRange body = hl_loop_syntax(nest->source)->body;
+    uint32_t line = hl_token(tokens, at)->line;
+    /* Declarations may have no code. */
+    while (line < hl_token(tokens, body.end - 1)->line &&
+           !has_line(mapper, loop, nest->scope, line) &&
+           !has_line(mapper, loop->parent, nest->scope, line))
+        line++;
+    return has_line(mapper, loop, nest->scope, line);
+}
+
+static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
+{
+    const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
+    const HlNest *nest = by_branches(mapper, loop, outer);
     if (nest && nest != outer)
-        return nest;
+        return around_path(mapper, loop, nest, outer);
     /* One source loop may have several back edges, which nest. */
-    if (nest && nest->source &&
-        (count_in(mapper, loop, nest, true) || nest->source->kind >= HL_SOURCE_ARRAY))
-        return nest;
+    if (outer && outer->source &&
+        (count_in(mapper, loop, outer, true) ||
+         (nest && (nest->source->kind >= HL_SOURCE_ARRAY || restarts(mapper, loop, nest)))))
+        return outer;
     return unwritten_nest(mapper, loop, outer) ?: outer;
 }
 

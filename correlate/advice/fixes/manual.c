@@ -5,6 +5,7 @@
 #include "correlate/advice/overlap.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
+#include "correlate/model/names.h"
 #include "correlate/source/source_cache.h"
 
 static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
@@ -308,6 +309,11 @@ static void outer_loop(const HlProposal *p)
 static void unknown(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
+    if (p->blocker->kind == HL_BLOCKER_UNROLLED && e->loop->time.own.samples)
+        hl_propose_rewrite(p, "inline-into-caller",
+                           "the loop to vectorize is the one that calls %s: inline it there, or "
+                           "let it take many elements at a time",
+                           hl_name_plain(e->loop->inlined_into ?: e->loop->function ?: "this"));
     if (p->blocker->kind || !hl_loop_is_scalar(e->loop))
         return;
     if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
