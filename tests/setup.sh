@@ -76,10 +76,31 @@ install() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 }
 
+# The table of compiler facts is tested against these too. A test skips what is not to be had.
+install_other_compilers() {
+    [ "$(uname -m)" = x86_64 ] || return 0
+    offered=
+    for package in gcc-11 gfortran-11 clang-14 clang-22 flang-22; do
+        if apt-cache show "$package" >/dev/null 2>&1; then offered="$offered $package"; fi
+    done
+    # shellcheck disable=SC2086 # a list of words
+    install $offered
+    command -v micromamba >/dev/null || return 0
+    for major in 10 14 16; do
+        prefix=${XDG_CACHE_HOME:-$HOME/.cache}/hotloop-tests/gcc-$major
+        [ -x "$prefix/bin/x86_64-conda-linux-gnu-gfortran" ] && continue
+        echo "Installing GCC $major from conda-forge in $prefix"
+        micromamba create -q -y -p "$prefix" -c conda-forge "gcc_impl_linux-64=$major" \
+            "gxx_impl_linux-64=$major" "gfortran_impl_linux-64=$major" ||
+            echo "GCC $major could not be installed, so its tests will be skipped." >&2
+    done
+}
+
 if [ "$1" = check ]; then
     shift
     check "$@"
 else
     # shellcheck disable=SC2046 # a list of words
     install $(for group; do packages_of "$group"; done)
+    case " $* " in *" test "*) install_other_compilers ;; esac
 fi

@@ -6,6 +6,7 @@
  * comes in this order. */
 #define KINDS(X)         \
     X(interchange)       \
+    X(ignored_pragma)    \
     X(local_copy)        \
     X(restrict)          \
     X(ivdep)             \
@@ -25,6 +26,7 @@
     X(finite_math)       \
     X(reassociate)       \
     X(no_trapping_math)  \
+    X(early_exit)        \
     X(march)             \
     X(simd)              \
     X(filter_first)      \

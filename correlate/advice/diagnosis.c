@@ -1,5 +1,6 @@
 #include "correlate/advice/diagnosis.h"
 
+#include "ccff/base/collections.h"
 #include "correlate/advice/cause_help.h"
 #include "correlate/advice/combination.h"
 #include "correlate/advice/inlining.h"
@@ -47,10 +48,7 @@ static HlBlocker switched_off(const HlEvidence *e)
     const HlBuildOptions *options = e->options;
     const char *level = options->level ?: "-O0";
     const char *toggle = hl_evidence_vectorizer_flag(e);
-    const bool low =
-        g_strv_contains((const char *[]){"-O", "-O1", "-Og", "-Oz", NULL}, level) ||
-        (e->compiler == HL_COMPILER_GCC &&
-         (g_str_equal(level, "-Os") || (g_str_equal(level, "-O2") && options->major < 12)));
+    const bool low = hl_word_among(level, e->compiler_flags->idle_levels ?: " ");
     const HlSourceFact *pragma = HL_SOURCE_FACT(e, PRAGMA_OFF);
     if (options->has_flags ? g_str_equal(level, "-O0") : HL_MACHINE_FACT(e, UNOPTIMIZED) != NULL)
         return CAUSE(UNOPTIMIZED, NULL);
@@ -359,7 +357,9 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         diagnosis->why =
             "its vectors are filled element by element, as the loops are nested in the wrong order";
     else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e))
-        diagnosis->why = "it uses 128 bits only because no -march was given";
+        diagnosis->why = e->options->march ? hl_intern_printf("it uses 128 bits only because of %s",
+                                                              e->options->march)
+                                           : "it uses 128 bits only because no -march was given";
     if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
         return;
     const HlCalleeKind kind = hl_callee_kind(cause->name);

@@ -1,6 +1,8 @@
 #include "correlate/advice/evidence.h"
 
+#include "ccff/base/collections.h"
 #include "correlate/advice/execution.h"
+#include "correlate/advice/target.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/inlined_code.h"
 #include "correlate/source/facts_cache.h"
@@ -48,11 +50,13 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
     read_notes(e);
+    if (e->compiler == HL_COMPILER_CLANG && e->language == HL_LANGUAGE_FORTRAN)
+        e->compiler = HL_COMPILER_FLANG;
     /* Only the flags of GCC, Clang and Flang are understood. */
     e->options = e->compiler <= HL_COMPILER_CLANG || e->compiler == HL_COMPILER_FLANG
                      ? hl_analysis_options(analysis, loop->unit, loop->site.file)
                      : hl_build_options(NULL, NULL);
-    e->compiler_flags = hl_compiler_flags(e->compiler);
+    e->compiler_flags = hl_compiler_version_flags(e->compiler, e->options->major);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
     if (e->scalar && has_nested_paths(loop, e->scalar)) {
         e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
@@ -82,6 +86,30 @@ const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFact
     return NULL;
 }
 
+static bool is_ignored(const HlEvidence *e, const HlSourceFact *fact)
+{
+    if (fact->kind != HL_SOURCE_FACT_PRAGMA_OFF && fact->kind != HL_SOURCE_FACT_PRAGMA_SIMD)
+        return false;
+    /* icx counts as Clang where it left no report, and obeys Intel's pragmas too. */
+    const char *producer = e->loop->unit ? e->loop->unit->producer : NULL;
+    if (!e->compiler || (producer && strstr(producer, "Intel(R)")))
+        return false;
+    return !hl_compiler_obeys(e->compiler_flags, fact->name) ||
+           (g_str_has_prefix(fact->name, "omp") && e->options->has_flags &&
+            !HL_LAST_FLAG(e->options, "-fopenmp"));
+}
+
+const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e)
+{
+    for (guint i = 0; e->source_facts && i < e->source_facts->list->len; i++) {
+        const HlSourceFact *fact = &g_array_index(e->source_facts->list, HlSourceFact, i);
+        if (fact->kind == HL_SOURCE_FACT_PRAGMA_SIMD && is_ignored(e, fact) &&
+            (strstr(fact->name, "ivdep") || strstr(fact->name, "assume_safety")))
+            return fact;
+    }
+    return NULL;
+}
+
 const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind,
                                             const HlSourceFact *after)
 {
@@ -90,7 +118,7 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
     const HlSourceFact *first = &g_array_index(e->source_facts->list, HlSourceFact, 0);
     for (const HlSourceFact *source_fact = after ? after + 1 : first;
          source_fact < first + e->source_facts->list->len; source_fact++)
-        if (source_fact->kind == kind)
+        if (source_fact->kind == kind && !is_ignored(e, source_fact))
             return source_fact;
     return NULL;
 }
@@ -222,35 +250,21 @@ bool hl_evidence_is_very_cheap(const HlEvidence *e)
     const char *model = HL_LAST_FLAG(e->options, "-fvect-cost-model", "-fno-vect-cost-model");
     if (model)
         return g_str_has_suffix(model, "very-cheap");
-    return e->compiler == HL_COMPILER_GCC && (e->options->major >= 12 || e->loop->verdict.says) &&
+    const bool tries = e->options->major && !hl_word_among("-O2", e->compiler_flags->idle_levels);
+    return e->compiler == HL_COMPILER_GCC && (tries || e->loop->verdict.says) &&
            !g_strcmp0(e->options->level, "-O2") &&
            !HL_LAST_FLAG(e->options, "-ftree-vectorize", "-ftree-loop-vectorize");
 }
 
-/* HL_IS_BASELINE_VECTOR or HL_IS_EXTENDED_VECTOR; 0 if the target is not known. */
-static unsigned target_of(const HlEvidence *e)
-{
-    if (HL_LAST_FLAG(e->options, "-march=x86-64") && !e->options->march &&
-        !HL_LAST_FLAG(e->options, "-mavx"))
-        return HL_IS_BASELINE_VECTOR;
-    unsigned properties = 0;
-    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
-        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
-        properties |= hl_code_instruction(e->machine->code, step->index)->properties;
-    }
-    if (properties & HL_IS_EXTENDED_VECTOR)
-        return HL_IS_EXTENDED_VECTOR;
-    return e->options->march ? 0 : properties & HL_IS_BASELINE_VECTOR;
-}
-
 bool hl_evidence_is_baseline(const HlEvidence *e)
 {
-    return target_of(e) == HL_IS_BASELINE_VECTOR;
+    const HlTarget target = hl_target_of(e);
+    return target == HL_TARGET_SSE2 || target == HL_TARGET_SSE4;
 }
 
 bool hl_evidence_has_avx(const HlEvidence *e)
 {
-    return target_of(e) == HL_IS_EXTENDED_VECTOR;
+    return hl_target_of(e) >= HL_TARGET_AVX;
 }
 
 static bool skips_arithmetic(const HlEvidence *e)
@@ -265,12 +279,16 @@ static bool skips_arithmetic(const HlEvidence *e)
     return false;
 }
 
-bool hl_evidence_fears_traps(const HlEvidence *e)
+bool hl_evidence_keeps_traps(const HlEvidence *e)
 {
     return e->compiler_flags->no_traps &&
-           !relaxed(e, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations") &&
-           (HL_SOURCE_FACT(e, CONDITIONAL_FP) ||
-            (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
+           !relaxed(e, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations");
+}
+
+bool hl_evidence_fears_traps(const HlEvidence *e)
+{
+    return hl_evidence_keeps_traps(e) && (HL_SOURCE_FACT(e, CONDITIONAL_FP) ||
+                                          (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
 }
 
 bool hl_evidence_is_library(const HlEvidence *e)

@@ -29,7 +29,8 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
 void hl_evidence_clear(HlEvidence *e);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEvidence, hl_evidence_clear)
 
-/* The next of a kind after `after`, which is NULL for the first; else NULL. */
+/* The next of a kind after `after`, which is NULL for the first; else NULL. Pragmas that the
+ * compiler ignores are left out. */
 const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,
                                               const HlMachineFact *after);
 const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind,
@@ -54,6 +55,9 @@ bool hl_evidence_is_outer(const HlEvidence *e);
 /* The hottest of the other loops that its scalar code holds, or NULL. */
 const HlLoop *hl_evidence_inner_loop(const HlEvidence *e);
 
+/* A pragma that promises independent iterations in another compiler's words; else NULL. */
+const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e);
+
 /* A store among the loop's instructions, or NULL. */
 const HlMachineFact *hl_evidence_store(const HlEvidence *e);
 
@@ -75,6 +79,7 @@ HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machin
 bool hl_evidence_has_fast_math(const HlEvidence *e);
 bool hl_evidence_may_reassociate(const HlEvidence *e);
 bool hl_evidence_keeps_errno(const HlEvidence *e);
+bool hl_evidence_keeps_traps(const HlEvidence *e);
 
 /* Whether it is GCC's -O2, which vectorizes only loops that need no run-time test or remainder. */
 bool hl_evidence_is_very_cheap(const HlEvidence *e);
@@ -96,7 +101,7 @@ const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *mach
 /* The last flag that turns the vectorizer on or off, or NULL. */
 const char *hl_evidence_vectorizer_flag(const HlEvidence *e);
 
-/* Whether it is vector code that would be wider if a -march had been given. */
+/* Whether it is vector code that would be wider with a -march that has AVX2. */
 bool hl_evidence_is_narrow_by_default(const HlEvidence *e);
 
 /* An access that is consecutive along the counter of an enclosing loop, or NULL. */

@@ -1,6 +1,7 @@
 #include "correlate/advice/flag_risks.h"
 
 #include "ccff/read/build.h"
+#include "correlate/advice/target.h"
 #include "correlate/binary/references.h"
 #include "correlate/source/facts/idioms.h"
 #include "correlate/source/scan/tokens.h"
@@ -83,7 +84,8 @@ static const struct {
       .words = "changes rounding: vector math functions are good to 4 units in the last place"},
      0,
      NULL},
-    {" -march=x86-64-v3 -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell target-cpu=x86-64-v3 ",
+    {" -march=x86-64-v3 -march=haswell -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell "
+     "target-cpu=x86-64-v3 ",
      {PROMISE, .rounds = true,
       .words =
           "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding"},
@@ -147,12 +149,9 @@ static bool may_fuse_freely(const HlEvidence *e)
         e->language == HL_LANGUAGE_C && standard && !g_str_has_prefix(standard, "-std=gnu");
     const bool contracts = contract ? g_str_equal(contract, "-ffp-contract=fast")
                                     : e->compiler != HL_COMPILER_CLANG && !is_iso_c;
-    const char *march = e->options->march;
-    return contracts &&
-           (HL_LAST_FLAG(e->options, "-mfma") ||
-            (march &&
-             !hl_word_among(march + strlen("-march="),
-                            " x86-64-v2 nocona core2 nehalem westmere sandybridge ivybridge ")));
+    const HlTarget target = hl_target_of_options(e->options);
+    return contracts && (HL_LAST_FLAG(e->options, "-mfma") ||
+                         (e->options->march && (!target || target == HL_TARGET_AVX2)));
 }
 
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)

@@ -1,5 +1,6 @@
 /* Flags that relax the rules of floating point. flag_risks.c has what each may break. */
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 
 static void no_math_errno(const HlProposal *p)
@@ -20,23 +21,94 @@ static const HlFixHelp no_math_errno_help[] = {
 const HlFixKind hl_fix_no_math_errno = {
     .lifts = HL_CAUSES(MATH_ERRNO), .propose = no_math_errno, .help = no_math_errno_help};
 
+static bool uses_vector_math(const HlEvidence *e)
+{
+    if (e->compiler == HL_COMPILER_GCC)
+        return hl_evidence_has_fast_math(e);
+    const char *library = HL_LAST_FLAG(e->options, "-fveclib=");
+    return library && !g_str_has_suffix(library, "=none") && !hl_evidence_keeps_errno(e);
+}
+
+/* Each @ takes the suffix of the function that is replaced. */
+static const struct {
+    const char *function, *uses, *formula, *price;
+} identities[] = {
+    {"tanh", "exp", "1 - 2 / (exp@(2 * x) + 1)", "loses digits near 0"},
+    {"sinh", "exp", "(exp@(x) - exp@(-x)) / 2", "loses digits near 0"},
+    {"cosh", "exp", "(exp@(x) + exp@(-x)) / 2", "overflows a little earlier"},
+    {"exp2", "exp", "exp@(x * log@(2.0@))", "is no longer exact for whole numbers"},
+    {"exp10", "exp", "exp@(x * log@(10.0@))", "is no longer exact for whole numbers"},
+    {"log2", "log", "log@(x) / log@(2.0@)", "is no longer exact for powers of 2"},
+    {"log10", "log", "log@(x) / log@(10.0@)", "is no longer exact for powers of 10"},
+};
+
+static void by_identity(const HlProposal *p, const char *name)
+{
+    const HlEvidence *e = p->e;
+    const char *stem = hl_math_stem(name);
+    const bool is_fortran = e->language == HL_LANGUAGE_FORTRAN;
+    for (size_t i = 0; i < G_N_ELEMENTS(identities); i++) {
+        if (!g_str_equal(stem, identities[i].function) ||
+            !hl_has_vector_function(e, identities[i].uses))
+            continue;
+        const bool is_float = strstr(name, stem)[strlen(stem)] == 'f';
+        g_autoptr(GString) formula = g_string_new(identities[i].formula);
+        g_string_replace(formula, ".0@", is_fortran && !is_float ? ".0d0" : ".0@", 0);
+        g_string_replace(formula, "@", is_float && !is_fortran ? "f" : "", 0);
+        const bool is_on = uses_vector_math(e);
+        hl_propose_rewrite(
+            p, "math-identity",
+            "there is no vector %s for this build, but there is a vector %s: write it "
+            "as %s, which %s%s%s",
+            is_fortran ? stem : name, identities[i].uses, formula->str, identities[i].price,
+            is_on ? "" : ", and add ", is_on ? "" : e->compiler_flags->vector_math);
+    }
+}
+
+/* gfortran calls vector functions unasked, so there only its level or a branch can be in the way.
+ */
+static bool answer_for_gfortran(const HlProposal *p, const char *purpose)
+{
+    const HlEvidence *e = p->e;
+    if (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN ||
+        HL_SOURCE_FACT(e, BRANCH) || !hl_evidence_is_very_cheap(e))
+        return false;
+    HlFix *fix = hl_propose_flags(p, "vector-math", 14, e->compiler_flags->optimize, purpose);
+    if (fix)
+        HL_REQUIRE(fix, hl_changes_rounding, NULL);
+    return true;
+}
+
 static void vector_math(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const HlCalleeKind kind = hl_callee_kind(p->blocker->name);
+    const HlBlocker *blocker = p->blocker;
+    const HlCalleeKind kind = hl_callee_kind(blocker->name);
     const bool has_errno_flag =
         hl_proposal_is_for(p, HL_CAUSE_MATH_ERRNO) && e->compiler_flags->no_errno;
-    if ((kind == HL_CALLEE_VECTOR_MATH || (kind == HL_CALLEE_ROOT && !has_errno_flag)) &&
-        !(hl_evidence_has_fast_math(e) && e->compiler == HL_COMPILER_GCC))
-        hl_propose_flags(p, "vector-math", 25, e->compiler_flags->vector_math,
-                         hl_intern_printf("to use a vector version of %s", p->blocker->name));
+    if (kind != HL_CALLEE_VECTOR_MATH && (kind != HL_CALLEE_ROOT || has_errno_flag))
+        return;
+    /* Only the symbol shows the precision of an overloaded function. */
+    const char *name = blocker->machine_fact && blocker->machine_fact->name
+                           ? blocker->machine_fact->name
+                           : blocker->name;
+    if (kind == HL_CALLEE_VECTOR_MATH && !hl_has_vector_function(e, name)) {
+        by_identity(p, name);
+        return;
+    }
+    const bool is_recent = kind == HL_CALLEE_VECTOR_MATH && hl_vector_function_is_recent(e, name);
+    const char *purpose = hl_intern_printf("to use a vector version of %s%s", blocker->name,
+                                           is_recent ? ", which glibc has from 2.35 on" : "");
+    if (!answer_for_gfortran(p, purpose) && !uses_vector_math(e))
+        hl_propose_flags(p, "vector-math", 25, e->compiler_flags->vector_math, purpose);
 }
 
 static const HlFixHelp vector_math_help[] = {
     {HL_CAUSE_MATH_ERRNO, 2, HL_SAFETY_NEEDS_PROMISE,
      "sin, exp, log and the like also need a vector math library. With glibc, add "
      "-ffast-math for GCC, which assumes no NaN, infinity or subnormal, or "
-     "-fno-math-errno -fveclib=libmvec for Clang. Both change rounding.",
+     "-fno-math-errno -fveclib=libmvec for Clang, which maps only sin, cos, tan, exp, log and pow. "
+     "Both change rounding.",
      NULL},
     {0},
 };

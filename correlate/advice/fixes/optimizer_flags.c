@@ -2,6 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/target.h"
 #include "correlate/source/scan/tokens.h"
 
 static HlFix *propose_exact(const HlProposal *p, const char *id, unsigned breadth,
@@ -123,7 +124,7 @@ static void march(const HlProposal *p)
     const HlEvidence *e = p->e;
     const char *flags = e->compiler_flags->wide, *purpose = NULL;
     if (p->for_trial) {
-        if (!hl_evidence_has_avx(e) && !e->options->march)
+        if (hl_evidence_is_baseline(e) || (!hl_target_of(e) && !e->options->march))
             hl_propose_flags(p, "march", 20, flags, NULL);
         return;
     }
@@ -140,6 +141,8 @@ static void march(const HlProposal *p)
         if (e->compiler_flags->no_traps && !hl_evidence_has_fast_math(e))
             flags = hl_intern_printf("%s %s", flags, e->compiler_flags->no_traps);
     }
+    if (purpose && e->options->march)
+        purpose = hl_intern_printf("in place of %s %s", e->options->march, purpose);
     if (purpose)
         hl_propose_flags(p, "march", 20, flags, purpose);
 }
@@ -149,7 +152,8 @@ static void march(const HlProposal *p)
 
 static const HlFixHelp march_help[] = {
     {HL_CAUSE_NONE, 1, HL_SAFETY_NEEDS_PROMISE,
-     "With no -march, x86-64 vectors hold 128 bits; -march=x86-64-v3 allows 256. " MARCH_PRICE,
+     "With no -march, or with x86-64-v2 or nocona, vectors hold 128 bits; -march=x86-64-v3 allows "
+     "256. " MARCH_PRICE,
      NULL},
     {HL_CAUSE_CONTROL_FLOW, 2, HL_SAFETY_NEEDS_PROMISE,
      "Add -march=x86-64-v3, which has masked loads and stores. " MARCH_PRICE, NULL},

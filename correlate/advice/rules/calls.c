@@ -1,6 +1,7 @@
 /* Calls that stay in a loop, and operations that have no vector form. */
 #include "ccff/base/demangle.h"
 #include "correlate/advice/rules/rules.h"
+#include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 
@@ -182,5 +183,5 @@ bool hl_blocker_lacks_rounding_instruction(const HlEvidence *e, const HlBlocker 
 {
     return blocker->cause == HL_CAUSE_UNSUPPORTED_OPERATION &&
            hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
-           (hl_evidence_is_baseline(e) || blocker->machine_fact);
+           (hl_target_of(e) == HL_TARGET_SSE2 || blocker->machine_fact);
 }
