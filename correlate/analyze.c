@@ -217,6 +217,7 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     hl_addresses_name_functions(analysis->addresses, analysis->sources);
     analysis->hotspots = hl_tally_hotspots(analysis);
     analysis->feedback = hl_feedback_load(analysis, inputs, coverage);
+    hl_source_cache_set_compilations(analysis->sources, hl_compilations_find(analysis, coverage));
     find_loops(analysis, coverage);
     balance_threads(analysis);
     use_saved(analysis, inputs);

@@ -64,7 +64,7 @@ static bool is_marked_noinline(const HlEvidence *e, HlSite declared)
                                  hl_function_syntax(function)->parameters.begin};
     for (uint32_t at = prefix.begin; at < prefix.end; at++) {
         const HlMacro *macro = hl_token(syntax->tokens, at)->macro;
-        if (macro && says_noinline(syntax->macro_tokens, macro->body))
+        if (macro && says_noinline(macro->tokens, macro->body))
             return true;
     }
     return says_noinline(syntax->tokens, prefix);

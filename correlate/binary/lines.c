@@ -181,6 +181,11 @@ void hl_lines_free(HlLines *lines)
     g_free(lines);
 }
 
+const GPtrArray *hl_lines_sequences(const HlLines *lines)
+{
+    return lines->sequences;
+}
+
 const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address, HlRowChoice choice)
 {
     const GArray *rows = hl_range_map_find(lines->sequence_at, address);

@@ -22,5 +22,8 @@ typedef enum {
     HL_ROW_FIRST,
 } HlRowChoice;
 
+/* Each a GArray of HlLineRow. */
+const GPtrArray *hl_lines_sequences(const HlLines *lines);
+
 /* NULL where no sequence covers the address. */
 const HlLineRow *hl_lines_find(const HlLines *lines, uint64_t address, HlRowChoice choice);

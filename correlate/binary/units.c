@@ -174,18 +174,41 @@ static HlPlace place_in(HlDwarfUnit *unit, uint64_t file, uint32_t line, uint32_
     return (HlPlace){unit->public.source.dir, unit->files->pdata[file], line, column};
 }
 
+/* NULL if it has none. */
+static const HlLines *lines_of(const HlUnits *units, HlDwarfUnit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if (!unit->lines &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
+        unit->lines = hl_lines_read(units->image, offset);
+    return unit->lines;
+}
+
 HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address,
                        HlRowChoice choice)
 {
-    if (!unit->lines) {
-        Dwarf_Attribute attribute;
-        Dwarf_Word offset;
-        if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) != 0)
-            return (HlPlace){0};
-        unit->lines = hl_lines_read(units->image, offset);
-    }
-    const HlLineRow *row = hl_lines_find(unit->lines, address, choice);
+    const HlLineRow *row =
+        lines_of(units, unit) ? hl_lines_find(unit->lines, address, choice) : NULL;
     return row ? place_in(unit, row->file, row->line, row->column) : (HlPlace){0};
+}
+
+void hl_units_each_line(const HlUnits *units, HlDwarfUnit *unit,
+                        void (*visit)(const HlPlace *place, void *data), void *data)
+{
+    if (!lines_of(units, unit))
+        return;
+    if (!unit->files)
+        read_files(unit);
+    HL_EACH (const char, file, unit->files)
+        if (file)
+            visit(&(HlPlace){.dir = unit->public.source.dir, .file = file}, data);
+    HL_EACH (const GArray, rows, hl_lines_sequences(unit->lines))
+        HL_EACH_IN (const HlLineRow, row, rows) {
+            const HlPlace place = place_in(unit, row->file, row->line, row->column);
+            if (place.file)
+                visit(&place, data);
+        }
 }
 
 HlPlace hl_units_entry_place(HlUnits *units, Dwarf_Die *die, unsigned file, unsigned line,

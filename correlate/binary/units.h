@@ -34,6 +34,10 @@ HlDwarfUnit *hl_units_of(HlUnits *units, Dwarf_CU *cu);
 HlPlace hl_units_place(const HlUnits *units, HlDwarfUnit *unit, uint64_t address,
                        HlRowChoice choice);
 
+/* As hl_binary_each_line. */
+void hl_units_each_line(const HlUnits *units, HlDwarfUnit *unit,
+                        void (*visit)(const HlPlace *place, void *data), void *data);
+
 /* The place that three attributes of an entry, or of its origin, spell. */
 HlPlace hl_units_entry_place(HlUnits *units, Dwarf_Die *die, unsigned file, unsigned line,
                              unsigned column);

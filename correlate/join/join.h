@@ -6,6 +6,7 @@
 #include "correlate/join/sampled_addresses.h"
 #include "correlate/model/analysis.h"
 #include "correlate/model/note.h"
+#include "correlate/source/compilations.h"
 #include "correlate/source/source_cache.h"
 
 /* Each HlNote, by site. The array owns them. `images` help to place remarks that name no file. */
@@ -23,6 +24,9 @@ void hl_remark_files_find(GPtrArray *notes, const GPtrArray *images, HlSourceCac
  */
 HlFeedback hl_feedback_load(const HlAnalysis *analysis, const HlInputs *inputs,
                             HlCoverage coverage);
+
+/* How each source file was compiled; for the source cache, once the feedback is loaded. */
+HlCompilations *hl_compilations_find(const HlAnalysis *analysis, HlCoverage coverage);
 
 /* Giving each loop what the compiler said about it. */
 

@@ -26,8 +26,7 @@ const HlNode *hl_editor_root(HlEditor *editor)
 
 const char *hl_editor_spell(const HlEditor *editor, const HlNode *node)
 {
-    g_autofree char *text = hl_token_spell(editor->tokens, node->tokens);
-    return hl_intern(text);
+    return hl_node_spell(editor->tokens, node);
 }
 
 void hl_editor_find(const HlEditor *editor, const HlNode *node, const char *text, GPtrArray *uses)

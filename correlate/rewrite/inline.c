@@ -57,19 +57,19 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
         end = hl_token_skip(syntax->tokens, at + hl_token_is(syntax->tokens, at, "__attribute__"));
         const HlToken *last = hl_token(syntax->tokens, end - 1);
         const bool in_macro =
-            first->macro && mentions(syntax->macro_tokens, first->macro->body, NOINLINE);
+            first->macro && mentions(first->macro->tokens, first->macro->body, NOINLINE);
         if (last->end_line != first->line ||
             !(in_macro || mentions(syntax->tokens, (HlTokenRange){at, end}, NOINLINE)))
             continue;
         marked = true;
-        if (in_macro ? !says_no_more(syntax->macro_tokens, first->macro->body)
+        if (in_macro ? !says_no_more(first->macro->tokens, first->macro->body)
                      : !says_no_more(syntax->tokens, (HlTokenRange){at, end})) {
             remove_from_list(syntax->tokens, (HlTokenRange){at, end}, fix, site.file);
             continue;
         }
         HlEdit removal = hl_edit_replace(
             site.file, first, last,
-            in_macro && mentions(syntax->macro_tokens, first->macro->body, " static ") ? "static"
+            in_macro && mentions(first->macro->tokens, first->macro->body, " static ") ? "static"
                                                                                        : "");
         removal.length +=
             !*removal.text && hl_source_line(source, first->line)[last->end_column] == ' ';

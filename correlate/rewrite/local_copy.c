@@ -241,6 +241,7 @@ static bool copy(Copier *copier, const char *expression)
     HL_EACH (const HlNode, use, uses) {
         const HlToken *begin = hl_token(editor->tokens, use->tokens.begin),
                       *last = hl_token(editor->tokens, use->tokens.end - 1);
+        done &= !use->is_implied;
         if (!container || hl_token_is(editor->tokens, use->tokens.end, "["))
             done &=
                 begin->line == last->end_line &&

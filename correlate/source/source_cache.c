@@ -5,6 +5,7 @@
 
 #include "ccff/base/parallel.h"
 #include "ccff/read/build.h"
+#include "correlate/source/compilations.h"
 #include "correlate/source/scan/tokens.h"
 
 struct HlSourceCache {
@@ -15,6 +16,9 @@ struct HlSourceCache {
     GHashTable *hidden;
     int64_t built;       /* when the newest binary was written, in nanoseconds; 0 without one */
     GHashTable *sources; /* HlFile to HlSource or NULL */
+    HlCompilations *compilations;
+    HlHeaders *headers;
+    GHashTable *header_hashes; /* as `hashes`, by real path, for any thread to read */
 };
 
 HlSourceCache *hl_source_cache_new(HlResolver *resolver, GHashTable *hidden, HlProblems *problems)
@@ -34,6 +38,9 @@ void hl_source_cache_free(HlSourceCache *cache)
     if (!cache)
         return;
     g_hash_table_unref(cache->sources);
+    g_clear_pointer(&cache->compilations, hl_compilations_free);
+    g_clear_pointer(&cache->headers, hl_headers_free);
+    g_clear_pointer(&cache->header_hashes, g_hash_table_unref);
     g_hash_table_unref(cache->hashes);
     g_hash_table_unref(cache->actual);
     hl_resolver_free(cache->resolver);
@@ -74,14 +81,60 @@ void hl_source_cache_add_binary(HlSourceCache *cache, const char *path)
     cache->built = MAX(cache->built, time_of(path, STATX_MTIME));
 }
 
-/* Without a hash, only dates tell. They say nothing of a copy elsewhere, or of a later checkout. */
+/* Without a hash, only dates tell. They say nothing of a later checkout. */
+static bool is_newer_than_build(const HlSourceCache *cache, const char *path)
+{
+    if (!cache->built || time_of(path, STATX_MTIME) <= cache->built)
+        return false;
+    g_autofree char *dir = g_path_get_dirname(path);
+    return time_of(dir, STATX_BTIME) <= cache->built;
+}
+
+/* Nor do they of a copy elsewhere. */
 static bool was_written_after_build(const HlSourceCache *cache, const HlFile *file)
 {
-    if (!cache->built || file->is_system || g_hash_table_contains(cache->hashes, file) ||
-        g_strcmp0(file->local, file->recorded) || time_of(file->local, STATX_MTIME) <= cache->built)
-        return false;
-    g_autofree char *dir = g_path_get_dirname(file->local);
-    return time_of(dir, STATX_BTIME) <= cache->built;
+    return !file->is_system && !g_hash_table_contains(cache->hashes, file) &&
+           !g_strcmp0(file->local, file->recorded) && is_newer_than_build(cache, file->local);
+}
+
+static bool may_read_header(const char *path, void *data)
+{
+    const HlSourceCache *cache = data;
+    const char *expected = g_hash_table_lookup(cache->header_hashes, path);
+    return !(cache->hidden && g_hash_table_contains(cache->hidden, path)) &&
+           (expected ? hl_source_hash(path) == expected : !is_newer_than_build(cache, path));
+}
+
+HlHeaders *hl_source_cache_headers(HlSourceCache *cache)
+{
+    if (cache->headers)
+        return cache->headers;
+    cache->header_hashes = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    void *key, *hash;
+    for (g_hash_table_iter_init(&each, cache->hashes); g_hash_table_iter_next(&each, &key, &hash);)
+        if (key)
+            g_hash_table_insert(cache->header_hashes,
+                                (char *)hl_intern(((const HlFile *)key)->local), hash);
+    return cache->headers = hl_headers_new(may_read_header, cache);
+}
+
+static void keep_source(HlSourceCache *cache, const HlFile *file, HlSource *source)
+{
+    if (source && cache->compilations && !file->is_system)
+        hl_source_set_compilation(source, hl_compilations_of(cache->compilations, file->local));
+    g_hash_table_insert(cache->sources, (void *)file, source);
+}
+
+void hl_source_cache_set_compilations(HlSourceCache *cache, HlCompilations *compilations)
+{
+    cache->compilations = compilations;
+    g_autoptr(GList) files = hl_source_cache_files(cache);
+    for (const GList *each = files; each; each = each->next) {
+        HlSource *source = g_hash_table_lookup(cache->sources, each->data);
+        g_hash_table_steal(cache->sources, each->data);
+        keep_source(cache, each->data, source);
+    }
 }
 
 static const char *actual_hash(HlSourceCache *cache, const HlFile *file)
@@ -148,7 +201,7 @@ HlSource *hl_source_cache_source(HlSourceCache *cache, const HlFile *file)
     if (error)
         hl_problem(cache->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);
-    g_hash_table_insert(cache->sources, (void *)file, source);
+    keep_source(cache, file, source);
     return source;
 }
 
@@ -180,7 +233,7 @@ void hl_source_cache_open_all(HlSourceCache *cache, const GPtrArray *files)
         if (load->hash)
             g_hash_table_insert(cache->actual, (void *)load->file, (void *)load->hash);
         if (load->source)
-            g_hash_table_insert(cache->sources, (void *)load->file, load->source);
+            keep_source(cache, load->file, load->source);
     }
 }
 

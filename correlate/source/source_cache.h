@@ -21,6 +21,13 @@ void hl_source_cache_add_binary(HlSourceCache *cache, const char *path);
 /* Says, before a file is read, what its hash was when it was compiled. */
 void hl_source_cache_expect(HlSourceCache *cache, const HlFile *file, const char *hash);
 
+/* The headers that sources include. None is read that is hidden, or has changed since the build. */
+struct HlHeaders *hl_source_cache_headers(HlSourceCache *cache);
+
+/* Takes them over. From then on, files are scanned as their compilers saw them. */
+struct HlCompilations;
+void hl_source_cache_set_compilations(HlSourceCache *cache, struct HlCompilations *compilations);
+
 /* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
 HlSource *hl_source_cache_source(HlSourceCache *cache, const HlFile *file);
 

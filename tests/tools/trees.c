@@ -1,39 +1,120 @@
-/* Parses every loop of the files named, and prints the share that has no unknown node.
- * With -v first, it also prints each unknown node. */
+/* Parses every loop of a program, and prints the shares that have no unknown node and, of the
+ * innermost loops, that have complete facts.
+ *
+ *   trees [-v] FILE...          source files, each by itself
+ *   trees [-v] --built BINARY   the loops that have code, as their compilers saw them
+ *
+ * With -v it also prints each unknown node, each call and untyped name in an incomplete loop, and
+ * each loop's accesses with their types. */
 #include <stdio.h>
 
+#include "correlate/analyze.h"
+#include "correlate/input/inputs.h"
+#include "correlate/source/facts/facts.h"
 #include "correlate/source/parse/tree.h"
+#include "correlate/source/source_cache.h"
 
-static unsigned count_unknown(HlSource *source, const HlNode *node, const char *path)
+typedef struct {
+    bool verbose;
+    unsigned loops, understood, innermost, complete;
+    HlSource *source;
+    const char *path;
+} Census;
+
+static void print_node(const Census *census, const HlNode *node, const char *what)
+{
+    const GArray *tokens = hl_source_syntax(census->source)->tokens;
+    g_autofree char *text = hl_token_spell(tokens, node->tokens);
+    if (census->verbose)
+        printf("%s:%u: %s %.120s\n", census->path, hl_token(tokens, node->tokens.begin)->line, what,
+               text);
+}
+
+static unsigned count_unknown(const Census *census, const HlNode *node)
 {
     unsigned count = node->kind == HL_NODE_UNKNOWN;
-    if (count && path) {
-        const GArray *tokens = hl_source_syntax(source)->tokens;
-        g_autofree char *text = hl_token_spell(tokens, node->tokens);
-        printf("%s:%u: %.120s\n", path, hl_token(tokens, node->tokens.begin)->line, text);
-    }
+    if (count)
+        print_node(census, node, "unknown");
     for (uint32_t i = 0; i < node->count; i++)
-        count += count_unknown(source, node->children[i], path);
+        count += count_unknown(census, node->children[i]);
     return count;
+}
+
+static void print_parts(const Census *census, const HlNode *node)
+{
+    static const char *const bases[] = {"untyped", "int", "float", "complex", "record"};
+    const HlType type = node->type;
+    if (node->kind == HL_NODE_CALL || node->kind == HL_NODE_OPAQUE)
+        print_node(census, node, hl_intern_printf("call %s:", node->text));
+    else if (!type.rank &&
+             (node->kind == HL_NODE_INDEX ||
+              (!type.base && (node->kind == HL_NODE_NAME || node->kind == HL_NODE_MEMBER))))
+        print_node(census, node, hl_intern_printf("%s%u", bases[type.base], type.size * 8u));
+    for (uint32_t i = 0; i < node->count; i++)
+        print_parts(census, node->children[i]);
+}
+
+static void count_loop(Census *census, const HlSourceLoop *loop)
+{
+    g_autoptr(HlTree) tree = hl_tree_parse(census->source, loop);
+    census->understood += !count_unknown(census, hl_tree_root(tree));
+    census->loops++;
+    if (loop->has_inner)
+        return;
+    g_autoptr(HlSourceFacts) facts = hl_source_facts(census->source, loop);
+    census->innermost++;
+    census->complete += facts->complete;
+    if (census->verbose)
+        printf("%s:%u: %s\n", census->path, loop->line,
+               facts->complete ? "complete" : "incomplete");
+    print_parts(census, hl_tree_root(tree));
+}
+
+static bool count_file(Census *census, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HlSource) source = hl_source_open(path, &error);
+    if (!source) {
+        fprintf(stderr, "%s: %s\n", path, error->message);
+        return false;
+    }
+    census->source = source;
+    census->path = path;
+    HL_EACH (HlSourceLoop, loop, hl_source_loops(source))
+        count_loop(census, loop);
+    return true;
+}
+
+static void count_built(Census *census, char **paths)
+{
+    g_autoptr(HlProblems) problems = hl_problems_new();
+    g_autoptr(HlInputs) inputs = hl_inputs_read((const char *const *)paths, NULL, problems);
+    g_autofree char *root = g_get_current_dir();
+    HlResolver *resolver = hl_resolver_new((const char *[]){root, NULL}, (const char *[]){NULL});
+    HlAnalysis *analysis = hl_analyze(inputs, resolver, HL_ALL_LOOPS, problems);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        if (!loop->source || loop->site.file->is_system ||
+            !g_hash_table_add(seen, (void *)loop->source))
+            continue;
+        census->source = hl_source_cache_source(analysis->sources, loop->site.file);
+        census->path = loop->site.file->name;
+        count_loop(census, loop->source);
+    }
+    hl_analysis_free(analysis);
 }
 
 int main(int argc, char **argv)
 {
-    bool verbose = argc > 1 && strcmp(argv[1], "-v") == 0;
-    unsigned loops = 0, understood = 0;
-    for (int i = 1 + verbose; i < argc; i++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(HlSource) source = hl_source_open(argv[i], &error);
-        if (!source) {
-            fprintf(stderr, "%s: %s\n", argv[i], error->message);
-            return 2;
-        }
-        HL_EACH (HlSourceLoop, loop, hl_source_loops(source)) {
-            g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
-            understood += !count_unknown(source, hl_tree_root(tree), verbose ? argv[i] : NULL);
-            loops++;
-        }
-    }
-    printf("%u of %u loops have no unknown node\n", understood, loops);
+    Census census = {.verbose = argc > 1 && strcmp(argv[1], "-v") == 0};
+    char **paths = argv + 1 + census.verbose;
+    if (!g_strcmp0(*paths, "--built"))
+        count_built(&census, paths + 1);
+    else
+        for (; *paths; paths++)
+            if (!count_file(&census, *paths))
+                return 2;
+    printf("%u of %u loops have no unknown node\n", census.understood, census.loops);
+    printf("%u of %u innermost loops have complete facts\n", census.complete, census.innermost);
     return 0;
 }

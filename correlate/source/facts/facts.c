@@ -2,25 +2,14 @@
 
 #define MAX_FACTS 256
 #define MAX_SPELLED_TOKENS 40
-#define MAX_SPELLED_MACRO 12 /* a longer use does not say which access in it is meant */
 
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
 {
     if (node->kind == HL_NODE_NAME && node->variable && !hl_walk_is_fortran(walk))
         return node->variable->name;
     HlTokenRange range = node->tokens;
-    const HlNode *first = hl_child(node, 0);
-    const bool is_expanded = first->tokens.begin == range.begin && first->tokens.end == range.end;
-    if (is_expanded && range.end - range.begin > MAX_SPELLED_MACRO && !hl_walk_is_fortran(walk)) {
-        if (node->kind == HL_NODE_INDEX)
-            return hl_intern_printf("%s[...]", hl_walk_spell(walk, first));
-        if (node->kind == HL_NODE_DEREF)
-            return hl_intern_printf("*%s", hl_walk_spell(walk, first));
-        if (node->kind == HL_NODE_MEMBER && first->kind == HL_NODE_DEREF)
-            return hl_intern_printf("%s->%s", hl_walk_spell(walk, hl_child(first, 0)), node->text);
-        if (node->kind == HL_NODE_MEMBER)
-            return hl_intern_printf("%s.%s", hl_walk_spell(walk, first), node->text);
-    }
+    if (node->is_implied)
+        return hl_node_spell(walk->syntax->tokens, node);
     range.end = MIN(range.end, range.begin + MAX_SPELLED_TOKENS);
     g_autofree char *text = hl_token_spell(walk->syntax->tokens, range);
     return hl_intern_printf("%s%s", text, range.end < node->tokens.end ? "..." : "");

@@ -19,20 +19,23 @@ typedef struct HlDeclared {
     bool is_typed; /* Fortran: a declaration gave its type, so implicit rules do not */
     bool is_contiguous;
     int64_t value;
-    struct HlNameScope *members; /* of an entry of HlTree.records */
-    unsigned order;              /* HlArena.len when it was declared */
-    struct HlDeclared *next;     /* the one declared after it in its scope */
-    struct HlDeclared *earlier;  /* the one of its name that it hides in its scope */
+    const struct HlCDefinition *definition; /* C and C++: of a function, lambda or class template */
+    struct HlNameScope *members;            /* of an entry of HlTree.records */
+    unsigned order;                         /* HlArena.len when it was declared */
+    struct HlDeclared *next;                /* the one declared after it in its scope */
+    struct HlDeclared *earlier;             /* the one of its name that it hides in its scope */
 } HlDeclared;
 
 typedef struct HlNameScope {
     struct HlNameScope *parent;
     GHashTable *symbols; /* NULL while there are none */
     HlDeclared *first, *last;
-    const struct HlNameScope *base; /* the record that this one extends */
-    bool is_template;               /* it holds only the parameters of one */
-    unsigned horizon;               /* unless 0, the last `order` that is in view in its parents */
-    struct HlFortranUnit *unit;     /* the Fortran procedure or module that it is part of */
+    const struct HlNameScope *base;    /* the record that this one extends */
+    const struct HlNameScope *generic; /* of a record from the debug info: that of the source */
+    bool is_ambiguous;                 /* several records have its name */
+    bool is_template;                  /* it holds only the parameters of one */
+    unsigned horizon;           /* unless 0, the last `order` that is in view in its parents */
+    struct HlFortranUnit *unit; /* the Fortran procedure or module that it is part of */
 } HlNameScope;
 
 typedef struct {
@@ -48,6 +51,8 @@ struct HlTree {
     HlArena blocks[1];
     GPtrArray *tables;
     HlNameScope *records;
+    HlNameScope *instances; /* records made on demand, which belong to no block */
+    bool is_instance;
     const HlTree *outer; /* holds the declarations around it */
     GHashTable *starts;  /* of an outline: each loop's keyword to the parser's state there */
 };
@@ -100,7 +105,19 @@ HlDeclared *hl_scope_member(const HlNameScope *scope, const char *name);
 HlDeclared *hl_scope_find(const HlNameScope *scope, const char *name);
 
 void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members);
+void hl_scope_add_instance(HlTree *tree, const char *name, HlNameScope *members);
 HlNameScope *hl_scope_record(const HlTree *tree, const char *name);
+
+/* debug_types.c: each gives what all entries of that name agree on, and false if there is none. */
+
+bool hl_debug_local_type(HlTree *tree, const HlSource *source, const HlToken *name, HlType *type);
+bool hl_debug_outer_type(HlTree *tree, const HlSource *source, const char *name,
+                         HlDeclaredKind kind, HlType *type);
+
+/* spell.c */
+
+/* Sets `is_implied` throughout a C or C++ node. */
+void hl_build_mark_implied(const GArray *tokens, const HlNode *root);
 
 /* node.c */
 

@@ -324,6 +324,8 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
     if (p->storage == HL_STORAGE_MEMBER && hl_c_accept(p, ":"))
         hl_c_assignment(p); /* the width of a bit-field */
     const HlNode *value = initializer(p, specifiers, declarator->type);
+    if (value && p->storage == HL_STORAGE_LOCAL)
+        hl_build_mark_implied(hl_source_syntax(p->source)->tokens, value);
     HlVariable *own = &symbol->variable;
     own->type_name = spelled;
     if (specifiers->is_auto && (value || range))

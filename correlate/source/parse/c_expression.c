@@ -1,5 +1,6 @@
 /* Reads the expressions of C and C++. */
 #include "correlate/source/parse/c.h"
+#include "correlate/source/scan/c_expander.h"
 
 #define MAX_SPAN_SEARCH 256
 #define CAST_WORDS " static_cast reinterpret_cast const_cast dynamic_cast "
@@ -94,10 +95,8 @@ const HlNode *hl_c_construct(HlCParser *p, uint32_t begin, HlType type, const ch
     return is_plain ? value : cast(p, begin, type, value);
 }
 
-static const HlNode *number(HlCParser *p)
+static const HlNode *literal_number(HlCParser *p, uint32_t begin, const char *text)
 {
-    uint32_t begin = p->at++;
-    const char *text = hl_c_token(p, begin)->text;
     g_auto(GStrv) groups = g_strsplit(text, "'", -1);
     g_autofree char *digits = g_strjoinv("", groups);
     int radix = *digits == '0' ? g_ascii_tolower(digits[1]) : 0;
@@ -294,6 +293,11 @@ static const HlNode *word(HlCParser *p)
         p->at++;
         return hl_build_integer(p->tree, text, hl_c_span(p, begin), *text == 't');
     }
+    const HlMacro *macro = hl_c_token(p, begin)->macro;
+    if (macro && hl_macro_number(macro)) { /* the command may have given it another value */
+        p->at++;
+        return constant(p, begin, literal_number(p, begin, hl_macro_number(macro)->text)->type);
+    }
     if (hl_c_is(p, begin, "this"))
         return self(p);
     if (hl_c_among(p, begin, CAST_WORDS))
@@ -310,7 +314,7 @@ static const HlNode *primary(HlCParser *p)
 {
     const HlToken *token = hl_c_token(p, p->at);
     if (token->kind == HL_TOKEN_NUMBER)
-        return number(p);
+        return literal_number(p, p->at++, token->text);
     if (token->kind == HL_TOKEN_STRING)
         return literal(p, p->at);
     if (token->kind == HL_TOKEN_WORD || (hl_c_is(p, p->at, "::") && hl_c_is_word(p, p->at + 1)))
@@ -464,23 +468,11 @@ static const HlNode *unary(HlCParser *p)
     return descend(p, prefixed);
 }
 
-/* 0 for what is no binary operator. */
-static size_t precedence(const HlCParser *p)
-{
-    static const char *const levels[] = {
-        " || or ", " && and ",        " | ",     " ^ ",   " & ",
-        " == != ", " < > <= >= <=> ", " << >> ", " + - ", " * / % "};
-    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++)
-        if (hl_c_among(p, p->at, levels[i]))
-            return i + 1;
-    return 0;
-}
-
 static const HlNode *binary(HlCParser *p, size_t above)
 {
     uint32_t begin = p->at;
     const HlNode *left = unary(p);
-    for (size_t level; (level = precedence(p)) > above;) {
+    for (size_t level; (level = hl_c_precedence(hl_c_token(p, p->at)->text)) > above;) {
         const char *text = level == 1 ? "||" : level == 2 ? "&&" : hl_c_token(p, p->at)->text;
         p->at++;
         const HlNode *right = binary(p, level);

@@ -420,5 +420,7 @@ HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const H
     p.target = loop;
     p.at = p.target_at = at;
     p.tree->root = hl_c_statement(&p);
+    if (p.tree->root)
+        hl_build_mark_implied(hl_source_syntax(source)->tokens, p.tree->root);
     return p.tree;
 }

@@ -10,6 +10,8 @@ HlTree *hl_tree_new(const HlTree *outer)
     tree->blocks->len = outer ? outer->blocks->len : 0;
     tree->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     tree->records = hl_scope_new(tree, outer ? outer->records : NULL);
+    tree->instances = hl_scope_new(tree, outer ? outer->instances : NULL);
+    tree->is_instance = outer && outer->is_instance;
     tree->outer = outer;
     return tree;
 }
@@ -127,4 +129,9 @@ HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
 const HlNode *hl_tree_root(const HlTree *tree)
 {
     return tree->root;
+}
+
+bool hl_tree_is_instance(const HlTree *tree)
+{
+    return tree->is_instance;
 }

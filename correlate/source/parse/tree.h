@@ -1,6 +1,7 @@
 /* One loop of a C, C++ or Fortran file as a tree of statements and expressions, with names tied to
- * their declarations in the same file. The parser never fails: what it cannot follow becomes an
- * HL_NODE_UNKNOWN. Macros that the file defines are expanded. */
+ * their declarations in the file, its headers and modules, or its debug info. The parser never
+ * fails: what it cannot follow becomes an HL_NODE_UNKNOWN. Macros are expanded, and so are calls of
+ * small functions whose bodies are in view. */
 #pragma once
 
 #include "correlate/source/scan/tokens.h"
@@ -49,7 +50,7 @@ typedef struct {
     const char *name; /* interned */
     HlType type;
     HlStorage storage;
-    uint32_t token;            /* its name in the declaration */
+    uint32_t token;            /* its name in the declaration, if that is in this file */
     const char *type_name;     /* in C and C++, as declared: "const float *"; NULL for an array */
     const HlNode *initializer; /* in its declaration, also one before the loop; else NULL */
 } HlVariable;
@@ -90,8 +91,11 @@ typedef enum {
 struct HlNode {
     HlNodeKind kind;
     const char *text;    /* interned */
-    HlTokenRange tokens; /* in HlSyntax.tokens; for what a macro's body adds, those of its use */
+    HlTokenRange tokens; /* in HlSyntax.tokens; for what the body of a macro or function adds, those
+                            of its use */
     HlType type;         /* of an expression, as far as it is known */
+    bool is_implied; /* it is only a part of what its tokens stand for, so no edit can reach it */
+    const char *callee; /* the function whose call it stands for; else NULL */
     int64_t value;
     const HlVariable *variable, *field;
     const HlSourceLoop *loop;
@@ -109,6 +113,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTree, hl_tree_free)
 /* An HL_NODE_LOOP. A macro loop that cannot be expanded has an unknown condition. */
 const HlNode *hl_tree_root(const HlTree *tree);
 
+/* Whether some types are those of a template's instances in one unit; other units may have others.
+ */
+bool hl_tree_is_instance(const HlTree *tree);
+
 /* Any index is safe: past the last child there is an HL_NODE_EMPTY. */
 static inline const HlNode *hl_child(const HlNode *node, uint32_t at)
 {
@@ -120,6 +128,10 @@ static inline bool hl_node_says(const HlNode *node, const char *text)
 {
     return g_strcmp0(node->text, text) == 0;
 }
+
+/* As the file has it; an implied node, such as `w->cells` in AT(w, r, c), by its parts. Interned.
+ */
+const char *hl_node_spell(const GArray *tokens, const HlNode *node);
 
 /* Whether the node is an integer expression whose value is known. */
 bool hl_build_fold(const HlNode *node, int64_t *value);

@@ -1,5 +1,5 @@
 /* Turns C or C++ into tokens, pragmas and macro definitions. Macros are not expanded. */
-#include "correlate/source/scan/scan.h"
+#include "correlate/source/scan/preprocessor.h"
 
 #define MAX_RAW_DELIMITER 16
 #define MAX_MACRO_BRACES 8
@@ -15,9 +15,10 @@ typedef struct {
     Cursor cursor;
     HlToken token; /* the one being read */
     GString *text;
-    GHashTable *defined;              /* name to HlMacro */
-    bool starts_macro[UCHAR_MAX + 1]; /* by first byte; saves most look-ups */
-    HlConditionals conditionals;
+    HlPreprocessor *preprocessor;
+    HlConditionals *conditionals;
+    bool is_own;            /* it reads the scan's own file, as C or C++ */
+    GArray *directives;     /* the tokens of the current directive follow those of the macros */
     const HlMacro *pending; /* its braces follow its arguments */
     int pending_balance;
     uint32_t header_end; /* how many tokens there were after the last loop header */
@@ -216,8 +217,8 @@ static bool read_token(Lexer *lexer)
         token->text = g_string_chunk_insert_len(lexer->scan->strings, lexer->text->str,
                                                 (gssize)lexer->text->len);
     }
-    if (token->kind == HL_TOKEN_WORD && lexer->starts_macro[(unsigned char)c])
-        token->macro = g_hash_table_lookup(lexer->defined, token->text);
+    if (token->kind == HL_TOKEN_WORD && lexer->preprocessor->starts_macro[(unsigned char)c])
+        token->macro = hl_macro_at(&lexer->scan->syntax, token->text, UINT32_MAX);
     return true;
 }
 
@@ -226,17 +227,34 @@ static void add_pragma(Lexer *lexer, const char *text, const HlToken *first)
     HlSyntax *syntax = &lexer->scan->syntax;
     HlPragma pragma = {g_string_chunk_insert(lexer->scan->strings, text), first->line,
                        first->column, syntax->tokens->len};
-    g_array_append_val(syntax->pragmas, pragma);
+    if (lexer->is_own)
+        g_array_append_val(syntax->pragmas, pragma);
+}
+
+/* Makes it the latest definition of its name. */
+static HlMacro *add_macro(Lexer *lexer, const HlToken *name)
+{
+    HlSyntax *syntax = &lexer->scan->syntax;
+    HlMacro *macro = g_new(HlMacro, 1);
+    *macro = (HlMacro){.name = name->text,
+                       .line = name->line,
+                       .tokens = lexer->directives,
+                       .time = syntax->tokens->len + syntax->included->len,
+                       .earlier = g_hash_table_lookup(syntax->latest, name->text),
+                       .is_doubtful = lexer->conditionals->is_doubtful};
+    g_ptr_array_add(syntax->definitions, macro);
+    g_hash_table_insert(syntax->latest, (char *)macro->name, macro);
+    return macro;
 }
 
 /* The name is at `at`, and the rest of the definition follows it. */
 static void define(Lexer *lexer, uint32_t at)
 {
-    GArray *tokens = lexer->scan->syntax.macro_tokens;
-    hl_scan_match_brackets(lexer->scan, tokens, at);
+    GArray *tokens = lexer->directives;
+    hl_scan_match_brackets(lexer->is_own ? lexer->scan : &(HlScan){0}, tokens, at);
     const HlToken *name = hl_token(tokens, at), *next = hl_token(tokens, at + 1);
-    HlMacro *macro = g_new0(HlMacro, 1);
-    *macro = (HlMacro){.name = name->text, .line = name->line, .body = {at + 1, tokens->len}};
+    HlMacro *macro = add_macro(lexer, name);
+    macro->body = (HlTokenRange){at + 1, tokens->len};
     if (next->text[0] == '(' && next->line == name->line && next->column == name->end_column + 1) {
         macro->takes_arguments = true;
         macro->parameters = hl_token_inside(tokens, at + 1);
@@ -248,34 +266,61 @@ static void define(Lexer *lexer, uint32_t at)
             token->macro ? token->macro->braces : (token->text[0] == '{') - (token->text[0] == '}');
     }
     macro->braces = CLAMP(macro->braces, -MAX_MACRO_BRACES, MAX_MACRO_BRACES);
-    g_ptr_array_add(lexer->scan->syntax.macros, macro);
-    g_hash_table_insert(lexer->defined, (char *)macro->name, macro);
-    lexer->starts_macro[(unsigned char)*macro->name] = true;
+    if (lexer->is_own)
+        g_ptr_array_add(lexer->scan->syntax.macros, macro);
+    lexer->preprocessor->starts_macro[(unsigned char)*macro->name] = true;
+}
+
+static void read_pragma(Lexer *lexer, const HlToken *hash, HlTokenRange words)
+{
+    g_autofree char *text = hl_token_spell(lexer->directives, words);
+    if (strcmp(text, "once") == 0)
+        g_hash_table_add(lexer->preprocessor->read_once, (void *)lexer->cursor.source);
+    add_pragma(lexer, text, hash);
+}
+
+/* The included file's own directives go where this one's tokens are, so those are moved first. */
+static void read_include(Lexer *lexer, uint32_t begin)
+{
+    GArray *tokens = lexer->directives;
+    g_autoptr(GArray) name = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    g_array_append_vals(name, hl_token(tokens, begin + 1), tokens->len - begin - 1);
+    g_array_set_size(tokens, begin);
+    hl_c_include(lexer->preprocessor, lexer->cursor.source, name, lexer->conditionals->is_doubtful);
 }
 
 static void read_directive(Lexer *lexer)
 {
-    HlToken hash = lexer->token;
-    GArray *tokens = lexer->scan->syntax.macro_tokens;
-    uint32_t begin = tokens->len;
+    const HlToken hash = lexer->token;
+    const HlConditionals *state = lexer->conditionals;
+    GArray *tokens = lexer->directives;
+    const uint32_t begin = tokens->len;
     while (read_token(lexer))
         g_array_append_val(tokens, lexer->token);
-    bool live = !lexer->conditionals.dead;
-    if (live && hl_token_is(tokens, begin, "define") &&
-        hl_token(tokens, begin + 1)->kind == HL_TOKEN_WORD) {
+    lexer->conditionals->has_more |=
+        !state->open && !hl_token_among(tokens, begin, " if ifndef pragma ");
+    const HlToken *name = hl_token(tokens, begin + 1);
+    const bool defines = hl_token_is(tokens, begin, "define") && name->kind == HL_TOKEN_WORD;
+    if (!state->dead && defines) {
         g_array_remove_index(tokens, begin);
         define(lexer, begin);
         return;
     }
-    bool is_pragma = live && hl_token_is(tokens, begin, "pragma");
-    g_autofree char *text = hl_token_spell(tokens, (HlTokenRange){begin + is_pragma, tokens->len});
-    if (is_pragma)
-        add_pragma(lexer, text, &hash);
-    else if (live && hl_token_is(tokens, begin, "undef"))
-        g_hash_table_remove(lexer->defined, hl_token(tokens, begin + 1)->text);
+    if (!state->dead && hl_token_among(tokens, begin, " include include_next ")) {
+        read_include(lexer, begin);
+        return;
+    }
+    /* A pragma has no code by which to tell, and advice must not repeat one that is there. */
+    if (hl_token_is(tokens, begin, "pragma") && (!state->dead || state->is_doubtful))
+        read_pragma(lexer, &hash, (HlTokenRange){begin + 1, tokens->len});
+    else if (!state->dead && hl_token_is(tokens, begin, "undef"))
+        add_macro(lexer, name)->is_undefined = true;
+    else if (defines && state->is_doubtful)
+        g_hash_table_add(lexer->preprocessor->perhaps_defined, (char *)name->text);
     else
-        hl_conditionals_follow(&lexer->conditionals, lexer->scan, text,
-                               lexer->header_end == lexer->scan->syntax.tokens->len);
+        hl_conditionals_follow(
+            lexer->conditionals, lexer->preprocessor, tokens, (HlTokenRange){begin, tokens->len},
+            lexer->is_own && lexer->header_end == lexer->scan->syntax.tokens->len);
     g_array_set_size(tokens, begin);
 }
 
@@ -298,7 +343,19 @@ static void read_pragma_operator(Lexer *lexer)
 static void append(Lexer *lexer, const HlToken *token)
 {
     g_array_append_vals(lexer->scan->syntax.tokens, token, 1);
-    lexer->conditionals.balance += (token->kind == HL_TOKEN_OPEN) - (token->kind == HL_TOKEN_CLOSE);
+    lexer->conditionals->balance +=
+        (token->kind == HL_TOKEN_OPEN) - (token->kind == HL_TOKEN_CLOSE);
+}
+
+static void append_included(Lexer *lexer)
+{
+    const HlSyntax *syntax = &lexer->scan->syntax;
+    GArray *all = syntax->inclusions;
+    if (!all->len || g_array_index(all, HlInclusion, all->len - 1).before != syntax->tokens->len)
+        g_array_append_vals(all, &(HlInclusion){syntax->tokens->len, {syntax->included->len, 0}},
+                            1);
+    g_array_append_val(syntax->included, lexer->token);
+    g_array_index(all, HlInclusion, all->len - 1).tokens.end = syntax->included->len;
 }
 
 /* Adds the braces that a macro leaves open, or closes, where its use ends. */
@@ -308,11 +365,11 @@ static void add_macro_braces(Lexer *lexer)
     if (macro && macro->braces && !lexer->pending &&
         (!macro->takes_arguments || skip_blanks(&lexer->cursor) == '(')) {
         lexer->pending = macro;
-        lexer->pending_balance = lexer->conditionals.balance;
+        lexer->pending_balance = lexer->conditionals->balance;
         if (macro->takes_arguments)
             return;
     }
-    if (!lexer->pending || lexer->conditionals.balance > lexer->pending_balance)
+    if (!lexer->pending || lexer->conditionals->balance > lexer->pending_balance)
         return;
     int braces = g_steal_pointer(&lexer->pending)->braces;
     const HlToken *last = &lexer->token;
@@ -332,8 +389,8 @@ static void note_loop_header(Lexer *lexer)
     if (hl_token_is(tokens, tokens->len - 1, "for") ||
         hl_token_is(tokens, tokens->len - 1, "while")) {
         lexer->in_header = true;
-        lexer->header_balance = lexer->conditionals.balance;
-    } else if (lexer->in_header && lexer->conditionals.balance <= lexer->header_balance) {
+        lexer->header_balance = lexer->conditionals->balance;
+    } else if (lexer->in_header && lexer->conditionals->balance <= lexer->header_balance) {
         lexer->in_header = false;
         lexer->header_end = tokens->len;
     }
@@ -341,14 +398,19 @@ static void note_loop_header(Lexer *lexer)
 
 static void read_line(Lexer *lexer)
 {
+    HlConditionals *state = lexer->conditionals;
     for (bool first = true; read_token(lexer); first = false) {
-        if (first && strcmp(lexer->token.text, "#") == 0) {
+        const bool is_directive = first && strcmp(lexer->token.text, "#") == 0;
+        state->has_more |= !(state->open && state->open->len) && (state->guard || !is_directive);
+        if (is_directive) {
             read_directive(lexer);
-        } else if (lexer->conditionals.dead) {
+        } else if (lexer->conditionals->dead) {
             continue;
         } else if (*lexer->token.text == '_' && (strcmp(lexer->token.text, "_Pragma") == 0 ||
                                                  strcmp(lexer->token.text, "__pragma") == 0)) {
             read_pragma_operator(lexer);
+        } else if (!lexer->is_own) {
+            append_included(lexer);
         } else {
             append(lexer, &lexer->token);
             note_loop_header(lexer);
@@ -358,24 +420,61 @@ static void read_line(Lexer *lexer)
     advance(&lexer->cursor);
 }
 
-/* A macro's body may use one that is defined after it. */
-static void resolve_later_macros(Lexer *lexer)
+static Lexer new_lexer(HlPreprocessor *preprocessor, HlConditionals *conditionals, uint32_t line)
 {
-    GArray *tokens = lexer->scan->syntax.macro_tokens;
+    HlScan *scan = preprocessor->scan;
+    const bool is_own = conditionals->file == scan->source &&
+                        hl_source_language(scan->source) != HL_LANGUAGE_FORTRAN;
+    Lexer lexer = {.scan = scan,
+                   .cursor = {.source = conditionals->file, .line = line - 1},
+                   .text = g_string_new(NULL),
+                   .preprocessor = preprocessor,
+                   .conditionals = conditionals,
+                   .is_own = is_own,
+                   .directives =
+                       is_own ? scan->syntax.macro_tokens : scan->syntax.included_macro_tokens};
+    next_line(&lexer.cursor);
+    return lexer;
+}
+
+void hl_c_lex_file(HlPreprocessor *preprocessor, const HlSource *file, bool is_doubtful)
+{
+    HlConditionals conditionals = {.file = file, .is_doubtful = is_doubtful};
+    Lexer lexer = new_lexer(preprocessor, &conditionals, 1);
+    /* What follows a header in its unit does not bear on it. */
+    const bool leads_to_own = !lexer.is_own && !preprocessor->has_read_own;
+    preprocessor->has_read_own |= lexer.is_own;
+    while (lexer.cursor.at && !(leads_to_own && preprocessor->has_read_own))
+        read_line(&lexer);
+    if (conditionals.guard && !conditionals.has_more)
+        g_hash_table_insert(preprocessor->guards, (void *)file, (char *)conditionals.guard);
+    hl_conditionals_clear(&conditionals);
+    g_string_free(lexer.text, TRUE);
+}
+
+void hl_c_lex_directive(HlPreprocessor *preprocessor, HlConditionals *conditionals, uint32_t line)
+{
+    Lexer lexer = new_lexer(preprocessor, conditionals, line);
+    read_line(&lexer);
+    g_string_free(lexer.text, TRUE);
+}
+
+/* A macro's body may use one that is defined after it. */
+static void resolve_later_macros(const HlSyntax *syntax, GArray *tokens)
+{
     HL_EACH_IN (HlToken, token, tokens)
         if (token->kind == HL_TOKEN_WORD && !token->macro)
-            token->macro = g_hash_table_lookup(lexer->defined, token->text);
+            token->macro = hl_macro_at(syntax, token->text, UINT32_MAX);
 }
 
 void hl_c_lex(HlScan *scan)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
-    Lexer lexer = {.scan = scan, .cursor.source = scan->source, .text = text, .defined = defined};
-    next_line(&lexer.cursor);
-    while (lexer.cursor.at)
-        read_line(&lexer);
-    resolve_later_macros(&lexer);
-    hl_conditionals_clear(&lexer.conditionals);
+    HlPreprocessor preprocessor;
+    hl_preprocessor_init(&preprocessor, scan);
+    if (!preprocessor.has_read_own)
+        hl_c_lex_file(&preprocessor, scan->source, false);
+    hl_preprocessor_clear(&preprocessor);
+    resolve_later_macros(&scan->syntax, scan->syntax.macro_tokens);
+    resolve_later_macros(&scan->syntax, scan->syntax.included_macro_tokens);
     hl_scan_match_brackets(scan, scan->syntax.tokens, 0);
 }

@@ -158,15 +158,14 @@ static uint32_t try_block(Parser *parser, uint32_t at, uint32_t end)
     return at;
 }
 
-static bool is_pragma_macro(const Parser *parser, const HlMacro *macro)
+static bool is_pragma_macro(const HlMacro *macro)
 {
-    const GArray *tokens = parser->scan->syntax.macro_tokens;
     for (int hops = 0; macro && !macro->holds_loop && hops < 4; hops++) {
         if (macro->body.begin == macro->body.end)
             return true; /* what such a macro is for compilers that lack the pragma */
-        if (hl_token_among(tokens, macro->body.begin, " _Pragma __pragma "))
+        if (hl_token_among(macro->tokens, macro->body.begin, " _Pragma __pragma "))
             return true;
-        macro = hl_token(tokens, macro->body.begin)->macro;
+        macro = hl_token(macro->tokens, macro->body.begin)->macro;
     }
     return false;
 }
@@ -181,7 +180,7 @@ static bool is_bare_statement(const Parser *parser, uint32_t at, uint32_t next)
         hl_token_among(parser->tokens, at, STATEMENT_WORDS))
         return false;
     if (macro && macro->body.begin < macro->body.end && !macro->braces &&
-        hl_token_among(parser->scan->syntax.macro_tokens, macro->body.end - 1, " ; } "))
+        hl_token_among(macro->tokens, macro->body.end - 1, " ; } "))
         return true;
     bool starts_statement =
         after->kind == HL_TOKEN_WORD || is(parser, next, "{") ||
@@ -239,7 +238,7 @@ static uint32_t skip_prefixes(const Parser *parser, uint32_t at, uint32_t end)
         if (is(parser, at, "[") && is(parser, at + 1, "["))
             at = hl_token_skip(parser->tokens, at);
         else if (is(parser, at, "__attribute__") ||
-                 is_pragma_macro(parser, hl_token(parser->tokens, at)->macro))
+                 is_pragma_macro(hl_token(parser->tokens, at)->macro))
             at = after_use(parser, at, end);
         else
             break;

@@ -44,14 +44,15 @@ static bool ends_in_header(const GArray *tokens, HlTokenRange body)
                        (macro && macro->governs));
 }
 
-static void classify(const GArray *tokens, HlMacro *macro, GHashTable *seen, int depth)
+static void classify(HlMacro *macro, GHashTable *seen, int depth)
 {
+    const GArray *tokens = macro->tokens;
     if (depth > HL_MAX_NESTING || !g_hash_table_add(seen, macro))
         return;
     for (uint32_t at = macro->body.begin; at < macro->body.end; at++) {
         HlMacro *used = (HlMacro *)hl_token(tokens, at)->macro;
         if (used)
-            classify(tokens, used, seen, depth + 1);
+            classify(used, seen, depth + 1);
         if (used && used->holds_loop)
             macro->holds_loop = true;
         /* `for` also occurs in `_Pragma(STRING(omp for))`. */
@@ -66,6 +67,6 @@ static void classify(const GArray *tokens, HlMacro *macro, GHashTable *seen, int
 void hl_c_classify_macros(HlScan *scan)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    HL_EACH (HlMacro, macro, scan->syntax.macros)
-        classify(scan->syntax.macro_tokens, macro, seen, 0);
+    HL_EACH (HlMacro, macro, scan->syntax.definitions)
+        classify(macro, seen, 0);
 }

@@ -1,43 +1,102 @@
-/* Follows #if, #else and #endif without knowing any macro's value. */
-#include "correlate/source/scan/scan.h"
+/* Follows #if, #else and #endif, and decides which branches were compiled. */
+#include "ccff/base/pattern.h"
+#include "correlate/source/scan/preprocessor.h"
+
+#define MAX_DEPTH_WITH_LINES 32 /* each level reads its lines again */
 
 typedef struct {
     uint32_t tokens, pragmas; /* how many there were when this branch began */
     int balance;
-    bool in_dead;  /* the whole `#if` is in a dead branch */
-    bool decided;  /* an earlier branch was `#if 1` */
-    bool lopsided; /* an earlier branch opened or closed something */
+    bool in_dead, in_doubtful; /* the state around the whole `#if` */
+    bool has_code;             /* some branch has */
+    bool decided;              /* an earlier branch was taken, and no later one is */
+    bool is_doubtful;          /* an earlier condition was not certain */
+    bool lopsided;             /* an earlier branch opened or closed something */
 } Conditional;
 
-static bool take_word(const char **text, const char *word)
+static const HlCodeLines *code_lines(const HlConditionals *state,
+                                     const HlPreprocessor *preprocessor)
 {
-    *text += strspn(*text, " \t");
-    size_t length = strlen(word);
-    if (strncmp(*text, word, length) != 0 || hl_is_word_byte((*text)[length]))
-        return false;
-    *text += length;
-    return true;
+    GHashTable *table = preprocessor->compilation ? preprocessor->compilation->code_lines : NULL;
+    return table && state->open->len < MAX_DEPTH_WITH_LINES
+               ? g_hash_table_lookup(table, hl_source_name(state->file))
+               : NULL;
 }
 
-/* Whether the condition is that constant, alone or with the operator that it decides. */
-static bool is_constant(const char *text, const char *digit, const char *word, const char *joiner)
+/* Whether a line after `line` has code, up to the end of its branch or of all that follow. */
+static bool has_code(const HlSource *file, const HlCodeLines *lines, uint32_t line, bool to_endif)
 {
-    text += strspn(text, " \t(");
-    if (!take_word(&text, digit) && !take_word(&text, word))
-        return false;
-    text += strspn(text, " \t)");
-    return !*text || g_str_has_prefix(text, "/*") || g_str_has_prefix(text, "//") ||
-           (g_str_has_prefix(text, joiner) && !strstr(text, "||"));
+    const char *text;
+    for (int depth = 0;
+         lines && ++line < lines->has_code->len && (text = hl_source_line(file, line));) {
+        text += strspn(text, " \t");
+        if (*text != '#') {
+            if (g_array_index(lines->has_code, bool, line))
+                return true;
+            continue;
+        }
+        text += 1 + strspn(text + 1, " \t");
+        depth += g_str_has_prefix(text, "if") - g_str_has_prefix(text, "endif");
+        if (depth < 0 || (!depth && !to_endif && g_str_has_prefix(text, "el")))
+            break;
+    }
+    return false;
 }
 
-static void begin_branch(HlConditionals *state, const HlScan *scan, Conditional *open,
-                         const char *condition)
+/* The macro of `#ifndef NAME`, if the next line defines it as no command would. */
+static const char *guard_of(const HlSource *file, const GArray *tokens, HlTokenRange directive)
 {
+    static HlPattern definition = {
+        .source = "^\\s*#\\s*define\\s+(\\w+(?=\\s*(?:/[/*]|$))|\\w*(?:_H|INCLUDED)\\w*)"};
+    const uint32_t last = directive.end - 1 - hl_token_is(tokens, directive.end - 1, ")");
+    if (!hl_token_is(tokens, directive.begin, "ifndef") &&
+        !(hl_token_is(tokens, directive.begin + 1, "!") &&
+          hl_token_is(tokens, directive.begin + 2, "defined") && last <= directive.begin + 4))
+        return NULL;
+    const HlToken *name = hl_token(tokens, last);
+    const char *next = hl_source_line(file, name->line + 1);
+    HlMatch match;
+    return next && hl_match_string(&definition, next, &match) &&
+                   strlen(name->text) == match.group[1].length &&
+                   !strncmp(name->text, match.group[1].start, match.group[1].length)
+               ? name->text
+               : NULL;
+}
+
+static void begin_branch(HlConditionals *state, const HlPreprocessor *preprocessor,
+                         Conditional *open, const GArray *tokens, HlTokenRange directive)
+{
+    const HlScan *scan = preprocessor->scan;
     open->tokens = scan->syntax.tokens->len;
     open->pragmas = scan->syntax.pragmas->len;
     open->balance = state->balance;
-    state->dead = open->in_dead || open->decided || is_constant(condition, "0", "false", "&&");
-    open->decided |= is_constant(condition, "1", "true", "||");
+    state->dead = true;
+    state->is_doubtful = open->in_doubtful;
+    if (open->in_dead)
+        return;
+    const HlCodeLines *lines = code_lines(state, preprocessor);
+    const bool is_own = state->file == scan->source;
+    HlTruth truth =
+        open->decided ? (HlTruth){0, true} : hl_c_condition(preprocessor, tokens, directive);
+    truth.is_certain |= truth.value && guard_of(state->file, tokens, directive);
+    /* Of a header that several units include, the code may be another's. */
+    if (open->has_code && (is_own || !truth.is_certain || open->is_doubtful)) {
+        state->dead =
+            !has_code(state->file, lines, hl_token(tokens, directive.begin)->line, false) ||
+            (open->decided && !is_own);
+        open->decided |= !state->dead;
+        open->is_doubtful = true;
+        return;
+    }
+    const bool is_surely_false = truth.is_certain && !truth.value && !open->decided;
+    open->is_doubtful |= !truth.is_certain;
+    if (is_own && !truth.is_certain && !(lines && lines->is_whole)) {
+        state->dead = false;
+    } else {
+        state->dead = !truth.value;
+        open->decided |= truth.value != 0;
+    }
+    state->is_doubtful = (open->in_doubtful || open->is_doubtful) && !is_surely_false;
 }
 
 static void end_branch(HlConditionals *state, HlScan *scan, Conditional *open, bool dangling)
@@ -52,29 +111,33 @@ static void end_branch(HlConditionals *state, HlScan *scan, Conditional *open, b
     open->lopsided |= lopsided;
 }
 
-void hl_conditionals_follow(HlConditionals *state, HlScan *scan, const char *directive,
-                            bool dangling)
+void hl_conditionals_follow(HlConditionals *state, const HlPreprocessor *preprocessor,
+                            const GArray *tokens, HlTokenRange directive, bool dangling)
 {
-    if (!state->open)
-        state->open = g_array_new(FALSE, FALSE, sizeof(Conditional));
-    if (take_word(&directive, "if") || take_word(&directive, "ifdef") ||
-        take_word(&directive, "ifndef")) {
-        Conditional opened = {.in_dead = state->dead};
-        begin_branch(state, scan, &opened, directive);
+    if (hl_token_among(tokens, directive.begin, " if ifdef ifndef ")) {
+        if (!state->open) {
+            state->open = g_array_new(FALSE, FALSE, sizeof(Conditional));
+            state->guard = guard_of(state->file, tokens, directive);
+        }
+        Conditional opened = {.in_dead = state->dead, .in_doubtful = state->is_doubtful};
+        opened.has_code = !state->dead && has_code(state->file, code_lines(state, preprocessor),
+                                                   hl_token(tokens, directive.begin)->line, true);
+        begin_branch(state, preprocessor, &opened, tokens, directive);
         g_array_append_val(state->open, opened);
         return;
     }
-    if (!state->open->len)
+    if (!state->open || !state->open->len)
         return;
     Conditional *open = &g_array_index(state->open, Conditional, state->open->len - 1);
-    if (take_word(&directive, "endif")) {
-        end_branch(state, scan, open, dangling);
+    if (hl_token_is(tokens, directive.begin, "endif")) {
+        end_branch(state, preprocessor->scan, open, dangling);
         state->dead = open->in_dead;
+        state->is_doubtful = open->in_doubtful;
         g_array_set_size(state->open, state->open->len - 1);
-    } else if (take_word(&directive, "else") || take_word(&directive, "elif") ||
-               take_word(&directive, "elifdef") || take_word(&directive, "elifndef")) {
-        end_branch(state, scan, open, dangling);
-        begin_branch(state, scan, open, directive);
+    } else if (hl_token_among(tokens, directive.begin, " else elif elifdef elifndef ")) {
+        state->has_more |= state->open->len == 1;
+        end_branch(state, preprocessor->scan, open, dangling);
+        begin_branch(state, preprocessor, open, tokens, directive);
     }
 }
 

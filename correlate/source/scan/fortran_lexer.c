@@ -1,6 +1,7 @@
 /* Turns Fortran of either form into tokens: lines are joined into statements, which are then cut.
  */
 #include "correlate/source/scan/fortran.h"
+#include "correlate/source/scan/preprocessor.h"
 
 #define LABEL_WIDTH 5
 #define FIXED_WIDTH 72
@@ -289,7 +290,9 @@ void hl_fortran_lex(HlScan *scan, bool fixed_form)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
-    Lexer lexer = {.scan = scan, .text = text, .places = places};
+    Lexer lexer = {.scan = scan, .text = text, .places = places, .conditionals.file = scan->source};
+    HlPreprocessor preprocessor;
+    hl_preprocessor_init(&preprocessor, scan);
     lexer.fixed_form = fixed_form && !has_code_in_label_field(scan->source);
     bool in_directive = false;
     while ((lexer.start = hl_source_line(scan->source, ++lexer.line))) {
@@ -299,7 +302,7 @@ void hl_fortran_lex(HlScan *scan, bool fixed_form)
         } else if (*first == '#' && !(lexer.fixed_form && first - lexer.start == LABEL_WIDTH)) {
             if (lexer.fixed_form)
                 end_statement(&lexer);
-            hl_conditionals_follow(&lexer.conditionals, scan, first + 1, false);
+            hl_c_lex_directive(&preprocessor, &lexer.conditionals, lexer.line);
             in_directive = g_str_has_suffix(first, "\\");
         } else if (!lexer.conditionals.dead) {
             (lexer.fixed_form ? read_fixed_line : read_free_line)(&lexer);
@@ -307,4 +310,5 @@ void hl_fortran_lex(HlScan *scan, bool fixed_form)
     }
     end_statement(&lexer);
     hl_conditionals_clear(&lexer.conditionals);
+    hl_preprocessor_clear(&preprocessor);
 }

@@ -46,7 +46,12 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
                           MIN(hl_source_line_count(source), MAX_RESERVED_LINES) * TOKENS_PER_LINE);
     scan->syntax.macro_tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
     scan->syntax.pragmas = g_array_new(FALSE, FALSE, sizeof(HlPragma));
-    scan->syntax.macros = g_ptr_array_new_with_free_func(g_free);
+    scan->syntax.macros = g_ptr_array_new();
+    scan->syntax.included = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    scan->syntax.inclusions = g_array_new(FALSE, FALSE, sizeof(HlInclusion));
+    scan->syntax.included_macro_tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    scan->syntax.definitions = g_ptr_array_new_with_free_func(g_free);
+    scan->syntax.latest = g_hash_table_new(g_str_hash, g_str_equal);
     scan->strings = g_string_chunk_new(1 << 16);
     scan->loops = g_ptr_array_new_with_free_func(g_free);
     scan->by_end = g_ptr_array_new();
@@ -76,6 +81,11 @@ void hl_scan_free(HlScan *scan)
     g_array_unref(scan->syntax.macro_tokens);
     g_array_unref(scan->syntax.pragmas);
     g_ptr_array_unref(scan->syntax.macros);
+    g_array_unref(scan->syntax.included);
+    g_array_unref(scan->syntax.inclusions);
+    g_array_unref(scan->syntax.included_macro_tokens);
+    g_ptr_array_unref(scan->syntax.definitions);
+    g_hash_table_unref(scan->syntax.latest);
     g_string_chunk_free(scan->strings);
     g_ptr_array_unref(scan->loops);
     g_ptr_array_unref(scan->by_end);

@@ -57,22 +57,6 @@ void hl_scan_link(HlScan *scan);
 const HlSourceLoop *hl_scan_loop_at(const HlScan *scan, uint32_t line, uint32_t column);
 const HlSourceFunction *hl_scan_function_at(const HlScan *scan, uint32_t line);
 
-/* conditional.c: which branch of an `#if` was compiled is not known, so all are kept, except dead
- * ones and those that would open or close a second time what an earlier branch did. */
-
-typedef struct {
-    GArray *open; /* the `#if`s that have not ended */
-    bool dead;    /* inside `#if 0` */
-    int balance;  /* the lexer adds 1 for what opens, and takes 1 for what closes */
-} HlConditionals;
-
-void hl_conditionals_clear(HlConditionals *state);
-
-/* Follows a preprocessor line, given from after its `#`. `dangling` says that the last token ends
- * a loop's header. */
-void hl_conditionals_follow(HlConditionals *state, HlScan *scan, const char *directive,
-                            bool dangling);
-
 /* C and C++, in the order in which they run. */
 
 void hl_c_lex(HlScan *scan);
@@ -82,6 +66,9 @@ void hl_c_find_loops(HlScan *scan);
 
 /* Whether the `while` at this index is a `while (0)`. */
 bool hl_c_never_repeats(const GArray *tokens, uint32_t at);
+
+/* Of a binary operator, from 1 for ||; 0 for any other text. */
+size_t hl_c_precedence(const char *text);
 
 /* Whether the token is a word with capitals and no small letters, as macros are by custom. */
 bool hl_c_is_capitals(const HlToken *token);

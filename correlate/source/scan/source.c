@@ -1,6 +1,7 @@
 /* A source file's text and lines. The scan waits until it is needed. */
 #include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
+#include "correlate/source/scan/compilation.h"
 #include "correlate/source/scan/scan.h"
 
 struct HlSource {
@@ -10,6 +11,7 @@ struct HlSource {
     bool may_loop;
     char *text; /* each line ends in a NUL */
     GPtrArray *lines;
+    const HlCompilation *compilation;
     HlScan *scan;
 };
 
@@ -96,6 +98,36 @@ void hl_source_free(HlSource *source)
     g_ptr_array_unref(source->lines);
     g_free(source->text);
     g_free(source);
+}
+
+const char *hl_source_name(const HlSource *source)
+{
+    return source->name;
+}
+
+/* A loop may come from a macro of another file. A main file is scanned to see; a header only if it
+ * has a name such as FOR_EACH. */
+static bool may_use_loop_macro(const HlSource *source)
+{
+    static HlPattern use = {.source = "(?i)(?:for|each|loop|iter|do)\\w*\\s*\\("};
+    for (guint i = 0; !source->may_loop && i < source->lines->len; i++)
+        if (hl_match_string(&use, source->lines->pdata[i], NULL))
+            return true;
+    return false;
+}
+
+void hl_source_set_compilation(HlSource *source, const HlCompilation *compilation)
+{
+    if (source->scan)
+        return;
+    source->compilation = compilation;
+    source->may_loop |=
+        compilation && (compilation->main_file == source->name || may_use_loop_macro(source));
+}
+
+const HlCompilation *hl_source_compilation(const HlSource *source)
+{
+    return source->compilation;
 }
 
 HlLanguage hl_source_language(const HlSource *source)

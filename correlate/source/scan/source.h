@@ -11,7 +11,7 @@ typedef enum {
     HL_SOURCE_DO_WHILE,
     HL_SOURCE_DO,    /* Fortran's counted do, `do concurrent` and `forall` */
     HL_SOURCE_ARRAY, /* a Fortran array statement, `where`, or a call such as sum(a) */
-    HL_SOURCE_MACRO, /* a use of a macro, defined in this file, that holds a loop */
+    HL_SOURCE_MACRO, /* a use of a macro that holds a loop */
 } HlSourceLoopKind;
 
 typedef struct {

@@ -26,3 +26,11 @@ char *hl_token_spell(const GArray *tokens, HlTokenRange range)
     }
     return g_string_free(text, FALSE);
 }
+
+const HlMacro *hl_macro_at(const HlSyntax *syntax, const char *name, uint32_t time)
+{
+    const HlMacro *macro = g_hash_table_lookup(syntax->latest, name);
+    while (macro && macro->time > time)
+        macro = macro->earlier;
+    return macro && !macro->is_undefined ? macro : NULL;
+}

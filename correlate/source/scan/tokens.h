@@ -1,5 +1,6 @@
 /* The tokens of a scanned file, and where its loops, functions and macros are among them.
- * Comments, preprocessor lines, pragmas and dead `#if` branches leave no tokens. */
+ * Comments, preprocessor lines, pragmas and `#if` branches that were not compiled leave no tokens.
+ */
 #pragma once
 
 #include "ccff/base/collections.h"
@@ -23,7 +24,8 @@ typedef struct {
     uint32_t line, column;
     uint32_t end_line, end_column; /* of its last character */
     const char *text;
-    const HlMacro *macro; /* what this word is defined as here, if this file defines it */
+    const HlMacro
+        *macro; /* what this word is defined as here, by this file or one of its headers */
 } HlToken;
 
 /* The tokens from `begin` up to, not including, `end`. */
@@ -35,7 +37,12 @@ struct HlMacro {
     const char *name;
     uint32_t line;
     bool takes_arguments;
-    HlTokenRange parameters, body; /* in HlSyntax.macro_tokens */
+    const GArray *tokens;          /* HlSyntax.macro_tokens, unless another file defines it */
+    HlTokenRange parameters, body; /* in those */
+    uint32_t time;                 /* how many tokens of all files came before it */
+    const HlMacro *earlier;        /* the definition that it replaces */
+    bool is_undefined;             /* it stands for an #undef */
+    bool is_doubtful;              /* the branch that defines it may not have been compiled */
     int braces;                    /* how many it leaves open; negative if it closes some */
     bool holds_loop;
     bool governs; /* the statement after it is its loop's body */
@@ -75,12 +82,27 @@ typedef struct HlFunctionSyntax {
     const struct HlFunctionSyntax *host; /* of a contained Fortran procedure */
 } HlFunctionSyntax;
 
+/* Tokens of other files, which the compiler read before one of this file's. */
+typedef struct {
+    uint32_t before;
+    HlTokenRange tokens; /* in HlSyntax.included */
+} HlInclusion;
+
 typedef struct {
     GArray *tokens;       /* HlToken */
     GArray *macro_tokens; /* HlToken */
     GArray *pragmas;      /* HlPragma, by position */
     GPtrArray *macros;    /* HlMacro, by position; C and C++ only */
+
+    GArray *included;              /* HlToken */
+    GArray *inclusions;            /* HlInclusion, by position */
+    GArray *included_macro_tokens; /* HlToken */
+    GPtrArray *definitions;        /* owns each HlMacro of any file */
+    GHashTable *latest;            /* a name to its last HlMacro */
 } HlSyntax;
+
+/* What a name is defined as after `time` tokens of all files; NULL if it is no macro then. */
+const HlMacro *hl_macro_at(const HlSyntax *syntax, const char *name, uint32_t time);
 
 /* Scans the file if need be. All of it lasts as long as the source. */
 const HlSyntax *hl_source_syntax(HlSource *source);
