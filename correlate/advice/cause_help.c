@@ -463,7 +463,7 @@ static const HlCauseHelp helps[HL_CAUSE_COUNT] = {
     [HL_CAUSE_INNER_LOOP] = {
         .summary = "the work is in its own body, but it holds a short or seldom run loop",
         .meaning =
-            "Compilers vectorize a loop only if it holds no other. An inner loop keeps the one "
+            "Clang vectorizes no loop that holds another, and GCC few. An inner loop keeps the one "
             "around it scalar even if hardly any iteration enters it, and it may have come with "
             "an inlined function.",
         .gcc_says = "couldn't vectorize loop",

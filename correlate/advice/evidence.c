@@ -59,8 +59,8 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
     e->compiler_flags = hl_compiler_version_flags(e->compiler, e->options->major);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
     if (e->scalar && has_nested_paths(loop, e->scalar)) {
-        e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
         e->machine_facts = hl_machine_path_facts(e->machine, e->scalar);
+        e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
     } else if (e->scalar) {
         e->machine_facts = g_array_ref(e->scalar->facts);
     }
@@ -148,6 +148,15 @@ const HlLoop *hl_evidence_inner_loop(const HlEvidence *e)
             (!hottest || inner->loop->time.total.weight > hottest->time.total.weight))
             hottest = inner->loop;
     return hottest;
+}
+
+uint64_t hl_evidence_samples_at(const HlEvidence *e, const HlMachineFact *fact)
+{
+    uint64_t samples = 0;
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
+        if (step->index == fact->instruction || step->index == fact->instruction + 1)
+            samples += step->tally.samples;
+    return samples;
 }
 
 const HlMachineFact *hl_evidence_store(const HlEvidence *e)

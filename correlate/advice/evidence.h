@@ -58,6 +58,9 @@ const HlLoop *hl_evidence_inner_loop(const HlEvidence *e);
 /* A pragma that promises independent iterations in another compiler's words; else NULL. */
 const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e);
 
+/* Those of a fact's instruction and of the next, where the wait for it shows. */
+uint64_t hl_evidence_samples_at(const HlEvidence *e, const HlMachineFact *fact);
+
 /* A store among the loop's instructions, or NULL. */
 const HlMachineFact *hl_evidence_store(const HlEvidence *e);
 

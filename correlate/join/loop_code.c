@@ -434,29 +434,27 @@ static bool leaves(const HlCode *code, const HlMachineFact *exit, const HlCodeLo
     return g_ptr_array_find(loop->exits, hl_code_instruction(code, exit->instruction)->block, NULL);
 }
 
-static int compare_facts(const void *left, const void *right)
+static void add_path_facts(GArray *facts, const HlCode *code, const HlVersion *version,
+                           const HlCodeLoop *whole)
 {
-    const HlMachineFact *a = left, *b = right;
-    return HL_COMPARE(a->instruction, b->instruction) ?: HL_COMPARE(a->kind, b->kind);
+    HL_EACH_IN (const HlMachineFact, fact, version->facts) {
+        HlMachineFact own = *fact;
+        const bool stays = fact->kind <= HL_MACHINE_FACT_ERROR_EXIT && !leaves(code, fact, whole);
+        if (stays)
+            own.kind = HL_MACHINE_FACT_BRANCH;
+        if (!stays || fact->kind == HL_MACHINE_FACT_DATA_EXIT)
+            g_array_append_val(facts, own);
+    }
 }
 
-GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *outermost)
+GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *hottest)
 {
+    const HlVersion *outermost = hl_machine_outermost_version(machine, hottest);
     GArray *facts = g_array_new(false, false, sizeof(HlMachineFact));
-    HL_EACH_IN (const HlVersion, version, machine->versions) {
-        if (hl_machine_outermost_version(machine, version) != outermost)
-            continue;
-        HL_EACH_IN (const HlMachineFact, fact, version->facts) {
-            HlMachineFact own = *fact;
-            const bool stays = fact->kind <= HL_MACHINE_FACT_ERROR_EXIT &&
-                               !leaves(machine->code, fact, outermost->loop);
-            if (stays)
-                own.kind = HL_MACHINE_FACT_BRANCH;
-            if (!stays || fact->kind == HL_MACHINE_FACT_DATA_EXIT)
-                g_array_append_val(facts, own);
-        }
-    }
-    g_array_sort(facts, compare_facts);
+    add_path_facts(facts, machine->code, hottest, outermost->loop);
+    HL_EACH_IN (const HlVersion, version, machine->versions)
+        if (version != hottest && hl_machine_outermost_version(machine, version) == outermost)
+            add_path_facts(facts, machine->code, version, outermost->loop);
     return facts;
 }
 

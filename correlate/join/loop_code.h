@@ -66,9 +66,10 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
 const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 
 /* Paths through one body may get back edges of their own, and so become versions that nest. These
- * give the one around a version, or that itself; and a new list of the facts of all within it. */
+ * give the one around a version, or that itself; and a new list of the facts of all within that,
+ * those of `hottest` first. */
 const HlVersion *hl_machine_outermost_version(const HlMachine *machine, const HlVersion *version);
-GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *outermost);
+GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *hottest);
 
 const char *hl_part_name(HlPart part);
 

@@ -85,9 +85,9 @@ KIND(SHORT_RUNS, SHORT_TRIP_COUNT,
 KIND(REPLACED, LIBRARY_CALL, "it became a call to {0|a library routine}")
 KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost")
 KIND(IDLE_INNER_LOOP, INNER_LOOP,
-     "{0} hardly ran, but compilers vectorize only a loop that holds no other")
+     "{0} hardly ran, but compilers seldom vectorize a loop that holds another")
 KIND(BRIEF_INNER_LOOP, INNER_LOOP,
-     "it holds {0}, and compilers vectorize only a loop that holds no other")
+     "it holds {0}, and compilers seldom vectorize a loop that holds another")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

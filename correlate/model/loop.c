@@ -142,6 +142,11 @@ const HlCall *hl_loop_user_call(const HlLoop *loop)
     return loop->user_call.site.file ? &loop->user_call : NULL;
 }
 
+bool hl_loop_is_behind_call(const HlLoop *loop)
+{
+    return hl_loop_user_call(loop) && loop->function && strstr(loop->function, "::");
+}
+
 bool hl_loop_is_scalar(const HlLoop *loop)
 {
     if (loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)

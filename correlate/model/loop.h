@@ -143,6 +143,9 @@ const char *hl_loop_name_from(const HlLoop *loop, const HlLoop *from);
 /* Its `user_call`, or NULL if it has none. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);
 
+/* Whether it is one of a C++ library's, which says nothing that the user's call does not. */
+bool hl_loop_is_behind_call(const HlLoop *loop);
+
 /* Each HlHint: as its trials left them or, without any, as diagnosed. */
 const GArray *hl_loop_hints(const HlLoop *loop);
 

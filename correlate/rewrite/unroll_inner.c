@@ -1,15 +1,25 @@
 /* Getting rid of an inner loop, so that the loop around it becomes the innermost. */
 #include "correlate/rewrite/editor.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     MOST_TRIPS = 32,
 };
 
+/* What keeps its body scalar would do the same to the loop around it. */
+static bool has_plain_body(const HlEvidence *inner)
+{
+    return !HL_MACHINE_FACT(inner, BRANCH) && !HL_MACHINE_FACT(inner, SWITCH) &&
+           !HL_MACHINE_FACT(inner, CALL) && !HL_MACHINE_FACT(inner, ERRNO_CALL) &&
+           !HL_MACHINE_FACT(inner, ATOMIC) && !HL_SOURCE_FACT(inner, EARLY_EXIT) &&
+           !inner->machine->has_inner;
+}
+
 /* NULL where the compiler has none, or the count is not a small constant. */
 static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner)
 {
     const int64_t trips = inner->source_facts ? inner->source_facts->trips : 0;
-    if (trips < 2 || trips > MOST_TRIPS || inner->machine->has_inner ||
+    if (trips < 2 || trips > MOST_TRIPS || !has_plain_body(inner) ||
         hl_loop_is_vector(inner->loop) || hl_evidence_is_library(inner) ||
         inner->loop->source->kind >= HL_SOURCE_ARRAY)
         return NULL;
@@ -21,29 +31,88 @@ static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner
         "%s unroll %d", e->language == HL_LANGUAGE_FORTRAN ? "!GCC$" : "#pragma GCC", (int)trips);
 }
 
+static bool is_only_inner_loop(const HlLoop *loop, const HlEvidence *outer)
+{
+    HL_EACH_IN (const HlInnerLoop, other, outer->machine->inner)
+        if (hl_site_compare(&other->loop->site, &loop->site))
+            return false;
+    return outer->machine->inner->len;
+}
+
+static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, const char *words)
+{
+    const char *directive = unroll_directive(p->e, inner);
+    const HlSourceLoop *source = inner->loop->source;
+    if (!directive || source->first_line != source->line)
+        return NULL;
+    HlFix *fix = hl_propose_edit(p, "unroll-inner", 2, "put '%s' before %s", directive, words);
+    g_auto(HlEditor) editor;
+    if (hl_editor_init(&editor, inner) && p->for_trial)
+        hl_editor_add_directive(&editor, fix, directive);
+    return fix;
+}
+
 static bool propose_unrolling(const HlProposal *p)
 {
     const HlLoop *loop = hl_evidence_inner_loop(p->e);
-    if (!loop)
+    if (!loop || !is_only_inner_loop(loop, p->e))
         return false;
-    HL_EACH_IN (const HlInnerLoop, other, p->e->machine->inner)
-        if (hl_site_compare(&other->loop->site, &loop->site))
-            return false;
     g_auto(HlEvidence) inner;
     hl_evidence_init(&inner, loop, p->e->analysis);
-    const char *directive = unroll_directive(p->e, &inner);
-    if (!directive || loop->source->first_line != loop->source->line)
+    return propose_directive(p, &inner, hl_loop_name_from(loop, p->e->loop));
+}
+
+/* Whether the first thing that the loop around does with a variable is to give it a new value. */
+static bool starts_anew(const HlEvidence *e, const char *name)
+{
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    const GArray *tokens = hl_source_syntax(source)->tokens;
+    const HlTokenRange before = {hl_loop_syntax(e->loop->source->parent)->body.begin,
+                                 hl_loop_syntax(e->loop->source)->whole.begin};
+    uint32_t at = before.begin;
+    while (at < before.end && !hl_token_is(tokens, at, name))
+        at++;
+    if (at == before.end || !hl_token_is(tokens, at + 1, "="))
         return false;
-    HlFix *fix = hl_propose_edit(p, "unroll-inner", 2, "put '%s' before %s", directive,
-                                 hl_loop_name_from(loop, p->e->loop));
-    g_auto(HlEditor) editor;
-    if (hl_editor_init(&editor, &inner) && p->for_trial)
-        hl_editor_add_directive(&editor, fix, directive);
+    for (at += 2; hl_token(tokens, at)->kind != HL_TOKEN_END && !hl_token_is(tokens, at, ";"); at++)
+        if (hl_token_is(tokens, at, name))
+            return false;
     return true;
+}
+
+/* A short recurrence for each element, as in a polynomial: once it is straight code, the loop over
+ * the elements runs several side by side. */
+static void propose_for_recurrence(const HlProposal *p)
+{
+    const HlLoop *loop = p->e->loop, *parent = loop->parent;
+    if (!p->e->machine || !p->e->source_facts || !parent || !parent->source ||
+        parent->source != loop->source->parent || parent->compiled.ran != HL_RAN_SCALAR ||
+        !p->blocker->source_fact || p->blocker->source_fact != HL_SOURCE_FACT(p->e, RECURRENCE))
+        return;
+    HL_EACH_SOURCE_FACT (carried, p->e, RECURRENCE)
+        if (!starts_anew(p->e, carried->name))
+            return;
+    g_auto(HlEvidence) outer;
+    hl_evidence_init(&outer, parent, p->e->analysis);
+    if (!outer.source_facts || !outer.source_facts->counted || !is_only_inner_loop(loop, &outer))
+        return;
+    g_autoptr(GArray) blockers = hl_find_blockers(&outer);
+    HL_EACH_IN (const HlBlocker, blocker, blockers)
+        if (blocker->weight >= HL_WEIGHT_LIKELY && blocker->cause != HL_CAUSE_INNER_LOOP)
+            return;
+    HlFix *fix = propose_directive(p, p->e,
+                                   hl_intern_printf("this loop, so that %s can be vectorized",
+                                                    hl_loop_name_from(parent, loop)));
+    if (fix)
+        fix->gains_alone = true; /* no loop is left here for a trial to find vectorized */
 }
 
 static void propose(const HlProposal *p)
 {
+    if (p->blocker->cause == HL_CAUSE_RECURRENCE) {
+        propose_for_recurrence(p);
+        return;
+    }
     const char *name = p->blocker->name ?: "the inner loop";
     if (p->blocker->kind != HL_BLOCKER_IDLE_INNER_LOOP && propose_unrolling(p))
         return;
@@ -70,8 +139,12 @@ static const HlFixHelp help[] = {
      "If few elements need the inner loop, leave those to a second loop.", NULL},
     {HL_CAUSE_INNER_LOOP, 3, HL_SAFETY_REWRITE,
      "Move the work outside the inner loop into a loop of its own.", NULL},
+    {HL_CAUSE_RECURRENCE, 7, HL_SAFETY_SAFE,
+     "If it has a small constant count and starts anew for each element, unroll it, so that the "
+     "loop over the elements can be vectorized.",
+     NULL},
     {0},
 };
 
 const HlFixKind hl_fix_unroll_inner = {
-    .lifts = HL_CAUSES(INNER_LOOP), .propose = propose, .help = help};
+    .lifts = HL_CAUSES(INNER_LOOP) | HL_CAUSES(RECURRENCE), .propose = propose, .help = help};

@@ -33,22 +33,39 @@ static bool run_other_lambdas(const HlLoop *a, const HlLoop *b)
     return both_have_one;
 }
 
+/* To the user, all the loops behind one call of a library are one. */
 static bool is_same_loop(const HlLoop *a, const HlLoop *b)
 {
+    if (hl_site_compare(&a->user_call.site, &b->user_call.site))
+        return false;
+    if (hl_loop_is_behind_call(a) || hl_loop_is_behind_call(b))
+        return hl_loop_is_behind_call(a) && hl_loop_is_behind_call(b);
     return !hl_site_compare(&a->site, &b->site) &&
-           (a->site.file != &hl_unknown_file || a->function == b->function) &&
-           !hl_site_compare(&a->user_call.site, &b->user_call.site);
+           (a->site.file != &hl_unknown_file || a->function == b->function);
+}
+
+/* Whether it is a library's scalar loop that no flag or edit of the user's would change. */
+static bool is_beyond_reach(const HlLoop *loop)
+{
+    HL_EACH_IN (const HlHint, hint, loop->diagnosis.hints)
+        if (hint->safety != HL_SAFETY_REWRITE)
+            return false;
+    return hl_loop_is_behind_call(loop) && hl_loop_is_scalar(loop) && loop->time.own.samples;
 }
 
 static bool fare_the_same(const HlLoop *a, const HlLoop *b, const HlView *view)
 {
     const HlDiagnosis *x = &a->diagnosis, *y = &b->diagnosis;
-    return x->cause == y->cause && a->compiled.ran == b->compiled.ran &&
+    if (hl_patch_touches_loop(view->changed, a) != hl_patch_touches_loop(view->changed, b))
+        return false;
+    if (is_beyond_reach(a) && is_beyond_reach(b))
+        return true;
+    return !hl_site_compare(&a->site, &b->site) && x->cause == y->cause &&
+           a->compiled.ran == b->compiled.ran &&
            a->compiled.vector_bits == b->compiled.vector_bits &&
            x->why_site.line == y->why_site.line &&
            x->why_inlined.site.line == y->why_inlined.site.line &&
-           have_same_hints(x->hints, y->hints) && !run_other_lambdas(a, b) &&
-           hl_patch_touches_loop(view->changed, a) == hl_patch_touches_loop(view->changed, b);
+           have_same_hints(x->hints, y->hints) && !run_other_lambdas(a, b);
 }
 
 static void add_copy(HlEntry *entry, const HlLoop *loop)
@@ -80,7 +97,7 @@ static void entry_free(void *data)
 static guint hash_loop(const void *key)
 {
     const HlLoop *loop = key;
-    return loop->site.line * 31 + loop->user_call.site.line;
+    return hl_loop_user_call(loop) ? loop->user_call.site.line : loop->site.line;
 }
 
 static gboolean same_loop(const void *a, const void *b)
@@ -154,8 +171,14 @@ const char *hl_entry_copies(const HlAnalysis *analysis, const HlEntry *entry)
     const GPtrArray *copies = entry->copies;
     if (entry->sum.compiled.is_unrolled_copy)
         return "some of those that unrolling the loop around it made; the others differ";
-    if (entry->sum.site.file->is_system || !analysis->profile)
+    if (!analysis->profile)
         return NULL;
+    if (hl_loop_is_behind_call(&entry->sum))
+        return copies->len > 1
+                   ? hl_intern_printf(
+                         "%u of the library's loops summed; that one has %.1f%%", copies->len,
+                         100 * hl_share(analysis, ((const HlLoop *)copies->pdata[0])->time.own))
+                   : NULL;
     if (copies->len == 1)
         return entry->is_split
                    ? hl_intern_printf("the one %s; the others differ", copy_words(&entry->sum, 0))

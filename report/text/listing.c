@@ -148,12 +148,6 @@ static void add_user_call(GArray *blocks, const HlLoop *loop, const HlCall *call
     }
 }
 
-/* The loops of C++ libraries only step iterators, and say nothing that the user's call does not. */
-static bool is_worth_showing(const HlLoop *loop)
-{
-    return !hl_loop_user_call(loop) || !loop->function || !strstr(loop->function, "::");
-}
-
 static bool is_shown(const GArray *blocks, HlSite site)
 {
     HL_EACH_IN (const Block, block, blocks)
@@ -171,7 +165,7 @@ static GArray *choose_blocks(const HlAnalysis *analysis, const HlLoop *loop)
     if (call && source_with(analysis, call->site))
         add_user_call(blocks, loop, call, inlined);
     const HlSource *source = source_with(analysis, loop->site);
-    if (source && is_worth_showing(loop))
+    if (source && !hl_loop_is_behind_call(loop))
         choose_loop_lines(lines_of(blocks, loop->site.file, call ? loop->function ?: "?" : NULL),
                           loop, source);
     HL_EACH_IN (const HlInlinedLine, line, inlined)

@@ -99,6 +99,28 @@ def test_the_hot_line_of_an_inlined_function_is_shown(built, compiler):
         assert above_caret(entry).startswith("sqrtf(")
 
 
+@C
+def test_the_paths_of_one_body_are_one_loop(built, compiler):
+    program = built("nests.c", compiler)
+    (row,) = [loop for loop in program.loops if loop["function"] == "digest"]
+    assert row["line"] == program.line("LOOP digest")
+    assert {"early-exit", "recurrence"} <= {blocker["cause"] for blocker in row["blockers"]}
+
+
+def test_unrolling_a_short_inner_loop_vectorizes_the_one_around_it(built, tmp_path):
+    program = built("nests.c", "gcc")
+    (terms,) = program.rows("terms")
+    hint = terms["hints"][0]
+    assert (terms["cause"], hint["id"]) == ("recurrence", "unroll-inner")
+    lines = (program.root / "nests.c").read_text().splitlines()
+    lines.insert(terms["line"] - 1, hint["text"].split("'")[1])
+    (tmp_path / "nests.c").write_text("\n".join(lines))
+    hotloop("cc", "gcc", "-O3", "-c", "nests.c", cwd=tmp_path)
+    loops = report("nests.o", cwd=tmp_path)["loops"]
+    assert [loop["ran"] for loop in loops if loop["line"] == program.line("LOOP curve")] == [
+        "vector"]
+
+
 def test_a_skipped_inner_loop_makes_no_outer_loop_of_it(built):
     (row,) = built("ledger.f90", "gfortran").rows("interest")
     assert row["cause"] == "recurrence"
@@ -110,6 +132,13 @@ def test_a_library_loop_is_headed_by_the_users_call(built, compiler):
     (entry,) = program.entries("transform")
     assert "__first" not in entry and re.search(r"loop  /\S+/stl_algo.h:\d+  std::transform", entry)
     assert re.match(r"(std::)?exp\(", above_caret(entry))
+
+
+@CXX
+def test_the_loops_of_one_library_call_are_summed(built, compiler):
+    (entry,) = [entry for entry in built("lambdas.cpp", compiler).entries("sort")
+                if "of the library's loops summed" in entry]
+    assert share_of(entry) > 0.08
 
 
 @CXX

@@ -368,13 +368,14 @@ static void propose(const HlProposal *p)
         [HL_CAUSE_UNSUPPORTED_OPERATION] = unsupported_operation,
         [HL_CAUSE_OUTER_LOOP] = outer_loop,
     };
-    if (p->for_trial || !by_cause[p->blocker->cause])
+    if (p->for_trial)
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code && p->blocker->execution == HL_NEVER_EXECUTED)
             return;
     const guint before = p->fixes->len;
-    by_cause[p->blocker->cause](p);
+    if (by_cause[p->blocker->cause])
+        by_cause[p->blocker->cause](p);
     for (guint i = before; i < p->fixes->len; i++) {
         HlFix *fix = p->fixes->pdata[i];
         fix->is_manual = fix->edits_source;

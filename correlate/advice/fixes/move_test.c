@@ -10,11 +10,16 @@ static void propose(const HlProposal *p)
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code)
             return;
+    /* The line of an inlined call ran, though a part of the function did not. */
+    const HlSite inlined = hl_evidence_inlined_site(p->e, blocker->machine_fact).site;
+    const char *place =
+        inlined.file ? hl_intern_printf("the code at %s:%u", inlined.file->name, inlined.line)
+                     : hl_intern_printf("line %u", blocker->site.line);
     HlFix *fix = hl_propose_rewrite(
         p, "move-test",
-        "line %u never ran, so move the test that guards it out of the loop: make it once before "
+        "%s never ran, so move the test that guards it out of the loop: make it once before "
         "the loop, or handle those elements in a loop of their own",
-        blocker->site.line);
+        place);
     fix->drops_unused_code = true;
 }
 

@@ -57,7 +57,10 @@ static HlBlocker indirect_access(const HlEvidence *e)
         in_source = !in_source || (each->is_store && !in_source->is_store) ? each : in_source;
     const HlMachineFact *in_code = NULL;
     HL_EACH_MACHINE_FACT (each, e, INDIRECT_ACCESS)
-        in_code = !in_code || (each->is_store && !in_code->is_store) ? each : in_code;
+        if (!in_code || (HL_COMPARE(each->is_store, in_code->is_store)
+                             ?: HL_COMPARE(hl_evidence_samples_at(e, each),
+                                           hl_evidence_samples_at(e, in_code))) > 0)
+            in_code = each;
     if (!in_source && !in_code)
         return HL_NO_BLOCKER;
     if (in_source && in_source->is_update)
