@@ -5,6 +5,11 @@
 #include "correlate/join/unrolled_copies.h"
 #include "correlate/source/scan/tokens.h"
 
+enum {
+    GUARD_BLOCKS = 8, /* before an inner loop, in which its guard is looked for */
+    GUARD_RATIO = 8,  /* of the guard's samples to that loop's others, from which it is idle */
+};
+
 /* The work on one function. */
 typedef struct {
     const HlAnalysis *analysis;
@@ -320,8 +325,9 @@ static void mark_guards(const Mapper *mapper, bool *is_guard)
         const HlNest *nest = mapper->mapped[loop->index];
         if (!loop->parent || nest == mapper->mapped[loop->parent->index])
             continue;
-        for (const HlBlock *block = loop->header->dominator; block && block->loop == loop->parent;
-             block = block->dominator)
+        unsigned left = GUARD_BLOCKS;
+        for (const HlBlock *block = loop->header->dominator;
+             block && block->loop == loop->parent && left--; block = block->dominator)
             for (uint32_t i = block->first; i < block->end; i++)
                 is_guard[i] |= mapper->owners[i] == nest;
     }
@@ -330,9 +336,6 @@ static void mark_guards(const Mapper *mapper, bool *is_guard)
 /* The test that skips an inner loop nearly every time is work of the loop around it. */
 static void give_guards_away(Mapper *mapper)
 {
-    enum {
-        GUARD_RATIO = 20,
-    };
     const uint32_t count = mapper->code->instructions->len;
     g_autofree bool *is_guard = g_new0(bool, count);
     mark_guards(mapper, is_guard);

@@ -88,6 +88,8 @@ KIND(IDLE_INNER_LOOP, INNER_LOOP,
      "{0} hardly ran, but compilers seldom vectorize a loop that holds another")
 KIND(BRIEF_INNER_LOOP, INNER_LOOP,
      "it holds {0}, and compilers seldom vectorize a loop that holds another")
+KIND(LATE_UNROLLED_LOOP, INNER_LOOP,
+     "{0} was unrolled only after the vectorizer had refused the nest")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

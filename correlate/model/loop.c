@@ -67,6 +67,18 @@ HlLoop *hl_loop_new(HlSite site)
     return g_memdup2(&loop, sizeof loop);
 }
 
+HlLoop *hl_loop_new_within(const HlLoop *outer, const struct HlSourceLoop *source, uint32_t line,
+                           uint32_t column)
+{
+    HlLoop *loop = hl_loop_new((HlSite){outer->site.file, line, column});
+    loop->function = outer->function;
+    loop->source = source;
+    loop->scope = outer->scope;
+    loop->image = outer->image;
+    loop->unit = outer->unit;
+    return loop;
+}
+
 void hl_loop_free(HlLoop *loop)
 {
     g_array_unref(loop->calls);

@@ -127,6 +127,11 @@ void hl_loop_set_trials(HlLoop *loop, HlTrials trials);
 
 HlLoop *hl_loop_new(HlSite site);
 void hl_loop_free(HlLoop *loop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLoop, hl_loop_free)
+
+/* One that is written in `outer` and has no code or row of its own. */
+HlLoop *hl_loop_new_within(const HlLoop *outer, const struct HlSourceLoop *source, uint32_t line,
+                           uint32_t column);
 
 void hl_loop_time_add(HlLoopTime *sum, const HlLoopTime *more);
 

@@ -9,6 +9,9 @@ enum {
 /* What keeps its body scalar would do the same to the loop around it. */
 static bool has_plain_body(const HlEvidence *inner)
 {
+    if (!inner->machine)
+        return inner->source_facts->complete && !HL_SOURCE_FACT(inner, BRANCH) &&
+               !HL_SOURCE_FACT(inner, MATH_CALL) && !HL_SOURCE_FACT(inner, EARLY_EXIT);
     return !HL_MACHINE_FACT(inner, BRANCH) && !HL_MACHINE_FACT(inner, SWITCH) &&
            !HL_MACHINE_FACT(inner, CALL) && !HL_MACHINE_FACT(inner, ERRNO_CALL) &&
            !HL_MACHINE_FACT(inner, ATOMIC) && !HL_SOURCE_FACT(inner, EARLY_EXIT) &&
@@ -52,8 +55,20 @@ static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, co
     return fix;
 }
 
+static bool propose_earlier_unrolling(const HlProposal *p)
+{
+    const HlSite site = p->blocker->site;
+    const HlSourceLoop *source = hl_source_cache_loop(p->e->analysis->sources, site);
+    g_autoptr(HlLoop) loop = hl_loop_new_within(p->e->loop, source, site.line, site.column);
+    g_auto(HlEvidence) inner;
+    hl_evidence_init(&inner, loop, p->e->analysis);
+    return propose_directive(p, &inner, p->blocker->name);
+}
+
 static bool propose_unrolling(const HlProposal *p)
 {
+    if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
+        return propose_earlier_unrolling(p);
     const HlLoop *loop = hl_evidence_inner_loop(p->e);
     if (!loop || !is_only_inner_loop(loop, p->e))
         return false;
@@ -122,6 +137,9 @@ static void propose(const HlProposal *p)
         hl_propose_rewrite(p, "split-rare-case",
                            "take the case that needs %s out of this one: test for it before the "
                            "loop, or leave those elements to a second loop",
+                           name);
+    else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
+        hl_propose_rewrite(p, "split-loop", "move the work outside %s into a loop of its own",
                            name);
     else
         hl_propose_rewrite(p, "split-loop",

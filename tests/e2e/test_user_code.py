@@ -85,7 +85,7 @@ def test_a_nest_is_diagnosed_where_its_time_is(built, compiler):
     assert walk["cause"] == "pointer-chase"
     assert wrap["cause"] == "inner-loop" and wrap["hints"][0]["id"] == "split-rare-case"
     assert f"the loop at line {program.line('LOOP idle')} hardly ran" in wrap["evidence"][0]
-    assert not program.rows("idle")
+    assert sum(row["self_samples"] for row in program.rows("idle")) * 5 < wrap["self_samples"]
     (rows,) = [loop for loop in program.loops if loop["line"] == program.line("LOOP rows")]
     assert rows["cause"] == "outer-loop"
 
@@ -119,6 +119,14 @@ def test_unrolling_a_short_inner_loop_vectorizes_the_one_around_it(built, tmp_pa
     loops = report("nests.o", cwd=tmp_path)["loops"]
     assert [loop["ran"] for loop in loops if loop["line"] == program.line("LOOP curve")] == [
         "vector"]
+
+
+def test_an_inner_loop_that_gcc_unrolls_too_late_is_blamed(built):
+    program = built("nests.c", "gcc")
+    assert program.rows("offsets")[0]["cause"] == "inner-loop"
+    text = hotloop("try", "--loop", f"nests.c:{program.line('LOOP offsets')}",
+                   cwd=program.root).stdout
+    assert "A fix vectorizes 1 of 1" in text and "+ #pragma GCC unroll 20" in text
 
 
 def test_a_skipped_inner_loop_makes_no_outer_loop_of_it(built):
