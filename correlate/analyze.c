@@ -8,6 +8,7 @@
 #include "correlate/input/saved.h"
 #include "correlate/join/join.h"
 #include "correlate/join/stacks.h"
+#include "correlate/model/plan.h"
 #include "correlate/source/facts_cache.h"
 #include "correlate/views/balance.h"
 #include "correlate/views/doctor.h"
@@ -235,6 +236,7 @@ void hl_analysis_free(HlAnalysis *analysis)
 {
     if (!analysis)
         return;
+    hl_tuning_free(analysis->tuning);
     hl_balance_free(analysis->balance);
     hl_addresses_free(analysis->addresses);
     g_ptr_array_unref(analysis->checks);

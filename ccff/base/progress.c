@@ -6,7 +6,7 @@ static HlProgress progress;
 void hl_progress_begin(const char *task, uint64_t total)
 {
     g_mutex_lock(&lock);
-    progress = (HlProgress){task, 0, total};
+    progress = (HlProgress){task, 0, total, progress.ends};
     g_mutex_unlock(&lock);
 }
 
@@ -14,6 +14,13 @@ void hl_progress_add(uint64_t done)
 {
     g_mutex_lock(&lock);
     progress.done += done;
+    g_mutex_unlock(&lock);
+}
+
+void hl_progress_expect(double seconds_left)
+{
+    g_mutex_lock(&lock);
+    progress.ends = g_get_monotonic_time() + (int64_t)(seconds_left * G_USEC_PER_SEC);
     g_mutex_unlock(&lock);
 }
 

@@ -51,3 +51,12 @@ const HlEdit *hl_saved_edits(HlSourceCache *sources, const char *patch);
 /* The hints, trials and proofs of a saved report. */
 void hl_saved_read_hints(const HlAnalysis *analysis, HlLoop *loop, yajl_val row);
 HlTrials hl_saved_trials(const HlAnalysis *analysis, yajl_val row);
+
+/* Members that a proof and a plan share. */
+const char *hl_saved_joined(yajl_val row, const char *key, const char *separator);
+HlTiming hl_saved_timing(yajl_val row);
+HlComparison hl_saved_comparison(yajl_val row);
+HlSafety hl_saved_safety(yajl_val row);
+
+/* NULL unless the report is of `tune`. */
+struct HlTuning *hl_saved_tuning(const HlAnalysis *analysis, yajl_val document);

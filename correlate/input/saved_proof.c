@@ -1,6 +1,6 @@
 #include "correlate/input/saved.h"
 
-static const char *joined(yajl_val row, const char *key, const char *separator)
+const char *hl_saved_joined(yajl_val row, const char *key, const char *separator)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     HL_EACH_SAVED (item, row, key)
@@ -25,7 +25,7 @@ static unsigned count_of(yajl_val row, const char *key)
     return (unsigned)MIN(hl_saved_number(row, key), UINT_MAX);
 }
 
-static HlTiming timing_of(yajl_val row)
+HlTiming hl_saved_timing(yajl_val row)
 {
     HlTiming timing = {NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
                        hl_saved_number(row, "speedup_min"), hl_saved_number(row, "speedup_max"),
@@ -39,6 +39,25 @@ static HlTiming timing_of(yajl_val row)
     return timing.speedup > 0 ? timing : (HlTiming){0};
 }
 
+HlComparison hl_saved_comparison(yajl_val row)
+{
+    return (HlComparison){NAMED(row, "output", hl_output_names),
+                          hl_saved_joined(row, "compared", "\n"),
+                          hl_saved_text(row, "difference"),
+                          hl_saved_number(row, "largest_difference"),
+                          count_of(row, "masked"),
+                          hl_saved_flag(row, "checked")};
+}
+
+HlSafety hl_saved_safety(yajl_val row)
+{
+    HlSafety safety = 0;
+    while (safety < HL_SAFETY_REWRITE &&
+           g_strcmp0(hl_saved_text(row, "safety"), hl_safety_name(safety)))
+        safety++;
+    return safety;
+}
+
 static HlProof proof_of(yajl_val row, HlSafety safety)
 {
     const char *readable = hl_saved_text(row, "patch_text"), *patch = hl_saved_text(row, "patch");
@@ -47,13 +66,10 @@ static HlProof proof_of(yajl_val row, HlSafety safety)
                      .verdict = NAMED(row, "verdict", hl_verdict_names),
                      .patch = readable ?: patch,
                      .binary_patch = readable ? patch : NULL,
-                     .gained = joined(row, "gained", "\n"),
-                     .lost = joined(row, "lost", "\n"),
-                     .timing = timing_of(row),
-                     .comparison = {NAMED(row, "output", hl_output_names),
-                                    joined(row, "compared", "\n"), hl_saved_text(row, "difference"),
-                                    hl_saved_number(row, "largest_difference"),
-                                    count_of(row, "masked"), hl_saved_flag(row, "checked")},
+                     .gained = hl_saved_joined(row, "gained", "\n"),
+                     .lost = hl_saved_joined(row, "lost", "\n"),
+                     .timing = hl_saved_timing(row),
+                     .comparison = hl_saved_comparison(row),
                      .note = hl_saved_text(row, "note")};
     if (!hl_saved_text(row, "verdict")) {
         proof.brief = true;
@@ -83,12 +99,9 @@ static void read_hints(const HlAnalysis *analysis, GArray *hints, yajl_val loop,
         yajl_val proof = hl_saved_get(row, "proof", yajl_t_object);
         HlHint hint = {.id = hl_saved_text(row, "id"),
                        .text = hl_saved_text(row, "text"),
-                       .flags = joined(proof, "flags", " "),
-                       .safety = HL_SAFETY_REWRITE,
+                       .flags = hl_saved_joined(proof, "flags", " "),
+                       .safety = hl_saved_safety(row),
                        .tried = proof != NULL};
-        for (HlSafety safety = 0; safety < HL_SAFETY_REWRITE; safety++)
-            if (!g_strcmp0(hl_saved_text(row, "safety"), hl_safety_name(safety)))
-                hint.safety = safety;
         hint.proof = proof_of(proof, hint.safety);
         hint.proof.edits =
             hint.proof.recommended ? hl_saved_edits(analysis->sources, hint.proof.patch) : NULL;

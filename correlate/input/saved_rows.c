@@ -273,12 +273,14 @@ void hl_saved_restore(const HlSaved *saved, HlAnalysis *analysis)
     analysis->feedback.exists = analysis->feedback.notes->len;
     HL_EACH (const HlLoop, loop, analysis->loops)
         hl_source_cache_require(analysis->sources, loop->site.file);
+    analysis->tuning = hl_saved_tuning(analysis, saved->document);
     read_problems(analysis, saved->document);
 }
 
 void hl_saved_attach(const HlSaved *saved, HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    analysis->tuning = analysis->tuning ?: hl_saved_tuning(analysis, saved->document);
     HL_EACH_SAVED (row, saved->document, "loops")
         if (hl_saved_item(row, "trials", 0) || hl_saved_text(row, "untried")) {
             HlLoop *loop = read_loop(analysis, row);

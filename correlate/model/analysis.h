@@ -56,6 +56,7 @@ typedef struct HlAnalysis {
     GHashTable *outside;       /* HlImage to the HlTally of its time that is no loop's own */
     struct HlBalance *balance; /* NULL unless the profile has slices */
     GPtrArray *checks;         /* HlCheck, by image */
+    struct HlTuning *tuning;   /* NULL unless `tune` ran */
 } HlAnalysis;
 
 typedef enum {

@@ -25,6 +25,7 @@ struct HlRecipes {
 static void free_recipe(void *data)
 {
     hl_command_line_free(((HlRecipe *)data)->line);
+    g_ptr_array_unref(((HlRecipe *)data)->reads);
     g_free(data);
 }
 
@@ -116,6 +117,10 @@ static const HlImage *image_of(const HlAnalysis *analysis, const HlUnit *unit)
     HL_EACH (const HlLoop, loop, analysis->loops)
         if (loop->unit == unit)
             return loop->image;
+    HL_EACH (const HlImage, image, analysis->images)
+        if (image->binary && !image->is_system &&
+            g_ptr_array_find((GPtrArray *)hl_binary_units(image->binary), unit, NULL))
+            return image;
     return NULL;
 }
 
@@ -240,6 +245,7 @@ static HlRecipe *adopt(HlRecipes *recipes, const void *key, const HlBuild *comma
         return NULL;
     }
     HlRecipe *kept = g_memdup2(&recipe, sizeof recipe);
+    kept->reads = g_ptr_array_new();
     line = NULL;
     g_hash_table_insert(recipes->known, (void *)key, kept);
     return kept;
@@ -287,7 +293,13 @@ static HlRecipe *find_unit(HlRecipes *recipes, const HlUnit *unit, const HlFile 
         return NULL;
     }
     place_unit(recipes, command, file->local);
-    return adopt(recipes, unit, command, file, recipes->dir, error);
+    HlRecipe *recipe = adopt(recipes, unit, command, file, recipes->dir, error);
+    for (guint i = 0; recipe && build && i < build->hashes->len; i++) {
+        const HlPlace place = {.dir = build->source.dir,
+                               .file = g_array_index(build->hashes, HlSourceHash, i).path};
+        g_ptr_array_add(recipe->reads, (void *)hl_site(analysis->sources, &place).file);
+    }
+    return recipe;
 }
 
 const HlRecipe *hl_recipe_of_unit(HlRecipes *recipes, const HlUnit *unit, GError **error)

@@ -10,6 +10,7 @@ typedef struct {
     const HlFile *file; /* what it compiles; NULL for a link, which has no use for the rest */
     HlCompiler compiler;
     bool fortran;
+    GPtrArray *reads; /* HlFile: those that gave it code or types; empty if that is not known */
 } HlRecipe;
 
 typedef struct HlRecipes HlRecipes;

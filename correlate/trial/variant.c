@@ -159,20 +159,62 @@ static void plan_compiling(Stage *stage, HlVariant *variant)
     }
 }
 
+/* Only link-time optimization needs the flags; -ffast-math here would change the whole run. */
+static void add_link_flags(GPtrArray *words, const HlRecipe *link, const HlVariant *variant)
+{
+    if (!variant->change)
+        return;
+    HL_EACH (const char, flag, variant->change->flags)
+        if (g_str_has_prefix(flag, "-fveclib="))
+            ADD(words, "-lmvec");
+        else if (g_str_has_prefix(flag, "-flto") ||
+                 ((link->line->lto || variant->units[1]) && g_str_has_prefix(flag, "-O")))
+            ADD(words, flag);
+}
+
+static GPtrArray *link_words(const HlRecipe *link, HlVariant *const *variants, guint count,
+                             const char *program)
+{
+    g_autoptr(GPtrArray) units = g_ptr_array_new(), objects = g_ptr_array_new();
+    g_autofree char *scratch = g_path_get_dirname(program);
+    for (guint i = 0; i < count; i++)
+        for (guint k = 0; k < G_N_ELEMENTS(variants[i]->units) && variants[i]->units[k]; k++) {
+            g_ptr_array_add(units, (void *)variants[i]->units[k]);
+            g_ptr_array_add(objects, (void *)variants[i]->objects[k]);
+        }
+    GPtrArray *words = hl_recipe_relink(link, (const HlRecipe *const *)units->pdata,
+                                        (const char *const *)objects->pdata, units->len, scratch);
+    for (guint i = 0; i < count; i++)
+        add_link_flags(words, link, variants[i]);
+    ADD(words, "-o", program);
+    return words;
+}
+
+static const char *program_in(const char *dir, const HlRecipe *link)
+{
+    return hl_intern_printf("%s/%s", dir, hl_path_base(link->line->output ?: "a.out"));
+}
+
 static void plan_linking(Stage *stage, HlVariant *variant)
 {
-    GPtrArray *words = hl_recipe_relink(variant->link, variant->units, variant->objects,
-                                        variant->units[1] ? 2 : 1, variant->scratch);
-    /* Only link-time optimization needs the flags; -ffast-math here would change the whole run. */
-    if (variant->units[1] || variant->link->line->lto)
-        add_flags(words, variant);
-    else if (variant->change &&
-             g_ptr_array_find(variant->change->flags, hl_intern("-fveclib=libmvec"), NULL))
-        ADD(words, "-lmvec");
-    variant->program = hl_intern_printf("%s/%s", variant->scratch,
-                                        hl_path_base(variant->link->line->output ?: "a.out"));
-    ADD(words, "-o", variant->program);
-    plan(stage, variant, variant->link, words);
+    variant->program = program_in(variant->scratch, variant->link);
+    plan(stage, variant, variant->link, link_words(variant->link, &variant, 1, variant->program));
+}
+
+const char *hl_variants_link(const HlBuilder *builder, const HlRecipe *link,
+                             const GPtrArray *variants, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(free_job),
+                         owners = g_ptr_array_new();
+    Stage stage = {builder, jobs, owners};
+    HlVariant whole = {.scratch = hl_job_runner_new_dir(builder->runner)};
+    const char *program = program_in(whole.scratch, link);
+    plan(&stage, &whole, link,
+         link_words(link, (HlVariant *const *)variants->pdata, variants->len, program));
+    run(&stage, "link");
+    if (whole.failure)
+        hl_fail(error, HL_ERROR_FAILED, "%s", whole.failure);
+    return whole.failure ? NULL : program;
 }
 
 static void *key_of(const HlBuiltLoop *loop, bool is_copy)

@@ -37,5 +37,9 @@ void hl_variant_free(HlVariant *variant);
 /* Takes each HlVariant as far as it has yet to go: compiled, linked if it has a link, examined. */
 void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants);
 
+/* Links compiled HlVariants of different units into one binary, and returns its path. */
+const char *hl_variants_link(const HlBuilder *builder, const HlRecipe *link,
+                             const GPtrArray *variants, GError **error);
+
 /* What a loop is in a variant: the same copy if that is still there, else all its copies. */
 HlRan hl_variant_ran(const HlVariant *variant, const HlBuiltLoop *loop);

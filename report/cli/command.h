@@ -20,8 +20,8 @@ typedef struct HlCommand {
 } HlCommand;
 
 extern const HlCommand hl_command_cc, hl_command_report, hl_command_annotate, hl_command_record,
-    hl_command_try, hl_command_diff, hl_command_doctor, hl_command_embed, hl_command_extract,
-    hl_command_explain;
+    hl_command_try, hl_command_tune, hl_command_diff, hl_command_doctor, hl_command_embed,
+    hl_command_extract, hl_command_explain;
 
 /* Parses the options in `tables`, a NULL-ended list, and answers --help. Returns the other
  * arguments, or NULL after printing what was wrong. */

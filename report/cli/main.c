@@ -4,9 +4,9 @@
 #include "report/cli/output.h"
 
 static const HlCommand *const commands[] = {
-    &hl_command_cc,      &hl_command_record,  &hl_command_report, &hl_command_annotate,
-    &hl_command_try,     &hl_command_diff,    &hl_command_doctor, &hl_command_embed,
-    &hl_command_extract, &hl_command_explain,
+    &hl_command_cc,       &hl_command_tune,    &hl_command_record,  &hl_command_report,
+    &hl_command_annotate, &hl_command_try,     &hl_command_diff,    &hl_command_doctor,
+    &hl_command_embed,    &hl_command_extract, &hl_command_explain,
 };
 
 static int print_help(void)
@@ -18,6 +18,7 @@ static int print_help(void)
         g_string_append_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     g_string_append(out, "\nExample:\n"
                          "  hotloop cc gcc -O3 app.c -o app\n"
+                         "  hotloop tune -- ./app\n"
                          "  hotloop record -- ./app\n"
                          "  hotloop report\n\n"
                          "'hotloop COMMAND --help' has each command's options and examples;\n"

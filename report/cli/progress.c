@@ -28,7 +28,11 @@ static void draw(gint64 elapsed)
     if (now.total)
         g_string_append_printf(line, ": %.0f%%",
                                MIN(100 * (double)now.done / (double)now.total, 99));
-    g_string_append_printf(line, " (%d s)", (int)(elapsed / G_USEC_PER_SEC));
+    const int left = (int)((now.ends - g_get_monotonic_time()) / G_USEC_PER_SEC);
+    g_string_append_printf(line, " (%d s", (int)(elapsed / G_USEC_PER_SEC));
+    if (now.ends && left > 0)
+        g_string_append_printf(line, "; about %d s left at most", left);
+    g_string_append_c(line, ')');
     struct winsize size;
     if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col)
         g_string_truncate(line, size.ws_col - 1U); /* a line that wraps cannot be erased */

@@ -1,5 +1,6 @@
 /* What the page opens on: the answer and where the time went, or what changed. */
 #include "correlate/compare/changes.h"
+#include "report/common/plan_words.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 
@@ -80,6 +81,30 @@ static void put_split(const HlHtmlData *data)
     hl_json_end_array(data->json);
 }
 
+static void put_plan(const HlHtmlData *data)
+{
+    const HlTuning *tuning = data->analysis->tuning;
+    HlJson *json = data->json;
+    if (!tuning) {
+        hl_json_null(json, "plan");
+        return;
+    }
+    g_autoptr(GPtrArray) duties = hl_plan_duties(tuning),
+                         alternatives = hl_plan_alternatives(data->analysis);
+    hl_json_object(json, "plan");
+    hl_json_string(json, "headline", hl_plan_headline(data->analysis));
+    hl_json_array(json, "steps");
+    HL_EACH_IN (const HlPlanStep, step, tuning->steps)
+        hl_json_string(
+            json, NULL,
+            hl_intern_printf("%s: %s", hl_plan_step_place(step), hl_plan_step_words(step)));
+    hl_json_end_array(json);
+    hl_json_string(json, "patch", tuning->patch);
+    hl_json_strings(json, "duties", duties);
+    hl_json_strings(json, "alternatives", alternatives);
+    hl_json_end_object(json);
+}
+
 void hl_html_add_summary(HlHtmlData *data)
 {
     const HlAnalysis *analysis = data->analysis;
@@ -95,6 +120,7 @@ void hl_html_add_summary(HlHtmlData *data)
     hl_json_bool(data->json, "profiled", analysis->profile);
     hl_json_bool(data->json, "narrowed", data->view->changed);
     put_split(data);
+    put_plan(data);
 }
 
 static void put_state(HlJson *json, const char *key, const HlLoop *loop)

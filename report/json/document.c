@@ -416,6 +416,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
             hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
     hl_json_end_array(json);
     put_narrowing(json, analysis, view);
+    hl_json_tuning(json, analysis->tuning);
     put_detail(json, analysis);
     if (view->add_json)
         view->add_json(json, analysis, view);

@@ -3,6 +3,7 @@
 
 #include "correlate/compare/changes.h"
 #include "correlate/model/loop.h"
+#include "correlate/model/plan.h"
 #include "correlate/profile/profile.h"
 #include "correlate/views/doctor.h"
 #include "report/common/json.h"
@@ -43,3 +44,12 @@ void hl_json_problems(HlJson *json, HlProblems *problems);
 
 /* Adds a loop's `hints` to the open object and, if it was tried, `trials` and `untried`. */
 void hl_json_hints(HlJson *json, const HlLoop *loop);
+
+/* The members for a timing and a comparison, as a proof and a plan have them. */
+void hl_json_measurements(HlJson *json, const HlTiming *timing, const HlComparison *comparison);
+
+/* An array of the items in a text, which may be NULL. */
+void hl_json_split(HlJson *json, const char *key, const char *text, const char *separator);
+
+/* The member "plan" and, unless `tuning` is NULL, "tuning". */
+void hl_json_tuning(HlJson *json, const HlTuning *tuning);

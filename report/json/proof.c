@@ -2,7 +2,7 @@
 
 #include "report/common/words.h"
 
-static void put_list(HlJson *json, const char *key, const char *text, const char *separator)
+void hl_json_split(HlJson *json, const char *key, const char *text, const char *separator)
 {
     g_auto(GStrv) items = g_strsplit(text ?: "", separator, -1);
     hl_json_array(json, key);
@@ -11,21 +11,24 @@ static void put_list(HlJson *json, const char *key, const char *text, const char
     hl_json_end_array(json);
 }
 
-static void put_details(HlJson *json, const HlProof *proof)
+void hl_json_measurements(HlJson *json, const HlTiming *timing, const HlComparison *comparison)
 {
-    const HlComparison *comparison = &proof->comparison;
-    const HlTiming *timing = &proof->timing;
-    hl_json_string(json, "verdict", hl_verdict_names[proof->verdict]);
-    hl_json_string(json, "summary", hl_proof_outcome(proof));
-    hl_json_string(json, "patch_text", proof->binary_patch ? proof->patch : NULL);
     hl_json_string(json, "speed", hl_speed_names[timing->speed]);
     hl_json_string(json, "clock", timing->speed ? hl_clock_names[timing->clock] : NULL);
     hl_json_positive(json, "rounds", timing->rounds);
-    put_list(json, "compared", comparison->compared, "\n");
+    hl_json_split(json, "compared", comparison->compared, "\n");
     hl_json_count(json, "masked", comparison->masked);
     hl_json_string(json, "difference", comparison->difference);
     hl_json_measure(json, "largest_difference", comparison->largest);
     hl_json_bool(json, "checked", comparison->checked);
+}
+
+static void put_details(HlJson *json, const HlProof *proof)
+{
+    hl_json_string(json, "verdict", hl_verdict_names[proof->verdict]);
+    hl_json_string(json, "summary", hl_proof_outcome(proof));
+    hl_json_string(json, "patch_text", proof->binary_patch ? proof->patch : NULL);
+    hl_json_measurements(json, &proof->timing, &proof->comparison);
 }
 
 static void put_proof(HlJson *json, const HlHint *hint)
@@ -35,7 +38,7 @@ static void put_proof(HlJson *json, const HlHint *hint)
     const HlTiming *timing = &proof->timing;
     hl_json_object(json, "proof");
     hl_json_bool(json, "vectorized", proof->vectorized);
-    put_list(json, "flags", hint->flags, " ");
+    hl_json_split(json, "flags", hint->flags, " ");
     hl_json_string(json, "patch", proof->binary_patch ?: proof->patch);
     hl_json_measure(json, "speedup", timing->speedup);
     hl_json_measure(json, "speedup_min", timing->low);
@@ -46,8 +49,8 @@ static void put_proof(HlJson *json, const HlHint *hint)
         hl_json_bool(json, "same_output", comparison->output == HL_OUTPUT_SAME);
     hl_json_string(json, "output", hl_output_names[comparison->output]);
     hl_json_bool(json, "recommended", proof->recommended);
-    put_list(json, "gained", proof->gained, "\n");
-    put_list(json, "lost", proof->lost, "\n");
+    hl_json_split(json, "gained", proof->gained, "\n");
+    hl_json_split(json, "lost", proof->lost, "\n");
     hl_json_string(json, "note", proof->note);
     if (!proof->brief)
         put_details(json, proof);

@@ -2,6 +2,7 @@
  * blocks, since a backslash does not stop a service from linking @name or #12. */
 
 #include "correlate/source/source_cache.h"
+#include "report/common/plan_words.h"
 #include "report/review/review.h"
 #include "report/review/wording.h"
 #include "report/text/parts.h"
@@ -242,11 +243,38 @@ static void put_problems(GString *out, HlProblems *problems)
                                codes->str);
 }
 
+static void put_sentences(GString *out, GPtrArray *sentences)
+{
+    HL_EACH (const char, sentence, sentences)
+        put_paragraph(out, hl_review_text(sentence));
+    g_ptr_array_unref(sentences);
+}
+
+static void put_plan(GString *out, const HlAnalysis *analysis)
+{
+    const HlTuning *tuning = analysis->tuning;
+    put_strong(out, hl_review_text(hl_plan_headline(analysis)));
+    g_string_append(out, "\n\n");
+    HL_EACH_IN (const HlPlanStep, step, tuning->steps) {
+        g_string_append_printf(out, "%u. ", step_at + 1);
+        put_code(out, hl_review_text(hl_plan_step_place(step)));
+        g_string_append_c(out, ' ');
+        put_paragraph(out, hl_review_text(hl_plan_step_words(step)));
+    }
+    if (tuning->patch)
+        put_patch(out, tuning->patch);
+    put_sentences(out, hl_plan_duties(tuning));
+    put_sentences(out, hl_plan_alternatives(analysis));
+}
+
 bool hl_write_markdown(const HlAnalysis *analysis, const HlView *view, GString *out,
                        GError **error G_GNUC_UNUSED)
 {
     g_autoptr(HlFindings) findings = hl_findings_new(analysis, view);
-    g_string_append_printf(out, "### hotloop\n\n**%s**\n\n", hl_findings_answer(findings));
+    g_string_append(out, "### hotloop\n\n");
+    if (analysis->tuning && !view->changes)
+        put_plan(out, analysis);
+    g_string_append_printf(out, "**%s**\n\n", hl_findings_answer(findings));
     const unsigned over = findings->shown->len - put_findings(out, findings);
     put_paragraph(out, hl_findings_omissions(findings, over, "a comment has no room for more"));
     if (findings->suppressed)

@@ -69,3 +69,6 @@ typedef struct {
 /* Each HlExcerpt: those that the view names, else the hottest functions, else those with a missed
  * loop. Fails if a name matches nothing. */
 GPtrArray *hl_excerpts_select(const HlAnalysis *analysis, const HlView *view, GError **error);
+
+/* What `tune` found, for an analysis that has a tuning. */
+void hl_put_plan(HlPage *page, const HlAnalysis *analysis, const HlView *view);

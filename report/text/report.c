@@ -231,6 +231,10 @@ bool hl_write_text_report(const HlAnalysis *analysis, const HlView *view, GStrin
                           GError **error G_GNUC_UNUSED)
 {
     HlPage page = hl_page_for(view, out);
+    if (analysis->tuning) {
+        hl_put_plan(&page, analysis, view);
+        hl_put_newline(&page);
+    }
     hl_put_heading(&page, analysis);
     (analysis->profile ? put_ranked : put_by_file)(&page, analysis, view);
     return true;

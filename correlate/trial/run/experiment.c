@@ -19,12 +19,15 @@ struct HlExperiment {
     HlReference *reference;
     bool paced; /* it works until a clock says that it is done */
     GError *failure;
+    GArray *times; /* HlRunTime, of the unchanged program */
+    unsigned runs;
 };
 
 HlExperiment *hl_experiment_new(HlJobRunner *runner, const HlExperimentOptions *options,
                                 GArray *old)
 {
-    const HlExperiment experiment = {runner, *options, .old = g_array_ref(old)};
+    const HlExperiment experiment = {runner, *options, .old = g_array_ref(old),
+                                     .times = g_array_new(false, false, sizeof(HlRunTime))};
     return g_memdup2(&experiment, sizeof experiment);
 }
 
@@ -33,21 +36,43 @@ void hl_experiment_free(HlExperiment *experiment)
     hl_reference_free(experiment->reference);
     hl_run_free(experiment->first);
     g_array_unref(experiment->old);
+    g_array_unref(experiment->times);
     g_clear_error(&experiment->failure);
     g_free(experiment);
 }
 
+static HlRunTime time_of(const HlExperiment *experiment, const HlRun *run)
+{
+    HlPattern *metric = experiment->options.metric;
+    return (HlRunTime){run->end,
+                       metric || experiment->paced ? hl_printed_time(&run->products, metric) : 0};
+}
+
+static HlRun *run_any(HlExperiment *experiment, const HlRunRequest *request, GError **error)
+{
+    experiment->runs++;
+    return hl_run_isolated(experiment->runner, request, error);
+}
+
+static const char *name_of(const HlExperiment *experiment)
+{
+    return experiment->options.name ?: "--run command";
+}
+
 static HlRun *run_old(HlExperiment *experiment, const char *check, GError **error)
 {
-    const HlRunRequest request = {experiment->options.command, check, experiment->old, 0, 0};
-    g_autoptr(HlRun) run = hl_run_isolated(experiment->runner, &request, error);
+    const HlRunRequest request = {
+        .command = experiment->options.command, .check = check, .substitutes = experiment->old};
+    g_autoptr(HlRun) run = run_any(experiment, &request, error);
     if (!run)
         return NULL;
     if (run->end.status || run->failed_check) {
-        hl_fail(error, HL_ERROR_FAILED, "the %s command fails with the unchanged program: %s",
-                run->end.status ? "--run" : "--check", run->end.status ? request.command : check);
+        hl_fail(error, HL_ERROR_FAILED, "the %s fails with the unchanged program: %s",
+                run->end.status ? name_of(experiment) : "--check command",
+                run->end.status ? request.command : check);
         return NULL;
     }
+    g_array_append_vals(experiment->times, (HlRunTime[]){time_of(experiment, run)}, 1);
     if (experiment->reference)
         hl_reference_learn(experiment->reference, &run->products);
     return g_steal_pointer(&run);
@@ -62,7 +87,7 @@ static bool run_with_fast_clocks(HlExperiment *experiment, GError **error)
                                   .substitutes = experiment->old,
                                   .clock_rate = CLAMP(2.5 / usual->wall, 8, 1000),
                                   .time_limit = 3 * usual->wall + 2};
-    g_autoptr(HlRun) run = hl_run_isolated(experiment->runner, &request, error);
+    g_autoptr(HlRun) run = run_any(experiment, &request, error);
     if (!run)
         return false;
     const bool ran = run->end.finished && !run->end.status;
@@ -80,8 +105,8 @@ static bool prepare(HlExperiment *experiment, GError **error)
     if (!(experiment->first = run_old(experiment, options->check, error)))
         return false;
     if (!experiment->first->used_substitute)
-        return hl_fail(error, HL_ERROR_FAILED, "the --run command does not run %s on this machine",
-                       g_array_index(experiment->old, HlSubstitute, 0).path);
+        return hl_fail(error, HL_ERROR_FAILED, "the %s does not run %s on this machine",
+                       name_of(experiment), g_array_index(experiment->old, HlSubstitute, 0).path);
     experiment->reference = hl_reference_new(&experiment->first->products, options->tolerance);
     return run_with_fast_clocks(experiment, error);
 }
@@ -109,24 +134,20 @@ static bool compare(HlExperiment *experiment, const HlRun *run, bool rounding,
     }
 }
 
-static HlRunTime time_of(const HlExperiment *experiment, const HlRun *run)
-{
-    HlPattern *metric = experiment->options.metric;
-    return (HlRunTime){run->end,
-                       metric || experiment->paced ? hl_printed_time(&run->products, metric) : 0};
-}
-
 /* Adds a round, and its comparison to `*worst`. Each side goes first in every other one. */
 static bool run_round(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                       GArray *rounds, HlComparison *worst, GError **error)
 {
     const HlRunRequest request = {experiment->options.command,
-                                  rounds->len ? NULL : experiment->options.check, substitutes, 0,
-                                  PATIENCE * (experiment->first->end.wall + 1)};
+                                  rounds->len ? NULL : experiment->options.check,
+                                  substitutes,
+                                  0,
+                                  PATIENCE * (experiment->first->end.wall + 1),
+                                  NULL};
     g_autoptr(HlRun) old = NULL, new = NULL;
     HlComparison comparison;
     if ((rounds->len % 2 && !(old = run_old(experiment, NULL, error))) ||
-        !(new = hl_run_isolated(experiment->runner, &request, error)) ||
+        !(new = run_any(experiment, &request, error)) ||
         (!old && !(old = run_old(experiment, NULL, error))) ||
         !compare(experiment, new, rounding, &comparison, error))
         return false;
@@ -150,6 +171,13 @@ static bool can_be_timed(const HlExperiment *experiment, const HlRound *round, G
                        : "the program runs for a set time; --metric takes the time that it prints");
 }
 
+static bool is_ready(HlExperiment *experiment, GError **error)
+{
+    if (experiment->failure || (!experiment->first && !prepare(experiment, &experiment->failure)))
+        return hl_fail(error, HL_ERROR_FAILED, "%s", experiment->failure->message);
+    return true;
+}
+
 bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                        HlComparison *comparison, HlTiming *timing, GError **error)
 {
@@ -157,12 +185,13 @@ bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool
     hl_progress_begin("timing a trial", 0);
     *comparison = (HlComparison){0};
     *timing = (HlTiming){0};
-    if (experiment->failure || (!experiment->first && !prepare(experiment, &experiment->failure)))
-        return hl_fail(error, HL_ERROR_FAILED, "%s", experiment->failure->message);
+    if (!is_ready(experiment, error))
+        return false;
     const double reserve = hl_job_runner_time_left(experiment->runner) * (1 - 1.0 / TIME_SHARE);
     g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(HlRound));
     HlTiming sofar = {0};
-    while (rounds->len < least || (sofar.speed == HL_SPEED_UNDECIDED && rounds->len < MOST_ROUNDS &&
+    while (rounds->len < least || (sofar.speed == HL_SPEED_UNDECIDED &&
+                                   rounds->len < (experiment->options.most_rounds ?: MOST_ROUNDS) &&
                                    hl_job_runner_time_left(experiment->runner) > reserve)) {
         if (!run_round(experiment, substitutes, rounding, rounds, comparison, error))
             return false;
@@ -175,4 +204,52 @@ bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool
     }
     *timing = sofar;
     return true;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return HL_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median_time(const HlExperiment *experiment, bool printed)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(double));
+    HL_EACH_IN (const HlRunTime, time, experiment->times)
+        if (!printed || time->printed > 0)
+            g_array_append_vals(all, printed ? &time->printed : &time->end.wall, 1);
+    g_array_sort(all, ascending);
+    return all->len ? g_array_index(all, double, (all->len - 1) / 2) : 0;
+}
+
+bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes, bool rounding,
+                            const char *recording, HlSingleRun *result, GError **error)
+{
+    hl_progress_begin("running the trials", 0);
+    if (!is_ready(experiment, error))
+        return false;
+    const HlRunRequest request = {experiment->options.command,
+                                  experiment->options.check,
+                                  substitutes,
+                                  0,
+                                  PATIENCE * (experiment->first->end.wall + 1),
+                                  recording};
+    g_autoptr(HlRun) run = run_any(experiment, &request, error);
+    if (!run || !compare(experiment, run, rounding, &result->comparison, error))
+        return false;
+    const HlRunTime time = time_of(experiment, run);
+    const bool printed = time.printed > 0 && median_time(experiment, true) > 0;
+    result->speedup =
+        recording ? 0 : median_time(experiment, printed) / (printed ? time.printed : time.end.wall);
+    result->pace = experiment->paced ? time.printed : 0;
+    return true;
+}
+
+double hl_experiment_seconds(const HlExperiment *experiment)
+{
+    return median_time(experiment, false);
+}
+
+unsigned hl_experiment_runs(const HlExperiment *experiment)
+{
+    return experiment->runs;
 }

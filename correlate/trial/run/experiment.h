@@ -9,7 +9,9 @@ typedef struct {
     const char *command, *check; /* as in HlRunRequest */
     HlPattern *metric;           /* finds the time in the output; or NULL */
     double tolerance;
-    unsigned rounds; /* at least */
+    unsigned rounds;      /* at least */
+    unsigned most_rounds; /* while the outcome is open; 0 for as many as the time allows */
+    const char *name;     /* of the command in messages; NULL for "--run" */
 } HlExperimentOptions;
 
 typedef struct HlExperiment HlExperiment;
@@ -23,3 +25,17 @@ void hl_experiment_free(HlExperiment *experiment);
  * timed, but `*comparison` may have been made. */
 bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                        HlComparison *comparison, HlTiming *timing, GError **error);
+
+typedef struct {
+    HlComparison comparison;
+    double speedup; /* over the unchanged program's usual time; 0 if it was sampled */
+    double pace;    /* the time that a program which runs for a set time printed; else 0 */
+} HlSingleRun;
+
+/* One run of a changed program, sampled into `recording` unless that is NULL. */
+bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes, bool rounding,
+                            const char *recording, HlSingleRun *result, GError **error);
+
+/* The unchanged program's median wall time so far, and how often any version has run. */
+double hl_experiment_seconds(const HlExperiment *experiment);
+unsigned hl_experiment_runs(const HlExperiment *experiment);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -138,22 +139,41 @@ typedef struct {
     Isolation *isolation;
     const char *here; /* with a slash at its end */
     bool keep;
+    const char *recording;
 } Collector;
 
 static void add_change(const char *path, const char *actual, void *data)
 {
     const Collector *collector = data;
+    if (collector->recording && g_str_has_prefix(path, collector->recording)) {
+        if (actual && g_str_equal(path, collector->recording))
+            rename(actual, path);
+        return;
+    }
     const size_t skip = g_str_has_prefix(path, collector->here) ? strlen(collector->here) : 0;
     add_product(collector->isolation, path + skip, actual, false, collector->keep);
+}
+
+/* The recorder's own messages are no part of what the command produces. */
+static const char *command_of(const HlRunRequest *request)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    if (!request->recording || !self)
+        return request->command;
+    return hl_intern_printf(
+        "exec %s record -o %s -- /bin/sh -c %s 9>&2 2>/dev/null", hl_shell_word(self),
+        hl_shell_word(request->recording),
+        hl_shell_word(hl_intern_printf("exec 2>&9 9>&-; %s", request->command)));
 }
 
 static void run_and_collect(Isolation *isolation, const HlRunRequest *request)
 {
     HlRun *run = isolation->run;
     const char *const logs[] = {"/dev/null", in_dir(isolation, "out"), in_dir(isolation, "err")};
-    if (run_shell(isolation, request->command, logs, &run->end)) {
+    if (run_shell(isolation, command_of(request), logs, &run->end)) {
         g_autofree char *here = realpath(".", NULL);
-        Collector collector = {isolation, hl_intern_printf("%s/", here ?: ""), request->check};
+        Collector collector = {isolation, hl_intern_printf("%s/", here ?: ""), request->check,
+                               request->recording};
         run->products.status = run->end.status;
         run->used_substitute = hl_file_layer_used_substitute(isolation->layer);
         add_product(isolation, "standard output", logs[1], true, collector.keep);

@@ -14,8 +14,9 @@ typedef struct {
     const char *command; /* for the shell */
     const char *check;   /* one to run next, on its files and standard output; or NULL */
     const GArray *substitutes;
-    double clock_rate; /* how much too fast its clocks run; 0 leaves them alone */
-    double time_limit; /* 0 for only that of the runner */
+    double clock_rate;     /* how much too fast its clocks run; 0 leaves them alone */
+    double time_limit;     /* 0 for only that of the runner */
+    const char *recording; /* a new path in the runner's directory, to sample it into; or NULL */
 } HlRunRequest;
 
 typedef struct {

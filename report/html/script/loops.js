@@ -137,6 +137,7 @@ function loopsView(model, query) {
     };
   }
   return [
+    data.plan && planSection(data.plan),
     answer(data),
     data.narrowed && notice("Narrowed by --changed to the loops that the patch touches."),
     loops.length ? filteredList("loops", query, loopMenus(loops, data.profiled), draw)

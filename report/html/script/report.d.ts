@@ -179,6 +179,7 @@ interface Slice {
 interface Data {
   program: string;
   heading: string;
+  plan: Plan | null;
   answer: string | null;
   margins: string | null;
   breakdown: string | null;
@@ -206,4 +207,12 @@ type Attributes = Record<string, string | number | boolean | null | undefined>;
 /** TypeScript 4 does not know it. */
 declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
   constructor(format: string);
+}
+
+interface Plan {
+  headline: string;
+  steps: string[];
+  patch: string | null;
+  duties: string[];
+  alternatives: string[];
 }

@@ -1,0 +1,161 @@
+#include "correlate/trial/plan/program.h"
+
+#include "ccff/path/path.h"
+#include "correlate/binary/binary.h"
+#include "correlate/trial/plan/build_system.h"
+#include "correlate/trial/run/isolated_run.h"
+
+typedef struct {
+    const HlUnit *unit;
+    const HlRecipe *recipe;
+    const HlImage *image;
+} Member;
+
+struct HlProgram {
+    HlScreening *screening;
+    GArray *members;
+    GPtrArray *images;
+};
+
+static bool add_member(HlProgram *program, const HlUnit *unit, const HlImage *image, GError **error)
+{
+    HlRecipes *recipes = program->screening->recipes;
+    HL_EACH_IN (const Member, known, program->members)
+        if (known->unit == unit)
+            return true;
+    const Member member = {unit, hl_recipe_of_unit(recipes, unit, error), image};
+    if (!member.recipe || !hl_recipe_of_link(recipes, image, error))
+        return false;
+    g_array_append_val(program->members, member);
+    if (!g_ptr_array_find(program->images, image, NULL))
+        g_ptr_array_add(program->images, (void *)image);
+    return true;
+}
+
+static bool reads(const HlRecipe *recipe, const HlFile *file)
+{
+    return recipe->file == file || g_ptr_array_find(recipe->reads, file, NULL);
+}
+
+static void add_readers(HlProgram *program, const GPtrArray *headers)
+{
+    HL_EACH (const HlImage, image, program->screening->analysis->images) {
+        if (!headers->len || !image->binary || image->is_system)
+            continue;
+        HL_EACH (const HlUnit, unit, hl_binary_units(image->binary)) {
+            const HlRecipe *recipe = hl_recipe_of_unit(program->screening->recipes, unit, NULL);
+            HL_EACH (const HlFile, header, headers)
+                if (recipe && reads(recipe, header))
+                    add_member(program, unit, image, NULL);
+        }
+    }
+}
+
+HlProgram *hl_program_new(HlScreening *screening, const GPtrArray *candidates, GError **error)
+{
+    g_autoptr(HlProgram) program = g_new(HlProgram, 1);
+    *program = (HlProgram){screening, g_array_new(false, false, sizeof(Member)), g_ptr_array_new()};
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    HL_EACH (const HlCandidate, candidate, candidates) {
+        const HlLoop *loop = candidate->trials->loop;
+        if (!add_member(program, loop->unit, loop->image, error) ||
+            (candidate->fix->partner &&
+             !add_member(program, candidate->fix->partner, loop->image, error)))
+            return NULL;
+        HL_EACH_IN (const HlEdit, edit, candidate->fix->edits)
+            if (edit->file != candidate->trials->unit->file &&
+                !g_ptr_array_find(headers, edit->file, NULL))
+                g_ptr_array_add(headers, (void *)edit->file);
+    }
+    add_readers(program, headers);
+    return g_steal_pointer(&program);
+}
+
+void hl_program_free(HlProgram *program)
+{
+    g_array_unref(program->members);
+    g_ptr_array_unref(program->images);
+    g_free(program);
+}
+
+/* NULL if the edits collide. */
+static HlFix *change_for(const Member *member, const GPtrArray *steps)
+{
+    g_autoptr(HlFix) change = hl_fix_new("plan", 0);
+    HL_EACH (const HlCandidate, step, steps) {
+        const bool is_own = step->trials->unit == member->recipe;
+        if (is_own || step->fix->partner == member->unit)
+            HL_EACH (const char, flag, step->fix->flags)
+                hl_fix_add_flag(change, flag);
+        HL_EACH_IN (const HlEdit, edit, step->fix->edits)
+            if ((is_own || reads(member->recipe, edit->file)) &&
+                !hl_edits_add(change->edits, *edit))
+                return NULL;
+    }
+    return g_steal_pointer(&change);
+}
+
+static bool compile(HlProgram *program, const GPtrArray *steps, GPtrArray *variants, GError **error)
+{
+    HlScreening *screening = program->screening;
+    HL_EACH_IN (const Member, member, program->members) {
+        HlFix *change = change_for(member, steps);
+        if (!change)
+            return hl_fail(error, HL_ERROR_FAILED, "it edits the same text as another fix");
+        g_ptr_array_add(screening->changes, change);
+        HlVariant *variant = hl_screening_variant(
+            screening, member->recipe, change->flags->len || change->edits->len ? change : NULL);
+        variant->only_compiled |= !variant->scratch;
+        g_ptr_array_add(variants, variant);
+    }
+    hl_variants_build(screening->builder, variants);
+    HL_EACH (const HlVariant, variant, variants)
+        if (variant->failure)
+            return hl_fail(error, HL_ERROR_FAILED, "with the command of %s, %s",
+                           variant->units[0]->file->name, variant->failure);
+    return true;
+}
+
+static bool link_image(const HlProgram *program, const HlImage *image, const GPtrArray *variants,
+                       HlSubstitute *substitute, GError **error)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    HL_EACH_IN (const Member, member, program->members)
+        if (member->image == image)
+            g_ptr_array_add(own, variants->pdata[member_at]);
+    g_autofree char *real = realpath(hl_binary_path(image->binary), NULL);
+    substitute->path = hl_intern(real);
+    if (!real)
+        return hl_fail(error, HL_ERROR_FAILED, "%s is gone", image->name);
+    substitute->file =
+        hl_variants_link(program->screening->builder,
+                         hl_recipe_of_link(program->screening->recipes, image, NULL), own, error);
+    return substitute->file;
+}
+
+GArray *hl_program_build(HlProgram *program, const GPtrArray *steps, GError **error)
+{
+    g_autoptr(GPtrArray) variants = g_ptr_array_new();
+    g_autoptr(GArray) substitutes = g_array_new(false, true, sizeof(HlSubstitute));
+    g_array_set_size(substitutes, program->images->len);
+    if (!compile(program, steps, variants, error))
+        return NULL;
+    HL_EACH (const HlImage, image, program->images)
+        if (!link_image(program, image, variants,
+                        &g_array_index(substitutes, HlSubstitute, image_at), error))
+            return NULL;
+    return g_steal_pointer(&substitutes);
+}
+
+void hl_program_flags(const HlProgram *program, const GPtrArray *steps, GArray *flags)
+{
+    HL_EACH_IN (const Member, member, program->members) {
+        g_autoptr(HlFix) change = change_for(member, steps);
+        if (!change || !change->flags->len)
+            continue;
+        const char *text = hl_fix_hint(change).flags;
+        const HlPlanFlags entry = {member->recipe->file, text,
+                                   hl_build_system_advice(member->recipe, text)};
+        g_array_append_val(flags, entry);
+    }
+}

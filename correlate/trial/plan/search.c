@@ -1,0 +1,367 @@
+#include "correlate/trial/plan/search.h"
+
+#include <math.h>
+
+#include "correlate/input/inputs.h"
+
+/* A gain must be this much of its region, of the program, and of the sampling error. */
+#define LEAST_OF_REGION 0.06
+#define LEAST_OF_UNIT 0.03
+#define LEAST_OF_PROGRAM 0.004
+#define LEAST_ERRORS 2.5
+
+/* A candidate in one round. */
+typedef struct {
+    HlCandidate *candidate;
+    HlRegion region;
+    HlRegionTime before;
+    double priority;
+} Entry;
+
+/* A step that was taken, and the run that showed it. */
+typedef struct {
+    const HlCandidate *candidate;
+    HlRegion region;
+    double saved;
+    const HlRunProfile *run;
+} Gain;
+
+HlSelection hl_selection_copy(const HlSelection *selection)
+{
+    return (HlSelection){g_ptr_array_copy(selection->steps, NULL, NULL),
+                         g_array_copy(selection->gains)};
+}
+
+void hl_selection_clear(HlSelection *selection)
+{
+    g_clear_pointer(&selection->steps, g_ptr_array_unref);
+    g_clear_pointer(&selection->gains, g_array_unref);
+}
+
+static bool any_rounds(const GPtrArray *steps)
+{
+    HL_EACH (const HlCandidate, step, steps)
+        if (step->fix->rounds)
+            return true;
+    return false;
+}
+
+bool hl_selection_rounds(const HlSelection *selection)
+{
+    return any_rounds(selection->steps);
+}
+
+/* ---- Sampled runs ---- */
+
+static HlRunProfile *read_recording(const HlSearch *search, const char *recording,
+                                    const GArray *substitutes, double total)
+{
+    const HlBuilder *builder = search->screening->builder;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_add(paths, (void *)recording);
+    HL_EACH_IN (const HlSubstitute, substitute, substitutes)
+        g_ptr_array_add(paths, (void *)substitute->file);
+    g_ptr_array_add(paths, NULL);
+    g_autoptr(HlProblems) problems = hl_problems_new();
+    g_autoptr(HlInputs) inputs = hl_inputs_read((const char *const *)paths->pdata, NULL, problems);
+    if (!inputs->profile || !inputs->profile->samples)
+        return NULL;
+    HlAnalysis *analysis = builder->analyzer->run(
+        inputs, hl_resolver_new(builder->roots, builder->maps), HL_NO_CAUSES, problems);
+    HlRunProfile *profile = hl_run_profile_new(analysis, total);
+    builder->analyzer->free(analysis);
+    return profile;
+}
+
+/* NULL without an error if the results are wrong, as `*comparison` then says. */
+static const HlRunProfile *sample(HlSearch *search, const GArray *substitutes, bool rounds,
+                                  HlComparison *comparison, GError **error)
+{
+    const char *recording =
+        hl_intern_printf("%s/run", hl_job_runner_new_dir(search->screening->builder->runner));
+    HlSingleRun run = {0};
+    const bool ran =
+        hl_experiment_run_once(search->experiment, substitutes, rounds, recording, &run, error);
+    *comparison = run.comparison;
+    if (!ran || hl_comparison_refutes(comparison, rounds))
+        return NULL;
+    HlRunProfile *profile = read_recording(search, recording, substitutes, run.pace);
+    if (!profile)
+        hl_fail(error, HL_ERROR_FAILED, "its run gave no samples");
+    else
+        g_ptr_array_add(search->profiles, profile);
+    /* A program that runs for a set time is weighed by what it prints, unlike the first profile. */
+    if (profile && run.pace && !search->baselines)
+        g_ptr_array_remove_index(search->profiles, 0);
+    return profile;
+}
+
+static const HlRunProfile *sample_steps(HlSearch *search, const GPtrArray *steps,
+                                        HlComparison *comparison, GError **error)
+{
+    const gint64 start = g_get_monotonic_time();
+    g_autoptr(GArray) substitutes = hl_program_build(search->program, steps, error);
+    const HlRunProfile *run =
+        substitutes ? sample(search, substitutes, any_rounds(steps), comparison, error) : NULL;
+    search->run_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    const double weight = run ? hl_region_time(run, &(HlRegion){0}).weight : 0;
+    if (run && weight < search->best_run.weight) {
+        g_ptr_array_set_size(search->best_run.steps, 0);
+        g_ptr_array_extend(search->best_run.steps, (GPtrArray *)steps, NULL, NULL);
+        search->best_run.weight = weight;
+        search->best_run.comparison = *comparison;
+    }
+    return run;
+}
+
+/* Whatever disturbs a run makes it slower, so the lesser time is the safer one to beat. */
+static HlRegionTime unchanged_time(const HlSearch *search, const HlRegion *region)
+{
+    HlRegionTime least = hl_region_time(search->profiles->pdata[0], region);
+    for (guint i = 1; i < search->baselines; i++) {
+        const HlRegionTime time = hl_region_time(search->profiles->pdata[i], region);
+        least = time.weight < least.weight ? time : least;
+    }
+    return least;
+}
+
+bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *selection,
+                     HlComparison *comparison, GError **error)
+{
+    *selection = (HlSelection){g_ptr_array_new(), g_array_new(false, false, sizeof(Gain))};
+    search->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)hl_run_profile_free);
+    search->best_run.steps = g_ptr_array_new();
+    g_ptr_array_add(search->profiles, hl_run_profile_new(search->screening->analysis, 0));
+    if (!sample(search, unchanged, false, comparison, error))
+        return *error ? false
+                      : hl_fail(error, HL_ERROR_FAILED,
+                                "the unchanged program's results vary from run to run (%s); "
+                                "--check COMMAND can judge them",
+                                comparison->difference ?: "in rounding");
+    search->baselines = search->profiles->len;
+    search->total = unchanged_time(search, &(HlRegion){0}).weight;
+    search->best_run.weight = search->total * (1 - 2 * LEAST_OF_REGION);
+    return true;
+}
+
+void hl_search_clear(HlSearch *search)
+{
+    g_clear_pointer(&search->profiles, g_ptr_array_unref);
+    g_clear_pointer(&search->best_run.steps, g_ptr_array_unref);
+}
+
+/* ---- The time that a region takes now ---- */
+
+static bool contains(const HlRegion *outer, const HlCandidate *owner, const Gain *gain)
+{
+    const HlRegion *inner = &gain->region;
+    if (!outer->file)
+        return !outer->unit || (inner->file ? gain->candidate->trials->unit->file == outer->unit
+                                            : inner->unit == outer->unit);
+    return inner->file && hl_candidates_interfere(owner, outer, gain->candidate, inner);
+}
+
+/* From the last run that measured a step around the region, less what steps in it saved since. */
+static HlRegionTime time_now(const HlSearch *search, const HlSelection *selection,
+                             const HlCandidate *owner, const HlRegion *region)
+{
+    HlRegionTime time = unchanged_time(search, region);
+    HL_EACH_IN (const Gain, gain, selection->gains) {
+        const HlRegion *own = &gain->region;
+        const bool is_around = !own->file
+                                   ? !own->unit || (own->unit == owner->trials->unit->file &&
+                                                    (region->file || region->unit))
+                                   : own->file == region->file && own->first <= region->first &&
+                                         own->last >= region->last;
+        if (is_around)
+            time = hl_region_time(gain->run, region);
+        else if (contains(region, owner, gain))
+            time.weight = MAX(time.weight - gain->saved, 0);
+    }
+    return time;
+}
+
+static bool has_gained(const HlSearch *search, const HlRegion *region, HlRegionTime before,
+                       HlRegionTime after)
+{
+    const double saved = before.weight - after.weight;
+    return saved > (region->file ? LEAST_OF_REGION : LEAST_OF_UNIT) * before.weight &&
+           saved > LEAST_OF_PROGRAM * search->total &&
+           saved > LEAST_ERRORS * sqrt(before.variance + after.variance);
+}
+
+/* ---- One round ---- */
+
+static int by_priority(const void *a, const void *b)
+{
+    return HL_COMPARE(((const Entry *)b)->priority, ((const Entry *)a)->priority);
+}
+
+/* A loop that is vector code by now gains nothing from another way to that. */
+static bool is_superseded(const HlCandidate *candidate, const HlSelection *selection)
+{
+    const bool only_vectorizes = !candidate->fix->gains_alone && candidate->lines.file;
+    HL_EACH (const HlCandidate, step, selection->steps)
+        if (step == candidate || (only_vectorizes && step->trials == candidate->trials &&
+                                  step->attempt->proof.vectorized))
+            return true;
+    return !candidate->fix->edits->len && !hl_candidate_brings_flags(candidate, selection->steps);
+}
+
+static GArray *open_entries(const HlSearch *search, const HlSelection *selection,
+                            HlAllowance allowance)
+{
+    GArray *entries = g_array_new(false, false, sizeof(Entry));
+    HL_EACH (HlCandidate, candidate, search->candidates) {
+        if (candidate->is_settled || (candidate->needs & ~allowance) ||
+            is_superseded(candidate, selection) ||
+            (hl_fix_hint(candidate->fix).assumes_no_overlap &&
+             hl_loop_trials_saw_overlap(candidate->trials)))
+            continue;
+        Entry entry = {candidate, hl_candidate_region(candidate, selection->steps), .priority = 0};
+        entry.before = time_now(search, selection, candidate, &entry.region);
+        const HlLoop *loop = candidate->trials->loop;
+        const HlRegion own = {loop->site.file, loop->site.line,
+                              MAX(loop->end_line, loop->site.line), NULL};
+        const bool is_for_loop = candidate->fix->edits->len || candidate->attempt->proof.vectorized;
+        const double stake = is_for_loop
+                                 ? time_now(search, selection, candidate,
+                                            candidate->lines.file ? &candidate->lines : &own)
+                                       .weight
+                                 : 0;
+        entry.priority = candidate->prospect * MAX(stake, is_for_loop ? 0 : entry.before.weight);
+        if (entry.before.weight > LEAST_OF_PROGRAM * search->total)
+            g_array_append_val(entries, entry);
+    }
+    g_array_sort(entries, by_priority);
+    return entries;
+}
+
+static bool fits(const Entry *entry, const GArray *round, const HlSelection *selection)
+{
+    const HlCandidate *candidate = entry->candidate;
+    HL_EACH_IN (const Entry, other, round)
+        if (other->candidate->suspects != candidate->suspects ||
+            hl_candidates_exclude(candidate, other->candidate) ||
+            hl_candidates_interfere(candidate, &entry->region, other->candidate, &other->region))
+            return false;
+    /* What it displaces must be within the region that is measured. */
+    HL_EACH (const HlCandidate, step, selection->steps)
+        if (hl_candidates_exclude(candidate, step) &&
+            !hl_candidates_interfere(candidate, &entry->region, step,
+                                     step->lines.file ? &step->lines : &step->measured))
+            return false;
+    return true;
+}
+
+static void add_step(GPtrArray *steps, HlCandidate *candidate)
+{
+    for (guint i = steps->len; i-- > 0;)
+        if (hl_candidates_exclude(candidate, steps->pdata[i]))
+            g_ptr_array_remove_index(steps, i);
+    g_ptr_array_add(steps, candidate);
+}
+
+static int by_safety(const void *a, const void *b)
+{
+    return hl_fix_compare(((const Entry *)a)->candidate->fix, ((const Entry *)b)->candidate->fix);
+}
+
+/* The next runs take half of the suspects each, until one is left. */
+static void blame(GArray *round, const HlComparison *comparison, const GError *error)
+{
+    static unsigned groups;
+    if (round->len > 1) {
+        g_array_sort(round, by_safety);
+        HL_EACH_IN (const Entry, entry, round)
+            entry->candidate->suspects = groups + 1 + (2 * entry_at >= round->len);
+        groups += 2;
+        return;
+    }
+    HlCandidate *culprit = g_array_index(round, Entry, 0).candidate;
+    culprit->is_settled = true;
+    culprit->attempt->proof.verdict = HL_VERDICT_REFUTED;
+    culprit->attempt->proof.comparison = *comparison;
+    culprit->note =
+        error ? hl_intern(error->message)
+              : hl_intern_printf("the results differ%s: %s",
+                                 comparison->output == HL_OUTPUT_ROUNDED ? " in rounding" : "",
+                                 comparison->difference ?: "in the last digits");
+}
+
+static void weigh(const HlSearch *search, HlSelection *selection, const Entry *entry,
+                  const HlRunProfile *run)
+{
+    HlCandidate *candidate = entry->candidate;
+    const HlRegionTime after = hl_region_time(run, &entry->region);
+    candidate->measured = entry->region;
+    candidate->before = entry->before.weight;
+    candidate->after = after.weight;
+    candidate->suspects = 0;
+    candidate->is_settled = !has_gained(search, &entry->region, entry->before, after);
+    if (candidate->is_settled)
+        return;
+    add_step(selection->steps, candidate);
+    const Gain gain = {candidate, entry->region, candidate->before - candidate->after, run};
+    g_array_append_val(selection->gains, gain);
+}
+
+static bool was_taken(const HlSelection *selection, const HlCandidate *candidate)
+{
+    HL_EACH_IN (const Gain, gain, selection->gains)
+        if (gain->candidate == candidate)
+            return true;
+    return false;
+}
+
+bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowance)
+{
+    g_autoptr(GArray) entries = open_entries(search, selection, allowance);
+    g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
+    g_autoptr(GPtrArray) steps = g_ptr_array_copy(selection->steps, NULL, NULL);
+    HL_EACH_IN (const Entry, entry, entries)
+        if (!was_taken(selection, entry->candidate) && fits(entry, round, selection)) {
+            g_array_append_vals(round, entry, 1);
+            add_step(steps, entry->candidate);
+        }
+    if (!round->len)
+        return false;
+    g_autoptr(GError) error = NULL;
+    HlComparison comparison = {0};
+    const HlRunProfile *run = sample_steps(search, steps, &comparison, &error);
+    if (!run && hl_job_runner_out_of_time(search->screening->builder->runner))
+        return false;
+    if (!run)
+        blame(round, &comparison, error);
+    for (guint i = 0; run && i < round->len; i++)
+        weigh(search, selection, &g_array_index(round, Entry, i), run);
+    return true;
+}
+
+void hl_search_confirm(HlSearch *search, HlSelection *selection)
+{
+    HlComparison comparison;
+    const HlRunProfile *run =
+        selection->steps->len ? sample_steps(search, selection->steps, &comparison, NULL) : NULL;
+    for (guint i = run ? selection->steps->len : 0; i-- > 0;) {
+        HlCandidate *step = selection->steps->pdata[i];
+        /* One that displaced another is credited with all that the two together saved. */
+        HlRegionTime before = unchanged_time(search, &step->measured);
+        if (!step->measured.file)
+            before.weight = step->before;
+        const HlRegionTime after = hl_region_time(run, &step->measured);
+        bool is_last = true;
+        for (guint k = i + 1; k < selection->steps->len; k++) {
+            const HlCandidate *later = selection->steps->pdata[k];
+            is_last &= !hl_candidates_interfere(step, &step->measured, later, &later->measured);
+        }
+        step->before = before.weight;
+        step->after = is_last ? after.weight : step->after;
+        before.variance = 0; /* its luck was in the first run too */
+        if (has_gained(search, &step->measured, before, after))
+            continue;
+        step->after = after.weight;
+        step->is_settled = true;
+        g_ptr_array_remove_index(selection->steps, i);
+    }
+}

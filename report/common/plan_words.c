@@ -1,0 +1,142 @@
+#include "report/common/plan_words.h"
+
+#include "report/common/page.h"
+#include "report/common/words.h"
+
+enum {
+    MOST_NAMED = 4,
+    MOST_DROPPED = 6,
+};
+
+static const char *seconds(double time)
+{
+    return time >= 0.095 ? hl_intern_printf("%.2f s", time)
+                         : hl_intern_printf("%.2g ms", 1000 * time);
+}
+
+static const char *results_of(const HlComparison *comparison)
+{
+    g_auto(GStrv) names = g_strsplit(comparison->compared ?: "", "\n", -1);
+    const char *what =
+        hl_intern_printf("exit status%s%s", *names ? ", " : "",
+                         hl_list_some((void **)names, g_strv_length(names), MOST_NAMED));
+    const char *masked = comparison->masked
+                             ? hl_intern_printf("; not %s that vary by themselves",
+                                                hl_text_count(comparison->masked, "field"))
+                             : "";
+    const char *checked = comparison->checked ? " The --check command passes." : "";
+    if (comparison->output == HL_OUTPUT_SAME)
+        return hl_intern_printf(
+            "Its results are identical (compared: %s%s).%s", what,
+            comparison->masked == 1 ? "; not 1 field that varies by itself" : masked, checked);
+    if (comparison->output == HL_OUTPUT_ROUNDED)
+        return hl_intern_printf(
+            "Its results differ in rounding, by at most %.2g (compared: %s%s).%s",
+            comparison->largest, what, masked, checked);
+    return hl_intern_printf("It has no results that could be compared.%s", checked);
+}
+
+const char *hl_plan_headline(const HlAnalysis *analysis)
+{
+    const HlTuning *tuning = analysis->tuning;
+    const HlTiming *timing = &tuning->timing;
+    const char *name = hl_program_name(analysis);
+    if (!tuning->steps->len || !timing->speedup)
+        return hl_intern_printf("No %sfix was found that makes %s faster, in %s.",
+                                tuning->offers->len ? "allowed " : "", name,
+                                hl_text_count(tuning->runs, "run"));
+    const char *span = timing->clock == HL_CLOCK_PRINTED
+                           ? "by its own account"
+                           : hl_intern_printf("%s to %s", seconds(tuning->seconds),
+                                              seconds(tuning->seconds / timing->speedup));
+    const char *range = timing->low ? hl_intern_printf("%.2f to %.2f", timing->low, timing->high)
+                                    : "from one sampled run";
+    return hl_intern_printf("%s runs %.2f\u00d7 faster (%s; %s). %s", name, timing->speedup, span,
+                            range, results_of(&tuning->comparison));
+}
+
+const char *hl_plan_step_place(const HlPlanStep *step)
+{
+    return step->site.line ? hl_intern_printf("%s:%u", step->site.file->name, step->site.line)
+                           : step->site.file->name;
+}
+
+const char *hl_plan_step_times(const HlPlanStep *step)
+{
+    return step->before ? hl_intern_printf("%s to %s", seconds(step->before), seconds(step->after))
+                        : "";
+}
+
+const char *hl_plan_step_words(const HlPlanStep *step)
+{
+    const char *words = step->hint.words ?: step->hint.text;
+    return step->before ? hl_intern_printf("%s (%s)", words, hl_plan_step_times(step)) : words;
+}
+
+static void G_GNUC_PRINTF(2, 3) add(GPtrArray *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(list, (void *)hl_intern(text));
+}
+
+GPtrArray *hl_plan_duties(const HlTuning *tuning)
+{
+    GPtrArray *list = g_ptr_array_new();
+    HL_EACH_IN (const HlPlanFlags, entry, tuning->flags)
+        add(list, "%s needs %s: %s", entry->file->name, entry->flags, entry->how);
+    HL_EACH (const char, promise, tuning->promises)
+        add(list, "You promise, for %s.", promise);
+    return list;
+}
+
+static void add_untried(GPtrArray *list, const HlAnalysis *analysis)
+{
+    unsigned count = 0;
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        const char *why = loop->trials.untried;
+        unsigned failed = 0;
+        HL_EACH_IN (const HlHint, trial, loop->trials.tried)
+            failed += trial->proof.verdict == HL_VERDICT_FAILED;
+        if (!why && failed && failed == loop->trials.tried->len)
+            why = hl_intern_printf("%s compiled, and left it scalar",
+                                   hl_text_count(failed, "change"));
+        if (why && count++ < MOST_NAMED)
+            add(list, "Nothing to run for %s:%u: %s.", loop->site.file->name, loop->site.line, why);
+    }
+    if (count > MOST_NAMED)
+        add(list, "Nor for %s; --format json has them all.",
+            hl_text_count(count - MOST_NAMED, "other loop"));
+}
+
+GPtrArray *hl_plan_alternatives(const HlAnalysis *analysis)
+{
+    const HlTuning *tuning = analysis->tuning;
+    GPtrArray *list = g_ptr_array_new();
+    HL_EACH_IN (const HlOffer, offer, tuning->offers) {
+        g_autoptr(GString) steps = g_string_new(NULL);
+        HL_EACH_IN (const HlPlanStep, step, offer->steps)
+            if (step_at < MOST_NAMED)
+                g_string_append_printf(steps, "%s%s, %s", step_at ? "; " : "",
+                                       hl_plan_step_place(step), step->hint.text);
+        add(list, "With --allow %s, %.2f\u00d7 in one run: %s%s.",
+            hl_allowance_name(offer->allowance), offer->speedup, steps->str,
+            offer->steps->len > MOST_NAMED
+                ? hl_intern_printf("; and %u more", offer->steps->len - MOST_NAMED)
+                : "");
+    }
+    HL_EACH_IN (const HlPlanStep, step, tuning->dropped)
+        if (step_at < MOST_DROPPED)
+            add(list, "Tried and dropped for %s: %s (%s).", hl_plan_step_place(step),
+                step->hint.words ?: step->hint.text, step->note ?: "no gain");
+    if (tuning->dropped->len > MOST_DROPPED)
+        add(list, "%u more were dropped; --format json has them all.",
+            tuning->dropped->len - MOST_DROPPED);
+    if (!tuning->steps->len)
+        add_untried(list, analysis);
+    if (tuning->note)
+        add(list, "Note: %s.", tuning->note);
+    return list;
+}
