@@ -61,6 +61,12 @@ int hl_signals_noted(void)
     return noted;
 }
 
+void hl_signals_forget_interrupt(void)
+{
+    if (noted == SIGINT)
+        noted = 0;
+}
+
 void hl_signals_pass_to(pid_t child)
 {
     follower = child;

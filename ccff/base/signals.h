@@ -18,6 +18,9 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(HlHold, hl_signals_release, false)
 /* The noted signal, or 0. */
 int hl_signals_noted(void);
 
+/* Takes a noted Ctrl-C as dealt with, so that it does not end the process. */
+void hl_signals_forget_interrupt(void);
+
 /* Also sends such signals to `child`, and one that was noted before. 0 ends that. */
 void hl_signals_pass_to(pid_t child);
 

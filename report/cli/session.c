@@ -96,7 +96,7 @@ bool hl_session_parse(HlSession *session, const HlCommand *command, const GOptio
     /* FILENAME options keep their bytes, whatever the locale. */
     const GOptionEntry shared[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &session->format,
-         "text (the default) or json; for report, try and diff also html" HL_REVIEW_NAMES,
+         "text (the default) or json; for report, try, tune and diff also html" HL_REVIEW_NAMES,
          "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &session->output, "write to FILE", "FILE"},
         {"top", 0, 0, G_OPTION_ARG_FILENAME, &session->top, "show N entries; 0 for all", "N"},

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ccff/base/signals.h"
 #include "correlate/input/run_facts.h"
 #include "report/cli/output.h"
 #include "report/cli/trial_request.h"
@@ -82,9 +83,10 @@ static int search(HlSession *session, const HlTrialRequest *request, HlAllowance
     const HlTrialOptions options =
         hl_trial_options(request, session, loops, databases, runner, command);
     session->analysis->tuning = hl_tune(session->analysis, loops, &options, allowance, &error);
-    if (session->analysis->tuning && hl_job_runner_had_room(runner, &error))
-        return HL_EXIT_DONE;
-    return hl_refuse("%s", error->message);
+    if (!session->analysis->tuning || !hl_job_runner_had_room(runner, &error))
+        return hl_refuse("%s", error->message);
+    hl_signals_forget_interrupt();
+    return HL_EXIT_DONE;
 }
 
 static int run(const HlCommand *command, int argc, char **argv)

@@ -56,7 +56,9 @@ def apply_together(fixes: list[dict], directory: Path) -> tuple[list[dict], list
         fits &= all(owner(fix) != owner(other) for other in applied)
         if fits and fix["patch"] and not same:
             command = ["git", "apply", "-"]
-            done = subprocess.run(command, cwd=directory, input=fix["patch"], text=True, stderr=subprocess.DEVNULL)
+            done = subprocess.run(
+                command, cwd=directory, input=fix["patch"], text=True, stderr=subprocess.DEVNULL
+            )
             fits = not done.returncode
             assert fits or applied, f"the patch does not apply: {fix}"
         (applied if fits else rest).append(fix)

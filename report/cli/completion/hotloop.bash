@@ -23,10 +23,11 @@ _hotloop_read_options() {
 _hotloop_value() {
     case $command$prev in
     extract--format) _hotloop_offer 'xml json' ;;
-    report--format | try--format | diff--format)
+    report--format | try--format | tune--format | diff--format)
         _hotloop_offer 'text json html sarif github gitlab markdown gnu'
         ;;
     *--format) _hotloop_offer 'text json' ;;
+    *--allow) _hotloop_offer 'promise rounding promise,rounding' ;;
     *--color) _hotloop_offer 'auto always never' ;;
     *--view) _hotloop_offer 'loops functions tree threads timeline' ;;
     *--topic) _hotloop_offer 'vectorize inline unroll parallelize memory other' ;;
@@ -70,7 +71,7 @@ _hotloop() {
             options=false at=$((at + 1))
             break
         elif [[ ${words[at]} != -* ]]; then
-            [[ $command != cc && $command != record ]] || { options=false && break; }
+            [[ $command != @(cc|record|tune) ]] || { options=false && break; }
         elif [[ ${takes[${words[at]}]-} ]]; then
             at=$((at + 1))
         fi
@@ -80,7 +81,7 @@ _hotloop() {
         _hotloop_value
     elif $options && [[ $cur == -* ]]; then
         _hotloop_offer "${!takes[*]}"
-    elif [[ $command == cc || $command == record ]]; then
+    elif [[ $command == @(cc|record|tune) ]]; then
         _hotloop_wrapped "$at"
     elif [[ $command == explain ]]; then
         _hotloop_offer "$(_hotloop_names explain)"
