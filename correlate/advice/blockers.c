@@ -1,5 +1,6 @@
+#include "correlate/advice/blockers.h"
+
 #include "correlate/advice/execution.h"
-#include "correlate/advice/rules/rules.h"
 
 HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
 {
@@ -35,14 +36,6 @@ void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
         return;
     }
     g_array_append_val(found, blocker);
-}
-
-GArray *hl_find_blockers(const HlEvidence *e)
-{
-    GArray *found = g_array_new(false, false, sizeof(HlBlocker));
-#define APPLY(name) hl_rule_##name(e, found);
-    HL_RULES(APPLY)
-    return found;
 }
 
 static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause)

@@ -1,0 +1,179 @@
+"""Loops with several blockers: each is listed at its place, and one hint lifts them all."""
+
+from pathlib import Path
+
+import pytest
+from support import HOTLOOP, hotloop, line_of, need, report, run, x86_64_only
+
+pytestmark = x86_64_only
+
+SOURCE = """#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define KERNEL __attribute__((noinline))
+struct tally { int size, *counts; };
+double x[4096], y[4096], z[4096];
+int counts[4096];
+volatile int never;
+KERNEL double three(struct tally *t, const double *v)
+{
+    double sum = 0;
+    for (int i = 0; i < t->size; i++) { /* bound */
+        const double root = sqrt(v[i]);
+        t->counts[i] = (int)root;
+        sum += root;
+    }
+    return sum;
+}
+KERNEL double chained(const double *v, int n)
+{
+    double state = 0;
+    for (int i = 0; i < n; i++)
+        state = state / 2 + sqrt(v[i]);
+    return state;
+}
+KERNEL void guarded(double *restrict out, const double *v, int n)
+{
+    for (int i = 0; i < n; i++) {
+        out[i] = v[i] * v[i] + 1;
+        if (v[i] < 0)
+            printf("%d is negative\\n", i);
+    }
+}
+KERNEL void fatal(double *restrict out, const double *v, int n)
+{
+    for (int i = 0; i < n; i++) {
+        if (v[i] > 1e9)
+            abort();
+        out[i] = v[i] + 2;
+        if (v[i] < -1)
+            break;
+    }
+}
+KERNEL void neighbours(double *restrict a, double *restrict b, const double *v, int n)
+{
+    for (int j = 0; j < n; j++) {
+        const double d = v[j];
+        if (d > 40)
+            continue;
+        const double w = 1 / (d + 1) + 1 / (d + 2);
+        a[j] += w;
+        b[j] -= w * d;
+    }
+}
+int main(void)
+{
+    struct tally t = {4096 + never, counts};
+    double s = 0;
+    for (int i = 0; i < 4096; i++)
+        x[i] = i;
+    for (int pass = 0; pass < 12000; pass++) {
+        if (pass % 2)
+            s += three(&t, x) + chained(x, t.size);
+        guarded(y, x, t.size);
+        fatal(y, x, t.size);
+        neighbours(y, z, x, t.size);
+    }
+    printf("%g\\n", s);
+}
+"""
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang-19"])
+def root(request, tmp_path_factory):
+    need(request.param)
+    root = tmp_path_factory.mktemp("blockers")
+    (root / "a.c").write_text(SOURCE)
+    run(HOTLOOP, "cc", request.param, "-O3", "a.c", "-lm", "-o", "app", cwd=root)
+    hotloop("record", "-F", 5000, "--repeat", 2, "./app", cwd=root)
+    return root
+
+
+@pytest.fixture(scope="module")
+def loops(root):
+    return {loop["function"]: loop for loop in report("--source-root", ".", cwd=root)["loops"]}
+
+
+def places(loop):
+    return {(blocker["cause"], blocker["line"]) for blocker in loop["blockers"]}
+
+
+def test_each_blocker_has_its_own_line(root, loops):
+    loop, source = loops["three"], root / "a.c"
+    assert places(loop) == {
+        ("aliasing", line_of(source, "/* bound */")),
+        ("math-errno", line_of(source, "root = sqrt")),
+        ("fp-reduction", line_of(source, "sum += root")),
+    }
+    assert loop["cause"] == loop["blockers"][0]["cause"]
+    assert all(blocker["ran"] for blocker in loop["blockers"])
+
+
+def test_the_first_hint_lifts_them_all(root, loops):
+    hint = loops["three"]["hints"][0]
+    assert "none is enough alone" in hint["text"]
+    options = "--loop", f"a.c:{loops['three']['line']}", "--source-root", ".", "--format", "json"
+    tried = report("-", cwd=root, stdin=hotloop("try", *options, cwd=root).stdout)["loops"]
+    trials = next(loop for loop in tried if loop["function"] == "three")["trials"]
+    assert next(each for each in trials if each["id"] == hint["id"])["proof"]["vectorized"]
+
+
+def test_no_flag_is_advised_that_another_blocker_makes_useless(loops):
+    assert {cause for cause, _ in places(loops["chained"])} == {"recurrence", "math-errno"}
+    assert all("-fno-math-errno" not in hint["text"] for hint in loops["chained"]["hints"])
+
+
+def test_a_blocker_that_never_ran_is_said_so_and_its_test_is_moved(root, loops):
+    loop = loops["guarded"]
+    first = loop["blockers"][0]
+    assert (first["cause"], first["ran"]) == ("call", False) and "never ran" in first["text"]
+    assert first["line"] == line_of(root / "a.c", "is negative")
+    assert loop["hints"][0]["id"] == "move-test"
+
+
+def test_every_way_out_is_listed(root, loops):
+    exits = {b["line"]: b["ran"] for b in loops["fatal"]["blockers"] if b["cause"] == "early-exit"}
+    source = root / "a.c"
+    assert exits == {line_of(source, "> 1e9"): False, line_of(source, "break;"): True}
+
+
+def test_the_text_names_the_further_blockers(root):
+    text = hotloop("report", "--source-root", ".", "--top", 0, cwd=root).stdout
+    assert f"also  line {line_of(root / 'a.c', 'sum += root')}: the floating-point sum" in text
+
+
+def test_a_test_that_few_pass_is_made_first(loops):
+    loop = loops["neighbours"]
+    assert loop["cause"] == "control-flow"
+    assert loop["hints"][0]["id"] in ("filter-first", "leave")
+
+
+RANGE_FOR = """#include <vector>
+float total(const std::vector<float> &values)
+{
+    float sum = 0;
+    for (float value : values)
+        sum += value * value;
+    return sum;
+}
+float walk(const std::vector<float> &values)
+{
+    float sum = 0;
+    for (auto it = values.begin(); it != values.end(); ++it)
+        sum += *it;
+    return sum;
+}
+"""
+
+
+def test_gcc_is_given_no_directive_on_an_iterator():
+    need("g++")
+    Path("a.cpp").write_text(RANGE_FOR)
+    run(HOTLOOP, "cc", "g++", "-O3", "-c", "a.cpp")
+    hints = {loop["line"]: loop["hints"] for loop in report("a.o", "--source-root", ".")["loops"]}
+    assert "for (std::size_t i = 0; i < values.size(); ++i)" in hints[5][0]["text"]
+    assert hints[12][0]["id"] == "reassociate"
+    hotloop("try", "a.o", "--loop", "a.cpp:5", "--source-root", ".", "--patch", "fix.diff")
+    run("patch", "-p1", "-i", "fix.diff")
+    assert "sum += values[i] * values[i];" in Path("a.cpp").read_text()
+    run("g++", "-O3", "-fopenmp-simd", "-c", "a.cpp")
