@@ -91,11 +91,11 @@ $(BUILD)/hotloop: $(OBJECTS)
 	$(Q)$(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Loaded into users' programs, so it needs libc alone and is never sanitized.
-$(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) $(wildcard correlate/record/sampler/*.h) \
-		| $(BUILD)/libraries.ok
+$(BUILD)/hotloop-sampler.so: $(SAMPLER_SOURCES) correlate/record/call_frames.c \
+		$(wildcard correlate/record/sampler/*.h correlate/record/*.h) | $(BUILD)/libraries.ok
 	@echo "LD $@"
 	$(Q)$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -fPIC -shared \
-		-fvisibility=hidden -Wl,-z,now $(SAMPLER_SOURCES) -pthread -ldl -lrt -o $@
+		-fvisibility=hidden -Wl,-z,now $(filter %.c,$^) -pthread -ldl -lrt -o $@
 
 $(BUILD)/include/hotloop.h: correlate/record/hotloop.h
 	@mkdir -p $(@D) && cp $< $@

@@ -77,7 +77,7 @@ static void check_inputs(const HlAnalysis *analysis)
 static int compare_loops(const void *left, const void *right)
 {
     const HlLoop *a = left, *b = right;
-    return HL_COMPARE(b->time.own.weight, a->time.own.weight)     ?:
+    return HL_COMPARE(hl_loop_cost(b).weight, hl_loop_cost(a).weight)     ?:
            HL_COMPARE(b->time.total.weight, a->time.total.weight) ?:
            hl_site_compare(&a->site, &b->site)          ?:
            g_strcmp0(a->function, b->function)          ?:
@@ -118,7 +118,8 @@ static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *a
 
 static void time_loops(HlAnalysis *analysis)
 {
-    g_autofree HlLoopTime *times = hl_tally_loops(analysis, analysis->outside);
+    g_autofree HlLoopTime *times =
+        hl_tally_loops(analysis, analysis->outside, &analysis->unreached);
     HL_EACH (HlLoop, loop, analysis->loops)
         hl_loop_set_time(loop, times[loop_at]);
 }

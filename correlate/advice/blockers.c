@@ -1,11 +1,39 @@
 #include "correlate/advice/blockers.h"
 
 #include "correlate/advice/execution.h"
+#include "correlate/join/call_names.h"
+
+/* A library routine is named, and placed, by the word that the user wrote for it. */
+static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
+{
+    if (blocker->kind != HL_BLOCKER_CALL && blocker->kind != HL_BLOCKER_ERRNO_CALL &&
+        blocker->kind != HL_BLOCKER_ERRNO_BRANCH && blocker->kind != HL_BLOCKER_NO_INSTRUCTION)
+        return;
+    blocker->others[0] = blocker->others[0] ?: blocker->name;
+    const HlMachineFact *fact = blocker->machine_fact;
+    if (!fact || !fact->name)
+        return;
+    HlBinary *binary = e->machine->code->binary;
+    const HlInstruction *call = hl_code_instruction(e->machine->code, fact->instruction);
+    const HlScope *target = call->target ? hl_binary_locate(binary, call->target).scope : NULL;
+    if (target && target->unit)
+        return;
+    const HlWrittenCall written = hl_call_as_written(
+        e->analysis->sources, hl_binary_locate(binary, call->address), fact->name);
+    if (written.site.file || !blocker->source_fact)
+        blocker->others[0] = written.name;
+    if (written.site.file == e->loop->site.file && written.site.line >= e->loop->site.line &&
+        written.site.line <= e->loop->end_line &&
+        (!blocker->source_fact || written.site.line != blocker->site.line ||
+         e->language == HL_LANGUAGE_FORTRAN))
+        blocker->site = written.site;
+}
 
 HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
 {
     if (blocker.source_fact || blocker.machine_fact)
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
+    name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
     return blocker;
 }

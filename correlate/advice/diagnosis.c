@@ -7,6 +7,7 @@
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
+#include "correlate/model/names.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -221,6 +222,12 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
+    if (loop->compiled.callback)
+        return CAUSE(CALLBACK,
+                     .others = {loop->compiled.routine, hl_name_plain(loop->compiled.callback)},
+                     .site = loop->site);
+    if (machine && machine->is_replaced_inline)
+        return CAUSE(REPLACED_INLINE, .name = machine->replaced);
     if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->verdict.says)
         return CAUSE(REPLACED, .name = machine ? machine->replaced : NULL);
     if (machine ? loop->compiled.ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
@@ -306,7 +313,8 @@ static void add_evidence(const HlEvidence *e, HlDiagnosis *diagnosis)
                                                                : NULL)));
 }
 
-/* Without stacks, the time in math functions is not the loop's, though the loop is what to mend. */
+/* Without callers, the time in math functions is not the loop's, though the loop is what to mend.
+ */
 static void add_libm_time(const HlEvidence *e, HlDiagnosis *diagnosis)
 {
     HL_EACH (const HlImage, image, e->analysis->images) {
@@ -325,9 +333,7 @@ static void add_callee_time(const HlEvidence *e, HlDiagnosis *diagnosis, const c
 {
     HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
         if (function->name == callee) {
-            /* With stacks, the loop has this time already. */
-            if (!e->analysis->profile->has_stacks)
-                diagnosis->callee = function->tally;
+            diagnosis->callee = function->tally;
             diagnosis->why =
                 hl_intern_printf("%s; %.1f%% of the time is spent there", diagnosis->why,
                                  100 * hl_share(e->analysis, function->tally));
@@ -363,10 +369,13 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
     if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
         return;
     const HlCalleeKind kind = hl_callee_kind(cause->name);
-    if (kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH)
+    const HlProfile *profile = e->analysis->profile;
+    /* Frame pointers may skip the caller of a math function. */
+    if ((kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH) && profile &&
+        !profile->has_nearest_callers)
         add_libm_time(e, diagnosis);
     const HlInlining inlining = hl_inlining_of(e, cause);
-    if (inlining.obstacle < HL_INLINING_HAS_LOOPS)
+    if (inlining.obstacle < HL_INLINING_HAS_LOOPS && !hl_profile_has_callers(profile))
         add_callee_time(e, diagnosis, cause->name);
     if (inlining.refusal)
         g_ptr_array_add(diagnosis->evidence, (void *)inlining.refusal->remark->message);

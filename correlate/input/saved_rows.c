@@ -82,6 +82,12 @@ static void read_time(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     loop->time.own = detail ? tally_of(analysis, part(detail, "own")) : loop->time.self;
     loop->time.kernel = tally_of(analysis, part(detail, "kernel"));
     loop->diagnosis.callee = tally_of(analysis, part(detail, "callee"));
+    HL_EACH_SAVED (item, row, "callees") {
+        const HlLoopCallee callee = {hl_saved_text(item, "name") ?: "",
+                                     hl_saved_text(item, "through"), NULL,
+                                     tally_of(analysis, item)};
+        g_array_append_val(loop->time.callees, callee);
+    }
     HL_EACH_SAVED (item, detail, "lines") {
         const HlLoopLine line = {hl_saved_small(item, "line"), tally_of(analysis, item)};
         g_array_append_val(loop->time.lines, line);
@@ -180,6 +186,7 @@ static void read_functions(HlAnalysis *analysis, yajl_val document)
 {
     g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
     const char *unknown = hl_intern("[unknown]");
+    analysis->unreached = tally_of(analysis, part(part(document, "detail"), "unreached"));
     HL_EACH_SAVED (row, part(document, "detail"), "modules") {
         HlImage *image = add_image(analysis, images, hl_saved_text(row, "name") ?: unknown,
                                    hl_saved_flag(row, "program"));

@@ -76,9 +76,14 @@ static void want_file(GHashTable *wanted, const char *file)
 static GHashTable *sampled_files(const HlAnalysis *analysis)
 {
     GHashTable *wanted = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlFunction, function, analysis->hotspots.functions)
-        if (function->scope && function->scope->unit)
-            want_file(wanted, function->scope->unit->source.file);
+    /* A loop may have all its samples in its calls. */
+    const HlScope *last = NULL;
+    HL_EACH (const HlSampledAddress, sampled, analysis->addresses->list) {
+        const HlScope *function = hl_scope_function(sampled->location.scope);
+        if (function && function != last && function->unit)
+            want_file(wanted, function->unit->source.file);
+        last = function;
+    }
     HL_EACH (const HlLine, line, analysis->hotspots.lines)
         if (line->site.file)
             want_file(wanted, line->site.file->recorded);

@@ -51,5 +51,6 @@ HlCall *hl_user_calls_find(const HlAnalysis *analysis);
 HlHotspots hl_tally_hotspots(const HlAnalysis *analysis);
 
 /* An element for each of the analysis's loops; the caller frees the array. Adds the time that is no
- * loop's own to `outside`. */
-HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside);
+ * loop's own to `outside`, and that part of it whose stack ends too early to tell to `unreached`.
+ */
+HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside, HlTally *unreached);

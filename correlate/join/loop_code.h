@@ -41,10 +41,11 @@ typedef struct HlMachine {
     GArray *exits;    /* HlSite: its machine loops' ways out, where GCC places its verdict */
     GArray *inner;    /* HlInnerLoop */
     HlTally parts[HL_PART_COUNT];
-    HlForm form;          /* of the main vector code; its kind is HL_FORM_NONE without any */
-    bool has_vector_loop; /* and not only packed statements in straight code */
-    bool has_inner;       /* some machine loop is nested in it */
-    const char *replaced; /* "memcpy" or the like, if that is what it became */
+    HlForm form;             /* of the main vector code; its kind is HL_FORM_NONE without any */
+    bool has_vector_loop;    /* and not only packed statements in straight code */
+    bool has_inner;          /* some machine loop is nested in it */
+    const char *replaced;    /* "memcpy" or the like, if that is what it became */
+    bool is_replaced_inline; /* by one instruction that does that, and not by a call */
 
     /* Where vector code exists but scalar code runs: whether the scalar loop's runs are long, which
      * a remainder's never are. */

@@ -1,5 +1,6 @@
 #include "correlate/join/join.h"
 
+#include "correlate/join/calls.h"
 #include "correlate/join/loop_code.h"
 #include "correlate/join/nest.h"
 #include "correlate/join/unrolled_copies.h"
@@ -309,7 +310,9 @@ static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
     const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
     const HlNest *around = loop ? mapper->mapped[loop->index] : NULL,
                  *written_in = mapper->by_line[index];
-    if (loop && !loop->inner->len)
+    const HlMachine *own =
+        written_in && written_in->loop ? written_in->loop->compiled.machine : NULL;
+    if (loop && !loop->inner->len && !(own && own->replaced))
         return around;
     /* Straight code of a source loop that also has a machine loop is its set-up or remainder. */
     for (const HlNest *nest = written_in; nest && nest != around; nest = nest->parent)
@@ -371,6 +374,8 @@ static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray
 static const char *library_routine(const HlInstruction *instruction)
 {
     static const char *const routines[] = {"memcpy", "memmove", "memset", "strlen", NULL};
+    if (instruction->properties & (HL_COPIES_BLOCK | HL_FILLS_BLOCK))
+        return instruction->properties & HL_COPIES_BLOCK ? "memcpy" : "memset";
     return instruction->callee && g_strv_contains(routines, instruction->callee)
                ? instruction->callee
                : NULL;
@@ -386,7 +391,11 @@ static void find_replaced_loops(Mapper *mapper, GPtrArray *rows)
             hl_source_cache_mentions(mapper->analysis->sources, written_in->file,
                                      written_in->source, routine))
             continue;
-        machine_of(mapper, written_in, rows)->replaced = routine;
+        HlMachine *machine = machine_of(mapper, written_in, rows);
+        machine->replaced = routine;
+        machine->is_replaced_inline = !hl_code_instruction(mapper->code, i)->callee;
+        for (HlLoop *outer = written_in->loop->parent; outer; outer = outer->parent)
+            outer->compiled.machine->has_inner = true;
         g_hash_table_add(mapper->looping, (void *)written_in);
     }
 }
@@ -466,8 +475,10 @@ static bool map_function(const HlAnalysis *analysis, HlLoopMap *map, HlNests *ne
     uint32_t index;
     for (guint i = 0; addresses && i < addresses->len; i++) {
         const HlSampledAddress *sampled = addresses->pdata[i];
-        if (hl_code_find(code, sampled->address, &index))
-            hl_tally_add(&tallies[index], sampled->tally);
+        if (!hl_code_find(code, sampled->address, &index))
+            continue;
+        hl_tally_add(&tallies[index], sampled->tally);
+        hl_tally_add(&tallies[index], sampled->in_library);
     }
     locate(&mapper);
     make_rows(&mapper);
@@ -492,6 +503,23 @@ static void map_named(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests
     g_hash_table_insert(map->by_address, sampled, hl_nest_loop(nests, nest, sampled->image));
 }
 
+/* The loop within a routine that calls back gets a row at the call, which is where to mend it. */
+static void map_callback(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
+                         HlSampledAddress *call)
+{
+    const HlSite site = hl_site(analysis->sources, &call->location.place);
+    const HlNest *nest = hl_nest_unwritten(nests, call->location.scope, site, NULL);
+    HlLoop *loop = hl_nest_loop(nests, nest, call->image);
+    if (!loop || loop->compiled.machine)
+        return;
+    loop->parent = g_hash_table_lookup(map->by_address, call);
+    loop->end_line = site.line;
+    loop->compiled.ran = HL_RAN_SCALAR;
+    loop->compiled.routine = call->callee;
+    loop->compiled.callback = call->callback->name;
+    g_hash_table_insert(map->by_address, call, loop);
+}
+
 static void map_sampled(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,
                         const HlSampledAddresses *addresses)
 {
@@ -501,9 +529,7 @@ static void map_sampled(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nes
         if (sampled->named && !sampled->image->is_system)
             map_named(analysis, map, nests, sampled);
         const HlScope *function = hl_scope_function(sampled->location.scope);
-        /* The loops of the C library are not the user's to mend; their time goes to its caller. */
-        if (!function || !function->unit ||
-            (sampled->image->is_system && !sampled->image->module->is_program))
+        if (!function || !function->unit || hl_address_is_library(sampled))
             continue;
         GPtrArray *group = g_hash_table_lookup(by_function, function);
         if (!group) {
@@ -522,6 +548,9 @@ static void map_sampled(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nes
                 map->by_address, sampled,
                 hl_nest_loop(nests, hl_nest_at(nests, sampled->location), sampled->image));
     }
+    HL_EACH (HlSampledAddress, sampled, addresses->list)
+        if (sampled->callback)
+            map_callback(analysis, map, nests, sampled);
 }
 
 static void map_all(const HlAnalysis *analysis, HlLoopMap *map, HlNests *nests,

@@ -1,6 +1,7 @@
 #include "correlate/join/sampled_addresses.h"
 
 #include "correlate/binary/binary.h"
+#include "correlate/join/calls.h"
 #include "correlate/join/stacks.h"
 
 static guint hash_address(const void *key)
@@ -64,6 +65,7 @@ HlSampledAddresses *hl_addresses_locate(const HlAnalysis *analysis)
             sampled->location = hl_binary_locate(binary, sampled->address);
     }
     hl_stacks_complete(addresses, analysis);
+    hl_calls_tally(addresses, analysis);
     hl_sort(addresses->list, compare_addresses);
     return addresses;
 }

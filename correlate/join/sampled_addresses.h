@@ -11,13 +11,18 @@ typedef struct {
     HlLocation location;
     const HlNamed *named; /* NULL unless the profile gives it by name */
     HlTally tally;        /* with this address innermost; zero for one that only calls */
+
+    /* Of a call in the user's code that stacks pass through; else zero. */
+    const char *callee;      /* the symbol that it reaches */
+    bool calls_users_code;   /* which has debug info */
+    HlTally in_library;      /* in the library code that it enters */
+    const HlScope *callback; /* that a routine such as qsort calls for it */
 } HlSampledAddress;
 
 typedef struct HlSampledAddresses {
     GPtrArray *list;      /* HlSampledAddress, by image and address */
     GHashTable *by_frame; /* HlFrame to HlSampledAddress */
-    GHashTable
-        *skipped; /* a sampled HlFrame to the HlSampledAddress of a caller that its stack lacks */
+    GHashTable *skipped;  /* an HlFrame to the HlSampledAddress of a caller that its stack lacks */
 } HlSampledAddresses;
 
 /* Empty for an analysis without a profile. */

@@ -2,6 +2,7 @@
 
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
+#include "correlate/join/calls.h"
 #include "correlate/machine/code.h"
 #include "correlate/model/callee.h"
 
@@ -82,72 +83,137 @@ math_call_in_main(GHashTable *codes, const HlSampledAddresses *addresses, const 
     return NULL;
 }
 
-static const HlInstruction *skipped_call(GHashTable *codes, const HlSampledAddress *leaf,
-                                         const HlSampledAddress *caller)
+/* The call at a caller's address, if that is in the user's code. */
+static const HlInstruction *call_at(GHashTable *codes, const HlSampledAddress *caller)
 {
     HlBinary *binary = caller->image->binary;
-    if (!binary || caller->image->is_system || leaf->image->module->kind != HL_MODULE_FILE)
+    if (!binary || hl_address_is_library(caller))
         return NULL;
     const HlCode *code = code_of(codes, binary, hl_scope_function(caller->location.scope));
     uint32_t index;
-    if (!code || !hl_code_find(code, caller->address, &index) ||
-        hl_code_instruction(code, index)->flow != HL_FLOW_CALL)
+    const HlInstruction *call = code && hl_code_find(code, caller->address, &index)
+                                    ? hl_code_instruction(code, index)
+                                    : NULL;
+    return call && call->flow == HL_FLOW_CALL ? call : NULL;
+}
+
+/* The only tail call that can lead to `running`, which is NULL for a library's code. */
+static const HlInstruction *only_tail_call(const HlCode *code, const HlScope *running)
+{
+    const HlInstruction *only = NULL;
+    for (guint i = 0; code && i < code->instructions->len; i++) {
+        const HlInstruction *call = hl_code_instruction(code, i);
+        if (call->flow != HL_FLOW_TAIL_CALL)
+            continue;
+        if (!call->callee || target_of(code->binary, call) != running ||
+            (only && (only->callee != call->callee ||
+                      hl_binary_locate(code->binary, only->address).place.line !=
+                          hl_binary_locate(code->binary, call->address).place.line)))
+            return NULL;
+        only = call;
+    }
+    return only;
+}
+
+static const HlInstruction *skipped_call(GHashTable *codes, const HlSampledAddress *callee,
+                                         const HlSampledAddress *caller, bool is_unwound)
+{
+    const HlInstruction *call = call_at(codes, caller);
+    if (!call || callee->image->module->kind != HL_MODULE_FILE)
         return NULL;
-    const HlScope *called = target_of(binary, hl_code_instruction(code, index));
-    const HlScope *running = hl_scope_function(leaf->location.scope);
-    if (leaf->image != caller->image || (running && g_str_has_suffix(running->name, "@plt")))
+    HlBinary *binary = caller->image->binary;
+    const HlScope *called = target_of(binary, call);
+    const HlScope *running = hl_scope_function(callee->location.scope);
+    if (callee->image != caller->image || (running && g_str_has_suffix(running->name, "@plt")))
         running = NULL;
     else if (!running || !running->unit)
         return NULL;
     if (!called || called == running)
         return NULL;
-    return only_call(codes, code_of(codes, binary, called), running, hl_image_is_libm(leaf->image));
+    const HlCode *code = code_of(codes, binary, called);
+    return is_unwound ? only_tail_call(code, running)
+                      : only_call(codes, code, running, hl_image_is_libm(callee->image));
+}
+
+static void set_callee(HlSampledAddress *sampled, const HlInstruction *call)
+{
+    sampled->callee = call->callee;
+    sampled->calls_users_code = target_of(sampled->image->binary, call);
+}
+
+static HlSampledAddress *address_of_call(HlSampledAddresses *addresses, GHashTable *by_call,
+                                         const HlImage *image, const HlInstruction *call)
+{
+    HlSampledAddress *sampled = g_hash_table_lookup(by_call, call);
+    if (!sampled) {
+        sampled = g_new0(HlSampledAddress, 1);
+        sampled->image = image;
+        sampled->address = call->address + call->length - 1;
+        sampled->location = hl_binary_locate(image->binary, sampled->address);
+        set_callee(sampled, call);
+        g_hash_table_insert(by_call, (void *)call, sampled);
+        g_ptr_array_add(addresses->list, sampled);
+    }
+    return sampled;
 }
 
 void hl_stacks_complete(HlSampledAddresses *addresses, const HlAnalysis *analysis)
 {
-    if (!analysis->profile || !analysis->profile->has_stacks)
+    const HlProfile *profile = analysis->profile;
+    if (!hl_profile_has_callers(profile))
         return;
     g_autoptr(GHashTable) codes =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_code_free);
     g_autoptr(GHashTable) by_call = g_hash_table_new(NULL, NULL);
+    const bool is_unwound = !profile->has_stacks;
     const HlImage *program = NULL;
     const HlInstruction *in_main =
-        analysis->profile->threads == 1 ? math_call_in_main(codes, addresses, &program) : NULL;
-    HL_EACH (const HlFrame, frame, analysis->profile->frames) {
-        if (!frame->samples || !frame->caller)
+        !is_unwound && profile->threads == 1 ? math_call_in_main(codes, addresses, &program) : NULL;
+    HL_EACH (const HlFrame, frame, profile->frames) {
+        HlSampledAddress *caller = g_hash_table_lookup(addresses->by_frame, frame->caller);
+        const HlSampledAddress *callee = g_hash_table_lookup(addresses->by_frame, frame);
+        const HlInstruction *made = caller ? call_at(codes, caller) : NULL;
+        if (made)
+            set_callee(caller, made);
+        if (!caller || (!is_unwound && !frame->samples))
             continue;
-        const HlSampledAddress *caller = g_hash_table_lookup(addresses->by_frame, frame->caller);
-        const HlSampledAddress *leaf = g_hash_table_lookup(addresses->by_frame, frame);
         const bool from_start =
-            g_str_has_prefix(caller->image->name, "libc.") && hl_image_is_libm(leaf->image);
+            g_str_has_prefix(caller->image->name, "libc.") && hl_image_is_libm(callee->image);
         const HlImage *image = from_start ? program : caller->image;
-        const HlInstruction *call = from_start ? in_main : skipped_call(codes, leaf, caller);
-        if (!call || !image)
-            continue;
-        HlSampledAddress *sampled = g_hash_table_lookup(by_call, call);
-        if (!sampled) {
-            sampled = g_new0(HlSampledAddress, 1);
-            sampled->image = image;
-            sampled->address = call->address + call->length - 1;
-
-            sampled->location = hl_binary_locate(image->binary, sampled->address);
-            g_hash_table_insert(by_call, (void *)call, sampled);
-            g_ptr_array_add(addresses->list, sampled);
-        }
-        g_hash_table_insert(addresses->skipped, (void *)frame, sampled);
+        const HlInstruction *call =
+            from_start ? in_main : skipped_call(codes, callee, caller, is_unwound);
+        if (call && image)
+            g_hash_table_insert(addresses->skipped, (void *)frame,
+                                address_of_call(addresses, by_call, image, call));
     }
 }
 
 void hl_stack_of(const HlSampledAddresses *addresses, const HlFrame *leaf, GPtrArray *stack)
 {
     g_ptr_array_set_size(stack, 0);
-    HlSampledAddress *skipped = g_hash_table_lookup(addresses->skipped, leaf);
     for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
         g_ptr_array_add(stack, g_hash_table_lookup(addresses->by_frame, frame));
-        if (frame == leaf && skipped)
+        HlSampledAddress *skipped = g_hash_table_lookup(addresses->skipped, frame);
+        if (skipped)
             g_ptr_array_add(stack, skipped);
     }
+}
+
+static bool is_start(const HlScope *function)
+{
+    return function && g_strv_contains((const char *[]){"main", "MAIN__", "_QQmain", "start_thread",
+                                                        "gomp_thread_start", "_dl_start", NULL},
+                                       function->symbol ?: function->name);
+}
+
+bool hl_stack_is_cut(const HlSampledAddresses *addresses, const HlFrame *leaf)
+{
+    for (const HlFrame *frame = leaf; frame && leaf->is_cut; frame = frame->caller) {
+        const HlSampledAddress *sampled = g_hash_table_lookup(addresses->by_frame, frame);
+        if (is_start(hl_scope_function(sampled->location.scope)))
+            return false;
+    }
+    return leaf->is_cut;
 }
 
 /* Threads start in system libraries, which seldom have symbols: any caller there counts. */
@@ -160,9 +226,7 @@ static bool is_whole(const HlSampledAddresses *addresses, const HlFrame *leaf)
         const bool in_file = frame->module->kind == HL_MODULE_FILE;
         if (is_caller && in_file && (sampled->image->is_system || !function))
             return true;
-        if (function && g_strv_contains((const char *[]){"main", "MAIN__", "start_thread",
-                                                         "gomp_thread_start", NULL},
-                                        function->symbol ?: function->name))
+        if (is_start(function))
             return true;
         is_caller |= in_file;
     }

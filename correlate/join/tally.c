@@ -1,6 +1,7 @@
 #include "correlate/join/join.h"
 
 #include "correlate/binary/binary.h"
+#include "correlate/join/calls.h"
 #include "correlate/join/inlined_code.h"
 #include "correlate/join/stacks.h"
 
@@ -125,7 +126,64 @@ static void add_outside(GHashTable *outside, const HlImage *image, HlTally tally
     hl_tally_add(sum, tally);
 }
 
-HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside)
+/* The work of adding samples to loops. */
+typedef struct {
+    const HlAnalysis *analysis;
+    GHashTable *times;   /* HlLoop to HlLoopTime */
+    GHashTable *counted; /* a loop to its last leaf, so that recursion counts once */
+    GPtrArray *stack;
+} Tallier;
+
+/* The element of the stack whose loop a sample is for; else the length. */
+static guint find_owner(const Tallier *tallier, bool *in_runtime)
+{
+    HL_EACH (const HlSampledAddress, sampled, tallier->stack) {
+        *in_runtime = sampled_at && hl_call_enters_runtime(sampled);
+        if (*in_runtime)
+            break;
+        if (hl_loop_at(tallier->analysis, sampled))
+            return sampled_at;
+    }
+    return tallier->stack->len;
+}
+
+static void add_to_totals(const Tallier *tallier, const HlFrame *leaf,
+                          const HlSampledAddress *sampled)
+{
+    for (const HlLoop *loop = hl_loop_at(tallier->analysis, sampled); loop; loop = loop->parent) {
+        HlLoopTime *time = g_hash_table_lookup(tallier->times, loop);
+        if (g_hash_table_lookup(tallier->counted, loop) != leaf)
+            hl_tally_add(&time->total, (HlTally){leaf->samples, leaf->weight});
+        g_hash_table_insert(tallier->counted, (void *)loop, (void *)leaf);
+    }
+}
+
+static void add_to_owner(const Tallier *tallier, const HlFrame *leaf, guint owner)
+{
+    const HlTally tally = {leaf->samples, leaf->weight};
+    HlSourceCache *sources = tallier->analysis->sources;
+    const HlSampledAddress *sampled = tallier->stack->pdata[owner];
+    const HlLoop *loop = hl_loop_at(tallier->analysis, sampled);
+    HlLoopTime *time = g_hash_table_lookup(tallier->times, loop);
+    add_to_totals(tallier, leaf, sampled);
+    if (leaf->module->kind == HL_MODULE_KERNEL) {
+        hl_tally_add(&time->kernel, tally);
+        return;
+    }
+    hl_tally_add(&time->own, tally);
+    const uint32_t line = hl_loop_site_of(loop, sources, sampled->location).line;
+    hl_loop_lines_add(time->lines, (HlLoopLine){line ?: loop->site.line, tally});
+    hl_inlined_code_tally(loop, sources, sampled->location, tally, time);
+    if (!owner) {
+        hl_tally_add(&time->self, tally);
+        return;
+    }
+    HlLoopCallee callee = hl_callee_of_stack(sources, tallier->stack, owner);
+    callee.tally = tally;
+    hl_loop_callees_add(time->callees, callee);
+}
+
+HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside, HlTally *unreached)
 {
     HlLoopTime *times = g_new(HlLoopTime, analysis->loops->len);
     g_autoptr(GHashTable) by_loop = g_hash_table_new(NULL, NULL);
@@ -135,37 +193,27 @@ HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside)
     }
     if (!analysis->profile)
         return times;
-    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL); /* a loop to its last leaf */
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    const Tallier tallier = {analysis, by_loop, counted, stack};
     HL_EACH (const HlFrame, leaf, analysis->profile->frames) {
         const HlTally tally = {leaf->samples, leaf->weight};
         const HlSampledAddress *innermost =
-                                   g_hash_table_lookup(analysis->addresses->by_frame, leaf),
-                               *owner = NULL;
+            g_hash_table_lookup(analysis->addresses->by_frame, leaf);
         hl_stack_of(analysis->addresses, tally.samples ? leaf : NULL, stack);
-        HL_EACH (const HlSampledAddress, sampled, stack)
-            for (const HlLoop *loop = hl_loop_at(analysis, sampled); loop; loop = loop->parent) {
-                owner = owner ?: sampled;
-                if (g_hash_table_lookup(counted, loop) != leaf) /* recursion counts once */
-                    hl_tally_add(&((HlLoopTime *)g_hash_table_lookup(by_loop, loop))->total, tally);
-                g_hash_table_insert(counted, (void *)loop, (void *)leaf);
-            }
-        const HlLoop *loop = hl_loop_at(analysis, owner);
-        HlLoopTime *time = g_hash_table_lookup(by_loop, loop);
+        bool in_runtime = false;
+        const guint owner = find_owner(&tallier, &in_runtime);
+        /* Where only the nearest callers are known, a total from them would depend on their reach.
+         */
+        for (guint i = 0; analysis->profile->has_stacks && i < stack->len; i++)
+            add_to_totals(&tallier, leaf, stack->pdata[i]);
+        if (owner < stack->len)
+            add_to_owner(&tallier, leaf, owner);
+        else if (!in_runtime && hl_stack_is_cut(analysis->addresses, leaf))
+            hl_tally_add(unreached, tally);
         /* The kernel's time is never a loop's own, with stacks or without. */
-        const bool in_kernel = leaf->module->kind == HL_MODULE_KERNEL;
-        if (owner && in_kernel)
-            hl_tally_add(&time->kernel, tally);
-        if (!owner || in_kernel) {
+        if (owner == stack->len || leaf->module->kind == HL_MODULE_KERNEL)
             add_outside(outside, innermost->image, tally);
-            continue;
-        }
-        hl_tally_add(&time->own, tally);
-        const uint32_t line = hl_loop_site_of(loop, analysis->sources, owner->location).line;
-        hl_loop_lines_add(time->lines, (HlLoopLine){line ?: loop->site.line, tally});
-        hl_inlined_code_tally(loop, analysis->sources, owner->location, tally, time);
-        if (hl_loop_at(analysis, innermost))
-            hl_tally_add(&time->self, tally);
     }
     return times;
 }

@@ -138,7 +138,7 @@ HlCall *hl_user_calls_find(const HlAnalysis *analysis)
         if (loop->site.file->is_system && !calls[loop_at].site.file)
             g_hash_table_insert(wanted, loop, &calls[loop_at]);
     }
-    if (analysis->profile && analysis->profile->has_stacks)
+    if (hl_profile_has_callers(analysis->profile))
         from_stacks(analysis, wanted);
     from_binary(analysis, calls);
     return calls;

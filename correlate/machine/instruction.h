@@ -28,6 +28,8 @@ enum {
     HL_IS_EXTENDED_VECTOR = 1 << 8,
     HL_SAVES_FRAME_POINTER = 1 << 9,
     HL_RESTORES_FRAME_POINTER = 1 << 10,
+    HL_COPIES_BLOCK = 1 << 11, /* a whole memcpy */
+    HL_FILLS_BLOCK = 1 << 12,
 };
 
 typedef struct {

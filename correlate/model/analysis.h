@@ -51,9 +51,10 @@ typedef struct HlAnalysis {
     struct HlSampledAddresses *addresses;
     HlHotspots hotspots;
     HlFeedback feedback;
-    GPtrArray *loops; /* HlLoop, by own time, then by site */
+    GPtrArray *loops; /* HlLoop, by own time and the kernel's for it, then by site */
     HlLoopMap map;
     GHashTable *outside;       /* HlImage to the HlTally of its time that is no loop's own */
+    HlTally unreached;         /* of that, in stacks that were cut before they reached a loop */
     struct HlBalance *balance; /* NULL unless the profile has slices */
     GPtrArray *checks;         /* HlCheck, by image */
     struct HlTuning *tuning;   /* NULL unless `tune` ran */

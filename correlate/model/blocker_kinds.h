@@ -8,6 +8,7 @@ KIND(UNNAMED_VOLATILE, VOLATILE_OR_ATOMIC,
 KIND(POINTER_CHASE, POINTER_CHASE, "{0?@: }each element's address is loaded from the one before")
 KIND(INDIRECT_CALL, CALL, "a call through a pointer or a virtual function stays in the loop")
 KIND(CALL, CALL, "{1?the call to @|a call} stays in the loop")
+KIND(CALLBACK, CALL, "{2} is called through {1}'s pointer, so it cannot be inlined")
 KIND(EXIT_STATEMENT, EARLY_EXIT, "{0} may leave the loop early, so the count is not known on entry")
 KIND(FAILED_CHECK, EARLY_EXIT, "a check that throws or aborts may leave the loop in any iteration")
 KIND(DATA_EXIT, EARLY_EXIT, "the loop may end early, on a test of its data")
@@ -22,8 +23,8 @@ KIND(EARLIER_RESULT, RECURRENCE, "{0} is the result of an earlier iteration")
 KIND(CARRIED_VALUE, RECURRENCE, "each iteration needs a result of the one before")
 KIND(SAID_RECURRENCE, RECURRENCE,
      "the compiler found that an iteration needs the result of an earlier one")
-KIND(ERRNO_BRANCH, MATH_ERRNO, "{0} may set errno, so each iteration keeps a branch and a call")
-KIND(ERRNO_CALL, MATH_ERRNO, "{0|a math function} may set errno, so each iteration keeps a call")
+KIND(ERRNO_BRANCH, MATH_ERRNO, "{1|it} may set errno, so each iteration keeps a branch and a call")
+KIND(ERRNO_CALL, MATH_ERRNO, "{1|a math function} may set errno, so each iteration keeps a call")
 KIND(RELOAD, ALIASING,
      "the store to {1} may change {0}, so that is loaded again in every iteration")
 KIND(RELOADED_BOUND, ALIASING,
@@ -58,7 +59,7 @@ KIND(CROSSWISE, STRIDED_ACCESS,
 KIND(FIXED_STRIDE, STRIDED_ACCESS, "{0} steps by {1} elements, and not to the next one")
 KIND(RUN_TIME_STRIDE, STRIDED_ACCESS, "{0|an access} steps by an amount that is set at run time")
 KIND(STRIDE, STRIDED_ACCESS, "{0|an access} does not simply step to the next element")
-KIND(NO_INSTRUCTION, UNSUPPORTED_OPERATION, "this target has no instruction for {0}")
+KIND(NO_INSTRUCTION, UNSUPPORTED_OPERATION, "this target has no instruction for {1}")
 KIND(STRICT_ROUNDING, UNSUPPORTED_OPERATION, "{0} has no vector form with these flags")
 KIND(NO_VECTOR_FORM, UNSUPPORTED_OPERATION, "{0} has no vector instruction on this target")
 KIND(ASSEMBLY, UNSUPPORTED_OPERATION, "inline assembly has no vector form")
@@ -83,6 +84,7 @@ KIND(OVERLAP, OVERLAP_AT_RUN_TIME,
 KIND(SHORT_RUNS, SHORT_TRIP_COUNT,
      "it runs too few iterations at a time: {1}% of its samples are in the vector body")
 KIND(REPLACED, LIBRARY_CALL, "it became a call to {0|a library routine}")
+KIND(REPLACED_INLINE, LIBRARY_CALL, "it became a {0}, inlined as one instruction")
 KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost")
 KIND(IDLE_INNER_LOOP, INNER_LOOP,
      "{0} hardly ran, but compilers seldom vectorize a loop that holds another")

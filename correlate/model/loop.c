@@ -8,7 +8,8 @@ static GArray *new_hints(void)
 HlLoopTime hl_loop_time_new(void)
 {
     return (HlLoopTime){.lines = g_array_new(false, false, sizeof(HlLoopLine)),
-                        .inlined = g_array_new(false, false, sizeof(HlInlinedLine))};
+                        .inlined = g_array_new(false, false, sizeof(HlInlinedLine)),
+                        .callees = g_array_new(false, false, sizeof(HlLoopCallee))};
 }
 
 HlCompilerVerdict hl_compiler_verdict_new(void)
@@ -32,6 +33,7 @@ void hl_loop_set_time(HlLoop *loop, HlLoopTime time)
 {
     g_array_unref(loop->time.lines);
     g_array_unref(loop->time.inlined);
+    g_array_unref(loop->time.callees);
     loop->time = time;
 }
 
@@ -54,6 +56,32 @@ void hl_loop_set_trials(HlLoop *loop, HlTrials trials)
     g_array_unref(loop->trials.tried);
     g_array_unref(loop->trials.hints);
     loop->trials = trials;
+}
+
+static int heaviest_callee_first(const void *left, const void *right)
+{
+    const HlLoopCallee *a = left, *b = right;
+    return HL_COMPARE(b->tally.weight, a->tally.weight) ?: g_strcmp0(a->name, b->name) ?: g_strcmp0(a->through, b->through);
+}
+
+void hl_loop_callees_add(GArray *callees, HlLoopCallee more)
+{
+    HlLoopCallee *same = NULL;
+    HL_EACH_IN (HlLoopCallee, callee, callees)
+        if (callee->name == more.name && callee->through == more.through)
+            same = callee;
+    if (same)
+        hl_tally_add(&same->tally, more.tally);
+    else
+        g_array_append_val(callees, more);
+    g_array_sort(callees, heaviest_callee_first);
+}
+
+HlTally hl_loop_cost(const HlLoop *loop)
+{
+    HlTally cost = loop->time.own;
+    hl_tally_add(&cost, loop->time.kernel);
+    return cost;
 }
 
 HlLoop *hl_loop_new(HlSite site)
@@ -127,6 +155,8 @@ void hl_loop_time_add(HlLoopTime *sum, const HlLoopTime *more)
     hl_tally_add(&sum->own, more->own);
     hl_tally_add(&sum->self, more->self);
     hl_tally_add(&sum->kernel, more->kernel);
+    HL_EACH_IN (const HlLoopCallee, callee, more->callees)
+        hl_loop_callees_add(sum->callees, *callee);
     HL_EACH_IN (const HlLoopLine, line, more->lines)
         hl_loop_lines_add(sum->lines, *line);
     HL_EACH_IN (const HlInlinedLine, line, more->inlined)

@@ -38,6 +38,14 @@ typedef struct {
     HlTally tally;
 } HlInlinedLine;
 
+/* A loop's time in what it calls, as far as that is in no other loop. */
+typedef struct {
+    const char *name;    /* as the user wrote the call */
+    const char *through; /* the loop's own callee, if it is that which calls a library; else NULL */
+    const char *symbol;  /* that the loop itself calls; NULL if it is not known */
+    HlTally tally;
+} HlLoopCallee;
+
 /* What its machine code is. Zero where that was not read. */
 typedef struct {
     HlRan ran;
@@ -47,13 +55,15 @@ typedef struct {
     /* The loop around it was unrolled, and the copies with other vector widths have other rows. */
     bool is_unrolled_copy;
     struct HlMachine *machine;
+    const char *routine, *callback; /* set if it is the loop within a routine such as qsort */
 } HlCompiledLoop;
 
 typedef struct {
     HlTally total;   /* with inner loops and, given stacks, with calls and the kernel */
-    HlTally own;     /* without inner loops or the kernel; this ranks it */
+    HlTally own;     /* without inner loops or the kernel */
     HlTally self;    /* without calls either */
     HlTally kernel;  /* in the kernel on its own behalf; only with stacks */
+    GArray *callees; /* HlLoopCallee: `own` less `self`, the heaviest first */
     GArray *lines;   /* HlLoopLine: `own` by line of its file */
     GArray *inlined; /* HlInlinedLine: the part of `own` that is in such lines */
 } HlLoopTime;
@@ -144,6 +154,11 @@ HlSite hl_loop_place_within(const HlLoop *inner, const HlLoop *outer);
 
 /* "the loop at line 12", with the file if that is not the one of `from`. Interned. */
 const char *hl_loop_name_from(const HlLoop *loop, const HlLoop *from);
+
+void hl_loop_callees_add(GArray *callees, HlLoopCallee more);
+
+/* Its own time and the kernel's on its behalf, which rank it. */
+HlTally hl_loop_cost(const HlLoop *loop);
 
 /* Its `user_call`, or NULL if it has none. */
 const HlCall *hl_loop_user_call(const HlLoop *loop);

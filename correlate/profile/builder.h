@@ -21,7 +21,8 @@ typedef struct {
     uint64_t weight;         /* of them all */
     uint64_t time;           /* in nanoseconds on this input's clock; 0 if not known */
     uint32_t pid, tid;
-    bool has_stack; /* its callers were recorded, though there may be none */
+    bool has_stack;           /* its callers were recorded, though there may be none */
+    bool has_nearest_callers; /* or only the nearest of them */
 } HlSample;
 
 /* `name` is as hl_event_name gives it. */
@@ -36,6 +37,9 @@ void hl_profile_mapping(const HlModule *module, HlInode inode, uint64_t mapped_f
 
 HlFrame *hl_profile_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
                           uint64_t offset);
+
+/* The outermost frame of a stack that is known to go on. */
+HlFrame *hl_profile_cut_frame(HlEventTally *tally, const HlModule *module, uint64_t offset);
 
 /* Samples may come in any order. */
 void hl_profile_sample(HlEventTally *tally, const HlSample *sample);

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "correlate/profile/callers.h"
 #include "correlate/profile/event_name.h"
 
 /* Positions among perf_event_attr's bit fields. */
@@ -116,6 +117,8 @@ static HlPerfEvent parse_attr(HlCursor attr)
         kind_of(&event) == HL_EVENT_CLOCK && u64_at(attr, 16) == HL_FINE_CLOCK_MARK;
     event.has_user_stacks =
         event.sample_type & PERF_SAMPLE_CALLCHAIN && !has_flag(attr, FLAG_EXCLUDE_CALLCHAIN_USER);
+    event.has_nearest_callers =
+        event.has_user_stacks && u64_at(attr, 24) == HL_NEAREST_CALLERS_MARK;
     if (has_flag(attr, FLAG_FREQ))
         event.period = kind_of(&event) == HL_EVENT_CLOCK ? 1000000000 / event.period : 1;
     return event;

@@ -10,11 +10,12 @@ typedef struct {
     uint64_t period;  /* of a sample that states none */
     bool has_trailer; /* sample_id_all */
     bool samples_user_code, has_user_stacks;
-    bool is_inherited;    /* by new threads, each of which then has counts of its own */
-    bool is_fine_clock;   /* see HL_FINE_CLOCK_MARK */
-    const char *spelling; /* as recorded, or NULL */
-    HlEventTally *tally;  /* set by hl_perf_events_bind; NULL for a dummy event */
-    HlEventKind kind;     /* set by that too */
+    bool has_nearest_callers; /* see HL_NEAREST_CALLERS_MARK */
+    bool is_inherited;        /* by new threads, each of which then has counts of its own */
+    bool is_fine_clock;       /* see HL_FINE_CLOCK_MARK */
+    const char *spelling;     /* as recorded, or NULL */
+    HlEventTally *tally;      /* set by hl_perf_events_bind; NULL for a dummy event */
+    HlEventKind kind;         /* set by that too */
 } HlPerfEvent;
 
 /* One of an event's counters, of which there is one for each CPU or thread. */

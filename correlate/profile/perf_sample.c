@@ -1,6 +1,7 @@
 /* The second walk: each sample's addresses become frames. */
 #include <linux/perf_event.h>
 
+#include "correlate/profile/callers.h"
 #include "correlate/profile/perf_session.h"
 
 typedef struct HlPerfPlace Place;
@@ -49,6 +50,7 @@ static size_t locate_stack(HlPerfSession *session, const HlAddressSpace *space,
     const uint64_t sampled_context = context;
     bool interrupted = true; /* each context starts where it was stopped, not at a return address */
     bool is_deferred = false;
+    session->stack_is_cut = false;
     for (HlCursor chain = sample->chain; sample->event->has_user_stacks && chain.left;) {
         uint64_t address = hl_cursor_u64(&chain);
         if (address == CONTEXT_USER_DEFERRED && !is_deferred) {
@@ -56,6 +58,9 @@ static size_t locate_stack(HlPerfSession *session, const HlAddressSpace *space,
             is_deferred = true;
             address = PERF_CONTEXT_USER;
         }
+        session->stack_is_cut = address == HL_CHAIN_CUT && sample->event->has_nearest_callers;
+        if (session->stack_is_cut)
+            break;
         if (address >= PERF_CONTEXT_MAX) {
             context = address;
             interrupted = true;
@@ -77,6 +82,11 @@ static void count(const HlPerfSession *session, const HlPerfSample *parsed, size
     HlEventTally *tally = parsed->event->tally;
     if (!tally)
         return;
+    if (session->stack_is_cut) {
+        depth--;
+        sample.frame =
+            hl_profile_cut_frame(tally, session->stack[depth].module, session->stack[depth].offset);
+    }
     while (depth--)
         sample.frame = hl_profile_frame(tally, sample.frame, session->stack[depth].module,
                                         session->stack[depth].offset);
@@ -110,7 +120,8 @@ void hl_perf_visit_sample(HlPerfRecord *record, void *context)
         .time = parsed.time,
         .pid = parsed.pid,
         .tid = parsed.tid,
-        .has_stack = parsed.event->has_user_stacks,
+        .has_stack = parsed.event->has_user_stacks && !parsed.event->has_nearest_callers,
+        .has_nearest_callers = parsed.event->has_nearest_callers,
     };
     if (!parsed.readings.left)
         count(session, &parsed, depth, sample);

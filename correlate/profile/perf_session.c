@@ -279,21 +279,27 @@ static int compare_times(const void *left, const void *right)
     return HL_COMPARE(a->time, b->time);
 }
 
+void hl_perf_session_map(HlPerfSession *session)
+{
+    hl_sort(session->changes, compare_times);
+    HL_EACH (Change, change, session->changes) {
+        const uint64_t time = session->mapped_until = MAX(session->mapped_until, change->time);
+        if (change->kind == FORK) {
+            hl_processes_fork(session->processes, change->pid, time, change->parent);
+        } else if (change->kind == EXEC) {
+            hl_processes_exec(session->processes, change->pid, time);
+        } else {
+            change->mapping.module = module_of(session, change);
+            hl_processes_map(session->processes, change->pid, time, &change->mapping);
+        }
+    }
+}
+
 void hl_perf_session_settle(HlPerfSession *session)
 {
     hl_perf_events_bind(&session->events, session->profile);
     hl_perf_tails_settle(session->tails, hl_profile_cpu_time(session->profile).user);
-    hl_sort(session->changes, compare_times);
-    HL_EACH (Change, change, session->changes) {
-        if (change->kind == FORK) {
-            hl_processes_fork(session->processes, change->pid, change->time, change->parent);
-        } else if (change->kind == EXEC) {
-            hl_processes_exec(session->processes, change->pid, change->time);
-        } else {
-            change->mapping.module = module_of(session, change);
-            hl_processes_map(session->processes, change->pid, change->time, &change->mapping);
-        }
-    }
+    hl_perf_session_map(session);
     session->position = 0;
 }
 

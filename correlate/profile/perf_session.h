@@ -61,14 +61,16 @@ typedef struct {
     HlProcesses *processes;
     HlPerfTails *tails;
     HlPerfGaps *gaps;
-    GHashTable *deferred; /* the user call chains that were recorded after their samples */
-    uint64_t last_time;   /* of any sample */
+    GHashTable *deferred;  /* the user call chains that were recorded after their samples */
+    uint64_t mapped_until; /* the time of the last change that `processes` has */
+    uint64_t last_time;    /* of any sample */
     const HlModule *kernel, *unknown;
     struct HlPerfPlace {
         const HlModule *module;
         uint64_t offset;
     } stack[2 * (UINT16_MAX / 8) +
-            1];        /* of one sample, innermost first; two records hold no more */
+            1]; /* of one sample, innermost first; two records hold no more */
+    bool stack_is_cut;
     uint64_t position; /* how many records this walk has seen */
     uint64_t lost_records, lost_samples, unreadable_records;
 } HlPerfSession;
@@ -84,6 +86,10 @@ void hl_perf_visit_setup(HlPerfRecord *record, void *context);
 void hl_perf_session_settle(HlPerfSession *session);
 void hl_perf_visit_sample(HlPerfRecord *record, void *context);
 void hl_perf_session_end(HlPerfSession *session, const char *input, HlProblems *problems);
+
+/* The part of settling that gives `processes` the changes. A reader of a live stream may repeat it,
+ * if it empties `changes` each time. */
+void hl_perf_session_map(HlPerfSession *session);
 
 /* The user call chain that a sample's cookie stands for; empty if it was never recorded. */
 HlCursor hl_perf_deferred_chain(const HlPerfSession *session, uint32_t tid, uint64_t cookie);

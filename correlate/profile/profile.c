@@ -29,7 +29,7 @@ struct HlEventTally {
     uint64_t samples, weight, missed;
     uint64_t span; /* the longest of any input, from first sample to last */
     uint32_t processes, threads;
-    bool has_stacks;
+    bool has_stacks, has_nearest_callers;
     InputTally input;
     HlSample previous;
     uint64_t offered; /* bounds every sum of samples or weights, also before the filter */
@@ -80,7 +80,8 @@ static guint hash_frame(const void *key)
 static gboolean same_frame(const void *left, const void *right)
 {
     const HlFrame *a = left, *b = right;
-    return a->offset == b->offset && a->caller == b->caller && a->module == b->module;
+    return a->offset == b->offset && a->caller == b->caller && a->module == b->module &&
+           a->is_cut == b->is_cut;
 }
 
 static void free_tally(void *data)
@@ -169,17 +170,27 @@ void hl_profile_mapping(const HlModule *module, HlInode inode, uint64_t mapped_f
         known->inode = inode;
 }
 
-HlFrame *hl_profile_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
-                          uint64_t offset)
+static HlFrame *frame_like(HlEventTally *tally, HlFrame key)
 {
-    const HlFrame key = {.caller = caller, .module = module, .offset = offset};
     Frame *frame = g_hash_table_lookup(tally->frames, &key);
     if (!frame) {
         frame = g_new(Frame, 1);
-        *frame = (Frame){.public = key, .depth = caller ? ((const Frame *)caller)->depth + 1 : 0};
+        *frame = (Frame){.public = key,
+                         .depth = key.caller ? ((const Frame *)key.caller)->depth + 1 : 0};
         g_hash_table_add(tally->frames, frame);
     }
     return &frame->public;
+}
+
+HlFrame *hl_profile_frame(HlEventTally *tally, const HlFrame *caller, const HlModule *module,
+                          uint64_t offset)
+{
+    return frame_like(tally, (HlFrame){caller, module, offset, .is_cut = caller && caller->is_cut});
+}
+
+HlFrame *hl_profile_cut_frame(HlEventTally *tally, const HlModule *module, uint64_t offset)
+{
+    return frame_like(tally, (HlFrame){NULL, module, offset, .is_cut = true});
 }
 
 static void note_thread(HlEventTally *tally, const HlSample *sample)
@@ -202,6 +213,7 @@ static void keep_sample(HlEventTally *tally, const HlSample *sample)
     tally->samples += sample->count ?: 1;
     tally->weight += sample->weight;
     tally->has_stacks |= sample->has_stack;
+    tally->has_nearest_callers |= sample->has_nearest_callers;
     note_thread(tally, sample);
     if (sample->time) {
         InputTally *input = &tally->input;
@@ -361,7 +373,7 @@ static int compare_peers(const void *left, const void *right)
     if (a->caller != b->caller)
         return HL_COMPARE(((const Frame *)a->caller)->position,
                           ((const Frame *)b->caller)->position);
-    return compare_modules(a->module, b->module) ?: HL_COMPARE(a->offset, b->offset);
+    return compare_modules(a->module, b->module) ?: HL_COMPARE(a->offset, b->offset) ?: HL_COMPARE(a->is_cut, b->is_cut);
 }
 
 static void list_frames(const HlEventTally *tally, GPtrArray *list)
@@ -417,8 +429,9 @@ static void merge_identified(HlEventTally *tally, GHashTable *modules)
     g_autoptr(GPtrArray) frames = hl_table_values(old, compare_depths);
     HL_EACH (HlFrame, frame, frames) {
         const HlModule *module = g_hash_table_lookup(identified, frame->module) ?: frame->module;
-        HlFrame *merged = hl_profile_frame(tally, g_hash_table_lookup(moved, frame->caller), module,
-                                           frame->offset);
+        HlFrame *merged =
+            frame_like(tally, (HlFrame){g_hash_table_lookup(moved, frame->caller), module,
+                                        frame->offset, .is_cut = frame->is_cut});
         merged->samples += frame->samples;
         merged->weight += frame->weight;
         g_hash_table_insert(moved, frame, merged);
@@ -459,6 +472,7 @@ static void publish(HlEventTally *tally, HlProfile *profile)
     profile->processes = tally->processes;
     profile->threads = tally->threads;
     profile->has_stacks = tally->has_stacks;
+    profile->has_nearest_callers = tally->has_nearest_callers;
     list_frames(tally, profile->frames);
     profile->is_clock = tally->kind == HL_EVENT_CLOCK;
     if (profile->state->slicer) {

@@ -43,6 +43,7 @@ typedef struct HlFrame {
     uint64_t offset; /* in the module's file, else 0; a caller's lies inside its call instruction */
     uint64_t samples; /* taken with this frame innermost */
     uint64_t weight;  /* the sum of their periods */
+    bool is_cut;      /* its outermost caller has callers that were not recorded */
 } HlFrame;
 
 typedef struct {
@@ -80,7 +81,8 @@ typedef struct HlProfile {
     double seconds;        /* CPU time for a clock event, else from the first sample to the last */
     uint32_t processes, threads; /* that have a sample */
     uint32_t sleeping_threads;   /* that lived long without one */
-    bool has_stacks;
+    bool has_stacks;             /* meant to be whole; frame pointers may skip a caller */
+    bool has_nearest_callers;    /* from call-frame information, which skips none */
     bool is_unsampled; /* `samples` are event counts or milliseconds, and have no margin of error */
     bool is_clock;     /* weights are nanoseconds */
     /* Empty unless the filter asks for detail, and the profile tells threads apart. */
@@ -90,6 +92,11 @@ typedef struct HlProfile {
     const struct HlAddressLookup *lookup; /* set while inputs are read, if binaries may be opened */
     struct HlProfileState *state;         /* private */
 } HlProfile;
+
+static inline bool hl_profile_has_callers(const HlProfile *profile)
+{
+    return profile && (profile->has_stacks || profile->has_nearest_callers);
+}
 
 /* `event` picks one by name, and leaves `samples` 0 if it was not recorded. With NULL, time is
  * preferred (cycles or a clock). */

@@ -10,12 +10,20 @@
 #include <sys/wait.h>
 
 #include "correlate/profile/event_name.h"
-#include "correlate/record/exits.h"
+#include "correlate/record/relay.h"
+
+/* Commands name an event, and may have only 64 bytes. */
+#define USUAL_CLOCK "cpu-clock"
+#define FINE_CLOCK "cpu-clock-bursts"
 
 enum {
     START_TIMEOUT_MS = 20000,
-    USUAL_BUFFER = 512 << 10,
-    MIN_BUFFER = 16 << 10,
+    /* Bytes of the stack in a sample. The least gets out of libm and of the string functions. */
+    LEAST_STACK = 512,
+    MOST_STACK = 3072,
+    /* Bytes of stack a second that perf keeps up with: from one CPU's buffer, and from all. */
+    CPU_STACK_RATE = 6 << 20,
+    STACK_RATE = 48 << 20,
     FINE_FREQUENCY = 19997, /* its period is about what it costs to start and end a thread */
     BURST_MS = 1,
     ADAPT_MS = 10,
@@ -31,15 +39,15 @@ struct HlPerf {
     int control;            /* a socket: commands go to perf, and acknowledgements come back */
     int log;                /* what it prints */
     const char *fine_event; /* NULL if there is only the usual clock */
-    HlExits exits;
+    HlRelay *relay;
     uint64_t earlier_exits; /* before the window */
     /* In microseconds. `burst_start` is 0 between bursts. */
     int64_t start, next_look, window_start, short_until, burst_start;
     bool is_paused, was_paused;
+    bool knows_ping;
 };
 
-/* Ctrl-C is for the program, which may go on after it. If we are killed, perf completes its file.
- */
+/* Ctrl-C is for the program, which may go on after it. If we are killed, perf ends. */
 static void detach_from_terminal(void *unused)
 {
     (void)unused;
@@ -56,38 +64,56 @@ static int64_t kernel_setting(const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
+/* What is asked of perf. */
+typedef struct {
+    /* perf and Linux are 5.12 or later. Before, mappings have no build IDs, and a command cannot
+     * name an event. */
+    bool is_recent;
+    bool copies_stack;
+} Features;
+
+/* As terms of the event: the option would also record every mapping of data. */
+static const char *stack_terms(const HlSampling *sampling, bool is_fine)
+{
+    const unsigned rate = MIN(CPU_STACK_RATE, STACK_RATE / g_get_num_processors());
+    const unsigned size = is_fine ? LEAST_STACK : rate / sampling->frequency / 8 * 8;
+    return hl_intern_printf(",call-graph=dwarf,stack-size=%u",
+                            CLAMP(size, LEAST_STACK, MOST_STACK));
+}
+
 /* It stays well under the rate at which the kernel throttles. */
-static const char *fine_event_for(const HlSampling *sampling)
+static const char *fine_event_for(const HlSampling *sampling, Features features)
 {
     const int frequency =
         (int)MIN(kernel_setting("perf_event_max_sample_rate") / 2, FINE_FREQUENCY);
-    return sampling->adapts && frequency > (int)sampling->frequency
-               ? hl_intern_printf("cpu-clock/freq=%d,config1=%d/", frequency, HL_FINE_CLOCK_MARK)
+    return features.is_recent && sampling->adapts && frequency > (int)sampling->frequency
+               ? hl_intern_printf("cpu-clock/name=" FINE_CLOCK ",freq=%d,config1=%d%s/", frequency,
+                                  HL_FINE_CLOCK_MARK,
+                                  features.copies_stack ? stack_terms(sampling, true) : "")
                : NULL;
 }
 
-static GStrv perf_command(const HlSampling *sampling, pid_t pid, bool build_ids_in_mappings,
+static GStrv perf_command(const HlSampling *sampling, pid_t pid, Features features,
                           const char *fine_event)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    const char *event =
+        features.copies_stack
+            ? hl_intern_printf("cpu-clock/name=" USUAL_CLOCK "%s/", stack_terms(sampling, false))
+            : USUAL_CLOCK;
     /* Watching for BPF programs would add a second to every run. */
-    g_strv_builder_add_many(
-        words, "perf", "record", "--event=cpu-clock", "--no-buildid-cache", "--no-bpf-event",
-        "--control=fd:3,4", hl_intern_printf("--freq=%u", sampling->frequency),
-        hl_intern_printf("--pid=%d", pid), hl_intern_printf("--output=%s", sampling->path), NULL);
+    g_strv_builder_add_many(words, "perf", "record", "--event", event, "--no-buildid-cache",
+                            "--no-bpf-event", "--control=fd:3,4",
+                            hl_intern_printf("--freq=%u", sampling->frequency),
+                            hl_intern_printf("--pid=%d", pid), "--output=-", NULL);
     if (fine_event)
         g_strv_builder_add_many(words, "--event", fine_event, NULL);
     /* With a delay, mappings come from an event of their own, which goes on through a pause. */
     g_strv_builder_add(words, "--delay=-1");
-    if (sampling->limit)
-        g_strv_builder_add(words,
-                           hl_intern_printf("--max-size=%" G_GUINT64_FORMAT "B", sampling->limit));
-    /* perf checks the size only when it empties a buffer. */
-    if (sampling->limit && sampling->limit / 8 < USUAL_BUFFER)
-        g_strv_builder_add(words, hl_intern_printf("--mmap-pages=%" G_GUINT64_FORMAT "B",
-                                                   MAX(sampling->limit / 8, MIN_BUFFER)));
-    if (build_ids_in_mappings)
+    if (features.is_recent)
         g_strv_builder_add(words, "--buildid-mmap");
+    if (features.copies_stack)
+        g_strv_builder_add(words, "--user-callchains");
     if (sampling->stacks)
         g_strv_builder_add(words, "--call-graph=fp");
     return g_strv_builder_end(words);
@@ -109,21 +135,20 @@ static const char *complaint(const HlPerf *perf)
         return "it gave no reason";
     if (strstr(text, "Access to performance monitoring"))
         return denial();
-    if (strstr(text, "size limit reached"))
-        return "--data-limit is too small for what it writes first";
     char *error = strstr(text, "Error:");
     char *line = g_strchug(error ? error + strlen("Error:") : text);
-    /* Not its notes on our commands, nor the one on rounding the buffer's size. */
-    while (g_str_has_prefix(line, "Event") || g_str_has_prefix(line, "failed: can't find") ||
-           g_str_has_prefix(line, "rounding"))
+    /* Not its notes on our commands. */
+    while (g_str_has_prefix(line, "Event") || g_str_has_prefix(line, "failed: can't find"))
         line = g_strchug(line + strcspn(line, "\n"));
     return *line ? hl_intern_len(line, strcspn(line, "\n")) : "it gave no reason";
 }
 
-static int stop(const HlPerf *perf, int signal_number)
+/* Returns its status. It is reaped last, as the relay may signal it until the pipe has ended. */
+static int stop(const HlPerf *perf, int signal_number, HlRelayEnd *end)
 {
     int status = 0;
     kill(-perf->pid, signal_number);
+    *end = hl_relay_finish(perf->relay);
     waitpid(perf->pid, &status, 0);
     return status;
 }
@@ -148,9 +173,9 @@ static bool tell(const HlPerf *perf, const char *command)
 /* perf renames the event where it may not sample the kernel, and passes over an unknown name. */
 static void switch_clock(const HlPerf *perf, bool on, bool is_fine)
 {
-    const char *verb = on ? "enable" : "disable", *name = is_fine ? perf->fine_event : "cpu-clock";
-    if (name && tell(perf, hl_intern_printf("%s %s\n", verb, name)))
-        tell(perf, hl_intern_printf("%s %s%su\n", verb, name, is_fine ? "" : ":"));
+    const char *verb = on ? "enable" : "disable", *name = is_fine ? FINE_CLOCK : USUAL_CLOCK;
+    if ((!is_fine || perf->fine_event) && tell(perf, hl_intern_printf("%s %s\n", verb, name)))
+        tell(perf, hl_intern_printf("%s %s:u\n", verb, name));
 }
 
 /* Bursts keep their times through a pause, so that short stretches get their share of them. */
@@ -172,7 +197,7 @@ bool hl_perf_was_paused(const HlPerf *perf)
 
 static bool threads_are_short(HlPerf *perf, int64_t now)
 {
-    const uint64_t exits = hl_exits_count(&perf->exits);
+    const uint64_t exits = hl_relay_exits(perf->relay);
     const bool are_many = exits - perf->earlier_exits >= LEAST_EXITS;
     if (are_many)
         perf->short_until = now + WINDOW_US;
@@ -198,11 +223,11 @@ int hl_perf_adapt(HlPerf *perf)
 {
     int64_t now = g_get_monotonic_time();
     if (now >= perf->next_look) {
-        /* Any command makes perf write out its buffers. */
-        if (!perf->fine_event || (!perf->burst_start && !tell(perf, "ping\n")))
+        /* Any command makes perf write out its buffers, so little is lost if we are killed. */
+        if (!perf->knows_ping || (!perf->burst_start && !tell(perf, "ping\n")))
             return -1;
         const int64_t rest =
-            perf->burst_start || threads_are_short(perf, now)
+            perf->burst_start || (perf->fine_event && threads_are_short(perf, now))
                 ? switch_burst(perf)
                 : 1000L * (now - perf->start < G_USEC_PER_SEC ? ADAPT_MS : SLOW_ADAPT_MS);
         now = g_get_monotonic_time();
@@ -211,9 +236,7 @@ int hl_perf_adapt(HlPerf *perf)
     return (int)((perf->next_look - now + 999) / 1000);
 }
 
-/* `is_recent`: perf and Linux are 5.12 or later. Before, build IDs can only be written at the end,
- * and a command cannot name an event. */
-static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GError **error)
+static HlPerf *start(const HlSampling *sampling, pid_t pid, Features features, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -223,16 +246,18 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GErr
     HlPerf *perf = g_new(HlPerf, 1);
     *perf = (HlPerf){.control = ends[0],
                      .log = memfd_create("perf", MFD_CLOEXEC),
-                     .fine_event = is_recent ? fine_event_for(sampling) : NULL,
-                     .exits = {.path = sampling->path}};
-    g_auto(GStrv) argv = perf_command(sampling, pid, is_recent, perf->fine_event);
-    /* It holds our end too: if that closed, perf would quit without completing its file. */
+                     .knows_ping = features.is_recent,
+                     .fine_event = fine_event_for(sampling, features)};
+    g_auto(GStrv) argv = perf_command(sampling, pid, features, perf->fine_event);
+    int records;
+    /* It holds our end too: if that closed, perf would quit without emptying its buffers. */
     const bool spawned = g_spawn_async_with_pipes_and_fds(
         NULL, (const char *const *)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-        detach_from_terminal, NULL, -1, perf->log, perf->log,
-        (const int[]){ends[1], ends[1], ends[0]}, (const int[]){3, 4, 5}, 3, &perf->pid, NULL, NULL,
-        NULL, error);
+        detach_from_terminal, NULL, -1, -1, perf->log, (const int[]){ends[1], ends[1], ends[0]},
+        (const int[]){3, 4, 5}, 3, &perf->pid, NULL, &records, NULL, error);
     close(ends[1]);
+    if (spawned)
+        perf->relay = hl_relay_start(sampling, records, perf->pid);
     if (spawned && tell(perf, "enable\n")) {
         switch_clock(perf, false, true);
         hl_perf_set_paused(perf, sampling->start_paused);
@@ -240,8 +265,12 @@ static HlPerf *start(const HlSampling *sampling, pid_t pid, bool is_recent, GErr
         return perf;
     }
     if (spawned) {
-        stop(perf, SIGKILL);
-        hl_fail(error, HL_ERROR_FAILED, "perf cannot record here (%s)", complaint(perf));
+        HlRelayEnd end;
+        stop(perf, SIGKILL, &end);
+        hl_fail(error, HL_ERROR_FAILED, "perf cannot record here (%s)",
+                end.is_full       ? "--data-limit is too small for what it writes first"
+                : end.write_error ? g_strerror(end.write_error)
+                                  : complaint(perf));
         g_unlink(sampling->path);
     }
     perf_free(perf);
@@ -255,31 +284,26 @@ HlPerf *hl_perf_attach(const HlSampling *sampling, pid_t pid, GError **error)
         hl_fail(error, HL_ERROR_FAILED, "perf is not installed");
         return NULL;
     }
-    HlPerf *perf = start(sampling, pid, true, NULL);
-    return perf ? perf : start(sampling, pid, false, error);
+    HlPerf *perf = start(sampling, pid, (Features){true, !sampling->stacks}, NULL);
+    if (!perf && !sampling->stacks)
+        perf = start(sampling, pid, (Features){false, true}, NULL);
+    return perf ? perf : start(sampling, pid, (Features){false, false}, error);
 }
 
-static bool has_said(const HlPerf *perf, const char *words)
+bool hl_perf_finish(HlPerf *perf, bool *is_full, GError **error)
 {
-    g_autoptr(GMappedFile) log = g_mapped_file_new_from_fd(perf->log, false, NULL);
-    const gssize size = log ? (gssize)g_mapped_file_get_length(log) : 0;
-    return size && g_strstr_len(g_mapped_file_get_contents(log), size, words);
-}
-
-bool hl_perf_is_full(const HlPerf *perf)
-{
-    return has_said(perf, "size limit reached");
-}
-
-bool hl_perf_finish(HlPerf *perf, GError **error)
-{
-    const int status = stop(perf, SIGTERM);
+    HlRelayEnd end;
+    const int status = stop(perf, SIGTERM, &end);
+    *is_full = end.is_full;
     bool complete = true;
-    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM)
+    if (end.write_error)
+        complete =
+            hl_fail(error, HL_ERROR_TRUNCATED, "the profile could not be written to its end (%s)",
+                    g_strerror(end.write_error));
+    else if (WIFSIGNALED(status) && WTERMSIG(status) != SIGTERM)
         complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)",
                            g_strsignal(WTERMSIG(status)));
-    /* Once it has our signal, it dies of that whatever went wrong. */
-    else if ((WIFEXITED(status) && WEXITSTATUS(status) != 0) || has_said(perf, "ailed to write"))
+    else if (WIFEXITED(status) && WEXITSTATUS(status) != 0)
         complete = hl_fail(error, HL_ERROR_TRUNCATED, "perf ended early (%s)", complaint(perf));
     perf_free(perf);
     return complete;

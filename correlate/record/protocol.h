@@ -5,6 +5,11 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
+#include "correlate/profile/callers.h"
+
+/* The longest chain without -g. qsort alone is 20 calls deep in a million elements. */
+#define HL_NEAREST_FRAMES 48
+
 /* Holds "PERIOD_NS,STACKS,PATH": STACKS is 0 or 1, and PATH is absolute. */
 #define HL_SAMPLER_VARIABLE "HOTLOOP_SAMPLER"
 
@@ -34,7 +39,7 @@ typedef struct {
     uint64_t time;
 } HlSampleId;
 
-/* A call chain follows, if stacks were asked for. */
+/* A call chain follows. */
 typedef struct {
     struct perf_event_header header;
     uint64_t ip;

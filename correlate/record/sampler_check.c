@@ -19,7 +19,8 @@ static bool perf_works(const HlSampling *sampling, GError **error)
         return false;
     HlPerf *perf = hl_perf_attach(sampling, child.pid, error);
     hl_child_cancel(&child);
-    return perf && hl_perf_finish(perf, error);
+    bool is_full;
+    return perf && hl_perf_finish(perf, &is_full, error);
 }
 
 static const char *try_samplers(const HlSampling *sampling, GError **error)

@@ -10,7 +10,7 @@ typedef struct {
     const char *path; /* of the profile */
     unsigned frequency;
     bool adapts; /* perf may sample faster while threads are short */
-    bool stacks;
+    bool stacks; /* whole ones, and not only the nearest callers */
     bool start_paused;
     uint64_t limit; /* bytes; 0 for none */
 } HlSampling;
@@ -33,11 +33,9 @@ bool hl_perf_was_paused(const HlPerf *perf);
  * to call it again, or -1 for never. */
 int hl_perf_adapt(HlPerf *perf);
 
-/* Whether perf has stopped at the data limit. */
-bool hl_perf_is_full(const HlPerf *perf);
-
-/* Lets perf complete the file, and frees `perf`. Fails if perf did. */
-bool hl_perf_finish(HlPerf *perf, GError **error);
+/* Completes the file, and frees `perf`. Fails if perf or a write did. `is_full` is whether sampling
+ * stopped at the data limit. */
+bool hl_perf_finish(HlPerf *perf, bool *is_full, GError **error);
 
 /* The preloaded library in sampler/. */
 typedef struct {

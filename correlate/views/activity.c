@@ -2,6 +2,7 @@
 
 #include "ccff/base/pattern.h"
 #include "correlate/input/run_facts.h"
+#include "correlate/join/calls.h"
 #include "correlate/join/stacks.h"
 
 /* Of the time, in code without symbols. */
@@ -112,8 +113,11 @@ HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
     if (activity.doing || slice->frame->module->kind == HL_MODULE_KERNEL)
         return activity;
     hl_stack_of(activities->analysis->addresses, slice->frame, activities->stack);
-    HL_EACH (const HlSampledAddress, sampled, activities->stack)
-        activity.loop = activity.loop ?: hl_loop_at(activities->analysis, sampled);
+    HL_EACH (const HlSampledAddress, sampled, activities->stack) {
+        if (activity.loop || (sampled_at && hl_call_enters_runtime(sampled)))
+            break;
+        activity.loop = hl_loop_at(activities->analysis, sampled);
+    }
     return activity;
 }
 

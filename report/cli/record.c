@@ -66,10 +66,9 @@ static bool run_under_perf(Job *job, GError **error)
     hl_control_server_start(server, perf);
     job->end = hl_child_run(&child);
     g_clear_pointer(&server, hl_control_server_free);
-    job->is_full = hl_perf_is_full(perf);
     job->was_paused = hl_perf_was_paused(perf);
     g_autoptr(GError) failure = NULL;
-    if (!hl_perf_finish(perf, &failure) && !job->end.exec_error)
+    if (!hl_perf_finish(perf, &job->is_full, &failure) && !job->end.exec_error)
         job->loss = hl_intern(failure->message);
     return true;
 }
@@ -422,7 +421,7 @@ static int run(const HlCommand *command, int argc, char **argv)
         {"frequency", 'F', 0, G_OPTION_ARG_INT, &asked.frequency,
          "Samples per second of CPU time (default 1999)", "HZ"},
         {"call-graph", 'g', 0, G_OPTION_ARG_NONE, &asked.stacks,
-         "Record call stacks; build with -fno-omit-frame-pointer", NULL},
+         "Record whole call stacks; build with -fno-omit-frame-pointer", NULL},
         {"duration-estimate", 0, 0, G_OPTION_ARG_FILENAME, &asked.duration,
          "Pick the frequency for one run of about this length", "SECONDS"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &asked.repeats, "Run N times in turn, and merge", "N"},

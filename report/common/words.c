@@ -7,6 +7,7 @@
 
 enum {
     NAME_WIDTH = 40,
+    MOST_CALLEES = 4,
 };
 
 const char *hl_program_name(const HlAnalysis *analysis)
@@ -19,6 +20,8 @@ const char *hl_program_name(const HlAnalysis *analysis)
 
 /* The least share that is worth a sentence. */
 #define LEAST_SHARE 0.005
+/* Interrupts give every loop a little time in the kernel. */
+#define LEAST_KERNEL_PART 0.05
 
 double hl_missed_share(const HlAnalysis *analysis)
 {
@@ -55,11 +58,11 @@ const char *hl_report_breakdown(const HlAnalysis *analysis)
     }
     const double calls = hl_share(analysis, own) - hl_share(analysis, self);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (calls >= LEAST_SHARE)
+    if (calls >= 2 * LEAST_SHARE)
         g_string_append_printf(text,
                                "Scalar loops have %.0f%% in their own code and %.0f%% in calls. ",
                                100 * hl_share(analysis, self), 100 * calls);
-    if (hl_share(analysis, kernel) >= LEAST_SHARE)
+    if (hl_share(analysis, kernel) >= LEAST_KERNEL_PART)
         g_string_append_printf(text,
                                "Apart from that, %.0f%% is in the kernel on behalf of loops. ",
                                100 * hl_share(analysis, kernel));
@@ -69,9 +72,59 @@ const char *hl_report_breakdown(const HlAnalysis *analysis)
 const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
 {
     const double share = hl_share(analysis, loop->time.kernel);
-    return share >= LEAST_SHARE
+    return share >= MAX(LEAST_SHARE, 2 * LEAST_KERNEL_PART * hl_share(analysis, loop->time.own))
                ? hl_intern_printf("%.1f%% more is in the kernel on its behalf, as for page faults "
                                   "or system calls",
+                                  100 * share)
+               : NULL;
+}
+
+static bool is_notable(const HlAnalysis *analysis, const HlLoop *loop, const HlLoopCallee *callee)
+{
+    return hl_share(analysis, callee->tally) >= LEAST_SHARE / 10 &&
+           callee->tally.weight >= loop->time.own.weight / 20;
+}
+
+const char *hl_loop_headline(const HlAnalysis *analysis, const HlLoop *loop)
+{
+    const HlLoopCallee *top =
+        loop->time.callees->len ? &g_array_index(loop->time.callees, HlLoopCallee, 0) : NULL;
+    if (loop->time.kernel.weight > loop->time.own.weight)
+        return hl_intern_printf("%s, %.1f%% more in the kernel", hl_loop_status(loop),
+                                100 * hl_share(analysis, loop->time.kernel));
+    if (!top || !is_notable(analysis, loop, top))
+        return hl_loop_status(loop);
+    return hl_intern_printf("%s, %.1f%% of it in %s", hl_loop_status(loop),
+                            100 * hl_share(analysis, top->tally),
+                            hl_text_short_name(top->name, NAME_WIDTH));
+}
+
+const char *hl_loop_call_time(const HlAnalysis *analysis, const HlLoop *loop, bool stands_alone)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    unsigned count = 0;
+    bool is_indirect = false;
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees) {
+        if (count == MOST_CALLEES || !is_notable(analysis, loop, callee))
+            break;
+        count++;
+        is_indirect |= callee->through != NULL;
+        hl_list_append(list,
+                       hl_intern_printf("%.1f%% in %s", 100 * hl_share(analysis, callee->tally),
+                                        hl_text_short_name(callee->name, NAME_WIDTH)));
+        if (callee->through)
+            g_string_append_printf(list, " (through %s)",
+                                   hl_text_short_name(callee->through, NAME_WIDTH));
+    }
+    return count > !stands_alone || is_indirect ? hl_intern(list->str) : NULL;
+}
+
+const char *hl_report_unreached(const HlAnalysis *analysis)
+{
+    const double share = hl_share(analysis, analysis->unreached);
+    return share >= 2 * LEAST_SHARE
+               ? hl_intern_printf("For %.1f%% of the time, the recorded part of the stack ends "
+                                  "before any loop, so a loop further up may be the caller.",
                                   100 * share)
                : NULL;
 }

@@ -23,6 +23,17 @@ const char *hl_report_breakdown(const HlAnalysis *analysis);
 /* The share of the time that has no samples. */
 double hl_missed_share(const HlAnalysis *analysis);
 
+/* Its status, and what has the most of its time apart from its own code: "not vectorized, 18.2% of
+ * it in powf". As everywhere, the share is of the whole run. */
+const char *hl_loop_headline(const HlAnalysis *analysis, const HlLoop *loop);
+
+/* A clause on a loop's time in calls; NULL if there is next to none or, unless it is to stand
+ * alone, if the headline says it all. */
+const char *hl_loop_call_time(const HlAnalysis *analysis, const HlLoop *loop, bool stands_alone);
+
+/* A sentence on the time whose callers are not known; NULL if there is next to none. */
+const char *hl_report_unreached(const HlAnalysis *analysis);
+
 /* A clause on a loop's time in the kernel; NULL if there is next to none. */
 const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop);
 

@@ -127,6 +127,7 @@ static void put_facts(const HlHtmlData *data, const HlLoop *loop)
     hl_json_count(json, "samples", loop->time.own.samples);
     hl_html_put_share(data, "share", loop->time.own);
     hl_html_put_share(data, "total", loop->time.total);
+    hl_json_string(json, "callees", hl_loop_call_time(data->analysis, loop, true));
     hl_json_string(json, "kernel", hl_loop_kernel_time(data->analysis, loop));
 }
 

@@ -72,7 +72,7 @@ void hl_html_add_profile(HlHtmlData *data)
 {
     const HlAnalysis *analysis = data->analysis;
     const bool live = analysis->profile && !analysis->saved;
-    hl_json_bool(data->json, "stacks", live && analysis->profile->has_stacks);
+    hl_json_bool(data->json, "stacks", live && hl_profile_has_callers(analysis->profile));
     hl_json_array(data->json, "functions");
     (live ? put_function_times : put_saved_functions)(data);
     hl_json_end_array(data->json);

@@ -170,6 +170,19 @@ static void put_parts(HlJson *json, const HlLoop *loop)
     hl_json_end_array(json);
 }
 
+static void put_callees(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+{
+    hl_json_array(json, "callees");
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees) {
+        hl_json_object(json, NULL);
+        hl_json_string(json, "name", callee->name);
+        hl_json_string(json, "through", callee->through);
+        put_time(json, analysis, callee->tally);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
+}
+
 static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis, HlTally tally)
 {
     hl_json_object(json, key);
@@ -292,6 +305,7 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     hl_json_string(json, "build", hl_analysis_build(analysis));
     hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
     hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
+    put_tally(json, "unreached", analysis, analysis->unreached);
     hl_json_array(json, "modules");
     HL_EACH (const HlImage, image, analysis->images)
         put_module(json, analysis, image);
@@ -324,12 +338,15 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
     hl_json_calls(json, loop);
     put_time(json, analysis, loop->time.total);
     hl_json_count_if(json, "self_samples", analysis->profile, loop->time.self.samples);
+    hl_json_count_if(json, "library_samples", analysis->profile,
+                     loop->time.own.samples - MIN(loop->time.own.samples, loop->time.self.samples));
     hl_json_count_if(json, "kernel_samples", analysis->profile, loop->time.kernel.samples);
     hl_json_measure(json, "share_margin",
                     hl_share_margin(analysis, hl_share(analysis, loop->time.total)));
     hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));
     hl_json_string(json, "ran", hl_ran_name(loop->compiled.ran));
     hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
+    put_callees(json, analysis, loop);
     put_parts(json, loop);
     put_advice(json, loop);
     put_loop_detail(json, analysis, loop);

@@ -26,7 +26,12 @@ static bool begin(Writer *writer, const char *view, const char *columns, GError 
                        "hotloop.data as an input",
                        view);
     hl_put_heading(&writer->page, writer->analysis);
-    if (!writer->analysis->profile->has_stacks)
+    const HlProfile *profile = writer->analysis->profile;
+    if (!profile->has_stacks && profile->has_nearest_callers)
+        hl_put_paragraph(&writer->page, HL_STYLE_NOTE,
+                         "The profile has only each sample's nearest callers, so totals may be too "
+                         "low; 'hotloop record -g' records whole stacks.");
+    else if (!profile->has_stacks)
         hl_put_paragraph(
             &writer->page, HL_STYLE_NOTE,
             "The profile has no stacks, so totals leave out calls; 'hotloop record -g' "

@@ -108,7 +108,9 @@ static gboolean same_loop(const void *a, const void *b)
 static int hottest_first(const void *left, const void *right)
 {
     const HlEntry *a = left, *b = right;
-    return HL_COMPARE(b->sum.time.own.weight, a->sum.time.own.weight);
+    const uint64_t x = hl_loop_cost(&a->sum).weight, y = hl_loop_cost(&b->sum).weight;
+    /* A saved report rounds each part of the sum, which must not break a tie. */
+    return MAX(x, y) - MIN(x, y) <= MAX(x, y) / 100000000 ? 0 : HL_COMPARE(y, x);
 }
 
 GPtrArray *hl_entries_new(const HlAnalysis *analysis, const HlView *view)

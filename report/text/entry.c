@@ -18,7 +18,7 @@ static void put_title(HlPage *page, const HlAnalysis *analysis, const HlLoop *lo
     hl_put(page, HL_STYLE_STRONG, "%s", hl_loop_users_place(loop));
     hl_put(page, HL_STYLE_PLAIN, "  %s",
            call ? hl_text_short_name(call->function ?: "", NAME_WIDTH) : hl_loop_owner(loop));
-    const char *status = hl_loop_status(loop);
+    const char *status = hl_loop_headline(analysis, loop);
     if (page->width && page->column + 2 + strlen(status) > page->width) {
         hl_put_newline(page);
         hl_put_padding(page, 10, 0);
@@ -36,8 +36,11 @@ void hl_put_field(HlPage *page, const char *label, HlStyle style, const char *te
     hl_put_paragraph(page, style == HL_STYLE_FAINT ? style : HL_STYLE_PLAIN, text);
 }
 
-static void put_kernel_time(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
+static void put_time_outside(HlPage *page, const HlAnalysis *analysis, const HlLoop *loop)
 {
+    const char *calls = hl_loop_call_time(analysis, loop, false);
+    if (calls)
+        hl_put_field(page, "time", HL_STYLE_NOTE, calls);
     const char *words = hl_loop_kernel_time(analysis, loop);
     if (words)
         hl_put_field(page, "time", HL_STYLE_NOTE, words);
@@ -86,7 +89,7 @@ static void put_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loo
     put_library_loop(page, loop);
     if (copies)
         hl_put_field(page, "copies", HL_STYLE_FAINT, copies);
-    put_kernel_time(page, analysis, loop);
+    put_time_outside(page, analysis, loop);
     if (loop->compiled.ran != HL_RAN_VECTOR || loop->verdict.says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);
     hl_put_advice(page, loop);

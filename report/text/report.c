@@ -11,10 +11,11 @@ enum {
 /* The least that is named in the closing sentence. */
 #define LEAST_SHARE 0.0005
 
+/* Vector code is left out only if its time is in that code. */
 static bool needs_attention(const HlLoop *loop)
 {
-    return hl_loop_hints(loop)->len || (loop->diagnosis.cause != HL_CAUSE_NONE &&
-                                        loop->diagnosis.cause != HL_CAUSE_LIBRARY_CALL);
+    return hl_loop_hints(loop)->len || loop->diagnosis.cause != HL_CAUSE_NONE ||
+           2 * loop->time.self.weight < hl_loop_cost(loop).weight;
 }
 
 static void put_caveat(HlPage *page, const HlAnalysis *analysis)
@@ -86,22 +87,6 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
         hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
 }
 
-/* Ranking leaves out kernel time, so the loop that causes the most may not have been shown. */
-static void put_kernel_cause(HlPage *page, const HlAnalysis *analysis, const HlView *view,
-                             const GPtrArray *entries, const GPtrArray *shown)
-{
-    const HlEntry *top = NULL;
-    HL_EACH (const HlEntry, entry, entries)
-        if ((!top || entry->sum.time.kernel.weight > top->sum.time.kernel.weight) &&
-            hl_patch_touches_loop(view->changed, &entry->sum))
-            top = entry;
-    if (top && hl_loop_kernel_time(analysis, &top->sum) && !is_among(top, shown))
-        hl_put_paragraph(page, HL_STYLE_PLAIN,
-                         hl_intern_printf("The loop with the most kernel time, %.1f%%, is %s.",
-                                          100 * hl_share(analysis, top->sum.time.kernel),
-                                          hl_loop_users_place(&top->sum)));
-}
-
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
 {
     for (guint i = 0; i < MIN(analysis->hotspots.functions->len, MOST_FUNCTIONS); i++) {
@@ -122,8 +107,8 @@ static void pick(GPtrArray *shown, const GPtrArray *entries, const HlAnalysis *a
 {
     HL_EACH (HlEntry, entry, entries) {
         const HlLoop *loop = &entry->sum;
-        if (shown->len < (view->top ?: DEFAULT_TOP) && loop->time.own.samples &&
-            hl_share(analysis, loop->time.own) + hl_share(analysis, loop->diagnosis.callee) >=
+        if (shown->len < (view->top ?: DEFAULT_TOP) && hl_loop_cost(loop).samples &&
+            hl_share(analysis, hl_loop_cost(loop)) + hl_share(analysis, loop->diagnosis.callee) >=
                 view->min_share &&
             (any || needs_attention(loop)) && hl_patch_touches_loop(view->changed, loop))
             g_ptr_array_add(shown, entry);
@@ -172,7 +157,9 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     if (!shown->len && !view->changed)
         put_functions(page, analysis);
     put_elsewhere(page, analysis, entries, shown);
-    put_kernel_cause(page, analysis, view, entries, shown);
+    const char *unreached = hl_report_unreached(analysis);
+    if (unreached)
+        hl_put_paragraph(page, HL_STYLE_PLAIN, unreached);
 }
 
 static bool is_missed(const HlLoop *loop)

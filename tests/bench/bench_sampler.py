@@ -1,4 +1,4 @@
-"""A program under the built-in sampler against the same program alone."""
+"""A program under each sampler against the same program alone."""
 
 import subprocess
 
@@ -9,5 +9,6 @@ def run(bench: Bench) -> None:
     program = bench.scratch / "steady"
     subprocess.check_call(["gcc", "-O2", "-g", FIXTURES / "record/steady.c", "-o", program])
     work = [str(program), "800"]
-    ours = [str(HOTLOOP), "record", "--sampler=builtin", "--", *work]
-    bench.compare("an arithmetic loop", ours, work, time_limit=1.02)
+    for sampler, limit in ("builtin", 1.02), ("perf", 1.05):
+        ours = [str(HOTLOOP), "record", f"--sampler={sampler}", "--", *work]
+        bench.compare(f"an arithmetic loop, {sampler}", ours, work, time_limit=limit)

@@ -317,6 +317,6 @@ def test_other_peoples_files_are_left_alone(output):
 def test_sampler_compiles_for_aarch64():
     need("aarch64-linux-gnu-gcc")
     root = FIXTURES.parent
-    sources = root.glob("correlate/record/sampler/*.c")
+    sources = [*root.glob("correlate/record/sampler/*.c"), root / "correlate/record/call_frames.c"]
     flags = ("-D_GNU_SOURCE", f"-I{root}", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC")
     run("aarch64-linux-gnu-gcc", *flags, "-Wl,-z,defs", *sources, "-pthread", "-o", "sampler.so")

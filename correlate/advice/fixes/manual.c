@@ -93,13 +93,32 @@ static void uninlined_call(const HlProposal *p)
         hl_propose_rewrite(p, "hoist-call",
                            "%s is in a shared library and cannot be inlined: move the call out of "
                            "the loop, or into a loop of its own",
-                           inlining.name);
+                           p->blocker->others[0] ?: inlining.name);
     else if (inlining.obstacle == HL_INLINING_INTERPOSABLE)
         HL_REQUIRE(hl_propose_edit(p, "inline", 0,
                                    "%s is not inlined because another library could replace it: "
                                    "make it static, or add -fno-semantic-interposition",
                                    inlining.name),
                    only_if, "none does");
+}
+
+static void callback(const HlProposal *p)
+{
+    const char *routine = p->blocker->others[0], *function = p->blocker->others[1];
+    const bool sorts = g_str_has_prefix(routine, "qsort");
+    if (p->e->language == HL_LANGUAGE_CXX)
+        hl_propose_rewrite(p, "direct-call", "replace %s by %s with a lambda, which inlines %s",
+                           routine,
+                           sorts             ? "std::sort"
+                           : *routine == 'b' ? "std::lower_bound"
+                           : *routine == 'l' ? "std::find_if"
+                                             : "std::set",
+                           function);
+    else
+        hl_propose_rewrite(p, "direct-call",
+                           "replace %s by a %s written for this type that calls %s directly%s",
+                           routine, sorts ? "sort" : "search", function,
+                           sorts ? ", or by std::sort in a C++ file, which inlines it" : "");
 }
 
 static void call(const HlProposal *p)
@@ -109,7 +128,9 @@ static void call(const HlProposal *p)
     const HlCalleeKind kind = hl_callee_kind(name);
     if (p->fixes->len)
         return;
-    if (!name)
+    if (p->blocker->kind == HL_BLOCKER_CALLBACK)
+        callback(p);
+    else if (!name)
         hl_propose_rewrite(
             p, "direct-call", "%s",
             !p->blocker->machine_fact ? "inline the call, or move it out of the loop"
@@ -120,7 +141,7 @@ static void call(const HlProposal *p)
         hl_propose_rewrite(p, "split-loop",
                            "the compiler has no vector version of %s: move it into a loop of its "
                            "own, or write the arithmetic out",
-                           name);
+                           p->blocker->others[0] ?: name);
     else if (kind == HL_CALLEE_MIN_MAX)
         HL_REQUIRE(hl_propose_edit(p, "select", 0, "write %s as a comparison with ?:", name),
                    hl_needs_no_nans, NULL);

@@ -39,10 +39,32 @@ static bool allocates(const HlEvidence *e)
     return false;
 }
 
+static uint64_t time_in(const HlLoop *loop, const HlMachineFact *call)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees)
+        weight += callee->symbol == call->name ? callee->tally.weight : 0;
+    return weight;
+}
+
+/* The HlMachineFacts of the loop's calls, the one with the most time first. */
+static GPtrArray *calls_by_time(const HlEvidence *e)
+{
+    GPtrArray *calls = g_ptr_array_new();
+    HL_EACH_MACHINE_FACT (call, e, CALL) {
+        guint at = calls->len;
+        while (at && time_in(e->loop, calls->pdata[at - 1]) < time_in(e->loop, call))
+            at--;
+        g_ptr_array_insert(calls, (gint)at, (void *)call);
+    }
+    return calls;
+}
+
 static void calls_in_code(const HlEvidence *e, GArray *found)
 {
     const bool grows = allocates(e);
-    HL_EACH_MACHINE_FACT (in_code, e, CALL) {
+    g_autoptr(GPtrArray) calls = calls_by_time(e);
+    HL_EACH (const HlMachineFact, in_code, calls) {
         const char *name = hl_demangle(in_code->name);
         /* A container that grows also copies its elements, with a call that the user never wrote.
          */
@@ -121,7 +143,8 @@ static void errno_in_code(const HlEvidence *e, GArray *found, const HlMachineFac
 void hl_rule_math_errno(const HlEvidence *e, GArray *found)
 {
     const guint before = found->len;
-    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+    g_autoptr(GPtrArray) calls = calls_by_time(e);
+    HL_EACH (const HlMachineFact, in_code, calls)
         if (may_set_errno(e, in_code->name))
             errno_in_code(e, found, in_code);
     HL_EACH_MACHINE_FACT (in_code, e, ERRNO_CALL)

@@ -7,6 +7,8 @@
 enum {
     OPCODE_PUSH_RBP = 0x55,
     OPCODE_POP_RBP = 0x5d,
+    OPCODE_MOVS = 0xa4, /* of bytes; the next is of wider elements */
+    OPCODE_STOS = 0xaa,
     OPCODE_CALL = 0xe8,
     OPCODE_JUMP = 0xe9,
     CALL_SIZE = 5,
@@ -62,6 +64,10 @@ static uint16_t properties_of(const uint8_t *bytes, const ZydisDecodedInstructio
         properties |= HL_IS_EXTENDED_VECTOR;
     if (decoded->meta.isa_ext == ZYDIS_ISA_EXT_SSE || decoded->meta.isa_ext == ZYDIS_ISA_EXT_SSE2)
         properties |= HL_IS_BASELINE_VECTOR;
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_REP && (decoded->opcode & ~1) == OPCODE_MOVS)
+        properties |= HL_COPIES_BLOCK;
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_REP && (decoded->opcode & ~1) == OPCODE_STOS)
+        properties |= HL_FILLS_BLOCK;
     if (bytes[0] == OPCODE_PUSH_RBP)
         properties |= HL_SAVES_FRAME_POINTER;
     if (bytes[0] == OPCODE_POP_RBP)

@@ -3,11 +3,13 @@
 #include "correlate/record/sampler/sampler.h"
 
 #include <dlfcn.h>
+#include <dwarf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 enum {
@@ -15,8 +17,22 @@ enum {
     MISC_MMAP_BUILD_ID = 1 << 14,
 };
 
+/* The start of .eh_frame_hdr, as linkers write it. Its index follows. */
+typedef struct {
+    uint8_t version, frames_encoding, rows_encoding, index_encoding;
+    int32_t frames;
+    uint32_t rows;
+} FramesHeader;
+
+typedef struct {
+    uintptr_t header_at; /* 0 if there are none */
+    FramesHeader header;
+    uintptr_t end; /* of the segment that holds .eh_frame */
+} Tables;
+
 static struct {
     atomic_uintptr_t start, end;
+    Tables tables;
 } known[MAX_KNOWN];
 static atomic_uint known_count;
 
@@ -112,15 +128,31 @@ static void find_build_id_note(MappingRecord *record, uintptr_t at, const ElfW(P
     }
 }
 
-/* Reads the loaded image, since the file may have been rebuilt by now. */
-static void find_build_id(MappingRecord *record, uintptr_t image)
+static void find_frames_header(Tables *tables, uintptr_t at, const ElfW(Phdr) * segment)
+{
+    FramesHeader *header = &tables->header;
+    if (hl_peek(header, at, sizeof *header) == sizeof *header && header->version == 1 &&
+        header->frames_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
+        header->rows_encoding == DW_EH_PE_udata4 &&
+        header->index_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+        sizeof *header + header->rows * sizeof(HlFrameIndexRow) <= segment->p_memsz)
+        tables->header_at = at;
+}
+
+static uintptr_t frames_start(const Tables *tables)
+{
+    return tables->header_at + offsetof(FramesHeader, frames) + (uintptr_t)tables->header.frames;
+}
+
+/* Finds the build ID and the tables in the loaded image, since the file may have been rebuilt. */
+static void read_image(MappingRecord *record, Tables *tables, uintptr_t image)
 {
     ElfW(Ehdr) header;
     if (hl_peek(&header, image, sizeof header) != sizeof header ||
         header.e_ident[EI_MAG0] != ELFMAG0 || header.e_phentsize != sizeof(ElfW(Phdr)))
         return;
     uintptr_t bias = image;
-    for (int pass = 0; pass < 2; pass++)
+    for (int pass = 0; pass < 3; pass++)
         for (size_t i = 0; i < header.e_phnum; i++) {
             ElfW(Phdr) segment;
             if (hl_peek(&segment, image + header.e_phoff + i * sizeof segment, sizeof segment) !=
@@ -130,13 +162,18 @@ static void find_build_id(MappingRecord *record, uintptr_t image)
                 bias = image - (segment.p_vaddr - segment.p_offset);
                 break;
             }
+            const uintptr_t at = bias + segment.p_vaddr;
             if (pass == 1 && segment.p_type == PT_NOTE)
-                find_build_id_note(record, bias + segment.p_vaddr, &segment);
+                find_build_id_note(record, at, &segment);
+            if (pass == 1 && segment.p_type == PT_GNU_EH_FRAME)
+                find_frames_header(tables, at, &segment);
+            if (pass == 2 && segment.p_type == PT_LOAD && tables->header_at &&
+                frames_start(tables) - at < segment.p_filesz)
+                tables->end = at + segment.p_filesz;
         }
 }
 
-/* `image` is where the file's first page lies, or 0. */
-static void write_mapping(MappingRecord *record, const Mapping *mapping, uintptr_t image)
+static void write_mapping(MappingRecord *record, const Mapping *mapping)
 {
     const HlSampleId id = hl_sample_id();
     size_t length = 0;
@@ -144,8 +181,6 @@ static void write_mapping(MappingRecord *record, const Mapping *mapping, uintptr
         record->path[length] = mapping->path[length];
     const size_t padded = (length + 8) & ~(size_t)7;
     memcpy(record->path + padded, &id, sizeof id);
-    if (image)
-        find_build_id(record, image);
     record->header = (struct perf_event_header){
         PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | (record->build_id_size ? MISC_MMAP_BUILD_ID : 0),
         (uint16_t)(offsetof(MappingRecord, path) + padded + sizeof id)};
@@ -159,10 +194,11 @@ static void write_mapping(MappingRecord *record, const Mapping *mapping, uintptr
     hl_write(&record->header);
 }
 
-static void remember(const Mapping *mapping)
+static void remember(const Mapping *mapping, const Tables *tables)
 {
     const unsigned slot = known_count++ % MAX_KNOWN;
     known[slot].end = 0;
+    known[slot].tables = *tables;
     known[slot].start = mapping->start;
     known[slot].end = mapping->end;
 }
@@ -178,8 +214,13 @@ static bool scan_for(Scan *scan, uintptr_t address)
             continue;
         if (address < mapping.start || !mapping.executable)
             return false;
-        write_mapping(&scan->record, &mapping, mapping.inode == first.inode ? first.start : 0);
-        remember(&mapping);
+        Tables tables = {0};
+        if (first.start && mapping.inode == first.inode)
+            read_image(&scan->record, &tables, first.start);
+        else if (mapping.start == getauxval(AT_SYSINFO_EHDR))
+            read_image(&scan->record, &tables, mapping.start);
+        write_mapping(&scan->record, &mapping);
+        remember(&mapping, &tables);
         return true;
     }
     return false;
@@ -191,6 +232,30 @@ bool hl_mapping_is_known(uintptr_t address)
         if (address >= known[i].start && address < known[i].end)
             return true;
     return false;
+}
+
+/* The C library unloads some modules without dlclose, so the header must show that the tables are
+ * still there. They then stay, as code that is running cannot be unloaded. */
+void hl_mapping_frames(uintptr_t address, HlCallFrames *frames)
+{
+    Tables tables = {0};
+    for (unsigned i = 0; i < known_count && i < MAX_KNOWN && !tables.end; i++)
+        if (address >= known[i].start && address < known[i].end)
+            tables = known[i].tables;
+    if (tables.end && frames->base == tables.header_at)
+        return;
+    *frames = (HlCallFrames){0};
+    FramesHeader now;
+    if (!tables.end || hl_peek(&now, tables.header_at, sizeof now) != sizeof now ||
+        now.frames != tables.header.frames || now.rows != tables.header.rows)
+        return;
+    const uintptr_t start = frames_start(&tables);
+    *frames = (HlCallFrames){(const uint8_t *)start,
+                             tables.end - start,
+                             start,
+                             (const HlFrameIndexRow *)(tables.header_at + sizeof now),
+                             now.rows,
+                             tables.header_at};
 }
 
 bool hl_mapping_record(uintptr_t address)

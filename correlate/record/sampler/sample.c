@@ -5,10 +5,7 @@
 #include <time.h>
 
 enum {
-    MAX_FRAMES = 127,         /* as under perf */
-    MAX_FRAME_SIZE = 1 << 28, /* Fortran puts large arrays on the stack */
-    WINDOW_WORDS = 64,
-    SCAN_PAUSE = 50, /* samples without a search for callers' mappings, after one failed */
+    MAX_FRAMES = 127, /* as under perf */
     BLOCKED_PERIODS = 4,
     MOST_CARRIED = 16, /* periods that one sample takes over from ended threads */
     BALANCES = 251,
@@ -31,8 +28,7 @@ typedef struct {
 static HL_THREAD_LOCAL struct {
     int id;
     bool running, has_fired;
-    bool is_unrecorded; /* most short threads get no sample, and need no record either */
-    unsigned scan_pause;
+    bool is_unrecorded;  /* most short threads get no sample, and need no record either */
     Ticks ticks;         /* at the last sample */
     int64_t kernel_owed; /* time in the kernel that no sample stands for yet */
     _Atomic int64_t *balance;
@@ -42,32 +38,6 @@ static HL_THREAD_LOCAL struct {
 /* By start routine, the CPU time of ended threads less what their samples stand for. It goes to the
  * next first sample of such a thread, so their sum is right however the ticks fall. */
 static _Atomic int64_t balances[BALANCES];
-
-typedef struct {
-    uintptr_t pc, sp, fp;
-} Registers;
-
-static Registers registers_of(const ucontext_t *context)
-{
-    const mcontext_t *machine = &context->uc_mcontext;
-#if defined(__x86_64__)
-    return (Registers){(uintptr_t)machine->gregs[REG_RIP], (uintptr_t)machine->gregs[REG_RSP],
-                       (uintptr_t)machine->gregs[REG_RBP]};
-#elif defined(__aarch64__)
-    return (Registers){machine->pc, machine->sp, machine->regs[29]};
-#else
-#error "The built-in sampler knows x86-64 and AArch64."
-#endif
-}
-
-static uintptr_t return_address(uintptr_t saved)
-{
-#if defined(__aarch64__)
-    return saved & (((uintptr_t)1 << 48) - 1); /* without its authentication code */
-#else
-    return saved;
-#endif
-}
 
 static struct timespec timespec_of(uint64_t nanoseconds)
 {
@@ -175,41 +145,6 @@ static bool was_in_kernel(Ticks ticks, uint64_t period)
     return in_kernel;
 }
 
-/* Without frame pointers the walk meets arbitrary words, which must not each cost a search. */
-static bool is_code(uintptr_t address)
-{
-    if (timer.scan_pause)
-        return hl_mapping_is_known(address);
-    if (hl_mapping_record(address))
-        return true;
-    timer.scan_pause = SCAN_PAUSE;
-    return false;
-}
-
-/* A frame record is the caller's frame pointer, then the return address. */
-static size_t walk_stack(Registers at, uint64_t *callers, size_t room)
-{
-    uintptr_t window[WINDOW_WORDS], start = 0, end = 0;
-    size_t count = 0;
-    timer.scan_pause -= timer.scan_pause > 0;
-    while (count < room && at.fp >= at.sp && at.fp - at.sp < MAX_FRAME_SIZE &&
-           at.fp % sizeof at.fp == 0) {
-        const uintptr_t after = at.fp + 2 * sizeof at.fp;
-        if (after > end) {
-            start = at.fp;
-            end = start + hl_peek(window, start, sizeof window);
-        }
-        if (after > end)
-            break;
-        const uintptr_t *frame = window + (at.fp - start) / sizeof at.fp;
-        at = (Registers){return_address(frame[1]), after, frame[0]};
-        if (!is_code(at.pc))
-            break;
-        callers[count++] = at.pc;
-    }
-    return count;
-}
-
 void hl_sample(const siginfo_t *info, const ucontext_t *context)
 {
     /* The timer runs on through a pause, so stretches shorter than a tick get their share. */
@@ -224,29 +159,27 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
         hl_write_name(false);
         timer.is_unrecorded = false;
     }
-    const Registers at = registers_of(context);
+    const uintptr_t pc = hl_interrupted_at(context);
     struct {
         HlSampleRecord sample;
         uint64_t length, chain[3 + MAX_FRAMES];
     } record;
-    size_t size = sizeof record.sample;
-    hl_mapping_record(at.pc);
-    if (hl_settings.stacks) {
-        record.length = 0;
-        if (in_kernel) {
-            record.chain[record.length++] = PERF_CONTEXT_KERNEL;
-            record.chain[record.length++] = SOMEWHERE_IN_KERNEL;
-        }
-        record.chain[record.length++] = PERF_CONTEXT_USER;
-        record.chain[record.length++] = at.pc;
-        record.length += walk_stack(at, record.chain + record.length, MAX_FRAMES - 1);
-        size += (1 + record.length) * sizeof(uint64_t);
+    hl_mapping_record(pc);
+    record.length = 0;
+    if (in_kernel) {
+        record.chain[record.length++] = PERF_CONTEXT_KERNEL;
+        record.chain[record.length++] = SOMEWHERE_IN_KERNEL;
     }
+    record.chain[record.length++] = PERF_CONTEXT_USER;
+    record.chain[record.length++] = pc;
+    record.length += hl_stack_walk(context, record.chain + record.length,
+                                   hl_settings.stacks ? MAX_FRAMES : HL_NEAREST_FRAMES - 1);
+    const size_t size = sizeof record.sample + (1 + record.length) * sizeof(uint64_t);
     /* The time is taken last, so that it follows that of the mappings. */
     record.sample = (HlSampleRecord){{PERF_RECORD_SAMPLE,
                                       in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
                                       (uint16_t)size},
-                                     in_kernel ? SOMEWHERE_IN_KERNEL : at.pc,
+                                     in_kernel ? SOMEWHERE_IN_KERNEL : pc,
                                      hl_sample_id(),
                                      period};
     hl_write(&record.sample.header);

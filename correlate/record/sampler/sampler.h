@@ -5,6 +5,7 @@
  * a cancellation point nor intercepted. */
 #pragma once
 
+#include "correlate/record/call_frames.h"
 #include "correlate/record/protocol.h"
 
 #include <signal.h>
@@ -72,6 +73,15 @@ bool hl_mapping_is_known(uintptr_t address);
 /* Writes the mapping that holds `address`, unless that was done. False if it is not code. */
 bool hl_mapping_record(uintptr_t address);
 void hl_mappings_forget(void);
+/* Makes `frames`, which is empty or from an earlier call, the tables of a known mapping that this
+ * thread is running in. They are empty if it has none. */
+void hl_mapping_frames(uintptr_t address, HlCallFrames *frames);
+
+/* stack.c */
+
+uintptr_t hl_interrupted_at(const ucontext_t *context);
+/* Fills in return addresses, the innermost first, and returns their number. */
+size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room);
 
 /* sample.c */
 

@@ -32,6 +32,7 @@ function adviceList(model, loop, whole) {
     element("p", model.siteLink(call), call.function && ` in ${call.function}`);
   return element("dl.fields",
     field("Why", loop.why && element("p.why", loop.why)),
+    field("In calls", loop.callees),
     field("Kernel", loop.kernel),
     field("Compiler", loop.words.slice(0, whole ? undefined : Number(!loop.overruled)).map((word) =>
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),

@@ -41,6 +41,8 @@ interface Loop extends Site, State {
   share: number;
   /** With inner loops and the kernel. */
   total: number;
+  /** A clause on its time in calls. */
+  callees: string | null;
   /** A clause on its time in the kernel. */
   kernel: string | null;
   call_sites: Call[];

@@ -1,0 +1,13 @@
+/* A call in the words of the source: NINT, and not lround. */
+#pragma once
+
+#include "correlate/model/scope.h"
+#include "correlate/source/source_cache.h"
+
+typedef struct {
+    const char *name;
+    HlSite site; /* of that word; zero if the source does not show it */
+} HlWrittenCall;
+
+/* `symbol` is what the instruction at `call` reaches. */
+HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const char *symbol);

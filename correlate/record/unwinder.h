@@ -1,0 +1,15 @@
+/* Turns the registers and the copy of the stack in one of perf's samples into return addresses. */
+#pragma once
+
+#include "ccff/base/cursor.h"
+#include "correlate/profile/address_space.h"
+
+typedef struct HlUnwinder HlUnwinder;
+
+HlUnwinder *hl_unwinder_new(void);
+void hl_unwinder_free(HlUnwinder *unwinder);
+
+/* `fields` start with the sample's user registers, which are those of `mask`. Fills in `chain`,
+ * which has room for HL_NEAREST_FRAMES, from the interrupted address on, and returns its length. */
+size_t hl_unwind(HlUnwinder *unwinder, const HlAddressSpace *space, uint64_t mask, HlCursor fields,
+                 uint64_t *chain);
