@@ -16,6 +16,7 @@
     X(contiguous)        \
     X(inline)            \
     X(lto)               \
+    X(remove_pragma)     \
     X(enable_vectorizer) \
     X(optimize)          \
     X(cost_model)        \

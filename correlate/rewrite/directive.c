@@ -226,7 +226,7 @@ static void simd_reduction(const HlProposal *p)
                      "");
         return;
     }
-    if (compares || p->for_trial)
+    if (compares || p->for_trial || !p->blocker)
         return;
     const HlCall *call = hl_evidence_is_library(e) ? hl_loop_user_call(e->loop) : NULL;
     const char *what = call ? hl_intern_printf("the %s at %s:%u", hl_name_plain(e->loop->function),

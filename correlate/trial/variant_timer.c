@@ -120,7 +120,7 @@ void hl_variant_timer_measure(HlVariantTimer *timer, const HlImage *image,
         g_autoptr(GArray) new = experiment ? link_substitute(timer, image, variant, &error) : NULL;
         if (!new || !hl_experiment_run(experiment, new, variant->change->rounds, &known->comparison,
                                        &known->timing, &error))
-            known->note = hl_intern(error->message);
+            known->note = error ? hl_intern(error->message) : NULL;
     }
     proof->timing = known->timing;
     proof->comparison = known->comparison;

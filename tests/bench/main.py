@@ -40,6 +40,7 @@ def main() -> int:
         benchmark = importlib.import_module(f"bench_{name}")
         print(f"\n{name}: {benchmark.__doc__}")
         with tempfile.TemporaryDirectory() as scratch:
+            os.environ["XDG_STATE_HOME"] = f"{scratch}/state"
             bench = Bench(Path(scratch), arguments.rounds, arguments.together)
             benchmark.run(bench)
         status |= bool(bench.missed)

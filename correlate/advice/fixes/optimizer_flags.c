@@ -22,21 +22,11 @@ static const char *disabling_flag(const HlEvidence *e)
 static void enable_vectorizer(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const HlSourceFact *pragma = HL_SOURCE_FACT(e, PRAGMA_OFF);
     if (disabling_flag(e))
         propose_exact(p, "remove-flag", 10,
                       e->compiler == HL_COMPILER_GCC ? "-ftree-vectorize -ftree-loop-vectorize"
                                                      : "-fvectorize")
             ->words = hl_intern_printf("remove %s", disabling_flag(e));
-    else if (pragma && p->blocker && p->blocker->source_fact == pragma &&
-             g_str_has_prefix(pragma->name, "omp"))
-        hl_propose_rewrite(
-            p, "remove-pragma",
-            "remove the clause of '%s' that forbids it, if its iterations are independent",
-            pragma->name);
-    else if (pragma && p->blocker && p->blocker->source_fact == pragma)
-        hl_fix_require_same_rounding(
-            hl_propose_edit(p, "remove-pragma", 1, "remove '%s'", pragma->name), e);
 }
 
 static const HlFixHelp enable_vectorizer_help[] = {

@@ -124,7 +124,7 @@ HlType hl_c_function_type(const char *name, const HlNode *call)
                                              : hl_type_common(first, last);
     if (hl_callee(name).returns_real) {
         g_autofree char *stem = g_strndup(name, strlen(name) - 1);
-        const char suffix = hl_callee(stem).returns_real ? name[strlen(stem)] : 0;
+        const int suffix = hl_callee(stem).returns_real ? name[strlen(stem)] : 0;
         if (suffix == 'f' || suffix == 'l')
             return HL_SCALAR(FLOAT, suffix == 'f' ? 4 : 16);
         return is_overloaded && first.base != HL_BASE_INTEGER ? hl_type_common(first, first)
