@@ -31,7 +31,7 @@ static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
 
 HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
 {
-    if (blocker.source_fact || blocker.machine_fact)
+    if (blocker.source_fact || (blocker.machine_fact && !blocker.site.file))
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
@@ -69,7 +69,7 @@ void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
 static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause)
 {
     if (blocker->kind == cause->kind && blocker->source_fact == cause->source_fact &&
-        blocker->machine_fact == cause->machine_fact)
+        blocker->machine_fact == cause->machine_fact && blocker->name == cause->name)
         return false;
     /* If iterations do depend on each other, no hint for another cause helps. */
     if (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)

@@ -7,6 +7,20 @@
 #define KINDS(X)         \
     X(interchange)       \
     X(ignored_pragma)    \
+    X(unswitch)          \
+    X(hoist_read)        \
+    X(hoist_call)        \
+    X(whole_power)       \
+    X(truncate)          \
+    X(drop_checks)       \
+    X(wider_index)       \
+    X(extremum)          \
+    X(load_both)         \
+    X(previous_value)    \
+    X(modulo)            \
+    X(select)            \
+    X(branch_free)       \
+    X(local_total)       \
     X(local_copy)        \
     X(restrict)          \
     X(ivdep)             \
@@ -30,6 +44,7 @@
     X(early_exit)        \
     X(march)             \
     X(simd)              \
+    X(reciprocal)        \
     X(filter_first)      \
     X(move_test)         \
     X(manual)

@@ -254,6 +254,37 @@ bool hl_evidence_keeps_errno(const HlEvidence *e)
            !relaxed(e, "-fno-math-errno", "-fmath-errno", "-ffast-math");
 }
 
+bool hl_evidence_has_strict_aliasing(const HlEvidence *e)
+{
+    const char *last = HL_LAST_FLAG(e->options, "-fstrict-aliasing", "-fno-strict-aliasing");
+    return last ? g_str_equal(last, "-fstrict-aliasing")
+                : hl_word_among(e->options->level, " -O2 -O3 -Os -Ofast ");
+}
+
+bool hl_evidence_signed_wraps(const HlEvidence *e)
+{
+    return hl_word_among(HL_LAST_FLAG(e->options, "-fwrapv", "-fno-wrapv", "-fno-strict-overflow",
+                                      "-fstrict-overflow"),
+                         " -fwrapv -fno-strict-overflow ");
+}
+
+bool hl_evidence_declares_vector_math(const HlEvidence *e, const char *symbol)
+{
+    return g_str_has_suffix(HL_LAST_FLAG(e->options, "-fpre-include=") ?: "",
+                            "/math-vector-fortran.h") &&
+           hl_word_among(symbol, " sin cos exp log pow sinf cosf expf logf powf ");
+}
+
+bool hl_evidence_calls(const HlEvidence *e, const char *part)
+{
+    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
+        const uint32_t index = g_array_index(e->machine->steps, HlStep, i).index;
+        if (strstr(hl_code_instruction(e->machine->code, index)->callee ?: "", part))
+            return true;
+    }
+    return false;
+}
+
 bool hl_evidence_is_very_cheap(const HlEvidence *e)
 {
     const char *model = HL_LAST_FLAG(e->options, "-fvect-cost-model", "-fno-vect-cost-model");

@@ -83,6 +83,14 @@ bool hl_evidence_has_fast_math(const HlEvidence *e);
 bool hl_evidence_may_reassociate(const HlEvidence *e);
 bool hl_evidence_keeps_errno(const HlEvidence *e);
 bool hl_evidence_keeps_traps(const HlEvidence *e);
+bool hl_evidence_has_strict_aliasing(const HlEvidence *e);
+bool hl_evidence_signed_wraps(const HlEvidence *e);
+
+/* Whether gfortran was told of glibc's vector version of a function, which then takes no flag. */
+bool hl_evidence_declares_vector_math(const HlEvidence *e, const char *symbol);
+
+/* Whether any version of the loop calls a function with this in its name. */
+bool hl_evidence_calls(const HlEvidence *e, const char *part);
 
 /* Whether it is GCC's -O2, which vectorizes only loops that need no run-time test or remainder. */
 bool hl_evidence_is_very_cheap(const HlEvidence *e);

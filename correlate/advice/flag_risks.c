@@ -160,11 +160,17 @@ void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
         ROUNDING, .rounds = true,
         .words =
             "may change rounding, as the build lets the compiler {0} arithmetic as it sees fit"};
+    static const HlConditionKind vector_math = {
+        ROUNDING, .rounds = true,
+        .words = "changes rounding, as vector code calls a vector version of {0}"};
     const bool regroups = hl_evidence_may_reassociate(e);
     if (!fix->rounds && (regroups || may_fuse_freely(e)) &&
         (e->language == HL_LANGUAGE_FORTRAN || HL_MACHINE_FACT(e, FP_REDUCTION) ||
          find_idiom(e, IDIOM(FLOATING_POINT))))
         HL_REQUIRE(fix, regrouped, regroups ? "regroup" : "fuse");
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (!fix->rounds && hl_evidence_declares_vector_math(e, call->name))
+            HL_REQUIRE(fix, vector_math, call->name);
 }
 
 const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)

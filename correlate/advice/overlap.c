@@ -7,13 +7,6 @@
 
 #define LEAST_SHARE 0.005 /* of a loop whose callers are sought in other files */
 
-static bool has_strict_aliasing(const HlEvidence *e)
-{
-    const char *last = HL_LAST_FLAG(e->options, "-fstrict-aliasing", "-fno-strict-aliasing");
-    return last ? g_str_equal(last, "-fstrict-aliasing")
-                : hl_word_among(e->options->level, " -O2 -O3 -Os -Ofast ");
-}
-
 static HlOverlappingCall find_in(const HlEvidence *e, const HlFile *file, HlSource *source)
 {
     HlSource *home = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
@@ -68,7 +61,7 @@ bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     const char *other = NULL;
     HL_EACH_IN (const HlOverlap, overlap, e->source_facts->overlaps) {
-        if (overlap->types_differ && has_strict_aliasing(e))
+        if (overlap->types_differ && hl_evidence_has_strict_aliasing(e))
             continue;
         other = other || overlap->other == overlap->stored ? "anything else that the loop uses"
                                                            : overlap->other;

@@ -30,7 +30,7 @@ typedef struct {
     const char *name;      /* of the variable, call or flag; NULL if it is not known */
     const char *others[2]; /* further operands, as its kind's words have them */
     HlOperator operation;  /* of a reduction, or the one that has no vector form */
-    HlSite site;           /* a rule sets it only where neither fact says it */
+    HlSite site;           /* a rule sets it only where no source fact says it */
     HlExecution execution;
 } HlBlocker;
 

@@ -15,7 +15,7 @@ KIND(DATA_EXIT, EARLY_EXIT, "the loop may end early, on a test of its data")
 KIND(UNCOUNTED, UNKNOWN_TRIP_COUNT, "how long '{0}' holds is not known on entry")
 KIND(ENDS_ON_DATA, UNKNOWN_TRIP_COUNT,
      "the loop ends on a test of its data, so the count is not known on entry")
-KIND(MAY_WRAP, UNKNOWN_TRIP_COUNT, "the unsigned {0} may wrap around, so the count is not known")
+KIND(MAY_WRAP, UNKNOWN_TRIP_COUNT, "{0} may wrap around before it meets its bound, so the count is not known")
 KIND(SAID_UNCOUNTED, UNKNOWN_TRIP_COUNT, "the compiler could not work out the count on entry")
 KIND(DISTANT_RECURRENCE, RECURRENCE, "{0} was written {1} iterations earlier")
 KIND(PREVIOUS_RESULT, RECURRENCE, "{0} is the result of the previous iteration")
@@ -92,6 +92,24 @@ KIND(BRIEF_INNER_LOOP, INNER_LOOP,
      "it holds {0}, and compilers seldom vectorize a loop that holds another")
 KIND(LATE_UNROLLED_LOOP, INNER_LOOP,
      "{0} was unrolled only after the vectorizer had refused the nest")
+KIND(INVARIANT_BRANCH, CONTROL_FLOW,
+     "the test of {0} stays in the loop, though it is the same in every iteration")
+KIND(CONDITIONAL_READ, CONTROL_FLOW,
+     "only some iterations read {0}, and the compiler dares not load it for the others")
+KIND(WRAPPING_SUBSCRIPT, STRIDED_ACCESS,
+     "{0} is narrower than an address and may wrap around, so it need not step evenly")
+KIND(FLAG_CHECK, EARLY_EXIT, "{0} puts a check into every iteration")
+KIND(INVARIANT_CALL, CALL, "{1} is called anew in every iteration, with the same arguments")
+KIND(WHOLE_POWER, CALL, "{1} stays a call{2? to @}, though its exponent is a whole number")
+KIND(INTEGER_ROUNDING, CALL, "{1} stays a call{2? to @}, as no instruction rounds halves outwards")
+KIND(POSITION_SEARCH, RECURRENCE,
+     "{0} keeps the position of the {1}imum, and compilers vectorize only its value")
+KIND(CHOSEN_SUBSCRIPT, INDIRECT_ACCESS,
+     "which element {0} is depends on the test of {1}, so it would take a gather")
+KIND(MODULO_INDEX, UNSUPPORTED_OPERATION,
+     "{0} takes an integer division in every iteration, which has no vector instruction")
+KIND(PREVIOUS_VALUE, RECURRENCE,
+     "{0} hands {1} on to the next iteration; that is no chain, but GCC before 13 stops at it")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

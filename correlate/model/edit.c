@@ -35,7 +35,7 @@ bool hl_edits_add(GArray *edits, HlEdit edit)
             return true;
         const bool same_line = other->file == edit.file && other->line == edit.line;
         if (same_line && edit.column && other->column && (edit.length || other->length) &&
-            MAX(edit.column, other->column) < HL_BODY_END &&
+            MAX(edit.column, other->column) < HL_AFTER_STATEMENT &&
             other->column < edit.column + MAX(edit.length, 1) &&
             edit.column < other->column + MAX(other->length, 1))
             return false;
@@ -75,7 +75,7 @@ static unsigned edit_line(const GArray *edits, const char *local, uint32_t numbe
         const HlEdit *edit = edit_at(edits, i);
         if (edit->line != number || edit->file->local != local)
             continue;
-        const bool follows = edit->column >= HL_BODY_END;
+        const bool follows = edit->column >= HL_AFTER_STATEMENT;
         const size_t column = follows ? line.length + 1 : edit->column,
                      length = edit->length == HL_WHOLE_LINE ? line.length : edit->length;
         if (column + length > line.length + 1)

@@ -6,10 +6,11 @@
 enum {
     HL_WHOLE_LINE = 1 << 30, /* as the length from column 1: the line goes, with its ending */
 
-    /* As columns: lines of their own after the one that ends a loop, in this order. */
-    HL_BODY_END = 1 << 30, /* the brace that closes its body */
-    HL_AFTER_LOOP,         /* only one fix may have this, as it depends on what precedes the loop */
-    HL_BLOCK_END,          /* the brace that closes a block around all that */
+    /* As columns: lines of their own after `line`, in this order. */
+    HL_AFTER_STATEMENT = 1 << 30,
+    HL_BODY_END,   /* the brace that closes a loop's body */
+    HL_AFTER_LOOP, /* only one fix may have this, as it depends on what precedes the loop */
+    HL_BLOCK_END,  /* the brace that closes a block around all that */
 };
 
 typedef struct {

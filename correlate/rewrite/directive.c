@@ -2,6 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/model/names.h"
+#include "correlate/rewrite/extremum.h"
 #include "correlate/rewrite/index_loop.h"
 
 static const HlConditionKind independence = {
@@ -185,6 +186,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const char *index = has_text && takes_simd(e) ? index_first(&editor, fix) : "";
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
     fix->is_manual |= !takes_simd(e);
+    index = hl_intern_printf("%s%s", index, hl_extrema_by_value(p, fix));
     if (!placed && on) { /* the directive is there, and in effect */
         hl_proposal_withdraw(p);
         return;

@@ -11,7 +11,7 @@ from support import ROOT
 ORDER = [
     *(f"ccff/{name}" for name in "base path read embed".split()),
     *(f"correlate/{name}" for name in "model profile record binary machine".split()),
-    *(f"correlate/source/{name}" for name in "scan parse facts".split()),
+    *(f"correlate/source/{name}" for name in "scan parse facts patterns".split()),
     *(f"correlate/{name}" for name in "source input join advice rewrite".split()),
     *(f"correlate/{name}" for name in "trial compare views".split()),
     "correlate",

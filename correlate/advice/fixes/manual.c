@@ -9,20 +9,11 @@
 #include "correlate/source/source_cache.h"
 
 static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
-static const HlConditionKind right_unless = {HL_SAFETY_NEEDS_PROMISE, .words = "right unless {0}"};
 
 static void aliasing(const HlProposal *p)
 {
-    const HlBlocker *blocker = p->blocker;
     if (p->fixes->len)
         return;
-    if (blocker->kind == HL_BLOCKER_STORED_TOTAL) {
-        HL_REQUIRE(hl_propose_edit(
-                       p, "local-sum", 0, "add up in a local and store %s once, after the loop%s",
-                       blocker->name ?: "the total", hl_proposal_level(p) ? ", with -O3" : ""),
-                   right_unless, "it is part of the data");
-        return;
-    }
     const HlOverlappingCall call = hl_find_overlapping_call(p->e);
     if (call.site.file)
         hl_propose_rewrite(
@@ -165,6 +156,9 @@ static void call(const HlProposal *p)
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
+    if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
+                          p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
+        return;
     if (machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP)
         HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
                                    "compute %s from the counter, as start + i * step",
@@ -181,15 +175,9 @@ static void early_exit(const HlProposal *p)
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
     const bool check = machine_fact && machine_fact->kind == HL_MACHINE_FACT_ERROR_EXIT;
     const char *routine = check && !p->blocker->source_fact ? p->blocker->name ?: "" : "";
-    if (strstr(routine, "__assert_fail") && p->e->compiler_flags->no_assert)
-        hl_fix_add_flags(hl_propose_edit(p, "no-assert", 0,
-                                         "add %s, or assert once outside the loop",
-                                         p->e->compiler_flags->no_assert),
-                         p->e, p->e->compiler_flags->no_assert);
-    else if (strstr(routine, "_gfortran_runtime_error"))
-        HL_REQUIRE(hl_propose_edit(p, "no-assert", 0, "compile this file without -fcheck"), only_if,
-                   "its subscripts are in bounds");
-    else if (check)
+    if (p->fixes->len)
+        return;
+    if (check)
         hl_propose_rewrite(p, "hoist-check", "make the check once, before or after the loop%s",
                            strstr(routine, "out_of_range") ? ", and index with [] in place of at()"
                                                            : "");
@@ -208,21 +196,9 @@ static void control_flow(const HlProposal *p)
         hl_propose_rewrite(
             p, "leave",
             "leave it: packing the chosen elements together cannot vectorize as written");
-    } else if (blocker->kind == HL_BLOCKER_CONDITIONAL_STORE) {
-        const bool traps = hl_evidence_fears_traps(e);
-        g_autoptr(GString) arrays = g_string_new(NULL);
-        HL_EACH_IN (const HlBlocker, each, p->blockers)
-            if (each->kind == HL_BLOCKER_CONDITIONAL_STORE && each->name)
-                hl_list_append(arrays, each->name);
-        HlFix *fix = hl_propose_edit(
-            p, "select", 0,
-            "store to %s in every iteration, choosing the old or new value with %s%s%s",
-            arrays->len ? arrays->str : "the array", select, traps ? ", and add " : "",
-            traps ? e->compiler_flags->no_traps : "");
-        HL_REQUIRE(fix, only_if, "the skipped elements exist, and no other thread uses them");
-        if (traps && hl_fix_add_flags(fix, e, e->compiler_flags->no_traps))
-            hl_proposal_withdraw(p);
-    } else {
+    } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
+               blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
+               blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {
         hl_propose_rewrite(
             p, "select", "compute %s, and choose between the results with %s",
             blocker->kind != HL_BLOCKER_SWITCH ? "both sides of the branch" : "each case", select);
@@ -231,12 +207,7 @@ static void control_flow(const HlProposal *p)
 
 static void unknown_trip_count(const HlProposal *p)
 {
-    const HlSourceFact *source_fact = p->blocker->source_fact;
-    if (source_fact && source_fact->kind == HL_SOURCE_FACT_MAY_WRAP)
-        HL_REQUIRE(hl_propose_edit(p, "counter-type", 0, "make %s a size_t and test it with <",
-                                   source_fact->name),
-                   right_unless, "it is meant to wrap around");
-    else
+    if (!p->fixes->len)
         hl_propose_rewrite(p, "count-first",
                            "if the count can be had beforehand, such as a stored length, loop up "
                            "to that; otherwise leave it");
@@ -252,6 +223,8 @@ static void pointer_chase(const HlProposal *p)
 static void indirect_access(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
+    if (p->blocker->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT)
+        return;
     if (p->blocker->weight == HL_WEIGHT_CERTAIN)
         hl_propose_rewrite(
             p, "leave",

@@ -53,8 +53,7 @@ const HlFixHelp hl_manual_help[] = {
      NULL},
     {HL_CAUSE_EARLY_EXIT, 1, HL_SAFETY_REWRITE,
      "Use memchr, memcmp or strlen where one fits: the library's are vector code.", NULL},
-    {HL_CAUSE_EARLY_EXIT, 2, HL_SAFETY_REWRITE, "Check bounds once, before the loop.",
-     "build without -fcheck=bounds."},
+    {HL_CAUSE_EARLY_EXIT, 2, HL_SAFETY_REWRITE, "Check bounds once, before the loop.", NULL},
     {HL_CAUSE_EARLY_EXIT, 3, HL_SAFETY_NEEDS_PROMISE,
      "Set a flag and go on, if all n elements may be read. When the exit tends to come "
      "early, do so in blocks and test the flag after each.",
@@ -63,8 +62,7 @@ const HlFixHelp hl_manual_help[] = {
      "Load first, choose with ?: or arithmetic, and store in every iteration. No other "
      "thread may be using those elements.",
      "merge(a, b, condition)"},
-    {HL_CAUSE_UNKNOWN_TRIP_COUNT, 1, HL_SAFETY_REWRITE,
-     "Give the counter the type of its bound, and compare with < instead of <= or !=.", NULL},
+
     {HL_CAUSE_UNKNOWN_TRIP_COUNT, 2, HL_SAFETY_REWRITE, "Find the count first, then loop up to it.",
      "use a counted do instead of do while."},
     {HL_CAUSE_POINTER_CHASE, 1, HL_SAFETY_REWRITE,

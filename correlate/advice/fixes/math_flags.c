@@ -161,7 +161,9 @@ static void no_trapping_math(const HlProposal *p)
     const bool fits =
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
             ? p->for_trial || (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
-                               blocker->kind != HL_BLOCKER_CONDITIONAL_STORE)
+                               blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
+                               blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
+                               blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
                   !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));

@@ -5,7 +5,8 @@
 #include "correlate/advice/blockers.h"
 
 /* Each is a function hl_rule_NAME. What no flag can lift comes first, since mending a later one
- * would gain nothing; and a rule that knows more of a cause goes before the general one. */
+ * would gain nothing; and a rule that knows more of a cause goes before the general one. The last
+ * two replace general blockers by what is behind them. */
 /* clang-format off */
 #define HL_RULES(X) \
     X(volatile_or_atomic) \
@@ -22,7 +23,9 @@
     X(indirect_access) \
     X(strided_access) \
     X(inner_loop) \
-    X(may_overlap)
+    X(may_overlap) \
+    X(flag_checks) \
+    X(patterns)
 /* clang-format on */
 
 #define HL_DECLARE_RULE(name) void hl_rule_##name(const HlEvidence *e, GArray *found);

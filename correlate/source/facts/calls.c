@@ -241,3 +241,19 @@ HlValue *hl_walk_call(HlWalk *walk, const HlNode *node)
         return pure_call(walk, node, name, is_math);
     return other_call(walk, node, name);
 }
+
+bool hl_call_is_pure(const HlNode *node, bool is_fortran)
+{
+    const char *name = bare_name(node);
+    if (is_method(node))
+        return !is_fortran && (hl_call_is_element(node) || hl_call_is_start(node) ||
+                               (node->count == 1 && hl_word_among(name, SIZES)));
+    if (look_up(OPERATIONS, name))
+        return true;
+    const HlCallee callee = hl_callee(name);
+    if (is_fortran)
+        return callee.is_math || callee.is_fortran_math || hl_word_among(name, FORTRAN_PLAIN) ||
+               hl_word_among(name, INQUIRIES);
+    return among_precisions(name, PLAIN) ||
+           (callee.is_math && !among_precisions(name, " sincos frexp modf "));
+}

@@ -95,8 +95,9 @@ void hl_walk_record(HlWalk *walk, HlAccess access);
 
 /* calls.c */
 HlValue *hl_walk_call(HlWalk *walk, const HlNode *node);
-bool hl_call_is_element(const HlNode *node); /* v.at(i) */
-bool hl_call_is_start(const HlNode *node);   /* v.data(), v.begin() */
+bool hl_call_is_element(const HlNode *node);               /* v.at(i) */
+bool hl_call_is_start(const HlNode *node);                 /* v.data(), v.begin() */
+bool hl_call_is_pure(const HlNode *node, bool is_fortran); /* it stores nothing, errno aside */
 
 /* entry.c */
 HlValue *hl_walk_entry(HlWalk *walk, const HlVariable *variable);

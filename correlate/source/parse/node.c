@@ -147,8 +147,9 @@ static bool fold(const HlNode *node, int64_t *value)
 bool hl_build_fold(const HlNode *node, int64_t *value)
 {
     const Node *whole = (const Node *)node;
-    *value = node ? whole->constant : 0;
-    return node && whole->is_constant;
+    const bool is_built = node && node->kind != HL_NODE_EMPTY; /* hl_child has one that is not */
+    *value = is_built ? whole->constant : 0;
+    return is_built && whole->is_constant;
 }
 
 HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRange tokens,

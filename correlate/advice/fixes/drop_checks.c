@@ -1,0 +1,43 @@
+/* Compiling without the run-time checks that a flag, or assert, puts into a loop. */
+#include "correlate/advice/flag_risks.h"
+#include "correlate/advice/proposal.h"
+
+static void propose(const HlProposal *p)
+{
+    static const HlConditionKind never_fails = {
+        HL_SAFETY_NEEDS_PROMISE, .words = "only if none of this file's checks can ever fail"};
+    const HlBlocker *blocker = p->blocker;
+    const char *undoing = blocker->others[0], *no_assert = p->e->compiler_flags->no_assert;
+    HlFix *fix = NULL;
+    if (blocker->kind == HL_BLOCKER_FLAG_CHECK) {
+        fix = undoing ? hl_propose_edit(p, "drop-checks", 10,
+                                        "compile this file without %s, or add %s after it",
+                                        blocker->name, undoing)
+                      : hl_propose_edit(p, "drop-checks", 10, "build the whole program without %s",
+                                        blocker->name);
+        if (undoing)
+            hl_fix_add_flag(fix, undoing);
+        HL_REQUIRE(fix, never_fails, NULL);
+        fix->gains_alone = true;
+    } else if (blocker->kind == HL_BLOCKER_FAILED_CHECK && no_assert &&
+               !g_strcmp0(blocker->name, "__assert_fail")) {
+        fix = hl_propose_edit(p, "no-assert", 10, "add %s, or assert once outside the loop",
+                              no_assert);
+        hl_fix_add_flags(fix, p->e, no_assert);
+    }
+    if (!fix)
+        return;
+    fix->edits_source = fix->is_manual = !fix->flags->len;
+    hl_fix_add_level(fix, p);
+}
+
+static const HlFixHelp help[] = {
+    {HL_CAUSE_EARLY_EXIT, 0, HL_SAFETY_NEEDS_PROMISE,
+     "If a flag adds the checks, as -D_GLIBCXX_ASSERTIONS and -fsanitize do, drop it for the hot "
+     "file once that is tested.",
+     "-fcheck=bounds is such a flag."},
+    {0},
+};
+
+const HlFixKind hl_fix_drop_checks = {
+    .lifts = HL_CAUSES(EARLY_EXIT), .propose = propose, .help = help};

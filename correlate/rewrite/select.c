@@ -1,0 +1,74 @@
+/* Storing in every iteration: the branch then only chooses a value, which needs no masked store. */
+#include "correlate/advice/flag_risks.h"
+#include "correlate/rewrite/rewriter.h"
+
+static const HlNode *branch_of(const HlRewriter *r, const HlNode *node)
+{
+    while (!hl_body_is_top_level(r->body, node) && hl_body_at(r->body, node)->parent)
+        node = hl_body_parent(r->body, node);
+    return node;
+}
+
+/* While the element is in a local, nothing else in the branch may reach it. */
+static void require_apart(HlRewriter *r, const HlNode *branch, const HlNode *store)
+{
+    HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
+        const HlNode *node = part->node;
+        if (!hl_node_is_access(node) || node->type.rank || hl_node_equal(node, store) ||
+            !hl_node_holds(branch, node) ||
+            (!part->is_store && node->tokens.begin < hl_body_statement(r->body, store)->tokens.end))
+            continue;
+        const HlInvariance spared = hl_body_spares(r->body, store, node);
+        r->failed |= spared == HL_VARIANT;
+        if (spared == HL_INVARIANT_IF_APART)
+            HL_REQUIRE(r->fix, hl_needs_no_overlap, hl_spell(r, hl_access_root(store)),
+                       hl_spell(r, hl_access_root(node)));
+    }
+}
+
+static void store_always(HlRewriter *r, const HlNode *store)
+{
+    const HlNode *branch = branch_of(r, store);
+    const char *text = hl_spell(r, store), *name = hl_local_name(r, text, "");
+    require_apart(r, branch, store);
+    hl_local_define(r, branch, name, store, text, false);
+    hl_rewriter_replace_all(r, branch, store, name);
+    hl_rewriter_after(r, branch, hl_intern_printf("%s = %s", text, name));
+}
+
+static void propose(const HlProposal *p)
+{
+    static const HlConditionKind unshared = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if the skipped elements exist, and no other thread uses them"};
+    const HlEvidence *e = p->e;
+    if (!hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_STORE))
+        return;
+    const bool traps = hl_evidence_fears_traps(e);
+    g_autoptr(GString) arrays = g_string_new(NULL);
+    HL_EACH_IN (const HlBlocker, each, p->blockers)
+        if (each->kind == HL_BLOCKER_CONDITIONAL_STORE && each->name)
+            hl_list_append(arrays, each->name);
+    HlFix *fix = hl_propose_edit(p, "select", 2,
+                                 "store to %s in every iteration, the old value or the new%s%s",
+                                 arrays->len ? arrays->str : "the array", traps ? ", and add " : "",
+                                 traps ? e->compiler_flags->no_traps : "");
+    HL_REQUIRE(fix, unshared, NULL);
+    if (traps && hl_fix_add_flags(fix, e, e->compiler_flags->no_traps)) {
+        hl_proposal_withdraw(p);
+        return;
+    }
+    hl_fix_add_level(fix, p);
+    g_auto(HlRewriter) r = {0};
+    if (!hl_rewriter_init(&r, p)) {
+        fix->is_manual = true;
+        return;
+    }
+    r.fix = fix;
+    g_autoptr(GPtrArray) stores = hl_conditional_stores(r.body);
+    r.failed |= !stores->len || r.body->has_jumps || r.body->has_effects;
+    HL_EACH (const HlNode, store, stores)
+        store_always(&r, store);
+}
+
+const HlFixKind hl_fix_select = {.lifts = HL_CAUSES(CONTROL_FLOW), .propose = propose};

@@ -1,0 +1,106 @@
+/* Rounding to an integer by adding a half and truncating, in place of a call to lround. */
+#include "correlate/rewrite/rewriter.h"
+
+/* The size of the real that the call rounds; 0 if it is not known. */
+static uint8_t precision(const HlRewriter *r, const HlNode *call)
+{
+    const HlType type = hl_child(call, 1)->type;
+    const bool is_single = g_str_has_suffix(call->text, "f");
+    if (type.base != HL_BASE_FLOAT || (!r->body->is_fortran && is_single && type.size != 4))
+        return 0;
+    return type.size == 4 || type.size == 8 ? type.size : 0;
+}
+
+/* With the sign of x, the real just below a half rounds every x as the call does. A half itself
+ * would take that real up to 1. */
+static const char *half(HlRewriter *r, const HlNode *call, bool is_exact)
+{
+    const HlNode *x = hl_child(call, 1);
+    if (!is_exact)
+        return hl_spell_real(r, "0.5", x);
+    const char *below =
+        hl_spell_real(r, precision(r, call) == 4 ? "0.49999997" : "0.49999999999999994", x);
+    if (r->body->is_fortran)
+        return hl_spell_fortran(r, "sign(%s, %s)", below, hl_spell(r, x));
+    const bool is_overloaded = g_str_has_prefix(call->text, "std::");
+    return hl_intern_printf("%scopysign%s(%s, %s)", is_overloaded ? "std::" : "",
+                            !is_overloaded && precision(r, call) == 4 ? "f" : "", below,
+                            hl_spell(r, x));
+}
+
+static const char *truncation(HlRewriter *r, const HlNode *call, bool is_exact)
+{
+    const HlNode *x = hl_child(call, 1), *parent = hl_body_parent(r->body, call);
+    const bool binds = x->kind != HL_NODE_CHOICE && x->kind != HL_NODE_ASSIGN;
+    const char *sum = hl_intern_printf("%s + %s", binds ? hl_spell(r, x) : hl_spell_operand(r, x),
+                                       half(r, call, is_exact));
+    if (r->body->is_fortran) {
+        r->failed |= hl_token_is(r->editor.tokens, x->tokens.begin - 1, "=");
+        const HlTokenRange kind = {
+            hl_token_find(r->editor.tokens,
+                          hl_token_inside(r->editor.tokens, call->tokens.begin + 1), ","),
+            call->tokens.end - 1};
+        return hl_spell_fortran(r, "int(%s%s)", sum, hl_body_spell(r->body, kind));
+    }
+    const char *name = hl_node_callee(call);
+    if (*name == 'r') /* what holds it converts it */
+        return hl_intern_printf("(%s)", sum);
+    /* Vector units convert to 32 bits long before they do to 64. */
+    const bool narrows = !is_exact &&
+                         (parent->kind == HL_NODE_CAST || hl_node_is_assignment(parent)) &&
+                         hl_node_is_scalar(parent, HL_BASE_INTEGER) && parent->type.size &&
+                         parent->type.size + parent->type.is_unsigned <= 4;
+    if (narrows && parent->kind == HL_NODE_CAST)
+        return hl_intern_printf("(%s)", sum);
+    return hl_intern_printf("(%s)(%s)",
+                            narrows          ? "int"
+                            : name[1] == 'l' ? "long long"
+                                             : "long",
+                            sum);
+}
+
+static void propose_one(const HlProposal *p, bool is_exact)
+{
+    static const HlConditionKind not_negative = {
+        HL_SAFETY_NEEDS_PROMISE, .rounds = true,
+        .words = "only if {0} is never negative; a value within rounding of a half may go up"};
+    g_auto(HlRewriter) r = {0};
+    if (!hl_rewriter_init(&r, p))
+        return;
+    g_autoptr(GPtrArray) calls = hl_integer_roundings(r.body), operands = g_ptr_array_new();
+    HL_EACH (const HlNode, call, calls) {
+        if (is_exact && (!precision(&r, call) || !hl_node_is_pure(call, r.body->is_fortran)))
+            return;
+        g_ptr_array_add(operands, (void *)hl_child(call, 1));
+    }
+    if (!calls->len)
+        return;
+    const HlNode *first = calls->pdata[0];
+    r.fix = hl_propose_edit(p, is_exact ? "truncate-exactly" : "truncate", 1, "write %s for %s%s",
+                            truncation(&r, first, is_exact), hl_spell(&r, first),
+                            calls->len > 1 ? ", and likewise for the others" : "");
+    r.fix->gains_alone = true;
+    if (!is_exact)
+        HL_REQUIRE(r.fix, not_negative, hl_spell_list(&r, operands));
+    HL_EACH (const HlNode, call, calls)
+        hl_rewriter_replace(&r, call, truncation(&r, call, is_exact));
+}
+
+static void propose(const HlProposal *p)
+{
+    if (!hl_proposal_is_about(p, HL_BLOCKER_INTEGER_ROUNDING))
+        return;
+    propose_one(p, false);
+    propose_one(p, true);
+}
+
+static const HlFixHelp help[] = {
+    {HL_CAUSE_CALL, 0, HL_SAFETY_NEEDS_PROMISE,
+     "Write (int)(x + 0.5) for lround(x), if x is never negative.", "int(x + 0.5d0) for nint(x)."},
+    {0},
+};
+
+const HlFixKind hl_fix_truncate = {.lifts = HL_CAUSES(CALL) | HL_CAUSES(MATH_ERRNO) |
+                                            HL_CAUSES(UNSUPPORTED_OPERATION),
+                                   .propose = propose,
+                                   .help = help};

@@ -1,0 +1,138 @@
+/* Branches, and what only some iterations do. */
+#include "correlate/source/patterns/patterns.h"
+
+static bool has_variable(const HlNode *node)
+{
+    bool found = node->variable && node->variable->storage != HL_STORAGE_CONSTANT;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = has_variable(node->children[i]);
+    return found;
+}
+
+GPtrArray *hl_invariant_branches(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *test = hl_child(node, 0);
+        if ((node->kind == HL_NODE_IF || node->kind == HL_NODE_CHOICE) && !part->in_header &&
+            has_variable(test) && hl_body_invariance(body, test))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
+/* A number, a pointer, or a container whose elements are used. */
+static bool is_loaded(const HlBody *body, const HlOccurrence *part)
+{
+    const HlNode *node = part->node;
+    const bool is_base = node == hl_child(part->parent, 0);
+    if (!hl_node_is_access(node) || part->is_store || part->parent->kind == HL_NODE_ADDRESS ||
+        (is_base && part->parent->kind == HL_NODE_MEMBER))
+        return false;
+    if (node->type.is_container)
+        return is_base && part->parent->kind == HL_NODE_INDEX;
+    return node->type.rank ? node->type.is_pointer && !body->is_fortran
+                           : node->type.base && node->type.base != HL_BASE_RECORD;
+}
+
+static bool is_always_read(const HlBody *body, const HlNode *node)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (!part->is_conditional && hl_node_equal(part->node, node))
+            return true;
+    return false;
+}
+
+GPtrArray *hl_conditional_reads(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const HlNode *last = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (!part->is_conditional || part->in_header || (last && hl_node_holds(last, node)) ||
+            !is_loaded(body, part) || !hl_body_invariance(body, node))
+            continue;
+        last = node;
+        if (hl_body_may_fault(body, node) && !hl_nodes_have(found, node) &&
+            !is_always_read(body, node))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
+static bool always_stores(const HlNode *node, const HlNode *target)
+{
+    if (node->kind == HL_NODE_IF)
+        return always_stores(hl_child(node, 1), target) && always_stores(hl_child(node, 2), target);
+    bool found = (node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP) &&
+                 hl_node_equal(hl_child(node, 0), target);
+    for (uint32_t i = 0; node->kind == HL_NODE_BLOCK && i < node->count && !found; i++)
+        found = always_stores(node->children[i], target);
+    return found;
+}
+
+static bool steps_evenly(const HlBody *body, const HlNode *access)
+{
+    bool holds = body->header.counter && hl_node_names(access, body->header.counter);
+    for (; holds && access != hl_access_root(access); access = hl_child(access, 0))
+        for (uint32_t i = 1; i < access->count; i++)
+            holds &= hl_body_is_affine(body, access->children[i]);
+    return holds && access->variable && !hl_node_assigns(body->root, access->variable);
+}
+
+GPtrArray *hl_conditional_stores(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (part->node->kind != HL_NODE_IF || !hl_body_is_top_level(body, part->node))
+            continue;
+        HL_EACH (const HlNode, store, body->stores)
+            if (hl_node_holds(part->node, store) && !store->type.rank &&
+                steps_evenly(body, store) && !always_stores(part->node, store) &&
+                !hl_nodes_have(found, store))
+                g_ptr_array_add(found, (void *)store);
+    }
+    return found;
+}
+
+/* The variable that `k++`, `k += 1` or `k = k + 1` advances; else NULL. */
+static const HlVariable *advanced_by(const HlNode *node)
+{
+    const HlVariable *variable = hl_child(node, 0)->variable;
+    const HlNode *value = hl_child(node, 1);
+    int64_t amount;
+    if (node->kind == HL_NODE_STEP)
+        return hl_node_says(node, "++") ? variable : NULL;
+    if (hl_node_is_assignment(node) && hl_node_says(value, "+") &&
+        hl_child(value, 0)->variable == variable)
+        value = hl_child(value, 1);
+    else if (!hl_node_says(node, "+="))
+        return NULL;
+    return hl_build_fold(value, &amount) && amount == 1 ? variable : NULL;
+}
+
+bool hl_find_packing(const HlBody *body, HlPacking *packing)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *branch = part->node, *arm = hl_node_unwrapped(hl_child(branch, 1));
+        if (branch->kind != HL_NODE_IF || hl_child(branch, 2)->kind != HL_NODE_EMPTY ||
+            part->in_inner_loop || (arm->kind == HL_NODE_BLOCK && arm->count != 2))
+            continue;
+        const HlNode *store =
+            arm->kind != HL_NODE_BLOCK ? arm : hl_child(arm, advanced_by(hl_child(arm, 0)) != NULL);
+        const HlNode *target = hl_child(store, 0), *index = hl_child(target, 1);
+        const HlNode *step = arm == store ? index : hl_child(arm, store == hl_child(arm, 0));
+        const HlVariable *next = advanced_by(step);
+        if (next && !next->type.rank && hl_node_is_assignment(store) &&
+            target->kind == HL_NODE_INDEX && target->count == 2 &&
+            (arm == store ? step->value == 1 : index->variable == next) &&
+            hl_node_is_pure(hl_child(target, 0), body->is_fortran) &&
+            hl_node_is_pure(hl_child(store, 1), body->is_fortran) &&
+            hl_node_is_pure(hl_child(branch, 0), body->is_fortran) &&
+            !hl_node_names(hl_child(store, 1), next)) {
+            *packing = (HlPacking){branch, store, step};
+            return true;
+        }
+    }
+    return false;
+}

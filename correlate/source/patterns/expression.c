@@ -1,0 +1,101 @@
+/* Questions about an expression alone. */
+#include "correlate/source/facts/walk.h"
+#include "correlate/source/patterns/body.h"
+
+bool hl_node_equal(const HlNode *a, const HlNode *b)
+{
+    bool holds = a->kind == b->kind && a->kind != HL_NODE_UNKNOWN && a->count == b->count &&
+                 a->variable == b->variable && !g_strcmp0(a->text, b->text) &&
+                 a->value == b->value &&
+                 (a->kind != HL_NODE_CAST ||
+                  (a->type.base == b->type.base && a->type.size == b->type.size &&
+                   a->type.rank == b->type.rank && a->type.is_unsigned == b->type.is_unsigned));
+    for (uint32_t i = 0; i < a->count && holds; i++)
+        holds = hl_node_equal(a->children[i], b->children[i]);
+    return holds;
+}
+
+bool hl_node_holds(const HlNode *node, const HlNode *part)
+{
+    bool found = node == part;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = hl_node_holds(node->children[i], part);
+    return found;
+}
+
+bool hl_node_is_access(const HlNode *node)
+{
+    return node->kind == HL_NODE_NAME || node->kind == HL_NODE_INDEX ||
+           node->kind == HL_NODE_MEMBER || node->kind == HL_NODE_DEREF || hl_call_is_element(node);
+}
+
+const HlNode *hl_access_root(const HlNode *node)
+{
+    while (node->kind != HL_NODE_NAME && hl_node_is_access(node))
+        node = hl_child(node, 0);
+    return node;
+}
+
+const char *hl_node_callee(const HlNode *node)
+{
+    if (node->kind != HL_NODE_CALL || !node->text || hl_child(node, 0)->kind != HL_NODE_EMPTY)
+        return "";
+    const char *name = node->text;
+    static const char *const prefixes[] = {"::", "std::", "__builtin_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    return name;
+}
+
+bool hl_node_scans_memory(const HlNode *node)
+{
+    return hl_word_among(hl_node_callee(node),
+                         " strlen strnlen wcslen strcmp strncmp memcmp strspn strcspn len_trim ");
+}
+
+bool hl_node_is_pure(const HlNode *node, bool is_fortran)
+{
+    bool holds = node->kind != HL_NODE_UNKNOWN && node->kind != HL_NODE_ASSIGN &&
+                 node->kind != HL_NODE_STEP && node->kind <= HL_NODE_EMPTY &&
+                 (node->type.rank || (!node->type.is_volatile && !node->type.is_atomic)) &&
+                 (node->kind != HL_NODE_CALL || hl_call_is_pure(node, is_fortran) ||
+                  hl_node_scans_memory(node));
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = hl_node_is_pure(node->children[i], is_fortran);
+    return holds;
+}
+
+const HlNode *hl_node_unwrapped(const HlNode *node)
+{
+    while (node->kind == HL_NODE_BLOCK && node->count == 1)
+        node = node->children[0];
+    return node;
+}
+
+bool hl_node_real_value(const HlNode *node, double *value)
+{
+    int64_t whole;
+    if (node->kind == HL_NODE_UNARY && hl_node_says(node, "-")) {
+        const bool is_known = hl_node_real_value(hl_child(node, 0), value);
+        *value = is_known ? -*value : 0;
+        return is_known;
+    }
+    if (node->kind != HL_NODE_NUMBER || !node->text)
+        return false;
+    if (hl_build_fold(node, &whole)) {
+        *value = (double)whole;
+        return true;
+    }
+    g_autofree char *text =
+        g_strdelimit(g_strndup(node->text, strcspn(node->text, "_")), "dq", 'e');
+    *value = g_ascii_strtod(text, NULL);
+    return !strpbrk(text, "xX'");
+}
+
+bool hl_nodes_have(const GPtrArray *nodes, const HlNode *node)
+{
+    HL_EACH (const HlNode, known, nodes)
+        if (hl_node_equal(known, node))
+            return true;
+    return false;
+}

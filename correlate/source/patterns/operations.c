@@ -1,0 +1,92 @@
+/* Calls and divisions that cheaper arithmetic can stand in for. */
+#include <math.h>
+
+#include "correlate/model/callee.h"
+#include "correlate/source/patterns/patterns.h"
+
+#define MAX_EXPONENT 8
+
+/* i < count(list) */
+static bool is_bound(const HlBody *body, const HlOccurrence *part)
+{
+    const HlNode *test = hl_child(body->root, 1), *node = part->node;
+    bool holds = part->in_header && body->header.counter && hl_node_holds(hl_child(test, 1), node);
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = hl_node_is_pure(node->children[i], false);
+    return holds && !hl_node_is_pure(node, false);
+}
+
+GPtrArray *hl_invariant_calls(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const HlNode *last = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (node->kind != HL_NODE_CALL || (last && hl_node_holds(last, node)))
+            continue;
+        const HlCallee callee = hl_callee(hl_node_callee(node));
+        if (callee.is_math || callee.is_fortran_math || hl_node_scans_memory(node)
+                ? hl_body_invariance(body, node)
+                : is_bound(body, part))
+            g_ptr_array_add(found, (void *)(last = node));
+    }
+    return found;
+}
+
+GPtrArray *hl_whole_powers(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *base = hl_child(node, node->count - 2),
+                     *power = hl_child(node, node->count - 1);
+        const bool is_power =
+            body->is_fortran
+                ? node->kind == HL_NODE_BINARY && hl_node_says(node, "**") &&
+                      power->type.base == HL_BASE_FLOAT
+                : node->count == 3 && hl_word_among(hl_node_callee(node), " pow powf ");
+        double value;
+        /* Compilers multiply a square out by themselves. */
+        if (is_power && hl_node_real_value(power, &value) && value == floor(value) &&
+            fabs(value) <= MAX_EXPONENT && (value > 2 || value < -1) &&
+            base->type.base <= HL_BASE_FLOAT && hl_node_is_pure(base, body->is_fortran) &&
+            !hl_body_invariance(body, base))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
+GPtrArray *hl_integer_roundings(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *parent = part->parent;
+        const char *name = hl_node_callee(node);
+        const bool is_converted = (parent->kind == HL_NODE_CAST || hl_node_is_assignment(parent)) &&
+                                  hl_node_is_scalar(parent, HL_BASE_INTEGER);
+        const bool rounds = body->is_fortran
+                                ? hl_word_among(name, " nint idnint ")
+                                : hl_word_among(name, " lround lroundf llround llroundf ") ||
+                                      (is_converted && hl_word_among(name, " round roundf "));
+        if (rounds && node->count > 1 && !hl_body_invariance(body, node))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
+GPtrArray *hl_invariant_divisions(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *divisor = hl_child(node, 1);
+        double value;
+        int exponent;
+        if (!hl_word_among(node->text, " / /= ") || node->count != 2 || part->in_header ||
+            node->type.base != HL_BASE_FLOAT || !hl_body_invariance(body, divisor) ||
+            hl_body_invariance(body, hl_child(node, 0)))
+            continue;
+        /* Compilers multiply by the reciprocal of a power of two, as that is exact. */
+        if (!hl_node_real_value(divisor, &value) || fabs(frexp(value, &exponent)) > 0.5)
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}

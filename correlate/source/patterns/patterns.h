@@ -1,0 +1,84 @@
+/* Forms of code that compilers fail on, and that a small edit of one loop mends. The rules in
+ * advice/ decide whether one is in the way; the files in rewrite/ make the edits. Each function
+ * returns a new list, in source order, of nodes unless it says otherwise. */
+#pragma once
+
+#include "correlate/source/patterns/body.h"
+
+/* branches.c */
+
+/* Each `if` or choice whose condition is the same in every iteration. */
+GPtrArray *hl_invariant_branches(const HlBody *body);
+
+/* The first use of each invariant that only some iterations load, from an address that may fault.
+ */
+GPtrArray *hl_conditional_reads(const HlBody *body);
+
+/* The first store to each element that only some iterations make, under a top-level `if`. */
+GPtrArray *hl_conditional_stores(const HlBody *body);
+
+/* if (test) out[next++] = value; */
+typedef struct {
+    const HlNode *branch, *store, *step;
+} HlPacking;
+bool hl_find_packing(const HlBody *body, HlPacking *packing);
+
+/* indices.c */
+
+/* The counter and the indices computed from it, as HlVariable, if they are narrower than addresses
+ * and may wrap around. `culprit` is then the condition or a subscript that shows it. */
+GPtrArray *hl_wrapping_indices(const HlBody *body, bool signed_wraps, const HlNode **culprit);
+
+/* An element whose subscript is one of two neighbours, as an earlier test of the data chose. */
+typedef struct {
+    const HlNode *access;
+    const HlNode *statement, *test; /* that chose; the statement may be the one with the access */
+} HlChosenAccess;
+GArray *hl_chosen_accesses(const HlBody *body);
+
+/* What a variable, or a choice, stands for where `choice`'s test does or does not hold; else NULL.
+ */
+const HlNode *hl_chosen_value(const HlChosenAccess *choice, const HlNode *node, bool holds);
+
+/* (counter + offset) % length, or (counter + offset + length) % length */
+typedef struct {
+    const HlNode *node, *length;
+    int64_t offset;
+} HlModuloIndex;
+GArray *hl_modulo_indices(const HlBody *body);
+
+/* operations.c */
+
+/* Calls that return the same in each iteration, and any in the bound that takes only invariants. */
+GPtrArray *hl_invariant_calls(const HlBody *body);
+
+/* pow(x, 3), or x**3.0 */
+GPtrArray *hl_whole_powers(const HlBody *body);
+
+/* nint(x), lround(x) and (int)round(x): the call in each. */
+GPtrArray *hl_integer_roundings(const HlBody *body);
+
+/* Floating-point divisions of what varies by what does not. */
+GPtrArray *hl_invariant_divisions(const HlBody *body);
+
+/* carried.c */
+
+/* Assignments such as prev = a[i] to a variable that the next iteration reads, where the value does
+ * not rest on itself. */
+GPtrArray *hl_previous_values(const HlBody *body);
+
+/* m = std::max(m, x), which returns a reference: the call in each. */
+GPtrArray *hl_extrema_by_reference(const HlBody *body);
+
+/* A loop that is all `if (a[i] > best) { best = a[i]; at = i; }` or `if (a[i] > a[at]) at = i;`. */
+typedef struct {
+    const HlNode *branch;
+    const HlNode *candidate, *best; /* the two sides of the test */
+    const HlNode *keep;             /* best = a[i]; NULL in the second form */
+    const HlNode *locate;           /* at = i */
+    bool is_maximum;
+} HlPositionSearch;
+bool hl_find_position_search(const HlBody *body, HlPositionSearch *search);
+
+/* The first store to each cell in memory that every iteration updates, and nothing else names. */
+GPtrArray *hl_stored_totals(const HlBody *body);
