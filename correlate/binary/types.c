@@ -76,11 +76,27 @@ static void read_array(Reader *reader, Dwarf_Die *die, HlDebugType *type)
     type->target = type_of(reader, die);
 }
 
-static void add_member(Reader *reader, Dwarf_Die *die, GArray *members)
+static void add_entry(const Reader *reader, const HlDebugName *entry)
 {
+    GArray *all = g_hash_table_lookup(reader->out->names, entry->name);
+    if (!all)
+        g_hash_table_insert(reader->out->names, (char *)entry->name,
+                            all = g_array_new(FALSE, FALSE, sizeof *entry));
+    g_array_append_vals(all, entry, 1);
+}
+
+/* Those of a record without a name count as its own. */
+static void add_member(Reader *reader, Dwarf_Die *die, const HlDebugType *record)
+{
+    GArray *members = record->members;
+    const char *owner =
+        record->name ? hl_intern_len(record->name, strcspn(record->name, "<")) : NULL;
     const HlDebugName member = {.kind = HL_DEBUG_MEMBER,
                                 .name = hl_intern(hl_entry_string(die, DW_AT_name)),
+                                .owner = owner,
                                 .type = type_of(reader, die)};
+    if (member.name && owner)
+        add_entry(reader, &member);
     if (member.name && !dwarf_hasattr(die, DW_AT_artificial))
         g_array_append_val(members, member);
     else if (member.type && member.type->members && member.type->members != members)
@@ -104,7 +120,7 @@ static void read_record(Reader *reader, Dwarf_Die *die, HlDebugType *type)
         else if (type->members && tag == DW_TAG_inheritance && !type->target)
             type->target = type_of(reader, &child);
         else if (type->members && tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))
-            add_member(reader, &child, type->members);
+            add_member(reader, &child, type);
     }
 }
 
@@ -162,15 +178,13 @@ static void add_name(Reader *reader, Dwarf_Die *die, HlDebugNameKind kind)
     const char *name = hl_entry_string(die, DW_AT_name);
     const HlPlace place = declared_at(reader, die);
     const char *file = base_name(reader, &place);
+    if (name && g_str_equal(name, "this"))
+        type_of(reader, die); /* for its members */
     if (!name || !file || !place.line)
         return;
     const HlDebugName entry = {kind, hl_intern(name), kind == HL_DEBUG_LOCAL ? file : NULL,
                                place.line, type_of(reader, die)};
-    GArray *all = g_hash_table_lookup(reader->out->names, entry.name);
-    if (!all)
-        g_hash_table_insert(reader->out->names, (char *)entry.name,
-                            all = g_array_new(FALSE, FALSE, sizeof entry));
-    g_array_append_val(all, entry);
+    add_entry(reader, &entry);
 }
 
 static bool is_library_namespace(Dwarf_Die *die)

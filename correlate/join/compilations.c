@@ -6,6 +6,7 @@
 #include "correlate/join/join.h"
 
 #define MAX_LIKELY_DIRS 48
+#define MAX_LACKING_UNITS 64
 
 /* A tree that was built at `from` and is now at `to`. */
 typedef struct {
@@ -177,6 +178,10 @@ static void describe_other_units(Describer *describer, const HlImage *image, HlC
         if (!analysis->profile)
             read_unit(describer, image, unit, coverage != HL_NO_CAUSES);
         const HlFile *file = hl_site(analysis->sources, &unit->source).file;
+        GPtrArray *modules = describer->all->module_types;
+        if (file && !file->local && unit->language == HL_LANGUAGE_FORTRAN &&
+            modules->len < MAX_LACKING_UNITS)
+            g_ptr_array_add(modules, hl_binary_read_types(image->binary, unit));
         if (!file || !file->local || file->is_system)
             continue;
         if (coverage == HL_ALL_LOOPS)

@@ -39,7 +39,7 @@ typedef enum {
 typedef struct {
     HlDebugNameKind kind;
     const char *name;
-    const char *file; /* the base name of the one that declares a local; else NULL */
+    const char *owner; /* a local's file by base name, or a member's record without arguments */
     uint32_t line;
     const HlDebugType *type; /* may be NULL */
 } HlDebugName;

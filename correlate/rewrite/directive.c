@@ -136,7 +136,8 @@ static const char *place_simd(const HlEditor *editor, HlFix *fix, const char *te
     const uint32_t indent = (uint32_t)strspn(line, " \t"), length = (uint32_t)strlen(line);
     const bool is_one_line = pragmas.end - pragmas.begin == 1 &&
                              own->line + 1 == editor->loop->loop.line &&
-                             !strpbrk(line + indent + 1, "!/");
+                             !strpbrk(line + indent + 1, "!/") &&
+                             (line[indent] == '#' || editor->e->language == HL_LANGUAGE_FORTRAN);
     fix->is_manual |= !is_one_line;
     if (!g_str_has_prefix(own->text, "omp")) {
         hl_edits_add(fix->edits,

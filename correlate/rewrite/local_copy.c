@@ -50,6 +50,15 @@ static bool reads_in_header(const HlEvidence *e)
     return (HL_COMPARE(first->line, end->line) ?: HL_COMPARE(first->column, end->column)) < 0;
 }
 
+/* What is copied of a container is the pointer to its elements. */
+static const char *copied_value(HlEditor *editor, const char *name)
+{
+    g_autoptr(GPtrArray) uses = g_ptr_array_new();
+    hl_editor_find(editor, hl_editor_root(editor), name, uses);
+    const HlNode *first = uses->len ? uses->pdata[0] : NULL;
+    return first && first->type.is_container ? hl_intern_printf("%s.data()", name) : name;
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind unchanged = {
@@ -63,14 +72,17 @@ static void propose(const HlProposal *p)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)
-        if (!g_ptr_array_find(names, source_fact->name, NULL)) {
-            g_string_append_printf(list, "%s%s", names->len ? " and " : "", source_fact->name);
+        if (!g_ptr_array_find(names, source_fact->name, NULL))
             g_ptr_array_add(names, (void *)source_fact->name);
-        }
     if (p->for_trial ? !names->len || e->language == HL_LANGUAGE_FORTRAN ||
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)
         return;
+    g_auto(HlEditor) editor = {0};
+    const bool has_source = hl_editor_init(&editor, e);
+    HL_EACH (const char, name, names)
+        g_string_append_printf(list, "%s%s", name_at ? " and " : "",
+                               has_source ? copied_value(&editor, name) : name);
     HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s",
                                  names->len ? list->str : "the bound and the data pointer",
                                  names->len == 1 ? "a local" : "locals",

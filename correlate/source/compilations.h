@@ -9,6 +9,7 @@ typedef struct HlCompilations {
     GHashTable *by_path; /* an interned real path to its HlCompilation; a header has a unit's */
     GHashTable *code_lines;
     GPtrArray *fortran_files;
+    GPtrArray *module_types; /* owns each HlDebugTypes */
 } HlCompilations;
 
 HlCompilations *hl_compilations_new(HlHeaders *headers);

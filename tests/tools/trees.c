@@ -4,8 +4,8 @@
  *   trees [-v] FILE...          source files, each by itself
  *   trees [-v] --built BINARY   the loops that have code, as their compilers saw them
  *
- * With -v it also prints each unknown node, each call and untyped name in an incomplete loop, and
- * each loop's accesses with their types. */
+ * With -v it also prints each unknown node and, of each innermost loop, the names in its facts, its
+ * calls, its untyped names, and its accesses with their types. */
 #include <stdio.h>
 
 #include "correlate/analyze.h"
@@ -24,7 +24,7 @@ typedef struct {
 static void print_node(const Census *census, const HlNode *node, const char *what)
 {
     const GArray *tokens = hl_source_syntax(census->source)->tokens;
-    g_autofree char *text = hl_token_spell(tokens, node->tokens);
+    const char *text = hl_node_spell(tokens, node);
     if (census->verbose)
         printf("%s:%u: %s %.120s\n", census->path, hl_token(tokens, node->tokens.begin)->line, what,
                text);
@@ -64,9 +64,14 @@ static void count_loop(Census *census, const HlSourceLoop *loop)
     g_autoptr(HlSourceFacts) facts = hl_source_facts(census->source, loop);
     census->innermost++;
     census->complete += facts->complete;
-    if (census->verbose)
-        printf("%s:%u: %s\n", census->path, loop->line,
-               facts->complete ? "complete" : "incomplete");
+    if (!census->verbose)
+        return;
+    printf("%s:%u: %s\n", census->path, loop->line, facts->complete ? "complete" : "incomplete");
+    HL_EACH_IN (const HlSourceFact, fact, facts->list)
+        if (fact->kind == HL_SOURCE_FACT_EARLY_EXIT)
+            printf("%s:%u: exits\n", census->path, loop->line);
+        else
+            printf("%s:%u: fact %s\n", census->path, fact->line, fact->name ?: "");
     print_parts(census, hl_tree_root(tree));
 }
 

@@ -73,7 +73,7 @@ static const Case types[] = {
      "struct S : A<int> { void f(); std::vector<std::vector<float>> v; std::atomic<long> c; }; }\n"
      "void n::S::f() { auto it = v[0].begin(); auto &r = v.at(0); std::unique_ptr<double[]> u;"
      "for (;;) see(n, t, this->v, v.size(), it, *it, r, r.data(), c, u); }",
-     "i4 member, ?0 member, f4[2] container member, u8, f4[1] pointer local, f4, "
+     "i4 member, i4 member, f4[2] container member, u8, f4[1] pointer local, f4, "
      "f4[1] container reference local, f4[1] pointer, i8 atomic member, f8[1] pointer local"},
     {"a.cc",
      "using Z = std::complex<float>; template <int N> void f(const std::map<int, Z> &m, float x) {"

@@ -50,6 +50,13 @@ void hl_rule_reloaded_bound(const HlEvidence *e, GArray *found)
     hl_blockers_add(e, found, reloaded_bound(e));
 }
 
+/* In rows[c][r], the code loads each row's address, but the access walks a column all the same. */
+static bool walks_column_of_rows(const HlEvidence *e)
+{
+    return hl_evidence_crosswise_access(e) && e->source_facts->complete &&
+           !HL_SOURCE_FACT(e, INDIRECT);
+}
+
 static HlBlocker indirect_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
@@ -61,7 +68,7 @@ static HlBlocker indirect_access(const HlEvidence *e)
                              ?: HL_COMPARE(hl_evidence_samples_at(e, each),
                                            hl_evidence_samples_at(e, in_code))) > 0)
             in_code = each;
-    if (!in_source && !in_code)
+    if ((!in_source && !in_code) || walks_column_of_rows(e))
         return HL_NO_BLOCKER;
     if (in_source && in_source->is_update)
         return HL_BLOCKER(INDIRECT_UPDATE, HL_WEIGHT_CERTAIN, in_source, in_code, in_source->name);
@@ -81,6 +88,8 @@ static HlBlocker strided_access(const HlEvidence *e)
     HL_EACH_SOURCE_FACT (each, e, STRIDED)
         in_source = !in_source || (each->other && !in_source->other) ? each : in_source;
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    if (!in_code && walks_column_of_rows(e))
+        in_code = HL_MACHINE_FACT(e, INDIRECT_ACCESS);
     if (e->machine_facts ? !in_code : !in_source)
         return HL_NO_BLOCKER;
     if (in_source && in_source->other)

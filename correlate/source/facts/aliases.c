@@ -103,6 +103,25 @@ typedef struct {
     bool can_restrict;
 } Target;
 
+static bool names_local_memory(const HlNode *node)
+{
+    const HlVariable *variable = node->variable;
+    bool found = node->kind == HL_NODE_UNKNOWN ||
+                 (variable && variable->storage <= HL_STORAGE_LOCAL &&
+                  (variable->type.rank || variable->type.base != HL_BASE_INTEGER));
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = names_local_memory(node->children[i]);
+    return found;
+}
+
+/* Whether a local pointer keeps a value that comes from no array or pointer of its function. */
+static bool points_outside(const HlWalk *walk, const HlVariable *pointer)
+{
+    return pointer->initializer && !names_local_memory(pointer->initializer) &&
+           !hl_walk_is_reassigned(walk, pointer) && !hl_walk_escapes(walk, pointer) &&
+           !g_hash_table_contains(walk->assigned, pointer);
+}
+
 static bool may_overlap(HlWalk *walk, const Target *a, const Target *b)
 {
     if (a->reach == APART || b->reach == APART || (a->reach < POINTED && b->reach < POINTED) ||
@@ -111,7 +130,8 @@ static bool may_overlap(HlWalk *walk, const Target *a, const Target *b)
         return false;
     if (a->reach == PRIVATE || b->reach == PRIVATE) {
         const HlValue *pointer = a->reach == PRIVATE ? b->holder : a->holder;
-        if (pointer->variable && pointer->variable->storage == HL_STORAGE_LOCAL)
+        if (pointer->variable && pointer->variable->storage == HL_STORAGE_LOCAL &&
+            !points_outside(walk, pointer->variable))
             hl_walk_doubt(walk);
         return false;
     }

@@ -122,6 +122,10 @@ static HlValue *c_place(HlWalk *walk, const HlNode *node)
     }
     if (node->kind == HL_NODE_MEMBER)
         return field(walk, hl_walk_place(walk, first), node->text);
+    if (node->kind == HL_NODE_BINARY && hl_node_says(node, ",")) {
+        hl_walk_value(walk, first);
+        return hl_walk_place(walk, hl_child(node, 1));
+    }
     if (node->kind == HL_NODE_DEREF) {
         HlValue *pointer = array_value(walk, first);
         base_of(pointer)->is_dereferenced |= first->kind != HL_NODE_BINARY;

@@ -5,7 +5,7 @@
 
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
 {
-    if (node->kind == HL_NODE_NAME && node->variable && !hl_walk_is_fortran(walk))
+    if (node->kind == HL_NODE_NAME && node->variable && !node->callee && !hl_walk_is_fortran(walk))
         return node->variable->name;
     HlTokenRange range = node->tokens;
     if (node->is_implied)
@@ -25,7 +25,8 @@ static const HlNode *array_node(const HlNode *node)
     while (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF ||
            node->kind == HL_NODE_STEP || node->kind == HL_NODE_CAST ||
            node->kind == HL_NODE_BINARY || hl_call_is_element(node))
-        node = hl_child(node, node->kind == HL_NODE_BINARY && hl_child(node, 1)->type.rank);
+        node = hl_child(node, node->kind == HL_NODE_BINARY &&
+                                  (hl_child(node, 1)->type.rank || hl_node_says(node, ",")));
     return node;
 }
 

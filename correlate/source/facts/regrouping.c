@@ -82,7 +82,8 @@ HlRegrouping hl_walk_regrouping(HlWalk *walk, const HlNode *target, const char *
     visit(&check, hl_child(walk->root, 3));
     /* A byte may be a bool, which does not wrap around. && and || turn any start into 0 or 1. */
     const bool is_logical = hl_word_among(operation, " && || ") && !hl_walk_is_fortran(walk);
-    if (is_logical || (type.size == 1 && !check.compares))
+    /* In another instance of a template, the types may be floating-point. */
+    if (is_logical || (type.size == 1 && !check.compares) || hl_tree_is_instance(walk->tree))
         return MAX(check.verdict, HL_REGROUPING_UNKNOWN);
     return check.verdict;
 }

@@ -1,6 +1,7 @@
 /* What the parsers of both languages build trees from: nodes, types, scopes and constants. */
 #pragma once
 
+#include "correlate/model/debug_types.h"
 #include "correlate/source/parse/tree.h"
 #include "correlate/source/scan/scan.h"
 
@@ -20,10 +21,12 @@ typedef struct HlDeclared {
     bool is_contiguous;
     int64_t value;
     const struct HlCDefinition *definition; /* C and C++: of a function, lambda or class template */
-    struct HlNameScope *members;            /* of an entry of HlTree.records */
-    unsigned order;                         /* HlArena.len when it was declared */
-    struct HlDeclared *next;                /* the one declared after it in its scope */
-    struct HlDeclared *earlier;             /* the one of its name that it hides in its scope */
+    HlTokenRange default_value; /* of a template parameter: from its start to the end of the list */
+    const HlNode *replacement;  /* what its name stands for, in an inlined body */
+    struct HlNameScope *members; /* of an entry of HlTree.records */
+    unsigned order;              /* HlArena.len when it was declared */
+    struct HlDeclared *next;     /* the one declared after it in its scope */
+    struct HlDeclared *earlier;  /* the one of its name that it hides in its scope */
 } HlDeclared;
 
 typedef struct HlNameScope {
@@ -31,7 +34,8 @@ typedef struct HlNameScope {
     GHashTable *symbols; /* NULL while there are none */
     HlDeclared *first, *last;
     const struct HlNameScope *base;    /* the record that this one extends */
-    const struct HlNameScope *generic; /* of a record from the debug info: that of the source */
+    const struct HlNameScope *generic; /* of an instance: the members of its template */
+    bool is_generic;                   /* they are those of a template */
     bool is_ambiguous;                 /* several records have its name */
     bool is_template;                  /* it holds only the parameters of one */
     unsigned horizon;           /* unless 0, the last `order` that is in view in its parents */
@@ -53,6 +57,7 @@ struct HlTree {
     HlNameScope *records;
     HlNameScope *instances; /* records made on demand, which belong to no block */
     bool is_instance;
+    int64_t work;        /* tokens read again, for instances and inlined calls */
     const HlTree *outer; /* holds the declarations around it */
     GHashTable *starts;  /* of an outline: each loop's keyword to the parser's state there */
 };
@@ -108,11 +113,13 @@ void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members);
 void hl_scope_add_instance(HlTree *tree, const char *name, HlNameScope *members);
 HlNameScope *hl_scope_record(const HlTree *tree, const char *name);
 
-/* debug_types.c: each gives what all entries of that name agree on, and false if there is none. */
+/* debug_types.c */
 
-bool hl_debug_local_type(HlTree *tree, const HlSource *source, const HlToken *name, HlType *type);
-bool hl_debug_outer_type(HlTree *tree, const HlSource *source, const char *name,
-                         HlDeclaredKind kind, HlType *type);
+/* What all the entries like `wanted` agree on. A local needs its line, and a member its owner. */
+bool hl_debug_type(HlTree *tree, const HlSource *source, HlDebugName wanted, HlType *type);
+
+/* Completes or corrects a declared type. */
+void hl_debug_refine(HlTree *tree, const HlSource *source, HlDebugName wanted, HlType *type);
 
 /* spell.c */
 
@@ -129,6 +136,8 @@ HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRa
     (const HlNode *[]){__VA_ARGS__}, sizeof((const HlNode *[]){__VA_ARGS__}) / sizeof(HlNode *)
 #define HL_CHILDREN_IN(array) (const HlNode *const *)(array)->pdata, (array)->len
 
+/* The same node with other tokens. */
+HlNode *hl_build_copy(HlTree *tree, const HlNode *node, HlTokenRange tokens);
 HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, int64_t value);
 HlNode *hl_build_name(HlTree *tree, const HlDeclared *symbol, HlTokenRange tokens);
 

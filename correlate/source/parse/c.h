@@ -11,6 +11,35 @@ typedef struct HlCBreakable {
     const HlSourceLoop *loop;
 } HlCBreakable;
 
+#define HL_C_MAX_WORK (1 << 19) /* for HlTree.work */
+
+/* Where a function, lambda or template is written, so that it can be read again. */
+typedef struct HlCDefinition {
+    uint32_t specifiers; /* of a function; else 0 */
+    uint32_t parameters; /* its `(` */
+    uint32_t body;       /* HL_C_NONE if it is only declared */
+    HlNameScope *scope;  /* around it */
+    const char *self;
+    HlType result;
+    bool stays_call; /* it is virtual, or marked not to be inlined */
+    bool copies;     /* a lambda that captures by value */
+    bool is_alias;
+} HlCDefinition;
+
+/* A call whose body is being read in its place. */
+typedef struct HlCCall {
+    const struct HlCCall *outer;
+    const HlCDefinition *definition;
+    const HlNode *written; /* the HL_NODE_CALL */
+    const HlNode *object;  /* NULL for a function, and for the loop's own `this` */
+    uint32_t arguments;
+    HlTokenRange tokens;
+    /* What the first reading found. */
+    const HlNode *draft;
+    bool is_pure;
+    uint64_t changed; /* a bit for each child of `written` that it changes through a reference */
+} HlCCall;
+
 typedef struct {
     HlSource *source;
     const HlDeclarations *declarations;
@@ -23,6 +52,11 @@ typedef struct {
     GArray *regions;   /* set while the file is indexed */
     HlNameScope *undeclared;
     const char *self; /* the record that `this` points to */
+    uint32_t region_end;
+    const HlCCall *call;
+    const HlCDefinition *lambda; /* the last one read */
+    bool skips_bodies;           /* set while a template is instantiated */
+    int instance_depth;
 
     const HlSourceLoop *target;
     uint32_t target_at;
@@ -101,6 +135,52 @@ static inline bool hl_c_leave(HlCParser *p, HlCGroup group)
     return whole;
 }
 
+/* A parser for a part of a definition, with a scope of its own. */
+static inline HlCParser hl_c_parser_at(const HlCParser *user, const HlCDefinition *definition,
+                                       uint32_t at)
+{
+    HlCParser p = *user;
+    p.at = at;
+    p.end = p.tokens->len;
+    p.scope = hl_scope_new(p.tree, definition->scope);
+    p.self = definition->self;
+    p.storage = HL_STORAGE_INNER;
+    p.skips_bodies |= p.regions != NULL;
+    p.regions = NULL;
+    p.breakable = NULL;
+    p.call = NULL;
+    return p;
+}
+
+/* c_overload.c */
+
+/* Each HlCDefinition that the call may mean. `generic` is the name in the object's template. */
+GPtrArray *hl_c_overloads(const HlCParser *p, const HlDeclared *symbol, const HlDeclared *generic,
+                          const HlNode *call);
+
+/* c_inline.c: each gives `written` itself where the call has to stay. */
+
+typedef struct {
+    const HlNode *object;
+    const HlDeclared *symbol, *generic; /* as for hl_c_overloads */
+    uint32_t arguments;                 /* the `<` of its template arguments; else 0 */
+} HlCCallee;
+
+const HlNode *hl_c_inline(HlCParser *p, const HlNode *written, HlCCallee callee);
+const HlNode *hl_c_inline_method(HlCParser *p, const HlNode *written, const char *name);
+
+/* Lets a variable of an inlined body stand for its first value, if that changes nothing. */
+bool hl_c_substitute(HlCParser *p, HlDeclared *symbol, const HlNode *value);
+
+/* c_template.c */
+
+/* Gives the parameters in `template` the arguments that open at `open`, as new names in `bound`. */
+void hl_c_bind_arguments(const HlCParser *user, uint32_t open, const HlNameScope *template,
+                         HlNameScope *bound);
+
+/* Its arguments reach from the parser's position to `after`. */
+HlType hl_c_instantiate(const HlCParser *user, const HlDeclared *template, uint32_t after);
+
 /* c_expand.c */
 
 void hl_c_expand(const HlSyntax *syntax, HlDeclarations *out);
@@ -134,6 +214,15 @@ bool hl_c_type_name(HlCParser *p, HlType *type);
 
 /* c_declaration.c */
 
+HlDeclared *hl_c_declare(HlCParser *p, uint32_t name, HlDeclaredKind kind, HlType type);
+HlType hl_c_decayed(HlType type);
+
+/* Moves past the next comma that is outside brackets and template arguments. */
+void hl_c_next_in_list(HlCParser *p);
+
+/* Reads a record from after its name, and gives its members; NULL if it has no body. */
+HlNameScope *hl_c_record_body(HlCParser *p, const char *name);
+
 /* Reads from `struct`, `class`, `union` or `enum` on. */
 HlType hl_c_record(HlCParser *p);
 void hl_c_parameters(HlCParser *p, uint32_t open);
@@ -156,6 +245,9 @@ HlNode *hl_c_unknown(HlCParser *p, uint32_t begin);
 
 /* A name that the file does not declare. With a storage, that and the type are now known of it. */
 const HlDeclared *hl_c_undeclared(HlCParser *p, const char *name, HlStorage storage, HlType type);
+
+/* What a range-for runs over: for a class of the project, where its begin() points. */
+const HlNode *hl_c_range(HlCParser *p);
 
 const HlNode *hl_c_expression(HlCParser *p);
 const HlNode *hl_c_assignment(HlCParser *p);

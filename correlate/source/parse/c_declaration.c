@@ -1,17 +1,62 @@
 /* Reads the declarations of C and C++ into scopes. */
 #include "correlate/source/parse/c.h"
 
-static HlDeclared *declare(HlCParser *p, uint32_t name, HlDeclaredKind kind, HlType type)
+static HlTokenRange origin_of(const HlCParser *p, uint32_t at)
+{
+    return p->call ? p->call->tokens : g_array_index(p->declarations->origins, HlTokenRange, at);
+}
+
+static HlDeclared *declare_as(HlCParser *p, uint32_t at, const char *name, HlDeclaredKind kind,
+                              HlType type)
 {
     HlNameScope *scope = p->scope;
     while (scope->is_template)
         scope = scope->parent;
-    HlDeclared *symbol = hl_scope_add(p->tree, scope, hl_token(p->tokens, name)->text);
+    HlDeclared *symbol = hl_scope_add(p->tree, scope, name);
     symbol->kind = kind;
     symbol->variable.type = type;
     symbol->variable.storage = p->storage;
-    symbol->variable.token = g_array_index(p->declarations->origins, HlTokenRange, name).begin;
+    symbol->variable.token = origin_of(p, at).begin;
     return symbol;
+}
+
+HlDeclared *hl_c_declare(HlCParser *p, uint32_t name, HlDeclaredKind kind, HlType type)
+{
+    return declare_as(p, name, hl_token(p->tokens, name)->text, kind, type);
+}
+
+/* The debug info knows what a template parameter, or a macro of the command, stood for. */
+static void refine(const HlCParser *p, HlDeclared *symbol)
+{
+    HlVariable *own = &symbol->variable;
+    HlDebugName wanted = {.name = own->name};
+    if (p->call || p->skips_bodies ||
+        (symbol->kind == HL_DECLARED_TYPE && p->storage != HL_STORAGE_GLOBAL))
+        return;
+    if (own->storage == HL_STORAGE_MEMBER) {
+        wanted.kind = HL_DEBUG_MEMBER;
+        wanted.owner = p->self;
+    } else if (own->storage == HL_STORAGE_GLOBAL) {
+        wanted.kind = symbol->kind == HL_DECLARED_TYPE ? HL_DEBUG_TYPEDEF : HL_DEBUG_GLOBAL;
+    } else {
+        wanted.line = hl_token(hl_source_syntax(p->source)->tokens, own->token)->line;
+    }
+    hl_debug_refine(p->tree, p->source, wanted, &own->type);
+}
+
+static HlCDefinition *new_definition(const HlCParser *p, uint32_t parameters, uint32_t body)
+{
+    HlCDefinition *definition = hl_build_alloc(p->tree, sizeof *definition);
+    *definition =
+        (HlCDefinition){.parameters = parameters, .body = body, .scope = p->scope, .self = p->self};
+    return definition;
+}
+
+static bool is_in_template(const HlNameScope *scope)
+{
+    while (scope && !scope->is_template)
+        scope = scope->parent;
+    return scope;
 }
 
 /* The specifiers, and the part of a declarator before its name, without storage classes. */
@@ -32,8 +77,7 @@ static const char *type_name(const HlCParser *p, HlTokenRange specifiers, uint32
     return hl_intern(text->str);
 }
 
-/* Moves past the next comma that is outside brackets and template arguments. */
-static void next_in_list(HlCParser *p)
+void hl_c_next_in_list(HlCParser *p)
 {
     while (p->at < p->end && !hl_c_accept(p, ","))
         p->at = MAX(hl_c_after(p, p->at), hl_c_skip_angles(p, p->at));
@@ -42,10 +86,10 @@ static void next_in_list(HlCParser *p)
 static void enumerators(HlCParser *p)
 {
     int64_t value = 0;
-    for (bool is_known = true; p->at < p->end; next_in_list(p)) {
+    for (bool is_known = true; p->at < p->end; hl_c_next_in_list(p)) {
         if (!hl_c_is_word(p, p->at))
             continue;
-        HlDeclared *symbol = declare(p, p->at++, HL_DECLARED_VARIABLE, HL_SCALAR(INTEGER, 4));
+        HlDeclared *symbol = hl_c_declare(p, p->at++, HL_DECLARED_VARIABLE, HL_SCALAR(INTEGER, 4));
         if (hl_c_accept(p, "="))
             is_known = hl_build_fold(hl_c_assignment(p), &value);
         symbol->variable.storage = HL_STORAGE_CONSTANT;
@@ -64,20 +108,25 @@ static void outer_declarations(HlCParser *p)
     hl_c_leave(p, group);
 }
 
-static void members(HlCParser *p, const char *name, const HlNameScope *base)
+static HlNameScope *members(HlCParser *p, const char *name, const HlNameScope *base)
 {
-    HlNameScope *scope = p->scope;
+    HlNameScope *scope = p->scope, *own = hl_scope_new(p->tree, scope);
     HlStorage storage = p->storage;
-    const char *self = p->self;
-    p->scope = hl_scope_new(p->tree, scope);
-    p->scope->base = base;
+    const char *self = p->self, *last = strrchr(name, ':');
+    own->base = base;
+    own->is_generic = !p->skips_bodies && is_in_template(scope);
+    (p->skips_bodies ? hl_scope_add_instance : hl_scope_add_record)(p->tree, name, own);
+    /* A definition outside names a nested record by its last word. */
+    if (last && !p->skips_bodies && !hl_scope_record(p->tree, last + 1))
+        hl_scope_add_instance(p->tree, last + 1, own);
+    p->scope = own;
     p->storage = HL_STORAGE_MEMBER;
     p->self = name;
-    hl_scope_add_record(p->tree, name, p->scope);
     outer_declarations(p);
     p->scope = scope;
     p->storage = storage;
     p->self = self;
+    return own;
 }
 
 /* Reads up to the body of a record that has a `:`, and returns what it first derives from. */
@@ -109,36 +158,75 @@ static uint32_t record_name(HlCParser *p)
     return name;
 }
 
-HlType hl_c_record(HlCParser *p)
+HlNameScope *hl_c_record_body(HlCParser *p, const char *name)
 {
-    bool is_enum = hl_c_is(p, p->at++, "enum");
-    p->at += is_enum && hl_c_among(p, p->at, " class struct ");
-    uint32_t name = record_name(p);
-    HlType base = hl_c_is(p, p->at, ":") ? base_clause(p) : (HlType){0};
-    HlType type = {.base = HL_BASE_RECORD};
-    if (is_enum)
-        type = base.base ? base : HL_SCALAR(INTEGER, 4);
-    else
-        type.record = name == HL_C_NONE ? hl_intern_printf("struct %u", p->at)
-                                        : hl_intern(hl_c_token(p, name)->text);
+    const HlType base = hl_c_is(p, p->at, ":") ? base_clause(p) : (HlType){0};
+    return hl_c_is(p, p->at, "{") ? members(p, name, hl_scope_record(p->tree, base.record)) : NULL;
+}
+
+static HlType enumeration(HlCParser *p)
+{
+    p->at += hl_c_among(p, p->at, " class struct ");
+    const uint32_t name = record_name(p);
+    HlType type = hl_c_is(p, p->at, ":") ? base_clause(p) : (HlType){0};
+    type = type.base ? type : HL_SCALAR(INTEGER, 4);
     if (name != HL_C_NONE && hl_c_among(p, p->at, " { ; ") &&
         hl_source_language(p->source) != HL_LANGUAGE_C)
-        declare(p, name, HL_DECLARED_TYPE, type);
-    if (!hl_c_is(p, p->at, "{"))
-        return type;
-    if (is_enum) {
+        hl_c_declare(p, name, HL_DECLARED_TYPE, type);
+    if (hl_c_is(p, p->at, "{")) {
         HlCGroup group = hl_c_enter(p);
         enumerators(p);
         hl_c_leave(p, group);
-    } else if (name == HL_C_NONE && hl_c_is(p, hl_c_after(p, p->at), ";")) {
-        outer_declarations(p);
-    } else {
-        members(p, type.record, hl_scope_record(p->tree, base.record));
     }
     return type;
 }
 
-static HlType decayed(HlType type)
+/* In C++, declares the name that is being defined, and gives the record's own. */
+static const char *declare_record(HlCParser *p, uint32_t name)
+{
+    const char *word = hl_intern(hl_c_token(p, name)->text);
+    const HlDeclared *known = hl_scope_find(p->scope, word);
+    const char *record =
+        known && known->kind == HL_DECLARED_TYPE ? known->variable.type.record : NULL;
+    if (!hl_c_among(p, p->at, " { ; : "))
+        return record ?: word;
+    if (hl_c_is(p, name + 1, "<")) {
+        HlNameScope *primary = p->regions ? hl_scope_record(p->tree, word) : NULL;
+        if (primary)
+            primary->is_ambiguous = true;
+        return hl_intern_printf("%s<%u>", word, name);
+    }
+    if (record && (hl_c_is(p, name - 2, "friend") || (hl_c_is(p, p->at, ";") && known->definition)))
+        return record;
+    record = p->storage == HL_STORAGE_MEMBER && p->self && !hl_c_is(p, name - 2, "friend")
+                 ? hl_intern_printf("%s::%s", p->self, word)
+                 : word;
+    HlDeclared *symbol =
+        hl_c_declare(p, name, HL_DECLARED_TYPE, (HlType){.base = HL_BASE_RECORD, .record = record});
+    if (p->scope->is_template && !hl_c_is(p, p->at, ";"))
+        symbol->definition = new_definition(p, HL_C_NONE, p->at);
+    return record;
+}
+
+HlType hl_c_record(HlCParser *p)
+{
+    if (hl_c_is(p, p->at++, "enum"))
+        return enumeration(p);
+    const uint32_t name = record_name(p);
+    HlType type = {.base = HL_BASE_RECORD};
+    type.record =
+        name == HL_C_NONE
+            ? hl_intern_printf("%s struct %u", p->skips_bodies && p->self ? p->self : "", p->at)
+        : hl_source_language(p->source) == HL_LANGUAGE_C ? hl_intern(hl_c_token(p, name)->text)
+                                                         : declare_record(p, name);
+    if (name == HL_C_NONE && hl_c_is(p, p->at, "{") && hl_c_is(p, hl_c_after(p, p->at), ";"))
+        outer_declarations(p);
+    else
+        hl_c_record_body(p, type.record);
+    return type;
+}
+
+HlType hl_c_decayed(HlType type)
 {
     type.is_pointer |= type.rank && !type.is_container && !type.is_linked && !type.is_reference;
     return type;
@@ -149,14 +237,16 @@ void hl_c_parameters(HlCParser *p, uint32_t open)
     uint32_t at = p->at;
     p->at = open;
     HlCGroup group = hl_c_enter(p);
-    for (; p->at < p->end; next_in_list(p)) {
+    for (; p->at < p->end; hl_c_next_in_list(p)) {
         const uint32_t begin = p->at;
         HlCDeclarator declarator = hl_c_declarator(p, hl_c_specifiers(p).type);
         if (declarator.name == HL_C_NONE)
             continue;
-        HlVariable *own =
-            &declare(p, declarator.name, HL_DECLARED_VARIABLE, decayed(declarator.type))->variable;
+        HlDeclared *symbol =
+            hl_c_declare(p, declarator.name, HL_DECLARED_VARIABLE, hl_c_decayed(declarator.type));
+        HlVariable *own = &symbol->variable;
         own->storage = HL_STORAGE_PARAMETER;
+        refine(p, symbol);
         own->type_name =
             type_name(p, (HlTokenRange){begin, declarator.name}, declarator.name, declarator.name);
     }
@@ -171,7 +261,7 @@ static void template_parameters(HlCParser *p)
         return;
     p->end = after - 1;
     p->scope = hl_scope_new(p->tree, p->scope);
-    for (p->at++; p->at < p->end; next_in_list(p)) {
+    for (p->at++; p->at < p->end; hl_c_next_in_list(p)) {
         if (hl_c_accept(p, "template"))
             p->at = hl_c_skip_angles(p, p->at);
         bool is_type =
@@ -181,10 +271,14 @@ static void template_parameters(HlCParser *p)
         HlCDeclarator declarator = hl_c_declarator(p, specifiers.type);
         is_type |= !specifiers.is_certain && hl_c_is_word(p, declarator.name) && specifiers.name &&
                    g_ascii_islower(*specifiers.name); /* a concept */
-        if (declarator.name != HL_C_NONE)
-            declare(p, declarator.name, is_type ? HL_DECLARED_TYPE : HL_DECLARED_VARIABLE,
-                    declarator.type)
-                ->variable.storage = HL_STORAGE_CONSTANT;
+        if (declarator.name == HL_C_NONE)
+            continue;
+        HlDeclared *symbol =
+            hl_c_declare(p, declarator.name, is_type ? HL_DECLARED_TYPE : HL_DECLARED_VARIABLE,
+                         is_type ? (HlType){0} : declarator.type);
+        symbol->variable.storage = HL_STORAGE_CONSTANT;
+        symbol->default_value =
+            hl_c_is(p, p->at, "=") ? (HlTokenRange){p->at + 1, p->end} : (HlTokenRange){0};
     }
     p->scope->is_template = true;
     p->end = end;
@@ -202,7 +296,15 @@ static void alias(HlCParser *p)
     uint32_t name = p->at;
     if (hl_c_is_word(p, name) && hl_c_is(p, name + 1, "=")) {
         p->at += 2;
-        declare(p, name, HL_DECLARED_TYPE, hl_c_declarator(p, hl_c_specifiers(p).type).type);
+        HlCDefinition *template =
+            p->scope->is_template ? new_definition(p, HL_C_NONE, p->at) : NULL;
+        HlDeclared *symbol = hl_c_declare(p, name, HL_DECLARED_TYPE,
+                                          hl_c_declarator(p, hl_c_specifiers(p).type).type);
+        if (template)
+            template->is_alias = true;
+        else
+            refine(p, symbol);
+        symbol->definition = template;
     }
     skip_to_semicolon(p);
 }
@@ -277,7 +379,7 @@ static HlType deduced(HlType written, HlType value)
         return written;
     value.is_reference = false;
     if (!written.is_reference) {
-        value = decayed(value);
+        value = hl_c_decayed(value);
         value.is_volatile &= value.rank > 0;
         value.is_atomic &= value.rank > 0;
     }
@@ -320,21 +422,32 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
 {
     uint32_t name = declarator->name;
     const HlDeclared *earlier = hl_scope_member(p->scope, hl_c_token(p, name)->text);
-    HlDeclared *symbol = declare(p, name, HL_DECLARED_VARIABLE, declarator->type);
+    HlDeclared *symbol = hl_c_declare(p, name, HL_DECLARED_VARIABLE, declarator->type);
     if (p->storage == HL_STORAGE_MEMBER && hl_c_accept(p, ":"))
         hl_c_assignment(p); /* the width of a bit-field */
+    const bool is_lambda =
+        hl_c_is(p, p->at, "=") && hl_c_is(p, p->at + 1, "[") && specifiers->is_auto;
     const HlNode *value = initializer(p, specifiers, declarator->type);
+    if (is_lambda && value && value->kind == HL_NODE_UNKNOWN && hl_c_is(p, p->at - 1, "}") &&
+        p->lambda) {
+        symbol->definition = p->lambda;
+        return NULL;
+    }
     if (value && p->storage == HL_STORAGE_LOCAL)
         hl_build_mark_implied(hl_source_syntax(p->source)->tokens, value);
     HlVariable *own = &symbol->variable;
     own->type_name = spelled;
     if (specifiers->is_auto && (value || range))
         own->type = deduced(own->type, value ? value->type : hl_type_element(range->type));
+    if (!specifiers->is_const || p->storage != HL_STORAGE_GLOBAL)
+        refine(p, symbol);
+    if (!specifiers->is_static && hl_c_substitute(p, symbol, value))
+        return NULL;
     if (specifiers->is_static)
         own->storage = HL_STORAGE_GLOBAL;
     /* A constructor may give a member another value. */
     own->initializer = own->storage == HL_STORAGE_MEMBER ? NULL : value;
-    HlTokenRange word = g_array_index(p->declarations->origins, HlTokenRange, name);
+    HlTokenRange word = origin_of(p, name);
     const HlNode *target = hl_build_name(p->tree, symbol, word);
     if (specifiers->is_const)
         note_constant(symbol, earlier);
@@ -369,7 +482,7 @@ static const HlNode *bindings(HlCParser *p, const HlNode *range)
     for (uint32_t at = names.begin; at < names.end && hl_c_is_word(p, at); at += 2) {
         HlType type = field ? field->variable.type : hl_type_element(whole);
         type.is_reference = is_reference;
-        HlDeclared *symbol = declare(p, at, HL_DECLARED_VARIABLE, type);
+        HlDeclared *symbol = hl_c_declare(p, at, HL_DECLARED_VARIABLE, type);
         HlNode *part = hl_build_name(p->tree, symbol, hl_c_span(p, begin));
         if (value) {
             HlNode *member = HL_C_NODE(p, MEMBER, (field ?: symbol)->variable.name, begin, value);
@@ -390,18 +503,65 @@ static bool is_outside_functions(const HlCParser *p)
     return p->storage == HL_STORAGE_GLOBAL || p->storage == HL_STORAGE_MEMBER;
 }
 
-/* Returns whether it has a body. */
-static bool function(HlCParser *p, const HlCDeclarator *declarator)
+/* "operator[]" and the like for an operator. */
+static const char *function_name(const HlCParser *p, const HlCDeclarator *declarator)
 {
-    if (declarator->name != HL_C_NONE && !declarator->owner) {
-        const HlDeclared *other = hl_scope_find(p->scope, hl_c_token(p, declarator->name)->text);
-        HlType type = declarator->type;
-        if (other && other->kind == HL_DECLARED_FUNCTION && other->variable.type.base != type.base)
-            type = (HlType){0}; /* overloaded */
-        if (!other || other->kind != HL_DECLARED_TYPE)
-            declare(p, declarator->name, HL_DECLARED_FUNCTION, type);
-    }
-    uint32_t body = find_body(p, declarator->parameters);
+    g_autoptr(GString) name = g_string_new(hl_c_token(p, declarator->name)->text);
+    for (uint32_t at = declarator->name + 1;
+         hl_c_is(p, declarator->name, "operator") && at < declarator->parameters; at++)
+        g_string_append(name, hl_c_token(p, at)->text);
+    return hl_intern(name->str);
+}
+
+static bool stays_call(const HlCParser *p, uint32_t begin, uint32_t parameters, uint32_t body)
+{
+    const uint32_t end = body == HL_C_NONE
+                             ? hl_token_find(p->tokens, (HlTokenRange){parameters, p->end}, ";")
+                             : body;
+    for (uint32_t at = begin; at < end; at = at == parameters ? hl_c_after(p, at) : at + 1)
+        if (hl_c_among(p, at,
+                       " virtual override noinline __noinline__ noipa __noipa__ weak optnone "))
+            return true;
+    return false;
+}
+
+static void declare_function(HlCParser *p, const HlCDeclarator *declarator, uint32_t begin,
+                             uint32_t body)
+{
+    const char *name = function_name(p, declarator);
+    HlNameScope *scope = p->scope, *record = hl_scope_record(p->tree, declarator->owner);
+    const HlDeclared *other =
+        record ? hl_scope_member(record, name) : hl_scope_find(p->scope, name);
+    /* Only the index may add to what all the file's loops share. */
+    if ((other && other->kind == HL_DECLARED_TYPE) || (declarator->owner && !p->regions))
+        return;
+    HlType type = declarator->type;
+    if (other && other->kind == HL_DECLARED_FUNCTION && other->variable.type.base != type.base)
+        type = (HlType){0}; /* overloaded */
+    const char *self = p->self;
+    enter_owner(p, declarator->owner);
+    HlCDefinition *definition = new_definition(p, declarator->parameters, body);
+    definition->specifiers = begin;
+    definition->result = declarator->type;
+    definition->stays_call = stays_call(p, begin, declarator->parameters, body);
+    const HlDeclared *inherited = p->storage == HL_STORAGE_MEMBER ? other : NULL;
+    definition->stays_call |= inherited && inherited->definition &&
+                              inherited->definition->stays_call &&
+                              inherited->variable.storage == HL_STORAGE_MEMBER;
+    p->scope = record ?: scope;
+    HlDeclared *symbol = declare_as(p, declarator->name, name, HL_DECLARED_FUNCTION, type);
+    symbol->definition = definition;
+    symbol->variable.storage = record ? HL_STORAGE_MEMBER : p->storage;
+    p->scope = scope;
+    p->self = self;
+}
+
+/* Returns whether it has a body. `begin` is where its specifiers do. */
+static bool function(HlCParser *p, const HlCDeclarator *declarator, uint32_t begin)
+{
+    const uint32_t body = find_body(p, declarator->parameters);
+    if (declarator->name != HL_C_NONE)
+        declare_function(p, declarator, begin, body);
     if (body == HL_C_NONE)
         p->at = hl_c_after(p, declarator->parameters);
     else
@@ -438,15 +598,16 @@ const HlNode *hl_c_declaration(HlCParser *p, const HlNode *range)
     do {
         const uint32_t first = p->at;
         HlCDeclarator declarator = hl_c_declarator(p, specifiers.type);
-        if (declarator.name == HL_C_NONE) /* a constructor's was read as a type */
+        /* The class of a constructor or destructor was read as a type. */
+        if (declarator.name == HL_C_NONE || (hl_c_is(p, first, "::") && hl_c_is(p, first + 1, "~")))
             declarator.owner = specifiers.name;
         const HlNode *part = NULL;
         if (specifiers.is_typedef && declarator.name != HL_C_NONE) {
-            declare(p, declarator.name, HL_DECLARED_TYPE, declarator.type);
+            refine(p, hl_c_declare(p, declarator.name, HL_DECLARED_TYPE, declarator.type));
             p->at = declarator.parameters == HL_C_NONE ? p->at : hl_c_after(p, p->at);
         } else if (declarator.parameters != HL_C_NONE && is_outside_functions(p) &&
                    !has_arguments(p, declarator.parameters)) {
-            if (function(p, &declarator))
+            if (function(p, &declarator, begin))
                 return NULL;
         } else if (declarator.name != HL_C_NONE) {
             part = variable(p, &specifiers, &declarator,

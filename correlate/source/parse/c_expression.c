@@ -10,6 +10,8 @@ static const HlNode *unary(HlCParser *p);
 HlTokenRange hl_c_span(const HlCParser *p, uint32_t begin)
 {
     const GArray *origins = p->declarations->origins;
+    if (p->call)
+        return p->call->tokens;
     if (!origins->len)
         return (HlTokenRange){0};
     HlTokenRange span = g_array_index(origins, HlTokenRange, MIN(begin, origins->len - 1));
@@ -125,7 +127,9 @@ static const HlNode *literal(HlCParser *p, uint32_t begin)
                                                           : (unsigned char)*(plain ?: text + 1);
         return hl_build_integer(p->tree, text, hl_c_span(p, begin), value);
     }
-    while (hl_c_token(p, p->at)->kind == HL_TOKEN_STRING || hl_c_is_capitals(hl_c_token(p, p->at)))
+    while (hl_c_token(p, p->at)->kind == HL_TOKEN_STRING ||
+           hl_c_is_capitals(hl_c_token(p, p->at)) ||
+           g_str_has_prefix(hl_c_token(p, p->at)->text, "PRI"))
         p->at++;
     HlNode *node = leaf(p, HL_NODE_STRING, text, begin);
     node->type = hl_type_wrap(HL_SCALAR(INTEGER, 1), HL_LEVEL_POINTER);
@@ -176,7 +180,34 @@ static const HlNode *size_of(HlCParser *p)
     return node;
 }
 
-/* Its body is read only for a loop that may be in it. */
+/* The parser is at its body. NULL where it has a state of its own. */
+static const HlCDefinition *define_lambda(const HlCParser *p, uint32_t captures,
+                                          uint32_t parameters)
+{
+    if (parameters == HL_C_NONE || p->call)
+        return NULL;
+    HlCDefinition own = {.parameters = parameters,
+                         .body = p->at,
+                         .scope = hl_scope_new(p->tree, p->scope),
+                         .self = p->self};
+    own.scope->horizon = p->tree->blocks->len;
+    for (uint32_t at = captures + 1; at + 1 < hl_c_after(p, captures); at++) {
+        const bool is_first = hl_c_among(p, at - 1, " [ , ");
+        if (hl_c_among(p, at, " = ( { * ") && !(is_first && hl_c_is(p, at, "=")))
+            return NULL;
+        own.copies |= is_first && !hl_c_among(p, at, " & this ");
+    }
+    HlCParser result = *p;
+    for (result.at = hl_c_after(p, parameters); result.at < p->at && !hl_c_accept(&result, "->");
+         result.at++)
+        if (hl_c_is(p, result.at, "mutable"))
+            return NULL;
+    if (result.at < p->at)
+        own.result = hl_c_declarator(&result, hl_c_specifiers(&result).type).type;
+    return memcpy(hl_build_alloc(p->tree, sizeof own), &own, sizeof own);
+}
+
+/* Its body is read here only for a loop that may be in it. */
 static const HlNode *lambda(HlCParser *p)
 {
     uint32_t begin = p->at;
@@ -184,8 +215,11 @@ static const HlNode *lambda(HlCParser *p)
     uint32_t parameters = hl_c_is(p, p->at, "(") ? p->at : HL_C_NONE;
     while (p->at < p->end && !hl_c_among(p, p->at, " { ; "))
         p->at = hl_c_after(p, p->at);
+    const HlCDefinition *definition =
+        hl_c_is(p, p->at, "{") ? define_lambda(p, begin, parameters) : NULL;
     if (hl_c_is(p, p->at, "{"))
         hl_c_function_body(p, parameters);
+    p->lambda = definition;
     return hl_c_unknown(p, begin);
 }
 
@@ -206,16 +240,21 @@ static const HlDeclared *qualified_name(HlCParser *p, GString *spelled)
 {
     const HlDeclared *symbol = NULL;
     const HlNameScope *scope = hl_c_accept(p, "::") ? p->declarations->file : p->scope;
+    HlType outer = {0};
     for (bool first = true; hl_c_is_word(p, p->at); first = false) {
         const char *word = hl_c_token(p, p->at++)->text;
         g_string_append(spelled, word);
-        if (symbol && symbol->kind == HL_DECLARED_TYPE &&
-            symbol->variable.type.base != HL_BASE_INTEGER)
-            symbol = hl_scope_member(hl_scope_record(p->tree, symbol->variable.type.record), word);
+        if (symbol && symbol->kind == HL_DECLARED_TYPE && outer.base != HL_BASE_INTEGER)
+            symbol = hl_scope_member(hl_scope_record(p->tree, outer.record), word);
         else
             symbol = hl_scope_find(first ? scope : p->declarations->file, word);
         if (g_str_has_prefix(spelled->str, "std::"))
             symbol = NULL;
+        const uint32_t after = hl_c_skip_angles(p, p->at);
+        outer = symbol ? symbol->variable.type : (HlType){0};
+        if (symbol && symbol->kind == HL_DECLARED_TYPE && symbol->definition && after > p->at &&
+            hl_c_is(p, after, "::"))
+            outer = hl_c_instantiate(p, symbol, after);
         if (!symbol || symbol->kind != HL_DECLARED_VARIABLE)
             skip_template_arguments(p);
         if (!hl_c_is(p, p->at, "::") || !hl_c_is_word(p, p->at + 1))
@@ -226,17 +265,77 @@ static const HlDeclared *qualified_name(HlCParser *p, GString *spelled)
     return symbol;
 }
 
+static const HlDeclared *find_member(const HlCParser *p, HlType whole, const char *name)
+{
+    const HlNameScope *record = whole.rank ? NULL : hl_scope_record(p->tree, whole.record);
+    return hl_scope_member(record, name) ?: hl_scope_member(record ? record->generic : NULL, name);
+}
+
+static const HlNode *field(HlCParser *p, uint32_t begin, const HlNode *object, const char *name,
+                           const HlDeclared *symbol)
+{
+    HlNode *node = HL_C_NODE(p, MEMBER, name, begin, object);
+    node->type = symbol ? symbol->variable.type : (HlType){0};
+    node->field = symbol ? &symbol->variable : NULL;
+    node->type.is_volatile |= object->type.is_volatile && !node->type.is_pointer;
+    return node;
+}
+
+/* In an inlined body, a name may stand for an argument or for a member of the call's object. */
+static const HlNode *variable(HlCParser *p, uint32_t begin, const HlDeclared *symbol)
+{
+    const HlNode *object = p->call ? p->call->object : NULL;
+    const char *name = symbol->variable.name;
+    if (symbol->replacement)
+        return symbol->replacement;
+    if (!object || symbol->variable.storage != HL_STORAGE_MEMBER)
+        return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+    return field(p, begin, object, name, find_member(p, object->type, name) ?: symbol);
+}
+
+static const HlNode *undeclared_variable(HlCParser *p, uint32_t begin, const char *name)
+{
+    const char *last = strrchr(name, ':');
+    const HlDeclared *member =
+        p->call && p->call->object ? find_member(p, p->call->object->type, name) : NULL;
+    if (member)
+        return variable(p, begin, member);
+    HlType type = {0};
+    const bool is_global =
+        !hl_scope_find(p->undeclared, name) &&
+        hl_debug_type(p->tree, p->source,
+                      (HlDebugName){.kind = HL_DEBUG_GLOBAL, .name = last ? last + 1 : name},
+                      &type);
+    return hl_build_name(
+        p->tree, hl_c_undeclared(p, name, is_global ? HL_STORAGE_GLOBAL : HL_STORAGE_UNKNOWN, type),
+        hl_c_span(p, begin));
+}
+
+/* The parser is after the name of a member of std::numeric_limits<T>. */
+static const HlNode *numeric_limit(HlCParser *p, uint32_t begin)
+{
+    HlCParser argument = *p;
+    argument.at = hl_token_find(p->tokens, (HlTokenRange){begin, p->at}, "<") + 1;
+    p->at = hl_c_after(p, p->at);
+    return constant(p, begin, hl_c_specifiers(&argument).type);
+}
+
 static const HlNode *name(HlCParser *p)
 {
     uint32_t begin = p->at;
     g_autoptr(GString) spelled = g_string_new(NULL);
     const HlDeclared *symbol = qualified_name(p, spelled);
+    if (symbol && symbol->kind == HL_DECLARED_VARIABLE && symbol->definition &&
+        hl_c_is(p, p->at, "("))
+        return hl_c_inline(
+            p, call(p, begin, hl_build_name(p->tree, symbol, hl_c_span(p, begin)), spelled->str),
+            (HlCCallee){.symbol = symbol});
     if (symbol && symbol->kind == HL_DECLARED_VARIABLE)
-        return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
+        return variable(p, begin, symbol);
     if (!hl_c_among(p, p->at, " ( { "))
-        return hl_build_name(p->tree,
-                             hl_c_undeclared(p, spelled->str, HL_STORAGE_UNKNOWN, (HlType){0}),
-                             hl_c_span(p, begin));
+        return undeclared_variable(p, begin, spelled->str);
+    if (strstr(spelled->str, "numeric_limits::"))
+        return numeric_limit(p, begin);
     uint32_t open = p->at, end = p->end;
     HlCSpecifiers specifiers = {0};
     p->at = begin;
@@ -248,7 +347,14 @@ static const HlNode *name(HlCParser *p)
         return hl_c_construct(p, begin, specifiers.type, spelled->str);
     HlNode *node = call(p, begin, NULL, spelled->str);
     node->type = symbol ? symbol->variable.type : hl_c_function_type(specifiers.name ?: "", node);
-    return node;
+    const bool is_method = symbol && symbol->variable.storage == HL_STORAGE_MEMBER;
+    uint32_t arguments = hl_c_among(p, open - 1, " > >> ") ? begin : 0;
+    while (arguments && arguments < open &&
+           !(hl_c_is(p, arguments, "<") && hl_c_skip_angles(p, arguments) == open))
+        arguments++;
+    return hl_c_inline(
+        p, node,
+        (HlCCallee){is_method && p->call ? p->call->object : NULL, symbol, NULL, arguments});
 }
 
 static const HlNode *self(HlCParser *p)
@@ -259,6 +365,11 @@ static const HlNode *self(HlCParser *p)
     const char *word = hl_c_token(p, is_field ? p->at + 1 : begin)->text;
     const HlDeclared *symbol = hl_scope_member(hl_scope_record(p->tree, p->self), word);
     p->at += is_field ? 2 : 0;
+    const HlNode *object = p->call ? p->call->object : NULL;
+    if (object)
+        return is_field
+                   ? field(p, begin, object, word, find_member(p, object->type, word) ?: symbol)
+                   : HL_C_NODE(p, ADDRESS, "&", begin, object);
     const HlType self = {.base = HL_BASE_RECORD, .record = p->self};
     if (!symbol)
         symbol = is_field ? hl_c_undeclared(p, word, HL_STORAGE_MEMBER, (HlType){0})
@@ -329,15 +440,17 @@ static const HlNode *primary(HlCParser *p)
 static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
 {
     if (hl_c_is(p, p->at++, "->"))
-        object = hl_build_node(p->tree, HL_NODE_DEREF, NULL, object->tokens, HL_CHILDREN(object));
+        object =
+            p->call && object->kind == HL_NODE_ADDRESS
+                ? hl_child(object, 0)
+                : hl_build_node(p->tree, HL_NODE_DEREF, NULL, object->tokens, HL_CHILDREN(object));
     hl_c_accept(p, "template");
     hl_c_accept(p, "~");
     if (!hl_c_is_word(p, p->at))
         return hl_c_unknown(p, begin);
     const char *text = hl_c_token(p, p->at++)->text;
     HlType whole = object->type;
-    const HlDeclared *symbol =
-        whole.rank ? NULL : hl_scope_member(hl_scope_record(p->tree, whole.record), text);
+    const HlDeclared *symbol = find_member(p, whole, text);
     if (hl_c_is(p, p->at - 1, "operator"))
         p->at = hl_c_after(p, p->at);
     else if ((!symbol || symbol->kind != HL_DECLARED_VARIABLE) &&
@@ -345,15 +458,27 @@ static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
         skip_template_arguments(p);
     if (symbol && symbol->has_value)
         return hl_build_name(p->tree, symbol, hl_c_span(p, begin));
-    bool is_call = hl_c_is(p, p->at, "(") && (!symbol || symbol->kind != HL_DECLARED_VARIABLE);
-    HlNode *node =
-        is_call ? call(p, begin, object, text) : HL_C_NODE(p, MEMBER, text, begin, object);
-    node->type = symbol    ? symbol->variable.type
-                 : is_call ? hl_c_method_type(whole, text)
-                           : (HlType){0};
-    node->field = symbol ? &symbol->variable : NULL;
-    node->type.is_volatile |= whole.is_volatile && !node->type.is_pointer;
-    return node;
+    if (!hl_c_is(p, p->at, "(") || (symbol && symbol->kind == HL_DECLARED_VARIABLE))
+        return field(p, begin, object, text, symbol);
+    const bool has_arguments = hl_c_among(p, p->at - 1, " > >> ");
+    HlNode *node = call(p, begin, object, text);
+    node->type = symbol ? symbol->variable.type : hl_c_method_type(whole, text);
+    if (whole.is_pointer && hl_node_says(node, "get")) /* of a smart pointer */
+        return cast(p, begin, whole, object);
+    return has_arguments ? node : hl_c_inline_method(p, node, text);
+}
+
+/* For a class of the project, its operator's body. */
+static const HlNode *subscripted(HlCParser *p, uint32_t begin, const HlNode *array)
+{
+    const HlNode *subscript = bracketed(p);
+    if (!array->type.rank && array->type.record) {
+        const HlNode *written = HL_C_NODE(p, CALL, "operator[]", begin, array, subscript);
+        const HlNode *body = hl_c_inline_method(p, written, "operator[]");
+        if (body != written)
+            return body;
+    }
+    return HL_C_NODE(p, INDEX, NULL, begin, array, subscript);
 }
 
 static const HlNode *postfix(HlCParser *p, uint32_t begin, const HlNode *node)
@@ -363,12 +488,12 @@ static const HlNode *postfix(HlCParser *p, uint32_t begin, const HlNode *node)
         if (*text == '[' && node->type.is_linked) {
             node = call(p, begin, node, "operator[]");
         } else if (*text == '[') {
-            const HlNode *subscript = bracketed(p);
-            node = HL_C_NODE(p, INDEX, NULL, begin, node, subscript);
+            node = subscripted(p, begin, node);
         } else if (*text == '(') {
             const HlNode *named = node->kind == HL_NODE_DEREF ? node->children[0] : node;
             bool has_name = named->kind == HL_NODE_NAME || named->kind == HL_NODE_MEMBER;
-            node = call(p, begin, node, has_name ? named->text : "operator()");
+            node = hl_c_inline_method(
+                p, call(p, begin, node, has_name ? named->text : "operator()"), "operator()");
         } else if (hl_c_among(p, p->at, " . -> ")) {
             node = member(p, begin, node);
         } else if (hl_c_among(p, p->at, " ++ -- ")) {
@@ -437,6 +562,8 @@ static const HlNode *prefixed(HlCParser *p)
         if (hl_c_among(p, begin, prefixes[i].operators)) {
             const char *text = hl_c_is_word(p, p->at++) ? "!" : hl_c_token(p, begin)->text;
             const HlNode *operand = unary(p);
+            if (p->call && *text == '*' && operand->kind == HL_NODE_ADDRESS)
+                return hl_child(operand, 0);
             return hl_build_node(p->tree, prefixes[i].kind, text, hl_c_span(p, begin),
                                  HL_CHILDREN(operand));
         }
@@ -499,6 +626,13 @@ static const HlNode *assignment(HlCParser *p)
         return left;
     const char *text = hl_c_token(p, p->at++)->text;
     const HlNode *value = hl_c_assignment(p);
+    if (!left->type.rank && left->type.record && text[1]) {
+        const char *name = hl_intern_printf("operator%s", text);
+        const HlNode *written = HL_C_NODE(p, CALL, name, begin, left, value);
+        const HlNode *body = hl_c_inline_method(p, written, name);
+        if (body != written)
+            return body;
+    }
     return HL_C_NODE(p, ASSIGN, text, begin, left, value);
 }
 
@@ -516,4 +650,14 @@ const HlNode *hl_c_expression(HlCParser *p)
         left = HL_C_NODE(p, BINARY, ",", begin, left, right);
     }
     return left;
+}
+
+const HlNode *hl_c_range(HlCParser *p)
+{
+    const uint32_t begin = p->at;
+    const HlNode *range = hl_c_expression(p);
+    if (range->type.rank || !range->type.record)
+        return range;
+    const HlNode *start = hl_c_inline_method(p, HL_C_NODE(p, CALL, "begin", begin, range), "begin");
+    return start->callee && start->type.rank && !start->type.is_linked ? start : range;
 }

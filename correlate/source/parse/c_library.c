@@ -62,7 +62,7 @@ static HlType pair_of(HlTree *tree, const HlType types[2])
     hl_scope_add(tree, members, "first")->variable.type = types[0];
     hl_scope_add(tree, members, "second")->variable.type = types[1];
     const char *name = hl_intern_printf("pair %d.%u", !tree->outer, tree->blocks->len);
-    hl_scope_add_record(tree, name, members);
+    hl_scope_add_instance(tree, name, members);
     return (HlType){.base = HL_BASE_RECORD, .record = name};
 }
 

@@ -68,7 +68,7 @@ static const HlNode *block(HlCParser *p)
 void hl_c_function_body(HlCParser *p, uint32_t parameters)
 {
     const uint32_t end = hl_c_after(p, p->at);
-    if (next_loop(p, p->at, end) == end) {
+    if (p->skips_bodies || next_loop(p, p->at, end) == end) {
         p->at = end;
         return;
     }
@@ -172,7 +172,7 @@ static void for_header(HlCParser *p, const HlNode *parts[3])
         parts[2] = clause(p, p->end, false, NULL);
     } else if (colon < p->end) {
         p->at = colon + 1;
-        parts[1] = hl_c_expression(p);
+        parts[1] = hl_c_range(p);
         p->at = begin;
         parts[0] = clause(p, colon, true, parts[1]);
     } else {
@@ -405,6 +405,7 @@ HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const H
     if (region) {
         p.scope = region->scope;
         p.self = region->self;
+        p.region_end = region->tokens.end;
         if (g_once_init_enter(&region->outline))
             g_once_init_leave(&region->outline, read_outline(p, region));
         start = g_hash_table_lookup(region->outline->starts, GUINT_TO_POINTER(at));
@@ -417,6 +418,8 @@ HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const H
         p.tree->records->parent = start->records;
         p.tree->records->horizon = p.scope->horizon = start->horizon;
     }
+    for (const HlNameScope *scope = p.scope; scope; scope = scope->parent)
+        p.tree->is_instance |= scope->is_template;
     p.target = loop;
     p.at = p.target_at = at;
     p.tree->root = hl_c_statement(&p);

@@ -79,12 +79,20 @@ static bool name_part(HlCParser *p, const char *qualifier, HlCSpecifiers *specif
     uint32_t after = hl_c_skip_angles(p, p->at);
     HlType outer = specifiers->type, arguments[2] = {0}, *type = &specifiers->type;
     bool is_standard = qualifier && strcmp(qualifier, "std") == 0;
+    const HlDeclared *qualifying =
+        qualifier && !outer.base && !outer.rank ? hl_scope_find(p->scope, qualifier) : NULL;
+    if (qualifying && qualifying->kind == HL_DECLARED_TYPE) { /* T::name is no name of this scope */
+        p->at = after;
+        return hl_word_among(name, " size_type difference_type ") && hl_c_library_type(name, type);
+    }
     const HlDeclared *symbol = outer.record && !outer.rank
                                    ? hl_scope_member(hl_scope_record(p->tree, outer.record), name)
                                : is_standard || outer.rank ? NULL
                                                            : hl_scope_find(p->scope, name);
     bool is_known = symbol && symbol->kind == HL_DECLARED_TYPE;
-    if (symbol) {
+    if (is_known && symbol->definition && after > p->at) {
+        *type = hl_c_instantiate(p, symbol, after);
+    } else if (symbol) {
         *type = symbol->variable.type;
     } else if (outer.rank) {
         *type = hl_c_method_type(outer, name);
@@ -94,7 +102,10 @@ static bool name_part(HlCParser *p, const char *qualifier, HlCSpecifiers *specif
         is_known =
             (!qualifier || is_standard) && hl_c_library_template(p->tree, name, arguments, type);
     } else {
-        is_known = hl_c_library_type(name, type);
+        is_known = hl_c_library_type(name, type) ||
+                   (!outer.record && !is_standard &&
+                    hl_debug_type(p->tree, p->source,
+                                  (HlDebugName){.kind = HL_DEBUG_TYPEDEF, .name = name}, type));
     }
     if (!is_known)
         *type = (HlType){0};

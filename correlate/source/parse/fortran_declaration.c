@@ -1,8 +1,11 @@
 /* Reads the declarations of Fortran into scopes, one for each unit, block and derived type. */
 #include "correlate/source/parse/fortran_parser.h"
+#include "correlate/source/scan/compilation.h"
 
 #define MAX_MODULE_VISITS 256
 #define MAX_RANK 15
+#define MAX_FILE_DEPTH 32
+#define MAX_INCLUDES 4096
 
 typedef struct {
     HlType type;
@@ -15,7 +18,11 @@ typedef struct {
     HlNameScope *file;
     GHashTable *modules; /* name to HlNameScope */
     int open;            /* scopes */
+    GHashTable *files;   /* the names of those that were read for their modules */
+    int depth;           /* of modules and includes */
 } Indexer;
+
+static void index_tokens(Indexer *indexer, GArray *regions);
 
 static const char *text_at(const HlFortranParser *p, uint32_t at)
 {
@@ -46,6 +53,17 @@ static void copy_symbol(HlDeclared *to, const HlDeclared *from)
         to->variable.storage = HL_STORAGE_GLOBAL;
 }
 
+/* For a variable of a module whose source is lacking. */
+static void take_from_debug_info(const HlFortranParser *p, HlDeclared *symbol, const char *name)
+{
+    HlType type;
+    if (!hl_debug_type(p->tree, p->source, (HlDebugName){.kind = HL_DEBUG_GLOBAL, .name = name},
+                       &type))
+        return;
+    symbol->variable.type = type;
+    symbol->variable.storage = HL_STORAGE_GLOBAL;
+}
+
 HlDeclared *hl_fortran_resolve(HlFortranParser *p, const char *name)
 {
     const HlNameScope *scope = p->scope;
@@ -64,6 +82,8 @@ HlDeclared *hl_fortran_resolve(HlFortranParser *p, const char *name)
     } else if (!p->scope->unit->has_foreign_names) {
         own->variable.type = implicit_type(p->scope, name);
         own->variable.storage = own->variable.type.base ? HL_STORAGE_LOCAL : HL_STORAGE_UNKNOWN;
+    } else {
+        take_from_debug_info(p, own, name);
     }
     return own;
 }
@@ -196,6 +216,12 @@ static void read_entity(HlFortranParser *p, const Attributes *attributes)
     symbol->kind = attributes->is_external ? HL_DECLARED_FUNCTION : symbol->kind;
     if (attributes->is_saved)
         symbol->variable.storage = HL_STORAGE_GLOBAL;
+    if (attributes->has_type &&
+        !type->size) /* its kind is from a macro, or a module that is lacking */
+        hl_debug_refine(p->tree, p->source,
+                        (HlDebugName){.name = symbol->variable.name,
+                                      .line = hl_token(p->tokens, symbol->variable.token)->line},
+                        type);
     if (hl_fortran_accept(p, "="))
         read_value(p, symbol, attributes->is_constant);
 }
@@ -288,15 +314,66 @@ static void read_implicit(HlFortranParser *p)
             set_base(symbol, implicit_type(p->scope, symbol->variable.name));
 }
 
+/* Their tokens are those of another file. */
+static void forget_places(HlDeclared *symbol)
+{
+    for (; symbol; symbol = symbol->next) {
+        symbol->variable.token = 0;
+        symbol->variable.initializer = NULL;
+    }
+}
+
+static Indexer indexer_of(const Indexer *user, HlSource *file, HlNameScope *scope)
+{
+    Indexer indexer = *user;
+    indexer.parser.tokens = hl_source_syntax(file)->tokens;
+    indexer.parser.scope = scope;
+    indexer.open = 0;
+    indexer.depth++;
+    return indexer;
+}
+
+/* Reads the file that defines it, unless that was done. */
+static const HlNameScope *find_module(const Indexer *user, const char *name)
+{
+    HlNameScope *module = g_hash_table_lookup(user->modules, name);
+    HlSource *file = module || user->depth >= MAX_FILE_DEPTH
+                         ? NULL
+                         : hl_fortran_find_module(user->parser.source, name);
+    if (file && g_hash_table_add(user->files, (char *)hl_source_name(file))) {
+        Indexer indexer = indexer_of(user, file, user->file);
+        index_tokens(&indexer, NULL);
+    }
+    return g_hash_table_lookup(user->modules, name);
+}
+
+static void read_include(Indexer *user)
+{
+    HlFortranParser *p = &user->parser;
+    const char *quoted = text_at(p, p->at + 1);
+    g_autofree char *name = g_strndup(quoted + (*quoted != 0), MAX(strlen(quoted), 2) - 2);
+    g_autoptr(HlSource) file = user->depth < MAX_FILE_DEPTH && p->tree->work++ < MAX_INCLUDES
+                                   ? hl_fortran_open_include(p->source, name)
+                                   : NULL;
+    p->scope->unit->has_foreign_names |= !file;
+    if (!file)
+        return;
+    const HlDeclared *last = p->scope->last;
+    Indexer indexer = indexer_of(user, file, p->scope);
+    index_tokens(&indexer, NULL);
+    forget_places(last ? last->next : p->scope->first);
+}
+
 static void read_use(Indexer *indexer, const HlFortranStatement *statement)
 {
     HlFortranParser *p = &indexer->parser;
     HlFortranUnit *unit = p->scope->unit;
     uint32_t colons = hl_token_find(p->tokens, (HlTokenRange){p->at, statement->end}, "::");
     p->at = (colons < statement->end ? colons : statement->keyword) + 1;
-    const HlNameScope *module = g_hash_table_lookup(indexer->modules, text_at(p, p->at));
-    bool is_standard =
-        hl_token_among(p->tokens, p->at++, " iso_fortran_env iso_c_binding omp_lib ");
+    const bool is_standard =
+        hl_token_among(p->tokens, p->at, " iso_fortran_env iso_c_binding omp_lib ");
+    const HlNameScope *module = is_standard ? NULL : find_module(indexer, text_at(p, p->at));
+    p->at++;
     if (hl_token_is(p->tokens, p->at + 1, "only")) {
         p->at += 2;
     } else if (module && unit->use_count < HL_FORTRAN_MAX_USES) {
@@ -317,6 +394,8 @@ static void read_use(Indexer *indexer, const HlFortranStatement *statement)
             copy_symbol(own, symbol);
         else if (is_standard)
             own->has_value = (own->value = hl_fortran_named_kind(text_at(p, p->at)));
+        else
+            take_from_debug_info(p, own, text_at(p, p->at));
         own->is_typed = true;
         own->variable.type.shares_storage |= is_renamed;
     }
@@ -393,7 +472,7 @@ static void index_other(Indexer *indexer, const HlFortranStatement *statement)
     if (hl_fortran_accept(p, "implicit"))
         read_implicit(p);
     else if (hl_fortran_at(p, "include"))
-        p->scope->unit->has_foreign_names = true;
+        read_include(indexer);
     else if (hl_token_among(p->tokens, p->at, " save volatile contiguous equivalence target "))
         hl_fortran_declare(p, statement);
     else if (hl_fortran_at(p, "block") && p->at + 1 == statement->end)
@@ -413,13 +492,16 @@ static void index_statement(Indexer *indexer, const HlFortranStatement *statemen
     case HL_FORTRAN_MODULE:
         open_unit(indexer, HL_STORAGE_GLOBAL);
         p->scope->unit->has_foreign_names = hl_fortran_at(p, "submodule");
-        g_hash_table_insert(indexer->modules, (char *)text_at(p, statement->name), p->scope);
+        g_hash_table_insert(indexer->modules, (char *)hl_intern(text_at(p, statement->name)),
+                            p->scope);
         break;
     case HL_FORTRAN_PROCEDURE:
         open_procedure(indexer, statement);
         break;
     case HL_FORTRAN_END_UNIT:
     case HL_FORTRAN_END_TYPE:
+        if (indexer->depth)
+            forget_places(p->scope->first);
         close_scope(indexer, statement->kind == HL_FORTRAN_END_UNIT);
         break;
     case HL_FORTRAN_TYPE:
@@ -442,17 +524,20 @@ static void index_statement(Indexer *indexer, const HlFortranStatement *statemen
     }
 }
 
-void hl_fortran_index(HlSource *source, HlDeclarations *declarations)
+static void add_region(GArray *regions, HlRegion region)
 {
-    Indexer indexer = {.file = declarations->file, .modules = hl_build_table(declarations->tree)};
-    HlFortranParser *p = &indexer.parser;
-    *p = (HlFortranParser){.source = source,
-                           .tokens = hl_source_syntax(source)->tokens,
-                           .tree = declarations->tree,
-                           .scope = indexer.file};
-    GArray *regions = declarations->regions;
+    if (regions->len && g_array_index(regions, HlRegion, regions->len - 1).scope == region.scope)
+        g_array_index(regions, HlRegion, regions->len - 1).tokens.end = region.tokens.end;
+    else
+        g_array_append_val(regions, region);
+}
+
+/* `regions` is NULL for another file. */
+static void index_tokens(Indexer *indexer, GArray *regions)
+{
+    HlFortranParser *p = &indexer->parser;
     int interfaces = 0;
-    for (uint32_t at = 0; at < p->tokens->len && indexer.open < HL_MAX_NESTING;) {
+    for (uint32_t at = 0; at < p->tokens->len && indexer->open < HL_MAX_NESTING;) {
         HlFortranStatement statement = hl_fortran_statement(p->tokens, at);
         HlFortranKind kind = statement.kind;
         interfaces +=
@@ -461,18 +546,30 @@ void hl_fortran_index(HlSource *source, HlDeclarations *declarations)
         if (kind == HL_FORTRAN_MODULE_PROCEDURE
                 ? !interfaces
                 : !p->scope->unit && kind != HL_FORTRAN_MODULE && kind != HL_FORTRAN_PROCEDURE) {
-            open_unit(&indexer, HL_STORAGE_LOCAL);
-            indexer.open++;
+            open_unit(indexer, HL_STORAGE_LOCAL);
+            indexer->open++;
         }
         HlRegion region = {{at, statement.end + 1}, p->scope, NULL, NULL};
-        if (regions->len && g_array_index(regions, HlRegion, regions->len - 1).scope == p->scope)
-            g_array_index(regions, HlRegion, regions->len - 1).tokens.end = region.tokens.end;
-        else
-            g_array_append_val(regions, region);
+        if (regions)
+            add_region(regions, region);
         p->at = statement.keyword;
-        int open = indexer.open;
-        index_statement(&indexer, &statement);
-        indexer.open += p->scope != region.scope && indexer.open == open;
+        int open = indexer->open;
+        index_statement(indexer, &statement);
+        indexer->open += p->scope != region.scope && indexer->open == open;
         at = statement.end + 1;
     }
+}
+
+void hl_fortran_index(HlSource *source, HlDeclarations *declarations)
+{
+    HlTree *tree = declarations->tree;
+    Indexer indexer = {.parser = {.source = source,
+                                  .tokens = hl_source_syntax(source)->tokens,
+                                  .tree = tree,
+                                  .scope = declarations->file},
+                       .file = declarations->file,
+                       .modules = hl_build_table(tree),
+                       .files = hl_build_table(tree)};
+    g_hash_table_add(indexer.files, (char *)hl_source_name(source));
+    index_tokens(&indexer, declarations->regions);
 }

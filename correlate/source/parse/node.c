@@ -173,6 +173,15 @@ HlNode *hl_build_node(HlTree *tree, HlNodeKind kind, const char *text, HlTokenRa
     return node;
 }
 
+HlNode *hl_build_copy(HlTree *tree, const HlNode *node, HlTokenRange tokens)
+{
+    Node *copy = hl_build_alloc(tree, sizeof *copy);
+    *copy = *(const Node *)node;
+    copy->node.tokens = tokens;
+    copy->node.is_implied = false;
+    return &copy->node;
+}
+
 HlNode *hl_build_integer(HlTree *tree, const char *text, HlTokenRange tokens, int64_t value)
 {
     Node *whole = (Node *)hl_build_node(tree, HL_NODE_NUMBER, text, tokens, NULL, 0);

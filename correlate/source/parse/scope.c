@@ -51,11 +51,19 @@ HlDeclared *hl_scope_find(const HlNameScope *scope, const char *name)
 
 void hl_scope_add_record(HlTree *tree, const char *name, HlNameScope *members)
 {
-    hl_scope_add(tree, tree->records, name)->members = members;
+    HlDeclared *record = hl_scope_add(tree, tree->records, name);
+    record->members = members;
+    members->is_ambiguous = record->earlier;
+}
+
+void hl_scope_add_instance(HlTree *tree, const char *name, HlNameScope *members)
+{
+    hl_scope_add(tree, tree->instances, name)->members = members;
 }
 
 HlNameScope *hl_scope_record(const HlTree *tree, const char *name)
 {
-    const HlDeclared *record = name ? hl_scope_find(tree->records, name) : NULL;
+    const HlDeclared *record =
+        name ? hl_scope_find(tree->records, name) ?: hl_scope_find(tree->instances, name) : NULL;
     return record ? record->members : NULL;
 }

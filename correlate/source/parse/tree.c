@@ -11,7 +11,6 @@ HlTree *hl_tree_new(const HlTree *outer)
     tree->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     tree->records = hl_scope_new(tree, outer ? outer->records : NULL);
     tree->instances = hl_scope_new(tree, outer ? outer->instances : NULL);
-    tree->is_instance = outer && outer->is_instance;
     tree->outer = outer;
     return tree;
 }

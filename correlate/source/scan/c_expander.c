@@ -61,6 +61,15 @@ static void paste(HlExpander *expander, GArray *pieces, uint32_t at, HlTokenRang
     g_array_remove_index(pieces, at);
 }
 
+static const char *quoted(const GArray *pieces, HlTokenRange range)
+{
+    g_autoptr(GArray) tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
+    for (uint32_t at = range.begin; at < range.end; at++)
+        g_array_append_val(tokens, hl_piece(pieces, at)->token);
+    g_autofree char *text = hl_token_spell(tokens, (HlTokenRange){0, tokens->len});
+    return hl_intern_printf("\"%s\"", text);
+}
+
 static void substitute(HlExpander *expander, const HlMacro *macro, const GArray *in,
                        const GArray *arguments, HlTokenRange use, GArray *out)
 {
@@ -76,6 +85,9 @@ static void substitute(HlExpander *expander, const HlMacro *macro, const GArray 
             continue;
         if (hl_token_is(bodies, at, "#")) {
             own.token = (HlToken){.kind = HL_TOKEN_STRING, .text = "\"\""};
+            if (expander->keeps_pragmas &&
+                find_argument(expander, macro, at + 1, arguments, &argument))
+                own.token.text = quoted(in, argument);
             g_array_append_val(out, own);
             at++;
         } else if (!find_argument(expander, macro, at, arguments, &argument)) {
@@ -127,7 +139,7 @@ uint32_t hl_expand_one(HlExpander *expander, const GArray *in, HlTokenRange rang
     uint32_t after = range.begin + 1;
     bool called = after < range.end && hl_piece_is(in, after, "(");
     expander->work--;
-    if (called && strcmp(word.token.text, "_Pragma") == 0)
+    if (called && !expander->keeps_pragmas && strcmp(word.token.text, "_Pragma") == 0)
         return MIN(after + 3, range.end);
     const HlMacro *macro = word.token.macro;
     if (!may_expand(expander, &word) || (macro->takes_arguments && !called)) {

@@ -16,6 +16,7 @@ typedef struct {
     const HlSyntax *syntax;
     uint32_t time;      /* of the use, as for hl_macro_at */
     bool keeps_numbers; /* a doubtful macro that stands for a number stays a name */
+    bool keeps_pragmas; /* else _Pragma leaves nothing, and # gives an empty string */
     int64_t work;       /* tokens that it may yet handle */
     const HlMacro *active[HL_MAX_MACRO_DEPTH];
     int active_count, depth;

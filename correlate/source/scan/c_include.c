@@ -85,8 +85,8 @@ static void search_all(Search *search, const GPtrArray *dirs)
         search_in(search, dir);
 }
 
-static const HlSource *find(const HlCompilation *compilation, const HlSource *from,
-                            const char *name, bool is_quoted)
+const HlSource *hl_find_header(const HlCompilation *compilation, const HlSource *from,
+                               const char *name, bool is_quoted)
 {
     Search search = {.headers = compilation->headers, .name = name, .from = from};
     g_autofree char *beside = g_path_get_dirname(hl_source_name(from));
@@ -128,7 +128,7 @@ static void read_header(HlPreprocessor *preprocessor, const HlSource *header, bo
 static void include(HlPreprocessor *preprocessor, const HlSource *from, const char *name,
                     bool is_quoted, bool is_doubtful)
 {
-    const HlSource *header = find(preprocessor->compilation, from, name, is_quoted);
+    const HlSource *header = hl_find_header(preprocessor->compilation, from, name, is_quoted);
     if (header) {
         read_header(preprocessor, header, is_doubtful);
         return;

@@ -158,7 +158,7 @@ static uint32_t try_block(Parser *parser, uint32_t at, uint32_t end)
     return at;
 }
 
-static bool is_pragma_macro(const HlMacro *macro)
+bool hl_c_is_pragma_macro(const HlMacro *macro)
 {
     for (int hops = 0; macro && !macro->holds_loop && hops < 4; hops++) {
         if (macro->body.begin == macro->body.end)
@@ -238,7 +238,7 @@ static uint32_t skip_prefixes(const Parser *parser, uint32_t at, uint32_t end)
         if (is(parser, at, "[") && is(parser, at + 1, "["))
             at = hl_token_skip(parser->tokens, at);
         else if (is(parser, at, "__attribute__") ||
-                 is_pragma_macro(hl_token(parser->tokens, at)->macro))
+                 hl_c_is_pragma_macro(hl_token(parser->tokens, at)->macro))
             at = after_use(parser, at, end);
         else
             break;

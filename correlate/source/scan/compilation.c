@@ -10,6 +10,7 @@ struct HlHeaders {
     GMutex lock;
     GHashTable *real_paths; /* a path as it was asked for to its real one, or NULL */
     GHashTable *sources;    /* a real path to its HlSource, or NULL */
+    GHashTable *summaries;  /* by HlSource */
 };
 
 HlHeaders *hl_headers_new(bool (*may_read)(const char *path, void *data), void *data)
@@ -19,6 +20,7 @@ HlHeaders *hl_headers_new(bool (*may_read)(const char *path, void *data), void *
     headers->data = data;
     headers->real_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     headers->sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hl_source_free);
+    headers->summaries = g_hash_table_new(NULL, NULL);
     g_mutex_init(&headers->lock);
     return headers;
 }
@@ -28,6 +30,7 @@ void hl_headers_free(HlHeaders *headers)
     g_mutex_clear(&headers->lock);
     g_hash_table_unref(headers->real_paths);
     g_hash_table_unref(headers->sources);
+    g_hash_table_unref(headers->summaries);
     g_free(headers);
 }
 
@@ -50,6 +53,18 @@ HlSource *hl_headers_open(HlHeaders *headers, const char *path, bool *exists)
     g_mutex_unlock(&headers->lock);
     *exists = real;
     return source;
+}
+
+const char *hl_headers_summary(HlHeaders *headers, const HlSource *source,
+                               const char *(*summarize)(const HlSource *source))
+{
+    g_mutex_lock(&headers->lock);
+    const char *summary = g_hash_table_lookup(headers->summaries, source);
+    if (!summary)
+        g_hash_table_insert(headers->summaries, (void *)source,
+                            (char *)(summary = summarize(source)));
+    g_mutex_unlock(&headers->lock);
+    return summary;
 }
 
 static void free_code_lines(void *lines)

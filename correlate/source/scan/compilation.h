@@ -15,6 +15,10 @@ void hl_headers_free(HlHeaders *headers);
 /* NULL if there is no such file, or it may not be read. `*exists` tells the two apart. */
 HlSource *hl_headers_open(HlHeaders *headers, const char *path, bool *exists);
 
+/* What `summarize` gives for one of these sources, worked out once. */
+const char *hl_headers_summary(HlHeaders *headers, const HlSource *source,
+                               const char *(*summarize)(const HlSource *source));
+
 /* The lines of one file that are known to have been compiled. */
 typedef struct {
     GArray *has_code; /* bool, by line */
@@ -36,9 +40,10 @@ typedef struct HlCompilation {
     GPtrArray *forced;       /* -include */
     HlSource *predefined;    /* a #define or #undef for each macro that is known at the start */
     bool knows_command;      /* so no other macro was given */
-    GHashTable *code_lines;  /* borrowed, as are the next two; each may be NULL */
+    GHashTable *code_lines;  /* borrowed, as are the rest; each may be NULL */
     const GPtrArray *others; /* the program's Fortran files, where modules are looked for */
     const HlDebugTypes *types;
+    const GPtrArray *module_types; /* HlDebugTypes, of the Fortran units whose source is lacking */
 } HlCompilation;
 
 HlCompilation *hl_compilation_new(HlHeaders *headers);
@@ -56,6 +61,16 @@ typedef struct {
 /* Takes -D, -U, -I, -iquote and -include from `command`, which ran in `dir` and may be NULL. */
 void hl_compilation_read_command(HlCompilation *compilation, const HlToolchain *toolchain,
                                  const GPtrArray *command, const char *dir);
+
+/* The file that an include in `from` names; NULL if it is not found, or not to be read. */
+const HlSource *hl_find_header(const HlCompilation *compilation, const HlSource *from,
+                               const char *name, bool is_quoted);
+
+/* The file that defines a module, whose name is in lower case; else NULL. */
+HlSource *hl_fortran_find_module(const HlSource *user, const char *module);
+
+/* An included file, in the source form of its user; else NULL. The caller frees it. */
+HlSource *hl_fortran_open_include(const HlSource *user, const char *name);
 
 /* Has no effect on a source that was scanned already. `compilation` must outlive the source. */
 void hl_source_set_compilation(HlSource *source, const HlCompilation *compilation);

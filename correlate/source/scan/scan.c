@@ -63,6 +63,7 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
     } else {
         hl_c_lex(scan);
         hl_c_classify_macros(scan);
+        hl_c_find_macro_pragmas(scan);
         hl_c_find_functions(scan);
         hl_c_find_loops(scan);
     }

@@ -61,8 +61,12 @@ const HlSourceFunction *hl_scan_function_at(const HlScan *scan, uint32_t line);
 
 void hl_c_lex(HlScan *scan);
 void hl_c_classify_macros(HlScan *scan);
+void hl_c_find_macro_pragmas(HlScan *scan);
 void hl_c_find_functions(HlScan *scan);
 void hl_c_find_loops(HlScan *scan);
+
+/* Whether it begins with a pragma, or is empty as such a macro is for other compilers. */
+bool hl_c_is_pragma_macro(const HlMacro *macro);
 
 /* Whether the `while` at this index is a `while (0)`. */
 bool hl_c_never_repeats(const GArray *tokens, uint32_t at);
