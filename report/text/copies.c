@@ -53,11 +53,9 @@ static bool is_beyond_reach(const HlLoop *loop)
     return hl_loop_is_behind_call(loop) && hl_loop_is_scalar(loop) && loop->time.own.samples;
 }
 
-static bool fare_the_same(const HlLoop *a, const HlLoop *b, const HlView *view)
+static bool fare_the_same(const HlLoop *a, const HlLoop *b)
 {
     const HlDiagnosis *x = &a->diagnosis, *y = &b->diagnosis;
-    if (hl_patch_touches_loop(view->changed, a) != hl_patch_touches_loop(view->changed, b))
-        return false;
     if (is_beyond_reach(a) && is_beyond_reach(b))
         return true;
     return !hl_site_compare(&a->site, &b->site) && x->cause == y->cause &&
@@ -79,9 +77,9 @@ static void add_copy(HlEntry *entry, const HlLoop *loop)
     g_ptr_array_add(entry->copies, (void *)loop);
 }
 
-static HlEntry *entry_new(const HlLoop *loop)
+static HlEntry *entry_new(const HlLoop *loop, bool is_kept)
 {
-    HlEntry entry = {*loop, g_ptr_array_new(), false};
+    HlEntry entry = {*loop, g_ptr_array_new(), is_kept, false};
     entry.sum.time = hl_loop_time_new();
     return g_memdup2(&entry, sizeof entry);
 }
@@ -124,12 +122,13 @@ GPtrArray *hl_entries_new(const HlAnalysis *analysis, const HlView *view)
         GPtrArray *known = g_hash_table_lookup(by_loop, loop);
         if (!known)
             g_hash_table_insert(by_loop, loop, known = g_ptr_array_new());
+        const bool is_kept = hl_patch_touches_loop(view->changed, loop);
         HlEntry *entry = NULL;
         HL_EACH (HlEntry, each, known)
-            if (!entry && fare_the_same(&each->sum, loop, view))
+            if (!entry && each->is_kept == is_kept && fare_the_same(&each->sum, loop))
                 entry = each;
         if (!entry) {
-            g_ptr_array_add(entries, entry = entry_new(loop));
+            g_ptr_array_add(entries, entry = entry_new(loop, is_kept));
             g_ptr_array_add(known, entry);
             if (known->len > 1 && loop->time.own.samples)
                 entry->is_split = ((HlEntry *)known->pdata[0])->is_split = true;
@@ -177,9 +176,9 @@ const char *hl_entry_copies(const HlAnalysis *analysis, const HlEntry *entry)
         return NULL;
     if (hl_loop_is_behind_call(&entry->sum))
         return copies->len > 1
-                   ? hl_intern_printf(
-                         "%u of the library's loops summed; that one has %.1f%%", copies->len,
-                         100 * hl_share(analysis, ((const HlLoop *)copies->pdata[0])->time.own))
+                   ? hl_intern_printf("%u of the library's loops summed; that one has %.1f%%",
+                                      copies->len,
+                                      100 * hl_share(analysis, hl_loop_cost(copies->pdata[0])))
                    : NULL;
     if (copies->len == 1)
         return entry->is_split
@@ -190,7 +189,7 @@ const char *hl_entry_copies(const HlAnalysis *analysis, const HlEntry *entry)
     for (guint i = 0; i < MIN(copies->len, MOST_NAMED); i++) {
         const HlLoop *copy = copies->pdata[i];
         hl_list_append(words,
-                       hl_intern_printf("%.1f%% %s", 100 * hl_share(analysis, copy->time.own),
+                       hl_intern_printf("%.1f%% %s", 100 * hl_share(analysis, hl_loop_cost(copy)),
                                         copy_words(copy, depth)));
     }
     if (copies->len > MOST_NAMED)

@@ -6,6 +6,7 @@
 typedef struct {
     HlLoop sum;        /* the hottest copy with the time of all; it owns only that time */
     GPtrArray *copies; /* HlLoop, hottest first */
+    bool is_kept;      /* by --changed */
     bool is_split;     /* other copies of its source loop have samples and another entry */
 } HlEntry;
 

@@ -110,7 +110,7 @@ static void pick(GPtrArray *shown, const GPtrArray *entries, const HlAnalysis *a
         if (shown->len < (view->top ?: DEFAULT_TOP) && hl_loop_cost(loop).samples &&
             hl_share(analysis, hl_loop_cost(loop)) + hl_share(analysis, loop->diagnosis.callee) >=
                 view->min_share &&
-            (any || needs_attention(loop)) && hl_patch_touches_loop(view->changed, loop))
+            (any || needs_attention(loop)) && entry->is_kept)
             g_ptr_array_add(shown, entry);
     }
 }
@@ -194,7 +194,7 @@ static void put_by_file(HlPage *page, const HlAnalysis *analysis, const HlView *
     hl_sort(entries, by_users_place);
     HL_EACH (const HlEntry, entry, entries) {
         const HlLoop *loop = &entry->sum;
-        if (!is_missed(loop) || !hl_patch_touches_loop(view->changed, loop))
+        if (!is_missed(loop) || !entry->is_kept)
             continue;
         if (listed++ >= (view->top ?: UINT_MAX)) {
             left++;

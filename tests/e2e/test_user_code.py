@@ -129,6 +129,14 @@ def test_an_inner_loop_that_gcc_unrolls_too_late_is_blamed(built):
     assert "A fix vectorizes 1 of 1" in text and "+ #pragma GCC unroll 20" in text
 
 
+@C
+def test_a_loop_that_was_unrolled_away_counts_for_the_calling_one(built, compiler):
+    program = built("nests.c", compiler)
+    (entry,) = program.entries("windows")
+    assert "of it in ratio" in entry and "the call to ratio stays" in entry
+    assert all(share_of(own) * 4 < share_of(entry) for own in program.entries("ratio"))
+
+
 def test_a_skipped_inner_loop_makes_no_outer_loop_of_it(built):
     (row,) = built("ledger.f90", "gfortran").rows("interest")
     assert row["cause"] == "recurrence"
