@@ -92,16 +92,12 @@ static void put_help(HlPage *page, HlCause cause)
 
 static void write_example(HlJson *json, const char *key, const HlExample *example, const char *code)
 {
-    if (!example->flags) {
-        hl_json_null(json, key);
-        return;
+    HL_JSON_OBJECT_IF (json, key, example->flags) {
+        hl_json_string(json, "code", example->code ?: code);
+        hl_json_string(json, "flags", example->flags);
+        hl_json_string(json, "gcc", outcomes[example->gcc].name);
+        hl_json_string(json, "clang", outcomes[example->clang].name);
     }
-    hl_json_object(json, key);
-    hl_json_string(json, "code", example->code ?: code);
-    hl_json_string(json, "flags", example->flags);
-    hl_json_string(json, "gcc", outcomes[example->gcc].name);
-    hl_json_string(json, "clang", outcomes[example->clang].name);
-    hl_json_end_object(json);
 }
 
 static void write_help(HlJson *json, HlCause cause)
@@ -113,16 +109,13 @@ static void write_help(HlJson *json, HlCause cause)
     hl_json_string(json, "meaning", help->meaning);
     hl_json_string(json, "gcc_says", help->gcc_says);
     hl_json_string(json, "clang_says", help->clang_says);
-    hl_json_array(json, "fixes");
+
     g_autoptr(GPtrArray) fixes = hl_fixes_to_explain(cause);
-    HL_EACH (const HlFixHelp, fix, fixes) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS (json, "fixes", const HlFixHelp, fix, fixes) {
         hl_json_string(json, "safety", hl_safety_name(fix->safety));
         hl_json_string(json, "text", fix->text);
         hl_json_string(json, "fortran", fix->fortran);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
     write_example(json, "before", &help->before, NULL);
     write_example(json, "after", &help->after, help->before.code);
     hl_json_end_object(json);
@@ -134,11 +127,10 @@ static void write_json(GString *out, const HlCause *only)
     g_autoptr(HlJson) json = hl_json_new(out);
     hl_json_object(json, NULL);
     hl_json_count(json, "schema", 1);
-    hl_json_array(json, "causes");
-    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
-        if (!only || cause == *only)
-            write_help(json, cause);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "causes")
+        for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+            if (!only || cause == *only)
+                write_help(json, cause);
     hl_json_end_object(json);
 }
 

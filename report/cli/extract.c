@@ -57,7 +57,6 @@ static void put_path(HlJson *json, const char *key, const char *path)
 
 static void put_unit(HlJson *json, const HlBuild *build)
 {
-    hl_json_object(json, NULL);
     put_path(json, "file", build->source.file);
     put_path(json, "directory", build->source.dir);
     hl_json_string(json, "compiler", hl_compiler_name(build->compiler));
@@ -65,31 +64,25 @@ static void put_unit(HlJson *json, const HlBuild *build)
     hl_json_string(json, "output", build->output);
     hl_json_strings(json, "command", build->command);
     hl_json_bool(json, "partial", build->is_partial);
-    hl_json_array(json, "hashes");
-    HL_EACH_IN (const HlSourceHash, hash, build->hashes) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS_IN (json, "hashes", const HlSourceHash, hash, build->hashes) {
         put_path(json, "file", hash->path);
         hl_json_string(json, "sha256", hash->hash);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
-    hl_json_end_object(json);
 }
 
 static void put_remarks(HlJson *json, const HlBuild *build, guint index)
 {
     const GPtrArray *remarks = hl_remarks_sorted(build->remarks);
-    HL_EACH (const HlRemark, remark, remarks) {
-        hl_json_object(json, NULL);
-        put_path(json, "file", remark->place.file);
-        hl_json_positive(json, "line", remark->place.line);
-        hl_json_positive(json, "column", remark->place.column);
-        hl_json_remark_words(json, remark);
-        hl_json_count(json, "count", remark->count);
-        put_path(json, "directory", hl_path_likeliest(remark->place.dir) ?: build->source.dir);
-        hl_json_count(json, "unit", index);
-        hl_json_end_object(json);
-    }
+    HL_EACH (const HlRemark, remark, remarks)
+        HL_JSON_OBJECT (json, NULL) {
+            put_path(json, "file", remark->place.file);
+            hl_json_positive(json, "line", remark->place.line);
+            hl_json_positive(json, "column", remark->place.column);
+            hl_json_remark_words(json, remark);
+            hl_json_count(json, "count", remark->count);
+            put_path(json, "directory", hl_path_likeliest(remark->place.dir) ?: build->source.dir);
+            hl_json_count(json, "unit", index);
+        }
 }
 
 static void write_json(GString *out, const GPtrArray *units)
@@ -97,14 +90,11 @@ static void write_json(GString *out, const GPtrArray *units)
     g_autoptr(HlJson) json = hl_json_new(out);
     hl_json_object(json, NULL);
     hl_json_count(json, "schema", 1);
-    hl_json_array(json, "units");
-    HL_EACH (const Unit, unit, units)
+    HL_JSON_ROWS (json, "units", const Unit, unit, units)
         put_unit(json, unit->build);
-    hl_json_end_array(json);
-    hl_json_array(json, "remarks");
-    for (guint i = 0; i < units->len; i++)
-        put_remarks(json, ((const Unit *)units->pdata[i])->build, i);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "remarks")
+        HL_EACH (const Unit, unit, units)
+            put_remarks(json, unit->build, unit_at);
     hl_json_end_object(json);
 }
 

@@ -54,8 +54,7 @@ HlJson *hl_json_new(GString *out)
 
 void hl_json_free(HlJson *json)
 {
-    if (json)
-        yajl_gen_free(json);
+    yajl_gen_free(json);
 }
 
 static void put_key(HlJson *json, const char *key)
@@ -129,10 +128,9 @@ void hl_json_string(HlJson *json, const char *key, const char *value)
 
 void hl_json_strings(HlJson *json, const char *key, const GPtrArray *values)
 {
-    hl_json_array(json, key);
-    for (guint i = 0; values && i < values->len; i++)
-        hl_json_string(json, NULL, values->pdata[i]);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, key)
+        for (guint i = 0; values && i < values->len; i++)
+            hl_json_string(json, NULL, values->pdata[i]);
 }
 
 void hl_json_count_if(HlJson *json, const char *key, bool known, uint64_t value)
@@ -151,15 +149,13 @@ void hl_json_positive(HlJson *json, const char *key, uint64_t value)
 void hl_json_copy(HlJson *json, const char *key, yajl_val value)
 {
     if (YAJL_IS_OBJECT(value)) {
-        hl_json_object(json, key);
-        for (size_t i = 0; i < value->u.object.len; i++)
-            hl_json_copy(json, value->u.object.keys[i], value->u.object.values[i]);
-        hl_json_end_object(json);
+        HL_JSON_OBJECT (json, key)
+            for (size_t i = 0; i < value->u.object.len; i++)
+                hl_json_copy(json, value->u.object.keys[i], value->u.object.values[i]);
     } else if (YAJL_IS_ARRAY(value)) {
-        hl_json_array(json, key);
-        for (size_t i = 0; i < value->u.array.len; i++)
-            hl_json_copy(json, NULL, value->u.array.values[i]);
-        hl_json_end_array(json);
+        HL_JSON_ARRAY (json, key)
+            for (size_t i = 0; i < value->u.array.len; i++)
+                hl_json_copy(json, NULL, value->u.array.values[i]);
     } else if (YAJL_IS_INTEGER(value) && value->u.number.i >= 0) {
         hl_json_count(json, key, (uint64_t)value->u.number.i);
     } else if (YAJL_IS_NUMBER(value)) {

@@ -17,6 +17,30 @@ void hl_json_end_object(HlJson *json);
 void hl_json_array(HlJson *json, const char *key);
 void hl_json_end_array(HlJson *json);
 
+/* The same around the next statement, which must not leave by `break` or `return`. */
+#define HL_JSON_ARRAY(json, key) HL_JSON_SCOPE(array, json, (hl_json_array(json, key), true))
+#define HL_JSON_OBJECT(json, key) HL_JSON_SCOPE(object, json, (hl_json_object(json, key), true))
+
+/* null in place of the object and that statement, unless it is `known`. */
+#define HL_JSON_OBJECT_IF(json, key, known) \
+    HL_JSON_SCOPE(object, json,             \
+                  (known) ? (hl_json_object(json, key), true) : (hl_json_null(json, key), false))
+
+/* An array with an object for each item of HL_EACH or HL_EACH_IN. The next statement fills it. */
+#define HL_JSON_ROWS(json, key, Type, item, array) \
+    HL_JSON_ARRAY (json, key)                      \
+        HL_EACH (Type, item, array)                \
+            HL_JSON_OBJECT (json, NULL)
+#define HL_JSON_ROWS_IN(json, key, Type, item, array) \
+    HL_JSON_ARRAY (json, key)                         \
+        HL_EACH_IN (Type, item, array)                \
+            HL_JSON_OBJECT (json, NULL)
+
+#define HL_JSON_SCOPE(kind, json, open) \
+    HL_JSON_ONCE(G_PASTE(open_, __COUNTER__), open, hl_json_end_##kind(json))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a name */
+#define HL_JSON_ONCE(flag, open, close) for (bool flag = (open); flag; flag = ((close), false))
+
 void hl_json_null(HlJson *json, const char *key);
 void hl_json_bool(HlJson *json, const char *key, bool value);
 void hl_json_count(HlJson *json, const char *key, uint64_t value);

@@ -110,15 +110,13 @@ static const char *put_text(Files *files, const Entry *entry)
 
 static void put_heat(const HlHtmlData *data, const Entry *entry)
 {
-    hl_json_array(data->json, "heat");
-    HL_EACH (const HlLine, line, entry->lines) {
-        hl_json_array(data->json, NULL);
-        hl_json_count(data->json, NULL, line->site.line);
-        hl_html_put_share(data, NULL, line->tally);
-        hl_html_put_share(data, NULL, line->inlined);
-        hl_json_end_array(data->json);
-    }
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "heat")
+        HL_EACH (const HlLine, line, entry->lines)
+            HL_JSON_ARRAY (data->json, NULL) {
+                hl_json_count(data->json, NULL, line->site.line);
+                hl_html_put_share(data, NULL, line->tally);
+                hl_html_put_share(data, NULL, line->inlined);
+            }
 }
 
 static guint index_of(Files *files, const char *text)
@@ -149,29 +147,26 @@ static void put_remark(Files *files, const HlNote *note)
 /* Verdicts and their reasons are always kept. */
 static void put_remarks(Files *files, const Entry *entry)
 {
-    hl_json_array(files->data->json, "remarks");
-    HL_EACH (const HlNote, note, entry->notes) {
-        if (files->remark_room)
-            files->remark_room--;
-        else if (note->remark->role == HL_ROLE_NOTE) {
-            files->cut_remarks++;
-            continue;
+    HL_JSON_ARRAY (files->data->json, "remarks")
+        HL_EACH (const HlNote, note, entry->notes) {
+            if (files->remark_room)
+                files->remark_room--;
+            else if (note->remark->role == HL_ROLE_NOTE) {
+                files->cut_remarks++;
+                continue;
+            }
+            put_remark(files, note);
         }
-        put_remark(files, note);
-    }
-    hl_json_end_array(files->data->json);
 }
 
 static void put_entry(Files *files, const Entry *entry)
 {
     HlJson *json = files->data->json;
-    hl_json_object(json, NULL);
     hl_json_string(json, "name", entry->file == &hl_unknown_file ? NULL : entry->file->name);
     hl_html_put_share(files->data, "share", entry->tally);
     hl_json_string(json, "lack", put_text(files, entry));
     put_heat(files->data, entry);
     put_remarks(files, entry);
-    hl_json_end_object(json);
 }
 
 static void say_cuts(const Files *files)
@@ -195,10 +190,8 @@ void hl_html_add_files(HlHtmlData *data)
     g_autoptr(GPtrArray) messages = g_ptr_array_new();
     Files files = {data, by_file, entries, indexes, messages, MOST_TEXT, MOST_REMARKS, 0, 0, 0};
     gather(&files);
-    hl_json_array(data->json, "files");
-    HL_EACH (const Entry, entry, entries)
+    HL_JSON_ROWS (data->json, "files", const Entry, entry, entries)
         put_entry(&files, entry);
-    hl_json_end_array(data->json);
     hl_json_strings(data->json, "messages", messages);
     say_cuts(&files);
 }

@@ -17,18 +17,14 @@ static void put_words(HlJson *json, const HlLoop *loop)
 {
     g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
-    hl_json_array(json, "words");
-    HL_EACH (const HlNote, note, notes) {
-        if (g_hash_table_size(said) == MOST_WORDS)
-            break;
-        if (!g_hash_table_add(said, (void *)note->remark->message))
-            continue;
-        hl_json_object(json, NULL);
-        hl_json_string(json, "compiler", hl_compiler_name(note->remark->compiler));
-        hl_json_string(json, "message", hl_html_message(note->remark));
-        hl_json_end_object(json);
-    }
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "words")
+        HL_EACH (const HlNote, note, notes)
+            if (g_hash_table_size(said) < MOST_WORDS &&
+                g_hash_table_add(said, (void *)note->remark->message))
+                HL_JSON_OBJECT (json, NULL) {
+                    hl_json_string(json, "compiler", hl_compiler_name(note->remark->compiler));
+                    hl_json_string(json, "message", hl_html_message(note->remark));
+                }
 }
 
 static void put_advice(const HlHtmlData *data, const HlLoop *loop)
@@ -50,14 +46,12 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
 
 static void put_heat(const HlHtmlData *data, const HlLoop *loop)
 {
-    hl_json_array(data->json, "heat");
-    HL_EACH_IN (const HlLoopLine, line, loop->time.lines) {
-        hl_json_array(data->json, NULL);
-        hl_json_count(data->json, NULL, line->line);
-        hl_html_put_share(data, NULL, line->tally);
-        hl_json_end_array(data->json);
-    }
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "heat")
+        HL_EACH_IN (const HlLoopLine, line, loop->time.lines)
+            HL_JSON_ARRAY (data->json, NULL) {
+                hl_json_count(data->json, NULL, line->line);
+                hl_html_put_share(data, NULL, line->tally);
+            }
 }
 
 static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const HlStep *step)
@@ -87,11 +81,10 @@ static void put_part(const HlHtmlData *data, const HlLoop *loop, HlPart part)
     hl_json_string(data->json, "name", hl_part_name(part));
     hl_json_bool(data->json, "body", part == HL_PART_VECTOR_BODY || part == HL_PART_SCALAR_BODY);
     hl_html_put_share(data, "share", machine->parts[part]);
-    hl_json_array(data->json, "instructions");
-    for (guint i = 0; i < machine->steps->len; i++)
-        if (g_array_index(machine->steps, HlStep, i).part == part)
-            put_instruction(data, loop, &g_array_index(machine->steps, HlStep, i));
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "instructions")
+        HL_EACH_IN (const HlStep, step, machine->steps)
+            if (step->part == part)
+                put_instruction(data, loop, step);
     hl_json_end_object(data->json);
 }
 
@@ -104,10 +97,9 @@ static bool put_parts(const HlHtmlData *data, const HlLoop *loop, guint *room)
         return false;
     }
     *room -= count;
-    hl_json_array(data->json, "parts");
-    for (HlPart part = 0; count && part < HL_PART_COUNT; part++)
-        put_part(data, loop, part);
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "parts")
+        for (HlPart part = 0; count && part < HL_PART_COUNT; part++)
+            put_part(data, loop, part);
     return true;
 }
 
@@ -133,30 +125,24 @@ static void put_facts(const HlHtmlData *data, const HlLoop *loop)
 
 static void put_causes(HlJson *json)
 {
-    hl_json_object(json, "causes");
-    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++) {
-        hl_json_object(json, hl_cause_name(cause));
-        hl_json_string(json, "summary", hl_cause_help(cause)->summary);
-        hl_json_string(json, "meaning", hl_cause_help(cause)->meaning);
-        hl_json_end_object(json);
-    }
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, "causes")
+        for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+            HL_JSON_OBJECT (json, hl_cause_name(cause)) {
+                hl_json_string(json, "summary", hl_cause_help(cause)->summary);
+                hl_json_string(json, "meaning", hl_cause_help(cause)->meaning);
+            }
 }
 
 void hl_html_add_loops(HlHtmlData *data)
 {
     guint room = MOST_INSTRUCTIONS, cut = 0;
-    hl_json_array(data->json, "loops");
-    HL_EACH (const HlLoop, loop, data->analysis->loops) {
-        hl_json_object(data->json, NULL);
+    HL_JSON_ROWS (data->json, "loops", const HlLoop, loop, data->analysis->loops) {
         put_facts(data, loop);
         hl_json_calls(data->json, loop);
         put_heat(data, loop);
         put_advice(data, loop);
         cut += !put_parts(data, loop, &room);
-        hl_json_end_object(data->json);
     }
-    hl_json_end_array(data->json);
     put_causes(data->json);
     if (cut)
         HL_HTML_CUT(data, "The assembly of %s, coldest first; 'hotloop annotate --asm' shows it.",

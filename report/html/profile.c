@@ -22,25 +22,22 @@ static void put_step(const HlHtmlData *data, const HlPathStep *step, HlTally sel
 static void put_function_times(const HlHtmlData *data)
 {
     g_autoptr(GPtrArray) rows = hl_function_times(data->analysis);
-    HL_EACH (const HlFunctionTime, row, rows) {
-        hl_json_object(data->json, NULL);
+    HL_JSON_ROWS (data->json, "functions", const HlFunctionTime, row, rows) {
         put_step(data, &row->step, row->self);
         hl_html_put_share(data, "total", row->total);
         hl_html_put_share(data, "scalar", row->scalar);
         hl_html_put_share(data, "vector", row->vector);
-        hl_json_end_object(data->json);
     }
 }
 
 /* A saved report has each function's own time, and no more. */
 static void put_saved_functions(const HlHtmlData *data)
 {
-    HL_EACH (const HlFunction, function, data->analysis->hotspots.functions) {
+    HL_JSON_ROWS (data->json, "functions", const HlFunction, function,
+                  data->analysis->hotspots.functions) {
         const HlPathStep step = {
             .name = function->name, .site = function->site, .image = function->image};
-        hl_json_object(data->json, NULL);
         put_step(data, &step, function->tally);
-        hl_json_end_object(data->json);
     }
 }
 
@@ -73,13 +70,10 @@ void hl_html_add_profile(HlHtmlData *data)
     const HlAnalysis *analysis = data->analysis;
     const bool live = analysis->profile && !analysis->saved;
     hl_json_bool(data->json, "stacks", live && hl_profile_has_callers(analysis->profile));
-    hl_json_array(data->json, "functions");
     (live ? put_function_times : put_saved_functions)(data);
-    hl_json_end_array(data->json);
-    hl_json_array(data->json, "frames");
-    if (live)
-        put_frames(data);
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "frames")
+        if (live)
+            put_frames(data);
     hl_add_threads_json(data->json, analysis, data->view);
     hl_add_timeline_json(data->json, analysis, data->view);
 }

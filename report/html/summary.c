@@ -68,17 +68,14 @@ static void put_split(const HlHtmlData *data)
     HlTally slices[SLICE_COUNT] = {0};
     if (data->analysis->profile)
         split_time(data->analysis, slices);
-    hl_json_array(data->json, "split");
-    for (Slice slice = 0; slice < SLICE_COUNT; slice++) {
-        if (!hl_tally_any(slices[slice]))
-            continue;
-        hl_json_object(data->json, NULL);
-        hl_json_string(data->json, "tone", SLICES[slice].tone);
-        hl_json_string(data->json, "label", SLICES[slice].label);
-        hl_html_put_share(data, "share", slices[slice]);
-        hl_json_end_object(data->json);
-    }
-    hl_json_end_array(data->json);
+    HL_JSON_ARRAY (data->json, "split")
+        for (Slice slice = 0; slice < SLICE_COUNT; slice++)
+            if (hl_tally_any(slices[slice]))
+                HL_JSON_OBJECT (data->json, NULL) {
+                    hl_json_string(data->json, "tone", SLICES[slice].tone);
+                    hl_json_string(data->json, "label", SLICES[slice].label);
+                    hl_html_put_share(data, "share", slices[slice]);
+                }
 }
 
 static void put_plan(const HlHtmlData *data)
@@ -125,21 +122,16 @@ void hl_html_add_summary(HlHtmlData *data)
 
 static void put_state(HlJson *json, const char *key, const HlLoop *loop)
 {
-    if (!loop) {
-        hl_json_null(json, key);
-        return;
+    HL_JSON_OBJECT_IF (json, key, loop) {
+        hl_json_string(json, "status", hl_loop_status(loop));
+        hl_json_string(json, "tone", hl_html_tone(loop));
+        hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
     }
-    hl_json_object(json, key);
-    hl_json_string(json, "status", hl_loop_status(loop));
-    hl_json_string(json, "tone", hl_html_tone(loop));
-    hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
-    hl_json_end_object(json);
 }
 
 static void put_change(const HlHtmlData *data, const HlChange *change)
 {
     HlJson *json = data->json;
-    hl_json_object(json, NULL);
     hl_json_string(json, "headline", change->headline);
     hl_json_site(json, change->site);
     hl_json_string(json, "function", change->function);
@@ -149,25 +141,18 @@ static void put_change(const HlHtmlData *data, const HlChange *change)
     put_state(json, "before", change->before);
     put_state(json, "after", change->after);
     hl_html_put_loop_index(data, "loop", change->after);
-    hl_json_end_object(json);
 }
 
 void hl_html_add_changes(HlHtmlData *data)
 {
     const HlChanges *changes = data->view->changes;
-    if (!changes) {
-        hl_json_null(data->json, "changes");
-        return;
+    HL_JSON_OBJECT_IF (data->json, "changes", changes) {
+        hl_json_count(data->json, "compared", changes->compared);
+        hl_json_count(data->json, "cold", changes->cold);
+        hl_json_count(data->json, "untouched", changes->untouched);
+        hl_json_count(data->json, "regressions_left_out", changes->regressions_left_out);
+        hl_json_string(data->json, "profiled", changes->profiled);
+        HL_JSON_ROWS (data->json, "list", const HlChange, change, changes->list)
+            put_change(data, change);
     }
-    hl_json_object(data->json, "changes");
-    hl_json_count(data->json, "compared", changes->compared);
-    hl_json_count(data->json, "cold", changes->cold);
-    hl_json_count(data->json, "untouched", changes->untouched);
-    hl_json_count(data->json, "regressions_left_out", changes->regressions_left_out);
-    hl_json_string(data->json, "profiled", changes->profiled);
-    hl_json_array(data->json, "list");
-    HL_EACH (const HlChange, change, changes->list)
-        put_change(data, change);
-    hl_json_end_array(data->json);
-    hl_json_end_object(data->json);
 }

@@ -38,10 +38,9 @@ void hl_add_tree_json(HlJson *json, const HlAnalysis *analysis, const HlView *vi
         return;
     }
     g_autoptr(GPtrArray) nodes = hl_tree_build(analysis, view->callers);
-    hl_json_array(json, "tree");
-    for (guint i = 1; i < nodes->len; i++)
-        put_node(json, analysis, nodes->pdata[i]);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "tree")
+        for (guint i = 1; i < nodes->len; i++)
+            put_node(json, analysis, nodes->pdata[i]);
 }
 
 void hl_add_functions_json(HlJson *json, const HlAnalysis *analysis,
@@ -52,15 +51,11 @@ void hl_add_functions_json(HlJson *json, const HlAnalysis *analysis,
         return;
     }
     g_autoptr(GPtrArray) rows = hl_function_times(analysis);
-    hl_json_array(json, "function_times");
-    HL_EACH (const HlFunctionTime, row, rows) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS (json, "function_times", const HlFunctionTime, row, rows) {
         put_step(json, &row->step);
         put_tally(json, analysis, "total", row->total);
         put_tally(json, analysis, "self", row->self);
         put_tally(json, analysis, "scalar", row->scalar);
         put_tally(json, analysis, "vector", row->vector);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }

@@ -21,7 +21,6 @@ void hl_json_change_weight(HlJson *json, const HlChange *change)
 
 static void put_change(HlJson *json, const HlChanges *changes, const HlChange *change)
 {
-    hl_json_object(json, NULL);
     hl_json_string(json, "kind", hl_change_kind_name(change->kind));
     hl_json_string(json, "id", change->identity);
     hl_json_site(json, change->site);
@@ -38,7 +37,6 @@ static void put_change(HlJson *json, const HlChanges *changes, const HlChange *c
     hl_json_change_weight(json, change);
     hl_json_loop(json, "old", changes->before, change->before, change->identity);
     hl_json_loop(json, "new", changes->after, change->after, change->identity);
-    hl_json_end_object(json);
 }
 
 bool hl_write_json_diff(const HlAnalysis *analysis, const HlView *view, GString *out,
@@ -52,10 +50,8 @@ bool hl_write_json_diff(const HlAnalysis *analysis, const HlView *view, GString 
     put_side(json, "new", changes->new_side);
     hl_json_string(json, "profiled", changes->profiled);
     hl_json_count(json, "compared", changes->compared);
-    hl_json_array(json, "changes");
-    HL_EACH (const HlChange, change, changes->list)
+    HL_JSON_ROWS (json, "changes", const HlChange, change, changes->list)
         put_change(json, changes, change);
-    hl_json_end_array(json);
     hl_json_object(json, "left_out");
     hl_json_count(json, "cold", changes->cold);
     hl_json_count(json, "untouched", changes->untouched);

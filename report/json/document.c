@@ -29,29 +29,15 @@ static void put_time(HlJson *json, const HlAnalysis *analysis, HlTally tally)
 
 void hl_json_profile(HlJson *json, const HlProfile *profile)
 {
-    if (!profile) {
-        hl_json_null(json, "profile");
-        return;
+    HL_JSON_OBJECT_IF (json, "profile", profile) {
+        hl_json_string(json, "event", profile->event);
+        hl_json_count(json, "samples", profile->samples);
+        hl_json_real(json, "seconds", profile->seconds);
+        hl_json_real(json, "missed_seconds", profile->missed_seconds);
+        hl_json_count(json, "lost", profile->lost);
+        hl_json_count(json, "processes", profile->processes);
+        hl_json_count(json, "threads", profile->threads);
     }
-    hl_json_object(json, "profile");
-    hl_json_string(json, "event", profile->event);
-    hl_json_count(json, "samples", profile->samples);
-    hl_json_real(json, "seconds", profile->seconds);
-    hl_json_real(json, "missed_seconds", profile->missed_seconds);
-    hl_json_count(json, "lost", profile->lost);
-    hl_json_count(json, "processes", profile->processes);
-    hl_json_count(json, "threads", profile->threads);
-    hl_json_end_object(json);
-}
-
-static void put_function(HlJson *json, const HlAnalysis *analysis, const HlFunction *function)
-{
-    hl_json_object(json, NULL);
-    hl_json_string(json, "name", function->name);
-    hl_json_site(json, function->site);
-    hl_json_string(json, "module", function->image->name);
-    put_time(json, analysis, function->tally);
-    hl_json_end_object(json);
 }
 
 static void put_line(HlJson *json, const HlAnalysis *analysis, const HlLine *line)
@@ -62,25 +48,6 @@ static void put_line(HlJson *json, const HlAnalysis *analysis, const HlLine *lin
     hl_json_string(json, "label", line->label);
     put_time(json, analysis, line->tally);
     hl_json_end_object(json);
-}
-
-static void put_reading(HlJson *json, const HlNote *note)
-{
-
-    const HlRemark *remark = note->remark;
-    hl_json_string(json, "role", hl_role_names[remark->role]);
-    hl_json_positive(json, "loop_line", note->verdict.line);
-    hl_json_string(json, "callee", remark->callee);
-    hl_json_array(json, "suggests");
-    for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
-        if (remark->suggests & HL_CAUSE_BIT(cause))
-            hl_json_string(json, NULL, hl_cause_name(cause));
-    hl_json_end_array(json);
-    hl_json_array(json, "flags");
-    for (unsigned i = 0; hl_remark_flag_names[i]; i++)
-        if (remark->flags & (1u << i))
-            hl_json_string(json, NULL, hl_remark_flag_names[i]);
-    hl_json_end_array(json);
 }
 
 void hl_json_remark_words(HlJson *json, const HlRemark *remark)
@@ -94,21 +61,28 @@ void hl_json_remark_words(HlJson *json, const HlRemark *remark)
 
 static void put_remark(HlJson *json, const HlNote *note)
 {
-    hl_json_object(json, NULL);
+    const HlRemark *remark = note->remark;
     hl_json_site(json, note->site);
     hl_json_positive(json, "column", note->site.column);
-    hl_json_remark_words(json, note->remark);
+    hl_json_remark_words(json, remark);
     hl_json_count(json, "count", note->count);
-    put_reading(json, note);
-    hl_json_end_object(json);
+    hl_json_string(json, "role", hl_role_names[remark->role]);
+    hl_json_positive(json, "loop_line", note->verdict.line);
+    hl_json_string(json, "callee", remark->callee);
+    HL_JSON_ARRAY (json, "suggests")
+        for (HlCause cause = 0; cause < HL_CAUSE_COUNT; cause++)
+            if (remark->suggests & HL_CAUSE_BIT(cause))
+                hl_json_string(json, NULL, hl_cause_name(cause));
+    HL_JSON_ARRAY (json, "flags")
+        for (unsigned i = 0; hl_remark_flag_names[i]; i++)
+            if (remark->flags & (1u << i))
+                hl_json_string(json, NULL, hl_remark_flag_names[i]);
 }
 
 static void put_blockers(HlJson *json, const HlLoop *loop)
 {
-    hl_json_array(json, "blockers");
-    HL_EACH_IN (const HlBlockerNote, blocker, loop->diagnosis.blockers) {
+    HL_JSON_ROWS_IN (json, "blockers", const HlBlockerNote, blocker, loop->diagnosis.blockers) {
         const HlSite site = blocker->site.line ? blocker->site : loop->site;
-        hl_json_object(json, NULL);
         hl_json_string(json, "cause", hl_cause_name(blocker->cause));
         hl_json_site(json, site);
         hl_json_positive(json, "column", site.column);
@@ -117,9 +91,7 @@ static void put_blockers(HlJson *json, const HlLoop *loop)
             hl_json_bool(json, "ran", blocker->execution == HL_EXECUTED);
         else
             hl_json_null(json, "ran");
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }
 
 static void put_advice(HlJson *json, const HlLoop *loop)
@@ -137,37 +109,29 @@ static void put_advice(HlJson *json, const HlLoop *loop)
 
 static void put_call(HlJson *json, const char *key, const HlCall *call)
 {
-    if (!call) {
-        hl_json_null(json, key);
-        return;
+    HL_JSON_OBJECT_IF (json, key, call) {
+        hl_json_site(json, call->site);
+        hl_json_string(json, "function", call->function);
     }
-    hl_json_object(json, key);
-    hl_json_site(json, call->site);
-    hl_json_string(json, "function", call->function);
-    hl_json_end_object(json);
 }
 
 void hl_json_calls(HlJson *json, const HlLoop *loop)
 {
-    hl_json_array(json, "call_sites");
-    for (guint i = 0; i < loop->calls->len; i++)
-        put_call(json, NULL, &g_array_index(loop->calls, HlCall, i));
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "call_sites")
+        HL_EACH_IN (const HlCall, call, loop->calls)
+            put_call(json, NULL, call);
     put_call(json, "user_call", hl_loop_user_call(loop));
 }
 
 static void put_parts(HlJson *json, const HlLoop *loop)
 {
-    hl_json_array(json, "parts");
-    for (HlPart part = 0; loop->compiled.machine && part < HL_PART_COUNT; part++) {
-        if (!loop->compiled.machine->parts[part].samples)
-            continue;
-        hl_json_object(json, NULL);
-        hl_json_string(json, "part", hl_part_name(part));
-        hl_json_count(json, "samples", loop->compiled.machine->parts[part].samples);
-        hl_json_end_object(json);
-    }
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "parts")
+        for (HlPart part = 0; loop->compiled.machine && part < HL_PART_COUNT; part++)
+            if (loop->compiled.machine->parts[part].samples)
+                HL_JSON_OBJECT (json, NULL) {
+                    hl_json_string(json, "part", hl_part_name(part));
+                    hl_json_count(json, "samples", loop->compiled.machine->parts[part].samples);
+                }
 }
 
 static void put_callees(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
@@ -185,22 +149,20 @@ static void put_callees(HlJson *json, const HlAnalysis *analysis, const HlLoop *
 
 static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis, HlTally tally)
 {
-    hl_json_object(json, key);
-    put_time(json, analysis, tally);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, key)
+        put_time(json, analysis, tally);
 }
 
-static void put_note_indexes(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
+static void put_note_indexes(HlJson *json, const GPtrArray *notes, const HlLoop *loop)
 {
-    hl_json_array(json, "remarks");
-    HL_EACH (const HlNote, note, loop->verdict.notes) {
-        guint at = hl_notes_from(analysis->feedback.notes, note->site.file, note->site.line);
-        while (at < analysis->feedback.notes->len && analysis->feedback.notes->pdata[at] != note)
-            at++;
-        if (at < analysis->feedback.notes->len)
-            hl_json_count(json, NULL, at);
-    }
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "remarks")
+        HL_EACH (const HlNote, note, loop->verdict.notes) {
+            guint at = hl_notes_from(notes, note->site.file, note->site.line);
+            while (at < notes->len && notes->pdata[at] != note)
+                at++;
+            if (at < notes->len)
+                hl_json_count(json, NULL, at);
+        }
 }
 
 static void put_inlined_code(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
@@ -234,14 +196,10 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     put_tally(json, "self", analysis, loop->time.self);
     put_tally(json, "kernel", analysis, loop->time.kernel);
     put_tally(json, "callee", analysis, loop->diagnosis.callee);
-    hl_json_array(json, "lines");
-    for (guint i = 0; i < loop->time.lines->len; i++) {
-        hl_json_object(json, NULL);
-        hl_json_positive(json, "line", g_array_index(loop->time.lines, HlLoopLine, i).line);
-        put_time(json, analysis, g_array_index(loop->time.lines, HlLoopLine, i).tally);
-        hl_json_end_object(json);
+    HL_JSON_ROWS_IN (json, "lines", const HlLoopLine, line, loop->time.lines) {
+        hl_json_positive(json, "line", line->line);
+        put_time(json, analysis, line->tally);
     }
-    hl_json_end_array(json);
     hl_json_string(json, "why", loop->diagnosis.why);
     hl_json_object(json, "why_at");
     hl_json_site(json, loop->diagnosis.why_site);
@@ -253,50 +211,42 @@ static void put_loop_detail(HlJson *json, const HlAnalysis *analysis, const HlLo
     hl_json_bool(json, "unoptimized", loop->diagnosis.unoptimized);
     hl_json_string(json, "shape", hl_loop_shape(analysis, loop));
     hl_json_positive(json, "code_bits", hl_loop_code_bits(loop));
-    put_note_indexes(json, analysis, loop);
+    put_note_indexes(json, analysis->feedback.notes, loop);
     hl_json_end_object(json);
 }
 
 static void put_module(HlJson *json, const HlAnalysis *analysis, const HlImage *image)
 {
     const HlTally *outside = g_hash_table_lookup(analysis->outside, image);
-    hl_json_object(json, NULL);
     hl_json_string(json, "name", image->name);
     hl_json_bool(json, "program", !image->module || image->module->is_program);
     hl_json_bool(json, "system", image->is_system);
     hl_json_string(json, "lacks", image->lacks);
     put_tally(json, "outside_loops", analysis, outside ? *outside : (HlTally){0});
-    hl_json_end_object(json);
 }
 
 static void put_sources(HlJson *json, const HlAnalysis *analysis)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    hl_json_array(json, "sources");
-    HL_EACH (const HlLoop, loop, analysis->loops) {
-        if (!g_hash_table_add(seen, (void *)loop->site.file))
-            continue;
-        hl_json_object(json, NULL);
-        put_file(json, loop->site.file);
-        hl_json_string(json, "hash",
-                       hl_source_cache_built_hash(analysis->sources, loop->site.file, true));
-        hl_json_end_object(json);
-    }
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "sources")
+        HL_EACH (const HlLoop, loop, analysis->loops)
+            if (g_hash_table_add(seen, (void *)loop->site.file))
+                HL_JSON_OBJECT (json, NULL) {
+                    put_file(json, loop->site.file);
+                    hl_json_string(
+                        json, "hash",
+                        hl_source_cache_built_hash(analysis->sources, loop->site.file, true));
+                }
 }
 
 static void put_inlined_calls(HlJson *json, const HlAnalysis *analysis)
 {
     g_autoptr(GPtrArray) calls = hl_inlined_calls(analysis);
-    hl_json_array(json, "inlined_calls");
-    HL_EACH (const HlInlined, call, calls) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS (json, "inlined_calls", const HlInlined, call, calls) {
         hl_json_site(json, call->site);
         hl_json_string(json, "caller", call->caller);
         hl_json_string(json, "callee", call->callee);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }
 
 static void put_detail(HlJson *json, const HlAnalysis *analysis)
@@ -306,17 +256,14 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
     hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
     put_tally(json, "unreached", analysis, analysis->unreached);
-    hl_json_array(json, "modules");
-    HL_EACH (const HlImage, image, analysis->images)
+    HL_JSON_ROWS (json, "modules", const HlImage, image, analysis->images)
         put_module(json, analysis, image);
-    hl_json_end_array(json);
     put_sources(json, analysis);
     put_inlined_calls(json, analysis);
-    hl_json_array(json, "inlined_lines");
-    HL_EACH (const HlLine, line, analysis->hotspots.lines)
-        if (line->inlined.samples)
-            put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "inlined_lines")
+        HL_EACH (const HlLine, line, analysis->hotspots.lines)
+            if (line->inlined.samples)
+                put_line(json, analysis, &(HlLine){line->site, line->label, line->inlined, {0}});
     hl_json_end_object(json);
 }
 
@@ -356,14 +303,10 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
 void hl_json_problems(HlJson *json, HlProblems *problems)
 {
     const GPtrArray *sorted = hl_problems_sorted(problems);
-    hl_json_array(json, "problems");
-    HL_EACH (const HlProblem, problem, sorted) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS (json, "problems", const HlProblem, problem, sorted) {
         hl_json_string(json, "code", hl_problem_code_name(problem->code));
         hl_json_string(json, "message", problem->message);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }
 
 /* Says that `loops` is not all of them. */
@@ -380,11 +323,11 @@ static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView
 /* The analysis has a loop for each row, in their order. */
 static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
-    hl_json_array(json, "loops");
-    HL_EACH (const HlLoop, loop, analysis->loops)
-        if (hl_patch_touches_loop(view->changed, loop))
-            hl_json_copy(json, NULL, hl_saved_item(analysis->saved->document, "loops", loop_at));
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "loops")
+        HL_EACH (const HlLoop, loop, analysis->loops)
+            if (hl_patch_touches_loop(view->changed, loop))
+                hl_json_copy(json, NULL,
+                             hl_saved_item(analysis->saved->document, "loops", loop_at));
     put_narrowing(json, analysis, view);
 }
 
@@ -413,25 +356,23 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
     }
     hl_json_count(json, "schema", 1);
     hl_json_profile(json, analysis->profile);
-    hl_json_array(json, "functions");
-    HL_EACH (const HlFunction, function, analysis->hotspots.functions)
-        put_function(json, analysis, function);
-    hl_json_end_array(json);
-    hl_json_array(json, "lines");
-    HL_EACH (const HlLine, line, analysis->hotspots.lines)
-        if (hl_tally_any(line->tally))
-            put_line(json, analysis, line);
-    hl_json_end_array(json);
-    hl_json_array(json, "remarks");
-    HL_EACH (const HlNote, note, analysis->feedback.notes)
+    HL_JSON_ROWS (json, "functions", const HlFunction, function, analysis->hotspots.functions) {
+        hl_json_string(json, "name", function->name);
+        hl_json_site(json, function->site);
+        hl_json_string(json, "module", function->image->name);
+        put_time(json, analysis, function->tally);
+    }
+    HL_JSON_ARRAY (json, "lines")
+        HL_EACH (const HlLine, line, analysis->hotspots.lines)
+            if (hl_tally_any(line->tally))
+                put_line(json, analysis, line);
+    HL_JSON_ROWS (json, "remarks", const HlNote, note, analysis->feedback.notes)
         put_remark(json, note);
-    hl_json_end_array(json);
     g_autoptr(GHashTable) identities = hl_identities(analysis);
-    hl_json_array(json, "loops");
-    HL_EACH (const HlLoop, loop, analysis->loops)
-        if (hl_patch_touches_loop(view->changed, loop))
-            hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "loops")
+        HL_EACH (const HlLoop, loop, analysis->loops)
+            if (hl_patch_touches_loop(view->changed, loop))
+                hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
     put_narrowing(json, analysis, view);
     hl_json_tuning(json, analysis->tuning);
     put_detail(json, analysis);

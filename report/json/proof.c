@@ -5,10 +5,9 @@
 void hl_json_split(HlJson *json, const char *key, const char *text, const char *separator)
 {
     g_auto(GStrv) items = g_strsplit(text ?: "", separator, -1);
-    hl_json_array(json, key);
-    for (char **item = items; *item; item++)
-        hl_json_string(json, NULL, *item);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, key)
+        for (char **item = items; *item; item++)
+            hl_json_string(json, NULL, *item);
 }
 
 void hl_json_measurements(HlJson *json, const HlTiming *timing, const HlComparison *comparison)
@@ -36,7 +35,6 @@ static void put_proof(HlJson *json, const HlHint *hint)
     const HlProof *proof = &hint->proof;
     const HlComparison *comparison = &proof->comparison;
     const HlTiming *timing = &proof->timing;
-    hl_json_object(json, "proof");
     hl_json_bool(json, "vectorized", proof->vectorized);
     hl_json_split(json, "flags", hint->flags, " ");
     hl_json_string(json, "patch", proof->binary_patch ?: proof->patch);
@@ -54,24 +52,17 @@ static void put_proof(HlJson *json, const HlHint *hint)
     hl_json_string(json, "note", proof->note);
     if (!proof->brief)
         put_details(json, proof);
-    hl_json_end_object(json);
 }
 
 static void put_hints(HlJson *json, const char *key, const GArray *hints)
 {
-    hl_json_array(json, key);
-    HL_EACH_IN (const HlHint, hint, hints) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS_IN (json, key, const HlHint, hint, hints) {
         hl_json_string(json, "id", hint->id);
         hl_json_string(json, "text", hint->text);
         hl_json_string(json, "safety", hl_safety_name(hint->safety));
-        if (hint->tried)
+        HL_JSON_OBJECT_IF (json, "proof", hint->tried)
             put_proof(json, hint);
-        else
-            hl_json_null(json, "proof");
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }
 
 void hl_json_hints(HlJson *json, const HlLoop *loop)

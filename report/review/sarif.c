@@ -62,9 +62,8 @@ static void put_message(HlJson *json, const char *key, const char *text)
             g_string_append_c(escaped, '\\');
         g_string_append_c(escaped, *text);
     }
-    hl_json_object(json, key);
-    hl_json_string(json, "text", escaped->str);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, key)
+        hl_json_string(json, "text", escaped->str);
 }
 
 static void put_rule(HlJson *json, const HlFinding *finding)
@@ -81,89 +80,80 @@ static void put_rule(HlJson *json, const HlFinding *finding)
     if (is_cause)
         g_string_append_printf(text, "\n\n'hotloop explain %s' shows an example.", id);
 
-    hl_json_object(json, NULL);
-    hl_json_string(json, "id", id);
-    put_message(json, "shortDescription",
-                hl_intern_printf("%c%s", g_ascii_toupper(*help->summary), help->summary + 1));
-    put_message(json, "fullDescription", hl_text_clip(help->meaning, MOST_DESCRIPTION));
-    put_message(json, "help", text->str);
-    hl_json_object(json, "properties");
-    hl_json_array(json, "tags");
-    hl_json_string(json, NULL, "performance");
-    hl_json_end_array(json);
-    hl_json_end_object(json);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, NULL) {
+        hl_json_string(json, "id", id);
+        put_message(json, "shortDescription",
+                    hl_intern_printf("%c%s", g_ascii_toupper(*help->summary), help->summary + 1));
+        put_message(json, "fullDescription", hl_text_clip(help->meaning, MOST_DESCRIPTION));
+        put_message(json, "help", text->str);
+        HL_JSON_OBJECT (json, "properties")
+            HL_JSON_ARRAY (json, "tags")
+                hl_json_string(json, NULL, "performance");
+    }
 }
 
 /* Adds the ID of each rule to `rules`. */
 static void put_tool(HlJson *json, const GPtrArray *results, GPtrArray *rules)
 {
-    hl_json_object(json, "tool");
-    hl_json_object(json, "driver");
-    hl_json_string(json, "name", "hotloop");
-    hl_json_string(json, "semanticVersion", HL_VERSION);
-    hl_json_array(json, "rules");
-    HL_EACH (const HlFinding, finding, results)
-        if (!g_ptr_array_find(rules, hl_finding_rule(finding), NULL)) {
-            g_ptr_array_add(rules, (void *)hl_finding_rule(finding));
-            put_rule(json, finding);
+    HL_JSON_OBJECT (json, "tool")
+        HL_JSON_OBJECT (json, "driver") {
+            hl_json_string(json, "name", "hotloop");
+            hl_json_string(json, "semanticVersion", HL_VERSION);
+            HL_JSON_ARRAY (json, "rules")
+                HL_EACH (const HlFinding, finding, results)
+                    if (!g_ptr_array_find(rules, hl_finding_rule(finding), NULL)) {
+                        g_ptr_array_add(rules, (void *)hl_finding_rule(finding));
+                        put_rule(json, finding);
+                    }
         }
-    hl_json_end_array(json);
-    hl_json_end_object(json);
-    hl_json_end_object(json);
 }
 
 static void put_artifact(HlJson *json, const char *path)
 {
     g_autofree char *uri = g_uri_escape_string(path, "/", false);
-    hl_json_object(json, "artifactLocation");
-    hl_json_string(json, "uri", uri);
-    hl_json_string(json, "uriBaseId", "%SRCROOT%");
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, "artifactLocation") {
+        hl_json_string(json, "uri", uri);
+        hl_json_string(json, "uriBaseId", "%SRCROOT%");
+    }
 }
 
 static void put_region(HlJson *json, const char *key, HlSite start, HlSite end)
 {
-    hl_json_object(json, key);
-    hl_json_count(json, "startLine", start.line);
-    hl_json_count(json, "startColumn", start.column);
-    hl_json_count(json, "endLine", end.line);
-    hl_json_count(json, "endColumn", end.column);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, key) {
+        hl_json_count(json, "startLine", start.line);
+        hl_json_count(json, "startColumn", start.column);
+        hl_json_count(json, "endLine", end.line);
+        hl_json_count(json, "endColumn", end.column);
+    }
 }
 
 static void put_location(HlJson *json, const HlFindings *findings, const HlFinding *finding)
 {
     const HlColumns columns = hl_finding_columns(findings, finding);
-    hl_json_array(json, "locations");
-    hl_json_object(json, NULL);
-    hl_json_object(json, "physicalLocation");
-    put_artifact(json, finding->path);
-    put_region(json, "region", (HlSite){NULL, finding->site.line, columns.start},
-               (HlSite){NULL, finding->site.line, columns.end});
-    hl_json_end_object(json);
-    hl_json_end_object(json);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "locations")
+        HL_JSON_OBJECT (json, NULL)
+            HL_JSON_OBJECT (json, "physicalLocation") {
+                put_artifact(json, finding->path);
+                put_region(json, "region", (HlSite){NULL, finding->site.line, columns.start},
+                           (HlSite){NULL, finding->site.line, columns.end});
+            }
 }
 
 /* Returns the first replacement in another file. */
 static const HlReplacement *put_file_change(HlJson *json, const HlReplacement *at,
                                             const HlReplacement *end)
 {
-    hl_json_object(json, NULL);
-    put_artifact(json, at->path);
-    hl_json_array(json, "replacements");
-    for (const char *path = at->path; at < end && at->path == path; at++) {
-        hl_json_object(json, NULL);
-        put_region(json, "deletedRegion", (HlSite){NULL, at->line, 1},
-                   (HlSite){NULL, at->end_line, at->end_column});
-        hl_json_object(json, "insertedContent");
-        hl_json_string(json, "text", at->text);
-        hl_json_end_object(json);
-        hl_json_end_object(json);
+    HL_JSON_OBJECT (json, NULL) {
+        put_artifact(json, at->path);
+        HL_JSON_ARRAY (json, "replacements")
+            for (const char *path = at->path; at < end && at->path == path; at++)
+                HL_JSON_OBJECT (json, NULL) {
+                    put_region(json, "deletedRegion", (HlSite){NULL, at->line, 1},
+                               (HlSite){NULL, at->end_line, at->end_column});
+                    HL_JSON_OBJECT (json, "insertedContent")
+                        hl_json_string(json, "text", at->text);
+                }
     }
-    hl_json_end_array(json);
-    hl_json_end_object(json);
     return at;
 }
 
@@ -172,16 +162,16 @@ static void put_fix(HlJson *json, const HlFindings *findings, const HlFinding *f
     g_autoptr(GArray) replacements = hl_finding_fix(findings, finding);
     if (!replacements)
         return;
-    hl_json_array(json, "fixes");
-    hl_json_object(json, NULL);
-    put_message(json, "description", hl_review_text(hl_loop_proven_fix(finding->loop)->text));
-    hl_json_array(json, "artifactChanges");
-    const HlReplacement *at = &g_array_index(replacements, HlReplacement, 0);
-    for (const HlReplacement *end = at + replacements->len; at < end;)
-        at = put_file_change(json, at, end);
-    hl_json_end_array(json);
-    hl_json_end_object(json);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "fixes")
+        HL_JSON_OBJECT (json, NULL) {
+            put_message(json, "description",
+                        hl_review_text(hl_loop_proven_fix(finding->loop)->text));
+            HL_JSON_ARRAY (json, "artifactChanges") {
+                const HlReplacement *at = &g_array_index(replacements, HlReplacement, 0);
+                for (const HlReplacement *end = at + replacements->len; at < end;)
+                    at = put_file_change(json, at, end);
+            }
+        }
 }
 
 static void put_result(HlJson *json, const HlFindings *findings, const HlFinding *finding,
@@ -189,40 +179,34 @@ static void put_result(HlJson *json, const HlFindings *findings, const HlFinding
 {
     guint rule = 0;
     g_ptr_array_find(rules, hl_finding_rule(finding), &rule);
-    hl_json_object(json, NULL);
     hl_json_string(json, "ruleId", hl_finding_rule(finding));
     hl_json_count(json, "ruleIndex", rule);
     hl_json_string(json, "level", levels[finding->level]);
     put_message(json, "message", hl_finding_text(finding, " "));
     put_location(json, findings, finding);
-    hl_json_object(json, "partialFingerprints");
-    hl_json_string(json, "primaryLocationLineHash", finding->fingerprint);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, "partialFingerprints")
+        hl_json_string(json, "primaryLocationLineHash", finding->fingerprint);
     put_fix(json, findings, finding);
-    hl_json_object(json, "properties");
-    if (finding->share >= 0)
-        hl_json_real(json, "share", finding->share);
-    if (finding->change)
-        hl_json_string(json, "change", hl_change_kind_name(finding->change->kind));
-    hl_json_end_object(json);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, "properties") {
+        if (finding->share >= 0)
+            hl_json_real(json, "share", finding->share);
+        if (finding->change)
+            hl_json_string(json, "change", hl_change_kind_name(finding->change->kind));
+    }
 }
 
 static void put_invocation(HlJson *json, const char *omissions)
 {
-    hl_json_array(json, "invocations");
-    hl_json_object(json, NULL);
-    hl_json_bool(json, "executionSuccessful", true);
-    if (omissions) {
-        hl_json_array(json, "toolExecutionNotifications");
-        hl_json_object(json, NULL);
-        hl_json_string(json, "level", "warning");
-        put_message(json, "message", omissions);
-        hl_json_end_object(json);
-        hl_json_end_array(json);
-    }
-    hl_json_end_object(json);
-    hl_json_end_array(json);
+    HL_JSON_ARRAY (json, "invocations")
+        HL_JSON_OBJECT (json, NULL) {
+            hl_json_bool(json, "executionSuccessful", true);
+            if (omissions)
+                HL_JSON_ARRAY (json, "toolExecutionNotifications")
+                    HL_JSON_OBJECT (json, NULL) {
+                        hl_json_string(json, "level", "warning");
+                        put_message(json, "message", omissions);
+                    }
+        }
 }
 
 bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out,
@@ -236,21 +220,18 @@ bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out
     g_ptr_array_set_size(results, (int)MIN(results->len, MOST_RESULTS));
 
     g_autoptr(HlJson) json = hl_json_new(out);
-    hl_json_object(json, NULL);
-    hl_json_string(json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
-    hl_json_string(json, "version", "2.1.0");
-    hl_json_array(json, "runs");
-    hl_json_object(json, NULL);
-    put_tool(json, results, rules);
-    put_invocation(json, omissions);
-    hl_json_string(json, "columnKind", "utf16CodeUnits");
-    hl_json_array(json, "results");
-    HL_EACH (const HlFinding, finding, results)
-        put_result(json, findings, finding, rules);
-    hl_json_end_array(json);
-    hl_json_end_object(json);
-    hl_json_end_array(json);
-    hl_json_end_object(json);
+    HL_JSON_OBJECT (json, NULL) {
+        hl_json_string(json, "$schema", "https://json.schemastore.org/sarif-2.1.0.json");
+        hl_json_string(json, "version", "2.1.0");
+        HL_JSON_ARRAY (json, "runs")
+            HL_JSON_OBJECT (json, NULL) {
+                put_tool(json, results, rules);
+                put_invocation(json, omissions);
+                hl_json_string(json, "columnKind", "utf16CodeUnits");
+                HL_JSON_ROWS (json, "results", const HlFinding, finding, results)
+                    put_result(json, findings, finding, rules);
+            }
+    }
     if (omissions)
         view->say("%s", omissions);
     return true;
