@@ -2,25 +2,18 @@
 #include "report/json/document.h"
 #include "report/text/text.h"
 
-static const char *topic_names(void)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (HlTopic topic = 0; topic < HL_TOPIC_COUNT; topic++)
-        hl_list_append(names, hl_topic_name(topic));
-    return hl_intern(names->str);
-}
-
 static bool parse_topics(char **lists, unsigned *topics)
 {
+    const char *known[HL_TOPIC_COUNT + 1] = {0};
+    for (HlTopic topic = 0; topic < HL_TOPIC_COUNT; topic++)
+        known[topic] = hl_topic_name(topic);
     for (; lists && *lists; lists++) {
         g_auto(GStrv) names = g_strsplit(*lists, ",", -1);
         for (char **name = names; *name; name++) {
-            HlTopic topic;
-            if (!hl_topic_parse(*name, &topic)) {
-                hl_say("unknown topic '%s'; choose from %s", *name, topic_names());
+            const char *const *topic = hl_choose("topic", *name, known, sizeof *known);
+            if (!topic)
                 return false;
-            }
-            *topics |= 1u << topic;
+            *topics |= 1u << (topic - known);
         }
     }
     return true;

@@ -66,7 +66,7 @@ static bool takes_value(const GOptionEntry *const *tables, char letter)
 static GPtrArray *split_values(const HlCommand *command, const GOptionEntry *const *tables,
                                char **argv)
 {
-    GPtrArray *words = g_ptr_array_new();
+    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, true);
     for (bool options = !command->runs_command; *argv; argv++) {
         char *word = *argv;
         options &= !g_str_equal(word, "--");
@@ -76,7 +76,6 @@ static GPtrArray *split_values(const HlCommand *command, const GOptionEntry *con
             g_ptr_array_add(words, (void *)hl_intern_len(word, 2));
         g_ptr_array_add(words, joined ? word + 2 : word);
     }
-    g_ptr_array_add(words, NULL);
     return words;
 }
 
@@ -95,7 +94,7 @@ GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tabl
     /* The parser shuffles the array that it is given. */
     g_autoptr(GPtrArray) words = split_values(command, tables, argv);
     char **rest = (char **)words->pdata;
-    argc = (int)words->len - 1;
+    argc = (int)words->len;
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &rest, &error)) {
         hl_say("%s; see 'hotloop %s --help'", error->message, command->name);
@@ -105,13 +104,12 @@ GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tabl
         exit(print_help(command, tables));
 
     /* It leaves "--" in place when an option-like word follows. */
-    GPtrArray *others = g_ptr_array_new();
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
     bool past_separator = false;
     for (int i = 1; i < argc; i++)
         if (!past_separator && g_str_equal(rest[i], "--") && (i == 1 || !command->runs_command))
             past_separator = true;
         else
-            g_ptr_array_add(others, g_strdup(rest[i]));
-    g_ptr_array_add(others, NULL);
-    return (GStrv)g_ptr_array_free(others, false);
+            g_strv_builder_add(others, rest[i]);
+    return g_strv_builder_end(others);
 }

@@ -31,10 +31,9 @@ static int run(const HlCommand *command, int argc, char **argv)
     static const char *const formats[] = {"text", "json", NULL};
     if (!hl_choose("format", session.format ?: "text", formats, sizeof *formats))
         return HL_EXIT_USAGE;
-    for (char **path = session.paths; *path; path++)
-        if (!session.paths[1] && !g_str_equal(*path, "-") &&
-            !g_file_test(*path, G_FILE_TEST_EXISTS))
-            return hl_refuse("%s: No such file or directory", *path);
+    const char *only = session.paths[0] && !session.paths[1] ? session.paths[0] : "-";
+    if (!g_str_equal(only, "-") && !g_file_test(only, G_FILE_TEST_EXISTS))
+        return hl_refuse("%s: No such file or directory", only);
 
     if (hl_session_read(&session) && !hl_session_analyze(&session, HL_ALL_LOOPS))
         return HL_EXIT_USAGE;

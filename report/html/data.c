@@ -18,17 +18,6 @@ void hl_html_put_loop_index(const HlHtmlData *data, const char *key, const HlLoo
     hl_json_count_if(data->json, key, number, number - 1);
 }
 
-const char *hl_html_tone(const HlLoop *loop)
-{
-    if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP ||
-        loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
-        return "other";
-    return hl_loop_is_scalar(loop)              ? "scalar"
-           : hl_loop_is_vector(loop)            ? "vector"
-           : loop->compiled.ran == HL_RAN_MIXED ? "mixed"
-                                                : "other";
-}
-
 const char *hl_html_message(const HlRemark *remark)
 {
     return strlen(remark->message) > MESSAGE_WIDTH ? hl_text_clip(remark->message, MESSAGE_WIDTH)

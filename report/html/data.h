@@ -18,7 +18,6 @@ void hl_html_add_changes(HlHtmlData *data);
 void hl_html_add_loops(HlHtmlData *data);
 void hl_html_add_files(HlHtmlData *data);
 void hl_html_add_profile(HlHtmlData *data);
-void hl_html_add_hints(HlJson *json, const HlLoop *loop);
 
 void hl_html_put_share(const HlHtmlData *data, const char *key, HlTally tally);
 

@@ -27,6 +27,21 @@ static void put_words(HlJson *json, const HlLoop *loop)
                 }
 }
 
+static void put_hints(HlJson *json, const char *key, const GArray *hints)
+{
+    HL_JSON_ROWS_IN (json, key, const HlHint, hint, hints) {
+        hl_json_string(json, "text", hint->text);
+        hl_json_bool(json, "leaves", g_str_equal(hint->id, "leave"));
+        hl_json_string(json, "safety", hl_safety_name(hint->safety));
+        hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
+        hl_json_bool(json, "recommended", hint->proof.recommended);
+        hl_json_bool(json, "proven", hint->proof.verdict == HL_VERDICT_PROVEN);
+        hl_json_bool(json, "refuted", hint->proof.verdict == HL_VERDICT_REFUTED);
+        hl_json_bool(json, "outranks", hl_hint_outranks_vectorizing(hint));
+        hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
+    }
+}
+
 static void put_advice(const HlHtmlData *data, const HlLoop *loop)
 {
     HlJson *json = data->json;
@@ -40,7 +55,8 @@ static void put_advice(const HlHtmlData *data, const HlLoop *loop)
     put_words(json, loop);
     hl_json_bool(json, "overruled",
                  loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says != HL_SAYS_VECTORIZED);
-    hl_html_add_hints(json, loop);
+    put_hints(json, "hints", hl_loop_hints(loop));
+    put_hints(json, "trials", loop->trials.tried);
     hl_json_string(json, "untried", loop->trials.untried);
 }
 

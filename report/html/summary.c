@@ -39,6 +39,13 @@ static Slice slice_of(const HlLoop *loop)
                                                 : SLICE_UNJUDGED;
 }
 
+const char *hl_html_tone(const HlLoop *loop)
+{
+    const HlCause cause = loop->diagnosis.cause;
+    const bool is_other = cause == HL_CAUSE_OUTER_LOOP || cause == HL_CAUSE_LIBRARY_CALL;
+    return SLICES[is_other ? SLICE_UNJUDGED : slice_of(loop)].tone;
+}
+
 static void split_time(const HlAnalysis *analysis, HlTally *slices)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)

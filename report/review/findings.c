@@ -53,10 +53,9 @@ static void place(const HlFindings *findings, HlFinding *finding)
     if (place_at(findings, finding, finding->site, finding->function) || !loop)
         return;
     finding->at_call = place_at(findings, finding, loop->user_call.site, loop->user_call.function);
-    for (guint i = 0; i < loop->calls->len && !finding->at_call; i++) {
-        const HlCall *call = &g_array_index(loop->calls, HlCall, i);
-        finding->at_call = place_at(findings, finding, call->site, call->function);
-    }
+    HL_EACH_IN (const HlCall, call, loop->calls)
+        finding->at_call =
+            finding->at_call || place_at(findings, finding, call->site, call->function);
     if (finding->at_call)
         finding->site.column = 0; /* a saved report does not have it */
 }

@@ -8,6 +8,7 @@
 
 enum {
     NAME_WIDTH = 60,
+    MOST_HINTS = 2,
     MOST_COLUMNS = 600, /* of one piece of text */
 };
 
@@ -122,9 +123,41 @@ const char *hl_finding_message(const HlFinding *finding)
     return hl_intern(text->str);
 }
 
+static void add_advice(GPtrArray *advice, const char *label, const char *text)
+{
+    if (text)
+        g_ptr_array_add(advice, (void *)hl_review_text(
+                                    hl_intern_printf("%s: %s%s", label, text, full_stop(text))));
+}
+
 GPtrArray *hl_finding_advice(const HlFinding *finding)
 {
-    return has_advice(finding) ? hl_review_advice(finding->loop) : g_ptr_array_new();
+    GPtrArray *advice = g_ptr_array_new();
+    if (!has_advice(finding))
+        return advice;
+    const HlLoop *loop = finding->loop;
+    const HlHint *fix = hl_loop_proven_fix(loop);
+    if (fix) {
+        add_advice(advice, "Fix", fix->text);
+        add_advice(advice, "Proof", hl_proof_outcome(&fix->proof));
+    }
+    const GArray *hints = hl_loop_hints(loop);
+    HL_EACH_IN (const HlHint, hint, hints)
+        if (advice->len < MOST_HINTS + (fix != NULL) && !hint->tried &&
+            (!fix || hl_hint_outranks_vectorizing(hint)))
+            add_advice(advice, advice->len ? "Or" : "Fix", hint->text);
+    if (!fix)
+        add_advice(advice, "Also", loop->diagnosis.also);
+    if (!fix && loop->trials.tried->len)
+        add_advice(advice, "Tried",
+                   hl_intern_printf("%s, and none is recommended",
+                                    hl_text_count(loop->trials.tried->len, "change")));
+    g_autoptr(GPtrArray) turned_down = hl_trials_turned_down(loop);
+    HL_EACH (const HlHint, trial, turned_down)
+        if (trial->proof.verdict != HL_VERDICT_FAILED)
+            add_advice(advice, trial->proof.verdict == HL_VERDICT_REFUTED ? "Refuted" : "Tried",
+                       hl_trial_words(trial));
+    return advice;
 }
 
 const char *hl_finding_text(const HlFinding *finding, const char *separator)

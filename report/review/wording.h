@@ -40,9 +40,6 @@ const char *hl_findings_omissions(const HlFindings *findings, unsigned over, con
 /* Any text, made safe in the same way. */
 const char *hl_review_text(const char *text);
 
-/* A loop's hints and proofs, as sentences that start with a label. The caller frees the array. */
-GPtrArray *hl_review_advice(const HlLoop *loop);
-
 /* The edits that `try` recommends, as replacements in the repository's files. */
 
 /* From the start of `line` to just before `end_column`, in UTF-16 units, of `end_line`. */
