@@ -27,6 +27,18 @@ void *hl_set_intern(GHashTable *set, const void *key, size_t size)
     return member;
 }
 
+void hl_add_once(GPtrArray *array, const void *item)
+{
+    if (!g_ptr_array_find(array, item, NULL))
+        g_ptr_array_add(array, (void *)item);
+}
+
+void *hl_table_add(GHashTable *table, const void *key, void *value)
+{
+    g_hash_table_insert(table, (void *)key, value);
+    return value;
+}
+
 GHashTable *hl_multimap_new(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -34,8 +46,5 @@ GHashTable *hl_multimap_new(void)
 
 GPtrArray *hl_multimap_at(GHashTable *map, const void *key)
 {
-    GPtrArray *list = g_hash_table_lookup(map, key);
-    if (!list)
-        g_hash_table_insert(map, (void *)key, list = g_ptr_array_new());
-    return list;
+    return HL_TABLE_AT(map, key, g_ptr_array_new());
 }

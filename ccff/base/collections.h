@@ -14,9 +14,32 @@ void hl_set_add_keys(GHashTable *set, GHashTable *table);
 /* The member that equals `key`. If there is none, it is a copy of that. */
 void *hl_set_intern(GHashTable *set, const void *key, size_t size);
 
+/* The value for a key. If there is none, `make` is evaluated and becomes it. */
+#define HL_TABLE_AT(table, key, make) \
+    (g_hash_table_lookup(table, key) ?: hl_table_add(table, key, make))
+void *hl_table_add(GHashTable *table, const void *key, void *value); /* returns `value` */
+
 /* A table from a pointer to a GPtrArray, which is empty when it is first asked for. */
 GHashTable *hl_multimap_new(void);
 GPtrArray *hl_multimap_at(GHashTable *map, const void *key);
+
+/* Appends an item that is not in the array yet. For short arrays. */
+void hl_add_once(GPtrArray *array, const void *item);
+
+/* The first index `at` below `count` for which `is_before` is false, else `count`. It must be true
+ * up to some index, and false from there on. */
+#define HL_LOWER_BOUND(at, count, is_before)                        \
+    ({                                                              \
+        guint at##_low = 0;                                         \
+        for (guint at##_high = (count); at##_low < at##_high;) {    \
+            const guint at = at##_low + (at##_high - at##_low) / 2; \
+            if (is_before)                                          \
+                at##_low = (at) + 1;                                \
+            else                                                    \
+                at##_high = (at);                                   \
+        }                                                           \
+        at##_low;                                                   \
+    })
 
 /* Finding a word in a list. */
 

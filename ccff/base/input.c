@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "ccff/base/cursor.h"
+#include "ccff/base/files.h"
 #include "ccff/base/limits.h"
 #include "ccff/base/parallel.h"
 #include "ccff/base/progress.h"
@@ -128,7 +129,7 @@ static bool read_head(HlInput *input, GError **error)
     input->utf16 = !memcmp(raw, "\xff\xfe", 2)   ? "UTF-16LE"
                    : !memcmp(raw, "\xfe\xff", 2) ? "UTF-16BE"
                                                  : NULL;
-    input->mark_size = input->utf16 ? 2 : !memcmp(raw, "\xef\xbb\xbf", 3) ? 3 : 0;
+    input->mark_size = input->utf16 ? 2 : hl_bom_length(raw);
     g_string_append_len(input->utf16 ? input->undecoded : input->pending, raw + input->mark_size,
                         count - (ssize_t)input->mark_size);
     if (input->utf16 && !decode_utf16(input, error))
@@ -166,8 +167,6 @@ HlInput *hl_input_open(const char *path, GError **error)
 
 void hl_input_close(HlInput *input)
 {
-    if (!input)
-        return;
     hl_ahead_free(input->ahead);
     g_clear_error(&input->failure);
     gzclose(input->file);

@@ -27,8 +27,6 @@ HlLineReader *hl_line_reader_new(HlInput *input)
 
 void hl_line_reader_free(HlLineReader *lines)
 {
-    if (!lines)
-        return;
     g_clear_error(&lines->error);
     g_free(lines->buffer);
     g_free(lines);

@@ -3,14 +3,9 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-static void free_match_data(void *data)
-{
-    pcre2_match_data_free(data);
-}
-
 static pcre2_match_data *thread_match_data(void)
 {
-    static GPrivate key = G_PRIVATE_INIT(free_match_data);
+    static GPrivate key = G_PRIVATE_INIT((GDestroyNotify)pcre2_match_data_free);
     static _Thread_local pcre2_match_data *data; /* `key` is slower to read, but frees it */
     if (!data) {
         data = pcre2_match_data_create(HL_MAX_GROUPS, NULL);

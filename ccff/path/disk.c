@@ -1,5 +1,6 @@
 #include "ccff/path/disk.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
 #include "ccff/path/path.h"
@@ -70,12 +71,6 @@ const char *hl_disk_name(const HlDisk *disk, const char *local)
     return local;
 }
 
-static void add_once(GPtrArray *texts, const char *text)
-{
-    if (!g_ptr_array_find(texts, text, NULL))
-        g_ptr_array_add(texts, (void *)text);
-}
-
 static void offer(HlSearch *search, const char *path, unsigned fit)
 {
     const char *real = fit >= search->fit ? real_file(path) : NULL;
@@ -84,7 +79,7 @@ static void offer(HlSearch *search, const char *path, unsigned fit)
     if (fit > search->fit)
         g_ptr_array_set_size(search->matches, 0);
     search->fit = fit;
-    add_once(search->matches, real);
+    hl_add_once(search->matches, real);
 }
 
 /* Follows `parts` down from `dir`, through any entry that is spelled nearly so. */
@@ -117,7 +112,7 @@ bool hl_search_in(HlSearch *search, const char *dir, const char *relative, bool 
     g_autofree char *unfolded = g_build_filename(dir, relative, NULL);
     const char *folded = hl_path_join(dir, relative);
     const char *real = real_file(unfolded) ?: real_file(folded);
-    add_once(search->tried, folded);
+    hl_add_once(search->tried, folded);
     if (real) {
         offer(search, real, HL_FIT_EXACT);
     } else if (*dir == '/' && strlen(relative) < PATH_MAX &&
@@ -144,7 +139,7 @@ bool hl_search_recorded(HlSearch *search, const char *dir, const char *file)
     if (!hl_path_is_absolute(spelling.full))
         return search->matches->len;
     g_autofree char *unfolded = g_build_filename(dir && *file != '/' ? dir : "", file, NULL);
-    add_once(search->tried, spelling.full);
+    hl_add_once(search->tried, spelling.full);
     offer(search, real_file(unfolded) ?: spelling.full, HL_FIT_EXACT);
     if (!search->matches->len && g_ascii_isalpha(*spelling.key) && spelling.key[1] == ':') {
         const char drive[] = {*spelling.key, ':', '/', '\0'};
@@ -209,10 +204,10 @@ bool hl_search_tails(HlSearch *search, HlDisk *disk, const HlRecorded *spelling)
             if (!*at)
                 break;
         }
-        add_once(search->tried, whole ? hl_intern_printf("every %s under %s", base, root)
-                                      : hl_intern_printf("its tails in %s (too large to search: "
-                                                         "over %d entries)",
-                                                         root, HL_MAX_INDEXED));
+        hl_add_once(search->tried, whole ? hl_intern_printf("every %s under %s", base, root)
+                                         : hl_intern_printf("its tails in %s (too large to search: "
+                                                            "over %d entries)",
+                                                            root, HL_MAX_INDEXED));
     }
     return search->matches->len;
 }

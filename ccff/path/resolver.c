@@ -2,6 +2,7 @@
  * whose it is. */
 #include "ccff/path/resolver.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/path/disk.h"
 #include "ccff/path/path.h"
 
@@ -80,7 +81,7 @@ HlResolver *hl_resolver_new(const char *const *roots, const char *const *maps)
     resolver->unit_dir_set = g_hash_table_new(NULL, NULL);
     resolver->records = g_hash_table_new_full(hash_place, same_place, free_record, NULL);
     resolver->namesakes = g_hash_table_new_full(NULL, NULL, NULL, free_namesakes);
-    resolver->claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    resolver->claims = hl_multimap_new();
     resolver->found = g_hash_table_new_full(NULL, NULL, NULL, free_file);
     resolver->missing = g_hash_table_new_full(NULL, NULL, NULL, free_file);
     return resolver;
@@ -88,8 +89,6 @@ HlResolver *hl_resolver_new(const char *const *roots, const char *const *maps)
 
 void hl_resolver_free(HlResolver *resolver)
 {
-    if (!resolver)
-        return;
     hl_disk_clear(&resolver->disk);
     g_ptr_array_unref(resolver->unit_dirs);
     g_ptr_array_unref(resolver->log_dirs);
@@ -106,13 +105,8 @@ static Namesakes *namesakes_of(HlResolver *resolver, const char *path)
 {
     g_autofree char *folded = hl_path_fold(hl_path_base(hl_path_tail(path)), true);
     const char *base = hl_intern(folded);
-    Namesakes *namesakes = g_hash_table_lookup(resolver->namesakes, base);
-    if (!namesakes) {
-        namesakes = g_new0(Namesakes, 1);
-        namesakes->records = g_ptr_array_new();
-        g_hash_table_insert(resolver->namesakes, (void *)base, namesakes);
-    }
-    return namesakes;
+    return HL_TABLE_AT(resolver->namesakes, base,
+                       g_memdup2(&(Namesakes){g_ptr_array_new(), 0}, sizeof(Namesakes)));
 }
 
 static Record *record_of(HlResolver *resolver, const HlPlace *place)
@@ -148,16 +142,13 @@ void hl_resolver_add_unit(HlResolver *resolver, const HlPlace *source)
 void hl_resolver_add_log_dir(HlResolver *resolver, const char *dir)
 {
     const char *real = hl_disk_real_path(dir);
-    if (real && !g_ptr_array_find(resolver->log_dirs, real, NULL))
-        g_ptr_array_add(resolver->log_dirs, (void *)real);
+    if (real)
+        hl_add_once(resolver->log_dirs, real);
 }
 
 const char *hl_resolver_roots(const HlResolver *resolver)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    HL_EACH (const char, root, resolver->disk.roots)
-        hl_list_append(text, root);
-    return hl_intern(text->str);
+    return hl_list_some(resolver->disk.roots->pdata, resolver->disk.roots->len, UINT_MAX);
 }
 
 void hl_resolver_each_file(HlResolver *resolver, void (*visit)(const char *local, void *data),
@@ -328,17 +319,7 @@ static void search_item(HlResolver *resolver, const char *item, const char *file
         search_dirs(&search, resolver->disk.roots, &bare);
     }
     HL_EACH (const char, match, matches)
-        if (!g_ptr_array_find(found, match, NULL))
-            g_ptr_array_add(found, (void *)match);
-}
-
-static bool search_list(HlResolver *resolver, const char *list, const char *file, GPtrArray *found)
-{
-    g_auto(GStrv) items = g_strsplit(list, "\n", -1);
-    for (char **item = items; *item; item++)
-        if (**item)
-            search_item(resolver, *item, file, found);
-    return found->len;
+        hl_add_once(found, match);
 }
 
 /* A log may show only later that jobs overlapped in a directory. The doubt then holds for all that
@@ -353,7 +334,11 @@ static bool search_open_dirs(HlResolver *resolver, Record *record)
         if (!hl_path_is_list(record->place.dir) && hl_path_is_list(other->place.dir) &&
             other->place.file == file && record->dir && other->dir == record->dir)
             list = hl_intern_printf("\n%s%s", list, other->place.dir);
-    if (!hl_path_is_list(list) || !search_list(resolver, list, file, record->search.matches))
+    g_auto(GStrv) items = g_strsplit(hl_path_is_list(list) ? list : "", "\n", -1);
+    for (char **item = items; *item; item++)
+        if (**item)
+            search_item(resolver, *item, file, record->search.matches);
+    if (!record->search.matches->len)
         return false;
     /* On a moved tree, one match in the likeliest directory is left to the usual search, which
      * weighs it against rivals. */
@@ -409,11 +394,8 @@ static void stake_claims(HlResolver *resolver, Namesakes *namesakes)
     for (; namesakes->claimed < namesakes->records->len; namesakes->claimed++) {
         Record *record = namesakes->records->pdata[namesakes->claimed];
         const char *target = target_of(resolver, record);
-        if (!target)
-            continue;
-        if (!g_hash_table_contains(resolver->claims, target))
-            g_hash_table_insert(resolver->claims, (void *)target, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(resolver->claims, target), record);
+        if (target)
+            g_ptr_array_add(hl_multimap_at(resolver->claims, target), record);
     }
 }
 
@@ -482,8 +464,7 @@ static HlFile *new_file(GHashTable *files, const char *key, const char *name, co
     file->name = name;
     file->recorded = record->spelling.path;
     file->is_system = hl_path_is_system(name);
-    g_hash_table_insert(files, (void *)key, file);
-    return file;
+    return hl_table_add(files, key, file);
 }
 
 static const HlFile *found_file(HlResolver *resolver, const Record *record, const char *local)
@@ -502,11 +483,8 @@ static GPtrArray *candidates_of(HlResolver *resolver, const Record *record)
     GPtrArray *names = g_ptr_array_new();
     HL_EACH (const char, match, record->search.matches)
         g_ptr_array_add(names, (void *)hl_disk_name(&resolver->disk, match));
-    for (guint i = 0; record->twins && i < record->twins->len; i++) {
-        const char *name = settle(resolver, record->twins->pdata[i])->name;
-        if (!g_ptr_array_find(names, name, NULL))
-            g_ptr_array_add(names, (void *)name);
-    }
+    for (guint i = 0; record->twins && i < record->twins->len; i++)
+        hl_add_once(names, settle(resolver, record->twins->pdata[i])->name);
     hl_sort(names, (GCompareFunc)g_strcmp0);
     return names;
 }

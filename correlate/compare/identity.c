@@ -1,5 +1,6 @@
 #include "correlate/compare/identity.h"
 
+#include "ccff/base/collections.h"
 #include "correlate/model/names.h"
 #include "correlate/source/scan/tokens.h"
 #include "correlate/source/source_cache.h"
@@ -119,10 +120,7 @@ GHashTable *hl_identities(const HlAnalysis *analysis)
     GHashTable *names = g_hash_table_new(NULL, NULL);
     HL_EACH (HlLoop, loop, sorted) {
         const char *key = g_hash_table_lookup(keys, loop);
-        const HlFile *home = g_hash_table_lookup(homes, key);
-        if (!home)
-            g_hash_table_insert(homes, (void *)key, (void *)loop->site.file);
-        else if (home != loop->site.file)
+        if (HL_TABLE_AT(homes, key, (void *)loop->site.file) != loop->site.file)
             key = hl_intern_printf("%s\n%s", key, loop->site.file->name);
         g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
         g_hash_table_insert(names, loop,

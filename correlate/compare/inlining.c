@@ -30,12 +30,10 @@ static Calls *calls_between(GHashTable *table, const char *caller, const char *c
 {
     const char *key = hl_intern_printf("%s\n%s", hl_name_last(caller ?: ""), hl_name_last(callee));
     Calls *calls = g_hash_table_lookup(table, key);
-    if (!calls) {
-        calls = g_new(Calls, 1);
-        *calls = (Calls){key, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_ptr_array_new()};
-        g_hash_table_insert(table, (void *)key, calls);
-    }
-    return calls;
+    if (calls)
+        return calls;
+    const Calls none = {key, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_ptr_array_new()};
+    return hl_table_add(table, key, g_memdup2(&none, sizeof none));
 }
 
 static const char *line_key(HlSite site)

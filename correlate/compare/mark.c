@@ -1,4 +1,5 @@
 /* `hotloop: ...` comments, and the loops that they are on. */
+#include "ccff/base/collections.h"
 #include "correlate/compare/identity.h"
 #include "correlate/source/scan/tokens.h"
 #include "correlate/source/source_cache.h"
@@ -12,16 +13,10 @@ const char *hl_mark_name(HlMark mark)
 /* The first token that ends at or after a position. */
 static uint32_t token_from(const GArray *tokens, uint32_t line, uint32_t column)
 {
-    uint32_t low = 0, high = tokens->len;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        const HlToken *token = hl_token(tokens, middle);
-        if (token->end_line < line || (token->end_line == line && token->end_column < column))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HL_LOWER_BOUND(
+        at, tokens->len,
+        hl_token(tokens, at)->end_line < line ||
+            (hl_token(tokens, at)->end_line == line && hl_token(tokens, at)->end_column < column));
 }
 
 static bool is_in_string(const GArray *tokens, uint32_t line, uint32_t column)

@@ -1,5 +1,6 @@
 #include "correlate/compare/patch.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/base/files.h"
 #include "ccff/base/lines.h"
 #include "ccff/base/pattern.h"
@@ -87,13 +88,8 @@ void hl_patch_free(HlPatch *patch)
 
 static GPtrArray *namesakes(const HlPatch *patch, const char *name)
 {
-    const char *base = hl_intern(hl_path_base(name));
-    GPtrArray *files = g_hash_table_lookup(patch->by_base, base);
-    if (!files) {
-        files = g_ptr_array_new_with_free_func(free_file);
-        g_hash_table_insert(patch->by_base, (void *)base, files);
-    }
-    return files;
+    const char *base = hl_path_base(name);
+    return HL_TABLE_AT(patch->by_base, base, g_ptr_array_new_with_free_func(free_file));
 }
 
 static const char *after(const char *line, const char *prefix)
@@ -477,15 +473,9 @@ static bool stands_for(const File *changed, const HlFile *file)
 
 static bool holds_any(const GArray *touched, Position first, Position last)
 {
-    guint low = 0, high = touched->len;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        if (g_array_index(touched, Position, middle) < first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < touched->len && g_array_index(touched, Position, low) <= last;
+    const Position *all = (const Position *)touched->data;
+    const guint found = HL_LOWER_BOUND(at, touched->len, all[at] < first);
+    return found < touched->len && all[found] <= last;
 }
 
 static bool edits_between(const HlPatch *patch, const HlFile *file, Position first, Position last)
@@ -542,9 +532,7 @@ bool hl_patch_changes_build(const HlPatch *patch)
 void hl_patch_add_lines(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
 {
     local = hl_intern(local);
-    GHashTable *lines = g_hash_table_lookup(patch->reached, local);
-    if (!lines)
-        g_hash_table_insert(patch->reached, (void *)local, lines = g_hash_table_new(NULL, NULL));
+    GHashTable *lines = HL_TABLE_AT(patch->reached, local, g_hash_table_new(NULL, NULL));
     for (uint32_t line = first; line <= last; line++)
         g_hash_table_add(lines, GUINT_TO_POINTER(line));
 }
@@ -557,10 +545,7 @@ void hl_patch_add_loop(HlPatch *patch, const HlLoop *loop)
 void hl_patch_add_uncertain(HlPatch *patch, const char *local, uint32_t first, uint32_t last)
 {
     local = hl_intern(local);
-    GArray *ranges = g_hash_table_lookup(patch->uncertain, local);
-    if (!ranges)
-        g_hash_table_insert(patch->uncertain, (void *)local,
-                            ranges = g_array_new(false, false, sizeof(Range)));
+    GArray *ranges = HL_TABLE_AT(patch->uncertain, local, g_array_new(false, false, sizeof(Range)));
     g_array_append_vals(ranges, &(Range){first, last}, 1);
 }
 

@@ -166,33 +166,18 @@ static void affect(Reach *reach, HlStatement *statement)
         g_ptr_array_add(reach->queue, statement);
 }
 
-/* The index of the first statement that starts on a line or after it. */
-static guint first_from(const Text *text, uint32_t line)
-{
-    guint low = 0, high = text->statements->len;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        if (((HlStatement *)text->statements->pdata[middle])->line < line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Calls `visit` for each statement in the scope of another, or for those of them that use `name`.
  */
 static void each_in_scope(Reach *reach, const HlStatement *owner, const char *name,
                           void (*visit)(Reach *, HlStatement *))
 {
     const Text *text = g_hash_table_lookup(reach->text_of, owner);
-    for (guint i = first_from(text, owner->scope_line); i < text->statements->len; i++) {
-        HlStatement *statement = text->statements->pdata[i];
-        if (statement->line > owner->scope_end_line)
-            break;
-        if (!name || g_ptr_array_find(statement->words, name, NULL))
-            visit(reach, statement);
-    }
+    HlStatement *const *all = (HlStatement **)text->statements->pdata;
+    const guint count = text->statements->len;
+    for (guint i = HL_LOWER_BOUND(at, count, all[at]->line < owner->scope_line);
+         i < count && all[i]->line <= owner->scope_end_line; i++)
+        if (!name || g_ptr_array_find(all[i]->words, name, NULL))
+            visit(reach, all[i]);
 }
 
 /* A main file's names stay in it, but for macros, which its headers may use. */

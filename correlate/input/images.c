@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/path/path.h"
 
 /* A module with less of the time than this is not worth a warning about its debug info. */
@@ -188,12 +189,8 @@ static void add_sampled(GPtrArray *images, const Search *search)
     const HlInputs *inputs = search->inputs;
     g_autoptr(GHashTable) by_module = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlFrame, frame, inputs->profile->frames) {
-        HlImage *image = g_hash_table_lookup(by_module, frame->module);
-        if (!image) {
-            image = add_image(images);
-            image->module = frame->module;
-            g_hash_table_insert(by_module, (void *)frame->module, image);
-        }
+        HlImage *image = HL_TABLE_AT(by_module, frame->module, add_image(images));
+        image->module = frame->module;
         image->weight += frame->weight;
     }
     hl_sort(images, heaviest_first);

@@ -52,14 +52,11 @@ static const Object *object_at(GHashTable *objects, const char *path)
     Object *object = g_hash_table_lookup(objects, path);
     if (object)
         return object;
-    object = g_new0(Object, 1);
-    g_hash_table_insert(objects, (void *)path, object);
+    object = hl_table_add(objects, path, g_new0(Object, 1));
     object->functions = hl_multimap_new();
     object->modified_at = hl_modified_at(path);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        g_autoptr(GError) error = NULL;
-        object->binary = hl_binary_open(path, &error);
-    }
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        object->binary = hl_binary_open(path, NULL);
     if (!object->binary)
         return object;
     const GPtrArray *functions = hl_binary_symbol_functions(object->binary);

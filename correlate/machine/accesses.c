@@ -1,6 +1,8 @@
 /* The patterns of a loop's loads and stores. */
 #include "correlate/machine/dataflow.h"
 
+#include "ccff/base/collections.h"
+
 enum {
     /* Further apart, a load and a store are as likely two rows or two arrays in one object. */
     MAX_DISTANCE = 8,
@@ -140,20 +142,11 @@ static bool reads_jump_table(const HlDataFlow *pass, const HlMemoryUse *access)
     return false;
 }
 
-static GHashTable *group_by_base(const HlDataFlow *pass)
-{
-    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    HL_EACH (HlMemoryUse, access, pass->accesses) {
-        if (!g_hash_table_contains(groups, access->base))
-            g_hash_table_insert(groups, access->base, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(groups, access->base), access);
-    }
-    return groups;
-}
-
 void hl_find_access_facts(HlDataFlow *pass, GArray *facts)
 {
-    g_autoptr(GHashTable) groups = group_by_base(pass);
+    g_autoptr(GHashTable) groups = hl_multimap_new();
+    HL_EACH (HlMemoryUse, access, pass->accesses)
+        g_ptr_array_add(hl_multimap_at(groups, access->base), access);
     bool may_skip = has_choices(pass);
     visit_bases(pass);
     HL_EACH (const HlMemoryUse, access, pass->accesses) {
