@@ -342,26 +342,21 @@ static bool is_touched(const HlChange *change, const HlPatch *patch)
 
 void hl_changes_narrow(HlChanges *changes, double min_share, const HlPatch *patch)
 {
-    GPtrArray *kept = g_ptr_array_new_with_free_func(g_free);
-    HL_EACH (const HlChange, change, changes->list) {
+    for (guint i = changes->list->len; i--;) {
+        const HlChange *change = changes->list->pdata[i];
         const bool touched = is_touched(change, patch);
         if (change->kind == HL_CHANGE_MUST_VECTORIZE || change->kind == HL_CHANGE_UNSEEN ||
-            (touched && change->most_share >= min_share)) {
-            g_ptr_array_add(kept, g_memdup2(change, sizeof *change));
+            (touched && change->most_share >= min_share))
             continue;
-        }
         changes->cold += touched;
         changes->untouched += !touched;
         changes->regressions_left_out += change->regression;
+        g_ptr_array_remove_index(changes->list, i);
     }
-    g_ptr_array_unref(changes->list);
-    changes->list = kept;
 }
 
 void hl_changes_free(HlChanges *changes)
 {
-    if (!changes)
-        return;
     g_ptr_array_unref(changes->list);
     g_free(changes);
 }

@@ -51,10 +51,10 @@ GHashTable *hl_files_pair(const HlAnalysis *before, const HlAnalysis *after)
     g_autoptr(GPtrArray) old = files_of(before), new = files_of(after);
     g_autoptr(GHashTable) by_base = hl_multimap_new();
     HL_EACH (HlFile, file, new)
-        g_ptr_array_add(hl_multimap_at(by_base, hl_intern(hl_path_base(file->name))), file);
+        g_ptr_array_add(hl_multimap_at(by_base, hl_path_base(file->name)), file);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     HL_EACH (const HlFile, file, old) {
-        const GPtrArray *namesakes = hl_multimap_at(by_base, hl_intern(hl_path_base(file->name)));
+        const GPtrArray *namesakes = hl_multimap_at(by_base, hl_path_base(file->name));
         HL_EACH (const HlFile, other, namesakes)
             g_array_append_vals(candidates, &(Candidate){file, other, fit_of(file, other)}, 1);
     }

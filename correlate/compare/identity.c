@@ -19,7 +19,7 @@ static uint32_t stable_hash(uint32_t hash, const char *text)
     return hash;
 }
 
-static int compare_hashes(const void *a, const void *b)
+int hl_compare_hashes(const void *a, const void *b)
 {
     return HL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
@@ -38,7 +38,7 @@ const char *hl_shape(HlSource *source, const HlSourceLoop *loop)
         last = stable_hash(1, text);
         whole = stable_hash(whole, text);
     }
-    g_array_sort(pairs, compare_hashes);
+    g_array_sort(pairs, hl_compare_hashes);
     g_autoptr(GString) shape = g_string_new(NULL);
     g_string_append_printf(shape, "%08x", whole);
     const uint32_t *hashes = (const uint32_t *)pairs->data;
@@ -82,9 +82,13 @@ static void key_source(GHashTable *keys, HlSource *source)
     }
 }
 
-static int by_site(const void *a, const void *b)
+GPtrArray *hl_loops_by_site(const HlAnalysis *analysis)
 {
-    return hl_site_compare(&((const HlLoop *)a)->site, &((const HlLoop *)b)->site);
+    G_STATIC_ASSERT(!offsetof(HlLoop, site));
+    GPtrArray *loops = g_ptr_array_new();
+    g_ptr_array_extend(loops, analysis->loops, NULL, NULL);
+    hl_sort(loops, (GCompareFunc)hl_site_compare);
+    return loops;
 }
 
 /* A table from each loop to what tells it from the others of its file. */
@@ -99,7 +103,8 @@ static GHashTable *key_loops(const HlAnalysis *analysis, const GPtrArray *sorted
             g_hash_table_remove_all(counts);
         if (loop->source && !g_hash_table_contains(of_sources, loop->source))
             key_source(of_sources, hl_source_cache_source(analysis->sources, loop->site.file));
-        const char *key = last && !by_site(last, loop) ? g_hash_table_lookup(keys, last)
+        const char *key = last && !hl_site_compare(&last->site, &loop->site)
+                              ? g_hash_table_lookup(keys, last)
                           : loop->source ? g_hash_table_lookup(of_sources, loop->source)
                                          : counted(counts, hl_name_plain(loop->function ?: ""));
         g_hash_table_insert(keys, loop, (void *)key);
@@ -110,9 +115,7 @@ static GHashTable *key_loops(const HlAnalysis *analysis, const GPtrArray *sorted
 
 GHashTable *hl_identities(const HlAnalysis *analysis)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, analysis->loops, NULL, NULL);
-    hl_sort(sorted, by_site);
+    g_autoptr(GPtrArray) sorted = hl_loops_by_site(analysis);
     g_autoptr(GHashTable) keys = key_loops(analysis, sorted);
 
     /* The file counts only where it has to, so that a function can move to another. */

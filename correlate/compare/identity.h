@@ -15,6 +15,11 @@ const char *hl_shape(HlSource *source, const HlSourceLoop *loop);
 /* That of a loop as it was compiled; NULL if its text is not known. */
 const char *hl_loop_shape(const HlAnalysis *analysis, const HlLoop *loop);
 
+int hl_compare_hashes(const void *a, const void *b); /* of uint32_t */
+
+/* The caller frees the array. */
+GPtrArray *hl_loops_by_site(const HlAnalysis *analysis);
+
 typedef enum {
     HL_MARK_NONE,
     HL_MARK_IGNORE,

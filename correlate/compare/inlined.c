@@ -9,7 +9,8 @@ static void add(GPtrArray *calls, HlSite site, const char *caller, const char *c
 {
     if (!site.file || site.file->is_system || !caller || !callee)
         return;
-    const HlInlined call = {site, hl_name_plain(caller), hl_name_plain(callee)};
+    const HlInlined call = {
+        {site.file, site.line, 0}, hl_name_plain(caller), hl_name_plain(callee)};
     g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
 }
 
@@ -45,8 +46,6 @@ GPtrArray *hl_inlined_calls(const HlAnalysis *analysis)
         add(all, hl_site(analysis->sources, &place), hl_saved_text(row, "caller"),
             hl_saved_text(row, "callee"));
     }
-    HL_EACH (HlInlined, call, all)
-        call->site.column = 0;
     hl_sort(all, compare_calls);
     GPtrArray *calls = g_ptr_array_new_with_free_func(g_free);
     HL_EACH (const HlInlined, call, all)

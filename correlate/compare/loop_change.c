@@ -80,14 +80,6 @@ static bool any_checked(const HlFingerprint *fingerprint)
     return false;
 }
 
-static bool tell(HlChange *change, HlChangeKind kind, const HlLoop *before, const HlLoop *after)
-{
-    change->kind = kind;
-    change->before = before;
-    change->after = after;
-    return true;
-}
-
 /* Copies also come and go with inlining, so both counts have to move. */
 static bool turned(const Copies *old, const Copies *new, State from, State to, bool strict)
 {
@@ -128,19 +120,21 @@ static bool has_other_cause(const HlLoop *old, const HlLoop *new)
 static bool compare(const Copies *old, const Copies *new, bool strict, HlChange *change, bool found)
 {
     const HlLoop *const *was = old->first, *const *is = new->first;
-    HlChange own = {0};
+    HlChange own;
     if (turned(old, new, STATE_VECTOR, STATE_SCALAR, strict))
-        tell(&own, HL_CHANGE_STOPPED, was[STATE_VECTOR], is[STATE_SCALAR]);
+        own = (HlChange){.kind = HL_CHANGE_STOPPED, was[STATE_VECTOR], is[STATE_SCALAR]};
     else if (is_narrower(was[STATE_VECTOR], is[STATE_VECTOR]))
-        tell(&own, HL_CHANGE_NARROWER, was[STATE_VECTOR], is[STATE_VECTOR]);
+        own = (HlChange){.kind = HL_CHANGE_NARROWER, was[STATE_VECTOR], is[STATE_VECTOR]};
     else if (turned(old, new, STATE_SCALAR, STATE_VECTOR, strict))
-        tell(&own, HL_CHANGE_STARTED, was[STATE_SCALAR], is[STATE_VECTOR]);
+        own = (HlChange){.kind = HL_CHANGE_STARTED, was[STATE_SCALAR], is[STATE_VECTOR]};
     else if (old->count[STATE_SCALAR] == 1 && new->count[STATE_SCALAR] == 1 &&
              has_other_cause(was[STATE_SCALAR], is[STATE_SCALAR]))
-        tell(&own, HL_CHANGE_CAUSE, was[STATE_SCALAR], is[STATE_SCALAR]);
+        own = (HlChange){.kind = HL_CHANGE_CAUSE, was[STATE_SCALAR], is[STATE_SCALAR]};
     else
         return found;
-    return (found && change->kind <= own.kind) || tell(change, own.kind, own.before, own.after);
+    if (!found || own.kind < change->kind)
+        *change = own;
+    return true;
 }
 
 bool hl_loop_change_compare(const HlFingerprint *old, const HlFingerprint *new, HlChange *change)
@@ -175,14 +169,6 @@ const HlLoop *hl_loop_change_vector_copy(const HlFingerprint *fingerprint)
     return count(fingerprint, NULL, true).first[STATE_VECTOR];
 }
 
-static const char *narrower_words(const HlLoop *old, const HlLoop *new)
-{
-    if (hl_loop_code_bits(old))
-        return hl_intern_printf("narrower vectors: %u bits, was %u", hl_loop_code_bits(new),
-                                hl_loop_code_bits(old));
-    return hl_intern_printf("narrower vectors: %u lanes, was %u", lanes_of(new), lanes_of(old));
-}
-
 const char *hl_loop_change_headline(const HlChange *change)
 {
     static const char *const words[] = {
@@ -193,11 +179,14 @@ const char *hl_loop_change_headline(const HlChange *change)
         [HL_CHANGE_NEW_MISSED] = "new loop, not vectorized",
         [HL_CHANGE_STARTED] = "started vectorizing",
     };
+    const HlLoop *old = change->before, *new = change->after;
+    if (change->kind == HL_CHANGE_NARROWER && hl_loop_code_bits(old))
+        return hl_intern_printf("narrower vectors: %u bits, was %u", hl_loop_code_bits(new),
+                                hl_loop_code_bits(old));
     if (change->kind == HL_CHANGE_NARROWER)
-        return narrower_words(change->before, change->after);
+        return hl_intern_printf("narrower vectors: %u lanes, was %u", lanes_of(new), lanes_of(old));
     if (change->kind == HL_CHANGE_CAUSE)
-        return hl_intern_printf("cause changed: %s, was %s",
-                                hl_cause_name(change->after->diagnosis.cause),
-                                hl_cause_name(change->before->diagnosis.cause));
+        return hl_intern_printf("cause changed: %s, was %s", hl_cause_name(new->diagnosis.cause),
+                                hl_cause_name(old->diagnosis.cause));
     return words[change->kind];
 }

@@ -14,11 +14,6 @@ static void free_fingerprint(void *data)
     g_free(fingerprint);
 }
 
-static int compare_hashes(const void *a, const void *b)
-{
-    return HL_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site,
                                       const HlSourceLoop *source, const char *shape)
 {
@@ -38,7 +33,7 @@ static HlFingerprint *add_fingerprint(GPtrArray *fingerprints, HlSite site,
         else
             fingerprint->text = hash;
     }
-    g_array_sort(fingerprint->sketch, compare_hashes);
+    g_array_sort(fingerprint->sketch, hl_compare_hashes);
     g_ptr_array_add(fingerprints, fingerprint);
     return fingerprint;
 }
@@ -50,8 +45,8 @@ static void add_feedback(HlFingerprint *fingerprint, const char *words, uint32_t
     for (const char *at = words; *at; at++)
         if (!g_ascii_isdigit(*at))
             hash = hash * 31 + (uint8_t)*at;
-    for (guint i = 0; i < fingerprint->feedback->len; i++)
-        if (g_array_index(fingerprint->feedback, uint32_t, i) == hash)
+    HL_EACH_IN (const uint32_t, known, fingerprint->feedback)
+        if (*known == hash)
             return;
     g_array_append_val(fingerprint->feedback, hash);
 }
@@ -60,9 +55,8 @@ static void add_feedback(HlFingerprint *fingerprint, const char *words, uint32_t
 static uint32_t hash_code(const HlMachine *machine)
 {
     uint32_t hash = 0;
-    for (guint i = 0; i < machine->steps->len; i++) {
-        const uint32_t index = g_array_index(machine->steps, HlStep, i).index;
-        const HlInstruction *instruction = hl_code_instruction(machine->code, index);
+    HL_EACH_IN (const HlStep, step, machine->steps) {
+        const HlInstruction *instruction = hl_code_instruction(machine->code, step->index);
         if (instruction->block->loop && !instruction->block->loop->inner->len &&
             instruction->flow == HL_FLOW_NEXT && !hl_is_padding(instruction))
             hash += (uint32_t)instruction->mnemonic * (uint32_t)instruction->mnemonic;
@@ -145,19 +139,10 @@ static bool is_at(const HlFingerprint *fingerprint, const HlLoop *loop)
            (fingerprint->site.column == loop->site.column || !loop->end_line);
 }
 
-/* Of two HlLoops or two HlFingerprints, which both start with their site. */
-static int by_site(const void *a, const void *b)
-{
-    G_STATIC_ASSERT(!offsetof(HlLoop, site) && !offsetof(HlFingerprint, site));
-    return hl_site_compare(a, b);
-}
-
 GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
 {
     GPtrArray *fingerprints = g_ptr_array_new_with_free_func(free_fingerprint);
-    g_autoptr(GPtrArray) loops = g_ptr_array_new();
-    g_ptr_array_extend(loops, analysis->loops, NULL, NULL);
-    hl_sort(loops, by_site);
+    g_autoptr(GPtrArray) loops = hl_loops_by_site(analysis);
     HlFingerprint *last = NULL;
     HL_EACH (HlLoop, loop, loops) {
         if (!last || !is_at(last, loop))
@@ -167,10 +152,11 @@ GPtrArray *hl_fingerprints(const HlAnalysis *analysis)
     }
     if (hl_lists_only_successes(analysis))
         add_silent(fingerprints, analysis);
-    hl_sort(fingerprints, by_site);
+    G_STATIC_ASSERT(!offsetof(HlFingerprint, site));
+    hl_sort(fingerprints, (GCompareFunc)hl_site_compare);
     last = NULL;
     HL_EACH (HlFingerprint, fingerprint, fingerprints) {
-        g_array_sort(fingerprint->feedback, compare_hashes);
+        g_array_sort(fingerprint->feedback, hl_compare_hashes);
         if (last && last->site.file == fingerprint->site.file) {
             last->next = fingerprint;
             fingerprint->previous = last;

@@ -59,9 +59,9 @@ typedef struct {
     size_t moves;
     /* Of the file that is being read: */
     const char *git_header, *moved_from, *moved_to, *old_name, *new_name;
-    bool is_copy, deletes_declarations;
-    GArray *touched, *shifts, *shown;
-    GPtrArray *macros;
+    bool is_copy;
+    GArray *shifts;
+    File *file;
 } Reader;
 
 static void free_file(void *data)
@@ -72,6 +72,15 @@ static void free_file(void *data)
     g_ptr_array_unref(file->macros);
     g_hash_table_unref(file->fitting);
     g_free(file);
+}
+
+static File *new_file(void)
+{
+    const File file = {.touched = g_array_new(false, false, sizeof(Position)),
+                       .shown = g_array_new(false, false, sizeof(Line)),
+                       .macros = g_ptr_array_new(),
+                       .fitting = g_hash_table_new(NULL, NULL)};
+    return g_memdup2(&file, sizeof file);
 }
 
 void hl_patch_free(HlPatch *patch)
@@ -124,18 +133,16 @@ static bool names_one_twice(const char *header)
     return header[half] == ' ' && !strncmp(header, header + half + 1, half);
 }
 
-static File name_file(const Reader *reader)
+static const char *name_file(const Reader *reader, bool *exact)
 {
     const char *old = reader->old_name, *new = reader->new_name;
-    if (reader->moved_to)
-        return (File){.name = reader->moved_to, .exact = true};
-    if (reader->git_header && names_one_twice(reader->git_header))
-        return (File){.name = new, .exact = true};
+    *exact = reader->moved_to || (reader->git_header && names_one_twice(reader->git_header));
+    if (*exact)
+        return reader->moved_to ?: new;
     const bool alike =
         g_str_equal(old, "/dev/null") || g_str_equal(without_prefix(old), without_prefix(new));
-    if (alike && old != new && (reader->git_header || after(new, "b/")))
-        return (File){.name = without_prefix(new), .exact = true};
-    return (File){.name = new};
+    *exact = alike && old != new && (reader->git_header || after(new, "b/"));
+    return *exact ? without_prefix(new) : new;
 }
 
 /* Takes over what earlier diffs touched in a file, at the places that it has moved to. */
@@ -144,18 +151,17 @@ static void inherit(Reader *reader, const char *name)
     File *file = g_hash_table_lookup(reader->by_name, name);
     if (!file)
         return;
-    const GArray *earlier = file->touched;
-    reader->moves += earlier->len + file->macros->len;
-    g_ptr_array_extend(reader->macros, file->macros, NULL, NULL);
-    reader->deletes_declarations |= file->deletes_declarations;
+    reader->moves += file->touched->len + file->macros->len;
+    g_ptr_array_extend(reader->file->macros, file->macros, NULL, NULL);
+    reader->file->deletes_declarations |= file->deletes_declarations;
     guint next = 0;
     Shift shift = {0};
-    for (guint i = 0; i < earlier->len; i++) {
-        const Position old = g_array_index(earlier, Position, i);
-        while (next < reader->shifts->len && g_array_index(reader->shifts, Shift, next).from <= old)
+    HL_EACH_IN (const Position, old, file->touched) {
+        while (next < reader->shifts->len &&
+               g_array_index(reader->shifts, Shift, next).from <= *old)
             shift = g_array_index(reader->shifts, Shift, next++);
         if (!shift.deleted)
-            g_array_append_vals(reader->touched, &(Position){old + shift.by}, 1);
+            g_array_append_vals(reader->file->touched, &(Position){*old + shift.by}, 1);
     }
     if (reader->is_copy)
         return;
@@ -184,55 +190,38 @@ static void end_file(Reader *reader)
                           : reader->is_copy                         ? NULL
                                                                     : reader->moved_from;
     if (removed) {
-        g_hash_table_add(reader->patch->removed, (void *)hl_intern(hl_path_base(removed)));
+        g_hash_table_add(reader->patch->removed, (void *)hl_path_base(removed));
         reader->patch->changes_build |= is_build_file(removed);
     }
     if (reader->moved_to || (reader->new_name && !g_str_equal(reader->new_name, "/dev/null"))) {
-        File file = name_file(reader);
-        file.name = hl_path_normalize(file.name);
-        inherit(reader, reader->moved_from ?: file.name);
-        g_array_sort(reader->touched, ascending);
-        file.touched = g_array_copy(reader->touched);
-        file.shown = g_array_copy(reader->shown);
-        file.macros = g_ptr_array_copy(reader->macros, NULL, NULL);
-        file.deletes_declarations = reader->deletes_declarations;
-        file.fitting = g_hash_table_new(NULL, NULL);
-        reader->patch->changes_build |= is_build_file(file.name);
-        File *kept = g_memdup2(&file, sizeof file);
-        g_ptr_array_add(namesakes(reader->patch, file.name), kept);
-        g_hash_table_insert(reader->by_name, (void *)file.name, kept);
+        File *file = reader->file;
+        file->name = hl_path_normalize(name_file(reader, &file->exact));
+        inherit(reader, reader->moved_from ?: file->name);
+        g_array_sort(file->touched, ascending);
+        reader->patch->changes_build |= is_build_file(file->name);
+        g_ptr_array_add(namesakes(reader->patch, file->name), file);
+        g_hash_table_insert(reader->by_name, (void *)file->name, file);
+    } else {
+        free_file(reader->file);
     }
     reader->git_header = reader->moved_from = reader->moved_to = NULL;
     reader->old_name = reader->new_name = NULL;
-    reader->is_copy = reader->deletes_declarations = false;
-    g_array_set_size(reader->touched, 0);
+    reader->is_copy = false;
     g_array_set_size(reader->shifts, 0);
-    g_array_set_size(reader->shown, 0);
-    g_ptr_array_set_size(reader->macros, 0);
+    reader->file = new_file();
 }
 
 typedef struct {
     int64_t line, left; /* the next line, and how many the hunk still has */
 } Side;
 
-static bool read_number(const char **text, int64_t *number)
+static bool read_side(HlSpan line, HlSpan count, Side *side)
 {
-    if (!g_ascii_isdigit(**text))
-        return false;
-    *number = g_ascii_strtoll(*text, (char **)text, 10);
-    return *number <= UINT32_MAX;
-}
-
-static bool read_side(const char **text, const char *lead, Side *side)
-{
-    side->left = 1;
-    *text = after(*text, lead);
-    if (!*text || !read_number(text, &side->line))
-        return false;
-    if (**text == ',' && (++*text, !read_number(text, &side->left)))
-        return false;
-    side->line += !side->left; /* an empty range is named by the line before it */
-    return true;
+    const int64_t first = g_ascii_strtoll(line.start, NULL, 10);
+    side->left = g_ascii_strtoll(count.start ?: "1", NULL, 10);
+    /* An empty range is named by the line before it. */
+    side->line = MIN(first, UINT32_MAX) + !side->left;
+    return MAX(first, side->left) <= UINT32_MAX;
 }
 
 /* Whether a line says something about the loop or function below it. */
@@ -247,7 +236,7 @@ static bool is_directive(const char *text)
 
 static void touch(Reader *reader, Position position)
 {
-    g_array_append_val(reader->touched, position);
+    g_array_append_val(reader->file->touched, position);
 }
 
 static void add_shift(Reader *reader, Position from, Position by, bool deleted)
@@ -271,11 +260,11 @@ static void note_deletion(Reader *reader, const char *text)
     static HlPattern declarations = {
         .source =
             "(?i)^(?:\\}|\\s*(?:#?\\s*(?:include|pragma)\\b|end\\s*(?:function|subroutine)\\b))"};
-    reader->deletes_declarations |= hl_match_string(&declarations, text, NULL);
+    reader->file->deletes_declarations |= hl_match_string(&declarations, text, NULL);
     static HlPattern macro = {.source = "^\\s*#\\s*(?:define|undef)\\s+(\\w+)"};
     HlMatch match;
     if (hl_match_string(&macro, text, &match))
-        g_ptr_array_add(reader->macros, (void *)hl_span_intern(match.group[1]));
+        g_ptr_array_add(reader->file->macros, (void *)hl_span_intern(match.group[1]));
 }
 
 static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *new)
@@ -295,7 +284,8 @@ static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *ne
         add_shift(reader, 2 * old->line, 0, true);
     }
     if (in_new && *text)
-        g_array_append_vals(reader->shown, &(Line){(uint32_t) new->line, hash_line(text + 1)}, 1);
+        g_array_append_vals(reader->file->shown, &(Line){(uint32_t) new->line, hash_line(text + 1)},
+                            1);
     *old = (Side){old->line + in_old, old->left - in_old};
     *new = (Side){new->line + in_new, new->left - in_new};
     if (mark != ' ')
@@ -306,8 +296,12 @@ static bool read_hunk_line(Reader *reader, const char *text, Side *old, Side *ne
 static bool read_hunk(Reader *reader, const char *header, GError **error)
 {
     const size_t start = hl_line_reader_number(reader->lines);
+    static HlPattern ranges = {.source = "^@@ -(\\d+)(?:,(\\d+))? \\+(\\d++)(?:,(\\d+)|(?!,))"};
+    HlMatch match;
     Side old, new;
-    if (!reader->new_name || !read_side(&header, "@@ -", &old) || !read_side(&header, " +", &new))
+    if (!reader->new_name || !hl_match_string(&ranges, header, &match) ||
+        !read_side(match.group[1], match.group[2], &old) ||
+        !read_side(match.group[3], match.group[4], &new))
         return hl_fail(error, HL_ERROR_FAILED, "the hunk at line %zu has no %s", start,
                        reader->new_name ? "valid line numbers" : "file name above it");
     while (old.left || new.left) {
@@ -399,24 +393,17 @@ HlPatch *hl_patch_read(const char *path, GError **error)
     patch->loops = g_hash_table_new(NULL, NULL);
     patch->uncertain = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     patch->removed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(Line));
-    g_autoptr(GPtrArray) macros = g_ptr_array_new();
-    g_autoptr(GArray) touched = g_array_new(false, false, sizeof(Position));
     g_autoptr(GArray) shifts = g_array_new(false, false, sizeof(Shift));
     size_t size;
     const bool colored = strstr(hl_input_head(input, &size), "m@@ -");
     g_autoptr(HlLineReader) lines = hl_line_reader_new(input);
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    Reader reader = {patch,
-                     lines,
-                     colored,
-                     .by_name = by_name,
-                     .touched = touched,
-                     .shifts = shifts,
-                     .shown = shown,
-                     .macros = macros};
+    Reader reader = {
+        patch, lines, colored, .by_name = by_name, .shifts = shifts, .file = new_file()};
     g_autoptr(GError) fault = NULL;
-    if (read_lines(&reader, &fault))
+    const bool is_sound = read_lines(&reader, &fault);
+    free_file(reader.file);
+    if (is_sound)
         return g_steal_pointer(&patch);
     hl_fail(error, (HlErrorCode)fault->code,
             "--changed %s: %s; write one with 'git diff BASE HEAD' or 'diff -ru OLD NEW'", path,
@@ -432,10 +419,8 @@ static bool fits(const File *changed, const char *local)
         return known;
     g_autoptr(HlSource) source = hl_source_open(local, NULL);
     bool same = source;
-    for (guint i = 0; same && i < changed->shown->len; i++) {
-        const Line *line = &g_array_index(changed->shown, Line, i);
-        same = hash_line(hl_source_line(source, line->number) ?: "") == line->hash;
-    }
+    HL_EACH_IN (const Line, line, changed->shown)
+        same = same && hash_line(hl_source_line(source, line->number) ?: "") == line->hash;
     g_hash_table_insert(changed->fitting, (void *)local, same ? (void *)changed : NULL);
     return same;
 }

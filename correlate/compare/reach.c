@@ -45,14 +45,14 @@ static void free_text(void *data)
     g_free(text);
 }
 
-static const char *function_name(const HlStatement *statement)
-{
-    return hl_name_last(statement->function->name);
-}
-
 static const char *function_key(const char *local, const char *name)
 {
     return hl_intern_printf("%s\n%s", local ?: "", hl_name_last(name));
+}
+
+static bool edits(const Reach *reach, const Text *text, uint32_t line, uint32_t end_line)
+{
+    return hl_patch_edits(reach->patch, (HlSite){&text->file, line, 0}, end_line);
 }
 
 /* ---- The program's files ---- */
@@ -80,7 +80,9 @@ static Text *add_text(Reach *reach, const char *path)
         HL_EACH (const char, word, statement->words)
             g_ptr_array_add(hl_multimap_at(reach->users, word), statement);
         if (statement->kind == HL_STATEMENT_HEAD && statement->is_template)
-            g_ptr_array_add(hl_multimap_at(reach->templates, function_name(statement)), statement);
+            g_ptr_array_add(
+                hl_multimap_at(reach->templates, hl_name_last(statement->function->name)),
+                statement);
     }
     return text;
 }
@@ -114,13 +116,12 @@ static void add_includes(Reach *reach, Text *text)
             continue;
         const char *name = hl_path_normalize(hl_span_intern(match.group[1]));
         text->has_other_headers |=
-            hl_patch_edits(reach->patch, (HlSite){&text->file, line, 0}, 0) ||
-            hl_patch_removes_file(reach->patch, hl_path_base(name));
+            edits(reach, text, line, 0) || hl_patch_removes_file(reach->patch, hl_path_base(name));
         if (add_header(reach, text, hl_path_join(dir, name)))
             continue;
         while (g_str_has_prefix(name, "../"))
             name += strlen("../");
-        const GPtrArray *namesakes = hl_multimap_at(reach->by_base, hl_intern(hl_path_base(name)));
+        const GPtrArray *namesakes = hl_multimap_at(reach->by_base, hl_path_base(name));
         HL_EACH (const char, path, namesakes)
             if (g_str_has_suffix(path, name))
                 add_header(reach, text, path);
@@ -133,7 +134,7 @@ static void index_file(const char *local, void *data)
     static HlPattern fortran = {.source = "(?i)\\.f(?:or|\\d\\d)?$"};
     Reach *reach = data;
     hl_patch_offer_file(reach->patch, local);
-    g_ptr_array_add(hl_multimap_at(reach->by_base, hl_intern(hl_path_base(local))), (void *)local);
+    g_ptr_array_add(hl_multimap_at(reach->by_base, hl_path_base(local)), (void *)local);
     if (hl_match_string(&fortran, local, NULL))
         add_text(reach, local);
 }
@@ -144,8 +145,8 @@ static void add_program(Reach *reach, const HlAnalysis *analysis)
     HL_EACH (const HlLoop, loop, analysis->loops) {
         add_file(reach, loop->site.file);
         add_file(reach, loop->user_call.site.file);
-        for (guint i = 0; i < loop->calls->len; i++)
-            add_file(reach, g_array_index(loop->calls, HlCall, i).site.file);
+        HL_EACH_IN (const HlCall, call, loop->calls)
+            add_file(reach, call->site.file);
     }
     HL_EACH (const HlNote, note, analysis->feedback.notes)
         if (!note_at ||
@@ -240,19 +241,17 @@ static void start_in(Reach *reach, const Text *text)
     g_autoptr(GPtrArray) macros = hl_patch_deleted_macros(reach->patch, &text->file);
     HL_EACH (const char, name, macros)
         spread(reach, text, name, true);
-    if (!hl_patch_edits(reach->patch, (HlSite){&text->file, 1, 0}, UINT32_MAX))
+    if (!edits(reach, text, 1, UINT32_MAX))
         return;
     const GPtrArray *functions = hl_source_functions(text->source);
     HL_EACH (const HlSourceFunction, function, functions)
-        if (hl_patch_edits(reach->patch, (HlSite){&text->file, function->first_line, 0},
-                           function->end_line))
+        if (edits(reach, text, function->first_line, function->end_line))
             change_function(reach, text, function);
     uint32_t above = 0;
     HL_EACH (HlStatement, statement, text->statements) {
-        if (hl_patch_edits(reach->patch, (HlSite){&text->file, statement->line, 0},
-                           statement->end_line))
+        if (edits(reach, text, statement->line, statement->end_line))
             affect(reach, statement);
-        else if (hl_patch_edits(reach->patch, (HlSite){&text->file, above, 0}, statement->line))
+        else if (edits(reach, text, above, statement->line))
             affect(reach, statement->whole); /* a member was deleted */
         above = statement->end_line;
     }
@@ -273,20 +272,19 @@ static bool changes_declarations(const Reach *reach, const Text *text)
     const HlFile *file = &text->file;
     if (text->has_other_headers || hl_patch_deletes_declarations(reach->patch, file))
         return true;
-    if (!hl_patch_edits(reach->patch, (HlSite){file, 1, 0}, UINT32_MAX) &&
-        !hl_patch_deletes_above(reach->patch, file, 1))
+    if (!edits(reach, text, 1, UINT32_MAX) && !hl_patch_deletes_above(reach->patch, file, 1))
         return false;
     HL_EACH (const HlStatement, statement, text->statements)
         if ((statement->kind == HL_STATEMENT_HEAD ||
              (!statement->function && !statement->declared->len)) &&
-            hl_patch_edits(reach->patch, (HlSite){file, statement->line, 0}, statement->end_line))
+            edits(reach, text, statement->line, statement->end_line))
             return true;
     for (uint32_t line = 1; line <= hl_source_line_count(text->source) + 1; line++) {
         const HlSourceFunction *function = hl_source_function_at(text->source, line);
         if (function && line > function->first_line)
             continue;
         if (hl_patch_deletes_above(reach->patch, file, line) ||
-            (is_directive(text, line) && hl_patch_edits(reach->patch, (HlSite){file, line, 0}, 0)))
+            (is_directive(text, line) && edits(reach, text, line, 0)))
             return true;
     }
     return false;
@@ -355,8 +353,8 @@ static bool inlines_changed_code(const Reach *reach, HlSourceCache *sources, con
 
 static bool is_kept(const Reach *reach, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    for (guint i = 0; i < loop->calls->len; i++)
-        if (hl_patch_touches(reach->patch, g_array_index(loop->calls, HlCall, i).site, 0))
+    HL_EACH_IN (const HlCall, call, loop->calls)
+        if (hl_patch_touches(reach->patch, call->site, 0))
             return true;
     return inlines_changed_code(reach, analysis->sources, loop) ||
            hl_loop_breaks_mark(analysis, loop);

@@ -42,9 +42,8 @@ static bool is_straight(const HlAnalysis *analysis, const char *symbol)
 
 static bool has_open_work(const HlMachine *machine, const HlAnalysis *analysis)
 {
-    for (guint i = 0; i < machine->steps->len; i++) {
-        const HlInstruction *instruction =
-            hl_code_instruction(machine->code, g_array_index(machine->steps, HlStep, i).index);
+    HL_EACH_IN (const HlStep, step, machine->steps) {
+        const HlInstruction *instruction = hl_code_instruction(machine->code, step->index);
         if (hl_is_call(instruction) && !is_straight(analysis, instruction->callee))
             return true;
     }
