@@ -67,6 +67,3 @@ bool hl_archive_each(GBytes *archive, HlMemberVisitor visit, void *data, GError 
 
 /* Adds an HlPacked to `packed` for each block with a sound header. `problems` may be NULL. */
 void hl_blocks_scan(GBytes *section, const char *holder, GPtrArray *packed, HlProblems *problems);
-
-/* An array that owns the HlPacked put in it. */
-GPtrArray *hl_packed_array_new(void);

@@ -17,6 +17,9 @@ GBytes *hl_section_pack(HlBuild *build);
 /* Whether the start of a file is that of an ELF or PE file, a COFF object or an archive. */
 bool hl_section_recognize(const char *head, size_t size);
 
+/* An array that owns the HlPacked put in it. */
+GPtrArray *hl_packed_array_new(void);
+
 /* Each HlPacked of such a file, or of all members of an archive; empty if it has none. A block that
  * is damaged or of a newer version becomes a problem, and the others are kept. The array owns its
  * elements. Here and in hl_section_add, an error leaves out the path. */

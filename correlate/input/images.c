@@ -33,11 +33,6 @@ static void free_image(void *data)
     g_free(image);
 }
 
-static bool fits(const HlBinary *binary, const HlModule *module)
-{
-    return !hl_build_difference(binary, module);
-}
-
 static void refuse(const HlBinary *binary, const HlModule *module, HlProblems *problems)
 {
     hl_problem(problems, HL_PROBLEM_BUILD_ID_MISMATCH,
@@ -57,7 +52,8 @@ static HlBinary *stand_in(const HlInputs *inputs, const HlModule *module, HlBina
         if (!hl_binary_holds_code(binary))
             continue;
         const bool same_name = hl_path_base(hl_binary_path(binary)) == hl_path_base(module->path);
-        if (!(module->build_id || module->digest || same_name) || !fits(binary, module))
+        if (!(module->build_id || module->digest || same_name) ||
+            hl_build_difference(binary, module))
             *namesake = same_name ? binary : *namesake;
         else if (!best || (!hl_binary_holds_dwarf(best) && hl_binary_holds_dwarf(binary)))
             best = binary;
@@ -71,7 +67,7 @@ static void open_binary(HlImage *image, const Search *search, bool has_namesake)
     const HlModule *module = image->module;
     g_autoptr(GError) error = NULL;
     g_autoptr(HlBinary) recorded = hl_binary_open(module->path, &error);
-    const bool is_it = recorded && fits(recorded, module);
+    const bool is_it = recorded && !hl_build_difference(recorded, module);
     hl_tried(image->tried_binary, module->path,
              is_it                                           ? "found"
              : recorded                                      ? "another build"
@@ -196,13 +192,10 @@ static void add_sampled(GPtrArray *images, const Search *search)
     hl_sort(images, heaviest_first);
     HL_EACH (HlImage, image, images) {
         const bool is_file = image->module->kind == HL_MODULE_FILE;
-        image->name = is_file ? hl_path_base(image->module->path) : image->module->path;
-        image->is_system = !is_file || hl_path_is_system(image->module->path);
-        if (image->module->kind == HL_MODULE_NAMED) {
-            image->name = hl_path_base(image->module->path);
-            image->is_system = hl_path_is_system(image->module->path);
-            image->lacks = "the profile has no addresses";
-        }
+        const bool is_named = image->module->kind == HL_MODULE_NAMED;
+        image->name = is_file || is_named ? hl_path_base(image->module->path) : image->module->path;
+        image->is_system = !(is_file || is_named) || hl_path_is_system(image->module->path);
+        image->lacks = is_named ? "the profile has no addresses" : NULL;
         if (is_file)
             find_binary(image, search);
         const bool heavy = (double)image->weight >= NOTABLE_SHARE * (double)inputs->profile->weight;

@@ -13,20 +13,6 @@
 #include "correlate/profile/formats.h"
 #include "correlate/record/recording.h"
 
-/* Whether the user named an input, or it turned up in a directory among unrelated files. */
-typedef enum {
-    NAMED,
-    FOUND,
-} Origin;
-
-typedef enum {
-    CONTAINER,
-    SAVED_REPORT,
-    CCFF_XML,
-    PROFILE,
-    FEEDBACK, /* or nothing known */
-} Content;
-
 typedef struct {
     const char *path;
     bool has_input; /* read now or before */
@@ -34,8 +20,7 @@ typedef struct {
 
 typedef struct {
     char *path;
-    Origin origin;
-    Directory *directory; /* the named one that it was found in, or NULL */
+    Directory *directory; /* the named one that it turned up in, among unrelated files; else NULL */
     bool is_done, is_usable;
 } File;
 
@@ -50,6 +35,9 @@ typedef struct {
     const HlFilter *filter;
     HlAddressLookup lookup;
 } Loader;
+
+/* Returns whether the input gave something, which it may have despite an error. */
+typedef bool Reader(Loader *loader, HlInput *input, const File *file, GError **error);
 
 static bool first_visit(Loader *loader, const char *path)
 {
@@ -72,15 +60,8 @@ static HlProfile *profile_of(Loader *loader, const char *path)
     return loader->inputs->profile;
 }
 
-static bool read_binary(Loader *loader, const char *path, GError **error)
-{
-    HlBinary *binary = hl_binary_open(path, error);
-    if (binary)
-        g_ptr_array_add(loader->inputs->binaries, binary);
-    return binary;
-}
-
-static bool read_feedback(const Loader *loader, HlInput *input, GError **error)
+static bool read_feedback(Loader *loader, HlInput *input, const File *file G_GNUC_UNUSED,
+                          GError **error)
 {
     HlRemarks *remarks = hl_remarks_new();
     const bool whole = hl_feedback_read(input, remarks, loader->problems, error);
@@ -93,80 +74,71 @@ static bool is_object_file(const char *head, size_t size)
     return size > EI_NIDENT + 1 && (head[EI_NIDENT] | head[EI_NIDENT + 1]) == ET_REL;
 }
 
-static void add_blocks(HlInputs *inputs, GPtrArray *blocks)
-{
-    g_ptr_array_add(inputs->sections, blocks);
-    g_ptr_array_extend(inputs->packed, blocks, NULL, NULL);
-}
-
 /* An executable, library, object or archive. Of those in a directory, only linked ELF files count
  * as binaries, since their objects hold the same code again. */
-static bool read_container(Loader *loader, const HlInput *input, const char *path, Origin origin,
-                           GError **error)
+static bool read_container(Loader *loader, HlInput *input, const File *file, GError **error)
 {
+    const char *path = file->path;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return hl_fail(error, HL_ERROR_FAILED,
                        "a binary cannot be read from a pipe; name its file");
     size_t size;
     const char *head = hl_input_head(input, &size);
     const bool has_code = size >= SELFMAG && !memcmp(head, ELFMAG, SELFMAG) &&
-                          !(origin == FOUND && is_object_file(head, size));
-    if (has_code && !read_binary(loader, path, error))
-        return false;
+                          !(file->directory && is_object_file(head, size));
+    if (has_code) {
+        HlBinary *binary = hl_binary_open(path, error);
+        if (!binary)
+            return false;
+        g_ptr_array_add(loader->inputs->binaries, binary);
+    }
     GPtrArray *blocks = hl_section_find(path, loader->problems, error);
     if (!blocks)
         return has_code;
-    add_blocks(loader->inputs, blocks);
-    return has_code || blocks->len ||
+    const bool has_blocks = blocks->len;
+    g_ptr_array_extend_and_steal(loader->inputs->packed, blocks);
+    return has_code || has_blocks ||
            hl_fail(error, HL_ERROR_UNKNOWN_FORMAT,
                    "it holds no feedback; build it with 'hotloop cc', or add a log with 'hotloop "
                    "embed'");
 }
 
-static bool read_saved(Loader *loader, HlInput *input, GError **error)
+static bool read_saved(Loader *loader, HlInput *input, const File *file, GError **error)
 {
-    HlSaved *saved = hl_saved_read(input, error);
+    HlSaved *saved = file->directory ? NULL : hl_saved_read(input, error);
     if (saved)
         g_ptr_array_add(loader->inputs->saved, saved);
     return saved;
 }
 
-static Content content_of(const HlInput *input)
+static bool read_ccff(Loader *loader, HlInput *input, const File *file G_GNUC_UNUSED,
+                      GError **error)
+{
+    const guint before = loader->inputs->builds->len;
+    hl_ccff_read(input, loader->inputs->builds, error);
+    return loader->inputs->builds->len > before;
+}
+
+static bool read_profile(Loader *loader, HlInput *input, const File *file, GError **error)
+{
+    if (!file->directory)
+        return hl_profile_read(input, profile_of(loader, file->path), loader->problems, error);
+    if (!g_str_has_suffix(file->path, ".old")) { /* perf's copy of the run before */
+        g_ptr_array_add(loader->found_profiles, g_strdup(file->path));
+        file->directory->has_input = true;
+    }
+    return false;
+}
+
+static Reader *reader_of(const HlInput *input)
 {
     size_t size;
     const char *head = hl_input_head(input, &size);
-    return hl_section_recognize(head, size) ? CONTAINER
-           : hl_saved_recognize(head, size) ? SAVED_REPORT
-           : hl_ccff_recognize(head, size)  ? CCFF_XML
-           : hl_profile_recognize(input)    ? PROFILE
-                                            : FEEDBACK;
-}
-
-/* Returns whether the input gave something, which it may have despite an error. */
-static bool read_content(Loader *loader, HlInput *input, Content content, const File *file,
-                         GError **error)
-{
-    switch (content) {
-    case CONTAINER:
-        return read_container(loader, input, file->path, file->origin, error);
-    case SAVED_REPORT:
-        return file->origin == NAMED && read_saved(loader, input, error);
-    case CCFF_XML: {
-        const guint before = loader->inputs->builds->len;
-        hl_ccff_read(input, loader->inputs->builds, error);
-        return loader->inputs->builds->len > before;
-    }
-    case PROFILE:
-        if (file->origin == NAMED)
-            return hl_profile_read(input, profile_of(loader, file->path), loader->problems, error);
-        if (!g_str_has_suffix(file->path, ".old")) { /* perf's copy of the run before */
-            g_ptr_array_add(loader->found_profiles, g_strdup(file->path));
-            file->directory->has_input = true;
-        }
-        return false;
-    default:
-        return read_feedback(loader, input, error);
-    }
+    return hl_section_recognize(head, size) ? read_container
+           : hl_saved_recognize(head, size) ? read_saved
+           : hl_ccff_recognize(head, size)  ? read_ccff
+           : hl_profile_recognize(input)    ? read_profile
+                                            : read_feedback;
 }
 
 /* With `only_feedback` it is safe from any thread, and leaves other files for later. */
@@ -174,13 +146,12 @@ static void read_file(Loader *loader, File *file, bool only_feedback)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(HlInput) input = hl_input_open(file->path, &error);
-    const Content content = input ? content_of(input) : FEEDBACK;
-    if (only_feedback && content != FEEDBACK)
+    Reader *reader = input ? reader_of(input) : read_feedback;
+    if (only_feedback && reader != read_feedback)
         return;
     file->is_done = true;
-    file->is_usable = input && read_content(loader, input, content, file, &error);
-    if (error &&
-        !(file->origin == FOUND && g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT)))
+    file->is_usable = input && reader(loader, input, file, &error);
+    if (error && !(file->directory && g_error_matches(error, HL_ERROR, HL_ERROR_UNKNOWN_FORMAT)))
         hl_problem_from_error(loader->problems, input ? hl_input_name(input) : file->path, error);
 }
 
@@ -193,13 +164,13 @@ static bool is_regular(const char *path)
 static void read_if_feedback(void *item, void *loader)
 {
     File *file = item;
-    if (file->origin == FOUND || is_regular(file->path))
+    if (file->directory || is_regular(file->path))
         read_file(loader, file, true);
 }
 
 static void queue_file(Loader *loader, const char *path, Directory *directory)
 {
-    const File file = {.path = g_strdup(path), .origin = directory ? FOUND : NAMED, directory};
+    const File file = {.path = g_strdup(path), .directory = directory};
     g_ptr_array_add(loader->files, g_memdup2(&file, sizeof file));
 }
 
@@ -342,8 +313,7 @@ HlInputs *hl_inputs_read_filtered(const char *const *paths, const char *event,
     inputs->remarks = hl_remarks_new();
     inputs->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)hl_binary_close);
     inputs->builds = g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free);
-    inputs->packed = g_ptr_array_new();
-    inputs->sections = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    inputs->packed = hl_packed_array_new();
     inputs->saved = g_ptr_array_new_with_free_func((GDestroyNotify)hl_saved_free);
     inputs->log_dirs = g_ptr_array_new();
 
@@ -380,7 +350,7 @@ void hl_inputs_add_stand_ins(HlInputs *inputs, const HlInputs *others)
         g_autoptr(HlProblems) known = hl_problems_new();
         GPtrArray *blocks = hl_section_find(path, known, NULL);
         if (blocks)
-            add_blocks(inputs, blocks);
+            g_ptr_array_extend_and_steal(inputs->packed, blocks);
     }
 }
 
@@ -393,7 +363,6 @@ void hl_inputs_free(HlInputs *inputs)
     g_ptr_array_unref(inputs->binaries);
     g_ptr_array_unref(inputs->builds);
     g_ptr_array_unref(inputs->packed);
-    g_ptr_array_unref(inputs->sections);
     g_ptr_array_unref(inputs->log_dirs);
     g_ptr_array_unref(inputs->saved);
     g_free(inputs);

@@ -12,7 +12,6 @@ typedef struct HlInputs {
     GPtrArray *binaries;        /* HlBinary: those named, or found in a directory */
     GPtrArray *builds;          /* HlBuild: the documents of CCFF XML files */
     GPtrArray *packed;          /* HlPacked: the blocks in binaries, objects and archives */
-    GPtrArray *sections;        /* the arrays that own those */
     GPtrArray *log_dirs;        /* where feedback was found; interned */
     GPtrArray *saved;           /* HlSaved: the JSON reports that were named */
     unsigned usable;            /* how many inputs gave something */

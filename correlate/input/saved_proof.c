@@ -20,16 +20,11 @@ static unsigned index_of(const char *name, const char *const *names, unsigned co
 #define NAMED(row, key, names) \
     (index_of(hl_saved_text(row, key), names, G_N_ELEMENTS(names)) % G_N_ELEMENTS(names))
 
-static unsigned count_of(yajl_val row, const char *key)
-{
-    return (unsigned)MIN(hl_saved_number(row, key), UINT_MAX);
-}
-
 HlTiming hl_saved_timing(yajl_val row)
 {
     HlTiming timing = {NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
                        hl_saved_number(row, "speedup_min"), hl_saved_number(row, "speedup_max"),
-                       NAMED(row, "clock", hl_clock_names), count_of(row, "rounds")};
+                       NAMED(row, "clock", hl_clock_names), hl_saved_small(row, "rounds")};
     /* Version 0.1 gave only the range of its rounds, all of which had to agree by this much. */
     const double least = 1.03;
     if (!timing.speed && timing.speedup > 0)
@@ -41,12 +36,10 @@ HlTiming hl_saved_timing(yajl_val row)
 
 HlComparison hl_saved_comparison(yajl_val row)
 {
-    return (HlComparison){NAMED(row, "output", hl_output_names),
-                          hl_saved_joined(row, "compared", "\n"),
-                          hl_saved_text(row, "difference"),
-                          hl_saved_number(row, "largest_difference"),
-                          count_of(row, "masked"),
-                          hl_saved_flag(row, "checked")};
+    return (HlComparison){
+        NAMED(row, "output", hl_output_names), hl_saved_joined(row, "compared", "\n"),
+        hl_saved_text(row, "difference"),      hl_saved_number(row, "largest_difference"),
+        hl_saved_small(row, "masked"),         hl_saved_flag(row, "checked")};
 }
 
 HlSafety hl_saved_safety(yajl_val row)

@@ -134,7 +134,6 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
 
 static void read_remark(HlRemark *remark, yajl_val row)
 {
-
     remark->place = place_of(row);
     remark->function = hl_saved_text(row, "function");
     remark->message = hl_saved_text(row, "message");
