@@ -76,16 +76,12 @@ void hl_activities_free(HlActivities *activities)
     g_free(activities);
 }
 
-static const HlSampledAddress *address_of(const HlActivities *activities, const HlFrame *frame)
-{
-    return g_hash_table_lookup(activities->analysis->addresses->by_frame, frame);
-}
-
 static Role role_of(const HlActivities *activities, const HlFrame *frame)
 {
     if (frame->module->kind != HL_MODULE_FILE && hl_module_serves_calls(frame->module))
         return ROLE_WAIT;
-    return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, address_of(activities, frame)));
+    const void *sampled = g_hash_table_lookup(activities->analysis->addresses->by_frame, frame);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, sampled));
 }
 
 /* All that MPI calls is MPI's time. OpenMP's runtime calls the user's code, so it counts only where

@@ -122,8 +122,8 @@ static void trace_path(GHashTable *by_address, const GPtrArray *stack, GPtrArray
                 g_hash_table_add(recursive, (void *)last);
             continue;
         }
-        for (guint i = 0; i < steps->len; i++)
-            g_ptr_array_add(path, &g_array_index(steps, HlPathStep, i));
+        HL_EACH_IN (HlPathStep, step, steps)
+            g_ptr_array_add(path, step);
         last = function_step(steps);
     }
 }
@@ -132,9 +132,8 @@ static GPtrArray *list_nodes(HlTreeNode *root)
 {
     GPtrArray *nodes = g_ptr_array_new_with_free_func(free_node);
     g_ptr_array_add(nodes, root);
-    for (guint i = 0; i < nodes->len; i++) {
-        HlTreeNode *node = nodes->pdata[i];
-        node->index = i;
+    HL_EACH (HlTreeNode, node, nodes) {
+        node->index = node_at;
         hl_sort(node->children, compare_nodes);
         g_ptr_array_extend(nodes, node->children, NULL, NULL);
     }
@@ -208,11 +207,10 @@ GPtrArray *hl_function_times(const HlAnalysis *analysis)
             continue;
         const HlTally tally = {leaf->samples, leaf->weight};
         hl_stack_of(analysis->addresses, leaf, stack);
-        for (guint i = 0; i < stack->len; i++) {
-            const HlSampledAddress *sampled = stack->pdata[i];
+        HL_EACH (const HlSampledAddress, sampled, stack) {
             HlFunctionTime *row =
                 time_row(rows, known, function_step(g_hash_table_lookup(by_address, sampled)));
-            if (!i)
+            if (!sampled_at)
                 add_self(row, hl_loop_at(analysis, sampled), tally);
             if (g_hash_table_lookup(counted, row) != leaf)
                 hl_tally_add(&row->total, tally);

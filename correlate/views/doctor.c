@@ -26,10 +26,10 @@ static void pass(const Checker *checker, const char *link, const char *finding)
     g_ptr_array_add(checker->checks, g_memdup2(&check, sizeof check));
 }
 
-static bool fail(const Checker *checker, HlCheck check)
+static bool fail(const Checker *checker, const char *link, HlProblemCode code,
+                 const GPtrArray *tried, const char *finding, const char *remedy)
 {
-    check.image = checker->image;
-    check.failed = true;
+    const HlCheck check = {checker->image, link, finding, true, code, tried, remedy};
     g_ptr_array_add(checker->checks, g_memdup2(&check, sizeof check));
     return false;
 }
@@ -44,24 +44,16 @@ static bool check_binary(const Checker *checker)
         return true;
     }
     if (!image->binary && image->is_another_build)
-        return fail(
-            checker,
-            (HlCheck){.link = "build ID",
-                      .code = HL_PROBLEM_BUILD_ID_MISMATCH,
-                      .tried = image->tried_binary,
-                      .finding = image->module->build_id
-                                     ? hl_intern_printf("no file found is the sampled build, %.12s",
-                                                        image->module->build_id)
-                                     : "no file found is the sampled build",
-                      .remedy = hl_intern_printf(
-                          "hotloop record -- COMMAND, or with the sampled binary: %s", stand_in)});
+        return fail(checker, "build ID", HL_PROBLEM_BUILD_ID_MISMATCH, image->tried_binary,
+                    image->module->build_id
+                        ? hl_intern_printf("no file found is the sampled build, %.12s",
+                                           image->module->build_id)
+                        : "no file found is the sampled build",
+                    hl_intern_printf("hotloop record -- COMMAND, or with the sampled binary: %s",
+                                     stand_in));
     if (!image->binary)
-        return fail(checker,
-                    (HlCheck){.link = "binary",
-                              .code = HL_PROBLEM_BINARY_MISSING,
-                              .tried = image->tried_binary,
-                              .finding = hl_intern_printf("%s is gone", image->module->path),
-                              .remedy = stand_in});
+        return fail(checker, "binary", HL_PROBLEM_BINARY_MISSING, image->tried_binary,
+                    hl_intern_printf("%s is gone", image->module->path), stand_in);
     pass(checker, "binary", hl_binary_path(image->binary));
     pass(checker, "build ID",
          image->module->build_id ? hl_intern_printf("%.12s, as sampled", image->module->build_id)
@@ -82,13 +74,8 @@ static bool check_debug_info(const Checker *checker)
         pass(checker, "debug info", "none, but it has under 1% of the time");
         return false;
     }
-    return fail(
-        checker,
-        (HlCheck){.link = "debug info",
-                  .code = HL_PROBLEM_NO_DEBUG_INFO,
-                  .finding = "none",
-                  .tried = image->tried_debug,
-                  .remedy = "build with -g and do not strip, or: hotloop report --debug-dir DIR"});
+    return fail(checker, "debug info", HL_PROBLEM_NO_DEBUG_INFO, image->tried_debug, "none",
+                "build with -g and do not strip, or: hotloop report --debug-dir DIR");
 }
 
 static bool was_built_by_launcher(const Checker *checker, const HlUnit *unit)
@@ -120,13 +107,10 @@ static void check_feedback(const Checker *checker)
         "make CC='hotloop cc %s', or compile with %s",
         checker->unit && checker->unit->compiler == HL_COMPILER_CLANG ? "clang" : "gcc",
         hl_compiler_flags(checker->unit ? checker->unit->compiler : HL_COMPILER_UNKNOWN)->feedback);
-    fail(checker,
-         (HlCheck){.link = "feedback",
-                   .code = HL_PROBLEM_NO_FEEDBACK,
-                   .remedy = remedy,
-                   .finding = analysis->feedback.exists
-                                  ? "none is embedded, and no input has remarks on its files"
-                                  : "none is embedded, and no log or record is among the inputs"});
+    fail(checker, "feedback", HL_PROBLEM_NO_FEEDBACK, NULL,
+         analysis->feedback.exists ? "none is embedded, and no input has remarks on its files"
+                                   : "none is embedded, and no log or record is among the inputs",
+         remedy);
     if (analysis->feedback.exists)
         hl_problem(analysis->problems, HL_PROBLEM_NO_FEEDBACK,
                    "none of the feedback is about the code of %s; %s", checker->image->name,
@@ -151,11 +135,9 @@ static void check_optimization(const Checker *checker)
     const char *file = checker->unit && checker->unit->source.file
                            ? hl_path_base(checker->unit->source.file)
                            : checker->image->name;
-    fail(checker,
-         (HlCheck){.link = "optimization",
-                   .code = HL_PROBLEM_NOT_OPTIMIZED,
-                   .finding = hl_intern_printf("%s was compiled without any", file),
-                   .remedy = "make CFLAGS='-O3 -g', or: cmake -DCMAKE_BUILD_TYPE=RelWithDebInfo"});
+    fail(checker, "optimization", HL_PROBLEM_NOT_OPTIMIZED, NULL,
+         hl_intern_printf("%s was compiled without any", file),
+         "make CFLAGS='-O3 -g', or: cmake -DCMAKE_BUILD_TYPE=RelWithDebInfo");
     hl_problem(checker->analysis->problems, HL_PROBLEM_NOT_OPTIMIZED,
                "%s in %s was compiled without optimization; compile it with -O2 or -O3", file,
                checker->image->name);
@@ -170,43 +152,29 @@ static bool check_file(const Checker *checker, const HlFile *file)
         hl_intern_printf("hotloop report --map %s=%s", hl_shell_word(file->recorded),
                          file->candidates ? hl_shell_word(file->candidates->pdata[0]) : "PATH");
     if (file->candidates)
-        return fail(checker,
-                    (HlCheck){.link = "source",
-                              .code = HL_PROBLEM_AMBIGUOUS_PATH,
-                              .tried = file->candidates,
-                              .finding = hl_intern_printf("%s matches several files equally well",
-                                                          file->name),
-                              .remedy = hl_intern_printf("name the right one, as in: %s", map)});
+        return fail(checker, "source", HL_PROBLEM_AMBIGUOUS_PATH, file->candidates,
+                    hl_intern_printf("%s matches several files equally well", file->name),
+                    hl_intern_printf("name the right one, as in: %s", map));
     if (hl_source_cache_has_changed(checker->analysis->sources, file))
-        return fail(
-            checker,
-            (HlCheck){.link = "source",
-                      .code = HL_PROBLEM_SOURCE_CHANGED,
-                      .finding =
-                          hl_intern_printf("%s has changed since it was compiled", file->name),
-                      .remedy = hl_intern_printf(
-                          "build and record again, or with the version that was built: %s", map)});
-    return fail(checker, (HlCheck){.link = "source",
-                                   .code = HL_PROBLEM_SOURCE_MISSING,
-                                   .tried = file->tried,
-                                   .finding = hl_intern_printf("%s cannot be read", file->name),
-                                   .remedy = hl_intern_printf(
-                                       "hotloop report --source-root DIR, or: %s", map)});
+        return fail(checker, "source", HL_PROBLEM_SOURCE_CHANGED, NULL,
+                    hl_intern_printf("%s has changed since it was compiled", file->name),
+                    hl_intern_printf(
+                        "build and record again, or with the version that was built: %s", map));
+    return fail(checker, "source", HL_PROBLEM_SOURCE_MISSING, file->tried,
+                hl_intern_printf("%s cannot be read", file->name),
+                hl_intern_printf("hotloop report --source-root DIR, or: %s", map));
 }
 
 static void check_sources(const Checker *checker)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    HL_EACH (const HlLoop, loop, checker->loops)
-        if (g_hash_table_add(seen, (void *)loop->site.file))
-            g_ptr_array_add(files, (void *)loop->site.file);
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     bool good = true;
-    HL_EACH (const HlFile, file, files)
-        good &= check_file(checker, file);
-    if (good && files->len)
+    HL_EACH (const HlLoop, loop, checker->loops)
+        if (g_hash_table_add(files, (void *)loop->site.file))
+            good &= check_file(checker, loop->site.file);
+    if (good && g_hash_table_size(files))
         pass(checker, "source",
-             hl_intern_printf("%u found; %s", files->len,
+             hl_intern_printf("%u found; %s", g_hash_table_size(files),
                               was_built_by_launcher(checker, checker->unit)
                                   ? "unchanged"
                                   : "without 'hotloop cc' there is no hash to compare"));
@@ -226,17 +194,13 @@ static void check_image(const HlAnalysis *analysis, const HlImage *image, GPtrAr
     HL_EACH (HlLoop, loop, analysis->loops)
         if (loop->image == image && (!analysis->profile || loop->time.total.samples))
             g_ptr_array_add(loops, loop);
-    Checker checker = {analysis,
-                       image,
-                       checks,
-                       loops,
-                       NULL,
-                       !analysis->profile ||
-                           hl_share(analysis, (HlTally){.weight = image->weight}) >= NOTABLE_SHARE};
+    const bool notable = !analysis->profile ||
+                         hl_share(analysis, (HlTally){.weight = image->weight}) >= NOTABLE_SHARE;
+    Checker checker = {analysis, image, checks, loops, .notable = notable};
     checker.unit = heaviest_unit(&checker);
-    if (image && (!check_binary(&checker) || !check_debug_info(&checker)))
-        return;
     if (image) {
+        if (!check_binary(&checker) || !check_debug_info(&checker))
+            return;
         check_feedback(&checker);
         check_optimization(&checker);
     }

@@ -184,8 +184,6 @@ HlTimeline *hl_timeline_new(const HlAnalysis *analysis)
 
 void hl_timeline_free(HlTimeline *timeline)
 {
-    if (!timeline)
-        return;
     g_free(timeline->moments);
     g_array_unref(timeline->phases);
     g_free(timeline);
