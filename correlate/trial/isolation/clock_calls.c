@@ -10,19 +10,43 @@
 enum {
     NANO = 1, /* nanoseconds in the second field of a timespec, and of a timeval */
     MICRO = 1000,
-    CPU_CLOCK = CLOCK_PROCESS_CPUTIME_ID,
 };
 
 typedef struct {
     int64_t seconds, fraction;
 } Time;
 
+typedef struct {
+    int number;
+    bool waits;   /* else it tells the time */
+    int argument; /* that points to `count` times, at most 2 */
+    size_t count;
+    int64_t unit;
+} ClockCall;
+
+/* Those without times are converted one by one. */
+static const ClockCall calls[] = {
+    {SYS_nanosleep, true, 0, 1, NANO},
+    {SYS_clock_nanosleep, true, 2, 1, NANO},
+    {SYS_setitimer, true, 1, 2, MICRO},
+    {SYS_clock_gettime, false, 1, 1, NANO},
+    {SYS_gettimeofday, false, 0, 1, MICRO},
+    {SYS_getrusage, false, 1, 2, MICRO},
+    {SYS_wait4, false, 3, 2, MICRO},
+    {.number = SYS_times},
+#ifdef SYS_time
+    {.number = SYS_time},
+    {.number = SYS_alarm, .waits = true},
+#endif
+};
+
 HlFastClocks hl_fast_clocks(double rate)
 {
     HlFastClocks clocks = {.rate = rate};
     for (clockid_t id = 0; id < (clockid_t)G_N_ELEMENTS(clocks.starts); id++) {
         struct timespec now;
-        if (id != CPU_CLOCK && id != CLOCK_THREAD_CPUTIME_ID && !clock_gettime(id, &now))
+        if (id != CLOCK_PROCESS_CPUTIME_ID && id != CLOCK_THREAD_CPUTIME_ID &&
+            !clock_gettime(id, &now))
             clocks.starts[id] = now.tv_sec * BILLION + now.tv_nsec;
     }
     return clocks;
@@ -30,19 +54,27 @@ HlFastClocks hl_fast_clocks(double rate)
 
 void hl_clock_calls_list(GArray *traced)
 {
-    static const int numbers[] = {
-        SYS_clock_gettime, SYS_gettimeofday, SYS_getrusage,       SYS_times,
-        SYS_wait4,         SYS_nanosleep,    SYS_clock_nanosleep, SYS_setitimer,
-#ifdef SYS_time
-        SYS_time,          SYS_alarm,
-#endif
-    };
-    g_array_append_vals(traced, numbers, G_N_ELEMENTS(numbers));
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        g_array_append_val(traced, calls[i].number);
 }
 
-static int64_t start_of(const HlFastClocks *clocks, uint64_t id)
+static const ClockCall *row_of(const HlSyscall *call)
 {
-    return (uint32_t)id < G_N_ELEMENTS(clocks->starts) ? clocks->starts[(uint32_t)id] : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (calls[i].number == call->number)
+            return &calls[i];
+    return NULL;
+}
+
+/* Where the clock that a call's times are on begins to run fast; 0 for durations. */
+static int64_t start_of(const HlFastClocks *clocks, const HlSyscall *call)
+{
+    if (call->number == SYS_gettimeofday)
+        return clocks->starts[CLOCK_REALTIME];
+    const bool names_clock = call->number == SYS_clock_gettime ||
+                             (call->number == SYS_clock_nanosleep && call->args[1] & TIMER_ABSTIME);
+    const uint32_t id = (uint32_t)call->args[0];
+    return names_clock && id < G_N_ELEMENTS(clocks->starts) ? clocks->starts[id] : 0;
 }
 
 /* Zero, which turns a timer off, stays so, and nothing else becomes it. */
@@ -58,65 +90,39 @@ static Time scaled(Time time, int64_t unit, int64_t start, double rate)
     return (Time){whole / BILLION, whole % BILLION / unit};
 }
 
-/* For `count` times, at most 2, that the kernel has written. */
-static void stretch(const HlFastClocks *clocks, const HlSyscall *call, int argument, size_t count,
-                    int64_t unit, uint64_t id)
+/* Shortens the times that the kernel is about to wait, or stretches those that it has written. */
+static void convert(const HlFastClocks *clocks, HlSyscall *call, const ClockCall *row)
 {
     Time times[2];
-    if (!hl_syscall_read(call, call->args[argument], times, count * sizeof *times))
+    const size_t size = row->count * sizeof *times;
+    if (!hl_syscall_read(call, call->args[row->argument], times, size))
         return;
-    for (size_t i = 0; i < count; i++)
-        times[i] = scaled(times[i], unit, start_of(clocks, id), clocks->rate);
-    hl_syscall_write(call, call->args[argument], times, count * sizeof *times);
-}
-
-/* For those that it is about to wait. */
-static void shorten(const HlFastClocks *clocks, HlSyscall *call, int argument, size_t count,
-                    int64_t unit, uint64_t id)
-{
-    Time times[2];
-    if (!hl_syscall_read(call, call->args[argument], times, count * sizeof *times))
-        return;
-    for (size_t i = 0; i < count; i++)
-        times[i] = scaled(times[i], unit, start_of(clocks, id), 1 / clocks->rate);
-    hl_syscall_pass(call, argument, times, count * sizeof *times);
+    for (size_t i = 0; i < row->count; i++)
+        times[i] = scaled(times[i], row->unit, start_of(clocks, call),
+                          row->waits ? 1 / clocks->rate : clocks->rate);
+    if (row->waits)
+        hl_syscall_pass(call, row->argument, times, size);
+    else
+        hl_syscall_write(call, call->args[row->argument], times, size);
 }
 
 void hl_clock_call_before(const HlFastClocks *clocks, HlSyscall *call)
 {
-    switch (call->number) {
-    case SYS_nanosleep:
-        shorten(clocks, call, 0, 1, NANO, CPU_CLOCK);
-        break;
-    case SYS_clock_nanosleep:
-        shorten(clocks, call, 2, 1, NANO,
-                call->args[1] & TIMER_ABSTIME ? call->args[0] : CPU_CLOCK);
-        break;
-    case SYS_setitimer:
-        shorten(clocks, call, 1, 2, MICRO, CPU_CLOCK);
-        break;
+    const ClockCall *row = row_of(call);
+    if (row && !row->waits)
+        call->wants_result = true;
+    else if (row && row->count)
+        convert(clocks, call, row);
 #ifdef SYS_time
-    case SYS_alarm: { /* whole seconds are too coarse */
+    if (call->number == SYS_alarm) { /* whole seconds are too coarse */
         const Time timer[] = {
             {0, 0}, scaled((Time){(uint32_t)call->args[0], 0}, MICRO, 0, 1 / clocks->rate)};
         call->number = SYS_setitimer;
         call->args[0] = ITIMER_REAL;
         call->args[2] = 0;
         hl_syscall_pass(call, 1, timer, sizeof timer);
-        break;
     }
-    case SYS_time:
 #endif
-    case SYS_clock_gettime:
-    case SYS_gettimeofday:
-    case SYS_getrusage:
-    case SYS_times:
-    case SYS_wait4:
-        call->wants_result = true;
-        break;
-    default:
-        break;
-    }
 }
 
 static Time fast_now(const HlFastClocks *clocks, clockid_t id)
@@ -141,30 +147,15 @@ static void stretch_ticks(const HlFastClocks *clocks, HlSyscall *call)
 
 void hl_clock_call_after(const HlFastClocks *clocks, HlSyscall *call)
 {
-    switch (call->result < 0 ? -1 : call->number) {
-    case SYS_clock_gettime:
-        stretch(clocks, call, 1, 1, NANO, call->args[0]);
-        break;
-    case SYS_gettimeofday:
-        stretch(clocks, call, 0, 1, MICRO, CLOCK_REALTIME);
-        break;
-    case SYS_getrusage:
-        stretch(clocks, call, 1, 2, MICRO, CPU_CLOCK);
-        break;
-    case SYS_wait4:
-        if (call->result)
-            stretch(clocks, call, 3, 2, MICRO, CPU_CLOCK);
-        break;
-    case SYS_times:
+    const ClockCall *row = row_of(call);
+    if (!row || row->waits || call->result < 0 || (call->number == SYS_wait4 && !call->result))
+        return;
+    if (row->count) {
+        convert(clocks, call, row);
+    } else if (call->number == SYS_times) {
         stretch_ticks(clocks, call);
-        break;
-#ifdef SYS_time
-    case SYS_time:
+    } else {
         call->result = fast_now(clocks, CLOCK_REALTIME).seconds;
         hl_syscall_write(call, call->args[0], &call->result, sizeof call->result);
-        break;
-#endif
-    default:
-        break;
     }
 }

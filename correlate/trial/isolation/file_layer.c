@@ -40,11 +40,6 @@ HlFileLayer *hl_file_layer_new(const char *dir)
     return layer;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* The entries of `actual`, sorted, as paths under `path`. */
 static GPtrArray *entries_of(const char *actual, const char *path)
 {
@@ -52,7 +47,7 @@ static GPtrArray *entries_of(const char *actual, const char *path)
     g_autoptr(GDir) dir = g_dir_open(actual, 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));)
         g_ptr_array_add(entries, g_build_filename(path, name, NULL));
-    hl_sort(entries, by_text);
+    hl_sort(entries, (GCompareFunc)g_strcmp0);
     return entries;
 }
 
@@ -70,8 +65,6 @@ static void remove_tree(const char *path)
 
 void hl_file_layer_free(HlFileLayer *layer)
 {
-    if (!layer)
-        return;
     remove_tree(layer->dir);
     g_hash_table_unref(layer->states);
     g_ptr_array_unref(layer->owned);
