@@ -23,12 +23,11 @@ static void read_instructions(HlCode *code, const GArray *ranges)
     g_autoptr(GArray) sorted = g_array_copy((GArray *)ranges);
     g_array_sort(sorted, compare_ranges);
     uint64_t address = 0;
-    for (guint i = 0; i < sorted->len; i++) {
-        HlRange range = g_array_index(sorted, HlRange, i);
+    HL_EACH_IN (const HlRange, range, sorted) {
         size_t available;
-        hl_binary_bytes(code->binary, range.start, &available);
-        uint64_t end = MIN(range.end, range.start + available);
-        for (address = MAX(address, range.start); address < end;) {
+        hl_binary_bytes(code->binary, range->start, &available);
+        uint64_t end = MIN(range->end, range->start + available);
+        for (address = MAX(address, range->start); address < end;) {
             HlInstruction instruction = hl_flow_read(code->binary, address, end - address);
             g_array_append_val(code->instructions, instruction);
             code->properties |= instruction.properties;
@@ -59,7 +58,7 @@ static void settle_flow(HlCode *code)
         bool is_call = instruction->flow == HL_FLOW_CALL;
         if ((is_call && ends_part(code, instruction)) ||
             ((is_call || instruction->flow == HL_FLOW_TAIL_CALL) &&
-             hl_flow_never_returns(code->binary, instruction, seen)))
+             hl_flow_never_returns(code->binary, instruction, seen, 0)))
             instruction->flow = HL_FLOW_STOP;
     }
 }

@@ -72,8 +72,6 @@ static void add_path(Paths *paths, uint64_t start)
     paths->starts[paths->count++] = start;
 }
 
-static bool never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen, int depth);
-
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
 static bool all_paths_stop(HlBinary *binary, uint64_t entry, GHashTable *seen, int depth)
 {
@@ -88,7 +86,7 @@ static bool all_paths_stop(HlBinary *binary, uint64_t entry, GHashTable *seen, i
                 return false;
             bool is_final = step.flow == HL_FLOW_CALL
                                 ? ends_function(binary, address) ||
-                                      never_returns(binary, &step, seen, depth + 1)
+                                      hl_flow_never_returns(binary, &step, seen, depth + 1)
                                 : is_final_name(step.callee);
             if (step.flow == HL_FLOW_TAIL_CALL && !is_final)
                 return false;
@@ -102,7 +100,7 @@ static bool all_paths_stop(HlBinary *binary, uint64_t entry, GHashTable *seen, i
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
-static bool never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen, int depth)
+bool hl_flow_never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen, int depth)
 {
     void *key = GSIZE_TO_POINTER(call->target), *answer;
     if (!call->target)
@@ -114,9 +112,4 @@ static bool never_returns(HlBinary *binary, const HlInstruction *call, GHashTabl
     if (is_final || depth == 0)
         g_hash_table_insert(seen, key, is_final ? seen : NULL);
     return is_final;
-}
-
-bool hl_flow_never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen)
-{
-    return never_returns(binary, call, seen, 0);
 }

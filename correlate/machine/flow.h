@@ -9,8 +9,9 @@
 HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size);
 
 /* Whether a call or tail call is known never to return. `seen` keeps earlier answers; make it with
- * g_hash_table_new(NULL, NULL). */
-bool hl_flow_never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen);
+ * g_hash_table_new(NULL, NULL). `depth` is how many calls led to this one. */
+bool hl_flow_never_returns(HlBinary *binary, const HlInstruction *call, GHashTable *seen,
+                           int depth);
 
 static inline bool hl_flow_falls_through(HlFlow flow)
 {

@@ -111,9 +111,7 @@ static HlShape run_convert(HlLaneCounts *counts, const HlLaneStep *step)
 static HlShape run_bitwise(HlLaneCounts *counts, const HlLaneStep *step)
 {
     uint32_t bits = input_bits(step);
-    bool is_narrow =
-        bits && bits <= step->operation->element_bits && !has_input(step, HL_SHAPE_PACKED);
-    if (step->operation->vector_bits == 128 && (has_scalar_input(step) || is_narrow))
+    if (step->operation->vector_bits == 128 && (has_scalar_input(step) || works_on_one(step)))
         return count_scalar(counts, MIN(bits, 64));
     if (step->operation->vector_bits == 128 && !bits && !has_input(step, HL_SHAPE_PACKED))
         return (HlShape){0};

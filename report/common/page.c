@@ -41,14 +41,16 @@ unsigned hl_text_width(const char *text, size_t length)
     return width;
 }
 
-static G_GNUC_PRINTF(3, 0) void put(HlPage *page, HlStyle style, const char *format,
-                                    va_list arguments)
+HlPage *hl_put(HlPage *page, HlStyle style, const char *format, ...)
 {
     static const char *const codes[] = {
         [HL_STYLE_STRONG] = "1", [HL_STYLE_FAINT] = "2", [HL_STYLE_GOOD] = "32",
         [HL_STYLE_BAD] = "31",   [HL_STYLE_NOTE] = "36",
     };
+    va_list arguments;
+    va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
 
     const bool styled = page->color && style != HL_STYLE_PLAIN && *text;
     if (styled)
@@ -60,23 +62,7 @@ static G_GNUC_PRINTF(3, 0) void put(HlPage *page, HlStyle style, const char *for
     }
     if (styled)
         g_string_append(page->out, "\033[0m");
-}
-
-void hl_put(HlPage *page, HlStyle style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    put(page, style, format, arguments);
-    va_end(arguments);
-}
-
-void hl_put_line(HlPage *page, HlStyle style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    put(page, style, format, arguments);
-    va_end(arguments);
-    hl_put_newline(page);
+    return page;
 }
 
 void hl_end_line(GString *out)

@@ -20,10 +20,10 @@ typedef struct {
     unsigned column; /* of the next character, from 0 */
 } HlPage;
 
-void hl_put(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+HlPage *hl_put(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The same, and ends the line. */
-void hl_put_line(HlPage *page, HlStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#define hl_put_line(...) hl_put_newline(hl_put(__VA_ARGS__))
 
 /* Wraps at blanks, with further lines under the first, and ends the line. */
 void hl_put_paragraph(HlPage *page, HlStyle style, const char *text);

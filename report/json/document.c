@@ -270,34 +270,31 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
 void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, const HlLoop *loop,
                   const char *identity)
 {
-    if (!loop) {
-        hl_json_null(json, key);
-        return;
+    HL_JSON_OBJECT_IF (json, key, loop) {
+        hl_json_site(json, loop->site);
+        hl_json_positive(json, "column", loop->site.column);
+        hl_json_positive(json, "end_line", loop->end_line);
+        hl_json_string(json, "function", loop->function);
+        hl_json_string(json, "inlined_into", loop->inlined_into);
+        hl_json_string(json, "id", identity);
+        hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
+        hl_json_calls(json, loop);
+        put_time(json, analysis, loop->time.total);
+        hl_json_count_if(json, "self_samples", analysis->profile, loop->time.self.samples);
+        hl_json_count_if(json, "library_samples", analysis->profile,
+                         loop->time.own.samples -
+                             MIN(loop->time.own.samples, loop->time.self.samples));
+        hl_json_count_if(json, "kernel_samples", analysis->profile, loop->time.kernel.samples);
+        hl_json_measure(json, "share_margin",
+                        hl_share_margin(analysis, hl_share(analysis, loop->time.total)));
+        hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));
+        hl_json_string(json, "ran", hl_ran_name(loop->compiled.ran));
+        hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
+        put_callees(json, analysis, loop);
+        put_parts(json, loop);
+        put_advice(json, loop);
+        put_loop_detail(json, analysis, loop);
     }
-    hl_json_object(json, key);
-    hl_json_site(json, loop->site);
-    hl_json_positive(json, "column", loop->site.column);
-    hl_json_positive(json, "end_line", loop->end_line);
-    hl_json_string(json, "function", loop->function);
-    hl_json_string(json, "inlined_into", loop->inlined_into);
-    hl_json_string(json, "id", identity);
-    hl_json_string(json, "mark", hl_mark_name(hl_loop_mark(analysis, loop)));
-    hl_json_calls(json, loop);
-    put_time(json, analysis, loop->time.total);
-    hl_json_count_if(json, "self_samples", analysis->profile, loop->time.self.samples);
-    hl_json_count_if(json, "library_samples", analysis->profile,
-                     loop->time.own.samples - MIN(loop->time.own.samples, loop->time.self.samples));
-    hl_json_count_if(json, "kernel_samples", analysis->profile, loop->time.kernel.samples);
-    hl_json_measure(json, "share_margin",
-                    hl_share_margin(analysis, hl_share(analysis, loop->time.total)));
-    hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));
-    hl_json_string(json, "ran", hl_ran_name(loop->compiled.ran));
-    hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
-    put_callees(json, analysis, loop);
-    put_parts(json, loop);
-    put_advice(json, loop);
-    put_loop_detail(json, analysis, loop);
-    hl_json_end_object(json);
 }
 
 void hl_json_problems(HlJson *json, HlProblems *problems)
