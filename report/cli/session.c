@@ -160,10 +160,9 @@ static bool check_event(const HlSession *session)
     const HlProfile *profile = session->inputs->profile;
     if (!session->event || !profile || profile->samples || !profile->other_events->len)
         return true;
-    g_autoptr(GString) names = g_string_new(NULL);
-    HL_EACH (const char, name, profile->other_events)
-        hl_list_append(names, name);
-    hl_say("the profile has no samples of %s; it has %s", session->event, names->str);
+    const GPtrArray *others = profile->other_events;
+    hl_say("the profile has no samples of %s; it has %s", session->event,
+           hl_list_some(others->pdata, others->len, UINT_MAX));
     return false;
 }
 

@@ -1,7 +1,6 @@
 #include "report/common/json.h"
 
 #include <math.h>
-#include <yajl/yajl_gen.h>
 
 #include "report/common/page.h"
 
@@ -50,11 +49,6 @@ HlJson *hl_json_new(GString *out)
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, " ");
     return json;
-}
-
-void hl_json_free(HlJson *json)
-{
-    yajl_gen_free(json);
 }
 
 static void put_key(HlJson *json, const char *key)

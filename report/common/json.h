@@ -1,6 +1,7 @@
 /* Writing JSON into a string. `key` is NULL for an array's element or the whole document. */
 #pragma once
 
+#include <yajl/yajl_gen.h>
 #include <yajl/yajl_tree.h>
 
 #include "ccff/base/base.h"
@@ -9,8 +10,7 @@ typedef struct yajl_gen_t HlJson;
 
 HlJson *hl_json_new(GString *out);
 HlJson *hl_json_new_compact(GString *out); /* on one line */
-void hl_json_free(HlJson *json);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJson, hl_json_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlJson, yajl_gen_free)
 
 void hl_json_object(HlJson *json, const char *key);
 void hl_json_end_object(HlJson *json);

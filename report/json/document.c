@@ -306,26 +306,22 @@ void hl_json_problems(HlJson *json, HlProblems *problems)
     }
 }
 
-/* Says that `loops` is not all of them. */
-static void put_narrowing(HlJson *json, const HlAnalysis *analysis, const HlView *view)
+/* Of a saved report, the analysis has a loop for each row, in their order. */
+static void put_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
 {
-    if (!view->changed)
-        return;
-    unsigned count = 0;
-    HL_EACH (const HlLoop, loop, analysis->loops)
-        count += !hl_patch_touches_loop(view->changed, loop);
-    hl_json_count(json, "loops_left_out", count);
-}
-
-/* The analysis has a loop for each row, in their order. */
-static void put_saved_loops(HlJson *json, const HlAnalysis *analysis, const HlView *view)
-{
+    const HlSaved *saved = analysis->saved;
+    g_autoptr(GHashTable) identities = saved ? NULL : hl_identities(analysis);
+    unsigned left_out = 0;
     HL_JSON_ARRAY (json, "loops")
         HL_EACH (const HlLoop, loop, analysis->loops)
-            if (hl_patch_touches_loop(view->changed, loop))
-                hl_json_copy(json, NULL,
-                             hl_saved_item(analysis->saved->document, "loops", loop_at));
-    put_narrowing(json, analysis, view);
+            if (!hl_patch_touches_loop(view->changed, loop))
+                left_out++;
+            else if (saved)
+                hl_json_copy(json, NULL, hl_saved_item(saved->document, "loops", loop_at));
+            else
+                hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
+    if (view->changed) /* says that `loops` is not all of them */
+        hl_json_count(json, "loops_left_out", left_out);
 }
 
 /* Copied, so that fields which the analysis does not hold are kept. The problems are today's. */
@@ -336,7 +332,7 @@ static void put_saved(HlJson *json, const HlAnalysis *analysis, const HlView *vi
         if (g_str_equal(document->u.object.keys[i], "problems"))
             hl_json_problems(json, analysis->problems);
         else if (view->changed && g_str_equal(document->u.object.keys[i], "loops"))
-            put_saved_loops(json, analysis, view);
+            put_loops(json, analysis, view);
         else if (!view->changed || !g_str_equal(document->u.object.keys[i], "loops_left_out"))
             hl_json_copy(json, document->u.object.keys[i], document->u.object.values[i]);
     hl_json_end_object(json);
@@ -365,12 +361,7 @@ bool hl_write_json_report(const HlAnalysis *analysis, const HlView *view, GStrin
                 put_line(json, analysis, line);
     HL_JSON_ROWS (json, "remarks", const HlNote, note, analysis->feedback.notes)
         put_remark(json, note);
-    g_autoptr(GHashTable) identities = hl_identities(analysis);
-    HL_JSON_ARRAY (json, "loops")
-        HL_EACH (const HlLoop, loop, analysis->loops)
-            if (hl_patch_touches_loop(view->changed, loop))
-                hl_json_loop(json, NULL, analysis, loop, g_hash_table_lookup(identities, loop));
-    put_narrowing(json, analysis, view);
+    put_loops(json, analysis, view);
     hl_json_tuning(json, analysis->tuning);
     put_detail(json, analysis);
     if (view->add_json)
