@@ -66,7 +66,7 @@ const char *hl_cause_name(HlCause cause)
 static bool find(const char *const *names, unsigned count, const char *name, unsigned *index)
 {
     for (unsigned i = 0; i < count; i++)
-        if (names[i] && g_str_equal(names[i], name)) {
+        if (names[i] && !g_strcmp0(names[i], name)) {
             *index = i;
             return true;
         }

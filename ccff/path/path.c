@@ -66,24 +66,17 @@ static char *fold_dots(const char *path)
     return g_string_free(out, false);
 }
 
-static char *simplify(const char *path)
-{
-    g_autofree char *plain = from_url(path) ?: g_strdup(path);
-    drop_namespace(g_strdelimit(plain, "\\", '/'));
-    return fold_dots(plain);
-}
-
 const char *hl_path_normalize(const char *path)
 {
     /* Folding can uncover a root, as in "./C:/..". Real paths settle in one round. */
-    g_autofree char *simple = simplify(path);
-    for (int round = 0; round < 8 && strcmp(simple, path) != 0; round++) {
-        g_autofree char *last = simple;
-        simple = simplify(last);
-        if (g_str_equal(simple, last))
-            break;
+    for (int round = 0;; round++) {
+        g_autofree char *plain = from_url(path) ?: g_strdup(path);
+        drop_namespace(g_strdelimit(plain, "\\", '/'));
+        g_autofree char *simple = fold_dots(plain);
+        if (round == 8 || g_str_equal(simple, path))
+            return hl_intern(simple);
+        path = hl_intern(simple);
     }
-    return hl_intern(simple);
 }
 
 bool hl_path_is_absolute(const char *path)

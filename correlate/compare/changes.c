@@ -4,7 +4,7 @@
 #include "correlate/compare/identity.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/loop_code.h"
-#include "correlate/join/nest.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct {
     HlChanges *changes;

@@ -79,8 +79,10 @@ static bool check_document(yajl_val document, GError **error)
            check_rows(document, "problems", "message", error);
 }
 
-static HlProfile *read_profile(yajl_val row)
+static HlProfile *read_profile(yajl_val document)
 {
+    yajl_val row = hl_saved_get(document, "profile", yajl_t_object);
+    yajl_val detail = hl_saved_get(document, "detail", yajl_t_object);
     if (!row)
         return NULL;
     HlProfile *profile = hl_profile_new(NULL);
@@ -92,6 +94,8 @@ static HlProfile *read_profile(yajl_val row)
     profile->lost = (uint64_t)hl_saved_number(row, "lost");
     profile->processes = hl_saved_small(row, "processes");
     profile->threads = hl_saved_small(row, "threads");
+    profile->is_clock = hl_saved_flag(detail, "clock");
+    profile->is_unsampled = hl_saved_flag(detail, "unsampled");
     return profile;
 }
 
@@ -103,13 +107,7 @@ HlSaved *hl_saved_read(HlInput *input, GError **error)
         return NULL;
     }
     HlSaved *saved = g_new(HlSaved, 1);
-    *saved = (HlSaved){hl_input_name(input), document,
-                       read_profile(hl_saved_get(document, "profile", yajl_t_object))};
-    if (saved->profile) {
-        yajl_val detail = hl_saved_get(document, "detail", yajl_t_object);
-        saved->profile->is_clock = hl_saved_flag(detail, "clock");
-        saved->profile->is_unsampled = hl_saved_flag(detail, "unsampled");
-    }
+    *saved = (HlSaved){hl_input_name(input), document, read_profile(document)};
     return saved;
 }
 

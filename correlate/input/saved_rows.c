@@ -142,9 +142,9 @@ static void read_remark(HlRemark *remark, yajl_val row)
     const int role = hl_word_index(hl_role_names, hl_saved_text(row, "role"));
     remark->role = role < 0 ? HL_ROLE_NOTE : (HlRole)role;
     remark->topic = HL_TOPIC_OTHER;
-    hl_compiler_parse(hl_saved_text(row, "compiler") ?: "", &remark->compiler);
-    hl_kind_parse(hl_saved_text(row, "kind") ?: "", &remark->kind);
-    hl_topic_parse(hl_saved_text(row, "topic") ?: "", &remark->topic);
+    hl_compiler_parse(hl_saved_text(row, "compiler"), &remark->compiler);
+    hl_kind_parse(hl_saved_text(row, "kind"), &remark->kind);
+    hl_topic_parse(hl_saved_text(row, "topic"), &remark->topic);
     HL_EACH_SAVED (item, row, "flags")
         remark->flags |= (1u << (hl_word_index(hl_remark_flag_names, text_of(item)) + 1)) >> 1;
     HlCause cause;

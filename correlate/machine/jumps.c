@@ -1,6 +1,7 @@
 /* A table's address is the same on every path to its jump. So one walk, which reaches each
  * instruction by a single path, finds it however far it was hoisted. */
 
+#include "ccff/base/cursor.h"
 #include "correlate/machine/flow.h"
 #include "correlate/machine/graph.h"
 
@@ -153,16 +154,6 @@ static void follow(Walk *walk, const Path *path, uint32_t target)
     g_array_append_val(walk->pending, next);
 }
 
-static uint64_t read_entry(Value table, const uint8_t *bytes)
-{
-    uint64_t address;
-    int32_t offset;
-    if (table.kind == ABSOLUTE)
-        return GUINT64_FROM_LE(*(uint64_t *)memcpy(&address, bytes, sizeof address));
-    memcpy(&offset, bytes, sizeof offset);
-    return table.address + (uint64_t)GINT32_FROM_LE(offset);
-}
-
 /* An entry for a case that cannot happen may point just past the code. */
 static bool ends_code(const HlCode *code, uint64_t address)
 {
@@ -177,10 +168,13 @@ static GArray *read_table(const Walk *walk, Value table)
     const uint8_t *bytes = hl_binary_bytes(walk->code->binary, table.address, &size);
     if (table.count)
         size = MIN(size, table.count * width);
+    HlCursor entries = hl_cursor(bytes, size);
     for (size_t at = 0; at + width <= size; at += width) {
         if (at && g_hash_table_contains(walk->addresses, GSIZE_TO_POINTER(table.address + at)))
             break;
-        uint64_t target = read_entry(table, bytes + at);
+        uint64_t target = table.kind == ABSOLUTE
+                              ? hl_cursor_u64(&entries)
+                              : table.address + (uint64_t)(int32_t)hl_cursor_u32(&entries);
         uint32_t index;
         if (ends_code(walk->code, target))
             continue;

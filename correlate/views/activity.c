@@ -8,12 +8,9 @@
 /* Of the time, in code without symbols. */
 #define NOTABLE_SHARE 0.02
 
-typedef enum {
-    ROLE_WORK,
-    ROLE_OPENMP,
-    ROLE_MPI,
-    ROLE_WAIT, /* a way to wait, on behalf of whoever called it */
-} Role;
+/* An HlDoing, or a way to wait, on behalf of whoever called it. */
+typedef HlDoing Role;
+#define ROLE_WAIT HL_DOING_COUNT
 
 typedef struct {
     Role role;
@@ -21,15 +18,15 @@ typedef struct {
 } Rule;
 
 static Rule MODULES[] = {
-    {ROLE_OPENMP, {.source = "^lib(gomp|omp|iomp5|nvomp|craymp)[-.]"}},
-    {ROLE_MPI,
+    {HL_DOING_OPENMP, {.source = "^lib(gomp|omp|iomp5|nvomp|craymp)[-.]"}},
+    {HL_DOING_MPI,
      {.source = "^(lib(mpi|mpich|mpifort|mpichfort|mpicxx|open-pal|open-rte|pmix?|uc[cmpst]|fabric|"
                 "psm2?|psm[x3]2?|ibverbs|mlx5|hcoll)[-._]|mca_)"}},
 };
 
 static Rule SYMBOLS[] = {
-    {ROLE_OPENMP, {.source = "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"}},
-    {ROLE_MPI,
+    {HL_DOING_OPENMP, {.source = "^(GOMP_|gomp_|__kmpc?_|kmp_flag)"}},
+    {HL_DOING_MPI,
      {.source = "^(P?MPI_[A-Z]|MPI(R|D|DI|DU|C|U|L)_|ompi_|opal_|mca_(btl|pml|coll)_|uc[pt]_)"}},
     {ROLE_WAIT,
      {.source = "^_*(GI_+)?(libc_)?(sched_yield|syscall|futex_\\w+|lll_lock_wa\\w+|p?poll|"
@@ -91,16 +88,14 @@ static HlDoing doing_of(const HlActivities *activities, const HlSlice *slice)
     Role innermost = ROLE_WAIT;
     for (const HlFrame *frame = slice->frame; frame; frame = frame->caller) {
         const Role role = role_of(activities, frame);
-        if (role == ROLE_MPI)
+        if (role == HL_DOING_MPI)
             return HL_DOING_MPI;
         if (innermost == ROLE_WAIT && frame->module->kind != HL_MODULE_UNKNOWN)
             innermost = role;
     }
     if (innermost == ROLE_WAIT && slice->before)
         innermost = role_of(activities, slice->before);
-    return innermost == ROLE_OPENMP ? HL_DOING_OPENMP
-           : innermost == ROLE_MPI  ? HL_DOING_MPI
-                                    : HL_DOING_WORK;
+    return innermost == ROLE_WAIT ? HL_DOING_WORK : innermost;
 }
 
 HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
@@ -123,7 +118,7 @@ const HlImage *hl_activities_hidden(const HlActivities *activities)
     HlTally unnamed = {0};
     HL_EACH (const HlSampledAddress, sampled, activities->analysis->addresses->list) {
         const Role role = GPOINTER_TO_UINT(g_hash_table_lookup(activities->roles, sampled));
-        if (role == ROLE_OPENMP || role == ROLE_MPI)
+        if (role == HL_DOING_OPENMP || role == HL_DOING_MPI)
             return NULL;
         if (sampled->image->module->is_program && !sampled->location.scope) {
             program = sampled->image;
