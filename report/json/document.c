@@ -167,25 +167,17 @@ static void put_note_indexes(HlJson *json, const GPtrArray *notes, const HlLoop 
 
 static void put_inlined_code(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    hl_json_array(json, "inlined_code");
-    HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS_IN (json, "inlined_code", const HlInlinedLine, line, loop->time.inlined) {
         hl_json_site(json, line->site);
         hl_json_string(json, "function", line->function);
         put_time(json, analysis, line->tally);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
     const HlCall *why = &loop->diagnosis.why_inlined;
-    if (!why->site.file) {
-        hl_json_null(json, "why_inlined");
-        return;
+    HL_JSON_OBJECT_IF (json, "why_inlined", why->site.file) {
+        hl_json_site(json, why->site);
+        hl_json_positive(json, "column", why->site.column);
+        hl_json_string(json, "function", why->function);
     }
-    hl_json_object(json, "why_inlined");
-    hl_json_site(json, why->site);
-    hl_json_positive(json, "column", why->site.column);
-    hl_json_string(json, "function", why->function);
-    hl_json_end_object(json);
 }
 
 /* What else it takes to show a loop again from the saved report. */
