@@ -48,6 +48,12 @@ def test_bad_files_are_named(text, words):
     assert words in hotloop("report", "-", stdin=text, status=2).stderr
 
 
+def test_a_blocker_without_a_cause_is_read(work):
+    document = json.loads(TEXT)
+    document["loops"][0]["blockers"] = [{}]
+    assert "sum.c:6" in hotloop("report", "-", stdin=json.dumps(document), cwd=work).stdout
+
+
 def test_it_shows_what_the_inputs_showed(built):
     hotloop("record", "--", "./sum", cwd=built)
     hotloop("report", "--format", "json", "-o", "now", cwd=built)
