@@ -136,15 +136,11 @@ static void put_parts(HlJson *json, const HlLoop *loop)
 
 static void put_callees(HlJson *json, const HlAnalysis *analysis, const HlLoop *loop)
 {
-    hl_json_array(json, "callees");
-    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees) {
-        hl_json_object(json, NULL);
+    HL_JSON_ROWS_IN (json, "callees", const HlLoopCallee, callee, loop->time.callees) {
         hl_json_string(json, "name", callee->name);
         hl_json_string(json, "through", callee->through);
         put_time(json, analysis, callee->tally);
-        hl_json_end_object(json);
     }
-    hl_json_end_array(json);
 }
 
 static void put_tally(HlJson *json, const char *key, const HlAnalysis *analysis, HlTally tally)
