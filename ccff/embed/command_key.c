@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <unistd.h>
 
+#include "ccff/base/files.h"
 #include "ccff/base/pattern.h"
 
 /* Debug info and the options that GCC keeps for LTO tell of the command, and not of its result. */
@@ -49,6 +50,13 @@ const char *hl_product_digest(const char *path)
     if (file >= 0) {
         elf_version(EV_CURRENT);
         Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+        size_t size;
+        /* LLVM's bitcode is all one piece. */
+        const char *whole = elf_kind(elf) == ELF_K_NONE && hl_file_starts_with(path, "BC\xc0\xde")
+                                ? elf_rawfile(elf, &size)
+                                : NULL;
+        if (whole)
+            g_checksum_update(sum, (const guchar *)whole, (gssize)size);
         add_sections(sum, elf);
         elf_end(elf);
         close(file);

@@ -20,7 +20,7 @@ typedef struct {
     bool (*is_stripped)(GBytes *file);
 } HlContainer;
 
-extern const HlContainer hl_container_elf, hl_container_coff;
+extern const HlContainer hl_container_elf, hl_container_coff, hl_container_bitcode;
 
 /* An unsigned number in a header. */
 typedef struct {

@@ -11,7 +11,8 @@
 #include "ccff/base/files.h"
 #include "ccff/embed/container.h"
 
-static const HlContainer *const containers[] = {&hl_container_elf, &hl_container_coff};
+static const HlContainer *const containers[] = {&hl_container_elf, &hl_container_coff,
+                                                &hl_container_bitcode};
 
 static const HlContainer *container_of(const char *head, size_t size)
 {

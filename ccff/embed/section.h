@@ -14,7 +14,8 @@ typedef struct {
 /* The same build always gives the same bytes. */
 GBytes *hl_section_pack(HlBuild *build);
 
-/* Whether the start of a file is that of an ELF or PE file, a COFF object or an archive. */
+/* Whether the start of a file is that of an ELF or PE file, a COFF object, LLVM bitcode or an
+ * archive. */
 bool hl_section_recognize(const char *head, size_t size);
 
 /* An array that owns the HlPacked put in it. */

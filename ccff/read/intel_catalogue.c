@@ -89,15 +89,38 @@ void hl_intel_classify(uint32_t number, const char *words, HlRemark *remark)
     static HlPattern call = {.source = "call to (?:function )?(\\S.*?) cannot be vectorized"};
     hl_remark_set_meaning(remark, meaning_of(number, words));
     HlMatch match;
-    if ((remark->suggests & C(CALL)) && hl_match_string(&call, words, &match))
-        remark->callee = hl_intel_name(hl_span_intern(match.group[1]), remark->place.file);
+    if (!(remark->suggests & C(CALL)) || !hl_match_string(&call, words, &match))
+        return;
+    remark->callee = hl_intel_name(hl_span_intern(match.group[1]), remark->place.file);
+    if (!remark->callee) {
+        remark->suggests = C(CALL);
+        remark->flags |= HL_REMARK_INDIRECT_CALL;
+    }
+}
+
+/* "a[i] (5:9)", "a line 5" or "(5:9)" */
+#define END "(?:\\*?([A-Za-z_][\\w.>%-]*+)\\S*+ )?.*?(?|\\((\\d+):\\d+\\)|line (\\d+))"
+
+bool hl_intel_dependence(const char *message, HlIntelDependence *dependence)
+{
+    static HlPattern grammar = {.source = "dependence between (?>" END ") and " END};
+    HlMatch match;
+    if (!hl_match_string(&grammar, message, &match))
+        return false;
+    *dependence =
+        (HlIntelDependence){{hl_span_intern(match.group[1]), hl_span_intern(match.group[3])},
+                            {hl_span_number(match.group[2]), hl_span_number(match.group[4])}};
+    return true;
 }
 
 const char *hl_intel_name(const char *name, const char *file)
 {
     static HlPattern fortran_file = {.source = "(?i)\\.(?:f|for|ftn|fpp|f\\d\\d|i90)$"};
     static HlPattern procedure = {.source = "^(?:\\w+(?:::|_mp_|_IP_))*(\\w+?)_?$"};
+    static HlPattern indirect = {.source = "(?i)^\\((?:indirect call\\)|\\*)"};
     HlMatch match;
+    if (name && hl_match_string(&indirect, name, NULL))
+        return NULL;
     if (!name || g_str_has_prefix(name, "_Z"))
         return hl_demangle(name);
     if (!file || !hl_match_string(&fortran_file, file, NULL) ||

@@ -131,7 +131,7 @@ static void hold(HlIntelInlining *inlining, const char *keyword, const Call *cal
 static bool read_call(HlIntelInlining *inlining, const char *text, size_t length)
 {
     static HlPattern grammar = {.source =
-                                    "^(\\s*+)-> (?:([A-Z_]{3,}(?: \\(?[A-Z]+\\)?)?): ?)?(.*\\S)"};
+                                    "^(\\s*+)-> (?:([A-Z_-]{3,}(?: \\(?[A-Z-]+\\)?)?): *)?(.*\\S)"};
     HlMatch match;
     if (!hl_match(&grammar, text, length, &match))
         return false;

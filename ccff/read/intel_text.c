@@ -15,6 +15,7 @@ typedef struct {
     HlPlace place;
     Part part;
     const char *tags;
+    bool is_chunk; /* it holds only some of its source loop's statements */
     uint32_t lanes;
     guint first; /* of its remarks in `pending` */
 } Block;
@@ -43,6 +44,8 @@ static void settle(const Block *block, HlRemark *remark)
     if (block->part == PART_MAIN || (block->part == PART_LATER_VERSION && vectorized)) {
         if (remark->role != HL_ROLE_NOTE || remark->flags || remark->suggests)
             remark->loop = block->place;
+        if (remark->loop.line && block->is_chunk)
+            remark->flags |= HL_REMARK_DISTRIBUTED;
         return;
     }
     remark->role = HL_ROLE_NOTE;
@@ -91,6 +94,7 @@ static bool on_begin(Reader *reader, const HlSpan *part)
     const Block block = {.place = hl_log_place(reader->log, part + 1),
                          .part = outer ? outer->part : PART_MAIN,
                          .tags = outer ? outer->tags : NULL,
+                         .is_chunk = outer && outer->is_chunk,
                          .first = reader->pending->len};
     g_array_append_val(reader->blocks, block);
     return true;
@@ -112,6 +116,7 @@ static bool on_tags(Reader *reader, const HlSpan *part)
     if (!block)
         return false;
     const char *tags = hl_span_intern(part[1]);
+    block->is_chunk |= strstr(tags, "Distributed chunk") != NULL;
     const Part tagged = hl_match_string(&side, tags, NULL)    ? PART_SIDE
                         : hl_match_string(&later, tags, NULL) ? PART_LATER_VERSION
                                                               : PART_MAIN;

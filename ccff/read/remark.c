@@ -1,8 +1,8 @@
 #include "ccff/read/remark.h"
 
 const char *const hl_role_names[] = {"note", "vectorized", "not-vectorized", "reason", NULL};
-const char *const hl_remark_flag_names[] = {"versioned", "in-order", "first-attempt", "forced",
-                                            NULL};
+const char *const hl_remark_flag_names[] = {
+    "versioned", "in-order", "first-attempt", "forced", "distributed", "indirect-call", NULL};
 
 struct HlRemarks {
     GPtrArray *list; /* owns the remarks */

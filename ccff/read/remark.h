@@ -16,6 +16,8 @@ typedef enum {
     HL_REMARK_IN_ORDER = 1 << 1,      /* a reduction is added lane by lane, in order */
     HL_REMARK_FIRST_ATTEMPT = 1 << 2, /* the first reason given, before any retry */
     HL_REMARK_FORCED = 1 << 3,        /* a pragma asked for what failed */
+    HL_REMARK_DISTRIBUTED = 1 << 4,   /* it is about one of the loops that this was split into */
+    HL_REMARK_INDIRECT_CALL = 1 << 5, /* the call that it is about is through a pointer */
 } HlRemarkFlags;
 
 /* By HlRole and by bit, ending with NULL. Binaries and saved reports hold them, so none may change.

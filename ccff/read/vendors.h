@@ -21,7 +21,17 @@ enum {
 /* Sets kind, topic, role, suggests, flags and callee, as for the main version of a loop. */
 void hl_intel_classify(uint32_t number, const char *words, HlRemark *remark);
 
-/* A routine's name as hl_demangle would give it. `file` tells its language and may be NULL. */
+/* The two ends of a dependence. */
+typedef struct {
+    const char *names[2]; /* of the variables, without subscripts; NULL if not said */
+    uint32_t lines[2];
+} HlIntelDependence;
+
+/* Returns false for a message that lists none. */
+bool hl_intel_dependence(const char *message, HlIntelDependence *dependence);
+
+/* A routine's name as hl_demangle would give it; NULL for what stands for an indirect call. `file`
+ * tells its language and may be NULL. */
 const char *hl_intel_name(const char *name, const char *file);
 
 /* The inlining reports in an Intel optimization report. */

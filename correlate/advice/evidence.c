@@ -1,6 +1,7 @@
 #include "correlate/advice/evidence.h"
 
 #include "ccff/base/collections.h"
+#include "correlate/advice/chunks.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/target.h"
 #include "correlate/input/run_facts.h"
@@ -118,7 +119,8 @@ const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKin
     const HlSourceFact *first = &g_array_index(e->source_facts->list, HlSourceFact, 0);
     for (const HlSourceFact *source_fact = after ? after + 1 : first;
          source_fact < first + e->source_facts->list->len; source_fact++)
-        if (source_fact->kind == kind && !is_ignored(e, source_fact))
+        if (source_fact->kind == kind && !is_ignored(e, source_fact) &&
+            !hl_is_in_other_chunk(e, source_fact))
             return source_fact;
     return NULL;
 }

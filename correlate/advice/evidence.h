@@ -30,7 +30,7 @@ void hl_evidence_clear(HlEvidence *e);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEvidence, hl_evidence_clear)
 
 /* The next of a kind after `after`, which is NULL for the first; else NULL. Pragmas that the
- * compiler ignores are left out. */
+ * compiler ignores are left out, and so is what it moved to another loop. */
 const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,
                                               const HlMachineFact *after);
 const HlSourceFact *hl_evidence_source_fact(const HlEvidence *e, HlSourceFactKind kind,

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "ccff/path/path.h"
+#include "correlate/binary/package.h"
 #include "correlate/binary/parts.h"
 
 #define SYSTEM_DIR "/usr/lib/debug"
@@ -251,7 +252,51 @@ static void attach_multifile(Quest quest, HlBinary *binary)
 typedef struct {
     Quest quest;
     const char *home; /* of the binary */
+    const HlBinary *binary;
+    const char *sampled_path;
+    GPtrArray *packages; /* HlPackage; NULL until a unit is split */
 } SplitSearch;
+
+static void add_package(const SplitSearch *search, const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    HlPackage *package = hl_package_open(path);
+    hl_tried(search->quest.tried, path, package ? "found" : "unreadable");
+    search->quest.gaps->package = search->quest.gaps->package ?: path;
+    if (package)
+        g_ptr_array_add(search->packages, package);
+}
+
+/* A package has the name of its program, and lies beside that or under a debug directory. */
+static void open_packages(SplitSearch *search)
+{
+    search->packages = g_ptr_array_new_with_free_func((GDestroyNotify)hl_package_close);
+    const char *own = hl_intern_printf("%s.dwp", search->binary->path);
+    const char *sampled = hl_intern_printf("%s.dwp", search->sampled_path ?: search->binary->path);
+    add_package(search, own);
+    if (sampled != own)
+        add_package(search, sampled);
+    const HlFinder *finder = search->quest.finder;
+    HL_EACH (const HlBinary, other, finder->given)
+        if (g_str_has_suffix(other->path, ".dwp"))
+            add_package(search, other->path);
+    const GPtrArray *namesakes = hl_debug_dir_index_named(finder->dir_index, hl_path_base(sampled));
+    HL_EACH (const char, path, namesakes)
+        add_package(search, path);
+}
+
+static const char *find_packaged(SplitSearch *search, uint64_t id)
+{
+    if (!search->packages)
+        open_packages(search);
+    HL_EACH (HlPackage, package, search->packages) {
+        const char *path = hl_package_extract(package, id);
+        if (path && !hl_split_fault(path, id))
+            return path;
+    }
+    return NULL;
+}
 
 /* `logs_absence` is false for the many guesses, which would bury the places that matter. */
 static void try_split(Quest *quest, const char *path, uint64_t id, bool logs_absence)
@@ -291,7 +336,10 @@ static void try_moved_split(Quest *quest, const char *home, const char *recorded
 
 static const char *find_split(void *data, const char *recorded, uint64_t id)
 {
-    const SplitSearch *search = data;
+    SplitSearch *search = data;
+    const char *packaged = find_packaged(search, id);
+    if (packaged)
+        return packaged;
     Quest quest = search->quest;
     const HlDebugGaps before = *quest.gaps;
     const char *name = hl_path_base(recorded);
@@ -325,11 +373,9 @@ HlDebugGaps hl_finder_attach(HlFinder *finder, HlBinary *binary, const char *sam
         attach_debug_file(quest, binary, sampled_path, want);
     if (!binary->skips_dwarf)
         attach_multifile(quest, binary);
-    SplitSearch search = {quest, home_of(binary->path)};
+    SplitSearch search = {quest, home_of(binary->path), binary, sampled_path, NULL};
     binary->units = hl_units_read(hl_binary_debug_image(binary), !binary->skips_dwarf,
                                   &(HlSplitFinder){find_split, &search});
-    const char *package = hl_intern_printf("%s.dwp", binary->path);
-    if (gaps.lost_splits && g_file_test(package, G_FILE_TEST_EXISTS))
-        gaps.package = package;
+    g_clear_pointer(&search.packages, g_ptr_array_unref);
     return gaps;
 }

@@ -38,7 +38,7 @@ typedef struct {
     const char *lost_shared; /* the dwz multifile, without which the debug info is not used */
     const char *lost_split;  /* the first .dwo file that was not found */
     unsigned lost_splits;
-    const char *package; /* a .dwp file, which holds them but is not read */
+    const char *package; /* the first .dwp file that was looked in */
 } HlDebugGaps;
 
 /* Joins a binary with its debug files. Call it before anything else reads the binary's symbols;

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "ccff/base/pattern.h"
+
 static const struct {
     const char *mark;
     HlCompiler compiler;
@@ -65,6 +67,19 @@ void hl_units_entry_ranges(const HlUnits *units, Dwarf_Die *die, GArray *ranges)
             g_array_append_val(ranges, range);
 }
 
+static void read_files(HlDwarfUnit *unit);
+
+/* A skeleton has no name, but the line table has the main file among its first. */
+static const char *main_file_of(HlDwarfUnit *unit)
+{
+    static HlPattern compiled = {.source = "(?i)\\.(?:c|cc|cpp|cxx|c\\+\\+|f|for|ftn|f\\d\\d)$"};
+    read_files(unit);
+    HL_EACH (const char, file, unit->files)
+        if (file && hl_match_string(&compiled, file, NULL))
+            return file;
+    return NULL;
+}
+
 static HlDwarfUnit *unit_of(HlUnits *units, Dwarf_CU *cu, const HlSplitFinder *finder)
 {
     HlDwarfUnit *unit =
@@ -89,6 +104,8 @@ static HlDwarfUnit *unit_of(HlUnits *units, Dwarf_CU *cu, const HlSplitFinder *f
         .compiler = compiler_of(producer),
         .language = language_of(dwarf_srclang(&unit->root)),
     };
+    if (!unit->public.source.file && !unit->is_partial)
+        unit->public.source.file = main_file_of(unit);
     unit->is_link_time = producer && g_str_has_prefix(producer, "GNU GIMPLE");
     return unit;
 }

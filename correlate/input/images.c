@@ -120,10 +120,11 @@ static void report_lost_splits(const Search *search, const char *path, const HlD
     const char *more =
         gaps->lost_splits > 1 ? hl_intern_printf(" and %u more", gaps->lost_splits - 1) : "";
     if (gaps->package)
-        hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
-                   "%s lacks %s%s, and %s is a DWARF package, which is not read, so inlined calls "
-                   "are unknown; name the directory of the .dwo files with --debug-dir",
-                   path, gaps->lost_split, more, gaps->package);
+        hl_problem(
+            search->problems, HL_PROBLEM_NO_DEBUG_INFO,
+            "%s lacks %s%s, and the package %s is damaged or of another build, so inlined calls "
+            "are unknown; make it again, or name the directory of the .dwo files with --debug-dir",
+            path, gaps->lost_split, more, gaps->package);
     else
         hl_problem(search->problems, HL_PROBLEM_NO_DEBUG_INFO,
                    "%s lacks its split debug info %s%s (looked there, around the binary%s), so "

@@ -174,12 +174,63 @@ def test_split_dwarf_of_another_build(tmp_path):
     assert "sum.dwo" in problem(report(app), "build-id-mismatch")
 
 
-def test_package_is_named(tmp_path):
+@pytest.mark.parametrize(
+    "compiler, version, packer",
+    [
+        ("gcc", "-gdwarf-4", "dwp"),
+        ("clang-19", "-gdwarf-4", "llvm-dwp-19"),
+        ("clang-19", "-gdwarf-5", "llvm-dwp-19"),
+    ],
+)
+def test_package(tmp_path, compiler, version, packer):
+    need(packer)
+    app = build(tmp_path, version, "-gsplit-dwarf", compiler=compiler)
+    expected = view(tmp_path, app)
+    # With another unit before it, the program's own starts at no section's start.
+    (tmp_path / "other.c").write_text("double other(long unrelated) { return unrelated; }\n")
+    run(compiler, "-g", version, "-gsplit-dwarf", "-c", "other.c", cwd=tmp_path)
+    run(packer, "other.dwo", "obj/sum.dwo", "-o", "bin/app.dwp", cwd=tmp_path)
+    (tmp_path / "obj/sum.dwo").unlink()
+    assert view(tmp_path, app) == expected
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "bin/app.dwp").rename(tmp_path / "kept/app.dwp")
+    assert view(tmp_path, app, "--debug-dir", "kept") == expected
+    run(packer, "other.dwo", "-o", "bin/app.dwp", cwd=tmp_path)
+    assert "app.dwp is damaged or of another build" in problem(report(app), "no-debug-info")
+
+
+def test_a_damaged_package_costs_only_the_inlined_calls(tmp_path):
     need("llvm-dwp-19")
     app = build(tmp_path, "-gsplit-dwarf", compiler="clang-19")
-    run("llvm-dwp-19", "obj/sum.dwo", "-o", "bin/app.dwp", cwd=tmp_path)
+    run("llvm-dwp-19", "obj/sum.dwo", "-o", "whole.dwp", cwd=tmp_path)
     (tmp_path / "obj/sum.dwo").unlink()
-    assert "app.dwp is a DWARF package" in problem(report(app), "no-debug-info")
+    whole = (tmp_path / "whole.dwp").read_bytes()
+    listing = run("readelf", "-SW", tmp_path / "whole.dwp").stdout
+    found = re.search(r"\.debug_cu_index +\w+ +\w+ (\w+) (\w+)", listing)
+    start, size = (int(number, 16) for number in found.groups())
+    for at in range(start, start + size, 4):
+        (tmp_path / "bin/app.dwp").write_bytes(whole[:at] + b"\xff" * 4 + whole[at + 4:])
+        assert report(app)["loops"]
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
+def test_remarks_outlast_the_dwo(tmp_path, compiler, version):
+    """No sample is in the unit's own file, whose name only the .dwo gives."""
+    need(compiler)
+    (tmp_path / "walk.h").write_text(
+        "__attribute__((noinline)) unsigned walk(unsigned n)\n{\n    unsigned x = 1;\n"
+        "    for (unsigned i = 0; i < n; i++)\n        x = x * x + i;\n    return x;\n}\n"
+    )
+    (tmp_path / "main.c").write_text(
+        '#include "walk.h"\nint main(int c, char **v) { return walk(c * 100000000) == 1; }\n'
+    )
+    hotloop("cc", compiler, "-O3", "-g", version, "-gsplit-dwarf", "-c", "main.c", cwd=tmp_path)
+    run(compiler, "main.o", "-o", "app", cwd=tmp_path)
+    hotloop("record", "--", "./app", cwd=tmp_path)
+    (tmp_path / "main.dwo").unlink()
+    loop = report(cwd=tmp_path)["loops"][0]
+    assert (loop["file"], loop["line"], loop["compiler_says"]) == ("walk.h", 4, "not-vectorized")
 
 
 def test_dwz(app, whole, tmp_path):

@@ -142,3 +142,53 @@ def test_sample_icx():
     assert count(remarks, "#15522", line=44, column=3) == 2
     assert count(remarks, topic="inline", kind="passed") == 8
     assert count(remarks, callee="strtol", line=None) == 1
+
+
+CHUNKED = """\
+void f(float *a, float *b, float *c, float *d, float *e, int n, void (*g)(int))
+{
+    for (int i = 1; i < n; i++) {
+        a[i] = b[i] * 2;
+        c[i] = d[i] + e[i];
+    }
+    for (int i = 0; i < n; i++)
+        g(i);
+}
+"""
+
+
+def scalar_loop(directory, text):
+    (directory / "f.c").write_text(CHUNKED)
+    (directory / "f.optrpt").write_text("Begin optimization report for: f\n" + text)
+    document = report("f.optrpt", "--source-root", ".", cwd=directory)
+    (loop,) = [each for each in document["loops"] if each["compiler_says"] == "not-vectorized"]
+    return loop, document["remarks"]
+
+
+@pytest.mark.parametrize(
+    "ends", ["c[i] (5:9) and e[i] (5:9)", "e line 5 and c line 5", "c[i + 1] (5:9) and *e (5:23)"]
+)
+def test_a_distributed_loop_is_blamed_on_its_scalar_chunk(tmp_path, ends):
+    loop, _ = scalar_loop(
+        tmp_path,
+        "LOOP BEGIN at f.c(3,5)\n<Distributed chunk1>\n"
+        "   remark #15301: PARTIAL LOOP WAS VECTORIZED\nLOOP END\n"
+        "LOOP BEGIN at f.c(3,5)\n<Distributed chunk2>\n"
+        "   remark #15344: loop was not vectorized: vector dependence prevents vectorization\n"
+        f"   remark #15346: vector dependence: assumed FLOW dependence between {ends}\nLOOP END\n",
+    )
+    assert loop["blockers"][0]["text"] == "the store through c may change what e points to"
+    assert [blocker["line"] for blocker in loop["blockers"]] == [5]
+
+
+@pytest.mark.parametrize("words", ["(indirect call)", "(Indirect call)"])
+def test_an_indirect_call_has_no_name(tmp_path, words):
+    loop, remarks = scalar_loop(
+        tmp_path,
+        f"INLINE REPORT: (f) [1] f.c(2,1)\n  -> (8,9) {words}\n  -> INDIRECT-: (8,9)  (*g)\n"
+        "LOOP BEGIN at f.c(7,5)\n   remark #15527: loop was not vectorized: "
+        f"function call to {words} cannot be vectorized   [ f.c(8,9) ]\nLOOP END\n",
+    )
+    assert [remark["callee"] for remark in remarks] == [None]
+    assert loop["cause"] == "call" and "through a pointer" in loop["blockers"][0]["text"]
+    assert "choose the function once" in loop["hints"][0]["text"]

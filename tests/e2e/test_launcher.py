@@ -364,8 +364,35 @@ def test_lto_stores_the_verdicts_of_the_link(work, compiler, link):
     run("./app")
     assert verdicts("app")[STEPS] == {"vectorized"}  # only the link can inline its call
     assert "kernel.c" in {os.path.basename(path) for path in hashes("app")}
-    if compiler.startswith("gcc"):
-        assert f"{compiler} -O3 -Werror -c kernel.c" in commands("app")
+    assert f"{compiler} -O3 -Werror -c kernel.c" in commands("app")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["-c kernel.c main.c", "-fuse-ld=lld kernel.o main.o -o app"],
+        ["-c kernel.c main.c", "ar", "-fuse-ld=lld main.o -L. -lkernel -o app"],
+        ["-fuse-ld=lld kernel.c main.c -o app"],
+    ],
+)
+def test_full_lto_keeps_the_verdicts_from_before_the_link(steps):
+    for step in steps:
+        if step == "ar":
+            run(*words("llvm-ar-19 -rc libkernel.a kernel.o"))
+        else:
+            assert cc(f"clang-19 -flto -O3 {step}").stderr == ""
+    run("./app")
+    assert verdicts("app") == {**PROGRAM, STEPS: {"vectorized"}}
+
+
+def test_bitcode_with_feedback_is_the_same_module():
+    need("llvm-dis-19", "llvm-bcanalyzer-19")
+    run(*words("clang-19 -flto -O3 -g -c kernel.c"))
+    plain = run("llvm-dis-19", "kernel.o", "-o", "-").stdout
+    cc("clang-19 -flto -O3 -g -c kernel.c")
+    assert run("llvm-dis-19", "kernel.o", "-o", "-").stdout == plain
+    assert "<UnknownBlock99" in run("llvm-bcanalyzer-19", "-dump", "kernel.o").stdout
+    assert "scale.h" in hotloop("extract", "kernel.o").stdout
 
 
 @pytest.mark.parametrize("library", ["-L. -lkernel", "-L . -l :libkernel.a"])

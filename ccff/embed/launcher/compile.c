@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -251,6 +252,54 @@ static void through_stderr(Run *run)
     close(file);
 }
 
+/* The record that Clang writes of each source before the link. */
+typedef struct {
+    FILE *from, *to;
+} Copy;
+
+static void *copy_record(void *data)
+{
+    g_autofree Copy *copy = data;
+    hl_copy_without_inlined(copy->from, copy->to);
+    while (getc(copy->from) != EOF)
+        continue;
+    return NULL;
+}
+
+/* Runs a command that compiles and links, and returns the remarks of its compiles. Their record is
+ * a pipe, which a second source cannot empty. */
+static HlRemarks *run_with_early_record(Run *run, const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, "lto", NULL);
+    /* Held open, so that it does not end between two sources. */
+    const int held = mkfifo(path, S_IRUSR | S_IWUSR) ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    Copy copy = {held < 0 ? NULL : fopen(path, "re"),
+                 fdopen(memfd_create("record", MFD_CLOEXEC), "w")};
+    Copy *shared = g_memdup2(&copy, sizeof copy);
+    GThread *reader = copy.from && copy.to ? hl_thread_start("remarks", copy_record, shared) : NULL;
+    if (!reader) {
+        g_free(shared);
+        g_unlink(path);
+    }
+    if (start(run))
+        run->status = hl_run_wait();
+    if (held >= 0)
+        close(held);
+    /* The signal is about to end us, while the driver's children may write on. */
+    if (reader && hl_signals_noted())
+        return NULL;
+    HlCompile early = {.remarks = hl_remarks_new()};
+    if (reader) {
+        g_thread_join(reader);
+        if (!fflush(copy.to))
+            read_remarks(&early, name_of(fileno(copy.to)));
+    }
+    g_clear_error(&early.lost);
+    g_clear_pointer(&copy.from, fclose);
+    g_clear_pointer(&copy.to, fclose);
+    return early.remarks;
+}
+
 static void through_directory(Run *run)
 {
     g_auto(HlHold) hold = hl_signals_hold();
@@ -258,19 +307,24 @@ static void through_directory(Run *run)
     if (!path)
         return give_up(run, hl_intern_printf("a directory in %s", g_get_tmp_dir()));
     run->streams.channel = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (start(run))
+    g_autoptr(HlRemarks) early = NULL;
+    if (run->compile->line->sources->len)
+        early = run_with_early_record(run, path);
+    else if (start(run))
         run->status = hl_run_wait();
     close(run->streams.channel);
 
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         g_autofree char *record = g_build_filename(path, name, NULL);
-        /* The linker's; any other is from before it. */
         if (strstr(name, ".opt.ld.") && !hl_signals_noted())
             read_llvm_record(run->compile, record);
         g_unlink(record);
     }
     g_rmdir(path);
+    if (early)
+        hl_remarks_merge(run->compile->remarks,
+                         hl_link_standing_remarks(early, run->compile->remarks));
 }
 
 /* Where one run cannot serve both, ours goes first, unheard, and the user's then overwrites every

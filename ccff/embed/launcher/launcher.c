@@ -75,8 +75,9 @@ static bool plan(HlCompile *compile, bool direct)
     else
         compile->route = (gcc ? gcc_route : llvm_route)(line, !direct && !links);
     compile->parallel = gcc && links && line->lto;
+    /* In full LTO, LLVM vectorizes before the link too. */
     if (!links)
-        return !line->lto || line->fat_lto;
+        return !line->lto || line->fat_lto || compile->family->compiler == HL_COMPILER_CLANG;
     /* GCC finds out by itself whether the inputs are for LTO. */
     return gcc || line->sources->len || line->lto || compile->route == HL_ROUTE_LLD;
 }
@@ -119,7 +120,7 @@ static bool linked_with_lto(const HlCompile *compile)
 {
     const HlCommandLine *line = compile->line;
     return line->makes == HL_MAKES_LINK &&
-           (line->lto ||
+           (line->lto || compile->route == HL_ROUTE_LLD ||
             (!line->sources->len && compile->remarks && hl_remarks_sorted(compile->remarks)->len));
 }
 
@@ -158,7 +159,7 @@ static bool store(const HlCompile *compile, const char *product, GError **error)
     if (links) {
         const bool decided = optimizes && compile->remarks;
         if (linked_with_lto(compile))
-            hl_link_carry_units(line, product, digest, blocks);
+            hl_link_carry_units(compile, product, digest, blocks);
         g_autoptr(HlBuild) build = hl_describe_command(line, maps, compiler, true);
         if (decided)
             hl_describe_remarks(build, maps, compile->remarks);
@@ -181,9 +182,9 @@ static int launch_one(const char *const *argv, const HlCommandLine *line, Compil
     const int status = hl_compile(&compile, trouble);
     g_autoptr(GError) lost = compile.lost;
 
-    /* Bitcode has no sections. */
+    /* What icx makes of a section in its bitcode is not known. */
     const bool bitcode = line->makes == HL_MAKES_OBJECTS && !compile.remarks &&
-                         compiler.family->compiler != HL_COMPILER_GCC;
+                         compiler.family->compiler == HL_COMPILER_INTEL;
     const char *product = wanted && !status && !bitcode ? find_product(&products) : NULL;
     if (!product || was_stripped(&compile, product))
         return status;

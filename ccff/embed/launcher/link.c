@@ -4,6 +4,7 @@
 #include "ccff/base/pattern.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/section.h"
+#include "ccff/path/path.h"
 
 bool hl_link_has_bitcode(const HlCommandLine *line)
 {
@@ -29,14 +30,61 @@ static bool was_for_lto(const HlBuild *build)
     return false;
 }
 
-static void carry(const HlPacked *packed, const char *digest, GPtrArray *blocks)
+/* The link may spell a file's directory in another way. */
+static char *loop_name(const HlRemark *remark)
+{
+    return g_strdup_printf("%s:%u:%u", hl_path_base(remark->loop.file), remark->loop.line,
+                           remark->loop.column);
+}
+
+static GHashTable *judged_loops(HlRemarks *remarks)
+{
+    GHashTable *judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!remarks)
+        return judged;
+    const GPtrArray *all = hl_remarks_sorted(remarks);
+    HL_EACH (const HlRemark, remark, all)
+        if (remark->loop.file && remark->role != HL_ROLE_NOTE)
+            g_hash_table_add(judged, loop_name(remark));
+    return judged;
+}
+
+static HlRemarks *standing_remarks(HlRemarks *earlier, GHashTable *judged)
+{
+    HlRemarks *standing = hl_remarks_new();
+    const GPtrArray *all = hl_remarks_sorted(earlier);
+    HL_EACH (const HlRemark, remark, all) {
+        g_autofree char *loop = remark->loop.file ? loop_name(remark) : NULL;
+        const bool is_done =
+            remark->kind == HL_KIND_PASSED && remark->role != HL_ROLE_NOT_VECTORIZED;
+        if (is_done || (loop && !g_hash_table_contains(judged, loop)))
+            hl_remarks_add(standing, remark);
+    }
+    return standing;
+}
+
+HlRemarks *hl_link_standing_remarks(HlRemarks *earlier, HlRemarks *linked)
+{
+    g_autoptr(GHashTable) judged = judged_loops(linked);
+    return standing_remarks(earlier, judged);
+}
+
+/* Those of a fat object are about its machine code, which the link does not use. */
+static bool has_remarks_on_bitcode(const HlBuild *build)
+{
+    return build->compiler == HL_COMPILER_CLANG &&
+           !g_ptr_array_find(build->command, hl_intern("-ffat-lto-objects"), NULL);
+}
+
+static void carry(const HlPacked *packed, GHashTable *judged, const char *digest, GPtrArray *blocks)
 {
     g_autoptr(HlProblems) ignored = hl_problems_new();
     g_autoptr(HlBuild) build = hl_section_unpack(packed, ignored);
     if (!build || !was_for_lto(build))
         return;
-    hl_remarks_free(build->remarks);
-    build->remarks = hl_remarks_new();
+    g_autoptr(HlRemarks) earlier = build->remarks;
+    build->remarks =
+        has_remarks_on_bitcode(build) ? standing_remarks(earlier, judged) : hl_remarks_new();
     hl_command_store_rekey(build, digest); /* the bytecode may hold what the product does not */
     g_ptr_array_add(blocks, hl_command_store_pack(build, NULL, digest));
 }
@@ -82,10 +130,11 @@ static GPtrArray *static_inputs(const HlCommandLine *line)
     return paths;
 }
 
-void hl_link_carry_units(const HlCommandLine *line, const char *product, const char *digest,
+void hl_link_carry_units(const HlCompile *compile, const char *product, const char *digest,
                          GPtrArray *blocks)
 {
-    g_autoptr(GPtrArray) kept = blocks_of(product), inputs = static_inputs(line);
+    g_autoptr(GPtrArray) kept = blocks_of(product), inputs = static_inputs(compile->line);
+    g_autoptr(GHashTable) judged = judged_loops(compile->remarks);
     g_autoptr(GHashTable) present = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     HL_EACH (const HlPacked, packed, kept)
         g_hash_table_add(present, packed->bytes);
@@ -93,7 +142,7 @@ void hl_link_carry_units(const HlCommandLine *line, const char *product, const c
         g_autoptr(GPtrArray) units = blocks_of(input);
         HL_EACH (const HlPacked, packed, units)
             if (!g_hash_table_contains(present, packed->bytes))
-                carry(packed, digest, blocks);
+                carry(packed, judged, digest, blocks);
     }
 }
 

@@ -148,10 +148,14 @@ int hl_compile(HlCompile *compile, GError **error);
 /* Whether an input is LLVM bitcode, which lld optimizes even without -flto. */
 bool hl_link_has_bitcode(const HlCommandLine *line);
 
+/* What still holds of LLVM's remarks from before the link, which passes over a loop that was
+ * vectorized then, and judges most others again. `linked` may be NULL. */
+HlRemarks *hl_link_standing_remarks(HlRemarks *earlier, HlRemarks *linked);
+
 /* LTO replaces its input objects, sections and all. Adds to `blocks`, as GBytes, those of the
  * inputs that `product` lacks, without the verdicts that the link has overruled. `digest` is
  * the product's. */
-void hl_link_carry_units(const HlCommandLine *line, const char *product, const char *digest,
+void hl_link_carry_units(const HlCompile *compile, const char *product, const char *digest,
                          GPtrArray *blocks);
 
 /* Whether a unit of `product` was compiled with a prefix map that hides its directory. */

@@ -124,7 +124,8 @@ static void call(const HlProposal *p)
     else if (!name)
         hl_propose_rewrite(
             p, "direct-call", "%s",
-            !p->blocker->machine_fact ? "inline the call, or move it out of the loop"
+            p->blocker->kind != HL_BLOCKER_INDIRECT_CALL
+                ? "inline the call, or move it out of the loop"
             : cxx ? "choose the function once, outside the loop: pass it as a template argument or "
                     "lambda, or mark its class final"
                   : "choose the function once, outside the loop, with a loop for each choice");

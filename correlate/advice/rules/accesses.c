@@ -1,4 +1,5 @@
 /* Loads and stores that cannot be done several at a time. */
+#include "correlate/advice/chunks.h"
 #include "correlate/advice/rules/rules.h"
 #include "correlate/model/callee.h"
 
@@ -131,7 +132,7 @@ static HlBlocker may_overlap(const HlEvidence *e)
     in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
     if (in_source)
         return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
-                          {in_source->other});
+                          {hl_chunk_partner(e, in_source->name) ?: in_source->other});
     if (HL_STATED(e, ALIASING))
         return HL_BLOCKER(SAID_ALIASING, HL_WEIGHT_POSSIBLE, NULL);
     return HL_NO_BLOCKER;

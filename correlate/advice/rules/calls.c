@@ -99,6 +99,8 @@ static HlBlocker call_at_reason(const HlEvidence *e)
 static HlBlocker call_in_words(const HlEvidence *e)
 {
     const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_CALL);
+    if (reason && (reason->remark->flags & HL_REMARK_INDIRECT_CALL))
+        return HL_BLOCKER(INDIRECT_CALL, HL_WEIGHT_INHERENT, .site = reason->site);
     const char *named = reason ? reason->remark->callee : NULL;
     const HlSourceFact *in_source = named ? call_in_source(e, named) : HL_SOURCE_FACT(e, CALL) ?: HL_SOURCE_FACT(e, OPAQUE);
     if (!in_source && !hl_evidence_keeps_errno(e))
