@@ -38,9 +38,11 @@ static void add_unrolled_late(const HlEvidence *e, GArray *found)
 
 void hl_rule_inner_loop(const HlEvidence *e, GArray *found)
 {
-    const HlLoop *inner = hl_evidence_inner_loop(e);
-    if (e->machine && !e->machine->has_inner)
+    if (!e->machine)
+        return;
+    if (!e->machine->has_inner)
         add_unrolled_late(e, found);
+    const HlLoop *inner = hl_evidence_inner_loop(e);
     if (!inner || hl_evidence_is_outer(e))
         return;
     uint64_t in_inner = 0;
