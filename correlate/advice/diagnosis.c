@@ -392,7 +392,9 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     diagnosis->unoptimized = HL_MACHINE_FACT(&e, UNOPTIMIZED);
     diagnosis->why = listed_words(&cause);
     diagnosis->why_site = cause.site;
-    if (!cause.source_fact || loop->site.file->is_system)
+    /* Only for a call are the source's fact and the code's known to be the same thing. */
+    const bool is_call = cause.cause == HL_CAUSE_CALL || cause.cause == HL_CAUSE_MATH_ERRNO;
+    if (!cause.source_fact || is_call || loop->site.file->is_system)
         diagnosis->why_inlined = hl_evidence_inlined_site(&e, cause.machine_fact);
     if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
         g_ptr_array_add(diagnosis->evidence,
