@@ -33,7 +33,7 @@ BUILD ?= build$(if $(SANITIZE),/sanitize)
 export PREFIX DESTDIR PKG_CONFIG
 Q := $(if $(filter 1,$(V)),,@)
 
-PACKAGES := glib-2.0 libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 yajl zlib libzstd
+PACKAGES := glib-2.0 libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 yajl zlib libzstd isl
 LIB_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -pthread $(LDLIBS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes

@@ -7,7 +7,7 @@ set -eu
 libraries="libglib2.0-dev:glib.h libdw-dev:elfutils/libdw.h libelf-dev:gelf.h
     libxml2-dev:libxml/xmlreader.h libpcre2-dev:pcre2.h libyaml-dev:yaml.h
     libyajl-dev:yajl/yajl_parse.h zlib1g-dev:zlib.h libzstd-dev:zstd.h
-    libzydis-dev:Zydis/Zydis.h libiberty-dev:libiberty/demangle.h"
+    libzydis-dev:Zydis/Zydis.h libiberty-dev:libiberty/demangle.h libisl-dev:isl/set.h"
 
 packages_of() {
     case $1 in

@@ -7,6 +7,12 @@
 #define KINDS(X)         \
     X(interchange)       \
     X(ignored_pragma)    \
+    X(tiling)            \
+    X(unroll_and_jam)    \
+    X(reorder)           \
+    X(early_load)        \
+    X(fission)           \
+    X(split_range)       \
     X(unswitch)          \
     X(hoist_read)        \
     X(hoist_call)        \

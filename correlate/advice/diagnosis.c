@@ -77,13 +77,16 @@ static HlBlocker overlap(const HlEvidence *e)
 {
     const HlSourceFact *source_fact =
         HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ?: HL_SOURCE_FACT(e, MAY_ALIAS);
+    const HlSourceFact *same = HL_SOURCE_FACT(e, MAY_COINCIDE);
     const bool tested = (e->flags & HL_REMARK_VERSIONED) ||
                         ((e->compiler != HL_COMPILER_GCC || !e->loop->verdict.says) &&
-                         (source_fact || !e->source_facts || !e->source_facts->complete));
+                         (source_fact || same || !e->source_facts || !e->source_facts->complete));
     if (!tested || !stores_what_it_could_load(e))
         return undecided;
     const char *share = share_of_part(e->machine, HL_PART_FALLBACK);
     const HlMachineFact *store = hl_evidence_store(e);
+    if (same && !source_fact)
+        return CAUSE(SAME_ELEMENT, same, store, same->name, {same->other, share});
     if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT ||
                         !hl_evidence_source_fact(e, source_fact->kind, source_fact)))
         return CAUSE(OVERLAP_OF_TWO, source_fact, store, source_fact->name,

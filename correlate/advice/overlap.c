@@ -1,17 +1,18 @@
 #include "correlate/advice/overlap.h"
 
 #include "correlate/input/run_facts.h"
-#include "correlate/source/facts/arguments.h"
+#include "correlate/source/facts/callers.h"
 #include "correlate/source/scan/tokens.h"
 #include "correlate/source/source_cache.h"
 
 #define LEAST_SHARE 0.005 /* of a loop whose callers are sought in other files */
 
-static HlOverlappingCall find_in(const HlEvidence *e, const HlFile *file, HlSource *source)
+static HlOverlappingCall find_in(const HlEvidence *e, const GArray *overlaps, const HlFile *file,
+                                 HlSource *source)
 {
     HlSource *home = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    for (guint i = 0; source && i < e->source_facts->overlaps->len; i++) {
-        const HlOverlap *overlap = &g_array_index(e->source_facts->overlaps, HlOverlap, i);
+    for (guint i = 0; source && i < overlaps->len; i++) {
+        const HlOverlap *overlap = &g_array_index(overlaps, HlOverlap, i);
         const HlArrayPair pair =
             hl_array_pair(home, e->loop->source->function, overlap->stored, overlap->other);
         const uint32_t line = hl_source_overlapping_call(source, &pair);
@@ -31,14 +32,14 @@ static bool has_word(const HlFile *file, const char *word, bool any_case)
     return size && (any_case || memmem(g_mapped_file_get_contents(text), size, word, strlen(word)));
 }
 
-HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
+static HlOverlappingCall find_call(const HlEvidence *e, const GArray *overlaps)
 {
     const HlLoop *loop = e->loop;
     HlSourceCache *sources = e->analysis->sources;
-    if (!e->source_facts || !e->source_facts->overlaps->len || !loop->source->function)
+    if (!overlaps->len || !loop->source->function)
         return (HlOverlappingCall){0};
     HlSource *home = hl_source_cache_source(sources, loop->site.file);
-    HlOverlappingCall call = find_in(e, loop->site.file, home);
+    HlOverlappingCall call = find_in(e, overlaps, loop->site.file, home);
     if (!e->machine || (e->analysis->profile ? hl_share(e->analysis, loop->time.total) < LEAST_SHARE
                                              : !e->is_chosen))
         return call;
@@ -49,9 +50,14 @@ HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
             !has_word(file, name, e->language == HL_LANGUAGE_FORTRAN))
             continue;
         g_autoptr(HlSource) source = hl_source_open(file->local, NULL);
-        call = find_in(e, file, source);
+        call = find_in(e, overlaps, file, source);
     }
     return call;
+}
+
+HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e)
+{
+    return e->source_facts ? find_call(e, e->source_facts->overlaps) : (HlOverlappingCall){0};
 }
 
 bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
@@ -77,4 +83,55 @@ bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e)
                                 hl_list_some(stored->pdata, stored->len, 8)),
                other);
     return !hl_find_overlapping_call(e).site.file;
+}
+
+const HlConditionKind hl_needs_separate_rows = {
+    HL_SAFETY_NEEDS_PROMISE, .words = "only if the rows of {0} never overlap each other"};
+
+static bool is_refuted_by_callers(const HlEvidence *e, const HlOverlap *overlap)
+{
+    const HlFile *file = e->loop->site.file;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, file);
+    const HlSourceFunction *function = e->loop->source->function;
+    const HlArrayPair pair = hl_array_pair(source, function, overlap->stored, overlap->other);
+    /* Whatever includes a header may call its functions. */
+    return overlap->is_direct && hl_word_among(strrchr(file->name, '.'), " .c .cc .cpp .cxx .C ") &&
+           hl_calls_keep_apart(source, function, &pair);
+}
+
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (!g_ptr_array_find(names, name, NULL))
+        g_ptr_array_add(names, (void *)name);
+}
+
+bool hl_fix_require_distinct(HlFix *fix, const HlEvidence *e, const GArray *overlaps)
+{
+    g_autoptr(GPtrArray) stored = g_ptr_array_new(), others = g_ptr_array_new();
+    HL_EACH_IN (const HlOverlap, overlap, overlaps) {
+        if (overlap->types_differ && hl_evidence_has_strict_aliasing(e))
+            continue;
+        if (overlap->stored == overlap->other) {
+            HL_REQUIRE(fix, hl_needs_separate_rows, overlap->stored);
+        } else if (!is_refuted_by_callers(e, overlap)) {
+            add_name(stored, overlap->stored);
+            add_name(others, overlap->other);
+        }
+    }
+    if (!stored->len)
+        return true;
+    HL_EACH (const char, name, stored)
+        g_ptr_array_remove(others, (void *)name);
+    g_autoptr(GString) rest = g_string_new(stored->len > 1 ? "another of them" : "");
+    HL_EACH (const char, name, others)
+        g_string_append_printf(rest, "%s%s",
+                               !rest->len                  ? ""
+                               : name_at + 1 < others->len ? ", "
+                                                           : " or ",
+                               name);
+    HL_REQUIRE(fix, hl_needs_no_overlap,
+               hl_intern_printf("%s%s", stored->len > 1 ? "each of " : "",
+                                hl_list_some(stored->pdata, stored->len, stored->len)),
+               rest->str);
+    return !find_call(e, overlaps).site.file;
 }

@@ -15,3 +15,8 @@ HlOverlappingCall hl_find_overlapping_call(const HlEvidence *e);
 /* Adds what reordering the loop's accesses takes: a promise for the arrays that the code does not
  * show to be apart. Returns false if a call refutes that. */
 bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e);
+
+/* The same for these HlOverlap, with each array named, and none that all callers keep apart. */
+bool hl_fix_require_distinct(HlFix *fix, const HlEvidence *e, const GArray *overlaps);
+
+extern const HlConditionKind hl_needs_separate_rows;

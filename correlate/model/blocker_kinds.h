@@ -17,9 +17,16 @@ KIND(ENDS_ON_DATA, UNKNOWN_TRIP_COUNT,
      "the loop ends on a test of its data, so the count is not known on entry")
 KIND(MAY_WRAP, UNKNOWN_TRIP_COUNT, "{0} may wrap around before it meets its bound, so the count is not known")
 KIND(SAID_UNCOUNTED, UNKNOWN_TRIP_COUNT, "the compiler could not work out the count on entry")
-KIND(DISTANT_RECURRENCE, RECURRENCE, "{0} was written {1} iterations earlier")
-KIND(PREVIOUS_RESULT, RECURRENCE, "{0} is the result of the previous iteration")
-KIND(EARLIER_RESULT, RECURRENCE, "{0} is the result of an earlier iteration")
+KIND(DISTANT_RECURRENCE, RECURRENCE, "{0} was written {1} iterations earlier{2? in the @ loop}")
+KIND(PREVIOUS_RESULT, RECURRENCE, "{0} is the result of the previous iteration{2? of the @ loop}")
+KIND(EARLIER_RESULT, RECURRENCE, "{0} is the result of an earlier iteration{2? of the @ loop}")
+KIND(ANTI_DEPENDENCE, RECURRENCE,
+     "{0} must be read before {1} overwrites it {2}: an anti-dependence, against the order of the "
+     "statements")
+KIND(STORE_FORWARDING, RECURRENCE,
+     "a vector load of {0} would wait for the stores to {1} just before it; it is no recurrence")
+KIND(OUTPUT_DEPENDENCE, RECURRENCE,
+     "{0} is stored again as {1} {2}, against the order of the statements")
 KIND(CARRIED_VALUE, RECURRENCE, "each iteration needs a result of the one before")
 KIND(SAID_RECURRENCE, RECURRENCE,
      "the compiler found that an iteration needs the result of an earlier one")
@@ -78,6 +85,9 @@ KIND(VERY_CHEAP, NOT_ENABLED,
 KIND(SAID_DISABLED, NOT_ENABLED, "the compiler's flags or a directive rule it out")
 KIND(OVERLAP_OF_TWO, OVERLAP_AT_RUN_TIME,
      "{2}% of its samples are in the fall-back for when {0} and {1} overlap")
+KIND(SAME_ELEMENT, OVERLAP_AT_RUN_TIME,
+     "{0} and {1} can be the same element, which fails the compiler's overlap test, though no "
+     "iteration needs another; {2}% of its samples are in the fall-back")
 KIND(OVERLAP, OVERLAP_AT_RUN_TIME,
      "{2}% of its samples are in the fall-back for when {0?@ overlaps another "
      "array|its arrays overlap}")

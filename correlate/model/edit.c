@@ -212,7 +212,10 @@ static void end_hunk(GString *out, Hunk *hunk)
 static bool is_near_edit(const GArray *edits, const HlFile *file, uint32_t line)
 {
     for (guint i = 0; i < edits->len; i++)
-        if (edit_at(edits, i)->file == file && line + CONTEXT >= edit_at(edits, i)->line &&
+        if (edit_at(edits, i)->file ==
+                file && /* patch takes a hunk with less context after than before to end the file */
+            line + CONTEXT >=
+                edit_at(edits, i)->line + (edit_at(edits, i)->column >= HL_BODY_END) &&
             line <= edit_at(edits, i)->line + CONTEXT)
             return true;
     return false;

@@ -300,13 +300,23 @@ const HlFixKind hl_fix_simd = {.lifts = HL_CAUSES(COST_MODEL) | HL_CAUSES(ALIASI
                                .propose = simd,
                                .help = simd_help};
 
+/* Whether the overlap test fails for references that are known to do no harm. */
+static bool fails_needlessly(const HlProposal *p)
+{
+    return hl_proposal_is_for(p, HL_CAUSE_OVERLAP_AT_RUN_TIME) &&
+           HL_SOURCE_FACT(p->e, MAY_COINCIDE) && !HL_SOURCE_FACT(p->e, MAY_ALIAS) &&
+           p->e->source_facts->independent;
+}
+
 static void ivdep(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (!ivdep_of(e) || p->dependent ||
-        !(p->for_trial ? HL_SOURCE_FACT(e, MAY_ALIAS) != NULL : needs_promise(p)))
+    const bool helps =
+        !p->dependent && (p->for_trial ? HL_SOURCE_FACT(e, MAY_ALIAS) != NULL : needs_promise(p));
+    if (!ivdep_of(e) || !(helps || fails_needlessly(p)))
         return;
     HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop", ivdep_of(e));
+    fix->gains_alone = fails_needlessly(p); /* the vector code is there already */
     hl_fix_add_level(fix, p);
     g_auto(HlEditor) editor = {0};
     if (hl_editor_init(&editor, e))
@@ -314,4 +324,6 @@ static void ivdep(const HlProposal *p)
     finish(p, fix);
 }
 
-const HlFixKind hl_fix_ivdep = {.lifts = HL_CAUSES(ALIASING), .is_general = true, .propose = ivdep};
+const HlFixKind hl_fix_ivdep = {.lifts = HL_CAUSES(ALIASING) | HL_CAUSES(OVERLAP_AT_RUN_TIME),
+                                .is_general = true,
+                                .propose = ivdep};

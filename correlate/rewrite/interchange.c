@@ -1,33 +1,135 @@
-/* Swapping a loop with one around it, so that memory is walked in order. */
-#include "correlate/advice/overlap.h"
-#include "correlate/advice/proposal.h"
+/* Making a loop further out the innermost, so that memory is walked in order, or so that the inner
+ * iterations no longer wait for each other. Statements between the loops get loops of their own. */
+#include "correlate/rewrite/nest/nest_editor.h"
+
+enum {
+    MOST_LEVELS = 3,
+    FEWEST_ITERATIONS = 8, /* that make a loop worth having innermost */
+    NARROW_STRIP = 8,      /* rows that the caches keep up with, whatever their length */
+    WIDE_STRIP = 1024,     /* elements of an expanded scalar, on the stack */
+};
+
+typedef enum {
+    NO_GAIN,
+    INDEPENDENCE, /* at the price of long strides, so only a few iterations move in */
+    MEMORY_ORDER,
+} Gain;
+
+static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *loop)
+{
+    if (!hl_part_is_innermost(body) || body == loop || !hl_part_holds(loop, body) ||
+        hl_part_is_shorter(loop, FEWEST_ITERATIONS))
+        return NO_GAIN;
+    const unsigned before = hl_count_long_strides(nest, body, body),
+                   after = hl_count_long_strides(nest, body, loop);
+    if (!after && before)
+        return MEMORY_ORDER;
+    if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !hl_find_chain(nest, body, body) ||
+        hl_find_chain(nest, body, loop))
+        return after * 2 < before ? MEMORY_ORDER : NO_GAIN;
+    return after ? INDEPENDENCE : MEMORY_ORDER;
+}
+
+static bool sink(HlLoopNest *nest, HlSchedule *root, const HlNestPart *body, const HlNestPart *loop)
+{
+    for (HlSchedule *inner; (inner = hl_schedule_around(root, body))->part != loop;) {
+        while (inner->parent->part != loop)
+            inner = inner->parent;
+        if (!hl_schedule_interchange(nest, inner))
+            return false;
+    }
+    return true;
+}
+
+HlSchedule *hl_schedule_innermost(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *loop,
+                                  bool with_others)
+{
+    Gain least = gain_of(nest, body, loop);
+    if (!least)
+        return NULL;
+    HlSchedule *root = hl_schedule_new(nest);
+    const HlSchedule *original = hl_schedule_find(root, loop);
+    HlSchedule *parent = original->parent;
+    const guint at = hl_schedule_position(original), others = parent->children->len - 1;
+    HL_EACH (const HlNestPart, part, nest->parts) {
+        const Gain gain = with_others || part == body ? gain_of(nest, part, loop) : NO_GAIN;
+        if (gain && !sink(nest, root, part, loop))
+            return NULL;
+        least = gain ? MIN(least, gain) : least;
+    }
+    if (least == MEMORY_ORDER && !hl_schedule_needs_expansion(nest, root))
+        return root;
+    /* Each copy of the loop lies within its range as written. */
+    const HlSchedule whole = {HL_SCHEDULE_LOOP, loop, .parent = parent};
+    return hl_schedule_tile(nest, &whole, least == MEMORY_ORDER ? WIDE_STRIP : NARROW_STRIP,
+                            parent->children->pdata[at], parent->children->len - others)
+               ? root
+               : NULL;
+}
+
+static const char *describe(const HlNestEditor *editor, const HlSchedule *schedule)
+{
+    HlLoopNest *nest = editor->nest;
+    const HlNestPart *body = editor->loop, *loop = nest->root;
+    const HlSchedule *top = schedule->children->pdata[0];
+    const bool is_tiled = top->kind == HL_SCHEDULE_TILES, is_narrow = top->size == NARROW_STRIP;
+    const HlNestAccess *across =
+        hl_find_access(nest, body, body, HL_STRIDE_LONG, loop, HL_STRIDE_SHORT)
+            ?: hl_find_access(nest, body, body, HL_STRIDE_LONG, loop, HL_STRIDE_NONE);
+    return hl_intern_printf(
+        "%s%s, so that %s%s",
+        hl_intern_printf(body->parent == loop ? "swap the %s and %s loops"
+                                              : "move the %s loop inside the %s loop",
+                         hl_part_counter(loop), hl_part_counter(body)),
+        is_tiled ? hl_intern_printf(", %u values of %s at a time", top->size, hl_part_counter(loop))
+                 : "",
+        across && !is_narrow
+            ? hl_intern_printf("%s is walked in memory order", hl_nest_editor_spell(editor, across))
+            : "the inner iterations do not wait for each other",
+        (is_tiled ? top : schedule)->children->len > 1
+            ? "; the statements between them get loops of their own"
+            : "");
+}
+
+static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, bool *is_understood)
+{
+    g_auto(HlNestEditor) editor = {0};
+    if (!hl_nest_editor_init(&editor, p, levels))
+        return false;
+    *is_understood |= levels == 1;
+    HlLoopNest *nest = editor.nest;
+    if (gain_of(nest, editor.loop, nest->root) != wanted)
+        return false;
+    for (int with_others = 1; with_others >= 0; with_others--) {
+        const HlSchedule *schedule =
+            hl_schedule_innermost(nest, editor.loop, nest->root, with_others);
+        HlFix *fix = schedule ? hl_propose_schedule(&editor, schedule,
+                                                    !with_others && wanted == MEMORY_ORDER,
+                                                    "interchange", 1, describe(&editor, schedule))
+                              : NULL;
+        if (fix)
+            return fix->gains_alone = fix->replaces_loop = true;
+    }
+    return false;
+}
 
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
+    bool is_understood = false;
+    for (unsigned levels = 1; levels <= MOST_LEVELS; levels++)
+        if (propose_at(p, levels, MEMORY_ORDER, &is_understood))
+            return;
+    if (!hl_proposal_is_for(p, HL_CAUSE_NONE) && propose_at(p, 1, INDEPENDENCE, &is_understood))
+        return;
     const HlSourceFact *across = hl_evidence_crosswise_access(e);
-    if (!across ||
-        (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
-        return;
-    const char *words =
-        hl_intern_printf("swap the %s and %s loops, so that %s is walked in memory order",
-                         across->other, e->source_facts->counter, across->name);
-    if (!e->source_facts->may_interchange || e->source_facts->outer_counter != across->other) {
-        hl_propose_rewrite(p, "interchange", "%s (%s)", words,
-                           e->source_facts->perfectly_nested
-                               ? "check first that no iteration depends on the order"
-                               : "the statements between them need loops of their own")
+    if (across && !is_understood && !p->for_trial &&
+        (!hl_proposal_is_for(p, HL_CAUSE_NONE) || (e->machine && e->machine->form.gathers)))
+        hl_propose_rewrite(p, "interchange",
+                           "swap the %s and %s loops, so that %s is walked in memory order (check "
+                           "first that no iteration depends on the order)",
+                           across->other, e->source_facts->counter, across->name)
             ->replaces_loop = true;
-        return;
-    }
-    HlFix *fix = hl_propose_rewrite(p, "interchange", "%s", words);
-    fix->replaces_loop = true;
-    if (e->source_facts->swap_rounds)
-        HL_REQUIRE(fix, hl_changes_rounding, NULL);
-    if (!hl_fix_require_apart(fix, e))
-        hl_proposal_withdraw(p);
-    else if (!fix->conditions->len)
-        fix->words = hl_intern_printf("%s (the nest allows it)", words);
 }
 
 static const HlFixHelp interchange_help[] = {
@@ -39,7 +141,5 @@ static const HlFixHelp interchange_help[] = {
     {0},
 };
 
-const HlFixKind hl_fix_interchange = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(FP_REDUCTION) |
-                                               HL_CAUSES(STRIDED_ACCESS),
-                                      .propose = propose,
-                                      .help = interchange_help};
+const HlFixKind hl_fix_interchange = {
+    .lifts = HL_NEST_CAUSES, .propose = propose, .help = interchange_help};

@@ -81,22 +81,25 @@ def test_fortran_names_that_share_storage(tmp_path, declarations, safety):
         (
             "float (*restrict d)[999], float (*restrict e)[999]",
             "d[i][j] = e[i - 1][j + 1];",
-            "allows",
+            "safe",
         ),
         ("float (*d)[999], float (*e)[999]", "d[i][j] = e[i - 1][j + 1];", "d never overlaps e"),
         ("float (*d)[999]", "s += d[i][j];", "changes rounding"),
         ("float (*restrict d)[999], float *restrict t", "*t += d[i][j];", "changes rounding"),
         ("float (*restrict d)[999], float *restrict t", "t[i + 9] = t[i] + d[i][j];", None),
-        ("float (*restrict d)[999], float *restrict t", "t[i + 2 * j] += d[i][j];", None),
+        (
+            "float (*restrict d)[999], float *restrict t",
+            "t[i + 2 * j] += d[i][j];",
+            "changes rounding",
+        ),
     ],
 )
 def test_a_swap_is_allowed_only_where_it_keeps_results(tmp_path, parameters, statement, words):
     text = loop(parameters, "float", statement).replace(
         "    for (int i = 0", "    for (int j = 0; j < n; j++)\n    for (int i = 1"
     )
-    swap = offered(tmp_path, "gcc", text, "-O3", "-fno-loop-interchange")["interchange"]
-    assert (words or "check first") in swap["text"]
-    assert words == "allows" or "allows" not in swap["text"]
+    swap = offered(tmp_path, "gcc", text, "-O3", "-fno-loop-interchange").get("interchange")
+    assert words in swap["safety"] + swap["text"] if words else not swap
 
 
 MIX = "void f(float *y, float *x, int n)\n{\n"

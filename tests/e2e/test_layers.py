@@ -11,7 +11,7 @@ from support import ROOT
 ORDER = [
     *(f"ccff/{name}" for name in "base path read embed".split()),
     *(f"correlate/{name}" for name in "model profile record binary machine".split()),
-    *(f"correlate/source/{name}" for name in "scan parse facts patterns".split()),
+    *(f"correlate/source/{name}" for name in "scan parse dependence facts patterns".split()),
     *(f"correlate/{name}" for name in "source input join advice rewrite".split()),
     *(f"correlate/{name}" for name in "trial compare views".split()),
     "correlate",
@@ -123,3 +123,7 @@ def test_pcre2_is_the_only_regex_engine(sources):
 def test_only_commands_print_or_exit(sources):
     printers = files_with(sources, PRINTS_OR_EXITS)
     assert {name for name in printers if not name.startswith("report/cli/")} == EXCEPTIONS
+
+
+def test_isl_stays_in_one_file(sources):
+    assert files_with(sources, r"\bisl_") == {"correlate/source/dependence/system.c"}

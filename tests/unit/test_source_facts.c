@@ -28,9 +28,15 @@ static const Case c_cases[] = {
     {FOR "a[i] = a[i + 1];", "i"},
     {"for (i = n; i > 0; i--) a[i] = a[i + 1];", "i: recurrence a[i + 1]|a[i]|1"},
     {"for (i = n; i > 0; i--) a[i] = a[i - 1];", "i"},
-    {FOR "{ a[i] = c; b[i] = a[i - 1]; }", "i"},
+    {FOR "{ a[i] = c; b[i] = a[i - 1]; }", "i: forward a[i - 1]|a[i]|1"},
     {FOR "{ a[i] = b[i - 1]; b[i] = a[i]; }", "i: recurrence b[i - 1]|b[i]|1"},
-    {FOR "{ a[i] = c; b[i] = a[i + 1]; }", "i?"},
+    {FOR "{ a[i] = c; b[i] = a[i + 1]; }", "i: anti-dependence a[i + 1]|a[i]|1"},
+    {FOR "{ a[i] = c; a[i + 2] = b[i]; }", "i: output-dependence a[i + 2]|a[i]|2"},
+    {FOR "A[k][i] = A[m][i];", "i: coincide A[m][i]|A[k][i]"},
+    {FOR "a[k * n + i] = a[m * n + i];", "i: coincide a[m * n + i]|a[k * n + i]"},
+    {FOR "a[i + n] = a[i];", "i"},
+    {FOR "a[i] = a[2 * n - 1 - i];", "i"},
+    {FOR "A[i][i] = A[i - 1][i + 1];", "i: strided A[i][i] store, strided A[i - 1][i + 1]"},
     {FOR "{ int w = i - 2; t = a[w]; a[i] = t; }", "i: recurrence a[w]|a[i]|2"},
     {FOR "a[2 * i] = a[2 * i - 1];", "i"},
     {FOR "a[i] = a[i + k];", "i: maybe-dependent a[i + k]|a[i]"},
@@ -81,11 +87,11 @@ static const Case c_cases[] = {
     {FOR "a[x[i]] += 1;", "i: indirect a[x[i]]|x[i] store update"},
     {FOR "a[i] = b[3 * i];", "i: strided b[3 * i]|3"},
     {FOR "a[i] = b[2 * i] + b[2 * i + 1];", "i"},
-    {"for (j = 0; j < m; j++) " FOR "a[i * m + j] = 0;", "i swap: strided a[i * m + j]|j store"},
-    {"for (j = 0; j < m; j++) { " FOR "A[i][j] = 0; }", "i swap: strided A[i][j]|j store"},
+    {"for (j = 0; j < m; j++) " FOR "a[i * m + j] = 0;", "i: strided a[i * m + j]|j store"},
+    {"for (j = 0; j < m; j++) { " FOR "A[i][j] = 0; }", "i: strided A[i][j]|j store"},
     {"for (j = 0; j < m; j++) for (i = j; i < n; i++) a[i] = rows[i][j];",
-     "i nested: strided rows[i][j]|j"},
-    {"for (j = 0; j < m; j++) " FOR "A[j][i] = A[j - 1][i + 1];", "i nested"},
+     "i: strided rows[i][j]|j"},
+    {"for (j = 0; j < m; j++) " FOR "A[j][i] = A[j - 1][i + 1];", "i"},
     {FOR "a[i] = pts[i].x + pts[i].y;", "i: strided pts[i].x, strided pts[i].y"},
     {FOR "a[i] = pts[i].x + pts[i].y + pts[i].z;", "i"},
     {FOR "p[i] = q[i];", "i: alias p|q parameters"},
@@ -159,8 +165,8 @@ static const Case fortran_cases[] = {
     {"where (a > 0) b = 1 / a", ": branch if, conditional-store b, conditional-fp 1 / a"},
     {"s = s + sum(a)", ": reduction sum(a)|+ float memory"},
     {"do i = 1, n\ns = max(s, a(i))\nend do", "i: reduction s|max float"},
-    {"do i = 1, n\ndo j = 1, m\nc(i,j) = 0\nend do\nend do", "j swap: strided c(i,j)|i store"},
-    {"do j = 1, m\ndo i = 1, n\nc(i,j) = 0\nend do\nend do", "i swap"},
+    {"do i = 1, n\ndo j = 1, m\nc(i,j) = 0\nend do\nend do", "j: strided c(i,j)|i store"},
+    {"do j = 1, m\ndo i = 1, n\nc(i,j) = 0\nend do\nend do", "i"},
     {"c(1,:) = 0", ": strided c(1,:) store"},
     {"do i = 1, n\na(i) = v(i)\nend do", "i: maybe-strided v"},
     {"do i = 1, n\na(i) = exp(b(x(i)))\nend do", "i: math exp, indirect b(x(i))|x(i)"},
@@ -185,6 +191,10 @@ static const char *const KINDS[] = {
     [HL_SOURCE_FACT_REDUCTION] = "reduction",
     [HL_SOURCE_FACT_RECURRENCE] = "recurrence",
     [HL_SOURCE_FACT_MAYBE_DEPENDENT] = "maybe-dependent",
+    [HL_SOURCE_FACT_ANTI_DEPENDENCE] = "anti-dependence",
+    [HL_SOURCE_FACT_OUTPUT_DEPENDENCE] = "output-dependence",
+    [HL_SOURCE_FACT_FORWARD_DEPENDENCE] = "forward",
+    [HL_SOURCE_FACT_MAY_COINCIDE] = "coincide",
     [HL_SOURCE_FACT_CONDITIONAL_STEP] = "conditional-step",
     [HL_SOURCE_FACT_POINTER_CHASE] = "chase",
     [HL_SOURCE_FACT_INDIRECT] = "indirect",
@@ -210,7 +220,7 @@ static void describe_fact(GString *text, const HlSourceFact *fact)
                            fact->is_parameter ? " parameters" : "");
 }
 
-/* The counter, - if not counted, ? if not complete, the trips, the nesting, then each fact. */
+/* The counter, - if not counted, ? if not complete, the trips, then each fact. */
 static char *describe(HlSource *source, const HlSourceLoop *loop)
 {
     g_autoptr(HlSourceFacts) facts = hl_source_facts(source, loop);
@@ -218,8 +228,6 @@ static char *describe(HlSource *source, const HlSourceLoop *loop)
     g_string_append_printf(text, "%s%s", facts->counted ? "" : "-", facts->complete ? "" : "?");
     if (facts->trips)
         g_string_append_printf(text, " x%" G_GINT64_FORMAT, facts->trips);
-    if (facts->perfectly_nested)
-        g_string_append(text, facts->may_interchange ? " swap" : " nested");
     for (guint i = 0; i < facts->list->len; i++) {
         g_string_append(text, i ? ", " : ": ");
         describe_fact(text, &g_array_index(facts->list, HlSourceFact, i));

@@ -29,6 +29,12 @@ static void aliasing(const HlProposal *p)
 
 static void overlap(const HlProposal *p)
 {
+    if (p->blocker->kind == HL_BLOCKER_SAME_ELEMENT) {
+        if (!p->fixes->len)
+            hl_propose_rewrite(p, "split-loop", "use %s and %s in separate loops", p->blocker->name,
+                               p->blocker->others[0]);
+        return;
+    }
     if (p->blocker->source_fact &&
         p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
         hl_propose_rewrite(

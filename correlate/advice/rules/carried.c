@@ -29,18 +29,19 @@ static HlBlocker recurrence(const HlEvidence *e)
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
     const HlMachineFact *in_code =
         HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
+    const char *carrier = in_source ? e->source_facts->counter : NULL;
     /* Vectors no longer than the distance are still possible. */
     if (in_source && in_source->amount > 1)
         return HL_BLOCKER(DISTANT_RECURRENCE,
                           in_source->amount < 4 ? HL_WEIGHT_INHERENT : HL_WEIGHT_POSSIBLE,
                           in_source, in_code, in_source->name,
-                          {hl_intern_printf("%" G_GINT64_FORMAT, in_source->amount)});
+                          {hl_intern_printf("%" G_GINT64_FORMAT, in_source->amount), carrier});
     if (in_source)
         return in_source->amount || !strpbrk(in_source->name, "[(")
                    ? HL_BLOCKER(PREVIOUS_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
-                                in_source->name)
+                                in_source->name, {NULL, carrier})
                    : HL_BLOCKER(EARLIER_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
-                                in_source->name);
+                                in_source->name, {NULL, carrier});
     /* A reduction that the compiler rearranged can look like a recurrence in its code. */
     const bool explained = e->source_facts && e->source_facts->complete;
     if (in_code && !(explained && HL_SOURCE_FACT(e, REDUCTION)) &&

@@ -15,6 +15,7 @@
     X(early_exit) \
     X(unknown_trip_count) \
     X(recurrence) \
+    X(backward_dependence) \
     X(math_errno) \
     X(reloaded_bound) \
     X(unsupported_operation) \

@@ -1,20 +1,21 @@
 /* Elements that one iteration stores and another one reads or stores. */
+#include "correlate/source/dependence/system.h"
 #include "correlate/source/facts/walk.h"
 
-/* From the weakest to the strongest: the subscript that says most decides. */
-typedef enum {
-    ALWAYS,    /* the same element in all iterations */
-    POSSIBLE,  /* at a distance of unknown sign */
-    IRREGULAR, /* the subscripts are not understood */
-    AT_DISTANCE,
-    NEVER,
+/* When another access touches the element of a store. */
+typedef struct {
+    bool earlier, later; /* in such an iteration */
+    bool at_once;        /* in the same one; only worked out where it is in no other */
+    int64_t distance;    /* by how many iterations it comes after the store; 0 if that varies */
+    bool is_unsure;      /* it takes certain values of what the loop does not change */
+    bool is_irregular;   /* a subscript is not understood, or neither access moves */
 } Meeting;
 
 typedef struct {
-    Meeting meeting;
-    int64_t distance; /* how many iterations after the store the other access comes */
-    bool is_unsure;   /* another subscript may tell the two apart */
-} Dependence;
+    HlWalk *walk;
+    unsigned count;
+    const HlValue *parameters[HL_ATOM_COUNT - HL_FIRST_PARAMETER];
+} Atoms;
 
 bool hl_places_match(const HlValue *a, const HlValue *b)
 {
@@ -23,103 +24,97 @@ bool hl_places_match(const HlValue *a, const HlValue *b)
     return a == b;
 }
 
-/* a[i * n + j] and a[k * n + j], with j below n, are in different rows or at the same element. */
-static bool is_whole_rows(HlWalk *walk, HlValue *gap, int64_t *rest)
+static HlPolynomial polynomial(Atoms *atoms, HlValue *value)
 {
-    HlValue *length = walk->span;
-    if (length && length->kind == HL_VALUE_SUM)
-        length = length->count == 1 && length->constant <= 0 && length->terms[0].factor == 1
-                     ? length->terms[0].value
-                     : NULL;
-    HlValue *rows = length ? hl_value_slope(walk->values, gap, length) : NULL;
-    if (!rows)
-        return false;
-    HlValue *offset =
-        hl_value_add(walk->values, gap, -1,
-                     hl_value_expand(walk->values, hl_value_multiply(walk->values, rows, length)));
-    *rest = hl_value_is_number(rows) ? 0 : offset->constant;
-    return hl_value_is_number(offset);
-}
-
-static Dependence at_equal_strides(HlWalk *walk, HlValue *gap, HlValue *stride)
-{
-    int64_t distance;
-    if (hl_value_is(stride, 0))
-        return (Dependence){hl_value_is_number(gap) && gap->constant ? NEVER : ALWAYS, 0,
-                            !hl_value_is_number(gap)};
-    if (hl_value_ratio(walk->values, gap, stride, &distance)) {
-        const bool too_far = walk->facts->trips && ABS(distance) >= walk->facts->trips;
-        return (Dependence){too_far ? NEVER : AT_DISTANCE, distance, false};
+    if (value->kind == HL_VALUE_ITERATION)
+        return hl_polynomial_atom(hl_counter_atom(0));
+    if (value->kind == HL_VALUE_SUM) {
+        HlPolynomial sum = hl_polynomial_number(value->constant);
+        for (uint32_t i = 0; i < value->count; i++)
+            sum = hl_polynomial_add(sum, value->terms[i].factor,
+                                    polynomial(atoms, value->terms[i].value));
+        return sum;
     }
-    if (!hl_value_is_number(stride))
-        return (Dependence){.meeting = IRREGULAR};
-    if (hl_value_is_number(gap) || (is_whole_rows(walk, gap, &distance) && !distance))
-        return (Dependence){.meeting = NEVER};
-    return (Dependence){.meeting = POSSIBLE};
+    if (hl_value_applies(value, "*")) {
+        const HlPolynomial left = polynomial(atoms, value->left);
+        return hl_polynomial_multiply(left, polynomial(atoms, value->right));
+    }
+    unsigned at = 0;
+    while (at < atoms->count && atoms->parameters[at] != value)
+        at++;
+    if (hl_value_varies(atoms->walk->values, value) || at == G_N_ELEMENTS(atoms->parameters))
+        return (HlPolynomial){0};
+    atoms->parameters[at] = value;
+    atoms->count = MAX(atoms->count, at + 1);
+    return hl_polynomial_atom((HlAtom)(HL_FIRST_PARAMETER + at));
 }
 
-/* Whether a subscript that starts `gap` before a fixed one never gets to it. */
-static bool passes_by(HlWalk *walk, HlValue *gap, HlValue *stride)
+/* Two iterations of the loop. */
+static HlSystem *iterations(Atoms *atoms)
 {
-    int64_t when;
-    if (hl_value_ratio(walk->values, gap, stride, &when))
-        return when < 0 || (walk->facts->trips && when >= walk->facts->trips);
-    if (!walk->span || !hl_value_is_number(stride))
-        return false;
-    HlValue *beyond = hl_value_add(walk->values, gap, -stride->constant, walk->span);
-    return hl_value_is_number(beyond) &&
-           (!beyond->constant || (beyond->constant > 0) == (stride->constant > 0));
+    const HlWalk *walk = atoms->walk;
+    const HlPolynomial count = walk->facts->trips ? hl_polynomial_number(walk->facts->trips)
+                               : walk->span       ? polynomial(atoms, walk->span)
+                                                  : (HlPolynomial){0};
+    const HlAtom both[] = {hl_counter_atom(0), hl_second_atom(0)};
+    HlSystem *system = hl_system_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        const HlPolynomial number = hl_polynomial_atom(both[i]);
+        hl_system_require(system, number);
+        hl_system_require(system, hl_polynomial_add(count, -1, hl_polynomial_offset(number, 1)));
+    }
+    return system;
 }
 
-static HlValue *first_index(HlWalk *walk, HlValue *index, HlValue *stride)
+/* A store whose only step is set at run time comes with the promise that it is not 0. */
+static HlAssumption assumption_for(HlWalk *walk, const HlValue *stored)
 {
-    HlValues *values = walk->values;
-    return hl_value_add(
-        values, index, -1,
-        hl_value_expand(values, hl_value_multiply(values, stride, values->iteration)));
+    for (; hl_value_is_part(stored); stored = stored->left) {
+        const HlValue *stride = stored->right ? hl_walk_stride(walk, stored->right) : NULL;
+        if (hl_value_is_number(stride) && stride->constant)
+            return HL_ASSUME_NOTHING;
+    }
+    return HL_ASSUME_STEP;
 }
 
-static Dependence compare_subscripts(HlWalk *walk, HlValue *stored, HlValue *other)
+static Meeting compare(HlWalk *walk, HlValue *stored, HlValue *other)
 {
-    HlValues *values = walk->values;
-    HlValue *a = hl_walk_stride(walk, stored), *b = hl_walk_stride(walk, other);
-    if (!a || !b)
-        return (Dependence){.meeting = IRREGULAR};
-    HlValue *from = first_index(walk, stored, a), *to = first_index(walk, other, b);
-    HlValue *gap = hl_value_add(values, from, -1, to);
-    if (a == b)
-        return at_equal_strides(walk, gap, a);
-    if ((hl_value_is(a, 0) && passes_by(walk, gap, b)) ||
-        (hl_value_is(b, 0) && passes_by(walk, hl_value_add(values, to, -1, from), a)))
-        return (Dependence){.meeting = NEVER};
-    return (Dependence){.meeting = POSSIBLE};
-}
-
-static Dependence compare(HlWalk *walk, HlValue *stored, HlValue *other)
-{
-    Dependence all = {ALWAYS, 0, false};
+    Atoms atoms = {.walk = walk};
+    Meeting found = {.is_irregular = true};
+    const HlAssumption assumption = assumption_for(walk, stored);
+    g_autoptr(HlSystem) system = iterations(&atoms);
     for (; hl_value_is_part(stored); stored = stored->left, other = other->left) {
         if (stored->kind != HL_VALUE_ELEMENT)
             continue;
-        const Dependence one = compare_subscripts(walk, stored->right, other->right);
-        all.is_unsure |= one.is_unsure || one.meeting == POSSIBLE || one.meeting == IRREGULAR;
-        if (one.meeting == AT_DISTANCE && all.meeting == AT_DISTANCE &&
-            one.distance != all.distance)
-            all.meeting = NEVER;
-        if (one.meeting > all.meeting) {
-            all.meeting = one.meeting;
-            all.distance = one.distance;
-        }
+        const HlPolynomial a = polynomial(&atoms, stored->right),
+                           b = polynomial(&atoms, other->right),
+                           gap = hl_polynomial_add(hl_polynomial_second(b), -1, a);
+        const HlEquated how = hl_system_equate(system, gap, assumption);
+        found.is_irregular &=
+            how == HL_EQUATED_LOOSELY || !hl_polynomial_has(gap, 1, HL_FIRST_PARAMETER - 1);
+        found.is_unsure |=
+            how == HL_EQUATED_LOOSELY ||
+            (how == HL_EQUATED_EXACTLY &&
+             hl_polynomial_has(hl_polynomial_add(b, -1, a), HL_FIRST_PARAMETER, HL_ATOM_COUNT));
     }
     if (hl_value_varies(walk->values, stored)) /* the array itself changes */
-        all.meeting = IRREGULAR;
-    return all;
+        return (Meeting){.earlier = true, .later = true, .is_irregular = true};
+    if (hl_system_is_empty(system))
+        return (Meeting){0};
+    const HlPolynomial distance = hl_polynomial_add(hl_polynomial_atom(hl_second_atom(0)), -1,
+                                                    hl_polynomial_atom(hl_counter_atom(0)));
+    found.later = hl_system_allows(system, hl_polynomial_offset(distance, -1));
+    found.earlier = !hl_system_implies(system, distance);
+    found.at_once = !found.later && !found.earlier;
+    if (found.later == found.earlier || !hl_system_fixes(system, distance, &found.distance))
+        found.distance = 0;
+    return found;
 }
 
 bool hl_walk_never_crosses(HlWalk *walk, HlValue *stored, HlValue *other)
 {
-    const Dependence found = compare(walk, stored, other);
-    return found.meeting == NEVER || (found.meeting == AT_DISTANCE && !found.distance);
+    const Meeting found = compare(walk, stored, other);
+    return !found.earlier && !found.later;
 }
 
 /* A load after the store still closes a cycle if a scalar brings it to the next store. */
@@ -133,28 +128,40 @@ static bool feeds_back(HlWalk *walk, const HlAccess *load, const HlAccess *store
     return false;
 }
 
+static void note(HlWalk *walk, HlSourceFactKind kind, const HlAccess *store, const HlAccess *other,
+                 int64_t distance)
+{
+    hl_walk_note(walk, other->node,
+                 (HlSourceFact){.kind = kind,
+                                .name = hl_walk_spell(walk, other->node),
+                                .other = hl_walk_spell(walk, store->node),
+                                .amount = distance});
+}
+
 static void judge(HlWalk *walk, const HlAccess *store, const HlAccess *other)
 {
-    const Dependence found = compare(walk, store->place, other->place);
-    if (found.meeting == NEVER || (found.meeting == AT_DISTANCE && !found.distance) ||
-        (found.meeting == ALWAYS && !found.is_unsure))
+    const Meeting found = compare(walk, store->place, other->place);
+    if (found.at_once && found.is_unsure)
+        note(walk, HL_SOURCE_FACT_MAY_COINCIDE, store, other, 0);
+    if (!found.earlier && !found.later)
         return;
-    HlSourceFact fact = {.kind = HL_SOURCE_FACT_MAYBE_DEPENDENT};
-    if (found.meeting == AT_DISTANCE) {
-        const bool keeps_order = (found.distance > 0) == (store < other);
-        if (keeps_order && (found.distance < 0 || other->stored || !feeds_back(walk, other, store)))
-            return;
-        if (found.distance > 0 && !found.is_unsure)
-            fact = (HlSourceFact){.kind = HL_SOURCE_FACT_RECURRENCE, .amount = found.distance};
+    /* Vector code keeps the order of a dependence that points forward in the text. */
+    if (found.distance && found.later == (store < other) &&
+        (found.earlier || other->stored || !feeds_back(walk, other, store))) {
+        if (found.later && !other->stored && !found.is_unsure)
+            note(walk, HL_SOURCE_FACT_FORWARD_DEPENDENCE, store, other, found.distance);
+        return;
     }
-    if (other->stored || found.distance < 0 || found.meeting == IRREGULAR ||
-        found.meeting == ALWAYS) {
+    if (found.distance < 0 && !found.is_unsure)
+        note(walk,
+             other->stored ? HL_SOURCE_FACT_OUTPUT_DEPENDENCE : HL_SOURCE_FACT_ANTI_DEPENDENCE,
+             store, other, -found.distance);
+    else if (other->stored || found.distance < 0 || found.is_irregular)
         hl_walk_doubt(walk);
-        return;
-    }
-    fact.name = hl_walk_spell(walk, other->node);
-    fact.other = hl_walk_spell(walk, store->node);
-    hl_walk_note(walk, other->node, fact);
+    else if (found.distance && !found.is_unsure)
+        note(walk, HL_SOURCE_FACT_RECURRENCE, store, other, found.distance);
+    else
+        note(walk, HL_SOURCE_FACT_MAYBE_DEPENDENT, store, other, 0);
 }
 
 /* Whether one is a field of the other, as with a record that is copied whole. */
@@ -178,7 +185,8 @@ void hl_find_dependences(HlWalk *walk)
         if (!store->stored)
             continue;
         HL_EACH_ACCESS (other, walk) {
-            if (other->place == store->place || other->is_forwarded)
+            if (other->place == store->place || other->is_forwarded ||
+                (other->stored && other < store))
                 continue;
             if (hl_places_match(store->place, other->place))
                 judge(walk, store, other);

@@ -112,7 +112,6 @@ HlSourceFacts *hl_source_facts(HlSource *source, const HlSourceLoop *loop)
     }
     hl_find_pragmas(&walk);
     hl_find_independence(&walk);
-    hl_find_interchange(&walk);
     g_array_sort(facts->list, by_position);
     hl_walk_clear(&walk);
     hl_values_clear(&values);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/operator.h"
+#include "correlate/source/dependence/overlap.h"
 #include "correlate/source/scan/source.h"
 
 /* `name` and `other` are the user's own spelling: a variable, a call or a short expression. */
@@ -28,8 +29,17 @@ typedef enum {
     HL_SOURCE_FACT_RECURRENCE, /* name: the variable or element that is read (`a[i - 1]`); other:
                             what is written; amount: the distance in iterations, 0 if it is not
                             constant */
-    HL_SOURCE_FACT_MAYBE_DEPENDENT,  /* the same at an offset of unknown sign, as a[i] and a[i + k]
-                                      */
+    HL_SOURCE_FACT_MAYBE_DEPENDENT,   /* the same at an offset of unknown sign, as a[i] and a[i + k]
+                                       */
+    HL_SOURCE_FACT_ANTI_DEPENDENCE,   /* name: a load; other: a store before it in the text, with
+                                         which a later iteration overwrites it; amount: the distance
+                                       */
+    HL_SOURCE_FACT_OUTPUT_DEPENDENCE, /* the same where both are stores */
+    HL_SOURCE_FACT_FORWARD_DEPENDENCE, /* name: a load of what `other`, before it in the text,
+                                          stored `amount` iterations earlier. No cycle goes through
+                                          it */
+    HL_SOURCE_FACT_MAY_COINCIDE, /* name, other: two references to one array that may be the same
+                                    element, but only ever within one iteration */
     HL_SOURCE_FACT_CONDITIONAL_STEP, /* name: an index that only some iterations advance */
     HL_SOURCE_FACT_POINTER_CHASE,    /* name: the step (`p = p->next`), or the linked container */
 
@@ -61,12 +71,6 @@ typedef struct HlSourceFact {
     bool is_parameter; /* of may-alias: both are pointer parameters, so `restrict` can be added */
 } HlSourceFact;
 
-/* A store and another access that the code does not show to be apart. */
-typedef struct {
-    const char *stored, *other;
-    bool types_differ; /* so that strict aliasing does */
-} HlOverlap;
-
 typedef struct {
     GArray *list;        /* HlSourceFact, by position; those of inner loops' bodies are left out */
     const char *counter; /* NULL if it has none */
@@ -74,20 +78,16 @@ typedef struct {
     bool counted;        /* the header fixes the count on entry */
     bool complete;       /* every statement was understood, and none has a call or unknown name
                             that could hide more */
-    bool perfectly_nested; /* it is all of the enclosing loop's body */
 
     /* These are proven, given that no `overlaps` are real and that `step` is not 0. */
-    bool independent;     /* iterations may run in any order, with reductions regrouped */
-    bool may_interchange; /* it may swap with the enclosing loop */
-    GArray *overlaps;     /* HlOverlap */
-    const char *step;     /* a store whose step is set at run time; else NULL */
+    bool independent; /* iterations may run in any order, with reductions regrouped */
+    GArray *overlaps; /* HlOverlap */
+    const char *step; /* a store whose step is set at run time; else NULL */
 
-    const char *outer_counter; /* of the loop that it may swap with */
-    bool swap_rounds;          /* swapping reorders a floating-point reduction */
-    bool stores;               /* to memory */
-    bool may_collide;          /* a store's place follows the counter unevenly, as a[i / 2] does */
-    bool is_canonical;         /* OpenMP takes its header, and counts as the language does */
-    bool counter_is_live;      /* it may be read after the loop */
+    bool stores;          /* to memory */
+    bool may_collide;     /* a store's place follows the counter unevenly, as a[i / 2] does */
+    bool is_canonical;    /* OpenMP takes its header, and counts as the language does */
+    bool counter_is_live; /* it may be read after the loop */
 } HlSourceFacts;
 
 HlSourceFacts *hl_source_facts(HlSource *source, const HlSourceLoop *loop);

@@ -101,7 +101,7 @@ static bool types_differ(const HlWalk *walk, const HlAccess *a, const HlAccess *
 static void add_overlap(HlWalk *walk, const HlAccess *store, const HlAccess *other)
 {
     const HlOverlap overlap = {hl_walk_array_name(walk, store), hl_walk_array_name(walk, other),
-                               types_differ(walk, store, other)};
+                               types_differ(walk, store, other), false};
     GArray *all = walk->facts->overlaps;
     HL_EACH_IN (HlOverlap, known, all) {
         if ((known->stored == overlap.stored && known->other == overlap.other) ||

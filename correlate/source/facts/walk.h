@@ -115,7 +115,6 @@ void hl_find_strides(HlWalk *walk);
 void hl_find_aliases(HlWalk *walk);
 void hl_find_pragmas(HlWalk *walk);
 void hl_find_independence(HlWalk *walk);
-void hl_find_interchange(HlWalk *walk);
 
 /* dependences.c: whether two places differ in their subscripts at most. */
 bool hl_places_match(const HlValue *a, const HlValue *b);

@@ -1,0 +1,66 @@
+/* Giving a recurrence a loop of its own, so that the other statements can become vector code; and
+ * likewise a statement that loads what the one above has only just stored. */
+#include "correlate/rewrite/nest/nest_editor.h"
+#include "correlate/rewrite/nest/statement_graph.h"
+
+enum {
+    STRIP = 256,    /* iterations whose scalars are kept from one loop to the next */
+    COSTLY = 4,     /* a division or a call, in additions */
+    LEAST_WORK = 2, /* below that, the second pass over the data costs what vectors gain */
+};
+
+static unsigned work_of(const HlNode *node)
+{
+    if (!node || node->kind == HL_NODE_INDEX)
+        return 0;
+    unsigned work =
+        node->kind == HL_NODE_CALL || hl_node_says(node, "/") ? COSTLY
+        : node->kind == HL_NODE_BINARY || (node->kind == HL_NODE_ASSIGN && !hl_node_says(node, "="))
+            ? 1
+            : 0;
+    for (uint32_t i = 0; i < node->count; i++)
+        work += work_of(node->children[i]);
+    return work;
+}
+
+static void propose(const HlProposal *p)
+{
+    g_auto(HlNestEditor) editor = {0};
+    HlStatementGraph graph;
+    if (!hl_nest_editor_init(&editor, p, 0))
+        return;
+    HlLoopNest *nest = editor.nest;
+    HlSchedule *schedule = hl_schedule_new(nest);
+    if (!hl_statement_graph(nest, schedule, &graph))
+        return;
+    hl_statement_graph_sort(nest, &graph);
+    if (!graph.waiting && !graph.stalled)
+        return;
+    const uint64_t recurrent = graph.recurrent, cuts = (recurrent ^ recurrent << 1) | graph.stalled;
+    unsigned freed = 0, kept = 0;
+    for (guint at = graph.loop->children->len; at--;) {
+        const HlSchedule *statement = graph.loop->children->pdata[at];
+        *(recurrent >> at & 1 ? &kept : &freed) += work_of(statement->part->node);
+        if (at && (cuts >> at & 1))
+            hl_schedule_split(nest, graph.loop, at);
+    }
+    /* Out-of-order execution does a little other work while the recurrence waits. */
+    if (graph.waiting && (p->for_trial ? !freed : freed < LEAST_WORK || freed < kept))
+        return;
+    if (hl_schedule_needs_expansion(nest, schedule) &&
+        !hl_schedule_tile(nest, graph.loop, STRIP, graph.loop, schedule->children->len))
+        return;
+    HlFix *fix = hl_propose_schedule(
+        &editor, schedule, false, "fission", 2,
+        hl_intern_printf(
+            graph.waiting
+                ? "give the recurrence on %s a loop of its own, so that the rest can vectorize"
+                : "split the loop, so that %s is loaded in a later loop than it is stored",
+            hl_nest_editor_spell(&editor, graph.waiting ?: graph.stalling)));
+    if (!fix)
+        return;
+    fix->gains_alone = true;
+    hl_fix_add_level(fix, p);
+}
+
+const HlFixKind hl_fix_fission = {.lifts = HL_DEPENDENCE_CAUSES, .propose = propose};

@@ -1,0 +1,112 @@
+#include "correlate/rewrite/nest/nest_editor.h"
+
+#include "correlate/advice/overlap.h"
+#include "correlate/rewrite/nest/writer.h"
+#include "correlate/source/source_cache.h"
+
+bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned levels)
+{
+    const HlEvidence *e = p->e;
+    const HlSourceLoop *own = e->loop->source, *root = own;
+    *editor = (HlNestEditor){.p = p};
+    if (!e->source_facts || own->has_inner || hl_evidence_is_library(e))
+        return false;
+    for (; levels && root; levels--)
+        root = root->parent;
+    if (root)
+        editor->nest =
+            hl_nest_new(hl_source_cache_source(e->analysis->sources, e->loop->site.file), root);
+    editor->loop = editor->nest ? hl_nest_part(editor->nest, own) : NULL;
+    return editor->loop;
+}
+
+void hl_nest_editor_clear(HlNestEditor *editor)
+{
+    g_clear_pointer(&editor->nest, hl_nest_free);
+}
+
+const char *hl_nest_editor_spell(const HlNestEditor *editor, const HlNestAccess *access)
+{
+    g_autofree char *text = hl_token_spell(editor->nest->tokens, access->node->tokens);
+    return hl_intern(text);
+}
+
+bool hl_node_may_fault(const HlNode *node)
+{
+    int64_t divisor;
+    bool found = node->kind == HL_NODE_DEREF || node->kind == HL_NODE_INDEX ||
+                 (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " / % ") &&
+                  !hl_build_fold(hl_child(node, 1), &divisor));
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = hl_node_may_fault(node->children[i]);
+    return found;
+}
+
+/* The pointer that an expression such as m->rows is loaded through, or NULL. */
+static const HlVariable *holder_of(const HlNode *node)
+{
+    const HlNode *record = hl_child(node, 0);
+    if (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ") &&
+        !hl_node_may_fault(hl_child(node, 1)))
+        return holder_of(record);
+    return node->kind == HL_NODE_MEMBER && record->kind == HL_NODE_DEREF
+               ? hl_child(record, 0)->variable
+               : NULL;
+}
+
+/* A loop that has moved out of another is started even where that one has no iterations. */
+static void require_bounds(const HlLoopNest *nest, const HlSchedule *node, unsigned entered,
+                           HlFix *fix)
+{
+    static const HlConditionKind defined = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if the bounds of the {0} loop can be evaluated where it is never reached"};
+    const HlNestPart *loop = node->part;
+    if (loop && node->children->len) {
+        const unsigned outer = (1u << loop->depth) - 1;
+        const HlVariable *holder = holder_of(loop->header.bound);
+        if ((entered & outer) != outer &&
+            (hl_node_may_fault(loop->header.start) ||
+             (hl_node_may_fault(loop->header.bound) &&
+              (!holder || holder != holder_of(nest->root->header.bound)))))
+            HL_REQUIRE(fix, defined, hl_part_counter(loop));
+        entered |= (unsigned)(node->kind == HL_SCHEDULE_LOOP) << loop->depth;
+    }
+    HL_EACH (const HlSchedule, child, node->children)
+        require_bounds(nest, child, entered, fix);
+}
+
+HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedule, bool may_round,
+                           const char *id, unsigned breadth, const char *words)
+{
+    static const HlConditionKind pure = {
+        HL_SAFETY_NEEDS_PROMISE, .words = "only if the operators of {0} have no side effects"};
+    if (!schedule)
+        return NULL;
+    HlLoopNest *nest = editor->nest;
+    const HlEvidence *e = editor->p->e;
+    const HlLegality legality = hl_schedule_legality(nest, schedule);
+    if (!legality.is_legal || (legality.rounds && !may_round))
+        return NULL;
+    g_autoptr(GString) expanded = g_string_new(NULL);
+    for (unsigned i = 0; i < legality.count; i++)
+        hl_list_append(expanded, legality.expansions[i].variable->name);
+    HlFix *fix =
+        hl_propose_edit(editor->p, id, breadth, "%s%s%s", words,
+                        expanded->len ? ", with an array in place of " : "", expanded->str);
+    if (legality.rounds)
+        HL_REQUIRE(fix, hl_changes_rounding, NULL);
+    if (legality.rows)
+        HL_REQUIRE(fix, hl_needs_separate_rows, legality.rows);
+    if (nest->opaque && e->language == HL_LANGUAGE_CXX)
+        HL_REQUIRE(fix, pure, nest->opaque);
+    require_bounds(nest, schedule, 0, fix);
+    if (!hl_write_schedule(e, nest, schedule, &legality, fix->edits) ||
+        !hl_fix_require_distinct(fix, e, nest->overlaps)) {
+        hl_proposal_withdraw(editor->p);
+        return NULL;
+    }
+    if (!editor->p->for_trial)
+        g_array_set_size(fix->edits, 0);
+    return fix;
+}

@@ -1,0 +1,50 @@
+/* Doing several iterations of the loop around the innermost in one pass over that, so that they
+ * share loads and stores, or so that several sums are under way at once. */
+#include "correlate/rewrite/nest/nest_editor.h"
+
+enum {
+    COPIES = 4,
+    MOST_STATEMENTS = 3,
+};
+
+bool hl_schedule_reuse(HlLoopNest *nest, HlSchedule *schedule, const HlNestPart *body)
+{
+    HlSchedule *inner = hl_schedule_around(schedule, body);
+    const HlNestPart *outer = inner->parent->part;
+    if (inner->parent->kind != HL_SCHEDULE_LOOP || inner->children->len > MOST_STATEMENTS ||
+        hl_part_is_shorter(outer, 2 * COPIES) || hl_part_is_shorter(inner->part, 2 * COPIES) ||
+        hl_count_long_strides(nest, body, inner->part) ||
+        !hl_find_access(nest, body, inner->part, HL_STRIDE_SHORT, outer, HL_STRIDE_NONE))
+        return false;
+    return hl_schedule_jam(nest, inner, COPIES);
+}
+
+static void propose(const HlProposal *p)
+{
+    g_auto(HlNestEditor) editor = {0};
+    /* Sums that wait for themselves gain for sure; loads that are shared, if the timing says so. */
+    if ((!p->for_trial && (p->fixes->len || !hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))) ||
+        !hl_nest_editor_init(&editor, p, 1))
+        return;
+    HlLoopNest *nest = editor.nest;
+    const HlNestPart *body = editor.loop;
+    HlSchedule *swapped = hl_count_long_strides(nest, body, body)
+                              ? hl_schedule_innermost(nest, body, nest->root, false)
+                              : NULL,
+               *schedule = swapped ?: hl_schedule_new(nest);
+    if (!hl_schedule_reuse(nest, schedule, body))
+        return;
+    const HlSchedule *inner = hl_schedule_around(schedule, body);
+    HlFix *fix = hl_propose_schedule(
+        &editor, schedule, false, "unroll-and-jam", 4,
+        hl_intern_printf(
+            "%sdo %u iterations of the %s loop in each pass of the %s loop",
+            swapped ? hl_intern_printf("swap the %s and %s loops, and ",
+                                       hl_part_counter(nest->root), hl_part_counter(body))
+                    : "",
+            COPIES, hl_part_counter(inner->parent->part), hl_part_counter(inner->part)));
+    if (fix)
+        fix->gains_alone = fix->replaces_loop = true;
+}
+
+const HlFixKind hl_fix_unroll_and_jam = {.lifts = HL_NEST_CAUSES, .propose = propose};

@@ -1,0 +1,369 @@
+/* The loads and stores of a nest's statements. */
+#include "correlate/model/callee.h"
+#include "correlate/source/dependence/reader.h"
+
+#define MAX_ACCESSES 200 /* they are compared in pairs */
+
+static const char PURE[] =
+    " abs fabs fabsf fabsl labs llabs min max fmin fmax fminf fmaxf copysign "
+    "copysignf clamp real imag conj isnan signbit fma fmaf ";
+static const char FORTRAN_PURE[] =
+    " abs dabs iabs sign dsign isign dim real dble float sngl int nint ifix idint cmplx dcmplx "
+    "aimag dimag conjg dconjg not iand ior ieor ishft shiftl shiftr btest mod modulo min max amin1 "
+    "amax1 dmin1 dmax1 min0 max0 sum product minval maxval dot_product ";
+static const char FORTRAN_INQUIRIES[] = " size lbound ubound kind huge tiny epsilon ";
+
+/* An access on its way from the root. */
+typedef struct {
+    const HlVariable *root;
+    const HlNode *named; /* the array, before its first subscript */
+    unsigned count;
+    HlSelector path[HL_MAX_SELECTORS];
+} Place;
+
+static bool find_place(HlNestReader *reader, const HlNode *node, Place *place);
+
+static void visit_control(HlNestReader *reader, const HlNode *node)
+{
+    const bool before = reader->in_control;
+    reader->in_control = true;
+    hl_reader_visit(reader, node);
+    reader->in_control = before;
+}
+
+static const char *name_of(const HlLoopNest *nest, const Place *place)
+{
+    const HlNode *named = place->named;
+    if (!named || named->kind != HL_NODE_MEMBER ||
+        !hl_token_is(nest->tokens, named->tokens.end - 1, named->text))
+        return place->root->name;
+    g_autofree char *text = hl_token_spell(nest->tokens, named->tokens);
+    return hl_intern(text);
+}
+
+static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Place *place,
+                            bool writes)
+{
+    HlLoopNest *nest = reader->nest;
+    HlNestAccess *access = hl_nest_alloc(nest, sizeof *access);
+    *access = (HlNestAccess){.node = node,
+                             .part = reader->part,
+                             .root = place->root,
+                             .name = name_of(nest, place),
+                             .type = node->type,
+                             .count = place->count,
+                             .path = hl_nest_alloc(nest, place->count * sizeof(HlSelector)),
+                             .writes = writes,
+                             .is_conditional = reader->conditions};
+    memcpy(access->path, place->path, place->count * sizeof(HlSelector));
+    /* What varies makes its subscript unknown, and so is no parameter. */
+    access->is_control = reader->in_control && !hl_reader_varies(reader, node);
+    reader->failed |= node->type.is_volatile || node->type.is_atomic ||
+                      place->root->type.shares_storage || nest->accesses->len >= MAX_ACCESSES;
+    if (!node->type.base && !nest->is_fortran)
+        nest->opaque = nest->opaque ?: access->name;
+    /* Most reads are of scalars that nothing here can change. */
+    if (writes || place->count || node->type.rank ||
+        g_hash_table_contains(reader->assigned, place->root) ||
+        hl_is_exposed(nest->source, nest->root->node->loop, place->root))
+        g_ptr_array_add(nest->accesses, access);
+    return access;
+}
+
+static bool select_part(Place *place, HlSelector selector)
+{
+    if (place->count == HL_MAX_SELECTORS)
+        return false;
+    place->path[place->count++] = selector;
+    return true;
+}
+
+static void shift(HlNestReader *reader, Place *place, int sign, const HlNode *index)
+{
+    HlSelector *last = &place->path[place->count - 1];
+    visit_control(reader, index);
+    last->index = hl_polynomial_add(last->index, sign, hl_reader_polynomial(reader, index));
+    last->varies |= hl_reader_varies(reader, index);
+}
+
+static bool resolve_alias(HlNestReader *reader, const HlNode *name, Place *place)
+{
+    const Place *meant = g_hash_table_lookup(reader->aliases, name->variable);
+    if (meant)
+        *place = *meant;
+    return meant;
+}
+
+/* The element that a pointer, array or container starts with. */
+static bool find_first(HlNestReader *reader, const HlNode *node, Place *place)
+{
+    const HlNode *first = hl_child(node, 0), *second = hl_child(node, 1);
+    if (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ") && first->type.rank) {
+        if (second->type.rank || !find_first(reader, first, place))
+            return false;
+        shift(reader, place, *node->text == '-' ? -1 : 1, second);
+        return true;
+    }
+    if (node->kind == HL_NODE_ADDRESS)
+        return first->kind == HL_NODE_INDEX && find_place(reader, first, place);
+    if (node->kind == HL_NODE_CALL && node->count == 1 && first->type.is_container &&
+        hl_node_says(node, "data"))
+        return find_first(reader, first, place);
+    if (node->variable && !node->variable->type.is_reference && resolve_alias(reader, node, place))
+        return true;
+    if (!node->type.rank || node->type.is_linked || !find_place(reader, node, place))
+        return false;
+    const bool follows = node->type.is_pointer || node->type.is_container;
+    if (follows && !place->count && g_hash_table_contains(reader->assigned, place->root))
+        return false;
+    if (follows)
+        record(reader, node, place, false)->is_control = true;
+    if (node->kind == HL_NODE_MEMBER)
+        place->named = node;
+    return select_part(
+        place,
+        (HlSelector){.index = hl_polynomial_number(0), .of = node->type, .follows = follows});
+}
+
+static bool find_fortran_element(HlNestReader *reader, const HlNode *node, Place *place)
+{
+    const HlNode *array = hl_child(node, 0);
+    if (array->kind == HL_NODE_INDEX || !find_place(reader, array, place))
+        return false;
+    place->named = array;
+    for (uint32_t i = node->count; --i;) {
+        if (!select_part(place, (HlSelector){.index = hl_polynomial_number(0), .of = array->type}))
+            return false;
+        shift(reader, place, 1, node->children[i]);
+    }
+    return true;
+}
+
+static bool find_place(HlNestReader *reader, const HlNode *node, Place *place)
+{
+    const HlNode *first = hl_child(node, 0);
+    switch (node->kind) {
+    case HL_NODE_NAME:
+        if (!node->variable->type.is_reference || !resolve_alias(reader, node, place))
+            *place = (Place){.root = node->variable};
+        return true;
+    case HL_NODE_MEMBER:
+        if (!find_place(reader, first, place))
+            return false;
+        place->named = place->named ?: node;
+        return select_part(place, (HlSelector){.member = node->text, .of = first->type});
+    case HL_NODE_DEREF:
+        return find_first(reader, first, place);
+    case HL_NODE_INDEX:
+        if (reader->nest->is_fortran)
+            return find_fortran_element(reader, node, place);
+        if (!find_first(reader, first, place))
+            return false;
+        shift(reader, place, 1, hl_child(node, 1));
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_number(const HlNestReader *reader, HlType type)
+{
+    return type.base != HL_BASE_RECORD && (!type.rank || reader->nest->is_fortran);
+}
+
+static void load(HlNestReader *reader, const HlNode *node)
+{
+    Place place;
+    if (node->variable && hl_reader_counted_by(reader, node->variable))
+        return;
+    if (is_number(reader, node->type) && find_place(reader, node, &place))
+        record(reader, node, &place, false);
+    else
+        reader->failed = true;
+}
+
+void hl_reader_forget(HlNestReader *reader, const HlNode *node)
+{
+    if (node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP)
+        g_hash_table_remove(reader->values, hl_child(node, 0)->variable);
+    for (uint32_t i = 0; i < node->count; i++)
+        hl_reader_forget(reader, node->children[i]);
+}
+
+static unsigned count_assignments(const HlNode *node, const HlVariable *variable)
+{
+    unsigned count = (node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP) &&
+                     hl_child(node, 0)->variable == variable;
+    for (uint32_t i = 0; i < node->count; i++)
+        count += count_assignments(node->children[i], variable);
+    return count;
+}
+
+/* `double *row = a + i * n`, or a reference. */
+static void bind(HlNestReader *reader, const HlVariable *variable)
+{
+    Place *place = hl_nest_alloc(reader->nest, sizeof *place);
+    if (variable->type.is_reference ? find_place(reader, variable->initializer, place)
+                                    : count_assignments(reader->nest->root->node, variable) == 1 &&
+                                          find_first(reader, variable->initializer, place))
+        g_hash_table_insert(reader->aliases, (void *)variable, place);
+    else
+        reader->failed = true;
+}
+
+static bool is_same(const HlNode *a, const HlNode *b)
+{
+    bool same = a->kind == b->kind && a->text == b->text && a->variable == b->variable &&
+                a->value == b->value && a->count == b->count;
+    for (uint32_t i = 0; same && i < a->count; i++)
+        same = is_same(a->children[i], b->children[i]);
+    return same;
+}
+
+/* The operator of a statement x += y or x = x + y + z. `old` is where it reads x. */
+static char reduction_of(const HlNestReader *reader, const HlNode *node, const HlNode **old)
+{
+    const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1);
+    const HlType type = target->type;
+    const bool is_exact =
+        type.base == HL_BASE_INTEGER && value->type.base == HL_BASE_INTEGER && type.size >= 4;
+    *old = target;
+    if (node != reader->part->node || type.rank || !(is_exact || type.base == HL_BASE_FLOAT))
+        return 0;
+    if (hl_word_among(node->text, " += -= *= "))
+        return *node->text == '*' ? '*' : '+';
+    const bool multiplies = hl_node_says(value, "*");
+    for (*old = value; (*old)->kind == HL_NODE_BINARY &&
+                       hl_word_among((*old)->text, multiplies ? " * " : " + - ");)
+        *old = hl_child(*old, 0);
+    return !hl_node_says(node, "=") || *old == value || !is_same(*old, target) ? 0
+           : multiplies                                                        ? '*'
+                                                                               : '+';
+}
+
+static void note_value(HlNestReader *reader, const HlNode *node)
+{
+    const HlVariable *variable = hl_child(node, 0)->variable;
+    if (!variable)
+        return;
+    const HlPolynomial value = hl_reader_polynomial(reader, hl_child(node, 1));
+    const HlLoopNest *nest = reader->nest;
+    g_hash_table_remove(reader->values, variable);
+    if (!value.is_known || !hl_node_says(node, "=") || reader->conditions ||
+        variable->type.base != HL_BASE_INTEGER || variable->type.size < 4 || variable->type.rank ||
+        hl_is_exposed(nest->source, nest->root->node->loop, variable))
+        return;
+    g_hash_table_insert(reader->values, (void *)variable, g_memdup2(&value, sizeof value));
+    HL_EACH (HlNestAccess, access, nest->accesses)
+        access->is_control |= access->part == reader->part && !access->writes &&
+                              !hl_reader_varies(reader, access->node);
+}
+
+static void assign(HlNestReader *reader, const HlNode *node)
+{
+    const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1), *old;
+    const HlVariable *variable = target->variable;
+    if (variable && variable->initializer == value && !reader->nest->is_fortran &&
+        (variable->type.is_reference || variable->type.is_pointer)) {
+        bind(reader, variable);
+        return;
+    }
+    Place place;
+    hl_reader_visit(reader, value);
+    if (reader->in_control || !is_number(reader, target->type) ||
+        (reader->nest->is_fortran &&
+         hl_token_find(reader->nest->tokens, node->tokens, "=>") < node->tokens.end) ||
+        !find_place(reader, target, &place)) {
+        reader->failed = true;
+        return;
+    }
+    note_value(reader, node);
+    if (!hl_node_says(node, "="))
+        record(reader, target, &place, false);
+    record(reader, target, &place, true);
+    const char operation = reduction_of(reader, node, &old);
+    HL_EACH (HlNestAccess, access, reader->nest->accesses)
+        if (access->node == target || access->node == old)
+            access->reduces = operation;
+}
+
+static void call(HlNestReader *reader, const HlNode *node)
+{
+    const HlNode *object = hl_child(node, 0);
+    const char *name = node->text ?: "";
+    name += g_str_has_prefix(name, "std::") ? strlen("std::") : 0;
+    const HlCallee callee = hl_callee(name);
+    Place place;
+    if (object->kind != HL_NODE_EMPTY) {
+        if (object->type.is_container && node->count == 1 && hl_node_says(node, "size") &&
+            find_place(reader, object, &place))
+            record(reader, object, &place, false)->is_control = true;
+        else
+            reader->failed = true;
+        return;
+    }
+    if (reader->nest->is_fortran && hl_word_among(name, FORTRAN_INQUIRIES) &&
+        hl_child(node, 1)->kind != HL_NODE_INDEX)
+        return;
+    reader->failed |=
+        !callee.is_math &&
+        !(reader->nest->is_fortran ? callee.is_fortran_math || hl_word_among(name, FORTRAN_PURE)
+                                   : hl_word_among(name, PURE));
+    for (uint32_t i = 1; i < node->count; i++)
+        hl_reader_visit(reader, node->children[i]);
+}
+
+static void visit_children(HlNestReader *reader, const HlNode *node, uint32_t first_conditional)
+{
+    for (uint32_t i = 0; i < node->count; i++) {
+        reader->conditions += i >= first_conditional;
+        hl_reader_visit(reader, node->children[i]);
+        reader->conditions -= i >= first_conditional;
+    }
+}
+
+void hl_reader_visit(HlNestReader *reader, const HlNode *node)
+{
+    if (reader->failed)
+        return;
+    switch (node->kind) {
+    case HL_NODE_NUMBER:
+    case HL_NODE_EMPTY:
+        break;
+    case HL_NODE_NAME:
+    case HL_NODE_INDEX:
+    case HL_NODE_MEMBER:
+    case HL_NODE_DEREF:
+        load(reader, node);
+        break;
+    case HL_NODE_ASSIGN:
+    case HL_NODE_STEP:
+        assign(reader, node);
+        break;
+    case HL_NODE_CALL:
+        call(reader, node);
+        break;
+    case HL_NODE_LOOP:
+        reader->failed |= node->loop->kind == HL_SOURCE_RANGE_FOR;
+        hl_reader_forget(reader, node);
+        visit_children(reader, node, node->loop->kind == HL_SOURCE_ARRAY ? 0 : 1);
+        break;
+    case HL_NODE_IF:
+    case HL_NODE_CHOICE:
+        visit_children(reader, node, 1);
+        break;
+    case HL_NODE_BINARY:
+        visit_children(reader, node, hl_word_among(node->text, " && || ") ? 1 : node->count);
+        break;
+    case HL_NODE_CAST:
+        reader->failed |= !is_number(reader, node->type);
+        G_GNUC_FALLTHROUGH;
+    case HL_NODE_UNARY:
+    case HL_NODE_SECTION:
+    case HL_NODE_BLOCK:
+        visit_children(reader, node, node->count);
+        break;
+    default:
+        reader->failed = true;
+    }
+}

@@ -1,0 +1,204 @@
+#include "correlate/source/dependence/legality.h"
+
+#include "correlate/source/dependence/dependences.h"
+
+static const HlSchedule *find_load(const HlSchedule *node, const HlNestAccess *access)
+{
+    const HlSchedule *found = node->load == access ? node : NULL;
+    for (guint i = 0; !found && i < node->children->len; i++)
+        found = find_load(node->children->pdata[i], access);
+    return found;
+}
+
+static const HlSchedule *leaf_of(const HlSchedule *root, const HlNestAccess *access)
+{
+    return find_load(root, access) ?: hl_schedule_find(root, access->part);
+}
+
+/* The child of `outer` that is or holds the node; NULL if there is none. */
+static const HlSchedule *toward(const HlSchedule *outer, const HlSchedule *node)
+{
+    while (node && node->parent != outer)
+        node = node->parent;
+    return node;
+}
+
+typedef enum {
+    UNDECIDED,
+    KEPT,
+    REVERSED,
+} Order;
+
+/* Looks at the instances along one loop; with `is_exact`, only those at distance 0 are left. */
+static Order compare_along(const HlDependence *dependence, HlSystem *left, const HlNestPart *loop,
+                           bool is_exact)
+{
+    if (!hl_part_holds(loop, dependence->source->part) ||
+        !hl_part_holds(loop, dependence->sink->part) || loop->depth < dependence->level)
+        return UNDECIDED;
+    if (loop->depth == dependence->level)
+        return is_exact ? KEPT : UNDECIDED;
+    const HlPolynomial distance = hl_dependence_distance(loop);
+    if (!hl_system_implies(left, distance))
+        return REVERSED;
+    if (is_exact)
+        hl_system_equate(left, distance, HL_ASSUME_NOTHING);
+    return UNDECIDED;
+}
+
+static bool keeps_order(const HlSchedule *root, const HlDependence *dependence,
+                        const HlSystem *instances)
+{
+    const HlSchedule *source = leaf_of(root, dependence->source),
+                     *sink = leaf_of(root, dependence->sink), *node = root, *jammed = NULL;
+    g_autoptr(HlSystem) left = hl_system_copy(instances);
+    Order order = UNDECIDED;
+    for (const HlSchedule *next;
+         !order && (next = toward(node, source)) == toward(node, sink) && next->children->len;) {
+        node = next;
+        jammed = node->kind == HL_SCHEDULE_LOOP && node->size ? node : jammed;
+        order = compare_along(dependence, left, node->part, !node->size);
+    }
+    if (!order && jammed)
+        order = compare_along(dependence, left, jammed->part, true);
+    if (order)
+        return order == KEPT;
+    return hl_schedule_position(toward(node, source)) <= hl_schedule_position(toward(node, sink)) ||
+           hl_system_is_empty(left);
+}
+
+static bool judge(const HlSchedule *root, const HlDependence *dependence, HlLegality *result)
+{
+    const HlNestAccess *source = dependence->source, *sink = dependence->sink;
+    if (keeps_order(root, dependence, dependence->instances))
+        return true;
+    if (dependence->in_rows && keeps_order(root, dependence, dependence->in_rows) &&
+        (!result->rows || result->rows == source->name)) {
+        result->rows = source->name;
+        return true;
+    }
+    result->rounds |= source->type.base != HL_BASE_INTEGER;
+    return source->reduces && source->reduces == sink->reduces;
+}
+
+/* The loops that must be around all uses of an iteration's own variable, and are not. Sets `tiles`
+ * if they are one loop, whose tiles are. */
+static unsigned missing_loops(const HlLoopNest *nest, const HlSchedule *root,
+                              const HlNestAccess *first, const HlSchedule **tiles)
+{
+    const HlSchedule *common = leaf_of(root, first), *tiled[HL_MAX_NEST_DEPTH] = {0};
+    if (common->is_recomputed && first->writes)
+        return 0;
+    const HlSchedule *leaf = common;
+    HL_EACH (const HlNestAccess, other, nest->accesses)
+        while (other->root == first->root && !toward(common, leaf_of(root, other)))
+            common = common->parent;
+    unsigned missing = (2u << first->own->depth) - 1;
+    for (const HlSchedule *node = root; node != common;) {
+        node = toward(node, leaf);
+        if (!hl_part_holds(node->part, first->own))
+            break;
+        if (node->kind == HL_SCHEDULE_TILES)
+            tiled[node->part->depth] = node;
+        else if (!node->size || toward(node, common))
+            missing &= ~(1u << node->part->depth);
+    }
+    *tiles = __builtin_popcount(missing) == 1 ? tiled[__builtin_ctz(missing)] : NULL;
+    return missing;
+}
+
+static bool is_first_use(const HlLoopNest *nest, const HlNestAccess *access)
+{
+    HL_EACH (const HlNestAccess, other, nest->accesses)
+        if (other->root == access->root)
+            return other == access;
+    return false;
+}
+
+bool hl_schedule_needs_expansion(const HlLoopNest *nest, const HlSchedule *root)
+{
+    const HlSchedule *tiles;
+    HL_EACH (const HlNestAccess, access, nest->accesses)
+        if (access->own && is_first_use(nest, access) && missing_loops(nest, root, access, &tiles))
+            return true;
+    return false;
+}
+
+static bool find_expansions(const HlLoopNest *nest, const HlSchedule *root, HlLegality *result)
+{
+    HL_EACH (const HlNestAccess, access, nest->accesses) {
+        const HlSchedule *tiles;
+        if (!access->own || !is_first_use(nest, access) ||
+            !missing_loops(nest, root, access, &tiles))
+            continue;
+        const HlType type = access->root->type;
+        if (!tiles || type.rank || type.base == HL_BASE_RECORD ||
+            result->count == HL_MAX_EXPANSIONS)
+            return false;
+        result->expansions[result->count++] = (HlExpansion){access->root, tiles};
+    }
+    return true;
+}
+
+static bool is_expanded(const HlLegality *result, const char *name)
+{
+    for (unsigned i = 0; i < result->count; i++)
+        if (result->expansions[i].variable->name == name)
+            return true;
+    return false;
+}
+
+/* Whether each use of the name in the subtree comes after the declaration, in its block. */
+static bool is_in_scope(const HlLoopNest *nest, const HlSchedule *declaration, const char *name,
+                        const HlSchedule *node)
+{
+    const HlNestPart *part = node->part;
+    if (part && node != declaration && hl_part_holds(declaration->part->parent, part) &&
+        hl_nest_mentions(
+            nest, part->children ? hl_loop_syntax(part->node->loop)->header : part->tokens, name)) {
+        const HlSchedule *sibling = toward(declaration->parent, node);
+        if (!sibling || hl_schedule_position(sibling) < hl_schedule_position(declaration))
+            return false;
+    }
+    HL_EACH (const HlSchedule, child, node->children)
+        if (!is_in_scope(nest, declaration, name, child))
+            return false;
+    return true;
+}
+
+static bool keeps_scopes(const HlLoopNest *nest, const HlSchedule *root, const HlLegality *result)
+{
+    HL_EACH (const HlNestPart, part, nest->parts)
+        HL_EACH (const char, name, part->declared)
+            if (!is_expanded(result, name) &&
+                !is_in_scope(nest, hl_schedule_find(root, part), name, root))
+                return false;
+    return true;
+}
+
+HlLegality hl_schedule_legality(HlLoopNest *nest, const HlSchedule *root)
+{
+    HlLegality result = {0};
+    if (!find_expansions(nest, root, &result) || !keeps_scopes(nest, root, &result) ||
+        !hl_nest_dependences(nest))
+        return result;
+    HL_EACH (const HlDependence, dependence, nest->dependences)
+        if (!judge(root, dependence, &result))
+            return result;
+    result.is_legal = true;
+    return result;
+}
+
+bool hl_nest_is_parallel(HlLoopNest *nest, const HlNestPart *loop)
+{
+    if (!hl_nest_dependences(nest))
+        return false;
+    HL_EACH (const HlDependence, dependence, nest->dependences) {
+        int64_t distance;
+        if (dependence->level <= loop->depth &&
+            !(hl_system_fixes(dependence->instances, hl_dependence_distance(loop), &distance) &&
+              !distance))
+            return false;
+    }
+    return true;
+}

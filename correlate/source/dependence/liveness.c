@@ -1,0 +1,199 @@
+/* What the rest of a function does with a variable that a loop uses, from its tokens. */
+#include "correlate/source/dependence/nest.h"
+
+#define MAX_SCANNED_TOKENS 20000
+
+typedef struct {
+    HlSource *source;
+    const GArray *tokens;
+    bool is_fortran;
+    const HlFunctionSyntax *function;
+    HlTokenRange loop;
+    const HlVariable *variable;
+} Scan;
+
+static Scan scan_of(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
+{
+    return (Scan){source,
+                  hl_source_syntax(source)->tokens,
+                  hl_source_language(source) == HL_LANGUAGE_FORTRAN,
+                  hl_function_syntax(loop->function),
+                  hl_loop_syntax(loop)->whole,
+                  variable};
+}
+
+static bool is_named(const Scan *scan, uint32_t at)
+{
+    return hl_token_is(scan->tokens, at, scan->variable->name) &&
+           !hl_token_among(scan->tokens, at - 1, scan->is_fortran ? " % " : " . -> :: ");
+}
+
+static bool is_too_long(const Scan *scan)
+{
+    return scan->function->whole.end - scan->function->whole.begin > MAX_SCANNED_TOKENS;
+}
+
+static bool takes_address(const Scan *scan, uint32_t at)
+{
+    const GArray *tokens = scan->tokens;
+    if (hl_token_among(tokens, at + 1, " [ -> "))
+        return false;
+    if (hl_token_is(tokens, at - 1, "&"))
+        return hl_token(tokens, at - 2)->kind != HL_TOKEN_WORD &&
+               hl_token(tokens, at - 2)->kind != HL_TOKEN_NUMBER &&
+               !hl_token_is(tokens, at - 2, "]");
+    return (hl_token_among(tokens, at - 1, " = ( { ") && hl_token_is(tokens, at - 3, "&")) ||
+           (hl_token_is(tokens, at - 1, "(") && hl_token_among(tokens, at - 2, " ref cref "));
+}
+
+static uint32_t outermost_end(const HlSourceLoop *loop)
+{
+    while (loop->parent)
+        loop = loop->parent;
+    return hl_loop_syntax(loop)->whole.end;
+}
+
+bool hl_is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
+{
+    const Scan scan = scan_of(source, loop, variable);
+    const HlType type = variable->type;
+    if (variable->storage == HL_STORAGE_CONSTANT)
+        return false;
+    if (scan.is_fortran)
+        return type.is_target || type.is_pointer || type.shares_storage;
+    if (variable->storage == HL_STORAGE_GLOBAL || variable->storage == HL_STORAGE_MEMBER ||
+        variable->storage == HL_STORAGE_UNKNOWN || type.is_reference || is_too_long(&scan))
+        return true;
+    for (uint32_t at = variable->token + 1, end = outermost_end(loop); at < end; at++)
+        if (is_named(&scan, at) && takes_address(&scan, at))
+            return true;
+    return false;
+}
+
+bool hl_is_reassigned(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
+{
+    const Scan scan = scan_of(source, loop, variable);
+    if (is_too_long(&scan))
+        return true;
+    for (uint32_t at = MAX(variable->token + 1, scan.function->body.begin),
+                  end = outermost_end(loop);
+         at < end; at++)
+        if (is_named(&scan, at) &&
+            (takes_address(&scan, at) ||
+             (hl_token_is(scan.tokens, at + 1, "=") && !hl_token_is(scan.tokens, at - 1, "*")) ||
+             hl_token_is(scan.tokens, at - 2, "swap") || hl_token_is(scan.tokens, at - 4, "swap")))
+            return true;
+    return false;
+}
+
+static const HlSourceLoop *loop_at(const Scan *scan, uint32_t at)
+{
+    const HlToken *token = hl_token(scan->tokens, at);
+    return hl_source_loop_at(scan->source, token->line, token->column);
+}
+
+static uint32_t statement_end(const Scan *scan, uint32_t at)
+{
+    while (hl_token(scan->tokens, at)->kind != HL_TOKEN_END && !hl_token_is(scan->tokens, at, ";"))
+        at++;
+    return at;
+}
+
+/* The end of the statements that can only be reached by way of the one at `at`. */
+static uint32_t block_end(const Scan *scan, uint32_t at)
+{
+    const GArray *tokens = scan->tokens;
+    const HlSourceLoop *around = loop_at(scan, at);
+    const uint32_t limit = around ? hl_loop_syntax(around)->body.end : scan->function->body.end;
+    if (!scan->is_fortran) {
+        while (at < limit && !hl_token_among(tokens, at, " } case default "))
+            at = hl_token_skip(tokens, at);
+        return at;
+    }
+    for (unsigned depth = 0; (at = statement_end(scan, at) + 1) < limit;) {
+        const bool ends_if = hl_token_is(tokens, at, "endif") ||
+                             (hl_token_is(tokens, at, "end") && hl_token_is(tokens, at + 1, "if"));
+        const bool continues = hl_token_among(tokens, at, " else elseif ");
+        if (hl_token_among(tokens, at, " case type class contains entry ") ||
+            (!depth && (ends_if || continues)) || hl_token_is(tokens, at + 1, ":"))
+            return at;
+        depth += !continues && hl_token_is(tokens, statement_end(scan, at) - 1, "then");
+        depth -= ends_if;
+    }
+    return limit;
+}
+
+/* Where the value that is assigned at this token stops being the only one that can be read. */
+static uint32_t covered_end(const Scan *scan, uint32_t at)
+{
+    const HlSourceLoop *loop = loop_at(scan, at);
+    const HlTokenRange init = loop ? hl_loop_syntax(loop)->init : (HlTokenRange){0};
+    const bool in_header = at >= init.begin && at < init.end;
+    const bool starts = scan->is_fortran ? hl_token(scan->tokens, at - 1)->kind == HL_TOKEN_END
+                                         : hl_token_among(scan->tokens, at - 1, " ; { } ");
+    if (!in_header && (!starts || (loop && at < hl_loop_syntax(loop)->body.begin)))
+        return at + 1;
+    for (uint32_t i = at + 1, end = in_header ? init.end : statement_end(scan, at); i < end; i++)
+        if (is_named(scan, i))
+            return at + 1;
+    const uint32_t end = in_header ? hl_loop_syntax(loop)->whole.end : block_end(scan, at);
+    return at < scan->loop.begin && end > scan->loop.begin ? 0 : end;
+}
+
+static bool is_read_in(const Scan *scan, const HlSourceLoop *loop, HlTokenRange range)
+{
+    for (uint32_t at = range.begin; at < range.end; at++) {
+        if (!is_named(scan, at))
+            continue;
+        if (!hl_token_is(scan->tokens, at + 1, "="))
+            return true;
+        uint32_t end = covered_end(scan, at);
+        if (!end) { /* it covers what lies before the loops that lead back from ours */
+            end = scan->loop.begin;
+            for (const HlSourceLoop *outer = loop; outer; outer = outer->parent)
+                if (hl_loop_syntax(outer)->whole.begin > at)
+                    end = hl_loop_syntax(outer)->whole.begin;
+        }
+        at = MAX(at, end - 1);
+    }
+    return false;
+}
+
+/* Jumps, name lists and lambdas read variables out of the order of the text. */
+static bool is_irregular(const Scan *scan)
+{
+    const HlFunctionSyntax *function = scan->function;
+    for (uint32_t at = function->whole.begin; at < function->body.end; at++) {
+        const HlToken *token = hl_token(scan->tokens, at);
+        if (scan->is_fortran && at < function->body.begin && is_named(scan, at))
+            return true;
+        if (token->kind == HL_TOKEN_WORD && strchr("gn", *token->text) &&
+            hl_word_among(token->text, scan->is_fortran ? " go goto namelist " : " goto "))
+            return true;
+        if (*token->text == '[' && at > scan->variable->token && at < scan->loop.begin &&
+            hl_token_is(scan->tokens, at + 1, "&"))
+            return true;
+    }
+    return false;
+}
+
+bool hl_is_live_after(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
+{
+    const Scan scan = scan_of(source, loop, variable);
+    if (variable->storage != HL_STORAGE_GLOBAL && variable->token > scan.loop.begin &&
+        variable->token < scan.loop.end && !scan.is_fortran)
+        return false;
+    const bool is_local = variable->storage == HL_STORAGE_LOCAL ||
+                          variable->storage == HL_STORAGE_INNER ||
+                          (variable->storage == HL_STORAGE_PARAMETER && !scan.is_fortran);
+    if (!is_local || is_too_long(&scan) || hl_is_exposed(source, loop, variable) ||
+        is_irregular(&scan))
+        return true;
+    const HlSourceLoop *outermost = loop;
+    while (outermost->parent)
+        outermost = outermost->parent;
+    const uint32_t again =
+        MAX(hl_loop_syntax(outermost)->whole.begin, scan.is_fortran ? 0 : variable->token + 1);
+    return is_read_in(&scan, loop, (HlTokenRange){scan.loop.end, scan.function->body.end}) ||
+           is_read_in(&scan, loop, (HlTokenRange){again, scan.loop.begin});
+}
