@@ -3,7 +3,7 @@
 #define FIRST_VECTOR_FUNCTIONS " sin cos exp log pow "
 #define IDLE_LEVELS " -O -O1 -Og -Oz "
 /* GCC takes safelen(1) for no promise, where LLVM takes it for a limit. */
-#define GCC_PRAGMAS "-*safelen(1)* omp* gccivdep gcc$*"
+#define GCC_PRAGMAS "-*safelen(1)* omp* gccivdep gcc$* optimize(*"
 
 /* GCC 12, Clang 19 and Flang 22; `differences` has the other versions. */
 static const HlCompilerFlags by_compiler[] = {
@@ -166,7 +166,7 @@ static const struct {
 
     DIFFERS(CLANG, BEFORE(12), wide, "-march=haswell"),
     DIFFERS(CLANG, BEFORE(12), vector_math, NULL),
-    DIFFERS(CLANG, BEFORE(18), plain_complex, NULL),
+    DIFFERS(CLANG, BEFORE(19), plain_complex, NULL), /* 18 has it, and warns of it */
     DIFFERS(CLANG, BEFORE(19), vector_functions, FIRST_VECTOR_FUNCTIONS),
     DIFFERS(CLANG, SINCE(21), early_exits, " arrays sse2 traps "),
 

@@ -46,7 +46,7 @@ class Program:
 def advised_flags(loop):
     """Those that the first hint adds, if that is all that it asks for."""
     text = loop["hints"][0]["text"] if loop["hints"] else ""
-    match = re.match(r"add((?: -\S*[^\s,;])+)", text)
+    match = re.match(r"(?:add|compile with)((?: -\S*[^\s,;])+)", text)
     return tuple(match[1].split()) if match else ()
 
 
@@ -174,10 +174,12 @@ def test_only_an_obeyed_pragma_is_blamed(toolchain):
         pragma: scaling(".c", number, f"#pragma {pragma}").replace("b[i]", "sqrtf(b[i])")
         for number, pragma in enumerate(pragmas)
     }
+    attribute = '__attribute__((optimize("no-tree-vectorize"))) '
+    kernels[attribute] = attribute + scaling(".c", 9).replace("b[i]", "sqrtf(b[i])")
     program = Program(toolchain, ".c", kernels, MATH_H)
     causes = {name: loop["cause"] for name, loop in program.loops("-O3").items()}
     free = program.vectorized("-O3", "-fno-math-errno")
-    assert causes == {name: "math-errno" if name in free else "not-enabled" for name in pragmas}
+    assert causes == {name: "math-errno" if name in free else "not-enabled" for name in kernels}
 
 
 @each_for_c

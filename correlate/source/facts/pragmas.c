@@ -62,8 +62,30 @@ static bool is_in_inner_loop(const HlNode *node, uint32_t token)
     return false;
 }
 
+/* GCC's optimize("no-tree-vectorize"), which stands for a pragma on each loop of its function. */
+static void note_attribute(HlWalk *walk)
+{
+    const HlSourceFunction *function = hl_source_function_at(walk->source, walk->loop->line);
+    const GArray *tokens = walk->syntax->tokens;
+    const HlFunctionSyntax *syntax = function ? hl_function_syntax(function) : NULL;
+    for (uint32_t at = syntax ? syntax->whole.begin : 0; syntax && at + 3 < syntax->body.begin;
+         at++) {
+        if (!hl_token_is(tokens, at, "optimize") || !hl_token_is(tokens, at + 1, "("))
+            continue;
+        g_autofree char *text =
+            hl_token_spell(tokens, (HlTokenRange){at, hl_token_skip(tokens, at + 1)});
+        if (strstr(text, "no-tree-vectorize") || strstr(text, "no-tree-loop-vectorize"))
+            hl_walk_note(walk, NULL,
+                         (HlSourceFact){.kind = HL_SOURCE_FACT_PRAGMA_OFF,
+                                        .line = hl_token(tokens, at)->line,
+                                        .column = hl_token(tokens, at)->column,
+                                        .name = hl_intern(text)});
+    }
+}
+
 void hl_find_pragmas(HlWalk *walk)
 {
+    note_attribute(walk);
     const HlLoopSyntax *loop = hl_loop_syntax(walk->loop);
     const GArray *pragmas = walk->syntax->pragmas;
     for (uint32_t i = loop->pragmas.begin; i < pragmas->len; i++) {
