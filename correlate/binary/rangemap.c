@@ -1,5 +1,7 @@
 #include "correlate/binary/rangemap.h"
 
+#include "ccff/base/collections.h"
+
 typedef struct {
     HlRange range;
     void *value;
@@ -45,15 +47,8 @@ static int compare_bounds(const void *a, const void *b)
 
 static guint bounds_up_to(const HlRangeMap *map, uint64_t address)
 {
-    guint low = 0, high = map->bounds->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(map->bounds, uint64_t, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HL_LOWER_BOUND(at, map->bounds->len,
+                          g_array_index(map->bounds, uint64_t, at) <= address);
 }
 
 /* `skip` says how far past each piece to look for one that has no value yet. */

@@ -1,5 +1,7 @@
 #include "correlate/profile/address_space.h"
 
+#include "ccff/base/collections.h"
+
 /* From `address` up to the next boundary, `mapping` holds. The boundaries form a treap whose nodes
  * never change: an update copies one path, and every older version and forked child shares the
  * rest. */
@@ -121,14 +123,8 @@ void hl_processes_exec(HlProcesses *processes, uint32_t pid, uint64_t time)
 HlAddressSpace hl_processes_at(const HlProcesses *processes, uint32_t pid, uint64_t time)
 {
     const GArray *history = g_hash_table_lookup(processes->histories, GUINT_TO_POINTER(pid));
-    guint low = 0, high = history ? history->len : 0;
-    while (low < high) {
-        const guint middle = low + (high - low) / 2;
-        if (g_array_index(history, HlAddressSpace, middle).since <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const guint low = HL_LOWER_BOUND(at, history ? history->len : 0,
+                                     g_array_index(history, HlAddressSpace, at).since <= time);
     return low ? g_array_index(history, HlAddressSpace, low - 1) : (HlAddressSpace){0};
 }
 

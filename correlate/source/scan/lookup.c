@@ -26,15 +26,7 @@ static uint64_t function_first_token(const void *item)
 /* How many items have a key of at most `value`. */
 static guint count_up_to(const GPtrArray *sorted, Key *key, uint64_t value)
 {
-    guint low = 0, high = sorted->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (key(sorted->pdata[middle]) <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HL_LOWER_BOUND(at, sorted->len, key(sorted->pdata[at]) <= value);
 }
 
 static const void *last_up_to(const GPtrArray *sorted, Key *key, uint64_t value)

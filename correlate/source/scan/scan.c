@@ -134,15 +134,7 @@ static bool stands_alone(const HlPragma *pragma)
 /* The index of the first pragma that comes after the token. */
 static uint32_t pragmas_through(const GArray *pragmas, uint32_t token)
 {
-    uint32_t low = 0, high = pragmas->len;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (g_array_index(pragmas, HlPragma, middle).token <= token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HL_LOWER_BOUND(at, pragmas->len, g_array_index(pragmas, HlPragma, at).token <= token);
 }
 
 static void attach_pragmas(const GArray *pragmas, HlLoopSyntax *loop)
