@@ -9,6 +9,7 @@
 #include "correlate/profile/builder.h"
 #include "correlate/source/facts/facts.h"
 #include "correlate/source/parse/tree.h"
+#include "correlate/source/scan/compilation.h"
 
 /* GLib warns of a broken precondition and carries on. */
 __attribute__((constructor)) static void make_warnings_fatal(void)
@@ -121,9 +122,11 @@ static void check_loop(HlSource *source, const HlSourceLoop *loop)
                          hl_source_line_count(source));
 }
 
-void fuzz_source(const char *name, const uint8_t *data, size_t size)
+static void check_source(const char *name, const uint8_t *data, size_t size,
+                         const HlCompilation *compilation)
 {
     g_autoptr(HlSource) source = hl_source_new(name, (const char *)data, size);
+    hl_source_set_compilation(source, compilation);
     const GPtrArray *loops = hl_source_loops(source), *functions = hl_source_functions(source);
     g_assert_true(hl_source_scan(source, NULL) || !loops->len);
     HL_EACH (const HlSourceLoop, loop, loops)
@@ -134,6 +137,32 @@ void fuzz_source(const char *name, const uint8_t *data, size_t size)
         g_assert_cmpuint(function->end_line, <=, hl_source_line_count(source));
         hl_source_function_at(source, function->line);
     }
+}
+
+static bool never(const char *path G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return false;
+}
+
+/* By itself, then as a unit with a command and code on some lines. No other file is read. */
+void fuzz_source(const char *name, const uint8_t *data, size_t size)
+{
+    check_source(name, data, size, NULL);
+    HlHeaders *headers = hl_headers_new(never, NULL);
+    HlCompilation *compilation = hl_compilation_new(headers);
+    g_autoptr(GHashTable) code_lines = compilation->code_lines = hl_code_lines_new();
+    HlCodeLines *lines = hl_code_lines_of(code_lines, name);
+    lines->is_whole = true;
+    for (uint32_t line = (uint32_t)(size % 7); line < 200; line += 7)
+        hl_code_lines_add(lines, line);
+    g_autoptr(GPtrArray) command = g_ptr_array_new();
+    g_ptr_array_add(command, "cc");
+    g_ptr_array_add(command, "-DN=8");
+    hl_compilation_read_command(compilation, &(HlToolchain){.compiler = HL_COMPILER_GCC}, command,
+                                NULL);
+    check_source(name, data, size, compilation);
+    hl_compilation_free(compilation);
+    hl_headers_free(headers);
 }
 
 void fuzz_check_build(HlBuild *build)

@@ -141,7 +141,7 @@ callgrind)
     ;;
 vtune | patch | path) ;;
 saved) copy saved/*.json ;;
-c_source) copy [a-z]*/*.c [a-z]*/*.cpp [a-z]*/*.h ;;
+c_source) copy [a-z]*/*.c [a-z]*/*.cpp [a-z]*/*.h headers/include/*.h* ;;
 fortran_source) copy [a-z]*/*.f90 ;;
 launcher)
     gcc -O3 -Wall -fopt-info-vec-all -c launcher/warns.c -o "$work/a.o" 2>&1 | head -n 40 >"$out/gcc"

@@ -172,6 +172,22 @@ const HlNode *hl_c_inline_method(HlCParser *p, const HlNode *written, const char
 /* Lets a variable of an inlined body stand for its first value, if that changes nothing. */
 bool hl_c_substitute(HlCParser *p, HlDeclared *symbol, const HlNode *value);
 
+/* c_construct.c */
+
+#define HL_C_CONSTRUCTOR "(constructor)" /* their name among a record's members */
+
+/* Whether the node makes a record, by a list in braces or a constructor. */
+bool hl_c_is_construction(const HlNode *node);
+
+/* What a member is given, where `made` constructs its record and that shows; else NULL. */
+const HlNode *hl_c_constructed_member(const HlCParser *p, const HlNode *made,
+                                      const HlDeclared *member);
+
+/* spell.c */
+
+/* As hl_build_mark_implied, for a node that was taken out of the expansion at `use`. */
+void hl_c_mark_parts(const GArray *tokens, const HlNode *node, HlTokenRange use);
+
 /* c_template.c */
 
 /* Gives the parameters in `template` the arguments that open at `open`, as new names in `bound`. */

@@ -562,6 +562,9 @@ static bool function(HlCParser *p, const HlCDeclarator *declarator, uint32_t beg
     const uint32_t body = find_body(p, declarator->parameters);
     if (declarator->name != HL_C_NONE)
         declare_function(p, declarator, begin, body);
+    else if (p->storage == HL_STORAGE_MEMBER)
+        declare_as(p, begin, HL_C_CONSTRUCTOR, HL_DECLARED_FUNCTION, (HlType){0})->definition =
+            new_definition(p, declarator->parameters, body);
     if (body == HL_C_NONE)
         p->at = hl_c_after(p, declarator->parameters);
     else

@@ -85,6 +85,7 @@ const HlNode *hl_c_construct(HlCParser *p, uint32_t begin, HlType type, const ch
     bool is_list = hl_c_is(p, p->at, "{"), is_whole = begin == p->at;
     HlNode *made = call(p, begin, NULL, name ?: "{}");
     made->type = type;
+    made->value = 1; /* for hl_c_is_construction */
     bool is_class =
         type.is_container || type.is_linked || (type.base == HL_BASE_RECORD && !type.rank);
     if (made->kind != HL_NODE_CALL || (!is_list && (is_class || (!type.base && made->count > 2))))
@@ -274,6 +275,11 @@ static const HlDeclared *find_member(const HlCParser *p, HlType whole, const cha
 static const HlNode *field(HlCParser *p, uint32_t begin, const HlNode *object, const char *name,
                            const HlDeclared *symbol)
 {
+    const HlNode *given = p->call ? hl_c_constructed_member(p, object, symbol) : NULL;
+    if (given) {
+        hl_c_mark_parts(hl_source_syntax(p->source)->tokens, given, object->tokens);
+        return given;
+    }
     HlNode *node = HL_C_NODE(p, MEMBER, name, begin, object);
     node->type = symbol ? symbol->variable.type : (HlType){0};
     node->field = symbol ? &symbol->variable : NULL;
@@ -437,6 +443,24 @@ static const HlNode *primary(HlCParser *p)
     return *token->text == '(' ? bracketed(p) : lambda(p);
 }
 
+/* v.front() is v[0], and v.back() is v[v.size() - 1]. */
+static const HlNode *end_element(HlCParser *p, const HlNode *call)
+{
+    const HlNode *container = hl_child(call, 0);
+    const bool is_back = hl_node_says(call, "back");
+    const HlNode *index = hl_build_integer(p->tree, is_back ? "1" : "0", call->tokens, is_back);
+    if (is_back) {
+        HlNode *size =
+            hl_build_node(p->tree, HL_NODE_CALL, "size", call->tokens, HL_CHILDREN(container));
+        size->type = hl_c_method_type(container->type, "size");
+        index = hl_build_node(p->tree, HL_NODE_BINARY, "-", call->tokens, HL_CHILDREN(size, index));
+    }
+    HlNode *node =
+        hl_build_node(p->tree, HL_NODE_INDEX, NULL, call->tokens, HL_CHILDREN(container, index));
+    node->callee = call->text;
+    return node;
+}
+
 static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
 {
     if (hl_c_is(p, p->at++, "->"))
@@ -463,6 +487,8 @@ static const HlNode *member(HlCParser *p, uint32_t begin, const HlNode *object)
     const bool has_arguments = hl_c_among(p, p->at - 1, " > >> ");
     HlNode *node = call(p, begin, object, text);
     node->type = symbol ? symbol->variable.type : hl_c_method_type(whole, text);
+    if (whole.is_container && node->count == 1 && hl_word_among(text, " front back "))
+        return end_element(p, node);
     if (whole.is_pointer && hl_node_says(node, "get")) /* of a smart pointer */
         return cast(p, begin, whole, object);
     return has_arguments ? node : hl_c_inline_method(p, node, text);

@@ -337,13 +337,15 @@ static const HlNode *expand(const HlCParser *caller, HlCCall call)
     read_body(&p, &call, list);
     Flattener flattener = {&p, !gives_value(call.draft), MAX_STEPS};
     const HlNode *node = flatten(&flattener, (Rest){HL_CHILDREN_IN(list), NULL});
-    /* Outside the loop there is no place for a variable. A record is better named by its maker. */
+    /* Outside the loop there is no place for a variable. A new record is better named by its maker,
+     * unless it is a row that is subscripted in turn. */
     if (!node || node->kind == HL_NODE_UNKNOWN ||
         (!caller->target && has_kind(node, HL_NODE_ASSIGN, NULL)) ||
-        (!node->type.rank && node->type.base == HL_BASE_RECORD &&
-         (node->kind == HL_NODE_CALL || node->kind == HL_NODE_CAST)))
+        (hl_c_is_construction(node) && !hl_node_says(call.written, "operator[]")))
         return NULL;
-    return flattener.is_void ? node : converted(&p, node, result_of(&p, call.definition));
+    /* In a block, its statement is implied and so left alone by edits. */
+    return flattener.is_void ? HL_C_NODE(&p, BLOCK, NULL, p.at, node)
+                             : converted(&p, node, result_of(&p, call.definition));
 }
 
 /* Each body has locals of its own, so those count as the same by name. */
@@ -353,6 +355,17 @@ static bool are_alike(const HlNode *a, const HlNode *b)
     for (uint32_t i = 0; i < a->count && holds && a != b; i++)
         holds = are_alike(a->children[i], b->children[i]);
     return holds;
+}
+
+/* A constructor counts for nothing here: it stays in the tree unless its members show. */
+static bool has_object_effects(const HlNode *object)
+{
+    if (!hl_c_is_construction(object))
+        return has_effects(object);
+    bool found = false;
+    for (uint32_t i = 0; i < object->count; i++)
+        found |= has_effects(object->children[i]);
+    return found;
 }
 
 /* The facts know these by name, whoever defines them. */
@@ -368,7 +381,7 @@ const HlNode *hl_c_inline(HlCParser *p, const HlNode *written, HlCCallee callee)
     const HlNode *object = callee.object;
     if (written->kind != HL_NODE_CALL || p->regions || p->skips_bodies ||
         p->tree->work > HL_C_MAX_WORK || (!callee.symbol && !callee.generic) ||
-        is_known_function(written) || (object && has_effects(object)))
+        is_known_function(written) || (object && has_object_effects(object)))
         return written;
     if (object && object->kind == HL_NODE_DEREF && hl_node_says(hl_child(object, 0), "this"))
         object = NULL;

@@ -1,5 +1,5 @@
 /* The text of an expression: the user's own where the file has it, else made from its parts. */
-#include "correlate/source/parse/build.h"
+#include "correlate/source/parse/c.h"
 
 #define MAX_LENGTH 200
 
@@ -137,7 +137,7 @@ static bool is_expansion(const GArray *tokens, const HlNode *node)
                              (end == begin + 1 || end == hl_token_skip(tokens, begin + 1))));
 }
 
-static void mark(const GArray *tokens, const HlNode *node, HlTokenRange use)
+void hl_c_mark_parts(const GArray *tokens, const HlNode *node, HlTokenRange use)
 {
     const bool is_part = (node->tokens.begin == use.begin && node->tokens.end == use.end) ||
                          (node->tokens.begin == node->tokens.end && node->kind != HL_NODE_EMPTY);
@@ -146,10 +146,10 @@ static void mark(const GArray *tokens, const HlNode *node, HlTokenRange use)
     else if (is_expansion(tokens, node))
         use = node->tokens;
     for (uint32_t i = 0; i < node->count; i++)
-        mark(tokens, node->children[i], use);
+        hl_c_mark_parts(tokens, node->children[i], use);
 }
 
 void hl_build_mark_implied(const GArray *tokens, const HlNode *root)
 {
-    mark(tokens, root, (HlTokenRange){UINT32_MAX, 0});
+    hl_c_mark_parts(tokens, root, (HlTokenRange){UINT32_MAX, 0});
 }
