@@ -32,8 +32,8 @@ GPtrArray *hl_previous_values(const HlBody *body)
     HL_EACH (const HlNode, store, body->stores) {
         const HlVariable *variable = store->variable;
         if (variable && body->header.counter && variable != body->header.counter &&
-            !variable->type.rank && is_read_before(body, store) &&
-            is_fresh(body, store, MAX_DEFINITIONS) &&
+            hl_node_is_assignment(hl_body_parent(body, store)) && !variable->type.rank &&
+            is_read_before(body, store) && is_fresh(body, store, MAX_DEFINITIONS) &&
             !hl_body_invariance(body, hl_child(hl_body_parent(body, store), 1)))
             g_ptr_array_add(found, (void *)hl_body_parent(body, store));
     }

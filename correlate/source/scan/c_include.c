@@ -4,7 +4,9 @@
 #include "correlate/source/scan/preprocessor.h"
 
 #define MAX_DEPTH 64
-#define MAX_LINES 200000 /* of all that one file includes */
+#define MAX_LINES 80000 /* of all that one file includes */
+/* Of one #include with all that it leads to, so that a large library leaves room for the rest. */
+#define MAX_LINES_AT_ONCE 20000
 #define MAX_NAME_WORK 1024
 
 /* These define no name that a project would test for, but for the reserved ones. */
@@ -114,12 +116,14 @@ static void read_header(HlPreprocessor *preprocessor, const HlSource *header, bo
     if (g_hash_table_contains(preprocessor->read_once, header) ||
         (guard && hl_macro_at(&scan->syntax, guard, UINT32_MAX)))
         return;
+    const int64_t lines = hl_source_line_count(header) + 1;
     if (preprocessor->depth >= MAX_DEPTH ||
-        preprocessor->lines_left <= hl_source_line_count(header)) {
+        lines > MIN(preprocessor->lines_left, preprocessor->lines_at_once)) {
         preprocessor->has_unread = true;
         return;
     }
-    preprocessor->lines_left -= hl_source_line_count(header) + 1;
+    preprocessor->lines_left -= lines;
+    preprocessor->lines_at_once -= lines;
     preprocessor->depth++;
     hl_c_lex_file(preprocessor, header, is_doubtful);
     preprocessor->depth--;
@@ -129,6 +133,10 @@ static void include(HlPreprocessor *preprocessor, const HlSource *from, const ch
                     bool is_quoted, bool is_doubtful)
 {
     const HlSource *header = hl_find_header(preprocessor->compilation, from, name, is_quoted);
+    const char *user = hl_source_name(from);
+    if (user == hl_source_name(preprocessor->scan->source) ||
+        user == preprocessor->compilation->main_file)
+        preprocessor->lines_at_once = MAX_LINES_AT_ONCE;
     if (header) {
         read_header(preprocessor, header, is_doubtful);
         return;
@@ -176,7 +184,8 @@ void hl_preprocessor_init(HlPreprocessor *preprocessor, HlScan *scan)
                                      .perhaps_defined = g_hash_table_new(g_str_hash, g_str_equal),
                                      .read_once = g_hash_table_new(NULL, NULL),
                                      .guards = g_hash_table_new(NULL, NULL),
-                                     .lines_left = MAX_LINES};
+                                     .lines_left = MAX_LINES,
+                                     .lines_at_once = MAX_LINES_AT_ONCE};
     if (!compilation)
         return;
     if (compilation->predefined)

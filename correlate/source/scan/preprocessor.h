@@ -7,14 +7,14 @@
 /* One for each scan, shared by the files that it reads. */
 typedef struct {
     HlScan *scan;
-    const HlCompilation *compilation; /* may be NULL; then no other file is read */
-    bool starts_macro[UCHAR_MAX + 1]; /* by first byte; saves most look-ups */
-    GHashTable *perhaps_defined;      /* names that a branch defines which is only presumed dead */
-    GHashTable *read_once;            /* each HlSource with `#pragma once` */
-    GHashTable *guards;               /* an HlSource to the macro that guards all of it */
-    int depth;                        /* of includes */
-    int64_t lines_left;
-    bool has_unread; /* a header was passed over that may define anything */
+    const HlCompilation *compilation;  /* may be NULL; then no other file is read */
+    bool starts_macro[UCHAR_MAX + 1];  /* by first byte; saves most look-ups */
+    GHashTable *perhaps_defined;       /* names that a branch defines which is only presumed dead */
+    GHashTable *read_once;             /* each HlSource with `#pragma once` */
+    GHashTable *guards;                /* an HlSource to the macro that guards all of it */
+    int depth;                         /* of includes */
+    int64_t lines_left, lines_at_once; /* that may yet be read */
+    bool has_unread;                   /* a header was passed over that may define anything */
     bool has_standard_macros;
     bool has_read_own; /* the scan's own file, at least in part */
 } HlPreprocessor;
