@@ -10,6 +10,14 @@ static bool needs_fix(const HlBlocker *blocker)
            (blocker->weight == HL_WEIGHT_LIKELY && (unless_lifted & HL_CAUSE_BIT(blocker->cause)));
 }
 
+/* The rewrite for these makes another loop of it, which will have blockers of its own. */
+static bool is_structural(const HlBlocker *blocker)
+{
+    return HL_CAUSE_BIT(blocker->cause) &
+           (HL_CAUSES(POINTER_CHASE) | HL_CAUSES(INDIRECT_ACCESS) | HL_CAUSES(STRIDED_ACCESS) |
+            HL_CAUSES(UNKNOWN_TRIP_COUNT) | HL_CAUSES(INNER_LOOP));
+}
+
 static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrArray *options)
 {
     if (blocker->execution == HL_NEVER_EXECUTED && so_far->drops_unused_code)
@@ -92,7 +100,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     const HlBlocker *obstacle = NULL;
     HL_EACH (const HlFix, fix, own) {
-        const bool is_whole = fix->replaces_loop || hl_fix_is_to_leave(fix);
+        const bool is_whole = fix->replaces_loop || hl_fix_is_to_leave(fix) ||
+                              (fix->safety == HL_SAFETY_REWRITE && is_structural(cause));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
         const bool gains = fix->gains_alone || cause->cause == HL_CAUSE_CALL;

@@ -42,6 +42,10 @@ KIND(MAYBE_DEPENDENT, ALIASING, "{0} may be what an earlier iteration wrote to {
 KIND(STORED_TOTAL, ALIASING,
      "{0|the total} is stored in every iteration, since the loop might read it as data")
 KIND(MAY_ALIAS, ALIASING, "the store through {0} may change what {1} points to")
+KIND(UNTESTABLE_OVERLAP, ALIASING,
+     "the store to {1} may change {0}, and no run-time test can cover such a subscript")
+KIND(TOO_MANY_TESTS, ALIASING,
+     "{0} and the other arrays may overlap in {1} pairs, and GCC tests at most 10 at run time")
 KIND(SAID_ALIASING, ALIASING,
      "the compiler could not rule out that a store changes what the loop reads")
 KIND(EXTREMUM, FP_REDUCTION,

@@ -1,5 +1,6 @@
 """Loops with several blockers: each is listed at its place, and one hint lifts them all."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -177,3 +178,32 @@ def test_gcc_is_given_no_directive_on_an_iterator():
     run("patch", "-p1", "-i", "fix.diff")
     assert "sum += values[i] * values[i];" in Path("a.cpp").read_text()
     run("g++", "-O3", "-fopenmp-simd", "-c", "a.cpp")
+
+
+OVERLAPS = """#include <math.h>
+void lookup(double *out, const double *table, const int *at, int n)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = sqrt(table[at[i]]) / 3;
+}
+void mix(double *a, double *b, double *c, const double *x, const double *y, const double *z, int n)
+{
+    for (int i = 0; i < n; i++) {
+        a[i] = sqrt(x[i] + y[i]);
+        b[i] = y[i] * z[i];
+        c[i] = x[i] - z[i];
+    }
+}
+"""
+
+
+def test_an_overlap_that_no_test_can_settle_is_a_blocker_behind_another():
+    need("gcc")
+    Path("a.c").write_text(OVERLAPS)
+    run(HOTLOOP, "cc", "gcc", "-O3", "-march=haswell", "-c", "a.c")
+    tried = json.loads(hotloop("try", "a.o", "--source-root", ".", "--format", "json").stdout)
+    assert len(tried["loops"]) == 2
+    for loop in tried["loops"]:
+        assert {"math-errno", "aliasing"} <= {blocker["cause"] for blocker in loop["blockers"]}
+        worked = {trial["id"]: trial["proof"]["vectorized"] for trial in loop["trials"]}
+        assert not worked["no-math-errno"] and worked[loop["hints"][0]["id"]]

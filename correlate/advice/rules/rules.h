@@ -24,6 +24,7 @@
     X(indirect_access) \
     X(strided_access) \
     X(inner_loop) \
+    X(overlap_tests) \
     X(may_overlap) \
     X(flag_checks) \
     X(patterns)

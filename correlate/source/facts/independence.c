@@ -3,7 +3,7 @@
 #include "correlate/source/facts/idioms.h"
 #include "correlate/source/facts/walk.h"
 
-#define MAX_OVERLAPS 64
+#define MAX_OVERLAPS 1024
 
 static bool leads_elsewhere(HlType type)
 {
