@@ -117,7 +117,8 @@ static const HlGccWording missed[] = {
              "(?:long double|__int128|_Float128|__float128|real\\(kind=1[06]\\))(?!.*\\*)"),
     LOOP(SUMMARY, 0, "can't determine vectorization factor"),
     LOOP(REASON, CYCLE,
-         NOT "(?:unsupported use in stmt|scalar dependence cycle|relevant phi not supported|live "
+         NOT "(?:unsupported use in stmt|scalar dependence cycle|relevant phi not "
+             "supported|unhandled relevant PHI|live "
              "stmt not supported|value used after loop)"),
     LOOP(SUMMARY, CYCLE, "unexpected pattern"),
     LOOP(REASON, OPERATION,

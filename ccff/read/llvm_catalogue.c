@@ -75,7 +75,7 @@ typedef struct {
         .words = {.source = (text)}, .role = HL_ROLE_NOT_VECTORIZED, __VA_ARGS__ \
     }
 
-/* The loop vectorizer's words from LLVM 10 to 21. The first row that matches applies. */
+/* The loop vectorizer's words from LLVM 10 to 22. The first row that matches applies. */
 static Meaning meanings[] = {
     {.words = {.source = "^vectorized (?:\\w+ )?loop(?: \\(vectorization width: \\D*(\\d+))?"},
      .role = HL_ROLE_VECTORIZED},
@@ -133,7 +133,8 @@ static Meaning meanings[] = {
            C(UNKNOWN_TRIP_COUNT) | C(EARLY_EXIT) | C(ALIASING) | C(POINTER_CHASE) | C(CALL) |
                C(VOLATILE_OR_ATOMIC)),
     /* These are checked only once the loop's own exit is known to be countable. */
-    REASON("early exit loop with (?:complex )?writes|faulting early exit|Early exit loop contains",
+    REASON("early exit loop with (?:complex )?writes|faulting early exit|Early exit loop contains"
+           "|potentially faulting load|Early exit loop with store",
            C(EARLY_EXIT)),
     REASON("(?i)early.exit|uncountable (?:exit|edge)",
            C(EARLY_EXIT) | C(ALIASING) | C(UNKNOWN_TRIP_COUNT) | C(POINTER_CHASE) | C(CALL)),
@@ -141,9 +142,9 @@ static Meaning meanings[] = {
            C(UNKNOWN_TRIP_COUNT) | C(POINTER_CHASE) | C(RECURRENCE) | C(EARLY_EXIT)),
     REASON("loop control flow is not understood",
            C(EARLY_EXIT) | C(CONTROL_FLOW) | C(CALL) | C(OUTER_LOOP) | C(UNKNOWN_TRIP_COUNT)),
-    REASON("loop contains an unsupported terminator", C(CONTROL_FLOW) | C(CALL) | C(EARLY_EXIT)),
+    REASON("[Ll]oop contains an unsupported terminator", C(CONTROL_FLOW) | C(CALL) | C(EARLY_EXIT)),
     /* Comparisons that leave the loop are merged into a switch too. */
-    REASON("loop contains (?:a|an unsupported) switch", C(CONTROL_FLOW) | C(EARLY_EXIT)),
+    REASON("[Ll]oop contains (?:a|an unsupported) switch", C(CONTROL_FLOW) | C(EARLY_EXIT)),
     REASON("cannot be substituted for a select",
            C(CONTROL_FLOW) | C(CALL) | C(MATH_ERRNO) | C(EARLY_EXIT) | C(VOLATILE_OR_ATOMIC)),
     REASON("conditionally executed prevents|if-conversion is disabled", C(CONTROL_FLOW)),

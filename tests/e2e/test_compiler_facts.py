@@ -245,6 +245,15 @@ SEARCHES = {
 }
 
 
+@pytest.mark.parametrize("toolchain", CLANG, ids=str)
+def test_the_reasons_of_clang_are_understood(toolchain):
+    thrower = "void g(int); void f(int n) { try { while (n--) g(n); } catch (...) {} }"
+    for suffix, kernels in (".c", SEARCHES), (".cpp", {"thrower": thrower}):
+        Program(toolchain, suffix, kernels, ARRAYS).loops("-O3")
+        reasons = [each for each in report("k.o")["remarks"] if each["role"] == "reason"]
+        assert reasons and [each["message"] for each in reasons if not each["suggests"]] == []
+
+
 @each_for_c
 @pytest.mark.parametrize("level", ["-O2", "-O3"])
 def test_early_exits(toolchain, level):
