@@ -250,6 +250,11 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
 {
     const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
     const HlNest *nest = by_branches(mapper, loop, outer);
+    /* The test of a loop can get the line of one that was unrolled into its end. */
+    while (nest && nest != outer && nest->parent && nest->parent != outer &&
+           is_within(nest->parent, outer) &&
+           count_in(mapper, loop, nest, false) * 4 < count_in(mapper, loop, nest->parent, false))
+        nest = nest->parent;
     if (nest && nest != outer)
         return around_path(mapper, loop, nest, outer);
     /* One source loop may have several back edges, which nest. */

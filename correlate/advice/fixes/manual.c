@@ -303,7 +303,16 @@ static void unsupported_operation(const HlProposal *p)
 
 static void outer_loop(const HlProposal *p)
 {
-    if (p->e->loop->time.own.samples)
+    const HlLoopTime *time = &p->e->loop->time;
+    HL_EACH_IN (const HlBlocker, call, p->blockers)
+        if (time->kernel.weight > time->self.weight && call->cause == HL_CAUSE_CALL &&
+            hl_callee_kind(call->name) == HL_CALLEE_ALLOCATION) {
+            hl_propose_rewrite(p, "hoist-call",
+                               "allocate once, before the loop: the kernel has to map and clear "
+                               "that memory anew in each iteration");
+            return;
+        }
+    if (time->own.samples)
         hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
 }
 
@@ -320,6 +329,13 @@ static void unknown(const HlProposal *p)
     if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
         hl_propose_edit(p, "more-feedback", 0,
                         "to learn more, let hotloop find the source, with --source-root or --map");
+    else if (e->compiler == HL_COMPILER_GCC && e->loop->unit &&
+             g_hash_table_contains(e->analysis->feedback.builds,
+                                   hl_site(e->analysis->sources, &e->loop->unit->source).file))
+        hl_propose_edit(p, "more-feedback", 0,
+                        "to learn more, compile with -fdump-tree-vect-details, and read the first "
+                        "'missed' for line %u in the file that it writes",
+                        e->loop->site.line);
     else if (!e->loop->verdict.says ||
              (e->compiler == HL_COMPILER_GCC && !(e->flags & HL_REMARK_FIRST_ATTEMPT)))
         hl_propose_edit(p, "more-feedback", 0, "to learn more, compile with %s",
