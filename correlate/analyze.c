@@ -6,6 +6,7 @@
 #include "correlate/advice/diagnosis.h"
 #include "correlate/input/images.h"
 #include "correlate/input/saved.h"
+#include "correlate/join/calls.h"
 #include "correlate/join/join.h"
 #include "correlate/join/stacks.h"
 #include "correlate/model/plan.h"
@@ -122,6 +123,7 @@ static void time_loops(HlAnalysis *analysis)
         hl_tally_loops(analysis, analysis->outside, &analysis->unreached);
     HL_EACH (HlLoop, loop, analysis->loops)
         hl_loop_set_time(loop, times[loop_at]);
+    analysis->lone_calls = hl_lone_calls_find(analysis);
 }
 
 static void add_verdicts(HlAnalysis *analysis)
@@ -251,6 +253,7 @@ void hl_analysis_free(HlAnalysis *analysis)
     g_ptr_array_unref(analysis->hotspots.lines);
     g_ptr_array_unref(analysis->hotspots.functions);
     g_hash_table_unref(analysis->outside);
+    g_array_unref(analysis->lone_calls);
     g_ptr_array_unref(analysis->images);
     hl_facts_cache_free(analysis->facts_cache);
     hl_source_cache_free(analysis->sources);

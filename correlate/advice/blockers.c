@@ -40,6 +40,10 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
 
 static bool repeats(const HlBlocker *known, const HlBlocker *blocker)
 {
+    /* One statement, such as WRITE, may be calls to several routines. */
+    if (known->kind == HL_BLOCKER_CALL && blocker->kind == HL_BLOCKER_CALL && known->others[0] &&
+        known->others[0] == blocker->others[0])
+        return true;
     if (known->kind == blocker->kind)
         return !g_strcmp0(known->name, blocker->name) &&
                (known->site.line == blocker->site.line ||

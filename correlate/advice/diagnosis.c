@@ -4,10 +4,10 @@
 #include "correlate/advice/cause_help.h"
 #include "correlate/advice/combination.h"
 #include "correlate/advice/inlining.h"
+#include "correlate/advice/library_call.h"
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
-#include "correlate/model/names.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -225,14 +225,9 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
-    if (loop->compiled.callback)
-        return CAUSE(CALLBACK,
-                     .others = {loop->compiled.routine, hl_name_plain(loop->compiled.callback)},
-                     .site = loop->site);
-    if (machine && machine->is_replaced_inline)
-        return CAUSE(REPLACED_INLINE, .name = machine->replaced);
-    if (machine ? machine->replaced != NULL : HL_HINTED(e, LIBRARY_CALL) && !loop->verdict.says)
-        return CAUSE(REPLACED, .name = machine ? machine->replaced : NULL);
+    const HlBlocker library = hl_library_call_cause(e);
+    if (library.weight)
+        return library;
     if (machine ? loop->compiled.ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)
         return (HlBlocker){.cause = HL_CAUSE_NONE};
     if (!machine && loop->verdict.says == HL_SAYS_VECTORIZED)

@@ -185,6 +185,12 @@ static void read_functions(HlAnalysis *analysis, yajl_val document)
 {
     g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
     const char *unknown = hl_intern("[unknown]");
+    HL_EACH_SAVED (row, part(document, "detail"), "lone_calls") {
+        const HlLoneCall call = {site_of(analysis, row), hl_saved_text(row, "name"),
+                                 tally_of(analysis, row)};
+        if (call.site.file && call.name)
+            g_array_append_val(analysis->lone_calls, call);
+    }
     analysis->unreached = tally_of(analysis, part(part(document, "detail"), "unreached"));
     HL_EACH_SAVED (row, part(document, "detail"), "modules") {
         HlImage *image = add_image(analysis, images, hl_saved_text(row, "name") ?: unknown,

@@ -36,11 +36,10 @@ static Spelling FORTRAN[] = {
     SPELLING("fmin[fl]?", "MIN"),
     SPELLING("scalbn[fl]?|ldexp[fl]?", "SCALE,SET_EXPONENT"),
     SPELLING("frexp[fl]?", "EXPONENT,FRACTION"),
-    SPELLING("a?random_r\\d+|RandomNumber", "RANDOM_NUMBER"),
+    SPELLING("a?random_r\\d+", "RANDOM_NUMBER"),
     SPELLING("(?:st|transfer)_\\w+|io(?:Begin|End|Output|Input)\\w+",
              "WRITE,PRINT,READ,OPEN,CLOSE"),
     SPELLING("concat_string", "//"),
-    SPELLING("DotProduct\\w+", "DOT_PRODUCT"),
     SPELLING("[dscz]gemm_", "MATMUL"),
     SPELLING("malloc", "ALLOCATE"),
     SPELLING("free", "DEALLOCATE"),
@@ -88,6 +87,18 @@ static const char *listed_words(Spelling *table, const char *routine)
     return NULL;
 }
 
+/* Flang's CpuTime is CPU_TIME. */
+static const char *in_capitals(const char *name)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = name; *at; at++) {
+        if (at > name && g_ascii_isupper(*at) && g_ascii_islower(at[-1]))
+            g_string_append_c(text, '_');
+        g_string_append_c(text, g_ascii_toupper(*at));
+    }
+    return hl_intern(text->str);
+}
+
 /* matmul_r8 is MATMUL, and expf is EXP or one of its old typed names. */
 static const char *intrinsic_words(const char *routine)
 {
@@ -97,10 +108,9 @@ static const char *intrinsic_words(const char *routine)
     HlMatch match;
     if (!hl_match_string(&typed, routine, &match))
         return "";
-    g_autofree char *name = g_ascii_strup(hl_span_intern(match.group[1]), -1);
-    g_autofree char *whole = g_ascii_strup(routine, -1);
-    return hl_intern_printf("%s,%s,D%s,A%s,BESSEL_%s,%s", whole, name, name, name, name,
-                            strchr("CMS", *name) ? name + 1 : name);
+    const char *name = in_capitals(hl_span_intern(match.group[1]));
+    return hl_intern_printf("%s,%s,D%s,A%s,BESSEL_%s,%s", in_capitals(routine), name, name, name,
+                            name, strchr("CMS", *name) ? name + 1 : name);
 }
 
 /* std::pow of floats is powf. */

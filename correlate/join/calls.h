@@ -9,8 +9,12 @@ bool hl_address_is_library(const HlSampledAddress *sampled);
 /* Fills in each address's `in_library` and `callback`, once stacks are complete. */
 void hl_calls_tally(const HlSampledAddresses *addresses, const HlAnalysis *analysis);
 
-/* Whether time under this call is a parallel runtime's, which mostly waits, and so no loop's. */
-bool hl_call_enters_runtime(const HlSampledAddress *call);
+/* The element of a stack whose loop the sample is for; else the length. `in_runtime` is whether the
+ * search ended at a call into OpenMP or MPI, which mostly waits. */
+guint hl_owner_of_stack(const HlAnalysis *analysis, const GPtrArray *stack, bool *in_runtime);
+
+/* For `analysis->lone_calls`, once the loops are mapped. */
+GArray *hl_lone_calls_find(const HlAnalysis *analysis);
 
 /* What a sample's time is spent in, for the loop that holds element `owner` of its stack. */
 HlLoopCallee hl_callee_of_stack(HlSourceCache *sources, const GPtrArray *stack, guint owner);

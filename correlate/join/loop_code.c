@@ -41,6 +41,16 @@ void hl_machine_free(HlMachine *machine)
     g_free(machine);
 }
 
+const char *hl_loop_replacement(const HlInstruction *instruction)
+{
+    static const char *const routines[] = {"memcpy", "memmove", "memset", "strlen", NULL};
+    if (instruction->properties & (HL_COPIES_BLOCK | HL_FILLS_BLOCK))
+        return instruction->properties & HL_COPIES_BLOCK ? "memcpy" : "memset";
+    return instruction->callee && g_strv_contains(routines, instruction->callee)
+               ? instruction->callee
+               : NULL;
+}
+
 const char *hl_part_name(HlPart part)
 {
     static const char *const names[] = {"setup", "vector-body", "scalar-body", "remainder",

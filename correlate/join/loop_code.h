@@ -72,6 +72,9 @@ const HlVersion *hl_machine_scalar_version(const HlMachine *machine);
 const HlVersion *hl_machine_outermost_version(const HlMachine *machine, const HlVersion *version);
 GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *hottest);
 
+/* "memcpy" or the like, if a loop may have become this instruction; else NULL. */
+const char *hl_loop_replacement(const HlInstruction *instruction);
+
 const char *hl_part_name(HlPart part);
 
 /* Whether the machine loops inside this loop are all its own: the dimensions of a Fortran array

@@ -376,23 +376,30 @@ static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray
     return loop->compiled.machine;
 }
 
-static const char *library_routine(const HlInstruction *instruction)
+/* A loop that was unrolled may copy a struct in each pass, beside other work. */
+static bool does_more(const Mapper *mapper, uint32_t index)
 {
-    static const char *const routines[] = {"memcpy", "memmove", "memset", "strlen", NULL};
-    if (instruction->properties & (HL_COPIES_BLOCK | HL_FILLS_BLOCK))
-        return instruction->properties & HL_COPIES_BLOCK ? "memcpy" : "memset";
-    return instruction->callee && g_strv_contains(routines, instruction->callee)
-               ? instruction->callee
-               : NULL;
+    const HlInstruction *routine = hl_code_instruction(mapper->code, index);
+    const HlPlace *place = &mapper->locations[index].place;
+    for (uint32_t i = routine->block->first; i < routine->block->end; i++) {
+        const HlInstruction *other = hl_code_instruction(mapper->code, i);
+        const HlPlace *at = &mapper->locations[i].place;
+        if (i != index && mapper->by_line[i] == mapper->by_line[index] &&
+            (other->properties & HL_MAY_TRAP ||
+             (hl_loop_replacement(other) && at->line == place->line &&
+              at->column == place->column)))
+            return true;
+    }
+    return false;
 }
 
 static void find_replaced_loops(Mapper *mapper, GPtrArray *rows)
 {
     for (uint32_t i = 0; i < mapper->code->instructions->len; i++) {
-        const char *routine = library_routine(hl_code_instruction(mapper->code, i));
+        const char *routine = hl_loop_replacement(hl_code_instruction(mapper->code, i));
         const HlNest *written_in = mapper->by_line[i];
         if (!routine || !written_in || g_hash_table_contains(mapper->looping, written_in) ||
-            mapper->locations[i].scope != written_in->scope ||
+            mapper->locations[i].scope != written_in->scope || does_more(mapper, i) ||
             hl_source_cache_mentions(mapper->analysis->sources, written_in->file,
                                      written_in->source, routine))
             continue;

@@ -3,7 +3,6 @@
 #include "correlate/binary/binary.h"
 #include "correlate/join/calls.h"
 #include "correlate/join/inlined_code.h"
-#include "correlate/join/loop_code.h"
 #include "correlate/join/stacks.h"
 
 static int compare_functions(const void *left, const void *right)
@@ -135,36 +134,6 @@ typedef struct {
     GPtrArray *stack;
 } Tallier;
 
-/* Scalar straight code is no loop any more, so the loop that calls its function is the one to mend,
- * if that is small enough to inline. */
-static bool is_unrolled_away(const HlLoop *loop)
-{
-    enum {
-        SMALL_FUNCTION = 120, /* instructions */
-    };
-    const HlMachine *machine = loop->compiled.machine;
-    return machine && !machine->versions->len &&
-           machine->code->instructions->len <= SMALL_FUNCTION && !machine->replaced &&
-           !machine->has_inner && loop->compiled.ran != HL_RAN_VECTOR;
-}
-
-/* The element of the stack whose loop a sample is for; else the length. */
-static guint find_owner(const Tallier *tallier, bool *in_runtime)
-{
-    guint unrolled = tallier->stack->len;
-    HL_EACH (const HlSampledAddress, sampled, tallier->stack) {
-        *in_runtime = sampled_at && hl_call_enters_runtime(sampled);
-        if (*in_runtime)
-            break;
-        const HlLoop *loop = hl_loop_at(tallier->analysis, sampled);
-        if (loop && !is_unrolled_away(loop))
-            return sampled_at;
-        if (loop)
-            unrolled = MIN(unrolled, sampled_at);
-    }
-    return unrolled;
-}
-
 static void add_to_totals(const Tallier *tallier, const HlFrame *leaf,
                           const HlSampledAddress *sampled)
 {
@@ -220,7 +189,7 @@ HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside, HlTa
             g_hash_table_lookup(analysis->addresses->by_frame, leaf);
         hl_stack_of(analysis->addresses, tally.samples ? leaf : NULL, stack);
         bool in_runtime = false;
-        const guint owner = find_owner(&tallier, &in_runtime);
+        const guint owner = hl_owner_of_stack(analysis, stack, &in_runtime);
         /* Where only the nearest callers are known, a total from them would depend on their reach.
          */
         for (guint i = 0; analysis->profile->has_stacks && i < stack->len; i++)

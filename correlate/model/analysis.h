@@ -39,6 +39,13 @@ typedef struct {
     GPtrArray *machines;
 } HlLoopMap;
 
+/* A call to a library that no loop is known to have made. */
+typedef struct {
+    HlSite site;
+    const char *name; /* as the user wrote it */
+    HlTally tally;
+} HlLoneCall;
+
 typedef struct HlAnalysis {
     const struct HlProfile *profile; /* NULL without one */
     const struct HlSaved *saved;     /* the report that it was restored from; else NULL */
@@ -55,6 +62,7 @@ typedef struct HlAnalysis {
     HlLoopMap map;
     GHashTable *outside;       /* HlImage to the HlTally of its time that is no loop's own */
     HlTally unreached;         /* of that, in stacks that were cut before they reached a loop */
+    GArray *lone_calls;        /* HlLoneCall: those with 1% of the time, the heaviest first */
     struct HlBalance *balance; /* NULL unless the profile has slices */
     GPtrArray *checks;         /* HlCheck, by image */
     struct HlTuning *tuning;   /* NULL unless `tune` ran */

@@ -104,11 +104,10 @@ HlActivity hl_activity_of(const HlActivities *activities, const HlSlice *slice)
     if (activity.doing || slice->frame->module->kind == HL_MODULE_KERNEL)
         return activity;
     hl_stack_of(activities->analysis->addresses, slice->frame, activities->stack);
-    HL_EACH (const HlSampledAddress, sampled, activities->stack) {
-        if (activity.loop || (sampled_at && hl_call_enters_runtime(sampled)))
-            break;
-        activity.loop = hl_loop_at(activities->analysis, sampled);
-    }
+    bool in_runtime;
+    const guint owner = hl_owner_of_stack(activities->analysis, activities->stack, &in_runtime);
+    if (owner < activities->stack->len)
+        activity.loop = hl_loop_at(activities->analysis, activities->stack->pdata[owner]);
     return activity;
 }
 

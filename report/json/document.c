@@ -243,6 +243,15 @@ static void put_detail(HlJson *json, const HlAnalysis *analysis)
     hl_json_string(json, "build", hl_analysis_build(analysis));
     hl_json_bool(json, "clock", analysis->profile && analysis->profile->is_clock);
     hl_json_bool(json, "unsampled", analysis->profile && analysis->profile->is_unsampled);
+    hl_json_array(json, "lone_calls");
+    HL_EACH_IN (const HlLoneCall, call, analysis->lone_calls) {
+        hl_json_object(json, NULL);
+        hl_json_site(json, call->site);
+        hl_json_string(json, "name", call->name);
+        put_time(json, analysis, call->tally);
+        hl_json_end_object(json);
+    }
+    hl_json_end_array(json);
     put_tally(json, "unreached", analysis, analysis->unreached);
     HL_JSON_ROWS (json, "modules", const HlImage, image, analysis->images)
         put_module(json, analysis, image);

@@ -87,6 +87,20 @@ static void put_elsewhere(HlPage *page, const HlAnalysis *analysis, const GPtrAr
         hl_intern_printf("%s: %s.", shown->len ? "Elsewhere" : "The time", sentence->str));
 }
 
+static void put_lone_calls(HlPage *page, const HlAnalysis *analysis)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(analysis->lone_calls->len, MOST_FUNCTIONS); i++) {
+        const HlLoneCall *call = &g_array_index(analysis->lone_calls, HlLoneCall, i);
+        add_clause(list, hl_share(analysis, call->tally),
+                   hl_intern_printf("in %s (%s:%u)", hl_text_short_name(call->name, 60),
+                                    call->site.file->name, call->site.line));
+    }
+    if (list->len)
+        hl_put_paragraph(page, HL_STYLE_PLAIN,
+                         hl_intern_printf("Of that, by call: %s.", list->str));
+}
+
 static void put_functions(HlPage *page, const HlAnalysis *analysis)
 {
     for (guint i = 0; i < MIN(analysis->hotspots.functions->len, MOST_FUNCTIONS); i++) {
@@ -157,6 +171,7 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     if (!shown->len && !view->changed)
         put_functions(page, analysis);
     put_elsewhere(page, analysis, entries, shown);
+    put_lone_calls(page, analysis);
     const char *unreached = hl_report_unreached(analysis);
     if (unreached)
         hl_put_paragraph(page, HL_STYLE_PLAIN, unreached);

@@ -104,11 +104,20 @@ def test_intrinsics_have_their_own_names(build, compiler):
     document = record("perf", build(compiler, *flags, source=FORTRAN))
     for name in "NINT", "**", "MOD":
         assert_spent_in(loop_at(document, name, FORTRAN), name)
-    assert any(each["name"] == "MATMUL" for loop in document["loops"] for each in loop["callees"])
-    copy = loop_at(document, "copy", FORTRAN)
-    assert copy["cause"] == "library-call" and copy["share"] > 0.1
+    product = loop_at(document, "MATMUL", FORTRAN)
+    assert_spent_in(product, "MATMUL")
+    copy = loop_at(document, "copy" if compiler == "gfortran" else "columns", FORTRAN)
+    for loop in product, copy, loop_at(document, "section", FORTRAN):
+        assert loop["cause"] == "library-call" and loop["share"] > 0.05 and not loop["hints"]
     text = hotloop("report", "--top=0").stdout
-    assert "the call to NINT stays" in text and "call to lround" not in text
+    assert "of it in NINT" in text and "the call to MOD stays" in text and "fmod" not in text
+    assert re.search(rf"in RANDOM_NUMBER \(\S+:{line_of(FORTRAN, '! lone')}\)", text)
+
+
+def test_a_loop_that_also_copies_is_no_memcpy(build):
+    document = record("perf", build("gcc"), "shift")
+    assert document["loops"][0]["share"] > 0.5
+    assert not any(loop["cause"] == "library-call" for loop in document["loops"] if loop["samples"])
 
 
 @samplers

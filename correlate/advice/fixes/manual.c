@@ -86,6 +86,13 @@ static void uninlined_call(const HlProposal *p)
         hl_propose_rewrite(p, "leave",
                            "leave it: %s is recursive, so the call cannot be inlined away",
                            inlining.name);
+    else if (inlining.obstacle == HL_INLINING_LIBRARY &&
+             p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10)
+        hl_propose_rewrite(
+            p, "hoist-call",
+            "the loop's own code has little of the time, so call %s less often: move the call out "
+            "of the loop if its result does not change, or give each call more to do",
+            p->blocker->others[0] ?: inlining.name);
     else if (inlining.obstacle == HL_INLINING_LIBRARY)
         hl_propose_rewrite(p, "hoist-call",
                            "%s is in a shared library and cannot be inlined: move the call out of "
