@@ -89,13 +89,13 @@ static HlBlocker strided_access(const HlEvidence *e)
     HL_EACH_SOURCE_FACT (each, e, STRIDED)
         in_source = !in_source || (each->other && !in_source->other) ? each : in_source;
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
-    if (!in_code && walks_column_of_rows(e))
-        in_code = HL_MACHINE_FACT(e, INDIRECT_ACCESS);
+    const HlMachineFact *row = walks_column_of_rows(e) ? HL_MACHINE_FACT(e, INDIRECT_ACCESS) : NULL;
+    in_code = row ?: in_code;
     if (e->machine_facts ? !in_code : !in_source)
         return HL_NO_BLOCKER;
     if (in_source && in_source->other)
-        return HL_BLOCKER(CROSSWISE, HL_WEIGHT_LIKELY, in_source, in_code, in_source->name,
-                          {in_source->other, e->source_facts->counter});
+        return HL_BLOCKER(CROSSWISE, row ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, in_source, in_code,
+                          in_source->name, {in_source->other, e->source_facts->counter});
     const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
     const HlWeight weight =
         near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;

@@ -232,7 +232,23 @@ static bool keeps_directives(HlLoopNest *nest, const HlSchedule *root)
                  strstr(pragma->text, "tile")))
                 return false;
     }
-    for (uint32_t line = loop->line; line <= loop->end_line; line++) {
+    return true;
+}
+
+static uint32_t last_header_line(const HlLoopNest *nest)
+{
+    uint32_t last = 0;
+    HL_EACH (const HlNestPart, part, nest->parts)
+        if (part->children)
+            last = MAX(last,
+                       hl_token(nest->tokens, hl_loop_syntax(part->node->loop)->header.end)->line);
+    return last;
+}
+
+/* Whether the nest has no line for the preprocessor, up to `last`. */
+static bool is_plain_text(const HlLoopNest *nest, uint32_t last)
+{
+    for (uint32_t line = nest->root->node->loop->line; line <= last; line++) {
         const char *text = hl_source_line(nest->source, line) ?: "";
         if (text[strspn(text, " \t")] == '#' || g_str_has_suffix(text, "\\") ||
             (nest->is_fortran && strstr(text, "!$")))
@@ -341,12 +357,15 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
                                            "-std=c++98 -std=c++03 -std=gnu++98 -std=gnu++03 "
                                            "-std=f95 -std=f2003 ");
     state.is_c89 = state.is_old && e->language == HL_LANGUAGE_C;
-    if (!keeps_directives(nest, root))
+    /* Headers in one branch of an #if can change places, whatever follows them. */
+    if (!keeps_directives(nest, root) ||
+        !is_plain_text(nest, nest->is_fortran ? nest->root->node->loop->end_line
+                                              : last_header_line(nest)))
         return false;
     hl_layout_init(&state.layout, nest, file);
     bool done = root->children->len == 1 && has_same_shape(root->children->pdata[0], nest->root) &&
                 replace_headers(&state, file, root->children->pdata[0], nest->root, edits);
-    if (!done)
+    if (!done && is_plain_text(nest, nest->root->node->loop->end_line))
         done = rewrite_lines(&state, file, root, g_array_set_size(edits, 0));
     hl_layout_clear(&state.layout);
     return done && !state.failed;
