@@ -23,7 +23,7 @@ typedef struct HlCDefinition {
     HlType result;
     bool stays_call; /* it is virtual, or marked not to be inlined */
     bool copies;     /* a lambda that captures by value */
-    bool is_alias;
+    bool is_lambda, is_alias;
 } HlCDefinition;
 
 /* A call whose body is being read in its place. */

@@ -429,10 +429,8 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
         hl_c_is(p, p->at, "=") && hl_c_is(p, p->at + 1, "[") && specifiers->is_auto;
     const HlNode *value = initializer(p, specifiers, declarator->type);
     if (is_lambda && value && value->kind == HL_NODE_UNKNOWN && hl_c_is(p, p->at - 1, "}") &&
-        p->lambda) {
+        p->lambda)
         symbol->definition = p->lambda;
-        return NULL;
-    }
     if (value && p->storage == HL_STORAGE_LOCAL)
         hl_build_mark_implied(hl_source_syntax(p->source)->tokens, value);
     HlVariable *own = &symbol->variable;

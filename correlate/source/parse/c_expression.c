@@ -191,6 +191,7 @@ static const HlCDefinition *define_lambda(const HlCParser *p, uint32_t captures,
                          .body = p->at,
                          .scope = hl_scope_new(p->tree, p->scope),
                          .self = p->self};
+    own.is_lambda = true;
     own.scope->horizon = p->tree->blocks->len;
     for (uint32_t at = captures + 1; at + 1 < hl_c_after(p, captures); at++) {
         const bool is_first = hl_c_among(p, at - 1, " [ , ");

@@ -283,12 +283,13 @@ static bool is_small(const HlCParser *p, const HlCDefinition *definition)
     return true;
 }
 
-/* A lambda's copies stand for their variables only while those keep their values. */
-static bool copies_hold(const HlCParser *p, const HlCDefinition *lambda, const HlNode *node)
+/* A lambda is looked through only if what it captures keeps its value: a copy would be stale, and
+ * neither an edit nor a reduction clause reaches a captured reference. */
+static bool captures_hold(const HlCParser *p, const HlCDefinition *lambda, const HlNode *node)
 {
     const HlVariable *variable = node->variable;
     for (uint32_t i = 0; i < node->count; i++)
-        if (!copies_hold(p, lambda, node->children[i]))
+        if (!captures_hold(p, lambda, node->children[i]))
             return false;
     if (!variable || variable->storage == HL_STORAGE_GLOBAL ||
         variable->storage == HL_STORAGE_MEMBER)
@@ -297,13 +298,14 @@ static bool copies_hold(const HlCParser *p, const HlCDefinition *lambda, const H
     if (!outer || &outer->variable != variable)
         return true;
     const uint32_t end = p->region_end;
-    if ((!variable->type.is_pointer &&
+    if ((lambda->copies && !variable->type.is_pointer &&
          (variable->type.rank || variable->type.base == HL_BASE_RECORD)) ||
         end - lambda->body > MAX_SCANNED_TOKENS)
         return false;
     for (uint32_t at = lambda->body; at < end; at++)
         if (hl_token_is(p->tokens, at, variable->name) &&
-            (hl_token_among(p->tokens, at - 1, " ++ -- & ") ||
+            (hl_token_among(p->tokens, at - 1, " ++ -- ") ||
+             (hl_token_is(p->tokens, at - 1, "&") && !hl_token_is(p->tokens, at + 1, "[")) ||
              hl_token_among(p->tokens, at + 1, " ++ -- = += -= *= /= %= &= |= ^= <<= >>= ")))
             return false;
     return true;
@@ -331,7 +333,7 @@ static const HlNode *expand(const HlCParser *caller, HlCCall call)
     read_body(&p, &call, list);
     if (has_kind(call.draft, HL_NODE_UNKNOWN, NULL) ||
         (call.object && !call.is_pure && !is_steady_place(call.object, &call)) ||
-        (call.definition->copies && !copies_hold(&p, call.definition, call.draft)))
+        (call.definition->is_lambda && !captures_hold(&p, call.definition, call.draft)))
         return NULL;
     p = *caller;
     read_body(&p, &call, list);

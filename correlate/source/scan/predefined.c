@@ -115,7 +115,7 @@ static void add_toolchain(GString *text, const HlToolchain *toolchain)
 static const char *value_of(const GPtrArray *command, guint *at, const char *option)
 {
     const char *word = command->pdata[*at];
-    if (!g_str_has_prefix(word, option))
+    if (strncmp(word, option, strlen(option)) != 0)
         return NULL;
     if (word[strlen(option)])
         return word + strlen(option);
