@@ -209,13 +209,16 @@ static void end_hunk(GString *out, Hunk *hunk)
     g_string_truncate(hunk->body, 0);
 }
 
+/* patch takes a hunk with more context before than after to belong at the file's end. */
+static uint32_t first_changed(const HlEdit *edit)
+{
+    return edit->line + (edit->column >= HL_AFTER_STATEMENT);
+}
+
 static bool is_near_edit(const GArray *edits, const HlFile *file, uint32_t line)
 {
     for (guint i = 0; i < edits->len; i++)
-        if (edit_at(edits, i)->file ==
-                file && /* patch takes a hunk with less context after than before to end the file */
-            line + CONTEXT >=
-                edit_at(edits, i)->line + (edit_at(edits, i)->column >= HL_BODY_END) &&
+        if (edit_at(edits, i)->file == file && line + CONTEXT >= first_changed(edit_at(edits, i)) &&
             line <= edit_at(edits, i)->line + CONTEXT)
             return true;
     return false;

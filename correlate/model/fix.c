@@ -115,6 +115,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
         both->is_manual |= one->is_manual;
         both->gains_alone |= one->gains_alone;
         both->replaces_loop |= one->replaces_loop;
+        both->needs_same_loop |= one->needs_same_loop;
         both->drops_unused_code |= one->drops_unused_code;
         is_in_words |= one->edits_source && !one->edits->len;
         HL_EACH (const char, flag, one->flags)
@@ -125,6 +126,8 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
             if (!hl_edits_add(both->edits, *edit))
                 return NULL;
     }
+    if ((a->replaces_loop && b->needs_same_loop) || (b->replaces_loop && a->needs_same_loop))
+        return NULL;
     both->words = joined_words(both->parts);
     const bool adds =
         is_in_words || both->flags->len + both->edits->len >

@@ -19,14 +19,16 @@ typedef struct {
 } HlCondition;
 
 typedef struct {
-    const char *id;     /* "restrict"; a combination has its parts', joined by "+" */
-    const char *words;  /* "add -O3" */
-    HlSafety safety;    /* the worst of its conditions; "rewrite" if it is left to the user */
-    bool rounds;        /* one of its conditions does */
-    bool edits_source;  /* also where its edits were not asked for, or could not be made */
-    bool is_manual;     /* its edits are known to be left to the user */
-    bool gains_alone;   /* it saves work or walks memory better, so it needs no vector code */
-    bool replaces_loop; /* another loop becomes the innermost, so this one's blockers are moot */
+    const char *id;       /* "restrict"; a combination has its parts', joined by "+" */
+    const char *words;    /* "add -O3" */
+    HlSafety safety;      /* the worst of its conditions; "rewrite" if it is left to the user */
+    bool rounds;          /* one of its conditions does */
+    bool edits_source;    /* also where its edits were not asked for, or could not be made */
+    bool is_manual;       /* its edits are known to be left to the user */
+    bool gains_alone;     /* it saves work or walks memory better, so it needs no vector code */
+    bool replaces_loop;   /* another loop becomes the innermost, so this one's blockers are moot */
+    bool needs_same_loop; /* its edits are right only while this loop keeps its header and its place
+                           */
     bool drops_unused_code; /* from the loop that runs, with any blockers in it */
     unsigned breadth;       /* how much of the program it touches */
     GPtrArray *parts;       /* of a combination, the words of each fix in it; else empty */

@@ -38,6 +38,14 @@ static const char *selection(HlRewriter *r, const HlChosenAccess *choice, GPtrAr
                                : hl_intern_printf("%s ? %s : %s", test, yes, no);
 }
 
+static const char *index_name(const HlChosenAccess *choice, const HlNode *node)
+{
+    const char *name = node->variable && hl_chosen_value(choice, node, true) ? node->text : NULL;
+    for (uint32_t i = 0; i < node->count && !name; i++)
+        name = index_name(choice, node->children[i]);
+    return name;
+}
+
 static bool is_replaced(const GArray *choices, const HlNode *node)
 {
     HL_EACH_IN (const HlChosenAccess, choice, choices)
@@ -104,6 +112,7 @@ static void propose(const HlProposal *p)
     r.fix->gains_alone = gathers;
     hl_fix_add_level(r.fix, p);
     r.failed |= r.body->has_effects;
+    r.subject = index_name(&g_array_index(choices, HlChosenAccess, 0), accesses->pdata[0]);
     HL_EACH_IN (const HlChosenAccess, choice, choices)
         selection(&r, choice, loaded);
     HL_EACH_IN (const HlChosenAccess, choice, choices) {

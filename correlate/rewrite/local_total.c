@@ -58,7 +58,10 @@ static void propose(const HlProposal *p)
 {
     static const HlConditionKind apart = {HL_SAFETY_NEEDS_PROMISE,
                                           .words = "right unless it is part of the data"};
-    if (!hl_proposal_is_about(p, HL_BLOCKER_STORED_TOTAL))
+    /* A floating-point total needs this too, once a flag lets it be reordered. */
+    const HlMachineFact *sum = HL_MACHINE_FACT(p->e, FP_REDUCTION);
+    if (!hl_proposal_is_about(p, HL_BLOCKER_STORED_TOTAL) &&
+        !(p->for_trial && sum && sum->in_memory && p->blocker))
         return;
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) totals =
@@ -77,4 +80,5 @@ static void propose(const HlProposal *p)
         keep_in_local(&r, total);
 }
 
-const HlFixKind hl_fix_local_total = {.lifts = HL_CAUSES(ALIASING), .propose = propose};
+const HlFixKind hl_fix_local_total = {.lifts = HL_CAUSES(ALIASING) | HL_CAUSES(FP_REDUCTION),
+                                      .propose = propose};

@@ -3,6 +3,7 @@
 #include "correlate/source/scan/fortran.h"
 
 #define MAX_NAME 24
+#define MAX_DECLARATION 70 /* columns, which fixed form allows too */
 
 static bool starts_declaration(const GArray *tokens, uint32_t at)
 {
@@ -77,12 +78,14 @@ static bool is_taken(const HlRewriter *r, const char *name)
 static unsigned ordinal_of(const HlRewriter *r, const char *expression)
 {
     const HlLoopSyntax *own = r->editor.loop;
-    g_autofree char *stem = g_strndup(expression, strcspn(expression, "[("));
-    g_autofree char *sought = r->body->is_fortran ? g_ascii_strdown(stem, -1) : g_strdup(stem);
+    expression = r->subject ?: expression;
+    g_autofree char *sought =
+        r->body->is_fortran ? g_ascii_strdown(expression, -1) : g_strdup(expression);
     unsigned ordinal = 1;
     HL_EACH (const HlSourceLoop, other, hl_source_loops(r->editor.source)) {
         const HlLoopSyntax *syntax = hl_loop_syntax(other);
-        if (other->function != own->loop.function || syntax->whole.end > own->keyword)
+        if (other->function != own->loop.function || syntax->whole.end > own->keyword ||
+            (other->has_inner && !own->loop.has_inner))
             continue;
         g_autofree char *text = hl_token_spell(r->editor.tokens, syntax->whole);
         ordinal += strstr(text, sought) != NULL;
@@ -115,7 +118,8 @@ const char *hl_local_name(HlRewriter *r, const char *expression, const char *suf
     g_hash_table_add(r->names, (void *)hl_intern(name->str));
     const unsigned ordinal = ordinal_of(r, expression);
     if (ordinal > 1)
-        g_string_append_printf(name, "%s%u", g_ascii_isdigit(name->str[name->len - 1]) ? "_" : "",
+        g_string_append_printf(name, "%s%u",
+                               r->subject || g_ascii_isdigit(name->str[name->len - 1]) ? "_" : "",
                                ordinal);
     return hl_intern(name->str);
 }
@@ -380,10 +384,19 @@ static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char
     }
     const GArray *tokens = r->editor.tokens;
     const uint32_t model = last.kind == HL_FORTRAN_PROCEDURE ? last.end + 1 : last.begin;
-    hl_rewriter_add(
-        r, (HlEdit){r->editor.file, hl_token(tokens, last.end - 1)->end_line, HL_AFTER_STATEMENT, 0,
-                    hl_rewriter_line(r, hl_token(tokens, model)->line,
-                                     hl_intern_printf("%s :: %s", fortran_type(r, like), name))});
+    const uint32_t line = hl_token(tokens, last.end - 1)->end_line;
+    const char *start = hl_rewriter_line(r, hl_token(tokens, model)->line,
+                                         hl_intern_printf("%s ::", fortran_type(r, like)));
+    HlEdit *list = NULL;
+    HL_EACH_IN (HlEdit, known, r->edits)
+        if (known->line == line && g_str_has_prefix(known->text, start) &&
+            strlen(known->text) + strlen(name) < MAX_DECLARATION)
+            list = known;
+    if (list)
+        list->text = hl_intern_printf("%s, %s", list->text, name);
+    else
+        hl_rewriter_add(r, (HlEdit){r->editor.file, line, HL_AFTER_STATEMENT, 0,
+                                    hl_intern_printf("%s %s", start, name)});
     make_private(r, name, statement == r->body->root);
     hl_rewriter_before(r, statement, hl_intern_printf("%s = %s", name, value));
 }

@@ -315,6 +315,7 @@ void hl_rewriter_make_room(HlRewriter *r, const HlNode *statement)
     const HlTokenRange range = hl_rewriter_extent(r, statement);
     const bool is_loop = statement == r->body->root;
     const HlSourceLoop *loop = &r->editor.loop->loop;
+    r->fix->needs_same_loop |= is_loop;
     r->failed |= !hl_editor_starts_line(&r->editor, range.begin) ||
                  (is_loop ? is_tightly_nested(r) : !hl_rewriter_can_edit(statement));
     if (r->body->is_fortran) {

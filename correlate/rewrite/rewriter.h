@@ -13,6 +13,8 @@ typedef struct {
     GArray *edits;      /* HlEdit */
     GHashTable *copies; /* a hoisted expression's text to its local's name */
     GHashTable *names;  /* of the new locals */
+    const char
+        *subject; /* if set, what tells the loops that get such locals; else each expression */
     bool failed;
 } HlRewriter;
 

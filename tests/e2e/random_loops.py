@@ -104,9 +104,11 @@ def c_kernel(pick: random.Random, name: str, puns: bool) -> tuple[str, str]:
     return text, calls
 
 
-def c_program(seed: int, count: int, puns: bool) -> Program:
+def c_program(seed: int, count: int, puns: bool, patterns: bool = False) -> Program:
     pick = random.Random(seed)
-    kernels, calls = zip(*(c_kernel(pick, f"k{number}", puns) for number in range(count)))
+    names = [f"k{number}" for number in range(count)]
+    made = [c_pattern_kernel(pick, k) if patterns else c_kernel(pick, k, puns) for k in names]
+    kernels, calls = zip(*made)
     main = f"int main(void)\n{{\nfor (int c = 0; c < 6; c++) {{\n{''.join(calls)}}}\n}}\n"
     return Program(".c", "#include <math.h>\n" + GAP.join(kernels), C_CALLER + main)
 
@@ -144,8 +146,94 @@ def fortran_kernel(pick: random.Random, name: str) -> str:
     )
 
 
-def fortran_program(seed: int, count: int) -> Program:
+def fortran_program(seed: int, count: int, patterns: bool = False) -> Program:
     pick = random.Random(seed)
     names = [f"k{number}" for number in range(count)]
     calls = "".join(f"call {name}({n})\n" for n in (0, 3, 17, 140) for name in names)
-    return Program(".f90", GAP.join(fortran_kernel(pick, name) for name in names), calls + "end\n")
+    kernel = fortran_pattern_kernel if patterns else fortran_kernel
+    return Program(".f90", GAP.join(kernel(pick, name) for name in names), calls + "end\n")
+
+
+def c_pattern(pick: random.Random, a: str, b: str) -> str:
+    """The body of a loop that a rewrite within it is for, or that only looks like one."""
+    value = "(int)b[i]" if b in REALS and a not in REALS else "b[i]"
+    near = value.replace("[i]", "[i + 1]")
+    padding = "".join(f"x = x * 0.5 + b[i + {k}];\n" for k in range(14))
+    invariant = pick.choice(["step == 0 || n == 3", "step && n > 2", "b[0] > 1 || !step", "k > 0"])
+    length = pick.choice(["n", "m"])
+    index = pick.choice(["i", "i", "(i + 1)", f"(i - 1 + {length})"])
+    argument = pick.choice(["step * 0.5", "b[0] > 0", "n / 9.0", "k"])
+    more, less = pick.choice([(">", "<"), ("<", ">")])
+    return pick.choice(
+        [
+            f"double x = 0;\n{padding}if ({invariant}) {{\nx = 1;\nk ^= {pick.randint(0, 1)};\n}}"
+            + pick.choice(["\n", " else\nx += 2;\n"])
+            + "a[i] = x > 3;",
+            f"double x = 0;\n{padding}if ({invariant}) x = 1;\na[i] = x > 3;",
+            f"a[i] = {value};\nif (b[i] > 1)\ns += b[0] > 2;",
+            f"a[i] = {value} / 2 + (i * 2654435761u >> 28);",
+            f"a[i] = {value} / 2 + (int)exp({argument});",
+            f"a[i] = lround(b[i] * {pick.choice(['350', '3.5f', '0.5'])}) & 63;",
+            f"if (b[i] {more} v) {{\nv = b[i];\nk = i;\n}}",
+            f"if (b[k] {less} b[i])\nk = i;",
+            f"a[i] = b[i] > v;\nv = {pick.choice(['b[i]', 'b[i + 1]', 'i & 7'])};",
+            f"{b} now = b[i];\na[i] = (now > v) + (v > w);\nw = v;\nv = now;",
+            f"{a} now = a[i];\na[i] = now > u;\nu = now;",
+            f"a[i] = {value.replace('[i]', f'[{index} % {length}]')};",
+            f"a[{index} % {length}] = {near};",
+            f"a[{pick.choice(['0', 'step'])}] {'+' if a in REALS else '^'}= {value};",
+        ]
+    )
+
+
+def c_pattern_kernel(pick: random.Random, name: str) -> tuple[str, str]:
+    a = pick.choice(SIGNED + UNSIGNED + REALS)
+    b = pick.choice([a, pick.choice(["int", "short", *REALS])])
+    counter, count = pick.choice([("int", "int")] * 3 + [("unsigned", "unsigned long")])
+    restrict = pick.choice(["", "restrict "])
+    header = pick.choice(["i = 0; i < n; i++"] * 4 + ["i = 1; i <= n; ++i", "i = 2; i < n; i += 2"])
+    body = "".join(f"        {line}\n" for line in c_pattern(pick, a, b).splitlines())
+    text = (
+        f"long {name}({a} *{restrict}a, const {b} *{restrict}b, {count} n, int step)\n{{\n"
+        f"    int s = 5, k = 0;\n    {count} m = step ? n : 3;\n"
+        f"    {a} u = 1;\n    {b} v = 2, w = 3;\n"
+        f"    for ({counter} {header}) {{\n{body}    }}\n"
+        f"    return s + 7 * k + (u > 9) + 2 * (v > 1) + 4 * (w > 1);\n}}\n"
+    )
+    modes = [9, *([0, 1, -1] if not restrict and a == b else [])]
+    return text, "".join(
+        f"RUN({name}, long, {a}, {b}, {count}, {mode}, counts[c], c != 4);\n" for mode in modes
+    )
+
+
+def fortran_pattern_kernel(pick: random.Random, name: str) -> str:
+    data = pick.choice(["integer", "integer(8)", "real", "real(8)"])
+    declarations, setup = pick.choice(
+        [
+            *[(f"{data} :: a(200), b(200)", "")] * 3,
+            (f"{data} :: a(200), b(200)\n  equivalence (a(1), b(2))", ""),
+            (f"{data}, target :: b(200)\n  {data}, pointer, contiguous :: a(:)", "a => b(2:)"),
+        ]
+    )
+    padding = "".join(f"x = x * 0.5 + b(i + {k})\n" for k in range(14))
+    invariant = pick.choice(["n == 3 .or. m == 17", "b(5) > 1 .or. n == 0", "n > 3 .and. k == 1"])
+    length = pick.choice(["n", "m"])
+    body = pick.choice(
+        [
+            f"x = 0\n{padding}if ({invariant}) x = 1\na(i) = x / 9",
+            f"x = 0\n{padding}if ({invariant}) then\n  k = 2\nelse\n  x = 2\nend if\na(i) = x / 9",
+            "x = b(i)\nif (x < 0) x = n\na(i) = x",
+            f"a(i) = nint(b(i) * {pick.choice(['0.5', '0.5d0', '1.5'])})",
+            f"if (b(i) {pick.choice('<>')} v) then\n  v = b(i)\n  k = i\nend if",
+            f"if (b(i) {pick.choice('<>')} b(k)) k = i",
+            f"a(i) = b(i) - v\nv = b({pick.choice(['i', 'i + 1'])})",
+            f"a(i) = b({pick.choice(['mod(i - 1', 'mod(i', 'modulo(i - 2'])}, {length}) + 1)",
+        ]
+    )
+    lines = "".join(f"    {line}\n" for line in body.splitlines())
+    return (
+        f"subroutine {name}(n)\n  {declarations}\n  {data} :: v\n  {setup}\n"
+        f"  a = 1\n  b = [(mod(j * 37, 101) * 0.25 - 9, j = 1, 200)]\n"
+        f"  v = 5\n  k = 1\n  m = max(mod(n, 100), 2)\n  do i = 1, n\n{lines}  end do\n"
+        f"  print '(a, 999z17)', '{name} ', v, k, a(:150), b\nend\n"
+    )

@@ -81,3 +81,61 @@ def test_each_kernel_gets_its_rewrite(tmp_path, compiler):
         tolerance = 1e-5 if "rounding" in first.get(kernel, {}).get("safety", "") else 0
         same = [math.isclose(*pair, rel_tol=tolerance) for pair in zip(values, before[kernel])]
         assert all(same), kernel
+
+
+CHECKED = {
+    "g++": (
+        "k.cpp",
+        "#include <vector>\nvoid add(std::vector<float> &a, const std::vector<float> &b)\n{\n"
+        "    for (std::size_t i = 0; i < a.size(); ++i)\n        a[i] += b[i];\n}\n",
+    ),
+    "gfortran": (
+        "k.f90",
+        "subroutine add(lo, hi, a, b)\n  real, contiguous :: a(:), b(:)\n  do i = lo, hi\n"
+        "    a(i) = a(i) + b(i + 1)\n  end do\nend\n",
+    ),
+    "gcc": (
+        "k.c",
+        "void add(int *restrict a, const int *b, int n)\n{\n"
+        "    for (int i = 0; i < n; i++)\n        a[i] += b[i];\n}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "compiler, flag",
+    [
+        ("g++", "-D_GLIBCXX_ASSERTIONS"),
+        ("gfortran", "-fcheck=bounds"),
+        ("gfortran", "-fcheck=all"),
+        ("gcc", "-fsanitize=address"),
+        ("gcc", "-fsanitize=signed-integer-overflow"),
+    ],
+)
+def test_a_checking_flag_is_named_and_undone(tmp_path, compiler, flag):
+    need(compiler)
+    name, text = CHECKED[compiler]
+    (tmp_path / name).write_text(text)
+    hotloop("cc", compiler, "-O3", flag, "-c", name, cwd=tmp_path)
+    (fix,) = fixes_of(tmp_path, "--first", binary="k.o")
+    assert fix["id"] == "drop-checks" and f"without {flag}," in fix["text"]
+    hotloop("cc", compiler, "-O3", flag, *fix["flags"], "-c", name, cwd=tmp_path)
+    assert vectorized(tmp_path, "k.o") == {"add"}
+
+
+def test_a_reciprocal_gets_braces_in_a_bare_nest(tmp_path):
+    need("gcc", "patch")
+    source = tmp_path / "k.c"
+    source.write_text(
+        "void scale(double *restrict a, double d, int n, int m)\n{\n"
+        "    for (int j = 0; j < m; j++)\n"
+        "        for (int i = 0; i < n; i++)\n"
+        "            a[j * n + i] = a[j * n + i] / (d + j) + a[j * n + i] / 3;\n}\n"
+    )
+    hotloop("cc", "gcc", "-O3", "-c", "k.c", cwd=tmp_path)
+    fixes = fixes_of(tmp_path, binary="k.o")
+    (fix,) = [fix for fix in fixes if fix["id"] == "reciprocal" and fix["line"] == 4]
+    assert fix["safety"] == "changes-rounding"
+    apply(tmp_path, fix)
+    assert "for (int j = 0; j < m; j++) {\n        const double d_j_inverse" in source.read_text()
+    assert "divpd" not in run("gcc", *STRICT, "-S", "k.c", "-o", "-", cwd=tmp_path).stdout

@@ -23,6 +23,7 @@ BUILDS = [
     ["-O3", *WIDE],
     ["-O1", "-fstrict-aliasing"],
 ]
+PATTERN_BUILDS = [["-O3"], ["-O2"], ["-O3", "-ffp-contract=off", *WIDE]]
 
 
 def results(root, compiler, source, flags):
@@ -34,12 +35,15 @@ def results(root, compiler, source, flags):
     return lines
 
 
-def check(root, compiler, seed):
+def check(root, compiler, seed, patterns=False):
     """Returns how many safe fixes of each kind were applied, and the faults."""
-    flags = BUILDS[seed % len(BUILDS)]
+    builds = PATTERN_BUILDS if patterns else BUILDS
+    flags = builds[seed % len(builds)]
     puns = "-fno-strict-aliasing" in flags
     program = (
-        fortran_program(seed, LOOPS) if compiler == "gfortran" else c_program(seed, LOOPS, puns)
+        fortran_program(seed, LOOPS, patterns)
+        if compiler == "gfortran"
+        else c_program(seed, LOOPS, puns, patterns)
     )
     source, caller = root / f"k{program.suffix}", root / f"caller{program.suffix}"
     source.write_text(program.kernels)
@@ -74,17 +78,27 @@ def test_safe_fixes_keep_results(tmp_path, compiler, seed):
     assert applied["simd"] + applied["simd-reduction"] > 0
 
 
+@x86_64_only
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19", "gfortran"])
+def test_safe_rewrites_within_a_loop_keep_results(tmp_path, compiler):
+    need(compiler, "patch")
+    applied, faults = check(tmp_path, compiler, 0, patterns=True)
+    assert not faults
+    assert applied["no-modulo"] and applied["by-value"] and applied["truncate-exactly"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=int, help=f"for each compiler, of {LOOPS} loops each")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--patterns", action="store_true", help="for the rewrites within a loop")
     chosen = parser.parse_args()
     failed = False
     for compiler in "gcc", "clang-19", "gfortran":
         total = Counter()
         for seed in range(chosen.first, chosen.first + chosen.programs):
             with tempfile.TemporaryDirectory() as scratch:
-                applied, faults = check(Path(scratch), compiler, seed)
+                applied, faults = check(Path(scratch), compiler, seed, chosen.patterns)
             total += applied
             failed |= bool(faults)
             print(*faults, sep="\n", end="\n" if faults else "", flush=True)

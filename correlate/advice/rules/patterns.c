@@ -381,6 +381,26 @@ static void previous_values(const Search *s)
             definition);
 }
 
+/* An index that lives in memory, as in out->data[out->length++], where a store might reach it. */
+static void stored_indices(const Search *s)
+{
+    bool is_stored = false;
+    HL_EACH_MACHINE_FACT (access, s->e, FIXED_ACCESS)
+        is_stored |= access->is_store;
+    g_autoptr(GPtrArray) totals = is_stored ? hl_stored_totals(s->body) : g_ptr_array_new();
+    HL_EACH (const HlNode, total, totals) {
+        bool is_reached = false;
+        HL_EACH (const HlNode, store, s->body->stores)
+            is_reached |= hl_body_spares(s->body, store, total) == HL_INVARIANT_IF_APART;
+        if (is_reached && total->type.base == HL_BASE_INTEGER && !s->body->has_effects &&
+            !hl_body_at(s->body, total)->is_conditional && !hl_body_at(s->body, total)->in_header) {
+            drop_kind(s, HL_BLOCKER_STORED_TOTAL);
+            add(s, HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_CERTAIN, NULL), total);
+            return;
+        }
+    }
+}
+
 static bool is_reduced_by_intrinsic(const HlBody *body, const char *name)
 {
     bool holds = name;
@@ -432,9 +452,9 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,          invariant_branches, conditional_reads,
-        wrapping_index, position_search,    chosen_subscripts,
-        modulo_indices, previous_values,    gfortran_intrinsics};
+        calls,           invariant_branches, conditional_reads, wrapping_index,
+        position_search, chosen_subscripts,  modulo_indices,    previous_values,
+        stored_indices,  gfortran_intrinsics};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

@@ -196,6 +196,20 @@ static bool is_counter(const HlWalk *walk, const HlValue *place)
     return false;
 }
 
+/* The walk does not follow an inner loop, which may set each element before it is read. */
+static bool is_set_in_inner_loop(const HlNode *node, const HlVariable *array, bool is_inner)
+{
+    const HlNode *target = hl_child(node, 0);
+    while (target->kind == HL_NODE_INDEX)
+        target = hl_child(target, 0);
+    bool found = is_inner && node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=") && array &&
+                 target->variable == array;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found =
+            is_set_in_inner_loop(node->children[i], array, is_inner || node->kind == HL_NODE_LOOP);
+    return found;
+}
+
 static uint32_t collect(HlWalk *walk, Carried *all)
 {
     uint32_t count = 0;
@@ -204,6 +218,8 @@ static uint32_t collect(HlWalk *walk, Carried *all)
         HlValue *next = g_hash_table_lookup(walk->path.held, place);
         if (!next || !place->is_read || (root && root->storage == HL_STORAGE_INNER) ||
             hl_place_moves(walk->values, place) || is_counter(walk, place))
+            continue;
+        if (!place->variable && is_set_in_inner_loop(hl_child(walk->root, 3), root, false))
             continue;
         if (count == MAX_CARRIED) {
             hl_walk_doubt(walk);

@@ -3,11 +3,19 @@
 
 #define MAX_DEFINITIONS 8 /* that one value is traced through */
 
+static bool is_stored(const HlBody *body, const HlVariable *variable)
+{
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->variable == variable)
+            return true;
+    return false;
+}
+
 /* Whether a value is computed anew from arrays, the counter and invariants. */
 static bool is_fresh(const HlBody *body, const HlNode *node, int definitions)
 {
     const HlVariable *variable = node->variable;
-    if (variable && variable != body->header.counter && hl_node_assigns(body->root, variable)) {
+    if (variable && variable != body->header.counter && is_stored(body, variable)) {
         const HlNode *definition = hl_body_definition(body, variable);
         return definitions && definition && hl_body_is_top_level(body, definition) &&
                is_fresh(body, hl_child(definition, 1), definitions - 1);
@@ -32,7 +40,7 @@ GPtrArray *hl_previous_values(const HlBody *body)
     HL_EACH (const HlNode, store, body->stores) {
         const HlVariable *variable = store->variable;
         if (variable && body->header.counter && variable != body->header.counter &&
-            hl_node_is_assignment(hl_body_parent(body, store)) && !variable->type.rank &&
+            !variable->type.rank && !body->has_effects && hl_body_definition(body, variable) &&
             is_read_before(body, store) && is_fresh(body, store, MAX_DEFINITIONS) &&
             !hl_body_invariance(body, hl_child(hl_body_parent(body, store), 1)))
             g_ptr_array_add(found, (void *)hl_body_parent(body, store));

@@ -139,6 +139,15 @@ static const HlNode *assigning_statement(const HlBody *body, const HlVariable *v
     return found;
 }
 
+/* i + 2, or min(i + 2, n) */
+static bool follows_counter(const HlBody *body, const HlNode *node)
+{
+    return hl_body_is_affine(body, node) ||
+           (node->count == 3 && hl_word_among(hl_node_callee(node), " min max ") &&
+            hl_body_is_affine(body, hl_child(node, 1)) &&
+            hl_body_is_affine(body, hl_child(node, 2)));
+}
+
 /* Finds the one choice that a subscript rests on. Returns false if it rests on anything else. */
 static bool trace(const HlBody *body, const HlNode *node, HlChosenAccess *choice)
 {
@@ -161,7 +170,7 @@ static bool trace(const HlBody *body, const HlNode *node, HlChosenAccess *choice
     choice->test = hl_child(branch, 0);
     const HlNode *yes = hl_chosen_value(choice, node, true),
                  *no = hl_chosen_value(choice, node, false);
-    return yes && no && hl_body_is_affine(body, yes) && hl_body_is_affine(body, no);
+    return yes && no && follows_counter(body, yes) && follows_counter(body, no);
 }
 
 GArray *hl_chosen_accesses(const HlBody *body)
