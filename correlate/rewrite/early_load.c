@@ -9,7 +9,7 @@ static bool can_move(const HlLoopNest *nest, const HlNestAccess *load)
 {
     const HlTokenRange text = load->node->tokens;
     if (load->writes || load->is_conditional || load->node->kind != HL_NODE_INDEX ||
-        load->type.rank || load->part->node->kind != HL_NODE_ASSIGN ||
+        load->type.rank || load->node->is_implied || load->part->node->kind != HL_NODE_ASSIGN ||
         text.begin == load->part->tokens.begin ||
         !hl_token_is(nest->tokens, text.begin, load->root->name))
         return false;

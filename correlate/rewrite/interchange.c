@@ -24,7 +24,9 @@ static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *
                    after = hl_count_long_strides(nest, body, loop);
     if (!after && before)
         return MEMORY_ORDER;
-    if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !hl_find_chain(nest, body, body) ||
+    const HlNestAccess *chain = hl_find_chain(nest, body, body);
+    /* Integers hardly wait. */
+    if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !chain || (after && chain->type.base == HL_BASE_INTEGER) ||
         hl_find_chain(nest, body, loop))
         return after * 2 < before ? MEMORY_ORDER : NO_GAIN;
     return after ? INDEPENDENCE : MEMORY_ORDER;
@@ -61,10 +63,13 @@ HlSchedule *hl_schedule_innermost(HlLoopNest *nest, const HlNestPart *body, cons
         return root;
     /* Each copy of the loop lies within its range as written. */
     const HlSchedule whole = {HL_SCHEDULE_LOOP, loop, .parent = parent};
-    return hl_schedule_tile(nest, &whole, least == MEMORY_ORDER ? WIDE_STRIP : NARROW_STRIP,
-                            parent->children->pdata[at], parent->children->len - others)
-               ? root
-               : NULL;
+    HlSchedule *tiles = hl_schedule_tile(nest, &whole, least == MEMORY_ORDER ? WIDE_STRIP : NARROW_STRIP,
+                            parent->children->pdata[at], parent->children->len - others);
+    if (!tiles)
+        return NULL;
+    /* Compilers unroll a narrow strip, and keep its scalars in registers, if they know its count. */
+    tiles->is_whole = least == INDEPENDENCE && loop == nest->root;
+    return root;
 }
 
 static const char *describe(const HlNestEditor *editor, const HlSchedule *schedule)
@@ -116,6 +121,8 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, bool *
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
+    if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) && !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION))
+        return;
     bool is_understood = false;
     for (unsigned levels = 1; levels <= MOST_LEVELS; levels++)
         if (propose_at(p, levels, MEMORY_ORDER, &is_understood))

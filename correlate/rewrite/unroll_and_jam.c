@@ -29,11 +29,15 @@ static void propose(const HlProposal *p)
     HlLoopNest *nest = editor.nest;
     const HlNestPart *body = editor.loop;
     HlSchedule *swapped = hl_count_long_strides(nest, body, body)
-                              ? hl_schedule_innermost(nest, body, nest->root, false)
+                              ? hl_schedule_innermost(nest, body, nest->root, true)
                               : NULL,
                *schedule = swapped ?: hl_schedule_new(nest);
     if (!hl_schedule_reuse(nest, schedule, body))
         return;
+    /* The loops beside it lie in the same lines, so no other fix could be added for them. */
+    HL_EACH (const HlNestPart, other, nest->root->children)
+        if (swapped && other != body && hl_part_is_innermost(other) && hl_schedule_around(schedule, other)->part != other )
+            hl_schedule_reuse(nest, schedule, other);
     const HlSchedule *inner = hl_schedule_around(schedule, body);
     HlFix *fix = hl_propose_schedule(
         &editor, schedule, false, "unroll-and-jam", 4,

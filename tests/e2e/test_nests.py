@@ -229,6 +229,7 @@ OLD_C = function(
     MATRICES.replace("restrict ", ""),
     "int i, j;\n" + ROWS.replace("int ", "") + "a[i][j] = b[j][i];",
 )
+REVERSAL = function("f", VECTORS, "for (int i = 0; i < n; i++)\n    a[i] = a[n - 1 - i] + b[i];")
 NESTED_VECTORS = "#include <vector>\nusing Grid = std::vector<std::vector<double>>;\n" + function(
     "flip", "int n, Grid &a, const Grid &b", ROWS + "a[i][j] = b[j][i];"
 )
@@ -238,11 +239,12 @@ NESTED_VECTORS = "#include <vector>\nusing Grid = std::vector<std::vector<double
     "compiler, name, text, flags, words",
     [
         ("gfortran", "k.f", FIXED_FORM, [], "+            REAL(KIND(S)) :: S_I(1024)"),
+        ("clang-19", "k.c", REVERSAL, [], "split the loop at i = n / 2"),
         ("gfortran", "k.f90", PARALLEL, ["-fopenmp"], "+  do j = 1, n"),
         ("gcc", "k.c", OLD_C, ["-std=c89", "-pedantic-errors"], "int i_tile;"),
         ("g++", "k.cpp", NESTED_VECTORS, [], "only if a never overlaps b"),
     ],
-    ids=["fixed-form", "openmp", "c89", "nested-vectors"],
+    ids=["fixed-form", "reversal", "openmp", "c89", "nested-vectors"],
 )
 def test_a_patch_suits_its_source(tmp_path, compiler, name, text, flags, words):
     flags = ["-O2", *flags]

@@ -101,6 +101,16 @@ static const char *extreme(HlWriterState *state, const HlLimits *limits, int64_t
     return text;
 }
 
+static void drop_limits(HlLimits *limits, const HlLimits *implied)
+{
+    for (unsigned i = limits->count; i--;)
+        for (unsigned k = 0; k < implied->count; k++)
+            if (hl_limit_text(&limits->limits[i], 0) == hl_limit_text(&implied->limits[k], 0)) {
+                limits->limits[i] = limits->limits[--limits->count];
+                break;
+            }
+}
+
 static void confine_to_tile(HlWriterState *state, const HlSchedule *tiles, HlLoopRange *range)
 {
     HlLoopRange all;
@@ -110,13 +120,9 @@ static void confine_to_tile(HlWriterState *state, const HlSchedule *tiles, HlLoo
         state->failed = true;
         return;
     }
-    for (unsigned i = range->lower.count; i--;)
-        for (unsigned k = 0; k < all.lower.count; k++)
-            if (hl_limit_text(&range->lower.limits[i], 0) ==
-                hl_limit_text(&all.lower.limits[k], 0)) {
-                range->lower.limits[i] = range->lower.limits[--range->lower.count];
-                break;
-            }
+    drop_limits(&range->lower, &all.lower);
+    if (tiles->is_whole)
+        drop_limits(&range->upper, &all.upper);
     range->lower.limits[range->lower.count++] = first;
     first.constant = tiles->size;
     range->upper.limits[range->upper.count++] = first;
@@ -129,7 +135,7 @@ static const char *c_header(HlWriterState *state, const HlSchedule *loop, const 
     const HlLoopSyntax *syntax = hl_loop_syntax(part->node->loop);
     const bool is_tiles = loop->kind == HL_SCHEDULE_TILES;
     const char *name = is_tiles ? hl_writer_tile_name(state, part) : part->name;
-    const bool declares = is_tiles ? !state->is_c89 : hl_writer_declares_counter(part) && !form;
+    const bool declares = is_tiles ? !state->is_c89 && !loop->is_whole : hl_writer_declares_counter(part) && !form;
     const char *type = declares ? hl_writer_type_of(state, part->header.counter) : NULL;
     state->failed |= !g_strcmp0(type, "auto");
     const bool includes = range->upper.count == 1 && range->upper.limits[0].constant == 1 &&
@@ -144,6 +150,16 @@ static const char *c_header(HlWriterState *state, const HlSchedule *loop, const 
         includes ? "<=" : "<", extreme(state, &range->upper, -includes, true),
         is_tiles || form == HL_HEADER_JAMMED ? hl_intern_printf("%s += %u", name, loop->size)
                                              : hl_layout_text(&state->layout, syntax->step, NULL));
+}
+
+const char *hl_writer_rest(HlWriterState *state, const HlSchedule *tiles)
+{
+    const HlTokenRange init = hl_loop_syntax(tiles->part->node->loop)->init;
+    g_autoptr(GArray) start = g_array_new(false, false, sizeof(HlReplacement));
+    const HlReplacement tile = {{hl_token_find(state->nest->tokens, init, "=") + 1, init.end},
+                                hl_writer_tile_name(state, tiles->part)};
+    state->failed |= hl_writer_declares_counter(tiles->part) && hl_token_is(state->nest->tokens, init.begin, "auto");
+    return hl_layout_text(&state->layout, hl_layout_trim(&state->layout, tiles->part->tokens), g_array_append_val(start, tile));
 }
 
 const char *hl_writer_header(HlWriterState *state, const HlSchedule *loop, HlHeaderForm form)

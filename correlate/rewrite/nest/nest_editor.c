@@ -27,8 +27,7 @@ void hl_nest_editor_clear(HlNestEditor *editor)
 
 const char *hl_nest_editor_spell(const HlNestEditor *editor, const HlNestAccess *access)
 {
-    g_autofree char *text = hl_token_spell(editor->nest->tokens, access->node->tokens);
-    return hl_intern(text);
+    return hl_node_spell(editor->nest->tokens, access->node);
 }
 
 bool hl_node_may_fault(const HlNode *node)
@@ -101,8 +100,8 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
     if (nest->opaque && e->language == HL_LANGUAGE_CXX)
         HL_REQUIRE(fix, pure, nest->opaque);
     require_bounds(nest, schedule, 0, fix);
-    if (!hl_write_schedule(e, nest, schedule, &legality, fix->edits) ||
-        !hl_fix_require_distinct(fix, e, nest->overlaps)) {
+    fix->is_manual = !hl_write_schedule(e, nest, schedule, &legality, fix->edits);
+    if ((fix->is_manual && editor->p->for_trial) || !hl_fix_require_distinct(fix, e, nest->overlaps)) {
         hl_proposal_withdraw(editor->p);
         return NULL;
     }

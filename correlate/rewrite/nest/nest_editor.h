@@ -27,8 +27,8 @@ static inline const char *hl_part_counter(const HlNestPart *loop)
 /* Whether evaluating it where the source does not could crash. */
 bool hl_node_may_fault(const HlNode *node);
 
-/* Adds a fix with its conditions and edits. NULL, having added nothing, if the schedule is NULL, is
- * not legal or cannot be written; also if it changes rounding, without `may_round`. */
+/* Adds a fix with its conditions and edits. NULL, having added nothing, if the schedule is NULL or
+ * not legal, or changes rounding without `may_round`. One that cannot be written is only advised. */
 HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedule, bool may_round,
                            const char *id, unsigned breadth, const char *words);
 

@@ -64,7 +64,7 @@ static void find_declarations(HlWriterState *state, const HlSchedule *node, GPtr
 {
     const bool is_fortran = state->nest->is_fortran;
     const char *text = NULL;
-    if (node->kind == HL_SCHEDULE_TILES && (is_fortran || state->is_c89))
+    if (node->kind == HL_SCHEDULE_TILES && (is_fortran || state->is_c89 || node->is_whole))
         text = declaration(state, hl_writer_type_of(state, node->part->header.counter),
                            hl_writer_tile_name(state, node->part), 0);
     else if (node->load && is_fortran)
@@ -134,6 +134,11 @@ static void put_node(HlWriterState *state, const HlSchedule *node, const HlSched
 {
     if (!node->children->len) {
         hl_writer_put_statement(state, node, indent);
+        return;
+    }
+    if (node->is_whole) {
+        put_loop(state, node, HL_HEADER_JAMMED, NULL, indent);
+        hl_layout_put(&state->layout, indent, hl_writer_rest(state, node));
         return;
     }
     if (node->kind == HL_SCHEDULE_TILES || !node->size) {
@@ -235,26 +240,30 @@ static bool keeps_directives(HlLoopNest *nest, const HlSchedule *root)
     return true;
 }
 
-static uint32_t last_header_line(const HlLoopNest *nest)
+/* Whether the lines hold one that only some builds compile, or that decides which do. With
+ * `only_openings`, the end of a conditional that began earlier does not count. */
+static bool has_conditional(const HlLoopNest *nest, uint32_t first, uint32_t last, bool only_openings)
 {
-    uint32_t last = 0;
-    HL_EACH (const HlNestPart, part, nest->parts)
-        if (part->children)
-            last = MAX(last,
-                       hl_token(nest->tokens, hl_loop_syntax(part->node->loop)->header.end)->line);
-    return last;
+    for (uint32_t line = first; line <= last; line++) {
+        const char *text = hl_source_line(nest->source, line) ?: "";
+        const char *start = text + strspn(text, " \t"), *word = start + strspn(start, "# \t");
+        const bool closes = g_str_has_prefix(word, "el") || g_str_has_prefix(word, "endif");
+        if ((*start == '#' && !(only_openings && closes)) || g_str_has_suffix(text, "\\") ||
+            (nest->is_fortran && strstr(text, "!$")))
+            return true;
+    }
+    return false;
 }
 
-/* Whether the nest has no line for the preprocessor, up to `last`. */
-static bool is_plain_text(const HlLoopNest *nest, uint32_t last)
+static bool can_replace_headers(const HlLoopNest *nest, const HlSchedule *root)
 {
-    for (uint32_t line = nest->root->node->loop->line; line <= last; line++) {
-        const char *text = hl_source_line(nest->source, line) ?: "";
-        if (text[strspn(text, " \t")] == '#' || g_str_has_suffix(text, "\\") ||
-            (nest->is_fortran && strstr(text, "!$")))
-            return false;
-    }
-    return true;
+    const HlSourceLoop *outermost = nest->root->node->loop;
+    uint32_t last = outermost->line;
+    HL_EACH (const HlNestPart, part, nest->parts)
+        last = part->children ? part->node->loop->line : last;
+    return root->children->len == 1 && has_same_shape(root->children->pdata[0], nest->root) &&
+           !has_conditional(nest, outermost->line, last, false) &&
+           !has_conditional(nest, last, outermost->end_line, true);
 }
 
 /* Whether the lines that the nest is on hold nothing else, and no label that others share. */
@@ -313,7 +322,8 @@ static bool rewrite_lines(HlWriterState *state, const HlFile *file, const HlSche
     HlLayout *layout = &state->layout;
     const HlLoopNest *nest = state->nest;
     const HlTokenRange whole = hl_layout_trim(layout, nest->root->tokens);
-    if (!stands_alone(state, whole))
+    const HlSourceLoop *loop = nest->root->node->loop;
+    if (!stands_alone(state, whole) || has_conditional(nest, loop->line, loop->end_line, false))
         return false;
     g_autoptr(GPtrArray) declarations = g_ptr_array_new();
     find_declarations(state, root, declarations);
@@ -342,8 +352,7 @@ static bool rewrite_lines(HlWriterState *state, const HlFile *file, const HlSche
     if (extends_header)
         hl_edits_add(edits, (HlEdit){file, header_end->line, header_end->end_column + 1, 0,
                                      hl_intern(" {")});
-    for (unsigned i = 0; i < state->legality->count; i++)
-        drop_declaration(state, file, state->legality->expansions[i].variable, edits);
+    for (unsigned i = 0; i < state->legality->count && !first->is_whole; i++) drop_declaration(state, file, state->legality->expansions[i].variable, edits);
     return hl_layout_edit(layout, file, token_at(state, whole.begin)->line, last->end_line, edits);
 }
 
@@ -357,15 +366,12 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
                                            "-std=c++98 -std=c++03 -std=gnu++98 -std=gnu++03 "
                                            "-std=f95 -std=f2003 ");
     state.is_c89 = state.is_old && e->language == HL_LANGUAGE_C;
-    /* Headers in one branch of an #if can change places, whatever follows them. */
-    if (!keeps_directives(nest, root) ||
-        !is_plain_text(nest, nest->is_fortran ? nest->root->node->loop->end_line
-                                              : last_header_line(nest)))
+    if (!keeps_directives(nest, root))
         return false;
     hl_layout_init(&state.layout, nest, file);
-    bool done = root->children->len == 1 && has_same_shape(root->children->pdata[0], nest->root) &&
+    bool done = can_replace_headers(nest, root) &&
                 replace_headers(&state, file, root->children->pdata[0], nest->root, edits);
-    if (!done && is_plain_text(nest, nest->root->node->loop->end_line))
+    if (!done)
         done = rewrite_lines(&state, file, root, g_array_set_size(edits, 0));
     hl_layout_clear(&state.layout);
     return done && !state.failed;

@@ -39,6 +39,9 @@ typedef enum {
 /* What stands in the parentheses of `for`, or after `do`. */
 const char *hl_writer_header(HlWriterState *state, const HlSchedule *loop, HlHeaderForm form);
 
+/* The whole loop as it is written, but starting where its whole tiles end. */
+const char *hl_writer_rest(HlWriterState *state, const HlSchedule *tiles);
+
 /* statements.c */
 
 /* The statements of an innermost loop, for each of the iterations that are jammed. */

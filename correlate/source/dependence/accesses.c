@@ -34,11 +34,7 @@ static void visit_control(HlNestReader *reader, const HlNode *node)
 static const char *name_of(const HlLoopNest *nest, const Place *place)
 {
     const HlNode *named = place->named;
-    if (!named || named->kind != HL_NODE_MEMBER ||
-        !hl_token_is(nest->tokens, named->tokens.end - 1, named->text))
-        return place->root->name;
-    g_autofree char *text = hl_token_spell(nest->tokens, named->tokens);
-    return hl_intern(text);
+    return named && named->kind == HL_NODE_MEMBER ? hl_node_spell(nest->tokens, named) : place->root->name;
 }
 
 static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Place *place,

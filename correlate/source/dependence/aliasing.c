@@ -96,8 +96,7 @@ static const char *origin_of(const HlLoopNest *nest, const HlNestAccess *access)
         node = without_casts(hl_child(node, 0));
     if (node->kind != HL_NODE_NAME && node->kind != HL_NODE_MEMBER)
         return access->name;
-    g_autofree char *text = hl_token_spell(nest->tokens, node->tokens);
-    return hl_intern(text);
+    return hl_node_spell(nest->tokens, node);
 }
 
 /* Members of a union share their place, and only a union's declaration tells it from a struct. */

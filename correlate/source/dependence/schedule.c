@@ -130,11 +130,15 @@ static bool can_recompute(const HlLoopNest *nest, const HlSchedule *statement,
     return true;
 }
 
+static bool is_bounded_by(const HlSchedule *loop, const HlNestPart *outer)
+{
+    return loop->range ? hl_range_uses(loop->range, outer) : loop->part->bounded_by >> outer->depth & 1;
+}
+
 static bool swap_ranges(HlLoopNest *nest, HlSchedule *outer, HlSchedule *inner)
 {
     HlLoopRange outer_range, inner_range;
-    if (inner->range ? !hl_range_uses(inner->range, outer->part)
-                     : !(inner->part->bounded_by >> outer->part->depth & 1))
+    if (!is_bounded_by(inner, outer->part))
         return true;
     if (!hl_schedule_range(nest, outer, &outer_range) ||
         !hl_schedule_range(nest, inner, &inner_range) ||
@@ -191,10 +195,9 @@ bool hl_schedule_jam(HlLoopNest *nest, HlSchedule *inner, unsigned copies)
     HlLoopRange range;
     if (inner->parent->kind != HL_SCHEDULE_LOOP)
         return false;
+    if (!hl_schedule_range(nest, inner->parent, &range) || is_bounded_by(inner, inner->parent->part))
+        return false;
     hl_schedule_isolate(nest, inner);
-    HlSchedule *outer = inner->parent;
-    outer->size = copies;
-    return hl_schedule_range(nest, outer, &range) &&
-           (inner->range ? !hl_range_uses(inner->range, outer->part)
-                         : !(inner->part->bounded_by >> outer->part->depth & 1));
+    inner->parent->size = copies;
+    return true;
 }

@@ -19,6 +19,7 @@ typedef struct HlSchedule {
     GPtrArray *children;
     const HlLoopRange *range; /* NULL for the header as it is written */
     unsigned size;            /* of a tile; of a loop, how many iterations are jammed, or 0 */
+    bool is_whole; /* of tiles: a constant count each, and the rest runs as it is written */
     const HlNestAccess *load;
     bool is_recomputed; /* a statement that has moved into a loop, which does not change its result
                          */

@@ -40,6 +40,12 @@ static int position_of(const GArray *tokens, HlTokenRange parameters, const char
     return -1;
 }
 
+static bool is_reference(const GArray *tokens, HlTokenRange parameters, const char *name)
+{
+    const uint32_t at = hl_token_find(tokens, parameters, name);
+    return at < parameters.end && hl_token_is(tokens, at - 1, "&") && !hl_token_is(tokens, at - 2, "*");
+}
+
 HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, const char *a,
                           const char *b)
 {
@@ -48,7 +54,7 @@ HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, co
     return (HlArrayPair){hl_intern(hl_token(tokens, parameters.begin - 2)->text),
                          list_length(tokens, parameters),
                          {a, b},
-                         {position_of(tokens, parameters, a), position_of(tokens, parameters, b)}};
+                         {position_of(tokens, parameters, a), position_of(tokens, parameters, b)}, is_reference(tokens, parameters, a)};
 }
 
 static Pointer read_pointer(const GArray *tokens, HlTokenRange range, uint32_t from, int steps);
@@ -164,7 +170,7 @@ static uint32_t find_call(HlSource *source, const HlArrayPair *pair, int steps)
             passed[i] = pair->positions[i] < 0
                             ? (Pointer){pair->names[i], 0}
                             : read_pointer(tokens, list_item(tokens, arguments, pair->positions[i]),
-                                           body, MOST_STEPS);
+                                           body, pair->by_reference ? 0 : MOST_STEPS);
         if (!passed[0].base || !passed[1].base)
             continue;
         if (may_overlap(tokens, arguments, pair, passed))

@@ -9,6 +9,7 @@ typedef struct {
     unsigned count; /* of its parameters */
     const char *names[2];
     int positions[2]; /* -1 for a global */
+    bool by_reference; /* to objects, which an assignment copies */
 } HlArrayPair;
 
 HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, const char *a,
