@@ -111,10 +111,13 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
      */
     const bool never_unit =
         by_stride && HL_SOURCE_FACT(e, STRIDED) && !machine->parts[HL_PART_VECTOR_BODY].samples;
-    /* Where the fall-back is just one of the loop's versions, its runs look shorter than they are. */
-    const bool coincides = if_long.kind == HL_BLOCKER_SAME_ELEMENT && e->compiler == HL_COMPILER_GCC &&
-                           machine->parts[HL_PART_VECTOR_BODY].samples * 8 > machine->parts[HL_PART_FALLBACK].samples &&
-                           machine->parts[HL_PART_FALLBACK].samples > 8 * machine->parts[HL_PART_REMAINDER].samples;
+    /* Where the fall-back is just one of the loop's versions, its runs look shorter than they are.
+     */
+    const bool coincides =
+        if_long.kind == HL_BLOCKER_SAME_ELEMENT && e->compiler == HL_COMPILER_GCC &&
+        machine->parts[HL_PART_VECTOR_BODY].samples * 8 >
+            machine->parts[HL_PART_FALLBACK].samples &&
+        machine->parts[HL_PART_FALLBACK].samples > 8 * machine->parts[HL_PART_REMAINDER].samples;
     if (machine->runs == HL_RUNS_LONG || never_unit || coincides)
         return if_long;
     if (machine->runs == HL_RUNS_SHORT ||

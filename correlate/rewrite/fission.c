@@ -59,7 +59,7 @@ static void propose(const HlProposal *p)
             hl_nest_editor_spell(&editor, graph.waiting ?: graph.stalling)));
     if (!fix)
         return;
-    fix->gains_alone = true;
+    fix->gains_alone = !hl_proposal_has_other_obstacle(p);
     hl_fix_add_level(fix, p);
 }
 

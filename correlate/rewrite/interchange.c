@@ -26,8 +26,8 @@ static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *
         return MEMORY_ORDER;
     const HlNestAccess *chain = hl_find_chain(nest, body, body);
     /* Integers hardly wait. */
-    if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !chain || (after && chain->type.base == HL_BASE_INTEGER) ||
-        hl_find_chain(nest, body, loop))
+    if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !chain ||
+        (after && chain->type.base == HL_BASE_INTEGER) || hl_find_chain(nest, body, loop))
         return after * 2 < before ? MEMORY_ORDER : NO_GAIN;
     return after ? INDEPENDENCE : MEMORY_ORDER;
 }
@@ -63,11 +63,13 @@ HlSchedule *hl_schedule_innermost(HlLoopNest *nest, const HlNestPart *body, cons
         return root;
     /* Each copy of the loop lies within its range as written. */
     const HlSchedule whole = {HL_SCHEDULE_LOOP, loop, .parent = parent};
-    HlSchedule *tiles = hl_schedule_tile(nest, &whole, least == MEMORY_ORDER ? WIDE_STRIP : NARROW_STRIP,
-                            parent->children->pdata[at], parent->children->len - others);
+    HlSchedule *tiles =
+        hl_schedule_tile(nest, &whole, least == MEMORY_ORDER ? WIDE_STRIP : NARROW_STRIP,
+                         parent->children->pdata[at], parent->children->len - others);
     if (!tiles)
         return NULL;
-    /* Compilers unroll a narrow strip, and keep its scalars in registers, if they know its count. */
+    /* Compilers unroll a narrow strip, and keep its scalars in registers, if they know its count.
+     */
     tiles->is_whole = least == INDEPENDENCE && loop == nest->root;
     return root;
 }
@@ -105,6 +107,11 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, bool *
     HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
+    const bool waits = p->for_trial || hl_proposal_is_for(p, HL_CAUSE_RECURRENCE) ||
+                       hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION);
+    if ((wanted == INDEPENDENCE || !hl_count_long_strides(nest, editor.loop, editor.loop)) &&
+        (!waits || hl_proposal_has_other_obstacle(p)))
+        return false;
     for (int with_others = 1; with_others >= 0; with_others--) {
         const HlSchedule *schedule =
             hl_schedule_innermost(nest, editor.loop, nest->root, with_others);
@@ -121,7 +128,8 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, bool *
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) && !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION))
+    if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
+        !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION))
         return;
     bool is_understood = false;
     for (unsigned levels = 1; levels <= MOST_LEVELS; levels++)
@@ -130,7 +138,7 @@ static void propose(const HlProposal *p)
     if (!hl_proposal_is_for(p, HL_CAUSE_NONE) && propose_at(p, 1, INDEPENDENCE, &is_understood))
         return;
     const HlSourceFact *across = hl_evidence_crosswise_access(e);
-    if (across && !is_understood && !p->for_trial &&
+    if (across && !is_understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
         (!hl_proposal_is_for(p, HL_CAUSE_NONE) || (e->machine && e->machine->form.gathers)))
         hl_propose_rewrite(p, "interchange",
                            "swap the %s and %s loops, so that %s is walked in memory order (check "

@@ -34,4 +34,12 @@ static void propose(const HlProposal *p)
         hl_fix_add_level(fix, p);
 }
 
-const HlFixKind hl_fix_reorder = {.lifts = HL_DEPENDENCE_CAUSES, .propose = propose};
+static const HlFixHelp help[] = {
+    {HL_CAUSE_RECURRENCE, 9, HL_SAFETY_REWRITE,
+     "If a statement only reads an element before a later iteration overwrites it, move that "
+     "statement up, or load the element into a local first.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_reorder = {.lifts = HL_DEPENDENCE_CAUSES, .propose = propose, .help = help};

@@ -92,7 +92,9 @@ static HlSchedule *split_at(HlLoopNest *nest, const Crossing *crossing)
 static void propose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
-    if (!HL_SOURCE_FACT(p->e, MAYBE_DEPENDENT) || HL_SOURCE_FACT(p->e, RECURRENCE) ||
+    /* A compiler that made no overlap test for the whole may make none for the parts. */
+    if ((!p->for_trial && !hl_proposal_is_for(p, HL_CAUSE_OVERLAP_AT_RUN_TIME)) ||
+        !HL_SOURCE_FACT(p->e, MAYBE_DEPENDENT) || HL_SOURCE_FACT(p->e, RECURRENCE) ||
         !hl_nest_editor_init(&editor, p, 0))
         return;
     HlLoopNest *nest = editor.nest;

@@ -88,4 +88,12 @@ static void propose(const HlProposal *p)
         propose_reuse(p);
 }
 
-const HlFixKind hl_fix_tiling = {.lifts = HL_NEST_CAUSES, .propose = propose};
+static const HlFixHelp help[] = {
+    {HL_CAUSE_STRIDED_ACCESS, 9, HL_SAFETY_REWRITE,
+     "If one array is walked across its rows whichever loop is inside, as in a transpose, run both "
+     "loops in small tiles.",
+     NULL},
+    {0},
+};
+
+const HlFixKind hl_fix_tiling = {.lifts = HL_NEST_CAUSES, .propose = propose, .help = help};

@@ -24,7 +24,7 @@ static void propose(const HlProposal *p)
     g_auto(HlNestEditor) editor = {0};
     /* Sums that wait for themselves gain for sure; loads that are shared, if the timing says so. */
     if ((!p->for_trial && (p->fixes->len || !hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))) ||
-        !hl_nest_editor_init(&editor, p, 1))
+        hl_proposal_has_other_obstacle(p) || !hl_nest_editor_init(&editor, p, 1))
         return;
     HlLoopNest *nest = editor.nest;
     const HlNestPart *body = editor.loop;
@@ -36,7 +36,8 @@ static void propose(const HlProposal *p)
         return;
     /* The loops beside it lie in the same lines, so no other fix could be added for them. */
     HL_EACH (const HlNestPart, other, nest->root->children)
-        if (swapped && other != body && hl_part_is_innermost(other) && hl_schedule_around(schedule, other)->part != other )
+        if (swapped && other != body && hl_part_is_innermost(other) &&
+            hl_schedule_around(schedule, other)->part != other)
             hl_schedule_reuse(nest, schedule, other);
     const HlSchedule *inner = hl_schedule_around(schedule, body);
     HlFix *fix = hl_propose_schedule(

@@ -40,7 +40,7 @@ class Writer:
             ]
         )
         self.scalars = ["s", "t"]
-        self.names = 0
+        self.names = self.statements = 0
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -93,7 +93,9 @@ class Writer:
         return " + ".join(f"0.{self.rng.randint(11, 29)}{factor} * {term}" for term in terms)
 
     def assignment(self, depth, counters, scalars):
-        stored = "abc" if len(counters) == 1 else self.rng.choice(["a", "a", "ab"])
+        self.statements += 1
+        own = "abc"[self.statements % 3]
+        stored = own if len(counters) == 1 else self.rng.choice(["a", "a", "ab"])
         loaded = "abc" if len(counters) == 1 or self.chance(0.3) else "bc"
         value = self.value(counters, scalars, loaded)
         target = self.reference(counters, stored, is_loaded=False)

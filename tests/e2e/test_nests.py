@@ -113,6 +113,10 @@ NOT_SWAPPED = {
         "int n, double *a",
         "double *b = a + 1;\n" + COLUMNS + "a[i * n + j] += b[i * n + j];",
     ),
+    "hidden": (
+        MATRICES,
+        "#define KEEP **b = i\nint i, j;\n" + COLUMNS.replace("int ", "") + "a[i][j] *= 3;\nKEEP;",
+    ),
     "in_order": (MATRICES, ROWS + "a[i][j] = b[i][j] * 3;"),
     "collapsed": (MATRICES, "#pragma omp parallel for collapse(2)\n" + PRODUCT),
 }
@@ -229,7 +233,6 @@ OLD_C = function(
     MATRICES.replace("restrict ", ""),
     "int i, j;\n" + ROWS.replace("int ", "") + "a[i][j] = b[j][i];",
 )
-REVERSAL = function("f", VECTORS, "for (int i = 0; i < n; i++)\n    a[i] = a[n - 1 - i] + b[i];")
 NESTED_VECTORS = "#include <vector>\nusing Grid = std::vector<std::vector<double>>;\n" + function(
     "flip", "int n, Grid &a, const Grid &b", ROWS + "a[i][j] = b[j][i];"
 )
@@ -239,12 +242,11 @@ NESTED_VECTORS = "#include <vector>\nusing Grid = std::vector<std::vector<double
     "compiler, name, text, flags, words",
     [
         ("gfortran", "k.f", FIXED_FORM, [], "+            REAL(KIND(S)) :: S_I(1024)"),
-        ("clang-19", "k.c", REVERSAL, [], "split the loop at i = n / 2"),
         ("gfortran", "k.f90", PARALLEL, ["-fopenmp"], "+  do j = 1, n"),
         ("gcc", "k.c", OLD_C, ["-std=c89", "-pedantic-errors"], "int i_tile;"),
-        ("g++", "k.cpp", NESTED_VECTORS, [], "only if a never overlaps b"),
+        ("g++", "k.cpp", NESTED_VECTORS, [], "whole (only if a never overlaps b)"),
     ],
-    ids=["fixed-form", "reversal", "openmp", "c89", "nested-vectors"],
+    ids=["fixed-form", "openmp", "c89", "nested-vectors"],
 )
 def test_a_patch_suits_its_source(tmp_path, compiler, name, text, flags, words):
     flags = ["-O2", *flags]
@@ -252,3 +254,47 @@ def test_a_patch_suits_its_source(tmp_path, compiler, name, text, flags, words):
     assert words in fix["text"] + fix["patch"]
     run("patch", "-p1", stdin=fix["patch"], cwd=tmp_path)
     run(compiler, *flags, "-c", name, cwd=tmp_path)
+
+
+SHARED = """subroutine f(n, a)
+  real(8) :: a(n, n)
+  %s
+  %s
+  do i = 2, n
+    do j = 1, n - 1
+      %s
+    end do
+  end do
+  %s
+end
+"""
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("", "associate (b => a)", "a(i, j) = b(i - 1, j + 1) * 3", "end associate"),
+        ("real(8) :: s = 0", "a(1, 1) = s", "s = a(i, j) * 3; if (s > 1) a(i, j) = s", ""),
+    ],
+    ids=["associate", "saved"],
+)
+def test_fortran_names_that_outlast_the_nest(tmp_path, parts):
+    fixes = first_hints(tmp_path, "gfortran", "k.f90", SHARED % parts, "-O2")
+    assert "interchange" not in [fix["id"] for fix in fixes.values()]
+
+
+def test_one_array_can_fail_the_overlap_test(tmp_path):
+    text = function(
+        "f",
+        "int n, int v, double (*c)[999]",
+        "for (int i = 0; i < n; i++) {\n    c[v][i] *= 0.5;\n    c[n / 400][i] += 1;\n}",
+    )
+    text += "double c[4][999];\nint main(int count, char **words)\n{\n"
+    text += "    for (int i = 0; i < 300000; i++)\n        f(900 + count, 2, c);\n}\n"
+    need("gcc")
+    (tmp_path / "k.c").write_text(text.replace("void f", "__attribute__((noipa)) void f"))
+    hotloop("cc", "gcc", "-O3", "k.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "--", "./app", cwd=tmp_path)
+    loop = report(cwd=tmp_path)["loops"][0]
+    assert "can be the same element" in loop["blockers"][0]["text"]
+    assert (loop["hints"][0]["id"], loop["hints"][0]["safety"]) == ("ivdep", "safe")

@@ -135,7 +135,8 @@ static const char *c_header(HlWriterState *state, const HlSchedule *loop, const 
     const HlLoopSyntax *syntax = hl_loop_syntax(part->node->loop);
     const bool is_tiles = loop->kind == HL_SCHEDULE_TILES;
     const char *name = is_tiles ? hl_writer_tile_name(state, part) : part->name;
-    const bool declares = is_tiles ? !state->is_c89 && !loop->is_whole : hl_writer_declares_counter(part) && !form;
+    const bool declares =
+        is_tiles ? !state->is_c89 && !loop->is_whole : hl_writer_declares_counter(part) && !form;
     const char *type = declares ? hl_writer_type_of(state, part->header.counter) : NULL;
     state->failed |= !g_strcmp0(type, "auto");
     const bool includes = range->upper.count == 1 && range->upper.limits[0].constant == 1 &&
@@ -158,8 +159,10 @@ const char *hl_writer_rest(HlWriterState *state, const HlSchedule *tiles)
     g_autoptr(GArray) start = g_array_new(false, false, sizeof(HlReplacement));
     const HlReplacement tile = {{hl_token_find(state->nest->tokens, init, "=") + 1, init.end},
                                 hl_writer_tile_name(state, tiles->part)};
-    state->failed |= hl_writer_declares_counter(tiles->part) && hl_token_is(state->nest->tokens, init.begin, "auto");
-    return hl_layout_text(&state->layout, hl_layout_trim(&state->layout, tiles->part->tokens), g_array_append_val(start, tile));
+    state->failed |= hl_writer_declares_counter(tiles->part) &&
+                     hl_token_is(state->nest->tokens, init.begin, "auto");
+    return hl_layout_text(&state->layout, hl_layout_trim(&state->layout, tiles->part->tokens),
+                          g_array_append_val(start, tile));
 }
 
 const char *hl_writer_header(HlWriterState *state, const HlSchedule *loop, HlHeaderForm form)

@@ -9,7 +9,8 @@ bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned lev
     const HlEvidence *e = p->e;
     const HlSourceLoop *own = e->loop->source, *root = own;
     *editor = (HlNestEditor){.p = p};
-    if (!e->source_facts || own->has_inner || hl_evidence_is_library(e))
+    if (!e->source_facts || own->has_inner || hl_evidence_is_library(e) ||
+        hl_proposal_needs_optimizer(p))
         return false;
     for (; levels && root; levels--)
         root = root->parent;
@@ -18,6 +19,16 @@ bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned lev
             hl_nest_new(hl_source_cache_source(e->analysis->sources, e->loop->site.file), root);
     editor->loop = editor->nest ? hl_nest_part(editor->nest, own) : NULL;
     return editor->loop;
+}
+
+bool hl_proposal_has_other_obstacle(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+        if (!p->for_trial && blocker->weight >= HL_WEIGHT_CERTAIN &&
+            (blocker->cause == HL_CAUSE_INDIRECT_ACCESS ||
+             !(HL_NEST_CAUSES & HL_CAUSE_BIT(blocker->cause))))
+            return true;
+    return false;
 }
 
 void hl_nest_editor_clear(HlNestEditor *editor)
@@ -101,9 +112,14 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
         HL_REQUIRE(fix, pure, nest->opaque);
     require_bounds(nest, schedule, 0, fix);
     fix->is_manual = !hl_write_schedule(e, nest, schedule, &legality, fix->edits);
-    if ((fix->is_manual && editor->p->for_trial) || !hl_fix_require_distinct(fix, e, nest->overlaps)) {
+    if ((fix->is_manual && editor->p->for_trial) ||
+        !hl_fix_require_distinct(fix, e, nest->overlaps)) {
         hl_proposal_withdraw(editor->p);
         return NULL;
+    }
+    if (fix->is_manual && !hl_schedule_keeps_directives(nest, schedule)) {
+        fix->words = hl_intern_printf("%s, and adapt the directives", fix->words);
+        fix->safety = HL_SAFETY_REWRITE;
     }
     if (!editor->p->for_trial)
         g_array_set_size(fix->edits, 0);

@@ -17,6 +17,15 @@ bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned lev
 void hl_nest_editor_clear(HlNestEditor *editor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlNestEditor, hl_nest_editor_clear)
 
+/* In advice: whether a call, a branch or the like would keep the loop slow, whatever its order. */
+bool hl_proposal_has_other_obstacle(const HlProposal *p);
+
+/* In advice: whether the flags come first. */
+static inline bool hl_proposal_needs_optimizer(const HlProposal *p)
+{
+    return !p->for_trial && hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED);
+}
+
 const char *hl_nest_editor_spell(const HlNestEditor *editor, const HlNestAccess *access);
 
 static inline const char *hl_part_counter(const HlNestPart *loop)
@@ -28,7 +37,8 @@ static inline const char *hl_part_counter(const HlNestPart *loop)
 bool hl_node_may_fault(const HlNode *node);
 
 /* Adds a fix with its conditions and edits. NULL, having added nothing, if the schedule is NULL or
- * not legal, or changes rounding without `may_round`. One that cannot be written is only advised. */
+ * not legal, or changes rounding without `may_round`. One that cannot be written is only advised.
+ */
 HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedule, bool may_round,
                            const char *id, unsigned breadth, const char *words);
 

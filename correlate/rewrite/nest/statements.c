@@ -10,7 +10,8 @@ static void replace(GArray *replacements, HlTokenRange tokens, const char *text)
 static bool is_spelled_out(const HlLoopNest *nest, const HlNode *node, const HlVariable *variable)
 {
     bool holds = !node->variable || node->variable->name != variable->name ||
-                 (node->variable == variable && !node->is_implied && node->tokens.end == node->tokens.begin + 1 &&
+                 (node->variable == variable && !node->is_implied &&
+                  node->tokens.end == node->tokens.begin + 1 &&
                   hl_nest_names(nest, node->tokens.begin, variable->name));
     for (uint32_t i = 0; holds && i < node->count; i++)
         holds = is_spelled_out(nest, node->children[i], variable);

@@ -219,7 +219,7 @@ static bool suits_directive(HlLoopNest *nest, const char *text, const HlSchedule
     return outer->part == nest->root || hl_nest_is_parallel(nest, outer->part);
 }
 
-static bool keeps_directives(HlLoopNest *nest, const HlSchedule *root)
+bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root)
 {
     const HlSourceLoop *loop = nest->root->node->loop;
     const HlTokenRange whole = nest->root->tokens;
@@ -242,7 +242,8 @@ static bool keeps_directives(HlLoopNest *nest, const HlSchedule *root)
 
 /* Whether the lines hold one that only some builds compile, or that decides which do. With
  * `only_openings`, the end of a conditional that began earlier does not count. */
-static bool has_conditional(const HlLoopNest *nest, uint32_t first, uint32_t last, bool only_openings)
+static bool has_conditional(const HlLoopNest *nest, uint32_t first, uint32_t last,
+                            bool only_openings)
 {
     for (uint32_t line = first; line <= last; line++) {
         const char *text = hl_source_line(nest->source, line) ?: "";
@@ -352,7 +353,8 @@ static bool rewrite_lines(HlWriterState *state, const HlFile *file, const HlSche
     if (extends_header)
         hl_edits_add(edits, (HlEdit){file, header_end->line, header_end->end_column + 1, 0,
                                      hl_intern(" {")});
-    for (unsigned i = 0; i < state->legality->count && !first->is_whole; i++) drop_declaration(state, file, state->legality->expansions[i].variable, edits);
+    for (unsigned i = 0; i < state->legality->count && !first->is_whole; i++)
+        drop_declaration(state, file, state->legality->expansions[i].variable, edits);
     return hl_layout_edit(layout, file, token_at(state, whole.begin)->line, last->end_line, edits);
 }
 
@@ -366,7 +368,7 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
                                            "-std=c++98 -std=c++03 -std=gnu++98 -std=gnu++03 "
                                            "-std=f95 -std=f2003 ");
     state.is_c89 = state.is_old && e->language == HL_LANGUAGE_C;
-    if (!keeps_directives(nest, root))
+    if (!hl_schedule_keeps_directives(nest, root))
         return false;
     hl_layout_init(&state.layout, nest, file);
     bool done = can_replace_headers(nest, root) &&

@@ -10,6 +10,9 @@
 bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *root,
                        const HlLegality *legality, GArray *edits);
 
+/* Whether the directives in the nest and on it would still be right. */
+bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root);
+
 typedef struct {
     HlLayout layout;
     HlLoopNest *nest;

@@ -34,7 +34,8 @@ static void visit_control(HlNestReader *reader, const HlNode *node)
 static const char *name_of(const HlLoopNest *nest, const Place *place)
 {
     const HlNode *named = place->named;
-    return named && named->kind == HL_NODE_MEMBER ? hl_node_spell(nest->tokens, named) : place->root->name;
+    return named && named->kind == HL_NODE_MEMBER ? hl_node_spell(nest->tokens, named)
+                                                  : place->root->name;
 }
 
 static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Place *place,
@@ -56,7 +57,7 @@ static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Plac
     access->is_control = reader->in_control && !hl_reader_varies(reader, node);
     reader->failed |= node->type.is_volatile || node->type.is_atomic ||
                       place->root->type.shares_storage || nest->accesses->len >= MAX_ACCESSES;
-    if (!node->type.base && !nest->is_fortran)
+    if (!nest->is_fortran && (!node->type.base || (writes && hl_tree_is_instance(nest->tree))))
         nest->opaque = nest->opaque ?: access->name;
     /* Most reads are of scalars that nothing here can change. */
     if (writes || place->count || node->type.rank ||

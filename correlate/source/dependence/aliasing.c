@@ -15,10 +15,31 @@ static const HlSourceLoop *outermost(const HlLoopNest *nest)
     return nest->root->node->loop;
 }
 
-static bool is_vector(const HlVariable *variable)
+/* The definition of a type that the file names with `using` or `typedef`; else the type itself. */
+static const char *resolved(const HlLoopNest *nest, const char *type)
 {
-    return variable->type_name && strstr(variable->type_name, "vector <") &&
-           !strstr(variable->type_name, "span") && !strstr(variable->type_name, "*");
+    type += g_str_has_prefix(type, "const ") ? strlen("const ") : 0;
+    const char *name = hl_intern_len(type, strcspn(type, " &")), *found = type;
+    for (uint32_t at = 0, end; at < nest->root->tokens.begin && !strchr(type, '<'); at++) {
+        if (!hl_token_is(nest->tokens, at, "using") && !hl_token_is(nest->tokens, at, "typedef"))
+            continue;
+        end = hl_token_find(nest->tokens, (HlTokenRange){at, nest->root->tokens.begin}, ";");
+        if (hl_token_is(nest->tokens, hl_token_is(nest->tokens, at, "using") ? at + 1 : end - 1,
+                        name))
+            found = hl_nest_spell(nest, (HlTokenRange){at, end});
+    }
+    return found;
+}
+
+/* Whether each of its levels owns its elements. */
+static bool is_vector(const HlLoopNest *nest, const HlVariable *variable)
+{
+    if (!variable->type.is_container || !variable->type_name)
+        return false;
+    unsigned levels = 0;
+    for (const char *at = resolved(nest, variable->type_name); (at = strstr(at, "vector")); at++)
+        levels++;
+    return levels == variable->type.rank;
 }
 
 static const HlNode *without_casts(const HlNode *node)
@@ -36,7 +57,7 @@ static bool is_object(const HlLoopNest *nest, const HlNestAccess *access)
     if (root->type.is_reference || root->storage == HL_STORAGE_MEMBER ||
         root->storage == HL_STORAGE_UNKNOWN)
         return false;
-    if (!indirection(access) || is_vector(root))
+    if (!indirection(access) || is_vector(nest, root))
         return true;
     return indirection(access) == 1 && value && root->storage == HL_STORAGE_LOCAL &&
            hl_word_among(value->text, " new malloc calloc aligned_alloc std::malloc ") &&
@@ -130,10 +151,11 @@ HlStorageRelation hl_storage_relation(const HlLoopNest *nest, const HlNestAccess
         return HL_STORAGE_RELATED;
     if (a->root->storage == HL_STORAGE_MEMBER && b->root->storage == HL_STORAGE_MEMBER &&
         !a->root->type.is_reference && !b->root->type.is_reference &&
-        (!indirection(a) || is_vector(a->root)) && (!indirection(b) || is_vector(b->root)))
+        (!indirection(a) || is_vector(nest, a->root)) &&
+        (!indirection(b) || is_vector(nest, b->root)))
         return HL_STORAGE_APART;
     return excludes(nest, a, b) || excludes(nest, b, a) ||
-                   (a->root == b->root && is_vector(a->root))
+                   (a->root == b->root && is_vector(nest, a->root))
                ? HL_STORAGE_APART
                : HL_STORAGE_MAY_OVERLAP;
 }
@@ -170,17 +192,17 @@ static bool has_pointed_rows(const HlLoopNest *nest, const HlNestAccess *access)
     for (unsigned i = 0; i < access->count; i++) {
         const HlSelector *step = &access->path[i];
         if (is_element && (nest->is_fortran ? step->of.is_pointer && access->path[i - 1].member
-                                            : step->follows && !is_vector(access->root)))
+                                            : step->follows && !is_vector(nest, access->root)))
             return true;
         is_element |= !step->member && !hl_polynomial_is_zero(step->index);
     }
     return false;
 }
 
-static bool is_direct(const HlNestAccess *access)
+static bool is_direct(const HlLoopNest *nest, const HlNestAccess *access)
 {
     return access->name == access->root->name &&
-           (is_vector(access->root) ||
+           (is_vector(nest, access->root) ||
             (indirection(access) <= 1 && !access->root->type.is_container));
 }
 
@@ -190,7 +212,8 @@ void hl_nest_find_overlaps(HlLoopNest *nest)
     HL_EACH (const HlNestAccess, access, nest->accesses)
         for (unsigned i = 0; i < access->count; i++)
             has_members |= access->path[i].member != NULL;
-    const bool may_pun = nest->is_fortran || (has_members && has_union(nest));
+    const bool may_pun =
+        nest->is_fortran || hl_tree_is_instance(nest->tree) || (has_members && has_union(nest));
     HL_EACH (const HlNestAccess, store, nest->accesses) {
         if (!store->writes)
             continue;
@@ -199,7 +222,7 @@ void hl_nest_find_overlaps(HlLoopNest *nest)
             if (relation == HL_STORAGE_MAY_OVERLAP)
                 add_overlap(nest, (HlOverlap){store->name, other->name,
                                               !may_pun && types_differ(store->type, other->type),
-                                              is_direct(store) && is_direct(other)});
+                                              is_direct(nest, store) && is_direct(nest, other)});
             else if (relation == HL_STORAGE_SHARED && has_pointed_rows(nest, other))
                 add_overlap(nest, (HlOverlap){store->name, store->name, false, false});
         }

@@ -2,6 +2,7 @@
 #include "correlate/source/dependence/nest.h"
 
 #define MAX_SCANNED_TOKENS 20000
+#define MAX_MACRO_DEPTH 3
 
 typedef struct {
     HlSource *source;
@@ -26,6 +27,19 @@ static bool is_named(const Scan *scan, uint32_t at)
 {
     return hl_token_is(scan->tokens, at, scan->variable->name) &&
            !hl_token_among(scan->tokens, at - 1, scan->is_fortran ? " % " : " . -> :: ");
+}
+
+/* Whether a macro's body names the variable, and so may read it. */
+static bool hides(const HlMacro *macro, const char *name, int depth)
+{
+    if (!macro || !depth ||
+        hl_token_find(macro->tokens, macro->parameters, name) < macro->parameters.end)
+        return false;
+    for (uint32_t at = macro->body.begin; at < macro->body.end; at++)
+        if (hl_token_is(macro->tokens, at, name) ||
+            hides(hl_token(macro->tokens, at)->macro, name, depth - 1))
+            return true;
+    return false;
 }
 
 static bool is_too_long(const Scan *scan)
@@ -143,6 +157,8 @@ static uint32_t covered_end(const Scan *scan, uint32_t at)
 static bool is_read_in(const Scan *scan, const HlSourceLoop *loop, HlTokenRange range)
 {
     for (uint32_t at = range.begin; at < range.end; at++) {
+        if (hides(hl_token(scan->tokens, at)->macro, scan->variable->name, MAX_MACRO_DEPTH))
+            return true;
         if (!is_named(scan, at))
             continue;
         if (!hl_token_is(scan->tokens, at + 1, "="))

@@ -132,7 +132,8 @@ static bool can_recompute(const HlLoopNest *nest, const HlSchedule *statement,
 
 static bool is_bounded_by(const HlSchedule *loop, const HlNestPart *outer)
 {
-    return loop->range ? hl_range_uses(loop->range, outer) : loop->part->bounded_by >> outer->depth & 1;
+    return loop->range ? hl_range_uses(loop->range, outer)
+                       : loop->part->bounded_by >> outer->depth & 1;
 }
 
 static bool swap_ranges(HlLoopNest *nest, HlSchedule *outer, HlSchedule *inner)
@@ -195,7 +196,8 @@ bool hl_schedule_jam(HlLoopNest *nest, HlSchedule *inner, unsigned copies)
     HlLoopRange range;
     if (inner->parent->kind != HL_SCHEDULE_LOOP)
         return false;
-    if (!hl_schedule_range(nest, inner->parent, &range) || is_bounded_by(inner, inner->parent->part))
+    if (!hl_schedule_range(nest, inner->parent, &range) ||
+        is_bounded_by(inner, inner->parent->part))
         return false;
     hl_schedule_isolate(nest, inner);
     inner->parent->size = copies;

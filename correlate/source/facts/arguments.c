@@ -43,7 +43,8 @@ static int position_of(const GArray *tokens, HlTokenRange parameters, const char
 static bool is_reference(const GArray *tokens, HlTokenRange parameters, const char *name)
 {
     const uint32_t at = hl_token_find(tokens, parameters, name);
-    return at < parameters.end && hl_token_is(tokens, at - 1, "&") && !hl_token_is(tokens, at - 2, "*");
+    return at < parameters.end && hl_token_is(tokens, at - 1, "&") &&
+           !hl_token_is(tokens, at - 2, "*");
 }
 
 HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, const char *a,
@@ -54,7 +55,8 @@ HlArrayPair hl_array_pair(HlSource *source, const HlSourceFunction *function, co
     return (HlArrayPair){hl_intern(hl_token(tokens, parameters.begin - 2)->text),
                          list_length(tokens, parameters),
                          {a, b},
-                         {position_of(tokens, parameters, a), position_of(tokens, parameters, b)}, is_reference(tokens, parameters, a)};
+                         {position_of(tokens, parameters, a), position_of(tokens, parameters, b)},
+                         is_reference(tokens, parameters, a)};
 }
 
 static Pointer read_pointer(const GArray *tokens, HlTokenRange range, uint32_t from, int steps);

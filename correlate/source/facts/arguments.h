@@ -8,7 +8,7 @@ typedef struct {
     const char *function;
     unsigned count; /* of its parameters */
     const char *names[2];
-    int positions[2]; /* -1 for a global */
+    int positions[2];  /* -1 for a global */
     bool by_reference; /* to objects, which an assignment copies */
 } HlArrayPair;
 
