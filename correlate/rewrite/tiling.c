@@ -81,7 +81,7 @@ static void propose_reuse(const HlProposal *p)
 
 static void propose(const HlProposal *p)
 {
-    if ((p->for_trial || !p->fixes->len) && hl_evidence_crosswise_access(p->e))
+    if ((p->for_trial || !p->fixes->len) && HL_SOURCE_FACT(p->e, STRIDED))
         propose_transpose(p);
     /* Only a timing shows whether the matrix is too large for the cache. */
     if (p->for_trial)

@@ -1,6 +1,7 @@
 """Seeded programs of loop nests with random affine subscripts, bounds and aliasing."""
 
 import random
+import re
 from dataclasses import dataclass
 
 WIDTH = 330  # of each matrix; no subscript leaves it
@@ -40,6 +41,7 @@ class Writer:
             ]
         )
         self.scalars = ["s", "t"]
+        self.shifted = {}  # variables that stand for a counter plus 1
         self.names = self.statements = 0
 
     def chance(self, probability):
@@ -63,7 +65,7 @@ class Writer:
             forms = [f"{counter} + 1", f"{counter} - 1", f"{counter} + 2", f"{counter} - 1"]
             forms += [f"2 * {counter}", f"n - {counter}", f"{counter} + {other}", "3", "m", other]
             return self.rng.choice(forms + [f"{counter} / 2"])
-        return counter
+        return self.shifted.get(counter, counter)
 
     def element(self, array, row, column, counters):
         row, column = self.subscript(row, counters), self.subscript(column, counters)
@@ -102,7 +104,7 @@ class Writer:
         if scalars and self.chance(0.4):
             target = self.rng.choice(scalars)
         if len(counters) > 1 and self.chance(0.15) and counters[-1] in target:
-            value += " - " + target.replace(counters[-1], f"({counters[-1]} - 1)") + " / 4"
+            value += " - " + re.sub(rf"\b{counters[-1]}\b", r"(\g<0> - 1)", target) + " / 4"
         if self.chance(0.4):
             plain = self.fortran or self.chance(0.3)
             text = f"{target} = {target} + {value}" if plain else f"{target} += {value}"
@@ -138,12 +140,16 @@ class Writer:
     def body(self, depth, counters, levels, scalars):
         """Returns how many statements it wrote."""
         count = 0
+        if levels and self.chance(0.15):
+            name = f"{counters[-1]}1"
+            self.statement(depth, f"{'const int ' * self.declares}{name} = {counters[-1]} + 1")
+            self.shifted[counters[-1]], count = name, 1
         if self.chance(0.4 if levels == 1 else 0.15):
             self.names += 1
             name = f"v{self.names}" if self.declares else self.rng.choice(self.scalars)
             value = self.rng.choice(["0", self.value(counters, [], "bc")])
             self.statement(depth, f"{'double ' * self.declares}{name} = {value}")
-            scalars, count = [*scalars, name], 1
+            scalars, count = [*scalars, name], count + 1
         if levels:
             kinds = ["before"] * self.chance(0.25) + ["loop"] * (1 + self.chance(0.15))
             kinds += ["after"] * self.chance(0.9 if count else 0.25)
@@ -152,10 +158,18 @@ class Writer:
         for kind in kinds:
             if self.chance(0.05):
                 self.put(depth, "! about this" if self.fortran else "// about this")
-            if kind == "loop":
+            if kind == "inner" and self.chance(0.04):
+                jump = "cycle" if self.fortran else "continue"
+                self.statement(depth, f"if ({self.reference(counters, 'c')} > 0.7) {jump}")
+                count += 1
+            if kind == "inner" and self.language == "c++" and self.chance(0.08):
+                pair = [self.reference(counters, "ab") for _ in range(2)]
+                self.statement(depth, f"std::swap({pair[0]}, {pair[1]})")
+            elif kind == "loop":
                 self.loop(depth, counters, levels - 1, scalars)
             else:
                 self.assignment(depth, counters, scalars)
+        self.shifted.pop(counters[-1], None)
         return count + len(kinds)
 
     def loop(self, depth, counters, levels, scalars):
@@ -190,7 +204,7 @@ class Writer:
             f"{linkage}void {name}({arrays}, double *r, {sizes})\n{{\n"
             + "    double s = 1, t = 2;\n"
             + f"    double {shape % 'b'} = a + 1;\n" * derived
-            + f"    {self.type} i, j = 0, k;\n" * (not self.declares)
+            + f"    {self.type} i, j = 0, k, i1, j1;\n" * (not self.declares)
             + f"{self.nest()}\n}}\n"
         )
 
@@ -200,7 +214,8 @@ class Writer:
         points = self.aliasing == "overlaps"
         return (
             f"subroutine {name}(a, {'u' if points else 'b'}, c, r, n, m, l, w) bind(c)\n"
-            + "    implicit none\n    integer, value :: n, m, l, w\n    integer :: i, j, k\n"
+            + "    implicit none\n    integer, value :: n, m, l, w\n"
+            + "    integer :: i, j, k, i1, j1\n"
             + f"    real(8){', target' * points} :: a{shape}, {'u' if points else 'b'}{shape}\n"
             + f"    real(8) :: c{shape}, r(1), s, t\n"
             + f"    real(8), pointer :: b({':, :' if self.storage == 'matrix' else ':'})\n"
@@ -222,6 +237,7 @@ def kernels(language, seed, count):
 def source(language, all_kernels):
     """The kernels are far enough apart that no two patches share a line."""
     start = "" if language == "fortran" else "#include <stddef.h>\n"
+    start += "#include <utility>\n" * (language == "c++")
     return start + "".join("\n" * 6 + kernel.text for kernel in all_kernels)
 
 

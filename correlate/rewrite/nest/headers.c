@@ -25,6 +25,16 @@ const char *hl_writer_tile_name(const HlWriterState *state, const HlNestPart *lo
     return hl_writer_fresh_name(state, loop->header.counter->name, "_tile");
 }
 
+const char *hl_writer_plain_type(HlWriterState *state, HlType type)
+{
+    state->failed |= (type.base != HL_BASE_FLOAT && type.base != HL_BASE_INTEGER) ||
+                     (type.size != 4 && type.size != 8) || hl_tree_is_instance(state->nest->tree);
+    if (type.base == HL_BASE_FLOAT)
+        return type.size == 4 ? "float" : "double";
+    return type.size == 4 ? (type.is_unsigned ? "unsigned" : "int")
+                          : (type.is_unsigned ? "unsigned long" : "long");
+}
+
 static const char *c_type_of(HlWriterState *state, const HlVariable *variable)
 {
     const GArray *tokens = state->nest->tokens;
@@ -41,6 +51,8 @@ static const char *c_type_of(HlWriterState *state, const HlVariable *variable)
             g_string_append_printf(type, "%s%s", type->len && !is_joined ? " " : "",
                                    hl_token(tokens, at)->text);
     }
+    if (g_str_equal(type->str, "auto"))
+        return hl_writer_plain_type(state, variable->type);
     state->failed |= !type->len || !hl_token_is(tokens, variable->token, variable->name) ||
                      strchr(type->str, '<');
     return hl_intern(type->str);
@@ -138,7 +150,6 @@ static const char *c_header(HlWriterState *state, const HlSchedule *loop, const 
     const bool declares =
         is_tiles ? !state->is_c89 && !loop->is_whole : hl_writer_declares_counter(part) && !form;
     const char *type = declares ? hl_writer_type_of(state, part->header.counter) : NULL;
-    state->failed |= !g_strcmp0(type, "auto");
     const bool includes = range->upper.count == 1 && range->upper.limits[0].constant == 1 &&
                           range->upper.limits[0].count;
     return hl_intern_printf(

@@ -66,10 +66,7 @@ const char *hl_writer_temporary_type(HlWriterState *state, const HlSchedule *loa
         return hl_writer_type_of(state, array);
     if (hl_source_language(state->nest->source) == HL_LANGUAGE_CXX && !state->is_old)
         return "auto";
-    if (type.base == HL_BASE_INTEGER && type.size == 4)
-        return type.is_unsigned ? "unsigned" : "int";
-    state->failed |= type.base != HL_BASE_FLOAT || (type.size != 4 && type.size != 8);
-    return type.size == 4 ? "float" : "double";
+    return hl_writer_plain_type(state, type);
 }
 
 static GArray *replacements_for(HlWriterState *state, const HlSchedule *node)

@@ -52,7 +52,6 @@ static void declare_arrays(HlWriterState *state, const HlSchedule *tiles, GPtrAr
         if (expansion->tiles != tiles)
             continue;
         const char *type = hl_writer_type_of(state, expansion->variable);
-        state->failed |= g_str_equal(type, "auto");
         g_ptr_array_add(declarations,
                         (void *)declaration(state, type, hl_writer_expanded_name(state, expansion),
                                             tiles->size));
@@ -152,7 +151,6 @@ static void put_node(HlWriterState *state, const HlSchedule *node, const HlSched
     const int inside = declares && !is_alone ? open_block(state, indent, false) : indent;
     if (declares) {
         const char *type = hl_writer_type_of(state, counter);
-        state->failed |= g_str_equal(type, "auto");
         hl_layout_put(&state->layout, inside, declaration(state, type, counter->name, 0));
     }
     put_loop(state, node, HL_HEADER_JAMMED, node, inside);

@@ -31,6 +31,9 @@ const char *hl_writer_tile_name(const HlWriterState *state, const HlNestPart *lo
 /* As it is declared, without `const`. */
 const char *hl_writer_type_of(HlWriterState *state, const HlVariable *variable);
 
+/* Of a number in C or C++, where no declaration spells it. */
+const char *hl_writer_plain_type(HlWriterState *state, HlType type);
+
 bool hl_writer_declares_counter(const HlNestPart *loop);
 
 typedef enum {

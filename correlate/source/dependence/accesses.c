@@ -284,6 +284,33 @@ static void assign(HlNestReader *reader, const HlNode *node)
             access->reduces = operation;
 }
 
+static void exchange(HlNestReader *reader, const HlNode *node)
+{
+    Place places[2];
+    for (uint32_t i = 0; i < 2 && !reader->failed; i++) {
+        const HlNode *operand = node->children[i + 1];
+        /* A variable that this changes would have to count as assigned. */
+        reader->failed = operand->variable || !is_number(reader, operand->type) ||
+                         !find_place(reader, operand, &places[i]);
+    }
+    for (uint32_t i = 0; i < 4 && !reader->failed; i++)
+        record(reader, node->children[i % 2 + 1], &places[i % 2], i >= 2);
+}
+
+/* `continue` or `cycle`, in an innermost loop. */
+static void skip_rest(HlNestReader *reader, const HlNode *node)
+{
+    HlNestPart *loop = (HlNestPart *)reader->part->parent;
+    if (!loop) {
+        reader->failed = true;
+        return;
+    }
+    reader->failed |= node->loop || !hl_word_among(node->text, " continue cycle ") ||
+                      loop->node->loop->has_inner ||
+                      hl_token(reader->nest->tokens, node->tokens.begin + 1)->kind == HL_TOKEN_WORD;
+    loop->skips = true;
+}
+
 static void call(HlNestReader *reader, const HlNode *node)
 {
     const HlNode *object = hl_child(node, 0);
@@ -338,7 +365,13 @@ void hl_reader_visit(HlNestReader *reader, const HlNode *node)
         assign(reader, node);
         break;
     case HL_NODE_CALL:
-        call(reader, node);
+        if (hl_node_says(node, "std::swap") && node->count == 3 && !reader->in_control)
+            exchange(reader, node);
+        else
+            call(reader, node);
+        break;
+    case HL_NODE_LEAVE:
+        skip_rest(reader, node);
         break;
     case HL_NODE_LOOP:
         reader->failed |= node->loop->kind == HL_SOURCE_RANGE_FOR;

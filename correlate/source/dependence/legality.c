@@ -176,9 +176,28 @@ static bool keeps_scopes(const HlLoopNest *nest, const HlSchedule *root, const H
     return true;
 }
 
+/* Whether a loop's statements are still the end of one body, which runs once in each iteration. */
+static bool keeps_body(const HlSchedule *root, const HlNestPart *loop)
+{
+    const HlSchedule *around = hl_schedule_around(root, loop);
+    const GPtrArray *body = around->children;
+    const guint count = loop->children->len;
+    if (body->len < count || (around->parent->kind == HL_SCHEDULE_LOOP && around->parent->size))
+        return false;
+    HL_EACH (const HlSchedule, node, body)
+        if (node_at < body->len - count
+                ? !node->is_recomputed
+                : node->part != loop->children->pdata[node_at + count - body->len])
+            return false;
+    return true;
+}
+
 HlLegality hl_schedule_legality(HlLoopNest *nest, const HlSchedule *root)
 {
     HlLegality result = {0};
+    HL_EACH (const HlNestPart, part, nest->parts)
+        if (part->skips && !keeps_body(root, part))
+            return result;
     if (!find_expansions(nest, root, &result) || !keeps_scopes(nest, root, &result) ||
         !hl_nest_dependences(nest))
         return result;

@@ -22,6 +22,7 @@ typedef struct HlNestPart {
     HlPolynomial start, bound;
     HlPolynomial value;  /* of the counter; its atom counts iterations unless the step is 1 or -1 */
     unsigned bounded_by; /* a bit for the depth of each loop whose counter the header uses */
+    bool skips;          /* the rest of some iterations, so its statements must stay as they are */
 } HlNestPart;
 
 /* A member or an element. A dereference is element 0. */
