@@ -98,7 +98,9 @@ static void in_own_loop(const HlProposal *p)
     const HlNode *element = hl_word_among(hl_node_callee(candidate), " abs fabs fabsf dabs ")
                                 ? hl_child(candidate, 1)
                                 : candidate;
-    r.failed |= is_real && !hl_node_is_access(element);
+    const HlType at = hl_child(search.locate, 0)->type, counter = r.body->header.counter->type;
+    r.failed |= !hl_node_is_access(element) &&
+                (is_real || at.size != counter.size || at.is_unsigned != counter.is_unsigned);
     hl_rewriter_require_invariant(&r, r.body->header.start);
     const char *best = hl_spell(&r, search.best), *value = best;
     if (search.keep) {
@@ -130,6 +132,14 @@ static uint32_t find_dereference(const GArray *tokens, uint32_t line, const char
             return star;
     }
     return 0;
+}
+
+/* Whether the element between two tokens is neither assigned to nor bound to a reference. */
+static bool is_only_read(const GArray *tokens, uint32_t begin, uint32_t end)
+{
+    return hl_token_among(tokens, begin - 1, " return = += -= *= /= + - * / < > <= >= == != << ") &&
+           !hl_token_among(tokens, begin - 3, " & && ") &&
+           hl_token_among(tokens, end, " ; ) , + - * / < > <= >= == != << ");
 }
 
 /* Only v.begin(), a + n and the like can be evaluated again. */
@@ -192,7 +202,7 @@ static void in_library(const HlProposal *p)
     const uint32_t star = tokens ? find_dereference(tokens, call->site.line, name, &open) : 0;
     const HlTokenRange inside = star ? hl_token_inside(tokens, open) : (HlTokenRange){0};
     const uint32_t comma = star ? hl_token_find(tokens, inside, ",") : 0;
-    if (comma == inside.end ||
+    if (comma == inside.end || !is_only_read(tokens, star, inside.end + 1) ||
         hl_token_find(tokens, (HlTokenRange){comma + 1, inside.end}, ",") < inside.end) {
         hl_propose_rewrite(p, "by-value",
                            "in place of std::%s, find the value with a loop of std::%.3s, and if "

@@ -28,7 +28,7 @@ def owner(loop):
 
 
 def expectations(source, family):
-    """Each kernel that this family of compilers needs a fix for: its ID, and whether it vectorizes."""
+    """The kernels that these compilers need a fix for: its ID, and whether it vectorizes."""
     found, kernel = {}, None
     for line in source.read_text().splitlines():
         if match := re.match(r"\s*(?:KERNEL|subroutine) (\w+)", line, re.I):
@@ -75,7 +75,8 @@ def test_each_kernel_gets_its_rewrite(tmp_path, compiler):
     assert {kernel for kernel in wanted if wanted[kernel][1]} - vectorized(tmp_path) == set()
     if compiler == "gfortran":  # its new locals belong to the procedure, and must not be shared
         text = (tmp_path / name).read_text()
-        assert "PARALLEL DO FIRSTPRIVATE(low_local)" in text and "b_near, b_far) private(near" in text
+        assert "PARALLEL DO FIRSTPRIVATE(low_local)" in text
+        assert "b_near, b_far) private(near" in text
         run(compiler, *flags, "-fopenmp", name, "-o", "app", cwd=tmp_path)
     for kernel, values in results(tmp_path).items():
         tolerance = 1e-5 if "rounding" in first.get(kernel, {}).get("safety", "") else 0
@@ -139,3 +140,24 @@ def test_a_reciprocal_gets_braces_in_a_bare_nest(tmp_path):
     apply(tmp_path, fix)
     assert "for (int j = 0; j < m; j++) {\n        const double d_j_inverse" in source.read_text()
     assert "divpd" not in run("gcc", *STRICT, "-S", "k.c", "-o", "-", cwd=tmp_path).stdout
+
+
+def test_no_edit_where_it_would_change_the_meaning(tmp_path):
+    """Also, what only looks like a pattern is not named as one."""
+    need("clang++-19", "g++")
+    (tmp_path / "k.cpp").write_text(
+        "#include <algorithm>\n#include <cmath>\n"
+        "void zero_peak(int *a, int n) { *std::max_element(a, a + n) = 0; }\n"
+        "void in_place(float *a, int n)\n{\n    float before = 0;\n"
+        "    for (int i = 0; i < n; i++) {\n        const float now = a[i];\n"
+        "        a[i] = now - before;\n        before = now;\n    }\n}\n"
+        "void chain(double *a, int n, double t)\n{\n    for (int i = 0; i < n; i++) {\n"
+        "        a[i] *= std::exp(t);\n        t = a[i];\n    }\n}\n"
+    )
+    for compiler in "clang++-19", "g++":
+        hotloop("cc", compiler, "-O3", "-c", "k.cpp", cwd=tmp_path)
+        made = {fix["id"] for fix in fixes_of(tmp_path, binary="k.o")}
+        assert not made & {"by-value", "previous-value", "hoist-call"}
+    loops = {owner(loop): loop for loop in report("k.o", cwd=tmp_path)["loops"]}
+    assert "separate array" in loops["in_place"]["hints"][0]["text"]
+    assert not any("same arguments" in blocker["text"] for blocker in loops["chain"]["blockers"])

@@ -36,6 +36,8 @@ static bool may_assign(const HlBody *body, const HlNode *node, uint32_t child)
         return false;
     if (node->kind == HL_NODE_ADDRESS)
         return node->children[child]->kind == HL_NODE_NAME;
+    if (child == 0 && hl_node_is_overloaded(node, body->is_fortran))
+        return true;
     if (hl_source_language(body->source) == HL_LANGUAGE_CXX && hl_node_says(node, ">>"))
         return child == 1 && hl_child(node, 0)->type.base != HL_BASE_INTEGER;
     return node->kind == HL_NODE_CALL && hl_source_language(body->source) != HL_LANGUAGE_C &&
@@ -59,6 +61,7 @@ static void add(HlBody *body, HlOccurrence part)
                                  part.in_inner_loop || node->kind == HL_NODE_LOOP});
     body->has_jumps |= node->kind == HL_NODE_LEAVE || node->kind == HL_NODE_UNKNOWN;
     body->has_effects |= node->kind == HL_NODE_UNKNOWN || node->kind == HL_NODE_OPAQUE ||
+                         hl_node_is_overloaded(node, body->is_fortran) ||
                          (node->kind == HL_NODE_CALL && !hl_call_is_pure(node, body->is_fortran) &&
                           !hl_node_scans_memory(node));
 }
@@ -77,6 +80,10 @@ HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing)
                      .escapes = g_hash_table_new(NULL, NULL)};
     const HlSourceLoopKind kind = root->loop->kind;
     const HlLoopSyntax *syntax = hl_loop_syntax(root->loop);
+    /* Of `do concurrent` and `forall`, the tree has only the first index. */
+    if (kind == HL_SOURCE_DO && syntax->init.begin == syntax->init.end &&
+        hl_token_find(body->tokens, syntax->header, ",") < syntax->header.end)
+        return NULL;
     if (syntax->init.begin == syntax->init.end || kind == HL_SOURCE_RANGE_FOR ||
         !hl_loop_header(root, &body->header))
         body->header = (HlLoopHeader){0};

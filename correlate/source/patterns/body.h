@@ -27,7 +27,7 @@ typedef struct {
     GHashTable *escapes; /* a variable to whether a pointer can reach it */
 } HlBody;
 
-/* NULL for a loop that is too long. */
+/* NULL for a loop that is too long, or has several indices. */
 HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing);
 void hl_body_free(HlBody *body);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBody, hl_body_free)
@@ -103,6 +103,9 @@ bool hl_node_is_access(const HlNode *node);
 
 /* The name that an access starts from; else an expression of another kind. */
 const HlNode *hl_access_root(const HlNode *node);
+
+/* Whether it is an operator of a class, which may do anything. */
+bool hl_node_is_overloaded(const HlNode *node, bool is_fortran);
 
 /* Whether evaluating it changes nothing. */
 bool hl_node_is_pure(const HlNode *node, bool is_fortran);

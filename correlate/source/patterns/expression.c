@@ -53,10 +53,22 @@ bool hl_node_scans_memory(const HlNode *node)
                          " strlen strnlen wcslen strcmp strncmp memcmp strspn strcspn len_trim ");
 }
 
+bool hl_node_is_overloaded(const HlNode *node, bool is_fortran)
+{
+    const HlType first = hl_child(node, 0)->type;
+    if (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF)
+        return !is_fortran && (first.is_linked || (!first.rank && first.base == HL_BASE_RECORD));
+    if (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " << >> ") && !first.base)
+        return true;
+    return node->kind >= HL_NODE_UNARY && node->kind <= HL_NODE_STEP &&
+           !hl_node_is_assignment(node) && !first.rank && first.base == HL_BASE_RECORD;
+}
+
 bool hl_node_is_pure(const HlNode *node, bool is_fortran)
 {
     bool holds = node->kind != HL_NODE_UNKNOWN && node->kind != HL_NODE_ASSIGN &&
                  node->kind != HL_NODE_STEP && node->kind <= HL_NODE_EMPTY &&
+                 !hl_node_is_overloaded(node, is_fortran) &&
                  (node->type.rank || (!node->type.is_volatile && !node->type.is_atomic)) &&
                  (node->kind != HL_NODE_CALL || hl_call_is_pure(node, is_fortran) ||
                   hl_node_scans_memory(node));

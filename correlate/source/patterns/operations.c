@@ -62,7 +62,8 @@ GPtrArray *hl_integer_roundings(const HlBody *body)
         const HlNode *node = part->node, *parent = part->parent;
         const char *name = hl_node_callee(node);
         const bool is_converted = (parent->kind == HL_NODE_CAST || hl_node_is_assignment(parent)) &&
-                                  hl_node_is_scalar(parent, HL_BASE_INTEGER);
+                                  hl_node_is_scalar(parent, HL_BASE_INTEGER) &&
+                                  parent->type.size > 1; /* not bool */
         const bool rounds = body->is_fortran
                                 ? hl_word_among(name, " nint idnint ")
                                 : hl_word_among(name, " lround lroundf llround llroundf ") ||
