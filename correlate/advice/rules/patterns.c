@@ -324,6 +324,21 @@ static void explain_gathers(const Search *s, const GPtrArray *accesses)
                         HL_BLOCKER(GATHER, HL_WEIGHT_LIKELY, other, NULL, other->name));
 }
 
+/* GCC from 12 on, and Clang with AVX2, can gather what every iteration reads, if they judge it
+ * worth the cost. */
+static HlWeight weigh_choices(const Search *s, const GArray *choices)
+{
+    bool may_gather = is_gcc(s) ? s->e->options->major >= 12 : hl_evidence_has_avx(s->e);
+    HL_EACH_IN (const HlChosenAccess, choice, choices) {
+        bool is_always_read = false;
+        HL_EACH_IN (const HlChosenAccess, other, choices)
+            is_always_read |= hl_node_equal(other->access, choice->access) &&
+                              !hl_body_at(s->body, other->access)->is_conditional;
+        may_gather &= is_always_read;
+    }
+    return may_gather ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT;
+}
+
 static void chosen_subscripts(const Search *s)
 {
     g_autoptr(GArray) choices = hl_chosen_accesses(s->body);
@@ -334,7 +349,7 @@ static void chosen_subscripts(const Search *s)
             continue;
         g_ptr_array_add(tests, (void *)choice->test);
         add(s,
-            HL_BLOCKER(CHOSEN_SUBSCRIPT, HL_WEIGHT_INHERENT,
+            HL_BLOCKER(CHOSEN_SUBSCRIPT, weigh_choices(s, choices),
                        .others = {hl_body_name(s->body, choice->test)}),
             choice->access);
     }
