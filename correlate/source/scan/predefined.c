@@ -138,7 +138,7 @@ void hl_compilation_read_command(HlCompilation *compilation, const HlToolchain *
     compilation->knows_command = command && command->len;
     for (guint at = 1; command && at < command->len; at++) {
         const char *word = command->pdata[at], *value;
-        if (*word == '@' || g_str_has_prefix(word, "-Wp,") || g_str_equal(word, "-include-pch"))
+        if (*word == '@' || !strncmp(word, "-Wp,", 4) || g_str_equal(word, "-include-pch"))
             compilation->knows_command = false;
         else if ((value = value_of(command, &at, "-D")))
             add_definition(text, value);
