@@ -376,7 +376,8 @@ static HlMachine *machine_of(const Mapper *mapper, const HlNest *nest, GPtrArray
     return loop->compiled.machine;
 }
 
-/* A loop that was unrolled may copy a struct in each pass, beside other work. */
+/* A loop that was unrolled may copy a struct in each pass, beside other work. Within another loop,
+ * repeats prove nothing, as that may be the one that was unrolled. */
 static bool does_more(const Mapper *mapper, uint32_t index)
 {
     const HlInstruction *routine = hl_code_instruction(mapper->code, index);
@@ -386,8 +387,8 @@ static bool does_more(const Mapper *mapper, uint32_t index)
         const HlPlace *at = &mapper->locations[i].place;
         if (i != index && mapper->by_line[i] == mapper->by_line[index] &&
             (other->properties & HL_MAY_TRAP ||
-             (hl_loop_replacement(other) && at->line == place->line &&
-              at->column == place->column)))
+             (!mapper->by_line[index]->parent && hl_loop_replacement(other) &&
+              at->line == place->line && at->column == place->column)))
             return true;
     }
     return false;

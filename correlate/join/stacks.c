@@ -208,12 +208,14 @@ static bool is_start(const HlScope *function)
 
 bool hl_stack_is_cut(const HlSampledAddresses *addresses, const HlFrame *leaf)
 {
-    for (const HlFrame *frame = leaf; frame && leaf->is_cut; frame = frame->caller) {
+    if (!leaf->is_cut)
+        return false;
+    for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
         const HlSampledAddress *sampled = g_hash_table_lookup(addresses->by_frame, frame);
         if (is_start(hl_scope_function(sampled->location.scope)))
             return false;
     }
-    return leaf->is_cut;
+    return true;
 }
 
 /* Threads start in system libraries, which seldom have symbols: any caller there counts. */

@@ -372,17 +372,18 @@ static bool evaluate(const Frame *frame, Rule rule, uint64_t *result)
     unsigned count = 1;
     for (bool ok = true; code.at < code.end; code.failed |= !ok) {
         const uint64_t operation = take_unsigned(&code, 1);
-        if (count < MOST_OPERANDS && operand_value(frame, &code, operation, &operands[count]))
+        uint64_t *top = &operands[count ? count - 1 : 0];
+        if (count < MOST_OPERANDS && operand_value(frame, &code, operation, &operands[count])) {
             count++;
-        else if (count && operation == DW_OP_drop)
-            count--;
-        else if (count && operation == DW_OP_plus_uconst)
-            operands[count - 1] += take_leb(&code, false);
-        else if (count && operation == DW_OP_deref)
-            ok = frame->stack->read(frame->stack->context, operands[count - 1],
-                                    &operands[count - 1]);
-        else if ((ok = count > 1 && combine(operation, &operands[count - 2], operands[count - 1])))
-            count--;
+        } else if (count && operation == DW_OP_plus_uconst) {
+            *top += take_leb(&code, false);
+        } else if (count && operation == DW_OP_deref) {
+            ok = frame->stack->read(frame->stack->context, *top, top);
+        } else {
+            ok = operation == DW_OP_drop ? count > 0
+                                         : count > 1 && combine(operation, top - 1, *top);
+            count -= ok;
+        }
     }
     *result = count ? operands[count - 1] : 0;
     return count && !code.failed;
