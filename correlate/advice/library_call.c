@@ -43,7 +43,7 @@ static HlBlocker by_dominant_instruction(const HlEvidence *e)
     const char *routine = hl_loop_replacement(at);
     if (routine && is_statement)
         return replaced_by(routine, !at->callee);
-    /* Flang gives an inner loop's memcpy the line of the loop around it. */
+    /* Nor can a copy that the user never wrote as a call be moved out of the loop. */
     const bool is_unwritten_copy =
         routine && g_str_has_prefix(routine, "mem") && e->loop->source &&
         !hl_source_cache_mentions(e->analysis->sources, e->loop->site.file, e->loop->source,

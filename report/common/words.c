@@ -82,7 +82,7 @@ const char *hl_loop_kernel_time(const HlAnalysis *analysis, const HlLoop *loop)
 static bool is_notable(const HlAnalysis *analysis, const HlLoop *loop, const HlLoopCallee *callee)
 {
     return hl_share(analysis, callee->tally) >= LEAST_SHARE / 10 &&
-           callee->tally.weight >= loop->time.own.weight / 20;
+           20 * callee->tally.samples >= loop->time.own.samples;
 }
 
 const char *hl_loop_headline(const HlAnalysis *analysis, const HlLoop *loop)

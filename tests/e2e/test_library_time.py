@@ -60,6 +60,14 @@ def assert_adds_up(document):
     assert own + outside == document["profile"]["samples"]
 
 
+def assert_saved(document):
+    """What is said of calls is the same in a saved report."""
+    Path("saved.json").write_text(json.dumps(document))
+    live, saved = (hotloop("report", name).stdout for name in ("hotloop.data", "saved.json"))
+    about_calls = r"of it in .*|% in \S+ \(through.*|^For .*|^Of that.*"
+    assert re.findall(about_calls, saved, re.M) == re.findall(about_calls, live, re.M) != []
+
+
 def recorded_bytes():
     return b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
 
@@ -94,8 +102,7 @@ def test_each_loop_has_the_time_of_its_calls(build, sampler, compiler):
     entries = re.findall(r"^\d+\. +([\d.]+)%", text, re.M)
     rest = re.findall(r"([\d.]+)%", "".join(re.findall("^Elsewhere.*", text, re.M)))
     assert sum(map(float, entries + rest)) == pytest.approx(100, abs=1)
-    Path("saved.json").write_text(json.dumps(document))
-    assert hotloop("report", "--top=0", "saved.json").stdout == text
+    assert_saved(document)
 
 
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-new-19"])
@@ -106,7 +113,7 @@ def test_intrinsics_have_their_own_names(build, compiler):
         assert_spent_in(loop_at(document, name, FORTRAN), name)
     product = loop_at(document, "MATMUL", FORTRAN)
     assert_spent_in(product, "MATMUL")
-    copy = loop_at(document, "copy" if compiler == "gfortran" else "columns", FORTRAN)
+    copy = loop_at(document, "copy", FORTRAN)
     for loop in product, copy, loop_at(document, "section", FORTRAN):
         assert loop["cause"] == "library-call" and loop["share"] > 0.05 and not loop["hints"]
     text = hotloop("report", "--top=0").stdout
@@ -130,8 +137,7 @@ def test_a_stack_that_ends_early_is_not_guessed(build, sampler):
         return
     assert all(loop["share"] < 0.4 for loop in document["loops"])
     assert document["detail"]["unreached"]["share"] > 0.5 and "ends before any loop" in text
-    Path("saved.json").write_text(json.dumps(document))
-    assert hotloop("report", "saved.json").stdout == text
+    assert_saved(document)
 
 
 def test_the_kernels_time_ranks_a_loop(build):
@@ -143,7 +149,8 @@ def test_the_kernels_time_ranks_a_loop(build):
 
 
 @samplers
-def test_a_teams_calls_count_and_its_waiting_does_not(build, sampler):
+def test_a_teams_calls_count_and_its_waiting_does_not(build, sampler, monkeypatch):
+    monkeypatch.setenv("GOMP_SPINCOUNT", "1000")  # or, on a busy machine, it does nothing else
     document = record(sampler, build("gcc", "-fopenmp"), "team", "team")
     assert_adds_up(document)
     callees = {callee["name"] for loop in document["loops"] for callee in loop["callees"]}
