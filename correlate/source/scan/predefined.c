@@ -111,10 +111,11 @@ static void add_toolchain(GString *text, const HlToolchain *toolchain)
         add_options(text, toolchain);
 }
 
-/* The value of the option at `*at`, joined to it or in the next word; NULL for another option. */
-static const char *value_of(const GPtrArray *command, guint *at, const char *option)
+/* The value of the option `word` at `*at`, joined to it or in the next word; NULL for another
+ * option. */
+static const char *value_of(const GPtrArray *command, guint *at, const char *word,
+                            const char *option)
 {
-    const char *word = command->pdata[*at];
     if (strncmp(word, option, strlen(option)) != 0)
         return NULL;
     if (word[strlen(option)])
@@ -140,15 +141,16 @@ void hl_compilation_read_command(HlCompilation *compilation, const HlToolchain *
         const char *word = command->pdata[at], *value;
         if (*word == '@' || !strncmp(word, "-Wp,", 4) || g_str_equal(word, "-include-pch"))
             compilation->knows_command = false;
-        else if ((value = value_of(command, &at, "-D")))
+        else if ((value = value_of(command, &at, word, "-D")))
             add_definition(text, value);
-        else if ((value = value_of(command, &at, "-U")))
+        else if ((value = value_of(command, &at, word, "-U")))
             g_string_append_printf(text, "#undef %s\n", value);
-        else if ((value = value_of(command, &at, "-I")))
+        else if ((value = value_of(command, &at, word, "-I")))
             g_ptr_array_add(compilation->dirs, (char *)hl_path_join(dir, value));
-        else if ((value = value_of(command, &at, "-iquote")))
+        else if ((value = value_of(command, &at, word, "-iquote")))
             g_ptr_array_add(compilation->quote_dirs, (char *)hl_path_join(dir, value));
-        else if ((value = value_of(command, &at, "-include") ?: value_of(command, &at, "-imacros")))
+        else if ((value = value_of(command, &at, word, "-include")
+                              ?: value_of(command, &at, word, "-imacros")))
             g_ptr_array_add(compilation->forced, (char *)hl_intern(value));
     }
     hl_source_free(compilation->predefined);
