@@ -33,7 +33,7 @@ def expectations(source, family):
     for line in source.read_text().splitlines():
         if match := re.match(r"\s*(?:KERNEL|subroutine) (\w+)", line, re.I):
             kernel = match[1]
-        match = re.search(r"(?://|!) ((?:gcc|clang| )+): ([\w-]+)( vector)?$", line)
+        match = re.search(r"(?://|!) ((?:gcc|clang| )+): ([\w+-]+)( vector)?$", line)
         if match and family in match[1]:
             found[kernel] = match[2], bool(match[3])
     return found

@@ -86,7 +86,8 @@ static void vector_math(const HlProposal *p)
     const HlCalleeKind kind = hl_callee_kind(blocker->name);
     const bool has_errno_flag =
         hl_proposal_is_for(p, HL_CAUSE_MATH_ERRNO) && e->compiler_flags->no_errno;
-    if (kind != HL_CALLEE_VECTOR_MATH && (kind != HL_CALLEE_ROOT || has_errno_flag))
+    if ((kind != HL_CALLEE_VECTOR_MATH && (kind != HL_CALLEE_ROOT || has_errno_flag)) ||
+        blocker->kind == HL_BLOCKER_INVARIANT_CALL)
         return;
     /* Only the symbol shows the precision of an overloaded function. */
     const char *name = blocker->machine_fact && blocker->machine_fact->name

@@ -5,18 +5,30 @@
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 
+static bool has_own_call(const HlEvidence *e, const HlSourceFact *in_source)
+{
+    HL_EACH_MACHINE_FACT (in_code, e, CALL)
+        if (in_code->name && hl_name_matches(in_code->name, in_source->name))
+            return true;
+    return false;
+}
+
 /* The source's call that a symbol stands for. */
 static const HlSourceFact *call_in_source(const HlEvidence *e, const char *name)
 {
     static const HlSourceFactKind kinds[] = {HL_SOURCE_FACT_CALL, HL_SOURCE_FACT_MATH_CALL};
     const HlCalleeKind kind = hl_callee_kind(name);
+    const HlSourceFact *alike = NULL;
     for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
         for (const HlSourceFact *in_source = NULL;
-             (in_source = hl_evidence_source_fact(e, kinds[i], in_source));)
-            if (hl_name_matches(name, in_source->name) ||
-                (kind && kind == hl_callee_kind(in_source->name)))
+             (in_source = hl_evidence_source_fact(e, kinds[i], in_source));) {
+            if (hl_name_matches(name, in_source->name))
                 return in_source;
-    return NULL;
+            if (!alike && kind && kind == hl_callee_kind(in_source->name) &&
+                !has_own_call(e, in_source))
+                alike = in_source;
+        }
+    return alike;
 }
 
 static bool may_set_errno(const HlEvidence *e, const char *name)
