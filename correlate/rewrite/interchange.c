@@ -98,12 +98,12 @@ static const char *describe(const HlNestEditor *editor, const HlSchedule *schedu
             : "");
 }
 
-static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, bool *is_understood)
+static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsigned *understood)
 {
     g_auto(HlNestEditor) editor = {0};
     if (!hl_nest_editor_init(&editor, p, levels))
         return false;
-    *is_understood |= levels == 1;
+    *understood = levels;
     HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
@@ -131,14 +131,15 @@ static void propose(const HlProposal *p)
     if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
         !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION))
         return;
-    bool is_understood = false;
-    for (unsigned levels = 1; levels <= MOST_LEVELS; levels++)
-        if (propose_at(p, levels, MEMORY_ORDER, &is_understood))
+    unsigned understood = 0; /* levels; what holds a nest that is not, is not either */
+    for (unsigned levels = 1; levels <= MOST_LEVELS && understood + 1 == levels; levels++)
+        if (propose_at(p, levels, MEMORY_ORDER, &understood))
             return;
-    if (!hl_proposal_is_for(p, HL_CAUSE_NONE) && propose_at(p, 1, INDEPENDENCE, &is_understood))
+    if (understood && !hl_proposal_is_for(p, HL_CAUSE_NONE) &&
+        propose_at(p, 1, INDEPENDENCE, &understood))
         return;
     const HlSourceFact *across = hl_evidence_crosswise_access(e);
-    if (across && !is_understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
+    if (across && !understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
         (!hl_proposal_is_for(p, HL_CAUSE_NONE) || (e->machine && e->machine->form.gathers)))
         hl_propose_rewrite(p, "interchange",
                            "swap the %s and %s loops, so that %s is walked in memory order (check "

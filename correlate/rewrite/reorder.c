@@ -11,7 +11,7 @@ static void propose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
     HlStatementGraph graph;
-    if (!hl_nest_editor_init(&editor, p, 0))
+    if (!hl_proposal_has_distance(p) || !hl_nest_editor_init(&editor, p, 0))
         return;
     HlSchedule *schedule = hl_schedule_new(editor.nest);
     if (!hl_statement_graph(editor.nest, schedule, &graph) || !graph.backward || graph.recurrent)

@@ -7,6 +7,7 @@
 
 #include "ccff/embed/section.h"
 #include "correlate/profile/builder.h"
+#include "correlate/source/dependence/legality.h"
 #include "correlate/source/facts/facts.h"
 #include "correlate/source/parse/tree.h"
 #include "correlate/source/scan/compilation.h"
@@ -120,6 +121,10 @@ static void check_loop(HlSource *source, const HlSourceLoop *loop)
     for (guint i = 0; i < facts->list->len; i++)
         g_assert_cmpuint(g_array_index(facts->list, HlSourceFact, i).line, <=,
                          hl_source_line_count(source));
+
+    g_autoptr(HlLoopNest) nest = hl_nest_new(source, loop);
+    if (nest)
+        hl_schedule_legality(nest, hl_schedule_new(nest));
 }
 
 static void check_source(const char *name, const uint8_t *data, size_t size,

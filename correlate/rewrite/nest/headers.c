@@ -27,12 +27,17 @@ const char *hl_writer_tile_name(const HlWriterState *state, const HlNestPart *lo
 
 const char *hl_writer_plain_type(HlWriterState *state, HlType type)
 {
-    state->failed |= (type.base != HL_BASE_FLOAT && type.base != HL_BASE_INTEGER) ||
-                     (type.size != 4 && type.size != 8) || hl_tree_is_instance(state->nest->tree);
-    if (type.base == HL_BASE_FLOAT)
-        return type.size == 4 ? "float" : "double";
-    return type.size == 4 ? (type.is_unsigned ? "unsigned" : "int")
-                          : (type.is_unsigned ? "unsigned long" : "long");
+    static const char *const integers[][2] = {[1] = {"signed char", "unsigned char"},
+                                              [2] = {"short", "unsigned short"},
+                                              [4] = {"int", "unsigned"},
+                                              [8] = {"long", "unsigned long"}};
+    const char *name = NULL;
+    if (type.base == HL_BASE_FLOAT && (type.size == 4 || type.size == 8))
+        name = type.size == 4 ? "float" : "double";
+    else if (type.base == HL_BASE_INTEGER && type.size < G_N_ELEMENTS(integers))
+        name = integers[type.size][type.is_unsigned];
+    state->failed |= !name || hl_tree_is_instance(state->nest->tree);
+    return name ?: "";
 }
 
 static const char *c_type_of(HlWriterState *state, const HlVariable *variable)

@@ -9,7 +9,8 @@ bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned lev
     const HlEvidence *e = p->e;
     const HlSourceLoop *own = e->loop->source, *root = own;
     *editor = (HlNestEditor){.p = p};
-    if (!e->source_facts || own->has_inner || hl_evidence_is_library(e) ||
+    if (!e->source_facts || own->has_inner || !e->source_facts->counted ||
+        HL_SOURCE_FACT(e, CALL) || HL_SOURCE_FACT(e, EARLY_EXIT) || hl_evidence_is_library(e) ||
         hl_proposal_needs_optimizer(p))
         return false;
     for (; levels && root; levels--)

@@ -20,6 +20,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlNestEditor, hl_nest_editor_clear)
 /* In advice: whether a call, a branch or the like would keep the loop slow, whatever its order. */
 bool hl_proposal_has_other_obstacle(const HlProposal *p);
 
+/* Whether the loop has a dependence at a constant distance. Others stop the compiler in any order.
+ */
+static inline bool hl_proposal_has_distance(const HlProposal *p)
+{
+    return HL_SOURCE_FACT(p->e, ANTI_DEPENDENCE) || HL_SOURCE_FACT(p->e, OUTPUT_DEPENDENCE) ||
+           HL_SOURCE_FACT(p->e, RECURRENCE);
+}
+
 /* In advice: whether the flags come first. */
 static inline bool hl_proposal_needs_optimizer(const HlProposal *p)
 {

@@ -64,7 +64,7 @@ const char *hl_writer_temporary_type(HlWriterState *state, const HlSchedule *loa
     const HlType type = load->load->type;
     if (state->nest->is_fortran)
         return hl_writer_type_of(state, array);
-    if (hl_source_language(state->nest->source) == HL_LANGUAGE_CXX && !state->is_old)
+    if (state->has_auto)
         return "auto";
     return hl_writer_plain_type(state, type);
 }

@@ -365,6 +365,8 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
     state.is_old = hl_word_among(standard, " -ansi -std=c89 -std=c90 -std=gnu89 -std=gnu90 "
                                            "-std=c++98 -std=c++03 -std=gnu++98 -std=gnu++03 "
                                            "-std=f95 -std=f2003 ");
+    state.has_auto =
+        !state.is_old && e->language == HL_LANGUAGE_CXX && !g_str_has_suffix(file->name, ".h");
     state.is_c89 = state.is_old && e->language == HL_LANGUAGE_C;
     if (!hl_schedule_keeps_directives(nest, root))
         return false;

@@ -17,8 +17,9 @@ typedef struct {
     HlLayout layout;
     HlLoopNest *nest;
     const HlLegality *legality;
-    bool is_old; /* C89, C++98, or Fortran without `block` */
-    bool is_c89; /* it declares only at the start of a block */
+    bool is_old;   /* C89, C++98, or Fortran without `block` */
+    bool is_c89;   /* it declares only at the start of a block */
+    bool has_auto; /* it is C++, and no header that C may include */
     bool failed;
 } HlWriterState;
 

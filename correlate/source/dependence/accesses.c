@@ -171,7 +171,7 @@ static bool is_number(const HlNestReader *reader, HlType type)
 static void load(HlNestReader *reader, const HlNode *node)
 {
     Place place;
-    if (node->variable && hl_reader_counted_by(reader, node->variable))
+    if (node->kind == HL_NODE_NAME && hl_reader_counted_by(reader, node->variable))
         return;
     if (is_number(reader, node->type) && find_place(reader, node, &place))
         record(reader, node, &place, false);
@@ -233,9 +233,9 @@ static char reduction_of(const HlNestReader *reader, const HlNode *node, const H
     for (*old = value; (*old)->kind == HL_NODE_BINARY &&
                        hl_word_among((*old)->text, multiplies ? " * " : " + - ");)
         *old = hl_child(*old, 0);
-    return !hl_node_says(node, "=") || *old == value || !is_same(*old, target) ? 0
-           : multiplies                                                        ? '*'
-                                                                               : '+';
+    if (!hl_node_says(node, "=") || *old == value || !is_same(*old, target))
+        return 0;
+    return multiplies ? '*' : '+';
 }
 
 static void note_value(HlNestReader *reader, const HlNode *node)

@@ -311,10 +311,26 @@ static bool keeps_control(const HlLoopNest *nest)
     return true;
 }
 
+/* Spares parsing a loop whose words already rule it out. */
+static bool is_worth_parsing(HlSource *source, const HlSourceLoop *loop)
+{
+    const GArray *tokens = hl_source_syntax(source)->tokens;
+    const HlTokenRange whole = hl_loop_syntax(loop)->whole;
+    const char *ruled_out = hl_source_language(source) == HL_LANGUAGE_FORTRAN
+                                ? " call exit goto return "
+                                : " switch break goto return throw ";
+    if (!loop->function || whole.end - whole.begin > MAX_TOKENS ||
+        (loop->kind != HL_SOURCE_FOR && loop->kind != HL_SOURCE_DO))
+        return false;
+    for (uint32_t at = whole.begin; at < whole.end; at++)
+        if (hl_token(tokens, at)->kind == HL_TOKEN_WORD && hl_token_among(tokens, at, ruled_out))
+            return false;
+    return true;
+}
+
 HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop)
 {
-    const HlTokenRange whole = hl_loop_syntax(loop)->whole;
-    if (!loop->function || whole.end - whole.begin > MAX_TOKENS)
+    if (!is_worth_parsing(source, loop))
         return NULL;
     g_autoptr(HlLoopNest) nest = g_new0(HlLoopNest, 1);
     *nest =
@@ -340,7 +356,7 @@ HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop)
     if (root->loop != loop)
         return NULL;
     find_assigned(root, assigned);
-    read_part(&reader, NULL, root, whole);
+    read_part(&reader, NULL, root, hl_loop_syntax(loop)->whole);
     if (reader.failed || !keeps_control(nest))
         return NULL;
     find_owners(nest, assigned);
