@@ -98,7 +98,7 @@ const char *hl_local_name(HlRewriter *r, const char *expression, const char *suf
     g_autoptr(GString) name = g_string_new(NULL);
     const char *at = expression + (g_str_has_prefix(expression, "std::") ? strlen("std::") : 0);
     for (; *at && name->len < MAX_NAME; at++) {
-        const char last = name->len ? name->str[name->len - 1] : '_';
+        const int last = name->len ? (unsigned char)name->str[name->len - 1] : '_';
         const char *digits = at + 1 + (at[1] == ' ');
         const bool is_offset = strchr("+-", *at) && last != '_' && g_ascii_isdigit(*digits) &&
                                digits[strspn(digits, "0123456789")] != '.';
@@ -238,8 +238,10 @@ static HlFortranStatement last_declaration(const HlRewriter *r)
     const GArray *tokens = r->editor.tokens;
     const HlSourceFunction *function = r->editor.loop->loop.function;
     HlFortranStatement last = {0};
+    if (!function)
+        return last;
     int open = 0;
-    for (uint32_t at = function ? hl_function_syntax(function)->whole.begin : tokens->len;
+    for (uint32_t at = hl_function_syntax(function)->whole.begin;
          at < r->editor.loop->whole.begin;) {
         const HlFortranStatement next = hl_fortran_statement(tokens, at);
         const HlFortranKind kind = next.kind;

@@ -86,10 +86,10 @@ static void propose(const HlProposal *p)
 
     hl_loop_peel(&r, furthest, 0);
     HL_EACH (const HlNode, definition, definitions) {
-        const HlVariable *variable = hl_child(definition, 0)->variable;
-        const HlNode *use = NULL;
+        const HlNode *target = hl_child(definition, 0), *use = target;
         HL_EACH_IN (const HlOccurrence, part, r.body->parts)
-            use = use ?: part->node->variable == variable ? part->node : NULL;
+            if (use == target && part->node->variable == target->variable)
+                use = part->node;
         while (hl_body_at(r.body, use)->parent && !hl_body_is_top_level(r.body, use))
             use = hl_body_parent(r.body, use);
         hl_rewriter_before(&r, use, statements->pdata[definition_at]);

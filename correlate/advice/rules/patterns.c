@@ -109,9 +109,11 @@ static HlWeight weigh_branch(const Search *s, const HlNode *branch)
 
 static void invariant_branches(const Search *s)
 {
+    if (!s->e->scalar)
+        return;
     g_autoptr(GPtrArray) branches = hl_invariant_branches(s->body), named = g_ptr_array_new();
     HL_EACH (const HlNode, branch, branches)
-        if (s->e->scalar && stayed(s, branch) && weigh_branch(s, branch))
+        if (stayed(s, branch) && weigh_branch(s, branch))
             g_ptr_array_add(named, (void *)branch);
     bool has_others = s->body->has_effects;
     HL_EACH_IN (const HlOccurrence, part, s->body->parts)
