@@ -69,7 +69,8 @@ def test_each_kernel_gets_its_rewrite(tmp_path, compiler):
     wanted, before = expectations(tmp_path / name, family), results(tmp_path)
     first = {owner(fix): fix for fix in fixes_of(tmp_path, "--first") if owner(fix) in wanted}
     assert {k: fix["id"] for k, fix in first.items()} == {k: it[0] for k, it in wanted.items()}
-    assert vectorized(tmp_path) & set(wanted) <= {"upwind"}  # which GCC gathers lane by lane
+    # GCC gathers the one lane by lane, and gfortran calls a vector pow in the other.
+    assert vectorized(tmp_path) & set(wanted) <= {"upwind", "cubes"}
     more = apply(tmp_path, *first.values())
     hotloop("cc", compiler, *flags, *more, name, "-lm", "-o", "app", cwd=tmp_path)
     assert {kernel for kernel in wanted if wanted[kernel][1]} - vectorized(tmp_path) == set()
