@@ -150,6 +150,10 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
         found =
             found ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted & HL_CAUSES(CONTROL_FLOW));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    /* A sum along a column is an obstacle only since the loops are nested in that order. */
+    HL_EACH_IN (const HlBlocker, across, blockers)
+        if (found && found->cause == HL_CAUSE_FP_REDUCTION && across->kind == HL_BLOCKER_CROSSWISE)
+            found = across;
     /* A call that stayed outweighs all that follows, and only machine code shows whether it did. */
     const HlSourceFact *call =
         !e->machine_facts && !e->stated && HL_HINTED(e, CALL) ? HL_SOURCE_FACT(e, CALL) : NULL;
