@@ -107,6 +107,10 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
+    /* Tiling keeps such iterations independent. */
+    if (!p->for_trial && levels == 1 && editor.loop->header.step == 1 &&
+        hl_swap_makes_chain(nest, editor.loop))
+        return false;
     const bool waits = p->for_trial || hl_proposal_is_for(p, HL_CAUSE_RECURRENCE) ||
                        hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION);
     if ((wanted == INDEPENDENCE || !hl_count_long_strides(nest, editor.loop, editor.loop)) &&

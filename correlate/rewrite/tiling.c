@@ -7,11 +7,35 @@ enum {
     REUSED_ROWS = 32,
 };
 
+/* A few rows at a time are walked side by side, each in memory order. */
+static bool propose_strips(const HlNestEditor *editor)
+{
+    HlLoopNest *nest = editor->nest;
+    const HlNestPart *body = editor->loop;
+    if (!hl_swap_makes_chain(nest, body))
+        return false;
+    HlSchedule *schedule = hl_schedule_new(nest), *inner = hl_schedule_find(schedule, body);
+    hl_schedule_isolate(nest, inner);
+    if (!hl_schedule_tile(nest, inner, TRANSPOSE_TILE, inner->parent, 1))
+        return false;
+    const HlNestAccess *across =
+        hl_find_access(nest, body, body, HL_STRIDE_LONG, nest->root, HL_STRIDE_SHORT);
+    HlFix *fix = hl_propose_schedule(
+        editor, schedule, false, "tile", 2,
+        hl_intern_printf("run the whole %s loop for %u values of %s at a time, so that the cache "
+                         "lines of %s are used whole",
+                         hl_part_counter(nest->root), TRANSPOSE_TILE, hl_part_counter(body),
+                         hl_nest_editor_spell(editor, across)));
+    if (fix)
+        fix->gains_alone = fix->replaces_loop = true;
+    return fix;
+}
+
 /* Whichever loop is inside, one array is walked across its rows. */
 static void propose_transpose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
-    if (!hl_nest_editor_init(&editor, p, 1))
+    if (!hl_nest_editor_init(&editor, p, 1) || propose_strips(&editor))
         return;
     HlLoopNest *nest = editor.nest;
     const HlNestPart *body = editor.loop, *outer = nest->root;

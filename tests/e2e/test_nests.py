@@ -74,6 +74,7 @@ C_CASES = {
         "safe",
         "do not wait for each other",
     ),
+    "sums": (MATRICES, ROWS + "a[0][j] += b[j][i] * c[0][i];", "tile", "safe", "16 values of j"),
     "transpose": (MATRICES, ROWS + "a[i][j] = b[j][i];", "tile", "safe", "j_tile += 16"),
     "backward": (
         VECTORS,

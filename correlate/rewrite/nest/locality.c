@@ -88,11 +88,18 @@ const HlNestAccess *hl_find_chain(HlLoopNest *nest, const HlNestPart *body, cons
     return NULL;
 }
 
+bool hl_swap_makes_chain(HlLoopNest *nest, const HlNestPart *body)
+{
+    if (!hl_find_access(nest, body, body, HL_STRIDE_LONG, body->parent, HL_STRIDE_SHORT) ||
+        hl_find_chain(nest, body, body))
+        return false;
+    const HlNestAccess *chain = hl_find_chain(nest, body, body->parent);
+    return chain && chain->type.base != HL_BASE_INTEGER;
+}
+
 bool hl_part_is_innermost(const HlNestPart *loop)
 {
-    if (!loop->children)
-        return false;
-    return !loop->node->loop->has_inner;
+    return loop->children && !loop->node->loop->has_inner;
 }
 
 bool hl_part_is_shorter(const HlNestPart *loop, int64_t count)

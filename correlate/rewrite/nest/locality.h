@@ -24,6 +24,10 @@ unsigned hl_count_long_strides(const HlLoopNest *nest, const HlNestPart *body,
 /* A load in `body` that would wait for an earlier iteration if `loop` were innermost, or NULL. */
 const HlNestAccess *hl_find_chain(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *loop);
 
+/* Whether an innermost loop walks across rows, and would turn into an ordered sum or a recurrence
+ * if it changed places with the loop around it. */
+bool hl_swap_makes_chain(HlLoopNest *nest, const HlNestPart *body);
+
 bool hl_part_is_innermost(const HlNestPart *loop);
 
 /* Whether its count is a constant below `count`. */

@@ -298,7 +298,7 @@ static GArray *divisions(HlPolynomial value)
         for (unsigned i = 0; i < HL_MAX_DEGREE; i++)
             is_factor[term->atoms[i]] |= term->atoms[1] != 0;
     for (unsigned pass = 0; pass < 2; pass++)
-        for (HlAtom atom = 1; atom < HL_ATOM_COUNT; atom++) {
+        for (HlAtom atom = 1; atom != HL_ATOM_COUNT; atom++) {
             if (!is_factor[atom])
                 continue;
             HlPolynomial length =
