@@ -141,6 +141,8 @@ static bool find_place(HlNestReader *reader, const HlNode *node, Place *place)
     const HlNode *first = hl_child(node, 0);
     switch (node->kind) {
     case HL_NODE_NAME:
+        if (!node->variable)
+            return false;
         if (!node->variable->type.is_reference || !resolve_alias(reader, node, place))
             *place = (Place){.root = node->variable};
         return true;

@@ -87,13 +87,15 @@ static unsigned missing_loops(const HlLoopNest *nest, const HlSchedule *root,
                               const HlNestAccess *first, const HlSchedule **tiles)
 {
     const HlSchedule *common = leaf_of(root, first), *tiled[HL_MAX_NEST_DEPTH] = {0};
-    if (common->is_recomputed && first->writes)
-        return 0;
     const HlSchedule *leaf = common;
     HL_EACH (const HlNestAccess, other, nest->accesses)
         while (other->root == first->root && !toward(common, leaf_of(root, other)))
             common = common->parent;
     unsigned missing = (2u << first->own->depth) - 1;
+    if (leaf->is_recomputed && first->writes) { /* then all uses must follow it in its new loop */
+        *tiles = NULL;
+        return common == leaf->parent ? 0 : missing;
+    }
     for (const HlSchedule *node = root; node != common;) {
         node = toward(node, leaf);
         if (!hl_part_holds(node->part, first->own))
