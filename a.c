@@ -1,14 +1,13 @@
-#include <math.h>
-void lookup(double *out, const double *table, const int *at, int n)
+int common(const char *a, const char *b, int n)
 {
-    for (int i = 0; i < n; i++)
-        out[i] = sqrt(table[at[i]]) / 3;
+    int i = 0;
+    while (i < n && a[i] == b[i])
+        i++;
+    return i;
 }
-void mix(double *a, double *b, double *c, const double *x, const double *y, const double *z, int n)
+int root(const int *parent, int at)
 {
-    for (int i = 0; i < n; i++) {
-        a[i] = sqrt(x[i] + y[i]);
-        b[i] = y[i] * z[i];
-        c[i] = x[i] - z[i];
-    }
+    while (parent[at] != at)
+        at = parent[at];
+    return at;
 }

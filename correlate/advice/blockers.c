@@ -83,6 +83,11 @@ static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocke
                                                    blocker->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT ||
                                                    blocker->kind == HL_BLOCKER_CARRIED_VALUE))
         return false;
+    /* How to mask or gather does not arise in a loop whose count cannot be known. */
+    if (cause->weight == HL_WEIGHT_INHERENT && blocker->weight < HL_WEIGHT_INHERENT &&
+        (cause->cause == HL_CAUSE_POINTER_CHASE || cause->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT) &&
+        (blocker->cause == HL_CAUSE_CONTROL_FLOW || blocker->weight < HL_WEIGHT_CERTAIN))
+        return false;
     /* What a call may change is loaded again for that reason. */
     if (cause->cause == HL_CAUSE_CALL && blocker->cause == HL_CAUSE_ALIASING &&
         !blocker->source_fact)

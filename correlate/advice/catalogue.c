@@ -51,6 +51,7 @@
     X(march)             \
     X(simd)              \
     X(reciprocal)        \
+    X(word_at_a_time)    \
     X(filter_first)      \
     X(move_test)         \
     X(manual)

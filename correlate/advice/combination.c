@@ -100,8 +100,9 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     const HlBlocker *obstacle = NULL;
     HL_EACH (const HlFix, fix, own) {
-        const bool is_whole = fix->replaces_loop || hl_fix_is_to_leave(fix) ||
-                              (fix->safety == HL_SAFETY_REWRITE && is_structural(cause));
+        const bool is_whole =
+            fix->replaces_loop || hl_fix_is_to_leave(fix) ||
+            (fix->safety == HL_SAFETY_REWRITE && (fix->gains_alone || is_structural(cause)));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
         const bool gains = fix->gains_alone || cause->cause == HL_CAUSE_CALL;
@@ -114,7 +115,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
         const bool is_last_resort = blocker == obstacle && !fixes->len;
         HL_EACH (const HlFix, option, options)
-            if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED))
+            if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED &&
+                                   (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }
     hl_sort(fixes, by_rank);

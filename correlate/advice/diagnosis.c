@@ -3,11 +3,14 @@
 #include "ccff/base/collections.h"
 #include "correlate/advice/cause_help.h"
 #include "correlate/advice/combination.h"
+#include "correlate/advice/execution.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/library_call.h"
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
+#include "correlate/model/names.h"
+#include "correlate/profile/profile.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -42,6 +45,27 @@ static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCau
 }
 
 #define ANY (~(HlCauses)0)
+
+/* A call on a side path, which takes next to no time, is not what holds a sequential loop back. */
+static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
+{
+    const HlBlocker *first = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    const HlBlocker *sequential = first_with(blockers, HL_WEIGHT_INHERENT,
+                                             HL_CAUSES(UNKNOWN_TRIP_COUNT) | HL_CAUSES(RECURRENCE));
+    const HlLoopTime *time = &e->loop->time;
+    uint64_t in_call = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        if (first && (!first->name || hl_name_matches(first->name, callee->name)))
+            in_call += callee->tally.weight;
+    const bool is_minor =
+        first && first->cause == HL_CAUSE_CALL && first->machine_fact && e->scalar &&
+        e->analysis->profile && e->analysis->profile->has_stacks &&
+        in_call * 10 < time->own.weight &&
+        !hl_execution_is_unconditional(
+            e->scalar->loop,
+            hl_code_instruction(e->machine->code, first->machine_fact->instruction)->block);
+    return is_minor && sequential && sequential->source_fact ? sequential : first;
+}
 
 /* Whatever else is wrong with it, the vectorizer never looked at this loop. */
 static HlBlocker switched_off(const HlEvidence *e)
@@ -143,7 +167,7 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     const HlBlocker off = switched_off(e);
     if (off.weight)
         return off;
-    const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    const HlBlocker *found = deepest(e, blockers);
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */
     if (e->machine_facts)
@@ -212,7 +236,7 @@ static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
     HL_EACH_IN (const HlBlocker, each, blockers)
         if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED)
             return *each;
-    const HlBlocker *found = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    const HlBlocker *found = deepest(e, blockers);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     return found ? *found : undecided;

@@ -207,3 +207,28 @@ def test_an_overlap_that_no_test_can_settle_is_a_blocker_behind_another():
         assert {"math-errno", "aliasing"} <= {blocker["cause"] for blocker in loop["blockers"]}
         worked = {trial["id"]: trial["proof"]["vectorized"] for trial in loop["trials"]}
         assert not worked["no-math-errno"] and worked[loop["hints"][0]["id"]]
+
+
+SEQUENTIAL = """int common(const char *a, const char *b, int n)
+{
+    int i = 0;
+    while (i < n && a[i] == b[i])
+        i++;
+    return i;
+}
+int root(const int *parent, int at)
+{
+    while (parent[at] != at)
+        at = parent[at];
+    return at;
+}
+"""
+
+
+def test_a_sequential_loop_gets_the_advice_for_its_kind():
+    need("gcc")
+    Path("a.c").write_text(SEQUENTIAL)
+    run(HOTLOOP, "cc", "gcc", "-O3", "-c", "a.c")
+    loops = report("a.o", "--source-root", ".")["loops"]
+    hints = {loop["function"]: loop["hints"][0]["id"] for loop in loops}
+    assert hints == {"common": "word-at-a-time", "root": "shorten-chain"}

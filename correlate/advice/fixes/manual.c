@@ -159,7 +159,8 @@ static void call(const HlProposal *p)
         hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
     else if (kind == HL_CALLEE_ALLOCATION)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
-                           cxx ? ": resize() the container, and assign by index" : "");
+                           cxx ? ": resize() the container, and assign by index" : "")
+            ->gains_alone = true;
     else if (kind == HL_CALLEE_RANDOM)
         hl_propose_rewrite(p, "hoist-call",
                            "fill an array with random numbers first, and read that in the loop");
@@ -229,9 +230,16 @@ static void unknown_trip_count(const HlProposal *p)
 
 static void pointer_chase(const HlProposal *p)
 {
-    hl_propose_rewrite(p, "use-array",
-                       "keep the elements in %s and walk that; as written, this cannot vectorize",
-                       p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
+    const HlSourceFact *step = p->blocker->source_fact;
+    if (step && g_str_has_suffix(step->name, "]"))
+        hl_propose_rewrite(p, "shorten-chain",
+                           "each step waits for the load before it: make the chains shorter, keep "
+                           "each in consecutive elements, or walk several in turn");
+    else
+        hl_propose_rewrite(
+            p, "use-array",
+            "keep the elements in %s and walk that; as written, this cannot vectorize",
+            p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
 }
 
 static void indirect_access(const HlProposal *p)
@@ -250,7 +258,7 @@ static void indirect_access(const HlProposal *p)
             p, "reorder-data",
             "gathering %s is rarely faster than scalar code: compute the value in place of a "
             "table, or copy the data into this order once",
-            source_fact ? source_fact->name : "it");
+            source_fact ? source_fact->name : "the data");
 }
 
 static void strided_access(const HlProposal *p)
