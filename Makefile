@@ -3,7 +3,7 @@
 # make install  under PREFIX (/usr/local) and DESTDIR; `make uninstall` takes it away
 # make deb      build/hotloop_VERSION_ARCH.deb
 # make dist     build/hotloop-VERSION.tar.gz, of the last commit
-# make demo     compile, sample and report on an example
+# make demo     compile, tune and report on an example
 # make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
 # make bench    measure hotloop against its peers (BENCH=NAME: one benchmark; ROUNDS=N; TOGETHER=1)
 # make fuzz     fuzz the parsers (FUZZ=NAME: one target; SECONDS=N for each)

@@ -278,3 +278,40 @@ def test_ctrl_c_gives_the_best_plan_so_far_and_leaves_nothing(project, tmp_path)
     assert document["plan"]["output"] == "same" and document["plan"]["speedup_min"] is None
     assert "interrupted" in document["tuning"]["note"]
     assert tuner.returncode == 0 and not list(scratch.iterdir())
+
+
+KERNEL = """module NAME_m
+contains
+  subroutine NAME(a, b, n, keep)
+    integer :: n, i, j
+    real :: a(n, n), b(n, n), keep
+    do i = 1, n
+      do j = 2, n
+        a(i, j) = keep * a(i, j - 1) + b(i, j)
+      end do
+    end do
+  end subroutine
+end module
+"""
+DRIVER = """program main
+  use east_m
+  use west_m
+  real :: a(512, 512) = 0, b(512, 512) = 1
+  do k = 1, 30
+    call east(a, b, 512, 0.5)
+    call west(b, a, 512, 0.25)
+  end do
+  print *, b(7, 9)
+end program
+"""
+
+
+def test_fortran_files_of_one_command_are_edited_each_by_itself(tmp_path):
+    need("gfortran")
+    kernels = {f"{name}_f90": KERNEL.replace("NAME", name) for name in ("east", "west")}
+    write(tmp_path, main_f90=DRIVER, **kernels)
+    command = "gfortran", "-O2", "-fno-inline", "east.f90", "west.f90", "main.f90", "-o", "app"
+    run(HOTLOOP, "cc", *command, cwd=tmp_path)
+    plan = tune("--", "./app", cwd=tmp_path)["plan"]
+    swapped = {step["file"] for step in plan["steps"] if step["line"]}
+    assert (swapped, plan["output"]) == ({"east.f90", "west.f90"}, "same")

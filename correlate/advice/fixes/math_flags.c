@@ -1,13 +1,23 @@
 /* Flags that relax the rules of floating point. flag_risks.c has what each may break. */
+#include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+
+/* Without the branch, a product and a sum that it kept apart may be fused. */
+static void propose_branch_free(const HlProposal *p, const char *id, unsigned breadth,
+                                const char *flags, const char *purpose)
+{
+    HlFix *fix = hl_propose_flags(p, id, breadth, flags, purpose);
+    if (fix)
+        hl_fix_require_same_rounding(fix, p->e);
+}
 
 static void no_math_errno(const HlProposal *p)
 {
     const HlCalleeKind kind = hl_callee_kind(p->blocker->name);
     if (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER)
-        hl_propose_flags(p, "no-math-errno", 10, p->e->compiler_flags->no_errno, NULL);
+        propose_branch_free(p, "no-math-errno", 10, p->e->compiler_flags->no_errno, NULL);
 }
 
 static const HlFixHelp no_math_errno_help[] = {
@@ -169,7 +179,7 @@ static void no_trapping_math(const HlProposal *p)
                   !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));
     if (fits)
-        hl_propose_flags(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);
+        propose_branch_free(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);
 }
 
 static const HlFixHelp no_trapping_math_help[] = {

@@ -46,6 +46,9 @@ const char *hl_build_system_advice(const HlRecipe *unit, const char *flags)
         strstr(output, "CMakeFiles/") && strstr(output, ".dir/") && g_str_has_suffix(output, ".o")
             ? for_cmake(unit, flags)
         : has_rule ? for_make(unit, flags)
-                   : hl_intern_printf("add %s to the end of the command that compiles it", flags);
+        : unit->line->sources->len > 1
+            ? "compile it by itself with that, as it was not tried on the other files of its "
+              "command"
+            : hl_intern_printf("add %s to the end of the command that compiles it", flags);
     return *link ? hl_intern_printf("%s; and %s", link + 2, advice) : advice;
 }

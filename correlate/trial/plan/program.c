@@ -32,21 +32,40 @@ static bool add_member(HlProgram *program, const HlUnit *unit, const HlImage *im
     return true;
 }
 
-static bool reads(const HlRecipe *recipe, const HlFile *file)
+static bool is_among_sources(const HlRecipe *recipe, const HlFile *file)
 {
-    return recipe->file == file || g_ptr_array_find(recipe->reads, file, NULL);
+    HL_EACH (const HlWord, source, recipe->line->sources)
+        if (file->local &&
+            hl_path_base(hl_path_normalize(source->text)) == hl_path_base(file->local))
+            return true;
+    return false;
 }
 
-static void add_readers(HlProgram *program, const GPtrArray *headers)
+/* A command with several sources has the files of all of them. */
+static bool reads(const HlRecipe *recipe, const HlFile *file)
 {
+    return recipe->file == file || (!recipe->fortran && !is_among_sources(recipe, file) &&
+                                    g_ptr_array_find(recipe->reads, file, NULL));
+}
+
+/* Those that read one of the headers, and those that each link would compile again. */
+static void add_other_units(HlProgram *program, const GPtrArray *headers)
+{
+    HlRecipes *recipes = program->screening->recipes;
     HL_EACH (const HlImage, image, program->screening->analysis->images) {
-        if (!headers->len || !image->binary || image->is_system)
+        const HlRecipe *link = g_ptr_array_find(program->images, image, NULL)
+                                   ? hl_recipe_of_link(recipes, image, NULL)
+                                   : NULL;
+        const bool compiles = link && link->line->sources->len;
+        if (!image->binary || image->is_system || !(headers->len || compiles))
             continue;
         HL_EACH (const HlUnit, unit, hl_binary_units(image->binary)) {
-            const HlRecipe *recipe = hl_recipe_of_unit(program->screening->recipes, unit, NULL);
+            const HlRecipe *recipe = hl_recipe_of_unit(recipes, unit, NULL);
+            bool is_needed = recipe && compiles && is_among_sources(link, recipe->file);
             HL_EACH (const HlFile, header, headers)
-                if (recipe && reads(recipe, header))
-                    add_member(program, unit, image, NULL);
+                is_needed |= recipe && reads(recipe, header);
+            if (is_needed)
+                add_member(program, unit, image, NULL);
         }
     }
 }
@@ -67,7 +86,7 @@ HlProgram *hl_program_new(HlScreening *screening, const GPtrArray *candidates, G
                 !g_ptr_array_find(headers, edit->file, NULL))
                 g_ptr_array_add(headers, (void *)edit->file);
     }
-    add_readers(program, headers);
+    add_other_units(program, headers);
     return g_steal_pointer(&program);
 }
 
