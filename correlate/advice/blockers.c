@@ -88,6 +88,9 @@ static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocke
         (cause->cause == HL_CAUSE_POINTER_CHASE || cause->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT) &&
         (blocker->cause == HL_CAUSE_CONTROL_FLOW || blocker->weight < HL_WEIGHT_CERTAIN))
         return false;
+    /* The places that such an index picks only look scattered in the machine code. */
+    if (cause->kind == HL_BLOCKER_CONDITIONAL_STEP && blocker->cause == HL_CAUSE_INDIRECT_ACCESS)
+        return false;
     /* What a call may change is loaded again for that reason. */
     if (cause->cause == HL_CAUSE_CALL && blocker->cause == HL_CAUSE_ALIASING &&
         !blocker->source_fact)

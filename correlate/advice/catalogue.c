@@ -32,6 +32,7 @@
     X(ivdep)             \
     X(simd_reduction)    \
     X(unroll_inner)      \
+    X(in_place)          \
     X(drop_volatile)     \
     X(contiguous)        \
     X(inline)            \

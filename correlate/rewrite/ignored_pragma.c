@@ -16,8 +16,10 @@ static void propose(const HlProposal *p)
     if (!pragma || !own || p->dependent || p->blocker->machine_fact ||
         HL_SOURCE_FACT(e, PRAGMA_SIMD))
         return;
-    HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop, as %s ignores '%s'", own,
-                                 e->options->compiler ?: "this compiler", pragma->name);
+    HlFix *fix =
+        hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop, as %s ignores the '%s%s' there",
+                        own, e->options->compiler ?: "this compiler",
+                        e->language == HL_LANGUAGE_FORTRAN ? "!" : "#pragma ", pragma->name);
     hl_fix_add_level(fix, p);
     HL_REQUIRE(fix, kept_promise, pragma->name);
     /* Clang's also lets it reorder sums. */

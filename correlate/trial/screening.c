@@ -6,6 +6,7 @@
 
 enum {
     MOST_COMBINATIONS = 10, /* for one loop, in one round */
+    LAST_RESORT = 30,       /* as a fix's breadth */
 };
 
 static void free_loop_trials(void *data)
@@ -140,7 +141,7 @@ static HlLoopTrials *begin_loop(HlScreening *run, const HlLoop *loop, HlTrials *
     const HlAnalysis *analysis = run->analysis;
     g_autoptr(GPtrArray) singles = hl_fixes_to_try(loop, analysis, &result->untried);
     g_autoptr(GPtrArray) advised = hl_advised_trials(loop, analysis, singles);
-    if (run->takes_vector_loops && advised->len)
+    if (run->is_tuning && advised->len)
         result->untried = NULL;
     g_autoptr(GError) error = NULL;
     const HlFile *file = loop->site.file;
@@ -232,6 +233,61 @@ static const HlFix *level_of(const HlLoopTrials *trials)
     return NULL;
 }
 
+/* All of `parts` but `without`, as far as they fit together. NULL unless that is several. */
+static const HlAttempt *attempt_together(HlScreening *run, HlLoopTrials *trials,
+                                         const GPtrArray *parts, const HlFix *without)
+{
+    g_autoptr(HlFix) whole = NULL;
+    HL_EACH (const HlFix, part, parts) {
+        HlFix *more = part == without ? NULL
+                      : whole         ? hl_fix_combine(whole, part)
+                                      : hl_fix_copy(part);
+        if (!more)
+            continue;
+        hl_fix_free(whole);
+        whole = more;
+    }
+    if (!whole || !whole->parts->len || hl_job_runner_out_of_time(run->builder->runner))
+        return NULL;
+    const guint before = trials->attempts->len;
+    attempt(run, trials, whole);
+    g_ptr_array_add(trials->combined, g_steal_pointer(&whole));
+    hl_variants_build(run->builder, run->variants);
+    return trials->attempts->len > before ? trials->attempts->pdata[before] : NULL;
+}
+
+/* For a loop with more blockers than were seen: every fix at once, less those that are not needed,
+ * the least safe first. */
+static void eliminate(HlScreening *run, HlLoopTrials *trials)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    HL_EACH (HlFix, single, trials->singles)
+        if (!single->replaces_loop && !single->partner && single->breadth < LAST_RESORT)
+            g_ptr_array_add(parts, single);
+    const HlAttempt *best = attempt_together(run, trials, parts, NULL);
+    if (!best || !vectorized(trials, best))
+        return;
+    for (guint i = parts->len; i-- > 0;) {
+        const HlAttempt *fewer = attempt_together(run, trials, parts, parts->pdata[i]);
+        if (fewer && !vectorized(trials, fewer))
+            continue;
+        if (fewer) {
+            g_ptr_array_remove(trials->attempts, (void *)best);
+            best = fewer;
+        }
+        if (fewer || parts->len > 2)
+            g_ptr_array_remove_index(parts, i);
+    }
+}
+
+static bool is_solved(const HlLoopTrials *trials)
+{
+    HL_EACH (const HlAttempt, one, trials->attempts)
+        if (vectorized(trials, one))
+            return true;
+    return trials->key.ran == HL_RAN_VECTOR || trials->baseline->failure;
+}
+
 void hl_screening_add(HlScreening *run, HlLoop *const *loops, HlTrials *results, unsigned count)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -242,28 +298,34 @@ void hl_screening_add(HlScreening *run, HlLoop *const *loops, HlTrials *results,
         g_ptr_array_add(all, trials);
         g_ptr_array_add(run->loops, trials);
         HL_EACH (HlFix, advised, trials->advised)
-            if (advised->gains_alone || trials->key.ran != HL_RAN_VECTOR || run->takes_vector_loops)
+            if (advised->gains_alone || trials->key.ran != HL_RAN_VECTOR || run->is_tuning)
                 attempt(run, trials, advised);
     }
+    if (run->is_tuning)
+        hl_variants_build(run->builder, run->variants);
     /* No further promise is asked of a loop that vectorizes without one. */
     for (int promises = 0; promises < 2; promises++) {
         HL_EACH (HlLoopTrials, trials, all)
             HL_EACH (HlFix, single, trials->singles)
                 if ((single->safety >= HL_SAFETY_NEEDS_PROMISE) == promises &&
-                    (!promises || single->gains_alone || could_improve(trials, single)))
+                    (!(promises || (run->is_tuning && single->edits->len)) || single->gains_alone ||
+                     could_improve(trials, single)))
                     attempt(run, trials, single);
         hl_variants_build(run->builder, run->variants);
     }
     if (run->builder->planned)
         return;
     /* Below -O3, a pair may also need that. */
-    for (int triples = 0; triples < 2; triples++) {
+    for (int triples = 0; !run->is_tuning && triples < 2; triples++) {
         HL_EACH (HlLoopTrials, trials, all)
             if (!trials->baseline->failure && (!triples || level_of(trials)) &&
                 !hl_job_runner_out_of_time(run->builder->runner))
                 combine(run, trials, triples ? level_of(trials) : NULL);
         hl_variants_build(run->builder, run->variants);
     }
+    HL_EACH (HlLoopTrials, trials, all)
+        if (!is_solved(trials))
+            eliminate(run, trials);
     HL_EACH (HlLoopTrials, trials, all)
         if (has_baseline(trials))
             assess(trials);

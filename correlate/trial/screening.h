@@ -33,7 +33,7 @@ typedef struct {
     GPtrArray *baselines;      /* HlVariant, one for each unit */
     GPtrArray *loops;          /* HlLoopTrials, of those loops that could be tried */
     const char *lacks_command; /* why some loop's unit cannot be compiled; else NULL */
-    bool takes_vector_loops;   /* a flag is also tried on a loop that is vector code already */
+    bool is_tuning; /* flags are also tried on vector loops, and there is no time for pairs */
 } HlScreening;
 
 /* `databases` are paths of compile_commands.json. */

@@ -98,13 +98,16 @@ static void add_untried(GPtrArray *list, const HlAnalysis *analysis)
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const char *why = loop->trials.untried;
         unsigned failed = 0;
-        HL_EACH_IN (const HlHint, trial, loop->trials.tried)
+        bool has_fix = hl_loop_proven_fix(loop);
+        HL_EACH_IN (const HlHint, trial, loop->trials.tried) {
             failed += trial->proof.verdict == HL_VERDICT_FAILED;
-        if (!why && failed && failed == loop->trials.tried->len)
-            why = hl_intern_printf("%s compiled, and left it scalar",
-                                   hl_text_count(failed, "change"));
-        if (why && count++ < MOST_NAMED)
-            add(list, "Nothing to run for %s:%u: %s.", loop->site.file->name, loop->site.line, why);
+            has_fix |= trial->proof.vectorized || trial->gains_alone;
+        }
+        if (!why && failed && !has_fix)
+            why = hl_intern_printf("%s left it scalar", hl_text_count(failed, "change"));
+        if (why && (!analysis->tuning->steps->len || hl_loop_is_scalar(loop)) &&
+            count++ < MOST_NAMED)
+            add(list, "No fix for %s:%u: %s.", loop->site.file->name, loop->site.line, why);
     }
     if (count > MOST_NAMED)
         add(list, "Nor for %s; --format json has them all.",
@@ -134,8 +137,7 @@ GPtrArray *hl_plan_alternatives(const HlAnalysis *analysis)
     if (tuning->dropped->len > MOST_DROPPED)
         add(list, "%u more were dropped; --format json has them all.",
             tuning->dropped->len - MOST_DROPPED);
-    if (!tuning->steps->len)
-        add_untried(list, analysis);
+    add_untried(list, analysis);
     if (tuning->note)
         add(list, "Note: %s.", tuning->note);
     return list;

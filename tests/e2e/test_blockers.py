@@ -232,3 +232,47 @@ def test_a_sequential_loop_gets_the_advice_for_its_kind():
     loops = report("a.o", "--source-root", ".")["loops"]
     hints = {loop["function"]: loop["hints"][0]["id"] for loop in loops}
     assert hints == {"common": "word-at-a-time", "root": "shorten-chain"}
+
+
+FRESH = """#include <math.h>
+#include <stdlib.h>
+static inline double *pool_alloc(int n) { return malloc(n * sizeof(double)); }
+double *lookup(const double *table, const int *at, int n)
+{
+    double *out = pool_alloc(n);
+    for (int i = 0; i < n; i++)
+        out[i] = sqrt(table[at[i]]);
+    return out;
+}
+"""
+
+
+def test_memory_from_an_allocator_overlaps_nothing():
+    need("gcc")
+    Path("a.c").write_text(FRESH)
+    run(HOTLOOP, "cc", "gcc", "-O3", "-c", "a.c")
+    [loop] = report("a.o", "--source-root", ".")["loops"]
+    assert "aliasing" not in {blocker["cause"] for blocker in loop["blockers"]}
+
+
+IN_PLACE = """__attribute__((noinline)) void scale(double *out, const double *x, const double *y, int n)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = x[i] + 0.5 * y[i];
+}
+double a[2000], b[2000];
+int main(int argc, char **argv)
+{
+    for (int pass = 0; pass < 60000; pass++)
+        scale(a + argc, a + 1, b, 1999);
+}
+"""
+
+
+def test_clang_is_told_of_a_call_in_place():
+    need("clang-19")
+    Path("a.c").write_text(IN_PLACE)
+    run(HOTLOOP, "cc", "clang-19", "-O3", "a.c", "-o", "app")
+    hotloop("record", "./app")
+    loop = report("--source-root", ".")["loops"][0]
+    assert loop["ran"] == "vector" or loop["hints"][0]["id"] == "in-place"

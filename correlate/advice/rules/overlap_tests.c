@@ -17,6 +17,15 @@ static bool is_element_of(const char *access, const char *array)
            strchr("[(", access[strlen(array)]);
 }
 
+static bool may_change(const HlEvidence *e, const HlSourceFact *store, const HlSourceFact *load)
+{
+    HL_EACH_IN (const HlOverlap, overlap, e->source_facts->overlaps)
+        if (overlap->stored == store->name && is_open(e, overlap) &&
+            is_element_of(load->name, overlap->other))
+            return true;
+    return is_element_of(load->name, store->other);
+}
+
 static unsigned count_tests(const HlEvidence *e)
 {
     const GArray *overlaps = e->source_facts->overlaps;
@@ -38,12 +47,11 @@ void hl_rule_overlap_tests(const HlEvidence *e, GArray *found)
         (e->machine && e->machine->has_vector_loop))
         return;
     HL_EACH_SOURCE_FACT (load, e, INDIRECT)
-        HL_EACH_IN (const HlOverlap, overlap, e->source_facts->overlaps)
-            if (!load->is_store && is_open(e, overlap) &&
-                is_element_of(load->name, overlap->other)) {
+        HL_EACH_SOURCE_FACT (store, e, MAY_ALIAS)
+            if (!load->is_store && may_change(e, store, load)) {
                 hl_blockers_add(e, found,
                                 HL_BLOCKER(UNTESTABLE_OVERLAP, HL_WEIGHT_LIKELY, load, NULL,
-                                           load->name, {overlap->stored}));
+                                           load->name, {store->name}));
                 return;
             }
     const unsigned tests = count_tests(e);

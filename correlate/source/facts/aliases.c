@@ -31,6 +31,22 @@ static bool is_spelled_restrict(const HlNode *node)
     return node->type.is_restrict;
 }
 
+/* An allocator of the program's own is nearly always inlined, down to its malloc. */
+static bool comes_from_wrapper(const HlWalk *walk, const HlVariable *pointer)
+{
+    const GArray *tokens = walk->syntax->tokens;
+    if (!hl_token_is(tokens, pointer->token, pointer->name) ||
+        !hl_token_is(tokens, pointer->token + 1, "="))
+        return false;
+    for (uint32_t at = pointer->token + 2;
+         hl_token(tokens, at)->kind != HL_TOKEN_END && !hl_token_among(tokens, at, " ; , ");
+         at = hl_token_skip(tokens, at))
+        if (g_str_has_suffix(hl_token(tokens, at)->text, "alloc") &&
+            hl_token_among(tokens, at + 1, " ( < "))
+            return !hl_walk_is_reassigned(walk, pointer);
+    return false;
+}
+
 static Reach reach_of(const HlWalk *walk, const HlAccess *access, const HlValue **holder)
 {
     bool is_indexed = false;
@@ -51,7 +67,8 @@ static Reach reach_of(const HlWalk *walk, const HlAccess *access, const HlValue 
         return variable->storage == HL_STORAGE_MEMBER || hl_walk_escapes(walk, variable) ? NAMED
                                                                                          : APART;
     if (variable->storage == HL_STORAGE_LOCAL &&
-        (!type.is_pointer || hl_walk_is_allocated(walk, variable)))
+        (!type.is_pointer || hl_walk_is_allocated(walk, variable) ||
+         comes_from_wrapper(walk, variable)))
         return PRIVATE;
     return type.is_pointer || type.is_container || variable->storage == HL_STORAGE_PARAMETER
                ? POINTED

@@ -94,6 +94,16 @@ void hl_outcome_add_offer(HlOutcome *outcome, const GPtrArray *steps, double spe
     g_array_sort(list, by_saving);
 }
 
+static const char *why_dropped(const HlCandidate *candidate)
+{
+    const double ratio = candidate->after ? candidate->before / candidate->after : 0;
+    if (!candidate->is_settled)
+        return "another fix gains more, or the whole gains too little";
+    return !ratio || ratio > 1.06
+               ? "it saves too little time to tell from chance"
+               : hl_intern_printf("the code that it changes ran at %.2f\u00d7", ratio);
+}
+
 void hl_outcome_conclude(HlOutcome *outcome)
 {
     HL_EACH (const HlCandidate, candidate, outcome->candidates) {
@@ -102,11 +112,7 @@ void hl_outcome_conclude(HlOutcome *outcome)
             (!candidate->note && !candidate->before))
             continue;
         HlPlanStep step = step_of(outcome, candidate);
-        const double ratio = candidate->after ? candidate->before / candidate->after : 1;
-        step.note = candidate->note
-                        ?: candidate->is_settled
-                           ? hl_intern_printf("the code that it changes ran at %.2f\u00d7", ratio)
-                           : "another fix gains more, or the whole gains too little";
+        step.note = candidate->note ?: why_dropped(candidate);
         HlProof *proof = &candidate->attempt->proof;
         proof->verdict = HL_VERDICT_REFUTED;
         proof->note = proof->comparison.output ? NULL : step.note;

@@ -90,9 +90,7 @@ static const HlRunProfile *sample(HlSearch *search, const GArray *substitutes, b
         hl_fail(error, HL_ERROR_FAILED, "its run gave no samples");
     else
         g_ptr_array_add(search->profiles, profile);
-    /* A program that runs for a set time is weighed by what it prints, unlike the first profile. */
-    if (profile && run.pace && !search->baselines)
-        g_ptr_array_remove_index(search->profiles, 0);
+    search->is_unlike_first = run.pace || run.is_short;
     return profile;
 }
 
@@ -138,6 +136,10 @@ bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *sel
                                 "the unchanged program's results vary from run to run (%s); "
                                 "--check COMMAND can judge them",
                                 comparison->difference ?: "in rounding");
+    if (search->is_unlike_first) {
+        g_ptr_array_remove_index(search->profiles, 0);
+        sample(search, unchanged, false, &(HlComparison){0}, NULL);
+    }
     search->baselines = search->profiles->len;
     search->total = unchanged_time(search, &(HlRegion){0}).weight;
     search->best_run.weight = search->total * (1 - 2 * LEAST_OF_REGION);

@@ -24,8 +24,9 @@ typedef struct {
     GPtrArray *candidates;
     GPtrArray *profiles; /* HlRunProfile; the first `baselines` are of the unchanged program */
     unsigned baselines;
-    double total;       /* the weight of the unchanged program */
-    double run_seconds; /* that the last round took, with its compiles */
+    bool is_unlike_first; /* runs are sampled or weighed otherwise than the first recording */
+    double total;         /* the weight of the unchanged program */
+    double run_seconds;   /* that the last round took, with its compiles */
 
     /* The fastest build that gave the right results, in case there is no time for more. */
     struct {

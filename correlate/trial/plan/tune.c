@@ -39,18 +39,22 @@ const char *hl_tune_record(HlJobRunner *runner, const char *command, GError **er
     return NULL;
 }
 
-static void screen(HlScreening *screening, const GPtrArray *loops, HlTrials *results)
+/* Returns whether the time was enough. */
+static bool screen(HlScreening *screening, const GPtrArray *loops, HlTrials *results)
 {
     HlJobRunner *runner = screening->builder->runner;
     const double reserve = hl_job_runner_time_left(runner) * (1 - SCREENING_SHARE);
-    screening->takes_vector_loops = true;
+    screening->is_tuning = true;
+    bool is_whole = true;
     HL_EACH (HlLoop, loop, loops) {
         results[loop_at] = hl_trials_new();
-        if (hl_job_runner_time_left(runner) > reserve && !hl_job_runner_out_of_time(runner))
+        is_whole &= hl_job_runner_time_left(runner) > reserve && !hl_job_runner_out_of_time(runner);
+        if (is_whole)
             hl_screening_add(screening, &loop, &results[loop_at], 1);
         else
-            results[loop_at].untried = "there was no time left for it";
+            results[loop_at].untried = "the time for compiling was used up";
     }
+    return is_whole;
 }
 
 static bool has_candidates(const HlSearch *search, HlAllowance allowance, HlAllowance so_far)
@@ -156,6 +160,14 @@ static void make_offers(HlSearch *search, const HlSelection *plan, HlAllowance a
     }
 }
 
+static const char *shortage_words(bool in_compiling)
+{
+    return hl_signals_noted() ? "the search was interrupted"
+           : in_compiling
+               ? "compiling took too long to try every loop; --time-limit SECONDS allows more time"
+               : "the search was cut short; --time-limit SECONDS allows more time";
+}
+
 static bool find_plan(HlSearch *search, const GArray *unchanged, HlAllowance allowance,
                       unsigned rounds, HlOutcome *outcome, GError **error)
 {
@@ -178,10 +190,8 @@ static bool find_plan(HlSearch *search, const GArray *unchanged, HlAllowance all
     hl_outcome_set_plan(outcome, search->program, plan.steps);
     if (!is_blind)
         make_offers(search, &plan, allowance, outcome);
-    if (!finished || hl_job_runner_out_of_time(search->screening->builder->runner))
-        tuning->note = hl_signals_noted()
-                           ? "the search was interrupted"
-                           : "the search was cut short; --time-limit SECONDS allows more time";
+    if (!finished)
+        tuning->note = shortage_words(false);
     tuning->seconds = hl_experiment_seconds(search->experiment);
     tuning->runs += hl_experiment_runs(search->experiment);
     return true;
@@ -214,12 +224,18 @@ HlTuning *hl_tune(const HlAnalysis *analysis, const GPtrArray *loops, const HlTr
     g_autoptr(HlScreening) screening =
         hl_screening_new(analysis, &options->builder, options->databases);
     g_autofree HlTrials *results = g_new(HlTrials, loops->len);
-    screen(screening, loops, results);
+    const bool is_whole = screen(screening, loops, results);
     g_autoptr(GPtrArray) candidates = hl_candidates_new(screening);
     g_auto(HlOutcome) outcome = hl_outcome_new(candidates);
     outcome.tuning->runs = 1;
-    const bool done =
+    bool done =
         !candidates->len || search_candidates(screening, options, allowance, &outcome, error);
+    if (!done && hl_job_runner_out_of_time(options->builder.runner)) {
+        g_clear_error(error);
+        done = true;
+    }
+    if (hl_job_runner_out_of_time(options->builder.runner) || (!is_whole && !outcome.tuning->note))
+        outcome.tuning->note = shortage_words(!is_whole);
     hl_outcome_conclude(&outcome);
     HL_EACH (const HlLoopTrials, trials, screening->loops)
         hl_loop_trials_conclude(trials);

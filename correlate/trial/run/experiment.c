@@ -11,6 +11,8 @@ enum {
     PATIENCE = 20, /* times the old program's seconds, and as many seconds more */
 };
 
+#define SHORT_RUN 1.0 /* seconds */
+
 struct HlExperiment {
     HlJobRunner *runner;
     HlExperimentOptions options;
@@ -143,7 +145,8 @@ static bool run_round(HlExperiment *experiment, const GArray *substitutes, bool 
                                   substitutes,
                                   0,
                                   PATIENCE * (experiment->first->end.wall + 1),
-                                  NULL};
+                                  NULL,
+                                  0};
     g_autoptr(HlRun) old = NULL, new = NULL;
     HlComparison comparison;
     if ((rounds->len % 2 && !(old = run_old(experiment, NULL, error))) ||
@@ -232,7 +235,8 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
                                   substitutes,
                                   0,
                                   PATIENCE * (experiment->first->end.wall + 1),
-                                  recording};
+                                  recording,
+                                  experiment->first->end.wall < SHORT_RUN};
     g_autoptr(HlRun) run = run_any(experiment, &request, error);
     if (!run || !compare(experiment, run, rounding, &result->comparison, error))
         return false;
@@ -240,6 +244,7 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
     const bool printed = time.printed > 0 && median_time(experiment, true) > 0;
     result->speedup =
         recording ? 0 : median_time(experiment, printed) / (printed ? time.printed : time.end.wall);
+    result->is_short = request.is_short;
     result->pace = experiment->paced ? time.printed : 0;
     return true;
 }

@@ -30,6 +30,7 @@ typedef struct {
     HlComparison comparison;
     double speedup; /* over the unchanged program's usual time; 0 if it was sampled */
     double pace;    /* the time that a program which runs for a set time printed; else 0 */
+    bool is_short;  /* and so sampled more often than by default */
 } HlSingleRun;
 
 /* One run of a changed program, sampled into `recording` unless that is NULL. */

@@ -161,8 +161,8 @@ static const char *command_of(const HlRunRequest *request)
     if (!request->recording || !self)
         return request->command;
     return hl_intern_printf(
-        "exec %s record -o %s -- /bin/sh -c %s 9>&2 2>/dev/null", hl_shell_word(self),
-        hl_shell_word(request->recording),
+        "exec %s record %s -o %s -- /bin/sh -c %s 9>&2 2>/dev/null", hl_shell_word(self),
+        request->is_short ? "-F 9973" : "", hl_shell_word(request->recording),
         hl_shell_word(hl_intern_printf("exec 2>&9 9>&-; %s", request->command)));
 }
 

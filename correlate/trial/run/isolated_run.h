@@ -17,6 +17,7 @@ typedef struct {
     double clock_rate;     /* how much too fast its clocks run; 0 leaves them alone */
     double time_limit;     /* 0 for only that of the runner */
     const char *recording; /* a new path in the runner's directory, to sample it into; or NULL */
+    bool is_short;         /* and so sampled more often */
 } HlRunRequest;
 
 typedef struct {
