@@ -1,13 +1,11 @@
-int common(const char *a, const char *b, int n)
+__attribute__((noinline)) void scale(double *out, const double *x, const double *y, int n)
 {
-    int i = 0;
-    while (i < n && a[i] == b[i])
-        i++;
-    return i;
+    for (int i = 0; i < n; i++)
+        out[i] = x[i] + 0.5 * y[i];
 }
-int root(const int *parent, int at)
+double a[2000], b[2000];
+int main(int argc, char **argv)
 {
-    while (parent[at] != at)
-        at = parent[at];
-    return at;
+    for (int pass = 0; pass < 60000; pass++)
+        scale(a + argc, a + 1, b, 1999);
 }

@@ -27,7 +27,10 @@ static void propose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
     HlStatementGraph graph;
-    if (!hl_nest_editor_init(&editor, p, 0))
+    /* It lifts no reloaded bound, and a sum has simpler fixes to join to another blocker's. */
+    if ((hl_proposal_is_for(p, HL_CAUSE_ALIASING) && HL_SOURCE_FACT(p->e, BOUND_MAY_CHANGE)) ||
+        (p->with && hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION)) ||
+        !hl_nest_editor_init(&editor, p, 0))
         return;
     HlLoopNest *nest = editor.nest;
     HlSchedule *schedule = hl_schedule_new(nest);

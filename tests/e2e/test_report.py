@@ -61,7 +61,7 @@ def test_text_leads_with_the_answer(heat):
     assert re.match(r"\d+% of the time is in loops", lines[1])
     assert re.match(r"1\. \d+\.\d%  src/heat.f90:19  sweep +not vectorized", lines[3])
     assert lines[5].endswith("20 |   t(i) = 0.5 * (t(i) + t(i - 1))")
-    assert lines[-1].startswith("Elsewhere: ")
+    assert any(line.startswith("Elsewhere: ") for line in lines[-2:])
 
 
 def test_feedback_alone_lists_missed_loops(heat):

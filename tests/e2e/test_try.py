@@ -202,8 +202,8 @@ def test_an_untimed_fix_does_not_displace_a_loop_swap(tmp_path):
     build(tmp_path, "gfortran", {"s.f90": text}, "-fno-loop-interchange", "-cpp")
     [loop] = tried(tmp_path, "--loop", "s.f90:4")
     assert any(trial["proof"]["vectorized"] for trial in loop["trials"]), loop
-    assert "interchange" in [hint["id"] for hint in loop["hints"]]
-    assert not any(trial["proof"]["recommended"] for trial in loop["trials"])
+    chosen = [trial["id"] for trial in loop["trials"] if trial["proof"]["recommended"]]
+    assert chosen == ["interchange"]
 
 
 def test_compile_commands(tmp_path):

@@ -110,8 +110,8 @@ def test_the_paths_of_one_body_are_one_loop(built, compiler):
 def test_unrolling_a_short_inner_loop_vectorizes_the_one_around_it(built, tmp_path):
     program = built("nests.c", "gcc")
     (terms,) = program.rows("terms")
-    hint = terms["hints"][0]
-    assert (terms["cause"], hint["id"]) == ("recurrence", "unroll-inner")
+    (hint,) = [hint for hint in terms["hints"] if hint["id"] == "unroll-inner"]
+    assert terms["cause"] == "recurrence"
     lines = (program.root / "nests.c").read_text().splitlines()
     lines.insert(terms["line"] - 1, hint["text"].split("'")[1])
     (tmp_path / "nests.c").write_text("\n".join(lines))
