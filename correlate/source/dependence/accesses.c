@@ -62,7 +62,7 @@ static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Plac
     /* Most reads are of scalars that nothing here can change. */
     if (writes || place->count || node->type.rank ||
         g_hash_table_contains(reader->assigned, place->root) ||
-        hl_is_exposed(nest->source, nest->root->node->loop, place->root))
+        hl_nest_exposes(nest, place->root))
         g_ptr_array_add(nest->accesses, access);
     return access;
 }
@@ -250,7 +250,7 @@ static void note_value(HlNestReader *reader, const HlNode *node)
     g_hash_table_remove(reader->values, variable);
     if (!value.is_known || !hl_node_says(node, "=") || reader->conditions ||
         variable->type.base != HL_BASE_INTEGER || variable->type.size < 4 || variable->type.rank ||
-        hl_is_exposed(nest->source, nest->root->node->loop, variable))
+        hl_nest_exposes(nest, variable))
         return;
     g_hash_table_insert(reader->values, (void *)variable, g_memdup2(&value, sizeof value));
     HL_EACH (HlNestAccess, access, nest->accesses)

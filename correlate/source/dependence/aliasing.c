@@ -80,7 +80,7 @@ static bool excludes(const HlLoopNest *nest, const HlNestAccess *a, const HlNest
     if (is_object(nest, a))
         return is_object(nest, b) ||
                (!a->count && (!a->type.rank || a->type.is_pointer || a->type.is_container) &&
-                !hl_is_exposed(nest->source, outermost(nest), a->root)) ||
+                !hl_nest_exposes(nest, a->root)) ||
                a->root->storage == HL_STORAGE_INNER ||
                (a->root->storage == HL_STORAGE_LOCAL && is_argument(nest, b));
     return is_restricted(a) && a->root != b->root &&

@@ -67,7 +67,7 @@ static uint32_t outermost_end(const HlSourceLoop *loop)
     return hl_loop_syntax(loop)->whole.end;
 }
 
-bool hl_is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
+static bool is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
 {
     const Scan scan = scan_of(source, loop, variable);
     const HlType type = variable->type;
@@ -82,6 +82,16 @@ bool hl_is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable 
         if (is_named(&scan, at) && takes_address(&scan, at))
             return true;
     return false;
+}
+
+bool hl_nest_exposes(const HlLoopNest *nest, const HlVariable *variable)
+{
+    void *known;
+    if (!g_hash_table_lookup_extended(nest->exposed, variable, NULL, &known)) {
+        known = GINT_TO_POINTER(is_exposed(nest->source, nest->root->node->loop, variable));
+        g_hash_table_insert(nest->exposed, (void *)variable, known);
+    }
+    return known;
 }
 
 bool hl_is_reassigned(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
@@ -202,7 +212,7 @@ bool hl_is_live_after(HlSource *source, const HlSourceLoop *loop, const HlVariab
     const bool is_local = variable->storage == HL_STORAGE_LOCAL ||
                           variable->storage == HL_STORAGE_INNER ||
                           (variable->storage == HL_STORAGE_PARAMETER && !scan.is_fortran);
-    if (!is_local || is_too_long(&scan) || hl_is_exposed(source, loop, variable) ||
+    if (!is_local || is_too_long(&scan) || is_exposed(source, loop, variable) ||
         is_irregular(&scan))
         return true;
     const HlSourceLoop *outermost = loop;

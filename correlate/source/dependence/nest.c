@@ -340,6 +340,7 @@ HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop)
                      .tree = hl_tree_parse(source, loop),
                      .overlaps = g_array_new(false, false, sizeof(HlOverlap)),
                      .blocks = g_ptr_array_new_with_free_func(g_free),
+                     .exposed = g_hash_table_new(NULL, NULL),
                      .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
     nest->parts = hl_nest_list(nest);
     nest->accesses = hl_nest_list(nest);
@@ -370,6 +371,7 @@ void hl_nest_free(HlLoopNest *nest)
         return;
     g_clear_pointer(&nest->dependences, g_ptr_array_unref);
     g_array_unref(nest->overlaps);
+    g_hash_table_unref(nest->exposed);
     g_ptr_array_unref(nest->lists);
     g_ptr_array_unref(nest->blocks);
     hl_tree_free(nest->tree);

@@ -60,6 +60,7 @@ typedef struct {
     GArray *overlaps;       /* HlOverlap; the dependences hold if none of them is real */
     const char *opaque;     /* something of unknown type, whose operators could do anything */
     GPtrArray *dependences; /* those of dependences.h, once they are asked for */
+    GHashTable *exposed;    /* the answers of hl_nest_exposes, which scans the function */
     GPtrArray *blocks;      /* memory that lasts as long as the nest */
     GPtrArray *lists;
 } HlLoopNest;
@@ -93,8 +94,8 @@ bool hl_nest_mentions(const HlLoopNest *nest, HlTokenRange range, const char *na
 /* Whether the value that a loop leaves in a variable may be read. */
 bool hl_is_live_after(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable);
 
-/* Whether a pointer or reference may reach a variable while the loop runs. */
-bool hl_is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable);
+/* Whether a pointer or reference may reach a variable while the nest runs. */
+bool hl_nest_exposes(const HlLoopNest *nest, const HlVariable *variable);
 
 /* Whether a pointer may hold another value at the loop than its declaration or caller gave it. */
 bool hl_is_reassigned(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable);
