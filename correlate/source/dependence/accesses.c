@@ -61,8 +61,7 @@ static HlNestAccess *record(HlNestReader *reader, const HlNode *node, const Plac
         nest->opaque = nest->opaque ?: access->name;
     /* Most reads are of scalars that nothing here can change. */
     if (writes || place->count || node->type.rank ||
-        g_hash_table_contains(reader->assigned, place->root) ||
-        hl_nest_exposes(nest, place->root))
+        g_hash_table_contains(reader->assigned, place->root) || hl_nest_exposes(nest, place->root))
         g_ptr_array_add(nest->accesses, access);
     return access;
 }
