@@ -4,6 +4,7 @@
 
 #include "ccff/base/progress.h"
 #include "correlate/advice/diagnosis.h"
+#include "correlate/advice/measure.h"
 #include "correlate/input/images.h"
 #include "correlate/input/saved.h"
 #include "correlate/join/calls.h"
@@ -168,6 +169,8 @@ static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
     if (coverage == HL_NO_CAUSES)
         return;
     add_verdicts(analysis);
+    HL_EACH (HlLoop, loop, analysis->loops)
+        hl_loop_set_measurement(loop, hl_measure(loop, analysis));
     diagnose_loops(analysis, coverage);
     hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);

@@ -1,6 +1,8 @@
 #include "correlate/advice/catalogue.h"
 
 #include "correlate/advice/execution.h"
+#include "correlate/advice/gain.h"
+#include "correlate/advice/overlap.h"
 
 /* Each is an HlFixKind named hl_fix_NAME, in advice/fixes/ or, if it edits, in rewrite/. Advice
  * comes in this order. */
@@ -53,8 +55,13 @@
     X(simd)              \
     X(reciprocal)        \
     X(word_at_a_time)    \
+    X(reduce_once)       \
+    X(scan)              \
+    X(prefetch)          \
+    X(no_packing)        \
     X(filter_first)      \
     X(move_test)         \
+    X(relieve_limit)     \
     X(manual)
 
 #define DECLARE(name) extern const HlFixKind hl_fix_##name;
@@ -98,6 +105,32 @@ static const char *waste_words(HlSite site)
                             site.line);
 }
 
+static void drop_refuted(GPtrArray *fixes, const HlEvidence *e)
+{
+    for (guint i = fixes->len; i-- > 0;)
+        if (hl_run_refutes(e, fixes->pdata[i]))
+            g_ptr_array_remove_index(fixes, i);
+}
+
+static void propose_of_kind(const HlProposal *p, const HlFixKind *kind)
+{
+    kind->propose(p);
+    drop_refuted(p->fixes, p->e);
+}
+
+static bool relieves(const HlFixKind *kind, const HlEvidence *e)
+{
+    return kind->relieves >> e->loop->measurement.limit & 1;
+}
+
+void hl_fixes_add_for_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
+{
+    const HlProposal p = {.e = e, .blockers = found, .fixes = fixes};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (relieves(kinds[i], e))
+            propose_of_kind(&p, kinds[i]);
+}
+
 GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
                         const HlFix *with)
 {
@@ -109,7 +142,7 @@ GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GAr
                           .with = with};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i]->lifts & HL_CAUSE_BIT(blocker->cause))
-            kinds[i]->propose(&p);
+            propose_of_kind(&p, kinds[i]);
     const HlSite wasted = wasted_by_masks(e, blocker->cause);
     if (!wasted.file)
         return p.fixes;
@@ -161,12 +194,13 @@ static void propose_trials(HlProposal *p, const HlFixKind *kind)
         HL_EACH_IN (const HlBlocker, blocker, p->blockers)
             if ((blocker->cause == own) == is_own && (kind->lifts & HL_CAUSE_BIT(blocker->cause))) {
                 p->blocker = blocker;
-                kind->propose(p);
+                propose_of_kind(p, kind);
                 asked = true;
             }
-    p->blocker = kind->is_general ? NULL : &whole;
-    if (!asked && (kind->is_general || (kind->lifts & HL_CAUSE_BIT(own))))
-        kind->propose(p);
+    const bool needs_none = kind->is_general || relieves(kind, p->e);
+    p->blocker = needs_none ? NULL : &whole;
+    if (!asked && (needs_none || (kind->lifts & HL_CAUSE_BIT(own))))
+        propose_of_kind(p, kind);
 }
 
 GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why)
@@ -201,6 +235,7 @@ GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const
     if (is_closed && (!lifts_own || wasted.file || own == HL_CAUSE_NONE))
         keep_those_that_gain_alone(fixes, 0);
     hl_sort(fixes, hl_fix_compare);
+    hl_estimate_gains(&e, fixes);
     *why = fixes->len ? NULL : no_vectors ?: "no flag or small edit fits its cause";
     return fixes;
 }

@@ -8,6 +8,9 @@
 GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
                         const HlFix *with);
 
+/* Adds to `fixes`, which are those for its blockers, the ones for what limits a loop. */
+void hl_fixes_add_for_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes);
+
 /* Each HlFix that flags or edits can make, for any of the loop's blockers, the safest first. Where
  * there is none, `*why` says so. */
 GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why);

@@ -1,6 +1,7 @@
 #include "correlate/advice/combination.h"
 
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/gain.h"
 
 /* A compiler may get past a gather or a stride by itself, at a price. */
 static bool needs_fix(const HlBlocker *blocker)
@@ -93,6 +94,29 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
+static void remove_repeats(GPtrArray *fixes, guint from)
+{
+    for (guint i = fixes->len; i-- > from;)
+        for (guint k = 0; k < from; k++)
+            if (hl_fix_includes(fixes->pdata[k], fixes->pdata[i]) &&
+                !((const HlFix *)fixes->pdata[k])->is_manual) {
+                g_ptr_array_remove_index(fixes, i);
+                break;
+            }
+}
+
+/* What the run shows replaces what cannot help by it. */
+static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
+{
+    for (guint i = fixes->len; i-- > 0;)
+        if (hl_fix_is_futile(e, fixes->pdata[i]))
+            g_ptr_array_remove_index(fixes, i);
+    const guint before = fixes->len;
+    hl_fixes_add_for_limit(e, found, fixes);
+    remove_repeats(fixes, before);
+    hl_estimate_gains(e, fixes);
+}
+
 GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
 {
     g_autoptr(GArray) standing = hl_blockers_standing(e, cause, found);
@@ -119,6 +143,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
                                    (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }
+    fit_to_limit(e, found, fixes);
     hl_sort(fixes, by_rank);
     /* A loop is left only where nothing else is known to help. */
     while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&

@@ -19,6 +19,7 @@
     X(lto)                                                                                        \
     X(force_inline)                                                                               \
     X(inline_more) /* for Fortran, which has no such attribute */                                 \
+    X(no_packing)  /* neighbouring statements are not packed into vectors */                      \
     X(no_assert)                                                                                  \
     X(plain_complex)                                                                              \
     X(ivdep)                                                                                      \

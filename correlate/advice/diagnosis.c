@@ -59,8 +59,7 @@ static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
             in_call += callee->tally.weight;
     const bool is_minor =
         first && first->cause == HL_CAUSE_CALL && first->machine_fact && e->scalar &&
-        e->analysis->profile && e->analysis->profile->has_stacks &&
-        in_call * 10 < time->own.weight &&
+        hl_profile_has_callers(e->analysis->profile) && in_call * 10 < time->own.weight &&
         !hl_execution_is_unconditional(
             e->scalar->loop,
             hl_code_instruction(e->machine->code, first->machine_fact->instruction)->block);
@@ -105,10 +104,14 @@ static HlBlocker overlap(const HlEvidence *e)
     const bool tested = (e->flags & HL_REMARK_VERSIONED) ||
                         ((e->compiler != HL_COMPILER_GCC || !e->loop->verdict.says) &&
                          (source_fact || same || !e->source_facts || !e->source_facts->complete));
-    if (!tested || !stores_what_it_could_load(e))
+    const GArray *overlaps = e->loop->measurement.overlaps;
+    const HlSeenOverlap *seen = overlaps->len ? &g_array_index(overlaps, HlSeenOverlap, 0) : NULL;
+    if (!seen && (!tested || !stores_what_it_could_load(e)))
         return undecided;
     const char *share = share_of_part(e->machine, HL_PART_FALLBACK);
     const HlMachineFact *store = hl_evidence_store(e);
+    if (seen)
+        return CAUSE(OVERLAP_OF_TWO, source_fact, store, seen->stored, {seen->other, share});
     if (same && !source_fact)
         return CAUSE(SAME_ELEMENT, same, store, same->name, {same->other, share});
     if (source_fact && (source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT ||
@@ -119,13 +122,27 @@ static HlBlocker overlap(const HlEvidence *e)
                  {NULL, share});
 }
 
+/* A count that was measured outranks the guess from where the samples fell. */
+static unsigned length_of_runs(const HlEvidence *e)
+{
+    enum {
+        LONGEST_REMAINDER = 64,
+        SHORTEST_BODY = 4,
+    };
+    const HlTrips trips = e->loop->measurement.trips;
+    return trips.low > LONGEST_REMAINDER              ? HL_RUNS_LONG
+           : trips.high && trips.high < SHORTEST_BODY ? HL_RUNS_SHORT
+                                                      : e->machine->runs;
+}
+
 /* There is vector code, and the samples are elsewhere. */
 static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
 {
     const HlMachine *machine = e->machine;
+    const unsigned runs = length_of_runs(e);
     /* A test that does not change in the loop splits it, into versions with their own outcomes. */
     const HlBlocker *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
-    if (own && own->machine_fact && machine->runs == HL_RUNS_LONG)
+    if (own && own->machine_fact && runs == HL_RUNS_LONG)
         return *own;
     const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
     const bool by_stride = strided && strided->machine_fact && !strided->machine_fact->amount &&
@@ -142,10 +159,9 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         machine->parts[HL_PART_VECTOR_BODY].samples * 8 >
             machine->parts[HL_PART_FALLBACK].samples &&
         machine->parts[HL_PART_FALLBACK].samples > 8 * machine->parts[HL_PART_REMAINDER].samples;
-    if (machine->runs == HL_RUNS_LONG || never_unit || coincides)
+    if (runs == HL_RUNS_LONG || never_unit || coincides)
         return if_long;
-    if (machine->runs == HL_RUNS_SHORT ||
-        (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
+    if (runs == HL_RUNS_SHORT || (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
         return CAUSE(SHORT_RUNS, .others = {share_of_part(machine, HL_PART_VECTOR_BODY)});
     return DOUBT(BYPASSED, NULL);
 }

@@ -135,3 +135,22 @@ bool hl_fix_require_distinct(HlFix *fix, const HlEvidence *e, const GArray *over
                rest->str);
     return !find_call(e, overlaps).site.file;
 }
+
+static bool names(const HlCondition *condition, const char *array)
+{
+    return !g_strcmp0(condition->operands[0], array) || !g_strcmp0(condition->operands[1], array);
+}
+
+/* Work in place leaves the iterations independent, though the arrays are one. */
+bool hl_run_refutes(const HlEvidence *e, const HlFix *fix)
+{
+    HL_EACH_IN (const HlSeenOverlap, seen, e->loop->measurement.overlaps)
+        HL_EACH_IN (const HlCondition, condition, fix->conditions) {
+            const bool is_of_arrays = condition->kind == &hl_needs_no_overlap;
+            if (condition->kind->assumes_no_overlap && !condition->holds &&
+                (is_of_arrays ? names(condition, seen->stored) && names(condition, seen->other)
+                              : !seen->in_place && !condition->operands[0]))
+                return true;
+        }
+    return false;
+}

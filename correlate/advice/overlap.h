@@ -19,4 +19,7 @@ bool hl_fix_require_apart(HlFix *fix, const HlEvidence *e);
 /* The same for these HlOverlap, with each array named, and none that all callers keep apart. */
 bool hl_fix_require_distinct(HlFix *fix, const HlEvidence *e, const GArray *overlaps);
 
+/* Whether sampled registers show the arrays to overlap that a fix takes to be apart. */
+bool hl_run_refutes(const HlEvidence *e, const HlFix *fix);
+
 extern const HlConditionKind hl_needs_separate_rows;

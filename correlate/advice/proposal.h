@@ -14,6 +14,8 @@ typedef struct {
     const HlFix *with; /* for the loop's other blockers, which the new one will join; else NULL */
 } HlProposal;
 
+#define HL_LIMITS(NAME) (1U << HL_LIMIT_##NAME)
+
 /* What `explain` and SARIF say of a kind of fix, under one cause. */
 typedef struct {
     HlCause cause;
@@ -28,6 +30,7 @@ typedef struct {
     bool is_general; /* it is tried on any loop, since it may complete another fix */
     void (*propose)(const HlProposal *p);
     const HlFixHelp *help; /* ends with one that has no text; may be NULL */
+    unsigned relieves;     /* the HL_LIMITS for which it is proposed too, without a blocker */
 } HlFixKind;
 
 /* Each of these adds a fix to the proposal, and returns it for its conditions. */

@@ -168,6 +168,11 @@ const GPtrArray *hl_binary_symbol_functions(HlBinary *binary)
     return hl_scopes_functions(scopes_of(binary), NULL);
 }
 
+const HlScope *hl_binary_symbol_function(HlBinary *binary, uint64_t address)
+{
+    return hl_scopes_find(scopes_of(binary), NULL, address);
+}
+
 const GArray *hl_binary_ranges(HlBinary *binary, const HlScope *function)
 {
     return hl_scopes_ranges(scopes_of(binary), function);

@@ -55,6 +55,9 @@ const GArray *hl_binary_ranges(HlBinary *binary, const HlScope *function);
  * hl_binary_locate gives for code without debug info. */
 const GPtrArray *hl_binary_symbol_functions(HlBinary *binary);
 
+/* The one of those that holds an address, or NULL. It reads no debug info. */
+const HlScope *hl_binary_symbol_function(HlBinary *binary, uint64_t address);
+
 /* EM_X86_64, EM_AARCH64 and so on, from <elf.h>. */
 unsigned hl_binary_machine(const HlBinary *binary);
 

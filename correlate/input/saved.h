@@ -54,6 +54,11 @@ HlTrials hl_saved_trials(const HlAnalysis *analysis, yajl_val row);
 
 /* Members that a proof and a plan share. */
 const char *hl_saved_joined(yajl_val row, const char *key, const char *separator);
+/* Which of an enumeration's names a field has; 0 if it is none of them. */
+unsigned hl_saved_index(yajl_val row, const char *key, const char *const *names, unsigned count);
+#define HL_SAVED_NAMED(row, key, names) hl_saved_index(row, key, names, G_N_ELEMENTS(names))
+
+HlMeasurement hl_saved_measurement(yajl_val row, const HlFile *file);
 HlTiming hl_saved_timing(yajl_val row);
 HlComparison hl_saved_comparison(yajl_val row);
 HlSafety hl_saved_safety(yajl_val row);

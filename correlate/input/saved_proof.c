@@ -8,23 +8,20 @@ const char *hl_saved_joined(yajl_val row, const char *key, const char *separator
     return hl_intern(text->str);
 }
 
-/* `count` if it is none of them. */
-static unsigned index_of(const char *name, const char *const *names, unsigned count)
+unsigned hl_saved_index(yajl_val row, const char *key, const char *const *names, unsigned count)
 {
-    unsigned index = 0;
-    while (index < count && g_strcmp0(name, names[index]))
-        index++;
-    return index;
+    for (unsigned index = 0; index < count; index++)
+        if (!g_strcmp0(hl_saved_text(row, key), names[index]))
+            return index;
+    return 0;
 }
-
-#define NAMED(row, key, names) \
-    (index_of(hl_saved_text(row, key), names, G_N_ELEMENTS(names)) % G_N_ELEMENTS(names))
 
 HlTiming hl_saved_timing(yajl_val row)
 {
-    HlTiming timing = {NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
-                       hl_saved_number(row, "speedup_min"), hl_saved_number(row, "speedup_max"),
-                       NAMED(row, "clock", hl_clock_names), hl_saved_small(row, "rounds")};
+    HlTiming timing = {
+        HL_SAVED_NAMED(row, "speed", hl_speed_names), hl_saved_number(row, "speedup"),
+        hl_saved_number(row, "speedup_min"),          hl_saved_number(row, "speedup_max"),
+        HL_SAVED_NAMED(row, "clock", hl_clock_names), hl_saved_small(row, "rounds")};
     /* Version 0.1 gave only the range of its rounds, all of which had to agree by this much. */
     const double least = 1.03;
     if (!timing.speed && timing.speedup > 0)
@@ -36,10 +33,12 @@ HlTiming hl_saved_timing(yajl_val row)
 
 HlComparison hl_saved_comparison(yajl_val row)
 {
-    return (HlComparison){
-        NAMED(row, "output", hl_output_names), hl_saved_joined(row, "compared", "\n"),
-        hl_saved_text(row, "difference"),      hl_saved_number(row, "largest_difference"),
-        hl_saved_small(row, "masked"),         hl_saved_flag(row, "checked")};
+    return (HlComparison){HL_SAVED_NAMED(row, "output", hl_output_names),
+                          hl_saved_joined(row, "compared", "\n"),
+                          hl_saved_text(row, "difference"),
+                          hl_saved_number(row, "largest_difference"),
+                          hl_saved_small(row, "masked"),
+                          hl_saved_flag(row, "checked")};
 }
 
 HlSafety hl_saved_safety(yajl_val row)
@@ -56,7 +55,7 @@ static HlProof proof_of(yajl_val row, HlSafety safety)
     const char *readable = hl_saved_text(row, "patch_text"), *patch = hl_saved_text(row, "patch");
     HlProof proof = {.vectorized = hl_saved_flag(row, "vectorized"),
                      .recommended = hl_saved_flag(row, "recommended"),
-                     .verdict = NAMED(row, "verdict", hl_verdict_names),
+                     .verdict = HL_SAVED_NAMED(row, "verdict", hl_verdict_names),
                      .patch = readable ?: patch,
                      .binary_patch = readable ? patch : NULL,
                      .gained = hl_saved_joined(row, "gained", "\n"),
@@ -90,10 +89,12 @@ static void read_hints(const HlAnalysis *analysis, GArray *hints, yajl_val loop,
 {
     HL_EACH_SAVED (row, loop, key) {
         yajl_val proof = hl_saved_get(row, "proof", yajl_t_object);
+        yajl_val gain = hl_saved_get(row, "gain", yajl_t_object);
         HlHint hint = {.id = hl_saved_text(row, "id"),
                        .text = hl_saved_text(row, "text"),
                        .flags = hl_saved_joined(proof, "flags", " "),
                        .safety = hl_saved_safety(row),
+                       .gain = {hl_saved_number(gain, "low"), hl_saved_number(gain, "high")},
                        .tried = proof != NULL};
         hint.proof = proof_of(proof, hint.safety);
         hint.proof.edits =

@@ -128,6 +128,7 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
     loop->compiled.is_unrolled_copy = hl_saved_flag(detail, "unrolled_copy");
     loop->diagnosis.why_inlined = call_of(analysis, part(detail, "why_inlined"));
     read_time(analysis, loop, row);
+    hl_loop_set_measurement(loop, hl_saved_measurement(row, loop->site.file));
     read_advice(analysis, loop, row);
     return loop;
 }

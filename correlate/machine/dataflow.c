@@ -126,12 +126,21 @@ static HlState *join(Walk *walk, const HlBlock *block)
     return state;
 }
 
+static void keep_registers(HlDataFlow *pass, uint32_t index, const HlState *state)
+{
+    if (pass->before)
+        g_hash_table_insert(pass->before, GUINT_TO_POINTER(index + 1),
+                            g_memdup2(state->registers, HL_VECTOR_0 * sizeof(HlDatum *)));
+}
+
 static void run_block(Walk *walk, const HlBlock *block, HlState *state)
 {
     HlDataFlow *pass = walk->pass;
     HlEvent last = {.instruction = block->end - 1};
-    for (uint32_t i = block->first; i < block->end; i++)
+    for (uint32_t i = block->first; i < block->end; i++) {
+        keep_registers(pass, i, state);
         last.value = hl_dataflow_evaluate(pass, state, i);
+    }
     g_hash_table_insert(walk->after, (gpointer)block, state);
     if (!last.value || pass->in_inner_loop || guards_errno(pass->code, block))
         return;
@@ -154,6 +163,9 @@ static void run_inner_loop(Walk *walk, const HlCodeLoop *inner, HlState *state)
     walk->pass->in_inner_loop = true;
     HL_EACH (const HlBlock, block, inner->blocks)
         run_block(walk, block, state);
+    HL_EACH (const HlBlock, block, inner->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            keep_registers(walk->pass, i, state);
     walk->pass->in_inner_loop = false;
     walk->pass->shapes = outside;
 }
@@ -285,10 +297,14 @@ static bool learn_adding_ors(const HlDataFlow *first, HlDataFlow *second)
     return g_hash_table_size(second->adding_ors) > 0;
 }
 
-HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop)
+static HlDataFlow *evaluate_loop(const HlCode *code, const HlCodeLoop *loop, bool for_samples)
 {
     g_autoptr(HlDataFlow) first = new_pass(code, loop, loop->header->first);
     g_autoptr(HlDataFlow) second = new_pass(code, loop, loop->header->first);
+    if (for_samples) {
+        first->before = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        second->before = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    }
     run_loop(first);
     bool learned = learn_shapes(first, second);
     if (first->end) {
@@ -299,6 +315,34 @@ HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop)
         return g_steal_pointer(&first);
     run_loop(second);
     return g_steal_pointer(&second);
+}
+
+HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop)
+{
+    return evaluate_loop(code, loop, false);
+}
+
+HlDataFlow *hl_dataflow_for_samples(const HlCode *code, const HlCodeLoop *loop)
+{
+    return evaluate_loop(code, loop, true);
+}
+
+static void run_way(HlDataFlow *pass, const HlBlock *block, uint32_t room)
+{
+    const HlBlock *before = block->predecessors->len == 1 ? block->predecessors->pdata[0] : NULL;
+    const uint32_t size = block->end - block->first;
+    if (before && before->loop == block->loop && size < room)
+        run_way(pass, before, room - size);
+    for (uint32_t i = block->first; i < block->end; i++)
+        hl_dataflow_evaluate(pass, pass->end, i);
+}
+
+HlDataFlow *hl_dataflow_up_to(const HlCode *code, const HlBlock *last)
+{
+    HlDataFlow *pass = new_pass(code, NULL, last->first);
+    pass->end = entry_state(pass);
+    run_way(pass, last, 2 * LOOK_BACK);
+    return pass;
 }
 
 HlDataFlow *hl_dataflow_of_run(const HlCode *code, uint32_t first, uint32_t end)
@@ -314,6 +358,7 @@ HlDataFlow *hl_dataflow_of_run(const HlCode *code, uint32_t first, uint32_t end)
 void hl_dataflow_free(HlDataFlow *pass)
 {
     g_clear_pointer(&pass->end, free_state);
+    g_clear_pointer(&pass->before, g_hash_table_unref);
     g_hash_table_unref(pass->adding_ors);
     g_ptr_array_unref(pass->addresses);
     g_hash_table_unref(pass->cell_index);

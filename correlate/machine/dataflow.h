@@ -75,6 +75,9 @@ typedef struct {
     GPtrArray *carried;     /* HlDatum, by bit */
     HlCarriedSet reach[HL_MAX_CARRIED]; /* what each needs, over any number of iterations */
 
+    /* If it was asked for: from an instruction's index + 1 to the general registers before it. */
+    GHashTable *before;
+
     bool is_read[HL_REGISTERS]; /* its value on entry */
     bool has_call, in_inner_loop;
 } HlDataFlow;
@@ -82,6 +85,12 @@ typedef struct {
 /* dataflow.c. A run is straight code, from `first` up to `end` within one block. */
 HlDataFlow *hl_dataflow_of_loop(const HlCode *code, const HlCodeLoop *loop);
 HlDataFlow *hl_dataflow_of_run(const HlCode *code, uint32_t first, uint32_t end);
+
+/* With `before`. In an inner loop, that has what holds throughout that loop. */
+HlDataFlow *hl_dataflow_for_samples(const HlCode *code, const HlCodeLoop *loop);
+
+/* Of the straight way that ends with a block, from some way back; `end` is the state after it. */
+HlDataFlow *hl_dataflow_up_to(const HlCode *code, const HlBlock *last);
 void hl_dataflow_free(HlDataFlow *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlDataFlow, hl_dataflow_free)
 

@@ -183,6 +183,9 @@ typedef struct {
     /* The first bytes before `end` that spell a direct call or jump, and how far from them it goes;
      * else NULL. It decodes nothing, so they may be part of another instruction. */
     const uint8_t *(*find_call)(const uint8_t *bytes, const uint8_t *end, int64_t *distance);
+
+    /* The general register that has a DWARF number; else HL_NO_REGISTER. */
+    HlRegister (*dwarf_register)(unsigned number);
 } HlDecoder;
 
 extern const HlDecoder hl_x86_decoder;

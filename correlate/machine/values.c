@@ -140,3 +140,19 @@ bool hl_datum_is_truth(const HlDatum *value)
 {
     return is_truth(value, 3);
 }
+
+static bool uses(uint32_t visit, HlDatum *value, const HlDatum *part)
+{
+    if (value->id <= part->id || value->visit == visit)
+        return value == part;
+    value->visit = visit;
+    for (uint32_t i = 0; i < value->count; i++)
+        if (uses(visit, value->in[i], part))
+            return true;
+    return false;
+}
+
+bool hl_datum_uses(HlData *values, HlDatum *value, const HlDatum *part)
+{
+    return uses(++values->visit, value, part);
+}

@@ -71,6 +71,9 @@ HlDatum *hl_datum_select(HlData *values, HlDatum *condition, HlDatum *yes, HlDat
 /* Any value in the form of HL_OP_LINEAR; only its identity is filled in. */
 HlDatum hl_datum_terms(HlDatum *value);
 
+/* Whether `part` is the value itself, or among all that it is computed from in one iteration. */
+bool hl_datum_uses(HlData *values, HlDatum *value, const HlDatum *part);
+
 /* Whether a value is made of nothing but the outcomes of tests, and constants. */
 bool hl_datum_is_truth(const HlDatum *value);
 

@@ -185,6 +185,7 @@ char *hl_edits_apply(const GArray *edits, const char *text, const HlEditedText *
 
 typedef struct {
     GString *body;
+    GString *added; /* lines that wait for the end of a run of changes, to follow its old lines */
     uint32_t start, old_count, new_count;
     int shift; /* lines that earlier hunks added */
 } Hunk;
@@ -198,8 +199,15 @@ static uint32_t put_lines(GString *body, char mark, const char *text)
     return count;
 }
 
+static void end_run(Hunk *hunk)
+{
+    g_string_append(hunk->body, hunk->added->str);
+    g_string_truncate(hunk->added, 0);
+}
+
 static void end_hunk(GString *out, Hunk *hunk)
 {
+    end_run(hunk);
     if (!hunk->body->len)
         return;
     g_string_append_printf(out, "@@ -%u,%u +%d,%u @@\n%s", hunk->start, hunk->old_count,
@@ -240,8 +248,8 @@ static bool patch_file(GString *out, const GArray *edits, const HlFile *file, GE
     put_name(out, "---", 'a', file->name);
     put_name(out, "+++", 'b', file->name);
     g_autoptr(GString) body = g_string_new(NULL), before = g_string_new(NULL),
-                       after = g_string_new(NULL);
-    Hunk hunk = {.body = body};
+                       after = g_string_new(NULL), added = g_string_new(NULL);
+    Hunk hunk = {.body = body, .added = added};
     uint32_t number = 1;
     for (HlSpan line = {text, 0}; (line.length = line_length(line.start));
          line.start += line.length, number++) {
@@ -261,9 +269,12 @@ static bool patch_file(GString *out, const GArray *edits, const HlFile *file, GE
         if (!same)
             put_lines(body, '-', old);
         hunk.old_count++;
-        hunk.new_count += put_lines(body, '+', before->str);
-        hunk.new_count += same ? put_lines(body, ' ', old) : 0;
-        hunk.new_count += put_lines(body, '+', after->str + (same ? line.length : 0));
+        hunk.new_count += put_lines(added, '+', before->str);
+        if (same) {
+            end_run(&hunk);
+            hunk.new_count += put_lines(body, ' ', old);
+        }
+        hunk.new_count += put_lines(added, '+', after->str + (same ? line.length : 0));
     }
     end_hunk(out, &hunk);
     return true;

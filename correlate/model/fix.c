@@ -105,6 +105,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
     g_autoptr(HlFix) both =
         hl_fix_new(hl_intern_printf("%s+%s", a->id, b->id), a->breadth + b->breadth);
     both->safety = MAX(a->safety, b->safety);
+    both->gain = a->gain.high > b->gain.high ? a->gain : b->gain;
     both->partner = a->partner ?: b->partner;
     bool is_in_words = false;
     const HlFix *const pair[] = {a, b};
@@ -182,6 +183,7 @@ HlHint hl_fix_hint(const HlFix *fix)
                    .words = fix->words,
                    .safety = fix->safety,
                    .gains_alone = fix->gains_alone,
+                   .gain = fix->gain,
                    .flags = hl_intern(flags->str),
                    .text = risk ? hl_intern_printf("%s (%s)", fix->words, risk) : fix->words};
     for (guint i = 0; i < fix->conditions->len; i++)

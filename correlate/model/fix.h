@@ -31,11 +31,12 @@ typedef struct {
                            */
     bool drops_unused_code; /* from the loop that runs, with any blockers in it */
     unsigned breadth;       /* how much of the program it touches */
-    GPtrArray *parts;       /* of a combination, the words of each fix in it; else empty */
-    GArray *conditions;     /* HlCondition */
-    GPtrArray *flags;       /* interned words */
-    GArray *edits;          /* HlEdit */
-    const HlUnit *partner;  /* another unit to compile with the flags, for link-time inlining */
+    HlGain gain;
+    GPtrArray *parts;      /* of a combination, the words of each fix in it; else empty */
+    GArray *conditions;    /* HlCondition */
+    GPtrArray *flags;      /* interned words */
+    GArray *edits;         /* HlEdit */
+    const HlUnit *partner; /* another unit to compile with the flags, for link-time inlining */
 } HlFix;
 
 HlFix *hl_fix_new(const char *id, unsigned breadth);

@@ -43,6 +43,13 @@ void hl_loop_set_verdict(HlLoop *loop, HlCompilerVerdict verdict)
     loop->verdict = verdict;
 }
 
+void hl_loop_set_measurement(HlLoop *loop, HlMeasurement measurement)
+{
+    g_array_unref(loop->measurement.accesses);
+    g_array_unref(loop->measurement.overlaps);
+    loop->measurement = measurement;
+}
+
 void hl_loop_set_diagnosis(HlLoop *loop, HlDiagnosis diagnosis)
 {
     g_ptr_array_unref(loop->diagnosis.evidence);
@@ -90,6 +97,7 @@ HlLoop *hl_loop_new(HlSite site)
                          .calls = g_array_new(false, false, sizeof(HlCall)),
                          .time = hl_loop_time_new(),
                          .verdict = hl_compiler_verdict_new(),
+                         .measurement = hl_measurement_new(),
                          .diagnosis = hl_diagnosis_new(),
                          .trials = hl_trials_new()};
     return g_memdup2(&loop, sizeof loop);
@@ -112,6 +120,7 @@ void hl_loop_free(HlLoop *loop)
     g_array_unref(loop->calls);
     hl_loop_set_time(loop, (HlLoopTime){0});
     hl_loop_set_verdict(loop, (HlCompilerVerdict){0});
+    hl_loop_set_measurement(loop, (HlMeasurement){0});
     hl_loop_set_diagnosis(loop, (HlDiagnosis){0});
     hl_loop_set_trials(loop, (HlTrials){0});
     g_free(loop);

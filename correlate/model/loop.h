@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/model/image.h"
+#include "correlate/model/measurement.h"
 #include "correlate/model/note.h"
 #include "correlate/model/proof.h"
 #include "correlate/model/scope.h"
@@ -117,6 +118,7 @@ typedef struct HlLoop {
     HlLoopTime time;
     HlCompilerVerdict verdict;
     HlCall user_call; /* for a loop in a system header, the user's call that leads to it */
+    HlMeasurement measurement;
     HlDiagnosis diagnosis;
     HlTrials trials;
 
@@ -132,6 +134,7 @@ HlDiagnosis hl_diagnosis_new(void);
 HlTrials hl_trials_new(void);
 void hl_loop_set_time(HlLoop *loop, HlLoopTime time);
 void hl_loop_set_verdict(HlLoop *loop, HlCompilerVerdict verdict);
+void hl_loop_set_measurement(HlLoop *loop, HlMeasurement measurement);
 void hl_loop_set_diagnosis(HlLoop *loop, HlDiagnosis diagnosis);
 void hl_loop_set_trials(HlLoop *loop, HlTrials trials);
 

@@ -86,6 +86,11 @@ bool hl_comparison_is_blind(const HlComparison *comparison);
 /* What the measurements amount to, of a change that was built and did what it aims at. */
 HlVerdict hl_proof_verdict(const HlProof *proof, HlSafety safety, bool rounding);
 
+/* The estimated speed-up of the whole program; zero if there is no estimate. */
+typedef struct {
+    double low, high;
+} HlGain;
+
 typedef struct {
     const char *id;
     const char *text;  /* its words, then its conditions in parentheses */
@@ -94,6 +99,7 @@ typedef struct {
     HlSafety safety;
     bool assumes_no_overlap;
     bool gains_alone; /* as in HlFix */
+    HlGain gain;
     bool tried;
     HlProof proof;
 } HlHint;

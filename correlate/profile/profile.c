@@ -42,6 +42,8 @@ struct HlProfileState {
     HlRunInfo *run;      /* of the input being read, */
     int64_t recorded_by; /* and when that was written */
     const char *wanted;
+    HlSampleVisitor *visit;
+    void *visitor;
     GHashTable *modules; /* a set of HlModule */
     GHashTable *tallies; /* name -> HlEventTally */
 };
@@ -69,6 +71,13 @@ static int compare_modules(const void *left, const void *right)
 static gboolean same_module(const void *a, const void *b)
 {
     return !compare_modules(a, b);
+}
+
+static void free_module(void *data)
+{
+    HlModule *module = data;
+    g_clear_pointer(&module->figures, g_hash_table_unref);
+    g_free(module);
 }
 
 static guint hash_frame(const void *key)
@@ -105,7 +114,7 @@ HlProfile *hl_profile_new(const char *event)
     profile->state = g_new0(struct HlProfileState, 1);
     profile->state->rank = -1;
     profile->state->wanted = event ? hl_event_name(event) : NULL;
-    profile->state->modules = g_hash_table_new_full(hash_module, same_module, g_free, NULL);
+    profile->state->modules = g_hash_table_new_full(hash_module, same_module, free_module, NULL);
     profile->state->tallies = g_hash_table_new_full(NULL, NULL, NULL, free_tally);
     return profile;
 }
@@ -154,6 +163,8 @@ const HlModule *hl_profile_module(HlProfile *profile, HlModuleKind kind, const c
     HlModule *module = hl_set_intern(state->modules, &key, sizeof key);
     if (state->recorded_by)
         module->recorded_by = MIN(module->recorded_by ?: INT64_MAX, state->recorded_by);
+    if (kind == HL_MODULE_FILE && state->run)
+        hl_run_info_take_figures(state->run, path, build_id, &module->figures);
     return module;
 }
 
@@ -229,6 +240,9 @@ void hl_profile_sample(HlEventTally *tally, const HlSample *sample)
     if (size > INT64_MAX - tally->offered)
         return;
     tally->offered += size;
+    if (tally->state->visit)
+        tally->state->visit(sample->frame, sample->pid, sample->tid, sample->time,
+                            tally->state->visitor);
     tally->input.weight += sample->weight;
     if (sample->frame->module->kind == HL_MODULE_KERNEL)
         tally->input.kernel_weight += sample->weight;
@@ -298,6 +312,12 @@ void hl_profile_filter(HlProfile *profile, const HlFilter *filter)
     profile->state->slicer = hl_slicer_new(filter, keep_sample);
 }
 
+void hl_profile_visit_samples(HlProfile *profile, HlSampleVisitor *visit, void *data)
+{
+    profile->state->visit = visit;
+    profile->state->visitor = data;
+}
+
 bool hl_profile_check_filter(const HlProfile *profile, GError **error)
 {
     return profile->samples || !profile->state->slicer ||
@@ -343,6 +363,10 @@ void hl_profile_begin_input(HlProfile *profile, const char *path)
 {
     profile->state->run = hl_run_info_read(path);
     profile->state->recorded_by = hl_modified_at(path);
+    profile->has_registers |= hl_run_info_has_registers(profile->state->run);
+    const HlCaches caches = hl_run_info_caches(profile->state->run);
+    for (unsigned level = 0; level < HL_CACHE_LEVELS; level++)
+        profile->caches.sizes[level] = MAX(profile->caches.sizes[level], caches.sizes[level]);
 }
 
 void hl_profile_end_input(HlProfile *profile)

@@ -2,6 +2,7 @@
  * are read, so memory follows addresses and not samples. */
 #pragma once
 
+#include "correlate/model/figures.h"
 #include "correlate/profile/filter.h"
 
 #define HL_MISSED_LABEL "[not sampled]"
@@ -34,6 +35,7 @@ typedef struct HlModule {
     int64_t recorded_by; /* hl_modified_at, of the oldest input that has it */
     uint64_t mapped_for; /* nanoseconds from its first mapping to the last sample */
     HlInode inode;
+    GHashTable *figures; /* of its loops, as in model/figures.h; NULL if no recording has any */
 } HlModule;
 
 /* One per distinct address and caller. */
@@ -89,6 +91,8 @@ typedef struct HlProfile {
     GPtrArray *thread_list; /* HlThread, by rank and number */
     GPtrArray *slices;      /* HlSlice, in no order */
     uint64_t from, step;    /* of the buckets, in nanoseconds into the run; no step without times */
+    bool has_registers;     /* the recorder sampled them, so modules may have figures */
+    HlCaches caches;        /* of the machine that it was recorded on; zero if they are not known */
     const struct HlAddressLookup *lookup; /* set while inputs are read, if binaries may be opened */
     struct HlProfileState *state;         /* private */
 } HlProfile;
@@ -106,6 +110,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlProfile, hl_profile_free)
 
 /* Before the first input. The filter must outlive the profile. */
 void hl_profile_filter(HlProfile *profile, const HlFilter *filter);
+
+/* Before the first input, for one who needs single samples. */
+typedef void HlSampleVisitor(const HlFrame *frame, uint32_t pid, uint32_t tid, uint64_t time,
+                             void *data);
+void hl_profile_visit_samples(HlProfile *profile, HlSampleVisitor *visit, void *data);
 
 /* Fails, saying what there is, if the filter left a finished profile no sample. */
 bool hl_profile_check_filter(const HlProfile *profile, GError **error);

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/base/files.h"
 
 #define RUN "run"
@@ -13,6 +14,9 @@
 enum {
     MAX_SIZE = 16 << 20,
     HEAD_SIZE = 256,
+    LOOP_FIELDS = 10,
+    ACCESS_FIELDS = 4,
+    OVERLAP_FIELDS = 3,
 };
 
 struct HlRunInfo {
@@ -125,4 +129,128 @@ void hl_run_info_set_digest(HlRunInfo *info, const char *path, const char *diges
 {
     g_autofree char *key = key_for(path);
     g_key_file_set_value(info->keys, DIGESTS, key, digest);
+}
+
+bool hl_run_info_has_registers(HlRunInfo *info)
+{
+    return g_key_file_get_boolean(info->keys, RUN, "registers", NULL);
+}
+
+void hl_run_info_set_has_registers(HlRunInfo *info, bool has_registers)
+{
+    g_key_file_set_boolean(info->keys, RUN, "registers", has_registers);
+}
+
+static const char *cache_key(unsigned level)
+{
+    return hl_intern_printf("l%u-bytes", level + 1);
+}
+
+HlCaches hl_run_info_caches(HlRunInfo *info)
+{
+    HlCaches caches;
+    for (unsigned level = 0; level < HL_CACHE_LEVELS; level++)
+        caches.sizes[level] =
+            MIN(g_key_file_get_uint64(info->keys, RUN, cache_key(level), NULL), UINT32_MAX);
+    return caches;
+}
+
+void hl_run_info_set_caches(HlRunInfo *info, HlCaches caches)
+{
+    for (unsigned level = 0; level < HL_CACHE_LEVELS; level++)
+        g_key_file_set_uint64(info->keys, RUN, cache_key(level), caches.sizes[level]);
+}
+
+static char *group_for(const char *path, const char *build_id)
+{
+    g_autofree char *key = key_for(path);
+    return g_strdup_printf("loops %s %s", build_id ?: "-", key);
+}
+
+/* Instructions are kept as distances from the header. */
+void hl_run_info_add_figures(HlRunInfo *info, const char *path, const char *build_id,
+                             const HlLoopFigures *figures)
+{
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(double));
+    const double header = (double)figures->header;
+    const double own[LOOP_FIELDS] = {
+        figures->samples,
+        (double)figures->passes.median,
+        (double)figures->passes.low,
+        (double)figures->passes.high,
+        (double)figures->span,
+        figures->shared_samples,
+        figures->shared_samples ? (double)figures->shared_store - header : 0,
+        figures->shares_cell,
+        figures->accesses->len,
+        figures->overlaps->len};
+    g_array_append_vals(list, own, LOOP_FIELDS);
+    HL_EACH_IN (const HlAccessFigures, access, figures->accesses) {
+        const double fields[ACCESS_FIELDS] = {(double)access->instruction - header,
+                                              (double)access->step, (double)access->span,
+                                              access->follows};
+        g_array_append_vals(list, fields, ACCESS_FIELDS);
+    }
+    HL_EACH_IN (const HlOverlapFigures, overlap, figures->overlaps) {
+        const double fields[OVERLAP_FIELDS] = {(double)overlap->store - header,
+                                               (double)overlap->other - header, overlap->in_place};
+        g_array_append_vals(list, fields, OVERLAP_FIELDS);
+    }
+    g_autofree char *group = group_for(path, build_id),
+                    *key = g_strdup_printf("%" G_GINT64_MODIFIER "x", figures->header);
+    g_key_file_set_double_list(info->keys, group, key, (double *)(void *)list->data, list->len);
+}
+
+static int64_t whole(double number)
+{
+    return number > -0x1p48 && number < 0x1p48 ? (int64_t)number : 0;
+}
+
+static uint64_t natural(double number)
+{
+    return (uint64_t)MAX(whole(number), 0);
+}
+
+/* NULL if the list is damaged. */
+static HlLoopFigures *figures_from(uint64_t header, const double *at, size_t length)
+{
+    if (length < LOOP_FIELDS ||
+        length < LOOP_FIELDS + ACCESS_FIELDS * natural(at[8]) + OVERLAP_FIELDS * natural(at[9]))
+        return NULL;
+    const uint64_t accesses = natural(at[8]), overlaps = natural(at[9]);
+    HlLoopFigures *figures = hl_loop_figures_new(header);
+    figures->samples = (uint32_t)natural(at[0]);
+    figures->passes = (HlTrips){natural(at[1]), natural(at[2]), natural(at[3])};
+    figures->span = natural(at[4]);
+    figures->shared_samples = (uint32_t)natural(at[5]);
+    figures->shared_store = header + (uint64_t)whole(at[6]);
+    figures->shares_cell = whole(at[7]);
+    for (at += LOOP_FIELDS; figures->accesses->len < accesses; at += ACCESS_FIELDS) {
+        const HlAccessFigures access = {header + (uint64_t)whole(at[0]), whole(at[1]),
+                                        natural(at[2]), whole(at[3])};
+        g_array_append_val(figures->accesses, access);
+    }
+    for (; figures->overlaps->len < overlaps; at += OVERLAP_FIELDS) {
+        const HlOverlapFigures overlap = {header + (uint64_t)whole(at[0]),
+                                          header + (uint64_t)whole(at[1]), whole(at[2])};
+        g_array_append_val(figures->overlaps, overlap);
+    }
+    return figures;
+}
+
+void hl_run_info_take_figures(HlRunInfo *info, const char *path, const char *build_id,
+                              GHashTable **table)
+{
+    g_autofree char *group = group_for(path, build_id);
+    g_auto(GStrv) keys = g_key_file_get_keys(info->keys, group, NULL, NULL);
+    for (char **key = keys; key && *key; key++) {
+        size_t length = 0;
+        g_autofree double *list =
+            g_key_file_get_double_list(info->keys, group, *key, &length, NULL);
+        HlLoopFigures *figures =
+            list ? figures_from(g_ascii_strtoull(*key, NULL, 16), list, length) : NULL;
+        if (figures)
+            hl_figures_table_add(*table = *table ?: hl_figures_table_new(), figures);
+    }
+    g_key_file_remove_group(info->keys, group, NULL);
 }

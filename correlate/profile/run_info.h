@@ -2,7 +2,7 @@
  * .NAME.info for NAME. */
 #pragma once
 
-#include "ccff/base/base.h"
+#include "correlate/model/figures.h"
 
 /* The digest of a file that had changed by the end of the run; no binary has it. */
 #define HL_DIGEST_CHANGED "changed"
@@ -31,3 +31,15 @@ void hl_run_info_set_cpu_time(HlRunInfo *info, HlCpuTime time);
 /* That of hl_binary_digest, for a sampled file without a build ID. Interned, or NULL. */
 const char *hl_run_info_digest(HlRunInfo *info, const char *path);
 void hl_run_info_set_digest(HlRunInfo *info, const char *path, const char *digest);
+
+bool hl_run_info_has_registers(HlRunInfo *info);
+void hl_run_info_set_has_registers(HlRunInfo *info, bool has_registers);
+
+HlCaches hl_run_info_caches(HlRunInfo *info);
+void hl_run_info_set_caches(HlRunInfo *info, HlCaches caches);
+
+/* Moves the figures of a file's loops into a table, which is made if need be. */
+void hl_run_info_take_figures(HlRunInfo *info, const char *path, const char *build_id,
+                              GHashTable **table);
+void hl_run_info_add_figures(HlRunInfo *info, const char *path, const char *build_id,
+                             const HlLoopFigures *figures);

@@ -126,8 +126,11 @@ HlBuiltin *hl_builtin_new(const HlSampling *sampling, GError **error)
     g_autofree char *settings =
         g_strdup_printf("%" G_GUINT64_FORMAT ",%d,%s", period_of(sampling), sampling->stacks, path);
     builtin->environment = g_environ_setenv(g_get_environ(), HL_SAMPLER_VARIABLE, settings, true);
+    const HlSnapshots *snapshots = sampling->memory.snapshots;
     const HlControl control = {.state = sampling->start_paused ? HL_PAUSED : 0,
-                               .limit = sampling->limit};
+                               .limit = sampling->limit,
+                               .snapshots_cookie = snapshots ? snapshots->cookie : 0,
+                               .snapshots_id = sampling->memory.id};
     builtin->control_path = g_strconcat(path, HL_CONTROL_SUFFIX, NULL);
     if (!create(builtin->control_path, &control, sizeof control, error))
         return NULL;

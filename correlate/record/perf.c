@@ -16,6 +16,14 @@
 #define USUAL_CLOCK "cpu-clock"
 #define FINE_CLOCK "cpu-clock-bursts"
 
+#if defined(__x86_64__)
+#define GENERAL_REGISTERS "ax,bx,cx,dx,si,di,bp,sp,ip,r8,r9,r10,r11,r12,r13,r14,r15"
+#else
+#define GENERAL_REGISTERS                                                                        \
+    "x0,x1,x2,x3,x4,x5,x6,x7,x8,x9,x10,x11,x12,x13,x14,x15,x16,x17,x18,x19,x20,x21,x22,x23,x24," \
+    "x25,x26,x27,x28,x29,lr,sp,pc"
+#endif
+
 enum {
     START_TIMEOUT_MS = 20000,
     /* Bytes of the stack in a sample. The least gets out of libm and of the string functions. */
@@ -116,6 +124,8 @@ static GStrv perf_command(const HlSampling *sampling, pid_t pid, Features featur
         g_strv_builder_add(words, "--user-callchains");
     if (sampling->stacks)
         g_strv_builder_add(words, "--call-graph=fp");
+    if (sampling->stacks && features.is_recent)
+        g_strv_builder_add(words, "--user-regs=" GENERAL_REGISTERS);
     return g_strv_builder_end(words);
 }
 

@@ -24,8 +24,10 @@ typedef struct {
     char is_full;
     char met_size_limit; /* a process dropped a record, as its RLIMIT_FSIZE is near */
     char reserved;
-    int32_t write_error; /* errno; no process writes after one */
-    uint64_t limit;      /* of the profile's size; 0 for none */
+    int32_t write_error;       /* errno; no process writes after one */
+    uint64_t limit;            /* of the profile's size; 0 for none */
+    uint64_t snapshots_cookie; /* 0 if there are no HlSnapshots */
+    int64_t snapshots_id;
 } HlControl;
 
 /* AddressSanitizer otherwise refuses to start behind a preloaded library. */

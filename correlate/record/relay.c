@@ -28,7 +28,8 @@ struct HlRelay {
     HlProfile *profile;     /* it only owns the session's modules */
     HlPerfSession *session; /* for the events and what each process has mapped */
     HlUnwinder *unwinder;
-    uint64_t registers; /* the mask of those in a sample */
+    HlSnapshots *snapshots; /* may be NULL */
+    uint64_t registers;     /* the mask of those in a sample */
     GByteArray *in, *out;
     size_t noted; /* how much of `in` the session has seen */
 };
@@ -98,14 +99,31 @@ static void put_attr(HlRelay *relay, const HlPerfRecord *record)
     const size_t size = MIN(record->body.left, PERF_ATTR_SIZE_VER3);
     memcpy(&attr, body, size);
     if (attr.sample_type & PERF_SAMPLE_STACK_USER) {
-        relay->registers = attr.sample_regs_user;
-        attr.sample_type &= KEPT_FIELDS;
-        attr.sample_regs_user = attr.sample_stack_user = 0;
         attr.exclude_callchain_user = false;
         attr.config2 = HL_NEAREST_CALLERS_MARK;
     }
+    if (attr.sample_type & PERF_SAMPLE_REGS_USER) {
+        relay->registers = attr.sample_regs_user;
+        attr.sample_type &= KEPT_FIELDS;
+        attr.sample_regs_user = attr.sample_stack_user = 0;
+    }
     memcpy(body, &attr, size);
     put_record(relay, record, 0, body, record->body.left);
+}
+
+static void keep_snapshot(HlRelay *relay, const HlPerfSample *sample, const HlUserContext *context)
+{
+    HlSnapshot *snapshot = relay->snapshots ? hl_snapshots_next(relay->snapshots) : NULL;
+    if (!snapshot)
+        return;
+    snapshot->time = sample->time;
+    snapshot->tid = sample->tid;
+    snapshot->state = context->state;
+    snapshot->stack_start = context->state.values[HL_DWARF_SP];
+    snapshot->stack_words =
+        (uint32_t)MIN(context->stack.left / sizeof(uint64_t), HL_SNAPSHOT_WORDS);
+    if (snapshot->stack_words)
+        memcpy(snapshot->stack, context->stack.at, snapshot->stack_words * sizeof(uint64_t));
 }
 
 static void put_sample(HlRelay *relay, const HlPerfRecord *record)
@@ -113,23 +131,32 @@ static void put_sample(HlRelay *relay, const HlPerfRecord *record)
     HlPerfSample sample;
     if (!hl_perf_parse_sample(&relay->session->events, record->body, &sample))
         return;
-    if (!(sample.event->sample_type & PERF_SAMPLE_STACK_USER)) {
+    if (!(sample.event->sample_type & PERF_SAMPLE_REGS_USER)) {
         put_record(relay, record, record->body.left, NULL, 0);
+        return;
+    }
+    const bool in_kernel =
+        (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    const size_t before = (size_t)(sample.chain.at - record->body.at);
+    HlCursor rest = record->body;
+    hl_cursor_skip(&rest, before + sample.chain.left);
+    const HlUserContext context = hl_user_context(relay->registers, rest);
+    if (!in_kernel && !sample.event->is_fine_clock)
+        keep_snapshot(relay, &sample, &context);
+    if (!(sample.event->sample_type & PERF_SAMPLE_STACK_USER)) {
+        put_record(relay, record, before + sample.chain.left, NULL, 0);
         return;
     }
     uint64_t chain[4 + HL_NEAREST_FRAMES]; /* after its length */
     size_t words = 1;
-    if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
+    if (in_kernel) {
         chain[words++] = PERF_CONTEXT_KERNEL;
         chain[words++] = sample.ip;
     }
     chain[words++] = PERF_CONTEXT_USER;
-    const size_t before = (size_t)(sample.chain.at - record->body.at);
-    HlCursor rest = record->body;
-    hl_cursor_skip(&rest, before + sample.chain.left);
     const HlAddressSpace space =
         hl_processes_at(relay->session->processes, sample.pid, sample.time);
-    words += hl_unwind(relay->unwinder, &space, relay->registers, rest, chain + words);
+    words += hl_unwind(relay->unwinder, &space, &context, chain + words);
     chain[0] = words - 1;
     put_record(relay, record, before - sizeof *chain, chain, words * sizeof *chain);
 }
@@ -214,6 +241,7 @@ HlRelay *hl_relay_start(const HlSampling *sampling, int pipe, pid_t perf)
         relay->end.write_error = errno;
     relay->perf = perf;
     relay->limit = sampling->limit;
+    relay->snapshots = sampling->memory.snapshots;
     relay->profile = hl_profile_new(NULL);
     relay->session = hl_perf_session_new(relay->profile);
     relay->unwinder = hl_unwinder_new();

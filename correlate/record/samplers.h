@@ -3,6 +3,7 @@
 
 #include "ccff/base/base.h"
 #include "correlate/record/protocol.h"
+#include "correlate/record/snapshots.h"
 
 #include <sys/types.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     bool stacks; /* whole ones, and not only the nearest callers */
     bool start_paused;
     uint64_t limit; /* bytes; 0 for none */
+    HlSnapshotMemory memory;
 } HlSampling;
 
 /* `perf record`, attached to a process. It is not the command's parent, so the command's streams,

@@ -7,7 +7,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "correlate/record/call_frames.h"
 #include "correlate/record/protocol.h"
 
 /* A module's tables. They are a copy, as the file may be overwritten during the run. */
@@ -187,18 +186,26 @@ static HlUnwindStep step_in(HlUnwinder *unwinder, const HlMapping *mapping, uint
     return HL_UNWIND_FAILED;
 }
 
-size_t hl_unwind(HlUnwinder *unwinder, const HlAddressSpace *space, uint64_t mask, HlCursor fields,
+HlUserContext hl_user_context(uint64_t mask, HlCursor fields)
+{
+    HlUserContext context = {0};
+    if (hl_cursor_u64(&fields) == PERF_SAMPLE_REGS_ABI_NONE)
+        return context;
+    for (; mask; mask &= mask - 1)
+        set_register(&context.state, (unsigned)__builtin_ctzll(mask), hl_cursor_u64(&fields));
+    context.stack = hl_cursor_take(&fields, hl_cursor_u64(&fields));
+    const uint64_t filled = hl_cursor_u64(&fields);
+    context.stack.left = MIN(context.stack.left, filled);
+    return context;
+}
+
+size_t hl_unwind(HlUnwinder *unwinder, const HlAddressSpace *space, const HlUserContext *context,
                  uint64_t *chain)
 {
-    HlFrameState state = {0};
-    if (hl_cursor_u64(&fields) == PERF_SAMPLE_REGS_ABI_NONE)
+    HlFrameState state = context->state;
+    StackCopy copy = {context->stack, state.values[HL_DWARF_SP]};
+    if (!state.known)
         return 0;
-    for (; mask; mask &= mask - 1)
-        set_register(&state, (unsigned)__builtin_ctzll(mask), hl_cursor_u64(&fields));
-    StackCopy copy = {hl_cursor_take(&fields, hl_cursor_u64(&fields)), state.values[HL_DWARF_SP]};
-    const uint64_t filled = hl_cursor_u64(&fields);
-    copy.bytes.left = MIN(copy.bytes.left, filled);
-
     size_t length = 0;
     while (length < HL_NEAREST_FRAMES - 1) {
         /* A word that is no address of code may be the program's data, and is never kept. */

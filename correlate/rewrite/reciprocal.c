@@ -80,4 +80,5 @@ static const HlFixHelp help[] = {
 const HlFixKind hl_fix_reciprocal = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(RECURRENCE),
                                      .is_general = true,
                                      .propose = propose,
-                                     .help = help};
+                                     .help = help,
+                                     .relieves = HL_LIMITS(DIVIDE)};

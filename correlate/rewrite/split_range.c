@@ -5,12 +5,12 @@
 
 typedef struct {
     const HlNestAccess *store, *load;
-    HlLimit first, after; /* the iterations in which they may be the same element */
+    HlBound first, after; /* the iterations in which they may be the same element */
 } Crossing;
 
 /* The fastest subscript as `step * counter + rest`, where no pointer is followed for the rest. */
 static bool read_subscript(const HlLoopNest *nest, const HlNestAccess *access, int *step,
-                           HlLimit *rest)
+                           HlBound *rest)
 {
     const HlNode *index = hl_child(access->node, 1);
     if (access->node->kind != HL_NODE_INDEX || hl_child(access->node, 0)->kind == HL_NODE_BINARY ||
@@ -20,16 +20,16 @@ static bool read_subscript(const HlLoopNest *nest, const HlNestAccess *access, i
     HL_EACH (const HlNestAccess, other, nest->accesses)
         if (other->writes && !other->count && hl_node_names(index, other->root))
             return false;
-    return hl_limit_of_subscript(nest, access, step, rest);
+    return hl_bound_of_subscript(nest, access, step, rest);
 }
 
-static HlLimit half(const HlLimit *sum, int64_t offset, int64_t then)
+static HlBound half(const HlBound *sum, int64_t offset, int64_t then)
 {
-    const char *text = hl_limit_text(sum, offset);
+    const char *text = hl_bound_text(sum, offset);
     if (!sum->count)
-        return (HlLimit){.constant = (sum->constant + offset) / 2 + then,
+        return (HlBound){.constant = (sum->constant + offset) / 2 + then,
                          .value = hl_polynomial_number((sum->constant + offset) / 2 + then)};
-    return (HlLimit){
+    return (HlBound){
         .count = 1,
         .terms = {{.factor = 1,
                    .text = hl_intern_printf(strchr(text, ' ') ? "(%s) / 2" : "%s / 2", text)}},
@@ -39,12 +39,12 @@ static HlLimit half(const HlLimit *sum, int64_t offset, int64_t then)
 static bool find_crossing(const HlLoopNest *nest, Crossing *found)
 {
     const HlNestAccess *store = found->store, *load = found->load;
-    HlLimit stored, gap;
+    HlBound stored, gap;
     int forward, step;
     if (!store->writes || load->writes || store->root != load->root || store->name != load->name ||
         store->count != load->count || !read_subscript(nest, store, &forward, &stored) ||
         !read_subscript(nest, load, &step, &gap) || forward != 1 || (step != 0 && step != -1) ||
-        !hl_limit_add(&gap, -1, &stored))
+        !hl_bound_add(&gap, -1, &stored))
         return false;
     for (unsigned i = 0; i + 1 < store->count; i++)
         if (!store->path[i].member && !hl_polynomial_is_zero(hl_polynomial_add(
@@ -53,8 +53,8 @@ static bool find_crossing(const HlLoopNest *nest, Crossing *found)
     found->first = step ? half(&gap, 1, 0) : gap;
     found->after = step ? half(&gap, 0, 1) : gap;
     if (!step)
-        hl_limit_offset(&found->after, 1);
-    return !nest->root->header.counter->type.is_unsigned || !hl_limit_subtracts(&gap);
+        hl_bound_offset(&found->after, 1);
+    return !nest->root->header.counter->type.is_unsigned || !hl_bound_subtracts(&gap);
 }
 
 static bool has_other_dependences(HlLoopNest *nest)
@@ -73,7 +73,7 @@ static bool has_other_dependences(HlLoopNest *nest)
 
 static HlSchedule *split_at(HlLoopNest *nest, const Crossing *crossing)
 {
-    const HlLimit *cuts[] = {NULL, &crossing->first, &crossing->after, NULL};
+    const HlBound *cuts[] = {NULL, &crossing->first, &crossing->after, NULL};
     HlSchedule *root = hl_schedule_insert(nest, NULL, 0, (HlSchedule){0});
     for (size_t i = 0; i + 1 < G_N_ELEMENTS(cuts); i++) {
         HlLoopRange *range = hl_nest_alloc(nest, sizeof *range);
@@ -106,7 +106,7 @@ static void propose(const HlProposal *p)
             Crossing one = {.store = store, .load = load};
             if (!find_crossing(nest, &one))
                 continue;
-            if (crossing.store && hl_limit_text(&crossing.first, 0) != hl_limit_text(&one.first, 0))
+            if (crossing.store && hl_bound_text(&crossing.first, 0) != hl_bound_text(&one.first, 0))
                 return;
             crossing = one;
         }
@@ -118,7 +118,7 @@ static void propose(const HlProposal *p)
     HlFix *fix = hl_propose_schedule(
         &editor, split_at(nest, &crossing), false, "split-range", 2,
         hl_intern_printf("split the loop at %s = %s, where %s meets %s",
-                         hl_part_counter(nest->root), hl_limit_text(&crossing.first, 0),
+                         hl_part_counter(nest->root), hl_bound_text(&crossing.first, 0),
                          hl_nest_editor_spell(&editor, crossing.store),
                          hl_nest_editor_spell(&editor, crossing.load)));
     if (!fix)

@@ -213,7 +213,8 @@ static void assess(const HlLoopTrials *trials)
 
 static bool has_baseline(const HlLoopTrials *trials)
 {
-    bool needs_loop = true;
+    /* A build lists a loop that holds others only once it is vector code. */
+    bool needs_loop = !trials->loop->compiled.machine->has_inner;
     HL_EACH (const HlAttempt, one, trials->attempts)
         needs_loop &= !one->fix->gains_alone;
     const HlVariant *baseline = trials->baseline;

@@ -122,7 +122,7 @@ static bool run_under_sampler(Job *job, GError **error)
     return run_under_builtin(job, error);
 }
 
-static bool run_sampled(Job *job, GError **error)
+static bool run_and_summarize(Job *job, GError **error)
 {
     if (!run_under_sampler(job, error))
         return false;
@@ -130,11 +130,19 @@ static bool run_sampled(Job *job, GError **error)
         return true;
     const HlCpuTime used = job->was_paused || job->is_full ? (HlCpuTime){0} : job->end.used;
     g_autoptr(GError) failure = NULL;
-    if (!hl_summarize_run(job->sampling.path, used, &failure))
+    if (!hl_summarize_run(job->sampling.path, used, job->sampling.memory.snapshots, &failure))
         hl_say("%s, so the report cannot tell how much time the samples missed; record where "
                "there is more room, with -o",
                failure->message);
     return true;
+}
+
+static bool run_sampled(Job *job, GError **error)
+{
+    job->sampling.memory = hl_snapshot_memory_new();
+    const bool ran = run_and_summarize(job, error);
+    hl_snapshot_memory_clear(&job->sampling.memory);
+    return ran;
 }
 
 static int refuse_command(const char *name, int failure)

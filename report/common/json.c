@@ -97,6 +97,12 @@ void hl_json_count(HlJson *json, const char *key, uint64_t value)
     yajl_gen_integer(json, (long long)MIN(value, INT64_MAX));
 }
 
+void hl_json_integer(HlJson *json, const char *key, int64_t value)
+{
+    put_key(json, key);
+    yajl_gen_integer(json, value);
+}
+
 void hl_json_real(HlJson *json, const char *key, double value)
 {
     if (!isfinite(value)) { /* JSON has no word for it */

@@ -44,6 +44,7 @@ void hl_json_end_array(HlJson *json);
 void hl_json_null(HlJson *json, const char *key);
 void hl_json_bool(HlJson *json, const char *key, bool value);
 void hl_json_count(HlJson *json, const char *key, uint64_t value);
+void hl_json_integer(HlJson *json, const char *key, int64_t value);
 void hl_json_real(HlJson *json, const char *key, double value); /* null for NAN */
 
 /* null for NULL. Bytes that are not UTF-8 are replaced. */

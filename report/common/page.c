@@ -166,14 +166,19 @@ const char *hl_text_short_name(const char *name, unsigned width)
     return name;
 }
 
-const char *hl_text_count(uint64_t count, const char *noun)
+const char *hl_text_number(uint64_t count)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%" PRIu64, count);
     for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
         g_string_insert_c(text, at, ',');
+    return hl_intern(text->str);
+}
+
+const char *hl_text_count(uint64_t count, const char *noun)
+{
     const char *plural = count == 1 ? "" : g_str_has_suffix(noun, "s") ? "es" : "s";
-    return hl_intern_printf("%s %s%s", text->str, noun, plural);
+    return hl_intern_printf("%s %s%s", hl_text_number(count), noun, plural);
 }
 
 const char *hl_text_expand_tabs(const char *text, size_t length)

@@ -46,6 +46,7 @@ const char *hl_text_short_name(const char *name, unsigned width);
 
 /* "4,812 samples", "1 sample". */
 const char *hl_text_count(uint64_t count, const char *noun);
+const char *hl_text_number(uint64_t count);
 
 /* Tabs become blanks, at stops of 4. */
 const char *hl_text_expand_tabs(const char *text, size_t length);

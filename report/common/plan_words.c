@@ -20,15 +20,15 @@ static const char *results_of(const HlComparison *comparison)
     const char *what =
         hl_intern_printf("exit status%s%s", *names ? ", " : "",
                          hl_list_some((void **)names, g_strv_length(names), MOST_NAMED));
-    const char *masked = comparison->masked
+    const char *masked = comparison->masked > 1
                              ? hl_intern_printf("; not %s that vary by themselves",
                                                 hl_text_count(comparison->masked, "field"))
-                             : "";
+                         : comparison->masked ? "; not 1 field that varies by itself"
+                                              : "";
     const char *checked = comparison->checked ? " The --check command passes." : "";
     if (comparison->output == HL_OUTPUT_SAME)
-        return hl_intern_printf(
-            "Its results are identical (compared: %s%s).%s", what,
-            comparison->masked == 1 ? "; not 1 field that varies by itself" : masked, checked);
+        return hl_intern_printf("Its results are identical (compared: %s%s).%s", what, masked,
+                                checked);
     if (comparison->output == HL_OUTPUT_ROUNDED)
         return hl_intern_printf(
             "Its results differ in rounding, by at most %.2g (compared: %s%s).%s",

@@ -3,6 +3,7 @@
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/profile/profile.h"
+#include "report/common/limit_words.h"
 #include "report/common/page.h"
 
 enum {
@@ -92,6 +93,9 @@ const char *hl_loop_headline(const HlAnalysis *analysis, const HlLoop *loop)
     if (loop->time.kernel.weight > loop->time.own.weight)
         return hl_intern_printf("%s, %.1f%% more in the kernel", hl_loop_status(loop),
                                 100 * hl_share(analysis, loop->time.kernel));
+    const char *limit = hl_limit_status(loop->measurement.limit);
+    if (limit)
+        return hl_intern_printf("%s, %s", hl_loop_status(loop), limit);
     if (!top || !is_notable(analysis, loop, top))
         return hl_loop_status(loop);
     return hl_intern_printf("%s, %.1f%% of it in %s", hl_loop_status(loop),

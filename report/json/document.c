@@ -289,6 +289,7 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
         hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
         put_callees(json, analysis, loop);
         put_parts(json, loop);
+        hl_json_measurement(json, loop);
         put_advice(json, loop);
         put_loop_detail(json, analysis, loop);
     }

@@ -43,6 +43,7 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
 void hl_json_problems(HlJson *json, HlProblems *problems);
 
 /* Adds a loop's `hints` to the open object and, if it was tried, `trials` and `untried`. */
+void hl_json_measurement(HlJson *json, const HlLoop *loop);
 void hl_json_hints(HlJson *json, const HlLoop *loop);
 
 /* The members for a timing and a comparison, as a proof and a plan have them. */

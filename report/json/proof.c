@@ -60,6 +60,10 @@ static void put_hints(HlJson *json, const char *key, const GArray *hints)
         hl_json_string(json, "id", hint->id);
         hl_json_string(json, "text", hint->text);
         hl_json_string(json, "safety", hl_safety_name(hint->safety));
+        HL_JSON_OBJECT_IF (json, "gain", hint->gain.high) {
+            hl_json_real(json, "low", hint->gain.low);
+            hl_json_real(json, "high", hint->gain.high);
+        }
         HL_JSON_OBJECT_IF (json, "proof", hint->tried)
             put_proof(json, hint);
     }

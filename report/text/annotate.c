@@ -3,6 +3,7 @@
 
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
+#include "report/common/limit_words.h"
 #include "report/text/parts.h"
 
 enum {
@@ -81,6 +82,20 @@ static void put_remarks(const Annotator *at, uint32_t line)
     }
 }
 
+static void put_measured(const Annotator *at, const HlLoop *loop, GHashTable *said)
+{
+    const char *measured = hl_loop_measured_words(loop);
+    if (measured && g_hash_table_add(said, (void *)measured))
+        put_comment(at, loop->site, HL_STYLE_NOTE, hl_intern_printf("ran: %s", measured));
+    g_autoptr(GString) strides = g_string_new(NULL);
+    HL_EACH_IN (const HlAccess, access, loop->measurement.accesses)
+        if (access->has_stride)
+            g_string_append_printf(strides, "%s%s", strides->len ? "; " : "",
+                                   hl_access_words(access));
+    if (strides->len && g_hash_table_add(said, (void *)hl_intern(strides->str)))
+        put_comment(at, loop->site, HL_STYLE_FAINT, strides->str);
+}
+
 static void put_findings(const Annotator *at, uint32_t line)
 {
     if (at->view->topics && !(at->view->topics & (1u << HL_TOPIC_VECTORIZE)))
@@ -102,10 +117,11 @@ static void put_findings(const Annotator *at, uint32_t line)
             g_string_append_printf(text, ": %s", loop->diagnosis.why);
         if (g_hash_table_add(said, (void *)hl_intern(text->str)))
             put_comment(at, loop->site, hl_loop_style(loop), text->str);
+        put_measured(at, loop, said);
         if (!hl_loop_hints(loop)->len)
             continue;
-        const char *fix =
-            hl_intern_printf("fix: %s", g_array_index(hl_loop_hints(loop), HlHint, 0).text);
+        const char *fix = hl_intern_printf(
+            "fix: %s", hl_hint_with_gain(&g_array_index(hl_loop_hints(loop), HlHint, 0)));
         if (g_hash_table_add(said, (void *)fix))
             put_comment(at, loop->site, HL_STYLE_GOOD, fix);
     }

@@ -1,6 +1,7 @@
 #include "report/text/parts.h"
 
 #include "correlate/input/run_facts.h"
+#include "report/common/limit_words.h"
 
 enum {
     MOST_WORDS = 2, /* remarks */
@@ -89,6 +90,9 @@ static void put_body(HlPage *page, const HlAnalysis *analysis, const HlLoop *loo
     put_library_loop(page, loop);
     if (copies)
         hl_put_field(page, "copies", HL_STYLE_FAINT, copies);
+    const char *measured = hl_loop_measured_words(loop);
+    if (measured)
+        hl_put_field(page, "ran", HL_STYLE_NOTE, measured);
     put_time_outside(page, analysis, loop);
     if (loop->compiled.ran != HL_RAN_VECTOR || loop->verdict.says == HL_SAYS_VECTORIZED)
         put_compiler_words(page, loop);

@@ -1,5 +1,7 @@
 #include "report/text/parts.h"
 
+#include "report/common/limit_words.h"
+
 enum {
     MOST_HINTS = 2,
     MOST_BLOCKERS = 6,
@@ -79,9 +81,9 @@ void hl_put_advice(HlPage *page, const HlLoop *loop)
         return;
     for (guint i = 0; i < MIN(hl_loop_hints(loop)->len, MOST_HINTS); i++)
         if (!g_array_index(hl_loop_hints(loop), HlHint, i).tried)
-            hl_put_field(page,
-                         i && !g_array_index(hl_loop_hints(loop), HlHint, 0).tried ? "or " : "fix",
-                         HL_STYLE_GOOD, g_array_index(hl_loop_hints(loop), HlHint, i).text);
+            hl_put_field(
+                page, i && !g_array_index(hl_loop_hints(loop), HlHint, 0).tried ? "or " : "fix",
+                HL_STYLE_GOOD, hl_hint_with_gain(&g_array_index(hl_loop_hints(loop), HlHint, i)));
 }
 
 bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *out,

@@ -1,5 +1,6 @@
 /* The text report: the answer, then the loops that matter, then where the rest of the time is. */
 #include "correlate/input/run_facts.h"
+#include "report/common/limit_words.h"
 #include "report/text/copies.h"
 #include "report/text/parts.h"
 
@@ -157,6 +158,9 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     const char *breakdown = hl_report_breakdown(analysis);
     if (breakdown)
         hl_put_paragraph(page, HL_STYLE_PLAIN, breakdown);
+    const char *priority = view->changed ? NULL : hl_report_priority(analysis);
+    if (priority)
+        hl_put_paragraph(page, HL_STYLE_GOOD, priority);
     put_caveat(page, analysis);
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();

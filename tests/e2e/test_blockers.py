@@ -255,7 +255,8 @@ def test_memory_from_an_allocator_overlaps_nothing():
     assert "aliasing" not in {blocker["cause"] for blocker in loop["blockers"]}
 
 
-IN_PLACE = """__attribute__((noinline)) void scale(double *out, const double *x, const double *y, int n)
+IN_PLACE = """__attribute__((noinline))
+void scale(double *out, const double *x, const double *y, int n)
 {
     for (int i = 0; i < n; i++)
         out[i] = x[i] + 0.5 * y[i];

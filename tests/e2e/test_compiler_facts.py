@@ -198,7 +198,8 @@ def test_an_ignored_pragma_is_put_right(toolchain):
     intel = many.replace("NAME", "intel").replace("PRAGMA", "#pragma ivdep")
     loops = Program(toolchain, ".c", {"intel": intel, "total": total}).loops("-O3")
     assert advised_flags(loops["total"]) == ("-fopenmp-simd",)
-    own = re.match(r"put '(.*?)' .* ignores the '#pragma ivdep'", loops["intel"]["hints"][0]["text"])[1]
+    hint = loops["intel"]["hints"][0]["text"]
+    own = re.match(r"put '(.*?)' .* ignores the '#pragma ivdep'", hint)[1]
     mended = {"intel": intel.replace("ivdep", f"ivdep\n{own}")}
     assert Program(toolchain, ".c", mended).vectorized("-O3") == {"intel"}
 

@@ -9,6 +9,10 @@ static void propose(const HlProposal *p)
         p->blocker->execution != HL_EXECUTED || !g_strcmp0(test->name, "switch") ||
         !hl_execution_is_selective(p->e))
         return;
+    /* The list costs more than a branch that is predicted. */
+    const HlMeasurement *m = &p->e->loop->measurement;
+    if (m->has_registers && m->limit != HL_LIMIT_BRANCH)
+        return;
     hl_propose_rewrite(p, "filter-first",
                        "filter, then compute: most iterations stop at the test on line %u, so list "
                        "those that pass it in one loop, without a branch, and do the rest for the "

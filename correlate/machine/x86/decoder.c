@@ -118,5 +118,14 @@ uint64_t hl_x86_stub_slot(const uint8_t *code, uint64_t address)
     return jumps ? address + 6 + (uint64_t)displacement_at(code + 2) : 0;
 }
 
-const HlDecoder hl_x86_decoder = {EM_X86_64, read_instruction, hl_x86_lift, hl_x86_format,
-                                  find_call};
+static HlRegister dwarf_register(unsigned number)
+{
+    static const uint8_t encodings[] = {0, 2, 1, 3, 6, 7};
+    if (number == 6 || number == 7)
+        return number == 6 ? HL_FRAME_POINTER : HL_STACK_POINTER;
+    return number > 15 ? HL_NO_REGISTER
+                       : (HlRegister)(HL_GENERAL_0 + (number < 6 ? encodings[number] : number));
+}
+
+const HlDecoder hl_x86_decoder = {EM_X86_64,     read_instruction, hl_x86_lift,
+                                  hl_x86_format, find_call,        dwarf_register};

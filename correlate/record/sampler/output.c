@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -27,6 +28,28 @@ static HlControl no_control;
 static volatile HlControl *control = &no_control;
 static char control_path[PATH_MAX + sizeof HL_CONTROL_SUFFIX];
 static atomic_bool has_failed;
+static HlSnapshots *snapshots;
+
+static void attach_snapshots(void)
+{
+    struct shmid_ds status;
+    if (!control->snapshots_cookie ||
+        syscall(SYS_shmctl, control->snapshots_id, IPC_STAT, &status) != 0 ||
+        status.shm_segsz != sizeof *snapshots)
+        return;
+    const long memory = syscall(SYS_shmat, control->snapshots_id, NULL, 0);
+    if (memory == -1)
+        return;
+    if (((const HlSnapshots *)memory)->cookie == control->snapshots_cookie)
+        snapshots = (HlSnapshots *)memory;
+    else
+        syscall(SYS_shmdt, memory);
+}
+
+HlSnapshot *hl_next_snapshot(void)
+{
+    return snapshots ? hl_snapshots_next(snapshots) : NULL;
+}
 
 void hl_control_map(void)
 {
@@ -41,6 +64,7 @@ void hl_control_map(void)
     syscall(SYS_close, file);
     if (page != -1)
         control = (HlControl *)page;
+    attach_snapshots();
 }
 
 static bool has_stopped(void)

@@ -183,4 +183,6 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
                                      hl_sample_id(),
                                      period};
     hl_write(&record.sample.header);
+    if (!in_kernel)
+        hl_take_snapshot(context, record.sample.id);
 }

@@ -7,6 +7,7 @@
 
 #include "correlate/record/call_frames.h"
 #include "correlate/record/protocol.h"
+#include "correlate/record/snapshots.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -62,6 +63,9 @@ void hl_control_map(void);
 /* False while paused, and once the profile is full. */
 bool hl_wants_samples(void);
 
+/* Where to keep the registers of the next sample, or NULL. */
+HlSnapshot *hl_next_snapshot(void);
+
 HlSampleId hl_sample_id(void);
 void hl_write(const struct perf_event_header *record);
 void hl_write_name(bool after_exec);
@@ -82,6 +86,7 @@ void hl_mapping_frames(uintptr_t address, HlCallFrames *frames);
 uintptr_t hl_interrupted_at(const ucontext_t *context);
 /* Fills in return addresses, the innermost first, and returns their number. */
 size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room);
+void hl_take_snapshot(const ucontext_t *context, HlSampleId id);
 
 /* sample.c */
 

@@ -6,6 +6,7 @@ enum {
     MAX_FRAME_SIZE = 1 << 28, /* Fortran puts large arrays on the stack */
     WINDOW_WORDS = 128,
     WORDS_BELOW = 8, /* registers are saved just under the return address, and read in any order */
+    RED_ZONE = 128,  /* bytes below the stack pointer, where a leaf function may spill */
     SCAN_PAUSE = 50, /* samples without a search for callers' mappings, after one failed */
 };
 
@@ -120,4 +121,18 @@ size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room)
     if (!hl_settings.stacks)
         callers[count++] = HL_CHAIN_CUT;
     return count;
+}
+
+void hl_take_snapshot(const ucontext_t *context, HlSampleId id)
+{
+    HlSnapshot *snapshot = hl_next_snapshot();
+    if (!snapshot)
+        return;
+    snapshot->time = id.time;
+    snapshot->tid = id.tid;
+    snapshot->state = state_of(context);
+    snapshot->stack_start = snapshot->state.values[HL_DWARF_SP] - RED_ZONE;
+    snapshot->stack_words =
+        (uint32_t)(hl_peek(snapshot->stack, snapshot->stack_start, sizeof snapshot->stack) /
+                   sizeof *snapshot->stack);
 }

@@ -104,10 +104,10 @@ static const HlSchedule *tiles_of(const HlSchedule *loop)
 static const char *extreme(HlWriterState *state, const HlLimits *limits, int64_t offset,
                            bool is_least)
 {
-    const char *text = hl_limit_text(limits->limits, offset);
+    const char *text = hl_bound_text(limits->limits, offset);
     state->failed |= limits->count > MAX_COMPARED && !state->nest->is_fortran;
     for (unsigned i = 1; i < limits->count; i++) {
-        const char *other = hl_limit_text(&limits->limits[i], offset);
+        const char *other = hl_bound_text(&limits->limits[i], offset);
         text = state->nest->is_fortran
                    ? hl_intern_printf("%s(%s, %s)",
                                       hl_layout_word(&state->layout, is_least ? "min" : "max"),
@@ -122,7 +122,7 @@ static void drop_limits(HlLimits *limits, const HlLimits *implied)
 {
     for (unsigned i = limits->count; i--;)
         for (unsigned k = 0; k < implied->count; k++)
-            if (hl_limit_text(&limits->limits[i], 0) == hl_limit_text(&implied->limits[k], 0)) {
+            if (hl_bound_text(&limits->limits[i], 0) == hl_bound_text(&implied->limits[k], 0)) {
                 limits->limits[i] = limits->limits[--limits->count];
                 break;
             }
@@ -131,7 +131,7 @@ static void drop_limits(HlLimits *limits, const HlLimits *implied)
 static void confine_to_tile(HlWriterState *state, const HlSchedule *tiles, HlLoopRange *range)
 {
     HlLoopRange all;
-    HlLimit first = {.count = 1, .terms = {{1, hl_writer_tile_name(state, tiles->part), NULL, 0}}};
+    HlBound first = {.count = 1, .terms = {{1, hl_writer_tile_name(state, tiles->part), NULL, 0}}};
     if (!hl_schedule_range(state->nest, tiles, &all) ||
         MAX(range->lower.count, range->upper.count) == HL_MAX_LIMITS) {
         state->failed = true;

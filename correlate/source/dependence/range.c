@@ -1,6 +1,6 @@
 #include "correlate/source/dependence/range.h"
 
-static bool add_term(HlLimit *limit, HlLimitTerm term)
+static bool add_term(HlBound *limit, HlLimitTerm term)
 {
     unsigned at = 0;
     while (at < limit->count && limit->terms[at].text != term.text)
@@ -15,7 +15,7 @@ static bool add_term(HlLimit *limit, HlLimitTerm term)
     return true;
 }
 
-bool hl_limit_add(HlLimit *sum, int factor, const HlLimit *other)
+bool hl_bound_add(HlBound *sum, int factor, const HlBound *other)
 {
     sum->constant += factor * other->constant;
     sum->value = hl_polynomial_add(sum->value, factor, other->value);
@@ -28,7 +28,7 @@ bool hl_limit_add(HlLimit *sum, int factor, const HlLimit *other)
     return true;
 }
 
-void hl_limit_offset(HlLimit *limit, int64_t number)
+void hl_bound_offset(HlBound *limit, int64_t number)
 {
     limit->constant += number;
     limit->value = hl_polynomial_offset(limit->value, number);
@@ -53,7 +53,7 @@ static HlTokenRange without_parentheses(const HlLoopNest *nest, HlTokenRange ran
 }
 
 static bool read_sum(const HlLoopNest *nest, const HlNestPart *loop, const HlNode *node,
-                     HlTokenRange tokens, int sign, HlLimit *limit)
+                     HlTokenRange tokens, int sign, HlBound *limit)
 {
     tokens = without_parentheses(nest, tokens);
     if (is_written_sum(nest, node)) {
@@ -94,13 +94,13 @@ bool hl_range_of(const HlLoopNest *nest, const HlNestPart *loop, HlLoopRange *ra
         return false;
     bound.begin += nest->is_fortran ? 0 : 2;
     *range = (HlLoopRange){{1, {{.value = loop->start}}}, {1, {{.value = loop->bound}}}};
-    hl_limit_offset(range->upper.limits, g_str_equal(loop->header.relation, "<="));
+    hl_bound_offset(range->upper.limits, g_str_equal(loop->header.relation, "<="));
     return loop->header.step == 1 && start.begin < start.end &&
            read_sum(nest, loop, loop->header.start, start, 1, range->lower.limits) &&
            read_sum(nest, loop, loop->header.bound, bound, 1, range->upper.limits);
 }
 
-static bool limit_uses(const HlLimit *limit, const HlNestPart *loop)
+static bool limit_uses(const HlBound *limit, const HlNestPart *loop)
 {
     for (unsigned i = 0; i < limit->count; i++)
         if (limit->terms[i].uses >> loop->depth & 1)
@@ -118,12 +118,12 @@ bool hl_range_uses(const HlLoopRange *range, const HlNestPart *loop)
     return uses;
 }
 
-static HlLimit counter_limit(const HlNestPart *loop)
+static HlBound counter_limit(const HlNestPart *loop)
 {
-    return (HlLimit){1, {{1, loop->name, loop, 1u << loop->depth}}, 0, loop->value};
+    return (HlBound){1, {{1, loop->name, loop, 1u << loop->depth}}, 0, loop->value};
 }
 
-static bool append(HlLimits *limits, const HlLimit *limit)
+static bool append(HlLimits *limits, const HlBound *limit)
 {
     if (limits->count == HL_MAX_LIMITS)
         return false;
@@ -138,7 +138,7 @@ static bool is_unsigned(const HlNestPart *loop)
            header->bound->type.is_unsigned;
 }
 
-bool hl_limit_subtracts(const HlLimit *limit)
+bool hl_bound_subtracts(const HlBound *limit)
 {
     bool found = limit->constant < 0;
     for (unsigned i = 0; i < limit->count; i++)
@@ -155,7 +155,7 @@ typedef struct {
 
 /* A limit `rest + sign * outer` of the inner counter becomes one of the outer counter, and the
  * inner gets the limit that holds for all of the outer's values. */
-static bool move_limit(const Swap *swap, const HlLimit *limit, bool is_upper)
+static bool move_limit(const Swap *swap, const HlBound *limit, bool is_upper)
 {
     HlLimits *own = is_upper ? &swap->inner_range->upper : &swap->inner_range->lower;
     if (!limit_uses(limit, swap->outer))
@@ -163,25 +163,25 @@ static bool move_limit(const Swap *swap, const HlLimit *limit, bool is_upper)
     int sign = 0;
     for (unsigned i = 0; i < limit->count; i++)
         sign = limit->terms[i].counter == swap->outer ? limit->terms[i].factor : sign;
-    const HlLimit outer = counter_limit(swap->outer), inner = counter_limit(swap->inner);
-    HlLimit rest = *limit, solved = {.value = hl_polynomial_number(0)};
-    if (ABS(sign) != 1 || !hl_limit_add(&rest, -sign, &outer) || limit_uses(&rest, swap->outer))
+    const HlBound outer = counter_limit(swap->outer), inner = counter_limit(swap->inner);
+    HlBound rest = *limit, solved = {.value = hl_polynomial_number(0)};
+    if (ABS(sign) != 1 || !hl_bound_add(&rest, -sign, &outer) || limit_uses(&rest, swap->outer))
         return false;
     const bool bounds_above = is_upper == (sign < 0);
-    hl_limit_offset(&solved, sign > 0);
-    if (!hl_limit_add(&solved, sign, &inner) || !hl_limit_add(&solved, -sign, &rest) ||
-        (swap->wraps && hl_limit_subtracts(&solved)) ||
+    hl_bound_offset(&solved, sign > 0);
+    if (!hl_bound_add(&solved, sign, &inner) || !hl_bound_add(&solved, -sign, &rest) ||
+        (swap->wraps && hl_bound_subtracts(&solved)) ||
         !append(bounds_above ? &swap->outer_range->upper : &swap->outer_range->lower, &solved))
         return false;
     const HlLimits *extremes = bounds_above ? &swap->before->lower : &swap->before->upper;
     for (unsigned i = 0; i < extremes->count; i++) {
-        HlLimit widest = rest;
-        if (!hl_limit_add(&widest, sign, &extremes->limits[i]))
+        HlBound widest = rest;
+        if (!hl_bound_add(&widest, sign, &extremes->limits[i]))
             return false;
-        hl_limit_offset(&widest, bounds_above ? 0 : -sign);
+        hl_bound_offset(&widest, bounds_above ? 0 : -sign);
         if (swap->wraps && is_upper && widest.constant < 0)
-            hl_limit_offset(&widest, -widest.constant);
-        if ((swap->wraps && hl_limit_subtracts(&widest)) || !append(own, &widest))
+            hl_bound_offset(&widest, -widest.constant);
+        if ((swap->wraps && hl_bound_subtracts(&widest)) || !append(own, &widest))
             return false;
     }
     return true;
@@ -212,7 +212,7 @@ bool hl_range_swap(const HlNestPart *outer, HlLoopRange *outer_range, const HlNe
     bool fits = outer->header.counter->type.size == inner->header.counter->type.size || !swap.wraps;
     *inner_range = (HlLoopRange){0};
     for (unsigned i = 0; i < before.lower.count; i++)
-        fits &= !swap.wraps || !hl_limit_subtracts(&before.lower.limits[i]);
+        fits &= !swap.wraps || !hl_bound_subtracts(&before.lower.limits[i]);
     for (unsigned i = 0; i < own.lower.count; i++)
         fits = fits && move_limit(&swap, &own.lower.limits[i], false);
     for (unsigned i = 0; i < own.upper.count; i++)
@@ -233,7 +233,7 @@ bool hl_range_swap(const HlNestPart *outer, HlLoopRange *outer_range, const HlNe
     return true;
 }
 
-bool hl_range_narrow(HlLoopRange *range, const HlLimit *lower, const HlLimit *upper)
+bool hl_range_narrow(HlLoopRange *range, const HlBound *lower, const HlBound *upper)
 {
     g_autoptr(HlSystem) known = hl_system_new();
     if (lower)
@@ -250,28 +250,28 @@ bool hl_range_narrow(HlLoopRange *range, const HlLimit *lower, const HlLimit *up
     return !hl_system_is_empty(known);
 }
 
-bool hl_limit_of_subscript(const HlLoopNest *nest, const HlNestAccess *access, int *step,
-                           HlLimit *rest)
+bool hl_bound_of_subscript(const HlLoopNest *nest, const HlNestAccess *access, int *step,
+                           HlBound *rest)
 {
     const HlNestPart *loop = access->part->parent;
-    const HlLimit counter = counter_limit(loop);
+    const HlBound counter = counter_limit(loop);
     const HlNode *array = hl_child(access->node, 0);
     if (!hl_token_is(nest->tokens, array->tokens.end, nest->is_fortran ? "(" : "[") ||
         !hl_nest_mentions(nest, array->tokens, access->root->name))
         return false;
     HlTokenRange text = hl_token_inside(nest->tokens, array->tokens.end);
     text.end = hl_token_find(nest->tokens, text, ",");
-    *rest = (HlLimit){.value = access->path[access->count - 1].index};
+    *rest = (HlBound){.value = access->path[access->count - 1].index};
     *step = 0;
     if (!rest->value.is_known ||
         !read_sum(nest, access->part, hl_child(access->node, 1), text, 1, rest))
         return false;
     for (unsigned i = 0; i < rest->count; i++)
         *step = rest->terms[i].counter == loop ? rest->terms[i].factor : *step;
-    return hl_limit_add(rest, -*step, &counter) && !limit_uses(rest, loop);
+    return hl_bound_add(rest, -*step, &counter) && !limit_uses(rest, loop);
 }
 
-const char *hl_limit_text(const HlLimit *limit, int64_t offset)
+const char *hl_bound_text(const HlBound *limit, int64_t offset)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int sign = 1; sign >= -1; sign -= 2)

@@ -20,11 +20,11 @@ typedef struct {
     HlLimitTerm terms[HL_MAX_LIMIT_TERMS];
     int64_t constant;
     HlPolynomial value;
-} HlLimit;
+} HlBound;
 
 typedef struct {
     unsigned count;
-    HlLimit limits[HL_MAX_LIMITS];
+    HlBound limits[HL_MAX_LIMITS];
 } HlLimits;
 
 /* From the greatest of `lower` up to, not including, the least of `upper`. */
@@ -42,18 +42,18 @@ bool hl_range_swap(const HlNestPart *outer, HlLoopRange *outer_range, const HlNe
                    HlLoopRange *inner_range);
 
 /* Adds limits, either of which may be NULL. False if no value is left. */
-bool hl_range_narrow(HlLoopRange *range, const HlLimit *lower, const HlLimit *upper);
+bool hl_range_narrow(HlLoopRange *range, const HlBound *lower, const HlBound *upper);
 
 /* An element's fastest subscript, as `step` times the innermost counter plus `rest`. */
-bool hl_limit_of_subscript(const HlLoopNest *nest, const HlNestAccess *access, int *step,
-                           HlLimit *rest);
+bool hl_bound_of_subscript(const HlLoopNest *nest, const HlNestAccess *access, int *step,
+                           HlBound *rest);
 
 /* False if the sum has too many terms. */
-bool hl_limit_add(HlLimit *sum, int factor, const HlLimit *other);
-void hl_limit_offset(HlLimit *limit, int64_t number);
+bool hl_bound_add(HlBound *sum, int factor, const HlBound *other);
+void hl_bound_offset(HlBound *limit, int64_t number);
 
 /* Whether it could wrap around in unsigned arithmetic. */
-bool hl_limit_subtracts(const HlLimit *limit);
+bool hl_bound_subtracts(const HlBound *limit);
 
 /* With `offset` added. Interned. */
-const char *hl_limit_text(const HlLimit *limit, int64_t offset);
+const char *hl_bound_text(const HlBound *limit, int64_t offset);

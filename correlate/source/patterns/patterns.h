@@ -47,6 +47,23 @@ typedef struct {
 } HlModuloIndex;
 GArray *hl_modulo_indices(const HlBody *body);
 
+/* steps.c */
+
+/* An access to memory whose place changes from one iteration to the next. */
+typedef struct {
+    const HlNode *node;
+    bool writes;
+    enum {
+        HL_STEP_CONSTANT,
+        HL_STEP_INVARIANT, /* it rests on a variable, or on the size of a row or record */
+        HL_STEP_IRREGULAR,
+    } kind;
+    int64_t bytes; /* of a constant step */
+} HlSteppedAccess;
+
+/* Each HlSteppedAccess. Those in inner loops count only if these have a fixed count. */
+GArray *hl_stepped_accesses(const HlBody *body);
+
 /* operations.c */
 
 /* Calls that return the same in each iteration, and any in the bound that takes only invariants. */

@@ -31,7 +31,7 @@ typedef struct {
     int number;
     Form form;
     int argument;
-    HlAccess access;
+    HlFileAccess access;
     Link link;
     int flags; /* the argument that has them, or 0 */
 } Operand;
@@ -132,7 +132,7 @@ static uint64_t flags_of(const Request *request)
     return request->operand->flags ? request->call->args[request->operand->flags] : 0;
 }
 
-static HlAccess access_of(const Request *request)
+static HlFileAccess access_of(const Request *request)
 {
     const uint64_t flags = flags_of(request);
     if (request->operand->access == HL_ACCESS_UNLINK && flags & AT_REMOVEDIR)

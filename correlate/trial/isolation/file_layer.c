@@ -285,7 +285,7 @@ static bool keeps_entries(const HlFileLayer *layer, const char *dir)
 }
 
 /* For a path that is not owned yet. */
-static int prepare_change(HlFileLayer *layer, const char *path, mode_t mode, HlAccess access)
+static int prepare_change(HlFileLayer *layer, const char *path, mode_t mode, HlFileAccess access)
 {
     switch (access) {
     case HL_ACCESS_WRITE:
@@ -319,7 +319,7 @@ static int prepare_change(HlFileLayer *layer, const char *path, mode_t mode, HlA
 }
 
 int hl_file_layer_prepare(HlFileLayer *layer, pid_t thread, const char *path, bool follow,
-                          HlAccess access, char **actual)
+                          HlFileAccess access, char **actual)
 {
     g_autoptr(GString) found = g_string_new(NULL);
     Place place = {.path = found};

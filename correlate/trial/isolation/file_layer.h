@@ -33,12 +33,12 @@ typedef enum {
     HL_ACCESS_RMDIR,
     HL_ACCESS_MOVE,
     HL_ACCESS_REPLACE, /* by what is moved there */
-} HlAccess;
+} HlFileAccess;
 
 /* Makes an absolute path ready for an access by `thread`, with or without following a last symbolic
  * link. `*actual` is the path to use in its place, or NULL if it may be used as it is. */
 int hl_file_layer_prepare(HlFileLayer *layer, pid_t thread, const char *path, bool follow,
-                          HlAccess access, char **actual);
+                          HlFileAccess access, char **actual);
 
 /* The path that an actual one stands for: a tail of it, or all of it if it is not in the layer. */
 const char *hl_file_layer_apparent(const HlFileLayer *layer, const char *actual);

@@ -1,6 +1,7 @@
 #include "correlate/trial/plan/candidate.h"
 
 #include "ccff/base/collections.h"
+#include "correlate/advice/gain.h"
 #include "correlate/source/scan/source.h"
 
 enum {
@@ -39,8 +40,10 @@ static bool is_general_flag(const HlFix *fix)
     return hl_word_among(fix->id, " optimize march ");
 }
 
-static double prospect_of(const HlAttempt *attempt)
+static double prospect_of(const HlLoop *loop, const HlAttempt *attempt)
 {
+    if (!attempt->fix->gains_alone && hl_vectors_cannot_help(loop))
+        return 0.1;
     if (attempt->rank != UINT_MAX)
         return 1.0 / (1 + 0.2 * attempt->rank);
     if (attempt->fix->gains_alone)
@@ -88,7 +91,7 @@ GPtrArray *hl_candidates_new(const HlScreening *screening)
                                            .attempt = attempt,
                                            .fix = fix,
                                            .lines = lines_of(trials->loop, fix),
-                                           .prospect = prospect_of(attempt),
+                                           .prospect = prospect_of(trials->loop, attempt),
                                            .needs = needs_of(fix)};
             const bool works = attempt->proof.verdict != HL_VERDICT_FAILED ||
                                (is_general_flag(fix) && !attempt->variant->failure);

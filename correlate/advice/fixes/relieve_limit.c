@@ -1,0 +1,179 @@
+/* For each limit, what is left to the user where no other fix addresses it. */
+#include "ccff/base/collections.h"
+#include "correlate/advice/gain.h"
+#include "correlate/advice/proposal.h"
+
+static void advise(const HlProposal *p, const char *id, const char *words)
+{
+    hl_propose_rewrite(p, id, "%s", words)->gains_alone = true;
+}
+
+static bool has_fix(const HlProposal *p, bool must_gain_alone)
+{
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (must_gain_alone
+                ? fix->gains_alone || fix->replaces_loop
+                : fix->safety != HL_SAFETY_REWRITE || fix->gains_alone || fix->replaces_loop)
+            return true;
+    return false;
+}
+
+static bool has_id(const HlProposal *p, const char *ids)
+{
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (hl_word_among(fix->id, ids))
+            return true;
+    return false;
+}
+
+/* Returns whether the loop walks records and uses at most half of each. */
+static bool split_struct(const HlProposal *p)
+{
+    const GArray *accesses = p->e->loop->measurement.accesses;
+    const HlAccess *widest = NULL;
+    HL_EACH_IN (const HlAccess, access, accesses)
+        if (access->member && access->has_stride &&
+            (!widest || ABS(access->stride) > ABS(widest->stride)))
+            widest = access;
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
+    uint64_t used = 0;
+    HL_EACH_IN (const HlAccess, access, accesses)
+        if (widest && access->member && access->record == widest->record &&
+            access->stride == widest->stride && !g_ptr_array_find(members, access->member, NULL)) {
+            g_ptr_array_add(members, (void *)access->member);
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", access->member);
+            used += access->size ?: sizeof(double);
+        }
+    if (!widest || 2 * used > (uint64_t)ABS(widest->stride))
+        return false;
+    advise(p, "split-struct",
+           hl_intern_printf(
+               "keep %s in %s, apart from the rest of %s: the loop uses %" G_GUINT64_FORMAT
+               " of every %" G_GINT64_FORMAT " bytes that it steps over",
+               list->str, members->len > 1 ? "arrays of their own" : "an array of its own",
+               widest->record ?: "the record", used, ABS(widest->stride)));
+    return true;
+}
+
+static void memory(const HlProposal *p)
+{
+    const HlMeasurement *m = &p->e->loop->measurement;
+    const char *subject = m->subject ?: "the data";
+    if (split_struct(p) || (m->stall == HL_STALL_STRIDE && has_fix(p, true)))
+        return;
+    if (m->stall == HL_STALL_STREAM && !has_fix(p, true))
+        advise(
+            p, "fuse-passes",
+            "move fewer bytes: do the work of the loops before and after it in the same pass, or "
+            "on one block that fits the cache at a time; or store the data in a smaller type");
+    else if (m->stall == HL_STALL_STRIDE)
+        advise(p, "layout",
+               hl_intern_printf(
+                   "store the data so that %s is consecutive, or take several neighbouring "
+                   "columns in each pass",
+                   subject));
+    else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE))
+        advise(
+            p, "search-layout",
+            "each step waits for a cache miss: prefetch both places where the next step may look, "
+            "start from a small table of ranges, or search a dense array of the keys alone");
+    else if (m->stall == HL_STALL_DEPENDENT && !has_id(p, " shorten-chain use-array "))
+        advise(p, "shorten-chain",
+               "each step waits for a cache miss: keep the elements in the order of the walk, or "
+               "walk several chains in turn");
+    else if (m->stall == HL_STALL_SCATTERED)
+        advise(p, "reorder-data",
+               hl_intern_printf(
+                   "make the loads of %s hit the cache: %svisit the places in sorted order, or "
+                   "shrink the elements",
+                   subject,
+                   has_id(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
+}
+
+static void latency(const HlProposal *p)
+{
+    if (has_fix(p, false) || has_id(p, " shorten-chain use-array ") ||
+        p->e->loop->measurement.stall)
+        return;
+    advise(
+        p, "several-chains",
+        p->e->loop->compiled.ran == HL_RAN_VECTOR
+            ? "keep four partial results in place of one, and combine them after the loop, so that "
+              "their operations overlap"
+            : "it cannot vectorize as written, but the processor is mostly idle: work on two to "
+              "four "
+              "independent sequences in one loop, or take operations off the chain");
+}
+
+static void branch(const HlProposal *p)
+{
+    if (!has_fix(p, false) && !has_id(p, " select "))
+        advise(p, "branch-free",
+               hl_intern_printf(
+                   "do without the branch: choose the value with %s, add the test's outcome, or "
+                   "look it up in a table; or sort the data by the test first",
+                   p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:"));
+}
+
+static void divide(const HlProposal *p)
+{
+    if (!has_fix(p, false) && !has_id(p, " avoid-division "))
+        advise(
+            p, "avoid-division",
+            "divide less: compute a reciprocal once where a divisor recurs, bring quotients over "
+            "one denominator, or compare squares in place of roots");
+}
+
+static void kernel(const HlProposal *p)
+{
+    if (has_id(p, " hoist-call "))
+        return;
+    if (p->e->loop->time.callees->len &&
+        p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
+        advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
+    else
+        advise(
+            p, "reuse-buffer",
+            "if it writes to memory that was just allocated, allocate that once and use it again: "
+            "the kernel maps and clears each new page");
+}
+
+static void sharing(const HlProposal *p)
+{
+    if (p->e->loop->measurement.stall == HL_STALL_ONE_CELL)
+        advise(p, "own-total",
+               "give each thread a result of its own, and combine them after the loop");
+    else
+        advise(
+            p, "pad-line",
+            "update a local and store it once after the loop, or give each thread's data a cache "
+            "line of its own, 64 bytes apart");
+}
+
+static void propose(const HlProposal *p)
+{
+    static void (*const by_limit[HL_LIMIT_COUNT])(const HlProposal *) = {
+        [HL_LIMIT_MEMORY] = memory, [HL_LIMIT_LATENCY] = latency, [HL_LIMIT_BRANCH] = branch,
+        [HL_LIMIT_DIVIDE] = divide, [HL_LIMIT_KERNEL] = kernel,   [HL_LIMIT_SHARING] = sharing};
+    const HlLoop *loop = p->e->loop;
+    if (p->for_trial || hl_evidence_is_library(p->e))
+        return;
+    const guint before = p->fixes->len;
+    if (by_limit[loop->measurement.limit])
+        by_limit[loop->measurement.limit](p);
+    else if (!before && hl_vectors_cannot_help(loop) && hl_loop_is_scalar(loop))
+        advise(p, "longer-loop",
+               "it is too short for vectors: merge it with the loop around it, or make its count a "
+               "compile-time constant");
+    /* These take the place of the words for its blockers, which aim at vector code. */
+    for (guint i = before; p->fixes->len > before && i-- > 0;) {
+        const HlFix *fix = p->fixes->pdata[i];
+        if (hl_word_among(fix->id, " leave count-first layout reorder-data ")) {
+            g_ptr_array_remove_index(p->fixes, i);
+            return;
+        }
+    }
+}
+
+const HlFixKind hl_fix_relieve_limit = {.propose = propose, .relieves = ~0U};

@@ -1,0 +1,14 @@
+/* What a fix would gain, by a loop's share of the time, its limit and its counts. */
+#pragma once
+
+#include "correlate/advice/evidence.h"
+#include "correlate/model/fix.h"
+
+/* Whether it waits on memory or on other threads, or runs only a few iterations at a time. */
+bool hl_vectors_cannot_help(const HlLoop *loop);
+
+/* Whether a fix aims only at vector code, in such a loop. */
+bool hl_fix_is_futile(const HlEvidence *e, const HlFix *fix);
+
+/* Sets the gain of each HlFix for which there is an estimate. */
+void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes);

@@ -1,0 +1,340 @@
+/* Ties a machine loop's accesses to the source's, which gives its iterations in each pass, and so
+ * each access's stride. */
+#include "correlate/advice/limits/hot_version.h"
+#include "correlate/source/patterns/patterns.h"
+#include "correlate/source/source_cache.h"
+
+enum {
+    MOST_ITERATIONS = 1024, /* in one pass */
+    MOST_UNROLLED = 16,     /* of scalar code */
+    MOST_ACCESSES = 512,
+    OTHER_KIND = 1000, /* as a distance in columns: a load of what the statement stores */
+};
+
+typedef struct {
+    HlHotVersion *hot;
+    const HlBody *body; /* NULL without source */
+    GArray *written;    /* HlSteppedAccess */
+} Matcher;
+
+static const HlAccessFigures *figures_at(const HlHotVersion *hot, uint32_t instruction)
+{
+    const uint64_t address = hl_code_instruction(hot->pass->code, instruction)->address;
+    HL_EACH_IN (const HlAccessFigures, figures, hot->figures->accesses)
+        if (figures->instruction == address)
+            return figures;
+    return NULL;
+}
+
+static void list_accesses(HlHotVersion *hot)
+{
+    static const HlAccessFigures none;
+    g_autoptr(GHashTable) by_base = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlMemoryUse, use, hot->pass->accesses) {
+        if (hl_dataflow_is_spill(hot->pass, use->address) || hot->accesses->len == MOST_ACCESSES ||
+            (!use->is_store && use->address->evolution == HL_EVOLUTION_INVARIANT))
+            continue;
+        const HlAccessFigures *own = figures_at(hot, use->instruction),
+                              *known = g_hash_table_lookup(by_base, use->base);
+        const HlAccessFigures *figures = own ?: known ?: &none;
+        g_hash_table_insert(by_base, use->base, (void *)figures);
+        const bool is_affine = use->address->evolution == HL_EVOLUTION_AFFINE;
+        const HlMachineAccess access = {
+            use, figures, figures != known, is_affine ? use->address->step ?: figures->step : 0,
+            .site =
+                hl_evidence_site(hot->e, NULL, &(HlMachineFact){.instruction = use->instruction})};
+        g_array_append_val(hot->accesses, access);
+    }
+}
+
+static bool has_step(const HlHotVersion *hot, int64_t step)
+{
+    HL_EACH_IN (const HlMachineAccess, access, hot->accesses)
+        if (access->step == step)
+            return true;
+    return false;
+}
+
+/* The count with which most of the source's constant steps are those of the machine code. */
+static unsigned iterations_by_steps(const Matcher *matcher)
+{
+    unsigned best = 0, most = 0;
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    HL_EACH_IN (const HlSteppedAccess, one, matcher->written)
+        HL_EACH_IN (const HlMachineAccess, access, matcher->hot->accesses) {
+            if (one->kind != HL_STEP_CONSTANT || access->step % one->bytes ||
+                access->step / one->bytes < 1 || access->step / one->bytes > MOST_ITERATIONS)
+                continue;
+            const unsigned count = (unsigned)(access->step / one->bytes);
+            unsigned matches = 0;
+            if (!g_hash_table_add(tried, GUINT_TO_POINTER(count)) ||
+                (matcher->hot->version->form.kind == HL_FORM_SCALAR && count > MOST_UNROLLED))
+                continue;
+            HL_EACH_IN (const HlSteppedAccess, other, matcher->written)
+                matches +=
+                    other->kind == HL_STEP_CONSTANT && has_step(matcher->hot, other->bytes * count);
+            if (matches > most || (matches == most && count < best)) {
+                most = matches;
+                best = count;
+            }
+        }
+    return best;
+}
+
+static bool is_in_inner_loop(const HlEvidence *e, HlSite site)
+{
+    HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
+    const HlSourceLoop *around = source ? hl_source_loop_at(source, site.line, site.column) : NULL;
+    return around && e->loop->source && around != e->loop->source;
+}
+
+static HlPlace place_of(const HlHotVersion *hot, const HlMachineAccess *access)
+{
+    const HlCode *code = hot->pass->code;
+    return hl_binary_locate(code->binary,
+                            hl_code_instruction(code, access->use->instruction)->address)
+        .place;
+}
+
+static unsigned copies_of(const HlHotVersion *hot, const HlMachineAccess *one)
+{
+    const HlPlace at = place_of(hot, one);
+    unsigned copies = 0;
+    HL_EACH_IN (const HlMachineAccess, other, hot->accesses)
+        copies += !hl_site_compare(&one->site, &other->site) &&
+                  one->use->is_store == other->use->is_store && one->step == other->step &&
+                  place_of(hot, other).line == at.line && place_of(hot, other).column == at.column;
+    return copies;
+}
+
+/* Unrolling copies each access with its place in the source, though a load may be merged with
+ * another or lose its place. UINT_MAX if there is no access to go by. */
+static unsigned copies_of_accesses(const HlHotVersion *hot)
+{
+    unsigned stores = UINT_MAX, loads = 0;
+    HL_EACH_IN (const HlMachineAccess, one, hot->accesses) {
+        if (one->use->address->evolution == HL_EVOLUTION_INVARIANT || !one->site.line ||
+            is_in_inner_loop(hot->e, one->site) ||
+            (one->use->size > sizeof(double) && hot->version->form.kind != HL_FORM_SCALAR))
+            continue;
+        const unsigned copies = copies_of(hot, one);
+        if (one->use->is_store)
+            stores = MIN(stores, copies);
+        else
+            loads = MAX(loads, copies);
+    }
+    return stores == UINT_MAX && loads ? loads : stores;
+}
+
+/* The step of the counter that the loop's test compares. */
+static int64_t counter_step(const HlDataFlow *pass)
+{
+    HL_EACH (const HlEvent, exit, pass->branches)
+        if (exit->outside && exit->value->is_counted && exit->value->op == HL_OP_COMPARE)
+            return ABS((exit->value->in[0]->step - exit->value->in[1]->step) % (1 << 30));
+    return 0;
+}
+
+static unsigned iterations_of(const Matcher *matcher)
+{
+    const HlHotVersion *hot = matcher->hot;
+    const HlEvidence *e = hot->e;
+    const unsigned by_steps = iterations_by_steps(matcher);
+    if (by_steps)
+        return by_steps;
+    const bool is_scalar = hot->version->form.kind == HL_FORM_SCALAR;
+    const int64_t step = counter_step(hot->pass);
+    /* GCC unrolls only when it is asked to. */
+    if (is_scalar && e->compiler == HL_COMPILER_GCC && e->options->has_flags &&
+        !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops", "-fprofile-use") &&
+        !(e->loop->source && hl_loop_syntax(e->loop->source)->pragmas.begin !=
+                                 hl_loop_syntax(e->loop->source)->pragmas.end))
+        return 1;
+    const unsigned copies = copies_of_accesses(hot);
+    /* gfortran gives all of a statement one column. */
+    if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) && (is_scalar || copies > 1) &&
+        (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN || copies == 1))
+        return copies;
+    /* LLVM keeps a counter that no address uses in the source's units. */
+    const int64_t own = matcher->body ? ABS(matcher->body->header.step) : 0;
+    if (is_scalar && !hot->accesses->len && !step)
+        return 1;
+    return (is_scalar || e->compiler != HL_COMPILER_GCC) && own == 1 && copies == UINT_MAX &&
+                   step <= MOST_ITERATIONS && (is_scalar || step > 1)
+               ? (unsigned)step
+               : 0;
+}
+
+static bool is_explained(const Matcher *matcher, const HlSteppedAccess *written,
+                         const HlMachineAccess *access)
+{
+    return written->kind == HL_STEP_CONSTANT &&
+           access->step == written->bytes * matcher->hot->iterations;
+}
+
+/* UINT_MAX if they cannot be the same. */
+static unsigned distance_between(const Matcher *matcher, const HlSteppedAccess *written,
+                                 const HlMachineAccess *access)
+{
+    const HlEvolution evolution = access->use->address->evolution;
+    const bool fits = written->kind == HL_STEP_IRREGULAR   ? evolution > HL_EVOLUTION_AFFINE
+                      : written->kind == HL_STEP_INVARIANT ? evolution == HL_EVOLUTION_AFFINE
+                                                           : is_explained(matcher, written, access);
+    if (!fits || (access->use->is_store && !written->writes) ||
+        !hl_body_spans_line(matcher->body, written->node, access->site.line))
+        return UINT_MAX;
+    const uint32_t first = hl_token(matcher->body->tokens, written->node->tokens.begin)->column,
+                   last =
+                       hl_token(matcher->body->tokens, written->node->tokens.end - 1)->end_column,
+                   column = access->site.column;
+    /* Of nested subscripts, the load that the compiler places there is the narrowest's. */
+    return 4 * (column < first  ? first - column
+                : column > last ? column - last
+                                : 0) +
+           (last - first) / 8 + (written->writes != access->use->is_store ? OTHER_KIND / 2U : 0) +
+           (written->kind == HL_STEP_INVARIANT ? OTHER_KIND : 0U);
+}
+
+static const HlSteppedAccess *written_for(const Matcher *matcher, const HlMachineAccess *access)
+{
+    const HlSteppedAccess *best = NULL;
+    unsigned least = UINT_MAX;
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written) {
+        const unsigned distance = distance_between(matcher, written, access);
+        best = distance < least ? written : best;
+        least = MIN(least, distance);
+    }
+    return best;
+}
+
+/* The one step that the machine code has for it: among the accesses that were tied to it or else,
+ * as lines stray, among all that no constant step explains. */
+static int64_t step_in_code(const Matcher *matcher, const HlSteppedAccess *written,
+                            const HlSteppedAccess *const *ties)
+{
+    if (written->kind == HL_STEP_CONSTANT &&
+        has_step(matcher->hot, written->bytes * matcher->hot->iterations))
+        return written->bytes * matcher->hot->iterations;
+    for (int is_tied = 1; is_tied >= 0 && written->kind == HL_STEP_INVARIANT; is_tied--) {
+        int64_t step = 0;
+        bool found = false, agree = true;
+        HL_EACH_IN (const HlMachineAccess, access, matcher->hot->accesses) {
+            bool is_free = access->use->address->evolution == HL_EVOLUTION_AFFINE;
+            HL_EACH_IN (const HlSteppedAccess, other, matcher->written)
+                is_free &= !is_explained(matcher, other, access);
+            if (is_tied ? ties[access_at] != written : !is_free)
+                continue;
+            agree &= !found || step == access->step;
+            step = access->step;
+            found = true;
+        }
+        if (found)
+            return agree ? step : 0;
+    }
+    return 0;
+}
+
+static HlAccess describe(const Matcher *matcher, const HlSteppedAccess *written, int64_t step)
+{
+    const HlNode *node = written->node;
+    const HlToken *first = hl_token(matcher->body->tokens, node->tokens.begin);
+    const unsigned iterations = matcher->hot->iterations;
+    HlAccess access = {{matcher->hot->e->loop->site.file, first->line, first->column},
+                       hl_body_name(matcher->body, node),
+                       written->writes,
+                       .has_stride = step && iterations && step % iterations == 0};
+    access.stride = access.has_stride ? step / iterations : 0;
+    if (node->kind == HL_NODE_MEMBER && !node->type.rank) {
+        access.record = hl_child(node, 0)->type.record;
+        access.member = node->text;
+        access.size = node->type.size;
+    }
+    return access;
+}
+
+static guint add_once(GArray *accesses, HlAccess access)
+{
+    HL_EACH_IN (HlAccess, known, accesses)
+        if (known->text == access.text && known->site.line == access.site.line) {
+            known->writes |= access.writes;
+            if (!known->has_stride) {
+                known->has_stride = access.has_stride;
+                known->stride = access.stride;
+            }
+            return known_at;
+        }
+    return g_array_append_val(accesses, access)->len - 1;
+}
+
+static const HlSteppedAccess *tie_at(const Matcher *matcher, const HlSteppedAccess *const *ties,
+                                     uint64_t address)
+{
+    HL_EACH_IN (const HlMachineAccess, access, matcher->hot->accesses)
+        if (hl_code_instruction(matcher->hot->pass->code, access->use->instruction)->address ==
+            address)
+            return ties[access_at];
+    return NULL;
+}
+
+static const HlNode *array_of(const HlNode *node)
+{
+    while (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF ||
+           node->kind == HL_NODE_STEP || (node->kind == HL_NODE_MEMBER && !node->type.rank))
+        node = hl_child(node, 0);
+    return node;
+}
+
+static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *ties,
+                         GArray *overlaps)
+{
+    HL_EACH_IN (const HlOverlapFigures, figures, matcher->hot->figures->overlaps) {
+        const HlSteppedAccess *store = tie_at(matcher, ties, figures->store),
+                              *other = tie_at(matcher, ties, figures->other);
+        if (!store || !other)
+            continue;
+        const HlSeenOverlap overlap = {hl_body_name(matcher->body, array_of(store->node)),
+                                       hl_body_name(matcher->body, array_of(other->node)),
+                                       figures->in_place};
+        bool is_new = overlap.stored != overlap.other;
+        HL_EACH_IN (const HlSeenOverlap, known, overlaps)
+            is_new &= (known->stored != overlap.stored || known->other != overlap.other) &&
+                      (known->stored != overlap.other || known->other != overlap.stored);
+        if (is_new)
+            g_array_append_val(overlaps, overlap);
+    }
+}
+
+static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
+{
+    GArray *accesses = matcher->hot->accesses;
+    g_autofree const HlSteppedAccess **ties = g_new0(const HlSteppedAccess *, accesses->len + 1);
+    g_autofree guint *rows = g_new0(guint, matcher->written->len + 1);
+    HL_EACH_IN (const HlMachineAccess, access, accesses)
+        ties[access_at] = written_for(matcher, access);
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
+        rows[written_at] =
+            add_once(m->accesses, describe(matcher, written, step_in_code(matcher, written, ties)));
+    const HlSteppedAccess *first = (const HlSteppedAccess *)(void *)matcher->written->data;
+    HL_EACH_IN (HlMachineAccess, access, accesses)
+        if (ties[access_at])
+            access->written = &g_array_index(m->accesses, HlAccess, rows[ties[access_at] - first]);
+    add_overlaps(matcher, ties, m->overlaps);
+}
+
+void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
+{
+    const HlEvidence *e = hot->e;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    g_autoptr(HlTree) tree =
+        source && e->loop->source ? hl_tree_parse(source, e->loop->source) : NULL;
+    g_autoptr(HlBody) body =
+        tree ? hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e)) : NULL;
+    g_autoptr(GArray) written =
+        body ? hl_stepped_accesses(body) : g_array_new(false, false, sizeof(HlSteppedAccess));
+    g_array_set_size(written, MIN(written->len, MOST_ACCESSES));
+    const Matcher matcher = {hot, body, written};
+    list_accesses(hot);
+    hot->iterations = iterations_of(&matcher);
+    m->bytes = hot->accesses->len ? hot->figures->span : 0;
+    tie_to_source(&matcher, m);
+}

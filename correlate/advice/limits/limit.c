@@ -1,0 +1,394 @@
+/* What limits a loop. A timer's sample falls on the instruction after the one that the processor
+ * was waiting to retire; a model of one pass says what that can and cannot mean. */
+#include <math.h>
+
+#include "correlate/advice/execution.h"
+#include "correlate/advice/limits/hot_version.h"
+#include "correlate/machine/cost.h"
+
+/* Bytes a cycle that one core gets from the second and third cache, and from memory. */
+static const double supply[] = {32, 14, 4.5};
+
+/* Parts of a loop's samples. */
+#define SHARED 0.25
+#define WAITS 0.4
+#define WAITS_SURELY 0.6
+#define WAITS_SOMEWHAT 0.2
+#define MISPREDICTS 0.3
+#define JUMP_SHARE 0.12
+
+enum {
+    FAR_STRIDE = 512,      /* bytes, from which the hardware hardly prefetches */
+    SHORT_WALK = 1024,     /* bytes for each entry, as in a tile, which may well be in the cache */
+    OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
+};
+
+typedef struct {
+    const HlHotVersion *hot;
+    HlMeasurement *m;
+    const HlCode *code;
+    uint64_t *samples; /* for each instruction of the function */
+    double all;        /* in the loop's own blocks */
+    HlPassCost cost;
+    double busy; /* cycles for each pass without any wait for memory */
+    bool is_in_doubt;
+} Judge;
+
+static uint64_t samples_in(const Judge *judge, const HlBlock *block)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = block->first; i < block->end; i++)
+        sum += judge->samples[i];
+    return sum;
+}
+
+static double density_of(const Judge *judge, const HlBlock *block)
+{
+    return (double)samples_in(judge, block) / (block->end - block->first);
+}
+
+/* The blocks that every pass runs, and of the others those that many do. */
+static GPtrArray *usual_path(const Judge *judge)
+{
+    const HlCodeLoop *loop = judge->hot->version->loop;
+    GPtrArray *path = g_ptr_array_new();
+    for (const HlBlock *block = loop->header; block;) {
+        if (block->loop == loop)
+            g_ptr_array_add(path, (void *)block);
+        const HlBlock *next = NULL;
+        HL_EACH (const HlBlock, other, block->successors)
+            if (hl_code_loop_holds(loop, other) && other->order > block->order &&
+                (!next || density_of(judge, other) > density_of(judge, next)))
+                next = other;
+        const bool closes = g_ptr_array_find(loop->latches, block, NULL);
+        block = closes && next && 4 * density_of(judge, next) < density_of(judge, loop->header)
+                    ? NULL
+                    : next;
+    }
+    return path;
+}
+
+/* An instruction that uses a load's result at once may retire together with it. */
+static double share_after(const Judge *judge, uint32_t index)
+{
+    const HlBlock *block = hl_code_instruction(judge->code, index)->block;
+    if (index + 1 < block->end)
+        return (double)judge->samples[index + 1] / judge->all;
+    return block->successors->len == 1
+               ? (double)judge->samples[((const HlBlock *)block->successors->pdata[0])->first] /
+                     judge->all
+               : 0;
+}
+
+static bool reads_memory(const Judge *judge, uint32_t index)
+{
+    HlOperations operations;
+    hl_code_operations(judge->code, index, &operations);
+    for (unsigned i = 0; i < operations.count; i++)
+        for (unsigned k = 0; k < operations.list[i].input_count; k++)
+            if (operations.list[i].inputs[k].kind == HL_OPERAND_MEMORY)
+                return true;
+    return false;
+}
+
+static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t instruction,
+                  double waiting)
+{
+    HlMeasurement *m = judge->m;
+    m->limit = limit;
+    m->stall = stall;
+    m->waiting = MIN(waiting, 1);
+    m->site = hl_evidence_site(judge->hot->e, NULL, &(HlMachineFact){.instruction = instruction});
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+        if (access->use->instruction == instruction && access->written && limit != HL_LIMIT_DIVIDE)
+            m->subject = access->written->text;
+}
+
+static bool finds_sharing(Judge *judge)
+{
+    const HlLoopFigures *figures = judge->hot->figures;
+    uint32_t store;
+    if (figures->shared_samples < 4 || figures->shared_samples < SHARED * figures->samples ||
+        !hl_code_find(judge->code, figures->shared_store, &store))
+        return false;
+    blame(judge, HL_LIMIT_SHARING, figures->shares_cell ? HL_STALL_ONE_CELL : HL_STALL_OTHER, store,
+          0);
+    return true;
+}
+
+static bool finds_blocked_load(Judge *judge)
+{
+    double share = 0;
+    for (uint32_t i = 0; i < judge->cost.blocked_count; i++)
+        share += share_after(judge, judge->cost.blocked_loads[i]);
+    if (share < WAITS)
+        return false;
+    blame(judge, HL_LIMIT_LATENCY, HL_STALL_FORWARDING, judge->cost.blocked_loads[0], share);
+    return true;
+}
+
+/* 0 for the nearest cache, up to HL_CACHE_LEVELS for memory. Sizes that are not known are taken to
+ * be typical. */
+static unsigned level_for(const Judge *judge, double bytes)
+{
+    static const uint64_t typical[] = {32 << 10, 1 << 20, 32 << 20};
+    unsigned level = 0;
+    while (level < HL_CACHE_LEVELS &&
+           bytes > 1.25 * (double)(judge->m->caches.sizes[level] ?: typical[level]))
+        level++;
+    return level;
+}
+
+static bool is_irregular(const HlMachineAccess *access)
+{
+    return access->use->address->evolution > HL_EVOLUTION_AFFINE;
+}
+
+typedef struct {
+    double share, most;
+    const HlMachineAccess *access; /* that has the most */
+} Waits;
+
+static void add_wait(const Judge *judge, Waits *waits, const HlMachineAccess *access)
+{
+    if (waits->access && waits->access->use->instruction == access->use->instruction)
+        return;
+    const double share = share_after(judge, access->use->instruction);
+    waits->share += share;
+    if (share > waits->most || !waits->access)
+        *waits = (Waits){waits->share, share, access};
+}
+
+/* Whether the address of the next pass needs what this access loads, or a branch on that. */
+static bool feeds_itself(const Judge *judge, const HlMachineAccess *access)
+{
+    HL_EACH (const HlDatum, carried, judge->hot->pass->carried)
+        if (carried->evolution >= HL_EVOLUTION_STEPPED &&
+            (access->use->address->needs & carried->bit) &&
+            hl_dataflow_cycle(judge->hot->pass, carried_at) &&
+            hl_datum_uses(&judge->hot->pass->values, carried->next, access->use->value))
+            return true;
+    return false;
+}
+
+static bool finds_cache_misses(Judge *judge)
+{
+    Waits far = {0}, unplaced = {0};
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
+        const bool is_far = level_for(judge, (double)access->figures->span) >= 2;
+        /* The first pass of each short walk misses, though its steps are regular. */
+        const bool is_short =
+            access->step && judge->hot->figures->passes.median &&
+            judge->hot->figures->passes.median * (uint64_t)ABS(access->step) < SHORT_WALK / 4 &&
+            level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
+        if (is_irregular(access) && (is_far || !access->figures->span))
+            add_wait(judge, is_far ? &far : &unplaced, access);
+        else if (is_short && !access->use->is_store)
+            add_wait(judge, &far, access);
+    }
+    const Waits *waits = far.share >= WAITS || far.share + unplaced.share >= WAITS_SURELY + 0.15
+                             ? far.share >= WAITS / 2 ? &far : &unplaced
+                             : NULL;
+    judge->is_in_doubt |= far.share >= WAITS_SOMEWHAT || unplaced.share >= WAITS;
+    if (!waits)
+        return false;
+    blame(judge, HL_LIMIT_MEMORY,
+          feeds_itself(judge, waits->access) ? HL_STALL_DEPENDENT : HL_STALL_SCATTERED,
+          waits->access->use->instruction, far.share + unplaced.share);
+    return true;
+}
+
+static unsigned lines_of_group(const Judge *judge, const HlMachineAccess *leader)
+{
+    int64_t last = leader->use->offset;
+    unsigned lines = 1;
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+        if (access->figures == leader->figures && access->use->base == leader->use->base &&
+            (uint64_t)hl_wrapping_sum(access->use->offset, -1, last - HL_CACHE_LINE + 1) >=
+                2 * HL_CACHE_LINE - 1) {
+            last = access->use->offset;
+            lines++;
+        }
+    return lines;
+}
+
+/* The cycles that the caches and memory need to bring one pass's data. */
+static double transfer_cycles(const Judge *judge, Waits *strided, bool *is_short)
+{
+    const unsigned level = level_for(judge, (double)judge->hot->figures->span);
+    const double passes = (double)judge->hot->figures->passes.median;
+    double bytes = 0;
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
+        const double step = fabs((double)access->step);
+        /* A small array beside large ones stays in its cache. */
+        if (!step || level_for(judge, 4.0 * (double)access->figures->span) < MIN(level, 2))
+            continue;
+        if (step / MAX(judge->hot->iterations, 1) >= FAR_STRIDE)
+            add_wait(judge, strided, access);
+        if (access->leads && !access->figures->follows)
+            bytes += fmin(step, HL_CACHE_LINE * lines_of_group(judge, access));
+    }
+    *is_short = passes && bytes * passes < SHORT_WALK;
+    return level ? bytes / supply[level - 1] : 0;
+}
+
+static bool finds_traffic(Judge *judge)
+{
+    Waits strided = {0};
+    bool is_short;
+    const double transfer = transfer_cycles(judge, &strided, &is_short);
+    const unsigned level = level_for(judge, (double)judge->hot->figures->span);
+    judge->m->memory_cycles = is_short ? 0 : transfer / MAX(judge->hot->iterations, 1);
+    if (strided.access && level >= 2 && !is_short &&
+        (strided.share >= WAITS || transfer > 2 * judge->busy)) {
+        blame(judge, HL_LIMIT_MEMORY, HL_STALL_STRIDE, strided.access->use->instruction,
+              strided.share);
+        return true;
+    }
+    judge->is_in_doubt |=
+        transfer > (level >= 2 ? 0.7 : 1.5) * judge->busy || (strided.access && level >= 2);
+    if (level < 2 || is_short || transfer < (level == 2 ? 1.6 : 1.2) * judge->busy)
+        return false;
+    judge->m->limit = HL_LIMIT_MEMORY;
+    judge->m->stall = HL_STALL_STREAM;
+    return true;
+}
+
+static bool finds_divisions(Judge *judge)
+{
+    double share = 0, most = -1;
+    uint32_t slowest = 0;
+    HL_EACH (const HlBlock, block, judge->hot->version->loop->blocks)
+        for (uint32_t i = block->first; block->loop == judge->hot->version->loop && i < block->end;
+             i++) {
+            if (!(hl_code_instruction(judge->code, i)->properties & HL_IS_SLOW))
+                continue;
+            /* A sample may also interrupt a division that is microcoded. */
+            const bool follows_wait =
+                i == block->first || reads_memory(judge, i - 1) ||
+                hl_code_instruction(judge->code, i - 1)->properties & HL_IS_SLOW;
+            const double own =
+                share_after(judge, i) + (follows_wait ? 0 : (double)judge->samples[i] / judge->all);
+            share += own;
+            slowest = own > most ? i : slowest;
+            most = fmax(most, own);
+        }
+    const HlPassCost *cost = &judge->cost;
+    /* A long latency draws samples even where the divider is mostly idle. */
+    const bool could = cost->chain_divides || cost->divider >= 0.6 * fmax(cost->issue, cost->chain);
+    judge->is_in_doubt |= share >= WAITS_SOMEWHAT;
+    if (!could ||
+        share < (cost->divider >= 1.5 * fmax(cost->issue, cost->chain) ? WAITS_SOMEWHAT : WAITS))
+        return false;
+    blame(judge, HL_LIMIT_DIVIDE, HL_STALL_OTHER, slowest, share);
+    return true;
+}
+
+/* After a misprediction the pipeline is empty, so even a simple instruction is waited for. */
+static double restarts_at(const Judge *judge, const HlBlock *block, bool *is_simple)
+{
+    *is_simple = !reads_memory(judge, block->first) &&
+                 !(hl_code_instruction(judge->code, block->first)->properties & HL_IS_SLOW) &&
+                 hl_code_instruction(judge->code, block->first)->flow == HL_FLOW_NEXT;
+    return (double)judge->samples[block->first] / judge->all +
+           (block->end - block->first > 1 ? share_after(judge, block->first) : 0);
+}
+
+/* A jump that is predicted draws some samples to its target too; falling through draws none. */
+static double misprediction_share(const Judge *judge, const HlBlock *block)
+{
+    double through = 0, taken = 0, alone = 0;
+    bool through_is_simple = false;
+    HL_EACH (const HlBlock, next, block->successors) {
+        bool is_simple;
+        const double share = restarts_at(judge, next, &is_simple);
+        if (next->first == block->end && block->successors->len == 2) {
+            through = share;
+            through_is_simple = is_simple;
+        } else {
+            taken += share;
+            alone += is_simple && next->predecessors->len == 1 ? share : 0;
+        }
+    }
+    if (block->successors->len > 2)
+        return alone;
+    through = through_is_simple ? through : fmin(through, taken) / 3;
+    return through + fmax(fmin(taken, 2 * through), alone - JUMP_SHARE);
+}
+
+static bool finds_mispredictions(Judge *judge)
+{
+    double share = 0, most = 0;
+    uint32_t worst = 0;
+    HL_EACH (const HlEvent, branch, judge->hot->pass->branches) {
+        if (branch->value->evolution <= HL_EVOLUTION_IRREGULAR || branch->ways_inside < 2)
+            continue;
+        const double own = misprediction_share(
+            judge, hl_code_instruction(judge->code, branch->instruction)->block);
+        if (getenv("HL_DEBUG"))
+            g_printerr("  branch %u own %.2f\n", branch->instruction, own);
+        share += own;
+        worst = own > most ? branch->instruction : worst;
+        most = fmax(most, own);
+    }
+    judge->is_in_doubt |= share >= WAITS_SOMEWHAT;
+    if (share < MISPREDICTS)
+        return false;
+    blame(judge, HL_LIMIT_BRANCH, HL_STALL_OTHER, worst, share);
+    return true;
+}
+
+static void judge_by_model(Judge *judge)
+{
+    const HlPassCost *cost = &judge->cost;
+    const HlDataFlow *pass = judge->hot->pass;
+    const HlTrips passes = judge->hot->figures->passes;
+    const HlLoop *loop = judge->hot->e->loop;
+    HL_EACH_IN (const HlMachineFact, fact, judge->hot->version->facts)
+        judge->is_in_doubt |= fact->kind == HL_MACHINE_FACT_ATOMIC;
+    if (judge->is_in_doubt || pass->loop->inner->len ||
+        10 * loop->time.self.weight < 7 * hl_loop_cost(loop).weight)
+        return;
+    const bool is_brief =
+        passes.median && passes.median * MAX(judge->hot->iterations, 1) < OVERLAPPED_TRIPS;
+    if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief)
+        judge->m->limit = HL_LIMIT_LATENCY;
+    else if (cost->chain <= 1.1 * cost->issue && !pass->has_call)
+        judge->m->limit = HL_LIMIT_THROUGHPUT;
+}
+
+void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
+{
+    const HlMachine *machine = hot->e->machine;
+    g_autofree uint64_t *samples = g_new0(uint64_t, machine->code->instructions->len);
+    Judge judge = {hot, m, machine->code, samples, .all = 0};
+    HL_EACH_IN (const HlStep, step, machine->steps)
+        if (hl_code_instruction(machine->code, step->index)->block->loop == hot->version->loop)
+            judge.all += (double)(samples[step->index] = step->tally.samples);
+    if (2 * judge.all < (double)hot->e->loop->time.self.samples || !judge.all)
+        return;
+    g_autoptr(GPtrArray) path = usual_path(&judge);
+    judge.cost = hl_pass_cost(hot->pass, path);
+    judge.busy = fmax(judge.cost.chain, fmax(judge.cost.issue, judge.cost.divider));
+    m->chain_cycles = judge.cost.chain / MAX(hot->iterations, 1);
+    m->issue_cycles = fmax(judge.cost.issue, judge.cost.divider) / MAX(hot->iterations, 1);
+    if (getenv("HL_DEBUG")) {
+        g_printerr("%s:%u chain %.1f issue %.1f div %.1f U %u span %lu\n", hot->e->loop->function,
+                   hot->e->loop->site.line, judge.cost.chain, judge.cost.issue, judge.cost.divider,
+                   hot->iterations, hot->figures->span);
+        HL_EACH_IN (const HlStep, step, machine->steps)
+            if (hl_code_instruction(machine->code, step->index)->block->loop ==
+                    hot->version->loop &&
+                getenv("HL_DEBUG")[0] == '2')
+                g_printerr("   %3u %3.0f%% %s%s\n", step->index,
+                           100.0 * (double)samples[step->index] / judge.all,
+                           hl_code_instruction(machine->code, step->index)->block->first ==
+                                   step->index
+                               ? ">"
+                               : " ",
+                           hl_code_format(machine->code, step->index));
+    }
+    if (!finds_sharing(&judge) && !finds_blocked_load(&judge) && !finds_cache_misses(&judge) &&
+        !finds_traffic(&judge) && !finds_divisions(&judge) && !finds_mispredictions(&judge))
+        judge_by_model(&judge);
+}

@@ -1,0 +1,100 @@
+#include "correlate/advice/measure.h"
+
+#include "correlate/advice/limits/hot_version.h"
+#include "correlate/profile/profile.h"
+
+enum {
+    LEAST_SAMPLES = 12, /* for a limit */
+};
+
+static const HlLoopFigures *figures_of(const HlEvidence *e, const HlVersion *version)
+{
+    const uint64_t header =
+        hl_code_instruction(e->machine->code, version->loop->header->first)->address;
+    return g_hash_table_lookup(e->loop->image->module->figures, &header);
+}
+
+/* The main loop is the one that gives the count, though a short count spends more in its remainder.
+ */
+static const HlVersion *hottest_version(const HlEvidence *e)
+{
+    const HlVersion *best = NULL;
+    HL_EACH_IN (const HlVersion, version, e->machine->versions)
+        if (figures_of(e, version) && (!best || version->tally.weight > best->tally.weight))
+            best = version;
+    return best;
+}
+
+static uint64_t remainder_of(const HlHotVersion *hot)
+{
+    const HlMachine *machine = hot->e->machine;
+    const HlTally rest = machine->parts[HL_PART_REMAINDER];
+    if (hot->version->part != HL_PART_VECTOR_BODY || !rest.samples)
+        return 0;
+    HL_EACH_IN (const HlVersion, version, machine->versions) {
+        const HlLoopFigures *figures = figures_of(hot->e, version);
+        if (version->part == HL_PART_REMAINDER && version->form.kind == HL_FORM_SCALAR && figures &&
+            figures->passes.median && figures->passes.median < hot->iterations &&
+            version->tally.samples * 2 > rest.samples)
+            return figures->passes.median;
+    }
+    return hot->iterations / 2;
+}
+
+/* A remainder's passes are the whole count only if the vector body did not run. */
+static HlTrips trips_of(const HlHotVersion *hot)
+{
+    const HlTrips passes = hot->figures->passes;
+    const uint64_t each = hot->iterations;
+    const HlMachine *machine = hot->e->machine;
+    const bool is_rest =
+        hot->version->part == HL_PART_REMAINDER &&
+        machine->parts[HL_PART_VECTOR_BODY].samples * 20 > hot->version->tally.samples;
+    /* Where paths through the body have back edges of their own, each sees a part of the count. */
+    const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
+                         !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);
+    if (!passes.median || !each || is_rest || is_path)
+        return (HlTrips){0};
+    const uint64_t rest = remainder_of(hot);
+    return (HlTrips){passes.median * each + rest, passes.low * each,
+                     passes.high * each + MAX(each - 1, rest)};
+}
+
+static void judge_by_time_outside(const HlLoop *loop, HlMeasurement *m)
+{
+    const HlLoopTime *time = &loop->time;
+    const uint64_t all = hl_loop_cost(loop).weight, in_calls = time->own.weight - time->self.weight;
+    if (2 * time->self.weight >= all)
+        return;
+    m->limit = time->kernel.weight > in_calls ? HL_LIMIT_KERNEL : HL_LIMIT_CALL;
+    m->waiting = (double)MAX(time->kernel.weight, in_calls) / (double)all;
+}
+
+HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
+{
+    HlMeasurement m = hl_measurement_new();
+    if (!analysis->profile || !analysis->profile->has_registers || !loop->time.total.samples)
+        return m;
+    m.has_registers = true;
+    m.caches = analysis->profile->caches;
+    const bool is_sampled = hl_loop_cost(loop).samples >= LEAST_SAMPLES;
+    if (is_sampled)
+        judge_by_time_outside(loop, &m);
+    if (!loop->compiled.machine || !loop->image->module || !loop->image->module->figures)
+        return m;
+    g_auto(HlEvidence) e;
+    hl_evidence_init(&e, loop, analysis);
+    const HlVersion *version = hottest_version(&e);
+    if (!version)
+        return m;
+    g_autoptr(HlDataFlow) pass = hl_dataflow_of_loop(e.machine->code, version->loop);
+    g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(HlMachineAccess));
+    HlHotVersion hot = {&e, version, figures_of(&e, version), pass, accesses, 0};
+    if (!pass->end)
+        return m;
+    hl_measure_accesses(&hot, &m);
+    m.trips = trips_of(&hot);
+    if (is_sampled && !m.limit)
+        hl_judge_limit(&hot, &m);
+    return m;
+}
