@@ -59,7 +59,7 @@ static Effect effect_of(const char *id)
         [PREFETCHES] = " prefetch ",
         [RELIEVES] =
             " no-packing layout split-struct reorder-data shorten-chain use-array fuse-passes"
-            " search-layout several-chains pad-line own-total reuse-buffer batch-calls ",
+            " search-layout several-chains pad-line own-total reuse-buffer huge-pages batch-calls ",
         [UNKNOWN] = " leave more-feedback bisect check-caller count-first own-file longer-loop"
                     " inline-into-caller "};
     for (Effect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
@@ -171,7 +171,10 @@ static Speedup by_relief(const HlMeasurement *m)
                                                      [HL_LIMIT_LATENCY] = {1.6, 2.8},
                                                      [HL_LIMIT_BRANCH] = {2.5, 6},
                                                      [HL_LIMIT_SHARING] = {2, 8}};
-    return m->limit == HL_LIMIT_KERNEL ? of_part(m->waiting, 4, 50) : by_limit[m->limit];
+    if (m->limit != HL_LIMIT_KERNEL)
+        return by_limit[m->limit];
+    return m->stall == HL_STALL_FIRST_TOUCH ? of_part(m->waiting, 1.5, 5)
+                                            : of_part(m->waiting, 4, 50);
 }
 
 static Speedup speedup_of(const HlEvidence *e, Effect effect)

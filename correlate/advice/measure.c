@@ -94,6 +94,9 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
         return m;
     hl_measure_accesses(&hot, &m);
     m.trips = trips_of(&hot);
+    if (m.limit == HL_LIMIT_KERNEL && !hot.figures->recurs && m.trips.median &&
+        !version->loop->parent)
+        m.stall = HL_STALL_FIRST_TOUCH;
     if (is_sampled && !m.limit)
         hl_judge_limit(&hot, &m);
     return m;

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t header;
     uint32_t samples; /* that these figures rest on */
     HlTrips passes;
+    bool recurs;      /* some thread was seen to enter it again */
     uint64_t span;    /* of all accesses together */
     GArray *accesses; /* HlAccessFigures */
     GArray *overlaps; /* HlOverlapFigures */

@@ -21,12 +21,14 @@ typedef enum {
 /* The forms of a limit that take different advice. */
 typedef enum {
     HL_STALL_OTHER,
-    HL_STALL_STREAM,     /* consecutive data comes no faster */
-    HL_STALL_STRIDE,     /* each access takes another cache line */
-    HL_STALL_SCATTERED,  /* at addresses that the data gives */
-    HL_STALL_DEPENDENT,  /* the same, and the next address needs this load */
-    HL_STALL_FORWARDING, /* a load covers only a part of a recent store */
-    HL_STALL_ONE_CELL,   /* threads store to the very same address */
+    HL_STALL_STREAM,      /* consecutive data comes no faster */
+    HL_STALL_STRIDE,      /* each access takes another cache line */
+    HL_STALL_SCATTERED,   /* at addresses that the data gives */
+    HL_STALL_DEPENDENT,   /* the same, and the next address needs this load */
+    HL_STALL_FORWARDING,  /* a load covers only a part of a recent store */
+    HL_STALL_ONE_CELL,    /* threads store to the very same address */
+    HL_STALL_FIRST_TOUCH, /* of memory, in a loop that runs once */
+    HL_STALL_COUNT,
 } HlStall;
 
 typedef struct {
@@ -68,4 +70,4 @@ HlMeasurement hl_measurement_new(void);
 
 /* As JSON has them. */
 extern const char *const hl_limit_names[HL_LIMIT_COUNT];
-extern const char *const hl_stall_names[HL_STALL_ONE_CELL + 1];
+extern const char *const hl_stall_names[HL_STALL_COUNT];

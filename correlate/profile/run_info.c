@@ -14,7 +14,7 @@
 enum {
     MAX_SIZE = 16 << 20,
     HEAD_SIZE = 256,
-    LOOP_FIELDS = 10,
+    LOOP_FIELDS = 11,
     ACCESS_FIELDS = 4,
     OVERLAP_FIELDS = 3,
 };
@@ -183,7 +183,8 @@ void hl_run_info_add_figures(HlRunInfo *info, const char *path, const char *buil
         figures->shared_samples ? (double)figures->shared_store - header : 0,
         figures->shares_cell,
         figures->accesses->len,
-        figures->overlaps->len};
+        figures->overlaps->len,
+        figures->recurs};
     g_array_append_vals(list, own, LOOP_FIELDS);
     HL_EACH_IN (const HlAccessFigures, access, figures->accesses) {
         const double fields[ACCESS_FIELDS] = {(double)access->instruction - header,
@@ -225,6 +226,7 @@ static HlLoopFigures *figures_from(uint64_t header, const double *at, size_t len
     figures->shared_samples = (uint32_t)natural(at[5]);
     figures->shared_store = header + (uint64_t)whole(at[6]);
     figures->shares_cell = whole(at[7]);
+    figures->recurs = whole(at[10]);
     for (at += LOOP_FIELDS; figures->accesses->len < accesses; at += ACCESS_FIELDS) {
         const HlAccessFigures access = {header + (uint64_t)whole(at[0]), whole(at[1]),
                                         natural(at[2]), whole(at[3])};

@@ -10,7 +10,9 @@ static void propose(const HlProposal *p)
                  "{1} can be evaluated in every iteration"};
     g_auto(HlRewriter) r = {0};
     HlPacking packing;
+    const HlLimit limit = p->e->loop->measurement.limit;
     if (!hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_STEP) ||
+        (!p->for_trial && limit == HL_LIMIT_THROUGHPUT) ||
         (p->e->machine_facts && !HL_MACHINE_FACT(p->e, BRANCH)) || !hl_rewriter_init(&r, p) ||
         !hl_find_packing(r.body, &packing))
         return;
@@ -23,9 +25,10 @@ static void propose(const HlProposal *p)
     const char *place = steps_first ? hl_spell_plus(&r, hl_child(packing.step, 0), 1) : next;
     const bool is_fortran = r.body->is_fortran;
     r.fix = hl_propose_edit(p, "branch-free", 2,
-                            "if '%s' is hard to predict, store to %s in every iteration, and add "
+                            "%s'%s' is hard to predict%s store to %s in every iteration, and add "
                             "the test's outcome to %s; the loop stays scalar",
-                            hl_spell(&r, test), array, next);
+                            limit == HL_LIMIT_BRANCH ? "" : "if ", hl_spell(&r, test),
+                            limit == HL_LIMIT_BRANCH ? ":" : ",", array, next);
     r.fix->gains_alone = true;
     HL_REQUIRE(r.fix, has_room, array, hl_spell(&r, value));
     const char *kept = hl_local_name(&r, "keep", "");

@@ -5,11 +5,11 @@
 #include "report/common/page.h"
 #include "report/common/words.h"
 
-#define LEAST_GAIN 1.02 /* that opens a report */
+#define LEAST_GAIN 1.02 /* that is worth words */
 
 enum {
     SUBJECT_WIDTH = 40,
-    PRIORITY_WIDTH = 110,
+    MOST_SHOWN = 2, /* hints of one loop, in the text */
 };
 
 const char *hl_limit_status(HlLimit limit)
@@ -152,12 +152,10 @@ const char *hl_gain_range(HlGain gain)
 
 const char *hl_hint_with_gain(const HlHint *hint)
 {
-    if (!hint->gain.high || hint->proof.timing.speed)
+    if (hint->gain.high <= LEAST_GAIN || hint->proof.timing.speed)
         return hint->text;
     const char *gain =
-        hint->gain.high < 1.01
-            ? "under 1% of the program to gain"
-            : hl_intern_printf("the program should run %s as fast", hl_gain_range(hint->gain));
+        hl_intern_printf("the program should run %s as fast", hl_gain_range(hint->gain));
     const bool has_conditions =
         hint->words && !g_str_equal(hint->words, hint->text) && g_str_has_suffix(hint->text, ")");
     return has_conditions
@@ -174,7 +172,7 @@ const HlHint *hl_loop_best_hint(const HlLoop *loop)
 {
     const HlHint *best = NULL;
     HL_EACH_IN (const HlHint, hint, hl_loop_hints(loop))
-        if (hint->gain.high && (!hint->tried || hint->proof.recommended) &&
+        if (hint_at < MOST_SHOWN && hint->gain.high && (!hint->tried || hint->proof.recommended) &&
             (!best || expected(hint) > expected(best) + 0.25 * (expected(best) - 1)))
             best = hint;
     return best;
@@ -194,8 +192,9 @@ const char *hl_report_priority(const HlAnalysis *analysis)
     if (!best || analysis->tuning)
         return NULL;
     const double timed = best->proof.timing.speedup;
-    return hl_intern_printf(
-        "Most worth doing, for %s: at %s, %s.",
-        timed ? hl_intern_printf("%.2f\u00d7", timed) : hl_gain_range(best->gain),
-        hl_loop_users_place(first), hl_text_clip(best->words ?: best->text, PRIORITY_WIDTH));
+    return hl_intern_printf("Most worth doing: the %sfix for %s, which %s the program %s as fast.",
+                            best == &g_array_index(hl_loop_hints(first), HlHint, 0) ? "" : "other ",
+                            hl_loop_users_place(first), timed ? "makes" : "should make",
+                            timed ? hl_intern_printf("%.2f\u00d7", timed)
+                                  : hl_gain_range(best->gain));
 }

@@ -282,7 +282,9 @@ static void volatile_or_atomic(const HlProposal *p)
     if (!p->fixes->len)
         HL_REQUIRE(hl_propose_edit(p, "local-update", 0,
                                    "work on a local, and update %s once after the loop",
-                                   p->blocker->name ?: "the shared value"),
+                                   p->blocker->name && !strstr(p->blocker->name, "atomic")
+                                       ? p->blocker->name
+                                       : "the shared value"),
                    only_if, "no other thread needs each step");
 }
 

@@ -129,8 +129,13 @@ static void kernel(const HlProposal *p)
 {
     if (has_id(p, " hoist-call "))
         return;
-    if (p->e->loop->time.callees->len &&
-        p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
+    if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH)
+        advise(
+            p, "huge-pages",
+            "it runs once, and the kernel maps each page that it first touches: use less memory, "
+            "or ask for huge pages with madvise(MADV_HUGEPAGE)");
+    else if (p->e->loop->time.callees->len &&
+             p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
         advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
     else
         advise(

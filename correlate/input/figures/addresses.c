@@ -1,4 +1,4 @@
-/* Steps, spans, overlap and shared cache lines, from the addresses that samples show. */
+/* Steps, spans and overlap, from the addresses that samples show. */
 #include "ccff/base/collections.h"
 #include "correlate/input/figures/figures.h"
 
@@ -22,23 +22,21 @@ typedef struct {
     unsigned following;
 } Group;
 
-typedef struct {
-    uint64_t line, address;
-    HlSampleOrigin origin;
-} LastStore;
-
 struct HlAddressLog {
     const HlDataFlow *pass;
-    uint64_t window;
-    GArray *groups;
+    HlLoopFigures *figures;
+    GArray *stores, *groups;
     unsigned samples;
     uint32_t pid; /* addresses are compared within one process */
-    GHashTable *last_stores;
-    unsigned shared_samples, shared_cells, shared[MOST_GROUPS];
     struct {
         unsigned seen, in_place;
     } overlaps[MOST_GROUPS][MOST_GROUPS];
 };
+
+static uint64_t place_of(const HlAddressLog *log, const HlMemoryUse *access)
+{
+    return hl_code_instruction(log->pass->code, access->instruction)->address;
+}
 
 static void add_to_group(GArray *groups, const HlMemoryUse *access)
 {
@@ -62,13 +60,13 @@ static void add_to_group(GArray *groups, const HlMemoryUse *access)
     group->store = group->store ?: access->is_store ? access : NULL;
 }
 
-HlAddressLog *hl_address_log_new(const HlDataFlow *pass, uint64_t window)
+HlAddressLog *hl_address_log_new(const HlDataFlow *pass, HlLoopFigures *figures, GArray *stores)
 {
     HlAddressLog *log = g_new0(HlAddressLog, 1);
     log->pass = pass;
-    log->window = window;
+    log->figures = figures;
+    log->stores = stores;
     log->groups = g_array_new(false, false, sizeof(Group));
-    log->last_stores = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     HL_EACH (const HlMemoryUse, access, pass->accesses)
         if (!hl_dataflow_is_spill(pass, access->address) &&
             (access->is_store || access->address->evolution != HL_EVOLUTION_INVARIANT))
@@ -108,6 +106,9 @@ static void read_group(Group *group, HlValuation *now, bool keeps_address)
     if (group->step)
         g_array_append_val(group->steps, group->step);
     group->is_known = address_of(now, address, &group->address) && is_valid_address(group->address);
+    /* The code spelled it out. */
+    if (group->is_known && group->address <= UINT32_MAX && now->sample->bias > UINT32_MAX)
+        group->address += now->sample->bias % (INT64_C(1) << 57);
     if (group->is_known && keeps_address)
         g_array_append_val(group->addresses, group->address);
 }
@@ -166,28 +167,17 @@ static void compare_groups(HlAddressLog *log, HlLoopProgress progress)
     }
 }
 
-static void note_stores(HlAddressLog *log, HlSampleOrigin origin)
+/* Threads may take over each other's rows, but a walk is soon elsewhere. */
+static void note_stores(const HlAddressLog *log, HlSampleOrigin origin)
 {
-    bool is_shared = false, is_one_cell = false;
     HL_EACH_IN (const Group, group, log->groups) {
-        if (!group->store || !group->is_known)
+        if (!group->store || !group->is_known || group->step)
             continue;
-        const uint64_t address = (uint64_t)hl_wrapping_sum(
-            group->address, 1, hl_wrapping_sum(group->store->offset, -1, group->first->offset));
-        const LastStore now = {address / HL_CACHE_LINE, address, origin};
-        const LastStore *last = g_hash_table_lookup(log->last_stores, &now.line);
-        /* Threads may take over each other's rows; a walk that streams is soon elsewhere. */
-        if (last && last->origin.pid == origin.pid && last->origin.tid != origin.tid &&
-            origin.time - last->origin.time <= log->window && !group->step) {
-            log->shared[group_at]++;
-            is_shared = true;
-            is_one_cell |= last->address == address;
-        }
-        LastStore *kept = g_memdup2(&now, sizeof now);
-        g_hash_table_replace(log->last_stores, &kept->line, kept);
+        const int64_t offset = hl_wrapping_sum(group->store->offset, -1, group->first->offset);
+        const HlSampledStore store = {origin, (uint64_t)hl_wrapping_sum(group->address, 1, offset),
+                                      place_of(log, group->store), log->figures};
+        g_array_append_val(log->stores, store);
     }
-    log->shared_samples += is_shared;
-    log->shared_cells += is_one_cell;
 }
 
 void hl_address_log_add(HlAddressLog *log, HlValuation *now, HlLoopProgress progress,
@@ -242,11 +232,6 @@ static int64_t usual_step(GArray *steps)
     return low == g_array_index(steps, int64_t, steps->len - 1 - steps->len / 10) ? low : 0;
 }
 
-static uint64_t place_of(const HlAddressLog *log, const HlMemoryUse *access)
-{
-    return hl_code_instruction(log->pass->code, access->instruction)->address;
-}
-
 static void add_overlaps(const HlAddressLog *log, HlLoopFigures *figures)
 {
     HL_EACH_IN (const Group, a, log->groups)
@@ -265,10 +250,10 @@ typedef struct {
     uint64_t middle, span;
 } Area;
 
-void hl_address_log_finish(HlAddressLog *log, HlLoopFigures *figures)
+void hl_address_log_finish(HlAddressLog *log)
 {
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(Area));
-    unsigned most_shared = 0;
+    HlLoopFigures *figures = log->figures;
     HL_EACH_IN (const Group, group, log->groups) {
         const HlAccessFigures access = {place_of(log, group->first), usual_step(group->steps),
                                         span_of(group->addresses),
@@ -287,17 +272,10 @@ void hl_address_log_finish(HlAddressLog *log, HlLoopFigures *figures)
             figures->span += fresh;
             g_array_append_vals(spans, &(Area){middle, access.span}, 1);
         }
-        if (log->shared[group_at] > most_shared) {
-            most_shared = log->shared[group_at];
-            figures->shared_store = place_of(log, group->store);
-        }
         g_array_unref(group->addresses);
         g_array_unref(group->steps);
     }
     add_overlaps(log, figures);
-    figures->shared_samples = log->shared_samples;
-    figures->shares_cell = 4 * log->shared_cells > 3 * log->shared_samples;
     g_array_unref(log->groups);
-    g_hash_table_unref(log->last_stores);
     g_free(log);
 }

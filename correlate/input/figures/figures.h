@@ -22,18 +22,26 @@ bool hl_snapshot_index_derive(const HlSnapshotIndex *index, const HlModule *modu
 /* trips.c. `progress` has an HlLoopProgress for each sample. */
 HlTrips hl_estimate_trips(const GArray *progress);
 
-/* addresses.c. Gathers the addresses of a loop's accesses, sample by sample, in order of time. */
-typedef struct HlAddressLog HlAddressLog;
-
 typedef struct {
     uint32_t pid, tid;
     uint64_t time;
 } HlSampleOrigin;
 
-/* Threads count as running together if their samples are at most `window` nanoseconds apart. */
-HlAddressLog *hl_address_log_new(const HlDataFlow *pass, uint64_t window);
+typedef struct {
+    HlSampleOrigin origin;
+    uint64_t address, instruction;
+    HlLoopFigures *figures;
+} HlSampledStore;
+
+/* addresses.c. Gathers the addresses of a loop's accesses, and adds to a list of HlSampledStore. */
+typedef struct HlAddressLog HlAddressLog;
+HlAddressLog *hl_address_log_new(const HlDataFlow *pass, HlLoopFigures *figures, GArray *stores);
 void hl_address_log_add(HlAddressLog *log, HlValuation *now, HlLoopProgress progress,
                         HlSampleOrigin origin);
 
-/* Frees the log. */
-void hl_address_log_finish(HlAddressLog *log, HlLoopFigures *figures);
+/* Completes the figures, and frees the log. */
+void hl_address_log_finish(HlAddressLog *log);
+
+/* sharing.c. Notes in their figures which stores, of any loops, follow another thread's to the same
+ * cache line within `window` nanoseconds. */
+void hl_find_shared_lines(GArray *stores, uint64_t window);

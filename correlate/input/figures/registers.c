@@ -6,7 +6,7 @@ enum {
     LEAST_SAMPLES = 8,  /* of a loop that gets figures */
     MOST_SAMPLES = 600, /* that are solved for one */
     MOST_FOR_OUTER = 150,
-    TOGETHER_NS = 20000000,
+    TOGETHER_NS = 10000000,
 };
 
 typedef struct {
@@ -61,7 +61,10 @@ static HlRegisterSample sample_of(const HlCode *code, const Placed *placed)
 {
     const HlSnapshot *snapshot = placed->snapshot;
     HlRegisterSample sample = {
-        placed->instruction, .stack_start = snapshot->stack_start, .stack = snapshot->stack,
+        placed->instruction,
+        .bias =
+            (int64_t)(snapshot->state.pc - hl_code_instruction(code, placed->instruction)->address),
+        .stack_start = snapshot->stack_start, .stack = snapshot->stack,
         .stack_size = MIN(snapshot->stack_words, HL_SNAPSHOT_WORDS) * sizeof *snapshot->stack};
     for (unsigned number = 0; number < HL_DWARF_REGISTERS; number++) {
         const HlRegister reg = code->decoder->dwarf_register(number);
@@ -81,9 +84,18 @@ static bool is_own(const HlCode *code, const HlCodeLoop *loop, const Placed *pla
     return hl_code_instruction(code, placed->instruction)->block->loop == loop;
 }
 
+/* Whether a thread is less far on than at its last sample. */
+static bool has_restarted(GHashTable *positions, uint32_t tid, HlLoopProgress progress)
+{
+    const uint64_t position = progress.left ? UINT64_MAX - progress.left : progress.done;
+    const uint64_t last = GPOINTER_TO_SIZE(g_hash_table_lookup(positions, GUINT_TO_POINTER(tid)));
+    g_hash_table_insert(positions, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(position));
+    return position < last;
+}
+
 /* Samples in inner loops tell how far an outer one has come, but hardly what it accesses. */
-static HlLoopFigures *derive_loop(const HlSnapshotIndex *index, const HlCode *code,
-                                  const HlCodeLoop *loop, const GPtrArray *samples)
+static HlLoopFigures *derive_loop(const HlCode *code, const HlCodeLoop *loop,
+                                  const GPtrArray *samples, GArray *stores)
 {
     g_auto(HlProgressReader) reader;
     if (!hl_progress_reader_init(&reader, code, loop))
@@ -94,8 +106,8 @@ static HlLoopFigures *derive_loop(const HlSnapshotIndex *index, const HlCode *co
     const guint every[2] = {counts[0] / MOST_FOR_OUTER + 1, counts[1] / MOST_SAMPLES + 1};
     HlLoopFigures *figures =
         hl_loop_figures_new(hl_code_instruction(code, loop->header->first)->address);
-    HlAddressLog *log =
-        hl_address_log_new(reader.pass, (uint64_t)(TOGETHER_NS * index->thinning) * every[1]);
+    HlAddressLog *log = hl_address_log_new(reader.pass, figures, stores);
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(HlLoopProgress));
     HL_EACH (const Placed, placed, samples) {
         const bool own = is_own(code, loop, placed);
@@ -108,18 +120,19 @@ static HlLoopFigures *derive_loop(const HlSnapshotIndex *index, const HlCode *co
             continue;
         g_array_append_val(all, progress);
         figures->samples += own;
+        figures->recurs |= has_restarted(positions, placed->snapshot->tid, progress);
         if (own)
             hl_address_log_add(
                 log, &reader.now, progress,
                 (HlSampleOrigin){placed->pid, placed->snapshot->tid, placed->snapshot->time});
     }
     figures->passes = hl_estimate_trips(all);
-    hl_address_log_finish(log, figures);
+    hl_address_log_finish(log);
     return figures;
 }
 
-static bool derive_function(const HlSnapshotIndex *index, const HlModule *module, HlCode *code,
-                            const GPtrArray *samples, HlRunInfo *info)
+static void derive_function(const HlCode *code, const GPtrArray *samples, GPtrArray *loops,
+                            GArray *stores)
 {
     g_autoptr(GHashTable) by_loop = hl_multimap_new();
     HL_EACH (Placed, placed, samples) {
@@ -132,18 +145,13 @@ static bool derive_function(const HlSnapshotIndex *index, const HlModule *module
              loop && instruction->address == address; loop = loop->parent)
             g_ptr_array_add(hl_multimap_at(by_loop, loop), placed);
     }
-    bool any = false;
     HL_EACH (const HlCodeLoop, loop, code->loops) {
         const GPtrArray *own = g_hash_table_lookup(by_loop, loop);
         HlLoopFigures *figures =
-            own && own->len >= LEAST_SAMPLES ? derive_loop(index, code, loop, own) : NULL;
-        if (!figures)
-            continue;
-        hl_run_info_add_figures(info, module->path, module->build_id, figures);
-        hl_loop_figures_free(figures);
-        any = true;
+            own && own->len >= LEAST_SAMPLES ? derive_loop(code, loop, own, stores) : NULL;
+        if (figures)
+            g_ptr_array_add(loops, figures);
     }
-    return any;
 }
 
 bool hl_snapshot_index_has(const HlSnapshotIndex *index, const HlModule *module)
@@ -171,11 +179,17 @@ bool hl_snapshot_index_derive(const HlSnapshotIndex *index, const HlModule *modu
         if (own->len == LEAST_SAMPLES)
             g_ptr_array_add(functions, (void *)function);
     }
-    bool any = false;
+    g_autoptr(GPtrArray) loops =
+        g_ptr_array_new_with_free_func((GDestroyNotify)hl_loop_figures_free);
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(HlSampledStore));
     HL_EACH (const HlScope, function, functions) {
         g_autoptr(HlCode) code = hl_code_decode(binary, function);
-        any |= code && derive_function(index, module, code,
-                                       g_hash_table_lookup(by_function, function), info);
+        if (code)
+            derive_function(code, g_hash_table_lookup(by_function, function), loops, stores);
     }
-    return any;
+    const double thinning = index->thinning * (1 + (double)samples->len / MOST_SAMPLES);
+    hl_find_shared_lines(stores, (uint64_t)(TOGETHER_NS * thinning));
+    HL_EACH (const HlLoopFigures, figures, loops)
+        hl_run_info_add_figures(info, module->path, module->build_id, figures);
+    return loops->len;
 }

@@ -9,7 +9,7 @@ enum {
     LEAST_WHOLE = 4,    /* samples that show a whole count, if all agree; */
     LEAST_VARYING = 20, /* if they do not, or show only one end */
     SURELY_EVEN = 150,  /* from which a triangular nest does not pass for a fixed count */
-    MOST_WEIGHT = 12,   /* of a short entry, over that of a typical sample */
+    MOST_WEIGHT = 6,    /* of a short entry, over that of a typical sample */
 };
 
 static int rising(const void *a, const void *b)
@@ -25,7 +25,7 @@ static uint64_t at(const GArray *counts, guint index)
 static double weight_of(const GArray *counts, guint index)
 {
     const double typical = (double)at(counts, counts->len / 2);
-    return MIN(typical / (double)at(counts, index), MOST_WEIGHT + counts->len / 20.0);
+    return MIN(typical / (double)at(counts, index), MOST_WEIGHT);
 }
 
 static uint64_t quantile_of_entries(const GArray *counts, double part)
