@@ -147,7 +147,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     hl_sort(fixes, by_rank);
     /* A loop is left only where nothing else is known to help. */
     while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&
-           ((const HlFix *)fixes->pdata[0])->gains_alone)
+           (((const HlFix *)fixes->pdata[0])->gains_alone ||
+            ((const HlFix *)fixes->pdata[0])->edits->len))
         g_ptr_array_remove_index(fixes, fixes->len - 1);
     return fixes;
 }

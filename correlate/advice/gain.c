@@ -41,6 +41,7 @@ typedef enum {
     SAVES_BRANCHES,
     COMPARES_WORDS,
     PREFETCHES,
+    SCANS,
     RELIEVES, /* the loop's limit, in a way that is left to the user */
     UNKNOWN,
 } Effect;
@@ -57,6 +58,7 @@ static Effect effect_of(const char *id)
         [SAVES_BRANCHES] = " branch-free filter-first ",
         [COMPARES_WORDS] = " word-at-a-time ",
         [PREFETCHES] = " prefetch ",
+        [SCANS] = " scan ",
         [RELIEVES] =
             " no-packing layout split-struct reorder-data shorten-chain use-array fuse-passes"
             " search-layout several-chains pad-line own-total reuse-buffer huge-pages batch-calls ",
@@ -98,7 +100,9 @@ static double lanes_of(const HlEvidence *e, bool widens)
         if (fact->kind >= HL_MACHINE_FACT_UNIT_ACCESS &&
             fact->kind <= HL_MACHINE_FACT_INDIRECT_ACCESS)
             widest = MAX(widest, MIN(fact->size, sizeof(double)));
-    return (widens || hl_evidence_has_avx(e) ? 32.0 : 16.0) / (double)(widest ?: sizeof(double));
+    /* Narrow data is mostly widened for its arithmetic. */
+    return (widens || hl_evidence_has_avx(e) ? 32.0 : 16.0) /
+           (double)MAX(widest ?: sizeof(double), 2);
 }
 
 /* Vector code does every branch's work for every element. */
@@ -207,6 +211,8 @@ static Speedup speedup_of(const HlEvidence *e, Effect effect)
         return trips ? around(fmin((double)m->trips.high / 8 + 1, 5), 1.5) : (Speedup){0};
     case PREFETCHES:
         return m->stall == HL_STALL_DEPENDENT ? around(1.3, 1.3) : around(1.15, 1.2);
+    case SCANS:
+        return around(2, 1.3);
     case RELIEVES:
         return by_relief(m);
     default:

@@ -206,11 +206,11 @@ void hl_local_declare(HlRewriter *r, const char *type, const char *name)
     declare_at(r, declaration_place(r, r->editor.loop->whole.begin), type, name);
 }
 
-static void define_in_c(HlRewriter *r, const HlNode *statement, const char *name,
-                        const HlNode *like, const char *value, bool is_const)
+static void define_in_c(HlRewriter *r, const HlNode *statement, const char *name, const char *type,
+                        const char *value, bool is_const)
 {
     const uint32_t own = hl_rewriter_extent(r, statement).begin, place = declaration_place(r, own);
-    const char *type = c_type(r, like, is_const);
+
     r->failed |= !type || (statement == r->body->root &&
                            hl_rewriter_has_directive(r, statement->loop, "none"));
     if (type && place != own)
@@ -409,7 +409,12 @@ void hl_local_define(HlRewriter *r, const HlNode *statement, const char *name, c
     if (r->body->is_fortran)
         define_in_fortran(r, statement, name, like, value);
     else
-        define_in_c(r, statement, name, like, value, is_const);
+        define_in_c(r, statement, name, c_type(r, like, is_const), value, is_const);
+}
+
+void hl_local_define_as(HlRewriter *r, const char *type, const char *name, const char *value)
+{
+    define_in_c(r, r->body->root, name, type, value, false);
 }
 
 static const char *copy_or_text(HlRewriter *r, const HlNode *node)

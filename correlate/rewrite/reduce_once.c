@@ -87,8 +87,8 @@ static void propose(const HlProposal *p)
     r.fix->gains_alone = r.fix->replaces_loop = true;
     HL_REQUIRE(r.fix, in_range, total, modulus);
     /* Of the total's sign, so that no conversion changes that. */
-    hl_local_declare(&r, sum.total->type.is_unsigned ? "unsigned long long" : "long long", wide);
-    hl_rewriter_before(&r, root, hl_intern_printf("%s = %s", wide, total));
+    hl_local_define_as(&r, sum.total->type.is_unsigned ? "unsigned long long" : "long long", wide,
+                       total);
     hl_rewriter_replace(&r, sum.addition,
                         hl_intern_printf("%s += %s", wide, hl_spell(&r, sum.term)));
     if (sum.reduction)

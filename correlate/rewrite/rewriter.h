@@ -121,6 +121,9 @@ const char *hl_local_name(HlRewriter *r, const char *expression, const char *suf
 void hl_local_define(HlRewriter *r, const HlNode *statement, const char *name, const HlNode *like,
                      const char *value, bool is_const);
 
+/* The same in C, before the loop, with a type of its own. */
+void hl_local_define_as(HlRewriter *r, const char *type, const char *name, const char *value);
+
 /* Declares one in C, for the loop's header to set. */
 void hl_local_declare(HlRewriter *r, const char *type, const char *name);
 

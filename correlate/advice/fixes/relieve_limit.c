@@ -85,7 +85,7 @@ static void memory(const HlProposal *p)
     else if (m->stall == HL_STALL_SCATTERED)
         advise(p, "reorder-data",
                hl_intern_printf(
-                   "make the loads of %s hit the cache: %svisit the places in sorted order, or "
+                   "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
                    "shrink the elements",
                    subject,
                    has_id(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));

@@ -195,6 +195,32 @@ static unsigned distance_between(const Matcher *matcher, const HlSteppedAccess *
            (written->kind == HL_STEP_INVARIANT ? OTHER_KIND : 0U);
 }
 
+static const HlNode *array_of(const HlNode *node)
+{
+    while (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF ||
+           node->kind == HL_NODE_STEP || (node->kind == HL_NODE_MEMBER && !node->type.rank))
+        node = hl_child(node, 0);
+    return node;
+}
+
+/* For an irregular load whose line has strayed: the first of the source's, if all are of one array.
+ */
+static const HlSteppedAccess *only_irregular(const Matcher *matcher, const HlMachineAccess *access)
+{
+    const HlSteppedAccess *first = NULL;
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written) {
+        if (written->kind != HL_STEP_IRREGULAR)
+            continue;
+        if (first && !hl_node_equal(array_of(first->node), array_of(written->node)))
+            return NULL;
+        first = first ?: written;
+    }
+    return access->use->address->evolution > HL_EVOLUTION_AFFINE && !access->use->is_store &&
+                   !matcher->body->has_effects
+               ? first
+               : NULL;
+}
+
 static const HlSteppedAccess *written_for(const Matcher *matcher, const HlMachineAccess *access)
 {
     const HlSteppedAccess *best = NULL;
@@ -204,7 +230,7 @@ static const HlSteppedAccess *written_for(const Matcher *matcher, const HlMachin
         best = distance < least ? written : best;
         least = MIN(least, distance);
     }
-    return best;
+    return best ?: only_irregular(matcher, access);
 }
 
 /* The one step that the machine code has for it: among the accesses that were tied to it or else,
@@ -274,14 +300,6 @@ static const HlSteppedAccess *tie_at(const Matcher *matcher, const HlSteppedAcce
             address)
             return ties[access_at];
     return NULL;
-}
-
-static const HlNode *array_of(const HlNode *node)
-{
-    while (node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF ||
-           node->kind == HL_NODE_STEP || (node->kind == HL_NODE_MEMBER && !node->type.rank))
-        node = hl_child(node, 0);
-    return node;
 }
 
 static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *ties,

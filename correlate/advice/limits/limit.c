@@ -100,8 +100,11 @@ static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t ins
     m->waiting = MIN(waiting, 1);
     m->site = hl_evidence_site(judge->hot->e, NULL, &(HlMachineFact){.instruction = instruction});
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
-        if (access->use->instruction == instruction && access->written && limit != HL_LIMIT_DIVIDE)
+        if (access->use->instruction == instruction && access->written &&
+            limit != HL_LIMIT_DIVIDE) {
             m->subject = access->written->text;
+            m->site = access->written->site;
+        }
 }
 
 static bool finds_sharing(Judge *judge)

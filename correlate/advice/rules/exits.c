@@ -26,6 +26,13 @@ static bool has_counted_exit(const HlEvidence *e)
     return HL_MACHINE_FACT(e, COUNTED_EXIT) || HL_MACHINE_FACT(e, RELOADED_EXIT);
 }
 
+/* As in `while (p != end && *p == *q)`. */
+static bool has_bound_and_test(const HlEvidence *e)
+{
+    return HL_SOURCE_FACT(e, UNCOUNTED) && HL_MACHINE_FACT(e, DATA_EXIT) && has_counted_exit(e) &&
+           !HL_SOURCE_FACT(e, EARLY_EXIT);
+}
+
 /* The test in the code that leads to a statement: the last one at or before its line. */
 static const HlMachineFact *exit_for(const HlEvidence *e, const HlSourceFact *statement)
 {
@@ -64,6 +71,10 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
                             HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error,
                                        failure_routine(e, error)));
     const HlMachineFact *data = HL_MACHINE_FACT(e, DATA_EXIT);
+    if (has_bound_and_test(e))
+        hl_blockers_add(
+            e, found,
+            HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, HL_SOURCE_FACT(e, UNCOUNTED), data));
     if (found->len == before && ((data && has_counted_exit(e) && !HL_SOURCE_FACT(e, UNCOUNTED) &&
                                   (!e->source_facts || e->source_facts->counted)) ||
                                  (!e->machine_facts && HL_STATED(e, EARLY_EXIT))))
@@ -75,6 +86,8 @@ static HlBlocker unknown_trip_count(const HlEvidence *e)
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, UNCOUNTED);
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, DATA_EXIT);
     const bool counts = has_counted_exit(e);
+    if (has_bound_and_test(e))
+        return HL_NO_BLOCKER;
     if (in_source && (in_code || !counts))
         return HL_BLOCKER(UNCOUNTED, HL_WEIGHT_INHERENT, in_source, in_code, in_source->name);
     if (in_code && !counts && !HL_SOURCE_FACT(e, EARLY_EXIT) &&
