@@ -48,3 +48,10 @@ GPtrArray *hl_multimap_at(GHashTable *map, const void *key)
 {
     return HL_TABLE_AT(map, key, g_ptr_array_new());
 }
+
+char **hl_terminated(GPtrArray *array)
+{
+    g_ptr_array_add(array, NULL);
+    array->len--; /* removing it would call the array's free function */
+    return (char **)array->pdata;
+}

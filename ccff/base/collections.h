@@ -26,6 +26,9 @@ GPtrArray *hl_multimap_at(GHashTable *map, const void *key);
 /* Appends an item that is not in the array yet. For short arrays. */
 void hl_add_once(GPtrArray *array, const void *item);
 
+/* The items with a NULL after them, which `len` does not count. Valid until the array changes. */
+char **hl_terminated(GPtrArray *array);
+
 /* The first index `at` below `count` for which `is_before` is false, else `count`. It must be true
  * up to some index, and false from there on. */
 #define HL_LOWER_BOUND(at, count, is_before)                        \

@@ -2,6 +2,7 @@
 
 #include <libiberty/libiberty.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/base/files.h"
 #include "ccff/base/limits.h"
 #include "ccff/base/pattern.h"
@@ -210,12 +211,12 @@ HlCommandLine *hl_command_line_parse(const char *const *argv)
     line->files = g_ptr_array_new();
     line->makes = HL_MAKES_LINK;
 
-    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, true);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
     Allowance left = {MOST_RESPONSE_FILES, HL_MAX_SOURCE};
     g_ptr_array_add(words, (char *)*argv);
     while (*++argv)
         expand(*argv, words, &left);
-    add_words(line, (char *const *)words->pdata);
+    add_words(line, hl_terminated(words));
     if (!line->files->len)
         line->makes = HL_MAKES_NO_CODE;
     return line;
@@ -253,7 +254,7 @@ bool hl_command_line_has(const HlCommandLine *line, unsigned roles)
 
 GPtrArray *hl_command_line_without(const HlCommandLine *line, unsigned roles)
 {
-    GPtrArray *argv = g_ptr_array_new_null_terminated(line->words->len, NULL, true);
+    GPtrArray *argv = g_ptr_array_sized_new(line->words->len + 1);
     HL_EACH (const HlWord, word, line->words)
         if (!(word->role & roles))
             g_ptr_array_add(argv, (char *)word->text);

@@ -61,7 +61,7 @@ const char *hl_command_line_compiler(const HlCommandLine *line);
 /* Whether any word has one of `roles`. */
 bool hl_command_line_has(const HlCommandLine *line, unsigned roles);
 
-/* The words that have none of `roles`, as interned strings in a NULL-terminated array. */
+/* The words that have none of `roles`, as interned strings. */
 GPtrArray *hl_command_line_without(const HlCommandLine *line, unsigned roles);
 
 /* The same command for just one of its `files`. */

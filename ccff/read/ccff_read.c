@@ -21,6 +21,21 @@ typedef struct {
     int lines_before;         /* of its document */
 } Stream;
 
+/* libxml2 2.15 deprecates both. Older ones have no other way, and newer ones count only
+ * bytes of UTF-8, not those of the input. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static long bytes_consumed(const Stream *stream)
+{
+    return xmlByteConsumed(stream->parser);
+}
+
+static bool has_given_up(const Stream *stream)
+{
+    return stream->parser->disableSAX;
+}
+#pragma GCC diagnostic pop
+
 static void on_open(void *data, const xmlChar *name, G_GNUC_UNUSED const xmlChar *prefix,
                     const xmlChar *uri, G_GNUC_UNUSED int namespace_count,
                     G_GNUC_UNUSED const xmlChar **namespaces, int attribute_count,
@@ -43,7 +58,7 @@ static void on_close(void *data, G_GNUC_UNUSED const xmlChar *name,
     Stream *stream = data;
     if (stream->error || !hl_ccff_document_close(stream->document))
         return;
-    stream->length = xmlByteConsumed(stream->parser);
+    stream->length = bytes_consumed(stream);
     stream->lines_before += stream->parser->input->line - 1;
     stream->whole++;
     xmlStopParser(stream->parser);
@@ -127,7 +142,7 @@ static void feed(Stream *stream, const char *at, const char *end)
         if (stream->length > (long)stream->fed) {
             size = MIN((size_t)stream->length - stream->fed, size);
             end_parser(stream);
-        } else if (!stream->error && stream->parser->disableSAX) {
+        } else if (!stream->error && has_given_up(stream)) {
             hl_fail(&stream->error, HL_ERROR_FAILED, "it is not well-formed XML (error %d)",
                     status);
         }

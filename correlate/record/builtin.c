@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/xattr.h>
 #include <time.h>
+#include <unistd.h>
 
 #define LIBRARY "hotloop-sampler.so"
 #define PRELOAD_SPECIALS ": $" /* LD_PRELOAD has no way to quote these */

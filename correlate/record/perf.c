@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "correlate/profile/event_name.h"
 #include "correlate/record/relay.h"
@@ -110,12 +111,15 @@ static GStrv perf_command(const HlSampling *sampling, pid_t pid, Features featur
             ? hl_intern_printf("cpu-clock/name=" USUAL_CLOCK "%s/", stack_terms(sampling, false))
             : USUAL_CLOCK;
     /* Watching for BPF programs would add a second to every run. */
-    g_strv_builder_add_many(words, "perf", "record", "--event", event, "--no-buildid-cache",
-                            "--no-bpf-event", "--control=fd:3,4",
-                            hl_intern_printf("--freq=%u", sampling->frequency),
-                            hl_intern_printf("--pid=%d", pid), "--output=-", NULL);
+    static const char *const always[] = {"perf",           "record",           "--no-buildid-cache",
+                                         "--no-bpf-event", "--control=fd:3,4", "--output=-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
+        g_strv_builder_add(words, always[i]);
+    g_strv_builder_add(words, hl_intern_printf("--event=%s", event));
+    g_strv_builder_add(words, hl_intern_printf("--freq=%u", sampling->frequency));
+    g_strv_builder_add(words, hl_intern_printf("--pid=%d", pid));
     if (fine_event)
-        g_strv_builder_add_many(words, "--event", fine_event, NULL);
+        g_strv_builder_add(words, hl_intern_printf("--event=%s", fine_event));
     /* With a delay, mappings come from an event of their own, which goes on through a pause. */
     g_strv_builder_add(words, "--delay=-1");
     if (features.is_recent)

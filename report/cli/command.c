@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "ccff/base/collections.h"
 #include "report/cli/output.h"
 #include "report/common/page.h"
 
@@ -62,11 +63,11 @@ static bool takes_value(const GOptionEntry *const *tables, char letter)
     return false;
 }
 
-/* The arguments, ending with NULL, and with "-j4" as "-j", "4": GOption takes only that form. */
+/* The arguments, with "-j4" as "-j", "4": GOption takes only that form. */
 static GPtrArray *split_values(const HlCommand *command, const GOptionEntry *const *tables,
                                char **argv)
 {
-    GPtrArray *words = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *words = g_ptr_array_new();
     for (bool options = !command->runs_command; *argv; argv++) {
         char *word = *argv;
         options &= !g_str_equal(word, "--");
@@ -93,7 +94,7 @@ GStrv hl_command_parse(const HlCommand *command, const GOptionEntry *const *tabl
 
     /* The parser shuffles the array that it is given. */
     g_autoptr(GPtrArray) words = split_values(command, tables, argv);
-    char **rest = (char **)words->pdata;
+    char **rest = hl_terminated(words);
     argc = (int)words->len;
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &rest, &error)) {

@@ -73,7 +73,7 @@ static GPtrArray *command(const HlCompile *compile, unsigned roles)
     if (hl_command_line_has(line, roles)) {
         argv = hl_command_line_without(line, roles);
     } else {
-        argv = g_ptr_array_new_null_terminated(line->words->len, NULL, true);
+        argv = g_ptr_array_sized_new(line->words->len + 1);
         for (const char *const *word = compile->argv; *word; word++)
             g_ptr_array_add(argv, (char *)*word);
     }

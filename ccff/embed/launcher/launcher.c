@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/base/pattern.h"
 #include "ccff/embed/command_store.h"
 #include "ccff/embed/launcher/steps.h"
@@ -202,7 +203,7 @@ static int launch_each(const HlCommandLine *line, Compiler compiler, GError **tr
     int worst = 0;
     HL_EACH (const HlWord, file, line->files) {
         g_autoptr(GPtrArray) words = hl_command_line_for_file(line, file);
-        const char *const *argv = (const char *const *)words->pdata;
+        const char *const *argv = (const char *const *)hl_terminated(words);
         g_autoptr(HlCommandLine) single = hl_command_line_parse(argv);
         const int status = launch_one(argv, single, compiler, *trouble ? NULL : trouble);
         if (WIFSIGNALED(status))

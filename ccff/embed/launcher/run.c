@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ccff/base/collections.h"
 #include "ccff/base/files.h"
 #include "ccff/base/signals.h"
 
@@ -25,7 +26,7 @@ static int cannot_run(const char *program, int cause, GError **error)
     return W_EXITCODE(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
 }
 
-bool hl_run_start(const GPtrArray *argv, HlStreams streams, int *status, GError **error)
+bool hl_run_start(GPtrArray *argv, HlStreams streams, int *status, GError **error)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -40,7 +41,7 @@ bool hl_run_start(const GPtrArray *argv, HlStreams streams, int *status, GError 
 
     const HlHold hold = hl_signals_hold();
     const int cause =
-        posix_spawnp(&child, argv->pdata[0], &actions, NULL, (char **)argv->pdata, environ);
+        posix_spawnp(&child, argv->pdata[0], &actions, NULL, hl_terminated(argv), environ);
     posix_spawn_file_actions_destroy(&actions);
     if (cause) {
         hl_signals_release(hold);

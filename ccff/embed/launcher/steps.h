@@ -78,7 +78,7 @@ typedef struct {
 
 /* Until hl_run_wait, a signal that would end us goes to the child. Fails as a shell would, with
  * `*status` set to 126 or 127 as a wait status. */
-bool hl_run_start(const GPtrArray *argv, HlStreams streams, int *status, GError **error);
+bool hl_run_start(GPtrArray *argv, HlStreams streams, int *status, GError **error);
 
 /* The child's wait status. A signal that we got meanwhile takes effect now or, under another hold,
  * is the status. */

@@ -109,12 +109,23 @@ static const Operand operands[] = {
 
 void hl_file_calls_list(GArray *traced, GArray *refused)
 {
+    /* glibc 2.28 has no names for these. They have one number on all architectures. */
+    enum {
+        IO_URING_SETUP = 425,
+        OPEN_TREE = 428,
+        MOVE_MOUNT = 429,
+        FSOPEN = 430,
+        FSPICK = 433,
+        OPENAT2 = 437,
+        PIDFD_GETFD = 438,
+    };
     /* They open files in other ways, or change what a path means. */
-    static const int others[] = {
-        SYS_openat2,    SYS_io_uring_setup, SYS_open_by_handle_at, SYS_fanotify_init, SYS_acct,
-        SYS_swapon,     SYS_chroot,         SYS_pivot_root,        SYS_setns,         SYS_mount,
-        SYS_umount2,    SYS_move_mount,     SYS_open_tree,         SYS_fsopen,        SYS_fspick,
-        SYS_pidfd_getfd};
+    static const int others[] = {OPENAT2,           IO_URING_SETUP, SYS_open_by_handle_at,
+                                 SYS_fanotify_init, SYS_acct,       SYS_swapon,
+                                 SYS_chroot,        SYS_pivot_root, SYS_setns,
+                                 SYS_mount,         SYS_umount2,    MOVE_MOUNT,
+                                 OPEN_TREE,         FSOPEN,         FSPICK,
+                                 PIDFD_GETFD};
     g_array_append_vals(refused, others, G_N_ELEMENTS(others));
     for (size_t i = 0; i < G_N_ELEMENTS(operands); i++)
         g_array_append_val(traced, operands[i].number);

@@ -376,7 +376,7 @@ static void *run_session(void *data)
     shutdown(channel[0], SHUT_WR);
     GThread *watcher = failure ? NULL : g_thread_new("watch", watch, session);
     follow(session);
-    session->end->queued += scheduled_seconds(gettid(), true);
+    session->end->queued += scheduled_seconds((pid_t)syscall(SYS_gettid), true);
     if (watcher) {
         g_thread_join(watcher);
         recv(channel[0], &failure, sizeof failure, MSG_DONTWAIT);
