@@ -36,7 +36,7 @@ def work(tmp_path, monkeypatch):
 
 
 def words(command):
-    need(*(word for word in command.split()[:2] if re.fullmatch(r"[a-z][\w+-]+", word)))
+    need(*(word for word in command.split()[:2] if re.fullmatch(r"[a-z][\w+-]+(\.mpich)?", word)))
     return command.split()
 
 
@@ -99,7 +99,7 @@ def script(path, text):
     path.chmod(0o755)
 
 
-@pytest.mark.parametrize("compiler", [*ROUTES, "cc", "g++", "mpicc"])
+@pytest.mark.parametrize("compiler", [*ROUTES, "cc", "g++", "mpicc.mpich"])
 def test_an_object_gets_feedback_and_keeps_its_code(work, compiler):
     command = f"{compiler} -O3 -Werror -MMD -c kernel.c"
     run(*words(command))
@@ -115,7 +115,7 @@ def test_an_object_gets_feedback_and_keeps_its_code(work, compiler):
     }
 
 
-@pytest.mark.parametrize("compiler", [*BOTH, "mpicc"])
+@pytest.mark.parametrize("compiler", [*BOTH, "mpicc.mpich"])
 def test_compile_and_link_several_sources(work, compiler):
     both_ways(work, f"{compiler} -O3 -Werror kernel.c main.c")
     run("./a.out")
@@ -428,8 +428,14 @@ def test_cmake_with_a_precompiled_header(work, compiler):
     )
     (work / "p.h").write_text("inline void f(int *x, int n) { while (n--) x[n]++; }")
     (work / "p.cpp").write_text("void g(int *x, int n) { f(x, n); }\n")
-    run("cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_CXX_COMPILER={compiler}",
-        f"-DCMAKE_CXX_COMPILER_LAUNCHER={HOTLOOP};cc")
+    run(
+        "cmake",
+        "-B",
+        "build",
+        "-DCMAKE_BUILD_TYPE=Release",
+        f"-DCMAKE_CXX_COMPILER={compiler}",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={HOTLOOP};cc",
+    )
     assert run("cmake", "--build", "build").stderr == ""
     assert verdicts("build/CMakeFiles/p.dir/p.cpp.o") == {("p.h", 1): {"vectorized"}}
 

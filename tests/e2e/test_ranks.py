@@ -1,14 +1,21 @@
-"""hotloop record under a launcher: real MPICH jobs, and the variables of Open MPI and Slurm."""
+"""hotloop record under a launcher: real MPICH and Open MPI jobs, and the variables of Slurm."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, HOTLOOP, codes, hotloop, need, need_perf, report, run
+from support import BUILD, FIXTURES, HOTLOOP, codes, hotloop, line_of, need, need_perf, report, run
 
 pytestmark = pytest.mark.usefixtures("in_scratch")
 RECORD = ("record", "--sampler=builtin")
+# Open MPI keeps to this host, has more ranks than cores, and may run as root.
+MPIEXEC = {
+    "mpich": "-launcher fork",
+    "openmpi": "--oversubscribe --allow-run-as-root --mca btl self,vader --mca pml ob1"
+    " --mca oob_tcp_if_include lo",
+}
+both = pytest.mark.parametrize("mpi", MPIEXEC)
 LAUNCHERS = {
     "open-mpi": "OMPI_COMM_WORLD_RANK={rank} OMPI_COMM_WORLD_SIZE=3 PMIX_NAMESPACE=job{job}",
     "slurm": "SLURM_PROCID={rank} SLURM_NTASKS=3 SLURM_JOB_ID=7 SLURM_STEP_ID={job}",
@@ -26,22 +33,25 @@ def variables(text):
     return dict(word.split("=") for word in text.split())
 
 
-def mpiexec(size, *words):
-    need("mpiexec.mpich")
-    return run("mpiexec.mpich", "-launcher", "fork", "-n", size, HOTLOOP, *words)
+def mpiexec(mpi, size, *words):
+    need(f"mpiexec.{mpi}")
+    if mpi == "openmpi" and BUILD.name == "sanitize":
+        pytest.skip("the plain build has Open MPI's jobs; here its variables stand for them")
+    return run(f"mpiexec.{mpi}", *MPIEXEC[mpi].split(), "-n", size, HOTLOOP, *words)
 
 
 def messages(document, code):
     return " ".join(item["message"] for item in document["problems"] if item["code"] == code)
 
 
+@both
 @pytest.mark.parametrize("sampler", ["builtin", "perf"])
-def test_a_real_job_merges_and_survives_damage(sampler):
-    need("mpicc.mpich")
+def test_a_real_job_merges_and_survives_damage(mpi, sampler):
+    need(f"mpicc.{mpi}")
     if sampler == "perf":
         need_perf()
-    run("mpicc.mpich", "-g", "-O1", FIXTURES / "record/ranks.c", "-o", "app")
-    done = mpiexec(4, "record", "--sampler", sampler, "--", "./app")
+    run(f"mpicc.{mpi}", "-g", "-O1", FIXTURES / "record/ranks.c", "-o", "app")
+    done = mpiexec(mpi, 4, "record", "--sampler", sampler, "--", "./app")
     assert done.stdout == "6\n" and done.stderr.count("next: hotloop report") == 1
     assert runs() == [[0, 1, 2, 3]]
     assert not codes(report()) & {"missing-rank", "truncated-input", "unreadable-input"}
@@ -57,9 +67,25 @@ def test_a_real_job_merges_and_survives_damage(sampler):
     assert document["loops"]
 
 
-def test_jobs_at_the_same_time_stay_apart():
+@both
+def test_two_ranks_from_the_launcher_to_the_report(mpi):
+    need(f"mpicc.{mpi}")
+    source = FIXTURES / "record/ranks.c"
+    hotloop("cc", f"mpicc.{mpi}", "-O3", source, "-o", "app")
+    for _ in range(2):
+        assert mpiexec(mpi, 2, *RECORD, "./app").stdout == "1\n"
+    assert runs() == [[0, 1]] * 2
+    document = report("--source-root", FIXTURES)
+    assert document["loops"][0]["line"] == line_of(source, "i < 10000000")
+    assert not codes(document) & {"missing-rank", "truncated-input", "no-feedback"}
+
+
+@both
+def test_jobs_at_the_same_time_stay_apart(mpi):
     def job(name):
-        mpiexec(3, *RECORD, "sh", "-c", f'echo {name} >> "$(dirname "$HOTLOOP_CONTROL")/names"')
+        mpiexec(
+            mpi, 3, *RECORD, "sh", "-c", f'echo {name} >> "$(dirname "$HOTLOOP_CONTROL")/names"'
+        )
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(job, "abc"))
@@ -68,9 +94,10 @@ def test_jobs_at_the_same_time_stay_apart():
     assert names == ["aaa", "bbb", "ccc"]
 
 
-def test_ranks_that_are_not_picked_run_and_are_not_missing():
-    assert mpiexec(4, *RECORD, "--ranks=0", "true").stderr.count("recorded") == 1
-    done = mpiexec(4, *RECORD, "--ranks=1,2-2", "sh", "-c", "echo $PMI_RANK")
+@both
+def test_ranks_that_are_not_picked_run_and_are_not_missing(mpi):
+    assert mpiexec(mpi, 4, *RECORD, "--ranks=0", "true").stderr.count("recorded") == 1
+    done = mpiexec(mpi, 4, *RECORD, "--ranks=1,2-2", "sh", "-c", "echo $PMI_RANK$PMIX_RANK")
     assert sorted(done.stdout.split()) == list("0123") and done.stderr.count("recorded") == 1
     assert runs() == [[0], [1, 2]]
     assert "no profile of rank" not in str(hotloop("report", status=None))
