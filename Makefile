@@ -2,9 +2,11 @@
 # make setup    install missing Debian or Ubuntu packages; with `test`, those of the tests too
 # make install  under PREFIX (/usr/local) and DESTDIR; `make uninstall` takes it away
 # make deb      build/hotloop_VERSION_ARCH.deb
+# make portable build/hotloop-VERSION-linux-ARCH.tar.gz, which runs on glibc 2.28 or later
 # make dist     build/hotloop-VERSION.tar.gz, of the last commit
 # make demo     compile, tune and report on an example
 # make test     run the tests (SANITIZE=1: under ASan and UBSan; TESTS='-k NAME': some of them)
+# make test-platforms  the slow ones: the portable tarball, old GLib, AArch64 and Slurm
 # make bench    measure hotloop against its peers (BENCH=NAME: one benchmark; ROUNDS=N; TOGETHER=1)
 # make fuzz     fuzz the parsers (FUZZ=NAME: one target; SECONDS=N for each)
 # make lint     formatters, linters, and a build with -Werror
@@ -17,7 +19,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 # The other goals run in a second make, which sees the new packages, also under -j.
 .PHONY: setup after-setup $(OTHER_GOALS)
 setup:
-	@sh tests/setup.sh build $(filter deb test lint bench,$(OTHER_GOALS))
+	@sh tests/setup.sh build $(filter deb test test-platforms lint bench,$(OTHER_GOALS))
 after-setup: setup
 	@$(MAKE) --no-print-directory $(OTHER_GOALS)
 $(OTHER_GOALS): after-setup
@@ -33,9 +35,14 @@ BUILD ?= build$(if $(SANITIZE),/sanitize)
 export PREFIX DESTDIR PKG_CONFIG
 Q := $(if $(filter 1,$(V)),,@)
 
-PACKAGES := glib-2.0 libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 yajl zlib libzstd isl
-LIB_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -pthread $(LDLIBS)
+PACKAGES := 'glib-2.0 >= 2.68' libdw libelf libxml-2.0 libpcre2-8 yaml-0.1 'yajl >= 2' zlib \
+	libzstd isl
+# The oldest GLib that the source must build with; anything newer draws a warning.
+GLIB_LEVEL := $(foreach end,MIN_REQUIRED MAX_ALLOWED,-DGLIB_VERSION_$(end)=GLIB_VERSION_2_68)
+LIB_FLAGS := $(GLIB_LEVEL) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lZydis -liberty -lm -ldl -pthread \
+	$(LDLIBS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHL_VERSION='"$(VERSION)"' -I. $(WARNINGS) $(WERROR)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
@@ -53,7 +60,8 @@ TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 C_FILES = $(shell find ccff correlate report tests -name '*.[ch]')
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: all always install uninstall deb dist demo test unit-tests bench lint tidy format clean
+.PHONY: all always install uninstall deb portable dist demo test test-platforms unit-tests bench \
+	lint tidy format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -66,7 +74,8 @@ $(ALIASES:%=$(BUILD)/%): | $(BUILD)/hotloop
 	@ln -sf hotloop $@
 
 $(BUILD)/libraries.ok:
-	@sh tests/setup.sh check $(CC) $(CPPFLAGS) $(CFLAGS)
+	@sh tests/setup.sh check-packages $(PACKAGES)
+	@sh tests/setup.sh check-headers $(CC) $(LIB_FLAGS) $(CPPFLAGS) $(CFLAGS)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/libraries.ok
@@ -115,6 +124,18 @@ install uninstall:
 deb: all
 	@sh report/cli/package/deb.sh $(BUILD) $(VERSION)
 
+PORTABLE := $(BUILD)/portable
+TOOLCHAIN := $(abspath $(PORTABLE))/toolchain
+
+# Objects do not outlive the toolchain that made them.
+$(TOOLCHAIN)/bin/cc: report/cli/package/toolchain.sh
+	@rm -rf $(PORTABLE) && sh $< $(TOOLCHAIN)
+
+portable: $(TOOLCHAIN)/bin/cc
+	@$(MAKE) --no-print-directory BUILD=$(PORTABLE) CC=$< PKG_CONFIG=$(<D)/pkg-config all
+	@sh report/cli/package/portable.sh $(PORTABLE) $(TOOLCHAIN) \
+		$(BUILD)/hotloop-$(VERSION)-linux-$$(uname -m).tar.gz
+
 dist: $(BUILD)/hotloop-$(VERSION).tar.gz
 $(BUILD)/hotloop-$(VERSION).tar.gz: always
 	@mkdir -p $(@D)
@@ -127,6 +148,9 @@ unit-tests: $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: all unit-tests
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini $(or $(TESTS),-n auto)
+
+test-platforms: all portable
+	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini tests/platforms $(TESTS)
 
 bench: all
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) tests/bench/main.py $(BENCH) $(ROUNDS:%=--rounds %) \

@@ -1,31 +1,32 @@
 #!/bin/sh
-# setup.sh check CC... say which libraries the build lacks, with this compiler command
-# setup.sh GROUP...    install what is missing from these groups: build, deb, test, lint, bench
+# setup.sh check-packages PACKAGE...  say which of these pkg-config lacks, and why
+# setup.sh check-headers CC...        the same for the other libraries, with this compiler command
+# setup.sh GROUP...                   install what is missing from these groups of packages_of()
 set -eu
-
-# Each library as PACKAGE:HEADER.
-libraries="libglib2.0-dev:glib.h libdw-dev:elfutils/libdw.h libelf-dev:gelf.h
-    libxml2-dev:libxml/xmlreader.h libpcre2-dev:pcre2.h libyaml-dev:yaml.h
-    libyajl-dev:yajl/yajl_parse.h zlib1g-dev:zlib.h libzstd-dev:zstd.h
-    libzydis-dev:Zydis/Zydis.h libiberty-dev:libiberty/demangle.h libisl-dev:isl/set.h"
 
 packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev binutils pkg-config
-        for library in $libraries; do echo "${library%:*}"; done
+        echo libglib2.0-dev libdw-dev libelf-dev libxml2-dev libpcre2-dev libyaml-dev libyajl-dev
+        echo zlib1g-dev libzstd-dev libzydis-dev libiberty-dev libisl-dev
         ;;
     deb) echo dpkg-dev ;;
     test)
         echo g++ gfortran git clang-19 lld-19 llvm-19 libstb-dev libeigen3-dev
         echo cmark-gfm python3-yaml patch
         echo valgrind zstd elfutils dwz libdebuginfod1 gcc-mingw-w64-x86-64
-        echo libclang-rt-19-dev libomp-19-dev mpich libmpich-dev flang-19
+        echo libclang-rt-19-dev libomp-19-dev flang-19
+        echo mpich libmpich-dev openmpi-bin libopenmpi-dev
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
         echo python3-pytest python3-pytest-xdist python3-jsonschema
         echo dpkg-dev mandoc bash-completion zsh strace
         echo chromium chromium-driver python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        ;;
+    test-platforms)
+        echo python3-pytest python3-pytest-xdist mmdebstrap patch slurmctld slurmd slurm-client iproute2
+        echo qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
     lint)
@@ -35,26 +36,33 @@ packages_of() {
     esac
 }
 
-check() {
-    if ! echo | "$@" -E -x c - >/dev/null; then
-        echo "The compiler does not work. Check CC and the flags, or run 'make setup'." >&2
-        exit 1
-    fi
-    missing=
-    pkg_config=${PKG_CONFIG:-pkg-config}
-    command -v "$pkg_config" >/dev/null || missing=" pkg-config"
-    flags="$("$pkg_config" --cflags glib-2.0 2>/dev/null || :)"
-    flags="$flags $("$pkg_config" --cflags libxml-2.0 2>/dev/null || :)"
-    for library in $libraries; do
-        # shellcheck disable=SC2086 # a list of words
-        echo "#include <${library#*:}>" |
-            "$@" $flags -DPCRE2_CODE_UNIT_WIDTH=8 -E -x c - >/dev/null 2>&1 ||
-            missing="$missing ${library%:*}"
-    done
-    [ -z "$missing" ] && return
-    echo "hotloop needs these packages:$missing" >&2
-    echo "Run 'make setup', or: sudo apt-get install$missing" >&2
+lacking() {
+    echo "hotloop needs $1." >&2
+    echo "On Debian or Ubuntu, run 'make setup'. docs/install.md has ways that need no root." >&2
     exit 1
+}
+
+# One at a time, since pkg-config may stop at its first error.
+check_packages() {
+    pkg_config=${PKG_CONFIG:-pkg-config}
+    command -v "${pkg_config%% *}" >/dev/null || lacking "$pkg_config"
+    missing=
+    for package; do
+        $pkg_config --print-errors --cflags --libs "$package" >/dev/null ||
+            missing="$missing${missing:+, }$package"
+    done
+    [ -z "$missing" ] || lacking "$missing"
+}
+
+# Zydis and libiberty have no file for pkg-config.
+check_headers() {
+    echo | "$@" -E -x c - >/dev/null || lacking "a compiler that works; check CC and the flags"
+    missing=
+    printf '#include <Zydis/Zydis.h>\n_Static_assert(ZYDIS_VERSION >> 48 >= 4, "too old");\n' |
+        "$@" -fsyntax-only -x c - || missing="Zydis >= 4"
+    echo '#include <libiberty/demangle.h>' | "$@" -fsyntax-only -x c - ||
+        missing="$missing${missing:+, }libiberty"
+    [ -z "$missing" ] || lacking "$missing"
 }
 
 install() {
@@ -96,11 +104,12 @@ install_other_compilers() {
     done
 }
 
-if [ "$1" = check ]; then
-    shift
-    check "$@"
-else
+case $1 in
+check-packages) shift && check_packages "$@" ;;
+check-headers) shift && check_headers "$@" ;;
+*)
     # shellcheck disable=SC2046 # a list of words
     install $(for group; do packages_of "$group"; done)
     case " $* " in *" test "*) install_other_compilers ;; esac
-fi
+    ;;
+esac

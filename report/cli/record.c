@@ -12,6 +12,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_FREQUENCY = 1999, /* prime, to stay out of step with the program's own timers */

@@ -79,7 +79,7 @@ def test_a_prefix_can_be_moved_and_linked_to(home):
 
 @pytest.mark.parametrize("through", ["arguments", "environment"])
 def test_staging_and_uninstalling(tmp_path, through):
-    stage, prefix = tmp_path / "it's  a \"stage\" *", "/opt/my tools"
+    stage, prefix = tmp_path / 'it\'s  a "stage" *', "/opt/my tools"
     settings = {"DESTDIR": str(stage), "PREFIX": prefix}
     words = [f"{name}={value}" for name, value in settings.items()] * (through == "arguments")
     env = {} if words else settings
@@ -126,6 +126,52 @@ def test_the_usual_variables(tmp_path, through):
         assert step[0] == "my-cc" and "-Omine" in step and "-O2" not in step
         assert ("-DMINE" in step) == any(word.endswith(".c") for word in step)
         assert ("-Lmine" in step) == ("-c" not in step)
+
+
+@pytest.mark.parametrize(
+    "name, change, named, words",
+    [
+        ("liblzma", None, "libdw", "'liblzma', required by 'libdw'"),
+        ("glib-2.0", (r"(?m)^Version:.*", "Version: 2.56.4"), "glib-2.0 >= 2.68", "2.56.4"),
+    ],
+)
+def test_make_names_a_library_that_is_missing_or_too_old(tmp_path, name, change, named, words):
+    search = run("pkg-config", "--variable=pc_path", "pkg-config").stdout.strip().split(":")
+    for folder in reversed(search):
+        for file in Path(folder).glob("*.pc"):
+            (tmp_path / file.name).write_bytes(file.read_bytes())
+    file = tmp_path / f"{name}.pc"
+    if change:
+        file.write_text(re.sub(*change, file.read_text()))
+    else:
+        file.unlink()
+    env = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
+    done = run("make", f"BUILD={tmp_path}/build", cwd=ROOT, env=env, status=2)
+    assert words in done.stderr and f"hotloop needs {named}" in done.stderr
+    assert "CC " not in done.stdout
+
+
+def test_make_names_an_old_zydis(tmp_path):
+    (tmp_path / "Zydis").mkdir()
+    (tmp_path / "Zydis/Zydis.h").write_text("#define ZYDIS_VERSION 0x0003000200010000\n")
+    done = run("make", f"BUILD={tmp_path}/build", f"CPPFLAGS=-I{tmp_path}", cwd=ROOT, status=2)
+    assert "hotloop needs Zydis >= 4." in done.stderr
+
+
+@pytest.mark.parametrize("name", ["hotloop", "hotloop-sampler.so"])
+def test_the_source_calls_nothing_that_glibc_2_28_lacks(name):
+    """Guards `make portable` without its toolchain: glibc keeps each symbol's old versions."""
+
+    def symbols(file):
+        found = re.findall(r"GLIBC_2\.(\d+)\S*\s+(\w+)$", run("objdump", "-T", file).stdout, re.M)
+        return {(symbol, int(minor)) for minor, symbol in found}
+
+    libraries = re.findall(r"=> (\S+/lib[cm]\.so\S*)", run("ldd", BUILD / name).stdout)
+    old = {symbol for file in libraries for symbol, minor in symbols(file) if minor <= 28}
+    used = {symbol for symbol, minor in symbols(BUILD / name) if minor > 28}
+    # Older headers give these calls other names.
+    renamed = re.compile(r"[fl]?stat(at)?(64)?|mknod(at)?|__isoc23_\w+")
+    assert old and not {symbol for symbol in used - old if not renamed.fullmatch(symbol)}
 
 
 def test_the_package(home, tmp_path):
