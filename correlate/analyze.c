@@ -4,7 +4,7 @@
 
 #include "ccff/base/progress.h"
 #include "correlate/advice/diagnosis.h"
-#include "correlate/advice/measure.h"
+#include "correlate/advice/limits/measure.h"
 #include "correlate/input/images.h"
 #include "correlate/input/saved.h"
 #include "correlate/join/calls.h"

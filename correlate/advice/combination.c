@@ -94,6 +94,22 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
+/* Where a blocker stays for good, a hot loop is still the better for doing less. */
+static void add_savings(const GPtrArray *own, GPtrArray *fixes)
+{
+    HL_EACH (const HlFix, fix, fixes)
+        if (!hl_fix_is_to_leave(fix))
+            return;
+    HL_EACH (const HlFix, fix, own)
+        if (hl_fix_saves_scalar_work(fix)) {
+            HlFix *saving = hl_fix_copy(fix);
+            saving->gains_alone = saving->stays_scalar = true;
+            saving->words =
+                hl_intern_printf("%s; the loop stays scalar, and does less", fix->words);
+            g_ptr_array_add(fixes, saving);
+        }
+}
+
 static void remove_repeats(GPtrArray *fixes, guint from)
 {
     for (guint i = fixes->len; i-- > from;)
@@ -143,6 +159,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
                                    (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }
+    if (e->loop->measurement.has_registers)
+        add_savings(own, fixes);
     fit_to_limit(e, found, fixes);
     hl_sort(fixes, by_rank);
     /* A loop is left only where nothing else is known to help. */

@@ -46,24 +46,15 @@ static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCau
 
 #define ANY (~(HlCauses)0)
 
-/* A call on a side path, which takes next to no time, is not what holds a sequential loop back. */
+/* A call on a side path is not what holds a sequential loop back. */
 static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
 {
     const HlBlocker *first = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
     const HlBlocker *sequential = first_with(blockers, HL_WEIGHT_INHERENT,
                                              HL_CAUSES(UNKNOWN_TRIP_COUNT) | HL_CAUSES(RECURRENCE));
-    const HlLoopTime *time = &e->loop->time;
-    uint64_t in_call = 0;
-    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
-        if (first && (!first->name || hl_name_matches(first->name, callee->name)))
-            in_call += callee->tally.weight;
-    const bool is_minor =
-        first && first->cause == HL_CAUSE_CALL && first->machine_fact && e->scalar &&
-        hl_profile_has_callers(e->analysis->profile) && in_call * 10 < time->own.weight &&
-        !hl_execution_is_unconditional(
-            e->scalar->loop,
-            hl_code_instruction(e->machine->code, first->machine_fact->instruction)->block);
-    return is_minor && sequential && sequential->source_fact ? sequential : first;
+    return first && hl_execution_is_side_call(e, first) && sequential && sequential->source_fact
+               ? sequential
+               : first;
 }
 
 /* Whatever else is wrong with it, the vectorizer never looked at this loop. */
@@ -250,7 +241,8 @@ static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
     if (off.weight)
         return off;
     HL_EACH_IN (const HlBlocker, each, blockers)
-        if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED)
+        if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED &&
+            !hl_execution_is_side_call(e, each))
             return *each;
     const HlBlocker *found = deepest(e, blockers);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));

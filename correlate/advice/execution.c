@@ -1,5 +1,8 @@
 #include "correlate/advice/execution.h"
 
+#include "correlate/model/names.h"
+#include "correlate/profile/profile.h"
+
 enum {
     LEAST_SAMPLES = 40, /* in the loop, for none in a block to mean something */
     LEAST_EXPECTED = 5, /* in a block, if it ran as often as the loop's other instructions */
@@ -142,4 +145,20 @@ bool hl_execution_is_selective(const HlEvidence *e)
     }
     /* A mispredicted branch is charged to the code after it, which so looks taken more often. */
     return cost[0] >= 2 * cost[1] && time[0] * cost[1] < time[1] * cost[0];
+}
+
+bool hl_execution_is_side_call(const HlEvidence *e, const HlBlocker *blocker)
+{
+    if (blocker->cause != HL_CAUSE_CALL || !blocker->machine_fact || !e->scalar ||
+        !hl_profile_has_callers(e->analysis->profile))
+        return false;
+    const HlLoopTime *time = &e->loop->time;
+    uint64_t in_call = time->kernel.weight / 4;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        if (!blocker->name || hl_name_matches(blocker->name, callee->name))
+            in_call += callee->tally.weight;
+    const HlBlock *block =
+        hl_code_instruction(e->machine->code, blocker->machine_fact->instruction)->block;
+    return in_call * 10 < time->own.weight &&
+           !hl_execution_is_unconditional(e->scalar->loop, block);
 }

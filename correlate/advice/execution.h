@@ -16,3 +16,6 @@ HlSite hl_execution_unused_work(const HlEvidence *e);
 
 /* Whether most of the body's work lies behind a branch that fewer than half the iterations take. */
 bool hl_execution_is_selective(const HlEvidence *e);
+
+/* Whether a blocker is a call that only some iterations make, and that takes next to no time. */
+bool hl_execution_is_side_call(const HlEvidence *e, const HlBlocker *blocker);

@@ -54,7 +54,7 @@ static Effect effect_of(const char *id)
         [REUSES] = " tile unroll-and-jam ",
         [SAVES_CALLS] = " hoist-call whole-power truncate truncate-exactly direct-call inline lto ",
         [SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo ",
-        [SAVES_LOADS] = " local-sum local-copy local-update ",
+        [SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
         [SAVES_BRANCHES] = " branch-free filter-first ",
         [COMPARES_WORDS] = " word-at-a-time ",
         [PREFETCHES] = " prefetch ",
@@ -68,6 +68,15 @@ static Effect effect_of(const char *id)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;
     return VECTORIZES;
+}
+
+bool hl_fix_saves_scalar_work(const HlFix *fix)
+{
+    g_auto(GStrv) ids = g_strsplit(fix->id, "+", -1);
+    for (char **id = ids; *id; id++)
+        if (effect_of(*id) != SAVES_LOADS)
+            return false;
+    return fix->edits->len;
 }
 
 bool hl_fix_is_futile(const HlEvidence *e, const HlFix *fix)
@@ -208,7 +217,7 @@ static Speedup speedup_of(const HlEvidence *e, Effect effect)
     case SAVES_BRANCHES:
         return m->limit == HL_LIMIT_BRANCH ? by_relief(m) : around(1, 1.15);
     case COMPARES_WORDS:
-        return trips ? around(fmin((double)m->trips.high / 8 + 1, 5), 1.5) : (Speedup){0};
+        return trips ? around(fmin(trips / 16 + 2, 5), 1.5) : (Speedup){0};
     case PREFETCHES:
         return m->stall == HL_STALL_DEPENDENT ? around(1.3, 1.3) : around(1.15, 1.2);
     case SCANS:
@@ -240,7 +249,7 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
         return;
     const double share = hl_share(e->analysis, cost);
     HL_EACH (HlFix, fix, fixes) {
-        const Speedup own = speedup_of_fix(e, fix);
+        const Speedup own = fix->stays_scalar ? around(1.05, 1.08) : speedup_of_fix(e, fix);
         const HlGain gain = own.high ? of_part(share, own.low, own.high) : (HlGain){0};
         fix->gain = (HlGain){floor(100 * gain.low) / 100, ceil(100 * gain.high) / 100};
     }

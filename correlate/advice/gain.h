@@ -7,6 +7,9 @@
 /* Whether it waits on memory or on other threads, or runs only a few iterations at a time. */
 bool hl_vectors_cannot_help(const HlLoop *loop);
 
+/* Whether its edits take loads, stores or tests out of the loop, which helps scalar code too. */
+bool hl_fix_saves_scalar_work(const HlFix *fix);
+
 /* Whether a fix aims only at vector code, in such a loop. */
 bool hl_fix_is_futile(const HlEvidence *e, const HlFix *fix);
 

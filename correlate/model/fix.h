@@ -26,6 +26,8 @@ typedef struct {
     bool edits_source;    /* also where its edits were not asked for, or could not be made */
     bool is_manual;       /* its edits are known to be left to the user */
     bool gains_alone;     /* it saves work or walks memory better, so it needs no vector code */
+    bool stays_scalar;    /* it lifts only some of the blockers, and is advised for the work that it
+                             saves */
     bool replaces_loop;   /* another loop becomes the innermost, so this one's blockers are moot */
     bool needs_same_loop; /* its edits are right only while this loop keeps its header and its place
                            */

@@ -1,5 +1,5 @@
 /* For a loop that only looks for the first byte at which two runs differ. Another loop goes before
- * it, and skips the equal words; compilers turn a memcmp of 8 bytes into one comparison. */
+ * it, and compares words. */
 #include "correlate/rewrite/rewriter.h"
 
 #define WORDS \
@@ -100,44 +100,74 @@ static const char *address_of(HlRewriter *r, const HlNode *byte, const Renaming 
                : hl_intern_printf("&%s", hl_spell_with(r, byte, renamed, renaming));
 }
 
-static const char *memcmp_name(const HlRewriter *r)
+static const char *memcpy_name(const HlRewriter *r)
 {
     const HlTokenRange before = {0, r->editor.loop->whole.begin};
-    const uint32_t at = hl_token_find(r->editor.tokens, before, "memcmp");
-    return at == before.end                              ? "__builtin_memcmp"
-           : hl_token_is(r->editor.tokens, at - 1, "::") ? "std::memcmp"
-                                                         : "memcmp";
+    const uint32_t at = hl_token_find(r->editor.tokens, before, "memcpy");
+    return at == before.end                              ? "__builtin_memcpy"
+           : hl_token_is(r->editor.tokens, at - 1, "::") ? "std::memcpy"
+                                                         : "memcpy";
+}
+
+static void G_GNUC_PRINTF(4, 5)
+    add_line(const HlRewriter *r, GString *text, unsigned depth, const char *format, ...)
+{
+    g_string_append_printf(text, "\n%s", hl_rewriter_indentation(r, r->body->root->loop->line));
+    while (depth--)
+        g_string_append(text, hl_rewriter_indent_step(r));
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(text, format, arguments);
+    va_end(arguments);
+}
+
+/* The word loop goes right up to the first difference, so that the byte loop ends at once, and its
+ * branch is predicted however short the runs are. */
+static void add_body(HlRewriter *r, GString *text, const Search *search, const Renaming *renaming)
+{
+    const char *words[] = {hl_local_name(r, "left_word", ""), hl_local_name(r, "right_word", "")},
+               *same = hl_local_name(r, "same_bytes", "");
+    add_line(r, text, 1, "unsigned long long %s, %s;", words[0], words[1]);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(words); i++)
+        add_line(r, text, 1, "%s(&%s, %s, 8);", memcpy_name(r), words[i],
+                 address_of(r, hl_child(search->comparison, i), renaming));
+    add_line(r, text, 1, "if (%s != %s) {", words[0], words[1]);
+    add_line(r, text, 2, "const int %s = __builtin_ctzll(%s ^ %s) / 8;", same, words[0], words[1]);
+    for (unsigned i = 0; i < search->count; i++) {
+        const HlNode *counter = search->counters[i];
+        add_line(r, text, 2, "%s += %s%s;", renaming->name ?: hl_spell(r, counter),
+                 counter->type.is_unsigned && !counter->type.rank ? "(unsigned)" : "", same);
+    }
+    add_line(r, text, 2, "break;");
+    add_line(r, text, 1, "}");
+    for (unsigned i = 0; i < search->count; i++)
+        add_line(r, text, 1, "%s += 8;", renaming->name ?: hl_spell(r, search->counters[i]));
+    add_line(r, text, 0, "}");
 }
 
 static void edit(HlRewriter *r, const Search *search)
 {
-    const HlNode *root = r->body->root, *init = hl_child(root, 0), *at = hl_child(search->bound, 0);
+    const HlNode *root = r->body->root, *at = hl_child(search->bound, 0);
     Renaming renaming = {0};
-    if (init->kind != HL_NODE_EMPTY) {
+    if (hl_child(root, 0)->kind != HL_NODE_EMPTY) {
         r->failed |= !r->body->header.counter || search->count > 1;
         if (r->failed)
             return;
         renaming = (Renaming){at->variable, hl_local_name(r, "equal", "")};
-        hl_local_define(r, root, renaming.name, at, hl_spell(r, r->body->header.start), false);
+        r->failed |= !at->variable->type_name;
+        hl_local_define_as(r, at->variable->type_name, renaming.name,
+                           hl_spell(r, r->body->header.start));
         hl_rewriter_replace(r, r->body->header.start, renaming.name);
     }
-    g_autoptr(GString) steps = g_string_new(NULL);
-    for (unsigned i = 0; i < search->count; i++)
-        g_string_append_printf(steps, "%s%s += 8", i ? ", " : "",
-                               renaming.name ?: hl_spell(r, search->counters[i]));
     const char *now = renaming.name ?: hl_spell(r, at),
                *end = hl_spell_operand(r, hl_child(search->bound, 1));
+    g_autoptr(GString) text = g_string_new("while (");
     /* An unsigned difference would wrap if the loop starts past its bound. */
-    const char *guard = hl_node_says(search->bound, "<") && !at->type.rank
-                            ? hl_intern_printf("%s < %s && ", now, end)
-                            : "";
-    hl_rewriter_before(r, root,
-                       hl_intern_printf("while (%s%s - %s >= 8 && %s(%s, %s, 8) == 0)\n%s%s%s",
-                                        guard, end, now, memcmp_name(r),
-                                        address_of(r, hl_child(search->comparison, 0), &renaming),
-                                        address_of(r, hl_child(search->comparison, 1), &renaming),
-                                        hl_rewriter_indentation(r, root->loop->line),
-                                        hl_rewriter_indent_step(r), steps->str));
+    if (hl_node_says(search->bound, "<") && !at->type.rank)
+        g_string_append_printf(text, "%s < %s && ", now, end);
+    g_string_append_printf(text, "%s - %s >= 8) {", end, now);
+    add_body(r, text, search, &renaming);
+    hl_rewriter_before(r, root, hl_intern(text->str));
 }
 
 static bool only_compares_bytes(const HlEvidence *e)
@@ -156,8 +186,8 @@ static bool only_compares_bytes(const HlEvidence *e)
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind readable = {
-        HL_SAFETY_NEEDS_PROMISE,
-        .words = "only if both runs can be read up to the bound, also past a difference"};
+        HL_SAFETY_NEEDS_PROMISE, .words = "only if both runs can be read up to the bound, also "
+                                          "past a difference, and the target is little-endian"};
     g_auto(HlRewriter) r = {0};
     Search search;
     if (hl_rewriter_init(&r, p) && find_search(r.body, &search)) {
@@ -174,7 +204,7 @@ static void propose(const HlProposal *p)
 
 static const HlFixHelp help[] = {
     {HL_CAUSE_UNKNOWN_TRIP_COUNT, 8, HL_SAFETY_NEEDS_PROMISE,
-     "To find where two runs of bytes differ, compare 8 bytes at a time with memcmp.", NULL},
+     "To find where two runs of bytes differ, compare 8 bytes at a time as integers.", NULL},
     {0},
 };
 

@@ -1,5 +1,6 @@
 /* For each cause, what is left to the user: a rewrite in words, or to leave the loop alone. */
 
+#include "correlate/advice/execution.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/overlap.h"
@@ -160,7 +161,7 @@ static void call(const HlProposal *p)
     else if (kind == HL_CALLEE_ALLOCATION)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
                            cxx ? ": resize() the container, and assign by index" : "")
-            ->gains_alone = true;
+            ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
     else if (kind == HL_CALLEE_RANDOM)
         hl_propose_rewrite(p, "hoist-call",
                            "fill an array with random numbers first, and read that in the loop");

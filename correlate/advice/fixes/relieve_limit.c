@@ -59,7 +59,7 @@ static bool split_struct(const HlProposal *p)
 static void memory(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
-    const char *subject = m->subject ?: "the data";
+    const char *subject = m->subject ?: "that data";
     if (split_struct(p) || (m->stall == HL_STALL_STRIDE && has_fix(p, true)))
         return;
     if (m->stall == HL_STALL_STREAM && !has_fix(p, true))

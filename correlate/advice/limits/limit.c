@@ -98,7 +98,10 @@ static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t ins
     m->limit = limit;
     m->stall = stall;
     m->waiting = MIN(waiting, 1);
-    m->site = hl_evidence_site(judge->hot->e, NULL, &(HlMachineFact){.instruction = instruction});
+    const HlEvidence *e = judge->hot->e;
+    const HlMachineFact fact = {.instruction = instruction};
+    const HlSite inlined = hl_evidence_inlined_site(e, &fact).site;
+    m->site = inlined.file == e->loop->site.file ? inlined : hl_evidence_site(e, NULL, &fact);
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
         if (access->use->instruction == instruction && access->written &&
             limit != HL_LIMIT_DIVIDE) {
@@ -328,8 +331,6 @@ static bool finds_mispredictions(Judge *judge)
             continue;
         const double own = misprediction_share(
             judge, hl_code_instruction(judge->code, branch->instruction)->block);
-        if (getenv("HL_DEBUG"))
-            g_printerr("  branch %u own %.2f\n", branch->instruction, own);
         share += own;
         worst = own > most ? branch->instruction : worst;
         most = fmax(most, own);
@@ -354,6 +355,10 @@ static void judge_by_model(Judge *judge)
         return;
     const bool is_brief =
         passes.median && passes.median * MAX(judge->hot->iterations, 1) < OVERLAPPED_TRIPS;
+    /* The way out of a short loop whose count varies may be mispredicted, which shows outside it.
+     */
+    if (is_brief && passes.low != passes.high)
+        return;
     if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief)
         judge->m->limit = HL_LIMIT_LATENCY;
     else if (cost->chain <= 1.1 * cost->issue && !pass->has_call)
@@ -375,22 +380,6 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
     judge.busy = fmax(judge.cost.chain, fmax(judge.cost.issue, judge.cost.divider));
     m->chain_cycles = judge.cost.chain / MAX(hot->iterations, 1);
     m->issue_cycles = fmax(judge.cost.issue, judge.cost.divider) / MAX(hot->iterations, 1);
-    if (getenv("HL_DEBUG")) {
-        g_printerr("%s:%u chain %.1f issue %.1f div %.1f U %u span %lu\n", hot->e->loop->function,
-                   hot->e->loop->site.line, judge.cost.chain, judge.cost.issue, judge.cost.divider,
-                   hot->iterations, hot->figures->span);
-        HL_EACH_IN (const HlStep, step, machine->steps)
-            if (hl_code_instruction(machine->code, step->index)->block->loop ==
-                    hot->version->loop &&
-                getenv("HL_DEBUG")[0] == '2')
-                g_printerr("   %3u %3.0f%% %s%s\n", step->index,
-                           100.0 * (double)samples[step->index] / judge.all,
-                           hl_code_instruction(machine->code, step->index)->block->first ==
-                                   step->index
-                               ? ">"
-                               : " ",
-                           hl_code_format(machine->code, step->index));
-    }
     if (!finds_sharing(&judge) && !finds_blocked_load(&judge) && !finds_cache_misses(&judge) &&
         !finds_traffic(&judge) && !finds_divisions(&judge) && !finds_mispredictions(&judge))
         judge_by_model(&judge);

@@ -94,7 +94,8 @@ GPtrArray *hl_candidates_new(const HlScreening *screening)
                                            .prospect = prospect_of(trials->loop, attempt),
                                            .needs = needs_of(fix)};
             const bool works = attempt->proof.verdict != HL_VERDICT_FAILED ||
-                               (is_general_flag(fix) && !attempt->variant->failure);
+                               ((is_general_flag(fix) || hl_fix_saves_scalar_work(fix)) &&
+                                !attempt->variant->failure);
             if (works && can_be_patched(fix) && !is_needless(&candidate, candidates))
                 g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
         }

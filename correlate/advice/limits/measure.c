@@ -1,4 +1,4 @@
-#include "correlate/advice/measure.h"
+#include "correlate/advice/limits/measure.h"
 
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/profile/profile.h"
