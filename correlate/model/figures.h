@@ -36,10 +36,11 @@ typedef struct {
     uint64_t header;
     uint32_t samples; /* that these figures rest on */
     HlTrips passes;
-    bool recurs;      /* some thread was seen to enter it again */
-    uint64_t span;    /* of all accesses together */
-    GArray *accesses; /* HlAccessFigures */
-    GArray *overlaps; /* HlOverlapFigures */
+    uint64_t fewest, most; /* passes of any entry that a sample met; `fewest` is 0 if not known */
+    bool recurs;           /* some thread was seen to enter it again */
+    uint64_t span;         /* of all accesses together */
+    GArray *accesses;      /* HlAccessFigures */
+    GArray *overlaps;      /* HlOverlapFigures */
 
     /* The samples in which a store is to a cache line that another thread had just stored to. */
     uint32_t shared_samples;

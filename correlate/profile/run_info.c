@@ -14,7 +14,7 @@
 enum {
     MAX_SIZE = 16 << 20,
     HEAD_SIZE = 256,
-    LOOP_FIELDS = 11,
+    LOOP_FIELDS = 13,
     ACCESS_FIELDS = 4,
     OVERLAP_FIELDS = 3,
 };
@@ -184,7 +184,9 @@ void hl_run_info_add_figures(HlRunInfo *info, const char *path, const char *buil
         figures->shares_cell,
         figures->accesses->len,
         figures->overlaps->len,
-        figures->recurs};
+        figures->recurs,
+        (double)figures->fewest,
+        (double)figures->most};
     g_array_append_vals(list, own, LOOP_FIELDS);
     HL_EACH_IN (const HlAccessFigures, access, figures->accesses) {
         const double fields[ACCESS_FIELDS] = {(double)access->instruction - header,
@@ -227,6 +229,8 @@ static HlLoopFigures *figures_from(uint64_t header, const double *at, size_t len
     figures->shared_store = header + (uint64_t)whole(at[6]);
     figures->shares_cell = whole(at[7]);
     figures->recurs = whole(at[10]);
+    figures->fewest = natural(at[11]);
+    figures->most = natural(at[12]);
     for (at += LOOP_FIELDS; figures->accesses->len < accesses; at += ACCESS_FIELDS) {
         const HlAccessFigures access = {header + (uint64_t)whole(at[0]), whole(at[1]),
                                         natural(at[2]), whole(at[3])};

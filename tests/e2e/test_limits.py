@@ -222,7 +222,7 @@ def test_a_profile_without_figures_reports_as_before(recorded, tmp_path):
         assert all(hint["gain"] is None for hint in loop["hints"])
 
 
-@pytest.mark.parametrize("figures", ["", "x", "1;2", "9e99;-1;nan;inf;" * 9, "8;" * 11])
+@pytest.mark.parametrize("figures", ["", "x", "1;2", "9e99;-1;nan;inf;" * 9, "8;" * 13])
 def test_damaged_figures_cost_only_themselves(recorded, tmp_path, figures):
     shutil.copytree(recorded / "hotloop.data/run-1", tmp_path / "run")
     info = tmp_path / "run/.profile.data.info"

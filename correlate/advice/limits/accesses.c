@@ -172,6 +172,16 @@ static bool is_explained(const Matcher *matcher, const HlSteppedAccess *written,
            access->step == written->bytes * matcher->hot->iterations;
 }
 
+static uint32_t column_distance(const Matcher *matcher, const HlSteppedAccess *written,
+                                const HlMachineAccess *access)
+{
+    const uint32_t first = hl_token(matcher->body->tokens, written->node->tokens.begin)->column,
+                   last =
+                       hl_token(matcher->body->tokens, written->node->tokens.end - 1)->end_column,
+                   column = access->site.column;
+    return column < first ? first - column : column > last ? column - last : 0;
+}
+
 /* UINT_MAX if they cannot be the same. */
 static unsigned distance_between(const Matcher *matcher, const HlSteppedAccess *written,
                                  const HlMachineAccess *access)
@@ -183,15 +193,10 @@ static unsigned distance_between(const Matcher *matcher, const HlSteppedAccess *
     if (!fits || (access->use->is_store && !written->writes) ||
         !hl_body_spans_line(matcher->body, written->node, access->site.line))
         return UINT_MAX;
-    const uint32_t first = hl_token(matcher->body->tokens, written->node->tokens.begin)->column,
-                   last =
-                       hl_token(matcher->body->tokens, written->node->tokens.end - 1)->end_column,
-                   column = access->site.column;
     /* Of nested subscripts, the load that the compiler places there is the narrowest's. */
-    return 4 * (column < first  ? first - column
-                : column > last ? column - last
-                                : 0) +
-           (last - first) / 8 + (written->writes != access->use->is_store ? OTHER_KIND / 2U : 0) +
+    return 4 * column_distance(matcher, written, access) +
+           (written->node->tokens.end - written->node->tokens.begin) / 4 +
+           (written->writes != access->use->is_store ? OTHER_KIND / 2U : 0) +
            (written->kind == HL_STEP_INVARIANT ? OTHER_KIND : 0U);
 }
 
@@ -233,22 +238,47 @@ static const HlSteppedAccess *written_for(const Matcher *matcher, const HlMachin
     return best ?: only_irregular(matcher, access);
 }
 
-/* The one step that the machine code has for it: among the accesses that were tied to it or else,
- * as lines stray, among all that no constant step explains. */
+static bool is_placed_within(const Matcher *matcher, const HlSteppedAccess *written,
+                             const HlMachineAccess *access)
+{
+    return written && column_distance(matcher, written, access) == 0 &&
+           hl_body_spans_line(matcher->body, written->node, access->site.line);
+}
+
+/* How far to look for an access's step, as a load that is part of an operation has the place of
+ * that. */
+typedef enum {
+    AT_ITS_PLACE,
+    ON_ITS_LINE,
+    ANYWHERE,
+    REACHES,
+} Reach;
+
+static bool may_be(const Matcher *matcher, const HlSteppedAccess *written,
+                   const HlMachineAccess *access, const HlSteppedAccess *tie, Reach reach)
+{
+    if (reach == AT_ITS_PLACE)
+        return tie == written && is_placed_within(matcher, written, access);
+    bool is_free = access->use->address->evolution == HL_EVOLUTION_AFFINE;
+    HL_EACH_IN (const HlSteppedAccess, other, matcher->written)
+        is_free &= !is_explained(matcher, other, access);
+    return is_free && (reach == ANYWHERE ||
+                       (!is_placed_within(matcher, tie, access) &&
+                        hl_body_spans_line(matcher->body, written->node, access->site.line)));
+}
+
+/* The one step that the machine code has for it; else 0. */
 static int64_t step_in_code(const Matcher *matcher, const HlSteppedAccess *written,
                             const HlSteppedAccess *const *ties)
 {
     if (written->kind == HL_STEP_CONSTANT &&
         has_step(matcher->hot, written->bytes * matcher->hot->iterations))
         return written->bytes * matcher->hot->iterations;
-    for (int is_tied = 1; is_tied >= 0 && written->kind == HL_STEP_INVARIANT; is_tied--) {
+    for (Reach reach = 0; reach < REACHES && written->kind == HL_STEP_INVARIANT; reach++) {
         int64_t step = 0;
         bool found = false, agree = true;
         HL_EACH_IN (const HlMachineAccess, access, matcher->hot->accesses) {
-            bool is_free = access->use->address->evolution == HL_EVOLUTION_AFFINE;
-            HL_EACH_IN (const HlSteppedAccess, other, matcher->written)
-                is_free &= !is_explained(matcher, other, access);
-            if (is_tied ? ties[access_at] != written : !is_free)
+            if (!may_be(matcher, written, access, ties[access_at], reach))
                 continue;
             agree &= !found || step == access->step;
             step = access->step;
@@ -353,6 +383,7 @@ void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
     const Matcher matcher = {hot, body, written};
     list_accesses(hot);
     hot->iterations = iterations_of(&matcher);
+    hot->is_triangular = body && hl_is_triangular(body);
     m->bytes = hot->accesses->len ? hot->figures->span : 0;
     tie_to_source(&matcher, m);
 }

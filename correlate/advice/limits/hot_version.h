@@ -21,6 +21,7 @@ typedef struct {
     HlDataFlow *pass;
     GArray *accesses;    /* HlMachineAccess, without spills and constants */
     unsigned iterations; /* of the source in each pass; 0 if that is not known */
+    bool is_triangular;  /* its count goes evenly with the counter of a loop around it */
 } HlHotVersion;
 
 /* accesses.c. Fills in a version's accesses and iterations, and what is measured of them. */

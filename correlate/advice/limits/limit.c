@@ -18,8 +18,9 @@ static const double supply[] = {32, 14, 4.5};
 #define JUMP_SHARE 0.12
 
 enum {
-    FAR_STRIDE = 512,      /* bytes, from which the hardware hardly prefetches */
-    SHORT_WALK = 1024,     /* bytes for each entry, as in a tile, which may well be in the cache */
+    FAR_STRIDE = 512,  /* bytes, from which the hardware hardly prefetches */
+    SHORT_WALK = 1024, /* bytes for each entry, as in a tile, which may well be in the cache */
+    SMALL_PART = 32,
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
 };
 
@@ -221,21 +222,26 @@ static unsigned lines_of_group(const Judge *judge, const HlMachineAccess *leader
 /* The cycles that the caches and memory need to bring one pass's data. */
 static double transfer_cycles(const Judge *judge, Waits *strided, bool *is_short)
 {
-    const unsigned level = level_for(judge, (double)judge->hot->figures->span);
+    const uint64_t whole = judge->hot->figures->span;
     const double passes = (double)judge->hot->figures->passes.median;
-    double bytes = 0;
+    double bytes = 0, cycles = 0;
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
         const double step = fabs((double)access->step);
         /* A small array beside large ones stays in its cache. */
-        if (!step || level_for(judge, 4.0 * (double)access->figures->span) < MIN(level, 2))
+        const uint64_t span = access->figures->span;
+        const unsigned level = level_for(judge, (double)(span < whole / SMALL_PART ? span : whole));
+        if (!step || !level)
             continue;
-        if (step / MAX(judge->hot->iterations, 1) >= FAR_STRIDE)
+        if (level >= 2 && step / MAX(judge->hot->iterations, 1) >= FAR_STRIDE)
             add_wait(judge, strided, access);
-        if (access->leads && !access->figures->follows)
-            bytes += fmin(step, HL_CACHE_LINE * lines_of_group(judge, access));
+        if (!access->leads || access->figures->follows)
+            continue;
+        const double own = fmin(step, HL_CACHE_LINE * lines_of_group(judge, access));
+        bytes += own;
+        cycles += own / supply[level - 1];
     }
     *is_short = passes && bytes * passes < SHORT_WALK;
-    return level ? bytes / supply[level - 1] : 0;
+    return cycles;
 }
 
 static bool finds_traffic(Judge *judge)

@@ -7,10 +7,9 @@ enum {
     LEAST_SAMPLES = 12, /* for a limit */
 };
 
-static const HlLoopFigures *figures_of(const HlEvidence *e, const HlVersion *version)
+static const HlLoopFigures *figures_of(const HlEvidence *e, const HlCodeLoop *loop)
 {
-    const uint64_t header =
-        hl_code_instruction(e->machine->code, version->loop->header->first)->address;
+    const uint64_t header = hl_code_instruction(e->machine->code, loop->header->first)->address;
     return g_hash_table_lookup(e->loop->image->module->figures, &header);
 }
 
@@ -20,7 +19,7 @@ static const HlVersion *hottest_version(const HlEvidence *e)
 {
     const HlVersion *best = NULL;
     HL_EACH_IN (const HlVersion, version, e->machine->versions)
-        if (figures_of(e, version) && (!best || version->tally.weight > best->tally.weight))
+        if (figures_of(e, version->loop) && (!best || version->tally.weight > best->tally.weight))
             best = version;
     return best;
 }
@@ -32,7 +31,7 @@ static uint64_t remainder_of(const HlHotVersion *hot)
     if (hot->version->part != HL_PART_VECTOR_BODY || !rest.samples)
         return 0;
     HL_EACH_IN (const HlVersion, version, machine->versions) {
-        const HlLoopFigures *figures = figures_of(hot->e, version);
+        const HlLoopFigures *figures = figures_of(hot->e, version->loop);
         if (version->part == HL_PART_REMAINDER && version->form.kind == HL_FORM_SCALAR && figures &&
             figures->passes.median && figures->passes.median < hot->iterations &&
             version->tally.samples * 2 > rest.samples)
@@ -41,10 +40,22 @@ static uint64_t remainder_of(const HlHotVersion *hot)
     return hot->iterations / 2;
 }
 
+/* In a triangular nest, each count occurs equally often. That is a better guide than the samples,
+ * which seldom meet a short entry, the less so if its iterations hit the cache more. */
+static HlTrips even_spread(const HlLoopFigures *figures)
+{
+    const uint64_t most = figures->most,
+                   fewest = 5 * figures->fewest < 2 * most ? 0 : MIN(figures->fewest, most);
+    if (!figures->passes.median || figures->passes.low == figures->passes.high)
+        return figures->passes;
+    return (HlTrips){(fewest + most + 1) / 2, MAX(fewest + (most - fewest) / 10, 1),
+                     most - (most - fewest) / 10};
+}
+
 /* A remainder's passes are the whole count only if the vector body did not run. */
 static HlTrips trips_of(const HlHotVersion *hot)
 {
-    const HlTrips passes = hot->figures->passes;
+    const HlTrips passes = hot->is_triangular ? even_spread(hot->figures) : hot->figures->passes;
     const uint64_t each = hot->iterations;
     const HlMachine *machine = hot->e->machine;
     const bool is_rest =
@@ -58,6 +69,20 @@ static HlTrips trips_of(const HlHotVersion *hot)
     const uint64_t rest = remainder_of(hot);
     return (HlTrips){passes.median * each + rest, passes.low * each,
                      passes.high * each + MAX(each - 1, rest)};
+}
+
+/* A call in the nest may allocate anew. */
+static bool runs_once(const HlHotVersion *hot)
+{
+    const HlCodeLoop *nest = hot->version->loop;
+    while (nest->parent)
+        nest = nest->parent;
+    HL_EACH (const HlBlock, block, nest->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            if (hl_is_call(hl_code_instruction(hot->pass->code, i)))
+                return false;
+    const HlLoopFigures *figures = figures_of(hot->e, nest);
+    return figures && figures->passes.median && !figures->recurs;
 }
 
 static void judge_by_time_outside(const HlLoop *loop, HlMeasurement *m)
@@ -89,13 +114,13 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
         return m;
     g_autoptr(HlDataFlow) pass = hl_dataflow_of_loop(e.machine->code, version->loop);
     g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(HlMachineAccess));
-    HlHotVersion hot = {&e, version, figures_of(&e, version), pass, accesses, 0};
+    HlHotVersion hot = {&e,   version,  figures_of(&e, version->loop),
+                        pass, accesses, .iterations = 0};
     if (!pass->end)
         return m;
     hl_measure_accesses(&hot, &m);
     m.trips = trips_of(&hot);
-    if (m.limit == HL_LIMIT_KERNEL && !hot.figures->recurs && m.trips.median &&
-        !version->loop->parent)
+    if (m.limit == HL_LIMIT_KERNEL && runs_once(&hot))
         m.stall = HL_STALL_FIRST_TOUCH;
     if (is_sampled && !m.limit)
         hl_judge_limit(&hot, &m);

@@ -20,7 +20,7 @@ bool hl_snapshot_index_derive(const HlSnapshotIndex *index, const HlModule *modu
                               HlBinary *binary, HlRunInfo *info);
 
 /* trips.c. `progress` has an HlLoopProgress for each sample. */
-HlTrips hl_estimate_trips(const GArray *progress);
+void hl_estimate_passes(const GArray *progress, HlLoopFigures *figures);
 
 typedef struct {
     uint32_t pid, tid;

@@ -126,7 +126,7 @@ static HlLoopFigures *derive_loop(const HlCode *code, const HlCodeLoop *loop,
                 log, &reader.now, progress,
                 (HlSampleOrigin){placed->pid, placed->snapshot->tid, placed->snapshot->time});
     }
-    figures->passes = hl_estimate_trips(all);
+    hl_estimate_passes(all, figures);
     hl_address_log_finish(log);
     return figures;
 }

@@ -76,7 +76,7 @@ static HlTrips from_one_end(const GArray *points)
     return (HlTrips){mean, (mean + 3) / 4, MAX(at(points, count * 9 / 10), MIN(2 * mean, last))};
 }
 
-HlTrips hl_estimate_trips(const GArray *progress)
+void hl_estimate_passes(const GArray *progress, HlLoopFigures *figures)
 {
     g_autoptr(GArray) whole = g_array_new(false, false, sizeof(uint64_t)),
                       done = g_array_new(false, false, sizeof(uint64_t)),
@@ -93,5 +93,11 @@ HlTrips hl_estimate_trips(const GArray *progress)
     GArray *ends = left->len >= done->len ? left : done;
     GArray *best = whole->len && 3 * whole->len >= ends->len ? whole : ends;
     g_array_sort(best, rising);
-    return best == whole ? from_whole_counts(whole) : from_one_end(best);
+    figures->passes = best == whole ? from_whole_counts(whole) : from_one_end(best);
+    if (!figures->passes.median)
+        return;
+    figures->fewest = best == whole ? at(best, 0) : 0;
+    /* Few samples find a triangle's longest entry near its far end. */
+    figures->most =
+        (uint64_t)((double)at(best, best->len) * (best == whole ? 1 : 1 + 0.8 / sqrt(best->len)));
 }

@@ -64,6 +64,10 @@ typedef struct {
 /* Each HlSteppedAccess. Those in inner loops count only if these have a fixed count. */
 GArray *hl_stepped_accesses(const HlBody *body);
 
+/* Whether one end of the loop is the counter of a loop around it, give or take, and no other count
+ * in the nest varies so. */
+bool hl_is_triangular(const HlBody *body);
+
 /* operations.c */
 
 /* Calls that return the same in each iteration, and any in the bound that takes only invariants. */

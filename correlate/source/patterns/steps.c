@@ -210,3 +210,44 @@ GArray *hl_stepped_accesses(const HlBody *body)
     }
     return found;
 }
+
+/* The word before the first `=` of a header. */
+static const char *counter_name(const GArray *tokens, const HlSourceLoop *loop)
+{
+    const HlTokenRange header = hl_loop_syntax(loop)->header;
+    const uint32_t sign = hl_token_find(tokens, header, "=");
+    return sign < header.end ? hl_token(tokens, sign - 1)->text : NULL;
+}
+
+static unsigned outer_counters_in(const GArray *tokens, HlTokenRange range,
+                                  const HlSourceLoop *loop)
+{
+    unsigned count = 0;
+    for (const HlSourceLoop *outer = loop->parent; outer; outer = outer->parent) {
+        const char *name = counter_name(tokens, outer);
+        for (uint32_t at = range.begin; name && at < range.end; at++)
+            count += hl_token_is(tokens, at, name);
+    }
+    return count;
+}
+
+static bool is_plain_sum(const HlNode *node)
+{
+    return node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ")
+               ? is_plain_sum(hl_child(node, 0)) && is_plain_sum(hl_child(node, 1))
+               : node->kind == HL_NODE_NAME || node->kind == HL_NODE_NUMBER;
+}
+
+bool hl_is_triangular(const HlBody *body)
+{
+    const HlSourceLoop *loop = body->root->loop;
+    if (!body->header.counter || body->has_jumps ||
+        outer_counters_in(body->tokens, hl_loop_syntax(loop)->header, loop) != 1)
+        return false;
+    for (const HlSourceLoop *outer = loop->parent; outer; outer = outer->parent)
+        if (outer_counters_in(body->tokens, hl_loop_syntax(outer)->header, outer))
+            return false;
+    const HlNode *start = body->header.start;
+    return is_plain_sum(outer_counters_in(body->tokens, start->tokens, loop) ? start
+                                                                             : body->header.bound);
+}
