@@ -10,7 +10,7 @@ typedef struct {
     uint64_t start, end;
 } HlRange;
 
-/* A relocatable object is laid out at made-up addresses and, for x86-64, its code is relocated, so
+/* A relocatable object is laid out at made-up addresses and, for x86-64 and AArch64, its code is relocated, so
  * it reads like a linked file. Error messages leave out the path. */
 HlBinary *hl_binary_open(const char *path, GError **error);
 void hl_binary_close(HlBinary *binary);

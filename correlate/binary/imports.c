@@ -1,5 +1,7 @@
 #include "correlate/binary/imports.h"
 
+#include "correlate/binary/relocations.h"
+
 struct HlImports {
     const HlElfImage *image;
     const HlSymbols *symbols;
@@ -14,6 +16,7 @@ enum {
 };
 
 static const uint64_t object_slots = 0x70000000; /* within reach of a 32-bit displacement */
+static const uint64_t near_slots = 0x7000000;    /* and of AArch64's calls */
 
 static void add(HlImports *imports, HlRangeMap *map, HlImport import)
 {
@@ -108,7 +111,7 @@ static void read_stubs(HlImports *imports, const HlSection *section, size_t form
     }
 }
 
-/* libdwfl has applied the absolute relocations; this applies the relative ones. */
+/* libdwfl has applied the absolute relocations; this applies the others. */
 static void relocate(HlImports *imports, const HlSection *table)
 {
     const HlSection *names = hl_elf_image_section(imports->image, table->header.sh_link);
@@ -119,22 +122,20 @@ static void relocate(HlImports *imports, const HlSection *table)
     uint8_t *bytes = hl_section_bytes(target, &size);
     GElf_Rela relocation;
     for (int i = 0; size >= 4 && read_relocation(table, i, &relocation); i++) {
-        size_t type = GELF_R_TYPE(relocation.r_info), index = GELF_R_SYM(relocation.r_info);
-        bool is_direct = type == R_X86_64_PC32 || type == R_X86_64_PLT32;
-        bool is_slot = type == R_X86_64_GOTPCREL || type == R_X86_64_GOTPCRELX ||
-                       type == R_X86_64_REX_GOTPCRELX;
+        const size_t index = GELF_R_SYM(relocation.r_info);
+        const HlRelocationForm *form = hl_relocation_form(imports->image->header.e_machine,
+                                                          GELF_R_TYPE(relocation.r_info));
         GElf_Sym entry;
         const char *name = hl_symbol_entry_read(imports->image, names, index, &entry);
-        if (!name || !(is_direct || is_slot) || relocation.r_offset > size - 4)
+        if (!name || !form || relocation.r_offset > size - 4)
             continue;
-        if (is_slot || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_COMMON) {
-            entry.st_value = object_slots + index * OBJECT_SLOT;
+        if (form->is_slot || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_COMMON) {
+            entry.st_value = (form->is_near ? near_slots : object_slots) + index * OBJECT_SLOT;
             add_slot(imports, entry.st_value, name, GELF_ST_TYPE(entry.st_info));
         }
-        uint64_t place = target->header.sh_addr + relocation.r_offset;
-        uint32_t word =
-            GUINT32_TO_LE((uint32_t)(entry.st_value + (uint64_t)relocation.r_addend - place));
-        memcpy(bytes + relocation.r_offset, &word, sizeof word);
+        hl_relocation_apply(form, bytes + relocation.r_offset,
+                            target->header.sh_addr + relocation.r_offset,
+                            entry.st_value + (uint64_t)relocation.r_addend);
     }
 }
 
@@ -148,7 +149,7 @@ HlImports *hl_imports_read(const HlElfImage *image, const HlSymbols *symbols)
             continue;
         if (section->header.sh_flags & SHF_ALLOC)
             read_slots(imports, section);
-        else if (image->header.e_type == ET_REL && image->header.e_machine == EM_X86_64)
+        else if (image->header.e_type == ET_REL)
             relocate(imports, section);
     }
     HL_EACH (const HlSection, section, image->sections) {

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct HlImports HlImports;
 
-/* For an x86-64 object this also relocates the code in memory, with a made-up address for each
+/* For an object this also relocates the code in memory, with a made-up address for each
  * slot and undefined symbol. */
 HlImports *hl_imports_read(const HlElfImage *image, const HlSymbols *symbols);
 void hl_imports_free(HlImports *imports);

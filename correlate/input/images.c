@@ -4,6 +4,7 @@
 
 #include "ccff/base/collections.h"
 #include "ccff/path/path.h"
+#include "correlate/machine/instruction.h"
 
 /* A module with less of the time than this is not worth a warning about its debug info. */
 #define NOTABLE_SHARE 0.01
@@ -253,7 +254,7 @@ const char *hl_image_unchecked(const HlImage *image)
         return "give the binary as an input";
     if (image->lacks)
         return image->lacks;
-    return image->binary && hl_binary_machine(image->binary) != EM_X86_64 ? "only x86-64 is decoded"
+    return image->binary && !hl_decoder_of(image->binary) ? "only x86-64 and AArch64 are decoded"
                                                                           : "no sample fell in it";
 }
 

@@ -6,7 +6,7 @@
 
 const HlDecoder *hl_decoder_of(const HlBinary *binary)
 {
-    static const HlDecoder *const decoders[] = {&hl_x86_decoder};
+    static const HlDecoder *const decoders[] = {&hl_x86_decoder, &hl_aarch64_decoder};
     for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
         if (decoders[i]->machine == hl_binary_machine(binary))
             return decoders[i];
@@ -73,7 +73,8 @@ static bool sets_frame_pointer(const HlCode *code, uint32_t save)
         for (const HlOperation *each = operations.list; each < operations.list + operations.count;
              each++) {
             if (each->output_count && hl_operand_is(each->outputs, HL_FRAME_POINTER))
-                return each->op == HL_OP_COPY && hl_operand_is(each->inputs, HL_STACK_POINTER);
+                return (each->op == HL_OP_COPY || each->op == HL_OP_ADD) &&
+ hl_operand_is(each->inputs, HL_STACK_POINTER);
             if (each->output_count && hl_operand_is(each->outputs, HL_STACK_POINTER))
                 return false;
         }

@@ -51,7 +51,7 @@ static HlDatum *get(Step *step, HlRegister reg)
     if (!reg)
         return unknown(step);
     HlDatum *value = step->state->registers[reg];
-    if (value->op == HL_OP_ENTRY && reg >= HL_GENERAL_0 && reg != HL_THREAD_POINTER)
+    if (value->op == HL_OP_ENTRY && reg >= HL_GENERAL_0 && reg < HL_THREAD_POINTER)
         step->pass->is_read[value->offset] = true;
     return note_read(step, value);
 }
@@ -126,7 +126,7 @@ static HlDatum *read_operand(Step *step, const HlOperand *operand)
         return load(step, operand);
     default:
         if (operand->reg && operand->reg < HL_PREDICATE_0)
-            add_shape(step, operand, shapes[operand->reg]);
+            add_shape(step, operand, operand->is_broadcast ? (HlShape){0} : shapes[operand->reg]);
         value = get(step, operand->reg);
         return operand->is_upper_part ? combine(step, HL_OP_OTHER, value, NULL) : value;
     }

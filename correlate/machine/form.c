@@ -38,6 +38,7 @@ HlForm hl_dataflow_form(const HlDataFlow *pass)
     HlForm form = {.kind = MAX(kind_of(counts), pass->loop ? HL_FORM_SCALAR : HL_FORM_NONE)};
     if (form.kind > HL_FORM_SCALAR) {
         form.bits = main_width(counts);
+        form.is_scalable = counts->scalable > 0;
         form.gathers = counts->lane_moves >= 2;
     }
     return form;

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     HlFormKind kind;
     uint32_t bits; /* the width that most of the packed work has; 0 without any */
+    bool is_scalable; /* then `bits` is the least, and the processor decides */
     bool gathers;  /* vectors are filled or emptied element by element, or by gather or scatter */
 } HlForm;
 

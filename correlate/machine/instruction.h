@@ -55,6 +55,7 @@ enum {
     HL_FP_STACK_0 = HL_PREDICATE_0 + 16,
     HL_FLAGS = HL_FP_STACK_0 + 8,
     HL_THREAD_POINTER,
+    HL_VECTOR_SCALE, /* how many times longer scalable vectors are than their `vector_bits` */
     HL_REGISTERS,
 };
 
@@ -79,7 +80,8 @@ typedef struct {
     uint8_t scale;
     bool is_upper_part; /* of a general register */
     bool is_thread_local;
-    bool is_broadcast; /* one element of memory for every lane */
+    bool is_broadcast; /* one element for every lane */
+    bool is_signed;    /* what is loaded, or an address's index, is extended by its sign */
     uint16_t bits;
     int64_t number;
 } HlOperand;
@@ -139,6 +141,8 @@ typedef enum {
     HL_LANES_BROADCAST,
     HL_LANES_INTERLEAVE, /* the low halves of two registers */
     HL_LANES_SHUFFLE,
+    HL_LANES_REDUCE,   /* all elements into one */
+    HL_LANES_IN_ORDER, /* the same, by adding one after the other to a scalar */
     HL_LANES_NONE, /* control flow, and upkeep of the stack or of an address register */
 } HlLaneUse;
 
@@ -157,6 +161,8 @@ typedef struct {
     HlRegister predicate;   /* where that is false, the lanes of an output stay as they are */
     HlRegister upper_lanes; /* of a move into the low lanes: where the others come from */
     uint16_t vector_bits;   /* of its widest vector register, or of a vector function; else 0 */
+    bool fills_vector;      /* all those bits hold data, whatever its inputs seem to hold */
+    bool is_scalable;       /* the processor decides the width; all sizes are the least */
     uint16_t element_bits, result_element_bits;
     uint8_t input_count, output_count;
     HlOperand inputs[HL_MAX_OPERANDS], outputs[HL_MAX_OPERANDS];
@@ -188,7 +194,7 @@ typedef struct {
     HlRegister (*dwarf_register)(unsigned number);
 } HlDecoder;
 
-extern const HlDecoder hl_x86_decoder;
+extern const HlDecoder hl_x86_decoder, hl_aarch64_decoder;
 
 /* NULL for an architecture that has none. */
 const HlDecoder *hl_decoder_of(const HlBinary *binary);

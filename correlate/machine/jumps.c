@@ -1,21 +1,27 @@
 /* A table's address is the same on every path to its jump. So one walk, which reaches each
  * instruction by a single path, finds it however far it was hoisted. */
 
-#include "ccff/base/cursor.h"
 #include "correlate/machine/flow.h"
 #include "correlate/machine/graph.h"
+
+enum {
+    MAX_SCHEDULED = 8 /* instructions between a comparison and its branch */
+};
 
 typedef struct {
     enum {
         UNKNOWN,
         CONSTANT,
         INDEX,    /* below `count` */
-        OFFSET,   /* an entry of a table of 32-bit offsets */
-        RELATIVE, /* such an entry, added to the table's address */
+        OFFSET,   /* an entry of a table of offsets */
+        RELATIVE, /* such an entry, scaled and added to `origin` */
         ABSOLUTE, /* an entry of a table of addresses */
     } kind;
     uint32_t count; /* of the table's entries; 0 if not known */
     uint64_t address;
+    uint64_t origin;
+    uint8_t size, scale; /* of an entry */
+    bool is_signed;
 } Value;
 
 typedef struct {
@@ -60,22 +66,35 @@ static Value load(const Walk *walk, const Path *path, const HlOperand *operand)
     if (is_spill(operand))
         return *((Value *)g_hash_table_lookup(walk->spills, GSIZE_TO_POINTER(address))
                      ?: &(Value){0});
-    if (!operand->index || (operand->reg && base.kind != CONSTANT))
+    if (!operand->index || (operand->reg && base.kind != CONSTANT) || operand->bits < 8 || operand->bits > 64)
         return (Value){0};
     return (Value){operand->bits == 64 ? ABSOLUTE : OFFSET, index.kind == INDEX ? index.count : 0,
-                   address + base.address};
+                   address + base.address, .size = (uint8_t)(operand->bits / 8), .scale = 1,
+                   .is_signed = operand->is_signed || operand->bits == 32};
 }
 
 /* Any entry that is added to the address of a table is taken to be that table's. */
 static Value sum(Value a, Value b)
 {
-    if (a.kind == OFFSET)
-        return (Value){RELATIVE, a.count, a.address};
-    if (b.kind == OFFSET)
-        return (Value){RELATIVE, b.count, b.address};
+    if (a.kind == OFFSET || b.kind == OFFSET) {
+        Value entry = a.kind == OFFSET ? a : b;
+        const Value other = a.kind == OFFSET ? b : a;
+        entry.kind = RELATIVE;
+        entry.origin = other.kind == CONSTANT ? other.address : entry.address;
+        return entry;
+    }
+    const uint64_t table = b.kind == CONSTANT ? b.address : a.address;
     if (a.kind == CONSTANT || b.kind == CONSTANT)
-        return (Value){RELATIVE, 0, b.kind == CONSTANT ? b.address : a.address};
+        return (Value){RELATIVE, 0, table, table, 4, 1, true};
     return (Value){0};
+}
+
+static Value address_value(const Path *path, const HlOperand *operand)
+{
+    Value index = value_in(path, operand->index);
+    index.scale = operand->scale;
+    index.is_signed |= operand->is_signed;
+    return operand->reg || index.kind != OFFSET ? sum(value_in(path, operand->reg), index) : index;
 }
 
 static Value value_of(const Walk *walk, const Path *path, const HlOperand *operand)
@@ -85,8 +104,8 @@ static Value value_of(const Walk *walk, const Path *path, const HlOperand *opera
     if (operand->kind == HL_OPERAND_REGISTER || operand->kind == HL_OPERAND_CONDITION)
         return value_in(path, operand->reg);
     if (operand->reg || operand->index)
-        return sum(value_in(path, operand->reg), value_in(path, operand->index));
-    return (Value){CONSTANT, 0, (uint64_t)operand->number};
+        return address_value(path, operand);
+    return (Value){CONSTANT, .address = (uint64_t)operand->number};
 }
 
 static bool has_constant(const HlOperation *operation)
@@ -101,8 +120,11 @@ static Value result_of(const Walk *walk, const Path *path, const HlOperation *op
         return value_of(walk, path, in);
     if (operation->op == HL_OP_ADD && !has_constant(operation))
         return sum(value_of(walk, path, &in[0]), value_of(walk, path, &in[1]));
+    /* An address may be made in two steps: its page, and its place there. */
+    if (operation->op == HL_OP_ADD && value_of(walk, path, in).kind == CONSTANT)
+        return (Value){CONSTANT, .address = value_of(walk, path, in).address + (uint64_t)in[1].number};
     if (operation->op == HL_OP_AND && has_constant(operation))
-        return (Value){INDEX, (uint32_t)in[1].number + 1, 0};
+        return (Value){INDEX, .count = (uint32_t)in[1].number + 1};
     return (Value){0};
 }
 
@@ -125,14 +147,23 @@ static void execute(Walk *walk, Path *path, const HlOperation *operation)
  * second: an index and its last value. */
 static void bound_index(const Walk *walk, Path *path, uint32_t branch)
 {
-    HlOperations before = {0};
-    if (branch)
-        hl_code_operations(walk->code, branch - 1, &before);
-    const HlOperand *in = before.list->inputs;
-    if (before.list->op == HL_OP_COMPARE && has_constant(before.list))
-        set(path, in,
-            (Value){INDEX, (in->bits == 8 ? (uint8_t)in[1].number : (uint32_t)in[1].number) + 1,
-                    0});
+    bool is_changed[HL_REGISTERS] = {0};
+    for (uint32_t at = branch; at && branch - at < MAX_SCHEDULED && !walk->is_target[at]; at--) {
+        HlOperations before;
+        hl_code_operations(walk->code, at - 1, &before);
+        const HlOperand *in = before.list->inputs;
+        if (before.count == 1 && before.list->op == HL_OP_COMPARE && has_constant(before.list) &&
+            !is_changed[in->reg])
+            set(path, in,
+                (Value){INDEX, .count = (in->bits == 8 ? (uint8_t)in[1].number : (uint32_t)in[1].number) + 1});
+        for (const HlOperation *each = before.list; each < before.list + before.count; each++) {
+            is_changed[HL_FLAGS] |= each->sets_flags;
+            for (unsigned i = 0; i < each->output_count; i++)
+                is_changed[each->outputs[i].reg] |= each->outputs[i].kind == HL_OPERAND_REGISTER;
+        }
+        if (is_changed[HL_FLAGS])
+            return;
+    }
 }
 
 /* Unlike a table's address, a bound may differ between the paths that meet at a label. */
@@ -161,20 +192,26 @@ static bool ends_code(const HlCode *code, uint64_t address)
     return !hl_code_find(code, address, &index) && hl_code_find(code, address - 1, &index);
 }
 
+static uint64_t target_at(const uint8_t *bytes, Value table)
+{
+    uint64_t entry = 0;
+    for (unsigned i = 0; i < table.size; i++)
+        entry |= (uint64_t)bytes[i] << 8 * i;
+    const uint64_t sign = table.is_signed ? UINT64_C(1) << (8 * table.size - 1) : 0;
+    return table.kind == ABSOLUTE ? entry : table.origin + ((entry ^ sign) - sign) * table.scale;
+}
+
 static GArray *read_table(const Walk *walk, Value table)
 {
     GArray *targets = g_array_new(false, false, sizeof(uint32_t));
-    size_t size, width = table.kind == ABSOLUTE ? 8 : 4;
+    size_t size, width = table.size;
     const uint8_t *bytes = hl_binary_bytes(walk->code->binary, table.address, &size);
     if (table.count)
         size = MIN(size, table.count * width);
-    HlCursor entries = hl_cursor(bytes, size);
     for (size_t at = 0; at + width <= size; at += width) {
         if (at && g_hash_table_contains(walk->addresses, GSIZE_TO_POINTER(table.address + at)))
             break;
-        uint64_t target = table.kind == ABSOLUTE
-                              ? hl_cursor_u64(&entries)
-                              : table.address + (uint64_t)(int32_t)hl_cursor_u32(&entries);
+        uint64_t target = target_at(bytes + at, table);
         uint32_t index;
         if (ends_code(walk->code, target))
             continue;
@@ -264,6 +301,7 @@ static void walk_strays(Walk *walk, bool labelled)
 
 static void survey(Walk *walk)
 {
+    Path straight = {0};
     for (uint32_t i = 0, target; i < walk->code->instructions->len; i++) {
         const HlInstruction *instruction = hl_code_instruction(walk->code, i);
         if (hl_flow_target(walk->code, instruction, &target))
@@ -275,6 +313,13 @@ static void survey(Walk *walk)
         for (unsigned k = 0; operations.count && k < first->input_count; k++)
             if (first->inputs[k].kind >= HL_OPERAND_ADDRESS)
                 g_hash_table_add(walk->addresses, GSIZE_TO_POINTER(first->inputs[k].number));
+        if (!operations.count)
+            continue;
+        const Value made = result_of(walk, &straight, first);
+        if (first->op == HL_OP_ADD && made.kind == CONSTANT)
+            g_hash_table_add(walk->addresses, GSIZE_TO_POINTER(made.address));
+        if (first->output_count)
+            set(&straight, first->outputs, made);
     }
 }
 

@@ -73,8 +73,14 @@ static HlShape count_scalar(HlLaneCounts *counts, uint32_t bits)
 /* Only a register of 128 bits is ever used in part. */
 static uint32_t bits_in_use(const HlLaneStep *step, uint32_t bits)
 {
-    return bits && step->operation->vector_bits == 128 ? MIN(bits, 128)
-                                                       : step->operation->vector_bits;
+    const HlOperation *operation = step->operation;
+    return bits && operation->vector_bits == 128 && !operation->fills_vector ? MIN(bits, 128) : operation->vector_bits;
+}
+
+/* Scalar code borrows instructions from the narrowest vectors only. */
+static bool may_be_scalar(const HlLaneStep *step)
+{
+    return step->operation->vector_bits <= 128 && !step->operation->is_scalable;
 }
 
 static bool works_on_one(const HlLaneStep *step)
@@ -85,7 +91,7 @@ static bool works_on_one(const HlLaneStep *step)
 
 static HlShape run_packed(HlLaneCounts *counts, const HlLaneStep *step)
 {
-    if (works_on_one(step) && step->operation->vector_bits == 128)
+    if (works_on_one(step) && may_be_scalar(step))
         return count_scalar(counts, input_bits(step));
     HlShape result =
         count_packed(counts, bits_in_use(step, input_bits(step)), step->operation->element_bits);
@@ -111,9 +117,9 @@ static HlShape run_convert(HlLaneCounts *counts, const HlLaneStep *step)
 static HlShape run_bitwise(HlLaneCounts *counts, const HlLaneStep *step)
 {
     uint32_t bits = input_bits(step);
-    if (step->operation->vector_bits == 128 && (has_scalar_input(step) || works_on_one(step)))
+    if (may_be_scalar(step) && (has_scalar_input(step) || works_on_one(step)))
         return count_scalar(counts, MIN(bits, 64));
-    if (step->operation->vector_bits == 128 && !bits && !has_input(step, HL_SHAPE_PACKED))
+    if (may_be_scalar(step) && !bits && !has_input(step, HL_SHAPE_PACKED))
         return (HlShape){0};
     return count_packed(counts, bits_in_use(step, bits), 32);
 }
@@ -137,6 +143,23 @@ static HlShape run_sum(HlLaneCounts *counts, const HlLaneStep *step)
     counts->in_order = MAX(counts->in_order, other.steps + 1);
     count_width(counts, is_lane(a, element) ? a.bits ?: 128 : b.bits ?: 128);
     return (HlShape){HL_SHAPE_SINGLE, element, other.steps + 1};
+}
+
+static HlShape run_in_order(HlLaneCounts *counts, const HlLaneStep *step)
+{
+    const uint32_t bits = step->operation->vector_bits, element = step->operation->element_bits;
+    const uint32_t steps = step->inputs[0].steps + bits / element;
+    counts->scalar += bits / element;
+    counts->in_order = MAX(counts->in_order, steps);
+    count_width(counts, bits);
+    return (HlShape){HL_SHAPE_SINGLE, element, steps};
+}
+
+static HlShape run_reduce(HlLaneCounts *counts, const HlLaneStep *step)
+{
+    const uint32_t bits = step->operation->result_element_bits;
+    return has_input(step, HL_SHAPE_SINGLE) ? count_scalar(counts, bits)
+                                            : (HlShape){HL_SHAPE_TOTAL, bits, 0};
 }
 
 static HlShape run_scalar(HlLaneCounts *counts, const HlLaneStep *step)
@@ -253,6 +276,10 @@ static HlShape run_vector(HlLaneCounts *counts, const HlLaneStep *step)
         return run_bitwise(counts, step);
     case HL_LANES_SCALAR:
         return run_scalar(counts, step);
+    case HL_LANES_REDUCE:
+        return run_reduce(counts, step);
+    case HL_LANES_IN_ORDER:
+        return run_in_order(counts, step);
     case HL_LANES_MOVE:
         return run_move(counts, step);
     case HL_LANES_MOVE_FLOAT:
@@ -305,6 +332,7 @@ static HlShape run_general(HlLaneCounts *counts, const HlLaneStep *step)
 HlShape hl_lanes_apply(HlLaneCounts *counts, const HlLaneStep *step)
 {
     const uint32_t bits = step->operation->vector_bits;
+    counts->scalable += step->operation->is_scalable;
     if (step->operation->op != HL_OP_CALL)
         return bits ? run_vector(counts, step) : run_general(counts, step);
     HlShape result;

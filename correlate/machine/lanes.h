@@ -30,6 +30,7 @@ typedef struct {
     uint32_t tests;      /* of one integer */
     uint32_t in_order;   /* the most lanes that were added to one scalar, one after the other */
     uint32_t lane_moves; /* elements that went into or out of vectors singly */
+    uint32_t scalable;   /* any work on scalable vectors */
     uint32_t bits_at_width[HL_WIDTHS];
 } HlLaneCounts;
 

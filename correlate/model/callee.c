@@ -33,6 +33,7 @@ HlCallee hl_callee(const char *name)
         {{.source = "^__(?:u?(?:div|mod|divmod)ti[34]|\\w+[th]f[23]|popcount[sd]i2)$"},
          {.kind = HL_CALLEE_WIDE_ARITHMETIC}},
         {{.source = "^(?:pthread_(?:mutex|spin|rwlock)_|GOMP_(?:atomic|critical)_|__atomic_|"
+                    "__aarch64_(?:cas|swp|ld[a-z]+)\\d|"
                     "__kmpc_(?:end_)?(?:critical|atomic)|omp_(?:un)?set_lock)"},
          {.kind = HL_CALLEE_LOCK}},
         {{.source = "^(?:(?:__)?v?f?printf(?:_chk)?|f?puts|f?putc(?:har)?|fwrite)$|"

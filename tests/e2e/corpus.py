@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import emulation
 from support import FIXTURES, hotloop, perf_works, report, run
 
 CORPUS = FIXTURES / "corpus"
@@ -43,11 +44,22 @@ class Configuration(NamedTuple):
     def __str__(self) -> str:
         return "-".join(self)
 
+    @property
+    def is_emulated(self) -> bool:
+        return self.target in emulation.TARGETS
+
+    @property
+    def words(self) -> set[str]:
+        return {*self, "arm" if self.is_emulated else "x86"}
+
 
 CONFIGURATIONS = [
     Configuration(*words) for words in itertools.product(FEEDBACK, ("O2", "O3"), TARGETS)
 ]
-WORDS = {word for configuration in CONFIGURATIONS for word in configuration}
+AARCH64 = [
+    Configuration(*words) for words in itertools.product(FEEDBACK, ("O2", "O3"), emulation.TARGETS)
+]
+WORDS = {word for configuration in CONFIGURATIONS + AARCH64 for word in configuration.words}
 
 
 class Case(NamedTuple):
@@ -82,13 +94,16 @@ def sources() -> list[Path]:
     return sorted(path for path in found if ".main." not in path.name)
 
 
-def configurations_of(source: Path) -> list[Configuration]:
-    return [each for each in CONFIGURATIONS if each.family in COMPILERS[source.suffix]]
+def configurations_of(source: Path, among: list = CONFIGURATIONS) -> list[Configuration]:
+    return [each for each in among if each.family in COMPILERS[source.suffix]]
 
 
 def obstacle(source: Path, configuration: Configuration) -> str | None:
     """Why this program cannot be built or run here, if it cannot."""
     compiler = COMPILERS[source.suffix][configuration.family]
+    if configuration.is_emulated:
+        tool = emulation.missing_tool(compiler)
+        return tool and f"{tool} is not installed"
     if not shutil.which(compiler):
         return f"{compiler} is not installed"
     features = set(Path("/proc/cpuinfo").read_text().split())
@@ -107,7 +122,7 @@ def parse(source: Path, line: int, text: str, configuration: Configuration) -> C
     for override in overrides:
         when, then = (part.split() for part in override.split(":"))
         assert set(when) <= WORDS, f"{source.name}:{line}: no configuration is '{' '.join(when)}'"
-        if set(when) <= set(configuration):
+        if set(when) <= configuration.words:
             cause, ran = then
     return Case(source, line, configuration, function, bool(exactly), bool(header), cause, ran)
 
@@ -128,23 +143,30 @@ def companions(source: Path) -> list[Path]:
 
 def build(source: Path, configuration: Configuration, directory: Path) -> None:
     """Leaves a copy of the source, `app` and `build.log` in the directory."""
-    compiler = COMPILERS[source.suffix][configuration.family]
+    command = emulation.cross_compiler if configuration.is_emulated else lambda name: [name]
+    compiler = command(COMPILERS[source.suffix][configuration.family])
     shutil.copytree(CORPUS / "harness", directory / "harness")
     for part in [source, *CORPUS.glob(f"{source.stem}.h")]:
         shutil.copy(part, directory)
-    flags = [f"-{configuration.level}", TARGETS[configuration.target], "-g"]
+    flags = [f"-{configuration.level}", (TARGETS | emulation.TARGETS)[configuration.target], "-g"]
     flags += FEEDBACK[configuration.family]
-    done = run(compiler, *flags, "-c", source.name, "-o", "kernels.o", cwd=directory)
+    done = run(*compiler, *flags, "-c", source.name, "-o", "kernels.o", cwd=directory)
     (directory / "build.log").write_text(done.stderr)
-    run("gcc", "-O1", "-c", "harness/harness.c", cwd=directory)
+    run(*command("gcc"), "-O1", "-c", "harness/harness.c", cwd=directory)
     parts = [*companions(source), "kernels.o", "harness.o"]
-    run(compiler, *parts, "-lm", "-o", "app", cwd=directory)
+    parts += ["-no-pie"] * configuration.is_emulated
+    run(*compiler, *parts, "-lm", "-o", "app", cwd=directory)
 
 
 def sample(directory: Path) -> None:
     # The built-in sampler is held to the kernel's tick rate, so it needs longer.
     frequency, milliseconds = (10000, 25) if perf_works() else (1000, 120)
     hotloop("record", "-F", frequency, "--", "./app", "time", milliseconds, cwd=directory)
+
+
+def trace(directory: Path) -> None:
+    app, kernels = directory / "app", directory / "kernels.o"
+    emulation.profile(app, ["rounds", 1], [kernels], directory / "hotloop.data")
 
 
 def prepare(source: Path, configuration: Configuration, root: Path, sampled: bool) -> Path:
@@ -158,7 +180,7 @@ def prepare(source: Path, configuration: Configuration, root: Path, sampled: boo
         build(source, configuration, directory)
         built.touch()
     if sampled and not recorded.exists():
-        sample(directory)
+        (trace if configuration.is_emulated else sample)(directory)
         recorded.touch()
     return directory
 
@@ -243,7 +265,7 @@ def options() -> argparse.Namespace:
         "--configuration",
         action="append",
         metavar="WORDS",
-        help="only those with all these words, as in gcc, O3-v3 or clang-O2-base; repeatable",
+        help="only those with all these words, as in gcc, O3-v3, arm or gcc-sve; repeatable",
     )
     parser.add_argument("-k", "--keep", type=Path, metavar="DIR", help="keep and reuse builds here")
     parser.add_argument(
@@ -265,10 +287,16 @@ def options() -> argparse.Namespace:
     return chosen
 
 
+def is_wanted(configuration: Configuration, words: set[str]) -> bool:
+    """AArch64 must be asked for."""
+    names_arm = bool(words & {"arm", *emulation.TARGETS})
+    return words <= configuration.words and names_arm == configuration.is_emulated
+
+
 def programs(files: list[Path], wanted: list[set[str]]) -> Iterator[tuple[Path, Configuration]]:
     for source in files:
-        for configuration in configurations_of(source):
-            if wanted and not any(words <= set(configuration) for words in wanted):
+        for configuration in configurations_of(source, CONFIGURATIONS + AARCH64):
+            if not any(is_wanted(configuration, words) for words in wanted or [set()]):
                 continue
             if reason := obstacle(source, configuration):
                 print(f"skipped {source.name} {configuration}: {reason}", file=sys.stderr)
