@@ -1,5 +1,7 @@
 #include "correlate/advice/compiler_flags.h"
 
+#include <elf.h>
+
 #define FIRST_VECTOR_FUNCTIONS " sin cos exp log pow "
 #define IDLE_LEVELS " -O -O1 -Og -Oz "
 /* GCC takes safelen(1) for no promise, where LLVM takes it for a limit. */
@@ -152,13 +154,15 @@ enum {
         HL_COMPILER_##compiler, versions, offsetof(HlCompilerFlags, fact), value \
     }
 
-/* Of rows for the same fact, the last that applies holds. */
-static const struct {
+typedef struct {
     HlCompiler compiler;
     unsigned first, last;
     size_t fact;
     const char *value;
-} differences[] = {
+} Difference;
+
+/* Of rows for the same fact, the last that applies holds. */
+static const Difference differences[] = {
     DIFFERS(GCC, BEFORE(11), wide, "-march=haswell"),
     DIFFERS(GCC, BEFORE(12), idle_levels, IDLE_LEVELS "-Os -O2 "),
     DIFFERS(GCC, SINCE(14), pragmas, GCC_PRAGMAS " gccnovector"),
@@ -180,26 +184,71 @@ static const struct {
     DIFFERS(FLANG, BEFORE(21), pragmas, "omp* dir$vector*"),
 };
 
-static HlCompilerFlags by_version[G_N_ELEMENTS(by_compiler)][NEWEST + 1];
+#define ANY 0, NEWEST
+#define SVE "-march=armv8.2-a+sve"
 
-static void *fill_versions(void *unused G_GNUC_UNUSED)
+/* LLVM maps glibc's vector functions for AArch64 from 21 on. */
+static const Difference aarch64_differences[] = {
+    DIFFERS(GCC, ANY, wide, SVE),
+    DIFFERS(CLANG, ANY, wide, SVE),
+    DIFFERS(FLANG, ANY, wide, SVE),
+    DIFFERS(RUSTC, ANY, wide, "-C target-feature=+sve"),
+    DIFFERS(CLANG, SINCE(21), vector_math, "-fno-math-errno -fveclib=libmvec"),
+    DIFFERS(FLANG, SINCE(21), vector_math, "-fveclib=libmvec"),
+};
+
+enum {
+    X86_64,
+    AARCH64,
+    OTHER,
+    ARCHITECTURES,
+};
+
+typedef HlCompilerFlags ByVersion[G_N_ELEMENTS(by_compiler)][NEWEST + 1];
+
+static void apply(ByVersion flags, const Difference *rows, size_t count)
 {
+    for (const Difference *row = rows; row < rows + count; row++)
+        for (unsigned major = row->first; major <= row->last; major++)
+            G_STRUCT_MEMBER(const char *, &flags[row->compiler][major], row->fact) = row->value;
+}
+
+static void *fill_versions(void *which)
+{
+    const unsigned architecture = GPOINTER_TO_UINT(which);
+    ByVersion *flags = g_new(ByVersion, 1);
     for (size_t compiler = 0; compiler < G_N_ELEMENTS(by_compiler); compiler++)
         for (unsigned major = 0; major <= NEWEST; major++)
-            by_version[compiler][major] = by_compiler[compiler];
-    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
-        for (unsigned major = differences[i].first; major <= differences[i].last; major++)
-            G_STRUCT_MEMBER(const char *, &by_version[differences[i].compiler][major],
-                            differences[i].fact) = differences[i].value;
-    return NULL;
+            (*flags)[compiler][major] = by_compiler[compiler];
+    apply(*flags, differences, G_N_ELEMENTS(differences));
+    for (size_t compiler = 0; architecture != X86_64 && compiler < G_N_ELEMENTS(by_compiler);
+         compiler++)
+        for (unsigned major = 0; major <= NEWEST; major++) {
+            HlCompilerFlags *own = &(*flags)[compiler][major];
+            own->wide = NULL;
+            if (own->vector_math && strstr(own->vector_math, "-fveclib="))
+                own->vector_math = NULL;
+        }
+    if (architecture == AARCH64)
+        apply(*flags, aarch64_differences, G_N_ELEMENTS(aarch64_differences));
+    return flags;
+}
+
+const HlCompilerFlags *hl_compiler_target_flags(HlCompiler compiler, unsigned major,
+                                                unsigned machine)
+{
+    static GOnce once[ARCHITECTURES];
+    const unsigned architecture = machine == EM_NONE || machine == EM_X86_64 ? X86_64
+                                  : machine == EM_AARCH64                    ? AARCH64
+                                                                             : OTHER;
+    ByVersion *flags = g_once(&once[architecture], fill_versions, GUINT_TO_POINTER(architecture));
+    const bool known = compiler < G_N_ELEMENTS(by_compiler) && by_compiler[compiler].optimize;
+    return known ? &(*flags)[compiler][MIN(major, NEWEST)] : &(*flags)[HL_COMPILER_GCC][0];
 }
 
 const HlCompilerFlags *hl_compiler_version_flags(HlCompiler compiler, unsigned major)
 {
-    static GOnce once = G_ONCE_INIT;
-    g_once(&once, fill_versions, NULL);
-    const bool known = compiler < G_N_ELEMENTS(by_compiler) && by_compiler[compiler].optimize;
-    return known ? &by_version[compiler][MIN(major, NEWEST)] : &by_version[HL_COMPILER_GCC][0];
+    return hl_compiler_target_flags(compiler, major, EM_X86_64);
 }
 
 bool hl_compiler_obeys(const HlCompilerFlags *flags, const char *pragma)

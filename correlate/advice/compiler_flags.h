@@ -15,7 +15,7 @@
     X(vector_math)      /* calls such as exp get vector versions */                               \
     X(vector_functions) /* list: those calls, as far as the C library has them; NULL: all */      \
     X(simd)             /* `omp simd` is obeyed */                                                \
-    X(wide)             /* AVX2 */                                                                \
+    X(wide)             /* AVX2, or SVE */                                                        \
     X(lto)                                                                                        \
     X(force_inline)                                                                               \
     X(inline_more) /* for Fortran, which has no such attribute */                                 \
@@ -47,6 +47,10 @@ typedef struct {
 
 /* GCC's, for a compiler that is not known. Where `major` is 0, those of a widely used version. */
 const HlCompilerFlags *hl_compiler_version_flags(HlCompiler compiler, unsigned major);
+
+/* The same, for an architecture from <elf.h>. Those above are for x86-64, as is EM_NONE. */
+const HlCompilerFlags *hl_compiler_target_flags(HlCompiler compiler, unsigned major,
+                                                unsigned machine);
 
 static inline const HlCompilerFlags *hl_compiler_flags(HlCompiler compiler)
 {

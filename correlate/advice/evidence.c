@@ -50,6 +50,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
     e->language = loop->unit && loop->unit->language ? loop->unit->language
                   : source                           ? hl_source_language(source)
                                                      : HL_LANGUAGE_UNKNOWN;
+    e->architecture = loop->unit ? loop->unit->machine : 0;
     read_notes(e);
     if (e->compiler == HL_COMPILER_CLANG && e->language == HL_LANGUAGE_FORTRAN)
         e->compiler = HL_COMPILER_FLANG;
@@ -57,7 +58,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
     e->options = e->compiler <= HL_COMPILER_CLANG || e->compiler == HL_COMPILER_FLANG
                      ? hl_analysis_options(analysis, loop->unit, loop->site.file)
                      : hl_build_options(NULL, NULL);
-    e->compiler_flags = hl_compiler_version_flags(e->compiler, e->options->major);
+    e->compiler_flags = hl_compiler_target_flags(e->compiler, e->options->major, e->architecture);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
     if (e->scalar && has_nested_paths(loop, e->scalar)) {
         e->machine_facts = hl_machine_path_facts(e->machine, e->scalar);
@@ -301,12 +302,18 @@ bool hl_evidence_is_very_cheap(const HlEvidence *e)
 bool hl_evidence_is_baseline(const HlEvidence *e)
 {
     const HlTarget target = hl_target_of(e);
-    return target == HL_TARGET_SSE2 || target == HL_TARGET_SSE4;
+    return target == HL_TARGET_SSE2 || target == HL_TARGET_SSE4 || target == HL_TARGET_NEON;
+}
+
+bool hl_evidence_has_masks(const HlEvidence *e)
+{
+    return hl_evidence_has_avx(e) || hl_target_of(e) == HL_TARGET_SVE;
 }
 
 bool hl_evidence_has_avx(const HlEvidence *e)
 {
-    return hl_target_of(e) >= HL_TARGET_AVX;
+    const HlTarget target = hl_target_of(e);
+    return target == HL_TARGET_AVX || target == HL_TARGET_AVX2;
 }
 
 static bool skips_arithmetic(const HlEvidence *e)
@@ -363,7 +370,8 @@ bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
     /* Wider vectors do not help a loop that hardly fills the narrow ones. */
     const bool brief = e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 <
                                          loop->time.self.weight * 3;
-    return loop->compiled.vector_bits == 128 && !by_hand && !brief && hl_evidence_is_baseline(e);
+    return loop->compiled.vector_bits == 128 && !by_hand && !brief && hl_evidence_is_baseline(e) &&
+           hl_target_of(e) != HL_TARGET_NEON; /* most processors with SVE have 128 bits too */
 }
 
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)

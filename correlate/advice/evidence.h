@@ -15,6 +15,7 @@ typedef struct {
     const HlVersion *scalar;  /* the machine loop that `machine_facts` are of; else NULL */
     HlCompiler compiler;
     HlLanguage language;
+    unsigned architecture; /* from <elf.h>; EM_NONE without a binary */
     const HlBuildOptions *options;
     const HlCompilerFlags *compiler_flags;
     GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
@@ -95,8 +96,11 @@ bool hl_evidence_calls(const HlEvidence *e, const char *part);
 /* Whether it is GCC's -O2, which vectorizes only loops that need no run-time test or remainder. */
 bool hl_evidence_is_very_cheap(const HlEvidence *e);
 
-/* Whether the code is known to be for x86-64 without AVX, or with it. */
+/* Whether the code is known to be for a target without masked stores and gathers, or with them. */
 bool hl_evidence_is_baseline(const HlEvidence *e);
+bool hl_evidence_has_masks(const HlEvidence *e);
+
+/* Whether it is known to be for x86-64 with vectors of 256 bits. */
 bool hl_evidence_has_avx(const HlEvidence *e);
 
 /* Whether the compiler keeps a branch because floating-point arithmetic behind it might trap. */

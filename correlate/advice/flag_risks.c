@@ -7,6 +7,7 @@
 #include "correlate/source/scan/tokens.h"
 #include "correlate/source/source_cache.h"
 
+#define ANY_SVE "-march=*+sve"
 #define ROUNDING HL_SAFETY_CHANGES_ROUNDING
 #define PROMISE HL_SAFETY_NEEDS_PROMISE
 #define IDIOM(NAME) (1u << HL_IDIOM_##NAME)
@@ -91,6 +92,12 @@ static const struct {
           "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding"},
      0,
      NULL},
+    {" " ANY_SVE " target-feature=+sve ",
+     {PROMISE, .rounds = true,
+      .words =
+          "the program then needs a CPU with SVE, and fused multiply-adds may change rounding"},
+     0,
+     NULL},
     {" -DNDEBUG /DNDEBUG ",
      {PROMISE, .words = "only if no assertion in this file can fail, or has a side effect"},
      0,
@@ -149,9 +156,7 @@ static bool may_fuse_freely(const HlEvidence *e)
         e->language == HL_LANGUAGE_C && standard && !g_str_has_prefix(standard, "-std=gnu");
     const bool contracts = contract ? g_str_equal(contract, "-ffp-contract=fast")
                                     : e->compiler != HL_COMPILER_CLANG && !is_iso_c;
-    const HlTarget target = hl_target_of_options(e->options);
-    return contracts && (HL_LAST_FLAG(e->options, "-mfma") ||
-                         (e->options->march && (!target || target == HL_TARGET_AVX2)));
+    return contracts && hl_target_may_fuse(e);
 }
 
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
@@ -181,8 +186,9 @@ const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
     unsigned breaks = 0;
     for (char **word = words; *word; word++) {
         hl_fix_add_flag(fix, *word);
+        const char *kind = g_pattern_match_simple(ANY_SVE, *word) ? ANY_SVE : *word;
         for (size_t i = 0; i < G_N_ELEMENTS(RISKS); i++) {
-            if (!hl_word_among(*word, RISKS[i].flags))
+            if (!hl_word_among(kind, RISKS[i].flags))
                 continue;
             breaks |= RISKS[i].breaks & ~(frees_malloc ? 0 : IDIOM(ERRNO_AFTER_ALLOCATION));
             hl_fix_require(fix, (HlCondition){&RISKS[i].condition,

@@ -3,20 +3,25 @@
 
 #include "correlate/advice/evidence.h"
 
-/* The newest extension of x86-64 that matters to advice. */
+/* The newest vector extension that matters to advice. */
 typedef enum {
     HL_TARGET_UNKNOWN, /* also any other processor */
     HL_TARGET_SSE2,
     HL_TARGET_SSE4, /* rounding, and the tests that an early exit needs */
     HL_TARGET_AVX,  /* 256 bits of floating point, and masked stores */
     HL_TARGET_AVX2, /* 256 bits of integers, and fused multiply-adds */
+    HL_TARGET_NEON, /* every AArch64: 128 bits, with rounding and fused multiply-adds */
+    HL_TARGET_SVE,  /* masks, gathers and integer division, at the processor's own width */
 } HlTarget;
-
-/* By the flags alone. */
-HlTarget hl_target_of_options(const HlBuildOptions *options);
 
 /* By the flags and the machine code, which shows at least SSE2 or at least AVX. */
 HlTarget hl_target_of(const HlEvidence *e);
+
+/* Whether the file's target may have fused multiply-adds. */
+bool hl_target_may_fuse(const HlEvidence *e);
+
+/* The flags for the next target that has masks and gathers; NULL if there is none to advise. */
+const char *hl_wider_target(const HlEvidence *e);
 
 /* "exp" for expf, std::exp or __exp_finite. */
 const char *hl_math_stem(const char *name);
@@ -24,5 +29,5 @@ const char *hl_math_stem(const char *name);
 /* Whether the compiler can call a vector version of a math function, given its flags for that. */
 bool hl_has_vector_function(const HlEvidence *e, const char *name);
 
-/* Whether that takes a newer glibc than some systems have. */
-bool hl_vector_function_is_recent(const HlEvidence *e, const char *name);
+/* The glibc that it takes, as "2.35", if some systems have an older one; else NULL. */
+const char *hl_vector_function_glibc(const HlEvidence *e, const char *name);

@@ -10,8 +10,8 @@ typedef struct {
     uint64_t start, end;
 } HlRange;
 
-/* A relocatable object is laid out at made-up addresses and, for x86-64 and AArch64, its code is relocated, so
- * it reads like a linked file. Error messages leave out the path. */
+/* A relocatable object is laid out at made-up addresses and, for x86-64 and AArch64, its code is
+ * relocated, so it reads like a linked file. Error messages leave out the path. */
 HlBinary *hl_binary_open(const char *path, GError **error);
 void hl_binary_close(HlBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBinary, hl_binary_close)

@@ -123,8 +123,8 @@ static void relocate(HlImports *imports, const HlSection *table)
     GElf_Rela relocation;
     for (int i = 0; size >= 4 && read_relocation(table, i, &relocation); i++) {
         const size_t index = GELF_R_SYM(relocation.r_info);
-        const HlRelocationForm *form = hl_relocation_form(imports->image->header.e_machine,
-                                                          GELF_R_TYPE(relocation.r_info));
+        const HlRelocationForm *form =
+            hl_relocation_form(imports->image->header.e_machine, GELF_R_TYPE(relocation.r_info));
         GElf_Sym entry;
         const char *name = hl_symbol_entry_read(imports->image, names, index, &entry);
         if (!name || !form || relocation.r_offset > size - 4)

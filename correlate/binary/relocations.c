@@ -8,8 +8,15 @@ enum {
     SPLIT_FIRST = 29,
 };
 
-#define X86(type, ...) { EM_X86_64, R_X86_64_##type, HL_RELOCATE_DISTANCE, .width = 32, __VA_ARGS__ }
-#define ARM(type, value, dropped_, first_, width_, ...) { EM_AARCH64, R_AARCH64_##type, HL_RELOCATE_##value, .dropped = dropped_, .first = first_, .width = width_, __VA_ARGS__ }
+#define X86(type, ...)                                                             \
+    {                                                                              \
+        EM_X86_64, R_X86_64_##type, HL_RELOCATE_DISTANCE, .width = 32, __VA_ARGS__ \
+    }
+#define ARM(type, value, dropped_, first_, width_, ...)                                          \
+    {                                                                                            \
+        EM_AARCH64, R_AARCH64_##type, HL_RELOCATE_##value, .dropped = dropped_, .first = first_, \
+                                                           .width = width_, __VA_ARGS__          \
+    }
 
 static const HlRelocationForm forms[] = {
     X86(PC32),

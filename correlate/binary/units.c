@@ -103,6 +103,7 @@ static HlDwarfUnit *unit_of(HlUnits *units, Dwarf_CU *cu, const HlSplitFinder *f
         .producer = producer,
         .compiler = compiler_of(producer),
         .language = language_of(dwarf_srclang(&unit->root)),
+        .machine = units->image->header.e_machine,
     };
     if (!unit->public.source.file && !unit->is_partial)
         unit->public.source.file = main_file_of(unit);

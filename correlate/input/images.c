@@ -255,7 +255,7 @@ const char *hl_image_unchecked(const HlImage *image)
     if (image->lacks)
         return image->lacks;
     return image->binary && !hl_decoder_of(image->binary) ? "only x86-64 and AArch64 are decoded"
-                                                                          : "no sample fell in it";
+                                                          : "no sample fell in it";
 }
 
 bool hl_image_is_libm(const HlImage *image)

@@ -120,6 +120,7 @@ static HlLoop *read_loop(HlAnalysis *analysis, yajl_val row)
           HL_SAYS_NOT_VECTORIZED);
     PARSE(loop->compiled.ran, hl_saved_text(row, "ran"), hl_ran_name, HL_RAN_MIXED);
     loop->compiled.vector_bits = hl_saved_small(row, "vector_bits");
+    loop->compiled.is_scalable = hl_saved_flag(row, "scalable");
     yajl_val detail = part(row, "detail");
     loop->saved.identity = hl_saved_text(row, "id");
     loop->saved.mark = hl_saved_text(row, "mark");

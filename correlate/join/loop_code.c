@@ -424,6 +424,7 @@ void hl_machine_judge(HlLoop *loop, const HlTally *tallies)
     if (loop->compiled.ran != HL_RAN_VECTOR && loop->compiled.ran != HL_RAN_MIXED)
         return;
     loop->compiled.vector_bits = machine->form.bits;
+    loop->compiled.is_scalable = machine->form.is_scalable;
     uint64_t most = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(classifier.by_width); i++)
         if (classifier.by_width[i] > most) {

@@ -74,7 +74,7 @@ static bool sets_frame_pointer(const HlCode *code, uint32_t save)
              each++) {
             if (each->output_count && hl_operand_is(each->outputs, HL_FRAME_POINTER))
                 return (each->op == HL_OP_COPY || each->op == HL_OP_ADD) &&
- hl_operand_is(each->inputs, HL_STACK_POINTER);
+                       hl_operand_is(each->inputs, HL_STACK_POINTER);
             if (each->output_count && hl_operand_is(each->outputs, HL_STACK_POINTER))
                 return false;
         }

@@ -13,9 +13,9 @@ typedef enum {
 
 typedef struct {
     HlFormKind kind;
-    uint32_t bits; /* the width that most of the packed work has; 0 without any */
+    uint32_t bits;    /* the width that most of the packed work has; 0 without any */
     bool is_scalable; /* then `bits` is the least, and the processor decides */
-    bool gathers;  /* vectors are filled or emptied element by element, or by gather or scatter */
+    bool gathers; /* vectors are filled or emptied element by element, or by gather or scatter */
 } HlForm;
 
 /* Of a loop's own blocks, without those of inner loops. Never HL_FORM_NONE. */

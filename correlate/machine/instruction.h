@@ -143,7 +143,7 @@ typedef enum {
     HL_LANES_SHUFFLE,
     HL_LANES_REDUCE,   /* all elements into one */
     HL_LANES_IN_ORDER, /* the same, by adding one after the other to a scalar */
-    HL_LANES_NONE, /* control flow, and upkeep of the stack or of an address register */
+    HL_LANES_NONE,     /* control flow, and upkeep of the stack or of an address register */
 } HlLaneUse;
 
 enum {

@@ -66,10 +66,14 @@ static Value load(const Walk *walk, const Path *path, const HlOperand *operand)
     if (is_spill(operand))
         return *((Value *)g_hash_table_lookup(walk->spills, GSIZE_TO_POINTER(address))
                      ?: &(Value){0});
-    if (!operand->index || (operand->reg && base.kind != CONSTANT) || operand->bits < 8 || operand->bits > 64)
+    if (!operand->index || (operand->reg && base.kind != CONSTANT) || operand->bits < 8 ||
+        operand->bits > 64)
         return (Value){0};
-    return (Value){operand->bits == 64 ? ABSOLUTE : OFFSET, index.kind == INDEX ? index.count : 0,
-                   address + base.address, .size = (uint8_t)(operand->bits / 8), .scale = 1,
+    return (Value){operand->bits == 64 ? ABSOLUTE : OFFSET,
+                   index.kind == INDEX ? index.count : 0,
+                   address + base.address,
+                   .size = (uint8_t)(operand->bits / 8),
+                   .scale = 1,
                    .is_signed = operand->is_signed || operand->bits == 32};
 }
 
@@ -122,7 +126,8 @@ static Value result_of(const Walk *walk, const Path *path, const HlOperation *op
         return sum(value_of(walk, path, &in[0]), value_of(walk, path, &in[1]));
     /* An address may be made in two steps: its page, and its place there. */
     if (operation->op == HL_OP_ADD && value_of(walk, path, in).kind == CONSTANT)
-        return (Value){CONSTANT, .address = value_of(walk, path, in).address + (uint64_t)in[1].number};
+        return (Value){CONSTANT,
+                       .address = value_of(walk, path, in).address + (uint64_t)in[1].number};
     if (operation->op == HL_OP_AND && has_constant(operation))
         return (Value){INDEX, .count = (uint32_t)in[1].number + 1};
     return (Value){0};
@@ -155,7 +160,9 @@ static void bound_index(const Walk *walk, Path *path, uint32_t branch)
         if (before.count == 1 && before.list->op == HL_OP_COMPARE && has_constant(before.list) &&
             !is_changed[in->reg])
             set(path, in,
-                (Value){INDEX, .count = (in->bits == 8 ? (uint8_t)in[1].number : (uint32_t)in[1].number) + 1});
+                (Value){INDEX,
+                        .count =
+                            (in->bits == 8 ? (uint8_t)in[1].number : (uint32_t)in[1].number) + 1});
         for (const HlOperation *each = before.list; each < before.list + before.count; each++) {
             is_changed[HL_FLAGS] |= each->sets_flags;
             for (unsigned i = 0; i < each->output_count; i++)

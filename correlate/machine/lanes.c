@@ -74,7 +74,9 @@ static HlShape count_scalar(HlLaneCounts *counts, uint32_t bits)
 static uint32_t bits_in_use(const HlLaneStep *step, uint32_t bits)
 {
     const HlOperation *operation = step->operation;
-    return bits && operation->vector_bits == 128 && !operation->fills_vector ? MIN(bits, 128) : operation->vector_bits;
+    return bits && operation->vector_bits == 128 && !operation->fills_vector
+               ? MIN(bits, 128)
+               : operation->vector_bits;
 }
 
 /* Scalar code borrows instructions from the narrowest vectors only. */

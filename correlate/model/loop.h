@@ -53,6 +53,7 @@ typedef struct {
     uint32_t
         vector_bits; /* of the vector code that ran; without machine code, as the compiler says */
     uint32_t code_bits; /* of its vector code, whether that ran or not */
+    bool is_scalable;   /* the processor decides the width, and those two are the least */
     /* The loop around it was unrolled, and the copies with other vector widths have other rows. */
     bool is_unrolled_copy;
     struct HlMachine *machine;

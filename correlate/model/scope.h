@@ -9,6 +9,7 @@ typedef struct {
     const char *producer; /* DW_AT_producer, with the flags where the compiler records them */
     HlCompiler compiler;
     HlLanguage language;
+    unsigned machine; /* from <elf.h> */
 } HlUnit;
 
 /* A function, or one inlined copy of a function. There is one HlScope for each. */

@@ -183,8 +183,9 @@ const char *hl_loop_status(const HlLoop *loop)
     if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP)
         return "outer loop";
     if (hl_loop_is_vector(loop) && loop->compiled.vector_bits)
-        return hl_intern_printf("%s, %u bits", words[loop->verdict.says][loop->compiled.ran],
-                                loop->compiled.vector_bits);
+        return hl_intern_printf("%s, %u bits%s", words[loop->verdict.says][loop->compiled.ran],
+                                loop->compiled.vector_bits,
+                                loop->compiled.is_scalable ? " or more" : "");
     return words[loop->verdict.says][loop->compiled.ran];
 }
 

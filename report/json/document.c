@@ -287,6 +287,7 @@ void hl_json_loop(HlJson *json, const char *key, const HlAnalysis *analysis, con
         hl_json_string(json, "compiler_says", hl_says_name(loop->verdict.says));
         hl_json_string(json, "ran", hl_ran_name(loop->compiled.ran));
         hl_json_positive(json, "vector_bits", loop->compiled.vector_bits);
+        hl_json_bool(json, "scalable", loop->compiled.is_scalable);
         put_callees(json, analysis, loop);
         put_parts(json, loop);
         hl_json_measurement(json, loop);

@@ -17,7 +17,7 @@ from support import BUILD, FIXTURES, run
 EXTENSIONS = "+v8.6a,+sve2,+sve2-bitperm,+fullfp16,+fp16fml,+f32mm,+f64mm,+sha3,+aes,+crc"
 # A register with an arrangement and no index, alone or as the last of a list without one.
 WHOLE_VECTOR = re.compile(r"\b(?:v\d+\.\d+[bhsdq]|z\d+(?:\.[bhsdq])?)(?![\w.]| ?}?\[)")
-REDUNDANT = re.compile(r", lsl #0\b|(?<=#0x0), lsl #12")
+REDUNDANT = re.compile(r", lsl #0\b|(?<=xt[wx]) #0\b|(?<=#0x0), lsl #12")
 LIBRARIES = {
     "stb": ("gcc", "clang-19", FIXTURES / "drivers/stb.c", []),
     "eigen": ("g++", "clang++-19", FIXTURES / "drivers/eigen.cpp", ["-I/usr/include/eigen3"]),

@@ -150,6 +150,7 @@ def build(source: Path, configuration: Configuration, directory: Path) -> None:
         shutil.copy(part, directory)
     flags = [f"-{configuration.level}", (TARGETS | emulation.TARGETS)[configuration.target], "-g"]
     flags += FEEDBACK[configuration.family]
+    flags += ["-isystem", "harness/aarch64"] * configuration.is_emulated
     done = run(*compiler, *flags, "-c", source.name, "-o", "kernels.o", cwd=directory)
     (directory / "build.log").write_text(done.stderr)
     run(*command("gcc"), "-O1", "-c", "harness/harness.c", cwd=directory)
@@ -172,7 +173,7 @@ def trace(directory: Path) -> None:
 def prepare(source: Path, configuration: Configuration, root: Path, sampled: bool) -> Path:
     """The program's directory under root. What is there is reused until its sources change."""
     directory = root / f"{source.name}-{configuration}"
-    parts = [source, *companions(source), *sorted((CORPUS / "harness").iterdir())]
+    parts = [source, *companions(source), *sorted((CORPUS / "harness").glob("*.*"))]
     digest = hashlib.sha256(b"".join(part.read_bytes() for part in parts)).hexdigest()
     built, recorded = directory / f"built-{digest[:16]}", directory / "recorded"
     if not built.exists():

@@ -161,9 +161,14 @@ def test_why_a_call_was_not_inlined(tmp_path, compiler):
 
 
 def test_another_architecture(tmp_path):
-    [loop] = check(tmp_path, "aarch64-linux-gnu-gcc", kernel(each("y[i] = x[i] + 1;")), "-O3")
+    source = kernel(each("y[i] = x[i] + 1;")).replace("#include <math.h>", "")
+    flags = "-O3", "--target=powerpc64le-linux-gnu", "-nostdlib", "-fuse-ld=lld"
+    [loop] = check(tmp_path, "clang-19", source, *flags)
     assert (loop["line"], loop["compiler_says"], loop["ran"]) == (4, "vectorized", "unknown")
-    assert "only x86-64 is decoded" in hotloop("report", "k.so", "k.log", cwd=tmp_path).stdout
+    assert (
+        "only x86-64 and AArch64 are decoded"
+        in hotloop("report", "k.so", "k.log", cwd=tmp_path).stdout
+    )
 
 
 def test_binary_alone_and_without_source(tmp_path):

@@ -1,4 +1,6 @@
 /* Flags with which a recent compiler vectorizes a loop that leaves early. */
+#include <elf.h>
+
 #include "ccff/base/collections.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
@@ -108,7 +110,8 @@ static void propose(const HlProposal *p)
     g_autoptr(GString) flags = g_string_new(NULL);
     const HlTarget target = hl_target_of(e);
     /* Scalar integer code shows no target, and Clang does not record its default. */
-    const bool lacks_sse4 = target ? target == HL_TARGET_SSE2 : !e->options->march;
+    const bool lacks_sse4 =
+        target ? target == HL_TARGET_SSE2 : !e->options->march && e->architecture != EM_AARCH64;
     if (lacks_sse4 && (search.has_wide_integers || !can(e, "sse2")))
         add_flag(flags, e->compiler_flags->wide);
     if (search.has_floats && !can(e, "traps") && hl_evidence_keeps_traps(e))

@@ -107,10 +107,10 @@ static void vector_math(const HlProposal *p)
         by_identity(p, name);
         return;
     }
-    const bool is_recent = kind == HL_CALLEE_VECTOR_MATH && hl_vector_function_is_recent(e, name);
+    const char *glibc = kind == HL_CALLEE_VECTOR_MATH ? hl_vector_function_glibc(e, name) : NULL;
     const char *purpose =
         hl_intern_printf("to use a vector version of %s%s", blocker->others[0] ?: blocker->name,
-                         is_recent ? ", which glibc has from 2.35 on" : "");
+                         glibc ? hl_intern_printf(", which glibc has from %s on", glibc) : "");
     if (!answer_for_gfortran(p, purpose) && !uses_vector_math(e))
         hl_propose_flags(p, "vector-math", 25, e->compiler_flags->vector_math, purpose);
 }

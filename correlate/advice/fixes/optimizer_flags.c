@@ -112,7 +112,9 @@ static bool needs_masked_store(const HlProposal *p)
 static void march(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const char *flags = e->compiler_flags->wide, *purpose = NULL;
+    const char *flags = hl_wider_target(e), *purpose = NULL;
+    if (!flags)
+        return;
     if (p->for_trial) {
         if (hl_evidence_is_baseline(e) || (!hl_target_of(e) && !e->options->march))
             hl_propose_flags(p, "march", 20, flags, NULL);
@@ -126,6 +128,9 @@ static void march(const HlProposal *p)
                needs_masked_store(p)) {
         purpose =
             e->compiler == HL_COMPILER_GCC ? "for masked stores" : "for masked stores, and measure";
+    } else if (hl_target_of(e) == HL_TARGET_NEON) {
+        if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
+            purpose = "for a vector division, and measure";
     } else if (hl_blocker_lacks_rounding_instruction(e, p->blocker)) {
         purpose = hl_intern_printf("for a vector %s", p->blocker->name);
         if (e->compiler_flags->no_traps && !hl_evidence_has_fast_math(e))
@@ -133,12 +138,15 @@ static void march(const HlProposal *p)
     }
     if (purpose && e->options->march)
         purpose = hl_intern_printf("in place of %s %s", e->options->march, purpose);
+    if (purpose && hl_target_of(e) == HL_TARGET_NEON && !e->options->march)
+        purpose = hl_intern_printf("(or -mcpu= with your processor) %s", purpose);
     if (purpose)
         hl_propose_flags(p, "march", 20, flags, purpose);
 }
 
 #define MARCH_PRICE \
     "The program then needs a CPU with AVX2, and fused multiply-adds may change rounding."
+#define ON_ARM " On AArch64, name a CPU that has SVE with -mcpu, or add +sve to -march."
 
 static const HlFixHelp march_help[] = {
     {HL_CAUSE_NONE, 1, HL_SAFETY_NEEDS_PROMISE,
@@ -146,11 +154,11 @@ static const HlFixHelp march_help[] = {
      "256. " MARCH_PRICE,
      NULL},
     {HL_CAUSE_CONTROL_FLOW, 2, HL_SAFETY_NEEDS_PROMISE,
-     "Add -march=x86-64-v3, which has masked loads and stores. " MARCH_PRICE, NULL},
+     "Add -march=x86-64-v3, which has masked loads and stores. " MARCH_PRICE ON_ARM, NULL},
     {HL_CAUSE_INDIRECT_ACCESS, 1, HL_SAFETY_NEEDS_PROMISE,
-     "For loads, try -march=x86-64-v3, which has gathers, and measure. " MARCH_PRICE, NULL},
+     "For loads, try -march=x86-64-v3, which has gathers, and measure. " MARCH_PRICE ON_ARM, NULL},
     {HL_CAUSE_COST_MODEL, 2, HL_SAFETY_NEEDS_PROMISE,
-     "Add -march=x86-64-v3, where more operations are cheap. " MARCH_PRICE, NULL},
+     "Add -march=x86-64-v3, where more operations are cheap. " MARCH_PRICE ON_ARM, NULL},
     {HL_CAUSE_UNSUPPORTED_OPERATION, 1, HL_SAFETY_NEEDS_PROMISE,
      "Add -march=x86-64-v3, if the operation is in a newer instruction set; for floor, "
      "GCC also needs -fno-trapping-math. " MARCH_PRICE,

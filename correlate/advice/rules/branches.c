@@ -20,10 +20,9 @@ static HlBlocker control_flow(const HlEvidence *e)
     const HlMachineFact *skipped = HL_MACHINE_FACT(e, CONDITIONAL_STORE);
     const HlWeight weight =
         e->hinted || !hl_evidence_is_very_cheap(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
-    /* With AVX there are masked stores of 32 and 64 bits, so to decline them is a matter of cost.
-     */
+    /* Where there are masked stores of 32 and 64 bits, to decline them is a matter of cost. */
     if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
-        hl_evidence_has_avx(e))
+        hl_evidence_has_masks(e))
         return HL_BLOCKER(COSTLY_MASKS, HL_WEIGHT_LIKELY, store, skipped);
     if (e->machine_facts ? skipped != NULL : store != NULL)
         return HL_BLOCKER(CONDITIONAL_STORE, weight, store, skipped, hl_fact_name(store));

@@ -97,7 +97,7 @@ static HlWeight weigh_branch(const Search *s, const HlNode *branch)
     const bool needs_masks =
         touches_memory(hl_child(branch, 1)) || touches_memory(hl_child(branch, 2));
     if (!is_gcc(s))
-        return needs_masks && !hl_evidence_has_avx(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_NONE;
+        return needs_masks && !hl_evidence_has_masks(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_NONE;
     if (hl_evidence_is_very_cheap(e) && e->scalar->loop->size < UNSWITCH_LIMIT)
         return HL_WEIGHT_NONE;
     const bool may_trap = computes_with_reals(s->body) && !hl_evidence_has_fast_math(e) &&
@@ -168,7 +168,7 @@ static void conditional_reads(const Search *s)
                              may_be_for(s, load, read, reads);
         /* Clang masks the load of a value, where the target can. */
         if (is_loaded && is_under_varying_test(s->body, read) &&
-            (is_gcc(s) || read->type.rank || !hl_evidence_has_avx(e))) {
+            (is_gcc(s) || read->type.rank || !hl_evidence_has_masks(e))) {
             drop_kind(s, HL_BLOCKER_BRANCH);
             if (!HL_SOURCE_FACT(e, CONDITIONAL_STORE) && e->source_facts->complete)
                 drop_kind(s, HL_BLOCKER_CONDITIONAL_STORE);
@@ -330,7 +330,7 @@ static void explain_gathers(const Search *s, const GPtrArray *accesses)
  * worth the cost. */
 static HlWeight weigh_choices(const Search *s, const GArray *choices)
 {
-    bool may_gather = is_gcc(s) ? s->e->options->major >= 12 : hl_evidence_has_avx(s->e);
+    bool may_gather = is_gcc(s) ? s->e->options->major >= 12 : hl_evidence_has_masks(s->e);
     HL_EACH_IN (const HlChosenAccess, choice, choices) {
         bool is_always_read = false;
         HL_EACH_IN (const HlChosenAccess, other, choices)

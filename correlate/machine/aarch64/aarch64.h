@@ -16,11 +16,11 @@ typedef enum {
     HL_A64_PRODUCT, /* the product of two is added to, or taken from, a third */
     HL_A64_FLAGS,   /* all are inputs */
     HL_A64_FLAGS_IF,
-    HL_A64_SELECT, /* after `number` is applied to one side, as lift.c says */
-    HL_A64_BLEND,  /* `number` has the places of the two sides and the mask, such as 231 */
+    HL_A64_SELECT,  /* after `number` is applied to one side, as lift.c says */
+    HL_A64_BLEND,   /* `number` has the places of the two sides and the mask, such as 231 */
     HL_A64_BY_NAME, /* a comparison, with its relation at the end of its name */
     HL_A64_WHILE,   /* the same, of a counter with its bound */
-    HL_A64_COUNT, /* with a number of elements or bytes that the vector length decides */
+    HL_A64_COUNT,   /* with a number of elements or bytes that the vector length decides */
     HL_A64_LOAD,
     HL_A64_STORE,
     HL_A64_ATOMIC, /* `number` has a bit for each operand that is written */
@@ -82,7 +82,7 @@ enum {
     HL_A64_MAX_OPERANDS = 5,
     HL_A64_WORD = 4,
     HL_A64_THREAD_POINTER = 0x5e82, /* the system register */
-    HL_A64_GRANULE = 128, /* the bits of the shortest scalable vector */
+    HL_A64_GRANULE = 128,           /* the bits of the shortest scalable vector */
 };
 
 typedef struct {
@@ -100,9 +100,14 @@ typedef struct {
     bool has_lane;
     uint8_t lane;
     char predication; /* 'm', 'z' or 0 */
-    enum { HL_A64_OFFSET, HL_A64_PRE_INDEX, HL_A64_POST_INDEX, HL_A64_IN_VECTORS } indexing;
-    int64_t number; /* an immediate, condition, address or offset */
-    char style;     /* of an immediate: its letter in the tables */
+    enum {
+        HL_A64_OFFSET,
+        HL_A64_PRE_INDEX,
+        HL_A64_POST_INDEX,
+        HL_A64_IN_VECTORS
+    } indexing;
+    int64_t number;  /* an immediate, condition, address or offset */
+    char style;      /* of an immediate: its letter in the tables */
     uint8_t pattern; /* of a count of elements, which `number` multiplies */
 } HlA64Operand;
 

@@ -35,8 +35,8 @@ static HlOperand constant(int64_t number)
 
 static uint8_t relation_of(unsigned condition)
 {
-    static const uint8_t of_even[8] = {EQUAL, GREATER | EQUAL | UNSIGNED, LESS,   0,
-                                       GREATER | UNSIGNED, GREATER | EQUAL, GREATER};
+    static const uint8_t of_even[8] = {
+        EQUAL, GREATER | EQUAL | UNSIGNED, LESS, 0, GREATER | UNSIGNED, GREATER | EQUAL, GREATER};
     const uint8_t relation = of_even[condition / 2];
     return relation && condition & 1 ? relation ^ (LESS | GREATER | EQUAL) : relation;
 }
@@ -186,9 +186,8 @@ static HlOperation *begin_work(Lifter *lifter, HlOp op)
         operation->lanes = HL_LANES_REDUCE;
     } else if (operation->lanes == HL_LANES_BITWISE) {
         /* copysign and popcount take a double through these, and only vectors the others. */
-        operation->element_bits = op == HL_OP_SELECT || op == HL_OP_OTHER || last->reg.bits > 64
-                                      ? 64
-                                      : 32;
+        operation->element_bits =
+            op == HL_OP_SELECT || op == HL_OP_OTHER || last->reg.bits > 64 ? 64 : 32;
     }
     return operation;
 }
@@ -231,9 +230,8 @@ static void lift_plain(Lifter *lifter, HlA64Operands operands)
     HlOp op = lifter->is->op;
     /* The upper half of a narrowing, one lane, and the bits that a vector's immediate leaves. */
     const bool keeps_part =
-        first->has_lane ||
-        (lifter->decoded.is_upper_half &&
-         first->reg.element_bits < lifter->shown[1]->reg.element_bits);
+        first->has_lane || (lifter->decoded.is_upper_half &&
+                            first->reg.element_bits < lifter->shown[1]->reg.element_bits);
     const bool updates = operands == HL_A64_UPDATE || keeps_part ||
                          (lifter->count == 2 && (op == HL_OP_OR || op == HL_OP_AND_NOT));
     Inputs in = inputs_between(lifter, !updates, lifter->count);
@@ -256,7 +254,8 @@ static void lift_product(Lifter *lifter)
 {
     const Inputs in = inputs_between(lifter, lifter->count == 4, lifter->count);
     const bool adds_to_first = lifter->count == 3 && strstr(lifter->decoded.stem, "ml");
-    HlOperation *product = COMPUTE(lifter, HL_OP_MUL, in.list[adds_to_first], in.list[1 + adds_to_first]);
+    HlOperation *product =
+        COMPUTE(lifter, HL_OP_MUL, in.list[adds_to_first], in.list[1 + adds_to_first]);
     product->outputs[0].reg = SCRATCH;
     product->predicate = HL_NO_REGISTER;
     COMPUTE(lifter, lifter->is->op, in.list[adds_to_first ? 0 : 2], in_register(SCRATCH));
@@ -369,17 +368,19 @@ static HlOperand memory_of(const Lifter *lifter, unsigned after)
     const HlA64Operand *address = lifter->shown[lifter->count - 1];
     const unsigned bits = hl_a64_access_bits(&lifter->decoded);
     const char *stem = lifter->decoded.stem;
-    HlOperand memory = {HL_OPERAND_MEMORY, register_of(address->reg, 0),
+    HlOperand memory = {HL_OPERAND_MEMORY,
+                        register_of(address->reg, 0),
                         .is_signed = g_str_has_suffix(stem, "s") || g_str_has_suffix(stem, "sw"),
                         .is_broadcast = lifter->is->lanes == HL_LANES_BROADCAST,
-                        .bits = (uint16_t)bits, .number = after * bits / 8};
+                        .bits = (uint16_t)bits,
+                        .number = after * bits / 8};
     if (address->indexing == HL_A64_POST_INDEX)
         return memory;
     memory.index = register_of(address->index, 0);
     memory.scale = (uint8_t)(1 << address->amount);
-    memory.number += address->number * (address->indexing == HL_A64_IN_VECTORS
-                                            ? bits / 8 / MAX(lifter->shown[0]->count, 1)
-                                            : 1);
+    memory.number +=
+        address->number *
+        (address->indexing == HL_A64_IN_VECTORS ? bits / 8 / MAX(lifter->shown[0]->count, 1) : 1);
     return memory;
 }
 

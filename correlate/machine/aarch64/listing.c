@@ -27,9 +27,8 @@ static void add_register(GString *text, HlA64Register reg, bool is_lane)
     } else if (reg.kind == HL_A64_GENERAL && reg.number == HL_A64_ZERO_REGISTER) {
         g_string_append_printf(text, "%czr", width);
     } else if (reg.kind == HL_A64_GENERAL || reg.kind == HL_A64_SCALAR) {
-        g_string_append_printf(text, "%c%u",
-                               reg.kind == HL_A64_SCALAR ? size_letter(reg.bits) : width,
-                               reg.number);
+        g_string_append_printf(
+            text, "%c%u", reg.kind == HL_A64_SCALAR ? size_letter(reg.bits) : width, reg.number);
     } else {
         g_string_append_printf(text, "%c%u", "vzp"[reg.kind - HL_A64_VECTOR], reg.number);
         if (!reg.element_bits)

@@ -164,8 +164,9 @@ static bool read_address(HlA64Fields fields, char mode, const HlA64Instruction *
     case 's':
     case 'p':
     case 'q':
-        operand->number =
-            hl_a64_immediate(fields, mode != 'u') * (mode == 's' ? 1 : mode == 'q' ? 16 : bytes);
+        operand->number = hl_a64_immediate(fields, mode != 'u') * (mode == 's'   ? 1
+                                                                   : mode == 'q' ? 16
+                                                                                 : bytes);
         return true;
     case 'v': /* an offset in vectors */
         operand->number = hl_a64_immediate(fields, true) * MAX(decoded->operands->count, 1);

@@ -2,20 +2,21 @@
 #include "correlate/machine/aarch64/encodings.h"
 
 /* Half precision has encodings of its own, with the names in the same order. */
-#define FP_SAME                                                                            \
-    "fmaxnm fmla fadd fmulx fcmeq - fmax frecps fminnm fmls fsub - - - fmin frsqrts "      \
+#define FP_SAME                                                                       \
+    "fmaxnm fmla fadd fmulx fcmeq - fmax frecps fminnm fmls fsub - - - fmin frsqrts " \
     "fmaxnmp - faddp fmul fcmge facge fmaxp fdiv fminnmp - fabd - fcmgt facgt fminp"
-#define FP_ROUND                                                                           \
-    "frintn frintm fcvtns fcvtms fcvtas scvtf frint32z frint64z "                          \
-    "frintp frintz fcvtps fcvtzs urecpe frecpe - frecpx "                                  \
-    "frinta frintx fcvtnu fcvtmu fcvtau ucvtf frint32x frint64x "                          \
+#define FP_ROUND                                                  \
+    "frintn frintm fcvtns fcvtms fcvtas scvtf frint32z frint64z " \
+    "frintp frintz fcvtps fcvtzs urecpe frecpe - frecpx "         \
+    "frinta frintx fcvtnu fcvtmu fcvtau ucvtf frint32x frint64x " \
     "- frinti fcvtpu fcvtzu ursqrte frsqrte - fsqrt"
 #define FP_ZERO "fcmgt fcmeq fcmlt - fcmge fcmle"
 #define FP_ACROSS "fmaxnmv - - fmaxv fminnmv - - fminv"
 #define FP_PAIR "fmaxnmp faddp - fmaxp fminnmp - - fminp"
 #define FP_BY_ELEMENT "fmla fmls fmul - - - fmulx"
-#define BY_ELEMENT \
-    "- - - - - - - - mul - - - sqdmulh sqrdmulh - - mla - - - mls - - - - - - - - sqrdmlah - sqrdmlsh"
+#define BY_ELEMENT                                                                             \
+    "- - - - - - - - mul - - - sqdmulh sqrdmulh - - mla - - - mls - - - - - - - - sqrdmlah - " \
+    "sqrdmlsh"
 #define LONG_BY_ELEMENT "smlal sqdmlal smlsl sqdmlsl smull sqdmull - - umlal - umlsl - umull"
 #define ONE_LANE "st1 st3 st2 st4 ld1 ld3 ld2 ld4"
 

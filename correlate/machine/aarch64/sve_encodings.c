@@ -8,7 +8,7 @@
          "s.hb " name ".dd"
 #define GATHERS "ld1s ldff1s ld1 ldff1"
 #define BY_ELEMENT "sdot udot mla mls sqrdmlah sqrdmlsh"
-#define LONG_BY_ELEMENT                                                                      \
+#define LONG_BY_ELEMENT                                                                        \
     "- - - - sqdmlalb sqdmlalt sqdmlslb sqdmlslt - - - - - - - - smlalb smlalt umlalb umlalt " \
     "smlslb smlslt umlslb umlslt smullb smullt umullb umullt sqdmullb sqdmullt"
 
@@ -226,8 +226,8 @@ const HlA64Encoding hl_a64_sve_encodings[] = {
      "saddlb saddlt uaddlb uaddlt ssublb ssublt usublb usublt - - - - sabdlb sabdlt uabdlb uabdlt "
      "- - - - - - - - sqdmullb sqdmullt pmullb pmullt smullb smullt umullb umullt",
      "zd zn- zm-"},
-    {"01000101 ss0 mmmmm 1o00oo nnnnn ddddd", "saddlbt - ssublbt ssubltb sabalb sabalt uabalb uabalt",
-     "zd zn- zm-"},
+    {"01000101 ss0 mmmmm 1o00oo nnnnn ddddd",
+     "saddlbt - ssublbt ssubltb sabalb sabalt uabalb uabalt", "zd zn- zm-"},
     {"01000101 ss0 mmmmm 10o1oo nnnnn ddddd", "eorbt eortb - - bext bdep bgrp", "zd zn zm"},
     {"01000101 0h0 hhiii 1010oo nnnnn ddddd", "sshllb sshllt ushllb ushllt", "zd+ zn #<"},
     {"01000101 oz0 mmmmm 11010o nnnnn ddddd", "adclb adclt sbclb sbclt", "zd zn zm"},

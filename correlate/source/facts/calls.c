@@ -16,7 +16,8 @@ static const char TRANSPARENT[] = " expect move forward assume_aligned ";
 static const char ATOMIC_METHODS[] = " fetch_add fetch_sub fetch_or fetch_and fetch_xor "
                                      "compare_exchange_weak compare_exchange_strong ";
 static const char *const ATOMIC_PREFIXES[] = {"atomic_", "__atomic_", "__sync_", "__c11_atomic_"};
-static const char *const SIMD_PREFIXES[] = {"_mm_", "_mm256_", "_mm512_", "ia32_", "vld1", "vst1"};
+static const char *const SIMD_PREFIXES[] = {"_mm_", "_mm256_", "_mm512_", "ia32_",
+                                            "vld1", "vst1",    "svld1",   "svst1"};
 
 typedef struct {
     const char *names, *operation;
