@@ -98,6 +98,9 @@ static Meaning meanings[] = {
     NOTE("or the loop has already been vectorized", C(NOT_ENABLED) | C(NONE)),
     NOTE("^(?:the cost-model indicates that interleaving|Ignoring |Scalable vectorization)", 0),
 
+    /* One width is ruled out, and the others are still weighed. */
+    NOTE("invalid costs prevented vectorization at VF=\\(vscale x 1\\)", 0),
+
     REASON("reorder floating-point operations", C(FP_REDUCTION)),
     REASON("reorder memory operations|[Tt]oo many memory checks", C(ALIASING)),
     REASON("library call cannot be vectorized", C(MATH_ERRNO)),

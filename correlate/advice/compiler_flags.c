@@ -193,6 +193,7 @@ static const Difference aarch64_differences[] = {
     DIFFERS(CLANG, ANY, wide, SVE),
     DIFFERS(FLANG, ANY, wide, SVE),
     DIFFERS(RUSTC, ANY, wide, "-C target-feature=+sve"),
+    DIFFERS(CLANG, SINCE(14), ordered_sums, "-force-ordered-reductions"),
     DIFFERS(CLANG, SINCE(21), vector_math, "-fno-math-errno -fveclib=libmvec"),
     DIFFERS(FLANG, SINCE(21), vector_math, "-fveclib=libmvec"),
 };

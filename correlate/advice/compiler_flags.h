@@ -5,28 +5,29 @@
 #include "ccff/base/vocabulary.h"
 
 /* Each is NULL where the compiler has no such thing. Lists are for hl_word_among. */
-#define HL_COMPILER_FACTS(X)                                                                      \
-    X(optimize)         /* the level that vectorizes freely */                                    \
-    X(idle_levels)      /* list: those at which it does not vectorize */                          \
-    X(no_errno)         /* math calls need not set errno */                                       \
-    X(no_traps)         /* arithmetic may run for iterations that skip it */                      \
-    X(reassociate)      /* sums may be reordered */                                               \
-    X(finite)           /* there are no NaNs or signed zeros */                                   \
-    X(vector_math)      /* calls such as exp get vector versions */                               \
-    X(vector_functions) /* list: those calls, as far as the C library has them; NULL: all */      \
-    X(simd)             /* `omp simd` is obeyed */                                                \
-    X(wide)             /* AVX2, or SVE */                                                        \
-    X(lto)                                                                                        \
-    X(force_inline)                                                                               \
-    X(inline_more) /* for Fortran, which has no such attribute */                                 \
-    X(no_packing)  /* neighbouring statements are not packed into vectors */                      \
-    X(no_assert)                                                                                  \
-    X(plain_complex)                                                                              \
-    X(ivdep)                                                                                      \
-    X(fortran_ivdep)                                                                              \
-    X(pragmas)     /* globs for hl_compiler_obeys, of which the first match decides; NULL: all */ \
-    X(early_exits) /* list: the loops with an early exit that it vectorizes, as below */          \
-    X(feedback)    /* what to compile with, and what to give hotloop afterwards */
+#define HL_COMPILER_FACTS(X)                                                                       \
+    X(optimize)         /* the level that vectorizes freely */                                     \
+    X(idle_levels)      /* list: those at which it does not vectorize */                           \
+    X(no_errno)         /* math calls need not set errno */                                        \
+    X(no_traps)         /* arithmetic may run for iterations that skip it */                       \
+    X(reassociate)      /* sums may be reordered */                                                \
+    X(finite)           /* there are no NaNs or signed zeros */                                    \
+    X(vector_math)      /* calls such as exp get vector versions */                                \
+    X(vector_functions) /* list: those calls, as far as the C library has them; NULL: all */       \
+    X(simd)             /* `omp simd` is obeyed */                                                 \
+    X(wide)             /* AVX2, or SVE */                                                         \
+    X(lto)                                                                                         \
+    X(force_inline)                                                                                \
+    X(inline_more) /* for Fortran, which has no such attribute */                                  \
+    X(no_packing)  /* neighbouring statements are not packed into vectors */                       \
+    X(no_assert)                                                                                   \
+    X(plain_complex)                                                                               \
+    X(ivdep)                                                                                       \
+    X(fortran_ivdep)                                                                               \
+    X(pragmas)      /* globs for hl_compiler_obeys, of which the first match decides; NULL: all */ \
+    X(early_exits)  /* list: the loops with an early exit that it vectorizes, as below */          \
+    X(ordered_sums) /* LLVM's option, if on: it weighs a sum in order, and then blames the cost */ \
+    X(feedback)     /* what to compile with, and what to give hotloop afterwards */
 
 /* The words of `early_exits`. A loop needs each that applies to it.
  *

@@ -131,6 +131,8 @@ static void march(const HlProposal *p)
     } else if (hl_target_of(e) == HL_TARGET_NEON) {
         if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
             purpose = "for a vector division, and measure";
+        else if (p->blocker->operation == HL_OPERATOR_WIDE_MULTIPLY)
+            purpose = "for a vector multiplication, and measure";
     } else if (hl_blocker_lacks_rounding_instruction(e, p->blocker)) {
         purpose = hl_intern_printf("for a vector %s", p->blocker->name);
         if (e->compiler_flags->no_traps && !hl_evidence_has_fast_math(e))

@@ -195,8 +195,10 @@ static HlBlocker unsupported_operation(const HlEvidence *e)
                                  : in_source && !e->machine_facts ? in_source->operation
                                                                   : HL_OPERATOR_NONE;
     const char *name = hl_operator_name(operation);
-    /* A wide multiply can be pieced together, and then it is a matter of cost. */
-    if (operation == HL_OPERATOR_WIDE_MULTIPLY)
+    /* A wide multiply can be pieced together, and then it is a matter of cost. GCC has no pieces
+     * for NEON. */
+    if (operation == HL_OPERATOR_WIDE_MULTIPLY &&
+        (e->compiler != HL_COMPILER_GCC || hl_target_of(e) != HL_TARGET_NEON))
         return HL_BLOCKER(COSTLY_OPERATION,
                           hl_evidence_is_baseline(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE,
                           in_source, in_code, name, .operation = operation);

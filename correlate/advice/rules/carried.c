@@ -70,7 +70,8 @@ static HlBlocker fp_reduction(const HlEvidence *e, const HlSourceFact *in_source
         return HL_NO_BLOCKER;
     /* Without recorded flags, -ffast-math may be on. */
     const bool sure = in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags ||
-                      (in_code && (!e->hinted || HL_MACHINE_FACT(e, ERRNO_CALL)));
+                      (in_code && (!e->hinted || HL_MACHINE_FACT(e, ERRNO_CALL) ||
+                                   (e->compiler_flags->ordered_sums && HL_HINTED(e, COST_MODEL))));
     const HlWeight weight = sure ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE;
     const HlOperator operation = in_source ? in_source->operation
                                  : in_code ? in_code->operation

@@ -174,7 +174,7 @@ static HlOperation *begin_work(Lifter *lifter, HlOp op)
         operation->lanes = HL_LANES_NONE;
     } else if (!uses_vectors) {
         if (operation->lanes != HL_LANES_MOVE && operation->lanes != HL_LANES_SCALAR)
-            operation->lanes = HL_LANES_INTEGER;
+            operation->lanes = lifter->is->scalar_only ? HL_LANES_SCALAR : HL_LANES_INTEGER;
         operation->scalar_only = op == HL_OP_MUL && lifter->shown[1]->reg.bits == 64
                                      ? HL_OPERATOR_WIDE_MULTIPLY
                                      : lifter->is->scalar_only;
