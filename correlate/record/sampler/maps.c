@@ -258,20 +258,25 @@ void hl_mapping_frames(uintptr_t address, HlCallFrames *frames)
                              tables.header_at};
 }
 
-bool hl_mapping_record(uintptr_t address)
+static bool record_from(const char *maps, uintptr_t address)
 {
-    if (hl_mapping_is_known(address))
-        return true;
     Scan *scan = hl_pages_new(sizeof *scan);
     if (!scan)
         return false;
-    /* /proc/self/maps is empty once the main thread has ended. */
-    scan->file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    scan->file = syscall(SYS_openat, AT_FDCWD, maps, O_RDONLY | O_CLOEXEC);
     const bool found = scan->file >= 0 && scan_for(scan, address);
     if (scan->file >= 0)
         syscall(SYS_close, scan->file);
     hl_pages_free(scan, sizeof *scan);
     return found;
+}
+
+/* The first file is empty once the main thread has ended. Under qemu-user, the second has the
+ * emulator's own mappings. */
+bool hl_mapping_record(uintptr_t address)
+{
+    return hl_mapping_is_known(address) || record_from("/proc/self/maps", address) ||
+           record_from("/proc/thread-self/maps", address);
 }
 
 void hl_mappings_forget(void)
