@@ -149,7 +149,7 @@ unit-tests: $(UNIT_TESTS) $(TEST_TOOLS)
 test: all unit-tests
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini $(or $(TESTS),-n auto)
 
-test-platforms: all portable
+test-platforms: portable
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini tests/platforms $(TESTS)
 
 bench: all

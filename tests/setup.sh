@@ -1,6 +1,7 @@
 #!/bin/sh
 # setup.sh check-packages PACKAGE...  say which of these pkg-config lacks, and why
 # setup.sh check-headers CC...        the same for the other libraries, with this compiler command
+# setup.sh list GROUP                 name the Debian packages of a group
 # setup.sh GROUP...                   install what is missing from these groups of packages_of()
 set -eu
 
@@ -10,6 +11,7 @@ packages_of() {
         echo gcc libc6-dev binutils pkg-config
         echo libglib2.0-dev libdw-dev libelf-dev libxml2-dev libpcre2-dev libyaml-dev libyajl-dev
         echo zlib1g-dev libzstd-dev libzydis-dev libiberty-dev libisl-dev
+        echo libgmp-dev # isl.pc links it, but libisl-dev does not bring it
         ;;
     deb) echo dpkg-dev ;;
     test)
@@ -25,7 +27,8 @@ packages_of() {
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     test-platforms)
-        echo python3-pytest python3-pytest-xdist mmdebstrap patch slurmctld slurmd slurm-client iproute2
+        echo python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml g++ clang-19
+        echo mmdebstrap slurmctld slurmd slurm-client iproute2 openmpi-bin libopenmpi-dev
         echo qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
@@ -107,6 +110,7 @@ install_other_compilers() {
 case $1 in
 check-packages) shift && check_packages "$@" ;;
 check-headers) shift && check_headers "$@" ;;
+list) packages_of "$2" ;;
 *)
     # shellcheck disable=SC2046 # a list of words
     install $(for group; do packages_of "$group"; done)

@@ -46,6 +46,8 @@ carry_from_conda() {
     install -m 644 "$unpacked/lib/$1" "$own"
     credit "$1" "$package" "$(field "$record" version)" "$(field "$record" license)" conda-forge
     cp -R "$unpacked/info/licenses/." "$licences/$package"
+    # What PCRE2's package gives as its licence only points to this file.
+    [ "$package" != pcre2 ] || cp "$unpacked"/share/doc/pcre2/LICENCE* "$licences/$package"
 }
 
 carry_what_is_needed_by() {
@@ -70,6 +72,7 @@ strip --strip-unneeded "$tree/bin/hotloop" "$own/hotloop-sampler.so"
 # over the user's LD_LIBRARY_PATH. The sampler runs inside users' programs, so it gets none.
 # shellcheck disable=SC2016 # for the loader to expand
 "$patchelf" --force-rpath --set-rpath '$ORIGIN/../lib/hotloop' "$tree/bin/hotloop"
+"$patchelf" --set-rpath "" "$own/hotloop-sampler.so" # removing alone leaves its text behind
 "$patchelf" --remove-rpath "$own/hotloop-sampler.so"
 carry_what_is_needed_by "$tree/bin/hotloop"
 
@@ -79,7 +82,7 @@ for file in "$tree/bin/hotloop" "$own"/*; do
     [ "$newest" = $oldest_glibc ] || fail "${file##*/} needs glibc $newest, not $oldest_glibc."
 done
 
-credit_debian "part of bin/hotloop" libiberty-dev "GPL and LGPL, by file"
+credit_debian "part of bin/hotloop" libiberty-dev "LGPL and GPL, by file"
 mkdir "$licences/common"
 (cd /usr/share/common-licenses && cp GPL-2 GPL-3 LGPL-2.1 LGPL-3 "$licences/common")
 cat - "$work/credits" >"$licences/README.md" <<END
