@@ -164,10 +164,9 @@ static bool start(HlJobRunner *runner, Running *running)
         hl_job_runner_note_shortage(runner, errno);
     g_autoptr(GError) error = NULL;
     if (hl_job_runner_had_room(runner, &error) &&
-        g_spawn_async_with_fds(
-            job->dir, (char **)words->pdata, runner->environment,
-            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDIN_FROM_DEV_NULL,
-            lead_group, NULL, &running->pid, -1, running->log, running->log, &error))
+        g_spawn_async_with_fds(job->dir, (char **)words->pdata, runner->environment,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, lead_group, NULL,
+                               &running->pid, -1, running->log, running->log, &error))
         return true;
     job->finished = true;
     job->status = W_EXITCODE(127, 0);

@@ -1,9 +1,8 @@
 #!/bin/sh
-# toolchain.sh DIR [SPEC...]: installs a compiler and libraries for glibc 2.28 in the absolute path
-# DIR, for CC=DIR/bin/cc and PKG_CONFIG=DIR/bin/pkg-config. A SPEC, as glib=2.68, picks a version.
+# toolchain.sh DIR: installs a compiler and libraries for glibc 2.28 in the absolute path DIR, for
+# CC=DIR/bin/cc and PKG_CONFIG=DIR/bin/pkg-config.
 set -eu
 prefix=$1
-shift
 machine=$(uname -m)
 platform=linux-${machine#x86_}
 
@@ -13,9 +12,9 @@ if ! command -v micromamba >/dev/null; then
 fi
 echo "Installing a toolchain from conda-forge in $prefix"
 # The pin picks the libxml2 without ICU, which is larger than all the rest.
-MAMBA_PINNED_PACKAGES='icu<0.0a0' micromamba create -q -y -p "$prefix" \
+MAMBA_PINNED_PACKAGES='icu<0.0a0' micromamba create -y -p "$prefix" \
     --override-channels -c conda-forge "gcc_impl_$platform=14" "sysroot_$platform=2.28" patchelf \
-    glib elfutils libxml2-devel=2.15 pcre2 yaml yajl zlib zstd liblzma-devel 'isl=*=imath32*' "$@"
+    glib elfutils libxml2-devel=2.15 pcre2 yaml yajl zlib zstd liblzma-devel 'isl=*=imath32*'
 
 # conda-forge has neither Zydis nor libiberty. Debian's use nothing that glibc 2.28 lacks.
 for library in libZydis.so libiberty.a; do
