@@ -317,6 +317,10 @@ HlChanges *hl_changes_find(HlSide *before, HlSide *after, const HlAnalysis *prof
     hl_unseen_add(changes, old, dropped);
     check_marks(&comparison, shown);
     hl_inlining_compare(changes, &shares, timed_by);
+    HL_EACH (const HlChange, change, changes->list)
+        hl_culprit_advise(changes, change,
+                          change->before &&
+                              g_hash_table_contains(unedited, change->before->site.file));
     finish(changes);
     return changes;
 }

@@ -49,6 +49,10 @@ void hl_inlining_compare(HlChanges *changes, const HlShares *shares, GHashTable 
  * `after` is a loop of `analysis`. */
 double hl_slowdown(const HlLoop *before, const HlLoop *after, const HlAnalysis *analysis);
 
+/* For a loop that had better vector code, makes its hints point to the edit, and none say to leave
+ * it. `same_file`: its file is known to have the old text. */
+void hl_culprit_advise(const HlChanges *changes, const HlChange *change, bool same_file);
+
 /* After pairing, adds an HL_CHANGE_UNSEEN for each old loop that the new build neither shows nor
  * shows to be gone. `settled` is the set of the fingerprints that have a change. */
 void hl_unseen_add(HlChanges *changes, const GPtrArray *fingerprints, GHashTable *settled);

@@ -45,13 +45,9 @@ static int write_patch(HlTuning *tuning, const char *path)
             hl_say("there are no edits to write, so %s is left as it was", path);
         return HL_EXIT_DONE;
     }
-    g_autoptr(GString) text = g_string_new(NULL);
-    HlPage page = {.out = text};
-    g_autoptr(GPtrArray) duties = hl_plan_duties(tuning);
-    HL_EACH (const char, duty, duties)
-        hl_put_line(&page, HL_STYLE_PLAIN, "# %s", duty);
+    g_autoptr(GString) text = g_string_new(hl_plan_patch_file(tuning, tuning->patch));
     tuning->patch_path = g_str_equal(path, "-") ? NULL : hl_intern(path);
-    return hl_output(path, g_string_append(text, tuning->patch));
+    return hl_output(path, text);
 }
 
 static bool has_users_code(const HlAnalysis *analysis)

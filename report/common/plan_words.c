@@ -8,7 +8,7 @@ enum {
     MOST_DROPPED = 6,
 };
 
-static const char *seconds(double time)
+const char *hl_plan_seconds(double time)
 {
     return time >= 0.095 ? hl_intern_printf("%.2f s", time)
                          : hl_intern_printf("%.2g ms", 1000 * time);
@@ -36,23 +36,40 @@ static const char *results_of(const HlComparison *comparison)
     return hl_intern_printf("It has no results that could be compared.%s", checked);
 }
 
-const char *hl_plan_headline(const HlAnalysis *analysis)
+HlPlanResult hl_plan_result(const HlAnalysis *analysis)
 {
+    static const char *const clocks[] = {"wall time", "CPU time", "the time that it prints"};
     const HlTuning *tuning = analysis->tuning;
     const HlTiming *timing = &tuning->timing;
     const char *name = hl_program_name(analysis);
     if (!tuning->steps->len || !timing->speedup)
-        return hl_intern_printf("No %sfix was found that makes %s faster, in %s.",
-                                tuning->offers->len ? "allowed " : "", name,
-                                hl_text_count(tuning->runs, "run"));
+        return (HlPlanResult){.claim =
+                                  hl_intern_printf("No %sfix was found that makes %s faster, in %s",
+                                                   tuning->offers->len ? "allowed " : "", name,
+                                                   hl_text_count(tuning->runs, "run"))};
+    return (HlPlanResult){hl_intern_printf("%s runs %.2f\u00d7 faster", name, timing->speedup),
+                          timing->low
+                              ? hl_intern_printf("The speed-up is %.2f to %.2f, by %s over %s.",
+                                                 timing->low, timing->high, clocks[timing->clock],
+                                                 hl_text_count(timing->rounds, "round"))
+                              : "That is from one sampled run.",
+                          results_of(&tuning->comparison)};
+}
+
+const char *hl_plan_headline(const HlAnalysis *analysis)
+{
+    const HlTuning *tuning = analysis->tuning;
+    const HlTiming *timing = &tuning->timing;
+    const HlPlanResult result = hl_plan_result(analysis);
+    if (!result.results)
+        return hl_intern_printf("%s.", result.claim);
     const char *span = timing->clock == HL_CLOCK_PRINTED
                            ? "by its own account"
-                           : hl_intern_printf("%s to %s", seconds(tuning->seconds),
-                                              seconds(tuning->seconds / timing->speedup));
+                           : hl_intern_printf("%s to %s", hl_plan_seconds(tuning->seconds),
+                                              hl_plan_seconds(tuning->seconds / timing->speedup));
     const char *range = timing->low ? hl_intern_printf("%.2f to %.2f", timing->low, timing->high)
                                     : "from one sampled run";
-    return hl_intern_printf("%s runs %.2f\u00d7 faster (%s; %s). %s", name, timing->speedup, span,
-                            range, results_of(&tuning->comparison));
+    return hl_intern_printf("%s (%s; %s). %s", result.claim, span, range, result.results);
 }
 
 const char *hl_plan_step_place(const HlPlanStep *step)
@@ -63,7 +80,8 @@ const char *hl_plan_step_place(const HlPlanStep *step)
 
 const char *hl_plan_step_times(const HlPlanStep *step)
 {
-    return step->before ? hl_intern_printf("%s to %s", seconds(step->before), seconds(step->after))
+    return step->before ? hl_intern_printf("%s to %s", hl_plan_seconds(step->before),
+                                           hl_plan_seconds(step->after))
                         : "";
 }
 
@@ -82,18 +100,42 @@ static void G_GNUC_PRINTF(2, 3) add(GPtrArray *list, const char *format, ...)
     g_ptr_array_add(list, (void *)hl_intern(text));
 }
 
+const char *hl_plan_flags_words(const HlPlanFlags *entry)
+{
+    return hl_intern_printf("%s needs %s: %s", entry->file->name, entry->flags, entry->how);
+}
+
+const char *hl_plan_offer_words(const HlOffer *offer)
+{
+    return hl_intern_printf("With --allow %s, %.2f\u00d7 in one run",
+                            hl_allowance_name(offer->allowance), offer->speedup);
+}
+
 GPtrArray *hl_plan_duties(const HlTuning *tuning)
 {
     GPtrArray *list = g_ptr_array_new();
     HL_EACH_IN (const HlPlanFlags, entry, tuning->flags)
-        add(list, "%s needs %s: %s", entry->file->name, entry->flags, entry->how);
+        add(list, "%s", hl_plan_flags_words(entry));
     HL_EACH (const char, promise, tuning->promises)
         add(list, "You promise, for %s.", promise);
     return list;
 }
 
-static void add_untried(GPtrArray *list, const HlAnalysis *analysis)
+const char *hl_plan_patch_file(const HlTuning *tuning, const char *patch)
 {
+    if (!patch)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    HlPage page = {.out = text};
+    g_autoptr(GPtrArray) duties = hl_plan_duties(tuning);
+    HL_EACH (const char, duty, duties)
+        hl_put_line(&page, HL_STYLE_PLAIN, "# %s", duty);
+    return hl_intern(g_string_append(text, patch)->str);
+}
+
+GPtrArray *hl_plan_unfixed(const HlAnalysis *analysis)
+{
+    GPtrArray *list = g_ptr_array_new();
     unsigned count = 0;
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const char *why = loop->trials.untried;
@@ -112,6 +154,7 @@ static void add_untried(GPtrArray *list, const HlAnalysis *analysis)
     if (count > MOST_NAMED)
         add(list, "Nor for %s; --format json has them all.",
             hl_text_count(count - MOST_NAMED, "other loop"));
+    return list;
 }
 
 GPtrArray *hl_plan_alternatives(const HlAnalysis *analysis)
@@ -124,8 +167,7 @@ GPtrArray *hl_plan_alternatives(const HlAnalysis *analysis)
             if (step_at < MOST_NAMED)
                 g_string_append_printf(steps, "%s%s, %s", step_at ? "; " : "",
                                        hl_plan_step_place(step), step->hint.text);
-        add(list, "With --allow %s, %.2f\u00d7 in one run: %s%s.",
-            hl_allowance_name(offer->allowance), offer->speedup, steps->str,
+        add(list, "%s: %s%s.", hl_plan_offer_words(offer), steps->str,
             offer->steps->len > MOST_NAMED
                 ? hl_intern_printf("; and %u more", offer->steps->len - MOST_NAMED)
                 : "");
@@ -137,7 +179,7 @@ GPtrArray *hl_plan_alternatives(const HlAnalysis *analysis)
     if (tuning->dropped->len > MOST_DROPPED)
         add(list, "%u more were dropped; --format json has them all.",
             tuning->dropped->len - MOST_DROPPED);
-    add_untried(list, analysis);
+    g_ptr_array_extend_and_steal(list, hl_plan_unfixed(analysis));
     if (tuning->note)
         add(list, "Note: %s.", tuning->note);
     return list;

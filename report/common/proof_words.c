@@ -1,3 +1,4 @@
+#include "report/common/page.h"
 #include "report/common/words.h"
 
 enum {
@@ -104,4 +105,32 @@ GPtrArray *hl_trials_turned_down(const HlLoop *loop)
             if (trial->proof.verdict == order[k] && (!k || trials->len < MOST_NAMED))
                 g_ptr_array_add(trials, trial);
     return trials;
+}
+
+const char *hl_trials_headline(const HlAnalysis *analysis)
+{
+    unsigned chosen = 0, proven = 0, untimed = 0, unvectorized = 0;
+    HL_EACH (const HlLoop, loop, analysis->loops) {
+        chosen += loop->trials.tried->len || loop->trials.untried;
+        const HlHint *fix = hl_loop_proven_fix(loop);
+        proven += fix && fix->proof.verdict == HL_VERDICT_PROVEN;
+        untimed += fix && fix->proof.verdict != HL_VERDICT_PROVEN;
+        unvectorized += fix && fix->proof.verdict == HL_VERDICT_COMPILES;
+    }
+    const char *does = unvectorized ? "compiles for" : "vectorizes";
+    const char *loops = hl_text_count(chosen, "loop");
+    if (untimed && !proven)
+        return hl_intern_printf("A fix %s %u of %s; not timed", does, untimed, loops);
+    if (untimed)
+        return hl_intern_printf("A fix is proven for %u of %s, and %s %u more", proven, loops, does,
+                                untimed);
+    return chosen ? hl_intern_printf("A fix is proven for %u of %s", proven, loops) : NULL;
+}
+
+bool hl_hint_is_untried(const HlLoop *loop, const HlHint *hint)
+{
+    HL_EACH_IN (const HlHint, trial, loop->trials.tried)
+        if (g_str_equal(trial->text, hint->text))
+            return false;
+    return !hint->tried;
 }

@@ -195,6 +195,13 @@ const char *hl_loop_users_place(const HlLoop *loop)
     return hl_intern_printf("%s:%u", site.file->name, site.line);
 }
 
+HlSite hl_loop_blamed_site(const HlLoop *loop)
+{
+    const HlDiagnosis *diagnosis = &loop->diagnosis;
+    const HlSite inlined = diagnosis->why_inlined.site;
+    return inlined.file && inlined.line ? inlined : diagnosis->why_site;
+}
+
 const char *hl_loop_owner(const HlLoop *loop)
 {
     const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);

@@ -49,6 +49,9 @@ const char *hl_loop_status(const HlLoop *loop);
 /* "src/step.c:12": of the loop or, if that is in a system header, of the user's call. */
 const char *hl_loop_users_place(const HlLoop *loop);
 
+/* What its cause points at, within the user's inlined code if it is there; else zero. */
+HlSite hl_loop_blamed_site(const HlLoop *loop);
+
 /* "axpy, inlined into step", with long template arguments left out. */
 const char *hl_loop_owner(const HlLoop *loop);
 
@@ -60,3 +63,9 @@ const char *hl_trial_words(const HlHint *trial);
 
 /* The HlHints to name: all that were refuted and, for a loop without a fix, a few of the others. */
 GPtrArray *hl_trials_turned_down(const HlLoop *loop);
+
+/* "A fix is proven for 2 of 3 loops"; NULL if no loop was chosen for a trial. */
+const char *hl_trials_headline(const HlAnalysis *analysis);
+
+/* A trial that settles nothing leaves its hint standing, although that was tried. */
+bool hl_hint_is_untried(const HlLoop *loop, const HlHint *hint);

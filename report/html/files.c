@@ -3,6 +3,7 @@
 #include "correlate/compare/changes.h"
 #include "correlate/source/source_cache.h"
 #include "report/common/page.h"
+#include "report/common/words.h"
 #include "report/html/data.h"
 
 enum {
@@ -14,7 +15,7 @@ typedef struct {
     const HlFile *file;
     GPtrArray *lines, *notes; /* HlLine; HlNote */
     HlTally tally;
-    bool is_named; /* by a loop, a call that leads to one, a sample or a change */
+    bool is_named; /* by a loop, its call or blocker, a sample or a change */
 } Entry;
 
 typedef struct {
@@ -77,6 +78,9 @@ static void gather(Files *files)
     HL_EACH (const HlLoop, loop, analysis->loops) {
         name_file(files, loop->site.file);
         name_file(files, loop->user_call.site.file);
+        name_file(files, hl_loop_blamed_site(loop).file);
+        HL_EACH_IN (const HlBlockerNote, blocker, loop->diagnosis.blockers)
+            name_file(files, blocker->site.file);
     }
     HL_EACH (HlNote, note, analysis->feedback.notes)
         g_ptr_array_add(entry_of(files, note->site.file)->notes, note);

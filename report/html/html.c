@@ -20,6 +20,7 @@ static void write_data(const HlAnalysis *analysis, const HlView *view, GString *
     HlHtmlData data = {json, analysis, view, loops, cuts};
     hl_json_object(json, NULL);
     hl_html_add_summary(&data);
+    hl_html_add_plan(&data);
     hl_html_add_changes(&data);
     hl_html_add_loops(&data);
     hl_html_add_files(&data);

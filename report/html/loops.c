@@ -9,65 +9,29 @@
 #include "report/html/data.h"
 
 enum {
-    MOST_INSTRUCTIONS = 60000, /* in the page */
-    MOST_WORDS = 12,           /* remarks with a loop */
+    MOST_INSTRUCTIONS = 60000 /* in the page */
 };
 
-static void put_words(HlJson *json, const HlLoop *loop)
+static void put_line(const HlHtmlData *data, uint32_t line, HlTally tally)
 {
-    g_autoptr(GPtrArray) notes = hl_loop_telling_notes(loop);
-    g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
-    HL_JSON_ARRAY (json, "words")
-        HL_EACH (const HlNote, note, notes)
-            if (g_hash_table_size(said) < MOST_WORDS &&
-                g_hash_table_add(said, (void *)note->remark->message))
-                HL_JSON_OBJECT (json, NULL) {
-                    hl_json_string(json, "compiler", hl_compiler_name(note->remark->compiler));
-                    hl_json_string(json, "message", hl_html_message(note->remark));
-                }
-}
-
-static void put_hints(HlJson *json, const char *key, const GArray *hints)
-{
-    HL_JSON_ROWS_IN (json, key, const HlHint, hint, hints) {
-        hl_json_string(json, "text", hint->text);
-        hl_json_bool(json, "leaves", g_str_equal(hint->id, "leave"));
-        hl_json_string(json, "safety", hl_safety_name(hint->safety));
-        hl_json_string(json, "outcome", hint->tried ? hl_proof_outcome(&hint->proof) : NULL);
-        hl_json_bool(json, "recommended", hint->proof.recommended);
-        hl_json_bool(json, "proven", hint->proof.verdict == HL_VERDICT_PROVEN);
-        hl_json_bool(json, "refuted", hint->proof.verdict == HL_VERDICT_REFUTED);
-        hl_json_bool(json, "outranks", hl_hint_outranks_vectorizing(hint));
-        hl_json_string(json, "patch", hint->tried ? hint->proof.patch : NULL);
+    HL_JSON_ARRAY (data->json, NULL) {
+        hl_json_count(data->json, NULL, line);
+        hl_html_put_share(data, NULL, tally);
     }
 }
 
-static void put_advice(const HlHtmlData *data, const HlLoop *loop)
-{
-    HlJson *json = data->json;
-    hl_json_string(json, "cause", hl_cause_name(loop->diagnosis.cause));
-    hl_json_string(json, "why", loop->diagnosis.why);
-    hl_json_positive(
-        json, "why_line",
-        loop->diagnosis.why_site.file == loop->site.file ? loop->diagnosis.why_site.line : 0);
-    hl_json_string(json, "also", loop->diagnosis.also);
-    hl_json_strings(json, "evidence", loop->diagnosis.evidence);
-    put_words(json, loop);
-    hl_json_bool(json, "overruled",
-                 loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says != HL_SAYS_VECTORIZED);
-    put_hints(json, "hints", hl_loop_hints(loop));
-    put_hints(json, "trials", loop->trials.tried);
-    hl_json_string(json, "untried", loop->trials.untried);
-}
-
+/* For a library's loop, the lines of the user's code that was inlined into it. */
 static void put_heat(const HlHtmlData *data, const HlLoop *loop)
 {
+    const HlCall *call = hl_loop_user_call(loop);
+    g_autoptr(GArray) inlined = g_array_new(false, false, sizeof(HlLoopLine));
+    HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined)
+        if (call && line->site.file == call->site.file)
+            hl_loop_lines_add(inlined, (HlLoopLine){line->site.line, line->tally});
+    const GArray *lines = call ? inlined : loop->time.lines;
     HL_JSON_ARRAY (data->json, "heat")
-        HL_EACH_IN (const HlLoopLine, line, loop->time.lines)
-            HL_JSON_ARRAY (data->json, NULL) {
-                hl_json_count(data->json, NULL, line->line);
-                hl_html_put_share(data, NULL, line->tally);
-            }
+        HL_EACH_IN (const HlLoopLine, line, lines)
+            put_line(data, line->line, line->tally);
 }
 
 static void put_instruction(const HlHtmlData *data, const HlLoop *loop, const HlStep *step)
@@ -126,12 +90,16 @@ static void put_facts(const HlHtmlData *data, const HlLoop *loop)
     hl_json_count(json, "end_line", MAX(loop->end_line, loop->site.line));
     hl_json_bool(json, "system", loop->site.file->is_system);
     hl_json_bool(json, "listed", hl_patch_touches_loop(data->view->changed, loop));
-    hl_json_string(json, "owner", hl_loop_owner(loop));
+    const HlCall *call = hl_loop_user_call(loop);
+    hl_json_string(json, "owner",
+                   call ? hl_html_function_name(call->function) : hl_loop_owner(loop));
+    hl_json_string(json, "library_owner", call ? hl_html_function_name(loop->function) : NULL);
     hl_json_string(json, "function", loop->function);
     hl_json_string(json, "inlined_into", loop->inlined_into);
     hl_html_put_loop_index(data, "parent", loop->parent);
     hl_json_string(json, "status", hl_loop_status(loop));
     hl_json_string(json, "tone", hl_html_tone(loop));
+    hl_json_string(json, "group", hl_html_group(loop));
     hl_json_count(json, "samples", loop->time.own.samples);
     hl_html_put_share(data, "share", loop->time.own);
     hl_html_put_share(data, "total", loop->time.total);
@@ -156,7 +124,7 @@ void hl_html_add_loops(HlHtmlData *data)
         put_facts(data, loop);
         hl_json_calls(data->json, loop);
         put_heat(data, loop);
-        put_advice(data, loop);
+        hl_html_add_advice(data, loop);
         cut += !put_parts(data, loop, &room);
     }
     put_causes(data->json);

@@ -1,6 +1,6 @@
 /* What the page opens on: the answer and where the time went, or what changed. */
 #include "correlate/compare/changes.h"
-#include "report/common/plan_words.h"
+#include "report/common/limit_words.h"
 #include "report/html/data.h"
 #include "report/text/parts.h"
 
@@ -18,17 +18,17 @@ typedef enum {
 } Slice;
 
 static const struct {
-    const char *tone, *label;
+    const char *key, *tone, *label;
 } SLICES[] = {
-    [SLICE_SCALAR] = {"scalar", "Scalar loops"},
-    [SLICE_MIXED] = {"mixed", "Partly vector loops"},
-    [SLICE_VECTOR] = {"vector", "Vector loops"},
-    [SLICE_UNJUDGED] = {"other", "Other loops"},
-    [SLICE_LEFT_OUT] = {"unread", "Not in this report"},
-    [SLICE_OUTSIDE] = {"outside", "Outside loops"},
-    [SLICE_SYSTEM] = {"system", "Kernel and system libraries"},
-    [SLICE_MISSED] = {"unread", "Not sampled"},
-    [SLICE_UNREAD] = {"unread", "Code that could not be read"},
+    [SLICE_SCALAR] = {"scalar", "scalar", "Scalar loops"},
+    [SLICE_MIXED] = {"mixed", "mixed", "Partly vector loops"},
+    [SLICE_VECTOR] = {"vector", "vector", "Vector loops"},
+    [SLICE_UNJUDGED] = {"other", "other", "Other loops"},
+    [SLICE_LEFT_OUT] = {"left-out", "unread", "Not in this report"},
+    [SLICE_OUTSIDE] = {"outside", "outside", "Outside loops"},
+    [SLICE_SYSTEM] = {"system", "system", "Kernel and system libraries"},
+    [SLICE_MISSED] = {"not-sampled", "unread", "Not sampled"},
+    [SLICE_UNREAD] = {"unread", "unread", "Code that could not be read"},
 };
 
 static Slice slice_of(const HlLoop *loop)
@@ -46,19 +46,27 @@ const char *hl_html_tone(const HlLoop *loop)
     return SLICES[is_other ? SLICE_UNJUDGED : slice_of(loop)].tone;
 }
 
+const char *hl_html_group(const HlLoop *loop)
+{
+    return hl_tally_any(loop->time.own) ? SLICES[slice_of(loop)].key : hl_html_tone(loop);
+}
+
+static Slice slice_outside(const HlImage *image)
+{
+    return image->module && image->module->kind == HL_MODULE_MISSED ? SLICE_MISSED
+           : image->is_system                                       ? SLICE_SYSTEM
+           : image->lacks                                           ? SLICE_UNREAD
+                                                                    : SLICE_OUTSIDE;
+}
+
 static void split_time(const HlAnalysis *analysis, HlTally *slices)
 {
     HL_EACH (const HlLoop, loop, analysis->loops)
         hl_tally_add(&slices[slice_of(loop)], loop->time.own);
     HL_EACH (const HlImage, image, analysis->images) {
         const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
-        const bool missed = image->module && image->module->kind == HL_MODULE_MISSED;
-        const Slice slice = missed             ? SLICE_MISSED
-                            : image->is_system ? SLICE_SYSTEM
-                            : image->lacks     ? SLICE_UNREAD
-                                               : SLICE_OUTSIDE;
         if (tally)
-            hl_tally_add(&slices[slice], *tally);
+            hl_tally_add(&slices[slice_outside(image)], *tally);
     }
     /* A saved report may not account for every sample. */
     HlTally sum = {0};
@@ -70,6 +78,31 @@ static void split_time(const HlAnalysis *analysis, HlTally *slices)
             (HlTally){profile->samples - sum.samples, profile->weight - sum.weight};
 }
 
+static void put_modules(const HlHtmlData *data, Slice slice)
+{
+    const HlAnalysis *analysis = data->analysis;
+    HL_JSON_ARRAY (data->json, "modules")
+        HL_EACH (const HlImage, image, analysis->images) {
+            const HlTally *tally = g_hash_table_lookup(analysis->outside, image);
+            if (tally && hl_tally_any(*tally) && slice_outside(image) == slice)
+                HL_JSON_OBJECT (data->json, NULL) {
+                    hl_json_string(data->json, "name", image->name);
+                    hl_html_put_share(data, "share", *tally);
+                }
+        }
+}
+
+static void put_slice(const HlHtmlData *data, Slice slice, HlTally tally)
+{
+    HL_JSON_OBJECT (data->json, NULL) {
+        hl_json_string(data->json, "key", SLICES[slice].key);
+        hl_json_string(data->json, "tone", SLICES[slice].tone);
+        hl_json_string(data->json, "label", SLICES[slice].label);
+        hl_html_put_share(data, "share", tally);
+        put_modules(data, slice);
+    }
+}
+
 static void put_split(const HlHtmlData *data)
 {
     HlTally slices[SLICE_COUNT] = {0};
@@ -78,35 +111,7 @@ static void put_split(const HlHtmlData *data)
     HL_JSON_ARRAY (data->json, "split")
         for (Slice slice = 0; slice < SLICE_COUNT; slice++)
             if (hl_tally_any(slices[slice]))
-                HL_JSON_OBJECT (data->json, NULL) {
-                    hl_json_string(data->json, "tone", SLICES[slice].tone);
-                    hl_json_string(data->json, "label", SLICES[slice].label);
-                    hl_html_put_share(data, "share", slices[slice]);
-                }
-}
-
-static void put_plan(const HlHtmlData *data)
-{
-    const HlTuning *tuning = data->analysis->tuning;
-    HlJson *json = data->json;
-    if (!tuning) {
-        hl_json_null(json, "plan");
-        return;
-    }
-    g_autoptr(GPtrArray) duties = hl_plan_duties(tuning),
-                         alternatives = hl_plan_alternatives(data->analysis);
-    hl_json_object(json, "plan");
-    hl_json_string(json, "headline", hl_plan_headline(data->analysis));
-    hl_json_array(json, "steps");
-    HL_EACH_IN (const HlPlanStep, step, tuning->steps)
-        hl_json_string(
-            json, NULL,
-            hl_intern_printf("%s: %s", hl_plan_step_place(step), hl_plan_step_words(step)));
-    hl_json_end_array(json);
-    hl_json_string(json, "patch", tuning->patch);
-    hl_json_strings(json, "duties", duties);
-    hl_json_strings(json, "alternatives", alternatives);
-    hl_json_end_object(json);
+                put_slice(data, slice, slices[slice]);
 }
 
 void hl_html_add_summary(HlHtmlData *data)
@@ -118,13 +123,15 @@ void hl_html_add_summary(HlHtmlData *data)
     hl_json_string(data->json, "heading", g_strchomp(heading->str));
     const HlAnswer answer = analysis->profile ? hl_report_answer(analysis) : (HlAnswer){0};
     hl_json_string(data->json, "answer", answer.headline);
+    hl_json_string(data->json, "trials", analysis->tuning ? NULL : hl_trials_headline(analysis));
+    hl_json_string(data->json, "priority",
+                   data->view->changed ? NULL : hl_report_priority(analysis));
     hl_json_string(data->json, "margins", answer.margins);
     hl_json_string(data->json, "breakdown", hl_report_breakdown(analysis));
     hl_json_string(data->json, "caveat", hl_report_caveat(analysis));
     hl_json_bool(data->json, "profiled", analysis->profile);
     hl_json_bool(data->json, "narrowed", data->view->changed);
     put_split(data);
-    put_plan(data);
 }
 
 static void put_state(HlJson *json, const char *key, const HlLoop *loop)

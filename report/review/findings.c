@@ -7,10 +7,13 @@
 #include "correlate/compare/loop_fingerprint.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/source/source_cache.h"
+#include "report/common/limit_words.h"
 
 enum {
     FINGERPRINT_DIGITS = 32
 };
+
+#define LEAST_GAIN 1.02 /* for which a loop without a fault is a finding */
 
 static const char *path_at_home(const HlFindings *findings, const HlFile *file)
 {
@@ -125,12 +128,20 @@ static bool has_fault(const HlLoop *loop)
            (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED);
 }
 
+/* Whatever its code is, as when swapping two loops spares the cache. */
+static bool can_gain(const HlLoop *loop)
+{
+    const HlHint *best = hl_loop_best_hint(loop);
+    return hl_loop_proven_fix(loop) || (best && best->gain.low >= LEAST_GAIN);
+}
+
 /* Loops come hottest first. */
 static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoop *loop)
 {
     const HlAnalysis *analysis = findings->analysis;
     const bool broken = hl_loop_breaks_mark(analysis, loop);
-    if (!broken && (!has_fault(loop) || (analysis->profile && !loop->time.own.samples)))
+    const bool missed = has_fault(loop) && (!analysis->profile || loop->time.own.samples);
+    if (!broken && !missed && !can_gain(loop))
         return;
     const bool changed =
         hl_patch_touches_loop(findings->view->changed, loop) ||
@@ -139,9 +150,15 @@ static void add_copy(const HlFindings *findings, HlFinding *finding, const HlLoo
         return;
     if (!finding->copies++) {
         finding->loop = loop;
-        finding->level = HL_LEVEL_WARNING;
+        finding->level = HL_LEVEL_NOTE;
         finding->suppressed = hl_loop_mark(analysis, loop) == HL_MARK_IGNORE;
     }
+    /* The copy that speaks for all is one with a fix, else one that was missed. */
+    if (!hl_loop_proven_fix(finding->loop) &&
+        (hl_loop_proven_fix(loop) || (missed && finding->level == HL_LEVEL_NOTE)))
+        finding->loop = loop;
+    if (missed)
+        finding->level = MIN(finding->level, HL_LEVEL_WARNING);
     finding->several |= hl_site_compare(&finding->loop->site, &loop->site) != 0;
     if (broken) {
         finding->level = HL_LEVEL_ERROR;
@@ -211,10 +228,12 @@ static int by_rank(const void *left, const void *right)
     return HL_COMPARE(a->level, b->level) ?: HL_COMPARE(b->share, a->share);
 }
 
-/* `diff` has applied --min-percent already, and a broken promise counts however cold it is. */
+/* `diff` has applied --min-percent already, and a broken promise or a step of the plan counts
+ * however cold it is. */
 static bool is_hot(const HlFindings *findings, const HlFinding *finding)
 {
     return finding->change || finding->level == HL_LEVEL_ERROR || finding->share < 0 ||
+           (findings->analysis->tuning && hl_loop_proven_fix(finding->loop)) ||
            finding->share + finding->callee_share >= findings->view->min_share;
 }
 
@@ -229,7 +248,8 @@ static void choose(HlFindings *findings)
             continue;
         }
         findings->levels[finding->level]++;
-        findings->share += MAX(finding->share, 0);
+        if (finding->level != HL_LEVEL_NOTE)
+            findings->share += MAX(finding->share, 0);
         if (!finding->path)
             findings->unplaced++;
         else if (findings->shown->len >= (findings->view->top ?: UINT_MAX))

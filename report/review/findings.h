@@ -1,5 +1,6 @@
-/* What the review formats show: the missed loops of a report, or the changes of `diff`, each at one
- * place in the repository. Strings are interned, and keep their input's bytes. */
+/* What the review formats show: a report's loops that were missed or can run faster, or the changes
+ * of `diff`, each at one place in the repository. Strings are interned, and keep their input's
+ * bytes. */
 #pragma once
 
 #include "correlate/compare/changes.h"
@@ -35,7 +36,7 @@ typedef struct {
     unsigned suppressed; /* no format lists these: GitHub would show them as alerts */
     unsigned levels[HL_LEVEL_COUNT]; /* findings, with those that the next two count */
     unsigned unplaced, past_top;
-    double share; /* of all that `levels` counts */
+    double share; /* of the errors and warnings that `levels` counts */
 
     GPtrArray *all;    /* owns the findings */
     GHashTable *paths; /* HlFile to its path */

@@ -57,7 +57,14 @@ bool hl_write_github(const HlAnalysis *analysis, const HlView *view, GString *ou
 {
     g_autoptr(HlFindings) findings = hl_findings_new(analysis, view);
     unsigned room[] = {MOST_PER_LEVEL, MOST_PER_LEVEL, MOST_PER_LEVEL};
-    /* Saying what was left out takes a notice. */
+    const char *result = hl_findings_result(findings);
+    if (result) {
+        room[HL_LEVEL_NOTE]--;
+        put_property(out, "::notice title=", "hotloop");
+        put_escaped(g_string_append(out, "::"), result, "%\r\n");
+        g_string_append_c(out, '\n');
+    }
+    /* Saying what was left out takes a notice too. */
     room[HL_LEVEL_NOTE] -=
         hl_findings_omissions(findings, count_over(findings, room), NULL) != NULL;
     const char *omissions = hl_findings_omissions(findings, count_over(findings, room),

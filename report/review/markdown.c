@@ -11,7 +11,8 @@ enum {
     MOST_BYTES = 64000, /* a comment holds 65,536 characters, and the last lines need some */
     MOST_DETAIL_BYTES = 40000,
     MOST_PATCH_BYTES = 4000,
-    OPEN_ROWS = 10, /* these have details; further rows are folded */
+    MOST_PLAN_BYTES = 20000, /* of its patch */
+    OPEN_ROWS = 10,          /* these have details; further rows are folded */
     SOURCE_WIDTH = 100,
     NAME_WIDTH = 40,
 };
@@ -46,9 +47,19 @@ static size_t quoted_length(const char *text)
     return end && end > text + 1 && strchr(" .,;:)", end[1]) ? (size_t)(end + 1 - text) : 0;
 }
 
+/* Up to a blank that is outside brackets, so that a[i - 1] is one word. */
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    int depth = 0;
+    for (; text[length] && (text[length] != ' ' || depth > 0); length++)
+        depth += (text[length] == '[') - (text[length] == ']');
+    return depth > 0 ? strcspn(text, " ") : length;
+}
+
 static size_t put_word(GString *out, const char *text)
 {
-    const size_t quoted = quoted_length(text), whole = strcspn(text, " ");
+    const size_t quoted = quoted_length(text), whole = word_length(text);
     if (quoted) {
         put_code(out, hl_intern_len(text + 1, quoted - 2));
         const size_t stops = strspn(text + quoted, ".,;:)");
@@ -74,6 +85,15 @@ static void put_prose(GString *out, const char *text)
         g_string_append_len(out, text, (gssize)lead);
         text += lead + put_word(out, text + lead);
     }
+}
+
+const char *hl_review_markdown(const char *text)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        put_prose(g_string_append(out, line == lines ? "" : "\n"), *line);
+    return hl_intern(out->str);
 }
 
 static void put_block(GString *out, const char *language, const char *text)
@@ -140,10 +160,11 @@ static void put_source(GString *out, const HlFindings *findings, const HlFinding
 }
 
 /* Tabs and blanks stay, so that it still applies. */
-static void put_patch(GString *out, const char *patch)
+static void put_patch(GString *out, const char *patch, bool of_plan)
 {
-    if (strlen(patch) > MOST_PATCH_BYTES) {
-        g_string_append(out, "The patch is long; `hotloop try --patch FILE` writes it.\n\n");
+    if (strlen(patch) > (of_plan ? MOST_PLAN_BYTES : MOST_PATCH_BYTES)) {
+        g_string_append_printf(out, "The patch is long; `hotloop %s --patch FILE` writes it.\n\n",
+                               of_plan ? "tune" : "try");
         return;
     }
     g_autoptr(GString) text = g_string_new(NULL);
@@ -180,9 +201,9 @@ static void put_details(GString *out, const HlFindings *findings, const HlFindin
     g_autoptr(GPtrArray) advice = hl_finding_advice(finding);
     HL_EACH (const char, sentence, advice)
         put_paragraph(out, sentence);
-    const HlHint *fix = advice->len ? hl_loop_proven_fix(finding->loop) : NULL;
-    if (fix && fix->proof.patch)
-        put_patch(out, fix->proof.patch);
+    const HlHint *fix = advice->len ? hl_finding_edits(finding) : NULL;
+    if (fix && !findings->analysis->tuning) /* the plan has it */
+        put_patch(out, fix->proof.patch, false);
     g_string_append(out, "</details>\n\n");
 }
 
@@ -253,8 +274,6 @@ static void put_sentences(GString *out, GPtrArray *sentences)
 static void put_plan(GString *out, const HlAnalysis *analysis)
 {
     const HlTuning *tuning = analysis->tuning;
-    put_strong(out, hl_review_text(hl_plan_headline(analysis)));
-    g_string_append(out, "\n\n");
     HL_EACH_IN (const HlPlanStep, step, tuning->steps) {
         g_string_append_printf(out, "%u. ", step_at + 1);
         put_code(out, hl_review_text(hl_plan_step_place(step)));
@@ -262,7 +281,7 @@ static void put_plan(GString *out, const HlAnalysis *analysis)
         put_paragraph(out, hl_review_text(hl_plan_step_words(step)));
     }
     if (tuning->patch)
-        put_patch(out, tuning->patch);
+        put_patch(out, tuning->patch, true);
     put_sentences(out, hl_plan_duties(tuning));
     put_sentences(out, hl_plan_alternatives(analysis));
 }
@@ -272,6 +291,11 @@ bool hl_write_markdown(const HlAnalysis *analysis, const HlView *view, GString *
 {
     g_autoptr(HlFindings) findings = hl_findings_new(analysis, view);
     g_string_append(out, "### hotloop\n\n");
+    const char *result = hl_findings_result(findings);
+    if (result) {
+        put_strong(out, result);
+        g_string_append(out, "\n\n");
+    }
     if (analysis->tuning && !view->changes)
         put_plan(out, analysis);
     g_string_append_printf(out, "**%s**\n\n", hl_findings_answer(findings));

@@ -9,6 +9,7 @@
     ROW("sarif", hl_write_sarif)       \
     ROW("github", hl_write_github)     \
     ROW("gitlab", hl_write_gitlab)     \
+    ROW("rdjson", hl_write_rdjson)     \
     ROW("markdown", hl_write_markdown) \
     ROW("gnu", hl_write_gnu)
 

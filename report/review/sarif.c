@@ -50,6 +50,11 @@ static const HlCauseHelp change_helps[] = {
                     "'hotloop: must-vectorize' comment makes the gate keep it so."},
 };
 
+static const HlCauseHelp gain_help = {
+    .summary = "a loop can run faster",
+    .meaning = "Vector code is not what this loop lacks, but a change to it was measured or is "
+               "estimated to make the program faster."};
+
 /* Braces would be placeholders, and "[text](target)" a link. */
 static void put_message(HlJson *json, const char *key, const char *text)
 {
@@ -71,8 +76,9 @@ static void put_rule(HlJson *json, const HlFinding *finding)
     const char *id = hl_finding_rule(finding);
     HlCause cause;
     const bool is_cause = hl_cause_parse(id, &cause);
-    const HlCauseHelp *help =
-        is_cause ? hl_cause_help(cause) : &change_helps[finding->change->kind];
+    const HlCauseHelp *help = is_cause          ? hl_cause_help(cause)
+                              : finding->change ? &change_helps[finding->change->kind]
+                                                : &gain_help;
     g_autoptr(GString) text = g_string_new(help->meaning);
     g_autoptr(GPtrArray) fixes = is_cause ? hl_fixes_to_explain(cause) : g_ptr_array_new();
     HL_EACH (const HlFixHelp, fix, fixes)
@@ -139,6 +145,31 @@ static void put_location(HlJson *json, const HlFindings *findings, const HlFindi
             }
 }
 
+static void put_blocker(HlJson *json, const char *path, const HlBlockerNote *blocker, guint id)
+{
+    hl_json_count(json, "id", id);
+    put_message(json, "message", hl_review_text(blocker->text ?: hl_cause_name(blocker->cause)));
+    HL_JSON_OBJECT (json, "physicalLocation") {
+        put_artifact(json, path);
+        HL_JSON_OBJECT (json, "region")
+            hl_json_count(json, "startLine", blocker->site.line);
+    }
+}
+
+static void put_blockers(HlJson *json, const HlFindings *findings, const HlFinding *finding)
+{
+    g_autoptr(GArray) blockers = hl_finding_blockers(finding);
+    for (guint i = blockers->len; i--;) {
+        const HlSite site = g_array_index(blockers, HlBlockerNote, i).site;
+        if (!site.line || !hl_findings_path(findings, site.file))
+            g_array_remove_index(blockers, i);
+    }
+    if (blockers->len)
+        HL_JSON_ROWS_IN (json, "relatedLocations", const HlBlockerNote, blocker, blockers)
+            put_blocker(json, hl_findings_path(findings, blocker->site.file), blocker,
+                        blocker_at + 1);
+}
+
 /* Returns the first replacement in another file. */
 static const HlReplacement *put_file_change(HlJson *json, const HlReplacement *at,
                                             const HlReplacement *end)
@@ -164,8 +195,7 @@ static void put_fix(HlJson *json, const HlFindings *findings, const HlFinding *f
         return;
     HL_JSON_ARRAY (json, "fixes")
         HL_JSON_OBJECT (json, NULL) {
-            put_message(json, "description",
-                        hl_review_text(hl_loop_proven_fix(finding->loop)->text));
+            put_message(json, "description", hl_review_text(hl_finding_edits(finding)->text));
             HL_JSON_ARRAY (json, "artifactChanges") {
                 const HlReplacement *at = &g_array_index(replacements, HlReplacement, 0);
                 for (const HlReplacement *end = at + replacements->len; at < end;)
@@ -184,12 +214,15 @@ static void put_result(HlJson *json, const HlFindings *findings, const HlFinding
     hl_json_string(json, "level", levels[finding->level]);
     put_message(json, "message", hl_finding_text(finding, " "));
     put_location(json, findings, finding);
+    put_blockers(json, findings, finding);
     HL_JSON_OBJECT (json, "partialFingerprints")
         hl_json_string(json, "primaryLocationLineHash", finding->fingerprint);
     put_fix(json, findings, finding);
     HL_JSON_OBJECT (json, "properties") {
         if (finding->share >= 0)
             hl_json_real(json, "share", finding->share);
+        if (finding->loop && finding->loop->measurement.limit)
+            hl_json_string(json, "limit", hl_limit_names[finding->loop->measurement.limit]);
         if (finding->change)
             hl_json_string(json, "change", hl_change_kind_name(finding->change->kind));
     }
@@ -217,6 +250,7 @@ bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     const unsigned over = MAX(results->len, MOST_RESULTS) - MOST_RESULTS;
     const char *omissions = hl_findings_omissions(findings, over, "GitHub keeps 5,000 results");
+    const char *result = hl_findings_result(findings);
     g_ptr_array_set_size(results, (int)MIN(results->len, MOST_RESULTS));
 
     g_autoptr(HlJson) json = hl_json_new(out);
@@ -227,6 +261,9 @@ bool hl_write_sarif(const HlAnalysis *analysis, const HlView *view, GString *out
             HL_JSON_OBJECT (json, NULL) {
                 put_tool(json, results, rules);
                 put_invocation(json, omissions);
+                if (result)
+                    HL_JSON_OBJECT (json, "properties")
+                        hl_json_string(json, "result", result);
                 hl_json_string(json, "columnKind", "utf16CodeUnits");
                 HL_JSON_ROWS (json, "results", const HlFinding, finding, results)
                     put_result(json, findings, finding, rules);

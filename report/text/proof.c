@@ -92,28 +92,12 @@ bool hl_write_trials(const HlAnalysis *analysis, const HlView *view, GString *ou
     HlPage page = hl_page_for(view, out);
     hl_put_heading(&page, analysis);
     g_autoptr(GPtrArray) loops = g_ptr_array_new();
-    unsigned proven = 0, untimed = 0, unvectorized = 0;
-    HL_EACH (HlLoop, loop, analysis->loops) {
+    HL_EACH (HlLoop, loop, analysis->loops)
         if (loop->trials.tried->len || loop->trials.untried)
             g_ptr_array_add(loops, loop);
-        const HlHint *fix = hl_loop_proven_fix(loop);
-        proven += fix && fix->proof.verdict == HL_VERDICT_PROVEN;
-        untimed += fix && fix->proof.verdict != HL_VERDICT_PROVEN;
-        unvectorized += fix && fix->proof.verdict == HL_VERDICT_COMPILES;
-    }
-    const char *does = unvectorized ? "compiles for" : "vectorizes";
-    if (untimed && !proven)
-        hl_put(&page, HL_STYLE_STRONG, "A fix %s %u of %s; not timed.", does, untimed,
-               hl_text_count(loops->len, "loop"));
-    else if (untimed)
-        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s, and %s %u more.", proven,
-               hl_text_count(loops->len, "loop"), does, untimed);
-    else if (loops->len)
-        hl_put(&page, HL_STYLE_STRONG, "A fix is proven for %u of %s.", proven,
-               hl_text_count(loops->len, "loop"));
-    else
-        hl_put(&page, HL_STYLE_STRONG, "No hot loop ran scalar, so there is nothing to try.");
-    hl_put_newline(&page);
+    hl_put_line(&page, HL_STYLE_STRONG, "%s.",
+                hl_trials_headline(analysis)
+                    ?: "No hot loop ran scalar, so there is nothing to try");
     for (guint i = 0; i < loops->len; i++) {
         hl_put_newline(&page);
         hl_put_entry(&page, analysis, loops->pdata[i], analysis->profile ? i + 1 : 0, NULL);

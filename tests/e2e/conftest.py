@@ -37,3 +37,15 @@ def sampled(tmp_path_factory):
 @pytest.fixture
 def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def tuned(tmp_path_factory):
+    """A git checkout with columns.c, and the plan.json and hotloop.patch of `tune` for it."""
+    need("git")
+    root = tmp_path_factory.mktemp("tuned")
+    shutil.copy(FIXTURES / "html/columns.c", root)
+    run("git", "init", "-q", cwd=root)
+    hotloop("cc", "gcc", "-O2", "columns.c", "-o", "app", cwd=root)
+    hotloop("tune", "--format", "json", "-o", "plan.json", "--", "./app", cwd=root)
+    return root

@@ -157,7 +157,7 @@ def test_reports_say_that_they_were_narrowed(root):
 
         assert "2 loops not vectorized" in show("text") and "keeps 1 loop." in show("text")
         assert json.loads(show("json"))["loops_left_out"] == 1
-        for name in ("text", "sarif", "github", "gitlab", "markdown", "gnu"):
+        for name in ("text", "sarif", "github", "gitlab", "rdjson", "markdown", "gnu"):
             assert "first" in show(name) and "second" not in show(name)
     assert kept(root, "") == kept(root, "\n") == set()
 
@@ -373,7 +373,7 @@ def test_a_diff_relative_to_a_directory(root, namesake):
 def test_a_loop_that_must_vectorize_is_kept(root):
     history(root, "", SOURCE.replace("work(5);", "work(5); // hotloop: must-vectorize"))
     assert kept(root, "") == {"second"}
-    for name in ("text", "sarif", "github", "gitlab", "markdown", "gnu"):
+    for name in ("text", "sarif", "github", "gitlab", "rdjson", "markdown", "gnu"):
         out = hotloop("report", "../app", "--changed", "-", "--format", name, cwd=root).stdout
         assert "second" in out and "first" not in out
 

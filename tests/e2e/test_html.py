@@ -1,124 +1,27 @@
 """The HTML report, driven in Chromium."""
 
-import base64
 import json
-import os
 import re
 import shutil
-import zlib
 
 import pytest
-from support import FIXTURES, hotloop, line_of, need, report, run
-
-webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
-Keys = webdriver.Keys
+from browsers import Keys, compile_in, data_of, running, watched, write
+from support import FIXTURES, hotloop, line_of, report, run
 
 SOURCE = FIXTURES / "html/uneven.c"
 SCALAR, VECTOR = (f"uneven.c:{line_of(SOURCE, f'/* {kind} */')}" for kind in ("scalar", "vector"))
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,900"""
-
-
-class Page:
-    """One browser tab. Every look at it waits, since views are drawn after their events."""
-
-    def __init__(self, driver):
-        self.driver = driver
-        self.script = driver.execute_script
-
-    def until(self, condition):
-        from selenium.webdriver.support.ui import WebDriverWait
-
-        return WebDriverWait(self.driver, 120, 0.02).until(lambda _: condition())
-
-    def open(self, path, fragment=""):
-        self.driver.get("about:blank")
-        self.driver.get(path.as_uri() + fragment)
-        self.find("main > *")
-
-    def find(self, selector):
-        return self.until(lambda: self.driver.find_elements("css selector", selector))[0]
-
-    def texts(self, selector):
-        return self.script(
-            "return [...document.querySelectorAll(arguments[0])].map(n => n.textContent)", selector
-        )
-
-    def shows(self, selector, text):
-        self.until(lambda: any(text in found for found in self.texts(selector)))
-
-    def click(self, selector, text=""):
-        self.shows(selector, text)
-        found = self.driver.find_elements("css selector", selector)
-        target = found[[text in own for own in self.texts(selector)].index(True)]
-        self.script("arguments[0].scrollIntoView({block: 'center'})", target)
-        target.click()
-
-    def choose(self, menu, value):
-        self.find(f"select[name={menu}] option[value='{value}']").click()
-
-    def press(self, *keys):
-        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
-
-    def focused(self):
-        return self.script("return document.activeElement.textContent")
-
-    def visit_tabs(self):
-        """Yields each tab's name while it is shown."""
-        for name in self.texts(".tabs a"):
-            self.click(".tabs a", name)
-            self.shows(".tabs [aria-current]", name)
-            yield name.rstrip("0123456789")
-
-    def requests(self):
-        events = (json.loads(item["message"])["message"]
-                  for item in self.driver.get_log("performance"))
-        return [event["params"]["request"]["url"] for event in events
-                if event["method"] == "Network.requestWillBeSent"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    need("chromium", "chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    driver = webdriver.Chrome(service=service, options=options)
-    try:
-        driver.get("about:blank")
+    with running("chromium") as driver:
         yield driver
-    finally:
-        driver.quit()
 
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if the page logs anything, or asks for anything but itself."""
-    tab = Page(browser)
-    tab.requests()
-    browser.get_log("browser")
-    yield tab
-    assert browser.get_log("browser") == []
-    asked = [url for url in tab.requests() if not url.startswith(("data:", "about:", "chrome"))]
-    assert asked and all(re.fullmatch(r"file://[^#]*\.html(#.*)?", url) for url in asked)
-
-
-def write(root, name, *inputs, command="report"):
-    path = root / f"{name}.html"
-    hotloop(command, *inputs, "--source-root", ".", "--format", "html", "-o", path, cwd=root)
-    return path
-
-
-def data_of(path):
-    packed = re.search(r'<script id="data"[^>]*>([^<]*)<', path.read_text()).group(1)
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
-
-
-def compile_in(root, *arguments):
-    hotloop("cc", "gcc", "-O3", *arguments, cwd=root)
+    with watched(browser) as tab:
+        yield tab
 
 
 @pytest.fixture(scope="module")
@@ -176,14 +79,16 @@ def test_links_survive_reload_and_back(page, full):
     page.driver.refresh()
     page.shows("h1", SCALAR)
     page.click("main a", "Show in source")
-    page.shows(".row.target", "/* scalar */")
-    page.shows(".row.target + .notes", "-fno-math-errno")
-    assert page.texts(".row.target .ink-keyword") == ["for ", "int "]
+    page.shows(".row.target", "sqrtf(in[i])")
+    page.shows(".row.target + .notes", "sqrtf may set errno")
+    first = f"[data-line='{SCALAR.split(':')[1]}']"
+    page.shows(f"{first} + .notes", "-fno-math-errno")
+    assert page.texts(f"{first} .ink-keyword") == ["for ", "int "]
     page.click("[data-line='7'] a")
     page.driver.refresh()
     page.shows(".row.target", "#define N")
     page.driver.back()
-    page.shows(".row.target", "/* scalar */")
+    page.shows(".row.target", "sqrtf(in[i])")
     page.driver.back()
     page.find(".assembly")
     page.driver.back()

@@ -12,7 +12,7 @@ import jsonschema
 import pytest
 from support import ROOT, hotloop, need, run, x86_64_only
 
-FORMATS = ["sarif", "github", "gitlab", "markdown", "gnu"]
+FORMATS = ["sarif", "github", "gitlab", "rdjson", "markdown", "gnu"]
 SCHEMA = ROOT.parent / "shared/formats/sarif-schema-2.1.0.json"
 GNU = re.compile(r"(.+):(\d+):(\d+): (error|warning|note): (.+)")
 CALLS = """void work(int);

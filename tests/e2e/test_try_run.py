@@ -128,7 +128,7 @@ def test_with_nothing_to_compare_a_fix_is_safe_or_checked(root):
 def test_a_fix_without_gain_is_refuted_in_every_format(root, tmp_path):
     words = arguments("echo 1", "echo 1", speedup=1)
     hotloop("try", "app", *words, "--format", "json", "-o", tmp_path / "saved", cwd=root)
-    for form in "text", "json", "html", "sarif", "github", "gitlab", "markdown", "gnu":
+    for form in "text", "json", "html", "sarif", "github", "gitlab", "rdjson", "markdown", "gnu":
         for inputs in ["app", tmp_path / "saved"], [tmp_path / "saved"]:
             shown = hotloop("report", *inputs, "--format", form, cwd=root).stdout
             shown = " ".join(shown.lower().split())

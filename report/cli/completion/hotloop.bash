@@ -24,7 +24,7 @@ _hotloop_value() {
     case $command$prev in
     extract--format) _hotloop_offer 'xml json' ;;
     report--format | try--format | tune--format | diff--format)
-        _hotloop_offer 'text json html sarif github gitlab markdown gnu'
+        _hotloop_offer 'text json html sarif github gitlab rdjson markdown gnu'
         ;;
     *--format) _hotloop_offer 'text json' ;;
     *--allow) _hotloop_offer 'promise rounding promise,rounding' ;;

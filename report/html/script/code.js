@@ -34,26 +34,44 @@ function heatCell(share, hottest) {
  * @param {Site} site
  * @param {string} text
  * @param {HTMLElement} heat
+ * @param {boolean} blamed Only such a line is a stop for Tab.
  * @returns {HTMLElement}
  */
-function sourceRow(site, text, heat) {
-  return elementWith("div.row", { "data-line": site.line }, heat,
-    elementWith("a.line", { href: lineAddress(site), tabindex: -1 }, String(site.line)),
+function sourceRow(site, text, heat, blamed) {
+  return elementWith(`div.row${blamed ? ".blamed" : ""}`, { "data-line": site.line }, heat,
+    elementWith("a.line", { href: lineAddress(site), tabindex: !blamed && -1 }, String(site.line)),
     element("code", inked(text)));
 }
 
+/** @type {(mark: Mark) => string} */
+const markTone = (mark) => (mark.kind === "limit" ? "mixed" : "scalar");
+
 /**
- * The lines of a loop that say the most: its first, the blamed one, the hottest, their neighbours.
+ * The lines of a loop that say the most: its first, the marked, the hottest, their neighbours.
  * @param {Loop} loop
- * @param {number} most
+ * @param {number} most Not counting further marked ones.
  * @returns {number[]}
  */
 function tellingLines(loop, most) {
-  const first = loop.line || 1;
+  const { file, line: start } = usersSite(loop);
+  const first = start || 1;
+  const last = loop.user_call ? first : loop.end_line;
+  const marked = loop.marks.filter((mark) => mark.file === file).map((mark) => mark.line || first);
   const hottest = [...loop.heat].sort((a, b) => b[1] - a[1]).map(([line]) => line);
-  const chosen = new Set([first, loop.why_line || first, ...hottest.slice(0, most - 2)]);
-  for (let line = first; line <= loop.end_line && chosen.size < most; line++) chosen.add(line);
+  const chosen = new Set([first, ...marked, ...hottest.slice(0, most - 2)]);
+  for (let line = first; line <= last && chosen.size < most; line++) chosen.add(line);
   return [...chosen].sort((a, b) => a - b);
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop} loop
+ * @returns {Mark[]} Those that its excerpt has under their lines.
+ */
+function marksInExcerpt(model, loop) {
+  const { file } = usersSite(loop);
+  const { length } = model.linesOf(file);
+  return loop.marks.filter((mark) => mark.file === file && mark.line && mark.line <= length);
 }
 
 /**
@@ -63,38 +81,25 @@ function tellingLines(loop, most) {
  * @returns {Content}
  */
 function excerpt(model, loop, most) {
-  const lines = model.linesOf(loop.file);
+  const { file } = usersSite(loop);
+  const lines = model.linesOf(file);
   const chosen = tellingLines(loop, most).filter((line) => line && line <= lines.length);
   if (!chosen.length) {
-    const sheet = loop.file === null ? null : model.sheets.get(loop.file);
+    const sheet = file === null ? null : model.sheets.get(file);
     return sheet && sheet.lack && element("p.faint", `The source is not shown: ${sheet.lack}.`);
   }
+  const marks = groupBy(marksInExcerpt(model, loop), (mark) => mark.line);
   const heat = new Map(loop.heat);
   const hottest = largest([...heat.values()]);
   const indent = Math.min(...chosen.map((line) => lines[line - 1].search(/\S/))
     .filter((column) => column >= 0));
   return element(`div.code.excerpt${model.data.profiled ? "" : ".cold"}`, chosen.map((line, at) => {
-    const row = sourceRow({ file: loop.file, line }, lines[line - 1].slice(indent),
-      heatCell(heat.get(line) || 0, hottest));
-    row.classList.toggle("blamed", line === loop.why_line);
+    const row = sourceRow({ file, line }, lines[line - 1].slice(indent),
+      heatCell(heat.get(line) || 0, hottest), marks.has(line));
     row.classList.toggle("after-gap", at > 0 && chosen[at - 1] !== line - 1);
-    return row;
+    return [row, (marks.get(line) || []).map((mark) =>
+      element(`p.caret.${markTone(mark)}`, withFlags(mark.text)))];
   }));
-}
-
-/**
- * @param {string} patch
- * @returns {HTMLElement}
- */
-function patchBlock(patch) {
-  const text = element("pre", patch.replace(/\r?\n$/, "").split(/\r?\n/).map((line) => {
-    const kind = /^(\+\+\+ |--- |@@)/.test(line) ? "faint"
-      : line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "context";
-    return element(`span.${kind}`, line, "\n");
-  }));
-  const save = elementWith("a", { download: "fix.diff" }, "Save the patch");
-  save.setAttribute("href", `data:text/x-diff;charset=utf-8,${encodeURIComponent(patch)}`);
-  return element("div.patch", text, save);
 }
 
 /**

@@ -40,7 +40,8 @@ function stack(slices) {
  */
 function legend(slices) {
   return element("ul.legend", slices.map((slice) =>
-    element("li", element(`span.swatch.paint.${slice.tone}`), slice.label, " ",
+    element("li", element(`span.swatch.paint.${slice.tone}`),
+      slice.href ? link(slice.href, slice.label) : slice.label, " ",
       element("b", slice.figure || percent(slice.share)))));
 }
 
@@ -83,6 +84,20 @@ function choicesAmong(values, all) {
   groups.sort((a, b) => byText(a[0], b[0]));
   return [["", all], ...groups.map(([value, group]) =>
     /** @type {[string, string]} */ ([value, `${value} (${number(group.length)})`]))];
+}
+
+/**
+ * @param {Record<string, {label: string}>} choices
+ * @param {string} current
+ * @param {(key: string) => void} choose
+ * @returns {HTMLElement}
+ */
+function choiceSwitch(choices, current, choose) {
+  return element("span.switch", Object.entries(choices).map(([key, { label }]) => {
+    const choice = button(label, () => key === current || choose(key));
+    choice.setAttribute("aria-pressed", String(key === current));
+    return choice;
+  }));
 }
 
 /** @typedef {{key: string, label: string, choices: [string, string][]}} Menu */

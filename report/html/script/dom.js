@@ -99,6 +99,18 @@ function disclosure(name, summary, makeBody, open) {
 }
 
 /**
+ * Its body is there on return, although the browser's own event comes later.
+ * @param {HTMLDetailsElement} node
+ * @param {boolean} open
+ * @returns {void}
+ */
+function setDisclosure(node, open) {
+  if (node.open === open) return;
+  node.open = open;
+  node.dispatchEvent(new Event("toggle"));
+}
+
+/**
  * Puts the first items into `parent`, and returns the control that adds more.
  * @template T
  * @param {HTMLElement} parent

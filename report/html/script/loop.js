@@ -23,6 +23,37 @@ function withFlags(text) {
 /**
  * @param {Model} model
  * @param {Loop} loop
+ * @returns {Content} The cause, further blockers and the limit, unless the excerpt has them.
+ */
+function markFields(model, loop) {
+  const shown = marksInExcerpt(model, loop);
+  return [["Why", "cause"], ["Also", "blocker"], ["Limit", "limit"]].map(([label, kind]) =>
+    field(label, loop.marks.filter((mark) => mark.kind === kind && !shown.includes(mark))
+      .map((mark) => element(`p.${kind === "cause" ? "why" : kind}`,
+        mark.line !== null && [model.lineLink(mark, usersSite(loop).file), ": "],
+        withFlags(mark.text)))));
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop} loop
+ * @param {number} most
+ * @returns {Content}
+ */
+function strideList(model, loop, most) {
+  const accesses = loop.accesses.filter((access) => access.strided || most === Infinity);
+  const rest = accesses.length - most;
+  return accesses.length > 0 && element("ul.strides",
+    accesses.slice(0, most).map((access) => element("li", access.words,
+      element("span.faint", access.writes ? " (store" : " (load",
+        most === Infinity && access.line !== null &&
+          [", ", model.lineLink(access, usersSite(loop).file)], ")"))),
+    rest > 0 && element("li.faint", `and ${number(rest)} more`));
+}
+
+/**
+ * @param {Model} model
+ * @param {Loop} loop
  * @param {boolean} whole
  * @returns {HTMLElement}
  */
@@ -31,15 +62,32 @@ function adviceList(model, loop, whole) {
   const callItem = (call) =>
     element("p", model.siteLink(call), call.function && ` in ${call.function}`);
   return element("dl.fields",
-    field("Why", loop.why && element("p.why", loop.why)),
+    markFields(model, loop),
+    field("Ran", loop.extent),
+    field("Strides", strideList(model, loop, whole ? Infinity : 3)),
     field("In calls", loop.callees),
     field("Kernel", loop.kernel),
     field("Compiler", loop.words.slice(0, whole ? undefined : Number(!loop.overruled)).map((word) =>
       element("p.words", word.compiler && `${word.compiler}: `, word.message))),
     remedyFields(loop, whole),
     whole && field("Evidence", loop.evidence.map((text) => element("p", text))),
-    field("Inlined at", loop.call_sites.slice(0, whole ? undefined : 1).map(callItem)),
-    field("From", loop.user_call && callItem(loop.user_call)));
+    field("Loop",
+      loop.user_call && element("p", model.siteLink(loop), ` in ${loop.library_owner}`)),
+    field("Inlined at",
+      loop.call_sites.slice(0, whole ? undefined : Number(!loop.user_call)).map(callItem)));
+}
+
+/**
+ * @param {Loop} loop
+ * @returns {Content}
+ */
+function loopBadges(loop) {
+  const proof = proofOf(loop);
+  return [
+    loop.limit_status && element("span.tag.limit", loop.limit_status),
+    badge(loop.tone, loop.status),
+    proof && element(`span.tag.proof.${PROOF_TONES[proof]}`, proof),
+  ];
 }
 
 /**
@@ -48,8 +96,9 @@ function adviceList(model, loop, whole) {
  * @returns {Content}
  */
 function relatedLoops(model, loops) {
-  return loops.slice(0, 20).map((loop) => element("p", link(model.loopAddress(loop), place(loop)),
-    ` ${loop.owner} `, badge(loop.tone, loop.status), " ", percent(loop.share)))
+  return loops.slice(0, 20).map((loop) => element("p",
+    link(model.loopAddress(loop), usersPlace(loop)), ` ${loop.owner} `,
+    badge(loop.tone, loop.status), " ", percent(loop.share)))
     .concat(loops.length > 20 ? [element("p.faint", `and ${number(loops.length - 20)} more`)] : []);
 }
 
@@ -77,15 +126,18 @@ function loopContext(model, loop) {
  * @returns {Content}
  */
 function loopView(model, query) {
+  if (!query.get("at")) return loopsView(model, query);
   const loop = (model.copies.get(query.get("at") || "") || [])[Number(query.get("copy") || 1) - 1];
-  if (!loop) return notice(`This report has no loop at ${query.get("at")}.`);
+  if (!loop) {
+    return notice([`This report has no loop at ${query.get("at")}. `,
+      link(address("loops"), "Show all loops")]);
+  }
   const time = loop.total > 0 && [
     `${percent(loop.share) || "0%"} of the time, in ${count(loop.samples, "sample")}`,
     loop.total > loop.share && `; ${percent(loop.total)} with inner loops and the kernel`, "."];
   return [
-    element("h1", place(loop), " ", badge(loop.tone, loop.status)),
-    element("p.lead", loop.owner && `In ${loop.owner}. `, time, " ",
-      loop.file !== null && link(lineAddress(loop), "Show in source")),
+    element("h1", usersPlace(loop), " ", element("span.verdict", loopBadges(loop))),
+    element("p.lead", loop.owner && `In ${loop.owner}. `, time, " ", model.sourceLink(loop)),
     element("div.panel.body", excerpt(model, loop, 40), adviceList(model, loop, true)),
     element("h2", "Assembly"),
     assembly(model, loop),

@@ -2,11 +2,15 @@
 // The frame of the page: its tabs, theme and keys, and the view that the address names.
 
 /**
+ * Takes what a view does once it is in the page. It has a bookmark if the reader returns to it.
+ * @typedef {(act: (bookmark: Bookmark | null) => void) => void} WhenShown
+ */
+
+/**
  * @typedef {object} View
  * @property {string} name
  * @property {string} title
- * @property {(model: Model, query: URLSearchParams, whenShown: (act: () => void) => void)
- *   => Content} draw
+ * @property {(model: Model, query: URLSearchParams, whenShown: WhenShown) => Content} draw
  * @property {(data: Data) => unknown} applies
  * @property {string} [under] The tab that it belongs to, if it has none of its own.
  */
@@ -17,6 +21,7 @@
  */
 const VIEWS = [
   { name: "changes", title: "Changes", draw: changesView, applies: (data) => data.changes },
+  { name: "plan", title: "Plan", draw: planView, applies: (data) => data.plan },
   { name: "loops", title: "Loops", draw: loopsView, applies: () => true },
   { name: "loop", title: "Loop", draw: loopView, applies: () => true, under: "loops" },
   { name: "source", title: "Source", draw: sourceView,
@@ -34,29 +39,15 @@ const VIEWS = [
 
 const THEME_KEY = "hotloop-theme";
 
-/**
- * Some viewers of build artefacts forbid storage; the choice then lasts until the page closes.
- * @template T
- * @param {(storage: Storage) => T} use
- * @returns {T | null}
- */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch (error) {
-    return null;
-  }
-}
-
 /** @returns {HTMLElement} */
 function themeToggle() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const systemTheme = () => (system.matches ? "dark" : "light");
-  let chosen = withStorage((storage) => storage.getItem(THEME_KEY));
+  let chosen = withStorage(() => localStorage.getItem(THEME_KEY));
   const toggle = button("", () => {
     const next = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
     chosen = next === systemTheme() ? "" : next;
-    withStorage((storage) => storage.setItem(THEME_KEY, chosen || ""));
+    withStorage(() => localStorage.setItem(THEME_KEY, chosen || ""));
     apply();
   });
   function apply() {
@@ -87,15 +78,43 @@ function moveAmongCards(step) {
 }
 
 /**
+ * What had the focus before `/` took it.
+ * @type {Element | null}
+ */
+let beforeSearch = null;
+
+/**
+ * @param {HTMLInputElement} search
+ * @returns {void}
+ */
+function enterSearch(search) {
+  beforeSearch = document.activeElement;
+  search.focus();
+  search.select();
+}
+
+/** @returns {void} */
+function leaveSearch() {
+  const next = [document.querySelector(".row.target"), beforeSearch, document.querySelector("main")]
+    .find((node) => node && node.isConnected && node !== document.body);
+  beforeSearch = null;
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+}
+
+/**
  * @param {KeyboardEvent} event
  * @returns {void}
  */
 function onKey(event) {
   const typing = event.target instanceof Element && event.target.matches("input, select");
+  if (event.key === "Escape" && event.target instanceof HTMLInputElement) {
+    event.preventDefault(); // which would empty the box
+    leaveSearch();
+  }
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const search = document.querySelector("input");
   const tab = document.querySelectorAll(".tabs a")[Number(event.key) - 1];
-  if (event.key === "/" && search) search.focus();
+  if (event.key === "/" && search) enterSearch(search);
   else if (event.key === "j" || event.key === "k") moveAmongCards(event.key === "j" ? 1 : -1);
   else if (tab instanceof HTMLElement) tab.click();
   else return;
@@ -112,19 +131,9 @@ function footer(data) {
   return element("footer",
     data.cuts.length > 0 && element("div.cuts", "Left out to keep this file small:",
       element("ul", data.cuts.map((cut) => element("li", cut)))),
-    element("p", kbd("/"), " search · ", kbd("j"), " ", kbd("k"), " next and previous · ",
+    element("p", kbd("/"), " search · ", kbd("Esc"), " leave it · ",
+      kbd("j"), " ", kbd("k"), " next and previous · ",
       kbd("Enter"), " open · ", kbd("1"), "–", kbd("9"), " tabs"));
-}
-
-/**
- * @param {number} offset May lie in a part of a list that has to be drawn again.
- * @returns {void}
- */
-function restoreScroll(offset) {
-  const more = document.querySelector(".results > .more, main > .more");
-  while (offset && more instanceof HTMLElement && !more.hidden &&
-    document.body.scrollHeight < offset + innerHeight) more.click();
-  scrollTo(0, offset);
 }
 
 /**
@@ -141,14 +150,16 @@ function showRoute(model, tabs, main) {
   fill(tabs, views.filter((item) => !item.under).map((item) => elementWith("a",
     { href: address(item.name), "aria-current": item.name === (view.under || view.name) && "page" },
     item.title, item.name === "problems" && element("span.tag", number(data.problems.length)))));
-  /** @type {(() => void)[]} */
+  /** @type {((bookmark: Bookmark | null) => void)[]} */
   const pending = [];
   fill(main, view.draw(model, route.query, (act) => pending.push(act)));
   main.dataset.view = view.name;
   document.title = visible(`${data.program}: ${view.title} · hotloop`);
   main.focus({ preventScroll: true });
-  restoreScroll(history.state ? history.state.scroll : 0);
-  pending.forEach((act) => act());
+  const bookmark = trail.arrive();
+  scrollTo(0, 0);
+  pending.forEach((act) => act(bookmark));
+  if (bookmark) returnTo(bookmark);
 }
 
 /** @returns {Promise<void>} */
@@ -165,14 +176,13 @@ async function start() {
       element("header.top", element("b.brand", "hotloop"),
         element("p.heading", model.data.heading), toggle),
       tabs, main, footer(model.data));
-    // Each entry of the history keeps the place where its view was left.
     history.scrollRestoration = "manual";
-    addEventListener("click", (event) => {
-      if (event.target instanceof Element && event.target.closest("a")) {
-        history.replaceState({ scroll: scrollY }, "");
-      }
-    }, true);
-    addEventListener("hashchange", () => showRoute(model, tabs, main));
+    addEventListener("hashchange", () => {
+      trail.leave();
+      showRoute(model, tabs, main);
+    });
+    addEventListener("pagehide", () => trail.leave());
+    document.addEventListener("copy", copyWholePatchLines);
     addEventListener("keydown", onKey);
     showRoute(model, tabs, main);
     plain.remove();

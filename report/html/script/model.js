@@ -8,7 +8,6 @@ class Model {
   constructor(data) {
     this.data = data;
     this.sheets = new Map(data.files.map((sheet) => [sheet.name, sheet]));
-    this.loopsByFile = groupBy(data.loops, (loop) => loop.file);
     this.copies = groupBy(data.loops, place);
     /** @type {Map<Sheet, string[]>} */
     this.lines = new Map();
@@ -53,6 +52,26 @@ class Model {
   }
 
   /**
+   * @param {Loop} loop
+   * @returns {Content} A link to the line that its cause blames, else to its first.
+   */
+  sourceLink(loop) {
+    const site = [...loop.marks.filter((mark) => mark.kind === "cause"), usersSite(loop)]
+      .find(({ file, line }) => file !== null && line && this.sheets.has(file));
+    return site && link(lineAddress(site), "Show in source");
+  }
+
+  /**
+   * @param {Site} site
+   * @param {string | null} file
+   * @returns {Content} As siteLink, but as "line 17" within `file`.
+   */
+  lineLink(site, file) {
+    return site.file === file && this.sheets.has(file)
+      ? link(lineAddress(site), `line ${site.line}`) : this.siteLink(site);
+  }
+
+  /**
    * @param {Site} site
    * @returns {Content} A link to the line, where the page has that file.
    */
@@ -72,6 +91,15 @@ function place(site) {
   if (site.file === null) return site.line ? `line ${site.line} of an unnamed file` : "no file";
   return site.line ? `${site.file}:${site.line}` : site.file;
 }
+
+/**
+ * A loop in a system header goes by the user's call.
+ * @type {(loop: Loop) => Site}
+ */
+const usersSite = (loop) => loop.user_call || loop;
+
+/** @type {(loop: Loop) => string} */
+const usersPlace = (loop) => place(usersSite(loop));
 
 /**
  * @param {string} view

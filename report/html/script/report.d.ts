@@ -28,12 +28,30 @@ interface State {
   cause: string;
 }
 
+/** What a line has to answer for. Without a line, it is about the loop as a whole. */
+interface Mark extends Site {
+  /** The cause is the first blocker. */
+  kind: "cause" | "blocker" | "limit";
+  text: string;
+}
+
+interface Access extends Site {
+  words: string;
+  writes: boolean;
+  strided: boolean;
+}
+
 interface Loop extends Site, State {
   end_line: number;
   system: boolean;
   /** False where --changed leaves it out. */
   listed: boolean;
+  /** The key of the Group that its own time is in. */
+  group: Tone;
+  /** Its function or, with a `user_call`, the one that makes the call. */
   owner: string;
+  /** Its own function, if it has a `user_call`. */
+  library_owner: string | null;
   function: string | null;
   inlined_into: string | null;
   parent: number | null;
@@ -47,10 +65,16 @@ interface Loop extends Site, State {
   kernel: string | null;
   call_sites: Call[];
   user_call: Call | null;
+  /** In the file of its `user_call`, if it has one. */
   heat: [line: number, share: number][];
-  why: string | null;
-  why_line: number | null;
-  also: string | null;
+  marks: Mark[];
+  limit: string;
+  limit_status: string | null;
+  /** Its trip count, the memory that it covers, and arrays that overlapped. */
+  extent: string | null;
+  accesses: Access[];
+  /** Of its best fix. */
+  gain: Gain | null;
   evidence: string[];
   words: { compiler: string | null; message: string }[];
   /** It is vector code whatever those words say, as with intrinsics. */
@@ -176,19 +200,30 @@ interface Slice {
   share: number;
   /** Shown in place of the share. */
   figure?: string;
+  href?: string;
+}
+
+/** A part of the run's time. */
+interface Group extends Slice {
+  key: string;
+  /** Where that time is, unless it is in loops. */
+  modules: { name: string; share: number }[];
 }
 
 interface Data {
   program: string;
   heading: string;
   plan: Plan | null;
+  /** For how many loops `try` found a fix. */
+  trials: string | null;
   answer: string | null;
+  priority: string | null;
   margins: string | null;
   breakdown: string | null;
   caveat: string | null;
   profiled: boolean;
   narrowed: boolean;
-  split: Slice[];
+  split: Group[];
   changes: Changes | null;
   loops: Loop[];
   causes: Record<string, { summary: string; meaning: string }>;
@@ -209,12 +244,4 @@ type Attributes = Record<string, string | number | boolean | null | undefined>;
 /** TypeScript 4 does not know it. */
 declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
   constructor(format: string);
-}
-
-interface Plan {
-  headline: string;
-  steps: string[];
-  patch: string | null;
-  duties: string[];
-  alternatives: string[];
 }

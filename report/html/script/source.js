@@ -4,6 +4,7 @@
 const CHUNK_LINES = 200;
 const EAGER_LINES = 1000; // a longer file is drawn as it scrolls into view
 const NOTES_SHOWN = 3;
+const NEAR = 8; // lines from a loop's note, within which its fix is not said again
 
 /** @type {Record<string, Tone>} */
 const KIND_TONES = { passed: "vector", missed: "scalar", analysis: "other" };
@@ -31,11 +32,17 @@ class Listing {
     this.lines = model.linesOf(sheet.name);
     this.heat = new Map(sheet.heat.map((row) => [row[0], row]));
     this.hottest = largest(sheet.heat.map((row) => row[1]));
-    this.loops = groupBy(model.loopsByFile.get(sheet.name) || [], (loop) => loop.line || 0);
+    const starts = model.data.loops.flatMap((loop) => [loop, loop.user_call].flatMap((site) =>
+      (site && site.file === sheet.name ? [{ line: site.line || 0, loop }] : [])));
+    this.loops = groupBy(starts, ({ line }) => line);
+    const marks = model.data.loops.flatMap((loop) => loop.marks.flatMap((mark) =>
+      (mark.file === sheet.name && mark.line ? [{ line: mark.line, mark, loop }] : [])));
+    this.marks = groupBy(marks, ({ line }) => line);
     this.remarks = groupBy(sheet.remarks.filter(REMARK_LEVELS[level].keeps), (item) => item[0]);
     // Without the text, or past its end, only lines with something to show get a row.
     this.numbers = [...new Set([...this.lines.map((_, index) => index + 1), ...this.heat.keys(),
-      ...this.loops.keys(), ...this.remarks.keys()])].filter(Boolean).sort((a, b) => a - b);
+      ...this.loops.keys(), ...this.marks.keys(), ...this.remarks.keys()])]
+      .filter(Boolean).sort((a, b) => a - b);
     /** @type {HTMLElement[]} */
     this.chunks = [];
     for (let at = 0; at < this.numbers.length; at += CHUNK_LINES) {
@@ -61,7 +68,8 @@ class Listing {
     append(chunk, this.numbers.slice(index * CHUNK_LINES, (index + 1) * CHUNK_LINES).map((line) => {
       const [, share, inlined] = this.heat.get(line) || [line, 0, 0];
       const site = { file: this.sheet.name, line };
-      return [sourceRow(site, this.lines[line - 1] || "", heatCell(share, this.hottest)),
+      const heat = heatCell(share, this.hottest);
+      return [sourceRow(site, this.lines[line - 1] || "", heat, this.marks.has(line)),
         this.notes(line, inlined)];
     }));
   }
@@ -73,33 +81,61 @@ class Listing {
    */
   notes(line, inlined) {
     const { model } = this;
-    const loops = groupBy(this.loops.get(line) || [], (loop) => `${loop.status} ${loop.cause}`);
+    const here = (this.loops.get(line) || []).map(({ loop }) => loop);
+    const loops = groupBy(here, (loop) => `${loop.status} ${loop.cause}`);
+    // A loop's own note has the cause that is on its first line.
+    const marks = groupBy((this.marks.get(line) || [])
+      .filter(({ mark, loop }) => mark.kind !== "cause" || !here.includes(loop)),
+    ({ mark, loop }) => `${usersPlace(loop)} ${mark.text}`);
     const remarks = groupBy(this.remarks.get(line) || [], (remark) => remark[3]);
     const said = [...remarks.values()].sort((a, b) => Number(b[0][5]) - Number(a[0][5]))
       .map((alike) => () => remarkNote(model, alike));
-    if (!loops.size && !said.length && !inlined) return null;
-    return element("div.notes",
+    if (!loops.size && !marks.size && !said.length && !inlined) return null;
+    return elementWith("div.notes", { "data-under": line },
       inlined > 0 && element("p.faint", `${percent(inlined)} in code inlined here`),
-      [...loops.values()].map((copies) => loopNote(model, copies)),
+      [...loops.values()].map((copies) => loopNote(model, copies, this.sheet.name, line)),
+      [...marks.values()].map(([{ mark, loop }]) => markNote(model, mark, loop)),
       said.slice(0, NOTES_SHOWN).map((make) => make()),
       said.length > NOTES_SHOWN && disclosure("rest", count(said.length - NOTES_SHOWN,
         "more remark"), () => said.slice(NOTES_SHOWN).map((make) => make()), false));
   }
 
   /**
-   * Marks a line and scrolls to it.
    * @param {number} line
-   * @param {ScrollLogicalPosition} block
    * @returns {void}
    */
-  reveal(line, block = "center") {
+  drawAround(line) {
     const chunk = Math.floor(this.numbers.indexOf(line) / CHUNK_LINES);
     [chunk - 1, chunk, chunk + 1].forEach((index) => this.draw(index));
-    this.node.querySelectorAll(".target").forEach((row) => row.classList.remove("target"));
+  }
+
+  /**
+   * Makes a line the one that the address names, and a stop for Tab.
+   * @param {number} line
+   * @returns {HTMLElement | null}
+   */
+  mark(line) {
+    this.drawAround(line);
+    for (const old of this.node.querySelectorAll(".target")) {
+      old.classList.remove("target");
+      old.removeAttribute("tabindex");
+    }
     const row = this.node.querySelector(`[data-line="${line}"]`);
-    if (!row) return;
+    if (!(row instanceof HTMLElement)) return null;
     row.classList.add("target");
-    row.scrollIntoView({ block });
+    row.tabIndex = 0;
+    return row;
+  }
+
+  /**
+   * Marks a line and scrolls to it.
+   * @param {number} line
+   * @returns {HTMLElement | null}
+   */
+  reveal(line) {
+    const row = this.mark(line);
+    if (row) row.scrollIntoView({ block: "center" });
+    return row;
   }
 
   /**
@@ -118,18 +154,50 @@ class Listing {
 /**
  * @param {Model} model
  * @param {Loop[]} copies Of one loop, which fare the same.
+ * @param {string | null} file
+ * @param {number} line That the note is under.
  * @returns {HTMLElement}
  */
-function loopNote(model, copies) {
+function loopNote(model, copies, file, line) {
   const [loop] = copies;
-  const fix = hintsOf(loop).find((hint) => hint.recommended) ||
-    loop.hints.find((hint) => !hint.outcome);
+  const cause = loop.cause !== "outer-loop" && loop.marks.find((mark) => mark.kind === "cause");
+  const others = [...groupBy(loop.marks.filter((mark) => mark.kind === "blocker" && mark.line),
+    place).values()];
   const share = percent(sum(copies.map((copy) => copy.share)));
   return element(`div.finding.${loop.tone}`,
     element("p", badge(loop.tone, loop.status), " ", share && element("b", `${share} `),
-      loop.cause !== "outer-loop" && loop.why, " ",
+      cause && [cause.line !== null && (cause.line !== line || cause.file !== file) &&
+        [model.lineLink(cause, file), ": "], withFlags(cause.text)],
+      others.map(([mark], index) => [index ? ", " : "; also ", model.lineLink(mark, file)]), " ",
       link(model.loopAddress(loop), copies.length > 1 ? `${copies.length} copies` : "Details")),
-    fix && element("p", element("b", fix.proven ? "Proven fix " : "Fix "), withFlags(fix.text)));
+    fixLine(loop));
+}
+
+/**
+ * @param {Loop} loop
+ * @returns {Content}
+ */
+function fixLine(loop) {
+  const known = hintsOf(loop);
+  const fix = known.find((hint) => hint.recommended) || known.find((hint) => !hint.outcome);
+  return fix &&
+    element("p", element("b", fix.proven ? "Proven fix " : "Fix "), withFlags(fix.text));
+}
+
+/**
+ * @param {Model} model
+ * @param {Mark} mark
+ * @param {Loop} loop
+ * @returns {HTMLElement}
+ */
+function markNote(model, mark, loop) {
+  const site = usersSite(loop);
+  const name = `the loop at ${site.file === mark.file ? `line ${site.line}` : place(site)}`;
+  const isFar = site.file !== mark.file || Math.abs((site.line || 0) - (mark.line || 0)) > NEAR;
+  return element(`div.finding.blame.${markTone(mark)}`,
+    element("p", element("b", mark.kind === "limit" ? "Limits " : "Blocks ",
+      link(model.loopAddress(loop), name)), ": ", withFlags(mark.text)),
+    mark.kind === "cause" && isFar && fixLine(loop));
 }
 
 /**
@@ -198,22 +266,8 @@ function markClickedLine(listing, query, event) {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   query.set("line", target.textContent || "");
-  history.pushState(null, "", address("source", Object.fromEntries(query)));
-  listing.reveal(Number(target.textContent), "nearest");
-}
-
-/**
- * @param {URLSearchParams} query
- * @param {string} level
- * @returns {HTMLElement}
- */
-function levelSwitch(query, level) {
-  return element("span.switch", Object.entries(REMARK_LEVELS).map(([key, { label }]) => {
-    const choice = button(label, () =>
-      location.assign(address("source", { ...Object.fromEntries(query), remarks: key })));
-    choice.setAttribute("aria-pressed", String(key === level));
-    return choice;
-  }));
+  trail.push(address("source", Object.fromEntries(query)));
+  listing.mark(Number(target.textContent));
 }
 
 /**
@@ -230,7 +284,7 @@ function hottestLines(sheet) {
 /**
  * @param {Model} model
  * @param {URLSearchParams} query
- * @param {(act: () => void) => void} whenShown
+ * @param {WhenShown} whenShown
  * @returns {Content}
  */
 function sourceView(model, query, whenShown) {
@@ -241,12 +295,18 @@ function sourceView(model, query, whenShown) {
   const level = Object.keys(REMARK_LEVELS).find((key) => key === query.get("remarks")) || "";
   const listing = new Listing(model, sheet, level);
   const [hottest] = sheet.heat.filter((row) => row[1] > 0 && row[1] === listing.hottest);
-  whenShown(() => listing.reveal(Number(query.get("line")) || (hottest ? hottest[0] : 0)));
+  const line = Number(query.get("line")) || (hottest ? hottest[0] : 0);
+  whenShown((bookmark) => {
+    if (bookmark && bookmark.row) listing.drawAround(bookmark.row.line);
+    const row = bookmark ? listing.mark(line) : listing.reveal(line);
+    if (row && query.has("line")) row.focus({ preventScroll: true });
+  });
   listing.node.addEventListener("click", (event) => markClickedLine(listing, query, event));
   return element("div.split", fileList(sheets, sheet), element("section",
     element("div.file-head",
       element("div.toolbar", element("h1", sheet.name), finder(listing, query),
-        levelSwitch(query, level)),
+        choiceSwitch(REMARK_LEVELS, level, (key) =>
+          trail.goInPlace(address("source", { ...Object.fromEntries(query), remarks: key })))),
       hottestLines(sheet)),
     sheet.lack && notice(`The text is not shown: ${sheet.lack}.`),
     listing.numbers.length > 0 && listing.node));

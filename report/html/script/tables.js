@@ -15,9 +15,9 @@ function changeCard(model, change) {
     element("header",
       change.share !== null && element("b", percent(change.share) || "–"),
       element("span.name",
-        element("b.place", loop ? link(model.loopAddress(loop), place(change))
+        element("b.place", loop ? link(model.loopAddress(loop), usersPlace(loop))
           : model.siteLink(change)),
-        " ", element("span.faint", change.function)),
+        " ", element("span.faint", loop && loop.user_call ? loop.owner : change.function)),
       element("span.verdict", element("b", change.headline),
         change.regression && badge("scalar", "regression"),
         change.accepted && badge("other", "accepted"))),
@@ -25,8 +25,9 @@ function changeCard(model, change) {
       field("Before", show(change.before)),
       field("Now", show(change.after)),
       field("Call to", change.callee && element("code", change.callee)),
-      field(change.callee ? "Compiler" : "Why", change.reason && element("p.words", change.reason)),
-      loop && [field(change.reason ? "Cause" : "Why", loop.why), remedyFields(loop, false)])));
+      field(change.callee ? "Compiler" : "Note",
+        change.reason && element("p.words", change.reason)),
+      loop && [markFields(model, loop), remedyFields(loop, false)])));
 }
 
 /**

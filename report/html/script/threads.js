@@ -18,8 +18,8 @@ const seconds = (time) => `${time.toFixed(3)} s`;
  */
 function namedLoopLink(model, name) {
   const loop = model.loopNamed(name);
-  return loop ? [link(model.loopAddress(loop), place(loop)), " ", element("span.faint", loop.owner)]
-    : place(name);
+  if (!loop) return place(name);
+  return [link(model.loopAddress(loop), usersPlace(loop)), " ", element("span.faint", loop.owner)];
 }
 
 /**
@@ -113,10 +113,10 @@ function seriesOf(model, activity) {
     return { mark, style: activity.doing === "work" ? "plain" : "waits", label: words, words };
   }
   const rank = model.data.loops.slice(0, 26).indexOf(loop);
-  if (rank < 0) return { mark: "+", style: "plain", label: "Other loops", words: place(loop) };
+  if (rank < 0) return { mark: "+", style: "plain", label: "Other loops", words: usersPlace(loop) };
   return {
     mark: String.fromCharCode(65 + rank), style: `series-${rank % SERIES_COLOURS}`,
-    label: namedLoopLink(model, activity), words: place(loop),
+    label: namedLoopLink(model, activity), words: usersPlace(loop),
   };
 }
 
