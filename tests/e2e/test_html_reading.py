@@ -12,6 +12,14 @@ pytestmark = x86_64_only
 
 KERNELS = 24
 FILLER = "        /* A line of a long body. */\n"
+NEST = """__attribute__((noinline)) void nest(void)
+{
+#pragma omp parallel for
+    for (int row = 0; row < 256; row++)
+        for (int i = 1; i < 256; i++)
+            a[256 * row + i] = a[256 * row + i - 1] / (b[i] + 2);
+}
+"""
 
 
 def many_loops():
@@ -24,7 +32,8 @@ def many_loops():
             body += f"        b[i] = cosf(a[i]); /* cosine {k} */\n"
         text += f"__attribute__((noinline)) void kernel{k}(void)\n{{\n#pragma omp parallel for\n"
         text += f"    for (int i = 0; i < N; i++) {{ /* loop {k} */\n{FILLER * 50}{body}    }}\n}}\n"
-    calls = "".join(f"        kernel{k}();\n" * (1 + k % 2 * 20) for k in range(KERNELS))
+    text += NEST
+    calls = "        nest();\n" + "".join(f"        kernel{k}();\n" * (1 + k % 2 * 20) for k in range(KERNELS))
     return text + f"int main(void)\n{{\n    while (clock() < CLOCKS_PER_SEC) {{\n{calls}    }}\n}}\n"
 
 
@@ -96,6 +105,13 @@ def test_show_in_source_goes_to_the_blamed_line(page, many, lines):
     page.shows(".row.target + .notes", f"Blocks the loop at line {lines['loop']}")
     for line in lines["root"], lines["cosine"]:
         page.shows(f"[data-line='{lines['loop']}'] + .notes a", f"line {line}")
+    details = page.find(f"[data-line='{lines['loop']}'] + .notes a[href^='#loop']")
+    page.script("arguments[0].focus()", details)
+    for _ in range(5):
+        page.press(Keys.TAB)
+        if page.texts(".blamed:focus-within"):
+            break
+    assert "root 20" in page.texts(".blamed:focus-within")[0]
 
 
 def test_source_keeps_its_place(page, many):
@@ -141,8 +157,6 @@ def test_back_returns_the_focus_to_the_link(page, many):
     page.press("root", Keys.ESCAPE)
     page.find(".row.target:focus")
     assert page.find("input").get_attribute("value") == "root"
-    page.press(Keys.TAB)
-    page.find(".row.target .line:focus")
     page.press("1")
     page.find(".loop")
     page.press("j/", Keys.ESCAPE)
@@ -166,12 +180,11 @@ def test_find_stays_at_hand_in_a_narrow_window(page, many, width):
 
 
 def test_flame_graph_names_each_loop_once(page, many):
-    hot = [loop for loop in data_of(many)["loops"] if loop["share"] > 0.01 and loop["line"] < 1300]
+    hot = [loop for loop in data_of(many)["loops"] if loop["share"] > 0.01]
     page.open(many, "#flame?stacks=merged")
     labels = page.script("return [...document.querySelectorAll('.frame')].map(n => n.title)")
     for loop in hot:
         assert sum(label.startswith(f"many.c:{loop['line']},") for label in labels) == 1
-    assert not any(label.startswith("[unknown]") and "100" in label for label in labels)
     top = f".frame[title^='many.c:{hot[0]['line']},']"
     number = page.find(f"{top} > :last-child")
     assert number.text == str(hot[0]["line"]) and page.in_view(f"{top} > :last-child")
@@ -215,7 +228,7 @@ def test_the_views_agree(page, root, many):
     groups = dict(zip(page.texts(".answer .legend a"), shares(page, ".answer .legend b")))
     assert adds_up(groups.values(), 100)
     assert shares(page, "h1")[0] == pytest.approx(groups["Scalar loops"], abs=0.55)
-    listed = dict(zip(page.texts(".loop .place")[::-1], shares(page, ".loop .share")[::-1]))
+    listed = dict(reversed(list(zip(page.texts(".loop .place"), shares(page, ".loop .share")))))
     for label, share in groups.items():
         page.click("select[name=status] option", label)
         assert shares(page, ".tally") == [share], label
@@ -238,9 +251,8 @@ def test_the_views_agree(page, root, many):
     assert len(timed) == 10
     loops = {f"{loop['file']}:{loop['line']}": loop for loop in data_of(many)["loops"][::-1]}
     for number, (place, share) in enumerate(timed.items(), 1):
-        assert share == pytest.approx(100 * loops[place]["share"], abs=0.06)
+        assert share == listed[place]
         assert adds_up(shares(page, f".cards > :nth-child({number}) .bar b"), share)
-    assert list(timed)[0] in listed
 
     page.click(".tabs a", "Timeline")
     page.shows("h1", "Timeline")

@@ -306,6 +306,30 @@ def test_nothing_found_is_still_valid(tmp_path):
         assert "No missed loop was found." in done.stdout + done.stderr
 
 
+def rdjson(text):
+    """The diagnostics, after checking the fields of reviewdog.proto, and what GitHub requires."""
+    document = json.loads(text)
+    assert document.keys() == {"source", "diagnostics"}
+    for one in document["diagnostics"]:
+        assert one.keys() - {"suggestions"} == {"message", "location", "severity", "code"}
+        assert one["severity"] in ("ERROR", "WARNING", "INFO") and one["code"]["value"]
+        lines = one["location"]["range"]
+        assert 0 < lines["start"]["line"] <= lines["end"]["line"]
+        assert [own["range"] for own in one.get("suggestions", [])] in ([], [lines])
+    return document["diagnostics"]
+
+
+def accept_suggestions(root, diagnostics):
+    for one in sorted(diagnostics, key=lambda one: -one["location"]["range"]["start"]["line"]):
+        for suggestion in one.get("suggestions", []):
+            path = root / one["location"]["path"]
+            lines = path.read_bytes().splitlines(True)
+            first, last = (suggestion["range"][side]["line"] for side in ("start", "end"))
+            ending = lines[last - 1][len(lines[last - 1].rstrip(b"\r\n")):]
+            lines[first - 1:last] = [suggestion["text"].encode() + ending]
+            path.write_bytes(b"".join(lines))
+
+
 def apply_fix(root, fix):
     for change in fix["artifactChanges"]:
         path = root / unquote(change["artifactLocation"]["uri"])
@@ -348,9 +372,76 @@ def test_a_fix_does_what_the_proven_patch_does(tmp_path, text):
     assert "+++" in Markdown(show(root, "markdown", "tried.json", *options)).code
     shutil.copytree(root / "src", tmp_path / "b")
     run("patch", "--binary", "-p1", "-i", "../fix", cwd=tmp_path / "b")
+    shutil.copytree(root / "src", tmp_path / "c/src")
+    accept_suggestions(tmp_path / "c", rdjson(show(root, "rdjson", "tried.json", *options)))
+    assert (tmp_path / "c" / name).read_bytes() == (tmp_path / "b/é k.c").read_bytes()
     apply_fix(root, result["fixes"][0])
     assert text.encode() != (root / name).read_bytes() == (tmp_path / "b/é k.c").read_bytes()
     assert "fixes" not in show(root, "sarif", "tried.json", *options)
+
+
+@x86_64_only
+def test_a_plan_arrives_as_fixes_and_suggestions(tuned, tmp_path):
+    plan = json.loads((tuned / "plan.json").read_text())["plan"]
+    for name in "patch", "sarif", "rdjson":
+        (tmp_path / name).mkdir()
+        shutil.copy(tuned / "columns.c", tmp_path / name)
+    run("git", "apply", tuned / "hotloop.patch", cwd=tmp_path / "patch")
+    only = sarif(show(tuned, "sarif", "plan.json", "--min-percent", "99"))
+    for result in sorted(only["results"], key=lambda result: -place(result)[1]["startLine"]):
+        for fix in result.get("fixes", []):
+            apply_fix(tmp_path / "sarif", fix)
+    accept_suggestions(tmp_path / "rdjson", rdjson(show(tuned, "rdjson", "plan.json")))
+    texts = {(tmp_path / name / "columns.c").read_text() for name in ("patch", "sarif", "rdjson")}
+    assert len(texts) == 1 and (tuned / "columns.c").read_text() not in texts
+
+    claim = f"app runs {plan['speedup']:.2f}× faster"
+    assert only["properties"]["result"].startswith(claim)
+    assert commands(show(tuned, "github", "plan.json"))[0][2].startswith(claim)
+    text = show(tuned, "markdown", "plan.json")
+    assert text.startswith(f"### hotloop\n\n**{claim}") and text.count("```diff") == 1
+
+
+def test_edits_far_apart_are_suggestions_of_their_own(tmp_path):
+    run("git", "init", "-q", cwd=tmp_path)
+    (tmp_path / "k.c").write_text("".join(f"line {number}\n" for number in range(1, 60)))
+    patch = "--- a/k.c\n+++ b/k.c\n" + "".join(
+        f"@@ -{line},1 +{line},1 @@\n-line {line}\n+new {line}\n" for line in (2, 40, 43))
+    proof = {"verdict": "proven", "recommended": True, "patch": patch, "speed": "faster",
+             "speedup": 2, "speedup_min": 1.9, "speedup_max": 2.1}
+    hints = [{"id": "edit", "text": "ask @name (safe)", "safety": "safe", "proof": proof}]
+    saved = save(tmp_path, [{"line": 40, "end_line": 44, "hints": hints, "trials": hints}])
+    own, far = rdjson(show(tmp_path, "rdjson", saved))
+    assert own["suggestions"][0]["text"] == "new 40\nline 41\nline 42\nnew 43"
+    assert far["suggestions"][0]["text"] == "new 2" and "`k.c:40`" in far["message"]
+    for one in own, far:
+        assert "accept all or none" in one["message"] and "`@name`" in one["message"]
+    lead = show(tmp_path, "markdown", saved).split("\n\n")[1]
+    assert "runs 2.00× faster (1.90 to 2.10) with the fix for `k.c:40`" in lead
+
+
+def test_every_format_has_blockers_limits_and_gains(tmp_path):
+    run("git", "init", "-q", cwd=tmp_path)
+    (tmp_path / "k.c").write_text("\n" * 20)
+    blockers = [{"cause": "call", "file": "k.c", "line": line, "text": f"call {line} stays"}
+                for line in (5, 7)]
+    hints = [{"id": "swap", "text": "swap them (safe)", "safety": "safe",
+              "gain": {"low": 2.1, "high": 2.5}}]
+    measured = {"limit": "memory", "trips": {"median": 1023, "low": 1023, "high": 1023},
+                "accesses": [{"file": "k.c", "line": 5, "text": "m", "stride": 4096}]}
+    vector = {"ran": "vector", "cause": "none"}
+    rows = [{"blockers": blockers, "hints": hints, **measured}, {**vector, "hints": hints}, vector]
+    saved = save(tmp_path, rows)
+    for name in FORMATS:
+        text = show(tmp_path, name, saved)
+        for words in ("Also, at line 7: call 7 stays", "waits on memory", "1,023 iterations",
+                      "m steps 4,096 bytes", "2.1 to 2.5× as fast", "can-run-faster"):
+            assert words in text.replace("`", ""), (name, words)
+    missed, faster = sarif(show(tmp_path, "sarif", saved))["results"]
+    related = [one["physicalLocation"]["region"]["startLine"] for one in missed["relatedLocations"]]
+    assert related == [5, 7] and (missed["level"], faster["level"]) == ("warning", "note")
+    answer = "1 missed loop takes 33% of the time. 1 other loop can run faster."
+    assert answer in show(tmp_path, "markdown", saved)
 
 
 HOSTILE = (
