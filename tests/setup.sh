@@ -23,7 +23,7 @@ packages_of() {
         echo autoconf automake libtool cmake ninja-build meson ccache googletest
         echo python3-pytest python3-pytest-xdist python3-jsonschema
         echo dpkg-dev mandoc bash-completion zsh strace
-        echo chromium chromium-driver python3-selenium
+        echo chromium chromium-driver firefox-esr python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     test-platforms)
@@ -107,6 +107,14 @@ install_other_compilers() {
     done
 }
 
+# Debian has no driver for its Firefox.
+install_geckodriver() {
+    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/hotloop-tests/geckodriver
+    if command -v geckodriver >/dev/null || [ -x "$prefix/bin/geckodriver" ]; then return 0; fi
+    micromamba create -q -y -p "$prefix" -c conda-forge geckodriver ||
+        echo "geckodriver could not be installed, so the Firefox tests will be skipped." >&2
+}
+
 case $1 in
 check-packages) shift && check_packages "$@" ;;
 check-headers) shift && check_headers "$@" ;;
@@ -115,5 +123,6 @@ list) packages_of "$2" ;;
     # shellcheck disable=SC2046 # a list of words
     install $(for group; do packages_of "$group"; done)
     case " $* " in *" test "*) install_other_compilers ;; esac
+    case " $* " in *" test "*) install_geckodriver ;; esac
     ;;
 esac

@@ -53,7 +53,7 @@ class Page:
     def until(self, condition):
         from selenium.webdriver.support.ui import WebDriverWait
 
-        return WebDriverWait(self.driver, 4, 0.05).until(lambda _: condition())
+        return WebDriverWait(self.driver, 8, 0.05).until(lambda _: condition())
 
     def open(self, path, fragment=""):
         self.driver.get("about:blank")

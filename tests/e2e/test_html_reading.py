@@ -24,7 +24,7 @@ NEST = """__attribute__((noinline)) void nest(void)
 
 def many_loops():
     """A file of over 1,000 lines. Every other loop has two blockers, far below its keyword."""
-    text = "#include <math.h>\n#include <time.h>\n#define N 65536\nfloat a[N], b[N], total;\n"
+    text = "#include <math.h>\n#include <time.h>\n#define N 262144\nfloat a[N], b[N], total;\n"
     for k in range(KERNELS):
         body = f"        a[i] += {k}.5f * b[i];\n"
         if k % 2 == 0:
@@ -245,7 +245,7 @@ def test_the_views_agree(page, root, many):
 
     page.click(".tabs a", "Threads")
     page.shows("h1", "Thread balance")
-    assert adds_up(shares(page, "main > .balance .legend b"), 100 - groups.get("Not sampled", 0))
+    assert adds_up(shares(page, "main > .balance .legend b"), 100)
     timed = {place: float(text.rstrip("%")) for place, text in zip(
         page.texts(".cards header a"), page.texts(".cards header > b"))}
     assert len(timed) == 10

@@ -75,6 +75,10 @@ function threadsView(model) {
   const all = balance.threads.map(threadSlices);
   const totals = all[0].map((slice, at) =>
     ({ ...slice, label: capital(slice.label), share: sum(all.map((own) => own[at].share)) }));
+  const missed = 1 - sum(totals.map((slice) => slice.share));
+  if (missed >= 0.0005) {
+    totals.push({ tone: "unread", label: "Without samples, and so in no thread", share: missed });
+  }
   const cards = element("div.cards");
   return [
     element("h1", "Thread balance"),
