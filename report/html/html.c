@@ -68,7 +68,7 @@ static void put_plain_changes(HlPage *page, const HlChanges *changes)
 static char *plain_report(const HlAnalysis *analysis, const HlView *view)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    const HlView plain = {.top = PLAIN_ENTRIES, .changed = view->changed};
+    const HlView plain = {.top = PLAIN_ENTRIES, .changed = view->changed, .root = view->root};
     if (view->changes)
         put_plain_changes(&(HlPage){.out = text}, view->changes);
     else

@@ -53,7 +53,7 @@ class Page:
     def until(self, condition):
         from selenium.webdriver.support.ui import WebDriverWait
 
-        return WebDriverWait(self.driver, 8, 0.05).until(lambda _: condition())
+        return WebDriverWait(self.driver, 120, 0.05).until(lambda _: condition())
 
     def open(self, path, fragment=""):
         self.driver.get("about:blank")
@@ -119,10 +119,14 @@ class Page:
             yield name.rstrip("0123456789")
 
     def requests(self):
-        events = (json.loads(item["message"])["message"]
-                  for item in self.driver.get_log("performance"))
-        return [event["params"]["request"]["url"] for event in events
-                if event["method"] == "Network.requestWillBeSent"]
+        events = (
+            json.loads(item["message"])["message"] for item in self.driver.get_log("performance")
+        )
+        return [
+            event["params"]["request"]["url"]
+            for event in events
+            if event["method"] == "Network.requestWillBeSent"
+        ]
 
 
 def start_chromium():

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from browsers import Keys, compile_in, data_of, running, watched, write
-from support import FIXTURES, hotloop, line_of, report, run
+from support import FIXTURES, hotloop, line_of, report, run, x86_64_only
 
 SOURCE = FIXTURES / "html/uneven.c"
 SCALAR, VECTOR = (f"uneven.c:{line_of(SOURCE, f'/* {kind} */')}" for kind in ("scalar", "vector"))
@@ -212,6 +212,18 @@ def test_patch_from_try_and_from_its_saved_report(page, tmp_path):
         page.shows(".hint", "proven")
         page.shows(".patch", "+++ b/sum.c")
         assert page.texts(".patch .added")
+
+
+@x86_64_only
+def test_tune_writes_the_page_and_its_patch(page, tmp_path):
+    shutil.copy(FIXTURES / "html/columns.c", tmp_path)
+    hotloop("cc", "gcc", "-O2", "columns.c", "-o", "app", cwd=tmp_path)
+    path = tmp_path / "plan.html"
+    hotloop("tune", "--top", "1", "--format", "html", "-o", path, "--", "./app", cwd=tmp_path)
+    page.open(path)
+    assert page.texts(".patch pre") == [(tmp_path / "hotloop.patch").read_text()]
+    assert "git apply hotloop.patch" in re.search(r"<pre>(.*?)</pre>", path.read_text(), re.S)[1]
+    assert list(page.visit_tabs())[:2] == ["Plan", "Loops"]
 
 
 def test_saved_report_without_its_sources(page, root, tmp_path):

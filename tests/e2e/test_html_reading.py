@@ -31,10 +31,16 @@ def many_loops():
             body = f"        a[i] = sqrtf(b[i] + {k}); /* root {k} */\n{FILLER * 3}"
             body += f"        b[i] = cosf(a[i]); /* cosine {k} */\n"
         text += f"__attribute__((noinline)) void kernel{k}(void)\n{{\n#pragma omp parallel for\n"
-        text += f"    for (int i = 0; i < N; i++) {{ /* loop {k} */\n{FILLER * 50}{body}    }}\n}}\n"
+        text += (
+            f"    for (int i = 0; i < N; i++) {{ /* loop {k} */\n{FILLER * 50}{body}    }}\n}}\n"
+        )
     text += NEST
-    calls = "        nest();\n" + "".join(f"        kernel{k}();\n" * (1 + k % 2 * 20) for k in range(KERNELS))
-    return text + f"int main(void)\n{{\n    while (clock() < CLOCKS_PER_SEC) {{\n{calls}    }}\n}}\n"
+    calls = "        nest();\n" + "".join(
+        f"        kernel{k}();\n" * (1 + k % 2 * 20) for k in range(KERNELS)
+    )
+    return (
+        text + f"int main(void)\n{{\n    while (clock() < CLOCKS_PER_SEC) {{\n{calls}    }}\n}}\n"
+    )
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -66,11 +72,15 @@ def many(root):
 
 @pytest.fixture(scope="module")
 def lines(root):
-    return {word: line_of(root / "many.c", f"/* {word} 20 */") for word in ("loop", "root", "cosine")}
+    return {
+        word: line_of(root / "many.c", f"/* {word} 20 */") for word in ("loop", "root", "cosine")
+    }
 
 
 def shares(page, selector):
-    return [float(re.search(r"[\d.]+(?=%)", text)[0]) for text in page.texts(selector) if "%" in text]
+    return [
+        float(re.search(r"[\d.]+(?=%)", text)[0]) for text in page.texts(selector) if "%" in text
+    ]
 
 
 def adds_up(parts, whole):
@@ -200,11 +210,17 @@ def test_flame_graph_names_each_loop_once(page, many):
 
 def test_flame_graph_explains_cut_stacks(page, root, tmp_path):
     stacks = (["kernel0", "main"], ["kernel0", "[unknown]"])
-    (tmp_path / "perf.txt").write_text("".join(
-        f"app 7/7 [000] 1.{number:06}: 1000 cpu-clock:\n"
-        + "".join(f"\t{1 + depth}000 {name} ({'[unknown]' if '[' in name else '/gone/app'})\n"
-                  for depth, name in enumerate(stacks[number % 2])) + "\n"
-        for number in range(100)))
+    (tmp_path / "perf.txt").write_text(
+        "".join(
+            f"app 7/7 [000] 1.{number:06}: 1000 cpu-clock:\n"
+            + "".join(
+                f"\t{1 + depth}000 {name} ({'[unknown]' if '[' in name else '/gone/app'})\n"
+                for depth, name in enumerate(stacks[number % 2])
+            )
+            + "\n"
+            for number in range(100)
+        )
+    )
     page.open(write(tmp_path, "cut", "perf.txt"), "#flame")
     assert page.texts(".frame").count("kernel0") == 1 and "[unknown]" not in page.texts(".frame")
     page.click(".switch button", "With all callers")
@@ -219,7 +235,9 @@ def test_sorting_by_total_time_shows_it(page, many):
     page.shows(".tally", "total")
     totals = shares(page, ".loop .share")
     assert totals == sorted(totals, reverse=True) and totals != own
-    assert totals[0] == pytest.approx(100 * max(x["total"] for x in data_of(many)["loops"]), abs=0.06)
+    assert totals[0] == pytest.approx(
+        100 * max(x["total"] for x in data_of(many)["loops"]), abs=0.06
+    )
 
 
 def test_the_views_agree(page, root, many):
@@ -238,16 +256,22 @@ def test_the_views_agree(page, root, many):
     page.shows("h1", "Functions")
     assert adds_up(shares(page, "tbody td:nth-child(1)"), 100)
     assert adds_up(shares(page, "tbody td:nth-child(4)"), groups["Vector loops"])
-    in_calls = 100 * sum(loop["library_samples"] or 0 for loop in document["loops"]
-                         if loop["ran"] == "scalar") / document["profile"]["samples"]
+    in_calls = (
+        100
+        * sum(loop["library_samples"] or 0 for loop in document["loops"] if loop["ran"] == "scalar")
+        / document["profile"]["samples"]
+    )
     assert sum(shares(page, "tbody td:nth-child(3)")) + in_calls == pytest.approx(
-        groups["Scalar loops"], abs=2)
+        groups["Scalar loops"], abs=2
+    )
 
     page.click(".tabs a", "Threads")
     page.shows("h1", "Thread balance")
     assert adds_up(shares(page, "main > .balance .legend b"), 100)
-    timed = {place: float(text.rstrip("%")) for place, text in zip(
-        page.texts(".cards header a"), page.texts(".cards header > b"))}
+    timed = {
+        place: float(text.rstrip("%"))
+        for place, text in zip(page.texts(".cards header a"), page.texts(".cards header > b"))
+    }
     assert len(timed) == 10
     loops = {f"{loop['file']}:{loop['line']}": loop for loop in data_of(many)["loops"][::-1]}
     for number, (place, share) in enumerate(timed.items(), 1):
@@ -267,8 +291,9 @@ def test_the_views_agree(page, root, many):
     # A loop without calls has all of its time on its own lines.
     plain = next(loop for loop in loops.values() if loop["tone"] == "vector")
     page.open(many, f"#source?file=many.c&line={plain['line'] + 50}")
-    span = ", ".join(f"[data-line='{line}'] .heat"
-                     for line in range(plain["line"] - 1, plain["end_line"] + 1))
+    span = ", ".join(
+        f"[data-line='{line}'] .heat" for line in range(plain["line"] - 1, plain["end_line"] + 1)
+    )
     assert sum(shares(page, span)) == pytest.approx(100 * plain["share"], abs=0.4)
     page.shows(f"[data-line='{plain['line']}'] + .notes", f"{100 * plain['share']:.1f}%")
 
@@ -329,10 +354,20 @@ def test_a_loop_shows_its_limit_and_the_chart_opens_it(page, tuned):
     document = json.loads((tuned / "plan.json").read_text())
     loop = document["loops"][0]
     stride = {"file": "columns.c", "line": loop["line"] + 1, "text": "m[r][c]", "stride": 4096}
-    loop.update(limit="memory", trips={"median": 1023, "low": 1023, "high": 1023},
-                accesses=[{**stride, "writes": True}], trials=[])
-    loop["hints"] = [{"id": "swap", "text": "swap them (safe)", "safety": "safe",
-                      "gain": {"low": 2.1, "high": 2.5}}]
+    loop.update(
+        limit="memory",
+        trips={"median": 1023, "low": 1023, "high": 1023},
+        accesses=[{**stride, "writes": True}],
+        trials=[],
+    )
+    loop["hints"] = [
+        {
+            "id": "swap",
+            "text": "swap them (safe)",
+            "safety": "safe",
+            "gain": {"low": 2.1, "high": 2.5},
+        }
+    ]
     del document["tuning"], document["loops"][1]["trials"]
     document["loops"][1].update(hints=[], limit="latency")
     (tuned / "limits.json").write_text(json.dumps(document))
@@ -356,7 +391,9 @@ def tried(tuned):
     fixed = next(loop for loop in document["loops"] if loop["hints"] and loop["hints"][0]["proof"])
     other = next(loop for loop in document["loops"] if loop is not fixed)
     hint = {"id": "flag", "text": "add -ffoo (safe)", "safety": "safe"}
-    other.update(hints=[hint], trials=[{**hint, "proof": {"verdict": "vectorizes", "vectorized": True}}])
+    other.update(
+        hints=[hint], trials=[{**hint, "proof": {"verdict": "vectorizes", "vectorized": True}}]
+    )
     document["loops"] = [fixed, other]
     (tuned / "tried.json").write_text(json.dumps(document))
     return write(tuned, "tried", "tried.json"), place_of(fixed), place_of(other)

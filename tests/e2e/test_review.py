@@ -248,6 +248,21 @@ def test_the_changes_of_a_diff_have_levels(tmp_path):
     assert "No regressions" in narrowed and "Not counted: 3 changes" in narrowed
 
 
+@pytest.mark.parametrize("operand, flags, words", [
+    ("a[i - 1] * a[i]", [], "look for an edit to this loop, first at line 4,"),
+    ("a[i]", ["-fno-tree-vectorize"], "or to the flags: with the same text, it was vector code"),
+])
+def test_a_regression_is_not_to_be_left(tmp_path, operand, flags, words):
+    """The old text is gone, as after an edit in place."""
+    text = "void f(int *a, int n)\n{\n    for (int i = 1; i < n; i++)\n        a[i] = %s * 3;\n}\n"
+    build(tmp_path, {"k.c": text % "a[i]"})
+    (tmp_path / "app").rename(tmp_path / "old")
+    build(tmp_path, {"k.c": text % operand}, *flags)
+    for name in "text", "json", "gnu":
+        output = " ".join(show(tmp_path, name, "old", "app", command="diff").split())
+        assert words in output and "leave it" not in output
+
+
 def test_a_loop_in_a_system_header_is_at_the_call(tmp_path):
     text = """#include <numeric>
 float total(const float *x, long n)

@@ -5,6 +5,7 @@ const HOTTEST_POINTS = 12;
 const NOTABLE_GAIN = 1.02; // for which a colder loop is shown too
 const LEAST_POINT = 0.01; // of the time
 const POINT_SIZE = { x: 0.036, y: 0.14 }; // of the plot, in the narrowest window that shows it all
+const LABEL_WIDTH = 0.24;
 
 /** @type {Record<string, {mark: string, label: string}>} */
 const LIMITS = {
@@ -114,9 +115,12 @@ function gainChart(model, listed) {
       for (const event of ["mouseleave", "blur"]) {
         point.addEventListener(event, () => fill(detail, title));
       }
+      const side = x > 0.5 ? -1 : 1;
       const isCrowded = points.some((other) => other.loop !== loop &&
-        Math.abs(other.y - y) < POINT_SIZE.y && Math.abs(other.x - x) < 0.3);
-      append(point, !isCrowded && element(`span.label${x > 0.5 ? ".left" : ""}`,
+        Math.abs(other.y - y) < POINT_SIZE.y && Math.abs(other.x - x) < 2 * LABEL_WIDTH &&
+        Math.sign(other.x - x) === side &&
+        (Math.abs(other.x - x) < LABEL_WIDTH || (other.x > 0.5) !== (x > 0.5)));
+      append(point, !isCrowded && element(`span.label${side < 0 ? ".left" : ""}`,
         usersPlace(loop).replace(/.*\//, "")));
       return point;
     }));

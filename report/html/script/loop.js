@@ -138,7 +138,7 @@ function loopView(model, query) {
   return [
     element("h1", usersPlace(loop), " ", element("span.verdict", loopBadges(loop))),
     element("p.lead", loop.owner && `In ${loop.owner}. `, time, " ", model.sourceLink(loop)),
-    element("div.panel.body", excerpt(model, loop, 40), adviceList(model, loop, true)),
+    element("div.panel.body", excerpt(model, loop, 20), adviceList(model, loop, true)),
     element("h2", "Assembly"),
     assembly(model, loop),
     element("h2", "About this loop"),

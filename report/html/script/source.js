@@ -170,18 +170,19 @@ function loopNote(model, copies, file, line) {
         [model.lineLink(cause, file), ": "], withFlags(cause.text)],
       others.map(([mark], index) => [index ? ", " : "; also ", model.lineLink(mark, file)]), " ",
       link(model.loopAddress(loop), copies.length > 1 ? `${copies.length} copies` : "Details")),
-    fixLine(loop));
+    fixLine(loop, " "));
 }
 
 /**
  * @param {Loop} loop
+ * @param {string} tail Of its label.
  * @returns {Content}
  */
-function fixLine(loop) {
+function fixLine(loop, tail) {
   const known = hintsOf(loop);
   const fix = known.find((hint) => hint.recommended) || known.find((hint) => !hint.outcome);
   return fix &&
-    element("p", element("b", fix.proven ? "Proven fix " : "Fix "), withFlags(fix.text));
+    element("p", element("b", fix.proven ? "Proven fix" : "Fix", tail), withFlags(fix.text));
 }
 
 /**
@@ -197,7 +198,7 @@ function markNote(model, mark, loop) {
   return element(`div.finding.blame.${markTone(mark)}`,
     element("p", element("b", mark.kind === "limit" ? "Limits " : "Blocks ",
       link(model.loopAddress(loop), name)), ": ", withFlags(mark.text)),
-    mark.kind === "cause" && isFar && fixLine(loop));
+    mark.kind === "cause" && isFar && fixLine(loop, " for the loop: "));
 }
 
 /**

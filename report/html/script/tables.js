@@ -90,18 +90,22 @@ function remarksView(model, query) {
   ], draw)];
 }
 
+/** @typedef {"self" | "total" | "scalar" | "vector"} FunctionColumn */
+
 /**
  * @param {Model} model
  * @param {FunctionTime[]} rows
+ * @param {FunctionColumn} sortedBy The column with the bars.
  * @returns {Content}
  */
-function functionTable(model, rows) {
-  const detailed = rows.some((row) => row.total !== undefined);
-  const most = largest(rows.map((row) => row.self));
-  const columns = detailed ? [">Total", ">Scalar", ">Vector"] : [];
-  return table([">Self", ...columns, "Function", "Place"], rows, (row) => [
-    element("span.share", element("b", percent(row.self)), meter(row.self / most, "other")),
-    ...(detailed ? [row.total, row.scalar, row.vector] : []).map((share) => percent(share || 0)),
+function functionTable(model, rows, sortedBy = "self") {
+  /** @type {FunctionColumn[]} */
+  const columns = rows.some((row) => row.total !== undefined)
+    ? ["self", "total", "scalar", "vector"] : ["self"];
+  const most = largest(rows.map((row) => row[sortedBy] || 0));
+  return table([...columns.map((key) => `>${capital(key)}`), "Function", "Place"], rows, (row) => [
+    ...columns.map((key) => (key !== sortedBy ? percent(row[key] || 0) : element("span.share",
+      element("b", percent(row[key] || 0)), meter((row[key] || 0) / most, "other")))),
     element("code", row.name),
     element("span.place", row.file === null ? row.module : model.siteLink(row)),
   ]);
@@ -115,13 +119,13 @@ function functionTable(model, rows) {
 function functionsView(model, query) {
   const rows = model.data.functions;
   function draw() {
-    const key = /** @type {"self" | "total" | "scalar"} */ (query.get("sort") || "self");
+    const key = /** @type {FunctionColumn} */ (query.get("sort") || "self");
     const matches = matcher(query.get("q"));
     const shown = rows.filter((row) => matches(`${row.name} ${row.module} ${row.file || ""}`))
       .sort((a, b) => (b[key] || 0) - (a[key] || 0));
     return {
       summary: shownOf(shown.length, rows.length, "function"),
-      content: functionTable(model, shown),
+      content: functionTable(model, shown, key),
     };
   }
   /** @type {Menu} */
