@@ -25,6 +25,7 @@ packages_of() {
         echo dpkg-dev mandoc bash-completion zsh strace
         echo chromium chromium-driver firefox-esr python3-selenium
         [ "$(uname -m)" != x86_64 ] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        [ "$(uname -m)" != x86_64 ] || echo g++-aarch64-linux-gnu gfortran-aarch64-linux-gnu qemu-user
         ;;
     test-platforms)
         echo python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml g++ clang-19

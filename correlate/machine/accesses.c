@@ -71,7 +71,8 @@ static void add_moving(HlDataFlow *pass, GArray *facts, HlMachineFact fact,
                        const HlMemoryUse *access, const GPtrArray *group)
 {
     int64_t step = access->address->step;
-    if (group->len > MAX_GROUP_ACCESSES)
+    /* The length of a scalable vector is set at run time too, so such a step tells nothing. */
+    if (group->len > MAX_GROUP_ACCESSES || (!step && pass->shapes.counts.scalable))
         return;
     /* What the loop has just stored may stay in registers, which leaves gaps among its loads. */
     bool is_unit = step && (is_gapless(group, true, magnitude(step)) ||
