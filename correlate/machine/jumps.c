@@ -204,7 +204,8 @@ static uint64_t target_at(const uint8_t *bytes, Value table)
     uint64_t entry = 0;
     for (unsigned i = 0; i < table.size; i++)
         entry |= (uint64_t)bytes[i] << 8 * i;
-    const uint64_t sign = table.is_signed ? UINT64_C(1) << (8 * table.size - 1) : 0;
+    const uint64_t sign =
+        table.is_signed && table.size < 8 ? (UINT64_C(1) << 8 * table.size) / 2 : 0;
     return table.kind == ABSOLUTE ? entry : table.origin + ((entry ^ sign) - sign) * table.scale;
 }
 

@@ -133,7 +133,7 @@ bool hl_a64_read_immediate(HlA64Fields fields, char style, const HlA64Instructio
     const uint32_t i = hl_a64_field(fields, 'i'), j = hl_a64_field(fields, 'j');
     const unsigned register_bits = hl_a64_has(fields, 'f') && !hl_a64_field(fields, 'f') ? 32 : 64;
     operand->kind = HL_A64_IMMEDIATE;
-    operand->style = strchr("h12.", style) ? 'f' : style;
+    operand->style = (char)(strchr("h12.", style) ? 'f' : style);
     operand->number = number_of(fields, style, decoded, register_bits);
     operand->pattern = (uint8_t)j;
     /* These are shown with their shift: a half-word, a byte, and a byte above ones. */

@@ -110,7 +110,7 @@ static unsigned element_bits(HlA64Fields fields)
     return 8U << hl_a64_field(fields, 's');
 }
 
-static uint16_t size_or(char letter, unsigned otherwise)
+static uint16_t size_or(int letter, unsigned otherwise)
 {
     static const char letters[] = "bhsdq";
     const char *found = letter ? strchr(letters, letter) : NULL;
