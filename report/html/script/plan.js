@@ -89,7 +89,7 @@ function planView(model) {
     sentenceList("Flags to add", plan.flags),
     sentenceList("What you promise", plan.promises),
     plan.patch && [element("h2", "The patch"), patchBlock(plan.patch, "hotloop.patch")],
-    plan.offers.map((offer) => [element("h2", withFlags(offer.title)),
+    plan.offers.map((offer) => [element("h2", offer.title),
       stepTable(model, offer.steps, "Condition", (step) => step.conditions)]),
     plan.dropped.length > 0 && [element("h2", "Tried and dropped"),
       stepTable(model, plan.dropped, "Why", (step) => step.note || "no gain")],
