@@ -35,6 +35,11 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
+    /* Another copy of the call may have run. */
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (blocker.machine_fact && blocker.machine_fact->name &&
+            callee->symbol == blocker.machine_fact->name)
+            blocker.execution = HL_EXECUTED;
     return blocker;
 }
 

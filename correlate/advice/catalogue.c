@@ -58,6 +58,7 @@
     X(reduce_once)       \
     X(scan)              \
     X(prefetch)          \
+    X(zero_weight)       \
     X(no_packing)        \
     X(filter_first)      \
     X(move_test)         \
@@ -114,7 +115,14 @@ static void drop_refuted(GPtrArray *fixes, const HlEvidence *e)
 
 static void propose_of_kind(const HlProposal *p, const HlFixKind *kind)
 {
+    const guint before = p->fixes->len;
     kind->propose(p);
+    const HlBlocker *blocker = p->blocker;
+    for (guint i = before;
+         i < p->fixes->len && blocker &&
+         (blocker->cause == HL_CAUSE_CALL || blocker->cause == HL_CAUSE_MATH_ERRNO);
+         i++)
+        ((HlFix *)p->fixes->pdata[i])->callee = blocker->others[0];
     drop_refuted(p->fixes, p->e);
 }
 
@@ -167,6 +175,8 @@ static const char *reason_to_leave(const HlLoop *loop)
         [HL_CAUSE_OUTER_LOOP] = "only its inner loops could be vectorized",
         [HL_CAUSE_LIBRARY_CALL] = "it became a library call",
     };
+    if (loop->diagnosis.cause == HL_CAUSE_NONE && loop->measurement.limit == HL_LIMIT_MEMORY)
+        return "it is vector code that waits on memory, which takes a rewrite by hand";
     if (loop->diagnosis.cause == HL_CAUSE_EARLY_EXIT ||
         loop->diagnosis.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT)
         return "its count is not known on entry, which takes a rewrite";

@@ -11,6 +11,7 @@
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/source_cache.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
 {
@@ -422,6 +423,15 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         g_ptr_array_add(diagnosis->evidence, (void *)inlining.refusal->remark->message);
 }
 
+/* A call that the compiler made of two, as sincos, may have any line. */
+static bool has_strayed(const HlEvidence *e, HlSite site, const char *callee)
+{
+    const HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
+    const char *line =
+        source && !g_strcmp0(callee, "sincos") ? hl_source_line(source, site.line) : NULL;
+    return line && !strcasestr(line, "sin") && !strcasestr(line, "cos");
+}
+
 HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
 {
     HlDiagnosis result = hl_diagnosis_new(), *diagnosis = &result;
@@ -437,6 +447,9 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     const bool is_call = cause.cause == HL_CAUSE_CALL || cause.cause == HL_CAUSE_MATH_ERRNO;
     if (!cause.source_fact || is_call || loop->site.file->is_system)
         diagnosis->why_inlined = hl_evidence_inlined_site(&e, cause.machine_fact);
+    if (cause.cause == HL_CAUSE_MATH_ERRNO &&
+        has_strayed(&e, diagnosis->why_inlined.site, cause.name))
+        diagnosis->why_inlined = (HlCall){0};
     if (loop->compiled.ran == HL_RAN_VECTOR && loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
         g_ptr_array_add(diagnosis->evidence,
                         (void *)"it is vector code already, from intrinsics or packed statements, "

@@ -55,12 +55,13 @@ static Effect effect_of(const char *id)
         [SAVES_CALLS] = " hoist-call whole-power truncate truncate-exactly direct-call inline lto ",
         [SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo ",
         [SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
-        [SAVES_BRANCHES] = " branch-free filter-first ",
+        [SAVES_BRANCHES] = " branch-free filter-first zero-weight ",
         [COMPARES_WORDS] = " word-at-a-time ",
         [PREFETCHES] = " prefetch ",
         [SCANS] = " scan ",
         [RELIEVES] =
-            " no-packing layout split-struct reorder-data shorten-chain use-array fuse-passes"
+            " no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array "
+            "fuse-passes"
             " search-layout several-chains pad-line own-total reuse-buffer huge-pages batch-calls ",
         [UNKNOWN] = " leave more-feedback bisect check-caller count-first own-file longer-loop"
                     " inline-into-caller "};
@@ -180,17 +181,30 @@ static Speedup by_reordering(const HlEvidence *e)
 
 static Speedup by_relief(const HlMeasurement *m)
 {
-    static const Speedup by_limit[HL_LIMIT_COUNT] = {[HL_LIMIT_MEMORY] = {1.2, 2},
+    static const Speedup by_limit[HL_LIMIT_COUNT] = {[HL_LIMIT_MEMORY] = {1, 1.7},
                                                      [HL_LIMIT_LATENCY] = {1.6, 2.8},
                                                      [HL_LIMIT_BRANCH] = {2.5, 6},
                                                      [HL_LIMIT_SHARING] = {2, 8}};
+    /* The samples at the restart are about half of a misprediction's cost. */
+    if (m->stall == HL_STALL_MISPREDICTION)
+        return m->waiting > 0.5 ? by_limit[HL_LIMIT_BRANCH]
+                                : (Speedup){1, 1 / (1 - fmin(2.5 * m->waiting, 0.7))};
     if (m->limit != HL_LIMIT_KERNEL)
         return by_limit[m->limit];
     return m->stall == HL_STALL_FIRST_TOUCH ? of_part(m->waiting, 1.5, 5)
                                             : of_part(m->waiting, 4, 50);
 }
 
-static Speedup speedup_of(const HlEvidence *e, Effect effect)
+static double in_calls_of(const HlLoop *loop, const HlFix *fix)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees)
+        if (!fix->callee || strstr(fix->callee, callee->name) || strstr(callee->name, fix->callee))
+            weight += callee->tally.weight;
+    return (double)weight / (double)MAX(hl_loop_cost(loop).weight, 1);
+}
+
+static Speedup speedup_of(const HlEvidence *e, const HlFix *fix, Effect effect)
 {
     const HlMeasurement *m = &e->loop->measurement;
     const double trips = (double)m->trips.median;
@@ -207,15 +221,15 @@ static Speedup speedup_of(const HlEvidence *e, Effect effect)
                    ? around(3.5, 2)
                    : around(m->limit == HL_LIMIT_THROUGHPUT ? 1.1 : 1.6, 1.5);
     case SAVES_CALLS:
-        return m->limit == HL_LIMIT_KERNEL ? by_relief(m)
-               : in_calls(e->loop) < 0.1   ? around(1.2, 1.2)
-                                           : of_part(in_calls(e->loop), 3, 50);
+        return m->limit == HL_LIMIT_KERNEL       ? by_relief(m)
+               : in_calls_of(e->loop, fix) < 0.1 ? around(1.1, 1.15)
+                                                 : of_part(in_calls_of(e->loop, fix), 3, 50);
     case SAVES_DIVISIONS:
         return m->limit == HL_LIMIT_DIVIDE ? of_part(m->waiting, 1.3, 4) : around(1.08, 1.12);
     case SAVES_LOADS:
         return m->limit == HL_LIMIT_SHARING ? by_relief(m) : by_vectors(e, false);
     case SAVES_BRANCHES:
-        return m->limit == HL_LIMIT_BRANCH ? by_relief(m) : around(1, 1.15);
+        return m->stall == HL_STALL_MISPREDICTION ? by_relief(m) : around(m->limit ? 1 : 1.15, 1.2);
     case COMPARES_WORDS:
         return trips ? around(fmin(trips / 16 + 2, 5), 1.5) : (Speedup){0};
     case PREFETCHES:
@@ -236,7 +250,7 @@ static Speedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
     Speedup best = {0};
     for (char **id = ids; *id; id++) {
         const bool optimizes = g_str_equal(*id, "optimize") && HL_MACHINE_FACT(e, UNOPTIMIZED);
-        const Speedup own = speedup_of(e, optimizes ? OPTIMIZES : effect_of(*id));
+        const Speedup own = speedup_of(e, fix, optimizes ? OPTIMIZES : effect_of(*id));
         best = own.low * own.high > best.low * best.high ? own : best;
     }
     return best;

@@ -17,10 +17,16 @@ static HlBlocker replaced_by(const char *routine, bool is_inline)
 /* The instruction with most of the loop's time, which includes that of a library that it calls. */
 static const HlInstruction *dominant_instruction(const HlEvidence *e)
 {
-    HL_EACH_IN (const HlStep, step, e->machine->steps)
-        if (step->tally.samples >= ENOUGH_SAMPLES &&
-            2 * step->tally.weight > e->loop->time.own.weight)
-            return hl_code_instruction(e->machine->code, step->index);
+    HlTally in_routines = {0};
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const HlInstruction *at = hl_code_instruction(e->machine->code, step->index);
+        /* Each array that a loop fills or copies gets a call of its own. */
+        if (hl_loop_replacement(at))
+            hl_tally_add(&in_routines, step->tally);
+        const HlTally tally = hl_loop_replacement(at) ? in_routines : step->tally;
+        if (tally.samples >= ENOUGH_SAMPLES && 2 * tally.weight > e->loop->time.own.weight)
+            return at;
+    }
     return NULL;
 }
 

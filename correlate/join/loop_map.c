@@ -246,6 +246,21 @@ static bool restarts(const Mapper *mapper, const HlCodeLoop *loop, const HlNest 
     return has_line(mapper, loop, nest->scope, line);
 }
 
+/* An outer loop's test can get the last line of its inner loop, as under gfortran's OpenMP. */
+static bool holds_whole_copy(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest,
+                             const HlNest *outer)
+{
+    if (!nest->source || nest->source->has_inner || nest->source->kind >= HL_SOURCE_ARRAY ||
+        !nest->parent || nest->parent == outer || nest->parent->scope != nest->scope ||
+        !is_within(nest->parent, outer) || branch_controls(mapper, loop->exits, nest))
+        return false;
+    HL_EACH (const HlCodeLoop, inner, loop->inner)
+        if (inner->blocks->len == 1 && around_most(mapper, inner) == nest &&
+            mapper->locations[inner->header->end - 1].scope == nest->scope)
+            return true;
+    return false;
+}
+
 static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
 {
     const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
@@ -255,6 +270,8 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
            is_within(nest->parent, outer) &&
            count_in(mapper, loop, nest, false) * 4 < count_in(mapper, loop, nest->parent, false))
         nest = nest->parent;
+    if (nest && nest != outer && holds_whole_copy(mapper, loop, nest, outer))
+        return nest->parent;
     if (nest && nest != outer)
         return around_path(mapper, loop, nest, outer);
     /* One source loop may have several back edges, which nest. */

@@ -56,6 +56,11 @@ static bool number_of(HlValuation *valuation, const HlDatum *value, unsigned dep
         return false;
     if (value->op == HL_OP_LOAD)
         return read_stack(valuation, value, depth, number);
+    /* Some paths load a bound anew, and the others keep it. */
+    if (value->op == HL_OP_SELECT && value->evolution == HL_EVOLUTION_INVARIANT && value->reload &&
+        value->in[0]->reload == value->in[1]->reload)
+        return number_of(valuation, value->in[0], depth, number) ||
+               number_of(valuation, value->in[1], depth, number);
     if (value->op != HL_OP_LINEAR && value->op != HL_OP_ADD && value->op != HL_OP_MUL)
         return false;
     *number = value->op == HL_OP_LINEAR ? value->offset : value->op == HL_OP_MUL;

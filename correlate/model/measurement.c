@@ -3,8 +3,9 @@
 const char *const hl_limit_names[HL_LIMIT_COUNT] = {
     "unknown", "memory", "latency", "branch", "divide", "call", "kernel", "sharing", "throughput"};
 
-const char *const hl_stall_names[HL_STALL_COUNT] = {
-    NULL, "stream", "stride", "scattered", "dependent", "forwarding", "one-cell", "first-touch"};
+const char *const hl_stall_names[HL_STALL_COUNT] = {NULL,        "stream",      "stride",
+                                                    "scattered", "dependent",   "forwarding",
+                                                    "one-cell",  "first-touch", "misprediction"};
 
 HlMeasurement hl_measurement_new(void)
 {

@@ -28,6 +28,7 @@ typedef enum {
     HL_STALL_FORWARDING,  /* a load covers only a part of a recent store */
     HL_STALL_ONE_CELL,    /* threads store to the very same address */
     HL_STALL_FIRST_TOUCH, /* of memory, in a loop that runs once */
+    HL_STALL_MISPREDICTION,
     HL_STALL_COUNT,
 } HlStall;
 
@@ -57,7 +58,7 @@ typedef struct {
     HlCaches caches;    /* of the machine that ran it */
 
     HlLimit limit;
-    HlStall stall;
+    HlStall stall;       /* with an unknown limit, one that takes a part of the time */
     HlSite site;         /* of what waits, or is waited for; may be zero */
     const char *subject; /* the access there; NULL if it is not known */
     double waiting;      /* the part of the loop's time that is there; 0 if that says nothing */

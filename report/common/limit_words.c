@@ -105,8 +105,10 @@ const char *hl_loop_limit_words(const HlLoop *loop)
         return m->stall == HL_STALL_FORWARDING
                    ? hl_intern_printf("%s waits for a store that holds only a part of it",
                                       subject_words(m, "a load"))
+               : m->chain_cycles < 1
+                   ? "each pass waits for the one before"
                    : hl_intern_printf("each iteration waits about %.0f cycles for the one before",
-                                      fmax(m->chain_cycles, 1));
+                                      m->chain_cycles);
     case HL_LIMIT_BRANCH:
         return hl_intern_printf("%s is hard to predict", subject_words(m, "the branch"));
     case HL_LIMIT_DIVIDE:
@@ -116,6 +118,11 @@ const char *hl_loop_limit_words(const HlLoop *loop)
         return hl_intern_printf("threads store to %s, in %s",
                                 m->stall == HL_STALL_ONE_CELL ? "one address" : "one cache line",
                                 subject_words(m, "the store"));
+    case HL_LIMIT_UNKNOWN:
+        return m->stall == HL_STALL_MISPREDICTION
+                   ? hl_intern_printf("%s is mispredicted at times", subject_words(m, "the branch"))
+               : m->stall ? memory_words(m)
+                          : NULL;
     case HL_LIMIT_THROUGHPUT:
         return "the number of instructions limits it";
     default:

@@ -137,6 +137,7 @@ GPtrArray *hl_plan_unfixed(const HlAnalysis *analysis)
 {
     GPtrArray *list = g_ptr_array_new();
     unsigned count = 0;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const char *why = loop->trials.untried;
         unsigned failed = 0;
@@ -148,7 +149,7 @@ GPtrArray *hl_plan_unfixed(const HlAnalysis *analysis)
         if (!why && failed && !has_fix)
             why = hl_intern_printf("%s left it scalar", hl_text_count(failed, "change"));
         if (why && (!analysis->tuning->steps->len || hl_loop_is_scalar(loop)) &&
-            count++ < MOST_NAMED)
+            g_hash_table_add(named, (void *)hl_loop_users_place(loop)) && count++ < MOST_NAMED)
             add(list, "No fix for %s:%u: %s.", loop->site.file->name, loop->site.line, why);
     }
     if (count > MOST_NAMED)

@@ -59,7 +59,7 @@ static bool split_struct(const HlProposal *p)
 static void memory(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
-    const char *subject = m->subject ?: "that data";
+    const char *subject = m->subject ?: "the data";
     if (split_struct(p) || (m->stall == HL_STALL_STRIDE && has_fix(p, true)))
         return;
     if (m->stall == HL_STALL_STREAM && !has_fix(p, true))
@@ -70,7 +70,7 @@ static void memory(const HlProposal *p)
     else if (m->stall == HL_STALL_STRIDE)
         advise(p, "layout",
                hl_intern_printf(
-                   "store the data so that %s is consecutive, or take several neighbouring "
+                   "change the layout so that %s is consecutive, or take several neighbouring "
                    "columns in each pass",
                    subject));
     else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE))
@@ -93,9 +93,13 @@ static void memory(const HlProposal *p)
 
 static void latency(const HlProposal *p)
 {
-    if (has_fix(p, false) || has_id(p, " shorten-chain use-array ") ||
-        p->e->loop->measurement.stall)
+    if (has_fix(p, false) || has_id(p, " shorten-chain use-array "))
         return;
+    if (p->e->loop->measurement.stall == HL_STALL_FORWARDING) {
+        advise(p, "keep-in-local",
+               "keep what was just stored in a local, and use that in place of loading it again");
+        return;
+    }
     advise(
         p, "several-chains",
         p->e->loop->compiled.ran == HL_RAN_VECTOR
@@ -116,6 +120,12 @@ static void branch(const HlProposal *p)
                    p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:"));
 }
 
+static void unknown(const HlProposal *p)
+{
+    if (p->e->loop->measurement.stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
+        branch(p);
+}
+
 static void divide(const HlProposal *p)
 {
     if (!has_fix(p, false) && !has_id(p, " avoid-division "))
@@ -134,7 +144,7 @@ static void kernel(const HlProposal *p)
             p, "huge-pages",
             "it runs once, and the kernel maps each page that it first touches: use less memory, "
             "or ask for huge pages with madvise(MADV_HUGEPAGE)");
-    else if (p->e->loop->time.callees->len &&
+    else if (!hl_evidence_calls(p->e, "mem") && p->e->loop->time.callees->len &&
              p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
         advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
     else
@@ -159,15 +169,16 @@ static void sharing(const HlProposal *p)
 static void propose(const HlProposal *p)
 {
     static void (*const by_limit[HL_LIMIT_COUNT])(const HlProposal *) = {
-        [HL_LIMIT_MEMORY] = memory, [HL_LIMIT_LATENCY] = latency, [HL_LIMIT_BRANCH] = branch,
-        [HL_LIMIT_DIVIDE] = divide, [HL_LIMIT_KERNEL] = kernel,   [HL_LIMIT_SHARING] = sharing};
+        [HL_LIMIT_UNKNOWN] = unknown, [HL_LIMIT_MEMORY] = memory, [HL_LIMIT_LATENCY] = latency,
+        [HL_LIMIT_BRANCH] = branch,   [HL_LIMIT_DIVIDE] = divide, [HL_LIMIT_KERNEL] = kernel,
+        [HL_LIMIT_SHARING] = sharing};
     const HlLoop *loop = p->e->loop;
     if (p->for_trial || hl_evidence_is_library(p->e))
         return;
     const guint before = p->fixes->len;
     if (by_limit[loop->measurement.limit])
         by_limit[loop->measurement.limit](p);
-    else if (!before && hl_vectors_cannot_help(loop) && hl_loop_is_scalar(loop))
+    if (!p->fixes->len && hl_vectors_cannot_help(loop) && hl_loop_is_scalar(loop))
         advise(p, "longer-loop",
                "it is too short for vectors: merge it with the loop around it, or make its count a "
                "compile-time constant");

@@ -135,6 +135,16 @@ static int64_t counter_step(const HlDataFlow *pass)
     return 0;
 }
 
+/* The members of a record that is copied whole all have one place in the source. */
+static bool copies_records(const Matcher *matcher)
+{
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
+        if (!written->node->type.rank && written->node->type.base != HL_BASE_INTEGER &&
+            written->node->type.base != HL_BASE_FLOAT)
+            return true;
+    return !matcher->body;
+}
+
 static unsigned iterations_of(const Matcher *matcher)
 {
     const HlHotVersion *hot = matcher->hot;
@@ -144,13 +154,16 @@ static unsigned iterations_of(const Matcher *matcher)
         return by_steps;
     const bool is_scalar = hot->version->form.kind == HL_FORM_SCALAR;
     const int64_t step = counter_step(hot->pass);
+    const HlLoopSyntax *syntax = e->loop->source ? hl_loop_syntax(e->loop->source) : NULL;
     /* GCC unrolls only when it is asked to. */
-    if (is_scalar && e->compiler == HL_COMPILER_GCC && e->options->has_flags &&
+    if (is_scalar && e->compiler == HL_COMPILER_GCC &&
         !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops", "-fprofile-use") &&
-        !(e->loop->source && hl_loop_syntax(e->loop->source)->pragmas.begin !=
-                                 hl_loop_syntax(e->loop->source)->pragmas.end))
+        !(syntax && syntax->pragmas.begin != syntax->pragmas.end) &&
+        (e->options->has_flags || copies_of_accesses(hot) <= 1 || copies_records(matcher)))
         return 1;
     const unsigned copies = copies_of_accesses(hot);
+    if (copies_records(matcher) && copies != 1 && copies != step)
+        return 0;
     /* gfortran gives all of a statement one column. */
     if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) && (is_scalar || copies > 1) &&
         (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN || copies == 1))

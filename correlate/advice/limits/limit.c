@@ -21,6 +21,7 @@ enum {
     FAR_STRIDE = 512,  /* bytes, from which the hardware hardly prefetches */
     SHORT_WALK = 1024, /* bytes for each entry, as in a tile, which may well be in the cache */
     SMALL_PART = 32,
+    LEAST_RESTARTS = 5,
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
 };
 
@@ -43,29 +44,29 @@ static uint64_t samples_in(const Judge *judge, const HlBlock *block)
     return sum;
 }
 
-static double density_of(const Judge *judge, const HlBlock *block)
-{
-    return (double)samples_in(judge, block) / (block->end - block->first);
-}
-
-/* The blocks that every pass runs, and of the others those that many do. */
+/* The way through the loop that has the most samples, without blocks that few passes run. */
 static GPtrArray *usual_path(const Judge *judge)
 {
     const HlCodeLoop *loop = judge->hot->version->loop;
-    GPtrArray *path = g_ptr_array_new();
-    for (const HlBlock *block = loop->header; block;) {
-        if (block->loop == loop)
-            g_ptr_array_add(path, (void *)block);
-        const HlBlock *next = NULL;
+    const double least = judge->all / loop->size / 4;
+    g_autofree double *ahead = g_new0(double, judge->code->blocks->len);
+    g_autofree const HlBlock **next = g_new0(const HlBlock *, judge->code->blocks->len);
+    for (guint i = loop->blocks->len; i-- > 0;) {
+        const HlBlock *block = loop->blocks->pdata[i];
+        double best = g_ptr_array_find(loop->latches, block, NULL) ? 0 : -INFINITY;
         HL_EACH (const HlBlock, other, block->successors)
             if (hl_code_loop_holds(loop, other) && other->order > block->order &&
-                (!next || density_of(judge, other) > density_of(judge, next)))
-                next = other;
-        const bool closes = g_ptr_array_find(loop->latches, block, NULL);
-        block = closes && next && 4 * density_of(judge, next) < density_of(judge, loop->header)
-                    ? NULL
-                    : next;
+                ahead[other->index] > best) {
+                best = ahead[other->index];
+                next[block->index] = other;
+            }
+        ahead[block->index] =
+            best + (double)samples_in(judge, block) - least * (block->end - block->first);
     }
+    GPtrArray *path = g_ptr_array_new();
+    for (const HlBlock *block = loop->header; block; block = next[block->index])
+        if (block->loop == loop)
+            g_ptr_array_add(path, (void *)block);
     return path;
 }
 
@@ -99,6 +100,7 @@ static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t ins
     m->limit = limit;
     m->stall = stall;
     m->waiting = MIN(waiting, 1);
+    m->subject = NULL;
     const HlEvidence *e = judge->hot->e;
     const HlMachineFact fact = {.instruction = instruction};
     const HlSite inlined = hl_evidence_inlined_site(e, &fact).site;
@@ -187,7 +189,7 @@ static bool finds_cache_misses(Judge *judge)
         const bool is_short =
             access->step && judge->hot->figures->passes.median &&
             judge->hot->figures->passes.median * (uint64_t)ABS(access->step) < SHORT_WALK / 4 &&
-            level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
+            is_far;
         if (is_irregular(access) && (is_far || !access->figures->span))
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
@@ -197,8 +199,12 @@ static bool finds_cache_misses(Judge *judge)
                              ? far.share >= WAITS / 2 ? &far : &unplaced
                              : NULL;
     judge->is_in_doubt |= far.share >= WAITS_SOMEWHAT || unplaced.share >= WAITS;
+    if (!waits && far.most >= WAITS_SOMEWHAT)
+        blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, far.access->use->instruction, far.most);
     if (!waits)
         return false;
+    /* What was not placed is more than all that was. */
+    judge->m->bytes = waits == &unplaced ? 0 : judge->m->bytes;
     blame(judge, HL_LIMIT_MEMORY,
           feeds_itself(judge, waits->access) ? HL_STALL_DEPENDENT : HL_STALL_SCATTERED,
           waits->access->use->instruction, far.share + unplaced.share);
@@ -307,7 +313,7 @@ static double restarts_at(const Judge *judge, const HlBlock *block, bool *is_sim
 }
 
 /* A jump that is predicted draws some samples to its target too; falling through draws none. */
-static double misprediction_share(const Judge *judge, const HlBlock *block)
+static double misprediction_share(Judge *judge, const HlBlock *block, bool *stands_out)
 {
     double through = 0, taken = 0, alone = 0;
     bool through_is_simple = false;
@@ -324,6 +330,10 @@ static double misprediction_share(const Judge *judge, const HlBlock *block)
     }
     if (block->successors->len > 2)
         return alone;
+    *stands_out |= through_is_simple && through * judge->all >= LEAST_RESTARTS &&
+                   through >= fmax(0.04, 2.5 / judge->cost.instructions);
+    /* A wait for a slow instruction hides that for the pipeline. */
+    judge->is_in_doubt |= !through_is_simple && through >= 0.1;
     through = through_is_simple ? through : fmin(through, taken) / 3;
     return through + fmax(fmin(taken, 2 * through), alone - JUMP_SHARE);
 }
@@ -332,20 +342,22 @@ static bool finds_mispredictions(Judge *judge)
 {
     double share = 0, most = 0;
     uint32_t worst = 0;
+    bool stands_out = false;
     HL_EACH (const HlEvent, branch, judge->hot->pass->branches) {
         if (branch->value->evolution <= HL_EVOLUTION_IRREGULAR || branch->ways_inside < 2)
             continue;
         const double own = misprediction_share(
-            judge, hl_code_instruction(judge->code, branch->instruction)->block);
+            judge, hl_code_instruction(judge->code, branch->instruction)->block, &stands_out);
         share += own;
         worst = own > most ? branch->instruction : worst;
         most = fmax(most, own);
     }
-    judge->is_in_doubt |= share >= WAITS_SOMEWHAT;
-    if (share < MISPREDICTS)
-        return false;
-    blame(judge, HL_LIMIT_BRANCH, HL_STALL_OTHER, worst, share);
-    return true;
+    judge->is_in_doubt |= share >= WAITS_SOMEWHAT || stands_out;
+    /* In a long body, most of the cost is spread over the instructions that then have to wait. */
+    if (share >= MISPREDICTS || stands_out)
+        blame(judge, share >= MISPREDICTS ? HL_LIMIT_BRANCH : HL_LIMIT_UNKNOWN,
+              HL_STALL_MISPREDICTION, worst, share);
+    return share >= MISPREDICTS;
 }
 
 static void judge_by_model(Judge *judge)
@@ -384,7 +396,7 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
     g_autoptr(GPtrArray) path = usual_path(&judge);
     judge.cost = hl_pass_cost(hot->pass, path);
     judge.busy = fmax(judge.cost.chain, fmax(judge.cost.issue, judge.cost.divider));
-    m->chain_cycles = judge.cost.chain / MAX(hot->iterations, 1);
+    m->chain_cycles = hot->iterations ? judge.cost.chain / hot->iterations : 0;
     m->issue_cycles = fmax(judge.cost.issue, judge.cost.divider) / MAX(hot->iterations, 1);
     if (!finds_sharing(&judge) && !finds_blocked_load(&judge) && !finds_cache_misses(&judge) &&
         !finds_traffic(&judge) && !finds_divisions(&judge) && !finds_mispredictions(&judge))

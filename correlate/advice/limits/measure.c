@@ -4,6 +4,7 @@
 #include "correlate/profile/profile.h"
 
 enum {
+    SURE_SAMPLES = 100, /* in a remainder, for none in the vector body to mean something */
     LEAST_SAMPLES = 12, /* for a limit */
 };
 
@@ -60,7 +61,7 @@ static HlTrips trips_of(const HlHotVersion *hot)
     const HlMachine *machine = hot->e->machine;
     const bool is_rest =
         hot->version->part == HL_PART_REMAINDER &&
-        machine->parts[HL_PART_VECTOR_BODY].samples * 20 > hot->version->tally.samples;
+        (machine->parts[HL_PART_VECTOR_BODY].samples || hot->version->tally.samples < SURE_SAMPLES);
     /* Where paths through the body have back edges of their own, each sees a part of the count. */
     const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
                          !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);
@@ -79,7 +80,8 @@ static bool runs_once(const HlHotVersion *hot)
         nest = nest->parent;
     HL_EACH (const HlBlock, block, nest->blocks)
         for (uint32_t i = block->first; i < block->end; i++)
-            if (hl_is_call(hl_code_instruction(hot->pass->code, i)))
+            if (hl_is_call(hl_code_instruction(hot->pass->code, i)) &&
+                !hl_loop_replacement(hl_code_instruction(hot->pass->code, i)))
                 return false;
     const HlLoopFigures *figures = figures_of(hot->e, nest);
     return figures && figures->passes.median && !figures->recurs;

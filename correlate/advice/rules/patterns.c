@@ -5,7 +5,9 @@
 
 #include "ccff/base/demangle.h"
 #include "correlate/advice/rules/rules.h"
+#include "correlate/model/callee.h"
 #include "correlate/model/names.h"
+#include "correlate/profile/profile.h"
 #include "correlate/source/source_cache.h"
 
 enum {
@@ -216,6 +218,25 @@ static bool is_call_for(const Search *s, const HlBlocker *blocker, const HlNode 
            (g_str_equal(stem, "round") && strstr(symbol, stem));
 }
 
+/* Whether the compiler took a root out of the loop, and left only the call that sets errno. */
+static bool is_hoisted_root(const HlEvidence *e, const HlMachineFact *call)
+{
+    if (!call || !e->scalar || hl_callee_kind(call->name) != HL_CALLEE_ROOT)
+        return false;
+    const bool has_no_time =
+        hl_profile_has_callers(e->analysis->profile) && e->loop->time.own.samples;
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (callee->symbol == call->name)
+            return false;
+    if (!has_no_time && !is_skipped_at_times(e, call))
+        return false;
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            if (hl_code_instruction(e->machine->code, i)->properties & HL_IS_SQUARE_ROOT)
+                return false;
+    return true;
+}
+
 /* Returns whether the nodes are all of the loop's calls of some function. */
 static bool name_calls(const Search *s, const GPtrArray *nodes, HlBlockerKind kind)
 {
@@ -225,7 +246,8 @@ static bool name_calls(const Search *s, const GPtrArray *nodes, HlBlockerKind ki
         const HlNode *first = NULL;
         HL_EACH (const HlNode, node, nodes)
             first = first ?: general.kind != kind && is_call_for(s, &general, node) ? node : NULL;
-        if (!first)
+        if (!first ||
+            (kind == HL_BLOCKER_INVARIANT_CALL && is_hoisted_root(s->e, general.machine_fact)))
             continue;
         bool has_others = false;
         HL_EACH_IN (const HlOccurrence, part, s->body->parts) {

@@ -59,7 +59,7 @@ static double unevenness(const GArray *points)
     return most;
 }
 
-/* Each point is the distance to one end. Near that end, points are as dense as entries are many. */
+/* Each point is the distance to one end. */
 static HlTrips from_one_end(const GArray *points)
 {
     const guint count = points->len;
@@ -68,12 +68,9 @@ static HlTrips from_one_end(const GArray *points)
     const uint64_t last = at(points, count), high = last + 3 * last / count;
     if (unevenness(points) < 0.04 + 1.2 / sqrt(count))
         return (HlTrips){last + last / count, count < SURELY_EVEN ? (last + 2) / 3 : last, high};
-    const uint64_t reach = at(points, count / 3);
-    guint near = count / 3;
-    while (near < count && at(points, near) == reach)
-        near++;
-    const uint64_t mean = MIN((reach * count + near / 2) / near, last);
-    return (HlTrips){mean, (mean + 3) / 4, MAX(at(points, count * 9 / 10), MIN(2 * mean, last))};
+    /* The points of an entry have their middle at half its count. */
+    const uint64_t middle = at(points, (count - 1) / 2), typical = MIN(2 * middle, last);
+    return (HlTrips){typical, (typical + 3) / 4, last};
 }
 
 void hl_estimate_passes(const GArray *progress, HlLoopFigures *figures)

@@ -218,6 +218,18 @@ static bool search_candidates(HlScreening *screening, const HlTrialOptions *opti
     return done;
 }
 
+/* Why the first unit did not build unchanged, if none did; else NULL. */
+static const char *common_failure(const HlScreening *screening)
+{
+    const char *first = NULL;
+    HL_EACH (const HlVariant, baseline, screening->baselines) {
+        if (!baseline->failure)
+            return NULL;
+        first = first ?: baseline->failure;
+    }
+    return first;
+}
+
 HlTuning *hl_tune(const HlAnalysis *analysis, const GPtrArray *loops, const HlTrialOptions *options,
                   HlAllowance allowance, GError **error)
 {
@@ -245,5 +257,12 @@ HlTuning *hl_tune(const HlAnalysis *analysis, const GPtrArray *loops, const HlTr
         hl_fail(error, HL_ERROR_FAILED, "%s. %s", screening->lacks_command, HL_HOW_TO_BUILD);
         return NULL;
     }
+    const char *failure =
+        hl_job_runner_out_of_time(options->builder.runner) ? NULL : common_failure(screening);
+    if (done && failure)
+        done = hl_fail(error, HL_ERROR_FAILED,
+                       "with its own command, %s. Run tune in the environment of the build, with "
+                       "its modules and variables such as OMPI_CXX",
+                       failure);
     return done ? g_steal_pointer(&outcome.tuning) : NULL;
 }

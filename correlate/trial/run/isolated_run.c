@@ -151,6 +151,9 @@ static void add_change(const char *path, const char *actual, void *data)
         return;
     }
     const size_t skip = g_str_has_prefix(path, collector->here) ? strlen(collector->here) : 0;
+    /* Open MPI's daemon clears its session directory, or not, after the command has ended. */
+    if (!skip && (strstr(path, "/ompi.") || strstr(path, "/prte.")))
+        return;
     add_product(collector->isolation, path + skip, actual, false, collector->keep);
 }
 
