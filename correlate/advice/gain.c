@@ -111,7 +111,7 @@ static double lanes_of(const HlEvidence *e, bool widens)
             fact->kind <= HL_MACHINE_FACT_INDIRECT_ACCESS)
             widest = MAX(widest, MIN(fact->size, sizeof(double)));
     /* Narrow data is mostly widened for its arithmetic. */
-    return (widens || hl_evidence_has_avx(e) ? 32.0 : 16.0) /
+    return ((widens && hl_evidence_is_baseline(e)) || hl_evidence_has_avx(e) ? 32.0 : 16.0) /
            (double)MAX(widest ?: sizeof(double), 2);
 }
 
@@ -150,7 +150,9 @@ static Speedup by_vectors(const HlEvidence *e, bool widens)
 {
     const HlMeasurement *m = &e->loop->measurement;
     if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
-        return widens && m->limit != HL_LIMIT_MEMORY ? around(1.45, 1.25) : around(1, 1.05);
+        return widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY
+                   ? around(1.45, 1.25)
+                   : around(1, 1.05);
     if (hl_vectors_cannot_help(e->loop))
         return around(1.05, 1.1);
     const double lanes = lanes_of(e, widens);

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import HOTLOOP, hotloop, line_of, need, report, run, x86_64_only
 
-pytestmark = x86_64_only
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
 SOURCE = """#include <math.h>
 #include <stdio.h>

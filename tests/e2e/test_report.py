@@ -59,8 +59,10 @@ def test_text_leads_with_the_answer(heat):
     lines = hotloop("report", *INPUTS, cwd=heat).stdout.splitlines()
     assert re.fullmatch(r"app: [\d,]+ samples, [\d.]+ s of [\w-]+, GCC [\d.]+ -O3", lines[0])
     assert re.match(r"\d+% of the time is in loops", lines[1])
-    assert re.match(r"1\. \d+\.\d%  src/heat.f90:19  sweep +not vectorized", lines[3])
-    assert lines[5].endswith("20 |   t(i) = 0.5 * (t(i) + t(i - 1))")
+    first = lines.index("") + 1
+    assert first <= 5
+    assert re.match(r"1\. \d+\.\d%  src/heat.f90:19  sweep +not vectorized", lines[first])
+    assert lines[first + 2].endswith("20 |   t(i) = 0.5 * (t(i) + t(i - 1))")
     assert any(line.startswith("Elsewhere: ") for line in lines[-2:])
 
 

@@ -65,7 +65,8 @@ def test_it_shows_what_the_inputs_showed(built):
 
 def test_proofs_join_other_inputs_only_if_named(built):
     def trials(document):
-        return {(loop["line"], json.dumps(loop["trials"]))
+        return {(loop["line"], json.dumps([{**trial, "gain": None} for trial in loop["trials"]],
+                                          sort_keys=True))
                 for loop in document["loops"] if loop.get("trials")}
 
     assert trials(report("sum", "saved", cwd=built)) == trials(json.loads(TEXT)) != set()

@@ -149,6 +149,9 @@ static unsigned iterations_of(const Matcher *matcher)
 {
     const HlHotVersion *hot = matcher->hot;
     const HlEvidence *e = hot->e;
+    /* How many lanes such vectors had is not recorded. */
+    if (hot->version->form.is_scalable)
+        return 0;
     const unsigned by_steps = iterations_by_steps(matcher);
     if (by_steps)
         return by_steps;

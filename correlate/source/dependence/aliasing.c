@@ -147,7 +147,7 @@ HlStorageRelation hl_storage_relation(const HlLoopNest *nest, const HlNestAccess
         return may_associate(a, b) || may_associate(b, a) ? HL_STORAGE_MAY_OVERLAP
                                                           : HL_STORAGE_APART;
     if (a->root != b->root && !a->type.rank && !b->type.rank &&
-        origin_of(nest, a) == origin_of(nest, b))
+        origin_of(nest, a) == origin_of(nest, b) && !(is_restricted(a) && is_restricted(b)))
         return HL_STORAGE_RELATED;
     if (a->root->storage == HL_STORAGE_MEMBER && b->root->storage == HL_STORAGE_MEMBER &&
         !a->root->type.is_reference && !b->root->type.is_reference &&
