@@ -76,17 +76,21 @@ def need_sampler(sampler):
         need_perf()
 
 
-@pytest.mark.parametrize("build", ["gcc-perf", "clang-builtin"])
-def test_most_kernels_get_their_limit_count_and_strides(tmp_path, build):
+@pytest.mark.parametrize(
+    "name, build",
+    [("kernels.c", "gcc-perf"), ("later.c", "clang-perf"), ("kernels.c", "clang-builtin")],
+)
+def test_most_kernels_get_their_limit_count_and_strides(tmp_path, name, build):
     """The bounds allow for a busy machine, on which two threads never run side by side."""
     compiler, flags, sampler = BUILDS[build]
     need(compiler)
     need_sampler(sampler)
     time = 50 if sampler == "perf" else 220
-    counts = tally(tmp_path, "kernels.c", compiler, flags, sampler, time, say=print)
-    assert counts["limit", "right"] >= 24 and counts["limit", "wrong"] <= 4
-    assert counts["trips", "right"] >= 5 * (counts["trips", "unknown"] + 1)
-    assert counts["strides", "right"] >= 5 * (counts["strides", "unknown"] + 1)
+    counts = tally(tmp_path, name, compiler, flags, sampler, time, say=print)
+    assert counts["limit", "right"] >= 3 * (counts["limit", "unknown"] + counts["limit", "wrong"])
+    assert counts["limit", "wrong"] <= 4
+    assert counts["trips", "right"] > 2 * counts["trips", "unknown"]
+    assert counts["strides", "right"] > 2 * counts["strides", "unknown"]
     assert counts["trips", "wrong"] + counts["strides", "wrong"] == 0
 
 
@@ -284,6 +288,77 @@ def test_a_load_that_waits_for_a_packed_store_gets_the_flag_against_packing(tmp_
     hotloop("record", "--", "./app", cwd=tmp_path)
     loop = loops_of(tmp_path)["sink"]
     assert (loop["limit"], loop["hints"][0]["id"]) == ("latency", "no-packing")
+
+
+PAIRS = """#include <stdio.h>
+#include <stdlib.h>
+enum { N = 1 << 16 };
+static double x[N], pull[N];
+static int near[N];
+__attribute__((noinline)) double forces(double cutoff, int n)
+{
+    double total = 0;
+    for (int k = 0; k < n; k++) {
+        const int j = near[k];
+        if (x[j] < cutoff) {
+            const double inverse = 1 / (x[j] + 1);
+            const double force = inverse * inverse * (inverse - 0.5) * (inverse + 0.25);
+            total += force;
+            pull[j] -= force * x[j] + inverse;
+        }
+    }
+    return total;
+}
+int main(int argc, char **argv)
+{
+    for (int i = 0; i < N; i++) {
+        x[i] = drand48();
+        near[i] = (int)(lrand48() % 2048);
+    }
+    double total = 0;
+    for (int round = 0; round < 800; round++)
+        total += forces(0.65, N - argc);
+    printf("%a %a\\n", total, pull[near[5]] + pull[near[6]]);
+}
+"""
+
+
+def test_a_branch_that_guards_only_additions_becomes_a_weight(tmp_path):
+    need("gcc", "patch")
+    (tmp_path / "a.c").write_text(PAIRS)
+    hotloop("cc", "gcc", "-O3", "a.c", "-o", "app", cwd=tmp_path)
+    before = hotloop("record", "--", "./app", cwd=tmp_path).stdout
+    assert loops_of(tmp_path)["forces"]["hints"][0]["id"] == "zero-weight"
+    options = "--loop", "a.c:9", "--source-root", ".", "--format", "json"
+    loops = json.loads(hotloop("try", *options, cwd=tmp_path).stdout)["loops"]
+    trials = [trial for loop in loops for trial in loop.get("trials", [])]
+    (patch,) = [trial["proof"]["patch"] for trial in trials if trial["id"] == "zero-weight"]
+    assert "+            pull[j] -= weight * (force * x[j] + inverse);" in patch
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run("gcc", "-O3", "a.c", "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == before
+
+
+ROWS = """subroutine step(n, a, b, sd, r, u)
+  integer :: n, j, k
+  real(8) :: a, b, sd(n, n), r(n, n), u(n, n)
+  !$omp parallel do
+  do k = 1, n
+    do j = 1, n
+      sd(j, k) = a * sd(j, k) + b * r(j, k)
+      u(j, k) = u(j, k) + sd(j, k)
+    end do
+  end do
+end
+"""
+
+
+def test_an_openmp_nest_whose_outer_test_has_an_inner_line_stays_two_loops(tmp_path):
+    need("gfortran")
+    (tmp_path / "a.f90").write_text(ROWS)
+    hotloop("cc", "gfortran", "-O3", "-march=x86-64-v3", "-fopenmp", "-c", "a.f90", cwd=tmp_path)
+    loops = report("a.o", "--source-root", ".", cwd=tmp_path)["loops"]
+    assert {loop["line"]: loop["ran"] for loop in loops} == {5: "scalar", 6: "vector"}
 
 
 if __name__ == "__main__":

@@ -68,8 +68,10 @@ static void note_attribute(HlWalk *walk)
     const HlSourceFunction *function = hl_source_function_at(walk->source, walk->loop->line);
     const GArray *tokens = walk->syntax->tokens;
     const HlFunctionSyntax *syntax = function ? hl_function_syntax(function) : NULL;
-    for (uint32_t at = syntax ? syntax->whole.begin : 0; syntax && at + 3 < syntax->body.begin;
-         at++) {
+    uint32_t first = syntax ? syntax->whole.begin : 0;
+    while (first && !hl_token_among(tokens, first - 1, " ; { } "))
+        first--;
+    for (uint32_t at = first; syntax && at + 3 < syntax->body.begin; at++) {
         if (!hl_token_is(tokens, at, "optimize") || !hl_token_is(tokens, at + 1, "("))
             continue;
         g_autofree char *text =
