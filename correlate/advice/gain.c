@@ -157,7 +157,10 @@ static Speedup by_vectors(const HlEvidence *e, bool widens)
         return around(1.05, 1.1);
     const double lanes = lanes_of(e, widens);
     const bool gathers = HL_MACHINE_FACT(e, INDIRECT_ACCESS) || HL_MACHINE_FACT(e, STRIDED_ACCESS);
-    double speedup = pow(lanes, gathers ? 0.35 : m->limit == HL_LIMIT_LATENCY ? 0.95 : 0.75);
+    double speedup =
+        pow(lanes, gathers                                                       ? 0.35
+                   : m->limit == HL_LIMIT_LATENCY || m->limit == HL_LIMIT_DIVIDE ? 0.9
+                                                                                 : 0.75);
     if (m->limit == HL_LIMIT_BRANCH)
         speedup *= 3;
     else if (HL_MACHINE_FACT(e, BRANCH))

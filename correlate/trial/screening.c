@@ -100,7 +100,10 @@ static bool vectorized(const HlLoopTrials *trials, const HlAttempt *one)
 
 static bool succeeded(const HlLoopTrials *trials, const HlAttempt *one)
 {
-    return one->fix->gains_alone ? !one->variant->failure : vectorized(trials, one);
+    return one->fix->gains_alone || (trials->key.ran == HL_RAN_VECTOR &&
+                                     hl_variant_ran(one->variant, &trials->key) == HL_RAN_VECTOR)
+               ? !one->variant->failure
+               : vectorized(trials, one);
 }
 
 static bool could_improve(const HlLoopTrials *trials, const HlFix *fix)

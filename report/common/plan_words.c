@@ -21,9 +21,9 @@ static const char *results_of(const HlComparison *comparison)
         hl_intern_printf("exit status%s%s", *names ? ", " : "",
                          hl_list_some((void **)names, g_strv_length(names), MOST_NAMED));
     const char *masked = comparison->masked > 1
-                             ? hl_intern_printf("; not %s that vary by themselves",
+                             ? hl_intern_printf("; apart from %s that vary by themselves",
                                                 hl_text_count(comparison->masked, "field"))
-                         : comparison->masked ? "; not 1 field that varies by itself"
+                         : comparison->masked ? "; apart from 1 field that varies by itself"
                                               : "";
     const char *checked = comparison->checked ? " The --check command passes." : "";
     if (comparison->output == HL_OUTPUT_SAME)

@@ -315,3 +315,43 @@ def test_fortran_files_of_one_command_are_edited_each_by_itself(tmp_path):
     plan = tune("--", "./app", cwd=tmp_path)["plan"]
     swapped = {step["file"] for step in plan["steps"] if step["line"]}
     assert (swapped, plan["output"]) == ({"east.f90", "west.f90"}, "same")
+
+
+# Once it is inlined, all but one of its steps are dead.
+NEXT = """#define FOUR(step) step step step step
+unsigned next(unsigned x, unsigned mask)
+{
+    unsigned y = x;
+    FOUR(FOUR(FOUR(y = y * y + 1;)))
+    return (x * 5 + 1) ^ (y & mask);
+}
+"""
+CALLER = """#include <stdio.h>
+unsigned next(unsigned x, unsigned mask);
+int main(int argc, char **argv)
+{
+    unsigned x = argc;
+    for (int i = 0; i < 4000000; i++)
+        x = next(x, 0);
+    printf("%u\\n", x);
+}
+"""
+
+
+def test_inlining_is_timed_though_the_loop_stays_scalar(tmp_path):
+    write(tmp_path, main_c=CALLER, next_c=NEXT)
+    run(HOTLOOP, "cc", "gcc", "-O3", "main.c", "next.c", "-o", "app", cwd=tmp_path)
+    plan = tune("--", "./app", cwd=tmp_path)["plan"]
+    assert [step["id"] for step in plan["steps"]] == ["lto"]
+
+
+def test_units_of_one_name_are_timed_apart(tmp_path):
+    for name, source in ("fast", ROOTS), ("slow", TOTAL):
+        (tmp_path / name).mkdir()
+        write(tmp_path / name, kernel_c=source)
+    write(tmp_path, main_c=MAIN)
+    sources = "main.c", "fast/kernel.c", "slow/kernel.c"
+    run(HOTLOOP, "cc", "gcc", "-O3", *sources, "-lm", "-o", "app", cwd=tmp_path)
+    [step] = tune("--", "./app", cwd=tmp_path)["plan"]["steps"]
+    assert step["file"] == "fast/kernel.c"
+    assert (step["seconds_after"] or 0) < step["seconds_before"] / 20

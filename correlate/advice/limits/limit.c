@@ -189,7 +189,10 @@ static bool finds_cache_misses(Judge *judge)
         const bool is_short =
             access->step && judge->hot->figures->passes.median &&
             judge->hot->figures->passes.median * (uint64_t)ABS(access->step) < SHORT_WALK / 4 &&
-            is_far;
+            level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
+        /* A step that changes from one entry to the next may well be a long one. */
+        judge->is_in_doubt |=
+            is_far && !access->step && access->use->address->evolution == HL_EVOLUTION_AFFINE;
         if (is_irregular(access) && (is_far || !access->figures->span))
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)

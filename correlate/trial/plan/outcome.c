@@ -2,6 +2,7 @@
 
 #include "correlate/model/template.h"
 
+#define LEAST_SEEN 1.06
 #define LEAST_OFFER 1.04 /* over the next best, since it is from one run */
 
 HlOutcome hl_outcome_new(GPtrArray *candidates)
@@ -94,14 +95,19 @@ void hl_outcome_add_offer(HlOutcome *outcome, const GPtrArray *steps, double spe
     g_array_sort(list, by_saving);
 }
 
+/* Its code was seen to run faster, though not clearly or not by enough to be in the plan. */
+static bool is_undecided(const HlCandidate *candidate)
+{
+    return !candidate->note && candidate->before > LEAST_SEEN * candidate->after;
+}
+
 static const char *why_dropped(const HlCandidate *candidate)
 {
-    const double ratio = candidate->after ? candidate->before / candidate->after : 0;
     if (!candidate->is_settled)
         return "another fix gains more, or the whole gains too little";
-    return !ratio || ratio > 1.06
-               ? "it saves too little time to tell from chance"
-               : hl_intern_printf("the code that it changes ran at %.2f\u00d7", ratio);
+    return is_undecided(candidate) ? "it saves too little time to tell from chance"
+                                   : hl_intern_printf("the code that it changes ran at %.2f\u00d7",
+                                                      candidate->before / candidate->after);
 }
 
 void hl_outcome_conclude(HlOutcome *outcome)
@@ -114,7 +120,9 @@ void hl_outcome_conclude(HlOutcome *outcome)
         HlPlanStep step = step_of(outcome, candidate);
         step.note = candidate->note ?: why_dropped(candidate);
         HlProof *proof = &candidate->attempt->proof;
-        proof->verdict = HL_VERDICT_REFUTED;
+        proof->verdict = !is_undecided(candidate) ? HL_VERDICT_REFUTED
+                         : proof->vectorized      ? HL_VERDICT_VECTORIZES
+                                                  : HL_VERDICT_COMPILES;
         proof->note = proof->comparison.output ? NULL : step.note;
         g_array_append_val(outcome->tuning->dropped, step);
     }

@@ -60,10 +60,23 @@ void hl_run_profile_free(HlRunProfile *profile)
     g_free(profile);
 }
 
+/* Units of one name in several directories are told apart by the stack's lines. */
+static bool is_in_unit(const HlRunProfile *profile, const Stack *stack, const HlFile *unit)
+{
+    if (g_strcmp0(stack->unit, hl_path_base(unit->local)) != 0)
+        return false;
+    for (guint i = stack->first; i < stack->end; i++) {
+        const char *local = g_array_index(profile->lines, Line, i).local;
+        if (g_str_equal(hl_path_base(local), stack->unit))
+            return local == unit->local;
+    }
+    return true;
+}
+
 static bool is_within(const HlRunProfile *profile, const Stack *stack, const HlRegion *region)
 {
     if (!region->file)
-        return !region->unit || !g_strcmp0(stack->unit, hl_path_base(region->unit->local));
+        return !region->unit || is_in_unit(profile, stack, region->unit);
     for (guint i = stack->first; i < stack->end; i++) {
         const Line *at = &g_array_index(profile->lines, Line, i);
         if (at->local == region->file->local && at->line >= region->first &&

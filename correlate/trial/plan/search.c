@@ -192,6 +192,34 @@ static bool has_gained(const HlSearch *search, const HlRegion *region, HlRegionT
            saved > LEAST_ERRORS * sqrt(before.variance + after.variance);
 }
 
+static bool is_same_flag(const Entry *a, const Entry *b)
+{
+    const HlFix *one = a->candidate->fix, *other = b->candidate->fix;
+    return a->region.unit && b->region.unit && !one->edits->len && !other->edits->len &&
+           hl_fix_hint(one).flags == hl_fix_hint(other).flags;
+}
+
+/* One flag in several units is one change: its gain may be clear only in their sum. */
+static bool entry_has_gained(const HlSearch *search, const GArray *round, const Entry *entry,
+                             const HlRunProfile *run)
+{
+    const HlRegionTime after = hl_region_time(run, &entry->region);
+    if (has_gained(search, &entry->region, entry->before, after))
+        return true;
+    HlRegionTime all_before = {0}, all_after = {0};
+    HL_EACH_IN (const Entry, other, round) {
+        if (!is_same_flag(entry, other))
+            continue;
+        const HlRegionTime its = hl_region_time(run, &other->region);
+        all_before.weight += other->before.weight;
+        all_before.variance += other->before.variance;
+        all_after.weight += its.weight;
+        all_after.variance += its.variance;
+    }
+    return after.weight < (1 - LEAST_OF_UNIT) * entry->before.weight &&
+           has_gained(search, &entry->region, all_before, all_after);
+}
+
 /* ---- One round ---- */
 
 static int by_priority(const void *a, const void *b)
@@ -291,8 +319,8 @@ static void blame(GArray *round, const HlComparison *comparison, const GError *e
                                  comparison->difference ?: "in the last digits");
 }
 
-static void weigh(const HlSearch *search, HlSelection *selection, const Entry *entry,
-                  const HlRunProfile *run)
+static void weigh(const HlSearch *search, HlSelection *selection, const GArray *round,
+                  const Entry *entry, const HlRunProfile *run)
 {
     HlCandidate *candidate = entry->candidate;
     const HlRegionTime after = hl_region_time(run, &entry->region);
@@ -300,7 +328,7 @@ static void weigh(const HlSearch *search, HlSelection *selection, const Entry *e
     candidate->before = entry->before.weight;
     candidate->after = after.weight;
     candidate->suspects = 0;
-    candidate->is_settled = !has_gained(search, &entry->region, entry->before, after);
+    candidate->is_settled = !entry_has_gained(search, round, entry, run);
     if (candidate->is_settled)
         return;
     add_step(selection->steps, candidate);
@@ -336,7 +364,7 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
     if (!run)
         blame(round, &comparison, error);
     for (guint i = 0; run && i < round->len; i++)
-        weigh(search, selection, &g_array_index(round, Entry, i), run);
+        weigh(search, selection, round, &g_array_index(round, Entry, i), run);
     return true;
 }
 
@@ -345,24 +373,29 @@ void hl_search_confirm(HlSearch *search, HlSelection *selection)
     HlComparison comparison;
     const HlRunProfile *run =
         selection->steps->len ? sample_steps(search, selection->steps, &comparison, NULL) : NULL;
-    for (guint i = run ? selection->steps->len : 0; i-- > 0;) {
-        HlCandidate *step = selection->steps->pdata[i];
+    if (!run)
+        return;
+    g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
+    HL_EACH (HlCandidate, step, selection->steps) {
         /* One that displaced another is credited with all that the two together saved. */
-        HlRegionTime before = unchanged_time(search, &step->measured);
-        if (!step->measured.file)
-            before.weight = step->before;
-        const HlRegionTime after = hl_region_time(run, &step->measured);
+        if (step->measured.file)
+            step->before = unchanged_time(search, &step->measured).weight;
+        /* Without variance, as its luck was in the first run too. */
+        const Entry entry = {step, step->measured, {.weight = step->before}, 0};
+        g_array_append_val(round, entry);
+    }
+    for (guint i = round->len; i-- > 0;) {
+        HlCandidate *step = selection->steps->pdata[i];
         bool is_last = true;
         for (guint k = i + 1; k < selection->steps->len; k++) {
             const HlCandidate *later = selection->steps->pdata[k];
             is_last &= !hl_candidates_interfere(step, &step->measured, later, &later->measured);
         }
-        step->before = before.weight;
-        step->after = is_last ? after.weight : step->after;
-        before.variance = 0; /* its luck was in the first run too */
-        if (has_gained(search, &step->measured, before, after))
+        const bool gained = entry_has_gained(search, round, &g_array_index(round, Entry, i), run);
+        if (is_last || !gained)
+            step->after = hl_region_time(run, &step->measured).weight;
+        if (gained)
             continue;
-        step->after = after.weight;
         step->is_settled = true;
         g_ptr_array_remove_index(selection->steps, i);
     }

@@ -78,7 +78,7 @@ static bool improve(HlSearch *search, HlSelection *selection, HlAllowance allowa
                     unsigned reserved)
 {
     HlJobRunner *runner = search->screening->builder->runner;
-    const double seconds = hl_experiment_seconds(search->experiment);
+    const double seconds = hl_experiment_seconds(search->experiment, HL_CLOCK_WALL);
     for (unsigned run = 0; run < runs; run++) {
         const double each = MAX(search->run_seconds, seconds),
                      left = hl_job_runner_time_left(runner);
@@ -186,13 +186,14 @@ static bool find_plan(HlSearch *search, const GArray *unchanged, HlAllowance all
         improve(search, &plan, allowance, SEARCH_RUNS - for_offers, 2 * rounds + 1);
     hl_search_confirm(search, &plan);
     prove(search, &plan, tuning);
-    outcome->seconds_per_weight = hl_experiment_seconds(search->experiment) / search->total;
+    outcome->seconds_per_weight =
+        hl_experiment_seconds(search->experiment, tuning->timing.clock) / search->total;
     hl_outcome_set_plan(outcome, search->program, plan.steps);
     if (!is_blind)
         make_offers(search, &plan, allowance, outcome);
     if (!finished)
         tuning->note = shortage_words(false);
-    tuning->seconds = hl_experiment_seconds(search->experiment);
+    tuning->seconds = hl_experiment_seconds(search->experiment, tuning->timing.clock);
     tuning->runs += hl_experiment_runs(search->experiment);
     return true;
 }

@@ -214,12 +214,16 @@ static int ascending(const void *a, const void *b)
     return HL_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double median_time(const HlExperiment *experiment, bool printed)
+static double median_time(const HlExperiment *experiment, HlClock clock)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(double));
     HL_EACH_IN (const HlRunTime, time, experiment->times)
-        if (!printed || time->printed > 0)
-            g_array_append_vals(all, printed ? &time->printed : &time->end.wall, 1);
+        if (clock != HL_CLOCK_PRINTED || time->printed > 0)
+            g_array_append_vals(all,
+                                clock == HL_CLOCK_PRINTED ? &time->printed
+                                : clock == HL_CLOCK_CPU   ? &time->end.cpu
+                                                          : &time->end.wall,
+                                1);
     g_array_sort(all, ascending);
     return all->len ? g_array_index(all, double, (all->len - 1) / 2) : 0;
 }
@@ -241,17 +245,19 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
     if (!run || !compare(experiment, run, rounding, &result->comparison, error))
         return false;
     const HlRunTime time = time_of(experiment, run);
-    const bool printed = time.printed > 0 && median_time(experiment, true) > 0;
-    result->speedup =
-        recording ? 0 : median_time(experiment, printed) / (printed ? time.printed : time.end.wall);
+    const bool printed = time.printed > 0 && median_time(experiment, HL_CLOCK_PRINTED) > 0;
+    result->speedup = recording
+                          ? 0
+                          : median_time(experiment, printed ? HL_CLOCK_PRINTED : HL_CLOCK_WALL) /
+                                (printed ? time.printed : time.end.wall);
     result->is_short = request.is_short;
     result->pace = experiment->paced ? time.printed : 0;
     return true;
 }
 
-double hl_experiment_seconds(const HlExperiment *experiment)
+double hl_experiment_seconds(const HlExperiment *experiment, HlClock clock)
 {
-    return median_time(experiment, false);
+    return median_time(experiment, clock == HL_CLOCK_CPU ? clock : HL_CLOCK_WALL);
 }
 
 unsigned hl_experiment_runs(const HlExperiment *experiment)

@@ -37,6 +37,6 @@ typedef struct {
 bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                             const char *recording, HlSingleRun *result, GError **error);
 
-/* The unchanged program's median wall time so far, and how often any version has run. */
-double hl_experiment_seconds(const HlExperiment *experiment);
+/* The unchanged program's median time so far, and how often any version has run. */
+double hl_experiment_seconds(const HlExperiment *experiment, HlClock clock);
 unsigned hl_experiment_runs(const HlExperiment *experiment);
