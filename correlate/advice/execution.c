@@ -3,6 +3,8 @@
 #include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
 
+#define SELDOM 0.03 /* of the iterations */
+
 enum {
     LEAST_SAMPLES = 40, /* in the loop, for none in a block to mean something */
     LEAST_EXPECTED = 5, /* in a block, if it ran as often as the loop's other instructions */
@@ -111,6 +113,21 @@ static uint64_t *samples_by_block(const HlEvidence *e)
     return samples;
 }
 
+/* The samples that a simple instruction gets where every iteration runs it. 0 if the loop
+ * may wait for something, which adds to them. */
+static double usual_samples(const HlEvidence *e, const uint64_t *samples)
+{
+    double time = 0, cost = 0;
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks)
+        if (hl_execution_is_unconditional(e->scalar->loop, block) &&
+            cost_of(e->machine->code, block)) {
+            time += (double)samples[block->index];
+            cost += cost_of(e->machine->code, block);
+        }
+    const HlMeasurement *m = &e->loop->measurement;
+    return cost && m->limit == HL_LIMIT_THROUGHPUT ? time / cost : 0;
+}
+
 HlSite hl_execution_unused_work(const HlEvidence *e)
 {
     g_autofree uint64_t *samples = samples_by_block(e);
@@ -118,10 +135,12 @@ HlSite hl_execution_unused_work(const HlEvidence *e)
         return (HlSite){0};
     unsigned used = 0, unused = 0, most = 0;
     HlMachineFact costliest = {0};
+    const double usual = usual_samples(e, samples);
     HL_EACH (const HlBlock, block, e->scalar->loop->blocks) {
         const unsigned cost = cost_of(e->machine->code, block);
         const bool is_used = hl_execution_is_unconditional(e->scalar->loop, block) ||
-                             samples[block->index] * 200 > e->scalar->tally.samples;
+                             (samples[block->index] * 200 > e->scalar->tally.samples &&
+                              (double)samples[block->index] > SELDOM * usual * cost);
         *(is_used ? &used : &unused) += cost;
         if (!is_used && cost > most) {
             most = cost;

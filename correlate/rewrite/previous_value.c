@@ -99,7 +99,7 @@ static void propose(const HlProposal *p)
 static const HlFixHelp help[] = {
     {HL_CAUSE_RECURRENCE, 0, HL_SAFETY_SAFE,
      "If a variable only holds the previous element, as after prev = a[i], read a[i - 1] instead, "
-     "and do the first iteration by itself. Clang and GCC 13 need no such help.",
+     "and do the first iteration by itself. GCC 13 and Clang do so.",
      NULL},
     {0},
 };

@@ -102,8 +102,7 @@ static void propose(const HlProposal *p)
 
 static const HlFixHelp help[] = {
     {HL_CAUSE_RECURRENCE, 8, HL_SAFETY_NEEDS_PROMISE,
-     "If a sum is reduced by a modulus in each step, add up in a wider type and reduce once.",
-     NULL},
+     "If each step takes a modulus of a sum, add in a wider type and take it once.", NULL},
     {0},
 };
 

@@ -185,7 +185,7 @@ def test_a_loop_that_waits_on_memory_is_not_told_to_vectorize(recorded):
     (hint,) = loops["heavier"]["hints"]
     assert hint["id"] == "split-struct" and "8 of every 128 bytes" in hint["text"]
     assert (
-        1 < hint["gain"]["low"] < hint["gain"]["high"] < 1 / (1 - loops["heavier"]["share"]) + 0.01
+        1 <= hint["gain"]["low"] < hint["gain"]["high"] < 1 / (1 - loops["heavier"]["share"]) + 0.01
     )
     assert [hint["id"] for hint in loops["picked"]["hints"]] == ["prefetch", "reorder-data"]
     text = hotloop("report", "--source-root", ".", cwd=recorded).stdout

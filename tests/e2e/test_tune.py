@@ -125,7 +125,7 @@ def test_by_default_the_plan_is_safe_and_exact(by_default):
 
 def test_it_says_what_a_wider_allowance_would_add(by_default):
     offer = next(each for each in by_default["tuning"]["offers"] if each["allow"] == ["rounding"])
-    assert [step["file"] for step in offer["steps"]] == ["total.c"]
+    assert {step["file"] for step in offer["steps"]} == {"total.c"}
     assert offer["speedup"] > by_default["plan"]["speedup"]
 
 

@@ -324,6 +324,9 @@ static double misprediction_share(Judge *judge, const HlBlock *block, bool *stan
         bool is_simple;
         const double share = restarts_at(judge, next, &is_simple);
         if (next->first == block->end && block->successors->len == 2) {
+            /* A jump that is always taken is predicted, however many samples its target draws. */
+            if ((double)samples_in(judge, next) < 0.01 * judge->all)
+                return 0;
             through = share;
             through_is_simple = is_simple;
         } else {
