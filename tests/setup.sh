@@ -30,7 +30,7 @@ packages_of() {
     test-platforms)
         echo python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml g++ clang-19
         echo mmdebstrap slurmctld slurmd slurm-client iproute2 openmpi-bin libopenmpi-dev
-        echo qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        echo qemu-user-static qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
     bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
     lint)

@@ -1,11 +1,12 @@
 """Other systems, as directories to run commands in. They are kept in the build directory."""
 
+import functools
 import os
 import shutil
 import zlib
 
 import pytest
-from support import BUILD, need, run
+from support import BUILD, ROOT, need, run
 
 KEPT = BUILD / "platforms"
 
@@ -28,6 +29,33 @@ def debian(release, *options):
         KEPT.mkdir(exist_ok=True)
         run("unshare", "--mount", "mmdebstrap", "--quiet", *options, release, partial)
         partial.rename(root)
+    return root
+
+
+def make_links_relative(root):
+    """The cross linker would follow absolute ones out of the root."""
+    for link in root.glob("usr/lib/aarch64-linux-gnu/*.so"):
+        if link.is_symlink() and link.readlink().is_absolute():
+            target = os.path.relpath(f"{root}{link.readlink()}", link.parent)
+            link.unlink()
+            link.symlink_to(target)
+
+
+@functools.cache
+def aarch64():
+    """Debian for AArch64, with a kernel, and hotloop cross-built and installed."""
+    need("aarch64-linux-gnu-gcc")
+    packages = run("sh", ROOT / "tests/setup.sh", "list", "build").stdout.split()
+    packages += "dash", "coreutils", "busybox", "linux-image-cloud-arm64", "linux-perf"
+    include = ",".join(packages)
+    root = debian("bookworm", "--variant=extract", "--arch=arm64", f"--include={include}")
+    make_links_relative(root)
+    search = f"{root}/usr/lib/aarch64-linux-gnu/pkgconfig:{root}/usr/share/pkgconfig"
+    found = {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_LIBDIR": search}
+    links = f"-Wl,-rpath-link,{root}/lib/aarch64-linux-gnu:{root}/usr/lib/aarch64-linux-gnu"
+    settings = f"CC=aarch64-linux-gnu-gcc --sysroot={root}", f"LDFLAGS={links}", "CFLAGS=-O0"
+    build = f"BUILD={KEPT}/aarch64", "WERROR=-Werror", f"DESTDIR={root}", "PREFIX=/usr/local"
+    run("make", "install", *settings, *build, cwd=ROOT, env=found)
     return root
 
 

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from roots import KEPT, debian, enter, fresh
-from support import FIXTURES, ROOT, line_of, need, run
+from roots import KEPT, aarch64, enter, fresh
+from support import FIXTURES, line_of, need, run
 
 SIGNAL = FIXTURES / "demo/signal.c"
 FORMAT = Path("/usr/lib/binfmt.d/qemu-aarch64.conf")
@@ -17,30 +17,12 @@ FORMAT = Path("/usr/lib/binfmt.d/qemu-aarch64.conf")
 EMULATE = f'mount -t binfmt_misc none "$0" && cat {FORMAT} >"$0/register" && exec "$@"'
 
 
-def make_links_relative(root):
-    """The cross linker would follow absolute ones out of the root."""
-    for link in root.glob("usr/lib/aarch64-linux-gnu/*.so"):
-        if link.is_symlink() and link.readlink().is_absolute():
-            target = os.path.relpath(f"{root}{link.readlink()}", link.parent)
-            link.unlink()
-            link.symlink_to(target)
-
-
 @pytest.fixture(scope="module")
 def arm():
-    need("aarch64-linux-gnu-gcc", "qemu-aarch64-static")
+    need("qemu-aarch64-static")
     if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 7):
         pytest.skip("before Linux 6.7, the emulator would have to be registered for the system")
-    packages = run("sh", ROOT / "tests/setup.sh", "list", "build").stdout.split()
-    include = ",".join([*packages, "dash", "coreutils"])
-    root = debian("bookworm", "--variant=extract", "--arch=arm64", f"--include={include}")
-    make_links_relative(root)
-    search = f"{root}/usr/lib/aarch64-linux-gnu/pkgconfig:{root}/usr/share/pkgconfig"
-    found = {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_LIBDIR": search}
-    links = f"-Wl,-rpath-link,{root}/lib/aarch64-linux-gnu:{root}/usr/lib/aarch64-linux-gnu"
-    settings = f"CC=aarch64-linux-gnu-gcc --sysroot={root}", f"LDFLAGS={links}", "CFLAGS=-O0"
-    build = f"BUILD={KEPT}/aarch64", "WERROR=-Werror", f"DESTDIR={root}", "PREFIX=/usr/local"
-    run("make", "install", *settings, *build, cwd=ROOT, env=found)
+    root = aarch64()
     shutil.copy(SIGNAL, fresh(root / "demo"))
     formats = fresh(KEPT / "binfmt")
 
@@ -70,5 +52,5 @@ def test_a_fix_is_tried_with_the_native_compiler(arm):
     assert "-fno-math-errno" in shown and "A fix vectorizes 1 of 1 loop" in shown
 
 
-def test_tune_says_that_it_cannot_run_the_program(arm):
+def test_nothing_runs_without_ptrace(arm):
     assert "kept from your files" in arm("hotloop tune -- ./signal 16", status=2).stderr

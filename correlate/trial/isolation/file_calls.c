@@ -80,7 +80,11 @@ static const Operand operands[] = {
     ROW(unlinkat, AT, 1, UNLINK, KEPT, 2),
     ROW(renameat2, AT, 1, MOVE, KEPT, 0),
     ROW(renameat2, AT, 3, REPLACE, KEPT, 4),
-#ifdef SYS_open /* newer architectures have none of these */
+#ifdef SYS_renameat
+    ROW(renameat, AT, 1, MOVE, KEPT, 0),
+    ROW(renameat, AT, 3, REPLACE, KEPT, 0),
+#endif
+#ifdef SYS_open /* AArch64 and newer architectures have none of these */
     ROW(open, PATH, 0, READ, AS_OPENED, 1),
     ROW(creat, PATH, 0, OVERWRITE, FOLLOWED, 0),
     ROW(stat, PATH, 0, INSPECT, FOLLOWED, 0),
@@ -102,8 +106,6 @@ static const Operand operands[] = {
     ROW(rmdir, PATH, 0, RMDIR, KEPT, 0),
     ROW(rename, PATH, 0, MOVE, KEPT, 0),
     ROW(rename, PATH, 1, REPLACE, KEPT, 0),
-    ROW(renameat, AT, 1, MOVE, KEPT, 0),
-    ROW(renameat, AT, 3, REPLACE, KEPT, 0),
 #endif
 };
 

@@ -16,13 +16,13 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     WORD = sizeof(long),
-    RED_ZONE = 128,
     LAST_KNOWN_CALL = 450, /* of Linux 5.17; a later one might write files unseen */
     WATCH_MICROSECONDS = 20000,
     SYSCALL_STOP = SIGTRAP | 0x80,
@@ -92,8 +92,14 @@ void hl_syscall_pass(HlSyscall *call, int argument, const void *bytes, size_t si
         hl_syscall_answer(call, -ENOMEM);
 }
 
-#ifdef __x86_64__
+typedef enum {
+    AT_CALL_ENTRY,
+    AT_CALL_EXIT,
+} CallStop;
+
+#if defined(__x86_64__)
 #define ARCHITECTURE AUDIT_ARCH_X86_64
+#define RED_ZONE 128
 
 static bool load_call(pid_t thread, HlSyscall *call)
 {
@@ -108,7 +114,7 @@ static bool load_call(pid_t thread, HlSyscall *call)
     return true;
 }
 
-static bool store_call(const HlSyscall *call)
+static bool store_call(const HlSyscall *call, CallStop stop G_GNUC_UNUSED)
 {
     struct user_regs_struct r;
     if (ptrace(PTRACE_GETREGS, call->thread, 0L, &r))
@@ -120,15 +126,54 @@ static bool store_call(const HlSyscall *call)
     r.rax = (uint64_t)call->result;
     return !ptrace(PTRACE_SETREGS, call->thread, 0L, &r);
 }
+#elif defined(__aarch64__)
+#define ARCHITECTURE AUDIT_ARCH_AARCH64
+#define RED_ZONE 0
+
+static bool move_registers(enum __ptrace_request how, pid_t thread, long set, void *at, size_t size)
+{
+    return !ptrace(how, thread, set, &(struct iovec){at, size});
+}
+
+/* The kernel has taken the number out of x8 by now, and keeps it in a set of its own. */
+static bool load_call(pid_t thread, HlSyscall *call)
+{
+    struct user_regs_struct r;
+    int number;
+    if (!move_registers(PTRACE_GETREGSET, thread, NT_PRSTATUS, &r, sizeof r) ||
+        !move_registers(PTRACE_GETREGSET, thread, NT_ARM_SYSTEM_CALL, &number, sizeof number))
+        return false;
+    *call = (HlSyscall){
+        .thread = thread, .number = number, .result = (long)r.regs[0], .stack = r.sp - RED_ZONE};
+    memcpy(call->args, r.regs, sizeof call->args);
+    return true;
+}
+
+/* x0 is the first argument and then the result. To restart a call, the kernel puts back the x0 that
+ * the program gave, from a copy that a tracer cannot change. */
+static bool store_call(const HlSyscall *call, CallStop stop)
+{
+    struct user_regs_struct r;
+    int number = call->answered ? -1 : (int)call->number;
+    if (!move_registers(PTRACE_GETREGSET, call->thread, NT_PRSTATUS, &r, sizeof r))
+        return false;
+    memcpy(r.regs, call->args, sizeof call->args);
+    if (call->answered || stop == AT_CALL_EXIT)
+        r.regs[0] = (uint64_t)call->result;
+    return move_registers(PTRACE_SETREGSET, call->thread, NT_PRSTATUS, &r, sizeof r) &&
+           move_registers(PTRACE_SETREGSET, call->thread, NT_ARM_SYSTEM_CALL, &number,
+                          sizeof number);
+}
 #else
 #define ARCHITECTURE 0
+#define RED_ZONE 0
 
 static bool load_call(pid_t thread G_GNUC_UNUSED, HlSyscall *call G_GNUC_UNUSED)
 {
     return false;
 }
 
-static bool store_call(const HlSyscall *call G_GNUC_UNUSED)
+static bool store_call(const HlSyscall *call G_GNUC_UNUSED, CallStop stop G_GNUC_UNUSED)
 {
     return false;
 }
@@ -260,7 +305,7 @@ static bool enter_call(Session *session, pid_t thread)
     if (call.answered)
         memcpy(call.args, made.args, sizeof call.args);
     const bool changed = memcmp(call.args, made.args, sizeof call.args) != 0;
-    if ((changed || call.answered) && !store_call(&call))
+    if ((changed || call.answered) && !store_call(&call, AT_CALL_ENTRY))
         kill(thread, SIGKILL);
     if (!changed && !call.wants_result)
         return false;
@@ -277,7 +322,7 @@ static void leave_call(Session *session, pid_t thread)
     made->result = now.result;
     if (made->wants_result)
         session->trace->after(made, session->trace->data);
-    store_call(made);
+    store_call(made, AT_CALL_EXIT);
     g_hash_table_insert(session->threads, GINT_TO_POINTER(thread), NULL);
 }
 
@@ -388,7 +433,8 @@ static void *run_session(void *data)
 bool hl_trace(const HlTrace *trace, HlExit *end, GError **error)
 {
     if (!ARCHITECTURE)
-        return hl_fail(error, HL_ERROR_FAILED, "a run can be kept from your files on x86-64 only");
+        return hl_fail(error, HL_ERROR_FAILED,
+                       "a run can be kept from your files on x86-64 and AArch64 only");
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Session session = {.trace = trace, .end = end, .threads = threads};
     *end = (HlExit){0};
