@@ -211,6 +211,7 @@ static void propose_trials(HlProposal *p, const HlFixKind *kind)
     p->blocker = needs_none ? NULL : &whole;
     if (!asked && (needs_none || (kind->lifts & HL_CAUSE_BIT(own))))
         propose_of_kind(p, kind);
+    p->blocker = NULL;
 }
 
 GPtrArray *hl_fixes_to_try(const HlLoop *loop, const HlAnalysis *analysis, const char **why)

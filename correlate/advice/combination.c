@@ -153,7 +153,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
-        const bool is_last_resort = blocker == obstacle && !fixes->len;
+        const bool is_last_resort = obstacle && blocker == obstacle && !fixes->len;
         HL_EACH (const HlFix, option, options)
             if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED &&
                                    (!option->is_manual || option->replaces_loop)))

@@ -60,11 +60,11 @@ static Effect effect_of(const char *id)
         [PREFETCHES] = " prefetch ",
         [SCANS] = " scan ",
         [RELIEVES] =
-            " no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array "
-            "fuse-passes"
-            " search-layout several-chains pad-line own-total reuse-buffer huge-pages batch-calls ",
-        [UNKNOWN] = " leave more-feedback bisect check-caller count-first own-file longer-loop"
-                    " inline-into-caller "};
+            (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
+             " fuse-passes search-layout several-chains pad-line own-total reuse-buffer huge-pages"
+             " batch-calls "),
+        [UNKNOWN] = (" leave more-feedback bisect check-caller count-first own-file longer-loop"
+                     " inline-into-caller ")};
     for (Effect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

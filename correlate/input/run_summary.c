@@ -31,7 +31,7 @@ static HlCaches read_caches(void)
             g_file_get_contents(
                 hl_intern_printf("/sys/devices/system/cpu/cpu0/cache/index%u/%s", index, names[i]),
                 &texts[i], NULL, NULL);
-        const uint64_t level = texts[2] ? strtoull(texts[0], NULL, 10) : 0;
+        const uint64_t level = texts[0] && texts[1] && texts[2] ? strtoull(texts[0], NULL, 10) : 0;
         if (level >= 1 && level <= HL_CACHE_LEVELS && !g_str_has_prefix(texts[1], "Instruction"))
             caches.sizes[level - 1] = strtoull(texts[2], NULL, 10) * 1024;
     }

@@ -150,9 +150,10 @@ static void edit(HlRewriter *r, const Search *search)
     const HlNode *root = r->body->root, *at = hl_child(search->bound, 0);
     Renaming renaming = {0};
     if (hl_child(root, 0)->kind != HL_NODE_EMPTY) {
-        r->failed |= !r->body->header.counter || search->count > 1;
-        if (r->failed)
+        if (!r->body->header.counter || search->count > 1 || !at->variable) {
+            r->failed = true;
             return;
+        }
         renaming = (Renaming){at->variable, hl_local_name(r, "equal", "")};
         r->failed |= !at->variable->type_name;
         hl_local_define_as(r, at->variable->type_name, renaming.name,

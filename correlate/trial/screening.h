@@ -44,12 +44,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlScreening, hl_screening_free)
 
 /* Screens `count` loops together. Each has an element of `results`, which says why if it is not
  * tried. */
-void hl_screening_add(HlScreening *screening, HlLoop *const *loops, HlTrials *results,
-                      unsigned count);
+void hl_screening_add(HlScreening *run, HlLoop *const *loops, HlTrials *results, unsigned count);
 
 /* The one variant for a unit under a change, which may be NULL and must outlive it. Not yet built.
  */
-HlVariant *hl_screening_variant(HlScreening *screening, const HlRecipe *unit, const HlFix *change);
+HlVariant *hl_screening_variant(HlScreening *run, const HlRecipe *unit, const HlFix *change);
 
 /* Whether a run has shown that arrays overlap which a fix took to be apart. */
 bool hl_loop_trials_saw_overlap(const HlLoopTrials *trials);

@@ -401,5 +401,6 @@ void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
     hot->iterations = iterations_of(&matcher);
     hot->is_triangular = body && hl_is_triangular(body);
     m->bytes = hot->accesses->len ? hot->figures->span : 0;
-    tie_to_source(&matcher, m);
+    if (body)
+        tie_to_source(&matcher, m);
 }

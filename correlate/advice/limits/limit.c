@@ -202,9 +202,9 @@ static bool finds_cache_misses(Judge *judge)
                              ? far.share >= WAITS / 2 ? &far : &unplaced
                              : NULL;
     judge->is_in_doubt |= far.share >= WAITS_SOMEWHAT || unplaced.share >= WAITS;
-    if (!waits && far.most >= WAITS_SOMEWHAT)
+    if (!waits && far.access && far.most >= WAITS_SOMEWHAT)
         blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, far.access->use->instruction, far.most);
-    if (!waits)
+    if (!waits || !waits->access)
         return false;
     /* What was not placed is more than all that was. */
     judge->m->bytes = waits == &unplaced ? 0 : judge->m->bytes;

@@ -5,6 +5,7 @@
 
 enum {
     SURE_SAMPLES = 100, /* in a remainder, for none in the vector body to mean something */
+    MOST_REMAINDER = 64,
     LEAST_SAMPLES = 12, /* for a limit */
 };
 
@@ -59,9 +60,12 @@ static HlTrips trips_of(const HlHotVersion *hot)
     const HlTrips passes = hot->is_triangular ? even_spread(hot->figures) : hot->figures->passes;
     const uint64_t each = hot->iterations;
     const HlMachine *machine = hot->e->machine;
-    const bool is_rest =
-        hot->version->part == HL_PART_REMAINDER &&
-        (machine->parts[HL_PART_VECTOR_BODY].samples || hot->version->tally.samples < SURE_SAMPLES);
+    /* A loop that is the fall-back may also be what finishes after the vector body. */
+    const bool may_be_rest =
+        hot->version->part == HL_PART_REMAINDER ||
+        (hot->version->part == HL_PART_FALLBACK && passes.median * each < MOST_REMAINDER);
+    const bool is_rest = may_be_rest && (machine->parts[HL_PART_VECTOR_BODY].samples ||
+                                         hot->version->tally.samples < SURE_SAMPLES);
     /* Where paths through the body have back edges of their own, each sees a part of the count. */
     const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
                          !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);

@@ -219,7 +219,7 @@ static uint64_t span_of(GArray *addresses)
         span += (uint64_t)(is_whole                      ? MIN(*gap, HL_CACHE_LINE)
                            : *gap / WIDEST_GAP > typical ? typical
                                                          : *gap);
-    return is_whole ? span : span + 2 * span / addresses->len;
+    return is_whole ? span : span + 2 * span / MAX(addresses->len, 1);
 }
 
 /* The one that nearly all samples show; else 0. */

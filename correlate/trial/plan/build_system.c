@@ -7,11 +7,11 @@ static bool has_file(const char *dir, const char *name)
     return dir && g_file_test(hl_path_join(dir, name), G_FILE_TEST_EXISTS);
 }
 
-static const char *for_cmake(const HlRecipe *unit, const char *flags)
+static const char *for_cmake(const char *output, const char *flags)
 {
     /* The property counts only in the directory of the target, whose objects are under its name. */
-    const char *object = strstr(unit->line->output, ".dir/") + strlen(".dir/");
-    g_autoptr(GString) source = g_string_new_len(object, (gssize)(strrchr(object, '.') - object));
+    const char *object = strstr(output, ".dir/") + strlen(".dir/"), *dot = strrchr(object, '.');
+    g_autoptr(GString) source = g_string_new_len(object, dot ? dot - object : -1);
     g_autoptr(GString) list = g_string_new(flags);
     g_string_replace(source, "__/", "../", 0);
     g_string_replace(list, " ", ";", 0);
@@ -44,7 +44,7 @@ const char *hl_build_system_advice(const HlRecipe *unit, const char *flags)
                            has_file(unit->dir, "GNUmakefile"));
     const char *advice =
         strstr(output, "CMakeFiles/") && strstr(output, ".dir/") && g_str_has_suffix(output, ".o")
-            ? for_cmake(unit, flags)
+            ? for_cmake(output, flags)
         : has_rule ? for_make(unit, flags)
         : unit->line->sources->len > 1
             ? "compile it by itself with that, as it was not tried on the other files of its "
