@@ -268,9 +268,11 @@ static void strided_access(const HlProposal *p)
     if (p->fixes->len)
         return;
     if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
-        hl_propose_rewrite(p, "layout",
-                           "if the data can be stored in the order that this loop visits it, do "
-                           "so; otherwise leave it");
+        hl_propose_rewrite(p, "layout", "store the data in the order that this loop visits it%s",
+                           p->e->loop->source && p->e->loop->source->parent
+                               ? "; or, if the loop around it walks the data in order and its "
+                                 "iterations are independent, make that the inner one"
+                               : ", if you can");
     else
         hl_propose_rewrite(
             p, "layout",

@@ -247,8 +247,25 @@ static void add_overlaps(const HlAddressLog *log, HlLoopFigures *figures)
 }
 
 typedef struct {
-    uint64_t middle, span;
+    uint64_t low, middle, high; /* of its addresses, without the outer tenths */
+    uint64_t span;
 } Area;
+
+static Area area_of(const GArray *sorted, uint64_t span)
+{
+    const int64_t *all = (const int64_t *)(void *)sorted->data;
+    const guint tenth = sorted->len / 10;
+    return (Area){(uint64_t)all[tenth], (uint64_t)all[sorted->len / 2],
+                  (uint64_t)all[sorted->len - 1 - tenth], span};
+}
+
+/* An area that is much wider than its span has several arrays, and others may lie between them. */
+static bool mingle(Area a, Area b)
+{
+    return MAX(a.middle, b.middle) - MIN(a.middle, b.middle) < MAX(a.span, b.span) / 3 ||
+           (a.low < b.high && b.low < a.high && (a.high - a.low) / 2 < a.span &&
+            (b.high - b.low) / 2 < b.span);
+}
 
 void hl_address_log_finish(HlAddressLog *log)
 {
@@ -261,16 +278,14 @@ void hl_address_log_finish(HlAddressLog *log)
         if (access.step || access.span)
             g_array_append_val(figures->accesses, access);
         if (access.span) {
-            const uint64_t middle =
-                (uint64_t)g_array_index(group->addresses, int64_t, group->addresses->len / 2);
+            const Area area = area_of(group->addresses, access.span);
             /* Groups whose addresses mingle are in one array, which counts once. */
             uint64_t fresh = access.span;
             HL_EACH_IN (const Area, known, spans)
-                if (MAX(middle, known->middle) - MIN(middle, known->middle) <
-                    MAX(known->span, access.span) / 3)
+                if (mingle(area, *known))
                     fresh = MIN(fresh, access.span - MIN(access.span, known->span));
             figures->span += fresh;
-            g_array_append_vals(spans, &(Area){middle, access.span}, 1);
+            g_array_append_val(spans, area);
         }
         g_array_unref(group->addresses);
         g_array_unref(group->steps);
