@@ -326,7 +326,7 @@ unsigned next(unsigned x, unsigned mask)
     return (x * 5 + 1) ^ (y & mask);
 }
 """
-CALLER = """#include <stdio.h>
+STEPPER = """#include <stdio.h>
 unsigned next(unsigned x, unsigned mask);
 int main(int argc, char **argv)
 {
@@ -339,7 +339,7 @@ int main(int argc, char **argv)
 
 
 def test_inlining_is_timed_though_the_loop_stays_scalar(tmp_path):
-    write(tmp_path, main_c=CALLER, next_c=NEXT)
+    write(tmp_path, main_c=STEPPER, next_c=NEXT)
     run(HOTLOOP, "cc", "gcc", "-O3", "main.c", "next.c", "-o", "app", cwd=tmp_path)
     plan = tune("--", "./app", cwd=tmp_path)["plan"]
     assert [step["id"] for step in plan["steps"]] == ["lto"]
