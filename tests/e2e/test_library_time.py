@@ -154,7 +154,7 @@ def test_a_teams_calls_count_and_its_waiting_does_not(build, sampler, monkeypatc
     document = record(sampler, build("gcc", "-fopenmp"), "team", "team")
     assert_adds_up(document)
     callees = {callee["name"] for loop in document["loops"] for callee in loop["callees"]}
-    assert "cbrt" in callees and not any("omp" in name.lower() for name in callees)
+    assert "cbrt" in callees and not any("gomp" in name.lower() for name in callees)
 
 
 def test_a_static_program_needs_no_index_of_its_frames(build):

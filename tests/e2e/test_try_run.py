@@ -83,6 +83,7 @@ def snapshot(root):
 
 RANDOM = "$(od -An -N4 -tu4 /dev/urandom)"
 STEADY = f"1.$(echo {RANDOM})"  # varies, and keeps its size
+WORK = "i=0; while [ $i -lt 120000 ]; do i=$((i + 1)); done"  # over a second on fast clocks
 
 
 @pytest.mark.parametrize("old, new, output", [
@@ -100,7 +101,7 @@ STEADY = f"1.$(echo {RANDOM})"  # varies, and keeps its size
     (f"echo 1 {RANDOM}", f"echo 2 {RANDOM}", "different"),
     (f"echo 1 {RANDOM}; date +%N >log.$$", f"echo 1 {RANDOM}; date +%N >log.$$", "same"),
     ("yes . | head -$(($$ % 997)); echo 1", "echo 2", "different"),
-    ("s=$(date +%s); sleep .01; echo 7 in $(($(date +%s) - s + 1)) s", "echo 7 in 0 s", "same"),
+    (f"s=$(date +%s); {WORK}; echo 7 in $(($(date +%s) - s + 1)) s", "echo 7 in 0 s", "same"),
     (f"echo 7 {STEADY}", "echo 7 1024.0$$", "different"),
     (f"echo Monte Carlo; echo {STEADY}", f"echo Monte Carlo; echo {STEADY}", "varies"),
     (f"echo seed {RANDOM}", f"echo seed {RANDOM}", "varies"),

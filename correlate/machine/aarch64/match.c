@@ -132,9 +132,10 @@ static bool read_row(Row *row, uint32_t word, HlA64Instruction *decoded)
     decoded->is = name->is;
     decoded->count = 0;
     decoded->element_bits = size_or(name->sizes[0], element_bits(fields));
-    decoded->memory_bits = hl_a64_has(fields, 'e')
-                               ? (uint16_t)(8 << hl_a64_field(fields, 'e'))
-                               : size_or(*name->sizes ? name->sizes[1] : 0, decoded->element_bits);
+    decoded->memory_bits =
+        (uint16_t)(hl_a64_has(fields, 'e')
+                       ? 8 << hl_a64_field(fields, 'e')
+                       : size_or(*name->sizes ? name->sizes[1] : 0, decoded->element_bits));
     decoded->is_upper_half = hl_a64_field(fields, 'k') && !is_scalar;
     g_stpcpy(g_stpcpy(decoded->name, name->stem), decoded->is_upper_half ? "2" : "");
     if (!decoded->element_bits)
