@@ -118,11 +118,9 @@ static void propose_of_kind(const HlProposal *p, const HlFixKind *kind)
     const guint before = p->fixes->len;
     kind->propose(p);
     const HlBlocker *blocker = p->blocker;
-    for (guint i = before;
-         i < p->fixes->len && blocker &&
-         (blocker->cause == HL_CAUSE_CALL || blocker->cause == HL_CAUSE_MATH_ERRNO);
-         i++)
-        ((HlFix *)p->fixes->pdata[i])->callee = blocker->others[0];
+    if (blocker && (blocker->cause == HL_CAUSE_CALL || blocker->cause == HL_CAUSE_MATH_ERRNO))
+        for (guint i = before; i < p->fixes->len; i++)
+            ((HlFix *)p->fixes->pdata[i])->callee = blocker->others[0];
     drop_refuted(p->fixes, p->e);
 }
 

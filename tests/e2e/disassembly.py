@@ -57,3 +57,19 @@ def disassemble(binary: Path) -> dict:
         else:
             block.instructions.append((int(name, 16), *row))
     return functions
+
+
+def check_switches(binary):
+    """Each case in switches.c must be in its loop. Says which functions have a jump table."""
+    functions, has_table = disassemble(binary), {}
+    for name in ("one_switch", "nested_switches", "unchecked_switch", "threaded"):
+        function = functions[name]
+        has_table[name] = "table" in {kind for _, kind, _ in function.instructions}
+        [loop] = [loop for loop in function.loops if loop.depth == 1]
+        calls = {
+            address
+            for address, block in function.blocks.items()
+            if any(text.endswith("<step>") for _, _, text in block.instructions)
+        }
+        assert calls and calls <= set(loop.blocks), name
+    return has_table

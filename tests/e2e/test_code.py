@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from disassembly import disassemble
+from disassembly import check_switches, disassemble
 from support import FIXTURES, need, run
 
 SOURCES = FIXTURES / "code"
@@ -80,17 +80,8 @@ def test_tail_calls(flow, name):
 def test_every_case_of_a_switch_is_in_the_loop(tmp_path, compiler, flags):
     need(compiler)
     run(compiler, *flags.split(), SOURCES / "switches.c", "-o", tmp_path / "app")
-    functions = disassemble(tmp_path / "app")
-    for name in ("one_switch", "nested_switches", "unchecked_switch", "threaded"):
-        function = functions[name]
-        assert "table" in {kind for _, kind, _ in function.instructions}
-        [loop] = [loop for loop in function.loops if loop.depth == 1]
-        calls = {
-            address
-            for address, block in function.blocks.items()
-            if any(text.endswith("<step>") for _, _, text in block.instructions)
-        }
-        assert calls and calls <= set(loop.blocks), name
+    has_table = check_switches(tmp_path / "app")
+    assert all(has_table.values()), has_table
 
 
 @pytest.fixture(scope="module")
