@@ -4,6 +4,8 @@ import os
 import shutil
 import tempfile
 
+from resampling import pytest_runtest_makereport, pytest_terminal_summary  # noqa: F401
+
 # The tests run make themselves, which must not join the make that runs them.
 for name in "MAKEFLAGS", "MFLAGS", "MAKELEVEL":
     os.environ.pop(name, None)

@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -27,10 +28,22 @@ TEXT_REMARKS = {
 x86_64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is decoded")
 
 
+# The test modules that have sampled or timed a program in this process; see resampling.py.
+SAMPLING_MODULES = set()
+CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGFPE, -signal.SIGILL}
+
+
+class Fault(AssertionError):
+    """A crash, or a finding of a sanitizer or of GLib."""
+
+
 def run(*command, cwd=None, status=0, env=None, stdin=None):
     """Runs a command and checks its exit status, unless that is None."""
+    words = [str(word) for word in command]
+    if re.search(r"\b(record|tune|demo)\b| --run\b", " ".join(words)):
+        SAMPLING_MODULES.add(Path(os.environ.get("PYTEST_CURRENT_TEST", "").split("::")[0]).name)
     done = subprocess.run(
-        [str(word) for word in command],
+        words,
         cwd=cwd,
         env={**os.environ, **(env or {})},
         input=stdin or "",
@@ -39,8 +52,9 @@ def run(*command, cwd=None, status=0, env=None, stdin=None):
         errors="surrogateescape",
         timeout=600,
     )
-    assert "runtime error:" not in done.stderr and "Sanitizer" not in done.stderr, done.stderr
-    assert "GLib-CRITICAL" not in done.stderr, done.stderr
+    crashed = done.returncode in CRASHES and status not in (None, done.returncode)
+    if crashed or re.search("runtime error:|Sanitizer|GLib-CRITICAL", done.stderr):
+        raise Fault(command, done.returncode, done.stderr)
     assert status is None or done.returncode == status, (command, done.stdout, done.stderr)
     return done
 

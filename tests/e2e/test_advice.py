@@ -338,7 +338,7 @@ __attribute__((noinline)) void squares(std::vector<float> &y, const std::vector<
 int main()
 {
     std::vector<float> x(4000, 1), y;
-    for (int round = 0; round < 30000; round++)
+    for (int round = 0; round < 150000; round++)
         squares(y, x);
 }
 """

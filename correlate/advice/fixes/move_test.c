@@ -1,11 +1,26 @@
 /* For a blocker in code that the run never reached: taking the test that guards it out. */
+#include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/source/source_cache.h"
+
+/* As the test for room in push_back(): the user's line ran, and a part of the library's did not. */
+static bool library_guards(const HlEvidence *e, const HlBlocker *blocker)
+{
+    if (!blocker->machine_fact)
+        return false;
+    const HlCode *code = e->machine->code;
+    const HlLocation at = hl_binary_locate(
+        code->binary, hl_code_instruction(code, blocker->machine_fact->instruction)->address);
+    const HlFile *file = hl_site(e->analysis->sources, &at.place).file;
+    return file && file->is_system && hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
+}
 
 static void propose(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
     if (p->for_trial || blocker->execution != HL_NEVER_EXECUTED || !blocker->site.line ||
-        blocker->cause == HL_CAUSE_EARLY_EXIT || blocker->cause == HL_CAUSE_CONTROL_FLOW)
+        blocker->cause == HL_CAUSE_EARLY_EXIT || blocker->cause == HL_CAUSE_CONTROL_FLOW ||
+        library_guards(p->e, blocker))
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code)
