@@ -19,3 +19,9 @@ void hl_snapshot_memory_clear(HlSnapshotMemory *memory)
 {
     g_clear_pointer(&memory->snapshots, shmdt);
 }
+
+bool hl_snapshot_memory_is_in_use(const HlSnapshotMemory *memory)
+{
+    struct shmid_ds status;
+    return shmctl(memory->id, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+}

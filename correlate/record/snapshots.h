@@ -44,3 +44,6 @@ typedef struct {
 
 HlSnapshotMemory hl_snapshot_memory_new(void);
 void hl_snapshot_memory_clear(HlSnapshotMemory *memory);
+
+/* Whether a process with the built-in sampler still has it attached. */
+bool hl_snapshot_memory_is_in_use(const HlSnapshotMemory *memory);

@@ -4,6 +4,7 @@
 #include "correlate/input/run_facts.h"
 #include "correlate/record/child.h"
 #include "correlate/record/control_server.h"
+#include "correlate/record/packing.h"
 #include "correlate/record/recording.h"
 #include "correlate/record/samplers.h"
 #include "report/cli/command.h"
@@ -40,6 +41,7 @@ typedef struct {
     const char *picked; /* the ranks that record */
     bool is_quiet;      /* another rank speaks for the job */
     HlChildEnd end;
+    uint64_t written; /* the profile's size before it was packed */
     bool is_full;     /* sampling stopped at the data limit */
     bool was_paused;  /* so the samples are not meant to cover the run */
     bool is_empty;    /* the profile is known to have no samples */
@@ -129,6 +131,10 @@ static bool run_and_summarize(Job *job, GError **error)
         return false;
     if (job->end.exec_error || job->loss)
         return true;
+    job->written = size_of(job->sampling.path);
+    /* A process that outlives the command goes on writing to the file that it has open. */
+    if (!hl_snapshot_memory_is_in_use(&job->sampling.memory))
+        hl_pack_profile(job->sampling.path);
     const HlCpuTime used = job->was_paused || job->is_full ? (HlCpuTime){0} : job->end.used;
     g_autoptr(GError) failure = NULL;
     if (!hl_summarize_run(job->sampling.path, used, job->sampling.memory.snapshots, &failure))
@@ -228,7 +234,7 @@ static bool repeat(Job *job, GError **error)
     bool is_empty = job->is_empty;
     int done = 1;
     for (; done < job->repeats; done++) {
-        const uint64_t used = size_of(job->sampling.path);
+        const uint64_t used = job->written;
         job->is_full |= job->sampling.limit && used + MIN_DATA_LIMIT > job->sampling.limit;
         job->cut_by = job->end.stop_signal ?: hl_child_pending_stop();
         if (job->end.wait_status || job->cut_by || job->is_full || job->loss)

@@ -1,5 +1,6 @@
 """What every end-to-end test needs: the program, the fixtures and real tools."""
 
+import ctypes
 import functools
 import json
 import os
@@ -7,6 +8,7 @@ import platform
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -70,6 +72,20 @@ def report(*arguments, **options):
 
 def codes(document):
     return {problem["code"] for problem in document["problems"]}
+
+
+def unpacked(path):
+    """A file's bytes; for a profile, then those of its compressed records."""
+    data, at, packed = path.read_bytes(), 16, b""
+    while data.startswith(b"PERFILE2\x10") and at + 8 <= len(data):
+        kind, _, size = struct.unpack_from("<IHH", data, at)
+        packed += data[at:][8:size] * (kind == 81)
+        at += size
+    room = ctypes.create_string_buffer(100 * len(packed))
+    sizes = ctypes.c_size_t(len(room)), ctypes.c_size_t(len(packed))
+    size = ctypes.CDLL("libzstd.so.1").ZSTD_decompress(room, sizes[0], packed, sizes[1])
+    assert size >= 0
+    return data + room[:size]
 
 
 def line_of(path, text):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import FIXTURES, HOTLOOP, codes, hotloop, line_of, need, need_perf, report, run
-from support import x86_64_only
+from support import unpacked, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 SOURCE = FIXTURES / "calls/calls.c"
@@ -69,7 +69,7 @@ def assert_saved(document):
 
 
 def recorded_bytes():
-    return b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    return b"".join(unpacked(path) for path in Path().rglob("*") if path.is_file())
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,15 @@ def test_each_loop_has_the_time_of_its_calls(build, sampler, compiler):
     rest = re.findall(r"([\d.]+)%", "".join(re.findall("^Elsewhere.*", text, re.M)))
     assert sum(map(float, entries + rest)) == pytest.approx(100, abs=1)
     assert_saved(document)
+
+
+@samplers
+def test_a_sample_with_its_callers_takes_at_most_twice_the_room_of_one_without(build, sampler):
+    samples = record(sampler, build("gcc"), *KERNELS)["profile"]["samples"]
+    profile = Path("hotloop.data/run-1/profile.data")
+    size, flat_sample = profile.stat().st_size, 40
+    assert len(unpacked(profile)) - size > flat_sample * samples
+    assert size < 2 * flat_sample * samples + os.cpu_count() * 256 + 16384  # events and mappings
 
 
 @pytest.mark.parametrize("compiler", ["gfortran", "flang-new-19"])

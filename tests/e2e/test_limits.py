@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import BUILD, FIXTURES, hotloop, need, need_perf, report, run, x86_64_only
+from support import BUILD, FIXTURES, hotloop, need, need_perf, report, run, unpacked, x86_64_only
 
 pytestmark = x86_64_only
 LABEL = re.compile(r"// (\w+)(?: (\d+))?(?: (\[.*\]))?$")
@@ -202,7 +202,7 @@ def test_the_prefetch_stays_within_the_loops_count(recorded):
 
 def test_a_recording_holds_no_register(recorded):
     for path in (recorded / "hotloop.data").rglob("*"):
-        data = path.read_bytes() if path.is_file() else b""
+        data = unpacked(path) if path.is_file() else b""
         forms = SECRET.to_bytes(8, "little"), str(SECRET)[:12].encode(), b"5ec2e7c0"
         assert not any(form in data for form in forms), path
     info = (recorded / "hotloop.data/run-1/.profile.data.info").read_text()

@@ -28,6 +28,7 @@ typedef struct {
     uintptr_t header_at; /* 0 if there are none */
     FramesHeader header;
     uintptr_t end; /* of the segment that holds .eh_frame */
+    bool stays;    /* in the program or the C library, which are never unloaded */
 } Tables;
 
 static struct {
@@ -105,6 +106,11 @@ static Mapping parse_mapping(const char *line)
     mapping.inode = take_hex(&line, ' ');
     mapping.path = *line ? line : "//anon";
     return mapping;
+}
+
+static bool holds(const Mapping *mapping, uintptr_t address)
+{
+    return address >= mapping->start && address < mapping->end;
 }
 
 static void find_build_id_note(MappingRecord *record, uintptr_t at, const ElfW(Phdr) * segment)
@@ -219,6 +225,8 @@ static bool scan_for(Scan *scan, uintptr_t address)
             read_image(&scan->record, &tables, first.start);
         else if (mapping.start == getauxval(AT_SYSINFO_EHDR))
             read_image(&scan->record, &tables, mapping.start);
+        tables.stays =
+            holds(&mapping, getauxval(AT_ENTRY)) || holds(&mapping, (uintptr_t)getauxval);
         write_mapping(&scan->record, &mapping);
         remember(&mapping, &tables);
         return true;
@@ -245,8 +253,9 @@ void hl_mapping_frames(uintptr_t address, HlCallFrames *frames)
     if (tables.end && frames->base == tables.header_at)
         return;
     *frames = (HlCallFrames){0};
-    FramesHeader now;
-    if (!tables.end || hl_peek(&now, tables.header_at, sizeof now) != sizeof now ||
+    FramesHeader now = tables.header;
+    if (!tables.end ||
+        (!tables.stays && hl_peek(&now, tables.header_at, sizeof now) != sizeof now) ||
         now.frames != tables.header.frames || now.rows != tables.header.rows)
         return;
     const uintptr_t start = frames_start(&tables);

@@ -172,7 +172,8 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
     }
     record.chain[record.length++] = PERF_CONTEXT_USER;
     record.chain[record.length++] = pc;
-    record.length += hl_stack_walk(context, record.chain + record.length,
+    HlSnapshot *snapshot = in_kernel ? NULL : hl_next_snapshot();
+    record.length += hl_stack_walk(context, snapshot, record.chain + record.length,
                                    hl_settings.stacks ? MAX_FRAMES : HL_NEAREST_FRAMES - 1);
     const size_t size = sizeof record.sample + (1 + record.length) * sizeof(uint64_t);
     /* The time is taken last, so that it follows that of the mappings. */
@@ -182,7 +183,9 @@ void hl_sample(const siginfo_t *info, const ucontext_t *context)
                                      in_kernel ? SOMEWHERE_IN_KERNEL : pc,
                                      hl_sample_id(),
                                      period};
+    if (snapshot) {
+        snapshot->time = record.sample.id.time;
+        snapshot->tid = record.sample.id.tid;
+    }
     hl_write(&record.sample.header);
-    if (!in_kernel)
-        hl_take_snapshot(context, record.sample.id);
 }

@@ -84,9 +84,10 @@ void hl_mapping_frames(uintptr_t address, HlCallFrames *frames);
 /* stack.c */
 
 uintptr_t hl_interrupted_at(const ucontext_t *context);
-/* Fills in return addresses, the innermost first, and returns their number. */
-size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room);
-void hl_take_snapshot(const ucontext_t *context, HlSampleId id);
+/* Fills in return addresses, the innermost first, and returns their number. A `snapshot` gets the
+ * registers and the top of the stack. */
+size_t hl_stack_walk(const ucontext_t *context, HlSnapshot *snapshot, uint64_t *callers,
+                     size_t room);
 
 /* sample.c */
 

@@ -4,7 +4,6 @@
 
 enum {
     MAX_FRAME_SIZE = 1 << 28, /* Fortran puts large arrays on the stack */
-    WINDOW_WORDS = 128,
     WORDS_BELOW = 8, /* registers are saved just under the return address, and read in any order */
     RED_ZONE = 128,  /* bytes below the stack pointer, where a leaf function may spill */
     SCAN_PAUSE = 50, /* samples without a search for callers' mappings, after one failed */
@@ -17,7 +16,7 @@ extern const char __etext[] __attribute__((visibility("hidden")));
 static HL_THREAD_LOCAL unsigned scan_pause;
 
 typedef struct {
-    uint64_t words[WINDOW_WORDS];
+    uint64_t words[HL_SNAPSHOT_WORDS];
     uint64_t start, end;
     uint64_t lowest; /* the interrupted stack pointer */
 } Window;
@@ -94,12 +93,29 @@ static HlUnwindStep follow_frame_pointer(Window *window, HlFrameState *state)
     return HL_UNWOUND;
 }
 
-size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room)
+/* The walk goes on from the same read, which is the dearest part of a sample. */
+static void take_snapshot(HlSnapshot *snapshot, const HlFrameState *state, Window *window)
+{
+    window->start = window->lowest - RED_ZONE;
+    const size_t size = hl_peek(window->words, window->start, sizeof window->words);
+    window->end = window->start % sizeof *window->words ? window->start : window->start + size;
+    snapshot->state = *state;
+    snapshot->stack_start = window->start;
+    snapshot->stack_words = (uint32_t)(size / sizeof *window->words);
+    for (size_t i = 0; i < size / sizeof *window->words; i++)
+        ((volatile uint64_t *)snapshot->stack)[i] =
+            window->words[i]; /* memcpy may be intercepted */
+}
+
+size_t hl_stack_walk(const ucontext_t *context, HlSnapshot *snapshot, uint64_t *callers,
+                     size_t room)
 {
     HlFrameState state = state_of(context);
     Window window;
     window.start = window.end = 0;
     window.lowest = state.values[HL_DWARF_SP];
+    if (snapshot)
+        take_snapshot(snapshot, &state, &window);
     const HlStackReader stack = {read_word, &window};
     HlCallFrames frames = {0};
     size_t count = 0;
@@ -121,18 +137,4 @@ size_t hl_stack_walk(const ucontext_t *context, uint64_t *callers, size_t room)
     if (!hl_settings.stacks)
         callers[count++] = HL_CHAIN_CUT;
     return count;
-}
-
-void hl_take_snapshot(const ucontext_t *context, HlSampleId id)
-{
-    HlSnapshot *snapshot = hl_next_snapshot();
-    if (!snapshot)
-        return;
-    snapshot->time = id.time;
-    snapshot->tid = id.tid;
-    snapshot->state = state_of(context);
-    snapshot->stack_start = snapshot->state.values[HL_DWARF_SP] - RED_ZONE;
-    snapshot->stack_words =
-        (uint32_t)(hl_peek(snapshot->stack, snapshot->stack_start, sizeof snapshot->stack) /
-                   sizeof *snapshot->stack);
 }
