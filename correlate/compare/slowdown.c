@@ -57,8 +57,8 @@ double hl_slowdown(const HlLoop *before, const HlLoop *after, const HlAnalysis *
         return (double)was / is;
     Body body = {.calls = !after->source};
     if (after->source) {
-        g_autoptr(HlTree) tree = hl_tree_parse(
-            hl_source_cache_source(analysis->sources, after->site.file), after->source);
+        const HlTree *tree =
+            hl_tree_of(hl_source_cache_source(analysis->sources, after->site.file), after->source);
         read_body(hl_tree_root(tree), &body);
     }
     if (after->compiled.machine ? has_open_work(after->compiled.machine, analysis) : body.calls)

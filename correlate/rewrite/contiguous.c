@@ -23,7 +23,7 @@ static void propose(const HlProposal *p)
         .words =
             "its callers must be compiled again, and will copy a strided argument at each call"};
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) || !hl_editor_init(&editor, p->e) ||
         !(p->for_trial ||
           (blamed && blamed->kind == HL_SOURCE_FACT_MAYBE_STRIDED && !p->fixes->len)))

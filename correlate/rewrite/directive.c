@@ -182,7 +182,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const char *text =
         hl_intern_printf("%s simd%s", is_fortran(e) ? "!$omp" : "#pragma omp", clauses);
     HlFix *fix = hl_propose_edit(p, id, breadth, "put '%s' before the loop", text);
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     const bool has_text = hl_editor_init(&editor, e);
     const char *index = has_text && takes_simd(e) ? index_first(&editor, fix) : "";
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
@@ -318,7 +318,7 @@ static void ivdep(const HlProposal *p)
     HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop", ivdep_of(e));
     fix->gains_alone = fails_needlessly(p); /* the vector code is there already */
     hl_fix_add_level(fix, p);
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     if (hl_editor_init(&editor, e))
         hl_editor_add_directive(&editor, fix, ivdep_of(e));
     finish(p, fix);

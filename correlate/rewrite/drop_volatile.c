@@ -61,7 +61,7 @@ static void propose(const HlProposal *p)
                         "drop volatile from %s, or use a plain copy in the loop", fact->name);
     hl_fix_add_level(fix, p);
     HL_REQUIRE(fix, unobserved, NULL);
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     if (hl_editor_init(&editor, p->e))
         add_edit(&editor, fix, fact->name);
     fix->is_manual = !fix->edits->len;

@@ -13,15 +13,9 @@ bool hl_editor_init(HlEditor *editor, const HlEvidence *e)
     return true;
 }
 
-void hl_editor_clear(HlEditor *editor)
+const HlNode *hl_editor_root(const HlEditor *editor)
 {
-    hl_tree_free(editor->tree);
-}
-
-const HlNode *hl_editor_root(HlEditor *editor)
-{
-    editor->tree = editor->tree ?: hl_tree_parse(editor->source, &editor->loop->loop);
-    return hl_tree_root(editor->tree);
+    return hl_tree_root(hl_tree_of(editor->source, &editor->loop->loop));
 }
 
 const char *hl_editor_spell(const HlEditor *editor, const HlNode *node)

@@ -10,15 +10,12 @@ typedef struct {
     HlSource *source;
     const GArray *tokens;
     const HlLoopSyntax *loop;
-    HlTree *tree; /* NULL until it is asked for */
 } HlEditor;
 
 /* Returns false for a loop without source, or one that is not the user's. */
 bool hl_editor_init(HlEditor *editor, const HlEvidence *e);
-void hl_editor_clear(HlEditor *editor);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEditor, hl_editor_clear)
 
-const HlNode *hl_editor_root(HlEditor *editor);
+const HlNode *hl_editor_root(const HlEditor *editor);
 const char *hl_editor_spell(const HlEditor *editor, const HlNode *node);
 
 /* Adds each outermost expression under `node` that is spelled `text`. */

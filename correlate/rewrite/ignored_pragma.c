@@ -26,7 +26,7 @@ static void propose(const HlProposal *p)
     HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
         if (!sum->is_integer)
             HL_REQUIRE(fix, hl_changes_rounding, NULL);
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     if (p->for_trial && hl_editor_init(&editor, e) &&
         hl_editor_starts_line(&editor, editor.loop->whole.begin)) {
         const uint32_t line = editor.loop->loop.line;

@@ -23,7 +23,7 @@ static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const char *ivdep = e->compiler_flags->ivdep;
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     /* GCC's test passes the very same array, so there the overlap is partial. */
     if (!ivdep || e->language == HL_LANGUAGE_FORTRAN || e->compiler != HL_COMPILER_CLANG ||
         !hl_editor_init(&editor, e) || !e->source_facts->independent ||

@@ -78,7 +78,7 @@ static void propose(const HlProposal *p)
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)
         return;
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     const bool has_source = hl_editor_init(&editor, e);
     HL_EACH (const char, name, names)
         g_string_append_printf(list, "%s%s", name_at ? " and " : "",

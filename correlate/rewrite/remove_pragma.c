@@ -18,7 +18,7 @@ static void propose(const HlProposal *p)
     HlFix *fix = hl_propose_edit(p, "remove-pragma", 1, "remove '%s'", pragma->name);
     hl_fix_add_level(fix, p);
     hl_fix_require_same_rounding(fix, e);
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     const char *line =
         hl_editor_init(&editor, e) ? hl_source_line(editor.source, pragma->line) : NULL;
     /* Not one that a macro brings, or that goes on in the next line. */

@@ -51,7 +51,7 @@ static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
-    g_auto(HlEditor) editor = {0};
+    HlEditor editor = {0};
     if (p->dependent || e->language == HL_LANGUAGE_FORTRAN || !hl_editor_init(&editor, e) ||
         !(p->for_trial || (blamed && blamed->is_parameter && !p->fixes->len)))
         return;

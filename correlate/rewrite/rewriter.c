@@ -62,7 +62,6 @@ void hl_rewriter_clear(HlRewriter *r)
     g_clear_pointer(&r->copies, g_hash_table_unref);
     g_clear_pointer(&r->names, g_hash_table_unref);
     hl_body_free(r->body);
-    hl_editor_clear(&r->editor);
 }
 
 void hl_rewriter_require_invariant(HlRewriter *r, const HlNode *node)

@@ -49,7 +49,7 @@ static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, co
     if (!directive || source->first_line != source->line)
         return NULL;
     HlFix *fix = hl_propose_edit(p, "unroll-inner", 2, "put '%s' before %s", directive, words);
-    g_auto(HlEditor) editor;
+    HlEditor editor;
     if (hl_editor_init(&editor, inner) && p->for_trial)
         hl_editor_add_directive(&editor, fix, directive);
     return fix;

@@ -56,7 +56,7 @@ static void print_parts(const Census *census, const HlNode *node)
 
 static void count_loop(Census *census, const HlSourceLoop *loop)
 {
-    g_autoptr(HlTree) tree = hl_tree_parse(census->source, loop);
+    const HlTree *tree = hl_tree_of(census->source, loop);
     census->understood += !count_unknown(census, hl_tree_root(tree));
     census->loops++;
     if (loop->has_inner)

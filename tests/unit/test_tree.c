@@ -164,7 +164,7 @@ static void check(const Case *example, void print(const HlNode *, GString *))
     HL_EACH (HlSourceLoop, loop, hl_source_loops(source))
         last = loop->parent ? last : loop;
     g_assert_nonnull(last);
-    g_autoptr(HlTree) tree = hl_tree_parse(source, last);
+    const HlTree *tree = hl_tree_of(source, last);
     g_autoptr(GString) out = g_string_new(NULL);
     print(hl_tree_root(tree), out);
     g_assert_cmpstr(out->str, ==, example->expected);
@@ -208,7 +208,7 @@ static void check_every_loop(const char *file, const GString *text)
 {
     g_autoptr(HlSource) source = hl_source_new(file, text->str, text->len);
     HL_EACH (HlSourceLoop, loop, hl_source_loops(source)) {
-        g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
+        const HlTree *tree = hl_tree_of(source, loop);
         g_assert_cmpint(hl_tree_root(tree)->kind, ==, HL_NODE_LOOP);
         check_node(hl_tree_root(tree), hl_source_syntax(source)->tokens->len, 0);
     }
@@ -268,7 +268,7 @@ static void test_long_function(void)
     g_autoptr(HlSource) source = hl_source_new("a.c", text->str, text->len);
     g_assert_cmpuint(hl_source_loops(source)->len, ==, 5000);
     HL_EACH (const HlSourceLoop, loop, hl_source_loops(source)) {
-        g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
+        const HlTree *tree = hl_tree_of(source, loop);
         g_assert_cmpuint(hl_child(hl_child(hl_tree_root(tree), 0), 0)->type.size, ==, 2);
     }
 }

@@ -63,7 +63,7 @@ static bool walks_declared_arrays(const HlEvidence *e)
         e->loop->source->kind != HL_SOURCE_FOR)
         return false;
     HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    g_autoptr(HlTree) tree = hl_tree_parse(source, e->loop->source);
+    const HlTree *tree = hl_tree_of(source, e->loop->source);
     return !uses_pointers(hl_tree_root(tree));
 }
 

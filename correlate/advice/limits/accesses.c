@@ -389,8 +389,7 @@ void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
 {
     const HlEvidence *e = hot->e;
     HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    g_autoptr(HlTree) tree =
-        source && e->loop->source ? hl_tree_parse(source, e->loop->source) : NULL;
+    const HlTree *tree = source && e->loop->source ? hl_tree_of(source, e->loop->source) : NULL;
     g_autoptr(HlBody) body =
         tree ? hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e)) : NULL;
     g_autoptr(GArray) written =

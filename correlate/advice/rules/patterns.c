@@ -486,7 +486,7 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         return;
     }
     HlSource *source = hl_source_cache_source(e->analysis->sources, loop->site.file);
-    g_autoptr(HlTree) tree = hl_tree_parse(source, loop->source);
+    const HlTree *tree = hl_tree_of(source, loop->source);
     g_autoptr(HlBody) body =
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};

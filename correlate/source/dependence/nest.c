@@ -337,7 +337,7 @@ HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop)
         (HlLoopNest){.source = source,
                      .tokens = hl_source_syntax(source)->tokens,
                      .is_fortran = hl_source_language(source) == HL_LANGUAGE_FORTRAN,
-                     .tree = hl_tree_parse(source, loop),
+                     .tree = hl_tree_of(source, loop),
                      .overlaps = g_array_new(false, false, sizeof(HlOverlap)),
                      .blocks = g_ptr_array_new_with_free_func(g_free),
                      .exposed = g_hash_table_new(NULL, NULL),
@@ -374,6 +374,5 @@ void hl_nest_free(HlLoopNest *nest)
     g_hash_table_unref(nest->exposed);
     g_ptr_array_unref(nest->lists);
     g_ptr_array_unref(nest->blocks);
-    hl_tree_free(nest->tree);
     g_free(nest);
 }

@@ -53,7 +53,7 @@ typedef struct {
     HlSource *source;
     const GArray *tokens;
     bool is_fortran;
-    HlTree *tree;
+    const HlTree *tree;
     const HlNestPart *root;
     GPtrArray *parts;       /* HlNestPart, by position */
     GPtrArray *accesses;    /* HlNestAccess, in the order in which an iteration makes them */

@@ -89,7 +89,7 @@ HlSourceFacts *hl_source_facts(HlSource *source, const HlSourceLoop *loop)
     HlSourceFacts *facts = g_new0(HlSourceFacts, 1);
     facts->list = g_array_new(FALSE, FALSE, sizeof(HlSourceFact));
     facts->overlaps = g_array_new(FALSE, FALSE, sizeof(HlOverlap));
-    g_autoptr(HlTree) tree = hl_tree_parse(source, loop);
+    const HlTree *tree = hl_tree_of(source, loop);
     HlValues values;
     hl_values_init(&values);
     HlWalk walk = {.source = source,

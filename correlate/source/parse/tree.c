@@ -1,7 +1,7 @@
 /* A tree's memory, and the index of declarations that the trees of one source share. */
 #include "correlate/source/parse/build.h"
 
-#define CHUNK_SIZE 8192
+#define CHUNK_SIZE 2048
 
 HlTree *hl_tree_new(const HlTree *outer)
 {
@@ -112,7 +112,7 @@ static const HlNode *unknown_loop(HlTree *tree, const HlSourceLoop *loop)
     return root;
 }
 
-HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
+static HlTree *parse(HlSource *source, const HlSourceLoop *loop)
 {
     HlScan *scan = hl_source_scanned(source);
     if (g_once_init_enter(&scan->declarations))
@@ -123,6 +123,14 @@ HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop)
     if (!tree->root || tree->root->kind != HL_NODE_LOOP)
         tree->root = unknown_loop(tree, loop);
     return tree;
+}
+
+const HlTree *hl_tree_of(HlSource *source, const HlSourceLoop *loop)
+{
+    HlLoopSyntax *syntax = (HlLoopSyntax *)hl_loop_syntax(loop);
+    if (g_once_init_enter(&syntax->tree))
+        g_once_init_leave(&syntax->tree, parse(source, loop));
+    return syntax->tree;
 }
 
 const HlNode *hl_tree_root(const HlTree *tree)

@@ -105,10 +105,9 @@ struct HlNode {
 
 typedef struct HlTree HlTree;
 
-/* Takes time in proportion to the loop: the declarations of its file and function are read once. */
-HlTree *hl_tree_parse(HlSource *source, const HlSourceLoop *loop);
-void hl_tree_free(HlTree *tree);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlTree, hl_tree_free)
+/* Parsed on first use, by any thread, and kept with the source. That takes time in proportion to
+ * the loop: the declarations of its file and function are read once. */
+const HlTree *hl_tree_of(HlSource *source, const HlSourceLoop *loop);
 
 /* An HL_NODE_LOOP. A macro loop that cannot be expanded has an unknown condition. */
 const HlNode *hl_tree_root(const HlTree *tree);

@@ -77,6 +77,8 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
 
 void hl_scan_free(HlScan *scan)
 {
+    HL_EACH (const HlLoopSyntax, loop, scan->loops)
+        hl_tree_free(loop->tree);
     g_clear_pointer(&scan->declarations, hl_declarations_free);
     g_array_unref(scan->syntax.tokens);
     g_array_unref(scan->syntax.macro_tokens);

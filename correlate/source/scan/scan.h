@@ -6,6 +6,7 @@
 
 typedef struct HlDeclarations HlDeclarations;
 void hl_declarations_free(HlDeclarations *declarations);
+void hl_tree_free(struct HlTree *tree);
 
 typedef struct {
     const HlSource *source;

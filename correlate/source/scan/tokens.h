@@ -72,6 +72,7 @@ typedef struct {
     HlTokenRange whole, header, init, condition, step, body;
     HlTokenRange pragmas; /* those that apply, in HlSyntax.pragmas */
     uint64_t from, to;    /* the positions that count as inside it */
+    struct HlTree *tree;  /* set once, on first use */
 } HlLoopSyntax;
 
 typedef struct HlFunctionSyntax {
