@@ -2,6 +2,7 @@
 
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
+#include "correlate/advice/prospects.h"
 
 /* A compiler may get past a gather or a stride by itself, at a price. */
 static bool needs_fix(const HlBlocker *blocker)
@@ -124,8 +125,8 @@ static void remove_repeats(GPtrArray *fixes, guint from)
 /* What the run shows replaces what cannot help by it. */
 static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
-    for (guint i = fixes->len; i-- > 0;)
-        if (hl_fix_is_futile(e, fixes->pdata[i]))
+    for (guint i = hl_vectors_are_futile(e) ? fixes->len : 0; i-- > 0;)
+        if (hl_fix_needs_vectors(fixes->pdata[i]))
             g_ptr_array_remove_index(fixes, i);
     const guint before = fixes->len;
     hl_fixes_add_for_limit(e, found, fixes);

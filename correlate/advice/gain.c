@@ -80,10 +80,9 @@ bool hl_fix_saves_scalar_work(const HlFix *fix)
     return fix->edits->len;
 }
 
-bool hl_fix_is_futile(const HlEvidence *e, const HlFix *fix)
+bool hl_fix_needs_vectors(const HlFix *fix)
 {
-    if (!hl_vectors_cannot_help(e->loop) || fix->gains_alone || fix->replaces_loop ||
-        HL_MACHINE_FACT(e, UNOPTIMIZED))
+    if (fix->gains_alone || fix->replaces_loop)
         return false;
     g_auto(GStrv) ids = g_strsplit(fix->id, "+", -1);
     for (char **id = ids; *id; id++)

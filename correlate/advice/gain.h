@@ -10,8 +10,8 @@ bool hl_vectors_cannot_help(const HlLoop *loop);
 /* Whether its edits take loads, stores or tests out of the loop, which helps scalar code too. */
 bool hl_fix_saves_scalar_work(const HlFix *fix);
 
-/* Whether a fix aims only at vector code, in such a loop. */
-bool hl_fix_is_futile(const HlEvidence *e, const HlFix *fix);
+/* Whether a fix aims only at vector code. */
+bool hl_fix_needs_vectors(const HlFix *fix);
 
 /* Sets the gain of each HlFix for which there is an estimate. */
 void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes);

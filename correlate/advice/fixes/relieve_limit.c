@@ -1,7 +1,7 @@
 /* For each limit, what is left to the user where no other fix addresses it. */
 #include "ccff/base/collections.h"
-#include "correlate/advice/gain.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
 {
@@ -166,6 +166,22 @@ static void sharing(const HlProposal *p)
             "line of its own, 64 bytes apart");
 }
 
+static void too_short(const HlProposal *p)
+{
+    const HlTrips trips = p->e->loop->measurement.trips;
+    if (HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && HL_MACHINE_FACT(p->e, FP_REDUCTION))
+        advise(p, "longer-loop",
+               "it is too short for vectors that are gathered: only another layout can gain, with "
+               "several rows side by side, or with fewer bytes for each element");
+    else if (trips.low == trips.high)
+        advise(p, "longer-loop",
+               "it is too short for vectors: make its count a compile-time constant, or merge it "
+               "with the loop around it");
+    else
+        hl_propose_rewrite(p, "leave",
+                           "leave it: it is too short for vectors, and its count varies");
+}
+
 static void propose(const HlProposal *p)
 {
     static void (*const by_limit[HL_LIMIT_COUNT])(const HlProposal *) = {
@@ -178,10 +194,8 @@ static void propose(const HlProposal *p)
     const guint before = p->fixes->len;
     if (by_limit[loop->measurement.limit])
         by_limit[loop->measurement.limit](p);
-    if (!p->fixes->len && hl_vectors_cannot_help(loop) && hl_loop_is_scalar(loop))
-        advise(p, "longer-loop",
-               "it is too short for vectors: merge it with the loop around it, or make its count a "
-               "compile-time constant");
+    if (!p->fixes->len && hl_vectors_are_futile(p->e) && hl_loop_is_scalar(loop))
+        too_short(p);
     /* These take the place of the words for its blockers, which aim at vector code. */
     for (guint i = before; p->fixes->len > before && i-- > 0;) {
         const HlFix *fix = p->fixes->pdata[i];

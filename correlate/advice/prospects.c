@@ -1,0 +1,48 @@
+#include "correlate/advice/prospects.h"
+
+#include "correlate/advice/gain.h"
+
+enum {
+    VECTOR_BYTES = 16,
+    FEWEST_GATHERED = 32, /* iterations, as vectors that are filled one by one save little */
+};
+
+static uint32_t widest_access(const HlEvidence *e)
+{
+    uint32_t widest = 0;
+    HL_EACH_IN (const HlMachineFact, fact, e->machine_facts)
+        if (fact->kind >= HL_MACHINE_FACT_UNIT_ACCESS &&
+            fact->kind <= HL_MACHINE_FACT_INDIRECT_ACCESS)
+            widest = MAX(widest, fact->size);
+    return widest;
+}
+
+bool hl_is_too_short_for_vectors(const HlEvidence *e)
+{
+    const HlTrips trips = e->loop->measurement.trips;
+    if (!trips.median || !e->machine_facts || !hl_loop_is_scalar(e->loop))
+        return false;
+    const uint32_t widest = widest_access(e);
+    /* In a long body, or beside a call or a division, the gather is the lesser part. */
+    const bool only_gathers =
+        HL_MACHINE_FACT(e, INDIRECT_ACCESS) && e->loop->measurement.issue_cycles > 0 &&
+        e->loop->measurement.issue_cycles < 3 && e->loop->measurement.limit != HL_LIMIT_CALL &&
+        e->loop->measurement.limit != HL_LIMIT_BRANCH;
+    return (widest && trips.high * widest < VECTOR_BYTES) ||
+           (only_gathers && trips.median < FEWEST_GATHERED);
+}
+
+/* The rates of the model are typical ones, and one core gets more with fewer, wider loads. */
+static bool is_barely_bound(const HlMeasurement *m)
+{
+    return m->stall == HL_STALL_STREAM &&
+           m->memory_cycles < 2 * MAX(m->issue_cycles, m->chain_cycles);
+}
+
+bool hl_vectors_are_futile(const HlEvidence *e)
+{
+    if (HL_MACHINE_FACT(e, UNOPTIMIZED))
+        return false;
+    return hl_is_too_short_for_vectors(e) ||
+           (hl_vectors_cannot_help(e->loop) && !is_barely_bound(&e->loop->measurement));
+}
