@@ -100,10 +100,19 @@ static GHashTable *units_by_file(const HlAnalysis *analysis)
     return by_file;
 }
 
+static int heaviest_first(const void *left, const void *right)
+{
+    const HlSampledAddress *a = left, *b = right;
+    return HL_COMPARE(b->tally.weight, a->tally.weight);
+}
+
 static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses,
                          HlCoverage coverage)
 {
-    HL_EACH (const HlSampledAddress, sampled, addresses->list) {
+    g_autoptr(GPtrArray) by_time = g_ptr_array_new();
+    g_ptr_array_extend(by_time, addresses->list, NULL, NULL);
+    hl_sort(by_time, heaviest_first);
+    HL_EACH (const HlSampledAddress, sampled, by_time) {
         if (sampled->image->is_system)
             continue;
         HlPlace place = sampled->location.place;
@@ -143,16 +152,26 @@ static void add_verdicts(HlAnalysis *analysis)
     }
 }
 
-static void diagnose_loops(HlAnalysis *analysis, HlCoverage coverage)
+static void add_user_calls(HlAnalysis *analysis)
 {
     g_autofree HlCall *user_calls = hl_user_calls_find(analysis);
     HL_EACH (HlLoop, loop, analysis->loops)
         loop->user_call = user_calls[loop_at];
+}
+
+static void diagnose_loops(HlAnalysis *analysis, HlCoverage coverage)
+{
+    g_autofree bool *is_major =
+        coverage == HL_MAJOR_LOOPS && analysis->profile ? hl_major_loops_find(analysis) : NULL;
+    HL_EACH (HlLoop, loop, analysis->loops)
+        if (!is_major || is_major[loop_at])
+            hl_loop_set_measurement(loop, hl_measure(loop, analysis));
     hl_progress_begin("finding causes", analysis->loops->len);
     HL_EACH (HlLoop, loop, analysis->loops) {
         hl_progress_add(1);
         hl_source_cache_require(analysis->sources, loop->site.file);
-        if (coverage == HL_ALL_LOOPS || !analysis->profile || loop->time.total.samples)
+        if (is_major ? is_major[loop_at]
+                     : coverage == HL_ALL_LOOPS || !analysis->profile || loop->time.total.samples)
             hl_loop_set_diagnosis(loop, hl_diagnose(loop, analysis));
     }
 }
@@ -169,8 +188,7 @@ static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
     if (coverage == HL_NO_CAUSES)
         return;
     add_verdicts(analysis);
-    HL_EACH (HlLoop, loop, analysis->loops)
-        hl_loop_set_measurement(loop, hl_measure(loop, analysis));
+    add_user_calls(analysis);
     diagnose_loops(analysis, coverage);
     hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);

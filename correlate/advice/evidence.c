@@ -64,7 +64,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
         e->machine_facts = hl_machine_path_facts(e->machine, e->scalar);
         e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
     } else if (e->scalar) {
-        e->machine_facts = g_array_ref(e->scalar->facts);
+        e->machine_facts = g_array_ref(hl_version_facts(e->machine, e->scalar));
     }
     if (source && loop->source)
         e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);

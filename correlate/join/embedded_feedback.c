@@ -124,7 +124,8 @@ HlFeedback hl_feedback_load(const HlAnalysis *analysis, const HlInputs *inputs, 
     HlFeedback feedback = {.builds = g_hash_table_new(NULL, NULL),
                            .unpacked =
                                g_ptr_array_new_with_free_func((GDestroyNotify)hl_build_free)};
-    const bool lazy = analysis->profile && coverage == HL_SAMPLED_LOOPS;
+    const bool lazy =
+        analysis->profile && (coverage == HL_SAMPLED_LOOPS || coverage == HL_MAJOR_LOOPS);
     g_autoptr(GHashTable) wanted = lazy ? sampled_files(analysis) : NULL;
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);

@@ -54,3 +54,7 @@ HlHotspots hl_tally_hotspots(const HlAnalysis *analysis);
  * loop's own to `outside`, and that part of it whose stack ends too early to tell to `unreached`.
  */
 HlLoopTime *hl_tally_loops(const HlAnalysis *analysis, GHashTable *outside, HlTally *unreached);
+
+/* For each loop of an analysis that has a profile and the users' calls: whether it is one of
+ * HL_MAJOR_LOOPS. */
+bool *hl_major_loops_find(const HlAnalysis *analysis);

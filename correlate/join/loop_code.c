@@ -163,14 +163,24 @@ static void keep_own_facts(const HlMachine *machine, const HlVersion *version)
     }
 }
 
+GArray *hl_version_facts(const HlMachine *machine, const HlVersion *version)
+{
+    if (!version->facts) {
+        ((HlVersion *)version)->facts =
+            hl_machine_facts(machine->code, version->loop, &(HlForm){0});
+        keep_own_facts(machine, version);
+    }
+    return version->facts;
+}
+
 static void analyze_version(const HlMachine *machine, HlVersion *version)
 {
-    version->facts = hl_machine_facts(machine->code, version->loop, &version->form);
     /* An outer loop's blocks hold its inner loops' set-up and remainders too. */
     if (version->loop->inner->len) {
         version->form = (HlForm){.kind = HL_FORM_SCALAR};
-        keep_own_facts(machine, version);
+        return;
     }
+    version->facts = hl_machine_facts(machine->code, version->loop, &version->form);
     /* A vector loop that branches and stores lane by lane has not turned its branch into a mask. */
     unsigned lanes = 0;
     HL_EACH_IN (const HlMachineFact, fact, version->facts)
@@ -445,12 +455,14 @@ static bool leaves(const HlCode *code, const HlMachineFact *exit, const HlCodeLo
     return g_ptr_array_find(loop->exits, hl_code_instruction(code, exit->instruction)->block, NULL);
 }
 
-static void add_path_facts(GArray *facts, const HlCode *code, const HlVersion *version,
+static void add_path_facts(GArray *facts, const HlMachine *machine, const HlVersion *version,
                            const HlCodeLoop *whole)
 {
-    HL_EACH_IN (const HlMachineFact, fact, version->facts) {
+    const GArray *all = hl_version_facts(machine, version);
+    HL_EACH_IN (const HlMachineFact, fact, all) {
         HlMachineFact own = *fact;
-        const bool stays = fact->kind <= HL_MACHINE_FACT_ERROR_EXIT && !leaves(code, fact, whole);
+        const bool stays =
+            fact->kind <= HL_MACHINE_FACT_ERROR_EXIT && !leaves(machine->code, fact, whole);
         if (stays)
             own.kind = HL_MACHINE_FACT_BRANCH;
         if (!stays || fact->kind == HL_MACHINE_FACT_DATA_EXIT)
@@ -462,10 +474,10 @@ GArray *hl_machine_path_facts(const HlMachine *machine, const HlVersion *hottest
 {
     const HlVersion *outermost = hl_machine_outermost_version(machine, hottest);
     GArray *facts = g_array_new(false, false, sizeof(HlMachineFact));
-    add_path_facts(facts, machine->code, hottest, outermost->loop);
+    add_path_facts(facts, machine, hottest, outermost->loop);
     HL_EACH_IN (const HlVersion, version, machine->versions)
         if (version != hottest && hl_machine_outermost_version(machine, version) == outermost)
-            add_path_facts(facts, machine->code, version, outermost->loop);
+            add_path_facts(facts, machine, version, outermost->loop);
     return facts;
 }
 

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     const HlCodeLoop *loop;
     HlForm form;
-    GArray *facts; /* HlMachineFact */
+    GArray *facts; /* for hl_version_facts */
     HlPart part;
     HlTally tally;
 } HlVersion;
@@ -62,6 +62,10 @@ void hl_machine_free(HlMachine *machine);
 /* Once its versions and steps are there: sorts them into parts, and sets the loop's `ran` and
  * `vector_bits`. `tallies` has the samples of each instruction of the function. */
 void hl_machine_judge(HlLoop *loop, const HlTally *tallies);
+
+/* Its HlMachineFacts. An outer loop's are costly and seldom needed, so they are found on first use.
+ */
+GArray *hl_version_facts(const HlMachine *machine, const HlVersion *version);
 
 /* The hottest version that is not vector code, else the largest; NULL if there is none. */
 const HlVersion *hl_machine_scalar_version(const HlMachine *machine);

@@ -142,17 +142,12 @@ bool hl_code_find(const HlCode *code, uint64_t address, uint32_t *index)
     return found != NULL;
 }
 
-static const uint8_t *bytes_of(const HlCode *code, const HlInstruction *instruction)
-{
-    return hl_binary_bytes(code->binary, instruction->address, &(size_t){0});
-}
-
 void hl_code_operations(const HlCode *code, uint32_t index, HlOperations *operations)
 {
     const HlInstruction *instruction = hl_code_instruction(code, index);
     operations->count = 0;
     if (!(instruction->properties & HL_IS_INVALID))
-        code->decoder->lift(bytes_of(code, instruction), instruction, operations);
+        code->decoder->lift(instruction->bytes, instruction, operations);
 }
 
 char *hl_code_format(const HlCode *code, uint32_t index)
@@ -160,7 +155,7 @@ char *hl_code_format(const HlCode *code, uint32_t index)
     const HlInstruction *instruction = hl_code_instruction(code, index);
     if (instruction->properties & HL_IS_INVALID)
         return g_strdup("(bad)");
-    g_autofree char *text = code->decoder->format(bytes_of(code, instruction), instruction);
+    g_autofree char *text = code->decoder->format(instruction->bytes, instruction);
     return instruction->callee ? g_strdup_printf("%s <%s>", text, hl_demangle(instruction->callee))
                                : g_steal_pointer(&text);
 }

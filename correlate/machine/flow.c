@@ -13,8 +13,11 @@ HlInstruction hl_flow_read(HlBinary *binary, uint64_t address, size_t size)
 {
     size_t available;
     const uint8_t *bytes = hl_binary_bytes(binary, address, &available);
-    HlInstruction read = {
-        .address = address, .flow = HL_FLOW_STOP, .properties = HL_IS_INVALID, .length = 1};
+    HlInstruction read = {.address = address,
+                          .bytes = bytes,
+                          .flow = HL_FLOW_STOP,
+                          .properties = HL_IS_INVALID,
+                          .length = 1};
     const uint64_t slot =
         bytes ? hl_decoder_of(binary)->read(bytes, MIN(size, available), &read) : 0;
     if (read.target || slot)

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t address;
     uint64_t target;    /* of a direct branch, jump or call; else 0 */
     const char *callee; /* the symbol that a call reaches; NULL if it is not known */
+    const uint8_t *bytes;
     const struct HlBlock *block;
     HlFlow flow;
     uint16_t mnemonic; /* the decoder's own number, only to be compared */

@@ -72,8 +72,11 @@ typedef enum {
     HL_ALL_LOOPS,
     HL_SAMPLED_LOOPS, /* given a profile, units without samples stay packed, and loops without
                          samples get no cause */
+    HL_MAJOR_LOOPS,   /* the same, but only loops that may have HL_MAJOR_SHARE get a cause */
     HL_NO_CAUSES,     /* only what each loop's machine code is */
 } HlCoverage;
+
+#define HL_MAJOR_SHARE 0.01
 
 /* analyze.h's functions, for the stages that analyze another build. */
 struct HlInputs;

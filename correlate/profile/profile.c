@@ -6,6 +6,10 @@
 #include "correlate/profile/event_name.h"
 #include "correlate/profile/slicer.h"
 
+enum {
+    RECENT_FRAMES = 4096
+};
+
 typedef struct {
     HlFrame public;
     bool needed; /* it has a sample, or calls a frame that has */
@@ -24,8 +28,9 @@ struct HlEventTally {
     struct HlProfileState *state;
     const char *name;
     HlEventKind kind;
-    GHashTable *frames;   /* a set of Frame */
-    GHashTable *programs; /* a set of HlModule */
+    GHashTable *frames;           /* a set of Frame */
+    Frame *recent[RECENT_FRAMES]; /* of those, by hash: most samples fall on a few */
+    GHashTable *programs;         /* a set of HlModule */
     uint64_t samples, weight, missed;
     uint64_t span; /* the longest of any input, from first sample to last */
     uint32_t processes, threads;
@@ -183,6 +188,9 @@ void hl_profile_mapping(const HlModule *module, HlInode inode, uint64_t mapped_f
 
 static HlFrame *frame_like(HlEventTally *tally, HlFrame key)
 {
+    Frame **recent = &tally->recent[hash_frame(&key) % RECENT_FRAMES];
+    if (*recent && same_frame(*recent, &key))
+        return &(*recent)->public;
     Frame *frame = g_hash_table_lookup(tally->frames, &key);
     if (!frame) {
         frame = g_new(Frame, 1);
@@ -190,6 +198,7 @@ static HlFrame *frame_like(HlEventTally *tally, HlFrame key)
                          .depth = key.caller ? ((const Frame *)key.caller)->depth + 1 : 0};
         g_hash_table_add(tally->frames, frame);
     }
+    *recent = frame;
     return &frame->public;
 }
 
@@ -448,6 +457,7 @@ static void merge_identified(HlEventTally *tally, GHashTable *modules)
     if (!g_hash_table_size(identified))
         return;
     g_autoptr(GHashTable) old = tally->frames;
+    memset(tally->recent, 0, sizeof tally->recent);
     tally->frames = g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
     g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) frames = hl_table_values(old, compare_depths);

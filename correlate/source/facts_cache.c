@@ -71,13 +71,6 @@ static void prepare(void *item, void *facts_cache)
 void hl_facts_cache_start(HlFactsCache *facts_cache)
 {
     open_sources(facts_cache);
-    /* From the far end, so that the caller seldom waits for the same file or loop. */
-    void **items = facts_cache->expected->pdata;
-    for (guint low = 0, high = facts_cache->expected->len; low + 1 < high; low++) {
-        void *last = items[--high];
-        items[high] = items[low];
-        items[low] = last;
-    }
     facts_cache->workers = hl_workers_start(facts_cache->expected, prepare, facts_cache);
 }
 

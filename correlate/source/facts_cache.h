@@ -13,7 +13,7 @@ void hl_facts_cache_free(HlFactsCache *facts_cache);
 /* Says that the loop around a site is likely to be asked about. */
 void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site);
 
-/* Between these two, other threads work through what is expected. */
+/* Between these two, other threads work through what is expected, in order. */
 void hl_facts_cache_start(HlFactsCache *facts_cache);
 void hl_facts_cache_stop(HlFactsCache *facts_cache);
 

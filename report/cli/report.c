@@ -45,7 +45,7 @@ static int run(const HlCommand *command, int argc, char **argv)
     session.filter.detail = view->detail;
     session.view.add_json = view->add_json;
     const HlFormat formats[] = {
-        {"text", view->text, HL_SAMPLED_LOOPS},
+        {"text", view->text, view == views ? HL_MAJOR_LOOPS : HL_SAMPLED_LOOPS},
         {"json", hl_write_json_report, HL_ALL_LOOPS},
         {"html", hl_write_html, HL_ALL_LOOPS},
         HL_REVIEW_FORMATS,

@@ -1,5 +1,7 @@
 #include "report/cli/session.h"
 
+#include <malloc.h>
+
 #include "ccff/base/progress.h"
 #include "ccff/path/repository.h"
 #include "correlate/analyze.h"
@@ -8,7 +10,8 @@
 #include "report/review/review.h"
 
 enum {
-    MOST_PER_CODE = 3 /* problems on standard error; the JSON has them all */
+    MOST_PER_CODE = 3, /* problems on standard error; the JSON has them all */
+    HEAP_STEP = 32 << 20,
 };
 
 void hl_session_clear(HlSession *session)
@@ -184,6 +187,8 @@ bool hl_session_read(HlSession *session)
 {
     const char *fallback[] = {
         g_file_test("hotloop.data", G_FILE_TEST_EXISTS) ? "hotloop.data" : "perf.data", NULL};
+    /* By default a thread's heap grows by pages, each with a system call that stalls the others. */
+    mallopt(M_TOP_PAD, HEAP_STEP);
     session->problems = hl_problems_new();
     if (!*session->paths && !g_file_test(*fallback, G_FILE_TEST_EXISTS))
         return false;
@@ -210,6 +215,8 @@ bool hl_session_analyze(HlSession *session, HlCoverage coverage)
     }
     if (!check_event(session) || !check_filter(session))
         return false;
+    if (coverage == HL_MAJOR_LOOPS && session->view.min_share < HL_MAJOR_SHARE)
+        coverage = HL_SAMPLED_LOOPS;
     HlResolver *resolver =
         hl_resolver_new((const char **)session->roots, (const char **)session->maps);
     session->analysis = hl_analyze(session->inputs, resolver, coverage, session->problems);

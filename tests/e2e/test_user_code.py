@@ -178,3 +178,11 @@ def test_a_lambda_is_no_part_of_the_loop_that_it_is_written_in(built, compiler, 
 def test_a_saved_report_shows_the_same(built, name, compiler):
     program = built(name, compiler)
     assert hotloop("report", "--top", "0", "saved.json", cwd=program.root).stdout == program.text
+
+
+@C
+def test_leaving_minor_loops_undiagnosed_changes_no_entry(built, compiler):
+    root = built("nests.c", compiler).root
+    brief, thorough = (hotloop("report", *options, cwd=root).stdout.partition("Elsewhere")[0]
+                       for options in ([], ["--min-percent", "0.999"]))
+    assert brief == thorough and "\n5. " in brief

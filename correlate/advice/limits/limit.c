@@ -372,7 +372,8 @@ static void judge_by_model(Judge *judge)
     const HlDataFlow *pass = judge->hot->pass;
     const HlTrips passes = judge->hot->figures->passes;
     const HlLoop *loop = judge->hot->e->loop;
-    HL_EACH_IN (const HlMachineFact, fact, judge->hot->version->facts)
+    const GArray *facts = hl_version_facts(judge->hot->e->machine, judge->hot->version);
+    HL_EACH_IN (const HlMachineFact, fact, facts)
         judge->is_in_doubt |= fact->kind == HL_MACHINE_FACT_ATOMIC;
     if (judge->is_in_doubt || pass->loop->inner->len ||
         10 * loop->time.self.weight < 7 * hl_loop_cost(loop).weight)
