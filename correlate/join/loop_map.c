@@ -252,7 +252,12 @@ static bool holds_whole_copy(const Mapper *mapper, const HlCodeLoop *loop, const
 {
     if (!nest->source || nest->source->has_inner || nest->source->kind >= HL_SOURCE_ARRAY ||
         !nest->parent || nest->parent == outer || nest->parent->scope != nest->scope ||
-        !is_within(nest->parent, outer) || branch_controls(mapper, loop->exits, nest))
+        !is_within(nest->parent, outer))
+        return false;
+    /* In C it gets the inner loop's header. */
+    const HlTokenRange pragmas =
+        nest->parent->source ? hl_loop_syntax(nest->parent->source)->pragmas : (HlTokenRange){0};
+    if (branch_controls(mapper, loop->exits, nest) && pragmas.begin == pragmas.end)
         return false;
     HL_EACH (const HlCodeLoop, inner, loop->inner)
         if (inner->blocks->len == 1 && around_most(mapper, inner) == nest &&
