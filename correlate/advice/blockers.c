@@ -75,6 +75,36 @@ void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
     g_array_append_val(found, blocker);
 }
 
+static bool is_true_recurrence(const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_PREVIOUS_RESULT ||
+           blocker->kind == HL_BLOCKER_EARLIER_RESULT;
+}
+
+const HlBlocker *hl_blockers_chain(const HlEvidence *e, const GArray *found)
+{
+    HL_EACH_IN (const HlBlocker, blocker, found)
+        if (is_true_recurrence(blocker) && blocker->execution != HL_NEVER_EXECUTED &&
+            !e->source_facts->counted)
+            return blocker;
+    return NULL;
+}
+
+/* How to mask, gather or reorder does not arise in a loop that must run one step after another. */
+static bool is_moot(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause,
+                    const GArray *found)
+{
+    if (is_true_recurrence(cause) && (blocker->kind == HL_BLOCKER_ANTI_DEPENDENCE ||
+                                      blocker->kind == HL_BLOCKER_OUTPUT_DEPENDENCE))
+        return true;
+    const bool is_sequential =
+        hl_blockers_chain(e, found) ||
+        (cause->weight == HL_WEIGHT_INHERENT &&
+         (cause->cause == HL_CAUSE_POINTER_CHASE || cause->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT));
+    return is_sequential && blocker->weight < HL_WEIGHT_INHERENT &&
+           (blocker->cause == HL_CAUSE_CONTROL_FLOW || blocker->weight < HL_WEIGHT_CERTAIN);
+}
+
 static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause)
 {
     if (blocker->kind == cause->kind && blocker->source_fact == cause->source_fact &&
@@ -87,11 +117,6 @@ static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocke
     if (cause->cause == HL_CAUSE_POINTER_CHASE && (blocker->cause == HL_CAUSE_INDIRECT_ACCESS ||
                                                    blocker->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT ||
                                                    blocker->kind == HL_BLOCKER_CARRIED_VALUE))
-        return false;
-    /* How to mask or gather does not arise in a loop whose count cannot be known. */
-    if (cause->weight == HL_WEIGHT_INHERENT && blocker->weight < HL_WEIGHT_INHERENT &&
-        (cause->cause == HL_CAUSE_POINTER_CHASE || cause->cause == HL_CAUSE_UNKNOWN_TRIP_COUNT) &&
-        (blocker->cause == HL_CAUSE_CONTROL_FLOW || blocker->weight < HL_WEIGHT_CERTAIN))
         return false;
     /* The places that such an index picks only look scattered in the machine code. */
     if (cause->kind == HL_BLOCKER_CONDITIONAL_STEP && blocker->cause == HL_CAUSE_INDIRECT_ACCESS)
@@ -117,8 +142,10 @@ GArray *hl_blockers_standing(const HlEvidence *e, const HlBlocker *cause, const 
                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OVERLAP_AT_RUN_TIME);
     if (alone & HL_CAUSE_BIT(cause->cause) || cause->kind == HL_BLOCKER_UNOPTIMIZED)
         return standing;
-    HL_EACH_IN (const HlBlocker, blocker, found)
-        if (stands(e, blocker, cause))
-            g_array_append_vals(standing, blocker, 1);
+    for (int is_idle = 0; is_idle <= 1; is_idle++)
+        HL_EACH_IN (const HlBlocker, blocker, found)
+            if ((blocker->execution == HL_NEVER_EXECUTED) == is_idle && stands(e, blocker, cause) &&
+                !is_moot(e, blocker, cause, found))
+                g_array_append_vals(standing, blocker, 1);
     return standing;
 }

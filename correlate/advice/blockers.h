@@ -4,6 +4,9 @@
 #include "correlate/advice/evidence.h"
 #include "correlate/model/blocker.h"
 
+/* In a loop without a count, such as a decoder's, the state that each step hands on; else NULL. */
+const HlBlocker *hl_blockers_chain(const HlEvidence *e, const GArray *found);
+
 /* Each HlBlocker, the deepest first. They point into the evidence. */
 GArray *hl_find_blockers(const HlEvidence *e);
 

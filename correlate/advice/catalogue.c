@@ -61,8 +61,10 @@
     X(zero_weight)       \
     X(no_packing)        \
     X(filter_first)      \
+    X(skip_blocks)       \
     X(move_test)         \
     X(relieve_limit)     \
+    X(fused_arithmetic)  \
     X(manual)
 
 #define DECLARE(name) extern const HlFixKind hl_fix_##name;

@@ -24,6 +24,9 @@ static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrA
 {
     if (blocker->execution == HL_NEVER_EXECUTED && so_far->drops_unused_code)
         return true;
+    /* A reduction clause takes a local. */
+    if (blocker->kind == HL_BLOCKER_STORED_TOTAL && strstr(so_far->id, "simd-reduction"))
+        return true;
     HL_EACH (const HlFix, option, options)
         if (hl_fix_includes(so_far, option) ||
             (!option->edits_source && hl_flags_imply(so_far->flags, option->flags)))
@@ -53,7 +56,10 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         if (!needs_fix(blocker))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
-        if (is_lifted(whole, blocker, options))
+        /* The first part may be that very fix, with the flag that later ones leave out. */
+        g_autoptr(GPtrArray) alone =
+            first->flags->len && first->edits_source ? hl_fixes_for(e, blocker, found, NULL) : NULL;
+        if (is_lifted(whole, blocker, options) || (alone && is_lifted(whole, blocker, alone)))
             continue;
         const HlFix *next = choose(options);
         HlFix *both = next && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
@@ -146,7 +152,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             (fix->safety == HL_SAFETY_REWRITE && (fix->gains_alone || is_structural(cause)));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
-        const bool gains = fix->gains_alone || cause->cause == HL_CAUSE_CALL;
+        const bool gains = fix->gains_alone ||
+                           (cause->cause == HL_CAUSE_CALL && cause->execution != HL_NEVER_EXECUTED);
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
@@ -154,19 +161,24 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
+        if (e->loop->measurement.limit == HL_LIMIT_THROUGHPUT &&
+            blocker->cause == HL_CAUSE_ALIASING && blocker->execution == HL_EXECUTED &&
+            blocker->machine_fact)
+            add_savings(options, fixes);
         const bool is_last_resort = obstacle && blocker == obstacle && !fixes->len;
         HL_EACH (const HlFix, option, options)
             if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED &&
                                    (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }
-    if (e->loop->measurement.has_registers)
+    if (e->loop->measurement.has_registers && e->loop->measurement.limit != HL_LIMIT_MEMORY)
         add_savings(own, fixes);
     fit_to_limit(e, found, fixes);
     hl_sort(fixes, by_rank);
     /* A loop is left only where nothing else is known to help. */
     while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&
            (((const HlFix *)fixes->pdata[0])->gains_alone ||
+            ((const HlFix *)fixes->pdata[0])->replaces_loop ||
             ((const HlFix *)fixes->pdata[0])->edits->len))
         g_ptr_array_remove_index(fixes, fixes->len - 1);
     return fixes;

@@ -1,6 +1,7 @@
 #include "correlate/advice/diagnosis.h"
 
 #include "ccff/base/collections.h"
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/cause_help.h"
 #include "correlate/advice/combination.h"
 #include "correlate/advice/execution.h"
@@ -47,15 +48,43 @@ static const HlBlocker *first_with(const GArray *blockers, HlWeight least, HlCau
 
 #define ANY (~(HlCauses)0)
 
-/* A call on a side path is not what holds a sequential loop back. */
+static bool is_minor_call(const HlEvidence *e, const HlBlocker *blocker)
+{
+    enum {
+        LEAST_SAMPLES = 40
+    };
+    const HlLoopTime *time = &e->loop->time;
+    return hl_execution_is_side_call(e, blocker) ||
+           (blocker->cause == HL_CAUSE_CALL && hl_profile_has_callers(e->analysis->profile) &&
+            time->own.samples >= LEAST_SAMPLES && time->kernel.weight < time->self.weight &&
+            hl_call_time(e, blocker).share < 0.25);
+}
+
+/* Of the blockers that nothing lifts, the one that the run shows to matter. A loop that is
+ * sequential in itself is not held back by a call that takes little of its time, nor by a way out.
+ */
 static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
 {
-    const HlBlocker *first = first_with(blockers, HL_WEIGHT_INHERENT, ANY);
+    const HlBlocker *first = NULL;
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if (each->weight == HL_WEIGHT_INHERENT &&
+            (!first || (first->execution == HL_NEVER_EXECUTED && each->cause == HL_CAUSE_CALL &&
+                        each->execution == HL_EXECUTED)))
+            first = each;
+    if (!first)
+        return NULL;
+    /* Without the code that never ran, scattered stores would still be there. */
+    const HlBlocker *scatter = first_with(blockers, HL_WEIGHT_CERTAIN, HL_CAUSES(INDIRECT_ACCESS));
+    if (first->execution == HL_NEVER_EXECUTED && scatter && scatter->execution == HL_EXECUTED &&
+        scatter->source_fact)
+        return scatter;
+    const HlBlocker *chain = hl_blockers_chain(e, blockers);
+    const bool is_minor = is_minor_call(e, first);
+    if (chain && (is_minor || first->kind == HL_BLOCKER_EXIT_STATEMENT))
+        return chain;
     const HlBlocker *sequential = first_with(blockers, HL_WEIGHT_INHERENT,
                                              HL_CAUSES(UNKNOWN_TRIP_COUNT) | HL_CAUSES(RECURRENCE));
-    return first && hl_execution_is_side_call(e, first) && sequential && sequential->source_fact
-               ? sequential
-               : first;
+    return is_minor && sequential && sequential->source_fact ? sequential : first;
 }
 
 /* Whatever else is wrong with it, the vectorizer never looked at this loop. */
@@ -163,11 +192,27 @@ static HlBlocker by_flags_or_cost(const HlEvidence *e)
     if (hl_evidence_is_very_cheap(e) &&
         (e->machine_facts || (e->source_facts && e->source_facts->complete)))
         return CAUSE(VERY_CHEAP, NULL);
+    /* Clang treats a loop of under 16 iterations as it does all loops at -Os, and says so. */
+    if (e->compiler == HL_COMPILER_CLANG && HL_STATED(e, NOT_ENABLED) && e->source_facts &&
+        e->source_facts->trips && hl_word_among(e->options->level, " -O2 -O3 -Ofast "))
+        return CAUSE(TINY_COUNT,
+                     .name = hl_intern_printf("%" G_GINT64_FORMAT, e->source_facts->trips));
     const bool cautious = e->compiler == HL_COMPILER_GCC && !e->options->has_flags;
     if (HL_STATED(e, NOT_ENABLED) ||
         (cautious && HL_HINTED(e, NOT_ENABLED) && e->source_facts && e->source_facts->complete))
         return CAUSE(SAID_DISABLED, NULL);
     return undecided;
+}
+
+/* As in a(1, i) to a(5, i). GCC takes such groups apart only for some sizes, and only upwards. */
+static bool interleaves(const HlEvidence *e)
+{
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS)
+        if (e->compiler == HL_COMPILER_GCC && HL_HINTED(e, STRIDED_ACCESS) &&
+            !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops") &&
+            ABS(access->amount) > (int64_t)MIN(access->size, sizeof(double)))
+            return true;
+    return false;
 }
 
 static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
@@ -195,8 +240,12 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, e->stated);
     const bool cheap = hl_evidence_is_very_cheap(e);
     /* At -O2 the possible overlap of two arrays is no obstacle of its own. */
-    const HlCauses fitting =
-        e->hinted & ~(cheap || HL_HINTED(e, NOT_ENABLED) ? HL_CAUSES(ALIASING) : 0);
+    bool is_tested = cheap || HL_HINTED(e, NOT_ENABLED);
+    /* Nor is it beside a pointer with a step of its own, which Clang does not take for a counter.
+     */
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        is_tested |= each->kind == HL_BLOCKER_RUN_TIME_STRIDE && HL_HINTED(e, POINTER_CHASE);
+    const HlCauses fitting = e->hinted & ~(is_tested ? HL_CAUSES(ALIASING) : 0);
     found = found ?: first_with(blockers, HL_WEIGHT_POSSIBLE, fitting);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(COST_MODEL));
     /* Most branches in the source become masks; only the machine code shows one that did not. */
@@ -215,6 +264,8 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
                              !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
     if (HL_HINTED(e, COST_MODEL) && (seen_whole || HL_STATED(e, COST_MODEL)))
         return CAUSE(SAID_COSTLY, NULL);
+    if (interleaves(e))
+        return HL_BLOCKER(INTERLEAVED, HL_WEIGHT_POSSIBLE, NULL);
     if (__builtin_popcount(e->stated) != 1 || e->machine_facts)
         return undecided;
     const HlCause said = (HlCause)__builtin_ctz(e->stated);
@@ -241,11 +292,13 @@ static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
     const HlBlocker off = switched_off(e);
     if (off.weight)
         return off;
+    const HlBlocker *found = deepest(e, blockers);
+    if (found && found == hl_blockers_chain(e, blockers))
+        return *found;
     HL_EACH_IN (const HlBlocker, each, blockers)
         if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED &&
-            !hl_execution_is_side_call(e, each))
+            !hl_execution_is_side_call(e, each) && (each == found || !is_minor_call(e, each)))
             return *each;
-    const HlBlocker *found = deepest(e, blockers);
     found = found ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
     return found ? *found : undecided;
@@ -400,6 +453,10 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
     const HlLoop *loop = e->loop;
     if (cause->cause == HL_CAUSE_UNKNOWN && !cause->kind && hl_loop_is_scalar(loop))
         diagnosis->why = unknown_words(e);
+    else if (cause->cause == HL_CAUSE_UNKNOWN && !cause->kind && loop->compiled.ran == HL_RAN_MIXED)
+        diagnosis->why =
+            "some statements are packed within an iteration; the evidence does not show "
+            "why the loop was not vectorized";
     if (cause->cause == HL_CAUSE_NONE && e->machine && e->machine->form.gathers &&
         hl_evidence_crosswise_access(e))
         diagnosis->why =

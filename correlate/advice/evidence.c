@@ -360,13 +360,28 @@ const char *hl_evidence_vectorizer_flag(const HlEvidence *e)
                         "-fvectorize");
 }
 
+/* Such a loop may have been unrolled afterwards, which leaves its vectors to the one around it. */
+static bool holds_vectorized_loop(const HlEvidence *e)
+{
+    const HlLoop *loop = e->loop;
+    const GPtrArray *notes = e->analysis->feedback.notes;
+    for (guint i = hl_notes_from(notes, loop->site.file, loop->site.line); i < notes->len; i++) {
+        const HlNote *note = notes->pdata[i];
+        if (note->site.file != loop->site.file || note->site.line > loop->end_line)
+            break;
+        if (note->remark->role == HL_ROLE_VECTORIZED)
+            return true;
+    }
+    return false;
+}
+
 bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
 {
     const HlLoop *loop = e->loop;
     /* A library's intrinsics follow -march; those in users' code have the width that they name. */
     const bool by_hand =
-        HL_SOURCE_FACT(e, INTRINSIC) ||
-        (loop->verdict.says == HL_SAYS_NOT_VECTORIZED && !hl_evidence_is_library(e));
+        HL_SOURCE_FACT(e, INTRINSIC) || (loop->verdict.says == HL_SAYS_NOT_VECTORIZED &&
+                                         !hl_evidence_is_library(e) && !holds_vectorized_loop(e));
     /* Wider vectors do not help a loop that hardly fills the narrow ones. */
     const bool brief = e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 <
                                          loop->time.self.weight * 3;

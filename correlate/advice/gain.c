@@ -63,7 +63,8 @@ static Effect effect_of(const char *id)
             (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
              " fuse-passes search-layout several-chains pad-line own-total reuse-buffer huge-pages"
              " batch-calls "),
-        [UNKNOWN] = (" leave more-feedback bisect check-caller count-first own-file longer-loop"
+        [UNKNOWN] = (" leave more-feedback bisect check-caller count-first own-file longer-loop "
+                     "avoid-copy external-blas"
                      " inline-into-caller ")};
     for (Effect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))

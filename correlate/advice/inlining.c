@@ -1,10 +1,15 @@
 #include "correlate/advice/inlining.h"
 
 #include "ccff/base/pattern.h"
+#include "correlate/advice/call_time.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/source/scan/tokens.h"
 #include "correlate/source/source_cache.h"
+
+enum {
+    SMALL_FUNCTION = 150, /* instructions, of which entry and exit are a fair part */
+};
 
 static HlInliningObstacle by_words(const char *message)
 {
@@ -81,18 +86,49 @@ static HlInliningObstacle by_binary(const HlEvidence *e, const HlMachineFact *ma
         return HL_LAST_FLAG(e->options, "-fPIC", "-fpic") ? HL_INLINING_UNKNOWN
                                                           : HL_INLINING_LIBRARY;
     *declared = hl_site(e->analysis->sources, &callee->declared);
+    if (declared->file && declared->file->is_system)
+        return HL_INLINING_SYSTEM;
     return callee == code->function               ? HL_INLINING_RECURSIVE
            : is_marked_noinline(e, *declared)     ? HL_INLINING_NOINLINE
            : callee->unit != code->function->unit ? HL_INLINING_ELSEWHERE
                                                   : HL_INLINING_UNKNOWN;
 }
 
-static bool has_loops(const HlEvidence *e, const HlMachineFact *machine_fact)
+static bool calls_itself(const HlCode *code)
 {
-    const HlScope *callee = hl_called_function(e, machine_fact);
+    HL_EACH_IN (const HlInstruction, instruction, code->instructions)
+        if (instruction->flow == HL_FLOW_CALL && instruction->target &&
+            hl_scope_function(hl_binary_locate(code->binary, instruction->target).scope) ==
+                code->function)
+            return true;
+    return false;
+}
+
+/* What would make inlining impossible or useless, whatever the compiler's reason was. */
+static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlCallTime time = hl_call_time(e, call);
+    const char *routine = hl_call_time_routine(time);
+    /* A math function gets its vector version only once it is in the loop itself. */
+    if (routine && !hl_callee(routine).is_math)
+        return HL_INLINING_WRAPS;
+    const HlScope *callee = hl_called_function(e, call->machine_fact);
     g_autoptr(HlCode) code =
         callee && callee->unit ? hl_code_decode(e->machine->code->binary, callee) : NULL;
-    return code && code->loops->len;
+    if (code && calls_itself(code))
+        return HL_INLINING_RECURSIVE;
+    /* The time of its loops is their own, so this share is that of its straight code. */
+    if (code && code->loops->len &&
+        (time.share < 1.0 / 3 || routine || code->instructions->len > SMALL_FUNCTION))
+        return HL_INLINING_HAS_LOOPS;
+    /* Across files, inlining also tells the caller what the call leaves alone. A trial may find
+     * more. */
+    if (code && code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit &&
+        time.share && !e->is_chosen &&
+        (HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, EARLY_EXIT) ||
+         HL_SOURCE_FACT(e, UNCOUNTED)))
+        return HL_INLINING_LONG;
+    return HL_INLINING_UNKNOWN;
 }
 
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
@@ -102,10 +138,9 @@ HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
     const HlCalleeKind kind = hl_callee_kind(call->name);
     if (!call->name || (kind != HL_CALLEE_OTHER && kind != HL_CALLEE_LOCK))
         return inlining;
-    if (has_loops(e, call->machine_fact)) {
-        inlining.obstacle = HL_INLINING_HAS_LOOPS;
+    inlining.obstacle = by_callee(e, call);
+    if (inlining.obstacle)
         return inlining;
-    }
     inlining.refusal = find_refusal(e, call->name);
     inlining.obstacle = by_binary(e, call->machine_fact, &inlining.declared);
     if (!inlining.obstacle && inlining.refusal)

@@ -8,10 +8,13 @@ typedef enum {
     HL_INLINING_NOINLINE,
     HL_INLINING_ELSEWHERE, /* its body is in another file */
     HL_INLINING_LIBRARY,
+    HL_INLINING_SYSTEM, /* its body is in a system header, which the user cannot mark */
     HL_INLINING_INTERPOSABLE,
     HL_INLINING_RECURSIVE,
     HL_INLINING_LARGE,
     HL_INLINING_HAS_LOOPS, /* so inlining would not help */
+    HL_INLINING_WRAPS,     /* nor here, as its time is in a library's routine */
+    HL_INLINING_LONG, /* nor here, as the call is a small part of it, and the loop stays scalar */
     HL_INLINING_NO_MATTER, /* the callee is a routine that has its own remedy, or is not known */
 } HlInliningObstacle;
 

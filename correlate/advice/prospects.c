@@ -4,7 +4,10 @@
 
 enum {
     VECTOR_BYTES = 16,
-    FEWEST_GATHERED = 32, /* iterations, as vectors that are filled one by one save little */
+    FEWEST_MASKED = 8,
+    MANY_TESTS = 8,
+    FEWEST_GATHERED = 32, /* iterations, as vectors that are filled one by one save little; half as
+                             many if they also break a chain */
 };
 
 static uint32_t widest_access(const HlEvidence *e)
@@ -28,8 +31,29 @@ bool hl_is_too_short_for_vectors(const HlEvidence *e)
         HL_MACHINE_FACT(e, INDIRECT_ACCESS) && e->loop->measurement.issue_cycles > 0 &&
         e->loop->measurement.issue_cycles < 3 && e->loop->measurement.limit != HL_LIMIT_CALL &&
         e->loop->measurement.limit != HL_LIMIT_BRANCH;
+    if (HL_MACHINE_FACT(e, BRANCH) && trips.high < FEWEST_MASKED &&
+        e->loop->measurement.limit != HL_LIMIT_BRANCH)
+        return true;
     return (widest && trips.high * widest < VECTOR_BYTES) ||
-           (only_gathers && trips.median < FEWEST_GATHERED);
+           (only_gathers &&
+            trips.median <
+                FEWEST_GATHERED / (e->loop->measurement.limit == HL_LIMIT_LATENCY ? 2 : 1));
+}
+
+bool hl_is_too_branchy_for_vectors(const HlEvidence *e)
+{
+    if (!e->loop->measurement.has_registers || !e->scalar ||
+        e->scalar->loop->blocks->len < MANY_TESTS)
+        return false;
+    /* Unrolling copies a test, with its place. */
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    const HlCode *code = e->machine->code;
+    HL_EACH_MACHINE_FACT (branch, e, BRANCH) {
+        const uint64_t address = hl_code_instruction(code, branch->instruction)->address;
+        g_hash_table_add(lines,
+                         GUINT_TO_POINTER(hl_binary_locate(code->binary, address).place.line));
+    }
+    return g_hash_table_size(lines) >= MANY_TESTS;
 }
 
 /* The rates of the model are typical ones, and one core gets more with fewer, wider loads. */
@@ -43,6 +67,6 @@ bool hl_vectors_are_futile(const HlEvidence *e)
 {
     if (HL_MACHINE_FACT(e, UNOPTIMIZED))
         return false;
-    return hl_is_too_short_for_vectors(e) ||
+    return hl_is_too_short_for_vectors(e) || hl_is_too_branchy_for_vectors(e) ||
            (hl_vectors_cannot_help(e->loop) && !is_barely_bound(&e->loop->measurement));
 }

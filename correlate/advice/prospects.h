@@ -6,5 +6,8 @@
 /* Whether an entry ends before vectors have paid for their set-up and remainder. */
 bool hl_is_too_short_for_vectors(const HlEvidence *e);
 
-/* That, or it waits for something that vector code would wait for just as long. */
+/* Whether it tests its data in so many places that masks would mostly do work in vain. */
+bool hl_is_too_branchy_for_vectors(const HlEvidence *e);
+
+/* Either of those, or it waits for something that vector code would wait for just as long. */
 bool hl_vectors_are_futile(const HlEvidence *e);

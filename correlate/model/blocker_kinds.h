@@ -67,18 +67,24 @@ KIND(SCATTER, INDIRECT_ACCESS, "{0|the store} goes to scattered places")
 KIND(GATHER, INDIRECT_ACCESS, "{0|a load} comes from scattered places")
 KIND(CROSSWISE, STRIDED_ACCESS,
      "{0} is consecutive along {1}, but the inner loop runs over {2|another index}")
+KIND(ROW_POINTER, STRIDED_ACCESS, "each {0} is in another row, whose address has to be loaded")
 KIND(FIXED_STRIDE, STRIDED_ACCESS, "{0} steps by {1} elements, and not to the next one")
 KIND(RUN_TIME_STRIDE, STRIDED_ACCESS, "{0|an access} steps by an amount that is set at run time")
 KIND(STRIDE, STRIDED_ACCESS, "{0|an access} does not simply step to the next element")
+KIND(INTERLEAVED, STRIDED_ACCESS,
+     "each iteration takes a group of neighbouring elements, which vectors would have to shuffle apart")
 KIND(NO_INSTRUCTION, UNSUPPORTED_OPERATION, "this target has no instruction for {1}")
 KIND(STRICT_ROUNDING, UNSUPPORTED_OPERATION, "{0} has no vector form with these flags")
 KIND(NO_VECTOR_FORM, UNSUPPORTED_OPERATION, "{0} has no vector instruction on this target")
+KIND(COMPLEX_VALUE, UNSUPPORTED_OPERATION,
+     "the compiler has no vectors of whole complex numbers, and at most packs the two parts of one")
 KIND(ASSEMBLY, UNSUPPORTED_OPERATION, "inline assembly has no vector form")
 KIND(SAID_UNSUPPORTED, UNSUPPORTED_OPERATION,
      "the compiler has no vector form for an operation here")
 KIND(COSTLY_MASKS, COST_MODEL, "the masked stores that it needs are judged slower")
 KIND(COSTLY_OPERATION, COST_MODEL,
      "a vector {0} takes several instructions on this target, which is judged slower")
+KIND(TINY_COUNT, COST_MODEL, "for only {0} iterations, Clang adds no overlap test and no remainder")
 KIND(SAID_COSTLY, COST_MODEL, "the compiler expects vector code to be no faster here")
 KIND(UNOPTIMIZED, NOT_ENABLED, "it was compiled without optimization")
 KIND(DISABLING_FLAG, NOT_ENABLED, "{0} turns the vectorizer off")

@@ -173,6 +173,18 @@ static void finish(const HlProposal *p, HlFix *fix)
         g_array_set_size(fix->edits, 0);
 }
 
+/* gfortran's -fopenmp-simd also compiles the lines that start with "!$ ", which may then not link.
+ */
+static bool wakes_openmp_calls(const HlEditor *editor)
+{
+    const char *line;
+    for (uint32_t at = 1; is_fortran(editor->e) && (line = hl_source_line(editor->source, at));
+         at++)
+        if (g_str_has_prefix(line + strspn(line, " \t"), "!$ ") && strcasestr(line, "omp_"))
+            return true;
+    return false;
+}
+
 /* The words are `before`, the directive's own, and `after`. */
 static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, const char *clauses,
                          const char *before, const char *after)
@@ -188,7 +200,8 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
     fix->is_manual |= !takes_simd(e);
     index = hl_intern_printf("%s%s", index, hl_extrema_by_value(p, fix));
-    if (!placed && on) { /* the directive is there, and in effect */
+    /* The directive is there and in effect, or its flag would break the build. */
+    if (on ? !placed : has_text && wakes_openmp_calls(&editor)) {
         hl_proposal_withdraw(p);
         return;
     }

@@ -143,7 +143,11 @@ static void propose(const HlProposal *p)
         propose_at(p, 1, INDEPENDENCE, &understood))
         return;
     const HlSourceFact *across = hl_evidence_crosswise_access(e);
-    if (across && !understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
+    /* Within the nearest cache, the order does not matter to a loop that mispredicts. */
+    const HlMeasurement *m = &e->loop->measurement;
+    const bool is_harmless =
+        m->bytes && m->bytes <= m->caches.sizes[0] && m->limit == HL_LIMIT_BRANCH;
+    if (across && !is_harmless && !understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
         (!hl_proposal_is_for(p, HL_CAUSE_NONE) || (e->machine && e->machine->form.gathers)))
         hl_propose_rewrite(p, "interchange",
                            "swap the %s and %s loops, so that %s is walked in memory order (check "

@@ -68,7 +68,7 @@ static void propose(const HlProposal *p)
     const HlMachineFact *machine_fact = p->blocker ? p->blocker->machine_fact : NULL;
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
     const bool is_blamed = (blamed && blamed->kind == HL_SOURCE_FACT_BOUND_MAY_CHANGE) ||
-                           (machine_fact && machine_fact->kind != HL_MACHINE_FACT_INT_REDUCTION);
+                           (machine_fact && p->blocker->kind != HL_BLOCKER_STORED_TOTAL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)

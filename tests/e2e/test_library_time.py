@@ -124,7 +124,9 @@ def test_intrinsics_have_their_own_names(build, compiler):
     assert_spent_in(product, "MATMUL")
     copy = loop_at(document, "copy", FORTRAN)
     for loop in product, copy, loop_at(document, "section", FORTRAN):
-        assert loop["cause"] == "library-call" and loop["share"] > 0.05 and not loop["hints"]
+        assert loop["cause"] == "library-call" and loop["share"] > 0.05
+    assert [hint["id"] for hint in product["hints"]] == ["external-blas"] * (compiler == "gfortran")
+    assert [hint["id"] for hint in copy["hints"]] == ["avoid-copy"]
     text = hotloop("report", "--top=0").stdout
     assert "of it in NINT" in text and "the call to MOD stays" in text and "fmod" not in text
     assert re.search(rf"in RANDOM_NUMBER \(\S+:{line_of(FORTRAN, '! lone')}\)", text)

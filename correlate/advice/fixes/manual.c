@@ -1,15 +1,13 @@
 /* For each cause, what is left to the user: a rewrite in words, or to leave the loop alone. */
 
-#include "correlate/advice/execution.h"
+#include "ccff/base/collections.h"
+#include "correlate/advice/fixes/manual_calls.h"
 #include "correlate/advice/flag_risks.h"
-#include "correlate/advice/inlining.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/source/source_cache.h"
-
-static const HlConditionKind only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
 
 static void aliasing(const HlProposal *p)
 {
@@ -76,99 +74,6 @@ static void fp_reduction(const HlProposal *p)
         (HlCondition){.kind = compares ? &hl_needs_no_nans : &hl_changes_rounding});
 }
 
-static void uninlined_call(const HlProposal *p)
-{
-    const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
-    if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
-        hl_propose_rewrite(
-            p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
-            inlining.name);
-    else if (inlining.obstacle == HL_INLINING_RECURSIVE)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: %s is recursive, so the call cannot be inlined away",
-                           inlining.name);
-    else if (inlining.obstacle == HL_INLINING_LIBRARY &&
-             p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10)
-        hl_propose_rewrite(
-            p, "hoist-call",
-            "the loop's own code has little of the time, so call %s less often: move the call out "
-            "of the loop if its result does not change, or give each call more to do",
-            p->blocker->others[0] ?: inlining.name);
-    else if (inlining.obstacle == HL_INLINING_LIBRARY)
-        hl_propose_rewrite(p, "hoist-call",
-                           "%s is in a shared library and cannot be inlined: move the call out of "
-                           "the loop, or into a loop of its own",
-                           p->blocker->others[0] ?: inlining.name);
-    else if (inlining.obstacle == HL_INLINING_INTERPOSABLE)
-        HL_REQUIRE(hl_propose_edit(p, "inline", 0,
-                                   "%s is not inlined because another library could replace it: "
-                                   "make it static, or add -fno-semantic-interposition",
-                                   inlining.name),
-                   only_if, "none does");
-}
-
-static void callback(const HlProposal *p)
-{
-    const char *routine = p->blocker->others[0], *function = p->blocker->others[1];
-    const bool sorts = g_str_has_prefix(routine, "qsort");
-    if (p->e->language == HL_LANGUAGE_CXX)
-        hl_propose_rewrite(p, "direct-call", "replace %s by %s with a lambda, which inlines %s",
-                           routine,
-                           sorts             ? "std::sort"
-                           : *routine == 'b' ? "std::lower_bound"
-                           : *routine == 'l' ? "std::find_if"
-                                             : "std::set",
-                           function);
-    else
-        hl_propose_rewrite(p, "direct-call",
-                           "replace %s by a %s written for this type that calls %s directly%s",
-                           routine, sorts ? "sort" : "search", function,
-                           sorts ? ", or by std::sort in a C++ file, which inlines it" : "");
-}
-
-static void call(const HlProposal *p)
-{
-    const char *name = p->blocker->name;
-    const bool cxx = p->e->language == HL_LANGUAGE_CXX;
-    const HlCalleeKind kind = hl_callee_kind(name);
-    if (p->fixes->len)
-        return;
-    if (p->blocker->kind == HL_BLOCKER_CALLBACK)
-        callback(p);
-    else if (!name)
-        hl_propose_rewrite(
-            p, "direct-call", "%s",
-            p->blocker->kind != HL_BLOCKER_INDIRECT_CALL
-                ? "inline the call, or move it out of the loop"
-            : cxx ? "choose the function once, outside the loop: pass it as a template argument or "
-                    "lambda, or mark its class final"
-                  : "choose the function once, outside the loop, with a loop for each choice");
-    else if (hl_callee_sets_errno(kind))
-        hl_propose_rewrite(p, "split-loop",
-                           "the compiler has no vector version of %s: move it into a loop of its "
-                           "own, or write the arithmetic out",
-                           p->blocker->others[0] ?: name);
-    else if (kind == HL_CALLEE_MIN_MAX)
-        HL_REQUIRE(hl_propose_edit(p, "select", 0, "write %s as a comparison with ?:", name),
-                   hl_needs_no_nans, NULL);
-    else if (kind == HL_CALLEE_COMPLEX)
-        HL_REQUIRE(hl_propose_edit(p, "complex-range", 0,
-                                   "write the complex arithmetic out, in real and imaginary parts"),
-                   only_if,
-                   "no value is infinite or NaN, and the square of none can overflow or underflow");
-    else if (kind == HL_CALLEE_OUTPUT)
-        hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
-    else if (kind == HL_CALLEE_ALLOCATION)
-        hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
-                           cxx ? ": resize() the container, and assign by index" : "")
-            ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
-    else if (kind == HL_CALLEE_RANDOM)
-        hl_propose_rewrite(p, "hoist-call",
-                           "fill an array with random numbers first, and read that in the loop");
-    else
-        uninlined_call(p);
-}
-
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
@@ -186,6 +91,29 @@ static void recurrence(const HlProposal *p)
                            "independent sequences at once, or another algorithm, would help");
 }
 
+static void search(const HlProposal *p)
+{
+    enum {
+        SHORT_SEARCH = 16,
+        LONG_SEARCH = 64,
+    };
+    const HlEvidence *e = p->e;
+    const HlTrips trips = e->loop->measurement.trips;
+    if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
+        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
+    else if (trips.median && trips.high < SHORT_SEARCH)
+        hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
+    else if (trips.median < LONG_SEARCH)
+        hl_propose_rewrite(p, "block-search",
+                           "if it usually runs long, test a block of elements at a time and leave "
+                           "only between blocks; if it usually ends early, leave it");
+    else
+        hl_propose_rewrite(
+            p, "block-search",
+            "it runs long, so test a block of elements at a time and leave only between blocks%s",
+            hl_evidence_may_write_memory(e) ? "" : "; or, if the data is sorted, bisect it");
+}
+
 static void early_exit(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
@@ -198,9 +126,7 @@ static void early_exit(const HlProposal *p)
                            strstr(routine, "out_of_range") ? ", and index with [] in place of at()"
                                                            : "");
     else
-        hl_propose_rewrite(p, "block-search",
-                           "if it usually runs long, test a block of elements at a time and leave "
-                           "only between blocks; if it usually ends early, leave it");
+        search(p);
 }
 
 static void control_flow(const HlProposal *p)
@@ -223,7 +149,15 @@ static void control_flow(const HlProposal *p)
 
 static void unknown_trip_count(const HlProposal *p)
 {
-    if (!p->fixes->len)
+    if (p->fixes->len)
+        return;
+    const HlBlocker *chain = hl_blockers_chain(p->e, p->blockers);
+    if (chain)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even with a known count, each step would need %s from the "
+                           "one before",
+                           chain->name);
+    else
         hl_propose_rewrite(p, "count-first",
                            "if the count can be had beforehand, such as a stored length, loop up "
                            "to that; otherwise leave it");
@@ -232,7 +166,21 @@ static void unknown_trip_count(const HlProposal *p)
 static void pointer_chase(const HlProposal *p)
 {
     const HlSourceFact *step = p->blocker->source_fact;
-    if (step && g_str_has_suffix(step->name, "]"))
+    const char *function = p->e->loop->function ?: "";
+    const bool looks_up =
+        strstr(function, "find") || strstr(function, "_bound") || strstr(function, "insert");
+    const char *file = looks_up && hl_evidence_is_library(p->e) ? p->e->loop->site.file->name : "";
+    const bool in_tree = strstr(file, "stl_tree") || strstr(file, "__tree");
+    /* A look-up in an array would be a longer walk still. */
+    if (in_tree || strstr(file, "hashtable") || strstr(file, "__hash_table"))
+        hl_propose_rewrite(p, "use-array", "%s",
+                           in_tree ? "each look-up walks down a tree: use std::unordered_set or "
+                                     "std::unordered_map if the order does not matter, or an array "
+                                     "indexed by the key if keys are small integers"
+                                   : "each look-up walks a bucket's list: use a table with open "
+                                     "addressing, or an array indexed by the key if keys are small "
+                                     "integers");
+    else if (step && g_str_has_suffix(step->name, "]"))
         hl_propose_rewrite(p, "shorten-chain",
                            "each step waits for the load before it: make the chains shorter, keep "
                            "each in consecutive elements, or walk several in turn");
@@ -248,7 +196,14 @@ static void indirect_access(const HlProposal *p)
     const HlSourceFact *source_fact = p->blocker->source_fact;
     if (p->blocker->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT)
         return;
-    if (p->blocker->weight == HL_WEIGHT_CERTAIN)
+    const double cycles = p->e->loop->measurement.issue_cycles;
+    /* So short a body has no arithmetic to move. */
+    if (p->blocker->kind == HL_BLOCKER_INDIRECT_UPDATE && cycles && cycles < 2)
+        hl_propose_rewrite(p, "leave",
+                           "leave it, unless neighbouring elements often update the same %s: then "
+                           "spread them over four tables, and add those up after the loop",
+                           p->blocker->name);
+    else if (p->blocker->weight == HL_WEIGHT_CERTAIN)
         hl_propose_rewrite(
             p, "leave",
             "leave it, or move the arithmetic into a loop of its own: the stores%s%s must stay "
@@ -262,12 +217,43 @@ static void indirect_access(const HlProposal *p)
             source_fact ? source_fact->name : "the data");
 }
 
+/* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
+static int64_t measured_step(const HlProposal *p)
+{
+    enum {
+        LONGEST_STEP = 16
+    };
+    HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
+        if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STRIDE && p->blocker->source_fact &&
+            access->text == p->blocker->name && ABS(access->stride) <= LONGEST_STEP)
+            return access->stride;
+    return 0;
+}
+
 static void strided_access(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
     if (p->fixes->len)
         return;
-    if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
+    const int64_t step = measured_step(p);
+    if (step)
+        hl_propose_rewrite(p, "constant-step",
+                           "%s stepped %" G_GINT64_FORMAT
+                           " bytes in this run: give that step a loop "
+                           "of its own, where it is a compile-time constant",
+                           source_fact->name, step);
+    else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
+        hl_propose_rewrite(
+            p, "layout",
+            "keep the array in one block and compute the subscript, with this loop's "
+            "index last if you can");
+    else if (p->blocker->kind == HL_BLOCKER_INTERLEAVED)
+        hl_propose_rewrite(
+            p, "layout",
+            "give each element of the group an array of its own, or make this loop's "
+            "index the %s subscript",
+            p->e->language == HL_LANGUAGE_FORTRAN ? "first" : "last");
+    else if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
         hl_propose_rewrite(p, "layout", "store the data in the order that this loop visits it%s",
                            p->e->loop->source && p->e->loop->source->parent
                                ? "; or, if the loop around it walks the data in order and its "
@@ -288,7 +274,7 @@ static void volatile_or_atomic(const HlProposal *p)
                                    p->blocker->name && !strstr(p->blocker->name, "atomic")
                                        ? p->blocker->name
                                        : "the shared value"),
-                   only_if, "no other thread needs each step");
+                   hl_only_if, "no other thread needs each step");
 }
 
 static void cost_model(const HlProposal *p)
@@ -310,6 +296,11 @@ static void unsupported_operation(const HlProposal *p)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "
                            "or divide as double");
+    else if (p->blocker->kind == HL_BLOCKER_COMPLEX_VALUE)
+        hl_propose_rewrite(
+            p, "layout",
+            "keep the real and the imaginary parts in arrays of their own, and write "
+            "the arithmetic out");
     else if (p->blocker->operation == HL_OPERATOR_LONG_DOUBLE)
         HL_REQUIRE(hl_propose_edit(p, "narrower-type", 0, "use %s",
                                    p->e->language == HL_LANGUAGE_FORTRAN
@@ -334,6 +325,25 @@ static void outer_loop(const HlProposal *p)
         }
     if (time->own.samples)
         hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
+}
+
+static void library_call(const HlProposal *p)
+{
+    const HlLoopTime *time = &p->e->loop->time;
+    if (p->fixes->len || !time->own.samples || time->kernel.weight > time->own.weight)
+        return;
+    if (p->e->compiler == HL_COMPILER_GCC && !g_strcmp0(p->blocker->name, "MATMUL") &&
+        !HL_LAST_FLAG(p->e->options, "-fexternal-blas"))
+        hl_propose_rewrite(p, "external-blas",
+                           "if the matrices have over 30 rows, add -fexternal-blas and link with "
+                           "an optimized BLAS, such as OpenBLAS");
+    else if (hl_word_among(p->blocker->name, " memcpy memmove "))
+        hl_propose_rewrite(
+            p, "avoid-copy",
+            "the library's copy is fast already, so only copying less can gain: work on "
+            "the data where it is, or swap two buffers %s",
+            p->e->language == HL_LANGUAGE_FORTRAN ? "with move_alloc or pointers"
+                                                  : "by their pointers");
 }
 
 static void unknown(const HlProposal *p)
@@ -391,8 +401,8 @@ static void propose(const HlProposal *p)
         [HL_CAUSE_OVERLAP_AT_RUN_TIME] = overlap,
         [HL_CAUSE_SHORT_TRIP_COUNT] = short_trip_count,
         [HL_CAUSE_FP_REDUCTION] = fp_reduction,
-        [HL_CAUSE_MATH_ERRNO] = call,
-        [HL_CAUSE_CALL] = call,
+        [HL_CAUSE_MATH_ERRNO] = hl_advise_on_call,
+        [HL_CAUSE_CALL] = hl_advise_on_call,
         [HL_CAUSE_RECURRENCE] = recurrence,
         [HL_CAUSE_EARLY_EXIT] = early_exit,
         [HL_CAUSE_CONTROL_FLOW] = control_flow,
@@ -404,6 +414,7 @@ static void propose(const HlProposal *p)
         [HL_CAUSE_COST_MODEL] = cost_model,
         [HL_CAUSE_UNSUPPORTED_OPERATION] = unsupported_operation,
         [HL_CAUSE_OUTER_LOOP] = outer_loop,
+        [HL_CAUSE_LIBRARY_CALL] = library_call,
     };
     if (p->for_trial)
         return;

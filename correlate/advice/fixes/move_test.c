@@ -1,6 +1,7 @@
 /* For a blocker in code that the run never reached: taking the test that guards it out. */
 #include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/model/callee.h"
 #include "correlate/source/source_cache.h"
 
 /* As the test for room in push_back(): the user's line ran, and a part of the library's did not. */
@@ -21,6 +22,9 @@ static void propose(const HlProposal *p)
     if (p->for_trial || blocker->execution != HL_NEVER_EXECUTED || !blocker->site.line ||
         blocker->cause == HL_CAUSE_EARLY_EXIT || blocker->cause == HL_CAUSE_CONTROL_FLOW ||
         library_guards(p->e, blocker))
+        return;
+    /* The compiler wrote that test. */
+    if (hl_callee_kind(blocker->name) == HL_CALLEE_COMPLEX)
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code)

@@ -44,7 +44,7 @@ static void optimize(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const char *enough = e->compiler == HL_COMPILER_GCC ? " -O3 -Ofast " : " -O2 -O3 -Ofast ";
-    if (p->for_trial ? !hl_word_among(e->options->level, enough) : !p->fixes->len)
+    if (!hl_word_among(e->options->level, enough) && (p->for_trial || !p->fixes->len))
         propose_exact(p, "optimize", 14, e->compiler_flags->optimize)->words =
             hl_intern_printf("compile with %s", e->compiler_flags->optimize);
 }
@@ -173,6 +173,36 @@ const HlFixKind hl_fix_march = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(COST_MODEL)
                                 .is_general = true,
                                 .propose = march,
                                 .help = march_help};
+
+static bool is_mostly_arithmetic(const HlEvidence *e)
+{
+    unsigned arithmetic = 0;
+    HL_EACH (const HlBlock, block, e->scalar->loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            arithmetic += !!(hl_code_instruction(e->machine->code, i)->properties & HL_MAY_TRAP);
+    return 3 * arithmetic >= e->scalar->loop->size;
+}
+
+/* Where the count of instructions is the limit and nothing else is at hand, AVX2 saves the copies
+ * of registers, and fuses products with sums. */
+static void fused_arithmetic(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (fix->safety != HL_SAFETY_REWRITE)
+            return;
+    if (p->for_trial || !e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR ||
+        !hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON ||
+        HL_MACHINE_FACT(e, BRANCH) || !is_mostly_arithmetic(e))
+        return;
+    HlFix *fix = hl_propose_flags(p, "march", 20, hl_wider_target(e),
+                                  "to do its arithmetic in fewer instructions");
+    if (fix)
+        fix->gains_alone = fix->stays_scalar = true;
+}
+
+const HlFixKind hl_fix_fused_arithmetic = {.propose = fused_arithmetic,
+                                           .relieves = HL_LIMITS(THROUGHPUT)};
 
 static void lto(const HlProposal *p)
 {

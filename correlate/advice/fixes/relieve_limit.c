@@ -56,6 +56,67 @@ static bool split_struct(const HlProposal *p)
     return true;
 }
 
+/* Of the access that is waited for; 0 if it has none. */
+static int64_t subject_stride(const HlMeasurement *m)
+{
+    HL_EACH_IN (const HlAccess, access, m->accesses)
+        if (access->text == m->subject && access->has_stride)
+            return ABS(access->stride);
+    return 0;
+}
+
+static void strided(const HlProposal *p, const char *subject)
+{
+    enum {
+        CACHE_WAY = 4096 /* bytes, after which addresses fall into the same set again */
+    };
+    const HlEvidence *e = p->e;
+    const int64_t stride = subject_stride(&e->loop->measurement);
+    const char *pad = stride && stride % CACHE_WAY == 0
+                          ? "pad each row by 64 bytes, as at this step all share one set of the "
+                            "cache; or "
+                          : "";
+    /* An inner loop that was unrolled takes a piece of each row already. */
+    const bool takes_pieces = e->loop->compiled.ran == HL_RAN_VECTOR && !e->machine->form.gathers;
+    advise(p, "layout",
+           hl_intern_printf(
+               takes_pieces ? "%sstore the array of %s block by block, or prefetch the next block"
+                            : "%schange the layout so that %s is consecutive, or take several "
+                              "neighbouring columns in each pass",
+               pad, subject));
+}
+
+static void scattered(const HlProposal *p, const char *subject)
+{
+    const HlEvidence *e = p->e;
+    const HlSourceFacts *facts = e->source_facts;
+    if (subject_stride(&e->loop->measurement)) {
+        advise(p, "reorder-data",
+               hl_intern_printf("each short walk along %s starts with a cache miss: store the data "
+                                "in a smaller type or, if the walks lie apart, in their order",
+                                subject));
+    } else if (strstr(subject, "][") && facts && !HL_SOURCE_FACT(e, INDIRECT)) {
+        advise(p, "layout",
+               hl_intern_printf(
+                   "keep the rows of %s in one block and compute the subscript, with this loop's "
+                   "index last if you can",
+                   subject));
+    } else if (facts && !facts->counted) {
+        /* The next address is not known in time for a prefetch, nor is the order free. */
+        advise(p, "reorder-data",
+               hl_intern_printf("%s misses the cache: make fewer such accesses, or keep what they "
+                                "test in a smaller table",
+                                subject));
+    } else {
+        advise(p, "reorder-data",
+               hl_intern_printf(
+                   "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
+                   "shrink the elements",
+                   subject,
+                   has_id(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
+    }
+}
+
 static void memory(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
@@ -68,11 +129,7 @@ static void memory(const HlProposal *p)
             "move fewer bytes: do the work of the loops before and after it in the same pass, or "
             "on one block that fits the cache at a time; or store the data in a smaller type");
     else if (m->stall == HL_STALL_STRIDE)
-        advise(p, "layout",
-               hl_intern_printf(
-                   "change the layout so that %s is consecutive, or take several neighbouring "
-                   "columns in each pass",
-                   subject));
+        strided(p, subject);
     else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE))
         advise(
             p, "search-layout",
@@ -82,13 +139,18 @@ static void memory(const HlProposal *p)
         advise(p, "shorten-chain",
                "each step waits for a cache miss: keep the elements in the order of the walk, or "
                "walk several chains in turn");
-    else if (m->stall == HL_STALL_SCATTERED)
-        advise(p, "reorder-data",
-               hl_intern_printf(
-                   "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
-                   "shrink the elements",
-                   subject,
-                   has_id(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
+    else if (m->stall == HL_STALL_SCATTERED && !has_id(p, " interchange "))
+        scattered(p, subject);
+}
+
+/* Whether its body is a few statements, which could all be done in each iteration. */
+static bool is_simple(const HlEvidence *e)
+{
+    enum {
+        MOST_BLOCKS = 12
+    };
+    return !e->scalar || (!HL_MACHINE_FACT(e, CALL) && !hl_evidence_inner_loop(e) &&
+                          e->scalar->loop->blocks->len <= MOST_BLOCKS);
 }
 
 static void latency(const HlProposal *p)
@@ -100,19 +162,33 @@ static void latency(const HlProposal *p)
                "keep what was just stored in a local, and use that in place of loading it again");
         return;
     }
+    if (p->e->loop->compiled.ran == HL_RAN_VECTOR ||
+        (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) &&
+         !hl_proposal_blocker(p, HL_CAUSE_RECURRENCE))) {
+        advise(
+            p, "several-chains",
+            "keep four partial results in place of one, and combine them after the loop, so that "
+            "their operations overlap");
+        return;
+    }
+    /* Steps that branch on their data cannot be run side by side. */
+    if (!is_simple(p->e) && has_id(p, " leave "))
+        return;
+    const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
     advise(
         p, "several-chains",
-        p->e->loop->compiled.ran == HL_RAN_VECTOR
-            ? "keep four partial results in place of one, and combine them after the loop, so that "
-              "their operations overlap"
-            : "it cannot vectorize as written, but the processor is mostly idle: work on two to "
-              "four "
-              "independent sequences in one loop, or take operations off the chain");
+        hl_intern_printf(
+            "it cannot vectorize as written, but the processor is mostly idle: work "
+            "on two to four independent sequences in one loop, or %s",
+            carried && strpbrk(carried->name, "[(")
+                ? hl_intern_printf("regroup the arithmetic so that %s enters last", carried->name)
+                : "take operations off the chain"));
 }
 
 static void branch(const HlProposal *p)
 {
-    if (!has_fix(p, false) && !has_id(p, " select "))
+    if (!has_fix(p, false) && !has_id(p, " select ") &&
+        (is_simple(p->e) || p->e->loop->measurement.limit == HL_LIMIT_BRANCH))
         advise(p, "branch-free",
                hl_intern_printf(
                    "do without the branch: choose the value with %s, add the test's outcome, or "
@@ -150,8 +226,9 @@ static void kernel(const HlProposal *p)
     else
         advise(
             p, "reuse-buffer",
-            "if it writes to memory that was just allocated, allocate that once and use it again: "
-            "the kernel maps and clears each new page");
+            "the kernel maps and clears each new page that it writes: if that memory is allocated "
+            "again and again, keep one buffer; if this is its first use, only less memory or huge "
+            "pages can gain");
 }
 
 static void sharing(const HlProposal *p)
@@ -166,13 +243,21 @@ static void sharing(const HlProposal *p)
             "line of its own, 64 bytes apart");
 }
 
-static void too_short(const HlProposal *p)
+static void no_vectors(const HlProposal *p)
 {
     const HlTrips trips = p->e->loop->measurement.trips;
-    if (HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && HL_MACHINE_FACT(p->e, FP_REDUCTION))
+    if (hl_is_too_branchy_for_vectors(p->e))
+        hl_propose_rewrite(p, "leave",
+                           "leave it, or sort the elements by the path that they take: vector code "
+                           "would do all of its many branches for every element");
+    else if (HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && HL_MACHINE_FACT(p->e, FP_REDUCTION))
         advise(p, "longer-loop",
                "it is too short for vectors that are gathered: only another layout can gain, with "
                "several rows side by side, or with fewer bytes for each element");
+    else if (p->e->source_facts && p->e->source_facts->trips)
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it, or merge it with the loop around it: it is too short for vectors");
     else if (trips.low == trips.high)
         advise(p, "longer-loop",
                "it is too short for vectors: make its count a compile-time constant, or merge it "
@@ -195,11 +280,12 @@ static void propose(const HlProposal *p)
     if (by_limit[loop->measurement.limit])
         by_limit[loop->measurement.limit](p);
     if (!p->fixes->len && hl_vectors_are_futile(p->e) && hl_loop_is_scalar(loop))
-        too_short(p);
+        no_vectors(p);
     /* These take the place of the words for its blockers, which aim at vector code. */
     for (guint i = before; p->fixes->len > before && i-- > 0;) {
         const HlFix *fix = p->fixes->pdata[i];
-        if (hl_word_among(fix->id, " leave count-first layout reorder-data ")) {
+        if (hl_word_among(fix->id,
+                          " leave count-first layout reorder-data bisect more-feedback ")) {
             g_ptr_array_remove_index(p->fixes, i);
             return;
         }

@@ -368,6 +368,20 @@ static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *t
     }
 }
 
+/* A load that is part of an operation has the place of that, so the step decides among a line's. */
+static const HlAccess *with_same_step(const HlHotVersion *hot, const HlMachineAccess *access,
+                                      const GArray *rows, const HlAccess *nearest)
+{
+    if (!access->step || !nearest->has_stride || nearest->stride * hot->iterations == access->step)
+        return nearest;
+    const HlAccess *best = NULL;
+    HL_EACH_IN (const HlAccess, row, rows)
+        if (row->has_stride && row->stride * hot->iterations == access->step &&
+            (!best || row->site.line <= nearest->site.line))
+            best = row;
+    return best;
+}
+
 static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
 {
     GArray *accesses = matcher->hot->accesses;
@@ -381,7 +395,9 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
     const HlSteppedAccess *first = (const HlSteppedAccess *)(void *)matcher->written->data;
     HL_EACH_IN (HlMachineAccess, access, accesses)
         if (ties[access_at])
-            access->written = &g_array_index(m->accesses, HlAccess, rows[ties[access_at] - first]);
+            access->written = with_same_step(
+                matcher->hot, access, m->accesses,
+                &g_array_index(m->accesses, HlAccess, rows[ties[access_at] - first]));
     add_overlaps(matcher, ties, m->overlaps);
 }
 

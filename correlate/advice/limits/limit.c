@@ -22,6 +22,7 @@ enum {
     SHORT_WALK = 1024, /* bytes for each entry, as in a tile, which may well be in the cache */
     SMALL_PART = 32,
     LEAST_RESTARTS = 5,
+    LONG_CHAIN = 16,       /* cycles */
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
 };
 
@@ -260,6 +261,10 @@ static bool finds_traffic(Judge *judge)
     const double transfer = transfer_cycles(judge, &strided, &is_short);
     const unsigned level = level_for(judge, (double)judge->hot->figures->span);
     judge->m->memory_cycles = is_short ? 0 : transfer / MAX(judge->hot->iterations, 1);
+    /* Loads whose addresses are known early hide behind a long chain, if a cache has the data. */
+    if (level == 2 && judge->cost.chain >= 1.4 * judge->cost.issue &&
+        judge->cost.chain >= LONG_CHAIN && judge->cost.chain > transfer)
+        return false;
     if (strided.access && level >= 2 && !is_short &&
         (strided.share >= WAITS || transfer > 2 * judge->busy)) {
         blame(judge, HL_LIMIT_MEMORY, HL_STALL_STRIDE, strided.access->use->instruction,
@@ -330,6 +335,10 @@ static double misprediction_share(Judge *judge, const HlBlock *block, bool *stan
             through = share;
             through_is_simple = is_simple;
         } else {
+            /* So is one that is never taken. */
+            if (block->successors->len == 2 && next->predecessors->len == 1 &&
+                !samples_in(judge, next))
+                return 0;
             taken += share;
             alone += is_simple && next->predecessors->len == 1 ? share : 0;
         }
@@ -366,6 +375,16 @@ static bool finds_mispredictions(Judge *judge)
     return share >= MISPREDICTS;
 }
 
+/* A search that was not counted may be short, and mispredict its end. Then the code that starts it
+ * has samples too. */
+static bool is_entered_often(const Judge *judge)
+{
+    const HlEvidence *e = judge->hot->e;
+    return !judge->hot->figures->passes.median && HL_MACHINE_FACT(e, DATA_EXIT) &&
+           !HL_MACHINE_FACT(e, COUNTED_EXIT) &&
+           judge->all < 0.9 * (double)e->loop->time.self.samples;
+}
+
 static void judge_by_model(Judge *judge)
 {
     const HlPassCost *cost = &judge->cost;
@@ -386,7 +405,7 @@ static void judge_by_model(Judge *judge)
         return;
     if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief)
         judge->m->limit = HL_LIMIT_LATENCY;
-    else if (cost->chain <= 1.1 * cost->issue && !pass->has_call)
+    else if (cost->chain <= 1.1 * cost->issue && !pass->has_call && !is_entered_often(judge))
         judge->m->limit = HL_LIMIT_THROUGHPUT;
 }
 

@@ -54,8 +54,10 @@ void hl_rule_reloaded_bound(const HlEvidence *e, GArray *found)
 /* In rows[c][r], the code loads each row's address, but the access walks a column all the same. */
 static bool walks_column_of_rows(const HlEvidence *e)
 {
-    return hl_evidence_crosswise_access(e) && e->source_facts->complete &&
-           !HL_SOURCE_FACT(e, INDIRECT);
+    const HlSourceFact *column = hl_evidence_crosswise_access(e) ?: HL_SOURCE_FACT(e, STRIDED);
+    return column && !HL_SOURCE_FACT(e, INDIRECT) &&
+           ((column->other && e->source_facts->complete) ||
+            (strstr(column->name, "][") && !HL_SOURCE_FACT(e, CALL)));
 }
 
 static HlBlocker indirect_access(const HlEvidence *e)
@@ -69,7 +71,10 @@ static HlBlocker indirect_access(const HlEvidence *e)
                              ?: HL_COMPARE(hl_evidence_samples_at(e, each),
                                            hl_evidence_samples_at(e, in_code))) > 0)
             in_code = each;
-    if ((!in_source && !in_code) || walks_column_of_rows(e))
+    /* What an inner loop leaves in a register only looks like data. */
+    const bool is_guess =
+        e->source_facts && !HL_SOURCE_FACT(e, STRIDED) && hl_evidence_inner_loop(e);
+    if ((!in_source && (!in_code || is_guess)) || walks_column_of_rows(e))
         return HL_NO_BLOCKER;
     if (in_source && in_source->is_update)
         return HL_BLOCKER(INDIRECT_UPDATE, HL_WEIGHT_CERTAIN, in_source, in_code, in_source->name);
@@ -96,6 +101,8 @@ static HlBlocker strided_access(const HlEvidence *e)
     if (in_source && in_source->other)
         return HL_BLOCKER(CROSSWISE, row ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, in_source, in_code,
                           in_source->name, {in_source->other, e->source_facts->counter});
+    if (row)
+        return HL_BLOCKER(ROW_POINTER, HL_WEIGHT_CERTAIN, in_source, row, in_source->name);
     const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
     const HlWeight weight =
         near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
@@ -129,6 +136,10 @@ static HlBlocker may_overlap(const HlEvidence *e)
     const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
     if (cell && cell->in_memory)
         return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, hl_fact_name(sum));
+    cell = HL_MACHINE_FACT(e, FP_REDUCTION);
+    if (cell && cell->in_memory && sum && sum->in_memory && e->language != HL_LANGUAGE_FORTRAN &&
+        (HL_SOURCE_FACT(e, MAY_ALIAS) || e->source_facts->overlaps->len))
+        return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, sum->name);
     in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
     if (in_source)
         return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,

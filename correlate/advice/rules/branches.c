@@ -13,6 +13,11 @@ static HlBlocker control_flow(const HlEvidence *e)
     if (!in_code && !branch)
         return HL_STATED(e, CONTROL_FLOW) ? HL_BLOCKER(SAID_BRANCHES, HL_WEIGHT_POSSIBLE, NULL)
                                           : HL_NO_BLOCKER;
+    /* gfortran tests for NaNs itself in MAXVAL and MINVAL. */
+    const HlSourceFact *extremum = HL_SOURCE_FACT(e, REDUCTION);
+    if (!branch && extremum && hl_operator_compares(extremum->operation) &&
+        e->loop->source->kind == HL_SOURCE_ARRAY)
+        return HL_NO_BLOCKER;
     if (table || (branch && !g_strcmp0(branch->name, "switch")))
         return HL_BLOCKER(SWITCH, table ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, branch, in_code);
     const HlSourceFact *store = HL_SOURCE_FACT(e, CONDITIONAL_STORE),

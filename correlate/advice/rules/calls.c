@@ -208,6 +208,9 @@ static HlBlocker unsupported_operation(const HlEvidence *e)
     in_source = HL_SOURCE_FACT(e, OPAQUE);
     if (in_source && !g_strcmp0(in_source->name, "asm"))
         return HL_BLOCKER(ASSEMBLY, HL_WEIGHT_INHERENT, in_source, NULL, in_source->name);
+    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_UNSUPPORTED_OPERATION);
+    if (reason && strstr(reason->remark->message, "complex"))
+        return HL_BLOCKER(COMPLEX_VALUE, HL_WEIGHT_POSSIBLE, .site = reason->site);
     if (HL_STATED(e, UNSUPPORTED_OPERATION))
         return HL_BLOCKER(SAID_UNSUPPORTED, HL_WEIGHT_POSSIBLE, NULL);
     return HL_NO_BLOCKER;

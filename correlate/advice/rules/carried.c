@@ -29,7 +29,7 @@ static HlBlocker recurrence(const HlEvidence *e)
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
     const HlMachineFact *in_code =
         HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
-    const char *carrier = in_source ? e->source_facts->counter : NULL;
+    const char *carrier = in_source && e->source_facts->counted ? e->source_facts->counter : NULL;
     /* Vectors no longer than the distance are still possible. */
     if (in_source && in_source->amount > 1)
         return HL_BLOCKER(DISTANT_RECURRENCE,
@@ -48,7 +48,9 @@ static HlBlocker recurrence(const HlEvidence *e)
         !HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
         return HL_BLOCKER(CARRIED_VALUE, explained ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL,
                           in_code);
-    if (HL_STATED(e, RECURRENCE))
+    /* Stores whose step is not known may well collide, for all that the compiler can tell. */
+    if (HL_STATED(e, RECURRENCE) &&
+        !(HL_MACHINE_FACT(e, STRIDED_ACCESS) && HL_SOURCE_FACT(e, STRIDED)))
         return HL_BLOCKER(SAID_RECURRENCE, HL_WEIGHT_POSSIBLE, NULL);
     return HL_NO_BLOCKER;
 }
@@ -62,9 +64,14 @@ void hl_rule_recurrence(const HlEvidence *e, GArray *found)
 static HlBlocker fp_reduction(const HlEvidence *e, const HlSourceFact *in_source)
 {
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, FP_REDUCTION);
-    const bool in_order =
-        (e->machine && e->machine->form.kind == HL_FORM_LANES) || (e->flags & HL_REMARK_IN_ORDER);
-    const bool seen = in_code || (in_source && in_source->is_float &&
+    /* Packed statements within one iteration end lane by lane too, though nothing is carried. */
+    const bool by_lanes = e->machine && e->machine->form.kind == HL_FORM_LANES &&
+                          (in_code || in_source || e->loop->verdict.says != HL_SAYS_NOT_VECTORIZED);
+    const bool in_order = by_lanes || (e->flags & HL_REMARK_IN_ORDER);
+    /* An array statement reduces in one loop, and stores in another. */
+    const bool is_elsewhere = in_source && e->loop->source->kind == HL_SOURCE_ARRAY &&
+                              hl_evidence_store(e) && HL_MACHINE_FACT(e, CALL);
+    const bool seen = in_code || (in_source && in_source->is_float && !is_elsewhere &&
                                   (!e->machine_facts || e->source_facts->complete));
     if (!in_order && !HL_STATED(e, FP_REDUCTION) && (!seen || hl_evidence_may_reassociate(e)))
         return HL_NO_BLOCKER;

@@ -53,6 +53,13 @@ static const HlMachineFact *exit_for(const HlEvidence *e, const HlSourceFact *st
     return best;
 }
 
+/* After a search that must succeed, the loop's own end leads to the failure. */
+static bool is_own_end(const HlEvidence *e, const HlMachineFact *exit)
+{
+    return HL_SOURCE_FACT(e, EARLY_EXIT) && e->source_facts->counted && !has_counted_exit(e) &&
+           hl_evidence_site(e, NULL, exit).line == e->loop->site.line;
+}
+
 void hl_rule_early_exit(const HlEvidence *e, GArray *found)
 {
     const guint before = found->len;
@@ -66,7 +73,7 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
                                        in_source->name));
     }
     HL_EACH_MACHINE_FACT (error, e, ERROR_EXIT)
-        if (!g_ptr_array_find(explained, error, NULL))
+        if (!g_ptr_array_find(explained, error, NULL) && !is_own_end(e, error))
             hl_blockers_add(e, found,
                             HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error,
                                        failure_routine(e, error)));

@@ -176,6 +176,9 @@ static bool starts_error_term(const Finder *f, uint32_t at)
     const HlTokenRange c = term_from(f, next + 1);
     bool cancels = (hl_token_is(f->tokens, next, adds ? "-" : "+") && are_alike(f, c, b)) ||
                    (hl_token_is(f->tokens, next, "-") && are_alike(f, c, a));
+    /* t * (b - a) + a interpolates. */
+    if (next > b.end && joins_factors(f, hl_token(f->tokens, b.end)->match - 1))
+        cancels = false;
     if (!adds && hl_token_is(f->tokens, a.begin - 1, "(") &&
         hl_token_is(f->tokens, a.begin - 2, "-"))
         cancels |= are_alike(f, term_before(f, a.begin - 2), a); /* c - (c - x) */

@@ -144,7 +144,10 @@ GPtrArray *hl_stored_totals(const HlBody *body)
     GPtrArray *found = g_ptr_array_new();
     HL_EACH (const HlNode, store, body->stores) {
         const HlNode *update = hl_body_parent(body, store);
-        const HlVariable *variable = store->variable;
+        const HlNode *whole = store;
+        while (whole->kind == HL_NODE_MEMBER && !hl_child(whole, 0)->type.rank)
+            whole = hl_child(whole, 0);
+        const HlVariable *variable = whole->variable;
         const bool in_memory = !variable || variable->type.is_reference ||
                                variable->storage == HL_STORAGE_MEMBER ||
                                variable->storage == HL_STORAGE_GLOBAL;

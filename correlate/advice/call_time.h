@@ -1,0 +1,14 @@
+/* Where the time of one of a loop's calls goes. */
+#pragma once
+
+#include "correlate/advice/blockers.h"
+
+typedef struct {
+    double share;             /* of the loop's own time; 0 also where that is not known */
+    const HlLoopCallee *most; /* the function that has over half of that; else NULL */
+} HlCallTime;
+
+HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call);
+
+/* The library's routine that the user's own callee mostly waits for; else NULL. */
+const char *hl_call_time_routine(HlCallTime time);

@@ -1,0 +1,199 @@
+#include "correlate/advice/fixes/manual_calls.h"
+
+#include "correlate/advice/call_time.h"
+#include "correlate/advice/execution.h"
+#include "correlate/advice/inlining.h"
+#include "correlate/advice/target.h"
+#include "correlate/model/callee.h"
+
+#define COSTLY 0.3 /* of a loop's time: a call is then a cost in itself, and no mere obstacle */
+
+const HlConditionKind hl_only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
+
+static void uninlined_call(const HlProposal *p, const char *routine)
+{
+    const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
+    if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
+        hl_propose_rewrite(
+            p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
+            inlining.name);
+    else if (inlining.obstacle == HL_INLINING_SYSTEM)
+        hl_propose_rewrite(
+            p, "leave",
+            "leave it, as %s is the library's: call it less often, or write your own for this case",
+            inlining.name);
+    else if (inlining.obstacle == HL_INLINING_LONG)
+        hl_propose_rewrite(p, "leave",
+                           "leave it, or make %s itself do less: it is so long that inlining would "
+                           "save little, and the loop would stay scalar",
+                           inlining.name);
+    else if (inlining.obstacle == HL_INLINING_WRAPS)
+        hl_propose_rewrite(p, "hoist-call",
+                           "inlining %s would gain little, as its time is in %s: call it less "
+                           "often, or give each call more to do",
+                           inlining.name, routine);
+    else if (inlining.obstacle == HL_INLINING_RECURSIVE)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: %s is recursive, so the call cannot be inlined away",
+                           inlining.name);
+    else if (inlining.obstacle == HL_INLINING_LIBRARY &&
+             p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10)
+        hl_propose_rewrite(
+            p, "hoist-call",
+            "the loop's own code has little of the time, so call %s less often: move the call out "
+            "of the loop if its result does not change, or give each call more to do",
+            p->blocker->others[0] ?: inlining.name);
+    else if (inlining.obstacle == HL_INLINING_LIBRARY)
+        hl_propose_rewrite(p, "hoist-call",
+                           "%s is in a shared library and cannot be inlined: move the call out of "
+                           "the loop, or into a loop of its own",
+                           p->blocker->others[0] ?: inlining.name);
+    else if (inlining.obstacle == HL_INLINING_INTERPOSABLE)
+        HL_REQUIRE(hl_propose_edit(p, "inline", 0,
+                                   "%s is not inlined because another library could replace it: "
+                                   "make it static, or add -fno-semantic-interposition",
+                                   inlining.name),
+                   hl_only_if, "none does");
+}
+
+static void callback(const HlProposal *p)
+{
+    const char *routine = p->blocker->others[0], *function = p->blocker->others[1];
+    const bool sorts = g_str_has_prefix(routine, "qsort");
+    if (p->e->language == HL_LANGUAGE_CXX)
+        hl_propose_rewrite(p, "direct-call", "replace %s by %s with a lambda, which inlines %s",
+                           routine,
+                           sorts             ? "std::sort"
+                           : *routine == 'b' ? "std::lower_bound"
+                           : *routine == 'l' ? "std::find_if"
+                                             : "std::set",
+                           function);
+    else
+        hl_propose_rewrite(p, "direct-call",
+                           "replace %s by a %s written for this type that calls %s directly%s",
+                           routine, sorts ? "sort" : "search", function,
+                           sorts ? ", or by std::sort in a C++ file, which inlines it" : "");
+}
+
+static void save_calls(const HlProposal *p, const char *id, const char *words)
+{
+    hl_propose_rewrite(p, id, "%s", words)->gains_alone = true;
+}
+
+static bool is_release(const char *routine)
+{
+    return g_str_equal(routine, "free") || strstr(routine, "delete");
+}
+
+/* Moving such a call to another loop would only move its time. Returns whether there is advice. */
+static bool cheapen_routine(const HlProposal *p, const char *routine)
+{
+    switch (hl_callee_kind(routine)) {
+    case HL_CALLEE_RANDOM:
+        save_calls(
+            p, "direct-call",
+            p->e->language == HL_LANGUAGE_FORTRAN
+                ? "fill a whole array with one call of random_number, and read that"
+                : hl_intern_printf("replace %s by a small generator that is inlined, such as "
+                                   "xorshift, if another sequence of numbers will do",
+                                   routine));
+        return true;
+    case HL_CALLEE_OUTPUT:
+        save_calls(p, "hoist-call",
+                   hl_intern_printf("call %s less often: collect the output in a buffer of your "
+                                    "own, and write that in large pieces",
+                                    routine));
+        return true;
+    case HL_CALLEE_ALLOCATION:
+        save_calls(
+            p, "hoist-call",
+            is_release(routine) ? "take these pieces from one block, and release only that"
+            : strstr(routine, "_M_realloc")
+                ? "allocate once, before the loop: resize() the container, and assign by index"
+                : "allocate once, before the loop: one buffer to use again or, if the pieces "
+                  "live on, one block that they are parts of");
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void indirect_call(const HlProposal *p, HlCallTime time)
+{
+    const bool cxx = p->e->language == HL_LANGUAGE_CXX;
+    if (p->blocker->kind != HL_BLOCKER_INDIRECT_CALL)
+        hl_propose_rewrite(p, "direct-call", "inline the call, or move it out of the loop");
+    else if (time.most && time.share >= COSTLY)
+        save_calls(p, "direct-call",
+                   hl_intern_printf("its time is mostly in %s: call that directly, so that it can "
+                                    "be inlined, with %s",
+                                    time.most->through ?: time.most->name,
+                                    cxx ? "a loop for each type of object, a final class or a "
+                                          "template argument"
+                                        : "a loop for each choice of function"));
+    else
+        hl_propose_rewrite(
+            p, "direct-call", "%s",
+            cxx ? "choose the function once, outside the loop: pass it as a template argument or "
+                  "lambda, or mark its class final"
+                : "choose the function once, outside the loop, with a loop for each choice");
+}
+
+static void scalar_math(const HlProposal *p, HlCallTime time)
+{
+    const HlEvidence *e = p->e;
+    const char *name = p->blocker->others[0] ?: p->blocker->name;
+    if (g_str_equal(hl_math_stem(p->blocker->name), "sincos") && hl_has_vector_function(e, "sin"))
+        hl_propose_rewrite(p, "split-loop",
+                           "the compiler joins sin and cos into sincos, which it does not "
+                           "vectorize: compute each in a loop of its own, with %s",
+                           e->compiler_flags->vector_math);
+    else if (time.share > 1 - COSTLY)
+        hl_propose_rewrite(p, "split-loop",
+                           "the compiler has no vector version of %s, which has most of the time: "
+                           "write the arithmetic out, or use a table",
+                           name);
+    else
+        hl_propose_rewrite(p, "split-loop",
+                           "the compiler has no vector version of %s: move it into a loop of its "
+                           "own, or write the arithmetic out",
+                           name);
+}
+
+void hl_advise_on_call(const HlProposal *p)
+{
+    const char *name = p->blocker->name;
+    const HlCalleeKind kind = hl_callee_kind(name);
+    if (p->fixes->len)
+        return;
+    const HlCallTime time = hl_call_time(p->e, p->blocker);
+    const char *routine = hl_call_time_routine(time);
+    /* A wrapper that ends in the call has no frame of its own. */
+    if ((time.share >= COSTLY || kind == HL_CALLEE_RANDOM) &&
+        (cheapen_routine(p, name) || (time.most && cheapen_routine(p, time.most->name))))
+        return;
+    if (p->blocker->kind == HL_BLOCKER_CALLBACK)
+        callback(p);
+    else if (!name)
+        indirect_call(p, time);
+    else if (hl_callee_sets_errno(kind))
+        scalar_math(p, time);
+    else if (kind == HL_CALLEE_MIN_MAX)
+        HL_REQUIRE(hl_propose_edit(p, "select", 0, "write %s as a comparison with ?:", name),
+                   hl_needs_no_nans, NULL);
+    else if (kind == HL_CALLEE_COMPLEX)
+        HL_REQUIRE(hl_propose_edit(p, "complex-range", 0,
+                                   "write the complex arithmetic out, in real and imaginary parts"),
+                   hl_only_if,
+                   "no value is infinite or NaN, and the square of none can overflow or underflow");
+    else if (kind == HL_CALLEE_OUTPUT)
+        hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
+    else if (kind == HL_CALLEE_ALLOCATION)
+        hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
+                           p->e->language == HL_LANGUAGE_CXX
+                               ? ": resize() the container, and assign by index"
+                               : "")
+            ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
+    else
+        uninlined_call(p, routine);
+}

@@ -1,0 +1,111 @@
+"""Advice fits what the run shows: where a call's time goes, how long a loop runs, and which of its
+lines do."""
+
+import pytest
+from support import FIXTURES, HOTLOOP, hotloop, line_of, need, report, run, x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+SOURCE = FIXTURES / "entries/habits.c"
+
+
+def recorded(root, compiler, source, *flags):
+    """The loops of a program; of a loop's copies, the hottest, by its first line."""
+    need(compiler)
+    run(HOTLOOP, "cc", compiler, "-O3", *flags, source, "-lm", "-o", "app", cwd=root)
+    hotloop("record", "-F", 5000, "./app", cwd=root)
+    loops = report(cwd=root)["loops"]
+    return lambda mark: max(
+        (
+            loop
+            for loop in loops
+            if loop["file"] == str(source) and loop["line"] == line_of(source, mark)
+        ),
+        key=lambda loop: loop["samples"],
+    )
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang-19"])
+def loop_at(request, tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("habits"), request.param, SOURCE)
+
+
+def ids(loop):
+    return [hint["id"] for hint in loop["hints"]]
+
+
+def advice(loop):
+    return " ".join(hint["text"] for hint in loop["hints"])
+
+
+def test_short_rows_are_not_told_to_gather(loop_at):
+    loop = loop_at("/* short rows */")
+    assert loop["cause"] == "fp-reduction"
+    assert not loop["trips"] or "simd-reduction" not in ids(loop)
+
+
+def test_a_sum_in_memory_needs_a_local_besides_the_flag(loop_at):
+    loop = loop_at("/* stored sums */")
+    assert "aliasing" in [blocker["cause"] for blocker in loop["blockers"]]
+    assert {"vector-math", "local-sum"} <= set(ids(loop)[0].split("+"))
+
+
+def test_a_wrapper_is_not_inlined_for_the_time_of_what_it_calls(loop_at):
+    assert "allocate once" in advice(loop_at("/* wrapper */"))
+    assert "collect the output" in advice(loop_at("/* output */"))
+
+
+def test_random_numbers_are_made_cheaper_and_not_moved(loop_at):
+    assert "generator" in advice(loop_at("/* random */"))
+
+
+def test_a_recursive_function_is_not_told_to_inline(loop_at):
+    assert ids(loop_at("/* recursive */")) == ["leave"]
+
+
+def test_a_decoder_is_held_by_its_state_and_not_by_its_error_path(loop_at):
+    loop = loop_at("/* decoder */")
+    assert loop["cause"] == "recurrence"
+    assert not any("masked store" in blocker["text"] for blocker in loop["blockers"])
+
+
+def test_a_search_that_was_seen_to_run_long_gets_no_if(loop_at):
+    loop = loop_at("/* long search */")
+    assert not loop["trips"] or "it runs long" in advice(loop)
+
+
+def test_an_update_that_seldom_runs_is_skipped_in_blocks(loop_at):
+    loop = loop_at("/* best so far */")
+    assert not loop["trips"] or ids(loop)[0] == "skip-blocks"
+
+
+def test_a_step_that_is_set_at_run_time_is_no_recurrence(loop_at):
+    loop = loop_at("/* run-time step */")
+    assert loop["cause"] == "strided-access"
+    assert all(not access["stride"] for access in loop["accesses"]) or "constant-step" in ids(loop)
+
+
+@pytest.fixture(scope="module")
+def fortran_loop_at(tmp_path_factory):
+    root = tmp_path_factory.mktemp("habits")
+    return recorded(root, "gfortran", SOURCE.with_suffix(".f90"), "-fno-inline")
+
+
+def test_the_test_within_maxval_is_not_the_users_branch(fortran_loop_at):
+    loop = fortran_loop_at("! maximum")
+    assert {blocker["cause"] for blocker in loop["blockers"]} == {"fp-reduction"}
+
+
+def test_a_flag_that_would_compile_openmp_calls_is_not_advised(fortran_loop_at):
+    assert ids(fortran_loop_at("! conditional lines")) == ["reassociate"]
+
+
+def test_interleaved_pairs_are_a_cause(fortran_loop_at):
+    assert fortran_loop_at("! pairs")["cause"] in ("strided-access", "none")
+
+
+def test_virtual_calls_and_library_trees_get_advice_of_their_own(tmp_path):
+    loop = recorded(tmp_path, "g++", SOURCE.with_suffix(".cpp"))("// virtual")
+    assert loop["cause"] == "call" and ids(loop)[0] == "direct-call"
+    trees = [each for each in report(cwd=tmp_path)["loops"] if "stl_tree" in each["file"]]
+    assert "unordered_set" in advice(max(trees, key=lambda each: each["samples"]))
