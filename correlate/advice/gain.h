@@ -10,6 +10,9 @@ bool hl_vectors_cannot_help(const HlLoop *loop);
 /* Whether its edits take loads, stores or tests out of the loop, which helps scalar code too. */
 bool hl_fix_saves_scalar_work(const HlFix *fix);
 
+/* Whether it lets the compiler inline a call, which helps scalar code too. */
+bool hl_fix_inlines(const HlFix *fix);
+
 /* Whether a fix aims only at vector code. */
 bool hl_fix_needs_vectors(const HlFix *fix);
 

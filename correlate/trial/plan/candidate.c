@@ -40,18 +40,13 @@ static bool is_general_flag(const HlFix *fix)
     return hl_word_among(fix->id, " optimize march ");
 }
 
-static bool removes_call(const HlFix *fix)
-{
-    return fix->partner || hl_word_among(fix->id, " lto inline ");
-}
-
 static double prospect_of(const HlLoop *loop, const HlAttempt *attempt)
 {
-    if (!attempt->fix->gains_alone && !removes_call(attempt->fix) && hl_vectors_cannot_help(loop))
+    if (!attempt->fix->gains_alone && !hl_fix_inlines(attempt->fix) && hl_vectors_cannot_help(loop))
         return 0.1;
     if (attempt->rank != UINT_MAX)
         return 1.0 / (1 + 0.2 * attempt->rank);
-    if (attempt->fix->gains_alone || removes_call(attempt->fix))
+    if (attempt->fix->gains_alone || hl_fix_inlines(attempt->fix))
         return 0.6;
     /* An edit of one loop goes before a flag for its whole file. */
     return !attempt->proof.vectorized ? 0.2 : attempt->fix->edits->len ? 0.55 : 0.35;
@@ -100,7 +95,7 @@ GPtrArray *hl_candidates_new(const HlScreening *screening)
                                            .needs = needs_of(fix)};
             const bool works =
                 attempt->proof.verdict != HL_VERDICT_FAILED ||
-                ((is_general_flag(fix) || removes_call(fix) || hl_fix_saves_scalar_work(fix)) &&
+                ((is_general_flag(fix) || hl_fix_inlines(fix) || hl_fix_saves_scalar_work(fix)) &&
                  !attempt->variant->failure);
             if (works && can_be_patched(fix) && !is_needless(&candidate, candidates))
                 g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));

@@ -18,6 +18,7 @@ typedef struct {
     unsigned suspects;    /* not 0: it was in a failed run, and may share one only with its like */
     HlRegion measured;    /* where `before` and `after` were taken */
     double before, after; /* weights; 0 until it has run */
+    double to_beat;       /* what the fixes that it would replace had saved, which `before` lacks */
     const char *note;     /* why it was dropped */
 } HlCandidate;
 

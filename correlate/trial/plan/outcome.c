@@ -24,7 +24,7 @@ static HlPlanStep step_of(const HlOutcome *outcome, const HlCandidate *candidate
     return (HlPlanStep){edits ? loop->site : (HlSite){.file = candidate->trials->unit->file},
                         edits ? loop->function : NULL,
                         hl_fix_hint(candidate->fix),
-                        candidate->before * outcome->seconds_per_weight,
+                        (candidate->before + candidate->to_beat) * outcome->seconds_per_weight,
                         candidate->after * outcome->seconds_per_weight,
                         NULL};
 }
@@ -105,6 +105,8 @@ static const char *why_dropped(const HlCandidate *candidate)
 {
     if (!candidate->is_settled)
         return "another fix gains more, or the whole gains too little";
+    if (candidate->to_beat)
+        return "another fix for the same loops gains as much, or more";
     return is_undecided(candidate) ? "it saves too little time to tell from chance"
                                    : hl_intern_printf("the code that it changes ran at %.2f\u00d7",
                                                       candidate->before / candidate->after);

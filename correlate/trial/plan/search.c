@@ -1,14 +1,10 @@
 #include "correlate/trial/plan/search.h"
 
-#include <math.h>
-
 #include "correlate/input/inputs.h"
+#include "correlate/trial/plan/saving.h"
 
-/* A gain must be this much of its region, of the program, and of the sampling error. */
-#define LEAST_OF_REGION 0.06
-#define LEAST_OF_UNIT 0.03
-#define LEAST_OF_PROGRAM 0.004
-#define LEAST_ERRORS 2.5
+/* Of the time, for one sampled run to stand as the plan when the search is cut short. */
+#define LEAST_UNTIMED 0.12
 
 /* A candidate in one round. */
 typedef struct {
@@ -142,7 +138,7 @@ bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *sel
     }
     search->baselines = search->profiles->len;
     search->total = unchanged_time(search, &(HlRegion){0}).weight;
-    search->best_run.weight = search->total * (1 - 2 * LEAST_OF_REGION);
+    search->best_run.weight = search->total * (1 - LEAST_UNTIMED);
     return true;
 }
 
@@ -183,41 +179,18 @@ static HlRegionTime time_now(const HlSearch *search, const HlSelection *selectio
     return time;
 }
 
-static bool has_gained(const HlSearch *search, const HlRegion *region, HlRegionTime before,
-                       HlRegionTime after)
+/* The HlSaving of each entry. */
+static GArray *savings_in(const GArray *round, const HlRunProfile *run)
 {
-    const double saved = before.weight - after.weight;
-    return saved > (region->file ? LEAST_OF_REGION : LEAST_OF_UNIT) * before.weight &&
-           saved > LEAST_OF_PROGRAM * search->total &&
-           saved > LEAST_ERRORS * sqrt(before.variance + after.variance);
-}
-
-static bool is_same_flag(const Entry *a, const Entry *b)
-{
-    const HlFix *one = a->candidate->fix, *other = b->candidate->fix;
-    return a->region.unit && b->region.unit && !one->edits->len && !other->edits->len &&
-           hl_fix_hint(one).flags == hl_fix_hint(other).flags;
-}
-
-/* One flag in several units is one change: its gain may be clear only in their sum. */
-static bool entry_has_gained(const HlSearch *search, const GArray *round, const Entry *entry,
-                             const HlRunProfile *run)
-{
-    const HlRegionTime after = hl_region_time(run, &entry->region);
-    if (has_gained(search, &entry->region, entry->before, after))
-        return true;
-    HlRegionTime all_before = {0}, all_after = {0};
-    HL_EACH_IN (const Entry, other, round) {
-        if (!is_same_flag(entry, other))
-            continue;
-        const HlRegionTime its = hl_region_time(run, &other->region);
-        all_before.weight += other->before.weight;
-        all_before.variance += other->before.variance;
-        all_after.weight += its.weight;
-        all_after.variance += its.variance;
+    GArray *savings = g_array_new(false, false, sizeof(HlSaving));
+    HL_EACH_IN (const Entry, entry, round) {
+        const HlFix *fix = entry->candidate->fix;
+        const HlSaving saving = {
+            entry->before, hl_region_time(run, &entry->region), entry->region.file,
+            entry->region.unit && !fix->edits->len ? hl_fix_hint(fix).flags : NULL};
+        g_array_append_val(savings, saving);
     }
-    return after.weight < (1 - LEAST_OF_UNIT) * entry->before.weight &&
-           has_gained(search, &entry->region, all_before, all_after);
+    return savings;
 }
 
 /* ---- One round ---- */
@@ -260,7 +233,7 @@ static GArray *open_entries(const HlSearch *search, const HlSelection *selection
                                        .weight
                                  : 0;
         entry.priority = candidate->prospect * MAX(stake, is_for_loop ? 0 : entry.before.weight);
-        if (entry.before.weight > LEAST_OF_PROGRAM * search->total)
+        if (hl_is_worth_saving(entry.before.weight, search->total))
             g_array_append_val(entries, entry);
     }
     g_array_sort(entries, by_priority);
@@ -319,21 +292,33 @@ static void blame(GArray *round, const HlComparison *comparison, const GError *e
                                  comparison->difference ?: "in the last digits");
 }
 
-static void weigh(const HlSearch *search, HlSelection *selection, const GArray *round,
-                  const Entry *entry, const HlRunProfile *run)
+static double saved_by_rivals(const HlSelection *selection, const HlCandidate *candidate)
 {
-    HlCandidate *candidate = entry->candidate;
-    const HlRegionTime after = hl_region_time(run, &entry->region);
-    candidate->measured = entry->region;
-    candidate->before = entry->before.weight;
-    candidate->after = after.weight;
-    candidate->suspects = 0;
-    candidate->is_settled = !entry_has_gained(search, round, entry, run);
-    if (candidate->is_settled)
-        return;
-    add_step(selection->steps, candidate);
-    const Gain gain = {candidate, entry->region, candidate->before - candidate->after, run};
-    g_array_append_val(selection->gains, gain);
+    double saved = 0;
+    HL_EACH_IN (const Gain, gain, selection->gains)
+        saved += hl_candidates_exclude(candidate, gain->candidate) ? gain->saved : 0;
+    return saved;
+}
+
+static void weigh(const HlSearch *search, HlSelection *selection, const GArray *round,
+                  const HlRunProfile *run)
+{
+    g_autoptr(GArray) savings = savings_in(round, run);
+    HL_EACH_IN (const Entry, entry, round) {
+        const HlSaving *saving = &g_array_index(savings, HlSaving, entry_at);
+        HlCandidate *candidate = entry->candidate;
+        candidate->measured = entry->region;
+        candidate->before = saving->before.weight;
+        candidate->after = saving->after.weight;
+        candidate->to_beat = saved_by_rivals(selection, candidate);
+        candidate->suspects = 0;
+        candidate->is_settled = !hl_saving_is_clear(saving, savings, search->total);
+        if (candidate->is_settled)
+            continue;
+        add_step(selection->steps, candidate);
+        const Gain gain = {candidate, entry->region, candidate->before - candidate->after, run};
+        g_array_append_val(selection->gains, gain);
+    }
 }
 
 static bool was_taken(const HlSelection *selection, const HlCandidate *candidate)
@@ -361,10 +346,10 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
     const HlRunProfile *run = sample_steps(search, steps, &comparison, &error);
     if (!run && hl_job_runner_out_of_time(search->screening->builder->runner))
         return false;
-    if (!run)
+    if (run)
+        weigh(search, selection, round, run);
+    else
         blame(round, &comparison, error);
-    for (guint i = 0; run && i < round->len; i++)
-        weigh(search, selection, round, &g_array_index(round, Entry, i), run);
     return true;
 }
 
@@ -378,22 +363,26 @@ void hl_search_confirm(HlSearch *search, HlSelection *selection)
     g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
     HL_EACH (HlCandidate, step, selection->steps) {
         /* One that displaced another is credited with all that the two together saved. */
-        if (step->measured.file)
+        if (step->measured.file) {
             step->before = unchanged_time(search, &step->measured).weight;
+            step->to_beat = 0;
+        }
         /* Without variance, as its luck was in the first run too. */
         const Entry entry = {step, step->measured, {.weight = step->before}, 0};
         g_array_append_val(round, entry);
     }
+    g_autoptr(GArray) savings = savings_in(round, run);
     for (guint i = round->len; i-- > 0;) {
+        const HlSaving *saving = &g_array_index(savings, HlSaving, i);
         HlCandidate *step = selection->steps->pdata[i];
         bool is_last = true;
         for (guint k = i + 1; k < selection->steps->len; k++) {
             const HlCandidate *later = selection->steps->pdata[k];
             is_last &= !hl_candidates_interfere(step, &step->measured, later, &later->measured);
         }
-        const bool gained = entry_has_gained(search, round, &g_array_index(round, Entry, i), run);
+        const bool gained = hl_saving_is_clear(saving, savings, search->total);
         if (is_last || !gained)
-            step->after = hl_region_time(run, &step->measured).weight;
+            step->after = saving->after.weight;
         if (gained)
             continue;
         step->is_settled = true;

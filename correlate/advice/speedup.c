@@ -1,0 +1,290 @@
+#include "correlate/advice/speedup.h"
+
+#include <math.h>
+
+#include "correlate/advice/execution.h"
+#include "correlate/advice/gain.h"
+#include "correlate/input/run_facts.h"
+
+/* Code that is compiled anew, and does the same work, runs between these. */
+#define NO_GAIN 0.85
+#define SLIGHT_GAIN 1.25
+
+enum {
+    ADD_CYCLES = 4, /* for each term of an ordered sum */
+    CALL_LANES = 3, /* the gain of a vector math function, which does more work for each lane */
+    /* What these make of a short loop's time. */
+    MISPREDICTION_FACTOR = 3,
+    DIVISION_FACTOR = 4,
+};
+
+/* What the machine code is to gain by the model's bounds. Those leave out most waits, so a loop
+ * seldom gains more, and may gain only the root of it. */
+static HlSpeedup up_to(double ideal)
+{
+    return (HlSpeedup){fmax(0.8 * sqrt(ideal), NO_GAIN), SLIGHT_GAIN * fmax(ideal, 1)};
+}
+
+static HlSpeedup at_most(double high)
+{
+    return (HlSpeedup){NO_GAIN, high};
+}
+
+static double part_of_cost(const HlLoop *loop, uint64_t weight)
+{
+    return (double)weight / (double)MAX(hl_loop_cost(loop).weight, 1);
+}
+
+static double in_calls(const HlLoop *loop)
+{
+    return part_of_cost(loop, loop->time.own.weight - loop->time.self.weight);
+}
+
+static double cycles_now(const HlMeasurement *m)
+{
+    return fmax(fmax(m->chain_cycles, m->issue_cycles), m->memory_cycles);
+}
+
+/* If no iteration waited for another. */
+static double without_chain(const HlMeasurement *m)
+{
+    return m->issue_cycles ? cycles_now(m) / fmax(m->issue_cycles, m->memory_cycles) : 1;
+}
+
+/* ---- Vector code ---- */
+
+static double element_size(const HlEvidence *e)
+{
+    uint32_t widest = 0;
+    if (e->machine_facts)
+        HL_EACH_IN (const HlMachineFact, fact, e->machine_facts)
+            if (fact->kind >= HL_MACHINE_FACT_UNIT_ACCESS &&
+                fact->kind <= HL_MACHINE_FACT_INDIRECT_ACCESS)
+                widest = MAX(widest, MIN(fact->size, sizeof(double)));
+    /* Narrow data is mostly widened for its arithmetic. */
+    return (double)MAX(widest ?: sizeof(double), 2);
+}
+
+static double lanes_of(const HlEvidence *e, bool widens)
+{
+    return ((widens && hl_evidence_is_baseline(e)) || hl_evidence_has_avx(e) ? 32 : 16) /
+           element_size(e);
+}
+
+/* Vector code does every branch's work for every element. */
+static double part_that_runs(const HlEvidence *e)
+{
+    double all = 0, run = 0, usual = 0, size = 0;
+    const HlCodeLoop *loop = e->scalar->loop;
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
+        if (hl_execution_is_unconditional(
+                loop, hl_code_instruction(e->machine->code, step->index)->block) &&
+            hl_code_instruction(e->machine->code, step->index)->block->loop == loop) {
+            usual += (double)step->tally.samples;
+            size++;
+        }
+    HL_EACH (const HlBlock, block, loop->blocks) {
+        double samples = 0;
+        HL_EACH_IN (const HlStep, step, e->machine->steps)
+            samples += step->index >= block->first && step->index < block->end
+                           ? (double)step->tally.samples
+                           : 0;
+        all += block->end - block->first;
+        run += usual ? fmin(samples * size / usual, block->end - block->first)
+                     : block->end - block->first;
+    }
+    return run / all;
+}
+
+static double ideal_for_vectors(const HlEvidence *e, double lanes)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    double ideal = HL_MACHINE_FACT(e, STRIDED_ACCESS) ? pow(lanes, 0.6) : lanes;
+    if (m->limit != HL_LIMIT_BRANCH && HL_MACHINE_FACT(e, BRANCH))
+        ideal *= part_that_runs(e);
+    if (in_calls(e->loop) > 0.3)
+        ideal = fmin(ideal, CALL_LANES);
+    /* The iterations that are left over stay scalar. */
+    if (m->trips.median)
+        ideal = 1 / (1 / ideal + fmin(lanes / 2 / (double)m->trips.median, 1 - 1 / ideal));
+    if (m->memory_cycles)
+        ideal = fmin(ideal, cycles_now(m) / m->memory_cycles);
+    return m->limit == HL_LIMIT_BRANCH ? MISPREDICTION_FACTOR * ideal : ideal;
+}
+
+static HlSpeedup by_vectors(const HlEvidence *e, bool widens)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
+        return at_most(
+            widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY ? 2 : SLIGHT_GAIN);
+    if (hl_vectors_cannot_help(e->loop))
+        return at_most(SLIGHT_GAIN);
+    const double lanes = lanes_of(e, widens);
+    /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
+    if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && m->limit != HL_LIMIT_BRANCH)
+        return (HlSpeedup){widens || hl_evidence_has_masks(e) ? 0.8 : 0.55,
+                           pow(lanes, m->limit == HL_LIMIT_DIVIDE ? 0.9 : 0.4)};
+    return up_to(ideal_for_vectors(e, lanes));
+}
+
+/* ---- Another order of a nest ---- */
+
+static bool stores(const HlEvidence *e, HlMachineFactKind kind)
+{
+    for (const HlMachineFact *fact = NULL; (fact = hl_evidence_machine_fact(e, kind, fact));)
+        if (fact->is_store)
+            return true;
+    return false;
+}
+
+/* A walk across rows becomes one along them, which takes all of each cache line. */
+static HlSpeedup by_walking_in_order(const HlEvidence *e, bool reuses)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    /* What is stored in order now then becomes a sum, or is walked across. */
+    if (stores(e, HL_MACHINE_FACT_UNIT_ACCESS) && !stores(e, HL_MACHINE_FACT_STRIDED_ACCESS)) {
+        const double ideal = cycles_now(m) / fmax(m->issue_cycles, ADD_CYCLES);
+        return (HlSpeedup){NO_GAIN * cbrt(fmax(ideal, 1)), SLIGHT_GAIN * fmax(ideal, 1)};
+    }
+    const bool gains_lanes = e->loop->compiled.ran != HL_RAN_VECTOR &&
+                             !hl_evidence_is_very_cheap(e) && !HL_MACHINE_FACT(e, RECURRENCE);
+    const double issue = m->issue_cycles / (gains_lanes ? lanes_of(e, false) : 1);
+    const double ideal = fmin(cycles_now(m) / issue, HL_CACHE_LINE / element_size(e));
+    /* Beyond the caches, each long stride waits for the page tables too. */
+    const uint64_t cached = m->caches.sizes[HL_CACHE_LEVELS - 1];
+    const double more = (cached && m->bytes > cached ? 1.7 : 1) * (reuses ? 1.15 : 1);
+    return (HlSpeedup){fmax(more * ideal / 3.2, NO_GAIN), more * ideal * (reuses ? 1.8 : 1.3)};
+}
+
+static HlSpeedup by_reordering(const HlEvidence *e, bool reuses)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    const bool is_strided = m->stall == HL_STALL_STRIDE || HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    if (!m->issue_cycles || (m->limit == HL_LIMIT_MEMORY && !m->memory_cycles))
+        return at_most(is_strided ? 4 : 2);
+    if (is_strided)
+        return by_walking_in_order(e, reuses);
+    /* A chain is hidden at best; rows that are used again need not be fetched again. */
+    const double reuse = !reuses ? 1 : m->limit == HL_LIMIT_MEMORY ? 1.6 : 1.2;
+    return at_most(SLIGHT_GAIN * fmax(without_chain(m), reuse));
+}
+
+/* ---- Less scalar work ---- */
+
+/* Only a value that was carried through memory costs more than its instructions. */
+static HlSpeedup by_fewer_loads(const HlEvidence *e)
+{
+    bool is_chained = false;
+    if (e->machine_facts)
+        HL_EACH_IN (const HlMachineFact, fact, e->machine_facts)
+            is_chained |= fact->in_memory;
+    return at_most(SLIGHT_GAIN * (is_chained ? without_chain(&e->loop->measurement) : 1));
+}
+
+static HlSpeedup by_relief(const HlMeasurement *m)
+{
+    static const HlSpeedup by_limit[HL_LIMIT_COUNT] = {[HL_LIMIT_MEMORY] = {1, 1.7},
+                                                       [HL_LIMIT_LATENCY] = {1.5, 3},
+                                                       [HL_LIMIT_BRANCH] = {2.5, 9},
+                                                       [HL_LIMIT_SHARING] = {2, 8}};
+    /* The samples at the restart are about half of a misprediction's cost. */
+    if (m->stall == HL_STALL_MISPREDICTION)
+        return m->waiting > 0.5 ? by_limit[HL_LIMIT_BRANCH]
+                                : (HlSpeedup){NO_GAIN, 1 / (1 - fmin(2.5 * m->waiting, 0.7))};
+    if (m->limit != HL_LIMIT_KERNEL)
+        return by_limit[m->limit];
+    return m->stall == HL_STALL_FIRST_TOUCH ? hl_speedup_of_part(m->waiting, 1.5, 5)
+                                            : hl_speedup_of_part(m->waiting, 4, 50);
+}
+
+static double in_calls_of(const HlLoop *loop, const HlFix *fix)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees)
+        if (!fix->callee || strstr(fix->callee, callee->name) || strstr(callee->name, fix->callee))
+            weight += callee->tally.weight;
+    /* The source may call it by another name. */
+    return weight ? part_of_cost(loop, weight) : in_calls(loop);
+}
+
+/* The callee's work stays, and a part of it may fold or overlap with the loop's. */
+static HlSpeedup by_inlining(const HlLoop *loop, const HlFix *fix)
+{
+    return at_most(fmin(1.5 / fmax(1 - in_calls_of(loop, fix), 0.1), 4));
+}
+
+/* While a call runs, the processor gets on with the loop's other work, which then shows. That work
+ * may also lose its spills, and become vector code. */
+static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix)
+{
+    if (e->loop->measurement.limit == HL_LIMIT_KERNEL)
+        return by_relief(&e->loop->measurement);
+    const HlSpeedup saved = hl_speedup_of_part(in_calls_of(e->loop, fix), 3, 100);
+    return (HlSpeedup){NO_GAIN * saved.low, 2 * lanes_of(e, false) * saved.high};
+}
+
+static HlSpeedup by_fewer_divisions(const HlEvidence *e)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    /* A division of integers also kept the loop scalar. */
+    if (m->limit == HL_LIMIT_DIVIDE && e->loop->diagnosis.cause == HL_CAUSE_UNSUPPORTED_OPERATION)
+        return up_to(DIVISION_FACTOR * lanes_of(e, false));
+    if (m->limit != HL_LIMIT_DIVIDE)
+        return at_most(SLIGHT_GAIN);
+    const HlSpeedup saved = hl_speedup_of_part(m->waiting, 1.3, DIVISION_FACTOR);
+    return (HlSpeedup){NO_GAIN * saved.low, saved.high};
+}
+
+static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect effect, bool is_whole)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    switch (effect) {
+    case HL_VECTORIZES:
+        return by_vectors(e, false);
+    case HL_WIDENS:
+        /* Scalar code gets fused multiply-adds and fewer moves. */
+        return is_whole || e->loop->compiled.ran == HL_RAN_VECTOR ? by_vectors(e, true)
+                                                                  : at_most(1.4);
+    case HL_OPTIMIZES:
+        return HL_MACHINE_FACT(e, UNOPTIMIZED) ? (HlSpeedup){2, 7}
+               : is_whole                      ? by_vectors(e, false)
+                                               : at_most(by_vectors(e, false).high);
+    case HL_SAVES_LOADS:
+        return m->limit == HL_LIMIT_SHARING ? by_relief(m)
+               : is_whole                   ? by_vectors(e, false)
+                                            : by_fewer_loads(e);
+    case HL_REORDERS:
+    case HL_REUSES:
+        return by_reordering(e, effect == HL_REUSES);
+    case HL_INLINES:
+        return by_inlining(e->loop, fix);
+    case HL_SAVES_DIVISIONS:
+        return by_fewer_divisions(e);
+    case HL_SAVES_BRANCHES:
+        return m->stall == HL_STALL_MISPREDICTION ? by_relief(m) : (HlSpeedup){0.8, 1.4};
+    case HL_COMPARES_WORDS:
+        return up_to(fmin((double)m->trips.median / 16 + 2, 5));
+    case HL_PREFETCHES:
+        return at_most(m->stall == HL_STALL_DEPENDENT ? 1.7 : 1.4);
+    case HL_SCANS:
+        return up_to(2);
+    default:
+        return (HlSpeedup){0};
+    }
+}
+
+HlSpeedup hl_speedup(const HlEvidence *e, const HlFix *fix, HlEffect effect, bool is_whole)
+{
+    if (effect == HL_RELIEVES)
+        return by_relief(&e->loop->measurement);
+    if (effect == HL_SAVES_CALLS)
+        return by_fewer_calls(e, fix);
+    const HlSpeedup own = in_user_mode(e, fix, effect, is_whole);
+    if (!own.high)
+        return own;
+    /* Page faults cost the same with any code. */
+    const HlSpeedup all = hl_speedup_of_part(1 - part_of_cost(e->loop, e->loop->time.kernel.weight),
+                                             own.low, own.high);
+    return (HlSpeedup){fmin(own.low, all.low), all.high};
+}
