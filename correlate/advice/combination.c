@@ -53,7 +53,9 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     g_autoptr(HlFix) whole = hl_fix_copy(first);
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
-        if (!needs_fix(blocker))
+        /* At -O3, GCC tests at run time whether they are the same. */
+        if (!needs_fix(blocker) || (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
+                                    g_array_index(standing, HlBlocker, 0).kind == HL_BLOCKER_VERY_CHEAP))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
         /* The first part may be that very fix, with the flag that later ones leave out. */
@@ -62,7 +64,9 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         if (is_lifted(whole, blocker, options) || (alone && is_lifted(whole, blocker, alone)))
             continue;
         const HlFix *next = choose(options);
-        HlFix *both = next && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
+        /* Once a call is rewritten by hand, it is another loop, and further words would be guesses. */
+        const bool is_guess = next && next->is_manual && first->is_manual && first->callee;
+        HlFix *both = next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
         if (!both) {
             *obstacle = blocker;
             return NULL;
@@ -93,6 +97,8 @@ static int rank(const HlFix *fix)
 {
     if (hl_fix_is_to_leave(fix))
         return 3;
+    if (fix->saves >= 0.5)
+        return 0;
     return fix->is_manual && !fix->replaces_loop ? 2 : !fix->replaces_loop;
 }
 

@@ -1,5 +1,6 @@
 #include "correlate/advice/evidence.h"
 
+#include "correlate/advice/library_use.h"
 #include "ccff/base/collections.h"
 #include "correlate/advice/chunks.h"
 #include "correlate/advice/execution.h"
@@ -66,6 +67,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
     } else if (e->scalar) {
         e->machine_facts = g_array_ref(hl_version_facts(e->machine, e->scalar));
     }
+    e->library_uses = hl_library_uses(e);
     if (source && loop->source)
         e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);
 }
@@ -73,6 +75,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
 void hl_evidence_clear(HlEvidence *e)
 {
     g_clear_pointer(&e->machine_facts, g_array_unref);
+    g_clear_pointer(&e->library_uses, g_array_unref);
 }
 
 const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,
@@ -225,6 +228,17 @@ HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machin
     const uint64_t address = hl_code_instruction(code, machine_fact->instruction)->address;
     return hl_inlined_user_code(e->loop, e->analysis->sources,
                                 hl_binary_locate(code->binary, address));
+}
+
+bool hl_evidence_in_library(const HlEvidence *e, const HlMachineFact *machine_fact)
+{
+    if (!machine_fact)
+        return false;
+    const HlCode *code = e->machine->code;
+    const HlLocation at = hl_binary_locate(
+        code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
+    const HlFile *file = hl_site(e->analysis->sources, &at.place).file;
+    return file && file->is_system;
 }
 
 /* Whether an option is as -ffast-math leaves it: `on` and `group` set that, and `off` undoes it. */

@@ -20,6 +20,7 @@ typedef struct {
     const HlCompilerFlags *compiler_flags;
     GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
     const HlSourceFacts *source_facts; /* NULL without source */
+    GArray *library_uses; /* HlLibraryUse */
     HlCauses hinted;                   /* what any of the compiler's reasons can stand for */
     HlCauses stated;                   /* what one of them says outright */
     bool is_chosen;                    /* for trials, and so worth a longer look */
@@ -78,6 +79,9 @@ HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
 
 /* Where a machine fact, which may be NULL, is in the user's code that was inlined into the loop. */
 HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machine_fact);
+
+/* Whether a machine fact, which may be NULL, is in the code of a system header. */
+bool hl_evidence_in_library(const HlEvidence *e, const HlMachineFact *machine_fact);
 
 /* What the flags are known to say. */
 bool hl_evidence_has_fast_math(const HlEvidence *e);

@@ -93,3 +93,20 @@ const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause)
             return &g_array_index(p->blockers, HlBlocker, i);
     return NULL;
 }
+
+void hl_proposal_saves(const HlProposal *p, double part)
+{
+    HlFix *fix = g_ptr_array_steal_index(p->fixes, p->fixes->len - 1);
+    fix->gains_alone = true;
+    fix->saves = part;
+    guint place = 0;
+    for (guint i = p->for_trial ? 0 : p->fixes->len; i-- > 0;) {
+        const HlFix *other = p->fixes->pdata[i];
+        if (other->is_manual && !other->saves)
+            g_ptr_array_remove_index(p->fixes, i);
+    }
+    HL_EACH (const HlFix, other, p->fixes)
+        if (p->for_trial || other->saves >= part || (other->gains_alone && other->edits->len))
+            place = other_at + 1;
+    g_ptr_array_insert(p->fixes, (gint)place, fix);
+}

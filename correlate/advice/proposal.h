@@ -15,6 +15,7 @@ typedef struct {
 } HlProposal;
 
 #define HL_LIMITS(NAME) (1U << HL_LIMIT_##NAME)
+#define HL_ANY_LIMIT (~0U)
 
 /* What `explain` and SARIF say of a kind of fix, under one cause. */
 typedef struct {
@@ -50,6 +51,10 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
 
 /* Adds hl_proposal_level to an edit that would not be enough without it. */
 void hl_fix_add_level(HlFix *fix, const HlProposal *p);
+
+/* Says that the last fix spares this part of the loop's time. It then leads, and what was left to the
+ * user goes, as that would only move the same work. */
+void hl_proposal_saves(const HlProposal *p, double part);
 
 /* Takes the last fix back. */
 void hl_proposal_withdraw(const HlProposal *p);

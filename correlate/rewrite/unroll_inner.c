@@ -4,6 +4,7 @@
 
 enum {
     MOST_TRIPS = 32,
+    FEW_TRIPS = 4,
 };
 
 /* What keeps its body scalar would do the same to the loop around it. */
@@ -122,8 +123,27 @@ static void propose_for_recurrence(const HlProposal *p)
         fix->gains_alone = true; /* no loop is left here for a trial to find vectorized */
 }
 
+/* Counting and jumping are much of so short a loop, and below -O3 GCC leaves them in. */
+static void propose_for_few_trips(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (g_str_equal(fix->id, "unroll-inner"))
+            return;
+    if (!e->source_facts || e->source_facts->trips > FEW_TRIPS || !e->scalar ||
+        !hl_evidence_is_very_cheap(e) || !e->loop->time.own.samples)
+        return;
+    HlFix *fix = propose_directive(p, e, "the loop, which is too short to be worth its counter");
+    if (fix)
+        hl_proposal_saves(p, 0.3);
+}
+
 static void propose(const HlProposal *p)
 {
+    if (!p->blocker) {
+        propose_for_few_trips(p);
+        return;
+    }
     if (p->blocker->cause == HL_CAUSE_RECURRENCE) {
         propose_for_recurrence(p);
         return;
@@ -165,4 +185,5 @@ static const HlFixHelp help[] = {
 };
 
 const HlFixKind hl_fix_unroll_inner = {
-    .lifts = HL_CAUSES(INNER_LOOP) | HL_CAUSES(RECURRENCE), .propose = propose, .help = help};
+    .lifts = HL_CAUSES(INNER_LOOP) | HL_CAUSES(RECURRENCE), .propose = propose, .help = help,
+ .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(THROUGHPUT) | HL_LIMITS(LATENCY)};

@@ -36,10 +36,17 @@ static void overlap(const HlProposal *p)
     }
     if (p->blocker->source_fact &&
         p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
-        hl_propose_rewrite(
-            p, "leave",
-            "leave it: %s is so close to %s that iterations really depend on each other",
-            p->blocker->source_fact->name, p->blocker->source_fact->other);
+        const HlSourceFact *fact = p->blocker->source_fact;
+        /* GCC tests the distance, and Clang only whether the two ranges meet. */
+        if (p->e->compiler == HL_COMPILER_CLANG)
+            hl_propose_rewrite(p, "leave",
+                               "leave it if %s can be what an earlier iteration wrote to %s; if it "
+                               "never is, put '%s' before the loop",
+                               fact->name, fact->other, p->e->compiler_flags->ivdep);
+        else
+            hl_propose_rewrite(
+                p, "leave", "leave it: %s is so close to %s that iterations really depend on each other",
+                fact->name, fact->other);
         return;
     }
     const HlLoop *loop = p->e->loop;

@@ -2,18 +2,11 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
-#include "correlate/source/source_cache.h"
 
 /* As the test for room in push_back(): the user's line ran, and a part of the library's did not. */
 static bool library_guards(const HlEvidence *e, const HlBlocker *blocker)
 {
-    if (!blocker->machine_fact)
-        return false;
-    const HlCode *code = e->machine->code;
-    const HlLocation at = hl_binary_locate(
-        code->binary, hl_code_instruction(code, blocker->machine_fact->instruction)->address);
-    const HlFile *file = hl_site(e->analysis->sources, &at.place).file;
-    return file && file->is_system && hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
+    return hl_evidence_in_library(e, blocker->machine_fact) && hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
 }
 
 static void propose(const HlProposal *p)

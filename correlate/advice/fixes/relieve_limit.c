@@ -292,4 +292,4 @@ static void propose(const HlProposal *p)
     }
 }
 
-const HlFixKind hl_fix_relieve_limit = {.propose = propose, .relieves = ~0U};
+const HlFixKind hl_fix_relieve_limit = {.propose = propose, .relieves = HL_ANY_LIMIT};

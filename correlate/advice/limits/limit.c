@@ -21,6 +21,7 @@ enum {
     FAR_STRIDE = 512,  /* bytes, from which the hardware hardly prefetches */
     SHORT_WALK = 1024, /* bytes for each entry, as in a tile, which may well be in the cache */
     SMALL_PART = 32,
+    DEEPEST_CLAMP = 5,
     LEAST_RESTARTS = 5,
     LONG_CHAIN = 16,       /* cycles */
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
@@ -149,9 +150,34 @@ static unsigned level_for(const Judge *judge, double bytes)
     return level;
 }
 
-static bool is_irregular(const HlMachineAccess *access)
+static bool shifts_right(const Judge *judge, const HlDatum *value)
 {
-    return access->use->address->evolution > HL_EVOLUTION_AFFINE;
+    HlOperations operations;
+    hl_code_operations(judge->code, value->instruction, &operations);
+    return operations.count && operations.list[0].op == HL_OP_SHIFT_RIGHT;
+}
+
+/* Whether a value keeps near its last, as a counter does that is clamped or divided. */
+static bool moves_little(const Judge *judge, const HlDatum *value, unsigned depth)
+{
+    if (value->evolution <= HL_EVOLUTION_AFFINE)
+        return !value->evolution || (value->step && ABS(value->step) <= HL_CACHE_LINE);
+    const bool keeps_near = value->op == HL_OP_LINEAR || value->op == HL_OP_SELECT ||
+                            value->op == HL_OP_MIN || value->op == HL_OP_MAX ||
+                            (value->op == HL_OP_OTHER && shifts_right(judge, value));
+    if (value->evolution > HL_EVOLUTION_IRREGULAR || !keeps_near || depth > DEEPEST_CLAMP)
+        return false;
+    for (uint32_t i = 0; i < value->count - (value->op == HL_OP_SELECT); i++)
+        if (!moves_little(judge, value->in[i], depth + 1) ||
+            (value->in[i]->evolution && ABS(value->factor[i]) > HL_CACHE_LINE))
+            return false;
+    return true;
+}
+
+static bool is_irregular(const Judge *judge, const HlMachineAccess *access)
+{
+    return access->use->address->evolution > HL_EVOLUTION_AFFINE &&
+           !moves_little(judge, access->use->address, 0);
 }
 
 typedef struct {
@@ -194,7 +220,7 @@ static bool finds_cache_misses(Judge *judge)
         /* A step that changes from one entry to the next may well be a long one. */
         judge->is_in_doubt |=
             is_far && !access->step && access->use->address->evolution == HL_EVOLUTION_AFFINE;
-        if (is_irregular(access) && (is_far || !access->figures->span))
+        if (is_irregular(judge, access) && (is_far || !access->figures->span))
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
             add_wait(judge, &far, access);

@@ -1,0 +1,174 @@
+/* Costly ways of using the C and C++ libraries, and what to write in their place. A row counts only
+ * where the loop's time is in that function. */
+#include "correlate/advice/library_use.h"
+#include "correlate/advice/proposal.h"
+#include "correlate/advice/target.h"
+
+typedef struct {
+    HlPattern name, symbol;
+    const char *id, *words;
+    enum {
+        ANYWHERE,
+        OWN_LOOP, /* and not in one of the library's, which says nothing of how often it is called */
+        SEARCH,   /* one that ends when it has found something */
+    } where;
+} Idiom;
+
+#define STD(names) {.source = "^std::(?:__cxx11::|__1::|__detail::)?(?:" names ")$"}
+#define LIBC(names) {.source = "^(?:__|_IO_|__isoc\\d+_)?(?:" names ")(?:_chk)?$"}
+#define SYMBOL(pattern) {.source = pattern}
+#define ANY SYMBOL("")
+
+#define ORDERED "(?:(?:multi)?(?:map|set)|_Rb_tree)::[^~]+"
+
+static Idiom idioms[] = {
+    {STD("vector::erase|basic_string::erase"), ANY, "erase-once",
+     "each erase() moves all the elements after it: remove them in one pass, with "
+     "erase(std::remove_if(...), end()). To take them off the front, keep an index or use a "
+     "std::deque",
+     ANYWHERE},
+    {STD("vector::(?:insert|emplace)|basic_string::insert"),
+     SYMBOL("6insertE.*(?:RS\\d*_|Oi|O[a-zS]\\w{0,3})$|7emplace|6insertEm"), "insert-at-end",
+     "each insert() moves all the elements after it: append them, and reverse or sort once at the "
+     "end; or use a std::deque",
+     OWN_LOOP},
+    {STD("vector::(?:push_back|emplace_back)"), SYMBOL("^(?!_ZNSt6vectorIb)"), "reserve",
+     "allocate once, before the loop: resize() the container, and assign by index. If its final "
+     "size is not known, reserve() room, or clear() one container and fill it again",
+     OWN_LOOP},
+    {STD("vector::vector|__do_uninit_fill_n|__uninitialized_fill_n.*"),
+     SYMBOL("^_ZNSt6vectorIS_I.*C\\dEm|fill_nIPSt6vector"), "flat-array",
+     "each row is allocated by itself: use one std::vector of rows * columns elements, and keep it "
+     "from one use to the next",
+     ANYWHERE},
+    {STD("(vector|basic_string|deque)::\\1"), SYMBOL("C\\d(?!ERKS\\w*_$|EOS)"), "reuse-container",
+     "each iteration allocates and frees a container: declare it before the loop, and assign() or "
+     "clear() it there; or use a std::array if its size has a small bound",
+     OWN_LOOP},
+    {STD("basic_string::substr"), ANY, "string-view",
+     "substr() allocates and copies a string each time: use compare(position, length, other), or "
+     "the substr() of a std::string_view",
+     OWN_LOOP},
+    {STD("(basic_[io]?stringstream)::\\1"), ANY, "reuse-stream",
+     "making a string stream sets up a whole locale: convert with std::to_string, std::to_chars or "
+     "std::from_chars, or keep one stream and reset it with str(\"\") and clear()",
+     OWN_LOOP},
+    {STD("(?:_BracketMatcher|_Compiler|_Scanner|_NFA)::.*|basic_regex::basic_regex"), ANY,
+     "compile-once",
+     "the time goes to compiling the std::regex: construct it once, as a static const or before "
+     "the loop",
+     ANYWHERE},
+    {STD("mersenne_twister_engine::(?:mersenne_twister_engine|seed)|random_device::.*"), ANY,
+     "seed-once",
+     "seeding the generator costs as much as hundreds of its numbers: make one and keep drawing "
+     "from it, if another sequence will do",
+     ANYWHERE},
+    {STD(ORDERED), SYMBOL("ix|4find|5count|2at|8contains|6insert|7emplace|_M_lower_bound|insert_"),
+     "hash-lookup",
+     "each look-up walks down a tree: if the order of the keys is not needed, use "
+     "std::unordered_map or std::unordered_set; if they are small integers, a std::vector that "
+     "they index",
+     ANYWHERE},
+    {STD("(?:unordered_(?:multi)?(?:map|set)|_Hashtable|_Map_base)::[^~]+"),
+     SYMBOL("ix|4find|5count|2at|8contains|6insert|7emplace|rehash"), "flat-table",
+     "this hash table allocates a node for each key, and follows pointers to it: if the keys are "
+     "small integers, index a std::vector with them; else reserve() it first, or use a table with "
+     "open addressing",
+     ANYWHERE},
+    {STD("(?:unordered_)?(?:multi)?(?:map|set)::(?:~.*|clear)|_Rb_tree::_M_erase|"
+         "_Hashtable(?:_alloc)?::(?:_M_deallocate_nodes|clear|~.*)"),
+     ANY, "flat-table",
+     "it frees the nodes one by one: a sorted std::vector, or a table with open addressing, is "
+     "freed at once",
+     ANYWHERE},
+    {STD("find|count|__find_if"), SYMBOL("^_ZSt(?:4find|5count)I|_Iter_equals_val"), "index-range",
+     "it goes through the elements one by one: if the same ones are searched many times, put them "
+     "in a std::unordered_set, or sort them once and use std::lower_bound",
+     ANYWHERE},
+    {STD("vector::(?:operator|at)|_Bit_(?:reference|(?:const_)?iterator(?:_base)?)::.*"),
+     SYMBOL("6vectorIb|_Bit_"), "bytes-for-bits",
+     "std::vector<bool> packs bits, so each access shifts and masks a word: use std::vector<char> "
+     "if eight times the size still fits the cache, or work on whole 64-bit words",
+     OWN_LOOP},
+    {STD("(?:basic_)?istream::operator>>"), SYMBOL("^_ZNSi"), "parse-in-bulk",
+     "each >> goes through the stream's locale: read large blocks and convert with "
+     "std::from_chars or strtol. For std::cin, first call std::ios::sync_with_stdio(false)",
+     ANYWHERE},
+    {LIBC("dynamic_cast"), ANY, "type-tag",
+     "dynamic_cast searches the class hierarchy each time: use a virtual function or a tag in the "
+     "base class, or keep the objects of each type in a container of their own",
+     ANYWHERE},
+    {LIBC("strn?cat"), ANY, "keep-end",
+     "strcat searches the whole string for its end each time: keep a pointer to the end, and copy "
+     "there with stpcpy or memcpy",
+     ANYWHERE},
+    {LIBC("str(?:n?case|n)?cmp|memcmp|bcmp"), ANY, "index-range",
+     "it compares the key with each entry in turn: if the same entries are searched many times, "
+     "use a hash table, or sort them once and search by halves",
+     SEARCH},
+    {LIBC("sn?printf"), ANY, "format-by-hand",
+     "each call interprets its format anew: for plain integers or characters, write the digits "
+     "yourself, or use std::to_chars in C++",
+     ANYWHERE},
+    {LIBC("sscanf"), ANY, "parse-in-bulk",
+     "each call measures the whole string and interprets its format anew: convert with strtol or "
+     "strtod, which also say where to go on",
+     ANYWHERE},
+    {LIBC("realloc"), ANY, "reserve",
+     "allocate once, before the loop; if the final size is not known, double the room whenever it "
+     "is full",
+     ANYWHERE},
+    {LIBC("f?getc|getchar"), ANY, "read-blocks",
+     "each character is a call that locks the stream: read blocks with fread or, if no other "
+     "thread uses the stream, call getc_unlocked",
+     ANYWHERE},
+    {LIBC("f?putc|putchar"), ANY, "write-blocks",
+     "each character is a call that locks the stream: fill a buffer and fwrite it or, if no other "
+     "thread uses the stream, call putc_unlocked",
+     ANYWHERE},
+    {LIBC("to(?:lower|upper)|is(?:al(?:pha|num)|space|lower|upper|punct|xdigit)"), ANY,
+     "ascii-test",
+     "the call looks each character up in the locale: for ASCII text, write the test out, as in "
+     "c >= 'A' && c <= 'Z' ? c + 32 : c, which can vectorize",
+     ANYWHERE},
+};
+
+static void count_bits(const HlProposal *p)
+{
+    static HlPattern routine = {.source = "^__popcount[sd]i2$"};
+    static const HlConditionKind has_popcnt = {
+        HL_SAFETY_NEEDS_PROMISE, .words = "the program then needs a CPU with POPCNT"};
+    const HlLibraryUse use = hl_costly_use(p->e, &routine, NULL);
+    if (!use.name || hl_target_of(p->e) != HL_TARGET_SSE2)
+        return;
+    /* It needs no vector code, and so no other level. */
+    HlFix *fix =
+        hl_propose_edit(p, "popcnt", 10, "add -mpopcnt to count the bits with one instruction");
+    fix->edits_source = false;
+    hl_fix_add_flag(fix, "-mpopcnt");
+    HL_REQUIRE(fix, has_popcnt, NULL);
+    hl_proposal_saves(p, use.share);
+}
+
+static bool is_linear_search(const HlEvidence *e)
+{
+    return HL_SOURCE_FACT(e, EARLY_EXIT) && e->loop->source->kind != HL_SOURCE_WHILE &&
+           !e->loop->source->has_inner && e->loop->source->end_line - e->loop->source->line < 8;
+}
+
+static void propose(const HlProposal *p)
+{
+    count_bits(p);
+    if (p->for_trial)
+        return;
+    for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {
+        const HlLibraryUse use = hl_costly_use(p->e, &idiom->name, &idiom->symbol);
+        if (!use.name || (idiom->where != ANYWHERE && hl_evidence_is_library(p->e)) ||
+            (idiom->where == SEARCH && !is_linear_search(p->e)))
+            continue;
+        hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
+        hl_proposal_saves(p, use.share);
+    }
+}
+
+const HlFixKind hl_fix_library_idiom = {.propose = propose, .relieves = HL_ANY_LIMIT};

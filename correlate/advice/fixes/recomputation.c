@@ -1,0 +1,111 @@
+/* For a loop that computes anew what it, or the one around it, has computed already. */
+#include "correlate/advice/proposal.h"
+#include "correlate/model/callee.h"
+#include "correlate/source/patterns/body.h"
+#include "correlate/source/source_cache.h"
+
+enum {
+    BYTE_VALUES = 256,
+    LEAST_WINDOW = 8,
+};
+
+/* Whether all that varies in an expression is one element of one byte, which `*byte` then is. */
+static bool varies_by_byte(const HlBody *body, const HlNode *node, const HlNode **byte)
+{
+    if (hl_node_is_access(node) && hl_node_is_scalar(node, HL_BASE_INTEGER) &&
+        node->type.size == 1 && hl_body_invariance(body, node) != HL_INVARIANT) {
+        *byte = *byte ?: node;
+        return hl_node_equal(*byte, node);
+    }
+    if (hl_node_is_access(node))
+        return hl_body_invariance(body, node);
+    for (uint32_t i = 0; i < node->count; i++)
+        if (!varies_by_byte(body, node->children[i], byte))
+            return false;
+    return hl_node_is_pure(node, body->is_fortran);
+}
+
+static bool tabulate(const HlProposal *p, const HlBody *body, const HlNode *call, double share)
+{
+    const HlNode *byte = NULL;
+    const HlTrips trips = p->e->loop->measurement.trips;
+    if (!varies_by_byte(body, call, &byte) || !byte ||
+        (trips.high && trips.high < 4 * BYTE_VALUES && !p->e->loop->parent))
+        return false;
+    hl_propose_rewrite(p, "byte-table",
+                       "%s has only 256 values: compute %s for each of them once, and look it up",
+                       hl_body_name(body, byte), hl_body_name(body, call));
+    hl_proposal_saves(p, share);
+    return true;
+}
+
+static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *node, double share)
+{
+    const HlNode *base = hl_child(node, node->count - 2), *power = hl_child(node, node->count - 1);
+    int64_t offset;
+    if (!(hl_node_says(node, "**") || hl_word_among(hl_node_callee(node), " pow powf ")) ||
+        body->header.step != 1 || !hl_body_invariance(body, base) ||
+        !hl_body_offset(body, power, &offset))
+        return false;
+    hl_propose_rewrite(p, "running-power",
+                       "keep %s in a variable, and multiply that by %s in each iteration; this may "
+                       "change rounding",
+                       hl_body_name(body, node), hl_body_name(body, base));
+    hl_proposal_saves(p, share);
+    return true;
+}
+
+/* s += a[i + k], where i is the counter of the loop around. */
+static void slide_window(const HlProposal *p, const HlBody *body)
+{
+    const HlLoop *loop = p->e->loop;
+    const HlNode *sum = hl_node_unwrapped(hl_child(body->root, 3)), *term = hl_child(sum, 1);
+    if (sum->kind != HL_NODE_ASSIGN || !hl_node_says(sum, "+=") || term->kind != HL_NODE_INDEX ||
+        !loop->source->parent || body->header.step != 1 ||
+        loop->measurement.trips.median < LEAST_WINDOW)
+        return;
+    const HlNode *step = hl_child(hl_tree_root(hl_tree_of(body->source, loop->source->parent)), 2);
+    const HlNode *index = hl_child(term, 1), *array = hl_child(term, 0);
+    if (step->kind != HL_NODE_STEP || array->kind != HL_NODE_NAME || index->kind != HL_NODE_BINARY ||
+        !hl_word_among(index->text, " + - "))
+        return;
+    /* Each tree has variables of its own. */
+    const char *a = hl_child(index, 0)->text, *b = hl_child(index, 1)->text;
+    const char *own = body->header.counter->name, *around = hl_child(step, 0)->text;
+    if (!((a == own && b == around) || (a == around && b == own)) ||
+        loop->measurement.trips.low * 2 < loop->measurement.trips.high)
+        return;
+    hl_propose_rewrite(p, "running-sum",
+                       "each sum shares all but one of its terms with the one before: keep a "
+                       "running sum over %s, which adds the new element of %s and takes off the "
+                       "oldest; for floating point, this changes rounding",
+                       around, array->text);
+    hl_proposal_saves(p, 0.95);
+}
+
+static void propose(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlLoopTime *time = &e->loop->time;
+    if (p->for_trial || !e->source_facts || !time->own.samples || hl_evidence_is_library(e))
+        return;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    g_autoptr(HlBody) body =
+        hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)), true);
+    if (!body || !body->header.counter)
+        return;
+    slide_window(p, body);
+    const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
+    if (in_calls < 0.5)
+        return;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        const bool is_math = hl_node_says(node, "**") ||
+                             (*hl_node_callee(node) && hl_callee(hl_node_callee(node)).is_math);
+        if (is_math && !part->in_inner_loop && !part->in_header &&
+            (tabulate(p, body, node, in_calls) || keep_power(p, body, node, in_calls)))
+            return;
+    }
+}
+
+const HlFixKind hl_fix_recomputation = {.propose = propose, .relieves = HL_ANY_LIMIT};

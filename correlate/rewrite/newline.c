@@ -1,0 +1,31 @@
+/* '\n' in place of std::endl, which also flushes the stream, and so enters the kernel. */
+#include "correlate/advice/library_use.h"
+#include "correlate/rewrite/rewriter.h"
+
+static void propose(const HlProposal *p)
+{
+    static HlPattern insertion = {.source = "^std::(?:.*ostream::(?:operator<<|flush)|endl)$"},
+                     of_manipulator = {.source = "lsEPF|5flush|4endl"};
+    static const HlConditionKind may_wait = {
+        HL_SAFETY_NEEDS_PROMISE, .words = "only if nothing needs each line as soon as it is written"};
+    const HlLibraryUse use = hl_costly_use(p->e, &insertion, &of_manipulator);
+    g_auto(HlRewriter) r = {0};
+    if (!use.name || !hl_rewriter_init(&r, p))
+        return;
+    const GArray *tokens = r.editor.tokens;
+    for (uint32_t at = r.editor.loop->body.begin; at < r.editor.loop->body.end; at++) {
+        const uint32_t first = at - (hl_token_is(tokens, at - 2, "std") ? 2 : 0);
+        if (hl_token_is(tokens, at, "endl") && hl_token_is(tokens, first - 1, "<<"))
+            hl_rewriter_replace_tokens(&r, (HlTokenRange){first, at + 1}, "'\\n'");
+    }
+    if (!r.edits->len)
+        return;
+    r.fix = hl_propose_edit(p, "newline", 1,
+                            "write '\\n' in place of std::endl, which flushes the stream each time");
+    HL_REQUIRE(r.fix, may_wait, NULL);
+    const HlLoopTime *time = &p->e->loop->time;
+    hl_proposal_saves(p, (use.share * (double)time->own.weight + (double)time->kernel.weight) /
+                             (double)hl_loop_cost(p->e->loop).weight);
+}
+
+const HlFixKind hl_fix_newline = {.propose = propose, .relieves = HL_ANY_LIMIT};

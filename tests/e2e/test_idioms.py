@@ -1,0 +1,64 @@
+"""Costly uses of libraries, and work that is done twice, get the advice that does away with it."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support import BUILD, FIXTURES, hotloop, need, need_perf, report, run, x86_64_only
+
+pytestmark = x86_64_only
+SOURCE = FIXTURES / "entries/idioms.cpp"
+EDITS = {"by-reference", "append", "newline", "compare-squares", "wrap-around"}
+WANTED = {
+    number: (match[2], not match[1])
+    for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
+    if (match := re.search(r"\S +// (not )?([\w-]+)$", line))
+}
+
+
+@pytest.fixture(scope="module", params=["g++", "clang++-19"])
+def program(request, tmp_path_factory):
+    need(request.param, "patch")
+    need_perf()  # the other sampler would need longer runs
+    root = tmp_path_factory.mktemp("idioms")
+    shutil.copy(SOURCE, root)
+    build = [request.param, "-O2", "-Wall", "-Werror", SOURCE.name]
+    hotloop("cc", *build, "-o", "app", cwd=root)
+    return root, build, hotloop("record", "./app", cwd=root).stdout
+
+
+def place(loop):
+    call = loop.get("user_call") or loop["detail"].get("user_call")
+    return (call or loop)["line"]
+
+
+def test_the_first_hint_spares_the_work(program):
+    hottest = {}
+    for loop in report(cwd=program[0])["loops"]:
+        hottest.setdefault(place(loop), [hint["id"] for hint in loop["hints"]])
+    for line, (name, is_right) in WANTED.items():
+        assert hottest[line][:1] == [name] if is_right else name not in hottest[line], line
+
+
+def test_a_library_s_workings_are_one_blocker(program):
+    (line,) = [line for line, (name, _) in WANTED.items() if name == "string-view"]
+    loop = next(loop for loop in report(cwd=program[0])["loops"] if place(loop) == line)
+    assert len(loop["blockers"]) <= 2
+
+
+def test_the_edits_compile_and_keep_the_results(program, tmp_path):
+    root, build, output = program
+    listed = json.loads(run(BUILD / "tools/fixes", "hotloop.data", cwd=root).stdout)
+    fixes = [fix for fix in listed if fix["id"] in EDITS and fix["patch"]]
+    assert {fix["id"] for fix in fixes} == EDITS
+    shutil.copy(SOURCE, tmp_path)
+    for patch in {fix["patch"] for fix in fixes}:
+        run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    text = (tmp_path / SOURCE.name).read_text()
+    assert text.count("pair_at(int at, const std::vector<long> &row)") == 2
+    assert "median_of(std::vector<long> row)" in text  # which changes its copy
+    assert "for (const auto &row : grid)" in text and "const std::string &name = " in text
+    run(*build, "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == output
+    assert (tmp_path / "lines.txt").read_text() == (root / "lines.txt").read_text()
