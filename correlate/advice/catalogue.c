@@ -65,15 +65,16 @@
     X(move_test)         \
     X(relieve_limit)     \
     X(fused_arithmetic)  \
-    X(wrap_around) \
-    X(recomputation) \
-    X(edges) \
-    X(bit_table) \
-    X(by_reference) \
-    X(append) \
-    X(newline) \
-    X(compare_squares) \
-    X(library_idiom) \
+    X(wrap_around)       \
+    X(recomputation)     \
+    X(edges)             \
+    X(bit_table)         \
+    X(by_reference)      \
+    X(append)            \
+    X(newline)           \
+    X(compare_squares)   \
+    X(library_idiom)     \
+    X(fortran_idiom)     \
     X(manual)
 
 #define DECLARE(name) extern const HlFixKind hl_fix_##name;

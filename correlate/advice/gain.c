@@ -91,6 +91,9 @@ static bool is_whole(const HlEvidence *e, const HlFix *fix)
 /* Of fixes that are made together, the strongest decides. */
 static HlSpeedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
 {
+    /* What takes the place of the work that is spared costs something too. */
+    if (fix->saves)
+        return hl_speedup_of_part(fix->saves, fix->saves < 0.9 ? 1.5 : 3, 50);
     g_auto(GStrv) ids = g_strsplit(fix->id, "+", -1);
     HlSpeedup best = {0};
     for (char **id = ids; *id; id++) {

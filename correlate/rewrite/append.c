@@ -18,7 +18,8 @@ static void append_terms(HlRewriter *r, const HlNode *sum, const HlNode *target,
     const HlNode *term = hl_child(sum, 1);
     r->failed |= lines->len && (!hl_node_is_pure(term, false) ||
                                 hl_node_names(term, hl_access_root(target)->variable));
-    g_ptr_array_add(lines, (void *)hl_intern_printf("%s += %s", hl_spell(r, target), hl_spell(r, term)));
+    g_ptr_array_add(lines,
+                    (void *)hl_intern_printf("%s += %s", hl_spell(r, target), hl_spell(r, term)));
 }
 
 static void propose(const HlProposal *p)
@@ -33,7 +34,8 @@ static void propose(const HlProposal *p)
         const HlNode *node = part->node, *target = hl_child(node, 0), *sum = hl_child(node, 1);
         if (!hl_node_is_assignment(node) || !hl_body_spans_line(r.body, node, use.site.line) ||
             hl_body_statement(r.body, node) != node || sum == first_term(sum) ||
-            !hl_node_equal(first_term(sum), target) || !hl_node_is_pure(target, false))
+            !hl_node_equal(first_term(sum), target) || !target->type.is_container ||
+            !hl_node_is_pure(target, false))
             continue;
         g_autoptr(GPtrArray) lines = g_ptr_array_new();
         append_terms(&r, sum, target, lines);

@@ -1,4 +1,5 @@
-/* Taking a container by const reference, where a parameter or a local copies it and only reads it. */
+/* Taking a container by const reference, where a parameter or a local copies it and only reads it.
+ */
 #include "correlate/advice/library_use.h"
 #include "correlate/model/names.h"
 #include "correlate/rewrite/rewriter.h"
@@ -12,6 +13,7 @@ typedef struct {
     const GArray *tokens;
     bool is_sequence; /* so that [] changes nothing */
     GPtrArray *names;
+    bool has_parameter;
 } Search;
 
 /* Whether the name at `at` is used in a way that a const object allows. In doubt it is not. */
@@ -151,7 +153,7 @@ static const HlFunctionSyntax *own_function(const Search *s, const char *name)
                : NULL;
 }
 
-static void in_parameters(const Search *s, const char *name)
+static void in_parameters(Search *s, const char *name)
 {
     const HlFunctionSyntax *function = own_function(s, name);
     for (unsigned i = 0; function; i++) {
@@ -160,14 +162,17 @@ static void in_parameters(const Search *s, const char *name)
             break;
         if (!copies(s, (HlTokenRange){own.begin, own.end - 1}, CONTAINERS) ||
             hl_token(s->tokens, own.end - 1)->kind != HL_TOKEN_WORD ||
-            !is_only_read(s, own.end - 1, (HlTokenRange){function->parameters.end, function->body.end}))
+            !is_only_read(s, own.end - 1,
+                          (HlTokenRange){function->parameters.end, function->body.end}))
             continue;
         g_ptr_array_add(s->names, (void *)hl_intern_printf(
                                       "%s in %s", hl_token(s->tokens, own.end - 1)->text, name));
+        s->has_parameter = true;
         for (uint32_t at = 1; at < s->tokens->len; at++) {
-            const HlTokenRange each = hl_token_is(s->tokens, at, name)
-                                          ? parameter(s->tokens, hl_token_inside(s->tokens, at + 1), i)
-                                          : (HlTokenRange){0};
+            const HlTokenRange each =
+                hl_token_is(s->tokens, at, name)
+                    ? parameter(s->tokens, hl_token_inside(s->tokens, at + 1), i)
+                    : (HlTokenRange){0};
             if (each.end > each.begin && mentions(s->tokens, each, CONTAINERS) &&
                 !mentions(s->tokens, each, " ( { "))
                 make_reference(s, (HlTokenRange){each.begin, each.end - 1},
@@ -176,7 +181,7 @@ static void in_parameters(const Search *s, const char *name)
     }
 }
 
-static void find_copies(const Search *s, uint32_t line)
+static void find_copies(Search *s, uint32_t line)
 {
     in_locals(s, line);
     const HlTokenRange loop = s->r->editor.loop->whole;
@@ -189,6 +194,22 @@ static void find_copies(const Search *s, uint32_t line)
             g_hash_table_add(seen, (void *)token->text))
             in_parameters(s, token->text);
     }
+}
+
+/* Whether the loop changes only numbers of its function's own, and so no container. */
+static bool changes_only_numbers(const HlBody *body)
+{
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlVariable *variable = store->kind == HL_NODE_NAME ? store->variable : NULL;
+        const bool is_declaration = variable && variable->storage == HL_STORAGE_INNER &&
+                                    variable->token == store->tokens.begin;
+        if (!variable || variable->type.is_reference ||
+            (variable->type.base != HL_BASE_INTEGER && variable->type.base != HL_BASE_FLOAT) ||
+            (!is_declaration && (variable->type.rank || variable->storage == HL_STORAGE_UNKNOWN ||
+                                 variable->storage > HL_STORAGE_PARAMETER)))
+            return false;
+    }
+    return !body->has_effects;
 }
 
 static void propose(const HlProposal *p)
@@ -207,26 +228,32 @@ static void propose(const HlProposal *p)
         return;
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    if (copy.site.file == p->e->loop->site.file && hl_rewriter_init(&r, p))
-        find_copies(&(Search){&r, r.editor.tokens, hl_word_among(type, " vector string deque "), names},
-                    copy.site.line);
+    Search search = {&r, .is_sequence = hl_word_among(type, " vector string deque "), names, false};
+    if (copy.site.file == p->e->loop->site.file && hl_rewriter_init(&r, p)) {
+        search.tokens = r.editor.tokens;
+        find_copies(&search, copy.site.line);
+    }
     if (names->len) {
-        r.fix = hl_propose_edit(p, "by-reference", 1,
-                                "make %s a const reference: line %u copies a whole std::%s each time",
-                                hl_list_some(names->pdata, names->len, 3), copy.site.line, type);
-        HL_REQUIRE(r.fix, stays, NULL);
+        r.fix =
+            hl_propose_edit(p, "by-reference", 1,
+                            "make %s a const reference: line %u copies a whole std::%s each time",
+                            hl_list_some(names->pdata, names->len, 3), copy.site.line, type);
+        if (search.has_parameter || !changes_only_numbers(r.body))
+            HL_REQUIRE(r.fix, stays, NULL);
     } else {
-        hl_propose_rewrite(p, "by-reference",
-                           "%s:%u copies a whole std::%s each time: take or return it by const "
-                           "reference if it is only read, or std::move it if the original is done with",
-                           copy.site.file->name, copy.site.line, type);
+        hl_propose_rewrite(
+            p, "by-reference",
+            "%s:%u copies a whole std::%s each time: take or return it by const "
+            "reference if it is only read, or std::move it if the original is done with",
+            copy.site.file->name, copy.site.line, type);
     }
     hl_proposal_saves(p, copy.share);
 }
 
 static const HlFixHelp help[] = {
     {HL_CAUSE_CALL, 9, HL_SAFETY_NEEDS_PROMISE,
-     "If the time goes to copying a container that is only read, take it by const reference.", NULL},
+     "If the time goes to copying a container that is only read, take it by const reference.",
+     NULL},
     {0},
 };
 

@@ -10,11 +10,15 @@ from support import BUILD, FIXTURES, hotloop, need, need_perf, report, run, x86_
 pytestmark = x86_64_only
 SOURCE = FIXTURES / "entries/idioms.cpp"
 EDITS = {"by-reference", "append", "newline", "compare-squares", "wrap-around"}
-WANTED = {
-    number: (match[2], not match[1])
-    for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
-    if (match := re.search(r"\S +// (not )?([\w-]+)$", line))
-}
+
+
+def wanted(source):
+    """For each line with a comment: the ID in it, and whether that is the right one."""
+    return {
+        number: (match[2], not match[1])
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        if (match := re.search(r"\S +(?://|!) (not )?([\w-]+)$", line))
+    }
 
 
 @pytest.fixture(scope="module", params=["g++", "clang++-19"])
@@ -33,16 +37,31 @@ def place(loop):
     return (call or loop)["line"]
 
 
-def test_the_first_hint_spares_the_work(program):
+def check_first_hints(root, source):
     hottest = {}
-    for loop in report(cwd=program[0])["loops"]:
+    for loop in report(cwd=root)["loops"]:
         hottest.setdefault(place(loop), [hint["id"] for hint in loop["hints"]])
-    for line, (name, is_right) in WANTED.items():
-        assert hottest[line][:1] == [name] if is_right else name not in hottest[line], line
+    for line, (name, is_right) in wanted(source).items():
+        ids = hottest[line]
+        assert ids[:1] == [name] if is_right else name not in ids, (line, ids)
+
+
+def test_the_first_hint_spares_the_work(program):
+    check_first_hints(program[0], SOURCE)
+
+
+def test_fortran_s_hidden_work_is_named(tmp_path):
+    need("gfortran")
+    need_perf()
+    source = SOURCE.with_suffix(".f90")
+    shutil.copy(source, tmp_path)
+    hotloop("cc", "gfortran", "-O2", "-fno-inline", source.name, "-o", "app", cwd=tmp_path)
+    hotloop("record", "./app", cwd=tmp_path)
+    check_first_hints(tmp_path, source)
 
 
 def test_a_library_s_workings_are_one_blocker(program):
-    (line,) = [line for line, (name, _) in WANTED.items() if name == "string-view"]
+    (line,) = [line for line, (name, _) in wanted(SOURCE).items() if name == "string-view"]
     loop = next(loop for loop in report(cwd=program[0])["loops"] if place(loop) == line)
     assert len(loop["blockers"]) <= 2
 
