@@ -46,6 +46,17 @@ static const HlFix *choose(const GPtrArray *options)
     return NULL;
 }
 
+/* A blocker's flags that hold all those of `so_far`, and so lift both; else NULL. */
+static HlFix *covering_flags(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
+                             const HlFix *so_far)
+{
+    g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
+    HL_EACH (const HlFix, option, options)
+        if (!option->edits_source && hl_flags_imply(option->flags, so_far->flags))
+            return hl_fix_copy(option);
+    return NULL;
+}
+
 /* `first` with a fix for each further blocker. NULL if one has none, which `obstacle` then is. */
 static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *standing,
                        const GArray *found, const HlBlocker **obstacle)
@@ -67,6 +78,8 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         /* Once a call is rewritten by hand, it is another loop, and further words would be guesses. */
         const bool is_guess = next && next->is_manual && first->is_manual && first->callee;
         HlFix *both = next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
+        if (!both && next && !whole->edits_source)
+            both = covering_flags(e, blocker, found, whole);
         if (!both) {
             *obstacle = blocker;
             return NULL;
@@ -158,8 +171,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             (fix->safety == HL_SAFETY_REWRITE && (fix->gains_alone || is_structural(cause)));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
-        const bool gains = fix->gains_alone ||
-                           (cause->cause == HL_CAUSE_CALL && cause->execution != HL_NEVER_EXECUTED);
+        const bool gains =
+            fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code);
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
@@ -185,7 +198,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&
            (((const HlFix *)fixes->pdata[0])->gains_alone ||
             ((const HlFix *)fixes->pdata[0])->replaces_loop ||
-            ((const HlFix *)fixes->pdata[0])->edits->len))
+            !((const HlFix *)fixes->pdata[0])->is_manual))
         g_ptr_array_remove_index(fixes, fixes->len - 1);
     return fixes;
 }

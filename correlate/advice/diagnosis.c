@@ -129,6 +129,10 @@ static HlBlocker overlap(const HlEvidence *e)
     const HlSeenOverlap *seen = overlaps->len ? &g_array_index(overlaps, HlSeenOverlap, 0) : NULL;
     if (!seen && (!tested || !stores_what_it_could_load(e)))
         return undecided;
+    /* The registers would have shown an overlap that the source only hides. */
+    if (!seen && !source_fact && !same && e->loop->measurement.trips.median &&
+        !(e->flags & HL_REMARK_VERSIONED) && e->source_facts && !HL_SOURCE_FACT(e, CALL))
+        return DOUBT(FAILED_TEST, NULL);
     const char *share = share_of_part(e->machine, HL_PART_FALLBACK);
     const HlMachineFact *store = hl_evidence_store(e);
     if (seen)
@@ -264,6 +268,9 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
                              !(e->compiler == HL_COMPILER_GCC && HL_HINTED(e, NOT_ENABLED)));
     if (HL_HINTED(e, COST_MODEL) && (seen_whole || HL_STATED(e, COST_MODEL)))
         return CAUSE(SAID_COSTLY, NULL);
+    const HlSourceFact *last = HL_HINTED(e, RECURRENCE) ? HL_SOURCE_FACT(e, LAST_VALUE) : NULL;
+    if (last)
+        return HL_BLOCKER(LAST_VALUE, HL_WEIGHT_POSSIBLE, last, NULL, last->name);
     if (interleaves(e))
         return HL_BLOCKER(INTERLEAVED, HL_WEIGHT_POSSIBLE, NULL);
     if (__builtin_popcount(e->stated) != 1 || e->machine_facts)

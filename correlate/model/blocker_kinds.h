@@ -27,6 +27,8 @@ KIND(STORE_FORWARDING, RECURRENCE,
      "a vector load of {0} would wait for the stores to {1} just before it; it is no recurrence")
 KIND(OUTPUT_DEPENDENCE, RECURRENCE,
      "{0} is stored again as {1} {2}, against the order of the statements")
+KIND(LAST_VALUE, RECURRENCE,
+     "{0} keeps its value from the last iteration that set it, which this compiler does not vectorize")
 KIND(CARRIED_VALUE, RECURRENCE, "each iteration needs a result of the one before")
 KIND(SAID_RECURRENCE, RECURRENCE,
      "the compiler found that an iteration needs the result of an earlier one")
@@ -60,6 +62,8 @@ KIND(CONDITIONAL_STORE, CONTROL_FLOW,
      "only some iterations store{0? to @}, which takes a masked store")
 KIND(MAY_TRAP, CONTROL_FLOW,
      "this arithmetic might trap, so it is not done for iterations that skip it")
+KIND(GUARDED_SUM, CONTROL_FLOW,
+     "only some iterations add to {0}, which Clang takes for a sum only with -ffast-math")
 KIND(BRANCH, CONTROL_FLOW, "the branch here could not become a mask")
 KIND(SAID_BRANCHES, CONTROL_FLOW, "the body has branches that could not become masks")
 KIND(INDIRECT_UPDATE, INDIRECT_ACCESS, "two iterations may update the same {0}")
@@ -131,7 +135,7 @@ KIND(CHOSEN_SUBSCRIPT, INDIRECT_ACCESS,
 KIND(MODULO_INDEX, UNSUPPORTED_OPERATION,
      "{0} takes an integer division in every iteration, which has no vector instruction")
 KIND(PREVIOUS_VALUE, RECURRENCE,
-     "{0} hands {1} on to the next iteration; that is no chain, but GCC before 13 stops at it")
+     "{0} hands {1} on to the next iteration; that is no chain, but this compiler stops at it")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "
@@ -142,6 +146,9 @@ KIND(MAYBE_LANE_BY_LANE, UNKNOWN,
 KIND(BYPASSED, UNKNOWN,
      "its vector body is bypassed, but the samples are too few to tell a short count "
      "from an overlap")
+KIND(FAILED_TEST, UNKNOWN,
+     "a run-time test bypasses its vector body, but no arrays are seen to overlap; a subscript that "
+     "wraps around fails such a test too")
 KIND(NESTED_CODE, UNKNOWN, "it became several nested machine loops, which do not show the cause")
 KIND(UNROLLED, UNKNOWN, "it was unrolled completely, so no loop is left to vectorize")
 /* clang-format on */

@@ -2,6 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/model/names.h"
+#include "correlate/rewrite/base_pointers.h"
 #include "correlate/rewrite/extremum.h"
 #include "correlate/rewrite/index_loop.h"
 
@@ -200,6 +201,8 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
     fix->is_manual |= !takes_simd(e);
     index = hl_intern_printf("%s%s", index, hl_extrema_by_value(p, fix));
+    if (placed && !*index)
+        index = hl_hoist_base_pointers(p, fix);
     /* The directive is there and in effect, or its flag would break the build. */
     if (on ? !placed : has_text && wakes_openmp_calls(&editor)) {
         hl_proposal_withdraw(p);

@@ -1,8 +1,43 @@
-/* Reading before the loop what only some iterations read, so that no load needs a mask. */
+/* Reading before the loop what only some iterations read, or what its stores might reach. */
 #include "correlate/rewrite/rewriter.h"
+
+static bool has_fixed_subscripts(const HlBody *body, const HlNode *access)
+{
+    for (; access != hl_access_root(access); access = hl_child(access, 0))
+        for (uint32_t i = 1; i < access->count; i++)
+            if (hl_body_invariance(body, access->children[i]) == HL_VARIANT)
+                return false;
+    return access->variable && access->variable->storage != HL_STORAGE_INNER &&
+           !hl_node_assigns(body->root, access->variable);
+}
+
+/* As the pivot in a[i][j] -= a[i][k] * a[k][j]: one element throughout, which a store might reach.
+ */
+static void propose_for_pivot(const HlProposal *p)
+{
+    static const HlConditionKind unchanged = {HL_SAFETY_NEEDS_PROMISE,
+                                              .words = "only if the loop leaves its value as it is",
+                                              .assumes_no_overlap = true};
+    g_auto(HlRewriter) r = {0};
+    if (p->for_trial || (p->fixes->len && !p->with) || !hl_rewriter_init(&r, p))
+        return;
+    HL_EACH_IN (const HlOccurrence, part, r.body->parts)
+        if (!part->is_store && hl_node_is_access(part->node) &&
+            hl_body_name(r.body, part->node) == p->blocker->name &&
+            has_fixed_subscripts(r.body, part->node)) {
+            HlFix *fix = hl_propose_edit(p, "hoist-read", 1, "copy %s into a local before the loop",
+                                         p->blocker->name);
+            fix->is_manual = true;
+            hl_fix_add_level(fix, p);
+            HL_REQUIRE(fix, unchanged, NULL);
+            return;
+        }
+}
 
 static void propose(const HlProposal *p)
 {
+    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)
+        propose_for_pivot(p);
     g_auto(HlRewriter) r = {0};
     if (!hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_READ) || !hl_rewriter_init(&r, p))
         return;
@@ -25,4 +60,4 @@ static const HlFixHelp help[] = {
 };
 
 const HlFixKind hl_fix_hoist_read = {
-    .lifts = HL_CAUSES(CONTROL_FLOW), .propose = propose, .help = help};
+    .lifts = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(ALIASING), .propose = propose, .help = help};

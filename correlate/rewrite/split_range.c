@@ -93,7 +93,12 @@ static void propose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
     /* A compiler that made no overlap test for the whole may make none for the parts. */
-    if ((!p->for_trial && !hl_proposal_is_for(p, HL_CAUSE_OVERLAP_AT_RUN_TIME)) ||
+    const bool needs_promise =
+        !p->for_trial && !hl_proposal_is_for(p, HL_CAUSE_OVERLAP_AT_RUN_TIME);
+    const char *ivdep = p->e->language == HL_LANGUAGE_FORTRAN ? p->e->compiler_flags->fortran_ivdep
+                                                              : p->e->compiler_flags->ivdep;
+    if ((needs_promise && (!ivdep || p->blocker->kind != HL_BLOCKER_MAYBE_DEPENDENT ||
+                           HL_SOURCE_FACT(p->e, BRANCH))) ||
         !HL_SOURCE_FACT(p->e, MAYBE_DEPENDENT) || HL_SOURCE_FACT(p->e, RECURRENCE) ||
         !hl_nest_editor_init(&editor, p, 0))
         return;
@@ -123,7 +128,13 @@ static void propose(const HlProposal *p)
                          hl_nest_editor_spell(&editor, crossing.load)));
     if (!fix)
         return;
-    fix->gains_alone = fix->replaces_loop = true;
+    if (needs_promise) {
+        fix->words =
+            hl_intern_printf("%s, and put '%s' before the parts on both sides", fix->words, ivdep);
+        fix->is_manual = true;
+        fix->safety = HL_SAFETY_REWRITE;
+    }
+    fix->gains_alone = fix->replaces_loop = !needs_promise || !hl_proposal_has_other_obstacle(p);
     hl_fix_add_level(fix, p);
 }
 

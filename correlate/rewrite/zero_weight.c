@@ -64,6 +64,11 @@ static void propose(const HlProposal *p)
                  "finite, and the sign of zero does not matter"};
     const HlMeasurement *m = &p->e->loop->measurement;
     g_auto(HlRewriter) r = {0};
+    /* On a mere guess, it is only for a loop that has no other fix. */
+    const bool is_guess = !p->for_trial && m->stall != HL_STALL_MISPREDICTION;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (is_guess && !fix->is_manual)
+            return;
     if (!m->has_registers || !HL_MACHINE_FACT(p->e, BRANCH) || !hl_rewriter_init(&r, p) ||
         r.body->is_fortran || r.body->has_jumps)
         return;

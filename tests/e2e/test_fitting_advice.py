@@ -85,6 +85,21 @@ def test_a_step_that_is_set_at_run_time_is_no_recurrence(loop_at):
     assert all(not access["stride"] for access in loop["accesses"]) or "constant-step" in ids(loop)
 
 
+def test_a_pivot_is_no_reason_to_leave_a_loop(loop_at):
+    assert ids(loop_at("/* pivot */"))[0] in ("split-range", "hoist-read")
+
+
+def test_a_guarded_sum_needs_an_edit_only_with_clang(loop_at, request):
+    loop = loop_at("/* guarded sum */")
+    is_clang = request.node.callspec.id != "gcc"
+    assert any("add to sum" in blocker["text"] for blocker in loop["blockers"]) == is_clang
+    assert ("select" in ids(loop)[0]) == is_clang or ids(loop)[0] == "zero-weight"
+
+
+def test_a_last_value_is_a_cause(loop_at):
+    assert loop_at("/* last value */")["cause"] in ("recurrence", "none")
+
+
 @pytest.fixture(scope="module")
 def fortran_loop_at(tmp_path_factory):
     root = tmp_path_factory.mktemp("habits")
@@ -104,8 +119,31 @@ def test_interleaved_pairs_are_a_cause(fortran_loop_at):
     assert fortran_loop_at("! pairs")["cause"] in ("strided-access", "none")
 
 
-def test_virtual_calls_and_library_trees_get_advice_of_their_own(tmp_path):
-    loop = recorded(tmp_path, "g++", SOURCE.with_suffix(".cpp"))("// virtual")
+@pytest.fixture(scope="module")
+def cxx_root(tmp_path_factory):
+    return tmp_path_factory.mktemp("habits")
+
+
+@pytest.fixture(scope="module")
+def cxx_loop_at(cxx_root):
+    return recorded(cxx_root, "g++", SOURCE.with_suffix(".cpp"))
+
+
+def test_a_virtual_call_goes_before_code_that_never_ran(cxx_loop_at):
+    loop = cxx_loop_at("// virtual")
     assert loop["cause"] == "call" and ids(loop)[0] == "direct-call"
-    trees = [each for each in report(cwd=tmp_path)["loops"] if "stl_tree" in each["file"]]
+
+
+def test_a_tree_is_not_told_to_become_a_list(cxx_root, cxx_loop_at):
+    trees = [each for each in report(cwd=cxx_root)["loops"] if "stl_tree" in each["file"]]
     assert "unordered_set" in advice(max(trees, key=lambda each: each["samples"]))
+
+
+def test_gcc_needs_the_data_of_containers_in_locals_for_its_directive(cxx_loop_at):
+    loop = cxx_loop_at("// containers")
+    assert "copy a.data(), b.data() into locals, and put" in advice(loop)
+
+
+def test_flags_alone_are_not_advised_for_records_that_gcc_cannot_take_apart(cxx_loop_at):
+    advised = ids(cxx_loop_at("// seven members"))
+    assert "reassociate+layout" in advised and "reassociate" not in advised

@@ -2,12 +2,33 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 
+/* Where both sides of the test do their share of work, there is nothing to filter out. */
+static bool has_short_path(const HlEvidence *e)
+{
+    const HlCodeLoop *loop = e->scalar->loop;
+    const guint count = e->machine->code->blocks->len;
+    /* In instructions, from each block to the end of the iteration. */
+    g_autofree uint32_t *shortest = g_new0(uint32_t, count), *longest = g_new0(uint32_t, count);
+    for (guint i = loop->blocks->len; i-- > 0;) {
+        const HlBlock *block = loop->blocks->pdata[i];
+        uint32_t least = loop->size, most = 0;
+        HL_EACH (const HlBlock, next, block->successors)
+            if (hl_code_loop_holds(loop, next)) {
+                least = MIN(least, shortest[next->index]);
+                most = MAX(most, longest[next->index]);
+            }
+        shortest[block->index] = least + block->end - block->first;
+        longest[block->index] = most + block->end - block->first;
+    }
+    return 2 * shortest[loop->header->index] <= longest[loop->header->index];
+}
+
 static void propose(const HlProposal *p)
 {
     const HlSourceFact *test = HL_SOURCE_FACT(p->e, BRANCH);
     if (p->for_trial || !test || p->blocker->weight == HL_WEIGHT_INHERENT ||
         p->blocker->execution != HL_EXECUTED || !g_strcmp0(test->name, "switch") ||
-        !hl_execution_is_selective(p->e))
+        !hl_execution_is_selective(p->e) || !has_short_path(p->e))
         return;
     /* The list costs more than a branch that is predicted. */
     const HlMeasurement *m = &p->e->loop->measurement;

@@ -87,7 +87,12 @@ static void recurrence(const HlProposal *p)
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
         return;
-    if (machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP)
+    if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)
+        hl_propose_rewrite(
+            p, "split-loop",
+            "find %s in a loop of its own, which runs backwards and stops at the first match",
+            p->blocker->name);
+    else if (machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP)
         HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
                                    "compute %s from the counter, as start + i * step",
                                    p->blocker->name ?: "the stepped value"),
@@ -145,6 +150,10 @@ static void control_flow(const HlProposal *p)
         hl_propose_rewrite(
             p, "leave",
             "leave it: packing the chosen elements together cannot vectorize as written");
+    } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
+        hl_propose_rewrite(
+            p, "select",
+            "add to %s in every iteration, the term or 0, chosen with ?:", blocker->name);
     } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {

@@ -173,6 +173,7 @@ static void no_trapping_math(const HlProposal *p)
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
             ? p->for_trial || (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
                                blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
+                               blocker->kind != HL_BLOCKER_SWITCH &&
                                blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
                                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&

@@ -88,6 +88,20 @@ void hl_rule_indirect_access(const HlEvidence *e, GArray *found)
     hl_blockers_add(e, found, indirect_access(e));
 }
 
+/* GCC takes neighbouring members apart only if a record has room for 3 of them, or a power of 2. */
+static bool has_odd_records(const HlEvidence *e)
+{
+    if (e->compiler != HL_COMPILER_GCC || e->options->major >= 15 || !HL_SOURCE_FACT(e, STRIDED) ||
+        HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops"))
+        return false;
+    unsigned loads = 0;
+    HL_EACH_MACHINE_FACT (access, e, STRIDED_ACCESS) {
+        const uint64_t count = (uint64_t)ABS(access->amount) / MAX(access->size, 1);
+        loads += !access->is_store && count > 4 && count < CACHE_LINE / 4 && (count & (count - 1));
+    }
+    return loads > 1;
+}
+
 static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
@@ -104,8 +118,12 @@ static HlBlocker strided_access(const HlEvidence *e)
     if (row)
         return HL_BLOCKER(ROW_POINTER, HL_WEIGHT_CERTAIN, in_source, row, in_source->name);
     const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
-    const HlWeight weight =
-        near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE : HL_WEIGHT_LIKELY;
+    /* Unrolling and two walks of one array make gaps that the source does not have. */
+    if (!in_source && HL_SOURCE_FACT(e, MAYBE_DEPENDENT) && !HL_SOURCE_FACT(e, MAYBE_STRIDED))
+        return HL_NO_BLOCKER;
+    const HlWeight weight = has_odd_records(e)                     ? HL_WEIGHT_CERTAIN
+                            : near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE
+                                                                   : HL_WEIGHT_LIKELY;
     in_source = in_source ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
     /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor
      * do we know which instruction is the named access, so what is said of the code has to hold for
@@ -136,10 +154,11 @@ static HlBlocker may_overlap(const HlEvidence *e)
     const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
     if (cell && cell->in_memory)
         return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, hl_fact_name(sum));
-    cell = HL_MACHINE_FACT(e, FP_REDUCTION);
-    if (cell && cell->in_memory && sum && sum->in_memory && e->language != HL_LANGUAGE_FORTRAN &&
-        (HL_SOURCE_FACT(e, MAY_ALIAS) || e->source_facts->overlaps->len))
-        return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, sum->name);
+    /* A flag that lets it be reordered leaves such a store where it is. */
+    HL_EACH_MACHINE_FACT (store, e, FIXED_ACCESS)
+        if (store->is_store && sum && sum->is_float && sum->in_memory &&
+            e->language != HL_LANGUAGE_FORTRAN)
+            return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, store, sum->name);
     in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
     if (in_source)
         return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,

@@ -404,14 +404,27 @@ static void modulo_indices(const Search *s)
     }
 }
 
-/* Clang, and GCC from version 13 on, shift such a value through their vectors. */
+static bool is_subscript(const HlBody *body, const HlVariable *variable)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->variable == variable && hl_body_in_subscript(body, part->node))
+            return true;
+    return false;
+}
+
+/* Clang, and GCC from version 13 on, shift such a value through their vectors, but as a subscript
+ * it would take a gather. */
 static void previous_values(const Search *s)
 {
-    if (!is_gcc(s) || s->e->options->major >= 13 || HL_SOURCE_FACT(s->e, RECURRENCE))
+    const bool shifts = !is_gcc(s) || s->e->options->major >= 13;
+    if (HL_SOURCE_FACT(s->e, RECURRENCE) || (shifts && !HL_MACHINE_FACT(s->e, STRIDED_ACCESS)))
         return;
     g_autoptr(GPtrArray) definitions = hl_previous_values(s->body);
+    for (guint i = shifts ? definitions->len : 0; i-- > 0;)
+        if (!is_subscript(s->body, hl_child(definitions->pdata[i], 0)->variable))
+            g_ptr_array_remove_index(definitions, i);
     if (definitions->len)
-        drop_causes(s->found, HL_CAUSES(RECURRENCE));
+        drop_causes(s->found, HL_CAUSES(RECURRENCE) | (shifts ? HL_CAUSES(STRIDED_ACCESS) : 0));
     HL_EACH (const HlNode, definition, definitions)
         add(s,
             HL_BLOCKER(PREVIOUS_VALUE, HL_WEIGHT_CERTAIN, NULL, NULL,
@@ -438,6 +451,21 @@ static void stored_indices(const Search *s)
             return;
         }
     }
+}
+
+static void guarded_sums(const Search *s)
+{
+    const HlEvidence *e = s->e;
+    if (e->compiler != HL_COMPILER_CLANG || !e->options->has_flags ||
+        hl_evidence_has_fast_math(e) || HL_SOURCE_FACT(e, CONDITIONAL_STORE) ||
+        HL_SOURCE_FACT(e, RECURRENCE))
+        return;
+    HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
+        HL_EACH (const HlNode, store, s->body->stores)
+            if (sum->is_float && sum->operation == HL_OPERATOR_ADD && !HL_MACHINE_FACT(e, BRANCH) &&
+                hl_body_at(s->body, store)->is_conditional &&
+                hl_body_name(s->body, store) == sum->name)
+                add(s, HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum), store);
 }
 
 static bool is_reduced_by_intrinsic(const HlBody *body, const char *name)
@@ -491,9 +519,9 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,           invariant_branches, conditional_reads, wrapping_index,
-        position_search, chosen_subscripts,  modulo_indices,    previous_values,
-        stored_indices,  gfortran_intrinsics};
+        calls,           invariant_branches, conditional_reads,  wrapping_index,
+        position_search, chosen_subscripts,  modulo_indices,     previous_values,
+        stored_indices,  guarded_sums,       gfortran_intrinsics};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

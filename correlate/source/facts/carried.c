@@ -161,7 +161,10 @@ static void classify(HlWalk *walk, const Carried *carried, bool is_used, bool is
     if (operation == KEPT)
         return;
     if (operation == REPLACED && is_direct && (!is_used || walk->has_jumps)) {
-        hl_walk_doubt(walk); /* the last value that some iteration gave it */
+        if (update && !walk->has_jumps)
+            hl_walk_note(walk, update,
+                         (HlSourceFact){.kind = HL_SOURCE_FACT_LAST_VALUE, .name = name});
+        hl_walk_doubt(walk);
         walk->has_effects = true;
         return;
     }

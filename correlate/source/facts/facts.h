@@ -41,6 +41,7 @@ typedef enum {
     HL_SOURCE_FACT_MAY_COINCIDE, /* name, other: two references to one array that may be the same
                                     element, but only ever within one iteration */
     HL_SOURCE_FACT_CONDITIONAL_STEP, /* name: an index that only some iterations advance */
+    HL_SOURCE_FACT_LAST_VALUE,       /* name: a variable that some iterations set, and none reads */
     HL_SOURCE_FACT_POINTER_CHASE,    /* name: the step (`p = p->next`), or the linked container */
 
     HL_SOURCE_FACT_INDIRECT, /* name: the access; other: the index */

@@ -1,0 +1,41 @@
+#include "correlate/rewrite/base_pointers.h"
+
+#include "correlate/rewrite/rewriter.h"
+
+static bool is_behind_pointer(const HlNode *node)
+{
+    while (node->kind == HL_NODE_MEMBER && !hl_child(node, 0)->type.rank)
+        node = hl_child(node, 0);
+    const HlVariable *variable = node->variable;
+    return !variable || variable->type.is_reference || variable->storage == HL_STORAGE_MEMBER;
+}
+
+const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix)
+{
+    g_auto(HlRewriter) r = {0};
+    if (p->e->compiler != HL_COMPILER_GCC || p->e->language == HL_LANGUAGE_FORTRAN ||
+        !HL_SOURCE_FACT(p->e, REDUCTION) || !hl_rewriter_init(&r, p))
+        return "";
+    g_autoptr(GPtrArray) bases = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
+    HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
+        const HlNode *element = part->node, *base = hl_child(element, 0);
+        if (element->kind != HL_NODE_INDEX || (!hl_node_is_access(base) && !base->variable) ||
+            !(base->type.is_pointer || base->type.is_container) || !is_behind_pointer(base) ||
+            !hl_rewriter_can_edit(base) || !hl_body_invariance(r.body, base) ||
+            hl_body_invariance(r.body, hl_child(element, 1)) || hl_nodes_have(bases, base))
+            continue;
+        g_ptr_array_add(bases, (void *)base);
+        hl_list_append(list, hl_intern_printf("%s%s", hl_spell(&r, base),
+                                              base->type.is_container ? ".data()" : ""));
+    }
+    if (!bases->len)
+        return "";
+    r.fix = fix;
+    HL_EACH (const HlNode, base, bases) {
+        hl_rewriter_require_invariant(&r, base);
+        hl_local_hoist(&r, base, true);
+    }
+    return hl_intern_printf("copy %s into %s, and ", list->str,
+                            bases->len > 1 ? "locals" : "a local");
+}
