@@ -82,7 +82,9 @@ void hl_proposal_withdraw(const HlProposal *p)
 const char *hl_proposal_level(const HlProposal *p)
 {
     const char *level = hl_intern(p->e->compiler_flags->optimize);
-    const bool has_it = p->with && g_ptr_array_find(p->with->flags, level, NULL);
+    const bool has_it =
+        p->with && (g_ptr_array_find(p->with->flags, level, NULL) ||
+                    g_ptr_array_find(p->with->flags, hl_intern("-fvect-cost-model=dynamic"), NULL));
     return !p->for_trial && !has_it && hl_evidence_is_very_cheap(p->e) ? level : NULL;
 }
 

@@ -122,6 +122,7 @@ KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,
      "only some iterations read {0}, and the compiler dares not load it for the others")
+KIND(MASKED_LOAD, CONTROL_FLOW, "only some iterations read {0}, which takes a masked load")
 KIND(WRAPPING_SUBSCRIPT, STRIDED_ACCESS,
      "{0} is narrower than an address and may wrap around, so it need not step evenly")
 KIND(FLAG_CHECK, EARLY_EXIT, "{0} puts a check into every iteration")

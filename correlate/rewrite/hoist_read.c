@@ -34,8 +34,39 @@ static void propose_for_pivot(const HlProposal *p)
         }
 }
 
+static void propose_for_elements(const HlProposal *p)
+{
+    static const HlConditionKind readable = {HL_SAFETY_NEEDS_PROMISE,
+                                             .words = "only if every iteration can read {0}"};
+    g_auto(HlRewriter) r = {0};
+    if (!hl_rewriter_init(&r, p))
+        return;
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(r.body);
+    const char *list = hl_spell_list(&r, elements);
+    r.fix = hl_propose_edit(p, "load-first", 2, "load %s into %s before the test", list,
+                            elements->len > 1 ? "locals" : "a local");
+    hl_fix_add_level(r.fix, p);
+    HL_REQUIRE(r.fix, readable, list);
+    r.failed |= r.body->has_effects || r.body->has_jumps;
+    HL_EACH (const HlNode, element, elements) {
+        const HlNode *branch = element;
+        while (!hl_body_is_top_level(r.body, branch) && hl_body_at(r.body, branch)->parent)
+            branch = hl_body_parent(r.body, branch);
+        /* The load moves up past the stores that come before it in the branch. */
+        HL_EACH (const HlNode, store, r.body->stores)
+            r.failed |= hl_node_holds(branch, store) &&
+                        hl_body_statement(r.body, store)->tokens.end <= element->tokens.begin &&
+                        hl_body_spares(r.body, store, element) != HL_INVARIANT;
+        const char *text = hl_spell(&r, element), *name = hl_local_name(&r, text, "");
+        hl_local_define(&r, branch, name, element, text, true);
+        hl_rewriter_replace_all(&r, branch, element, name);
+    }
+}
+
 static void propose(const HlProposal *p)
 {
+    if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD)
+        propose_for_elements(p);
     if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)
         propose_for_pivot(p);
     g_auto(HlRewriter) r = {0};

@@ -96,6 +96,17 @@ def test_a_guarded_sum_needs_an_edit_only_with_clang(loop_at, request):
     assert ("select" in ids(loop)[0]) == is_clang or ids(loop)[0] == "zero-weight"
 
 
+def test_a_load_behind_a_test_takes_a_mask_or_an_earlier_place(loop_at):
+    loop = loop_at("/* skipped load */")
+    assert any("factor[i], which takes a masked load" in each["text"] for each in loop["blockers"])
+    assert "load-first" in ids(loop)[0]
+
+
+def test_a_test_for_the_first_element_is_split_off(loop_at):
+    loop = loop_at("/* edges */")
+    assert loop["ran"] == "vector" or loop["limit"] != "throughput" or "split-edges" in ids(loop)
+
+
 def test_a_last_value_is_a_cause(loop_at):
     assert loop_at("/* last value */")["cause"] in ("recurrence", "none")
 

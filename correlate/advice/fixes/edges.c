@@ -28,7 +28,8 @@ static bool rests_on_counters(const HlBody *body, const HlNode *node)
 /* x + dx, or a local that starts as that. */
 static bool is_neighbour(const HlBody *body, const HlNode *node)
 {
-    if (node->variable && node->variable->storage == HL_STORAGE_INNER && node->variable->initializer)
+    if (node->variable && node->variable->storage == HL_STORAGE_INNER &&
+        node->variable->initializer)
         node = node->variable->initializer;
     return node->kind == HL_NODE_BINARY && is_sum_of_names(node) &&
            hl_node_names(node, body->header.counter) && rests_on_counters(body, node);
@@ -49,6 +50,16 @@ static bool guards_first_element(const HlBody *body, const HlNode *node)
     return false;
 }
 
+/* x == 0 or x > 0, in a loop from 0. */
+static bool singles_out_first(const HlBody *body, const HlNode *node)
+{
+    int64_t bound, start;
+    return node->kind == HL_NODE_BINARY && hl_word_among(node->text, " == != > ") &&
+           hl_child(node, 0)->variable == body->header.counter && body->header.step == 1 &&
+           hl_build_fold(hl_child(node, 1), &bound) && hl_build_fold(body->header.start, &start) &&
+           bound == start;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -66,11 +77,14 @@ static void propose(const HlProposal *p)
     if (!body || !body->header.counter)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (!part->in_header && guards_first_element(body, part->node)) {
-            hl_propose_rewrite(p, "split-edges",
-                               "only the elements at the edges need %s and the test for the other "
-                               "end: give those loops of their own, and leave both out for the rest",
-                               hl_body_name(body, part->node));
+        if (!part->in_header &&
+            (guards_first_element(body, part->node) ||
+             (!e->source_facts->trips && singles_out_first(body, part->node)))) {
+            hl_propose_rewrite(
+                p, "split-edges",
+                "only the elements at the edges need %s and any test for the other "
+                "end: give those loops of their own, and leave both out for the rest",
+                hl_body_name(body, part->node));
             hl_proposal_saves(p, 0.5);
             return;
         }

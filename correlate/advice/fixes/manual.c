@@ -45,7 +45,8 @@ static void overlap(const HlProposal *p)
                                fact->name, fact->other, p->e->compiler_flags->ivdep);
         else
             hl_propose_rewrite(
-                p, "leave", "leave it: %s is so close to %s that iterations really depend on each other",
+                p, "leave",
+                "leave it: %s is so close to %s that iterations really depend on each other",
                 fact->name, fact->other);
         return;
     }
@@ -156,6 +157,7 @@ static void control_flow(const HlProposal *p)
             "add to %s in every iteration, the term or 0, chosen with ?:", blocker->name);
     } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
+               blocker->kind != HL_BLOCKER_MASKED_LOAD &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {
         hl_propose_rewrite(
             p, "select", "compute %s, and choose between the results with %s",
@@ -312,6 +314,10 @@ static void unsupported_operation(const HlProposal *p)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "
                            "or divide as double");
+    else if (p->blocker->kind == HL_BLOCKER_ASSEMBLY)
+        hl_propose_rewrite(p, "split-loop",
+                           "remove the asm statement if it is only a barrier for the compiler, or "
+                           "move it into a loop of its own");
     else if (p->blocker->kind == HL_BLOCKER_COMPLEX_VALUE)
         hl_propose_rewrite(
             p, "layout",

@@ -179,6 +179,24 @@ static void conditional_reads(const Search *s)
     }
 }
 
+static void masked_loads(const Search *s)
+{
+    bool is_skipped = false;
+    HL_EACH_MACHINE_FACT (load, s->e, UNIT_ACCESS)
+        is_skipped |= !load->is_store && is_skipped_at_times(s->e, load);
+    if (!is_skipped || !hl_evidence_is_baseline(s->e) || HL_SOURCE_FACT(s->e, EARLY_EXIT))
+        return;
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
+    if (!elements->len || !is_under_varying_test(s->body, elements->pdata[0]))
+        return;
+    const HlNode *first = elements->pdata[0];
+    const HlToken *token = hl_token(s->body->tokens, first->tokens.begin);
+    drop_kind(s, HL_BLOCKER_BRANCH);
+    hl_blockers_add(s->e, s->found,
+                    HL_BLOCKER(MASKED_LOAD, HL_WEIGHT_LIKELY, .name = hl_body_name(s->body, first),
+                               .site = {s->e->loop->site.file, token->line, token->column}));
+}
+
 /* Clang tests for the wrap-around at run time. So does GCC, for <= or a type narrower than int. */
 static void wrapping_index(const Search *s)
 {
@@ -462,10 +480,13 @@ static void guarded_sums(const Search *s)
         return;
     HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
         HL_EACH (const HlNode, store, s->body->stores)
-            if (sum->is_float && sum->operation == HL_OPERATOR_ADD && !HL_MACHINE_FACT(e, BRANCH) &&
+            if (sum->is_float && sum->operation == HL_OPERATOR_ADD &&
                 hl_body_at(s->body, store)->is_conditional &&
-                hl_body_name(s->body, store) == sum->name)
-                add(s, HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum), store);
+                hl_body_name(s->body, store) == sum->name) {
+                hl_blockers_add(e, s->found,
+                                HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum, NULL, sum->name));
+                return;
+            }
 }
 
 static bool is_reduced_by_intrinsic(const HlBody *body, const char *name)
@@ -519,9 +540,9 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,           invariant_branches, conditional_reads,  wrapping_index,
-        position_search, chosen_subscripts,  modulo_indices,     previous_values,
-        stored_indices,  guarded_sums,       gfortran_intrinsics};
+        calls,           invariant_branches, conditional_reads, masked_loads,
+        wrapping_index,  position_search,    chosen_subscripts, modulo_indices,
+        previous_values, stored_indices,     guarded_sums,      gfortran_intrinsics};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

@@ -80,6 +80,41 @@ static bool steps_evenly(const HlBody *body, const HlNode *access)
     return holds && access->variable && !hl_node_assigns(body->root, access->variable);
 }
 
+/* Whether every path through a statement or expression reads or writes an element. */
+static bool always_touches(const HlNode *node, const HlNode *element)
+{
+    if (hl_node_equal(node, element))
+        return true;
+    if (node->kind == HL_NODE_IF || node->kind == HL_NODE_CHOICE)
+        return always_touches(hl_child(node, 0), element) ||
+               (always_touches(hl_child(node, 1), element) &&
+                always_touches(hl_child(node, 2), element));
+    const uint32_t count = hl_word_among(node->text, " && || ") ? 1 : node->count;
+    for (uint32_t i = 0; i < count; i++)
+        if (always_touches(node->children[i], element))
+            return true;
+    return false;
+}
+
+GPtrArray *hl_conditional_elements(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (!part->is_conditional || part->in_header || part->in_inner_loop || node->type.rank ||
+            node->kind != HL_NODE_INDEX || !is_loaded(body, part) || !steps_evenly(body, node) ||
+            hl_nodes_have(body->stores, node) || hl_nodes_have(found, node))
+            continue;
+        /* Compilers may know that an array of fixed size has the element. */
+        const HlVariable *array = hl_access_root(node)->variable;
+        if ((array->type.is_pointer || array->type.is_container ||
+             array->storage == HL_STORAGE_PARAMETER) &&
+            !always_touches(hl_child(body->root, 3), node))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
 GPtrArray *hl_conditional_stores(const HlBody *body)
 {
     GPtrArray *found = g_ptr_array_new();

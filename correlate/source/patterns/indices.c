@@ -139,10 +139,22 @@ static const HlNode *assigning_statement(const HlBody *body, const HlVariable *v
     return found;
 }
 
+/* c - 1, after c = x + y * width. */
+static bool is_near_local(const HlBody *body, const HlNode *node)
+{
+    if (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ") &&
+        hl_body_invariance(body, hl_child(node, 1)))
+        node = hl_child(node, 0);
+    const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
+    return definition && hl_body_is_top_level(body, definition) &&
+           definition->tokens.end <= node->tokens.begin &&
+           hl_body_is_affine(body, hl_child(definition, 1));
+}
+
 /* i + 2, or min(i + 2, n) */
 static bool follows_counter(const HlBody *body, const HlNode *node)
 {
-    return hl_body_is_affine(body, node) ||
+    return hl_body_is_affine(body, node) || is_near_local(body, node) ||
            (node->count == 3 && hl_word_among(hl_node_callee(node), " min max ") &&
             hl_body_is_affine(body, hl_child(node, 1)) &&
             hl_body_is_affine(body, hl_child(node, 2)));

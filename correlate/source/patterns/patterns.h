@@ -14,6 +14,9 @@ GPtrArray *hl_invariant_branches(const HlBody *body);
  */
 GPtrArray *hl_conditional_reads(const HlBody *body);
 
+/* Elements that step with the counter, that only some iterations read, and that none stores. */
+GPtrArray *hl_conditional_elements(const HlBody *body);
+
 /* The first store to each element that only some iterations make, under a top-level `if`. */
 GPtrArray *hl_conditional_stores(const HlBody *body);
 
