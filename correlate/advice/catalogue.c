@@ -67,6 +67,7 @@
     X(fused_arithmetic)  \
     X(wrap_around)       \
     X(recomputation)     \
+    X(merge)             \
     X(edges)             \
     X(bit_table)         \
     X(by_reference)      \

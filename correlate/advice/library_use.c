@@ -15,19 +15,34 @@ static HlLibraryUse use_of(const char *name, const char *symbol, HlSite site)
     return (HlLibraryUse){hl_name_plain(name), symbol ?: "", site, 0};
 }
 
-/* Walks out of inlined library code, to where the user's begins. */
+static bool is_copy_constructor(const HlScope *scope)
+{
+    static HlPattern copying = {.source = "C\\dERKS\\w{0,2}_$"};
+    return scope->symbol && hl_match_string(&copying, scope->symbol, NULL);
+}
+
+/* The outermost library function that code lies in. The user's own lambdas and operators count for
+ * the function that they were given to, and a class's copy constructor for where it is used. */
 static HlLibraryUse inlined_use(const HlEvidence *e, HlLocation at)
 {
     const HlScope *entered = NULL;
+    HlSite call = {0};
+    bool is_outside = false;
     for (; at.scope; at = (HlLocation){at.scope->caller, at.scope->call}) {
         const HlSite site = hl_site(e->analysis->sources, &at.place);
-        if (site.file && !site.file->is_system)
-            return entered ? use_of(entered->name, entered->symbol, site)
-                           : (HlLibraryUse){.site = site};
-        entered = at.scope;
+        is_outside |= at.scope == e->loop->scope;
+        if (!site.file || site.file->is_system) {
+            entered = at.scope;
+            call = (HlSite){0};
+        } else if (!call.file && (is_outside || !is_copy_constructor(at.scope))) {
+            call = site;
+        }
+        if (is_outside && call.file)
+            break;
     }
-    return entered ? use_of(entered->name, entered->symbol, e->loop->user_call.site)
-                   : (HlLibraryUse){0};
+    return entered
+               ? use_of(entered->name, entered->symbol, call.file ? call : e->loop->user_call.site)
+               : (HlLibraryUse){.site = call};
 }
 
 static HlLibraryUse use_at(const HlEvidence *e, const HlInstruction *instruction)

@@ -87,6 +87,7 @@ static void merge(HlDataFlow *pass, HlState *into, HlDatum *condition, const HlS
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         into->registers[i] =
             hl_datum_select(values, condition, yes->registers[i], no->registers[i]);
+    into->doubtful = yes->doubtful | no->doubtful;
     g_array_set_size(into->cells, MAX(yes->cells->len, no->cells->len));
     for (guint i = 0; i < into->cells->len; i++) {
         HlCell a = hl_state_cell(yes, i), b = hl_state_cell(no, i);
@@ -128,9 +129,13 @@ static HlState *join(Walk *walk, const HlBlock *block)
 
 static void keep_registers(HlDataFlow *pass, uint32_t index, const HlState *state)
 {
-    if (pass->before)
-        g_hash_table_insert(pass->before, GUINT_TO_POINTER(index + 1),
-                            g_memdup2(state->registers, HL_VECTOR_0 * sizeof(HlDatum *)));
+    if (!pass->before)
+        return;
+    HlDatum **registers = g_memdup2(state->registers, HL_VECTOR_0 * sizeof(HlDatum *));
+    for (uint64_t left = state->doubtful; left; left &= left - 1)
+        registers[__builtin_ctzll(left)] =
+            hl_datum(&pass->values, HL_OP_UNKNOWN, -1, NULL, NULL, NULL);
+    g_hash_table_insert(pass->before, GUINT_TO_POINTER(index + 1), registers);
 }
 
 static void run_block(Walk *walk, const HlBlock *block, HlState *state)
@@ -172,7 +177,7 @@ static void run_inner_loop(Walk *walk, const HlCodeLoop *inner, HlState *state)
 
 static HlState *entry_state(const HlDataFlow *pass)
 {
-    HlState start = {0};
+    HlState start = {.doubtful = pass->doubtful};
     for (unsigned i = 0; i < HL_REGISTERS; i++)
         start.registers[i] = &pass->values.entries[pass->same_as[i]];
     return copy_state(&start);
@@ -310,6 +315,8 @@ static HlDataFlow *evaluate_loop(const HlCode *code, const HlCodeLoop *loop, boo
     if (first->end) {
         learned |= learn_equal_registers(first, second);
         learned |= learn_adding_ors(first, second);
+        second->doubtful = first->end->doubtful;
+        learned |= for_samples && second->doubtful;
     }
     if (!learned)
         return g_steal_pointer(&first);

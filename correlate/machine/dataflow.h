@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     HlDatum *registers[HL_REGISTERS];
     GArray *cells; /* HlCell, in the order of HlDataFlow.addresses; may be shorter */
+    /* General registers that a call may have changed. They keep their values here, since a compiler
+     * that knows the callee may count on one, but a sample of them says nothing. */
+    uint64_t doubtful;
 } HlState;
 
 typedef struct {
@@ -64,6 +67,7 @@ typedef struct {
 
     /* Learned from a first evaluation. */
     HlRegister same_as[HL_REGISTERS]; /* the first register that starts with the same value */
+    uint64_t doubtful;                /* as in HlState, at the start */
     GHashTable *adding_ors;           /* instructions whose `or` only sets bits that are clear */
 
     GPtrArray *addresses;   /* HlDatum: each that is stored to */

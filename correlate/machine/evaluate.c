@@ -60,6 +60,8 @@ static void set(Step *step, HlRegister reg, HlDatum *value)
 {
     if (reg)
         step->state->registers[reg] = reg == HL_STACK_POINTER ? value : written(step, value);
+    if (reg < HL_VECTOR_0)
+        step->state->doubtful &= ~((uint64_t)1 << reg);
 }
 
 /* Work on an integer that ends up in the address of an access was address arithmetic. */
@@ -284,6 +286,10 @@ static void call(Step *step)
             hl_dataflow_set_cell(pass, step->state, argument, unknown(step));
     }
     pass->has_call = true;
+    const HlDecoder *decoder = pass->code->decoder;
+    for (uint32_t left = decoder->scratch; left; left &= left - 1)
+        step->state->doubtful |= (uint64_t)1
+                                 << decoder->dwarf_register((unsigned)__builtin_ctz(left));
     g_ptr_array_add(pass->inner_reads, first);
     memset(&pass->shapes.registers[HL_VECTOR_0], 0,
            (HL_PREDICATE_0 - HL_VECTOR_0) * sizeof(HlShape));

@@ -193,6 +193,7 @@ typedef struct {
 
     /* The general register that has a DWARF number; else HL_NO_REGISTER. */
     HlRegister (*dwarf_register)(unsigned number);
+    uint32_t scratch; /* a bit for the DWARF number of each that a callee need not preserve */
 } HlDecoder;
 
 extern const HlDecoder hl_x86_decoder, hl_aarch64_decoder;

@@ -1,6 +1,7 @@
 /* Having a callee of the same unit inlined. */
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
+#include "correlate/model/names.h"
 #include "correlate/rewrite/editor.h"
 #include "correlate/source/source_cache.h"
 
@@ -90,8 +91,12 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
 static const char *remedy(const HlEvidence *e, const char *name)
 {
     const HlCompilerFlags *compiler_flags = e->compiler_flags;
-    if (e->language != HL_LANGUAGE_FORTRAN && compiler_flags->force_inline)
-        return hl_intern_printf("make %s '%s'", name, compiler_flags->force_inline);
+    const char *force = compiler_flags->force_inline;
+    /* In a class, `static` would make it another kind of function. */
+    if (force && strstr(name, "::") && g_str_has_prefix(force, "static "))
+        force += strlen("static ");
+    if (e->language != HL_LANGUAGE_FORTRAN && force)
+        return hl_intern_printf("make %s '%s'", hl_name_last(name), force);
     return hl_intern_printf("write the body of %s in the loop%s%s", name,
                             compiler_flags->inline_more ? ", or use " : "",
                             compiler_flags->inline_more ?: "");

@@ -191,7 +191,8 @@ const char *hl_report_priority(const HlAnalysis *analysis)
     const HlHint *best = NULL;
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const HlHint *hint = hl_loop_best_hint(loop);
-        if (hint && expected(hint) > (best ? expected(best) : LEAST_GAIN)) {
+        if (hint && (hint->tried || hint->gain.low > 1) &&
+            expected(hint) > (best ? expected(best) : LEAST_GAIN)) {
             first = loop;
             best = hint;
         }

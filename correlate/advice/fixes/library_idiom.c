@@ -9,14 +9,24 @@ typedef struct {
     const char *id, *words;
     enum {
         ANYWHERE,
-        OWN_LOOP, /* and not in one of the library's, which says nothing of how often it is called */
+        OWN_LOOP, /* and not in one of the library's, which says nothing of how often it is called
+                   */
         SEARCH,   /* one that ends when it has found something */
     } where;
 } Idiom;
 
-#define STD(names) {.source = "^std::(?:__cxx11::|__1::|__detail::)?(?:" names ")$"}
-#define LIBC(names) {.source = "^(?:__|_IO_|__isoc\\d+_)?(?:" names ")(?:_chk)?$"}
-#define SYMBOL(pattern) {.source = pattern}
+#define STD(names)                                                      \
+    {                                                                   \
+        .source = "^std::(?:__cxx11::|__1::|__detail::)?(?:" names ")$" \
+    }
+#define LIBC(names)                                                  \
+    {                                                                \
+        .source = "^(?:__|_IO_|__isoc\\d+_)?(?:" names ")(?:_chk)?$" \
+    }
+#define SYMBOL(pattern)   \
+    {                     \
+        .source = pattern \
+    }
 #define ANY SYMBOL("")
 
 #define ORDERED "(?:(?:multi)?(?:map|set)|_Rb_tree)::[^~]+"
@@ -94,6 +104,11 @@ static Idiom idioms[] = {
      "each >> goes through the stream's locale: read large blocks and convert with "
      "std::from_chars or strtol. For std::cin, first call std::ios::sync_with_stdio(false)",
      ANYWHERE},
+    {STD("(?:basic_)?ostream::operator<<"), SYMBOL("^_ZNSolsE[a-z]$"), "format-by-hand",
+     "each << formats its number through the stream's locale: convert with std::to_chars into a "
+     "buffer, and write that in large pieces. For std::cout, first call "
+     "std::ios::sync_with_stdio(false)",
+     ANYWHERE},
     {LIBC("dynamic_cast"), ANY, "type-tag",
      "dynamic_cast searches the class hierarchy each time: use a virtual function or a tag in the "
      "base class, or keep the objects of each type in a container of their own",
@@ -136,8 +151,8 @@ static Idiom idioms[] = {
 static void count_bits(const HlProposal *p)
 {
     static HlPattern routine = {.source = "^__popcount[sd]i2$"};
-    static const HlConditionKind has_popcnt = {
-        HL_SAFETY_NEEDS_PROMISE, .words = "the program then needs a CPU with POPCNT"};
+    static const HlConditionKind has_popcnt = {HL_SAFETY_NEEDS_PROMISE,
+                                               .words = "the program then needs a CPU with POPCNT"};
     const HlLibraryUse use = hl_costly_use(p->e, &routine, NULL);
     if (!use.name || hl_target_of(p->e) != HL_TARGET_SSE2)
         return;

@@ -123,7 +123,8 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
     const bool cxx = p->e->language == HL_LANGUAGE_CXX;
     if (p->blocker->kind != HL_BLOCKER_INDIRECT_CALL)
         hl_propose_rewrite(p, "direct-call", "inline the call, or move it out of the loop");
-    else if (time.most && time.share >= COSTLY)
+    else if (time.most && time.share >= COSTLY &&
+             (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",
                    hl_intern_printf("its time is mostly in %s: call that directly, so that it can "
                                     "be inlined, with %s",

@@ -85,5 +85,5 @@ static HlRegister dwarf_register(unsigned number)
                                       : hl_a64_general_register(number);
 }
 
-const HlDecoder hl_aarch64_decoder = {EM_AARCH64,    read_instruction, hl_a64_lift,
-                                      hl_a64_format, find_call,        dwarf_register};
+const HlDecoder hl_aarch64_decoder = {EM_AARCH64, read_instruction, hl_a64_lift, hl_a64_format,
+                                      find_call,  dwarf_register,   0x4007ffff};

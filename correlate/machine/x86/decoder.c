@@ -127,5 +127,5 @@ static HlRegister dwarf_register(unsigned number)
                        : (HlRegister)(HL_GENERAL_0 + (number < 6 ? encodings[number] : number));
 }
 
-const HlDecoder hl_x86_decoder = {EM_X86_64,     read_instruction, hl_x86_lift,
-                                  hl_x86_format, find_call,        dwarf_register};
+const HlDecoder hl_x86_decoder = {EM_X86_64, read_instruction, hl_x86_lift, hl_x86_format,
+                                  find_call, dwarf_register,   0xf37};

@@ -129,6 +129,19 @@ static void read_kind(HlFortranParser *p, HlType *type, bool is_text)
 }
 
 /* In an implicit statement the last parentheses hold letters, not a kind. */
+HlType hl_fortran_default_kind(const HlFortranParser *p, HlType type)
+{
+    const HlCompilation *flags = hl_source_compilation(p->source);
+    const unsigned parts = type.base == HL_BASE_COMPLEX ? 2 : 1, size = type.size / parts;
+    unsigned given = 0;
+    if (flags && type.base == HL_BASE_INTEGER && size == 4)
+        given = flags->integer_size;
+    else if (flags && (type.base == HL_BASE_FLOAT || type.base == HL_BASE_COMPLEX))
+        given = size == 4 ? flags->real_size : size == 8 ? flags->double_size : 0;
+    type.size = given ? (uint8_t)(given * parts) : type.size;
+    return type;
+}
+
 static bool read_type(HlFortranParser *p, HlType *type, bool is_implicit)
 {
     static const struct {
@@ -152,6 +165,7 @@ static bool read_type(HlFortranParser *p, HlType *type, bool is_implicit)
     *type = (HlType){.base = bases[i].base, .size = bases[i].size};
     if (hl_token_is(p->tokens, p->at++, "double") && hl_token_is(p->tokens, p->at++, "complex"))
         *type = HL_SCALAR(COMPLEX, 16);
+    *type = hl_fortran_default_kind(p, *type);
     if (type->base == HL_BASE_RECORD) {
         type->record = hl_intern(text_at(p, p->at + 1));
         p->at = hl_token_skip(p->tokens, p->at);
@@ -408,7 +422,8 @@ static void open_unit(Indexer *indexer, HlStorage storage)
     HlFortranUnit *unit = hl_build_alloc(p->tree, sizeof *unit);
     for (int letter = 'a'; letter <= 'z'; letter++) {
         HlType usual = letter >= 'i' && letter <= 'n' ? HL_SCALAR(INTEGER, 4) : HL_SCALAR(FLOAT, 4);
-        unit->implicit[letter - 'a'] = host ? host->implicit[letter - 'a'] : usual;
+        unit->implicit[letter - 'a'] =
+            host ? host->implicit[letter - 'a'] : hl_fortran_default_kind(p, usual);
     }
     unit->has_foreign_names = host && host->has_foreign_names;
     unit->storage = storage;

@@ -79,7 +79,9 @@ static const HlNode *number(HlFortranParser *p)
                                 g_ascii_strtoll(text, NULL, 10));
     } else {
         node = hl_fortran_leaf(p, HL_NODE_NUMBER, text, begin);
-        node->type = HL_SCALAR(FLOAT, mark == 'd' ? 8 : mark == 'q' ? 16 : 4);
+        node->type = hl_fortran_default_kind(p, HL_SCALAR(FLOAT, mark == 'd'   ? 8
+                                                                 : mark == 'q' ? 16
+                                                                               : 4));
     }
     if (kind)
         node->type.size = kind_size(g_ascii_isdigit(*kind)
@@ -190,7 +192,8 @@ static const HlNode *intrinsic(HlFortranParser *p, HlNode *call)
     for (size_t i = 0; i < G_N_ELEMENTS(intrinsics); i++) {
         if (!hl_token_among(p->tokens, begin, intrinsics[i].words))
             continue;
-        HlType type = {.base = intrinsics[i].base, .size = intrinsics[i].size};
+        HlType type = hl_fortran_default_kind(
+            p, (HlType){.base = intrinsics[i].base, .size = intrinsics[i].size});
         type = type.base ? type : common;
         if (type.base == HL_BASE_COMPLEX && hl_token_among(p->tokens, begin, " abs aimag "))
             type = HL_SCALAR(FLOAT, type.size / 2);

@@ -39,6 +39,9 @@ typedef struct {
     GHashTable *labels; /* of the target: label to token */
 } HlFortranParser;
 
+/* A type that is written without a kind, as flags such as -fdefault-real-8 make it. */
+HlType hl_fortran_default_kind(const HlFortranParser *p, HlType type);
+
 static inline bool hl_fortran_at(const HlFortranParser *p, const char *text)
 {
     return hl_token_is(p->tokens, p->at, text);

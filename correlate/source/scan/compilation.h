@@ -44,6 +44,7 @@ typedef struct HlCompilation {
     const GPtrArray *others; /* the program's Fortran files, where modules are looked for */
     const HlDebugTypes *types;
     const GPtrArray *module_types; /* HlDebugTypes, of the Fortran units whose source is lacking */
+    uint8_t integer_size, real_size, double_size; /* Fortran's, if a flag sets them; else 0 */
 } HlCompilation;
 
 HlCompilation *hl_compilation_new(HlHeaders *headers);

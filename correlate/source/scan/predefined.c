@@ -131,11 +131,26 @@ static void add_definition(GString *text, const char *definition)
                            (int)strcspn(value, "\r\n"), value);
 }
 
+static void read_default_kinds(HlCompilation *compilation, const HlToolchain *toolchain)
+{
+    bool keeps_double = false, promotes_double = false;
+    for (const char *const *flag = toolchain->flags; flag && *flag; flag++) {
+        if (hl_word_among(*flag, " -fdefault-integer-8 -finteger-4-integer-8 -i8 "))
+            compilation->integer_size = 8;
+        if (hl_word_among(*flag, " -fdefault-real-8 -freal-4-real-8 -r8 "))
+            compilation->real_size = 8;
+        promotes_double |= g_str_equal(*flag, "-fdefault-real-8");
+        keeps_double |= g_str_equal(*flag, "-fdefault-double-8");
+    }
+    compilation->double_size = promotes_double && !keeps_double ? 16 : 0;
+}
+
 void hl_compilation_read_command(HlCompilation *compilation, const HlToolchain *toolchain,
                                  const GPtrArray *command, const char *dir)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     add_toolchain(text, toolchain);
+    read_default_kinds(compilation, toolchain);
     compilation->knows_command = command && command->len;
     for (guint at = 1; command && at < command->len; at++) {
         const char *word = command->pdata[at], *value;
