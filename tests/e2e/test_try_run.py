@@ -119,6 +119,16 @@ def test_only_a_fix_that_says_so_may_change_rounding(root):
     assert proof["verdict"] == "proven" and proof["largest_difference"] == pytest.approx(0.01)
 
 
+def test_a_check_judges_decimals_beyond_the_tolerance(root):
+    def verdict(new, *more):
+        words = [*arguments("echo 9 1.7e-13", f"echo {new}", *more), "--check", "grep -q e-13"]
+        return proof_of(root, words)["verdict"]
+
+    assert verdict("9 1.6e-13", ROUNDS) == "proven"
+    assert verdict("9 1.6e-13") == verdict("8 1.6e-13", ROUNDS) == "refuted"
+    assert verdict("9 1.6e-03", ROUNDS) == "refuted"
+
+
 def test_with_nothing_to_compare_a_fix_is_safe_or_checked(root):
     assert proof_of(root, arguments(":", ":"))["recommended"]
     binary = arguments(r"printf '\0a' >out", r"printf '\0b' >out", ROUNDS)

@@ -60,6 +60,12 @@ void hl_run_profile_free(HlRunProfile *profile)
     g_free(profile);
 }
 
+void hl_run_profile_scale(HlRunProfile *profile, double factor)
+{
+    HL_EACH_IN (Stack, stack, profile->stacks)
+        stack->weight *= factor;
+}
+
 /* Units of one name in several directories are told apart by the stack's lines. */
 static bool is_in_unit(const HlRunProfile *profile, const Stack *stack, const HlFile *unit)
 {

@@ -22,4 +22,6 @@ typedef struct HlRunProfile HlRunProfile;
 HlRunProfile *hl_run_profile_new(const HlAnalysis *analysis, double total);
 void hl_run_profile_free(HlRunProfile *profile);
 
+void hl_run_profile_scale(HlRunProfile *profile, double factor);
+
 HlRegionTime hl_region_time(const HlRunProfile *profile, const HlRegion *region);

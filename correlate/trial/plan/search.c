@@ -6,6 +6,12 @@
 /* Of the time, for one sampled run to stand as the plan when the search is cut short. */
 #define LEAST_UNTIMED 0.12
 
+#define SLOWER 1.1 /* than it should be, for a run to be in doubt */
+
+enum {
+    MOST_CONTROLS = 4,
+};
+
 /* A candidate in one round. */
 typedef struct {
     HlCandidate *candidate;
@@ -70,8 +76,8 @@ static HlRunProfile *read_recording(const HlSearch *search, const char *recordin
 }
 
 /* NULL without an error if the results are wrong, as `*comparison` then says. */
-static const HlRunProfile *sample(HlSearch *search, const GArray *substitutes, bool rounds,
-                                  HlComparison *comparison, GError **error)
+static HlRunProfile *sample(HlSearch *search, const GArray *substitutes, bool rounds,
+                            HlComparison *comparison, GError **error)
 {
     const char *recording =
         hl_intern_printf("%s/run", hl_job_runner_new_dir(search->screening->builder->runner));
@@ -90,12 +96,28 @@ static const HlRunProfile *sample(HlSearch *search, const GArray *substitutes, b
     return profile;
 }
 
-static const HlRunProfile *sample_steps(HlSearch *search, const GPtrArray *steps,
+/* A fix seldom makes a program much slower, and a busy machine often does. If the unchanged program
+ * is now slow as well, the run is scaled to the speed that the machine had at first. */
+static void allow_for_load(HlSearch *search, HlRunProfile *run, double expected)
+{
+    if (hl_region_time(run, &(HlRegion){0}).weight < SLOWER * expected ||
+        search->controls == MOST_CONTROLS)
+        return;
+    search->controls++;
+    const HlRunProfile *control =
+        sample(search, search->unchanged, false, &(HlComparison){0}, NULL);
+    const double weight = control ? hl_region_time(control, &(HlRegion){0}).weight : 0;
+    if (weight > SLOWER * search->total)
+        hl_run_profile_scale(run, search->total / weight);
+}
+
+/* `expected` is the program's weight if none of the untried steps changes it. */
+static const HlRunProfile *sample_steps(HlSearch *search, const GPtrArray *steps, double expected,
                                         HlComparison *comparison, GError **error)
 {
     const gint64 start = g_get_monotonic_time();
     g_autoptr(GArray) substitutes = hl_program_build(search->program, steps, error);
-    const HlRunProfile *run =
+    HlRunProfile *run =
         substitutes ? sample(search, substitutes, any_rounds(steps), comparison, error) : NULL;
     search->run_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     const double weight = run ? hl_region_time(run, &(HlRegion){0}).weight : 0;
@@ -105,6 +127,8 @@ static const HlRunProfile *sample_steps(HlSearch *search, const GPtrArray *steps
         search->best_run.weight = weight;
         search->best_run.comparison = *comparison;
     }
+    if (run)
+        allow_for_load(search, run, expected);
     return run;
 }
 
@@ -124,6 +148,7 @@ bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *sel
 {
     *selection = (HlSelection){g_ptr_array_new(), g_array_new(false, false, sizeof(Gain))};
     search->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)hl_run_profile_free);
+    search->unchanged = unchanged;
     search->best_run.steps = g_ptr_array_new();
     g_ptr_array_add(search->profiles, hl_run_profile_new(search->screening->analysis, 0));
     if (!sample(search, unchanged, false, comparison, error))
@@ -177,6 +202,14 @@ static HlRegionTime time_now(const HlSearch *search, const HlSelection *selectio
             time.weight = MAX(time.weight - gain->saved, 0);
     }
     return time;
+}
+
+static double total_now(const HlSearch *search, const HlSelection *selection)
+{
+    double total = search->total;
+    HL_EACH_IN (const Gain, gain, selection->gains)
+        total -= gain->saved;
+    return total;
 }
 
 /* The HlSaving of each entry. */
@@ -343,7 +376,10 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
         return false;
     g_autoptr(GError) error = NULL;
     HlComparison comparison = {0};
-    const HlRunProfile *run = sample_steps(search, steps, &comparison, &error);
+    double expected = total_now(search, selection);
+    HL_EACH_IN (const Entry, entry, round)
+        expected += saved_by_rivals(selection, entry->candidate);
+    const HlRunProfile *run = sample_steps(search, steps, expected, &comparison, &error);
     if (!run && hl_job_runner_out_of_time(search->screening->builder->runner))
         return false;
     if (run)
@@ -356,8 +392,10 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
 void hl_search_confirm(HlSearch *search, HlSelection *selection)
 {
     HlComparison comparison;
-    const HlRunProfile *run =
-        selection->steps->len ? sample_steps(search, selection->steps, &comparison, NULL) : NULL;
+    const HlRunProfile *run = selection->steps->len
+                                  ? sample_steps(search, selection->steps,
+                                                 total_now(search, selection), &comparison, NULL)
+                                  : NULL;
     if (!run)
         return;
     g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));

@@ -24,9 +24,11 @@ typedef struct {
     GPtrArray *candidates;
     GPtrArray *profiles; /* HlRunProfile; the first `baselines` are of the unchanged program */
     unsigned baselines;
-    bool is_unlike_first; /* runs are sampled or weighed otherwise than the first recording */
-    double total;         /* the weight of the unchanged program */
-    double run_seconds;   /* that the last round took, with its compiles */
+    const GArray *unchanged; /* HlSubstitute */
+    unsigned controls;       /* further runs of it so far */
+    bool is_unlike_first;    /* runs are sampled or weighed otherwise than the first recording */
+    double total;            /* the weight of the unchanged program */
+    double run_seconds;      /* that the last round took, with its compiles */
 
     /* The fastest build that gave the right results, in case there is no time for more. */
     struct {

@@ -172,7 +172,7 @@ static HlComparison different(const char *where)
 }
 
 HlComparison hl_reference_compare(const HlReference *reference, const HlProducts *other,
-                                  bool skip_binary)
+                                  bool is_checked)
 {
     if (other->status != reference->status)
         return different("the exit status");
@@ -189,11 +189,11 @@ HlComparison hl_reference_compare(const HlReference *reference, const HlProducts
             return different(hl_intern_printf("%s is no longer changed", name));
         const bool unequal =
             !expected->ignored && !g_bytes_equal(product->bytes, expected->product->bytes);
-        if (unequal && !expected->text && skip_binary)
+        if (unequal && !expected->text && is_checked)
             continue;
         HlDifference difference = {0};
         if (unequal && expected->text)
-            hl_text_mask_compare(expected->text, product->bytes, &difference);
+            hl_text_mask_compare(expected->text, product->bytes, is_checked, &difference);
         else if (unequal)
             difference.differs = bytes_differ(expected, product->bytes);
         if (difference.differs)

@@ -71,8 +71,9 @@ void hl_text_mask_learn(HlTextMask *mask, GBytes *other);
  * be NULL, matches. */
 void hl_text_mask_times(HlTextMask *mask, bool with_units, HlPattern *also);
 
-/* Adds to `difference`. */
-void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, HlDifference *difference);
+/* Adds to `difference`. With `any_decimal`, one beyond the tolerance counts as rounded too. */
+void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, bool any_decimal,
+                          HlDifference *difference);
 
 /* Adds the number of masked fields to `*masked`. Returns whether more is left than their labels. */
 bool hl_text_mask_count(const HlTextMask *mask, unsigned *masked);
@@ -91,6 +92,6 @@ void hl_reference_learn(HlReference *reference, const HlProducts *other);
 /* As hl_text_mask_times, in the two standard streams. */
 void hl_reference_mask_times(HlReference *reference, bool with_units, HlPattern *also);
 
-/* With `skip_binary`, the contents of binary files are left to another judge. */
+/* With `is_checked`, decimals and the contents of binary files are left to another judge. */
 HlComparison hl_reference_compare(const HlReference *reference, const HlProducts *other,
-                                  bool skip_binary);
+                                  bool is_checked);

@@ -300,7 +300,7 @@ static void note_place(HlDifference *difference, const Line *line, const HlField
 }
 
 static void compare_line(const HlTextMask *mask, const Line *line, const Line *other,
-                         HlDifference *difference)
+                         bool any_decimal, HlDifference *difference)
 {
     g_auto(Pairing) p = pair_fields(line, other);
     bool explained = line->elastic || line->levels; /* blanks may follow a field's width */
@@ -314,7 +314,7 @@ static void compare_line(const HlTextMask *mask, const Line *line, const Line *o
             continue;
         const double size = relative_difference(own, theirs);
         explained = true;
-        difference->differs = size > mask->tolerance;
+        difference->differs = any_decimal ? !isfinite(size) : size > mask->tolerance;
         if (difference->differs || (level == LEVEL_EXACT && !difference->rounded))
             note_place(difference, line, own, theirs);
         if (!difference->differs && level == LEVEL_EXACT) {
@@ -328,14 +328,15 @@ static void compare_line(const HlTextMask *mask, const Line *line, const Line *o
     }
 }
 
-void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, HlDifference *difference)
+void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, bool any_decimal,
+                          HlDifference *difference)
 {
     g_autoptr(GArray) others = lines_of(other);
     g_autoptr(GPtrArray) a = steady_lines(mask, mask->lines, mask->unordered),
                          b = steady_lines(mask, others, mask->unordered);
     for (guint i = 0; i < MIN(a->len, b->len) && !difference->differs; i++)
         if (by_text(a->pdata[i], b->pdata[i]))
-            compare_line(mask, a->pdata[i], b->pdata[i], difference);
+            compare_line(mask, a->pdata[i], b->pdata[i], any_decimal, difference);
     if (!difference->differs && a->len != b->len)
         *difference = (HlDifference){.differs = true, .line = MIN(a->len, b->len) + 1};
 }
