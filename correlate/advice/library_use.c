@@ -4,7 +4,7 @@
 #include "correlate/model/names.h"
 #include "correlate/source/source_cache.h"
 
-#define COSTLY 0.3
+#define COSTLY 0.25
 
 enum {
     LEAST_SAMPLES = 10,

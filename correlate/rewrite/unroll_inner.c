@@ -5,6 +5,7 @@
 enum {
     MOST_TRIPS = 32,
     FEW_TRIPS = 4,
+    SMALL_BODY = 16, /* instructions */
 };
 
 /* What keeps its body scalar would do the same to the loop around it. */
@@ -131,7 +132,8 @@ static void propose_for_few_trips(const HlProposal *p)
         if (g_str_equal(fix->id, "unroll-inner"))
             return;
     if (!e->source_facts || e->source_facts->trips > FEW_TRIPS || !e->scalar ||
-        !hl_evidence_is_very_cheap(e) || !e->loop->time.own.samples)
+        e->scalar->loop->size > SMALL_BODY || !hl_evidence_is_very_cheap(e) ||
+        !e->loop->time.own.samples)
         return;
     HlFix *fix = propose_directive(p, e, "the loop, which is too short to be worth its counter");
     if (fix)
@@ -184,6 +186,8 @@ static const HlFixHelp help[] = {
     {0},
 };
 
-const HlFixKind hl_fix_unroll_inner = {
-    .lifts = HL_CAUSES(INNER_LOOP) | HL_CAUSES(RECURRENCE), .propose = propose, .help = help,
- .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(THROUGHPUT) | HL_LIMITS(LATENCY)};
+const HlFixKind hl_fix_unroll_inner = {.lifts = HL_CAUSES(INNER_LOOP) | HL_CAUSES(RECURRENCE),
+                                       .propose = propose,
+                                       .help = help,
+                                       .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(THROUGHPUT) |
+                                                   HL_LIMITS(LATENCY)};
