@@ -57,6 +57,17 @@ static HlFix *covering_flags(const HlEvidence *e, const HlBlocker *blocker, cons
     return NULL;
 }
 
+/* GCC gathers single elements, but seldom several members of a record. */
+static bool gathers_records(const HlEvidence *e, const GArray *standing)
+{
+    HL_EACH_IN (const HlBlocker, blocker, standing)
+        if (blocker->kind == HL_BLOCKER_GATHER && e->compiler == HL_COMPILER_GCC)
+            return hl_evidence_machine_fact(e, HL_MACHINE_FACT_INDIRECT_ACCESS,
+                                            HL_MACHINE_FACT(e, INDIRECT_ACCESS)) &&
+                   !HL_LAST_FLAG(e->options, "-funroll-loops");
+    return false;
+}
+
 /* `first` with a fix for each further blocker. NULL if one has none, which `obstacle` then is. */
 static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *standing,
                        const GArray *found, const HlBlocker **obstacle)
@@ -65,8 +76,9 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
         /* At -O3, GCC tests at run time whether they are the same. */
-        if (!needs_fix(blocker) || (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
-                                    g_array_index(standing, HlBlocker, 0).kind == HL_BLOCKER_VERY_CHEAP))
+        if (!needs_fix(blocker) ||
+            (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
+             g_array_index(standing, HlBlocker, 0).kind == HL_BLOCKER_VERY_CHEAP))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
         /* The first part may be that very fix, with the flag that later ones leave out. */
@@ -75,9 +87,11 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         if (is_lifted(whole, blocker, options) || (alone && is_lifted(whole, blocker, alone)))
             continue;
         const HlFix *next = choose(options);
-        /* Once a call is rewritten by hand, it is another loop, and further words would be guesses. */
+        /* Once a call is rewritten by hand, it is another loop, and further words would be guesses.
+         */
         const bool is_guess = next && next->is_manual && first->is_manual && first->callee;
-        HlFix *both = next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
+        HlFix *both =
+            next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
         if (!both && next && !whole->edits_source)
             both = covering_flags(e, blocker, found, whole);
         if (!both) {
@@ -90,6 +104,8 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     if (whole->parts->len > MAX(first->parts->len, 1) && !first->gains_alone)
         whole->words = hl_intern_printf("%s; %s is enough alone", whole->words,
                                         whole->parts->len > 2 ? "none" : "neither");
+    if (!whole->is_manual && !whole->gains_alone && gathers_records(e, standing))
+        whole->words = hl_intern_printf("%s; GCC may still decline to gather", whole->words);
     return g_steal_pointer(&whole);
 }
 

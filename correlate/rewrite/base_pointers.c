@@ -10,11 +10,31 @@ static bool is_behind_pointer(const HlNode *node)
     return !variable || variable->type.is_reference || variable->storage == HL_STORAGE_MEMBER;
 }
 
+static bool reloads_addresses(const HlEvidence *e)
+{
+    return e->compiler == HL_COMPILER_GCC && e->language != HL_LANGUAGE_FORTRAN &&
+           HL_SOURCE_FACT(e, REDUCTION);
+}
+
+const char *hl_hoist_range_data(const HlProposal *p, HlFix *fix)
+{
+    g_auto(HlRewriter) r = {0};
+    if (!reloads_addresses(p->e) || !hl_rewriter_init(&r, p))
+        return NULL;
+    const HlNode *range = hl_child(r.body->root, 1);
+    if (!range->type.is_container || !is_behind_pointer(range))
+        return NULL;
+    const char *name = hl_local_name(&r, hl_spell(&r, range), "_data");
+    r.fix = fix;
+    hl_local_define(&r, r.body->root, name, range,
+                    hl_intern_printf("%s.data()", hl_spell_operand(&r, range)), true);
+    return name;
+}
+
 const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix)
 {
     g_auto(HlRewriter) r = {0};
-    if (p->e->compiler != HL_COMPILER_GCC || p->e->language == HL_LANGUAGE_FORTRAN ||
-        !HL_SOURCE_FACT(p->e, REDUCTION) || !hl_rewriter_init(&r, p))
+    if (!reloads_addresses(p->e) || !hl_rewriter_init(&r, p))
         return "";
     g_autoptr(GPtrArray) bases = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);

@@ -6,3 +6,6 @@
 
 /* Adds the edits that copy such addresses into locals. Returns the words for that, or "". */
 const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix);
+
+/* The same for the container of a range-based for. Returns the local's name, or NULL. */
+const char *hl_hoist_range_data(const HlProposal *p, HlFix *fix);

@@ -96,7 +96,7 @@ static bool takes_simd(const HlEvidence *e)
 
 /* GCC takes no iterator of a class as the variable of `omp simd`. Returns the words for writing the
  * loop with an index, or "" where that is not needed. */
-static const char *index_first(HlEditor *editor, HlFix *fix)
+static const char *index_first(const HlProposal *p, HlEditor *editor, HlFix *fix)
 {
     const HlEvidence *e = editor->e;
     if (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_CXX)
@@ -106,9 +106,11 @@ static const char *index_first(HlEditor *editor, HlFix *fix)
         const HlType range = hl_child(root, 1)->type;
         if (range.rank && !range.is_container && !range.is_linked)
             return "";
-        const char *header = hl_index_loop(editor, fix->edits);
+        const char *data = hl_hoist_range_data(p, fix),
+                   *header = hl_index_loop(editor, data, fix->edits);
         if (header)
-            return hl_intern_printf("write the loop as 'for (%s)', and ", header);
+            return hl_intern_printf("write the loop as 'for (%s)'%s, and ", header,
+                                    data ? " over a local copy of data()" : "");
     } else {
         const uint32_t end = editor->loop->init.end;
         const bool walks =
@@ -197,12 +199,13 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     HlFix *fix = hl_propose_edit(p, id, breadth, "put '%s' before the loop", text);
     HlEditor editor = {0};
     const bool has_text = hl_editor_init(&editor, e);
-    const char *index = has_text && takes_simd(e) ? index_first(&editor, fix) : "";
+    const char *index = has_text && takes_simd(e) ? index_first(p, &editor, fix) : "";
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
     fix->is_manual |= !takes_simd(e);
     index = hl_intern_printf("%s%s", index, hl_extrema_by_value(p, fix));
-    if (placed && !*index)
-        index = hl_hoist_base_pointers(p, fix);
+    /* Two edits of one expression cannot be made, and a trial shows what one is worth. */
+    if (placed && (!*index || !p->for_trial))
+        index = hl_intern_printf("%s%s", index, hl_hoist_base_pointers(p, fix));
     /* The directive is there and in effect, or its flag would break the build. */
     if (on ? !placed : has_text && wakes_openmp_calls(&editor)) {
         hl_proposal_withdraw(p);

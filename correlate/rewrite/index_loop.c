@@ -43,7 +43,7 @@ static bool replace_uses(const HlEditor *editor, const HlNode *node, const HlVar
     return done;
 }
 
-const char *hl_index_loop(HlEditor *editor, GArray *edits)
+const char *hl_index_loop(HlEditor *editor, const char *data, GArray *edits)
 {
     const HlNode *root = hl_editor_root(editor), *range = hl_child(root, 1),
                  *body = hl_child(root, 3);
@@ -66,7 +66,7 @@ const char *hl_index_loop(HlEditor *editor, GArray *edits)
     const guint before = edits->len;
     g_autoptr(GArray) own_edits = g_array_copy(edits);
     if (!replace(editor, editor->loop->header, header, own_edits) ||
-        !replace_uses(editor, body, element, hl_intern_printf("%s[%s]", container, index),
+        !replace_uses(editor, body, element, hl_intern_printf("%s[%s]", data ?: container, index),
                       own_edits))
         return NULL;
     g_array_remove_range(edits, 0, before);

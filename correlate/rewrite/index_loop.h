@@ -4,5 +4,6 @@
 #include "correlate/rewrite/editor.h"
 
 /* Adds the edits to `edits`, and returns the new header. NULL, having added none, where the loop
- * would not stay the same. */
-const char *hl_index_loop(HlEditor *editor, GArray *edits);
+ * would not stay the same.
+ * The elements are read through `data`, if that is not NULL. */
+const char *hl_index_loop(HlEditor *editor, const char *data, GArray *edits);

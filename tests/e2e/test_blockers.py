@@ -176,7 +176,7 @@ def test_gcc_is_given_no_directive_on_an_iterator():
     assert hints[12][0]["id"] == "reassociate"
     hotloop("try", "a.o", "--loop", "a.cpp:5", "--source-root", ".", "--patch", "fix.diff")
     run("patch", "-p1", "-i", "fix.diff")
-    assert "sum += values[i] * values[i];" in Path("a.cpp").read_text()
+    assert "sum += values_data[i] * values_data[i];" in Path("a.cpp").read_text()
     run("g++", "-O3", "-fopenmp-simd", "-c", "a.cpp")
 
 

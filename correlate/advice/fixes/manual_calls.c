@@ -165,7 +165,7 @@ void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
     const HlCalleeKind kind = hl_callee_kind(name);
-    if (p->fixes->len)
+    if (p->fixes->len && kind != HL_CALLEE_MIN_MAX)
         return;
     const HlCallTime time = hl_call_time(p->e, p->blocker);
     const char *routine = hl_call_time_routine(time);
@@ -180,7 +180,10 @@ void hl_advise_on_call(const HlProposal *p)
     else if (hl_callee_sets_errno(kind))
         scalar_math(p, time);
     else if (kind == HL_CALLEE_MIN_MAX)
-        HL_REQUIRE(hl_propose_edit(p, "select", 0, "write %s as a comparison with ?:", name),
+        HL_REQUIRE(hl_propose_edit(
+                       p, "select", 0,
+                       "write %s as a comparison with ?:, and so each other minimum or maximum",
+                       name),
                    hl_needs_no_nans, NULL);
     else if (kind == HL_CALLEE_COMPLEX)
         HL_REQUIRE(hl_propose_edit(p, "complex-range", 0,

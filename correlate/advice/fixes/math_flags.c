@@ -139,9 +139,8 @@ const HlFixKind hl_fix_complex_range = {.lifts = HL_CAUSES(CALL), .propose = com
 
 static void finite_math(const HlProposal *p)
 {
-    if (hl_proposal_is_for(p, HL_CAUSE_CALL)
-            ? p->for_trial && hl_callee_kind(p->blocker->name) == HL_CALLEE_MIN_MAX
-            : p->blocker->kind == HL_BLOCKER_EXTREMUM)
+    if (hl_proposal_is_for(p, HL_CAUSE_CALL) ? hl_callee_kind(p->blocker->name) == HL_CALLEE_MIN_MAX
+                                             : p->blocker->kind == HL_BLOCKER_EXTREMUM)
         hl_propose_flags(p, "finite-math", 15, p->e->compiler_flags->finite, NULL);
 }
 

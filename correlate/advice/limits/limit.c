@@ -362,8 +362,7 @@ static double misprediction_share(Judge *judge, const HlBlock *block, bool *stan
             through_is_simple = is_simple;
         } else {
             /* So is one that is never taken. */
-            if (block->successors->len == 2 && next->predecessors->len == 1 &&
-                !samples_in(judge, next))
+            if (block->successors->len == 2 && !samples_in(judge, next))
                 return 0;
             taken += share;
             alone += is_simple && next->predecessors->len == 1 ? share : 0;
