@@ -40,6 +40,7 @@
     X(inline)            \
     X(lto)               \
     X(remove_pragma)     \
+    X(mark_hot) \
     X(enable_vectorizer) \
     X(optimize)          \
     X(cost_model)        \
@@ -68,6 +69,7 @@
     X(wrap_around)       \
     X(recomputation)     \
     X(merge)             \
+    X(single_precision) \
     X(edges)             \
     X(bit_table)         \
     X(by_reference)      \

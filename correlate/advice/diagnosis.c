@@ -362,7 +362,7 @@ static const char *listed_words(const HlBlocker *blocker)
 {
     const char *words = hl_blocker_words(blocker);
     return blocker->execution == HL_NEVER_EXECUTED
-               ? hl_intern_printf("%s, though this code never ran", words)
+               ? hl_intern_printf("%s, though this code seldom or never ran", words)
                : words;
 }
 

@@ -65,7 +65,9 @@ static const char *joined(const char *first, const char *separator, const char *
 const char *hl_loop_extent_words(const HlLoop *loop)
 {
     const HlMeasurement *m = &loop->measurement;
-    return joined(trips_words(m->trips), ", ", m->bytes ? bytes_words(m) : NULL);
+    /* So few are only the part of the data that could be followed. */
+    const bool is_telling = m->bytes > 64;
+    return joined(trips_words(m->trips), ", ", is_telling ? bytes_words(m) : NULL);
 }
 
 static const char *subject_words(const HlMeasurement *m, const char *unnamed)

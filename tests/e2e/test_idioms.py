@@ -9,7 +9,7 @@ from support import BUILD, FIXTURES, hotloop, need, need_perf, report, run, x86_
 
 pytestmark = x86_64_only
 SOURCE = FIXTURES / "entries/idioms.cpp"
-EDITS = {"by-reference", "append", "newline", "compare-squares", "wrap-around"}
+EDITS = {"by-reference", "append", "newline", "compare-squares", "wrap-around", "single-precision"}
 
 
 def wanted(source):
@@ -81,3 +81,22 @@ def test_the_edits_compile_and_keep_the_results(program, tmp_path):
     run(*build, "-o", "app", cwd=tmp_path)
     assert run("./app", cwd=tmp_path).stdout == output
     assert (tmp_path / "lines.txt").read_text() == (root / "lines.txt").read_text()
+
+
+def test_a_loop_that_gcc_guessed_to_be_cold_is_marked_hot(tmp_path):
+    tests = " && ".join(f"flags[{i}] == {i}" for i in range(12))
+    (tmp_path / "k.c").write_text(f"""float a[1000], b[1000];
+__attribute__((noipa)) void work(const int *flags, int rounds, int n)
+{{
+    for (int r = 0; r < rounds; r++)
+        if ({tests})
+            for (int i = 0; i < n; i++)
+                a[i] += 2 * b[i];
+}}
+int main(void) {{ work((int[]){{{str(list(range(12)))[1:-1]}}}, 400000, 1000); }}
+""")
+    hotloop("cc", "gcc", "-O3", "k.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "./app", cwd=tmp_path)
+    loop = json.loads(hotloop("try", "--format", "json", cwd=tmp_path).stdout)["loops"][0]
+    assert (loop["cause"], loop["hints"][0]["id"]) == ("not-enabled", "mark-hot")
+    assert loop["hints"][0]["proof"]["verdict"] == "vectorizes"

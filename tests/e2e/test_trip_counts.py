@@ -45,12 +45,31 @@ program main
 end program
 """
 
+SHARED = """#include <memory>
+#include <vector>
+__attribute__((noipa)) double total(const std::vector<std::shared_ptr<double>> &cells)
+{
+    double sum = 1;
+    for (const auto &cell : cells)
+        sum = 3 / (sum + *cell);
+    return sum;
+}
+int main()
+{
+    const std::vector<std::shared_ptr<double>> cells(400, std::make_shared<double>(2));
+    double sum = 0;
+    for (int round = 0; round < 80000; round++)
+        sum += total(cells);
+    return sum < 0;
+}
+"""
+
 
 def hottest(directory, name, text, *compiler):
     need(compiler[0])
     need_perf()
     (directory / name).write_text(text)
-    hotloop("cc", *compiler, "-O2", "-fno-inline", name, "-o", "app", cwd=directory)
+    hotloop("cc", *compiler, "-O2", name, "-o", "app", cwd=directory)
     hotloop("record", "./app", cwd=directory)
     return report(cwd=directory)["loops"][0]
 
@@ -60,6 +79,11 @@ def test_a_register_that_a_call_changed_is_not_read_as_the_counter(tmp_path):
 
 
 def test_a_flag_that_widens_reals_changes_no_count(tmp_path):
-    loop = hottest(tmp_path, "k.f90", PROMOTED, "gfortran", "-fdefault-real-8")
+    loop = hottest(tmp_path, "k.f90", PROMOTED, "gfortran", "-fno-inline", "-fdefault-real-8")
     assert loop["trips"]["median"] == pytest.approx(500, rel=0.1)
     assert {access["stride"] for access in loop["accesses"]} == {8}
+
+
+def test_a_shared_pointer_is_one_element(tmp_path):
+    trips = hottest(tmp_path, "k.cpp", SHARED, "g++")["trips"]
+    assert trips["median"] == pytest.approx(400, rel=0.1)

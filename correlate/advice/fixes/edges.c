@@ -65,7 +65,7 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlLimit limit = e->loop->measurement.limit;
     if (p->for_trial || !e->source_facts || !e->loop->time.own.samples ||
-        !hl_loop_is_scalar(e->loop) || hl_evidence_is_library(e) || hl_evidence_is_outer(e) ||
+        !hl_loop_is_scalar(e->loop) || hl_evidence_is_library(e) || hl_evidence_is_outer(e) || HL_SOURCE_FACT(e, RECURRENCE) ||
         (limit && limit != HL_LIMIT_THROUGHPUT && limit != HL_LIMIT_BRANCH))
         return;
     HL_EACH (const HlFix, fix, p->fixes)

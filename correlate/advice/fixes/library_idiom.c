@@ -3,6 +3,7 @@
 #include "correlate/advice/library_use.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
+#include "correlate/source/source_cache.h"
 
 typedef struct {
     HlPattern name, symbol;
@@ -12,6 +13,7 @@ typedef struct {
         OWN_LOOP, /* and not in one of the library's, which says nothing of how often it is called
                    */
         SEARCH,   /* one that ends when it has found something */
+        WRITTEN,  /* one whose text has the call, which compilers also make by themselves */
     } where;
 } Idiom;
 
@@ -129,6 +131,10 @@ static Idiom idioms[] = {
      "each call measures the whole string and interprets its format anew: convert with strtol or "
      "strtod, which also say where to go on",
      ANYWHERE},
+    {LIBC("memset"), ANY, "clear-less",
+     "the time goes to memset: clear only the part that was used or, if that is a few bytes, give "
+     "it a constant size so that it is inlined",
+     WRITTEN},
     {LIBC("realloc"), ANY, "reserve",
      "allocate once, before the loop; if the final size is not known, double the room whenever it "
      "is full",
@@ -179,7 +185,8 @@ static void propose(const HlProposal *p)
     for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {
         const HlLibraryUse use = hl_costly_use(p->e, &idiom->name, &idiom->symbol);
         if (!use.name || (idiom->where != ANYWHERE && hl_evidence_is_library(p->e)) ||
-            (idiom->where == SEARCH && !is_linear_search(p->e)))
+            (idiom->where == WRITTEN && !hl_source_cache_mentions(p->e->analysis->sources, p->e->loop->site.file, p->e->loop->source, use.name)) ||
+ (idiom->where == SEARCH && !is_linear_search(p->e)))
             continue;
         hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
         hl_proposal_saves(p, use.share);

@@ -20,6 +20,7 @@
     X(reloaded_bound) \
     X(unsupported_operation) \
     X(fp_reduction) \
+    X(cold_guess) \
     X(control_flow) \
     X(indirect_access) \
     X(strided_access) \

@@ -134,10 +134,11 @@ static Step step_of(const HlBody *body, const HlNode *node, unsigned depth)
     return total;
 }
 
-static int64_t size_of(const HlNode *node)
+static int64_t size_of(const HlBody *body, const HlNode *node)
 {
+    /* A smart pointer may be larger. */
     if (node->type.is_pointer)
-        return sizeof(void *);
+        return hl_source_language(body->source) == HL_LANGUAGE_CXX ? 0 : sizeof(void *);
     return node->type.rank || node->type.base == HL_BASE_RECORD ? 0 : node->type.size;
 }
 
@@ -164,11 +165,11 @@ static Step place_step(const HlBody *body, const HlNode *node, unsigned depth)
         return hl_node_is_access(base) ? place_step(body, base, depth) : irregular;
     const bool is_loaded = !body->is_fortran && (base->type.is_pointer || base->type.is_container ||
                                                  !base->type.rank || !hl_node_is_access(base));
-    Step total = is_loaded ? scaled(step_of(body, base, depth), size_of(node))
+    Step total = is_loaded ? scaled(step_of(body, base, depth), size_of(body, node))
                            : place_step(body, base, depth);
     for (uint32_t i = 1; i < node->count; i++)
         total = sum_of(total,
-                       scaled(step_of(body, node->children[i], depth), i == 1 ? size_of(node) : 0));
+                       scaled(step_of(body, node->children[i], depth), i == 1 ? size_of(body, node) : 0));
     return total;
 }
 
@@ -188,7 +189,7 @@ static void add_range(const HlBody *body, GArray *found)
 {
     const HlNode *element = hl_child(body->root, 0), *range = hl_child(body->root, 1);
     const Step step =
-        range->type.is_linked ? irregular : scaled((Step){HL_STEP_CONSTANT, 1}, size_of(element));
+        range->type.is_linked ? irregular : scaled((Step){HL_STEP_CONSTANT, 1}, size_of(body, element));
     const bool writes = element->variable && element->variable->type.is_reference &&
                         hl_node_assigns(hl_child(body->root, 3), element->variable);
     g_array_append_vals(found, &(HlSteppedAccess){range, writes, step.kind, step.amount}, 1);
