@@ -349,8 +349,12 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
         return by_own_body(e, blockers);
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
         loop->time.self.samples &&
-        (machine->has_vector_loop || loop->verdict.says == HL_SAYS_VECTORIZED))
-        return bypassed(e, blockers);
+        (machine->has_vector_loop || loop->verdict.says == HL_SAYS_VECTORIZED)) {
+        const HlBlocker found = bypassed(e, blockers);
+        /* The vector code may be that of the next statement, with this loop's line. */
+        if (found.kind || loop->verdict.says != HL_SAYS_NOT_VECTORIZED)
+            return found;
+    }
     if (machine && !machine->versions->len)
         return DOUBT(UNROLLED, NULL);
     if (!machine && !loop->verdict.says && !e->source_facts)

@@ -60,6 +60,8 @@ KIND(CONDITIONAL_STEP, CONTROL_FLOW,
 KIND(SWITCH, CONTROL_FLOW, "the switch could not become masks")
 KIND(CONDITIONAL_STORE, CONTROL_FLOW,
      "only some iterations store{0? to @}, which takes a masked store")
+KIND(CONDITIONAL_TOTAL, CONTROL_FLOW,
+     "{0|the result} is in memory, and only some iterations store it")
 KIND(MAY_TRAP, CONTROL_FLOW,
      "this arithmetic might trap, so it is not done for iterations that skip it")
 KIND(GUARDED_SUM, CONTROL_FLOW,

@@ -1,4 +1,5 @@
 /* Keeping a total in a local, where the loop stores it in every iteration. */
+#include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/rewriter.h"
 
 static void require_apart(HlRewriter *r, const HlNode *total)
@@ -60,15 +61,21 @@ static void propose(const HlProposal *p)
                                           .words = "right unless it is part of the data"};
     /* A floating-point total needs this too, once a flag lets it be reordered. */
     const HlMachineFact *sum = HL_MACHINE_FACT(p->e, FP_REDUCTION);
-    if (!hl_proposal_is_about(p, HL_BLOCKER_STORED_TOTAL) &&
-        !(p->for_trial && sum && sum->in_memory && p->blocker))
+    const bool is_conditional = hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_TOTAL);
+    if (!hl_proposal_is_about(p, HL_BLOCKER_STORED_TOTAL) && !is_conditional &&
+        !(p->for_trial && sum && sum->in_memory && p->blocker &&
+          p->blocker->cause != HL_CAUSE_CONTROL_FLOW))
         return;
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) totals =
         hl_rewriter_init(&r, p) ? hl_stored_totals(r.body) : g_ptr_array_new();
-    HlFix *fix = hl_propose_edit(p, "local-sum", 2, "add up in a local and store %s once, after the loop",
+    HlFix *fix = hl_propose_edit(p, "local-sum", 2, "%s in a local and store %s once, after the loop", is_conditional ? "work" : "add up",
                                  totals->len ? hl_spell_list(&r, totals) : p->blocker->name ?: "the total");
     hl_fix_add_level(fix, p);
+    const char *no_traps = p->e->compiler_flags->no_traps;
+    if (is_conditional && !p->for_trial && hl_evidence_fears_traps(p->e) &&
+        !hl_fix_add_flags(fix, p->e, no_traps))
+        fix->words = hl_intern_printf("%s, and add %s", fix->words, no_traps);
     if (!totals->len) {
         fix->is_manual = true;
         HL_REQUIRE(fix, apart, NULL);
@@ -80,5 +87,6 @@ static void propose(const HlProposal *p)
         keep_in_local(&r, total);
 }
 
-const HlFixKind hl_fix_local_total = {.lifts = HL_CAUSES(ALIASING) | HL_CAUSES(FP_REDUCTION),
+const HlFixKind hl_fix_local_total = {.lifts = HL_CAUSES(ALIASING) | HL_CAUSES(FP_REDUCTION) |
+                                               HL_CAUSES(CONTROL_FLOW),
                                       .propose = propose};

@@ -126,6 +126,14 @@ def test_a_flag_that_would_compile_openmp_calls_is_not_advised(fortran_loop_at):
     assert ids(fortran_loop_at("! conditional lines")) == ["reassociate"]
 
 
+def test_a_result_in_memory_takes_a_local_and_no_mask(fortran_loop_at):
+    assert "local-sum" in ids(fortran_loop_at("! result in memory"))[0]
+
+
+def test_an_array_statement_along_a_row_is_turned(fortran_loop_at):
+    assert ids(fortran_loop_at("! along a row"))[0] == "interchange"
+
+
 def test_interleaved_pairs_are_a_cause(fortran_loop_at):
     assert fortran_loop_at("! pairs")["cause"] in ("strided-access", "none")
 

@@ -157,6 +157,7 @@ static void control_flow(const HlProposal *p)
             "add to %s in every iteration, the term or 0, chosen with ?:", blocker->name);
     } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
+               blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
                blocker->kind != HL_BLOCKER_MASKED_LOAD &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {
         hl_propose_rewrite(
@@ -209,6 +210,15 @@ static void pointer_chase(const HlProposal *p)
             p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
 }
 
+static bool only_counts(const HlEvidence *e)
+{
+    for (uint32_t i = e->scalar ? e->scalar->loop->header->first : 0;
+         e->scalar && i < e->scalar->loop->header->end; i++)
+        if (hl_code_instruction(e->machine->code, i)->properties & HL_MAY_TRAP)
+            return false;
+    return true;
+}
+
 static void indirect_access(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
@@ -216,11 +226,14 @@ static void indirect_access(const HlProposal *p)
         return;
     const double cycles = p->e->loop->measurement.issue_cycles;
     /* So short a body has no arithmetic to move. */
-    if (p->blocker->kind == HL_BLOCKER_INDIRECT_UPDATE && cycles && cycles < 2)
+    if (p->blocker->kind == HL_BLOCKER_INDIRECT_UPDATE && cycles && cycles < 2 && only_counts(p->e))
         hl_propose_rewrite(p, "leave",
                            "leave it, unless neighbouring elements often update the same %s: then "
                            "spread them over four tables, and add those up after the loop",
                            p->blocker->name);
+    else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 2)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)
         hl_propose_rewrite(
             p, "leave",
@@ -260,6 +273,14 @@ static void strided_access(const HlProposal *p)
                            " bytes in this run: give that step a loop "
                            "of its own, where it is a compile-time constant",
                            source_fact->name, step);
+    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE &&
+             p->e->loop->source->kind == HL_SOURCE_ARRAY)
+        hl_propose_rewrite(p, "interchange",
+                           "let the statement take all values of %s at once, in a loop over the "
+                           "other subscript of %s, so that memory is walked in order (check first "
+                           "that no iteration depends on the order)",
+                           source_fact->other, source_fact->name)
+            ->replaces_loop = true;
     else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
         hl_propose_rewrite(
             p, "layout",

@@ -177,6 +177,11 @@ void hl_advise_on_call(const HlProposal *p)
         callback(p);
     else if (!name)
         indirect_call(p, time);
+    else if (g_str_has_prefix(name, "mem") && p->e->loop->source &&
+             p->e->loop->source->kind == HL_SOURCE_ARRAY)
+        save_calls(p, "avoid-copy",
+                   "the statement goes through a temporary, which is then copied: assign to an "
+                   "array that is not on its right side, and swap the two afterwards");
     else if (hl_callee_sets_errno(kind))
         scalar_math(p, time);
     else if (kind == HL_CALLEE_MIN_MAX)

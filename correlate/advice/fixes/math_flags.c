@@ -174,6 +174,7 @@ static void no_trapping_math(const HlProposal *p)
                                blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                                blocker->kind != HL_BLOCKER_SWITCH &&
                                blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
+                               blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
                                blocker->kind != HL_BLOCKER_MASKED_LOAD &&
                                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&

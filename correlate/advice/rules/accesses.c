@@ -156,8 +156,8 @@ static HlBlocker may_overlap(const HlEvidence *e)
         return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, cell, hl_fact_name(sum));
     /* A flag that lets it be reordered leaves such a store where it is. */
     HL_EACH_MACHINE_FACT (store, e, FIXED_ACCESS)
-        if (store->is_store && sum && sum->is_float && sum->in_memory &&
-            e->language != HL_LANGUAGE_FORTRAN)
+        if (store->is_store && sum && !HL_MACHINE_FACT(e, CONDITIONAL_STORE) && sum->is_float &&
+            sum->in_memory && e->language != HL_LANGUAGE_FORTRAN)
             return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, store, sum->name);
     in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
     if (in_source)

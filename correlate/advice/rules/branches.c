@@ -1,6 +1,14 @@
 /* Branches that could not become masks. */
 #include "correlate/advice/rules/rules.h"
 
+static bool is_to_one_cell(const HlEvidence *e, const HlMachineFact *store)
+{
+    HL_EACH_MACHINE_FACT (fixed, e, FIXED_ACCESS)
+        if (fixed->instruction == store->instruction)
+            return true;
+    return false;
+}
+
 static HlBlocker control_flow(const HlEvidence *e)
 {
     const HlSourceFact *step = HL_SOURCE_FACT(e, CONDITIONAL_STEP),
@@ -25,6 +33,9 @@ static HlBlocker control_flow(const HlEvidence *e)
     const HlMachineFact *skipped = HL_MACHINE_FACT(e, CONDITIONAL_STORE);
     const HlWeight weight =
         e->hinted || !hl_evidence_is_very_cheap(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
+    if (skipped && !store && is_to_one_cell(e, skipped))
+        return HL_BLOCKER(CONDITIONAL_TOTAL, weight, HL_SOURCE_FACT(e, REDUCTION), skipped,
+                          hl_fact_name(HL_SOURCE_FACT(e, REDUCTION)));
     /* Where there are masked stores of 32 and 64 bits, to decline them is a matter of cost. */
     if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
         hl_evidence_has_masks(e))

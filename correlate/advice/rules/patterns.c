@@ -519,7 +519,8 @@ static void gfortran_intrinsics(const Search *s)
         if (call ? hl_evidence_declares_vector_math(s->e, call->name) &&
                        is_unguarded(s->body, blocker->site.line)
                  : blocker->kind == HL_BLOCKER_EXTREMUM &&
-                       is_reduced_by_intrinsic(s->body, blocker->name))
+                       is_reduced_by_intrinsic(s->body, blocker->name) &&
+                       is_unguarded(s->body, blocker->site.line))
             g_array_remove_index(s->found, i);
     }
 }

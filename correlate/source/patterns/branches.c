@@ -105,10 +105,10 @@ GPtrArray *hl_conditional_elements(const HlBody *body)
             node->kind != HL_NODE_INDEX || !is_loaded(body, part) || !steps_evenly(body, node) ||
             hl_nodes_have(body->stores, node) || hl_nodes_have(found, node))
             continue;
-        /* Compilers may know that an array of fixed size has the element. */
+        /* Compilers may know that a C array of fixed size has the element. */
         const HlVariable *array = hl_access_root(node)->variable;
         if ((array->type.is_pointer || array->type.is_container ||
-             array->storage == HL_STORAGE_PARAMETER) &&
+             array->storage == HL_STORAGE_PARAMETER || body->is_fortran) &&
             !always_touches(hl_child(body->root, 3), node))
             g_ptr_array_add(found, (void *)node);
     }
