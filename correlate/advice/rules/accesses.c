@@ -55,7 +55,7 @@ void hl_rule_reloaded_bound(const HlEvidence *e, GArray *found)
 static bool walks_column_of_rows(const HlEvidence *e)
 {
     const HlSourceFact *column = hl_evidence_crosswise_access(e) ?: HL_SOURCE_FACT(e, STRIDED);
-    return column && !HL_SOURCE_FACT(e, INDIRECT) &&
+    return column && e->source_facts && !HL_SOURCE_FACT(e, INDIRECT) &&
            ((column->other && e->source_facts->complete) ||
             (strstr(column->name, "][") && !HL_SOURCE_FACT(e, CALL)));
 }
@@ -115,7 +115,7 @@ static HlBlocker strided_access(const HlEvidence *e)
     if (in_source && in_source->other)
         return HL_BLOCKER(CROSSWISE, row ? HL_WEIGHT_CERTAIN : HL_WEIGHT_LIKELY, in_source, in_code,
                           in_source->name, {in_source->other, e->source_facts->counter});
-    if (row)
+    if (row && in_source)
         return HL_BLOCKER(ROW_POINTER, HL_WEIGHT_CERTAIN, in_source, row, in_source->name);
     const bool near = in_code && in_code->amount && llabs(in_code->amount) < CACHE_LINE;
     /* Unrolling and two walks of one array make gaps that the source does not have. */

@@ -89,7 +89,7 @@ static bool always_touches(const HlNode *node, const HlNode *element)
         return always_touches(hl_child(node, 0), element) ||
                (always_touches(hl_child(node, 1), element) &&
                 always_touches(hl_child(node, 2), element));
-    const uint32_t count = hl_word_among(node->text, " && || ") ? 1 : node->count;
+    const uint32_t count = hl_word_among(node->text, " && || ") ? MIN(node->count, 1) : node->count;
     for (uint32_t i = 0; i < count; i++)
         if (always_touches(node->children[i], element))
             return true;
