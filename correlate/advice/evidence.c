@@ -1,13 +1,14 @@
 #include "correlate/advice/evidence.h"
 
-#include "correlate/advice/library_use.h"
 #include "ccff/base/collections.h"
 #include "correlate/advice/chunks.h"
 #include "correlate/advice/execution.h"
+#include "correlate/advice/library_use.h"
 #include "correlate/advice/target.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/inlined_code.h"
 #include "correlate/source/facts_cache.h"
+#include "correlate/source/patterns/body.h"
 
 static void read_notes(HlEvidence *e)
 {
@@ -76,6 +77,17 @@ void hl_evidence_clear(HlEvidence *e)
 {
     g_clear_pointer(&e->machine_facts, g_array_unref);
     g_clear_pointer(&e->library_uses, g_array_unref);
+    g_clear_pointer(&e->body, hl_body_free);
+}
+
+const HlBody *hl_evidence_body(const HlEvidence *e)
+{
+    if (e->body || !e->source_facts || hl_evidence_is_library(e))
+        return e->body;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    return ((HlEvidence *)e)->body =
+               hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)),
+                           hl_evidence_has_strict_aliasing(e));
 }
 
 const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFactKind kind,

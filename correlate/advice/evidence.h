@@ -20,7 +20,8 @@ typedef struct {
     const HlCompilerFlags *compiler_flags;
     GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
     const HlSourceFacts *source_facts; /* NULL without source */
-    GArray *library_uses; /* HlLibraryUse */
+    GArray *library_uses;              /* HlLibraryUse */
+    struct HlBody *body;               /* for hl_evidence_body */
     HlCauses hinted;                   /* what any of the compiler's reasons can stand for */
     HlCauses stated;                   /* what one of them says outright */
     bool is_chosen;                    /* for trials, and so worth a longer look */
@@ -30,6 +31,10 @@ typedef struct {
 void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis);
 void hl_evidence_clear(HlEvidence *e);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlEvidence, hl_evidence_clear)
+
+/* The parts of its source, listed on first use. NULL without source, for a library's loop, and
+ * where hl_body_new gives that. */
+const struct HlBody *hl_evidence_body(const HlEvidence *e);
 
 /* The next of a kind after `after`, which is NULL for the first; else NULL. Pragmas that the
  * compiler ignores are left out, and so is what it moved to another loop. */

@@ -52,14 +52,6 @@ static bool is_only_read(const Search *s, uint32_t name, HlTokenRange scope)
     return true;
 }
 
-static bool mentions(const GArray *tokens, HlTokenRange range, const char *words)
-{
-    for (uint32_t at = range.begin; at < range.end; at++)
-        if (hl_token_among(tokens, at, words))
-            return true;
-    return false;
-}
-
 static void prefix(const Search *s, uint32_t at, const char *text)
 {
     hl_rewriter_replace_tokens(s->r, (HlTokenRange){at, at + 1},
@@ -69,7 +61,7 @@ static void prefix(const Search *s, uint32_t at, const char *text)
 /* `type` is what stands before the name, which a prototype may leave out. */
 static void make_reference(const Search *s, HlTokenRange type, bool has_name)
 {
-    if (!mentions(s->tokens, type, " const "))
+    if (!hl_token_mentions(s->tokens, type, " const "))
         prefix(s, type.begin, "const ");
     s->r->failed |= !has_name;
     if (has_name)
@@ -78,7 +70,7 @@ static void make_reference(const Search *s, HlTokenRange type, bool has_name)
 
 static bool copies(const Search *s, HlTokenRange type, const char *words)
 {
-    return type.begin < type.end && mentions(s->tokens, type, words) &&
+    return type.begin < type.end && hl_token_mentions(s->tokens, type, words) &&
            !hl_token_among(s->tokens, type.end - 1, " & && * ");
 }
 
@@ -87,7 +79,7 @@ static void in_declaration(const Search *s, uint32_t name, uint32_t scope_end)
     HlTokenRange type = {name, name};
     while (type.begin && !hl_token_among(s->tokens, type.begin - 1, " ; { } ( ) "))
         type.begin--;
-    if (!copies(s, type, CONTAINERS "auto ") || mentions(s->tokens, type, " = static ") ||
+    if (!copies(s, type, CONTAINERS "auto ") || hl_token_mentions(s->tokens, type, " = static ") ||
         !is_only_read(s, name, (HlTokenRange){name, scope_end}))
         return;
     make_reference(s, type, true);
@@ -147,8 +139,9 @@ static const HlFunctionSyntax *own_function(const Search *s, const char *name)
     for (uint32_t at = 0; found && at < s->tokens->len; at++)
         if (hl_token_is(s->tokens, at, name) && !hl_token_is(s->tokens, at + 1, "("))
             return NULL;
-    return found && !mentions(s->tokens, (HlTokenRange){found->whole.begin, found->body.begin},
-                              " virtual override final ")
+    return found && !hl_token_mentions(s->tokens,
+                                       (HlTokenRange){found->whole.begin, found->body.begin},
+                                       " virtual override final ")
                ? found
                : NULL;
 }
@@ -173,8 +166,8 @@ static void in_parameters(Search *s, const char *name)
                 hl_token_is(s->tokens, at, name)
                     ? parameter(s->tokens, hl_token_inside(s->tokens, at + 1), i)
                     : (HlTokenRange){0};
-            if (each.end > each.begin && mentions(s->tokens, each, CONTAINERS) &&
-                !mentions(s->tokens, each, " ( { "))
+            if (each.end > each.begin && hl_token_mentions(s->tokens, each, CONTAINERS) &&
+                !hl_token_mentions(s->tokens, each, " ( { "))
                 make_reference(s, (HlTokenRange){each.begin, each.end - 1},
                                !hl_token_among(s->tokens, each.end - 1, CONTAINERS "> >> "));
         }

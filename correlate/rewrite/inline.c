@@ -5,14 +5,6 @@
 #include "correlate/rewrite/editor.h"
 #include "correlate/source/source_cache.h"
 
-static bool mentions(const GArray *tokens, HlTokenRange range, const char *words)
-{
-    for (uint32_t at = range.begin; at < range.end; at++)
-        if (hl_token_among(tokens, at, words))
-            return true;
-    return false;
-}
-
 #define NOINLINE " noinline __noinline__ noipa "
 
 static bool says_no_more(const GArray *tokens, HlTokenRange range)
@@ -58,9 +50,9 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
         end = hl_token_skip(syntax->tokens, at + hl_token_is(syntax->tokens, at, "__attribute__"));
         const HlToken *last = hl_token(syntax->tokens, end - 1);
         const bool in_macro =
-            first->macro && mentions(first->macro->tokens, first->macro->body, NOINLINE);
+            first->macro && hl_token_mentions(first->macro->tokens, first->macro->body, NOINLINE);
         if (last->end_line != first->line ||
-            !(in_macro || mentions(syntax->tokens, (HlTokenRange){at, end}, NOINLINE)))
+            !(in_macro || hl_token_mentions(syntax->tokens, (HlTokenRange){at, end}, NOINLINE)))
             continue;
         marked = true;
         if (in_macro ? !says_no_more(first->macro->tokens, first->macro->body)
@@ -70,8 +62,9 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
         }
         HlEdit removal = hl_edit_replace(
             site.file, first, last,
-            in_macro && mentions(first->macro->tokens, first->macro->body, " static ") ? "static"
-                                                                                       : "");
+            in_macro && hl_token_mentions(first->macro->tokens, first->macro->body, " static ")
+                ? "static"
+                : "");
         removal.length +=
             !*removal.text && hl_source_line(source, first->line)[last->end_column] == ' ';
         hl_edits_add(fix->edits, removal);
@@ -79,8 +72,9 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
     const HlToken *first = hl_token(syntax->tokens, prefix.begin);
     /* A function that other files may call must keep its own copy. */
     const char *force =
-        mentions(syntax->tokens, prefix, " inline ")   ? "__attribute__((always_inline)) "
-        : mentions(syntax->tokens, prefix, " static ") ? "__attribute__((always_inline)) inline "
+        hl_token_mentions(syntax->tokens, prefix, " inline ") ? "__attribute__((always_inline)) "
+        : hl_token_mentions(syntax->tokens, prefix, " static ")
+            ? "__attribute__((always_inline)) inline "
         : e->language == HL_LANGUAGE_C ? "__attribute__((always_inline)) extern inline "
                                        : "__attribute__((always_inline, used)) inline ";
     if (!marked && !hl_token_is(syntax->tokens, prefix.begin, "template"))

@@ -5,9 +5,7 @@
 bool hl_rewriter_init(HlRewriter *r, const HlProposal *p)
 {
     *r = (HlRewriter){.p = p};
-    if (!hl_editor_init(&r->editor, p->e) ||
-        !(r->body = hl_body_new(r->editor.source, hl_editor_root(&r->editor),
-                                hl_evidence_has_strict_aliasing(p->e))))
+    if (!hl_editor_init(&r->editor, p->e) || !(r->body = hl_evidence_body(p->e)))
         return false;
     r->edits = g_array_new(true, false, sizeof(HlEdit));
     r->copies = g_hash_table_new(NULL, NULL);
@@ -61,7 +59,6 @@ void hl_rewriter_clear(HlRewriter *r)
     g_clear_pointer(&r->edits, g_array_unref);
     g_clear_pointer(&r->copies, g_hash_table_unref);
     g_clear_pointer(&r->names, g_hash_table_unref);
-    hl_body_free(r->body);
 }
 
 void hl_rewriter_require_invariant(HlRewriter *r, const HlNode *node)

@@ -8,7 +8,7 @@
 typedef struct {
     const HlProposal *p;
     HlEditor editor;
-    HlBody *body;
+    const HlBody *body;
     HlFix *fix;         /* gets the conditions that the steps need; set it before the first */
     GArray *edits;      /* HlEdit */
     GHashTable *copies; /* a hoisted expression's text to its local's name */

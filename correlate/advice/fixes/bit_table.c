@@ -1,7 +1,7 @@
-/* For a loop that works through a number one bit at a time, as a CRC or a count of set bits does. */
+/* For a loop that works through a number one bit at a time, as a CRC or a count of set bits does.
+ */
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
-#include "correlate/source/source_cache.h"
 
 typedef struct {
     const HlVariable *shifted;
@@ -24,7 +24,8 @@ static Steps find_steps(const HlBody *body, const HlNode *loop)
         if (!hl_node_holds(loop, node))
             continue;
         const bool is_operator = node->kind == HL_NODE_BINARY || node->kind == HL_NODE_ASSIGN;
-        if (is_operator && shifts_by_one(node) && hl_node_assigns(loop, hl_child(node, 0)->variable))
+        if (is_operator && shifts_by_one(node) &&
+            hl_node_assigns(loop, hl_child(node, 0)->variable))
             steps.shifted = hl_child(node, 0)->variable;
         steps.mixes |= is_operator && hl_word_among(node->text, " ^ ^= ");
         steps.does_more |= (is_operator && hl_word_among(node->text, " * *= / /= % %= ")) ||
@@ -53,14 +54,11 @@ static bool advise(const HlProposal *p, const HlBody *body, const HlNode *loop)
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (p->for_trial || !e->source_facts || !e->loop->time.own.samples ||
-        e->language == HL_LANGUAGE_FORTRAN || !hl_loop_is_scalar(e->loop) ||
-        hl_evidence_is_library(e))
+    if (p->for_trial || !e->loop->time.own.samples || e->language == HL_LANGUAGE_FORTRAN ||
+        !hl_loop_is_scalar(e->loop))
         return;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    const HlNode *root = hl_tree_root(hl_tree_of(source, e->loop->source));
-    g_autoptr(HlBody) body = hl_body_new(source, root, true);
-    if (!body || advise(p, body, root) || !e->machine || e->machine->has_inner)
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || advise(p, body, body->root) || !e->machine || e->machine->has_inner)
         return;
     /* The compiler unrolled it into this one. */
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
@@ -69,7 +67,8 @@ static void propose(const HlProposal *p)
         HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines)
             if (inner && line->line >= inner->line && line->line <= inner->end_line)
                 weight += line->tally.weight;
-        if (2 * weight > e->loop->time.own.weight && part->node != root && advise(p, body, part->node))
+        if (2 * weight > e->loop->time.own.weight && part->node != body->root &&
+            advise(p, body, part->node))
             return;
     }
 }

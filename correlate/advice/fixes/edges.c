@@ -1,7 +1,6 @@
 /* For a stencil that tests or clamps each neighbour's index, which only its edges need. */
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
-#include "correlate/source/source_cache.h"
 
 static bool is_sum_of_names(const HlNode *node)
 {
@@ -65,15 +64,13 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlLimit limit = e->loop->measurement.limit;
     if (p->for_trial || !e->source_facts || !e->loop->time.own.samples ||
-        !hl_loop_is_scalar(e->loop) || hl_evidence_is_library(e) || hl_evidence_is_outer(e) || HL_SOURCE_FACT(e, RECURRENCE) ||
+        !hl_loop_is_scalar(e->loop) || hl_evidence_is_outer(e) || HL_SOURCE_FACT(e, RECURRENCE) ||
         (limit && limit != HL_LIMIT_THROUGHPUT && limit != HL_LIMIT_BRANCH))
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (!fix->is_manual && g_str_has_prefix(fix->id, "split-range"))
             return;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    g_autoptr(HlBody) body =
-        hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)), true);
+    const HlBody *body = hl_evidence_body(e);
     if (!body || !body->header.counter)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)

@@ -1,7 +1,6 @@
 /* For a loop that walks two sorted sequences, where a comparison picks the one to advance. */
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
-#include "correlate/source/source_cache.h"
 
 /* The variables of the loop's test that only some iterations step. */
 static GPtrArray *cursors_of(const HlBody *body)
@@ -27,11 +26,9 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     if (p->for_trial || !e->source_facts || e->source_facts->counted ||
         !HL_MACHINE_FACT(e, BRANCH) || !e->loop->time.own.samples ||
-        2 * e->loop->time.self.weight < e->loop->time.own.weight || hl_evidence_is_library(e))
+        2 * e->loop->time.self.weight < e->loop->time.own.weight)
         return;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    g_autoptr(HlBody) body =
-        hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)), true);
+    const HlBody *body = hl_evidence_body(e);
     g_autoptr(GPtrArray) cursors = body ? cursors_of(body) : NULL;
     if (!cursors || cursors->len != 2)
         return;

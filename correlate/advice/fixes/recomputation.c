@@ -2,7 +2,6 @@
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/body.h"
-#include "correlate/source/source_cache.h"
 
 enum {
     BYTE_VALUES = 256,
@@ -66,8 +65,8 @@ static void slide_window(const HlProposal *p, const HlBody *body)
         return;
     const HlNode *step = hl_child(hl_tree_root(hl_tree_of(body->source, loop->source->parent)), 2);
     const HlNode *index = hl_child(term, 1), *array = hl_child(term, 0);
-    if (step->kind != HL_NODE_STEP || array->kind != HL_NODE_NAME || index->kind != HL_NODE_BINARY ||
-        !hl_word_among(index->text, " + - "))
+    if (step->kind != HL_NODE_STEP || array->kind != HL_NODE_NAME ||
+        index->kind != HL_NODE_BINARY || !hl_word_among(index->text, " + - "))
         return;
     /* Each tree has variables of its own. */
     const char *a = hl_child(index, 0)->text, *b = hl_child(index, 1)->text;
@@ -87,11 +86,9 @@ static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlLoopTime *time = &e->loop->time;
-    if (p->for_trial || !e->source_facts || !time->own.samples || hl_evidence_is_library(e))
+    if (p->for_trial || !time->own.samples)
         return;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
-    g_autoptr(HlBody) body =
-        hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)), true);
+    const HlBody *body = hl_evidence_body(e);
     if (!body || !body->header.counter)
         return;
     slide_window(p, body);

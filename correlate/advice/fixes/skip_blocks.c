@@ -47,9 +47,7 @@ static void propose(const HlProposal *p)
 
 static const HlFixHelp help[] = {
     {HL_CAUSE_RECURRENCE, 4, HL_SAFETY_REWRITE,
-     "If few elements change the result, as with the best so far, test a block at a time in a "
-     "loop that vectorizes, and skip the blocks in which none does.",
-     NULL},
+     "If few elements change the result, test a block at a time, and skip most.", NULL},
     {0},
 };
 

@@ -12,7 +12,7 @@ typedef struct {
     bool in_inner_loop;
 } HlOccurrence;
 
-typedef struct {
+typedef struct HlBody {
     HlSource *source;
     const GArray *tokens;
     const HlNode *root;

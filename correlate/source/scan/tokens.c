@@ -6,6 +6,14 @@ bool hl_token_among(const GArray *tokens, uint32_t at, const char *words)
     return token->kind != HL_TOKEN_STRING && hl_word_among(token->text, words);
 }
 
+bool hl_token_mentions(const GArray *tokens, HlTokenRange range, const char *words)
+{
+    for (uint32_t at = range.begin; at < range.end; at++)
+        if (hl_token_among(tokens, at, words))
+            return true;
+    return false;
+}
+
 uint32_t hl_token_find(const GArray *tokens, HlTokenRange range, const char *text)
 {
     for (uint32_t at = range.begin; at < range.end; at = hl_token_skip(tokens, at))

@@ -134,6 +134,9 @@ static inline bool hl_token_is(const GArray *tokens, uint32_t at, const char *te
 /* `words` is as for hl_word_among. */
 bool hl_token_among(const GArray *tokens, uint32_t at, const char *words);
 
+/* Whether any token of the range is among them. */
+bool hl_token_mentions(const GArray *tokens, HlTokenRange range, const char *words);
+
 /* The index after a token, or after the whole group that it opens. */
 static inline uint32_t hl_token_skip(const GArray *tokens, uint32_t at)
 {
