@@ -2,6 +2,7 @@
 
 #include "correlate/advice/execution.h"
 #include "correlate/join/call_names.h"
+#include "correlate/model/names.h"
 
 /* A library routine is named, and placed, by the word that the user wrote for it. */
 static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
@@ -16,8 +17,11 @@ static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
     HlBinary *binary = e->machine->code->binary;
     const HlInstruction *call = hl_code_instruction(e->machine->code, fact->instruction);
     const HlScope *target = call->target ? hl_binary_locate(binary, call->target).scope : NULL;
-    if (target && target->unit)
+    if (target && target->unit) {
+        if (e->language == HL_LANGUAGE_FORTRAN)
+            blocker->others[0] = hl_name_plain(target->name);
         return;
+    }
     const HlWrittenCall written = hl_call_as_written(
         e->analysis->sources, hl_binary_locate(binary, call->address), fact->name);
     if (written.site.file || !blocker->source_fact)
@@ -35,6 +39,9 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
+    /* A loop's own test runs, wherever its line is. */
+    if (blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT && blocker.execution == HL_NEVER_EXECUTED)
+        blocker.execution = HL_EXECUTED;
     /* Another copy of the call may have run. */
     HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
         if (blocker.machine_fact && blocker.machine_fact->name &&

@@ -186,7 +186,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     HL_EACH (const HlFix, fix, own) {
         const bool is_whole =
             fix->replaces_loop || hl_fix_is_to_leave(fix) ||
-            (fix->safety == HL_SAFETY_REWRITE && (fix->gains_alone || is_structural(cause)));
+            (fix->safety == HL_SAFETY_REWRITE &&
+             (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself. */
         const bool gains =

@@ -135,6 +135,8 @@ HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
 {
     HlInlining inlining = {
         HL_INLINING_NO_MATTER, call->name ? hl_name_plain(call->name) : NULL, {0}, NULL};
+    if (e->language == HL_LANGUAGE_FORTRAN && call->name)
+        inlining.name = call->others[0] ?: inlining.name;
     const HlCalleeKind kind = hl_callee_kind(call->name);
     if (!call->name || (kind != HL_CALLEE_OTHER && kind != HL_CALLEE_LOCK))
         return inlining;

@@ -193,13 +193,13 @@ const char *hl_report_priority(const HlAnalysis *analysis)
     const HlHint *best = NULL;
     HL_EACH (const HlLoop, loop, analysis->loops) {
         const HlHint *hint = hl_loop_best_hint(loop);
-        if (hint && (hint->tried || hint->gain.low > 1) &&
-            expected(hint) > (best ? expected(best) : LEAST_GAIN)) {
+        if (hint && expected(hint) > (best ? expected(best) : LEAST_GAIN)) {
             first = loop;
             best = hint;
         }
     }
-    if (!best || analysis->tuning)
+    /* A small gain that may be none is no priority. */
+    if (!best || analysis->tuning || (!best->tried && best->gain.low <= 1 && expected(best) < 1.1))
         return NULL;
     const double timed = best->proof.timing.speedup;
     return hl_intern_printf("Most worth doing: the %sfix for %s, which %s the program %s as fast.",

@@ -150,7 +150,9 @@ static void control_flow(const HlProposal *p)
     if (blocker->weight == HL_WEIGHT_INHERENT) {
         hl_propose_rewrite(
             p, "leave",
-            "leave it: packing the chosen elements together cannot vectorize as written");
+            e->source_facts && !e->source_facts->counted
+                ? "leave it: the data decides each next step, so this cannot vectorize"
+                : "leave it: packing the chosen elements together cannot vectorize as written");
     } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
         hl_propose_rewrite(
             p, "select",
