@@ -125,7 +125,7 @@ HlLibraryUse hl_costly_use(const HlEvidence *e, HlPattern *name, HlPattern *symb
         return (HlLibraryUse){0};
     /* What is not made is not destroyed either. */
     HL_EACH_IN (const HlLibraryUse, use, uses)
-        share += strstr(use->name, "::~") && use->name != first.name ? use->share : 0;
+        share += use->name && use->name != first.name && strstr(use->name, "::~") ? use->share : 0;
     first.share = MIN(share, 1);
     return share < COSTLY ? (HlLibraryUse){0} : first;
 }

@@ -226,7 +226,7 @@ static void propose(const HlProposal *p)
         search.tokens = r.editor.tokens;
         find_copies(&search, copy.site.line);
     }
-    if (names->len) {
+    if (r.body && names->len) {
         r.fix =
             hl_propose_edit(p, "by-reference", 1,
                             "make %s a const reference: line %u copies a whole std::%s each time",

@@ -25,9 +25,9 @@ typedef struct {
     {                                                                \
         .source = "^(?:__|_IO_|__isoc\\d+_)?(?:" names ")(?:_chk)?$" \
     }
-#define SYMBOL(pattern)   \
-    {                     \
-        .source = pattern \
+#define SYMBOL(pattern)     \
+    {                       \
+        .source = (pattern) \
     }
 #define ANY SYMBOL("")
 
@@ -185,8 +185,10 @@ static void propose(const HlProposal *p)
     for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {
         const HlLibraryUse use = hl_costly_use(p->e, &idiom->name, &idiom->symbol);
         if (!use.name || (idiom->where != ANYWHERE && hl_evidence_is_library(p->e)) ||
-            (idiom->where == WRITTEN && !hl_source_cache_mentions(p->e->analysis->sources, p->e->loop->site.file, p->e->loop->source, use.name)) ||
- (idiom->where == SEARCH && !is_linear_search(p->e)))
+            (idiom->where == WRITTEN &&
+             !hl_source_cache_mentions(p->e->analysis->sources, p->e->loop->site.file,
+                                       p->e->loop->source, use.name)) ||
+            (idiom->where == SEARCH && !is_linear_search(p->e)))
             continue;
         hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
         hl_proposal_saves(p, use.share);
