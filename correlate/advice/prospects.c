@@ -22,22 +22,23 @@ static uint32_t widest_access(const HlEvidence *e)
 
 bool hl_is_too_short_for_vectors(const HlEvidence *e)
 {
-    const HlTrips trips = e->loop->measurement.trips;
+    const HlMeasurement *m = &e->loop->measurement;
+    const uint64_t written =
+        m->has_registers && e->source_facts ? (uint64_t)e->source_facts->trips : 0;
+    const HlTrips trips = m->trips.median ? m->trips : (HlTrips){written, written, written};
     if (!trips.median || !e->machine_facts || !hl_loop_is_scalar(e->loop))
         return false;
     const uint32_t widest = widest_access(e);
     /* In a long body, or beside a call or a division, the gather is the lesser part. */
-    const bool only_gathers =
-        HL_MACHINE_FACT(e, INDIRECT_ACCESS) && e->loop->measurement.issue_cycles > 0 &&
-        e->loop->measurement.issue_cycles < 3 && e->loop->measurement.limit != HL_LIMIT_CALL &&
-        e->loop->measurement.limit != HL_LIMIT_BRANCH;
-    if (HL_MACHINE_FACT(e, BRANCH) && trips.high < FEWEST_MASKED &&
-        e->loop->measurement.limit != HL_LIMIT_BRANCH)
+    const bool only_gathers = HL_MACHINE_FACT(e, INDIRECT_ACCESS) && m->issue_cycles > 0 &&
+                              m->issue_cycles < 3 && m->limit != HL_LIMIT_CALL &&
+                              m->limit != HL_LIMIT_BRANCH;
+    if ((HL_MACHINE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, BRANCH)) && trips.high < FEWEST_MASKED &&
+        m->limit != HL_LIMIT_BRANCH)
         return true;
     return (widest && trips.high * widest < VECTOR_BYTES) ||
            (only_gathers &&
-            trips.median <
-                FEWEST_GATHERED / (e->loop->measurement.limit == HL_LIMIT_LATENCY ? 2 : 1));
+            trips.median < FEWEST_GATHERED / (m->limit == HL_LIMIT_LATENCY ? 2 : 1));
 }
 
 bool hl_is_too_branchy_for_vectors(const HlEvidence *e)
@@ -60,7 +61,7 @@ bool hl_is_too_branchy_for_vectors(const HlEvidence *e)
 static bool is_barely_bound(const HlMeasurement *m)
 {
     return m->stall == HL_STALL_STREAM &&
-           m->memory_cycles < 2 * MAX(m->issue_cycles, m->chain_cycles);
+           m->memory_cycles < 3 * MAX(m->issue_cycles, m->chain_cycles);
 }
 
 bool hl_vectors_are_futile(const HlEvidence *e)

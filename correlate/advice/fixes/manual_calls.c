@@ -5,6 +5,7 @@
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+#include "correlate/profile/profile.h"
 
 #define COSTLY 0.3 /* of a loop's time: a call is then a cost in itself, and no mere obstacle */
 
@@ -140,11 +141,30 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
                 : "choose the function once, outside the loop, with a loop for each choice");
 }
 
+static bool is_seldom_called(const HlEvidence *e, const HlBlocker *call, HlCallTime time)
+{
+    enum {
+        LEAST_SAMPLES = 100
+    };
+    return call->machine_fact && e->scalar && hl_profile_has_callers(e->analysis->profile) &&
+           e->loop->time.own.samples >= LEAST_SAMPLES && time.share < 0.05 &&
+           !hl_execution_is_unconditional(
+               e->scalar->loop,
+               hl_code_instruction(e->machine->code, call->machine_fact->instruction)->block);
+}
+
 static void scalar_math(const HlProposal *p, HlCallTime time)
 {
     const HlEvidence *e = p->e;
     const char *name = p->blocker->others[0] ?: p->blocker->name;
-    if (g_str_equal(hl_math_stem(p->blocker->name), "sincos") && hl_has_vector_function(e, "sin"))
+    if (is_seldom_called(e, p->blocker, time))
+        hl_propose_rewrite(
+            p, "split-rare-case",
+            "%s has next to none of the time: leave the few elements that need it to "
+            "a second loop",
+            name);
+    else if (g_str_equal(hl_math_stem(p->blocker->name), "sincos") &&
+             hl_has_vector_function(e, "sin"))
         hl_propose_rewrite(p, "split-loop",
                            "the compiler joins sin and cos into sincos, which it does not "
                            "vectorize: compute each in a loop of its own, with %s",

@@ -1,10 +1,11 @@
 /* For a blocker behind a test that hardly any element passes, such as a running maximum's. */
 #include "correlate/advice/execution.h"
+#include "correlate/advice/gain.h"
 #include "correlate/advice/proposal.h"
-#include "correlate/advice/prospects.h"
 
 enum {
     LEAST_SAMPLES = 40,
+    CROWDED = 200, /* instructions */
     FEWEST_TRIPS = 32,
     SELDOM = 30, /* the loop has this many times the samples of the blocker's line */
 };
@@ -34,20 +35,24 @@ static void propose(const HlProposal *p)
     if (p->for_trial || p->fixes->len || p->blocker->weight != HL_WEIGHT_INHERENT || !test ||
         test->line > p->blocker->site.line || !e->scalar ||
         e->scalar->tally.samples < LEAST_SAMPLES || m->trips.median < FEWEST_TRIPS ||
-        hl_vectors_are_futile(e) || HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
+        hl_vectors_cannot_help(e->loop) || HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
         HL_MACHINE_FACT(e, STRIDED_ACCESS) || !is_seldom_run(e, p->blocker->site.line))
         return;
     HlFix *fix = hl_propose_rewrite(
         p, "skip-blocks",
-        "line %u seldom runs, so first count in a vector loop how many elements of a block pass "
+        "line %u seldom runs: %sfirst count in a vector loop how many elements of a block pass "
         "the test on line %u, with its bounds in locals, and run this loop only where some do",
-        p->blocker->site.line, test->line);
+        p->blocker->site.line,
+        e->scalar->loop->size > CROWDED ? "move that path into a function that is not inlined, as "
+                                          "it takes the loop's registers; or "
+                                        : "",
+        test->line);
     fix->gains_alone = fix->drops_unused_code = true;
 }
 
 static const HlFixHelp help[] = {
     {HL_CAUSE_RECURRENCE, 4, HL_SAFETY_REWRITE,
-     "If few elements change the result, test a block at a time, and skip most.", NULL},
+     "If few elements change the result, skip the blocks in which none does.", NULL},
     {0},
 };
 

@@ -372,7 +372,10 @@ static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *t
 static const HlAccess *with_same_step(const HlHotVersion *hot, const HlMachineAccess *access,
                                       const GArray *rows, const HlAccess *nearest)
 {
-    if (!access->step || !nearest->has_stride || nearest->stride * hot->iterations == access->step)
+    const HlAccess *alike = nearest;
+    HL_EACH_IN (const HlAccess, row, rows)
+        alike = !alike->has_stride && row->text == nearest->text ? row : alike;
+    if (!access->step || !alike->has_stride || alike->stride * hot->iterations == access->step)
         return nearest;
     const HlAccess *best = NULL;
     HL_EACH_IN (const HlAccess, row, rows)
