@@ -165,11 +165,19 @@ static void remove_repeats(GPtrArray *fixes, guint from)
             }
 }
 
+/* A combination, whose parts were put together to lift every blocker. */
+static bool is_only_for_vectors(const HlFix *fix)
+{
+    return fix->parts->len > 1 && !fix->gains_alone;
+}
+
 /* What the run shows replaces what cannot help by it. */
 static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
+    const bool is_branchy = hl_is_too_branchy_for_vectors(e);
     for (guint i = hl_vectors_are_futile(e) ? fixes->len : 0; i-- > 0;)
-        if (hl_fix_needs_vectors(fixes->pdata[i]))
+        if (hl_fix_needs_vectors(fixes->pdata[i]) ||
+            (is_branchy && is_only_for_vectors(fixes->pdata[i])))
             g_ptr_array_remove_index(fixes, i);
     const guint before = fixes->len;
     hl_fixes_add_for_limit(e, found, fixes);

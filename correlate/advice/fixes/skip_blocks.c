@@ -13,7 +13,6 @@ enum {
 static bool is_seldom_run(const HlEvidence *e, uint32_t line)
 {
     uint64_t samples = 0;
-    bool has_code = false;
     HL_EACH_IN (const HlStep, step, e->machine->steps) {
         const HlBlock *block = hl_code_instruction(e->machine->code, step->index)->block;
         if (block->loop != e->scalar->loop ||
@@ -22,9 +21,8 @@ static bool is_seldom_run(const HlEvidence *e, uint32_t line)
         if (hl_execution_is_unconditional(e->scalar->loop, block))
             return false;
         samples += step->tally.samples;
-        has_code = true;
     }
-    return has_code && samples * SELDOM < e->scalar->tally.samples;
+    return HL_MACHINE_FACT(e, BRANCH) && samples * SELDOM < e->scalar->tally.samples;
 }
 
 static void propose(const HlProposal *p)

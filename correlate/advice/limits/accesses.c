@@ -372,17 +372,29 @@ static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *t
 static const HlAccess *with_same_step(const HlHotVersion *hot, const HlMachineAccess *access,
                                       const GArray *rows, const HlAccess *nearest)
 {
-    const HlAccess *alike = nearest;
-    HL_EACH_IN (const HlAccess, row, rows)
-        alike = !alike->has_stride && row->text == nearest->text ? row : alike;
-    if (!access->step || !alike->has_stride || alike->stride * hot->iterations == access->step)
+    if (!access->step || !nearest->has_stride || nearest->stride * hot->iterations == access->step)
         return nearest;
     const HlAccess *best = NULL;
     HL_EACH_IN (const HlAccess, row, rows)
-        if (row->has_stride && row->stride * hot->iterations == access->step &&
-            (!best || row->site.line <= nearest->site.line))
+        if (row->site.line == nearest->site.line &&
+            (row->has_stride ? row->stride * hot->iterations == access->step : !best))
             best = row;
     return best;
+}
+
+/* One expression seldom has two strides, so a row that its likes outvote has its neighbour's. */
+static void agree_on_strides(GArray *rows)
+{
+    HL_EACH_IN (HlAccess, row, rows) {
+        int votes = 0;
+        int64_t stride = row->stride;
+        HL_EACH_IN (const HlAccess, other, rows)
+            if (row->has_stride && other->has_stride && other->text == row->text) {
+                votes += other->stride == row->stride ? 1 : -1;
+                stride = other->stride == row->stride ? stride : other->stride;
+            }
+        row->stride = votes < 0 ? stride : row->stride;
+    }
 }
 
 static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
@@ -395,6 +407,7 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
     HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
         rows[written_at] =
             add_once(m->accesses, describe(matcher, written, step_in_code(matcher, written, ties)));
+    agree_on_strides(m->accesses);
     const HlSteppedAccess *first = (const HlSteppedAccess *)(void *)matcher->written->data;
     HL_EACH_IN (HlMachineAccess, access, accesses)
         if (ties[access_at])
