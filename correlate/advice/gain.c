@@ -103,22 +103,39 @@ static HlSpeedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
     return best;
 }
 
-/* The share may be off by twice its sampling error. */
-static HlGain for_program(HlSpeedup own, double share, uint64_t samples)
+/* Another order of a nest may be as good for the other loops in it. */
+static HlTally most_changed(const HlLoop *loop, const HlFix *fix)
 {
-    const double error = 2 * share * sqrt(fmax(1 - share, 0) / (double)samples);
-    const HlGain less = hl_speedup_of_part(share - error, own.low, own.high),
-                 more = hl_speedup_of_part(fmin(share + error, 1), own.low, own.high);
-    return (HlGain){floor(100 * fmin(less.low, more.low)) / 100, ceil(100 * more.high) / 100};
+    const HlEffect effect = effect_of(fix->id);
+    const HlTally own = hl_loop_cost(loop);
+    return (effect == HL_REORDERS || effect == HL_REUSES) && loop->parent &&
+                   loop->measurement.stall == HL_STALL_STRIDE &&
+                   loop->parent->time.total.weight > own.weight
+               ? loop->parent->time.total
+               : own;
+}
+
+/* Less or more by twice its sampling error. */
+static double share_bound(const HlEvidence *e, HlTally tally, int sign)
+{
+    const double share = hl_share(e->analysis, tally);
+    return fmin(share * (1 + 2 * sign * sqrt(fmax(1 - share, 0) / (double)tally.samples)), 1);
+}
+
+static HlGain for_program(const HlEvidence *e, const HlFix *fix, HlSpeedup own)
+{
+    const double least = share_bound(e, hl_loop_cost(e->loop), own.low < 1 ? 1 : -1),
+                 most = share_bound(e, most_changed(e->loop, fix), 1);
+    return (HlGain){floor(100 * hl_speedup_of_part(least, own.low, own.high).low) / 100,
+                    ceil(100 * hl_speedup_of_part(most, own.low, own.high).high) / 100};
 }
 
 void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
 {
-    const HlTally cost = hl_loop_cost(e->loop);
-    if (!e->loop->measurement.has_registers || cost.samples < LEAST_SAMPLES)
+    if (!e->loop->measurement.has_registers || hl_loop_cost(e->loop).samples < LEAST_SAMPLES)
         return;
     HL_EACH (HlFix, fix, fixes) {
         const HlSpeedup own = speedup_of_fix(e, fix);
-        fix->gain = own.high ? for_program(own, hl_share(e->analysis, cost), cost.samples) : own;
+        fix->gain = own.high ? for_program(e, fix, own) : own;
     }
 }

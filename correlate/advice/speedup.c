@@ -144,8 +144,10 @@ static HlSpeedup by_walking_in_order(const HlEvidence *e, bool reuses)
     const HlMeasurement *m = &e->loop->measurement;
     /* What is stored in order now then becomes a sum, or is walked across. */
     if (stores(e, HL_MACHINE_FACT_UNIT_ACCESS) && !stores(e, HL_MACHINE_FACT_STRIDED_ACCESS)) {
-        const double ideal = cycles_now(m) / fmax(m->issue_cycles, ADD_CYCLES);
-        return (HlSpeedup){NO_GAIN * cbrt(fmax(ideal, 1)), SLIGHT_GAIN * fmax(ideal, 1)};
+        const double ideal = fmax(cycles_now(m) / fmax(m->issue_cycles, ADD_CYCLES), 1);
+        /* A swap alone may then lose, and several sums at once gain more. */
+        return reuses ? (HlSpeedup){NO_GAIN * cbrt(ideal), 1.7 * ideal}
+                      : (HlSpeedup){0.6 * sqrt(ideal), SLIGHT_GAIN * ideal};
     }
     const bool gains_lanes = e->loop->compiled.ran != HL_RAN_VECTOR &&
                              !hl_evidence_is_very_cheap(e) && !HL_MACHINE_FACT(e, RECURRENCE);
