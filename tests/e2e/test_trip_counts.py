@@ -64,6 +64,26 @@ int main()
 }
 """
 
+SPLIT = """double level[900];
+__attribute__((noipa)) double sweep(int count, int border)
+{
+    double sum = 1;
+    for (int i = 0; i < count; i++)
+        if (i < border)
+            sum = 3 / (sum + level[i]);
+        else
+            sum = 5 / (sum - level[i]);
+    return sum;
+}
+int main(void)
+{
+    double sum = 0;
+    for (int round = 0; round < 40000; round++)
+        sum += sweep(900, 400);
+    return sum < 0;
+}
+"""
+
 
 def hottest(directory, name, text, *compiler):
     need(compiler[0])
@@ -87,3 +107,8 @@ def test_a_flag_that_widens_reals_changes_no_count(tmp_path):
 def test_a_shared_pointer_is_one_element(tmp_path):
     trips = hottest(tmp_path, "k.cpp", SHARED, "g++")["trips"]
     assert trips["median"] == pytest.approx(400, rel=0.1)
+
+
+def test_a_piece_of_a_split_loop_does_not_give_its_count(tmp_path):
+    trips = hottest(tmp_path, "k.c", SPLIT, "gcc", "-fsplit-loops")["trips"]
+    assert trips is None or trips["median"] == pytest.approx(900, rel=0.1)

@@ -54,6 +54,18 @@ static HlTrips even_spread(const HlLoopFigures *figures)
                      most - (most - fewest) / 10};
 }
 
+/* A compiler may split a loop's range where a test changes its outcome, into loops that follow each
+ * other. */
+static bool may_be_piece(const HlHotVersion *hot)
+{
+    const HlVersion *own = hot->version;
+    HL_EACH_IN (const HlVersion, other, hot->e->machine->versions)
+        if (other != own && other->part == own->part && other->loop->parent == own->loop->parent &&
+            other->tally.samples * 8 > own->tally.samples && own->part == HL_PART_SCALAR_BODY)
+            return true;
+    return false;
+}
+
 /* A remainder's passes are the whole count only if the vector body did not run. */
 static HlTrips trips_of(const HlHotVersion *hot)
 {
@@ -69,7 +81,7 @@ static HlTrips trips_of(const HlHotVersion *hot)
     /* Where paths through the body have back edges of their own, each sees a part of the count. */
     const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
                          !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);
-    if (!passes.median || !each || is_rest || is_path)
+    if (!passes.median || !each || is_rest || is_path || may_be_piece(hot))
         return (HlTrips){0};
     const uint64_t rest = remainder_of(hot);
     return (HlTrips){passes.median * each + rest, passes.low * each,
