@@ -4,6 +4,7 @@
 
 #include "ccff/base/progress.h"
 #include "correlate/advice/diagnosis.h"
+#include "correlate/advice/gain.h"
 #include "correlate/advice/limits/measure.h"
 #include "correlate/input/images.h"
 #include "correlate/input/saved.h"
@@ -190,6 +191,7 @@ static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
     add_verdicts(analysis);
     add_user_calls(analysis);
     diagnose_loops(analysis, coverage);
+    hl_gains_add_up(analysis->loops);
     hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);
 }

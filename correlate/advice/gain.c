@@ -6,6 +6,8 @@
 #include "correlate/advice/speedup.h"
 #include "correlate/input/run_facts.h"
 
+#define LEAST_REST 0.05 /* of the time, as sampling errors add up too */
+
 enum {
     FEW_TRIPS = 4,
     LEAST_SAMPLES = 12,
@@ -138,4 +140,33 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
         const HlSpeedup own = speedup_of_fix(e, fix);
         fix->gain = own.high ? for_program(e, fix, own) : own;
     }
+}
+
+static char *key_of(const HlLoop *loop, const HlHint *hint)
+{
+    return g_strdup_printf("%p %u %p %u %s", (const void *)loop->site.file, loop->site.line,
+                           (const void *)loop->user_call.site.file, loop->user_call.site.line,
+                           hint->text);
+}
+
+void hl_gains_add_up(const GPtrArray *loops)
+{
+    /* The least and the most of the program's time that a fix saves. */
+    g_autoptr(GHashTable) savings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (int pass = 0; pass < 2; pass++)
+        HL_EACH (const HlLoop, loop, loops)
+            HL_EACH_IN (HlHint, hint, loop->diagnosis.hints) {
+                if (!hint->gain.high)
+                    continue;
+                g_autofree char *key = key_of(loop, hint);
+                HlGain *saved = g_hash_table_lookup(savings, key);
+                if (!saved)
+                    g_hash_table_insert(savings, g_steal_pointer(&key), saved = g_new0(HlGain, 1));
+                if (!pass)
+                    *saved = (HlGain){saved->low + 1 - 1 / hint->gain.low,
+                                      saved->high + 1 - 1 / hint->gain.high};
+                else if (saved->high > 1 - 1 / hint->gain.high + 1e-9)
+                    hint->gain = (HlGain){floor(100 / fmax(1 - saved->low, LEAST_REST)) / 100,
+                                          ceil(100 / fmax(1 - saved->high, LEAST_REST)) / 100};
+            }
 }

@@ -18,3 +18,7 @@ bool hl_fix_needs_vectors(const HlFix *fix);
 
 /* Sets the gain of each HlFix for which there is an estimate. */
 void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes);
+
+/* One change mends all copies of a source loop, so each of their hints gets the gain of them all.
+ */
+void hl_gains_add_up(const GPtrArray *loops);

@@ -61,6 +61,7 @@ def test_inlined_copies_are_summed_in_text_alone(built, compiler):
     rows, (entry,) = program.rows("norm"), program.entries("norm")
     assert len(rows) == 3
     assert share_of(entry) == pytest.approx(sum(row["share"] for row in rows), abs=0.005)
+    assert len({str(row["hints"][0]["gain"]) for row in rows if row["hints"][0]["gain"]}) <= 1
     assert "3 summed" in entry and f"nests.c:{program.line('norm(second')}" in entry
 
 

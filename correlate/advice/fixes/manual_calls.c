@@ -124,6 +124,10 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
     const bool cxx = p->e->language == HL_LANGUAGE_CXX;
     if (p->blocker->kind != HL_BLOCKER_INDIRECT_CALL)
         hl_propose_rewrite(p, "direct-call", "inline the call, or move it out of the loop");
+    else if (time.most && strstr(time.most->through ?: time.most->name, "_Function_handler"))
+        save_calls(p, "direct-call",
+                   "take the function as a template argument in place of a std::function, so that "
+                   "it can be inlined");
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",

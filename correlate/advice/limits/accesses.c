@@ -348,13 +348,28 @@ static const HlSteppedAccess *tie_at(const Matcher *matcher, const HlSteppedAcce
     return NULL;
 }
 
+/* The accesses of one statement can be mistaken for each other, and the one that was seen may be
+ * another of the stored array's own. */
+static bool may_be_same_array(const Matcher *matcher, const HlSteppedAccess *store,
+                              const HlSteppedAccess *other)
+{
+    const uint32_t line = hl_token(matcher->body->tokens, other->node->tokens.begin)->line;
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
+        if (!hl_node_equal(written->node, store->node) &&
+            hl_node_equal(array_of(written->node), array_of(store->node)) &&
+            hl_body_spans_line(matcher->body, written->node, line))
+            return true;
+    return false;
+}
+
 static void add_overlaps(const Matcher *matcher, const HlSteppedAccess *const *ties,
                          GArray *overlaps)
 {
     HL_EACH_IN (const HlOverlapFigures, figures, matcher->hot->figures->overlaps) {
         const HlSteppedAccess *store = tie_at(matcher, ties, figures->store),
                               *other = tie_at(matcher, ties, figures->other);
-        if (!store || !other)
+        if (!store || !other || may_be_same_array(matcher, store, other) ||
+            may_be_same_array(matcher, other, store))
             continue;
         const HlSeenOverlap overlap = {hl_body_name(matcher->body, array_of(store->node)),
                                        hl_body_name(matcher->body, array_of(other->node)),
