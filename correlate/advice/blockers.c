@@ -39,8 +39,9 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
-    /* A loop's own test runs, wherever its line is. */
-    if (blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT && blocker.execution == HL_NEVER_EXECUTED)
+    /* A loop's own test and step run, wherever their samples fall. */
+    if ((blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT || blocker.cause == HL_CAUSE_POINTER_CHASE) &&
+        blocker.execution == HL_NEVER_EXECUTED)
         blocker.execution = HL_EXECUTED;
     /* Another copy of the call may have run. */
     HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
