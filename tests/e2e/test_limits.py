@@ -137,7 +137,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < PICKS; i++)
         at[i] = (int)(lrand48() % (16 * BODIES));
     double sum = 0;
-    heavier(all, BODIES);
+    __builtin_memset(all, 1, BODIES * sizeof *all);
     FOR_A_WHILE for (int i = 0; i < 500; i++)
         sum += column(&all->mass, 698 + argc, 94 + argc, strtol(argv[1], NULL, 0));
     FOR_A_WHILE for (int i = 0; i < 20; i++)
