@@ -66,6 +66,7 @@
     X(move_test)         \
     X(relieve_limit)     \
     X(fused_arithmetic)  \
+    X(inline_rounding)   \
     X(wrap_around)       \
     X(recomputation)     \
     X(merge)             \

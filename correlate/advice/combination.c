@@ -74,7 +74,11 @@ static bool gathers_records(const HlEvidence *e, const GArray *standing)
 static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *standing,
                        const GArray *found, const HlBlocker **obstacle)
 {
+    enum {
+        MOST_BY_HAND = 2
+    };
     g_autoptr(HlFix) whole = hl_fix_copy(first);
+    unsigned by_hand = first->is_manual;
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
         /* At -O3, GCC tests at run time whether they are the same. */
@@ -92,6 +96,14 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         /* Once a call is rewritten by hand, it is another loop, and further words would be guesses.
          */
         const bool is_guess = next && next->is_manual && first->is_manual && first->callee;
+        /* So it is after two changes by hand. */
+        if (next && next->is_manual && by_hand == MOST_BY_HAND && !hl_fix_is_to_leave(next)) {
+            whole->words =
+                hl_intern_printf("%s; then report again, as other blockers remain", whole->words);
+            whole->stays_scalar = true;
+            return g_steal_pointer(&whole);
+        }
+        by_hand += next && next->is_manual;
         HlFix *both =
             next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
         if (!both && next && !whole->edits_source)
@@ -171,6 +183,32 @@ static bool is_only_for_vectors(const HlFix *fix)
     return fix->parts->len > 1 && !fix->gains_alone;
 }
 
+static bool is_likely_to_lose(const HlFix *fix)
+{
+    return hl_fix_needs_vectors(fix) && fix->gain.high &&
+           1 - fix->gain.low > 1.5 * (fix->gain.high - 1);
+}
+
+/* Takes back advice that its own estimate speaks against, and what only prepares for it. */
+static void drop_losers(const HlEvidence *e, GPtrArray *fixes)
+{
+    const guint before = fixes->len;
+    for (guint i = fixes->len; i-- > 0;)
+        if (is_likely_to_lose(fixes->pdata[i]))
+            g_ptr_array_remove_index(fixes, i);
+    if (fixes->len == before)
+        return;
+    for (guint i = fixes->len; i-- > 0;)
+        if (g_str_equal(((const HlFix *)fixes->pdata[i])->id, "own-file"))
+            g_ptr_array_remove_index(fixes, i);
+    if (!fixes->len)
+        hl_propose_rewrite(&(HlProposal){.e = e, .fixes = fixes}, "leave",
+                           "leave it%s: vector code is more likely to lose than to gain here",
+                           HL_MACHINE_FACT(e, INDIRECT_ACCESS)
+                               ? ", or store the data so that it need not be gathered"
+                               : "");
+}
+
 /* What the run shows replaces what cannot help by it. */
 static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
@@ -183,6 +221,8 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
     hl_fixes_add_for_limit(e, found, fixes);
     remove_repeats(fixes, before);
     hl_estimate_gains(e, fixes);
+    if (hl_loop_is_scalar(e->loop))
+        drop_losers(e, fixes);
 }
 
 GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
@@ -217,7 +257,9 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
                                    (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }
-    if (e->loop->measurement.has_registers && e->loop->measurement.limit != HL_LIMIT_MEMORY)
+    /* Fewer loads and tests gain nothing while the loop waits for something else. */
+    const HlLimit limit = e->loop->measurement.limit;
+    if (e->loop->measurement.has_registers && limit != HL_LIMIT_MEMORY && limit != HL_LIMIT_DIVIDE)
         add_savings(own, fixes);
     fit_to_limit(e, found, fixes);
     hl_sort(fixes, by_rank);

@@ -113,6 +113,10 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
     if (routine && !hl_callee(routine).is_math)
         return HL_INLINING_WRAPS;
     const HlScope *callee = hl_called_function(e, call->machine_fact);
+    /* A function that ends in a jump to another leaves no frame. */
+    if (callee && callee->unit && time.most && !routine && !hl_callee(time.most->name).is_math &&
+        time.most->name != hl_name_plain(callee->name))
+        return HL_INLINING_WRAPS;
     g_autoptr(HlCode) code =
         callee && callee->unit ? hl_code_decode(e->machine->code->binary, callee) : NULL;
     if (code && calls_itself(code))

@@ -50,13 +50,24 @@ void hl_fix_add_flag(HlFix *fix, const char *flag)
         g_ptr_array_add(fix->flags, (void *)flag);
 }
 
+/* Whether both can be said as one, with a list for the operand that ends their words. */
+static bool are_alike(const HlCondition *a, const HlCondition *b)
+{
+    return a->kind == b->kind && g_str_has_suffix(a->kind->words, " {0}") && !a->operands[1] &&
+           !b->operands[1] && a->operands[0] && b->operands[0];
+}
+
 static const char *risk_of(const HlFix *fix)
 {
     const bool is_safe = fix->safety == HL_SAFETY_SAFE;
     g_autoptr(GString) text = g_string_new(is_safe ? "safe" : "");
     for (guint i = 0; i < fix->conditions->len; i++) {
-        g_string_append(text, is_safe ? (i ? ", and " : " ") : i ? "; " : "");
         const HlCondition *condition = &g_array_index(fix->conditions, HlCondition, i);
+        if (!is_safe && i && are_alike(condition - 1, condition)) {
+            g_string_append_printf(text, ", %s", condition->operands[0]);
+            continue;
+        }
+        g_string_append(text, is_safe ? (i ? ", and " : " ") : i ? "; " : "");
         g_string_append(text, hl_fill(is_safe ? condition->kind->caveat : condition->kind->words,
                                       condition->operands));
     }

@@ -36,12 +36,45 @@ static void require_regrouping(HlFix *fix, HlOperator operation)
                                                                          : &hl_changes_rounding});
 }
 
+/* The names of the totals that are in memory, each once. */
+static GPtrArray *stored_totals(const HlEvidence *e)
+{
+    GPtrArray *names = g_ptr_array_new();
+    HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION)
+        if (source_fact->in_memory && !g_ptr_array_find(names, source_fact->name, NULL))
+            g_ptr_array_add(names, (void *)source_fact->name);
+    return names;
+}
+
+/* A clause takes only variables, so each such total gets a local. */
+static const char *variable_for(const GPtrArray *stored, const char *name)
+{
+    guint at;
+    if (!g_ptr_array_find((GPtrArray *)stored, name, &at))
+        return name;
+    return stored->len > 1 ? hl_intern_printf("sum%u", at + 1) : "sum";
+}
+
+static const char *locals_first(const HlEvidence *e)
+{
+    g_autoptr(GPtrArray) stored = stored_totals(e);
+    if (stored->len < 2)
+        return stored->len ? hl_intern_printf("keep %s in a local 'sum', and ",
+                                              (const char *)stored->pdata[0])
+                           : "";
+    g_autoptr(GString) names = g_string_new(NULL);
+    HL_EACH (const char, name, stored)
+        g_string_append_printf(names, "%s%s", name_at ? ", " : "", name);
+    return hl_intern_printf("keep %s in locals 'sum1' to 'sum%u', and ", names->str, stored->len);
+}
+
 static const char *reduction_clauses(const HlEvidence *e)
 {
     g_autoptr(GString) clauses = g_string_new(NULL);
+    g_autoptr(GPtrArray) stored = stored_totals(e);
     HL_EACH_SOURCE_FACT (source_fact, e, REDUCTION) {
         const char *one =
-            clause(e, source_fact->operation, source_fact->in_memory ? "sum" : source_fact->name);
+            clause(e, source_fact->operation, variable_for(stored, source_fact->name));
         if (!strstr(clauses->str, one))
             g_string_append(clauses, one);
     }
@@ -231,7 +264,6 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
 static void simd_reduction(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const HlSourceFact *source_fact = p->blocker ? p->blocker->source_fact : NULL;
     const bool compares = p->blocker && p->blocker->kind == HL_BLOCKER_EXTREMUM;
     /* Clang does not vectorize a minimum or maximum for the directive alone. */
     if (!e->compiler_flags->simd || p->dependent ||
@@ -241,11 +273,7 @@ static void simd_reduction(const HlProposal *p)
     if (takes_simd(e)) {
         if (!HL_SOURCE_FACT(e, REDUCTION)) /* the clause needs its name */
             return;
-        propose_simd(p, "simd-reduction", 3, reduction_clauses(e),
-                     source_fact && source_fact->in_memory
-                         ? hl_intern_printf("keep %s in a local 'sum', and ", source_fact->name)
-                         : "",
-                     "");
+        propose_simd(p, "simd-reduction", 3, reduction_clauses(e), locals_first(e), "");
         return;
     }
     if (compares || p->for_trial || !p->blocker)

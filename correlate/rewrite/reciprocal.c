@@ -45,7 +45,9 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
-    if (!divides(p->e, p->for_trial && !p->e->loop->time.own.samples ? 0 : LEAST_SHARE) ||
+    const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
+                           (p->for_trial && !p->e->loop->time.own.samples);
+    if (!divides(p->e, any_share ? 0 : LEAST_SHARE) ||
         !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) divisions = hl_invariant_divisions(r.body), divisors = g_ptr_array_new();

@@ -1,4 +1,5 @@
 /* Getting rid of an inner loop, so that the loop around it becomes the innermost. */
+#include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/editor.h"
 #include "correlate/source/source_cache.h"
 
@@ -57,6 +58,22 @@ static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, co
     return fix;
 }
 
+/* No directive applies to an array statement, and at -O2 GCC keeps even one of three elements. */
+static bool propose_level(const HlProposal *p, const HlLoop *statement)
+{
+    const HlTrips trips = statement->measurement.trips;
+    if (p->for_trial || !hl_evidence_is_very_cheap(p->e) || !statement->source ||
+        statement->source->kind != HL_SOURCE_ARRAY || trips.median < 2 ||
+        trips.median > FEW_TRIPS || trips.low != trips.high)
+        return false;
+    HlFix *fix = hl_propose_flags(p, "unroll-inner", 14, p->e->compiler_flags->optimize,
+                                  "to unroll short array statements, if their extents are "
+                                  "compile-time constants");
+    hl_fix_require_same_rounding(fix, p->e);
+    fix->gains_alone = true;
+    return true;
+}
+
 static bool propose_earlier_unrolling(const HlProposal *p)
 {
     const HlSite site = p->blocker->site;
@@ -72,6 +89,8 @@ static bool propose_unrolling(const HlProposal *p)
     if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
         return propose_earlier_unrolling(p);
     const HlLoop *loop = hl_evidence_inner_loop(p->e);
+    if (loop && propose_level(p, loop))
+        return true;
     if (!loop || !is_only_inner_loop(loop, p->e))
         return false;
     g_auto(HlEvidence) inner;
@@ -131,6 +150,8 @@ static void propose_for_few_trips(const HlProposal *p)
     HL_EACH (const HlFix, fix, p->fixes)
         if (g_str_equal(fix->id, "unroll-inner"))
             return;
+    if (hl_loop_is_scalar(e->loop) && propose_level(p, e->loop))
+        return;
     if (!e->source_facts || e->source_facts->trips > FEW_TRIPS || !e->scalar ||
         e->scalar->loop->size > SMALL_BODY || !hl_evidence_is_very_cheap(e) ||
         !e->loop->time.own.samples)

@@ -166,3 +166,44 @@ def test_gcc_needs_the_data_of_containers_in_locals_for_its_directive(cxx_loop_a
 def test_flags_alone_are_not_advised_for_records_that_gcc_cannot_take_apart(cxx_loop_at):
     advised = ids(cxx_loop_at("// seven members"))
     assert "reassociate+layout" in advised and "reassociate" not in advised
+
+
+@pytest.fixture(scope="module")
+def particles_at(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("particles"), "gcc", SOURCE.with_name("particles.c"))
+
+
+def test_each_total_in_memory_gets_a_local_of_its_own(particles_at):
+    words = advice(particles_at("/* two totals */"))
+    assert "reduction(+:sum1) reduction(+:sum2)" in words and "local 'sum'" not in words
+
+
+def test_one_product_is_not_moved_to_a_loop_of_its_own(particles_at):
+    assert "move the arithmetic" not in advice(particles_at("/* scatter */"))
+
+
+def test_a_search_that_gathers_is_not_done_in_blocks(particles_at):
+    assert "block-search" not in ids(particles_at("/* gathered search */"))
+
+
+def test_formatting_is_not_told_to_buffer(particles_at):
+    assert "formatting" in advice(particles_at("/* formatted */"))
+
+
+@pytest.fixture(scope="module")
+def fortran_particles_at(tmp_path_factory):
+    source = SOURCE.with_name("particles.f90")
+    return recorded(tmp_path_factory.mktemp("particles"), "gfortran", source, "-fno-inline")
+
+
+def test_a_call_that_rounds_is_inlined_though_the_loop_stays_scalar(fortran_particles_at):
+    assert ids(fortran_particles_at("! nearest image"))[0] == "inline-rounding"
+
+
+def test_a_generator_is_seeded_once(fortran_particles_at):
+    assert "seed the generator once" in advice(fortran_particles_at("! seeded"))
+
+
+def test_input_is_not_called_output(fortran_particles_at):
+    words = advice(fortran_particles_at("! input"))
+    assert "output" not in words and "_gfortran" not in words

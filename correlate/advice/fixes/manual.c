@@ -116,6 +116,16 @@ static void search(const HlProposal *p)
         hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
     else if (trips.median && trips.high < SHORT_SEARCH)
         hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
+    else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
+             e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: it does little but gather, which vectors do no faster");
+    else if (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
+             (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e)))
+        /* This is no search, so the rest of its work has blockers of its own. */
+        hl_propose_rewrite(p, "hoist-check",
+                           "set a flag in place of leaving, and test it after the loop, if the "
+                           "remaining iterations do no harm");
     else if (trips.median < LONG_SEARCH)
         hl_propose_rewrite(p, "block-search",
                            "if it usually runs long, test a block of elements at a time and leave "
@@ -227,13 +237,13 @@ static void indirect_access(const HlProposal *p)
     if (p->blocker->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT)
         return;
     const double cycles = p->e->loop->measurement.issue_cycles;
-    /* So short a body has no arithmetic to move. */
+    /* A short body has too little arithmetic to pay for a second loop. */
     if (p->blocker->kind == HL_BLOCKER_INDIRECT_UPDATE && cycles && cycles < 2 && only_counts(p->e))
         hl_propose_rewrite(p, "leave",
                            "leave it, unless neighbouring elements often update the same %s: then "
                            "spread them over four tables, and add those up after the loop",
                            p->blocker->name);
-    else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 2)
+    else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4)
         hl_propose_rewrite(p, "leave",
                            "leave it: the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)

@@ -1,5 +1,6 @@
 #include "correlate/advice/fixes/manual_calls.h"
 
+#include "ccff/base/collections.h"
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/inlining.h"
@@ -86,9 +87,35 @@ static bool is_release(const char *routine)
     return g_str_equal(routine, "free") || strstr(routine, "delete");
 }
 
+static bool sets_seed(const char *routine)
+{
+    return routine && (strcasestr(routine, "random_seed") ||
+                       hl_word_among(routine, " srand srandom srand48 "));
+}
+
+static const char *cheaper_transfer(const HlEvidence *e, const char *routine)
+{
+    if (e->language == HL_LANGUAGE_FORTRAN)
+        return "transfer a whole array with one statement, and unformatted if the file need not be "
+               "text";
+    /* The stream has a buffer already. */
+    if (strstr(routine, "printf"))
+        return "formatting is most of its cost: print less, convert the numbers yourself, or write "
+               "binary data with fwrite";
+    return hl_intern_printf("call %s less often: collect the output in a buffer of your own, and "
+                            "write that in large pieces",
+                            routine);
+}
+
 /* Moving such a call to another loop would only move its time. Returns whether there is advice. */
 static bool cheapen_routine(const HlProposal *p, const char *routine)
 {
+    if (sets_seed(routine)) {
+        save_calls(p, "hoist-call",
+                   "seed the generator once, before the loop, if another sequence of numbers will "
+                   "do");
+        return true;
+    }
     switch (hl_callee_kind(routine)) {
     case HL_CALLEE_RANDOM:
         save_calls(
@@ -100,10 +127,7 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
                                    routine));
         return true;
     case HL_CALLEE_OUTPUT:
-        save_calls(p, "hoist-call",
-                   hl_intern_printf("call %s less often: collect the output in a buffer of your "
-                                    "own, and write that in large pieces",
-                                    routine));
+        save_calls(p, "hoist-call", cheaper_transfer(p->e, routine));
         return true;
     case HL_CALLEE_ALLOCATION:
         save_calls(
@@ -185,6 +209,18 @@ static void scalar_math(const HlProposal *p, HlCallTime time)
                            name);
 }
 
+/* Its stacks are deep, so much of its time may not have been traced to the loop. */
+static bool always_formats(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlBlocker *call = p->blocker;
+    return hl_callee_kind(call->name) == HL_CALLEE_OUTPUT && strstr(call->name, "printf") &&
+           e->loop->time.own.samples && e->scalar && call->machine_fact &&
+           hl_execution_is_unconditional(
+               e->scalar->loop,
+               hl_code_instruction(e->machine->code, call->machine_fact->instruction)->block);
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
@@ -192,9 +228,8 @@ void hl_advise_on_call(const HlProposal *p)
     if (p->fixes->len && kind != HL_CALLEE_MIN_MAX)
         return;
     const HlCallTime time = hl_call_time(p->e, p->blocker);
-    const char *routine = hl_call_time_routine(time);
     /* A wrapper that ends in the call has no frame of its own. */
-    if ((time.share >= COSTLY || kind == HL_CALLEE_RANDOM) &&
+    if ((time.share >= COSTLY || kind == HL_CALLEE_RANDOM || always_formats(p)) &&
         (cheapen_routine(p, name) || (time.most && cheapen_routine(p, time.most->name))))
         return;
     if (p->blocker->kind == HL_BLOCKER_CALLBACK)
@@ -228,5 +263,5 @@ void hl_advise_on_call(const HlProposal *p)
                                : "")
             ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
     else
-        uninlined_call(p, routine);
+        uninlined_call(p, time.most ? time.most->name : NULL);
 }

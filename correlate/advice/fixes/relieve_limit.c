@@ -204,7 +204,15 @@ static void unknown(const HlProposal *p)
 
 static void divide(const HlProposal *p)
 {
-    if (!has_fix(p, false) && !has_id(p, " avoid-division "))
+    if (has_fix(p, false) || has_id(p, " avoid-division "))
+        return;
+    const HlSourceFact *integers = HL_SOURCE_FACT(p->e, NO_VECTOR_FORM);
+    if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
+        integers->line == p->e->loop->measurement.site.line)
+        advise(p, "avoid-division",
+               "divide less: wrap an index around with a comparison, keep a counter for each "
+               "dimension, or make the divisor a compile-time constant");
+    else
         advise(
             p, "avoid-division",
             "divide less: compute a reciprocal once where a divisor recurs, bring quotients over "
@@ -285,7 +293,8 @@ static void propose(const HlProposal *p)
     for (guint i = before; p->fixes->len > before && i-- > 0;) {
         const HlFix *fix = p->fixes->pdata[i];
         if (hl_word_among(fix->id,
-                          " leave count-first layout reorder-data bisect more-feedback ")) {
+                          " leave count-first layout reorder-data bisect more-feedback ") ||
+            (g_str_equal(fix->id, "split-loop") && hl_evidence_inner_loop(p->e))) {
             g_ptr_array_remove_index(p->fixes, i);
             return;
         }

@@ -209,13 +209,13 @@ static bool feeds_itself(const Judge *judge, const HlMachineAccess *access)
 
 static bool finds_cache_misses(Judge *judge)
 {
-    Waits far = {0}, unplaced = {0};
+    Waits far = {0}, unplaced = {0}, starts = {0};
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
         const bool is_far = level_for(judge, (double)access->figures->span) >= 2;
         /* The first pass of each short walk misses, though its steps are regular. */
+        const uint64_t walk = judge->hot->figures->passes.median * (uint64_t)ABS(access->step);
         const bool is_short =
-            access->step && judge->hot->figures->passes.median &&
-            judge->hot->figures->passes.median * (uint64_t)ABS(access->step) < SHORT_WALK / 4 &&
+            walk && walk < SHORT_WALK / 4 &&
             level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
         /* A step that changes from one entry to the next may well be a long one. */
         judge->is_in_doubt |=
@@ -224,7 +224,11 @@ static bool finds_cache_misses(Judge *judge)
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
             add_wait(judge, &far, access);
+        else if (is_far && walk && walk < SHORT_WALK && !access->use->is_store)
+            add_wait(judge, &starts, access);
     }
+    /* A walk that is a little longer ends before the hardware's prefetching has caught up. */
+    judge->is_in_doubt |= starts.share >= WAITS;
     const Waits *waits = far.share >= WAITS || far.share + unplaced.share >= WAITS_SURELY + 0.15
                              ? far.share >= WAITS / 2 ? &far : &unplaced
                              : NULL;

@@ -1,0 +1,44 @@
+/* For floor, round and the like that stay calls: computing them in place gains in scalar code too. */
+#include "correlate/advice/call_time.h"
+#include "correlate/advice/flag_risks.h"
+#include "correlate/advice/proposal.h"
+#include "correlate/advice/target.h"
+#include "correlate/model/callee.h"
+
+#define NOTABLE 0.05 /* of the loop's time */
+
+/* NULL if the build has all that it takes. */
+static const char *missing_flags(const HlEvidence *e, const char *function)
+{
+    const char *target = hl_target_of(e) == HL_TARGET_SSE2 ? hl_wider_target(e) : NULL;
+    const bool rounds = !g_str_equal(hl_math_stem(function), "fma");
+    const char *traps = rounds && hl_evidence_keeps_traps(e) ? e->compiler_flags->no_traps : NULL;
+    return target && traps ? hl_intern_printf("%s %s", target, traps) : target ?: traps;
+}
+
+static void propose(const HlProposal *p)
+{
+    const HlBlocker *call = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
+    if (!call || hl_callee_kind(call->name) != HL_CALLEE_ROUNDING)
+        return;
+    const double share = hl_call_time(p->e, call).share;
+    if (share < NOTABLE)
+        return;
+    HlFix *fix =
+        hl_propose_flags(p, "inline-rounding", 20, missing_flags(p->e, call->name),
+                         hl_intern_printf("so that %s is computed in place, without a call",
+                                          call->others[0] ?: call->name));
+    if (!fix)
+        return;
+    HL_EACH (const HlFix, other, p->fixes)
+        if (other != fix && !other->edits_source && hl_flags_imply(fix->flags, other->flags) &&
+            hl_flags_imply(other->flags, fix->flags)) {
+            hl_proposal_withdraw(p);
+            return;
+        }
+    hl_fix_require_same_rounding(fix, p->e);
+    /* Every floating-point register is saved around the call, which costs about as much again. */
+    hl_proposal_saves(p, MIN(2 * share, (1 + share) / 2));
+}
+
+const HlFixKind hl_fix_inline_rounding = {.propose = propose, .relieves = HL_ANY_LIMIT};
