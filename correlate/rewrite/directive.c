@@ -117,9 +117,23 @@ static bool may_edit(const HlProposal *p)
            !HL_SOURCE_FACT(e, BOUND_MAY_CHANGE) && !hl_proposal_blocker(p, HL_CAUSE_CALL);
 }
 
+/* OpenMP takes no other test, such as an iterator's conversion to bool. */
+static bool compares_counter(const HlEvidence *e)
+{
+    HlEditor editor = {0};
+    if (!hl_editor_init(&editor, e) || editor.loop->loop.kind != HL_SOURCE_FOR)
+        return true;
+    for (uint32_t at = editor.loop->condition.begin; at < editor.loop->condition.end; at++)
+        if (hl_token_among(editor.tokens, at, " < <= > >= != "))
+            return true;
+    return false;
+}
+
 static bool takes_simd(const HlEvidence *e)
 {
     const HlSourceLoop *source = e->loop->source;
+    if (!compares_counter(e))
+        return false;
     if (e->source_facts && e->source_facts->complete && !e->source_facts->is_canonical)
         return false;
     return !hl_evidence_is_library(e) &&

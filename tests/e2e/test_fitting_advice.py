@@ -207,3 +207,9 @@ def test_a_generator_is_seeded_once(fortran_particles_at):
 def test_input_is_not_called_output(fortran_particles_at):
     words = advice(fortran_particles_at("! input"))
     assert "output" not in words and "_gfortran" not in words
+
+
+def test_a_directive_is_not_put_on_a_loop_that_openmp_rejects(tmp_path):
+    loop = recorded(tmp_path, "g++", SOURCE.with_name("cursor.cpp"))("// cursor")
+    directives = [hint["text"] for hint in loop["hints"] if "omp simd" in hint["text"]]
+    assert all("plain for loop" in text for text in directives)

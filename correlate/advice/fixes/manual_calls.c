@@ -214,8 +214,9 @@ static bool always_formats(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlBlocker *call = p->blocker;
-    return hl_callee_kind(call->name) == HL_CALLEE_OUTPUT && strstr(call->name, "printf") &&
-           e->loop->time.own.samples && e->scalar && call->machine_fact &&
+    return call->name && hl_callee_kind(call->name) == HL_CALLEE_OUTPUT &&
+           strstr(call->name, "printf") && e->loop->time.own.samples && e->scalar &&
+           call->machine_fact &&
            hl_execution_is_unconditional(
                e->scalar->loop,
                hl_code_instruction(e->machine->code, call->machine_fact->instruction)->block);
