@@ -48,6 +48,8 @@ KIND(UNTESTABLE_OVERLAP, ALIASING,
      "the store to {1} may change {0}, and no run-time test can cover such a subscript")
 KIND(TOO_MANY_TESTS, ALIASING,
      "{0} and the other arrays may overlap in {1} pairs, and GCC tests at most 10 at run time")
+KIND(SAID_TOO_MANY_TESTS, ALIASING,
+     "GCC would have to test more pairs of arrays for overlap at run time than it allows")
 KIND(SAID_ALIASING, ALIASING,
      "the compiler could not rule out that a store changes what the loop reads")
 KIND(EXTREMUM, FP_REDUCTION,

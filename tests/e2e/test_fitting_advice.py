@@ -186,6 +186,11 @@ def test_a_search_that_gathers_is_not_done_in_blocks(particles_at):
     assert "block-search" not in ids(particles_at("/* gathered search */"))
 
 
+def test_the_limit_on_overlap_tests_is_named(particles_at):
+    loop = particles_at("/* many arrays */")
+    assert loop["ran"] == "vector" or "pairs" in loop["blockers"][0]["text"]
+
+
 def test_formatting_is_not_told_to_buffer(particles_at):
     assert "formatting" in advice(particles_at("/* formatted */"))
 

@@ -89,8 +89,7 @@ static bool is_release(const char *routine)
 
 static bool sets_seed(const char *routine)
 {
-    return routine && (strcasestr(routine, "random_seed") ||
-                       hl_word_among(routine, " srand srandom srand48 "));
+    return strcasestr(routine, "random_seed") || hl_word_among(routine, " srand srandom srand48 ");
 }
 
 static const char *cheaper_transfer(const HlEvidence *e, const char *routine)
@@ -231,7 +230,7 @@ void hl_advise_on_call(const HlProposal *p)
     const HlCallTime time = hl_call_time(p->e, p->blocker);
     /* A wrapper that ends in the call has no frame of its own. */
     if ((time.share >= COSTLY || kind == HL_CALLEE_RANDOM || always_formats(p)) &&
-        (cheapen_routine(p, name) || (time.most && cheapen_routine(p, time.most->name))))
+        ((name && cheapen_routine(p, name)) || (time.most && cheapen_routine(p, time.most->name))))
         return;
     if (p->blocker->kind == HL_BLOCKER_CALLBACK)
         callback(p);
