@@ -54,14 +54,14 @@ static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *no
     return true;
 }
 
-/* s += a[i + k], where i is the counter of the loop around. */
+/* s += a[i + k], where i is the counter of the loop around, and the bounds do not rest on it. */
 static void slide_window(const HlProposal *p, const HlBody *body)
 {
     const HlLoop *loop = p->e->loop;
     const HlNode *sum = hl_node_unwrapped(hl_child(body->root, 3)), *term = hl_child(sum, 1);
     if (sum->kind != HL_NODE_ASSIGN || !hl_node_says(sum, "+=") || term->kind != HL_NODE_INDEX ||
         !loop->source->parent || body->header.step != 1 ||
-        loop->measurement.trips.median < LEAST_WINDOW)
+        (loop->measurement.trips.high && loop->measurement.trips.high < LEAST_WINDOW))
         return;
     const HlNode *step = hl_child(hl_tree_root(hl_tree_of(body->source, loop->source->parent)), 2);
     const HlNode *index = hl_child(term, 1), *array = hl_child(term, 0);
@@ -72,7 +72,8 @@ static void slide_window(const HlProposal *p, const HlBody *body)
     const char *a = hl_child(index, 0)->text, *b = hl_child(index, 1)->text;
     const char *own = body->header.counter->name, *around = hl_child(step, 0)->text;
     if (!((a == own && b == around) || (a == around && b == own)) ||
-        loop->measurement.trips.low * 2 < loop->measurement.trips.high)
+        hl_token_mentions(body->tokens, hl_loop_syntax(loop->source)->header,
+                          hl_intern_printf(" %s ", around)))
         return;
     hl_propose_rewrite(p, "running-sum",
                        "each sum shares all but one of its terms with the one before: keep a "
