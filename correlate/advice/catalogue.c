@@ -40,7 +40,7 @@
     X(inline)            \
     X(lto)               \
     X(remove_pragma)     \
-    X(mark_hot) \
+    X(mark_hot)          \
     X(enable_vectorizer) \
     X(optimize)          \
     X(cost_model)        \
@@ -70,7 +70,7 @@
     X(wrap_around)       \
     X(recomputation)     \
     X(merge)             \
-    X(single_precision) \
+    X(single_precision)  \
     X(edges)             \
     X(bit_table)         \
     X(by_reference)      \

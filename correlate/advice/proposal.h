@@ -52,8 +52,8 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
 /* Adds hl_proposal_level to an edit that would not be enough without it. */
 void hl_fix_add_level(HlFix *fix, const HlProposal *p);
 
-/* Says that the last fix spares this part of the loop's time. It then leads, and what was left to the
- * user goes, as that would only move the same work. */
+/* Says that the last fix spares this part of the loop's time. It then leads, and what was left to
+ * the user goes, as that would only move the same work. */
 void hl_proposal_saves(const HlProposal *p, double part);
 
 /* Takes the last fix back. */

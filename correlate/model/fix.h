@@ -34,7 +34,7 @@ typedef struct {
     bool drops_unused_code; /* from the loop that runs, with any blockers in it */
     unsigned breadth;       /* how much of the program it touches */
     const char *callee;     /* as written, if it is for a call; else NULL */
-    double saves;           /* the part of the loop's time that it does away with, if that is known */
+    double saves; /* the part of the loop's time that it does away with, if that is known */
     HlGain gain;
     GPtrArray *parts;      /* of a combination, the words of each fix in it; else empty */
     GArray *conditions;    /* HlCondition */

@@ -70,7 +70,8 @@ static void square_both(HlRewriter *r, const HlNode *call, const HlNode *bound)
     if (!is_literal)
         HL_REQUIRE(r->fix, not_negative, text);
     /* An integer's square may overflow. */
-    r->failed |= is_literal ? value < 0 || value > INT16_MAX : !hl_node_is_scalar(bound, HL_BASE_FLOAT);
+    r->failed |=
+        is_literal ? value < 0 || value > INT16_MAX : !hl_node_is_scalar(bound, HL_BASE_FLOAT);
     hl_rewriter_replace(r, call, square_of(r, call));
     hl_rewriter_replace(r, bound, hl_intern_printf("%s * %s", text, text));
 }

@@ -7,7 +7,8 @@ static void propose(const HlProposal *p)
     static HlPattern insertion = {.source = "^std::(?:.*ostream::(?:operator<<|flush)|endl)$"},
                      of_manipulator = {.source = "lsEPF|5flush|4endl"};
     static const HlConditionKind may_wait = {
-        HL_SAFETY_NEEDS_PROMISE, .words = "only if nothing needs each line as soon as it is written"};
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if nothing needs each line as soon as it is written"};
     const HlLibraryUse use = hl_costly_use(p->e, &insertion, &of_manipulator);
     g_auto(HlRewriter) r = {0};
     if (!use.name || !hl_rewriter_init(&r, p))
@@ -20,8 +21,8 @@ static void propose(const HlProposal *p)
     }
     if (!r.edits->len)
         return;
-    r.fix = hl_propose_edit(p, "newline", 1,
-                            "write '\\n' in place of std::endl, which flushes the stream each time");
+    r.fix = hl_propose_edit(
+        p, "newline", 1, "write '\\n' in place of std::endl, which flushes the stream each time");
     HL_REQUIRE(r.fix, may_wait, NULL);
     const HlLoopTime *time = &p->e->loop->time;
     hl_proposal_saves(p, (use.share * (double)time->own.weight + (double)time->kernel.weight) /

@@ -47,8 +47,7 @@ static void propose(const HlProposal *p)
     g_auto(HlRewriter) r = {0};
     const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
                            (p->for_trial && !p->e->loop->time.own.samples);
-    if (!divides(p->e, any_share ? 0 : LEAST_SHARE) ||
-        !hl_rewriter_init(&r, p))
+    if (!divides(p->e, any_share ? 0 : LEAST_SHARE) || !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) divisions = hl_invariant_divisions(r.body), divisors = g_ptr_array_new();
     HL_EACH (const HlNode, division, divisions)

@@ -29,7 +29,9 @@ static void propose(const HlProposal *p)
         const char *at = hl_spell(&r, hl_child(part->node, 0)),
                    *length = hl_spell_operand(&r, hl_child(rest, 1));
         const char *next = hl_intern_printf("%s + 1 == %s ? 0 : %s + 1", at, length, at);
-        r.fix = r.fix ?: hl_propose_edit(p, "wrap-around", 1, "write %s = %s, which needs no division", at, next);
+        r.fix = r.fix
+                    ?: hl_propose_edit(p, "wrap-around", 1,
+                                       "write %s = %s, which needs no division", at, next);
         HL_REQUIRE(r.fix, in_range, at, length);
         hl_rewriter_replace(&r, rest, next);
     }
@@ -38,5 +40,4 @@ static void propose(const HlProposal *p)
 }
 
 const HlFixKind hl_fix_wrap_around = {
-    .propose = propose,
-    .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(LATENCY) | HL_LIMITS(DIVIDE)};
+    .propose = propose, .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(LATENCY) | HL_LIMITS(DIVIDE)};

@@ -1,4 +1,5 @@
-/* For floor, round and the like that stay calls: computing them in place gains in scalar code too. */
+/* For floor, round and the like that stay calls: computing them in place gains in scalar code too.
+ */
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"

@@ -6,7 +6,8 @@
 /* As the test for room in push_back(): the user's line ran, and a part of the library's did not. */
 static bool library_guards(const HlEvidence *e, const HlBlocker *blocker)
 {
-    return hl_evidence_in_library(e, blocker->machine_fact) && hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
+    return hl_evidence_in_library(e, blocker->machine_fact) &&
+           hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
 }
 
 static void propose(const HlProposal *p)

@@ -214,9 +214,8 @@ static bool finds_cache_misses(Judge *judge)
         const bool is_far = level_for(judge, (double)access->figures->span) >= 2;
         /* The first pass of each short walk misses, though its steps are regular. */
         const uint64_t walk = judge->hot->figures->passes.median * (uint64_t)ABS(access->step);
-        const bool is_short =
-            walk && walk < SHORT_WALK / 4 &&
-            level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
+        const bool is_short = walk && walk < SHORT_WALK / 4 &&
+                              level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
         /* A step that changes from one entry to the next may well be a long one. */
         judge->is_in_doubt |=
             is_far && !access->step && access->use->address->evolution == HL_EVOLUTION_AFFINE;

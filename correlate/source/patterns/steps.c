@@ -168,8 +168,8 @@ static Step place_step(const HlBody *body, const HlNode *node, unsigned depth)
     Step total = is_loaded ? scaled(step_of(body, base, depth), size_of(body, node))
                            : place_step(body, base, depth);
     for (uint32_t i = 1; i < node->count; i++)
-        total = sum_of(total,
-                       scaled(step_of(body, node->children[i], depth), i == 1 ? size_of(body, node) : 0));
+        total = sum_of(total, scaled(step_of(body, node->children[i], depth),
+                                     i == 1 ? size_of(body, node) : 0));
     return total;
 }
 
@@ -188,8 +188,9 @@ static bool touches_memory(const HlBody *body, const HlOccurrence *part)
 static void add_range(const HlBody *body, GArray *found)
 {
     const HlNode *element = hl_child(body->root, 0), *range = hl_child(body->root, 1);
-    const Step step =
-        range->type.is_linked ? irregular : scaled((Step){HL_STEP_CONSTANT, 1}, size_of(body, element));
+    const Step step = range->type.is_linked
+                          ? irregular
+                          : scaled((Step){HL_STEP_CONSTANT, 1}, size_of(body, element));
     const bool writes = element->variable && element->variable->type.is_reference &&
                         hl_node_assigns(hl_child(body->root, 3), element->variable);
     g_array_append_vals(found, &(HlSteppedAccess){range, writes, step.kind, step.amount}, 1);
