@@ -190,7 +190,7 @@ static bool is_likely_to_lose(const HlFix *fix)
 }
 
 /* Takes back advice that its own estimate speaks against, and what only prepares for it. */
-static void drop_losers(const HlEvidence *e, GPtrArray *fixes)
+static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
     const guint before = fixes->len;
     for (guint i = fixes->len; i-- > 0;)
@@ -201,6 +201,11 @@ static void drop_losers(const HlEvidence *e, GPtrArray *fixes)
     for (guint i = fixes->len; i-- > 0;)
         if (g_str_equal(((const HlFix *)fixes->pdata[i])->id, "own-file"))
             g_ptr_array_remove_index(fixes, i);
+    /* What relieves the limit in scalar code had given way to that advice. */
+    if (!fixes->len) {
+        hl_fixes_add_for_limit(e, found, fixes);
+        hl_estimate_gains(e, fixes);
+    }
     if (!fixes->len)
         hl_propose_rewrite(&(HlProposal){.e = e, .fixes = fixes}, "leave",
                            "leave it%s: vector code is more likely to lose than to gain here",
@@ -222,7 +227,7 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
     remove_repeats(fixes, before);
     hl_estimate_gains(e, fixes);
     if (hl_loop_is_scalar(e->loop))
-        drop_losers(e, fixes);
+        drop_losers(e, found, fixes);
 }
 
 GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)

@@ -63,6 +63,11 @@ bool hl_fix_saves_scalar_work(const HlFix *fix)
     return fix->edits->len;
 }
 
+bool hl_fix_only_reorders(const HlFix *fix)
+{
+    return effect_of(fix->id) == HL_REORDERS || effect_of(fix->id) == HL_REUSES;
+}
+
 bool hl_fix_inlines(const HlFix *fix)
 {
     return fix->partner || effect_of(fix->id) == HL_INLINES;

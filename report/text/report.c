@@ -12,10 +12,15 @@ enum {
 /* The least that is named in the closing sentence. */
 #define LEAST_SHARE 0.0005
 
+/* From which even a loop with nothing to mend is listed, for what the run shows of it. */
+#define LARGE_SHARE 0.2
+
 /* Vector code is left out only if its time is in that code. */
-static bool needs_attention(const HlLoop *loop)
+static bool needs_attention(const HlAnalysis *analysis, const HlLoop *loop)
 {
-    return hl_loop_hints(loop)->len || loop->diagnosis.cause != HL_CAUSE_NONE ||
+    return (loop->measurement.has_registers &&
+            hl_share(analysis, hl_loop_cost(loop)) >= LARGE_SHARE) ||
+           hl_loop_hints(loop)->len || loop->diagnosis.cause != HL_CAUSE_NONE ||
            2 * loop->time.self.weight < hl_loop_cost(loop).weight;
 }
 
@@ -125,7 +130,7 @@ static void pick(GPtrArray *shown, const GPtrArray *entries, const HlAnalysis *a
         if (shown->len < (view->top ?: DEFAULT_TOP) && hl_loop_cost(loop).samples &&
             hl_share(analysis, hl_loop_cost(loop)) + hl_share(analysis, loop->diagnosis.callee) >=
                 view->min_share &&
-            (any || needs_attention(loop)) && entry->is_kept)
+            (any || needs_attention(analysis, loop)) && entry->is_kept)
             g_ptr_array_add(shown, entry);
     }
 }

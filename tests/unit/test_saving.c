@@ -7,7 +7,7 @@
 static void add(GArray *run, double before, double after, const char *flags)
 {
     const HlSaving saving = {
-        {before, before}, {after, after}, false, flags ? hl_intern(flags) : NULL};
+        {before, before}, {after, after}, false, flags ? hl_intern(flags) : NULL, false};
     g_array_append_val(run, saving);
 }
 
@@ -57,6 +57,15 @@ static void test_a_loss_counts_against_the_pool(void)
     g_assert_true(is_clear(run, 4));
 }
 
+static void test_reordered_work_does_not_vanish(void)
+{
+    g_autoptr(GArray) run = g_array_new(false, false, sizeof(HlSaving));
+    add(run, 1000, 0, NULL);
+    g_assert_true(is_clear(run, 0));
+    g_array_index(run, HlSaving, 0).keeps_work = true;
+    g_assert_false(is_clear(run, 0));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -64,5 +73,6 @@ int main(int argc, char **argv)
     g_test_add_func("/saving/same-flag", test_only_the_same_flag_is_pooled);
     g_test_add_func("/saving/own-gain", test_a_unit_must_gain_itself);
     g_test_add_func("/saving/loss", test_a_loss_counts_against_the_pool);
+    g_test_add_func("/saving/vanished", test_reordered_work_does_not_vanish);
     return g_test_run();
 }

@@ -135,6 +135,9 @@ static Idiom idioms[] = {
      "the time goes to memset: clear only the part that was used or, if that is a few bytes, give "
      "it a constant size so that it is inlined",
      WRITTEN},
+    {LIBC("strto[df]|atof"), ANY, "parse-in-bulk",
+     "the time goes to converting text: use std::from_chars, or keep the numbers in a binary file",
+     ANYWHERE},
     {LIBC("realloc"), ANY, "reserve",
      "allocate once, before the loop; if the final size is not known, double the room whenever it "
      "is full",

@@ -30,6 +30,9 @@ bool hl_is_worth_saving(double weight, double total)
 /* One flag in several units is one change: its gain may be clear only in their sum. */
 bool hl_saving_is_clear(const HlSaving *saving, const GArray *run, double total)
 {
+    /* The time has gone to other lines, as where the compiler had merged two equal functions. */
+    if (saving->keeps_work && !saving->after.weight)
+        return false;
     if (is_clear(saving, total))
         return true;
     HlSaving pooled = {0};

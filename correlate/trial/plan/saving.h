@@ -7,6 +7,7 @@ typedef struct {
     HlRegionTime before, after;
     bool is_of_lines;  /* and not of a unit or the program */
     const char *flags; /* interned, if they are the whole fix and it is for one unit; else NULL */
+    bool keeps_work;   /* the fix only reorders it */
 } HlSaving;
 
 /* Of a program whose weight is `total`. */

@@ -1,5 +1,6 @@
 #include "correlate/trial/plan/search.h"
 
+#include "correlate/advice/gain.h"
 #include "correlate/input/inputs.h"
 #include "correlate/trial/plan/saving.h"
 
@@ -220,7 +221,8 @@ static GArray *savings_in(const GArray *round, const HlRunProfile *run)
         const HlFix *fix = entry->candidate->fix;
         const HlSaving saving = {
             entry->before, hl_region_time(run, &entry->region), entry->region.file,
-            entry->region.unit && !fix->edits->len ? hl_fix_hint(fix).flags : NULL};
+            entry->region.unit && !fix->edits->len ? hl_fix_hint(fix).flags : NULL,
+            hl_fix_only_reorders(fix)};
         g_array_append_val(savings, saving);
     }
     return savings;
