@@ -3,6 +3,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/join/call_names.h"
 #include "correlate/model/names.h"
+#include "correlate/source/patterns/body.h"
 
 /* A library routine is named, and placed, by the word that the user wrote for it. */
 static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
@@ -33,12 +34,31 @@ static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
         blocker->site = written.site;
 }
 
+/* A value is carried if any one of its assignments runs. */
+static HlExecution execution_of_carried(const HlEvidence *e, const HlBlocker *blocker)
+{
+    HlExecution found = hl_execution_of(e, NULL, blocker->site);
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->stores->len && found == HL_NEVER_EXECUTED; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        const HlSite site = {e->loop->site.file, hl_token(body->tokens, store->tokens.begin)->line,
+                             0};
+        if (hl_body_name(body, store) == blocker->name)
+            found = hl_execution_of(e, NULL, site);
+    }
+    return found;
+}
+
 HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
 {
     if (blocker.source_fact || (blocker.machine_fact && !blocker.site.file))
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
+    /* The code's carried value need not be the one that the source names. */
+    if (blocker.cause == HL_CAUSE_RECURRENCE && blocker.source_fact &&
+        blocker.execution == HL_NEVER_EXECUTED)
+        blocker.execution = execution_of_carried(e, &blocker);
     /* A loop's own test and step run, wherever their samples fall. */
     if ((blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT || blocker.cause == HL_CAUSE_POINTER_CHASE) &&
         blocker.execution == HL_NEVER_EXECUTED)

@@ -1,5 +1,7 @@
 #include "correlate/advice/call_time.h"
 
+#include "ccff/base/demangle.h"
+
 enum {
     LEAST_SAMPLES = 5,
 };
@@ -10,7 +12,8 @@ HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call)
     const HlLoopCallee *most = NULL;
     HlTally all = {0};
     HL_EACH_IN (const HlLoopCallee, callee, time->callees)
-        if (call->machine_fact && callee->symbol == call->machine_fact->name) {
+        if (call->machine_fact ? callee->symbol == call->machine_fact->name
+                               : call->name && hl_demangle(callee->symbol) == call->name) {
             most = most ?: callee;
             hl_tally_add(&all, callee->tally);
         }

@@ -77,6 +77,7 @@
     X(append)            \
     X(newline)           \
     X(compare_squares)   \
+    X(half_power)        \
     X(library_idiom)     \
     X(fortran_idiom)     \
     X(manual)

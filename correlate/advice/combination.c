@@ -4,6 +4,10 @@
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
 
+enum {
+    MOST_STEPS = 3
+};
+
 /* A compiler may get past a gather or a stride by itself, at a price. */
 static bool needs_fix(const HlBlocker *blocker)
 {
@@ -186,7 +190,7 @@ static bool is_only_for_vectors(const HlFix *fix)
 static bool is_likely_to_lose(const HlFix *fix)
 {
     return hl_fix_needs_vectors(fix) && fix->gain.high &&
-           1 - fix->gain.low > 1.5 * (fix->gain.high - 1);
+           1 - fix->gain.low > (fix->is_manual ? 1 : 1.5) * (fix->gain.high - 1);
 }
 
 /* Takes back advice that its own estimate speaks against, and what only prepares for it. */
@@ -247,6 +251,9 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code);
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
+        /* Nobody follows so long a list, where its first step gains by itself. */
+        if (whole && gains && whole->is_manual && whole->parts->len > MOST_STEPS)
+            g_clear_pointer(&whole, hl_fix_free);
         add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
     }
     for (guint i = 1; i < standing->len; i++) {

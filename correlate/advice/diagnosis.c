@@ -325,6 +325,21 @@ static HlBlocker by_nested_paths(const HlEvidence *e, const GArray *blockers)
     return found.weight ? found : DOUBT(NESTED_CODE, NULL);
 }
 
+/* GCC unrolls some loops only after it has refused to vectorize them. Others that are gone may
+ * still be chains, or have their time in calls. */
+static HlBlocker unrolled(const HlEvidence *e, const GArray *blockers)
+{
+    const HlLoop *loop = e->loop;
+    const HlBlocker *found =
+        loop->measurement.limit == HL_LIMIT_CALL
+            ? first_with(blockers, HL_WEIGHT_CERTAIN, HL_CAUSES(CALL) | HL_CAUSES(MATH_ERRNO))
+            : NULL;
+    found = found ?: deepest(e, blockers);
+    if (loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
+        found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    return found ? *found : DOUBT(UNROLLED, NULL);
+}
+
 static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
@@ -345,6 +360,11 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     if (machine ? hl_evidence_is_outer(e)
                 : (loop->source && loop->source->has_inner) || HL_STATED(e, OUTER_LOOP))
         return CAUSE(INNER_LOOPS, NULL);
+    /* What the kernel does for a loop is mostly to map the memory that it allocates. */
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if (loop->measurement.limit == HL_LIMIT_KERNEL && each->execution != HL_NEVER_EXECUTED &&
+            each->kind == HL_BLOCKER_CALL && !g_strcmp0(each->name, "malloc"))
+            return *each;
     if (hl_evidence_inner_loop(e))
         return by_own_body(e, blockers);
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&
@@ -356,7 +376,7 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
             return found;
     }
     if (machine && !machine->versions->len)
-        return DOUBT(UNROLLED, NULL);
+        return unrolled(e, blockers);
     if (!machine && !loop->verdict.says && !e->source_facts)
         return undecided;
     return stayed_scalar(e, blockers);
@@ -476,6 +496,12 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         diagnosis->why = e->options->march ? hl_intern_printf("it uses 128 bits only because of %s",
                                                               e->options->march)
                                            : "it uses 128 bits only because no -march was given";
+    else if (cause->cause == HL_CAUSE_NONE && loop->compiled.ran == HL_RAN_VECTOR &&
+             loop->verdict.says == HL_SAYS_NOT_VECTORIZED && e->source_facts &&
+             !loop->source->has_inner && !loop->site.file->is_system &&
+             !HL_SOURCE_FACT(e, INTRINSIC) && !HL_SOURCE_FACT(e, CALL))
+        diagnosis->why = "the compiler packed the statements of one iteration, and did not "
+                         "vectorize across iterations";
     if (cause->cause != HL_CAUSE_CALL && cause->cause != HL_CAUSE_MATH_ERRNO)
         return;
     const HlCalleeKind kind = hl_callee_kind(cause->name);

@@ -7,6 +7,7 @@
 #include "correlate/advice/target.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/inlined_code.h"
+#include "correlate/model/callee.h"
 #include "correlate/source/facts_cache.h"
 #include "correlate/source/patterns/body.h"
 
@@ -218,6 +219,18 @@ const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause)
     return NULL;
 }
 
+/* The compiler moves its own slow paths away, where they may get the line of their neighbours. */
+static HlLocation location_of(const HlEvidence *e, const HlMachineFact *fact)
+{
+    const HlCode *code = e->machine->code;
+    const HlInstruction *at = hl_code_instruction(code, fact->instruction);
+    const HlBlock *guard = at->block->dominator;
+    if (fact->kind == HL_MACHINE_FACT_CALL && hl_callee_kind(fact->name) == HL_CALLEE_COMPLEX &&
+        guard && guard->loop == at->block->loop && guard->end != at->block->first)
+        at = hl_block_last(code, guard);
+    return hl_binary_locate(code->binary, at->address);
+}
+
 HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
                         const HlMachineFact *machine_fact)
 {
@@ -226,29 +239,21 @@ HlSite hl_evidence_site(const HlEvidence *e, const HlSourceFact *source_fact,
         return (HlSite){loop->site.file, source_fact->line, source_fact->column};
     if (!machine_fact)
         return (HlSite){0};
-    const HlCode *code = e->machine->code;
-    const HlLocation at = hl_binary_locate(
-        code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
-    return hl_loop_site_of(loop, e->analysis->sources, at);
+    return hl_loop_site_of(loop, e->analysis->sources, location_of(e, machine_fact));
 }
 
 HlCall hl_evidence_inlined_site(const HlEvidence *e, const HlMachineFact *machine_fact)
 {
     if (!machine_fact)
         return (HlCall){0};
-    const HlCode *code = e->machine->code;
-    const uint64_t address = hl_code_instruction(code, machine_fact->instruction)->address;
-    return hl_inlined_user_code(e->loop, e->analysis->sources,
-                                hl_binary_locate(code->binary, address));
+    return hl_inlined_user_code(e->loop, e->analysis->sources, location_of(e, machine_fact));
 }
 
 bool hl_evidence_in_library(const HlEvidence *e, const HlMachineFact *machine_fact)
 {
     if (!machine_fact)
         return false;
-    const HlCode *code = e->machine->code;
-    const HlLocation at = hl_binary_locate(
-        code->binary, hl_code_instruction(code, machine_fact->instruction)->address);
+    const HlLocation at = location_of(e, machine_fact);
     const HlFile *file = hl_site(e->analysis->sources, &at.place).file;
     return file && file->is_system;
 }

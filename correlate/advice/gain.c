@@ -33,7 +33,7 @@ static HlEffect effect_of(const char *id)
         [HL_OPTIMIZES] = " optimize ",
         [HL_REORDERS] = " interchange ",
         [HL_REUSES] = " tile unroll-and-jam ",
-        [HL_SAVES_CALLS] = " hoist-call whole-power truncate truncate-exactly ",
+        [HL_SAVES_CALLS] = " hoist-call whole-power half-power truncate truncate-exactly ",
         [HL_INLINES] = " direct-call inline lto ",
         [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo ",
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
@@ -44,10 +44,11 @@ static HlEffect effect_of(const char *id)
         [HL_RELIEVES] =
             (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
              " fuse-passes search-layout several-chains pad-line own-total reuse-buffer huge-pages"
-             " batch-calls "),
+             " batch-calls keep-freed "),
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
-             " avoid-copy external-blas inline-into-caller ")};
+             " cheaper-remainder index-range keep-position avoid-copy external-blas "
+             "inline-into-caller ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

@@ -9,6 +9,7 @@
 
 enum {
     SMALL_FUNCTION = 150, /* instructions, of which entry and exit are a fair part */
+    MOST_MASKED_BLOCKS = 24,
 };
 
 static HlInliningObstacle by_words(const char *message)
@@ -130,7 +131,8 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
     if (code && code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit &&
         time.share && !e->is_chosen &&
         (HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, EARLY_EXIT) ||
-         HL_SOURCE_FACT(e, UNCOUNTED)))
+         HL_SOURCE_FACT(e, UNCOUNTED) || code->blocks->len > MOST_MASKED_BLOCKS ||
+         hl_evidence_inner_loop(e)))
         return HL_INLINING_LONG;
     return HL_INLINING_UNKNOWN;
 }

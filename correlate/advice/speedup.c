@@ -112,7 +112,7 @@ static double ideal_for_vectors(const HlEvidence *e, double lanes)
     return m->limit == HL_LIMIT_BRANCH ? MISPREDICTION_FACTOR * ideal : ideal;
 }
 
-static HlSpeedup by_vectors(const HlEvidence *e, bool widens)
+static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
 {
     const HlMeasurement *m = &e->loop->measurement;
     if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
@@ -122,7 +122,7 @@ static HlSpeedup by_vectors(const HlEvidence *e, bool widens)
         return at_most(SLIGHT_GAIN);
     const double lanes = lanes_of(e, widens);
     /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
-    if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && m->limit != HL_LIMIT_BRANCH)
+    if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers && m->limit != HL_LIMIT_BRANCH)
         return (HlSpeedup){widens || hl_evidence_has_masks(e) ? 0.8 : 0.55,
                            pow(lanes, m->limit == HL_LIMIT_DIVIDE ? 0.9 : 0.4)};
     return up_to(ideal_for_vectors(e, lanes));
@@ -243,18 +243,18 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
     const HlMeasurement *m = &e->loop->measurement;
     switch (effect) {
     case HL_VECTORIZES:
-        return by_vectors(e, false);
+        return by_vectors(e, fix, false);
     case HL_WIDENS:
         /* Scalar code gets fused multiply-adds and fewer moves. */
-        return is_whole || e->loop->compiled.ran == HL_RAN_VECTOR ? by_vectors(e, true)
+        return is_whole || e->loop->compiled.ran == HL_RAN_VECTOR ? by_vectors(e, fix, true)
                                                                   : at_most(1.4);
     case HL_OPTIMIZES:
         return HL_MACHINE_FACT(e, UNOPTIMIZED) ? (HlSpeedup){2, 7}
-               : is_whole                      ? by_vectors(e, false)
-                                               : at_most(by_vectors(e, false).high);
+               : is_whole                      ? by_vectors(e, fix, false)
+                                               : at_most(by_vectors(e, fix, false).high);
     case HL_SAVES_LOADS:
         return m->limit == HL_LIMIT_SHARING ? by_relief(m)
-               : is_whole                   ? by_vectors(e, false)
+               : is_whole                   ? by_vectors(e, fix, false)
                                             : by_fewer_loads(e);
     case HL_REORDERS:
     case HL_REUSES:

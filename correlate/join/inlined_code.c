@@ -1,5 +1,6 @@
 #include "correlate/join/inlined_code.h"
 
+#include "correlate/join/calls.h"
 #include "correlate/source/scan/tokens.h"
 
 enum {
@@ -18,27 +19,51 @@ static bool is_accessor(HlSourceCache *sources, const HlScope *scope, HlSite sit
            hl_token_is(tokens, body.begin + 1, "return") && hl_token_is(tokens, body.end - 3, "]");
 }
 
-HlCall hl_inlined_user_code(const HlLoop *loop, HlSourceCache *sources, HlLocation location)
+/* The innermost line of the user's, among the scopes that lie within `outer`. */
+static HlCall user_code_within(const HlScope *outer, HlSourceCache *sources, HlLocation at)
 {
     HlCall found = {0};
-    HlLocation at = location;
-    for (; at.scope && at.scope != loop->scope;
-         at = (HlLocation){at.scope->caller, at.scope->call}) {
+    for (; at.scope && at.scope != outer; at = (HlLocation){at.scope->caller, at.scope->call}) {
         if (found.site.file || !at.place.line)
             continue;
         const HlSite site = hl_site(sources, &at.place);
         if (site.file && !site.file->is_system && !is_accessor(sources, at.scope, site))
             found = (HlCall){site, at.scope->name};
     }
-    return at.scope ? found : (HlCall){0};
+    return at.scope == outer ? found : (HlCall){0};
 }
 
-void hl_inlined_code_tally(const HlLoop *loop, HlSourceCache *sources, HlLocation location,
-                           HlTally tally, HlLoopTime *time)
+HlCall hl_inlined_user_code(const HlLoop *loop, HlSourceCache *sources, HlLocation location)
 {
-    const HlCall code = hl_inlined_user_code(loop, sources, location);
+    return loop->scope ? user_code_within(loop->scope, sources, location) : (HlCall){0};
+}
+
+static HlCall called_code(HlSourceCache *sources, const GPtrArray *stack, guint owner)
+{
+    HlCall code = {0};
+    for (guint i = 0; i < owner && !code.site.file; i++) {
+        const HlSampledAddress *frame = stack->pdata[i];
+        if (!hl_address_is_library(frame))
+            code = user_code_within(NULL, sources, frame->location);
+    }
+    return code;
+}
+
+static void add_line(HlLoopTime *time, HlCall code, HlTally tally)
+{
     if (code.site.file)
         hl_inlined_lines_add(
             time->inlined,
             (HlInlinedLine){{code.site.file, code.site.line, 0}, code.function, tally});
+}
+
+void hl_inlined_code_tally(const HlLoop *loop, HlSourceCache *sources, const GPtrArray *stack,
+                           guint owner, HlTally tally, HlLoopTime *time)
+{
+    const HlSampledAddress *own = stack->pdata[owner];
+    const HlCall inlined = hl_inlined_user_code(loop, sources, own->location),
+                 called = called_code(sources, stack, owner);
+    add_line(time, inlined, tally);
+    if (called.site.file != inlined.site.file || called.site.line != inlined.site.line)
+        add_line(time, called, tally);
 }

@@ -266,6 +266,22 @@ static bool holds_whole_copy(const Mapper *mapper, const HlCodeLoop *loop, const
     return false;
 }
 
+/* A loop made of `goto` may leave from within a source loop that it holds. */
+static bool reaches_beyond(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest)
+{
+    enum {
+        MOST_STRAYS = 40, /* instructions */
+    };
+    if (!nest->source || !loop->inner->len)
+        return false;
+    unsigned beyond = 0;
+    HL_EACH (const HlBlock, block, loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++)
+            beyond += hl_place_in(mapper->locations[i], nest->scope).line &&
+                      !is_within(mapper->by_line[i], nest);
+    return beyond > MOST_STRAYS && 3 * beyond > loop->size;
+}
+
 static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
 {
     const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
@@ -277,8 +293,11 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
         nest = nest->parent;
     if (nest && nest != outer && holds_whole_copy(mapper, loop, nest, outer))
         return nest->parent;
-    if (nest && nest != outer)
-        return around_path(mapper, loop, nest, outer);
+    if (nest && nest != outer) {
+        nest = around_path(mapper, loop, nest, outer);
+        return reaches_beyond(mapper, loop, nest) ? unwritten_nest(mapper, loop, outer) ?: nest
+                                                  : nest;
+    }
     /* One source loop may have several back edges, which nest. */
     if (outer && outer->source &&
         (count_in(mapper, loop, outer, true) ||

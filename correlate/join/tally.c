@@ -160,7 +160,7 @@ static void add_to_owner(const Tallier *tallier, const HlFrame *leaf, guint owne
     hl_tally_add(&time->own, tally);
     const uint32_t line = hl_loop_site_of(loop, sources, sampled->location).line;
     hl_loop_lines_add(time->lines, (HlLoopLine){line ?: loop->site.line, tally});
-    hl_inlined_code_tally(loop, sources, sampled->location, tally, time);
+    hl_inlined_code_tally(loop, sources, tallier->stack, owner, tally, time);
     if (!owner) {
         hl_tally_add(&time->self, tally);
         return;

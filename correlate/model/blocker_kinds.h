@@ -136,6 +136,10 @@ KIND(WHOLE_POWER, CALL, "{1} stays a call{2? to @}, though its exponent is a who
 KIND(INTEGER_ROUNDING, CALL, "{1} stays a call{2? to @}, as no instruction rounds halves outwards")
 KIND(POSITION_SEARCH, RECURRENCE,
      "{0} keeps the position of the {1}imum, and compilers vectorize only its value")
+KIND(BEST_SO_FAR, RECURRENCE,
+     "{0} is the {1}imum so far, and compilers do not vectorize what is kept with it")
+KIND(RING_INDEX, RECURRENCE,
+     "{0} wraps around, so the compiler cannot tell that it steps to the next element")
 KIND(CHOSEN_SUBSCRIPT, INDIRECT_ACCESS,
      "which element {0} is depends on the test of {1}, so it would take a gather")
 KIND(MODULO_INDEX, UNSUPPORTED_OPERATION,

@@ -130,6 +130,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
         both->replaces_loop |= one->replaces_loop;
         both->needs_same_loop |= one->needs_same_loop;
         both->drops_unused_code |= one->drops_unused_code;
+        both->ends_gathers |= one->ends_gathers;
         is_in_words |= one->edits_source && !one->edits->len;
         HL_EACH (const char, flag, one->flags)
             hl_fix_add_flag(both, flag);

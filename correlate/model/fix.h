@@ -32,6 +32,7 @@ typedef struct {
     bool needs_same_loop; /* its edits are right only while this loop keeps its header and its place
                            */
     bool drops_unused_code; /* from the loop that runs, with any blockers in it */
+    bool ends_gathers;      /* what the code loads from scattered places becomes consecutive */
     unsigned breadth;       /* how much of the program it touches */
     const char *callee;     /* as written, if it is for a call; else NULL */
     double saves; /* the part of the loop's time that it does away with, if that is known */

@@ -32,7 +32,7 @@ typedef struct {
     HlTally tally;
 } HlLoopLine;
 
-/* A line of the user's, in a lambda or function that was inlined into a loop's body. */
+/* A line of the user's, in a lambda or function that a loop's body inlines or calls. */
 typedef struct {
     HlSite site; /* without a column */
     const char *function;

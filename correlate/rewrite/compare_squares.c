@@ -5,11 +5,6 @@
 static const HlConditionKind not_negative = {HL_SAFETY_NEEDS_PROMISE,
                                              .words = "only if {0} is never negative"};
 
-static bool is_relation(const HlNode *node)
-{
-    return node->kind == HL_NODE_BINARY && hl_word_among(node->text, " < > <= >= ");
-}
-
 static bool is_root(const HlNode *node)
 {
     return node->count == 2 && hl_word_among(hl_node_callee(node), " sqrt sqrtf dsqrt ");
@@ -87,9 +82,9 @@ static bool is_tested_first(const HlBody *body, const HlNode *root)
     HL_EACH_IN (const HlOccurrence, use, body->parts) {
         if (use->node->variable != target->variable || use->node == target)
             continue;
-        if (!is_relation(use->parent) && !use->is_conditional)
+        if (!hl_node_is_relation(use->parent) && !use->is_conditional)
             return false;
-        is_tested |= is_relation(use->parent) && !use->is_conditional;
+        is_tested |= hl_node_is_relation(use->parent) && !use->is_conditional;
     }
     return is_tested;
 }
@@ -119,7 +114,8 @@ static void propose(const HlProposal *p)
             continue;
         const HlNode *bound = hl_child(test, hl_child(test, 0) == call);
         double value;
-        if (is_relation(test) && (hl_node_is_access(bound) || hl_node_real_value(bound, &value)) &&
+        if (hl_node_is_relation(test) &&
+            (hl_node_is_access(bound) || hl_node_real_value(bound, &value)) &&
             hl_node_is_pure(test, r.body->is_fortran)) {
             r.fix = r.fix
                         ?: hl_propose_edit(p, "compare-squares", 1,

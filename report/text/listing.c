@@ -1,4 +1,4 @@
-/* The source lines of an entry: the user's code first, then what was inlined into it. */
+/* The source lines of an entry: the user's code first, then what it inlines or calls. */
 #include "report/text/parts.h"
 
 #include <stdio.h>
@@ -107,10 +107,12 @@ static GArray *choose_inlined_lines(const HlAnalysis *analysis, const HlLoop *lo
     g_array_sort(hottest, hottest_inlined_first);
     GArray *chosen = g_array_new(false, false, sizeof(HlInlinedLine));
     unsigned room = MOST_INLINED - (blamed->site.file != NULL);
+    /* A function that stays a call is long, and its time is spread more thinly. */
+    const uint64_t parts = 2 * loop->time.self.weight < loop->time.own.weight ? 16 : 8;
     HL_EACH_IN (const HlInlinedLine, line, hottest) {
         const bool is_blamed = !hl_site_compare(&line->site, &blamed_line);
-        const bool is_hot =
-            room && (loop->site.file->is_system || line->tally.weight * 8 >= loop->time.own.weight);
+        const bool is_hot = room && (loop->site.file->is_system ||
+                                     line->tally.weight * parts >= loop->time.own.weight);
         if ((!is_blamed && !is_hot) || !source_with(analysis, line->site))
             continue;
         room -= !is_blamed;

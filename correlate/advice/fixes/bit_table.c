@@ -1,4 +1,4 @@
-/* For a loop that works through a number one bit at a time, as a CRC or a count of set bits does.
+/* For a loop that works one bit at a time, as a CRC, a count of set bits or a simple decoder does.
  */
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
@@ -51,6 +51,45 @@ static bool advise(const HlProposal *p, const HlBody *body, const HlNode *loop)
     return true;
 }
 
+static bool is_constant(const HlNode *node, int64_t value)
+{
+    int64_t found;
+    return hl_build_fold(node, &found) && found == value;
+}
+
+/* x & mask, where each iteration shifts the mask by one; or byte >> (at & 7) & 1. */
+static bool picks_one_bit(const HlBody *body, const HlNode *node)
+{
+    if (node->kind != HL_NODE_BINARY || !hl_node_says(node, "&"))
+        return false;
+    const HlNode *data = hl_child(node, 0), *mask = hl_child(node, 1);
+    if (is_constant(mask, 1) && hl_node_says(data, ">>"))
+        return hl_child(data, 0)->kind == HL_NODE_INDEX && hl_child(data, 0)->type.size == 1;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlNode *update = hl_body_parent(body, store);
+        if (mask->variable && store->variable == mask->variable &&
+            (shifts_by_one(update) || shifts_by_one(hl_child(update, 1))))
+            return hl_node_is_access(data) && data->kind != HL_NODE_NAME;
+    }
+    return false;
+}
+
+/* A coder's loop, which carries its state from one bit to the next. */
+static void advise_on_stream(const HlProposal *p, const HlBody *body)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (!part->in_inner_loop && HL_SOURCE_FACT(p->e, RECURRENCE) &&
+            picks_one_bit(body, part->node)) {
+            hl_propose_rewrite(p, "whole-codes",
+                               "%s takes one bit in each iteration: keep the bits in a 64-bit "
+                               "buffer, and move a whole code with one shift; to decode, look the "
+                               "next 8 to 12 bits up in a table",
+                               hl_body_name(body, part->node));
+            hl_proposal_saves(p, 0.7);
+            return;
+        }
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -58,7 +97,10 @@ static void propose(const HlProposal *p)
         !hl_loop_is_scalar(e->loop))
         return;
     const HlBody *body = hl_evidence_body(e);
-    if (!body || advise(p, body, body->root) || !e->machine || e->machine->has_inner)
+    if (!body || advise(p, body, body->root))
+        return;
+    advise_on_stream(p, body);
+    if (!e->machine || e->machine->has_inner)
         return;
     /* The compiler unrolled it into this one. */
     HL_EACH_IN (const HlOccurrence, part, body->parts) {

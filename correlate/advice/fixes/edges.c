@@ -36,8 +36,7 @@ static bool is_neighbour(const HlBody *body, const HlNode *node)
 
 static bool guards_first_element(const HlBody *body, const HlNode *node)
 {
-    const bool compares = node->kind == HL_NODE_BINARY && hl_word_among(node->text, " < > <= >= ");
-    if (!compares && !hl_word_among(hl_node_callee(node), " max clamp "))
+    if (!hl_node_is_relation(node) && !hl_word_among(hl_node_callee(node), " max clamp "))
         return false;
     const uint32_t first = node->kind == HL_NODE_CALL && !body->is_fortran ? 1 : node->count - 2;
     for (uint32_t side = 0; side < 2; side++) {

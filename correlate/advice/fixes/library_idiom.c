@@ -111,6 +111,10 @@ static Idiom idioms[] = {
      "buffer, and write that in large pieces. For std::cout, first call "
      "std::ios::sync_with_stdio(false)",
      ANYWHERE},
+    {STD("(?:basic_)?istream::(?:get|read|peek)"), ANY, "read-blocks",
+     "each call checks the stream's state anew: if it reads only a few bytes, read a large block "
+     "at once, and take them from that",
+     ANYWHERE},
     {LIBC("dynamic_cast"), ANY, "type-tag",
      "dynamic_cast searches the class hierarchy each time: use a virtual function or a tag in the "
      "base class, or keep the objects of each type in a container of their own",
@@ -130,6 +134,18 @@ static Idiom idioms[] = {
     {LIBC("sscanf"), ANY, "parse-in-bulk",
      "each call measures the whole string and interprets its format anew: convert with strtol or "
      "strtod, which also say where to go on",
+     ANYWHERE},
+    {LIBC("f?scanf"), ANY, "parse-in-bulk",
+     "each call locks the stream and interprets its format anew: read whole lines or blocks, and "
+     "convert with strtol or strtod",
+     ANYWHERE},
+    {LIBC("hypotf?"), ANY, "plain-root",
+     "hypot guards against overflow, which takes many times as long as sqrt(x * x + y * y): write "
+     "that if the squares fit the type, or compare the squares themselves",
+     ANYWHERE},
+    {LIBC("fmodf?"), ANY, "plain-remainder",
+     "fmod is exact, and slow: where the quotient is small, subtract the divisor after a "
+     "comparison, or write x - y * trunc(x / y), if the rounding may change",
      ANYWHERE},
     {LIBC("memset"), ANY, "clear-less",
      "the time goes to memset: clear only the part that was used or, if that is a few bytes, give "

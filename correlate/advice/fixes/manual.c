@@ -2,11 +2,15 @@
 
 #include "ccff/base/collections.h"
 #include "correlate/advice/fixes/manual_calls.h"
+#include "correlate/advice/fixes/manual_layout.h"
+#include "correlate/advice/fixes/manual_walks.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
+#include "correlate/source/patterns/patterns.h"
 #include "correlate/source/source_cache.h"
 
 static void aliasing(const HlProposal *p)
@@ -82,13 +86,49 @@ static void fp_reduction(const HlProposal *p)
         (HlCondition){.kind = compares ? &hl_needs_no_nans : &hl_changes_rounding});
 }
 
+static void best_so_far(const HlProposal *p)
+{
+    const HlBody *body = hl_evidence_body(p->e);
+    HlBestSoFar best;
+    if (!body || !hl_find_best_so_far(body, p->blocker->name, &best))
+        return;
+    const char *candidate = hl_body_name(body, hl_child(best.keep, 1)),
+               *extreme = best.is_maximum ? "largest" : "smallest";
+    if (best.does_more)
+        hl_propose_rewrite(p, "keep-position",
+                           "keep only the %s %s and its position in the loop, and compute what "
+                           "goes with it once, afterwards",
+                           extreme, candidate)
+            ->gains_alone = true;
+    else if (!p->fixes->len)
+        hl_fix_add_level(
+            hl_propose_rewrite(p, "split-loop",
+                               "store each %s in an array, and find the %s in a second loop",
+                               candidate, extreme),
+            p);
+}
+
+static void ring_index(const HlProposal *p)
+{
+    HlFix *fix = hl_propose_rewrite(
+        p, "split-ring",
+        "split the loop where %s wraps around, into two that index with their counter",
+        p->blocker->name);
+    fix->ends_gathers = true;
+    hl_fix_add_level(fix, p);
+}
+
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
         return;
-    if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)
+    if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
+        best_so_far(p);
+    else if (p->blocker->kind == HL_BLOCKER_RING_INDEX)
+        ring_index(p);
+    else if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)
         hl_propose_rewrite(
             p, "split-loop",
             "find %s in a loop of its own, which runs backwards and stops at the first match",
@@ -102,54 +142,6 @@ static void recurrence(const HlProposal *p)
         hl_propose_rewrite(p, "leave",
                            "leave it: this cannot vectorize as written. Only working on several "
                            "independent sequences at once, or another algorithm, would help");
-}
-
-static void search(const HlProposal *p)
-{
-    enum {
-        SHORT_SEARCH = 16,
-        LONG_SEARCH = 64,
-    };
-    const HlEvidence *e = p->e;
-    const HlTrips trips = e->loop->measurement.trips;
-    if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
-        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
-    else if (trips.median && trips.high < SHORT_SEARCH)
-        hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
-    else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
-             e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: it does little but gather, which vectors do no faster");
-    else if (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
-             (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e)))
-        /* This is no search, so the rest of its work has blockers of its own. */
-        hl_propose_rewrite(p, "hoist-check",
-                           "set a flag in place of leaving, and test it after the loop, if the "
-                           "remaining iterations do no harm");
-    else if (trips.median < LONG_SEARCH)
-        hl_propose_rewrite(p, "block-search",
-                           "if it usually runs long, test a block of elements at a time and leave "
-                           "only between blocks; if it usually ends early, leave it");
-    else
-        hl_propose_rewrite(
-            p, "block-search",
-            "it runs long, so test a block of elements at a time and leave only between blocks%s",
-            hl_evidence_may_write_memory(e) ? "" : "; or, if the data is sorted, bisect it");
-}
-
-static void early_exit(const HlProposal *p)
-{
-    const HlMachineFact *machine_fact = p->blocker->machine_fact;
-    const bool check = machine_fact && machine_fact->kind == HL_MACHINE_FACT_ERROR_EXIT;
-    const char *routine = check && !p->blocker->source_fact ? p->blocker->name ?: "" : "";
-    if (p->fixes->len)
-        return;
-    if (check)
-        hl_propose_rewrite(p, "hoist-check", "make the check once, before or after the loop%s",
-                           strstr(routine, "out_of_range") ? ", and index with [] in place of at()"
-                                                           : "");
-    else
-        search(p);
 }
 
 static void control_flow(const HlProposal *p)
@@ -176,50 +168,6 @@ static void control_flow(const HlProposal *p)
             p, "select", "compute %s, and choose between the results with %s",
             blocker->kind != HL_BLOCKER_SWITCH ? "both sides of the branch" : "each case", select);
     }
-}
-
-static void unknown_trip_count(const HlProposal *p)
-{
-    if (p->fixes->len)
-        return;
-    const HlBlocker *chain = hl_blockers_chain(p->e, p->blockers);
-    if (chain)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even with a known count, each step would need %s from the "
-                           "one before",
-                           chain->name);
-    else
-        hl_propose_rewrite(p, "count-first",
-                           "if the count can be had beforehand, such as a stored length, loop up "
-                           "to that; otherwise leave it");
-}
-
-static void pointer_chase(const HlProposal *p)
-{
-    const HlSourceFact *step = p->blocker->source_fact;
-    const char *function = p->e->loop->function ?: "";
-    const bool looks_up =
-        strstr(function, "find") || strstr(function, "_bound") || strstr(function, "insert");
-    const char *file = looks_up && hl_evidence_is_library(p->e) ? p->e->loop->site.file->name : "";
-    const bool in_tree = strstr(file, "stl_tree") || strstr(file, "__tree");
-    /* A look-up in an array would be a longer walk still. */
-    if (in_tree || strstr(file, "hashtable") || strstr(file, "__hash_table"))
-        hl_propose_rewrite(p, "use-array", "%s",
-                           in_tree ? "each look-up walks down a tree: use std::unordered_set or "
-                                     "std::unordered_map if the order does not matter, or an array "
-                                     "indexed by the key if keys are small integers"
-                                   : "each look-up walks a bucket's list: use a table with open "
-                                     "addressing, or an array indexed by the key if keys are small "
-                                     "integers");
-    else if (step && g_str_has_suffix(step->name, "]"))
-        hl_propose_rewrite(p, "shorten-chain",
-                           "each step waits for the load before it: make the chains shorter, keep "
-                           "each in consecutive elements, or walk several in turn");
-    else
-        hl_propose_rewrite(
-            p, "use-array",
-            "keep the elements in %s and walk that; as written, this cannot vectorize",
-            p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
 }
 
 static bool only_counts(const HlEvidence *e)
@@ -258,63 +206,6 @@ static void indirect_access(const HlProposal *p)
             "gathering %s is rarely faster than scalar code: compute the value in place of a "
             "table, or copy the data into this order once",
             source_fact ? source_fact->name : "the data");
-}
-
-/* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
-static int64_t measured_step(const HlProposal *p)
-{
-    enum {
-        LONGEST_STEP = 16
-    };
-    HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
-        if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STRIDE && p->blocker->source_fact &&
-            access->text == p->blocker->name && ABS(access->stride) <= LONGEST_STEP)
-            return access->stride;
-    return 0;
-}
-
-static void strided_access(const HlProposal *p)
-{
-    const HlSourceFact *source_fact = p->blocker->source_fact;
-    if (p->fixes->len)
-        return;
-    const int64_t step = measured_step(p);
-    if (step)
-        hl_propose_rewrite(p, "constant-step",
-                           "%s stepped %" G_GINT64_FORMAT
-                           " bytes in this run: give that step a loop "
-                           "of its own, where it is a compile-time constant",
-                           source_fact->name, step);
-    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE &&
-             p->e->loop->source->kind == HL_SOURCE_ARRAY)
-        hl_propose_rewrite(p, "interchange",
-                           "let the statement take all values of %s at once, in a loop over the "
-                           "other subscript of %s, so that memory is walked in order (check first "
-                           "that no iteration depends on the order)",
-                           source_fact->other, source_fact->name)
-            ->replaces_loop = true;
-    else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
-        hl_propose_rewrite(
-            p, "layout",
-            "keep the array in one block and compute the subscript, with this loop's "
-            "index last if you can");
-    else if (p->blocker->kind == HL_BLOCKER_INTERLEAVED)
-        hl_propose_rewrite(
-            p, "layout",
-            "give each element of the group an array of its own, or make this loop's "
-            "index the %s subscript",
-            p->e->language == HL_LANGUAGE_FORTRAN ? "first" : "last");
-    else if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
-        hl_propose_rewrite(p, "layout", "store the data in the order that this loop visits it%s",
-                           p->e->loop->source && p->e->loop->source->parent
-                               ? "; or, if the loop around it walks the data in order and its "
-                                 "iterations are independent, make that the inner one"
-                               : ", if you can");
-    else
-        hl_propose_rewrite(
-            p, "layout",
-            "lay the data out so that %s is consecutive, such as one array for each field",
-            source_fact->name);
 }
 
 static void volatile_or_atomic(const HlProposal *p)
@@ -378,7 +269,12 @@ static void outer_loop(const HlProposal *p)
                                "that memory anew in each iteration");
             return;
         }
-    if (time->own.samples)
+    const HlLoop *inner = hl_evidence_inner_loop(p->e);
+    if (time->own.samples && inner && inner->time.total.weight > time->own.weight)
+        hl_propose_rewrite(p, "leave", "leave it, and look at %s, which has %.1f%% of the time",
+                           hl_loop_name_from(inner, p->e->loop),
+                           100 * hl_share(p->e->analysis, inner->time.total));
+    else if (time->own.samples)
         hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
 }
 
@@ -459,12 +355,12 @@ static void propose(const HlProposal *p)
         [HL_CAUSE_MATH_ERRNO] = hl_advise_on_call,
         [HL_CAUSE_CALL] = hl_advise_on_call,
         [HL_CAUSE_RECURRENCE] = recurrence,
-        [HL_CAUSE_EARLY_EXIT] = early_exit,
+        [HL_CAUSE_EARLY_EXIT] = hl_advise_on_exit,
         [HL_CAUSE_CONTROL_FLOW] = control_flow,
-        [HL_CAUSE_UNKNOWN_TRIP_COUNT] = unknown_trip_count,
-        [HL_CAUSE_POINTER_CHASE] = pointer_chase,
+        [HL_CAUSE_UNKNOWN_TRIP_COUNT] = hl_advise_on_count,
+        [HL_CAUSE_POINTER_CHASE] = hl_advise_on_chase,
         [HL_CAUSE_INDIRECT_ACCESS] = indirect_access,
-        [HL_CAUSE_STRIDED_ACCESS] = strided_access,
+        [HL_CAUSE_STRIDED_ACCESS] = hl_advise_on_stride,
         [HL_CAUSE_VOLATILE_OR_ATOMIC] = volatile_or_atomic,
         [HL_CAUSE_COST_MODEL] = cost_model,
         [HL_CAUSE_UNSUPPORTED_OPERATION] = unsupported_operation,

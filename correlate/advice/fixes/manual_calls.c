@@ -7,6 +7,7 @@
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/source_cache.h"
 
 #define COSTLY 0.3 /* of a loop's time: a call is then a cost in itself, and no mere obstacle */
 
@@ -36,7 +37,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            inlining.name, routine);
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
         hl_propose_rewrite(p, "leave",
-                           "leave it: %s is recursive, so the call cannot be inlined away",
+                           "leave it, or make %s itself do less: it is recursive, so the call "
+                           "cannot be inlined away",
                            inlining.name);
     else if (inlining.obstacle == HL_INLINING_LIBRARY &&
              p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10)
@@ -221,6 +223,12 @@ static bool always_formats(const HlProposal *p)
                hl_code_instruction(e->machine->code, call->machine_fact->instruction)->block);
 }
 
+static bool allocates_openly(const HlEvidence *e)
+{
+    return !e->loop->source || hl_source_cache_mentions(e->analysis->sources, e->loop->site.file,
+                                                        e->loop->source, "allocate");
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
@@ -260,6 +268,9 @@ void hl_advise_on_call(const HlProposal *p)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
                            p->e->language == HL_LANGUAGE_CXX
                                ? ": resize() the container, and assign by index"
+                           : p->e->language == HL_LANGUAGE_FORTRAN && !allocates_openly(p->e)
+                               ? ": a function that returns an array, or a type that holds one, "
+                                 "allocates its result each time, which a subroutine need not"
                                : "")
             ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
     else

@@ -17,6 +17,9 @@ static void propose(const HlProposal *p)
         blocker->cause == HL_CAUSE_EARLY_EXIT || blocker->cause == HL_CAUSE_CONTROL_FLOW ||
         library_guards(p->e, blocker))
         return;
+    /* Such a loop would be left as it is even then. */
+    if (hl_evidence_inner_loop(p->e) && p->e->source_facts && !p->e->source_facts->counted)
+        return;
     /* The compiler wrote that test. */
     if (hl_callee_kind(blocker->name) == HL_CALLEE_COMPLEX)
         return;

@@ -1,6 +1,7 @@
 /* For each limit, what is left to the user where no other fix addresses it. */
 #include "ccff/base/collections.h"
-#include "correlate/advice/proposal.h"
+#include "correlate/advice/fixes/manual_divisions.h"
+#include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/prospects.h"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
@@ -71,6 +72,9 @@ static void strided(const HlProposal *p, const char *subject)
         CACHE_WAY = 4096 /* bytes, after which addresses fall into the same set again */
     };
     const HlEvidence *e = p->e;
+    if (has_id(p, " fuse-passes avoid-copy ") ||
+        hl_advise_on_fixed_layout(p, e->loop->measurement.subject))
+        return;
     const int64_t stride = subject_stride(&e->loop->measurement);
     const char *pad = stride && stride % CACHE_WAY == 0
                           ? "pad each row by 64 bytes, as at this step all share one set of the "
@@ -135,7 +139,7 @@ static void memory(const HlProposal *p)
             p, "search-layout",
             "each step waits for a cache miss: prefetch both places where the next step may look, "
             "start from a small table of ranges, or search a dense array of the keys alone");
-    else if (m->stall == HL_STALL_DEPENDENT && !has_id(p, " shorten-chain use-array "))
+    else if (m->stall == HL_STALL_DEPENDENT && !has_id(p, " shorten-chain use-array keep-end "))
         advise(p, "shorten-chain",
                "each step waits for a cache miss: keep the elements in the order of the walk, or "
                "walk several chains in turn");
@@ -155,7 +159,7 @@ static bool is_simple(const HlEvidence *e)
 
 static void latency(const HlProposal *p)
 {
-    if (has_fix(p, false) || has_id(p, " shorten-chain use-array "))
+    if (has_fix(p, false) || has_id(p, " shorten-chain use-array keep-end "))
         return;
     if (p->e->loop->measurement.stall == HL_STALL_FORWARDING) {
         advise(p, "keep-in-local",
@@ -192,37 +196,57 @@ static void branch(const HlProposal *p)
         advise(p, "branch-free",
                hl_intern_printf(
                    "do without the branch: choose the value with %s, add the test's outcome, or "
-                   "look it up in a table; or sort the data by the test first",
-                   p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:"));
+                   "look it up in a table%s",
+                   p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
+                   hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
+                       ? ""
+                       : "; or sort the data by the test first"));
+}
+
+static void throughput(const HlProposal *p)
+{
+    const char *fewer = has_fix(p, false) ? NULL : hl_fewer_remainders(p->e);
+    if (fewer && hl_loop_is_scalar(p->e->loop) && p->e->loop->time.own.samples)
+        advise(p, "cheaper-remainder", fewer);
 }
 
 static void unknown(const HlProposal *p)
 {
     if (p->e->loop->measurement.stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
         branch(p);
+    else if (!p->e->loop->measurement.stall)
+        throughput(p);
 }
 
 static void divide(const HlProposal *p)
 {
     if (has_fix(p, false) || has_id(p, " avoid-division "))
         return;
-    const HlSourceFact *integers = HL_SOURCE_FACT(p->e, NO_VECTOR_FORM);
-    if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
-        integers->line == p->e->loop->measurement.site.line)
-        advise(p, "avoid-division",
-               "divide less: wrap an index around with a comparison, keep a counter for each "
-               "dimension, or make the divisor a compile-time constant");
+    const HlMeasurement *m = &p->e->loop->measurement;
+    const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
+    const char *fewer = hl_fewer_divisions(p->e);
+    if (fewer)
+        advise(p, "avoid-division", fewer);
+    else if (carried && m->chain_cycles > 1.4 * m->issue_cycles && is_simple(p->e))
+        advise(p, "several-chains",
+               hl_intern_printf("each division waits for %s from the one before: work on two to "
+                                "four independent sequences in one loop, so that theirs overlap",
+                                carried->name));
     else
-        advise(
-            p, "avoid-division",
-            "divide less: compute a reciprocal once where a divisor recurs, bring quotients over "
-            "one denominator, or compare squares in place of roots");
+        advise(p, "avoid-division",
+               "divide less: bring quotients over one denominator, or compare squares in place of "
+               "roots; or use single precision, in which both are faster");
 }
 
 static void kernel(const HlProposal *p)
 {
-    if (has_id(p, " hoist-call "))
+    static const char keep_freed[] =
+        "run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1, so that glibc keeps freed memory";
+    if (has_id(p, " hoist-call ")) {
+        if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))
+            advise(p, "keep-freed", keep_freed);
         return;
+    }
     if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH)
         advise(
             p, "huge-pages",
@@ -232,11 +256,13 @@ static void kernel(const HlProposal *p)
              p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
         advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
     else
-        advise(
-            p, "reuse-buffer",
-            "the kernel maps and clears each new page that it writes: if that memory is allocated "
-            "again and again, keep one buffer; if this is its first use, only less memory or huge "
-            "pages can gain");
+        advise(p, "reuse-buffer",
+               hl_intern_printf("the kernel maps and clears each new page that it writes: if that "
+                                "memory is allocated "
+                                "again and again, keep one buffer, or %s; if this is its first "
+                                "use, only less memory or huge "
+                                "pages can gain",
+                                keep_freed));
 }
 
 static void sharing(const HlProposal *p)
@@ -278,9 +304,10 @@ static void no_vectors(const HlProposal *p)
 static void propose(const HlProposal *p)
 {
     static void (*const by_limit[HL_LIMIT_COUNT])(const HlProposal *) = {
-        [HL_LIMIT_UNKNOWN] = unknown, [HL_LIMIT_MEMORY] = memory, [HL_LIMIT_LATENCY] = latency,
-        [HL_LIMIT_BRANCH] = branch,   [HL_LIMIT_DIVIDE] = divide, [HL_LIMIT_KERNEL] = kernel,
-        [HL_LIMIT_SHARING] = sharing};
+        [HL_LIMIT_UNKNOWN] = unknown, [HL_LIMIT_MEMORY] = memory,
+        [HL_LIMIT_LATENCY] = latency, [HL_LIMIT_BRANCH] = branch,
+        [HL_LIMIT_DIVIDE] = divide,   [HL_LIMIT_KERNEL] = kernel,
+        [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput};
     const HlLoop *loop = p->e->loop;
     if (p->for_trial || hl_evidence_is_library(p->e))
         return;

@@ -135,6 +135,16 @@ void hl_rule_call(const HlEvidence *e, GArray *found)
         calls_in_code(e, found);
         return;
     }
+    const guint before = found->len;
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees) {
+        const char *name = hl_demangle(callee->symbol);
+        if (name && is_plain_call(e, name))
+            hl_blockers_add(e, found,
+                            HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), NULL,
+                                       name, {hl_name_plain(name)}));
+    }
+    if (found->len > before)
+        return;
     const HlBlocker placed = call_at_reason(e);
     hl_blockers_add(e, found, placed.weight ? placed : call_in_words(e));
 }
@@ -161,6 +171,10 @@ void hl_rule_math_errno(const HlEvidence *e, GArray *found)
     HL_EACH (const HlMachineFact, in_code, calls)
         if (may_set_errno(e, in_code->name))
             errno_in_code(e, found, in_code);
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (!e->machine_facts && may_set_errno(e, callee->symbol))
+            hl_blockers_add(e, found,
+                            errno_blocker(call_in_source(e, callee->symbol), NULL, callee->symbol));
     HL_EACH_MACHINE_FACT (in_code, e, ERRNO_CALL)
         errno_in_code(e, found, in_code);
     if (found->len > before ||

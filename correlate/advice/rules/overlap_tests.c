@@ -41,6 +41,28 @@ static unsigned count_tests(const HlEvidence *e)
     return count;
 }
 
+/* GCC joins the tests for neighbouring elements only if it knows their step. Nor can it always tell
+ * a Fortran pointer from arrays that are no targets. */
+static unsigned count_unjoined_tests(const HlEvidence *e)
+{
+    unsigned loads = 0, stores = 0;
+    HL_EACH_MACHINE_FACT (access, e, STRIDED_ACCESS) {
+        loads += !access->is_store && !access->amount;
+        stores += access->is_store;
+    }
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS)
+        stores += access->is_store;
+    return loads * stores;
+}
+
+static bool is_said_to_need_tests(const HlEvidence *e)
+{
+    HL_EACH (const HlNote, note, e->loop->verdict.notes)
+        if (strstr(note->remark->message, "would need a runtime alias check"))
+            return true;
+    return false;
+}
+
 void hl_rule_overlap_tests(const HlEvidence *e, GArray *found)
 {
     if (!e->source_facts || HL_SOURCE_FACT(e, PRAGMA_SIMD) ||
@@ -54,11 +76,16 @@ void hl_rule_overlap_tests(const HlEvidence *e, GArray *found)
                                            load->name, {store->name}));
                 return;
             }
+    if (e->compiler != HL_COMPILER_GCC ||
+        HL_LAST_FLAG(e->options, "--param=vect-max-version-for-alias-checks"))
+        return;
     const unsigned tests = count_tests(e);
-    if (e->compiler == HL_COMPILER_GCC && tests > MOST_GCC_TESTS && HL_SOURCE_FACT(e, MAY_ALIAS) &&
-        !HL_LAST_FLAG(e->options, "--param=vect-max-version-for-alias-checks"))
+    if (tests > MOST_GCC_TESTS && HL_SOURCE_FACT(e, MAY_ALIAS))
         hl_blockers_add(e, found,
                         HL_BLOCKER(TOO_MANY_TESTS, HL_WEIGHT_LIKELY, HL_SOURCE_FACT(e, MAY_ALIAS),
                                    NULL, HL_SOURCE_FACT(e, MAY_ALIAS)->name,
                                    {hl_intern_printf("%u", tests)}));
+    else if (HL_SOURCE_FACT(e, MAYBE_STRIDED) && is_said_to_need_tests(e) &&
+             count_unjoined_tests(e) > MOST_GCC_TESTS)
+        hl_blockers_add(e, found, HL_BLOCKER(SAID_TOO_MANY_TESTS, HL_WEIGHT_CERTAIN, NULL));
 }

@@ -328,6 +328,38 @@ static void position_search(const Search *s)
         search.locate);
 }
 
+/* The blocker that a carried variable is, if it is no chain of results. */
+static HlBlocker as_false_chain(const Search *s, const char *name, const HlNode **node)
+{
+    HlBestSoFar best;
+    if (hl_find_best_so_far(s->body, name, &best)) {
+        *node = best.keep;
+        return HL_BLOCKER(BEST_SO_FAR, HL_WEIGHT_CERTAIN, NULL, NULL, name,
+                          {best.is_maximum ? "max" : "min"});
+    }
+    *node = hl_find_ring_step(s->body, name);
+    return *node ? HL_BLOCKER(RING_INDEX, HL_WEIGHT_CERTAIN, NULL, NULL, name) : HL_NO_BLOCKER;
+}
+
+static void false_chains(const Search *s)
+{
+    const HlNode *node;
+    HL_EACH_IN (const HlBlocker, known, s->found)
+        if (known->kind == HL_BLOCKER_POSITION_SEARCH)
+            return;
+    HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE)
+        if (!as_false_chain(s, carried->name, &node).weight)
+            return;
+    if (HL_SOURCE_FACT(s->e, RECURRENCE))
+        drop_causes(s->found, HL_CAUSES(RECURRENCE));
+    HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE) {
+        const HlBlocker blocker = as_false_chain(s, carried->name, &node);
+        drop_kind(s,
+                  blocker.kind == HL_BLOCKER_RING_INDEX ? HL_BLOCKER_GATHER : HL_BLOCKER_EXTREMUM);
+        add(s, blocker, node);
+    }
+}
+
 /* Only a plain comparison of numbers is known to be all that the library's loop does. */
 static void library_search(const HlEvidence *e, GArray *found)
 {
@@ -422,14 +454,6 @@ static void modulo_indices(const Search *s)
     }
 }
 
-static bool is_subscript(const HlBody *body, const HlVariable *variable)
-{
-    HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (part->node->variable == variable && hl_body_in_subscript(body, part->node))
-            return true;
-    return false;
-}
-
 /* Clang, and GCC from version 13 on, shift such a value through their vectors, but as a subscript
  * it would take a gather. */
 static void previous_values(const Search *s)
@@ -439,7 +463,7 @@ static void previous_values(const Search *s)
         return;
     g_autoptr(GPtrArray) definitions = hl_previous_values(s->body);
     for (guint i = shifts ? definitions->len : 0; i-- > 0;)
-        if (!is_subscript(s->body, hl_child(definitions->pdata[i], 0)->variable))
+        if (!hl_body_is_subscript(s->body, hl_child(definitions->pdata[i], 0)->variable))
             g_ptr_array_remove_index(definitions, i);
     if (definitions->len)
         drop_causes(s->found, HL_CAUSES(RECURRENCE) | (shifts ? HL_CAUSES(STRIDED_ACCESS) : 0));
@@ -541,9 +565,9 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,           invariant_branches, conditional_reads, masked_loads,
-        wrapping_index,  position_search,    chosen_subscripts, modulo_indices,
-        previous_values, stored_indices,     guarded_sums,      gfortran_intrinsics};
+        calls,           invariant_branches, conditional_reads,  masked_loads,   wrapping_index,
+        position_search, false_chains,       chosen_subscripts,  modulo_indices, previous_values,
+        stored_indices,  guarded_sums,       gfortran_intrinsics};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

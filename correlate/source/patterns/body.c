@@ -143,6 +143,14 @@ bool hl_body_in_subscript(const HlBody *body, const HlNode *node)
            (parent->type.rank || hl_body_in_subscript(body, parent));
 }
 
+bool hl_body_is_subscript(const HlBody *body, const HlVariable *variable)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->variable == variable && hl_body_in_subscript(body, part->node))
+            return true;
+    return false;
+}
+
 const HlNode *hl_body_definition(const HlBody *body, const HlVariable *variable)
 {
     const HlNode *found = NULL;

@@ -48,6 +48,7 @@ bool hl_body_is_top_level(const HlBody *body, const HlNode *node);
 
 /* Whether it is, or is part of, a subscript. */
 bool hl_body_in_subscript(const HlBody *body, const HlNode *node);
+bool hl_body_is_subscript(const HlBody *body, const HlVariable *variable); /* anywhere */
 
 /* The only statement that assigns to a variable; else NULL. */
 const HlNode *hl_body_definition(const HlBody *body, const HlVariable *variable);
@@ -125,6 +126,11 @@ bool hl_node_real_value(const HlNode *node, double *value);
 static inline bool hl_node_is_assignment(const HlNode *node)
 {
     return node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=");
+}
+
+static inline bool hl_node_is_relation(const HlNode *node)
+{
+    return node->kind == HL_NODE_BINARY && hl_word_among(node->text, " < > <= >= ");
 }
 
 static inline bool hl_node_is_scalar(const HlNode *node, HlBaseType base)

@@ -117,6 +117,137 @@ bool hl_find_position_search(const HlBody *body, HlPositionSearch *search)
            best->type.size == type.size && best->type.is_unsigned == type.is_unsigned;
 }
 
+/* The comparison of an assignment's two sides, with its value on the left or right; else NULL. */
+static const HlNode *comparison_for(const HlBody *body, const HlNode *keep)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (node == keep)
+            break;
+        for (uint32_t side = 0; side < 2 && hl_node_is_relation(node); side++)
+            if (hl_node_equal(hl_child(node, side), hl_child(keep, 0)) &&
+                hl_node_equal(hl_child(node, !side), hl_child(keep, 1)))
+                return node;
+    }
+    return NULL;
+}
+
+static bool computes(const HlNode *node)
+{
+    bool found = node->kind == HL_NODE_CALL ||
+                 (node->kind == HL_NODE_BINARY && node->type.base == HL_BASE_FLOAT);
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = computes(node->children[i]);
+    return found;
+}
+
+static bool computes_after(const HlBody *body, const HlNode *statement)
+{
+    const HlNode *block = hl_body_parent(body, statement);
+    bool is_after = false, found = false;
+    for (uint32_t i = 0; block->kind == HL_NODE_BLOCK && i < block->count; i++) {
+        found |= is_after && computes(block->children[i]);
+        is_after |= block->children[i] == statement;
+    }
+    return found;
+}
+
+/* Whether a test is that of an `if` which only goes on to the next iteration. */
+static bool skips(const HlBody *body, const HlNode *test)
+{
+    const HlNode *branch = hl_body_statement(body, test);
+    return hl_node_unwrapped(hl_child(branch, 1))->kind == HL_NODE_LEAVE;
+}
+
+bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *found)
+{
+    const HlNode *keep = NULL;
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->variable && hl_body_name(body, store) == name)
+            keep = hl_body_definition(body, store->variable);
+    const HlVariable *best = keep ? hl_child(keep, 0)->variable : NULL;
+    const HlNode *test = best ? comparison_for(body, keep) : NULL;
+    if (!test || !hl_body_at(body, keep)->is_conditional || hl_body_at(body, keep)->in_inner_loop ||
+        hl_node_names(hl_child(keep, 1), best))
+        return false;
+    /* A candidate that rests on the best so far would be a true chain. */
+    HL_EACH_IN (const HlOccurrence, use, body->parts) {
+        if (use->node == keep)
+            break;
+        if (use->node->variable == best && !hl_node_is_relation(use->parent))
+            return false;
+    }
+    const bool beats = (*test->text == '>') == (hl_child(test, 1)->variable == best);
+    *found = (HlBestSoFar){keep, beats != skips(body, test), computes_after(body, keep)};
+    return true;
+}
+
+/* at + 1, at - 2, or at + length - 1 */
+static bool moves_evenly(const HlBody *body, const HlNode *node, const HlVariable *at)
+{
+    return node->variable == at ||
+           (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ") &&
+            moves_evenly(body, hl_child(node, 0), at) &&
+            hl_body_invariance(body, hl_child(node, 1)));
+}
+
+static bool wraps(const HlBody *body, const HlNode *value, const HlVariable *at)
+{
+    const bool is_remainder =
+        value->kind == HL_NODE_BINARY
+            ? hl_word_among(value->text, " & % ")
+            : body->is_fortran && hl_word_among(hl_node_callee(value), " mod modulo iand ");
+    if (is_remainder)
+        return moves_evenly(body, hl_child(value, value->count - 2), at) &&
+               hl_body_invariance(body, hl_child(value, value->count - 1));
+    /* mod(at, length) + 1 */
+    return body->is_fortran && value->kind == HL_NODE_BINARY && hl_node_says(value, "+") &&
+           hl_body_invariance(body, hl_child(value, 1)) && wraps(body, hl_child(value, 0), at);
+}
+
+static bool is_reset(const HlBody *body, const HlNode *update, const HlVariable *at)
+{
+    const HlNode *arm = hl_body_parent(body, update)->kind == HL_NODE_BLOCK
+                            ? hl_body_parent(body, update)
+                            : update,
+                 *branch = hl_body_parent(body, arm), *test = hl_child(branch, 0);
+    return update->kind == HL_NODE_ASSIGN && hl_body_invariance(body, hl_child(update, 1)) &&
+           branch->kind == HL_NODE_IF && hl_body_is_top_level(body, branch) &&
+           (hl_node_is_relation(test) || hl_node_says(test, "==")) &&
+           hl_node_names(hl_child(test, 0), at) && hl_body_invariance(body, hl_child(test, 1));
+}
+
+static bool is_even_step(const HlBody *body, const HlNode *update, const HlVariable *at)
+{
+    const HlNode *value = hl_child(update, 1);
+    return update->kind == HL_NODE_STEP ||
+           (hl_node_is_assignment(update)
+                ? moves_evenly(body, value, at)
+                : hl_word_among(update->text, " += -= ") && hl_body_invariance(body, value));
+}
+
+const HlNode *hl_find_ring_step(const HlBody *body, const char *name)
+{
+    const HlNode *wrap = NULL;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlNode *update = hl_body_parent(body, store);
+        const HlVariable *at = store->variable;
+        if (!at || hl_body_name(body, store) != name)
+            continue;
+        const bool is_always = !hl_body_at(body, update)->is_conditional;
+        if (hl_body_at(body, update)->in_inner_loop || !hl_body_is_subscript(body, at))
+            return NULL;
+        if (is_always ? (hl_node_is_assignment(update) && wraps(body, hl_child(update, 1), at)) ||
+                            (hl_word_among(update->text, " &= %= ") &&
+                             hl_body_invariance(body, hl_child(update, 1)))
+                      : is_reset(body, update, at))
+            wrap = update;
+        else if (!is_always || !is_even_step(body, update, at))
+            return NULL;
+    }
+    return wrap;
+}
+
 static bool has_fixed_place(const HlBody *body, const HlNode *access)
 {
     bool holds = true;

@@ -1,5 +1,6 @@
 /* What a loop leaves unchanged, and what may be evaluated before it. */
 #include "correlate/source/facts/idioms.h"
+#include "correlate/source/facts/walk.h"
 #include "correlate/source/patterns/body.h"
 
 static bool is_bound_at(const GArray *tokens, uint32_t at)
@@ -149,11 +150,25 @@ HlInvariance hl_body_spares(const HlBody *body, const HlNode *store, const HlNod
     return apart ? HL_INVARIANT : HL_INVARIANT_IF_APART;
 }
 
+/* Whether a call that may store is given the array or pointer that `read` is an element of. */
+static bool is_passed_on(const HlBody *body, const HlNode *read)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->parent->kind == HL_NODE_CALL && part->node->type.rank &&
+            hl_node_is_access(part->node) && depth_of(part->node) < depth_of(read) &&
+            !hl_call_is_pure(part->parent, body->is_fortran) &&
+            !hl_node_scans_memory(part->parent) && are_one_object(body, part->node, read))
+            return true;
+    return false;
+}
+
 HlInvariance hl_body_keeps(const HlBody *body, const HlNode *read)
 {
     const HlVariable *root = hl_access_root(read)->variable;
     if (root && root->storage == HL_STORAGE_CONSTANT)
         return HL_INVARIANT;
+    if (body->has_effects && is_passed_on(body, read))
+        return HL_VARIANT;
     HlInvariance least =
         body->has_effects && !is_private(body, read) ? HL_INVARIANT_IF_APART : HL_INVARIANT;
     HL_EACH (const HlNode, store, body->stores) {

@@ -104,5 +104,17 @@ typedef struct {
 } HlPositionSearch;
 bool hl_find_position_search(const HlBody *body, HlPositionSearch *search);
 
+/* In any body: `best = candidate`, made only after a comparison of the two. */
+typedef struct {
+    const HlNode *keep;
+    bool is_maximum;
+    bool does_more; /* the iterations that keep it also compute something */
+} HlBestSoFar;
+bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *found);
+
+/* The step of a subscript that wraps around: `at = (at + 1) & mask`, `% length`, or `at++` with
+ * `if (at == length) at = 0`. NULL if the variable is none. */
+const HlNode *hl_find_ring_step(const HlBody *body, const char *name);
+
 /* The first store to each cell in memory that every iteration updates, and nothing else names. */
 GPtrArray *hl_stored_totals(const HlBody *body);

@@ -1,0 +1,109 @@
+#include "correlate/advice/fixes/manual_divisions.h"
+
+#include "correlate/source/patterns/body.h"
+
+static GPtrArray *real_divisors(const HlBody *body)
+{
+    GPtrArray *divisors = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (hl_word_among(node->text, " / /= ") && node->count == 2 &&
+            node->type.base == HL_BASE_FLOAT && hl_child(node, 1)->kind != HL_NODE_NUMBER)
+            g_ptr_array_add(divisors, (void *)hl_child(node, 1));
+    }
+    return divisors;
+}
+
+static bool has_fixed_subscripts(const HlBody *body, const HlNode *access)
+{
+    bool holds = access->kind == HL_NODE_INDEX;
+    for (; access->kind == HL_NODE_INDEX; access = hl_child(access, 0))
+        for (uint32_t i = 1; i < access->count; i++)
+            holds &= hl_body_invariance(body, access->children[i]) != HL_VARIANT;
+    return holds;
+}
+
+/* A local stands for the element that it was set to. */
+static const HlNode *origin_of(const HlBody *body, const HlNode *node)
+{
+    const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
+    return definition ? hl_child(definition, 1) : node;
+}
+
+static bool is_changed_between(const HlBody *body, const HlNode *first, const HlNode *last)
+{
+    const HlOccurrence *end = hl_body_at(body, last);
+    for (const HlOccurrence *part = hl_body_at(body, first); part < end; part++) {
+        const HlVariable *stored = hl_access_root(part->node)->variable;
+        if (part->is_store && stored && hl_node_names(first, stored))
+            return true;
+    }
+    return false;
+}
+
+/* How many divisions, from this one on, are by the same value. */
+static unsigned count_uses(const HlBody *body, const GPtrArray *divisors, guint first)
+{
+    unsigned uses = 1;
+    for (guint i = first + 1; i < divisors->len; i++)
+        uses += hl_node_equal(divisors->pdata[first], divisors->pdata[i]) &&
+                !is_changed_between(body, divisors->pdata[first], divisors->pdata[i]);
+    return uses;
+}
+
+static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body)
+{
+    g_autoptr(GPtrArray) divisors = real_divisors(body);
+    HL_EACH (const HlNode, divisor, divisors) {
+        const unsigned uses = count_uses(body, divisors, divisor_at);
+        if (uses > 1 && !hl_body_invariance(body, divisor))
+            return hl_intern_printf("%s is the divisor %u times: compute its reciprocal once, "
+                                    "and multiply, if the rounding may change",
+                                    hl_body_name(body, divisor), uses);
+    }
+    HL_EACH (const HlNode, divisor, divisors) {
+        const HlNode *element = origin_of(body, divisor);
+        if (!hl_body_spans_line(body, divisor, e->loop->measurement.site.line))
+            continue;
+        if (has_fixed_subscripts(body, divisor))
+            return hl_intern_printf(
+                "compute the reciprocal of %s before the loop, and multiply, if "
+                "no iteration changes it and the rounding may change",
+                hl_body_name(body, divisor));
+        if (element->kind == HL_NODE_INDEX && hl_body_keeps(body, element))
+            return hl_intern_printf("if %s is the same each time that the loop runs, keep the "
+                                    "reciprocals in an array, and multiply; the rounding changes",
+                                    hl_body_name(body, element));
+    }
+    return NULL;
+}
+
+const char *hl_fewer_divisions(const HlEvidence *e)
+{
+    const HlSourceFact *integers = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
+        integers->line == e->loop->measurement.site.line)
+        return "divide less: wrap an index around with a comparison, keep a counter for each "
+               "dimension, or make the divisor a compile-time constant";
+    const HlBody *body = hl_evidence_body(e);
+    return body ? fewer_real_divisions(e, body) : NULL;
+}
+
+const char *hl_fewer_remainders(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body)
+        return NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        int64_t divisor;
+        if (node->kind == HL_NODE_BINARY && hl_node_says(node, "%") &&
+            hl_build_fold(hl_child(node, 1), &divisor) && (divisor & (divisor - 1)) &&
+            hl_node_says(hl_child(node, 0), "+") && !hl_body_invariance(body, node))
+            return hl_intern_printf("%s takes several multiplications and shifts: keep each term "
+                                    "below %" G_GINT64_FORMAT
+                                    ", and subtract that from the sum after a comparison",
+                                    hl_body_name(body, node), divisor);
+    }
+    return NULL;
+}

@@ -1,0 +1,127 @@
+#include "correlate/advice/fixes/manual_layout.h"
+
+#include "correlate/source/patterns/body.h"
+
+/* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
+static int64_t measured_step(const HlProposal *p)
+{
+    enum {
+        LONGEST_STEP = 16
+    };
+    HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
+        if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STRIDE && p->blocker->source_fact &&
+            access->text == p->blocker->name && ABS(access->stride) <= LONGEST_STEP)
+            return access->stride;
+    return 0;
+}
+
+static bool is_same_array(const char *a, const char *b)
+{
+    const size_t length = strcspn(a, "[(");
+    return a[length] && !strncmp(a, b, length + 1);
+}
+
+/* A loop in the same file that has far more of the time, and walks the array in order; else NULL.
+ */
+static const HlLoop *hotter_walk(const HlEvidence *e, const char *access)
+{
+    enum {
+        HOTTER = 4,
+        WIDEST_ELEMENT = 16,
+    };
+    const HlLoop *hottest = NULL;
+    HL_EACH (const HlLoop, loop, e->analysis->loops) {
+        if (loop->site.file != e->loop->site.file ||
+            loop->time.own.weight <=
+                (hottest ? hottest->time.own.weight : HOTTER * e->loop->time.own.weight))
+            continue;
+        HL_EACH_IN (const HlAccess, other, loop->measurement.accesses)
+            if (other->has_stride && ABS(other->stride) <= WIDEST_ELEMENT &&
+                is_same_array(access, other->text))
+                hottest = loop;
+    }
+    return hottest;
+}
+
+static bool only_copies(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || body->has_effects || body->has_jumps || HL_SOURCE_FACT(e, BRANCH))
+        return false;
+    bool copies = false;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlNode *update = hl_body_parent(body, store);
+        if (store->kind == HL_NODE_NAME &&
+            (store->type.is_pointer || hl_node_is_scalar(store, HL_BASE_INTEGER)))
+            continue;
+        copies = hl_node_is_assignment(update) && hl_node_is_access(hl_child(update, 1)) &&
+                 hl_child(update, 1)->kind != HL_NODE_NAME;
+        if (!copies)
+            return false;
+    }
+    return copies && !HL_SOURCE_FACT(e, REDUCTION);
+}
+
+bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
+{
+    const HlEvidence *e = p->e;
+    const HlLoop *hotter = access ? hotter_walk(e, access) : NULL;
+    if (hotter)
+        hl_propose_rewrite(p, "fuse-passes",
+                           "keep the layout, which suits %s: do this work there, while each part "
+                           "of the array is still in the cache",
+                           hl_loop_name_from(hotter, e->loop));
+    else if (only_copies(e) && !hl_evidence_crosswise_access(e))
+        hl_propose_rewrite(p, "avoid-copy",
+                           "it only copies the data into another order: do without the copy, by "
+                           "letting the next loop read the elements where they are");
+    else
+        return false;
+    return true;
+}
+
+void hl_advise_on_stride(const HlProposal *p)
+{
+    const HlSourceFact *source_fact = p->blocker->source_fact;
+    if (p->fixes->len)
+        return;
+    const int64_t step = measured_step(p);
+    if (step)
+        hl_propose_rewrite(p, "constant-step",
+                           "%s stepped %" G_GINT64_FORMAT
+                           " bytes in this run: give that step a loop "
+                           "of its own, where it is a compile-time constant",
+                           source_fact->name, step);
+    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE &&
+             p->e->loop->source->kind == HL_SOURCE_ARRAY)
+        hl_propose_rewrite(p, "interchange",
+                           "let the statement take all values of %s at once, in a loop over the "
+                           "other subscript of %s, so that memory is walked in order (check first "
+                           "that no iteration depends on the order)",
+                           source_fact->other, source_fact->name)
+            ->replaces_loop = true;
+    else if (hl_advise_on_fixed_layout(p, p->blocker->name))
+        return;
+    else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
+        hl_propose_rewrite(
+            p, "layout",
+            "keep the array in one block and compute the subscript, with this loop's "
+            "index last if you can");
+    else if (p->blocker->kind == HL_BLOCKER_INTERLEAVED)
+        hl_propose_rewrite(
+            p, "layout",
+            "give each element of the group an array of its own, or make this loop's "
+            "index the %s subscript",
+            p->e->language == HL_LANGUAGE_FORTRAN ? "first" : "last");
+    else if (!source_fact || !(strpbrk(source_fact->name, ".%") || strstr(source_fact->name, "->")))
+        hl_propose_rewrite(p, "layout", "store the data in the order that this loop visits it%s",
+                           p->e->loop->source && p->e->loop->source->parent
+                               ? "; or, if the loop around it walks the data in order and its "
+                                 "iterations are independent, make that the inner one"
+                               : ", if you can");
+    else
+        hl_propose_rewrite(
+            p, "layout",
+            "lay the data out so that %s is consecutive, such as one array for each field",
+            source_fact->name);
+}

@@ -1,0 +1,10 @@
+/* What is left to the user of a loop that does not walk its data in order. */
+#pragma once
+
+#include "correlate/advice/proposal.h"
+
+void hl_advise_on_stride(const HlProposal *p);
+
+/* Advises what remains where the layout of an access's array is not for this loop to choose.
+ * Returns false if it is. */
+bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access);

@@ -1,0 +1,200 @@
+#include "correlate/advice/fixes/manual_walks.h"
+
+#include "correlate/source/patterns/body.h"
+
+enum {
+    SHORT_SEARCH = 16,
+    LONG_SEARCH = 64,
+};
+
+/* The test that sets an element against a key, such as a[i] < x or p->id == id; else NULL. */
+static const HlNode *key_test(const HlEvidence *e, const HlNode **element)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || hl_evidence_may_write_memory(e))
+        return NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *test = part->node;
+        if (!hl_node_is_relation(test) &&
+            (test->kind != HL_NODE_BINARY || !hl_word_among(test->text, " == != ")))
+            continue;
+        for (uint32_t side = 0; side < 2; side++) {
+            const HlNode *key = hl_child(test, !side);
+            *element = hl_child(test, side);
+            if (hl_node_is_access(*element) && (*element)->kind != HL_NODE_NAME &&
+                !hl_body_invariance(body, *element) && hl_node_is_access(key) &&
+                hl_body_invariance(body, key))
+                return test;
+        }
+    }
+    return NULL;
+}
+
+/* What finds the key without a walk; NULL if the loop looks for none. */
+static const char *shortcut(const HlEvidence *e)
+{
+    const HlNode *element, *test = key_test(e, &element);
+    if (!test)
+        return NULL;
+    const char *key = hl_body_name(e->body, hl_child(test, hl_child(test, 0) == element));
+    return hl_node_is_relation(test)
+               ? hl_intern_printf("if the data is sorted, bisect it, or start from a table that "
+                                  "%s indexes",
+                                  key)
+               : hl_intern_printf("if the same elements are searched again and again, keep a hash "
+                                  "table or an array of marks, in which %s is found at once",
+                                  key);
+}
+
+static void in_blocks(const HlProposal *p, const char *condition)
+{
+    const char *other = shortcut(p->e);
+    hl_propose_rewrite(p, "block-search",
+                       "%s test a block of elements at a time and leave only between blocks%s%s",
+                       condition, other ? "; or, " : "", other ?: "");
+}
+
+static void search(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlTrips trips = e->loop->measurement.trips;
+    const HlBlocker *stride = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
+    const HlBlocker *carried = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
+    if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
+        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
+    else if (carried && carried->source_fact && carried->weight == HL_WEIGHT_INHERENT)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even without that way out, each step would need %s from the "
+                           "one before",
+                           carried->name);
+    else if (trips.median && trips.high < SHORT_SEARCH)
+        hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
+    else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
+             e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: it does little but gather, which vectors do no faster");
+    else if (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
+             (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e)))
+        /* This is no search, so the rest of its work has blockers of its own. */
+        hl_propose_rewrite(p, "hoist-check",
+                           "set a flag in place of leaving, and test it after the loop, if the "
+                           "remaining iterations do no harm");
+    else if (stride && stride->source_fact && !hl_evidence_may_write_memory(e))
+        in_blocks(p, hl_intern_printf("keep a copy of what %s tests in consecutive elements, then",
+                                      stride->name));
+    else
+        in_blocks(p, trips.median >= LONG_SEARCH    ? "it runs long, so"
+                     : trips.median >= SHORT_SEARCH ? "to make fewer jumps,"
+                                                    : "unless it usually ends early,");
+}
+
+void hl_advise_on_exit(const HlProposal *p)
+{
+    const HlMachineFact *machine_fact = p->blocker->machine_fact;
+    const bool check = machine_fact && machine_fact->kind == HL_MACHINE_FACT_ERROR_EXIT;
+    const char *routine = check && !p->blocker->source_fact ? p->blocker->name ?: "" : "";
+    if (p->fixes->len)
+        return;
+    if (check)
+        hl_propose_rewrite(p, "hoist-check", "make the check once, before or after the loop%s",
+                           strstr(routine, "out_of_range") ? ", and index with [] in place of at()"
+                                                           : "");
+    else
+        search(p);
+}
+
+/* Whether more than its unknown count keeps the loop from ever being vector code. */
+static bool steers_itself(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, other, p->blockers)
+        if (other->execution != HL_NEVER_EXECUTED && other->source_fact &&
+            (other->kind == HL_BLOCKER_CONDITIONAL_STEP ||
+             (other->cause == HL_CAUSE_RECURRENCE && other->weight == HL_WEIGHT_INHERENT)))
+            return true;
+    return hl_evidence_inner_loop(p->e);
+}
+
+void hl_advise_on_count(const HlProposal *p)
+{
+    if (p->fixes->len)
+        return;
+    const HlBlocker *chain = hl_blockers_chain(p->e, p->blockers);
+    const char *other = shortcut(p->e);
+    if (chain)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even with a known count, each step would need %s from the "
+                           "one before",
+                           chain->name);
+    else if (steers_itself(p))
+        hl_propose_rewrite(p, "leave",
+                           "leave it: the data decides each next step, so this cannot vectorize");
+    else if (other)
+        hl_propose_rewrite(p, "index-range", "it goes through the elements one by one: %s", other);
+    else
+        hl_propose_rewrite(p, "count-first",
+                           "if the count can be had beforehand, such as a stored length, loop up "
+                           "to that; otherwise leave it");
+}
+
+/* while (p->next) p = p->next; */
+static bool only_finds_end(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || body->stores->len != 1 || body->has_effects || body->has_jumps)
+        return false;
+    const HlNode *next = hl_child(hl_body_parent(body, body->stores->pdata[0]), 1),
+                 *test = hl_child(body->root, 1);
+    if (hl_node_says(test, "!=") || hl_node_says(test, "associated"))
+        test = hl_child(test, test->kind == HL_NODE_CALL);
+    return next->kind == HL_NODE_MEMBER && hl_node_equal(test, next);
+}
+
+/* Only the source tells a list from a walk by subscripts. */
+static bool follows_pointers(const HlProposal *p)
+{
+    const HlSourceFact *step = p->blocker->source_fact;
+    const HlBody *body = hl_evidence_body(p->e);
+    if (!step)
+        return p->e->language != HL_LANGUAGE_FORTRAN &&
+               !(p->e->source_facts && p->e->source_facts->complete);
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        const char *name = hl_body_name(body, store);
+        if (hl_node_is_scalar(store, HL_BASE_INTEGER) && g_str_has_prefix(step->name, name) &&
+            strchr(" =", step->name[strlen(name)]))
+            return false;
+    }
+    return !g_str_has_suffix(step->name, "]");
+}
+
+void hl_advise_on_chase(const HlProposal *p)
+{
+    const char *function = p->e->loop->function ?: "";
+    const bool looks_up =
+        strstr(function, "find") || strstr(function, "_bound") || strstr(function, "insert");
+    const char *file = looks_up && hl_evidence_is_library(p->e) ? p->e->loop->site.file->name : "";
+    const bool in_tree = strstr(file, "stl_tree") || strstr(file, "__tree");
+    /* A look-up in an array would be a longer walk still. */
+    if (in_tree || strstr(file, "hashtable") || strstr(file, "__hash_table"))
+        hl_propose_rewrite(p, "use-array", "%s",
+                           in_tree ? "each look-up walks down a tree: use std::unordered_set or "
+                                     "std::unordered_map if the order does not matter, or an array "
+                                     "indexed by the key if keys are small integers"
+                                   : "each look-up walks a bucket's list: use a table with open "
+                                     "addressing, or an array indexed by the key if keys are small "
+                                     "integers");
+    else if (only_finds_end(p->e))
+        hl_propose_rewrite(
+            p, "keep-end",
+            "it only walks to the end of the list: keep a pointer to the last element")
+            ->saves = 0.9;
+    else if (!follows_pointers(p))
+        hl_propose_rewrite(p, "shorten-chain",
+                           "each step waits for the load before it: make the chains shorter, keep "
+                           "each in consecutive elements, or walk several in turn");
+    else
+        hl_propose_rewrite(
+            p, "use-array",
+            "keep the elements in %s and walk that; as written, this cannot vectorize",
+            p->e->language == HL_LANGUAGE_CXX ? "a std::vector" : "an array");
+}
