@@ -56,8 +56,8 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
     /* The code's carried value need not be the one that the source names. */
-    if (blocker.cause == HL_CAUSE_RECURRENCE && blocker.source_fact &&
-        blocker.execution == HL_NEVER_EXECUTED)
+    if ((blocker.cause == HL_CAUSE_RECURRENCE || blocker.cause == HL_CAUSE_FP_REDUCTION) &&
+        blocker.source_fact && blocker.execution == HL_NEVER_EXECUTED)
         blocker.execution = execution_of_carried(e, &blocker);
     /* A loop's own test and step run, wherever their samples fall. */
     if ((blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT || blocker.cause == HL_CAUSE_POINTER_CHASE) &&

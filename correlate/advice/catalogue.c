@@ -78,6 +78,7 @@
     X(newline)           \
     X(compare_squares)   \
     X(half_power)        \
+    X(math_loop)         \
     X(library_idiom)     \
     X(fortran_idiom)     \
     X(manual)

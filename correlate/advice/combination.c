@@ -226,6 +226,10 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
         if (hl_fix_needs_vectors(fixes->pdata[i]) ||
             (is_branchy && is_only_for_vectors(fixes->pdata[i])))
             g_ptr_array_remove_index(fixes, i);
+    /* Another order of the nest makes no call faster. */
+    for (guint i = e->loop->measurement.limit == HL_LIMIT_CALL ? fixes->len : 0; i-- > 0;)
+        if (hl_fix_only_reorders(fixes->pdata[i]) && !hl_evidence_crosswise_access(e))
+            g_ptr_array_remove_index(fixes, i);
     const guint before = fixes->len;
     hl_fixes_add_for_limit(e, found, fixes);
     remove_repeats(fixes, before);
@@ -246,9 +250,11 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             (fix->safety == HL_SAFETY_REWRITE &&
              (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
-        /* To be rid of a call is a gain in itself. */
+        /* To be rid of a call is a gain in itself, but a vector version of it takes a vector loop.
+         */
         const bool gains =
-            fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code);
+            fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code &&
+                                 !g_str_equal(fix->id, "vector-math"));
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         /* Nobody follows so long a list, where its first step gains by itself. */

@@ -40,7 +40,7 @@ static HlEffect effect_of(const char *id)
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch ",
-        [HL_SCANS] = " scan ",
+        [HL_SCANS] = " scan math-loop ",
         [HL_RELIEVES] =
             (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
              " fuse-passes search-layout several-chains pad-line own-total reuse-buffer huge-pages"

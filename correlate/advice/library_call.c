@@ -1,6 +1,7 @@
 #include "correlate/advice/library_call.h"
 
 #include "correlate/join/call_names.h"
+#include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 
 enum {
@@ -54,7 +55,8 @@ static HlBlocker by_dominant_instruction(const HlEvidence *e)
         routine && g_str_has_prefix(routine, "mem") && e->loop->source &&
         !hl_source_cache_mentions(e->analysis->sources, e->loop->site.file, e->loop->source,
                                   routine);
-    if ((is_in_a_version(e->machine, at) && !is_unwritten_copy) || (!routine && !at->callee))
+    if ((is_in_a_version(e->machine, at) && !is_unwritten_copy) || (!routine && !at->callee) ||
+        hl_callee(at->callee).is_math)
         return (HlBlocker){0};
     const HlWrittenCall call = hl_call_as_written(
         e->analysis->sources, hl_binary_locate(e->machine->code->binary, at->address),

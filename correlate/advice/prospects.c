@@ -1,6 +1,8 @@
 #include "correlate/advice/prospects.h"
 
 #include "correlate/advice/gain.h"
+#include "correlate/source/patterns/body.h"
+#include "correlate/source/source_cache.h"
 
 enum {
     VECTOR_BYTES = 16,
@@ -70,4 +72,35 @@ bool hl_vectors_are_futile(const HlEvidence *e)
         return false;
     return hl_is_too_short_for_vectors(e) || hl_is_too_branchy_for_vectors(e) ||
            (hl_vectors_cannot_help(e->loop) && !is_barely_bound(&e->loop->measurement));
+}
+
+static bool has_steady_sections(const HlBody *body, const HlNode *node)
+{
+    bool holds = true;
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = node->kind == HL_NODE_SECTION
+                    ? hl_body_invariance(body, node->children[i]) != HL_VARIANT
+                    : has_steady_sections(body, node->children[i]);
+    return holds;
+}
+
+bool hl_count_is_steady(const HlEvidence *e)
+{
+    const HlSourceLoop *own = e->loop->source;
+    if (!e->source_facts || !e->source_facts->counted || !own->parent)
+        return false;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    g_autoptr(HlBody) around = hl_body_new(source, hl_tree_root(hl_tree_of(source, own->parent)),
+                                           hl_evidence_has_strict_aliasing(e));
+    for (guint i = 0; around && i < around->parts->len; i++) {
+        const HlNode *node = g_array_index(around->parts, HlOccurrence, i).node;
+        HlLoopHeader header;
+        if (node->kind != HL_NODE_LOOP || node->loop != own)
+            continue;
+        return own->kind == HL_SOURCE_ARRAY
+                   ? has_steady_sections(around, node)
+                   : hl_loop_header(node, &header) && hl_body_invariance(around, header.start) &&
+                         hl_body_invariance(around, header.bound);
+    }
+    return false;
 }

@@ -11,3 +11,6 @@ bool hl_is_too_branchy_for_vectors(const HlEvidence *e);
 
 /* Either of those, or it waits for something that vector code would wait for just as long. */
 bool hl_vectors_are_futile(const HlEvidence *e);
+
+/* Whether its source gives it the same count in each iteration of the loop around it. */
+bool hl_count_is_steady(const HlEvidence *e);

@@ -100,7 +100,9 @@ static double ideal_for_vectors(const HlEvidence *e, double lanes)
 {
     const HlMeasurement *m = &e->loop->measurement;
     double ideal = HL_MACHINE_FACT(e, STRIDED_ACCESS) ? pow(lanes, 0.6) : lanes;
-    if (m->limit != HL_LIMIT_BRANCH && HL_MACHINE_FACT(e, BRANCH))
+    /* The branches that a compiler adds, as for the NaNs of MAXVAL, go away. */
+    if (m->limit != HL_LIMIT_BRANCH && HL_MACHINE_FACT(e, BRANCH) &&
+        (HL_SOURCE_FACT(e, BRANCH) || !e->source_facts || !e->source_facts->complete))
         ideal *= part_that_runs(e);
     if (in_calls(e->loop) > 0.3)
         ideal = fmin(ideal, CALL_LANES);

@@ -4,6 +4,7 @@
 #include "correlate/join/loop_code.h"
 #include "correlate/join/nest.h"
 #include "correlate/join/unrolled_copies.h"
+#include "correlate/model/callee.h"
 #include "correlate/source/scan/tokens.h"
 
 enum {
@@ -351,6 +352,18 @@ static const HlNest *variant_at(const Mapper *mapper, const HlNest *nest, const 
                : nest;
 }
 
+/* Whether the machine loops of its statement call nothing, so that it is no remainder of theirs. */
+static bool is_scalar_call(const Mapper *mapper, uint32_t index)
+{
+    HL_EACH (const HlCodeLoop, loop, mapper->code->loops)
+        if (mapper->mapped[loop->index] == mapper->by_line[index])
+            HL_EACH (const HlBlock, block, loop->blocks)
+                for (uint32_t i = block->first; i < block->end; i++)
+                    if (hl_code_instruction(mapper->code, i)->callee)
+                        return false;
+    return true;
+}
+
 static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
 {
     const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
@@ -359,6 +372,11 @@ static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
     const HlMachine *own =
         written_in && written_in->loop ? written_in->loop->compiled.machine : NULL;
     if (loop && !loop->inner->len && !(own && own->replaced))
+        return around;
+    /* What an array statement computes once from scalars is work of the loop around it. */
+    if (around && written_in && written_in->source && written_in->source->kind == HL_SOURCE_ARRAY &&
+        hl_callee(hl_code_instruction(mapper->code, index)->callee).is_math &&
+        is_scalar_call(mapper, index))
         return around;
     /* Straight code of a source loop that also has a machine loop is its set-up or remainder. */
     for (const HlNest *nest = written_in; nest && nest != around; nest = nest->parent)

@@ -4,6 +4,7 @@
 #include "correlate/rewrite/nest/statement_graph.h"
 
 enum {
+    FEWEST_TRIPS = 8,
     STRIP = 256,    /* iterations whose scalars are kept from one loop to the next */
     COSTLY = 4,     /* a division or a call, in additions */
     LEAST_WORK = 2, /* below that, the second pass over the data costs what vectors gain */
@@ -32,6 +33,9 @@ static void propose(const HlProposal *p)
         (p->with && (hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION) ||
                      p->blocker->kind == HL_BLOCKER_STORED_TOTAL)) ||
         !hl_nest_editor_init(&editor, p, 0))
+        return;
+    const HlTrips trips = p->e->loop->measurement.trips;
+    if (trips.median && trips.high < FEWEST_TRIPS)
         return;
     HlLoopNest *nest = editor.nest;
     HlSchedule *schedule = hl_schedule_new(nest);

@@ -7,6 +7,7 @@ enum {
     MOST_TRIPS = 32,
     FEW_TRIPS = 4,
     SMALL_BODY = 16, /* instructions */
+    SHORT_CODE = 400,
 };
 
 /* What keeps its body scalar would do the same to the loop around it. */
@@ -25,9 +26,8 @@ static bool has_plain_body(const HlEvidence *inner)
 static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner)
 {
     const int64_t trips = inner->source_facts ? inner->source_facts->trips : 0;
-    if (trips < 2 || trips > MOST_TRIPS || !has_plain_body(inner) ||
-        hl_loop_is_vector(inner->loop) || hl_evidence_is_library(inner) ||
-        inner->loop->source->kind >= HL_SOURCE_ARRAY)
+    if (trips < 2 || trips > MOST_TRIPS || hl_loop_is_vector(inner->loop) ||
+        hl_evidence_is_library(inner) || inner->loop->source->kind >= HL_SOURCE_ARRAY)
         return NULL;
     if (e->compiler == HL_COMPILER_CLANG)
         return "#pragma clang loop unroll(full)";
@@ -45,7 +45,7 @@ static bool is_only_inner_loop(const HlLoop *loop, const HlEvidence *outer)
     return outer->machine->inner->len;
 }
 
-static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, const char *words)
+static HlFix *propose_anyway(const HlProposal *p, const HlEvidence *inner, const char *words)
 {
     const char *directive = unroll_directive(p->e, inner);
     const HlSourceLoop *source = inner->loop->source;
@@ -56,6 +56,11 @@ static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, co
     if (hl_editor_init(&editor, inner) && p->for_trial)
         hl_editor_add_directive(&editor, fix, directive);
     return fix;
+}
+
+static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, const char *words)
+{
+    return inner->source_facts && has_plain_body(inner) ? propose_anyway(p, inner, words) : NULL;
 }
 
 /* No directive applies to an array statement, and at -O2 GCC keeps even one of three elements. */
@@ -147,18 +152,27 @@ static void propose_for_recurrence(const HlProposal *p)
 static void propose_for_few_trips(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    HL_EACH (const HlFix, fix, p->fixes)
+    bool is_left = true;
+    HL_EACH (const HlFix, fix, p->fixes) {
         if (g_str_equal(fix->id, "unroll-inner"))
             return;
+        is_left &= hl_fix_is_to_leave(fix);
+    }
     if (hl_loop_is_scalar(e->loop) && propose_level(p, e->loop))
         return;
-    if (!e->source_facts || e->source_facts->trips > FEW_TRIPS || !e->scalar ||
-        e->scalar->loop->size > SMALL_BODY || !hl_evidence_is_very_cheap(e) ||
+    if (!e->source_facts || !e->scalar || !hl_evidence_is_very_cheap(e) ||
         !e->loop->time.own.samples)
         return;
-    HlFix *fix = propose_directive(p, e, "the loop, which is too short to be worth its counter");
+    const int64_t trips = e->source_facts->trips, size = e->scalar->loop->size;
+    const bool is_tiny = trips <= FEW_TRIPS && size <= SMALL_BODY;
+    /* In straight code, what it keeps in a small array can stay in registers too. */
+    if (!is_tiny && (!(is_left || p->for_trial) || trips * size > SHORT_CODE))
+        return;
+    HlFix *fix = HL_MACHINE_FACT(e, CALL) || HL_SOURCE_FACT(e, EARLY_EXIT) || e->machine->has_inner
+                     ? NULL
+                     : propose_anyway(p, e, "the loop, which is too short to be worth its counter");
     if (fix)
-        hl_proposal_saves(p, 0.3);
+        hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
 }
 
 static void propose(const HlProposal *p)

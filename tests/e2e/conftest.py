@@ -2,9 +2,17 @@
 
 import functools
 import shutil
+import signal
 
 import pytest
 from support import FIXTURES, TEXT_REMARKS, hotloop, need, run
+
+
+def pytest_configure():
+    """A job in the background ignores these, and so would each program that a test interrupts."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

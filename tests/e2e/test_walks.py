@@ -48,6 +48,7 @@ def steps(loop):
         ("divided chain", "several-chains"),
         ("remainder", "cheaper-remainder"),
         ("copy", "avoid-copy"),
+        ("even steps", "closed-form"),
     ],
 )
 def test_the_first_hint_fits(loop_at, mark, step):
@@ -57,6 +58,15 @@ def test_the_first_hint_fits(loop_at, mark, step):
 def test_a_layout_that_suits_a_hotter_loop_is_kept(loop_at):
     ids = [hint["id"] for hint in loop_at("edge")["hints"]]
     assert "fuse-passes" in ids and "layout" not in ids
+
+
+def test_an_assertion_is_no_test_for_an_edge(loop_at):
+    ids = "+".join(hint["id"] for hint in loop_at("asserts")["hints"]).split("+")
+    assert ids[0] == "no-assert" and "split-edges" not in ids and "hoist-check" not in ids
+
+
+def test_a_count_that_is_set_outside_the_nest_is_not_said_to_vary(loop_at):
+    assert "varies" not in loop_at("steady count")["hints"][0]["text"]
 
 
 def test_a_candidate_that_rests_on_the_best_so_far_is_a_chain(loop_at):
@@ -161,6 +171,86 @@ end
     at_o3 = run("gfortran", "-O3", "-fno-inline", "-fopt-info-vec", "-c", "k.f90", cwd=tmp_path)
     assert "k.f90:6:" not in at_o3.stderr
     assert (loop["line"], loop["cause"], steps(loop)) == (6, "aliasing", ["ivdep"])
+
+
+def fortran_loops(root, text, *flags):
+    need("gfortran")
+    (root / "k.f90").write_text(text)
+    hotloop("cc", "gfortran", "-O3", "-fno-inline", *flags, "k.f90", "-o", "app", cwd=root)
+    hotloop("record", "./app", cwd=root)
+    return report(cwd=root)["loops"]
+
+
+def test_a_scalar_call_in_an_array_statement_counts_for_the_loop_around_it(tmp_path):
+    loop = fortran_loops(
+        tmp_path,
+        """subroutine pull(f, x, energy, nd, n)
+  real(8) :: f(nd), x(nd, n), energy, d
+  do j = 1, n
+    if (x(1, j) > 0) then
+      d = sum(x(1:nd, j))
+      energy = energy + d
+      f(1:nd) = f(1:nd) - x(1:nd, j) * sin(100 * d)
+    end if
+  end do
+end subroutine
+real(8) :: f(3) = 0, x(3, 1000), energy = 0
+call random_number(x)
+do k = 1, 10000
+  call pull(f, x, energy, 3 + command_argument_count(), 1000)
+end do
+print *, f, energy
+end
+""",
+    )[0]
+    assert (loop["line"], loop["cause"]) == (3, "call")
+    assert loop["limit"] != "call" or steps(loop) == ["math-loop"]
+    assert all(hint["id"] != "vector-math" for hint in loop["hints"])
+
+
+def test_a_subscript_that_follows_the_outer_counter_shows_the_wrong_order(tmp_path):
+    loop = fortran_loops(
+        tmp_path,
+        """subroutine back(f, m, n)
+  real(8) :: f(m, n)
+  do j = 1, m - 1
+    jx = m - j
+    do k = 1, n
+      f(jx, k) = f(jx, k) - 0.5d0 * f(jx + 1, k)
+    end do
+  end do
+end subroutine
+real(8) :: f(100, 100) = 0
+do k = 1, 20000
+  call back(f, 100 + command_argument_count(), 100)
+end do
+print *, f(1, 1)
+end
+""",
+        "-fno-tree-vectorize",
+    )[0]
+    assert any("consecutive along j" in blocker["text"] for blocker in loop["blockers"])
+
+
+def test_a_short_chain_is_unrolled_at_o2(tmp_path):
+    (tmp_path / "k.c").write_text("""short state[8], gain[8];
+static int clamp(int x) { return x > 32767 ? 32767 : x < -32768 ? -32768 : x; }
+__attribute__((noipa)) int lattice(int x)
+{
+    int kept = x;
+    for (int i = 0; i < 8; i++) {
+        const int old = state[i];
+        state[i] = kept;
+        kept = clamp(old + (gain[i] * x >> 15));
+        x = clamp(x + (gain[i] * old >> 15));
+    }
+    return x;
+}
+int main(void) { for (int i = 0; i < 20000000; i++) lattice(i & 255); }
+""")
+    hotloop("cc", "gcc", "-O2", "k.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "./app", cwd=tmp_path)
+    assert "#pragma GCC unroll 8" in report(cwd=tmp_path)["loops"][0]["hints"][0]["text"]
 
 
 def test_freed_memory_is_kept_as_advised(tmp_path):

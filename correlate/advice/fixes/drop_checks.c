@@ -2,6 +2,18 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 
+enum {
+    MANY_CHECKS = 3, /* which cost time by themselves */
+};
+
+static unsigned count_checks(const HlEvidence *e)
+{
+    unsigned count = 0;
+    HL_EACH_MACHINE_FACT (check, e, ERROR_EXIT)
+        count++;
+    return count;
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind never_fails = {
@@ -24,6 +36,7 @@ static void propose(const HlProposal *p)
         fix = hl_propose_edit(p, "no-assert", 10, "add %s, or assert once outside the loop",
                               no_assert);
         hl_fix_add_flags(fix, p->e, no_assert);
+        fix->gains_alone = count_checks(p->e) >= MANY_CHECKS;
     }
     if (!fix)
         return;

@@ -58,6 +58,24 @@ static bool singles_out_first(const HlBody *body, const HlNode *node)
            bound == start;
 }
 
+/* Whether a test is that of a check, which ends the program if it fails. */
+static bool is_asserted(const HlBody *body, const HlNode *test)
+{
+    const HlNode *statement = hl_body_statement(body, test);
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        const bool fails =
+            node->kind == HL_NODE_CALL
+                ? strcasestr(node->text ?: "", "assert") || hl_node_says(node, "abort")
+                : node->kind == HL_NODE_LEAVE &&
+                      hl_word_among(node->text, " throw exit abort stop ") &&
+                      (!body->is_fortran || !hl_node_says(node, "exit"));
+        if (fails && hl_node_holds(statement, node))
+            return true;
+    }
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -73,7 +91,7 @@ static void propose(const HlProposal *p)
     if (!body || !body->header.counter)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (!part->in_header &&
+        if (!part->in_header && !is_asserted(body, part->node) &&
             (guards_first_element(body, part->node) ||
              (!e->source_facts->trips && singles_out_first(body, part->node)))) {
             hl_propose_rewrite(

@@ -118,6 +118,27 @@ static void ring_index(const HlProposal *p)
     hl_fix_add_level(fix, p);
 }
 
+/* x += step, which beside a call goes through memory, and so does not show in the code. */
+static bool steps_evenly(const HlProposal *p)
+{
+    const HlBody *body = hl_evidence_body(p->e);
+    unsigned steps = 0, others = 0;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i], *update = hl_body_parent(body, store);
+        if (hl_body_name(body, store) != p->blocker->name)
+            continue;
+        const HlNode *value = hl_child(update, 1);
+        const bool adds = hl_node_is_assignment(update) && hl_word_among(value->text, " + - ") &&
+                          hl_node_equal(hl_child(value, 0), store);
+        const bool is_step = (adds || hl_word_among(update->text, " += -= ")) &&
+                             hl_node_is_scalar(store, HL_BASE_FLOAT) &&
+                             hl_body_is_top_level(body, update) &&
+                             hl_body_invariance(body, adds ? hl_child(value, 1) : value);
+        *(is_step ? &steps : &others) += 1;
+    }
+    return steps == 1 && !others;
+}
+
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
@@ -133,7 +154,7 @@ static void recurrence(const HlProposal *p)
             p, "split-loop",
             "find %s in a loop of its own, which runs backwards and stops at the first match",
             p->blocker->name);
-    else if (machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP)
+    else if ((machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP) || steps_evenly(p))
         HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
                                    "compute %s from the counter, as start + i * step",
                                    p->blocker->name ?: "the stepped value"),

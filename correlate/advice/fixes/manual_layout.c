@@ -54,7 +54,8 @@ static bool only_copies(const HlEvidence *e)
         if (store->kind == HL_NODE_NAME &&
             (store->type.is_pointer || hl_node_is_scalar(store, HL_BASE_INTEGER)))
             continue;
-        copies = hl_node_is_assignment(update) && hl_node_is_access(hl_child(update, 1)) &&
+        copies = !copies && hl_node_is_assignment(update) &&
+                 hl_node_is_access(hl_child(update, 1)) &&
                  hl_child(update, 1)->kind != HL_NODE_NAME;
         if (!copies)
             return false;
@@ -102,6 +103,11 @@ void hl_advise_on_stride(const HlProposal *p)
             ->replaces_loop = true;
     else if (hl_advise_on_fixed_layout(p, p->blocker->name))
         return;
+    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE)
+        hl_propose_rewrite(p, "layout",
+                           "store the data in the order that this loop visits it; or make the %s "
+                           "loop the inner one, if no iteration depends on the order",
+                           source_fact->other);
     else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
         hl_propose_rewrite(
             p, "layout",

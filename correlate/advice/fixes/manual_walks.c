@@ -111,7 +111,7 @@ static bool steers_itself(const HlProposal *p)
             (other->kind == HL_BLOCKER_CONDITIONAL_STEP ||
              (other->cause == HL_CAUSE_RECURRENCE && other->weight == HL_WEIGHT_INHERENT)))
             return true;
-    return hl_evidence_inner_loop(p->e);
+    return hl_evidence_inner_loop(p->e) || (p->e->loop->source && p->e->loop->source->has_inner);
 }
 
 void hl_advise_on_count(const HlProposal *p)

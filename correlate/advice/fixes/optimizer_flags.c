@@ -195,7 +195,7 @@ static void fused_arithmetic(const HlProposal *p)
             return;
     if (p->for_trial || !e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR ||
         !hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON ||
-        HL_MACHINE_FACT(e, BRANCH) || !is_mostly_arithmetic(e))
+        HL_MACHINE_FACT(e, BRANCH) || hl_evidence_crosswise_access(e) || !is_mostly_arithmetic(e))
         return;
     HlFix *fix = hl_propose_flags(p, "march", 20, hl_wider_target(e),
                                   "to do its arithmetic in fewer instructions");

@@ -24,7 +24,10 @@ static const HlSourceFact *call_in_source(const HlEvidence *e, const char *name)
              (in_source = hl_evidence_source_fact(e, kinds[i], in_source));) {
             if (hl_name_matches(name, in_source->name))
                 return in_source;
-            if (!alike && kind && kind == hl_callee_kind(in_source->name) &&
+            const bool is_joined =
+                g_str_has_prefix(name, "sincos") &&
+                (strstr(in_source->name, "sin") || strstr(in_source->name, "cos"));
+            if (!alike && kind && (kind == hl_callee_kind(in_source->name) || is_joined) &&
                 !has_own_call(e, in_source))
                 alike = in_source;
         }
@@ -41,6 +44,11 @@ static bool is_plain_call(const HlEvidence *e, const char *name)
     const HlCalleeKind kind = hl_callee_kind(name);
     return !may_set_errno(e, name) && kind != HL_CALLEE_ROUNDING &&
            kind != HL_CALLEE_WIDE_ARITHMETIC;
+}
+
+static bool is_vector_variant(const char *symbol)
+{
+    return symbol && g_str_has_prefix(symbol, "_ZGV");
 }
 
 static bool allocates(const HlEvidence *e)
@@ -83,7 +91,7 @@ static void calls_in_code(const HlEvidence *e, GArray *found)
         const bool moves = grows && name &&
                            g_strv_contains((const char *[]){"memmove", "memcpy", NULL}, name) &&
                            !call_in_source(e, name);
-        if (moves || !is_plain_call(e, name))
+        if (moves || !is_plain_call(e, name) || is_vector_variant(in_code->name))
             continue;
         hl_blockers_add(e, found,
                         name ? HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name),
@@ -138,7 +146,7 @@ void hl_rule_call(const HlEvidence *e, GArray *found)
     const guint before = found->len;
     HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees) {
         const char *name = hl_demangle(callee->symbol);
-        if (name && is_plain_call(e, name))
+        if (name && is_plain_call(e, name) && !is_vector_variant(callee->symbol))
             hl_blockers_add(e, found,
                             HL_BLOCKER(CALL, HL_WEIGHT_INHERENT, call_in_source(e, name), NULL,
                                        name, {hl_name_plain(name)}));
@@ -161,7 +169,9 @@ static void errno_in_code(const HlEvidence *e, GArray *found, const HlMachineFac
 {
     const HlSourceFact *in_source = call_in_source(e, in_code->name);
     hl_blockers_add(e, found,
-                    errno_blocker(in_source, in_code, hl_fact_name(in_source) ?: in_code->name));
+                    errno_blocker(in_source, in_code,
+                                  in_source && !strstr(in_code->name, "sincos") ? in_source->name
+                                                                                : in_code->name));
 }
 
 void hl_rule_math_errno(const HlEvidence *e, GArray *found)

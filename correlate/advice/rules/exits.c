@@ -15,8 +15,10 @@ static const char *failure_routine(const HlEvidence *e, const HlMachineFact *exi
         const HlBlock *block = next;
         while (block->dead_end && block->successors->len)
             block = block->successors->pdata[0];
+        const char *callee = hl_code_instruction(code, block->end - 1)->callee;
+        /* GCC moves the failing path of an inline function into one of its own. */
         if (block->dead_end)
-            return hl_demangle(hl_code_instruction(code, block->end - 1)->callee);
+            return callee && strstr(callee, ".part.") ? NULL : hl_demangle(callee);
     }
     return NULL;
 }
@@ -72,8 +74,13 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
                             HL_BLOCKER(EXIT_STATEMENT, HL_WEIGHT_INHERENT, in_source, in_code,
                                        in_source->name));
     }
+    /* A check whose routine does not show is most likely one more of the same. */
+    bool is_named = false;
     HL_EACH_MACHINE_FACT (error, e, ERROR_EXIT)
-        if (!g_ptr_array_find(explained, error, NULL) && !is_own_end(e, error))
+        is_named |= !g_ptr_array_find(explained, error, NULL) && failure_routine(e, error);
+    HL_EACH_MACHINE_FACT (error, e, ERROR_EXIT)
+        if (!g_ptr_array_find(explained, error, NULL) && !is_own_end(e, error) &&
+            (!is_named || failure_routine(e, error)))
             hl_blockers_add(e, found,
                             HL_BLOCKER(FAILED_CHECK, HL_WEIGHT_INHERENT, NULL, error,
                                        failure_routine(e, error)));

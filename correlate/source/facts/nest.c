@@ -1,7 +1,7 @@
 /* The counters of the loops around a loop. */
 #include "correlate/source/facts/walk.h"
 
-static const char *counter_name(const HlWalk *walk, const HlSourceLoop *loop)
+const char *hl_walk_counter_name(const HlWalk *walk, const HlSourceLoop *loop)
 {
     const HlLoopSyntax *syntax = hl_loop_syntax(loop);
     const HlTokenRange range = loop->kind == HL_SOURCE_DO ? syntax->init : syntax->step;
@@ -13,7 +13,7 @@ static const char *counter_name(const HlWalk *walk, const HlSourceLoop *loop)
 
 HlValue *hl_walk_outer_counter(HlWalk *walk, const HlSourceLoop *outer)
 {
-    const char *name = counter_name(walk, outer);
+    const char *name = hl_walk_counter_name(walk, outer);
     GHashTableIter entries;
     void *key, *value;
     g_hash_table_iter_init(&entries, walk->entries);

@@ -119,7 +119,8 @@ static bool skips_fields(HlWalk *walk, const HlValue *element)
     return members ? g_hash_table_size(fields) < members : g_hash_table_size(fields) == 1;
 }
 
-/* Whether a step of `outer` moves an element to the next, while this loop's counter stands still.
+/* Whether a step of `outer` moves an element to a neighbour, while this loop's counter stands
+ * still.
  */
 static bool is_consecutive(HlWalk *walk, HlValue *element, HlValue *outer)
 {
@@ -136,20 +137,58 @@ static bool is_consecutive(HlWalk *walk, HlValue *element, HlValue *outer)
         if (place->kind != HL_VALUE_ELEMENT)
             continue;
         HlValue *slope = hl_value_slope(values, place->right, outer);
-        if (!slope ||
-            !hl_value_is(hl_value_add(values, slope, -drift, hl_walk_stride(walk, place->right)),
-                         place == element))
+        const HlValue *step =
+            slope ? hl_value_add(values, slope, -drift, hl_walk_stride(walk, place->right)) : NULL;
+        if (!hl_value_is_number(step) || ABS(step->constant) != (place == element))
             return false;
     }
     return true;
+}
+
+/* Whether an outer loop sets a variable to its counter give or take, as in `jx = last - j`, before
+ * this one starts. */
+static bool follows_counter(const HlWalk *walk, const HlSourceLoop *outer, const char *name,
+                            const char *counter)
+{
+    const GArray *tokens = walk->syntax->tokens;
+    const uint32_t end = hl_loop_syntax(walk->loop)->whole.begin;
+    bool follows = false;
+    for (uint32_t at = hl_loop_syntax(outer)->body.begin; at < end; at++) {
+        if (!hl_token_is(tokens, at, name) || !hl_token_is(tokens, at + 1, "="))
+            continue;
+        unsigned uses = 0;
+        for (at += 2;
+             hl_token(tokens, at)->kind == HL_TOKEN_WORD ||
+             hl_token(tokens, at)->kind == HL_TOKEN_NUMBER || hl_token_among(tokens, at, " + - ");
+             at++)
+            uses += hl_token_is(tokens, at, counter) + 2U * hl_token_is(tokens, at, name);
+        follows = uses == 1 &&
+                  (hl_token(tokens, at)->kind == HL_TOKEN_END || hl_token_is(tokens, at, ";"));
+    }
+    return follows;
+}
+
+static bool is_consecutive_by_offset(HlWalk *walk, HlValue *element, const HlSourceLoop *outer,
+                                     const char *counter)
+{
+    HlValue *index = element->right;
+    for (uint32_t i = 0; i < MAX(index->count, 1); i++) {
+        HlValue *term = index->count ? index->terms[i].value : index;
+        if (term->variable && follows_counter(walk, outer, term->variable->name, counter) &&
+            is_consecutive(walk, element, term))
+            return true;
+    }
+    return false;
 }
 
 static const char *consecutive_counter(HlWalk *walk, HlValue *element)
 {
     for (const HlSourceLoop *outer = walk->loop->parent; outer; outer = outer->parent) {
         HlValue *counter = hl_walk_outer_counter(walk, outer);
-        if (counter && is_consecutive(walk, element, counter))
-            return counter->variable->name;
+        const char *name = hl_walk_counter_name(walk, outer);
+        if (counter ? is_consecutive(walk, element, counter)
+                    : name && is_consecutive_by_offset(walk, element, outer, name))
+            return name;
     }
     return NULL;
 }

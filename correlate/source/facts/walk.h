@@ -138,6 +138,7 @@ HlValue *hl_walk_stride(HlWalk *walk, HlValue *index);
 
 /* nest.c: the counter of an enclosing loop, or NULL if this loop does not use it. */
 HlValue *hl_walk_outer_counter(HlWalk *walk, const HlSourceLoop *outer);
+const char *hl_walk_counter_name(const HlWalk *walk, const HlSourceLoop *loop); /* NULL if none */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a declaration */
 #define HL_EACH_ACCESS(item, walk)                                        \
