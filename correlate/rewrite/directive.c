@@ -372,8 +372,10 @@ static bool fails_needlessly(const HlProposal *p)
 static void ivdep(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const bool helps =
-        !p->dependent && (p->for_trial ? HL_SOURCE_FACT(e, MAY_ALIAS) != NULL : needs_promise(p));
+    /* GCC may also doubt what the source rules out, as with restrict on a local. */
+    const bool is_doubted = HL_SOURCE_FACT(e, MAY_ALIAS) ||
+                            (hl_proposal_is_for(p, HL_CAUSE_ALIASING) && !p->blocker->machine_fact);
+    const bool helps = !p->dependent && (p->for_trial ? is_doubted : needs_promise(p));
     if (!ivdep_of(e) || !(helps || fails_needlessly(p)))
         return;
     HlFix *fix = hl_propose_edit(p, "ivdep", 4, "put '%s' before the loop", ivdep_of(e));

@@ -31,7 +31,7 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
     if (name)
         return name;
     const char *value = hl_local_value(r, divisor, true);
-    name = hl_local_name(r, text, "_inverse");
+    name = hl_local_name(r, text, hl_node_is_access(divisor) ? "_inverse" : "_factor");
     hl_rewriter_require_invariant(r, divisor);
     hl_local_define(
         r, r->body->root, name, division,

@@ -1,5 +1,6 @@
 #include "correlate/trial/variant.h"
 
+#include "ccff/base/collections.h"
 #include "ccff/base/progress.h"
 #include "ccff/path/path.h"
 #include "correlate/input/inputs.h"
@@ -109,11 +110,46 @@ static bool is_gcc(const HlVariant *variant)
     return variant->units[0]->compiler == HL_COMPILER_GCC;
 }
 
+/* With these, GCC's -fdirectives-only drops each directive that they would turn on. */
+static bool loses_directives(const HlVariant *variant)
+{
+    g_autoptr(GPtrArray) words = options_of(variant, variant->units[0]);
+    HL_EACH (const char, word, words)
+        if (is_gcc(variant) && hl_word_among(word, " -fopenmp -fopenmp-simd -fopenacc "))
+            return true;
+    return false;
+}
+
+static void plan_listing_macros(Stage *stage, HlVariant *variant)
+{
+    GPtrArray *words = options_of(variant, variant->units[0]);
+    ADD(words, "-E", "-dM", "-w", source_of(variant->units[0]), "-o", copy_of(variant));
+    plan(stage, variant, variant->units[0], words);
+}
+
+/* Turns those flags off, and defines what they would. */
+static void keep_directives(GPtrArray *words, const HlVariant *variant)
+{
+    g_autofree char *macros = NULL;
+    g_file_get_contents(copy_of(variant), &macros, NULL, NULL);
+    ADD(words, "-fno-openmp", "-fno-openmp-simd", "-fno-openacc");
+    static const char *const names[] = {"_OPENMP", "_OPENACC", "_REENTRANT"};
+    for (size_t i = 0; macros && i < G_N_ELEMENTS(names); i++) {
+        const char *start = hl_intern_printf("#define %s ", names[i]),
+                   *line = strstr(macros, start);
+        if (line)
+            ADD(words,
+                hl_intern_printf("-D%s=%ld", names[i], strtol(line + strlen(start), NULL, 10)));
+    }
+}
+
 /* A header is edited in a copy of the unit that has its includes pasted in and its macros as they
  * were, so no include path can lead to the original. */
 static void plan_pasting(Stage *stage, HlVariant *variant)
 {
     GPtrArray *words = options_of(variant, variant->units[0]);
+    if (loses_directives(variant))
+        keep_directives(words, variant);
     ADD(words, "-E", is_gcc(variant) ? "-fdirectives-only" : "-frewrite-includes", "-w",
         "-Wno-unused-macros", source_of(variant->units[0]), "-o", copy_of(variant));
     plan(stage, variant, variant->units[0], words);
@@ -263,9 +299,14 @@ void hl_variants_build(const HlBuilder *builder, const GPtrArray *variants)
     HL_EACH (HlVariant, variant, variants)
         if (!variant->scratch) {
             variant->scratch = hl_job_runner_new_dir(builder->runner);
-            if (edits_a_header(variant))
-                plan_pasting(&stage, variant);
+            if (edits_a_header(variant) && loses_directives(variant))
+                plan_listing_macros(&stage, variant);
         }
+    run(&stage, "preprocess");
+    HL_EACH (HlVariant, variant, variants)
+        if (!variant->failure && !variant->objects[0] && edits_a_header(variant))
+            plan_pasting(&stage, variant);
+
     run(&stage, "preprocess");
     HL_EACH (HlVariant, variant, variants)
         if (!variant->failure && !variant->objects[0])

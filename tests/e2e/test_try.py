@@ -84,6 +84,35 @@ def test_a_loop_in_a_header(tmp_path, compiler, ending):
     assert (root / "inc/sum it.h").read_bytes().decode() == header.replace("\tfor (", pragma)
 
 
+def test_an_edit_of_a_header_keeps_the_openmp_of_its_unit(tmp_path):
+    threads = """    int threads = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    threads = omp_get_num_threads();
+    printf("%d threads, OpenMP %d\\n", threads, _OPENMP);
+    double all"""
+    main = MAIN.replace("VALUE", "1").replace("FORMAT", '"%g\\n"')
+    main = main.replace("    double all", threads)
+    files = {"sum.h": "__attribute__((noipa)) " + SUM}
+    files["a.c"] = '#include <omp.h>\n#include "sum.h"\n' + main
+    build(tmp_path, "gcc", files, "-fopenmp", link=())
+    loop = tried(tmp_path, "--loop", "sum.h:4", "--run", "{}")[0]
+    assert {trial["proof"]["output"] for trial in loop["trials"]} - {None} == {"same"}
+
+
+def test_a_promise_is_tried_where_only_the_compiler_doubts(tmp_path):
+    names = "abcdefghijkl"
+    pointers = "".join(f"    double *restrict {n} = all[{i}];\n" for i, n in enumerate(names))
+    text = f"""void add(double **all, int n)
+{{
+{pointers}    for (int at = 0; at < n; at++)
+        a[at] = {" + ".join(f"{n}[at]" for n in names[1:])};
+}}
+"""
+    build(tmp_path, "gcc", {"a.c": text})
+    assert "ivdep" in fix_of(tried(tmp_path)[0])["text"]
+
+
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_pair_and_the_safest_choice(tmp_path, compiler):
     text = "#include <math.h>\n" + SUM.replace("x[i] * x[i]", "sqrtf(x[i])")

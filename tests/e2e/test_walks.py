@@ -69,6 +69,11 @@ def test_a_count_that_is_set_outside_the_nest_is_not_said_to_vary(loop_at):
     assert "varies" not in loop_at("steady count")["hints"][0]["text"]
 
 
+def test_gcc_needs_another_layout_for_groups_of_nine(loop_at, program):
+    causes = [blocker["cause"] for blocker in loop_at("nine members")["blockers"]]
+    assert ("strided-access" in causes) == (program[1][0] == "gcc")
+
+
 def test_a_candidate_that_rests_on_the_best_so_far_is_a_chain(loop_at):
     assert "result of the previous iteration" in loop_at("true chain")["blockers"][0]["text"]
 

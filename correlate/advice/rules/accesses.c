@@ -102,6 +102,22 @@ static bool has_odd_records(const HlEvidence *e)
     return loads > 1;
 }
 
+/* The same where all members are used. Only if all are treated alike, and stored, does GCC pack the
+ * statements in place of taking the records apart. */
+static const HlMachineFact *odd_group(const HlEvidence *e)
+{
+    if (e->compiler != HL_COMPILER_GCC || e->options->major >= 15 || !e->source_facts ||
+        HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops") ||
+        !(HL_SOURCE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, REDUCTION)))
+        return NULL;
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS) {
+        const uint64_t count = (uint64_t)ABS(access->amount) / MAX(access->size, 1);
+        if (!access->is_store && count > 4 && (count & (count - 1)))
+            return access;
+    }
+    return NULL;
+}
+
 static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
@@ -110,6 +126,8 @@ static HlBlocker strided_access(const HlEvidence *e)
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
     const HlMachineFact *row = walks_column_of_rows(e) ? HL_MACHINE_FACT(e, INDIRECT_ACCESS) : NULL;
     in_code = row ?: in_code;
+    if (!in_code && odd_group(e))
+        return HL_BLOCKER(INTERLEAVED, HL_WEIGHT_CERTAIN, NULL, odd_group(e));
     if (e->machine_facts ? !in_code : !in_source)
         return HL_NO_BLOCKER;
     if (in_source && in_source->other)
