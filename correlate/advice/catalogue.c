@@ -65,6 +65,7 @@
     X(skip_blocks)       \
     X(move_test)         \
     X(relieve_limit)     \
+    X(fixed_count)       \
     X(fused_arithmetic)  \
     X(inline_rounding)   \
     X(wrap_around)       \
@@ -81,6 +82,8 @@
     X(math_loop)         \
     X(library_idiom)     \
     X(fortran_idiom)     \
+    X(stack_arrays)      \
+    X(dispatch)          \
     X(manual)
 
 #define DECLARE(name) extern const HlFixKind hl_fix_##name;

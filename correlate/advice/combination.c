@@ -154,6 +154,17 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
+/* The narrowest fix leads, unless another that is as safe should gain clearly more. */
+static void lead_with_best(GPtrArray *fixes)
+{
+    for (guint i = 1; i < fixes->len; i++) {
+        const HlFix *first = fixes->pdata[0], *other = fixes->pdata[i];
+        if (first->gain.high && !other->is_manual && other->safety <= first->safety &&
+            first->gain.low <= 1 && other->gain.low > 1 && other->gain.high > first->gain.high)
+            g_ptr_array_insert(fixes, 0, g_ptr_array_steal_index(fixes, i));
+    }
+}
+
 /* Where a blocker stays for good, a hot loop is still the better for doing less. */
 static void add_savings(const GPtrArray *own, GPtrArray *fixes)
 {
@@ -281,6 +292,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         add_savings(own, fixes);
     fit_to_limit(e, found, fixes);
     hl_sort(fixes, by_rank);
+    lead_with_best(fixes);
     /* A loop is left only where nothing else is known to help. */
     while (fixes->len > 1 && hl_fix_is_to_leave(fixes->pdata[fixes->len - 1]) &&
            (((const HlFix *)fixes->pdata[0])->gains_alone ||

@@ -365,6 +365,10 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
         if (loop->measurement.limit == HL_LIMIT_KERNEL && each->execution != HL_NEVER_EXECUTED &&
             each->kind == HL_BLOCKER_CALL && !g_strcmp0(each->name, "malloc"))
             return *each;
+    /* The other blockers are those of a loop that was never meant to be the innermost. */
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if (each->kind == HL_BLOCKER_EARLY_UNROLLED_LOOP && !switched_off(e).weight)
+            return *each;
     if (hl_evidence_inner_loop(e))
         return by_own_body(e, blockers);
     if (machine && machine->form.kind == HL_FORM_VECTOR && machine->versions->len &&

@@ -48,7 +48,7 @@ static HlEffect effect_of(const char *id)
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
-             "inline-into-caller ")};
+             "inline-into-caller fewer-calls ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

@@ -123,6 +123,9 @@ KIND(BRIEF_INNER_LOOP, INNER_LOOP,
      "it holds {0}, and compilers seldom vectorize a loop that holds another")
 KIND(LATE_UNROLLED_LOOP, INNER_LOOP,
      "{0} was unrolled only after the vectorizer had refused the nest")
+KIND(EARLY_UNROLLED_LOOP, INNER_LOOP,
+     "{0} was unrolled before it could be vectorized, and its copies stay apart since {1} may "
+     "overlap {2}")
 KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,

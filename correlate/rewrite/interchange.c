@@ -107,6 +107,12 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
+    const HlLoop *around = p->e->loop->parent;
+    const HlTrips trips = around ? around->measurement.trips : (HlTrips){0};
+    if (!p->for_trial && levels == 1 && trips.median && trips.median < FEWEST_ITERATIONS &&
+        p->e->loop->measurement.trips.median &&
+        p->e->loop->measurement.trips.median < FEWEST_ITERATIONS)
+        return false;
     /* Tiling keeps such iterations independent. */
     if (!p->for_trial && levels == 1 && editor.loop->header.step == 1 &&
         hl_swap_makes_chain(nest, editor.loop))

@@ -23,6 +23,16 @@ static bool restrict_parameter(const HlEditor *editor, HlFix *fix, const char *n
         if (g_str_equal(token->text, name) && hl_token_is(editor->tokens, star, "*"))
             return hl_edits_add(fix->edits, (HlEdit){editor->file, token->line, token->column, 0,
                                                      hl_intern_printf("%s ", keyword(editor))});
+        /* Only C has a place for it in an array's brackets. */
+        if (g_str_equal(token->text, name) && hl_token_is(editor->tokens, at + 1, "[") &&
+            g_str_equal(keyword(editor), "restrict")) {
+            const HlToken *open = hl_token(editor->tokens, at + 1);
+            return hl_edits_add(
+                fix->edits,
+                (HlEdit){editor->file, open->line, open->column + 1, 0,
+                         hl_intern(hl_token_is(editor->tokens, at + 2, "]") ? "restrict"
+                                                                            : "restrict ")});
+        }
     }
     return false;
 }

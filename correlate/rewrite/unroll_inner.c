@@ -89,6 +89,29 @@ static bool propose_earlier_unrolling(const HlProposal *p)
     return propose_directive(p, &inner, p->blocker->name);
 }
 
+/* The fixes of the inner loop, as if it were still there. */
+static void propose_for_lost_loop(const HlProposal *p)
+{
+    extern const HlFixKind hl_fix_restrict, hl_fix_simd;
+    const HlSite site = p->blocker->site;
+    const HlSourceLoop *source = hl_source_cache_loop(p->e->analysis->sources, site);
+    g_autoptr(HlLoop) loop = hl_loop_new_within(p->e->loop, source, site.line, site.column);
+    g_auto(HlEvidence) inner;
+    hl_evidence_init(&inner, loop, p->e->analysis);
+    g_autoptr(GArray) none = g_array_new(false, false, sizeof(HlBlocker));
+    const HlProposal of_inner = {&inner, .blockers = none, .for_trial = true, .fixes = p->fixes};
+    const guint before = p->fixes->len;
+    hl_fix_restrict.propose(&of_inner);
+    const guint directives = p->fixes->len;
+    hl_fix_simd.propose(&of_inner);
+    for (guint i = before; i < p->fixes->len; i++) {
+        HlFix *fix = p->fixes->pdata[i];
+        fix->gains_alone = fix->replaces_loop = true;
+        if (i >= directives)
+            fix->words = hl_intern_printf("keep %s a loop: %s", p->blocker->name, fix->words);
+    }
+}
+
 static bool propose_unrolling(const HlProposal *p)
 {
     if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
@@ -171,8 +194,17 @@ static void propose_for_few_trips(const HlProposal *p)
     HlFix *fix = HL_MACHINE_FACT(e, CALL) || HL_SOURCE_FACT(e, EARLY_EXIT) || e->machine->has_inner
                      ? NULL
                      : propose_anyway(p, e, "the loop, which is too short to be worth its counter");
-    if (fix)
-        hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
+    if (!fix)
+        return;
+    hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
+    const HlSourceLoop *around = e->loop->source->parent;
+    if (p->for_trial || !is_tiny || !around)
+        return;
+    /* A directive mends one level of a nest, and leaves the cost model as it is. */
+    fix = hl_propose_flags(p, "unroll-inner", 14, e->compiler_flags->optimize,
+                           "to unroll it, after which a loop around it may be vectorized");
+    hl_fix_require_same_rounding(fix, e);
+    hl_proposal_saves(p, has_plain_body(e) && !HL_SOURCE_FACT(e, INDIRECT) ? 0.7 : 0.4);
 }
 
 static void propose(const HlProposal *p)
@@ -183,6 +215,10 @@ static void propose(const HlProposal *p)
     }
     if (p->blocker->cause == HL_CAUSE_RECURRENCE) {
         propose_for_recurrence(p);
+        return;
+    }
+    if (p->blocker->kind == HL_BLOCKER_EARLY_UNROLLED_LOOP) {
+        propose_for_lost_loop(p);
         return;
     }
     const char *name = p->blocker->name ?: "the inner loop";

@@ -186,7 +186,8 @@ static bool allocates_unseen(const Statement *s)
     const HlLoopTime *time = &s->p->e->loop->time;
     uint64_t weight = 0;
     HL_EACH_IN (const HlLoopCallee, callee, time->callees)
-        weight += hl_word_among(callee->name, " malloc free realloc ") ? callee->tally.weight : 0;
+        if (!callee->through && hl_word_among(callee->name, " malloc free realloc "))
+            weight += callee->tally.weight;
     const double part = (double)weight / (double)time->own.weight;
     return part >= 0.2 &&
            advise(

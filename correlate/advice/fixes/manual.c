@@ -139,6 +139,27 @@ static bool steps_evenly(const HlProposal *p)
     return steps == 1 && !others;
 }
 
+/* x >>= 4, or x = x / 2, as its only change in a counted loop. */
+static bool sheds_bits(const HlProposal *p)
+{
+    const HlBody *body =
+        p->e->source_facts && p->e->source_facts->counted ? hl_evidence_body(p->e) : NULL;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        const HlNode *update = store->variable ? hl_body_definition(body, store->variable) : NULL;
+        if (!update || hl_body_name(body, store) != p->blocker->name)
+            continue;
+        const HlNode *step = hl_node_is_assignment(update) ? hl_child(update, 1) : update;
+        int64_t amount;
+        return hl_node_is_scalar(store, HL_BASE_INTEGER) && hl_body_is_top_level(body, update) &&
+               hl_node_equal(hl_child(step, 0), store) &&
+               hl_build_fold(hl_child(step, 1), &amount) && amount > 0 &&
+               (hl_word_among(step->text, " >> >>= ") ||
+                (hl_word_among(step->text, " / /= ") && !(amount & (amount - 1))));
+    }
+    return false;
+}
+
 static void recurrence(const HlProposal *p)
 {
     const HlMachineFact *machine_fact = p->blocker->machine_fact;
@@ -159,10 +180,30 @@ static void recurrence(const HlProposal *p)
                                    "compute %s from the counter, as start + i * step",
                                    p->blocker->name ?: "the stepped value"),
                    hl_changes_rounding, NULL);
+    else if (sheds_bits(p))
+        hl_propose_rewrite(p, "closed-form",
+                           "keep the first value of %s, if that is not negative, and shift it "
+                           "right by an amount that the counter gives",
+                           p->blocker->name)
+            ->gains_alone = true;
     else
         hl_propose_rewrite(p, "leave",
                            "leave it: this cannot vectorize as written. Only working on several "
                            "independent sequences at once, or another algorithm, would help");
+}
+
+/* Whether the index that only some iterations advance is that of a store. */
+static bool packs_elements(const HlProposal *p)
+{
+    const HlBody *body = hl_evidence_body(p->e);
+    if (!body)
+        return !p->e->source_facts || p->e->source_facts->counted;
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->kind != HL_NODE_NAME && p->blocker->name &&
+            hl_token_mentions(body->tokens, store->tokens,
+                              hl_intern_printf(" %s ", p->blocker->name)))
+            return p->e->source_facts->counted;
+    return false;
 }
 
 static void control_flow(const HlProposal *p)
@@ -173,7 +214,7 @@ static void control_flow(const HlProposal *p)
     if (blocker->weight == HL_WEIGHT_INHERENT) {
         hl_propose_rewrite(
             p, "leave",
-            e->source_facts && !e->source_facts->counted
+            !packs_elements(p)
                 ? "leave it: the data decides each next step, so this cannot vectorize"
                 : "leave it: packing the chosen elements together cannot vectorize as written");
     } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {

@@ -46,7 +46,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
             p, "hoist-call",
             "the loop's own code has little of the time, so call %s less often: move the call out "
             "of the loop if its result does not change, or give each call more to do",
-            p->blocker->others[0] ?: inlining.name);
+            p->blocker->others[0] ?: inlining.name)
+            ->gains_alone = hl_call_time(p->e, p->blocker).share > 1 - COSTLY;
     else if (inlining.obstacle == HL_INLINING_LIBRARY)
         hl_propose_rewrite(p, "hoist-call",
                            "%s is in a shared library and cannot be inlined: move the call out of "

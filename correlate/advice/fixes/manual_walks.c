@@ -167,6 +167,23 @@ static bool follows_pointers(const HlProposal *p)
     return !g_str_has_suffix(step->name, "]");
 }
 
+/* A counted loop over a list of blocks follows a link only now and then. */
+static bool seldom_follows_link(const HlProposal *p)
+{
+    const HlBody *body =
+        p->blocker->source_fact && p->e->source_facts->counted ? hl_evidence_body(p->e) : NULL;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *update = hl_body_parent(body, body->stores->pdata[i]);
+        if (hl_body_spell(body, update->tokens) != p->blocker->name)
+            continue;
+        const HlNode *branch = hl_body_parent(body, update);
+        branch = branch->kind == HL_NODE_BLOCK ? hl_body_parent(body, branch) : branch;
+        return branch->kind == HL_NODE_IF && hl_child(branch, 2)->kind == HL_NODE_EMPTY &&
+               body->header.counter && hl_node_names(hl_child(branch, 0), body->header.counter);
+    }
+    return false;
+}
+
 void hl_advise_on_chase(const HlProposal *p)
 {
     const char *function = p->e->loop->function ?: "";
@@ -183,6 +200,12 @@ void hl_advise_on_chase(const HlProposal *p)
                                    : "each look-up walks a bucket's list: use a table with open "
                                      "addressing, or an array indexed by the key if keys are small "
                                      "integers");
+    else if (seldom_follows_link(p) && p->e->loop->measurement.stall == HL_STALL_MISPREDICTION)
+        hl_propose_rewrite(p, "leave", "leave it: it follows a link only now and then");
+    else if (seldom_follows_link(p))
+        hl_propose_rewrite(p, "split-loop",
+                           "follow the links in a loop around this one, which then goes through "
+                           "the elements of one block");
     else if (only_finds_end(p->e))
         hl_propose_rewrite(
             p, "keep-end",

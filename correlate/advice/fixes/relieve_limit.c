@@ -3,6 +3,7 @@
 #include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/prospects.h"
+#include "correlate/model/callee.h"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
 {
@@ -238,6 +239,28 @@ static void divide(const HlProposal *p)
                "roots; or use single precision, in which both are faster");
 }
 
+/* Math functions in a loop that stays scalar. */
+static void call(const HlProposal *p)
+{
+    const HlLoopTime *time = &p->e->loop->time;
+    g_autoptr(GString) names = g_string_new(NULL);
+    uint64_t weight = 0;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (!hl_fix_is_to_leave(fix))
+            return;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        if (hl_callee(callee->name).is_math && 10 * callee->tally.weight >= time->own.weight) {
+            hl_list_append(names, callee->name);
+            weight += callee->tally.weight;
+        }
+    if (2 * weight > time->own.weight)
+        advise(p, "fewer-calls",
+               hl_intern_printf("it cannot vectorize, and most of its time is in %s: compute each "
+                                "once for an argument, and keep the result until that changes; or "
+                                "use single precision or a table",
+                                names->str));
+}
+
 static void kernel(const HlProposal *p)
 {
     static const char keep_freed[] =
@@ -308,7 +331,8 @@ static void propose(const HlProposal *p)
         [HL_LIMIT_UNKNOWN] = unknown, [HL_LIMIT_MEMORY] = memory,
         [HL_LIMIT_LATENCY] = latency, [HL_LIMIT_BRANCH] = branch,
         [HL_LIMIT_DIVIDE] = divide,   [HL_LIMIT_KERNEL] = kernel,
-        [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput};
+        [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput,
+        [HL_LIMIT_CALL] = call};
     const HlLoop *loop = p->e->loop;
     if (p->for_trial || hl_evidence_is_library(p->e))
         return;

@@ -8,7 +8,9 @@ enum {
     MOST_ITERATIONS = 1024, /* in one pass */
     MOST_UNROLLED = 16,     /* of scalar code */
     MOST_ACCESSES = 512,
-    OTHER_KIND = 1000, /* as a distance in columns: a load of what the statement stores */
+    REUSE_LEVELS = 3,
+    NEAR_BYTES = 256 << 10, /* which any second cache holds */
+    OTHER_KIND = 1000,      /* as a distance in columns: a load of what the statement stores */
 };
 
 typedef struct {
@@ -166,6 +168,13 @@ static unsigned iterations_of(const Matcher *matcher)
         return 1;
     const unsigned copies = copies_of_accesses(hot);
     if (copies_records(matcher) && copies != 1 && copies != step)
+        return 0;
+    /* A copy may have lost its place, and no address steps with the counter to show it. */
+    bool steps = false;
+    HL_EACH_IN (const HlMachineAccess, access, hot->accesses)
+        steps |= access->use->address->evolution == HL_EVOLUTION_AFFINE;
+    if (is_scalar && !steps && copies == 1 && step > 1 && matcher->body &&
+        ABS(matcher->body->header.step) == 1)
         return 0;
     /* gfortran gives all of a statement one column. */
     if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) && (is_scalar || copies > 1) &&
@@ -412,6 +421,31 @@ static void agree_on_strides(GArray *rows)
     }
 }
 
+/* A run's addresses spread far more than the data that one pass of a nest keeps in use. */
+static void find_reuse(const Matcher *matcher, const HlSteppedAccess *const *ties)
+{
+    const HlHotVersion *hot = matcher->hot;
+    const HlSourceLoop *written = hot->e->loop->source;
+    const HlCodeLoop *loop = hot->version->loop;
+    uint64_t passes = 1;
+    for (unsigned level = 0; level < REUSE_LEVELS && loop && written->parent; level++) {
+        const HlLoopFigures *figures = hl_figures_of(hot->e, loop);
+        if (!figures || !figures->passes.median || figures->passes.high > UINT16_MAX)
+            return;
+        passes *= figures->passes.high;
+        loop = loop->parent;
+        written = written->parent;
+        const HlTree *tree = hl_tree_of(matcher->body->source, written);
+        g_autoptr(HlBody) around = tree ? hl_body_new(matcher->body->source, hl_tree_root(tree),
+                                                      matcher->body->strict_aliasing)
+                                        : NULL;
+        HL_EACH_IN (HlMachineAccess, access, hot->accesses)
+            if (around && !access->reused_after && ties[access_at] &&
+                hl_is_walked_again(around, ties[access_at]->node))
+                access->reused_after = passes;
+    }
+}
+
 static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
 {
     GArray *accesses = matcher->hot->accesses;
@@ -430,6 +464,8 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
                 matcher->hot, access, m->accesses,
                 &g_array_index(m->accesses, HlAccess, rows[ties[access_at] - first]));
     add_overlaps(matcher, ties, m->overlaps);
+    if (m->bytes > NEAR_BYTES)
+        find_reuse(matcher, ties);
 }
 
 void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)

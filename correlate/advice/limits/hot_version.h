@@ -12,6 +12,7 @@ typedef struct {
     int64_t step;                   /* in bytes for each pass; 0 if it has none that is known */
     HlSite site;
     const HlAccess *written; /* NULL if it is not known */
+    uint64_t reused_after;   /* passes, after which it meets the same elements; 0 if not known */
 } HlMachineAccess;
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
     unsigned iterations; /* of the source in each pass; 0 if that is not known */
     bool is_triangular;  /* its count goes evenly with the counter of a loop around it */
 } HlHotVersion;
+
+/* measure.c. NULL for a loop that has none. */
+const HlLoopFigures *hl_figures_of(const HlEvidence *e, const HlCodeLoop *loop);
 
 /* accesses.c. Fills in a version's accesses and iterations, and what is measured of them. */
 void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m);

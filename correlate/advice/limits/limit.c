@@ -258,24 +258,35 @@ static unsigned lines_of_group(const Judge *judge, const HlMachineAccess *leader
     return lines;
 }
 
+static double bytes_per_pass(const Judge *judge, const HlMachineAccess *access)
+{
+    return access->leads && !access->figures->follows
+               ? fmin(fabs((double)access->step), HL_CACHE_LINE * lines_of_group(judge, access))
+               : 0;
+}
+
 /* The cycles that the caches and memory need to bring one pass's data. */
 static double transfer_cycles(const Judge *judge, Waits *strided, bool *is_short)
 {
     const uint64_t whole = judge->hot->figures->span;
     const double passes = (double)judge->hot->figures->passes.median;
-    double bytes = 0, cycles = 0;
+    double all = 0, bytes = 0, cycles = 0;
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+        all += bytes_per_pass(judge, access);
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
         const double step = fabs((double)access->step);
         /* A small array beside large ones stays in its cache. */
         const uint64_t span = access->figures->span;
-        const unsigned level = level_for(judge, (double)(span < whole / SMALL_PART ? span : whole));
+        double between = (double)(span < whole / SMALL_PART ? span : whole);
+        /* A long stride uses few of a cache's sets and pages, so less of it stays. */
+        if (access->reused_after && step < FAR_STRIDE)
+            between = fmin(between, all * (double)access->reused_after);
+        const unsigned level = level_for(judge, between);
         if (!step || !level)
             continue;
         if (level >= 2 && step / MAX(judge->hot->iterations, 1) >= FAR_STRIDE)
             add_wait(judge, strided, access);
-        if (!access->leads || access->figures->follows)
-            continue;
-        const double own = fmin(step, HL_CACHE_LINE * lines_of_group(judge, access));
+        const double own = bytes_per_pass(judge, access);
         bytes += own;
         cycles += own / supply[level - 1];
     }

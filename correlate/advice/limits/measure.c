@@ -9,7 +9,7 @@ enum {
     LEAST_SAMPLES = 12, /* for a limit */
 };
 
-static const HlLoopFigures *figures_of(const HlEvidence *e, const HlCodeLoop *loop)
+const HlLoopFigures *hl_figures_of(const HlEvidence *e, const HlCodeLoop *loop)
 {
     const uint64_t header = hl_code_instruction(e->machine->code, loop->header->first)->address;
     return g_hash_table_lookup(e->loop->image->module->figures, &header);
@@ -21,7 +21,8 @@ static const HlVersion *hottest_version(const HlEvidence *e)
 {
     const HlVersion *best = NULL;
     HL_EACH_IN (const HlVersion, version, e->machine->versions)
-        if (figures_of(e, version->loop) && (!best || version->tally.weight > best->tally.weight))
+        if (hl_figures_of(e, version->loop) &&
+            (!best || version->tally.weight > best->tally.weight))
             best = version;
     return best;
 }
@@ -33,7 +34,7 @@ static uint64_t remainder_of(const HlHotVersion *hot)
     if (hot->version->part != HL_PART_VECTOR_BODY || !rest.samples)
         return 0;
     HL_EACH_IN (const HlVersion, version, machine->versions) {
-        const HlLoopFigures *figures = figures_of(hot->e, version->loop);
+        const HlLoopFigures *figures = hl_figures_of(hot->e, version->loop);
         if (version->part == HL_PART_REMAINDER && version->form.kind == HL_FORM_SCALAR && figures &&
             figures->passes.median && figures->passes.median < hot->iterations &&
             version->tally.samples * 2 > rest.samples)
@@ -99,7 +100,7 @@ static bool runs_once(const HlHotVersion *hot)
             if (hl_is_call(hl_code_instruction(hot->pass->code, i)) &&
                 !hl_loop_replacement(hl_code_instruction(hot->pass->code, i)))
                 return false;
-    const HlLoopFigures *figures = figures_of(hot->e, nest);
+    const HlLoopFigures *figures = hl_figures_of(hot->e, nest);
     return figures && figures->passes.median && !figures->recurs;
 }
 
@@ -132,7 +133,7 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
         return m;
     g_autoptr(HlDataFlow) pass = hl_dataflow_of_loop(e.machine->code, version->loop);
     g_autoptr(GArray) accesses = g_array_new(false, false, sizeof(HlMachineAccess));
-    HlHotVersion hot = {&e,   version,  figures_of(&e, version->loop),
+    HlHotVersion hot = {&e,   version,  hl_figures_of(&e, version->loop),
                         pass, accesses, .iterations = 0};
     if (!pass->end)
         return m;

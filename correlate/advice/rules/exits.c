@@ -69,7 +69,8 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
     HL_EACH_SOURCE_FACT (in_source, e, EARLY_EXIT) {
         const HlMachineFact *in_code = exit_for(e, in_source);
         g_ptr_array_add(explained, (void *)in_code);
-        if (!e->machine_facts || in_code || count_exits(e) > 1)
+        /* A bound that always holds, as INT_MAX does, leaves only this way out. */
+        if (!e->machine_facts || in_code || count_exits(e) > 1 || !has_counted_exit(e))
             hl_blockers_add(e, found,
                             HL_BLOCKER(EXIT_STATEMENT, HL_WEIGHT_INHERENT, in_source, in_code,
                                        in_source->name));

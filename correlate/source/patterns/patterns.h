@@ -118,3 +118,8 @@ const HlNode *hl_find_ring_step(const HlBody *body, const char *name);
 
 /* The first store to each cell in memory that every iteration updates, and nothing else names. */
 GPtrArray *hl_stored_totals(const HlBody *body);
+
+/* reuse.c */
+
+/* Whether each iteration of `around` goes through the same elements with an inner loop's access. */
+bool hl_is_walked_again(const HlBody *around, const HlNode *access);
