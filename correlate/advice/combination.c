@@ -154,13 +154,14 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
-/* The narrowest fix leads, unless another that is as safe should gain clearly more. */
+/* The narrowest fix leads, unless an edit that is as safe should gain clearly more. */
 static void lead_with_best(GPtrArray *fixes)
 {
     for (guint i = 1; i < fixes->len; i++) {
         const HlFix *first = fixes->pdata[0], *other = fixes->pdata[i];
-        if (first->gain.high && !other->is_manual && other->safety <= first->safety &&
-            first->gain.low <= 1 && other->gain.low > 1 && other->gain.high > first->gain.high)
+        if (first->gain.high && other->edits_source && !other->is_manual &&
+            other->safety <= first->safety && first->gain.low <= 1 && other->gain.low > 1 &&
+            other->gain.high > first->gain.high)
             g_ptr_array_insert(fixes, 0, g_ptr_array_steal_index(fixes, i));
     }
 }

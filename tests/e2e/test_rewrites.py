@@ -139,7 +139,7 @@ def test_a_reciprocal_gets_braces_in_a_bare_nest(tmp_path):
     (fix,) = [fix for fix in fixes if fix["id"] == "reciprocal" and fix["line"] == 4]
     assert fix["safety"] == "changes-rounding"
     apply(tmp_path, fix)
-    assert "for (int j = 0; j < m; j++) {\n        const double d_j_inverse" in source.read_text()
+    assert "for (int j = 0; j < m; j++) {\n        const double d_j_factor" in source.read_text()
     assert "divpd" not in run("gcc", *STRICT, "-S", "k.c", "-o", "-", cwd=tmp_path).stdout
 
 
