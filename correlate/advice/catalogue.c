@@ -25,6 +25,7 @@
     X(extremum)          \
     X(load_both)         \
     X(previous_value)    \
+    X(closed_form)       \
     X(modulo)            \
     X(select)            \
     X(branch_free)       \
@@ -70,6 +71,7 @@
     X(inline_rounding)   \
     X(wrap_around)       \
     X(recomputation)     \
+    X(sorted_data)       \
     X(merge)             \
     X(single_precision)  \
     X(edges)             \

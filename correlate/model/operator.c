@@ -15,7 +15,8 @@ static const char *const names[HL_OPERATOR_COUNT] = {NULL,
                                                      "long double",
                                                      "extended precision",
                                                      "64-bit multiply",
-                                                     "128-bit integer"};
+                                                     "128-bit integer",
+                                                     "a shift by a varying amount"};
 
 const char *hl_operator_name(HlOperator operation)
 {

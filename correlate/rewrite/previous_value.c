@@ -18,8 +18,9 @@ static const char *shifted(HlRewriter *r, const HlNode *node, const void *data)
     int64_t offset;
     if (hl_body_offset(r->body, node, &offset)) {
         const HlNode *counter = hl_child(hl_child(r->body->root, 0), 0);
-        const char *text = hl_spell_plus(r, counter, offset - shift->back);
-        return offset == shift->back ? text : hl_spell_sum_at(r, node, text);
+        offset -= shift->back * r->body->header.step;
+        const char *text = hl_spell_plus(r, counter, offset);
+        return !offset ? text : hl_spell_sum_at(r, node, text);
     }
     const HlNode *definition = node->variable ? hl_body_definition(r->body, node->variable) : NULL;
     if (definition) {
@@ -63,6 +64,13 @@ static void propose(const HlProposal *p)
     r.fix = hl_propose_edit(p, "previous-value", 3, "%s", "");
     int64_t furthest = 0;
     bool is_overwritten = false;
+    if (!r.body->header.step) {
+        r.failed = true;
+        r.fix->words = hl_intern_printf("compute %s again from the elements of the iteration "
+                                        "before, and do the first iteration by itself",
+                                        p->blocker->name);
+        return;
+    }
     HL_EACH (const HlNode, definition, definitions) {
         const char *value =
             earlier_value(&r, definition, (Shift){0, 0, &furthest, &is_overwritten});

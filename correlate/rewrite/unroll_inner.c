@@ -1,10 +1,12 @@
 /* Getting rid of an inner loop, so that the loop around it becomes the innermost. */
 #include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/editor.h"
+#include "correlate/source/patterns/body.h"
 #include "correlate/source/source_cache.h"
 
 enum {
     MOST_TRIPS = 32,
+    MOST_ROUNDS = 80,
     FEW_TRIPS = 4,
     SMALL_BODY = 16, /* instructions */
     SHORT_CODE = 400,
@@ -23,10 +25,10 @@ static bool has_plain_body(const HlEvidence *inner)
 }
 
 /* NULL where the compiler has none, or the count is not a small constant. */
-static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner)
+static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner, int64_t most)
 {
     const int64_t trips = inner->source_facts ? inner->source_facts->trips : 0;
-    if (trips < 2 || trips > MOST_TRIPS || hl_loop_is_vector(inner->loop) ||
+    if (trips < 2 || trips > most || hl_loop_is_vector(inner->loop) ||
         hl_evidence_is_library(inner) || inner->loop->source->kind >= HL_SOURCE_ARRAY)
         return NULL;
     if (e->compiler == HL_COMPILER_CLANG)
@@ -45,9 +47,10 @@ static bool is_only_inner_loop(const HlLoop *loop, const HlEvidence *outer)
     return outer->machine->inner->len;
 }
 
-static HlFix *propose_anyway(const HlProposal *p, const HlEvidence *inner, const char *words)
+static HlFix *propose_anyway(const HlProposal *p, const HlEvidence *inner, int64_t most,
+                             const char *words)
 {
-    const char *directive = unroll_directive(p->e, inner);
+    const char *directive = unroll_directive(p->e, inner, most);
     const HlSourceLoop *source = inner->loop->source;
     if (!directive || source->first_line != source->line)
         return NULL;
@@ -60,7 +63,9 @@ static HlFix *propose_anyway(const HlProposal *p, const HlEvidence *inner, const
 
 static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, const char *words)
 {
-    return inner->source_facts && has_plain_body(inner) ? propose_anyway(p, inner, words) : NULL;
+    return inner->source_facts && has_plain_body(inner)
+               ? propose_anyway(p, inner, MOST_TRIPS, words)
+               : NULL;
 }
 
 /* No directive applies to an array statement, and at -O2 GCC keeps even one of three elements. */
@@ -171,6 +176,42 @@ static void propose_for_recurrence(const HlProposal *p)
         fix->gains_alone = true; /* no loop is left here for a trial to find vectorized */
 }
 
+static bool needs_only(const HlNode *node, const HlVariable *counter)
+{
+    int64_t value;
+    if (hl_node_is_access(node) || node->kind == HL_NODE_CALL)
+        return node->variable == counter || hl_build_fold(node, &value);
+    for (uint32_t i = 0; i < node->count; i++)
+        if (!needs_only(node->children[i], counter))
+            return false;
+    return node->kind != HL_NODE_UNKNOWN;
+}
+
+/* As in the rounds of a hash: in straight code, each such test is decided by the compiler. */
+static bool propose_for_tests_of_counter(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    if (!e->source_facts || !e->source_facts->trips || !e->scalar || e->machine->has_inner ||
+        !e->loop->time.own.samples || !HL_SOURCE_FACT(e, RECURRENCE) || HL_MACHINE_FACT(e, CALL) ||
+        e->scalar->loop->blocks->len < 2)
+        return false;
+    const HlBody *body = hl_evidence_body(e);
+    unsigned tests = 0;
+    for (guint i = 0; body && body->header.counter && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (node->kind != HL_NODE_IF && node->kind != HL_NODE_SWITCH)
+            continue;
+        if (!needs_only(hl_child(node, 0), body->header.counter))
+            return false;
+        tests++;
+    }
+    if (!tests || !propose_anyway(p, e, MOST_ROUNDS,
+                                  "the loop: its tests need only the counter, and so fall away"))
+        return false;
+    hl_proposal_saves(p, 0.35);
+    return true;
+}
+
 /* Counting and jumping are much of so short a loop, and below -O3 GCC leaves them in. */
 static void propose_for_few_trips(const HlProposal *p)
 {
@@ -181,7 +222,8 @@ static void propose_for_few_trips(const HlProposal *p)
             return;
         is_left &= hl_fix_is_to_leave(fix);
     }
-    if (hl_loop_is_scalar(e->loop) && propose_level(p, e->loop))
+    if (hl_loop_is_scalar(e->loop) &&
+        (propose_level(p, e->loop) || propose_for_tests_of_counter(p)))
         return;
     if (!e->source_facts || !e->scalar || !hl_evidence_is_very_cheap(e) ||
         !e->loop->time.own.samples)
@@ -193,7 +235,8 @@ static void propose_for_few_trips(const HlProposal *p)
         return;
     HlFix *fix = HL_MACHINE_FACT(e, CALL) || HL_SOURCE_FACT(e, EARLY_EXIT) || e->machine->has_inner
                      ? NULL
-                     : propose_anyway(p, e, "the loop, which is too short to be worth its counter");
+                     : propose_anyway(p, e, MOST_TRIPS,
+                                      "the loop, which is too short to be worth its counter");
     if (!fix)
         return;
     hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
@@ -207,6 +250,16 @@ static void propose_for_few_trips(const HlProposal *p)
     hl_proposal_saves(p, has_plain_body(e) && !HL_SOURCE_FACT(e, INDIRECT) ? 0.7 : 0.4);
 }
 
+static bool holds_uncounted_loop(const HlEvidence *e)
+{
+    const HlLoop *loop = hl_evidence_inner_loop(e);
+    if (!loop)
+        return false;
+    g_auto(HlEvidence) inner;
+    hl_evidence_init(&inner, loop, e->analysis);
+    return inner.source_facts && !inner.source_facts->counted;
+}
+
 static void propose(const HlProposal *p)
 {
     if (!p->blocker) {
@@ -215,6 +268,8 @@ static void propose(const HlProposal *p)
     }
     if (p->blocker->cause == HL_CAUSE_RECURRENCE) {
         propose_for_recurrence(p);
+        if (p->for_trial) /* which asks a kind only once */
+            propose_for_few_trips(p);
         return;
     }
     if (p->blocker->kind == HL_BLOCKER_EARLY_UNROLLED_LOOP) {
@@ -231,7 +286,7 @@ static void propose(const HlProposal *p)
                            "take the case that needs %s out of this one: test for it before the "
                            "loop, or leave those elements to a second loop",
                            name);
-    else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
+    else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP || holds_uncounted_loop(p->e))
         hl_propose_rewrite(p, "split-loop", "move the work outside %s into a loop of its own",
                            name);
     else

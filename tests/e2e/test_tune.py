@@ -213,6 +213,17 @@ def test_an_edit_in_a_header_reaches_every_unit_and_its_patch_applies(tmp_path):
     assert {loop["ran"] for loop in loops if loop["file"] == "row.h"} == {"vector"}
 
 
+def test_an_edit_that_no_patch_can_hold_is_named(tmp_path):
+    need("gcc")
+    users = {f"{name}_c": USER.replace("NAME", name) for name in ("first", "second")}
+    write(tmp_path, row_h=HEADER, main_c=CALLER, **users)
+    build = tmp_path / "build"
+    build.mkdir()
+    hotloop("cc", "gcc", "-O3", "../main.c", "../first.c", "../second.c", "-o", "app", cwd=build)
+    said = hotloop("tune", "--allow", "promise", "--", "./app", cwd=build, check=False).stdout
+    assert "row.h:4: its edit is outside the source root" in said
+
+
 CHAIN = """#include <stdio.h>
 int main(void)
 {

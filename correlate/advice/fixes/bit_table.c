@@ -5,7 +5,7 @@
 
 typedef struct {
     const HlVariable *shifted;
-    bool mixes, does_more;
+    bool mixes, adds, does_more;
 } Steps;
 
 static bool shifts_by_one(const HlNode *node)
@@ -28,6 +28,8 @@ static Steps find_steps(const HlBody *body, const HlNode *loop)
             hl_node_assigns(loop, hl_child(node, 0)->variable))
             steps.shifted = hl_child(node, 0)->variable;
         steps.mixes |= is_operator && hl_word_among(node->text, " ^ ^= ");
+        const HlNode *term = hl_child(node, 1);
+        steps.adds |= is_operator && hl_word_among(node->text, " + += - -= ") && term->variable;
         steps.does_more |= (is_operator && hl_word_among(node->text, " * *= / /= % %= ")) ||
                            node->kind == HL_NODE_CALL || node->kind == HL_NODE_INDEX ||
                            node->kind == HL_NODE_DEREF || node->kind == HL_NODE_UNKNOWN ||
@@ -44,9 +46,11 @@ static bool advise(const HlProposal *p, const HlBody *body, const HlNode *loop)
         return false;
     hl_propose_rewrite(p, "bit-table", "line %u works through %s one bit at a time: %s",
                        loop->loop->line, steps.shifted->name,
-                       steps.mixes ? "look up the effect of eight steps in a table of 256 entries"
-                                   : "use __builtin_popcount, __builtin_clz or __builtin_ctz, or "
-                                     "look each byte up in a table");
+                       steps.mixes  ? "look up the effect of eight steps in a table of 256 entries"
+                       : steps.adds ? "if it multiplies, divides or takes a root, use the "
+                                      "processor's own operation, in a wider type if need be"
+                                    : "use __builtin_popcount, __builtin_clz or __builtin_ctz, or "
+                                      "look each byte up in a table");
     hl_proposal_saves(p, 0.9);
     return true;
 }

@@ -118,27 +118,6 @@ static void ring_index(const HlProposal *p)
     hl_fix_add_level(fix, p);
 }
 
-/* x += step, which beside a call goes through memory, and so does not show in the code. */
-static bool steps_evenly(const HlProposal *p)
-{
-    const HlBody *body = hl_evidence_body(p->e);
-    unsigned steps = 0, others = 0;
-    for (guint i = 0; body && i < body->stores->len; i++) {
-        const HlNode *store = body->stores->pdata[i], *update = hl_body_parent(body, store);
-        if (hl_body_name(body, store) != p->blocker->name)
-            continue;
-        const HlNode *value = hl_child(update, 1);
-        const bool adds = hl_node_is_assignment(update) && hl_word_among(value->text, " + - ") &&
-                          hl_node_equal(hl_child(value, 0), store);
-        const bool is_step = (adds || hl_word_among(update->text, " += -= ")) &&
-                             hl_node_is_scalar(store, HL_BASE_FLOAT) &&
-                             hl_body_is_top_level(body, update) &&
-                             hl_body_invariance(body, adds ? hl_child(value, 1) : value);
-        *(is_step ? &steps : &others) += 1;
-    }
-    return steps == 1 && !others;
-}
-
 /* x >>= 4, or x = x / 2, as its only change in a counted loop. */
 static bool sheds_bits(const HlProposal *p)
 {
@@ -162,7 +141,9 @@ static bool sheds_bits(const HlProposal *p)
 
 static void recurrence(const HlProposal *p)
 {
-    const HlMachineFact *machine_fact = p->blocker->machine_fact;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (g_str_equal(fix->id, "closed-form"))
+            return;
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
         return;
@@ -175,11 +156,6 @@ static void recurrence(const HlProposal *p)
             p, "split-loop",
             "find %s in a loop of its own, which runs backwards and stops at the first match",
             p->blocker->name);
-    else if ((machine_fact && machine_fact->operation == HL_OPERATOR_FP_STEP) || steps_evenly(p))
-        HL_REQUIRE(hl_propose_edit(p, "closed-form", 0,
-                                   "compute %s from the counter, as start + i * step",
-                                   p->blocker->name ?: "the stepped value"),
-                   hl_changes_rounding, NULL);
     else if (sheds_bits(p))
         hl_propose_rewrite(p, "closed-form",
                            "keep the first value of %s, if that is not negative, and shift it "
@@ -362,7 +338,8 @@ static void library_call(const HlProposal *p)
 static void unknown(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (p->blocker->kind == HL_BLOCKER_UNROLLED && e->loop->time.own.samples)
+    const HlSourceLoop *around = e->loop->source ? e->loop->source->parent : NULL;
+    if (p->blocker->kind == HL_BLOCKER_UNROLLED && e->loop->time.own.samples && !around)
         hl_propose_rewrite(p, "inline-into-caller",
                            "the loop to vectorize is the one that calls %s: inline it there, or "
                            "let it take many elements at a time",

@@ -81,11 +81,16 @@ static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body)
 const char *hl_fewer_divisions(const HlEvidence *e)
 {
     const HlSourceFact *integers = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    const HlBody *body = hl_evidence_body(e);
+    g_autoptr(GPtrArray) reals = body ? real_divisors(body) : NULL;
     if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
         integers->line == e->loop->measurement.site.line)
         return "divide less: wrap an index around with a comparison, keep a counter for each "
                "dimension, or make the divisor a compile-time constant";
-    const HlBody *body = hl_evidence_body(e);
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
+    if (in_code && in_code->operation == HL_OPERATOR_INTEGER_DIVISION && reals && !reals->len)
+        return "divide by a compile-time constant or in 32 bits, or multiply by an inverse that is "
+               "computed once for each divisor";
     return body ? fewer_real_divisions(e, body) : NULL;
 }
 

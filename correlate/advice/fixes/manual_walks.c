@@ -1,18 +1,12 @@
 #include "correlate/advice/fixes/manual_walks.h"
 
-#include "correlate/source/patterns/body.h"
-
 enum {
     SHORT_SEARCH = 16,
     LONG_SEARCH = 64,
 };
 
-/* The test that sets an element against a key, such as a[i] < x or p->id == id; else NULL. */
-static const HlNode *key_test(const HlEvidence *e, const HlNode **element)
+const HlNode *hl_key_test(const HlBody *body, const HlNode **element)
 {
-    const HlBody *body = hl_evidence_body(e);
-    if (!body || hl_evidence_may_write_memory(e))
-        return NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlNode *test = part->node;
         if (!hl_node_is_relation(test) &&
@@ -33,10 +27,11 @@ static const HlNode *key_test(const HlEvidence *e, const HlNode **element)
 /* What finds the key without a walk; NULL if the loop looks for none. */
 static const char *shortcut(const HlEvidence *e)
 {
-    const HlNode *element, *test = key_test(e, &element);
+    const HlBody *body = hl_evidence_may_write_memory(e) ? NULL : hl_evidence_body(e);
+    const HlNode *element, *test = body ? hl_key_test(body, &element) : NULL;
     if (!test)
         return NULL;
-    const char *key = hl_body_name(e->body, hl_child(test, hl_child(test, 0) == element));
+    const char *key = hl_body_name(body, hl_child(test, hl_child(test, 0) == element));
     return hl_node_is_relation(test)
                ? hl_intern_printf("if the data is sorted, bisect it, or start from a table that "
                                   "%s indexes",
@@ -67,6 +62,9 @@ static void search(const HlProposal *p)
                            "leave it: even without that way out, each step would need %s from the "
                            "one before",
                            carried->name);
+    else if (HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !e->source_facts->counted)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: the data decides each next step, so this cannot vectorize");
     else if (trips.median && trips.high < SHORT_SEARCH)
         hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
     else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&

@@ -2,23 +2,18 @@
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
 
-/* The variables of the loop's test that only some iterations step. */
-static GPtrArray *cursors_of(const HlBody *body)
+/* The variable through which an element is read, if only some iterations step it; else NULL. */
+static const HlVariable *cursor_of(const HlBody *body, const HlNode *element)
 {
-    GPtrArray *cursors = g_ptr_array_new();
+    if (element->kind == HL_NODE_NAME || !hl_node_is_access(element))
+        return NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlVariable *stepped = hl_child(part->node, 0)->variable;
         if (part->node->kind == HL_NODE_STEP && part->is_conditional && !part->in_inner_loop &&
-            stepped && hl_node_names(hl_child(body->root, 1), stepped) &&
-            !g_ptr_array_find(cursors, stepped, NULL))
-            g_ptr_array_add(cursors, (void *)stepped);
+            stepped && hl_node_names(element, stepped))
+            return stepped;
     }
-    return cursors;
-}
-
-static bool reads_at(const HlNode *node, const HlVariable *cursor)
-{
-    return node->kind != HL_NODE_NAME && hl_node_is_access(node) && hl_node_names(node, cursor);
+    return NULL;
 }
 
 static void propose(const HlProposal *p)
@@ -29,15 +24,13 @@ static void propose(const HlProposal *p)
         2 * e->loop->time.self.weight < e->loop->time.own.weight)
         return;
     const HlBody *body = hl_evidence_body(e);
-    g_autoptr(GPtrArray) cursors = body ? cursors_of(body) : NULL;
-    if (!cursors || cursors->len != 2)
+    if (!body)
         return;
-    const HlVariable *a = cursors->pdata[0], *b = cursors->pdata[1];
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        const HlNode *test = part->node, *left = hl_child(test, 0), *right = hl_child(test, 1);
-        if (test->kind == HL_NODE_BINARY && hl_word_among(test->text, " < > <= >= ") &&
-            ((reads_at(left, a) && reads_at(right, b)) ||
-             (reads_at(left, b) && reads_at(right, a)))) {
+        const HlNode *test = part->node;
+        const HlVariable *a = hl_node_is_relation(test) ? cursor_of(body, hl_child(test, 0)) : NULL,
+                         *b = a ? cursor_of(body, hl_child(test, 1)) : NULL;
+        if (b && a != b && !part->in_inner_loop) {
             hl_propose_rewrite(p, "merge-without-branch",
                                "it merges two sequences, and the data decides %s: add the tests' "
                                "outcomes to %s and %s in place of branching. If one sequence meets "

@@ -130,6 +130,8 @@ static void march(const HlProposal *p)
             e->compiler == HL_COMPILER_GCC ? "for masked stores" : "for masked stores, and measure";
     } else if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD) {
         purpose = "for masked loads";
+    } else if (p->blocker->operation == HL_OPERATOR_VARYING_SHIFT) {
+        purpose = "for such shifts";
     } else if (hl_target_of(e) == HL_TARGET_NEON) {
         if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
             purpose = "for a vector division, and measure";

@@ -192,16 +192,20 @@ static void latency(const HlProposal *p)
 
 static void branch(const HlProposal *p)
 {
-    if (!has_fix(p, false) && !has_id(p, " select ") &&
-        (is_simple(p->e) || p->e->loop->measurement.limit == HL_LIMIT_BRANCH))
-        advise(p, "branch-free",
-               hl_intern_printf(
-                   "do without the branch: choose the value with %s, add the test's outcome, or "
-                   "look it up in a table%s",
-                   p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
-                   hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
-                       ? ""
-                       : "; or sort the data by the test first"));
+    const bool is_limit = p->e->loop->measurement.limit == HL_LIMIT_BRANCH;
+    if (has_fix(p, false) || has_id(p, " select ") || !(is_limit || is_simple(p->e)))
+        return;
+    advise(p, "branch-free",
+           hl_intern_printf(
+               "do without the branch: choose the value with %s, add the test's outcome, or "
+               "look it up in a table%s",
+               p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
+               hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
+                   ? ""
+                   : "; or sort the data by the test first"));
+    /* Another layout of the same walk would be mispredicted as often. */
+    if (is_limit && has_id(p, " shorten-chain use-array "))
+        g_ptr_array_insert(p->fixes, 0, g_ptr_array_steal_index(p->fixes, p->fixes->len - 1));
 }
 
 static void throughput(const HlProposal *p)

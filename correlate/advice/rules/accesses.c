@@ -139,6 +139,10 @@ static HlBlocker strided_access(const HlEvidence *e)
     /* Unrolling and two walks of one array make gaps that the source does not have. */
     if (!in_source && HL_SOURCE_FACT(e, MAYBE_DEPENDENT) && !HL_SOURCE_FACT(e, MAYBE_STRIDED))
         return HL_NO_BLOCKER;
+    /* So does a load of only the low bytes of each element. */
+    if (!in_source && in_code && in_code->size <= 2 && ABS(in_code->amount) <= 8 &&
+        e->source_facts && e->source_facts->complete && !HL_SOURCE_FACT(e, MAYBE_STRIDED))
+        return HL_NO_BLOCKER;
     const HlWeight weight = has_odd_records(e)                     ? HL_WEIGHT_CERTAIN
                             : near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE
                                                                    : HL_WEIGHT_LIKELY;

@@ -199,6 +199,24 @@ void hl_rule_math_errno(const HlEvidence *e, GArray *found)
         hl_blockers_add(e, found, errno_blocker(NULL, NULL, name));
 }
 
+/* GCC quotes the statement. AVX2 is the first to shift each lane by an amount of its own. */
+static const HlNote *refused_shift(const HlEvidence *e)
+{
+    if (!hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON)
+        return NULL;
+    HL_EACH (const HlNote, note, e->loop->verdict.notes)
+        if (strstr(note->remark->message, "unsupported data-type")) /* which AVX2 may lack too */
+            return NULL;
+    HL_EACH (const HlNote, note, e->loop->verdict.notes) {
+        const char *statement = strstr(note->remark->message, "stmt not supported: ");
+        const char *shift =
+            statement ? strstr(statement, " << ") ?: strstr(statement, " >> ") : NULL;
+        if (shift && !g_ascii_isdigit(shift[strlen(" << ")]))
+            return note;
+    }
+    return NULL;
+}
+
 static HlBlocker unsupported_operation(const HlEvidence *e)
 {
     HL_EACH_MACHINE_FACT (in_code, e, CALL)
@@ -235,6 +253,11 @@ static HlBlocker unsupported_operation(const HlEvidence *e)
     const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_UNSUPPORTED_OPERATION);
     if (reason && strstr(reason->remark->message, "complex"))
         return HL_BLOCKER(COMPLEX_VALUE, HL_WEIGHT_POSSIBLE, .site = reason->site);
+    reason = refused_shift(e);
+    if (reason)
+        return HL_BLOCKER(NO_VECTOR_FORM, HL_WEIGHT_LIKELY,
+                          .name = hl_operator_name(HL_OPERATOR_VARYING_SHIFT), .site = reason->site,
+                          .operation = HL_OPERATOR_VARYING_SHIFT);
     if (HL_STATED(e, UNSUPPORTED_OPERATION))
         return HL_BLOCKER(SAID_UNSUPPORTED, HL_WEIGHT_POSSIBLE, NULL);
     return HL_NO_BLOCKER;

@@ -15,6 +15,9 @@ static HlBlocker pointer_chase(const HlEvidence *e)
     /* A table-driven checksum or state machine also loads through its last result. */
     if (!in_source && (!in_code || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
         return HL_NO_BLOCKER;
+    /* A cursor that the data advances, as in a merge, is no link. */
+    if (!in_source && HL_SOURCE_FACT(e, CONDITIONAL_STEP) && e->source_facts->complete)
+        return HL_NO_BLOCKER;
     return HL_BLOCKER(POINTER_CHASE, HL_WEIGHT_INHERENT, in_source, in_code,
                       hl_fact_name(in_source));
 }
@@ -76,6 +79,10 @@ static HlBlocker fp_reduction(const HlEvidence *e, const HlSourceFact *in_source
     const bool seen = in_code || (in_source && in_source->is_float && !is_elsewhere &&
                                   (!e->machine_facts || e->source_facts->complete));
     if (!in_order && !HL_STATED(e, FP_REDUCTION) && (!seen || hl_evidence_may_reassociate(e)))
+        return HL_NO_BLOCKER;
+    /* Clang says the same of a real that is stepped, which is no sum. */
+    if (!in_order && !seen && e->source_facts && e->source_facts->complete &&
+        HL_SOURCE_FACT(e, RECURRENCE))
         return HL_NO_BLOCKER;
     /* Without recorded flags, -ffast-math may be on. */
     const bool sure = in_order || HL_STATED(e, FP_REDUCTION) || e->options->has_flags ||

@@ -61,7 +61,7 @@ static HlAllowance needs_of(const HlFix *fix)
 static bool can_be_patched(const HlFix *fix)
 {
     HL_EACH_IN (const HlEdit, edit, fix->edits)
-        if (*edit->file->name == '/') /* outside the source root */
+        if (*edit->file->name == '/')
             return false;
     return true;
 }
@@ -97,7 +97,10 @@ GPtrArray *hl_candidates_new(const HlScreening *screening)
                 attempt->proof.verdict != HL_VERDICT_FAILED ||
                 ((is_general_flag(fix) || hl_fix_inlines(fix) || hl_fix_saves_scalar_work(fix)) &&
                  !attempt->variant->failure);
-            if (works && can_be_patched(fix) && !is_needless(&candidate, candidates))
+            if (works && !can_be_patched(fix))
+                trials->result->untried = "its edit is outside the source root; name the top "
+                                          "directory with --source-root";
+            else if (works && !is_needless(&candidate, candidates))
                 g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
         }
     return candidates;
