@@ -220,7 +220,7 @@ def test_an_edit_that_no_patch_can_hold_is_named(tmp_path):
     build = tmp_path / "build"
     build.mkdir()
     hotloop("cc", "gcc", "-O3", "../main.c", "../first.c", "../second.c", "-o", "app", cwd=build)
-    said = hotloop("tune", "--allow", "promise", "--", "./app", cwd=build, check=False).stdout
+    said = hotloop("tune", "--allow", "promise", "--", "./app", cwd=build, status=None).stdout
     assert "row.h:4: its edit is outside the source root" in said
 
 
