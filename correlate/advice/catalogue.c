@@ -3,6 +3,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/overlap.h"
+#include "correlate/source/patterns/body.h"
 
 /* Each is an HlFixKind named hl_fix_NAME, in advice/fixes/ or, if it edits, in rewrite/. Advice
  * comes in this order. */
@@ -93,6 +94,20 @@
 KINDS(DECLARE)
 static const HlFixKind *const kinds[] = {KINDS(LIST)};
 
+/* As sum[k] += x[j][k] does in an inner loop over k, for each j. */
+static bool inner_loop_stores_again(const HlEvidence *e)
+{
+    const HlBody *body = e->loop->source && e->loop->source->has_inner ? hl_evidence_body(e) : NULL;
+    for (guint i = 0; body && body->header.counter && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        const HlVariable *array = hl_access_root(store)->variable;
+        if (store->kind == HL_NODE_INDEX && hl_body_at(body, store)->in_inner_loop && array &&
+            array->storage != HL_STORAGE_INNER && !hl_node_names(store, body->header.counter))
+            return true;
+    }
+    return false;
+}
+
 static bool may_depend(const HlEvidence *e, const GArray *blockers)
 {
     HL_EACH_IN (const HlBlocker, found, blockers)
@@ -101,7 +116,7 @@ static bool may_depend(const HlEvidence *e, const GArray *blockers)
             (found->cause == HL_CAUSE_INDIRECT_ACCESS && found->weight >= HL_WEIGHT_CERTAIN))
             return true;
     /* Words that may mean a true dependence stand, unless the source shows that there is none. */
-    return HL_SOURCE_FACT(e, MAYBE_DEPENDENT) ||
+    return HL_SOURCE_FACT(e, MAYBE_DEPENDENT) || inner_loop_stores_again(e) ||
            (HL_HINTED(e, RECURRENCE) && HL_HINTED(e, ALIASING) && !HL_STATED(e, ALIASING) &&
             !(e->source_facts && e->source_facts->complete));
 }

@@ -199,6 +199,12 @@ static bool is_only_for_vectors(const HlFix *fix)
     return fix->parts->len > 1 && !fix->gains_alone;
 }
 
+/* It only prepares for vector code. */
+static bool is_for_own_file(const HlFix *fix)
+{
+    return g_str_equal(fix->id, "own-file");
+}
+
 static bool is_likely_to_lose(const HlFix *fix)
 {
     return hl_fix_needs_vectors(fix) && fix->gain.high &&
@@ -215,7 +221,7 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
     if (fixes->len == before)
         return;
     for (guint i = fixes->len; i-- > 0;)
-        if (g_str_equal(((const HlFix *)fixes->pdata[i])->id, "own-file"))
+        if (is_for_own_file(fixes->pdata[i]))
             g_ptr_array_remove_index(fixes, i);
     /* What relieves the limit in scalar code had given way to that advice. */
     if (!fixes->len) {
@@ -235,7 +241,7 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
 {
     const bool is_branchy = hl_is_too_branchy_for_vectors(e);
     for (guint i = hl_vectors_are_futile(e) ? fixes->len : 0; i-- > 0;)
-        if (hl_fix_needs_vectors(fixes->pdata[i]) ||
+        if (hl_fix_needs_vectors(fixes->pdata[i]) || is_for_own_file(fixes->pdata[i]) ||
             (is_branchy && is_only_for_vectors(fixes->pdata[i])))
             g_ptr_array_remove_index(fixes, i);
     /* Another order of the nest makes no call faster. */

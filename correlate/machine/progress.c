@@ -27,6 +27,7 @@ bool hl_progress_reader_init(HlProgressReader *reader, const HlCode *code, const
             predecessors->len - loop->latches->len <= MOST_WAYS_IN) {
             WayIn way = {.pass = hl_dataflow_up_to(code, from)};
             hl_valuation_init(&way.values, way.pass);
+            way.values.later = &reader->now; /* the loop may use a spill slot for something else */
             g_array_append_val(reader->ways_in, way);
         }
     return true;

@@ -1,5 +1,7 @@
 #include "correlate/machine/valuation.h"
 
+#include "ccff/base/collections.h"
+
 enum {
     ROUNDS = 3,
     MAX_DEPTH = 4,
@@ -27,6 +29,17 @@ static void set(HlValuation *valuation, const HlDatum *value, int64_t number)
 static bool number_of(HlValuation *valuation, const HlDatum *value, unsigned depth,
                       int64_t *number);
 
+static bool stores_to(HlValuation *valuation, uint64_t address, uint64_t size)
+{
+    HL_EACH (const HlMemoryUse, use, valuation->pass->accesses) {
+        int64_t own;
+        if (use->is_store && number_of(valuation, use->address, MAX_DEPTH, &own) &&
+            ((uint64_t)own - address < size || address - (uint64_t)own < use->size))
+            return true;
+    }
+    return false;
+}
+
 /* A slot that the code stores to may no longer hold what it did, unless it is a counter's. */
 static bool read_stack(HlValuation *valuation, const HlDatum *load, unsigned depth, int64_t *number)
 {
@@ -37,7 +50,8 @@ static bool read_stack(HlValuation *valuation, const HlDatum *load, unsigned dep
         !number_of(valuation, load->in[0], depth, &address))
         return false;
     const uint64_t offset = (uint64_t)address - sample->stack_start;
-    if (offset > sample->stack_size || sample->stack_size - offset < load->size)
+    if (offset > sample->stack_size || sample->stack_size - offset < load->size ||
+        (valuation->later && stores_to(valuation->later, (uint64_t)address, load->size)))
         return false;
     int32_t narrow = 0;
     memcpy(load->size == 4 ? (void *)&narrow : number, (const char *)sample->stack + offset,

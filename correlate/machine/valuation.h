@@ -13,8 +13,9 @@ typedef struct {
     size_t stack_size;
 } HlRegisterSample;
 
-typedef struct {
+typedef struct HlValuation {
     const HlDataFlow *pass;
+    struct HlValuation *later; /* of the code that has run since this pass did; else NULL */
     const HlRegisterSample *sample;
     int64_t *numbers; /* by a value's id */
     uint32_t *stamps; /* a number counts if this is `stamp` */

@@ -57,17 +57,29 @@ static bool are_alike(const HlCondition *a, const HlCondition *b)
            !b->operands[1] && a->operands[0] && b->operands[0];
 }
 
+/* A plain "changes rounding" adds nothing to a condition that begins so. */
+static bool is_said_elsewhere(const HlFix *fix, const HlCondition *condition)
+{
+    HL_EACH_IN (const HlCondition, other, fix->conditions)
+        if (condition->kind == &hl_changes_rounding && other->kind != condition->kind &&
+            !other->holds && g_str_has_prefix(other->kind->words, condition->kind->words))
+            return true;
+    return false;
+}
+
 static const char *risk_of(const HlFix *fix)
 {
     const bool is_safe = fix->safety == HL_SAFETY_SAFE;
     g_autoptr(GString) text = g_string_new(is_safe ? "safe" : "");
     for (guint i = 0; i < fix->conditions->len; i++) {
         const HlCondition *condition = &g_array_index(fix->conditions, HlCondition, i);
+        if (is_said_elsewhere(fix, condition))
+            continue;
         if (!is_safe && i && are_alike(condition - 1, condition)) {
             g_string_append_printf(text, ", %s", condition->operands[0]);
             continue;
         }
-        g_string_append(text, is_safe ? (i ? ", and " : " ") : i ? "; " : "");
+        g_string_append(text, is_safe ? (i ? ", and " : " ") : text->len ? "; " : "");
         g_string_append(text, hl_fill(is_safe ? condition->kind->caveat : condition->kind->words,
                                       condition->operands));
     }

@@ -93,6 +93,104 @@ def test_a_stepped_real_comes_from_the_counter(program, tmp_path, mark, function
     assert "mulps" in run("objdump", f"--disassemble={function}", "app", cwd=tmp_path).stdout
 
 
+def test_columns_in_several_arrays_and_planes_are_reordered(program, tmp_path):
+    hint = loop_at(program, "planes")["hints"][0]
+    assert hint["id"] in ("interchange", "tile") and hint["safety"] == "needs-promise"
+    assert "the rows of x, f" in hint["text"] and "+ nx * ny] never meet" in hint["text"]
+    patch = min(patches(program[0], hint["id"], "/* planes */"), key=len)
+    build_with(program, patch, tmp_path)
+
+
+def test_a_stack_slot_that_the_loop_overwrites_gives_no_count(program):
+    trips = loop_at(program, "slot")["trips"]
+    assert not trips or trips["median"] == pytest.approx(2046, rel=0.1)
+
+
+def test_a_decoder_is_no_search(program):
+    assert "block-search" not in ids(loop_at(program, "decoder"))
+
+
+def test_a_walk_whose_time_is_in_its_call_keeps_its_list(program):
+    loop = loop_at(program, "jobs")
+    assert loop["cause"] == "call" and "use-array" not in ids(loop)
+
+
+def first_hint(root, name, text, *flags):
+    need(flags[0])
+    (root / name).write_text(text)
+    hotloop("cc", *flags, name, "-o", "app", "-lm", cwd=root)
+    hotloop("record", "./app", cwd=root)
+    return report(cwd=root)["loops"][0]["hints"][0]
+
+
+def test_a_baseline_is_no_compensated_sum(tmp_path):
+    text = """#include <stdio.h>
+__attribute__((noipa)) double total(const double *x, int n)
+{
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += x[i];
+    return sum;
+}
+int main(void)
+{
+    static double x[2000];
+    double potential = 1, kinetic = 2, first;
+    first = potential + kinetic;
+    for (int i = 0; i < 100000; i++)
+        kinetic += total(x, 2000);
+    printf("%g\\n", (potential + kinetic - first) / first);
+}
+"""
+    first_hint(tmp_path, "k.c", text, "gcc", "-O3")
+    assert "compensated sum or rounding idiom at" not in hotloop("report").stdout
+
+
+PRODUCT = """real :: a(400, 400), x{0}, y{0}
+call random_number(a)
+call random_number(x)
+do k = 1, {1}
+  y = matmul(x, a)
+  x = y / 200
+end do
+print *, sum(y) > 0
+end
+"""
+
+
+@pytest.mark.parametrize(
+    "shape, passes, first", [("(400)", 8000, "batch-calls"), ("(400, 400)", 60, "external-blas")]
+)
+def test_only_a_product_of_matrices_goes_to_an_external_blas(tmp_path, shape, passes, first):
+    hint = first_hint(tmp_path, "k.f90", PRODUCT.format(shape, passes), "gfortran", "-O3")
+    assert hint["id"] == first
+
+
+def test_gfortran_needs_no_flag_for_a_vector_exp_but_known_steps(tmp_path):
+    text = """module m
+contains
+  function weights(x) result(w)
+    real, intent(in) :: x(:)
+    real :: w(size(x))
+    w = exp(x - 1)
+  end function
+end module
+use m
+real :: x(2000) = 0.5, y(4000)
+do k = 1, 40000
+  y(::2 - min(1, command_argument_count())) = weights(x(:2000 - command_argument_count()))
+end do
+print *, y(1)
+end
+"""
+    flags = ["gfortran", "-O3", "-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra"]
+    assert first_hint(tmp_path, "k.f90", text, *flags)["id"] == "contiguous"
+    assert "_ZGV" not in run("nm", "app").stdout
+    (tmp_path / "k.f90").write_text(text.replace("intent(in)", "intent(in), contiguous"))
+    run(*flags, "k.f90", "-o", "app")
+    assert "_ZGV" in run("nm", "app").stdout
+
+
 def test_a_stepped_real_in_fortran(tmp_path):
     need("gfortran", "patch")
     need_perf()

@@ -37,11 +37,13 @@ def ids(loop):
 
 def patches(root, fix_id, having):
     listed = json.loads(run(BUILD / "tools/fixes", "hotloop.data", cwd=root).stdout)
-    return {fix["patch"] for fix in listed if fix["id"] == fix_id and having in (fix["patch"] or "")}
+    made = {fix["patch"] for fix in listed if fix["id"] == fix_id and fix["patch"]}
+    return {patch for patch in made if having in patch}
 
 
 @pytest.mark.parametrize(
-    "mark, first", [("digits", "closed-form"), ("orbit", "fewer-calls"), ("choice", "unswitch-call")]
+    "mark, first",
+    [("digits", "closed-form"), ("orbit", "fewer-calls"), ("choice", "unswitch-call")],
 )
 def test_the_first_hint_fits(program, mark, first):
     assert ids(loop_at(program, mark))[0] == first

@@ -321,12 +321,8 @@ static void library_call(const HlProposal *p)
     const HlLoopTime *time = &p->e->loop->time;
     if (p->fixes->len || !time->own.samples || time->kernel.weight > time->own.weight)
         return;
-    if (p->e->compiler == HL_COMPILER_GCC && !g_strcmp0(p->blocker->name, "MATMUL") &&
-        !HL_LAST_FLAG(p->e->options, "-fexternal-blas"))
-        hl_propose_rewrite(p, "external-blas",
-                           "if the matrices have over 30 rows, add -fexternal-blas and link with "
-                           "an optimized BLAS, such as OpenBLAS");
-    else if (hl_word_among(p->blocker->name, " memcpy memmove "))
+    if (!hl_advise_on_product(p, p->blocker->name) &&
+        hl_word_among(p->blocker->name, " memcpy memmove "))
         hl_propose_rewrite(
             p, "avoid-copy",
             "the library's copy is fast already, so only copying less can gain: work on "

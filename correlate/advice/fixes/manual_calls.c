@@ -7,6 +7,7 @@
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/patterns/body.h"
 #include "correlate/source/source_cache.h"
 
 #define COSTLY 0.3 /* of a loop's time: a call is then a cost in itself, and no mere obstacle */
@@ -109,9 +110,42 @@ static const char *cheaper_transfer(const HlEvidence *e, const char *routine)
                             routine);
 }
 
+/* gfortran hands only products of two matrices to an external BLAS. */
+static bool multiplies_vector(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *call = g_array_index(body->parts, HlOccurrence, i).node;
+        if (g_str_equal(hl_node_callee(call), "matmul") &&
+            (hl_child(call, 1)->type.rank == 1 || hl_child(call, 2)->type.rank == 1))
+            return true;
+    }
+    return false;
+}
+
+bool hl_advise_on_product(const HlProposal *p, const char *routine)
+{
+    if (p->e->compiler != HL_COMPILER_GCC || !routine ||
+        !(g_str_equal(routine, "MATMUL") || strstr(routine, "gfortran_matmul")))
+        return false;
+    if (multiplies_vector(p->e))
+        save_calls(p, "batch-calls",
+                   "it reads the whole matrix for one vector: multiply many vectors at once, as "
+                   "one matrix; or call a BLAS's gemv yourself");
+    else if (!HL_LAST_FLAG(p->e->options, "-fexternal-blas"))
+        save_calls(p, "external-blas",
+                   "if both are matrices with over 30 rows, add -fexternal-blas and link with an "
+                   "optimized BLAS, such as OpenBLAS");
+    else
+        return false;
+    return true;
+}
+
 /* Moving such a call to another loop would only move its time. Returns whether there is advice. */
 static bool cheapen_routine(const HlProposal *p, const char *routine)
 {
+    if (hl_advise_on_product(p, routine))
+        return true;
     if (sets_seed(routine)) {
         save_calls(p, "hoist-call",
                    "seed the generator once, before the loop, if another sequence of numbers will "
@@ -154,6 +188,12 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
         save_calls(p, "direct-call",
                    "take the function as a template argument in place of a std::function, so that "
                    "it can be inlined");
+    else if (time.share >= COSTLY && g_str_has_prefix(hl_call_time_routine(time) ?: "", "mem"))
+        save_calls(
+            p, "avoid-copy",
+            hl_intern_printf("a direct call would gain little, as the time is in %s, through "
+                             "%s: let that copy or fill less",
+                             time.most->name, time.most->through));
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",

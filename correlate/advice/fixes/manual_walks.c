@@ -49,6 +49,17 @@ static void in_blocks(const HlProposal *p, const char *condition)
                        condition, other ? "; or, " : "", other ?: "");
 }
 
+/* Whether more than its unknown count keeps the loop from ever being vector code. */
+static bool steers_itself(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, other, p->blockers)
+        if (other->execution != HL_NEVER_EXECUTED && other->source_fact &&
+            (other->kind == HL_BLOCKER_CONDITIONAL_STEP ||
+             (other->cause == HL_CAUSE_RECURRENCE && other->weight == HL_WEIGHT_INHERENT)))
+            return true;
+    return hl_evidence_inner_loop(p->e) || (p->e->loop->source && p->e->loop->source->has_inner);
+}
+
 static void search(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -62,7 +73,8 @@ static void search(const HlProposal *p)
                            "leave it: even without that way out, each step would need %s from the "
                            "one before",
                            carried->name);
-    else if (HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !e->source_facts->counted)
+    else if (e->source_facts && !e->source_facts->counted && steers_itself(p) &&
+             (HL_SOURCE_FACT(e, CONDITIONAL_STEP) || hl_evidence_may_write_memory(e)))
         hl_propose_rewrite(p, "leave",
                            "leave it: the data decides each next step, so this cannot vectorize");
     else if (trips.median && trips.high < SHORT_SEARCH)
@@ -99,17 +111,6 @@ void hl_advise_on_exit(const HlProposal *p)
                                                            : "");
     else
         search(p);
-}
-
-/* Whether more than its unknown count keeps the loop from ever being vector code. */
-static bool steers_itself(const HlProposal *p)
-{
-    HL_EACH_IN (const HlBlocker, other, p->blockers)
-        if (other->execution != HL_NEVER_EXECUTED && other->source_fact &&
-            (other->kind == HL_BLOCKER_CONDITIONAL_STEP ||
-             (other->cause == HL_CAUSE_RECURRENCE && other->weight == HL_WEIGHT_INHERENT)))
-            return true;
-    return hl_evidence_inner_loop(p->e) || (p->e->loop->source && p->e->loop->source->has_inner);
 }
 
 void hl_advise_on_count(const HlProposal *p)

@@ -75,14 +75,23 @@ static void by_identity(const HlProposal *p, const char *name)
     }
 }
 
-/* gfortran calls vector functions unasked, so there only its level or a branch can be in the way.
- */
+/* gfortran calls vector functions unasked, so there only its level, a branch, a sum or an array's
+ * step can be in the way. */
 static bool answer_for_gfortran(const HlProposal *p, const char *purpose)
 {
     const HlEvidence *e = p->e;
     if (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN ||
-        HL_SOURCE_FACT(e, BRANCH) || !hl_evidence_is_very_cheap(e))
+        HL_SOURCE_FACT(e, BRANCH))
         return false;
+    if (!hl_evidence_is_very_cheap(e)) {
+        extern const HlFixKind hl_fix_contiguous;
+        HlProposal for_step = *p;
+        const guint before = p->fixes->len;
+        for_step.blocker = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
+        if (!p->for_trial && for_step.blocker && !hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION))
+            hl_fix_contiguous.propose(&for_step);
+        return p->fixes->len > before;
+    }
     HlFix *fix = hl_propose_flags(p, "vector-math", 14, e->compiler_flags->optimize, purpose);
     if (fix)
         HL_REQUIRE(fix, hl_changes_rounding, NULL);

@@ -319,7 +319,8 @@ static void no_vectors(const HlProposal *p)
         hl_propose_rewrite(
             p, "leave",
             "leave it, or merge it with the loop around it: it is too short for vectors");
-    else if (trips.low == trips.high || hl_count_is_steady(p->e))
+    else if (trips.high <= trips.low + 1 /* which a loop unrolled by two hides */ ||
+             hl_count_is_steady(p->e))
         advise(p, "longer-loop",
                "it is too short for vectors: make its count a compile-time constant, in a copy of "
                "the nest for "

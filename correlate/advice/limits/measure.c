@@ -1,5 +1,6 @@
 #include "correlate/advice/limits/measure.h"
 
+#include "correlate/advice/execution.h"
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/profile/profile.h"
 
@@ -67,6 +68,21 @@ static bool may_be_piece(const HlHotVersion *hot)
     return false;
 }
 
+/* No entry takes longer than all together. One that would comes from a misread register. */
+static bool takes_too_long(const HlHotVersion *hot, uint64_t passes)
+{
+    enum {
+        MOST_PER_NS = 100 /* instructions; several times what a processor does */
+    };
+    const HlCodeLoop *loop = hot->version->loop;
+    uint64_t instructions = 0;
+    HL_EACH (const HlBlock, block, loop->blocks)
+        if (hl_execution_is_unconditional(loop, block))
+            instructions += block->end - block->first;
+    return (double)passes * (double)instructions >
+           MOST_PER_NS * (double)hot->e->loop->time.total.weight;
+}
+
 /* A remainder's passes are the whole count only if the vector body did not run. */
 static HlTrips trips_of(const HlHotVersion *hot)
 {
@@ -82,7 +98,8 @@ static HlTrips trips_of(const HlHotVersion *hot)
     /* Where paths through the body have back edges of their own, each sees a part of the count. */
     const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
                          !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);
-    if (!passes.median || !each || is_rest || is_path || may_be_piece(hot))
+    if (!passes.median || !each || is_rest || is_path || may_be_piece(hot) ||
+        takes_too_long(hot, passes.high))
         return (HlTrips){0};
     const uint64_t rest = remainder_of(hot);
     return (HlTrips){passes.median * each + rest, passes.low * each,

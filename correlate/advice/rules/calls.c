@@ -204,9 +204,11 @@ static const HlNote *refused_shift(const HlEvidence *e)
 {
     if (!hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON)
         return NULL;
-    HL_EACH (const HlNote, note, e->loop->verdict.notes)
-        if (strstr(note->remark->message, "unsupported data-type")) /* which AVX2 may lack too */
+    HL_EACH (const HlNote, note, e->loop->verdict.notes) {
+        const char *type = strstr(note->remark->message, "unsupported data-type");
+        if (type && (strstr(type, "64") || strstr(type, "long"))) /* AVX2 lacks much for these */
             return NULL;
+    }
     HL_EACH (const HlNote, note, e->loop->verdict.notes) {
         const char *statement = strstr(note->remark->message, "stmt not supported: ");
         const char *shift =

@@ -92,6 +92,9 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
 {
     static const HlConditionKind pure = {
         HL_SAFETY_NEEDS_PROMISE, .words = "only if the operators of {0} have no side effects"};
+    static const HlConditionKind apart = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if parts of the array such as {0} and {1} never meet, in any iterations"};
     if (!schedule)
         return NULL;
     HlLoopNest *nest = editor->nest;
@@ -107,8 +110,13 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
                         expanded->len ? ", with an array in place of " : "", expanded->str);
     if (legality.rounds)
         HL_REQUIRE(fix, hl_changes_rounding, NULL);
-    if (legality.rows)
-        HL_REQUIRE(fix, hl_needs_separate_rows, legality.rows);
+    if (legality.row_arrays)
+        HL_REQUIRE(
+            fix, hl_needs_separate_rows,
+            hl_list_some((void *const *)legality.rows, legality.row_arrays, HL_MAX_ROW_ARRAYS));
+    if (legality.planes[0])
+        HL_REQUIRE(fix, apart, hl_nest_editor_spell(editor, legality.planes[0]),
+                   hl_nest_editor_spell(editor, legality.planes[1]));
     if (nest->opaque && e->language == HL_LANGUAGE_CXX)
         HL_REQUIRE(fix, pure, nest->opaque);
     require_bounds(nest, schedule, 0, fix);

@@ -57,6 +57,22 @@ static HlEquated equate_subscripts(HlSystem *system, const HlDependence *depende
     return worst;
 }
 
+/* The subscripts move alike, and differ by a product of sizes that the bounds do not all name. */
+static bool is_across_planes(const HlSystem *bounds, const HlNestAccess *a, const HlNestAccess *b)
+{
+    if (a->root != b->root || a->count != 1 || b->count != 1)
+        return false;
+    const HlPolynomial gap = hl_polynomial_add(a->path->index, -1, b->path->index);
+    unsigned products = 0, open = 0;
+    for (const HlMonomial *term = gap.terms; term < gap.terms + gap.count; term++) {
+        products += term->atoms[1] != 0;
+        open +=
+            term->atoms[1] && !term->atoms[2] &&
+            !(hl_system_bounds(bounds, term->atoms[0]) && hl_system_bounds(bounds, term->atoms[1]));
+    }
+    return products == 1 && open == 1 && !hl_polynomial_has(gap, 1, HL_FIRST_PARAMETER - 1);
+}
+
 static void add_level(HlLoopNest *nest, HlDependence found, const HlSystem *before,
                       unsigned equal_loops)
 {
@@ -71,6 +87,7 @@ static void add_level(HlLoopNest *nest, HlDependence found, const HlSystem *befo
         equate_subscripts(system, &found, equal_loops, HL_ASSUME_NOTHING) == HL_EQUATED_LOOSELY;
     if (hl_system_is_empty(system))
         return;
+    found.is_across_planes = is_across_planes(before, found.source, found.sink);
     found.instances = g_steal_pointer(&system);
     if (is_loose) {
         equate_subscripts(order, &found, equal_loops, HL_ASSUME_ROWS);

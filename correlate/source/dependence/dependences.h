@@ -7,9 +7,10 @@
 
 typedef struct {
     const HlNestAccess *source, *sink; /* the source runs first */
-    unsigned level;      /* the depth of the loop that carries it, or HL_NOT_CARRIED */
-    HlSystem *instances; /* with the sink's counters as the second atoms */
-    HlSystem *in_rows;   /* those that are left by HL_ASSUME_ROWS; NULL if that assumes nothing */
+    unsigned level;        /* the depth of the loop that carries it, or HL_NOT_CARRIED */
+    HlSystem *instances;   /* with the sink's counters as the second atoms */
+    HlSystem *in_rows;     /* those that are left by HL_ASSUME_ROWS; NULL if that assumes nothing */
+    bool is_across_planes; /* as from u[k * nx] to u[k * nx + nx * ny], with no bound on k */
 } HlDependence;
 
 /* Each HlDependence; NULL if the nest has too many to work out. */

@@ -67,14 +67,31 @@ static bool keeps_order(const HlSchedule *root, const HlDependence *dependence,
            hl_system_is_empty(left);
 }
 
+static bool assume_rows(HlLegality *result, const char *name)
+{
+    for (unsigned i = 0; i < result->row_arrays; i++)
+        if (result->rows[i] == name)
+            return true;
+    if (result->row_arrays == HL_MAX_ROW_ARRAYS)
+        return false;
+    result->rows[result->row_arrays++] = name;
+    return true;
+}
+
 static bool judge(const HlSchedule *root, const HlDependence *dependence, HlLegality *result)
 {
     const HlNestAccess *source = dependence->source, *sink = dependence->sink;
     if (keeps_order(root, dependence, dependence->instances))
         return true;
     if (dependence->in_rows && keeps_order(root, dependence, dependence->in_rows) &&
-        (!result->rows || result->rows == source->name)) {
-        result->rows = source->name;
+        assume_rows(result, source->name))
+        return true;
+    if (dependence->is_across_planes &&
+        (!result->planes[0] || result->planes[0]->name == source->name)) {
+        if (!result->planes[0]) {
+            result->planes[0] = source;
+            result->planes[1] = sink;
+        }
         return true;
     }
     result->rounds |= source->type.base != HL_BASE_INTEGER;

@@ -4,6 +4,7 @@
 #include "correlate/source/dependence/schedule.h"
 
 #define HL_MAX_EXPANSIONS 12
+#define HL_MAX_ROW_ARRAYS 12
 
 /* A scalar that must become an array, with an element for each iteration in a tile. */
 typedef struct {
@@ -13,8 +14,10 @@ typedef struct {
 
 typedef struct {
     bool is_legal;
-    bool rounds;      /* it regroups a floating-point sum or product */
-    const char *rows; /* an array whose rows are taken not to overlap; else NULL */
+    bool rounds; /* it regroups a floating-point sum or product */
+    unsigned row_arrays;
+    const char *rows[HL_MAX_ROW_ARRAYS]; /* arrays whose rows are taken not to overlap */
+    const HlNestAccess *planes[2];       /* the first two that are taken never to meet; else NULL */
     unsigned count;
     HlExpansion expansions[HL_MAX_EXPANSIONS];
 } HlLegality;

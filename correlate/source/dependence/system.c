@@ -107,6 +107,11 @@ void hl_system_require(HlSystem *system, HlPolynomial value)
         system->in_bounds[value.terms[i].atoms[0]] = true;
 }
 
+bool hl_system_bounds(const HlSystem *system, HlAtom atom)
+{
+    return system->in_bounds[atom];
+}
+
 /* Numbers the atoms from 1, as they come; column 0 is the constant's. */
 typedef struct {
     uint8_t count;

@@ -32,6 +32,9 @@ typedef enum {
  * the system has so far. */
 HlEquated hl_system_equate(HlSystem *system, HlPolynomial value, HlAssumption assumption);
 
+/* Whether some bound speaks of the atom. */
+bool hl_system_bounds(const HlSystem *system, HlAtom atom);
+
 bool hl_system_is_empty(const HlSystem *system);
 
 /* Whether there is a solution with `value >= 0`, and whether all have that. */

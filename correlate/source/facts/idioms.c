@@ -159,7 +159,8 @@ static bool difference_follows(const Finder *f, uint32_t from, HlTokenRange x, H
         const bool is_x = are_alike(f, left, x);
         if (hl_token_is(f->tokens, at, "=") && is_x && !are_alike(f, right, x))
             return false;
-        if (!hl_token_is(f->tokens, at, "=") &&
+        /* In a + b - x, it is not b that x is taken from. */
+        if (!hl_token_is(f->tokens, at, "=") && !hl_token_is(f->tokens, left.begin - 1, "+") &&
             (is_x ? are_alike(f, right, y) : are_alike(f, left, y) && are_alike(f, right, x)))
             return true;
     }

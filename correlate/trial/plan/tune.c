@@ -113,11 +113,12 @@ static void prove(HlSearch *search, HlSelection *selection, HlTuning *tuning)
                                     .clock = HL_CLOCK_CPU, .rounds = 1};
         return;
     }
-    const char *why = error ? hl_intern(error->message)
-                      : hl_comparison_refutes(&tuning->comparison, rounds)
-                          ? "together with the others, it changes the results"
-                          : hl_intern_printf("the whole program shows no clear gain, at %.2f\u00d7",
-                                             tuning->timing.speedup);
+    const char *why =
+        error ? hl_intern(error->message)
+        : hl_comparison_refutes(&tuning->comparison, rounds)
+            ? "together with the others, it changes the results"
+            : hl_intern_printf("the whole program shows no clear gain, at %.2f to %.2f\u00d7",
+                               tuning->timing.low, tuning->timing.high);
     HL_EACH (HlCandidate, step, selection->steps) {
         step->note = why;
         step->is_settled = hl_comparison_refutes(&tuning->comparison, rounds) || error;
