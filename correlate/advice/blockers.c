@@ -65,7 +65,8 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
         blocker.execution = HL_EXECUTED;
     /* Another copy of the call may have run. */
     HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
-        if (blocker.machine_fact && blocker.machine_fact->name &&
+        if (blocker.machine_fact &&
+            (blocker.machine_fact->name || blocker.kind == HL_BLOCKER_INDIRECT_CALL) &&
             callee->symbol == blocker.machine_fact->name)
             blocker.execution = HL_EXECUTED;
     return blocker;

@@ -73,6 +73,7 @@
     X(wrap_around)       \
     X(recomputation)     \
     X(sorted_data)       \
+    X(lanes)             \
     X(merge)             \
     X(single_precision)  \
     X(edges)             \

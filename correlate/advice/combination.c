@@ -1,5 +1,6 @@
 #include "correlate/advice/combination.h"
 
+#include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
@@ -154,14 +155,19 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
-/* The narrowest fix leads, unless an edit that is as safe should gain clearly more. */
+/* The narrowest fix leads, unless an edit that is as safe should gain clearly more. Against one
+ * that may lose, that edit may also change rounding. */
 static void lead_with_best(GPtrArray *fixes)
 {
     for (guint i = 1; i < fixes->len; i++) {
         const HlFix *first = fixes->pdata[0], *other = fixes->pdata[i];
+        const bool may_lose = first->gain.low < 0.98;
+        const HlSafety bearable = MAX(first->safety, may_lose ? HL_SAFETY_CHANGES_ROUNDING : 0);
         if (first->gain.high && other->edits_source && !other->is_manual &&
-            other->safety <= first->safety && first->gain.low <= 1 && other->gain.low > 1 &&
-            other->gain.high > first->gain.high)
+            other->safety <= bearable && first->gain.low <= 1 &&
+            (may_lose ? other->gain.low >= 0.99 &&
+                            other->gain.low * other->gain.high > first->gain.low * first->gain.high
+                      : other->gain.low > 1 && other->gain.high > first->gain.high))
             g_ptr_array_insert(fixes, 0, g_ptr_array_steal_index(fixes, i));
     }
 }
@@ -208,7 +214,8 @@ static bool is_for_own_file(const HlFix *fix)
 static bool is_likely_to_lose(const HlFix *fix)
 {
     return hl_fix_needs_vectors(fix) && fix->gain.high &&
-           1 - fix->gain.low > (fix->is_manual ? 1 : 1.5) * (fix->gain.high - 1);
+           (1 - fix->gain.low > (fix->is_manual ? 1 : 1.5) * (fix->gain.high - 1) ||
+            fix->gain.low * fix->gain.high < 0.8);
 }
 
 /* Takes back advice that its own estimate speaks against, and what only prepares for it. */
@@ -228,8 +235,9 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
         hl_fixes_add_for_limit(e, found, fixes);
         hl_estimate_gains(e, fixes);
     }
-    if (!fixes->len)
-        hl_propose_rewrite(&(HlProposal){.e = e, .fixes = fixes}, "leave",
+    const HlProposal p = {.e = e, .fixes = fixes};
+    if (!fixes->len && !hl_advise_on_shared_walk(&p))
+        hl_propose_rewrite(&p, "leave",
                            "leave it%s: vector code is more likely to lose than to gain here",
                            HL_MACHINE_FACT(e, INDIRECT_ACCESS)
                                ? ", or store the data so that it need not be gathered"

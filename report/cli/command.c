@@ -54,28 +54,34 @@ static int print_help(const HlCommand *command, const GOptionEntry *const *table
     return hl_output(NULL, out);
 }
 
-static bool takes_value(const GOptionEntry *const *tables, char letter)
+/* For a word that starts with "-". */
+static bool takes_value(const GOptionEntry *const *tables, const char *word)
 {
     for (; tables && *tables; tables++)
         for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
-            if (entry->short_name == letter)
+            if (word[1] == '-' ? g_str_equal(entry->long_name, word + 2)
+                               : word[1] && entry->short_name == word[1])
                 return entry->arg != G_OPTION_ARG_NONE;
     return false;
 }
 
-/* The arguments, with "-j4" as "-j", "4": GOption takes only that form. */
+/* The arguments, with "-j4" as "-j", "4": GOption takes only that form. The words of a command to
+ * run stay as they are. */
 static GPtrArray *split_values(const HlCommand *command, const GOptionEntry *const *tables,
                                char **argv)
 {
     GPtrArray *words = g_ptr_array_new();
-    for (bool options = !command->runs_command; *argv; argv++) {
+    g_ptr_array_add(words, *argv++);
+    for (bool options = true, is_value = false; *argv; argv++) {
         char *word = *argv;
-        options &= !g_str_equal(word, "--");
-        const bool joined =
-            options && word[0] == '-' && word[1] && word[2] && takes_value(tables, word[1]);
+        options &=
+            is_value || (!g_str_equal(word, "--") && (*word == '-' || !command->runs_command));
+        const bool has_value = options && !is_value && *word == '-' && takes_value(tables, word),
+                   joined = has_value && word[1] != '-' && word[2];
         if (joined)
             g_ptr_array_add(words, (void *)hl_intern_len(word, 2));
         g_ptr_array_add(words, joined ? word + 2 : word);
+        is_value = has_value && !joined;
     }
     return words;
 }

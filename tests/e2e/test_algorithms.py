@@ -45,6 +45,8 @@ def build_with(program, patch, where):
         ("insertion", "bisect-and-move", "make room for key"),
         ("bisection", "direct-lookup", "a table that key indexes"),
         ("rounds", "unroll-inner", "need only the counter"),
+        ("intrinsics", "wider-intrinsics", "-march=x86-64-v3"),
+        ("interpreter", "avoid-copy", "copy or fill less"),
     ],
 )
 def test_the_first_hint_fits(program, mark, first, words):
@@ -115,11 +117,30 @@ def test_a_walk_whose_time_is_in_its_call_keeps_its_list(program):
     assert loop["cause"] == "call" and "use-array" not in ids(loop)
 
 
+@only_gcc  # Clang packs them by itself
+def test_four_sums_over_neighbours_fill_a_vector(program):
+    assert ids(loop_at(program, "four sums"))[0] == "pack-statements"
+
+
+@only_gcc
+def test_edges_are_seen_in_a_loop_with_two_counters(program):
+    assert ids(loop_at(program, "two counters"))[0] == "split-edges"
+
+
+def test_what_an_else_keeps_is_a_maximum(program):
+    said = " ".join(blocker["text"] for blocker in loop_at(program, "otherwise")["blockers"])
+    assert "maximum" in said and "minimum" not in said
+
+
+def test_a_call_through_a_table_that_has_the_time_ran(program):
+    assert "never ran" not in loop_at(program, "interpreter")["blockers"][0]["text"]
+
+
 def first_hint(root, name, text, *flags):
     need(flags[0])
     (root / name).write_text(text)
     hotloop("cc", *flags, name, "-o", "app", "-lm", cwd=root)
-    hotloop("record", "./app", cwd=root)
+    hotloop("record", "-F3000", "./app", "-F", cwd=root)
     return report(cwd=root)["loops"][0]["hints"][0]
 
 
@@ -139,11 +160,93 @@ int main(void)
     first = potential + kinetic;
     for (int i = 0; i < 100000; i++)
         kinetic += total(x, 2000);
+    if (first > 2)
+        kinetic = kinetic + potential - 1.5;
+    else
+        kinetic = kinetic - potential + 1.5;
     printf("%g\\n", (potential + kinetic - first) / first);
 }
 """
     first_hint(tmp_path, "k.c", text, "gcc", "-O3")
     assert "compensated sum or rounding idiom at" not in hotloop("report").stdout
+
+
+def test_erasing_a_key_is_a_look_up(tmp_path):
+    text = """#include <map>
+int main(int count, char **)
+{
+    std::map<int, int> all;
+    for (int i = 0; i < 2000; i++)
+        all[2 * i * count] = i;
+    for (unsigned i = 0; i < 3000000; i++)
+        all.erase(static_cast<int>(i * 2654435761u % 4000 | 1));
+    return all.size() != 2000;
+}
+"""
+    assert "unordered_map" in first_hint(tmp_path, "k.cpp", text, "g++", "-O2")["text"]
+
+
+def test_sparse_rows_that_end_in_a_mark_are_not_told_to_be_counted(tmp_path):
+    text = """#include <stdlib.h>
+struct entry { int at; double value; };
+__attribute__((noipa)) void add_rows(double *sums, struct entry *const *rows, int n)
+{
+    for (int i = 0; i < n; i++)
+        for (const struct entry *x = rows[i]; x->at >= 0; x++)
+            sums[x->at] += x->value;
+}
+int main(void)
+{
+    enum { ROWS = 60000, LENGTH = 24 };
+    static struct entry *rows[ROWS], all[ROWS * LENGTH];
+    static double sums[256];
+    for (int i = 0; i < ROWS * LENGTH; i++)
+        all[i] = (struct entry){i % LENGTH == LENGTH - 1 ? -1 : i % 256, 1};
+    for (int i = 0; i < ROWS; i++)
+        rows[i] = all + i * 7919L % ROWS * LENGTH;
+    for (int pass = 0; pass < 60; pass++)
+        add_rows(sums, rows, ROWS);
+}
+"""
+    assert "prefetch the start" in first_hint(tmp_path, "k.c", text, "gcc", "-O2")["text"]
+
+
+COLUMNS = """subroutine update(r, w, at, n, m, theta)
+  real(8) :: r(n), w(n, m), theta
+  integer :: at(n)
+  {}
+end subroutine
+real(8) :: theta = 3, r(2000) = 0, w(2000, 10) = 1
+integer :: at(2000)
+at = [(mod(7 * i, 2000) + 1, i = 1, 2000)]
+do k = 1, 10000
+  call update(r, w, at, 2000, 10, theta)
+end do
+print *, r(1)
+end
+"""
+GATHER = "do j = 1, m\ndo i = 1, n\nr(i) = r(i) + w(at(i), j){}\nend do\nend do"
+BY_FIVES = """do j = 1, m
+do i = 1, n, 5
+theta = theta + r(i) * w(i, j) + r(i + 1) * w(i + 1, j) + r(i + 2) * w(i + 2, j) &
+  + r(i + 3) * w(i + 3, j) + r(i + 4) * w(i + 4, j)
+end do
+end do"""
+
+
+@pytest.mark.parametrize(
+    "loops, part",
+    [
+        (GATHER.format(""), "two-per-pass"),
+        (GATHER.format(" / theta"), "reciprocal"),
+        (BY_FIVES, "reroll"),
+    ],
+    ids=["gather", "division", "by fives"],
+)
+def test_walks_over_columns(tmp_path, loops, part):
+    flags = ["gfortran", "-O2", "-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra"]
+    first_hint(tmp_path, "k.f90", COLUMNS.format(loops), *flags)
+    assert any(part in each.split("+") for each in ids(report()["loops"][0])[:2])
 
 
 PRODUCT = """real :: a(400, 400), x{0}, y{0}

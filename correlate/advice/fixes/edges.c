@@ -48,13 +48,17 @@ static bool guards_first_element(const HlBody *body, const HlNode *node)
     return false;
 }
 
-/* x == 0 or x > 0, in a loop from 0. */
-static bool singles_out_first(const HlBody *body, const HlNode *node)
+/* x == 0 or x > 0, in a loop from 0, whose header may step other variables too. */
+static bool singles_out_first(const HlEvidence *e, const HlBody *body, const HlNode *node)
 {
+    const HlNode *init = hl_child(body->root, 0), *counter = hl_child(init, 0);
     int64_t bound, start;
     return node->kind == HL_NODE_BINARY && hl_word_among(node->text, " == != > ") &&
-           hl_child(node, 0)->variable == body->header.counter && body->header.step == 1 &&
-           hl_build_fold(hl_child(node, 1), &bound) && hl_build_fold(body->header.start, &start) &&
+           e->source_facts->counted && !e->source_facts->trips && hl_node_is_assignment(init) &&
+           counter->variable && hl_child(node, 0)->variable == counter->variable &&
+           (body->header.counter ? body->header.step == 1
+                                 : counter->variable->name == e->source_facts->counter) &&
+           hl_build_fold(hl_child(node, 1), &bound) && hl_build_fold(hl_child(init, 1), &start) &&
            bound == start;
 }
 
@@ -88,12 +92,12 @@ static void propose(const HlProposal *p)
         if (!fix->is_manual && g_str_has_prefix(fix->id, "split-range"))
             return;
     const HlBody *body = hl_evidence_body(e);
-    if (!body || !body->header.counter)
+    if (!body)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
         if (!part->in_header && !is_asserted(body, part->node) &&
-            (guards_first_element(body, part->node) ||
-             (!e->source_facts->trips && singles_out_first(body, part->node)))) {
+            ((body->header.counter && guards_first_element(body, part->node)) ||
+             singles_out_first(e, body, part->node))) {
             hl_propose_rewrite(
                 p, "split-edges",
                 "only the elements at the edges need %s and any test for the other "

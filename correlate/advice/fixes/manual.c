@@ -1,6 +1,7 @@
 /* For each cause, what is left to the user: a rewrite in words, or to leave the loop alone. */
 
 #include "ccff/base/collections.h"
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/fixes/manual_calls.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
@@ -108,12 +109,11 @@ static void best_so_far(const HlProposal *p)
             p);
 }
 
-static void ring_index(const HlProposal *p)
+static void ring_index(const HlProposal *p, const HlBlocker *ring)
 {
     HlFix *fix = hl_propose_rewrite(
         p, "split-ring",
-        "split the loop where %s wraps around, into two that index with their counter",
-        p->blocker->name);
+        "split the loop where %s wraps around, into two that index with their counter", ring->name);
     fix->ends_gathers = true;
     hl_fix_add_level(fix, p);
 }
@@ -150,7 +150,7 @@ static void recurrence(const HlProposal *p)
     if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
         best_so_far(p);
     else if (p->blocker->kind == HL_BLOCKER_RING_INDEX)
-        ring_index(p);
+        ring_index(p, p->blocker);
     else if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)
         hl_propose_rewrite(
             p, "split-loop",
@@ -272,7 +272,10 @@ static void unsupported_operation(const HlProposal *p)
     const char *name = p->blocker->name ?: "the operation";
     if (p->fixes->len)
         return;
-    if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
+    const HlBlocker *ring = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
+    if (ring && ring->kind == HL_BLOCKER_RING_INDEX && ring->site.line == p->blocker->site.line)
+        ring_index(p, ring); /* which does away with the remainder too */
+    else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "
                            "or divide as double");
@@ -307,6 +310,17 @@ static void outer_loop(const HlProposal *p)
                                "that memory anew in each iteration");
             return;
         }
+    extern const HlFixKind hl_fix_inline;
+    HL_EACH_IN (const HlBlocker, call, p->blockers) {
+        HlProposal for_call = *p;
+        for_call.blocker = call;
+        if (call->cause == HL_CAUSE_CALL && hl_call_time(p->e, call).share > 0.4)
+            hl_fix_inline.propose(&for_call);
+    }
+    HL_EACH (HlFix, fix, p->fixes)
+        fix->gains_alone = fix->stays_scalar = true;
+    if (p->fixes->len)
+        return;
     const HlLoop *inner = hl_evidence_inner_loop(p->e);
     if (time->own.samples && inner && inner->time.total.weight > time->own.weight)
         hl_propose_rewrite(p, "leave", "leave it, and look at %s, which has %.1f%% of the time",

@@ -179,6 +179,15 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
     }
 }
 
+static bool mostly_copies(const HlEvidence *e)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (callee->through && hl_word_among(callee->name, " memcpy memmove memset "))
+            weight += callee->tally.weight;
+    return 2 * weight > e->loop->time.own.weight;
+}
+
 static void indirect_call(const HlProposal *p, HlCallTime time)
 {
     const bool cxx = p->e->language == HL_LANGUAGE_CXX;
@@ -188,12 +197,11 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
         save_calls(p, "direct-call",
                    "take the function as a template argument in place of a std::function, so that "
                    "it can be inlined");
-    else if (time.share >= COSTLY && g_str_has_prefix(hl_call_time_routine(time) ?: "", "mem"))
+    else if (mostly_copies(p->e))
         save_calls(
             p, "avoid-copy",
-            hl_intern_printf("a direct call would gain little, as the time is in %s, through "
-                             "%s: let that copy or fill less",
-                             time.most->name, time.most->through));
+            "a direct call would gain little, as the time is in the memcpy or memset of what "
+            "it calls: let that copy or fill less");
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",

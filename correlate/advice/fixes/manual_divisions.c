@@ -51,6 +51,15 @@ static unsigned count_uses(const HlBody *body, const GPtrArray *divisors, guint 
     return uses;
 }
 
+static bool is_stored(const HlBody *body, const HlNode *element)
+{
+    HL_EACH (const HlNode, store, body->stores)
+        if (hl_body_parent(body, store)->kind != HL_NODE_CALL &&
+            hl_access_root(store)->variable == hl_access_root(element)->variable)
+            return true;
+    return false;
+}
+
 static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body)
 {
     g_autoptr(GPtrArray) divisors = real_divisors(body);
@@ -70,7 +79,8 @@ static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body)
                 "compute the reciprocal of %s before the loop, and multiply, if "
                 "no iteration changes it and the rounding may change",
                 hl_body_name(body, divisor));
-        if (element->kind == HL_NODE_INDEX && hl_body_keeps(body, element))
+        if (element->kind == HL_NODE_INDEX &&
+            (body->has_effects ? !is_stored(body, element) : hl_body_keeps(body, element)))
             return hl_intern_printf("if %s is the same each time that the loop runs, keep the "
                                     "reciprocals in an array, and multiply; the rounding changes",
                                     hl_body_name(body, element));

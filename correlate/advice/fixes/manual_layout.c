@@ -1,6 +1,11 @@
 #include "correlate/advice/fixes/manual_layout.h"
 
+#include "correlate/advice/prospects.h"
 #include "correlate/source/patterns/body.h"
+
+enum {
+    LONG_WALK = 64 /* iterations */
+};
 
 /* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
 static int64_t measured_step(const HlProposal *p)
@@ -15,7 +20,7 @@ static int64_t measured_step(const HlProposal *p)
     return 0;
 }
 
-static bool is_same_array(const char *a, const char *b)
+bool hl_is_same_array(const char *a, const char *b)
 {
     const size_t length = strcspn(a, "[(");
     return a[length] && !strncmp(a, b, length + 1);
@@ -37,7 +42,7 @@ static const HlLoop *hotter_walk(const HlEvidence *e, const char *access)
             continue;
         HL_EACH_IN (const HlAccess, other, loop->measurement.accesses)
             if (other->has_stride && ABS(other->stride) <= WIDEST_ELEMENT &&
-                is_same_array(access, other->text))
+                hl_is_same_array(access, other->text))
                 hottest = loop;
     }
     return hottest;
@@ -81,6 +86,44 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
     return true;
 }
 
+/* An element that only the loop's own counter selects; else NULL. */
+static const HlNode *walked_alike(const HlBody *body)
+{
+    int64_t offset;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->kind == HL_NODE_INDEX && part->node->count == 2 && !part->node->type.rank &&
+            hl_child(part->node, 0)->kind == HL_NODE_NAME &&
+            hl_body_offset(body, hl_child(part->node, 1), &offset))
+            return part->node;
+    return NULL;
+}
+
+bool hl_advise_on_shared_walk(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlMeasurement *m = &e->loop->measurement;
+    const HlSourceLoop *around = e->loop->source ? e->loop->source->parent : NULL;
+    const HlBody *body = around ? hl_evidence_body(e) : NULL;
+    /* Rows of a sparse matrix are short, and each is another part of the array. */
+    const HlNode *shared =
+        body && body->header.counter && hl_count_is_steady(e) && m->trips.median >= LONG_WALK
+            ? walked_alike(body)
+            : NULL;
+    if (shared)
+        hl_propose_rewrite(p, "two-per-pass",
+                           "if the iterations of the loop at line %u allow it, do two of them in "
+                           "each pass, so that %s is loaded half as often",
+                           around->line, hl_body_name(body, shared))
+            ->gains_alone = true;
+    return shared;
+}
+
+static bool is_unrolled_by_hand(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    return body && body->header.counter && ABS(body->header.step) > 1;
+}
+
 void hl_advise_on_stride(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
@@ -113,6 +156,9 @@ void hl_advise_on_stride(const HlProposal *p)
             p, "layout",
             "keep the array in one block and compute the subscript, with this loop's "
             "index last if you can");
+    else if (p->blocker->kind == HL_BLOCKER_INTERLEAVED && is_unrolled_by_hand(p->e))
+        hl_propose_rewrite(p, "reroll",
+                           "undo the unrolling, so that each iteration takes one element");
     else if (p->blocker->kind == HL_BLOCKER_INTERLEAVED)
         hl_propose_rewrite(
             p, "layout",

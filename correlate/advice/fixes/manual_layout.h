@@ -8,3 +8,10 @@ void hl_advise_on_stride(const HlProposal *p);
 /* Advises what remains where the layout of an access's array is not for this loop to choose.
  * Returns false if it is. */
 bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access);
+
+/* Whether two elements, as written, are of one array. */
+bool hl_is_same_array(const char *a, const char *b);
+
+/* For a long walk that each iteration of the loop around it makes again. Returns whether there is
+ * advice. */
+bool hl_advise_on_shared_walk(const HlProposal *p);

@@ -127,6 +127,11 @@ void hl_advise_on_count(const HlProposal *p)
     else if (steers_itself(p))
         hl_propose_rewrite(p, "leave",
                            "leave it: the data decides each next step, so this cannot vectorize");
+    else if (HL_SOURCE_FACT(p->e, INDIRECT) && HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && !other &&
+             p->e->loop->measurement.issue_cycles > 0 && p->e->loop->measurement.issue_cycles < 4)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even with a known count, it would do little but reach "
+                           "scattered elements, which vectors do no faster");
     else if (other)
         hl_propose_rewrite(p, "index-range", "it goes through the elements one by one: %s", other);
     else
@@ -186,8 +191,8 @@ static bool seldom_follows_link(const HlProposal *p)
 void hl_advise_on_chase(const HlProposal *p)
 {
     const char *function = p->e->loop->function ?: "";
-    const bool looks_up =
-        strstr(function, "find") || strstr(function, "_bound") || strstr(function, "insert");
+    const bool looks_up = strstr(function, "find") || strstr(function, "_bound") ||
+                          strstr(function, "insert") || strstr(function, "equal_range");
     const char *file = looks_up && hl_evidence_is_library(p->e) ? p->e->loop->site.file->name : "";
     const bool in_tree = strstr(file, "stl_tree") || strstr(file, "__tree");
     /* A look-up in an array would be a longer walk still. */

@@ -46,7 +46,7 @@ static void optimize(const HlProposal *p)
     const char *enough = e->compiler == HL_COMPILER_GCC ? " -O3 -Ofast " : " -O2 -O3 -Ofast ";
     if (!hl_word_among(e->options->level, enough) && (p->for_trial || !p->fixes->len))
         propose_exact(p, "optimize", 14, e->compiler_flags->optimize)->words =
-            hl_intern_printf("compile with %s", e->compiler_flags->optimize);
+            hl_intern_printf("compile this file with %s", e->compiler_flags->optimize);
 }
 
 static const HlFixHelp optimize_help[] = {

@@ -97,9 +97,11 @@ static void scattered(const HlProposal *p, const char *subject)
     const HlSourceFacts *facts = e->source_facts;
     if (subject_stride(&e->loop->measurement)) {
         advise(p, "reorder-data",
-               hl_intern_printf("each short walk along %s starts with a cache miss: store the data "
-                                "in a smaller type or, if the walks lie apart, in their order",
-                                subject));
+               hl_intern_printf(
+                   "each short walk along %s starts with a cache miss: prefetch the "
+                   "start of the walk after next in the loop around it; or store the data "
+                   "in a smaller type or, if the walks lie apart, in their order",
+                   subject));
     } else if (strstr(subject, "][") && facts && !HL_SOURCE_FACT(e, INDIRECT)) {
         advise(p, "layout",
                hl_intern_printf(
@@ -217,9 +219,13 @@ static void throughput(const HlProposal *p)
 
 static void unknown(const HlProposal *p)
 {
-    if (p->e->loop->measurement.stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
+    const HlMeasurement *m = &p->e->loop->measurement;
+    if (m->stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
         branch(p);
-    else if (!p->e->loop->measurement.stall)
+    else if (m->stall == HL_STALL_SCATTERED && has_id(p, " leave count-first ") &&
+             subject_stride(m))
+        scattered(p, m->subject);
+    else if (!m->stall)
         throughput(p);
 }
 

@@ -207,6 +207,14 @@ static bool feeds_itself(const Judge *judge, const HlMachineAccess *access)
     return false;
 }
 
+/* As the walk along a row that ends in a mark, where nothing gives the count. */
+static bool may_be_short(const Judge *judge, const HlMachineAccess *access)
+{
+    const HlEvidence *e = judge->hot->e;
+    return access->step && HL_MACHINE_FACT(e, DATA_EXIT) && !HL_MACHINE_FACT(e, COUNTED_EXIT) &&
+           judge->hot->version->loop->parent && HL_MACHINE_FACT(e, INDIRECT_ACCESS);
+}
+
 static bool finds_cache_misses(Judge *judge)
 {
     Waits far = {0}, unplaced = {0}, starts = {0};
@@ -223,7 +231,8 @@ static bool finds_cache_misses(Judge *judge)
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
             add_wait(judge, &far, access);
-        else if (is_far && walk && walk < SHORT_WALK && !access->use->is_store)
+        else if (is_far && (walk ? walk < SHORT_WALK : may_be_short(judge, access)) &&
+                 !access->use->is_store)
             add_wait(judge, &starts, access);
     }
     /* A walk that is a little longer ends before the hardware's prefetching has caught up. */
@@ -234,6 +243,9 @@ static bool finds_cache_misses(Judge *judge)
     judge->is_in_doubt |= far.share >= WAITS_SOMEWHAT || unplaced.share >= WAITS;
     if (!waits && far.access && far.most >= WAITS_SOMEWHAT)
         blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, far.access->use->instruction, far.most);
+    else if (!waits && starts.share >= WAITS)
+        blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, starts.access->use->instruction,
+              starts.share);
     if (!waits || !waits->access)
         return false;
     /* What was not placed is more than all that was. */

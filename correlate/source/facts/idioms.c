@@ -186,7 +186,8 @@ static bool starts_error_term(const Finder *f, uint32_t at)
     if (hl_token_is(f->tokens, at, "+=")) {
         cancels = ends_statement(f, b.end) && are_alike(f, c, a) &&
                   hl_token_is(f->tokens, c.end, "-=") && are_alike(f, term_from(f, c.end + 1), b);
-    } else if (adds && hl_token_is(f->tokens, a.begin - 1, "=")) {
+    } else if (adds && hl_token_is(f->tokens, a.begin - 1, "=") &&
+               !hl_token_among(f->tokens, b.end, " + - ")) {
         const HlTokenRange sum = term_before(f, a.begin - 1);
         cancels |= difference_follows(f, b.end, sum, a) || difference_follows(f, b.end, sum, b);
     }

@@ -152,11 +152,12 @@ static bool computes_after(const HlBody *body, const HlNode *statement)
     return found;
 }
 
-/* Whether a test is that of an `if` which only goes on to the next iteration. */
-static bool skips(const HlBody *body, const HlNode *test)
+/* Whether a statement runs where the test fails: in the `else`, or after a `continue`. */
+static bool needs_failure(const HlBody *body, const HlNode *test, const HlNode *statement)
 {
     const HlNode *branch = hl_body_statement(body, test);
-    return hl_node_unwrapped(hl_child(branch, 1))->kind == HL_NODE_LEAVE;
+    return (branch->kind == HL_NODE_IF && hl_node_holds(hl_child(branch, 2), statement)) ||
+           hl_node_unwrapped(hl_child(branch, 1))->kind == HL_NODE_LEAVE;
 }
 
 bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *found)
@@ -178,7 +179,8 @@ bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *foun
             return false;
     }
     const bool beats = (*test->text == '>') == (hl_child(test, 1)->variable == best);
-    *found = (HlBestSoFar){keep, beats != skips(body, test), computes_after(body, keep)};
+    *found =
+        (HlBestSoFar){keep, beats != needs_failure(body, test, keep), computes_after(body, keep)};
     return true;
 }
 

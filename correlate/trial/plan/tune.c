@@ -117,8 +117,12 @@ static void prove(HlSearch *search, HlSelection *selection, HlTuning *tuning)
         error ? hl_intern(error->message)
         : hl_comparison_refutes(&tuning->comparison, rounds)
             ? "together with the others, it changes the results"
-            : hl_intern_printf("the whole program shows no clear gain, at %.2f to %.2f\u00d7",
-                               tuning->timing.low, tuning->timing.high);
+        : tuning->timing.high > 2 * tuning->timing.low
+            ? hl_intern_printf(
+                  "the whole program ran at %.2f\u00d7, but its times vary too much to be sure",
+                  tuning->timing.speedup)
+            : hl_intern_printf("the whole program shows no clear gain, at %.2f\u00d7",
+                               tuning->timing.speedup);
     HL_EACH (HlCandidate, step, selection->steps) {
         step->note = why;
         step->is_settled = hl_comparison_refutes(&tuning->comparison, rounds) || error;
