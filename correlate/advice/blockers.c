@@ -174,7 +174,8 @@ GArray *hl_blockers_standing(const HlEvidence *e, const HlBlocker *cause, const 
     /* These have vector code, or no body to speak of. */
     const HlCauses alone = HL_CAUSES(OUTER_LOOP) | HL_CAUSES(LIBRARY_CALL) |
                            HL_CAUSES(SHORT_TRIP_COUNT) | HL_CAUSES(OVERLAP_AT_RUN_TIME);
-    if (alone & HL_CAUSE_BIT(cause->cause) || cause->kind == HL_BLOCKER_UNOPTIMIZED)
+    if (alone & HL_CAUSE_BIT(cause->cause) || cause->kind == HL_BLOCKER_UNOPTIMIZED ||
+        cause->kind == HL_BLOCKER_CALLBACK)
         return standing;
     for (int is_idle = 0; is_idle <= 1; is_idle++)
         HL_EACH_IN (const HlBlocker, blocker, found)

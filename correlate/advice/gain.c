@@ -29,7 +29,7 @@ bool hl_vectors_cannot_help(const HlLoop *loop)
 static HlEffect effect_of(const char *id)
 {
     static const char *const ids[] = {
-        [HL_WIDENS] = " march ",
+        [HL_WIDENS] = " march wider-intrinsics ",
         [HL_OPTIMIZES] = " optimize ",
         [HL_REORDERS] = " interchange ",
         [HL_REUSES] = " tile unroll-and-jam ",
@@ -48,7 +48,7 @@ static HlEffect effect_of(const char *id)
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
-             "inline-into-caller fewer-calls ")};
+             "inline-into-caller fewer-calls two-per-pass ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

@@ -228,11 +228,11 @@ static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix)
     return (HlSpeedup){NO_GAIN * saved.low, 2 * lanes_of(e, false) * saved.high};
 }
 
-static HlSpeedup by_fewer_divisions(const HlEvidence *e)
+static HlSpeedup by_fewer_divisions(const HlEvidence *e, const HlFix *fix)
 {
     const HlMeasurement *m = &e->loop->measurement;
     /* A division of integers also kept the loop scalar. */
-    if (m->limit == HL_LIMIT_DIVIDE && e->loop->diagnosis.cause == HL_CAUSE_UNSUPPORTED_OPERATION)
+    if (m->limit == HL_LIMIT_DIVIDE && strstr(fix->id, "no-modulo"))
         return up_to(DIVISION_FACTOR * lanes_of(e, false));
     if (m->limit != HL_LIMIT_DIVIDE)
         return at_most(SLIGHT_GAIN);
@@ -264,7 +264,7 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
     case HL_INLINES:
         return by_inlining(e->loop, fix);
     case HL_SAVES_DIVISIONS:
-        return by_fewer_divisions(e);
+        return by_fewer_divisions(e, fix);
     case HL_SAVES_BRANCHES:
         return m->stall == HL_STALL_MISPREDICTION ? by_relief(m) : (HlSpeedup){0.8, 1.4};
     case HL_COMPARES_WORDS:

@@ -93,7 +93,7 @@ def test_each_loop_has_the_time_of_its_calls(build, sampler, compiler):
     assert_spent_in(cleared, "memset")
     sort = loop_at(document, "callback")
     assert (sort["function"], sort["cause"]) == ("order", "call") and sort["share"] > 0.07
-    assert "std::sort" in sort["hints"][0]["text"]
+    assert "std::sort" in sort["hints"][0]["text"] and len(sort["blockers"]) == 1
 
     text = hotloop("report", "--top=0").stdout
     assert re.search(r"calls.c:\d+  measure .*, \d+\.\d% of it in strlen\n", text)
