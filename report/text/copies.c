@@ -95,7 +95,8 @@ static void entry_free(void *data)
 static guint hash_loop(const void *key)
 {
     const HlLoop *loop = key;
-    return hl_loop_user_call(loop) ? loop->user_call.site.line : loop->site.line;
+    const HlSite *site = hl_loop_user_call(loop) ? &loop->user_call.site : &loop->site;
+    return site->line + (site->file ? g_str_hash(site->file->name) : 0);
 }
 
 static gboolean same_loop(const void *a, const void *b)

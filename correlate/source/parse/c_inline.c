@@ -276,6 +276,10 @@ static bool is_small(const HlCParser *p, const HlCDefinition *definition)
             !hl_c_never_repeats(p->tokens, at) &&
             !hl_token_among(p->tokens, at + 1, " const constexpr "))
             return false;
+    /* Outside the loop, only a call without effects is of use, as the value of a variable. */
+    for (uint32_t at = definition->body; !p->target && at < end; at++)
+        if (hl_token_among(p->tokens, at, " ++ -- += -= *= /= |= &= ^= <<= >>= "))
+            return false;
     int depth = 0;
     for (const HlCCall *call = p->call; call; call = call->outer)
         if (call->definition == definition || ++depth >= MAX_CALL_DEPTH)

@@ -52,7 +52,7 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
     scan->syntax.included_macro_tokens = g_array_new(FALSE, FALSE, sizeof(HlToken));
     scan->syntax.definitions = g_ptr_array_new_with_free_func(g_free);
     scan->syntax.latest = g_hash_table_new(g_str_hash, g_str_equal);
-    scan->strings = g_string_chunk_new(1 << 16);
+    scan->strings = g_string_chunk_new(1 << 11);
     scan->loops = g_ptr_array_new_with_free_func(g_free);
     scan->by_end = g_ptr_array_new();
     scan->functions = g_ptr_array_new_with_free_func(g_free);
