@@ -243,7 +243,7 @@ static bool finds_cache_misses(Judge *judge)
     judge->is_in_doubt |= far.share >= WAITS_SOMEWHAT || unplaced.share >= WAITS;
     if (!waits && far.access && far.most >= WAITS_SOMEWHAT)
         blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, far.access->use->instruction, far.most);
-    else if (!waits && starts.share >= WAITS)
+    else if (!waits && starts.access && starts.share >= WAITS)
         blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, starts.access->use->instruction,
               starts.share);
     if (!waits || !waits->access)
