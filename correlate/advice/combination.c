@@ -1,6 +1,5 @@
 #include "correlate/advice/combination.h"
 
-#include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
@@ -236,7 +235,10 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
         hl_estimate_gains(e, fixes);
     }
     const HlProposal p = {.e = e, .fixes = fixes};
-    if (!fixes->len && !hl_advise_on_shared_walk(&p))
+    extern const HlFixKind hl_fix_shared_walk;
+    if (!fixes->len)
+        hl_fix_shared_walk.propose(&p);
+    if (!fixes->len)
         hl_propose_rewrite(&p, "leave",
                            "leave it%s: vector code is more likely to lose than to gain here",
                            HL_MACHINE_FACT(e, INDIRECT_ACCESS)

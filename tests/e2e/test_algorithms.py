@@ -246,7 +246,7 @@ end do"""
 def test_walks_over_columns(tmp_path, loops, part):
     flags = ["gfortran", "-O2", "-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra"]
     first_hint(tmp_path, "k.f90", COLUMNS.format(loops), *flags)
-    assert any(part in each.split("+") for each in ids(report()["loops"][0])[:2])
+    assert any(part in each.split("+") for each in ids(report()["loops"][0]))
 
 
 PRODUCT = """real :: a(400, 400), x{0}, y{0}

@@ -46,7 +46,7 @@ class Program:
 def advised_flags(loop):
     """Those that the first hint adds, if that is all that it asks for."""
     text = loop["hints"][0]["text"] if loop["hints"] else ""
-    match = re.match(r"(?:add|compile with)((?: -\S*[^\s,;])+)", text)
+    match = re.match(r"(?:add|compile this file with)((?: -\S*[^\s,;])+)", text)
     return tuple(match[1].split()) if match else ()
 
 

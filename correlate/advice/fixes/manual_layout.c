@@ -1,11 +1,6 @@
 #include "correlate/advice/fixes/manual_layout.h"
 
-#include "correlate/advice/prospects.h"
 #include "correlate/source/patterns/body.h"
-
-enum {
-    LONG_WALK = 64 /* iterations */
-};
 
 /* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
 static int64_t measured_step(const HlProposal *p)
@@ -84,38 +79,6 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
     else
         return false;
     return true;
-}
-
-/* An element that only the loop's own counter selects; else NULL. */
-static const HlNode *walked_alike(const HlBody *body)
-{
-    int64_t offset;
-    HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (part->node->kind == HL_NODE_INDEX && part->node->count == 2 && !part->node->type.rank &&
-            hl_child(part->node, 0)->kind == HL_NODE_NAME &&
-            hl_body_offset(body, hl_child(part->node, 1), &offset))
-            return part->node;
-    return NULL;
-}
-
-bool hl_advise_on_shared_walk(const HlProposal *p)
-{
-    const HlEvidence *e = p->e;
-    const HlMeasurement *m = &e->loop->measurement;
-    const HlSourceLoop *around = e->loop->source ? e->loop->source->parent : NULL;
-    const HlBody *body = around ? hl_evidence_body(e) : NULL;
-    /* Rows of a sparse matrix are short, and each is another part of the array. */
-    const HlNode *shared =
-        body && body->header.counter && hl_count_is_steady(e) && m->trips.median >= LONG_WALK
-            ? walked_alike(body)
-            : NULL;
-    if (shared)
-        hl_propose_rewrite(p, "two-per-pass",
-                           "if the iterations of the loop at line %u allow it, do two of them in "
-                           "each pass, so that %s is loaded half as often",
-                           around->line, hl_body_name(body, shared))
-            ->gains_alone = true;
-    return shared;
 }
 
 static bool is_unrolled_by_hand(const HlEvidence *e)

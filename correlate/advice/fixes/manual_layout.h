@@ -11,7 +11,3 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access);
 
 /* Whether two elements, as written, are of one array. */
 bool hl_is_same_array(const char *a, const char *b);
-
-/* For a long walk that each iteration of the loop around it makes again. Returns whether there is
- * advice. */
-bool hl_advise_on_shared_walk(const HlProposal *p);
