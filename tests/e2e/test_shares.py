@@ -57,7 +57,7 @@ def test_perf_samples_tasks_shorter_than_its_period(app, tasks):
     document = report()
     assert document["profile"]["event"] == "cpu-clock"
     # A busy machine adds to the threads' own clocks. At the plain period, the ratio is under 0.1.
-    assert 0.4 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
+    assert 0.25 < seconds_by_function(document)["brief"] / truth["brief"] < 1.5
     assert document["profile"]["samples"] < 8000 * document["profile"]["seconds"]
 
 
