@@ -42,7 +42,7 @@ static const char *spell_count(HlRewriter *r, const HlNode *value)
         : header->step == 1
             ? hl_intern_printf("%s - %s", hl_spell(r, counter), hl_spell_operand(r, header->start))
             : hl_intern_printf("%s - %s", hl_spell_operand(r, header->start), hl_spell(r, counter));
-    if (!r->body->is_fortran && r->p->e->language == HL_LANGUAGE_CXX)
+    if (r->p->e->language == HL_LANGUAGE_CXX)
         return hl_intern_printf("static_cast<%s>(%s)", value->variable->type_name, count);
     if (strpbrk(count, "+-"))
         count = hl_intern_printf("(%s)", count);

@@ -98,6 +98,12 @@ static const char *describe(const HlNestEditor *editor, const HlSchedule *schedu
             : "");
 }
 
+static bool ran_short(const HlLoop *loop)
+{
+    const uint64_t trips = loop ? loop->measurement.trips.median : 0;
+    return trips && trips < FEWEST_ITERATIONS;
+}
+
 static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsigned *understood)
 {
     g_auto(HlNestEditor) editor = {0};
@@ -107,11 +113,7 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
-    const HlLoop *around = p->e->loop->parent;
-    const HlTrips trips = around ? around->measurement.trips : (HlTrips){0};
-    if (!p->for_trial && levels == 1 && trips.median && trips.median < FEWEST_ITERATIONS &&
-        p->e->loop->measurement.trips.median &&
-        p->e->loop->measurement.trips.median < FEWEST_ITERATIONS)
+    if (!p->for_trial && levels == 1 && ran_short(p->e->loop) && ran_short(p->e->loop->parent))
         return false;
     /* Tiling keeps such iterations independent. */
     if (!p->for_trial && levels == 1 && editor.loop->header.step == 1 &&

@@ -84,11 +84,17 @@ static bool propose_level(const HlProposal *p, const HlLoop *statement)
     return true;
 }
 
-static bool propose_earlier_unrolling(const HlProposal *p)
+/* The inner loop at the blocker's place, which the machine code no longer has. */
+static HlLoop *unrolled_loop_new(const HlProposal *p)
 {
     const HlSite site = p->blocker->site;
     const HlSourceLoop *source = hl_source_cache_loop(p->e->analysis->sources, site);
-    g_autoptr(HlLoop) loop = hl_loop_new_within(p->e->loop, source, site.line, site.column);
+    return hl_loop_new_within(p->e->loop, source, site.line, site.column);
+}
+
+static bool propose_earlier_unrolling(const HlProposal *p)
+{
+    g_autoptr(HlLoop) loop = unrolled_loop_new(p);
     g_auto(HlEvidence) inner;
     hl_evidence_init(&inner, loop, p->e->analysis);
     return propose_directive(p, &inner, p->blocker->name);
@@ -98,9 +104,7 @@ static bool propose_earlier_unrolling(const HlProposal *p)
 static void propose_for_lost_loop(const HlProposal *p)
 {
     extern const HlFixKind hl_fix_restrict, hl_fix_simd;
-    const HlSite site = p->blocker->site;
-    const HlSourceLoop *source = hl_source_cache_loop(p->e->analysis->sources, site);
-    g_autoptr(HlLoop) loop = hl_loop_new_within(p->e->loop, source, site.line, site.column);
+    g_autoptr(HlLoop) loop = unrolled_loop_new(p);
     g_auto(HlEvidence) inner;
     hl_evidence_init(&inner, loop, p->e->analysis);
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(HlBlocker));
@@ -240,8 +244,7 @@ static void propose_for_few_trips(const HlProposal *p)
     if (!fix)
         return;
     hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
-    const HlSourceLoop *around = e->loop->source->parent;
-    if (p->for_trial || !is_tiny || !around)
+    if (p->for_trial || !is_tiny || !e->loop->source->parent)
         return;
     /* A directive mends one level of a nest, and leaves the cost model as it is. */
     fix = hl_propose_flags(p, "unroll-inner", 14, e->compiler_flags->optimize,

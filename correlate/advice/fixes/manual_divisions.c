@@ -60,9 +60,9 @@ static bool is_stored(const HlBody *body, const HlNode *element)
     return false;
 }
 
-static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body)
+static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body,
+                                        const GPtrArray *divisors)
 {
-    g_autoptr(GPtrArray) divisors = real_divisors(body);
     HL_EACH (const HlNode, divisor, divisors) {
         const unsigned uses = count_uses(body, divisors, divisor_at);
         if (uses > 1 && !hl_body_invariance(body, divisor))
@@ -101,7 +101,7 @@ const char *hl_fewer_divisions(const HlEvidence *e)
     if (in_code && in_code->operation == HL_OPERATOR_INTEGER_DIVISION && reals && !reals->len)
         return "divide by a compile-time constant or in 32 bits, or multiply by an inverse that is "
                "computed once for each divisor";
-    return body ? fewer_real_divisions(e, body) : NULL;
+    return reals ? fewer_real_divisions(e, body, reals) : NULL;
 }
 
 const char *hl_fewer_remainders(const HlEvidence *e)

@@ -23,14 +23,12 @@ static const HlNode *walked_alike(const HlBody *body)
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const HlMeasurement *m = &e->loop->measurement;
     const HlSourceLoop *around = e->loop->source ? e->loop->source->parent : NULL;
-    const HlBody *body = around ? hl_evidence_body(e) : NULL;
     /* Rows of a sparse matrix are short, and each is another part of the array. */
-    const HlNode *shared =
-        body && body->header.counter && hl_count_is_steady(e) && m->trips.median >= LONG_WALK
-            ? walked_alike(body)
-            : NULL;
+    if (!around || e->loop->measurement.trips.median < LONG_WALK || !hl_count_is_steady(e))
+        return;
+    const HlBody *body = hl_evidence_body(e);
+    const HlNode *shared = body && body->header.counter ? walked_alike(body) : NULL;
     if (shared)
         hl_propose_rewrite(p, "two-per-pass",
                            "if the iterations of the loop at line %u allow it, do two of them in "

@@ -44,15 +44,15 @@ static bool probes_middle(const HlBody *body, const HlNode *element)
 static void advise_on_shift(const HlProposal *p, const char *key)
 {
     const HlTrips trips = p->e->loop->measurement.trips;
+    const bool is_short = trips.median && trips.median < LONG_SHIFT;
     hl_propose_rewrite(
         p, "bisect-and-move",
-        trips.median && trips.median < LONG_SHIFT
-            ? "it moves few elements to make room for %s: only a sorting network, or "
-              "fewer insertions, can gain"
-            : "it moves elements one by one to make room for %s: find the place by "
-              "bisection and move them in one copy; or append all, and sort once",
+        is_short ? "it moves few elements to make room for %s: only a sorting network, or "
+                   "fewer insertions, can gain"
+                 : "it moves elements one by one to make room for %s: find the place by "
+                   "bisection and move them in one copy; or append all, and sort once",
         key);
-    hl_proposal_saves(p, trips.median && trips.median < LONG_SHIFT ? 0.3 : 0.7);
+    hl_proposal_saves(p, is_short ? 0.3 : 0.7);
 }
 
 static void advise_on_bisection(const HlProposal *p, const char *key)
