@@ -1,6 +1,7 @@
 #include "correlate/advice/call_time.h"
 
 #include "ccff/base/demangle.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     LEAST_SAMPLES = 5,
@@ -21,6 +22,23 @@ HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call)
         return (HlCallTime){0};
     return (HlCallTime){(double)all.weight / (double)MAX(time->own.weight, 1),
                         2 * most->tally.weight > all.weight ? most : NULL};
+}
+
+double hl_call_share_at(const HlEvidence *e, const char *symbols, const GPtrArray *nodes)
+{
+    uint64_t weight = 0;
+    for (guint i = 0; e->machine && nodes->len && i < e->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
+        if (!hl_word_among(hl_code_instruction(e->machine->code, step->index)->callee, symbols))
+            continue;
+        const HlSite site = hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index});
+        bool is_there = false;
+        HL_EACH (const HlNode, node, nodes)
+            is_there |= hl_body_spans_line(hl_evidence_body(e),
+                                           hl_body_statement(hl_evidence_body(e), node), site.line);
+        weight += is_there ? step->tally.weight : 0;
+    }
+    return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }
 
 const char *hl_call_time_routine(HlCallTime time)

@@ -10,5 +10,9 @@ typedef struct {
 
 HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call);
 
+/* The part of the loop's own time in the calls of a list's symbols that are on the lines of these
+ * HlNode of its body. */
+double hl_call_share_at(const HlEvidence *e, const char *symbols, const GPtrArray *nodes);
+
 /* The library's routine that the user's own callee mostly waits for; else NULL. */
 const char *hl_call_time_routine(HlCallTime time);

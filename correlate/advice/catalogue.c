@@ -24,6 +24,7 @@
     X(drop_checks)       \
     X(wider_index)       \
     X(extremum)          \
+    X(stop_at_match)     \
     X(load_both)         \
     X(previous_value)    \
     X(closed_form)       \
@@ -49,6 +50,8 @@
     X(no_cost_model)     \
     X(no_math_errno)     \
     X(vector_math)       \
+    X(vector_call)       \
+    X(compare_inline)    \
     X(complex_range)     \
     X(finite_math)       \
     X(reassociate)       \
@@ -56,6 +59,8 @@
     X(early_exit)        \
     X(march)             \
     X(simd)              \
+    X(hoist_quotient)    \
+    X(running_quotient)  \
     X(reciprocal)        \
     X(word_at_a_time)    \
     X(reduce_once)       \
@@ -66,6 +71,9 @@
     X(filter_first)      \
     X(skip_blocks)       \
     X(move_test)         \
+    X(local_choice)      \
+    X(transpose)         \
+    X(math_loop)         \
     X(relieve_limit)     \
     X(fixed_count)       \
     X(fused_arithmetic)  \
@@ -82,8 +90,7 @@
     X(append)            \
     X(newline)           \
     X(compare_squares)   \
-    X(half_power)        \
-    X(math_loop)         \
+    X(cheaper_power)     \
     X(library_idiom)     \
     X(fortran_idiom)     \
     X(stack_arrays)      \

@@ -1,5 +1,7 @@
 #include "correlate/advice/combination.h"
 
+#include <math.h>
+
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
@@ -140,9 +142,17 @@ static void add_new(GPtrArray *fixes, HlFix *fix)
         hl_fix_free(fix);
 }
 
+/* It only prepares for vector code. */
+static bool is_for_own_file(const HlFix *fix)
+{
+    return g_str_has_prefix(fix->id, "own-file");
+}
+
 static int rank(const HlFix *fix)
 {
     if (hl_fix_is_to_leave(fix))
+        return 4;
+    if (is_for_own_file(fix))
         return 3;
     if (fix->saves >= 0.5)
         return 0;
@@ -154,19 +164,38 @@ static int by_rank(const void *a, const void *b)
     return HL_COMPARE(rank(a), rank(b));
 }
 
-/* The narrowest fix leads, unless an edit that is as safe should gain clearly more. Against one
- * that may lose, that edit may also change rounding. */
+static double expected_gain(const HlFix *fix)
+{
+    return sqrt(fix->gain.low * fix->gain.high) - 1;
+}
+
+/* An edit that is as safe, and should gain clearly more. Against a fix that may lose, it may also
+ * change rounding. */
+static bool is_better_edit(const HlFix *edit, const HlFix *first)
+{
+    const bool may_lose = first->gain.low < 0.98;
+    const HlSafety bearable = MAX(first->safety, may_lose ? HL_SAFETY_CHANGES_ROUNDING : 0);
+    if (!edit->edits_source || edit->is_manual || edit->safety > bearable || first->gain.low > 1)
+        return false;
+    return may_lose ? edit->gain.low >= 0.99 && expected_gain(edit) > expected_gain(first)
+                    : edit->gain.low > 1 && edit->gain.high > first->gain.high;
+}
+
+/* Whether the other should gain next to nothing beside it. */
+static bool outweighs(const HlFix *fix, const HlFix *first)
+{
+    return !is_for_own_file(fix) &&
+           (first->is_manual ? fix->gain.low > first->gain.high
+                             : first->gain.low < 1 && fix->gain.low >= 1 &&
+                                   expected_gain(fix) > fmax(4 * expected_gain(first), 0.02));
+}
+
+/* The narrowest fix leads, unless the estimates speak clearly for another. */
 static void lead_with_best(GPtrArray *fixes)
 {
     for (guint i = 1; i < fixes->len; i++) {
         const HlFix *first = fixes->pdata[0], *other = fixes->pdata[i];
-        const bool may_lose = first->gain.low < 0.98;
-        const HlSafety bearable = MAX(first->safety, may_lose ? HL_SAFETY_CHANGES_ROUNDING : 0);
-        if (first->gain.high && other->edits_source && !other->is_manual &&
-            other->safety <= bearable && first->gain.low <= 1 &&
-            (may_lose ? other->gain.low >= 0.99 &&
-                            other->gain.low * other->gain.high > first->gain.low * first->gain.high
-                      : other->gain.low > 1 && other->gain.high > first->gain.high))
+        if (first->gain.high && (is_better_edit(other, first) || outweighs(other, first)))
             g_ptr_array_insert(fixes, 0, g_ptr_array_steal_index(fixes, i));
     }
 }
@@ -202,12 +231,6 @@ static void remove_repeats(GPtrArray *fixes, guint from)
 static bool is_only_for_vectors(const HlFix *fix)
 {
     return fix->parts->len > 1 && !fix->gains_alone;
-}
-
-/* It only prepares for vector code. */
-static bool is_for_own_file(const HlFix *fix)
-{
-    return g_str_equal(fix->id, "own-file");
 }
 
 static bool is_likely_to_lose(const HlFix *fix)
@@ -288,7 +311,11 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         /* Nobody follows so long a list, where its first step gains by itself. */
         if (whole && gains && whole->is_manual && whole->parts->len > MOST_STEPS)
             g_clear_pointer(&whole, hl_fix_free);
-        add_new(fixes, whole ?: is_whole || gains ? hl_fix_copy(fix) : NULL);
+        if (!whole && (is_whole || gains)) {
+            whole = hl_fix_copy(fix);
+            whole->stays_scalar |= !is_whole;
+        }
+        add_new(fixes, whole);
     }
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);

@@ -160,9 +160,15 @@ static unsigned length_of_runs(const HlEvidence *e)
         SHORTEST_BODY = 4,
     };
     const HlTrips trips = e->loop->measurement.trips;
-    return trips.low > LONGEST_REMAINDER              ? HL_RUNS_LONG
-           : trips.high && trips.high < SHORTEST_BODY ? HL_RUNS_SHORT
-                                                      : e->machine->runs;
+    uint32_t narrowest = UINT32_MAX;
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS)
+        narrowest = MIN(narrowest, access->size);
+    /* GCC does not interleave, so it leaves less than one vector over. */
+    const bool fills_vectors = e->compiler == HL_COMPILER_GCC && narrowest < UINT32_MAX &&
+                               trips.median * narrowest > hl_loop_code_bits(e->loop) / 4;
+    return trips.low > LONGEST_REMAINDER || fills_vectors ? HL_RUNS_LONG
+           : trips.high && trips.high < SHORTEST_BODY     ? HL_RUNS_SHORT
+                                                          : e->machine->runs;
 }
 
 /* There is vector code, and the samples are elsewhere. */
@@ -189,6 +195,10 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         machine->parts[HL_PART_VECTOR_BODY].samples * 8 >
             machine->parts[HL_PART_FALLBACK].samples &&
         machine->parts[HL_PART_FALLBACK].samples > 8 * machine->parts[HL_PART_REMAINDER].samples;
+    /* The vector code may be for another part of the range. */
+    const HlBlocker *sum = first_with(blockers, HL_WEIGHT_CERTAIN, HL_CAUSES(FP_REDUCTION));
+    if (runs == HL_RUNS_LONG && !if_long.kind && sum)
+        return *sum;
     if (runs == HL_RUNS_LONG || never_unit || coincides)
         return if_long;
     if (runs == HL_RUNS_SHORT || (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
@@ -224,12 +234,26 @@ static bool interleaves(const HlEvidence *e)
     return false;
 }
 
+/* The blocker that the loop's time is in, where the run shows that; else NULL. */
+static const HlBlocker *by_limit(const HlEvidence *e, const GArray *blockers)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if ((m->stall == HL_STALL_STRIDE && each->kind == HL_BLOCKER_CROSSWISE) ||
+            (m->limit == HL_LIMIT_CALL && each->weight >= HL_WEIGHT_CERTAIN &&
+             hl_call_time(e, each).share > 0.5))
+            return each;
+    return NULL;
+}
+
 static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
 {
     const HlBlocker off = switched_off(e);
     if (off.weight)
         return off;
     const HlBlocker *found = deepest(e, blockers);
+    if (!found || found->execution == HL_NEVER_EXECUTED)
+        found = by_limit(e, blockers) ?: found;
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */
     if (e->machine_facts)
@@ -307,6 +331,8 @@ static HlBlocker by_own_body(const HlEvidence *e, const GArray *blockers)
     const HlBlocker *found = deepest(e, blockers);
     if (found && found == hl_blockers_chain(e, blockers))
         return *found;
+    if (found && found->execution == HL_NEVER_EXECUTED)
+        found = by_limit(e, blockers) ?: found;
     HL_EACH_IN (const HlBlocker, each, blockers)
         if (each->weight == HL_WEIGHT_INHERENT && each->execution != HL_NEVER_EXECUTED &&
             !hl_execution_is_side_call(e, each) && (each == found || !is_minor_call(e, each)))

@@ -106,6 +106,9 @@ const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFact
 
 static bool is_ignored(const HlEvidence *e, const HlSourceFact *fact)
 {
+    if (fact->kind == HL_SOURCE_FACT_ATOMIC)
+        return g_str_has_prefix(fact->name, "omp ") && e->machine_facts &&
+               !HL_MACHINE_FACT(e, ATOMIC) && !HL_MACHINE_FACT(e, CALL);
     if (fact->kind != HL_SOURCE_FACT_PRAGMA_OFF && fact->kind != HL_SOURCE_FACT_PRAGMA_SIMD)
         return false;
     /* icx counts as Clang where it left no report, and obeys Intel's pragmas too. */

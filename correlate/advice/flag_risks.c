@@ -16,6 +16,16 @@
      IDIOM(LARGE_COMPLEX) | IDIOM(ERRNO_AFTER_MATH) | IDIOM(ERRNO_AFTER_ALLOCATION) | \
      IDIOM(EXCEPTION_FLAGS))
 
+#define VECTOR_MATH_ROUNDS                                                                      \
+    {                                                                                           \
+        ROUNDING,                                                                               \
+            .rounds = true,                                                                     \
+            .words =                                                                            \
+                "changes rounding: vector math functions are good to 4 units in the last place" \
+    }
+
+const HlConditionKind hl_uses_vector_math = VECTOR_MATH_ROUNDS;
+
 static const char *const ERRNO_READERS[] = {
     "__errno_location", "errno", "perror", "err", "warn", "verr", "vwarn", NULL};
 static const char *const EXCEPTION_USERS[] = {"fetestexcept",
@@ -80,11 +90,7 @@ static const struct {
       .caveat = "unless you trap or test floating-point exceptions"},
      IDIOM(EXCEPTION_FLAGS),
      EXCEPTION_USERS},
-    {" -fveclib=libmvec -fveclib=LIBMVEC ",
-     {ROUNDING, .rounds = true,
-      .words = "changes rounding: vector math functions are good to 4 units in the last place"},
-     0,
-     NULL},
+    {" -fveclib=libmvec -fveclib=LIBMVEC ", VECTOR_MATH_ROUNDS, 0, NULL},
     {" -march=x86-64-v3 -march=haswell -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell "
      "target-cpu=x86-64-v3 ",
      {PROMISE, .rounds = true,

@@ -14,3 +14,5 @@ void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e);
 
 /* Whether a build with the flags of `given` has the effect of all that are `wanted`. */
 bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted);
+
+extern const HlConditionKind hl_uses_vector_math;

@@ -33,11 +33,13 @@ static HlEffect effect_of(const char *id)
         [HL_OPTIMIZES] = " optimize ",
         [HL_REORDERS] = " interchange ",
         [HL_REUSES] = " tile unroll-and-jam ",
-        [HL_SAVES_CALLS] = " hoist-call whole-power half-power truncate truncate-exactly ",
+        [HL_SAVES_CALLS] =
+            (" hoist-call whole-power half-power integer-power compare-inline truncate"
+             " truncate-exactly lighter-random "),
         [HL_INLINES] = " direct-call inline lto ",
-        [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo ",
+        [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo running-quotient ",
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
-        [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight ",
+        [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch ",
         [HL_SCANS] = " scan math-loop ",
@@ -48,7 +50,7 @@ static HlEffect effect_of(const char *id)
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
-             "inline-into-caller fewer-calls two-per-pass ")};
+             "inline-into-caller fewer-calls two-per-pass stop-at-match ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

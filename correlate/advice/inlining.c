@@ -105,6 +105,24 @@ static bool calls_itself(const HlCode *code)
     return false;
 }
 
+/* Whether the callee's own code has little of the call's time, and the loop would stay scalar. */
+static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlCode *code)
+{
+    const HlCallTime time = hl_call_time(e, call);
+    uint64_t own = 0;
+    HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
+        own += function->name == call->name ? function->tally.weight : 0;
+    bool calls_others = false;
+    HL_EACH_MACHINE_FACT (other, e, CALL)
+        calls_others |= call->machine_fact && other->name != call->machine_fact->name &&
+                        !hl_callee(other->name).is_math;
+    HL_EACH_IN (const HlInstruction, instruction, code->instructions)
+        calls_others |= instruction->flow == HL_FLOW_CALL &&
+                        !hl_callee(instruction->callee).is_math && !instruction->block->dead_end;
+    return !e->is_chosen && (calls_others || hl_evidence_inner_loop(e)) &&
+           3 * (double)own < time.share * (double)e->loop->time.own.weight;
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
 static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
 {
@@ -134,6 +152,8 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
          HL_SOURCE_FACT(e, UNCOUNTED) || code->blocks->len > MOST_MASKED_BLOCKS ||
          hl_evidence_inner_loop(e)))
         return HL_INLINING_LONG;
+    if (code && only_passes_on(e, call, code))
+        return HL_INLINING_WRAPS;
     return HL_INLINING_UNKNOWN;
 }
 

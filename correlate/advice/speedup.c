@@ -220,12 +220,12 @@ static HlSpeedup by_inlining(const HlLoop *loop, const HlFix *fix)
 
 /* While a call runs, the processor gets on with the loop's other work, which then shows. That work
  * may also lose its spills, and become vector code. */
-static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix)
+static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix, bool is_whole)
 {
     if (e->loop->measurement.limit == HL_LIMIT_KERNEL)
         return by_relief(&e->loop->measurement);
     const HlSpeedup saved = hl_speedup_of_part(in_calls_of(e->loop, fix), 3, 100);
-    return (HlSpeedup){NO_GAIN * saved.low, 2 * lanes_of(e, false) * saved.high};
+    return (HlSpeedup){NO_GAIN * saved.low, 2 * (is_whole ? lanes_of(e, false) : 1) * saved.high};
 }
 
 static HlSpeedup by_fewer_divisions(const HlEvidence *e, const HlFix *fix)
@@ -282,13 +282,15 @@ HlSpeedup hl_speedup(const HlEvidence *e, const HlFix *fix, HlEffect effect, boo
 {
     if (effect == HL_RELIEVES)
         return by_relief(&e->loop->measurement);
-    if (effect == HL_SAVES_CALLS)
-        return by_fewer_calls(e, fix);
+    if (effect == HL_SAVES_CALLS || (effect == HL_VECTORIZES && fix->callee && fix->stays_scalar))
+        return by_fewer_calls(e, fix, is_whole);
     const HlSpeedup own = in_user_mode(e, fix, effect, is_whole);
     if (!own.high)
         return own;
-    /* Page faults cost the same with any code. */
-    const HlSpeedup all = hl_speedup_of_part(1 - part_of_cost(e->loop, e->loop->time.kernel.weight),
-                                             own.low, own.high);
+    /* Page faults cost the same with any code, and so do calls that stay as they are. */
+    const bool keeps_calls = effect != HL_INLINES && (effect > HL_SAVES_LOADS || !is_whole);
+    const double rest =
+        part_of_cost(e->loop, e->loop->time.kernel.weight) + (keeps_calls ? in_calls(e->loop) : 0);
+    const HlSpeedup all = hl_speedup_of_part(1 - rest, own.low, own.high);
     return (HlSpeedup){fmin(own.low, all.low), all.high};
 }

@@ -106,6 +106,27 @@ const char *hl_math_stem(const char *name)
     return name && hl_match_string(&spelling, name, &match) ? hl_span_intern(match.group[1]) : name;
 }
 
+/* Where a loop mixes widths, LLVM calls libmvec's AVX2 functions on any target. Without AVX2 it
+ * passes them the wrong registers, and the results are garbage. */
+const char *hl_vector_math_flags(const HlEvidence *e)
+{
+    const char *flags = e->compiler_flags->vector_math;
+    const HlTarget target = hl_target_of(e);
+    const bool lacks_avx2 = target ? target < HL_TARGET_AVX2 : !e->options->march;
+    return flags && strstr(flags, "-fveclib=") && e->architecture != EM_AARCH64 && lacks_avx2
+               ? hl_intern_printf("%s %s", flags, e->compiler_flags->wide)
+               : flags;
+}
+
+const char *hl_vector_declaration(const char *stem, const char *suffix)
+{
+    const char *type = *suffix ? "float" : "double";
+    const bool takes_two = hl_word_among(stem, " pow atan2 hypot ");
+    return hl_intern_printf(
+        "%s vector_%s%s(%s%s%s) __asm__(\"%s%s\") __attribute__((const, simd(\"notinbranch\")));",
+        type, stem, suffix, type, takes_two ? ", " : "", takes_two ? type : "", stem, suffix);
+}
+
 const char *hl_vector_function_glibc(const HlEvidence *e, const char *name)
 {
     /* The first that has a function decides; NULL stands for all others. */

@@ -29,5 +29,12 @@ const char *hl_math_stem(const char *name);
 /* Whether the compiler can call a vector version of a math function, given its flags for that. */
 bool hl_has_vector_function(const HlEvidence *e, const char *name);
 
+/* The flags that let it; NULL if it has none. */
+const char *hl_vector_math_flags(const HlEvidence *e);
+
+/* For GCC: that of vector_exp for "exp", which has the vector versions without any flag. `suffix`
+ * is "f" or "". */
+const char *hl_vector_declaration(const char *stem, const char *suffix);
+
 /* The glibc that it takes, as "2.35", if some systems have an older one; else NULL. */
 const char *hl_vector_function_glibc(const HlEvidence *e, const char *name);

@@ -126,10 +126,14 @@ guint hl_owner_of_stack(const HlAnalysis *analysis, const GPtrArray *stack, bool
         if (*in_runtime)
             break;
         const HlLoop *loop = hl_loop_at(analysis, sampled);
-        /* An array statement that is one call, such as MATMUL, was not unrolled. */
+        /* An array statement that is one call, such as MATMUL, was not unrolled. A math function
+         * in it is called for a scalar, or for each of a few elements. */
         const bool is_call = loop && loop->source && loop->source->kind == HL_SOURCE_ARRAY &&
                              sampled->in_library.samples;
-        if (is_call || (loop && !is_unrolled_away(loop)))
+        const HlMachine *machine = loop ? loop->compiled.machine : NULL;
+        const bool is_lone_math = is_call && machine && !machine->versions->len && !loop->parent &&
+                                  hl_callee(sampled->callee).is_math;
+        if (loop && !is_lone_math && (is_call || !is_unrolled_away(loop)))
             return sampled_at;
         if (loop)
             unrolled = MIN(unrolled, sampled_at);

@@ -1,6 +1,7 @@
 #include "correlate/machine/form.h"
 
 #include "correlate/machine/dataflow.h"
+#include "correlate/model/callee.h"
 
 enum {
     OUTWEIGHS = 3 /* one side decides the form when it has this many times the other's work */
@@ -32,10 +33,24 @@ static uint32_t main_width(const HlLaneCounts *counts)
     return 64U << most;
 }
 
+static bool calls_scalar_math(const HlDataFlow *pass)
+{
+    HL_EACH (const HlBlock, block, pass->loop->blocks)
+        for (uint32_t i = block->first; block->loop == pass->loop && i < block->end; i++) {
+            const HlCalleeKind kind = hl_callee_kind(hl_code_instruction(pass->code, i)->callee);
+            if ((kind == HL_CALLEE_VECTOR_MATH || kind == HL_CALLEE_SCALAR_MATH) &&
+                hl_block_dominates(block, pass->loop->latches->pdata[0]))
+                return true;
+        }
+    return false;
+}
+
 HlForm hl_dataflow_form(const HlDataFlow *pass)
 {
     const HlLaneCounts *counts = &pass->shapes.counts;
     HlForm form = {.kind = MAX(kind_of(counts), pass->loop ? HL_FORM_SCALAR : HL_FORM_NONE)};
+    if (form.kind == HL_FORM_VECTOR && pass->loop && pass->has_call && calls_scalar_math(pass))
+        form.kind = HL_FORM_MIXED;
     if (form.kind > HL_FORM_SCALAR) {
         form.bits = main_width(counts);
         form.is_scalable = counts->scalable > 0;

@@ -126,6 +126,8 @@ KIND(LATE_UNROLLED_LOOP, INNER_LOOP,
 KIND(EARLY_UNROLLED_LOOP, INNER_LOOP,
      "{0} was unrolled before it could be vectorized, and its copies stay apart since {1} may "
      "overlap {2}")
+KIND(RANGE_TEST, CONTROL_FLOW,
+     "all its work is under {0}, which only selects a range of {1}")
 KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,

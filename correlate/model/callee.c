@@ -30,7 +30,9 @@ HlCallee hl_callee(const char *name)
                     "nint|aint)$"},
          {.is_fortran_math = true}},
         {{.source = "^__(?:mul|div)[sdx]c3$"}, {.kind = HL_CALLEE_COMPLEX}},
-        {{.source = "^__(?:u?(?:div|mod|divmod)ti[34]|\\w+[th]f[23]|popcount[sd]i2)$"},
+        {{.source = "^__(?:u?(?:div|mod|divmod)ti[34]|\\w+[th]f[23]|(?:extend|trunc)[th]f[sdx]f2|(?"
+                    ":fix(?:uns)?[th]f[sdt]i|float(?:un)?[sdt]i[th]f)|"
+                    "popcount[sd]i2)$"},
          {.kind = HL_CALLEE_WIDE_ARITHMETIC}},
         {{.source = "^(?:pthread_(?:mutex|spin|rwlock)_|GOMP_(?:atomic|critical)_|__atomic_|"
                     "__aarch64_(?:cas|swp|ld[a-z]+)\\d|"

@@ -55,8 +55,9 @@ static void propose(const HlProposal *p)
     /* Out-of-order execution does a little other work while the recurrence waits. */
     if (graph.waiting && (p->for_trial ? !freed : freed < LEAST_WORK || freed < kept))
         return;
-    /* A chain that sets the pace does so in a loop of its own too. */
-    if (graph.waiting && !p->for_trial && p->e->loop->measurement.limit == HL_LIMIT_LATENCY)
+    /* A chain or a branch that sets the pace does so in a loop of its own too. */
+    const HlLimit limit = p->e->loop->measurement.limit;
+    if (graph.waiting && !p->for_trial && (limit == HL_LIMIT_LATENCY || limit == HL_LIMIT_BRANCH))
         return;
     if (hl_schedule_needs_expansion(nest, schedule) &&
         !hl_schedule_tile(nest, graph.loop, STRIP, graph.loop, schedule->children->len))

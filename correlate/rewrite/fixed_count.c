@@ -40,7 +40,9 @@ static Extent extent_of(const HlNode *node)
     if (header.step != 1 ||
         (header.start->kind != HL_NODE_EMPTY && !hl_build_fold(header.start, &start)) ||
         !hl_node_is_scalar(bound, HL_BASE_INTEGER) || bound->type.is_volatile ||
-        hl_build_fold(bound, &constant) || !hl_rewriter_can_edit(bound))
+        hl_build_fold(bound, &constant) ||
+        (bound->variable && bound->variable->storage == HL_STORAGE_CONSTANT) ||
+        !hl_rewriter_can_edit(bound))
         return (Extent){0};
     return (Extent){bound, offset + includes_bound - start};
 }
@@ -71,8 +73,33 @@ static void put_number(HlRewriter *r, const HlNode *node, const HlNode *bound, c
         put_number(r, node->children[i], bound, number);
 }
 
+/* A vector body hides the count within its lanes, but another loop of the function may have the
+ * same bound. */
+static HlTrips exact_trips(const HlEvidence *inner)
+{
+    const HlLoop *loop = inner->loop;
+    const HlTrips trips = loop->measurement.trips;
+    /* Of two lanes, the samples in the remainder show whether one is left over. */
+    if (trips.high - trips.low == 1)
+        return (HlTrips){trips.median, trips.median, trips.median};
+    const HlBody *body = trips.low < trips.high ? hl_evidence_body(inner) : NULL;
+    const Extent own = body ? extent_of_loop(body, loop->source) : (Extent){0};
+    HL_EACH (const HlLoop, other, inner->analysis->loops) {
+        const HlTrips known = other->measurement.trips;
+        if (!own.value || !other->source || other->source->function != loop->source->function ||
+            other->scope != loop->scope || !known.median || known.low != known.high)
+            continue;
+        const Extent its = extent_of(hl_tree_root(hl_tree_of(body->source, other->source)));
+        const uint64_t count = known.median + (uint64_t)(own.rest - its.rest);
+        if (its.value && hl_body_name(body, its.value) == hl_body_name(body, own.value) &&
+            count >= trips.low && count <= trips.high)
+            return (HlTrips){count, count, count};
+    }
+    return trips;
+}
+
 /* Copies the loop of `p`, which is `inner` or holds it. */
-static bool propose_copy(const HlProposal *p, const HlLoop *inner, uint64_t trips)
+static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips)
 {
     g_auto(HlRewriter) r = {0};
     if (!hl_rewriter_init(&r, p))
@@ -83,14 +110,20 @@ static bool propose_copy(const HlProposal *p, const HlLoop *inner, uint64_t trip
         !hl_node_is_pure(extent.value, r.body->is_fortran) ||
         copied->end_line - copied->line >= LONGEST_COPY)
         return false;
-    const char *number = hl_intern_printf("%" G_GINT64_FORMAT, (int64_t)trips - extent.rest);
+    const char *number = hl_intern_printf("%" G_GINT64_FORMAT, (int64_t)trips.median - extent.rest);
+    const char *usual =
+        trips.low == trips.high
+            ? hl_intern_printf("is %s", number)
+            : hl_intern_printf("has its usual value (%" G_GINT64_FORMAT " to %" G_GINT64_FORMAT ")",
+                               (int64_t)trips.low - extent.rest, (int64_t)trips.high - extent.rest);
     r.fix = hl_propose_edit(
         p, "fixed-count", 3,
-        "give the case where %s is %s a copy of the loop at line %u, with that number as the "
+        "give the case where %s %s a copy of the loop at line %u, with that number as the "
         "bound, so that the short loop is unrolled",
-        hl_spell(&r, extent.value), number, copied->line);
+        hl_spell(&r, extent.value), usual, copied->line);
     hl_fix_add_level(r.fix, p);
     r.fix->replaces_loop = true;
+    r.failed |= trips.low != trips.high;
     hl_rewriter_require_invariant(&r, extent.value);
     put_number(&r, r.body->root, extent.value, number);
     const char *copy = hl_loop_copy(&r), *value = hl_local_value(&r, extent.value, true);
@@ -108,7 +141,7 @@ static bool is_short_and_light(const HlEvidence *e)
     const HlMeasurement *m = &e->loop->measurement;
     const bool hides_count = e->machine && e->machine->has_vector_loop;
     return e->machine && e->source_facts && e->source_facts->counted && !e->source_facts->trips &&
-           !e->machine->has_inner && m->trips.median >= 2 && m->trips.median <= MOST_TRIPS &&
+           !e->machine->has_inner && m->trips.median && m->trips.median <= MOST_TRIPS &&
            m->trips.high - m->trips.low < (hides_count ? MOST_GUESSES : 1) &&
            m->issue_cycles <= LIGHT_BODY && !HL_MACHINE_FACT(e, CALL) &&
            (m->limit == HL_LIMIT_UNKNOWN || m->limit == HL_LIMIT_THROUGHPUT ||
@@ -116,7 +149,7 @@ static bool is_short_and_light(const HlEvidence *e)
 }
 
 /* The test goes outside the loop around it where it can. */
-static bool propose_for(const HlProposal *p, const HlLoop *inner, uint64_t trips)
+static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
 {
     const HlSourceLoop *around = inner->source->parent;
     if (!around)
@@ -140,12 +173,14 @@ static void propose(const HlProposal *p)
         return;
     g_auto(HlEvidence) of_inner;
     hl_evidence_init(&of_inner, inner, p->e->analysis);
-    const HlTrips trips = inner->measurement.trips;
-    if (!is_short_and_light(&of_inner) || !propose_for(p, inner, trips.median))
+    if (!is_short_and_light(&of_inner))
         return;
-    hl_proposal_saves(p, SAVING);
-    for (uint64_t other = MAX(trips.low, 2); p->for_trial && other <= trips.high; other++)
-        if (other != trips.median && propose_for(p, inner, other))
+    const HlTrips trips = exact_trips(&of_inner);
+    if (!p->for_trial && propose_for(p, inner, trips))
+        hl_proposal_saves(p, SAVING);
+    const HlTrips seen = inner->measurement.trips;
+    for (uint64_t each = MAX(seen.low, 1); p->for_trial && each <= seen.high; each++)
+        if (propose_for(p, inner, (HlTrips){each, each, each}))
             hl_proposal_saves(p, SAVING);
 }
 

@@ -1,9 +1,11 @@
 /* Making a loop further out the innermost, so that memory is walked in order, or so that the inner
  * iterations no longer wait for each other. Statements between the loops get loops of their own. */
 #include "correlate/rewrite/nest/nest_editor.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     MOST_LEVELS = 3,
+    MOST_LINES_BEFORE = 8,
     FEWEST_ITERATIONS = 8, /* that make a loop worth having innermost */
     NARROW_STRIP = 8,      /* rows that the caches keep up with, whatever their length */
     WIDE_STRIP = 1024,     /* elements of an expanded scalar, on the stack */
@@ -137,6 +139,27 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     return false;
 }
 
+/* The line of a test between the loop and the one with this counter; else 0. A swap would take it
+ * into the inner loop, and loses where it seldom holds. */
+static uint32_t guard_within(const HlEvidence *e, const char *counter)
+{
+    const HlBody *own = hl_evidence_body(e);
+    for (const HlSourceLoop *loop = own ? e->loop->source->parent : NULL; loop;
+         loop = loop->parent) {
+        g_autoptr(HlBody) around = hl_body_new(
+            own->source, hl_tree_root(hl_tree_of(own->source, loop)), own->strict_aliasing);
+        if (!around || !around->header.counter ||
+            g_ascii_strcasecmp(around->header.counter->name, counter))
+            continue;
+        HL_EACH_IN (const HlOccurrence, part, around->parts)
+            if (part->node->kind == HL_NODE_IF &&
+                part->node->tokens.begin < own->root->tokens.begin &&
+                part->node->tokens.end >= own->root->tokens.end)
+                return hl_token(own->tokens, part->node->tokens.begin)->line;
+    }
+    return 0;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -155,13 +178,21 @@ static void propose(const HlProposal *p)
     const HlMeasurement *m = &e->loop->measurement;
     const bool is_harmless =
         m->bytes && m->bytes <= m->caches.sizes[0] && m->limit == HL_LIMIT_BRANCH;
-    if (across && !is_harmless && !understood && !p->for_trial && !hl_proposal_needs_optimizer(p) &&
-        (!hl_proposal_is_for(p, HL_CAUSE_NONE) || (e->machine && e->machine->form.gathers)))
-        hl_propose_rewrite(p, "interchange",
-                           "swap the %s and %s loops, so that %s is walked in memory order (check "
-                           "first that no iteration depends on the order)",
-                           across->other, e->source_facts->counter, across->name)
-            ->replaces_loop = true;
+    if (!across || is_harmless || understood || p->for_trial || hl_proposal_needs_optimizer(p) ||
+        (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
+        return;
+    const uint32_t guard = guard_within(e, across->other);
+    /* Among the steps of a long body, as in a factorization, the order is the algorithm's. */
+    if (guard && guard > e->loop->source->parent->line + MOST_LINES_BEFORE)
+        return;
+    hl_propose_rewrite(
+        p, "interchange",
+        "%sswap the %s and %s loops, so that %s is walked in memory order (check first that no "
+        "iteration depends on the order)%s",
+        guard ? hl_intern_printf("if the test on line %u mostly holds, ", guard) : "",
+        across->other, e->source_facts->counter, across->name,
+        guard ? "; else exchange the array's subscripts" : "")
+        ->replaces_loop = true;
 }
 
 static const HlFixHelp interchange_help[] = {

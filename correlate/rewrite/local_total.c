@@ -1,4 +1,4 @@
-/* Keeping a total in a local, where the loop stores it in every iteration. */
+/* Keeping a total in a local, where the loop stores it in every iteration, or in some. */
 #include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/rewriter.h"
 
@@ -86,6 +86,40 @@ static void propose(const HlProposal *p)
     HL_EACH (const HlNode, total, totals)
         keep_in_local(&r, total);
 }
+
+/* A store to memory needs its branch, where one to a local can become a conditional move. */
+static void propose_for_branch(const HlProposal *p)
+{
+    const HlMeasurement *m = &p->e->loop->measurement;
+    g_auto(HlRewriter) r = {0};
+    if (m->stall != HL_STALL_MISPREDICTION || !hl_evidence_store(p->e) || !hl_rewriter_init(&r, p))
+        return;
+    g_autoptr(GPtrArray) totals = hl_stored_totals(r.body), chosen = g_ptr_array_new();
+    HL_EACH (const HlNode, store, r.body->stores) {
+        const HlNode *branch = hl_body_parent(r.body, hl_body_statement(r.body, store));
+        branch = branch->kind == HL_NODE_BLOCK ? hl_body_parent(r.body, branch) : branch;
+        if (branch->kind != HL_NODE_IF ||
+            !hl_body_spans_line(r.body, hl_child(branch, 0), m->site.line))
+            continue;
+        if (hl_nodes_have(totals, store) && !hl_nodes_have(chosen, store))
+            g_ptr_array_add(chosen, (void *)store);
+        else if (!store->variable && !hl_nodes_have(totals, store))
+            return;
+    }
+    if (!chosen->len)
+        return;
+    r.fix = hl_propose_edit(p, "local-choice", 2,
+                            "keep %s in a local, and store it once after the loop, so that the "
+                            "test on line %u needs no branch",
+                            hl_spell_list(&r, chosen), m->site.line);
+    r.fix->gains_alone = r.fix->stays_scalar = true;
+    r.failed |= leaves_function(r.body);
+    HL_EACH (const HlNode, total, chosen)
+        keep_in_local(&r, total);
+}
+
+const HlFixKind hl_fix_local_choice = {.propose = propose_for_branch,
+                                       .relieves = HL_LIMITS(BRANCH) | HL_LIMITS(UNKNOWN)};
 
 const HlFixKind hl_fix_local_total = {.lifts = HL_CAUSES(ALIASING) | HL_CAUSES(FP_REDUCTION) |
                                                HL_CAUSES(CONTROL_FLOW),

@@ -71,6 +71,18 @@ static const char *lengths_suffice(HlRewriter *r, const GArray *indices, int64_t
     return hl_intern(all);
 }
 
+/* Where the counter is divided by the length too, it is meant to exceed that. */
+static bool is_flattened(const HlBody *body, const GArray *indices)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        HL_EACH_IN (const HlModuloIndex, index, indices)
+            if (part->node->kind == HL_NODE_BINARY && hl_node_says(part->node, "/") &&
+                hl_node_equal(hl_child(part->node, 1), index->length) &&
+                hl_node_names(hl_child(part->node, 0), body->header.counter))
+                return true;
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
@@ -89,7 +101,7 @@ static void propose(const HlProposal *p)
         has_own_length |= is_bound && index->offset + (header->relation[1] == '=') > 0;
     }
     const char *test = is_periodic || has_own_length ? NULL : lengths_suffice(&r, indices, start);
-    if (!is_periodic && !test)
+    if (!is_periodic && (!test || is_flattened(r.body, indices)))
         return;
     r.fix = hl_propose_edit(p, "no-modulo", 3, "%s", "");
     r.fix->gains_alone = true;

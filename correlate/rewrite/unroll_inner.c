@@ -24,10 +24,24 @@ static bool has_plain_body(const HlEvidence *inner)
            !inner->machine->has_inner;
 }
 
+/* Also where the source has only a template's parameter for it, and the run gives the number. */
+static int64_t constant_count(const HlEvidence *e)
+{
+    if (!e->source_facts || e->source_facts->trips)
+        return e->source_facts ? e->source_facts->trips : 0;
+    const HlTrips trips = e->loop->measurement.trips;
+    const HlBody *body = trips.median && trips.low == trips.high ? hl_evidence_body(e) : NULL;
+    const HlVariable *bound = body && body->header.counter ? body->header.bound->variable : NULL;
+    return bound && bound->storage == HL_STORAGE_CONSTANT &&
+                   body->header.start->kind == HL_NODE_NUMBER
+               ? (int64_t)trips.median
+               : 0;
+}
+
 /* NULL where the compiler has none, or the count is not a small constant. */
 static const char *unroll_directive(const HlEvidence *e, const HlEvidence *inner, int64_t most)
 {
-    const int64_t trips = inner->source_facts ? inner->source_facts->trips : 0;
+    const int64_t trips = constant_count(inner);
     if (trips < 2 || trips > most || hl_loop_is_vector(inner->loop) ||
         hl_evidence_is_library(inner) || inner->loop->source->kind >= HL_SOURCE_ARRAY)
         return NULL;
@@ -68,13 +82,28 @@ static HlFix *propose_directive(const HlProposal *p, const HlEvidence *inner, co
                : NULL;
 }
 
+static bool has_varying_extent(const HlLoop *statement, const HlAnalysis *analysis)
+{
+    g_auto(HlEvidence) e;
+    hl_evidence_init(&e, statement, analysis);
+    const HlBody *body = hl_evidence_body(&e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
+        if (part->parent->kind == HL_NODE_SECTION && part->node->variable &&
+            part->node->variable->storage == HL_STORAGE_PARAMETER)
+            return true;
+    }
+    return false;
+}
+
 /* No directive applies to an array statement, and at -O2 GCC keeps even one of three elements. */
 static bool propose_level(const HlProposal *p, const HlLoop *statement)
 {
     const HlTrips trips = statement->measurement.trips;
     if (p->for_trial || !hl_evidence_is_very_cheap(p->e) || !statement->source ||
         statement->source->kind != HL_SOURCE_ARRAY || trips.median < 2 ||
-        trips.median > FEW_TRIPS || trips.low != trips.high)
+        trips.median > FEW_TRIPS || trips.low != trips.high ||
+        has_varying_extent(statement, p->e->analysis))
         return false;
     HlFix *fix = hl_propose_flags(p, "unroll-inner", 14, p->e->compiler_flags->optimize,
                                   "to unroll short array statements, if their extents are "
@@ -126,7 +155,7 @@ static bool propose_unrolling(const HlProposal *p)
     if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP)
         return propose_earlier_unrolling(p);
     const HlLoop *loop = hl_evidence_inner_loop(p->e);
-    if (loop && propose_level(p, loop))
+    if (loop && p->e->loop->measurement.limit != HL_LIMIT_CALL && propose_level(p, loop))
         return true;
     if (!loop || !is_only_inner_loop(loop, p->e))
         return false;
@@ -232,7 +261,7 @@ static void propose_for_few_trips(const HlProposal *p)
     if (!e->source_facts || !e->scalar || !hl_evidence_is_very_cheap(e) ||
         !e->loop->time.own.samples)
         return;
-    const int64_t trips = e->source_facts->trips, size = e->scalar->loop->size;
+    const int64_t trips = constant_count(e), size = e->scalar->loop->size;
     const bool is_tiny = trips <= FEW_TRIPS && size <= SMALL_BODY;
     /* In straight code, what it keeps in a small array can stay in registers too. */
     if (!is_tiny && (!(is_left || p->for_trial) || trips * size > SHORT_CODE))

@@ -204,7 +204,10 @@ const char *hl_report_priority(const HlAnalysis *analysis)
     const double timed = best->proof.timing.speedup;
     return hl_intern_printf("Most worth doing: the %sfix for %s, which %s the program %s as fast.",
                             best == &g_array_index(hl_loop_hints(first), HlHint, 0) ? "" : "other ",
-                            hl_loop_users_place(first), timed ? "makes" : "should make",
+                            hl_loop_users_place(first),
+                            timed                ? "makes"
+                            : best->gain.low < 1 ? "may make"
+                                                 : "should make",
                             timed ? hl_intern_printf("%.2f\u00d7", timed)
                                   : hl_gain_range(best->gain));
 }

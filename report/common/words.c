@@ -205,7 +205,8 @@ HlSite hl_loop_blamed_site(const HlLoop *loop)
 const char *hl_loop_owner(const HlLoop *loop)
 {
     const char *name = hl_text_short_name(loop->function ?: "", NAME_WIDTH);
-    if (!loop->inlined_into)
+    /* GCC splits a function, and may inline one part into the other. */
+    if (!loop->inlined_into || !g_strcmp0(loop->inlined_into, loop->function))
         return name;
     return hl_intern_printf("%s, inlined into %s", name,
                             hl_text_short_name(loop->inlined_into, NAME_WIDTH));

@@ -1,10 +1,8 @@
 """Loops that are a step of a well-known algorithm."""
 
-import shutil
-
 import pytest
-from support import FIXTURES, hotloop, line_of, need, need_perf, report, run, x86_64_only
-from test_short_loops import ids, patches
+from entries import first_hint, ids, patches, record
+from support import FIXTURES, hotloop, need, need_perf, report, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -15,27 +13,8 @@ only_gcc = pytest.mark.parametrize("program", ["gcc"], indirect=True)
 
 @pytest.fixture(scope="module", params=BOTH)
 def program(request, tmp_path_factory):
-    need(request.param, "patch")
-    need_perf()  # the other sampler would need longer runs
     root = tmp_path_factory.mktemp("algorithms")
-    shutil.copy(SOURCE, root)
-    warnings = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
-    build = [request.param, "-O3", *warnings, SOURCE.name, "-o", "app"]
-    hotloop("cc", *build, cwd=root)
-    output = hotloop("record", "-F", 5000, "./app", cwd=root).stdout
-    return root, build, output, report(cwd=root)["loops"]
-
-
-def loop_at(program, mark):
-    line = line_of(SOURCE, f"/* {mark} */")
-    return max((loop for loop in program[3] if loop["line"] == line), key=lambda x: x["samples"])
-
-
-def build_with(program, patch, where):
-    shutil.copy(SOURCE, where)
-    run("patch", "-p1", stdin=patch, cwd=where)
-    run(*program[1], cwd=where)
-    assert run("env", "RESULTS_ONLY=1", "./app", cwd=where).stdout == program[2]
+    return record(SOURCE, root, request.param, "-O3", "-Wconversion")
 
 
 @pytest.mark.parametrize(
@@ -50,35 +29,35 @@ def build_with(program, patch, where):
     ],
 )
 def test_the_first_hint_fits(program, mark, first, words):
-    hint = loop_at(program, mark)["hints"][0]
+    hint = program.loop_at(mark)["hints"][0]
     assert hint["id"] == first and words in hint["text"]
 
 
 def test_the_rounds_of_a_hash_can_be_tried(program, tmp_path):
-    (patch,) = patches(program[0], "unroll-inner", "/* rounds */")
-    build_with(program, patch, tmp_path)
+    (patch,) = patches(program.root, "unroll-inner", "/* rounds */")
+    assert program.results_with(patch, tmp_path) == program.output
 
 
 def test_a_merge_is_no_search_and_no_list(program):
-    loop = loop_at(program, "merge")
+    loop = program.loop_at("merge")
     assert not {"block-search", "use-array", "shorten-chain"} & set(ids(loop))
     # Clang takes the branch out by itself.
-    assert ids(loop)[0] == "merge-without-branch" or program[1][0] != "gcc"
+    assert ids(loop)[0] == "merge-without-branch" or program.build[0] != "gcc"
 
 
 @only_gcc
 def test_the_previous_element_is_one_step_back(program):
-    assert "before = in[i - 2]" in loop_at(program, "every other")["hints"][0]["text"]
+    assert "before = in[i - 2]" in program.loop_at("every other")["hints"][0]["text"]
 
 
 @only_gcc
 def test_a_varying_shift_needs_avx2(program):
-    loop = loop_at(program, "shifts")
+    loop = program.loop_at("shifts")
     assert (loop["cause"], ids(loop)[0]) == ("unsupported-operation", "march")
 
 
 def test_loading_a_part_of_each_element_is_no_stride(program):
-    causes = {blocker["cause"] for blocker in loop_at(program, "narrowed")["blockers"]}
+    causes = {blocker["cause"] for blocker in program.loop_at("narrowed")["blockers"]}
     assert causes == {"indirect-access"}
 
 
@@ -87,61 +66,54 @@ def test_loading_a_part_of_each_element_is_no_stride(program):
     [("stepped", "tabulate", "(float)(i - from) * step"), ("stepped first", "descend", "(n - i)")],
 )
 def test_a_stepped_real_comes_from_the_counter(program, tmp_path, mark, function, having):
-    hint = loop_at(program, mark)["hints"][0]
+    hint = program.loop_at(mark)["hints"][0]
     assert (hint["id"], hint["safety"]) == ("closed-form", "changes-rounding")
-    (patch,) = patches(program[0], "closed-form", having)
-    build_with(program, patch, tmp_path)
-    assert "mulps" not in run("objdump", f"--disassemble={function}", "app", cwd=program[0]).stdout
+    (patch,) = patches(program.root, "closed-form", having)
+    assert program.results_with(patch, tmp_path) == program.output
+    before = run("objdump", f"--disassemble={function}", "app", cwd=program.root).stdout
+    assert "mulps" not in before
     assert "mulps" in run("objdump", f"--disassemble={function}", "app", cwd=tmp_path).stdout
 
 
 def test_columns_in_several_arrays_and_planes_are_reordered(program, tmp_path):
-    hint = loop_at(program, "planes")["hints"][0]
+    hint = program.loop_at("planes")["hints"][0]
     assert hint["id"] in ("interchange", "tile") and hint["safety"] == "needs-promise"
     assert "the rows of x, f" in hint["text"] and "+ nx * ny] never meet" in hint["text"]
-    patch = min(patches(program[0], hint["id"], "/* planes */"), key=len)
-    build_with(program, patch, tmp_path)
+    patch = min(patches(program.root, hint["id"], "/* planes */"), key=len)
+    assert program.results_with(patch, tmp_path) == program.output
 
 
 def test_a_stack_slot_that_the_loop_overwrites_gives_no_count(program):
-    trips = loop_at(program, "slot")["trips"]
+    trips = program.loop_at("slot")["trips"]
     assert not trips or trips["median"] == pytest.approx(2046, rel=0.1)
 
 
 def test_a_decoder_is_no_search(program):
-    assert "block-search" not in ids(loop_at(program, "decoder"))
+    assert "block-search" not in ids(program.loop_at("decoder"))
 
 
 def test_a_walk_whose_time_is_in_its_call_keeps_its_list(program):
-    loop = loop_at(program, "jobs")
+    loop = program.loop_at("jobs")
     assert loop["cause"] == "call" and "use-array" not in ids(loop)
 
 
 @only_gcc  # Clang packs them by itself
 def test_four_sums_over_neighbours_fill_a_vector(program):
-    assert ids(loop_at(program, "four sums"))[0] == "pack-statements"
+    assert ids(program.loop_at("four sums"))[0] == "pack-statements"
 
 
 @only_gcc
 def test_edges_are_seen_in_a_loop_with_two_counters(program):
-    assert ids(loop_at(program, "two counters"))[0] == "split-edges"
+    assert ids(program.loop_at("two counters"))[0] == "split-edges"
 
 
 def test_what_an_else_keeps_is_a_maximum(program):
-    said = " ".join(blocker["text"] for blocker in loop_at(program, "otherwise")["blockers"])
+    said = " ".join(blocker["text"] for blocker in program.loop_at("otherwise")["blockers"])
     assert "maximum" in said and "minimum" not in said
 
 
 def test_a_call_through_a_table_that_has_the_time_ran(program):
-    assert "never ran" not in loop_at(program, "interpreter")["blockers"][0]["text"]
-
-
-def first_hint(root, name, text, *flags):
-    need(flags[0])
-    (root / name).write_text(text)
-    hotloop("cc", *flags, name, "-o", "app", "-lm", cwd=root)
-    hotloop("record", "-F3000", "./app", "-F", cwd=root)
-    return report(cwd=root)["loops"][0]["hints"][0]
+    assert "never ran" not in program.loop_at("interpreter")["blockers"][0]["text"]
 
 
 def test_a_baseline_is_no_compensated_sum(tmp_path):

@@ -1,44 +1,17 @@
 """Short inner loops, and loops whose run says more than their text."""
 
-import json
-import shutil
-
 import pytest
-from support import BUILD, FIXTURES, hotloop, line_of, need, need_perf, report, run, x86_64_only
+from entries import ids, patches, record
+from support import FIXTURES, hotloop, line_of, need, need_perf, report, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
 SOURCE = FIXTURES / "entries/short_loops.c"
 
 
-def record(root, *flags):
-    need(flags[0], "patch")
-    need_perf()  # the other sampler would need longer runs
-    shutil.copy(SOURCE, root)
-    build = [*flags, "-Wall", "-Wextra", "-Werror", SOURCE.name, "-lm", "-o", "app"]
-    hotloop("cc", *build, cwd=root)
-    output = hotloop("record", "-F", 5000, "./app", cwd=root).stdout
-    return root, build, output, report(cwd=root)["loops"]
-
-
 @pytest.fixture(scope="module", params=["gcc", "clang-19"])
 def program(request, tmp_path_factory):
-    return record(tmp_path_factory.mktemp("nests"), request.param, "-O3")
-
-
-def loop_at(program, mark):
-    line = line_of(SOURCE, f"/* {mark} */")
-    return max((loop for loop in program[3] if loop["line"] == line), key=lambda x: x["samples"])
-
-
-def ids(loop):
-    return [hint["id"] for hint in loop["hints"]]
-
-
-def patches(root, fix_id, having):
-    listed = json.loads(run(BUILD / "tools/fixes", "hotloop.data", cwd=root).stdout)
-    made = {fix["patch"] for fix in listed if fix["id"] == fix_id and fix["patch"]}
-    return {patch for patch in made if having in patch}
+    return record(SOURCE, tmp_path_factory.mktemp("nests"), request.param, "-O3")
 
 
 @pytest.mark.parametrize(
@@ -46,51 +19,43 @@ def patches(root, fix_id, having):
     [("digits", "closed-form"), ("orbit", "fewer-calls"), ("choice", "unswitch-call")],
 )
 def test_the_first_hint_fits(program, mark, first):
-    assert ids(loop_at(program, mark))[0] == first
+    assert ids(program.loop_at(mark))[0] == first
 
 
 def test_a_list_of_blocks_is_not_told_to_become_an_array(program):
-    loop = loop_at(program, "blocks")
+    loop = program.loop_at("blocks")
     assert "use-array" not in ids(loop)
     assert not loop["trips"] or loop["trips"]["median"] == pytest.approx(2048, rel=0.1)
 
 
 def test_an_index_that_no_store_takes_packs_nothing(program):
-    assert not any("packing" in hint["text"] for hint in loop_at(program, "both ends")["hints"])
+    assert not any("packing" in hint["text"] for hint in program.loop_at("both ends")["hints"])
 
 
 def test_a_count_that_varies_gets_no_copy(program):
-    assert "fixed-count" not in ids(loop_at(program, "ragged"))
+    assert "fixed-count" not in ids(program.loop_at("ragged"))
 
 
 def test_a_copy_for_the_usual_count_keeps_every_count_right(program, tmp_path):
-    root, build, output, _ = program
-    hint = loop_at(program, "dimensions")["hints"][0]
+    hint = program.loop_at("dimensions")["hints"][0]
     assert (hint["id"], hint["safety"]) == ("fixed-count", "safe") and "dim is 3" in hint["text"]
-    (patch,) = patches(root, "fixed-count", "if (dim == 3) {")
-    shutil.copy(SOURCE, tmp_path)
-    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    (patch,) = patches(program.root, "fixed-count", "if (dim == 3) {")
+    assert program.results_with(patch, tmp_path) == program.output
     assert "for (int k = 0; k < 3; k++)" in (tmp_path / SOURCE.name).read_text()
-    run(*build, cwd=tmp_path)
-    assert run("env", "RESULTS_ONLY=1", "./app", cwd=tmp_path).stdout == output
 
 
 def test_a_loop_that_was_unrolled_too_early_is_vector_code_with_restrict(program, tmp_path):
-    root, build, output, _ = program
-    loop = loop_at(program, "panel")
+    loop = program.loop_at("panel")
     assert (loop["cause"], ids(loop)[0]) == ("inner-loop", "restrict")
     assert loop["blockers"][0]["line"] == line_of(SOURCE, "/* lost */")
-    (patch,) = patches(root, "restrict", "double out[restrict N]")
-    shutil.copy(SOURCE, tmp_path)
-    run("patch", "-p1", stdin=patch, cwd=tmp_path)
-    run(*build, cwd=tmp_path)
-    assert "mulpd" not in run("objdump", "--disassemble=panel", "app", cwd=root).stdout
+    (patch,) = patches(program.root, "restrict", "double out[restrict N]")
+    assert program.results_with(patch, tmp_path) == program.output
+    assert "mulpd" not in run("objdump", "--disassemble=panel", "app", cwd=program.root).stdout
     assert "mulpd" in run("objdump", "--disassemble=panel", "app", cwd=tmp_path).stdout
-    assert run("env", "RESULTS_ONLY=1", "./app", cwd=tmp_path).stdout == output
 
 
 def test_data_that_a_nest_uses_again_is_not_taken_to_come_from_memory(tmp_path):
-    loop = loop_at(record(tmp_path, "gcc", "-O2"), "used again")
+    loop = record(SOURCE, tmp_path, "gcc", "-O2").loop_at("used again")
     most = 1 / loop["hints"][0]["gain"]["high"]
     assert loop["limit"] != "memory" and 1 - most > loop["share"] / 2
 

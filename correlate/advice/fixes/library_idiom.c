@@ -1,5 +1,7 @@
 /* Costly ways of using the C and C++ libraries, and what to write in their place. A row counts only
  * where the loop's time is in that function. */
+#include <elf.h>
+
 #include "correlate/advice/library_use.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
@@ -74,6 +76,22 @@ static Idiom idioms[] = {
      "seed-once",
      "seeding the generator costs as much as hundreds of its numbers: make one and keep drawing "
      "from it, if another sequence will do",
+     ANYWHERE},
+    {STD("(?:normal|lognormal|gamma|exponential|poisson)_distribution::operator.*"), ANY,
+     "lighter-random",
+     "each number takes several draws, a logarithm and more: use a ziggurat method over a small "
+     "generator such as xoshiro, if another sequence will do",
+     ANYWHERE},
+    {STD("(?:mersenne_twister_engine::(?:operator|_M_gen_rand)|uniform_(?:real|int)_distribution::"
+         "operator|generate_canonical).*"),
+     ANY, "lighter-random",
+     "the time goes to random numbers: draw from a small generator such as xoshiro, and scale its "
+     "bits yourself, if another sequence will do",
+     ANYWHERE},
+    {STD("(?:stable_)?sort|__introsort_loop|__(?:final_)?insertion_sort"), ANY, "other-sort",
+     "sorting mispredicts many of its comparisons: for numeric keys, use a radix sort or a "
+     "branch-free one such as pdqsort; if only the first few or the middle are needed, "
+     "std::nth_element",
      ANYWHERE},
     {STD(ORDERED), SYMBOL("ix|4find|5count|2at|8contains|6insert|7emplace|_M_lower_bound|insert_"),
      "hash-lookup",
@@ -173,21 +191,33 @@ static Idiom idioms[] = {
      ANYWHERE},
 };
 
-static void count_bits(const HlProposal *p)
+/* The compiler's helpers for what an extension of x86-64 does in one instruction. */
+static void use_instructions(const HlProposal *p)
 {
-    static HlPattern routine = {.source = "^__popcount[sd]i2$"};
-    static const HlConditionKind has_popcnt = {HL_SAFETY_NEEDS_PROMISE,
-                                               .words = "the program then needs a CPU with POPCNT"};
-    const HlLibraryUse use = hl_costly_use(p->e, &routine, NULL);
-    if (!use.name || hl_target_of(p->e) != HL_TARGET_SSE2)
-        return;
-    /* It needs no vector code, and so no other level. */
-    HlFix *fix =
-        hl_propose_edit(p, "popcnt", 10, "add -mpopcnt to count the bits with one instruction");
-    fix->edits_source = false;
-    hl_fix_add_flag(fix, "-mpopcnt");
-    HL_REQUIRE(fix, has_popcnt, NULL);
-    hl_proposal_saves(p, use.share);
+    static const HlConditionKind has_extension = {HL_SAFETY_NEEDS_PROMISE,
+                                                  .words = "the program then needs a CPU with {0}"};
+    static struct {
+        HlPattern routine;
+        const char *id, *extension, *purpose;
+        HlTarget lacking; /* the newest target that may be without it */
+    } helpers[] = {
+        {SYMBOL("^__popcount[sd]i2$"), "popcnt", "POPCNT", "count the bits", HL_TARGET_SSE2},
+        {SYMBOL("^__(?:extendhfsf|truncsfhf)2$"), "f16c", "F16C", "convert half precision",
+         HL_TARGET_AVX},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        const HlLibraryUse use = hl_costly_use(p->e, &helpers[i].routine, NULL);
+        if (!use.name || p->e->architecture != EM_X86_64 || hl_target_of(p->e) > helpers[i].lacking)
+            continue;
+        /* It needs no vector code, and so no other level. */
+        const char *flag = hl_intern_printf("-m%s", helpers[i].id);
+        HlFix *fix = hl_propose_edit(p, helpers[i].id, 10, "add %s to %s with one instruction",
+                                     flag, helpers[i].purpose);
+        fix->edits_source = false;
+        hl_fix_add_flag(fix, flag);
+        HL_REQUIRE(fix, has_extension, helpers[i].extension);
+        hl_proposal_saves(p, use.share);
+    }
 }
 
 static bool is_linear_search(const HlEvidence *e)
@@ -198,7 +228,7 @@ static bool is_linear_search(const HlEvidence *e)
 
 static void propose(const HlProposal *p)
 {
-    count_bits(p);
+    use_instructions(p);
     if (p->for_trial)
         return;
     for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {

@@ -193,6 +193,10 @@ static void control_flow(const HlProposal *p)
             !packs_elements(p)
                 ? "leave it: the data decides each next step, so this cannot vectorize"
                 : "leave it: packing the chosen elements together cannot vectorize as written");
+    } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
+        hl_propose_rewrite(p, "narrow-bounds",
+                           "give the loop the bounds within which %s holds, and drop the test",
+                           blocker->name);
     } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
         hl_propose_rewrite(
             p, "select",

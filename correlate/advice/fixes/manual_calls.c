@@ -6,6 +6,7 @@
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+#include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
 #include "correlate/source/patterns/body.h"
 #include "correlate/source/source_cache.h"
@@ -32,10 +33,10 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            "save little, and the loop would stay scalar",
                            inlining.name);
     else if (inlining.obstacle == HL_INLINING_WRAPS)
-        hl_propose_rewrite(p, "hoist-call",
+        hl_propose_rewrite(p, "fewer-calls",
                            "inlining %s would gain little, as its time is in %s: call it less "
-                           "often, or give each call more to do",
-                           inlining.name, routine);
+                           "often, as behind a cheaper test or by keeping its results",
+                           inlining.name, routine ?: "what it calls");
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
         hl_propose_rewrite(p, "leave",
                            "leave it, or make %s itself do less: it is recursive, so the call "
@@ -155,7 +156,7 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
     switch (hl_callee_kind(routine)) {
     case HL_CALLEE_RANDOM:
         save_calls(
-            p, "direct-call",
+            p, "lighter-random",
             p->e->language == HL_LANGUAGE_FORTRAN
                 ? "fill a whole array with one call of random_number, and read that"
                 : hl_intern_printf("replace %s by a small generator that is inlined, such as "
@@ -231,6 +232,18 @@ static bool is_seldom_called(const HlEvidence *e, const HlBlocker *call, HlCallT
                hl_code_instruction(e->machine->code, call->machine_fact->instruction)->block);
 }
 
+static const char *fixed_angle(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *call = g_array_index(body->parts, HlOccurrence, i).node;
+        if (hl_word_among(hl_node_callee(call), " sincos sincosf ") &&
+            hl_body_invariance(body, hl_child(call, 1)))
+            return hl_body_name(body, hl_child(call, 1));
+    }
+    return NULL;
+}
+
 static void scalar_math(const HlProposal *p, HlCallTime time)
 {
     const HlEvidence *e = p->e;
@@ -241,12 +254,20 @@ static void scalar_math(const HlProposal *p, HlCallTime time)
             "%s has next to none of the time: leave the few elements that need it to "
             "a second loop",
             name);
+    else if (strstr(p->blocker->name, "sincos") && fixed_angle(e))
+        save_calls(p, "hoist-call",
+                   hl_intern_printf("compute the sine and cosine of %s once, before the loop",
+                                    fixed_angle(e)));
     else if (g_str_equal(hl_math_stem(p->blocker->name), "sincos") &&
              hl_has_vector_function(e, "sin"))
-        hl_propose_rewrite(p, "split-loop",
-                           "the compiler joins sin and cos into sincos, which it does not "
-                           "vectorize: compute each in a loop of its own, with %s",
-                           e->compiler_flags->vector_math);
+        hl_propose_rewrite(
+            p, "split-loop",
+            "sin and cos are one call of sincos, which has no vector version: "
+            "compute each in a loop of its own%s%s",
+            e->language == HL_LANGUAGE_FORTRAN && e->compiler == HL_COMPILER_GCC ? "" : ", with ",
+            e->language == HL_LANGUAGE_FORTRAN && e->compiler == HL_COMPILER_GCC
+                ? ""
+                : hl_vector_math_flags(e));
     else if (time.share > 1 - COSTLY)
         hl_propose_rewrite(p, "split-loop",
                            "the compiler has no vector version of %s, which has most of the time: "
@@ -282,7 +303,7 @@ void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
     const HlCalleeKind kind = hl_callee_kind(name);
-    if (p->fixes->len && kind != HL_CALLEE_MIN_MAX)
+    if (p->fixes->len)
         return;
     const HlCallTime time = hl_call_time(p->e, p->blocker);
     /* A wrapper that ends in the call has no frame of its own. */
@@ -300,12 +321,6 @@ void hl_advise_on_call(const HlProposal *p)
                    "array that is not on its right side, and swap the two afterwards");
     else if (hl_callee_sets_errno(kind))
         scalar_math(p, time);
-    else if (kind == HL_CALLEE_MIN_MAX)
-        HL_REQUIRE(hl_propose_edit(
-                       p, "select", 0,
-                       "write %s as a comparison with ?:, and so each other minimum or maximum",
-                       name),
-                   hl_needs_no_nans, NULL);
     else if (kind == HL_CALLEE_COMPLEX)
         HL_REQUIRE(hl_propose_edit(p, "complex-range", 0,
                                    "write the complex arithmetic out, in real and imaginary parts"),
@@ -323,5 +338,6 @@ void hl_advise_on_call(const HlProposal *p)
                                : "")
             ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
     else
-        uninlined_call(p, time.most ? time.most->name : NULL);
+        uninlined_call(p, time.most && time.most->name != hl_name_plain(name) ? time.most->name
+                                                                              : NULL);
 }

@@ -1,6 +1,6 @@
 #include "correlate/advice/fixes/manual_divisions.h"
 
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 
 static GPtrArray *real_divisors(const HlBody *body)
 {
@@ -88,11 +88,29 @@ static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body,
     return NULL;
 }
 
+/* As in Euclid's algorithm. */
+static bool has_carried_divisor(const HlEvidence *e, const HlBody *body)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *divisor = hl_child(node, 1);
+        if (hl_word_among(node->text, " / % /= %= ") &&
+            hl_node_is_scalar(divisor, HL_BASE_INTEGER) &&
+            hl_body_spans_line(body, node, e->loop->measurement.site.line) &&
+            !hl_body_invariance(body, divisor) && !body->has_effects &&
+            hl_feeds_itself(body, node) && !e->source_facts->counted)
+            return true;
+    }
+    return false;
+}
+
 const char *hl_fewer_divisions(const HlEvidence *e)
 {
     const HlSourceFact *integers = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
     const HlBody *body = hl_evidence_body(e);
     g_autoptr(GPtrArray) reals = body ? real_divisors(body) : NULL;
+    if (body && has_carried_divisor(e, body))
+        return "each division needs a result of the one before: use a form of the algorithm that "
+               "shifts and subtracts, or work on several independent sequences in one loop";
     if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
         integers->line == e->loop->measurement.site.line)
         return "divide less: wrap an index around with a comparison, keep a counter for each "

@@ -3,6 +3,7 @@
 enum {
     SHORT_SEARCH = 16,
     LONG_SEARCH = 64,
+    VERY_LONG_SEARCH = 1000,
 };
 
 const HlNode *hl_key_test(const HlBody *body, const HlNode **element)
@@ -44,6 +45,10 @@ static const char *shortcut(const HlEvidence *e)
 static void in_blocks(const HlProposal *p, const char *condition)
 {
     const char *other = shortcut(p->e);
+    if (other && p->e->loop->measurement.trips.median >= VERY_LONG_SEARCH)
+        hl_propose_rewrite(p, "index-range", "it goes through the elements one by one: %s", other)
+            ->saves = 0.9;
+    other = p->fixes->len ? NULL : other;
     hl_propose_rewrite(p, "block-search",
                        "%s test a block of elements at a time and leave only between blocks%s%s",
                        condition, other ? "; or, " : "", other ?: "");
@@ -89,6 +94,9 @@ static void search(const HlProposal *p)
         hl_propose_rewrite(p, "hoist-check",
                            "set a flag in place of leaving, and test it after the loop, if the "
                            "remaining iterations do no harm");
+    else if (hl_evidence_inner_loop(e))
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even without that way out, it would hold another loop");
     else if (stride && stride->source_fact && !hl_evidence_may_write_memory(e))
         in_blocks(p, hl_intern_printf("keep a copy of what %s tests in consecutive elements, then",
                                       stride->name));

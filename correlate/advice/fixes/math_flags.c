@@ -71,7 +71,7 @@ static void by_identity(const HlProposal *p, const char *name)
             "there is no vector %s for this build, but there is a vector %s: write it "
             "as %s, which %s%s%s",
             is_fortran ? stem : name, identities[i].uses, formula->str, identities[i].price,
-            is_on ? "" : ", and add ", is_on ? "" : e->compiler_flags->vector_math);
+            is_on ? "" : ", and add ", is_on ? "" : hl_vector_math_flags(e));
     }
 }
 
@@ -121,14 +121,15 @@ static void vector_math(const HlProposal *p)
         hl_intern_printf("to use a vector version of %s%s", blocker->others[0] ?: blocker->name,
                          glibc ? hl_intern_printf(", which glibc has from %s on", glibc) : "");
     if (!answer_for_gfortran(p, purpose) && !uses_vector_math(e))
-        hl_propose_flags(p, "vector-math", 25, e->compiler_flags->vector_math, purpose);
+        hl_propose_flags(p, "vector-math", 25, hl_vector_math_flags(e), purpose);
 }
 
 static const HlFixHelp vector_math_help[] = {
     {HL_CAUSE_MATH_ERRNO, 2, HL_SAFETY_NEEDS_PROMISE,
      "sin, exp, log and the like also need a vector math library. With glibc, add "
      "-ffast-math for GCC, which assumes no NaN, infinity or subnormal, or "
-     "-fno-math-errno -fveclib=libmvec for Clang, which maps only sin, cos, tan, exp, log and pow. "
+     "-fno-math-errno -fveclib=libmvec for Clang, which maps only sin, cos, tan, exp, log and pow, "
+     "and on x86-64 can give wrong results without -march=x86-64-v3. "
      "Both change rounding.",
      NULL},
     {0},
@@ -179,13 +180,14 @@ static void no_trapping_math(const HlProposal *p)
     const HlBlocker *blocker = p->blocker;
     const bool fits =
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
-            ? p->for_trial || (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
-                               blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
-                               blocker->kind != HL_BLOCKER_SWITCH &&
-                               blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
-                               blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
-                               blocker->kind != HL_BLOCKER_MASKED_LOAD &&
-                               blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
+            ? p->for_trial ||
+                  (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
+                   blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
+                   blocker->kind != HL_BLOCKER_SWITCH && blocker->kind != HL_BLOCKER_RANGE_TEST &&
+                   blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
+                   blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
+                   blocker->kind != HL_BLOCKER_MASKED_LOAD &&
+                   blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
                   !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));

@@ -1,22 +1,41 @@
 /* For a loop whose time is in a math function, and which has too much else to become vector code: a
  * loop for that function alone. */
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/patterns/patterns.h"
 
 enum {
     FEWEST_TRIPS = 16,
     MOST_STEPS = 3,
 };
 
-/* Its arguments must be known for many iterations ahead. */
-static bool is_sequential(const HlProposal *p)
+static bool needs_own_results(const HlEvidence *e, const HlBlocker *call)
 {
+    const HlBody *body = hl_evidence_body(e);
+    bool is_found = false;
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (!*hl_node_callee(node) || !g_str_equal(hl_math_stem(hl_node_callee(node)),
+                                                   hl_math_stem(call->machine_fact->name)))
+            continue;
+        if (hl_feeds_itself(body, node))
+            return true;
+        is_found = true;
+    }
+    return !is_found;
+}
+
+/* Its arguments must be known for many iterations ahead. */
+static bool is_sequential(const HlProposal *p, const HlBlocker *call)
+{
+    const HlCauses chains = needs_own_results(p->e, call) ? HL_CAUSES(RECURRENCE) : 0;
     HL_EACH_IN (const HlBlocker, blocker, p->blockers)
         if (blocker->weight == HL_WEIGHT_INHERENT && blocker->execution != HL_NEVER_EXECUTED &&
             HL_CAUSE_BIT(blocker->cause) &
-                (HL_CAUSES(RECURRENCE) | HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
+                (chains | HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
                  HL_CAUSES(POINTER_CHASE)))
             return true;
     return false;
@@ -24,7 +43,7 @@ static bool is_sequential(const HlProposal *p)
 
 static bool is_impractical(const HlFix *fix)
 {
-    return hl_fix_is_to_leave(fix) ||
+    return hl_fix_is_to_leave(fix) || g_str_has_prefix(fix->id, "own-file") ||
            (fix->is_manual && !fix->gains_alone && fix->parts->len > MOST_STEPS);
 }
 
@@ -39,25 +58,40 @@ static const HlBlocker *costly_call(const HlProposal *p)
     return NULL;
 }
 
+static HlFix *without_flags(const HlProposal *p, const char *symbol)
+{
+    const char *stem = hl_math_stem(symbol);
+    HlFix *fix =
+        p->e->language == HL_LANGUAGE_FORTRAN
+            ? hl_propose_edit(p, "math-loop", 3, "keep that array contiguous")
+            : hl_propose_edit(p, "math-loop", 3, "declare '%s', and call that",
+                              hl_vector_declaration(stem, g_str_equal(stem, symbol) ? "" : "f"));
+    hl_fix_add_level(fix, p);
+    HL_REQUIRE(fix, hl_uses_vector_math, NULL);
+    return fix;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlTrips trips = e->loop->measurement.trips;
     const HlBlocker *call = costly_call(p);
-    if (p->for_trial || !call || !e->source_facts || is_sequential(p) ||
+    if (p->for_trial || !call || !e->source_facts || is_sequential(p, call) ||
         (trips.median && trips.median < FEWEST_TRIPS))
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (!is_impractical(fix) && !fix->stays_scalar)
             return;
     const guint before = p->fixes->len;
-    HlFix *fix = hl_propose_flags(p, "math-loop", 25, e->compiler_flags->vector_math, NULL);
+    HlFix *fix = e->compiler == HL_COMPILER_GCC
+                     ? without_flags(p, call->machine_fact->name)
+                     : hl_propose_flags(p, "math-loop", 25, hl_vector_math_flags(e), NULL);
     if (!fix)
         return;
     const char *name = call->others[0] ?: call->name;
     fix->words = hl_intern_printf("split the loop in three: store the arguments of %s in an array, "
                                   "call it in a loop that does nothing else, and use the results; "
-                                  "and %s to use a vector version of it",
+                                  "for a vector version of it, %s",
                                   name, fix->words);
     fix->edits_source = fix->is_manual = fix->gains_alone = true;
     fix->safety = HL_SAFETY_REWRITE;
@@ -67,4 +101,5 @@ static void propose(const HlProposal *p)
             g_ptr_array_remove_index(p->fixes, i);
 }
 
-const HlFixKind hl_fix_math_loop = {.propose = propose, .relieves = HL_LIMITS(CALL)};
+const HlFixKind hl_fix_math_loop = {.propose = propose,
+                                    .relieves = HL_LIMITS(CALL) | HL_LIMITS(UNKNOWN)};

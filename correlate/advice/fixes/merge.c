@@ -16,12 +16,58 @@ static const HlVariable *cursor_of(const HlBody *body, const HlNode *element)
     return NULL;
 }
 
+/* while (*it < key) it++; where each iteration of the loop around it goes on from the last. */
+static const HlNode *catching_up(const HlBody *around)
+{
+    HL_EACH_IN (const HlOccurrence, part, around->parts) {
+        const HlNode *loop = part->node, *test = hl_child(loop, 1),
+                     *step = hl_node_unwrapped(hl_child(loop, 3));
+        const HlVariable *cursor = hl_child(step, 0)->variable;
+        if (loop->kind != HL_NODE_LOOP || step->kind != HL_NODE_STEP || !cursor ||
+            cursor->storage == HL_STORAGE_INNER)
+            continue;
+        test = hl_node_says(test, "&&") ? hl_child(test, 1) : test;
+        bool is_set = false;
+        HL_EACH (const HlNode, store, around->stores)
+            is_set |=
+                store->variable == cursor && hl_node_is_assignment(hl_body_parent(around, store));
+        for (uint32_t side = 0; side < 2 && !is_set && hl_node_is_relation(test); side++)
+            if (hl_child(test, side)->kind != HL_NODE_NAME &&
+                hl_node_is_access(hl_child(test, side)) &&
+                hl_node_names(hl_child(test, side), cursor))
+                return loop;
+    }
+    return NULL;
+}
+
+/* Both loops get the advice, as the time goes to where the inner one ends. */
+static bool propose_for_nest(const HlProposal *p)
+{
+    const HlBody *own = hl_evidence_body(p->e);
+    const HlSourceLoop *loop = p->e->loop->source, *around = loop->has_inner ? loop : loop->parent;
+    g_autoptr(HlBody) body =
+        own && around ? hl_body_new(own->source, hl_tree_root(hl_tree_of(own->source, around)),
+                                    own->strict_aliasing)
+                      : NULL;
+    const HlNode *inner = body ? catching_up(body) : NULL;
+    if (!inner || (around != loop && inner->loop != loop) || around->end_line - around->line > 12)
+        return false;
+    hl_propose_rewrite(p, "merge-without-branch",
+                       "the loops at lines %u and %u merge two sequences, and the data decides %s: "
+                       "if one sequence meets many others, mark its elements in a dense array "
+                       "once, and index that",
+                       around->line, inner->loop->line, hl_body_name(body, hl_child(inner, 1)));
+    hl_proposal_saves(p, 0.5);
+    return true;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (p->for_trial || !e->source_facts || e->source_facts->counted ||
-        !HL_MACHINE_FACT(e, BRANCH) || !e->loop->time.own.samples ||
-        2 * e->loop->time.self.weight < e->loop->time.own.weight)
+    if (p->for_trial || !e->source_facts || !e->loop->time.own.samples ||
+        2 * e->loop->time.self.weight < e->loop->time.own.weight || propose_for_nest(p) ||
+        e->source_facts->counted || !HL_MACHINE_FACT(e, BRANCH) ||
+        e->loop->measurement.limit == HL_LIMIT_THROUGHPUT)
         return;
     const HlBody *body = hl_evidence_body(e);
     if (!body)
@@ -42,5 +88,5 @@ static void propose(const HlProposal *p)
     }
 }
 
-const HlFixKind hl_fix_merge = {.propose = propose,
-                                .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(BRANCH)};
+const HlFixKind hl_fix_merge = {
+    .propose = propose, .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(BRANCH) | HL_LIMITS(THROUGHPUT)};

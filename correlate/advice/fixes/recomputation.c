@@ -1,7 +1,7 @@
 /* For a loop that computes anew what it, or the one around it, has computed already. */
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 
 enum {
     BYTE_VALUES = 256,
@@ -83,6 +83,57 @@ static void slide_window(const HlProposal *p, const HlBody *body)
     hl_proposal_saves(p, 0.95);
 }
 
+/* s += a[k] up to the counter of a loop around it, on which the terms do not rest. */
+static void extend_sum(const HlProposal *p, const HlBody *body)
+{
+    const HlNode *sum = hl_node_unwrapped(hl_child(body->root, 3)), *bound = body->header.bound;
+    bound = bound->kind == HL_NODE_BINARY ? hl_child(bound, 0) : bound;
+    const HlNode *term = hl_child(sum, 1);
+    if (sum->kind != HL_NODE_ASSIGN || !hl_node_says(sum, "+=") || !hl_child(sum, 0)->variable ||
+        !bound->variable || body->header.start->kind != HL_NODE_NUMBER ||
+        !hl_node_is_pure(term, body->is_fortran) || hl_node_names(term, bound->variable))
+        return;
+    for (const HlSourceLoop *loop = p->e->loop->source->parent; loop; loop = loop->parent) {
+        g_autoptr(HlBody) around = hl_body_new(
+            body->source, hl_tree_root(hl_tree_of(body->source, loop)), body->strict_aliasing);
+        if (!around || !around->header.counter || around->header.step != 1 ||
+            around->header.counter->name != bound->variable->name)
+            continue;
+        bool repeats = hl_is_walked_again(around, term);
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            HL_EACH (const HlNode, store, around->stores)
+                repeats &= part->node->kind != HL_NODE_INDEX || store->kind == HL_NODE_NAME ||
+                           hl_access_root(store)->text != hl_access_root(part->node)->text;
+        if (!repeats)
+            return;
+        hl_propose_rewrite(p, "running-sum",
+                           "for each %s, it adds up again all that it did for the one before: keep "
+                           "that sum, and add only the new term",
+                           bound->variable->name);
+        hl_proposal_saves(p, 0.95);
+    }
+}
+
+/* while (a < 0) a += m; */
+static bool wraps_by_steps(const HlProposal *p, const HlBody *body)
+{
+    const HlNode *test = hl_child(body->root, 1),
+                 *step = hl_node_unwrapped(hl_child(body->root, 3));
+    if (body->root->loop->kind != HL_SOURCE_WHILE || !hl_node_is_relation(test) ||
+        step->kind != HL_NODE_ASSIGN || !hl_word_among(step->text, " += -= ") ||
+        !hl_node_equal(hl_child(step, 0), hl_child(test, 0)) ||
+        !hl_body_invariance(body, hl_child(step, 1)) ||
+        !hl_body_invariance(body, hl_child(test, 1)) || p->e->loop->measurement.trips.high == 1)
+        return false;
+    hl_propose_rewrite(p, "one-remainder",
+                       "it brings %s into range by steps of %s: if there are often more than two, "
+                       "take the remainder once",
+                       hl_body_name(body, hl_child(step, 0)),
+                       hl_body_name(body, hl_child(step, 1)));
+    hl_proposal_saves(p, 0.5);
+    return true;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -90,11 +141,12 @@ static void propose(const HlProposal *p)
     if (p->for_trial || !time->own.samples)
         return;
     const HlBody *body = hl_evidence_body(e);
-    if (!body || !body->header.counter)
+    if (!body || wraps_by_steps(p, body) || !body->header.counter)
         return;
     slide_window(p, body);
+    extend_sum(p, body);
     const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
-    if (in_calls < 0.5)
+    if (in_calls < 0.25)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlNode *node = part->node;

@@ -156,8 +156,10 @@ static bool is_simple(const HlEvidence *e)
     enum {
         MOST_BLOCKS = 12
     };
-    return !e->scalar || (!HL_MACHINE_FACT(e, CALL) && !hl_evidence_inner_loop(e) &&
-                          e->scalar->loop->blocks->len <= MOST_BLOCKS);
+    const HlLoopTime *time = &e->loop->time;
+    return !e->scalar ||
+           (10 * time->self.weight > 9 * time->own.weight && !hl_evidence_inner_loop(e) &&
+            e->scalar->loop->blocks->len <= MOST_BLOCKS);
 }
 
 static void latency(const HlProposal *p)
@@ -235,10 +237,13 @@ static void divide(const HlProposal *p)
         return;
     const HlMeasurement *m = &p->e->loop->measurement;
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
-    const char *fewer = hl_fewer_divisions(p->e);
+    const bool is_chained = carried && m->chain_cycles > 1.2 * m->issue_cycles && is_simple(p->e);
+    /* A reciprocal would only lengthen the chain. */
+    const char *fewer =
+        is_chained && !HL_MACHINE_FACT(p->e, NO_VECTOR_FORM) ? NULL : hl_fewer_divisions(p->e);
     if (fewer)
         advise(p, "avoid-division", fewer);
-    else if (carried && m->chain_cycles > 1.4 * m->issue_cycles && is_simple(p->e))
+    else if (is_chained)
         advise(p, "several-chains",
                hl_intern_printf("each division waits for %s from the one before: work on two to "
                                 "four independent sequences in one loop, so that theirs overlap",
@@ -325,7 +330,8 @@ static void no_vectors(const HlProposal *p)
         hl_propose_rewrite(
             p, "leave",
             "leave it, or merge it with the loop around it: it is too short for vectors");
-    else if (trips.high <= trips.low + 1 /* which a loop unrolled by two hides */ ||
+    else if ((trips.high <= trips.low + 1 /* which a loop unrolled by two hides */ &&
+              !(p->e->loop->source && p->e->loop->source->kind == HL_SOURCE_WHILE)) ||
              hl_count_is_steady(p->e))
         advise(p, "longer-loop",
                "it is too short for vectors: make its count a compile-time constant, in a copy of "
@@ -345,7 +351,8 @@ static void propose(const HlProposal *p)
         [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput,
         [HL_LIMIT_CALL] = call};
     const HlLoop *loop = p->e->loop;
-    if (p->for_trial || hl_evidence_is_library(p->e))
+    if (p->for_trial ||
+        (hl_evidence_is_library(p->e) && loop->measurement.limit != HL_LIMIT_KERNEL))
         return;
     const guint before = p->fixes->len;
     if (by_limit[loop->measurement.limit])

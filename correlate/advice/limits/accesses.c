@@ -57,6 +57,16 @@ static bool has_step(const HlHotVersion *hot, int64_t step)
     return false;
 }
 
+/* Scalar code that does several iterations in a pass has an access for each, or a wider one. */
+static bool may_be_unrolled(const HlHotVersion *hot, const HlMachineAccess *one, unsigned count)
+{
+    unsigned copies = 0;
+    HL_EACH_IN (const HlMachineAccess, access, hot->accesses)
+        copies += access->step == one->step && access->use->is_store == one->use->is_store;
+    return count <= MOST_UNROLLED &&
+           (copies >= count || (int64_t)copies * one->use->size >= ABS(one->step));
+}
+
 /* The count with which most of the source's constant steps are those of the machine code. */
 static unsigned iterations_by_steps(const Matcher *matcher)
 {
@@ -69,8 +79,9 @@ static unsigned iterations_by_steps(const Matcher *matcher)
                 continue;
             const unsigned count = (unsigned)(access->step / one->bytes);
             unsigned matches = 0;
-            if (!g_hash_table_add(tried, GUINT_TO_POINTER(count)) ||
-                (matcher->hot->version->form.kind == HL_FORM_SCALAR && count > MOST_UNROLLED))
+            if ((matcher->hot->version->form.kind == HL_FORM_SCALAR &&
+                 !may_be_unrolled(matcher->hot, access, count)) ||
+                !g_hash_table_add(tried, GUINT_TO_POINTER(count)))
                 continue;
             HL_EACH_IN (const HlSteppedAccess, other, matcher->written)
                 matches +=

@@ -5,6 +5,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/machine/cost.h"
+#include "correlate/source/patterns/body.h"
 
 /* Bytes a cycle that one core gets from the second and third cache, and from memory. */
 static const double supply[] = {32, 14, 4.5};
@@ -95,6 +96,33 @@ static bool reads_memory(const Judge *judge, uint32_t index)
     return false;
 }
 
+static bool may_be_written_as(const HlEvidence *e, const HlMachineAccess *access,
+                              const HlAccess *row)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || (row->has_stride && (!access->step || access->step % row->stride)))
+        return false;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_node_is_access(part->node) && hl_body_spans_line(body, part->node, row->site.line) &&
+            hl_body_name(body, part->node) == row->text)
+            return !hl_body_in_subscript(body, part->node) &&
+                   hl_body_spans_line(body, hl_body_statement(body, part->node), access->site.line);
+    return false;
+}
+
+/* For an access that was not tied to the source: the one or two of its statement that it can be. */
+static const char *likely_subject(const Judge *judge, const HlMachineAccess *access)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    HL_EACH_IN (const HlAccess, row, judge->m->accesses)
+        if (may_be_written_as(judge->hot->e, access, row) &&
+            !g_ptr_array_find(texts, row->text, NULL))
+            g_ptr_array_add(texts, (void *)row->text);
+    if (texts->len == 2)
+        return hl_intern_printf("%s or %s", (char *)texts->pdata[0], (char *)texts->pdata[1]);
+    return texts->len == 1 ? texts->pdata[0] : NULL;
+}
+
 static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t instruction,
                   double waiting)
 {
@@ -108,10 +136,9 @@ static void blame(const Judge *judge, HlLimit limit, HlStall stall, uint32_t ins
     const HlSite inlined = hl_evidence_inlined_site(e, &fact).site;
     m->site = inlined.file == e->loop->site.file ? inlined : hl_evidence_site(e, NULL, &fact);
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
-        if (access->use->instruction == instruction && access->written &&
-            limit != HL_LIMIT_DIVIDE) {
-            m->subject = access->written->text;
-            m->site = access->written->site;
+        if (access->use->instruction == instruction && limit != HL_LIMIT_DIVIDE) {
+            m->subject = access->written ? access->written->text : likely_subject(judge, access);
+            m->site = access->written ? access->written->site : m->subject ? access->site : m->site;
         }
 }
 
@@ -454,7 +481,8 @@ static void judge_by_model(Judge *judge)
      */
     if (is_brief && passes.low != passes.high)
         return;
-    if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief)
+    if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief &&
+        10 * loop->time.self.weight > 9 * loop->time.own.weight)
         judge->m->limit = HL_LIMIT_LATENCY;
     else if (cost->chain <= 1.1 * cost->issue && !pass->has_call && !is_entered_often(judge))
         judge->m->limit = HL_LIMIT_THROUGHPUT;

@@ -234,7 +234,12 @@ static HlBlocker unsupported_operation(const HlEvidence *e)
                                   : HL_WEIGHT_POSSIBLE,
                               in_source, NULL, in_source->name);
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
+    /* Clang gives a wide division a narrow twin, and only one of them may run. */
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, NO_VECTOR_FORM);
+    HL_EACH_MACHINE_FACT (other, e, NO_VECTOR_FORM)
+        if (in_code && other->operation == in_code->operation &&
+            hl_evidence_samples_at(e, other) > hl_evidence_samples_at(e, in_code))
+            in_code = other;
     const HlOperator operation = in_code                          ? in_code->operation
                                  : in_source && !e->machine_facts ? in_source->operation
                                                                   : HL_OPERATOR_NONE;

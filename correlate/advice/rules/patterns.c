@@ -5,6 +5,7 @@
 
 #include "ccff/base/demangle.h"
 #include "correlate/advice/rules/rules.h"
+#include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
@@ -228,6 +229,11 @@ static bool is_call_for(const Search *s, const HlBlocker *blocker, const HlNode 
                    blocker->machine_fact ? hl_demangle(blocker->machine_fact->name) : blocker->name;
     if (!(calls & HL_CAUSE_BIT(blocker->cause)) || !symbol)
         return false;
+    /* Clang calls exp2 or ldexp for a power of 2. */
+    if (g_str_has_prefix(hl_node_callee(node), "pow") &&
+        hl_word_among(hl_math_stem(symbol), " exp2 ldexp ") &&
+        hl_body_spans_line(s->body, node, blocker->site.line))
+        return true;
     const char *stem = !own                                         ? "pow"
                        : s->body->is_fortran && strstr(own, "nint") ? "round"
                        : *hl_node_callee(node)                      ? hl_node_callee(node)
@@ -304,6 +310,10 @@ static void calls(const Search *s)
         hl_body_at(s->body, invariant->pdata[0])->in_header && s->body->header.counter) {
         drop_causes(s->found, HL_CAUSES(UNKNOWN_TRIP_COUNT));
         drop_kind(s, HL_BLOCKER_DATA_EXIT);
+        for (guint i = s->found->len; i-- > 0;)
+            if (g_array_index(s->found, HlBlocker, i).cause == HL_CAUSE_RECURRENCE &&
+                g_array_index(s->found, HlBlocker, i).name == s->body->header.counter->name)
+                g_array_remove_index(s->found, i);
     }
     name_calls(s, powers, HL_BLOCKER_WHOLE_POWER);
     name_calls(s, roundings, HL_BLOCKER_INTEGER_ROUNDING);
@@ -513,6 +523,23 @@ static void guarded_sums(const Search *s)
             }
 }
 
+static void range_test(const Search *s)
+{
+    const HlNode *test = s->e->scalar ? hl_range_test(s->body) : NULL;
+    unsigned branches = 0;
+    HL_EACH_SOURCE_FACT (branch, s->e, BRANCH)
+        branches++;
+    if (!test || !stayed(s, hl_body_parent(s->body, test)))
+        return;
+    drop_kind(s, HL_BLOCKER_CONDITIONAL_READ);
+    drop_kind(s, HL_BLOCKER_MASKED_LOAD);
+    drop_kind(s, HL_BLOCKER_GUARDED_SUM);
+    if (branches <= 1)
+        drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+    add(s, HL_BLOCKER(RANGE_TEST, HL_WEIGHT_LIKELY, .others = {s->body->header.counter->name}),
+        test);
+}
+
 static bool is_reduced_by_intrinsic(const HlBody *body, const char *name)
 {
     bool holds = name;
@@ -565,9 +592,9 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,           invariant_branches, conditional_reads,  masked_loads,   wrapping_index,
-        position_search, false_chains,       chosen_subscripts,  modulo_indices, previous_values,
-        stored_indices,  guarded_sums,       gfortran_intrinsics};
+        calls,           invariant_branches, conditional_reads, masked_loads,       wrapping_index,
+        position_search, false_chains,       chosen_subscripts, modulo_indices,     previous_values,
+        stored_indices,  guarded_sums,       range_test,        gfortran_intrinsics};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

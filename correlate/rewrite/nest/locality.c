@@ -2,8 +2,6 @@
 
 #include "correlate/source/dependence/dependences.h"
 
-#define LONGEST_SHORT_STRIDE 3 /* elements */
-
 HlStride hl_access_stride(const HlNestAccess *access, const HlNestPart *loop)
 {
     HlStride stride = HL_STRIDE_NONE;
@@ -15,11 +13,14 @@ HlStride hl_access_stride(const HlNestAccess *access, const HlNestPart *loop)
         int64_t amount;
         const HlPolynomial slope =
             hl_polynomial_coefficient(step->index, hl_counter_atom(loop->depth));
-        if (!slope.is_known && (step->varies >> loop->depth & 1))
-            return HL_STRIDE_IRREGULAR;
+        if (!slope.is_known && (step->varies >> loop->depth & 1)) {
+            if (!is_last || !(step->creeps >> loop->depth & 1))
+                return HL_STRIDE_IRREGULAR;
+            stride = HL_STRIDE_SHORT;
+        }
         if (slope.count)
             stride = is_last && hl_polynomial_is_number(slope, &amount) &&
-                             ABS(amount) <= LONGEST_SHORT_STRIDE
+                             ABS(amount) <= HL_LONGEST_SHORT_STRIDE
                          ? HL_STRIDE_SHORT
                          : HL_STRIDE_LONG;
         is_last = false;

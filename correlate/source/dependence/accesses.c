@@ -79,6 +79,7 @@ static void shift(HlNestReader *reader, Place *place, int sign, const HlNode *in
     HlSelector *last = &place->path[place->count - 1];
     visit_control(reader, index);
     last->index = hl_polynomial_add(last->index, sign, hl_reader_polynomial(reader, index));
+    last->creeps = last->index.is_known || last->varies ? 0 : hl_reader_creeps(reader, index);
     last->varies |= hl_reader_varies(reader, index);
 }
 

@@ -25,11 +25,16 @@ typedef struct HlNestPart {
     bool skips;          /* the rest of some iterations, so its statements must stay as they are */
 } HlNestPart;
 
+enum {
+    HL_LONGEST_SHORT_STRIDE = 3 /* elements */
+};
+
 /* A member or an element. A dereference is element 0. */
 typedef struct {
     const char *member;
     HlPolynomial index;
     unsigned varies; /* a bit for the depth of each loop that may change the index */
+    unsigned creeps; /* those of them that add a few elements, though the index is no polynomial */
     HlType of;       /* the type that it selects from */
     bool follows;    /* a pointer or container that had to be loaded */
 } HlSelector;

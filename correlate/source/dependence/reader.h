@@ -19,6 +19,7 @@ typedef struct {
 /* subscripts.c */
 HlPolynomial hl_reader_polynomial(HlNestReader *reader, const HlNode *node);
 unsigned hl_reader_varies(const HlNestReader *reader, const HlNode *node);
+unsigned hl_reader_creeps(HlNestReader *reader, const HlNode *node); /* as in HlSelector */
 const HlNestPart *hl_reader_counted_by(const HlNestReader *reader, const HlVariable *variable);
 
 /* accesses.c: records the accesses of an expression or statement. */

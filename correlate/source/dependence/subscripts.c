@@ -95,3 +95,35 @@ HlPolynomial hl_reader_polynomial(HlNestReader *reader, const HlNode *node)
         return arithmetic(reader, node);
     return parameter(reader, node);
 }
+
+/* The terms of a sum that are polynomials. `irregular` gets the loops that change the others. */
+static HlPolynomial regular_terms(HlNestReader *reader, const HlNode *node, unsigned *irregular,
+                                  unsigned definitions)
+{
+    const HlPolynomial whole = hl_reader_polynomial(reader, node);
+    const HlVariable *local = node->variable;
+    if (whole.is_known)
+        return whole;
+    if (definitions && local && local->storage == HL_STORAGE_INNER && local->initializer)
+        return regular_terms(reader, local->initializer, irregular, definitions - 1);
+    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - ")) {
+        *irregular |= hl_reader_varies(reader, node);
+        return hl_polynomial_number(0);
+    }
+    const HlPolynomial left = regular_terms(reader, hl_child(node, 0), irregular, definitions);
+    return hl_polynomial_add(left, *node->text == '-' ? -1 : 1,
+                             regular_terms(reader, hl_child(node, 1), irregular, definitions));
+}
+
+unsigned hl_reader_creeps(HlNestReader *reader, const HlNode *node)
+{
+    unsigned irregular = 0, creeps = 0;
+    const HlPolynomial regular = regular_terms(reader, node, &irregular, 2);
+    int64_t step;
+    for (unsigned depth = 0; depth < HL_MAX_NEST_DEPTH; depth++)
+        if (hl_polynomial_is_number(hl_polynomial_coefficient(regular, hl_counter_atom(depth)),
+                                    &step) &&
+            ABS(step) <= HL_LONGEST_SHORT_STRIDE)
+            creeps |= 1u << depth;
+    return creeps & ~irregular;
+}

@@ -320,18 +320,44 @@ static GArray *divisions(HlPolynomial value)
     return found;
 }
 
-/* Where the bounds speak of the length and yet do not keep the column within it, rows do overlap.
- */
+/* Marks the atoms that limit the counters in `value`, also by way of other counters. Without
+ * counters, any bound may be what matters. */
+static void mark_limits(const HlSystem *system, HlPolynomial value, bool *limits)
+{
+    if (!hl_polynomial_has(value, 1, HL_FIRST_PARAMETER - 1)) {
+        memcpy(limits, system->in_bounds, sizeof system->in_bounds);
+        return;
+    }
+    for (unsigned i = 0; i < value.count; i++)
+        limits[value.terms[i].atoms[0]] = true;
+    for (unsigned depth = 0; depth < HL_MAX_NEST_DEPTH && system->cases->len; depth++)
+        HL_EACH_IN (const Constraint, each, (const GArray *)system->cases->pdata[0]) {
+            const HlMonomial *terms = each->value.terms;
+            bool applies = false;
+            for (unsigned i = 0; i < each->value.count; i++)
+                applies |= terms[i].atoms[0] && terms[i].atoms[0] < HL_FIRST_PARAMETER &&
+                           limits[terms[i].atoms[0]];
+            for (unsigned i = 0; applies && i < each->value.count; i++)
+                limits[terms[i].atoms[0]] = true;
+        }
+}
+
+/* Where the column's bounds speak of the length and yet do not keep it within that, rows do
+ * overlap. */
 static bool may_assume(const HlSystem *system, const Division *parts, HlAssumption assumption)
 {
     if (hl_polynomial_is_zero(parts->column))
         return assumption >= HL_ASSUME_STEP;
+    if (assumption != HL_ASSUME_ROWS)
+        return false;
+    bool limits[HL_ATOM_COUNT] = {0};
+    mark_limits(system, parts->column, limits);
     for (unsigned i = 0; i < parts->length.count; i++) {
         const HlAtom atom = parts->length.terms[i].atoms[0];
-        if (atom && system->in_bounds[atom])
+        if (atom && limits[atom] && system->in_bounds[atom])
             return false;
     }
-    return assumption == HL_ASSUME_ROWS;
+    return true;
 }
 
 HlEquated hl_system_equate(HlSystem *system, HlPolynomial value, HlAssumption assumption)

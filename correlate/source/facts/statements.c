@@ -301,6 +301,13 @@ static HlValue *step_of(HlWalk *walk, HlValue *value, HlValue *place, int choice
         HlValue *no = step_of(walk, value->right, place, choices - 1);
         return yes && no ? hl_value_choice(values, value->test, yes, no) : NULL;
     }
+    /* p = (float *)((char *)p + bytes) */
+    if (hl_value_applies(value, "cast") && hl_value_type(place).rank) {
+        HlValue *bytes =
+            hl_value_add(values, value->left, -1, hl_value_operation(values, "cast", place, NULL));
+        return hl_value_varies(values, bytes) ? NULL
+                                              : hl_value_operation(values, "cast", bytes, NULL);
+    }
     HlValue *step = hl_value_add(values, value, -1, place);
     return hl_value_varies(values, step) ? NULL : step;
 }

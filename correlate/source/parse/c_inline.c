@@ -420,7 +420,10 @@ const HlNode *hl_c_inline_method(HlCParser *p, const HlNode *written, const char
         object->type.rank ? NULL : hl_scope_record(p->tree, object->type.record);
     if (!record || record->is_ambiguous || (record->generic && record->generic->is_ambiguous))
         return written;
-    return hl_c_inline(p, written,
-                       (HlCCallee){object, hl_scope_member(record, name),
-                                   hl_scope_member(record->generic, name), 0});
+    /* The method may be one that a plain class inherits from a template's instance. */
+    const HlDeclared *symbol = hl_scope_member(record, name), *generic = NULL;
+    for (int hops = 0; !generic && record && hops < MAX_CALL_DEPTH; hops++, record = record->base)
+        generic =
+            hl_scope_member(record, name) == symbol ? hl_scope_member(record->generic, name) : NULL;
+    return hl_c_inline(p, written, (HlCCallee){object, symbol, generic, 0});
 }

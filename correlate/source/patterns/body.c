@@ -1,5 +1,6 @@
 #include "correlate/source/patterns/body.h"
 
+#include "correlate/model/callee.h"
 #include "correlate/source/facts/walk.h"
 
 #define MAX_PARTS 3000 /* some questions compare them in pairs */
@@ -42,6 +43,7 @@ static bool may_assign(const HlBody *body, const HlNode *node, uint32_t child)
         return child == 1 && hl_child(node, 0)->type.base != HL_BASE_INTEGER;
     return node->kind == HL_NODE_CALL && hl_source_language(body->source) != HL_LANGUAGE_C &&
            !hl_call_is_pure(node, body->is_fortran) && !hl_node_scans_memory(node) &&
+           !hl_callee(hl_node_callee(node)).is_math &&
            node->children[child]->variable != body->header.counter;
 }
 

@@ -171,3 +171,30 @@ bool hl_find_packing(const HlBody *body, HlPacking *packing)
     }
     return false;
 }
+
+static bool selects_range(const HlBody *body, const HlNode *test)
+{
+    if (test->kind == HL_NODE_BINARY && hl_node_says(test, "&&"))
+        return selects_range(body, hl_child(test, 0)) && selects_range(body, hl_child(test, 1));
+    if (hl_body_invariance(body, test))
+        return true;
+    bool holds = hl_node_is_relation(test);
+    for (uint32_t side = 0; side < 2 && holds; side++) {
+        const HlNode *value = hl_child(test, side);
+        /* A distance that must be small. */
+        if (hl_word_among(hl_node_callee(value), " abs labs ") && (*test->text == '<') == !side)
+            value = hl_child(value, 1);
+        holds = hl_node_is_scalar(value, HL_BASE_INTEGER) && hl_body_is_affine(body, value);
+    }
+    return holds;
+}
+
+const HlNode *hl_range_test(const HlBody *body)
+{
+    const HlNode *branch = hl_node_unwrapped(hl_child(body->root, 3)), *test = hl_child(branch, 0);
+    return body->header.counter && branch->kind == HL_NODE_IF &&
+                   hl_child(branch, 2)->kind == HL_NODE_EMPTY && !body->has_jumps &&
+                   hl_node_names(test, body->header.counter) && selects_range(body, test)
+               ? test
+               : NULL;
+}

@@ -282,6 +282,7 @@ GPtrArray *hl_stored_totals(const HlBody *body)
             whole = hl_child(whole, 0);
         const HlVariable *variable = whole->variable;
         const bool in_memory = !variable || variable->type.is_reference ||
+                               (body->is_fortran && variable->storage == HL_STORAGE_PARAMETER) ||
                                variable->storage == HL_STORAGE_MEMBER ||
                                variable->storage == HL_STORAGE_GLOBAL;
         if (in_memory && (update->kind == HL_NODE_ASSIGN || update->kind == HL_NODE_STEP) &&

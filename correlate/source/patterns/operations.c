@@ -4,13 +4,13 @@
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/patterns.h"
 
-#define MAX_EXPONENT 8
-
-/* i < count(list) */
+/* i < count(list), or i += stride() */
 static bool is_bound(const HlBody *body, const HlOccurrence *part)
 {
     const HlNode *test = hl_child(body->root, 1), *node = part->node;
-    bool holds = part->in_header && body->header.counter && hl_node_holds(hl_child(test, 1), node);
+    bool holds =
+        part->in_header && body->header.counter &&
+        (hl_node_holds(hl_child(test, 1), node) || hl_node_holds(hl_child(body->root, 2), node));
     for (uint32_t i = 0; i < node->count && holds; i++)
         holds = hl_node_is_pure(node->children[i], false);
     return holds && !hl_node_is_pure(node, false);
@@ -47,7 +47,7 @@ GPtrArray *hl_whole_powers(const HlBody *body)
         double value;
         /* Compilers multiply a square out by themselves. */
         if (is_power && hl_node_real_value(power, &value) && value == floor(value) &&
-            fabs(value) <= MAX_EXPONENT && (value > 2 || value < -1) &&
+            fabs(value) <= HL_MAX_MULTIPLIED && (value > 2 || value < -1) &&
             base->type.base <= HL_BASE_FLOAT && hl_node_is_pure(base, body->is_fortran) &&
             !hl_body_invariance(body, base))
             g_ptr_array_add(found, (void *)node);

@@ -20,6 +20,9 @@ GPtrArray *hl_conditional_elements(const HlBody *body);
 /* The first store to each element that only some iterations make, under a top-level `if`. */
 GPtrArray *hl_conditional_stores(const HlBody *body);
 
+/* The test of an `if` that is the whole body, and holds for one range of the counter; else NULL. */
+const HlNode *hl_range_test(const HlBody *body);
+
 /* if (test) out[next++] = value; */
 typedef struct {
     const HlNode *branch, *store, *step;
@@ -73,10 +76,15 @@ bool hl_is_triangular(const HlBody *body);
 
 /* operations.c */
 
-/* Calls that return the same in each iteration, and any in the bound that takes only invariants. */
+/* Calls that return the same in each iteration, and any in the bound or step that takes only
+ * invariants. */
 GPtrArray *hl_invariant_calls(const HlBody *body);
 
-/* pow(x, 3), or x**3.0 */
+enum {
+    HL_MAX_MULTIPLIED = 8
+};
+
+/* pow(x, 3), or x**3.0, up to that exponent. */
 GPtrArray *hl_whole_powers(const HlBody *body);
 
 /* nint(x), lround(x) and (int)round(x): the call in each. */
@@ -118,6 +126,12 @@ const HlNode *hl_find_ring_step(const HlBody *body, const char *name);
 
 /* The first store to each cell in memory that every iteration updates, and nothing else names. */
 GPtrArray *hl_stored_totals(const HlBody *body);
+
+/* influence.c */
+
+/* Whether the result of a call or operation may change its operands in a later iteration, or
+ * whether it is evaluated. */
+bool hl_feeds_itself(const HlBody *body, const HlNode *operation);
 
 /* reuse.c */
 

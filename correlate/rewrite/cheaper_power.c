@@ -1,0 +1,151 @@
+/* Cheaper forms of pow: a root for an exponent such as 1.5, and repeated squaring for an integer.
+ */
+#include <math.h>
+
+#include "correlate/advice/call_time.h"
+#include "correlate/rewrite/rewriter.h"
+
+#define MAX_HALF_EXPONENT 4.5
+#define MAX_WHOLE_EXPONENT 1024
+#define LEAST_SHARE 0.1
+
+typedef struct {
+    const char *id, *words;
+    const HlConditionKind *condition;
+    bool (*fits)(const HlRewriter *r, const HlNode *power);
+    void (*edit)(HlRewriter *r, const HlNode *power);
+} Form;
+
+static const HlNode *base_of(const HlNode *power)
+{
+    return hl_child(power, power->count - 2);
+}
+
+static const HlNode *exponent_of(const HlNode *power)
+{
+    return hl_child(power, power->count - 1);
+}
+
+static bool is_half(const HlRewriter *r, const HlNode *power)
+{
+    double value;
+    return hl_node_real_value(exponent_of(power), &value) && fabs(value) <= MAX_HALF_EXPONENT &&
+           value - floor(value) == 0.5 && hl_node_is_pure(power, r->body->is_fortran);
+}
+
+/* The root comes first, so that each product is made in its precision. */
+static void with_root(HlRewriter *r, const HlNode *power)
+{
+    const HlNode *base = base_of(power);
+    const bool is_overloaded = r->body->is_fortran || r->p->e->language == HL_LANGUAGE_CXX;
+    double exponent = 0;
+    hl_node_real_value(exponent_of(power), &exponent);
+    r->failed |= !hl_node_is_scalar(base, HL_BASE_FLOAT) ||
+                 (is_overloaded && base->type.size < exponent_of(power)->type.size &&
+                  !g_str_equal(hl_node_callee(power), "powf")) ||
+                 (g_str_equal(hl_node_callee(power), "powf") && base->type.size != 4);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_append(text, r->body->is_fortran ? hl_spell_fortran(r, "sqrt") : power->text);
+    g_string_replace(text, "pow", "sqrt", 1);
+    g_string_append_printf(text, "(%s)", hl_spell(r, base));
+    for (int i = 0; i < (int)fabs(exponent); i++)
+        g_string_append_printf(text, " * %s", hl_spell_operand(r, base));
+    const char *root = exponent > 0
+                           ? hl_intern(text->str)
+                           : hl_intern_printf(exponent > -1 ? "1 / %s" : "1 / (%s)", text->str);
+    hl_rewriter_replace(r, power, exponent == 0.5 ? root : hl_spell_at(r, power, root));
+}
+
+/* Smaller constants are written as products. */
+static bool is_whole(const HlRewriter *r, const HlNode *power)
+{
+    const HlCompiler compiler = r->p->e->compiler;
+    const HlNode *exponent = exponent_of(power);
+    double value;
+    if (r->body->is_fortran ? exponent->type.base != HL_BASE_FLOAT
+                            : compiler != HL_COMPILER_GCC && compiler != HL_COMPILER_CLANG)
+        return false;
+    if (hl_node_real_value(exponent, &value))
+        return value == floor(value) && fabs(value) > HL_MAX_MULTIPLIED &&
+               fabs(value) <= MAX_WHOLE_EXPONENT;
+    if (exponent->kind == HL_NODE_CAST && !r->body->is_fortran)
+        exponent = hl_child(exponent, 0);
+    /* A running product is cheaper still. */
+    int64_t offset;
+    if (!r->p->for_trial && r->body->header.step == 1 &&
+        hl_body_offset(r->body, exponent, &offset) && hl_body_invariance(r->body, base_of(power)))
+        return false;
+    return hl_node_is_scalar(exponent, HL_BASE_INTEGER) &&
+           base_of(power)->type.base <= HL_BASE_FLOAT;
+}
+
+static void by_squaring(HlRewriter *r, const HlNode *power)
+{
+    const HlNode *exponent = exponent_of(power);
+    double value;
+    const bool is_constant = hl_node_real_value(exponent, &value);
+    if (r->body->is_fortran) {
+        r->failed |= !hl_node_is_scalar(base_of(power), HL_BASE_FLOAT);
+        hl_rewriter_replace(r, exponent, hl_intern_printf("%d", (int)value));
+        return;
+    }
+    if (exponent->kind == HL_NODE_CAST && exponent->type.base != HL_BASE_INTEGER)
+        exponent = hl_child(exponent, 0);
+    const bool is_int = exponent->type.size < 4 + !exponent->type.is_unsigned;
+    r->failed |= base_of(power)->type.size > sizeof(double);
+    hl_rewriter_replace(
+        r, power,
+        hl_intern_printf("__builtin_powi%s(%s, %s)",
+                         g_str_equal(hl_node_callee(power), "powf") ? "f" : "",
+                         hl_spell(r, base_of(power)),
+                         is_constant ? hl_intern_printf("%d", (int)value)
+                         : is_int    ? hl_spell(r, exponent)
+                                     : hl_intern_printf("(int)%s", hl_spell_operand(r, exponent))));
+}
+
+static bool is_power(const HlBody *body, const HlNode *node)
+{
+    return body->is_fortran ? node->kind == HL_NODE_BINARY && hl_node_says(node, "**")
+                            : node->count == 3 && hl_word_among(hl_node_callee(node), " pow powf ");
+}
+
+static void propose_form(const HlProposal *p, const Form *form)
+{
+    g_auto(HlRewriter) r = {0};
+    if (!hl_rewriter_init(&r, p))
+        return;
+    g_autoptr(GPtrArray) powers = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, each, r.body->parts)
+        if (is_power(r.body, each->node) && form->fits(&r, each->node) && !each->in_inner_loop &&
+            !hl_body_invariance(r.body, each->node) &&
+            !(powers->len && hl_node_holds(powers->pdata[powers->len - 1], each->node)))
+            g_ptr_array_add(powers, (void *)each->node);
+    const double part = hl_call_share_at(p->e, " pow powf ", powers);
+    if (part < LEAST_SHARE)
+        return;
+    r.fix = hl_propose_edit(
+        p, form->id, 1, "write %s %s", hl_spell_list(&r, powers),
+        r.body->is_fortran && form->fits == is_whole ? "with an integer exponent" : form->words);
+    HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
+    HL_REQUIRE(r.fix, *form->condition, NULL);
+    HL_EACH (const HlNode, power, powers)
+        form->edit(&r, power);
+    hl_proposal_saves(p, part);
+}
+
+static void propose(const HlProposal *p)
+{
+    static const HlConditionKind special_values = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
+                                                   .words = "differs for -0 and minus infinity"},
+                                 growing_error = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
+                                                  .words = "the error grows with the exponent"};
+    static const Form forms[] = {
+        {"half-power", "with sqrt", &special_values, is_half, with_root},
+        {"integer-power", "with __builtin_powi, which only multiplies", &growing_error, is_whole,
+         by_squaring},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(forms) && hl_evidence_calls(p->e, "pow"); i++)
+        propose_form(p, &forms[i]);
+}
+
+const HlFixKind hl_fix_cheaper_power = {.propose = propose, .relieves = HL_ANY_LIMIT};

@@ -1,0 +1,60 @@
+/* What the result of an expression goes on to change. */
+#include "correlate/source/patterns/patterns.h"
+
+/* Whether each iteration has an element of the array to itself. */
+static bool is_own_element(const HlBody *body, const HlNode *store)
+{
+    int64_t offset;
+    bool holds = false;
+    for (uint32_t i = 1; store->kind == HL_NODE_INDEX && i < store->count; i++)
+        holds |= hl_body_offset(body, store->children[i], &offset);
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        holds = holds && (part->node->kind != HL_NODE_INDEX || part->node->type.rank ||
+                          hl_access_root(part->node)->variable != hl_access_root(store)->variable ||
+                          hl_node_equal(part->node, store));
+    return holds;
+}
+
+static bool reads_any(const HlBody *body, const HlNode *node, const HlNode *origin,
+                      const GPtrArray *stores)
+{
+    if (node == origin)
+        return true;
+    HL_EACH (const HlNode, store, stores)
+        if (node->variable && node->variable == hl_access_root(store)->variable &&
+            (node->tokens.begin > store->tokens.end || !is_own_element(body, store)))
+            return true;
+    for (uint32_t i = 0; i < node->count; i++)
+        if (reads_any(body, node->children[i], origin, stores))
+            return true;
+    return false;
+}
+
+/* The expressions that decide whether a part is evaluated count as its operands. */
+static bool rests_on(const HlBody *body, const HlNode *node, const HlNode *origin,
+                     const GPtrArray *stores)
+{
+    for (uint32_t i = 0; i < node->count; i++)
+        if (reads_any(body, node->children[i], origin, stores))
+            return true;
+    for (const HlNode *parent; (parent = hl_body_at(body, node)->parent); node = parent) {
+        const HlNode *test = hl_child(parent, parent->kind == HL_NODE_LOOP);
+        if (parent->kind >= HL_NODE_IF && parent->kind <= HL_NODE_LOOP && test != node &&
+            reads_any(body, test, origin, stores))
+            return true;
+    }
+    return false;
+}
+
+bool hl_feeds_itself(const HlBody *body, const HlNode *operation)
+{
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    for (guint known = G_MAXUINT; known != changed->len;) {
+        known = changed->len;
+        HL_EACH (const HlNode, store, body->stores)
+            if (!g_ptr_array_find(changed, store, NULL) &&
+                rests_on(body, hl_body_parent(body, store), operation, changed))
+                g_ptr_array_add(changed, (void *)store);
+    }
+    return body->has_effects || rests_on(body, operation, NULL, changed);
+}
