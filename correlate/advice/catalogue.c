@@ -9,6 +9,9 @@
  * comes in this order. */
 #define KINDS(X)         \
     X(interchange)       \
+    X(uncollapse)        \
+    X(static_schedule)   \
+    X(omp_reduction)     \
     X(ignored_pragma)    \
     X(tiling)            \
     X(unroll_and_jam)    \
@@ -94,6 +97,7 @@
     X(library_idiom)     \
     X(fortran_idiom)     \
     X(stack_arrays)      \
+    X(fewer_regions)     \
     X(dispatch)          \
     X(manual)
 

@@ -376,6 +376,8 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
     const HlBlocker library = hl_library_call_cause(e);
+    if (blockers->len && g_array_index(blockers, HlBlocker, 0).kind == HL_BLOCKER_ONE_AT_A_TIME)
+        return g_array_index(blockers, HlBlocker, 0);
     if (library.weight)
         return library;
     if (machine ? loop->compiled.ran == HL_RAN_VECTOR : HL_SOURCE_FACT(e, INTRINSIC) != NULL)

@@ -63,7 +63,8 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
                      : hl_build_options(NULL, NULL);
     e->compiler_flags = hl_compiler_target_flags(e->compiler, e->options->major, e->architecture);
     e->scalar = e->machine ? scalar_version(loop) : NULL;
-    if (e->scalar && has_nested_paths(loop, e->scalar)) {
+    e->has_paths = e->scalar && has_nested_paths(loop, e->scalar);
+    if (e->has_paths) {
         e->machine_facts = hl_machine_path_facts(e->machine, e->scalar);
         e->scalar = hl_machine_outermost_version(e->machine, e->scalar);
     } else if (e->scalar) {
@@ -109,6 +110,9 @@ static bool is_ignored(const HlEvidence *e, const HlSourceFact *fact)
     if (fact->kind == HL_SOURCE_FACT_ATOMIC)
         return g_str_has_prefix(fact->name, "omp ") && e->machine_facts &&
                !HL_MACHINE_FACT(e, ATOMIC) && !HL_MACHINE_FACT(e, CALL);
+    if (fact->kind == HL_SOURCE_FACT_PRAGMA_CHUNK)
+        return !HL_LAST_FLAG(e->options, "-fopenmp") ||
+               !g_strcmp0(HL_LAST_FLAG(e->options, "-fopenmp"), "-fopenmp-simd");
     if (fact->kind != HL_SOURCE_FACT_PRAGMA_OFF && fact->kind != HL_SOURCE_FACT_PRAGMA_SIMD)
         return false;
     /* icx counts as Clang where it left no report, and obeys Intel's pragmas too. */
@@ -118,6 +122,13 @@ static bool is_ignored(const HlEvidence *e, const HlSourceFact *fact)
     return !hl_compiler_obeys(e->compiler_flags, fact->name) ||
            (g_str_has_prefix(fact->name, "omp") && e->options->has_flags &&
             !HL_LAST_FLAG(e->options, "-fopenmp"));
+}
+
+const HlCollapse *hl_evidence_collapse(const HlEvidence *e)
+{
+    const HlSourceLoop *loop = e->loop->source;
+    const HlCollapse *collapse = loop && !loop->has_inner ? &hl_loop_syntax(loop)->collapse : NULL;
+    return collapse && collapse->pragma ? collapse : NULL;
 }
 
 const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e)

@@ -7,6 +7,7 @@
 #include "correlate/model/analysis.h"
 #include "correlate/model/build_options.h"
 #include "correlate/source/facts/facts.h"
+#include "correlate/source/scan/tokens.h"
 
 typedef struct {
     const HlAnalysis *analysis;
@@ -19,6 +20,7 @@ typedef struct {
     const HlBuildOptions *options;
     const HlCompilerFlags *compiler_flags;
     GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
+    bool has_paths;        /* those are of several machine loops, each a path through the body */
     const HlSourceFacts *source_facts; /* NULL without source */
     GArray *library_uses;              /* HlLibraryUse */
     struct HlBody *body;               /* for hl_evidence_body */
@@ -64,6 +66,9 @@ const HlLoop *hl_evidence_inner_loop(const HlEvidence *e);
 
 /* A pragma that promises independent iterations in another compiler's words; else NULL. */
 const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e);
+
+/* Of an innermost loop that OpenMP merges with those around it; else NULL. */
+const HlCollapse *hl_evidence_collapse(const HlEvidence *e);
 
 /* Those of a fact's instruction and of the next, where the wait for it shows. */
 uint64_t hl_evidence_samples_at(const HlEvidence *e, const HlMachineFact *fact);

@@ -42,6 +42,7 @@ static HlEffect effect_of(const char *id)
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch ",
+        [HL_SPARES_RUNTIME] = " uncollapse static-schedule omp-reduction ",
         [HL_SCANS] = " scan math-loop ",
         [HL_RELIEVES] =
             (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
@@ -50,7 +51,7 @@ static HlEffect effect_of(const char *id)
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
-             "inline-into-caller fewer-calls two-per-pass stop-at-match ")};
+             "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

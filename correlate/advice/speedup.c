@@ -165,6 +165,9 @@ static HlSpeedup by_reordering(const HlEvidence *e, bool reuses)
 {
     const HlMeasurement *m = &e->loop->measurement;
     const bool is_strided = m->stall == HL_STALL_STRIDE || HL_MACHINE_FACT(e, STRIDED_ACCESS);
+    /* The code of a collapsed loop does not show its strides. */
+    if (hl_evidence_collapse(e))
+        return (HlSpeedup){1.2, HL_CACHE_LINE / element_size(e)};
     if (!m->issue_cycles || (m->limit == HL_LIMIT_MEMORY && !m->memory_cycles))
         return at_most(is_strided ? 4 : 2);
     if (is_strided)
@@ -282,6 +285,9 @@ HlSpeedup hl_speedup(const HlEvidence *e, const HlFix *fix, HlEffect effect, boo
 {
     if (effect == HL_RELIEVES)
         return by_relief(&e->loop->measurement);
+    if (effect == HL_SPARES_RUNTIME)
+        return hl_evidence_collapse(e) ? (HlSpeedup){1.2, 2 * lanes_of(e, false)}
+                                       : (HlSpeedup){2, 50};
     if (effect == HL_SAVES_CALLS || (effect == HL_VECTORIZES && fix->callee && fix->stays_scalar))
         return by_fewer_calls(e, fix, is_whole);
     const HlSpeedup own = in_user_mode(e, fix, effect, is_whole);

@@ -20,7 +20,8 @@ typedef enum {
     HL_COMPARES_WORDS,
     HL_PREFETCHES,
     HL_SCANS,
-    HL_RELIEVES, /* the loop's limit, in a way that is left to the user */
+    HL_SPARES_RUNTIME, /* the work that OpenMP adds to each iteration */
+    HL_RELIEVES,       /* the loop's limit, in a way that is left to the user */
     HL_UNKNOWN_EFFECT,
 } HlEffect;
 

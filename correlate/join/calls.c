@@ -20,7 +20,10 @@ bool hl_address_is_library(const HlSampledAddress *sampled)
 static bool enters_runtime(const HlSampledAddress *call)
 {
     static HlPattern runtime = {.source = "^(?:GOMP_|__kmpc_|P?MPI_|p?mpi_|_ZN3tbb)"};
+    /* To be handed iterations is a loop's own cost, and no wait for other threads. */
+    static HlPattern dispatch = {.source = "^(?:GOMP_loop_\\w*_next$|__kmpc_dispatch_next)"};
     return call->callee && hl_match_string(&runtime, call->callee, NULL) &&
+           !hl_match_string(&dispatch, call->callee, NULL) &&
            hl_callee_kind(call->callee) != HL_CALLEE_LOCK;
 }
 

@@ -283,6 +283,19 @@ static bool reaches_beyond(const Mapper *mapper, const HlCodeLoop *loop, const H
     return beyond > MOST_STRAYS && 3 * beyond > loop->size;
 }
 
+/* As compilers make an atomic update of floating point. */
+static bool retries_atomic(const Mapper *mapper, const HlCodeLoop *loop)
+{
+    enum {
+        LONGEST = 16, /* instructions */
+    };
+    HL_EACH (const HlBlock, block, loop->blocks)
+        for (uint32_t i = block->first; loop->size <= LONGEST && i < block->end; i++)
+            if (hl_code_instruction(mapper->code, i)->properties & HL_IS_ATOMIC)
+                return true;
+    return false;
+}
+
 static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop)
 {
     const HlNest *outer = loop->parent ? mapper->mapped[loop->parent->index] : NULL;
@@ -301,7 +314,7 @@ static const HlNest *source_loop_of(const Mapper *mapper, const HlCodeLoop *loop
     }
     /* One source loop may have several back edges, which nest. */
     if (outer && outer->source &&
-        (count_in(mapper, loop, outer, true) ||
+        (count_in(mapper, loop, outer, true) || retries_atomic(mapper, loop) ||
          (nest && (nest->source->kind >= HL_SOURCE_ARRAY || restarts(mapper, loop, nest)))))
         return outer;
     return unwritten_nest(mapper, loop, outer) ?: outer;

@@ -135,6 +135,10 @@ KIND(CONDITIONAL_READ, CONTROL_FLOW,
 KIND(MASKED_LOAD, CONTROL_FLOW, "only some iterations read {0}, which takes a masked load")
 KIND(WRAPPING_SUBSCRIPT, STRIDED_ACCESS,
      "{0} is narrower than an address and may wrap around, so it need not step evenly")
+KIND(COLLAPSED, CONTROL_FLOW,
+     "{0} makes one loop of the nest, which works out the counters anew in each iteration")
+KIND(ONE_AT_A_TIME, SHORT_TRIP_COUNT,
+     "its schedule hands the iterations to the threads one at a time, and each has little to do")
 KIND(FLAG_CHECK, EARLY_EXIT, "{0} puts a check into every iteration")
 KIND(INVARIANT_CALL, CALL, "{1} is called anew in every iteration, with the same arguments")
 KIND(WHOLE_POWER, CALL, "{1} stays a call{2? to @}, though its exponent is a whole number")

@@ -22,10 +22,15 @@ static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *
     if (!hl_part_is_innermost(body) || body == loop || !hl_part_holds(loop, body) ||
         hl_part_is_shorter(loop, FEWEST_ITERATIONS))
         return NO_GAIN;
-    const unsigned before = hl_count_long_strides(nest, body, body),
-                   after = hl_count_long_strides(nest, body, loop);
+    /* A table, such as a histogram, is visited at random in either order. */
+    const bool has_table =
+        hl_find_access(nest, body, body, HL_STRIDE_IRREGULAR, loop, HL_STRIDE_IRREGULAR);
+    const unsigned before = hl_count_long_strides(nest, body, body) - has_table,
+                   after = hl_count_long_strides(nest, body, loop) - has_table;
     if (!after && before)
         return MEMORY_ORDER;
+    if (has_table)
+        return after * 2 + 1 < before ? MEMORY_ORDER : NO_GAIN;
     const HlNestAccess *chain = hl_find_chain(nest, body, body);
     /* Integers hardly wait. */
     if (hl_part_is_shorter(body, FEWEST_ITERATIONS) || !chain ||

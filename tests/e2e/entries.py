@@ -18,7 +18,8 @@ class Program:
 
     def loop_at(self, mark):
         line = line_of(self.source, f"/* {mark} */")
-        return max((x for x in self.loops if x["line"] == line), key=lambda x: x["samples"])
+        rows = [x for x in self.loops if x["line"] == line]
+        return max(rows, key=lambda x: (x["cause"] != "outer-loop", x["samples"]))
 
     def results_with(self, patch, where, *flags):
         """What it prints once patched and built in another directory."""

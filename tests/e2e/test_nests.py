@@ -75,6 +75,36 @@ C_CASES = {
         "do not wait for each other",
     ),
     "sums": (MATRICES, ROWS + "a[0][j] += b[j][i] * c[0][i];", "tile", "safe", "16 values of j"),
+    "tally": (
+        MATRICES,
+        "int found = 0;\n" + COLUMNS + "if (a[i][j] > 1) found++;\n**b = found;",
+        "interchange",
+        "safe",
+        "",
+    ),
+    "residual": (
+        MATRICES,
+        "double most = 0;\n"
+        + COLUMNS
+        + "if (fabs(a[i][j]) > most) most = fabs(a[i][j]);\n**b = most;",
+        "interchange",
+        "safe",
+        "",
+    ),
+    "histogram": (
+        "int n, int *restrict h, unsigned char (*restrict p)[999]",
+        COLUMNS + "h[p[i][j]]++;",
+        "interchange",
+        "safe",
+        "",
+    ),
+    "clamped": (
+        MATRICES,
+        COLUMNS + "{ int up = i + 1; if (up == n) up = i; a[i][j] = b[up][j] + c[i][j]; }",
+        "interchange",
+        "safe",
+        "",
+    ),
     "transpose": (MATRICES, ROWS + "a[i][j] = b[j][i];", "tile", "safe", "j_tile += 16"),
     "backward": (
         VECTORS,
@@ -118,6 +148,17 @@ NOT_SWAPPED = {
         MATRICES,
         "#define KEEP **b = i\nint i, j;\n" + COLUMNS.replace("int ", "") + "a[i][j] *= 3;\nKEEP;",
     ),
+    "capped": (MATRICES, "int k = 0;\n" + COLUMNS + "if (k < 9) a[i][j] = k++;"),
+    "unlike": (
+        MATRICES,
+        "double m = 0;\n" + COLUMNS + "if (a[i][j] * 0.5 > m) m = a[i][j] * 0.7;\n**b = m;",
+    ),
+    "placed": (
+        MATRICES,
+        "double m = 0;\nint k = 0;\n"
+        + COLUMNS
+        + "if (a[i][j] > m) { m = a[i][j]; k = i; }\n**b = k;",
+    ),
     "in_order": (MATRICES, ROWS + "a[i][j] = b[i][j] * 3;"),
     "collapsed": (MATRICES, "#pragma omp parallel for collapse(2)\n" + PRODUCT),
 }
@@ -156,7 +197,8 @@ def first_hints(root, compiler, name, text, *flags):
 @pytest.fixture(scope="module", params=["gcc", "clang-19"])
 def in_c(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("nests")
-    text = "".join(function(name, *case[:2]) for name, case in {**C_CASES, **NOT_SWAPPED}.items())
+    text = "#include <math.h>\n"
+    text += "".join(function(name, *case[:2]) for name, case in {**C_CASES, **NOT_SWAPPED}.items())
     for name, second in ("apart", "calloc(n * n, 8)"), ("unknown", "given"):
         text += CALLED % (name, name, second, name)
     # GCC would make the simplest of these changes itself.

@@ -206,6 +206,7 @@ static const char *const KINDS[] = {
     [HL_SOURCE_FACT_NO_VECTOR_FORM] = "no-vector-form",
     [HL_SOURCE_FACT_PRAGMA_OFF] = "off",
     [HL_SOURCE_FACT_PRAGMA_SIMD] = "simd",
+    [HL_SOURCE_FACT_PRAGMA_CHUNK] = "chunk",
 };
 
 static void describe_fact(GString *text, const HlSourceFact *fact)

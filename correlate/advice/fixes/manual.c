@@ -69,6 +69,8 @@ static void overlap(const HlProposal *p)
 
 static void short_trip_count(const HlProposal *p)
 {
+    if (p->blocker->kind == HL_BLOCKER_ONE_AT_A_TIME)
+        return;
     hl_propose_rewrite(
         p, "longer-loop",
         "give it more iterations at a time: merge it with the loop around it, or make its count a "
@@ -255,7 +257,8 @@ static void volatile_or_atomic(const HlProposal *p)
     if (!p->fixes->len)
         HL_REQUIRE(hl_propose_edit(p, "local-update", 0,
                                    "work on a local, and update %s once after the loop",
-                                   p->blocker->name && !strstr(p->blocker->name, "atomic")
+                                   p->blocker->name && !strstr(p->blocker->name, "atomic") &&
+                                           !strstr(p->blocker->name, " omp ")
                                        ? p->blocker->name
                                        : "the shared value"),
                    hl_only_if, "no other thread needs each step");

@@ -203,6 +203,10 @@ static bool moves_little(const Judge *judge, const HlDatum *value, unsigned dept
 
 static bool is_irregular(const Judge *judge, const HlMachineAccess *access)
 {
+    /* The subscripts of a collapsed loop only look so, and its loads wait for their arithmetic. */
+    const HlEvidence *e = judge->hot->e;
+    if (hl_evidence_collapse(e) && !HL_SOURCE_FACT(e, INDIRECT) && !HL_SOURCE_FACT(e, STRIDED))
+        return false;
     return access->use->address->evolution > HL_EVOLUTION_AFFINE &&
            !moves_little(judge, access->use->address, 0);
 }

@@ -15,7 +15,10 @@ static HlBlocker volatile_or_atomic(const HlEvidence *e)
         if (!in_code && hl_callee_kind(call->name) == HL_CALLEE_LOCK)
             in_code = call;
     if (in_source || in_code)
-        return HL_BLOCKER(ATOMIC, HL_WEIGHT_INHERENT, in_source, in_code, hl_fact_name(in_source));
+        return HL_BLOCKER(ATOMIC, HL_WEIGHT_INHERENT, in_source, in_code,
+                          in_source && g_str_has_prefix(in_source->name, "omp ")
+                              ? hl_intern_printf("the update under %s", in_source->name)
+                              : hl_fact_name(in_source));
     in_source = HL_SOURCE_FACT(e, VOLATILE);
     if (in_source || HL_STATED(e, VOLATILE_OR_ATOMIC))
         return in_source ? HL_BLOCKER(VOLATILE, HL_WEIGHT_INHERENT, in_source, NULL,

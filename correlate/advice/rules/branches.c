@@ -40,7 +40,7 @@ static HlBlocker control_flow(const HlEvidence *e)
     if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
         hl_evidence_has_masks(e))
         return HL_BLOCKER(COSTLY_MASKS, HL_WEIGHT_LIKELY, store, skipped);
-    if (e->machine_facts ? skipped != NULL : store != NULL)
+    if (skipped || (store && (!e->machine_facts || e->has_paths)))
         return HL_BLOCKER(CONDITIONAL_STORE, weight, store, skipped, hl_fact_name(store));
     if (hl_evidence_fears_traps(e))
         return HL_BLOCKER(MAY_TRAP, in_code ? weight : HL_WEIGHT_POSSIBLE, trap, in_code);

@@ -6,7 +6,7 @@
 
 /* Each is a function hl_rule_NAME. What no flag can lift comes first, since mending a later one
  * would gain nothing; and a rule that knows more of a cause goes before the general one. The last
- * two replace general blockers by what is behind them. */
+ * three replace general blockers by what is behind them. */
 /* clang-format off */
 #define HL_RULES(X) \
     X(volatile_or_atomic) \
@@ -28,7 +28,8 @@
     X(overlap_tests) \
     X(may_overlap) \
     X(flag_checks) \
-    X(patterns)
+    X(patterns) \
+    X(openmp)
 /* clang-format on */
 
 #define HL_DECLARE_RULE(name) void hl_rule_##name(const HlEvidence *e, GArray *found);

@@ -164,7 +164,8 @@ static const HlNestAccess *accumulator(const HlLoopNest *nest, const HlSchedule 
     const HlNestAccess *store = NULL;
     HL_EACH (const HlNestAccess, access, nest->accesses)
         store = access->part == statement->part && access->writes ? access : store;
-    if (!store || store->reduces != '+' || hl_node_names(store->node, jammed->part->header.counter))
+    if (!store || store->reduces != '+' || node->kind != HL_NODE_ASSIGN ||
+        hl_node_names(store->node, jammed->part->header.counter))
         return NULL;
     const HlType added = hl_child(node, 1)->type;
     HL_EACH (const HlNestAccess, other, nest->accesses)
@@ -172,7 +173,8 @@ static const HlNestAccess *accumulator(const HlLoopNest *nest, const HlSchedule 
             (other->part != store->part || !other->reduces) && other->count == store->count)
             return NULL;
     for (unsigned i = 0; i < store->count; i++)
-        if (store->path[i].varies >> jammed->part->depth & 1)
+        if (store->path[i].varies >> jammed->part->depth & 1 ||
+            (!store->path[i].member && !store->path[i].index.is_known))
             return NULL;
     return added.base == store->type.base && added.size == store->type.size && added.size ? store
                                                                                           : NULL;

@@ -195,26 +195,54 @@ static bool replace_headers(HlWriterState *state, const HlFile *file, const HlSc
 /* Whether it is about the loop after it; compilers ignore those that they do not know. */
 static bool is_loop_directive(const char *text)
 {
-    return hl_word_among(hl_intern_len(text, strcspn(text, " (")),
+    static HlPattern region = {.source = "^omp (end|parallel\\b(?! +(for|do|loop|ma|workshare)))"};
+    return !hl_match_string(&region, text, NULL) &&
+           hl_word_among(hl_intern_len(text, strcspn(text, " (")),
                          " omp acc GCC clang ivdep unroll nounroll unroll_and_jam simd vector "
                          "novector loop dir$ gcc$ dec$ ");
 }
 
-/* An `omp parallel for` stays right over any loop whose iterations are independent, if the
- * counters are private. */
-static bool suits_directive(HlLoopNest *nest, const char *text, const HlSchedule *root)
+/* Without a barrier between them, two loops may rely on each thread having the same iterations. */
+static bool may_skip_barrier(const HlLoopNest *nest)
 {
-    static HlPattern plain = {.source = "^omp parallel (for|do)( +(schedule|private|shared|default|"
-                                        "num_threads) *\\([^()]*\\))* *$"};
+    const HlTokenRange function = hl_function_syntax(nest->root->node->loop->function)->whole;
+    HL_EACH_IN (const HlPragma, pragma, hl_source_syntax(nest->source)->pragmas)
+        if (pragma->token >= function.begin && pragma->token < function.end &&
+            strstr(pragma->text, "nowait"))
+            return true;
+    return false;
+}
+
+/* Whether the loops that a collapse takes in only change places, with their headers as written. */
+static bool keeps_collapse(const HlSchedule *loop, unsigned depth)
+{
+    for (unsigned level = 0; level < depth; level++, loop = loop->children->pdata[0])
+        if (loop->kind != HL_SCHEDULE_LOOP || loop->range || loop->part->depth >= depth)
+            return false;
+    return true;
+}
+
+/* An `omp for` stays right over any loop whose iterations are independent, if the counters are
+ * private. */
+static bool suits_directive(HlLoopNest *nest, const HlPragma *pragma, const HlSchedule *root)
+{
+    static HlPattern plain = {
+        .source = "^omp (parallel )?(for|do)([ ,]+(schedule|private|firstprivate|shared|default|"
+                  "num_threads|reduction|collapse) *\\([^()]*\\))* *$"};
     const HlSchedule *outer = root->children->pdata[0];
+    const HlCollapse *collapse = &hl_loop_syntax(nest->root->node->loop)->collapse;
     HlMatch match;
     if (root->children->len > 1 || !has_same_shape(outer, nest->root) ||
-        !hl_match(&plain, text, strlen(text), &match))
+        !hl_match_string(&plain, pragma->text, &match) ||
+        (!match.group[1].length && may_skip_barrier(nest)))
         return false;
+    if (strstr(pragma->text, "collapse"))
+        return collapse->pragma && keeps_collapse(outer, collapse->depth);
     HL_EACH (const HlNestPart, part, nest->parts)
-        if (part->children && !nest->is_fortran && !hl_writer_declares_counter(part))
+        if (part->children && !nest->is_fortran && !hl_writer_declares_counter(part) &&
+            !hl_pragma_lists(pragma, "private", part->name))
             return false;
-    return outer->part == nest->root || hl_nest_is_parallel(nest, outer->part);
+    return outer->part == nest->root || hl_nest_is_parallel(nest, outer->part, pragma);
 }
 
 bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root)
@@ -225,8 +253,7 @@ bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root)
         if (pragma->token > whole.begin && pragma->token < whole.end)
             return false;
         if (pragma->token >= whole.begin && pragma->token <= hl_loop_syntax(loop)->keyword &&
-            is_loop_directive(pragma->text) && !g_str_has_prefix(pragma->text, "omp end") &&
-            !suits_directive(nest, pragma->text, root))
+            is_loop_directive(pragma->text) && !suits_directive(nest, pragma, root))
             return false;
         /* These take in the loops within. */
         for (const HlSourceLoop *outer = loop->parent; outer; outer = outer->parent)

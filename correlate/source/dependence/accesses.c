@@ -210,49 +210,26 @@ static void bind(HlNestReader *reader, const HlVariable *variable)
         reader->failed = true;
 }
 
-static bool is_same(const HlNode *a, const HlNode *b)
-{
-    bool same = a->kind == b->kind && a->text == b->text && a->variable == b->variable &&
-                a->value == b->value && a->count == b->count;
-    for (uint32_t i = 0; same && i < a->count; i++)
-        same = is_same(a->children[i], b->children[i]);
-    return same;
-}
-
-/* The operator of a statement x += y or x = x + y + z. `old` is where it reads x. */
-static char reduction_of(const HlNestReader *reader, const HlNode *node, const HlNode **old)
-{
-    const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1);
-    const HlType type = target->type;
-    const bool is_exact =
-        type.base == HL_BASE_INTEGER && value->type.base == HL_BASE_INTEGER && type.size >= 4;
-    *old = target;
-    if (node != reader->part->node || type.rank || !(is_exact || type.base == HL_BASE_FLOAT))
-        return 0;
-    if (hl_word_among(node->text, " += -= *= "))
-        return *node->text == '*' ? '*' : '+';
-    const bool multiplies = hl_node_says(value, "*");
-    for (*old = value; (*old)->kind == HL_NODE_BINARY &&
-                       hl_word_among((*old)->text, multiplies ? " * " : " + - ");)
-        *old = hl_child(*old, 0);
-    if (!hl_node_says(node, "=") || *old == value || !is_same(*old, target))
-        return 0;
-    return multiplies ? '*' : '+';
-}
-
 static void note_value(HlNestReader *reader, const HlNode *node)
 {
     const HlVariable *variable = hl_child(node, 0)->variable;
     if (!variable)
         return;
-    const HlPolynomial value = hl_reader_polynomial(reader, hl_child(node, 1));
+    HlKnownValue value = {hl_reader_polynomial(reader, hl_child(node, 1)),
+                          hl_reader_varies(reader, hl_child(node, 1))};
     const HlLoopNest *nest = reader->nest;
+    const HlKnownValue *old = g_hash_table_lookup(reader->values, variable);
+    const bool is_partial = !hl_node_says(node, "=") || reader->conditions,
+               is_followed = !is_partial || old;
+    if (is_partial && old)
+        value = (HlKnownValue){.varies = value.varies | old->varies | reader->conditions_vary};
     g_hash_table_remove(reader->values, variable);
-    if (!value.is_known || !hl_node_says(node, "=") || reader->conditions ||
-        variable->type.base != HL_BASE_INTEGER || variable->type.size < 4 || variable->type.rank ||
-        hl_nest_exposes(nest, variable))
+    if (!is_followed || variable->type.base != HL_BASE_INTEGER || variable->type.size < 4 ||
+        variable->type.rank || hl_nest_exposes(nest, variable))
         return;
     g_hash_table_insert(reader->values, (void *)variable, g_memdup2(&value, sizeof value));
+    if (!value.polynomial.is_known)
+        return;
     HL_EACH (HlNestAccess, access, nest->accesses)
         access->is_control |= access->part == reader->part && !access->writes &&
                               !hl_reader_varies(reader, access->node);
@@ -260,7 +237,7 @@ static void note_value(HlNestReader *reader, const HlNode *node)
 
 static void assign(HlNestReader *reader, const HlNode *node)
 {
-    const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1), *old;
+    const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1);
     const HlVariable *variable = target->variable;
     if (variable && variable->initializer == value && !reader->nest->is_fortran &&
         (variable->type.is_reference || variable->type.is_pointer)) {
@@ -280,10 +257,6 @@ static void assign(HlNestReader *reader, const HlNode *node)
     if (!hl_node_says(node, "="))
         record(reader, target, &place, false);
     record(reader, target, &place, true);
-    const char operation = reduction_of(reader, node, &old);
-    HL_EACH (HlNestAccess, access, reader->nest->accesses)
-        if (access->node == target || access->node == old)
-            access->reduces = operation;
 }
 
 static void exchange(HlNestReader *reader, const HlNode *node)
@@ -341,11 +314,15 @@ static void call(HlNestReader *reader, const HlNode *node)
 
 static void visit_children(HlNestReader *reader, const HlNode *node, uint32_t first_conditional)
 {
+    const unsigned before = reader->conditions_vary;
     for (uint32_t i = 0; i < node->count; i++) {
+        if (i == first_conditional)
+            reader->conditions_vary |= hl_reader_varies(reader, hl_child(node, 0));
         reader->conditions += i >= first_conditional;
         hl_reader_visit(reader, node->children[i]);
         reader->conditions -= i >= first_conditional;
     }
+    reader->conditions_vary = before;
 }
 
 void hl_reader_visit(HlNestReader *reader, const HlNode *node)

@@ -94,7 +94,7 @@ static bool judge(const HlSchedule *root, const HlDependence *dependence, HlLega
         }
         return true;
     }
-    result->rounds |= source->type.base != HL_BASE_INTEGER;
+    result->rounds |= !source->reduces_exactly || !sink->reduces_exactly;
     return source->reduces && source->reduces == sink->reduces;
 }
 
@@ -227,13 +227,14 @@ HlLegality hl_schedule_legality(HlLoopNest *nest, const HlSchedule *root)
     return result;
 }
 
-bool hl_nest_is_parallel(HlLoopNest *nest, const HlNestPart *loop)
+bool hl_nest_is_parallel(HlLoopNest *nest, const HlNestPart *loop, const HlPragma *directive)
 {
     if (!hl_nest_dependences(nest))
         return false;
     HL_EACH (const HlDependence, dependence, nest->dependences) {
         int64_t distance;
         if (dependence->level <= loop->depth &&
+            !hl_pragma_lists(directive, "reduction", dependence->source->root->name) &&
             !(hl_system_fixes(dependence->instances, hl_dependence_distance(loop), &distance) &&
               !distance))
             return false;

@@ -28,5 +28,6 @@ HlLegality hl_schedule_legality(HlLoopNest *nest, const HlSchedule *root);
  */
 bool hl_schedule_needs_expansion(const HlLoopNest *nest, const HlSchedule *root);
 
-/* Whether the iterations of a loop would be independent if it were the outermost. */
-bool hl_nest_is_parallel(HlLoopNest *nest, const HlNestPart *loop);
+/* Whether the iterations of a loop would be independent if it were the outermost, but for what the
+ * directive reduces. */
+bool hl_nest_is_parallel(HlLoopNest *nest, const HlNestPart *loop, const HlPragma *directive);

@@ -145,6 +145,7 @@ static void read_part(HlNestReader *reader, HlNestPart *parent, const HlNode *no
         part->header = (HlLoopHeader){0};
         reader->failed |= !parent;
         hl_reader_visit(reader, node);
+        hl_nest_mark_reductions(reader->nest, node);
         return;
     }
     const HlLoopHeader *header = &part->header;

@@ -49,7 +49,8 @@ typedef struct {
     HlSelector *path; /* from the root; Fortran's subscripts come as C's do, the fastest last */
     bool writes, is_conditional;
     bool is_control; /* a bound, an address or a parameter rests on it */
-    char reduces;    /* '+' or '*' if it is the x of x += y, which may be regrouped; else 0 */
+    char reduces;    /* '+', '*', '<' or '>' if it is the x of a sum, product or extreme; else 0 */
+    bool reduces_exactly; /* the order does not change a bit of the result */
     const HlNestPart
         *own; /* the innermost loop in which each iteration has its own such variable */
 } HlNestAccess;

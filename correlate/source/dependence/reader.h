@@ -4,14 +4,20 @@
 #include "correlate/source/dependence/nest.h"
 
 typedef struct {
+    HlPolynomial polynomial;
+    unsigned varies; /* as in HlSelector */
+} HlKnownValue;
+
+typedef struct {
     HlLoopNest *nest;
     HlNestPart *part;       /* being read */
     const HlNestPart *loop; /* the innermost whose counter is in view */
     GHashTable *assigned;   /* each HlVariable that the nest assigns to */
-    GHashTable *values;     /* those that now hold a known polynomial, to that */
+    GHashTable *values;  /* the integers among them that are set for certain, to an HlKnownValue */
     GHashTable *aliases; /* pointers and references set once, to the HlNestAccess they stand for */
-    GPtrArray *parameters; /* an interned key for each atom */
-    unsigned conditions;   /* how many the current expression is under */
+    GPtrArray *parameters;    /* an interned key for each atom */
+    unsigned conditions;      /* how many the current expression is under */
+    unsigned conditions_vary; /* the loops that change those, as in HlSelector */
     bool in_control;
     bool failed;
 } HlNestReader;
@@ -27,6 +33,9 @@ void hl_reader_visit(HlNestReader *reader, const HlNode *node);
 
 /* Forgets the values of what the node assigns to. */
 void hl_reader_forget(HlNestReader *reader, const HlNode *node);
+
+/* reductions.c: of a statement whose accesses are recorded. */
+void hl_nest_mark_reductions(HlLoopNest *nest, const HlNode *statement);
 
 /* aliasing.c */
 typedef enum {

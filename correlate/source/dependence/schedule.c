@@ -102,6 +102,17 @@ static bool is_used_only_in(const HlLoopNest *nest, const HlSchedule *statement,
     return true;
 }
 
+/* Whether a part is in a statement, in a later loop, or between the two. */
+static bool is_passed(const HlSchedule *statement, const HlSchedule *loop, const HlNestPart *part)
+{
+    const guint first = hl_schedule_position(statement), last = hl_schedule_position(loop);
+    HL_EACH (const HlSchedule, node, loop->parent->children)
+        if (node_at >= first && node_at <= last &&
+            (node->part == part || hl_schedule_find(node, part)))
+            return true;
+    return false;
+}
+
 /* Whether a statement before a loop only works out an index or a row for it, such as k = i * n. */
 static bool can_recompute(const HlLoopNest *nest, const HlSchedule *statement,
                           const HlSchedule *loop)
@@ -120,7 +131,7 @@ static bool can_recompute(const HlLoopNest *nest, const HlSchedule *statement,
             return false;
         HL_EACH (const HlNestAccess, other, nest->accesses) {
             if (other == own || !other->writes ||
-                (!own->writes && other->part != own->part && !hl_schedule_find(loop, other->part)))
+                (!own->writes && !is_passed(statement, loop, other->part)))
                 continue;
             const HlStorageRelation relation = hl_storage_relation(nest, own, other);
             if (relation == HL_STORAGE_SHARED || relation == HL_STORAGE_RELATED)
@@ -155,7 +166,7 @@ bool hl_schedule_interchange(HlLoopNest *nest, HlSchedule *inner)
     for (guint at = hl_schedule_position(inner); at--;) {
         HlSchedule *before = inner->parent->children->pdata[at];
         if (!can_recompute(nest, before, inner))
-            break;
+            continue;
         move(before, inner, 0);
         before->is_recomputed = true;
     }

@@ -14,13 +14,10 @@ unsigned hl_reader_varies(const HlNestReader *reader, const HlNode *node)
     unsigned varies = 0;
     if (node->variable && g_hash_table_contains(reader->assigned, node->variable)) {
         const HlNestPart *loop = hl_reader_counted_by(reader, node->variable);
-        const HlPolynomial *value = g_hash_table_lookup(reader->values, node->variable);
+        const HlKnownValue *value = g_hash_table_lookup(reader->values, node->variable);
         if (!value)
             return loop ? 1u << loop->depth : ~0u;
-        for (unsigned depth = 0; depth < HL_MAX_NEST_DEPTH; depth++)
-            if (hl_polynomial_has(*value, hl_counter_atom(depth), hl_counter_atom(depth)))
-                varies |= 1u << depth;
-        return varies | 1u << HL_MAX_NEST_DEPTH; /* its name is no parameter in any case */
+        return value->varies | 1u << HL_MAX_NEST_DEPTH; /* its name is no parameter in any case */
     }
     for (uint32_t i = 0; i < node->count; i++)
         varies |= hl_reader_varies(reader, node->children[i]);
@@ -79,10 +76,9 @@ HlPolynomial hl_reader_polynomial(HlNestReader *reader, const HlNode *node)
         return hl_polynomial_number(number);
     if (node->variable) {
         const HlNestPart *loop = hl_reader_counted_by(reader, node->variable);
-        const HlPolynomial *value =
-            loop ? &loop->value : g_hash_table_lookup(reader->values, node->variable);
-        if (value)
-            return *value;
+        const HlKnownValue *value = g_hash_table_lookup(reader->values, node->variable);
+        if (loop || value)
+            return loop ? loop->value : value->polynomial;
     }
     if (node->kind == HL_NODE_CAST && first->type.base == HL_BASE_INTEGER && node->type.size >= 4)
         return hl_reader_polynomial(reader, first);

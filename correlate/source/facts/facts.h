@@ -54,8 +54,9 @@ typedef enum {
                                   it */
     HL_SOURCE_FACT_NO_VECTOR_FORM, /* name: "integer division" (by a variable), "long double"... */
 
-    HL_SOURCE_FACT_PRAGMA_OFF,  /* name: a pragma that forbids vectorizing */
-    HL_SOURCE_FACT_PRAGMA_SIMD, /* name: one that asks for it, or promises independence */
+    HL_SOURCE_FACT_PRAGMA_OFF,   /* name: a pragma that forbids vectorizing */
+    HL_SOURCE_FACT_PRAGMA_SIMD,  /* name: one that asks for it, or promises independence */
+    HL_SOURCE_FACT_PRAGMA_CHUNK, /* name: one that hands out the iterations one at a time */
 } HlSourceFactKind;
 
 typedef struct HlSourceFact {

@@ -201,3 +201,16 @@ HlNode *hl_build_name(HlTree *tree, const HlDeclared *symbol, HlTokenRange token
     node->type = variable->type;
     return node;
 }
+
+bool hl_node_equal(const HlNode *a, const HlNode *b)
+{
+    bool holds = a->kind == b->kind && a->kind != HL_NODE_UNKNOWN && a->count == b->count &&
+                 a->variable == b->variable && !g_strcmp0(a->text, b->text) &&
+                 a->value == b->value &&
+                 (a->kind != HL_NODE_CAST ||
+                  (a->type.base == b->type.base && a->type.size == b->type.size &&
+                   a->type.rank == b->type.rank && a->type.is_unsigned == b->type.is_unsigned));
+    for (uint32_t i = 0; i < a->count && holds; i++)
+        holds = hl_node_equal(a->children[i], b->children[i]);
+    return holds;
+}

@@ -135,6 +135,8 @@ const char *hl_node_spell(const GArray *tokens, const HlNode *node);
 /* Whether the node is an integer expression whose value is known. */
 bool hl_build_fold(const HlNode *node, int64_t *value);
 
+bool hl_node_equal(const HlNode *a, const HlNode *b);
+
 /* Whether a variable is assigned to, or just named, anywhere in the node. */
 bool hl_node_assigns(const HlNode *node, const HlVariable *variable);
 bool hl_node_names(const HlNode *node, const HlVariable *variable);

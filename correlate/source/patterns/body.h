@@ -93,7 +93,6 @@ bool hl_body_may_fault(const HlBody *body, const HlNode *node);
 
 /* expression.c */
 
-bool hl_node_equal(const HlNode *a, const HlNode *b);
 bool hl_node_holds(const HlNode *node, const HlNode *part);
 
 /* Whether a list of nodes has an equal one. */

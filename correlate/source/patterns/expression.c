@@ -2,19 +2,6 @@
 #include "correlate/source/facts/walk.h"
 #include "correlate/source/patterns/body.h"
 
-bool hl_node_equal(const HlNode *a, const HlNode *b)
-{
-    bool holds = a->kind == b->kind && a->kind != HL_NODE_UNKNOWN && a->count == b->count &&
-                 a->variable == b->variable && !g_strcmp0(a->text, b->text) &&
-                 a->value == b->value &&
-                 (a->kind != HL_NODE_CAST ||
-                  (a->type.base == b->type.base && a->type.size == b->type.size &&
-                   a->type.rank == b->type.rank && a->type.is_unsigned == b->type.is_unsigned));
-    for (uint32_t i = 0; i < a->count && holds; i++)
-        holds = hl_node_equal(a->children[i], b->children[i]);
-    return holds;
-}
-
 bool hl_node_holds(const HlNode *node, const HlNode *part)
 {
     bool found = node == part;

@@ -33,13 +33,14 @@ void hl_code_lines_add(HlCodeLines *lines, uint32_t line);
 /* Paths are those of this machine, and interned. */
 typedef struct HlCompilation {
     HlHeaders *headers;
-    const char *main_file;   /* the real path of the unit's; NULL if each file stands alone */
-    GPtrArray *quote_dirs;   /* -iquote */
-    GPtrArray *dirs;         /* -I */
-    GPtrArray *likely_dirs;  /* where the unit's other files are; tried last */
-    GPtrArray *forced;       /* -include */
-    HlSource *predefined;    /* a #define or #undef for each macro that is known at the start */
-    bool knows_command;      /* so no other macro was given */
+    const char *main_file;  /* the real path of the unit's; NULL if each file stands alone */
+    GPtrArray *quote_dirs;  /* -iquote */
+    GPtrArray *dirs;        /* -I */
+    GPtrArray *likely_dirs; /* where the unit's other files are; tried last */
+    GPtrArray *forced;      /* -include */
+    HlSource *predefined;   /* a #define or #undef for each macro that is known at the start */
+    bool knows_command;     /* so no other macro was given */
+    bool has_openmp;
     GHashTable *code_lines;  /* borrowed, as are the rest; each may be NULL */
     const GPtrArray *others; /* the program's Fortran files, where modules are looked for */
     const HlDebugTypes *types;

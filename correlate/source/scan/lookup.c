@@ -64,6 +64,7 @@ void hl_scan_link(HlScan *scan)
         open = loop;
     }
     close_loops(scan, open, UINT32_MAX);
+    hl_scan_find_collapses(scan);
 }
 
 static const HlSourceLoop *loop_on_line(const HlScan *scan, uint32_t line)
@@ -75,15 +76,19 @@ static const HlSourceLoop *loop_on_line(const HlScan *scan, uint32_t line)
     return loop;
 }
 
-const HlSourceLoop *hl_scan_loop_at(const HlScan *scan, uint32_t line, uint32_t column)
+static const HlSourceLoop *loop_around(const HlScan *scan, uint64_t position)
 {
-    if (!column)
-        return loop_on_line(scan, line);
-    uint64_t position = hl_position(line, column);
     const HlSourceLoop *loop = last_up_to(scan->loops, loop_start, position);
     while (loop && hl_loop_syntax(loop)->to < position)
         loop = loop->parent;
     return loop;
+}
+
+const HlSourceLoop *hl_scan_loop_at(const HlScan *scan, uint32_t line, uint32_t column)
+{
+    const HlSourceLoop *loop =
+        column ? loop_around(scan, hl_position(line, column)) : loop_on_line(scan, line);
+    return loop ? hl_loop_syntax(loop)->collapse.innermost ?: loop : NULL;
 }
 
 const HlSourceFunction *hl_scan_function_at(const HlScan *scan, uint32_t line)

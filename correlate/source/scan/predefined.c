@@ -73,13 +73,18 @@ static void add_target(GString *text, const HlToolchain *toolchain)
                           "#define __SIZEOF_INT__ 4\n#define __SIZEOF_INT128__ 16\n");
 }
 
+static bool has_openmp(const HlToolchain *toolchain)
+{
+    for (const char *const *flag = toolchain->flags; flag && *flag; flag++)
+        if (g_str_equal(*flag, "-fopenmp") || g_str_has_prefix(*flag, "-fopenmp="))
+            return true;
+    return false;
+}
+
 static void add_options(GString *text, const HlToolchain *toolchain)
 {
     const char *level = last_flag(toolchain, "-O"), *march = last_flag(toolchain, "-march=");
-    bool has_openmp = false;
-    for (const char *const *flag = toolchain->flags; *flag; flag++)
-        has_openmp |= g_str_equal(*flag, "-fopenmp") || g_str_has_prefix(*flag, "-fopenmp=");
-    g_string_append(text, has_openmp ? "#define _OPENMP 201511\n" : "#undef _OPENMP\n");
+    g_string_append(text, has_openmp(toolchain) ? "#define _OPENMP 201511\n" : "#undef _OPENMP\n");
     set(text, "_OPENACC", last_flag(toolchain, "-fopenacc"));
     set(text, "__OPTIMIZE__", level && !g_str_equal(level, "-O0"));
     set(text, "__FAST_MATH__", last_flag(toolchain, "-ffast-math") || !g_strcmp0(level, "-Ofast"));
@@ -151,6 +156,7 @@ void hl_compilation_read_command(HlCompilation *compilation, const HlToolchain *
     g_autoptr(GString) text = g_string_new(NULL);
     add_toolchain(text, toolchain);
     read_default_kinds(compilation, toolchain);
+    compilation->has_openmp = has_openmp(toolchain);
     compilation->knows_command = command && command->len;
     for (guint at = 1; command && at < command->len; at++) {
         const char *word = command->pdata[at], *value;

@@ -1,4 +1,5 @@
 /* Runs a language's lexer and scanner, and records what they find. */
+#include "ccff/base/pattern.h"
 #include "correlate/source/scan/fortran.h"
 
 /* Room for the tokens is reserved, as growing would copy them again and again. */
@@ -199,4 +200,18 @@ void hl_scan_end_function(HlScan *scan, HlFunctionSyntax *function, uint32_t end
 {
     function->whole.end = end;
     function->function.end_line = hl_token(scan->syntax.tokens, end - 1)->end_line;
+}
+
+bool hl_pragma_lists(const HlPragma *pragma, const char *clause, const char *word)
+{
+    static HlPattern listed = {.source = "\\b(\\w+) *\\(([^()]*)\\)"};
+    HlMatch match;
+    for (const char *rest = pragma->text; hl_match_string(&listed, rest, &match);
+         rest = match.group[0].start + match.group[0].length) {
+        g_auto(GStrv) words = g_strsplit_set(hl_span_intern(match.group[2]), " \t,:", -1);
+        if (g_str_equal(hl_span_intern(match.group[1]), clause) &&
+            g_strv_contains((const char *const *)words, word))
+            return true;
+    }
+    return false;
 }

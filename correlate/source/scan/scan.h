@@ -34,6 +34,10 @@ static inline bool hl_is_word_byte(char c)
 
 HlScan *hl_source_scanned(HlSource *source);
 
+/* collapse.c: once the loops are linked. */
+
+void hl_scan_find_collapses(HlScan *scan);
+
 /* scan.c */
 
 HlScan *hl_scan_new(const HlSource *source, bool fixed_form);

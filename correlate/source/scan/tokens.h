@@ -55,6 +55,16 @@ typedef struct {
     uint32_t token; /* the one that follows it */
 } HlPragma;
 
+/* Whether a clause of that name, such as `private`, has the word among its arguments. */
+bool hl_pragma_lists(const HlPragma *pragma, const char *clause, const char *word);
+
+/* The loops that OpenMP makes one of. Their code counts for the innermost. */
+typedef struct {
+    const HlPragma *pragma; /* NULL for any other loop */
+    const HlSourceLoop *outermost, *innermost;
+    unsigned depth;
+} HlCollapse;
+
 /* Parts that a loop does not have are empty.
  *
  *   kind         header               init       condition    step       body
@@ -71,8 +81,9 @@ typedef struct {
     uint32_t keyword;
     HlTokenRange whole, header, init, condition, step, body;
     HlTokenRange pragmas; /* those that apply, in HlSyntax.pragmas */
-    uint64_t from, to;    /* the positions that count as inside it */
-    struct HlTree *tree;  /* set once, on first use */
+    HlCollapse collapse;
+    uint64_t from, to;   /* the positions that count as inside it */
+    struct HlTree *tree; /* set once, on first use */
 } HlLoopSyntax;
 
 typedef struct HlFunctionSyntax {
