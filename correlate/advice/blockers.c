@@ -55,6 +55,10 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
         blocker.site = hl_evidence_site(e, blocker.source_fact, blocker.machine_fact);
     name_as_written(e, &blocker);
     blocker.execution = hl_execution_of(e, blocker.machine_fact, blocker.site);
+    /* The instruction may be another statement's, or of a copy that did not run. */
+    if (blocker.cause == HL_CAUSE_CONTROL_FLOW && blocker.source_fact &&
+        blocker.execution == HL_NEVER_EXECUTED && hl_execution_is_near(e, blocker.site.line))
+        blocker.execution = HL_EXECUTED;
     /* The code's carried value need not be the one that the source names. */
     if ((blocker.cause == HL_CAUSE_RECURRENCE || blocker.cause == HL_CAUSE_FP_REDUCTION) &&
         blocker.source_fact && blocker.execution == HL_NEVER_EXECUTED)

@@ -11,6 +11,7 @@
     X(interchange)       \
     X(uncollapse)        \
     X(static_schedule)   \
+    X(no_interleave)     \
     X(omp_reduction)     \
     X(ignored_pragma)    \
     X(tiling)            \

@@ -277,6 +277,11 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
         if (hl_fix_needs_vectors(fixes->pdata[i]) || is_for_own_file(fixes->pdata[i]) ||
             (is_branchy && is_only_for_vectors(fixes->pdata[i])))
             g_ptr_array_remove_index(fixes, i);
+    /* A call is not what a loop waits for, where nearly all of its time is at loads. */
+    const HlMeasurement *m = &e->loop->measurement;
+    for (guint i = m->limit == HL_LIMIT_MEMORY && m->waiting > 0.7 ? fixes->len : 0; i-- > 0;)
+        if (hl_fix_inlines(fixes->pdata[i]))
+            g_ptr_array_remove_index(fixes, i);
     /* Another order of the nest makes no call faster. */
     for (guint i = e->loop->measurement.limit == HL_LIMIT_CALL ? fixes->len : 0; i-- > 0;)
         if (hl_fix_only_reorders(fixes->pdata[i]) && !hl_evidence_crosswise_access(e))

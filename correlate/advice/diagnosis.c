@@ -167,8 +167,9 @@ static unsigned length_of_runs(const HlEvidence *e)
     const bool fills_vectors = e->compiler == HL_COMPILER_GCC && narrowest < UINT32_MAX &&
                                trips.median * narrowest > hl_loop_code_bits(e->loop) / 4;
     return trips.low > LONGEST_REMAINDER || fills_vectors ? HL_RUNS_LONG
-           : trips.high && trips.high < SHORTEST_BODY     ? HL_RUNS_SHORT
-                                                          : e->machine->runs;
+           : trips.high && trips.high < MAX(SHORTEST_BODY, e->lanes * e->interleave)
+               ? HL_RUNS_SHORT
+               : e->machine->runs;
 }
 
 /* There is vector code, and the samples are elsewhere. */

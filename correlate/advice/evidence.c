@@ -1,6 +1,7 @@
 #include "correlate/advice/evidence.h"
 
 #include "ccff/base/collections.h"
+#include "ccff/base/pattern.h"
 #include "correlate/advice/chunks.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/library_use.h"
@@ -13,6 +14,7 @@
 
 static void read_notes(HlEvidence *e)
 {
+    static HlPattern interleaved = {.source = "interleaved count: (\\d{1,2})\\)"};
     HL_EACH (const HlNote, note, e->loop->verdict.notes) {
         const HlRemark *remark = note->remark;
         e->compiler = remark->compiler;
@@ -20,6 +22,11 @@ static void read_notes(HlEvidence *e)
         e->hinted |= remark->suggests;
         if (__builtin_popcount(remark->suggests) == 1)
             e->stated |= remark->suggests;
+        HlMatch match;
+        if (remark->lanes && hl_match_string(&interleaved, remark->message, &match)) {
+            e->lanes = remark->lanes;
+            e->interleave = hl_span_number(match.group[1]);
+        }
     }
 }
 

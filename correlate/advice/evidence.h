@@ -19,8 +19,9 @@ typedef struct {
     unsigned architecture; /* from <elf.h>; EM_NONE without a binary */
     const HlBuildOptions *options;
     const HlCompilerFlags *compiler_flags;
-    GArray *machine_facts; /* HlMachineFact, of the scalar code that ran; NULL without any */
-    bool has_paths;        /* those are of several machine loops, each a path through the body */
+    GArray *machine_facts;      /* HlMachineFact, of the scalar code that ran; NULL without any */
+    unsigned lanes, interleave; /* of the vector body, as Clang says; else 0 */
+    bool has_paths; /* those are of several machine loops, each a path through the body */
     const HlSourceFacts *source_facts; /* NULL without source */
     GArray *library_uses;              /* HlLibraryUse */
     struct HlBody *body;               /* for hl_evidence_body */

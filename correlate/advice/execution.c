@@ -181,3 +181,14 @@ bool hl_execution_is_side_call(const HlEvidence *e, const HlBlocker *blocker)
     return in_call * 10 < time->own.weight &&
            !hl_execution_is_unconditional(e->scalar->loop, block);
 }
+
+bool hl_execution_is_near(const HlEvidence *e, uint32_t line)
+{
+    enum {
+        PARTS = 6
+    };
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopLine, each, e->loop->time.lines)
+        weight += each->line == line || each->line == line + 1 ? each->tally.weight : 0;
+    return weight * PARTS >= e->loop->time.own.weight;
+}

@@ -19,3 +19,7 @@ bool hl_execution_is_selective(const HlEvidence *e);
 
 /* Whether a blocker is a call that only some iterations make, and that takes next to no time. */
 bool hl_execution_is_side_call(const HlEvidence *e, const HlBlocker *blocker);
+
+/* Whether a line, with the next that its samples may slip to, has a fair part of the loop's time.
+ */
+bool hl_execution_is_near(const HlEvidence *e, uint32_t line);

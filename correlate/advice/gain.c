@@ -32,7 +32,7 @@ static HlEffect effect_of(const char *id)
         [HL_WIDENS] = " march wider-intrinsics ",
         [HL_OPTIMIZES] = " optimize ",
         [HL_REORDERS] = " interchange ",
-        [HL_REUSES] = " tile unroll-and-jam ",
+        [HL_REUSES] = " tile buffer-rows unroll-and-jam ",
         [HL_SAVES_CALLS] =
             (" hoist-call whole-power half-power integer-power compare-inline truncate"
              " truncate-exactly lighter-random "),

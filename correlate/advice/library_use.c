@@ -4,8 +4,6 @@
 #include "correlate/model/names.h"
 #include "correlate/source/source_cache.h"
 
-#define COSTLY 0.25
-
 enum {
     LEAST_SAMPLES = 10,
 };
@@ -110,7 +108,7 @@ GArray *hl_library_uses(const HlEvidence *e)
     return uses;
 }
 
-HlLibraryUse hl_costly_use(const HlEvidence *e, HlPattern *name, HlPattern *symbol)
+HlLibraryUse hl_use_from(const HlEvidence *e, HlPattern *name, HlPattern *symbol, double least)
 {
     const GArray *uses = e->library_uses;
     HlLibraryUse first = {0};
@@ -121,11 +119,11 @@ HlLibraryUse hl_costly_use(const HlEvidence *e, HlPattern *name, HlPattern *symb
             first = first.name ? first : *use;
             share += use->share;
         }
-    if (share < COSTLY / 2)
+    if (share < least / 2)
         return (HlLibraryUse){0};
     /* What is not made is not destroyed either. */
     HL_EACH_IN (const HlLibraryUse, use, uses)
         share += use->name && use->name != first.name && strstr(use->name, "::~") ? use->share : 0;
     first.share = MIN(share, 1);
-    return share < COSTLY ? (HlLibraryUse){0} : first;
+    return share < least ? (HlLibraryUse){0} : first;
 }

@@ -15,6 +15,13 @@ typedef struct {
 /* Each HlLibraryUse with samples, the costliest first. */
 GArray *hl_library_uses(const HlEvidence *e);
 
-/* The costliest of those that fit, with the share of them all. It is zero unless that is enough to
- * be worth a change. `symbol` may be NULL. */
-HlLibraryUse hl_costly_use(const HlEvidence *e, HlPattern *name, HlPattern *symbol);
+#define HL_COSTLY 0.25 /* of a loop's time: enough to be worth a change */
+
+/* The costliest of those that fit, with the share of them all. It is zero unless that is `least` or
+ * more. `symbol` may be NULL. */
+HlLibraryUse hl_use_from(const HlEvidence *e, HlPattern *name, HlPattern *symbol, double least);
+
+static inline HlLibraryUse hl_costly_use(const HlEvidence *e, HlPattern *name, HlPattern *symbol)
+{
+    return hl_use_from(e, name, symbol, HL_COSTLY);
+}

@@ -37,20 +37,29 @@ const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix)
     if (!reloads_addresses(p->e) || !hl_rewriter_init(&r, p))
         return "";
     g_autoptr(GPtrArray) bases = g_ptr_array_new();
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(NULL), hidden = g_string_new(NULL);
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
         const HlNode *element = part->node, *base = hl_child(element, 0);
         if (element->kind != HL_NODE_INDEX || (!hl_node_is_access(base) && !base->variable) ||
             !(base->type.is_pointer || base->type.is_container) || !is_behind_pointer(base) ||
-            !hl_rewriter_can_edit(base) || !hl_body_invariance(r.body, base) ||
-            hl_body_invariance(r.body, hl_child(element, 1)) || hl_nodes_have(bases, base))
+            !hl_body_invariance(r.body, base) || hl_body_invariance(r.body, hl_child(element, 1)) ||
+            hl_nodes_have(bases, base))
             continue;
         g_ptr_array_add(bases, (void *)base);
+        if (!hl_rewriter_can_edit(base)) {
+            hl_list_append(hidden, hl_body_name(r.body, element));
+            continue;
+        }
         hl_list_append(list, hl_intern_printf("%s%s", hl_spell(&r, base),
                                               base->type.is_container ? ".data()" : ""));
     }
     if (!bases->len)
         return "";
+    /* An accessor holds the address. */
+    fix->is_manual |= hidden->len;
+    if (hidden->len)
+        return hl_intern_printf("read %s%s%s through pointers that are set before the loop, and ",
+                                hidden->str, list->len ? ", " : "", list->str);
     r.fix = fix;
     HL_EACH (const HlNode, base, bases) {
         hl_rewriter_require_invariant(&r, base);

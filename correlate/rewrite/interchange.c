@@ -144,25 +144,60 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     return false;
 }
 
-/* The line of a test between the loop and the one with this counter; else 0. A swap would take it
- * into the inner loop, and loses where it seldom holds. */
-static uint32_t guard_within(const HlEvidence *e, const char *counter)
+/* The loop around this one that has that counter; else NULL. */
+static HlBody *body_around(const HlEvidence *e, const char *counter)
 {
     const HlBody *own = hl_evidence_body(e);
     for (const HlSourceLoop *loop = own ? e->loop->source->parent : NULL; loop;
          loop = loop->parent) {
         g_autoptr(HlBody) around = hl_body_new(
             own->source, hl_tree_root(hl_tree_of(own->source, loop)), own->strict_aliasing);
-        if (!around || !around->header.counter ||
-            g_ascii_strcasecmp(around->header.counter->name, counter))
-            continue;
-        HL_EACH_IN (const HlOccurrence, part, around->parts)
-            if (part->node->kind == HL_NODE_IF &&
-                part->node->tokens.begin < own->root->tokens.begin &&
-                part->node->tokens.end >= own->root->tokens.end)
-                return hl_token(own->tokens, part->node->tokens.begin)->line;
+        if (around && around->header.counter &&
+            !g_ascii_strcasecmp(around->header.counter->name, counter))
+            return g_steal_pointer(&around);
     }
+    return NULL;
+}
+
+/* The line of a test between the two loops; else 0. A swap would take it into the inner loop, and
+ * loses where it seldom holds. */
+static uint32_t guard_between(const HlBody *around, const HlBody *own)
+{
+    HL_EACH_IN (const HlOccurrence, part, around->parts)
+        if (part->node->kind == HL_NODE_IF && part->node->tokens.begin < own->root->tokens.begin &&
+            part->node->tokens.end >= own->root->tokens.end)
+            return hl_token(own->tokens, part->node->tokens.begin)->line;
     return 0;
+}
+
+static bool is_updated(const HlBody *body, const HlVariable *array)
+{
+    bool reads = false, writes = false;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (part->node->kind != HL_NODE_INDEX || hl_access_root(part->node)->variable != array)
+            continue;
+        writes |= part->is_store;
+        reads |= !part->is_store || !hl_node_is_assignment(part->parent);
+    }
+    return reads && writes;
+}
+
+/* An array that the inner loop walks, and that each outer iteration uses anew; else NULL. */
+static const HlVariable *scratch_array(const HlBody *around, const HlBody *own)
+{
+    HL_EACH_IN (const HlOccurrence, part, own->parts) {
+        const HlVariable *array = hl_access_root(part->node)->variable;
+        if (part->node->kind != HL_NODE_INDEX || part->parent->kind == HL_NODE_INDEX || !array ||
+            hl_body_invariance(own, hl_child(part->node, 1)) ||
+            hl_node_names(part->node, around->header.counter) || is_updated(own, array))
+            continue;
+        HL_EACH (const HlNode, store, around->stores)
+            if (hl_access_root(store)->variable == array && !hl_node_holds(own->root, store) &&
+                (store->kind != HL_NODE_NAME || !store->type.is_pointer) &&
+                !hl_node_names(store, around->header.counter))
+                return array;
+    }
+    return NULL;
 }
 
 static void propose(const HlProposal *p)
@@ -186,7 +221,18 @@ static void propose(const HlProposal *p)
     if (!across || is_harmless || understood || p->for_trial || hl_proposal_needs_optimizer(p) ||
         (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
         return;
-    const uint32_t guard = guard_within(e, across->other);
+    g_autoptr(HlBody) around = body_around(e, across->other);
+    const HlVariable *scratch = around ? scratch_array(around, hl_evidence_body(e)) : NULL;
+    if (scratch) {
+        hl_propose_rewrite(p, "buffer-rows",
+                           "%s is used anew for each %s, so the loops cannot be swapped: give it "
+                           "room for 8 values of %s, and let this loop take those together, so "
+                           "that it uses whole cache lines of %s",
+                           scratch->name, across->other, across->other, across->name)
+            ->replaces_loop = true;
+        return;
+    }
+    const uint32_t guard = around ? guard_between(around, hl_evidence_body(e)) : 0;
     /* Among the steps of a long body, as in a factorization, the order is the algorithm's. */
     if (guard && guard > e->loop->source->parent->line + MOST_LINES_BEFORE)
         return;

@@ -1,4 +1,5 @@
 /* A comparison in place of the division in `at = (at + 1) % length`. */
+#include "correlate/advice/execution.h"
 #include "correlate/rewrite/rewriter.h"
 
 static bool is_ring_step(const HlNode *node)
@@ -24,6 +25,9 @@ static void propose(const HlProposal *p)
         return;
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
         if (part->in_inner_loop || !is_ring_step(part->node))
+            continue;
+        if (!p->e->loop->measurement.limit &&
+            !hl_execution_is_near(p->e, hl_token(r.body->tokens, part->node->tokens.begin)->line))
             continue;
         const HlNode *rest = hl_child(part->node, 1);
         const char *at = hl_spell(&r, hl_child(part->node, 0)),

@@ -46,6 +46,12 @@ static int run(const HlCommand *command, int argc, char **argv)
         return HL_EXIT_USAGE;
     if (session.changed)
         return hl_refuse("annotate shows whole functions, and takes no --changed; use --file");
+    bool is_missing = false;
+    for (char **path = session.paths; path && *path; path++)
+        is_missing |= !g_str_equal(*path, "-") && !g_file_test(*path, G_FILE_TEST_EXISTS);
+    if (is_missing)
+        hl_say(
+            "annotate's arguments are its inputs; choose what it shows with --function or --file");
     return hl_session_run(&session, formats);
 }
 

@@ -94,6 +94,12 @@ class Writer:
         factor = "d0" if self.fortran else ""
         return " + ".join(f"0.{self.rng.randint(11, 29)}{factor} * {term}" for term in terms)
 
+    def extreme(self, target, element):
+        """The greatest or least magnitude so far, or now and then something like it."""
+        magnitude = f"{'abs' if self.fortran else 'fabs'}({element})"
+        kept = magnitude + " / 2" * self.chance(0.2)
+        return f"if ({magnitude} {self.rng.choice('<>')} {target}) {target} = {kept}"
+
     def assignment(self, depth, counters, scalars):
         self.statements += 1
         own = "abc"[self.statements % 3]
@@ -110,7 +116,9 @@ class Writer:
             text = f"{target} = {target} + {value}" if plain else f"{target} += {value}"
         else:
             text = f"{target} = {value}"
-        if self.chance(0.08):
+        if len(counters) > 1 and self.chance(0.15):
+            text = self.extreme(target, self.reference(counters, loaded))
+        elif self.chance(0.08):
             text = f"if ({self.reference(counters, 'c')} > 0.5) {text}"
         self.statement(depth, text)
 
@@ -236,7 +244,7 @@ def kernels(language, seed, count):
 
 def source(language, all_kernels):
     """The kernels are far enough apart that no two patches share a line."""
-    start = "" if language == "fortran" else "#include <stddef.h>\n"
+    start = "" if language == "fortran" else "#include <math.h>\n#include <stddef.h>\n"
     start += "#include <utility>\n" * (language == "c++")
     return start + "".join("\n" * 6 + kernel.text for kernel in all_kernels)
 

@@ -16,6 +16,9 @@ typedef struct {
                    */
         SEARCH,   /* one that ends when it has found something */
         WRITTEN,  /* one whose text has the call, which compilers also make by themselves */
+        INLINED,  /* in a few instructions, whose samples mostly fall on the code after them */
+        UNMADE,   /* a loop of the user's that makes no object of its own */
+        APPENDS,  /* one that has strcat, which compilers turn into other calls */
     } where;
 } Idiom;
 
@@ -119,7 +122,15 @@ static Idiom idioms[] = {
      SYMBOL("6vectorIb|_Bit_"), "bytes-for-bits",
      "std::vector<bool> packs bits, so each access shifts and masks a word: use std::vector<char> "
      "if eight times the size still fits the cache, or work on whole 64-bit words",
-     OWN_LOOP},
+     INLINED},
+    {STD("deque::(?:operator|at)"), SYMBOL("ixEm$|2atEm$"), "deque-iterators",
+     "each [] of a std::deque works out its block anew: walk it with iterators or a range-for, or "
+     "keep the elements in a std::vector",
+     INLINED},
+    {STD("(?:__)?shared_ptr::~?(?:__)?shared_ptr"), SYMBOL("C\\dERKS|D\\dEv$"), "by-reference",
+     "each copy of a std::shared_ptr counts its owners up and down: take it by const reference, as "
+     "with 'const auto &', or use the plain pointer",
+     UNMADE},
     {STD("(?:basic_)?istream::operator>>"), SYMBOL("^_ZNSi"), "parse-in-bulk",
      "each >> goes through the stream's locale: read large blocks and convert with "
      "std::from_chars or strtol. For std::cin, first call std::ios::sync_with_stdio(false)",
@@ -137,10 +148,10 @@ static Idiom idioms[] = {
      "dynamic_cast searches the class hierarchy each time: use a virtual function or a tag in the "
      "base class, or keep the objects of each type in a container of their own",
      ANYWHERE},
-    {LIBC("strn?cat"), ANY, "keep-end",
+    {LIBC("strn?cat|strlen"), ANY, "keep-end",
      "strcat searches the whole string for its end each time: keep a pointer to the end, and copy "
      "there with stpcpy or memcpy",
-     ANYWHERE},
+     APPENDS},
     {LIBC("str(?:n?case|n)?cmp|memcmp|bcmp"), ANY, "index-range",
      "it compares the key with each entry in turn: if the same entries are searched many times, "
      "use a hash table, or sort them once and search by halves",
@@ -226,21 +237,37 @@ static bool is_linear_search(const HlEvidence *e)
            !e->loop->source->has_inner && e->loop->source->end_line - e->loop->source->line < 8;
 }
 
+static bool mentions(const HlEvidence *e, const char *word)
+{
+    return hl_source_cache_mentions(e->analysis->sources, e->loop->site.file, e->loop->source,
+                                    word);
+}
+
+static bool applies(const HlEvidence *e, const Idiom *idiom, const char *name)
+{
+    if (idiom->where == ANYWHERE)
+        return true;
+    if (idiom->where == APPENDS)
+        return !strstr(name, "strlen") || mentions(e, "strcat") || mentions(e, "strncat");
+    return !hl_evidence_is_library(e) && (idiom->where != WRITTEN || mentions(e, name)) &&
+           (idiom->where != SEARCH || is_linear_search(e)) &&
+           (idiom->where != UNMADE || !(mentions(e, "make_shared") || mentions(e, "new") ||
+                                        mentions(e, "reset") || HL_SOURCE_FACT(e, CALL)));
+}
+
 static void propose(const HlProposal *p)
 {
     use_instructions(p);
     if (p->for_trial)
         return;
     for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {
-        const HlLibraryUse use = hl_costly_use(p->e, &idiom->name, &idiom->symbol);
-        if (!use.name || (idiom->where != ANYWHERE && hl_evidence_is_library(p->e)) ||
-            (idiom->where == WRITTEN &&
-             !hl_source_cache_mentions(p->e->analysis->sources, p->e->loop->site.file,
-                                       p->e->loop->source, use.name)) ||
-            (idiom->where == SEARCH && !is_linear_search(p->e)))
+        const HlLibraryUse use = hl_use_from(
+            p->e, &idiom->name, &idiom->symbol,
+            idiom->where == INLINED && !HL_MACHINE_FACT(p->e, CALL) ? HL_COSTLY / 3 : HL_COSTLY);
+        if (!use.name || !applies(p->e, idiom, use.name))
             continue;
         hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
-        hl_proposal_saves(p, use.share);
+        hl_proposal_saves(p, MAX(use.share, HL_COSTLY));
     }
 }
 

@@ -69,7 +69,7 @@ static void overlap(const HlProposal *p)
 
 static void short_trip_count(const HlProposal *p)
 {
-    if (p->blocker->kind == HL_BLOCKER_ONE_AT_A_TIME)
+    if (p->blocker->kind == HL_BLOCKER_ONE_AT_A_TIME || p->fixes->len)
         return;
     hl_propose_rewrite(
         p, "longer-loop",

@@ -1,5 +1,6 @@
 #include "correlate/advice/fixes/manual_divisions.h"
 
+#include "correlate/advice/execution.h"
 #include "correlate/source/patterns/patterns.h"
 
 static GPtrArray *real_divisors(const HlBody *body)
@@ -122,6 +123,27 @@ const char *hl_fewer_divisions(const HlEvidence *e)
     return reals ? fewer_real_divisions(e, body, reals) : NULL;
 }
 
+const char *hl_cheaper_divisions(const HlEvidence *e)
+{
+    unsigned divisions = 0, roots = 0;
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const unsigned properties = hl_code_instruction(e->machine->code, step->index)->properties;
+        if (properties & HL_IS_SLOW && step->part != HL_PART_SETUP &&
+            step->part != HL_PART_REMAINDER)
+            ++*(properties & HL_IS_SQUARE_ROOT ? &roots : &divisions);
+    }
+    if (roots && divisions)
+        return "divide less: take 1 / sqrt once and multiply by it, or bring the quotients under "
+               "the root over one denominator; or use single precision, in which both are faster";
+    if (roots)
+        return "take fewer roots: use the square where that will do, as in a comparison; or use "
+               "single precision, in which they are faster";
+    return divisions > 1 ? "divide less: bring quotients over one denominator; or use single "
+                           "precision, in which they are faster"
+                         : "keep the reciprocals in a table if the divisors recur; else only "
+                           "single precision, or several quotients in one vector, divides faster";
+}
+
 const char *hl_fewer_remainders(const HlEvidence *e)
 {
     const HlBody *body = hl_evidence_body(e);
@@ -132,7 +154,8 @@ const char *hl_fewer_remainders(const HlEvidence *e)
         int64_t divisor;
         if (node->kind == HL_NODE_BINARY && hl_node_says(node, "%") &&
             hl_build_fold(hl_child(node, 1), &divisor) && (divisor & (divisor - 1)) &&
-            hl_node_says(hl_child(node, 0), "+") && !hl_body_invariance(body, node))
+            hl_node_says(hl_child(node, 0), "+") && !hl_body_invariance(body, node) &&
+            hl_execution_is_near(e, hl_token(body->tokens, node->tokens.begin)->line))
             return hl_intern_printf("%s takes several multiplications and shifts: keep each term "
                                     "below %" G_GINT64_FORMAT
                                     ", and subtract that from the sum after a comparison",

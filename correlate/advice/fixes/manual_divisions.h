@@ -8,3 +8,6 @@ const char *hl_fewer_divisions(const HlEvidence *e);
 
 /* The same for the remainder of a sum by a constant, which takes no divider. */
 const char *hl_fewer_remainders(const HlEvidence *e);
+
+/* For a loop that waits on the divider, where its source suggests nothing. */
+const char *hl_cheaper_divisions(const HlEvidence *e);

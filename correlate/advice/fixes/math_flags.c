@@ -52,9 +52,9 @@ static const struct {
     {"log10", "log", "log@(x) / log@(10.0@)", "is no longer exact for powers of 10"},
 };
 
-static void by_identity(const HlProposal *p, const char *name)
+/* The words for one function; NULL if no vector function can stand in. */
+static const char *identity_for(const HlEvidence *e, const char *name)
 {
-    const HlEvidence *e = p->e;
     const char *stem = hl_math_stem(name);
     const bool is_fortran = e->language == HL_LANGUAGE_FORTRAN;
     for (size_t i = 0; i < G_N_ELEMENTS(identities); i++) {
@@ -65,14 +65,33 @@ static void by_identity(const HlProposal *p, const char *name)
         g_autoptr(GString) formula = g_string_new(identities[i].formula);
         g_string_replace(formula, ".0@", is_fortran && !is_float ? ".0d0" : ".0@", 0);
         g_string_replace(formula, "@", is_float && !is_fortran ? "f" : "", 0);
-        const bool is_on = uses_vector_math(e);
-        hl_propose_rewrite(
-            p, "math-identity",
-            "there is no vector %s for this build, but there is a vector %s: write it "
-            "as %s, which %s%s%s",
-            is_fortran ? stem : name, identities[i].uses, formula->str, identities[i].price,
-            is_on ? "" : ", and add ", is_on ? "" : hl_vector_math_flags(e));
+        return hl_intern_printf("there is no vector %s for this build, but there is a vector %s: "
+                                "write it as %s, which %s",
+                                is_fortran ? stem : name, identities[i].uses, formula->str,
+                                identities[i].price);
     }
+    return NULL;
+}
+
+static void by_identity(const HlProposal *p, const char *name)
+{
+    const HlEvidence *e = p->e;
+    const char *first = identity_for(e, name);
+    if (!first)
+        return;
+    g_autoptr(GString) words = g_string_new(first);
+    HL_EACH_MACHINE_FACT (call, e, CALL) {
+        const char *other = call->name && hl_callee_kind(call->name) == HL_CALLEE_VECTOR_MATH &&
+                                    !hl_has_vector_function(e, call->name)
+                                ? identity_for(e, call->name)
+                                : NULL;
+        if (other && !strstr(words->str, strstr(other, " as ")))
+            g_string_append_printf(words, "; likewise, write %s%s", call->name,
+                                   strstr(other, " as "));
+    }
+    const bool is_on = uses_vector_math(e);
+    hl_propose_rewrite(p, "math-identity", "%s%s%s", words->str, is_on ? "" : ", and add ",
+                       is_on ? "" : hl_vector_math_flags(e));
 }
 
 /* gfortran calls vector functions unasked, so there only its level, a branch, a sum or an array's

@@ -171,7 +171,7 @@ static void latency(const HlProposal *p)
                "keep what was just stored in a local, and use that in place of loading it again");
         return;
     }
-    if (p->e->loop->compiled.ran == HL_RAN_VECTOR ||
+    if (p->e->loop->compiled.ran == HL_RAN_VECTOR || has_id(p, " longer-loop ") ||
         (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) &&
          !hl_proposal_blocker(p, HL_CAUSE_RECURRENCE))) {
         advise(
@@ -249,9 +249,7 @@ static void divide(const HlProposal *p)
                                 "four independent sequences in one loop, so that theirs overlap",
                                 carried->name));
     else
-        advise(p, "avoid-division",
-               "divide less: bring quotients over one denominator, or compare squares in place of "
-               "roots; or use single precision, in which both are faster");
+        advise(p, "avoid-division", hl_cheaper_divisions(p->e));
 }
 
 /* Math functions in a loop that stays scalar. */

@@ -83,6 +83,41 @@ static bool takes_too_long(const HlHotVersion *hot, uint64_t passes)
            MOST_PER_NS * (double)hot->e->loop->time.total.weight;
 }
 
+static bool stores(const HlCode *code, uint32_t index)
+{
+    HlOperations operations;
+    hl_code_operations(code, index, &operations);
+    for (const HlOperation *each = operations.list; each < operations.list + operations.count;
+         each++)
+        if (each->output_count && each->outputs->kind == HL_OPERAND_MEMORY &&
+            each->outputs->reg != HL_STACK_POINTER && each->outputs->reg != HL_FRAME_POINTER)
+            return true;
+    return false;
+}
+
+/* The first iterations, where the compiler put them before a scalar loop. Their stores show them.
+ */
+static uint64_t peeled_iterations(const HlHotVersion *hot)
+{
+    const HlEvidence *e = hot->e;
+    const HlCodeLoop *loop = hot->version->loop;
+    if (e->machine->versions->len > 1 || hot->iterations != 1 || !e->loop->source ||
+        e->loop->source->kind >= HL_SOURCE_ARRAY)
+        return 0;
+    uint64_t before = 0, within = 0;
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const HlBlock *block = hl_code_instruction(e->machine->code, step->index)->block;
+        const bool precedes =
+            block->loop == loop->parent && hl_block_dominates(block, loop->header);
+        if ((!precedes && block->loop != loop) || !stores(e->machine->code, step->index))
+            continue;
+        const HlSite site = hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index});
+        before += precedes && site.line > e->loop->site.line;
+        within += !precedes;
+    }
+    return within && before % within == 0 ? before / within : 0;
+}
+
 /* A remainder's passes are the whole count only if the vector body did not run. */
 static HlTrips trips_of(const HlHotVersion *hot)
 {
@@ -101,9 +136,9 @@ static HlTrips trips_of(const HlHotVersion *hot)
     if (!passes.median || !each || is_rest || is_path || may_be_piece(hot) ||
         takes_too_long(hot, passes.high))
         return (HlTrips){0};
-    const uint64_t rest = remainder_of(hot);
-    return (HlTrips){passes.median * each + rest, passes.low * each,
-                     passes.high * each + MAX(each - 1, rest)};
+    const uint64_t rest = remainder_of(hot), peeled = peeled_iterations(hot);
+    return (HlTrips){passes.median * each + rest + peeled, passes.low * each + peeled,
+                     passes.high * each + MAX(each - 1, rest) + peeled};
 }
 
 /* A call in the nest may allocate anew. */

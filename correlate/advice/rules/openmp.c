@@ -49,9 +49,9 @@ static void find_schedule(const HlEvidence *e, GArray *found)
     g_array_prepend_val(found, single);
 }
 
-static void drop_lock_calls(const HlEvidence *e, GArray *found)
+static void drop_lock_calls(GArray *found)
 {
-    for (guint i = HL_SOURCE_FACT(e, ATOMIC) ? found->len : 0; i-- > 0;) {
+    for (guint i = found->len; i-- > 0;) {
         const HlBlocker *blocker = &g_array_index(found, HlBlocker, i);
         if (blocker->cause == HL_CAUSE_CALL && !blocker->source_fact && blocker->machine_fact &&
             hl_callee_kind(blocker->machine_fact->name) == HL_CALLEE_LOCK)
@@ -63,5 +63,5 @@ void hl_rule_openmp(const HlEvidence *e, GArray *found)
 {
     find_collapse(e, found);
     find_schedule(e, found);
-    drop_lock_calls(e, found);
+    drop_lock_calls(found);
 }

@@ -179,8 +179,13 @@ HlInvariance hl_body_keeps(const HlBody *body, const HlNode *read)
 }
 
 /* strlen(s) may well be the same after a store to s[i], but only the user can know. */
-static HlInvariance keeps_text(const HlBody *body)
+static HlInvariance keeps_text(const HlBody *body, const HlNode *scan)
 {
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->parent->kind == HL_NODE_CALL && part->node->variable && part->node->type.rank &&
+            hl_node_names(scan, part->node->variable) &&
+            !hl_call_is_pure(part->parent, body->is_fortran) && !hl_node_scans_memory(part->parent))
+            return HL_VARIANT;
     bool stores = body->has_effects;
     HL_EACH (const HlNode, store, body->stores)
         stores |= !is_private(body, store);
@@ -193,7 +198,7 @@ static HlInvariance invariance_of(const HlBody *body, const HlNode *node, bool i
         return HL_VARIANT;
     const bool is_access = hl_node_is_access(node);
     HlInvariance least = is_access && !is_address     ? hl_body_keeps(body, node)
-                         : hl_node_scans_memory(node) ? keeps_text(body)
+                         : hl_node_scans_memory(node) ? keeps_text(body, node)
                                                       : HL_INVARIANT;
     for (uint32_t i = 0; i < node->count && least; i++) {
         const HlNode *child = node->children[i];

@@ -1,0 +1,152 @@
+"""What an entry says of its loop is true, and its first hint is aimed at where the time is."""
+
+import pytest
+from entries import first_hint, ids, trials
+from support import hotloop, report, x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+
+def hottest(root, name, text, *flags):
+    first_hint(root, name, text, *flags)
+    return report()["loops"][0]
+
+
+SHORT = """__attribute__((noinline)) float dot(int n, const float *a, const float *b)
+{
+    float sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+float a[4096], b[4096];
+int main(int argc, char **argv)
+{
+    for (int k = 0; k < 30000000; k++)
+        a[k % 64 + 4000] = dot(argc * 6, a + k % 128 * 8, b);
+}
+"""
+
+
+def test_a_count_below_the_interleaved_body_takes_a_directive(tmp_path):
+    four = ["-mllvm", "-force-vector-interleave=4"]  # as for most processors with AVX2
+    loop = hottest(tmp_path, "k.c", SHORT, "clang-19", "-O3", "-ffast-math", *four)
+    assert (loop["cause"], ids(loop)[0]) == ("short-trip-count", "no-interleave")
+    (fix,) = [x for x in trials(tmp_path) if x["id"] == "no-interleave"]
+    assert "+    #pragma clang loop interleave_count(1)" in fix["patch"]
+
+
+BANDED = """subroutine back(w, b, n, width)
+  integer :: n, width, i, j
+  real(8) :: w(8, n), b(n)
+  do i = n, width + 1, -1
+    b(i) = b(i) * w(8, i)
+    do j = 1, width
+      b(i - j) = b(i - j) - b(i) * w(8 - j, i)
+    end do
+  end do
+end subroutine
+real(8) :: w(8, 200) = 0, b(200) = 0
+do k = 1, 400000
+  call back(w, b, 200, 2 + command_argument_count())
+end do
+end
+"""
+
+
+def test_a_peeled_iteration_is_counted(tmp_path):
+    first_hint(tmp_path, "k.f90", BANDED, "gfortran", "-O2", "-fno-inline", "-fno-ipa-cp")
+    (loop,) = [x for x in report()["loops"] if x["line"] == 6]
+    assert loop["trips"]["median"] == 3
+
+
+SCRATCH = """void solve(double *work, int n);
+void rows(int n, int m, double out[][900], double *work)
+{
+    for (int j = 0; j < m; j++) {
+        for (int i = 0; i < n; i++)
+            work[i] = i + j;
+        solve(work, n);
+        for (int i = 0; i < n; i++)
+            out[i][j] = work[i];
+    }
+}
+"""
+
+
+def test_loops_that_share_a_work_array_are_not_told_to_swap(tmp_path):
+    (tmp_path / "k.c").write_text(SCRATCH)
+    hotloop("cc", "gcc", "-O3", "-c", "k.c")
+    (loop,) = [x for x in report("k.o", "--top", "0")["loops"] if x["line"] == 8]
+    assert "interchange" not in ids(loop) and "buffer-rows" in ids(loop)
+
+
+LINES = """#include <stdio.h>
+#include <string.h>
+void count(FILE *file, int *found)
+{
+    char line[100];
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, "name", 4) == 0)
+            found[line[5]]++;
+}
+"""
+
+
+def test_a_test_of_text_that_a_call_fills_is_not_invariant(tmp_path):
+    (tmp_path / "k.c").write_text(LINES)
+    hotloop("cc", "gcc", "-O3", "-c", "k.c")
+    (loop,) = report("k.o", "--top", "0")["loops"]
+    assert loop["blockers"]
+    assert not [x for x in loop["blockers"] if "the same in every iteration" in x["text"]]
+
+
+ACCESSORS = """#include <vector>
+struct Matrix {
+    std::vector<float> data;
+    long n;
+    const float &at(long i, long j) const { return data[i * n + j]; }
+    float dot(const float *x, long i) const;
+};
+float Matrix::dot(const float *x, long i) const
+{
+    float sum = 0;
+    for (long j = 0; j < n; j++)
+        sum += at(i, j) * x[j];
+    return sum;
+}
+"""
+
+
+def test_a_directive_that_would_gather_through_an_accessor_does_not_lead(tmp_path):
+    (tmp_path / "k.cpp").write_text(ACCESSORS)
+    hotloop("cc", "g++", "-O3", "-c", "k.cpp")
+    (loop,) = report("k.o", "--top", "0")["loops"]
+    assert ids(loop)[:2] == ["reassociate", "simd-reduction"]
+    assert "read at(i, j) through pointers" in loop["hints"][1]["text"]
+
+
+def test_each_function_without_a_vector_version_is_replaced(tmp_path):
+    (tmp_path / "k.c").write_text(
+        "#include <math.h>\nvoid f(int n, float *restrict a, float *restrict b)\n{\n"
+        "    for (int i = 0; i < n; i++)\n        a[i] = tanhf(b[i]) / coshf(b[i]);\n}\n"
+    )
+    hotloop("cc", "clang-19", "-O3", "-ffast-math", "-c", "k.c")
+    text = report("k.o", "--top", "0")["loops"][0]["hints"][0]["text"]
+    assert "1 - 2 / (expf(2 * x) + 1)" in text and "(expf(x) + expf(-x)) / 2" in text
+
+
+def test_a_conditional_store_is_seen_where_paths_became_loops(tmp_path):
+    (tmp_path / "k.c").write_text(
+        "void pack(int *best, const int *w, const int *v, int n, int room)\n{\n"
+        "    for (int i = 0; i < n; i++)\n        for (int c = room; c >= w[i]; c--)\n"
+        "            if (best[c - w[i]] + v[i] > best[c])\n"
+        "                best[c] = best[c - w[i]] + v[i];\n}\n"
+    )
+    hotloop("cc", "gcc", "-O3", "-c", "k.c")
+    (loop,) = [x for x in report("k.o", "--top", "0")["loops"] if x["line"] == 4]
+    assert loop["cause"] == "control-flow"
+
+
+def test_annotate_says_how_to_choose_a_place():
+    assert "--function or --file" in hotloop("annotate", "k.c:12", status=None).stderr
