@@ -54,6 +54,79 @@ static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *no
     return true;
 }
 
+enum {
+    NOT_LINEAR = 2
+};
+
+/* In the counter: 0, 1 or more. */
+static unsigned degree_of(const HlBody *body, const HlNode *node, unsigned definitions)
+{
+    if (node->variable == body->header.counter)
+        return 1;
+    if (hl_body_invariance(body, node))
+        return 0;
+    const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
+    if (definition)
+        return definitions && hl_node_is_assignment(definition) &&
+                       hl_body_is_top_level(body, definition)
+                   ? degree_of(body, hl_child(definition, 1), definitions - 1)
+                   : NOT_LINEAR;
+    if (hl_word_among(hl_node_callee(node), " real dble float ") && node->count > 1)
+        return degree_of(body, node->children[1], definitions);
+    if ((node->kind == HL_NODE_CAST && node->type.base == HL_BASE_FLOAT) ||
+        (node->kind == HL_NODE_UNARY && hl_node_says(node, "-")))
+        return degree_of(body, hl_child(node, 0), definitions);
+    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - * / "))
+        return NOT_LINEAR;
+    const unsigned a = degree_of(body, hl_child(node, 0), definitions),
+                   b = degree_of(body, hl_child(node, 1), definitions);
+    if (*node->text == '/')
+        return b || node->type.base == HL_BASE_INTEGER ? NOT_LINEAR : a;
+    return *node->text == '*' ? a + b : MAX(a, b);
+}
+
+/* Where all of the loop's math functions are of evenly spaced arguments. */
+static void step_angles(const HlProposal *p, const HlBody *body, double share)
+{
+    const HlNode *first = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const char *name = hl_node_callee(part->node);
+        if (!*name || !hl_callee(name).is_math || hl_callee_kind(name) == HL_CALLEE_ROOT)
+            continue;
+        if (!hl_word_among(name, " sin cos exp cexp sinf cosf expf cexpf ") ||
+            part->in_inner_loop || degree_of(body, hl_child(part->node, 1), 2) != 1)
+            return;
+        first = first ?: part->node;
+    }
+    if (!first || body->has_effects)
+        return;
+    hl_propose_rewrite(
+        p, "running-angle",
+        "the argument of %s grows by the same step in each iteration: %s, or keep a table if the "
+        "same values recur; this changes rounding, more so in a long loop",
+        hl_body_name(body, first),
+        strstr(hl_node_callee(first), "exp") ? "multiply the last result by exp of that step"
+                                             : "turn the last sine and cosine by that step, as in "
+                                               "c * c1 - s * s1 and s * c1 + c * s1");
+    hl_proposal_saves(p, share);
+}
+
+static void plain_magnitude(const HlProposal *p)
+{
+    const HlLoopTime *time = &p->e->loop->time;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees) {
+        const double share = (double)callee->tally.weight / (double)MAX(time->own.weight, 1);
+        if (share < 0.25 || !hl_word_among(callee->symbol, " cabs cabsf "))
+            continue;
+        hl_propose_rewrite(p, "plain-root",
+                           "the abs of a complex number guards against overflow, and takes a root: "
+                           "its square is %s, and sqrt of that is faster too if the squares fit",
+                           p->e->language == HL_LANGUAGE_FORTRAN ? "real(z)**2 + aimag(z)**2"
+                                                                 : "re * re + im * im");
+        hl_proposal_saves(p, MIN(share, 0.49));
+    }
+}
+
 /* s += a[i + k], where i is the counter of the loop around, and the bounds do not rest on it. */
 static void slide_window(const HlProposal *p, const HlBody *body)
 {
@@ -140,6 +213,7 @@ static void propose(const HlProposal *p)
     const HlLoopTime *time = &e->loop->time;
     if (p->for_trial || !time->own.samples)
         return;
+    plain_magnitude(p);
     const HlBody *body = hl_evidence_body(e);
     if (!body || wraps_by_steps(p, body) || !body->header.counter)
         return;
@@ -156,6 +230,7 @@ static void propose(const HlProposal *p)
             (tabulate(p, body, node, in_calls) || keep_power(p, body, node, in_calls)))
             return;
     }
+    step_angles(p, body, in_calls);
 }
 
 const HlFixKind hl_fix_recomputation = {.propose = propose, .relieves = HL_ANY_LIMIT};
