@@ -84,6 +84,7 @@
     X(inline_rounding)   \
     X(wrap_around)       \
     X(recomputation)     \
+    X(repeated_call)     \
     X(sorted_data)       \
     X(lanes)             \
     X(merge)             \

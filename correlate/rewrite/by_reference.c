@@ -234,11 +234,11 @@ static void propose(const HlProposal *p)
         if (search.has_parameter || !changes_only_numbers(r.body))
             HL_REQUIRE(r.fix, stays, NULL);
     } else {
-        hl_propose_rewrite(
-            p, "by-reference",
-            "%s:%u copies a whole std::%s each time: take or return it by const "
-            "reference if it is only read, or std::move it if the original is done with",
-            copy.site.file->name, copy.site.line, type);
+        hl_propose_rewrite(p, "by-reference",
+                           "%s:%u copies a whole std::%s each time: take or return it by const "
+                           "reference if it is only read, or std::move it if the original is done "
+                           "with; if that is then overwritten, keep two and std::swap them",
+                           copy.site.file->name, copy.site.line, type);
     }
     hl_proposal_saves(p, copy.share);
 }

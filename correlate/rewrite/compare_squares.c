@@ -80,7 +80,9 @@ static bool is_tested_first(const HlBody *body, const HlNode *root)
         return false;
     bool is_tested = false;
     HL_EACH_IN (const HlOccurrence, use, body->parts) {
-        if (use->node->variable != target->variable || use->node == target)
+        /* The variable may have held the square before. */
+        if (use->node->variable != target->variable ||
+            use->node->tokens.begin < definition->tokens.end)
             continue;
         if (!hl_node_is_relation(use->parent) && !use->is_conditional)
             return false;

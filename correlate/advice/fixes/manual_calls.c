@@ -4,6 +4,7 @@
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/inlining.h"
+#include "correlate/advice/library_use.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
@@ -142,6 +143,22 @@ bool hl_advise_on_product(const HlProposal *p, const char *routine)
     return true;
 }
 
+/* One of the user's arithmetic operators that the loop allocates through; else NULL. */
+static const char *allocating_operator(const HlEvidence *e)
+{
+    static HlPattern arithmetic = {.source = "(?:^|::)operator[-+*/]$"};
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (callee->through && hl_callee_kind(callee->name) == HL_CALLEE_ALLOCATION &&
+            hl_match_string(&arithmetic, callee->through, NULL))
+            return callee->through;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+        if (line->function && hl_match_string(&arithmetic, line->function, NULL))
+            for (guint i = 0; i < e->library_uses->len; i++)
+                if (g_array_index(e->library_uses, HlLibraryUse, i).site.line == line->site.line)
+                    return line->function;
+    return NULL;
+}
+
 /* Moving such a call to another loop would only move its time. Returns whether there is advice. */
 static bool cheapen_routine(const HlProposal *p, const char *routine)
 {
@@ -167,6 +184,15 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
         save_calls(p, "hoist-call", cheaper_transfer(p->e, routine));
         return true;
     case HL_CALLEE_ALLOCATION:
+        if (allocating_operator(p->e)) {
+            save_calls(
+                p, "avoid-temporary",
+                hl_intern_printf("%s returns a new container for each part of an expression: "
+                                 "write one loop over the elements for the whole of it, or "
+                                 "use operators such as += that work in place",
+                                 allocating_operator(p->e)));
+            return true;
+        }
         save_calls(
             p, "hoist-call",
             is_release(routine) ? "take these pieces from one block, and release only that"

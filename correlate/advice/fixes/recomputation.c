@@ -111,6 +111,70 @@ static void step_angles(const HlProposal *p, const HlBody *body, double share)
     hl_proposal_saves(p, share);
 }
 
+static bool is_costly_math(const HlOccurrence *part)
+{
+    const char *name = hl_node_callee(part->node);
+    return !part->in_inner_loop && !part->in_header &&
+           (hl_node_says(part->node, "**") || (*name && hl_callee(name).is_math));
+}
+
+/* As a benchmark's does: its counter is unused, and the inner loop reads nothing that it changes.
+ */
+static bool only_repeats(const HlBody *around, const HlBody *inner)
+{
+    if (around->header.counter && hl_node_names(hl_child(around->root, 3), around->header.counter))
+        return false;
+    HL_EACH_IN (const HlOccurrence, part, inner->parts)
+        if (part->node->kind == HL_NODE_INDEX && part->parent->kind != HL_NODE_INDEX &&
+            !part->is_store && !hl_is_computed_again(around, part->node))
+            return false;
+    return true;
+}
+
+/* Math functions that a loop further out calls with the same run of arguments each time. */
+static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
+{
+    enum {
+        FEWEST_ROUNDS = 3
+    };
+    const HlNode *best = NULL;
+    const HlLoop *outermost = NULL;
+    double part_of_calls = 0;
+    for (const HlLoop *loop = p->e->loop->parent;
+         loop && loop->source && loop->scope == p->e->loop->scope; loop = loop->parent) {
+        const HlTrips trips = loop->measurement.trips;
+        g_autoptr(HlBody) around =
+            hl_body_new(body->source, hl_tree_root(hl_tree_of(body->source, loop->source)),
+                        body->strict_aliasing);
+        if (!around || (trips.high && trips.high < FEWEST_ROUNDS) || only_repeats(around, body))
+            continue;
+        const HlNode *first = NULL;
+        double calls = 0, again = 0;
+        HL_EACH_IN (const HlOccurrence, part, body->parts) {
+            if (!is_costly_math(part) || !*hl_node_callee(part->node))
+                continue;
+            calls++;
+            if (!hl_is_computed_again(around, part->node))
+                continue;
+            again++;
+            first = first ?: hl_body_invariance(body, part->node) ? NULL : part->node;
+        }
+        if (first && again / calls >= part_of_calls) {
+            best = first;
+            outermost = loop;
+            part_of_calls = again / calls;
+        }
+    }
+    if (!best || !outermost)
+        return false;
+    hl_propose_rewrite(p, "value-table",
+                       "each iteration of the loop at line %u computes the same values of %s: "
+                       "compute them once before it, into a table",
+                       outermost->site.line, hl_body_name(body, best));
+    hl_proposal_saves(p, part_of_calls < 1 ? share * part_of_calls : MAX(share, 0.5));
+    return true;
+}
+
 static void plain_magnitude(const HlProposal *p)
 {
     const HlLoopTime *time = &p->e->loop->time;
@@ -172,12 +236,7 @@ static void extend_sum(const HlProposal *p, const HlBody *body)
         if (!around || !around->header.counter || around->header.step != 1 ||
             around->header.counter->name != bound->variable->name)
             continue;
-        bool repeats = hl_is_walked_again(around, term);
-        HL_EACH_IN (const HlOccurrence, part, body->parts)
-            HL_EACH (const HlNode, store, around->stores)
-                repeats &= part->node->kind != HL_NODE_INDEX || store->kind == HL_NODE_NAME ||
-                           hl_access_root(store)->text != hl_access_root(part->node)->text;
-        if (!repeats)
+        if (!hl_is_computed_again(around, term))
             return;
         hl_propose_rewrite(p, "running-sum",
                            "for each %s, it adds up again all that it did for the one before: keep "
@@ -222,15 +281,12 @@ static void propose(const HlProposal *p)
     const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
     if (in_calls < 0.25)
         return;
-    HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        const HlNode *node = part->node;
-        const bool is_math = hl_node_says(node, "**") ||
-                             (*hl_node_callee(node) && hl_callee(hl_node_callee(node)).is_math);
-        if (is_math && !part->in_inner_loop && !part->in_header &&
-            (tabulate(p, body, node, in_calls) || keep_power(p, body, node, in_calls)))
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (is_costly_math(part) &&
+            (tabulate(p, body, part->node, in_calls) || keep_power(p, body, part->node, in_calls)))
             return;
-    }
-    step_angles(p, body, in_calls);
+    if (!tabulate_run(p, body, in_calls))
+        step_angles(p, body, in_calls);
 }
 
 const HlFixKind hl_fix_recomputation = {.propose = propose, .relieves = HL_ANY_LIMIT};

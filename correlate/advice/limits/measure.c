@@ -191,6 +191,13 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
         return m;
     hl_measure_accesses(&hot, &m);
     m.trips = trips_of(&hot);
+    /* An iteration that was peeled without a store does not show in the code. */
+    const uint64_t written =
+        e.source_facts && e.source_facts->counted && !HL_SOURCE_FACT(&e, EARLY_EXIT)
+            ? (uint64_t)MAX(e.source_facts->trips, 0)
+            : 0;
+    if (m.trips.median && m.trips.median + 1 == written)
+        m.trips = (HlTrips){written, written, written};
     if (m.limit == HL_LIMIT_KERNEL && runs_once(&hot))
         m.stall = HL_STALL_FIRST_TOUCH;
     if (is_sampled && !m.limit)

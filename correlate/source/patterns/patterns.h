@@ -137,3 +137,7 @@ bool hl_feeds_itself(const HlBody *body, const HlNode *operation);
 
 /* Whether each iteration of `around` goes through the same elements with an inner loop's access. */
 bool hl_is_walked_again(const HlBody *around, const HlNode *access);
+
+/* Whether it also gives an inner loop's expression the same values, as it changes none of the data.
+ */
+bool hl_is_computed_again(const HlBody *around, const HlNode *node);

@@ -5,14 +5,21 @@ enum {
     DEEPEST_DEFINITION = 4,
 };
 
-/* Whether each iteration of `around` gives an expression the same values, or some of them. */
-static bool repeats(const HlBody *around, const HlNode *node, unsigned depth)
+/* Whether each iteration of `around` gives an expression the same values, or some of them. Without
+ * `reads_same`, it is enough that it reads the same places. */
+static bool repeats(const HlBody *around, const HlNode *node, bool reads_same, unsigned depth)
 {
-    if (hl_body_invariance(around, node))
+    /* A call may well be there to change the data. */
+    const HlInvariance least =
+        reads_same && around->has_effects ? HL_INVARIANT : HL_INVARIANT_IF_APART;
+    if (hl_body_invariance(around, node) >= least)
         return true;
+    if (reads_same && node->kind != HL_NODE_NAME && hl_node_is_access(node) &&
+        hl_body_keeps(around, node) < least)
+        return false;
     if (node->kind != HL_NODE_NAME) {
         for (uint32_t i = 0; i < node->count; i++)
-            if (!repeats(around, node->children[i], depth))
+            if (!repeats(around, node->children[i], reads_same, depth))
                 return false;
         return hl_node_is_pure(node, around->is_fortran);
     }
@@ -24,19 +31,29 @@ static bool repeats(const HlBody *around, const HlNode *node, unsigned depth)
     for (const HlNode *loop = node; (loop = hl_body_at(around, loop)->parent);)
         if (loop->kind == HL_NODE_LOOP && hl_loop_header(loop, &header) &&
             header.counter == node->variable)
-            return loop != around->root && (repeats(around, header.start, depth + 1) ||
-                                            repeats(around, header.bound, depth + 1));
+            return loop != around->root && (repeats(around, header.start, reads_same, depth + 1) ||
+                                            repeats(around, header.bound, reads_same, depth + 1));
     const HlNode *definition = hl_body_definition(around, node->variable);
     return definition && hl_node_is_assignment(definition) &&
-           repeats(around, hl_child(definition, 1), depth + 1);
+           repeats(around, hl_child(definition, 1), reads_same, depth + 1);
 }
 
-bool hl_is_walked_again(const HlBody *around, const HlNode *access)
+static bool is_repeated(const HlBody *around, const HlNode *access, bool reads_same)
 {
     /* Each tree has nodes of its own. */
     HL_EACH_IN (const HlOccurrence, part, around->parts)
         if (part->node->kind == access->kind && part->node->tokens.begin == access->tokens.begin &&
             part->node->tokens.end == access->tokens.end)
-            return repeats(around, part->node, 0);
+            return repeats(around, part->node, reads_same, 0);
     return false;
+}
+
+bool hl_is_walked_again(const HlBody *around, const HlNode *access)
+{
+    return is_repeated(around, access, false);
+}
+
+bool hl_is_computed_again(const HlBody *around, const HlNode *node)
+{
+    return is_repeated(around, node, true);
 }
