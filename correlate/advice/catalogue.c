@@ -89,6 +89,7 @@
     X(lanes)             \
     X(merge)             \
     X(single_precision)  \
+    X(counter_test)      \
     X(edges)             \
     X(bit_table)         \
     X(by_reference)      \

@@ -272,6 +272,20 @@ static void cost_model(const HlProposal *p)
     hl_propose_rewrite(p, "leave", "leave it: the compiler may well be right");
 }
 
+/* a[(i + 1) % n], as at a periodic boundary. */
+static bool wraps_subscript(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if ((hl_node_says(node, "%") || hl_word_among(hl_node_callee(node), " mod modulo ")) &&
+            node->kind != HL_NODE_MEMBER && hl_body_in_subscript(body, node) &&
+            hl_word_among(hl_child(node, node->count - 2)->text, " + - "))
+            return true;
+    }
+    return false;
+}
+
 static void unsupported_operation(const HlProposal *p)
 {
     static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
@@ -282,6 +296,10 @@ static void unsupported_operation(const HlProposal *p)
     const HlBlocker *ring = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
     if (ring && ring->kind == HL_BLOCKER_RING_INDEX && ring->site.line == p->blocker->site.line)
         ring_index(p, ring); /* which does away with the remainder too */
+    else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION && wraps_subscript(p->e))
+        hl_propose_rewrite(p, "avoid-division",
+                           "wrap the subscript around with a comparison or a table that is filled "
+                           "once, or give the edges loops of their own");
     else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "

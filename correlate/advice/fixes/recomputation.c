@@ -151,13 +151,14 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
         const HlNode *first = NULL;
         double calls = 0, again = 0;
         HL_EACH_IN (const HlOccurrence, part, body->parts) {
-            if (!is_costly_math(part) || !*hl_node_callee(part->node))
+            if (!is_costly_math(part) || !*hl_node_callee(part->node) ||
+                hl_body_invariance(body, part->node))
                 continue;
             calls++;
             if (!hl_is_computed_again(around, part->node))
                 continue;
             again++;
-            first = first ?: hl_body_invariance(body, part->node) ? NULL : part->node;
+            first = first ?: part->node;
         }
         if (first && again / calls >= part_of_calls) {
             best = first;
