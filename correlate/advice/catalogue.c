@@ -166,7 +166,7 @@ static void drop_refuted(GPtrArray *fixes, const HlEvidence *e)
             g_ptr_array_remove_index(fixes, i);
 }
 
-static void propose_of_kind(const HlProposal *p, const HlFixKind *kind)
+void hl_fixes_add_of_kind(const HlProposal *p, const HlFixKind *kind)
 {
     const guint before = p->fixes->len;
     kind->propose(p);
@@ -187,7 +187,7 @@ void hl_fixes_add_for_limit(const HlEvidence *e, const GArray *found, GPtrArray 
     const HlProposal p = {.e = e, .blockers = found, .fixes = fixes};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (relieves(kinds[i], e))
-            propose_of_kind(&p, kinds[i]);
+            hl_fixes_add_of_kind(&p, kinds[i]);
 }
 
 GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
@@ -201,7 +201,7 @@ GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GAr
                           .with = with};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i]->lifts & HL_CAUSE_BIT(blocker->cause))
-            propose_of_kind(&p, kinds[i]);
+            hl_fixes_add_of_kind(&p, kinds[i]);
     const HlSite wasted = wasted_by_masks(e, blocker->cause);
     if (!wasted.file)
         return p.fixes;
@@ -255,13 +255,13 @@ static void propose_trials(HlProposal *p, const HlFixKind *kind)
         HL_EACH_IN (const HlBlocker, blocker, p->blockers)
             if ((blocker->cause == own) == is_own && (kind->lifts & HL_CAUSE_BIT(blocker->cause))) {
                 p->blocker = blocker;
-                propose_of_kind(p, kind);
+                hl_fixes_add_of_kind(p, kind);
                 asked = true;
             }
     const bool needs_none = kind->is_general || relieves(kind, p->e);
     p->blocker = needs_none ? NULL : &whole;
     if (!asked && (needs_none || (kind->lifts & HL_CAUSE_BIT(own))))
-        propose_of_kind(p, kind);
+        hl_fixes_add_of_kind(p, kind);
     p->blocker = NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "correlate/advice/combination.h"
+#include "correlate/advice/catalogue.h"
 
 #include <math.h>
 
@@ -258,9 +259,8 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
         hl_estimate_gains(e, fixes);
     }
     const HlProposal p = {.e = e, .fixes = fixes};
-    extern const HlFixKind hl_fix_shared_walk;
     if (!fixes->len)
-        hl_fix_shared_walk.propose(&p);
+        hl_fixes_add_of_kind(&p, &hl_fix_shared_walk);
     if (!fixes->len)
         hl_propose_rewrite(&p, "leave",
                            "leave it%s: vector code is more likely to lose than to gain here",

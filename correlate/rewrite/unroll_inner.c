@@ -1,4 +1,5 @@
 /* Getting rid of an inner loop, so that the loop around it becomes the innermost. */
+#include "correlate/advice/catalogue.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/editor.h"
 #include "correlate/source/patterns/body.h"
@@ -132,16 +133,15 @@ static bool propose_earlier_unrolling(const HlProposal *p)
 /* The fixes of the inner loop, as if it were still there. */
 static void propose_for_lost_loop(const HlProposal *p)
 {
-    extern const HlFixKind hl_fix_restrict, hl_fix_simd;
     g_autoptr(HlLoop) loop = unrolled_loop_new(p);
     g_auto(HlEvidence) inner;
     hl_evidence_init(&inner, loop, p->e->analysis);
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(HlBlocker));
     const HlProposal of_inner = {&inner, .blockers = none, .for_trial = true, .fixes = p->fixes};
     const guint before = p->fixes->len;
-    hl_fix_restrict.propose(&of_inner);
+    hl_fixes_add_of_kind(&of_inner, &hl_fix_restrict);
     const guint directives = p->fixes->len;
-    hl_fix_simd.propose(&of_inner);
+    hl_fixes_add_of_kind(&of_inner, &hl_fix_simd);
     for (guint i = before; i < p->fixes->len; i++) {
         HlFix *fix = p->fixes->pdata[i];
         fix->gains_alone = fix->replaces_loop = true;

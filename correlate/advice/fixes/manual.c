@@ -2,6 +2,7 @@
 
 #include "ccff/base/collections.h"
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/catalogue.h"
 #include "correlate/advice/fixes/manual_calls.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
@@ -335,12 +336,11 @@ static void outer_loop(const HlProposal *p)
                                "that memory anew in each iteration");
             return;
         }
-    extern const HlFixKind hl_fix_inline;
     HL_EACH_IN (const HlBlocker, call, p->blockers) {
         HlProposal for_call = *p;
         for_call.blocker = call;
         if (call->cause == HL_CAUSE_CALL && hl_call_time(p->e, call).share > 0.4)
-            hl_fix_inline.propose(&for_call);
+            hl_fixes_add_of_kind(&for_call, &hl_fix_inline);
     }
     HL_EACH (HlFix, fix, p->fixes)
         fix->gains_alone = fix->stays_scalar = true;

@@ -1,4 +1,5 @@
 /* Flags that relax the rules of floating point. flag_risks.c has what each may break. */
+#include "correlate/advice/catalogue.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
@@ -103,12 +104,11 @@ static bool answer_for_gfortran(const HlProposal *p, const char *purpose)
         HL_SOURCE_FACT(e, BRANCH))
         return false;
     if (!hl_evidence_is_very_cheap(e)) {
-        extern const HlFixKind hl_fix_contiguous;
         HlProposal for_step = *p;
         const guint before = p->fixes->len;
         for_step.blocker = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
         if (!p->for_trial && for_step.blocker && !hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION))
-            hl_fix_contiguous.propose(&for_step);
+            hl_fixes_add_of_kind(&for_step, &hl_fix_contiguous);
         return p->fixes->len > before;
     }
     HlFix *fix = hl_propose_flags(p, "vector-math", 14, e->compiler_flags->optimize, purpose);
