@@ -28,18 +28,23 @@ def program(request, tmp_path_factory):
         ("two collapsed", "control-flow", "uncollapse", "+#pragma omp parallel for\n"),
         ("three collapsed", "control-flow", "uncollapse", "collapse(2) private(k) schedule"),
         ("collapsed across", "strided-access", "interchange", "+    for (int i = 0; i < n; i++)"),
+        ("within a collapse", "strided-access", "interchange", "j_tile += 1024"),
         ("dealt singly", "short-trip-count", "static-schedule", "for schedule(static)\n"),
         ("critical sum", "volatile-or-atomic", "omp-reduction", "for reduction(+:sum)\n"),
         ("atomic sum", "volatile-or-atomic", "omp-reduction", "for reduction(+:sum)\n"),
     ],
 )
-def test_the_first_hint_mends_the_directive(program, tmp_path, mark, cause, fix_id, added):
+def test_the_first_hint_mends_the_directive(
+    program, tmp_path, monkeypatch, mark, cause, fix_id, added
+):
     loop = program.loop_at(mark)
     assert (loop["cause"], ids(loop)[0]) == (cause, fix_id)
     fix = next(x for x in trials(program.root) if (x["line"], x["id"]) == (loop["line"], fix_id))
     assert added in fix["patch"]
     (tmp_path / "before").mkdir()
     before = program.results_with("", tmp_path / "before")
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
     assert float(program.results_with(fix["patch"], tmp_path)) == pytest.approx(float(before))
 
 

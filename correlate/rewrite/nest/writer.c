@@ -245,6 +245,20 @@ static bool suits_directive(HlLoopNest *nest, const HlPragma *pragma, const HlSc
     return outer->part == nest->root || hl_nest_is_parallel(nest, outer->part, pragma);
 }
 
+/* Whether a collapse around the nest ends above it, or can take its loop over tiles instead. */
+static bool stays_collapsible(const HlLoopNest *nest, const HlSchedule *root)
+{
+    const HlSourceLoop *loop = nest->root->node->loop, *outer = loop;
+    while (outer && !hl_loop_syntax(outer)->collapse.pragma)
+        outer = outer->parent;
+    if (outer != loop)
+        return outer;
+    const HlSchedule *first = root->children->pdata[0];
+    return hl_loop_syntax(loop)->collapse.innermost == loop && !nest->is_fortran &&
+           root->children->len == 1 && first->kind == HL_SCHEDULE_TILES && !first->is_whole &&
+           first->part == nest->root && !first->range && hl_writer_declares_counter(nest->root);
+}
+
 bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root)
 {
     const HlSourceLoop *loop = nest->root->node->loop;
@@ -258,8 +272,8 @@ bool hl_schedule_keeps_directives(HlLoopNest *nest, const HlSchedule *root)
         /* These take in the loops within. */
         for (const HlSourceLoop *outer = loop->parent; outer; outer = outer->parent)
             if (pragma->token == hl_loop_syntax(outer)->whole.begin &&
-                (strstr(pragma->text, "collapse") || strstr(pragma->text, "ordered") ||
-                 strstr(pragma->text, "tile")))
+                ((strstr(pragma->text, "collapse") && !stays_collapsible(nest, root)) ||
+                 strstr(pragma->text, "ordered") || strstr(pragma->text, "tile")))
                 return false;
     }
     return true;
