@@ -239,12 +239,18 @@ static bool interleaves(const HlEvidence *e)
 static const HlBlocker *by_limit(const HlEvidence *e, const GArray *blockers)
 {
     const HlMeasurement *m = &e->loop->measurement;
-    HL_EACH_IN (const HlBlocker, each, blockers)
-        if ((m->stall == HL_STALL_STRIDE && each->kind == HL_BLOCKER_CROSSWISE) ||
-            (m->limit == HL_LIMIT_CALL && each->weight >= HL_WEIGHT_CERTAIN &&
-             hl_call_time(e, each).share > 0.5))
+    const HlBlocker *costliest = NULL;
+    double most = 0.3;
+    HL_EACH_IN (const HlBlocker, each, blockers) {
+        if (m->stall == HL_STALL_STRIDE && each->kind == HL_BLOCKER_CROSSWISE)
             return each;
-    return NULL;
+        const double share = m->limit == HL_LIMIT_CALL && each->weight >= HL_WEIGHT_CERTAIN
+                                 ? hl_call_time(e, each).share
+                                 : 0;
+        costliest = share > most ? each : costliest;
+        most = MAX(most, share);
+    }
+    return costliest;
 }
 
 static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)

@@ -91,6 +91,13 @@ C_CASES = {
         "safe",
         "",
     ),
+    "records": (
+        "int n, struct point (*restrict a)[999], struct point (*restrict b)[999]",
+        COLUMNS + "a[i][j] = b[i][j];",
+        "interchange",
+        "safe",
+        "",
+    ),
     "histogram": (
         "int n, int *restrict h, unsigned char (*restrict p)[999]",
         COLUMNS + "h[p[i][j]]++;",
@@ -197,7 +204,7 @@ def first_hints(root, compiler, name, text, *flags):
 @pytest.fixture(scope="module", params=["gcc", "clang-19"])
 def in_c(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("nests")
-    text = "#include <math.h>\n"
+    text = "#include <math.h>\nstruct point { float x, y, z; };\n"
     text += "".join(function(name, *case[:2]) for name, case in {**C_CASES, **NOT_SWAPPED}.items())
     for name, second in ("apart", "calloc(n * n, 8)"), ("unknown", "given"):
         text += CALLED % (name, name, second, name)

@@ -150,3 +150,27 @@ def test_a_conditional_store_is_seen_where_paths_became_loops(tmp_path):
 
 def test_annotate_says_how_to_choose_a_place():
     assert "--function or --file" in hotloop("annotate", "k.c:12", status=None).stderr
+
+
+@pytest.mark.parametrize(
+    "loop, fix_id",
+    [
+        ("for (auto &x : bytes) x = 255 * std::pow(x / 255., 0.9 * argc);", "byte-table"),
+        ("for (int k = 0; k < n; k++) z[k] *= std::polar(1.0, -6.28 * k / n);", "running-angle"),
+    ],
+)
+def test_math_that_need_not_be_called_in_cxx(tmp_path, loop, fix_id):
+    text = f"""#include <complex>
+#include <vector>
+int main(int argc, char **)
+{{
+    const int n = 20000 * argc;
+    std::vector<unsigned char> bytes(n, 200);
+    std::vector<std::complex<double>> z(n, 1);
+    for (int round = 0; round < 300; round++)
+        {loop}
+    return bytes[9] == 300 * argc || z[9].real() > 2;
+}}
+"""
+    loop = hottest(tmp_path, "k.cpp", text, "clang++-19", "-O3")
+    assert ids(loop)[0] == fix_id and "never ran" not in loop["blockers"][0]["text"]

@@ -91,23 +91,26 @@ static void step_angles(const HlProposal *p, const HlBody *body, double share)
     const HlNode *first = NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const char *name = hl_node_callee(part->node);
-        if (!*name || !hl_callee(name).is_math || hl_callee_kind(name) == HL_CALLEE_ROOT)
+        if (!g_str_equal(name, "polar") &&
+            (!*name || !hl_callee(name).is_math || hl_callee_kind(name) == HL_CALLEE_ROOT))
             continue;
-        if (!hl_word_among(name, " sin cos exp cexp sinf cosf expf cexpf ") ||
-            part->in_inner_loop || degree_of(body, hl_child(part->node, 1), 2) != 1)
+        if (!hl_word_among(name, " sin cos exp cexp sinf cosf expf cexpf polar ") ||
+            part->in_inner_loop ||
+            degree_of(body, hl_child(part->node, part->node->count - 1), 2) != 1)
             return;
         first = first ?: part->node;
     }
-    if (!first || body->has_effects)
+    if (!first)
         return;
     hl_propose_rewrite(
         p, "running-angle",
         "the argument of %s grows by the same step in each iteration: %s, or keep a table if the "
         "same values recur; this changes rounding, more so in a long loop",
         hl_body_name(body, first),
-        strstr(hl_node_callee(first), "exp") ? "multiply the last result by exp of that step"
-                                             : "turn the last sine and cosine by that step, as in "
-                                               "c * c1 - s * s1 and s * c1 + c * s1");
+        !hl_word_among(hl_node_callee(first), " sin cos sinf cosf ")
+            ? "multiply the last result by that of one step"
+            : "turn the last sine and cosine by that step, as in "
+              "c * c1 - s * s1 and s * c1 + c * s1");
     hl_proposal_saves(p, share);
 }
 
@@ -275,18 +278,21 @@ static void propose(const HlProposal *p)
         return;
     plain_magnitude(p);
     const HlBody *body = hl_evidence_body(e);
-    if (!body || wraps_by_steps(p, body) || !body->header.counter)
+    if (!body || wraps_by_steps(p, body))
         return;
-    slide_window(p, body);
-    extend_sum(p, body);
+    const bool is_counted = body->header.counter;
+    if (is_counted) {
+        slide_window(p, body);
+        extend_sum(p, body);
+    }
     const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
     if (in_calls < 0.25)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (is_costly_math(part) &&
-            (tabulate(p, body, part->node, in_calls) || keep_power(p, body, part->node, in_calls)))
+        if (is_costly_math(part) && (tabulate(p, body, part->node, in_calls) ||
+                                     (is_counted && keep_power(p, body, part->node, in_calls))))
             return;
-    if (!tabulate_run(p, body, in_calls))
+    if (is_counted && !tabulate_run(p, body, in_calls))
         step_angles(p, body, in_calls);
 }
 

@@ -235,6 +235,18 @@ static void note_value(HlNestReader *reader, const HlNode *node)
                               !hl_reader_varies(reader, access->node);
 }
 
+/* From one array's element to another's. Fortran's may hold allocatable parts, or be defined. */
+static bool copies_record(const HlNestReader *reader, const HlNode *node)
+{
+    bool holds = !reader->nest->is_fortran && hl_node_says(node, "=");
+    for (uint32_t i = 0; i < 2; i++) {
+        const HlNode *side = hl_child(node, i);
+        holds &=
+            side->kind == HL_NODE_INDEX && side->type.base == HL_BASE_RECORD && !side->type.rank;
+    }
+    return holds;
+}
+
 static void assign(HlNestReader *reader, const HlNode *node)
 {
     const HlNode *target = hl_child(node, 0), *value = hl_child(node, 1);
@@ -245,8 +257,15 @@ static void assign(HlNestReader *reader, const HlNode *node)
         return;
     }
     Place place;
-    hl_reader_visit(reader, value);
-    if (reader->in_control || !is_number(reader, target->type) ||
+    const bool copies = copies_record(reader, node) && find_place(reader, value, &place);
+    if (copies)
+        record(reader, value, &place, false);
+    else
+        hl_reader_visit(reader, value);
+    if (copies && !reader->nest->is_fortran &&
+        hl_source_language(reader->nest->source) != HL_LANGUAGE_C)
+        reader->nest->opaque = reader->nest->opaque ?: name_of(reader->nest, &place);
+    if (reader->in_control || !(copies || is_number(reader, target->type)) ||
         (reader->nest->is_fortran &&
          hl_token_find(reader->nest->tokens, node->tokens, "=>") < node->tokens.end) ||
         !find_place(reader, target, &place)) {
