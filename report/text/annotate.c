@@ -88,8 +88,9 @@ static void put_measured(const Annotator *at, const HlLoop *loop, GHashTable *sa
     if (measured && g_hash_table_add(said, (void *)measured))
         put_comment(at, loop->site, HL_STYLE_NOTE, hl_intern_printf("ran: %s", measured));
     g_autoptr(GString) strides = g_string_new(NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     HL_EACH_IN (const HlAccess, access, loop->measurement.accesses)
-        if (access->has_stride)
+        if (access->has_stride && g_hash_table_add(named, (void *)hl_access_words(access)))
             g_string_append_printf(strides, "%s%s", strides->len ? "; " : "",
                                    hl_access_words(access));
     if (strides->len && g_hash_table_add(said, (void *)hl_intern(strides->str)))

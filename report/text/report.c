@@ -13,7 +13,7 @@ enum {
 #define LEAST_SHARE 0.0005
 
 /* From which even a loop with nothing to mend is listed, for what the run shows of it. */
-#define LARGE_SHARE 0.2
+#define LARGE_SHARE 0.1
 
 /* Vector code is left out only if its time is in that code. */
 static bool needs_attention(const HlAnalysis *analysis, const HlLoop *loop)
@@ -170,7 +170,7 @@ static void put_ranked(HlPage *page, const HlAnalysis *analysis, const HlView *v
     put_narrowing(page, analysis, view);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_autoptr(GPtrArray) entries = hl_entries_new(analysis, view);
-    pick(shown, entries, analysis, view, false);
+    pick(shown, entries, analysis, view, view->top == UINT_MAX);
     if (!shown->len)
         pick(shown, entries, analysis, view, true);
     HL_EACH (const HlEntry, entry, shown) {

@@ -174,3 +174,50 @@ int main(int argc, char **)
 """
     loop = hottest(tmp_path, "k.cpp", text, "clang++-19", "-O3")
     assert ids(loop)[0] == fix_id and "never ran" not in loop["blockers"][0]["text"]
+
+
+def test_a_general_routine_on_short_vectors_is_written_out(tmp_path):
+    (tmp_path / "blas.c").write_text(
+        """void axpy(int n, double a, const double *x, int step, double *y)
+{
+    if (n <= 0 || a == 0)
+        return;
+    if (step != 1) {
+        for (int i = 0; i < n; i++)
+            y[i] += a * x[i * step];
+        return;
+    }
+    int i = n % 4;
+    y[0] += a * x[0] * (i > 0);
+    y[1] += a * x[1] * (i > 1);
+    y[2] += a * x[2] * (i > 2);
+    for (; i < n; i += 4)
+        y[i] += a * x[i], y[i + 1] += a * x[i + 1], y[i + 2] += a * x[i + 2],
+            y[i + 3] += a * x[i + 3];
+}
+"""
+    )
+    text = """void axpy(int n, double a, const double *x, int step, double *y);
+double x[64], y[64];
+int main(int argc, char **argv)
+{
+    for (int i = 0; i < 50000000; i++)
+        axpy(argc, i, x, 1, y + i % 8 * 4);
+}
+"""
+    assert first_hint(tmp_path, "k.c", text, "gcc", "-O3", "-funroll-loops", "blas.c")["id"] == (
+        "write-out"
+    )
+
+
+def test_a_sum_after_a_brace_initializer_is_not_called_guarded(tmp_path):
+    (tmp_path / "k.cpp").write_text(
+        "void find(float *v, float *d);\ndouble all(const float *q, int n)\n{\n"
+        "    double s = 0;\n    for (int i = 0; i < n; i++) {\n"
+        "        float v[3] = {q[i], q[i + 1], q[i + 2]}, d[10];\n"
+        "        find(v, d);\n        s += d[9];\n    }\n    return s;\n}\n"
+    )
+    hotloop("cc", "clang++-19", "-O2", "-c", "k.cpp")
+    (loop,) = report("k.o", "--top", "0")["loops"]
+    assert loop["cause"] == "call"
+    assert not [x for x in loop["blockers"] if "only some iterations" in x["text"]]

@@ -104,6 +104,9 @@ static void best_so_far(const HlProposal *p)
                            "goes with it once, afterwards",
                            extreme, candidate)
             ->gains_alone = true;
+    else if (body->has_effects)
+        hl_propose_rewrite(p, "leave", "leave it: a call in it may depend on the %s so far",
+                           extreme);
     else if (!p->fixes->len)
         hl_fix_add_level(
             hl_propose_rewrite(p, "split-loop",

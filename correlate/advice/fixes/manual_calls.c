@@ -16,10 +16,33 @@
 
 const HlConditionKind hl_only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
 
+/* As daxpy(n, a, x, 1, y, 1) on short vectors: constants choose a case of a general routine, whose
+ * loops have their own time. */
+static bool is_special_case(const HlProposal *p)
+{
+    const HlLoopTime *time = &p->e->loop->time;
+    const HlBody *body = hl_evidence_body(p->e);
+    if (!body || hl_call_time(p->e, p->blocker).share < 0.5 ||
+        2 * time->own.weight < time->total.weight)
+        return false;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->kind == HL_NODE_NUMBER && part->node->value == 1 &&
+            part->parent->kind == HL_NODE_CALL &&
+            hl_body_spans_line(body, part->parent, p->blocker->site.line))
+            return true;
+    return false;
+}
+
 static void uninlined_call(const HlProposal *p, const char *routine)
 {
     const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
-    if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
+    if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine && is_special_case(p))
+        hl_propose_rewrite(p, "write-out",
+                           "the loops of %s have less of the time than the rest of it: write out "
+                           "here the one case that this call needs, or give each call more to do",
+                           inlining.name)
+            ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
         hl_propose_rewrite(
             p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
             inlining.name);
@@ -34,10 +57,11 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            "save little, and the loop would stay scalar",
                            inlining.name);
     else if (inlining.obstacle == HL_INLINING_WRAPS)
-        hl_propose_rewrite(p, "fewer-calls",
-                           "inlining %s would gain little, as its time is in %s: call it less "
-                           "often, as behind a cheaper test or by keeping its results",
-                           inlining.name, routine ?: "what it calls");
+        hl_propose_rewrite(
+            p, "fewer-calls",
+            "inlining %s would gain little, as its time is in %s: make it do less of "
+            "that, or call it less often, if a cheaper test or a kept result will do",
+            inlining.name, routine ?: "what it calls");
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
         hl_propose_rewrite(p, "leave",
                            "leave it, or make %s itself do less: it is recursive, so the call "

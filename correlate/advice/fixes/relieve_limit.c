@@ -4,6 +4,7 @@
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/prospects.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/patterns/body.h"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
 {
@@ -124,6 +125,19 @@ static void scattered(const HlProposal *p, const char *subject)
     }
 }
 
+/* As a bisection or a walk down a heap does, or any loop whose source is not at hand. */
+static bool may_halve(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (hl_word_among(node->text, " / >> /= >>= * << ") &&
+            hl_node_is_scalar(node, HL_BASE_INTEGER))
+            return true;
+    }
+    return !body;
+}
+
 static void memory(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
@@ -137,6 +151,9 @@ static void memory(const HlProposal *p)
             "on one block that fits the cache at a time; or store the data in a smaller type");
     else if (m->stall == HL_STALL_STRIDE)
         strided(p, subject);
+    else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE) &&
+             !may_halve(p->e))
+        scattered(p, subject);
     else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE))
         advise(
             p, "search-layout",

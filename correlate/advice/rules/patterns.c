@@ -510,7 +510,7 @@ static void guarded_sums(const Search *s)
     const HlEvidence *e = s->e;
     if (e->compiler != HL_COMPILER_CLANG || !e->options->has_flags ||
         hl_evidence_has_fast_math(e) || HL_SOURCE_FACT(e, CONDITIONAL_STORE) ||
-        HL_SOURCE_FACT(e, RECURRENCE))
+        HL_SOURCE_FACT(e, RECURRENCE) || !HL_SOURCE_FACT(e, BRANCH))
         return;
     HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
         HL_EACH (const HlNode, store, s->body->stores)
