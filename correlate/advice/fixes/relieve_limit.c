@@ -144,6 +144,7 @@ static void memory(const HlProposal *p)
     const char *subject = m->subject ?: "the data";
     if (split_struct(p) || (m->stall == HL_STALL_STRIDE && has_fix(p, true)))
         return;
+    const bool is_indexed = m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE);
     if (m->stall == HL_STALL_STREAM && !has_fix(p, true))
         advise(
             p, "fuse-passes",
@@ -151,19 +152,17 @@ static void memory(const HlProposal *p)
             "on one block that fits the cache at a time; or store the data in a smaller type");
     else if (m->stall == HL_STALL_STRIDE)
         strided(p, subject);
-    else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE) &&
-             !may_halve(p->e))
-        scattered(p, subject);
-    else if (m->stall == HL_STALL_DEPENDENT && !HL_MACHINE_FACT(p->e, POINTER_CHASE))
+    else if (is_indexed && may_halve(p->e))
         advise(
             p, "search-layout",
             "each step waits for a cache miss: prefetch both places where the next step may look, "
             "start from a small table of ranges, or search a dense array of the keys alone");
-    else if (m->stall == HL_STALL_DEPENDENT && !has_id(p, " shorten-chain use-array keep-end "))
+    else if (m->stall == HL_STALL_DEPENDENT && !is_indexed &&
+             !has_id(p, " shorten-chain use-array keep-end "))
         advise(p, "shorten-chain",
                "each step waits for a cache miss: keep the elements in the order of the walk, or "
                "walk several chains in turn");
-    else if (m->stall == HL_STALL_SCATTERED && !has_id(p, " interchange "))
+    else if (is_indexed || (m->stall == HL_STALL_SCATTERED && !has_id(p, " interchange ")))
         scattered(p, subject);
 }
 
