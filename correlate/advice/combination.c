@@ -182,13 +182,17 @@ static bool is_better_edit(const HlFix *edit, const HlFix *first)
                     : edit->gain.low > 1 && edit->gain.high > first->gain.high;
 }
 
-/* Whether the other should gain next to nothing beside it. */
+/* Whether the other should gain next to nothing beside it. An edit that may gain nearly as much
+ * stays before work by hand. */
 static bool outweighs(const HlFix *fix, const HlFix *first)
 {
-    return !is_for_own_file(fix) &&
-           (first->is_manual ? fix->gain.low > first->gain.high
-                             : first->gain.low < 1 && fix->gain.low >= 1 &&
-                                   expected_gain(fix) > fmax(4 * expected_gain(first), 0.02));
+    if (is_for_own_file(fix))
+        return false;
+    if (first->is_manual)
+        return fix->gain.low > first->gain.high;
+    return first->gain.low < 1 && fix->gain.low >= 1 &&
+           expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&
+           !(fix->is_manual && first->gain.high - 1 > 0.55 * (fix->gain.high - 1));
 }
 
 /* The narrowest fix leads, unless the estimates speak clearly for another. */
