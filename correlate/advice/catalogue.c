@@ -33,6 +33,7 @@
     X(previous_value)    \
     X(closed_form)       \
     X(modulo)            \
+    X(narrow_conversion) \
     X(select)            \
     X(branch_free)       \
     X(local_total)       \
@@ -68,6 +69,7 @@
     X(reciprocal)        \
     X(word_at_a_time)    \
     X(reduce_once)       \
+    X(carried_element)   \
     X(scan)              \
     X(prefetch)          \
     X(zero_weight)       \
@@ -92,6 +94,7 @@
     X(counter_test)      \
     X(edges)             \
     X(bit_table)         \
+    X(byte_search)       \
     X(by_reference)      \
     X(append)            \
     X(newline)           \

@@ -19,6 +19,16 @@ static bool needs_fix(const HlBlocker *blocker)
            (blocker->weight == HL_WEIGHT_LIKELY && (unless_lifted & HL_CAUSE_BIT(blocker->cause)));
 }
 
+/* At -O3, GCC tests how far apart two consecutive walks of one array are. Had the run shown a
+ * chain, that test would fail. */
+static bool is_tested_at_run_time(const HlEvidence *e, const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && e->compiler == HL_COMPILER_GCC &&
+           !HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
+           (hl_evidence_is_very_cheap(e) || e->loop->measurement.limit == HL_LIMIT_THROUGHPUT ||
+            e->loop->measurement.limit == HL_LIMIT_BRANCH);
+}
+
 /* The rewrite for these makes another loop of it, which will have blockers of its own. */
 static bool is_structural(const HlBlocker *blocker)
 {
@@ -88,10 +98,7 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     unsigned by_hand = first->is_manual;
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
-        /* At -O3, GCC tests at run time whether they are the same. */
-        if (!needs_fix(blocker) ||
-            (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
-             g_array_index(standing, HlBlocker, 0).kind == HL_BLOCKER_VERY_CHEAP))
+        if (!needs_fix(blocker) || is_tested_at_run_time(e, blocker))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
         /* The first part may be that very fix, with the flag that later ones leave out. */
@@ -273,6 +280,15 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
                                : "");
 }
 
+/* A call is not what a loop waits for, where its time is at its own loads. */
+static bool misses_limit(const HlLoop *loop, const HlFix *fix)
+{
+    if (loop->measurement.limit != HL_LIMIT_MEMORY)
+        return false;
+    return hl_fix_inlines(fix) ? loop->measurement.waiting > 0.7
+                               : fix->callee && fix->is_manual && !fix->gains_alone;
+}
+
 /* What the run shows replaces what cannot help by it. */
 static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
@@ -281,10 +297,8 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
         if (hl_fix_needs_vectors(fixes->pdata[i]) || is_for_own_file(fixes->pdata[i]) ||
             (is_branchy && is_only_for_vectors(fixes->pdata[i])))
             g_ptr_array_remove_index(fixes, i);
-    /* A call is not what a loop waits for, where nearly all of its time is at loads. */
-    const HlMeasurement *m = &e->loop->measurement;
-    for (guint i = m->limit == HL_LIMIT_MEMORY && m->waiting > 0.7 ? fixes->len : 0; i-- > 0;)
-        if (hl_fix_inlines(fixes->pdata[i]))
+    for (guint i = fixes->len; i-- > 0;)
+        if (misses_limit(e->loop, fixes->pdata[i]))
             g_ptr_array_remove_index(fixes, i);
     /* Another order of the nest makes no call faster. */
     for (guint i = e->loop->measurement.limit == HL_LIMIT_CALL ? fixes->len : 0; i-- > 0;)

@@ -536,7 +536,8 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         hl_evidence_crosswise_access(e))
         diagnosis->why =
             "its vectors are filled element by element, as the loops are nested in the wrong order";
-    else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e))
+    else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e) &&
+             loop->measurement.limit != HL_LIMIT_KERNEL)
         diagnosis->why = e->options->march ? hl_intern_printf("it uses 128 bits only because of %s",
                                                               e->options->march)
                                            : "it uses 128 bits only because no -march was given";

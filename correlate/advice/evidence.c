@@ -207,6 +207,18 @@ const HlMachineFact *hl_evidence_store(const HlEvidence *e)
     return NULL;
 }
 
+bool hl_evidence_reloads_last_store(const HlEvidence *e)
+{
+    const HlMachineFact *in_code = HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
+    const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
+    if (in_code)
+        return in_code->amount == 1;
+    return e->machine_facts && in_source && in_source->amount == 1 &&
+           strpbrk(in_source->name, "[(") && !HL_MACHINE_FACT(e, RECURRENCE) &&
+           !HL_MACHINE_FACT(e, FP_REDUCTION) && !HL_MACHINE_FACT(e, INT_REDUCTION) &&
+           !HL_SOURCE_FACT(e, CONDITIONAL_STORE);
+}
+
 static bool may_write_memory(const HlCode *code, uint32_t index)
 {
     HlOperations operations;

@@ -74,6 +74,10 @@ const HlCollapse *hl_evidence_collapse(const HlEvidence *e);
 /* Those of a fact's instruction and of the next, where the wait for it shows. */
 uint64_t hl_evidence_samples_at(const HlEvidence *e, const HlMachineFact *fact);
 
+/* Whether each iteration loads the element that the one before stored. Where steps are set at run
+ * time, only the source may show that. */
+bool hl_evidence_reloads_last_store(const HlEvidence *e);
+
 /* A store among the loop's instructions, or NULL. */
 const HlMachineFact *hl_evidence_store(const HlEvidence *e);
 

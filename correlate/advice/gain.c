@@ -39,6 +39,7 @@ static HlEffect effect_of(const char *id)
         [HL_INLINES] = " direct-call inline lto ",
         [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo running-quotient ",
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
+        [HL_SHORTENS_CHAIN] = " carry-local ",
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch ",
@@ -51,7 +52,8 @@ static HlEffect effect_of(const char *id)
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
-             "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out ")};
+             "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
+             "relieve-callee ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

@@ -274,6 +274,8 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
         return up_to(fmin((double)m->trips.median / 16 + 2, 5));
     case HL_PREFETCHES:
         return at_most(m->stall == HL_STALL_DEPENDENT ? 1.7 : 1.4);
+    case HL_SHORTENS_CHAIN:
+        return (HlSpeedup){0.97, SLIGHT_GAIN * fmin(without_chain(m), 2)};
     case HL_SCANS:
         return up_to(2);
     default:

@@ -77,6 +77,17 @@ HlTarget hl_target_of(const HlEvidence *e)
     return properties & HL_IS_BASELINE_VECTOR ? HL_TARGET_SSE2 : HL_TARGET_UNKNOWN;
 }
 
+bool hl_target_converts_only_32_bits(const HlEvidence *e)
+{
+    static HlPattern without = {.source = "=(?:x86-64-v3|haswell|core-avx2|broadwell|skylake|"
+                                          "alderlake|raptorlake|meteorlake|znver[123])$"};
+    const HlTarget target = hl_target_of(e);
+    if (!target || target > HL_TARGET_AVX2 || HL_LAST_FLAG(e->options, "-mavx512"))
+        return false;
+    return target < HL_TARGET_AVX2 || !e->options->march ||
+           hl_match_string(&without, e->options->march, NULL);
+}
+
 bool hl_target_may_fuse(const HlEvidence *e)
 {
     const HlTarget target = x86_target_of(e->options);

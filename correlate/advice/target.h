@@ -17,6 +17,10 @@ typedef enum {
 /* By the flags and the machine code, which shows at least SSE2 or at least AVX. */
 HlTarget hl_target_of(const HlEvidence *e);
 
+/* Whether it is known to be x86-64 without AVX-512, whose vectors make no reals of 64-bit integers.
+ */
+bool hl_target_converts_only_32_bits(const HlEvidence *e);
+
 /* Whether the file's target may have fused multiply-adds. */
 bool hl_target_may_fuse(const HlEvidence *e);
 

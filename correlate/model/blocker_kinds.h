@@ -153,6 +153,8 @@ KIND(CHOSEN_SUBSCRIPT, INDIRECT_ACCESS,
      "which element {0} is depends on the test of {1}, so it would take a gather")
 KIND(MODULO_INDEX, UNSUPPORTED_OPERATION,
      "{0} takes an integer division in every iteration, which has no vector instruction")
+KIND(WIDE_CONVERSION, UNSUPPORTED_OPERATION,
+     "{0} has 64 bits and becomes a real, for which only AVX-512 has a vector instruction")
 KIND(PREVIOUS_VALUE, RECURRENCE,
      "{0} hands {1} on to the next iteration; that is no chain, but this compiler stops at it")
 KIND(SAID, UNKNOWN, "{1}")

@@ -17,9 +17,19 @@ typedef enum {
     MEMORY_ORDER,
 } Gain;
 
+/* Loops of a few iterations, as over a filter's taps, are unrolled, and so part of the body. */
+static bool is_innermost_once_unrolled(const HlLoopNest *nest, const HlNestPart *body)
+{
+    HL_EACH (const HlNestPart, part, nest->parts)
+        if (part->children && part != body && hl_part_holds(body, part) &&
+            !hl_part_is_shorter(part, FEWEST_ITERATIONS))
+            return false;
+    return body->children;
+}
+
 static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *loop)
 {
-    if (!hl_part_is_innermost(body) || body == loop || !hl_part_holds(loop, body) ||
+    if (!is_innermost_once_unrolled(nest, body) || body == loop || !hl_part_holds(loop, body) ||
         hl_part_is_shorter(loop, FEWEST_ITERATIONS))
         return NO_GAIN;
     /* A table, such as a histogram, is visited at random in either order. */
@@ -41,7 +51,8 @@ static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *
 
 static bool sink(HlLoopNest *nest, HlSchedule *root, const HlNestPart *body, const HlNestPart *loop)
 {
-    for (HlSchedule *inner; (inner = hl_schedule_around(root, body))->part != loop;) {
+    HlSchedule *holder = hl_part_is_innermost(body) ? NULL : hl_schedule_find(root, body);
+    for (HlSchedule *inner; (inner = holder ?: hl_schedule_around(root, body))->part != loop;) {
         while (inner->parent->part != loop)
             inner = inner->parent;
         if (!hl_schedule_interchange(nest, inner))
@@ -61,7 +72,9 @@ HlSchedule *hl_schedule_innermost(HlLoopNest *nest, const HlNestPart *body, cons
     HlSchedule *parent = original->parent;
     const guint at = hl_schedule_position(original), others = parent->children->len - 1;
     HL_EACH (const HlNestPart, part, nest->parts) {
-        const Gain gain = with_others || part == body ? gain_of(nest, part, loop) : NO_GAIN;
+        const bool is_other = hl_part_is_innermost(part) && !hl_part_holds(body, part);
+        const Gain gain =
+            (with_others && is_other) || part == body ? gain_of(nest, part, loop) : NO_GAIN;
         if (gain && !sink(nest, root, part, loop))
             return NULL;
         least = gain ? MIN(least, gain) : least;
@@ -114,10 +127,14 @@ static bool ran_short(const HlLoop *loop)
 static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsigned *understood)
 {
     g_auto(HlNestEditor) editor = {0};
-    if (!hl_nest_editor_init(&editor, p, levels))
+    if (!hl_nest_editor_init_at_any_depth(&editor, p, levels))
+        return false;
+    HlLoopNest *nest = editor.nest;
+    if (!hl_part_is_innermost(editor.loop) &&
+        (!is_innermost_once_unrolled(nest, editor.loop) ||
+         !hl_count_long_strides(nest, editor.loop, editor.loop)))
         return false;
     *understood = levels;
-    HlLoopNest *nest = editor.nest;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
     if (!p->for_trial && levels == 1 && ran_short(p->e->loop) && ran_short(p->e->loop->parent))

@@ -124,7 +124,9 @@ class Writer:
 
     def header(self, counter, counters):
         low, high = self.rng.choice(["0", "0", "1", "2"]), self.rng.choice("nmml")
-        if counters and self.chance(0.4):
+        if len(counters) == 2 and self.chance(0.3):
+            high = "3"  # so that it is unrolled
+        elif counters and self.chance(0.4):
             outer = self.rng.choice(counters)
             if self.chance(0.5):
                 low = self.rng.choice(

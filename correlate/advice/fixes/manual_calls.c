@@ -2,6 +2,7 @@
 
 #include "ccff/base/collections.h"
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/callee_wait.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/library_use.h"
@@ -33,9 +34,33 @@ static bool is_special_case(const HlProposal *p)
     return false;
 }
 
+/* Returns whether the callee has the loop's time, and is seen to wait for something. */
+static bool relieve_callee(const HlProposal *p, const char *name)
+{
+    const HlCalleeWait wait = hl_call_time(p->e, p->blocker).share > 1 - COSTLY
+                                  ? hl_callee_wait(p->e, p->blocker)
+                                  : (HlCalleeWait){0};
+    if (!wait.site.file)
+        return false;
+    const bool loads = wait.limit == HL_LIMIT_MEMORY;
+    hl_propose_rewrite(
+        p, "relieve-callee", "%s waits for %s in %.0f%% of its time, mostly at %s:%u: %s", name,
+        loads ? "loads" : "divisions or roots", 100 * wait.share, wait.site.file->name,
+        wait.site.line,
+        loads ? "order the calls so that neighbours use the same data, as by sorting their "
+                "arguments; or keep what it reads close together, in fewer bytes"
+              : "take out those whose divisor is the same in each call, and multiply by a "
+                "reciprocal")
+        ->gains_alone = true;
+    return true;
+}
+
 static void uninlined_call(const HlProposal *p, const char *routine)
 {
     const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
+    if ((inlining.obstacle == HL_INLINING_LONG || inlining.obstacle == HL_INLINING_RECURSIVE) &&
+        relieve_callee(p, inlining.name))
+        return;
     if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine && is_special_case(p))
         hl_propose_rewrite(p, "write-out",
                            "the loops of %s have less of the time than the rest of it: write out "

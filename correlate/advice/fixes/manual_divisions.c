@@ -104,6 +104,39 @@ static bool has_carried_divisor(const HlEvidence *e, const HlBody *body)
     return false;
 }
 
+/* For the division of integers that is waited for, unless it computes a place; else NULL. */
+static const char *by_divisor(const HlEvidence *e, const HlBody *body)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *divisor = hl_child(node, node->count - 1),
+                     *dividend = hl_child(node, node->count - 2),
+                     *target = hl_child(part->parent, 0);
+        int64_t constant;
+        if (!(node->count == 2 ? hl_word_among(node->text, " / % /= %= ")
+                               : hl_word_among(hl_node_callee(node), " mod modulo ")) ||
+            !hl_node_is_scalar(divisor, HL_BASE_INTEGER) ||
+            !hl_node_is_scalar(dividend, HL_BASE_INTEGER) || hl_build_fold(divisor, &constant) ||
+            !hl_body_spans_line(body, node, e->loop->measurement.site.line))
+            continue;
+        const char *name = hl_body_name(body, divisor);
+        if (!hl_body_invariance(body, divisor))
+            return hl_intern_printf(
+                "the divisor %s changes: divide less often, as by passing over values that cannot "
+                "matter; or, if the same divisors come again, keep a table of their inverses",
+                name);
+        const bool is_place = hl_body_in_subscript(body, node) ||
+                              (target->variable && hl_body_is_subscript(body, target->variable));
+        return hl_body_is_affine(body, dividend) || (is_place && hl_node_says(dividend, "+"))
+                   ? NULL
+                   : hl_intern_printf(
+                         "the divisor %s is the same in every iteration: make it a compile-time "
+                         "constant%s, or multiply by an inverse that is computed once, as "
+                         "libdivide does",
+                         name, is_place ? " or a power of two, with a mask" : "");
+    }
+    return NULL;
+}
+
 const char *hl_fewer_divisions(const HlEvidence *e)
 {
     const HlSourceFact *integers = HL_SOURCE_FACT(e, NO_VECTOR_FORM);
@@ -112,6 +145,9 @@ const char *hl_fewer_divisions(const HlEvidence *e)
     if (body && has_carried_divisor(e, body))
         return "each division needs a result of the one before: use a form of the algorithm that "
                "shifts and subtracts, or work on several independent sequences in one loop";
+    const char *named = body ? by_divisor(e, body) : NULL;
+    if (named)
+        return named;
     if (integers && integers->operation == HL_OPERATOR_INTEGER_DIVISION &&
         integers->line == e->loop->measurement.site.line)
         return "divide less: wrap an index around with a comparison, keep a counter for each "

@@ -71,6 +71,7 @@ static void search(const HlProposal *p)
     const HlTrips trips = e->loop->measurement.trips;
     const HlBlocker *stride = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
     const HlBlocker *carried = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
+    const HlBlocker *operation = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
     if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
         hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
     else if (carried && carried->source_fact && carried->weight == HL_WEIGHT_INHERENT)
@@ -82,6 +83,11 @@ static void search(const HlProposal *p)
              (HL_SOURCE_FACT(e, CONDITIONAL_STEP) || hl_evidence_may_write_memory(e)))
         hl_propose_rewrite(p, "leave",
                            "leave it: the data decides each next step, so this cannot vectorize");
+    else if (operation && operation->kind == HL_BLOCKER_NO_VECTOR_FORM && operation->machine_fact &&
+             operation->execution == HL_EXECUTED)
+        hl_propose_rewrite(p, "leave",
+                           "leave it: even without that way out, %s would keep it scalar",
+                           operation->name);
     else if (trips.median && trips.high < SHORT_SEARCH)
         hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
     else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&

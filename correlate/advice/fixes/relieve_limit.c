@@ -178,6 +178,27 @@ static bool is_simple(const HlEvidence *e)
             e->scalar->loop->blocks->len <= MOST_BLOCKS);
 }
 
+/* The counter of the loop around it, if each of its iterations starts the chain anew; else NULL. */
+static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *carried)
+{
+    const HlBody *own = carried && !strpbrk(carried->name, "[(") ? hl_evidence_body(e) : NULL;
+    const HlSourceLoop *parent = own ? e->loop->source->parent : NULL;
+    g_autoptr(HlBody) around =
+        parent ? hl_body_new(own->source, hl_tree_root(hl_tree_of(own->source, parent)),
+                             own->strict_aliasing)
+               : NULL;
+    if (!around || !around->header.counter || around->has_effects)
+        return NULL;
+    HL_EACH_IN (const HlOccurrence, part, around->parts)
+        if (part->node->variable && hl_body_name(around, part->node) == carried->name)
+            return part->is_store && !part->in_inner_loop && !part->is_conditional &&
+                           hl_node_is_assignment(part->parent) &&
+                           !hl_node_names(hl_child(part->parent, 1), part->node->variable)
+                       ? around->header.counter->name
+                       : NULL;
+    return NULL;
+}
+
 static void latency(const HlProposal *p)
 {
     if (has_fix(p, false) || has_id(p, " shorten-chain use-array keep-end "))
@@ -200,6 +221,17 @@ static void latency(const HlProposal *p)
     if (!is_simple(p->e) && has_id(p, " leave "))
         return;
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
+    const char *counter = restarting_counter(p->e, carried);
+    if (counter) {
+        advise(p, "several-chains",
+               hl_intern_printf("%s starts anew for each %s: if those are independent, take two to "
+                                "four values of %s in this loop, each with variables of its own%s",
+                                carried->name, counter, counter,
+                                p->e->source_facts->counted && !HL_SOURCE_FACT(p->e, EARLY_EXIT)
+                                    ? ""
+                                    : ", until all have ended"));
+        return;
+    }
     advise(
         p, "several-chains",
         hl_intern_printf(

@@ -24,6 +24,7 @@ enum {
     SMALL_PART = 32,
     DEEPEST_CLAMP = 5,
     LEAST_RESTARTS = 5,
+    RELOAD_CHAIN = 9,      /* cycles for a store, its load and an operation */
     LONG_CHAIN = 16,       /* cycles */
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
 };
@@ -504,6 +505,8 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
         return;
     g_autoptr(GPtrArray) path = usual_path(&judge);
     judge.cost = hl_pass_cost(hot->pass, path);
+    if (hl_evidence_reloads_last_store(hot->e) && !HL_MACHINE_FACT(hot->e, MEMORY_RECURRENCE))
+        judge.cost.chain = fmax(judge.cost.chain, RELOAD_CHAIN * hot->iterations);
     judge.busy = fmax(judge.cost.chain, fmax(judge.cost.issue, judge.cost.divider));
     m->chain_cycles = hot->iterations ? judge.cost.chain / hot->iterations : 0;
     m->issue_cycles = fmax(judge.cost.issue, judge.cost.divider) / MAX(hot->iterations, 1);

@@ -35,9 +35,17 @@ void hl_rule_volatile_or_atomic(const HlEvidence *e, GArray *found)
 static HlBlocker reloaded_bound(const HlEvidence *e)
 {
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
-    const HlMachineFact *bound = HL_MACHINE_FACT(e, RELOADED_EXIT),
-                        *in_code = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
-    if (e->machine_facts ? !in_code || !hl_evidence_store(e) : !in_source)
+    const HlMachineFact *bound = HL_MACHINE_FACT(e, RELOADED_EXIT);
+    /* Where only some iterations store, only those load the bound again, and it looks like data. */
+    if (in_source && in_source->line == e->loop->site.line && e->source_facts->counted &&
+        (e->has_paths || !HL_MACHINE_FACT(e, COUNTED_EXIT)))
+        HL_EACH_MACHINE_FACT (load, e, FIXED_ACCESS)
+            if (!bound && !load->is_store &&
+                hl_evidence_site(e, NULL, load).line == in_source->line)
+                bound = load;
+    const HlMachineFact *in_code = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
+    if (e->machine_facts ? !in_code || !(hl_evidence_store(e) || (e->has_paths && in_source))
+                         : !in_source)
         return HL_NO_BLOCKER;
     /* A load that only some iterations make stays in the loop for that reason. */
     const HlWeight weight = bound                                    ? HL_WEIGHT_CERTAIN

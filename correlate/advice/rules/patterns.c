@@ -464,6 +464,19 @@ static void modulo_indices(const Search *s)
     }
 }
 
+/* Clang converts the lanes one by one. GCC from 14 on narrows what it knows to fit. */
+static void wide_conversions(const Search *s)
+{
+    const HlEvidence *e = s->e;
+    if (!is_gcc(s) || !hl_target_converts_only_32_bits(e) ||
+        (e->machine && e->machine->has_vector_loop))
+        return;
+    g_autoptr(GPtrArray) integers = hl_wide_conversions(s->body);
+    const bool may_fit = e->options->major >= 14 && e->source_facts->trips;
+    if (integers->len && !may_fit)
+        add(s, HL_BLOCKER(WIDE_CONVERSION, HL_WEIGHT_CERTAIN, NULL), integers->pdata[0]);
+}
+
 /* Clang, and GCC from version 13 on, shift such a value through their vectors, but as a subscript
  * it would take a gather. */
 static void previous_values(const Search *s)
@@ -592,9 +605,10 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e));
     const Search search = {e, body, found};
     static void (*const finders[])(const Search *) = {
-        calls,           invariant_branches, conditional_reads, masked_loads,       wrapping_index,
-        position_search, false_chains,       chosen_subscripts, modulo_indices,     previous_values,
-        stored_indices,  guarded_sums,       range_test,        gfortran_intrinsics};
+        calls,          invariant_branches,  conditional_reads, masked_loads,
+        wrapping_index, position_search,     false_chains,      chosen_subscripts,
+        modulo_indices, previous_values,     stored_indices,    guarded_sums,
+        range_test,     gfortran_intrinsics, wide_conversions};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

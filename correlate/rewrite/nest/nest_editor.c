@@ -4,13 +4,13 @@
 #include "correlate/rewrite/nest/writer.h"
 #include "correlate/source/source_cache.h"
 
-bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned levels)
+bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p, unsigned levels)
 {
     const HlEvidence *e = p->e;
     const HlSourceLoop *own = e->loop->source, *root = own;
     *editor = (HlNestEditor){.p = p};
-    if (!e->source_facts || own->has_inner || !e->source_facts->counted ||
-        HL_SOURCE_FACT(e, CALL) || HL_SOURCE_FACT(e, EARLY_EXIT) || hl_evidence_is_library(e) ||
+    if (!e->source_facts || !e->source_facts->counted || HL_SOURCE_FACT(e, CALL) ||
+        HL_SOURCE_FACT(e, EARLY_EXIT) || hl_evidence_is_library(e) ||
         hl_proposal_needs_optimizer(p))
         return false;
     for (; levels && root; levels--)
@@ -20,6 +20,13 @@ bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned lev
             hl_nest_new(hl_source_cache_source(e->analysis->sources, e->loop->site.file), root);
     editor->loop = editor->nest ? hl_nest_part(editor->nest, own) : NULL;
     return editor->loop;
+}
+
+bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned levels)
+{
+    *editor = (HlNestEditor){.p = p};
+    return p->e->loop->source && !p->e->loop->source->has_inner &&
+           hl_nest_editor_init_at_any_depth(editor, p, levels);
 }
 
 bool hl_proposal_has_other_obstacle(const HlProposal *p)

@@ -60,14 +60,15 @@ GPtrArray *hl_conditional_reads(const HlBody *body)
     return found;
 }
 
-static bool always_stores(const HlNode *node, const HlNode *target)
+bool hl_always_stores(const HlNode *node, const HlNode *target)
 {
     if (node->kind == HL_NODE_IF)
-        return always_stores(hl_child(node, 1), target) && always_stores(hl_child(node, 2), target);
+        return hl_always_stores(hl_child(node, 1), target) &&
+               hl_always_stores(hl_child(node, 2), target);
     bool found = (node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP) &&
                  hl_node_equal(hl_child(node, 0), target);
     for (uint32_t i = 0; node->kind == HL_NODE_BLOCK && i < node->count && !found; i++)
-        found = always_stores(node->children[i], target);
+        found = hl_always_stores(node->children[i], target);
     return found;
 }
 
@@ -123,7 +124,7 @@ GPtrArray *hl_conditional_stores(const HlBody *body)
             continue;
         HL_EACH (const HlNode, store, body->stores)
             if (hl_node_holds(part->node, store) && !store->type.rank &&
-                steps_evenly(body, store) && !always_stores(part->node, store) &&
+                steps_evenly(body, store) && !hl_always_stores(part->node, store) &&
                 !hl_nodes_have(found, store))
                 g_ptr_array_add(found, (void *)store);
     }

@@ -74,6 +74,33 @@ GPtrArray *hl_integer_roundings(const HlBody *body)
     return found;
 }
 
+static bool takes_reals(const HlBody *body, const HlNode *node, const HlNode *operand)
+{
+    const HlNode *other = hl_child(node, operand == hl_child(node, 0));
+    if (node->kind == HL_NODE_CALL)
+        return hl_word_among(hl_node_callee(node), " real dble float ") && body->is_fortran
+                   ? operand == hl_child(node, 1)
+                   : !body->is_fortran && hl_callee(hl_node_callee(node)).is_math;
+    if (hl_node_is_relation(node))
+        return hl_node_is_scalar(other, HL_BASE_FLOAT);
+    return hl_node_is_scalar(node, HL_BASE_FLOAT) &&
+           (node->kind == HL_NODE_CAST || node->kind == HL_NODE_ASSIGN ||
+            (node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - * / ")));
+}
+
+GPtrArray *hl_wide_conversions(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (hl_node_is_scalar(node, HL_BASE_INTEGER) && node->type.size == sizeof(int64_t) &&
+            !part->is_store && !part->in_header && !part->in_inner_loop &&
+            takes_reals(body, part->parent, node) && !hl_body_invariance(body, node))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
 GPtrArray *hl_invariant_divisions(const HlBody *body)
 {
     GPtrArray *found = g_ptr_array_new();

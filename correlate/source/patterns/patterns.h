@@ -17,6 +17,9 @@ GPtrArray *hl_conditional_reads(const HlBody *body);
 /* Elements that step with the counter, that only some iterations read, and that none stores. */
 GPtrArray *hl_conditional_elements(const HlBody *body);
 
+/* Whether every path through a statement assigns to `target`. */
+bool hl_always_stores(const HlNode *node, const HlNode *target);
+
 /* The first store to each element that only some iterations make, under a top-level `if`. */
 GPtrArray *hl_conditional_stores(const HlBody *body);
 
@@ -89,6 +92,9 @@ GPtrArray *hl_whole_powers(const HlBody *body);
 
 /* nint(x), lround(x) and (int)round(x): the call in each. */
 GPtrArray *hl_integer_roundings(const HlBody *body);
+
+/* Integers of 64 bits that vary, and are converted to reals. */
+GPtrArray *hl_wide_conversions(const HlBody *body);
 
 /* Floating-point divisions of what varies by what does not. */
 GPtrArray *hl_invariant_divisions(const HlBody *body);

@@ -1,0 +1,62 @@
+#include "correlate/advice/callee_wait.h"
+
+#include "correlate/join/sampled_addresses.h"
+
+enum {
+    LEAST_SAMPLES = 40
+};
+
+/* Parts of the samples: in all waits of a kind, and in the longest. Loads that hit the cache are
+ * so many that they draw the first, but none of them the second. */
+#define MOSTLY 0.5
+#define STANDS_OUT 0.3
+
+static HlLimit limit_after(const HlCode *code, uint32_t index)
+{
+    if (hl_code_instruction(code, index)->properties & HL_IS_SLOW)
+        return HL_LIMIT_DIVIDE;
+    HlOperations operations;
+    hl_code_operations(code, index, &operations);
+    for (const HlOperation *each = operations.list; each < operations.list + operations.count;
+         each++)
+        for (const HlOperand *from = each->inputs; from < each->inputs + each->input_count; from++)
+            if (from->kind == HL_OPERAND_MEMORY && from->reg && from->reg != HL_STACK_POINTER &&
+                each->op != HL_OP_CALL)
+                return HL_LIMIT_MEMORY;
+    return HL_LIMIT_UNKNOWN;
+}
+
+HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlScope *function = hl_called_function(e, call->machine_fact);
+    g_autoptr(HlCode) code = function ? hl_code_decode(e->machine->code->binary, function) : NULL;
+    struct {
+        double sum, most;
+        uint32_t instruction;
+    } waits[HL_LIMIT_COUNT] = {0};
+    double all = 0;
+    HL_EACH (const HlSampledAddress, sampled, e->analysis->addresses->list) {
+        uint32_t index;
+        if (!code || sampled->image != e->loop->image ||
+            !hl_code_find(code, sampled->address, &index))
+            continue;
+        const double samples = (double)sampled->tally.samples;
+        all += samples;
+        if (index == hl_code_instruction(code, index)->block->first)
+            continue;
+        const HlLimit limit = limit_after(code, index - 1);
+        waits[limit].sum += samples;
+        if (samples > waits[limit].most) {
+            waits[limit].most = samples;
+            waits[limit].instruction = index - 1;
+        }
+    }
+    const HlLimit limit =
+        waits[HL_LIMIT_DIVIDE].sum > waits[HL_LIMIT_MEMORY].sum ? HL_LIMIT_DIVIDE : HL_LIMIT_MEMORY;
+    if (all < LEAST_SAMPLES || waits[limit].sum < MOSTLY * all ||
+        waits[limit].most < STANDS_OUT * all)
+        return (HlCalleeWait){0};
+    const uint64_t address = hl_code_instruction(code, waits[limit].instruction)->address;
+    const HlPlace place = hl_place_in(hl_binary_locate(code->binary, address), function);
+    return (HlCalleeWait){limit, waits[limit].sum / all, hl_site(e->analysis->sources, &place)};
+}
