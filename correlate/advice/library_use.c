@@ -6,6 +6,7 @@
 
 enum {
     LEAST_SAMPLES = 10,
+    LEAST_OWN_SAMPLES = 3, /* where the rest are in the kernel */
 };
 
 static HlLibraryUse use_of(const char *name, const char *symbol, HlSite site)
@@ -93,7 +94,8 @@ GArray *hl_library_uses(const HlEvidence *e)
 {
     GArray *uses = g_array_new(false, false, sizeof(HlLibraryUse));
     const HlTally own = e->loop->time.own;
-    if (!e->machine || own.samples < LEAST_SAMPLES || e->language == HL_LANGUAGE_FORTRAN)
+    if (!e->machine || own.samples < LEAST_OWN_SAMPLES ||
+        hl_loop_cost(e->loop).samples < LEAST_SAMPLES || e->language == HL_LANGUAGE_FORTRAN)
         return uses;
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
     HL_EACH_IN (const HlStep, step, e->machine->steps) {

@@ -269,12 +269,19 @@ static void throughput(const HlProposal *p)
 
 static void unknown(const HlProposal *p)
 {
+    enum {
+        LONG_RUN = 32 /* iterations, whose chain no longer overlaps with the next entry's */
+    };
     const HlMeasurement *m = &p->e->loop->measurement;
     if (m->stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
         branch(p);
     else if (m->stall == HL_STALL_SCATTERED && has_id(p, " leave count-first ") &&
              subject_stride(m))
         scattered(p, m->subject);
+    else if (!m->stall && has_id(p, " leave ") && HL_SOURCE_FACT(p->e, RECURRENCE) &&
+             m->chain_cycles > 3 * m->issue_cycles && m->trips.median >= LONG_RUN &&
+             is_simple(p->e))
+        latency(p);
     else if (!m->stall)
         throughput(p);
 }

@@ -387,8 +387,9 @@ static bool finds_divisions(Judge *judge)
     /* A long latency draws samples even where the divider is mostly idle. */
     const bool could = cost->chain_divides || cost->divider >= 0.6 * fmax(cost->issue, cost->chain);
     judge->is_in_doubt |= share >= WAITS_SOMEWHAT;
-    if (!could ||
-        share < (cost->divider >= 1.5 * fmax(cost->issue, cost->chain) ? WAITS_SOMEWHAT : WAITS))
+    const bool must = cost->divider >= 1.5 * fmax(cost->issue, cost->chain) ||
+                      (cost->chain_divides && cost->chain >= 2 * cost->issue);
+    if (!could || share < (must ? WAITS_SOMEWHAT : WAITS))
         return false;
     blame(judge, HL_LIMIT_DIVIDE, HL_STALL_OTHER, slowest, share);
     return true;
