@@ -70,6 +70,7 @@
     X(word_at_a_time)    \
     X(reduce_once)       \
     X(carried_element)   \
+    X(local_state)       \
     X(scan)              \
     X(prefetch)          \
     X(zero_weight)       \
@@ -91,6 +92,7 @@
     X(lanes)             \
     X(merge)             \
     X(single_precision)  \
+    X(float_literals)    \
     X(counter_test)      \
     X(edges)             \
     X(bit_table)         \

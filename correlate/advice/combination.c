@@ -98,9 +98,12 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     unsigned by_hand = first->is_manual;
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
-        if (!needs_fix(blocker) || is_tested_at_run_time(e, blocker))
+        if (!needs_fix(blocker))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);
+        if (is_tested_at_run_time(e, blocker) &&
+            (!choose(options) || hl_fix_is_to_leave(choose(options))))
+            continue;
         /* The first part may be that very fix, with the flag that later ones leave out. */
         g_autoptr(GPtrArray) alone =
             first->flags->len && first->edits_source ? hl_fixes_for(e, blocker, found, NULL) : NULL;

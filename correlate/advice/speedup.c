@@ -275,7 +275,9 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
     case HL_PREFETCHES:
         return at_most(m->stall == HL_STALL_DEPENDENT ? 1.7 : 1.4);
     case HL_SHORTENS_CHAIN:
-        return (HlSpeedup){0.97, SLIGHT_GAIN * fmin(without_chain(m), 2)};
+        return (HlSpeedup){0.97, SLIGHT_GAIN * CLAMP(without_chain(m), 1.3, 2)};
+    case HL_NARROWS:
+        return e->loop->compiled.ran == HL_RAN_VECTOR ? (HlSpeedup){1.2, 4} : (HlSpeedup){0.97, 2};
     case HL_SCANS:
         return up_to(2);
     default:

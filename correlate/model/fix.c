@@ -50,11 +50,34 @@ void hl_fix_add_flag(HlFix *fix, const char *flag)
         g_ptr_array_add(fix->flags, (void *)flag);
 }
 
-/* Whether both can be said as one, with a list for the operand that ends their words. */
-static bool are_alike(const HlCondition *a, const HlCondition *b)
+/* What makes a list of operands fit a kind's words: "each of ". NULL if nothing does. */
+static const char *quantifier_for(const HlCondition *condition)
 {
-    return a->kind == b->kind && g_str_has_suffix(a->kind->words, " {0}") && !a->operands[1] &&
-           !b->operands[1] && a->operands[0] && b->operands[0];
+    const char *words = condition->kind->words;
+    if (!condition->operands[0] || condition->operands[1])
+        return NULL;
+    return g_str_has_suffix(words, " {0}")                ? ""
+           : g_str_has_prefix(words, "only if {0} ")      ? "each of "
+           : g_str_has_prefix(words, "right unless {0} ") ? "any of "
+                                                          : NULL;
+}
+
+/* The words for a condition and the others of its kind; NULL if it is not the first of those. */
+static const char *words_with_alike(const HlFix *fix, const HlCondition *condition)
+{
+    const char *quantifier = quantifier_for(condition);
+    g_autoptr(GString) list = g_string_new(NULL);
+    unsigned count = 0;
+    HL_EACH_IN (const HlCondition, other, fix->conditions) {
+        if (!quantifier || other->kind != condition->kind || !quantifier_for(other))
+            continue;
+        if (other < condition)
+            return NULL;
+        hl_list_append(list, other->operands[0]);
+        count++;
+    }
+    const char *const listed[] = {hl_intern_printf("%s%s", quantifier ?: "", list->str), NULL};
+    return hl_fill(condition->kind->words, count > 1 ? listed : condition->operands);
 }
 
 /* A plain "changes rounding" adds nothing to a condition that begins so. */
@@ -73,15 +96,12 @@ static const char *risk_of(const HlFix *fix)
     g_autoptr(GString) text = g_string_new(is_safe ? "safe" : "");
     for (guint i = 0; i < fix->conditions->len; i++) {
         const HlCondition *condition = &g_array_index(fix->conditions, HlCondition, i);
-        if (is_said_elsewhere(fix, condition))
+        const char *words = is_safe ? hl_fill(condition->kind->caveat, condition->operands)
+                                    : words_with_alike(fix, condition);
+        if (!words || is_said_elsewhere(fix, condition))
             continue;
-        if (!is_safe && i && are_alike(condition - 1, condition)) {
-            g_string_append_printf(text, ", %s", condition->operands[0]);
-            continue;
-        }
         g_string_append(text, is_safe ? (i ? ", and " : " ") : text->len ? "; " : "");
-        g_string_append(text, hl_fill(is_safe ? condition->kind->caveat : condition->kind->words,
-                                      condition->operands));
+        g_string_append(text, words);
     }
     return text->len ? hl_intern(text->str) : NULL;
 }

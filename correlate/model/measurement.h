@@ -38,6 +38,7 @@ typedef struct {
     bool writes;
     bool has_stride; /* it has none if it is irregular, or if that is not known */
     int64_t stride;  /* in bytes per source iteration */
+    uint64_t span;   /* the bytes over which its sampled addresses spread; 0 if not known */
     /* Of an access to a member: the record's type, the member, and its size. Else zero. */
     const char *record, *member;
     uint32_t size;

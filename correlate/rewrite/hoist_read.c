@@ -19,17 +19,17 @@ static void propose_for_pivot(const HlProposal *p)
                                               .words = "only if the loop leaves its value as it is",
                                               .assumes_no_overlap = true};
     g_auto(HlRewriter) r = {0};
-    if (p->for_trial || (p->fixes->len && !p->with) || !hl_rewriter_init(&r, p))
+    if ((!p->for_trial && p->fixes->len && !p->with) || !hl_rewriter_init(&r, p))
         return;
     HL_EACH_IN (const HlOccurrence, part, r.body->parts)
         if (!part->is_store && hl_node_is_access(part->node) &&
             hl_body_name(r.body, part->node) == p->blocker->name &&
             has_fixed_subscripts(r.body, part->node)) {
-            HlFix *fix = hl_propose_edit(p, "hoist-read", 1, "copy %s into a local before the loop",
-                                         p->blocker->name);
-            fix->is_manual = true;
-            hl_fix_add_level(fix, p);
-            HL_REQUIRE(fix, unchanged, NULL);
+            r.fix = hl_propose_edit(p, "hoist-read", 1, "copy %s into a local before the loop",
+                                    p->blocker->name);
+            hl_fix_add_level(r.fix, p);
+            HL_REQUIRE(r.fix, unchanged, NULL);
+            hl_local_hoist(&r, part->node, true);
             return;
         }
 }

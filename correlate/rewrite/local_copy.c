@@ -81,7 +81,10 @@ static void propose(const HlProposal *p)
     HlEditor editor = {0};
     const bool has_source = hl_editor_init(&editor, e);
     HL_EACH (const char, name, names)
-        g_string_append_printf(list, "%s%s", name_at ? " and " : "",
+        g_string_append_printf(list, "%s%s",
+                               !name_at                   ? ""
+                               : name_at + 1 < names->len ? ", "
+                                                          : " and ",
                                has_source ? copied_value(&editor, name) : name);
     HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s",
                                  names->len ? list->str : "the bound and the data pointer",

@@ -16,7 +16,8 @@ static void require_apart(HlRewriter *r, const HlNode *total)
         HL_REQUIRE(r->fix, apart, hl_spell(r, total));
 }
 
-static void keep_in_local(HlRewriter *r, const HlNode *total)
+/* Returns the statement that stores it back, if that needs the loop's test on entry; else NULL. */
+static const char *keep_in_local(HlRewriter *r, const HlNode *total)
 {
     static const HlConditionKind writable = {
         HL_SAFETY_NEEDS_PROMISE, .words = "only if {0} can be written even when no iteration does"};
@@ -36,13 +37,10 @@ static void keep_in_local(HlRewriter *r, const HlNode *total)
     hl_local_define(r, root, name, total,
                     is_guarded ? hl_intern_printf("%s ? %s : 0", test, text) : text, false);
     hl_rewriter_replace_all(r, root, total, name);
-    if (is_guarded)
-        hl_rewriter_after(r, root, hl_intern_printf("if (%s) {", test));
-    hl_rewriter_after(
-        r, root,
-        hl_intern_printf("%s%s = %s", is_guarded ? hl_rewriter_indent_step(r) : "", text, name));
-    if (is_guarded)
-        hl_rewriter_after(r, root, "}");
+    const char *store = hl_intern_printf("%s = %s", text, name);
+    if (!is_guarded)
+        hl_rewriter_after(r, root, store);
+    return is_guarded ? store : NULL;
 }
 
 static bool leaves_function(const HlBody *body)
@@ -53,6 +51,24 @@ static bool leaves_function(const HlBody *body)
              !hl_node_says(part->node, "break")))
             return true;
     return false;
+}
+
+static void keep_in_locals(HlRewriter *r, const GPtrArray *totals)
+{
+    g_autoptr(GPtrArray) guarded = g_ptr_array_new();
+    r->failed |= leaves_function(r->body);
+    HL_EACH (const HlNode, total, totals) {
+        const char *store = keep_in_local(r, total);
+        if (store)
+            g_ptr_array_add(guarded, (void *)store);
+    }
+    if (!guarded->len)
+        return;
+    const HlNode *root = r->body->root;
+    hl_rewriter_after(r, root, hl_intern_printf("if (%s) {", hl_rewriter_entry_test(r)));
+    HL_EACH (const char, store, guarded)
+        hl_rewriter_after(r, root, hl_intern_printf("%s%s", hl_rewriter_indent_step(r), store));
+    hl_rewriter_after(r, root, "}");
 }
 
 static void propose(const HlProposal *p)
@@ -74,6 +90,7 @@ static void propose(const HlProposal *p)
     hl_fix_add_level(fix, p);
     const char *no_traps = p->e->compiler_flags->no_traps;
     if (is_conditional && !p->for_trial && hl_evidence_fears_traps(p->e) &&
+        !(p->with && g_ptr_array_find(p->with->flags, hl_intern(no_traps), NULL)) &&
         !hl_fix_add_flags(fix, p->e, no_traps))
         fix->words = hl_intern_printf("%s, and add %s", fix->words, no_traps);
     if (!totals->len) {
@@ -82,9 +99,7 @@ static void propose(const HlProposal *p)
         return;
     }
     r.fix = fix;
-    r.failed |= leaves_function(r.body);
-    HL_EACH (const HlNode, total, totals)
-        keep_in_local(&r, total);
+    keep_in_locals(&r, totals);
 }
 
 /* A store to memory needs its branch, where one to a local can become a conditional move. */
@@ -113,10 +128,62 @@ static void propose_for_branch(const HlProposal *p)
                             "test on line %u needs no branch",
                             hl_spell_list(&r, chosen), m->site.line);
     r.fix->gains_alone = r.fix->stays_scalar = true;
-    r.failed |= leaves_function(r.body);
-    HL_EACH (const HlNode, total, chosen)
-        keep_in_local(&r, total);
+    keep_in_locals(&r, chosen);
 }
+
+static bool is_read(const HlBody *body, const HlNode *cell)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_node_equal(part->node, cell) &&
+            !(part->is_store && hl_node_is_assignment(part->parent)))
+            return true;
+    return false;
+}
+
+static bool updates_cell(const HlEvidence *e)
+{
+    bool loads = false, stores = false;
+    HL_EACH_MACHINE_FACT (access, e, FIXED_ACCESS)
+        *(access->is_store ? &stores : &loads) = true;
+    return stores && (loads || hl_evidence_inner_loop(e));
+}
+
+/* A filter or a coder stays scalar, and is the faster for keeping its state in registers. */
+static void propose_for_state(const HlProposal *p)
+{
+    enum {
+        FEWEST_TRIPS = 8
+    };
+    const uint64_t trips = p->e->loop->measurement.trips.median;
+    bool is_sequential = false;
+    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+        is_sequential |= blocker->weight == HL_WEIGHT_INHERENT && blocker->execution == HL_EXECUTED;
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (hl_word_among(fix->id, " local-choice local-state ") ||
+            (g_str_equal(fix->id, "local-sum") && fix->gains_alone))
+            return;
+    g_auto(HlRewriter) r = {0};
+    if (!is_sequential || (trips && trips < FEWEST_TRIPS) || !p->e->loop->time.own.samples ||
+        !updates_cell(p->e) || !hl_rewriter_init(&r, p) || r.body->has_effects ||
+        HL_SOURCE_FACT(p->e, VOLATILE) || HL_SOURCE_FACT(p->e, ATOMIC))
+        return;
+    g_autoptr(GPtrArray) cells = hl_stored_totals(r.body);
+    for (guint i = cells->len; i-- > 0;)
+        if (!is_read(r.body, cells->pdata[i]))
+            g_ptr_array_remove_index(cells, i);
+    if (!cells->len)
+        return;
+    r.fix = hl_propose_edit(p, "local-state", 2,
+                            "keep %s in %s, and store once after the loop: another store might "
+                            "reach that memory, so each iteration now goes through it",
+                            hl_spell_list(&r, cells), cells->len > 1 ? "locals" : "a local");
+    r.fix->gains_alone = r.fix->stays_scalar = true;
+    keep_in_locals(&r, cells);
+}
+
+const HlFixKind hl_fix_local_state = {.propose = propose_for_state,
+                                      .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(LATENCY) |
+                                                  HL_LIMITS(THROUGHPUT) | HL_LIMITS(BRANCH)};
 
 const HlFixKind hl_fix_local_choice = {.propose = propose_for_branch,
                                        .relieves = HL_LIMITS(BRANCH) | HL_LIMITS(UNKNOWN)};

@@ -83,6 +83,22 @@ static bool is_flattened(const HlBody *body, const GArray *indices)
     return false;
 }
 
+/* Whether the run showed that an index stays in far fewer elements than the loop has iterations. */
+static bool was_seen_to_wrap(const HlProposal *p, const HlBody *body, const GArray *indices)
+{
+    const HlMeasurement *m = &p->e->loop->measurement;
+    HL_EACH_IN (const HlModuloIndex, index, indices) {
+        const HlNode *element = index->node;
+        while (hl_body_in_subscript(body, element))
+            element = hl_body_parent(body, element);
+        HL_EACH_IN (const HlAccess, access, m->accesses)
+            if (access->text == hl_body_name(body, element) && access->span &&
+                2 * access->span < m->trips.median * element->type.size)
+                return true;
+    }
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
@@ -101,7 +117,8 @@ static void propose(const HlProposal *p)
         has_own_length |= is_bound && index->offset + (header->relation[1] == '=') > 0;
     }
     const char *test = is_periodic || has_own_length ? NULL : lengths_suffice(&r, indices, start);
-    if (!is_periodic && (!test || is_flattened(r.body, indices)))
+    if (!is_periodic &&
+        (!test || is_flattened(r.body, indices) || was_seen_to_wrap(p, r.body, indices)))
         return;
     r.fix = hl_propose_edit(p, "no-modulo", 3, "%s", "");
     r.fix->gains_alone = true;

@@ -19,6 +19,15 @@ static void no_math_errno(const HlProposal *p)
     const HlCalleeKind kind = hl_callee_kind(p->blocker->name);
     if (kind == HL_CALLEE_ROOT || kind == HL_CALLEE_OTHER)
         propose_branch_free(p, "no-math-errno", 10, p->e->compiler_flags->no_errno, NULL);
+    if (kind != HL_CALLEE_SCALAR_MATH || !strstr(p->blocker->name, "lrint"))
+        return;
+    HlFix *fix = hl_propose_flags(
+        p, "no-math-errno", 10, p->e->compiler_flags->no_errno,
+        hl_intern_printf("so that %s is one instruction, and no call", p->blocker->name));
+    if (fix) {
+        fix->gains_alone = fix->stays_scalar = true;
+        hl_fix_require_same_rounding(fix, p->e);
+    }
 }
 
 static const HlFixHelp no_math_errno_help[] = {

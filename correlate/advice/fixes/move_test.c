@@ -2,6 +2,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/patterns/body.h"
 
 /* As the test for room in push_back(): the user's line ran, and a part of the library's did not. */
 static bool library_guards(const HlEvidence *e, const HlBlocker *blocker)
@@ -10,12 +11,28 @@ static bool library_guards(const HlEvidence *e, const HlBlocker *blocker)
            hl_execution_of(e, NULL, blocker->site) == HL_EXECUTED;
 }
 
+/* As with the best value so far: what seldom changes decides the test, which so cannot move. */
+static bool decides_own_test(const HlEvidence *e, const HlBlocker *blocker)
+{
+    const HlBody *body = blocker->cause == HL_CAUSE_RECURRENCE ? hl_evidence_body(e) : NULL;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        if (!store->variable || hl_body_name(body, store) != blocker->name)
+            continue;
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            if (part->node->kind == HL_NODE_IF && hl_node_holds(part->node, store) &&
+                hl_node_names(hl_child(part->node, 0), store->variable))
+                return true;
+    }
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
     if (p->for_trial || blocker->execution != HL_NEVER_EXECUTED || !blocker->site.line ||
         blocker->cause == HL_CAUSE_EARLY_EXIT || blocker->cause == HL_CAUSE_CONTROL_FLOW ||
-        library_guards(p->e, blocker))
+        library_guards(p->e, blocker) || decides_own_test(p->e, blocker))
         return;
     /* Such a loop would be left as it is even then. */
     if (hl_evidence_inner_loop(p->e) && p->e->source_facts && !p->e->source_facts->counted)

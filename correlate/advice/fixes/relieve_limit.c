@@ -189,6 +189,9 @@ static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *c
                : NULL;
     if (!around || !around->header.counter || around->has_effects)
         return NULL;
+    HL_EACH (const HlNode, store, own->stores)
+        if (!store->variable)
+            return NULL;
     HL_EACH_IN (const HlOccurrence, part, around->parts)
         if (part->node->variable && hl_body_name(around, part->node) == carried->name)
             return part->is_store && !part->in_inner_loop && !part->is_conditional &&

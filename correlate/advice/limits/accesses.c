@@ -474,6 +474,10 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
             access->written = with_same_step(
                 matcher->hot, access, m->accesses,
                 &g_array_index(m->accesses, HlAccess, rows[ties[access_at] - first]));
+    HL_EACH_IN (const HlMachineAccess, access, accesses)
+        HL_EACH_IN (HlAccess, row, m->accesses)
+            if (row == access->written)
+                row->span = MAX(row->span, access->figures->span);
     add_overlaps(matcher, ties, m->overlaps);
     if (m->bytes > NEAR_BYTES)
         find_reuse(matcher, ties);

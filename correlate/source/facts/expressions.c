@@ -101,16 +101,20 @@ static HlValue *whole_array(HlWalk *walk, const HlNode *node)
     return hl_walk_element(walk, place, walk->values->iteration);
 }
 
-/* A row of an array is not loaded; a pointer is. */
-static HlValue *array_value(HlWalk *walk, const HlNode *node)
+static HlValue *address_part(HlWalk *walk, const HlNode *node)
 {
     const bool was_control = walk->in_control;
-    if (node->kind == HL_NODE_INDEX && !node->type.is_pointer)
-        return hl_walk_place(walk, node);
     walk->in_control = true;
     HlValue *value = hl_walk_value(walk, node);
     walk->in_control = was_control;
     return value;
+}
+
+/* A row of an array is not loaded; a pointer is. */
+static HlValue *array_value(HlWalk *walk, const HlNode *node)
+{
+    return node->kind == HL_NODE_INDEX && !node->type.is_pointer ? hl_walk_place(walk, node)
+                                                                 : address_part(walk, node);
 }
 
 static HlValue *c_place(HlWalk *walk, const HlNode *node)
@@ -142,7 +146,7 @@ static HlValue *c_place(HlWalk *walk, const HlNode *node)
                      (HlSourceFact){.kind = HL_SOURCE_FACT_POINTER_CHASE, .name = name});
         array = hl_value_unknown(walk->values);
     }
-    return hl_walk_element(walk, array, hl_walk_value(walk, hl_child(node, 1)));
+    return hl_walk_element(walk, array, address_part(walk, hl_child(node, 1)));
 }
 
 HlValue *hl_walk_place(HlWalk *walk, const HlNode *node)

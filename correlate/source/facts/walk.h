@@ -12,7 +12,7 @@ typedef struct {
     HlValue *stored;   /* NULL for a load */
     HlValue *guard;    /* the condition under which it happens; NULL: always */
     bool is_forwarded; /* a load of what this iteration has stored */
-    bool is_control;   /* a load of the loop's bound, or of an array's base */
+    bool is_control;   /* a load of the loop's bound, or of a part of an address */
 } HlAccess;
 
 /* A place that each iteration advances by the same amount. */

@@ -1,0 +1,41 @@
+"""Filters, coders and loops over pixels get edits that keep their results."""
+
+import shutil
+
+import pytest
+from entries import record
+from support import FIXTURES, hotloop, report, run, x86_64_only
+from test_idioms import check_first_hints
+from test_rewrites import apply, fixes_of
+
+pytestmark = x86_64_only
+SOURCE = FIXTURES / "entries/signals.c"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return record(SOURCE, tmp_path_factory.mktemp("signals"), "gcc", "-O3", "-fno-ipa-cp")
+
+
+def test_each_loop_gets_its_first_hint(program):
+    check_first_hints(program.root, SOURCE)
+
+
+def test_conditions_of_one_kind_are_said_once(program):
+    (loop,) = [x for x in program.loops if x["function"] == "filter"]
+    assert "right unless any of f->first, f->second is part of the data" in loop["hints"][0]["text"]
+
+
+def test_the_edits_keep_the_results_and_do_what_they_say(program, tmp_path):
+    edited = {"filter", "pack", "blend", "quantize", "shift", "mask", "relax"}
+    first = fixes_of(program.root, "--first", binary="hotloop.data")
+    fixes = [fix for fix in first if fix["function"] in edited]
+    assert {fix["function"] for fix in fixes} == edited
+    shutil.copy(SOURCE, tmp_path)
+    hotloop("cc", *program.build, *apply(tmp_path, *fixes), cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == program.output
+    loops = report("app", "--top", "0", cwd=tmp_path)["loops"]
+    assert {"shift", "relax"} <= {x["function"] for x in loops if x["ran"] == "vector"}
+    code = run("objdump", "-d", "--disassemble=blend", "app", cwd=tmp_path).stdout
+    assert "mulps" in code and "cvt" not in code
+    assert "lrintf" not in run("nm", "-u", "app", cwd=tmp_path).stdout
