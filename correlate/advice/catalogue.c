@@ -76,6 +76,7 @@
     X(zero_weight)       \
     X(no_packing)        \
     X(filter_first)      \
+    X(filter_branch)     \
     X(skip_blocks)       \
     X(move_test)         \
     X(local_choice)      \

@@ -177,19 +177,19 @@ static int by_rank(const void *a, const void *b)
 
 static double expected_gain(const HlFix *fix)
 {
-    return sqrt(fix->gain.low * fix->gain.high) - 1;
+    return sqrt(fix->merit.low * fix->merit.high) - 1;
 }
 
 /* An edit that is as safe, and should gain clearly more. Against a fix that may lose, it may also
  * change rounding. */
 static bool is_better_edit(const HlFix *edit, const HlFix *first)
 {
-    const bool may_lose = first->gain.low < 0.98;
+    const bool may_lose = first->merit.low < 0.98;
     const HlSafety bearable = MAX(first->safety, may_lose ? HL_SAFETY_CHANGES_ROUNDING : 0);
-    if (!edit->edits_source || edit->is_manual || edit->safety > bearable || first->gain.low > 1)
+    if (!edit->edits_source || edit->is_manual || edit->safety > bearable || first->merit.low > 1)
         return false;
-    return may_lose ? edit->gain.low >= 0.99 && expected_gain(edit) > expected_gain(first)
-                    : edit->gain.low > 1 && edit->gain.high > first->gain.high;
+    return may_lose ? edit->merit.low >= 0.99 && expected_gain(edit) > expected_gain(first)
+                    : edit->merit.low > 1 && edit->merit.high > first->merit.high;
 }
 
 /* Whether the other should gain next to nothing beside it. An edit that may gain nearly as much
@@ -199,10 +199,10 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
     if (is_for_own_file(fix))
         return false;
     if (first->is_manual)
-        return fix->gain.low > first->gain.high;
-    return first->gain.low < 1 && fix->gain.low >= 1 &&
+        return fix->merit.low > first->merit.high;
+    return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&
-           !(fix->is_manual && first->gain.high - 1 > 0.55 * (fix->gain.high - 1));
+           !(fix->is_manual && first->merit.high - 1 > 0.55 * (fix->merit.high - 1));
 }
 
 /* The narrowest fix leads, unless the estimates speak clearly for another. */
@@ -210,7 +210,7 @@ static void lead_with_best(GPtrArray *fixes)
 {
     for (guint i = 1; i < fixes->len; i++) {
         const HlFix *first = fixes->pdata[0], *other = fixes->pdata[i];
-        if (first->gain.high && (is_better_edit(other, first) || outweighs(other, first)))
+        if (first->merit.high && (is_better_edit(other, first) || outweighs(other, first)))
             g_ptr_array_insert(fixes, 0, g_ptr_array_steal_index(fixes, i));
     }
 }
@@ -250,9 +250,9 @@ static bool is_only_for_vectors(const HlFix *fix)
 
 static bool is_likely_to_lose(const HlFix *fix)
 {
-    return hl_fix_needs_vectors(fix) && fix->gain.high &&
-           (1 - fix->gain.low > (fix->is_manual ? 1 : 1.5) * (fix->gain.high - 1) ||
-            fix->gain.low * fix->gain.high < 0.8);
+    return hl_fix_needs_vectors(fix) && fix->merit.high &&
+           (1 - fix->merit.low > (fix->is_manual ? 1 : 1.5) * (fix->merit.high - 1) ||
+            fix->merit.low * fix->merit.high < 0.8);
 }
 
 /* Takes back advice that its own estimate speaks against, and what only prepares for it. */

@@ -76,7 +76,7 @@ static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
     /* A list is not worth changing for a walk that has little of the time. */
     HL_EACH_IN (const HlBlocker, call, blockers)
         if (first->cause == HL_CAUSE_POINTER_CHASE && call->cause == HL_CAUSE_CALL &&
-            !hl_evidence_is_library(e) && hl_call_time(e, call).share > 0.75)
+            !hl_evidence_is_library(e) && hl_call_time(e, call).share > 0.45)
             return call;
     /* Without the code that never ran, scattered stores would still be there. */
     const HlBlocker *scatter = first_with(blockers, HL_WEIGHT_CERTAIN, HL_CAUSES(INDIRECT_ACCESS));

@@ -54,7 +54,7 @@ static HlEffect effect_of(const char *id)
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
              "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
-             "relieve-callee ")};
+             "relieve-callee unscaled-sum ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;
@@ -151,6 +151,7 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
     HL_EACH (HlFix, fix, fixes) {
         const HlSpeedup own = speedup_of_fix(e, fix);
         fix->gain = own.high ? for_program(e, fix, own) : own;
+        fix->merit = own.high ? hl_speedup_of_part(1.0 / 3, own.low, own.high) : own;
     }
 }
 

@@ -9,7 +9,8 @@ enum {
     LOAD_LATENCY = 5,
     FORWARD_LATENCY = 4, /* from a store to a load of the same bytes */
     DIVIDE_LATENCY = 13,
-    FARTHEST = 3, /* passes between a store and its load */
+    MASK_LATENCY = 3, /* from a vector to a mask register */
+    FARTHEST = 3,     /* passes between a store and its load */
     MOST_ACCESSES = 256,
 };
 
@@ -54,8 +55,13 @@ static double latency_of(const HlOperation *operation, const HlInstruction *inst
 {
     if (instruction->properties & HL_IS_SLOW)
         return DIVIDE_LATENCY;
+    if (operation->output_count && operation->outputs[0].kind == HL_OPERAND_REGISTER &&
+        operation->outputs[0].reg >= HL_PREDICATE_0 && operation->outputs[0].reg < HL_FP_STACK_0 &&
+        operation->vector_bits && !operation->is_scalable)
+        return MASK_LATENCY;
     switch (operation->op) {
     case HL_OP_COPY:
+        return operation->predicate ? 1 : 0;
     case HL_OP_BRANCH:
         return 0;
     case HL_OP_FP_ADD:
@@ -116,7 +122,7 @@ static bool clears(const HlOperation *operation)
 
 static Ready inputs_ready(const Schedule *schedule, uint32_t index, const HlOperation *operation)
 {
-    Ready ready = {0};
+    Ready ready = schedule->registers[operation->predicate];
     for (unsigned i = 0; i < operation->input_count && !clears(operation); i++) {
         const HlOperand *input = &operation->inputs[i];
         const Ready own =

@@ -88,8 +88,13 @@ static void find_flow_facts(HlDataFlow *pass, GArray *facts)
     hl_find_access_facts(pass, facts);
     HL_EACH (const HlEvent, branch, pass->branches) {
         HlMachineFact fact = {.instruction = branch->instruction};
-        if (classify_branch(pass, branch, &fact.kind))
-            g_array_append_val(facts, fact);
+        if (!classify_branch(pass, branch, &fact.kind))
+            continue;
+        const HlDatum *test = branch->value;
+        fact.has_run_time_step = fact.kind == HL_MACHINE_FACT_COUNTED_EXIT &&
+                                 test->op == HL_OP_COMPARE && !test->in[0]->step &&
+                                 !test->in[1]->step;
+        g_array_append_val(facts, fact);
     }
     HL_EACH (const HlEvent, event, pass->arithmetic) {
         HlMachineFact fact = {.kind = HL_MACHINE_FACT_NO_VECTOR_FORM,

@@ -48,7 +48,8 @@ typedef struct HlMachineFact {
     int64_t amount;
     uint32_t size; /* of an access, in bytes */
     bool is_store;
-    bool in_memory; /* a carried value lives in a cell that is no spill */
+    bool has_run_time_step; /* of the induction variable that an exit tests */
+    bool in_memory;         /* a carried value lives in a cell that is no spill */
 } HlMachineFact;
 
 /* Each HlMachineFact of a loop's own blocks, by instruction; values that inner loops change count

@@ -15,6 +15,8 @@ KIND(DATA_EXIT, EARLY_EXIT, "the loop may end early, on a test of its data")
 KIND(UNCOUNTED, UNKNOWN_TRIP_COUNT, "how long '{0}' holds is not known on entry")
 KIND(ENDS_ON_DATA, UNKNOWN_TRIP_COUNT,
      "the loop ends on a test of its data, so the count is not known on entry")
+KIND(RUN_TIME_STEP, UNKNOWN_TRIP_COUNT,
+     "its step is set at run time, so GCC does not work out how long '{0}' holds")
 KIND(MAY_WRAP, UNKNOWN_TRIP_COUNT, "{0} may wrap around before it meets its bound, so the count is not known")
 KIND(SAID_UNCOUNTED, UNKNOWN_TRIP_COUNT, "the compiler could not work out the count on entry")
 KIND(DISTANT_RECURRENCE, RECURRENCE, "{0} was written {1} iterations earlier{2? in the @ loop}")

@@ -149,6 +149,7 @@ HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
         hl_fix_new(hl_intern_printf("%s+%s", a->id, b->id), a->breadth + b->breadth);
     both->safety = MAX(a->safety, b->safety);
     both->gain = a->gain.high > b->gain.high ? a->gain : b->gain;
+    both->merit = a->merit.high > b->merit.high ? a->merit : b->merit;
     both->callee = a->callee ?: b->callee;
     both->partner = a->partner ?: b->partner;
     bool is_in_words = false;

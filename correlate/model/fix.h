@@ -37,10 +37,11 @@ typedef struct {
     const char *callee;     /* as written, if it is for a call; else NULL */
     double saves; /* the part of the loop's time that it does away with, if that is known */
     HlGain gain;
-    GPtrArray *parts;      /* of a combination, the words of each fix in it; else empty */
-    GArray *conditions;    /* HlCondition */
-    GPtrArray *flags;      /* interned words */
-    GArray *edits;         /* HlEdit */
+    HlGain merit;       /* that, were the loop a third of the program: what fixes are ranked by */
+    GPtrArray *parts;   /* of a combination, the words of each fix in it; else empty */
+    GArray *conditions; /* HlCondition */
+    GPtrArray *flags;   /* interned words */
+    GArray *edits;      /* HlEdit */
     const HlUnit *partner; /* another unit to compile with the flags, for link-time inlining */
 } HlFix;
 

@@ -4,6 +4,7 @@
 #include "correlate/model/names.h"
 #include "correlate/rewrite/base_pointers.h"
 #include "correlate/rewrite/extremum.h"
+#include "correlate/rewrite/guarded_sum.h"
 #include "correlate/rewrite/index_loop.h"
 
 static const HlConditionKind independence = {
@@ -250,6 +251,9 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     const char *placed = has_text ? place_simd(&editor, fix, text, clauses) : fix->words;
     fix->is_manual |= !takes_simd(e);
     index = hl_intern_printf("%s%s", index, hl_extrema_by_value(p, fix));
+    /* Under the directive, GCC would put the choice into the sum's chain, which then loses. */
+    if (placed && !*index && e->compiler == HL_COMPILER_GCC)
+        index = hl_unguard_sums(p, fix);
     /* Two edits of one expression cannot be made, and a trial shows what one is worth. */
     if (placed && (!*index || !p->for_trial))
         index = hl_intern_printf("%s%s", index, hl_hoist_base_pointers(p, fix));

@@ -55,6 +55,10 @@ static void propose(const HlProposal *p)
     /* Out-of-order execution does a little other work while the recurrence waits. */
     if (graph.waiting && (p->for_trial ? !freed : freed < LEAST_WORK || freed < kept))
         return;
+    /* That is no chain, and all of the loop can be vector code without it. */
+    if (!p->for_trial && hl_proposal_blocker(p, HL_CAUSE_RECURRENCE) &&
+        hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)->kind == HL_BLOCKER_PREVIOUS_VALUE)
+        return;
     /* A chain or a branch that sets the pace does so in a loop of its own too. */
     const HlLimit limit = p->e->loop->measurement.limit;
     if (graph.waiting && !p->for_trial && (limit == HL_LIMIT_LATENCY || limit == HL_LIMIT_BRANCH))

@@ -8,9 +8,10 @@
 
 enum {
     MOST_TRIPS = 8,
-    MOST_GUESSES = 4,  /* a vector body hides the count within its lanes */
-    LONGEST_COPY = 40, /* lines */
-    LIGHT_BODY = 10,   /* cycles */
+    MOST_GUESSES = 4,   /* a vector body hides the count within its lanes */
+    LONGEST_COPY = 40,  /* lines */
+    LEAST_SAMPLES = 20, /* for none in the vector body to mean something */
+    LIGHT_BODY = 10,    /* cycles */
 };
 
 /* A bound that is the count, less `rest`. */
@@ -75,10 +76,9 @@ static void put_number(HlRewriter *r, const HlNode *node, const HlNode *bound, c
 
 /* A vector body hides the count within its lanes, but another loop of the function may have the
  * same bound. */
-static HlTrips exact_trips(const HlEvidence *inner)
+static HlTrips exact_trips(const HlEvidence *inner, HlTrips trips)
 {
     const HlLoop *loop = inner->loop;
-    const HlTrips trips = loop->measurement.trips;
     /* Of two lanes, the samples in the remainder show whether one is left over. */
     if (trips.high - trips.low == 1)
         return (HlTrips){trips.median, trips.median, trips.median};
@@ -98,8 +98,68 @@ static HlTrips exact_trips(const HlEvidence *inner)
     return trips;
 }
 
+/* An element such as sum[k] that the inner loop over k updates, if the nest names that array in no
+ * other way, and cannot leave its function; else NULL. */
+static const HlNode *find_sums(const HlBody *body, const HlSourceLoop *inner)
+{
+    const HlNode *loop = NULL, *found = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (part->node->kind == HL_NODE_UNKNOWN ||
+            (part->node->kind == HL_NODE_LEAVE &&
+             hl_word_among(part->node->text, " return goto throw ")))
+            return NULL;
+        loop = part->node->kind == HL_NODE_LOOP && part->node->loop == inner ? part->node : loop;
+    }
+    HlLoopHeader header;
+    int64_t start;
+    if (body->is_fortran || !loop || loop == body->root || !hl_loop_header(loop, &header) ||
+        !hl_build_fold(header.start, &start) || start)
+        return NULL;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlVariable *array = hl_child(store, 0)->variable;
+        if (store->kind == HL_NODE_INDEX && array && array->storage != HL_STORAGE_INNER &&
+            array->type.is_pointer && hl_child(store, 1)->variable == header.counter &&
+            hl_node_is_scalar(store, HL_BASE_FLOAT) && !store->type.is_volatile &&
+            hl_word_among(hl_body_parent(body, store)->text, " += -= "))
+            found = found ?: store;
+    }
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (found && part->node->variable == hl_child(found, 0)->variable &&
+            !(hl_node_equal(part->parent, found) && hl_node_holds(loop, part->parent)))
+            return NULL;
+    return found && (found->type.size == sizeof(float) || found->type.size == sizeof(double))
+               ? found
+               : NULL;
+}
+
+/* The copy, with a local array in place of the sums, which can then stay in registers. */
+static const char *copy_with_locals(HlRewriter *r, const HlNode *sum, uint64_t count)
+{
+    static const HlConditionKind apart = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if {0} has that many elements, and the loop reaches them by no other name",
+        .assumes_no_overlap = true};
+    const uint32_t line = r->editor.loop->loop.line;
+    const char *array = hl_spell(r, hl_child(sum, 0)), *name = hl_local_name(r, array, "_local");
+    HL_REQUIRE(r->fix, apart, array);
+    r->fix->words = hl_intern_printf("%s; and add up in a local array there, in place of %s",
+                                     r->fix->words, array);
+    hl_rewriter_replace_all(r, r->body->root, hl_child(sum, 0), name);
+    g_autoptr(GString) values = g_string_new(NULL), stores = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++) {
+        hl_list_append(values, hl_intern_printf("%s[%u]", array, i));
+        g_string_append_printf(
+            stores, "%s\n",
+            hl_rewriter_line(r, line, hl_intern_printf("%s[%u] = %s[%u];", array, i, name, i)));
+    }
+    const char *declaration = hl_intern_printf(
+        "%s %s[] = {%s};", sum->type.size == sizeof(float) ? "float" : "double", name, values->str);
+    return hl_intern_printf("%s\n%s%s", hl_rewriter_line(r, line, declaration), hl_loop_copy(r),
+                            stores->str);
+}
+
 /* Copies the loop of `p`, which is `inner` or holds it. */
-static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips)
+static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips, bool with_locals)
 {
     g_auto(HlRewriter) r = {0};
     if (!hl_rewriter_init(&r, p))
@@ -109,6 +169,9 @@ static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips
     if (!extent.value || !hl_body_invariance(r.body, extent.value) ||
         !hl_node_is_pure(extent.value, r.body->is_fortran) ||
         copied->end_line - copied->line >= LONGEST_COPY)
+        return false;
+    const HlNode *sum = with_locals ? find_sums(r.body, inner->source) : NULL;
+    if (with_locals && !sum)
         return false;
     const char *number = hl_intern_printf("%" G_GINT64_FORMAT, (int64_t)trips.median - extent.rest);
     const char *usual =
@@ -126,7 +189,8 @@ static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips
     r.failed |= trips.low != trips.high;
     hl_rewriter_require_invariant(&r, extent.value);
     put_number(&r, r.body->root, extent.value, number);
-    const char *copy = hl_loop_copy(&r), *value = hl_local_value(&r, extent.value, true);
+    const char *copy = sum ? copy_with_locals(&r, sum, trips.median) : hl_loop_copy(&r),
+               *value = hl_local_value(&r, extent.value, true);
     hl_loop_add_version(
         &r,
         hl_intern_printf(
@@ -136,13 +200,35 @@ static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips
     return true;
 }
 
-static bool is_short_and_light(const HlEvidence *e)
+/* GCC unrolls the remainder of a vector loop, which leaves nothing to count. Where the vector body
+ * never ran, the count is less than its lanes. */
+static HlTrips seen_trips(const HlEvidence *e)
+{
+    const HlLoop *loop = e->loop;
+    const HlBody *body = loop->measurement.has_registers && !loop->measurement.trips.median &&
+                                 e->compiler == HL_COMPILER_GCC && e->machine &&
+                                 e->machine->has_vector_loop && e->machine->versions->len == 1 &&
+                                 !e->machine->parts[HL_PART_VECTOR_BODY].samples &&
+                                 loop->time.self.samples >= LEAST_SAMPLES
+                             ? hl_evidence_body(e)
+                             : NULL;
+    if (!body)
+        return loop->measurement.trips;
+    g_autoptr(GArray) accesses = hl_stepped_accesses(body);
+    uint64_t lanes = 0;
+    HL_EACH_IN (const HlSteppedAccess, access, accesses)
+        if (access->node->type.size)
+            lanes = MAX(lanes, hl_loop_code_bits(loop) / 8 / access->node->type.size);
+    return lanes > 2 ? (HlTrips){MIN(lanes - 1, 3), 1, lanes - 1} : (HlTrips){0};
+}
+
+static bool is_short_and_light(const HlEvidence *e, HlTrips trips)
 {
     const HlMeasurement *m = &e->loop->measurement;
     const bool hides_count = e->machine && e->machine->has_vector_loop;
     return e->machine && e->source_facts && e->source_facts->counted && !e->source_facts->trips &&
-           !e->machine->has_inner && m->trips.median && m->trips.median <= MOST_TRIPS &&
-           m->trips.high - m->trips.low < (hides_count ? MOST_GUESSES : 1) &&
+           !e->machine->has_inner && trips.median && trips.median <= MOST_TRIPS &&
+           trips.high - trips.low < (hides_count ? MOST_GUESSES : 1) &&
            m->issue_cycles <= LIGHT_BODY && !HL_MACHINE_FACT(e, CALL) &&
            (m->limit == HL_LIMIT_UNKNOWN || m->limit == HL_LIMIT_THROUGHPUT ||
             m->limit == HL_LIMIT_LATENCY);
@@ -153,32 +239,39 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
 {
     const HlSourceLoop *around = inner->source->parent;
     if (!around)
-        return propose_copy(p, inner, trips);
+        return propose_copy(p, inner, trips, false);
     g_autoptr(HlLoop) loop = hl_loop_new_within(inner, around, around->line, around->column);
     g_auto(HlEvidence) outer;
     hl_evidence_init(&outer, loop, p->e->analysis);
     HlProposal of_outer = *p;
     of_outer.e = &outer;
-    return propose_copy(&of_outer, inner, trips) ||
-           (inner == p->e->loop && inner->measurement.trips.low == inner->measurement.trips.high &&
-            propose_copy(p, inner, trips));
+    /* Advice takes the better of the two; trials need the safe one as well. */
+    if (propose_copy(&of_outer, inner, trips, true)) {
+        if (!p->for_trial)
+            return true;
+        hl_proposal_saves(p, SAVING);
+    }
+    return propose_copy(&of_outer, inner, trips, false) ||
+           (inner == p->e->loop && inner->measurement.trips.low &&
+            inner->measurement.trips.low == inner->measurement.trips.high &&
+            propose_copy(p, inner, trips, false));
 }
 
 static void propose(const HlProposal *p)
 {
     const HlLoop *inner = hl_evidence_inner_loop(p->e) ?: p->e->loop;
-    if (!inner->source || !inner->measurement.trips.median ||
+    if (!inner->source || !inner->measurement.has_registers ||
         p->e->loop->measurement.limit == HL_LIMIT_CALL ||
         (inner != p->e->loop && inner->source->parent != p->e->loop->source))
         return;
     g_auto(HlEvidence) of_inner;
     hl_evidence_init(&of_inner, inner, p->e->analysis);
-    if (!is_short_and_light(&of_inner))
+    const HlTrips seen = seen_trips(&of_inner);
+    if (!is_short_and_light(&of_inner, seen))
         return;
-    const HlTrips trips = exact_trips(&of_inner);
+    const HlTrips trips = exact_trips(&of_inner, seen);
     if (!p->for_trial && propose_for(p, inner, trips))
         hl_proposal_saves(p, SAVING);
-    const HlTrips seen = inner->measurement.trips;
     for (uint64_t each = MAX(seen.low, 1); p->for_trial && each <= seen.high; each++)
         if (propose_for(p, inner, (HlTrips){each, each, each}))
             hl_proposal_saves(p, SAVING);

@@ -80,10 +80,14 @@ static void propose(const HlProposal *p)
     if (is_overwritten) {
         r.fix = NULL;
         hl_proposal_withdraw(p);
-        hl_propose_rewrite(p, "previous-value",
-                           "write the results to a separate array, and read the previous element "
-                           "in place of %s",
-                           p->blocker->name);
+        g_autoptr(GString) names = g_string_new(NULL);
+        HL_EACH (const HlNode, definition, definitions)
+            hl_list_append(names, hl_body_name(r.body, hl_child(definition, 0)));
+        hl_fix_add_level(hl_propose_rewrite(p, "previous-value",
+                                            "write the results to a separate array, and read the "
+                                            "previous element in place of %s",
+                                            names->str),
+                         p);
         return;
     }
     r.fix->words =

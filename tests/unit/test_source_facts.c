@@ -178,6 +178,7 @@ static const Case fortran_cases[] = {
 static const char *const KINDS[] = {
     [HL_SOURCE_FACT_EARLY_EXIT] = "exit",
     [HL_SOURCE_FACT_UNCOUNTED] = "uncounted",
+    [HL_SOURCE_FACT_RUN_TIME_STEP] = "step",
     [HL_SOURCE_FACT_MAY_WRAP] = "wrap",
     [HL_SOURCE_FACT_BRANCH] = "branch",
     [HL_SOURCE_FACT_CONDITIONAL_STORE] = "conditional-store",

@@ -14,6 +14,19 @@ static unsigned count_checks(const HlEvidence *e)
     return count;
 }
 
+/* The part of the loop's time on the lines of its checks. */
+static double check_share(const HlEvidence *e)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines) {
+        bool is_check = false;
+        HL_EACH_MACHINE_FACT (check, e, ERROR_EXIT)
+            is_check |= hl_evidence_site(e, NULL, check).line == line->line;
+        weight += is_check ? line->tally.weight : 0;
+    }
+    return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind never_fails = {
@@ -36,7 +49,7 @@ static void propose(const HlProposal *p)
         fix = hl_propose_edit(p, "no-assert", 10, "add %s, or assert once outside the loop",
                               no_assert);
         hl_fix_add_flags(fix, p->e, no_assert);
-        fix->gains_alone = count_checks(p->e) >= MANY_CHECKS;
+        fix->gains_alone = count_checks(p->e) >= MANY_CHECKS || check_share(p->e) >= 0.1;
     }
     if (!fix)
         return;

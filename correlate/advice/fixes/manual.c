@@ -145,6 +145,27 @@ static bool sheds_bits(const HlProposal *p)
     return false;
 }
 
+/* A divisor that is the largest value so far, as in a norm that must not overflow; else NULL. */
+static const HlVariable *running_scale(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        const HlVariable *scale = hl_node_says(node, "/") ? hl_child(node, 1)->variable : NULL;
+        const HlNode *keep = scale ? hl_body_definition(body, scale) : NULL;
+        if (!keep || !hl_child(keep, 1)->variable)
+            continue;
+        HL_EACH_IN (const HlOccurrence, part, body->parts) {
+            const HlNode *test = hl_child(part->node, 0);
+            if (part->node->kind == HL_NODE_IF && hl_node_holds(part->node, keep) &&
+                hl_node_is_relation(test) && hl_node_names(test, scale) &&
+                hl_node_names(test, hl_child(keep, 1)->variable))
+                return scale;
+        }
+    }
+    return NULL;
+}
+
 static void recurrence(const HlProposal *p)
 {
     HL_EACH (const HlFix, fix, p->fixes)
@@ -162,6 +183,13 @@ static void recurrence(const HlProposal *p)
             p, "split-loop",
             "find %s in a loop of its own, which runs backwards and stops at the first match",
             p->blocker->name);
+    else if (running_scale(p->e))
+        hl_propose_rewrite(p, "unscaled-sum",
+                           "it divides by %s, the largest so far: add up without scaling, in a "
+                           "loop that can vectorize, and run this one only if that result is near "
+                           "overflow or underflow; the rounding changes",
+                           running_scale(p->e)->name)
+            ->replaces_loop = true;
     else if (sheds_bits(p))
         hl_propose_rewrite(p, "closed-form",
                            "keep the first value of %s, if that is not negative, and shift it "

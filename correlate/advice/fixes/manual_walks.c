@@ -133,7 +133,11 @@ void hl_advise_on_count(const HlProposal *p)
         return;
     const HlBlocker *chain = hl_blockers_chain(p->e, p->blockers);
     const char *other = shortcut(p->e);
-    if (chain)
+    if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STEP)
+        hl_propose_rewrite(p, "count-first",
+                           "work out the number of iterations with a division before the loop, and "
+                           "count up to that by 1");
+    else if (chain)
         hl_propose_rewrite(p, "leave",
                            "leave it: even with a known count, each step would need %s from the "
                            "one before",

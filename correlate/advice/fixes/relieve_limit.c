@@ -281,6 +281,11 @@ static void unknown(const HlProposal *p)
     else if (m->stall == HL_STALL_SCATTERED && has_id(p, " leave count-first ") &&
              subject_stride(m))
         scattered(p, m->subject);
+    else if (m->stall == HL_STALL_SCATTERED && !p->fixes->len &&
+             p->e->loop->compiled.ran == HL_RAN_VECTOR)
+        advise(p, "reorder-data",
+               "its loads wait, as each walk starts at a new place: let the caller prefetch all "
+               "cache lines of the next walk, or store the data in a smaller type");
     else if (!m->stall && has_id(p, " leave ") && HL_SOURCE_FACT(p->e, RECURRENCE) &&
              m->chain_cycles > 3 * m->issue_cycles && m->trips.median >= LONG_RUN &&
              is_simple(p->e))

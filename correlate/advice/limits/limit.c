@@ -38,6 +38,7 @@ typedef struct {
     HlPassCost cost;
     double busy; /* cycles for each pass without any wait for memory */
     bool is_in_doubt;
+    bool spans_paths; /* the samples are those of all the machine loops that one body became */
 } Judge;
 
 static uint64_t samples_in(const Judge *judge, const HlBlock *block)
@@ -437,18 +438,31 @@ static double misprediction_share(Judge *judge, const HlBlock *block, bool *stan
     return through + fmax(fmin(taken, 2 * through), alone - JUMP_SHARE);
 }
 
+/* The instructions that branch on data, and stay in the loop either way. */
+static GArray *branches_on_data(const Judge *judge)
+{
+    GArray *found = g_array_new(false, false, sizeof(uint32_t));
+    if (judge->spans_paths)
+        HL_EACH_MACHINE_FACT (branch, judge->hot->e, BRANCH)
+            g_array_append_vals(found, &branch->instruction, 1);
+    else
+        HL_EACH (const HlEvent, branch, judge->hot->pass->branches)
+            if (branch->value->evolution > HL_EVOLUTION_IRREGULAR && branch->ways_inside > 1)
+                g_array_append_vals(found, &branch->instruction, 1);
+    return found;
+}
+
 static bool finds_mispredictions(Judge *judge)
 {
     double share = 0, most = 0;
     uint32_t worst = 0;
     bool stands_out = false;
-    HL_EACH (const HlEvent, branch, judge->hot->pass->branches) {
-        if (branch->value->evolution <= HL_EVOLUTION_IRREGULAR || branch->ways_inside < 2)
-            continue;
+    g_autoptr(GArray) branches = branches_on_data(judge);
+    HL_EACH_IN (const uint32_t, branch, branches) {
         const double own = misprediction_share(
-            judge, hl_code_instruction(judge->code, branch->instruction)->block, &stands_out);
+            judge, hl_code_instruction(judge->code, *branch)->block, &stands_out);
         share += own;
-        worst = own > most ? branch->instruction : worst;
+        worst = own > most ? *branch : worst;
         most = fmax(most, own);
     }
     judge->is_in_doubt |= share >= WAITS_SOMEWHAT || stands_out;
@@ -469,6 +483,30 @@ static bool is_entered_often(const Judge *judge)
            judge->all < 0.9 * (double)e->loop->time.self.samples;
 }
 
+/* Each step of a walk along links takes as long as the cache that holds them. */
+static double chase_cycles(const Judge *judge)
+{
+    static const double latency[HL_CACHE_LEVELS + 1] = {5, 14, 40, 40};
+    double cycles = 0;
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+        if (!access->use->is_store && HL_MACHINE_FACT(judge->hot->e, POINTER_CHASE) &&
+            feeds_itself(judge, access))
+            cycles = fmax(cycles, latency[level_for(judge, (double)access->figures->span)]);
+    return cycles;
+}
+
+/* As sum[k] += x in a short loop over k: the chain runs through the loop around it. */
+static bool updates_same_elements(const Judge *judge)
+{
+    HL_EACH_IN (const HlMachineAccess, store, judge->hot->accesses)
+        HL_EACH_IN (const HlMachineAccess, load, judge->hot->accesses)
+            if (store->use->is_store && !load->use->is_store &&
+                store->use->address == load->use->address && store->figures->span &&
+                store->figures->span <= SHORT_WALK)
+                return true;
+    return false;
+}
+
 static void judge_by_model(Judge *judge)
 {
     const HlPassCost *cost = &judge->cost;
@@ -485,33 +523,58 @@ static void judge_by_model(Judge *judge)
         passes.median && passes.median * MAX(judge->hot->iterations, 1) < OVERLAPPED_TRIPS;
     /* The way out of a short loop whose count varies may be mispredicted, which shows outside it.
      */
-    if (is_brief && passes.low != passes.high)
+    if (is_brief && (passes.low != passes.high || updates_same_elements(judge)))
         return;
     if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief &&
         10 * loop->time.self.weight > 9 * loop->time.own.weight)
         judge->m->limit = HL_LIMIT_LATENCY;
-    else if (cost->chain <= 1.1 * cost->issue && !pass->has_call && !is_entered_often(judge))
+    else if (fmax(cost->chain, chase_cycles(judge)) <= 1.1 * cost->issue && !pass->has_call &&
+             !is_entered_often(judge))
         judge->m->limit = HL_LIMIT_THROUGHPUT;
+}
+
+static void count_samples(Judge *judge)
+{
+    const HlEvidence *e = judge->hot->e;
+    judge->all = 0;
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const HlBlock *block = hl_code_instruction(judge->code, step->index)->block;
+        if (judge->spans_paths ? hl_code_loop_holds(e->scalar->loop, block)
+                               : block->loop == judge->hot->version->loop)
+            judge->all += (double)(judge->samples[step->index] = step->tally.samples);
+    }
+}
+
+static void judge_one_path(Judge *judge)
+{
+    const HlHotVersion *hot = judge->hot;
+    g_autoptr(GPtrArray) path = usual_path(judge);
+    HlPassCost *cost = &judge->cost;
+    *cost = hl_pass_cost(hot->pass, path);
+    if (hl_evidence_reloads_last_store(hot->e) && !HL_MACHINE_FACT(hot->e, MEMORY_RECURRENCE))
+        cost->chain = fmax(cost->chain, RELOAD_CHAIN * hot->iterations);
+    judge->busy = fmax(cost->chain, fmax(cost->issue, cost->divider));
+    judge->m->chain_cycles = hot->iterations ? cost->chain / hot->iterations : 0;
+    judge->m->issue_cycles = fmax(cost->issue, cost->divider) / MAX(hot->iterations, 1);
+    if (!finds_sharing(judge) && !finds_blocked_load(judge) && !finds_cache_misses(judge) &&
+        !finds_traffic(judge) && !finds_divisions(judge) && !finds_mispredictions(judge))
+        judge_by_model(judge);
 }
 
 void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
 {
-    const HlMachine *machine = hot->e->machine;
-    g_autofree uint64_t *samples = g_new0(uint64_t, machine->code->instructions->len);
-    Judge judge = {hot, m, machine->code, samples, .all = 0};
-    HL_EACH_IN (const HlStep, step, machine->steps)
-        if (hl_code_instruction(machine->code, step->index)->block->loop == hot->version->loop)
-            judge.all += (double)(samples[step->index] = step->tally.samples);
-    if (2 * judge.all < (double)hot->e->loop->time.self.samples || !judge.all)
+    const HlEvidence *e = hot->e;
+    g_autofree uint64_t *samples = g_new0(uint64_t, e->machine->code->instructions->len);
+    Judge judge = {hot, m, e->machine->code, samples, .all = 0};
+    count_samples(&judge);
+    if (judge.all && 2 * judge.all >= (double)e->loop->time.self.samples)
+        judge_one_path(&judge);
+    /* The branch that chooses among the paths leaves each of their loops. */
+    if (!e->has_paths || m->limit || m->stall)
         return;
-    g_autoptr(GPtrArray) path = usual_path(&judge);
-    judge.cost = hl_pass_cost(hot->pass, path);
-    if (hl_evidence_reloads_last_store(hot->e) && !HL_MACHINE_FACT(hot->e, MEMORY_RECURRENCE))
-        judge.cost.chain = fmax(judge.cost.chain, RELOAD_CHAIN * hot->iterations);
-    judge.busy = fmax(judge.cost.chain, fmax(judge.cost.issue, judge.cost.divider));
-    m->chain_cycles = hot->iterations ? judge.cost.chain / hot->iterations : 0;
-    m->issue_cycles = fmax(judge.cost.issue, judge.cost.divider) / MAX(hot->iterations, 1);
-    if (!finds_sharing(&judge) && !finds_blocked_load(&judge) && !finds_cache_misses(&judge) &&
-        !finds_traffic(&judge) && !finds_divisions(&judge) && !finds_mispredictions(&judge))
-        judge_by_model(&judge);
+    judge.spans_paths = true;
+    judge.cost.instructions = e->scalar->loop->size;
+    count_samples(&judge);
+    if (judge.all)
+        finds_mispredictions(&judge);
 }

@@ -1,5 +1,6 @@
 /* Values that one iteration hands to the next. */
 #include "correlate/advice/rules/rules.h"
+#include "correlate/source/patterns/body.h"
 
 static HlBlocker pointer_chase(const HlEvidence *e)
 {
@@ -27,9 +28,36 @@ void hl_rule_pointer_chase(const HlEvidence *e, GArray *found)
     hl_blockers_add(e, found, pointer_chase(e));
 }
 
+/* m = m > x ? m : x, and nothing else. */
+static bool is_running_extremum(const HlEvidence *e, const char *name)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i];
+        if (!store->variable || hl_body_name(body, store) != name)
+            continue;
+        const HlNode *definition = hl_body_definition(body, store->variable);
+        const HlNode *value = definition ? hl_child(definition, 1) : store;
+        return value->kind == HL_NODE_CHOICE && (hl_node_equal(hl_child(value, 1), store) ||
+                                                 hl_node_equal(hl_child(value, 2), store));
+    }
+    return false;
+}
+
+/* The first that could not as well be found after the loop. */
+static const HlSourceFact *deepest_recurrence(const HlEvidence *e)
+{
+    const HlSourceFact *first = HL_SOURCE_FACT(e, RECURRENCE);
+    if (first && hl_evidence_source_fact(e, HL_SOURCE_FACT_RECURRENCE, first))
+        HL_EACH_SOURCE_FACT (each, e, RECURRENCE)
+            if (!is_running_extremum(e, each->name))
+                return each;
+    return first;
+}
+
 static HlBlocker recurrence(const HlEvidence *e)
 {
-    const HlSourceFact *in_source = HL_SOURCE_FACT(e, RECURRENCE);
+    const HlSourceFact *in_source = deepest_recurrence(e);
     const HlMachineFact *in_code =
         HL_MACHINE_FACT(e, RECURRENCE) ?: HL_MACHINE_FACT(e, MEMORY_RECURRENCE);
     const char *carrier = in_source && e->source_facts->counted ? e->source_facts->counter : NULL;

@@ -96,6 +96,14 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
         hl_blockers_add(e, found, HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, NULL, data));
 }
 
+static bool steps_at_run_time(const HlEvidence *e)
+{
+    HL_EACH_MACHINE_FACT (access, e, STRIDED_ACCESS)
+        if (!access->amount)
+            return true;
+    return false;
+}
+
 static HlBlocker unknown_trip_count(const HlEvidence *e)
 {
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, UNCOUNTED);
@@ -108,6 +116,12 @@ static HlBlocker unknown_trip_count(const HlEvidence *e)
     if (in_code && !counts && !HL_SOURCE_FACT(e, EARLY_EXIT) &&
         !(e->source_facts && e->source_facts->counted))
         return HL_BLOCKER(ENDS_ON_DATA, HL_WEIGHT_INHERENT, NULL, in_code);
+    /* Where that step also spaces the elements, their layout is what to change. */
+    in_source = HL_SOURCE_FACT(e, RUN_TIME_STEP);
+    const HlMachineFact *counted = HL_MACHINE_FACT(e, COUNTED_EXIT);
+    if (in_source && e->compiler == HL_COMPILER_GCC && counted && counted->has_run_time_step &&
+        !e->machine->has_vector_loop && !steps_at_run_time(e))
+        return HL_BLOCKER(RUN_TIME_STEP, HL_WEIGHT_CERTAIN, in_source, NULL, in_source->name);
     in_source = HL_SOURCE_FACT(e, MAY_WRAP);
     if (in_source)
         return HL_BLOCKER(MAY_WRAP, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name);

@@ -163,7 +163,8 @@ static void note_pair(HlWalk *walk, const Target *store, const Target *other)
 {
     const HlAccess *access = other->access;
     const bool moves = hl_place_moves(walk->values, access->place);
-    if (access->is_control && !moves && !access->stored) {
+    if (access->is_control && !moves && !access->stored &&
+        (access->type.rank || !g_ptr_array_find(walk->written, access->place, NULL))) {
         hl_walk_note(walk, access->node,
                      (HlSourceFact){.kind = HL_SOURCE_FACT_BOUND_MAY_CHANGE,
                                     .name = hl_walk_spell(walk, access->node),

@@ -60,6 +60,11 @@ static Verdict judge(HlWalk *walk, HlValue *test, bool is_whole)
         return UNCOUNTED;
     if (hl_value_varies(values, gap) & HL_VARIES_CALLED)
         return DOUBTFUL;
+    const HlNode *written = hl_child(walk->root, 1);
+    if (is_whole && !hl_value_is_number(step) && !hl_child(written, 0)->type.rank)
+        hl_walk_note(walk, written,
+                     (HlSourceFact){.kind = HL_SOURCE_FACT_RUN_TIME_STEP,
+                                    .name = hl_walk_spell(walk, written)});
     if (is_whole && hl_value_is_number(step))
         set_count(walk, is_comparison(test) ? test->text : "!=",
                   hl_value_add(values, gap, -step->constant, values->iteration), step->constant);

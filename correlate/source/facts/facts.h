@@ -7,9 +7,10 @@
 
 /* `name` and `other` are the user's own spelling: a variable, a call or a short expression. */
 typedef enum {
-    HL_SOURCE_FACT_EARLY_EXIT, /* name: "break", "return", "throw", "goto", "exit"... */
-    HL_SOURCE_FACT_UNCOUNTED,  /* name: a condition that rests on data, or on a value that is no
-                                  counter */
+    HL_SOURCE_FACT_EARLY_EXIT,    /* name: "break", "return", "throw", "goto", "exit"... */
+    HL_SOURCE_FACT_UNCOUNTED,     /* name: a condition that rests on data, or on a value that is no
+                                     counter */
+    HL_SOURCE_FACT_RUN_TIME_STEP, /* name: a test whose two sides move apart by a variable */
     HL_SOURCE_FACT_MAY_WRAP, /* name: an unsigned counter that may never meet its bound, as with <=
                               */
     HL_SOURCE_FACT_BRANCH,   /* name: "if", "switch" or "?:", on a condition that varies */
