@@ -122,9 +122,11 @@ static HlTally most_changed(const HlLoop *loop, const HlFix *fix)
 {
     const HlEffect effect = effect_of(fix->id);
     const HlTally own = hl_loop_cost(loop);
-    return (effect == HL_REORDERS || effect == HL_REUSES) && loop->parent &&
-                   loop->measurement.stall == HL_STALL_STRIDE &&
-                   loop->parent->time.total.weight > own.weight
+    const bool changes_nest =
+        effect == HL_REORDERS || effect == HL_REUSES
+            ? loop->measurement.stall == HL_STALL_STRIDE
+            : g_str_equal(fix->id, "fixed-count") && loop->source && !loop->source->has_inner;
+    return changes_nest && loop->parent && loop->parent->time.total.weight > own.weight
                ? loop->parent->time.total
                : own;
 }

@@ -45,9 +45,12 @@ const char *hl_loop_copy(HlRewriter *r)
 {
     const HlLoopSyntax *syntax = r->editor.loop;
     const HlSourceLoop *loop = &syntax->loop;
+    const bool has_spare_semicolon =
+        hl_token_is(r->editor.tokens, syntax->whole.end, ";") &&
+        hl_token(r->editor.tokens, syntax->whole.end)->line == loop->end_line;
     r->failed |= has_unique_parts(r) || !has_whole_conditionals(r) ||
                  !hl_editor_starts_line(&r->editor, syntax->whole.begin) ||
-                 !hl_rewriter_ends_line(r, syntax->whole.end);
+                 !hl_rewriter_ends_line(r, syntax->whole.end + has_spare_semicolon);
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t number = loop->first_line; number <= loop->end_line; number++) {
         g_autofree char *old = g_strconcat(hl_source_line(r->editor.source, number), "\n", NULL);
