@@ -76,6 +76,18 @@ static HlFix *covering_flags(const HlEvidence *e, const HlBlocker *blocker, cons
     return NULL;
 }
 
+/* Two edits of the same text cannot be made mechanically, but can by hand. */
+static HlFix *in_words(const HlFix *a, const HlFix *b)
+{
+    g_autoptr(HlFix) words = hl_fix_copy(b);
+    g_array_set_size(words->edits, 0);
+    words->is_manual = true;
+    HlFix *both = hl_fix_includes(a, b) ? NULL : hl_fix_combine(a, words);
+    if (both)
+        g_array_set_size(both->edits, 0);
+    return both;
+}
+
 /* GCC gathers single elements, but seldom several members of a record. */
 static bool gathers_records(const HlEvidence *e, const GArray *standing)
 {
@@ -123,6 +135,8 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         by_hand += next && next->is_manual;
         HlFix *both =
             next && !is_guess && !hl_fix_is_to_leave(next) ? hl_fix_combine(whole, next) : NULL;
+        if (!both && next && !is_guess && whole->edits->len && next->edits->len)
+            both = in_words(whole, next);
         if (!both && next && !whole->edits_source)
             both = covering_flags(e, blocker, found, whole);
         if (!both) {

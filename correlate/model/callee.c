@@ -41,7 +41,7 @@ HlCallee hl_callee(const char *name)
         {{.source = "^(?:(?:__)?v?f?printf(?:_chk)?|f?puts|f?putc(?:har)?|fwrite)$|"
                     "^_gfortran_(?:st|transfer)_|^std::(?:basic_)?ostream|^std::__ostream_insert"},
          {.kind = HL_CALLEE_OUTPUT}},
-        {{.source = "^(?:(?:m|c|re)alloc|free)$|^operator (?:new|delete)|::_M_realloc_"},
+        {{.source = "^(?:(?:m|c|re)alloc|free)$|^operator (?:new|delete)|::_M_(?:realloc_|mutate)"},
          {.kind = HL_CALLEE_ALLOCATION}},
         {{.source = "^(?:rand(?:om|_r)?|[dlm]rand48)$|^_gfortran_a?random_"},
          {.kind = HL_CALLEE_RANDOM}},

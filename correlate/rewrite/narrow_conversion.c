@@ -24,7 +24,8 @@ static void propose(const HlProposal *p)
     r.fix = hl_propose_edit(p, "narrow-conversion", 1, "write %s where it becomes a real",
                             hl_list_some(casts->pdata, casts->len, 3));
     hl_fix_add_level(r.fix, p);
-    HL_REQUIRE(r.fix, fits, hl_spell_list(&r, named));
+    HL_EACH (const HlNode, integer, named)
+        HL_REQUIRE(r.fix, fits, hl_spell(&r, integer));
 }
 
 static const HlFixHelp help[] = {

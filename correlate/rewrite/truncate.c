@@ -59,6 +59,25 @@ static const char *truncation(HlRewriter *r, const HlNode *call, bool is_exact)
                             sum);
 }
 
+/* As a distance between two points is, in the nearest image of a periodic box. */
+static bool may_well_be_negative(const HlBody *body, const HlNode *node, unsigned definitions)
+{
+    if (hl_node_says(node, "-") && node->kind != HL_NODE_MEMBER)
+        return true;
+    if (hl_node_is_access(node)) {
+        HL_EACH (const HlNode, store, body->stores)
+            if (definitions && hl_access_root(store)->variable == hl_access_root(node)->variable &&
+                may_well_be_negative(body, hl_child(hl_body_parent(body, store), 1),
+                                     definitions - 1))
+                return true;
+        return false;
+    }
+    for (uint32_t i = 0; i < node->count && !hl_word_among(hl_node_callee(node), " abs fabs "); i++)
+        if (may_well_be_negative(body, node->children[i], definitions))
+            return true;
+    return false;
+}
+
 static void propose_one(const HlProposal *p, bool is_exact)
 {
     static const HlConditionKind not_negative = {
@@ -70,6 +89,8 @@ static void propose_one(const HlProposal *p, bool is_exact)
     g_autoptr(GPtrArray) calls = hl_integer_roundings(r.body), operands = g_ptr_array_new();
     HL_EACH (const HlNode, call, calls) {
         if (is_exact && (!precision(&r, call) || !hl_node_is_pure(call, r.body->is_fortran)))
+            return;
+        if (!is_exact && precision(&r, call) && may_well_be_negative(r.body, hl_child(call, 1), 2))
             return;
         g_ptr_array_add(operands, (void *)hl_child(call, 1));
     }

@@ -26,6 +26,8 @@ def test_each_loop_gets_its_first_hint(program):
     [
         ("scramble", "the divisor modulus is the same in every iteration"),
         ("is_prime", "the divisor d changes"),
+        ("shout", "store to text in every iteration, the old value or the new; and copy"),
+        ("doubled", "resize() the container"),
         ("roots", "x starts anew for each i"),
         ("descend_all", f"mostly at tables.cpp:{line_of(SOURCE, 'return path < 2')}"),
     ],

@@ -219,6 +219,13 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
                    "do");
         return true;
     }
+    if (hl_word_among(routine, " memcmp bcmp strcmp strncmp ")) {
+        save_calls(p, "compare-less",
+                   hl_intern_printf("test the first character in the loop, and call %s only where "
+                                    "that matches; or give each string a number, and compare those",
+                                    routine));
+        return true;
+    }
     switch (hl_callee_kind(routine)) {
     case HL_CALLEE_RANDOM:
         save_calls(
@@ -245,7 +252,7 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
         save_calls(
             p, "hoist-call",
             is_release(routine) ? "take these pieces from one block, and release only that"
-            : strstr(routine, "_M_realloc")
+            : strstr(routine, "::_M_")
                 ? "allocate once, before the loop: resize() the container, and assign by index"
                 : "allocate once, before the loop: one buffer to use again or, if the pieces "
                   "live on, one block that they are parts of");
@@ -374,6 +381,29 @@ static bool allocates_openly(const HlEvidence *e)
                                                         e->loop->source, "allocate");
 }
 
+/* Such a loop is a search: it would stay scalar with its room allocated, and gain nothing. */
+static bool seldom_appends(const HlProposal *p)
+{
+    if (p->blocker->execution != HL_NEVER_EXECUTED || !p->e->scalar)
+        return false;
+    const HlBody *body = hl_evidence_body(p->e);
+    uint64_t samples = 0;
+    HL_EACH_IN (const HlStep, step, p->e->machine->steps)
+        if (hl_evidence_in_library(p->e, &(HlMachineFact){.instruction = step->index}) &&
+            !hl_execution_is_unconditional(
+                p->e->scalar->loop, hl_code_instruction(p->e->machine->code, step->index)->block))
+            samples += step->tally.samples;
+    for (guint i = 0; body && 10 * samples < p->e->loop->time.own.samples && i < body->parts->len;
+         i++) {
+        const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
+        if (part->is_conditional && part->node->kind == HL_NODE_CALL &&
+            hl_word_among(part->node->text, " push push_back emplace emplace_back ") &&
+            hl_body_spans_line(body, part->node, p->blocker->site.line))
+            return true;
+    }
+    return false;
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
@@ -403,6 +433,11 @@ void hl_advise_on_call(const HlProposal *p)
                    "no value is infinite or NaN, and the square of none can overflow or underflow");
     else if (kind == HL_CALLEE_OUTPUT)
         hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
+    else if (kind == HL_CALLEE_ALLOCATION && seldom_appends(p))
+        hl_propose_rewrite(p, "leave",
+                           "leave it, or visit only the elements that can pass the test: few "
+                           "iterations come to line %u",
+                           p->blocker->site.line);
     else if (kind == HL_CALLEE_ALLOCATION)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
                            p->e->language == HL_LANGUAGE_CXX

@@ -190,11 +190,13 @@ const char *hl_fewer_remainders(const HlEvidence *e)
         int64_t divisor;
         if (node->kind == HL_NODE_BINARY && hl_node_says(node, "%") &&
             hl_build_fold(hl_child(node, 1), &divisor) && (divisor & (divisor - 1)) &&
-            hl_node_says(hl_child(node, 0), "+") && !hl_body_invariance(body, node) &&
+            hl_node_says(hl_child(node, 0), "+") &&
+            !hl_node_says(hl_child(hl_child(node, 0), 0), "*") && !hl_body_invariance(body, node) &&
             hl_execution_is_near(e, hl_token(body->tokens, node->tokens.begin)->line))
             return hl_intern_printf("%s takes several multiplications and shifts: keep each term "
                                     "below %" G_GINT64_FORMAT
-                                    ", and subtract that from the sum after a comparison",
+                                    ", and subtract that from the sum after a comparison; or let a "
+                                    "wide sum grow, and reduce it only as often as it must",
                                     hl_body_name(body, node), divisor);
     }
     return NULL;

@@ -3,6 +3,7 @@
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
+#include "correlate/source/patterns/patterns.h"
 #include "correlate/source/scan/tokens.h"
 
 static HlFix *propose_exact(const HlProposal *p, const char *id, unsigned breadth,
@@ -104,9 +105,16 @@ const HlFixKind hl_fix_no_cost_model = {
 static bool needs_masked_store(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;
-    return blocker->kind == HL_BLOCKER_CONDITIONAL_STORE && !hl_evidence_fears_traps(p->e) &&
-           (!blocker->machine_fact || !blocker->machine_fact->size ||
-            blocker->machine_fact->size >= 4);
+    if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE || hl_evidence_fears_traps(p->e))
+        return false;
+    /* AVX2 masks no element of under 32 bits. */
+    const HlBody *body = hl_evidence_body(p->e);
+    g_autoptr(GPtrArray) stores = body ? hl_conditional_stores(body) : g_ptr_array_new();
+    HL_EACH (const HlNode, store, stores)
+        if (store->type.size && store->type.size < 4)
+            return false;
+    return !blocker->machine_fact || !blocker->machine_fact->size ||
+           blocker->machine_fact->size >= 4;
 }
 
 static void march(const HlProposal *p)

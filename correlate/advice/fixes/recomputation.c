@@ -3,6 +3,8 @@
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/patterns.h"
 
+#define NOTABLE 0.25 /* of the loop's time */
+
 enum {
     BYTE_VALUES = 256,
     LEAST_WINDOW = 8,
@@ -38,12 +40,21 @@ static bool tabulate(const HlProposal *p, const HlBody *body, const HlNode *call
     return true;
 }
 
-static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *node, double share)
+static double share_of_powers(const HlLoopTime *time)
 {
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        weight += strstr(callee->symbol ?: callee->name, "pow") ? callee->tally.weight : 0;
+    return (double)weight / (double)MAX(time->own.weight, 1);
+}
+
+static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *node)
+{
+    const double share = share_of_powers(&p->e->loop->time);
     const HlNode *base = hl_child(node, node->count - 2), *power = hl_child(node, node->count - 1);
     int64_t offset;
     if (!(hl_node_says(node, "**") || hl_word_among(hl_node_callee(node), " pow powf ")) ||
-        body->header.step != 1 || !hl_body_invariance(body, base) ||
+        share < NOTABLE || body->header.step != 1 || !hl_body_invariance(body, base) ||
         !hl_body_offset(body, power, &offset))
         return false;
     hl_propose_rewrite(p, "running-power",
@@ -73,10 +84,11 @@ static unsigned degree_of(const HlBody *body, const HlNode *node, unsigned defin
                    : NOT_LINEAR;
     if (hl_word_among(hl_node_callee(node), " real dble float ") && node->count > 1)
         return degree_of(body, node->children[1], definitions);
-    if ((node->kind == HL_NODE_CAST && node->type.base == HL_BASE_FLOAT) ||
+    if ((node->kind == HL_NODE_CAST &&
+         (node->type.base == HL_BASE_FLOAT || node->type.base == HL_BASE_COMPLEX)) ||
         (node->kind == HL_NODE_UNARY && hl_node_says(node, "-")))
         return degree_of(body, hl_child(node, 0), definitions);
-    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - * / "))
+    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - * / , "))
         return NOT_LINEAR;
     const unsigned a = degree_of(body, hl_child(node, 0), definitions),
                    b = degree_of(body, hl_child(node, 1), definitions);
@@ -118,7 +130,8 @@ static bool is_costly_math(const HlOccurrence *part)
 {
     const char *name = hl_node_callee(part->node);
     return !part->in_inner_loop && !part->in_header &&
-           (hl_node_says(part->node, "**") || (*name && hl_callee(name).is_math));
+           (hl_node_says(part->node, "**") || (*name && hl_callee(name).is_math) ||
+            hl_word_among(name, " gamma log_gamma "));
 }
 
 /* As a benchmark's does: its counter is unused, and the inner loop reads nothing that it changes.
@@ -184,7 +197,7 @@ static void plain_magnitude(const HlProposal *p)
     const HlLoopTime *time = &p->e->loop->time;
     HL_EACH_IN (const HlLoopCallee, callee, time->callees) {
         const double share = (double)callee->tally.weight / (double)MAX(time->own.weight, 1);
-        if (share < 0.25 || !hl_word_among(callee->symbol, " cabs cabsf "))
+        if (share < NOTABLE || !hl_word_among(callee->symbol, " cabs cabsf "))
             continue;
         hl_propose_rewrite(p, "plain-root",
                            "the abs of a complex number guards against overflow, and takes a root: "
@@ -286,11 +299,11 @@ static void propose(const HlProposal *p)
         extend_sum(p, body);
     }
     const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
-    if (in_calls < 0.25)
+    if (in_calls < NOTABLE)
         return;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
         if (is_costly_math(part) && (tabulate(p, body, part->node, in_calls) ||
-                                     (is_counted && keep_power(p, body, part->node, in_calls))))
+                                     (is_counted && keep_power(p, body, part->node))))
             return;
     if (is_counted && !tabulate_run(p, body, in_calls))
         step_angles(p, body, in_calls);

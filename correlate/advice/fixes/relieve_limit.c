@@ -220,6 +220,10 @@ static void latency(const HlProposal *p)
             "their operations overlap");
         return;
     }
+    if (hl_fewer_remainders(p->e)) {
+        advise(p, "cheaper-remainder", hl_fewer_remainders(p->e));
+        return;
+    }
     /* Steps that branch on their data cannot be run side by side. */
     if (!is_simple(p->e) && has_id(p, " leave "))
         return;

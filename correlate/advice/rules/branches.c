@@ -9,6 +9,15 @@ static bool is_to_one_cell(const HlEvidence *e, const HlMachineFact *store)
     return false;
 }
 
+/* The reduction on the line of a store, else the first. */
+static const HlSourceFact *total_for(const HlEvidence *e, const HlMachineFact *store)
+{
+    HL_EACH_SOURCE_FACT (total, e, REDUCTION)
+        if (total->line == hl_evidence_site(e, NULL, store).line)
+            return total;
+    return HL_SOURCE_FACT(e, REDUCTION);
+}
+
 static HlBlocker control_flow(const HlEvidence *e)
 {
     const HlSourceFact *step = HL_SOURCE_FACT(e, CONDITIONAL_STEP),
@@ -34,8 +43,8 @@ static HlBlocker control_flow(const HlEvidence *e)
     const HlWeight weight =
         e->hinted || !hl_evidence_is_very_cheap(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_POSSIBLE;
     if (skipped && !store && is_to_one_cell(e, skipped))
-        return HL_BLOCKER(CONDITIONAL_TOTAL, weight, HL_SOURCE_FACT(e, REDUCTION), skipped,
-                          hl_fact_name(HL_SOURCE_FACT(e, REDUCTION)));
+        return HL_BLOCKER(CONDITIONAL_TOTAL, weight, total_for(e, skipped), skipped,
+                          hl_fact_name(total_for(e, skipped)));
     /* Where there are masked stores of 32 and 64 bits, to decline them is a matter of cost. */
     if (skipped && skipped->size >= 4 && HL_HINTED(e, COST_MODEL) && !HL_HINTED(e, CONTROL_FLOW) &&
         hl_evidence_has_masks(e))

@@ -78,9 +78,7 @@ static bool takes_reals(const HlBody *body, const HlNode *node, const HlNode *op
 {
     const HlNode *other = hl_child(node, operand == hl_child(node, 0));
     if (node->kind == HL_NODE_CALL)
-        return hl_word_among(hl_node_callee(node), " real dble float ") && body->is_fortran
-                   ? operand == hl_child(node, 1)
-                   : !body->is_fortran && hl_callee(hl_node_callee(node)).is_math;
+        return !body->is_fortran && hl_callee(hl_node_callee(node)).is_math;
     if (hl_node_is_relation(node))
         return hl_node_is_scalar(other, HL_BASE_FLOAT);
     return hl_node_is_scalar(node, HL_BASE_FLOAT) &&
