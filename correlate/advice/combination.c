@@ -213,7 +213,9 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
     if (is_for_own_file(fix))
         return false;
     if (first->is_manual)
-        return fix->merit.low > first->merit.high;
+        return fix->merit.low > first->merit.high ||
+               (!fix->is_manual && fix->merit.low >= first->merit.low &&
+                fix->merit.high >= first->merit.high);
     return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&
            !(fix->is_manual && first->merit.high - 1 > 0.55 * (fix->merit.high - 1));
