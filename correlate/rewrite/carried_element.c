@@ -43,17 +43,6 @@ static bool differ_by_constant(const HlBody *body, const HlNode *a, const HlNode
     return hl_node_equal(a, b);
 }
 
-/* Whether it is the counter plus invariants. */
-static bool follows_counter(const HlBody *body, const HlNode *node)
-{
-    const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
-    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - "))
-        return node->variable == body->header.counter;
-    return hl_body_invariance(body, right) ? follows_counter(body, left)
-                                           : *node->text == '+' && hl_body_invariance(body, left) &&
-                                                 follows_counter(body, right);
-}
-
 static bool loads_last_store(const HlBody *body, const HlNode *store, const HlNode *load)
 {
     if (store->kind != HL_NODE_INDEX || load->kind != HL_NODE_INDEX ||
@@ -66,7 +55,7 @@ static bool loads_last_store(const HlBody *body, const HlNode *store, const HlNo
         const bool moves = !hl_body_invariance(body, at);
         int64_t gap = 0;
         if (!differ_by_constant(body, at, load->children[i], &gap) ||
-            gap != (moves ? body->header.step : 0) || (moves && !follows_counter(body, at)))
+            gap != (moves ? body->header.step : 0) || (moves && !hl_body_follows_counter(body, at)))
             return false;
         moving += moves;
     }

@@ -58,6 +58,13 @@ def test_fortran_s_hidden_work_is_named(tmp_path):
     hotloop("cc", "gfortran", "-O2", "-fno-inline", source.name, "-o", "app", cwd=tmp_path)
     hotloop("record", "./app", cwd=tmp_path)
     check_first_hints(tmp_path, source)
+    listed = json.loads(run(BUILD / "tools/fixes", "hotloop.data", cwd=tmp_path).stdout)
+    made = {x["id"]: x["patch"] for x in listed if x["id"] in ("step-over", "split-range")}
+    assert len(made) == 2
+    before = run("./app", cwd=tmp_path).stdout
+    run("patch", "-p1", stdin="".join(made.values()), cwd=tmp_path)
+    run("gfortran", "-O2", "-fno-inline", source.name, "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == before
 
 
 def test_a_library_s_workings_are_one_blocker(program):

@@ -49,7 +49,7 @@ def test_conditions_of_one_kind_are_said_once(program):
 
 
 def test_the_edits_keep_the_results_and_do_what_they_say(program, tmp_path):
-    edited = set("filter pack blend quantize shift mask relax energy".split())
+    edited = set("filter pack blend quantize shift mask relax energy checker couple".split())
     first = fixes_of(program.root, "--first", binary="hotloop.data")
     fixes = [fix for fix in first if fix["function"] in edited]
     assert {fix["function"] for fix in fixes} == edited
@@ -57,7 +57,7 @@ def test_the_edits_keep_the_results_and_do_what_they_say(program, tmp_path):
     hotloop("cc", *program.build, *apply(tmp_path, *fixes), cwd=tmp_path)
     assert run("./app", cwd=tmp_path).stdout == program.output
     loops = report("app", "--top", "0", cwd=tmp_path)["loops"]
-    assert {"shift", "relax", "energy"} <= {x["function"] for x in loops if x["ran"] == "vector"}
+    assert {"shift", "relax", "energy", "couple"} <= {x["function"] for x in loops if x["ran"] == "vector"}
     code = run("objdump", "-d", "--disassemble=blend", "app", cwd=tmp_path).stdout
     assert "mulps" in code and "cvt" not in code
     assert "lrintf" not in run("nm", "-u", "app", cwd=tmp_path).stdout

@@ -201,6 +201,16 @@ bool hl_body_offset(const HlBody *body, const HlNode *node, int64_t *offset)
     return true;
 }
 
+bool hl_body_follows_counter(const HlBody *body, const HlNode *node)
+{
+    const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
+    if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " + - "))
+        return node->variable && node->variable == body->header.counter;
+    return hl_body_invariance(body, right) ? hl_body_follows_counter(body, left)
+                                           : *node->text == '+' && hl_body_invariance(body, left) &&
+                                                 hl_body_follows_counter(body, right);
+}
+
 bool hl_body_is_affine(const HlBody *body, const HlNode *node)
 {
     if ((node->variable && node->variable == body->header.counter) ||

@@ -59,6 +59,9 @@ bool hl_body_shares(const HlBody *body, const HlVariable *variable);
 /* Whether it is the counter plus a constant. */
 bool hl_body_offset(const HlBody *body, const HlNode *node, int64_t *offset);
 
+/* Whether it is the counter plus invariants. */
+bool hl_body_follows_counter(const HlBody *body, const HlNode *node);
+
 /* Whether it is a sum of multiples of the counter, and of invariants. */
 bool hl_body_is_affine(const HlBody *body, const HlNode *node);
 
