@@ -30,6 +30,8 @@ HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
 {
     const HlScope *function = hl_called_function(e, call->machine_fact);
     g_autoptr(HlCode) code = function ? hl_code_decode(e->machine->code->binary, function) : NULL;
+    if (!code)
+        return (HlCalleeWait){0};
     struct {
         double sum, most;
         uint32_t instruction;
@@ -37,8 +39,7 @@ HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
     double all = 0;
     HL_EACH (const HlSampledAddress, sampled, e->analysis->addresses->list) {
         uint32_t index;
-        if (!code || sampled->image != e->loop->image ||
-            !hl_code_find(code, sampled->address, &index))
+        if (sampled->image != e->loop->image || !hl_code_find(code, sampled->address, &index))
             continue;
         const double samples = (double)sampled->tally.samples;
         all += samples;

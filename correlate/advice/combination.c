@@ -6,6 +6,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
+#include "correlate/advice/target.h"
 
 enum {
     MOST_STEPS = 3
@@ -214,7 +215,7 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
         return false;
     if (first->is_manual)
         return fix->merit.low > first->merit.high ||
-               (!fix->is_manual && fix->merit.low >= first->merit.low &&
+               (!fix->is_manual && !first->saves && fix->merit.low >= first->merit.low &&
                 fix->merit.high >= first->merit.high);
     return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&
@@ -291,6 +292,12 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
     const HlProposal p = {.e = e, .fixes = fixes};
     if (!fixes->len)
         hl_fixes_add_of_kind(&p, &hl_fix_shared_walk);
+    if (!fixes->len && e->machine && e->machine->form.kind == HL_FORM_LANES && hl_target_of(e) &&
+        hl_target_of(e) < HL_TARGET_AVX &&
+        hl_propose_flags(
+            &p, "march", 20, hl_wider_target(e),
+            "for 256 bits: all but its sums is vector code, and it does not wait for those"))
+        hl_estimate_gains(e, fixes);
     if (!fixes->len)
         hl_propose_rewrite(&p, "leave",
                            "leave it%s: vector code is more likely to lose than to gain here",

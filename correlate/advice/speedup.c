@@ -122,6 +122,9 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
             widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY ? 2 : SLIGHT_GAIN);
     if (hl_vectors_cannot_help(e->loop))
         return at_most(SLIGHT_GAIN);
+    /* All but its sums is vector code already, so only a wait for those can go. */
+    if (e->machine->form.kind == HL_FORM_LANES && m->issue_cycles > 2 * m->chain_cycles)
+        return at_most(widens ? 2 : 1.1);
     const double lanes = lanes_of(e, widens);
     /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
     if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers && m->limit != HL_LIMIT_BRANCH)

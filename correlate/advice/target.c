@@ -74,7 +74,10 @@ HlTarget hl_target_of(const HlEvidence *e)
         return named == HL_TARGET_AVX ? named : HL_TARGET_AVX2;
     if (named || e->options->march)
         return named;
-    return properties & HL_IS_BASELINE_VECTOR ? HL_TARGET_SSE2 : HL_TARGET_UNKNOWN;
+    /* A loop on integers shows nothing, but a whole command without -march does. */
+    const bool is_default = e->architecture == EM_X86_64 && e->options->has_flags && e->machine &&
+                            !(e->machine->code->properties & HL_IS_EXTENDED_VECTOR);
+    return is_default || properties & HL_IS_BASELINE_VECTOR ? HL_TARGET_SSE2 : HL_TARGET_UNKNOWN;
 }
 
 bool hl_target_converts_only_32_bits(const HlEvidence *e)

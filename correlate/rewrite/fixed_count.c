@@ -5,6 +5,7 @@
 #include "correlate/source/source_cache.h"
 
 #define SAVING 0.65 /* of the time, which goes to entering and leaving so short a loop */
+#define UNROLL "#pragma GCC unroll 8"
 
 enum {
     MOST_TRIPS = 8,
@@ -64,12 +65,23 @@ static Extent extent_of_loop(const HlBody *body, const HlSourceLoop *loop)
     return (Extent){0};
 }
 
+/* GCC's -O2 does not unroll unasked. -O3 would, but it slows the file's other short loops down. */
+static bool takes_directive(const HlEvidence *e)
+{
+    return hl_evidence_is_very_cheap(e) && e->language != HL_LANGUAGE_FORTRAN;
+}
+
 /* Only bounds get the number, as other uses may need the variable's type or address. */
 static void put_number(HlRewriter *r, const HlNode *node, const HlNode *bound, const char *number)
 {
     const HlNode *own = extent_of(node).value;
-    if (own && hl_node_equal(own, bound))
+    if (own && hl_node_equal(own, bound)) {
         hl_rewriter_replace(r, own, number);
+        const uint32_t line = node->loop ? node->loop->line : 0;
+        if (line && takes_directive(r->p->e) && node->loop->first_line == line &&
+            hl_editor_starts_line(&r->editor, hl_loop_syntax(node->loop)->whole.begin))
+            hl_rewriter_add(r, hl_edit_new_line(&r->editor, line, line, UNROLL));
+    }
     for (uint32_t i = 0; i < node->count; i++)
         put_number(r, node->children[i], bound, number);
 }
@@ -184,7 +196,10 @@ static bool propose_copy(const HlProposal *p, const HlLoop *inner, HlTrips trips
         "give the case where %s %s a copy of the loop at line %u, with that number as the "
         "bound, so that the short loop is unrolled",
         hl_spell(&r, extent.value), usual, copied->line);
-    hl_fix_add_level(r.fix, p);
+    if (takes_directive(p->e))
+        r.fix->words = hl_intern_printf("%s, with '%s' before it", r.fix->words, UNROLL);
+    else
+        hl_fix_add_level(r.fix, p);
     r.fix->replaces_loop = true;
     r.failed |= trips.low != trips.high;
     hl_rewriter_require_invariant(&r, extent.value);

@@ -187,6 +187,16 @@ static uint32_t guard_between(const HlBody *around, const HlBody *own)
     return 0;
 }
 
+/* Whether each outer iteration starts a scalar sum anew. `sum` may be NULL. */
+static bool is_reset_in(const HlBody *around, const HlSourceFact *sum)
+{
+    HL_EACH (const HlNode, store, around->stores)
+        if (sum && store->variable && hl_body_name(around, store) == sum->name &&
+            !hl_body_at(around, store)->in_inner_loop)
+            return true;
+    return false;
+}
+
 static bool is_updated(const HlBody *body, const HlVariable *array)
 {
     bool reads = false, writes = false;
@@ -250,15 +260,23 @@ static void propose(const HlProposal *p)
         return;
     }
     const uint32_t guard = around ? guard_between(around, hl_evidence_body(e)) : 0;
+    const HlSourceFact *sum = around && is_reset_in(around, HL_SOURCE_FACT(e, REDUCTION))
+                                  ? HL_SOURCE_FACT(e, REDUCTION)
+                                  : NULL;
     /* Among the steps of a long body, as in a factorization, the order is the algorithm's. */
     if (guard && guard > e->loop->source->parent->line + MOST_LINES_BEFORE)
         return;
     hl_propose_rewrite(
         p, "interchange",
         "%sswap the %s and %s loops, so that %s is walked in memory order (check first that no "
-        "iteration depends on the order)%s",
+        "iteration depends on the order)%s%s",
         guard ? hl_intern_printf("if the test on line %u mostly holds, ", guard) : "",
         across->other, e->source_facts->counter, across->name,
+        sum ? hl_intern_printf(
+                  "; the statements between them need loops of their own, and an array "
+                  "in place of %s",
+                  sum->name)
+            : "",
         guard ? "; else exchange the array's subscripts" : "")
         ->replaces_loop = true;
 }

@@ -5,6 +5,7 @@
 #include "report/common/page.h"
 #include "report/common/words.h"
 
+#define LEAST_REST 0.05 /* of the time, as sampling errors add up too */
 #define LEAST_GAIN 1.02 /* that is worth words */
 
 enum {
@@ -187,27 +188,62 @@ const HlHint *hl_loop_best_hint(const HlLoop *loop)
     return best;
 }
 
+/* A hint's gain, with that of the same flags in the other source loops that are told to add them.
+ */
+static HlGain gain_with_others(const HlAnalysis *analysis, const HlLoop *own, const HlHint *hint,
+                               unsigned *others)
+{
+    const bool is_flag =
+        !hint->tried &&
+        hl_word_among(hint->id,
+                      " march optimize cost-model reassociate finite-math no-math-errno "
+                      "no-trapping-math vector-math inline-rounding no-assert drop-checks ");
+    HlGain rest = {1 / hint->gain.low, 1 / hint->gain.high};
+    g_autoptr(GPtrArray) counted = g_ptr_array_new();
+    g_ptr_array_add(counted, (void *)hl_loop_users_place(own));
+    HL_EACH (const HlLoop, loop, analysis->loops)
+        HL_EACH_IN (const HlHint, same, hl_loop_hints(loop))
+            if (is_flag && g_str_equal(same->text, hint->text) && same->gain.high &&
+                !g_ptr_array_find(counted, hl_loop_users_place(loop), NULL)) {
+                g_ptr_array_add(counted, (void *)hl_loop_users_place(loop));
+                rest.low -= 1 - 1 / same->gain.low;
+                rest.high -= 1 - 1 / same->gain.high;
+            }
+    *others = counted->len - 1;
+    return *others ? (HlGain){1 / fmax(rest.low, LEAST_REST), 1 / fmax(rest.high, LEAST_REST)}
+                   : hint->gain;
+}
+
 const char *hl_report_priority(const HlAnalysis *analysis)
 {
     const HlLoop *first = NULL;
-    const HlHint *best = NULL;
+    HlHint best = {.gain = {LEAST_GAIN, LEAST_GAIN}};
+    unsigned others = 0;
+    bool is_first_hint = false;
     HL_EACH (const HlLoop, loop, analysis->loops) {
-        const HlHint *hint = hl_loop_best_hint(loop);
-        if (hint && expected(hint) > (best ? expected(best) : LEAST_GAIN)) {
+        const HlHint *own = hl_loop_best_hint(loop);
+        if (!own)
+            continue;
+        unsigned count;
+        HlHint hint = *own;
+        hint.gain = gain_with_others(analysis, loop, own, &count);
+        if (expected(&hint) > expected(&best)) {
             first = loop;
             best = hint;
+            others = count;
+            is_first_hint = own == &g_array_index(hl_loop_hints(loop), HlHint, 0);
         }
     }
     /* A small gain that may be none is no priority. */
-    if (!best || analysis->tuning || (!best->tried && best->gain.low <= 1 && expected(best) < 1.1))
+    if (!first || analysis->tuning || (!best.tried && best.gain.low <= 1 && expected(&best) < 1.1))
         return NULL;
-    const double timed = best->proof.timing.speedup;
-    return hl_intern_printf("Most worth doing: the %sfix for %s, which %s the program %s as fast.",
-                            best == &g_array_index(hl_loop_hints(first), HlHint, 0) ? "" : "other ",
-                            hl_loop_users_place(first),
-                            timed                ? "makes"
-                            : best->gain.low < 1 ? "may make"
-                                                 : "should make",
-                            timed ? hl_intern_printf("%.2f\u00d7", timed)
-                                  : hl_gain_range(best->gain));
+    const double timed = best.proof.timing.speedup;
+    return hl_intern_printf(
+        "Most worth doing: the %sfix for %s%s, which %s the program %s as fast.",
+        is_first_hint ? "" : "other ", hl_loop_users_place(first),
+        others ? hl_intern_printf(" and %u other loop%s", others, others > 1 ? "s" : "") : "",
+        timed               ? "makes"
+        : best.gain.low < 1 ? "may make"
+                            : "should make",
+        timed ? hl_intern_printf("%.2f\u00d7", timed) : hl_gain_range(best.gain));
 }

@@ -57,7 +57,8 @@ def test_the_edits_keep_the_results_and_do_what_they_say(program, tmp_path):
     hotloop("cc", *program.build, *apply(tmp_path, *fixes), cwd=tmp_path)
     assert run("./app", cwd=tmp_path).stdout == program.output
     loops = report("app", "--top", "0", cwd=tmp_path)["loops"]
-    assert {"shift", "relax", "energy", "couple"} <= {x["function"] for x in loops if x["ran"] == "vector"}
+    vectorized = {x["function"] for x in loops if x["ran"] == "vector"}
+    assert {"shift", "relax", "energy", "couple"} <= vectorized
     code = run("objdump", "-d", "--disassemble=blend", "app", cwd=tmp_path).stdout
     assert "mulps" in code and "cvt" not in code
     assert "lrintf" not in run("nm", "-u", "app", cwd=tmp_path).stdout

@@ -1,8 +1,10 @@
 """What an entry says of its loop is true, and its first hint is aimed at where the time is."""
 
+import re
+
 import pytest
 from entries import first_hint, ids, trials
-from support import hotloop, report, x86_64_only
+from support import hotloop, need, report, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -221,3 +223,100 @@ def test_a_sum_after_a_brace_initializer_is_not_called_guarded(tmp_path):
     (loop,) = report("k.o", "--top", "0")["loops"]
     assert loop["cause"] == "call"
     assert not [x for x in loop["blockers"] if "only some iterations" in x["text"]]
+
+
+PIXELS = """static unsigned char clamp(int x) { return x < 0 ? 0 : x > 255 ? 255 : x; }
+void convert(unsigned char *to, const unsigned char *from, int n)
+{
+    for (; n; to += 3, from += 3, n--) {
+        const int a = from[0], b = from[1], c = from[2];
+        to[0] = (a * 19001 + b * 38003 + c * 7005) >> 16;
+        to[1] = clamp((a * -11007 + b * -21009 + c * 32011) >> 16);
+        to[2] = clamp((a * 32013 + b * -27015 + c * -5017) >> 16);
+    }
+}
+"""
+
+
+def test_a_loop_on_integers_is_known_to_be_built_for_the_default_target(tmp_path):
+    need("clang-19")
+    (tmp_path / "k.c").write_text(PIXELS)
+    hotloop("cc", "clang-19", "-O3", "-c", "k.c")
+    (loop,) = report("k.o", "--top", "0")["loops"]
+    assert (loop["cause"], ids(loop)[0]) == ("cost-model", "march")
+
+
+LONG_TERMS = """double a[8][1000];
+__attribute__((noinline)) double error(int n)
+{
+    double sum = 0;
+    for (int i = 0; i < n; i++) {
+        const double x = 0.1 * a[0][i] + 0.2 * a[1][i] + 0.3 * a[2][i] + 0.4 * a[3][i];
+        const double y = 0.5 * a[4][i] + 0.6 * a[5][i] + 0.7 * a[6][i] + 0.8 * a[7][i];
+        const double z = 0.9 * a[0][i] * a[7][i] + 1.1 * a[1][i] * a[6][i] + a[2][i] * a[5][i];
+        sum += (x * y + 3 * z) * (x + y * z) * (x * z + y) * (x * x - y * y + z * z);
+    }
+    return sum;
+}
+int main(int argc, char **argv)
+{
+    for (int round = 0; round < 80000; round++)
+        a[0][0] = error(998 + argc);
+}
+"""
+
+
+def test_a_sum_that_is_not_waited_for_is_not_told_to_regroup(tmp_path):
+    loop = hottest(tmp_path, "k.c", LONG_TERMS, "gcc", "-O3")
+    assert ids(loop) == ["march"]
+
+
+ROOTS = """#include <math.h>
+float a[3][2000];
+#define ROOTS(row) \\
+    __attribute__((noinline)) void roots##row(int n)
+ROOTS(0) { for (int i = 0; i < n; i++) a[0][i] = sqrtf(a[1][i]); }
+ROOTS(1) { for (int i = 0; i < n; i++) a[1][i] = sqrtf(a[2][i]); }
+ROOTS(2) { for (int i = 0; i < n; i++) a[2][i] = sqrtf(a[0][i]); }
+int main(int argc, char **argv)
+{
+    for (int round = 0; round < 40000; round++)
+        roots0(1998 + argc), roots1(1998 + argc), roots2(1998 + argc);
+}
+"""
+
+
+def test_the_opening_adds_up_the_loops_that_one_flag_helps(tmp_path):
+    first_hint(tmp_path, "k.c", ROOTS, "gcc", "-O3")
+    found = re.search(r"and 2 other loops, .* to ([\d.]+)", hotloop("report").stdout)
+    assert float(found[1]) > 1.5 * report()["loops"][0]["hints"][0]["gain"]["high"]
+
+
+SPARSE = """unsigned state = 1;
+short terms[400000];
+__attribute__((noinline)) void emit(int term, int run) { state += term << run % 8; }
+__attribute__((noinline)) void encode(int n)
+{
+    for (int i = 0, run = 0; i < n; i++) {
+        if (terms[i] == 0) {
+            run++;
+        } else {
+            emit(terms[i], run);
+            run = 0;
+        }
+    }
+}
+int main(int argc, char **argv)
+{
+    for (int i = 0; i < 400000; i++)
+        terms[i] = (state = state * 1103515245 + 12345) >> 31;
+    for (int round = 0; round < 200; round++)
+        encode(399998 + argc);
+}
+"""
+
+
+def test_a_mispredicted_call_is_not_told_to_become_a_choice_of_values(tmp_path):
+    loop = hottest(tmp_path, "k.c", SPARSE, "gcc", "-O2")
+    assert "branch-free" not in ids(loop)
+    assert loop["limit"] != "branch" or "filter-first" in ids(loop)

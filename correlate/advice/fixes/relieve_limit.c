@@ -1,7 +1,9 @@
 /* For each limit, what is left to the user where no other fix addresses it. */
 #include "ccff/base/collections.h"
+#include "correlate/advice/execution.h"
 #include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
+#include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/body.h"
@@ -249,21 +251,50 @@ static void latency(const HlProposal *p)
                 : "take operations off the chain"));
 }
 
+/* Whether the mispredicted test decides on a call, which no choice of a value can stand for. */
+static bool guards_call(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *branch = g_array_index(body->parts, HlOccurrence, i).node;
+        if (branch->kind != HL_NODE_IF ||
+            !hl_body_spans_line(body, hl_child(branch, 0), e->loop->measurement.site.line))
+            continue;
+        HL_EACH_MACHINE_FACT (call, e, CALL)
+            if (hl_body_spans_line(body, branch, hl_evidence_site(e, NULL, call).line) &&
+                hl_execution_of(e, call, (HlSite){0}) != HL_NEVER_EXECUTED)
+                return true;
+    }
+    return false;
+}
+
 static void branch(const HlProposal *p)
 {
     const bool is_limit = p->e->loop->measurement.limit == HL_LIMIT_BRANCH;
-    if (has_fix(p, false) || has_id(p, " select ") || !(is_limit || is_simple(p->e)))
+    bool is_addressed = has_id(p, " select ");
+    /* Inlining a call, or dropping a check, leaves the branch as it is. */
+    HL_EACH (const HlFix, fix, p->fixes)
+        is_addressed |=
+            (fix->safety != HL_SAFETY_REWRITE || fix->gains_alone || fix->replaces_loop) &&
+            !(is_limit && (hl_fix_inlines(fix) || g_str_equal(fix->id, "no-assert")));
+    if (is_addressed || !(is_limit || is_simple(p->e)))
         return;
-    advise(p, "branch-free",
-           hl_intern_printf(
-               "do without the branch: choose the value with %s, add the test's outcome, or "
-               "look it up in a table%s",
-               p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
-               hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
-                   ? ""
-                   : "; or sort the data by the test first"));
-    /* Another layout of the same walk would be mispredicted as often. */
-    if (is_limit && has_id(p, " shorten-chain use-array "))
+    if (guards_call(p->e) && p->e->source_facts->counted)
+        advise(
+            p, "filter-first",
+            "the branch decides on a call: first mark the elements that pass, in a bit mask or a "
+            "list, without a branch, and then walk only those");
+    else
+        advise(p, "branch-free",
+               hl_intern_printf(
+                   "do without the branch: choose the value with %s, add the test's outcome, or "
+                   "look it up in a table%s",
+                   p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
+                   hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
+                       ? ""
+                       : "; or sort the data by the test first"));
+    /* Another layout of the same walk, or a cheaper division, would be mispredicted as often. */
+    if (is_limit && has_id(p, " shorten-chain use-array avoid-division "))
         g_ptr_array_insert(p->fixes, 0, g_ptr_array_steal_index(p->fixes, p->fixes->len - 1));
 }
 
