@@ -81,7 +81,7 @@ static const char *words_of(const char *text)
     int depth = 0;
     for (size_t at = strlen(text); g_str_has_suffix(text, ")") && at-- > 1;)
         if (!(depth += (text[at] == ')') - (text[at] == '(')))
-            return hl_intern_len(text, at - 1);
+            return text[at - 1] == ' ' ? hl_intern_len(text, at - 1) : NULL;
     return NULL;
 }
 

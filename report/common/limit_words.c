@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ccff/base/collections.h"
 #include "report/common/page.h"
 #include "report/common/words.h"
 

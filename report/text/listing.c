@@ -64,6 +64,12 @@ static int hottest_inlined_first(const void *left, const void *right)
     return HL_COMPARE(b->tally.weight, a->tally.weight);
 }
 
+/* A saved report has rounded weights, which must not decide a tie. */
+static bool has_part(const HlLoop *loop, HlTally tally, unsigned parts)
+{
+    return (double)tally.weight * (parts + 0.01) >= (double)loop->time.own.weight;
+}
+
 static bool only_closes(const HlSource *source, uint32_t line)
 {
     const char *text = hl_source_line(source, line) ?: "";
@@ -86,7 +92,7 @@ static void choose_loop_lines(GArray *chosen, const HlLoop *loop, const HlSource
     g_autoptr(GArray) hottest = g_array_copy(loop->time.lines);
     g_array_sort(hottest, hottest_first);
     HL_EACH_IN (const HlLoopLine, line, hottest)
-        if (chosen->len < MOST_LINES && line->tally.weight * 20 >= loop->time.own.weight)
+        if (chosen->len < MOST_LINES && has_part(loop, line->tally, 20))
             choose(chosen, timed, line->line);
     if (loop->end_line <= loop->site.line + WHOLE_LOOP || chosen->len == 1)
         for (uint32_t line = loop->site.line; line <= loop->end_line && chosen->len < MOST_LINES;
@@ -108,11 +114,11 @@ static GArray *choose_inlined_lines(const HlAnalysis *analysis, const HlLoop *lo
     GArray *chosen = g_array_new(false, false, sizeof(HlInlinedLine));
     unsigned room = MOST_INLINED - (blamed->site.file != NULL);
     /* A function that stays a call is long, and its time is spread more thinly. */
-    const uint64_t parts = 2 * loop->time.self.weight < loop->time.own.weight ? 16 : 8;
+    const unsigned parts = 2 * loop->time.self.weight < loop->time.own.weight ? 16 : 8;
     HL_EACH_IN (const HlInlinedLine, line, hottest) {
         const bool is_blamed = !hl_site_compare(&line->site, &blamed_line);
-        const bool is_hot = room && (loop->site.file->is_system ||
-                                     line->tally.weight * parts >= loop->time.own.weight);
+        const bool is_hot =
+            room && (loop->site.file->is_system || has_part(loop, line->tally, parts));
         if ((!is_blamed && !is_hot) || !source_with(analysis, line->site))
             continue;
         room -= !is_blamed;

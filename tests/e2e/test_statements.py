@@ -320,3 +320,21 @@ def test_a_mispredicted_call_is_not_told_to_become_a_choice_of_values(tmp_path):
     loop = hottest(tmp_path, "k.c", SPARSE, "gcc", "-O2")
     assert "branch-free" not in ids(loop)
     assert loop["limit"] != "branch" or "filter-first" in ids(loop)
+
+
+CHECKED = """#include <vector>
+int main(int argc, char **)
+{
+    std::vector<float> a(1000 + argc), b(1010, 1);
+    for (int round = 0; round < 400000; round++)
+        for (unsigned long i = 0; i < a.size(); i++)
+            a[i] += b.at(i + round % 2);
+    return a[5] == 0;
+}
+"""
+
+
+def test_a_saved_hint_that_ends_in_a_call_keeps_its_words(tmp_path):
+    first_hint(tmp_path, "k.cpp", CHECKED, "g++", "-O3")
+    hotloop("report", "--format", "json", "-o", "saved.json")
+    assert "in place of at() (the program should" in hotloop("report", "saved.json").stdout
