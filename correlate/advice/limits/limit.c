@@ -569,8 +569,9 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
     count_samples(&judge);
     if (judge.all && 2 * judge.all >= (double)e->loop->time.self.samples)
         judge_one_path(&judge);
-    /* The branch that chooses among the paths leaves each of their loops. */
-    if (!e->has_paths || m->limit || m->stall)
+    /* The branch that chooses among the paths leaves each of their loops, so the model of one path
+     * does not see it. */
+    if (!e->has_paths || m->stall || (m->limit && m->limit != HL_LIMIT_THROUGHPUT))
         return;
     judge.spans_paths = true;
     judge.cost.instructions = e->scalar->loop->size;
