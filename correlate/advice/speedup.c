@@ -250,12 +250,13 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
 {
     const HlMeasurement *m = &e->loop->measurement;
     switch (effect) {
-    case HL_VECTORIZES:
+    case HL_VECTORIZES: {
+        const HlSpeedup vectors = by_vectors(e, fix, false);
         /* At GCC's -O2, an edit alone seldom gives vector code. */
         return is_whole && (fix->flags->len || !hl_evidence_is_very_cheap(e) || !e->is_chosen)
-                   ? by_vectors(e, fix, false)
-                   : (HlSpeedup){fmin(NO_GAIN, by_vectors(e, fix, false).low),
-                                 by_vectors(e, fix, false).high};
+                   ? vectors
+                   : (HlSpeedup){fmin(NO_GAIN, vectors.low), vectors.high};
+    }
     case HL_WIDENS:
         /* Scalar code gets fused multiply-adds and fewer moves. */
         return is_whole || e->loop->compiled.ran == HL_RAN_VECTOR ? by_vectors(e, fix, true)

@@ -6,40 +6,33 @@ typedef struct {
     const HlNode *store, *load;
 } Pair;
 
-/* The expression as it is after this many steps of the counter, from `from`. */
-typedef struct {
-    const HlNode *from;
-    int64_t steps;
-} Position;
-
-static const char *at_position(HlRewriter *r, const HlNode *node, const void *data)
+/* A term of the counter as it is in the first iteration. */
+static const char *at_start(HlRewriter *r, const HlNode *node, const void *start)
 {
-    const Position *position = data;
     int64_t offset;
     if (!hl_body_offset(r->body, node, &offset))
         return NULL;
-    return hl_spell_sum_at(
-        r, node, hl_spell_plus(r, position->from, offset + position->steps * r->body->header.step));
+    return hl_spell_sum_at(r, node, hl_spell_plus(r, start, offset));
 }
 
 /* Adds up by how much the counter's terms in `a` exceed those in `b`. False if they differ
  * otherwise. */
-static bool differ_by_constant(const HlBody *body, const HlNode *a, const HlNode *b, int64_t *gap)
+static bool differ_by_constant(const HlNode *a, const HlNode *b, int64_t *gap)
 {
     int64_t x, y;
     if (hl_word_among(a->text, " + - ") && a->kind == HL_NODE_BINARY &&
         hl_build_fold(hl_child(a, 1), &x)) {
         *gap += *a->text == '+' ? x : -x;
-        return differ_by_constant(body, hl_child(a, 0), b, gap);
+        return differ_by_constant(hl_child(a, 0), b, gap);
     }
     if (hl_word_among(b->text, " + - ") && b->kind == HL_NODE_BINARY &&
         hl_build_fold(hl_child(b, 1), &y)) {
         *gap -= *b->text == '+' ? y : -y;
-        return differ_by_constant(body, a, hl_child(b, 0), gap);
+        return differ_by_constant(a, hl_child(b, 0), gap);
     }
     if (a->kind == HL_NODE_BINARY && hl_node_says(a, "+") && hl_node_says(b, "+"))
-        return differ_by_constant(body, hl_child(a, 0), hl_child(b, 0), gap) &&
-               differ_by_constant(body, hl_child(a, 1), hl_child(b, 1), gap);
+        return differ_by_constant(hl_child(a, 0), hl_child(b, 0), gap) &&
+               differ_by_constant(hl_child(a, 1), hl_child(b, 1), gap);
     return hl_node_equal(a, b);
 }
 
@@ -54,7 +47,7 @@ static bool loads_last_store(const HlBody *body, const HlNode *store, const HlNo
         const HlNode *at = store->children[i];
         const bool moves = !hl_body_invariance(body, at);
         int64_t gap = 0;
-        if (!differ_by_constant(body, at, load->children[i], &gap) ||
+        if (!differ_by_constant(at, load->children[i], &gap) ||
             gap != (moves ? body->header.step : 0) || (moves && !hl_body_follows_counter(body, at)))
             return false;
         moving += moves;
@@ -62,8 +55,8 @@ static bool loads_last_store(const HlBody *body, const HlNode *store, const HlNo
     return moving == 1;
 }
 
-/* Every iteration must assign the element once, after its last read of the one before, and store
- * nothing else in that array. */
+/* Every iteration must assign the element, in a statement of its own, and no other store may be
+ * known to reach the one that it reads. */
 static bool can_carry(const HlBody *body, Pair pair)
 {
     HL_EACH (const HlNode, store, body->stores) {
@@ -105,8 +98,7 @@ static void keep_in_local(HlRewriter *r, Pair pair)
     const HlBody *body = r->body;
     const char *array = hl_spell(r, hl_access_root(pair.store));
     const char *name = hl_local_name(r, array, "_last");
-    const char *first =
-        hl_spell_with(r, pair.load, at_position, &(Position){body->header.start, 0});
+    const char *first = hl_spell_with(r, pair.load, at_start, body->header.start);
     /* A choice would widen a narrow type. */
     const char *test =
         body->is_fortran || pair.store->type.size < sizeof(int) ? NULL : hl_rewriter_entry_test(r);

@@ -42,10 +42,7 @@ static void drop_guard(HlRewriter *r, const HlNode *guard, bool skips)
 static bool has_same_range(const HlBody *body, const HlNode *skipped)
 {
     const HlSourceLoop *parent = body->root->loop->parent;
-    g_autoptr(HlBody) around =
-        parent ? hl_body_new(body->source, hl_tree_root(hl_tree_of(body->source, parent)),
-                             body->strict_aliasing)
-               : NULL;
+    g_autoptr(HlBody) around = hl_body_around(body, parent);
     const HlLoopHeader *own = &body->header, *outer = around ? &around->header : NULL;
     return outer && outer->counter && outer->counter->name == skipped->variable->name &&
            outer->step == 1 && g_str_equal(outer->relation, own->relation) &&

@@ -167,8 +167,7 @@ static HlBody *body_around(const HlEvidence *e, const char *counter)
     const HlBody *own = hl_evidence_body(e);
     for (const HlSourceLoop *loop = own ? e->loop->source->parent : NULL; loop;
          loop = loop->parent) {
-        g_autoptr(HlBody) around = hl_body_new(
-            own->source, hl_tree_root(hl_tree_of(own->source, loop)), own->strict_aliasing);
+        g_autoptr(HlBody) around = hl_body_around(own, loop);
         if (around && around->header.counter &&
             !g_ascii_strcasecmp(around->header.counter->name, counter))
             return g_steal_pointer(&around);

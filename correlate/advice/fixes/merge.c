@@ -45,10 +45,7 @@ static bool propose_for_nest(const HlProposal *p)
 {
     const HlBody *own = hl_evidence_body(p->e);
     const HlSourceLoop *loop = p->e->loop->source, *around = loop->has_inner ? loop : loop->parent;
-    g_autoptr(HlBody) body =
-        own && around ? hl_body_new(own->source, hl_tree_root(hl_tree_of(own->source, around)),
-                                    own->strict_aliasing)
-                      : NULL;
+    g_autoptr(HlBody) body = own ? hl_body_around(own, around) : NULL;
     const HlNode *inner = body ? catching_up(body) : NULL;
     if (!inner || (around != loop && inner->loop != loop) || around->end_line - around->line > 12)
         return false;

@@ -159,9 +159,7 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
     for (const HlLoop *loop = p->e->loop->parent;
          loop && loop->source && loop->scope == p->e->loop->scope; loop = loop->parent) {
         const HlTrips trips = loop->measurement.trips;
-        g_autoptr(HlBody) around =
-            hl_body_new(body->source, hl_tree_root(hl_tree_of(body->source, loop->source)),
-                        body->strict_aliasing);
+        g_autoptr(HlBody) around = hl_body_around(body, loop->source);
         if (!around || (trips.high && trips.high < FEWEST_ROUNDS) || only_repeats(around, body))
             continue;
         const HlNode *first = NULL;
@@ -248,8 +246,7 @@ static void extend_sum(const HlProposal *p, const HlBody *body)
         !hl_node_is_pure(term, body->is_fortran) || hl_node_names(term, bound->variable))
         return;
     for (const HlSourceLoop *loop = p->e->loop->source->parent; loop; loop = loop->parent) {
-        g_autoptr(HlBody) around = hl_body_new(
-            body->source, hl_tree_root(hl_tree_of(body->source, loop)), body->strict_aliasing);
+        g_autoptr(HlBody) around = hl_body_around(body, loop);
         if (!around || !around->header.counter || around->header.step != 1 ||
             around->header.counter->name != bound->variable->name)
             continue;

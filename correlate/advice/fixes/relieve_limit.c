@@ -184,11 +184,7 @@ static bool is_simple(const HlEvidence *e)
 static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *carried)
 {
     const HlBody *own = carried && !strpbrk(carried->name, "[(") ? hl_evidence_body(e) : NULL;
-    const HlSourceLoop *parent = own ? e->loop->source->parent : NULL;
-    g_autoptr(HlBody) around =
-        parent ? hl_body_new(own->source, hl_tree_root(hl_tree_of(own->source, parent)),
-                             own->strict_aliasing)
-               : NULL;
+    g_autoptr(HlBody) around = own ? hl_body_around(own, e->loop->source->parent) : NULL;
     if (!around || !around->header.counter || around->has_effects)
         return NULL;
     HL_EACH (const HlNode, store, own->stores)

@@ -30,8 +30,7 @@ static void propose(const HlProposal *p)
         m->trips.median > SHORT_GATHER || !hl_evidence_body(e))
         return;
     const HlBody *body = hl_evidence_body(e);
-    g_autoptr(HlBody) outer = hl_body_new(
-        body->source, hl_tree_root(hl_tree_of(body->source, around)), body->strict_aliasing);
+    g_autoptr(HlBody) outer = hl_body_around(body, around);
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlNode *place, *row;
         if (!outer || !outer->header.counter || !split_access(body, part->node, &place, &row) ||

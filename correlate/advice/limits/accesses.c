@@ -446,10 +446,7 @@ static void find_reuse(const Matcher *matcher, const HlSteppedAccess *const *tie
         passes *= figures->passes.high;
         loop = loop->parent;
         written = written->parent;
-        const HlTree *tree = hl_tree_of(matcher->body->source, written);
-        g_autoptr(HlBody) around = tree ? hl_body_new(matcher->body->source, hl_tree_root(tree),
-                                                      matcher->body->strict_aliasing)
-                                        : NULL;
+        g_autoptr(HlBody) around = hl_body_around(matcher->body, written);
         HL_EACH_IN (HlMachineAccess, access, hot->accesses)
             if (around && !access->reused_after && ties[access_at] &&
                 hl_is_walked_again(around, ties[access_at]->node))

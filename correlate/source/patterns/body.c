@@ -101,6 +101,13 @@ HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing)
     return body->parts->len > MAX_PARTS ? NULL : g_steal_pointer(&body);
 }
 
+HlBody *hl_body_around(const HlBody *body, const HlSourceLoop *loop)
+{
+    return loop ? hl_body_new(body->source, hl_tree_root(hl_tree_of(body->source, loop)),
+                              body->strict_aliasing)
+                : NULL;
+}
+
 void hl_body_free(HlBody *body)
 {
     if (!body)

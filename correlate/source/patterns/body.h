@@ -29,6 +29,9 @@ typedef struct HlBody {
 
 /* NULL for a loop that is too long, or has several indices. */
 HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing);
+
+/* The same for a loop that encloses this body. NULL also where `loop` is. */
+HlBody *hl_body_around(const HlBody *body, const HlSourceLoop *loop);
 void hl_body_free(HlBody *body);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlBody, hl_body_free)
 
