@@ -306,9 +306,11 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
                                : "");
 }
 
-/* A call is not what a loop waits for, where its time is at its own loads. */
+/* A call is not what a loop waits for, where its time is at its own loads or in page faults. */
 static bool misses_limit(const HlLoop *loop, const HlFix *fix)
 {
+    if (loop->measurement.stall == HL_STALL_FIRST_TOUCH)
+        return hl_fix_inlines(fix);
     if (loop->measurement.limit != HL_LIMIT_MEMORY)
         return false;
     return hl_fix_inlines(fix) ? loop->measurement.waiting > 0.7

@@ -40,6 +40,9 @@
  *   sse2       the target lacks SSE4, and the elements are no 64-bit integers
  *   traps      it compares floating-point values, and exceptions are honoured */
 
+/* GCC's limit on the pairs of accesses that it tests for overlap at run time. */
+#define HL_OVERLAP_TESTS_PARAMETER "vect-max-version-for-alias-checks"
+
 typedef struct {
 #define HL_MEMBER(name) const char *name;
     HL_COMPILER_FACTS(HL_MEMBER)

@@ -74,6 +74,11 @@ void hl_fix_add_level(HlFix *fix, const HlProposal *p)
     fix->words = hl_intern_printf("%s, with %s", fix->words, hl_proposal_level(p));
 }
 
+void hl_proposal_lead(const HlProposal *p)
+{
+    g_ptr_array_insert(p->fixes, 0, g_ptr_array_steal_index(p->fixes, p->fixes->len - 1));
+}
+
 void hl_proposal_withdraw(const HlProposal *p)
 {
     g_ptr_array_remove_index(p->fixes, p->fixes->len - 1);

@@ -56,6 +56,9 @@ void hl_fix_add_level(HlFix *fix, const HlProposal *p);
  * the user goes, as that would only move the same work. */
 void hl_proposal_saves(const HlProposal *p, double part);
 
+/* Puts the last fix first. */
+void hl_proposal_lead(const HlProposal *p);
+
 /* Takes the last fix back. */
 void hl_proposal_withdraw(const HlProposal *p);
 

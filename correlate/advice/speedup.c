@@ -203,8 +203,8 @@ static HlSpeedup by_relief(const HlMeasurement *m)
         return m->waiting > 0.5 ? by_limit[HL_LIMIT_BRANCH]
                                 : (HlSpeedup){NO_GAIN, 1 / (1 - fmin(2.5 * m->waiting, 0.7))};
     if (m->limit != HL_LIMIT_KERNEL)
-        return by_limit[m->limit];
-    return m->stall == HL_STALL_FIRST_TOUCH ? hl_speedup_of_part(m->waiting, 1.5, 5)
+        return by_limit[m->limit == HL_LIMIT_DIVIDE ? HL_LIMIT_LATENCY : m->limit];
+    return m->stall == HL_STALL_FIRST_TOUCH ? hl_speedup_of_part(m->waiting, 1.5, 7)
                                             : hl_speedup_of_part(m->waiting, 4, 50);
 }
 
@@ -228,6 +228,9 @@ static HlSpeedup by_inlining(const HlLoop *loop, const HlFix *fix)
  * may also lose its spills, and become vector code. */
 static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix, bool is_whole)
 {
+    /* One block takes as many pages as its pieces did. */
+    if (e->loop->measurement.stall == HL_STALL_FIRST_TOUCH)
+        return hl_speedup_of_part(in_calls(e->loop), 2, 100);
     if (e->loop->measurement.limit == HL_LIMIT_KERNEL)
         return by_relief(&e->loop->measurement);
     const HlSpeedup saved = hl_speedup_of_part(in_calls_of(e->loop, fix), 3, 100);

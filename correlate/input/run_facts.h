@@ -22,8 +22,8 @@ double hl_share_margin(const HlAnalysis *analysis, double share);
 /* The main unit's compiler and chief flags, as "GCC 12.2 -O3", live or saved; NULL if not known. */
 const char *hl_analysis_build(const HlAnalysis *analysis);
 
-/* Keeps the CPU time that the samples should cover, the digest of each sampled file that has no
- * build ID, and the figures that `snapshots`, which may be NULL, give. Writes nothing if there is
- * none of those, and too little time for a gap. */
-bool hl_summarize_run(const char *profile, HlCpuTime used, const HlSnapshots *snapshots,
-                      GError **error);
+/* Keeps the CPU time that the samples should cover, the use of memory, the digest of each sampled
+ * file that has no build ID, and the figures that `snapshots`, which may be NULL, give. Writes
+ * nothing if there is none of those, and too little time for a gap. */
+bool hl_summarize_run(const char *profile, HlCpuTime used, HlPageUse memory,
+                      const HlSnapshots *snapshots, GError **error);

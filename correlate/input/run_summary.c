@@ -74,11 +74,12 @@ static bool add_modules(HlRunInfo *info, const char *path, const HlSnapshots *sn
     return any;
 }
 
-bool hl_summarize_run(const char *profile, HlCpuTime used, const HlSnapshots *snapshots,
-                      GError **error)
+bool hl_summarize_run(const char *profile, HlCpuTime used, HlPageUse memory,
+                      const HlSnapshots *snapshots, GError **error)
 {
     g_autoptr(HlRunInfo) info = hl_run_info_new();
     hl_run_info_set_cpu_time(info, used);
+    hl_run_info_set_memory(info, memory);
     hl_run_info_set_has_registers(info, snapshots && snapshots->offered);
     hl_run_info_set_caches(info, read_caches());
     const bool is_needed =

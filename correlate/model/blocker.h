@@ -43,5 +43,11 @@ HlCause hl_blocker_cause(HlBlockerKind kind);
                  .weight = (how_sure),                         \
                  __VA_ARGS__})
 
+static inline bool hl_blocker_is_too_many_tests(const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_TOO_MANY_TESTS ||
+           blocker->kind == HL_BLOCKER_SAID_TOO_MANY_TESTS;
+}
+
 /* Interned; NULL for HL_BLOCKER_NONE. */
 const char *hl_blocker_words(const HlBlocker *blocker);

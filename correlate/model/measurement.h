@@ -27,7 +27,7 @@ typedef enum {
     HL_STALL_DEPENDENT,   /* the same, and the next address needs this load */
     HL_STALL_FORWARDING,  /* a load covers only a part of a recent store */
     HL_STALL_ONE_CELL,    /* threads store to the very same address */
-    HL_STALL_FIRST_TOUCH, /* of memory, in a loop that runs once */
+    HL_STALL_FIRST_TOUCH, /* of memory that is mapped only once */
     HL_STALL_MISPREDICTION,
     HL_STALL_COUNT,
 } HlStall;

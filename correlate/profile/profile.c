@@ -373,6 +373,10 @@ void hl_profile_begin_input(HlProfile *profile, const char *path)
     profile->state->run = hl_run_info_read(path);
     profile->state->recorded_by = hl_modified_at(path);
     profile->has_registers |= hl_run_info_has_registers(profile->state->run);
+    const HlPageUse memory = hl_run_info_memory(profile->state->run);
+    profile->faulted_bytes += memory.faulted;
+    profile->peak_bytes += memory.peak;
+    profile->system_time += cpu_time_of(profile->state).system;
     const HlCaches caches = hl_run_info_caches(profile->state->run);
     for (unsigned level = 0; level < HL_CACHE_LEVELS; level++)
         profile->caches.sizes[level] = MAX(profile->caches.sizes[level], caches.sizes[level]);

@@ -92,7 +92,10 @@ typedef struct HlProfile {
     GPtrArray *slices;      /* HlSlice, in no order */
     uint64_t from, step;    /* of the buckets, in nanoseconds into the run; no step without times */
     bool has_registers;     /* the recorder sampled them, so modules may have figures */
-    HlCaches caches;        /* of the machine that it was recorded on; zero if they are not known */
+    /* Sums over its runs: the bytes that page faults mapped, the most that each run held at once,
+     * and the nanoseconds in the kernel. Zero if they are not known. */
+    uint64_t faulted_bytes, peak_bytes, system_time;
+    HlCaches caches; /* of the machine that it was recorded on; zero if they are not known */
     const struct HlAddressLookup *lookup; /* set while inputs are read, if binaries may be opened */
     struct HlProfileState *state;         /* private */
 } HlProfile;

@@ -112,6 +112,18 @@ void hl_run_info_set_cpu_time(HlRunInfo *info, HlCpuTime time)
     g_key_file_set_uint64(info->keys, RUN, "system-ns", time.system);
 }
 
+HlPageUse hl_run_info_memory(HlRunInfo *info)
+{
+    return (HlPageUse){g_key_file_get_uint64(info->keys, RUN, "faulted-bytes", NULL),
+                       g_key_file_get_uint64(info->keys, RUN, "peak-bytes", NULL)};
+}
+
+void hl_run_info_set_memory(HlRunInfo *info, HlPageUse memory)
+{
+    g_key_file_set_uint64(info->keys, RUN, "faulted-bytes", memory.faulted);
+    g_key_file_set_uint64(info->keys, RUN, "peak-bytes", memory.peak);
+}
+
 /* A path may hold any byte, and a key may not. */
 static char *key_for(const char *path)
 {

@@ -14,6 +14,12 @@ typedef struct {
     uint64_t user, system;
 } HlCpuTime;
 
+/* In bytes; zero if they are not known. */
+typedef struct {
+    uint64_t faulted; /* a small page for each fault that read no file */
+    uint64_t peak;    /* resident in one process */
+} HlPageUse;
+
 HlRunInfo *hl_run_info_new(void);
 void hl_run_info_free(HlRunInfo *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRunInfo, hl_run_info_free)
@@ -27,6 +33,9 @@ bool hl_run_info_is_cut(const HlRunInfo *info);
 
 HlCpuTime hl_run_info_cpu_time(HlRunInfo *info);
 void hl_run_info_set_cpu_time(HlRunInfo *info, HlCpuTime time);
+
+HlPageUse hl_run_info_memory(HlRunInfo *info);
+void hl_run_info_set_memory(HlRunInfo *info, HlPageUse memory);
 
 /* That of hl_binary_digest, for a sampled file without a build ID. Interned, or NULL. */
 const char *hl_run_info_digest(HlRunInfo *info, const char *path);

@@ -97,6 +97,8 @@ static void wait_for_end(pid_t pid, const sigset_t *signals, HlChildEnd *end)
             kill(pid, number);
     }
     end->used = (HlCpuTime){nanoseconds_of(usage.ru_utime), nanoseconds_of(usage.ru_stime)};
+    end->memory = (HlPageUse){(uint64_t)usage.ru_minflt * (uint64_t)getpagesize(),
+                              (uint64_t)usage.ru_maxrss * 1024};
 }
 
 HlChildEnd hl_child_run(HlChild *child)

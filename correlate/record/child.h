@@ -16,6 +16,7 @@ typedef struct {
     bool interrupted; /* by Ctrl-C */
     int stop_signal;  /* that, or another that told us to stop; else 0 */
     HlCpuTime used;   /* with that of the children that it waited for */
+    HlPageUse memory; /* likewise */
 } HlChildEnd;
 
 /* A NULL `environment` is ours. The child must then be either run or cancelled. */

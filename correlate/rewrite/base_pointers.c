@@ -53,6 +53,17 @@ const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix)
         hl_list_append(list, hl_intern_printf("%s%s", hl_spell(&r, base),
                                               base->type.is_container ? ".data()" : ""));
     }
+    /* So is a row's length that the subscripts read there. */
+    HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
+        const HlNode *size = part->node;
+        if (hl_node_is_access(size) && hl_node_is_scalar(size, HL_BASE_INTEGER) &&
+            size->kind != HL_NODE_INDEX && is_behind_pointer(size) && hl_rewriter_can_edit(size) &&
+            hl_body_in_subscript(r.body, size) && hl_body_invariance(r.body, size) &&
+            !hl_nodes_have(bases, size)) {
+            g_ptr_array_add(bases, (void *)size);
+            hl_list_append(list, hl_spell(&r, size));
+        }
+    }
     if (!bases->len)
         return "";
     /* An accessor holds the address. */

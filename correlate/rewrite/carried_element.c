@@ -1,10 +1,6 @@
 /* Keeping the element that the next iteration reads in a local, where the code stores it and loads
  * it again. The chain then no longer goes through memory. */
-#include "correlate/rewrite/rewriter.h"
-
-typedef struct {
-    const HlNode *store, *load;
-} Pair;
+#include "correlate/rewrite/carried_element.h"
 
 /* A term of the counter as it is in the first iteration. */
 static const char *at_start(HlRewriter *r, const HlNode *node, const void *start)
@@ -57,12 +53,12 @@ static bool loads_last_store(const HlBody *body, const HlNode *store, const HlNo
 
 /* Every iteration must assign the element, in a statement of its own, and no other store may be
  * known to reach the one that it reads. */
-static bool can_carry(const HlBody *body, Pair pair)
+static bool can_carry(const HlBody *body, HlCarriedElement element)
 {
     HL_EACH (const HlNode, store, body->stores) {
         const HlNode *update = hl_body_parent(body, store);
-        if (!hl_node_equal(store, pair.store)) {
-            if (!hl_body_spares(body, store, pair.load))
+        if (!hl_node_equal(store, element.store)) {
+            if (!hl_body_spares(body, store, element.load))
                 return false;
             continue;
         }
@@ -70,24 +66,29 @@ static bool can_carry(const HlBody *body, Pair pair)
             hl_body_at(body, store)->in_inner_loop)
             return false;
     }
-    return hl_always_stores(hl_child(body->root, 3), pair.store);
+    return hl_always_stores(hl_child(body->root, 3), element.store);
 }
 
-static bool find_pair(const HlBody *body, Pair *pair)
+bool hl_find_carried_element(const HlRewriter *r, HlCarriedElement *element)
 {
+    const HlBody *body = r->body;
+    if (!hl_evidence_reloads_last_store(r->p->e) || !body->header.counter || !body->header.step ||
+        body->has_jumps || body->has_effects ||
+        !hl_node_is_pure(body->header.start, body->is_fortran))
+        return false;
     HL_EACH (const HlNode, store, body->stores)
         HL_EACH_IN (const HlOccurrence, part, body->parts) {
-            *pair = (Pair){store, part->node};
+            *element = (HlCarriedElement){store, part->node};
             if ((hl_node_is_scalar(store, HL_BASE_INTEGER) ||
                  hl_node_is_scalar(store, HL_BASE_FLOAT)) &&
                 !store->type.is_volatile && !part->in_header &&
-                loads_last_store(body, store, part->node) && can_carry(body, *pair))
+                loads_last_store(body, store, part->node) && can_carry(body, *element))
                 return true;
         }
     return false;
 }
 
-static void keep_in_local(HlRewriter *r, Pair pair)
+const char *hl_carry_in_local(HlRewriter *r, HlCarriedElement element)
 {
     static const HlConditionKind apart = {HL_SAFETY_NEEDS_PROMISE,
                                           .words = "only if no other store of the loop reaches {0}",
@@ -96,58 +97,58 @@ static void keep_in_local(HlRewriter *r, Pair pair)
         HL_SAFETY_NEEDS_PROMISE,
         .words = "only if {0} can be read even when no iteration needs it"};
     const HlBody *body = r->body;
-    const char *array = hl_spell(r, hl_access_root(pair.store));
+    const char *array = hl_spell(r, hl_access_root(element.store));
     const char *name = hl_local_name(r, array, "_last");
-    const char *first = hl_spell_with(r, pair.load, at_start, body->header.start);
+    const char *first = hl_spell_with(r, element.load, at_start, body->header.start);
     /* A choice would widen a narrow type. */
-    const char *test =
-        body->is_fortran || pair.store->type.size < sizeof(int) ? NULL : hl_rewriter_entry_test(r);
+    const char *test = body->is_fortran || element.store->type.size < sizeof(int)
+                           ? NULL
+                           : hl_rewriter_entry_test(r);
     HL_EACH (const HlNode, store, body->stores)
-        if (!hl_node_equal(store, pair.store) &&
-            hl_body_spares(body, store, pair.load) != HL_INVARIANT)
+        if (!hl_node_equal(store, element.store) &&
+            hl_body_spares(body, store, element.load) != HL_INVARIANT)
             HL_REQUIRE(r->fix, apart, array);
-    if (hl_child(pair.store, 0)->type.is_pointer || hl_child(pair.store, 0)->type.is_container)
-        hl_rewriter_require_invariant(r, hl_child(pair.store, 0));
-    for (uint32_t i = 1; i < pair.store->count; i++)
+    if (hl_child(element.store, 0)->type.is_pointer ||
+        hl_child(element.store, 0)->type.is_container)
+        hl_rewriter_require_invariant(r, hl_child(element.store, 0));
+    for (uint32_t i = 1; i < element.store->count; i++)
         HL_EACH_IN (const HlOccurrence, part, body->parts)
             if (hl_node_is_access(part->node) &&
-                hl_node_holds(pair.store->children[i], part->node) &&
+                hl_node_holds(element.store->children[i], part->node) &&
                 hl_body_invariance(body, part->node))
                 hl_rewriter_require_invariant(r, part->node);
-    if (!test || !hl_body_always_reads(body, pair.load))
+    if (!test || !hl_body_always_reads(body, element.load))
         HL_REQUIRE(r->fix, readable, first);
-    hl_local_define(r, body->root, name, pair.store,
+    hl_local_define(r, body->root, name, element.store,
                     test ? hl_intern_printf("%s ? %s : 0", test, first) : first, false);
-    hl_rewriter_replace_all(r, body->root, pair.load, name);
     /* The compiler takes this value from the register that it has just stored. */
     const HlNode *last = NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
         if (hl_body_is_top_level(body, part->node))
             HL_EACH_IN (const HlOccurrence, inner, body->parts)
                 if (hl_node_holds(part->node, inner->node) &&
-                    (hl_node_equal(inner->node, pair.load) ||
-                     (inner->is_store && hl_node_equal(inner->node, pair.store))))
+                    (hl_node_equal(inner->node, element.load) ||
+                     (inner->is_store && hl_node_equal(inner->node, element.store))))
                     last = part->node;
     r->failed |= !last;
     if (last)
-        hl_rewriter_after(r, last, hl_intern_printf("%s = %s", name, hl_spell(r, pair.store)));
+        hl_rewriter_after(r, last, hl_intern_printf("%s = %s", name, hl_spell(r, element.store)));
+    return name;
 }
 
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
-    Pair pair;
-    if (!hl_evidence_reloads_last_store(p->e) || !hl_loop_is_scalar(p->e->loop) ||
-        !hl_rewriter_init(&r, p) || !r.body->header.counter || !r.body->header.step ||
-        r.body->has_jumps || r.body->has_effects ||
-        !hl_node_is_pure(r.body->header.start, r.body->is_fortran) || !find_pair(r.body, &pair))
+    HlCarriedElement element;
+    if (!hl_loop_is_scalar(p->e->loop) || !hl_rewriter_init(&r, p) ||
+        !hl_find_carried_element(&r, &element))
         return;
     r.fix = hl_propose_edit(p, "carry-local", 2,
                             "keep %s in a local, and use that in place of %s: each iteration now "
                             "waits for it to be stored and loaded again",
-                            hl_spell(&r, pair.store), hl_spell(&r, pair.load));
+                            hl_spell(&r, element.store), hl_spell(&r, element.load));
     r.fix->gains_alone = r.fix->stays_scalar = r.fix->needs_same_loop = true;
-    keep_in_local(&r, pair);
+    hl_rewriter_replace_all(&r, r.body->root, element.load, hl_carry_in_local(&r, element));
 }
 
 const HlFixKind hl_fix_carried_element = {.propose = propose, .relieves = HL_LIMITS(LATENCY)};

@@ -283,6 +283,11 @@ static void simd_reduction(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const bool compares = p->blocker && p->blocker->kind == HL_BLOCKER_EXTREMUM;
+    /* The directive that a sum needs anyway does away with the overlap tests too. */
+    if (hl_proposal_is_for(p, HL_CAUSE_ALIASING) &&
+        !(hl_blocker_is_too_many_tests(p->blocker) &&
+          hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION)))
+        return;
     /* Clang does not vectorize a minimum or maximum for the directive alone. */
     if (!e->compiler_flags->simd || p->dependent ||
         (compares && e->compiler == HL_COMPILER_CLANG && !p->for_trial) ||
@@ -320,7 +325,7 @@ static const HlFixHelp simd_reduction_help[] = {
     {0},
 };
 
-const HlFixKind hl_fix_simd_reduction = {.lifts = HL_CAUSES(FP_REDUCTION),
+const HlFixKind hl_fix_simd_reduction = {.lifts = HL_CAUSES(FP_REDUCTION) | HL_CAUSES(ALIASING),
                                          .is_general = true,
                                          .propose = simd_reduction,
                                          .help = simd_reduction_help};

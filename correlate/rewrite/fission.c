@@ -29,7 +29,8 @@ static void propose(const HlProposal *p)
     g_auto(HlNestEditor) editor = {0};
     HlStatementGraph graph;
     /* It lifts no reloaded bound, and a sum has simpler fixes to join to another blocker's. */
-    if ((hl_proposal_is_for(p, HL_CAUSE_ALIASING) && HL_SOURCE_FACT(p->e, BOUND_MAY_CHANGE)) ||
+    if ((hl_proposal_is_for(p, HL_CAUSE_ALIASING) &&
+         (HL_SOURCE_FACT(p->e, BOUND_MAY_CHANGE) || hl_blocker_is_too_many_tests(p->blocker))) ||
         (p->with && (hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION) ||
                      p->blocker->kind == HL_BLOCKER_STORED_TOTAL)) ||
         !hl_nest_editor_init(&editor, p, 0))

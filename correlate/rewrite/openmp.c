@@ -188,7 +188,7 @@ static void propose_fewer_regions(const HlProposal *p)
         "on line %u to the loop on line %u if its iterations are independent, or else remove it",
         directive->line, loop->source->parent->line);
     fix->gains_alone = fix->replaces_loop = true;
-    g_ptr_array_insert(p->fixes, 0, g_ptr_array_steal_index(p->fixes, p->fixes->len - 1));
+    hl_proposal_lead(p);
 }
 
 const HlFixKind hl_fix_uncollapse = {.lifts = HL_CAUSES(CONTROL_FLOW),

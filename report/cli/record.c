@@ -137,7 +137,8 @@ static bool run_and_summarize(Job *job, GError **error)
         hl_pack_profile(job->sampling.path);
     const HlCpuTime used = job->was_paused || job->is_full ? (HlCpuTime){0} : job->end.used;
     g_autoptr(GError) failure = NULL;
-    if (!hl_summarize_run(job->sampling.path, used, job->sampling.memory.snapshots, &failure))
+    if (!hl_summarize_run(job->sampling.path, used, job->end.memory, job->sampling.memory.snapshots,
+                          &failure))
         hl_say("%s, so the report cannot tell how much time the samples missed; record where "
                "there is more room, with -o",
                failure->message);

@@ -162,3 +162,36 @@ def test_no_edit_where_it_would_change_the_meaning(tmp_path):
     loops = {owner(loop): loop for loop in report("k.o", cwd=tmp_path)["loops"]}
     assert "separate array" in loops["in_place"]["hints"][0]["text"]
     assert not any("same arguments" in blocker["text"] for blocker in loops["chain"]["blockers"])
+
+
+def test_too_many_overlap_tests_are_a_blocker_beside_a_sum(tmp_path):
+    need("gcc")
+    terms = " + ".join(f"g->in[{k} * g->n + i + {k}]" for k in range(12))
+    (tmp_path / "k.c").write_text(
+        "struct grid { float *in, *out; long n; };\n"
+        "float sweep(struct grid *g, int n)\n{\n    float sum = 0;\n"
+        f"    for (int i = 0; i < n; i++) {{\n        const float s = {terms};\n"
+        "        sum += s * s;\n        g->out[i] = s;\n    }\n    return sum;\n}\n"
+    )
+    hotloop("cc", "gcc", "-O3", "-c", "k.c", cwd=tmp_path)
+    (loop,) = report("k.o", cwd=tmp_path)["loops"]
+    assert {blocker["cause"] for blocker in loop["blockers"]} == {"aliasing", "fp-reduction"}
+    (fix,) = fixes_of(tmp_path, "--first", binary="k.o")
+    assert fix["id"] == "simd-reduction"
+    hotloop("cc", "gcc", "-O3", *apply(tmp_path, fix), "-c", "k.c", cwd=tmp_path)
+    assert vectorized(tmp_path, "k.o") == {"sweep"}
+
+
+def test_more_overlap_tests_need_no_promise(tmp_path):
+    need("gcc")
+    names = [f"in{k}" for k in range(12)]
+    (tmp_path / "k.c").write_text(
+        f"void add(float *out, int n, {', '.join(f'float *{name}' for name in names)})\n{{\n"
+        "    for (int i = 0; i < n; i++)\n"
+        f"        out[i] = {' + '.join(f'{name}[i]' for name in names)};\n}}\n"
+    )
+    hotloop("cc", "gcc", "-O3", "-c", "k.c", cwd=tmp_path)
+    (fix,) = [fix for fix in fixes_of(tmp_path, binary="k.o") if fix["id"] == "more-tests"]
+    assert fix["safety"] == "safe"
+    hotloop("cc", "gcc", "-O3", *fix["flags"], "-c", "k.c", cwd=tmp_path)
+    assert vectorized(tmp_path, "k.o") == {"add"}

@@ -3,8 +3,10 @@
 import json
 import resource
 import shutil
+from pathlib import Path
 
 import pytest
+from entries import ids
 from support import BUILD, FIXTURES, hotloop, line_of, need, need_perf, report, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
@@ -281,3 +283,24 @@ int main(void)
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
     run("./app", cwd=tmp_path, env=settings)
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before < 2000
+
+
+def test_memory_that_is_mapped_once_gains_only_from_huge_pages(tmp_path):
+    need("gcc")
+    need_perf()
+    (tmp_path / "k.c").write_text("""#include <stdlib.h>
+char *rows[100000];
+int main(void)
+{
+    for (int i = 0; i < 100000; i++)
+        rows[i] = malloc(4000);
+}
+""")
+    hotloop("cc", "gcc", "-O2", "k.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "./app", cwd=tmp_path)
+    loop = report(cwd=tmp_path)["loops"][0]
+    if "[always]" in Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text():
+        pytest.skip("this kernel gives huge pages unasked")
+    if not loop["kernel_samples"]:
+        pytest.skip("perf may not sample the kernel")
+    assert ids(loop)[0] == "huge-pages" and "keep-freed" not in ids(loop)

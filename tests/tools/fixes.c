@@ -16,6 +16,7 @@ static void put_fix(HlJson *json, const HlLoop *loop, const HlFix *fix)
     hl_json_string(json, "file", loop->site.file->name);
     hl_json_count(json, "line", loop->site.line);
     hl_json_bool(json, "gains_alone", fix->gains_alone);
+    hl_json_bool(json, "stays_scalar", fix->stays_scalar);
     hl_json_string(json, "id", fix->id);
     hl_json_string(json, "text", hl_fix_hint(fix).text);
     hl_json_string(json, "safety", hl_safety_name(fix->safety));

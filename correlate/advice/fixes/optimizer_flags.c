@@ -102,6 +102,24 @@ static const HlFixHelp no_cost_model_help[] = {
 const HlFixKind hl_fix_no_cost_model = {
     .is_general = true, .propose = no_cost_model, .help = no_cost_model_help};
 
+/* The tests cost a few instructions each at every entry, so the loop has to run long. */
+static void more_overlap_tests(const HlProposal *p)
+{
+    enum {
+        LEAST_TRIPS = 32
+    };
+    const uint64_t trips = p->e->loop->measurement.trips.median;
+    if (hl_blocker_is_too_many_tests(p->blocker) && !p->dependent &&
+        (!trips || trips >= LEAST_TRIPS))
+        hl_fix_require_same_rounding(hl_propose_flags(p, "more-tests", 12,
+                                                      "--param=" HL_OVERLAP_TESTS_PARAMETER "=200",
+                                                      "so that GCC tests them all"),
+                                     p->e);
+}
+
+const HlFixKind hl_fix_more_overlap_tests = {.lifts = HL_CAUSES(ALIASING),
+                                             .propose = more_overlap_tests};
+
 static bool needs_masked_store(const HlProposal *p)
 {
     const HlBlocker *blocker = p->blocker;

@@ -291,7 +291,7 @@ static void branch(const HlProposal *p)
                        : "; or sort the data by the test first"));
     /* Another layout of the same walk, or a cheaper division, would be mispredicted as often. */
     if (is_limit && has_id(p, " shorten-chain use-array avoid-division "))
-        g_ptr_array_insert(p->fixes, 0, g_ptr_array_steal_index(p->fixes, p->fixes->len - 1));
+        hl_proposal_lead(p);
 }
 
 static void throughput(const HlProposal *p)
@@ -372,18 +372,17 @@ static void kernel(const HlProposal *p)
 {
     static const char keep_freed[] =
         "run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1, so that glibc keeps freed memory";
-    if (has_id(p, " hoist-call ")) {
+    if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH) {
+        advise(p, "huge-pages",
+               "the kernel maps each page at its first use: run with "
+               "GLIBC_TUNABLES=glibc.malloc.hugetlb=1, so that glibc 2.35 or later allocates huge "
+               "pages; for a static array, call madvise(MADV_HUGEPAGE); or use less memory");
+        hl_proposal_lead(p);
+    } else if (has_id(p, " hoist-call ")) {
         if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))
             advise(p, "keep-freed", keep_freed);
-        return;
-    }
-    if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH)
-        advise(
-            p, "huge-pages",
-            "it runs once, and the kernel maps each page that it first touches: use less memory, "
-            "or ask for huge pages with madvise(MADV_HUGEPAGE)");
-    else if (!hl_evidence_calls(p->e, "mem") && p->e->loop->time.callees->len &&
-             p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
+    } else if (!hl_evidence_calls(p->e, "mem") && p->e->loop->time.callees->len &&
+               p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
         advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
     else
         advise(p, "reuse-buffer",

@@ -156,6 +156,18 @@ static bool runs_once(const HlHotVersion *hot)
     return figures && figures->passes.median && !figures->recurs;
 }
 
+/* Whether page faults can account for the run's time in the kernel, and mapped hardly more than it
+ * held at once. */
+static bool maps_memory_once(const HlProfile *profile)
+{
+    enum {
+        MOST_NS_PER_BYTE = 5 /* for a fault, even where a hypervisor has to map the page too */
+    };
+    const double faulted = (double)profile->faulted_bytes, peak = (double)profile->peak_bytes;
+    return faulted > 0.5 * peak && faulted < 1.3 * peak &&
+           (double)profile->system_time < MOST_NS_PER_BYTE * faulted;
+}
+
 static void judge_by_time_outside(const HlLoop *loop, HlMeasurement *m)
 {
     const HlLoopTime *time = &loop->time;
@@ -176,6 +188,8 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
     const bool is_sampled = hl_loop_cost(loop).samples >= LEAST_SAMPLES;
     if (is_sampled)
         judge_by_time_outside(loop, &m);
+    if (m.limit == HL_LIMIT_KERNEL && maps_memory_once(analysis->profile))
+        m.stall = HL_STALL_FIRST_TOUCH;
     if (!loop->compiled.machine || !loop->image->module || !loop->image->module->figures)
         return m;
     g_auto(HlEvidence) e;

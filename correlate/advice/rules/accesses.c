@@ -196,10 +196,6 @@ static HlBlocker may_overlap(const HlEvidence *e)
     if (in_source)
         return HL_BLOCKER(MAY_ALIAS, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
                           {hl_chunk_partner(e, in_source->name) ?: in_source->other});
-    const HlNote *reason = hl_evidence_reason(e, HL_CAUSE_ALIASING);
-    if (HL_STATED(e, ALIASING) && reason &&
-        strstr(reason->remark->message, "vect-max-version-for-alias-checks"))
-        return HL_BLOCKER(SAID_TOO_MANY_TESTS, HL_WEIGHT_POSSIBLE, NULL);
     if (HL_STATED(e, ALIASING))
         return HL_BLOCKER(SAID_ALIASING, HL_WEIGHT_POSSIBLE, NULL);
     return HL_NO_BLOCKER;

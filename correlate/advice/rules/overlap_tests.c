@@ -2,7 +2,7 @@
 #include "correlate/advice/rules/rules.h"
 
 enum {
-    MOST_GCC_TESTS = 10, /* --param vect-max-version-for-alias-checks */
+    MOST_GCC_TESTS = 10, /* by default */
 };
 
 static bool is_open(const HlEvidence *e, const HlOverlap *overlap)
@@ -55,37 +55,47 @@ static unsigned count_unjoined_tests(const HlEvidence *e)
     return loads * stores;
 }
 
-static bool is_said_to_need_tests(const HlEvidence *e)
+static bool is_said(const HlEvidence *e, const char *words)
 {
     HL_EACH (const HlNote, note, e->loop->verdict.notes)
-        if (strstr(note->remark->message, "would need a runtime alias check"))
+        if (strstr(note->remark->message, words))
             return true;
     return false;
 }
 
-void hl_rule_overlap_tests(const HlEvidence *e, GArray *found)
+static HlBlocker untestable(const HlEvidence *e)
 {
-    if (!e->source_facts || HL_SOURCE_FACT(e, PRAGMA_SIMD) ||
-        (e->machine && e->machine->has_vector_loop))
-        return;
     HL_EACH_SOURCE_FACT (load, e, INDIRECT)
         HL_EACH_SOURCE_FACT (store, e, MAY_ALIAS)
-            if (!load->is_store && may_change(e, store, load)) {
-                hl_blockers_add(e, found,
-                                HL_BLOCKER(UNTESTABLE_OVERLAP, HL_WEIGHT_LIKELY, load, NULL,
-                                           load->name, {store->name}));
-                return;
-            }
+            if (!load->is_store && may_change(e, store, load))
+                return HL_BLOCKER(UNTESTABLE_OVERLAP, HL_WEIGHT_LIKELY, load, NULL, load->name,
+                                  {store->name});
+    return HL_NO_BLOCKER;
+}
+
+/* GCC says so only if nothing else stopped it first. */
+static HlBlocker too_many(const HlEvidence *e)
+{
+    const bool is_stated = is_said(e, HL_OVERLAP_TESTS_PARAMETER);
     if (e->compiler != HL_COMPILER_GCC ||
-        HL_LAST_FLAG(e->options, "--param=vect-max-version-for-alias-checks"))
+        (!is_stated && HL_LAST_FLAG(e->options, "--param=" HL_OVERLAP_TESTS_PARAMETER)))
+        return HL_NO_BLOCKER;
+    const HlSourceFact *store = HL_SOURCE_FACT(e, MAY_ALIAS);
+    const unsigned tests = store ? count_tests(e) : 0;
+    if (tests > MOST_GCC_TESTS)
+        return HL_BLOCKER(TOO_MANY_TESTS, HL_WEIGHT_LIKELY, store, NULL, store->name,
+                          {hl_intern_printf("%u", tests)});
+    if (is_stated ||
+        (HL_SOURCE_FACT(e, MAYBE_STRIDED) && is_said(e, "would need a runtime alias check") &&
+         count_unjoined_tests(e) > MOST_GCC_TESTS))
+        return HL_BLOCKER(SAID_TOO_MANY_TESTS, HL_WEIGHT_CERTAIN, NULL);
+    return HL_NO_BLOCKER;
+}
+
+void hl_rule_overlap_tests(const HlEvidence *e, GArray *found)
+{
+    if (HL_SOURCE_FACT(e, PRAGMA_SIMD) || (e->machine && e->machine->has_vector_loop))
         return;
-    const unsigned tests = count_tests(e);
-    if (tests > MOST_GCC_TESTS && HL_SOURCE_FACT(e, MAY_ALIAS))
-        hl_blockers_add(e, found,
-                        HL_BLOCKER(TOO_MANY_TESTS, HL_WEIGHT_LIKELY, HL_SOURCE_FACT(e, MAY_ALIAS),
-                                   NULL, HL_SOURCE_FACT(e, MAY_ALIAS)->name,
-                                   {hl_intern_printf("%u", tests)}));
-    else if (HL_SOURCE_FACT(e, MAYBE_STRIDED) && is_said_to_need_tests(e) &&
-             count_unjoined_tests(e) > MOST_GCC_TESTS)
-        hl_blockers_add(e, found, HL_BLOCKER(SAID_TOO_MANY_TESTS, HL_WEIGHT_CERTAIN, NULL));
+    const HlBlocker first = untestable(e);
+    hl_blockers_add(e, found, first.kind ? first : too_many(e));
 }

@@ -81,6 +81,14 @@ static bool steps_evenly(const HlBody *body, const HlNode *access)
     return holds && access->variable && !hl_node_assigns(body->root, access->variable);
 }
 
+static bool may_jump(const HlNode *node)
+{
+    bool found = node->kind == HL_NODE_LEAVE;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = may_jump(node->children[i]);
+    return found;
+}
+
 /* Whether every path through a statement or expression reads or writes an element. */
 static bool always_touches(const HlNode *node, const HlNode *element)
 {
@@ -91,9 +99,12 @@ static bool always_touches(const HlNode *node, const HlNode *element)
                (always_touches(hl_child(node, 1), element) &&
                 always_touches(hl_child(node, 2), element));
     const uint32_t count = hl_word_among(node->text, " && || ") ? MIN(node->count, 1) : node->count;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         if (always_touches(node->children[i], element))
             return true;
+        if (may_jump(node->children[i]))
+            break;
+    }
     return false;
 }
 

@@ -1,0 +1,257 @@
+/* Writing a formula that is linear in the last iteration's result as b + a * last. Then a and b are
+ * worked out ahead, and the chain is one product and one sum long. */
+#include "correlate/rewrite/carried_element.h"
+
+#define LEAST_SAVING 0.3 /* of the chain */
+
+enum {
+    ARITHMETIC_CYCLES = 3,
+    DIVISION_CYCLES = 13,
+};
+
+/* New source text. */
+typedef struct {
+    const char *text; /* NULL where there is no such part */
+    bool is_sum;      /* so that it needs parentheses as a factor */
+    bool is_negated;  /* its sign is not in the text */
+} Term;
+
+/* rest + factor * last. A factor without text is 1. */
+typedef struct {
+    Term factor, rest;
+    unsigned cycles; /* from `last` to the result, as it is written */
+} Linear;
+
+typedef struct {
+    HlRewriter *r;
+    const HlNode *last;
+} Formula;
+
+static const char *enclosed(Term term)
+{
+    return term.is_sum ? hl_intern_printf("(%s)", term.text) : term.text;
+}
+
+static Term negated_if(Term term, bool negates)
+{
+    term.is_negated ^= negates;
+    return term;
+}
+
+static Term sum_of(Term a, Term b)
+{
+    if (!a.text || !b.text)
+        return a.text ? a : b;
+    if (a.is_negated && !b.is_negated)
+        return sum_of(b, a);
+    const bool subtracts = a.is_negated != b.is_negated;
+    return (Term){hl_intern_printf("%s %c %s", a.text, subtracts ? '-' : '+',
+                                   subtracts ? enclosed(b) : b.text),
+                  true, a.is_negated};
+}
+
+static Term as_written(const Formula *f, const HlNode *node)
+{
+    const bool is_sum = node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - "),
+               is_product = node->kind == HL_NODE_BINARY && hl_word_among(node->text, " * / ** ");
+    const bool is_bare = is_sum || is_product || node->kind <= HL_NODE_MEMBER ||
+                         node->kind == HL_NODE_CALL || node->callee;
+    const char *text = hl_spell(f->r, node);
+    /* A macro may stand for any expression, and Fortran allows no sign after an operator. */
+    return (Term){text, is_sum || !is_bare || *text == '-', false};
+}
+
+static Term one_unless_given(const Formula *f, Term factor)
+{
+    factor.text = factor.text ?: hl_spell_real(f->r, "1.0", f->last);
+    return factor;
+}
+
+static Term scaled(const Formula *f, Term term, const char *operation, const HlNode *by)
+{
+    Term other = as_written(f, by);
+    other.is_sum |= by->kind == HL_NODE_BINARY && !hl_node_says(by, "**");
+    return (Term){hl_intern_printf("%s %s %s", enclosed(term), operation, enclosed(other)), false,
+                  term.is_negated};
+}
+
+static bool holds_last(const Formula *f, const HlNode *node)
+{
+    bool found = hl_node_equal(node, f->last);
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = holds_last(f, node->children[i]);
+    return found;
+}
+
+static bool split(const Formula *f, const HlNode *node, Linear *result);
+
+static bool split_sum(const Formula *f, const HlNode *left, const HlNode *right, bool subtracts,
+                      Linear *result)
+{
+    const HlNode *const sides[] = {left, right};
+    Linear parts[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        /* Whole numbers that came together would be divided as such. */
+        if (holds_last(f, sides[i]) ? !split(f, sides[i], &parts[i])
+                                    : !hl_node_is_scalar(sides[i], HL_BASE_FLOAT))
+            return false;
+        if (!holds_last(f, sides[i]))
+            parts[i].rest = as_written(f, sides[i]);
+    }
+    const Term second = negated_if(parts[1].factor, subtracts);
+    result->factor = !holds_last(f, right)  ? parts[0].factor
+                     : !holds_last(f, left) ? second
+                                            : sum_of(one_unless_given(f, parts[0].factor),
+                                                     one_unless_given(f, second));
+    result->rest = sum_of(parts[0].rest, negated_if(parts[1].rest, subtracts));
+    result->cycles = MAX(parts[0].cycles, parts[1].cycles) + ARITHMETIC_CYCLES;
+    return true;
+}
+
+static bool split_product(const Formula *f, const HlNode *left, const HlNode *right, bool divides,
+                          Linear *result)
+{
+    const bool is_left = holds_last(f, left);
+    const HlNode *by = is_left ? right : left;
+    if (holds_last(f, by) || (divides && !is_left) || !split(f, is_left ? left : right, result) ||
+        !(hl_node_is_scalar(by, HL_BASE_FLOAT) || hl_node_is_scalar(by, HL_BASE_INTEGER)))
+        return false;
+    const char *operation = divides ? "/" : "*";
+    result->factor = result->factor.text || divides || by->type.base != HL_BASE_FLOAT
+                         ? scaled(f, one_unless_given(f, result->factor), operation, by)
+                         : negated_if(as_written(f, by), result->factor.is_negated);
+    if (result->rest.text)
+        result->rest = scaled(f, result->rest, operation, by);
+    result->cycles += divides ? DIVISION_CYCLES : ARITHMETIC_CYCLES;
+    return true;
+}
+
+/* Of an expression or an update, such as +=, that holds `last`. Returns whether it is linear. */
+static bool split(const Formula *f, const HlNode *node, Linear *result)
+{
+    *result = (Linear){0};
+    if (hl_node_equal(node, f->last))
+        return true;
+    if (node->is_implied || node->callee)
+        return false;
+    const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
+    if (node->kind == HL_NODE_UNARY && hl_node_says(node, "-") && split(f, left, result)) {
+        result->factor = negated_if(result->factor, true);
+        result->rest = negated_if(result->rest, true);
+        return true;
+    }
+    if (node->kind != HL_NODE_BINARY && node->kind != HL_NODE_ASSIGN)
+        return false;
+    if (hl_word_among(node->text, " + - += -= "))
+        return split_sum(f, left, right, *node->text == '-', result);
+    return hl_word_among(node->text, " * / *= /= ") &&
+           split_product(f, left, right, *node->text == '/', result);
+}
+
+static const char *spell(Linear formula, const char *last)
+{
+    const Term product = {
+        formula.factor.text ? hl_intern_printf("%s * %s", enclosed(formula.factor), last) : last,
+        false, formula.factor.is_negated};
+    /* Fortran may regroup what is not in parentheses. */
+    const Term rest = {formula.rest.text ? enclosed(formula.rest) : NULL, false,
+                       formula.rest.is_negated};
+    const Term all = sum_of(rest, product);
+    return all.is_negated ? hl_intern_printf("-%s", enclosed(all)) : all.text;
+}
+
+/* A scalar that is only a copy of another carried one, as in a filter's delay line, is older. */
+static bool is_last_result(const HlEvidence *e, const HlBody *body, const HlNode *node,
+                           bool allows_copy)
+{
+    HL_EACH_SOURCE_FACT (carried, e, RECURRENCE) {
+        if (carried->amount > 1 || carried->name != hl_body_name(body, node))
+            continue;
+        const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
+        const HlNode *value = definition ? hl_child(definition, 1) : NULL;
+        return allows_copy || !value || !hl_node_is_assignment(definition) || !value->variable ||
+               !is_last_result(e, body, value, true);
+    }
+    return false;
+}
+
+/* The one result of the last iteration that a statement reads; else NULL. */
+static const HlNode *last_result_in(const HlRewriter *r, const HlNode *statement)
+{
+    const HlNode *found = NULL;
+    HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
+        const HlNode *node = part->node;
+        if (!hl_node_is_access(node) || !hl_node_is_scalar(node, HL_BASE_FLOAT) ||
+            !hl_node_holds(statement, node) ||
+            (part->is_store && hl_node_is_assignment(statement)) ||
+            !is_last_result(r->p->e, r->body, node, false))
+            continue;
+        if (found && !hl_node_equal(found, node))
+            return NULL;
+        found = node;
+    }
+    return found;
+}
+
+static void replace(HlRewriter *r, const HlNode *statement, const char *value)
+{
+    const char *text = hl_intern_printf("%s = %s", hl_spell(r, hl_child(statement, 0)), value);
+    if (r->body->is_fortran) {
+        text = hl_rewriter_line(r, hl_token(r->body->tokens, statement->tokens.begin)->line, text);
+        text += strspn(text, " \t");
+    }
+    r->failed |= !hl_rewriter_can_edit(statement);
+    hl_rewriter_replace_tokens(
+        r, r->body->is_fortran ? hl_rewriter_extent(r, statement) : statement->tokens, text);
+}
+
+static bool regroup(HlRewriter *r, const HlNode *statement)
+{
+    const Formula f = {r, last_result_in(r, statement)};
+    const HlNode *value = hl_child(statement, 1);
+    Linear formula;
+    if (!f.last || f.last->type.is_volatile || !hl_node_is_pure(value, r->body->is_fortran) ||
+        !hl_node_is_pure(hl_child(statement, 0), r->body->is_fortran) ||
+        !split(&f, hl_node_is_assignment(statement) ? value : statement, &formula))
+        return false;
+    const unsigned left =
+        ARITHMETIC_CYCLES * (unsigned)(!!formula.factor.text + !!formula.rest.text);
+    if (formula.cycles <= left ||
+        formula.cycles - left < LEAST_SAVING * MIN(formula.cycles + DIVISION_CYCLES,
+                                                   r->p->e->loop->measurement.chain_cycles))
+        return false;
+    const char *last = hl_spell(r, f.last);
+    r->fix = hl_propose_edit(r->p, "regroup", 2, "%s", "");
+    r->fix->gains_alone = r->fix->stays_scalar = r->fix->needs_same_loop = true;
+    HL_REQUIRE(r->fix, hl_changes_rounding, NULL);
+    HlCarriedElement element;
+    const bool is_reloaded =
+        hl_find_carried_element(r, &element) && hl_node_equal(element.load, f.last);
+    replace(r, statement, spell(formula, is_reloaded ? hl_carry_in_local(r, element) : last));
+    r->fix->words =
+        hl_intern_printf("let %s enter last%s, so that the rest need not wait for it: %s = %s",
+                         last, is_reloaded ? ", from a local" : "",
+                         hl_spell(r, hl_child(statement, 0)), spell(formula, last));
+    if (!r->p->for_trial)
+        hl_proposal_lead(r->p);
+    return true;
+}
+
+static void propose(const HlProposal *p)
+{
+    g_auto(HlRewriter) r = {0};
+    const HlMeasurement *m = &p->e->loop->measurement;
+    if (!HL_SOURCE_FACT(p->e, RECURRENCE) || m->chain_cycles < 1.3 * m->issue_cycles ||
+        !m->chain_cycles || hl_evidence_may_reassociate(p->e) || !hl_rewriter_init(&r, p))
+        return;
+    const bool is_uneditable = r.failed;
+    HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
+        r.failed = is_uneditable;
+        if (part->node->kind == HL_NODE_ASSIGN && hl_body_is_top_level(r.body, part->node) &&
+            hl_node_is_scalar(hl_child(part->node, 0), HL_BASE_FLOAT) && regroup(&r, part->node))
+            return;
+    }
+}
+
+const HlFixKind hl_fix_regroup = {.propose = propose,
+                                  .relieves = HL_LIMITS(LATENCY) | HL_LIMITS(DIVIDE)};

@@ -1,0 +1,60 @@
+"""Recurrences whose chain a rewrite shortens."""
+
+import pytest
+from entries import first_hint, ids, patches, record
+from support import FIXTURES, run, x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+SOURCE = FIXTURES / "entries/chains.c"
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang-19"])
+def program(request, tmp_path_factory):
+    return record(SOURCE, tmp_path_factory.mktemp("chains"), request.param, "-O2")
+
+
+@pytest.mark.parametrize(
+    "mark, ending",
+    [
+        ("relaxation", "+ w * u[j - 1]"),
+        ("whole divisor", "+ 1.0 / 5 * x[j - 1]"),
+        ("substitution", "= d[i] / b[i] - a[i] / b[i] * u[i + 1]"),
+        ("delay line", "+ (-a1) * y1"),
+        ("twice", "= up[i] / rate + (1.0 - 1.0 / rate) * level"),
+    ],
+)
+def test_the_last_result_enters_last(program, tmp_path, mark, ending):
+    hint = program.loop_at(mark)["hints"][0]
+    assert (hint["id"], hint["safety"]) == ("regroup", "changes-rounding")
+    assert ending in hint["text"]
+    (patch,) = patches(program.root, "regroup", ending + ";")
+    assert program.results_with(patch, tmp_path) == program.output
+
+
+@pytest.mark.parametrize("mark", ["short already", "not linear"])
+def test_other_chains_are_not_regrouped(program, mark):
+    assert "regroup" not in ids(program.loop_at(mark))
+
+
+def test_a_long_fortran_formula_is_continued(tmp_path):
+    text = """\
+      real*8 u(900), f(900), g(900)
+      u = 0
+      f = 1
+      g = 0.5d0
+      do k = 1, 30000
+         do i = 2, 899
+            u(i) = (f(i) - (g(i) - u(i-1)) * 0.25d0 + u(i+1) * 0.125d0
+     &             - f(i-1) * g(i+1) + f(i+1) * g(i-1)) / (g(i) + 1)
+         end do
+      end do
+      print '(f12.8)', u(2), u(450)
+      end
+"""
+    assert first_hint(tmp_path, "k.f", text, "gfortran", "-O2")["id"] == "regroup"
+    before = run("./app", cwd=tmp_path).stdout
+    (patch,) = patches(tmp_path, "regroup", "u(i)")
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run("gfortran", "-O2", "-Wall", "-Werror", "k.f", "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == before
