@@ -614,8 +614,11 @@ GPtrArray *hl_advised_trials(const HlLoop *loop, const HlAnalysis *analysis,
     GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     HL_EACH (const HlFix, fix, advised) {
         HlFix *made = hl_fix_with_edits(fix, singles);
-        if (made)
-            g_ptr_array_add(trials, made);
+        if (!made)
+            continue;
+        /* It promised no vector code, so it does not fail for want of that. */
+        made->gains_alone |= made->stays_scalar;
+        g_ptr_array_add(trials, made);
     }
     return trials;
 }

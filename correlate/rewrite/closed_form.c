@@ -1,5 +1,6 @@
 /* A real that each iteration steps, as in x += h, is computed from the counter. */
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/target.h"
 #include "correlate/rewrite/rewriter.h"
 #include "correlate/source/dependence/nest.h"
 
@@ -86,6 +87,14 @@ static void propose(const HlProposal *p)
     Stepping stepping = {0};
     const bool in_source = body && find_stepping(body, p->blocker->name, &stepping);
     if (!in_source && !(in_code && in_code->operation == HL_OPERATOR_FP_STEP))
+        return;
+    /* The flag that a sum needs lets the compiler do this itself, and with no conversion. */
+    const bool converts_badly = p->e->compiler == HL_COMPILER_GCC && body && body->header.counter &&
+                                body->header.counter->type.size > 4 &&
+                                hl_target_converts_only_32_bits(p->e);
+    if (in_code && in_code->operation == HL_OPERATOR_FP_STEP && !p->for_trial &&
+        (converts_badly || hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION)) &&
+        hl_propose_flags(p, "reassociate", 15, p->e->compiler_flags->reassociate, NULL))
         return;
     HlFix *fix =
         hl_propose_edit(p, "closed-form", 2, "compute %s from the counter, as start + i * step",

@@ -193,6 +193,22 @@ static const HlNode *last_result_in(const HlRewriter *r, const HlNode *statement
     return found;
 }
 
+/* Whether its result is the one that is carried, or goes into that later in the iteration. */
+static bool is_on_chain(const HlRewriter *r, const HlNode *statement, const HlNode *last)
+{
+    const HlVariable *result = hl_child(statement, 0)->variable;
+    HL_EACH_SOURCE_FACT (carried, r->p->e, RECURRENCE)
+        HL_EACH (const HlNode, store, r->body->stores) {
+            const HlNode *update = hl_body_parent(r->body, store);
+            if (carried->name == hl_body_name(r->body, last) &&
+                hl_body_name(r->body, store) == (last->variable ? carried->name : carried->other) &&
+                (update == statement || (result && update->tokens.begin > statement->tokens.begin &&
+                                         hl_node_names(hl_child(update, 1), result))))
+                return true;
+        }
+    return false;
+}
+
 static void replace(HlRewriter *r, const HlNode *statement, const char *value)
 {
     const char *text = hl_intern_printf("%s = %s", hl_spell(r, hl_child(statement, 0)), value);
@@ -210,7 +226,8 @@ static bool regroup(HlRewriter *r, const HlNode *statement)
     const Formula f = {r, last_result_in(r, statement)};
     const HlNode *value = hl_child(statement, 1);
     Linear formula;
-    if (!f.last || f.last->type.is_volatile || !hl_node_is_pure(value, r->body->is_fortran) ||
+    if (!f.last || !is_on_chain(r, statement, f.last) || f.last->type.is_volatile ||
+        !hl_node_is_pure(value, r->body->is_fortran) ||
         !hl_node_is_pure(hl_child(statement, 0), r->body->is_fortran) ||
         !split(&f, hl_node_is_assignment(statement) ? value : statement, &formula))
         return false;

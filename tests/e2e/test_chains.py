@@ -32,7 +32,7 @@ def test_the_last_result_enters_last(program, tmp_path, mark, ending):
     assert program.results_with(patch, tmp_path) == program.output
 
 
-@pytest.mark.parametrize("mark", ["short already", "not linear"])
+@pytest.mark.parametrize("mark", ["short already", "not linear", "off the chain"])
 def test_other_chains_are_not_regrouped(program, mark):
     assert "regroup" not in ids(program.loop_at(mark))
 

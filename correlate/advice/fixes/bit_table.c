@@ -15,13 +15,20 @@ static bool shifts_by_one(const HlNode *node)
            hl_build_fold(hl_child(node, 1), &distance) && distance == 1;
 }
 
+static bool is_in_sizeof(const HlBody *body, const HlNode *node)
+{
+    while (node && !hl_node_says(node, "sizeof"))
+        node = hl_body_at(body, node)->parent;
+    return node;
+}
+
 /* The loop's own counter is no part of its work. */
 static Steps find_steps(const HlBody *body, const HlNode *loop)
 {
     Steps steps = {0};
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlNode *node = part->node;
-        if (!hl_node_holds(loop, node))
+        if (!hl_node_holds(loop, node) || is_in_sizeof(body, node))
             continue;
         const bool is_operator = node->kind == HL_NODE_BINARY || node->kind == HL_NODE_ASSIGN;
         if (is_operator && shifts_by_one(node) &&
@@ -30,11 +37,11 @@ static Steps find_steps(const HlBody *body, const HlNode *loop)
         steps.mixes |= is_operator && hl_word_among(node->text, " ^ ^= ");
         const HlNode *term = hl_child(node, 1);
         steps.adds |= is_operator && hl_word_among(node->text, " + += - -= ") && term->variable;
-        steps.does_more |= (is_operator && hl_word_among(node->text, " * *= / /= % %= ")) ||
-                           node->kind == HL_NODE_CALL || node->kind == HL_NODE_INDEX ||
-                           node->kind == HL_NODE_DEREF || node->kind == HL_NODE_UNKNOWN ||
-                           node->type.base == HL_BASE_FLOAT ||
-                           (node->kind == HL_NODE_LOOP && node != loop);
+        steps.does_more |=
+            (is_operator && !part->in_header && hl_word_among(node->text, " * *= / /= % %= ")) ||
+            node->kind == HL_NODE_CALL || node->kind == HL_NODE_INDEX ||
+            node->kind == HL_NODE_DEREF || node->kind == HL_NODE_UNKNOWN ||
+            node->type.base == HL_BASE_FLOAT || (node->kind == HL_NODE_LOOP && node != loop);
     }
     return steps;
 }

@@ -169,7 +169,7 @@ static const HlVariable *running_scale(const HlEvidence *e)
 static void recurrence(const HlProposal *p)
 {
     HL_EACH (const HlFix, fix, p->fixes)
-        if (g_str_equal(fix->id, "closed-form"))
+        if (hl_word_among(fix->id, " closed-form reassociate "))
             return;
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))

@@ -433,7 +433,9 @@ void hl_advise_on_call(const HlProposal *p)
                    "no value is infinite or NaN, and the square of none can overflow or underflow");
     else if (kind == HL_CALLEE_OUTPUT)
         hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
-    else if (kind == HL_CALLEE_ALLOCATION && seldom_appends(p))
+    else if (kind == HL_CALLEE_ALLOCATION &&
+             (seldom_appends(p) || (p->blocker->execution == HL_EXECUTED &&
+                                    hl_execution_is_side_call(p->e, p->blocker))))
         hl_propose_rewrite(p, "leave",
                            "leave it, or visit only the elements that can pass the test: few "
                            "iterations come to line %u",

@@ -1,5 +1,7 @@
 #include "correlate/advice/fixes/manual_walks.h"
 
+#include "correlate/source/source_cache.h"
+
 enum {
     SHORT_SEARCH = 16,
     LONG_SEARCH = 64,
@@ -206,6 +208,29 @@ static bool seldom_follows_link(const HlProposal *p)
     return false;
 }
 
+/* Whether it has a choice of links, or is a recursion that the compiler made a loop of. */
+static bool walks_tree(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!body)
+        return !e->loop->source && hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    const HlNode *first = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *link = part->node, *step = part->parent;
+        if (step && step->kind == HL_NODE_CHOICE && link != hl_child(step, 0))
+            step = hl_body_parent(body, step);
+        if (link->kind != HL_NODE_MEMBER || part->is_store || !part->is_conditional ||
+            !hl_node_is_assignment(step) || !hl_child(step, 0)->variable ||
+            hl_access_root(link)->variable != hl_child(step, 0)->variable)
+            continue;
+        if (first && first->text != link->text &&
+            hl_node_equal(hl_child(first, 0), hl_child(link, 0)))
+            return true;
+        first = link;
+    }
+    return false;
+}
+
 void hl_advise_on_chase(const HlProposal *p)
 {
     const char *function = p->e->loop->function ?: "";
@@ -233,6 +258,11 @@ void hl_advise_on_chase(const HlProposal *p)
             p, "keep-end",
             "it only walks to the end of the list: keep a pointer to the last element")
             ->saves = 0.9;
+    else if (walks_tree(p->e))
+        hl_propose_rewrite(p, "use-array",
+                           "each step waits for the next node: take the nodes from one block, in "
+                           "the order of the walk, and keep them small; to look up keys, use a "
+                           "hash table, or nodes with many keys");
     else if (!follows_pointers(p))
         hl_propose_rewrite(p, "shorten-chain",
                            "each step waits for the load before it: make the chains shorter, keep "

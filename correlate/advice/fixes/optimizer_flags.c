@@ -135,6 +135,22 @@ static bool needs_masked_store(const HlProposal *p)
            blocker->machine_fact->size >= 4;
 }
 
+#define FEWER_INSTRUCTIONS "to do its arithmetic in fewer instructions"
+
+/* The compiler has packed the reals of one iteration, with many moves and shuffles. */
+static bool packs_arithmetic(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    unsigned products = 0;
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        products += hl_node_says(node, "*") && node->type.base == HL_BASE_FLOAT;
+    }
+    return products > 1 && e->loop->measurement.limit == HL_LIMIT_THROUGHPUT &&
+           e->loop->verdict.says == HL_SAYS_NOT_VECTORIZED && !HL_SOURCE_FACT(e, INTRINSIC) &&
+           hl_evidence_is_baseline(e) && hl_target_of(e) != HL_TARGET_NEON;
+}
+
 static void march(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -148,6 +164,8 @@ static void march(const HlProposal *p)
     }
     if (hl_proposal_is_for(p, HL_CAUSE_NONE) && hl_evidence_is_narrow_by_default(e)) {
         purpose = "for 256 bits";
+    } else if (hl_proposal_is_for(p, HL_CAUSE_NONE)) {
+        purpose = packs_arithmetic(e) ? FEWER_INSTRUCTIONS : NULL;
     } else if (hl_proposal_is_for(p, HL_CAUSE_COST_MODEL) && hl_evidence_is_baseline(e)) {
         purpose = "to tip the balance, and measure";
     } else if (hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW) && hl_evidence_is_baseline(e) &&
@@ -225,8 +243,7 @@ static void fused_arithmetic(const HlProposal *p)
         !hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON ||
         HL_MACHINE_FACT(e, BRANCH) || hl_evidence_crosswise_access(e) || !is_mostly_arithmetic(e))
         return;
-    HlFix *fix = hl_propose_flags(p, "march", 20, hl_wider_target(e),
-                                  "to do its arithmetic in fewer instructions");
+    HlFix *fix = hl_propose_flags(p, "march", 20, hl_wider_target(e), FEWER_INSTRUCTIONS);
     if (fix)
         fix->gains_alone = fix->stays_scalar = true;
 }

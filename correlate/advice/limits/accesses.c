@@ -172,12 +172,16 @@ static unsigned iterations_of(const Matcher *matcher)
     const int64_t step = counter_step(hot->pass);
     const HlLoopSyntax *syntax = e->loop->source ? hl_loop_syntax(e->loop->source) : NULL;
     /* GCC unrolls only when it is asked to. */
-    if (is_scalar && e->compiler == HL_COMPILER_GCC &&
+    const bool is_rolled =
+        e->compiler == HL_COMPILER_GCC &&
         !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops", "-fprofile-use") &&
-        !(syntax && syntax->pragmas.begin != syntax->pragmas.end) &&
-        (e->options->has_flags || copies_of_accesses(hot) <= 1 || copies_records(matcher)))
-        return 1;
+        !(syntax && syntax->pragmas.begin != syntax->pragmas.end);
     const unsigned copies = copies_of_accesses(hot);
+    if (is_scalar && is_rolled && (e->options->has_flags || copies <= 1 || copies_records(matcher)))
+        return 1;
+    /* Or completely, and then the machine loop is the one around it. */
+    if (is_rolled && e->loop->verdict.says == HL_SAYS_NOT_VECTORIZED && copies > 1)
+        return 0;
     if (copies_records(matcher) && copies != 1 && copies != step)
         return 0;
     /* A copy may have lost its place, and no address steps with the counter to show it. */

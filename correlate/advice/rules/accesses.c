@@ -48,9 +48,10 @@ static HlBlocker reloaded_bound(const HlEvidence *e)
                          : !in_source)
         return HL_NO_BLOCKER;
     /* A load that only some iterations make stays in the loop for that reason. */
-    const HlWeight weight = bound                                    ? HL_WEIGHT_CERTAIN
-                            : in_code && !HL_MACHINE_FACT(e, BRANCH) ? HL_WEIGHT_LIKELY
-                                                                     : HL_WEIGHT_POSSIBLE;
+    const HlWeight weight = bound ? HL_WEIGHT_CERTAIN
+                            : in_code && (in_source || !HL_MACHINE_FACT(e, BRANCH))
+                                ? HL_WEIGHT_LIKELY
+                                : HL_WEIGHT_POSSIBLE;
     if (in_source)
         return HL_BLOCKER(RELOAD, weight, in_source, in_code, in_source->name, {in_source->other});
     return bound ? HL_BLOCKER(RELOADED_BOUND, weight, NULL, in_code)
