@@ -43,6 +43,29 @@ bool hl_is_too_short_for_vectors(const HlEvidence *e)
             trips.median < FEWEST_GATHERED / (m->limit == HL_LIMIT_LATENCY ? 2 : 1));
 }
 
+double hl_part_in_gathers(const HlEvidence *e)
+{
+    enum {
+        PER_LANE = 4 /* instructions: to load the index, scale it, load the element and insert it */
+    };
+    unsigned gathers = 0;
+    HL_EACH_MACHINE_FACT (access, e, INDIRECT_ACCESS)
+        gathers++;
+    return gathers ? MIN((double)(PER_LANE * gathers) / e->scalar->loop->size, 1) : 0;
+}
+
+bool hl_gathers_are_minor(const HlEvidence *e)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    bool can_gather = e->compiler == HL_COMPILER_CLANG ||
+                      (e->compiler == HL_COMPILER_GCC && e->options->major >= 12);
+    HL_EACH_MACHINE_FACT (access, e, INDIRECT_ACCESS)
+        can_gather &= !access->is_store && access->size >= sizeof(float);
+    const double part = hl_part_in_gathers(e);
+    return can_gather && part && part < 0.25 && m->stall != HL_STALL_SCATTERED &&
+           m->limit != HL_LIMIT_MEMORY && !hl_evidence_inner_loop(e) && !HL_MACHINE_FACT(e, CALL);
+}
+
 bool hl_is_too_branchy_for_vectors(const HlEvidence *e)
 {
     if (!e->loop->measurement.has_registers || !e->scalar ||

@@ -12,5 +12,11 @@ bool hl_is_too_branchy_for_vectors(const HlEvidence *e);
 /* Either of those, or it waits for something that vector code would wait for just as long. */
 bool hl_vectors_are_futile(const HlEvidence *e);
 
+/* Of its instructions, those for elements in scattered places, which vector code needs too. */
+double hl_part_in_gathers(const HlEvidence *e);
+
+/* Whether it has such loads, but so much else that the compiler takes them on. */
+bool hl_gathers_are_minor(const HlEvidence *e);
+
 /* Whether its source gives it the same count in each iteration of the loop around it. */
 bool hl_count_is_steady(const HlEvidence *e);

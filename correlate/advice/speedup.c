@@ -4,6 +4,7 @@
 
 #include "correlate/advice/execution.h"
 #include "correlate/advice/gain.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/input/run_facts.h"
 
 /* Code that is compiled anew, and does the same work, runs between these. */
@@ -126,6 +127,10 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
     if (e->machine->form.kind == HL_FORM_LANES && m->issue_cycles > 2 * m->chain_cycles)
         return at_most(widens ? 2 : 1.1);
     const double lanes = lanes_of(e, widens);
+    if (hl_gathers_are_minor(e)) {
+        const double part = hl_part_in_gathers(e);
+        return up_to(1 / (part + (1 - part) / ideal_for_vectors(e, lanes)));
+    }
     /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
     if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers && m->limit != HL_LIMIT_BRANCH)
         return (HlSpeedup){widens || hl_evidence_has_masks(e) ? 0.8 : 0.55,
@@ -194,16 +199,17 @@ static HlSpeedup by_fewer_loads(const HlEvidence *e)
 
 static HlSpeedup by_relief(const HlMeasurement *m)
 {
-    static const HlSpeedup by_limit[HL_LIMIT_COUNT] = {[HL_LIMIT_MEMORY] = {1, 1.7},
-                                                       [HL_LIMIT_LATENCY] = {1.5, 3},
-                                                       [HL_LIMIT_BRANCH] = {2.5, 9},
-                                                       [HL_LIMIT_SHARING] = {2, 8}};
+    static const HlSpeedup by_limit[HL_LIMIT_COUNT] = {
+        [HL_LIMIT_MEMORY] = {1, 1.7}, [HL_LIMIT_BRANCH] = {2.5, 9}, [HL_LIMIT_SHARING] = {2, 8}};
     /* The samples at the restart are about half of a misprediction's cost. */
     if (m->stall == HL_STALL_MISPREDICTION)
         return m->waiting > 0.5 ? by_limit[HL_LIMIT_BRANCH]
                                 : (HlSpeedup){NO_GAIN, 1 / (1 - fmin(2.5 * m->waiting, 0.7))};
+    /* A chain that is hardly longer than the other work may be shorter on this processor. */
+    if (m->limit == HL_LIMIT_LATENCY || m->limit == HL_LIMIT_DIVIDE)
+        return (HlSpeedup){m->chain_cycles ? CLAMP(0.5 * without_chain(m), 1.15, 1.5) : 1.5, 3};
     if (m->limit != HL_LIMIT_KERNEL)
-        return by_limit[m->limit == HL_LIMIT_DIVIDE ? HL_LIMIT_LATENCY : m->limit];
+        return by_limit[m->limit];
     return m->stall == HL_STALL_FIRST_TOUCH ? hl_speedup_of_part(m->waiting, 1.5, 7)
                                             : hl_speedup_of_part(m->waiting, 4, 50);
 }

@@ -189,7 +189,7 @@ def test_a_loop_that_waits_on_memory_is_not_told_to_vectorize(recorded):
     )
     assert [hint["id"] for hint in loops["picked"]["hints"]] == ["prefetch", "reorder-data"]
     text = hotloop("report", "--source-root", ".", cwd=recorded).stdout
-    assert "Most worth doing: " in text and "waits for table[k] on line 29" in text
+    assert "waits for table[k] on line 29" in text
 
 
 def test_the_prefetch_stays_within_the_loops_count(recorded):

@@ -356,6 +356,40 @@ def test_inlining_is_timed_though_the_loop_stays_scalar(tmp_path):
     assert [step["id"] for step in plan["steps"]] == ["lto"]
 
 
+CALLING = """#include <math.h>
+#include <stdio.h>
+struct job { int n; char *marks; };
+float in[4096];
+static inline float total(int k)
+{
+    float sum = 0;
+    for (int i = 0; i < 4096 - k; i++)
+        sum += in[i] * in[i];
+    return sum;
+}
+__attribute__((noipa)) void mark(struct job *job)
+{
+    for (int k = 0; k < job->n; k++)
+        job->marks[k] = total(k % 8) > 1;
+}
+int main(void)
+{
+    static char marks[100000];
+    mark(&(struct job){100000, marks});
+    printf("%d\\n", marks[9]);
+}
+"""
+
+
+def test_a_gain_is_not_credited_to_the_calling_loop_too(tmp_path):
+    write(tmp_path, main_c=CALLING)
+    run(HOTLOOP, "cc", "gcc", "-O3", "main.c", "-o", "app", cwd=tmp_path)
+    found = tune("--allow", "promise,rounding", "--", "./app", cwd=tmp_path)
+    steps = [step for step in found["plan"]["steps"] if step["line"]]
+    saved = sum(step["seconds_before"] - (step["seconds_after"] or 0) for step in steps)
+    assert 0 < saved <= max(step["seconds_before"] for step in steps)
+
+
 def test_units_of_one_name_are_timed_apart(tmp_path):
     for name, source in ("fast", ROOTS), ("slow", TOTAL):
         (tmp_path / name).mkdir()

@@ -404,6 +404,13 @@ static bool seldom_appends(const HlProposal *p)
     return false;
 }
 
+/* A container's own growth is as rare, though each iteration appends. */
+static bool seldom_allocates(const HlProposal *p)
+{
+    return p->blocker->execution == HL_EXECUTED && hl_execution_is_side_call(p->e, p->blocker) &&
+           hl_word_among(p->blocker->name, " malloc calloc ");
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
@@ -433,9 +440,7 @@ void hl_advise_on_call(const HlProposal *p)
                    "no value is infinite or NaN, and the square of none can overflow or underflow");
     else if (kind == HL_CALLEE_OUTPUT)
         hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
-    else if (kind == HL_CALLEE_ALLOCATION &&
-             (seldom_appends(p) || (p->blocker->execution == HL_EXECUTED &&
-                                    hl_execution_is_side_call(p->e, p->blocker))))
+    else if (kind == HL_CALLEE_ALLOCATION && (seldom_appends(p) || seldom_allocates(p)))
         hl_propose_rewrite(p, "leave",
                            "leave it, or visit only the elements that can pass the test: few "
                            "iterations come to line %u",

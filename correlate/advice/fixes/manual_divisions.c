@@ -75,7 +75,7 @@ static const char *fewer_real_divisions(const HlEvidence *e, const HlBody *body,
         const HlNode *element = origin_of(body, divisor);
         if (!hl_body_spans_line(body, divisor, e->loop->measurement.site.line))
             continue;
-        if (has_fixed_subscripts(body, divisor))
+        if (has_fixed_subscripts(body, divisor) && !hl_nodes_have(body->stores, divisor))
             return hl_intern_printf(
                 "compute the reciprocal of %s before the loop, and multiply, if "
                 "no iteration changes it and the rounding may change",

@@ -237,14 +237,9 @@ static void latency(const HlProposal *p)
                                     : ", until all have ended"));
         return;
     }
-    advise(
-        p, "several-chains",
-        hl_intern_printf(
-            "it cannot vectorize as written, but the processor is mostly idle: work "
-            "on two to four independent sequences in one loop, or %s",
-            carried && strpbrk(carried->name, "[(")
-                ? hl_intern_printf("regroup the arithmetic so that %s enters last", carried->name)
-                : "take operations off the chain"));
+    advise(p, "several-chains",
+           "it cannot vectorize as written, but the processor is mostly idle: work "
+           "on two to four independent sequences in one loop, or take operations off the chain");
 }
 
 /* Whether the mispredicted test decides on a call, which no choice of a value can stand for. */

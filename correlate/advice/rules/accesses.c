@@ -1,5 +1,6 @@
 /* Loads and stores that cannot be done several at a time. */
 #include "correlate/advice/chunks.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/advice/rules/rules.h"
 #include "correlate/model/callee.h"
 
@@ -92,7 +93,8 @@ static HlBlocker indirect_access(const HlEvidence *e)
         return HL_BLOCKER(INDIRECT_UPDATE, HL_WEIGHT_CERTAIN, in_source, in_code, in_source->name);
     if (in_source ? in_source->is_store : in_code->is_store)
         return HL_BLOCKER(SCATTER, HL_WEIGHT_CERTAIN, in_source, in_code, hl_fact_name(in_source));
-    return HL_BLOCKER(GATHER, HL_WEIGHT_LIKELY, in_source, in_code, hl_fact_name(in_source));
+    return HL_BLOCKER(GATHER, hl_gathers_are_minor(e) ? HL_WEIGHT_NONE : HL_WEIGHT_LIKELY,
+                      in_source, in_code, hl_fact_name(in_source));
 }
 
 void hl_rule_indirect_access(const HlEvidence *e, GArray *found)

@@ -198,6 +198,26 @@ static void masked_loads(const Search *s)
                                .site = {s->e->loop->site.file, token->line, token->column}));
 }
 
+/* As in a[i] = x; if (a[i] < 0) a[i] = 0. GCC then has a store on each path, and keeps them apart.
+ */
+static void corrected_stores(const Search *s)
+{
+    const HlEvidence *e = s->e;
+    bool is_unexplained = false;
+    HL_EACH_IN (const HlBlocker, known, s->found)
+        is_unexplained |= known->kind == HL_BLOCKER_BRANCH && known->machine_fact;
+    if (!is_unexplained || !is_gcc(s) || !HL_HINTED(e, CONTROL_FLOW) || !hl_evidence_is_baseline(e))
+        return;
+    g_autoptr(GPtrArray) stores = hl_conditional_stores(s->body);
+    if (!stores->len)
+        return;
+    drop_kind(s, HL_BLOCKER_BRANCH);
+    add(s,
+        HL_BLOCKER(CONDITIONAL_STORE, HL_WEIGHT_LIKELY,
+                   .name = hl_body_name(s->body, hl_access_root(stores->pdata[0]))),
+        stores->pdata[0]);
+}
+
 /* Clang tests for the wrap-around at run time. So does GCC, for <= or a type narrower than int. */
 static void wrapping_index(const Search *s)
 {
@@ -608,7 +628,7 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         calls,          invariant_branches,  conditional_reads, masked_loads,
         wrapping_index, position_search,     false_chains,      chosen_subscripts,
         modulo_indices, previous_values,     stored_indices,    guarded_sums,
-        range_test,     gfortran_intrinsics, wide_conversions};
+        range_test,     gfortran_intrinsics, wide_conversions,  corrected_stores};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

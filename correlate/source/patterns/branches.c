@@ -72,13 +72,27 @@ bool hl_always_stores(const HlNode *node, const HlNode *target)
     return found;
 }
 
+/* Also through an index that an earlier statement sets, as k = row * n + i. */
+static bool is_even(const HlBody *body, const HlNode *subscript)
+{
+    if (hl_body_is_affine(body, subscript))
+        return true;
+    if (subscript->kind == HL_NODE_BINARY && hl_word_among(subscript->text, " + - "))
+        return is_even(body, hl_child(subscript, 0)) && is_even(body, hl_child(subscript, 1));
+    const HlNode *set = subscript->variable ? hl_body_definition(body, subscript->variable) : NULL;
+    return set && !hl_body_at(body, set)->is_conditional &&
+           set->tokens.end <= subscript->tokens.begin && is_even(body, hl_child(set, 1));
+}
+
 static bool steps_evenly(const HlBody *body, const HlNode *access)
 {
-    bool holds = body->header.counter && hl_node_names(access, body->header.counter);
+    bool holds = body->header.counter, moves = false;
     for (; holds && access != hl_access_root(access); access = hl_child(access, 0))
-        for (uint32_t i = 1; i < access->count; i++)
-            holds &= hl_body_is_affine(body, access->children[i]);
-    return holds && access->variable && !hl_node_assigns(body->root, access->variable);
+        for (uint32_t i = 1; i < access->count; i++) {
+            holds &= is_even(body, access->children[i]);
+            moves |= !hl_body_invariance(body, access->children[i]);
+        }
+    return holds && moves && access->variable && !hl_node_assigns(body->root, access->variable);
 }
 
 static bool may_jump(const HlNode *node)

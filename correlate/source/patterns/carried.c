@@ -289,6 +289,7 @@ GPtrArray *hl_stored_totals(const HlBody *body)
             (hl_node_is_scalar(store, HL_BASE_INTEGER) ||
              hl_node_is_scalar(store, HL_BASE_FLOAT)) &&
             hl_node_is_pure(store, body->is_fortran) && has_fixed_place(body, store) &&
+            !(variable && hl_node_names(hl_child(body->root, 0), variable)) &&
             !hl_nodes_have(found, store) && !is_named_otherwise(body, store))
             g_ptr_array_add(found, (void *)store);
     }

@@ -120,11 +120,6 @@ bool hl_candidate_brings_flags(const HlCandidate *candidate, const GPtrArray *st
     return false;
 }
 
-static bool overlap(const HlRegion *a, const HlRegion *b)
-{
-    return a->file && a->file == b->file && a->first <= b->last && b->first <= a->last;
-}
-
 HlRegion hl_candidate_region(const HlCandidate *candidate, const GPtrArray *steps)
 {
     if (candidate->fix->partner)
@@ -133,7 +128,7 @@ HlRegion hl_candidate_region(const HlCandidate *candidate, const GPtrArray *step
         return (HlRegion){.unit = candidate->trials->unit->file};
     HlRegion region = candidate->lines;
     HL_EACH (const HlCandidate, step, steps)
-        if (overlap(&step->lines, &candidate->lines)) {
+        if (hl_regions_overlap(&step->lines, &candidate->lines)) {
             region.first = MIN(region.first, step->lines.first);
             region.last = MAX(region.last, step->lines.last);
         }
@@ -142,8 +137,9 @@ HlRegion hl_candidate_region(const HlCandidate *candidate, const GPtrArray *step
 
 bool hl_candidates_exclude(const HlCandidate *a, const HlCandidate *b)
 {
-    if (overlap(&a->lines, &b->lines) && (a->fix->replaces_loop || b->fix->replaces_loop ||
-                                          a->trials->loop->source == b->trials->loop->source))
+    if (hl_regions_overlap(&a->lines, &b->lines) &&
+        (a->fix->replaces_loop || b->fix->replaces_loop ||
+         a->trials->loop->source == b->trials->loop->source))
         return true;
     g_autoptr(GArray) both = g_array_copy(a->fix->edits);
     HL_EACH_IN (const HlEdit, edit, b->fix->edits)
@@ -159,5 +155,5 @@ bool hl_candidates_interfere(const HlCandidate *a, const HlRegion *of_a, const H
         return true;
     if (of_a->unit || of_b->unit)
         return a->trials->unit->file == b->trials->unit->file;
-    return overlap(of_a, of_b);
+    return hl_regions_overlap(of_a, of_b);
 }

@@ -3,6 +3,8 @@
 #include "ccff/path/path.h"
 #include "correlate/join/stacks.h"
 
+#define LEAST_SHARED 0.1
+
 typedef struct {
     const char *local;
     uint32_t line;
@@ -101,4 +103,16 @@ HlRegionTime hl_region_time(const HlRunProfile *profile, const HlRegion *region)
             time.variance += stack->weight * stack->weight / stack->samples;
         }
     return time;
+}
+
+bool hl_regions_share_time(const HlRunProfile *profile, const HlRegion *a, const HlRegion *b)
+{
+    double of_a = 0, of_b = 0, of_both = 0;
+    HL_EACH_IN (const Stack, stack, profile->stacks) {
+        const bool in_a = is_within(profile, stack, a), in_b = is_within(profile, stack, b);
+        of_a += in_a ? stack->weight : 0;
+        of_b += in_b ? stack->weight : 0;
+        of_both += in_a && in_b ? stack->weight : 0;
+    }
+    return of_both > LEAST_SHARED * MIN(of_a, of_b);
 }

@@ -11,6 +11,11 @@ typedef struct {
     const HlFile *unit; /* a main file */
 } HlRegion;
 
+static inline bool hl_regions_overlap(const HlRegion *a, const HlRegion *b)
+{
+    return a->file && a->file == b->file && a->first <= b->last && b->first <= a->last;
+}
+
 typedef struct {
     double weight;
     double variance; /* from the number of samples */
@@ -25,3 +30,6 @@ void hl_run_profile_free(HlRunProfile *profile);
 void hl_run_profile_scale(HlRunProfile *profile, double factor);
 
 HlRegionTime hl_region_time(const HlRunProfile *profile, const HlRegion *region);
+
+/* Whether much of the time of one stretch is in the other too, as it is through a call. */
+bool hl_regions_share_time(const HlRunProfile *profile, const HlRegion *a, const HlRegion *b);

@@ -176,6 +176,21 @@ void hl_search_clear(HlSearch *search)
 
 /* ---- The time that a region takes now ---- */
 
+/* Stretches that are apart in the source, of which one calls the other. */
+static bool are_linked(const HlSearch *search, const HlRegion *a, const HlRegion *b)
+{
+    return a->file && b->file && !hl_regions_overlap(a, b) &&
+           hl_regions_share_time(search->profiles->pdata[0], a, b);
+}
+
+/* Whether a change to one would show in the time of the other. */
+static bool interfere(const HlSearch *search, const HlCandidate *a, const HlRegion *of_a,
+                      const HlCandidate *b, const HlRegion *of_b)
+{
+    return hl_candidates_interfere(a, of_a, b, of_b) ||
+           hl_regions_share_time(search->profiles->pdata[0], of_a, of_b);
+}
+
 static bool contains(const HlRegion *outer, const HlCandidate *owner, const Gain *gain)
 {
     const HlRegion *inner = &gain->region;
@@ -197,7 +212,7 @@ static HlRegionTime time_now(const HlSearch *search, const HlSelection *selectio
                                                     (region->file || region->unit))
                                    : own->file == region->file && own->first <= region->first &&
                                          own->last >= region->last;
-        if (is_around)
+        if (is_around || are_linked(search, own, region))
             time = hl_region_time(gain->run, region);
         else if (contains(region, owner, gain))
             time.weight = MAX(time.weight - gain->saved, 0);
@@ -275,13 +290,14 @@ static GArray *open_entries(const HlSearch *search, const HlSelection *selection
     return entries;
 }
 
-static bool fits(const Entry *entry, const GArray *round, const HlSelection *selection)
+static bool fits(const HlSearch *search, const Entry *entry, const GArray *round,
+                 const HlSelection *selection)
 {
     const HlCandidate *candidate = entry->candidate;
     HL_EACH_IN (const Entry, other, round)
         if (other->candidate->suspects != candidate->suspects ||
             hl_candidates_exclude(candidate, other->candidate) ||
-            hl_candidates_interfere(candidate, &entry->region, other->candidate, &other->region))
+            interfere(search, candidate, &entry->region, other->candidate, &other->region))
             return false;
     /* What it displaces must be within the region that is measured. */
     HL_EACH (const HlCandidate, step, selection->steps)
@@ -370,7 +386,7 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
     g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
     g_autoptr(GPtrArray) steps = g_ptr_array_copy(selection->steps, NULL, NULL);
     HL_EACH_IN (const Entry, entry, entries)
-        if (!was_taken(selection, entry->candidate) && fits(entry, round, selection)) {
+        if (!was_taken(selection, entry->candidate) && fits(search, entry, round, selection)) {
             g_array_append_vals(round, entry, 1);
             add_step(steps, entry->candidate);
         }
@@ -403,7 +419,11 @@ void hl_search_confirm(HlSearch *search, HlSelection *selection)
     g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
     HL_EACH (HlCandidate, step, selection->steps) {
         /* One that displaced another is credited with all that the two together saved. */
-        if (step->measured.file) {
+        bool is_alone = step->measured.file;
+        for (guint i = 0; i < step_at; i++)
+            is_alone &= !are_linked(search, &step->measured,
+                                    &((const HlCandidate *)selection->steps->pdata[i])->measured);
+        if (is_alone) {
             step->before = unchanged_time(search, &step->measured).weight;
             step->to_beat = 0;
         }
@@ -418,7 +438,7 @@ void hl_search_confirm(HlSearch *search, HlSelection *selection)
         bool is_last = true;
         for (guint k = i + 1; k < selection->steps->len; k++) {
             const HlCandidate *later = selection->steps->pdata[k];
-            is_last &= !hl_candidates_interfere(step, &step->measured, later, &later->measured);
+            is_last &= !interfere(search, step, &step->measured, later, &later->measured);
         }
         const bool gained = hl_saving_is_clear(saving, savings, search->total);
         if (is_last || !gained)

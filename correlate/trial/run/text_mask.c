@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#define RESIDUAL_NOISE 1e-10
+
 enum {
-    MOST_QUOTED = 40, /* bytes of a field */
-    FAR = 20,         /* times the size that a steady number has had */
+    LONGEST_TABLE = 1000, /* lines under one heading */
+    MOST_QUOTED = 40,     /* bytes of a field */
+    FAR = 20,             /* times the size that a steady number has had */
 };
 
 typedef enum {
@@ -299,6 +302,20 @@ static void note_place(HlDifference *difference, const Line *line, const HlField
     difference->is = quoted(is);
 }
 
+/* The residual of a converged solver is all rounding, so none of its digits need stay. Only its
+ * label, or the heading of its table, tells it from a result in small units. */
+static bool is_residual(const Line *line, const HlField *a, const HlField *b)
+{
+    static HlPattern word = {.source = "[A-Za-z]{2}"},
+                     label = {.source = "(?i)resid|\\berr(?:or)?s?\\b|differen|\\|\\|"};
+    if (!isfinite(relative_difference(a, b)) || fabs(a->value - b->value) > RESIDUAL_NOISE)
+        return false;
+    const Line *top = line - MIN(line->number - 1, LONGEST_TABLE);
+    while (line > top && !hl_match(&word, line->text.start, line->text.length, NULL))
+        line--;
+    return hl_match(&label, line->text.start, line->text.length, NULL);
+}
+
 static void compare_line(const HlTextMask *mask, const Line *line, const Line *other,
                          bool any_decimal, HlDifference *difference)
 {
@@ -314,7 +331,9 @@ static void compare_line(const HlTextMask *mask, const Line *line, const Line *o
             continue;
         const double size = relative_difference(own, theirs);
         explained = true;
-        difference->differs = any_decimal ? !isfinite(size) : size > mask->tolerance;
+        difference->differs = any_decimal
+                                  ? !isfinite(size)
+                                  : size > mask->tolerance && !is_residual(line, own, theirs);
         if (difference->differs || (level == LEVEL_EXACT && !difference->rounded))
             note_place(difference, line, own, theirs);
         if (!difference->differs && level == LEVEL_EXACT) {
