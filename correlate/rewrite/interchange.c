@@ -124,6 +124,13 @@ static bool ran_short(const HlLoop *loop)
     return trips && trips < FEWEST_ITERATIONS;
 }
 
+/* Its vectors run along the loop around it, and so are consecutive already. */
+static bool has_lanes_outside(const HlEvidence *e)
+{
+    return e->loop->compiled.ran == HL_RAN_VECTOR && e->machine && !e->machine->form.gathers &&
+           hl_evidence_crosswise_access(e);
+}
+
 static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsigned *understood)
 {
     g_auto(HlNestEditor) editor = {0};
@@ -134,10 +141,15 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
         (!is_innermost_once_unrolled(nest, editor.loop) ||
          !hl_count_long_strides(nest, editor.loop, editor.loop)))
         return false;
+    /* Only long strides are worth a promise about calls. */
+    if (nest->function &&
+        (wanted != MEMORY_ORDER || !hl_count_long_strides(nest, editor.loop, editor.loop)))
+        return false;
     *understood = levels;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
-    if (!p->for_trial && levels == 1 && ran_short(p->e->loop) && ran_short(p->e->loop->parent))
+    if (!p->for_trial && levels == 1 && ran_short(p->e->loop) &&
+        (ran_short(p->e->loop->parent) || has_lanes_outside(p->e)))
         return false;
     /* Tiling keeps such iterations independent. */
     if (!p->for_trial && levels == 1 && editor.loop->header.step == 1 &&

@@ -36,6 +36,38 @@ static void store_always(HlRewriter *r, const HlNode *store)
     hl_rewriter_after(r, branch, hl_intern_printf("%s = %s", text, name));
 }
 
+/* The one assignment of a `where` without `elsewhere`; else NULL. */
+static const HlNode *masked_assignment(const HlBody *body)
+{
+    const HlNode *branch = hl_node_unwrapped(hl_child(body->root, 3)),
+                 *only = hl_node_unwrapped(hl_child(branch, 1));
+    return body->root->loop->kind == HL_SOURCE_ARRAY && branch->kind == HL_NODE_IF &&
+                   hl_child(branch, 2)->kind == HL_NODE_EMPTY && hl_node_is_assignment(only)
+               ? only
+               : NULL;
+}
+
+static void merge(HlRewriter *r, const HlNode *assignment)
+{
+    const HlNode *target = hl_child(assignment, 0), *value = hl_child(assignment, 1),
+                 *mask = hl_child(hl_node_unwrapped(hl_child(r->body->root, 3)), 0);
+    const char *array = hl_spell(r, target), *chosen = hl_spell(r, value);
+    /* Unlike an assignment, merge converts nothing. */
+    if (value->type.base != target->type.base || value->type.size != target->type.size ||
+        !value->type.size) {
+        r->failed |= target->type.base != HL_BASE_FLOAT;
+        chosen =
+            hl_spell_fortran(r, "real(%s, kind(%s))", chosen, hl_spell(r, hl_access_root(target)));
+    }
+    const char *text =
+        hl_intern_printf("%s = merge(%s, %s, %s)", array, chosen, array, hl_spell(r, mask));
+    r->fix->words = hl_intern_printf("%s: %s", r->fix->words, text);
+    const HlTokenRange whole = hl_rewriter_extent(r, r->body->root);
+    text = hl_rewriter_line(r, hl_token(r->body->tokens, whole.begin)->line, text);
+    r->failed |= r->body->has_effects;
+    hl_rewriter_replace_tokens(r, whole, text + strspn(text, " \t"));
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind unshared = {
@@ -65,6 +97,10 @@ static void propose(const HlProposal *p)
         return;
     }
     r.fix = fix;
+    if (masked_assignment(r.body)) {
+        merge(&r, masked_assignment(r.body));
+        return;
+    }
     g_autoptr(GPtrArray) stores = hl_conditional_stores(r.body);
     r.failed |= !stores->len || r.body->has_jumps || r.body->has_effects;
     HL_EACH (const HlNode, store, stores)

@@ -2,7 +2,7 @@
 
 import pytest
 from entries import first_hint, ids, patches, record
-from support import FIXTURES, run, x86_64_only
+from support import FIXTURES, hotloop, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -58,3 +58,8 @@ def test_a_long_fortran_formula_is_continued(tmp_path):
     run("patch", "-p1", stdin=patch, cwd=tmp_path)
     run("gfortran", "-O2", "-Wall", "-Werror", "k.f", "-o", "app", cwd=tmp_path)
     assert run("./app", cwd=tmp_path).stdout == before
+
+
+def test_the_report_opens_with_the_largest_gain(program):
+    text = hotloop("report", "--source-root", ".", cwd=program.root).stdout
+    assert "Most worth doing: the fix for chains.c:" in text

@@ -53,6 +53,13 @@ C_CASES = {
         "needs-promise",
         "the rows of a never overlap",
     ),
+    "sampled": (
+        MATRICES,
+        COLUMNS + "a[i][j] = f(b[i][j] + i) + c[i][j];",
+        "interchange",
+        "needs-promise",
+        "only if f and any other function in the nest store nothing",
+    ),
     "pointed": (
         "int n, double **a",
         COLUMNS + "a[i][j] += a[i - 1][j];",
@@ -204,7 +211,7 @@ def first_hints(root, compiler, name, text, *flags):
 @pytest.fixture(scope="module", params=["gcc", "clang-19"])
 def in_c(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("nests")
-    text = "#include <math.h>\nstruct point { float x, y, z; };\n"
+    text = "#include <math.h>\nstruct point { float x, y, z; };\ndouble f(double);\n"
     text += "".join(function(name, *case[:2]) for name, case in {**C_CASES, **NOT_SWAPPED}.items())
     for name, second in ("apart", "calloc(n * n, 8)"), ("unknown", "given"):
         text += CALLED % (name, name, second, name)

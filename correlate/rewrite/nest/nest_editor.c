@@ -9,9 +9,8 @@ bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p,
     const HlEvidence *e = p->e;
     const HlSourceLoop *own = e->loop->source, *root = own;
     *editor = (HlNestEditor){.p = p};
-    if (!e->source_facts || !e->source_facts->counted || HL_SOURCE_FACT(e, CALL) ||
-        HL_SOURCE_FACT(e, EARLY_EXIT) || hl_evidence_is_library(e) ||
-        hl_proposal_needs_optimizer(p))
+    if (!e->source_facts || !e->source_facts->counted || HL_SOURCE_FACT(e, EARLY_EXIT) ||
+        hl_evidence_is_library(e) || hl_proposal_needs_optimizer(p))
         return false;
     for (; levels && root; levels--)
         root = root->parent;
@@ -25,8 +24,8 @@ bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p,
 bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned levels)
 {
     *editor = (HlNestEditor){.p = p};
-    return p->e->loop->source && !p->e->loop->source->has_inner &&
-           hl_nest_editor_init_at_any_depth(editor, p, levels);
+    return p->e->loop->source && !p->e->loop->source->has_inner && !HL_SOURCE_FACT(p->e, CALL) &&
+           hl_nest_editor_init_at_any_depth(editor, p, levels) && !editor->nest->function;
 }
 
 bool hl_proposal_has_other_obstacle(const HlProposal *p)
@@ -102,6 +101,10 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
     static const HlConditionKind apart = {
         HL_SAFETY_NEEDS_PROMISE,
         .words = "only if parts of the array such as {0} and {1} never meet, in any iterations"};
+    static const HlConditionKind formula = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if {0} and any other function in the nest store nothing, and read nothing "
+                 "that the nest stores"};
     if (!schedule)
         return NULL;
     HlLoopNest *nest = editor->nest;
@@ -126,6 +129,8 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
                    hl_nest_editor_spell(editor, legality.planes[1]));
     if (nest->opaque && e->language == HL_LANGUAGE_CXX)
         HL_REQUIRE(fix, pure, nest->opaque);
+    if (nest->function)
+        HL_REQUIRE(fix, formula, nest->function);
     require_bounds(nest, schedule, 0, fix);
     fix->is_manual = !hl_write_schedule(e, nest, schedule, &legality, fix->edits);
     if ((fix->is_manual && editor->p->for_trial) ||

@@ -14,6 +14,8 @@ typedef struct {
 /* The nest begins `levels` loops further out. False if there is none that is understood, or the
  * loop is not an innermost one of the user's. */
 bool hl_nest_editor_init(HlNestEditor *editor, const HlProposal *p, unsigned levels);
+
+/* The same for any loop, and also where the nest calls functions of the user's. */
 bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p, unsigned levels);
 void hl_nest_editor_clear(HlNestEditor *editor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlNestEditor, hl_nest_editor_clear)

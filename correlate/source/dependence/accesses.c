@@ -258,10 +258,12 @@ static void assign(HlNestReader *reader, const HlNode *node)
     }
     Place place;
     const bool copies = copies_record(reader, node) && find_place(reader, value, &place);
+    reader->in_value = true;
     if (copies)
         record(reader, value, &place, false);
     else
         hl_reader_visit(reader, value);
+    reader->in_value = false;
     if (copies && !reader->nest->is_fortran &&
         hl_source_language(reader->nest->source) != HL_LANGUAGE_C)
         reader->nest->opaque = reader->nest->opaque ?: name_of(reader->nest, &place);
@@ -305,6 +307,20 @@ static void skip_rest(HlNestReader *reader, const HlNode *node)
     loop->skips = true;
 }
 
+/* Whether a call looks like a function of the numbers that it is given, which a generator or a
+ * reader of input does not. */
+static bool is_formula(const HlNestReader *reader, const HlNode *node, const char *name)
+{
+    bool takes_numbers = true, varies = false;
+    for (uint32_t i = 1; i < node->count; i++) {
+        const HlType type = node->children[i]->type;
+        takes_numbers &= !type.rank && type.base && type.base != HL_BASE_RECORD;
+        varies |= hl_reader_varies(reader, node->children[i]) != 0;
+    }
+    return reader->in_value && !reader->in_control && takes_numbers && varies && *name &&
+           hl_callee_kind(name) == HL_CALLEE_OTHER && !strcasestr(name, "ran");
+}
+
 static void call(HlNestReader *reader, const HlNode *node)
 {
     const HlNode *object = hl_child(node, 0);
@@ -323,10 +339,13 @@ static void call(HlNestReader *reader, const HlNode *node)
     if (reader->nest->is_fortran && hl_word_among(name, FORTRAN_INQUIRIES) &&
         hl_child(node, 1)->kind != HL_NODE_INDEX)
         return;
-    reader->failed |=
-        !callee.is_math &&
-        !(reader->nest->is_fortran ? callee.is_fortran_math || hl_word_among(name, FORTRAN_PURE)
-                                   : hl_word_among(name, PURE));
+    const bool is_pure =
+        callee.is_math ||
+        (reader->nest->is_fortran ? callee.is_fortran_math || hl_word_among(name, FORTRAN_PURE)
+                                  : hl_word_among(name, PURE));
+    reader->failed |= !is_pure && !is_formula(reader, node, name);
+    if (!is_pure)
+        reader->nest->function = reader->nest->function ?: node->text;
     for (uint32_t i = 1; i < node->count; i++)
         hl_reader_visit(reader, node->children[i]);
 }

@@ -61,18 +61,19 @@ typedef struct {
     bool is_fortran;
     const HlTree *tree;
     const HlNestPart *root;
-    GPtrArray *parts;       /* HlNestPart, by position */
-    GPtrArray *accesses;    /* HlNestAccess, in the order in which an iteration makes them */
-    GArray *overlaps;       /* HlOverlap; the dependences hold if none of them is real */
-    const char *opaque;     /* something of unknown type, whose operators could do anything */
+    GPtrArray *parts;     /* HlNestPart, by position */
+    GPtrArray *accesses;  /* HlNestAccess, in the order in which an iteration makes them */
+    GArray *overlaps;     /* HlOverlap; the dependences hold if none of them is real */
+    const char *opaque;   /* something of unknown type, whose operators could do anything */
+    const char *function; /* one of the user's that it calls; the dependences leave its work out */
     GPtrArray *dependences; /* those of dependences.h, once they are asked for */
     GHashTable *exposed;    /* the answers of hl_nest_exposes, which scans the function */
     GPtrArray *blocks;      /* memory that lasts as long as the nest */
     GPtrArray *lists;
 } HlLoopNest;
 
-/* NULL if the loop is not counted, or holds what no dependence describes: a jump, a call that may
- * have effects, a volatile access. */
+/* NULL if the loop is not counted, or holds what no dependence describes: a jump, a call that is
+ * made for its effects, a volatile access. */
 HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop);
 void hl_nest_free(HlLoopNest *nest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlLoopNest, hl_nest_free)

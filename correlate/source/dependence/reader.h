@@ -19,6 +19,7 @@ typedef struct {
     unsigned conditions;      /* how many the current expression is under */
     unsigned conditions_vary; /* the loops that change those, as in HlSelector */
     bool in_control;
+    bool in_value; /* of an assignment */
     bool failed;
 } HlNestReader;
 
