@@ -1,19 +1,37 @@
 /* Declaring Fortran's assumed-shape arrays `contiguous`. */
-#include "correlate/rewrite/editor.h"
+#include "correlate/rewrite/rewriter.h"
 
-static void declare(HlEditor *editor, HlFix *fix, const char *name)
+static bool is_assumed_shape(const HlRewriter *r, const char *name)
 {
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
-    hl_editor_find(editor, hl_editor_root(editor), name, uses);
+    hl_editor_find(&r->editor, r->body->root, name, uses);
     const HlVariable *variable = uses->len ? ((const HlNode *)uses->pdata[0])->variable : NULL;
-    if (!variable || variable->storage != HL_STORAGE_PARAMETER || variable->type.is_pointer)
+    return variable && variable->storage == HL_STORAGE_PARAMETER && !variable->type.is_pointer;
+}
+
+/* That of a submodule must match its interface, which is in another file. */
+static bool is_separate_procedure(const HlRewriter *r)
+{
+    const HlSourceFunction *function = r->editor.loop->loop.function;
+    const HlFunctionSyntax *syntax = function ? hl_function_syntax(function) : NULL;
+    return syntax &&
+           hl_token_mentions(r->editor.tokens,
+                             (HlTokenRange){syntax->whole.begin, syntax->body.begin}, " module ");
+}
+
+static void declare(const HlProposal *p, HlFix *fix)
+{
+    g_auto(HlRewriter) r = {0};
+    fix->is_manual = !hl_rewriter_init(&r, p);
+    if (fix->is_manual)
         return;
-    uint32_t last = variable->token;
-    while (hl_token(editor->tokens, last + 1)->kind != HL_TOKEN_END)
-        last++;
-    hl_edits_add(fix->edits, hl_edit_new_line(editor, hl_token(editor->tokens, last)->end_line + 1,
-                                              hl_token(editor->tokens, variable->token)->line,
-                                              hl_intern_printf("contiguous :: %s", name)));
+    r.fix = fix;
+    g_autoptr(GString) names = g_string_new(NULL);
+    HL_EACH_SOURCE_FACT (source_fact, p->e, MAYBE_STRIDED)
+        if (is_assumed_shape(&r, source_fact->name))
+            hl_list_append(names, source_fact->name);
+    r.failed |= !names->len || is_separate_procedure(&r);
+    hl_local_specify(&r, hl_spell_fortran(&r, "contiguous ::"), names->str);
 }
 
 static void propose(const HlProposal *p)
@@ -23,8 +41,7 @@ static void propose(const HlProposal *p)
         .words =
             "its callers must be compiled again, and will copy a strided argument at each call"};
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
-    HlEditor editor = {0};
-    if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) || !hl_editor_init(&editor, p->e) ||
+    if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) ||
         !(p->for_trial ||
           (blamed && blamed->kind == HL_SOURCE_FACT_MAYBE_STRIDED && !p->fixes->len)))
         return;
@@ -34,9 +51,8 @@ static void propose(const HlProposal *p)
     HlFix *fix = hl_propose_edit(p, "contiguous", 5,
                                  "pass contiguous arrays, and declare %s 'contiguous'", names->str);
     HL_REQUIRE(fix, copied, NULL);
-    HL_EACH_SOURCE_FACT (source_fact, p->e, MAYBE_STRIDED)
-        if (p->for_trial)
-            declare(&editor, fix, source_fact->name);
+    hl_fix_add_level(fix, p);
+    declare(p, fix);
 }
 
 const HlFixKind hl_fix_contiguous = {

@@ -376,8 +376,7 @@ static void make_private(HlRewriter *r, const char *name, bool is_set_before)
                    name);
 }
 
-static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char *name,
-                              const HlNode *like, const char *value)
+void hl_local_specify(HlRewriter *r, const char *specification, const char *name)
 {
     const HlFortranStatement last = last_declaration(r);
     if (!last.end || !hl_rewriter_ends_line(r, last.end)) {
@@ -387,8 +386,7 @@ static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char
     const GArray *tokens = r->editor.tokens;
     const uint32_t model = last.kind == HL_FORTRAN_PROCEDURE ? last.end + 1 : last.begin;
     const uint32_t line = hl_token(tokens, last.end - 1)->end_line;
-    const char *start = hl_rewriter_line(r, hl_token(tokens, model)->line,
-                                         hl_intern_printf("%s ::", fortran_type(r, like)));
+    const char *start = hl_rewriter_line(r, hl_token(tokens, model)->line, specification);
     HlEdit *list = NULL;
     HL_EACH_IN (HlEdit, known, r->edits)
         if (known->line == line && g_str_has_prefix(known->text, start) &&
@@ -399,6 +397,15 @@ static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char
     else
         hl_rewriter_add(r, (HlEdit){r->editor.file, line, HL_AFTER_STATEMENT, 0,
                                     hl_intern_printf("%s %s", start, name)});
+}
+
+static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char *name,
+                              const HlNode *like, const char *value)
+{
+    r->failed |= !r->editor.loop->loop.function;
+    if (r->failed)
+        return;
+    hl_local_specify(r, hl_intern_printf("%s ::", fortran_type(r, like)), name);
     make_private(r, name, statement == r->body->root);
     hl_rewriter_before(r, statement, hl_intern_printf("%s = %s", name, value));
 }

@@ -121,7 +121,10 @@ const char *hl_local_name(HlRewriter *r, const char *expression, const char *suf
 void hl_local_define(HlRewriter *r, const HlNode *statement, const char *name, const HlNode *like,
                      const char *value, bool is_const);
 
-/* The same in C, before the loop, with a type of its own. */
+/* In Fortran, adds a statement such as "real ::" with a name after the procedure's declarations. */
+void hl_local_specify(HlRewriter *r, const char *specification, const char *name);
+
+/* As hl_local_define, in C, before the loop, with a type of its own. */
 void hl_local_define_as(HlRewriter *r, const char *type, const char *name, const char *value);
 
 /* Declares one in C, for the loop's header to set. */

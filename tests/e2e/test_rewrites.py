@@ -195,3 +195,26 @@ def test_more_overlap_tests_need_no_promise(tmp_path):
     assert fix["safety"] == "safe"
     hotloop("cc", "gcc", "-O3", *fix["flags"], "-c", "k.c", cwd=tmp_path)
     assert vectorized(tmp_path, "k.o") == {"add"}
+
+
+def test_contiguous_follows_the_declarations(tmp_path):
+    need("gfortran", "patch")
+    (tmp_path / "k.f90").write_text(
+        "subroutine copy(to, from)\n  implicit none\n  real :: to(:, :), from(:, :)\n"
+        "  to = from\nend\n"
+    )
+    hotloop("cc", "gfortran", "-O2", "-c", "k.f90", cwd=tmp_path)
+    (fix,) = [fix for fix in fixes_of(tmp_path, binary="k.o") if fix["id"] == "contiguous"]
+    apply(tmp_path, fix)
+    assert "from(:, :)\n  contiguous :: to, from\n" in (tmp_path / "k.f90").read_text()
+    run("gfortran", "-c", "k.f90", cwd=tmp_path)
+
+
+def test_a_walk_along_a_row_is_not_blamed_on_the_level(tmp_path):
+    need("gfortran")
+    (tmp_path / "k.f90").write_text(
+        "subroutine edge(n, a)\n  real :: a(n, n)\n  do j = 1, n\n    a(1, j) = j\n  end do\nend\n"
+    )
+    hotloop("cc", "gfortran", "-O2", "-c", "k.f90", cwd=tmp_path)
+    (loop,) = report("k.o", cwd=tmp_path)["loops"]
+    assert loop["cause"] == "strided-access" and loop["hints"][0]["id"] != "optimize"

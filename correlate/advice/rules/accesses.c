@@ -132,6 +132,18 @@ static const HlMachineFact *odd_group(const HlEvidence *e)
     return NULL;
 }
 
+/* Where GCC would have to load and store each lane by itself, it keeps the scalar code. */
+static bool moves_only_single_lanes(const HlEvidence *e)
+{
+    bool stores = false, is_far = true;
+    HL_EACH_MACHINE_FACT (access, e, STRIDED_ACCESS) {
+        stores |= access->is_store;
+        is_far &= !access->amount || ABS(access->amount) >= CACHE_LINE;
+    }
+    return e->compiler == HL_COMPILER_GCC && stores && is_far && HL_SOURCE_FACT(e, STRIDED) &&
+           !HL_MACHINE_FACT(e, UNIT_ACCESS) && !HL_SOURCE_FACT(e, MATH_CALL);
+}
+
 static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
@@ -157,9 +169,9 @@ static HlBlocker strided_access(const HlEvidence *e)
     if (!in_source && in_code && in_code->size <= 2 && ABS(in_code->amount) <= 8 &&
         e->source_facts && e->source_facts->complete && !HL_SOURCE_FACT(e, MAYBE_STRIDED))
         return HL_NO_BLOCKER;
-    const HlWeight weight = has_odd_records(e)                     ? HL_WEIGHT_CERTAIN
-                            : near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE
-                                                                   : HL_WEIGHT_LIKELY;
+    const HlWeight weight = has_odd_records(e) || moves_only_single_lanes(e) ? HL_WEIGHT_CERTAIN
+                            : near && hl_evidence_is_very_cheap(e)           ? HL_WEIGHT_POSSIBLE
+                                                                             : HL_WEIGHT_LIKELY;
     in_source = in_source ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
     /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor
      * do we know which instruction is the named access, so what is said of the code has to hold for
