@@ -76,6 +76,7 @@
     X(scan)               \
     X(prefetch)           \
     X(zero_weight)        \
+    X(keep_loop)          \
     X(no_packing)         \
     X(filter_first)       \
     X(filter_branch)      \

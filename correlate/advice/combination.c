@@ -58,10 +58,10 @@ static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrA
 static const HlFix *choose(const GPtrArray *options)
 {
     HL_EACH (const HlFix, option, options)
-        if (!option->is_manual && !option->replaces_loop)
+        if (!option->is_manual && !option->replaces_loop && !option->stays_scalar)
             return option;
     HL_EACH (const HlFix, option, options)
-        if (!option->replaces_loop)
+        if (!option->replaces_loop && !option->stays_scalar)
             return option;
     return NULL;
 }
@@ -349,6 +349,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     HL_EACH (const HlFix, fix, own) {
         const bool is_whole =
             fix->replaces_loop || hl_fix_is_to_leave(fix) ||
+            (fix->gains_alone && fix->stays_scalar) ||
             (fix->safety == HL_SAFETY_REWRITE &&
              (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));
         HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);

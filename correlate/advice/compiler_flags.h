@@ -20,6 +20,7 @@
     X(force_inline)                                                                                \
     X(inline_more) /* for Fortran, which has no such attribute */                                  \
     X(no_packing)  /* neighbouring statements are not packed into vectors */                       \
+    X(keep_loops)  /* none becomes a call of memcpy or memset */                                   \
     X(no_assert)                                                                                   \
     X(plain_complex)                                                                               \
     X(ivdep)                                                                                       \

@@ -138,6 +138,16 @@ const HlCollapse *hl_evidence_collapse(const HlEvidence *e)
     return collapse && collapse->pragma ? collapse : NULL;
 }
 
+bool hl_evidence_holds_uncounted_loop(const HlEvidence *e)
+{
+    const HlLoop *loop = hl_evidence_inner_loop(e);
+    if (!loop)
+        return false;
+    g_auto(HlEvidence) inner;
+    hl_evidence_init(&inner, loop, e->analysis);
+    return inner.source_facts && !inner.source_facts->counted;
+}
+
 const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e)
 {
     for (guint i = 0; e->source_facts && i < e->source_facts->list->len; i++) {

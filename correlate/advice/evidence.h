@@ -65,6 +65,9 @@ bool hl_evidence_is_outer(const HlEvidence *e);
 /* The hottest of the other loops that its scalar code holds, or NULL. */
 const HlLoop *hl_evidence_inner_loop(const HlEvidence *e);
 
+/* Whether that one ends on its data. */
+bool hl_evidence_holds_uncounted_loop(const HlEvidence *e);
+
 /* A pragma that promises independent iterations in another compiler's words; else NULL. */
 const HlSourceFact *hl_evidence_ignored_ivdep(const HlEvidence *e);
 

@@ -55,7 +55,7 @@ static HlEffect effect_of(const char *id)
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
              "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
-             "relieve-callee unscaled-sum compare-less ")};
+             "relieve-callee unscaled-sum compare-less keep-loop ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;
@@ -106,6 +106,9 @@ static bool is_whole(const HlEvidence *e, const HlFix *fix)
 /* Of fixes that are made together, the strongest decides. */
 static HlSpeedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
 {
+    /* Beside a search, the time is mostly that of its mispredicted end, which stays. */
+    if (g_str_equal(fix->id, "split-loop") && hl_evidence_holds_uncounted_loop(e))
+        return (HlSpeedup){0};
     /* What takes the place of the work that is spared costs something too. */
     if (fix->saves)
         return hl_speedup_of_part(fix->saves, fix->saves < 0.9 ? 1.5 : 3, 50);

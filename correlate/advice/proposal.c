@@ -50,7 +50,8 @@ HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, c
     if (!flags)
         return NULL;
     if (hl_proposal_level(p) && !hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED) &&
-        !hl_proposal_is_for(p, HL_CAUSE_NONE) && !g_str_equal(flags, hl_proposal_level(p)))
+        !hl_proposal_is_for(p, HL_CAUSE_NONE) && !hl_proposal_is_for(p, HL_CAUSE_LIBRARY_CALL) &&
+        !g_str_equal(flags, hl_proposal_level(p)))
         flags = hl_intern_printf("%s %s", hl_proposal_level(p), flags);
     HlFix *fix = propose(
         p, id, breadth,

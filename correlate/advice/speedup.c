@@ -124,7 +124,8 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
     if (hl_vectors_cannot_help(e->loop))
         return at_most(SLIGHT_GAIN);
     /* All but its sums is vector code already, so only a wait for those can go. */
-    if (e->machine->form.kind == HL_FORM_LANES && m->issue_cycles > 2 * m->chain_cycles)
+    if (e->machine->form.kind == HL_FORM_LANES && m->chain_cycles &&
+        m->issue_cycles > 2 * m->chain_cycles)
         return at_most(widens ? 2 : 1.1);
     const double lanes = lanes_of(e, widens);
     if (hl_gathers_are_minor(e)) {

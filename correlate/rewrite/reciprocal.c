@@ -58,6 +58,7 @@ static void propose(const HlProposal *p)
                             "multiply by the reciprocal of %s, computed once, in place of dividing",
                             hl_spell_list(&r, divisors));
     r.fix->gains_alone = true;
+    r.fix->stays_scalar = hl_proposal_is_for(p, HL_CAUSE_RECURRENCE);
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
     const GArray *tokens = r.editor.tokens;
     HL_EACH (const HlNode, division, divisions) {

@@ -282,16 +282,6 @@ static void propose_for_few_trips(const HlProposal *p)
     hl_proposal_saves(p, has_plain_body(e) && !HL_SOURCE_FACT(e, INDIRECT) ? 0.7 : 0.4);
 }
 
-static bool holds_uncounted_loop(const HlEvidence *e)
-{
-    const HlLoop *loop = hl_evidence_inner_loop(e);
-    if (!loop)
-        return false;
-    g_auto(HlEvidence) inner;
-    hl_evidence_init(&inner, loop, e->analysis);
-    return inner.source_facts && !inner.source_facts->counted;
-}
-
 static void propose(const HlProposal *p)
 {
     if (!p->blocker) {
@@ -318,7 +308,8 @@ static void propose(const HlProposal *p)
                            "take the case that needs %s out of this one: test for it before the "
                            "loop, or leave those elements to a second loop",
                            name);
-    else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP || holds_uncounted_loop(p->e))
+    else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP ||
+             hl_evidence_holds_uncounted_loop(p->e))
         hl_propose_rewrite(p, "split-loop", "move the work outside %s into a loop of its own",
                            name);
     else

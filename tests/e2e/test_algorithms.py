@@ -296,3 +296,28 @@ end
     run(*build)
     assert run("./app").stdout == output
     assert "mulpd" in run("objdump", "--disassemble=tabulate_", "app").stdout
+
+
+def test_a_short_shift_is_better_left_a_loop(tmp_path):
+    text = """char line[64];
+static void shift(int n)
+{
+    for (int i = 0; i < n; i++)
+        line[i] = line[i + 1];
+    line[n] = 1;
+}
+int main(void)
+{
+    static volatile int n = 3;
+    for (int turn = 0; turn < 40000000; turn++)
+        shift(n);
+}
+"""
+    need("gcc")
+    (tmp_path / "k.c").write_text(text)
+    hotloop("cc", "gcc", "-O2", "k.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "./app", cwd=tmp_path)
+    (loop,) = [x for x in report(cwd=tmp_path)["loops"] if x["line"] == 4]
+    assert loop["cause"] == "library-call" and ids(loop) == ["keep-loop", "avoid-copy"]
+    (flag,) = [word for word in loop["hints"][0]["text"].split() if word.startswith("-")]
+    assert "memmove" not in run("gcc", "-O2", flag, "-S", "k.c", "-o-", cwd=tmp_path).stdout

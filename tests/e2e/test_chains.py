@@ -37,6 +37,10 @@ def test_other_chains_are_not_regrouped(program, mark):
     assert "regroup" not in ids(program.loop_at(mark))
 
 
+def test_a_true_recurrence_is_promised_no_vector_code(program):
+    assert not any("+" in each or "vector" in each for each in ids(program.loop_at("through calls")))
+
+
 def test_a_long_fortran_formula_is_continued(tmp_path):
     text = """\
       real*8 u(900), f(900), g(900)

@@ -389,7 +389,10 @@ static void outer_loop(const HlProposal *p)
 static void library_call(const HlProposal *p)
 {
     const HlLoopTime *time = &p->e->loop->time;
-    if (p->fixes->len || !time->own.samples || time->kernel.weight > time->own.weight)
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (!g_str_equal(fix->id, "keep-loop"))
+            return;
+    if (!time->own.samples || time->kernel.weight > time->own.weight)
         return;
     if (!hl_advise_on_product(p, p->blocker->name) &&
         hl_word_among(p->blocker->name, " memcpy memmove "))

@@ -67,6 +67,19 @@ static bool steers_itself(const HlProposal *p)
     return hl_evidence_inner_loop(p->e) || (p->e->loop->source && p->e->loop->source->has_inner);
 }
 
+/* As a parser or an interpreter. */
+static bool is_no_search(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    if (HL_MACHINE_FACT(e, SWITCH))
+        return true;
+    if (!e->source_facts || e->source_facts->counted)
+        return false;
+    return hl_evidence_may_write_memory(e)
+               ? steers_itself(p) || e->has_paths || !e->source_facts->complete
+               : HL_SOURCE_FACT(e, CONDITIONAL_STEP) && steers_itself(p);
+}
+
 static void search(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -81,8 +94,7 @@ static void search(const HlProposal *p)
                            "leave it: even without that way out, each step would need %s from the "
                            "one before",
                            carried->name);
-    else if (e->source_facts && !e->source_facts->counted && steers_itself(p) &&
-             (HL_SOURCE_FACT(e, CONDITIONAL_STEP) || hl_evidence_may_write_memory(e)))
+    else if (is_no_search(p))
         hl_propose_rewrite(p, "leave",
                            "leave it: the data decides each next step, so this cannot vectorize");
     else if (operation && operation->kind == HL_BLOCKER_NO_VECTOR_FORM && operation->machine_fact &&

@@ -1,0 +1,31 @@
+/* For a short loop that GCC made a call of memcpy or memset, which takes longer to start than the
+ * loop would to run. */
+#include "correlate/advice/proposal.h"
+
+enum {
+    LEAST_SAMPLES = 30,
+    SETUP_PARTS = 25, /* of the time, of which one is in the code around the call */
+};
+
+static void propose(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlLoopTime *time = &e->loop->time;
+    if (!e->machine || !e->machine->replaced || time->own.samples < LEAST_SAMPLES ||
+        time->kernel.weight > time->own.weight)
+        return;
+    /* GCC writes a string instruction only where it knows the size to be small. */
+    const bool is_short =
+        e->machine->is_replaced_inline ||
+        (time->callees->len && SETUP_PARTS * time->self.weight > time->own.weight);
+    const char *flag = is_short ? e->compiler_flags->keep_loops : NULL;
+    HlFix *fix = hl_propose_flags(p, "keep-loop", 10, flag, NULL);
+    if (!fix)
+        return;
+    fix->words = hl_intern_printf(
+        "if it runs under about 16 iterations, %s to keep it a loop: %s is slow to start",
+        fix->words, e->machine->replaced);
+    fix->gains_alone = true;
+}
+
+const HlFixKind hl_fix_keep_loop = {.lifts = HL_CAUSES(LIBRARY_CALL), .propose = propose};
