@@ -259,8 +259,10 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     if (off.weight)
         return off;
     const HlBlocker *found = deepest(e, blockers);
-    if (!found || found->execution == HL_NEVER_EXECUTED)
-        found = by_limit(e, blockers) ?: found;
+    const HlBlocker *costliest = by_limit(e, blockers);
+    if (costliest && (!found || found->execution == HL_NEVER_EXECUTED ||
+                      (found->cause == HL_CAUSE_CALL && costliest->cause == HL_CAUSE_CALL)))
+        found = costliest;
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */
     if (e->machine_facts)
@@ -307,6 +309,8 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     const HlSourceFact *last = HL_HINTED(e, RECURRENCE) ? HL_SOURCE_FACT(e, LAST_VALUE) : NULL;
     if (last)
         return HL_BLOCKER(LAST_VALUE, HL_WEIGHT_POSSIBLE, last, NULL, last->name);
+    if (e->loop->measurement.limit == HL_LIMIT_LATENCY)
+        return HL_BLOCKER(CARRIED_VALUE, HL_WEIGHT_INHERENT, NULL);
     if (interleaves(e))
         return HL_BLOCKER(INTERLEAVED, HL_WEIGHT_POSSIBLE, NULL);
     if (__builtin_popcount(e->stated) != 1 || e->machine_facts)

@@ -2,6 +2,7 @@
 
 #include "ccff/base/pattern.h"
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/callee_wait.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/source/scan/tokens.h"
@@ -9,6 +10,7 @@
 
 enum {
     SMALL_FUNCTION = 150, /* instructions, of which entry and exit are a fair part */
+    TINY_FUNCTION = 30,   /* so few that one load has most of the samples, even in the cache */
     MOST_MASKED_BLOCKS = 24,
 };
 
@@ -105,6 +107,23 @@ static bool calls_itself(const HlCode *code)
     return false;
 }
 
+static bool calls_others(const HlEvidence *e, const HlBlocker *call)
+{
+    HL_EACH_MACHINE_FACT (other, e, CALL)
+        if (call->machine_fact && other->name != call->machine_fact->name &&
+            !hl_callee(other->name).is_math)
+            return true;
+    return false;
+}
+
+static bool computes_with_reals(const HlCode *code)
+{
+    HL_EACH_IN (const HlInstruction, instruction, code->instructions)
+        if (instruction->properties & HL_MAY_TRAP)
+            return true;
+    return false;
+}
+
 /* Whether the callee's own code has little of the call's time, and the loop would stay scalar. */
 static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlCode *code)
 {
@@ -112,14 +131,11 @@ static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlC
     uint64_t own = 0;
     HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
         own += function->name == call->name ? function->tally.weight : 0;
-    bool calls_others = false;
-    HL_EACH_MACHINE_FACT (other, e, CALL)
-        calls_others |= call->machine_fact && other->name != call->machine_fact->name &&
-                        !hl_callee(other->name).is_math;
+    bool keeps_calls = calls_others(e, call);
     HL_EACH_IN (const HlInstruction, instruction, code->instructions)
-        calls_others |= instruction->flow == HL_FLOW_CALL &&
-                        !hl_callee(instruction->callee).is_math && !instruction->block->dead_end;
-    return !e->is_chosen && (calls_others || hl_evidence_inner_loop(e)) &&
+        keeps_calls |= instruction->flow == HL_FLOW_CALL &&
+                       !hl_callee(instruction->callee).is_math && !instruction->block->dead_end;
+    return !e->is_chosen && (keeps_calls || hl_evidence_inner_loop(e)) &&
            3 * (double)own < time.share * (double)e->loop->time.own.weight;
 }
 
@@ -150,7 +166,11 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
         time.share && !e->is_chosen &&
         (HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, EARLY_EXIT) ||
          HL_SOURCE_FACT(e, UNCOUNTED) || code->blocks->len > MOST_MASKED_BLOCKS ||
-         hl_evidence_inner_loop(e)))
+         hl_evidence_inner_loop(e) || calls_others(e, call) || !computes_with_reals(code)))
+        return HL_INLINING_LONG;
+    /* Inlined, it would wait for the same load. */
+    if (code && code->instructions->len > TINY_FUNCTION && time.share > 0.7 && !e->is_chosen &&
+        hl_callee_wait(e, call).limit == HL_LIMIT_MEMORY)
         return HL_INLINING_LONG;
     if (code && only_passes_on(e, call, code))
         return HL_INLINING_WRAPS;

@@ -321,3 +321,23 @@ int main(void)
     assert loop["cause"] == "library-call" and ids(loop) == ["keep-loop", "avoid-copy"]
     (flag,) = [word for word in loop["hints"][0]["text"].split() if word.startswith("-")]
     assert "memmove" not in run("gcc", "-O2", flag, "-S", "k.c", "-o-", cwd=tmp_path).stdout
+
+
+def test_a_long_function_of_integers_is_not_worth_inlining(tmp_path):
+    text = """#define FOUR(step) step step step step
+unsigned state[2];
+void mix(unsigned word)
+{
+    unsigned a = state[0], b = state[1];
+    FOUR(FOUR(FOUR(a = (a << 5 | a >> 27) + (b ^ word); b += a;)))
+    state[0] = a;
+    state[1] = b;
+}
+int main(int argc, char **argv)
+{
+    for (unsigned i = 0; i < 6000000; i++)
+        mix(i * argc);
+}
+"""
+    hint = first_hint(tmp_path, "k.c", text, "gcc", "-O2")
+    assert hint["id"] == "leave" and "so long" in hint["text"]

@@ -14,6 +14,9 @@ static void propose(const HlProposal *p)
     if (!e->machine || !e->machine->replaced || time->own.samples < LEAST_SAMPLES ||
         time->kernel.weight > time->own.weight)
         return;
+    /* For an array statement, gfortran writes the call itself. */
+    if (!e->loop->source || e->loop->source->kind == HL_SOURCE_ARRAY)
+        return;
     /* GCC writes a string instruction only where it knows the size to be small. */
     const bool is_short =
         e->machine->is_replaced_inline ||

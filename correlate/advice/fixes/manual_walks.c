@@ -151,6 +151,9 @@ void hl_advise_on_count(const HlProposal *p)
         hl_propose_rewrite(p, "count-first",
                            "work out the number of iterations with a division before the loop, and "
                            "count up to that by 1");
+    else if (hl_proposal_blocker(p, HL_CAUSE_CALL) &&
+             p->e->loop->measurement.limit == HL_LIMIT_CALL)
+        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
     else if (chain)
         hl_propose_rewrite(p, "leave",
                            "leave it: even with a known count, each step would need %s from the "
