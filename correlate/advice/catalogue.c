@@ -89,6 +89,7 @@
     X(fixed_count)        \
     X(fused_arithmetic)   \
     X(inline_rounding)    \
+    X(single_step)        \
     X(wrap_around)        \
     X(recomputation)      \
     X(repeated_call)      \
@@ -216,7 +217,8 @@ GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GAr
         return p.fixes;
     keep_those_that_gain_alone(p.fixes, 0);
     if (!p.fixes->len)
-        hl_propose_rewrite(&p, "leave", "leave it: %s", waste_words(wasted));
+        hl_propose_rewrite(&p, "leave", "leave it, or keep that rare case for a second loop: %s",
+                           waste_words(wasted));
     return p.fixes;
 }
 

@@ -198,6 +198,7 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         machine->parts[HL_PART_FALLBACK].samples > 8 * machine->parts[HL_PART_REMAINDER].samples;
     /* The vector code may be for another part of the range. */
     const HlBlocker *sum = first_with(blockers, HL_WEIGHT_CERTAIN, HL_CAUSES(FP_REDUCTION));
+    sum = sum ?: first_with(blockers, HL_WEIGHT_LIKELY, HL_CAUSES(INDIRECT_ACCESS));
     if (runs == HL_RUNS_LONG && !if_long.kind && sum)
         return *sum;
     if (runs == HL_RUNS_LONG || never_unit || coincides)

@@ -10,7 +10,7 @@
 #include "correlate/join/inlined_code.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/facts_cache.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 
 static void read_notes(HlEvidence *e)
 {
@@ -469,4 +469,10 @@ const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)
         if (source_fact->other && e->source_facts->counter)
             return source_fact;
     return NULL;
+}
+
+bool hl_evidence_rules_out_scatter(const HlEvidence *e)
+{
+    const HlBody *body = HL_SOURCE_FACT(e, INDIRECT) ? NULL : hl_evidence_body(e);
+    return body && !HL_SOURCE_FACT(e, CALL) && hl_has_only_arithmetic_subscripts(body);
 }

@@ -141,5 +141,8 @@ const char *hl_evidence_vectorizer_flag(const HlEvidence *e);
 /* Whether it is vector code that would be wider with a -march that has AVX2. */
 bool hl_evidence_is_narrow_by_default(const HlEvidence *e);
 
+/* Whether the source shows that no address rests on data, however the machine code looks. */
+bool hl_evidence_rules_out_scatter(const HlEvidence *e);
+
 /* An access that is consecutive along the counter of an enclosing loop, or NULL. */
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e);

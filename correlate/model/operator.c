@@ -16,7 +16,8 @@ static const char *const names[HL_OPERATOR_COUNT] = {NULL,
                                                      "extended precision",
                                                      "64-bit multiply",
                                                      "128-bit integer",
-                                                     "a shift by a varying amount"};
+                                                     "a shift by a varying amount",
+                                                     "a signed 64-bit product"};
 
 const char *hl_operator_name(HlOperator operation)
 {

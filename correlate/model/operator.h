@@ -25,6 +25,7 @@ typedef enum {
     HL_OPERATOR_WIDE_MULTIPLY,
     HL_OPERATOR_WIDE_INTEGER,
     HL_OPERATOR_VARYING_SHIFT,
+    HL_OPERATOR_WIDENING_MULTIPLY, /* of signed 32-bit integers */
     HL_OPERATOR_COUNT,
 } HlOperator;
 

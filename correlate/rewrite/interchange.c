@@ -229,6 +229,11 @@ static const HlVariable *scratch_array(const HlBody *around, const HlBody *own)
             hl_body_invariance(own, hl_child(part->node, 1)) ||
             hl_node_names(part->node, around->header.counter) || is_updated(own, array))
             continue;
+        /* A call may fill it. */
+        HL_EACH_IN (const HlOccurrence, use, around->parts)
+            if (use->node->variable == array && use->parent->kind == HL_NODE_CALL &&
+                around->has_effects && !use->in_inner_loop)
+                return array;
         HL_EACH (const HlNode, store, around->stores)
             if (hl_access_root(store)->variable == array && !hl_node_holds(own->root, store) &&
                 (store->kind != HL_NODE_NAME || !store->type.is_pointer) &&

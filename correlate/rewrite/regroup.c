@@ -160,12 +160,19 @@ static const char *spell(Linear formula, const char *last)
     return all.is_negated ? hl_intern_printf("-%s", enclosed(all)) : all.text;
 }
 
+/* A sum counts too, as in s = s + a + b, where it was unrolled by hand. */
+static bool is_carried(const HlSourceFact *fact)
+{
+    return fact->kind == HL_SOURCE_FACT_REDUCTION ||
+           (fact->kind == HL_SOURCE_FACT_RECURRENCE && fact->amount <= 1);
+}
+
 /* A scalar that is only a copy of another carried one, as in a filter's delay line, is older. */
 static bool is_last_result(const HlEvidence *e, const HlBody *body, const HlNode *node,
                            bool allows_copy)
 {
-    HL_EACH_SOURCE_FACT (carried, e, RECURRENCE) {
-        if (carried->amount > 1 || carried->name != hl_body_name(body, node))
+    HL_EACH_IN (const HlSourceFact, carried, e->source_facts->list) {
+        if (!is_carried(carried) || carried->name != hl_body_name(body, node))
             continue;
         const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
         const HlNode *value = definition ? hl_child(definition, 1) : NULL;
@@ -197,11 +204,14 @@ static const HlNode *last_result_in(const HlRewriter *r, const HlNode *statement
 static bool is_on_chain(const HlRewriter *r, const HlNode *statement, const HlNode *last)
 {
     const HlVariable *result = hl_child(statement, 0)->variable;
-    HL_EACH_SOURCE_FACT (carried, r->p->e, RECURRENCE)
+    HL_EACH_IN (const HlSourceFact, carried, r->p->e->source_facts->list)
         HL_EACH (const HlNode, store, r->body->stores) {
             const HlNode *update = hl_body_parent(r->body, store);
-            if (carried->name == hl_body_name(r->body, last) &&
-                hl_body_name(r->body, store) == (last->variable ? carried->name : carried->other) &&
+            if (is_carried(carried) && carried->name == hl_body_name(r->body, last) &&
+                hl_body_name(r->body, store) ==
+                    (last->variable || carried->kind == HL_SOURCE_FACT_REDUCTION
+                         ? carried->name
+                         : carried->other) &&
                 (update == statement || (result && update->tokens.begin > statement->tokens.begin &&
                                          hl_node_names(hl_child(update, 1), result))))
                 return true;
@@ -249,7 +259,8 @@ static bool regroup(HlRewriter *r, const HlNode *statement)
         hl_intern_printf("let %s enter last%s, so that the rest need not wait for it: %s = %s",
                          last, is_reloaded ? ", from a local" : "",
                          hl_spell(r, hl_child(statement, 0)), spell(formula, last));
-    if (!r->p->for_trial)
+    /* Vector code gains more for a sum, but GCC gives none to a loop that was unrolled by hand. */
+    if (!r->p->for_trial && (HL_SOURCE_FACT(r->p->e, RECURRENCE) || r->body->header.step > 1))
         hl_proposal_lead(r->p);
     return true;
 }
@@ -258,8 +269,8 @@ static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
     const HlMeasurement *m = &p->e->loop->measurement;
-    if (!HL_SOURCE_FACT(p->e, RECURRENCE) || m->chain_cycles < 1.3 * m->issue_cycles ||
-        !m->chain_cycles || hl_evidence_may_reassociate(p->e) || !hl_rewriter_init(&r, p))
+    if (!p->e->source_facts || m->chain_cycles < 1.3 * m->issue_cycles || !m->chain_cycles ||
+        hl_evidence_may_reassociate(p->e) || !hl_rewriter_init(&r, p))
         return;
     const bool is_uneditable = r.failed;
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {

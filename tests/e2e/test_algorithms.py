@@ -341,3 +341,35 @@ int main(int argc, char **argv)
 """
     hint = first_hint(tmp_path, "k.c", text, "gcc", "-O2")
     assert hint["id"] == "leave" and "so long" in hint["text"]
+
+
+def test_a_while_that_became_a_division_is_named(tmp_path):
+    text = """#include <stdio.h>
+double in[4096], out[4096], taps[8];
+__attribute__((noinline)) void filter(int n, int count, int gap)
+{
+    for (int i = 0; i < n; i++) {
+        int t = i;
+        for (int l = 0; l < count; l++) {
+            t -= gap;
+            while (t < 0)
+                t += n;
+            out[i] += taps[l] * in[t];
+        }
+    }
+}
+int main(int argc, char **argv)
+{
+    for (int i = 0; i < 4096; i++)
+        in[i] = taps[i % 8] = i;
+    for (int turn = 0; turn < 3000; turn++)
+        filter(4094 + argc, 6 + argc, argc);
+    printf("%g\\n", out[2]);
+}
+"""
+    assert first_hint(tmp_path, "k.c", text, "clang-19", "-O2")["id"] == "single-step"
+    before = run("./app", cwd=tmp_path).stdout
+    (patch,) = patches(tmp_path, "single-step", "if (t < 0)")
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run("clang-19", "-O2", "k.c", "-o", "app", cwd=tmp_path)
+    assert run("./app", cwd=tmp_path).stdout == before

@@ -67,3 +67,22 @@ def test_a_long_fortran_formula_is_continued(tmp_path):
 def test_the_report_opens_with_the_largest_gain(program):
     text = hotloop("report", "--source-root", ".", cwd=program.root).stdout
     assert "Most worth doing: the fix for chains.c:" in text
+
+
+def test_a_sum_that_was_unrolled_by_hand_is_regrouped(tmp_path):
+    text = """double x[1000];
+__attribute__((noipa)) double add(int n)
+{
+    double s = 0;
+    for (int i = 0; i < n; i += 5)
+        s = s + x[i] + x[i + 1] + x[i + 2] + x[i + 3] + x[i + 4];
+    return s;
+}
+int main(void)
+{
+    for (int turn = 0; turn < 200000; turn++)
+        add(1000);
+}
+"""
+    hint = first_hint(tmp_path, "k.c", text, "gcc", "-O3")
+    assert hint["id"] == "regroup" and "x[i + 4]) + s" in hint["text"]

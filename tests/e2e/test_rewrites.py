@@ -218,3 +218,17 @@ def test_a_walk_along_a_row_is_not_blamed_on_the_level(tmp_path):
     hotloop("cc", "gfortran", "-O2", "-c", "k.f90", cwd=tmp_path)
     (loop,) = report("k.o", cwd=tmp_path)["loops"]
     assert loop["cause"] == "strided-access" and loop["hints"][0]["id"] != "optimize"
+
+
+def test_fixed_point_products_need_more_than_sse2(tmp_path):
+    need("gcc")
+    (tmp_path / "k.c").write_text(
+        "void gain(int *restrict out, const int *a, const int *b, int n)\n{\n"
+        "    for (int i = 0; i < n; i++)\n"
+        "        out[i] = (int)((long)a[i] * (long)b[i] >> 32);\n}\n"
+    )
+    hotloop("cc", "gcc", "-O2", "-c", "k.c", cwd=tmp_path)
+    (fix,) = fixes_of(tmp_path, "--first", binary="k.o")
+    assert fix["id"] == "march" and "such products" in fix["text"]
+    hotloop("cc", "gcc", "-O2", *fix["flags"], "-c", "k.c", cwd=tmp_path)
+    assert vectorized(tmp_path, "k.o") == {"gain"}

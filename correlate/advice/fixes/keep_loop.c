@@ -4,6 +4,7 @@
 
 enum {
     LEAST_SAMPLES = 30,
+    FEW_TRIPS = 16,
     SETUP_PARTS = 25, /* of the time, of which one is in the code around the call */
 };
 
@@ -17,7 +18,9 @@ static void propose(const HlProposal *p)
     /* For an array statement, gfortran writes the call itself. */
     if (!e->loop->source || e->loop->source->kind == HL_SOURCE_ARRAY)
         return;
-    /* GCC writes a string instruction only where it knows the size to be small. */
+    if (e->source_facts && e->source_facts->trips >= FEW_TRIPS)
+        return;
+    /* A string instruction has no call around it to go by. */
     const bool is_short =
         e->machine->is_replaced_inline ||
         (time->callees->len && SETUP_PARTS * time->self.weight > time->own.weight);
@@ -26,8 +29,8 @@ static void propose(const HlProposal *p)
     if (!fix)
         return;
     fix->words = hl_intern_printf(
-        "if it runs under about 16 iterations, %s to keep it a loop: %s is slow to start",
-        fix->words, e->machine->replaced);
+        "if it runs under about %d iterations, %s to keep it a loop: %s is slow to start",
+        FEW_TRIPS, fix->words, e->machine->replaced);
     fix->gains_alone = true;
 }
 

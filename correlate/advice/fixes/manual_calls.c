@@ -285,6 +285,13 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
             p, "avoid-copy",
             "a direct call would gain little, as the time is in the memcpy or memset of what "
             "it calls: let that copy or fill less");
+    else if (time.most && time.share >= COSTLY && hl_has_vector_function(p->e, time.most->name))
+        save_calls(
+            p, "direct-call",
+            hl_intern_printf("its time is mostly in %s, so a direct call alone gains little: "
+                             "collect the arguments of %s in an array, and call it in a "
+                             "second loop, which can be vectorized",
+                             time.most->name, time.most->name));
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",

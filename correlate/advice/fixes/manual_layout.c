@@ -1,6 +1,6 @@
 #include "correlate/advice/fixes/manual_layout.h"
 
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 
 /* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
 static int64_t measured_step(const HlProposal *p)
@@ -84,7 +84,8 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
 static bool is_unrolled_by_hand(const HlEvidence *e)
 {
     const HlBody *body = hl_evidence_body(e);
-    return body && body->header.counter && ABS(body->header.step) > 1;
+    return body &&
+           (hl_unrolled_by_hand(body) || (body->header.counter && ABS(body->header.step) > 1));
 }
 
 void hl_advise_on_stride(const HlProposal *p)

@@ -74,11 +74,18 @@ static void propose(const HlProposal *p)
         const HlVariable *a = hl_node_is_relation(test) ? cursor_of(body, hl_child(test, 0)) : NULL,
                          *b = a ? cursor_of(body, hl_child(test, 1)) : NULL;
         if (b && a != b && !part->in_inner_loop) {
-            hl_propose_rewrite(p, "merge-without-branch",
-                               "it merges two sequences, and the data decides %s: add the tests' "
-                               "outcomes to %s and %s in place of branching. If one sequence meets "
-                               "many others, spread it into a dense array once, and index that",
-                               hl_body_name(body, test), a->name, b->name);
+            /* Where the tests are predicted, a chain of loads in their place would lose. */
+            const char *steps =
+                e->loop->measurement.stall == HL_STALL_MISPREDICTION
+                    ? hl_intern_printf(
+                          "add the tests' outcomes to %s and %s in place of branching. If", a->name,
+                          b->name)
+                    : "if";
+            hl_propose_rewrite(
+                p, "merge-without-branch",
+                "it merges two sequences, and the data decides %s: %s one sequence meets "
+                "many others, spread it into a dense array once, and index that",
+                hl_body_name(body, test), steps);
             hl_proposal_saves(p, 0.5);
             return;
         }

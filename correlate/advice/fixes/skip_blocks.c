@@ -2,6 +2,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     LEAST_SAMPLES = 40,
@@ -25,6 +26,18 @@ static bool is_seldom_run(const HlEvidence *e, uint32_t line)
     return HL_MACHINE_FACT(e, BRANCH) && samples * SELDOM < e->scalar->tally.samples;
 }
 
+/* Then the elements that fail the test have work too. */
+static bool has_other_arm(const HlEvidence *e, uint32_t line)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (node->kind == HL_NODE_IF && hl_body_spans_line(body, hl_child(node, 0), line))
+            return hl_child(node, 2)->kind != HL_NODE_EMPTY;
+    }
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -34,7 +47,8 @@ static void propose(const HlProposal *p)
         test->line > p->blocker->site.line || !e->scalar ||
         e->scalar->tally.samples < LEAST_SAMPLES || m->trips.median < FEWEST_TRIPS ||
         hl_vectors_cannot_help(e->loop) || HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
-        HL_MACHINE_FACT(e, STRIDED_ACCESS) || !is_seldom_run(e, p->blocker->site.line))
+        HL_MACHINE_FACT(e, STRIDED_ACCESS) || has_other_arm(e, test->line) ||
+        !is_seldom_run(e, p->blocker->site.line))
         return;
     HlFix *fix = hl_propose_rewrite(
         p, "skip-blocks",

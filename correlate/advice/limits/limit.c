@@ -38,6 +38,7 @@ typedef struct {
     HlPassCost cost;
     double busy; /* cycles for each pass without any wait for memory */
     bool is_in_doubt;
+    bool is_regular;  /* by the source */
     bool spans_paths; /* the samples are those of all the machine loops that one body became */
 } Judge;
 
@@ -209,7 +210,7 @@ static bool is_irregular(const Judge *judge, const HlMachineAccess *access)
     const HlEvidence *e = judge->hot->e;
     if (hl_evidence_collapse(e) && !HL_SOURCE_FACT(e, INDIRECT) && !HL_SOURCE_FACT(e, STRIDED))
         return false;
-    return access->use->address->evolution > HL_EVOLUTION_AFFINE &&
+    return access->use->address->evolution > HL_EVOLUTION_AFFINE && !judge->is_regular &&
            !moves_little(judge, access->use->address, 0);
 }
 
@@ -259,7 +260,8 @@ static bool finds_cache_misses(Judge *judge)
                               level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
         /* A step that changes from one entry to the next may well be a long one. */
         judge->is_in_doubt |=
-            is_far && !access->step && access->use->address->evolution == HL_EVOLUTION_AFFINE;
+            is_far && !access->step &&
+            (judge->is_regular || access->use->address->evolution == HL_EVOLUTION_AFFINE);
         if (is_irregular(judge, access) && (is_far || !access->figures->span))
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
@@ -565,7 +567,8 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
 {
     const HlEvidence *e = hot->e;
     g_autofree uint64_t *samples = g_new0(uint64_t, e->machine->code->instructions->len);
-    Judge judge = {hot, m, e->machine->code, samples, .all = 0};
+    Judge judge = {hot, m, e->machine->code, samples,
+                   .is_regular = hl_evidence_rules_out_scatter(e)};
     count_samples(&judge);
     if (judge.all && 2 * judge.all >= (double)e->loop->time.self.samples)
         judge_one_path(&judge);

@@ -497,6 +497,33 @@ static void wide_conversions(const Search *s)
         add(s, HL_BLOCKER(WIDE_CONVERSION, HL_WEIGHT_CERTAIN, NULL), integers->pdata[0]);
 }
 
+/* GCC takes a sum's terms apart only in groups of 3, or of a power of 2. */
+static void odd_unrolling(const Search *s)
+{
+    const int64_t count = hl_unrolled_by_hand(s->body);
+    if (!is_gcc(s) || s->e->options->major >= 15 || count <= 4 || !(count & (count - 1)) ||
+        !HL_SOURCE_FACT(s->e, REDUCTION))
+        return;
+    drop_causes(s->found, HL_CAUSES(STRIDED_ACCESS));
+    add(s, HL_BLOCKER(INTERLEAVED, HL_WEIGHT_CERTAIN, NULL), hl_child(s->body->root, 2));
+}
+
+/* The instruction came with SSE4.1. Clang pieces it together. */
+static void widening_products(const Search *s)
+{
+    const HlEvidence *e = s->e;
+    if (!is_gcc(s) || hl_target_of(e) != HL_TARGET_SSE2 ||
+        (e->machine && e->machine->has_vector_loop))
+        return;
+    g_autoptr(GPtrArray) products = hl_widening_products(s->body);
+    if (products->len)
+        add(s,
+            HL_BLOCKER(NO_VECTOR_FORM, HL_WEIGHT_CERTAIN,
+                       .name = hl_operator_name(HL_OPERATOR_WIDENING_MULTIPLY),
+                       .operation = HL_OPERATOR_WIDENING_MULTIPLY),
+            products->pdata[0]);
+}
+
 /* Clang, and GCC from version 13 on, shift such a value through their vectors, but as a subscript
  * it would take a gather. */
 static void previous_values(const Search *s)
@@ -628,7 +655,8 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
         calls,          invariant_branches,  conditional_reads, masked_loads,
         wrapping_index, position_search,     false_chains,      chosen_subscripts,
         modulo_indices, previous_values,     stored_indices,    guarded_sums,
-        range_test,     gfortran_intrinsics, wide_conversions,  corrected_stores};
+        range_test,     gfortran_intrinsics, wide_conversions,  corrected_stores,
+        odd_unrolling,  widening_products};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

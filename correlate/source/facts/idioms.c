@@ -167,6 +167,13 @@ static bool difference_follows(const Finder *f, uint32_t from, HlTokenRange x, H
     return false;
 }
 
+/* a + t * (b - a) */
+static bool interpolates(const Finder *f, HlTokenRange a, HlTokenRange b)
+{
+    return hl_token_is(f->tokens, b.end - 1, ")") && are_alike(f, term_before(f, b.end - 1), a) &&
+           hl_token_find(f->tokens, b, "*") < b.end;
+}
+
 /* At an operator: a sum from which one of its terms is taken again, at once or through a variable.
  */
 static bool starts_error_term(const Finder *f, uint32_t at)
@@ -187,7 +194,7 @@ static bool starts_error_term(const Finder *f, uint32_t at)
         cancels = ends_statement(f, b.end) && are_alike(f, c, a) &&
                   hl_token_is(f->tokens, c.end, "-=") && are_alike(f, term_from(f, c.end + 1), b);
     } else if (adds && hl_token_is(f->tokens, a.begin - 1, "=") &&
-               !hl_token_among(f->tokens, b.end, " + - ")) {
+               !hl_token_among(f->tokens, b.end, " + - ") && !interpolates(f, a, b)) {
         const HlTokenRange sum = term_before(f, a.begin - 1);
         cancels |= difference_follows(f, b.end, sum, a) || difference_follows(f, b.end, sum, b);
     }

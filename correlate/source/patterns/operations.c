@@ -116,3 +116,19 @@ GPtrArray *hl_invariant_divisions(const HlBody *body)
     }
     return found;
 }
+
+GPtrArray *hl_widening_products(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *cast = part->node, *factor = hl_child(cast, 0);
+        if (cast->kind == HL_NODE_CAST && part->parent->kind == HL_NODE_BINARY &&
+            hl_node_says(part->parent, "*") && hl_node_is_scalar(part->parent, HL_BASE_INTEGER) &&
+            hl_node_is_scalar(cast, HL_BASE_INTEGER) && cast->type.size == sizeof(int64_t) &&
+            !cast->type.is_unsigned && factor->type.size == sizeof(int32_t) &&
+            !factor->type.is_unsigned && !part->in_header && !hl_body_in_subscript(body, cast) &&
+            !hl_body_invariance(body, part->parent))
+            g_ptr_array_add(found, (void *)part->parent);
+    }
+    return found;
+}

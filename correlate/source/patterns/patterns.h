@@ -96,6 +96,9 @@ GPtrArray *hl_integer_roundings(const HlBody *body);
 /* Integers of 64 bits that vary, and are converted to reals. */
 GPtrArray *hl_wide_conversions(const HlBody *body);
 
+/* Signed products of 64 bits, of which a factor that varies is cast from 32, as in fixed point. */
+GPtrArray *hl_widening_products(const HlBody *body);
+
 /* Floating-point divisions of what varies by what does not. */
 GPtrArray *hl_invariant_divisions(const HlBody *body);
 
@@ -132,6 +135,15 @@ const HlNode *hl_find_ring_step(const HlBody *body, const char *name);
 
 /* The first store to each cell in memory that every iteration updates, and nothing else names. */
 GPtrArray *hl_stored_totals(const HlBody *body);
+
+/* steps.c */
+
+/* How many neighbours of one array each iteration reads, if the counter steps by as many; else 0.
+ */
+int64_t hl_unrolled_by_hand(const HlBody *body);
+
+/* Whether every subscript only adds and scales counters and invariants, on whichever path. */
+bool hl_has_only_arithmetic_subscripts(const HlBody *body);
 
 /* influence.c */
 

@@ -253,3 +253,69 @@ bool hl_is_triangular(const HlBody *body)
     return is_plain_sum(outer_counters_in(body->tokens, start->tokens, loop) ? start
                                                                              : body->header.bound);
 }
+
+static bool is_arithmetic(const HlBody *body, const HlNode *node, const HlVariable *within,
+                          unsigned depth)
+{
+    if (hl_body_invariance(body, node) ||
+        (node->variable && (node->variable == body->header.counter || node->variable == within)))
+        return true;
+    const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
+    if (!depth--)
+        return false;
+    if (node->kind == HL_NODE_BINARY && hl_node_says(node, "*"))
+        return hl_body_invariance(body, left)    ? is_arithmetic(body, right, NULL, depth)
+               : hl_body_invariance(body, right) ? is_arithmetic(body, left, NULL, depth)
+                                                 : false;
+    if (node->kind == HL_NODE_BINARY)
+        return hl_word_among(node->text, " + - ") && is_arithmetic(body, left, within, depth) &&
+               is_arithmetic(body, right, within, depth);
+    bool holds = node->variable;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlNode *update = hl_body_parent(body, store);
+        if (holds && store->variable == node->variable && update->kind != HL_NODE_STEP)
+            holds = update->kind == HL_NODE_ASSIGN && hl_word_among(update->text, " = += -= ") &&
+                    is_arithmetic(body, hl_child(update, 1), node->variable, depth);
+    }
+    return holds;
+}
+
+bool hl_has_only_arithmetic_subscripts(const HlBody *body)
+{
+    enum {
+        DEEPEST = 6
+    };
+    bool holds = body->header.counter && !body->has_effects;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if (node->kind == HL_NODE_DEREF || (node->kind == HL_NODE_INDEX && !body->is_fortran))
+            holds &= hl_body_invariance(body, hl_child(node, 0)) != HL_VARIANT;
+        if (node->kind != HL_NODE_INDEX)
+            continue;
+        for (uint32_t i = 1; i < node->count && holds; i++)
+            holds = is_arithmetic(body, node->children[i], NULL, DEEPEST);
+    }
+    return holds;
+}
+
+int64_t hl_unrolled_by_hand(const HlBody *body)
+{
+    const HlNode *update = hl_child(body->root, 2);
+    const HlVariable *counter = hl_child(update, 0)->variable;
+    int64_t step;
+    if (!counter || !hl_word_among(update->text, " += -= ") ||
+        !hl_build_fold(hl_child(update, 1), &step) || step < 2)
+        return 0;
+    HL_EACH_IN (const HlOccurrence, first, body->parts) {
+        if (first->node->kind != HL_NODE_INDEX || !hl_node_names(first->node, counter))
+            continue;
+        g_autoptr(GPtrArray) elements = g_ptr_array_new();
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            if (part->node->kind == HL_NODE_INDEX && !part->in_inner_loop &&
+                hl_node_equal(hl_child(part->node, 0), hl_child(first->node, 0)) &&
+                !hl_nodes_have(elements, part->node))
+                g_ptr_array_add(elements, (void *)part->node);
+        return elements->len == step ? step : 0;
+    }
+    return 0;
+}
