@@ -101,6 +101,9 @@ def test_all_that_it_carries_has_its_licence(tmp_path):
     for package in rows.values():
         texts = [file.read_text() for file in (licences / package).rglob("*") if file.is_file()]
         assert any(len(text) > 600 and "copyright" in text.lower() for text in texts), package
+    libiberty = licences / rows["part of bin/hotloop"]
+    assert "GNU LIBRARY GENERAL PUBLIC LICENSE" in (libiberty / "COPYING.LIB").read_text()
+    assert "permission to link" in (libiberty / "NOTICE").read_text()
 
 
 def test_it_loads_its_own_libraries_whatever_the_user_has(user):

@@ -83,6 +83,9 @@ for file in "$tree/bin/hotloop" "$own"/*; do
 done
 
 credit_debian "part of bin/hotloop" libiberty-dev "LGPL and GPL, by file"
+# Debian's file only names the licence, and lacks the demanglers' permission to link.
+cp /usr/share/common-licenses/LGPL-2 "$licences/libiberty-dev/COPYING.LIB"
+sed '/\*\//q' "$toolchain/include/libiberty/demangle.h" >"$licences/libiberty-dev/NOTICE"
 mkdir "$licences/common"
 (cd /usr/share/common-licenses && cp GPL-2 GPL-3 LGPL-2.1 LGPL-3 "$licences/common")
 cat - "$work/credits" >"$licences/README.md" <<END
