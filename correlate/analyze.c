@@ -107,21 +107,29 @@ static int heaviest_first(const void *left, const void *right)
     return HL_COMPARE(b->tally.weight, a->tally.weight);
 }
 
-static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses,
-                         HlCoverage coverage)
+static void each_site(const HlAnalysis *analysis, const GPtrArray *addresses,
+                      void (*expect)(HlFactsCache *, HlSite))
 {
-    g_autoptr(GPtrArray) by_time = g_ptr_array_new();
-    g_ptr_array_extend(by_time, addresses->list, NULL, NULL);
-    hl_sort(by_time, heaviest_first);
-    HL_EACH (const HlSampledAddress, sampled, by_time) {
+    HL_EACH (const HlSampledAddress, sampled, addresses) {
         if (sampled->image->is_system)
             continue;
         HlPlace place = sampled->location.place;
         for (const HlScope *scope = sampled->location.scope; scope; scope = scope->caller) {
-            hl_facts_cache_expect(analysis->facts_cache, hl_site(analysis->sources, &place));
+            expect(analysis->facts_cache, hl_site(analysis->sources, &place));
             place = scope->call;
         }
     }
+}
+
+/* In the order of need: the join goes by address and wants only scans, and causes come later. */
+static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses,
+                         HlCoverage coverage)
+{
+    each_site(analysis, addresses->list, hl_facts_cache_expect_scan);
+    g_autoptr(GPtrArray) by_time = g_ptr_array_new();
+    g_ptr_array_extend(by_time, addresses->list, NULL, NULL);
+    hl_sort(by_time, heaviest_first);
+    each_site(analysis, by_time, hl_facts_cache_expect);
     if (coverage == HL_ALL_LOOPS || !analysis->profile)
         HL_EACH (const HlNote, note, analysis->feedback.notes)
             if (hl_note_is_verdict(note))

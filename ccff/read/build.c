@@ -29,8 +29,8 @@ const char *hl_source_hash(const char *path)
         return NULL;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     const char *at = text->str + hl_bom_length(text->str), *end = text->str + text->len;
-    for (const char *cr; (cr = memmem(at, (size_t)(end - at), "\r\n", 2)); at = cr + 1)
-        g_checksum_update(sum, (const guchar *)at, cr - at);
+    for (const char *cr; (cr = memchr(at, '\r', (size_t)(end - at))); at = cr + 1)
+        g_checksum_update(sum, (const guchar *)at, cr - at + (cr[1] != '\n'));
     g_checksum_update(sum, (const guchar *)at, end - at);
     return hl_intern(g_checksum_get_string(sum));
 }

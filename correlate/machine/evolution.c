@@ -226,6 +226,19 @@ static void evolve_carried(const HlDataFlow *pass, HlDatum *value, bool is_cycli
         value->reload = value;
 }
 
+/* Returns whether any has changed. */
+static bool evolve_all_carried(const HlDataFlow *pass)
+{
+    bool has_changed = false;
+    HL_EACH (HlDatum, value, pass->carried) {
+        const HlDatum old = *value;
+        evolve_carried(pass, value, (pass->reach[value_at] & value->bit) != 0);
+        has_changed |= value->evolution != old.evolution || value->step != old.step ||
+                       value->reload != old.reload;
+    }
+    return has_changed;
+}
+
 void hl_dataflow_solve(HlDataFlow *pass)
 {
     find_overlaps(pass);
@@ -239,8 +252,8 @@ void hl_dataflow_solve(HlDataFlow *pass)
     }
     find_reach(pass);
     for (unsigned round = 0; round < ROUNDS; round++) {
-        HL_EACH (HlDatum, value, pass->carried)
-            evolve_carried(pass, value, (pass->reach[value_at] & value->bit) != 0);
+        if (!evolve_all_carried(pass) && round)
+            break;
         hl_dataflow_propagate(pass);
     }
     /* A cell whose address proved invariant only now was not followed. */

@@ -18,13 +18,15 @@ static gboolean same_value(gconstpointer a, gconstpointer b)
 
 void hl_data_init(HlData *values, uint32_t first_instruction)
 {
-    *values = (HlData){.entries = g_new(HlDatum, HL_REGISTERS),
+    *values = (HlData){.entries = g_new0(HlDatum, HL_REGISTERS),
                        .all = g_ptr_array_sized_new(2 * HL_REGISTERS),
                        .known = g_hash_table_new_full(hash_value, same_value, g_free, NULL)};
+    g_ptr_array_set_size(values->all, HL_REGISTERS);
     for (uint32_t i = 0; i < HL_REGISTERS; i++) {
-        values->entries[i] =
-            (HlDatum){HL_OP_ENTRY, .offset = i, .id = i, .instruction = first_instruction};
-        g_ptr_array_add(values->all, &values->entries[i]);
+        HlDatum *entry = values->all->pdata[i] = &values->entries[i];
+        entry->op = HL_OP_ENTRY;
+        entry->offset = entry->id = i;
+        entry->instruction = first_instruction;
     }
 }
 

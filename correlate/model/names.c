@@ -6,15 +6,15 @@ const char *hl_name_plain(const char *name)
     unsigned depth = 0;
     bool in_operator = false; /* where a blank may part two words, as in "operator new" */
     for (const char *at = name; *at; at++) {
-        if (g_str_has_prefix(at, "operator")) {
+        if (*at == 'o' && g_str_has_prefix(at, "operator")) {
             const char *end = at + strlen("operator");
             end += g_str_has_prefix(end, "()") ? 2 : strspn(end, "<>=-");
             g_string_append_len(plain, at, depth ? 0 : end - at);
             at = end - 1;
             in_operator |= !depth;
-        } else if (strchr("<([", *at)) {
+        } else if (*at == '<' || *at == '(' || *at == '[') {
             depth++;
-        } else if (strchr(">)]", *at) && depth) {
+        } else if ((*at == '>' || *at == ')' || *at == ']') && depth) {
             depth--;
         } else if (!depth && (*at != ' ' ||
                               (in_operator && g_ascii_isalnum(at[-1]) && g_ascii_isalpha(at[1])))) {

@@ -9,7 +9,8 @@ typedef struct {
 
 struct HlFactsCache {
     HlSourceCache *sources;
-    GPtrArray *expected;
+    GPtrArray *expected; /* one without a line stands for the scan of its source */
+    GHashTable *scans;   /* the files of those */
     HlWorkers *workers;
     GMutex lock;
     GHashTable *facts; /* HlSourceLoop to a pointer to its HlSourceFacts, which is set once */
@@ -27,6 +28,7 @@ HlFactsCache *hl_facts_cache_new(HlSourceCache *sources)
     facts_cache->sources = sources;
     facts_cache->expected = g_ptr_array_new_with_free_func(g_free);
     facts_cache->facts = g_hash_table_new_full(NULL, NULL, NULL, free_slot);
+    facts_cache->scans = g_hash_table_new(NULL, NULL);
     g_mutex_init(&facts_cache->lock);
     return facts_cache;
 }
@@ -35,8 +37,16 @@ void hl_facts_cache_free(HlFactsCache *facts_cache)
 {
     g_mutex_clear(&facts_cache->lock);
     g_hash_table_unref(facts_cache->facts);
+    g_hash_table_unref(facts_cache->scans);
     g_ptr_array_unref(facts_cache->expected);
     g_free(facts_cache);
+}
+
+void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, HlSite site)
+{
+    if (site.line && site.file && g_hash_table_add(facts_cache->scans, (void *)site.file))
+        g_ptr_array_add(facts_cache->expected,
+                        g_memdup2(&(Expected){.site.file = site.file}, sizeof(Expected)));
 }
 
 void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site)
@@ -78,6 +88,7 @@ void hl_facts_cache_stop(HlFactsCache *facts_cache)
 {
     g_clear_pointer(&facts_cache->workers, hl_workers_stop);
     g_ptr_array_set_size(facts_cache->expected, 0);
+    g_hash_table_remove_all(facts_cache->scans);
 }
 
 const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source,

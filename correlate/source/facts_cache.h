@@ -10,6 +10,9 @@ typedef struct HlFactsCache HlFactsCache;
 HlFactsCache *hl_facts_cache_new(HlSourceCache *sources);
 void hl_facts_cache_free(HlFactsCache *facts_cache);
 
+/* Says that the loops of a site's file are likely to be looked for. */
+void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, HlSite site);
+
 /* Says that the loop around a site is likely to be asked about. */
 void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site);
 

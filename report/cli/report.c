@@ -22,7 +22,7 @@ static const View views[] = {
 
 static int run(const HlCommand *command, int argc, char **argv)
 {
-    g_auto(HlSession) session = {0};
+    static HlSession session; /* left to the exit, as freeing a large analysis takes time */
     g_autofree char *name = NULL;
     const GOptionEntry own[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &name,
