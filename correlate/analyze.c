@@ -101,41 +101,6 @@ static GHashTable *units_by_file(const HlAnalysis *analysis)
     return by_file;
 }
 
-static int heaviest_first(const void *left, const void *right)
-{
-    const HlSampledAddress *a = left, *b = right;
-    return HL_COMPARE(b->tally.weight, a->tally.weight);
-}
-
-static void each_site(const HlAnalysis *analysis, const GPtrArray *addresses,
-                      void (*expect)(HlFactsCache *, HlSite))
-{
-    HL_EACH (const HlSampledAddress, sampled, addresses) {
-        if (sampled->image->is_system)
-            continue;
-        HlPlace place = sampled->location.place;
-        for (const HlScope *scope = sampled->location.scope; scope; scope = scope->caller) {
-            expect(analysis->facts_cache, hl_site(analysis->sources, &place));
-            place = scope->call;
-        }
-    }
-}
-
-/* In the order of need: the join goes by address and wants only scans, and causes come later. */
-static void expect_loops(const HlAnalysis *analysis, const HlSampledAddresses *addresses,
-                         HlCoverage coverage)
-{
-    each_site(analysis, addresses->list, hl_facts_cache_expect_scan);
-    g_autoptr(GPtrArray) by_time = g_ptr_array_new();
-    g_ptr_array_extend(by_time, addresses->list, NULL, NULL);
-    hl_sort(by_time, heaviest_first);
-    each_site(analysis, by_time, hl_facts_cache_expect);
-    if (coverage == HL_ALL_LOOPS || !analysis->profile)
-        HL_EACH (const HlNote, note, analysis->feedback.notes)
-            if (hl_note_is_verdict(note))
-                hl_facts_cache_expect(analysis->facts_cache, note->site);
-}
-
 static void time_loops(HlAnalysis *analysis)
 {
     g_autofree HlLoopTime *times =
@@ -188,10 +153,8 @@ static void diagnose_loops(HlAnalysis *analysis, HlCoverage coverage)
 static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
 {
     hl_progress_begin("finding loops", 0);
-    if (coverage != HL_NO_CAUSES) {
-        expect_loops(analysis, analysis->addresses, coverage);
-        hl_facts_cache_start(analysis->facts_cache);
-    }
+    if (coverage != HL_NO_CAUSES)
+        hl_expect_sources(analysis, coverage);
     analysis->loops = hl_map_loops(analysis, &analysis->map);
     time_loops(analysis);
     if (coverage == HL_NO_CAUSES)
@@ -252,6 +215,8 @@ HlAnalysis *hl_analyze(const HlInputs *inputs, HlResolver *resolver, HlCoverage 
     hl_addresses_name_functions(analysis->addresses, analysis->sources);
     analysis->hotspots = hl_tally_hotspots(analysis);
     analysis->feedback = hl_feedback_load(analysis, inputs, coverage);
+    if (coverage != HL_NO_CAUSES)
+        hl_expect_system_sources(analysis);
     hl_source_cache_set_compilations(analysis->sources, hl_compilations_find(analysis, coverage));
     find_loops(analysis, coverage);
     balance_threads(analysis);

@@ -38,44 +38,69 @@ GThread *hl_thread_start(const char *name, GThreadFunc run, void *data)
 }
 
 struct HlWorkers {
-    const GPtrArray *items;
     GFunc work;
     void *context;
-    atomic_size_t next;
+    GAsyncQueue *items; /* the HlWorkers itself tells a thread to end */
     GPtrArray *threads; /* NULL for one that could not start; the others do its share */
+    unsigned most_threads;
 };
 
-static void *take_items(void *data)
+static void *serve(void *data)
 {
     HlWorkers *workers = data;
-    for (size_t at; (at = workers->next++) < workers->items->len;)
-        workers->work(workers->items->pdata[at], workers->context);
+    for (void *item; (item = g_async_queue_pop(workers->items)) != workers;)
+        workers->work(item, workers->context);
     return NULL;
 }
 
-HlWorkers *hl_workers_start(const GPtrArray *items, GFunc work, void *context)
+HlWorkers *hl_workers_new(GFunc work, void *context)
 {
-    HlWorkers *workers = g_new(HlWorkers, 1);
-    *workers = (HlWorkers){items, work, context, 0, g_ptr_array_new()};
-    for (unsigned count = MIN(hl_thread_count(), items->len); count > 1; count--)
-        g_ptr_array_add(workers->threads, hl_thread_start("work", take_items, workers));
-    return workers;
+    const HlWorkers workers = {work, context, g_async_queue_new(), g_ptr_array_new(),
+                               hl_thread_count() - 1};
+    return g_memdup2(&workers, sizeof workers);
+}
+
+void hl_workers_add(HlWorkers *workers, void *item)
+{
+    if (workers->most_threads)
+        g_async_queue_push(workers->items, item);
+    if (workers->threads->len < workers->most_threads)
+        g_ptr_array_add(workers->threads, hl_thread_start("work", serve, workers));
 }
 
 void hl_workers_stop(HlWorkers *workers)
 {
-    workers->next = workers->items->len;
+    for (guint i = 0; i < workers->threads->len; i++)
+        g_async_queue_push_front(workers->items, workers);
     HL_EACH (GThread, thread, workers->threads)
         if (thread)
             g_thread_join(thread);
     g_ptr_array_unref(workers->threads);
+    g_async_queue_unref(workers->items);
     g_free(workers);
+}
+
+typedef struct {
+    const GPtrArray *items;
+    GFunc work;
+    atomic_size_t next;
+} Batch;
+
+static void take_items(void *data, void *context)
+{
+    Batch *batch = data;
+    for (size_t at; (at = batch->next++) < batch->items->len;)
+        batch->work(batch->items->pdata[at], context);
 }
 
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context)
 {
-    g_autoptr(HlWorkers) workers = hl_workers_start(items, work, context);
-    take_items(workers);
+    Batch batch = {items, work, 0};
+    HlWorkers *workers = hl_workers_new(take_items, context);
+    for (guint count = MIN(workers->most_threads + 1, items->len); count > 1; count--)
+        hl_workers_add(workers, &batch);
+    take_items(&batch, context);
+    hl_workers_stop(workers);
 }
 
 typedef struct {

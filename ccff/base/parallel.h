@@ -15,12 +15,12 @@ GThread *hl_thread_start(const char *name, GThreadFunc run, void *data);
 /* Calls `work(item, context)` for each element, in any order, and returns when all are done. */
 void hl_parallel_each(const GPtrArray *items, GFunc work, void *context);
 
-/* The same on the other cores alone, for work that only prepares what the caller may need. Stopping
- * waits for the items that have begun, and drops the rest. */
+/* The same on the other cores alone, for work that only prepares what the caller may need. Items
+ * begin in the order of adding. Stopping waits for those that have begun, and drops the rest. */
 typedef struct HlWorkers HlWorkers;
-HlWorkers *hl_workers_start(const GPtrArray *items, GFunc work, void *context);
+HlWorkers *hl_workers_new(GFunc work, void *context);
+void hl_workers_add(HlWorkers *workers, void *item);
 void hl_workers_stop(HlWorkers *workers);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlWorkers, hl_workers_stop)
 
 /* A stream of blocks, which another thread fills while the earlier ones are used. A short stream
  * starts no thread. */

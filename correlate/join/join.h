@@ -46,6 +46,11 @@ GPtrArray *hl_map_loops(const HlAnalysis *analysis, HlLoopMap *map);
  * one of the user's leads there. The caller frees the array. */
 HlCall *hl_user_calls_find(const HlAnalysis *analysis);
 
+/* Set the other cores to work on the sources, until hl_facts_cache_stop. The system's headers need
+ * no compilations, and so can begin before those are known. */
+void hl_expect_system_sources(const HlAnalysis *analysis);
+void hl_expect_sources(const HlAnalysis *analysis, HlCoverage coverage);
+
 /* Adding samples up by function, line and loop. Each sample counts once in each table. */
 
 HlHotspots hl_tally_hotspots(const HlAnalysis *analysis);

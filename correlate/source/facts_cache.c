@@ -2,16 +2,17 @@
 
 #include "ccff/base/parallel.h"
 
+/* Without a line, only a scan. */
 typedef struct {
     HlSite site;
-    HlSource *source;
+    HlSourceLoad *load;
+    bool wants_functions;
 } Expected;
 
 struct HlFactsCache {
     HlSourceCache *sources;
-    GPtrArray *expected; /* one without a line stands for the scan of its source */
-    GHashTable *scans;   /* the files of those */
-    HlWorkers *workers;
+    GPtrArray *expected;
+    HlWorkers *workers; /* NULL while nothing is expected */
     GMutex lock;
     GHashTable *facts; /* HlSourceLoop to a pointer to its HlSourceFacts, which is set once */
 };
@@ -28,7 +29,6 @@ HlFactsCache *hl_facts_cache_new(HlSourceCache *sources)
     facts_cache->sources = sources;
     facts_cache->expected = g_ptr_array_new_with_free_func(g_free);
     facts_cache->facts = g_hash_table_new_full(NULL, NULL, NULL, free_slot);
-    facts_cache->scans = g_hash_table_new(NULL, NULL);
     g_mutex_init(&facts_cache->lock);
     return facts_cache;
 }
@@ -37,58 +37,53 @@ void hl_facts_cache_free(HlFactsCache *facts_cache)
 {
     g_mutex_clear(&facts_cache->lock);
     g_hash_table_unref(facts_cache->facts);
-    g_hash_table_unref(facts_cache->scans);
     g_ptr_array_unref(facts_cache->expected);
     g_free(facts_cache);
-}
-
-void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, HlSite site)
-{
-    if (site.line && site.file && g_hash_table_add(facts_cache->scans, (void *)site.file))
-        g_ptr_array_add(facts_cache->expected,
-                        g_memdup2(&(Expected){.site.file = site.file}, sizeof(Expected)));
-}
-
-void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site)
-{
-    if (site.line && site.file)
-        g_ptr_array_add(facts_cache->expected,
-                        g_memdup2(&(Expected){.site = site}, sizeof(Expected)));
-}
-
-static void open_sources(const HlFactsCache *facts_cache)
-{
-    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
-    HL_EACH (const Expected, expected, facts_cache->expected)
-        g_hash_table_add(set, (void *)expected->site.file);
-    g_autoptr(GPtrArray) files = hl_files_sorted(set);
-    hl_source_cache_open_all(facts_cache->sources, files);
-    HL_EACH (Expected, expected, facts_cache->expected)
-        expected->source = hl_source_cache_source(facts_cache->sources, expected->site.file);
 }
 
 static void prepare(void *item, void *facts_cache)
 {
     const Expected *expected = item;
+    HlSource *source = hl_source_load_finish(expected->load);
+    if (source && expected->wants_functions)
+        hl_source_functions(source);
     const HlSourceLoop *loop =
-        expected->source
-            ? hl_source_loop_at(expected->source, expected->site.line, expected->site.column)
-            : NULL;
+        source ? hl_source_loop_at(source, expected->site.line, expected->site.column) : NULL;
     if (loop)
-        hl_facts_cache_get(facts_cache, expected->source, loop);
+        hl_facts_cache_get(facts_cache, source, loop);
 }
 
-void hl_facts_cache_start(HlFactsCache *facts_cache)
+static void expect(HlFactsCache *facts_cache, HlSite site, bool wants_functions)
 {
-    open_sources(facts_cache);
-    facts_cache->workers = hl_workers_start(facts_cache->expected, prepare, facts_cache);
+    HlSourceLoad *load = hl_source_cache_load(facts_cache->sources, site.file);
+    if (!load)
+        return;
+    Expected *expected = g_memdup2(&(Expected){site, load, wants_functions}, sizeof *expected);
+    g_ptr_array_add(facts_cache->expected, expected);
+    if (!facts_cache->workers)
+        facts_cache->workers = hl_workers_new(prepare, facts_cache);
+    hl_workers_add(facts_cache->workers, expected);
+}
+
+void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, const HlFile *file, bool wants_functions)
+{
+    expect(facts_cache, (HlSite){.file = file}, wants_functions);
+}
+
+void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site)
+{
+    if (site.line)
+        expect(facts_cache, site, false);
 }
 
 void hl_facts_cache_stop(HlFactsCache *facts_cache)
 {
+    HL_EACH (const Expected, expected, facts_cache->expected)
+        if (expected->site.line)
+            hl_source_cache_source(facts_cache->sources, expected->site.file);
     g_clear_pointer(&facts_cache->workers, hl_workers_stop);
     g_ptr_array_set_size(facts_cache->expected, 0);
-    g_hash_table_remove_all(facts_cache->scans);
+    hl_source_cache_drop_loads(facts_cache->sources);
 }
 
 const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source,

@@ -10,14 +10,14 @@ typedef struct HlFactsCache HlFactsCache;
 HlFactsCache *hl_facts_cache_new(HlSourceCache *sources);
 void hl_facts_cache_free(HlFactsCache *facts_cache);
 
-/* Says that the loops of a site's file are likely to be looked for. */
-void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, HlSite site);
-
-/* Says that the loop around a site is likely to be asked about. */
+/* These two say that a file's loops or functions, or the facts of the loop around a site, are
+ * likely to be asked for. Other threads work through them in order, on the terms of
+ * hl_source_cache_load, until they are stopped. */
+void hl_facts_cache_expect_scan(HlFactsCache *facts_cache, const HlFile *file,
+                                bool wants_functions);
 void hl_facts_cache_expect(HlFactsCache *facts_cache, HlSite site);
 
-/* Between these two, other threads work through what is expected, in order. */
-void hl_facts_cache_start(HlFactsCache *facts_cache);
+/* The file of each expected loop then counts as asked for. */
 void hl_facts_cache_stop(HlFactsCache *facts_cache);
 
 const HlSourceFacts *hl_facts_cache_get(HlFactsCache *facts_cache, HlSource *source,

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "ccff/base/parallel.h"
 #include "ccff/read/build.h"
 #include "correlate/source/compilations.h"
 #include "correlate/source/scan/tokens.h"
@@ -16,6 +15,7 @@ struct HlSourceCache {
     GHashTable *hidden;
     int64_t built;       /* when the newest binary was written, in nanoseconds; 0 without one */
     GHashTable *sources; /* HlFile to HlSource or NULL */
+    GHashTable *loads;   /* HlFile to HlSourceLoad; NULL while there are none */
     HlCompilations *compilations;
     HlHeaders *headers;
     GHashTable *header_hashes; /* as `hashes`, by real path, for any thread to read */
@@ -119,22 +119,19 @@ HlHeaders *hl_source_cache_headers(HlSourceCache *cache)
     return cache->headers = hl_headers_new(may_read_header, cache);
 }
 
-static void keep_source(HlSourceCache *cache, const HlFile *file, HlSource *source)
+static HlSource *with_compilation(const HlSourceCache *cache, const HlFile *file, HlSource *source)
 {
-    if (source && cache->compilations && !file->is_system)
+    if (source && !file->is_system && cache->compilations)
         hl_source_set_compilation(source, hl_compilations_of(cache->compilations, file->local));
-    g_hash_table_insert(cache->sources, (void *)file, source);
+    return source;
 }
 
 void hl_source_cache_set_compilations(HlSourceCache *cache, HlCompilations *compilations)
 {
     cache->compilations = compilations;
     g_autoptr(GList) files = hl_source_cache_files(cache);
-    for (const GList *each = files; each; each = each->next) {
-        HlSource *source = g_hash_table_lookup(cache->sources, each->data);
-        g_hash_table_steal(cache->sources, each->data);
-        keep_source(cache, each->data, source);
-    }
+    for (const GList *each = files; each; each = each->next)
+        with_compilation(cache, each->data, g_hash_table_lookup(cache->sources, each->data));
 }
 
 static const char *actual_hash(HlSourceCache *cache, const HlFile *file)
@@ -189,52 +186,80 @@ static bool is_hidden(const HlSourceCache *cache, const HlFile *file)
     return cache->hidden && g_hash_table_contains(cache->hidden, hl_intern(file->local));
 }
 
+struct HlSourceLoad {
+    const HlSourceCache *cache;
+    const HlFile *file;
+    gsize is_done;
+    HlSource *source;
+    const char *hash;
+    bool is_kept; /* the cache owns the source */
+};
+
+static void free_load(void *data)
+{
+    HlSourceLoad *load = data;
+    if (!load->is_kept)
+        hl_source_free(load->source);
+    g_free(load);
+}
+
+HlSourceLoad *hl_source_cache_load(HlSourceCache *cache, const HlFile *file)
+{
+    if (!cache->loads)
+        cache->loads = g_hash_table_new_full(NULL, NULL, NULL, free_load);
+    HlSourceLoad *load = g_hash_table_lookup(cache->loads, file);
+    if (load || !file || !file->local || is_hidden(cache, file))
+        return load;
+    void *source = NULL;
+    const bool is_kept = g_hash_table_lookup_extended(cache->sources, file, NULL, &source);
+    load = g_memdup2(&(HlSourceLoad){cache, file, is_kept, source, NULL, is_kept}, sizeof *load);
+    return hl_table_add(cache->loads, file, load);
+}
+
+HlSource *hl_source_load_finish(HlSourceLoad *load)
+{
+    if (g_once_init_enter(&load->is_done)) {
+        const HlFile *file = load->file;
+        const char *expected = g_hash_table_lookup(load->cache->hashes, file);
+        load->hash = expected ? hl_source_hash(file->local) : NULL;
+        if (load->hash == expected && !was_written_after_build(load->cache, file))
+            load->source = with_compilation(load->cache, file, hl_source_open(file->local, NULL));
+        g_once_init_leave(&load->is_done, true);
+    }
+    return load->source;
+}
+
+void hl_source_cache_drop_loads(HlSourceCache *cache)
+{
+    g_clear_pointer(&cache->loads, g_hash_table_unref);
+}
+
+/* NULL if there is none, or if something is wrong with the file. */
+static HlSource *take_load(HlSourceCache *cache, const HlFile *file)
+{
+    HlSourceLoad *load = cache->loads ? g_hash_table_lookup(cache->loads, file) : NULL;
+    if (!load)
+        return NULL;
+    HlSource *source = hl_source_load_finish(load);
+    load->is_kept = true;
+    if (load->hash)
+        g_hash_table_insert(cache->actual, (void *)file, (void *)load->hash);
+    return source;
+}
+
 HlSource *hl_source_cache_source(HlSourceCache *cache, const HlFile *file)
 {
     void *source = NULL;
     if (!file || !file->local || g_hash_table_lookup_extended(cache->sources, file, NULL, &source))
         return source;
     g_autoptr(GError) error = NULL;
-    source = is_hidden(cache, file) || hl_source_cache_has_changed(cache, file)
-                 ? NULL
-                 : hl_source_open(file->local, &error);
+    source = take_load(cache, file);
+    if (!source && !is_hidden(cache, file) && !hl_source_cache_has_changed(cache, file))
+        source = with_compilation(cache, file, hl_source_open(file->local, &error));
     if (error)
         hl_problem(cache->problems, HL_PROBLEM_SOURCE_MISSING, "%s cannot be shown: %s", file->name,
                    error->message);
-    keep_source(cache, file, source);
-    return source;
-}
-
-typedef struct {
-    const HlFile *file;
-    HlSource *source;
-    const char *hash;
-} Load;
-
-static void load_source(void *item, void *data)
-{
-    Load *load = item;
-    const HlSourceCache *cache = data;
-    const char *expected = g_hash_table_lookup(cache->hashes, load->file);
-    load->hash = expected ? hl_source_hash(load->file->local) : NULL;
-    if (load->hash == expected && !was_written_after_build(cache, load->file))
-        load->source = hl_source_open(load->file->local, NULL);
-}
-
-void hl_source_cache_open_all(HlSourceCache *cache, const GPtrArray *files)
-{
-    g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(g_free);
-    HL_EACH (const HlFile, file, files)
-        if (file->local && !g_hash_table_contains(cache->sources, file) && !is_hidden(cache, file))
-            g_ptr_array_add(loads, g_memdup2(&(Load){.file = file}, sizeof(Load)));
-    hl_parallel_each(loads, load_source, cache);
-    /* hl_source_cache_source says what is wrong with the others. */
-    HL_EACH (const Load, load, loads) {
-        if (load->hash)
-            g_hash_table_insert(cache->actual, (void *)load->file, (void *)load->hash);
-        if (load->source)
-            keep_source(cache, load->file, load->source);
-    }
+    return hl_table_add(cache->sources, file, source);
 }
 
 static void check_scan(HlSourceCache *cache, const HlFile *file, HlSource *source)

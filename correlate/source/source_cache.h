@@ -31,8 +31,15 @@ void hl_source_cache_set_compilations(HlSourceCache *cache, struct HlCompilation
 /* Reads a file on first use. NULL where there is no text or it has changed, and for a NULL file. */
 HlSource *hl_source_cache_source(HlSourceCache *cache, const HlFile *file);
 
-/* Reads these distinct files on all cores, ahead of hl_source_cache_source. */
-void hl_source_cache_open_all(HlSourceCache *cache, const GPtrArray *files);
+/* The reading of a file ahead of hl_source_cache_source, which any thread may finish. It leaves no
+ * trace unless the file is asked for. The hashes must be known by then, and for a file that is not
+ * the system's, the compilations. Either function gives NULL where there is nothing to read. */
+typedef struct HlSourceLoad HlSourceLoad;
+HlSourceLoad *hl_source_cache_load(HlSourceCache *cache, const HlFile *file);
+HlSource *hl_source_load_finish(HlSourceLoad *load);
+
+/* Once no other thread has them. */
+void hl_source_cache_drop_loads(HlSourceCache *cache);
 
 bool hl_source_cache_has_changed(HlSourceCache *cache, const HlFile *file);
 

@@ -42,7 +42,8 @@ static void split_lines(HlSource *source, const char *text, size_t size)
     char *at = source->text = g_malloc(size + 1), *line = at;
     char *end = mempcpy(at, text, size);
     *end = '\0';
-    while ((at += strcspn(at, "\r\n")) < end) {
+    const bool has_returns = memchr(text, '\r', size);
+    while ((at = has_returns ? at + strcspn(at, "\r\n") : strchrnul(at, '\n')) < end) {
         if (!*at) {
             *at++ = ' ';
             continue;
