@@ -89,6 +89,7 @@
     X(fixed_count)        \
     X(fused_arithmetic)   \
     X(inline_rounding)    \
+    X(restrict_callee)    \
     X(single_step)        \
     X(wrap_around)        \
     X(recomputation)      \

@@ -373,3 +373,33 @@ int main(int argc, char **argv)
     run("patch", "-p1", stdin=patch, cwd=tmp_path)
     run("clang-19", "-O2", "k.c", "-o", "app", cwd=tmp_path)
     assert run("./app", cwd=tmp_path).stdout == before
+
+
+@pytest.mark.parametrize("name, compiler", [("k.c", "gcc"), ("k.cpp", "clang++-19")])
+def test_a_callee_that_loads_its_data_again_gets_restrict(tmp_path, name, compiler):
+    products = "".join(
+        f"    c[{i}][{j}] -= {' + '.join(f'a[{i}][{k}] * b[{k}][{j}]' for k in range(5))};\n"
+        for i in range(5)
+        for j in range(5)
+    )
+    text = f"""#include <stdio.h>
+double m[3][5][5];
+__attribute__((noinline)) void update(double a[5][5], double b[5][5], double (*c)[5], double *d)
+{{
+{products}    *d += 1;
+}}
+int main(int argc, char **argv)
+{{
+    double count = 0;
+    m[0][1][2] = m[1][2][3] = 1;
+    for (int turn = 0; turn < 12000000; turn++)
+        update(m[argc - 2], m[argc - 1], m[argc], &count);
+    printf("%g %g\\n", m[2][1][3], count);
+}}
+"""
+    assert first_hint(tmp_path, name, text, compiler, "-O2")["id"] == "restrict-callee"
+    (patch,) = patches(tmp_path, "restrict-callee", "restrict d")
+    before = run("./app", "x", cwd=tmp_path).stdout
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run(compiler, "-O2", name, "-o", "app", cwd=tmp_path)
+    assert run("./app", "x", cwd=tmp_path).stdout == before
