@@ -277,3 +277,93 @@ def test_clang_is_told_of_a_call_in_place():
     hotloop("record", "./app")
     loop = report("--source-root", ".")["loops"][0]
     assert loop["ran"] == "vector" or loop["hints"][0]["id"] == "in-place"
+
+
+def only_loop(root, text, *build, name="k.c"):
+    need(build[0])
+    (root / name).write_text(text)
+    hotloop("cc", *build, "-c", name, "-o", "k.o", cwd=root)
+    (loop,) = report("k.o", cwd=root)["loops"]
+    return loop
+
+
+def test_a_read_after_continue_takes_a_masked_load(tmp_path):
+    text = """float f(int n, const float *r, const float *mass)
+{
+    float sum = 0;
+    for (int i = 0; i < n; i++) {
+        if (r[i] > 4)
+            continue;
+        sum += r[i] * mass[i];
+    }
+    return sum;
+}
+"""
+    blockers = only_loop(tmp_path, text, "gcc", "-O3")["blockers"]
+    assert any("read mass[i], which takes a masked load" in each["text"] for each in blockers)
+
+
+def test_a_tree_is_no_list(tmp_path):
+    text = """struct node { int key; struct node *left, *right; };
+struct node *find(struct node *at, int key)
+{
+    while (at && at->key != key)
+        at = key < at->key ? at->left : at->right;
+    return at;
+}
+"""
+    assert "nodes with many keys" in only_loop(tmp_path, text, "gcc", "-O2")["hints"][0]["text"]
+
+
+def test_the_flag_for_a_sum_also_lifts_a_stepped_real(tmp_path):
+    text = """double area(long n, double x, double h)
+{
+    double sum = 0;
+    for (long i = 0; i < n; i++) {
+        x += h;
+        sum += 1 / (1 + x * x);
+    }
+    return sum;
+}
+"""
+    assert only_loop(tmp_path, text, "gcc", "-O3")["hints"][0]["id"] == "reassociate"
+
+
+def test_a_global_counter_is_no_total(tmp_path):
+    text = """int i;
+void add(float *total, const float *x, int n)
+{
+    for (i = 0; i < n; i++)
+        *total += x[i];
+}
+"""
+    hints = only_loop(tmp_path, text, "gcc", "-O3")["hints"]
+    assert any("store *total once" in hint["text"] for hint in hints)
+
+
+def test_one_gather_in_a_long_body_is_no_blocker(tmp_path):
+    text = """void f(int n, float *out, const float *in, const int *west)
+{
+    for (int i = 0; i < n; i++) {
+        const float d = in[west[i]] - in[i], g = d * d / (in[i] * in[i] + 1);
+        out[i] = (0.5f * g - 0.25f * d * d) / ((1 + d * 0.25f) * (2 + g * 0.125f)) + g * g * d;
+    }
+}
+"""
+    loop = only_loop(tmp_path, text, "gcc", "-O3")
+    assert {each["cause"] for each in loop["blockers"]} == {"aliasing"}
+    assert loop["hints"][0]["id"] in ("restrict", "ivdep")
+
+
+def test_an_interpolation_is_no_compensated_sum(tmp_path):
+    text = """double f(int n, const double *x, double a, double b, double *width)
+{
+    double sum = 0, middle = a + 0.5 * (b - a);
+    *width = middle - a;
+    for (int i = 0; i < n; i++)
+        sum += x[i];
+    return sum;
+}
+"""
+    hints = only_loop(tmp_path, text, "gcc", "-O3")["hints"]
+    assert "reassociate" in [hint["id"] for hint in hints]

@@ -38,7 +38,8 @@ def test_other_chains_are_not_regrouped(program, mark):
 
 
 def test_a_true_recurrence_is_promised_no_vector_code(program):
-    assert not any("+" in each or "vector" in each for each in ids(program.loop_at("through calls")))
+    hints = ids(program.loop_at("through calls"))
+    assert not any("+" in each or "vector" in each for each in hints)
 
 
 def test_a_long_fortran_formula_is_continued(tmp_path):

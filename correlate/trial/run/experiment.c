@@ -4,6 +4,8 @@
 #include "correlate/trial/run/comparison.h"
 #include "correlate/trial/run/timing.h"
 
+#define LARGE_GAIN 1.15
+
 enum {
     MOST_ROUNDS = 100,
     TIME_SHARE = 5, /* further rounds may take a fifth of the time that is left */
@@ -181,6 +183,17 @@ static bool is_ready(HlExperiment *experiment, GError **error)
     return true;
 }
 
+/* `time` was left when the rounds began. A large gain gets twice the rounds and time, as a few
+ * disturbed ones would otherwise cost it. */
+static bool is_worth_a_round(const HlExperiment *experiment, const HlTiming *sofar, double time)
+{
+    const unsigned patience = sofar->speedup >= LARGE_GAIN ? 2 : 1,
+                   most = experiment->options.most_rounds;
+    return sofar->speed == HL_SPEED_UNDECIDED &&
+           sofar->rounds < (most ? patience * most : MOST_ROUNDS) &&
+           hl_job_runner_time_left(experiment->runner) > time * (1 - (double)patience / TIME_SHARE);
+}
+
 bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                        HlComparison *comparison, HlTiming *timing, GError **error)
 {
@@ -190,12 +203,10 @@ bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool
     *timing = (HlTiming){0};
     if (!is_ready(experiment, error))
         return false;
-    const double reserve = hl_job_runner_time_left(experiment->runner) * (1 - 1.0 / TIME_SHARE);
+    const double time = hl_job_runner_time_left(experiment->runner);
     g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(HlRound));
     HlTiming sofar = {0};
-    while (rounds->len < least || (sofar.speed == HL_SPEED_UNDECIDED &&
-                                   rounds->len < (experiment->options.most_rounds ?: MOST_ROUNDS) &&
-                                   hl_job_runner_time_left(experiment->runner) > reserve)) {
+    while (rounds->len < least || is_worth_a_round(experiment, &sofar, time)) {
         if (!run_round(experiment, substitutes, rounding, rounds, comparison, error))
             return false;
         if (hl_comparison_refutes(comparison, rounding))
