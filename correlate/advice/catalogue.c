@@ -85,6 +85,7 @@
     X(local_choice)       \
     X(transpose)          \
     X(math_loop)          \
+    X(unroll)             \
     X(relieve_limit)      \
     X(fixed_count)        \
     X(fused_arithmetic)   \

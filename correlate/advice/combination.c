@@ -298,12 +298,15 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
             &p, "march", 20, hl_wider_target(e),
             "for 256 bits: all but its sums is vector code, and it does not wait for those"))
         hl_estimate_gains(e, fixes);
-    if (!fixes->len)
-        hl_propose_rewrite(&p, "leave",
-                           "leave it%s: vector code is more likely to lose than to gain here",
-                           HL_MACHINE_FACT(e, INDIRECT_ACCESS)
-                               ? ", or store the data so that it need not be gathered"
-                               : "");
+    if (fixes->len)
+        return;
+    hl_propose_rewrite(
+        &p, "leave", "leave it%s: vector code is more likely to lose than to gain here",
+        HL_MACHINE_FACT(e, INDIRECT_ACCESS) ? ", or store the data so that it need not be gathered"
+                                            : "");
+    /* Some advice is given only in place of that. */
+    hl_fixes_add_for_limit(e, found, fixes);
+    hl_estimate_gains(e, fixes);
 }
 
 /* A call is not what a loop waits for, where its time is at its own loads or in page faults. */

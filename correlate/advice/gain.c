@@ -38,7 +38,7 @@ static HlEffect effect_of(const char *id)
              " truncate-exactly lighter-random "),
         [HL_INLINES] = " direct-call inline lto ",
         [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo running-quotient ",
-        [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch ",
+        [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch unroll ",
         [HL_SHORTENS_CHAIN] = " carry-local local-state ",
         [HL_NARROWS] = " float-literals ",
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice ",

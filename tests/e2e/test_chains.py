@@ -2,7 +2,7 @@
 
 import pytest
 from entries import first_hint, ids, patches, record
-from support import FIXTURES, hotloop, run, x86_64_only
+from support import FIXTURES, hotloop, report, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -87,3 +87,47 @@ int main(void)
 """
     hint = first_hint(tmp_path, "k.c", text, "gcc", "-O3")
     assert hint["id"] == "regroup" and "x[i + 4]) + s" in hint["text"]
+
+
+def test_wider_vectors_do_not_slow_a_hotter_sum(tmp_path):
+    text = """double x[1000], y[1000];
+__attribute__((noipa)) double step(int n, double t)
+{
+    double s = 0;
+    for (int i = 0; i < n; i++)
+        x[i] += t * y[i];
+    for (int i = 0; i < n; i++)
+        s += x[i] * y[i];
+    return s;
+}
+int main(void)
+{
+    for (int turn = 0; turn < 300000; turn++)
+        step(1000, 2);
+}
+"""
+    first_hint(tmp_path, "k.c", text, "gcc", "-O3")
+    (loop,) = [loop for loop in report(cwd=tmp_path)["loops"] if loop["line"] == 5]
+    assert "-march=x86-64-v3 -ffp-contract=off" in loop["hints"][0]["text"]
+
+
+def test_a_short_gather_is_unrolled(tmp_path):
+    text = """double x[999], v[999], y[99];
+int at[999];
+__attribute__((noipa)) void rows(int n, int m)
+{
+    for (int r = 0; r < n; r++) {
+        double s = 0;
+        for (int i = 0; i < m; i++)
+            s += v[r + i] * x[at[r + i]];
+        y[r] = s;
+    }
+}
+int main(void)
+{
+    for (int turn = 0; turn < 500000; turn++)
+        rows(90, 10);
+}
+"""
+    assert first_hint(tmp_path, "k.c", text, "gcc", "-O3")["id"] == "unroll"
+    assert patches(tmp_path, "unroll", "+        #pragma GCC unroll 4")

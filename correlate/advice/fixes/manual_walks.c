@@ -231,8 +231,8 @@ static bool walks_tree(const HlEvidence *e)
         return !e->loop->source && hl_source_cache_source(e->analysis->sources, e->loop->site.file);
     const HlNode *first = NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        const HlNode *link = part->node, *step = part->parent;
-        if (step && step->kind == HL_NODE_CHOICE && link != hl_child(step, 0))
+        const HlNode *link = part->node, *step = hl_body_parent(body, link);
+        if (step->kind == HL_NODE_CHOICE && link != hl_child(step, 0))
             step = hl_body_parent(body, step);
         if (link->kind != HL_NODE_MEMBER || part->is_store || !part->is_conditional ||
             !hl_node_is_assignment(step) || !hl_child(step, 0)->variable ||

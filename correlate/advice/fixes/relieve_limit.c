@@ -410,7 +410,7 @@ static void no_vectors(const HlProposal *p)
                            "would do all of its many branches for every element");
     else if (HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && HL_MACHINE_FACT(p->e, FP_REDUCTION))
         advise(p, "longer-loop",
-               "it is too short for vectors that are gathered: only another layout can gain, with "
+               "it is too short for vectors that are gathered: try another layout, with "
                "several rows side by side, or with fewer bytes for each element");
     else if (p->e->source_facts && p->e->source_facts->trips)
         hl_propose_rewrite(

@@ -1,5 +1,6 @@
 #include "correlate/advice/limits/measure.h"
 
+#include "ccff/base/pattern.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/profile/profile.h"
@@ -168,6 +169,16 @@ static bool maps_memory_once(const HlProfile *profile)
            (double)profile->system_time < MOST_NS_PER_BYTE * faulted;
 }
 
+static bool may_make_system_calls(const HlLoop *loop)
+{
+    static HlPattern transfers = {
+        .source = "(?i)read|write|stream|print|scan|flush|put|get|open|close|seek|sync|yield|time"};
+    HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees)
+        if (hl_match_string(&transfers, callee->name, NULL))
+            return true;
+    return false;
+}
+
 static void judge_by_time_outside(const HlLoop *loop, HlMeasurement *m)
 {
     const HlLoopTime *time = &loop->time;
@@ -188,7 +199,8 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
     const bool is_sampled = hl_loop_cost(loop).samples >= LEAST_SAMPLES;
     if (is_sampled)
         judge_by_time_outside(loop, &m);
-    if (m.limit == HL_LIMIT_KERNEL && maps_memory_once(analysis->profile))
+    if (m.limit == HL_LIMIT_KERNEL && maps_memory_once(analysis->profile) &&
+        !may_make_system_calls(loop))
         m.stall = HL_STALL_FIRST_TOUCH;
     if (!loop->compiled.machine || !loop->image->module || !loop->image->module->figures)
         return m;
