@@ -20,10 +20,11 @@ static void propose(const HlProposal *p)
         return;
     if (e->source_facts && e->source_facts->trips >= FEW_TRIPS)
         return;
-    /* A string instruction has no call around it to go by. */
+    /* A string instruction has no call around it to go by, so only a trial can tell. */
     const bool is_short =
-        e->machine->is_replaced_inline ||
-        (time->callees->len && SETUP_PARTS * time->self.weight > time->own.weight);
+        e->machine->is_replaced_inline
+            ? p->for_trial
+            : time->callees->len && SETUP_PARTS * time->self.weight > time->own.weight;
     const char *flag = is_short ? e->compiler_flags->keep_loops : NULL;
     HlFix *fix = hl_propose_flags(p, "keep-loop", 10, flag, NULL);
     if (!fix)
