@@ -89,20 +89,20 @@ static bool split_sum(const Formula *f, const HlNode *left, const HlNode *right,
                       Linear *result)
 {
     const HlNode *const sides[] = {left, right};
+    const bool holds[] = {holds_last(f, left), holds_last(f, right)};
     Linear parts[2] = {0};
     for (int i = 0; i < 2; i++) {
         /* Whole numbers that came together would be divided as such. */
-        if (holds_last(f, sides[i]) ? !split(f, sides[i], &parts[i])
-                                    : !hl_node_is_scalar(sides[i], HL_BASE_FLOAT))
+        if (holds[i] ? !split(f, sides[i], &parts[i]) : !hl_node_is_scalar(sides[i], HL_BASE_FLOAT))
             return false;
-        if (!holds_last(f, sides[i]))
+        if (!holds[i])
             parts[i].rest = as_written(f, sides[i]);
     }
     const Term second = negated_if(parts[1].factor, subtracts);
-    result->factor = !holds_last(f, right)  ? parts[0].factor
-                     : !holds_last(f, left) ? second
-                                            : sum_of(one_unless_given(f, parts[0].factor),
-                                                     one_unless_given(f, second));
+    result->factor =
+        !holds[1]   ? parts[0].factor
+        : !holds[0] ? second
+                    : sum_of(one_unless_given(f, parts[0].factor), one_unless_given(f, second));
     result->rest = sum_of(parts[0].rest, negated_if(parts[1].rest, subtracts));
     result->cycles = MAX(parts[0].cycles, parts[1].cycles) + ARITHMETIC_CYCLES;
     return true;
@@ -222,13 +222,11 @@ static bool is_on_chain(const HlRewriter *r, const HlNode *statement, const HlNo
 static void replace(HlRewriter *r, const HlNode *statement, const char *value)
 {
     const char *text = hl_intern_printf("%s = %s", hl_spell(r, hl_child(statement, 0)), value);
-    if (r->body->is_fortran) {
-        text = hl_rewriter_line(r, hl_token(r->body->tokens, statement->tokens.begin)->line, text);
-        text += strspn(text, " \t");
-    }
     r->failed |= !hl_rewriter_can_edit(statement);
-    hl_rewriter_replace_tokens(
-        r, r->body->is_fortran ? hl_rewriter_extent(r, statement) : statement->tokens, text);
+    if (r->body->is_fortran)
+        hl_rewriter_replace_fortran_statement(r, statement, text);
+    else
+        hl_rewriter_replace_tokens(r, statement->tokens, text);
 }
 
 static bool regroup(HlRewriter *r, const HlNode *statement)

@@ -233,6 +233,13 @@ const char *hl_rewriter_line(const HlRewriter *r, uint32_t line, const char *tex
     return hl_intern(g_string_append(out, text)->str);
 }
 
+void hl_rewriter_replace_fortran_statement(HlRewriter *r, const HlNode *statement, const char *text)
+{
+    const HlTokenRange whole = hl_rewriter_extent(r, statement);
+    const char *line = hl_rewriter_line(r, token_at(r, whole.begin)->line, text);
+    hl_rewriter_replace_tokens(r, whole, line + strspn(line, " \t"));
+}
+
 static bool declares_anything(const HlRewriter *r, const HlNode *block)
 {
     HL_EACH_IN (const HlOccurrence, part, r->body->parts) {

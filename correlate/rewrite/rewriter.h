@@ -76,6 +76,10 @@ void hl_rewriter_add(HlRewriter *r, HlEdit edit);
 void hl_rewriter_replace(HlRewriter *r, const HlNode *node, const char *text);
 void hl_rewriter_replace_tokens(HlRewriter *r, HlTokenRange range, const char *text);
 
+/* The new statement is continued where it is too long. */
+void hl_rewriter_replace_fortran_statement(HlRewriter *r, const HlNode *statement,
+                                           const char *text);
+
 /* Each equal expression under `within`. */
 void hl_rewriter_replace_all(HlRewriter *r, const HlNode *within, const HlNode *node,
                              const char *text);

@@ -62,10 +62,8 @@ static void merge(HlRewriter *r, const HlNode *assignment)
     const char *text =
         hl_intern_printf("%s = merge(%s, %s, %s)", array, chosen, array, hl_spell(r, mask));
     r->fix->words = hl_intern_printf("%s: %s", r->fix->words, text);
-    const HlTokenRange whole = hl_rewriter_extent(r, r->body->root);
-    text = hl_rewriter_line(r, hl_token(r->body->tokens, whole.begin)->line, text);
     r->failed |= r->body->has_effects;
-    hl_rewriter_replace_tokens(r, whole, text + strspn(text, " \t"));
+    hl_rewriter_replace_fortran_statement(r, r->body->root, text);
 }
 
 static void propose(const HlProposal *p)
@@ -97,8 +95,9 @@ static void propose(const HlProposal *p)
         return;
     }
     r.fix = fix;
-    if (masked_assignment(r.body)) {
-        merge(&r, masked_assignment(r.body));
+    const HlNode *masked = masked_assignment(r.body);
+    if (masked) {
+        merge(&r, masked);
         return;
     }
     g_autoptr(GPtrArray) stores = hl_conditional_stores(r.body);

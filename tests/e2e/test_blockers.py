@@ -279,10 +279,10 @@ def test_clang_is_told_of_a_call_in_place():
     assert loop["ran"] == "vector" or loop["hints"][0]["id"] == "in-place"
 
 
-def only_loop(root, text, *build, name="k.c"):
+def only_loop(root, text, *build):
     need(build[0])
-    (root / name).write_text(text)
-    hotloop("cc", *build, "-c", name, "-o", "k.o", cwd=root)
+    (root / "k.c").write_text(text)
+    hotloop("cc", *build, "-c", "k.c", "-o", "k.o", cwd=root)
     (loop,) = report("k.o", cwd=root)["loops"]
     return loop
 

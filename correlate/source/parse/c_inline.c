@@ -49,14 +49,6 @@ static bool has_effects(const HlNode *node)
     return found || (hl_node_says(node, "return") && has_effects(hl_child(node, 0)));
 }
 
-static bool has_kind(const HlNode *node, HlNodeKind kind, const char *text)
-{
-    bool found = node->kind == kind && (!text || hl_node_says(node, text));
-    for (uint32_t i = 0; i < node->count && !found; i++)
-        found = has_kind(node->children[i], kind, text);
-    return found;
-}
-
 /* Whether a variable of that name, or a member of it, may be given another value. */
 static bool may_change(const HlNode *node, const char *name)
 {
@@ -211,7 +203,7 @@ static const HlNode *flatten(Flattener *f, Rest rest)
                                                          : hl_child(first, 0);
     if (first->kind == HL_NODE_BLOCK)
         return flatten(f, (Rest){first->children, first->count, &rest});
-    if (first->kind == HL_NODE_IF && has_kind(first, HL_NODE_LEAVE, "return")) {
+    if (first->kind == HL_NODE_IF && hl_node_has_kind(first, HL_NODE_LEAVE, "return")) {
         const HlNode *yes = flatten(f, (Rest){first->children + 1, 1, &rest});
         const HlNode *no = flatten(f, (Rest){first->children + 2, 1, &rest});
         return !yes || !no
@@ -219,7 +211,8 @@ static const HlNode *flatten(Flattener *f, Rest rest)
                    : hl_build_node(p->tree, f->is_void ? HL_NODE_IF : HL_NODE_CHOICE, NULL,
                                    p->call->tokens, HL_CHILDREN(first->children[0], yes, no));
     }
-    const HlNode *after = has_kind(first, HL_NODE_LEAVE, "return") ? NULL : flatten(f, rest);
+    const HlNode *after =
+        hl_node_has_kind(first, HL_NODE_LEAVE, "return") ? NULL : flatten(f, rest);
     const bool does_nothing =
         first->kind == HL_NODE_EMPTY || (first->kind == HL_NODE_CAST && !has_effects(first));
     if (!after || does_nothing)
@@ -335,7 +328,7 @@ static const HlNode *expand(const HlCParser *caller, HlCCall call)
     caller->tree->work +=
         hl_token_skip(p.tokens, call.definition->body) - call.definition->parameters;
     read_body(&p, &call, list);
-    if (has_kind(call.draft, HL_NODE_UNKNOWN, NULL) ||
+    if (hl_node_has_kind(call.draft, HL_NODE_UNKNOWN, NULL) ||
         (call.object && !call.is_pure && !is_steady_place(call.object, &call)) ||
         (call.definition->is_lambda && !captures_hold(&p, call.definition, call.draft)))
         return NULL;
@@ -346,7 +339,7 @@ static const HlNode *expand(const HlCParser *caller, HlCCall call)
     /* Outside the loop there is no place for a variable. A new record is better named by its maker,
      * unless it is a row that is subscripted in turn. */
     if (!node || node->kind == HL_NODE_UNKNOWN ||
-        (!caller->target && has_kind(node, HL_NODE_ASSIGN, NULL)) ||
+        (!caller->target && hl_node_has_kind(node, HL_NODE_ASSIGN, NULL)) ||
         (hl_c_is_construction(node) && !hl_node_says(call.written, "operator[]")))
         return NULL;
     /* In a block, its statement is implied and so left alone by edits. */

@@ -18,6 +18,14 @@ bool hl_node_names(const HlNode *node, const HlVariable *variable)
     return found;
 }
 
+bool hl_node_has_kind(const HlNode *node, HlNodeKind kind, const char *text)
+{
+    bool found = node->kind == kind && (!text || hl_node_says(node, text));
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = hl_node_has_kind(node->children[i], kind, text);
+    return found;
+}
+
 static bool is_invariant(const HlNode *node, const HlNode *loop)
 {
     bool holds = node->kind != HL_NODE_UNKNOWN && node->kind != HL_NODE_ASSIGN &&

@@ -141,6 +141,9 @@ bool hl_node_equal(const HlNode *a, const HlNode *b);
 bool hl_node_assigns(const HlNode *node, const HlVariable *variable);
 bool hl_node_names(const HlNode *node, const HlVariable *variable);
 
+/* Whether it is or holds a node of this kind, and with this text unless that is NULL. */
+bool hl_node_has_kind(const HlNode *node, HlNodeKind kind, const char *text);
+
 /* The header of a loop in OpenMP's canonical form: `counter = start; counter relation bound; step`,
  * where nothing else assigns to the counter or to a name in the bound. */
 typedef struct {

@@ -95,14 +95,6 @@ static bool steps_evenly(const HlBody *body, const HlNode *access)
     return holds && moves && access->variable && !hl_node_assigns(body->root, access->variable);
 }
 
-static bool may_jump(const HlNode *node)
-{
-    bool found = node->kind == HL_NODE_LEAVE;
-    for (uint32_t i = 0; i < node->count && !found; i++)
-        found = may_jump(node->children[i]);
-    return found;
-}
-
 /* Whether every path through a statement or expression reads or writes an element. */
 static bool always_touches(const HlNode *node, const HlNode *element)
 {
@@ -116,7 +108,7 @@ static bool always_touches(const HlNode *node, const HlNode *element)
     for (uint32_t i = 0; i < count; i++) {
         if (always_touches(node->children[i], element))
             return true;
-        if (may_jump(node->children[i]))
+        if (hl_node_has_kind(node->children[i], HL_NODE_LEAVE, NULL))
             break;
     }
     return false;
