@@ -371,6 +371,7 @@ static void note_end(Session *session, int status, const struct rusage *usage)
     session->end->status = status;
     session->end->wall = (double)(g_get_monotonic_time() - session->start) / G_USEC_PER_SEC;
     session->end->cpu = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+    session->end->memory = 1024.0 * (double)usage->ru_maxrss;
     g_hash_table_foreach(session->threads, kill_thread, NULL);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     int status;    /* as from wait() */
     double wall, cpu;
     double queued; /* seconds that its threads waited for a CPU or for the tracer */
+    double memory; /* the resident bytes of its largest process */
 } HlExit;
 
 /* Processes that outlive the first are killed. Where it cannot be traced, it does not run. */

@@ -7,7 +7,8 @@
 /* Of the time, for one sampled run to stand as the plan when the search is cut short. */
 #define LEAST_UNTIMED 0.12
 
-#define SLOWER 1.1 /* than it should be, for a run to be in doubt */
+#define SLOWER 1.1    /* than it should be, for a run to be in doubt */
+#define UNSTEADY 1.03 /* between two runs of the unchanged program */
 
 enum {
     MOST_CONTROLS = 4,
@@ -28,6 +29,13 @@ typedef struct {
     double saved;
     const HlRunProfile *run;
 } Gain;
+
+/* What a run has to beat. Where the machine's speed varies, the two run at once on one CPU. */
+typedef struct {
+    const GPtrArray *steps;
+    double weight;
+    const HlRunProfile *run; /* NULL unless they did */
+} Control;
 
 HlSelection hl_selection_copy(const HlSelection *selection)
 {
@@ -76,12 +84,21 @@ static HlRunProfile *read_recording(const HlSearch *search, const char *recordin
     return profile;
 }
 
+static const char *new_recording(const HlSearch *search)
+{
+    return hl_intern_printf("%s/run", hl_job_runner_new_dir(search->screening->builder->runner));
+}
+
+static double weight_of(const HlRunProfile *run)
+{
+    return hl_region_time(run, &(HlRegion){0}).weight;
+}
+
 /* NULL without an error if the results are wrong, as `*comparison` then says. */
 static HlRunProfile *sample(HlSearch *search, const GArray *substitutes, bool rounds,
                             HlComparison *comparison, GError **error)
 {
-    const char *recording =
-        hl_intern_printf("%s/run", hl_job_runner_new_dir(search->screening->builder->runner));
+    const char *recording = new_recording(search);
     HlSingleRun run = {0};
     const bool ran =
         hl_experiment_run_once(search->experiment, substitutes, rounds, recording, &run, error);
@@ -97,39 +114,88 @@ static HlRunProfile *sample(HlSearch *search, const GArray *substitutes, bool ro
     return profile;
 }
 
+bool hl_search_runs_pairs(const HlSearch *search)
+{
+    return search->is_unsteady && hl_experiment_can_share_cpu(search->experiment);
+}
+
+static void note_unchanged(HlSearch *search, double weight)
+{
+    search->is_unsteady |= weight > UNSTEADY * search->total || UNSTEADY * weight < search->total;
+}
+
 /* A fix seldom makes a program much slower, and a busy machine often does. If the unchanged program
  * is now slow as well, the run is scaled to the speed that the machine had at first. */
 static void allow_for_load(HlSearch *search, HlRunProfile *run, double expected)
 {
-    if (hl_region_time(run, &(HlRegion){0}).weight < SLOWER * expected ||
-        search->controls == MOST_CONTROLS)
+    if (weight_of(run) < SLOWER * expected || search->controls == MOST_CONTROLS)
         return;
     search->controls++;
     const HlRunProfile *control =
         sample(search, search->unchanged, false, &(HlComparison){0}, NULL);
-    const double weight = control ? hl_region_time(control, &(HlRegion){0}).weight : 0;
-    if (weight > SLOWER * search->total)
-        hl_run_profile_scale(run, search->total / weight);
+    if (!control)
+        return;
+    note_unchanged(search, weight_of(control));
+    if (weight_of(control) > SLOWER * search->total)
+        hl_run_profile_scale(run, search->total / weight_of(control));
+}
+
+/* Both are scaled to the speed that the machine had at first. NULL if the results are wrong, as
+ * `*comparison` then says, or if the two could not be run. */
+static HlRunProfile *sample_beside(HlSearch *search, const GArray *substitutes, bool rounds,
+                                   Control *control, HlComparison *comparison)
+{
+    g_autoptr(GArray) known = hl_program_build(search->program, control->steps, NULL);
+    const GArray *const programs[] = {known, substitutes};
+    const char *const recordings[] = {new_recording(search), new_recording(search)};
+    if (!known || !hl_experiment_sample_together(search->experiment, programs,
+                                                 rounds || any_rounds(control->steps), recordings,
+                                                 comparison)) {
+        *comparison = (HlComparison){0};
+        return NULL;
+    }
+    HlRunProfile *runs[2];
+    for (int i = 0; i < 2; i++) {
+        if (hl_comparison_refutes(comparison, rounds) ||
+            !(runs[i] = read_recording(search, recordings[i], programs[i], 0)))
+            return NULL;
+        g_ptr_array_add(search->profiles, runs[i]);
+    }
+    const double scale = control->weight / weight_of(runs[0]);
+    hl_run_profile_scale(runs[0], scale);
+    hl_run_profile_scale(runs[1], scale);
+    control->run = runs[0];
+    return runs[1];
 }
 
 /* `expected` is the program's weight if none of the untried steps changes it. */
 static const HlRunProfile *sample_steps(HlSearch *search, const GPtrArray *steps, double expected,
-                                        HlComparison *comparison, GError **error)
+                                        Control *control, HlComparison *comparison, GError **error)
 {
     const gint64 start = g_get_monotonic_time();
     g_autoptr(GArray) substitutes = hl_program_build(search->program, steps, error);
+    if (!substitutes)
+        return NULL;
+    const bool shares_cpu = hl_search_runs_pairs(search);
     HlRunProfile *run =
-        substitutes ? sample(search, substitutes, any_rounds(steps), comparison, error) : NULL;
+        shares_cpu ? sample_beside(search, substitutes, any_rounds(steps), control, comparison)
+                   : NULL;
+    if (!run && !(shares_cpu && hl_comparison_refutes(comparison, any_rounds(steps))))
+        run = sample(search, substitutes, any_rounds(steps), comparison, error);
     search->run_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-    const double weight = run ? hl_region_time(run, &(HlRegion){0}).weight : 0;
-    if (run && weight < search->best_run.weight) {
+    if (!run)
+        return NULL;
+    if (weight_of(run) < search->best_run.weight) {
         g_ptr_array_set_size(search->best_run.steps, 0);
         g_ptr_array_extend(search->best_run.steps, (GPtrArray *)steps, NULL, NULL);
-        search->best_run.weight = weight;
+        search->best_run.weight = weight_of(run);
         search->best_run.comparison = *comparison;
     }
-    if (run)
-        allow_for_load(search, run, expected);
+    if (control->run)
+        return run;
+    if (shares_cpu)
+        hl_experiment_keep_alone(search->experiment);
+    allow_for_load(search, run, expected);
     return run;
 }
 
@@ -164,6 +230,8 @@ bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *sel
     }
     search->baselines = search->profiles->len;
     search->total = unchanged_time(search, &(HlRegion){0}).weight;
+    HL_EACH (const HlRunProfile, baseline, search->profiles)
+        note_unchanged(search, weight_of(baseline));
     search->best_run.weight = search->total * (1 - LEAST_UNTIMED);
     return true;
 }
@@ -394,12 +462,16 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
         return false;
     g_autoptr(GError) error = NULL;
     HlComparison comparison = {0};
-    double expected = total_now(search, selection);
+    Control control = {selection->steps, total_now(search, selection), NULL};
+    double expected = control.weight;
     HL_EACH_IN (const Entry, entry, round)
         expected += saved_by_rivals(selection, entry->candidate);
-    const HlRunProfile *run = sample_steps(search, steps, expected, &comparison, &error);
+    const HlRunProfile *run = sample_steps(search, steps, expected, &control, &comparison, &error);
     if (!run && hl_job_runner_out_of_time(search->screening->builder->runner))
         return false;
+    HL_EACH_IN (Entry, entry, round)
+        if (control.run)
+            entry->before = hl_region_time(control.run, &entry->region);
     if (run)
         weigh(search, selection, round, run);
     else
@@ -410,10 +482,12 @@ bool hl_search_step(HlSearch *search, HlSelection *selection, HlAllowance allowa
 void hl_search_confirm(HlSearch *search, HlSelection *selection)
 {
     HlComparison comparison;
-    const HlRunProfile *run = selection->steps->len
-                                  ? sample_steps(search, selection->steps,
-                                                 total_now(search, selection), &comparison, NULL)
-                                  : NULL;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Control control = {none, search->total, NULL};
+    const HlRunProfile *run =
+        selection->steps->len ? sample_steps(search, selection->steps, total_now(search, selection),
+                                             &control, &comparison, NULL)
+                              : NULL;
     if (!run)
         return;
     g_autoptr(GArray) round = g_array_new(false, false, sizeof(Entry));
@@ -424,7 +498,9 @@ void hl_search_confirm(HlSearch *search, HlSelection *selection)
             is_alone &= !are_linked(search, &step->measured,
                                     &((const HlCandidate *)selection->steps->pdata[i])->measured);
         if (is_alone) {
-            step->before = unchanged_time(search, &step->measured).weight;
+            step->before = (control.run ? hl_region_time(control.run, &step->measured)
+                                        : unchanged_time(search, &step->measured))
+                               .weight;
             step->to_beat = 0;
         }
         /* Without variance, as its luck was in the first run too. */

@@ -26,6 +26,7 @@ typedef struct {
     unsigned baselines;
     const GArray *unchanged; /* HlSubstitute */
     unsigned controls;       /* further runs of it so far */
+    bool is_unsteady;        /* its times differ */
     bool is_unlike_first;    /* runs are sampled or weighed otherwise than the first recording */
     double total;            /* the weight of the unchanged program */
     double run_seconds;      /* that the last round took, with its compiles */
@@ -44,6 +45,9 @@ bool hl_search_begin(HlSearch *search, const GArray *unchanged, HlSelection *sel
                      HlComparison *comparison, GError **error);
 void hl_search_clear(HlSearch *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlSearch, hl_search_clear)
+
+/* Whether each step takes two runs, as the machine's speed varies. */
+bool hl_search_runs_pairs(const HlSearch *search);
 
 /* Runs as many open candidates within `allowance` as can share a run, and takes those that gain.
  * Returns false if there was none, or if no more can be run. */

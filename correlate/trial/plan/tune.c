@@ -79,7 +79,8 @@ static bool improve(HlSearch *search, HlSelection *selection, HlAllowance allowa
 {
     HlJobRunner *runner = search->screening->builder->runner;
     const double seconds = hl_experiment_seconds(search->experiment, HL_CLOCK_WALL);
-    for (unsigned run = 0; run < runs; run++) {
+    for (unsigned run = 0; run < (hl_search_runs_pairs(search) ? (2 * runs + 2) / 3 : runs);
+         run++) {
         const double each = MAX(search->run_seconds, seconds),
                      left = hl_job_runner_time_left(runner);
         if (hl_job_runner_out_of_time(runner) ||

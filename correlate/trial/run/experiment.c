@@ -1,5 +1,7 @@
 #include "correlate/trial/run/experiment.h"
 
+#include <unistd.h>
+
 #include "ccff/base/progress.h"
 #include "correlate/trial/run/comparison.h"
 #include "correlate/trial/run/timing.h"
@@ -10,10 +12,12 @@ enum {
     MOST_ROUNDS = 100,
     TIME_SHARE = 5, /* further rounds may take a fifth of the time that is left */
     SECOND_LOOKS = 3,
+    LEAST_SHARED_ROUNDS = 3,
     PATIENCE = 20, /* times the old program's seconds, and as many seconds more */
 };
 
-#define SHORT_RUN 1.0 /* seconds */
+#define SHORT_RUN 1.0          /* seconds */
+#define MOST_SHARED_MEMORY 1e9 /* bytes, of a program that may run twice at once */
 
 struct HlExperiment {
     HlJobRunner *runner;
@@ -21,7 +25,8 @@ struct HlExperiment {
     GArray *old;
     HlRun *first;
     HlReference *reference;
-    bool paced; /* it works until a clock says that it is done */
+    bool paced;             /* it works until a clock says that it is done */
+    bool needs_to_be_alone; /* two at once did not behave as one does */
     GError *failure;
     GArray *times; /* HlRunTime, of the unchanged program */
     unsigned runs;
@@ -138,17 +143,50 @@ static bool compare(HlExperiment *experiment, const HlRun *run, bool rounding,
     }
 }
 
+static HlRunRequest request_for(const HlExperiment *experiment, const GArray *substitutes,
+                                const char *check, const char *recording)
+{
+    const double seconds = experiment->first->end.wall;
+    return (HlRunRequest){experiment->options.command, check,     substitutes,        0,
+                          PATIENCE * (seconds + 1),    recording, seconds < SHORT_RUN};
+}
+
+bool hl_experiment_can_share_cpu(const HlExperiment *experiment)
+{
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    unsigned serial = 0;
+    HL_EACH_IN (const HlRunTime, time, experiment->times)
+        serial += hl_is_serial(&time->end);
+    return 2 * serial > experiment->times->len && !experiment->needs_to_be_alone &&
+           !experiment->paced && !experiment->options.metric &&
+           experiment->first->end.memory < MIN(MOST_SHARED_MEMORY, installed / 8);
+}
+
+/* The first is known to be right, and `*comparison` is the second's. False if either failed or the
+ * first gave other results, as the two may have been in each other's way. */
+static bool run_together(HlExperiment *experiment, const HlRunRequest *requests, bool rounding,
+                         HlExit *ends, HlComparison *comparison)
+{
+    HlRun *runs[2];
+    bool ran = hl_run_together(experiment->runner, requests, runs);
+    experiment->runs += 2;
+    for (int i = 0; i < 2 && ran; i++) {
+        ends[i] = runs[i]->end;
+        ran = ends[i].finished && !ends[i].status &&
+              compare(experiment, runs[i], rounding, comparison, NULL) &&
+              (i || !hl_comparison_refutes(comparison, rounding));
+    }
+    hl_run_free(runs[0]);
+    hl_run_free(runs[1]);
+    return ran;
+}
+
 /* Adds a round, and its comparison to `*worst`. Each side goes first in every other one. */
 static bool run_round(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                       GArray *rounds, HlComparison *worst, GError **error)
 {
-    const HlRunRequest request = {experiment->options.command,
-                                  rounds->len ? NULL : experiment->options.check,
-                                  substitutes,
-                                  0,
-                                  PATIENCE * (experiment->first->end.wall + 1),
-                                  NULL,
-                                  0};
+    const HlRunRequest request =
+        request_for(experiment, substitutes, rounds->len ? NULL : experiment->options.check, NULL);
     g_autoptr(HlRun) old = NULL, new = NULL;
     HlComparison comparison;
     if ((rounds->len % 2 && !(old = run_old(experiment, NULL, error))) ||
@@ -194,6 +232,36 @@ static bool is_worth_a_round(const HlExperiment *experiment, const HlTiming *sof
            hl_job_runner_time_left(experiment->runner) > time * (1 - (double)patience / TIME_SHARE);
 }
 
+/* For a change that runs in turn have left open. The two programs also share the caches, so this
+ * counts only within the interval of those runs. Returns whether it does. */
+static bool time_together(HlExperiment *experiment, const GArray *substitutes, bool rounding,
+                          double time, HlTiming *timing)
+{
+    const HlRunRequest requests[] = {request_for(experiment, experiment->old, NULL, NULL),
+                                     request_for(experiment, substitutes, NULL, NULL)};
+    g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(HlRound));
+    HlTiming sofar = *timing;
+    while (rounds->len < LEAST_SHARED_ROUNDS || is_worth_a_round(experiment, &sofar, time)) {
+        HlExit ends[2];
+        HlComparison comparison;
+        if (!run_together(experiment, requests, rounding, ends, &comparison) ||
+            hl_comparison_refutes(&comparison, rounding)) {
+            experiment->needs_to_be_alone = true;
+            return false;
+        }
+        g_array_append_vals(rounds, &(HlRound){.old.end = ends[0], .new.end = ends[1]}, 1);
+        hl_progress_add(1);
+        if (rounds->len >= LEAST_SHARED_ROUNDS) {
+            sofar = hl_timing_by(rounds, HL_CLOCK_CPU);
+            sofar.rounds += timing->rounds;
+        }
+    }
+    if (sofar.speedup < timing->low || sofar.speedup > timing->high)
+        return false;
+    *timing = sofar;
+    return true;
+}
+
 bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                        HlComparison *comparison, HlTiming *timing, GError **error)
 {
@@ -215,6 +283,10 @@ bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool
             return false;
         if (rounds->len >= least)
             sofar = hl_timing_of(rounds);
+        if (rounds->len == least && is_worth_a_round(experiment, &sofar, time) &&
+            hl_experiment_can_share_cpu(experiment) &&
+            time_together(experiment, substitutes, rounding, time, &sofar))
+            break;
     }
     *timing = sofar;
     return true;
@@ -245,13 +317,8 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
     hl_progress_begin("running the trials", 0);
     if (!is_ready(experiment, error))
         return false;
-    const HlRunRequest request = {experiment->options.command,
-                                  experiment->options.check,
-                                  substitutes,
-                                  0,
-                                  PATIENCE * (experiment->first->end.wall + 1),
-                                  recording,
-                                  experiment->first->end.wall < SHORT_RUN};
+    const HlRunRequest request =
+        request_for(experiment, substitutes, experiment->options.check, recording);
     g_autoptr(HlRun) run = run_any(experiment, &request, error);
     if (!run || !compare(experiment, run, rounding, &result->comparison, error))
         return false;
@@ -264,6 +331,22 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
     result->is_short = request.is_short;
     result->pace = experiment->paced ? time.printed : 0;
     return true;
+}
+
+bool hl_experiment_sample_together(HlExperiment *experiment, const GArray *const *substitutes,
+                                   bool rounding, const char *const *recordings,
+                                   HlComparison *comparison)
+{
+    hl_progress_begin("running the trials", 0);
+    const HlRunRequest requests[] = {
+        request_for(experiment, substitutes[0], NULL, recordings[0]),
+        request_for(experiment, substitutes[1], experiment->options.check, recordings[1])};
+    return run_together(experiment, requests, rounding, (HlExit[2]){0}, comparison);
+}
+
+void hl_experiment_keep_alone(HlExperiment *experiment)
+{
+    experiment->needs_to_be_alone = true;
 }
 
 double hl_experiment_seconds(const HlExperiment *experiment, HlClock clock)

@@ -37,6 +37,17 @@ typedef struct {
 bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes, bool rounding,
                             const char *recording, HlSingleRun *result, GError **error);
 
+/* Whether two versions may run at once on one CPU, where a busy host slows them alike. That takes a
+ * program that is serial and small, and is timed by its CPU time. */
+bool hl_experiment_can_share_cpu(const HlExperiment *experiment);
+void hl_experiment_keep_alone(HlExperiment *experiment);
+
+/* Samples two programs so, of which the first is known to be right; `*comparison` is the second's.
+ * False if they did not both run as usual, which only a run alone can blame on a change. */
+bool hl_experiment_sample_together(HlExperiment *experiment, const GArray *const *substitutes,
+                                   bool rounding, const char *const *recordings,
+                                   HlComparison *comparison);
+
 /* The unchanged program's median time so far, and how often any version has run. */
 double hl_experiment_seconds(const HlExperiment *experiment, HlClock clock);
 unsigned hl_experiment_runs(const HlExperiment *experiment);

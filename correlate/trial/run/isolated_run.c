@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@ enum {
 
 typedef struct {
     HlJobRunner *runner;
+    const HlRunRequest *request;
+    int cpu;         /* that it shares with another run */
     const char *dir; /* real; it holds the logs and the layer */
     HlFileLayer *layer;
     HlFastClocks clocks;
@@ -169,8 +172,9 @@ static const char *command_of(const HlRunRequest *request)
         hl_shell_word(hl_intern_printf("exec 2>&9 9>&-; %s", request->command)));
 }
 
-static void run_and_collect(Isolation *isolation, const HlRunRequest *request)
+static void run_and_collect(Isolation *isolation)
 {
+    const HlRunRequest *request = isolation->request;
     HlRun *run = isolation->run;
     const char *const logs[] = {"/dev/null", in_dir(isolation, "out"), in_dir(isolation, "err")};
     if (run_shell(isolation, command_of(request), logs, &run->end)) {
@@ -196,25 +200,66 @@ static void run_and_collect(Isolation *isolation, const HlRunRequest *request)
     unlink(logs[2]);
 }
 
-HlRun *hl_run_isolated(HlJobRunner *runner, const HlRunRequest *request, GError **error)
+static Isolation prepare(HlJobRunner *runner, const HlRunRequest *request)
 {
-    g_autoptr(HlRun) run = g_new0(HlRun, 1);
-    run->products.items = g_ptr_array_new_with_free_func(free_product);
-    Isolation isolation = {.runner = runner, .dir = hl_job_runner_new_dir(runner), .run = run};
-    g_autoptr(HlFileLayer) layer = isolation.layer = hl_file_layer_new(in_dir(&isolation, "f"));
+    Isolation isolation = {runner, request, .dir = hl_job_runner_new_dir(runner),
+                           .run = g_new0(HlRun, 1)};
+    isolation.run->products.items = g_ptr_array_new_with_free_func(free_product);
+    isolation.layer = hl_file_layer_new(in_dir(&isolation, "f"));
     HL_EACH_IN (const HlSubstitute, one, request->substitutes)
-        hl_job_runner_note_shortage(runner, hl_file_layer_substitute(layer, one->path, one->file));
+        hl_job_runner_note_shortage(
+            runner, hl_file_layer_substitute(isolation.layer, one->path, one->file));
     isolation.clocks = hl_fast_clocks(request->clock_rate);
     if (request->time_limit)
         isolation.deadline =
             g_get_monotonic_time() + (gint64)(request->time_limit * G_USEC_PER_SEC);
-    if (!hl_job_runner_out_of_time(runner))
-        run_and_collect(&isolation, request);
-    hl_job_runner_note_shortage(runner, hl_file_layer_shortage(layer));
-    if (!isolation.error && hl_job_runner_out_of_time(runner))
-        hl_fail(&isolation.error, HL_ERROR_FAILED, "the time limit was reached");
-    if (!isolation.error)
+    return isolation;
+}
+
+static HlRun *conclude(Isolation *isolation, GError **error)
+{
+    g_autoptr(HlRun) run = isolation->run;
+    g_autoptr(HlFileLayer) layer = isolation->layer;
+    hl_job_runner_note_shortage(isolation->runner, hl_file_layer_shortage(layer));
+    if (!isolation->error && hl_job_runner_out_of_time(isolation->runner))
+        hl_fail(&isolation->error, HL_ERROR_FAILED, "the time limit was reached");
+    if (!isolation->error)
         return g_steal_pointer(&run);
-    g_propagate_error(error, isolation.error);
+    g_propagate_error(error, isolation->error);
     return NULL;
+}
+
+HlRun *hl_run_isolated(HlJobRunner *runner, const HlRunRequest *request, GError **error)
+{
+    Isolation isolation = prepare(runner, request);
+    if (!hl_job_runner_out_of_time(runner))
+        run_and_collect(&isolation);
+    return conclude(&isolation, error);
+}
+
+/* The threads and processes that it starts inherit the CPU. */
+static void *run_on_cpu(void *data)
+{
+    Isolation *isolation = data;
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET((size_t)isolation->cpu, &only);
+    if (sched_setaffinity(0, sizeof only, &only))
+        hl_fail(&isolation->error, HL_ERROR_FAILED, "%s", g_strerror(errno));
+    else if (!hl_job_runner_out_of_time(isolation->runner))
+        run_and_collect(isolation);
+    return NULL;
+}
+
+bool hl_run_together(HlJobRunner *runner, const HlRunRequest *requests, HlRun **runs)
+{
+    Isolation both[] = {prepare(runner, &requests[0]), prepare(runner, &requests[1])};
+    both[0].cpu = both[1].cpu = sched_getcpu();
+    GThread *threads[] = {g_thread_new("run", run_on_cpu, &both[0]),
+                          g_thread_new("run", run_on_cpu, &both[1])};
+    for (int i = 0; i < 2; i++)
+        g_thread_join(threads[i]);
+    for (int i = 0; i < 2; i++)
+        runs[i] = conclude(&both[i], NULL);
+    return runs[0] && runs[1];
 }

@@ -30,5 +30,10 @@ typedef struct {
 /* Every run starts from the user's files as they are. Fails if it cannot be isolated, or if the
  * runner is out of time or room. */
 HlRun *hl_run_isolated(HlJobRunner *runner, const HlRunRequest *request, GError **error);
+
+/* Two at once on one CPU, so that whatever slows that CPU slows them alike. Returns whether both
+ * could be run. The caller frees them in either case. */
+bool hl_run_together(HlJobRunner *runner, const HlRunRequest *requests, HlRun **runs);
+
 void hl_run_free(HlRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlRun, hl_run_free)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -26,7 +27,7 @@ struct HlJobRunner {
     gint64 deadline;
     unsigned parallel, dirs;
     HlHold hold;
-    int shortage; /* errno of the first file that could not be written */
+    atomic_int shortage; /* errno of the first file that could not be written */
 };
 
 typedef struct {
@@ -85,7 +86,7 @@ void hl_job_runner_free(HlJobRunner *runner)
 
 void hl_job_runner_note_shortage(HlJobRunner *runner, int failure)
 {
-    runner->shortage = runner->shortage ?: failure;
+    atomic_compare_exchange_strong(&runner->shortage, &(int){0}, failure);
 }
 
 const char *hl_job_runner_new_dir(HlJobRunner *runner)

@@ -35,9 +35,7 @@ static double t_quantile(unsigned freedom)
     return sqrt(freedom) * tan(low);
 }
 
-/* Whether just one of its threads wanted a CPU, all the time. Then its CPU time is what it would
- * take on an idle machine. */
-static bool is_serial(const HlExit *end)
+bool hl_is_serial(const HlExit *end)
 {
     const double busy = (end->cpu + end->queued) / end->wall;
     return busy > 0.85 && busy < 1.25 && end->cpu < 1.05 * end->wall;
@@ -47,8 +45,8 @@ static HlClock clock_for(const GArray *rounds)
 {
     unsigned old = 0, new = 0, printed = 0;
     HL_EACH_IN (const HlRound, round, rounds) {
-        old += is_serial(&round->old.end);
-        new += is_serial(&round->new.end);
+        old += hl_is_serial(&round->old.end);
+        new += hl_is_serial(&round->new.end);
         printed += round->old.printed > 0 && round->new.printed > 0;
     }
     return printed == rounds->len            ? HL_CLOCK_PRINTED
@@ -79,11 +77,11 @@ static HlSpeed speed_of(const HlTiming *timing)
 
 /* Tukey and McLaughlin's interval for the trimmed mean of the log ratios: a round that was
  * disturbed does not move it. */
-HlTiming hl_timing_of(const GArray *rounds)
+HlTiming hl_timing_by(const GArray *rounds, HlClock clock)
 {
     const unsigned count = rounds->len, cut = count >= TRIMMED_FROM ? count / TRIMMED_PART : 0;
     const unsigned kept = count - 2 * cut;
-    HlTiming timing = {.clock = clock_for(rounds), .rounds = count};
+    HlTiming timing = {.clock = clock, .rounds = count};
     g_autofree double *logs = g_new0(double, count);
     for (unsigned i = 0; i < count; i++) {
         const HlRound *round = &g_array_index(rounds, HlRound, i);
@@ -104,6 +102,11 @@ HlTiming hl_timing_of(const GArray *rounds)
     timing.high = exp(mean + margin);
     timing.speed = speed_of(&timing);
     return timing;
+}
+
+HlTiming hl_timing_of(const GArray *rounds)
+{
+    return hl_timing_by(rounds, clock_for(rounds));
 }
 
 /* The number that starts a text, by the unit that follows it on its line. */
