@@ -26,9 +26,24 @@ static HlLimit limit_after(const HlCode *code, uint32_t index)
     return HL_LIMIT_UNKNOWN;
 }
 
+/* The one that has most of the loop's time, which the callee may only pass the work on to. */
+static const HlScope *busiest_function(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlScope *called = hl_called_function(e, call->machine_fact);
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined) {
+        if (2 * line->tally.weight <= e->loop->time.own.weight)
+            continue;
+        HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
+            if (called && function->name == line->function && function->scope &&
+                function->image == e->loop->image && function->scope != e->machine->code->function)
+                return function->scope;
+    }
+    return called;
+}
+
 HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
 {
-    const HlScope *function = hl_called_function(e, call->machine_fact);
+    const HlScope *function = busiest_function(e, call);
     g_autoptr(HlCode) code = function ? hl_code_decode(e->machine->code->binary, function) : NULL;
     if (!code)
         return (HlCalleeWait){0};
@@ -39,7 +54,8 @@ HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
     double all = 0;
     HL_EACH (const HlSampledAddress, sampled, e->analysis->addresses->list) {
         uint32_t index;
-        if (sampled->image != e->loop->image || !hl_code_find(code, sampled->address, &index))
+        if (sampled->image != e->loop->image || !hl_code_find(code, sampled->address, &index) ||
+            hl_code_instruction(code, index)->block->loop)
             continue;
         const double samples = (double)sampled->tally.samples;
         all += samples;

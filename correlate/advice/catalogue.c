@@ -75,7 +75,9 @@
     X(local_state)        \
     X(scan)               \
     X(prefetch)           \
+    X(prefetch_stream)    \
     X(zero_weight)        \
+    X(if_conversion)      \
     X(keep_loop)          \
     X(no_packing)         \
     X(filter_first)       \
@@ -103,6 +105,7 @@
     X(counter_test)       \
     X(edges)              \
     X(bit_table)          \
+    X(hash_probe)         \
     X(byte_search)        \
     X(by_reference)       \
     X(append)             \

@@ -262,7 +262,8 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
     const HlBlocker *found = deepest(e, blockers);
     const HlBlocker *costliest = by_limit(e, blockers);
     if (costliest && (!found || found->execution == HL_NEVER_EXECUTED ||
-                      (found->cause == HL_CAUSE_CALL && costliest->cause == HL_CAUSE_CALL)))
+                      (found->cause == HL_CAUSE_CALL &&
+                       (costliest->cause == HL_CAUSE_CALL || is_minor_call(e, found)))))
         found = costliest;
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */

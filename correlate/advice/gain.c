@@ -41,9 +41,9 @@ static HlEffect effect_of(const char *id)
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch unroll ",
         [HL_SHORTENS_CHAIN] = " carry-local local-state ",
         [HL_NARROWS] = " float-literals ",
-        [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice ",
+        [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice if-convert ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
-        [HL_PREFETCHES] = " prefetch ",
+        [HL_PREFETCHES] = " prefetch prefetch-stream ",
         [HL_SPARES_RUNTIME] = " uncollapse static-schedule omp-reduction ",
         [HL_SCANS] = " scan math-loop ",
         [HL_RELIEVES] =
@@ -54,7 +54,7 @@ static HlEffect effect_of(const char *id)
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
              "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
-             "relieve-callee unscaled-sum compare-less keep-loop ")};
+             "relieve-callee unscaled-sum compare-less keep-loop smaller-table ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

@@ -81,11 +81,14 @@ static bool is_invariant(const Statement *s, HlTokenRange range)
     const HlTokenRange loop = hl_loop_syntax(s->around)->whole;
     if (names(s, loop, "call") || names(s, loop, "read"))
         return false;
+    uint32_t indices_end = 0;
     for (uint32_t at = loop.begin; at < loop.end; at++) {
+        if (hl_token_among(s->tokens, at, " concurrent doconcurrent forall associate "))
+            indices_end = hl_token_skip(s->tokens, at + 1);
         uint32_t end = at + 1;
         while (hl_token_among(s->tokens, end, " ( % "))
             end = hl_token_skip(s->tokens, end + hl_token_is(s->tokens, end, "%"));
-        const bool is_keyword = hl_token_among(s->tokens, at - 1, " , ( ");
+        const bool is_keyword = at >= indices_end && hl_token_among(s->tokens, at - 1, " , ( ");
         if (hl_token(s->tokens, at)->kind == HL_TOKEN_WORD && !is_keyword &&
             hl_token_among(s->tokens, end, " = => ") && names(s, range, text_at(s, at)))
             return false;

@@ -26,12 +26,12 @@ static bool is_special_case(const HlProposal *p)
     if (!body || hl_call_time(p->e, p->blocker).share < 0.5 ||
         2 * time->own.weight < time->total.weight)
         return false;
+    unsigned ones = 0;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (part->node->kind == HL_NODE_NUMBER && part->node->value == 1 &&
-            part->parent->kind == HL_NODE_CALL &&
-            hl_body_spans_line(body, part->parent, p->blocker->site.line))
-            return true;
-    return false;
+        ones += part->node->kind == HL_NODE_NUMBER && part->node->value == 1 &&
+                part->parent->kind == HL_NODE_CALL &&
+                hl_body_spans_line(body, part->parent, p->blocker->site.line);
+    return ones > !body->is_fortran;
 }
 
 /* Returns whether the callee has the loop's time, and is seen to wait for something. */
@@ -58,7 +58,8 @@ static bool relieve_callee(const HlProposal *p, const char *name)
 static void uninlined_call(const HlProposal *p, const char *routine)
 {
     const HlInlining inlining = hl_inlining_of(p->e, p->blocker);
-    if ((inlining.obstacle == HL_INLINING_LONG || inlining.obstacle == HL_INLINING_RECURSIVE) &&
+    if ((inlining.obstacle == HL_INLINING_LONG || inlining.obstacle == HL_INLINING_RECURSIVE ||
+         inlining.obstacle == HL_INLINING_WRAPS || inlining.obstacle == HL_INLINING_HAS_LOOPS) &&
         relieve_callee(p, inlining.name))
         return;
     if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine && is_special_case(p))
@@ -86,18 +87,29 @@ static void uninlined_call(const HlProposal *p, const char *routine)
             p, "fewer-calls",
             "inlining %s would gain little, as its time is in %s: make it do less of "
             "that, or call it less often, if a cheaper test or a kept result will do",
-            inlining.name, routine ?: "what it calls");
+            inlining.name, routine ?: "what it calls")
+            ->gains_alone = true;
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
         hl_propose_rewrite(p, "leave",
                            "leave it, or make %s itself do less: it is recursive, so the call "
                            "cannot be inlined away",
                            inlining.name);
     else if (inlining.obstacle == HL_INLINING_LIBRARY &&
-             p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10)
+             hl_word_among(p->blocker->others[0], " MAXLOC MINLOC FINDLOC MAXVAL MINVAL "))
+        hl_propose_rewrite(p, "write-out",
+                           "%s is a call of the run-time library, which first takes its argument's "
+                           "shape apart: write it as do loops",
+                           p->blocker->others[0])
+            ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_LIBRARY &&
+             (p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10 ||
+              HL_SOURCE_FACT(p->e, UNCOUNTED)))
         hl_propose_rewrite(
             p, "hoist-call",
-            "the loop's own code has little of the time, so call %s less often: move the call out "
+            "%s, so call %s less often: move the call out "
             "of the loop if its result does not change, or give each call more to do",
+            HL_SOURCE_FACT(p->e, UNCOUNTED) ? "the loop would stay scalar in any case"
+                                            : "the loop's own code has little of the time",
             p->blocker->others[0] ?: inlining.name)
             ->gains_alone = hl_call_time(p->e, p->blocker).share > 1 - COSTLY;
     else if (inlining.obstacle == HL_INLINING_LIBRARY)

@@ -98,7 +98,10 @@ static void scattered(const HlProposal *p, const char *subject)
 {
     const HlEvidence *e = p->e;
     const HlSourceFacts *facts = e->source_facts;
-    if (subject_stride(&e->loop->measurement)) {
+    if (has_id(p, " prefetch-stream ")) {
+        advise(p, "reorder-data",
+               "store the data in a smaller type or, if the walks lie apart, in their order");
+    } else if (subject_stride(&e->loop->measurement)) {
         advise(p, "reorder-data",
                hl_intern_printf(
                    "each short walk along %s starts with a cache miss: prefetch the "
@@ -278,8 +281,8 @@ static void branch(const HlProposal *p)
     else
         advise(p, "branch-free",
                hl_intern_printf(
-                   "do without the branch: choose the value with %s, add the test's outcome, or "
-                   "look it up in a table%s",
+                   "do without the branch: compute both sides, and multiply by the test's outcome, "
+                   "or look the result up in a table, as %s may become a branch again%s",
                    p->e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:",
                    hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)
                        ? ""
@@ -341,8 +344,8 @@ static void divide(const HlProposal *p)
         advise(p, "avoid-division", hl_cheaper_divisions(p->e));
 }
 
-/* Math functions in a loop that stays scalar. */
-static void call(const HlProposal *p)
+/* Math functions in a loop that stays scalar, whatever its limit. */
+static void costly_math(const HlProposal *p)
 {
     const HlLoopTime *time = &p->e->loop->time;
     g_autoptr(GString) names = g_string_new(NULL);
@@ -355,12 +358,12 @@ static void call(const HlProposal *p)
             hl_list_append(names, callee->name);
             weight += callee->tally.weight;
         }
-    if (2 * weight > time->own.weight)
+    if (10 * weight > 3 * time->own.weight)
         advise(p, "fewer-calls",
-               hl_intern_printf("it cannot vectorize, and most of its time is in %s: compute each "
+               hl_intern_printf("it cannot vectorize, and %s of its time is in %s: compute each "
                                 "once for an argument, and keep the result until that changes; or "
                                 "use single precision or a table",
-                                names->str));
+                                2 * weight > time->own.weight ? "most" : "much", names->str));
 }
 
 static void kernel(const HlProposal *p)
@@ -434,8 +437,7 @@ static void propose(const HlProposal *p)
         [HL_LIMIT_UNKNOWN] = unknown, [HL_LIMIT_MEMORY] = memory,
         [HL_LIMIT_LATENCY] = latency, [HL_LIMIT_BRANCH] = branch,
         [HL_LIMIT_DIVIDE] = divide,   [HL_LIMIT_KERNEL] = kernel,
-        [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput,
-        [HL_LIMIT_CALL] = call};
+        [HL_LIMIT_SHARING] = sharing, [HL_LIMIT_THROUGHPUT] = throughput};
     const HlLoop *loop = p->e->loop;
     if (p->for_trial ||
         (hl_evidence_is_library(p->e) && loop->measurement.limit != HL_LIMIT_KERNEL))
@@ -443,7 +445,10 @@ static void propose(const HlProposal *p)
     const guint before = p->fixes->len;
     if (by_limit[loop->measurement.limit])
         by_limit[loop->measurement.limit](p);
-    if (!p->fixes->len && hl_vectors_are_futile(p->e) && hl_loop_is_scalar(loop))
+    if (hl_loop_is_scalar(loop))
+        costly_math(p);
+    if (!p->fixes->len && hl_vectors_are_futile(p->e) &&
+        (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED))
         no_vectors(p);
     /* These take the place of the words for its blockers, which aim at vector code. */
     for (guint i = before; p->fixes->len > before && i-- > 0;) {

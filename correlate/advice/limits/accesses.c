@@ -285,6 +285,41 @@ static bool is_placed_within(const Matcher *matcher, const HlSteppedAccess *writ
            hl_body_spans_line(matcher->body, written->node, access->site.line);
 }
 
+/* Whether the loop goes through the same elements each time that it is entered. Without a loop
+ * around it, a bare counter as the subscript is the best sign. */
+static bool stays_in_place(const Matcher *matcher, const HlBody *around, const HlNode *access)
+{
+    const HlVariable *counter = matcher->body->header.counter;
+    if (around)
+        return hl_is_walked_again(around, access);
+    return counter && access->kind == HL_NODE_INDEX && access->count == 2 &&
+           hl_child(access, 1)->variable == counter;
+}
+
+/* A load that is part of an operation has the place of that, which fits both operands. Where one
+ * walks far more memory than the other, the source shows which. */
+static const HlSteppedAccess *by_span(const Matcher *matcher, const HlBody *around,
+                                      const HlMachineAccess *access, const HlSteppedAccess *nearest)
+{
+    const uint64_t span = access->figures->span;
+    bool is_wider = false, is_narrower = false;
+    HL_EACH_IN (const HlMachineAccess, other, matcher->hot->accesses)
+        if (span && other->figures->span && other->step == access->step &&
+            other->site.line == access->site.line) {
+            is_wider |= span / HL_FAR_WIDER > other->figures->span;
+            is_narrower |= other->figures->span / HL_FAR_WIDER > span;
+        }
+    if (!nearest || access->use->is_store || is_wider == is_narrower ||
+        stays_in_place(matcher, around, nearest->node) == is_narrower)
+        return nearest;
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
+        if (distance_between(matcher, written, access) < UINT_MAX &&
+            written->kind == nearest->kind &&
+            stays_in_place(matcher, around, written->node) == is_narrower)
+            return written;
+    return is_wider ? NULL : nearest;
+}
+
 /* How far to look for an access's step, as a load that is part of an operation has the place of
  * that. */
 typedef enum {
@@ -463,8 +498,14 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
     GArray *accesses = matcher->hot->accesses;
     g_autofree const HlSteppedAccess **ties = g_new0(const HlSteppedAccess *, accesses->len + 1);
     g_autofree guint *rows = g_new0(guint, matcher->written->len + 1);
-    HL_EACH_IN (const HlMachineAccess, access, accesses)
-        ties[access_at] = written_for(matcher, access);
+    g_autoptr(HlBody) around =
+        m->bytes > NEAR_BYTES ? hl_body_around(matcher->body, matcher->hot->e->loop->source->parent)
+                              : NULL;
+    HL_EACH_IN (const HlMachineAccess, access, accesses) {
+        const HlSteppedAccess *nearest = written_for(matcher, access);
+        ties[access_at] =
+            m->bytes > NEAR_BYTES ? by_span(matcher, around, access, nearest) : nearest;
+    }
     HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
         rows[written_at] =
             add_once(m->accesses, describe(matcher, written, step_in_code(matcher, written, ties)));

@@ -4,6 +4,10 @@
 #include "correlate/advice/evidence.h"
 #include "correlate/machine/dataflow.h"
 
+enum {
+    HL_FAR_WIDER = 4 /* times the span of another access, so that they are not of one array */
+};
+
 /* One access of the machine loop. */
 typedef struct {
     const HlMemoryUse *use;

@@ -103,7 +103,8 @@ static bool may_be_written_as(const HlEvidence *e, const HlMachineAccess *access
                               const HlAccess *row)
 {
     const HlBody *body = hl_evidence_body(e);
-    if (!body || (row->has_stride && (!access->step || access->step % row->stride)))
+    if (!body || (row->has_stride && (!access->step || access->step % row->stride)) ||
+        (row->span && access->figures->span / HL_FAR_WIDER > row->span))
         return false;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
         if (hl_node_is_access(part->node) && hl_body_spans_line(body, part->node, row->site.line) &&

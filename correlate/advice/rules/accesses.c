@@ -87,8 +87,7 @@ static HlBlocker indirect_access(const HlEvidence *e)
     /* What an inner loop leaves in a register only looks like data. */
     const bool is_guess =
         e->source_facts && !HL_SOURCE_FACT(e, STRIDED) && hl_evidence_inner_loop(e);
-    if ((!in_source && (!in_code || is_guess ||
-                        (HL_SOURCE_FACT(e, BRANCH) && hl_evidence_rules_out_scatter(e)))) ||
+    if ((!in_source && (!in_code || is_guess || hl_evidence_rules_out_scatter(e))) ||
         walks_column_of_rows(e))
         return HL_NO_BLOCKER;
     if (in_source && in_source->is_update)

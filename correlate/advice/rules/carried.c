@@ -77,8 +77,9 @@ static HlBlocker recurrence(const HlEvidence *e)
     const bool explained = e->source_facts && e->source_facts->complete;
     /* What an inner loop stores is not followed, and may be what seems to be carried. */
     const bool is_doubtful = explained || (in_code && e->source_facts && e->machine->has_inner);
-    if (in_code && !(explained && HL_SOURCE_FACT(e, REDUCTION)) &&
-        !HL_SOURCE_FACT(e, CONDITIONAL_STEP) && !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
+    if (in_code && e->loop->verdict.says != HL_SAYS_VECTORIZED &&
+        !(explained && HL_SOURCE_FACT(e, REDUCTION)) && !HL_SOURCE_FACT(e, CONDITIONAL_STEP) &&
+        !HL_MACHINE_FACT(e, CONDITIONAL_STEP))
         return HL_BLOCKER(CARRIED_VALUE, is_doubtful ? HL_WEIGHT_LIKELY : HL_WEIGHT_INHERENT, NULL,
                           in_code);
     /* Stores whose step is not known may well collide, for all that the compiler can tell. */

@@ -162,12 +162,32 @@ static bool is_passed_on(const HlBody *body, const HlNode *read)
     return false;
 }
 
+/* Whether a statement that the tree does not take apart, such as READ, may assign to a variable. */
+static bool may_be_set_unseen(const HlBody *body, const HlVariable *variable)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node;
+        if ((node->kind != HL_NODE_OPAQUE && node->kind != HL_NODE_UNKNOWN) ||
+            hl_word_among(node->text, " print new delete "))
+            continue;
+        /* WRITE stores only to its unit and its status, and to the counters of implied loops. */
+        const uint32_t end = hl_node_says(node, "write")
+                                 ? hl_token_skip(body->tokens, node->tokens.begin + 1)
+                                 : node->tokens.end;
+        for (uint32_t at = node->tokens.begin; at < node->tokens.end; at++)
+            if (hl_token_is(body->tokens, at, variable->name) &&
+                (at < end || hl_token_is(body->tokens, at + 1, "=")))
+                return true;
+    }
+    return false;
+}
+
 HlInvariance hl_body_keeps(const HlBody *body, const HlNode *read)
 {
     const HlVariable *root = hl_access_root(read)->variable;
     if (root && root->storage == HL_STORAGE_CONSTANT)
         return HL_INVARIANT;
-    if (body->has_effects && is_passed_on(body, read))
+    if (body->has_effects && (is_passed_on(body, read) || (root && may_be_set_unseen(body, root))))
         return HL_VARIANT;
     HlInvariance least =
         body->has_effects && !is_private(body, read) ? HL_INVARIANT_IF_APART : HL_INVARIANT;

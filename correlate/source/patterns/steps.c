@@ -263,6 +263,8 @@ static bool is_arithmetic(const HlBody *body, const HlNode *node, const HlVariab
     const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
     if (!depth--)
         return false;
+    if (node->kind == HL_NODE_STEP)
+        return !hl_body_at(body, node)->is_conditional && is_arithmetic(body, left, within, depth);
     if (node->kind == HL_NODE_BINARY && hl_node_says(node, "*"))
         return hl_body_invariance(body, left)    ? is_arithmetic(body, right, NULL, depth)
                : hl_body_invariance(body, right) ? is_arithmetic(body, left, NULL, depth)
