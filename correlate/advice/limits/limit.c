@@ -564,6 +564,27 @@ static void judge_one_path(Judge *judge)
         judge_by_model(judge);
 }
 
+/* A walk's first test is made before its loop, and is the one that misses the cache. */
+static void find_first_miss(const Judge *judge)
+{
+    const HlEvidence *e = judge->hot->e;
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const double share = (double)step->tally.samples / (double)e->loop->time.self.samples;
+        if (step->part != HL_PART_SETUP || share < WAITS_SOMEWHAT ||
+            step->index == hl_code_instruction(judge->code, step->index)->block->first ||
+            !reads_memory(judge, step->index - 1))
+            continue;
+        const HlSite site =
+            hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index - 1});
+        HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+            if (!access->use->is_store && access->site.line == site.line &&
+                level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS) {
+                blame(judge, HL_LIMIT_UNKNOWN, HL_STALL_SCATTERED, access->use->instruction, share);
+                return;
+            }
+    }
+}
+
 void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
 {
     const HlEvidence *e = hot->e;
@@ -573,6 +594,8 @@ void hl_judge_limit(const HlHotVersion *hot, HlMeasurement *m)
     count_samples(&judge);
     if (judge.all && 2 * judge.all >= (double)e->loop->time.self.samples)
         judge_one_path(&judge);
+    if (!m->limit && !m->stall)
+        find_first_miss(&judge);
     /* The branch that chooses among the paths leaves each of their loops, so the model of one path
      * does not see it. */
     if (!e->has_paths || m->stall || (m->limit && m->limit != HL_LIMIT_THROUGHPUT))

@@ -356,6 +356,14 @@ static bool are_alike(const HlNode *a, const HlNode *b)
     return holds;
 }
 
+static const HlNode *past_assertions(const HlNode *body)
+{
+    while (body->kind == HL_NODE_BINARY && hl_node_says(body, ",") &&
+           hl_node_says(hl_child(body, 0), "assert"))
+        body = hl_child(body, 1);
+    return body;
+}
+
 /* A constructor counts for nothing here: it stays in the tree unless its members show. */
 static bool has_object_effects(const HlNode *object)
 {
@@ -395,9 +403,9 @@ const HlNode *hl_c_inline(HlCParser *p, const HlNode *written, HlCCallee callee)
                               .arguments = callee.arguments,
                               .tokens = written->tokens};
         const HlNode *one = overloads->len <= MAX_CANDIDATES ? expand(p, call) : NULL;
-        if (!one || (body && !are_alike(body, one)))
+        if (!one || (body && !are_alike(past_assertions(body), past_assertions(one))))
             return written;
-        body = one;
+        body = !body || are_alike(body, one) ? one : past_assertions(one);
     }
     if (!body)
         return written;
