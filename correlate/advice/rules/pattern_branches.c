@@ -1,0 +1,190 @@
+/* Tests, and what they guard, that a small edit takes out of the way. */
+#include "correlate/advice/rules/pattern_search.h"
+
+enum {
+    UNSWITCH_LIMIT = 50, /* instructions in a loop that GCC unswitches at -O3 */
+};
+
+/* Whether the scalar code has a jump for a branch, which the compiler has then not unswitched. */
+static bool stayed(const HlPatternSearch *s, const HlNode *branch)
+{
+    const HlCodeLoop *loop = s->e->scalar->loop;
+    HL_EACH (const HlBlock, block, loop->blocks)
+        if (hl_block_last(s->e->machine->code, block)->flow == HL_FLOW_BRANCH &&
+            !g_ptr_array_find(loop->exits, block, NULL) &&
+            hl_pattern_is_from(s, block->end - 1, hl_child(branch, 0)))
+            return true;
+    return false;
+}
+
+static bool touches_memory(const HlNode *node)
+{
+    bool found =
+        node->kind == HL_NODE_INDEX || node->kind == HL_NODE_DEREF || node->kind == HL_NODE_CALL;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = touches_memory(node->children[i]);
+    return found;
+}
+
+static bool computes_with_reals(const HlBody *body)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->kind == HL_NODE_BINARY && part->node->type.base == HL_BASE_FLOAT)
+            return true;
+    return false;
+}
+
+/* A simple test becomes a mask, unless GCC has moved arithmetic that might trap behind it. */
+static HlWeight weigh_branch(const HlPatternSearch *s, const HlNode *branch)
+{
+    const HlEvidence *e = s->e;
+    const bool needs_masks =
+        touches_memory(hl_child(branch, 1)) || touches_memory(hl_child(branch, 2));
+    if (!hl_pattern_is_gcc(s))
+        return needs_masks && !hl_evidence_has_masks(e) ? HL_WEIGHT_LIKELY : HL_WEIGHT_NONE;
+    if (hl_evidence_is_very_cheap(e) && e->scalar->loop->size < UNSWITCH_LIMIT)
+        return HL_WEIGHT_NONE;
+    const bool may_trap = computes_with_reals(s->body) && !hl_evidence_has_fast_math(e) &&
+                          !HL_LAST_FLAG(e->options, "-fno-trapping-math");
+    return needs_masks || may_trap || hl_word_among(hl_child(branch, 0)->text, " && || ")
+               ? HL_WEIGHT_CERTAIN
+               : HL_WEIGHT_NONE;
+}
+
+void hl_pattern_invariant_branches(const HlPatternSearch *s)
+{
+    if (!s->e->scalar)
+        return;
+    g_autoptr(GPtrArray) branches = hl_invariant_branches(s->body), named = g_ptr_array_new();
+    HL_EACH (const HlNode, branch, branches)
+        if (stayed(s, branch) && weigh_branch(s, branch))
+            g_ptr_array_add(named, (void *)branch);
+    bool has_others = s->body->has_effects;
+    HL_EACH_IN (const HlOccurrence, part, s->body->parts)
+        has_others |= (part->node->kind == HL_NODE_IF || part->node->kind == HL_NODE_CHOICE ||
+                       part->node->kind == HL_NODE_SWITCH) &&
+                      !g_ptr_array_find(branches, part->node, NULL);
+    if (named->len && !has_others)
+        hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+    HL_EACH (const HlNode, branch, named)
+        hl_pattern_add(s, HL_BLOCKER(INVARIANT_BRANCH, weigh_branch(s, branch), NULL),
+                       hl_child(branch, 0));
+}
+
+static bool is_under_varying_test(const HlBody *body, const HlNode *node)
+{
+    for (const HlNode *parent; (parent = hl_body_at(body, node)->parent); node = parent)
+        if (hl_body_at(body, node)->is_conditional && !hl_body_at(body, parent)->is_conditional)
+            return !hl_body_invariance(body, hl_child(parent, 0));
+    return false;
+}
+
+/* A load may have the line of any statement that uses its value. */
+static bool may_be_for(const HlPatternSearch *s, const HlMachineFact *load, const HlNode *read,
+                       const GPtrArray *reads)
+{
+    bool is_for_other = false;
+    HL_EACH (const HlNode, other, reads)
+        is_for_other |= hl_pattern_is_from(s, load->instruction, hl_body_statement(s->body, other));
+    return !is_for_other ||
+           hl_pattern_is_from(s, load->instruction, hl_body_statement(s->body, read));
+}
+
+void hl_pattern_conditional_reads(const HlPatternSearch *s)
+{
+    static const HlMachineFactKind kinds[] = {HL_MACHINE_FACT_FIXED_ACCESS,
+                                              HL_MACHINE_FACT_RELOADED_BASE};
+    const HlEvidence *e = s->e;
+    g_autoptr(GPtrArray) reads = hl_conditional_reads(s->body);
+    HL_EACH (const HlNode, read, reads) {
+        bool is_loaded = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+            for (const HlMachineFact *load = NULL;
+                 (load = hl_evidence_machine_fact(e, kinds[i], load));)
+                is_loaded |= !load->is_store && hl_pattern_is_skipped_at_times(e, load) &&
+                             may_be_for(s, load, read, reads);
+        /* Clang masks the load of a value, where the target can. */
+        if (is_loaded && is_under_varying_test(s->body, read) &&
+            (hl_pattern_is_gcc(s) || read->type.rank || !hl_evidence_has_masks(e))) {
+            hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+            if (!HL_SOURCE_FACT(e, CONDITIONAL_STORE) && e->source_facts->complete)
+                hl_pattern_drop_kind(s, HL_BLOCKER_CONDITIONAL_STORE);
+            hl_pattern_add(s, HL_BLOCKER(CONDITIONAL_READ, HL_WEIGHT_CERTAIN, NULL), read);
+        }
+    }
+}
+
+void hl_pattern_masked_loads(const HlPatternSearch *s)
+{
+    bool is_skipped = false;
+    HL_EACH_MACHINE_FACT (load, s->e, UNIT_ACCESS)
+        is_skipped |= !load->is_store && hl_pattern_is_skipped_at_times(s->e, load);
+    if (!is_skipped || !hl_evidence_is_baseline(s->e) || HL_SOURCE_FACT(s->e, EARLY_EXIT))
+        return;
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
+    if (!elements->len || !is_under_varying_test(s->body, elements->pdata[0]))
+        return;
+    const HlNode *first = elements->pdata[0];
+    const HlToken *token = hl_token(s->body->tokens, first->tokens.begin);
+    hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+    hl_blockers_add(s->e, s->found,
+                    HL_BLOCKER(MASKED_LOAD, HL_WEIGHT_LIKELY, .name = hl_body_name(s->body, first),
+                               .site = {s->e->loop->site.file, token->line, token->column}));
+}
+
+/* As in a[i] = x; if (a[i] < 0) a[i] = 0. GCC then has a store on each path, and keeps them apart.
+ */
+void hl_pattern_corrected_stores(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    bool is_unexplained = false;
+    HL_EACH_IN (const HlBlocker, known, s->found)
+        is_unexplained |= known->kind == HL_BLOCKER_BRANCH && known->machine_fact;
+    if (!is_unexplained || !hl_pattern_is_gcc(s) || !HL_HINTED(e, CONTROL_FLOW) ||
+        !hl_evidence_is_baseline(e))
+        return;
+    g_autoptr(GPtrArray) stores = hl_conditional_stores(s->body);
+    if (!stores->len)
+        return;
+    hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+    hl_pattern_add(s,
+                   HL_BLOCKER(CONDITIONAL_STORE, HL_WEIGHT_LIKELY,
+                              .name = hl_body_name(s->body, hl_access_root(stores->pdata[0]))),
+                   stores->pdata[0]);
+}
+
+void hl_pattern_guarded_sums(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    if (e->compiler != HL_COMPILER_CLANG || !e->options->has_flags ||
+        hl_evidence_has_fast_math(e) || HL_SOURCE_FACT(e, CONDITIONAL_STORE) ||
+        HL_SOURCE_FACT(e, RECURRENCE) || !HL_SOURCE_FACT(e, BRANCH))
+        return;
+    HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
+        HL_EACH (const HlNode, store, s->body->stores)
+            if (sum->is_float && sum->operation == HL_OPERATOR_ADD &&
+                hl_body_at(s->body, store)->is_conditional &&
+                hl_body_name(s->body, store) == sum->name) {
+                hl_blockers_add(e, s->found,
+                                HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum, NULL, sum->name));
+                return;
+            }
+}
+
+void hl_pattern_range_test(const HlPatternSearch *s)
+{
+    const HlNode *test = s->e->scalar ? hl_range_test(s->body) : NULL;
+    unsigned branches = 0;
+    HL_EACH_SOURCE_FACT (branch, s->e, BRANCH)
+        branches++;
+    if (!test || !stayed(s, hl_body_parent(s->body, test)))
+        return;
+    hl_pattern_drop_kind(s, HL_BLOCKER_CONDITIONAL_READ);
+    hl_pattern_drop_kind(s, HL_BLOCKER_MASKED_LOAD);
+    hl_pattern_drop_kind(s, HL_BLOCKER_GUARDED_SUM);
+    if (branches <= 1)
+        hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+    hl_pattern_add(
+        s, HL_BLOCKER(RANGE_TEST, HL_WEIGHT_LIKELY, .others = {s->body->header.counter->name}),
+        test);
+}

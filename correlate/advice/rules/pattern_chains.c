@@ -1,0 +1,112 @@
+/* Values that are carried from one iteration to the next, and are no true recurrence. */
+#include "correlate/advice/rules/pattern_search.h"
+
+static void drop_search_symptoms(GArray *found)
+{
+    hl_blockers_drop_causes(found, HL_CAUSES(RECURRENCE) | HL_CAUSES(CONTROL_FLOW) |
+                                       HL_CAUSES(FP_REDUCTION) | HL_CAUSES(INDIRECT_ACCESS) |
+                                       HL_CAUSES(POINTER_CHASE));
+}
+
+void hl_pattern_position_search(const HlPatternSearch *s)
+{
+    HlPositionSearch search;
+    if (!hl_find_position_search(s->body, &search))
+        return;
+    drop_search_symptoms(s->found);
+    hl_pattern_add(s,
+                   HL_BLOCKER(POSITION_SEARCH, HL_WEIGHT_CERTAIN, NULL, NULL,
+                              hl_body_name(s->body, hl_child(search.locate, 0)),
+                              {search.is_maximum ? "max" : "min"}),
+                   search.locate);
+}
+
+/* The blocker that a carried variable is, if it is no chain of results. */
+static HlBlocker as_false_chain(const HlPatternSearch *s, const char *name, const HlNode **node)
+{
+    HlBestSoFar best;
+    if (hl_find_best_so_far(s->body, name, &best)) {
+        *node = best.keep;
+        return HL_BLOCKER(BEST_SO_FAR, HL_WEIGHT_CERTAIN, NULL, NULL, name,
+                          {best.is_maximum ? "max" : "min"});
+    }
+    *node = hl_find_ring_step(s->body, name);
+    return *node ? HL_BLOCKER(RING_INDEX, HL_WEIGHT_CERTAIN, NULL, NULL, name) : HL_NO_BLOCKER;
+}
+
+void hl_pattern_false_chains(const HlPatternSearch *s)
+{
+    const HlNode *node;
+    HL_EACH_IN (const HlBlocker, known, s->found)
+        if (known->kind == HL_BLOCKER_POSITION_SEARCH)
+            return;
+    HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE)
+        if (!as_false_chain(s, carried->name, &node).weight)
+            return;
+    if (HL_SOURCE_FACT(s->e, RECURRENCE))
+        hl_blockers_drop_causes(s->found, HL_CAUSES(RECURRENCE));
+    HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE) {
+        const HlBlocker blocker = as_false_chain(s, carried->name, &node);
+        hl_pattern_drop_kind(s, blocker.kind == HL_BLOCKER_RING_INDEX ? HL_BLOCKER_GATHER
+                                                                      : HL_BLOCKER_EXTREMUM);
+        hl_pattern_add(s, blocker, node);
+    }
+}
+
+/* Only a plain comparison of numbers is known to be all that the library's loop does. */
+void hl_pattern_library_search(const HlEvidence *e, GArray *found)
+{
+    const char *function = e->loop->function ?: "";
+    const bool is_maximum = strstr(function, "max_element");
+    if ((!is_maximum && !strstr(function, "min_element")) || strstr(function, "minmax") ||
+        HL_MACHINE_FACT(e, CALL) || !HL_MACHINE_FACT(e, UNIT_ACCESS))
+        return;
+    drop_search_symptoms(found);
+    hl_blockers_drop_causes(found, HL_CAUSES(UNKNOWN_TRIP_COUNT));
+    hl_blockers_add(e, found,
+                    HL_BLOCKER(POSITION_SEARCH, HL_WEIGHT_CERTAIN, NULL, NULL,
+                               is_maximum ? "std::max_element" : "std::min_element",
+                               {is_maximum ? "max" : "min"}));
+}
+
+/* Clang, and GCC from version 13 on, shift such a value through their vectors, but as a subscript
+ * it would take a gather. */
+void hl_pattern_previous_values(const HlPatternSearch *s)
+{
+    const bool shifts = !hl_pattern_is_gcc(s) || s->e->options->major >= 13;
+    if (HL_SOURCE_FACT(s->e, RECURRENCE) || (shifts && !HL_MACHINE_FACT(s->e, STRIDED_ACCESS)))
+        return;
+    g_autoptr(GPtrArray) definitions = hl_previous_values(s->body);
+    for (guint i = shifts ? definitions->len : 0; i-- > 0;)
+        if (!hl_body_is_subscript(s->body, hl_child(definitions->pdata[i], 0)->variable))
+            g_ptr_array_remove_index(definitions, i);
+    if (definitions->len)
+        hl_blockers_drop_causes(s->found,
+                                HL_CAUSES(RECURRENCE) | (shifts ? HL_CAUSES(STRIDED_ACCESS) : 0));
+    HL_EACH (const HlNode, definition, definitions)
+        hl_pattern_add(s,
+                       HL_BLOCKER(PREVIOUS_VALUE, HL_WEIGHT_CERTAIN, NULL, NULL,
+                                  hl_body_name(s->body, hl_child(definition, 0)),
+                                  {hl_body_name(s->body, hl_child(definition, 1))}),
+                       definition);
+}
+
+/* An index that lives in memory, as in out->data[out->length++], where a store might reach it. */
+void hl_pattern_stored_indices(const HlPatternSearch *s)
+{
+    bool is_stored = false;
+    HL_EACH_MACHINE_FACT (access, s->e, FIXED_ACCESS)
+        is_stored |= access->is_store;
+    g_autoptr(GPtrArray) totals = is_stored ? hl_stored_totals(s->body) : g_ptr_array_new();
+    HL_EACH (const HlNode, total, totals) {
+        bool is_reached = false;
+        HL_EACH (const HlNode, store, s->body->stores)
+            is_reached |= hl_body_spares(s->body, store, total) == HL_INVARIANT_IF_APART;
+        if (is_reached && total->type.base == HL_BASE_INTEGER && !s->body->has_effects &&
+            !hl_body_at(s->body, total)->is_conditional && !hl_body_at(s->body, total)->in_header) {
+            hl_pattern_drop_kind(s, HL_BLOCKER_STORED_TOTAL);
+            hl_pattern_add(s, HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_CERTAIN, NULL), total);
+            return;
+        }
+    }
+}
