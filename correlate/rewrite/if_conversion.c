@@ -11,7 +11,8 @@ typedef struct {
 
 static const char *enclosed(const char *text)
 {
-    return strpbrk(text, " +-*/%&|^<>=?") ? hl_intern_printf("(%s)", text) : text;
+    const bool is_enclosed = *text == '(' && strchr(text, ')') == text + strlen(text) - 1;
+    return !is_enclosed && strpbrk(text, " +-*/%&|^<>=?") ? hl_intern_printf("(%s)", text) : text;
 }
 
 /* What leaves the target as it is. */
@@ -39,6 +40,8 @@ static const char *by_mask(const char *test, const char *then, const char *other
         return g_str_equal(then, "1")
                    ? test
                    : hl_intern_printf("%s & -%s", enclosed(then), enclosed(test));
+    if (g_str_equal(then, "0"))
+        return hl_intern_printf("%s & ~-%s", enclosed(otherwise), enclosed(test));
     return hl_intern_printf("%s ^ ((%s ^ %s) & -%s)", enclosed(otherwise), enclosed(otherwise),
                             enclosed(then), enclosed(test));
 }
@@ -132,7 +135,9 @@ static bool keeps_best(const HlNode *branch, const GArray *steps)
         if (!step->target || !step->target->variable || !step->guard || step->value->test ||
             !g_str_equal(step->operator, "="))
             return false;
-        names_target |= hl_node_is_relation(test) && hl_node_names(test, step->target->variable);
+        for (uint32_t side = 0; side < 2 && hl_node_is_relation(test) && step->value->leaf; side++)
+            names_target |= hl_node_equal(hl_child(test, side), step->target) &&
+                            hl_node_equal(hl_child(test, !side), step->value->leaf);
     }
     return names_target && hl_child(branch, 2)->kind == HL_NODE_EMPTY;
 }
@@ -206,6 +211,32 @@ static bool goes_both_ways(const HlRewriter *r, const HlNode *statement)
            hl_execution_of(r->p->e, NULL, site) != HL_NEVER_EXECUTED;
 }
 
+/* The compiler may have joined its test with that of the statement that sets a flag. */
+static bool tests_flag_of(const HlBody *body, const HlNode *statement, const GPtrArray *earlier)
+{
+    HL_EACH (const HlNode, store, body->stores)
+        HL_EACH (const HlNode, other, earlier)
+            if (store->variable && hl_node_holds(other, store) &&
+                hl_node_is_assignment(hl_body_parent(body, store)) &&
+                hl_child(hl_body_parent(body, store), 1)->kind == HL_NODE_NUMBER &&
+                hl_node_names(hl_predicated_test(statement), store->variable))
+                return true;
+    return false;
+}
+
+/* Through an array, such a chain would take longer than the mispredictions do. */
+static bool replaces_carried_real(const HlRewriter *r, const HlNode *statement)
+{
+    HL_EACH (const HlNode, store, r->body->stores)
+        HL_EACH_SOURCE_FACT (carried, r->p->e, RECURRENCE)
+            if (hl_node_holds(statement, store) && hl_node_is_scalar(store, HL_BASE_FLOAT) &&
+                hl_node_is_assignment(hl_body_parent(r->body, store)) &&
+                carried->name == hl_body_name(r->body, store) &&
+                !hl_node_names(hl_predicated_test(statement), hl_access_root(store)->variable))
+                return true;
+    return false;
+}
+
 static bool is_c90(const HlEvidence *e)
 {
     return e->language == HL_LANGUAGE_C &&
@@ -229,7 +260,9 @@ static void propose(const HlProposal *p)
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
         const HlNode *node = part->node;
         if (part->in_inner_loop || part->in_header || (last && hl_node_holds(last, node)) ||
-            !hl_can_predicate(r.body, node) || !has_branch(&r, node) || !goes_both_ways(&r, node))
+            !hl_can_predicate(r.body, node) || replaces_carried_real(&r, node) ||
+            !(tests_flag_of(r.body, node, chosen) ||
+              (has_branch(&r, node) && goes_both_ways(&r, node))))
             continue;
         g_ptr_array_add(chosen, (void *)(last = node));
         worst = hl_body_spans_line(r.body, node, m->site.line) ? node : worst;

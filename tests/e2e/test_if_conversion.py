@@ -4,7 +4,7 @@ import random
 
 import pytest
 from entries import first_hint, patches, record, trials
-from support import run, x86_64_only
+from support import hotloop, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -112,3 +112,10 @@ def test_it_leads_where_the_loop_cannot_be_vector_code(tmp_path):
 def test_a_side_that_may_trap_or_has_effects_keeps_its_test(tmp_path, statement):
     first_hint(tmp_path, "k.c", program(f"if (t > 0)\n {statement}", turns=60), "gcc", "-O2")
     assert not patches(tmp_path, "if-convert", "")
+
+
+def test_a_real_that_is_carried_does_not_go_through_an_array(tmp_path):
+    body = "const double next = d * 0.5 + x;\n if (t > 0) {\n d = next;\n a++;\n }\n f += d;"
+    first_hint(tmp_path, "k.c", program(body), "gcc", "-O2")
+    assert not patches(tmp_path, "if-convert", "")
+    assert "seldom runs" not in hotloop("report", cwd=tmp_path).stdout

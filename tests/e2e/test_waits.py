@@ -1,7 +1,7 @@
 """What a loop waits for is named as its source has it, and the advice is for that."""
 
 import pytest
-from entries import ids, patches, record
+from entries import first_hint, ids, patches, record
 from support import FIXTURES, hotloop, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
@@ -36,3 +36,27 @@ def test_a_wait_is_found_behind_a_function_that_only_passes_the_call_on(program)
 def test_a_cheap_call_does_not_hide_a_costly_math_function(program):
     first = program.loop_at("noise and angle")["blockers"][0]
     assert "atan2" in first["text"]
+
+
+def test_a_table_of_matches_is_no_search_for_a_byte(tmp_path):
+    text = """#include <stdlib.h>
+unsigned char a[2001], b[2001];
+int rows[2][2001];
+__attribute__((noinline)) void fill(int *now, const int *up, unsigned char key, int n)
+{
+    for (int j = 1; j <= n; j++) {
+        if (key == b[j])
+            now[j] = up[j - 1] + 1;
+        else
+            now[j] = up[j] > now[j - 1] ? up[j] : now[j - 1];
+    }
+}
+int main(int argc, char **argv)
+{
+    for (int i = 0; i < 2001; i++)
+        a[i] = rand() % 4, b[i] = rand() % 4;
+    for (int i = 0; i < 40000; i++)
+        fill(rows[i & 1], rows[~i & 1], a[i % 2000], 1990 + argc);
+}
+"""
+    assert first_hint(tmp_path, "k.c", text, "clang-19", "-O2")["id"] != "byte-search"

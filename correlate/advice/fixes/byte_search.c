@@ -23,6 +23,17 @@ static bool is_element(const HlBody *body, const HlNode *node)
                       : hl_node_is_access(node);
 }
 
+/* Whether the iterations whose byte is another one store to memory. */
+static bool stores_otherwise(const HlBody *body, const HlNode *test)
+{
+    const HlNode *branch = hl_body_parent(body, test);
+    HL_EACH (const HlNode, store, body->stores)
+        if (branch->kind == HL_NODE_IF && store->kind != HL_NODE_NAME &&
+            hl_node_holds(hl_child(branch, hl_node_says(test, "==") ? 2 : 1), store))
+            return true;
+    return false;
+}
+
 /* The one value that the elements are compared with, if nothing else uses them; else NULL. */
 static const HlNode *sought_value(const HlBody *body, bool leaves)
 {
@@ -37,8 +48,8 @@ static const HlNode *sought_value(const HlBody *body, bool leaves)
         /* A loop that ends at the first other byte would need strspn. */
         const bool goes_on_if_equal = part->in_header == hl_node_says(test, "==");
         if (test->kind != HL_NODE_BINARY || !hl_word_among(test->text, " == != ") ||
-            (leaves && goes_on_if_equal) || !hl_body_invariance(body, other) ||
-            (value && !hl_node_equal(value, other)))
+            (leaves && goes_on_if_equal) || stores_otherwise(body, test) ||
+            !hl_body_invariance(body, other) || (value && !hl_node_equal(value, other)))
             return NULL;
         value = other;
     }

@@ -14,6 +14,7 @@ enum {
 static bool is_seldom_run(const HlEvidence *e, uint32_t line)
 {
     uint64_t samples = 0;
+    bool has_code = false;
     HL_EACH_IN (const HlStep, step, e->machine->steps) {
         const HlBlock *block = hl_code_instruction(e->machine->code, step->index)->block;
         if (block->loop != e->scalar->loop ||
@@ -22,8 +23,9 @@ static bool is_seldom_run(const HlEvidence *e, uint32_t line)
         if (hl_execution_is_unconditional(e->scalar->loop, block))
             return false;
         samples += step->tally.samples;
+        has_code = true;
     }
-    return HL_MACHINE_FACT(e, BRANCH) && samples * SELDOM < e->scalar->tally.samples;
+    return has_code && HL_MACHINE_FACT(e, BRANCH) && samples * SELDOM < e->scalar->tally.samples;
 }
 
 /* Then the elements that fail the test have work too. */
@@ -46,9 +48,9 @@ static void propose(const HlProposal *p)
     if (p->for_trial || p->fixes->len || p->blocker->weight != HL_WEIGHT_INHERENT || !test ||
         test->line > p->blocker->site.line || !e->scalar ||
         e->scalar->tally.samples < LEAST_SAMPLES || m->trips.median < FEWEST_TRIPS ||
-        hl_vectors_cannot_help(e->loop) || HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
-        HL_MACHINE_FACT(e, STRIDED_ACCESS) || has_other_arm(e, test->line) ||
-        !is_seldom_run(e, p->blocker->site.line))
+        hl_vectors_cannot_help(e->loop) || (m->limit == HL_LIMIT_BRANCH && m->waiting > 0.5) ||
+        HL_MACHINE_FACT(e, INDIRECT_ACCESS) || HL_MACHINE_FACT(e, STRIDED_ACCESS) ||
+        has_other_arm(e, test->line) || !is_seldom_run(e, p->blocker->site.line))
         return;
     HlFix *fix = hl_propose_rewrite(
         p, "skip-blocks",
