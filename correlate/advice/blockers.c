@@ -138,10 +138,24 @@ static bool is_moot(const HlEvidence *e, const HlBlocker *blocker, const HlBlock
            (blocker->cause == HL_CAUSE_CONTROL_FLOW || blocker->weight < HL_WEIGHT_CERTAIN);
 }
 
+/* Across a call, values go through memory and any register may change, so what the data flow alone
+ * says of them is a guess. */
+static bool is_guess_beside_call(const HlEvidence *e, const HlBlocker *blocker,
+                                 const HlBlocker *cause)
+{
+    const HlCauses inferred = HL_CAUSES(POINTER_CHASE) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
+                              HL_CAUSES(INDIRECT_ACCESS) | HL_CAUSES(STRIDED_ACCESS) |
+                              HL_CAUSES(RECURRENCE);
+    return cause->cause == HL_CAUSE_CALL && e->source_facts && blocker->machine_fact &&
+           !blocker->source_fact && !blocker->name && (inferred & HL_CAUSE_BIT(blocker->cause));
+}
+
 static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocker *cause)
 {
     if (blocker->kind == cause->kind && blocker->source_fact == cause->source_fact &&
         blocker->machine_fact == cause->machine_fact && blocker->name == cause->name)
+        return false;
+    if (is_guess_beside_call(e, blocker, cause))
         return false;
     /* If iterations do depend on each other, no hint for another cause helps. */
     if (blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)

@@ -398,6 +398,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             ((const HlFix *)fixes->pdata[0])->replaces_loop ||
             !((const HlFix *)fixes->pdata[0])->is_manual))
         g_ptr_array_remove_index(fixes, fixes->len - 1);
+
     return fixes;
 }
 

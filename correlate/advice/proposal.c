@@ -22,6 +22,28 @@ HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *forma
     return fix;
 }
 
+/* In a long body, or one with calls or loops, a reason against vector code does not show that no
+ * edit gains. */
+static bool is_beyond_judging(const HlEvidence *e)
+{
+    enum {
+        LONG_BODY = 60 /* instructions */
+    };
+    return e->scalar && e->loop->time.own.samples && !hl_evidence_is_outer(e) &&
+           (e->scalar->loop->size > LONG_BODY || HL_MACHINE_FACT(e, CALL) ||
+            hl_evidence_inner_loop(e));
+}
+
+void hl_propose_leaving(const HlProposal *p, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    hl_propose_rewrite(p, "leave", "%s: %s",
+                       is_beyond_judging(p->e) ? "no fix is known" : "leave it", reason);
+}
+
 HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
                        ...)
 {

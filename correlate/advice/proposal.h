@@ -40,6 +40,9 @@ typedef struct {
 HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* No change, for a reason. */
+void hl_propose_leaving(const HlProposal *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* An edit of the source, which is as safe as its conditions. */
 HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
                        ...) G_GNUC_PRINTF(4, 5);

@@ -22,13 +22,29 @@ static uint32_t widest_access(const HlEvidence *e)
     return widest;
 }
 
+/* Where no count was measured, the time outside its body shows a loop that is over at once. */
+static bool is_mostly_entered(const HlEvidence *e)
+{
+    enum {
+        LEAST_SAMPLES = 40
+    };
+    const uint64_t all = e->loop->time.self.samples;
+    return e->machine && e->machine->has_vector_loop && all >= LEAST_SAMPLES &&
+           hl_loop_is_scalar(e->loop) &&
+           4 * (e->machine->parts[HL_PART_SETUP].samples +
+                e->machine->parts[HL_PART_REMAINDER].samples) >
+               3 * all;
+}
+
 bool hl_is_too_short_for_vectors(const HlEvidence *e)
 {
     const HlMeasurement *m = &e->loop->measurement;
     const uint64_t written =
         m->has_registers && e->source_facts ? (uint64_t)e->source_facts->trips : 0;
     const HlTrips trips = m->trips.median ? m->trips : (HlTrips){written, written, written};
-    if (!trips.median || !e->machine_facts || !hl_loop_is_scalar(e->loop))
+    if (!trips.median)
+        return m->has_registers && is_mostly_entered(e);
+    if (!e->machine_facts || !hl_loop_is_scalar(e->loop))
         return false;
     const uint32_t widest = widest_access(e);
     /* In a long body, or beside a call or a division, the gather is the lesser part. */

@@ -23,6 +23,7 @@ typedef struct {
     HlCompilation *compilation;
     Move move;
     GHashTable *lines; /* a recorded file to its HlCodeLines, or NULL */
+    bool is_fortran;   /* the unit whose lines are read */
 } Describer;
 
 static Move move_of(const HlPlace *recorded, const char *local)
@@ -116,6 +117,10 @@ static HlCodeLines *lines_of_file(const Describer *describer, const HlPlace *pla
 {
     const char *path = moved(describer->move, hl_path_join(place->dir, place->file));
     g_autofree char *real = hl_path_is_system(path) ? NULL : realpath(path, NULL);
+    /* gfortran records an included file as the include line has it, without the directory. */
+    const HlFile *found =
+        real || !describer->is_fortran ? NULL : hl_site(describer->analysis->sources, place).file;
+    real = real ?: g_strdup(found ? found->local : NULL);
     if (!real)
         return NULL;
     HlCompilation *compilation = describer->compilation;
@@ -152,6 +157,7 @@ static void read_unit(Describer *describer, const HlImage *image, const HlUnit *
     describer->compilation = is_here ? describe(describer, file, unit, image) : NULL;
     if (is_here)
         describer->move = move_of(&unit->source, file->local);
+    describer->is_fortran = unit->language == HL_LANGUAGE_FORTRAN;
     g_hash_table_remove_all(describer->lines);
     hl_binary_each_line(image->binary, unit, note_line, describer);
     if (is_here && with_types && !describer->compilation->types)

@@ -122,6 +122,20 @@ static bool another_has_vector_code(const LoopRemarks *remarks)
     return false;
 }
 
+/* As for an elemental call, a loop that the source does not show has a line of the body. */
+static bool only_inner_loop_succeeded(const HlLoop *loop, const LoopRemarks *remarks)
+{
+    bool failed = false;
+    HL_EACH (const HlNote, note, remarks->notes) {
+        if (note->site.line != loop->site.line)
+            continue;
+        if (said_by(note->remark) == HL_SAYS_VECTORIZED)
+            return false;
+        failed |= said_by(note->remark) == HL_SAYS_NOT_VECTORIZED;
+    }
+    return failed && loop->compiled.machine->has_inner;
+}
+
 /* Where copies got different verdicts, the machine code tells which one is this copy's. */
 static void judge(const HlLoop *loop, HlCompilerVerdict *verdict, const LoopRemarks *remarks)
 {
@@ -136,7 +150,9 @@ static void judge(const HlLoop *loop, HlCompilerVerdict *verdict, const LoopRema
     if (yes != no)
         verdict->says = yes ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
     else if (yes && loop->compiled.machine)
-        verdict->says = has_vector_code(loop) ? HL_SAYS_VECTORIZED : HL_SAYS_NOT_VECTORIZED;
+        verdict->says = has_vector_code(loop) && !only_inner_loop_succeeded(loop, remarks)
+                            ? HL_SAYS_VECTORIZED
+                            : HL_SAYS_NOT_VECTORIZED;
     take_notes(verdict, remarks, function);
 }
 

@@ -86,7 +86,9 @@ static void propose(const HlProposal *p)
     const HlMachineFact *in_code = p->blocker->machine_fact;
     Stepping stepping = {0};
     const bool in_source = body && find_stepping(body, p->blocker->name, &stepping);
-    if (!in_source && !(in_code && in_code->operation == HL_OPERATOR_FP_STEP))
+    /* The code's stepped value need not be the one that the source names. */
+    if (!in_source && (!in_code || in_code->operation != HL_OPERATOR_FP_STEP ||
+                       (body && p->blocker->source_fact)))
         return;
     /* The flag that a sum needs lets the compiler do this itself, and with no conversion. */
     const bool converts_badly = p->e->compiler == HL_COMPILER_GCC && body && body->header.counter &&

@@ -6,7 +6,8 @@
 typedef struct {
     HlRewriter *r;
     GPtrArray *lines;
-    const char *example; /* the first assignment */
+    const char *example; /* the first assignment with a mask */
+    bool has_array;
 } Writer;
 
 static const char *enclosed(const char *text)
@@ -49,6 +50,7 @@ static const char *by_mask(const char *test, const char *then, const char *other
 static const char *by_array(Writer *w, const HlPredicated *step, const char *type, const char *test,
                             const char *then, const char *otherwise)
 {
+    w->has_array = true;
     const char *name = hl_local_name(w->r, hl_spell(w->r, hl_access_root(step->target)), "_either");
     g_ptr_array_add(w->lines, (void *)hl_intern_printf(g_str_has_suffix(type, "*")
                                                            ? "%sconst %s[] = {%s, %s};"
@@ -166,12 +168,14 @@ static void replace(Writer *w, const HlNode *statement, const GArray *steps)
     g_ptr_array_set_size(w->lines, 0);
     add_comments(w, extent);
     HL_EACH_IN (const HlPredicated, step, steps) {
-        const char *line =
-            step->target ? spell_assignment(w, step, is_selection) : step->definition;
+        /* With a second integer chosen so, GCC may branch again. */
+        const bool selects =
+            is_selection && step->target &&
+            (!is_integral(step) || hl_node_names(hl_child(statement, 0), step->target->variable));
+        const char *line = step->target ? spell_assignment(w, step, selects) : step->definition;
         g_ptr_array_add(w->lines, (void *)line);
-        w->example = w->example
-                         ?: step->target && (is_selection || is_integral(step)) ? line
-                                                                                : NULL;
+        if (!w->example && step->target && !selects && is_integral(step))
+            w->example = line;
     }
     /* No jump may bypass the new declarations. */
     const bool is_bare = hl_body_parent(r->body, statement)->kind == HL_NODE_BLOCK &&
@@ -275,7 +279,7 @@ static void propose(const HlProposal *p)
     r.fix->gains_alone = r.fix->stays_scalar = true;
     r.failed |= is_c90(p->e);
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    Writer w = {&r, lines, NULL};
+    Writer w = {.r = &r, .lines = lines};
     const char *example = NULL;
     HL_EACH (const HlNode, statement, chosen) {
         g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
@@ -286,6 +290,8 @@ static void propose(const HlProposal *p)
     }
     if (example && strlen(example) <= LONGEST_EXAMPLE)
         r.fix->words = hl_intern_printf("%s, as in '%s'", r.fix->words, example);
+    else if (!example && !w.has_array)
+        r.fix->words = hl_intern_printf("%s, with a ?: for each variable", r.fix->words);
     else
         r.fix->words =
             hl_intern_printf("%s: an integer with a mask, and other values from an array "

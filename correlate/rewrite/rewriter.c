@@ -16,8 +16,7 @@ bool hl_rewriter_init(HlRewriter *r, const HlProposal *p)
 
 bool hl_rewriter_is_fixed_form(const HlRewriter *r)
 {
-    return r->body->is_fortran &&
-           hl_word_among(strrchr(r->editor.file->name, '.'), " .f .F .for .FOR .f77 .ftn ");
+    return hl_source_is_fixed_form(r->editor.source);
 }
 
 static size_t line_limit(const HlRewriter *r)

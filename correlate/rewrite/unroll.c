@@ -24,8 +24,9 @@ static void propose(const HlProposal *p)
     HlEditor editor = {0};
     /* As in a sparse product. Other such loops have more to gain, or wait for a chain. */
     if (!e->loop->time.own.samples || !HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
-        (!p->for_trial && !HL_SOURCE_FACT(e, REDUCTION)) || !is_mostly_overhead(e) ||
-        !hl_editor_init(&editor, e))
+        (!p->for_trial && !HL_SOURCE_FACT(e, REDUCTION) &&
+         e->loop->measurement.limit != HL_LIMIT_THROUGHPUT) ||
+        !is_mostly_overhead(e) || !hl_editor_init(&editor, e))
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (!p->for_trial && !fix->is_manual)

@@ -215,7 +215,7 @@ def test_a_callee_with_loops_is_not_to_be_inlined(tmp_path):
     text += kernel(each("step(y, i);") + each("y[i] = gain(x[i]);"))
     loops = check(tmp_path, "gcc", text, "-O3")
     hints = [loop["hints"][0]["text"] for loop in loops if loop["cause"] == "call"]
-    assert hints[0].startswith("leave it: step has loops")
+    assert ": step has loops" in hints[0]
     assert hints[1].startswith("remove noinline")
 
 

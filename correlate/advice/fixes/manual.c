@@ -4,6 +4,7 @@
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/catalogue.h"
 #include "correlate/advice/fixes/manual_calls.h"
+#include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
 #include "correlate/advice/flag_risks.h"
@@ -50,10 +51,9 @@ static void overlap(const HlProposal *p)
                                "never is, put '%s' before the loop",
                                fact->name, fact->other, p->e->compiler_flags->ivdep);
         else
-            hl_propose_rewrite(
-                p, "leave",
-                "leave it: %s is so close to %s that iterations really depend on each other",
-                fact->name, fact->other);
+            hl_propose_leaving(p,
+                               "%s is so close to %s that iterations really depend on each other",
+                               fact->name, fact->other);
         return;
     }
     const HlLoop *loop = p->e->loop;
@@ -105,8 +105,7 @@ static void best_so_far(const HlProposal *p)
                            extreme, candidate)
             ->gains_alone = true;
     else if (body->has_effects)
-        hl_propose_rewrite(p, "leave", "leave it: a call in it may depend on the %s so far",
-                           extreme);
+        hl_propose_leaving(p, "a call in it may depend on the %s so far", extreme);
     else if (!p->fixes->len)
         hl_fix_add_level(
             hl_propose_rewrite(p, "split-loop",
@@ -197,9 +196,8 @@ static void recurrence(const HlProposal *p)
                            p->blocker->name)
             ->gains_alone = true;
     else
-        hl_propose_rewrite(p, "leave",
-                           "leave it: this cannot vectorize as written. Only working on several "
-                           "independent sequences at once, or another algorithm, would help");
+        hl_propose_leaving(p, "this cannot vectorize as written. Only working on several "
+                              "independent sequences at once, or another algorithm, would help");
 }
 
 /* Whether the index that only some iterations advance is that of a store. */
@@ -222,11 +220,11 @@ static void control_flow(const HlProposal *p)
     const HlBlocker *blocker = p->blocker;
     const char *select = e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
     if (blocker->weight == HL_WEIGHT_INHERENT) {
-        hl_propose_rewrite(
-            p, "leave",
+        hl_propose_leaving(
+            p, "%s",
             !packs_elements(p)
-                ? "leave it: the data decides each next step, so this cannot vectorize"
-                : "leave it: packing the chosen elements together cannot vectorize as written");
+                ? "the data decides each next step, so this cannot vectorize"
+                : "packing the chosen elements together cannot vectorize as written");
     } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
         hl_propose_rewrite(p, "narrow-bounds",
                            "give the loop the bounds within which %s holds, and drop the test",
@@ -268,8 +266,7 @@ static void indirect_access(const HlProposal *p)
                            "spread them over four tables, and add those up after the loop",
                            p->blocker->name);
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: the stores must stay one by one, and it does little else");
+        hl_propose_leaving(p, "the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)
         hl_propose_rewrite(
             p, "leave",
@@ -301,7 +298,7 @@ static void cost_model(const HlProposal *p)
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->edits_source)
             return;
-    hl_propose_rewrite(p, "leave", "leave it: the compiler may well be right");
+    hl_propose_leaving(p, "the compiler may well be right");
 }
 
 /* a[(i + 1) % n], as at a periodic boundary. */
@@ -332,7 +329,11 @@ static void unsupported_operation(const HlProposal *p)
         hl_propose_rewrite(p, "avoid-division",
                            "wrap the subscript around with a comparison or a table that is filled "
                            "once, or give the edges loops of their own");
-    else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
+    else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION &&
+             p->e->loop->measurement.limit == HL_LIMIT_DIVIDE && hl_fewer_divisions(p->e)) {
+        HlFix *fix = hl_propose_rewrite(p, "avoid-division", "%s", hl_fewer_divisions(p->e));
+        fix->gains_alone = fix->stays_scalar = true;
+    } else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
         hl_propose_rewrite(p, "avoid-division",
                            "divide by a compile-time constant, multiply by a precomputed inverse, "
                            "or divide as double");
@@ -383,7 +384,7 @@ static void outer_loop(const HlProposal *p)
                            hl_loop_name_from(inner, p->e->loop),
                            100 * hl_share(p->e->analysis, inner->time.total));
     else if (time->own.samples)
-        hl_propose_rewrite(p, "leave", "leave it: only its inner loops could be vectorized");
+        hl_propose_leaving(p, "only its inner loops could be vectorized");
 }
 
 static void library_call(const HlProposal *p)

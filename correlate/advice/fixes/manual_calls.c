@@ -69,9 +69,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            inlining.name)
             ->gains_alone = true;
     else if (inlining.obstacle == HL_INLINING_HAS_LOOPS)
-        hl_propose_rewrite(
-            p, "leave", "leave it: %s has loops of its own, and those are what could be vectorized",
-            inlining.name);
+        hl_propose_leaving(p, "%s has loops of its own, and those are what could be vectorized",
+                           inlining.name);
     else if (inlining.obstacle == HL_INLINING_SYSTEM)
         hl_propose_rewrite(
             p, "leave",

@@ -1,5 +1,6 @@
 #include "correlate/advice/fixes/manual_walks.h"
 
+#include "correlate/source/patterns/patterns.h"
 #include "correlate/source/source_cache.h"
 
 enum {
@@ -80,6 +81,13 @@ static bool is_no_search(const HlProposal *p)
                : HL_SOURCE_FACT(e, CONDITIONAL_STEP) && steers_itself(p);
 }
 
+static bool is_bounded_sum(const HlEvidence *e)
+{
+    const HlSourceFact *carried = HL_SOURCE_FACT(e, RECURRENCE);
+    return carried && hl_evidence_body(e) &&
+           hl_find_bounded_sum(hl_evidence_body(e), carried->name);
+}
+
 static void search(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -88,26 +96,24 @@ static void search(const HlProposal *p)
     const HlBlocker *carried = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
     const HlBlocker *operation = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
     if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
-        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
-    else if (carried && carried->source_fact && carried->weight == HL_WEIGHT_INHERENT)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even without that way out, each step would need %s from the "
+        hl_propose_leaving(p, "its time is in its calls");
+    else if (carried && (carried->source_fact || is_bounded_sum(e)) &&
+             carried->weight == HL_WEIGHT_INHERENT)
+        hl_propose_leaving(p,
+                           "even without that way out, each step would need %s from the "
                            "one before",
-                           carried->name);
+                           carried->name ?: "a result");
     else if (is_no_search(p))
-        hl_propose_rewrite(p, "leave",
-                           "leave it: the data decides each next step, so this cannot vectorize");
+        hl_propose_leaving(p, "the data decides each next step, so this cannot vectorize");
     else if (operation && operation->kind == HL_BLOCKER_NO_VECTOR_FORM && operation->machine_fact &&
              operation->execution == HL_EXECUTED)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even without that way out, %s would keep it scalar",
+        hl_propose_leaving(p, "even without that way out, %s would keep it scalar",
                            operation->name);
     else if (trips.median && trips.high < SHORT_SEARCH)
-        hl_propose_rewrite(p, "leave", "leave it: it ends too early for vectors to gain");
+        hl_propose_leaving(p, "it ends too early for vectors to gain");
     else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
              e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: it does little but gather, which vectors do no faster");
+        hl_propose_leaving(p, "it does little but gather, which vectors do no faster");
     else if (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
              (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e)))
         /* This is no search, so the rest of its work has blockers of its own. */
@@ -115,8 +121,13 @@ static void search(const HlProposal *p)
                            "set a flag in place of leaving, and test it after the loop, if the "
                            "remaining iterations do no harm");
     else if (hl_evidence_inner_loop(e))
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even without that way out, it would hold another loop");
+        hl_propose_leaving(p, "even without that way out, it would hold another loop");
+    else if (is_bounded_sum(e) && !carried)
+        hl_propose_rewrite(
+            p, "block-search",
+            "only the test of %s keeps that from being a plain sum: if no term is negative, add up "
+            "a block of 8 or 16 iterations in a loop of its own, and test only between blocks",
+            HL_SOURCE_FACT(e, RECURRENCE)->name);
     else if (stride && stride->source_fact && !hl_evidence_may_write_memory(e))
         in_blocks(p, hl_intern_printf("keep a copy of what %s tests in consecutive elements, then",
                                       stride->name));
@@ -153,20 +164,18 @@ void hl_advise_on_count(const HlProposal *p)
                            "count up to that by 1");
     else if (hl_proposal_blocker(p, HL_CAUSE_CALL) &&
              p->e->loop->measurement.limit == HL_LIMIT_CALL)
-        hl_propose_rewrite(p, "leave", "leave it: its time is in its calls");
+        hl_propose_leaving(p, "its time is in its calls");
     else if (chain)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even with a known count, each step would need %s from the "
+        hl_propose_leaving(p,
+                           "even with a known count, each step would need %s from the "
                            "one before",
                            chain->name);
     else if (steers_itself(p))
-        hl_propose_rewrite(p, "leave",
-                           "leave it: the data decides each next step, so this cannot vectorize");
+        hl_propose_leaving(p, "the data decides each next step, so this cannot vectorize");
     else if (HL_SOURCE_FACT(p->e, INDIRECT) && HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && !other &&
              p->e->loop->measurement.issue_cycles > 0 && p->e->loop->measurement.issue_cycles < 4)
-        hl_propose_rewrite(p, "leave",
-                           "leave it: even with a known count, it would do little but reach "
-                           "scattered elements, which vectors do no faster");
+        hl_propose_leaving(p, "even with a known count, it would do little but reach "
+                              "scattered elements, which vectors do no faster");
     else if (other)
         hl_propose_rewrite(p, "index-range", "it goes through the elements one by one: %s", other);
     else
@@ -263,7 +272,7 @@ void hl_advise_on_chase(const HlProposal *p)
                                      "addressing, or an array indexed by the key if keys are small "
                                      "integers");
     else if (seldom_follows_link(p) && p->e->loop->measurement.stall == HL_STALL_MISPREDICTION)
-        hl_propose_rewrite(p, "leave", "leave it: it follows a link only now and then");
+        hl_propose_leaving(p, "it follows a link only now and then");
     else if (seldom_follows_link(p))
         hl_propose_rewrite(p, "split-loop",
                            "follow the links in a loop around this one, which then goes through "

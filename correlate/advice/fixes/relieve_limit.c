@@ -427,8 +427,7 @@ static void no_vectors(const HlProposal *p)
                "the nest for "
                "each usual value if need be; or merge it with the loop around it");
     else
-        hl_propose_rewrite(p, "leave",
-                           "leave it: it is too short for vectors, and its count varies");
+        hl_propose_leaving(p, "it is too short for vectors, and its count varies");
 }
 
 static void propose(const HlProposal *p)

@@ -53,6 +53,29 @@ void hl_pattern_false_chains(const HlPatternSearch *s)
     }
 }
 
+/* Without the exit that tests it, such a sum is a reduction. */
+void hl_pattern_bounded_sums(const HlPatternSearch *s)
+{
+    enum {
+        LONGEST_SUM = 6 /* cycles for each iteration */
+    };
+    const HlNode *step = NULL;
+    HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE)
+        if (!(step = hl_find_bounded_sum(s->body, carried->name)))
+            return;
+    if (!step)
+        return;
+    const HlNode *sum = hl_child(step, 0);
+    hl_blockers_drop_causes(s->found, HL_CAUSES(RECURRENCE));
+    if (s->e->loop->measurement.chain_cycles > LONGEST_SUM)
+        hl_blockers_add(s->e, s->found, HL_BLOCKER(CARRIED_VALUE, HL_WEIGHT_INHERENT, NULL));
+    else if (hl_node_is_scalar(sum, HL_BASE_FLOAT) && !hl_evidence_may_reassociate(s->e))
+        hl_pattern_add(s,
+                       HL_BLOCKER(ORDERED_REDUCTION, HL_WEIGHT_CERTAIN, NULL, NULL,
+                                  hl_body_name(s->body, sum), {"sum"}),
+                       step);
+}
+
 /* Only a plain comparison of numbers is known to be all that the library's loop does. */
 void hl_pattern_library_search(const HlEvidence *e, GArray *found)
 {

@@ -179,17 +179,16 @@ static void read_style(HlLayout *layout)
     layout->brace_indent = stands_alone > ends_header ? most_common(brace_steps) : -1;
 }
 
-void hl_layout_init(HlLayout *layout, const HlLoopNest *nest, const HlFile *file)
+void hl_layout_init(HlLayout *layout, const HlLoopNest *nest)
 {
     const HlSourceLoop *root = nest->root->node->loop;
-    *layout = (HlLayout){
-        .nest = nest,
-        .is_fixed_form = hl_word_among(strrchr(file->name, '.'), " .f .F .for .FOR .f77 .ftn "),
-        .uses_capitals =
-            g_ascii_isupper(hl_source_line(nest->source, root->line)[root->column - 1]),
-        .before = g_hash_table_new(NULL, NULL),
-        .after = g_hash_table_new(NULL, NULL),
-        .lines = g_ptr_array_new_with_free_func(g_free)};
+    *layout = (HlLayout){.nest = nest,
+                         .is_fixed_form = hl_source_is_fixed_form(nest->source),
+                         .uses_capitals = g_ascii_isupper(
+                             hl_source_line(nest->source, root->line)[root->column - 1]),
+                         .before = g_hash_table_new(NULL, NULL),
+                         .after = g_hash_table_new(NULL, NULL),
+                         .lines = g_ptr_array_new_with_free_func(g_free)};
     read_style(layout);
     read_comments(layout);
 }

@@ -20,7 +20,7 @@ typedef struct {
     const char *text;
 } HlReplacement;
 
-void hl_layout_init(HlLayout *layout, const HlLoopNest *nest, const HlFile *file);
+void hl_layout_init(HlLayout *layout, const HlLoopNest *nest);
 void hl_layout_clear(HlLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlLayout, hl_layout_clear)
 

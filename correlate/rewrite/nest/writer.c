@@ -411,7 +411,7 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
     state.is_c89 = state.is_old && e->language == HL_LANGUAGE_C;
     if (!hl_schedule_keeps_directives(nest, root))
         return false;
-    hl_layout_init(&state.layout, nest, file);
+    hl_layout_init(&state.layout, nest);
     bool done = can_replace_headers(nest, root) &&
                 replace_headers(&state, file, root->children->pdata[0], nest->root, edits);
     if (!done)

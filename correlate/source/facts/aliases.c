@@ -55,7 +55,8 @@ static Reach reach_of(const HlWalk *walk, const HlAccess *access, const HlValue 
     const HlType type = hl_value_type(*holder);
     if (hl_walk_is_fortran(walk))
         return type.is_pointer ? POINTED : APART;
-    if (is_indexed && (type.is_restrict || is_spelled_restrict(access->node)))
+    if (is_indexed && (type.is_restrict || (variable && variable->is_constant_array) ||
+                       is_spelled_restrict(access->node)))
         return APART;
     if (is_indexed && !type.rank)
         return UNKNOWN;

@@ -435,6 +435,10 @@ static const HlNode *variable(HlCParser *p, const HlCSpecifiers *specifiers,
         hl_build_mark_implied(hl_source_syntax(p->source)->tokens, value);
     HlVariable *own = &symbol->variable;
     own->type_name = spelled;
+    own->is_constant_array = specifiers->is_const && own->type.rank && !own->type.is_pointer &&
+                             !own->type.is_container && !own->type.is_reference &&
+                             !specifiers->is_auto && !specifiers->type.rank &&
+                             !hl_c_is(p, name - 1, "*");
     if (specifiers->is_auto && (value || range))
         own->type = deduced(own->type, value ? value->type : hl_type_element(range->type));
     if (!specifiers->is_const || p->storage != HL_STORAGE_GLOBAL)

@@ -53,6 +53,7 @@ typedef struct {
     uint32_t token;            /* its name in the declaration, if that is in this file */
     const char *type_name;     /* in C and C++, as declared: "const float *"; NULL for an array */
     const HlNode *initializer; /* in its declaration, also one before the loop; else NULL */
+    bool is_constant_array;    /* declared const, so that no store can reach it */
 } HlVariable;
 
 /* The comments list a node's children. Parentheses leave no node, and p->m is (*p).m. Operators are

@@ -250,6 +250,32 @@ const HlNode *hl_find_ring_step(const HlBody *body, const char *name)
     return wrap;
 }
 
+const HlNode *hl_find_bounded_sum(const HlBody *body, const char *name)
+{
+    const HlNode *step = NULL;
+    bool is_tested = false;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (!part->node->variable || hl_body_name(body, part->node) != name)
+            continue;
+        const HlNode *statement = hl_body_statement(body, part->node),
+                     *target = hl_child(statement, 0), *value = hl_child(statement, 1);
+        const bool is_target = part->node == target;
+        if (statement->kind == HL_NODE_ASSIGN && hl_node_equal(target, part->node) &&
+            (hl_node_says(statement, "+=")
+                 ? is_target
+                 : hl_node_says(statement, "=") && hl_node_says(value, "+") &&
+                       hl_node_equal(hl_child(value, 0), target) &&
+                       (is_target || part->parent == value)))
+            step = statement;
+        else if (statement->kind == HL_NODE_IF && hl_node_unwrapped(value)->kind == HL_NODE_LEAVE &&
+                 hl_node_unwrapped(value)->loop)
+            is_tested = true;
+        else if (statement->kind != HL_NODE_LEAVE)
+            return NULL;
+    }
+    return is_tested ? step : NULL;
+}
+
 static bool has_fixed_place(const HlBody *body, const HlNode *access)
 {
     bool holds = true;

@@ -133,6 +133,9 @@ bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *foun
  * `if (at == length) at = 0`. NULL if the variable is none. */
 const HlNode *hl_find_ring_step(const HlBody *body, const char *name);
 
+/* The step of a sum that nothing but the tests of the loop's exits reads; else NULL. */
+const HlNode *hl_find_bounded_sum(const HlBody *body, const char *name);
+
 /* The first store to each cell in memory that every iteration updates, and nothing else names. */
 GPtrArray *hl_stored_totals(const HlBody *body);
 

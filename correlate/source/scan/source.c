@@ -24,16 +24,16 @@ static const struct {
     {".f08", false}, {".f18", false}, {".i90", false}, {".cuf", false}, {".fypp", false},
 };
 
-static void set_language(HlSource *source)
+/* Returns whether the name is that of a Fortran file. */
+static bool take_fortran_form(HlSource *source, const char *name)
 {
-    const char *suffix = strrchr(source->name, '.') ?: "";
-    source->language = strcmp(suffix, ".c") == 0 ? HL_LANGUAGE_C : HL_LANGUAGE_CXX;
-    for (size_t i = 0; i < G_N_ELEMENTS(fortran_suffixes); i++) {
-        if (g_ascii_strcasecmp(suffix, fortran_suffixes[i].suffix) == 0) {
+    for (size_t i = 0; i < G_N_ELEMENTS(fortran_suffixes); i++)
+        if (g_ascii_strcasecmp(strrchr(name, '.') ?: "", fortran_suffixes[i].suffix) == 0) {
             source->language = HL_LANGUAGE_FORTRAN;
             source->fixed_form = fortran_suffixes[i].fixed_form;
+            return true;
         }
-    }
+    return false;
 }
 
 /* As for compilers, LF, CRLF and a lone CR each end a line, and a NUL is a space. */
@@ -71,7 +71,8 @@ HlSource *hl_source_new(const char *name, const char *text, size_t size)
     HlSource *source = g_new0(HlSource, 1);
     source->name = hl_intern(name);
     source->lines = g_ptr_array_new();
-    set_language(source);
+    if (!take_fortran_form(source, name))
+        source->language = g_str_has_suffix(name, ".c") ? HL_LANGUAGE_C : HL_LANGUAGE_CXX;
     const size_t mark = size >= 3 ? hl_bom_length(text) : 0;
     split_lines(source, size ? text + mark : "", size - mark);
     source->may_loop = source->language == HL_LANGUAGE_FORTRAN || may_hold_c_loop(text, size);
@@ -122,6 +123,9 @@ void hl_source_set_compilation(HlSource *source, const HlCompilation *compilatio
     if (source->scan)
         return;
     source->compilation = compilation;
+    /* A file that Fortran includes may have any name, and has the form of the file around it. */
+    source->may_loop |=
+        compilation && compilation->main_file && take_fortran_form(source, compilation->main_file);
     source->may_loop |=
         compilation && (compilation->main_file == source->name || may_use_loop_macro(source));
 }
@@ -134,6 +138,11 @@ const HlCompilation *hl_source_compilation(const HlSource *source)
 HlLanguage hl_source_language(const HlSource *source)
 {
     return source->language;
+}
+
+bool hl_source_is_fixed_form(const HlSource *source)
+{
+    return source->fixed_form;
 }
 
 uint32_t hl_source_line_count(const HlSource *source)

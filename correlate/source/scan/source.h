@@ -39,6 +39,7 @@ void hl_source_free(HlSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HlSource, hl_source_free)
 
 HlLanguage hl_source_language(const HlSource *source);
+bool hl_source_is_fixed_form(const HlSource *source); /* by its name, or that of its unit */
 uint32_t hl_source_line_count(const HlSource *source);
 
 /* Without its line ending; NULL for a line that the file does not have. */
