@@ -77,7 +77,6 @@
     X(prefetch)           \
     X(prefetch_stream)    \
     X(zero_weight)        \
-    X(if_conversion)      \
     X(keep_loop)          \
     X(no_packing)         \
     X(filter_first)       \
@@ -85,6 +84,7 @@
     X(skip_blocks)        \
     X(move_test)          \
     X(local_choice)       \
+    X(if_conversion)      \
     X(transpose)          \
     X(math_loop)          \
     X(unroll)             \

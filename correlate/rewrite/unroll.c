@@ -18,14 +18,21 @@ static bool is_mostly_overhead(const HlEvidence *e)
            !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops");
 }
 
+static bool only_scatters(const HlEvidence *e)
+{
+    HL_EACH_SOURCE_FACT (access, e, INDIRECT)
+        if (access->is_store)
+            return e->loop->measurement.limit == HL_LIMIT_THROUGHPUT;
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     HlEditor editor = {0};
     /* As in a sparse product. Other such loops have more to gain, or wait for a chain. */
     if (!e->loop->time.own.samples || !HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
-        (!p->for_trial && !HL_SOURCE_FACT(e, REDUCTION) &&
-         e->loop->measurement.limit != HL_LIMIT_THROUGHPUT) ||
+        (!p->for_trial && !HL_SOURCE_FACT(e, REDUCTION) && !only_scatters(e)) ||
         !is_mostly_overhead(e) || !hl_editor_init(&editor, e))
         return;
     HL_EACH (const HlFix, fix, p->fixes)

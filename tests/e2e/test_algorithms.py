@@ -180,7 +180,7 @@ int main(void)
         add_rows(sums, rows, ROWS);
 }
 """
-    assert "prefetch the start" in first_hint(tmp_path, "k.c", text, "gcc", "-O2")["text"]
+    assert first_hint(tmp_path, "k.c", text, "gcc", "-O2")["id"] == "prefetch-stream"
 
 
 COLUMNS = """subroutine update(r, w, at, n, m, theta)
