@@ -1,6 +1,7 @@
 #include "correlate/advice/call_time.h"
 
 #include "ccff/base/demangle.h"
+#include "correlate/model/callee.h"
 #include "correlate/source/patterns/body.h"
 
 enum {
@@ -39,6 +40,22 @@ double hl_call_share_at(const HlEvidence *e, const char *symbols, const GPtrArra
         weight += is_there ? step->tally.weight : 0;
     }
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
+}
+
+double hl_math_share(const HlEvidence *e, GString *names)
+{
+    const HlLoopTime *time = &e->loop->time;
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees) {
+        if (!hl_callee(callee->name).is_math || 10 * callee->tally.weight < time->own.weight)
+            continue;
+        if (!g_ptr_array_find(named, callee->name, NULL))
+            hl_list_append(names, callee->name);
+        g_ptr_array_add(named, (void *)callee->name);
+        weight += callee->tally.weight;
+    }
+    return (double)weight / (double)MAX(time->own.weight, 1);
 }
 
 const char *hl_call_time_routine(HlCallTime time)

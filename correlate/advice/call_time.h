@@ -14,5 +14,9 @@ HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call);
  * HlNode of its body. */
 double hl_call_share_at(const HlEvidence *e, const char *symbols, const GPtrArray *nodes);
 
+/* The part of the loop's own time in math functions, of which the notable ones are added to
+ * `names`. */
+double hl_math_share(const HlEvidence *e, GString *names);
+
 /* The library's routine that the user's own callee mostly waits for; else NULL. */
 const char *hl_call_time_routine(HlCallTime time);

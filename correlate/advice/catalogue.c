@@ -91,6 +91,7 @@
     X(relieve_limit)      \
     X(fixed_count)        \
     X(fused_arithmetic)   \
+    X(mixed_product)      \
     X(inline_rounding)    \
     X(restrict_callee)    \
     X(single_step)        \
@@ -222,8 +223,7 @@ GPtrArray *hl_fixes_for(const HlEvidence *e, const HlBlocker *blocker, const GAr
         return p.fixes;
     keep_those_that_gain_alone(p.fixes, 0);
     if (!p.fixes->len)
-        hl_propose_rewrite(&p, "leave", "leave it, or keep that rare case for a second loop: %s",
-                           waste_words(wasted));
+        hl_propose_leaving_or(&p, "keep that rare case for a second loop: %s", waste_words(wasted));
     return p.fixes;
 }
 

@@ -1,4 +1,5 @@
 #include "correlate/advice/combination.h"
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/catalogue.h"
 
 #include <math.h>
@@ -7,6 +8,8 @@
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
+
+#define COSTLY_CALL 0.15 /* of a loop's time */
 
 enum {
     MOST_STEPS = 3
@@ -248,6 +251,21 @@ static void add_savings(const GPtrArray *own, GPtrArray *fixes)
         }
 }
 
+/* Where the first call has to stay, another may still be worth inlining. */
+static void add_inlining(const GPtrArray *options, GPtrArray *fixes)
+{
+    HL_EACH (const HlFix, fix, fixes)
+        if (!hl_fix_is_to_leave(fix))
+            return;
+    HL_EACH (const HlFix, option, options)
+        if (hl_fix_inlines(option) && !option->is_manual) {
+            HlFix *copy = hl_fix_copy(option);
+            copy->gains_alone = copy->stays_scalar = true;
+            g_ptr_array_add(fixes, copy);
+            return;
+        }
+}
+
 static void remove_repeats(GPtrArray *fixes, guint from)
 {
     for (guint i = fixes->len; i-- > from;)
@@ -350,17 +368,19 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
     GPtrArray *fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     const HlBlocker *obstacle = NULL;
     HL_EACH (const HlFix, fix, own) {
-        const bool is_whole =
-            fix->replaces_loop || hl_fix_is_to_leave(fix) ||
-            (fix->gains_alone && fix->stays_scalar) ||
-            (fix->safety == HL_SAFETY_REWRITE &&
-             (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));
-        HlFix *whole = is_whole ? NULL : complete(e, fix, standing, found, &obstacle);
         /* To be rid of a call is a gain in itself, but a vector version of it takes a vector loop.
          */
         const bool gains =
             fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code &&
                                  !g_str_equal(fix->id, "vector-math"));
+        const bool is_whole =
+            fix->replaces_loop || hl_fix_is_to_leave(fix) ||
+            (fix->gains_alone && fix->stays_scalar) ||
+            (fix->safety == HL_SAFETY_REWRITE &&
+             (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));
+        HlFix *whole = is_whole || (gains && hl_is_too_branchy_for_vectors(e))
+                           ? NULL
+                           : complete(e, fix, standing, found, &obstacle);
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         /* Nobody follows so long a list, where its first step gains by itself. */
@@ -379,6 +399,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             blocker->cause == HL_CAUSE_ALIASING && blocker->execution == HL_EXECUTED &&
             blocker->machine_fact)
             add_savings(options, fixes);
+        if (blocker->cause == HL_CAUSE_CALL && hl_call_time(e, blocker).share > COSTLY_CALL)
+            add_inlining(options, fixes);
         const bool is_last_resort = obstacle && blocker == obstacle && !fixes->len;
         HL_EACH (const HlFix, option, options)
             if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED &&

@@ -132,7 +132,9 @@ static HlBlocker overlap(const HlEvidence *e)
                          (source_fact || same || !e->source_facts || !e->source_facts->complete));
     const GArray *overlaps = e->loop->measurement.overlaps;
     const HlSeenOverlap *seen = overlaps->len ? &g_array_index(overlaps, HlSeenOverlap, 0) : NULL;
-    if (!seen && (!tested || !stores_what_it_could_load(e)))
+    if (!seen &&
+        (!tested || (e->loop->time.self.samples && !e->machine->parts[HL_PART_FALLBACK].samples) ||
+         !stores_what_it_could_load(e)))
         return undecided;
     /* The registers would have shown an overlap that the source only hides. */
     if (!seen && !source_fact && !same && e->loop->measurement.trips.median &&
@@ -380,7 +382,7 @@ static HlBlocker unrolled(const HlEvidence *e, const GArray *blockers)
             : NULL;
     found = found ?: deepest(e, blockers);
     if (loop->verdict.says == HL_SAYS_NOT_VECTORIZED)
-        found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+        found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY) ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted & HL_CAUSES(CONTROL_FLOW));
     return found ? *found : DOUBT(UNROLLED, NULL);
 }
 
@@ -536,8 +538,10 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         diagnosis->why = unknown_words(e);
     else if (cause->cause == HL_CAUSE_UNKNOWN && !cause->kind && loop->compiled.ran == HL_RAN_MIXED)
         diagnosis->why =
-            "some statements are packed within an iteration; the evidence does not show "
-            "why the loop was not vectorized";
+            loop->verdict.says == HL_SAYS_VECTORIZED
+                ? "the evidence does not show why a part of it runs scalar"
+                : "some statements are packed within an iteration; the evidence does not show "
+                  "why the loop was not vectorized";
     if (cause->cause == HL_CAUSE_NONE && e->machine && e->machine->form.gathers &&
         hl_evidence_crosswise_access(e))
         diagnosis->why =

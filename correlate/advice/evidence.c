@@ -408,10 +408,22 @@ bool hl_evidence_keeps_traps(const HlEvidence *e)
            !relaxed(e, "-fno-trapping-math", "-ftrapping-math", "-funsafe-math-optimizations");
 }
 
+bool hl_evidence_branches_when_unrolled(const HlEvidence *e)
+{
+    if (!e->machine || e->machine->versions->len || !HL_SOURCE_FACT(e, BRANCH) ||
+        !HL_HINTED(e, CONTROL_FLOW))
+        return false;
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
+        if (hl_code_instruction(e->machine->code, step->index)->properties & HL_MAY_TRAP)
+            return true;
+    return false;
+}
+
 bool hl_evidence_fears_traps(const HlEvidence *e)
 {
-    return hl_evidence_keeps_traps(e) && (HL_SOURCE_FACT(e, CONDITIONAL_FP) ||
-                                          (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
+    return hl_evidence_keeps_traps(e) &&
+           (HL_SOURCE_FACT(e, CONDITIONAL_FP) || hl_evidence_branches_when_unrolled(e) ||
+            (HL_MACHINE_FACT(e, BRANCH) && skips_arithmetic(e)));
 }
 
 bool hl_evidence_is_library(const HlEvidence *e)

@@ -125,6 +125,9 @@ bool hl_evidence_has_masks(const HlEvidence *e);
 /* Whether it is known to be for x86-64 with vectors of 256 bits. */
 bool hl_evidence_has_avx(const HlEvidence *e);
 
+/* Whether the compiler stopped at a branch among reals, and then unrolled the loop completely. */
+bool hl_evidence_branches_when_unrolled(const HlEvidence *e);
+
 /* Whether the compiler keeps a branch because floating-point arithmetic behind it might trap. */
 bool hl_evidence_fears_traps(const HlEvidence *e);
 

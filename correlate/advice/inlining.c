@@ -5,7 +5,7 @@
 #include "correlate/advice/callee_wait.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
-#include "correlate/source/scan/tokens.h"
+#include "correlate/source/patterns/body.h"
 #include "correlate/source/source_cache.h"
 
 enum {
@@ -139,6 +139,21 @@ static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlC
            3 * (double)own < time.share * (double)e->loop->time.own.weight;
 }
 
+/* Results that come back through a local's address go through memory, which inlining spares. */
+static bool returns_through_locals(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
+        const HlVariable *local =
+            part->node->kind == HL_NODE_ADDRESS ? hl_child(part->node, 0)->variable : NULL;
+        if (local && local->storage == HL_STORAGE_INNER && part->parent->kind == HL_NODE_CALL &&
+            hl_body_spans_line(body, part->parent, call->site.line))
+            return true;
+    }
+    return false;
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
 static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
 {
@@ -158,12 +173,14 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
         return HL_INLINING_RECURSIVE;
     /* The time of its loops is their own, so this share is that of its straight code. */
     if (code && code->loops->len &&
-        (time.share < 1.0 / 3 || routine || code->instructions->len > SMALL_FUNCTION))
+        (time.share < 1.0 / 3 || routine ||
+         (code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit)))
         return HL_INLINING_HAS_LOOPS;
     /* Across files, inlining also tells the caller what the call leaves alone. A trial may find
      * more. */
     if (code && code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit &&
         time.share && !e->is_chosen &&
+        !(code->blocks->len <= MOST_MASKED_BLOCKS && returns_through_locals(e, call)) &&
         (HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, EARLY_EXIT) ||
          HL_SOURCE_FACT(e, UNCOUNTED) || code->blocks->len > MOST_MASKED_BLOCKS ||
          hl_evidence_inner_loop(e) || calls_others(e, call) || !computes_with_reals(code)))

@@ -44,6 +44,16 @@ void hl_propose_leaving(const HlProposal *p, const char *format, ...)
                        is_beyond_judging(p->e) ? "no fix is known" : "leave it", reason);
 }
 
+void hl_propose_leaving_or(const HlProposal *p, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *other = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    hl_propose_rewrite(p, "leave", "%s %s",
+                       is_beyond_judging(p->e) ? "no fix is known, but to" : "leave it, or", other);
+}
+
 HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
                        ...)
 {

@@ -43,6 +43,9 @@ HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *forma
 /* No change, for a reason. */
 void hl_propose_leaving(const HlProposal *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The same beside a rewrite that may not be worth its trouble. */
+void hl_propose_leaving_or(const HlProposal *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* An edit of the source, which is as safe as its conditions. */
 HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, const char *format,
                        ...) G_GNUC_PRINTF(4, 5);

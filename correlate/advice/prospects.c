@@ -143,3 +143,17 @@ bool hl_count_is_steady(const HlEvidence *e)
     }
     return false;
 }
+
+const HlLoop *hl_hotter_ordered_sum(const HlEvidence *e)
+{
+    HL_EACH (const HlLoop, loop, e->analysis->loops) {
+        if (loop->measurement.limit != HL_LIMIT_LATENCY ||
+            loop->time.own.weight <= e->loop->time.own.weight)
+            continue;
+        g_auto(HlEvidence) other;
+        hl_evidence_init(&other, loop, e->analysis);
+        if (HL_MACHINE_FACT(&other, FP_REDUCTION))
+            return loop;
+    }
+    return NULL;
+}

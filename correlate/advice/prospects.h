@@ -20,3 +20,7 @@ bool hl_gathers_are_minor(const HlEvidence *e);
 
 /* Whether its source gives it the same count in each iteration of the loop around it. */
 bool hl_count_is_steady(const HlEvidence *e);
+
+/* A loop with more time that waits for its sum, which a fused multiply-add would lengthen; else
+ * NULL. */
+const HlLoop *hl_hotter_ordered_sum(const HlEvidence *e);

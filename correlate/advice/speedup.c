@@ -296,6 +296,8 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
         return (HlSpeedup){0.97, SLIGHT_GAIN * CLAMP(without_chain(m), 1.3, 2)};
     case HL_NARROWS:
         return e->loop->compiled.ran == HL_RAN_VECTOR ? (HlSpeedup){1.2, 4} : (HlSpeedup){0.97, 2};
+    case HL_SAVES_ARITHMETIC:
+        return (HlSpeedup){0.97, 1.8};
     case HL_SCANS:
         return up_to(2);
     default:

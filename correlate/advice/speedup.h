@@ -21,6 +21,7 @@ typedef enum {
     HL_PREFETCHES,
     HL_SHORTENS_CHAIN,
     HL_NARROWS,
+    HL_SAVES_ARITHMETIC,
     HL_SCANS,
     HL_SPARES_RUNTIME, /* the work that OpenMP adds to each iteration */
     HL_RELIEVES,       /* the loop's limit, in a way that is left to the user */

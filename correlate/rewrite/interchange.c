@@ -235,12 +235,25 @@ static const HlVariable *scratch_array(const HlBody *around, const HlBody *own)
                 around->has_effects && !use->in_inner_loop)
                 return array;
         HL_EACH (const HlNode, store, around->stores)
-            if (hl_access_root(store)->variable == array && !hl_node_holds(own->root, store) &&
+            if (hl_access_root(store)->variable == array &&
+                (store->tokens.begin < own->root->tokens.begin ||
+                 store->tokens.begin >= own->root->tokens.end) &&
                 (store->kind != HL_NODE_NAME || !store->type.is_pointer) &&
                 !hl_node_names(store, around->header.counter))
                 return array;
     }
     return NULL;
+}
+
+/* Both loops are so short that their few cache lines stay at hand in any order. */
+static bool is_window(const HlEvidence *e)
+{
+    enum {
+        WIDEST = 4
+    };
+    const HlTrips own = e->loop->measurement.trips,
+                  around = e->loop->parent ? e->loop->parent->measurement.trips : (HlTrips){0};
+    return own.median && own.high <= WIDEST && around.high <= WIDEST;
 }
 
 static void propose(const HlProposal *p)
@@ -260,7 +273,7 @@ static void propose(const HlProposal *p)
     /* Within the nearest cache, the order does not matter to a loop that mispredicts. */
     const HlMeasurement *m = &e->loop->measurement;
     const bool is_harmless =
-        m->bytes && m->bytes <= m->caches.sizes[0] && m->limit == HL_LIMIT_BRANCH;
+        (m->bytes && m->bytes <= m->caches.sizes[0] && m->limit == HL_LIMIT_BRANCH) || is_window(e);
     if (!across || is_harmless || understood || p->for_trial || hl_proposal_needs_optimizer(p) ||
         (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
         return;

@@ -11,21 +11,30 @@ static bool only_steps(const HlNode *loop)
            value->variable && hl_node_names(hl_child(loop, 1), value->variable);
 }
 
-static bool is_division_for(const HlRewriter *r, uint32_t instruction, const HlNode *loop)
+static bool divides_integers(const HlBody *body)
 {
-    const HlEvidence *e = r->p->e;
-    const unsigned properties = hl_code_instruction(e->machine->code, instruction)->properties;
-    return (properties & (HL_IS_SLOW | HL_MAY_TRAP)) == HL_IS_SLOW &&
-           hl_body_spans_line(
-               r->body, loop,
-               hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = instruction}).line);
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_word_among(part->node->text, " / % /= %= ") &&
+            part->node->type.base != HL_BASE_FLOAT &&
+            hl_child(part->node, 1)->kind != HL_NODE_NUMBER)
+            return true;
+    return body->has_effects;
 }
 
+/* Where the source has no division, one in the code is the loop's, whichever line it was given. */
 static bool became_division(const HlRewriter *r, const HlNode *loop)
 {
-    HL_EACH_IN (const HlStep, step, r->p->e->machine->steps)
-        if (is_division_for(r, step->index, loop))
+    const HlEvidence *e = r->p->e;
+    const bool has_own = divides_integers(r->body);
+    HL_EACH_IN (const HlStep, step, e->machine->steps) {
+        const unsigned properties = hl_code_instruction(e->machine->code, step->index)->properties;
+        if ((properties & (HL_IS_SLOW | HL_MAY_TRAP)) == HL_IS_SLOW &&
+            (!has_own ||
+             hl_body_spans_line(
+                 r->body, loop,
+                 hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index}).line)))
             return true;
+    }
     return false;
 }
 

@@ -70,6 +70,20 @@ static bool only_counts(const HlBody *body)
     return true;
 }
 
+/* Only the time in the tests can be saved. */
+static bool mostly_tests(const HlEvidence *e, const HlBody *body)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines) {
+        bool is_always = line->line == e->loop->site.line;
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            is_always |= !part->is_conditional && !part->node->count &&
+                         hl_body_spans_line(body, part->node, line->line);
+        weight += is_always ? line->tally.weight : 0;
+    }
+    return 5 * weight > 2 * e->loop->time.own.weight;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -85,7 +99,7 @@ static void propose(const HlProposal *p)
     const HlBody *body = hl_evidence_body(e);
     const bool leaves = body && (HL_SOURCE_FACT(e, EARLY_EXIT) || !e->source_facts->counted);
     const HlNode *value = body && only_counts(body) ? sought_value(body, leaves) : NULL;
-    if (!value)
+    if (!value || !mostly_tests(e, body))
         return;
     hl_propose_rewrite(p, "byte-search",
                        "it only looks for %s: if 16 or more other bytes mostly lie between, find "

@@ -103,6 +103,7 @@ static void propose(const HlProposal *p)
                 "only the elements at the edges need %s and any test for the other "
                 "end: give those loops of their own, and leave both out for the rest",
                 hl_body_name(body, part->node));
+            hl_fix_add_level(p->fixes->pdata[p->fixes->len - 1], p);
             hl_proposal_saves(p, 0.5 * (double)e->loop->time.self.weight /
                                      (double)e->loop->time.own.weight);
             return;

@@ -152,7 +152,7 @@ static bool scales_norm(const Statement *s)
 
 static bool transfers_elements(const Statement *s)
 {
-    return hl_token_among(s->tokens, s->range.begin, " write read ") &&
+    return hl_token_among(s->tokens, s->range.begin, " write read ") && !names(s, s->range, ":") &&
            s->around == s->p->e->loop->source &&
            hl_loop_syntax(s->around)->body.end <= s->range.end + 1 &&
            hl_loop_syntax(s->around)->body.begin == s->range.begin &&

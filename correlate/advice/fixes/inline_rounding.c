@@ -3,6 +3,7 @@
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 
@@ -13,6 +14,8 @@ static const char *missing_flags(const HlEvidence *e, const char *function)
 {
     const char *target = hl_target_of(e) == HL_TARGET_SSE2 ? hl_wider_target(e) : NULL;
     const bool rounds = !g_str_equal(hl_math_stem(function), "fma");
+    if (target && rounds && hl_hotter_ordered_sum(e))
+        target = hl_intern_printf("%s -ffp-contract=off", target);
     const char *traps = rounds && hl_evidence_keeps_traps(e) ? e->compiler_flags->no_traps : NULL;
     return target && traps ? hl_intern_printf("%s %s", target, traps) : target ?: traps;
 }

@@ -28,9 +28,8 @@ static void aliasing(const HlProposal *p)
             "or leave it if the overlap is meant",
             call.site.file->name, call.site.line, call.stored, call.other);
     else
-        hl_propose_rewrite(
-            p, "leave",
-            "leave it, or write to a separate array: iterations may really depend on each other");
+        hl_propose_leaving_or(
+            p, "write to a separate array: iterations may really depend on each other");
 }
 
 static void overlap(const HlProposal *p)
@@ -268,9 +267,9 @@ static void indirect_access(const HlProposal *p)
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4)
         hl_propose_leaving(p, "the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)
-        hl_propose_rewrite(
-            p, "leave",
-            "leave it, or move the arithmetic into a loop of its own: the stores%s%s must stay "
+        hl_propose_leaving_or(
+            p,
+            "move the arithmetic into a loop of its own: the stores%s%s must stay "
             "one by one",
             source_fact ? " to " : "", source_fact ? source_fact->name : "");
     else

@@ -83,10 +83,10 @@ static void uninlined_call(const HlProposal *p, const char *routine)
             "leave it, as %s is the library's: call it less often, or write your own for this case",
             inlining.name);
     else if (inlining.obstacle == HL_INLINING_LONG)
-        hl_propose_rewrite(p, "leave",
-                           "leave it, or make %s itself do less: it is so long that inlining would "
-                           "save little, and the loop would stay scalar",
-                           inlining.name);
+        hl_propose_leaving_or(p,
+                              "make %s itself do less: it is so long that inlining would "
+                              "save little, and the loop would stay scalar",
+                              inlining.name);
     else if (inlining.obstacle == HL_INLINING_WRAPS)
         hl_propose_rewrite(
             p, "fewer-calls",
@@ -95,10 +95,10 @@ static void uninlined_call(const HlProposal *p, const char *routine)
             inlining.name, routine ?: "what it calls")
             ->gains_alone = true;
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
-        hl_propose_rewrite(p, "leave",
-                           "leave it, or make %s itself do less: it is recursive, so the call "
-                           "cannot be inlined away",
-                           inlining.name);
+        hl_propose_leaving_or(p,
+                              "make %s itself do less: it is recursive, so the call "
+                              "cannot be inlined away",
+                              inlining.name);
     else if (inlining.obstacle == HL_INLINING_LIBRARY &&
              hl_word_among(p->blocker->others[0], " MAXLOC MINLOC FINDLOC MAXVAL MINVAL "))
         hl_propose_rewrite(p, "write-out",
@@ -167,8 +167,8 @@ static bool sets_seed(const char *routine)
 static const char *cheaper_transfer(const HlEvidence *e, const char *routine)
 {
     if (e->language == HL_LANGUAGE_FORTRAN)
-        return "transfer a whole array with one statement, and unformatted if the file need not be "
-               "text";
+        return "transfer the data unformatted, if the file need not be text, as converting the "
+               "numbers is most of the cost; and a whole array with one statement";
     /* The stream has a buffer already. */
     if (strstr(routine, "printf"))
         return "formatting is most of its cost: print less, convert the numbers yourself, or write "
@@ -291,6 +291,7 @@ static bool mostly_copies(const HlEvidence *e)
 static void indirect_call(const HlProposal *p, HlCallTime time)
 {
     const bool cxx = p->e->language == HL_LANGUAGE_CXX;
+    g_autoptr(GString) math = g_string_new(NULL);
     if (p->blocker->kind != HL_BLOCKER_INDIRECT_CALL)
         hl_propose_rewrite(p, "direct-call", "inline the call, or move it out of the loop");
     else if (time.most && strstr(time.most->through ?: time.most->name, "_Function_handler"))
@@ -309,6 +310,11 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
                              "collect the arguments of %s in an array, and call it in a "
                              "second loop, which can be vectorized",
                              time.most->name, time.most->name));
+    else if (hl_math_share(p->e, math) > 0.5)
+        save_calls(p, "fewer-calls",
+                   hl_intern_printf("a direct call would gain little, as the time is in %s: where "
+                                    "the argument seldom changes, keep the result with it",
+                                    math->str));
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
         save_calls(p, "direct-call",
@@ -465,10 +471,10 @@ void hl_advise_on_call(const HlProposal *p)
     else if (kind == HL_CALLEE_OUTPUT)
         hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
     else if (kind == HL_CALLEE_ALLOCATION && (seldom_appends(p) || seldom_allocates(p)))
-        hl_propose_rewrite(p, "leave",
-                           "leave it, or visit only the elements that can pass the test: few "
-                           "iterations come to line %u",
-                           p->blocker->site.line);
+        hl_propose_leaving_or(p,
+                              "visit only the elements that can pass the test: few "
+                              "iterations come to line %u",
+                              p->blocker->site.line);
     else if (kind == HL_CALLEE_ALLOCATION)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
                            p->e->language == HL_LANGUAGE_CXX

@@ -159,6 +159,16 @@ const char *hl_fewer_divisions(const HlEvidence *e)
     return reals ? fewer_real_divisions(e, body, reals) : NULL;
 }
 
+static bool is_single_precision(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    g_autoptr(GPtrArray) divisors = body ? real_divisors(body) : g_ptr_array_new();
+    HL_EACH (const HlNode, divisor, divisors)
+        if (hl_body_parent(body, divisor)->type.size != sizeof(float))
+            return false;
+    return divisors->len;
+}
+
 const char *hl_cheaper_divisions(const HlEvidence *e)
 {
     unsigned divisions = 0, roots = 0;
@@ -168,16 +178,16 @@ const char *hl_cheaper_divisions(const HlEvidence *e)
             step->part != HL_PART_REMAINDER)
             ++*(properties & HL_IS_SQUARE_ROOT ? &roots : &divisions);
     }
-    if (roots && divisions)
-        return "divide less: take 1 / sqrt once and multiply by it, or bring the quotients under "
-               "the root over one denominator; or use single precision, in which both are faster";
-    if (roots)
-        return "take fewer roots: use the square where that will do, as in a comparison; or use "
-               "single precision, in which they are faster";
-    return divisions > 1 ? "divide less: bring quotients over one denominator; or use single "
-                           "precision, in which they are faster"
-                         : "keep the reciprocals in a table if the divisors recur; else only "
-                           "single precision, or several quotients in one vector, divides faster";
+    const char *fewer =
+        roots && divisions ? "divide less: take 1 / sqrt once and multiply by it, or bring the "
+                             "quotients under the root over one denominator"
+        : roots         ? "take fewer roots: use the square where that will do, as in a comparison"
+        : divisions > 1 ? "divide less: bring quotients over one denominator"
+                        : "keep the reciprocals in a table if the divisors recur, or put several "
+                          "quotients in one vector";
+    return is_single_precision(e)
+               ? fewer
+               : hl_intern_printf("%s; or use single precision, in which they are faster", fewer);
 }
 
 const char *hl_fewer_remainders(const HlEvidence *e)

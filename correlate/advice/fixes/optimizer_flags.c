@@ -2,6 +2,7 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
 #include "correlate/source/patterns/patterns.h"
 #include "correlate/source/scan/tokens.h"
@@ -135,21 +136,6 @@ static bool needs_masked_store(const HlProposal *p)
            blocker->machine_fact->size >= 4;
 }
 
-/* A fused multiply-add takes longer than the addition that such a sum now waits for. */
-static const HlLoop *hotter_ordered_sum(const HlEvidence *e)
-{
-    HL_EACH (const HlLoop, loop, e->analysis->loops) {
-        if (loop->measurement.limit != HL_LIMIT_LATENCY ||
-            loop->time.own.weight <= e->loop->time.own.weight)
-            continue;
-        g_auto(HlEvidence) other;
-        hl_evidence_init(&other, loop, e->analysis);
-        if (HL_MACHINE_FACT(&other, FP_REDUCTION))
-            return loop;
-    }
-    return NULL;
-}
-
 #define FEWER_INSTRUCTIONS "to do its arithmetic in fewer instructions"
 
 /* The compiler has packed the reals of one iteration, with many moves and shuffles. */
@@ -203,7 +189,8 @@ static void march(const HlProposal *p)
         if (e->compiler_flags->no_traps && !hl_evidence_has_fast_math(e))
             flags = hl_intern_printf("%s %s", flags, e->compiler_flags->no_traps);
     }
-    const HlLoop *sum = purpose && hl_target_of(e) != HL_TARGET_NEON ? hotter_ordered_sum(e) : NULL;
+    const HlLoop *sum =
+        purpose && hl_target_of(e) != HL_TARGET_NEON ? hl_hotter_ordered_sum(e) : NULL;
     if (sum) {
         flags = hl_intern_printf("%s -ffp-contract=off", flags);
         purpose = hl_intern_printf("%s, without the fused multiply-adds that would slow %s",
@@ -265,7 +252,7 @@ static void fused_arithmetic(const HlProposal *p)
     if (p->for_trial || !e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR ||
         !hl_evidence_is_baseline(e) || hl_target_of(e) == HL_TARGET_NEON ||
         HL_MACHINE_FACT(e, BRANCH) || hl_evidence_crosswise_access(e) || !is_mostly_arithmetic(e) ||
-        hotter_ordered_sum(e))
+        hl_hotter_ordered_sum(e))
         return;
     HlFix *fix = hl_propose_flags(p, "march", 20, hl_wider_target(e), FEWER_INSTRUCTIONS);
     if (fix)

@@ -1,11 +1,11 @@
 /* For each limit, what is left to the user where no other fix addresses it. */
 #include "ccff/base/collections.h"
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
-#include "correlate/model/callee.h"
 #include "correlate/source/patterns/body.h"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
@@ -240,6 +240,14 @@ static void latency(const HlProposal *p)
                                     : ", until all have ended"));
         return;
     }
+    if (carried && carried->amount == 1 && hl_evidence_reloads_last_store(p->e)) {
+        advise(p, "keep-in-local",
+               hl_intern_printf(
+                   "each iteration waits for %s to be stored and loaded again: keep it in a local, "
+                   "and let it enter the formula last, with all other factors multiplied before",
+                   carried->name));
+        return;
+    }
     advise(p, "several-chains",
            "it cannot vectorize as written, but the processor is mostly idle: work "
            "on two to four independent sequences in one loop, or take operations off the chain");
@@ -347,23 +355,17 @@ static void divide(const HlProposal *p)
 /* Math functions in a loop that stays scalar, whatever its limit. */
 static void costly_math(const HlProposal *p)
 {
-    const HlLoopTime *time = &p->e->loop->time;
-    g_autoptr(GString) names = g_string_new(NULL);
-    uint64_t weight = 0;
     HL_EACH (const HlFix, fix, p->fixes)
         if (!hl_fix_is_to_leave(fix))
             return;
-    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
-        if (hl_callee(callee->name).is_math && 10 * callee->tally.weight >= time->own.weight) {
-            hl_list_append(names, callee->name);
-            weight += callee->tally.weight;
-        }
-    if (10 * weight > 3 * time->own.weight)
+    g_autoptr(GString) names = g_string_new(NULL);
+    const double share = hl_math_share(p->e, names);
+    if (share > 0.3)
         advise(p, "fewer-calls",
                hl_intern_printf("it cannot vectorize, and %s of its time is in %s: compute each "
                                 "once for an argument, and keep the result until that changes; or "
                                 "use single precision or a table",
-                                2 * weight > time->own.weight ? "most" : "much", names->str));
+                                share > 0.5 ? "most" : "much", names->str));
 }
 
 static void kernel(const HlProposal *p)
@@ -408,17 +410,14 @@ static void no_vectors(const HlProposal *p)
 {
     const HlTrips trips = p->e->loop->measurement.trips;
     if (hl_is_too_branchy_for_vectors(p->e))
-        hl_propose_rewrite(p, "leave",
-                           "leave it, or sort the elements by the path that they take: vector code "
-                           "would do all of its many branches for every element");
+        hl_propose_leaving_or(p, "sort the elements by the path that they take: vector code "
+                                 "would do all of its many branches for every element");
     else if (HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) && HL_MACHINE_FACT(p->e, FP_REDUCTION))
         advise(p, "longer-loop",
                "it is too short for vectors that are gathered: try another layout, with "
                "several rows side by side, or with fewer bytes for each element");
     else if (p->e->source_facts && p->e->source_facts->trips)
-        hl_propose_rewrite(
-            p, "leave",
-            "leave it, or merge it with the loop around it: it is too short for vectors");
+        hl_propose_leaving_or(p, "merge it with the loop around it: it is too short for vectors");
     else if ((trips.high <= trips.low + 1 /* which a loop unrolled by two hides */ &&
               !(p->e->loop->source && p->e->loop->source->kind == HL_SOURCE_WHILE)) ||
              hl_count_is_steady(p->e))

@@ -250,6 +250,17 @@ static bool may_be_short(const Judge *judge, const HlMachineAccess *access)
            judge->hot->version->loop->parent && HL_MACHINE_FACT(e, INDIRECT_ACCESS);
 }
 
+/* What is said to wait for one access is only that of its line. */
+static double share_on_line(const Judge *judge, const HlMachineAccess *one)
+{
+    double share = 0;
+    uint32_t last = UINT32_MAX;
+    HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses)
+        if (access->site.line == one->site.line && access->use->instruction != last)
+            share += share_after(judge, last = access->use->instruction);
+    return share;
+}
+
 static bool finds_cache_misses(Judge *judge)
 {
     Waits far = {0}, unplaced = {0}, starts = {0};
@@ -288,7 +299,7 @@ static bool finds_cache_misses(Judge *judge)
     judge->m->bytes = waits == &unplaced ? 0 : judge->m->bytes;
     blame(judge, HL_LIMIT_MEMORY,
           feeds_itself(judge, waits->access) ? HL_STALL_DEPENDENT : HL_STALL_SCATTERED,
-          waits->access->use->instruction, far.share + unplaced.share);
+          waits->access->use->instruction, share_on_line(judge, waits->access));
     return true;
 }
 

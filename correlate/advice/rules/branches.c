@@ -52,7 +52,13 @@ static HlBlocker control_flow(const HlEvidence *e)
     if (skipped || (store && (!e->machine_facts || e->has_paths)))
         return HL_BLOCKER(CONDITIONAL_STORE, weight, store, skipped, hl_fact_name(store));
     if (hl_evidence_fears_traps(e))
-        return HL_BLOCKER(MAY_TRAP, in_code ? weight : HL_WEIGHT_POSSIBLE, trap, in_code);
+        return HL_BLOCKER(MAY_TRAP,
+                          in_code || hl_evidence_branches_when_unrolled(e) ? weight
+                                                                           : HL_WEIGHT_POSSIBLE,
+                          trap
+                              ?: in_code ? NULL
+                                         : branch,
+                          in_code);
     /* A branch that became a conditional move is no obstacle, unless the compiler names branches.
      */
     if (e->machine_facts && !in_code && !HL_HINTED(e, EARLY_EXIT))

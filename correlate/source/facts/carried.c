@@ -213,6 +213,21 @@ static bool is_set_in_inner_loop(const HlNode *node, const HlVariable *array, bo
     return found;
 }
 
+/* So may a call that is given the whole array or record. */
+static bool is_passed_whole(const HlWalk *walk, const HlNode *node, const HlVariable *variable)
+{
+    const bool may_store =
+        node->kind == HL_NODE_CALL && !hl_call_is_pure(node, hl_walk_is_fortran(walk));
+    for (uint32_t i = 0; i < node->count; i++) {
+        const HlNode *child = node->children[i];
+        if ((may_store && i &&
+             (child->kind == HL_NODE_ADDRESS ? hl_child(child, 0) : child)->variable == variable) ||
+            is_passed_whole(walk, child, variable))
+            return true;
+    }
+    return false;
+}
+
 static uint32_t collect(HlWalk *walk, Carried *all)
 {
     uint32_t count = 0;
@@ -223,6 +238,9 @@ static uint32_t collect(HlWalk *walk, Carried *all)
             hl_place_moves(walk->values, place) || is_counter(walk, place))
             continue;
         if (!place->variable && is_set_in_inner_loop(hl_child(walk->root, 3), root, false))
+            continue;
+        if (root && (!place->variable || root->type.base == HL_BASE_RECORD) &&
+            !root->type.is_pointer && is_passed_whole(walk, hl_child(walk->root, 3), root))
             continue;
         if (count == MAX_CARRIED) {
             hl_walk_doubt(walk);
