@@ -139,6 +139,21 @@ static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlC
            3 * (double)own < time.share * (double)e->loop->time.own.weight;
 }
 
+bool hl_call_picks_case(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlLoopTime *time = &e->loop->time;
+    const HlBody *body = hl_evidence_body(e);
+    if (!body || hl_call_time(e, call).share < 0.5 || 2 * time->own.weight < time->total.weight)
+        return false;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->kind == HL_NODE_NUMBER && part->node->value == 1 &&
+            part->parent->kind == HL_NODE_CALL &&
+            hl_body_spans_line(body, part->parent, call->site.line) &&
+            hl_node_is_scalar(hl_child(part->parent, 1), HL_BASE_INTEGER))
+            return true;
+    return false;
+}
+
 /* Results that come back through a local's address go through memory, which inlining spares. */
 static bool returns_through_locals(const HlEvidence *e, const HlBlocker *call)
 {
@@ -174,7 +189,8 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
     /* The time of its loops is their own, so this share is that of its straight code. */
     if (code && code->loops->len &&
         (time.share < 1.0 / 3 || routine ||
-         (code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit)))
+         (code->instructions->len > SMALL_FUNCTION &&
+          (callee->unit == e->loop->unit || (!e->is_chosen && hl_call_picks_case(e, call))))))
         return HL_INLINING_HAS_LOOPS;
     /* Across files, inlining also tells the caller what the call leaves alone. A trial may find
      * more. */

@@ -29,3 +29,7 @@ HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call);
 
 /* Unless its body is known to be the user's, the callee may as well be memset. */
 const char *hl_inlining_if_own(const HlInlining *inlining, const char *remedy);
+
+/* As daxpy(n, a, x, 1, y, 1) on short vectors: after the count, a constant chooses a case of a
+ * general routine, whose loops have less time than the rest of it. */
+bool hl_call_picks_case(const HlEvidence *e, const HlBlocker *call);

@@ -108,7 +108,9 @@ int main(int argc, char **argv)
         blur(998 + argc, 5 + argc);
 }
 """
-    assert first_hint(tmp_path, "k.c", text, "clang-19", "-O3")["id"] == "single-step"
+    first_hint(tmp_path, "k.c", text, "clang-19", "-O3")
+    hints = ids(report(cwd=tmp_path)["loops"][0])
+    assert "single-step" in hints and "avoid-division" not in "+".join(hints)
 
 
 def test_a_branch_stops_a_loop_before_it_is_unrolled(tmp_path):

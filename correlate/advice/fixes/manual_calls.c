@@ -15,30 +15,7 @@
 
 #define COSTLY 0.3 /* of a loop's time: a call is then a cost in itself, and no mere obstacle */
 
-enum {
-    SHORT_ROUTINE = 1000 /* instructions, with all its cases unrolled */
-};
-
 const HlConditionKind hl_only_if = {HL_SAFETY_NEEDS_PROMISE, .words = "only if {0}"};
-
-/* As daxpy(n, a, x, 1, y, 1) on short vectors: constants choose a case of a general routine, whose
- * loops have their own time. */
-static bool is_special_case(const HlProposal *p)
-{
-    const HlLoopTime *time = &p->e->loop->time;
-    const HlBody *body = hl_evidence_body(p->e);
-    if (!body || hl_call_time(p->e, p->blocker).share < 0.5 ||
-        2 * time->own.weight < time->total.weight)
-        return false;
-    bool has_one = false;
-    HL_EACH_IN (const HlOccurrence, part, body->parts)
-        has_one |= part->node->kind == HL_NODE_NUMBER && part->node->value == 1 &&
-                   part->parent->kind == HL_NODE_CALL &&
-                   hl_body_spans_line(body, part->parent, p->blocker->site.line);
-    const HlScope *callee = has_one ? hl_called_function(p->e, p->blocker->machine_fact) : NULL;
-    g_autoptr(HlCode) code = callee ? hl_code_decode(p->e->machine->code->binary, callee) : NULL;
-    return code && code->instructions->len <= SHORT_ROUTINE;
-}
 
 /* Returns whether the callee has the loop's time, and is seen to wait for something. */
 static bool relieve_callee(const HlProposal *p, const char *name)
@@ -68,7 +45,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
          inlining.obstacle == HL_INLINING_WRAPS || inlining.obstacle == HL_INLINING_HAS_LOOPS) &&
         relieve_callee(p, inlining.name))
         return;
-    if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine && is_special_case(p))
+    if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine &&
+        hl_call_picks_case(p->e, p->blocker))
         hl_propose_rewrite(p, "write-out",
                            "the loops of %s have less of the time than the rest of it: write out "
                            "here the one case that this call needs, or give each call more to do",
