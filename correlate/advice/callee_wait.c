@@ -10,6 +10,7 @@ enum {
  * so many that they draw the first, but none of them the second. */
 #define MOSTLY 0.5
 #define STANDS_OUT 0.3
+#define DIVIDES 0.4 /* as for a loop's limit */
 
 static HlLimit limit_after(const HlCode *code, uint32_t index)
 {
@@ -70,8 +71,10 @@ HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
     }
     const HlLimit limit =
         waits[HL_LIMIT_DIVIDE].sum > waits[HL_LIMIT_MEMORY].sum ? HL_LIMIT_DIVIDE : HL_LIMIT_MEMORY;
-    if (all < LEAST_SAMPLES || waits[limit].sum < MOSTLY * all ||
-        waits[limit].most < STANDS_OUT * all)
+    const bool stands_out = limit == HL_LIMIT_DIVIDE ? waits[limit].sum >= DIVIDES * all
+                                                     : waits[limit].sum >= MOSTLY * all &&
+                                                           waits[limit].most >= STANDS_OUT * all;
+    if (all < LEAST_SAMPLES || !stands_out)
         return (HlCalleeWait){0};
     const uint64_t address = hl_code_instruction(code, waits[limit].instruction)->address;
     const HlPlace place = hl_place_in(hl_binary_locate(code->binary, address), function);

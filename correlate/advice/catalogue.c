@@ -108,6 +108,7 @@
     X(bit_table)          \
     X(hash_probe)         \
     X(byte_search)        \
+    X(static_table)       \
     X(by_reference)       \
     X(append)             \
     X(newline)            \

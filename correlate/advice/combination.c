@@ -314,7 +314,9 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
         hl_target_of(e) < HL_TARGET_AVX &&
         hl_propose_flags(
             &p, "march", 20, hl_wider_target(e),
-            "for 256 bits: all but its sums is vector code, and it does not wait for those"))
+            HL_MACHINE_FACT(e, ERRNO_CALL)
+                ? "to do its arithmetic in fewer instructions"
+                : "for 256 bits: all but its sums is vector code, and it does not wait for those"))
         hl_estimate_gains(e, fixes);
     if (fixes->len)
         return;

@@ -170,7 +170,7 @@ static bool returns_through_locals(const HlEvidence *e, const HlBlocker *call)
 }
 
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
-static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
+static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, bool *is_long)
 {
     const HlCallTime time = hl_call_time(e, call);
     const char *routine = hl_call_time_routine(time);
@@ -184,6 +184,7 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
         return HL_INLINING_WRAPS;
     g_autoptr(HlCode) code =
         callee && callee->unit ? hl_code_decode(e->machine->code->binary, callee) : NULL;
+    *is_long = code && code->loops->len && code->instructions->len > SMALL_FUNCTION;
     if (code && calls_itself(code))
         return HL_INLINING_RECURSIVE;
     /* The time of its loops is their own, so this share is that of its straight code. */
@@ -213,13 +214,13 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call)
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
 {
     HlInlining inlining = {
-        HL_INLINING_NO_MATTER, call->name ? hl_name_plain(call->name) : NULL, {0}, NULL};
+        HL_INLINING_NO_MATTER, call->name ? hl_name_plain(call->name) : NULL, {0}, NULL, false};
     if (e->language == HL_LANGUAGE_FORTRAN && call->name)
         inlining.name = call->others[0] ?: inlining.name;
     const HlCalleeKind kind = hl_callee_kind(call->name);
     if (!call->name || (kind != HL_CALLEE_OTHER && kind != HL_CALLEE_LOCK))
         return inlining;
-    inlining.obstacle = by_callee(e, call);
+    inlining.obstacle = by_callee(e, call, &inlining.is_long);
     if (inlining.obstacle)
         return inlining;
     inlining.refusal = find_refusal(e, call->name);

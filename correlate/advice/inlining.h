@@ -23,6 +23,7 @@ typedef struct {
     const char *name;      /* of the callee, without template arguments and parameters */
     HlSite declared;       /* zero if it is not known */
     const HlNote *refusal; /* the compiler's; else NULL */
+    bool is_long;          /* with loops of its own, so that it may well stay a call */
 } HlInlining;
 
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call);

@@ -29,9 +29,9 @@ static bool is_beyond_judging(const HlEvidence *e)
     enum {
         LONG_BODY = 60 /* instructions */
     };
-    return e->scalar && e->loop->time.own.samples && !hl_evidence_is_outer(e) &&
-           (e->scalar->loop->size > LONG_BODY || HL_MACHINE_FACT(e, CALL) ||
-            hl_evidence_inner_loop(e));
+    return e->machine && e->loop->time.own.samples && !hl_evidence_is_outer(e) &&
+           ((e->scalar ? e->scalar->loop->size : e->machine->steps->len) > LONG_BODY ||
+            e->loop->time.callees->len || HL_MACHINE_FACT(e, CALL) || hl_evidence_inner_loop(e));
 }
 
 void hl_propose_leaving(const HlProposal *p, const char *format, ...)

@@ -85,18 +85,19 @@ int main(void)
 
 def test_a_division_that_the_source_lacks_is_that_of_a_wrapping_loop(tmp_path):
     text = """double in[1000], w[7], out[1000];
-__attribute__((noinline)) void blur(int size, int taps)
+int start[1000];
+__attribute__((noinline)) void blur(int size, int period, int taps)
 {
     for (int x = 0; x < size; x++) {
         double sum = 0;
         for (int i = 0; i < taps; i++) {
-            int j = x - 3 + i;
+            int j = start[x] + i;
             while (j < 0)
-                j += 2 * size;
-            while (j >= 2 * size)
-                j -= 2 * size;
+                j += period;
+            while (j >= period)
+                j -= period;
             if (j >= size)
-                j = 2 * size - 1 - j;
+                j = period - 1 - j;
             sum += in[j] * w[i];
         }
         out[x] = sum;
@@ -105,12 +106,10 @@ __attribute__((noinline)) void blur(int size, int taps)
 int main(int argc, char **argv)
 {
     for (int turn = 0; turn < 12000; turn++)
-        blur(998 + argc, 5 + argc);
+        blur(998 + argc, 1998 + argc, 5 + argc);
 }
 """
-    first_hint(tmp_path, "k.c", text, "clang-19", "-O3")
-    hints = ids(report(cwd=tmp_path)["loops"][0])
-    assert "single-step" in hints and "avoid-division" not in "+".join(hints)
+    assert first_hint(tmp_path, "k.c", text, "clang-19", "-O3")["id"] == "single-step"
 
 
 def test_a_branch_stops_a_loop_before_it_is_unrolled(tmp_path):
@@ -135,3 +134,76 @@ end
     first_hint(tmp_path, "k.f90", text, "gfortran", "-O3", "-fno-inline")
     (loop,) = [loop for loop in report(cwd=tmp_path)["loops"] if loop["line"] == 3]
     assert (loop["cause"], ids(loop)[0]) == ("control-flow", "no-trapping-math")
+
+
+def test_a_local_table_of_constants_is_made_static(tmp_path):
+    values = ", ".join(str(bin(i).count("1")) for i in range(256))
+    text = f"""__attribute__((noipa)) int ones(unsigned char byte)
+{{
+    int counts[256] = {{{values}}};
+    __asm__ volatile("" : : "r"(counts) : "memory");
+    return counts[byte];
+}}
+int main(void)
+{{
+    int sum = 0;
+    for (int i = 0; i < 20000000; i++)
+        sum += ones(i);
+    return !sum;
+}}
+"""
+    hint = first_hint(tmp_path, "k.c", text, "gcc", "-O2")
+    assert hint["id"] == "static-table" and hint["text"].startswith("counts at ")
+
+
+def test_a_callee_that_waits_for_its_divisions_is_not_only_inlined(tmp_path):
+    text = """double a[1000], out[1000];
+__attribute__((noinline)) double flux(double l, double r)
+{
+    return (l / (r + 1) + r / (l + 1)) / (r + l + 2) + (l + 3) / (r + l + 2) + 5 / (r + l + 2);
+}
+int main(void)
+{
+    for (int turn = 0; turn < 30000; turn++)
+        for (int i = 1; i < 1000; i++)
+            out[i] = flux(a[i], out[i - 1]);
+    return out[5] < 0;
+}
+"""
+    first_hint(tmp_path, "k.c", text, "gcc", "-O2")
+    assert "relieve-callee" in ids(report(cwd=tmp_path)["loops"][0])
+
+
+def test_a_recursive_function_that_allocates_gets_a_pool(tmp_path):
+    text = """#include <stdlib.h>
+struct node { struct node *child[2]; } *kept[64];
+__attribute__((noipa)) struct node *grow(int depth)
+{
+    struct node *node = calloc(1, 200);
+    for (volatile int k = 0; k < 1; k++)
+        node->child[0] = depth ? grow(depth - 1) : 0;
+    return node;
+}
+__attribute__((noipa)) long cut(struct node *node, long seed)
+{
+    if (!node)
+        return seed;
+    seed = cut(node->child[0], seed) % (seed | 1025) % 1021 * 77 % (seed | 5) + seed % 991;
+    free(node);
+    return seed;
+}
+int main(void)
+{
+    long seed = 3;
+    for (int turn = 0; turn < 20000; turn++) {
+        for (int i = 0; i < 64; i++)
+            kept[i] = grow(3);
+        for (int i = 0; i < 64; i++)
+            seed = cut(kept[i], seed + i) & 4095;
+    }
+    return seed < 0;
+}
+"""
+    first_hint(tmp_path, "k.c", text, "gcc", "-O2")
+    loops = [loop for loop in report(cwd=tmp_path)["loops"] if loop["line"] == 24]
+    assert ids(loops[0])[0] in ("pool", "hoist-call")  # the second where free has most of the time

@@ -4,6 +4,7 @@
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/callee_wait.h"
 #include "correlate/advice/execution.h"
+#include "correlate/advice/gain.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/library_use.h"
 #include "correlate/advice/target.h"
@@ -32,8 +33,8 @@ static bool relieve_callee(const HlProposal *p, const char *name)
         wait.site.line,
         loads ? "order the calls so that neighbours use the same data, as by sorting their "
                 "arguments; or keep what it reads close together, in fewer bytes"
-              : "take out those whose divisor is the same in each call, and multiply by a "
-                "reciprocal")
+              : "where a divisor comes again, within a call or in each, compute its reciprocal "
+                "once and multiply")
         ->gains_alone = true;
     return true;
 }
@@ -419,10 +420,28 @@ static bool seldom_allocates(const HlProposal *p)
            hl_word_among(p->blocker->name, " malloc calloc ");
 }
 
+/* Its time goes to the allocator and to fresh pages as much as to its own work. */
+static bool allocates_within(const HlProposal *p)
+{
+    const HlLoopTime *time = &p->e->loop->time;
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        if (callee->through && p->blocker->machine_fact &&
+            callee->symbol == p->blocker->machine_fact->name &&
+            hl_callee_kind(callee->name) == HL_CALLEE_ALLOCATION)
+            weight += callee->tally.weight;
+    return 10 * weight > time->own.weight &&
+           (double)(weight + time->kernel.weight) > COSTLY * (double)time->own.weight;
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
     const HlCalleeKind kind = hl_callee_kind(name);
+    /* Inlined, it would divide as often. */
+    if (p->fixes->len && name && hl_fix_inlines(p->fixes->pdata[0]) &&
+        hl_callee_wait(p->e, p->blocker).limit == HL_LIMIT_DIVIDE)
+        relieve_callee(p, hl_inlining_of(p->e, p->blocker).name);
     if (p->fixes->len)
         return;
     const HlCallTime time = hl_call_time(p->e, p->blocker);
@@ -455,13 +474,22 @@ void hl_advise_on_call(const HlProposal *p)
                               p->blocker->site.line);
     else if (kind == HL_CALLEE_ALLOCATION)
         hl_propose_rewrite(p, "hoist-call", "allocate once, before the loop%s",
-                           p->e->language == HL_LANGUAGE_CXX
+                           p->e->language == HL_LANGUAGE_CXX &&
+                                   !(p->blocker->machine_fact &&
+                                     !hl_evidence_in_library(p->e, p->blocker->machine_fact) &&
+                                     strstr(name, "operator"))
                                ? ": resize() the container, and assign by index"
                            : p->e->language == HL_LANGUAGE_FORTRAN && !allocates_openly(p->e)
                                ? ": a function that returns an array, or a type that holds one, "
                                  "allocates its result each time, which a subroutine need not"
                                : "")
             ->gains_alone = !hl_execution_is_side_call(p->e, p->blocker);
+    else if (allocates_within(p))
+        save_calls(
+            p, "pool",
+            hl_intern_printf("much of the time of %s goes to allocating or freeing small pieces: "
+                             "take them from a pool that is kept, and give them back all at once",
+                             hl_name_plain(name)));
     else
         uninlined_call(p, time.most && time.most->name != hl_name_plain(name) ? time.most->name
                                                                               : NULL);

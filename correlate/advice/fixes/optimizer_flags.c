@@ -293,6 +293,10 @@ static void lto(const HlProposal *p)
                      ? hl_intern_printf("%s is not inlined because it is in %s: %s", inlining.name,
                                         inlining.declared.file->name, remedy)
                      : hl_inlining_if_own(&inlining, remedy);
+    if (inlining.is_long && inlining.declared.file)
+        fix->words = hl_intern_printf("%s is in %s, and too long to be sure of inlining; the "
+                                      "compiler may still fit it to this call: %s",
+                                      inlining.name, inlining.declared.file->name, remedy);
     fix->partner = callee ? callee->unit : NULL;
     fix->edits_source = !fix->partner; /* without the other unit, it cannot be tried */
 }
