@@ -150,7 +150,13 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         hl_fix_free(whole);
         whole = both;
     }
-    if (whole->parts->len > MAX(first->parts->len, 1) && !first->gains_alone)
+    /* What else the new layout stops at, or slows, does not show before it is made. */
+    if (whole->parts->len > 2 && hl_fix_has_part(whole, "layout")) {
+        whole->words = hl_intern_printf(
+            "%s; then report again, and measure, as the layout also changes other loops",
+            whole->words);
+        whole->stays_scalar = true;
+    } else if (whole->parts->len > MAX(first->parts->len, 1) && !first->gains_alone)
         whole->words = hl_intern_printf("%s; %s is enough alone", whole->words,
                                         whole->parts->len > 2 ? "none" : "neither");
     if (!whole->is_manual && !whole->gains_alone && gathers_records(e, standing))
@@ -376,7 +382,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
             fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code &&
                                  !g_str_equal(fix->id, "vector-math"));
         const bool is_whole =
-            fix->replaces_loop || hl_fix_is_to_leave(fix) ||
+            fix->replaces_loop || is_for_own_file(fix) || hl_fix_is_to_leave(fix) ||
             (fix->gains_alone && fix->stays_scalar) ||
             (fix->safety == HL_SAFETY_REWRITE &&
              (fix->gains_alone || is_structural(cause) || g_str_equal(fix->id, "block-search")));

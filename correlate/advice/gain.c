@@ -109,6 +109,8 @@ static HlSpeedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
     /* Beside a search, the time is mostly that of its mispredicted end, which stays. */
     if (g_str_equal(fix->id, "split-loop") && hl_evidence_holds_uncounted_loop(e))
         return (HlSpeedup){0};
+    if (fix->parts->len > 2 && hl_fix_has_part(fix, "layout"))
+        return (HlSpeedup){0};
     /* What takes the place of the work that is spared costs something too. */
     if (fix->saves)
         return hl_speedup_of_part(fix->saves, fix->saves < 0.9 ? 1.5 : 3, 50);

@@ -237,3 +237,9 @@ HlHint hl_fix_hint(const HlFix *fix)
             g_array_index(fix->conditions, HlCondition, i).kind->assumes_no_overlap;
     return hint;
 }
+
+bool hl_fix_has_part(const HlFix *fix, const char *id)
+{
+    g_auto(GStrv) parts = g_strsplit(fix->id, "+", -1);
+    return g_strv_contains((const char *const *)parts, id);
+}

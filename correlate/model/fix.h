@@ -63,6 +63,9 @@ bool hl_fix_includes(const HlFix *fix, const HlFix *part);
 /* Whether both make the same change. */
 bool hl_fix_equal(const HlFix *a, const HlFix *b);
 
+/* Whether it, or one of those that it combines, has that id. */
+bool hl_fix_has_part(const HlFix *fix, const char *id);
+
 bool hl_fix_is_to_leave(const HlFix *fix);
 
 /* The safer first, then the narrower. */

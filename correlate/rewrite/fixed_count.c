@@ -277,6 +277,7 @@ static void propose(const HlProposal *p)
     const HlLoop *inner = hl_evidence_inner_loop(p->e) ?: p->e->loop;
     if (!inner->source || !inner->measurement.has_registers ||
         p->e->loop->measurement.limit == HL_LIMIT_CALL ||
+        p->e->loop->measurement.limit == HL_LIMIT_KERNEL ||
         (inner != p->e->loop && inner->source->parent != p->e->loop->source))
         return;
     g_auto(HlEvidence) of_inner;

@@ -273,7 +273,7 @@ static void propose_for_few_trips(const HlProposal *p)
     if (!fix)
         return;
     hl_proposal_saves(p, is_tiny ? 0.3 : 0.2);
-    if (p->for_trial || !is_tiny || !e->loop->source->parent)
+    if (p->for_trial || trips > FEW_TRIPS || !e->loop->source->parent)
         return;
     /* A directive mends one level of a nest, and leaves the cost model as it is. */
     fix = hl_propose_flags(p, "unroll-inner", 14, e->compiler_flags->optimize,

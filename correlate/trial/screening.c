@@ -337,12 +337,6 @@ void hl_screening_add(HlScreening *run, HlLoop *const *loops, HlTrials *results,
             g_ptr_array_set_size(trials->attempts, 0);
 }
 
-static bool has_part(const char *id, const char *part)
-{
-    g_auto(GStrv) parts = g_strsplit(id, "+", -1);
-    return g_strv_contains((const char *const *)parts, part);
-}
-
 bool hl_loop_trials_saw_overlap(const HlLoopTrials *trials)
 {
     HL_EACH (const HlAttempt, one, trials->attempts)
@@ -369,7 +363,7 @@ static bool answers(const HlAttempt *one, const HlHint *hint)
                           one->proof.comparison.output;
     if (one->proof.recommended)
         return g_str_equal(hint->id, one->fix->id);
-    return measured && has_part(one->fix->id, hint->id);
+    return measured && hl_fix_has_part(one->fix, hint->id);
 }
 
 /* The recommended fix goes before all hints, and one that left the loop scalar behind them. */

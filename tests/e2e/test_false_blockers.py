@@ -1,7 +1,7 @@
 """Things that look like a blocker, or like a kind of one, and are not."""
 
 import pytest
-from entries import first_hint, ids
+from entries import first_hint, ids, trials
 from support import report, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
@@ -68,3 +68,47 @@ KERNEL void kernel(int *a, int *b, int n)
     (loop,) = [loop for loop in report(cwd=tmp_path)["loops"] if loop["line"] == 11]
     assert not any(hint["text"].startswith("leave it:") for hint in loop["hints"])
     assert {"pointer-chase", "unknown-trip-count"}.isdisjoint(x["cause"] for x in loop["blockers"])
+
+
+def test_a_branch_that_a_constant_rules_out_has_no_blockers(tmp_path):
+    text = """enum { SHUFFLED = 0 };
+KERNEL void kernel(int *a, int *b, int n)
+{
+    for (int i = 1; i < n; i++) {
+        if (SHUFFLED && n > 5)
+            b[a[i]] += 1;
+        else
+            b[i] = b[i - 1] / 3 + a[i];
+    }
+}"""
+    loop = loop_of(tmp_path, text, 60000)
+    assert {blocker["line"] for blocker in loop["blockers"]} == {9}
+
+
+def test_a_rounding_function_of_the_program_is_not_the_librarys(tmp_path):
+    text = """static inline float round(float x)
+{
+    return x < 0 ? -(float)(int)(0.5F - x) : (int)(x + 0.5F);
+}
+float out[2000];
+KERNEL void kernel(int *a, int *b, int n)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = round(a[i] * 0.3F - b[i]);
+}"""
+    assert "round has no" not in str(loop_of(tmp_path, text, 100000)["blockers"])
+
+
+def test_an_element_that_the_loop_updates_is_not_copied_before_it(tmp_path):
+    text = """double h[1100], d[1100];
+KERNEL void update(double *h, const double *d, int j)
+{
+    for (int i = 0; i <= j; i++) {
+        if (i < j)
+            h[j] = h[j] + d[i];
+        h[i] = h[i] + d[j];
+    }
+}
+KERNEL void kernel(int *a, int *b, int n) { update(h, d, n); }"""
+    loop_of(tmp_path, text, 60000)
+    assert "hoist-read" not in [fix["id"] for fix in trials(tmp_path)]

@@ -123,9 +123,16 @@ const HlFixKind hl_fix_more_overlap_tests = {.lifts = HL_CAUSES(ALIASING),
 
 static bool needs_masked_store(const HlProposal *p)
 {
+    enum {
+        WIDEST_ELEMENT = 16 /* bytes */
+    };
     const HlBlocker *blocker = p->blocker;
     if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE || hl_evidence_fears_traps(p->e))
         return false;
+    /* A mask covers neighbouring elements. */
+    HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
+        if (access->writes && access->has_stride && ABS(access->stride) > WIDEST_ELEMENT)
+            return false;
     /* AVX2 masks no element of under 32 bits. */
     const HlBody *body = hl_evidence_body(p->e);
     g_autoptr(GPtrArray) stores = body ? hl_conditional_stores(body) : g_ptr_array_new();

@@ -8,6 +8,8 @@
 #include "correlate/advice/prospects.h"
 #include "correlate/source/patterns/body.h"
 
+#define MOSTLY_WAITS 0.75 /* of a loop's time */
+
 static void advise(const HlProposal *p, const char *id, const char *words)
 {
     hl_propose_rewrite(p, id, "%s", words)->gains_alone = true;
@@ -218,7 +220,7 @@ static void latency(const HlProposal *p)
         advise(
             p, "several-chains",
             "keep four partial results in place of one, and combine them after the loop, so that "
-            "their operations overlap");
+            "their operations overlap; a sum of reals then rounds otherwise");
         return;
     }
     if (hl_fewer_remainders(p->e)) {
@@ -318,11 +320,14 @@ static void unknown(const HlProposal *p)
     else if (m->stall == HL_STALL_SCATTERED && has_id(p, " leave count-first ") &&
              subject_stride(m))
         scattered(p, m->subject);
-    else if (m->stall == HL_STALL_SCATTERED && !p->fixes->len &&
-             p->e->loop->compiled.ran == HL_RAN_VECTOR)
-        advise(p, "reorder-data",
-               "its loads wait, as each walk starts at a new place: let the caller prefetch all "
-               "cache lines of the next walk, or store the data in a smaller type");
+    else if (m->stall == HL_STALL_SCATTERED && p->e->loop->compiled.ran == HL_RAN_VECTOR &&
+             (!p->fixes->len || m->waiting > MOSTLY_WAITS))
+        /* It goes before wider vectors, which would wait as long. */
+        hl_propose_rewrite(
+            p, "reorder-data",
+            "its loads wait, as each walk starts at a new place: let the caller prefetch all "
+            "cache lines of the next walk, or store the data in a smaller type")
+            ->replaces_loop = true;
     else if (!m->stall && has_id(p, " leave ") && HL_SOURCE_FACT(p->e, RECURRENCE) &&
              m->chain_cycles > 3 * m->issue_cycles && m->trips.median >= LONG_RUN &&
              is_simple(p->e))

@@ -152,7 +152,7 @@ static bool is_exact(const Finder *f, HlTokenRange operand)
 /* Whether `x - y` or `y - x` follows, before `x` is set anew. */
 static bool difference_follows(const Finder *f, uint32_t from, HlTokenRange x, HlTokenRange y)
 {
-    for (uint32_t at = from; at < from + NEARBY; at++) {
+    for (uint32_t at = from; at < from + NEARBY && !hl_token_is(f->tokens, at, "else"); at++) {
         if (!hl_token_among(f->tokens, at, " = - -= "))
             continue;
         const HlTokenRange left = term_before(f, at), right = term_from(f, at + 1);

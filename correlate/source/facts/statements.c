@@ -92,8 +92,26 @@ static bool only_exits(const HlNode *node)
     return node->kind == HL_NODE_LEAVE && node->loop;
 }
 
+/* As with a switch that is a constant of the build. */
+static bool is_always(const HlNode *test, bool outcome)
+{
+    int64_t value;
+    if (hl_build_fold(test, &value))
+        return (value != 0) == outcome;
+    if (test->kind == HL_NODE_UNARY && hl_node_says(test, "!"))
+        return is_always(hl_child(test, 0), !outcome);
+    return test->kind == HL_NODE_BINARY && hl_node_says(test, outcome ? "||" : "&&") &&
+           is_always(hl_child(test, 0), outcome);
+}
+
 static void run_if(HlWalk *walk, const HlNode *node)
 {
+    for (uint32_t arm = 1; arm <= 2; arm++)
+        if (is_always(hl_child(node, 0), arm == 1)) {
+            hl_walk_value(walk, hl_child(node, arm));
+            return;
+        }
+
     HlValue *test = hl_walk_value(walk, hl_child(node, 0));
     if (hl_value_varies(walk->values, test) && !only_exits(hl_child(node, 1)) &&
         !only_exits(hl_child(node, 2)))

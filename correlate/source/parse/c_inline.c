@@ -375,12 +375,13 @@ static bool has_object_effects(const HlNode *object)
     return found;
 }
 
-/* The facts know these by name, whoever defines them. */
+/* The facts know these by name, whoever defines them. A rounding function of the program's own is
+ * not the library's. */
 static bool is_known_function(const HlNode *call)
 {
     const HlType first = hl_child(call, 1)->type;
     return hl_child(call, 0)->kind == HL_NODE_EMPTY && call->count > 1 && is_pure_call(call) &&
-           first.base != HL_BASE_RECORD;
+           hl_callee_kind(call->text) != HL_CALLEE_ROUNDING && first.base != HL_BASE_RECORD;
 }
 
 const HlNode *hl_c_inline(HlCParser *p, const HlNode *written, HlCCallee callee)

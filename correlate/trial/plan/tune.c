@@ -12,6 +12,7 @@ enum {
     SEARCH_RUNS = 15,
     OFFER_RUNS = 2, /* of those, for each wider allowance; one more measures it */
     MOST_ROUNDS = 12,
+    SHARED_RUNS = 12, /* to time the plan on one CPU, where the machine's speed varies */
 };
 
 #define SCREENING_SHARE 0.4 /* of the time that is left */
@@ -84,7 +85,10 @@ static bool improve(HlSearch *search, HlSelection *selection, HlAllowance allowa
         const double each = MAX(search->run_seconds, seconds),
                      left = hl_job_runner_time_left(runner);
         if (hl_job_runner_out_of_time(runner) ||
-            (selection->steps->len && left < 2 * each + reserved * seconds))
+            (selection->steps->len &&
+             left < 2 * each + (reserved +
+                                (reserved > 1 && hl_search_runs_pairs(search) ? SHARED_RUNS : 0)) *
+                                   seconds))
             return false;
         hl_progress_expect(MIN(left, (runs - run) * each + reserved * seconds));
         if (!hl_search_step(search, selection, allowance))

@@ -235,13 +235,19 @@ static bool is_worth_a_round(const HlExperiment *experiment, const HlTiming *sof
 /* For a change that runs in turn have left open. The two programs also share the caches, so this
  * counts only within the interval of those runs. Returns whether it does. */
 static bool time_together(HlExperiment *experiment, const GArray *substitutes, bool rounding,
-                          double time, HlTiming *timing)
+                          HlTiming *timing)
 {
+    const double time = hl_job_runner_time_left(experiment->runner);
+    if (timing->speed != HL_SPEED_UNDECIDED || !hl_experiment_can_share_cpu(experiment) ||
+        time < 3 * LEAST_SHARED_ROUNDS * experiment->first->end.wall)
+        return false;
     const HlRunRequest requests[] = {request_for(experiment, experiment->old, NULL, NULL),
                                      request_for(experiment, substitutes, NULL, NULL)};
     g_autoptr(GArray) rounds = g_array_new(false, false, sizeof(HlRound));
     HlTiming sofar = *timing;
-    while (rounds->len < LEAST_SHARED_ROUNDS || is_worth_a_round(experiment, &sofar, time)) {
+    while (rounds->len < LEAST_SHARED_ROUNDS || is_worth_a_round(experiment, &sofar, time) ||
+           (sofar.speed == HL_SPEED_UNDECIDED && rounds->len < 2 * LEAST_SHARED_ROUNDS &&
+            hl_job_runner_time_left(experiment->runner) > 3 * experiment->first->end.wall)) {
         HlExit ends[2];
         HlComparison comparison;
         if (!run_together(experiment, requests, rounding, ends, &comparison) ||
@@ -283,9 +289,7 @@ bool hl_experiment_run(HlExperiment *experiment, const GArray *substitutes, bool
             return false;
         if (rounds->len >= least)
             sofar = hl_timing_of(rounds);
-        if (rounds->len == least && is_worth_a_round(experiment, &sofar, time) &&
-            hl_experiment_can_share_cpu(experiment) &&
-            time_together(experiment, substitutes, rounding, time, &sofar))
+        if (rounds->len == least && time_together(experiment, substitutes, rounding, &sofar))
             break;
     }
     *timing = sofar;
