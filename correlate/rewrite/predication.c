@@ -1,5 +1,7 @@
 #include "correlate/rewrite/predication.h"
 
+#include "correlate/source/facts/idioms.h"
+
 enum {
     MOST_PARTS = 120, /* beyond which both sides cost more than a misprediction */
 };
@@ -91,7 +93,7 @@ static bool is_tested(const Predication *p, const HlNode *test, const HlNode *no
         return true;
     }
     const bool is_lazy = test->kind == HL_NODE_CHOICE || hl_word_among(test->text, " && || ");
-    for (uint32_t i = 0; i < (is_lazy ? 1 : test->count); i++)
+    for (uint32_t i = 0; i < MIN(test->count, is_lazy ? 1 : UINT32_MAX); i++)
         if (is_tested(p, test->children[i], node))
             return true;
     return false;
@@ -197,10 +199,10 @@ static const HlChoice *value_of(Predication *p, const HlNode *node, GArray *step
 static void add_declaration(Predication *p, const HlNode *node, GArray *steps)
 {
     HlRewriter *r = p->r;
-    const HlVariable *variable = hl_child(node, 0)->variable;
+    const HlNode *target = hl_child(node, 0);
     HL_EACH_IN (const HlOccurrence, part, r->body->parts)
-        r->failed |= part->node->variable && part->node->variable != variable &&
-                     part->node->variable->name == variable->name;
+        r->failed |= part->node->variable && part->node->variable != target->variable &&
+                     part->node->text == target->text;
     const HlTokenRange extent = hl_rewriter_extent(r, node);
     r->failed |= !hl_token_is(r->editor.tokens, extent.end - 1, ";");
     speculate(p, hl_child(node, 1));
@@ -287,6 +289,13 @@ static bool loses_declaration(const HlBody *body, const HlNode *statement)
     return false;
 }
 
+static bool may_be_shared(const HlBody *body, const HlNode *target)
+{
+    return !target->variable || !hl_body_is_private(body, target) ||
+           (target->variable->storage != HL_STORAGE_INNER &&
+            hl_source_idiom(body->source, HL_IDIOM_OPENMP));
+}
+
 GArray *hl_predicate(HlRewriter *r, const HlNode *statement, GPtrArray *choices)
 {
     static const HlConditionKind unshared = {
@@ -298,9 +307,7 @@ GArray *hl_predicate(HlRewriter *r, const HlNode *statement, GPtrArray *choices)
     HL_EACH_IN (const HlPredicated, step, steps) {
         if (!step->guard)
             continue;
-        const HlVariable *variable = step->target->variable;
-        if (!variable || variable->type.is_reference || variable->storage < HL_STORAGE_INNER ||
-            variable->storage > HL_STORAGE_PARAMETER)
+        if (may_be_shared(r->body, step->target))
             HL_REQUIRE(r->fix, unshared, NULL);
         else
             speculate(&p, step->target);

@@ -104,7 +104,7 @@ def test_the_branch_is_gone_afterwards(tmp_path, body, safety, kept):
 
 
 def test_it_leads_where_the_loop_cannot_be_vector_code(tmp_path):
-    body = "u = u << 1 ^ u >> 3;\n if (t > 0)\n u += (t & 1) ? 1 : 3;\n else\n u += (t & 2) ? 7 : 0;"
+    body = "u = u << 1 ^ u >> 3;\n if (t > 0)\n u += t & 1 ? 1 : 3;\n else\n u += t & 2 ? 7 : 0;"
     assert first_hint(tmp_path, "k.c", program(body), "gcc", "-O2")["id"] == "if-convert"
 
 
@@ -119,3 +119,13 @@ def test_a_real_that_is_carried_does_not_go_through_an_array(tmp_path):
     first_hint(tmp_path, "k.c", program(body), "gcc", "-O2")
     assert not patches(tmp_path, "if-convert", "")
     assert "seldom runs" not in hotloop("report", cwd=tmp_path).stdout
+
+
+def test_a_local_that_threads_may_share_takes_a_promise(tmp_path):
+    text = program("if (t > 0) {\n a = t;\n u ^= 9;\n }\n u = u << 1 ^ u >> 3;")
+    loop = "for (int i = 0; i < n"
+    text = text.replace(loop, "#pragma omp parallel for num_threads(1)\n" + loop)
+    first_hint(tmp_path, "k.c", text, "gcc", "-O2", "-fopenmp")
+    assert {fix["safety"] for fix in trials(tmp_path) if fix["id"] == "if-convert"} == {
+        "needs-promise"
+    }

@@ -88,6 +88,9 @@ HlInvariance hl_body_invariance(const HlBody *body, const HlNode *node);
 HlInvariance hl_body_spares(const HlBody *body, const HlNode *store, const HlNode *read);
 HlInvariance hl_body_keeps(const HlBody *body, const HlNode *read);
 
+/* Whether it is, or is part of, a local that no pointer, reference or callee can reach. */
+bool hl_body_is_private(const HlBody *body, const HlNode *node);
+
 /* Whether it can be evaluated before the loop, even if that runs no iteration. */
 bool hl_body_is_readable(const HlBody *body, const HlNode *node);
 

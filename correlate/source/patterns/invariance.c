@@ -53,7 +53,7 @@ static const HlNode *last_pointer(const HlBody *body, const HlNode *node)
     return (body->is_fortran ? node->type.is_pointer : node->type.is_reference) ? node : NULL;
 }
 
-static bool is_private(const HlBody *body, const HlNode *node)
+bool hl_body_is_private(const HlBody *body, const HlNode *node)
 {
     const HlVariable *root = hl_access_root(node)->variable;
     return root && !last_pointer(body, node) && !escapes(body, root);
@@ -144,8 +144,8 @@ HlInvariance hl_body_spares(const HlBody *body, const HlNode *store, const HlNod
                : !a && !b && hl_access_root(store)->variable == hl_access_root(read)->variable;
     if (in_one_object && hl_source_idiom(body->source, HL_IDIOM_TYPE_PUN))
         return HL_VARIANT;
-    const bool apart = (!a && !b) || in_one_object || is_private(body, store) ||
-                       is_private(body, read) || excludes(a, read) || excludes(b, store) ||
+    const bool apart = (!a && !b) || in_one_object || hl_body_is_private(body, store) ||
+                       hl_body_is_private(body, read) || excludes(a, read) || excludes(b, store) ||
                        types_differ(body, store, read);
     return apart ? HL_INVARIANT : HL_INVARIANT_IF_APART;
 }
@@ -190,7 +190,7 @@ HlInvariance hl_body_keeps(const HlBody *body, const HlNode *read)
     if (body->has_effects && (is_passed_on(body, read) || (root && may_be_set_unseen(body, root))))
         return HL_VARIANT;
     HlInvariance least =
-        body->has_effects && !is_private(body, read) ? HL_INVARIANT_IF_APART : HL_INVARIANT;
+        body->has_effects && !hl_body_is_private(body, read) ? HL_INVARIANT_IF_APART : HL_INVARIANT;
     HL_EACH (const HlNode, store, body->stores) {
         const HlInvariance one = hl_body_spares(body, store, read);
         least = MIN(least, one);
@@ -208,7 +208,7 @@ static HlInvariance keeps_text(const HlBody *body, const HlNode *scan)
             return HL_VARIANT;
     bool stores = body->has_effects;
     HL_EACH (const HlNode, store, body->stores)
-        stores |= !is_private(body, store);
+        stores |= !hl_body_is_private(body, store);
     return stores ? HL_INVARIANT_IF_APART : HL_INVARIANT;
 }
 
