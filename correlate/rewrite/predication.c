@@ -293,7 +293,8 @@ static bool may_be_shared(const HlBody *body, const HlNode *target)
 {
     return !target->variable || !hl_body_is_private(body, target) ||
            (target->variable->storage != HL_STORAGE_INNER &&
-            hl_source_idiom(body->source, HL_IDIOM_OPENMP));
+            (hl_source_idiom(body->source, HL_IDIOM_OPENMP) ||
+             hl_source_idiom(body->source, HL_IDIOM_SIMD_DIRECTIVE)));
 }
 
 GArray *hl_predicate(HlRewriter *r, const HlNode *statement, GPtrArray *choices)
