@@ -193,11 +193,6 @@ static void run_and_collect(Isolation *isolation)
         run_shell(isolation, request->check, (const char *[]){logs[1], "/dev/null", "/dev/null"},
                   &checked))
         run->failed_check = checked.status;
-    /* A program may ignore that its output was cut, but then the disk is still full. */
-    if (!hl_has_room(isolation->dir))
-        hl_job_runner_note_shortage(isolation->runner, errno);
-    unlink(logs[1]);
-    unlink(logs[2]);
 }
 
 static Isolation prepare(HlJobRunner *runner, const HlRunRequest *request)
@@ -216,10 +211,16 @@ static Isolation prepare(HlJobRunner *runner, const HlRunRequest *request)
     return isolation;
 }
 
+/* On the main thread, as the test for room holds signals. */
 static HlRun *conclude(Isolation *isolation, GError **error)
 {
     g_autoptr(HlRun) run = isolation->run;
     g_autoptr(HlFileLayer) layer = isolation->layer;
+    /* A program may ignore that its output was cut, but then the disk is still full. */
+    if (!hl_has_room(isolation->dir))
+        hl_job_runner_note_shortage(isolation->runner, errno);
+    unlink(in_dir(isolation, "out"));
+    unlink(in_dir(isolation, "err"));
     hl_job_runner_note_shortage(isolation->runner, hl_file_layer_shortage(layer));
     if (!isolation->error && hl_job_runner_out_of_time(isolation->runner))
         hl_fail(&isolation->error, HL_ERROR_FAILED, "the time limit was reached");
