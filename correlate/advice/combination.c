@@ -150,8 +150,7 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
         hl_fix_free(whole);
         whole = both;
     }
-    /* What else the new layout stops at, or slows, does not show before it is made. */
-    if (whole->parts->len > 2 && hl_fix_has_part(whole, "layout")) {
+    if (hl_fix_is_long_relayout(whole)) {
         whole->words = hl_intern_printf(
             "%s; then report again, and measure, as the layout also changes other loops",
             whole->words);
@@ -244,9 +243,8 @@ static void lead_with_best(GPtrArray *fixes)
 /* Where a blocker stays for good, a hot loop is still the better for doing less. */
 static void add_savings(const GPtrArray *own, GPtrArray *fixes)
 {
-    HL_EACH (const HlFix, fix, fixes)
-        if (!hl_fix_is_to_leave(fix))
-            return;
+    if (!hl_fixes_are_all_to_leave(fixes))
+        return;
     HL_EACH (const HlFix, fix, own)
         if (hl_fix_saves_scalar_work(fix)) {
             HlFix *saving = hl_fix_copy(fix);
@@ -260,9 +258,8 @@ static void add_savings(const GPtrArray *own, GPtrArray *fixes)
 /* Where the first call has to stay, another may still be worth inlining. */
 static void add_inlining(const GPtrArray *options, GPtrArray *fixes)
 {
-    HL_EACH (const HlFix, fix, fixes)
-        if (!hl_fix_is_to_leave(fix))
-            return;
+    if (!hl_fixes_are_all_to_leave(fixes))
+        return;
     HL_EACH (const HlFix, option, options)
         if (hl_fix_inlines(option) && !option->is_manual) {
             HlFix *copy = hl_fix_copy(option);

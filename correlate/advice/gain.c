@@ -109,7 +109,7 @@ static HlSpeedup speedup_of_fix(const HlEvidence *e, const HlFix *fix)
     /* Beside a search, the time is mostly that of its mispredicted end, which stays. */
     if (g_str_equal(fix->id, "split-loop") && hl_evidence_holds_uncounted_loop(e))
         return (HlSpeedup){0};
-    if (fix->parts->len > 2 && hl_fix_has_part(fix, "layout"))
+    if (hl_fix_is_long_relayout(fix))
         return (HlSpeedup){0};
     /* What takes the place of the work that is spared costs something too. */
     if (fix->saves)

@@ -243,3 +243,16 @@ bool hl_fix_has_part(const HlFix *fix, const char *id)
     g_auto(GStrv) parts = g_strsplit(fix->id, "+", -1);
     return g_strv_contains((const char *const *)parts, id);
 }
+
+bool hl_fix_is_long_relayout(const HlFix *fix)
+{
+    return fix->parts->len > 2 && hl_fix_has_part(fix, "layout");
+}
+
+bool hl_fixes_are_all_to_leave(const GPtrArray *fixes)
+{
+    HL_EACH (const HlFix, fix, fixes)
+        if (!hl_fix_is_to_leave(fix))
+            return false;
+    return true;
+}

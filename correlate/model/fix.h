@@ -66,7 +66,12 @@ bool hl_fix_equal(const HlFix *a, const HlFix *b);
 /* Whether it, or one of those that it combines, has that id. */
 bool hl_fix_has_part(const HlFix *fix, const char *id);
 
+/* Whether it is a new layout with two or more further steps. What else that layout stops at, or
+ * slows, does not show before it is made. */
+bool hl_fix_is_long_relayout(const HlFix *fix);
+
 bool hl_fix_is_to_leave(const HlFix *fix);
+bool hl_fixes_are_all_to_leave(const GPtrArray *fixes); /* also if there are none */
 
 /* The safer first, then the narrower. */
 int hl_fix_compare(const void *left, const void *right);

@@ -13,9 +13,11 @@ static const HlNode *find_subject(const HlRewriter *r)
     HL_EACH_IN (const HlAccess, access, m->accesses)
         ascends |= access->text == m->subject && access->has_stride && access->stride > 0 &&
                    access->stride < HL_CACHE_LINE;
+    if (!ascends)
+        return NULL;
     HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
         const HlNode *node = part->node;
-        if (!ascends || !hl_node_is_access(node) || hl_body_name(r->body, node) != m->subject)
+        if (!hl_node_is_access(node) || hl_body_name(r->body, node) != m->subject)
             continue;
         bool holds = !part->is_conditional && !part->in_inner_loop &&
                      hl_node_is_pure(node, false) &&

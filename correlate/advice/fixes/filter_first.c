@@ -75,9 +75,8 @@ static const HlNode *leading_test(const HlEvidence *e)
 static void propose_for_branch(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
-    HL_EACH (const HlFix, fix, p->fixes)
-        if (!hl_fix_is_to_leave(fix))
-            return;
+    if (!hl_fixes_are_all_to_leave(p->fixes))
+        return;
     if (p->for_trial || m->stall != HL_STALL_MISPREDICTION || !p->e->scalar ||
         !leading_test(p->e) || !(p->e->has_paths || has_short_path(p->e)))
         return;

@@ -316,6 +316,7 @@ static bool wraps_subscript(const HlEvidence *e)
 
 static void unsupported_operation(const HlProposal *p)
 {
+    const char *fewer;
     static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                                  .words = "loses precision and range"};
     const char *name = p->blocker->name ?: "the operation";
@@ -329,8 +330,9 @@ static void unsupported_operation(const HlProposal *p)
                            "wrap the subscript around with a comparison or a table that is filled "
                            "once, or give the edges loops of their own");
     else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION &&
-             p->e->loop->measurement.limit == HL_LIMIT_DIVIDE && hl_fewer_divisions(p->e)) {
-        HlFix *fix = hl_propose_rewrite(p, "avoid-division", "%s", hl_fewer_divisions(p->e));
+             p->e->loop->measurement.limit == HL_LIMIT_DIVIDE &&
+             (fewer = hl_fewer_divisions(p->e))) {
+        HlFix *fix = hl_propose_rewrite(p, "avoid-division", "%s", fewer);
         fix->gains_alone = fix->stays_scalar = true;
     } else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
         hl_propose_rewrite(p, "avoid-division",

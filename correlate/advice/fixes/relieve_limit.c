@@ -360,9 +360,8 @@ static void divide(const HlProposal *p)
 /* Math functions in a loop that stays scalar, whatever its limit. */
 static void costly_math(const HlProposal *p)
 {
-    HL_EACH (const HlFix, fix, p->fixes)
-        if (!hl_fix_is_to_leave(fix))
-            return;
+    if (!hl_fixes_are_all_to_leave(p->fixes))
+        return;
     g_autoptr(GString) names = g_string_new(NULL);
     const double share = hl_math_share(p->e, names);
     if (share > 0.3)

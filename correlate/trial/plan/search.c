@@ -154,10 +154,11 @@ static HlRunProfile *sample_beside(HlSearch *search, const GArray *substitutes, 
         *comparison = (HlComparison){0};
         return NULL;
     }
+    if (hl_comparison_refutes(comparison, rounds))
+        return NULL;
     HlRunProfile *runs[2];
     for (int i = 0; i < 2; i++) {
-        if (hl_comparison_refutes(comparison, rounds) ||
-            !(runs[i] = read_recording(search, recordings[i], programs[i], 0)))
+        if (!(runs[i] = read_recording(search, recordings[i], programs[i], 0)))
             return NULL;
         g_ptr_array_add(search->profiles, runs[i]);
     }

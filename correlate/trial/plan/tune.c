@@ -84,11 +84,9 @@ static bool improve(HlSearch *search, HlSelection *selection, HlAllowance allowa
          run++) {
         const double each = MAX(search->run_seconds, seconds),
                      left = hl_job_runner_time_left(runner);
+        const unsigned shared = reserved > 1 && hl_search_runs_pairs(search) ? SHARED_RUNS : 0;
         if (hl_job_runner_out_of_time(runner) ||
-            (selection->steps->len &&
-             left < 2 * each + (reserved +
-                                (reserved > 1 && hl_search_runs_pairs(search) ? SHARED_RUNS : 0)) *
-                                   seconds))
+            (selection->steps->len && left < 2 * each + (reserved + shared) * seconds))
             return false;
         hl_progress_expect(MIN(left, (runs - run) * each + reserved * seconds));
         if (!hl_search_step(search, selection, allowance))
