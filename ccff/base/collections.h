@@ -30,18 +30,16 @@ void hl_add_once(GPtrArray *array, const void *item);
 char **hl_terminated(GPtrArray *array);
 
 /* The first index `at` below `count` for which `is_before` is false, else `count`. It must be true
- * up to some index, and false from there on. */
-#define HL_LOWER_BOUND(at, count, is_before)                        \
-    ({                                                              \
-        guint at##_low = 0;                                         \
-        for (guint at##_high = (count); at##_low < at##_high;) {    \
-            const guint at = at##_low + (at##_high - at##_low) / 2; \
-            if (is_before)                                          \
-                at##_low = (at) + 1;                                \
-            else                                                    \
-                at##_high = (at);                                   \
-        }                                                           \
-        at##_low;                                                   \
+ * up to some index, and false from there on. The steps need no branch, as half would be
+ * mispredicted. */
+#define HL_LOWER_BOUND(at, count, is_before)                         \
+    ({                                                               \
+        guint at##_low = 0;                                          \
+        for (guint at##_left = (count); at##_left; at##_left /= 2) { \
+            const guint at = at##_low + (at##_left - 1) / 2;         \
+            at##_low = (is_before) ? (at) + 1 : at##_low;            \
+        }                                                            \
+        at##_low;                                                    \
     })
 
 /* Finding a word in a list. */

@@ -267,6 +267,11 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
                       (found->cause == HL_CAUSE_CALL &&
                        (costliest->cause == HL_CAUSE_CALL || is_minor_call(e, found)))))
         found = costliest;
+    /* The compiler may stop earlier, at something that an edit lifts. */
+    HL_EACH_IN (const HlBlocker, update, blockers)
+        if (!found && update->kind == HL_BLOCKER_INDIRECT_UPDATE && update->source_fact &&
+            update->weight == HL_WEIGHT_CERTAIN && update->execution == HL_EXECUTED)
+            found = update;
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */
     if (e->machine_facts)
@@ -451,10 +456,34 @@ static HlSite listed_site(const HlEvidence *e, const HlBlocker *blocker)
     return own.file ? own : blocker->site;
 }
 
+static bool repeats_kind(const GArray *standing, guint at)
+{
+    for (guint i = 0; i < at; i++)
+        if (g_array_index(standing, HlBlocker, i).kind ==
+            g_array_index(standing, HlBlocker, at).kind)
+            return true;
+    return false;
+}
+
+/* A short list shows each kind that ran before it shows a second of any. */
+static GPtrArray *in_listed_order(const GArray *standing)
+{
+    GPtrArray *listed = g_ptr_array_new();
+    for (int place = 0; place < 3; place++)
+        for (guint i = 0; i < standing->len; i++) {
+            const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
+            if (place ==
+                (i && blocker->execution == HL_NEVER_EXECUTED ? 2 : repeats_kind(standing, i)))
+                g_ptr_array_add(listed, (void *)blocker);
+        }
+    return listed;
+}
+
 static void add_blockers(const HlEvidence *e, HlDiagnosis *diagnosis, const GArray *standing)
 {
     g_autoptr(GString) also = g_string_new(NULL);
-    HL_EACH_IN (const HlBlocker, blocker, standing) {
+    g_autoptr(GPtrArray) listed = in_listed_order(standing);
+    HL_EACH (const HlBlocker, blocker, listed) {
         const bool is_first = !diagnosis->blockers->len;
         const HlBlockerNote note = {blocker->cause, listed_site(e, blocker),
                                     is_first ? diagnosis->why : listed_words(blocker),

@@ -2,6 +2,7 @@
 
 #include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/patterns/body.h"
 
 #define SELDOM 0.03 /* of the iterations */
 
@@ -191,4 +192,13 @@ bool hl_execution_is_near(const HlEvidence *e, uint32_t line)
     HL_EACH_IN (const HlLoopLine, each, e->loop->time.lines)
         weight += each->line == line || each->line == line + 1 ? each->tally.weight : 0;
     return weight * PARTS >= e->loop->time.own.weight;
+}
+
+double hl_execution_share(const HlEvidence *e, const HlNode *node)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines)
+        weight +=
+            hl_body_spans_line(hl_evidence_body(e), node, line->line) ? line->tally.weight : 0;
+    return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }

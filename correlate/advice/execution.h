@@ -3,6 +3,7 @@
 
 #include "correlate/advice/evidence.h"
 #include "correlate/model/blocker.h"
+#include "correlate/source/parse/tree.h"
 
 /* Of the code of a machine fact or, if that is NULL, of a line. A place that is zero stands for the
  * whole loop. */
@@ -19,6 +20,9 @@ bool hl_execution_is_selective(const HlEvidence *e);
 
 /* Whether a blocker is a call that only some iterations make, and that takes next to no time. */
 bool hl_execution_is_side_call(const HlEvidence *e, const HlBlocker *blocker);
+
+/* The part of the loop's own time that is on the lines of a node of its body. */
+double hl_execution_share(const HlEvidence *e, const HlNode *node);
 
 /* Whether a line, with the next that its samples may slip to, has a fair part of the loop's time.
  */

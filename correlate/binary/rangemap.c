@@ -45,14 +45,10 @@ static int compare_bounds(const void *a, const void *b)
     return HL_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Without a branch on the bounds, as half of those would be mispredicted. */
 static guint bounds_up_to(const HlRangeMap *map, uint64_t address)
 {
-    const uint64_t *all = (const uint64_t *)(const void *)map->bounds->data;
-    guint first = 0;
-    for (guint count = map->bounds->len; count > 1; count -= count / 2)
-        first += all[first + count / 2] <= address ? count / 2 : 0;
-    return first + (map->bounds->len && all[first] <= address);
+    return HL_LOWER_BOUND(at, map->bounds->len,
+                          g_array_index(map->bounds, uint64_t, at) <= address);
 }
 
 /* `skip` says how far past each piece to look for one that has no value yet. */

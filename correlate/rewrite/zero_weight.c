@@ -1,5 +1,9 @@
 /* A branch that only guards additions goes: each term is multiplied by the test's outcome. */
+#include "correlate/advice/execution.h"
 #include "correlate/rewrite/rewriter.h"
+
+/* Of the loop's time. Work that few elements need must stay behind its test. */
+#define USUAL 0.4
 
 /* Adds the compound assignments under a statement; false if it has any other effect that outlasts
  * it.
@@ -36,16 +40,6 @@ static bool calls_or_divides_integers(const HlNode *node)
     return found;
 }
 
-/* Work that few elements need must stay behind its test. */
-static bool is_usual(const HlRewriter *r, const HlNode *arm)
-{
-    const HlLoopTime *time = &r->p->e->loop->time;
-    uint64_t within = 0;
-    HL_EACH_IN (const HlLoopLine, line, time->lines)
-        within += hl_body_spans_line(r->body, arm, line->line) ? line->tally.weight : 0;
-    return 5 * within > 2 * time->own.weight;
-}
-
 static void weigh(HlRewriter *r, const HlNode *addition, const char *weight)
 {
     const HlNode *term = hl_child(addition, 1);
@@ -76,7 +70,7 @@ static void propose(const HlProposal *p)
         const HlNode *branch = part->node, *test = hl_child(branch, 0), *arm = hl_child(branch, 1);
         g_autoptr(GPtrArray) additions = g_ptr_array_new();
         if (branch->kind != HL_NODE_IF || !hl_body_is_top_level(r.body, branch) ||
-            hl_child(branch, 2)->kind != HL_NODE_EMPTY || !is_usual(&r, arm) ||
+            hl_child(branch, 2)->kind != HL_NODE_EMPTY || hl_execution_share(p->e, arm) <= USUAL ||
             hl_body_invariance(r.body, test) || !hl_word_among(test->text, " < <= > >= == != ") ||
             !hl_node_is_pure(test, false) || !only_adds(r.body, arm, arm, additions) ||
             !additions->len || calls_or_divides_integers(arm))

@@ -1,5 +1,6 @@
 /* A look-up in a table with open addressing. Its loop is seldom where the time is: most look-ups
  * end at the first slot, and wait for that. */
+#include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
 
@@ -29,15 +30,6 @@ static const HlNode *probed_table(const HlBody *body, const HlNode **step)
     return NULL;
 }
 
-static double share_of(const HlEvidence *e, const HlNode *statement)
-{
-    uint64_t weight = 0;
-    HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines)
-        weight +=
-            hl_body_spans_line(hl_evidence_body(e), statement, line->line) ? line->tally.weight : 0;
-    return (double)weight / (double)e->loop->time.own.weight;
-}
-
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -46,7 +38,7 @@ static void propose(const HlProposal *p)
                              ? hl_evidence_body(e)
                              : NULL;
     const HlNode *step = NULL, *table = body ? probed_table(body, &step) : NULL;
-    if (!table || share_of(e, step) > SELDOM || e->loop->measurement.trips.median > 4)
+    if (!table || hl_execution_share(e, step) > SELDOM || e->loop->measurement.trips.median > 4)
         return;
     for (guint i = p->fixes->len; i-- > 0;)
         if (((const HlFix *)p->fixes->pdata[i])->is_manual)
