@@ -76,6 +76,16 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
     return blocker;
 }
 
+/* As a check in a function that was inlined several times. */
+static bool are_copies(const HlEvidence *e, const HlBlocker *a, const HlBlocker *b)
+{
+    if (a->kind != b->kind || a->source_fact || b->source_fact || a->name != b->name)
+        return false;
+    const HlSite one = hl_evidence_inlined_site(e, a->machine_fact).site,
+                 other = hl_evidence_inlined_site(e, b->machine_fact).site;
+    return one.file && !hl_site_compare(&one, &other);
+}
+
 static bool repeats(const HlBlocker *known, const HlBlocker *blocker)
 {
     /* One statement, such as WRITE, may be calls to several routines. */
@@ -97,7 +107,7 @@ void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
         return;
     blocker = hl_blocker_placed(e, blocker);
     HL_EACH_IN (HlBlocker, known, found) {
-        if (!repeats(known, &blocker))
+        if (!repeats(known, &blocker) && !are_copies(e, known, &blocker))
             continue;
         /* Of two calls of one function, the one that ran stands for both. */
         if (known->kind == blocker.kind && known->execution == HL_NEVER_EXECUTED &&

@@ -114,6 +114,7 @@
     X(newline)            \
     X(compare_squares)    \
     X(cheaper_power)      \
+    X(plain_remainder)    \
     X(library_idiom)      \
     X(fortran_idiom)      \
     X(stack_arrays)       \

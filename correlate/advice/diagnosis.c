@@ -60,6 +60,14 @@ static bool is_minor_call(const HlEvidence *e, const HlBlocker *blocker)
             hl_call_time(e, blocker).share < 0.25);
 }
 
+static bool outranks_idle_code(const HlBlocker *blocker)
+{
+    return blocker->execution == HL_EXECUTED &&
+           (blocker->cause == HL_CAUSE_CALL ||
+            (blocker->source_fact &&
+             (blocker->kind == HL_BLOCKER_UNCOUNTED || blocker->cause == HL_CAUSE_RECURRENCE)));
+}
+
 /* Of the blockers that nothing lifts, the one that the run shows to matter. A loop that is
  * sequential in itself is not held back by a call that takes little of its time, nor by a way out.
  */
@@ -68,8 +76,7 @@ static const HlBlocker *deepest(const HlEvidence *e, const GArray *blockers)
     const HlBlocker *first = NULL;
     HL_EACH_IN (const HlBlocker, each, blockers)
         if (each->weight == HL_WEIGHT_INHERENT &&
-            (!first || (first->execution == HL_NEVER_EXECUTED && each->cause == HL_CAUSE_CALL &&
-                        each->execution == HL_EXECUTED)))
+            (!first || (first->execution == HL_NEVER_EXECUTED && outranks_idle_code(each))))
             first = each;
     if (!first)
         return NULL;
@@ -205,6 +212,9 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
         return *sum;
     if (runs == HL_RUNS_LONG || never_unit || coincides)
         return if_long;
+    /* What is scalar then lies within the vector body. */
+    if (2 * machine->parts[HL_PART_VECTOR_BODY].weight > e->loop->time.self.weight)
+        return undecided;
     if (runs == HL_RUNS_SHORT || (!if_long.weight && e->loop->compiled.ran && e->machine_facts))
         return CAUSE(SHORT_RUNS, .others = {share_of_part(machine, HL_PART_VECTOR_BODY)});
     return DOUBT(BYPASSED, NULL);

@@ -204,17 +204,28 @@ static GPtrArray *blocks_of(const HlMachine *machine)
     return blocks;
 }
 
+/* The scalar loop beside a vector body may have some statements of its one iteration packed. */
+static bool is_vectorized(const HlMachine *machine, const HlVersion *version)
+{
+    HL_EACH_IN (const HlVersion, other, machine->versions)
+        if (version->form.kind == HL_FORM_MIXED && other->form.kind == HL_FORM_VECTOR &&
+            other->loop->size > version->loop->size)
+            return false;
+    return is_packed(version->form);
+}
+
 static void classify_versions(Classifier *classifier)
 {
     HlMachine *machine = classifier->machine;
     g_autoptr(GPtrArray) blocks = blocks_of(machine);
+    for (guint i = 0; i < machine->versions->len; i++)
+        analyze_version(machine, version_at(machine, i));
     for (guint i = 0; i < machine->versions->len; i++) {
-        HlVersion *version = version_at(machine, i);
-        analyze_version(machine, version);
+        const HlVersion *version = version_at(machine, i);
         machine->has_inner |= version->loop->inner->len > 0;
         machine->has_vector_loop |= is_packed(version->form);
         add_reached(classifier->before_any, version->loop, false, blocks);
-        if (is_packed(version->form)) {
+        if (is_vectorized(machine, version)) {
             add_reached(classifier->after_vector, version->loop, true, blocks);
             add_reached(classifier->before_vector, version->loop, false, blocks);
         }
@@ -223,7 +234,7 @@ static void classify_versions(Classifier *classifier)
         HlVersion *version = version_at(machine, i);
         const bool follows = g_hash_table_contains(classifier->after_vector, version->loop->header);
         const bool leads = g_hash_table_contains(classifier->before_vector, version->loop->header);
-        if (is_packed(version->form))
+        if (is_vectorized(machine, version))
             version->part = follows ? HL_PART_REMAINDER : HL_PART_VECTOR_BODY;
         else if (machine->has_vector_loop)
             version->part = follows || leads ? HL_PART_REMAINDER : HL_PART_FALLBACK;
@@ -242,7 +253,7 @@ static void find_second_bodies(HlMachine *machine)
     }
     for (guint i = 0; i < machine->versions->len; i++) {
         HlVersion *version = version_at(machine, i);
-        if (is_packed(version->form) && version->form.bits >= machine->form.bits)
+        if (is_vectorized(machine, version) && version->form.bits >= machine->form.bits)
             version->part = HL_PART_VECTOR_BODY;
     }
 }
@@ -341,7 +352,7 @@ static bool fails_a_test(const HlMachine *machine, const HlCodeLoop *scalar, con
     uint64_t sum = 0;
     for (guint i = 0; i < machine->versions->len; i++) {
         const HlVersion *version = version_at(machine, i);
-        if (is_packed(version->form) && version->tally.samples)
+        if (is_vectorized(machine, version) && version->tally.samples)
             return false;
         for (const HlBlock *block = version->loop->header->dominator;
              version->part == HL_PART_VECTOR_BODY && block && block->loop == scalar->parent &&

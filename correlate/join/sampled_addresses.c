@@ -2,6 +2,7 @@
 
 #include "correlate/binary/binary.h"
 #include "correlate/join/calls.h"
+#include "correlate/join/cut_stacks.h"
 #include "correlate/join/stacks.h"
 
 static guint hash_address(const void *key)
@@ -51,6 +52,7 @@ HlSampledAddresses *hl_addresses_locate(const HlAnalysis *analysis)
     HlSampledAddresses *addresses = g_new0(HlSampledAddresses, 1);
     addresses->list = g_ptr_array_new_with_free_func(g_free);
     addresses->skipped = g_hash_table_new(NULL, NULL);
+    addresses->continued = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     addresses->by_frame = g_hash_table_new(NULL, NULL);
     if (analysis->profile)
         gather(addresses, analysis);
@@ -65,6 +67,8 @@ HlSampledAddresses *hl_addresses_locate(const HlAnalysis *analysis)
             sampled->location = hl_binary_locate(binary, sampled->address);
     }
     hl_stacks_complete(addresses, analysis);
+    if (analysis->profile)
+        hl_cut_stacks_continue(addresses, analysis->profile);
     hl_calls_tally(addresses, analysis);
     hl_sort(addresses->list, compare_addresses);
     return addresses;
@@ -91,5 +95,6 @@ void hl_addresses_free(HlSampledAddresses *addresses)
     g_ptr_array_unref(addresses->list);
     g_hash_table_unref(addresses->by_frame);
     g_hash_table_unref(addresses->skipped);
+    g_hash_table_unref(addresses->continued);
     g_free(addresses);
 }

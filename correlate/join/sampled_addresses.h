@@ -21,9 +21,10 @@ typedef struct {
 } HlSampledAddress;
 
 typedef struct HlSampledAddresses {
-    GPtrArray *list;      /* HlSampledAddress, by image and address */
-    GHashTable *by_frame; /* HlFrame to HlSampledAddress */
-    GHashTable *skipped;  /* an HlFrame to the HlSampledAddress of a caller that its stack lacks */
+    GPtrArray *list;       /* HlSampledAddress, by image and address */
+    GHashTable *by_frame;  /* HlFrame to HlSampledAddress */
+    GHashTable *skipped;   /* an HlFrame to the HlSampledAddress of a caller that its stack lacks */
+    GHashTable *continued; /* a sampled HlFrame to the HlContinuation of its cut stack */
 } HlSampledAddresses;
 
 /* Empty for an analysis without a profile. */

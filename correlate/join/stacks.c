@@ -3,6 +3,7 @@
 #include "correlate/input/images.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/join/calls.h"
+#include "correlate/join/cut_stacks.h"
 #include "correlate/machine/code.h"
 #include "correlate/model/callee.h"
 
@@ -191,12 +192,14 @@ void hl_stacks_complete(HlSampledAddresses *addresses, const HlAnalysis *analysi
 void hl_stack_of(const HlSampledAddresses *addresses, const HlFrame *leaf, GPtrArray *stack)
 {
     g_ptr_array_set_size(stack, 0);
-    for (const HlFrame *frame = leaf; frame; frame = frame->caller) {
-        g_ptr_array_add(stack, g_hash_table_lookup(addresses->by_frame, frame));
-        HlSampledAddress *skipped = g_hash_table_lookup(addresses->skipped, frame);
-        if (skipped)
-            g_ptr_array_add(stack, skipped);
-    }
+    for (const HlContinuation *part = &(HlContinuation){leaf, leaf}; part;
+         part = g_hash_table_lookup(addresses->continued, part->leaf))
+        for (const HlFrame *frame = part->frame; frame; frame = frame->caller) {
+            g_ptr_array_add(stack, g_hash_table_lookup(addresses->by_frame, frame));
+            HlSampledAddress *skipped = g_hash_table_lookup(addresses->skipped, frame);
+            if (skipped)
+                g_ptr_array_add(stack, skipped);
+        }
 }
 
 static bool is_start(const HlScope *function)
@@ -208,6 +211,8 @@ static bool is_start(const HlScope *function)
 
 bool hl_stack_is_cut(const HlSampledAddresses *addresses, const HlFrame *leaf)
 {
+    for (const HlContinuation *next; (next = g_hash_table_lookup(addresses->continued, leaf));)
+        leaf = next->leaf;
     if (!leaf->is_cut)
         return false;
     for (const HlFrame *frame = leaf; frame; frame = frame->caller) {

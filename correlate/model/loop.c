@@ -77,10 +77,17 @@ void hl_loop_callees_add(GArray *callees, HlLoopCallee more)
     HL_EACH_IN (HlLoopCallee, callee, callees)
         if (callee->name == more.name && callee->through == more.through)
             same = callee;
+    more.lead = more.lead ?: more.tally.weight;
+    if (!same) {
+        g_array_append_val(callees, more);
+    } else if (same->symbol == more.symbol) {
+        same->lead += more.lead;
+    } else {
+        same->symbol = more.lead > same->lead ? more.symbol : same->symbol;
+        same->lead = MAX(same->lead, more.lead) - MIN(same->lead, more.lead);
+    }
     if (same)
         hl_tally_add(&same->tally, more.tally);
-    else
-        g_array_append_val(callees, more);
     g_array_sort(callees, heaviest_callee_first);
 }
 

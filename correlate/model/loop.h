@@ -45,6 +45,7 @@ typedef struct {
     const char *through; /* the loop's own callee, if it is that which calls a library; else NULL */
     const char *symbol;  /* that the loop itself calls; NULL if it is not known */
     HlTally tally;
+    uint64_t lead; /* in weight, of `symbol` over others that the compiler made of the same call */
 } HlLoopCallee;
 
 /* What its machine code is. Zero where that was not read. */

@@ -15,7 +15,7 @@ static bool propose_strips(const HlNestEditor *editor)
     if (!hl_swap_makes_chain(nest, body))
         return false;
     HlSchedule *schedule = hl_schedule_new(nest), *inner = hl_schedule_find(schedule, body);
-    hl_schedule_isolate(nest, inner);
+    hl_schedule_isolate_with_indices(nest, inner);
     if (!hl_schedule_tile(nest, inner, TRANSPOSE_TILE, inner->parent, 1))
         return false;
     const HlNestAccess *across =
@@ -47,7 +47,7 @@ static void propose_transpose(const HlProposal *p)
     const unsigned sizes[] = {TRANSPOSE_TILE, LARGER_TRANSPOSE_TILE};
     for (size_t i = 0; i < (p->for_trial ? G_N_ELEMENTS(sizes) : 1); i++) {
         HlSchedule *schedule = hl_schedule_new(nest), *inner = hl_schedule_find(schedule, body);
-        hl_schedule_isolate(nest, inner);
+        hl_schedule_isolate_with_indices(nest, inner);
         HlSchedule *tiles = hl_schedule_tile(nest, inner, sizes[i], inner->parent, 1);
         if (!tiles || !hl_schedule_tile(nest, inner->parent, sizes[i], tiles, 1))
             return;

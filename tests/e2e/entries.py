@@ -58,3 +58,31 @@ def first_hint(root, name, text, *flags):
     hotloop("cc", *flags, name, "-o", "app", "-lm", cwd=root)
     hotloop("record", "-F3000", "./app", "-F", cwd=root)
     return report(cwd=root)["loops"][0]["hints"][0]
+
+
+def marked_loop(root, text, *flags, compiler="gcc", mark="this"):
+    """The hottest loop on the line that is marked `/* this */`, or in Fortran `! this`."""
+    need(compiler)
+    need_perf()  # the other sampler would need longer runs
+    is_fortran = compiler == "gfortran"
+    source = root / ("a.f90" if is_fortran else "a.cpp" if "++" in compiler else "a.c")
+    barrier = "noinline" if "clang" in compiler else "noipa"
+    source.write_text(text if is_fortran else f"#define KERNEL __attribute__(({barrier}))\n{text}")
+    hotloop("cc", compiler, "-O3", *flags, source.name, "-lm", "-o", "app", cwd=root)
+    hotloop("record", "-F", 5000, "./app", cwd=root)
+    return loop_marked(root, mark)
+
+
+def loop_marked(root, mark):
+    """Another loop of the program that `marked_loop` recorded."""
+    source = next(path for path in root.glob("a.*") if path.suffix in (".c", ".cpp", ".f90"))
+    line = line_of(source, f"! {mark}" if source.suffix == ".f90" else f"/* {mark} */")
+    return next(loop for loop in report(cwd=root)["loops"] if loop["line"] == line)
+
+
+def output_with(root, patch, *command):
+    """What that program prints before and after a patch."""
+    before = run("./app", cwd=root).stdout
+    run("patch", "-p1", stdin=patch, cwd=root)
+    run(*command, "-lm", "-o", "patched", cwd=root)
+    return before, run("./patched", cwd=root).stdout

@@ -1,20 +1,10 @@
 """Advice that is given, changed or withheld by one trait of a loop or of its program."""
 
 import pytest
-from entries import ids
-from support import hotloop, line_of, need, need_perf, report, run, x86_64_only
+from entries import ids, marked_loop
+from support import run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
-
-
-def marked_loop(root, text, *flags):
-    """The hottest loop on the line that is marked `/* this */`."""
-    need("gcc")
-    need_perf()  # the other sampler would need longer runs
-    (root / "a.c").write_text("#define KERNEL __attribute__((noipa))\n" + text)
-    hotloop("cc", "gcc", "-O3", *flags, "a.c", "-lm", "-o", "app")
-    hotloop("record", "-F", 5000, "./app")
-    return next(loop for loop in report()["loops"] if loop["line"] == line_of("a.c", "/* this */"))
 
 
 def hint(loop, name):

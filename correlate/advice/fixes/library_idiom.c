@@ -172,10 +172,6 @@ static Idiom idioms[] = {
      "hypot guards against overflow, which takes many times as long as sqrt(x * x + y * y): write "
      "that if the squares fit the type, or compare the squares themselves",
      ANYWHERE},
-    {LIBC("fmodf?"), ANY, "plain-remainder",
-     "fmod is exact, and slow: where the quotient is small, subtract the divisor after a "
-     "comparison, or write x - y * trunc(x / y), if the rounding may change",
-     ANYWHERE},
     {LIBC("memset"), ANY, "clear-less",
      "the time goes to memset: clear only the part that was used or, if that is a few bytes, give "
      "it a constant size so that it is inlined",

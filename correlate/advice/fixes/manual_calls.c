@@ -204,6 +204,14 @@ static const char *allocating_operator(const HlEvidence *e)
     return NULL;
 }
 
+static bool calls_allocator(const HlEvidence *e)
+{
+    HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
+        if (hl_callee_kind(callee->name) == HL_CALLEE_ALLOCATION && !is_release(callee->name))
+            return true;
+    return false;
+}
+
 /* Moving such a call to another loop would only move its time. Returns whether there is advice. */
 static bool cheapen_routine(const HlProposal *p, const char *routine)
 {
@@ -226,7 +234,7 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
     case HL_CALLEE_RANDOM:
         save_calls(
             p, "lighter-random",
-            p->e->language == HL_LANGUAGE_FORTRAN
+            p->e->language == HL_LANGUAGE_FORTRAN && !strstr(routine, "_arandom_")
                 ? "fill a whole array with one call of random_number, and read that"
                 : hl_intern_printf("replace %s by a small generator that is inlined, such as "
                                    "xorshift, if another sequence of numbers will do",
@@ -247,7 +255,8 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
         }
         save_calls(
             p, "hoist-call",
-            is_release(routine) ? "take these pieces from one block, and release only that"
+            is_release(routine) && !calls_allocator(p->e)
+                ? "take these pieces from one block, and release only that"
             : strstr(routine, "::_M_")
                 ? "allocate once, before the loop: resize() the container, and assign by index"
                 : "allocate once, before the loop: one buffer to use again or, if the pieces "

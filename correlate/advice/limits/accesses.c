@@ -139,6 +139,28 @@ static unsigned copies_of_accesses(const HlHotVersion *hot)
     return stores == UINT_MAX && loads ? loads : stores;
 }
 
+/* The fewest floating-point instructions that have one place in the source; 0 without any. */
+static unsigned copies_of_arithmetic(const HlHotVersion *hot)
+{
+    const HlCode *code = hot->pass->code;
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    HL_EACH (const HlBlock, block, hot->version->loop->blocks)
+        for (uint32_t i = block->first; i < block->end; i++) {
+            const HlInstruction *each = hl_code_instruction(code, i);
+            const HlPlace at = hl_binary_locate(code->binary, each->address).place;
+            void *key = GUINT_TO_POINTER(at.line << 10 ^ at.column);
+            if (at.line && each->properties & HL_MAY_TRAP)
+                g_hash_table_insert(
+                    counts, key,
+                    GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1));
+        }
+    unsigned fewest = 0;
+    g_autoptr(GList) all = g_hash_table_get_values(counts);
+    for (const GList *count = all; count; count = count->next)
+        fewest = MIN(fewest ?: UINT_MAX, GPOINTER_TO_UINT(count->data));
+    return fewest;
+}
+
 /* The step of the counter that the loop's test compares. */
 static int64_t counter_step(const HlDataFlow *pass)
 {
@@ -195,7 +217,11 @@ static unsigned iterations_of(const Matcher *matcher)
     if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) && (is_scalar || copies > 1) &&
         (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN || copies == 1))
         return copies;
-    /* LLVM keeps a counter that no address uses in the source's units. */
+    /* LLVM keeps a counter that no address uses in the source's units, or in those of a multiple
+     * that the arithmetic needs. */
+    const unsigned computed = is_scalar && copies == UINT_MAX ? copies_of_arithmetic(hot) : 0;
+    if (computed && computed < step)
+        return step % computed ? 0 : computed;
     const int64_t own = matcher->body ? ABS(matcher->body->header.step) : 0;
     if (is_scalar && !hot->accesses->len && !step)
         return 1;

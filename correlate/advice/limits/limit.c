@@ -215,6 +215,24 @@ static bool is_irregular(const Judge *judge, const HlMachineAccess *access)
            !moves_little(judge, access->use->address, 0);
 }
 
+/* The bytes over which an address ranges within one entry; infinite unless masks or narrow loads
+ * bound all of it that changes. */
+static double reach_of(const HlDatum *value)
+{
+    if (!value->evolution)
+        return 0;
+    if (value->op == HL_OP_LOAD && value->size == 1)
+        return UINT8_MAX;
+    double reach = value->op == HL_OP_LINEAR ? 0 : INFINITY;
+    for (uint32_t i = 0; i < value->count; i++)
+        if (value->op == HL_OP_LINEAR)
+            reach += fabs((double)value->factor[i]) * reach_of(value->in[i]);
+        else if (value->op == HL_OP_AND && hl_datum_is_constant(value->in[i]) &&
+                 value->in[i]->offset >= 0)
+            reach = (double)value->in[i]->offset;
+    return reach;
+}
+
 typedef struct {
     double share, most;
     const HlMachineAccess *access; /* that has the most */
@@ -274,7 +292,9 @@ static bool finds_cache_misses(Judge *judge)
         judge->is_in_doubt |=
             is_far && !access->step &&
             (judge->is_regular || access->use->address->evolution == HL_EVOLUTION_AFFINE);
-        if (is_irregular(judge, access) && (is_far || !access->figures->span))
+        if (is_irregular(judge, access) &&
+            (is_far ||
+             (!access->figures->span && level_for(judge, reach_of(access->use->address)))))
             add_wait(judge, is_far ? &far : &unplaced, access);
         else if (is_short && !access->use->is_store)
             add_wait(judge, &far, access);

@@ -67,13 +67,19 @@ static uint64_t time_in(const HlLoop *loop, const HlMachineFact *call)
     return weight;
 }
 
+static bool takes_less_time(const HlEvidence *e, const HlMachineFact *a, const HlMachineFact *b)
+{
+    return (HL_COMPARE(time_in(e->loop, a), time_in(e->loop, b))
+                ?: HL_COMPARE(hl_evidence_samples_at(e, a), hl_evidence_samples_at(e, b))) < 0;
+}
+
 /* The HlMachineFacts of the loop's calls, the one with the most time first. */
 static GPtrArray *calls_by_time(const HlEvidence *e)
 {
     GPtrArray *calls = g_ptr_array_new();
     HL_EACH_MACHINE_FACT (call, e, CALL) {
         guint at = calls->len;
-        while (at && time_in(e->loop, calls->pdata[at - 1]) < time_in(e->loop, call))
+        while (at && takes_less_time(e, calls->pdata[at - 1], call))
             at--;
         g_ptr_array_insert(calls, (gint)at, (void *)call);
     }

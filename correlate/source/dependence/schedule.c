@@ -161,7 +161,7 @@ static bool swap_ranges(HlLoopNest *nest, HlSchedule *outer, HlSchedule *inner)
     return true;
 }
 
-bool hl_schedule_interchange(HlLoopNest *nest, HlSchedule *inner)
+void hl_schedule_isolate_with_indices(HlLoopNest *nest, HlSchedule *inner)
 {
     for (guint at = hl_schedule_position(inner); at--;) {
         HlSchedule *before = inner->parent->children->pdata[at];
@@ -171,6 +171,11 @@ bool hl_schedule_interchange(HlLoopNest *nest, HlSchedule *inner)
         before->is_recomputed = true;
     }
     hl_schedule_isolate(nest, inner);
+}
+
+bool hl_schedule_interchange(HlLoopNest *nest, HlSchedule *inner)
+{
+    hl_schedule_isolate_with_indices(nest, inner);
     HlSchedule *outer = inner->parent;
     if (!swap_ranges(nest, outer, inner))
         return false;

@@ -46,7 +46,10 @@ HlSchedule *hl_schedule_split(HlLoopNest *nest, HlSchedule *loop, guint at);
 /* Splits the loop around a node so that the node is alone in it. */
 void hl_schedule_isolate(HlLoopNest *nest, HlSchedule *node);
 
-/* Isolates a loop, and makes it change places with the loop around it. False if the new bounds
+/* The same for a loop, into which the statements move that only work out its indices. */
+void hl_schedule_isolate_with_indices(HlLoopNest *nest, HlSchedule *inner);
+
+/* Isolates a loop so, and makes it change places with the loop around it. False if the new bounds
  * cannot be written. */
 bool hl_schedule_interchange(HlLoopNest *nest, HlSchedule *inner);
 

@@ -49,7 +49,7 @@ static bool excludes(const HlWalk *walk, HlValue *place, HlValue *other)
     const HlValue *base = hl_place_base(place), *rival = hl_place_base(other);
     const HlVariable *variable = variable_of(base);
     if (is_object(walk, base, place))
-        return is_object(walk, rival, other) ||
+        return variable->is_constant_array || is_object(walk, rival, other) ||
                (variable->storage == HL_STORAGE_LOCAL && is_argument(walk, rival));
     const HlVariable *root = hl_place_root(other);
     return variable && variable->type.is_restrict && root && root != variable &&
