@@ -106,6 +106,7 @@
     X(counter_test)       \
     X(edges)              \
     X(bit_table)          \
+    X(bit_scan)           \
     X(hash_probe)         \
     X(byte_search)        \
     X(static_table)       \

@@ -12,7 +12,7 @@ static void propose(const HlProposal *p)
     HlPacking packing;
     const HlLimit limit = p->e->loop->measurement.limit;
     if (!hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_STEP) ||
-        (!p->for_trial && limit == HL_LIMIT_THROUGHPUT) ||
+        (!p->for_trial && (limit == HL_LIMIT_THROUGHPUT || limit == HL_LIMIT_MEMORY)) ||
         (p->e->machine_facts && !HL_MACHINE_FACT(p->e, BRANCH)) || !hl_rewriter_init(&r, p) ||
         !hl_find_packing(r.body, &packing))
         return;

@@ -1,5 +1,6 @@
 /* For a loop that works one bit at a time, as a CRC, a count of set bits or a simple decoder does.
  */
+#include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/source/patterns/body.h"
 
@@ -115,13 +116,8 @@ static void propose(const HlProposal *p)
         return;
     /* The compiler unrolled it into this one. */
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        const HlSourceLoop *inner = part->node->kind == HL_NODE_LOOP ? part->node->loop : NULL;
-        uint64_t weight = 0;
-        HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines)
-            if (inner && line->line >= inner->line && line->line <= inner->end_line)
-                weight += line->tally.weight;
-        if (2 * weight > e->loop->time.own.weight && part->node != body->root &&
-            advise(p, body, part->node))
+        if (part->node->kind == HL_NODE_LOOP && part->node != body->root &&
+            hl_execution_share(e, part->node) > 0.5 && advise(p, body, part->node))
             return;
     }
 }

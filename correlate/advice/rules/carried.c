@@ -16,8 +16,10 @@ static HlBlocker pointer_chase(const HlEvidence *e)
     /* A table-driven checksum or state machine also loads through its last result. */
     if (!in_source && (!in_code || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
         return HL_NO_BLOCKER;
-    /* A cursor that the data advances, as in a merge, is no link. */
-    if (!in_source && HL_SOURCE_FACT(e, CONDITIONAL_STEP) && e->source_facts->complete)
+    /* A cursor that the data advances, as in a merge or a stack of work, is no link. */
+    if (!in_source && HL_SOURCE_FACT(e, CONDITIONAL_STEP) &&
+        (e->source_facts->complete ||
+         (test && test->name == HL_SOURCE_FACT(e, CONDITIONAL_STEP)->name)))
         return HL_NO_BLOCKER;
     return HL_BLOCKER(POINTER_CHASE, HL_WEIGHT_INHERENT, in_source, in_code,
                       hl_fact_name(in_source));
@@ -44,15 +46,34 @@ static bool is_running_extremum(const HlEvidence *e, const char *name)
     return false;
 }
 
+/* The room of an array, which changes only where that is allocated anew. */
+static bool is_capacity(const HlEvidence *e, const char *name)
+{
+    const HlBody *body = hl_evidence_body(e);
+    bool found = false;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *branch = body->stores->pdata[i];
+        if (hl_body_name(body, branch) != name)
+            continue;
+        while (branch && branch->kind != HL_NODE_IF)
+            branch = hl_body_at(body, branch)->parent;
+        found = branch && hl_node_has_kind(branch, HL_NODE_CALL, "realloc");
+        if (!found)
+            return false;
+    }
+    return found;
+}
+
 /* The first that could not as well be found after the loop. */
 static const HlSourceFact *deepest_recurrence(const HlEvidence *e)
 {
-    const HlSourceFact *first = HL_SOURCE_FACT(e, RECURRENCE);
-    if (first && hl_evidence_source_fact(e, HL_SOURCE_FACT_RECURRENCE, first))
-        HL_EACH_SOURCE_FACT (each, e, RECURRENCE)
-            if (!is_running_extremum(e, each->name))
-                return each;
-    return first;
+    const HlSourceFact *extremum = NULL;
+    HL_EACH_SOURCE_FACT (each, e, RECURRENCE)
+        if (is_running_extremum(e, each->name))
+            extremum = extremum ?: each;
+        else if (!is_capacity(e, each->name))
+            return each;
+    return extremum;
 }
 
 static HlBlocker recurrence(const HlEvidence *e)
