@@ -48,7 +48,9 @@ double hl_math_share(const HlEvidence *e, GString *names)
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     uint64_t weight = 0;
     HL_EACH_IN (const HlLoopCallee, callee, time->callees) {
-        if (!hl_callee(callee->name).is_math || 10 * callee->tally.weight < time->own.weight)
+        if (!(hl_callee(callee->name).is_math || hl_callee(callee->symbol).is_math ||
+              g_str_equal(callee->name, "**")) ||
+            10 * callee->tally.weight < time->own.weight)
             continue;
         if (!g_ptr_array_find(named, callee->name, NULL))
             hl_list_append(names, callee->name);

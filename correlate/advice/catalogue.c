@@ -107,6 +107,7 @@
     X(edges)              \
     X(bit_table)          \
     X(bit_scan)           \
+    X(short_copy)         \
     X(hash_probe)         \
     X(byte_search)        \
     X(static_table)       \

@@ -401,14 +401,18 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, NULL);
         if (e->loop->measurement.limit == HL_LIMIT_THROUGHPUT &&
-            blocker->cause == HL_CAUSE_ALIASING && blocker->execution == HL_EXECUTED &&
-            blocker->machine_fact)
+            blocker->execution == HL_EXECUTED &&
+            ((blocker->cause == HL_CAUSE_ALIASING && blocker->machine_fact) ||
+             blocker->kind == HL_BLOCKER_CONDITIONAL_READ))
             add_savings(options, fixes);
         if (blocker->cause == HL_CAUSE_CALL && hl_call_time(e, blocker).share > COSTLY_CALL)
             add_inlining(options, fixes);
         const bool is_last_resort = obstacle && blocker == obstacle && !fixes->len;
         HL_EACH (const HlFix, option, options)
-            if (is_last_resort || (option->gains_alone && blocker->execution != HL_NEVER_EXECUTED &&
+            if (is_last_resort || (option->gains_alone &&
+                                   (blocker->execution != HL_NEVER_EXECUTED ||
+                                    (blocker->cause == HL_CAUSE_EARLY_EXIT &&
+                                     cause->cause != HL_CAUSE_CALL && !option->edits_source)) &&
                                    (!option->is_manual || option->replaces_loop)))
                 add_new(fixes, hl_fix_copy(option));
     }

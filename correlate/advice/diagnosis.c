@@ -277,17 +277,18 @@ static HlBlocker stayed_scalar(const HlEvidence *e, const GArray *blockers)
                       (found->cause == HL_CAUSE_CALL &&
                        (costliest->cause == HL_CAUSE_CALL || is_minor_call(e, found)))))
         found = costliest;
-    /* The compiler may stop earlier, at something that an edit lifts. */
-    HL_EACH_IN (const HlBlocker, update, blockers)
-        if (!found && update->kind == HL_BLOCKER_INDIRECT_UPDATE && update->source_fact &&
-            update->weight == HL_WEIGHT_CERTAIN && update->execution == HL_EXECUTED)
-            found = update;
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, e->hinted);
     /* The compiler stopped at a branch that is still there, before it came to the rest. */
     if (e->machine_facts)
         found =
             found ?: first_with(blockers, HL_WEIGHT_LIKELY, e->hinted & HL_CAUSES(CONTROL_FLOW));
     found = found ?: first_with(blockers, HL_WEIGHT_CERTAIN, ANY);
+    /* The compiler may stop earlier, at a branch that an edit lifts. */
+    HL_EACH_IN (const HlBlocker, update, blockers)
+        if (found && found->cause == HL_CAUSE_CONTROL_FLOW && found->weight < HL_WEIGHT_INHERENT &&
+            update->kind == HL_BLOCKER_INDIRECT_UPDATE && update->source_fact &&
+            update->weight == HL_WEIGHT_CERTAIN && update->execution == HL_EXECUTED)
+            found = update;
     /* A sum along a column is an obstacle only since the loops are nested in that order. */
     HL_EACH_IN (const HlBlocker, across, blockers)
         if (found && found->cause == HL_CAUSE_FP_REDUCTION && across->kind == HL_BLOCKER_CROSSWISE)
@@ -430,7 +431,9 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
             return *each;
     /* The other blockers are those of a loop that was never meant to be the innermost. */
     HL_EACH_IN (const HlBlocker, each, blockers)
-        if (each->kind == HL_BLOCKER_EARLY_UNROLLED_LOOP && !switched_off(e).weight)
+        if ((each->kind == HL_BLOCKER_EARLY_UNROLLED_LOOP ||
+             each->kind == HL_BLOCKER_JAMMED_COPY) &&
+            !switched_off(e).weight)
             return *each;
     if (hl_evidence_inner_loop(e))
         return by_own_body(e, blockers);

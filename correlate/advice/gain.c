@@ -55,7 +55,7 @@ static HlEffect effect_of(const char *id)
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
              "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
-             "relieve-callee unscaled-sum compare-less keep-loop smaller-table pool  ")};
+             "relieve-callee unscaled-sum compare-less keep-loop smaller-table pool fewer-waits ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)
         if (ids[effect] && hl_word_among(id, ids[effect]))
             return effect;

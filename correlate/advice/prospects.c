@@ -105,9 +105,19 @@ static bool is_barely_bound(const HlMeasurement *m)
            m->memory_cycles < 3 * MAX(m->issue_cycles, m->chain_cycles);
 }
 
+bool hl_starts_short_walks(const HlEvidence *e)
+{
+    if (e->loop->measurement.stall != HL_STALL_SCATTERED || HL_MACHINE_FACT(e, CALL) ||
+        !HL_MACHINE_FACT(e, COUNTED_EXIT) || HL_SOURCE_FACT(e, INDIRECT))
+        return false;
+    return !HL_MACHINE_FACT(e, INDIRECT_ACCESS) || hl_evidence_rules_out_scatter(e) ||
+           (e->source_facts && e->loop->source->kind == HL_SOURCE_ARRAY);
+}
+
 bool hl_vectors_are_futile(const HlEvidence *e)
 {
-    if (HL_MACHINE_FACT(e, UNOPTIMIZED))
+    if (HL_MACHINE_FACT(e, UNOPTIMIZED) ||
+        (hl_starts_short_walks(e) && hl_evidence_is_very_cheap(e)))
         return false;
     return hl_is_too_short_for_vectors(e) || hl_is_too_branchy_for_vectors(e) ||
            (hl_vectors_cannot_help(e->loop) && !is_barely_bound(&e->loop->measurement));

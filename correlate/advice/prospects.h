@@ -12,6 +12,10 @@ bool hl_is_too_branchy_for_vectors(const HlEvidence *e);
 /* Either of those, or it waits for something that vector code would wait for just as long. */
 bool hl_vectors_are_futile(const HlEvidence *e);
 
+/* Whether its cache misses are those at the start of regular walks. With fewer instructions in
+ * each, the processor gets to the next ones earlier. */
+bool hl_starts_short_walks(const HlEvidence *e);
+
 /* Of its instructions, those for elements in scattered places, which vector code needs too. */
 double hl_part_in_gathers(const HlEvidence *e);
 

@@ -121,6 +121,8 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
     if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
         return at_most(
             widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY ? 2 : SLIGHT_GAIN);
+    if (hl_starts_short_walks(e))
+        return (HlSpeedup){0.97, 1.7};
     if (hl_vectors_cannot_help(e->loop))
         return at_most(SLIGHT_GAIN);
     /* All but its sums is vector code already, so only a wait for those can go. */

@@ -204,12 +204,14 @@ static GPtrArray *blocks_of(const HlMachine *machine)
     return blocks;
 }
 
-/* The scalar loop beside a vector body may have some statements of its one iteration packed. */
+/* The scalar loop beside LLVM's vector body may have some statements of its one iteration packed.
+ * GCC also leaves statements of a vector body scalar, so there the forms do not tell them apart. */
 static bool is_vectorized(const HlMachine *machine, const HlVersion *version)
 {
+    const HlUnit *unit = machine->code->function->unit;
     HL_EACH_IN (const HlVersion, other, machine->versions)
-        if (version->form.kind == HL_FORM_MIXED && other->form.kind == HL_FORM_VECTOR &&
-            other->loop->size > version->loop->size)
+        if (unit && unit->compiler == HL_COMPILER_CLANG && version->form.kind == HL_FORM_MIXED &&
+            other->form.kind == HL_FORM_VECTOR && other->loop->size > version->loop->size)
             return false;
     return is_packed(version->form);
 }

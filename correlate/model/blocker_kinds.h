@@ -103,6 +103,8 @@ KIND(DISABLING_PRAGMA, NOT_ENABLED, "'{0}' forbids vectorizing it")
 KIND(VERY_CHEAP, NOT_ENABLED,
      "at -O2, GCC takes only loops that need no overlap test and no remainder")
 KIND(GUESSED_COLD, NOT_ENABLED, "GCC guessed that it hardly ever runs, and so made it small and not fast")
+KIND(JAMMED_COPY, NOT_ENABLED,
+     "GCC unrolled {0} into it, and then vectorized only the copy for the iteration left over")
 KIND(SAID_DISABLED, NOT_ENABLED, "the compiler's flags or a directive rule it out")
 KIND(OVERLAP_OF_TWO, OVERLAP_AT_RUN_TIME,
      "{2}% of its samples are in the fall-back for when {0} and {1} overlap")

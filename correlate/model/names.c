@@ -1,12 +1,16 @@
 #include "correlate/model/names.h"
 
+#define ANONYMOUS "(anonymous namespace)::"
+
 const char *hl_name_plain(const char *name)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
     unsigned depth = 0;
     bool in_operator = false; /* where a blank may part two words, as in "operator new" */
     for (const char *at = name; *at; at++) {
-        if (*at == 'o' && g_str_has_prefix(at, "operator")) {
+        if (*at == '(' && g_str_has_prefix(at, ANONYMOUS)) {
+            at += strlen(ANONYMOUS) - 1;
+        } else if (*at == 'o' && g_str_has_prefix(at, "operator")) {
             const char *end = at + strlen("operator");
             end += g_str_has_prefix(end, "()") ? 2 : strspn(end, "<>=-");
             g_string_append_len(plain, at, depth ? 0 : end - at);

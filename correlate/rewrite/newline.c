@@ -23,6 +23,7 @@ static void propose(const HlProposal *p)
         return;
     r.fix = hl_propose_edit(
         p, "newline", 1, "write '\\n' in place of std::endl, which flushes the stream each time");
+    r.keeps_arithmetic = true;
     HL_REQUIRE(r.fix, may_wait, NULL);
     const HlLoopTime *time = &p->e->loop->time;
     hl_proposal_saves(p, (use.share * (double)time->own.weight + (double)time->kernel.weight) /

@@ -48,7 +48,7 @@ static bool lines_fit(const HlRewriter *r)
 
 void hl_rewriter_clear(HlRewriter *r)
 {
-    if (r->fix)
+    if (r->fix && !r->keeps_arithmetic)
         hl_fix_require_same_rounding(r->fix, r->p->e);
     if (r->fix && (r->failed || !lines_fit(r)))
         r->fix->is_manual = true;

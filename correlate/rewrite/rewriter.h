@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *names;  /* of the new locals */
     const char
         *subject; /* if set, what tells the loops that get such locals; else each expression */
+    bool keeps_arithmetic; /* the edits cannot make the compiler treat that otherwise */
     bool failed;
 } HlRewriter;
 

@@ -19,15 +19,40 @@ bool hl_schedule_reuse(HlLoopNest *nest, HlSchedule *schedule, const HlNestPart 
     return hl_schedule_jam(nest, inner, COPIES);
 }
 
+/* As y[j] += x[k] * a[k][j] does for each k. */
+static bool stores_row_again(const HlLoopNest *nest, const HlNestPart *body)
+{
+    HL_EACH (const HlNestAccess, access, nest->accesses)
+        if (access->writes && access->count && access->part->parent == body &&
+            !access->is_conditional && hl_access_stride(access, body) == HL_STRIDE_SHORT &&
+            hl_access_stride(access, nest->root) == HL_STRIDE_NONE)
+            return !hl_count_long_strides(nest, body, body);
+    return false;
+}
+
+static bool ran_long(const HlLoop *loop)
+{
+    return loop && loop->time.total.samples &&
+           (!loop->measurement.trips.median || loop->measurement.trips.median >= 2 * COPIES);
+}
+
+/* Sums that wait for themselves gain for sure, and so does vector code that is spared stores; loads
+ * that are shared, if the timing says so. */
 static void propose(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
-    /* Sums that wait for themselves gain for sure; loads that are shared, if the timing says so. */
-    if ((!p->for_trial && (p->fixes->len || !hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION))) ||
-        hl_proposal_has_other_obstacle(p) || !hl_nest_editor_init(&editor, p, 1))
+    const HlLoop *loop = p->e->loop;
+    const bool is_sure =
+        p->for_trial || (!p->fixes->len && hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION));
+    const bool may_spare_stores = !p->fixes->len && hl_proposal_is_for(p, HL_CAUSE_NONE) &&
+                                  ran_long(loop) && ran_long(loop->parent);
+    if (!(is_sure || may_spare_stores) || hl_proposal_has_other_obstacle(p) ||
+        !hl_nest_editor_init(&editor, p, 1))
         return;
     HlLoopNest *nest = editor.nest;
     const HlNestPart *body = editor.loop;
+    if (!is_sure && !stores_row_again(nest, body))
+        return;
     HlSchedule *swapped = hl_count_long_strides(nest, body, body)
                               ? hl_schedule_innermost(nest, body, nest->root, true)
                               : NULL,

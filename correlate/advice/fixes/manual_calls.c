@@ -443,9 +443,23 @@ static bool allocates_within(const HlProposal *p)
            (double)(weight + time->kernel.weight) > COSTLY * (double)time->own.weight;
 }
 
+static bool waits_for_threads(const char *name)
+{
+    static HlPattern waits = {.source =
+                                  "^std::(?:condition_variable::wait|thread::join)|"
+                                  "^pthread_(?:cond_(?:timed)?wait|barrier_wait|join)$|^sem_wait$"};
+    return name && hl_match_string(&waits, name, NULL);
+}
+
 void hl_advise_on_call(const HlProposal *p)
 {
     const char *name = p->blocker->name;
+    if (waits_for_threads(name)) {
+        save_calls(p, "fewer-waits",
+                   "its time goes to putting the thread to sleep and waking it: wake it only when "
+                   "it has something to do, and hand over larger pieces of work");
+        return;
+    }
     const HlCalleeKind kind = hl_callee_kind(name);
     /* Inlined, it would divide as often. */
     if (p->fixes->len && name && hl_fix_inlines(p->fixes->pdata[0]) &&

@@ -29,6 +29,8 @@ static void enable_vectorizer(const HlProposal *p)
                       e->compiler == HL_COMPILER_GCC ? "-ftree-vectorize -ftree-loop-vectorize"
                                                      : "-fvectorize")
             ->words = hl_intern_printf("remove %s", disabling_flag(e));
+    else if (p->blocker && p->blocker->kind == HL_BLOCKER_JAMMED_COPY)
+        propose_exact(p, "no-jam", 10, "-fno-loop-unroll-and-jam")->gains_alone = true;
 }
 
 static const HlFixHelp enable_vectorizer_help[] = {

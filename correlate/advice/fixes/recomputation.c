@@ -126,12 +126,15 @@ static void step_angles(const HlProposal *p, const HlBody *body, double share)
     hl_proposal_saves(p, share);
 }
 
-static bool is_costly_math(const HlOccurrence *part)
+static bool is_costly_math(const HlEvidence *e, const HlOccurrence *part)
 {
     const char *name = hl_node_callee(part->node);
-    return !part->in_inner_loop && !part->in_header &&
-           (hl_node_says(part->node, "**") || (*name && hl_callee(name).is_math) ||
-            hl_word_among(name, " gamma log_gamma "));
+    int64_t exponent;
+    const bool is_unrolled = e->machine && !e->machine->has_inner;
+    return (!part->in_inner_loop || is_unrolled) && !part->in_header &&
+           ((hl_node_says(part->node, "**") && hl_evidence_calls(e, "pow") &&
+             !hl_build_fold(hl_child(part->node, 1), &exponent)) ||
+            (*name && hl_callee(name).is_math) || hl_word_among(name, " gamma log_gamma "));
 }
 
 /* As a benchmark's does: its counter is unused, and the inner loop reads nothing that it changes.
@@ -165,8 +168,7 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
         const HlNode *first = NULL;
         double calls = 0, again = 0;
         HL_EACH_IN (const HlOccurrence, part, body->parts) {
-            if (!is_costly_math(part) || !*hl_node_callee(part->node) ||
-                hl_body_invariance(body, part->node))
+            if (!is_costly_math(p->e, part) || hl_body_invariance(body, part->node))
                 continue;
             calls++;
             if (!hl_is_computed_again(around, part->node))
@@ -186,8 +188,23 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
                        "each iteration of the loop at line %u computes the same values of %s: "
                        "compute them once before it, into a table",
                        outermost->site.line, hl_body_name(body, best));
-    hl_proposal_saves(p, part_of_calls < 1 ? share * part_of_calls : MAX(share, 0.5));
+    hl_proposal_saves(p, part_of_calls < 1 || !p->e->loop->time.callees->len ? share * part_of_calls
+                                                                             : MAX(share, 0.5));
     return true;
+}
+
+/* Of the roots and divisions that are instructions, in a loop that has a root. */
+static double share_of_roots(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    if (!e->scalar || !(hl_node_has_kind(body->root, HL_NODE_CALL, "sqrt") ||
+                        hl_node_has_kind(body->root, HL_NODE_CALL, "sqrtf") ||
+                        hl_node_has_kind(body->root, HL_NODE_CALL, "std::sqrt")))
+        return 0;
+    if (e->loop->measurement.limit == HL_LIMIT_DIVIDE)
+        return e->loop->measurement.waiting / 2;
+    /* The table of a window's offsets is too small to cost anything. */
+    return e->source_facts->trips && e->source_facts->trips <= LEAST_WINDOW ? NOTABLE : 0;
 }
 
 static void plain_magnitude(const HlProposal *p)
@@ -296,11 +313,14 @@ static void propose(const HlProposal *p)
         extend_sum(p, body);
     }
     const double in_calls = 1 - (double)time->self.weight / (double)MAX(time->own.weight, 1);
-    if (in_calls < NOTABLE)
+    if (in_calls < NOTABLE) {
+        if (is_counted && share_of_roots(e) >= NOTABLE)
+            tabulate_run(p, body, share_of_roots(e));
         return;
+    }
     HL_EACH_IN (const HlOccurrence, part, body->parts)
-        if (is_costly_math(part) && (tabulate(p, body, part->node, in_calls) ||
-                                     (is_counted && keep_power(p, body, part->node))))
+        if (is_costly_math(e, part) && (tabulate(p, body, part->node, in_calls) ||
+                                        (is_counted && keep_power(p, body, part->node))))
             return;
     if (is_counted && !tabulate_run(p, body, in_calls))
         step_angles(p, body, in_calls);

@@ -103,7 +103,7 @@ static void scattered(const HlProposal *p, const char *subject)
     if (has_id(p, " prefetch-stream ")) {
         advise(p, "reorder-data",
                "store the data in a smaller type or, if the walks lie apart, in their order");
-    } else if (subject_stride(&e->loop->measurement)) {
+    } else if (subject_stride(&e->loop->measurement) || hl_starts_short_walks(e)) {
         advise(p, "reorder-data",
                hl_intern_printf(
                    "each short walk along %s starts with a cache miss: prefetch the "

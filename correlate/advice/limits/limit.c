@@ -559,8 +559,12 @@ static void judge_by_model(Judge *judge)
      */
     if (is_brief && (passes.low != passes.high || updates_same_elements(judge)))
         return;
+    /* Had it many iterations, it would have more of the time than the loop that enters it. */
+    const bool may_be_brief = !passes.median && !HL_MACHINE_FACT(judge->hot->e, COUNTED_EXIT) &&
+                              loop->parent &&
+                              loop->parent->time.self.weight > loop->time.self.weight;
     if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief &&
-        10 * loop->time.self.weight > 9 * loop->time.own.weight)
+        !may_be_brief && 10 * loop->time.self.weight > 9 * loop->time.own.weight)
         judge->m->limit = HL_LIMIT_LATENCY;
     else if (fmax(cost->chain, chase_cycles(judge)) <= 1.1 * cost->issue && !pass->has_call &&
              !is_entered_often(judge))

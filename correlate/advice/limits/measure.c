@@ -224,6 +224,9 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
             : 0;
     if (m.trips.median && m.trips.median + 1 == written)
         m.trips = (HlTrips){written, written, written};
+    /* One of the two was misread. */
+    if (written && m.trips.median > written + written / 2)
+        m.trips = (HlTrips){0};
     if (m.limit == HL_LIMIT_KERNEL && runs_once(&hot))
         m.stall = HL_STALL_FIRST_TOUCH;
     if (is_sampled && !m.limit)

@@ -46,7 +46,17 @@ static bool is_running_extremum(const HlEvidence *e, const char *name)
     return false;
 }
 
-/* The room of an array, which changes only where that is allocated anew. */
+static bool allocates(const HlNode *node)
+{
+    bool found = node->kind == HL_NODE_OPAQUE
+                     ? hl_word_among(node->text, " new allocate ")
+                     : node->kind == HL_NODE_CALL && node->text && strcasestr(node->text, "alloc");
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = allocates(node->children[i]);
+    return found;
+}
+
+/* The room or the address of an array, which changes only where that is allocated anew. */
 static bool is_capacity(const HlEvidence *e, const char *name)
 {
     const HlBody *body = hl_evidence_body(e);
@@ -55,9 +65,8 @@ static bool is_capacity(const HlEvidence *e, const char *name)
         const HlNode *branch = body->stores->pdata[i];
         if (hl_body_name(body, branch) != name)
             continue;
-        while (branch && branch->kind != HL_NODE_IF)
-            branch = hl_body_at(body, branch)->parent;
-        found = branch && hl_node_has_kind(branch, HL_NODE_CALL, "realloc");
+        for (found = false; branch && !found; branch = hl_body_at(body, branch)->parent)
+            found = branch->kind == HL_NODE_IF && allocates(branch);
         if (!found)
             return false;
     }

@@ -21,6 +21,7 @@
     X(unsupported_operation) \
     X(fp_reduction) \
     X(cold_guess) \
+    X(jammed_copy) \
     X(control_flow) \
     X(indirect_access) \
     X(strided_access) \

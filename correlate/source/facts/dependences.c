@@ -138,6 +138,16 @@ static void note(HlWalk *walk, HlSourceFactKind kind, const HlAccess *store, con
                                 .amount = distance});
 }
 
+/* As a[i - 1] does to a[i], where i steps by a variable. */
+static bool trails(HlWalk *walk, HlValue *load, HlValue *stored)
+{
+    if (load->kind != HL_VALUE_ELEMENT || load->left != stored->left)
+        return false;
+    const HlValue *gap = hl_value_add(walk->values, load->right, -1, stored->right),
+                  *stride = hl_walk_stride(walk, stored->right);
+    return hl_value_is_number(gap) && gap->constant < 0 && stride && !hl_value_is_number(stride);
+}
+
 static void judge(HlWalk *walk, const HlAccess *store, const HlAccess *other)
 {
     const Meeting found = compare(walk, store->place, other->place);
@@ -145,6 +155,8 @@ static void judge(HlWalk *walk, const HlAccess *store, const HlAccess *other)
         note(walk, HL_SOURCE_FACT_MAY_COINCIDE, store, other, 0);
     if (!found.earlier && !found.later)
         return;
+    if (found.is_irregular && !other->stored && trails(walk, other->place, store->place))
+        note(walk, HL_SOURCE_FACT_MAYBE_DEPENDENT, store, other, 0);
     /* Vector code keeps the order of a dependence that points forward in the text. */
     if (found.distance && found.later == (store < other) &&
         (found.earlier || other->stored || !feeds_back(walk, other, store))) {

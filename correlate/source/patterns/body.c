@@ -29,6 +29,14 @@ static bool may_skip(const HlNode *node, uint32_t child)
     }
 }
 
+static bool may_store(const HlBody *body, const HlNode *call)
+{
+    static const char reads_arrays[] = " sum product minval maxval minloc maxloc dot_product norm2 "
+                                       "any all matmul transpose ";
+    return !hl_call_is_pure(call, body->is_fortran) && !hl_node_scans_memory(call) &&
+           !(body->is_fortran && hl_word_among(hl_node_callee(call), reads_arrays));
+}
+
 static bool may_assign(const HlBody *body, const HlNode *node, uint32_t child)
 {
     if (node->kind == HL_NODE_ASSIGN || node->kind == HL_NODE_STEP)
@@ -42,8 +50,7 @@ static bool may_assign(const HlBody *body, const HlNode *node, uint32_t child)
     if (hl_source_language(body->source) == HL_LANGUAGE_CXX && hl_node_says(node, ">>"))
         return child == 1 && hl_child(node, 0)->type.base != HL_BASE_INTEGER;
     return node->kind == HL_NODE_CALL && hl_source_language(body->source) != HL_LANGUAGE_C &&
-           !hl_call_is_pure(node, body->is_fortran) && !hl_node_scans_memory(node) &&
-           !hl_callee(hl_node_callee(node)).is_math &&
+           may_store(body, node) && !hl_callee(hl_node_callee(node)).is_math &&
            node->children[child]->variable != body->header.counter;
 }
 
@@ -64,8 +71,7 @@ static void add(HlBody *body, HlOccurrence part)
     body->has_jumps |= node->kind == HL_NODE_LEAVE || node->kind == HL_NODE_UNKNOWN;
     body->has_effects |= node->kind == HL_NODE_UNKNOWN || node->kind == HL_NODE_OPAQUE ||
                          hl_node_is_overloaded(node, body->is_fortran) ||
-                         (node->kind == HL_NODE_CALL && !hl_call_is_pure(node, body->is_fortran) &&
-                          !hl_node_scans_memory(node));
+                         (node->kind == HL_NODE_CALL && may_store(body, node));
 }
 
 HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing)

@@ -5,6 +5,22 @@ enum {
     DEEPEST_DEFINITION = 4,
 };
 
+/* The assignment that a use of a variable sees on every path, where there are several. */
+static const HlNode *reaching_definition(const HlBody *body, const HlNode *use)
+{
+    for (const HlNode *node = use, *parent; (parent = hl_body_at(body, node)->parent);
+         node = parent) {
+        if (parent->kind == HL_NODE_LOOP && hl_node_assigns(parent, use->variable))
+            return NULL;
+        const HlNode *last = NULL;
+        for (uint32_t i = 0; parent->kind == HL_NODE_BLOCK && parent->children[i] != node; i++)
+            last = hl_node_assigns(parent->children[i], use->variable) ? parent->children[i] : last;
+        if (last)
+            return hl_child(last, 0)->variable == use->variable ? last : NULL;
+    }
+    return NULL;
+}
+
 /* Whether each iteration of `around` gives an expression the same values, or some of them. Without
  * `reads_same`, it is enough that it reads the same places. */
 static bool repeats(const HlBody *around, const HlNode *node, bool reads_same, unsigned depth)
@@ -33,7 +49,8 @@ static bool repeats(const HlBody *around, const HlNode *node, bool reads_same, u
             header.counter == node->variable)
             return loop != around->root && (repeats(around, header.start, reads_same, depth + 1) ||
                                             repeats(around, header.bound, reads_same, depth + 1));
-    const HlNode *definition = hl_body_definition(around, node->variable);
+    const HlNode *definition =
+        hl_body_definition(around, node->variable) ?: reaching_definition(around, node);
     return definition && hl_node_is_assignment(definition) &&
            repeats(around, hl_child(definition, 1), reads_same, depth + 1);
 }

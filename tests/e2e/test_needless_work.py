@@ -1,0 +1,223 @@
+"""Work that a loop need not do, in the forms that applications have it."""
+
+import pytest
+from entries import ids, marked_loop, output_with, patches
+from support import x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+
+def first(loop):
+    return loop["hints"][0]
+
+
+RELAXATION = """module terrain
+  real(8) :: area(5000), h(5000), old(5000), m
+  integer :: order(5000)
+contains
+  subroutine relax(rounds)
+    integer :: rounds
+    do while (rounds > 0)
+      rounds = rounds - 1
+      do i = 1, 5000 ! this
+        k = order(i)
+        h(k) = (h(k) + area(k)**m) / 2
+      end do
+      do i = 1, 10
+        k = order(i + 7)
+        old(k) = h(k)
+        CHANGE
+      end do
+      if (sum(h) < 0) exit
+    end do
+  end subroutine
+end module
+program p
+  use terrain
+  order = [(5001 - i, i = 1, 5000)]
+  call random_number(area)
+  m = 0.4d0 + command_argument_count()
+  n = 3000
+  call relax(n)
+  print *, h(9), old(4990)
+end
+"""
+
+
+@pytest.mark.parametrize("change, repeats", [("", True), ("area(k) = h(k)", False)])
+def test_powers_that_an_iteration_to_convergence_repeats_go_into_a_table(tmp_path, change, repeats):
+    loop = marked_loop(tmp_path, RELAXATION.replace("CHANGE", change), compiler="gfortran")
+    assert (first(loop)["id"] == "value-table") == repeats
+
+
+APPENDS = """#include <string.h>
+typedef struct { char *bytes; unsigned count, size; } List;
+char room[1 << 22], source[4096];
+KERNEL void fill(List *list, int n)
+{
+    for (int i = 0; i < n; i++) { /* this */
+        source[99] = (char)(source[99] * 5 + i / 3);
+        memcpy(list->bytes + list->count++ %% 4 * list->size, source, list->size);
+    }
+}
+int main(void)
+{
+    List list = {room, 0, %d};
+    fill(&list, %d);
+}
+"""
+
+
+@pytest.mark.parametrize("size, count, is_short", [(4, 40000000, True), (4096, 5000000, False)])
+def test_only_a_copy_of_a_few_bytes_is_given_a_constant_size(tmp_path, size, count, is_short):
+    loop = marked_loop(tmp_path, APPENDS % (size, count))
+    assert ("constant-size" in ids(loop)) == is_short
+
+
+BITS = """KERNEL int scan(unsigned word, int n, int *out)
+{
+    int i, found = 0;
+    for (i = 0; i < n; i++) /* this */
+        %s
+    return i + found;
+}
+int main(void)
+{
+    static int out[32];
+    for (unsigned turn = 0; turn < 4000000; turn++)
+        scan(turn * 2654435761U & 0x7f101000, 31, out);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        ("if (word & 1U << i) break;", "find the first"),
+        ("if (word >> i & 1) found++;", "popcount"),
+        ("if (word >> i & 1) out[found++] = i;", "m &= m - 1"),
+    ],
+)
+def test_a_scan_of_bits_takes_the_processors_own(tmp_path, body, words):
+    hint = first(marked_loop(tmp_path, BITS % body, "-O2"))
+    assert hint["id"] == "bit-scan" and words in hint["text"]
+
+
+WORK_STACK = """#include <stdlib.h>
+typedef struct { int at, level; } Task;
+int depth[1 << 16];
+static void keep(int **found, int *count, int *room, int value)
+{
+    if (*count == *room) {
+        *room += *room / 2 + 16;
+        *found = realloc(*found, *room * sizeof **found);
+    }
+    (*found)[(*count)++] = value;
+}
+KERNEL int walk(int limit, int **found, int *room)
+{
+    Task stack[64] = {{1, 14}};
+    int top = 1, count = 0;
+    while (top) { /* this */
+        const Task task = stack[--top];
+        if (!task.level) {
+            keep(found, &count, room, task.at);
+        } else if (depth[task.at] < limit) {
+            stack[top++] = (Task){2 * task.at, task.level - 1};
+            stack[top++] = (Task){2 * task.at + 1, task.level - 1};
+        }
+    }
+    return count;
+}
+int main(void)
+{
+    int *found = NULL, room = 0;
+    for (int turn = 0; turn < 2000; turn++)
+        walk(1, &found, &room);
+}
+"""
+
+
+def test_a_stack_of_work_is_no_list_and_its_room_no_recurrence(tmp_path):
+    loop = marked_loop(tmp_path, WORK_STACK)
+    assert loop["cause"] != "pointer-chase"
+    assert not any("room is" in blocker["text"] for blocker in loop["blockers"])
+
+
+COLUMNS = """#include <stdio.h>
+enum { N = 301 };
+double a[N][N], x[N], y[N];
+KERNEL void product(double *restrict to, double *const *restrict rows, const double *restrict by)
+{
+    for (int k = 0; k < N; k++)
+        for (int j = 0; j < N; j++) /* this */
+            to[j] += by[k] * rows[k][j];
+}
+int main(void)
+{
+    double *rows[N];
+    for (int i = 0; i < N; i++)
+        rows[i] = a[i], x[i] = 1.0 / (i + 1), a[i][i * 7 % N] = i;
+    for (int turn = 0; turn < 10000; turn++)
+        product(y, rows, x);
+    for (int i = 0; i < N; i++)
+        printf("%a\\n", y[i]);
+}
+"""
+
+
+def test_vector_code_that_updates_one_row_takes_four_at_a_time(tmp_path):
+    loop = marked_loop(tmp_path, COLUMNS, "-fno-loop-unroll-and-jam")
+    assert (loop["cause"], ids(loop)[0]) == ("none", "unroll-and-jam")
+    (patch,) = patches(tmp_path, "unroll-and-jam", "")
+    before, after = output_with(tmp_path, patch, "gcc", "-O3", "a.c")
+    assert before == after
+
+
+def test_a_copy_that_gcc_jammed_and_left_scalar_is_named(tmp_path):
+    loop = marked_loop(tmp_path, COLUMNS)
+    if loop["ran"] == "vector":
+        pytest.skip("this GCC vectorizes the jammed copy")
+    assert (loop["cause"], ids(loop)[0]) == ("not-enabled", "no-jam")
+
+
+SWEEP = """subroutine relax(c, n, step)
+  integer :: n, step
+  real(8) :: c(0:n + 1)
+  do i = 1, n, step ! this
+    c(i) = (c(i + 1) + c(i - 1)) / 2
+  end do
+end
+program p
+  real(8) :: c(0:4001)
+  c = 1
+  do k = 1, 15000
+    call relax(c, 4000, 1 + command_argument_count())
+  end do
+  print *, c(5)
+end
+"""
+
+
+def test_a_step_that_is_set_at_run_time_hides_no_dependence(tmp_path):
+    loop = marked_loop(tmp_path, SWEEP, "-fno-inline", compiler="gfortran")
+    assert any("c(i - 1) may be what" in blocker["text"] for blocker in loop["blockers"])
+
+
+HIDDEN = """namespace {
+struct Solver {
+    KERNEL static double step(double x) { return x / 3 + x / 7 + x / 11; }
+};
+}
+int main()
+{
+    double x = 1;
+    for (int i = 0; i < 20000000; i++) /* this */
+        x = Solver::step(x) + 1;
+    return x < 0;
+}
+"""
+
+
+def test_an_anonymous_namespace_is_no_part_of_a_callees_name(tmp_path):
+    assert marked_loop(tmp_path, HIDDEN, compiler="g++")["callees"][0]["name"] == "Solver::step"
