@@ -68,11 +68,14 @@
     X(hoist_quotient)     \
     X(running_quotient)   \
     X(reciprocal)         \
+    X(shared_divisor)     \
     X(word_at_a_time)     \
     X(reduce_once)        \
     X(regroup)            \
     X(carried_element)    \
     X(local_state)        \
+    X(partial_sums)       \
+    X(split_chain)        \
     X(scan)               \
     X(prefetch)           \
     X(prefetch_stream)    \
@@ -96,6 +99,7 @@
     X(restrict_callee)    \
     X(single_step)        \
     X(wrap_around)        \
+    X(periodic_index)     \
     X(recomputation)      \
     X(repeated_call)      \
     X(sorted_data)        \

@@ -27,6 +27,8 @@ static const HlCompilerFlags by_compiler[] = {
             .lto = "-flto",
             .no_packing = "-fno-tree-slp-vectorize",
             .keep_loops = "-fno-tree-loop-distribute-patterns",
+            .partial_sums = "-funroll-loops -fvariable-expansion-in-unroller "
+                            "--param=max-variable-expansions-in-unroller=3",
             .no_assert = "-DNDEBUG",
             .plain_complex = "-fcx-limited-range",
             .force_inline = "static inline __attribute__((always_inline))",

@@ -18,9 +18,10 @@
     X(wide)             /* AVX2, or SVE */                                                         \
     X(lto)                                                                                         \
     X(force_inline)                                                                                \
-    X(inline_more) /* for Fortran, which has no such attribute */                                  \
-    X(no_packing)  /* neighbouring statements are not packed into vectors */                       \
-    X(keep_loops)  /* none becomes a call of memcpy or memset */                                   \
+    X(inline_more)  /* for Fortran, which has no such attribute */                                 \
+    X(no_packing)   /* neighbouring statements are not packed into vectors */                      \
+    X(keep_loops)   /* none becomes a call of memcpy or memset */                                  \
+    X(partial_sums) /* a sum that may be reordered is kept in several registers */                 \
     X(no_assert)                                                                                   \
     X(plain_complex)                                                                               \
     X(ivdep)                                                                                       \

@@ -255,7 +255,9 @@ static const HlBlocker *by_limit(const HlEvidence *e, const GArray *blockers)
     const HlBlocker *costliest = NULL;
     double most = 0.3;
     HL_EACH_IN (const HlBlocker, each, blockers) {
-        if (m->stall == HL_STALL_STRIDE && each->kind == HL_BLOCKER_CROSSWISE)
+        if ((m->stall == HL_STALL_STRIDE && each->kind == HL_BLOCKER_CROSSWISE) ||
+            (m->limit == HL_LIMIT_DIVIDE && each->operation == HL_OPERATOR_INTEGER_DIVISION &&
+             each->weight >= HL_WEIGHT_CERTAIN))
             return each;
         const double share = m->limit == HL_LIMIT_CALL && each->weight >= HL_WEIGHT_CERTAIN
                                  ? hl_call_time(e, each).share

@@ -37,7 +37,8 @@ static HlEffect effect_of(const char *id)
             (" hoist-call whole-power half-power integer-power compare-inline truncate"
              " truncate-exactly lighter-random "),
         [HL_INLINES] = " direct-call inline lto ",
-        [HL_SAVES_DIVISIONS] = " reciprocal avoid-division no-modulo running-quotient ",
+        [HL_SAVES_DIVISIONS] =
+            " reciprocal shared-divisor avoid-division no-modulo running-quotient ",
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch unroll ",
         [HL_SHORTENS_CHAIN] = " carry-local local-state ",
         [HL_NARROWS] = " float-literals ",
@@ -46,7 +47,7 @@ static HlEffect effect_of(const char *id)
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch prefetch-stream ",
         [HL_SPARES_RUNTIME] = " uncollapse static-schedule omp-reduction ",
-        [HL_SCANS] = " scan math-loop ",
+        [HL_SCANS] = " scan math-loop split-chain ",
         [HL_RELIEVES] =
             (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
              " fuse-passes search-layout several-chains regroup pad-line own-total reuse-buffer"

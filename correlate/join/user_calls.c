@@ -1,5 +1,6 @@
 #include "correlate/join/join.h"
 
+#include "correlate/join/stacks.h"
 #include "correlate/machine/instruction.h"
 
 /* The innermost of the user's own calls that code lies in; zero if there is none. */
@@ -21,21 +22,19 @@ static int heaviest_first(const void *a, const void *b)
 /* `wanted` leads from each loop that lacks a call to its HlCall. */
 static void from_stacks(const HlAnalysis *analysis, GHashTable *wanted)
 {
-    GHashTable *by_frame = analysis->addresses->by_frame;
-    g_autoptr(GPtrArray) leaves = g_ptr_array_new();
+    g_autoptr(GPtrArray) leaves = g_ptr_array_new(), stack = g_ptr_array_new();
     HL_EACH (HlFrame, frame, analysis->profile->frames)
-        if (frame->samples &&
-            g_hash_table_contains(wanted,
-                                  hl_loop_at(analysis, g_hash_table_lookup(by_frame, frame))))
+        if (frame->samples)
             g_ptr_array_add(leaves, frame);
     hl_sort(leaves, heaviest_first);
     HL_EACH (const HlFrame, leaf, leaves) {
-        HlCall *call =
-            g_hash_table_lookup(wanted, hl_loop_at(analysis, g_hash_table_lookup(by_frame, leaf)));
-        for (const HlFrame *frame = leaf->caller; frame && !call->site.file; frame = frame->caller)
-            *call =
-                user_call_at(analysis->sources,
-                             ((HlSampledAddress *)g_hash_table_lookup(by_frame, frame))->location);
+        hl_stack_of(analysis->addresses, leaf, stack);
+        HlCall *call = NULL;
+        HL_EACH (const HlSampledAddress, sampled, stack) {
+            if (call && !call->site.file)
+                *call = user_call_at(analysis->sources, sampled->location);
+            call = call ?: g_hash_table_lookup(wanted, hl_loop_at(analysis, sampled));
+        }
     }
 }
 
@@ -138,7 +137,7 @@ HlCall *hl_user_calls_find(const HlAnalysis *analysis)
         if (loop->site.file->is_system && !calls[loop_at].site.file)
             g_hash_table_insert(wanted, loop, &calls[loop_at]);
     }
-    if (hl_profile_has_callers(analysis->profile))
+    if (g_hash_table_size(wanted) && hl_profile_has_callers(analysis->profile))
         from_stacks(analysis, wanted);
     from_binary(analysis, calls);
     return calls;

@@ -109,6 +109,14 @@ static bool is_power(const HlBody *body, const HlNode *node)
                             : node->count == 3 && hl_word_among(hl_node_callee(node), " pow powf ");
 }
 
+static bool holds_or_is_in(const GPtrArray *nodes, const HlNode *node)
+{
+    HL_EACH (const HlNode, other, nodes)
+        if (hl_node_holds(other, node) || hl_node_holds(node, other))
+            return true;
+    return false;
+}
+
 static void propose_form(const HlProposal *p, const Form *form)
 {
     g_auto(HlRewriter) r = {0};
@@ -117,9 +125,14 @@ static void propose_form(const HlProposal *p, const Form *form)
     g_autoptr(GPtrArray) powers = g_ptr_array_new();
     HL_EACH_IN (const HlOccurrence, each, r.body->parts)
         if (is_power(r.body, each->node) && form->fits(&r, each->node) && !each->in_inner_loop &&
-            !hl_body_invariance(r.body, each->node) &&
-            !(powers->len && hl_node_holds(powers->pdata[powers->len - 1], each->node)))
+            !hl_body_invariance(r.body, each->node) && !holds_or_is_in(powers, each->node))
             g_ptr_array_add(powers, (void *)each->node);
+    /* The smaller ones beside them would stay calls. */
+    g_autoptr(GPtrArray) small =
+        powers->len && form->fits == is_whole ? hl_whole_powers(r.body) : NULL;
+    for (guint i = 0; small && i < small->len; i++)
+        if (!holds_or_is_in(powers, small->pdata[i]))
+            g_ptr_array_add(powers, small->pdata[i]);
     const double part = hl_call_share_at(p->e, " pow powf ", powers);
     if (part < LEAST_SHARE)
         return;

@@ -1,5 +1,5 @@
 /* Multiplying by a reciprocal that is computed once, in place of dividing in every iteration. */
-#include "correlate/rewrite/rewriter.h"
+#include "correlate/rewrite/reciprocal.h"
 
 #define LEAST_SHARE 0.3 /* of the loop's samples, for the divisions to be worth advice */
 
@@ -42,12 +42,29 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
     return name;
 }
 
+bool hl_divisions_matter(const HlProposal *p)
+{
+    const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
+                           (p->for_trial && !p->e->loop->time.own.samples);
+    return divides(p->e, any_share ? 0 : LEAST_SHARE);
+}
+
+void hl_multiply_in_place_of(HlRewriter *r, const HlNode *division, const char *factor)
+{
+    const GArray *tokens = r->editor.tokens;
+    uint32_t sign = hl_child(division, 1)->tokens.begin - 1;
+    while (hl_token_is(tokens, sign, "("))
+        sign--;
+    r->failed |= !hl_token_is(tokens, sign, division->text) || !division->type.size;
+    hl_rewriter_replace_tokens(r, (HlTokenRange){sign, sign + 1},
+                               division->kind == HL_NODE_ASSIGN ? "*=" : "*");
+    hl_rewriter_replace_tokens(r, (HlTokenRange){sign + 1, division->tokens.end}, factor);
+}
+
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
-    const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
-                           (p->for_trial && !p->e->loop->time.own.samples);
-    if (!divides(p->e, any_share ? 0 : LEAST_SHARE) || !hl_rewriter_init(&r, p))
+    if (!hl_divisions_matter(p) || !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) divisions = hl_invariant_divisions(r.body), divisors = g_ptr_array_new();
     HL_EACH (const HlNode, division, divisions)
@@ -60,17 +77,8 @@ static void propose(const HlProposal *p)
     r.fix->gains_alone = true;
     r.fix->stays_scalar = hl_proposal_is_for(p, HL_CAUSE_RECURRENCE);
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
-    const GArray *tokens = r.editor.tokens;
-    HL_EACH (const HlNode, division, divisions) {
-        uint32_t sign = hl_child(division, 1)->tokens.begin - 1;
-        while (hl_token_is(tokens, sign, "("))
-            sign--;
-        r.failed |= !hl_token_is(tokens, sign, division->text) || !division->type.size;
-        hl_rewriter_replace_tokens(&r, (HlTokenRange){sign, sign + 1},
-                                   division->kind == HL_NODE_ASSIGN ? "*=" : "*");
-        hl_rewriter_replace_tokens(&r, (HlTokenRange){sign + 1, division->tokens.end},
-                                   reciprocal(&r, division));
-    }
+    HL_EACH (const HlNode, division, divisions)
+        hl_multiply_in_place_of(&r, division, reciprocal(&r, division));
 }
 
 static const HlFixHelp help[] = {

@@ -10,32 +10,47 @@ enum {
     LEAST_WINDOW = 8,
 };
 
-/* Whether all that varies in an expression is one element of one byte, which `*byte` then is. */
-static bool varies_by_byte(const HlBody *body, const HlNode *node, const HlNode **byte)
+/* Whether all that varies in an expression is one integer, which `*key` then is. */
+static bool varies_by_integer(const HlBody *body, const HlNode *node, const HlNode **key)
 {
     if (hl_node_is_access(node) && hl_node_is_scalar(node, HL_BASE_INTEGER) &&
-        node->type.size == 1 && hl_body_invariance(body, node) != HL_INVARIANT) {
-        *byte = *byte ?: node;
-        return hl_node_equal(*byte, node);
+        (node->type.size == 1 ? hl_body_invariance(body, node) != HL_INVARIANT
+                              : !hl_body_invariance(body, node))) {
+        *key = *key ?: node;
+        return hl_node_equal(*key, node);
     }
     if (hl_node_is_access(node))
         return hl_body_invariance(body, node);
     for (uint32_t i = 0; i < node->count; i++)
-        if (!varies_by_byte(body, node->children[i], byte))
+        if (!varies_by_integer(body, node->children[i], key))
             return false;
     return hl_node_is_pure(node, body->is_fortran);
 }
 
+/* As the energy of a spin or a count of neighbours: it is computed from integers in memory. */
+static bool is_of_data(const HlBody *body, const HlNode *key)
+{
+    const HlNode *definition = key->variable ? hl_body_definition(body, key->variable) : NULL;
+    const HlNode *value = definition ? hl_child(definition, 1) : key;
+    return hl_node_is_scalar(value, HL_BASE_INTEGER) &&
+           hl_node_has_kind(value, HL_NODE_INDEX, NULL) &&
+           (!definition || hl_node_is_assignment(definition));
+}
+
 static bool tabulate(const HlProposal *p, const HlBody *body, const HlNode *call, double share)
 {
-    const HlNode *byte = NULL;
+    const HlNode *key = NULL;
     const HlTrips trips = p->e->loop->measurement.trips;
-    if (!varies_by_byte(body, call, &byte) || !byte ||
-        (trips.high && trips.high < 4 * BYTE_VALUES && !p->e->loop->parent))
+    if (!varies_by_integer(body, call, &key) || !key ||
+        (key->type.size == 1 ? trips.high && trips.high < 4 * BYTE_VALUES && !p->e->loop->parent
+                             : !is_of_data(body, key)))
         return false;
-    hl_propose_rewrite(p, "byte-table",
-                       "%s has only 256 values: compute %s for each of them once, and look it up",
-                       hl_body_name(body, byte), hl_body_name(body, call));
+    hl_propose_rewrite(
+        p, "byte-table",
+        key->type.size == 1
+            ? "%s has only 256 values: compute %s for each of them once, and look it up"
+            : "%s is an integer: if it takes few values, compute %s for each once, and look it up",
+        hl_body_name(body, key), hl_body_name(body, call));
     hl_proposal_saves(p, share);
     return true;
 }

@@ -1,0 +1,10 @@
+/* What the rewrites that multiply in place of dividing share. */
+#pragma once
+
+#include "correlate/rewrite/rewriter.h"
+
+/* Whether the loop's code divides, and enough of its time is there. */
+bool hl_divisions_matter(const HlProposal *p);
+
+/* Makes x / d into x * factor, or x /= d into x *= factor. */
+void hl_multiply_in_place_of(HlRewriter *r, const HlNode *division, const char *factor);
