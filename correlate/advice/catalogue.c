@@ -112,12 +112,14 @@
     X(bit_table)          \
     X(bit_scan)           \
     X(short_copy)         \
+    X(interval_search)    \
     X(hash_probe)         \
     X(byte_search)        \
     X(static_table)       \
     X(by_reference)       \
     X(append)             \
     X(newline)            \
+    X(late_root)          \
     X(compare_squares)    \
     X(cheaper_power)      \
     X(plain_remainder)    \

@@ -188,7 +188,7 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
     const unsigned runs = length_of_runs(e);
     /* A test that does not change in the loop splits it, into versions with their own outcomes. */
     const HlBlocker *own = first_with(blockers, HL_WEIGHT_CERTAIN, ~HL_CAUSES(FP_REDUCTION));
-    if (own && own->machine_fact && runs == HL_RUNS_LONG)
+    if (own && (own->machine_fact || own->weight == HL_WEIGHT_INHERENT) && runs == HL_RUNS_LONG)
         return *own;
     const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
     const bool by_stride = strided && strided->machine_fact && !strided->machine_fact->amount &&

@@ -126,6 +126,14 @@ const char *hl_proposal_level(const HlProposal *p)
     return !p->for_trial && !has_it && hl_evidence_is_very_cheap(p->e) ? level : NULL;
 }
 
+bool hl_proposal_has(const HlProposal *p, const char *ids)
+{
+    HL_EACH (const HlFix, fix, p->fixes)
+        if (hl_word_among(fix->id, ids))
+            return true;
+    return false;
+}
+
 const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause)
 {
     for (guint i = 0; i < p->blockers->len; i++)

@@ -71,6 +71,9 @@ void hl_proposal_withdraw(const HlProposal *p);
 /* In advice at GCC's -O2, which hardly vectorizes, "-O3"; else NULL. Trials find that out. */
 const char *hl_proposal_level(const HlProposal *p);
 
+/* Whether it has a fix with one of these ids, in a list for hl_word_among. */
+bool hl_proposal_has(const HlProposal *p, const char *ids);
+
 /* The first blocker of a cause, or NULL. */
 const HlBlocker *hl_proposal_blocker(const HlProposal *p, HlCause cause);
 

@@ -247,13 +247,31 @@ static bool restarts(const Mapper *mapper, const HlCodeLoop *loop, const HlNest 
     return has_line(mapper, loop, nest->scope, line);
 }
 
-/* An outer loop's test can get the last line of its inner loop, as under gfortran's OpenMP. */
+/* Whether a machine loop ends on a source loop's own test, and then only goes on within `around`.
+ * One that is a path through that loop's body would leave both. */
+static bool runs_to_its_end(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest,
+                            const HlCodeLoop *around)
+{
+    HL_EACH (const HlBlock, exit, loop->exits)
+        HL_EACH (const HlBlock, next, exit->successors)
+            if (!hl_code_loop_holds(around, next))
+                return false;
+    return branch_controls(mapper, loop->latches, nest) &&
+           branch_controls(mapper, loop->exits, nest);
+}
+
+/* An outer loop's test can get a line of its inner loop, as under gfortran's OpenMP. */
 static bool holds_whole_copy(const Mapper *mapper, const HlCodeLoop *loop, const HlNest *nest,
                              const HlNest *outer)
 {
-    if (!nest->source || nest->source->has_inner || nest->source->kind >= HL_SOURCE_ARRAY ||
-        !nest->parent || nest->parent == outer || nest->parent->scope != nest->scope ||
+    if (!nest->source || nest->source->kind >= HL_SOURCE_ARRAY || !nest->parent ||
+        nest->parent == outer || nest->parent->scope != nest->scope ||
         !is_within(nest->parent, outer))
+        return false;
+    HL_EACH (const HlCodeLoop, inner, loop->inner)
+        if (runs_to_its_end(mapper, inner, nest, loop))
+            return true;
+    if (nest->source->has_inner)
         return false;
     /* In C it gets the inner loop's header. */
     const HlTokenRange pragmas =

@@ -124,7 +124,8 @@ static void propose(const HlProposal *p)
                                            "compare the squares in %s, which needs no root",
                                            hl_spell(&r, test));
             square_both(&r, call, bound);
-        } else if (!r.fix && part && is_tested_first(r.body, call)) {
+        } else if (!r.fix && part && !hl_proposal_has(p, " late-root ") &&
+                   is_tested_first(r.body, call)) {
             hl_propose_rewrite(p, "compare-squares",
                                "test the square of %s against the square of the bound, and take "
                                "the root only where it is needed",

@@ -7,6 +7,7 @@ enum {
     MOST_LEVELS = 3,
     MOST_LINES_BEFORE = 8,
     FEWEST_ITERATIONS = 8, /* that make a loop worth having innermost */
+    MOST_UNROLLED = 16,    /* iterations, by GCC at -O3 */
     NARROW_STRIP = 8,      /* rows that the caches keep up with, whatever their length */
     WIDE_STRIP = 1024,     /* elements of an expanded scalar, on the stack */
 };
@@ -22,7 +23,7 @@ static bool is_innermost_once_unrolled(const HlLoopNest *nest, const HlNestPart 
 {
     HL_EACH (const HlNestPart, part, nest->parts)
         if (part->children && part != body && hl_part_holds(body, part) &&
-            !hl_part_is_shorter(part, FEWEST_ITERATIONS))
+            !hl_part_is_shorter(part, MOST_UNROLLED + 1))
             return false;
     return body->children;
 }
@@ -260,7 +261,10 @@ static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
-        !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION))
+        !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION) &&
+        !(HL_MACHINE_FACT(e, STRIDED_ACCESS) && e->source_facts && e->loop->source->has_inner &&
+          !e->machine->has_inner) &&
+        e->loop->measurement.stall != HL_STALL_STRIDE)
         return;
     unsigned understood = 0; /* levels; what holds a nest that is not, is not either */
     for (unsigned levels = 1; levels <= MOST_LEVELS && understood + 1 == levels; levels++)

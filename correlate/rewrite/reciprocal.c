@@ -46,7 +46,8 @@ bool hl_divisions_matter(const HlProposal *p)
 {
     const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
                            (p->for_trial && !p->e->loop->time.own.samples);
-    return divides(p->e, any_share ? 0 : LEAST_SHARE);
+    return p->e->loop->measurement.limit != HL_LIMIT_MEMORY &&
+           divides(p->e, any_share ? 0 : LEAST_SHARE);
 }
 
 void hl_multiply_in_place_of(HlRewriter *r, const HlNode *division, const char *factor)

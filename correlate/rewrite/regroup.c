@@ -219,6 +219,20 @@ static bool is_on_chain(const HlRewriter *r, const HlNode *statement, const HlNo
     return false;
 }
 
+/* As the pivot of a tridiagonal solver does. Its chain stays, and is the longer. */
+static bool other_chain_divides(const HlRewriter *r, const HlNode *statement)
+{
+    HL_EACH_SOURCE_FACT (carried, r->p->e, RECURRENCE)
+        HL_EACH (const HlNode, store, r->body->stores) {
+            const HlNode *update = hl_body_parent(r->body, store), *value = hl_child(update, 1);
+            if (update != statement &&
+                hl_body_name(r->body, store) == (carried->other ?: carried->name) &&
+                hl_node_says(value, "/") && hl_feeds_itself(r->body, value))
+                return true;
+        }
+    return false;
+}
+
 static void replace(HlRewriter *r, const HlNode *statement, const char *value)
 {
     const char *text = hl_intern_printf("%s = %s", hl_spell(r, hl_child(statement, 0)), value);
@@ -235,7 +249,7 @@ static bool regroup(HlRewriter *r, const HlNode *statement)
     const HlNode *value = hl_child(statement, 1);
     Linear formula;
     if (!f.last || !is_on_chain(r, statement, f.last) || f.last->type.is_volatile ||
-        !hl_node_is_pure(value, r->body->is_fortran) ||
+        other_chain_divides(r, statement) || !hl_node_is_pure(value, r->body->is_fortran) ||
         !hl_node_is_pure(hl_child(statement, 0), r->body->is_fortran) ||
         !split(&f, hl_node_is_assignment(statement) ? value : statement, &formula))
         return false;

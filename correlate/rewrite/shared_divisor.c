@@ -81,6 +81,16 @@ static bool overlaps(const GPtrArray *done, const GPtrArray *divisions)
     return false;
 }
 
+/* The product after the division is one more step for the next iteration to wait for. */
+static bool lengthens_chain(const HlRewriter *r, const GPtrArray *divisions)
+{
+    const HlMeasurement *m = &r->p->e->loop->measurement;
+    HL_EACH (const HlNode, division, divisions)
+        if (m->chain_cycles > m->issue_cycles && hl_feeds_itself(r->body, division))
+            return !r->p->for_trial;
+    return false;
+}
+
 static void share(HlRewriter *r, const GPtrArray *divisions)
 {
     const HlNode *first = divisions->pdata[0], *divisor = hl_child(first, 1);
@@ -107,7 +117,8 @@ static void propose(const HlProposal *p)
         g_autoptr(GPtrArray) divisions = g_ptr_array_new();
         const bool needs_promise =
             starts_group(&r, part) && find_divisions(r.body, part, divisions);
-        if (divisions->len < 2 || divisions->pdata[0] != part->node || overlaps(done, divisions))
+        if (divisions->len < 2 || divisions->pdata[0] != part->node || overlaps(done, divisions) ||
+            lengthens_chain(&r, divisions))
             continue;
         r.fix = r.fix ?: hl_propose_edit(p, "shared-divisor", 2, "%s", "");
         HL_REQUIRE(r.fix, hl_changes_rounding, NULL);

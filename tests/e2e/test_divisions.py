@@ -198,3 +198,98 @@ def test_small_and_large_powers_are_one_fix(tmp_path):
     assert ids(loop)[0] == "integer-power"
     (patch,) = patches(tmp_path, "integer-power", "")
     assert patch.count("__builtin_powi") == 2
+
+
+CUTOFF = """#include <math.h>
+#include <stdio.h>
+double x[2000];
+KERNEL double density(double at, double h)
+{
+    double sum = 0;
+    for (int j = 0; j < 2000; j++) { /* this */
+        const double r = sqrt((x[j] - at) * (x[j] - at) + 0.01);
+        %s
+    }
+    return sum;
+}
+int main(void)
+{
+    double all = 0;
+    for (int i = 0; i < 2000; i++)
+        x[i] = i / 7.0;
+    for (int turn = 0; turn < 30000; turn++)
+        all += density(x[turn %% 2000], 1.03);
+    printf("%%.12g\\n", all);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "rest, moves",
+    [
+        ("if (r < h) {\n            sum += (h - r) * r;\n        }", True),
+        ("if (r >= h)\n            continue;\n        sum += (h - r) * r;", True),
+        ("if (r < h) {\n            sum += h;\n        }\n        sum += r;", False),
+        ("if (r > h) {\n            sum += r;\n        }", False),
+    ],
+    ids=["within", "skipped", "used-after", "beyond"],
+)
+def test_a_root_moves_behind_its_cutoff(tmp_path, rest, moves):
+    loop = marked_loop(tmp_path, CUTOFF % rest, "-O2")
+    assert ("late-root" in ids(loop)) == moves
+    for patch in patches(tmp_path, "late-root", ""):
+        before, after = output_with(tmp_path, patch, "gcc", "-O2", "a.c")
+        assert numbers(after) == pytest.approx(numbers(before), rel=1e-9)
+
+
+PAIRS = """subroutine energy(x, n, cutoff, e)
+  real(8) :: x(3, n), cutoff, e, r
+  do i = 1, n
+    do j = i + 1, n ! this
+      r = sqrt(sum((x(:, i) - x(:, j))**2))
+      if (r < cutoff) then
+        e = e + r
+      end if
+    end do
+  end do
+end
+program p
+  real(8) :: x(3, 1000), e
+  x = reshape([(mod(i * 37, 1001) / 10d0, i = 1, 3000)], shape(x))
+  e = 0
+  do k = 1, 150
+    call energy(x, 1000, 4.01d0, e)
+  end do
+  print *, e
+end
+"""
+
+
+def test_the_root_of_a_fortran_sum_moves_too(tmp_path):
+    assert "late-root" in ids(marked_loop(tmp_path, PAIRS, "-fno-inline", compiler="gfortran"))
+    (patch,) = patches(tmp_path, "late-root", "")
+    before, after = output_with(tmp_path, patch, "gfortran", "-O3", "a.f90")
+    assert numbers(after) == pytest.approx(numbers(before), rel=1e-9)
+
+
+TRIDIAGONAL = """double a[500], b[500], c[500], pivot[500], d[500];
+KERNEL void eliminate(int n)
+{
+    for (int i = 1; i < n; i++) { /* this */
+        const double t = b[i] - a[i] * pivot[i - 1];
+        pivot[i] = c[i] / t;
+        d[i] = (1 - a[i] * d[i - 1]) / t;
+    }
+}
+int main(void)
+{
+    for (int i = 0; i < 500; i++)
+        a[i] = c[i] = 1, b[i] = 4;
+    for (int turn = 0; turn < 60000; turn++)
+        eliminate(500);
+}
+"""
+
+
+def test_the_chain_through_a_pivot_is_not_made_longer(tmp_path):
+    assert ids(marked_loop(tmp_path, TRIDIAGONAL, "-O2")) == ["several-chains"]

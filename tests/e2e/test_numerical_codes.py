@@ -241,3 +241,71 @@ int main(void)
 def test_a_constant_table_takes_no_promise(tmp_path):
     hint = marked_loop(tmp_path, CONSTANT_TABLE)["hints"][0]
     assert (hint["id"], hint["safety"]) == ("simd-reduction", "changes-rounding")
+
+
+INTERVALS = """double edges[201], data[1000];
+int counts[200];
+KERNEL void count(double x, double width)
+{
+    for (int b = 0; b < 200; b++) /* this */
+        if (%s)
+            counts[b]++;
+}
+int main(void)
+{
+    for (int i = 0; i <= 200; i++)
+        edges[i] = i * i;
+    for (int turn = 0; turn < 1000000; turn++)
+        count(turn %% 200, 1);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "test, words",
+    [
+        ("x >= edges[b] && x < edges[b + 1]", "bisection"),
+        ("b * width <= x && x < (b + 1) * width", "division"),
+        ("x >= edges[b] && x < data[b]", None),
+    ],
+)
+def test_an_interval_is_found_without_trying_all(tmp_path, test, words):
+    first = marked_loop(tmp_path, INTERVALS % test)["hints"][0]
+    assert words in first["text"] if words else first["id"] != "find-interval"
+
+
+LATTICE = """subroutine collide(f, rho, n)
+  real(8) :: f(n, n, 9), rho(n, n)
+  do i = 1, n
+    do j = 1, n ! this
+      do k = 1, 9
+        f(i, j, k) = f(i, j, k) - (f(i, j, k) - k * rho(i, j)) / 0.6d0
+      end do
+    end do
+  end do
+end
+subroutine relax(p, n)
+  real(8) :: p(n, n)
+  do i = 2, n - 1
+    do j = 2, n - 1 ! sweep
+      p(i, j) = (p(i + 1, j) + p(i - 1, j) + p(i, j + 1) + p(i, j - 1)) / 4
+    end do
+  end do
+end
+program p
+  real(8), allocatable :: f(:, :, :), rho(:, :)
+  n = 400 + command_argument_count()
+  allocate(f(n, n, 9), rho(n, n), source=1d0)
+  do k = 1, 100
+    call collide(f, rho, n)
+    call relax(rho, n)
+  end do
+  print *, f(7, 7, 7)
+end
+"""
+
+
+def test_a_lattice_is_walked_in_order_and_its_sweep_is_a_recurrence(tmp_path):
+    loop = marked_loop(tmp_path, LATTICE, "-fno-inline", compiler="gfortran")
+    assert ids(loop)[0] == "interchange"
+    assert loop_marked(tmp_path, "sweep")["cause"] != "overlap-at-run-time"

@@ -166,9 +166,8 @@ static const HlVariable *running_scale(const HlEvidence *e)
 
 static void recurrence(const HlProposal *p)
 {
-    HL_EACH (const HlFix, fix, p->fixes)
-        if (hl_word_among(fix->id, " closed-form reassociate "))
-            return;
+    if (hl_proposal_has(p, " closed-form reassociate "))
+        return;
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
         return;

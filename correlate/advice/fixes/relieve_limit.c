@@ -25,14 +25,6 @@ static bool has_fix(const HlProposal *p, bool must_gain_alone)
     return false;
 }
 
-static bool has_id(const HlProposal *p, const char *ids)
-{
-    HL_EACH (const HlFix, fix, p->fixes)
-        if (hl_word_among(fix->id, ids))
-            return true;
-    return false;
-}
-
 /* Returns whether the loop walks records and uses at most half of each. */
 static bool split_struct(const HlProposal *p)
 {
@@ -78,7 +70,7 @@ static void strided(const HlProposal *p, const char *subject)
         CACHE_WAY = 4096 /* bytes, after which addresses fall into the same set again */
     };
     const HlEvidence *e = p->e;
-    if (has_id(p, " fuse-passes avoid-copy ") ||
+    if (hl_proposal_has(p, " fuse-passes avoid-copy ") ||
         hl_advise_on_fixed_layout(p, e->loop->measurement.subject))
         return;
     const int64_t stride = subject_stride(&e->loop->measurement);
@@ -100,7 +92,7 @@ static void scattered(const HlProposal *p, const char *subject)
 {
     const HlEvidence *e = p->e;
     const HlSourceFacts *facts = e->source_facts;
-    if (has_id(p, " prefetch-stream ")) {
+    if (hl_proposal_has(p, " prefetch-stream ")) {
         advise(p, "reorder-data",
                "store the data in a smaller type or, if the walks lie apart, in their order");
     } else if (subject_stride(&e->loop->measurement) || hl_starts_short_walks(e)) {
@@ -123,12 +115,13 @@ static void scattered(const HlProposal *p, const char *subject)
                                 "test in a smaller table",
                                 subject));
     } else {
-        advise(p, "reorder-data",
-               hl_intern_printf(
-                   "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
-                   "shrink the elements",
-                   subject,
-                   has_id(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
+        advise(
+            p, "reorder-data",
+            hl_intern_printf(
+                "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
+                "shrink the elements",
+                subject,
+                hl_proposal_has(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
     }
 }
 
@@ -165,11 +158,11 @@ static void memory(const HlProposal *p)
             "each step waits for a cache miss: prefetch both places where the next step may look, "
             "start from a small table of ranges, or search a dense array of the keys alone");
     else if (m->stall == HL_STALL_DEPENDENT && !is_indexed &&
-             !has_id(p, " shorten-chain use-array keep-end "))
+             !hl_proposal_has(p, " shorten-chain use-array keep-end "))
         advise(p, "shorten-chain",
                "each step waits for a cache miss: keep the elements in the order of the walk, or "
                "walk several chains in turn");
-    else if (is_indexed || (m->stall == HL_STALL_SCATTERED && !has_id(p, " interchange ")))
+    else if (is_indexed || (m->stall == HL_STALL_SCATTERED && !hl_proposal_has(p, " interchange ")))
         scattered(p, subject);
 }
 
@@ -207,14 +200,14 @@ static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *c
 
 static void latency(const HlProposal *p)
 {
-    if (has_fix(p, false) || has_id(p, " shorten-chain use-array keep-end "))
+    if (has_fix(p, false) || hl_proposal_has(p, " shorten-chain use-array keep-end "))
         return;
     if (p->e->loop->measurement.stall == HL_STALL_FORWARDING) {
         advise(p, "keep-in-local",
                "keep what was just stored in a local, and use that in place of loading it again");
         return;
     }
-    if (p->e->loop->compiled.ran == HL_RAN_VECTOR || has_id(p, " longer-loop ") ||
+    if (p->e->loop->compiled.ran == HL_RAN_VECTOR || hl_proposal_has(p, " longer-loop ") ||
         (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) &&
          !hl_proposal_blocker(p, HL_CAUSE_RECURRENCE))) {
         advise(
@@ -228,7 +221,7 @@ static void latency(const HlProposal *p)
         return;
     }
     /* Steps that branch on their data cannot be run side by side. */
-    if (!is_simple(p->e) && has_id(p, " leave "))
+    if (!is_simple(p->e) && hl_proposal_has(p, " leave "))
         return;
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
     const char *counter = restarting_counter(p->e, carried);
@@ -275,7 +268,7 @@ static bool guards_call(const HlEvidence *e)
 static void branch(const HlProposal *p)
 {
     const bool is_limit = p->e->loop->measurement.limit == HL_LIMIT_BRANCH;
-    bool is_addressed = has_id(p, " select ");
+    bool is_addressed = hl_proposal_has(p, " select ");
     /* Inlining a call, or dropping a check, leaves the branch as it is. */
     HL_EACH (const HlFix, fix, p->fixes)
         is_addressed |=
@@ -298,7 +291,7 @@ static void branch(const HlProposal *p)
                        ? ""
                        : "; or sort the data by the test first"));
     /* Another layout of the same walk, or a cheaper division, would be mispredicted as often. */
-    if (is_limit && has_id(p, " shorten-chain use-array avoid-division "))
+    if (is_limit && hl_proposal_has(p, " shorten-chain use-array avoid-division "))
         hl_proposal_lead(p);
 }
 
@@ -315,9 +308,9 @@ static void unknown(const HlProposal *p)
         LONG_RUN = 32 /* iterations, whose chain no longer overlaps with the next entry's */
     };
     const HlMeasurement *m = &p->e->loop->measurement;
-    if (m->stall == HL_STALL_MISPREDICTION && has_id(p, " leave "))
+    if (m->stall == HL_STALL_MISPREDICTION && hl_proposal_has(p, " leave "))
         branch(p);
-    else if (m->stall == HL_STALL_SCATTERED && has_id(p, " leave count-first ") &&
+    else if (m->stall == HL_STALL_SCATTERED && hl_proposal_has(p, " leave count-first ") &&
              subject_stride(m))
         scattered(p, m->subject);
     else if (m->stall == HL_STALL_SCATTERED && p->e->loop->compiled.ran == HL_RAN_VECTOR &&
@@ -328,7 +321,7 @@ static void unknown(const HlProposal *p)
             "its loads wait, as each walk starts at a new place: let the caller prefetch all "
             "cache lines of the next walk, or store the data in a smaller type")
             ->replaces_loop = true;
-    else if (!m->stall && has_id(p, " leave ") && HL_SOURCE_FACT(p->e, RECURRENCE) &&
+    else if (!m->stall && hl_proposal_has(p, " leave ") && HL_SOURCE_FACT(p->e, RECURRENCE) &&
              m->chain_cycles > 3 * m->issue_cycles && m->trips.median >= LONG_RUN &&
              is_simple(p->e))
         latency(p);
@@ -338,7 +331,7 @@ static void unknown(const HlProposal *p)
 
 static void divide(const HlProposal *p)
 {
-    if (has_fix(p, false) || has_id(p, " avoid-division "))
+    if (has_fix(p, false) || hl_proposal_has(p, " avoid-division "))
         return;
     const HlMeasurement *m = &p->e->loop->measurement;
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
@@ -382,7 +375,7 @@ static void kernel(const HlProposal *p)
                "GLIBC_TUNABLES=glibc.malloc.hugetlb=1, so that glibc 2.35 or later allocates huge "
                "pages; for a static array, call madvise(MADV_HUGEPAGE); or use less memory");
         hl_proposal_lead(p);
-    } else if (has_id(p, " hoist-call ")) {
+    } else if (hl_proposal_has(p, " hoist-call ")) {
         if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))
             advise(p, "keep-freed", keep_freed);
     } else if (!hl_evidence_calls(p->e, "mem") && p->e->loop->time.callees->len &&

@@ -541,6 +541,17 @@ static bool updates_same_elements(const Judge *judge)
     return false;
 }
 
+/* A callee's own loops have time that is not this one's, and that hides any chain here. */
+static bool always_calls(const Judge *judge)
+{
+    HL_EACH_MACHINE_FACT (call, judge->hot->e, CALL)
+        if (hl_execution_is_unconditional(
+                judge->hot->version->loop,
+                hl_code_instruction(judge->code, call->instruction)->block))
+            return true;
+    return false;
+}
+
 static void judge_by_model(Judge *judge)
 {
     const HlPassCost *cost = &judge->cost;
@@ -564,7 +575,8 @@ static void judge_by_model(Judge *judge)
                               loop->parent &&
                               loop->parent->time.self.weight > loop->time.self.weight;
     if (cost->chain >= 1.4 * fmax(cost->issue, cost->divider) && cost->chain >= 2 && !is_brief &&
-        !may_be_brief && 10 * loop->time.self.weight > 9 * loop->time.own.weight)
+        !may_be_brief && !always_calls(judge) &&
+        10 * loop->time.self.weight > 9 * loop->time.own.weight)
         judge->m->limit = HL_LIMIT_LATENCY;
     else if (fmax(cost->chain, chase_cycles(judge)) <= 1.1 * cost->issue && !pass->has_call &&
              !is_entered_often(judge))
