@@ -82,6 +82,7 @@
     X(zero_weight)        \
     X(keep_loop)          \
     X(no_packing)         \
+    X(no_vectors)         \
     X(filter_first)       \
     X(filter_branch)      \
     X(skip_blocks)        \

@@ -355,8 +355,11 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
         if (misses_limit(e->loop, fixes->pdata[i]))
             g_ptr_array_remove_index(fixes, i);
     /* Another order of the nest makes no call faster. */
-    for (guint i = e->loop->measurement.limit == HL_LIMIT_CALL ? fixes->len : 0; i-- > 0;)
-        if (hl_fix_only_reorders(fixes->pdata[i]) && !hl_evidence_crosswise_access(e))
+    const bool mostly_calls = 3 * e->loop->time.self.weight < e->loop->time.own.weight;
+    for (guint i = fixes->len; i-- > 0;)
+        if (hl_fix_only_reorders(fixes->pdata[i]) &&
+            (hl_evidence_crosswise_access(e) ? mostly_calls && fixes->len > 1
+                                             : e->loop->measurement.limit == HL_LIMIT_CALL))
             g_ptr_array_remove_index(fixes, i);
     const guint before = fixes->len;
     hl_fixes_add_for_limit(e, found, fixes);

@@ -26,6 +26,7 @@ static const HlCompilerFlags by_compiler[] = {
             .wide = "-march=x86-64-v3",
             .lto = "-flto",
             .no_packing = "-fno-tree-slp-vectorize",
+            .no_vectors = "-fno-tree-loop-vectorize",
             .keep_loops = "-fno-tree-loop-distribute-patterns",
             .partial_sums = "-funroll-loops -fvariable-expansion-in-unroller "
                             "--param=max-variable-expansions-in-unroller=3",
@@ -52,6 +53,7 @@ static const HlCompilerFlags by_compiler[] = {
             .wide = "-march=x86-64-v3",
             .lto = "-flto",
             .no_packing = "-fno-slp-vectorize",
+
             .no_assert = "-DNDEBUG",
             .plain_complex = "-fcx-limited-range",
             .force_inline = "static inline __attribute__((always_inline))",

@@ -20,6 +20,7 @@
     X(force_inline)                                                                                \
     X(inline_more)  /* for Fortran, which has no such attribute */                                 \
     X(no_packing)   /* neighbouring statements are not packed into vectors */                      \
+    X(no_vectors)   /* no loop is vectorized; given where short ones then run faster */            \
     X(keep_loops)   /* none becomes a call of memcpy or memset */                                  \
     X(partial_sums) /* a sum that may be reordered is kept in several registers */                 \
     X(no_assert)                                                                                   \

@@ -173,7 +173,7 @@ void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
             "may change rounding, as the build lets the compiler {0} arithmetic as it sees fit"};
     static const HlConditionKind vector_math = {
         ROUNDING, .rounds = true,
-        .words = "changes rounding, as vector code calls a vector version of {0}"};
+        .words = "changes rounding if the loop then calls a vector version of {0}"};
     const bool regroups = hl_evidence_may_reassociate(e);
     if (!fix->rounds && (regroups || may_fuse_freely(e)) &&
         (e->language == HL_LANGUAGE_FORTRAN || HL_MACHINE_FACT(e, FP_REDUCTION) ||

@@ -49,7 +49,8 @@ static HlEffect effect_of(const char *id)
         [HL_SPARES_RUNTIME] = " uncollapse static-schedule omp-reduction ",
         [HL_SCANS] = " scan math-loop split-chain ",
         [HL_RELIEVES] =
-            (" no-packing keep-in-local layout split-struct reorder-data shorten-chain use-array"
+            (" no-packing no-vectors keep-in-local layout split-struct reorder-data shorten-chain "
+             "use-array"
              " fuse-passes search-layout several-chains regroup pad-line own-total reuse-buffer"
              " huge-pages batch-calls keep-freed "),
         [HL_UNKNOWN_EFFECT] =
@@ -88,7 +89,7 @@ bool hl_fix_needs_vectors(const HlFix *fix)
         return false;
     g_auto(GStrv) ids = g_strsplit(fix->id, "+", -1);
     for (char **id = ids; *id; id++)
-        if (effect_of(*id) > HL_SAVES_LOADS)
+        if (effect_of(*id) > HL_SAVES_LOADS && !(id > ids && g_str_equal(*id, "own-file")))
             return false;
     return true;
 }

@@ -135,7 +135,9 @@ static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlC
     HL_EACH_IN (const HlInstruction, instruction, code->instructions)
         keeps_calls |= instruction->flow == HL_FLOW_CALL &&
                        !hl_callee(instruction->callee).is_math && !instruction->block->dead_end;
-    return !e->is_chosen && (keeps_calls || hl_evidence_inner_loop(e)) &&
+    const bool stays_scalar =
+        keeps_calls || hl_evidence_inner_loop(e) || HL_SOURCE_FACT(e, RECURRENCE);
+    return !e->is_chosen && stays_scalar &&
            3 * (double)own < time.share * (double)e->loop->time.own.weight;
 }
 

@@ -29,11 +29,14 @@ static bool is_mostly_entered(const HlEvidence *e)
         LEAST_SAMPLES = 40
     };
     const uint64_t all = e->loop->time.self.samples;
-    return e->machine && e->machine->has_vector_loop && all >= LEAST_SAMPLES &&
-           hl_loop_is_scalar(e->loop) &&
-           4 * (e->machine->parts[HL_PART_SETUP].samples +
-                e->machine->parts[HL_PART_REMAINDER].samples) >
-               3 * all;
+    if (!e->machine || all < LEAST_SAMPLES || !hl_loop_is_scalar(e->loop))
+        return false;
+    const uint64_t setup = e->machine->parts[HL_PART_SETUP].samples;
+    if (e->machine->has_vector_loop)
+        return 4 * (setup + e->machine->parts[HL_PART_REMAINDER].samples) > 3 * all;
+    /* A miss in the set-up can outweigh many iterations. */
+    return 5 * setup > all && !e->machine->has_inner && !e->loop->measurement.stall &&
+           (HL_MACHINE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, BRANCH));
 }
 
 bool hl_is_too_short_for_vectors(const HlEvidence *e)

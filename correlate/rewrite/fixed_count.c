@@ -1,6 +1,7 @@
 /* A copy of a nest for the count that its short inner loop was seen to have, as with the three
  * dimensions of a point. The compiler then unrolls that loop, and may vectorize the one around it.
  */
+#include "correlate/advice/prospects.h"
 #include "correlate/rewrite/rewriter.h"
 #include "correlate/source/source_cache.h"
 
@@ -249,6 +250,15 @@ static bool is_short_and_light(const HlEvidence *e, HlTrips trips)
             m->limit == HL_LIMIT_LATENCY);
 }
 
+/* A count from a table differs from one entry to the next, if by less than the samples resolve. */
+static bool is_looked_up(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    const Extent extent = body ? extent_of_loop(body, e->loop->source) : (Extent){0};
+    return extent.value && extent.value->kind == HL_NODE_INDEX && !hl_count_is_steady(e) &&
+           e->machine->has_vector_loop;
+}
+
 /* The test goes outside the loop around it where it can. */
 static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
 {
@@ -267,7 +277,7 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
         hl_proposal_saves(p, SAVING);
     }
     return propose_copy(&of_outer, inner, trips, false) ||
-           (inner == p->e->loop && inner->measurement.trips.low &&
+           (inner == p->e->loop && inner->measurement.trips.low && !is_looked_up(p->e) &&
             inner->measurement.trips.low == inner->measurement.trips.high &&
             propose_copy(p, inner, trips, false));
 }

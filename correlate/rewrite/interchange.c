@@ -246,7 +246,8 @@ static const HlVariable *scratch_array(const HlBody *around, const HlBody *own)
     return NULL;
 }
 
-/* Both loops are so short that their few cache lines stay at hand in any order. */
+/* Its count is so small a constant, or both loops are so short, that their few cache lines stay at
+ * hand in any order. */
 static bool is_window(const HlEvidence *e)
 {
     enum {
@@ -254,7 +255,8 @@ static bool is_window(const HlEvidence *e)
     };
     const HlTrips own = e->loop->measurement.trips,
                   around = e->loop->parent ? e->loop->parent->measurement.trips : (HlTrips){0};
-    return own.median && own.high <= WIDEST && around.high <= WIDEST;
+    return own.median && own.high <= WIDEST &&
+           (around.high <= WIDEST || (e->source_facts && e->source_facts->trips));
 }
 
 static void propose(const HlProposal *p)
@@ -266,10 +268,18 @@ static void propose(const HlProposal *p)
           !e->machine->has_inner) &&
         e->loop->measurement.stall != HL_STALL_STRIDE)
         return;
+    /* The wrong order costs time whatever else keeps the loop scalar. */
+    const bool is_aside = !p->blocker && !p->for_trial;
+    if (is_aside && (!hl_loop_is_scalar(e->loop) || !hl_evidence_crosswise_access(e) ||
+                     2 * e->loop->time.self.weight < e->loop->time.own.weight ||
+                     hl_proposal_has(p, " interchange tile ")))
+        return;
     unsigned understood = 0; /* levels; what holds a nest that is not, is not either */
     for (unsigned levels = 1; levels <= MOST_LEVELS && understood + 1 == levels; levels++)
         if (propose_at(p, levels, MEMORY_ORDER, &understood))
             return;
+    if (is_aside)
+        return;
     if (understood && !hl_proposal_is_for(p, HL_CAUSE_NONE) &&
         propose_at(p, 1, INDEPENDENCE, &understood))
         return;
@@ -299,7 +309,7 @@ static void propose(const HlProposal *p)
     /* Among the steps of a long body, as in a factorization, the order is the algorithm's. */
     if (guard && guard > e->loop->source->parent->line + MOST_LINES_BEFORE)
         return;
-    hl_propose_rewrite(
+    HlFix *fix = hl_propose_rewrite(
         p, "interchange",
         "%sswap the %s and %s loops, so that %s is walked in memory order (check first that no "
         "iteration depends on the order)%s%s",
@@ -310,8 +320,9 @@ static void propose(const HlProposal *p)
                   "in place of %s",
                   sum->name)
             : "",
-        guard ? "; else exchange the array's subscripts" : "")
-        ->replaces_loop = true;
+        guard ? "; else exchange the array's subscripts" : "");
+    fix->replaces_loop = true;
+    fix->gains_alone = !guard && around && !around->has_effects;
 }
 
 static const HlFixHelp interchange_help[] = {
@@ -323,5 +334,7 @@ static const HlFixHelp interchange_help[] = {
     {0},
 };
 
-const HlFixKind hl_fix_interchange = {
-    .lifts = HL_NEST_CAUSES, .propose = propose, .help = interchange_help};
+const HlFixKind hl_fix_interchange = {.lifts = HL_NEST_CAUSES,
+                                      .relieves = HL_ANY_LIMIT,
+                                      .propose = propose,
+                                      .help = interchange_help};

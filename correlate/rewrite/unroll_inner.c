@@ -249,11 +249,12 @@ static bool propose_for_tests_of_counter(const HlProposal *p)
 static void propose_for_few_trips(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    bool is_left = true;
+    bool is_left = true, is_vague = true;
     HL_EACH (const HlFix, fix, p->fixes) {
         if (g_str_equal(fix->id, "unroll-inner"))
             return;
         is_left &= hl_fix_is_to_leave(fix);
+        is_vague &= fix->is_manual && !fix->replaces_loop;
     }
     if (hl_loop_is_scalar(e->loop) &&
         (propose_level(p, e->loop) || propose_for_tests_of_counter(p)))
@@ -263,6 +264,7 @@ static void propose_for_few_trips(const HlProposal *p)
         return;
     const int64_t trips = constant_count(e), size = e->scalar->loop->size;
     const bool is_tiny = trips <= FEW_TRIPS && size <= SMALL_BODY;
+    is_left |= is_vague && trips <= FEW_TRIPS;
     /* In straight code, what it keeps in a small array can stay in registers too. */
     if (!is_tiny && (!(is_left || p->for_trial) || trips * size > SHORT_CODE))
         return;

@@ -34,7 +34,9 @@ void hl_put_heading(HlPage *page, const HlAnalysis *analysis)
         hl_put(page, HL_STYLE_PLAIN, ": %s, %.*f s of %s",
                hl_text_count(profile->samples, "sample"), profile->seconds < 1 ? 2 : 1,
                profile->seconds, profile->event ?: "no event");
-    if (profile && profile->threads > 1)
+    if (profile && profile->threads > 1 && profile->threads == profile->processes)
+        hl_put(page, HL_STYLE_PLAIN, " in %u processes", profile->processes);
+    else if (profile && profile->threads > 1)
         hl_put(page, HL_STYLE_PLAIN, " in %s", hl_text_count(profile->threads, "thread"));
 
     const char *build = hl_analysis_build(analysis);

@@ -38,7 +38,8 @@ int main(void)
 }
 """
 STATEMENTS = [
-    "t += u[i] / d;", "t = t / d + 1;", "d = 1 + v[i] / d;", "d += 1;", "t /= d;", "v[i] /= rho[i];",
+    "t += u[i] / d;", "t = t / d + 1;", "d = 1 + v[i] / d;", "d += 1;", "t /= d;",
+    "v[i] /= rho[i];",
     "t += 2 / rho[i];", "rho[i] = 1 + 3 / rho[i];", "u[i] = t / (d * d);", "t += 1 / (d * d);",
     "if (u[i] > 0.4) d = 2;", "if (v[i] > 1) t += 5 / d;", "t += 1 / (1 + t / d);",
     "if (i & 1) { t += 1 / rho[i]; u[i] /= rho[i]; } else t += 2 / rho[i];",
@@ -153,7 +154,8 @@ char word[1000];
 KERNEL void next_row(int n, char c)
 {
     for (int j = 1; j <= n; j++) /* this */
-        row[j] = std::min(std::min(above[j] + 1, row[j - 1] + 1), above[j - 1] + (word[j - 1] != c));
+        row[j] = std::min(std::min(above[j] + 1, row[j - 1] + 1),
+                          above[j - 1] + (word[j - 1] != c));
 }
 int main()
 {

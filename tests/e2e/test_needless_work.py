@@ -221,3 +221,73 @@ int main()
 
 def test_an_anonymous_namespace_is_no_part_of_a_callees_name(tmp_path):
     assert marked_loop(tmp_path, HIDDEN, compiler="g++")["callees"][0]["name"] == "Solver::step"
+
+
+PATCHES = """#include <stdio.h>
+float a[9000], b[9000];
+KERNEL float distance(const float *u, const float *v, int r, int width)
+{
+    float sum = 0;
+    for (int y = -r; y <= r; y++) {
+        const float *p = u + y * width - r, *q = v + y * width - r;
+        for (int x = -r; x <= r; x++, p++, q++) /* this */
+            sum += (*p - *q) * (*p - *q);
+    }
+    return sum;
+}
+KERNEL void scale(float *restrict y, int n)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = y[i] * 0.5f + 1;
+}
+int main(void)
+{
+    float total = 0;
+    for (int turn = 0; turn < 3000; turn++) {
+        for (int i = 500; i < 8500; i++)
+            total += distance(a + i, b + i, 1, 100);
+        for (int k = 0; k < %d; k++)
+            scale(a, 9000);
+    }
+    printf("%%g\\n", total);
+}
+"""
+
+
+@pytest.mark.parametrize("scalings, advised", [(0, True), (30, False)])
+def test_vector_code_that_never_runs_is_in_the_way(tmp_path, scalings, advised):
+    loop = marked_loop(tmp_path, PATCHES % scalings)
+    assert ("no-vectors" in ids(loop)) == advised
+
+
+LOG_SUM = """#include <math.h>
+#include <stdio.h>
+double x[1000];
+KERNEL double log_add(double a, double b)
+{
+    return a < b ? b + log(1 + exp(a - b)) : a + log(1 + exp(b - a));
+}
+KERNEL double total(int n)
+{
+    double s = x[0];
+    for (int i = 1; i < n; i++) /* this */
+        s = log_add(s, x[i]);
+    return s;
+}
+int main(void)
+{
+    double all = 0;
+    for (int turn = 0; turn < 8000; turn++) {
+        x[turn % 1000] = turn % 7;
+        all += total(1000);
+    }
+    printf("%g\\n", all);
+}
+"""
+
+
+def test_a_sum_of_logarithms_takes_one_logarithm_and_no_inlining(tmp_path):
+    loop = marked_loop(tmp_path, LOG_SUM)
+    hint = first(loop)
+    assert not {"inline", "lto"} & set(ids(loop))
+    assert hint["id"] == "fewer-calls" and "one logarithm after the loop" in hint["text"]

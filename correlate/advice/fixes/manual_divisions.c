@@ -178,6 +178,11 @@ const char *hl_cheaper_divisions(const HlEvidence *e)
             step->part != HL_PART_REMAINDER)
             ++*(properties & HL_IS_SQUARE_ROOT ? &roots : &divisions);
     }
+    /* The others are copies of it, as in an unrolled loop. */
+    const HlBody *body = hl_evidence_body(e);
+    g_autoptr(GPtrArray) written = body ? real_divisors(body) : NULL;
+    if (written && written->len == 1)
+        divisions = MIN(divisions, 1);
     const char *fewer =
         roots && divisions ? "divide less: take 1 / sqrt once and multiply by it, or bring the "
                              "quotients under the root over one denominator"

@@ -88,6 +88,18 @@ static void strided(const HlProposal *p, const char *subject)
                pad, subject));
 }
 
+/* With so short a body, the processor itself runs far enough ahead for data in the last cache. */
+static bool overlaps_misses(const HlEvidence *e)
+{
+    enum {
+        SHORT_BODY = 20 /* instructions */
+    };
+    const HlMeasurement *m = &e->loop->measurement;
+    return e->scalar && e->scalar->loop->size <= SHORT_BODY && e->scalar->loop->blocks->len == 1 &&
+           m->stall != HL_STALL_DEPENDENT && m->bytes &&
+           m->bytes <= m->caches.sizes[HL_CACHE_LEVELS - 1];
+}
+
 static void scattered(const HlProposal *p, const char *subject)
 {
     const HlEvidence *e = p->e;
@@ -115,13 +127,14 @@ static void scattered(const HlProposal *p, const char *subject)
                                 "test in a smaller table",
                                 subject));
     } else {
-        advise(
-            p, "reorder-data",
-            hl_intern_printf(
-                "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
-                "shrink the elements",
-                subject,
-                hl_proposal_has(p, " prefetch ") ? "" : "prefetch them some iterations ahead, "));
+        advise(p, "reorder-data",
+               hl_intern_printf(
+                   "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
+                   "shrink the elements",
+                   subject,
+                   hl_proposal_has(p, " prefetch ") || overlaps_misses(e)
+                       ? ""
+                       : "prefetch them some iterations ahead, "));
     }
 }
 
@@ -350,14 +363,35 @@ static void divide(const HlProposal *p)
         advise(p, "avoid-division", hl_cheaper_divisions(p->e));
 }
 
+/* As in s = log_add(s, x[i]), or s = log(exp(s) + exp(x[i])). */
+static bool sums_logarithms(const HlEvidence *e, const HlSourceFact *carried, const char *names)
+{
+    const HlBody *body = strstr(names, "log") && strstr(names, "exp") ? hl_evidence_body(e) : NULL;
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i], *statement = hl_body_parent(body, store),
+                     *value = hl_child(statement, 1);
+        if (store->variable && hl_body_name(body, store) == carried->name &&
+            hl_node_is_assignment(statement) && value->kind == HL_NODE_CALL &&
+            hl_node_names(value, store->variable))
+            return true;
+    }
+    return false;
+}
+
 /* Math functions in a loop that stays scalar, whatever its limit. */
 static void costly_math(const HlProposal *p)
 {
-    if (!hl_fixes_are_all_to_leave(p->fixes))
-        return;
     g_autoptr(GString) names = g_string_new(NULL);
     const double share = hl_math_share(p->e, names);
-    if (share > 0.3)
+    const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
+    if (share > 0.3 && carried && sums_logarithms(p->e, carried, names->str))
+        hl_propose_rewrite(p, "fewer-calls",
+                           "if %s is the logarithm of a sum of exponentials: find the largest "
+                           "term first, add up exp(term - largest), and take one logarithm "
+                           "after the loop",
+                           carried->name)
+            ->replaces_loop = true;
+    else if (share > 0.3 && hl_fixes_are_all_to_leave(p->fixes))
         advise(p, "fewer-calls",
                hl_intern_printf("it cannot vectorize, and %s of its time is in %s: compute each "
                                 "once for an argument, and keep the result until that changes; or "

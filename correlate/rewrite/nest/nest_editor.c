@@ -93,6 +93,11 @@ static void require_bounds(const HlLoopNest *nest, const HlSchedule *node, unsig
         require_bounds(nest, child, entered, fix);
 }
 
+static const char *list_of(const HlAssumedNames *assumed)
+{
+    return hl_list_some((void *const *)assumed->names, assumed->count, HL_MAX_ASSUMED_NAMES);
+}
+
 HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedule, bool may_round,
                            const char *id, unsigned breadth, const char *words)
 {
@@ -105,6 +110,10 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
         HL_SAFETY_NEEDS_PROMISE,
         .words = "only if {0} and any other function in the nest store nothing, and read nothing "
                  "that the nest stores"};
+    static const HlConditionKind temporary = {
+        HL_SAFETY_NEEDS_PROMISE,
+        .words = "only if what one iteration leaves in {0} is needed neither by another nor after "
+                 "the nest"};
     if (!schedule)
         return NULL;
     HlLoopNest *nest = editor->nest;
@@ -120,10 +129,10 @@ HlFix *hl_propose_schedule(const HlNestEditor *editor, const HlSchedule *schedul
                         expanded->len ? ", with an array in place of " : "", expanded->str);
     if (legality.rounds)
         HL_REQUIRE(fix, hl_changes_rounding, NULL);
-    if (legality.row_arrays)
-        HL_REQUIRE(
-            fix, hl_needs_separate_rows,
-            hl_list_some((void *const *)legality.rows, legality.row_arrays, HL_MAX_ROW_ARRAYS));
+    if (legality.rows.count)
+        HL_REQUIRE(fix, hl_needs_separate_rows, list_of(&legality.rows));
+    if (legality.temporaries.count)
+        HL_REQUIRE(fix, temporary, list_of(&legality.temporaries));
     if (legality.planes[0])
         HL_REQUIRE(fix, apart, hl_nest_editor_spell(editor, legality.planes[0]),
                    hl_nest_editor_spell(editor, legality.planes[1]));

@@ -350,12 +350,28 @@ static void call(HlNestReader *reader, const HlNode *node)
         hl_reader_visit(reader, node->children[i]);
 }
 
+/* The counter of a loop within a statement takes the same values wherever its bounds are the same.
+ */
+static void note_counter(HlNestReader *reader, const HlNode *loop)
+{
+    HlLoopHeader header;
+    if (!hl_loop_header(loop, &header) || !header.step || header.counter->type.rank ||
+        count_assignments(hl_child(loop, 3), header.counter) ||
+        hl_nest_exposes(reader->nest, header.counter))
+        return;
+    const HlKnownValue value = {.varies = hl_reader_varies(reader, header.start) |
+                                          hl_reader_varies(reader, header.bound)};
+    g_hash_table_insert(reader->values, (void *)header.counter, g_memdup2(&value, sizeof value));
+}
+
 static void visit_children(HlNestReader *reader, const HlNode *node, uint32_t first_conditional)
 {
     const unsigned before = reader->conditions_vary;
     for (uint32_t i = 0; i < node->count; i++) {
         if (i == first_conditional)
             reader->conditions_vary |= hl_reader_varies(reader, hl_child(node, 0));
+        if (node->kind == HL_NODE_LOOP && i == 3)
+            note_counter(reader, node);
         reader->conditions += i >= first_conditional;
         hl_reader_visit(reader, node->children[i]);
         reader->conditions -= i >= first_conditional;
@@ -394,6 +410,7 @@ void hl_reader_visit(HlNestReader *reader, const HlNode *node)
         reader->failed |= node->loop->kind == HL_SOURCE_RANGE_FOR;
         hl_reader_forget(reader, node);
         visit_children(reader, node, node->loop->kind == HL_SOURCE_ARRAY ? 0 : 1);
+        hl_reader_forget(reader, node);
         break;
     case HL_NODE_IF:
     case HL_NODE_CHOICE:

@@ -67,25 +67,64 @@ static bool keeps_order(const HlSchedule *root, const HlDependence *dependence,
            hl_system_is_empty(left);
 }
 
-static bool assume_rows(HlLegality *result, const char *name)
+/* The loops that must be around all uses of an iteration's own variable, and are not. Sets `tiles`
+ * if they are one loop, whose tiles are. */
+static unsigned missing_loops(const HlLoopNest *nest, const HlSchedule *root,
+                              const HlNestAccess *first, const HlSchedule **tiles)
 {
-    for (unsigned i = 0; i < result->row_arrays; i++)
-        if (result->rows[i] == name)
+    const HlSchedule *common = leaf_of(root, first), *tiled[HL_MAX_NEST_DEPTH] = {0};
+    const HlSchedule *leaf = common;
+    const HlNestPart *own = first->own ?: first->own_if_dead;
+    HL_EACH (const HlNestAccess, other, nest->accesses)
+        while (other->root == first->root && !toward(common, leaf_of(root, other)))
+            common = common->parent;
+    unsigned missing = (2u << own->depth) - 1;
+    if (leaf->is_recomputed && first->writes) { /* then all uses must follow it in its new loop */
+        *tiles = NULL;
+        return common == leaf->parent ? 0 : missing;
+    }
+    for (const HlSchedule *node = root; node != common;) {
+        node = toward(node, leaf);
+        if (!hl_part_holds(node->part, own))
+            break;
+        if (node->kind == HL_SCHEDULE_TILES)
+            tiled[node->part->depth] = node;
+        else if (!node->size || toward(node, common))
+            missing &= ~(1u << node->part->depth);
+    }
+    *tiles = __builtin_popcount(missing) == 1 ? tiled[__builtin_ctz(missing)] : NULL;
+    return missing;
+}
+
+static bool assume(HlAssumedNames *assumed, const char *name)
+{
+    for (unsigned i = 0; i < assumed->count; i++)
+        if (assumed->names[i] == name)
             return true;
-    if (result->row_arrays == HL_MAX_ROW_ARRAYS)
+    if (assumed->count == HL_MAX_ASSUMED_NAMES)
         return false;
-    result->rows[result->row_arrays++] = name;
+    assumed->names[assumed->count++] = name;
     return true;
 }
 
-static bool judge(const HlSchedule *root, const HlDependence *dependence, HlLegality *result)
+static bool is_temporary(const HlLoopNest *nest, const HlSchedule *root, const HlNestAccess *access)
+{
+    const HlSchedule *tiles;
+    return access->own_if_dead && !missing_loops(nest, root, access, &tiles);
+}
+
+static bool judge(const HlLoopNest *nest, const HlSchedule *root, const HlDependence *dependence,
+                  HlLegality *result)
 {
     const HlNestAccess *source = dependence->source, *sink = dependence->sink;
     if (keeps_order(root, dependence, dependence->instances))
         return true;
     if (dependence->in_rows && keeps_order(root, dependence, dependence->in_rows) &&
-        assume_rows(result, source->name))
+        assume(&result->rows, source->name))
         return true;
+    if (source->root == sink->root && is_temporary(nest, root, source) &&
+        dependence->level <= source->own_if_dead->depth)
+        return assume(&result->temporaries, source->name);
     if (dependence->is_across_planes &&
         (!result->planes[0] || result->planes[0]->name == source->name)) {
         if (!result->planes[0]) {
@@ -96,34 +135,6 @@ static bool judge(const HlSchedule *root, const HlDependence *dependence, HlLega
     }
     result->rounds |= !source->reduces_exactly || !sink->reduces_exactly;
     return source->reduces && source->reduces == sink->reduces;
-}
-
-/* The loops that must be around all uses of an iteration's own variable, and are not. Sets `tiles`
- * if they are one loop, whose tiles are. */
-static unsigned missing_loops(const HlLoopNest *nest, const HlSchedule *root,
-                              const HlNestAccess *first, const HlSchedule **tiles)
-{
-    const HlSchedule *common = leaf_of(root, first), *tiled[HL_MAX_NEST_DEPTH] = {0};
-    const HlSchedule *leaf = common;
-    HL_EACH (const HlNestAccess, other, nest->accesses)
-        while (other->root == first->root && !toward(common, leaf_of(root, other)))
-            common = common->parent;
-    unsigned missing = (2u << first->own->depth) - 1;
-    if (leaf->is_recomputed && first->writes) { /* then all uses must follow it in its new loop */
-        *tiles = NULL;
-        return common == leaf->parent ? 0 : missing;
-    }
-    for (const HlSchedule *node = root; node != common;) {
-        node = toward(node, leaf);
-        if (!hl_part_holds(node->part, first->own))
-            break;
-        if (node->kind == HL_SCHEDULE_TILES)
-            tiled[node->part->depth] = node;
-        else if (!node->size || toward(node, common))
-            missing &= ~(1u << node->part->depth);
-    }
-    *tiles = __builtin_popcount(missing) == 1 ? tiled[__builtin_ctz(missing)] : NULL;
-    return missing;
 }
 
 static bool is_first_use(const HlLoopNest *nest, const HlNestAccess *access)
@@ -221,7 +232,7 @@ HlLegality hl_schedule_legality(HlLoopNest *nest, const HlSchedule *root)
         !hl_nest_dependences(nest))
         return result;
     HL_EACH (const HlDependence, dependence, nest->dependences)
-        if (!judge(root, dependence, &result))
+        if (!judge(nest, root, dependence, &result))
             return result;
     result.is_legal = true;
     return result;

@@ -4,7 +4,7 @@
 #include "correlate/source/dependence/schedule.h"
 
 #define HL_MAX_EXPANSIONS 12
-#define HL_MAX_ROW_ARRAYS 12
+#define HL_MAX_ASSUMED_NAMES 12
 
 /* A scalar that must become an array, with an element for each iteration in a tile. */
 typedef struct {
@@ -13,11 +13,16 @@ typedef struct {
 } HlExpansion;
 
 typedef struct {
+    unsigned count;
+    const char *names[HL_MAX_ASSUMED_NAMES];
+} HlAssumedNames;
+
+typedef struct {
     bool is_legal;
-    bool rounds; /* it regroups a floating-point sum or product */
-    unsigned row_arrays;
-    const char *rows[HL_MAX_ROW_ARRAYS]; /* arrays whose rows are taken not to overlap */
-    const HlNestAccess *planes[2];       /* the first two that are taken never to meet; else NULL */
+    bool rounds;                   /* it regroups a floating-point sum or product */
+    HlAssumedNames rows;           /* arrays whose rows are taken not to overlap */
+    HlAssumedNames temporaries;    /* variables whose values are taken to last for one iteration */
+    const HlNestAccess *planes[2]; /* the first two that are taken never to meet; else NULL */
     unsigned count;
     HlExpansion expansions[HL_MAX_EXPANSIONS];
 } HlLegality;

@@ -164,11 +164,26 @@ static uint32_t covered_end(const Scan *scan, uint32_t at)
     return at < scan->loop.begin && end > scan->loop.begin ? 0 : end;
 }
 
+/* The counter of an implied do such as (x(i), i = 1, n) that opens here; else `at`. */
+static uint32_t implied_counter(const Scan *scan, uint32_t at)
+{
+    const GArray *tokens = scan->tokens;
+    if (!scan->is_fortran || !hl_token_is(tokens, at, "(") ||
+        hl_token(tokens, at - 1)->kind == HL_TOKEN_WORD)
+        return at;
+    const HlTokenRange inside = hl_token_inside(tokens, at);
+    const uint32_t equals = hl_token_find(tokens, inside, "=");
+    return equals < inside.end && is_named(scan, equals - 1) && hl_token_is(tokens, equals - 2, ",")
+               ? equals - 1
+               : at;
+}
+
 static bool is_read_in(const Scan *scan, const HlSourceLoop *loop, HlTokenRange range)
 {
     for (uint32_t at = range.begin; at < range.end; at++) {
         if (hides(hl_token(scan->tokens, at)->macro, scan->variable->name, MAX_MACRO_DEPTH))
             return true;
+        at = implied_counter(scan, at);
         if (!is_named(scan, at))
             continue;
         if (!hl_token_is(scan->tokens, at + 1, "="))

@@ -257,15 +257,33 @@ static bool reads_first(const HlNode *node, const HlVariable *variable, bool *is
     return false;
 }
 
+/* Whether each iteration of the loop fills the same elements of an array, and only then reads it.
+ */
+static bool is_scratch(const HlLoopNest *nest, const HlVariable *array, const HlNestPart *loop)
+{
+    bool is_read = false, is_written = false;
+    HL_EACH (const HlNestAccess, access, nest->accesses) {
+        if (access->root != array)
+            continue;
+        if (access->writes ? is_read : !is_written)
+            return false;
+        *(access->writes ? &is_written : &is_read) = true;
+        for (unsigned i = 0; i < access->count; i++)
+            if (access->path[i].varies & ((2u << loop->depth) - 1))
+                return false;
+    }
+    return is_read;
+}
+
 /* The innermost loop that holds all uses of the access's variable and passes on no value in it. */
-static const HlNestPart *owner_of(const HlLoopNest *nest, const HlNestAccess *access)
+static const HlNestPart *owner_of(const HlLoopNest *nest, const HlNestAccess *access, bool if_dead)
 {
     const HlVariable *variable = access->root;
     const HlTokenRange whole = nest->root->tokens;
     const bool is_inner = variable->token > whole.begin && variable->token < whole.end &&
                           variable->storage == HL_STORAGE_INNER;
     if (variable->type.is_pointer || variable->type.is_reference || variable->type.is_container ||
-        (!is_inner && (variable->type.rank || variable->type.base == HL_BASE_RECORD)))
+        (!is_inner && ((variable->type.rank && !if_dead) || variable->type.base == HL_BASE_RECORD)))
         return NULL;
     for (const HlNestPart *loop = access->part->parent; loop; loop = loop->parent) {
         bool is_set = false, holds_all = true;
@@ -273,8 +291,10 @@ static const HlNestPart *owner_of(const HlLoopNest *nest, const HlNestAccess *ac
             holds_all &= other->root != variable ||
                          (other->part != loop && hl_part_holds(loop, other->part));
         if (is_inner ? variable->token > loop->tokens.begin && variable->token < loop->tokens.end
-                     : holds_all && !reads_first(hl_child(loop->node, 3), variable, &is_set) &&
-                           !hl_is_live_after(nest->source, loop->node->loop, variable))
+            : variable->type.rank
+                ? holds_all && is_scratch(nest, variable, loop)
+                : holds_all && !reads_first(hl_child(loop->node, 3), variable, &is_set) &&
+                      (if_dead || !hl_is_live_after(nest->source, loop->node->loop, variable)))
             return loop;
     }
     return NULL;
@@ -282,13 +302,21 @@ static const HlNestPart *owner_of(const HlLoopNest *nest, const HlNestAccess *ac
 
 static void find_owners(HlLoopNest *nest, GHashTable *assigned)
 {
-    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
     HL_EACH (HlNestAccess, access, nest->accesses) {
-        if (!g_hash_table_contains(owners, access->root) &&
-            (g_hash_table_contains(assigned, access->root) ||
-             access->root->storage == HL_STORAGE_INNER))
-            g_hash_table_insert(owners, (void *)access->root, (void *)owner_of(nest, access));
-        access->own = g_hash_table_lookup(owners, access->root);
+        const HlVariable *root = access->root;
+        const HlNestAccess *first = g_hash_table_lookup(firsts, root);
+        if (first) {
+            access->own = first->own;
+            access->own_if_dead = first->own_if_dead;
+            continue;
+        }
+        g_hash_table_insert(firsts, (void *)root, access);
+        if (g_hash_table_contains(assigned, root) || root->storage == HL_STORAGE_INNER)
+            access->own = owner_of(nest, access, false);
+        /* Another function may well want what is left in any other. */
+        if (!access->own && access->writes && root->storage == HL_STORAGE_LOCAL)
+            access->own_if_dead = owner_of(nest, access, true);
     }
 }
 

@@ -53,6 +53,7 @@ typedef struct {
     bool reduces_exactly; /* the order does not change a bit of the result */
     const HlNestPart
         *own; /* the innermost loop in which each iteration has its own such variable */
+    const HlNestPart *own_if_dead; /* the same, unless a value is needed after its iteration */
 } HlNestAccess;
 
 typedef struct {
