@@ -58,6 +58,7 @@ def test_a_guarded_body_is_swapped(tmp_path, body, after, promised):
 @pytest.mark.parametrize("body", [
     "f(i, j, 1) = depth * q(i, j, 2); depth = q(i, j, 1); f(i, j, 2) = depth",
     "face(1) = q(i, j, 1); f(i, j, 1) = face(1) - face(2); face(2) = face(1)",
+    "if (q(i, j, 2) > 3) face(1) = q(i, j, 1)\n f(i, j, 1) = face(1); f(i, j, 2) = q(i, j, 3)",
 ])
 def test_a_value_that_is_passed_on_is_no_temporary(tmp_path, body):
     text = (FLUXES % (body, "")).replace("depth = 0", "depth = 0; face = 0")

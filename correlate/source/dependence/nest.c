@@ -232,13 +232,15 @@ static void find_assigned(const HlNode *node, GHashTable *assigned)
         find_assigned(node->children[i], assigned);
 }
 
-/* Whether the node may read the variable before it has assigned to it. */
+/* Whether the node may read the variable before it has assigned to it, or to one of its elements.
+ */
 static bool reads_first(const HlNode *node, const HlVariable *variable, bool *is_set)
 {
     const HlNode *first = hl_child(node, 0);
     if (*is_set || node->variable == variable)
         return !*is_set;
-    if (node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=") && first->variable == variable) {
+    if (node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=") &&
+        (first->kind == HL_NODE_INDEX ? hl_child(first, 0) : first)->variable == variable) {
         const bool reads = reads_first(hl_child(node, 1), variable, is_set);
         *is_set = true;
         return reads;
@@ -246,10 +248,12 @@ static bool reads_first(const HlNode *node, const HlVariable *variable, bool *is
     if (node->count && reads_first(first, variable, is_set))
         return true;
     const bool branches = node->kind == HL_NODE_IF || node->kind == HL_NODE_CHOICE;
+    const bool goes_on =
+        node->kind == HL_NODE_BLOCK || (node->kind == HL_NODE_LOOP && variable->type.rank);
     bool in_all = branches;
     for (uint32_t i = 1; i < node->count; i++) {
         bool here = *is_set;
-        if (reads_first(node->children[i], variable, node->kind == HL_NODE_BLOCK ? is_set : &here))
+        if (reads_first(node->children[i], variable, goes_on ? is_set : &here))
             return true;
         in_all &= here;
     }
@@ -291,10 +295,9 @@ static const HlNestPart *owner_of(const HlLoopNest *nest, const HlNestAccess *ac
             holds_all &= other->root != variable ||
                          (other->part != loop && hl_part_holds(loop, other->part));
         if (is_inner ? variable->token > loop->tokens.begin && variable->token < loop->tokens.end
-            : variable->type.rank
-                ? holds_all && is_scratch(nest, variable, loop)
-                : holds_all && !reads_first(hl_child(loop->node, 3), variable, &is_set) &&
-                      (if_dead || !hl_is_live_after(nest->source, loop->node->loop, variable)))
+                     : holds_all && (!variable->type.rank || is_scratch(nest, variable, loop)) &&
+                           !reads_first(hl_child(loop->node, 3), variable, &is_set) &&
+                           (if_dead || !hl_is_live_after(nest->source, loop->node->loop, variable)))
             return loop;
     }
     return NULL;
