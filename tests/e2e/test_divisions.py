@@ -295,3 +295,30 @@ int main(void)
 
 def test_the_chain_through_a_pivot_is_not_made_longer(tmp_path):
     assert ids(marked_loop(tmp_path, TRIDIAGONAL, "-O2")) == ["several-chains"]
+
+
+UNROLLED = """#include <stdio.h>
+float x[999], y[999];
+KERNEL void update(int n)
+{
+    float t = 1;
+    for (int i = 0; i < n; i += 3) { /* this */
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++)
+            y[i + k] = (x[i + k] + t) / (x[i + k] * x[i + k] + 3);
+        if (y[i] > 1e30f)
+            puts("large"), t = 2;
+    }
+}
+int main(void)
+{
+    for (int turn = 0; turn < 300000; turn++)
+        update(999);
+}
+"""
+
+
+def test_copies_of_one_division_have_no_common_denominator(tmp_path):
+    loop = marked_loop(tmp_path, UNROLLED, "-fno-tree-vectorize", "-fno-tree-slp-vectorize")
+    assert loop["limit"] == "divide"
+    assert not any("one denominator" in hint["text"] for hint in loop["hints"])

@@ -291,3 +291,30 @@ def test_a_sum_of_logarithms_takes_one_logarithm_and_no_inlining(tmp_path):
     hint = first(loop)
     assert not {"inline", "lto"} & set(ids(loop))
     assert hint["id"] == "fewer-calls" and "one logarithm after the loop" in hint["text"]
+
+
+HANDOVER = """#include <pthread.h>
+pthread_barrier_t barrier;
+long done[2][8];
+KERNEL void *work(void *own)
+{
+    for (int step = 0; step < 60000; step++) { /* this */
+        pthread_barrier_wait(&barrier);
+        ++*(long *)own;
+    }
+    return 0;
+}
+int main(void)
+{
+    pthread_t other;
+    pthread_barrier_init(&barrier, 0, 2);
+    pthread_create(&other, 0, work, done[1]);
+    work(done[0]);
+    return pthread_join(other, 0);
+}
+"""
+
+
+def test_a_wait_is_not_to_be_inlined_or_hoisted(tmp_path):
+    loop = marked_loop(tmp_path, HANDOVER, "-pthread")
+    assert "fewer-waits" in ids(loop) and not {"inline", "lto", "hoist-call"} & set(ids(loop))
