@@ -8,6 +8,9 @@
 #include "correlate/source/source_cache.h"
 
 #define ANY_SVE "-march=*+sve"
+#define AVX2_FLAGS                                                                     \
+    " -march=x86-64-v3 -march=haswell -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell " \
+    "target-cpu=x86-64-v3 "
 #define ROUNDING HL_SAFETY_CHANGES_ROUNDING
 #define PROMISE HL_SAFETY_NEEDS_PROMISE
 #define IDIOM(NAME) (1u << HL_IDIOM_##NAME)
@@ -91,8 +94,7 @@ static const struct {
      IDIOM(EXCEPTION_FLAGS),
      EXCEPTION_USERS},
     {" -fveclib=libmvec -fveclib=LIBMVEC ", VECTOR_MATH_ROUNDS, 0, NULL},
-    {" -march=x86-64-v3 -march=haswell -tp=haswell -xCORE-AVX2 /arch:AVX2 cpu=haswell "
-     "target-cpu=x86-64-v3 ",
+    {AVX2_FLAGS,
      {PROMISE, .rounds = true,
       .words =
           "the program then needs a CPU with AVX2, and fused multiply-adds may change rounding"},
@@ -189,10 +191,17 @@ const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
     g_auto(GStrv) words = g_strsplit(flags, " ", -1);
     /* GCC also takes -fno-math-errno to mean that allocating leaves errno alone. */
     const bool frees_malloc = e->compiler <= HL_COMPILER_GCC;
+    static const HlConditionKind needs_avx2 = {PROMISE,
+                                               .words = "the program then needs a CPU with AVX2"};
     unsigned breaks = 0;
     for (char **word = words; *word; word++) {
         hl_fix_add_flag(fix, *word);
         const char *kind = g_pattern_match_simple(ANY_SVE, *word) ? ANY_SVE : *word;
+        if (strstr(flags, "-ffp-contract=off") && hl_word_among(kind, AVX2_FLAGS)) {
+            HL_REQUIRE(fix, needs_avx2, NULL);
+            hl_fix_require_same_rounding(fix, e);
+            continue;
+        }
         for (size_t i = 0; i < G_N_ELEMENTS(RISKS); i++) {
             if (!hl_word_among(kind, RISKS[i].flags))
                 continue;

@@ -3,6 +3,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/callee_wait.h"
+#include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/source/patterns/body.h"
@@ -186,7 +187,10 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
         return HL_INLINING_WRAPS;
     g_autoptr(HlCode) code =
         callee && callee->unit ? hl_code_decode(e->machine->code->binary, callee) : NULL;
-    *is_long = code && code->loops->len && code->instructions->len > SMALL_FUNCTION;
+    unsigned calls = 0;
+    HL_EACH_MACHINE_FACT (other, e, CALL)
+        calls += call->machine_fact && other->name == call->machine_fact->name;
+    *is_long = code && (code->loops->len || calls > 2) && code->instructions->len > SMALL_FUNCTION;
     if (code && calls_itself(code))
         return HL_INLINING_RECURSIVE;
     /* The time of its loops is their own, so this share is that of its straight code. */
@@ -213,6 +217,23 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
     return HL_INLINING_UNKNOWN;
 }
 
+static bool has_lto(const HlBuildOptions *options)
+{
+    const char *last = HL_LAST_FLAG(options, "-flto", "-fno-lto");
+    return last && g_str_has_prefix(last, "-flto");
+}
+
+/* Then the file is not what kept the callee apart. */
+static bool is_linked_together(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlScope *callee = hl_called_function(e, call->machine_fact);
+    return callee && callee->unit && has_lto(e->options) &&
+           (callee->unit->language == HL_LANGUAGE_FORTRAN) ==
+               (e->language == HL_LANGUAGE_FORTRAN) &&
+           has_lto(hl_analysis_options(e->analysis, callee->unit,
+                                       hl_site(e->analysis->sources, &callee->unit->source).file));
+}
+
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
 {
     HlInlining inlining = {
@@ -229,6 +250,8 @@ HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
     inlining.obstacle = by_binary(e, call->machine_fact, &inlining.declared);
     if (!inlining.obstacle && inlining.refusal)
         inlining.obstacle = by_words(inlining.refusal->remark->message);
+    if (inlining.obstacle == HL_INLINING_ELSEWHERE && is_linked_together(e, call))
+        inlining.obstacle = HL_INLINING_LONG;
     return inlining;
 }
 

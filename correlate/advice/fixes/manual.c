@@ -251,6 +251,16 @@ static bool only_counts(const HlEvidence *e)
     return true;
 }
 
+static bool is_short_and_far(const HlEvidence *e)
+{
+    enum {
+        FEW_TRIPS = 8
+    };
+    const HlMeasurement *m = &e->loop->measurement;
+    return m->trips.median && m->trips.median < FEW_TRIPS && m->caches.sizes[1] &&
+           m->bytes > 2 * m->caches.sizes[1] && m->limit == HL_LIMIT_UNKNOWN;
+}
+
 static void indirect_access(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
@@ -263,6 +273,10 @@ static void indirect_access(const HlProposal *p)
                            "leave it, unless neighbouring elements often update the same %s: then "
                            "spread them over four tables, and add those up after the loop",
                            p->blocker->name);
+    else if (p->blocker->weight == HL_WEIGHT_CERTAIN && is_short_and_far(p->e))
+        hl_propose_rewrite(p, "reorder-data",
+                           "the stores must stay one by one, and each short walk starts beyond "
+                           "L2: in the loop around it, prefetch the start of the walk after next");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4)
         hl_propose_leaving(p, "the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)

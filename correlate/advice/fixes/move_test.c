@@ -37,8 +37,10 @@ static void propose(const HlProposal *p)
     /* Such a loop would be left as it is even then. */
     if (hl_evidence_inner_loop(p->e) && p->e->source_facts && !p->e->source_facts->counted)
         return;
-    /* The compiler wrote that test. */
-    if (hl_callee_kind(blocker->name) == HL_CALLEE_COMPLEX)
+    /* The compiler wrote that test, as it does the one that chooses a version of the loop. */
+    if ((blocker->cause == HL_CAUSE_STRIDED_ACCESS && p->e->machine &&
+         p->e->machine->has_vector_loop) ||
+        hl_callee_kind(blocker->name) == HL_CALLEE_COMPLEX)
         return;
     HL_EACH (const HlFix, fix, p->fixes)
         if (fix->drops_unused_code)

@@ -447,6 +447,8 @@ static void no_vectors(const HlProposal *p)
         advise(p, "longer-loop",
                "it is too short for vectors that are gathered: try another layout, with "
                "several rows side by side, or with fewer bytes for each element");
+    else if (p->e->machine && p->e->machine->has_inner && trips.median >= 8)
+        hl_propose_leaving(p, "it holds a loop, and is too short for vectors itself");
     else if (p->e->source_facts && p->e->source_facts->trips)
         hl_propose_leaving_or(p, "merge it with the loop around it: it is too short for vectors");
     else if ((trips.high <= trips.low + 1 /* which a loop unrolled by two hides */ &&

@@ -1,5 +1,7 @@
 /* Arrays that may overlap, where the compiler cannot settle that by a test at run time. */
 #include "correlate/advice/rules/rules.h"
+#include "correlate/model/callee.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     MOST_GCC_TESTS = 10, /* by default */
@@ -55,6 +57,36 @@ static unsigned count_unjoined_tests(const HlEvidence *e)
     return loads * stores;
 }
 
+/* Whether the compiler can tell what such a pointer points into. */
+static bool has_known_origin(const HlNode *node)
+{
+    const HlType type = node->variable ? node->variable->type : (HlType){0};
+    bool found = type.is_restrict || (type.rank && !type.is_pointer && !type.is_container) ||
+                 (node->kind == HL_NODE_CALL &&
+                  hl_callee_kind(hl_node_callee(node)) == HL_CALLEE_ALLOCATION);
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = has_known_origin(node->children[i]);
+    return found;
+}
+
+/* GCC heeds `restrict` on parameters, and not on a local that a call or a load has set. */
+static unsigned count_tests_of_locals(const HlEvidence *e)
+{
+    const HlBody *body = e->machine ? hl_evidence_body(e) : NULL;
+    g_autoptr(GHashTable) pointers = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlVariable *local = g_array_index(body->parts, HlOccurrence, i).node->variable;
+        if (local && local->storage == HL_STORAGE_LOCAL && local->type.is_restrict &&
+            local->initializer && !has_known_origin(local->initializer))
+            g_hash_table_add(pointers, (void *)local);
+    }
+    unsigned stores = 0;
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS)
+        stores += access->is_store;
+    const unsigned all = g_hash_table_size(pointers);
+    return stores > all ? 0 : stores * (all - stores) + stores * (stores - 1) / 2;
+}
+
 static bool is_said(const HlEvidence *e, const char *words)
 {
     HL_EACH (const HlNote, note, e->loop->verdict.notes)
@@ -65,6 +97,9 @@ static bool is_said(const HlEvidence *e, const char *words)
 
 static HlBlocker untestable(const HlEvidence *e)
 {
+    /* Along links, no test could be made in any case. */
+    if (HL_SOURCE_FACT(e, POINTER_CHASE))
+        return HL_NO_BLOCKER;
     HL_EACH_SOURCE_FACT (load, e, INDIRECT)
         HL_EACH_SOURCE_FACT (store, e, MAY_ALIAS)
             if (!load->is_store && may_change(e, store, load))
@@ -85,7 +120,7 @@ static HlBlocker too_many(const HlEvidence *e)
     if (tests > MOST_GCC_TESTS)
         return HL_BLOCKER(TOO_MANY_TESTS, HL_WEIGHT_LIKELY, store, NULL, store->name,
                           {hl_intern_printf("%u", tests)});
-    if (is_stated ||
+    if (is_stated || count_tests_of_locals(e) > MOST_GCC_TESTS ||
         (HL_SOURCE_FACT(e, MAYBE_STRIDED) && is_said(e, "would need a runtime alias check") &&
          count_unjoined_tests(e) > MOST_GCC_TESTS))
         return HL_BLOCKER(SAID_TOO_MANY_TESTS, HL_WEIGHT_CERTAIN, NULL);
