@@ -82,7 +82,6 @@
     X(zero_weight)        \
     X(keep_loop)          \
     X(no_packing)         \
-    X(no_vectors)         \
     X(filter_first)       \
     X(filter_branch)      \
     X(skip_blocks)        \
@@ -93,6 +92,7 @@
     X(math_loop)          \
     X(unroll)             \
     X(relieve_limit)      \
+    X(no_vectors)         \
     X(fixed_count)        \
     X(fused_arithmetic)   \
     X(mixed_product)      \

@@ -66,9 +66,9 @@ static void propose(const HlProposal *p)
     if (part < HL_COSTLY)
         return;
     const bool is_fortran = p->e->language == HL_LANGUAGE_FORTRAN;
-    const char *formula = !is_fortran                   ? "x - y * trunc(x / y)"
-                          : g_str_equal(name, "MODULO") ? "x - y * floor(x / y, 8)"
-                                                        : "x - y * aint(x / y)";
+    const char *formula = !is_fortran                  ? "x - y * trunc(x / y)"
+                          : !g_strcmp0(name, "MODULO") ? "x - y * floor(x / y, 8)"
+                                                       : "x - y * aint(x / y)";
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
     if (hl_rewriter_init(&r, p))

@@ -56,7 +56,7 @@ char room[1 << 22], source[4096];
 KERNEL void fill(List *list, int n)
 {
     for (int i = 0; i < n; i++) { /* this */
-        source[99] = (char)(source[99] * 5 + i / 3);
+        source[99] = (char)((source[99] * 5u + i / 3) / (list->size + 3));
         memcpy(list->bytes + list->count++ %% 4 * list->size, source, list->size);
     }
 }

@@ -30,7 +30,7 @@ int main(void)
 def test_a_loop_that_ends_before_its_vector_body_is_too_short_without_a_count(tmp_path):
     loop = marked_loop(tmp_path, SHORT_SUM)
     assert (loop["cause"], loop["trips"]) == ("fp-reduction", None)
-    assert ids(loop) == ["longer-loop"]
+    assert ids(loop) == ["no-vectors"] and "compile-time constant" in loop["hints"][0]["text"]
 
 
 LONG_CALLEE = """#define TERM(k) p = p * x + (k + 0.5f), q = q * x - (k + 0.25f);

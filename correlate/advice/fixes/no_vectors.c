@@ -27,9 +27,11 @@ static void propose(const HlProposal *p)
         all < LEAST_SAMPLES || 20 * e->machine->parts[HL_PART_VECTOR_BODY].samples > all ||
         !hl_is_too_short_for_vectors(e) || others_lose_more(e))
         return;
-    HlFix *fix = hl_propose_flags(p, "no-vectors", 12, e->compiler_flags->no_vectors,
-                                  "for this file: the loop is too short to reach its vector "
-                                  "code, and is slowed by the tests on the way to it");
+    HlFix *fix =
+        hl_propose_flags(p, "no-vectors", 12, e->compiler_flags->no_vectors,
+                         "for this file: the loop is too short to reach its vector "
+                         "code, and is slowed by the tests on the way to it; if its count is "
+                         "always the same, a compile-time constant may gain more");
     if (!fix)
         return;
     fix->gains_alone = fix->stays_scalar = true;

@@ -232,15 +232,16 @@ static void find_assigned(const HlNode *node, GHashTable *assigned)
         find_assigned(node->children[i], assigned);
 }
 
-/* Whether the node may read the variable before it has assigned to it, or to one of its elements.
- */
+/* Whether the node may read the variable before it has assigned to it, or to an element. */
 static bool reads_first(const HlNode *node, const HlVariable *variable, bool *is_set)
 {
     const HlNode *first = hl_child(node, 0);
+    const bool is_array = variable->type.rank;
     if (*is_set || node->variable == variable)
         return !*is_set;
     if (node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=") &&
-        (first->kind == HL_NODE_INDEX ? hl_child(first, 0) : first)->variable == variable) {
+        (is_array && first->kind == HL_NODE_INDEX ? hl_child(first, 0) : first)->variable ==
+            variable) {
         const bool reads = reads_first(hl_child(node, 1), variable, is_set);
         *is_set = true;
         return reads;
@@ -248,8 +249,7 @@ static bool reads_first(const HlNode *node, const HlVariable *variable, bool *is
     if (node->count && reads_first(first, variable, is_set))
         return true;
     const bool branches = node->kind == HL_NODE_IF || node->kind == HL_NODE_CHOICE;
-    const bool goes_on =
-        node->kind == HL_NODE_BLOCK || (node->kind == HL_NODE_LOOP && variable->type.rank);
+    const bool goes_on = node->kind == HL_NODE_BLOCK || (node->kind == HL_NODE_LOOP && is_array);
     bool in_all = branches;
     for (uint32_t i = 1; i < node->count; i++) {
         bool here = *is_set;
