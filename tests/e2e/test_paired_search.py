@@ -16,10 +16,10 @@ SOURCE = """#define _GNU_SOURCE
 #include <unistd.h>
 #ifdef __NO_MATH_ERRNO__
 #define MARKS "Ff"
-#define TURNS 15000 /* so that it gains nothing, and no plan has to be timed */
+#define TURNS 60000 /* so that it gains nothing, and no plan has to be timed */
 #else
 #define MARKS "Uu"
-#define TURNS 3000
+#define TURNS 12000 /* long beside the cost of starting it, or it does not look serial */
 #endif
 float a[4096], b[4096];
 __attribute__((noipa)) void roots(int n)
