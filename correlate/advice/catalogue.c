@@ -21,6 +21,7 @@
     X(fission)            \
     X(split_range)        \
     X(unswitch)           \
+    X(integer_bound)      \
     X(hoist_read)         \
     X(hoist_call)         \
     X(whole_power)        \
@@ -34,6 +35,7 @@
     X(closed_form)        \
     X(modulo)             \
     X(narrow_conversion)  \
+    X(plain_reduction)    \
     X(select)             \
     X(branch_free)        \
     X(local_total)        \
@@ -72,6 +74,7 @@
     X(word_at_a_time)     \
     X(reduce_once)        \
     X(regroup)            \
+    X(early_reciprocal)   \
     X(carried_element)    \
     X(local_state)        \
     X(partial_sums)       \
@@ -110,6 +113,7 @@
     X(float_literals)     \
     X(counter_test)       \
     X(edges)              \
+    X(whole_periods)      \
     X(bit_table)          \
     X(bit_scan)           \
     X(short_copy)         \

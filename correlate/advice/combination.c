@@ -48,7 +48,8 @@ static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrA
     /* A reduction clause takes a local. */
     if (blocker->kind == HL_BLOCKER_STORED_TOTAL && strstr(so_far->id, "simd-reduction"))
         return true;
-    if (blocker->kind == HL_BLOCKER_GUESSED_COLD && strstr(so_far->id, "simd"))
+    if ((blocker->kind == HL_BLOCKER_GUESSED_COLD || blocker->kind == HL_BLOCKER_MANY_WAYS) &&
+        strstr(so_far->id, "simd"))
         return true;
     HL_EACH (const HlFix, option, options)
         if (hl_fix_includes(so_far, option) ||

@@ -404,7 +404,7 @@ static HlBlocker unrolled(const HlEvidence *e, const GArray *blockers)
     return found ? *found : DOUBT(UNROLLED, NULL);
 }
 
-static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
+static HlBlocker by_form(const HlEvidence *e, const GArray *blockers)
 {
     const HlLoop *loop = e->loop;
     const HlMachine *machine = e->machine;
@@ -452,6 +452,17 @@ static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
     if (!machine && !loop->verdict.says && !e->source_facts)
         return undecided;
     return stayed_scalar(e, blockers);
+}
+
+/* A compiler may cut a loop up at its tests of the counter, so that its code explains nothing. */
+static HlBlocker decide(const HlEvidence *e, const GArray *blockers)
+{
+    const HlBlocker found = by_form(e, blockers);
+    HL_EACH_IN (const HlBlocker, each, blockers)
+        if ((!found.kind ? hl_loop_is_scalar(e->loop) : found.cause == HL_CAUSE_UNKNOWN) &&
+            (each->kind == HL_BLOCKER_EDGE_TEST || each->kind == HL_BLOCKER_INVARIANT_SWITCH))
+            return *each;
+    return found;
 }
 
 static const char *listed_words(const HlBlocker *blocker)

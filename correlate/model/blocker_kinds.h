@@ -161,6 +161,22 @@ KIND(WIDE_CONVERSION, UNSUPPORTED_OPERATION,
      "{0} has 64 bits and becomes a real, for which only AVX-512 has a vector instruction")
 KIND(PREVIOUS_VALUE, RECURRENCE,
      "{0} hands {1} on to the next iteration; that is no chain, but this compiler stops at it")
+KIND(REAL_BOUND, UNKNOWN_TRIP_COUNT,
+     "'{0}' compares the counter with a real, so the compiler does not work out the count")
+KIND(SEVERAL_BOUNDS, UNKNOWN_TRIP_COUNT, "'{0}' gives the loop a way out for each bound")
+KIND(DIVIDED_SUBSCRIPT, INDIRECT_ACCESS,
+     "{0} does not step in every iteration, so it would take a gather")
+KIND(MASKED_SUBSCRIPT, INDIRECT_ACCESS,
+     "{0} wraps around, so the compiler cannot tell that it steps to the next element")
+KIND(MASKED_GATHER, INDIRECT_ACCESS,
+     "only some iterations read {0}, from scattered places, which takes a masked gather")
+KIND(EDGE_TEST, CONTROL_FLOW, "every iteration tests {0}, which only the edges need")
+KIND(MANY_WAYS, CONTROL_FLOW, "{0} paths meet after this branch, and GCC makes masks of at most 4")
+KIND(INVARIANT_SWITCH, CONTROL_FLOW,
+     "the choice by {0} stays in the loop, though it is the same in every iteration")
+KIND(SPLIT_SUM, CONTROL_FLOW, "each side of a branch updates {0}, which GCC does not take for a sum")
+KIND(EXCLUSIVE_EXTREMA, CONTROL_FLOW,
+     "{0} and {1} are tested in one if-else, so the compiler sees no minimum and maximum")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

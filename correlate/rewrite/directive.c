@@ -347,7 +347,10 @@ static void simd(const HlProposal *p)
     const HlEvidence *e = p->e;
     if (!e->compiler_flags->simd || p->dependent || HL_SOURCE_FACT(e, REDUCTION) || !takes_simd(e))
         return;
-    if (!p->for_trial && hl_proposal_is_for(p, HL_CAUSE_COST_MODEL) && e->source_facts)
+    if (hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW) && !p->for_trial) {
+        if (p->blocker->kind == HL_BLOCKER_MANY_WAYS)
+            propose_simd(p, "simd", 28, "", "to lift that limit, ", "");
+    } else if (!p->for_trial && hl_proposal_is_for(p, HL_CAUSE_COST_MODEL) && e->source_facts)
         propose_simd(p, "simd", 28, "", "to overrule it, ", ", and measure");
     else if (p->for_trial || (needs_promise(p) && !ivdep_of(e)))
         propose_simd(p, "simd", 28, "", "", "");
@@ -365,7 +368,8 @@ static const HlFixHelp simd_help[] = {
     {0},
 };
 
-const HlFixKind hl_fix_simd = {.lifts = HL_CAUSES(COST_MODEL) | HL_CAUSES(ALIASING),
+const HlFixKind hl_fix_simd = {.lifts = HL_CAUSES(COST_MODEL) | HL_CAUSES(ALIASING) |
+                                        HL_CAUSES(CONTROL_FLOW),
                                .is_general = true,
                                .propose = simd,
                                .help = simd_help};

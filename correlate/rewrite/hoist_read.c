@@ -35,6 +35,16 @@ static void propose_for_pivot(const HlProposal *p)
         }
 }
 
+/* GCC sinks a load into the branch that computes with it, unless it only chooses that value. */
+static bool would_sink(const HlBody *body, const GPtrArray *elements)
+{
+    HL_EACH (const HlNode, element, elements)
+        if (!hl_node_is_assignment(hl_body_parent(body, element)) &&
+            hl_body_parent(body, element)->kind != HL_NODE_CHOICE)
+            return true;
+    return false;
+}
+
 static void propose_for_elements(const HlProposal *p)
 {
     static const HlConditionKind readable = {HL_SAFETY_NEEDS_PROMISE,
@@ -43,11 +53,18 @@ static void propose_for_elements(const HlProposal *p)
     if (!hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) elements = hl_conditional_elements(r.body);
+    if (!elements->len)
+        return;
     const char *list = hl_spell_list(&r, elements);
     r.fix = hl_propose_edit(p, "load-first", 2, "load %s into %s before the test", list,
                             elements->len > 1 ? "locals" : "a local");
     hl_fix_add_level(r.fix, p);
     HL_REQUIRE(r.fix, readable, list);
+    if (p->e->compiler == HL_COMPILER_GCC && would_sink(r.body, elements)) {
+        hl_fix_add_flag(r.fix, "-fno-tree-sink");
+        r.fix->words = hl_intern_printf("%s, and add -fno-tree-sink, or GCC moves the load back",
+                                        r.fix->words);
+    }
     r.failed |= r.body->has_effects || r.body->has_jumps;
     HL_EACH (const HlNode, element, elements) {
         const HlNode *branch = element;

@@ -187,6 +187,8 @@ static bool shares_test(const HlInterior *a, const HlInterior *b)
 /* Splits the loop of `p`, which is the hot one or holds it. */
 static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlInterior *of_hot)
 {
+    static const HlConditionKind unchanged = {HL_SAFETY_NEEDS_PROMISE,
+                                              .words = "only if {0} keeps its first values"};
     g_auto(HlRewriter) r = {0};
     g_autoptr(HlInterior) interior = hl_rewriter_init(&r, p) ? hl_interior_new(r.body) : NULL;
     const int64_t trips = interior ? p->e->source_facts->trips : 0;
@@ -209,6 +211,8 @@ static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlIn
         r.failed |= !hl_rewriter_can_edit(node);
         hl_rewriter_require_invariant(&r, node);
     }
+    HL_EACH (const HlNode, table, interior->tables)
+        HL_REQUIRE(r.fix, unchanged, table->variable->name);
     split(&r, interior);
     hl_proposal_saves(p, part_saved(hot, interior));
     return true;

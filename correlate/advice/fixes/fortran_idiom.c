@@ -150,6 +150,22 @@ static bool scales_norm(const Statement *s)
                   "rounding");
 }
 
+/* sum(a, dim=2) */
+static bool reduces_across_columns(const Statement *s)
+{
+    const uint32_t at = find_call(s, s->range.begin, " sum product maxval minval ");
+    if (at == s->range.end || !HL_MACHINE_FACT(s->p->e, STRIDED_ACCESS))
+        return false;
+    const uint32_t last = hl_token_inside(s->tokens, at + 1).end - 1;
+    return hl_token_among(s->tokens, last, " 2 3 4 ") &&
+           (hl_token_is(s->tokens, last - 1, ",") || hl_token_is(s->tokens, last - 2, "dim")) &&
+           advise(s, "whole-columns", 0.7,
+                  hl_intern_printf("%s walks across the columns for each element of its result: "
+                                   "write a do loop over dimension %s that takes in a whole column "
+                                   "at a time",
+                                   spell(s, at), text_at(s, last)));
+}
+
 static bool transfers_elements(const Statement *s)
 {
     return hl_token_among(s->tokens, s->range.begin, " write read ") && !names(s, s->range, ":") &&
@@ -228,8 +244,8 @@ static bool find_statement(Statement *s)
 static void propose(const HlProposal *p)
 {
     static bool (*const finders[])(const Statement *) = {
-        grows,       builds_array,       repeats_reduction, packs_argument,
-        scales_norm, transfers_elements, allocates_unseen};
+        grows,       builds_array,       repeats_reduction,      packs_argument,
+        scales_norm, transfers_elements, reduces_across_columns, allocates_unseen};
     const HlEvidence *e = p->e;
     if (p->for_trial || e->language != HL_LANGUAGE_FORTRAN || !e->source_facts ||
         !e->loop->time.own.weight ||

@@ -212,6 +212,29 @@ static bool packs_elements(const HlProposal *p)
     return false;
 }
 
+static bool only_sets_constants(const HlNode *node)
+{
+    int64_t number;
+    bool holds = node->kind == HL_NODE_BLOCK || node->kind == HL_NODE_EMPTY ||
+                 node->kind == HL_NODE_STEP || hl_node_says(node, "break") ||
+                 (node->kind == HL_NODE_ASSIGN && (hl_child(node, 1)->kind == HL_NODE_NUMBER ||
+                                                   hl_build_fold(hl_child(node, 1), &number)));
+    for (uint32_t i = 0; node->kind == HL_NODE_BLOCK && i < node->count && holds; i++)
+        holds = only_sets_constants(node->children[i]);
+    return holds;
+}
+
+static bool cases_set_constants(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (node->kind == HL_NODE_SWITCH)
+            return only_sets_constants(hl_child(node, 1));
+    }
+    return false;
+}
+
 static void control_flow(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -227,6 +250,20 @@ static void control_flow(const HlProposal *p)
         hl_propose_rewrite(p, "narrow-bounds",
                            "give the loop the bounds within which %s holds, and drop the test",
                            blocker->name);
+    } else if (blocker->kind == HL_BLOCKER_INVARIANT_SWITCH) {
+        HlFix *fix = hl_propose_rewrite(
+            p, "unswitch", "choose by %s once, outside, with a copy of the loop for each case",
+            blocker->name);
+        fix->drops_unused_code = fix->replaces_loop = true;
+    } else if (blocker->kind == HL_BLOCKER_SPLIT_SUM ||
+               blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
+               (blocker->kind == HL_BLOCKER_MANY_WAYS && p->fixes->len)) {
+        return;
+    } else if (blocker->kind == HL_BLOCKER_SWITCH && cases_set_constants(e)) {
+        hl_propose_rewrite(p, "look-up",
+                           "each case only picks a constant or a counter: let the value index a "
+                           "table, in place of the switch")
+            ->gains_alone = true;
     } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
         hl_propose_rewrite(
             p, "select",
@@ -266,6 +303,15 @@ static void indirect_access(const HlProposal *p)
     const HlSourceFact *source_fact = p->blocker->source_fact;
     if (p->blocker->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT)
         return;
+    if (p->blocker->kind == HL_BLOCKER_MASKED_GATHER) {
+        hl_propose_leaving_or(p, "first list the iterations that pass the test, without a branch, "
+                                 "and then go through that list: masked gathers seldom gain");
+        return;
+    }
+    if (p->blocker->kind == HL_BLOCKER_MASKED_SUBSCRIPT) {
+        ring_index(p, p->blocker);
+        return;
+    }
     const double cycles = p->e->loop->measurement.issue_cycles;
     /* A short body has too little arithmetic to pay for a second loop. */
     if (p->blocker->kind == HL_BLOCKER_INDIRECT_UPDATE && cycles && cycles < 2 && only_counts(p->e))

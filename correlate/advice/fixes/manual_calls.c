@@ -85,6 +85,10 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            "shape apart: write it as do loops",
                            p->blocker->others[0])
             ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_LIBRARY && g_str_has_prefix(inlining.name, "__powi"))
+        hl_propose_rewrite(p, "write-out",
+                           "a power whose exponent is a variable stays a call: give each usual "
+                           "exponent a copy of the loop, with that number in its place");
     else if (inlining.obstacle == HL_INLINING_LIBRARY &&
              (p->e->loop->time.self.weight < p->e->loop->time.own.weight / 10 ||
               HL_SOURCE_FACT(p->e, UNCOUNTED)))

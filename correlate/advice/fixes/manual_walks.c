@@ -152,16 +152,34 @@ void hl_advise_on_exit(const HlProposal *p)
         search(p);
 }
 
+/* Whether nothing but this variable makes an iteration wait for the one before. */
+static bool has_only_chain(const HlEvidence *e, const HlNode *variable)
+{
+    const HlBody *body = hl_evidence_body(e);
+    HL_EACH_SOURCE_FACT (carried, e, RECURRENCE)
+        if (carried->name != hl_body_name(body, variable))
+            return false;
+    return !body->has_effects && !body->has_jumps && !e->loop->source->has_inner;
+}
+
 void hl_advise_on_count(const HlProposal *p)
 {
     if (p->fixes->len)
         return;
     const HlBlocker *chain = hl_blockers_chain(p->e, p->blockers);
     const char *other = shortcut(p->e);
+    const HlNode *real = hl_evidence_body(p->e) ? hl_real_counter(hl_evidence_body(p->e)) : NULL;
     if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STEP)
         hl_propose_rewrite(p, "count-first",
                            "work out the number of iterations with a division before the loop, and "
                            "count up to that by 1");
+    else if (real && has_only_chain(p->e, real))
+        hl_propose_rewrite(
+            p, "count-first",
+            "count the steps with an integer, and compute %s as its first value plus "
+            "that many steps, which rounds otherwise; then report again",
+            real->variable->name)
+            ->replaces_loop = true;
     else if (hl_proposal_blocker(p, HL_CAUSE_CALL) &&
              p->e->loop->measurement.limit == HL_LIMIT_CALL)
         hl_propose_leaving(p, "its time is in its calls");

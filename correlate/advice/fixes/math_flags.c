@@ -202,6 +202,13 @@ static const HlFixHelp reassociate_help[] = {
 const HlFixKind hl_fix_reassociate = {
     .lifts = HL_CAUSES(FP_REDUCTION), .propose = reassociate, .help = reassociate_help};
 
+static bool has_own_edit(const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_MANY_WAYS || blocker->kind == HL_BLOCKER_SPLIT_SUM ||
+           blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
+           blocker->kind == HL_BLOCKER_INVARIANT_SWITCH;
+}
+
 static void no_trapping_math(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -214,7 +221,7 @@ static void no_trapping_math(const HlProposal *p)
                    blocker->kind != HL_BLOCKER_SWITCH && blocker->kind != HL_BLOCKER_RANGE_TEST &&
                    blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
                    blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
-                   blocker->kind != HL_BLOCKER_MASKED_LOAD &&
+                   blocker->kind != HL_BLOCKER_MASKED_LOAD && !has_own_edit(blocker) &&
                    blocker->kind != HL_BLOCKER_INVARIANT_BRANCH)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
                   !hl_evidence_has_fast_math(e) &&

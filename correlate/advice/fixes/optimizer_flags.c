@@ -188,6 +188,8 @@ static void march(const HlProposal *p)
         purpose = "for such shifts";
     } else if (p->blocker->operation == HL_OPERATOR_WIDENING_MULTIPLY) {
         purpose = "for such products";
+    } else if (p->blocker->operation > HL_OPERATOR_WIDENING_MULTIPLY) {
+        purpose = "for that instruction";
     } else if (hl_target_of(e) == HL_TARGET_NEON) {
         if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION)
             purpose = "for a vector division, and measure";

@@ -73,16 +73,17 @@ static bool is_capacity(const HlEvidence *e, const char *name)
     return found;
 }
 
-/* The first that could not as well be found after the loop. */
+/* The first that could not as well be found after the loop, or a nearer one in its place. */
 static const HlSourceFact *deepest_recurrence(const HlEvidence *e)
 {
-    const HlSourceFact *extremum = NULL;
+    const HlSourceFact *extremum = NULL, *nearest = NULL;
     HL_EACH_SOURCE_FACT (each, e, RECURRENCE)
         if (is_running_extremum(e, each->name))
             extremum = extremum ?: each;
-        else if (!is_capacity(e, each->name))
-            return each;
-    return extremum;
+        else if (!is_capacity(e, each->name) &&
+                 (!nearest || (nearest->amount > 1 && each->amount < nearest->amount)))
+            nearest = each;
+    return nearest ?: extremum;
 }
 
 static HlBlocker recurrence(const HlEvidence *e)

@@ -3,6 +3,7 @@
 
 enum {
     UNSWITCH_LIMIT = 50, /* instructions in a loop that GCC unswitches at -O3 */
+    MOST_WAYS = 4,       /* that meet in one place, for GCC to make masks of them unasked */
 };
 
 /* Whether the scalar code has a jump for a branch, which the compiler has then not unswitched. */
@@ -116,11 +117,25 @@ void hl_pattern_conditional_reads(const HlPatternSearch *s)
 
 void hl_pattern_masked_loads(const HlPatternSearch *s)
 {
-    bool is_skipped = false;
+    const HlMachineFact *skipped = NULL;
     HL_EACH_MACHINE_FACT (load, s->e, UNIT_ACCESS)
-        is_skipped |= !load->is_store && hl_pattern_is_skipped_at_times(s->e, load);
-    if (!is_skipped || !hl_evidence_is_baseline(s->e) || HL_SOURCE_FACT(s->e, EARLY_EXIT))
+        if (!load->is_store && hl_pattern_is_skipped_at_times(s->e, load))
+            skipped = load;
+    /* GCC may have cut the loop at the test afterwards. */
+    const bool is_stated = hl_pattern_is_gcc(s) && hl_pattern_stopped_at_branch(s) &&
+                           s->e->scalar && s->e->loop->source->kind != HL_SOURCE_ARRAY &&
+                           !s->body->has_effects;
+    if (!(skipped || is_stated) || !hl_evidence_is_baseline(s->e) ||
+        HL_SOURCE_FACT(s->e, EARLY_EXIT))
         return;
+    /* What a mask selects from has no name of its own in the tree. */
+    if (s->e->loop->source->kind == HL_SOURCE_ARRAY &&
+        hl_token_mentions(s->body->tokens, hl_loop_syntax(s->e->loop->source)->whole,
+                          " where mask ")) {
+        hl_blockers_add(s->e, s->found,
+                        HL_BLOCKER(MASKED_LOAD, HL_WEIGHT_LIKELY, NULL, skipped, "an array"));
+        return;
+    }
     g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
     if (!elements->len || !is_under_varying_test(s->body, elements->pdata[0]))
         return;
@@ -187,4 +202,100 @@ void hl_pattern_range_test(const HlPatternSearch *s)
     hl_pattern_add(
         s, HL_BLOCKER(RANGE_TEST, HL_WEIGHT_LIKELY, .others = {s->body->header.counter->name}),
         test);
+}
+
+/* The paths that meet after a statement. */
+static unsigned ways_through(const HlNode *node)
+{
+    if (node->kind == HL_NODE_BLOCK && node->count)
+        return ways_through(node->children[node->count - 1]);
+    return node->kind == HL_NODE_IF
+               ? ways_through(hl_child(node, 1)) + ways_through(hl_child(node, 2))
+               : 1;
+}
+
+void hl_pattern_many_ways(const HlPatternSearch *s)
+{
+    if (!hl_pattern_is_gcc(s) || !hl_pattern_stopped_at_branch(s) ||
+        HL_SOURCE_FACT(s->e, PRAGMA_SIMD))
+        return;
+    HL_EACH_IN (const HlOccurrence, part, s->body->parts) {
+        const HlNode *node = part->node;
+        if (node->kind != HL_NODE_IF || part->in_inner_loop || s->body->has_jumps ||
+            hl_body_invariance(s->body, hl_child(node, 0)) || ways_through(node) <= MOST_WAYS)
+            continue;
+        hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+        hl_pattern_add(s,
+                       HL_BLOCKER(MANY_WAYS, HL_WEIGHT_CERTAIN,
+                                  .name = hl_intern_printf("%u", ways_through(node))),
+                       node);
+        return;
+    }
+}
+
+void hl_pattern_invariant_switch(const HlPatternSearch *s)
+{
+    HL_EACH_IN (const HlOccurrence, part, s->body->parts) {
+        const HlNode *node = part->node;
+        if (node->kind == HL_NODE_SWITCH && !part->in_inner_loop && s->e->scalar &&
+            hl_body_invariance(s->body, hl_child(node, 0)) &&
+            (HL_MACHINE_FACT(s->e, SWITCH) || stayed(s, node) || hl_pattern_stopped_at_branch(s))) {
+            hl_pattern_drop_kind(s, HL_BLOCKER_SWITCH);
+            hl_pattern_add(s, HL_BLOCKER(INVARIANT_SWITCH, HL_WEIGHT_CERTAIN, NULL),
+                           hl_child(node, 0));
+        }
+    }
+}
+
+void hl_pattern_branched_reductions(const HlPatternSearch *s)
+{
+    HlSplitSum sum;
+    HlExclusiveExtrema pair;
+    if (hl_pattern_is_gcc(s) && hl_find_split_sum(s->body, &sum)) {
+        hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+        hl_pattern_add(s, HL_BLOCKER(SPLIT_SUM, HL_WEIGHT_CERTAIN, NULL), sum.total);
+    }
+    if (!hl_find_exclusive_extrema(s->body, &pair))
+        return;
+    const char *least = hl_body_name(s->body, pair.least),
+               *greatest = hl_body_name(s->body, pair.greatest);
+    for (guint i = s->found->len; i-- > 0;) {
+        const HlBlocker *known = &g_array_index(s->found, HlBlocker, i);
+        if (known->name == least || known->name == greatest || known->kind == HL_BLOCKER_BRANCH)
+            g_array_remove_index(s->found, i);
+    }
+    if (pair.least->type.base == HL_BASE_FLOAT && !hl_evidence_has_fast_math(s->e))
+        hl_pattern_add(s,
+                       HL_BLOCKER(EXTREMUM, HL_WEIGHT_CERTAIN, .others = {"min"},
+                                  .operation = HL_OPERATOR_MIN),
+                       pair.least);
+    hl_pattern_add(
+        s, HL_BLOCKER(EXCLUSIVE_EXTREMA, HL_WEIGHT_CERTAIN, .name = least, .others = {greatest}),
+        pair.branch);
+}
+
+/* Only AVX2 masks a gather, and only of elements that have 32 bits or more. */
+void hl_pattern_masked_gathers(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    if (!hl_pattern_is_gcc(s) || !hl_pattern_stopped_at_branch(s) || s->body->has_effects ||
+        HL_SOURCE_FACT(e, EARLY_EXIT) || HL_SOURCE_FACT(e, RECURRENCE))
+        return;
+    HL_EACH_SOURCE_FACT (gather, e, INDIRECT) {
+        const HlNode *element = NULL;
+        bool is_always_read = false;
+        HL_EACH_IN (const HlOccurrence, part, s->body->parts)
+            if (part->node->kind == HL_NODE_INDEX && !part->in_inner_loop &&
+                hl_body_name(s->body, part->node) == gather->name) {
+                element = element ?: part->node;
+                is_always_read |= !part->is_conditional;
+            }
+        if (gather->is_store || !element || is_always_read ||
+            !hl_body_may_fault(s->body, element) || !is_under_varying_test(s->body, element) ||
+            (!hl_evidence_is_baseline(e) && element->type.size >= sizeof(float)))
+            continue;
+        hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+        hl_pattern_add(s, HL_BLOCKER(MASKED_GATHER, HL_WEIGHT_CERTAIN, NULL), element);
+        return;
+    }
 }

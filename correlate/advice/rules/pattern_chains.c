@@ -40,6 +40,12 @@ void hl_pattern_false_chains(const HlPatternSearch *s)
     HL_EACH_IN (const HlBlocker, known, s->found)
         if (known->kind == HL_BLOCKER_POSITION_SEARCH)
             return;
+    const HlSourceFact *step = HL_SOURCE_FACT(s->e, CONDITIONAL_STEP);
+    if (step && !hl_evidence_source_fact(s->e, step->kind, step) &&
+        (node = hl_find_ring_step(s->body, step->name))) {
+        hl_pattern_drop_kind(s, HL_BLOCKER_CONDITIONAL_STEP);
+        hl_pattern_add(s, HL_BLOCKER(RING_INDEX, HL_WEIGHT_CERTAIN, NULL, NULL, step->name), node);
+    }
     HL_EACH_SOURCE_FACT (carried, s->e, RECURRENCE)
         if (!as_false_chain(s, carried->name, &node).weight)
             return;

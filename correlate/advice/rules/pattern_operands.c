@@ -126,19 +126,3 @@ void hl_pattern_odd_unrolling(const HlPatternSearch *s)
     hl_blockers_drop_causes(s->found, HL_CAUSES(STRIDED_ACCESS));
     hl_pattern_add(s, HL_BLOCKER(INTERLEAVED, HL_WEIGHT_CERTAIN, NULL), hl_child(s->body->root, 2));
 }
-
-/* The instruction came with SSE4.1. Clang pieces it together. */
-void hl_pattern_widening_products(const HlPatternSearch *s)
-{
-    const HlEvidence *e = s->e;
-    if (!hl_pattern_is_gcc(s) || hl_target_of(e) != HL_TARGET_SSE2 ||
-        (e->machine && e->machine->has_vector_loop))
-        return;
-    g_autoptr(GPtrArray) products = hl_widening_products(s->body);
-    if (products->len)
-        hl_pattern_add(s,
-                       HL_BLOCKER(NO_VECTOR_FORM, HL_WEIGHT_CERTAIN,
-                                  .name = hl_operator_name(HL_OPERATOR_WIDENING_MULTIPLY),
-                                  .operation = HL_OPERATOR_WIDENING_MULTIPLY),
-                       products->pdata[0]);
-}

@@ -45,6 +45,11 @@ bool hl_pattern_is_gcc(const HlPatternSearch *s)
     return s->e->compiler == HL_COMPILER_GCC;
 }
 
+bool hl_pattern_stopped_at_branch(const HlPatternSearch *s)
+{
+    return HL_HINTED(s->e, EARLY_EXIT) && HL_HINTED(s->e, CONTROL_FLOW);
+}
+
 bool hl_pattern_is_skipped_at_times(const HlEvidence *e, const HlMachineFact *fact)
 {
     const HlBlock *block = hl_code_instruction(e->machine->code, fact->instruction)->block;

@@ -19,6 +19,9 @@ bool hl_pattern_is_from(const HlPatternSearch *s, uint32_t instruction, const Hl
 bool hl_pattern_is_skipped_at_times(const HlEvidence *e, const HlMachineFact *fact);
 bool hl_pattern_is_gcc(const HlPatternSearch *s);
 
+/* Whether the compiler's words are those for a branch that it could not turn into a mask. */
+bool hl_pattern_stopped_at_branch(const HlPatternSearch *s);
+
 /* pattern_branches.c */
 void hl_pattern_invariant_branches(const HlPatternSearch *s);
 void hl_pattern_conditional_reads(const HlPatternSearch *s);
@@ -26,6 +29,10 @@ void hl_pattern_masked_loads(const HlPatternSearch *s);
 void hl_pattern_corrected_stores(const HlPatternSearch *s);
 void hl_pattern_guarded_sums(const HlPatternSearch *s);
 void hl_pattern_range_test(const HlPatternSearch *s);
+void hl_pattern_masked_gathers(const HlPatternSearch *s);
+void hl_pattern_many_ways(const HlPatternSearch *s);
+void hl_pattern_invariant_switch(const HlPatternSearch *s);
+void hl_pattern_branched_reductions(const HlPatternSearch *s);
 
 /* pattern_calls.c */
 void hl_pattern_calls(const HlPatternSearch *s);
@@ -45,4 +52,11 @@ void hl_pattern_chosen_subscripts(const HlPatternSearch *s);
 void hl_pattern_modulo_indices(const HlPatternSearch *s);
 void hl_pattern_wide_conversions(const HlPatternSearch *s);
 void hl_pattern_odd_unrolling(const HlPatternSearch *s);
-void hl_pattern_widening_products(const HlPatternSearch *s);
+
+/* pattern_counts.c */
+void hl_pattern_indirect_bounds(const HlPatternSearch *s);
+void hl_pattern_uneven_subscripts(const HlPatternSearch *s);
+void hl_pattern_edge_tests(const HlPatternSearch *s);
+
+/* pattern_instructions.c */
+void hl_pattern_missing_instructions(const HlPatternSearch *s);

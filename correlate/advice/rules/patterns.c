@@ -27,6 +27,7 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
                                                                hl_pattern_position_search,
                                                                hl_pattern_false_chains,
                                                                hl_pattern_bounded_sums,
+                                                               hl_pattern_masked_gathers,
                                                                hl_pattern_chosen_subscripts,
                                                                hl_pattern_modulo_indices,
                                                                hl_pattern_previous_values,
@@ -37,7 +38,13 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
                                                                hl_pattern_wide_conversions,
                                                                hl_pattern_corrected_stores,
                                                                hl_pattern_odd_unrolling,
-                                                               hl_pattern_widening_products};
+                                                               hl_pattern_indirect_bounds,
+                                                               hl_pattern_uneven_subscripts,
+                                                               hl_pattern_many_ways,
+                                                               hl_pattern_invariant_switch,
+                                                               hl_pattern_branched_reductions,
+                                                               hl_pattern_missing_instructions,
+                                                               hl_pattern_edge_tests};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

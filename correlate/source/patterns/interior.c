@@ -36,6 +36,7 @@ typedef struct {
 
 static Value evaluate(Walk *w, const HlNode *node);
 static Outcome decide(Walk *w, const HlNode *test, Outcome wanted);
+static void walk(Walk *w, const HlNode *node);
 
 static Outcome opposite(Outcome outcome)
 {
@@ -235,7 +236,7 @@ static Outcome compare(Walk *w, const HlNode *test, const HlNode *a, const char 
         return outcome;
     if (!require(w, index, limit, side == HOLDS, is_strict, wraps))
         return OPEN;
-    w->is_inexact |= is_equality;
+    w->is_inexact |= is_equality || !wanted;
     w->decided++;
     if (index->rests_on_counter)
         g_ptr_array_add(w->found->tests, (void *)test);
@@ -265,14 +266,15 @@ static bool passes_on(Walk *w, const HlNode *test, const char *operation, Outcom
 static Outcome decide_chain(Walk *w, const HlNode *test, Outcome wanted)
 {
     const Outcome neutral = hl_node_says(test, "&&") ? HOLDS : FAILS;
-    wanted = wanted == neutral || passes_on(w, test, test->text, neutral) ? neutral : OPEN;
+    const bool is_asked = wanted == neutral;
+    const unsigned before = w->decided;
+    wanted = is_asked || passes_on(w, test, test->text, neutral) ? neutral : OPEN;
     const Outcome first = decide(w, hl_child(test, 0), wanted),
                   second =
                       first == opposite(neutral) ? first : decide(w, hl_child(test, 1), wanted);
-    if (second == opposite(neutral)) {
-        w->is_inexact = true;
+    w->is_inexact |= (!is_asked || second == opposite(neutral)) && w->decided > before;
+    if (second == opposite(neutral))
         return second;
-    }
     if (first != second)
         choose(w, test, hl_child(test, first != OPEN));
     return first == second ? first : OPEN;
@@ -338,6 +340,36 @@ static const HlNode *argument_taken(Walk *w, const HlNode *call)
     return !outcome ? NULL : outcome == HOLDS ? a : b;
 }
 
+/* Widens a range to the numbers of a list in braces. */
+static bool take_in(const HlNode *list, Value *range)
+{
+    int64_t number;
+    if (list->kind == HL_NODE_CAST || (list->kind == HL_NODE_BINARY && hl_node_says(list, ",")))
+        return take_in(hl_child(list, 0), range) &&
+               (list->count == 1 || take_in(hl_child(list, 1), range));
+    if (!hl_build_fold(list, &number) || ABS(number) > NEAR)
+        return false;
+    range->low.constant = MIN(range->low.constant, number);
+    range->high.constant = MAX(range->high.constant, number);
+    return true;
+}
+
+/* Of an element of a table of steps to the neighbours, as dx[k]. What the list leaves out is 0. */
+static Value table_range(Walk *w, const HlNode *element)
+{
+    const HlNode *table = hl_access_root(element);
+    Value range = exactly((HlBound){0});
+    if (!table->variable || !table->variable->initializer || table->type.is_pointer ||
+        !is_integer(element) || element->type.is_unsigned || w->body->is_fortran ||
+        table->variable->initializer->kind != HL_NODE_CAST || !hl_body_keeps(w->body, element) ||
+        !take_in(table->variable->initializer, &range))
+        return (Value){0};
+    if (!table->variable->is_constant_array && !w->only_looks &&
+        !hl_nodes_have(w->found->tables, table))
+        g_ptr_array_add(w->found->tables, (void *)table);
+    return range;
+}
+
 static Value evaluate(Walk *w, const HlNode *node)
 {
     const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
@@ -350,6 +382,17 @@ static Value evaluate(Walk *w, const HlNode *node)
     if (is_integer(node) && !is_written_sum && hl_body_invariance(w->body, node) &&
         !hl_node_has_kind(node, HL_NODE_CHOICE, NULL))
         return invariant(w, node);
+    /* As an inlined function, which may clamp its own parameters first. */
+    if (node->kind == HL_NODE_BINARY && hl_node_says(node, ",")) {
+        const guint known = w->locals->len;
+        walk(w, left);
+        const Value value = evaluate(w, right);
+        g_array_set_size(w->locals, known);
+        return value;
+    }
+    const Value range = node->kind == HL_NODE_INDEX ? table_range(w, node) : (Value){0};
+    if (range.is_known)
+        return range;
     if (is_sum(node)) {
         const Value first = evaluate(w, left), second = evaluate(w, right);
         return combine(first, hl_node_says(node, "+") ? 1 : -1, &second);
@@ -400,7 +443,7 @@ static void walk(Walk *w, const HlNode *node)
 {
     const HlNode *target = hl_child(node, 0), *arm;
     HlLoopHeader header;
-    if (node->kind == HL_NODE_BLOCK) {
+    if (node->kind == HL_NODE_BLOCK || (node->kind == HL_NODE_BINARY && hl_node_says(node, ","))) {
         for (uint32_t i = 0; i < node->count; i++)
             walk(w, node->children[i]);
     } else if (node->kind == HL_NODE_IF) {
@@ -448,13 +491,11 @@ static void walk_body(Walk *w)
     }
     forget(w, hl_child(first, 0), NULL);
     const HlNode *arm = arm_taken(w, first, skips ? FAILS : HOLDS);
-    const unsigned in_guard = w->decided;
-    const bool is_exact = arm == hl_child(first, skips ? 2 : 1) && !w->is_inexact;
     if (!skips)
         walk(w, arm ?: hl_child(first, 1));
     for (uint32_t i = 1; all != first && i < all->count; i++)
         walk(w, all->children[i]);
-    w->found->is_all_work = is_exact && w->decided == in_guard && w->body->header.counter;
+    w->found->is_all_work = !w->is_inexact && w->body->header.counter;
 }
 
 /* The header may step other variables after the counter. */
@@ -500,7 +541,8 @@ HlInterior *hl_interior_new(const HlBody *body)
                           g_array_new(false, false, sizeof(HlInequality)),
                           g_ptr_array_new(),
                           g_hash_table_new(NULL, NULL),
-                          .tests = g_ptr_array_new()};
+                          .tests = g_ptr_array_new(),
+                          .tables = g_ptr_array_new()};
     g_autoptr(GArray) locals = g_array_new(false, false, sizeof(Local));
     Walk w = {body, found, .locals = locals};
     g_array_set_size(found->lower, 1);
@@ -525,5 +567,6 @@ void hl_interior_free(HlInterior *interior)
     g_ptr_array_unref(interior->invariants);
     g_hash_table_unref(interior->choices);
     g_ptr_array_unref(interior->tests);
+    g_ptr_array_unref(interior->tables);
     g_free(interior);
 }

@@ -19,6 +19,7 @@ typedef struct {
 
     GHashTable *choices; /* an `if`, a choice, a `min` and its kin, or `a && b`, to what is left */
     GPtrArray *tests;    /* HlNode: the comparisons in them that rest on the counter */
+    GPtrArray *tables;   /* HlNode: arrays that are taken to hold their first values */
 
     bool is_all_work;  /* the other iterations do nothing */
     bool has_branches; /* also in the interior */

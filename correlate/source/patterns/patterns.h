@@ -162,3 +162,45 @@ bool hl_is_walked_again(const HlBody *around, const HlNode *access);
 /* Whether it also gives an inner loop's expression the same values, as it changes none of the data.
  */
 bool hl_is_computed_again(const HlBody *around, const HlNode *node);
+
+/* counts.c */
+
+/* The tests `counter < bound` of a C loop that counts up, if there are several or the bound is a
+ * real. */
+GPtrArray *hl_indirect_bounds(const HlBody *body);
+
+/* A real that moves by even steps up to the loop's bound; else NULL. */
+const HlNode *hl_real_counter(const HlBody *body);
+
+/* (counter + offset) / period, the remainder of that, or `sign = -sign`, which has no dividend. */
+typedef struct {
+    const HlNode *node, *dividend;
+    int64_t offset, period;
+    bool is_quotient;
+} HlPeriodicPart;
+
+/* Each HlPeriodicPart with the short period of the first. */
+GArray *hl_periodic_parts(const HlBody *body);
+
+/* A subscript such as (i + shift) & mask; else NULL. */
+const HlNode *hl_masked_subscript(const HlBody *body);
+
+/* reductions.c */
+
+typedef struct {
+    const HlNode *term;
+    bool subtracts;
+} HlUpdate;
+
+/* if (test) total += a; else total -= b; */
+typedef struct {
+    const HlNode *branch, *total;
+    HlUpdate arms[2];
+} HlSplitSum;
+bool hl_find_split_sum(const HlBody *body, HlSplitSum *sum);
+
+/* if (x < least) least = x; else if (x > greatest) greatest = x; in either order. */
+typedef struct {
+    const HlNode *branch, *least, *greatest;
+} HlExclusiveExtrema;
+bool hl_find_exclusive_extrema(const HlBody *body, HlExclusiveExtrema *pair);
