@@ -20,6 +20,7 @@
     X(early_load)         \
     X(fission)            \
     X(split_range)        \
+    X(edges)              \
     X(unswitch)           \
     X(integer_bound)      \
     X(hoist_read)         \
@@ -112,7 +113,6 @@
     X(single_precision)   \
     X(float_literals)     \
     X(counter_test)       \
-    X(edges)              \
     X(whole_periods)      \
     X(bit_table)          \
     X(bit_scan)           \
@@ -127,6 +127,7 @@
     X(late_root)          \
     X(compare_squares)    \
     X(cheaper_power)      \
+    X(plain_root)         \
     X(plain_remainder)    \
     X(library_idiom)      \
     X(fortran_idiom)      \

@@ -465,9 +465,10 @@ bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
 {
     const HlLoop *loop = e->loop;
     /* A library's intrinsics follow -march; those in users' code have the width that they name. */
-    const bool by_hand =
-        HL_SOURCE_FACT(e, INTRINSIC) || (loop->verdict.says == HL_SAYS_NOT_VECTORIZED &&
-                                         !hl_evidence_is_library(e) && !holds_vectorized_loop(e));
+    const bool by_hand = HL_SOURCE_FACT(e, INTRINSIC) ||
+                         ((loop->verdict.says == HL_SAYS_NOT_VECTORIZED ||
+                           (!loop->verdict.says && e->machine && e->machine->has_inner)) &&
+                          !hl_evidence_is_library(e) && !holds_vectorized_loop(e));
     /* Wider vectors do not help a loop that hardly fills the narrow ones. */
     const bool brief = e->machine && e->machine->parts[HL_PART_VECTOR_BODY].weight * 4 <
                                          loop->time.self.weight * 3;

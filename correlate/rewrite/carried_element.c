@@ -151,4 +151,5 @@ static void propose(const HlProposal *p)
     hl_rewriter_replace_all(&r, r.body->root, element.load, hl_carry_in_local(&r, element));
 }
 
-const HlFixKind hl_fix_carried_element = {.propose = propose, .relieves = HL_LIMITS(LATENCY)};
+const HlFixKind hl_fix_carried_element = {.propose = propose,
+                                          .relieves = HL_LIMITS(LATENCY) | HL_LIMITS(UNKNOWN)};

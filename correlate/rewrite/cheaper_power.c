@@ -86,7 +86,10 @@ static void by_squaring(HlRewriter *r, const HlNode *power)
     const bool is_constant = hl_node_real_value(exponent, &value);
     if (r->body->is_fortran) {
         r->failed |= !hl_node_is_scalar(base_of(power), HL_BASE_FLOAT);
-        hl_rewriter_replace(r, exponent, hl_intern_printf("%d", (int)value));
+        hl_rewriter_replace(r, exponent,
+                            hl_node_has_kind(exponent, HL_NODE_NAME, NULL)
+                                ? hl_spell_fortran(r, "nint(%s)", hl_spell(r, exponent))
+                                : hl_intern_printf("%d", (int)value));
         return;
     }
     if (exponent->kind == HL_NODE_CAST && exponent->type.base != HL_BASE_INTEGER)

@@ -27,6 +27,8 @@ const char *hl_extrema_by_value(const HlProposal *p, HlFix *fix)
         words = hl_intern_printf("%swrite '%s' for %s, and ", words, choice, hl_spell(&r, call));
         r.fix = fix;
     }
+    /* An index that takes the place of a range's element edits the same text. */
+    r.failed |= r.fix && r.editor.loop->loop.kind == HL_SOURCE_RANGE_FOR && fix->edits->len;
     return words;
 }
 

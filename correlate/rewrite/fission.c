@@ -60,6 +60,10 @@ static void propose(const HlProposal *p)
     if (!p->for_trial && hl_proposal_blocker(p, HL_CAUSE_RECURRENCE) &&
         hl_proposal_blocker(p, HL_CAUSE_RECURRENCE)->kind == HL_BLOCKER_PREVIOUS_VALUE)
         return;
+    /* What is freed would have to be gathered. */
+    if (graph.waiting && !p->for_trial && HL_MACHINE_FACT(p->e, INDIRECT_ACCESS) &&
+        !HL_MACHINE_FACT(p->e, CALL))
+        return;
     /* A chain or a branch that sets the pace does so in a loop of its own too. */
     const HlLimit limit = p->e->loop->measurement.limit;
     if (graph.waiting && !p->for_trial && (limit == HL_LIMIT_LATENCY || limit == HL_LIMIT_BRANCH))

@@ -172,7 +172,10 @@ static double part_saved(const HlEvidence *e, const HlInterior *interior)
         return own * (HL_SOURCE_FACT(e, INDIRECT) || e->machine->form.gathers ? 0.65 : 0.2);
     if (e->scalar && (interior->has_branches || HL_MACHINE_FACT(e, CALL)))
         return own * MIN(tests / e->scalar->loop->size, 0.5);
-    return own * (HL_SOURCE_FACT(e, REDUCTION) ? 0.5 : 0.75);
+    /* A walk across the rows stays as slow. */
+    return own * (hl_evidence_crosswise_access(e) ? 0.3
+                  : HL_SOURCE_FACT(e, REDUCTION)  ? 0.5
+                                                  : 0.75);
 }
 
 static bool shares_test(const HlInterior *a, const HlInterior *b)
@@ -193,7 +196,8 @@ static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlIn
     g_autoptr(HlInterior) interior = hl_rewriter_init(&r, p) ? hl_interior_new(r.body) : NULL;
     const int64_t trips = interior ? p->e->source_facts->trips : 0;
     if (!interior || (trips && trips < FEWEST_SPLIT) || !shares_test(interior, of_hot) ||
-        interior->lower->len + interior->upper->len == 2 || part_saved(hot, interior) < 0.05)
+        interior->lower->len + interior->upper->len == 2 ||
+        (!p->blocker && part_saved(hot, interior) < 0.05))
         return false;
     const char *tests = hl_spell_list(&r, interior->tests),
                *counter = interior->header.counter->name;
@@ -214,7 +218,9 @@ static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlIn
     HL_EACH (const HlNode, table, interior->tables)
         HL_REQUIRE(r.fix, unchanged, table->variable->name);
     split(&r, interior);
-    hl_proposal_saves(p, part_saved(hot, interior));
+    r.fix->replaces_loop = p->e != hot;
+    if (!p->with)
+        hl_proposal_saves(p, part_saved(hot, interior));
     return true;
 }
 
@@ -241,16 +247,21 @@ static void propose(const HlProposal *p)
     const HlLimit limit = e->loop->measurement.limit;
     const uint64_t trips = (e->source_facts ? (uint64_t)e->source_facts->trips : 0)
                                ?: e->loop->measurement.trips.median;
+    const bool is_asked = hl_proposal_is_about(p, HL_BLOCKER_EDGE_TEST) ||
+                          hl_proposal_is_about(p, HL_BLOCKER_RANGE_TEST);
     const bool is_short = trips && trips <= WIDEST_WINDOW,
                may_gain = e->loop->time.own.samples && !HL_SOURCE_FACT(e, RECURRENCE) &&
                           (!limit || limit == HL_LIMIT_THROUGHPUT || limit == HL_LIMIT_BRANCH ||
                            (limit == HL_LIMIT_LATENCY && is_short));
-    if ((!may_gain && !p->for_trial) || hl_evidence_is_outer(e) ||
-        hl_proposal_has(p, " split-range ") || !hl_evidence_body(e))
+    if (p->blocker && !is_asked && !p->for_trial)
+        return;
+    if ((!may_gain && !is_asked && !p->for_trial) || hl_evidence_is_outer(e) ||
+        hl_proposal_has(p, " split-range split-edges narrow-bounds ") || !hl_evidence_body(e))
         return;
     g_autoptr(HlInterior) own = hl_interior_new(hl_evidence_body(e));
     if (own && !(is_short && propose_around(p, own)) && (!trips || trips >= FEWEST_SPLIT))
         propose_split(p, e, own);
 }
 
-const HlFixKind hl_fix_edges = {.propose = propose, .relieves = HL_ANY_LIMIT};
+const HlFixKind hl_fix_edges = {
+    .lifts = HL_CAUSES(CONTROL_FLOW), .propose = propose, .relieves = HL_ANY_LIMIT};

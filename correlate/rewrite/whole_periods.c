@@ -104,8 +104,9 @@ static void rewrite(HlRewriter *r, const GArray *parts, int64_t start, int64_t p
 static bool is_otherwise_plain(const HlEvidence *e, const GArray *parts)
 {
     const bool alternates = !g_array_index(parts, HlPeriodicPart, 0).dividend;
-    return !e->loop->source->has_inner && !HL_MACHINE_FACT(e, CALL) &&
-           (alternates || !HL_SOURCE_FACT(e, RECURRENCE)) && !HL_SOURCE_FACT(e, EARLY_EXIT) &&
+    return !e->loop->source->has_inner && !hl_evidence_crosswise_access(e) &&
+           !HL_MACHINE_FACT(e, CALL) && (alternates || !HL_SOURCE_FACT(e, RECURRENCE)) &&
+           !HL_SOURCE_FACT(e, EARLY_EXIT) &&
            (!HL_MACHINE_FACT(e, FP_REDUCTION) || hl_evidence_may_reassociate(e));
 }
 

@@ -4,6 +4,7 @@
 
 enum {
     MANY_CHECKS = 3, /* which cost time by themselves */
+    PER_CHECK = 30,  /* instructions of the loop, beyond which they do not */
 };
 
 static unsigned count_checks(const HlEvidence *e)
@@ -14,15 +15,23 @@ static unsigned count_checks(const HlEvidence *e)
     return count;
 }
 
-/* The part of the loop's time on the lines of its checks. */
+static HlPlace place_of(const HlEvidence *e, uint32_t instruction)
+{
+    const HlCode *code = e->machine->code;
+    return hl_binary_locate(code->binary, hl_code_instruction(code, instruction)->address).place;
+}
+
+/* The part of the loop's time on the lines of its checks, within whatever was inlined. */
 static double check_share(const HlEvidence *e)
 {
     uint64_t weight = 0;
-    HL_EACH_IN (const HlLoopLine, line, e->loop->time.lines) {
+    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
         bool is_check = false;
         HL_EACH_MACHINE_FACT (check, e, ERROR_EXIT)
-            is_check |= hl_evidence_site(e, NULL, check).line == line->line;
-        weight += is_check ? line->tally.weight : 0;
+            is_check |= step->tally.weight &&
+                        place_of(e, check->instruction).line == place_of(e, step->index).line;
+        weight += is_check ? step->tally.weight : 0;
     }
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }
@@ -49,7 +58,9 @@ static void propose(const HlProposal *p)
         fix = hl_propose_edit(p, "no-assert", 10, "add %s, or assert once outside the loop",
                               no_assert);
         hl_fix_add_flags(fix, p->e, no_assert);
-        fix->gains_alone = count_checks(p->e) >= MANY_CHECKS || check_share(p->e) >= 0.1;
+        fix->gains_alone = (count_checks(p->e) >= MANY_CHECKS &&
+                            p->e->scalar->loop->size < count_checks(p->e) * PER_CHECK) ||
+                           check_share(p->e) >= 0.1;
     }
     if (!fix)
         return;

@@ -260,7 +260,8 @@ static void propose(const HlProposal *p)
         const HlLibraryUse use = hl_use_from(
             p->e, &idiom->name, &idiom->symbol,
             idiom->where == INLINED && !HL_MACHINE_FACT(p->e, CALL) ? HL_COSTLY / 3 : HL_COSTLY);
-        if (!use.name || !applies(p->e, idiom, use.name))
+        if (!use.name || !applies(p->e, idiom, use.name) ||
+            (g_str_equal(idiom->id, "plain-root") && hl_proposal_has(p, " plain-root ")))
             continue;
         hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
         hl_proposal_saves(p, MAX(use.share, HL_COSTLY));

@@ -246,6 +246,8 @@ static void control_flow(const HlProposal *p)
             !packs_elements(p)
                 ? "the data decides each next step, so this cannot vectorize"
                 : "packing the chosen elements together cannot vectorize as written");
+    } else if (hl_proposal_has(p, " split-edges narrow-bounds ")) {
+        return;
     } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
         hl_propose_rewrite(p, "narrow-bounds",
                            "give the loop the bounds within which %s holds, and drop the test",

@@ -85,7 +85,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            "shape apart: write it as do loops",
                            p->blocker->others[0])
             ->gains_alone = true;
-    else if (inlining.obstacle == HL_INLINING_LIBRARY && g_str_has_prefix(inlining.name, "__powi"))
+    else if (inlining.obstacle == HL_INLINING_LIBRARY && hl_evidence_calls(p->e, "__powi") &&
+             !g_strcmp0(p->blocker->others[0], "**"))
         hl_propose_rewrite(p, "write-out",
                            "a power whose exponent is a variable stays a call: give each usual "
                            "exponent a copy of the loop, with that number in its place");
@@ -372,6 +373,13 @@ static void scalar_math(const HlProposal *p, HlCallTime time)
             e->language == HL_LANGUAGE_FORTRAN && e->compiler == HL_COMPILER_GCC
                 ? ""
                 : hl_vector_math_flags(e));
+    else if (hl_callee_kind(p->blocker->name) == HL_CALLEE_VECTOR_MATH &&
+             hl_has_vector_function(e, p->blocker->name) && hl_evidence_has_fast_math(e) &&
+             e->compiler == HL_COMPILER_GCC)
+        hl_propose_rewrite(p, "split-loop",
+                           "there is a vector version of %s, but only for a loop that vectorizes: "
+                           "call it in a loop of its own, over consecutive elements",
+                           name);
     else if (time.share > 1 - COSTLY)
         hl_propose_rewrite(p, "split-loop",
                            "the compiler has no vector version of %s, which has most of the time: "

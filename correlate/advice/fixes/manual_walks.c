@@ -95,7 +95,8 @@ static void search(const HlProposal *p)
     const HlBlocker *stride = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
     const HlBlocker *carried = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
     const HlBlocker *operation = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
-    if (hl_proposal_blocker(p, HL_CAUSE_CALL) && e->loop->measurement.limit == HL_LIMIT_CALL)
+    if ((hl_proposal_blocker(p, HL_CAUSE_CALL) || hl_proposal_blocker(p, HL_CAUSE_MATH_ERRNO)) &&
+        e->loop->measurement.limit == HL_LIMIT_CALL)
         hl_propose_leaving(p, "its time is in its calls");
     else if (carried && (carried->source_fact || is_bounded_sum(e)) &&
              carried->weight == HL_WEIGHT_INHERENT)

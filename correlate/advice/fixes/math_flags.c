@@ -206,7 +206,7 @@ static bool has_own_edit(const HlBlocker *blocker)
 {
     return blocker->kind == HL_BLOCKER_MANY_WAYS || blocker->kind == HL_BLOCKER_SPLIT_SUM ||
            blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
-           blocker->kind == HL_BLOCKER_INVARIANT_SWITCH;
+           blocker->kind == HL_BLOCKER_INVARIANT_SWITCH || blocker->kind == HL_BLOCKER_EDGE_TEST;
 }
 
 static void no_trapping_math(const HlProposal *p)

@@ -476,7 +476,7 @@ static void propose(const HlProposal *p)
     const guint before = p->fixes->len;
     if (by_limit[loop->measurement.limit])
         by_limit[loop->measurement.limit](p);
-    if (hl_loop_is_scalar(loop))
+    if (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED)
         costly_math(p);
     if (!p->fixes->len && hl_vectors_are_futile(p->e) &&
         (hl_loop_is_scalar(loop) || loop->compiled.ran == HL_RAN_MIXED))

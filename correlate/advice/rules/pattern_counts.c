@@ -36,12 +36,25 @@ void hl_pattern_uneven_subscripts(const HlPatternSearch *s)
         }
 }
 
-/* Where the compiler has cut the loop up, its code no longer shows the branch that stopped it. */
+/* Tests that only the edges need are behind every mask and choice of a body that has no others. */
 void hl_pattern_edge_tests(const HlPatternSearch *s)
 {
+    const HlEvidence *e = s->e;
     g_autoptr(HlInterior) interior = hl_interior_new(s->body);
-    if (!interior || interior->has_branches || !HL_SOURCE_FACT(s->e, BRANCH))
+    if (!interior || interior->has_branches || !HL_SOURCE_FACT(e, BRANCH))
         return;
-    hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
-    hl_pattern_add(s, HL_BLOCKER(EDGE_TEST, HL_WEIGHT_POSSIBLE, NULL), interior->tests->pdata[0]);
+    bool stayed =
+        HL_MACHINE_FACT(e, BRANCH) || (hl_pattern_is_gcc(s) && !HL_MACHINE_FACT(e, ERRNO_CALL) &&
+                                       hl_pattern_stopped_at_branch(s));
+    HL_EACH_IN (const HlBlocker, known, s->found) {
+        if (known->kind == HL_BLOCKER_RANGE_TEST || known->kind == HL_BLOCKER_CONDITIONAL_STEP)
+            return;
+        stayed |= known->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT;
+    }
+    if (stayed && !interior->has_choices) {
+        hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+        hl_pattern_drop_kind(s, HL_BLOCKER_CHOSEN_SUBSCRIPT);
+    }
+    hl_pattern_add(s, HL_BLOCKER(EDGE_TEST, stayed ? HL_WEIGHT_CERTAIN : HL_WEIGHT_POSSIBLE, NULL),
+                   interior->tests->pdata[0]);
 }

@@ -128,7 +128,7 @@ bool hl_node_scans_memory(const HlNode *node);
 /* The statement that a block holds alone, or the node itself. */
 const HlNode *hl_node_unwrapped(const HlNode *node);
 
-/* The value of a literal, with its sign. */
+/* The value of a literal, with its sign, or of a named constant that is one. */
 bool hl_node_real_value(const HlNode *node, double *value);
 
 static inline bool hl_node_is_assignment(const HlNode *node)

@@ -79,6 +79,10 @@ bool hl_node_real_value(const HlNode *node, double *value)
         *value = is_known ? -*value : 0;
         return is_known;
     }
+    const HlVariable *named = node->kind == HL_NODE_NAME ? node->variable : NULL;
+    if (named && named->storage == HL_STORAGE_CONSTANT && named->initializer &&
+        hl_node_is_scalar(node, HL_BASE_FLOAT) && !hl_node_names(named->initializer, named))
+        return hl_node_real_value(named->initializer, value);
     if (node->kind != HL_NODE_NUMBER || !node->text)
         return false;
     if (hl_build_fold(node, &whole)) {

@@ -316,7 +316,8 @@ static const HlNode *arm_taken(Walk *w, const HlNode *branch, Outcome wanted)
         hl_node_is_pure(test, w->body->is_fortran) && !is_assertion(w->body, branch)
             ? decide(w, test, wanted)
             : OPEN;
-    w->found->has_branches |= !outcome && !w->only_looks && branch->kind == HL_NODE_IF;
+    if (!outcome && !w->only_looks)
+        *(branch->kind == HL_NODE_IF ? &w->found->has_branches : &w->found->has_choices) = true;
     if (outcome)
         choose(w, branch, hl_child(branch, outcome == HOLDS ? 1 : 2));
     return outcome ? hl_child(branch, outcome == HOLDS ? 1 : 2) : NULL;

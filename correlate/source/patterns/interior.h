@@ -21,8 +21,8 @@ typedef struct {
     GPtrArray *tests;    /* HlNode: the comparisons in them that rest on the counter */
     GPtrArray *tables;   /* HlNode: arrays that are taken to hold their first values */
 
-    bool is_all_work;  /* the other iterations do nothing */
-    bool has_branches; /* also in the interior */
+    bool is_all_work;               /* the other iterations do nothing */
+    bool has_branches, has_choices; /* also in the interior */
 } HlInterior;
 
 /* NULL if no test rests on the counter, or the loop does not count up by 1 to its end. */

@@ -1,0 +1,258 @@
+"""Bounds, subscripts, reductions and operations in forms that stop a compiler: each is named, and
+its first hint gives vector code with the same results."""
+
+import json
+
+import pytest
+from entries import ids, marked_loop, output_with, patches
+from support import BUILD, hotloop, need, report, run, x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+C_PROGRAM = """#include <math.h>
+#include <stdio.h>
+double a[4096], b[4096], c[4096];
+unsigned char u[4096], v[4096];
+long wide[4096];
+int p[4096], q[4096];
+__attribute__((noinline)) double kernel(double *a, double *b, double *c, unsigned char *u,
+                                        unsigned char *v, int n, int m, double t)
+{{
+    {}
+}}
+int main(void)
+{{
+    for (int i = 0; i < 4096; i++) {{
+        b[i] = i * 37 % 64 / 16.0, c[i] = i * 11 % 32 / 8.0;
+        wide[i] = p[i] = u[i] = (unsigned char)(i * 73);
+    }}
+    for (volatile int n = -2; n < 1100; n += n < 20 ? 1 : 271) {{
+        double all = kernel(a, b, c, u, v, n, n / 7 + 3, 1.5 + n % 3 * 0.25);
+        for (int i = 0; i < 4096; i++)
+            all += (a[i] + v[i] + q[i]) * (i % 7);
+        printf("%a\\n", all);
+    }}
+    for (volatile int turn = 0; turn < {turns}; turn++)
+        kernel(a, b, c, u, v, 1000, 100, 1.5);
+}}
+"""
+FORTRAN_PROGRAM = """subroutine kernel(a, b, c, n, m, s, t)
+  integer :: n, m, i
+  real(8) :: a(4096), b(4096), c(4096), s, t, least, most
+  {}
+end
+integer :: i, n
+real(8) :: a(4096) = 0, b(4096), c(4096), s = 0
+b = [(mod(i * 37, 64) / 16d0, i = 1, 4096)]
+c = [(mod(i * 11, 32) / 8d0, i = 1, 4096)]
+do n = -1, 40
+  call kernel(a, b, c, n, 2, s, 1.5d0)
+  print *, s, sum(a * b)
+end do
+do n = 1, {turns}
+  call kernel(a, b, c, 1000, 2, s, 1.5d0)
+end do
+end
+"""
+
+
+def c_loop(body, head="int i = 0; i < n; i++", before="", result="0"):
+    lines = "\n        ".join(body.split("\n"))
+    return f"{before}\n    for ({head}) {{ /* this */\n        {lines}\n    }}\n    return {result};"
+
+
+def fortran_loop(body, before="", after=""):
+    return f"{before}\n  do i = 1, n ! this\n{body}\n  end do\n  {after}"
+
+
+FIVE_WAYS = """const double x = b[i], y = c[i];
+double r;
+if (x > t) r = x + y;
+else if (x < 0.5) r = y * 3;
+else if (x > y) r = x - y;
+else if (y > 3) r = y + 2;
+else r = x * y;
+a[i] = r;"""
+EXTREMA = "if (b[i] < least)\n least = b[i];\nelse if (b[i] > most)\n most = b[i];"
+FORTRAN_EXTREMA = (
+    "if (b(i) < least) then\nleast = b(i)\nelse if (b(i) > most) then\nmost = b(i)\nend if"
+)
+SPLIT_SUM = "const int d = u[i] - v[i] - m;\nif (d < 0)\n sum -= d;\nelse\n sum += d;"
+COPY = "a[i] = b[i] * 2 + 1;"
+
+# The kernel, words of its first blocker, and its first hint.
+FORMS = {
+    "real bound": (c_loop(COPY, "int i = 0; i < n * t; i++"), "with a real", "integer-bound"),
+    "real bound included": (
+        c_loop("a[i + 9] = b[i + 9] + 1;", "int i = -9; i <= (n - 8) * t; i++"),
+        "with a real",
+        "integer-bound",
+    ),
+    "two bounds": (
+        c_loop(COPY, "int i = 0; i < n && i <= m * 5; i++"), "each bound", "integer-bound",
+    ),
+    "split sum": (
+        c_loop(SPLIT_SUM, before="int sum = 0;", result="sum"), "each side", "one-update",
+    ),
+    "extrema": (
+        c_loop(EXTREMA, before="double least = b[3], most = b[3];", result="most - 3 * least"),
+        "one if-else",
+        "drop-else+finite-math",
+    ),
+    "five ways": (c_loop(FIVE_WAYS), "5 paths meet", "simd+no-trapping-math"),
+    "reversed bytes": (c_loop("v[i] = u[n - 1 - i];"), "bytes in another order", "march"),
+    "pixels": (
+        c_loop("v[i] = (u[3 * i] + u[3 * i + 1] + u[3 * i + 2]) >> 2;"), "bytes in another", "march",
+    ),
+    "swapped bytes": (c_loop("q[i] = __builtin_bswap32(p[i]) >> 8;"), "bytes in another", "march"),
+    "wide maximum": (
+        c_loop("if (wide[i] > most)\n most = wide[i];", before="long most = 0;", result="most"),
+        "64-bit integers",
+        "march",
+    ),
+    "threshold": (c_loop("q[i] = b[i] > t;"), "comparison of doubles", "march"),
+    "fortran extrema": (
+        fortran_loop(FORTRAN_EXTREMA, "least = b(3); most = b(3)", "s = most - 3 * least"),
+        "one if-else",
+        "drop-else+finite-math",
+    ),
+    "where": (
+        "where (b(1:n) > t) ! this\na(1:n) = c(1:n) / b(1:n)\nelsewhere\na(1:n) = 0\nend where",
+        "",
+        "no-trapping-math+march",
+    ),
+}  # fmt: skip
+
+
+def build(root, kernel, turns=0, compiler="gcc"):
+    is_fortran = "! this" in kernel
+    name, compiler = ("a.f90", "gfortran") if is_fortran else ("a.c", compiler)
+    need(compiler, "patch")
+    (root / name).write_text((FORTRAN_PROGRAM if is_fortran else C_PROGRAM).format(kernel, turns=turns))
+    command = [compiler, "-O3", "-fno-inline", "-fno-ipa-cp", name]
+    hotloop("cc", *command, "-lm", "-o", "app", cwd=root)
+    return command
+
+
+def in_kernel(rows):
+    return [row for row in rows if row["function"].startswith("kernel")]
+
+
+def made(root, *options):
+    return in_kernel(json.loads(run(BUILD / "tools/fixes", *options, "app", cwd=root).stdout))
+
+
+def follow(root, command, fix):
+    """Checks the results, and returns what the kernel's loops became."""
+    before = run("./app", cwd=root).stdout
+    if fix["patch"]:
+        run("patch", "-p1", stdin=fix["patch"], cwd=root)
+    strict = ["-Wall", "-Werror"] if "a.c" in command else []
+    flags = [*fix["flags"], "-ffp-contract=off", *strict]
+    hotloop("cc", *command, *flags, "-lm", "-o", "app", cwd=root)
+    assert run("./app", cwd=root).stdout == before
+    return [loop["ran"] for loop in in_kernel(report("app", cwd=root)["loops"])]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_form_is_named_and_lifted(tmp_path, form):
+    kernel, words, hint = FORMS[form]
+    command = build(tmp_path, kernel)
+    loop = in_kernel(report("app", cwd=tmp_path)["loops"])[0]
+    assert words in loop["blockers"][0]["text"] and ids(loop)[0] == hint
+    assert "vector" in follow(tmp_path, command, made(tmp_path, "--first")[0])
+
+
+PERIODS = {
+    "half": c_loop("a[i] = b[i / 2] * c[i];"),
+    "shift": c_loop("v[i] = u[(i + 1) >> 1];", "int i = 2; i <= n; i++"),
+    "third": c_loop("a[i] = b[(i + 1) / 3] * ((i + 2) % 3);", "int i = 1; i < n - 1; i++"),
+    "sign": c_loop("a[i] = sign * b[i];\nsign = -sign;", before="double sign = t;", result="sign"),
+    "fortran": fortran_loop("a(i) = a(i) + b((i + 1) / 2) * mod(i, 2) + c(i / 2 + 1)"),
+}
+
+
+@pytest.mark.parametrize("form", PERIODS)
+def test_whole_periods_need_no_quotient(tmp_path, form):
+    command = build(tmp_path, PERIODS[form])
+    fix = next(fix for fix in made(tmp_path) if fix["id"] == "whole-periods")
+    assert fix["safety"] == "safe" and "vector" in follow(tmp_path, command, fix)
+
+
+def test_gcc_is_kept_from_moving_a_load_back_into_its_branch(tmp_path):
+    command = build(tmp_path, c_loop("if (b[i] > t)\n a[i] = c[i] / b[i];\nelse\n a[i] = 0;"))
+    fix = next(fix for fix in made(tmp_path) if fix["id"] == "load-first")
+    fix["flags"].append("-fno-trapping-math")
+    assert "-fno-tree-sink" in fix["flags"] and "vector" in follow(tmp_path, command, fix)
+
+
+CASES = "switch (u[i] & 7) {\ncase 1: v[i] = 84; break;\ncase 3: v[i] = 71; break;\n"
+CASES += "case 4: v[i] = 65; break;\ncase 7: v[i] = 67; break;\ndefault: v[i] = 78;\n}"
+MODES = "select case (m)\ncase (1)\na(i) = b(i)\ncase (2)\na(i) = b(i) * c(i)\ncase (5)\n"
+MODES += "a(i) = b(i) + c(i)\ncase default\na(i) = 0\nend select"
+
+# The kernel, words of one of its blockers, and its first hint, which is left to the user.
+IN_WORDS = {
+    "mask": (c_loop("a[i] = b[(i + m) & 1023];"),
+             "wraps around", "split-ring"),
+    "reset": (c_loop("a[at] += b[i];\nat++;\nif (at >= m)\n at = 0;", before="int at = 0;"),
+              "wraps around", "split-ring"),
+    "real counter": (
+        c_loop("sum += x * x;", "double x = 0; x < t; x += 0.01", "double sum = 0;", "sum"),
+        "x < t", "count-first",
+    ),
+    "constants": (c_loop(CASES), "switch", "look-up"),
+    "modes": (fortran_loop(MODES), "the choice by m", "unswitch"),
+    "masked gather": (c_loop("if (b[i] > t)\n v[i] = u[p[i]];"), "masked gather", "leave"),
+    "nearest": (
+        c_loop("q[i] = u[i] + q[i - 64] + q[i - 1];", "int i = 64; i < n; i++"), "q[i - 1] is", None,
+    ),
+    "variable power": (fortran_loop("a(i) = b(i)**m"), "**", "write-out"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", IN_WORDS)
+def test_a_form_without_an_edit_gets_fitting_words(tmp_path, form):
+    kernel, words, hint = IN_WORDS[form]
+    build(tmp_path, kernel)
+    loop = in_kernel(report("app", cwd=tmp_path)["loops"])[0]
+    assert any(words in blocker["text"] for blocker in loop["blockers"])
+    assert not hint or ids(loop)[0] == hint
+
+
+def numbers(text):
+    return [float.fromhex(word) if "x" in word else float(word) for word in text.split()]
+
+
+RUNNING_MEAN = c_loop(
+    "const double d = b[i] - mean;\nmean += d / (i + 1);\nspread += d * (b[i] - mean);",
+    before="double mean = 0, spread = 0;",
+    result="a[0] = spread",
+)
+
+
+@pytest.mark.parametrize(
+    "kernel, turns, hint",
+    [
+        (RUNNING_MEAN, 40000, "early-reciprocal"),
+        (c_loop("a[i] = hypot(b[i], (float)c[i]);"), 40000, "plain-root"),
+        (fortran_loop("a(i) = (b(i) + 1)**steep", "real(8), parameter :: steep = -16d0"), 30000,
+         "integer-power"),
+    ],
+    ids=["mean", "hypot", "named exponent"],
+)  # fmt: skip
+def test_cheaper_arithmetic_leads(tmp_path, kernel, turns, hint):
+    is_fortran = "! this" in kernel
+    compiler, name = ("gfortran", "a.f90") if is_fortran else ("gcc", "a.c")
+    text = (FORTRAN_PROGRAM if is_fortran else C_PROGRAM).format(kernel, turns=turns)
+    flags = ["-O2", "-fno-inline"]
+    assert ids(marked_loop(tmp_path, text, *flags, compiler=compiler)).count(hint) == 1
+    before, after = output_with(tmp_path, min(patches(tmp_path, hint, "")), compiler, *flags, name)
+    assert numbers(after) == pytest.approx(numbers(before), rel=1e-9)
+
+
+def test_a_sum_across_columns_is_turned(tmp_path):
+    text = FORTRAN_PROGRAM.format("call add_up(a, b, min(n / 2, 32))", turns=100000)
+    text += "subroutine add_up(rows, grid, w)\ninteger :: w\n"
+    text += "real(8) :: rows(*), grid(2 * w, 2 * w)\nrows(1:2 * w) = sum(grid, dim=2) ! this\nend\n"
+    assert "whole-columns" in ids(marked_loop(tmp_path, text, "-fno-inline", compiler="gfortran"))
