@@ -355,6 +355,15 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
     for (guint i = fixes->len; i-- > 0;)
         if (misses_limit(e->loop, fixes->pdata[i]))
             g_ptr_array_remove_index(fixes, i);
+    /* Tiles keep nothing in the cache that is not there already. */
+    const HlMeasurement *m = &e->loop->measurement;
+    const bool had_fixes = fixes->len;
+    for (guint i = m->bytes && m->bytes <= m->caches.sizes[0] ? fixes->len : 0; i-- > 0;)
+        if (g_str_equal(((const HlFix *)fixes->pdata[i])->id, "tile"))
+            g_ptr_array_remove_index(fixes, i);
+    if (had_fixes && !fixes->len)
+        hl_propose_leaving(&(HlProposal){.e = e, .fixes = fixes},
+                           "all that it walks fits the first cache, so the order hardly matters");
     /* Another order of the nest makes no call faster. */
     const bool mostly_calls = 3 * e->loop->time.self.weight < e->loop->time.own.weight;
     for (guint i = fixes->len; i-- > 0;)

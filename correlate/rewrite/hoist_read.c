@@ -45,6 +45,18 @@ static bool would_sink(const HlBody *body, const GPtrArray *elements)
     return false;
 }
 
+/* Clang sinks it too, where the branch is too costly to be done in every iteration. */
+static bool stay_in_branch(const HlBody *body, const GPtrArray *elements)
+{
+    HL_EACH (const HlNode, element, elements) {
+        const HlNode *statement = hl_body_statement(body, element);
+        if (statement->kind == HL_NODE_IF || hl_node_has_kind(statement, HL_NODE_BINARY, "/") ||
+            hl_node_has_kind(statement, HL_NODE_CALL, NULL))
+            return true;
+    }
+    return false;
+}
+
 static void propose_for_elements(const HlProposal *p)
 {
     static const HlConditionKind readable = {HL_SAFETY_NEEDS_PROMISE,
@@ -53,7 +65,8 @@ static void propose_for_elements(const HlProposal *p)
     if (!hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) elements = hl_conditional_elements(r.body);
-    if (!elements->len)
+    if (!elements->len ||
+        (p->e->compiler == HL_COMPILER_CLANG && !p->for_trial && stay_in_branch(r.body, elements)))
         return;
     const char *list = hl_spell_list(&r, elements);
     r.fix = hl_propose_edit(p, "load-first", 2, "load %s into %s before the test", list,

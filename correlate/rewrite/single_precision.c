@@ -54,7 +54,9 @@ static void propose(const HlProposal *p)
                                    single);
         if (!g_ptr_array_find(names, single, NULL)) {
             g_ptr_array_add(names, (void *)single);
-            share += share_of(p->e->loop, name);
+            /* For the others, glibc has older code, which is hardly faster than that for double. */
+            share += share_of(p->e->loop, name) *
+                     (hl_word_among(name, " exp log log2 pow sin cos ") ? 1 : 0.3);
         }
     }
     if (!names->len)

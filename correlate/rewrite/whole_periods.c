@@ -125,7 +125,8 @@ static void propose(const HlProposal *p)
     const HlLoopHeader *header = &r.body->header;
     int64_t start;
     g_autoptr(GArray) parts = hl_periodic_parts(r.body);
-    if (!parts->len || !header->counter || header->step != 1 || *header->relation != '<' ||
+    if (!parts->len || (e->source_facts->trips && e->source_facts->trips < FEWEST) ||
+        !header->counter || header->step != 1 || *header->relation != '<' ||
         header->start->kind != HL_NODE_NUMBER || !hl_build_fold(header->start, &start) ||
         start < 0 || start > INT16_MAX || !hl_node_is_scalar(header->bound, HL_BASE_INTEGER) ||
         (!p->for_trial && !is_otherwise_plain(e, parts)))

@@ -4,6 +4,7 @@
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/patterns/body.h"
 
 /* Without the branch, a product and a sum that it kept apart may be fused. */
 static void propose_branch_free(const HlProposal *p, const char *id, unsigned breadth,
@@ -209,6 +210,24 @@ static bool has_own_edit(const HlBlocker *blocker)
            blocker->kind == HL_BLOCKER_INVARIANT_SWITCH || blocker->kind == HL_BLOCKER_EDGE_TEST;
 }
 
+/* Vector code does every side of every branch, and SSE2 takes three instructions for a choice. */
+static bool has_few_lanes(const HlEvidence *e)
+{
+    enum {
+        VECTOR_BYTES = 16
+    };
+    unsigned branches = 0, widest = 0;
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNodeKind kind = g_array_index(body->parts, HlOccurrence, i).node->kind;
+        branches += kind == HL_NODE_IF || kind == HL_NODE_CHOICE;
+    }
+    HL_EACH_MACHINE_FACT (access, e, UNIT_ACCESS)
+        widest = MAX(widest, access->size);
+    return hl_target_of(e) == HL_TARGET_SSE2 && e->loop->measurement.has_registers &&
+           branches > 1 && branches * widest >= VECTOR_BYTES;
+}
+
 static void no_trapping_math(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -226,8 +245,13 @@ static void no_trapping_math(const HlProposal *p)
             : hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING &&
                   !hl_evidence_has_fast_math(e) &&
                   (p->for_trial || !hl_blocker_lacks_rounding_instruction(e, blocker));
-    if (fits)
-        propose_branch_free(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);
+    if (!fits)
+        return;
+    if (!p->for_trial && e->compiler_flags->no_traps && has_few_lanes(e) && hl_wider_target(e))
+        hl_propose_flags(p, "no-trapping-math+march", 11,
+                         hl_intern_printf("%s %s", e->compiler_flags->no_traps, hl_wider_target(e)),
+                         "since masks gain little with so few lanes as SSE2 has");
+    propose_branch_free(p, "no-trapping-math", 11, e->compiler_flags->no_traps, NULL);
 }
 
 static const HlFixHelp no_trapping_math_help[] = {

@@ -41,7 +41,7 @@ void hl_pattern_edge_tests(const HlPatternSearch *s)
 {
     const HlEvidence *e = s->e;
     g_autoptr(HlInterior) interior = hl_interior_new(s->body);
-    if (!interior || interior->has_branches || !HL_SOURCE_FACT(e, BRANCH))
+    if (!interior || interior->has_branches)
         return;
     bool stayed =
         HL_MACHINE_FACT(e, BRANCH) || (hl_pattern_is_gcc(s) && !HL_MACHINE_FACT(e, ERRNO_CALL) &&
@@ -49,7 +49,9 @@ void hl_pattern_edge_tests(const HlPatternSearch *s)
     HL_EACH_IN (const HlBlocker, known, s->found) {
         if (known->kind == HL_BLOCKER_RANGE_TEST || known->kind == HL_BLOCKER_CONDITIONAL_STEP)
             return;
-        stayed |= known->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT;
+        stayed |= known->kind == HL_BLOCKER_CHOSEN_SUBSCRIPT ||
+                  (known->cause == HL_CAUSE_CONTROL_FLOW && known->weight >= HL_WEIGHT_LIKELY &&
+                   !interior->has_choices);
     }
     if (stayed && !interior->has_choices) {
         hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));

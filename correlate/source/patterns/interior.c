@@ -131,7 +131,7 @@ static Outcome usual_side(const Walk *w, const Value *index, const Value *limit,
 {
     const HlBound *start = &g_array_index(w->found->lower, HlBound, 0),
                   *end = &g_array_index(w->found->upper, HlBound, 0), *at = &limit->low;
-    if (is_index(limit))
+    if (is_index(limit) || hl_bound_text(at, 0) != hl_bound_text(&limit->high, 0))
         return OPEN;
     if (!at->count && index->rests_on_counter && is_bare && !end->count &&
         ABS(end->constant - at->constant) < MIN(NEAR, ABS(start->constant - at->constant)))

@@ -16,6 +16,15 @@ static bool is_bound(const HlBody *body, const HlOccurrence *part)
     return holds && !hl_node_is_pure(node, false);
 }
 
+/* The compiler works such a call out itself. */
+static bool has_only_numbers(const HlNode *node)
+{
+    bool holds = !node->variable || node->variable->storage == HL_STORAGE_CONSTANT;
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = has_only_numbers(node->children[i]);
+    return holds;
+}
+
 GPtrArray *hl_invariant_calls(const HlBody *body)
 {
     GPtrArray *found = g_ptr_array_new();
@@ -26,7 +35,7 @@ GPtrArray *hl_invariant_calls(const HlBody *body)
             continue;
         const HlCallee callee = hl_callee(hl_node_callee(node));
         if (callee.is_math || callee.is_fortran_math || hl_node_scans_memory(node)
-                ? hl_body_invariance(body, node)
+                ? hl_body_invariance(body, node) && !has_only_numbers(node)
                 : is_bound(body, part))
             g_ptr_array_add(found, (void *)(last = node));
     }
