@@ -207,6 +207,7 @@ IN_WORDS = {
     "nearest": (
         c_loop("q[i] = u[i] + q[i - 64] + q[i - 1];", "int i = 64; i < n; i++"), "q[i - 1] is", None,
     ),
+    "minloc": ("s = minloc(abs(b(1:n) - t), 1) ! this", "minloc keeps the position", "by-value"),
     "variable power": (fortran_loop("a(i) = b(i)**m"), "**", "write-out"),
 }  # fmt: skip
 

@@ -171,7 +171,15 @@ static void recurrence(const HlProposal *p)
     if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
                           p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
         return;
-    if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
+    if (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH &&
+        hl_word_among(p->blocker->name, " minloc maxloc "))
+        hl_fix_add_level(
+            hl_propose_rewrite(p, "by-value",
+                               "find only the value, with %s() in a do loop, and then its position "
+                               "in a second loop that stops there",
+                               p->blocker->others[0]),
+            p);
+    else if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
         best_so_far(p);
     else if (p->blocker->kind == HL_BLOCKER_RING_INDEX)
         ring_index(p, p->blocker);

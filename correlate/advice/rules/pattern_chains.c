@@ -8,8 +8,27 @@ static void drop_search_symptoms(GArray *found)
                                        HL_CAUSES(POINTER_CHASE));
 }
 
+/* gfortran writes minloc and maxloc out as such a search. */
+static void find_intrinsic_search(const HlPatternSearch *s)
+{
+    HL_EACH_IN (const HlOccurrence, part, s->body->parts) {
+        const char *name = hl_node_callee(part->node);
+        if (!hl_word_among(name, " minloc maxloc ") || HL_MACHINE_FACT(s->e, CALL))
+            continue;
+        drop_search_symptoms(s->found);
+        hl_blockers_drop_causes(s->found, HL_CAUSES(EARLY_EXIT)); /* it first skips NaNs */
+        hl_pattern_add(s,
+                       HL_BLOCKER(POSITION_SEARCH, HL_WEIGHT_CERTAIN, NULL, NULL, name,
+                                  {name[1] == 'a' ? "max" : "min"}),
+                       part->node);
+        return;
+    }
+}
+
 void hl_pattern_position_search(const HlPatternSearch *s)
 {
+    if (s->body->root->loop->kind == HL_SOURCE_ARRAY)
+        find_intrinsic_search(s);
     HlPositionSearch search;
     if (!hl_find_position_search(s->body, &search))
         return;
