@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "correlate/trial/run/tables.h"
+
 #define RESIDUAL_NOISE 1e-10
 
 enum {
@@ -306,17 +308,40 @@ static void note_place(HlDifference *difference, const Line *line, const HlField
  * label, or the heading of its table, tells it from a result in small units. */
 static bool is_residual(const Line *line, const HlField *a, const HlField *b)
 {
-    static HlPattern word = {.source = "[A-Za-z]{2}"},
-                     label = {.source = "(?i)resid|\\berr(?:or)?s?\\b|differen|\\|\\|"};
+    static HlPattern label = {.source = "(?i)resid|\\berr(?:or)?s?\\b|differen|\\|\\|"};
     if (!isfinite(relative_difference(a, b)) || fabs(a->value - b->value) > RESIDUAL_NOISE)
         return false;
     const Line *top = line - MIN(line->number - 1, LONGEST_TABLE);
-    while (line > top && !hl_match(&word, line->text.start, line->text.length, NULL))
+    while (line > top && hl_is_table_row(line->text))
         line--;
     return hl_match(&label, line->text.start, line->text.length, NULL);
 }
 
-static void compare_line(const HlTextMask *mask, const Line *line, const Line *other,
+/* The table that was last needed. */
+typedef struct {
+    HlTable *table;
+    const Line *first, *end;
+} Rows;
+
+static double difference_in_table(const HlTextMask *mask, Rows *rows, const Line *line, guint index,
+                                  const HlField *own, const HlField *theirs)
+{
+    const Line *lines = (const Line *)(const void *)mask->lines->data;
+    if (mask->unordered || !hl_is_table_row(line->text))
+        return INFINITY;
+    if (!rows->table || line < rows->first || line >= rows->end) {
+        hl_table_free(rows->table);
+        *rows = (Rows){hl_table_new(), line, NULL};
+        while (rows->first > lines && hl_is_table_row(rows->first[-1].text))
+            rows->first--;
+        for (rows->end = rows->first;
+             rows->end < lines + mask->lines->len && hl_is_table_row(rows->end->text); rows->end++)
+            hl_table_add_row(rows->table, rows->end->text);
+    }
+    return hl_table_difference(rows->table, index, own, theirs);
+}
+
+static void compare_line(const HlTextMask *mask, Rows *rows, const Line *line, const Line *other,
                          bool any_decimal, HlDifference *difference)
 {
     g_auto(Pairing) p = pair_fields(line, other);
@@ -329,7 +354,9 @@ static void compare_line(const HlTextMask *mask, const Line *line, const Line *o
         if (level == LEVEL_MASKED || (!theirs && line->elastic && !hl_field_is_number(own)) ||
             (theirs && !compare_spans(own->text, theirs->text)))
             continue;
-        const double size = relative_difference(own, theirs);
+        double size = relative_difference(own, theirs);
+        if (size > mask->tolerance && isfinite(size))
+            size = fmin(size, difference_in_table(mask, rows, line, i, own, theirs));
         explained = true;
         difference->differs = any_decimal
                                   ? !isfinite(size)
@@ -353,9 +380,11 @@ void hl_text_mask_compare(const HlTextMask *mask, GBytes *other, bool any_decima
     g_autoptr(GArray) others = lines_of(other);
     g_autoptr(GPtrArray) a = steady_lines(mask, mask->lines, mask->unordered),
                          b = steady_lines(mask, others, mask->unordered);
+    Rows rows = {0};
     for (guint i = 0; i < MIN(a->len, b->len) && !difference->differs; i++)
         if (by_text(a->pdata[i], b->pdata[i]))
-            compare_line(mask, a->pdata[i], b->pdata[i], any_decimal, difference);
+            compare_line(mask, &rows, a->pdata[i], b->pdata[i], any_decimal, difference);
+    hl_table_free(rows.table);
     if (!difference->differs && a->len != b->len)
         *difference = (HlDifference){.differs = true, .line = MIN(a->len, b->len) + 1};
 }
