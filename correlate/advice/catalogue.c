@@ -93,6 +93,7 @@
     X(local_choice)       \
     X(if_conversion)      \
     X(transpose)          \
+    X(math_fission)       \
     X(math_loop)          \
     X(unroll)             \
     X(relieve_limit)      \

@@ -47,7 +47,7 @@ static HlEffect effect_of(const char *id)
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch prefetch-stream ",
         [HL_SPARES_RUNTIME] = " uncollapse static-schedule omp-reduction ",
-        [HL_SCANS] = " scan math-loop split-chain ",
+        [HL_SCANS] = " scan split-chain ",
         [HL_RELIEVES] =
             (" no-packing no-vectors keep-in-local layout split-struct reorder-data shorten-chain "
              "use-array"

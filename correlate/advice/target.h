@@ -27,6 +27,8 @@ bool hl_target_may_fuse(const HlEvidence *e);
 /* The flags for the next target that has masks and gathers; NULL if there is none to advise. */
 const char *hl_wider_target(const HlEvidence *e);
 
+#define HL_VECTOR_MATH_SAVES 0.65 /* of the time in the scalar function */
+
 /* "exp" for expf, std::exp or __exp_finite. */
 const char *hl_math_stem(const char *name);
 

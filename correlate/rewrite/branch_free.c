@@ -29,7 +29,7 @@ static void propose(const HlProposal *p)
                             "the test's outcome to %s; the loop stays scalar",
                             limit == HL_LIMIT_BRANCH ? "" : "if ", hl_spell(&r, test),
                             limit == HL_LIMIT_BRANCH ? ":" : ",", array, next);
-    r.fix->gains_alone = true;
+    r.fix->gains_alone = r.fix->stays_scalar = true;
     HL_REQUIRE(r.fix, has_room, array, hl_spell(&r, value));
     const char *kept = hl_local_name(&r, "keep", "");
     const HlNode *counter = hl_child(packing.step, 0);

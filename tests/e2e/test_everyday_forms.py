@@ -4,7 +4,7 @@ its first hint gives vector code with the same results."""
 import json
 
 import pytest
-from entries import ids, marked_loop, output_with, patches
+from entries import ids, marked_loop, output_with, patches, trials
 from support import BUILD, hotloop, need, report, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
@@ -257,3 +257,26 @@ def test_a_sum_across_columns_is_turned(tmp_path):
     text += "subroutine add_up(rows, grid, w)\ninteger :: w\n"
     text += "real(8) :: rows(*), grid(2 * w, 2 * w)\nrows(1:2 * w) = sum(grid, dim=2) ! this\nend\n"
     assert "whole-columns" in ids(marked_loop(tmp_path, text, "-fno-inline", compiler="gfortran"))
+
+
+SCATTERED = c_loop("const double d = b[i] - c[i];\nconst double e = exp(-d * d);\na[p[i]] += e * d;")
+PACKED = c_loop(
+    "const double l = log(b[i] + 1);\nif (l > 1)\n a[at++] = l;", before="int at = 0;", result="at"
+)
+TURNED = fortran_loop("least = b(i) * t\na(i) = cos(least)\nmost = sin(least)\ns = s / 2 + most")
+
+
+@pytest.mark.parametrize("kernel", [SCATTERED, TURNED], ids=["scatter", "fortran"])
+def test_a_math_call_gets_a_loop_of_its_own(tmp_path, kernel):
+    compiler, name = ("gfortran", "a.f90") if kernel is TURNED else ("gcc", "a.c")
+    text = (FORTRAN_PROGRAM if kernel is TURNED else C_PROGRAM).format(kernel, turns=40000)
+    assert "math-fission" in ids(marked_loop(tmp_path, text, "-fno-inline", compiler=compiler))
+    fix = next(fix for fix in trials(tmp_path) if fix["id"] == "math-fission")
+    before, after = output_with(tmp_path, fix["patch"], compiler, "-O3", *fix["flags"], name)
+    assert numbers(after) == pytest.approx(numbers(before), rel=1e-9)
+    assert "_ZGV" in run("nm", "patched", cwd=tmp_path).stdout
+
+
+def test_a_packing_loop_whose_time_is_in_a_call_is_told_of_that(tmp_path):
+    loop = marked_loop(tmp_path, C_PROGRAM.format(PACKED, turns=40000), "-fno-inline")
+    assert ids(loop)[0] == "math-loop" and "branch-free+vector-math" not in ids(loop)

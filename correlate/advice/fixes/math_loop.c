@@ -99,6 +99,7 @@ static void propose(const HlProposal *p)
     for (guint i = before; i-- > 0;)
         if (is_impractical(p->fixes->pdata[i]))
             g_ptr_array_remove_index(p->fixes, i);
+    hl_proposal_saves(p, HL_VECTOR_MATH_SAVES * hl_call_time(e, call).share);
 }
 
 const HlFixKind hl_fix_math_loop = {.propose = propose,
