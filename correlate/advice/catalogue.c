@@ -70,6 +70,7 @@
     X(simd)               \
     X(hoist_quotient)     \
     X(running_quotient)   \
+    X(real_quotient)      \
     X(reciprocal)         \
     X(shared_divisor)     \
     X(word_at_a_time)     \

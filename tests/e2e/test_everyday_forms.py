@@ -111,6 +111,14 @@ FORMS = {
         "march",
     ),
     "threshold": (c_loop("q[i] = b[i] > t;"), "comparison of doubles", "march"),
+    "quotient": (
+        c_loop("q[i] = (p[i] - 127) * 16777213 / (m - 300) + (p[i] - 70) % m;"),
+        "integer division",
+        "real-quotient",
+    ),
+    "fortran remainder": (
+        fortran_loop("a(i) = mod(i * 7 - 50, m + 3) + i / m"), "integer division", "real-quotient",
+    ),
     "fortran extrema": (
         fortran_loop(FORTRAN_EXTREMA, "least = b(3); most = b(3)", "s = most - 3 * least"),
         "one if-else",
