@@ -67,6 +67,11 @@ HlBlocker hl_blocker_placed(const HlEvidence *e, HlBlocker blocker)
     if ((blocker.cause == HL_CAUSE_UNKNOWN_TRIP_COUNT || blocker.cause == HL_CAUSE_POINTER_CHASE) &&
         blocker.execution == HL_NEVER_EXECUTED)
         blocker.execution = HL_EXECUTED;
+    /* The wait for a store that ends its block shows in the next one. */
+    const char *waited = e->loop->measurement.subject;
+    if (blocker.execution == HL_NEVER_EXECUTED && blocker.source_fact && blocker.name && waited &&
+        g_str_has_prefix(waited, blocker.name) && strchr("[(", waited[strlen(blocker.name)]))
+        blocker.execution = HL_EXECUTED;
     /* Another copy of the call may have run. */
     HL_EACH_IN (const HlLoopCallee, callee, e->loop->time.callees)
         if (blocker.machine_fact &&

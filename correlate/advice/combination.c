@@ -70,6 +70,19 @@ static const HlFix *choose(const GPtrArray *options)
     return NULL;
 }
 
+/* The same, but a later one where the first would edit what `so_far` edits. */
+static const HlFix *choose_beside(const GPtrArray *options, const HlFix *so_far)
+{
+    HL_EACH (const HlFix, option, options) {
+        g_autoptr(HlFix) both = option->is_manual || option->replaces_loop || option->stays_scalar
+                                    ? NULL
+                                    : hl_fix_combine(so_far, option);
+        if (both)
+            return option;
+    }
+    return choose(options);
+}
+
 /* A blocker's flags that hold all those of `so_far`, and so lift both; else NULL. */
 static HlFix *covering_flags(const HlEvidence *e, const HlBlocker *blocker, const GArray *found,
                              const HlFix *so_far)
@@ -126,7 +139,7 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
             first->flags->len && first->edits_source ? hl_fixes_for(e, blocker, found, NULL) : NULL;
         if (is_lifted(whole, blocker, options) || (alone && is_lifted(whole, blocker, alone)))
             continue;
-        const HlFix *next = choose(options);
+        const HlFix *next = choose_beside(options, whole);
         /* Once a call is rewritten by hand, it is another loop, and further words would be guesses.
          */
         const bool is_guess = next && next->is_manual && first->is_manual && first->callee;

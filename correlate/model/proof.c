@@ -1,5 +1,7 @@
 #include "correlate/model/proof.h"
 
+#include "ccff/base/collections.h"
+
 const char *hl_safety_name(HlSafety safety)
 {
     static const char *const names[] = {"safe", "changes-rounding", "needs-promise", "rewrite"};
@@ -39,4 +41,12 @@ bool hl_hint_outranks_vectorizing(const HlHint *hint)
 {
     return hint->gains_alone || g_str_equal(hint->id, "interchange") ||
            g_str_equal(hint->id, "leave");
+}
+
+bool hl_hint_is_flag(const HlHint *hint)
+{
+    return hl_word_among(hint->id,
+                         " march optimize cost-model reassociate finite-math no-math-errno "
+                         "no-trapping-math no-trapping-math+march vector-math inline-rounding "
+                         "no-assert drop-checks ");
 }

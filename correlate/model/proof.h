@@ -104,6 +104,9 @@ typedef struct {
     HlProof proof;
 } HlHint;
 
+/* Whether it only adds flags. */
+bool hl_hint_is_flag(const HlHint *hint);
+
 /* Whether it gains without vector code, or says to leave the loop. Vector code alone is no
  * reason to prefer another fix. */
 bool hl_hint_outranks_vectorizing(const HlHint *hint);

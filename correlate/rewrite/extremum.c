@@ -1,6 +1,7 @@
 #include "correlate/rewrite/extremum.h"
 
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/target.h"
 #include "correlate/rewrite/rewriter.h"
 #include "correlate/source/source_cache.h"
 
@@ -95,6 +96,13 @@ static void in_own_loop(const HlProposal *p)
         r.fix = NULL;
         hl_proposal_withdraw(p);
         return;
+    }
+    /* Pieced together, the maximum of ints is a longer chain than the scalar loop's branch. */
+    if (!is_real && candidate->type.size >= 4 && hl_target_of(p->e) == HL_TARGET_SSE2 &&
+        p->e->loop->measurement.has_registers && !p->for_trial && hl_wider_target(p->e)) {
+        hl_fix_add_flags(r.fix, p->e, hl_wider_target(p->e));
+        r.fix->words = hl_intern_printf("%s, and add %s for a vector maximum", r.fix->words,
+                                        hl_wider_target(p->e));
     }
     /* The search must find the very value again, which vector arithmetic need not give. */
     const HlNode *element = hl_word_among(hl_node_callee(candidate), " abs fabs fabsf dabs ")

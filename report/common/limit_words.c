@@ -189,30 +189,27 @@ const HlHint *hl_loop_best_hint(const HlLoop *loop)
     return best;
 }
 
-/* A hint's gain, with that of the same flags in the other source loops that are told to add them.
- */
+/* A hint's gain, with that of the same flags in the other files that are told to add them. */
 static HlGain gain_with_others(const HlAnalysis *analysis, const HlLoop *own, const HlHint *hint,
                                unsigned *others)
 {
-    const bool is_flag =
-        !hint->tried &&
-        hl_word_among(hint->id,
-                      " march optimize cost-model reassociate finite-math no-math-errno "
-                      "no-trapping-math vector-math inline-rounding no-assert drop-checks ");
     HlGain rest = {1 / hint->gain.low, 1 / hint->gain.high};
-    g_autoptr(GPtrArray) counted = g_ptr_array_new();
-    g_ptr_array_add(counted, (void *)hl_loop_users_place(own));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL),
+                          files = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(places, (void *)hl_loop_users_place(own));
+    g_hash_table_add(files, (void *)own->site.file);
     HL_EACH (const HlLoop, loop, analysis->loops)
         HL_EACH_IN (const HlHint, same, hl_loop_hints(loop))
-            if (is_flag && g_str_equal(same->text, hint->text) && same->gain.high &&
-                !g_ptr_array_find(counted, hl_loop_users_place(loop), NULL)) {
-                g_ptr_array_add(counted, (void *)hl_loop_users_place(loop));
+            if (!hint->tried && hl_hint_is_flag(hint) && g_str_equal(same->text, hint->text) &&
+                same->gain.high && g_hash_table_add(places, (void *)hl_loop_users_place(loop)) &&
+                g_hash_table_add(files, (void *)loop->site.file)) {
                 rest.low -= 1 - 1 / same->gain.low;
                 rest.high -= 1 - 1 / same->gain.high;
             }
-    *others = counted->len - 1;
-    return *others ? (HlGain){1 / fmax(rest.low, LEAST_REST), 1 / fmax(rest.high, LEAST_REST)}
-                   : hint->gain;
+    *others = g_hash_table_size(places) - 1;
+    return g_hash_table_size(files) > 1
+               ? (HlGain){1 / fmax(rest.low, LEAST_REST), 1 / fmax(rest.high, LEAST_REST)}
+               : hint->gain;
 }
 
 const char *hl_report_priority(const HlAnalysis *analysis)

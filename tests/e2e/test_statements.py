@@ -289,7 +289,9 @@ int main(int argc, char **argv)
 def test_the_opening_adds_up_the_loops_that_one_flag_helps(tmp_path):
     first_hint(tmp_path, "k.c", ROOTS, "gcc", "-O3")
     found = re.search(r"and 2 other loops, .* to ([\d.]+)", hotloop("report").stdout)
-    assert float(found[1]) > 1.5 * report()["loops"][0]["hints"][0]["gain"]["high"]
+    loop = report()["loops"][0]
+    assert float(found[1]) == pytest.approx(loop["hints"][0]["gain"]["high"], abs=0.06)
+    assert float(found[1]) > 1.5 / (1 - loop["share"])
 
 
 SPARSE = """unsigned state = 1;

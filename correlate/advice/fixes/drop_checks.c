@@ -21,7 +21,8 @@ static HlPlace place_of(const HlEvidence *e, uint32_t instruction)
     return hl_binary_locate(code->binary, hl_code_instruction(code, instruction)->address).place;
 }
 
-/* The part of the loop's time on the lines of its checks, within whatever was inlined. */
+/* The part of the loop's time on the lines of its checks, within whatever was inlined. A sample
+ * is for the instruction before it. */
 static double check_share(const HlEvidence *e)
 {
     uint64_t weight = 0;
@@ -29,8 +30,8 @@ static double check_share(const HlEvidence *e)
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
         bool is_check = false;
         HL_EACH_MACHINE_FACT (check, e, ERROR_EXIT)
-            is_check |= step->tally.weight &&
-                        place_of(e, check->instruction).line == place_of(e, step->index).line;
+            is_check |= step->tally.weight && step->index &&
+                        place_of(e, check->instruction).line == place_of(e, step->index - 1).line;
         weight += is_check ? step->tally.weight : 0;
     }
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);

@@ -20,18 +20,35 @@ static const char *missing_flags(const HlEvidence *e, const char *function)
     return target && traps ? hl_intern_printf("%s %s", target, traps) : target ?: traps;
 }
 
+/* GCC pieces it together from conversions and tests. Those are about half of their lines. */
+static double share_of_pieces(const HlEvidence *e)
+{
+    uint64_t weight = 0;
+    for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
+        const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
+        const HlSite site = hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index});
+        bool rounds = false;
+        HL_EACH_SOURCE_FACT (call, e, MATH_CALL)
+            rounds |= hl_callee_kind(call->name) == HL_CALLEE_ROUNDING && call->line == site.line;
+        weight += rounds ? step->tally.weight : 0;
+    }
+    return (double)weight / 2 / (double)MAX(e->loop->time.own.weight, 1);
+}
+
 static void propose(const HlProposal *p)
 {
     const HlBlocker *call = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
     if (!call || hl_callee_kind(call->name) != HL_CALLEE_ROUNDING)
         return;
-    const double share = hl_call_time(p->e, call).share;
+    const bool is_pieced = !call->machine_fact && hl_target_of(p->e) == HL_TARGET_SSE2;
+    const double share = is_pieced ? share_of_pieces(p->e) : hl_call_time(p->e, call).share;
     if (share < NOTABLE)
         return;
-    HlFix *fix =
-        hl_propose_flags(p, "inline-rounding", 20, missing_flags(p->e, call->name),
-                         hl_intern_printf("so that %s is computed in place, without a call",
-                                          call->others[0] ?: call->name));
+    HlFix *fix = hl_propose_flags(
+        p, "inline-rounding", 20, missing_flags(p->e, call->name),
+        hl_intern_printf(is_pieced ? "so that %s is one instruction, and not a dozen"
+                                   : "so that %s is computed in place, without a call",
+                         call->others[0] ?: call->name));
     if (!fix)
         return;
     HL_EACH (const HlFix, other, p->fixes)

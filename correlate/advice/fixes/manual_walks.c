@@ -95,7 +95,10 @@ static void search(const HlProposal *p)
     const HlBlocker *stride = hl_proposal_blocker(p, HL_CAUSE_STRIDED_ACCESS);
     const HlBlocker *carried = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
     const HlBlocker *operation = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
-    if ((hl_proposal_blocker(p, HL_CAUSE_CALL) || hl_proposal_blocker(p, HL_CAUSE_MATH_ERRNO)) &&
+    const bool only_checks = p->blocker->execution == HL_NEVER_EXECUTED && !carried &&
+                             !HL_SOURCE_FACT(e, CONDITIONAL_STEP);
+    if ((hl_proposal_blocker(p, HL_CAUSE_CALL) ||
+         (hl_proposal_blocker(p, HL_CAUSE_MATH_ERRNO) && !only_checks)) &&
         e->loop->measurement.limit == HL_LIMIT_CALL)
         hl_propose_leaving(p, "its time is in its calls");
     else if (carried && (carried->source_fact || is_bounded_sum(e)) &&
@@ -115,8 +118,9 @@ static void search(const HlProposal *p)
     else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
              e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)
         hl_propose_leaving(p, "it does little but gather, which vectors do no faster");
-    else if (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
-             (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e)))
+    else if ((only_checks && hl_proposal_blocker(p, HL_CAUSE_MATH_ERRNO)) ||
+             (trips.median >= LONG_SEARCH && p->blocker->execution == HL_NEVER_EXECUTED &&
+              (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) || hl_evidence_inner_loop(e))))
         /* This is no search, so the rest of its work has blockers of its own. */
         hl_propose_rewrite(p, "hoist-check",
                            "set a flag in place of leaving, and test it after the loop, if the "

@@ -129,7 +129,8 @@ static bool needs_masked_store(const HlProposal *p)
         WIDEST_ELEMENT = 16 /* bytes */
     };
     const HlBlocker *blocker = p->blocker;
-    if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE || hl_evidence_fears_traps(p->e))
+    if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE ||
+        (hl_evidence_fears_traps(p->e) && !p->with))
         return false;
     /* A mask covers neighbouring elements. */
     HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
@@ -182,6 +183,8 @@ static void march(const HlProposal *p)
                needs_masked_store(p)) {
         purpose =
             e->compiler == HL_COMPILER_GCC ? "for masked stores" : "for masked stores, and measure";
+        if (hl_evidence_fears_traps(e))
+            flags = hl_intern_printf("%s %s", flags, e->compiler_flags->no_traps);
     } else if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD) {
         purpose = "for masked loads";
     } else if (p->blocker->operation == HL_OPERATOR_VARYING_SHIFT) {

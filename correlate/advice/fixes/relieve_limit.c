@@ -9,6 +9,9 @@
 #include "correlate/source/patterns/body.h"
 
 #define MOSTLY_WAITS 0.75 /* of a loop's time */
+#define HUGE_PAGES                                                                                \
+    "run with GLIBC_TUNABLES=glibc.malloc.hugetlb=1, so that glibc 2.35 or later allocates huge " \
+    "pages; for a static array, call madvise(MADV_HUGEPAGE)"
 
 static void advise(const HlProposal *p, const char *id, const char *words)
 {
@@ -151,6 +154,23 @@ static bool may_halve(const HlEvidence *e)
     return !body;
 }
 
+/* Far beyond the caches, each access misses the table of pages too. */
+static void larger_pages(const HlProposal *p)
+{
+    enum {
+        MANY_PAGES = 256 << 20 /* bytes */
+    };
+    const HlMeasurement *m = &p->e->loop->measurement;
+    if (m->bytes < MANY_PAGES)
+        return;
+    advise(p, "huge-pages",
+           "nearly every access is to another page: unless this system always uses huge "
+           "pages, " HUGE_PAGES);
+    /* Another order of the links gains nothing where it is not they that are waited for. */
+    if (m->stall != HL_STALL_DEPENDENT && hl_proposal_has(p, " shorten-chain "))
+        hl_proposal_lead(p);
+}
+
 static void memory(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
@@ -177,6 +197,8 @@ static void memory(const HlProposal *p)
                "walk several chains in turn");
     else if (is_indexed || (m->stall == HL_STALL_SCATTERED && !hl_proposal_has(p, " interchange ")))
         scattered(p, subject);
+    if (m->stall != HL_STALL_STREAM)
+        larger_pages(p);
 }
 
 /* Whether its body is a few statements, which could all be done in each iteration. */
@@ -347,6 +369,14 @@ static void divide(const HlProposal *p)
     if (has_fix(p, false) || hl_proposal_has(p, " avoid-division "))
         return;
     const HlMeasurement *m = &p->e->loop->measurement;
+    /* So few divisions are waited for, and do not fill the divider. */
+    if (m->trips.median && m->trips.high <= 4 && p->e->source_facts && !p->e->source_facts->trips &&
+        hl_count_is_steady(p->e)) {
+        advise(p, "longer-loop",
+               "it is too short for its divisions to overlap: make its count a compile-time "
+               "constant, so that it is unrolled into the loop around it");
+        return;
+    }
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
     const bool is_chained = carried && m->chain_cycles > 1.2 * m->issue_cycles && is_simple(p->e);
     /* A reciprocal would only lengthen the chain. */
@@ -405,9 +435,7 @@ static void kernel(const HlProposal *p)
         "run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1, so that glibc keeps freed memory";
     if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH) {
         advise(p, "huge-pages",
-               "the kernel maps each page at its first use: run with "
-               "GLIBC_TUNABLES=glibc.malloc.hugetlb=1, so that glibc 2.35 or later allocates huge "
-               "pages; for a static array, call madvise(MADV_HUGEPAGE); or use less memory");
+               "the kernel maps each page at its first use: " HUGE_PAGES "; or use less memory");
         hl_proposal_lead(p);
     } else if (hl_proposal_has(p, " hoist-call ")) {
         if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))

@@ -69,6 +69,10 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
     HL_EACH_SOURCE_FACT (in_source, e, EARLY_EXIT) {
         const HlMachineFact *in_code = exit_for(e, in_source);
         g_ptr_array_add(explained, (void *)in_code);
+        /* One that the code lacks is under a condition of the preprocessor that was misread. */
+        if (e->machine_facts && !g_strcmp0(in_source->name, "throw") &&
+            !HL_MACHINE_FACT(e, ERROR_EXIT) && count_exits(e) == 1)
+            continue;
         /* A bound that always holds, as INT_MAX does, leaves only this way out. */
         if (!e->machine_facts || in_code || count_exits(e) > 1 || !has_counted_exit(e))
             hl_blockers_add(e, found,

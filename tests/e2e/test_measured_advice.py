@@ -1,0 +1,164 @@
+"""Advice that must agree with what the run and the machine code show."""
+
+import pytest
+from entries import ids, marked_loop
+from support import x86_64_only
+
+pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
+
+PROGRAM = """#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+enum {{ N = 4096 }};
+double a[N], b[N], c[N], grid[48][48], *rows[N];
+unsigned keys[N];
+{kernel}
+int main(void)
+{{
+    for (int i = 0; i < N; i++) {{
+        b[i] = 1 + i % 61 / 8.0, c[i] = 1 + i % 17, keys[i] = i * 2654435761u % 1000;
+        rows[i] = b + i * 7 % 4000;
+    }}
+    for (int turn = 0; turn < {turns}; turn++)
+        kernel(a, b, c, N, 1.5);
+}}
+"""
+
+
+def loop_of(root, body, turns, *flags, before="", **more):
+    head = "KERNEL void kernel(double *a, double *b, double *c, int n, double t)"
+    kernel = f"{before}\n{head}\n{{\n{body}\n}}"
+    return marked_loop(root, PROGRAM.format(kernel=kernel, turns=turns), *flags, **more)
+
+
+def said(loop):
+    return " ".join(blocker["text"] for blocker in loop["blockers"])
+
+
+def test_several_branches_on_doubles_get_wider_vectors_too(tmp_path):
+    body = """for (int i = 0; i < n; i++) { /* this */
+        double d = b[i] - c[i];
+        if (d > t)
+            d -= 2 * t;
+        else if (d < -t)
+            d += 2 * t;
+        a[i] = d * d;
+    }"""
+    assert {"no-trapping-math+march", "no-trapping-math"} <= set(ids(loop_of(tmp_path, body, 60000)))
+
+
+def test_what_fits_the_first_cache_is_not_tiled(tmp_path):
+    body = """for (int i = 0; i < n / 86; i++)
+        for (int j = 0; j < i; j++) /* this */
+            grid[i][j] = grid[j][i] = b[i] - b[j];"""
+    assert "tile" not in ids(loop_of(tmp_path, body, 300000))
+
+
+def test_a_floor_that_is_pieced_together_gets_its_instruction(tmp_path):
+    body = """for (int i = 0; i < n; i++) { /* this */
+        const size_t at = floor(b[i] * t);
+        a[at + i % 64] += 1;
+    }"""
+    assert ids(loop_of(tmp_path, body, 30000))[0] == "inline-rounding"
+
+
+def test_a_maximum_of_ints_takes_its_instruction(tmp_path):
+    body = """unsigned best = 0;
+    int at = 0;
+    for (int i = 0; i < n; i++) /* this */
+        if (keys[i] > best) {
+            best = keys[i];
+            at = i;
+        }
+    a[0] = at;"""
+    hint = loop_of(tmp_path, body, 100000)["hints"][0]
+    assert hint["id"] == "by-value" and "-march=x86-64-v3" in hint["text"]
+
+
+def test_a_call_with_constant_arguments_is_not_said_to_repeat(tmp_path):
+    body = "for (int i = 0; i < n; i++) /* this */\n a[i] = log(b[i]) / log(2);"
+    loop = loop_of(tmp_path, body, 10000, compiler="clang")
+    assert "anew" not in said(loop) and "hoist-call" not in ids(loop)[0]
+
+
+def test_a_vector_function_that_exists_is_not_denied(tmp_path):
+    body = """for (int i = 0; i < n; i++) { /* this */
+        if (b[i] > 100)
+            return;
+        a[keys[i]] += exp(b[i]);
+    }"""
+    loop = loop_of(tmp_path, body, 10000, "-ffast-math")
+    assert all("no vector version" not in hint["text"] for hint in loop["hints"])
+    assert "block-search" not in ids(loop)
+
+
+def test_a_recurrence_is_not_split_from_what_would_be_gathered(tmp_path):
+    body = """for (int i = 1; i < n; i++) { /* this */
+        const double d = rows[i][0] - t, e = rows[i][1] - t;
+        const double score = 1 / (1 + d * d + e * e);
+        a[i] = score > a[i - 1] ? score : a[i - 1] - 1;
+    }"""
+    assert "fission" not in ids(loop_of(tmp_path, body, 30000))
+
+
+def test_an_assertion_in_an_inlined_function_is_weighed_by_its_own_line(tmp_path):
+    before = """static inline double step(double x, double y)
+{
+    assert(y > 0);
+    return sqrt(x / y + 1) / (x + y);
+}"""
+    body = "for (int i = 1; i < n; i++) /* this */\n a[i] = step(a[i - 1], b[i]);"
+    assert ids(loop_of(tmp_path, body, 3000, before=before))[0] != "no-assert"
+
+
+def test_a_pair_that_is_moved_at_once_is_no_narrow_vector_loop(tmp_path):
+    body = """for (double *at = a + 2; at < a + n; at += 2) { /* this */
+        const double key = b[at - a] + (at - a), other = at[1];
+        double *to = at;
+        for (; to > a && to[-2] > key + n; to -= 2)
+            to[0] = to[-2], to[1] = to[-1];
+        to[0] = key, to[1] = other;
+    }"""
+    loop = loop_of(tmp_path, body, 60000, "-O2", compiler="clang")
+    assert all("for 256 bits" not in hint["text"] for hint in loop["hints"])
+
+
+def test_a_throw_that_the_code_lacks_is_no_way_out(tmp_path):
+    text = """#include <cfenv>
+int next[4097];
+double values[4097];
+static inline void scale(double *value)
+{
+    *value = *value * 0.5 + 1;
+#ifndef FE_INVALID
+    if (*value != *value)
+        throw 1;
+#endif
+}
+KERNEL void kernel(int end)
+{
+    for (int i = 0; i < end; i = next[i]) /* this */
+        scale(values + i);
+}
+int main()
+{
+    for (int i = 0; i < 4096; i++)
+        next[i] = i + 1;
+    for (int turn = 0; turn < 40000; turn++)
+        kernel(4096);
+}
+"""
+    assert "throw" not in said(marked_loop(tmp_path, text, compiler="g++"))
+
+
+def test_a_fix_whose_edit_would_clash_gives_way_to_a_flag(tmp_path):
+    before = "struct Layer {\n    double *x, *g;\n} one = {b, a}, two = {b, c}, *p = &one, *q = &two;"
+    before += """
+KERNEL void back(struct Layer *p, struct Layer *q, int n)
+{
+    for (int i = 0; i < n; i++) /* this */
+        if (q->x[i] > 4)
+            q->g[i] += p->g[i];
+}"""
+    loop = loop_of(tmp_path, "back(p, q, n);", 80000, before=before)
+    assert ids(loop)[0] == "hoist-read+march" and "-fno-trapping-math" in loop["hints"][0]["text"]
