@@ -27,6 +27,10 @@ static bool needs_fix(const HlBlocker *blocker)
  * chain, that test would fail. */
 static bool is_tested_at_run_time(const HlEvidence *e, const HlBlocker *blocker)
 {
+    /* A total that is stored in one cell is no walk. */
+    HL_EACH_SOURCE_FACT (total, e, REDUCTION)
+        if (total->in_memory && total->name == blocker->name)
+            return false;
     return blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && e->compiler == HL_COMPILER_GCC &&
            !HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
            (hl_evidence_is_very_cheap(e) || e->loop->measurement.limit == HL_LIMIT_THROUGHPUT ||

@@ -29,12 +29,9 @@ static int64_t period_of(const HlBody *body, const HlNode *node)
 
 static void drop_guard(HlRewriter *r, const HlNode *guard, bool skips)
 {
-    static const HlConditionKind dead_counter = {HL_SAFETY_NEEDS_PROMISE,
-                                                 .words = "only if {0} is not read after the loop"};
     const HlSourceLoop *loop = &r->editor.loop->loop;
     r->failed |= loop->first_line != loop->line || *r->body->header.relation != '<';
-    if (r->p->e->source_facts->counter_is_live)
-        HL_REQUIRE(r->fix, dead_counter, r->body->header.counter->name);
+    hl_rewriter_require_dead_counter(r);
     hl_rewriter_keep_arm(r, guard, hl_child(guard, skips ? 2 : 1));
 }
 

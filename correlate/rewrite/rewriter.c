@@ -69,6 +69,15 @@ void hl_rewriter_require_invariant(HlRewriter *r, const HlNode *node)
         HL_REQUIRE(r->fix, unchanged, hl_spell(r, node));
 }
 
+void hl_rewriter_require_dead_counter(HlRewriter *r)
+{
+    static const HlConditionKind dead = {HL_SAFETY_NEEDS_PROMISE,
+                                         .words = "only if {0} is not read after the loop"};
+    const HlSourceFacts *facts = r->p->e->source_facts;
+    if (facts->counter_is_live)
+        HL_REQUIRE(r->fix, dead, facts->counter ?: "the counter");
+}
+
 void hl_rewriter_add(HlRewriter *r, HlEdit edit)
 {
     r->failed |= !hl_edits_add(r->edits, edit);

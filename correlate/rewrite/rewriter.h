@@ -39,6 +39,10 @@ static inline bool hl_proposal_is_for_vector_code(const HlProposal *p)
 /* Asks for the promise that the loop leaves an expression alone, unless the code shows that. */
 void hl_rewriter_require_invariant(HlRewriter *r, const HlNode *node);
 
+/* And that nothing reads the counter after the loop, for an edit that leaves it at another value.
+ */
+void hl_rewriter_require_dead_counter(HlRewriter *r);
+
 /* spelling.c. All text is interned. */
 
 /* As the user wrote it, on one line. */

@@ -111,8 +111,6 @@ static const char *plus(const char *text, int amount)
 
 static void split(HlRewriter *r, const HlInterior *interior)
 {
-    static const HlConditionKind dead_counter = {HL_SAFETY_NEEDS_PROMISE,
-                                                 .words = "only if {0} is not read after the loop"};
     const HlLoopHeader *header = &interior->header;
     const HlSourceLoop *loop = &r->editor.loop->loop;
     const int includes = header->relation[1] == '=';
@@ -125,8 +123,7 @@ static void split(HlRewriter *r, const HlInterior *interior)
     const char *from = has_head ? hl_local_name(r, header->counter->name, "_from")
                                 : hl_bound_text(&g_array_index(interior->lower, HlBound, 0), 0),
                *to = hl_local_name(r, header->counter->name, "_to"), *head = NULL, *tail = "";
-    if (r->p->e->source_facts->counter_is_live)
-        HL_REQUIRE(r->fix, dead_counter, header->counter->name);
+    hl_rewriter_require_dead_counter(r);
     if (has_head && !interior->is_all_work) {
         hl_rewriter_replace(r, header->bound, plus(from, -includes));
         head = hl_loop_copy(r);

@@ -24,8 +24,6 @@ static const HlNode *flag_setting(const HlBody *body, const char *flag)
 
 static void propose(const HlProposal *p)
 {
-    static const HlConditionKind dead_counter = {HL_SAFETY_NEEDS_PROMISE,
-                                                 .words = "only if {0} is not read after the loop"};
     g_auto(HlRewriter) r = {0};
     const HlSourceFact *last = HL_SOURCE_FACT(p->e, LAST_VALUE);
     if (!last || !hl_rewriter_init(&r, p) || r.body->is_fortran || !r.body->header.counter)
@@ -41,8 +39,7 @@ static void propose(const HlProposal *p)
                             "leave the loop after %s, as no later iteration can change that",
                             hl_spell(&r, setting));
     r.fix->gains_alone = r.fix->replaces_loop = true;
-    if (p->e->source_facts->counter_is_live)
-        HL_REQUIRE(r.fix, dead_counter, r.body->header.counter->name);
+    hl_rewriter_require_dead_counter(&r);
     r.failed |= r.body->root->loop->first_line != r.body->root->loop->line;
     hl_rewriter_replace_tokens(&r, hl_rewriter_extent(&r, setting),
                                hl_intern_printf(hl_body_parent(r.body, setting) == branch

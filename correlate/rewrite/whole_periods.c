@@ -59,8 +59,6 @@ static const char *times(int64_t period, const char *name, int64_t start)
 
 static void rewrite(HlRewriter *r, const GArray *parts, int64_t start, int64_t period)
 {
-    static const HlConditionKind dead_counter = {HL_SAFETY_NEEDS_PROMISE,
-                                                 .words = "only if {0} is not read after the loop"};
     const HlLoopHeader *header = &r->body->header;
     const HlSourceLoop *loop = &r->editor.loop->loop;
     const HlNode *counter = hl_child(hl_child(r->body->root, 0), 0);
@@ -69,8 +67,7 @@ static void rewrite(HlRewriter *r, const GArray *parts, int64_t start, int64_t p
                is_fortran = r->body->is_fortran;
     r->failed |= loop->first_line != loop->line || r->body->has_jumps || counter->type.size < 4 ||
                  (wraps && (start || includes));
-    if (r->p->e->source_facts->counter_is_live)
-        HL_REQUIRE(r->fix, dead_counter, header->counter->name);
+    hl_rewriter_require_dead_counter(r);
     hl_rewriter_require_invariant(r, header->bound);
     r->subject = header->counter->name;
     const char *group = hl_local_name(r, r->subject, "_group"),

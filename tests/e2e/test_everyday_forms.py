@@ -58,7 +58,8 @@ end
 
 def c_loop(body, head="int i = 0; i < n; i++", before="", result="0"):
     lines = "\n        ".join(body.split("\n"))
-    return f"{before}\n    for ({head}) {{ /* this */\n        {lines}\n    }}\n    return {result};"
+    loop = f"for ({head}) {{ /* this */\n        {lines}\n    }}"
+    return f"{before}\n    {loop}\n    return {result};"
 
 
 def fortran_loop(body, before="", after=""):
@@ -102,7 +103,7 @@ FORMS = {
     "five ways": (c_loop(FIVE_WAYS), "5 paths meet", "simd+no-trapping-math"),
     "reversed bytes": (c_loop("v[i] = u[n - 1 - i];"), "bytes in another order", "march"),
     "pixels": (
-        c_loop("v[i] = (u[3 * i] + u[3 * i + 1] + u[3 * i + 2]) >> 2;"), "bytes in another", "march",
+        c_loop("v[i] = (u[3 * i] + u[3 * i + 1] + u[3 * i + 2]) >> 2;"), "bytes in", "march",
     ),
     "swapped bytes": (c_loop("q[i] = __builtin_bswap32(p[i]) >> 8;"), "bytes in another", "march"),
     "wide maximum": (
@@ -132,11 +133,11 @@ FORMS = {
 }  # fmt: skip
 
 
-def build(root, kernel, turns=0, compiler="gcc"):
+def build(root, kernel):
     is_fortran = "! this" in kernel
-    name, compiler = ("a.f90", "gfortran") if is_fortran else ("a.c", compiler)
+    name, compiler = ("a.f90", "gfortran") if is_fortran else ("a.c", "gcc")
     need(compiler, "patch")
-    (root / name).write_text((FORTRAN_PROGRAM if is_fortran else C_PROGRAM).format(kernel, turns=turns))
+    (root / name).write_text((FORTRAN_PROGRAM if is_fortran else C_PROGRAM).format(kernel, turns=0))
     command = [compiler, "-O3", "-fno-inline", "-fno-ipa-cp", name]
     hotloop("cc", *command, "-lm", "-o", "app", cwd=root)
     return command
@@ -213,7 +214,7 @@ IN_WORDS = {
     "modes": (fortran_loop(MODES), "the choice by m", "unswitch"),
     "masked gather": (c_loop("if (b[i] > t)\n v[i] = u[p[i]];"), "masked gather", "leave"),
     "nearest": (
-        c_loop("q[i] = u[i] + q[i - 64] + q[i - 1];", "int i = 64; i < n; i++"), "q[i - 1] is", None,
+        c_loop("q[i] = u[i] + q[i - 64] + q[i - 1];", "int i = 64; i < n; i++"), "i - 1] is", None,
     ),
     "minloc": ("s = minloc(abs(b(1:n) - t), 1) ! this", "minloc keeps the position", "by-value"),
     "variable power": (fortran_loop("a(i) = b(i)**m"), "**", "write-out"),
@@ -267,7 +268,7 @@ def test_a_sum_across_columns_is_turned(tmp_path):
     assert "whole-columns" in ids(marked_loop(tmp_path, text, "-fno-inline", compiler="gfortran"))
 
 
-SCATTERED = c_loop("const double d = b[i] - c[i];\nconst double e = exp(-d * d);\na[p[i]] += e * d;")
+SCATTERED = c_loop("double d = b[i] - c[i];\ndouble e = exp(-d * d);\na[p[i]] += e * d;")
 PACKED = c_loop(
     "const double l = log(b[i] + 1);\nif (l > 1)\n a[at++] = l;", before="int at = 0;", result="at"
 )

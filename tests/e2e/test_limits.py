@@ -187,7 +187,8 @@ def test_a_loop_that_waits_on_memory_is_not_told_to_vectorize(recorded):
     assert (
         1 <= hint["gain"]["low"] < hint["gain"]["high"] < 1 / (1 - loops["heavier"]["share"]) + 0.01
     )
-    assert [hint["id"] for hint in loops["picked"]["hints"]] == ["prefetch", "reorder-data", "huge-pages"]
+    advised = [hint["id"] for hint in loops["picked"]["hints"]]
+    assert advised == ["prefetch", "reorder-data", "huge-pages"]
     text = hotloop("report", "--source-root", ".", cwd=recorded).stdout
     assert "waits for table[k] on line 29" in text
 

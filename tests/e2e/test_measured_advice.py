@@ -44,7 +44,8 @@ def test_several_branches_on_doubles_get_wider_vectors_too(tmp_path):
             d += 2 * t;
         a[i] = d * d;
     }"""
-    assert {"no-trapping-math+march", "no-trapping-math"} <= set(ids(loop_of(tmp_path, body, 60000)))
+    loop = loop_of(tmp_path, body, 60000)
+    assert {"no-trapping-math+march", "no-trapping-math"} <= set(ids(loop))
 
 
 def test_what_fits_the_first_cache_is_not_tiled(tmp_path):
@@ -152,7 +153,7 @@ int main()
 
 
 def test_a_fix_whose_edit_would_clash_gives_way_to_a_flag(tmp_path):
-    before = "struct Layer {\n    double *x, *g;\n} one = {b, a}, two = {b, c}, *p = &one, *q = &two;"
+    before = "struct Layer { double *x, *g; } one = {b, a}, two = {b, c}, *p = &one, *q = &two;"
     before += """
 KERNEL void back(struct Layer *p, struct Layer *q, int n)
 {
@@ -162,3 +163,19 @@ KERNEL void back(struct Layer *p, struct Layer *q, int n)
 }"""
     loop = loop_of(tmp_path, "back(p, q, n);", 80000, before=before)
     assert ids(loop)[0] == "hoist-read+march" and "-fno-trapping-math" in loop["hints"][0]["text"]
+
+
+def test_no_list_of_flags_is_said_to_lift_a_total_that_a_walk_may_reach(tmp_path):
+    before = """struct Field { double *x, *e; } field = {b, a};
+KERNEL void spread(struct Field *f, int i, int n)
+{
+    for (int j = 0; j < n; j++) { /* this */
+        if (keys[j] > 100)
+            continue;
+        const double w = 1 / (f->x[j] + 1);
+        f->e[i] += w;
+        f->e[j] += w;
+    }
+}"""
+    loop = loop_of(tmp_path, "spread(&field, 7, n);", 60000, before=before)
+    assert all("reassociate" not in each or "march" not in each for each in ids(loop))
