@@ -121,6 +121,14 @@ static bool gathers_records(const HlEvidence *e, const GArray *standing)
     return false;
 }
 
+/* No instruction gathers elements of under 32 bits. */
+static bool gathers_bytes(const HlEvidence *e, const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_GATHER && e->compiler == HL_COMPILER_GCC &&
+           blocker->machine_fact && blocker->machine_fact->size &&
+           blocker->machine_fact->size < sizeof(int32_t);
+}
+
 /* `first` with a fix for each further blocker. NULL if one has none, which `obstacle` then is. */
 static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *standing,
                        const GArray *found, const HlBlocker **obstacle)
@@ -132,6 +140,10 @@ static HlFix *complete(const HlEvidence *e, const HlFix *first, const GArray *st
     unsigned by_hand = first->is_manual;
     for (guint i = 1; i < standing->len; i++) {
         const HlBlocker *blocker = &g_array_index(standing, HlBlocker, i);
+        if (gathers_bytes(e, blocker) && !whole->ends_gathers && !whole->gains_alone) {
+            *obstacle = blocker;
+            return NULL;
+        }
         if (!needs_fix(blocker))
             continue;
         g_autoptr(GPtrArray) options = hl_fixes_for(e, blocker, found, whole);

@@ -10,10 +10,10 @@ static void define_from_real(HlRewriter *r, const char *name, const HlNode *test
     const HlNode *counter = hl_child(test, 0), *bound = hl_child(test, 1),
                  *start = hl_child(hl_child(r->body->root, 0), 1);
     const char *text = hl_spell_operand(r, bound), *first = hl_spell_operand(r, start),
-               *type = counter->variable->type_name;
+               *type = counter->variable ? counter->variable->type_name : NULL;
     r->failed |= !type || strstr(type, "auto") || !hl_node_is_pure(start, false);
     if (r->body->has_jumps || bound->type.size < sizeof(double) || counter->type.is_unsigned)
-        HL_REQUIRE(r->fix, fits, text, counter->variable->name);
+        HL_REQUIRE(r->fix, fits, text, hl_spell(r, counter));
     hl_local_define(r, r->body->root, name, counter,
                     hl_intern_printf("%s %s %s ? (%s)%s : %s", first, test->text, text,
                                      type ?: "int", text, first),

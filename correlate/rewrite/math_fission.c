@@ -114,7 +114,7 @@ static void propose(const HlProposal *p)
     find_calls(p, &graph, &found);
     if (found.share < LEAST_SHARE)
         return;
-    for (guint at = graph.loop->children->len; --at;)
+    for (guint at = MIN(graph.loop->children->len, HL_MAX_STATEMENTS); at-- > 1;)
         if (found.statements >> (at - 1) & 3)
             hl_schedule_split(nest, graph.loop, at);
     if (hl_schedule_needs_expansion(nest, schedule) &&

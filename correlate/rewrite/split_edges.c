@@ -191,7 +191,7 @@ static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlIn
                                               .words = "only if {0} keeps its first values"};
     g_auto(HlRewriter) r = {0};
     g_autoptr(HlInterior) interior = hl_rewriter_init(&r, p) ? hl_interior_new(r.body) : NULL;
-    const int64_t trips = interior ? p->e->source_facts->trips : 0;
+    const int64_t trips = p->e->source_facts ? p->e->source_facts->trips : 0;
     if (!interior || (trips && trips < FEWEST_SPLIT) || !shares_test(interior, of_hot) ||
         interior->lower->len + interior->upper->len == 2 ||
         (!p->blocker && part_saved(hot, interior) < 0.05))

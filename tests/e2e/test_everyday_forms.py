@@ -212,6 +212,10 @@ IN_WORDS = {
     ),
     "constants": (c_loop(CASES), "switch", "look-up"),
     "modes": (fortran_loop(MODES), "the choice by m", "unswitch"),
+    "pixels by table": (
+        c_loop("q[i] = p[u[3 * i]] + p[u[3 * i + 1]] + p[u[3 * i + 2]];"), "scattered",
+        "reorder-data",
+    ),
     "masked gather": (c_loop("if (b[i] > t)\n v[i] = u[p[i]];"), "masked gather", "leave"),
     "nearest": (
         c_loop("q[i] = u[i] + q[i - 64] + q[i - 1];", "int i = 64; i < n; i++"), "i - 1] is", None,

@@ -248,14 +248,15 @@ static void control_flow(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlBlocker *blocker = p->blocker;
     const char *select = e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
+    if (hl_proposal_has(p, " split-edges narrow-bounds one-update drop-else ") ||
+        (blocker->kind == HL_BLOCKER_MANY_WAYS && p->fixes->len))
+        return;
     if (blocker->weight == HL_WEIGHT_INHERENT) {
         hl_propose_leaving(
             p, "%s",
             !packs_elements(p)
                 ? "the data decides each next step, so this cannot vectorize"
                 : "packing the chosen elements together cannot vectorize as written");
-    } else if (hl_proposal_has(p, " split-edges narrow-bounds ")) {
-        return;
     } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
         hl_propose_rewrite(p, "narrow-bounds",
                            "give the loop the bounds within which %s holds, and drop the test",
@@ -265,10 +266,6 @@ static void control_flow(const HlProposal *p)
             p, "unswitch", "choose by %s once, outside, with a copy of the loop for each case",
             blocker->name);
         fix->drops_unused_code = fix->replaces_loop = true;
-    } else if (blocker->kind == HL_BLOCKER_SPLIT_SUM ||
-               blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
-               (blocker->kind == HL_BLOCKER_MANY_WAYS && p->fixes->len)) {
-        return;
     } else if (blocker->kind == HL_BLOCKER_SWITCH && cases_set_constants(e)) {
         hl_propose_rewrite(p, "look-up",
                            "each case only picks a constant or a counter: let the value index a "

@@ -88,7 +88,8 @@ void hl_pattern_missing_instructions(const HlPatternSearch *s)
         hl_pattern_add(s, lacking(HL_OPERATOR_WIDENING_MULTIPLY), products->pdata[0]);
     /* In a loop that must stay scalar anyway, these are of no account. */
     HL_EACH_IN (const HlBlocker, known, s->found)
-        if (known->weight == HL_WEIGHT_INHERENT)
+        if (known->weight == HL_WEIGHT_INHERENT || known->cause == HL_CAUSE_INDIRECT_ACCESS ||
+            known->operation == HL_OPERATOR_INTEGER_DIVISION)
             return;
     find_shuffled_bytes(s);
     HL_EACH_IN (const HlOccurrence, part, s->body->parts) {
