@@ -10,8 +10,8 @@
 #include "correlate/source/source_cache.h"
 
 enum {
-    SMALL_FUNCTION = 150, /* instructions, of which entry and exit are a fair part */
-    TINY_FUNCTION = 30,   /* so few that one load has most of the samples, even in the cache */
+    TINY_FUNCTION =
+        30, /* instructions: so few that one load has most of the samples, even in the cache */
     MOST_MASKED_BLOCKS = 24,
 };
 
@@ -172,6 +172,28 @@ static bool returns_through_locals(const HlEvidence *e, const HlBlocker *call)
     return false;
 }
 
+/* Whether much of a call's time is on the lines that open and close the callee, and so goes to
+ * saving and restoring registers. */
+static bool is_dear_to_enter(const HlEvidence *e, const HlScope *callee, HlCallTime time)
+{
+    const HlSite declared = hl_site(e->analysis->sources, &callee->declared);
+    HlSource *source = hl_source_cache_source(e->analysis->sources, declared.file);
+    const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
+    if (!function || e->language == HL_LANGUAGE_FORTRAN)
+        return false;
+    const GArray *tokens = hl_source_syntax(source)->tokens;
+    const HlTokenRange body = hl_function_syntax(function)->body;
+    const uint32_t first = hl_token(tokens, body.begin)->line,
+                   last = hl_token(tokens, body.end - 1)->line;
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+        if (line->site.file == declared.file && first != last &&
+            ((line->site.line >= declared.line && line->site.line <= first) ||
+             line->site.line == last))
+            weight += line->tally.weight;
+    return time.share > 0.5 && 5 * (double)weight > time.share * (double)e->loop->time.own.weight;
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
 static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, bool *is_long)
 {
@@ -190,18 +212,21 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
     unsigned calls = 0;
     HL_EACH_MACHINE_FACT (other, e, CALL)
         calls += call->machine_fact && other->name == call->machine_fact->name;
-    *is_long = code && (code->loops->len || calls > 2) && code->instructions->len > SMALL_FUNCTION;
+    *is_long =
+        code && (code->loops->len || calls > 2) && code->instructions->len > HL_SMALL_FUNCTION;
     if (code && calls_itself(code))
         return HL_INLINING_RECURSIVE;
+    if (code && is_dear_to_enter(e, callee, time))
+        return HL_INLINING_UNKNOWN;
     /* The time of its loops is their own, so this share is that of its straight code. */
     if (code && code->loops->len &&
         (time.share < 1.0 / 3 || routine ||
-         (code->instructions->len > SMALL_FUNCTION &&
+         (code->instructions->len > HL_SMALL_FUNCTION &&
           (callee->unit == e->loop->unit || (!e->is_chosen && hl_call_picks_case(e, call))))))
         return HL_INLINING_HAS_LOOPS;
     /* Across files, inlining also tells the caller what the call leaves alone. A trial may find
      * more. */
-    if (code && code->instructions->len > SMALL_FUNCTION && callee->unit == e->loop->unit &&
+    if (code && code->instructions->len > HL_SMALL_FUNCTION && callee->unit == e->loop->unit &&
         time.share && !e->is_chosen &&
         !(code->blocks->len <= MOST_MASKED_BLOCKS && returns_through_locals(e, call)) &&
         (HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, EARLY_EXIT) ||

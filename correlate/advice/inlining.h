@@ -3,6 +3,10 @@
 
 #include "correlate/advice/blockers.h"
 
+enum {
+    HL_SMALL_FUNCTION = 150
+}; /* instructions, of which entry and exit are a fair part */
+
 typedef enum {
     HL_INLINING_UNKNOWN,
     HL_INLINING_NOINLINE,

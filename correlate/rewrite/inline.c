@@ -82,13 +82,29 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
                      (HlEdit){site.file, first->line, first->column, 0, hl_intern(force)});
 }
 
-static const char *remedy(const HlEvidence *e, const char *name)
+/* Whether other files may call it, so that `static` would clash with its declaration. */
+static bool is_external(const HlEvidence *e, HlSite declared)
 {
+    HlSource *source = hl_source_cache_source(e->analysis->sources, declared.file);
+    const HlSourceFunction *function = source ? hl_source_function_at(source, declared.line) : NULL;
+    if (!function)
+        return false;
+    const HlTokenRange prefix = {hl_function_syntax(function)->whole.begin,
+                                 hl_function_syntax(function)->parameters.begin};
+    return !hl_token_mentions(hl_source_syntax(source)->tokens, prefix, " static inline template ");
+}
+
+static const char *remedy(const HlEvidence *e, const HlInlining *inlining)
+{
+    const char *name = inlining->name;
     const HlCompilerFlags *compiler_flags = e->compiler_flags;
     const char *force = compiler_flags->force_inline;
     /* In a class, `static` would make it another kind of function. */
     if (force && strstr(name, "::") && g_str_has_prefix(force, "static "))
         force += strlen("static ");
+    else if (force && g_str_has_prefix(force, "static ") && is_external(e, inlining->declared))
+        force = e->language == HL_LANGUAGE_C ? "extern inline __attribute__((always_inline))"
+                                             : "inline __attribute__((always_inline, used))";
     if (e->language != HL_LANGUAGE_FORTRAN && force)
         return hl_intern_printf("make %s '%s'", hl_name_last(name), force);
     return hl_intern_printf("write the body of %s in the loop%s%s", name,
@@ -104,10 +120,10 @@ static void propose(const HlProposal *p)
     if (inlining.obstacle == HL_INLINING_NOINLINE)
         words = hl_intern_printf("remove noinline from %s, which is why it is not inlined", name);
     else if (inlining.obstacle == HL_INLINING_LARGE)
-        words =
-            hl_intern_printf("%s is too large to be inlined unasked: %s", name, remedy(e, name));
+        words = hl_intern_printf("%s is too large to be inlined unasked: %s", name,
+                                 remedy(e, &inlining));
     else if (inlining.obstacle == HL_INLINING_UNKNOWN)
-        words = hl_inlining_if_own(&inlining, remedy(e, name));
+        words = hl_inlining_if_own(&inlining, remedy(e, &inlining));
     else
         return;
     HlFix *fix = hl_propose_edit(p, "inline", 3, "%s", words);

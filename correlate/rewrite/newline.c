@@ -9,9 +9,12 @@ static void propose(const HlProposal *p)
     static const HlConditionKind may_wait = {
         HL_SAFETY_NEEDS_PROMISE,
         .words = "only if nothing needs each line as soon as it is written"};
-    const HlLibraryUse use = hl_costly_use(p->e, &insertion, &of_manipulator);
+    const HlLoopTime *time = &p->e->loop->time;
+    const HlLibraryUse use = hl_use_from(p->e, &insertion, &of_manipulator, HL_COSTLY / 5);
+    const double saved = (use.share * (double)time->own.weight + (double)time->kernel.weight) /
+                         (double)MAX(hl_loop_cost(p->e->loop).weight, 1);
     g_auto(HlRewriter) r = {0};
-    if (!use.name || !hl_rewriter_init(&r, p))
+    if (!use.name || saved < HL_COSTLY || !hl_rewriter_init(&r, p))
         return;
     const GArray *tokens = r.editor.tokens;
     for (uint32_t at = r.editor.loop->body.begin; at < r.editor.loop->body.end; at++) {
@@ -25,9 +28,7 @@ static void propose(const HlProposal *p)
         p, "newline", 1, "write '\\n' in place of std::endl, which flushes the stream each time");
     r.keeps_arithmetic = true;
     HL_REQUIRE(r.fix, may_wait, NULL);
-    const HlLoopTime *time = &p->e->loop->time;
-    hl_proposal_saves(p, (use.share * (double)time->own.weight + (double)time->kernel.weight) /
-                             (double)hl_loop_cost(p->e->loop).weight);
+    hl_proposal_saves(p, saved);
 }
 
 const HlFixKind hl_fix_newline = {.propose = propose, .relieves = HL_ANY_LIMIT};

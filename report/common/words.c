@@ -179,7 +179,8 @@ const char *hl_loop_status(const HlLoop *loop)
                                     "partly vector code"},
     };
     if (loop->diagnosis.cause == HL_CAUSE_LIBRARY_CALL)
-        return "became a library call";
+        return g_str_has_prefix(loop->diagnosis.why ?: "", "it became") ? "became a library call"
+                                                                        : "mostly a library call";
     if (loop->diagnosis.cause == HL_CAUSE_OUTER_LOOP)
         return "outer loop";
     if (hl_loop_is_vector(loop) && loop->compiled.vector_bits)

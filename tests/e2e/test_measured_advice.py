@@ -1,8 +1,10 @@
 """Advice that must agree with what the run and the machine code show."""
 
+import re
+
 import pytest
 from entries import ids, marked_loop
-from support import x86_64_only
+from support import hotloop, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -179,3 +181,76 @@ KERNEL void spread(struct Field *f, int i, int n)
 }"""
     loop = loop_of(tmp_path, "spread(&field, 7, n);", 60000, before=before)
     assert all("reassociate" not in each or "march" not in each for each in ids(loop))
+
+
+def test_a_copy_of_the_last_iteration_is_no_early_exit(tmp_path):
+    body = """for (int i = 0; i < n; i++) { /* this */
+        double least = 1e30;
+        for (int step = -1; step <= 1; step++) {
+            const double value = 0 <= i + step && i + step < n ? b[i + step] : 1e30;
+            if (value < least)
+                least = value;
+        }
+        a[i] = c[i] + least;
+    }"""
+    assert "end early" not in said(loop_of(tmp_path, body, 50000))
+
+
+def test_a_copy_that_is_written_as_a_call_keeps_its_name_and_claims_no_size(tmp_path):
+    body = """for (int i = 0; i < n / 64; i++) /* this */
+        shift(wide[i], keys[i]);"""
+    before = """#include <string.h>
+double wide[64][1 << 15];
+static void shift(double *row, int at)
+{
+    memmove(row + at, row + at + 1, sizeof *wide - (at + 1) * sizeof *row);
+}"""
+    loop = loop_of(tmp_path, body, 1500, before=before)
+    assert "fits" not in (loop["measured"] or {}).get("text", "")
+    assert "mostly a library call" in hotloop("report", cwd=tmp_path).stdout
+
+
+def test_a_floor_in_a_callee_gets_its_instruction(tmp_path):
+    before = """__attribute__((noinline)) static double part(double x, double y, double z)
+{
+    const double whole = floor(x) + floor(y) + floor(z);
+    return x - whole;
+}"""
+    body = """for (int i = 0; i < n; i++) /* this */
+        a[i] = part(b[i], c[i], b[i] * t);"""
+    assert "inline-rounding" in ids(loop_of(tmp_path, body, 15000, before=before))
+
+
+def test_a_long_callee_that_mostly_returns_at_once_is_inlined_as_it_is_declared(tmp_path):
+    steps = "".join(f"x = x * c[i + {k}] + sin(b[i + j + {k}] + x);" for k in range(24))
+    before = f"""void weigh(int i, double *a, double *b, double *c, double t);
+void weigh(int i, double *a, double *b, double *c, double t)
+{{
+    volatile int seen[2] = {{i, 0}};
+    if (seen[0] > 0)
+        return;
+    double x = t;
+    for (int j = 0; j < keys[i]; j++) {{ {steps} }}
+    a[i] = x + sin(x);
+}}"""
+    body = """for (int i = 0; i < n; i++) /* this */
+        weigh(i, a, b, c, t);"""
+    flags = "-fno-partial-inlining", "-fno-shrink-wrap"
+    loop = loop_of(tmp_path, body, 50000, *flags, before=before)
+    form = re.search(r"make weigh '(.*)'", loop["hints"][0]["text"])[1]
+    text = (tmp_path / "a.c").read_text().replace(";\nvoid weigh", f";\n{form} void weigh")
+    (tmp_path / "b.c").write_text(text)
+    run("gcc", "-O3", "-c", "b.c", cwd=tmp_path)
+    assert " T weigh" in run("nm", "b.o", cwd=tmp_path).stdout
+
+
+def test_a_flush_is_weighed_with_its_time_in_the_kernel(tmp_path):
+    text = """#include <fstream>
+int main()
+{
+    std::ofstream out("out.txt");
+    for (int i = 0; i < 300000; i++) /* this */
+        out << i * 0.37 << ' ' << i * 1.1 << ' ' << i / 7.0 << std::endl;
+}
+"""
+    assert "newline" in ids(marked_loop(tmp_path, text, compiler="g++"))

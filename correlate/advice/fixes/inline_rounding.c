@@ -6,6 +6,10 @@
 #include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
+
+#include <math.h>
 
 #define NOTABLE 0.05 /* of the loop's time */
 
@@ -18,6 +22,32 @@ static const char *missing_flags(const HlEvidence *e, const char *function)
         target = hl_intern_printf("%s -ffp-contract=off", target);
     const char *traps = rounds && hl_evidence_keeps_traps(e) ? e->compiler_flags->no_traps : NULL;
     return target && traps ? hl_intern_printf("%s %s", target, traps) : target ?: traps;
+}
+
+/* The function on a line of a callee that GCC pieces together; else NULL. */
+static const char *pieced_at(const HlEvidence *e, HlSite site)
+{
+    HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
+    const HlSourceFunction *function = source ? hl_source_function_at(source, site.line) : NULL;
+    const HlTokenRange body = function ? hl_function_syntax(function)->body : (HlTokenRange){0};
+    for (uint32_t at = body.begin; at + 1 < body.end; at++) {
+        const HlToken *token = hl_token(hl_source_syntax(source)->tokens, at);
+        if (token->line == site.line && hl_word_among(token->text, " floor floorf ceil ceilf ") &&
+            hl_token_is(hl_source_syntax(source)->tokens, at + 1, "("))
+            return token->text;
+    }
+    return NULL;
+}
+
+static double share_in_callees(const HlEvidence *e, const char **function)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined) {
+        const char *name = pieced_at(e, line->site);
+        weight += name ? line->tally.weight : 0;
+        *function = *function ?: name;
+    }
+    return (double)weight / 2 / (double)MAX(e->loop->time.own.weight, 1);
 }
 
 /* GCC pieces it together from conversions and tests. Those are about half of their lines. */
@@ -38,17 +68,19 @@ static double share_of_pieces(const HlEvidence *e)
 static void propose(const HlProposal *p)
 {
     const HlBlocker *call = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
-    if (!call || hl_callee_kind(call->name) != HL_CALLEE_ROUNDING)
-        return;
-    const bool is_pieced = !call->machine_fact && hl_target_of(p->e) == HL_TARGET_SSE2;
-    const double share = is_pieced ? share_of_pieces(p->e) : hl_call_time(p->e, call).share;
+    call = call && hl_callee_kind(call->name) == HL_CALLEE_ROUNDING ? call : NULL;
+    const bool is_pieced = !(call && call->machine_fact) && hl_target_of(p->e) == HL_TARGET_SSE2;
+    const char *function = call ? call->name : NULL;
+    double share = !call ? 0 : is_pieced ? share_of_pieces(p->e) : hl_call_time(p->e, call).share;
+    if (is_pieced && p->e->compiler == HL_COMPILER_GCC)
+        share = fmax(share, share_in_callees(p->e, &function));
     if (share < NOTABLE)
         return;
     HlFix *fix = hl_propose_flags(
-        p, "inline-rounding", 20, missing_flags(p->e, call->name),
+        p, "inline-rounding", 20, missing_flags(p->e, function),
         hl_intern_printf(is_pieced ? "so that %s is one instruction, and not a dozen"
                                    : "so that %s is computed in place, without a call",
-                         call->others[0] ?: call->name));
+                         call && call->others[0] ? call->others[0] : function));
     if (!fix)
         return;
     HL_EACH (const HlFix, other, p->fixes)

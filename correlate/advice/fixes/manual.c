@@ -8,6 +8,7 @@
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/inlining.h"
 #include "correlate/advice/overlap.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/input/run_facts.h"
@@ -472,15 +473,31 @@ static void library_call(const HlProposal *p)
                                                   : "by their pointers");
 }
 
+static bool is_in_long_function(const HlEvidence *e)
+{
+    const HlScope *host = hl_scope_function(e->loop->scope);
+    g_autoptr(HlCode) code =
+        host && e->machine ? hl_code_decode(e->machine->code->binary, host) : NULL;
+    return code && code->instructions->len > HL_SMALL_FUNCTION;
+}
+
 static void unknown(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlSourceLoop *around = e->loop->source ? e->loop->source->parent : NULL;
-    if (p->blocker->kind == HL_BLOCKER_UNROLLED && e->loop->time.own.samples && !around)
+    const bool stands_alone =
+        p->blocker->kind == HL_BLOCKER_UNROLLED && e->loop->time.own.samples && !around;
+    const char *host = hl_name_plain(e->loop->inlined_into ?: e->loop->function ?: "this");
+    if (stands_alone && is_in_long_function(e))
+        hl_propose_leaving_or(p,
+                              "make %s, which it is a part of, do less: that is too long to be "
+                              "vectorized in its caller's loop",
+                              host);
+    else if (stands_alone)
         hl_propose_rewrite(p, "inline-into-caller",
                            "the loop to vectorize is the one that calls %s: inline it there, or "
                            "let it take many elements at a time",
-                           hl_name_plain(e->loop->inlined_into ?: e->loop->function ?: "this"));
+                           host);
     if (p->blocker->kind || !hl_loop_is_scalar(e->loop))
         return;
     if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))

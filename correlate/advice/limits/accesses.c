@@ -565,7 +565,9 @@ void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
     list_accesses(hot);
     hot->iterations = iterations_of(&matcher);
     hot->is_triangular = body && hl_is_triangular(body);
-    m->bytes = hot->accesses->len ? hot->figures->span : 0;
+    /* What its callees touch is not seen. */
+    const bool is_seen = 2 * e->loop->time.self.weight >= e->loop->time.own.weight;
+    m->bytes = hot->accesses->len && is_seen ? hot->figures->span : 0;
     if (body)
         tie_to_source(&matcher, m);
 }

@@ -1,6 +1,8 @@
 /* Ways out of a loop, and counts that are not known on entry. */
 #include "ccff/base/demangle.h"
 #include "correlate/advice/rules/rules.h"
+#include "correlate/source/scan/tokens.h"
+#include "correlate/source/source_cache.h"
 
 static unsigned count_exits(const HlEvidence *e)
 {
@@ -62,6 +64,19 @@ static bool is_own_end(const HlEvidence *e, const HlMachineFact *exit)
            hl_evidence_site(e, NULL, exit).line == e->loop->site.line;
 }
 
+/* If not, an exit in the code is the compiler's copy of the last iteration. */
+static bool may_hide_exit(const HlEvidence *e)
+{
+    if (!e->source_facts || !e->source_facts->counted)
+        return !e->source_facts;
+    if (!e->loop->source->has_inner || e->language == HL_LANGUAGE_FORTRAN)
+        return !e->source_facts->complete;
+    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    return HL_SOURCE_FACT(e, CALL) ||
+           hl_token_mentions(hl_source_syntax(source)->tokens,
+                             hl_loop_syntax(e->loop->source)->body, " return goto throw ");
+}
+
 void hl_rule_early_exit(const HlEvidence *e, GArray *found)
 {
     const guint before = found->len;
@@ -94,9 +109,9 @@ void hl_rule_early_exit(const HlEvidence *e, GArray *found)
         hl_blockers_add(
             e, found,
             HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, HL_SOURCE_FACT(e, UNCOUNTED), data));
-    if (found->len == before && ((data && has_counted_exit(e) && !HL_SOURCE_FACT(e, UNCOUNTED) &&
-                                  (!e->source_facts || e->source_facts->counted)) ||
-                                 (!e->machine_facts && HL_STATED(e, EARLY_EXIT))))
+    if (found->len == before &&
+        ((data && has_counted_exit(e) && !HL_SOURCE_FACT(e, UNCOUNTED) && may_hide_exit(e)) ||
+         (!e->machine_facts && HL_STATED(e, EARLY_EXIT))))
         hl_blockers_add(e, found, HL_BLOCKER(DATA_EXIT, HL_WEIGHT_INHERENT, NULL, data));
 }
 
