@@ -112,11 +112,19 @@ const HlMachineFact *hl_evidence_machine_fact(const HlEvidence *e, HlMachineFact
     return NULL;
 }
 
+static bool calls_lock(const HlEvidence *e)
+{
+    HL_EACH_MACHINE_FACT (call, e, CALL)
+        if (hl_callee_kind(call->name) == HL_CALLEE_LOCK)
+            return true;
+    return false;
+}
+
 static bool is_ignored(const HlEvidence *e, const HlSourceFact *fact)
 {
     if (fact->kind == HL_SOURCE_FACT_ATOMIC)
         return g_str_has_prefix(fact->name, "omp ") && e->machine_facts &&
-               !HL_MACHINE_FACT(e, ATOMIC) && !HL_MACHINE_FACT(e, CALL);
+               !HL_MACHINE_FACT(e, ATOMIC) && !calls_lock(e);
     if (fact->kind == HL_SOURCE_FACT_PRAGMA_CHUNK)
         return !HL_LAST_FLAG(e->options, "-fopenmp") ||
                !g_strcmp0(HL_LAST_FLAG(e->options, "-fopenmp"), "-fopenmp-simd");

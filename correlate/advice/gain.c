@@ -165,9 +165,12 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
     }
 }
 
-/* A flag changes every loop of its file that is told to add it. */
+/* A flag changes every loop of its file that is told to add it, and inlining a function every loop
+ * that calls it. */
 static char *key_of(const HlLoop *loop, const HlHint *hint)
 {
+    if (hl_word_among(hint->id, " inline lto "))
+        return g_strdup(hint->text);
     if (hl_hint_is_flag(hint))
         return g_strdup_printf("%p %s", (const void *)loop->site.file, hint->text);
     return g_strdup_printf("%p %u %p %u %s", (const void *)loop->site.file, loop->site.line,

@@ -48,5 +48,5 @@ bool hl_hint_is_flag(const HlHint *hint)
     return hl_word_among(hint->id,
                          " march optimize cost-model reassociate finite-math no-math-errno "
                          "no-trapping-math no-trapping-math+march vector-math inline-rounding "
-                         "no-assert drop-checks ");
+                         "no-assert drop-checks popcnt f16c vector-twister ");
 }

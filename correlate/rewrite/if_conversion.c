@@ -289,7 +289,9 @@ static void propose(const HlProposal *p)
         example = statement == worst ? w.example : example;
     }
     if (example && strlen(example) <= LONGEST_EXAMPLE)
-        r.fix->words = hl_intern_printf("%s, as in '%s'", r.fix->words, example);
+        r.fix->words =
+            hl_intern_printf("%s: keep the outcome, 0 or 1, in a variable, and use it as in '%s'",
+                             r.fix->words, example);
     else if (!example && !w.has_array)
         r.fix->words = hl_intern_printf("%s, with a ?: for each variable", r.fix->words);
     else

@@ -2,7 +2,7 @@
 #include "correlate/advice/catalogue.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/editor.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 #include "correlate/source/source_cache.h"
 
 enum {
@@ -305,11 +305,18 @@ static void propose(const HlProposal *p)
         return;
     if (p->for_trial)
         return;
+    const HlBody *body = hl_evidence_body(p->e);
+    const char *shared = body ? hl_array_carried_around_inner_loop(body) : NULL;
     if (p->blocker->kind == HL_BLOCKER_IDLE_INNER_LOOP)
         hl_propose_rewrite(p, "split-rare-case",
                            "take the case that needs %s out of this one: test for it before the "
                            "loop, or leave those elements to a second loop",
                            name);
+    else if (shared)
+        hl_propose_leaving(p,
+                           "the work outside %s cannot go into a loop of its own, as the two pass "
+                           "values through %s from one iteration to a later one",
+                           name, shared);
     else if (p->blocker->kind == HL_BLOCKER_LATE_UNROLLED_LOOP ||
              hl_evidence_holds_uncounted_loop(p->e))
         hl_propose_rewrite(p, "split-loop", "move the work outside %s into a loop of its own",

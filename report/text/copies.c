@@ -56,7 +56,8 @@ static bool is_beyond_reach(const HlLoop *loop)
 static bool fare_the_same(const HlLoop *a, const HlLoop *b)
 {
     const HlDiagnosis *x = &a->diagnosis, *y = &b->diagnosis;
-    if (is_beyond_reach(a) && is_beyond_reach(b))
+    if ((is_beyond_reach(a) && is_beyond_reach(b)) ||
+        (hl_loop_is_behind_call(a) && x->hints->len && have_same_hints(x->hints, y->hints)))
         return true;
     return !hl_site_compare(&a->site, &b->site) && x->cause == y->cause &&
            a->compiled.ran == b->compiled.ran &&

@@ -2,6 +2,7 @@
  * where the loop's time is in that function. */
 #include <elf.h>
 
+#include "correlate/advice/flag_risks.h"
 #include "correlate/advice/library_use.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
@@ -198,11 +199,12 @@ static Idiom idioms[] = {
      ANYWHERE},
 };
 
+static const HlConditionKind has_extension = {HL_SAFETY_NEEDS_PROMISE,
+                                              .words = "the program then needs a CPU with {0}"};
+
 /* The compiler's helpers for what an extension of x86-64 does in one instruction. */
 static void use_instructions(const HlProposal *p)
 {
-    static const HlConditionKind has_extension = {HL_SAFETY_NEEDS_PROMISE,
-                                                  .words = "the program then needs a CPU with {0}"};
     static struct {
         HlPattern routine;
         const char *id, *extension, *purpose;
@@ -225,6 +227,33 @@ static void use_instructions(const HlProposal *p)
         HL_REQUIRE(fix, has_extension, helpers[i].extension);
         hl_proposal_saves(p, use.share);
     }
+}
+
+/* GCC branches on a random bit of each word, unless it can compare 64-bit lanes. */
+static void refill_twister(const HlProposal *p)
+{
+    const HlLoop *loop = p->e->loop;
+    if (p->e->compiler != HL_COMPILER_GCC || !hl_evidence_is_library(p->e) ||
+        !hl_loop_is_scalar(loop) || !strstr(loop->function ?: "", "_M_gen_rand"))
+        return;
+    const char *flag = hl_target_of(p->e) == HL_TARGET_SSE2 ? "-msse4.1" : NULL,
+               *level = hl_evidence_is_very_cheap(p->e) ? "-fvect-cost-model=dynamic" : NULL;
+    if (!flag && !level)
+        return;
+    HlFix *fix = hl_propose_edit(p, "vector-twister", 10,
+                                 "add %s%s%s so that the generator refills its state with vector "
+                                 "code; it gives the same numbers",
+                                 flag ?: "", flag && level ? " " : "", level ?: "");
+    fix->edits_source = false;
+    if (flag) {
+        hl_fix_add_flag(fix, flag);
+        HL_REQUIRE(fix, has_extension, "SSE4.1");
+    }
+    if (level) {
+        hl_fix_add_flag(fix, level);
+        hl_fix_require_same_rounding(fix, p->e);
+    }
+    hl_proposal_saves(p, 1);
 }
 
 static bool is_linear_search(const HlEvidence *e)
@@ -254,6 +283,7 @@ static bool applies(const HlEvidence *e, const Idiom *idiom, const char *name)
 static void propose(const HlProposal *p)
 {
     use_instructions(p);
+    refill_twister(p);
     if (p->for_trial)
         return;
     for (Idiom *idiom = idioms; idiom < idioms + G_N_ELEMENTS(idioms); idiom++) {

@@ -141,3 +141,46 @@ void hl_advise_on_stride(const HlProposal *p)
             "lay the data out so that %s is consecutive, such as one array for each field",
             source_fact->name);
 }
+
+static bool is_flat_element(const HlNode *node)
+{
+    return node->kind == HL_NODE_INDEX && node->count == 2 && !node->type.rank &&
+           node->type.base != HL_BASE_RECORD;
+}
+
+/* One that fewer iterations read would only make the other's array larger. */
+static bool are_read_together(const HlBody *body, const HlOccurrence *a, const HlOccurrence *b)
+{
+    return is_flat_element(b->node) && !b->in_inner_loop &&
+           hl_node_equal(hl_child(a->node, 1), hl_child(b->node, 1)) &&
+           hl_body_invariance(body, hl_child(b->node, 0)) &&
+           (!b->is_conditional ||
+            hl_body_statement(body, a->node) == hl_body_statement(body, b->node));
+}
+
+const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element)
+{
+    const HlBody *body = hl_evidence_body(e);
+    const HlOccurrence *own = NULL;
+    for (guint i = 0; body && !own && i < body->parts->len; i++) {
+        const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
+        if (is_flat_element(part->node) && hl_body_name(body, part->node) == element &&
+            !hl_body_is_affine(body, hl_child(part->node, 1)))
+            own = part;
+    }
+    if (!own)
+        return NULL;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->is_conditional == own->is_conditional && are_read_together(body, own, part) &&
+            !hl_nodes_have(found, part->node))
+            g_ptr_array_add(found, (void *)part->node);
+    g_autoptr(GString) list = g_string_new(NULL);
+    HL_EACH (const HlNode, node, found)
+        g_string_append_printf(list, "%s%s",
+                               !node_at                   ? ""
+                               : node_at + 1 < found->len ? ", "
+                                                          : " and ",
+                               hl_body_name(body, node));
+    return found->len > 1 ? hl_intern(list->str) : NULL;
+}

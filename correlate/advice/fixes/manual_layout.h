@@ -11,3 +11,7 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access);
 
 /* Whether two elements, as written, are of one array. */
 bool hl_is_same_array(const char *a, const char *b);
+
+/* A list of an element and those of other arrays that are read with it, by the same subscript from
+ * scattered places; NULL if there are none. */
+const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element);

@@ -107,7 +107,14 @@ static void scattered(const HlProposal *p, const char *subject)
 {
     const HlEvidence *e = p->e;
     const HlSourceFacts *facts = e->source_facts;
-    if (hl_proposal_has(p, " prefetch-stream ")) {
+    const char *together =
+        subject_stride(&e->loop->measurement) ? NULL : hl_arrays_gathered_with(e, subject);
+    if (together) {
+        advise(p, "reorder-data",
+               hl_intern_printf("%s miss the cache one by one: keep them side by side, in one "
+                                "array of records, so that they share a cache line",
+                                together));
+    } else if (hl_proposal_has(p, " prefetch-stream ")) {
         advise(p, "reorder-data",
                "store the data in a smaller type or, if the walks lie apart, in their order");
     } else if (subject_stride(&e->loop->measurement) || hl_starts_short_walks(e)) {
@@ -123,7 +130,7 @@ static void scattered(const HlProposal *p, const char *subject)
                    "keep the rows of %s in one block and compute the subscript, with this loop's "
                    "index last if you can",
                    subject));
-    } else if (facts && !facts->counted) {
+    } else if (facts && !facts->counted && e->loop->source->kind != HL_SOURCE_RANGE_FOR) {
         /* The next address is not known in time for a prefetch, nor is the order free. */
         advise(p, "reorder-data",
                hl_intern_printf("%s misses the cache: make fewer such accesses, or keep what they "

@@ -87,9 +87,10 @@ static const HlNode *clause(HlCParser *p, uint32_t end, bool may_declare, const 
 {
     uint32_t begin = p->at, outer = p->end;
     p->end = MAX(begin, MIN(end, outer));
-    const HlNode *node = begin == p->end                             ? NULL
-                         : may_declare && hl_c_starts_declaration(p) ? hl_c_declaration(p, range)
-                                                                     : hl_c_expression(p);
+    const bool declares = range || (may_declare && hl_c_starts_declaration(p));
+    const HlNode *node = begin == p->end ? NULL
+                         : declares      ? hl_c_declaration(p, range)
+                                         : hl_c_expression(p);
     bool is_whole = p->at >= p->end;
     p->at = p->end;
     node = is_whole ? node : hl_c_unknown(p, begin);

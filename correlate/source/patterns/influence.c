@@ -58,3 +58,30 @@ bool hl_feeds_itself(const HlBody *body, const HlNode *operation)
     }
     return body->has_effects || rests_on(body, operation, NULL, changed);
 }
+
+/* Whether one subscript is the same in both, and moves with the counter. */
+static bool belong_to_one_iteration(const HlBody *body, const HlNode *a, const HlNode *b)
+{
+    for (; a->count && a->count == b->count; a = hl_child(a, 0), b = hl_child(b, 0))
+        for (uint32_t i = 1; i < a->count; i++)
+            if (hl_node_equal(a->children[i], b->children[i]) &&
+                hl_node_names(a->children[i], body->header.counter))
+                return true;
+    return false;
+}
+
+const char *hl_array_carried_around_inner_loop(const HlBody *body)
+{
+    HL_EACH (const HlNode, store, body->stores) {
+        if (!body->header.counter || store->kind != HL_NODE_INDEX ||
+            hl_body_at(body, store)->in_inner_loop || !hl_node_names(store, body->header.counter))
+            continue;
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            if (part->in_inner_loop && part->node->kind == HL_NODE_INDEX &&
+                part->node->type.rank == store->type.rank &&
+                hl_body_spares(body, store, part->node) == HL_VARIANT &&
+                !belong_to_one_iteration(body, store, part->node))
+                return hl_body_name(body, hl_child(store, 0));
+    }
+    return NULL;
+}

@@ -212,9 +212,17 @@ static HlInvariance keeps_text(const HlBody *body, const HlNode *scan)
     return stores ? HL_INVARIANT_IF_APART : HL_INVARIANT;
 }
 
+/* Each iteration has its own, so that not even the address stays. */
+static bool is_per_iteration(const HlBody *body, const HlVariable *variable)
+{
+    return variable->storage == HL_STORAGE_INNER ||
+           (body->root->loop->kind == HL_SOURCE_RANGE_FOR &&
+            variable == hl_child(body->root, 0)->variable);
+}
+
 static HlInvariance invariance_of(const HlBody *body, const HlNode *node, bool is_address)
 {
-    if (node->variable && node->variable->storage == HL_STORAGE_INNER)
+    if (node->variable && is_per_iteration(body, node->variable))
         return HL_VARIANT;
     const bool is_access = hl_node_is_access(node);
     HlInvariance least = is_access && !is_address     ? hl_body_keeps(body, node)

@@ -154,6 +154,10 @@ bool hl_has_only_arithmetic_subscripts(const HlBody *body);
  * whether it is evaluated. */
 bool hl_feeds_itself(const HlBody *body, const HlNode *operation);
 
+/* An array through which an inner loop and the work around it may pass values to a later
+ * iteration, as in a triangular solve; else NULL. */
+const char *hl_array_carried_around_inner_loop(const HlBody *body);
+
 /* reuse.c */
 
 /* Whether each iteration of `around` goes through the same elements with an inner loop's access. */
