@@ -18,7 +18,7 @@ static void name_as_written(const HlEvidence *e, HlBlocker *blocker)
     HlBinary *binary = e->machine->code->binary;
     const HlInstruction *call = hl_code_instruction(e->machine->code, fact->instruction);
     const HlScope *target = call->target ? hl_binary_locate(binary, call->target).scope : NULL;
-    if (target && target->unit) {
+    if (target && target->unit && !hl_evidence_in_library(e, fact)) {
         if (e->language == HL_LANGUAGE_FORTRAN)
             blocker->others[0] = hl_name_plain(target->name);
         return;

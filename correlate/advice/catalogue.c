@@ -31,6 +31,8 @@
     X(wider_index)        \
     X(extremum)           \
     X(stop_at_match)      \
+    X(integer_flag)       \
+    X(integer_mask)       \
     X(load_both)          \
     X(previous_value)     \
     X(closed_form)        \

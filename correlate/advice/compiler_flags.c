@@ -36,6 +36,7 @@ static const HlCompilerFlags by_compiler[] = {
             .ivdep = "#pragma GCC ivdep",
             .fortran_ivdep = "!GCC$ ivdep",
             .inline_more = "-finline-limit=2000",
+            .scalar_booleans = " flags masks ",
             .feedback =
                 "-fopt-info-vec-optimized-missed-internals=app.log, and give app.log as an input",
         },
@@ -170,6 +171,8 @@ typedef struct {
 static const Difference differences[] = {
     DIFFERS(GCC, BEFORE(11), wide, "-march=haswell"),
     DIFFERS(GCC, BEFORE(12), idle_levels, IDLE_LEVELS "-Os -O2 "),
+    DIFFERS(GCC, SINCE(13), scalar_booleans, " flags "),
+    DIFFERS(GCC, SINCE(15), scalar_booleans, NULL),
     DIFFERS(GCC, SINCE(14), pragmas, GCC_PRAGMAS " gccnovector"),
     DIFFERS(GCC, SINCE(14), early_exits, " arrays any-count several stores traps "),
     DIFFERS(GCC, SINCE(15), early_exits, " arrays any-count several stores traps pointers "),

@@ -30,7 +30,9 @@
     X(pragmas)      /* globs for hl_compiler_obeys, of which the first match decides; NULL: all */ \
     X(early_exits)  /* list: the loops with an early exit that it vectorizes, as below */          \
     X(ordered_sums) /* LLVM's option, if on: it weighs a sum in order, and then blames the cost */ \
-    X(feedback)     /* what to compile with, and what to give hotloop afterwards */
+    X(scalar_booleans) /* list: which keep a loop scalar, of "flags" that it changes and "masks"   \
+                          that it tests */                                                         \
+    X(feedback)        /* what to compile with, and what to give hotloop afterwards */
 
 /* The words of `early_exits`. A loop needs each that applies to it.
  *

@@ -1,7 +1,7 @@
 #include "correlate/advice/prospects.h"
 
 #include "correlate/advice/gain.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 #include "correlate/source/source_cache.h"
 
 enum {
@@ -169,4 +169,22 @@ const HlLoop *hl_hotter_ordered_sum(const HlEvidence *e)
             return loop;
     }
     return NULL;
+}
+
+bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store)
+{
+    enum {
+        WIDEST_ELEMENT = 16, /* bytes */
+        NARROWEST_ELEMENT = 4,
+    };
+    HL_EACH_IN (const HlAccess, access, e->loop->measurement.accesses)
+        if (access->writes && access->has_stride && ABS(access->stride) > WIDEST_ELEMENT)
+            return false;
+    const HlBody *body = hl_evidence_body(e);
+    g_autoptr(GPtrArray) stores = body ? hl_conditional_stores(body) : g_ptr_array_new();
+    HL_EACH (const HlNode, element, stores)
+        if (element->type.size && element->type.size < NARROWEST_ELEMENT)
+            return false;
+    return !store->machine_fact || !store->machine_fact->size ||
+           store->machine_fact->size >= NARROWEST_ELEMENT;
 }

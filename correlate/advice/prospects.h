@@ -1,7 +1,7 @@
 /* Whether the run leaves vector code anything to gain in a loop. */
 #pragma once
 
-#include "correlate/advice/evidence.h"
+#include "correlate/advice/blockers.h"
 
 /* Whether an entry ends before vectors have paid for their set-up and remainder. */
 bool hl_is_too_short_for_vectors(const HlEvidence *e);
@@ -28,3 +28,6 @@ bool hl_count_is_steady(const HlEvidence *e);
 /* A loop with more time that waits for its sum, which a fused multiply-add would lengthen; else
  * NULL. */
 const HlLoop *hl_hotter_ordered_sum(const HlEvidence *e);
+
+/* Whether a conditional store is to neighbouring elements that AVX has masks for. */
+bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store);

@@ -58,6 +58,7 @@ static void read_base(Dwarf_Die *die, HlDebugType *type)
                                                     : HL_DEBUG_INTEGER;
     type->is_unsigned = encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char ||
                         encoding == DW_ATE_boolean || encoding == DW_ATE_UTF;
+    type->is_boolean = encoding == DW_ATE_boolean;
 }
 
 static void read_array(Reader *reader, Dwarf_Die *die, HlDebugType *type)

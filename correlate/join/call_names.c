@@ -56,6 +56,11 @@ static Spelling C_FAMILY[] = {
     SPELLING("strto(?:ll?|d)", "atoi,atol,atoll,atof"),
     SPELLING("stpcpy", "strcpy,strcat"),
     SPELLING("bcmp", "memcmp"),
+    SPELLING("ctype_toupper_loc", "toupper"),
+    SPELLING("ctype_tolower_loc", "tolower"),
+    SPELLING("ctype_b_loc",
+             "isalpha,isalnum,isdigit,isspace,isupper,islower,ispunct,isprint,isxdigit"),
+    SPELLING("errno_location", "errno"),
     {},
 };
 
@@ -178,16 +183,20 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
     if (operation)
         return (HlWrittenCall){.name = hl_intern(operation)};
     HlSite site = hl_site(sources, &call.place);
+    const char *inlined = NULL; /* the library's function that the user called, as push_back */
     for (const HlScope *scope = call.scope;
-         scope && scope->caller && site.file && site.file->is_system; scope = scope->caller)
+         scope && scope->caller && site.file && site.file->is_system; scope = scope->caller) {
         site = hl_site(sources, &scope->call);
+        inlined = scope->name ? hl_name_plain(scope->name) : NULL;
+    }
+    inlined = inlined && strrchr(inlined, ':') ? strrchr(inlined, ':') + 1 : inlined;
     const HlSource *source = site.line ? hl_source_cache_source(sources, site.file) : NULL;
     if (!source)
         return (HlWrittenCall){.name = routine};
     const bool is_fortran = hl_source_language(source) == HL_LANGUAGE_FORTRAN;
     g_autofree char *list = g_strjoin(",", is_fortran ? "" : overloaded_words(routine),
                                       listed_words(is_fortran ? FORTRAN : C_FAMILY, routine) ?: "",
-                                      is_fortran ? intrinsic_words(routine) : "", NULL);
+                                      is_fortran ? intrinsic_words(routine) : inlined, NULL);
     g_auto(GStrv) names = g_strsplit(list, ",", 0);
     for (GStrv name = names; *name; name++) {
         const HlSite found = find_word(source, site, *name, is_fortran);

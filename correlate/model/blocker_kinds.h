@@ -88,6 +88,8 @@ KIND(STRICT_ROUNDING, UNSUPPORTED_OPERATION, "{0} has no vector form with these 
 KIND(NO_VECTOR_FORM, UNSUPPORTED_OPERATION, "{0} has no vector instruction on this target")
 KIND(COMPLEX_VALUE, UNSUPPORTED_OPERATION,
      "the compiler has no vectors of whole complex numbers, and at most packs the two parts of one")
+KIND(PACKED_BITS, UNSUPPORTED_OPERATION,
+     "{0} is one bit of a std::vector<bool>, which takes a shift and a mask of its own")
 KIND(ASSEMBLY, UNSUPPORTED_OPERATION, "inline assembly has no vector form")
 KIND(SAID_UNSUPPORTED, UNSUPPORTED_OPERATION,
      "the compiler has no vector form for an operation here")
@@ -177,6 +179,12 @@ KIND(INVARIANT_SWITCH, CONTROL_FLOW,
 KIND(SPLIT_SUM, CONTROL_FLOW, "each side of a branch updates {0}, which GCC does not take for a sum")
 KIND(EXCLUSIVE_EXTREMA, CONTROL_FLOW,
      "{0} and {1} are tested in one if-else, so the compiler sees no minimum and maximum")
+KIND(BOOLEAN_FLAG, UNSUPPORTED_OPERATION,
+     "{0} is a truth value that any iteration may change, which GCC does not carry in vector lanes")
+KIND(BOOLEAN_MASK, UNSUPPORTED_OPERATION,
+     "{0} is a truth value in memory, by which this GCC does not choose among vector lanes")
+KIND(SHORT_CIRCUIT, CONTROL_FLOW,
+     "whether an iteration makes its test depends on what the earlier ones left in {0}")
 KIND(SAID, UNKNOWN, "{1}")
 KIND(MAYBE_INLINED, UNKNOWN,
      "the compiler's words do not say whether {0} was inlined; give the binary as an "

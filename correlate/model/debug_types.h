@@ -19,7 +19,7 @@ typedef enum {
 typedef struct HlDebugType {
     HlDebugKind kind;
     uint32_t size; /* in bytes; of an array, its rank */
-    bool is_unsigned, is_volatile, is_atomic, is_restrict;
+    bool is_unsigned, is_boolean, is_volatile, is_atomic, is_restrict;
     bool is_standard;                       /* a record of namespace std; it has no members here */
     bool is_associated;                     /* a Fortran array that is a `pointer` */
     bool has_stride;                        /* a Fortran array whose stride is set at run time */

@@ -27,7 +27,7 @@ const char *hl_hoist_range_data(const HlProposal *p, HlFix *fix)
     const char *name = hl_local_name(&r, hl_spell(&r, range), "_data");
     r.fix = fix;
     hl_local_define(&r, r.body->root, name, range,
-                    hl_intern_printf("%s.data()", hl_spell_operand(&r, range)), true);
+                    hl_spell_data(range->type, hl_spell_operand(&r, range)), true);
     return name;
 }
 
@@ -50,8 +50,7 @@ const char *hl_hoist_base_pointers(const HlProposal *p, HlFix *fix)
             hl_list_append(hidden, hl_body_name(r.body, element));
             continue;
         }
-        hl_list_append(list, hl_intern_printf("%s%s", hl_spell(&r, base),
-                                              base->type.is_container ? ".data()" : ""));
+        hl_list_append(list, hl_spell_data(base->type, hl_spell(&r, base)));
     }
     /* So is a row's length that the subscripts read there. */
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {

@@ -138,8 +138,8 @@ static bool takes_simd(const HlEvidence *e)
     if (e->source_facts && e->source_facts->complete && !e->source_facts->is_canonical)
         return false;
     return !hl_evidence_is_library(e) &&
-           (!source || source->kind == HL_SOURCE_FOR || source->kind == HL_SOURCE_RANGE_FOR ||
-            source->kind == HL_SOURCE_DO);
+           (!source || hl_syntax_is_for(hl_loop_syntax(source)) ||
+            source->kind == HL_SOURCE_RANGE_FOR || source->kind == HL_SOURCE_DO);
 }
 
 /* GCC takes no iterator of a class as the variable of `omp simd`. Returns the words for writing the

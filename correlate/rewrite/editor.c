@@ -61,7 +61,7 @@ void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *tex
     const HlLoopSyntax *loop = editor->loop;
     const uint32_t line = loop->loop.line;
     if (loop->pragmas.begin != loop->pragmas.end || loop->loop.kind == HL_SOURCE_ARRAY ||
-        loop->loop.kind == HL_SOURCE_MACRO)
+        (loop->loop.kind == HL_SOURCE_MACRO && !loop->is_header_macro))
         return;
     if (hl_word_among(strrchr(editor->file->name, '.'), " .f .F .for .FOR .f77 .ftn "))
         hl_edits_add(fix->edits, (HlEdit){editor->file, line, 0, 0, hl_intern(text)});

@@ -56,7 +56,29 @@ static const char *copied_value(HlEditor *editor, const char *name)
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
     hl_editor_find(editor, hl_editor_root(editor), name, uses);
     const HlNode *first = uses->len ? uses->pdata[0] : NULL;
-    return first && first->type.is_container ? hl_intern_printf("%s.data()", name) : name;
+    return first ? hl_spell_data(first->type, name) : name;
+}
+
+/* Of nested containers, it is each row's pointer that is loaded again. */
+static void add_name(const HlEvidence *e, GPtrArray *names, const char *name)
+{
+    const HlBody *body = e->language == HL_LANGUAGE_CXX ? hl_evidence_body(e) : NULL;
+    bool has_rows = false;
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
+        const HlNode *row = part->node, *whole = row;
+        while (whole->kind == HL_NODE_INDEX && whole->type.is_container &&
+               hl_body_invariance(body, hl_child(whole, 1)))
+            whole = hl_child(whole, 0);
+        if (whole == row || row->type.rank != 1 || part->parent->kind != HL_NODE_INDEX ||
+            hl_body_name(body, whole) != name)
+            continue;
+        has_rows = true;
+        if (!g_ptr_array_find(names, hl_body_name(body, row), NULL))
+            g_ptr_array_add(names, (void *)hl_body_name(body, row));
+    }
+    if (!has_rows && !g_ptr_array_find(names, name, NULL))
+        g_ptr_array_add(names, (void *)name);
 }
 
 static void propose(const HlProposal *p)
@@ -72,8 +94,7 @@ static void propose(const HlProposal *p)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)
-        if (!g_ptr_array_find(names, source_fact->name, NULL))
-            g_ptr_array_add(names, (void *)source_fact->name);
+        add_name(e, names, source_fact->name);
     if (p->for_trial ? !names->len || e->language == HL_LANGUAGE_FORTRAN ||
                            hl_proposal_blocker(p, HL_CAUSE_CALL)
                      : !is_blamed)

@@ -71,6 +71,15 @@ static void keep_in_locals(HlRewriter *r, const GPtrArray *totals)
     hl_rewriter_after(r, root, "}");
 }
 
+/* The fix has the same words for each of its blockers, so that it is advised once. */
+static bool has_conditional_total(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+        if (blocker->kind == HL_BLOCKER_CONDITIONAL_TOTAL)
+            return true;
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind apart = {HL_SAFETY_NEEDS_PROMISE,
@@ -85,7 +94,7 @@ static void propose(const HlProposal *p)
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) totals =
         hl_rewriter_init(&r, p) ? hl_stored_totals(r.body) : g_ptr_array_new();
-    HlFix *fix = hl_propose_edit(p, "local-sum", 2, "%s in a local and store %s once, after the loop", is_conditional ? "work" : "add up",
+    HlFix *fix = hl_propose_edit(p, "local-sum", 2, "%s in a local and store %s once, after the loop", has_conditional_total(p) ? "work" : "add up",
                                  totals->len ? hl_spell_list(&r, totals) : p->blocker->name ?: "the total");
     hl_fix_add_level(fix, p);
     const char *no_traps = p->e->compiler_flags->no_traps;

@@ -400,12 +400,12 @@ void hl_local_specify(HlRewriter *r, const char *specification, const char *name
 }
 
 static void define_in_fortran(HlRewriter *r, const HlNode *statement, const char *name,
-                              const HlNode *like, const char *value)
+                              const char *type, const char *value)
 {
     r->failed |= !r->editor.loop->loop.function;
     if (r->failed)
         return;
-    hl_local_specify(r, hl_intern_printf("%s ::", fortran_type(r, like)), name);
+    hl_local_specify(r, hl_intern_printf("%s ::", type), name);
     make_private(r, name, statement == r->body->root);
     hl_rewriter_before(r, statement, hl_intern_printf("%s = %s", name, value));
 }
@@ -414,14 +414,18 @@ void hl_local_define(HlRewriter *r, const HlNode *statement, const char *name, c
                      const char *value, bool is_const)
 {
     if (r->body->is_fortran)
-        define_in_fortran(r, statement, name, like, value);
+        define_in_fortran(r, statement, name,
+                          r->editor.loop->loop.function ? fortran_type(r, like) : NULL, value);
     else
         define_in_c(r, statement, name, c_type(r, like, is_const), value, is_const);
 }
 
 void hl_local_define_as(HlRewriter *r, const char *type, const char *name, const char *value)
 {
-    define_in_c(r, r->body->root, name, type, value, false);
+    if (r->body->is_fortran)
+        define_in_fortran(r, r->body->root, name, type, value);
+    else
+        define_in_c(r, r->body->root, name, type, value, false);
 }
 
 static const char *copy_or_text(HlRewriter *r, const HlNode *node)
@@ -450,7 +454,7 @@ const char *hl_local_value(HlRewriter *r, const HlNode *node, bool may_promise)
         HL_SAFETY_NEEDS_PROMISE,
         .words = "only if {0} can be read even when no iteration needs it"};
     const char *text = hl_spell(r, node);
-    const char *value = node->type.is_container ? hl_intern_printf("%s.data()", text) : text;
+    const char *value = hl_spell_data(node->type, text);
     if (hl_body_is_readable(r->body, node))
         return value;
     const char *test = hl_body_always_reads(r->body, node) && !r->body->is_fortran

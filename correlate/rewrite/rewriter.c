@@ -10,7 +10,7 @@ bool hl_rewriter_init(HlRewriter *r, const HlProposal *p)
     r->edits = g_array_new(true, false, sizeof(HlEdit));
     r->copies = g_hash_table_new(NULL, NULL);
     r->names = g_hash_table_new(NULL, NULL);
-    r->failed = r->editor.loop->loop.kind == HL_SOURCE_MACRO;
+    r->failed = r->editor.loop->loop.kind == HL_SOURCE_MACRO && !r->editor.loop->is_header_macro;
     return true;
 }
 
@@ -111,7 +111,7 @@ static void splice(HlRewriter *r, uint32_t line, uint32_t column, uint32_t end_l
                     (HlEdit){r->editor.file, line, column, end_column - column, hl_intern(text)});
 }
 
-void hl_rewriter_replace_tokens(HlRewriter *r, HlTokenRange range, const char *text)
+static void replace(HlRewriter *r, HlTokenRange range, const char *text)
 {
     const HlToken *first = token_at(r, range.begin), *last = token_at(r, range.end - 1);
     if (range.begin >= range.end || !first->line || !last->line)
@@ -120,10 +120,28 @@ void hl_rewriter_replace_tokens(HlRewriter *r, HlTokenRange range, const char *t
         splice(r, first->line, first->column, last->end_line, last->end_column + 1, text);
 }
 
+/* A macro may use an argument in several clauses. */
+static bool is_in_macro_header(const HlRewriter *r, HlTokenRange range)
+{
+    const HlLoopSyntax *loop = r->editor.loop;
+    return loop->is_header_macro && range.end > loop->keyword && range.begin <= loop->header.end &&
+           range.end <= loop->header.end + 1;
+}
+
+void hl_rewriter_replace_tokens(HlRewriter *r, HlTokenRange range, const char *text)
+{
+    r->failed |= is_in_macro_header(r, range);
+    replace(r, range, text);
+}
+
 void hl_rewriter_replace(HlRewriter *r, const HlNode *node, const char *text)
 {
-    r->failed |= !hl_rewriter_can_edit(node);
-    hl_rewriter_replace_tokens(r, node->tokens, text);
+    const HlLoopHeader *header = &r->body->header;
+    r->failed |=
+        !hl_rewriter_can_edit(node) || (is_in_macro_header(r, node->tokens) &&
+                                        !(header->counter && hl_node_holds(header->bound, node) &&
+                                          header->start->kind == HL_NODE_NUMBER && header->step));
+    replace(r, node->tokens, text);
 }
 
 void hl_rewriter_replace_all(HlRewriter *r, const HlNode *within, const HlNode *node,

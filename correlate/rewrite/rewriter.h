@@ -48,6 +48,9 @@ void hl_rewriter_require_dead_counter(HlRewriter *r);
 /* As the user wrote it, on one line. */
 const char *hl_spell(HlRewriter *r, const HlNode *node);
 
+/* The pointer to a container's elements; the text itself for any other type. */
+const char *hl_spell_data(HlType type, const char *text);
+
 /* In parentheses, unless it is a name, number, element or call. */
 const char *hl_spell_operand(HlRewriter *r, const HlNode *node);
 

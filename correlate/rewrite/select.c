@@ -1,5 +1,6 @@
 /* Storing in every iteration: the branch then only chooses a value, which needs no masked store. */
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/rewrite/rewriter.h"
 
 static const HlNode *branch_of(const HlRewriter *r, const HlNode *node)
@@ -34,6 +35,45 @@ static void store_always(HlRewriter *r, const HlNode *store)
     hl_local_define(r, branch, name, store, text, false);
     hl_rewriter_replace_all(r, branch, store, name);
     hl_rewriter_after(r, branch, hl_intern_printf("%s = %s", text, name));
+}
+
+/* `if (test) continue; rest` becomes `if (!test) { rest }`, with the elements in locals around it.
+ */
+static void store_after_guard(HlRewriter *r, const HlNode *guard)
+{
+    const HlNode *block = hl_child(r->body->root, 3), *last = hl_child(block, block->count - 1);
+    const bool is_fortran = r->body->is_fortran;
+    g_autoptr(GPtrArray) stores = hl_stores_after(r->body, guard);
+    r->failed |=
+        !stores->len || r->body->has_effects || last == guard || !hl_rewriter_can_edit(guard);
+    if (r->failed)
+        return;
+    const char *test = hl_spell(r, hl_child(guard, 0));
+    if (is_fortran)
+        hl_rewriter_replace_fortran_statement(r, guard,
+                                              hl_spell_fortran(r, "if (.not. (%s)) then", test));
+    else
+        hl_rewriter_replace_tokens(r, hl_rewriter_extent(r, guard),
+                                   hl_intern_printf("if (!(%s)) {", test));
+    hl_rewriter_after(r, last, is_fortran ? hl_spell_fortran(r, "end if") : "}");
+    HL_EACH (const HlNode, store, stores) {
+        const char *text = hl_spell(r, store), *name = hl_local_name(r, text, "");
+        hl_local_define(r, guard, name, store, text, false);
+        HL_EACH (const HlNode, other, r->body->stores)
+            r->failed |= other->variable && other->tokens.begin > guard->tokens.begin &&
+                         hl_node_names(store, other->variable);
+        for (uint32_t i = 0; i < block->count; i++)
+            if (block->children[i]->tokens.begin >= guard->tokens.end) {
+                require_apart(r, block->children[i], store);
+                hl_rewriter_replace_all(r, block->children[i], store, name);
+            }
+        hl_rewriter_after(r, last, hl_intern_printf("%s = %s", text, name));
+    }
+    for (uint32_t line = hl_token(r->editor.tokens, guard->tokens.end - 1)->end_line + 1;
+         !is_fortran && line <= hl_token(r->editor.tokens, last->tokens.end - 1)->end_line; line++)
+        if (g_ascii_isspace(*hl_source_line(r->editor.source, line)))
+            hl_edits_add(r->edits,
+                         (HlEdit){r->editor.file, line, 1, 0, hl_rewriter_indent_step(r)});
 }
 
 /* The one assignment of a `where` without `elsewhere`; else NULL. */
@@ -75,6 +115,9 @@ static void propose(const HlProposal *p)
     if (!hl_proposal_is_about(p, HL_BLOCKER_CONDITIONAL_STORE))
         return;
     const bool traps = hl_evidence_fears_traps(e);
+    /* With masked stores, the flag is enough, and needs no promise about the skipped elements. */
+    if (traps && !p->for_trial && hl_evidence_has_masks(e) && hl_store_suits_masks(e, p->blocker))
+        return;
     g_autoptr(GString) arrays = g_string_new(NULL);
     HL_EACH_IN (const HlBlocker, each, p->blockers)
         if (each->kind == HL_BLOCKER_CONDITIONAL_STORE && each->name)
@@ -98,6 +141,11 @@ static void propose(const HlProposal *p)
     const HlNode *masked = masked_assignment(r.body);
     if (masked) {
         merge(&r, masked);
+        return;
+    }
+    const HlNode *guard = hl_skipping_guard(r.body);
+    if (guard) {
+        store_after_guard(&r, guard);
         return;
     }
     g_autoptr(GPtrArray) stores = hl_conditional_stores(r.body);

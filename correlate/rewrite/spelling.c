@@ -8,7 +8,8 @@ bool hl_rewriter_can_edit(const HlNode *node)
 
 const char *hl_spell(HlRewriter *r, const HlNode *node)
 {
-    r->failed |= !hl_rewriter_can_edit(node);
+    r->failed |= !hl_rewriter_can_edit(node) &&
+                 !(node->kind == HL_NODE_NUMBER && g_ascii_isdigit(*node->text));
     return hl_body_name(r->body, node);
 }
 
@@ -149,4 +150,13 @@ const char *hl_spell_list(HlRewriter *r, const GPtrArray *nodes)
             g_ptr_array_add(texts, (void *)text);
     }
     return hl_list_some(texts->pdata, texts->len, 4);
+}
+
+const char *hl_spell_data(HlType type, const char *text)
+{
+    if (!type.is_container)
+        return text;
+    return type.lacks_data ? hl_intern_printf("std::begin(%s)", text)
+           : *text == '*'  ? hl_intern_printf("(%s).data()", text)
+                           : hl_intern_printf("%s.data()", text);
 }

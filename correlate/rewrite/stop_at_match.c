@@ -48,4 +48,5 @@ static void propose(const HlProposal *p)
                                                 hl_spell(&r, setting)));
 }
 
-const HlFixKind hl_fix_stop_at_match = {.lifts = HL_CAUSES(RECURRENCE), .propose = propose};
+const HlFixKind hl_fix_stop_at_match = {
+    .lifts = HL_CAUSES(RECURRENCE) | HL_CAUSES(UNSUPPORTED_OPERATION), .propose = propose};

@@ -268,3 +268,18 @@ def test_early_exits(toolchain, level):
     assert already == program.vectorized(level)
     scalar = {name: loop for name, loop in loops.items() if loop["cause"] != "not-enabled"}
     assert check_flag_hints(program, scalar, [level]) | already == possible
+
+
+@each_for_c
+def test_truth_values_that_keep_a_loop_scalar(toolchain):
+    kernels = {
+        "flags": "_Bool flags(int *a, int n) { _Bool all = 1;"
+        " for (int i = 0; i < n; i++) all &= a[i] > 0; return all; }",
+        "masks": "void masks(int *restrict a, _Bool *on, int n) {"
+        " for (int i = 0; i < n; i++) a[i] = on[i] ? 3 : 7; }",
+    }
+    scalar = set(kernels) - Program(toolchain, ".c", kernels).vectorized("-O3")
+    claimed = set((facts(toolchain).get("scalar_booleans") or "").split())
+    assert claimed <= scalar
+    # GCC 14 takes a logical of Fortran, though still no bool.
+    assert claimed == scalar or str(toolchain) == "gcc-14" or toolchain.family != "gcc"

@@ -10,7 +10,11 @@ from support import BUILD, hotloop, need, report, run, x86_64_only
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
 C_PROGRAM = """#include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
+#define EACH(i, n) for (int i = 0; i < (n); i++)
+bool on[4096];
+struct tally {{ int n, count; double sums[2]; }} tally, *volatile shared = &tally;
 double a[4096], b[4096], c[4096];
 unsigned char u[4096], v[4096];
 long wide[4096];
@@ -25,6 +29,7 @@ int main(void)
     for (int i = 0; i < 4096; i++) {{
         b[i] = i * 37 % 64 / 16.0, c[i] = i * 11 % 32 / 8.0;
         wide[i] = p[i] = u[i] = (unsigned char)(i * 73);
+        on[i] = i * 7 % 5 > 1;
     }}
     for (volatile int n = -2; n < 1100; n += n < 20 ? 1 : 271) {{
         double all = kernel(a, b, c, u, v, n, n / 7 + 3, 1.5 + n % 3 * 0.25);
@@ -39,12 +44,17 @@ int main(void)
 FORTRAN_PROGRAM = """subroutine kernel(a, b, c, n, m, s, t)
   integer :: n, m, i
   real(8) :: a(4096), b(4096), c(4096), s, t, least, most
+  logical :: on(4096), found
+  common /masks/ on
   {}
 end
 integer :: i, n
+logical :: on(4096)
+common /masks/ on
 real(8) :: a(4096) = 0, b(4096), c(4096), s = 0
 b = [(mod(i * 37, 64) / 16d0, i = 1, 4096)]
 c = [(mod(i * 11, 32) / 8d0, i = 1, 4096)]
+on = b > 1
 do n = -1, 40
   call kernel(a, b, c, n, 2, s, 1.5d0)
   print *, s, sum(a * b)
@@ -130,6 +140,59 @@ FORMS = {
         "",
         "no-trapping-math+march",
     ),
+    "changed": (
+        c_loop("if (a[i] != b[i])\n any = true;\na[i] = b[i];", before="bool any = m > 5;",
+               result="any"),
+        "any is a truth value",
+        "integer-flag",
+    ),
+    "all bytes": (
+        c_loop("all &= u[i] != 9;", before="bool all = true;", result="all"),
+        "all is a truth value",
+        "integer-flag",
+    ),
+    "short circuit": (
+        c_loop("all = all && u[i] != 146;", before="int all = 1;", result="all"),
+        "what the earlier ones left in all",
+        "integer-flag",
+    ),
+    "fortran flag": (
+        fortran_loop("found = found .or. b(i) > 3.5d0", "found = .false.", "s = merge(1, 0, found)"),
+        "found is a truth value",
+        "integer-flag",
+    ),
+    "bool mask": (c_loop("q[i] = on[i] && m ? 3 : 7;"), "on[i] is a truth value", "integer-mask"),
+    "logical mask": (
+        fortran_loop("if (.not. on(i)) then\na(i) = 1\nelse\na(i) = 2\nend if"),
+        "on(i) is a truth value",
+        "integer-mask",
+    ),
+    "continue": (
+        c_loop("if (p[i] < m)\n continue;\nconst int x = p[i] + 1;\nq[i] += x;"),
+        "only some iterations store",
+        "select",
+    ),
+    "cycle": (
+        fortran_loop("if (b(i) <= 0) cycle\na(i) = a(i) + 1 / b(i)"), "only some iterations", "select",
+    ),
+    "counted member": (
+        c_loop("if (p[i] > m)\n own->count++;", before="struct tally *own = shared;",
+               result="own->count"),
+        "only some iterations store",
+        "local-sum",
+    ),
+    "macro with a bound in memory": (
+        "struct tally *own = shared;\n    own->n = n;\n    EACH(i, own->n)\n        v[i] = u[i] + 1;"
+        "\n    return 0;",
+        "may change own->n",
+        "local-copy",
+    ),
+    "macros across rows": (
+        "if (m > 60)\n        return 0;\n    EACH(j, m)\n        EACH(i, m)\n"
+        "            a[i * m + j] += 1;\n    return 0;",
+        "consecutive along j",
+        "interchange",
+    ),
 }  # fmt: skip
 
 
@@ -167,7 +230,7 @@ def follow(root, command, fix):
 def test_a_form_is_named_and_lifted(tmp_path, form):
     kernel, words, hint = FORMS[form]
     command = build(tmp_path, kernel)
-    loop = in_kernel(report("app", cwd=tmp_path)["loops"])[0]
+    loop = next(x for x in in_kernel(report("app", cwd=tmp_path)["loops"]) if x["hints"])
     assert words in loop["blockers"][0]["text"] and ids(loop)[0] == hint
     assert "vector" in follow(tmp_path, command, made(tmp_path, "--first")[0])
 
@@ -193,6 +256,99 @@ def test_gcc_is_kept_from_moving_a_load_back_into_its_branch(tmp_path):
     fix = next(fix for fix in made(tmp_path) if fix["id"] == "load-first")
     fix["flags"].append("-fno-trapping-math")
     assert "-fno-tree-sink" in fix["flags"] and "vector" in follow(tmp_path, command, fix)
+
+
+def test_two_elements_are_two_totals(tmp_path):
+    body = "own->sums[0] += b[i];\nown->sums[1] += c[i];"
+    kernel = c_loop(body, before="struct tally *own = shared;", result="own->sums[0] / own->sums[1]")
+    command = build(tmp_path, kernel)
+    fix = next(fix for fix in made(tmp_path) if fix["id"] == "local-sum")
+    assert "own->sums[0], own->sums[1]" in fix["text"]
+    follow(tmp_path, command, fix)
+
+
+def test_with_masked_stores_only_the_traps_are_in_the_way(tmp_path):
+    (tmp_path / "a.f90").write_text(
+        FORTRAN_PROGRAM.format(fortran_loop("if (on(i)) a(i) = a(i) + b(i)"), turns=0)
+    )
+    command = ["gfortran", "-O3", "-fno-inline", "-march=x86-64-v3", "a.f90"]
+    need("gfortran")
+    hotloop("cc", *command, "-o", "app", cwd=tmp_path)
+    assert ids(in_kernel(report("app", cwd=tmp_path)["loops"])[0])[0] == "no-trapping-math"
+    hotloop("cc", *command, "-fno-trapping-math", "-o", "app", cwd=tmp_path)
+    assert in_kernel(report("app", cwd=tmp_path)["loops"])[0]["ran"] == "vector"
+
+
+CONTAINERS = """#include <cctype>
+#include <cstdio>
+#include <valarray>
+#include <vector>
+struct Data {{
+    std::vector<std::vector<unsigned char>> rows{{2, std::vector<unsigned char>(100, 3)}};
+    std::valarray<float> values = std::valarray<float>(2, 100);
+    std::vector<bool> bits = std::vector<bool>(100);
+    std::vector<float> list;
+    float kernel(unsigned r);
+}};
+float Data::kernel(unsigned r)
+{{
+    float sum = 0;
+    for (std::size_t i = 0; i < {}.size(); i++)
+        {};
+    return sum;
+}}
+int main(int count, char **)
+{{
+    Data data;
+    const float sum = data.kernel(count);
+    std::printf("%g %d\\n", sum, data.rows[1][7]);
+}}
+"""
+
+
+def container_loop(root, container, statement):
+    need("g++", "patch")
+    (root / "a.cpp").write_text(CONTAINERS.format(container, statement))
+    command = ["g++", "-O3", "a.cpp"]
+    hotloop("cc", *command, "-o", "app", cwd=root)
+    loops = report("app", cwd=root)["loops"]
+    return command, next(loop for loop in loops if loop["function"] == "Data::kernel")
+
+
+@pytest.mark.parametrize(
+    "container, statement, copied",
+    [
+        ("rows[r]", "rows[r][i] += rows[r - 1][i]", "rows[r].data(), rows[r - 1].data()"),
+        ("values", "sum += values[i]", "std::begin(values)"),
+    ],
+    ids=["nested vectors", "valarray"],
+)
+def test_the_pointer_that_is_copied_is_the_one_that_is_used(tmp_path, container, statement, copied):
+    command, loop = container_loop(tmp_path, container, statement)
+    assert copied in loop["hints"][0]["text"]
+    fixes = json.loads(run(BUILD / "tools/fixes", "--first", "app", cwd=tmp_path).stdout)
+    follow(tmp_path, command, next(fix for fix in fixes if fix["function"] == "Data::kernel"))
+    loops = report("app", cwd=tmp_path)["loops"]
+    assert [loop["ran"] for loop in loops if loop["function"] == "Data::kernel"] == ["vector"]
+
+
+def test_packed_bits_are_not_taken_for_elements_that_overlap(tmp_path):
+    _, loop = container_loop(tmp_path, "values", "bits[i] = values[i] > r")
+    assert "one bit of a std::vector<bool>" in loop["blockers"][0]["text"]
+    assert ids(loop) == ["bytes-for-bits"]
+
+
+def test_a_call_in_a_library_header_has_the_name_that_the_user_wrote(tmp_path):
+    _, loop = container_loop(tmp_path, "values", "list.push_back(values[i])")
+    assert "the call to push_back" in loop["blockers"][0]["text"]
+
+
+def test_toupper_is_not_named_by_its_table(tmp_path):
+    kernel = c_loop("if (p[i] > m)\n v[i] = toupper(u[i]);")
+    (tmp_path / "a.c").write_text("#include <ctype.h>\n" + C_PROGRAM.format(kernel, turns=0))
+    hotloop("cc", "gcc", "-O3", "a.c", "-o", "app", cwd=tmp_path)
+    said = [b["text"] for b in in_kernel(report("app", cwd=tmp_path)["loops"])[0]["blockers"]]
+    assert "the call to toupper stays in the loop" in said
 
 
 CASES = "switch (u[i] & 7) {\ncase 1: v[i] = 84; break;\ncase 3: v[i] = 71; break;\n"

@@ -387,6 +387,14 @@ static void unsupported_operation(const HlProposal *p)
     static const HlConditionKind less_precise = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                                  .words = "loses precision and range"};
     const char *name = p->blocker->name ?: "the operation";
+    if (p->blocker->kind == HL_BLOCKER_PACKED_BITS) {
+        g_ptr_array_set_size(p->fixes, 0);
+        hl_propose_rewrite(p, "bytes-for-bits",
+                           "use a std::vector<char> for %s, if eight times the memory still fits "
+                           "the cache; then report again",
+                           p->blocker->others[0])
+            ->gains_alone = true;
+    }
     if (p->fixes->len)
         return;
     const HlBlocker *ring = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);

@@ -2,6 +2,7 @@
 #include "correlate/advice/catalogue.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/body.h"
@@ -236,7 +237,8 @@ static void no_trapping_math(const HlProposal *p)
         hl_proposal_is_for(p, HL_CAUSE_CONTROL_FLOW)
             ? p->for_trial ||
                   (blocker->weight < HL_WEIGHT_INHERENT && hl_evidence_fears_traps(e) &&
-                   blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
+                   (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE ||
+                    (hl_evidence_has_masks(e) && hl_store_suits_masks(e, blocker))) &&
                    blocker->kind != HL_BLOCKER_SWITCH && blocker->kind != HL_BLOCKER_RANGE_TEST &&
                    blocker->kind != HL_BLOCKER_CONDITIONAL_READ &&
                    blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&

@@ -125,25 +125,8 @@ const HlFixKind hl_fix_more_overlap_tests = {.lifts = HL_CAUSES(ALIASING),
 
 static bool needs_masked_store(const HlProposal *p)
 {
-    enum {
-        WIDEST_ELEMENT = 16 /* bytes */
-    };
-    const HlBlocker *blocker = p->blocker;
-    if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE ||
-        (hl_evidence_fears_traps(p->e) && !p->with))
-        return false;
-    /* A mask covers neighbouring elements. */
-    HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
-        if (access->writes && access->has_stride && ABS(access->stride) > WIDEST_ELEMENT)
-            return false;
-    /* AVX2 masks no element of under 32 bits. */
-    const HlBody *body = hl_evidence_body(p->e);
-    g_autoptr(GPtrArray) stores = body ? hl_conditional_stores(body) : g_ptr_array_new();
-    HL_EACH (const HlNode, store, stores)
-        if (store->type.size && store->type.size < 4)
-            return false;
-    return !blocker->machine_fact || !blocker->machine_fact->size ||
-           blocker->machine_fact->size >= 4;
+    return p->blocker->kind == HL_BLOCKER_CONDITIONAL_STORE &&
+           (!hl_evidence_fears_traps(p->e) || p->with) && hl_store_suits_masks(p->e, p->blocker);
 }
 
 #define FEWER_INSTRUCTIONS "to do its arithmetic in fewer instructions"
@@ -185,6 +168,11 @@ static void march(const HlProposal *p)
             e->compiler == HL_COMPILER_GCC ? "for masked stores" : "for masked stores, and measure";
         if (hl_evidence_fears_traps(e))
             flags = hl_intern_printf("%s %s", flags, e->compiler_flags->no_traps);
+    } else if (p->blocker->kind == HL_BLOCKER_BOOLEAN_MASK) {
+        /* Its masked stores take the mask as it is. */
+        purpose = p->with && strstr(p->with->id, "march") && HL_SOURCE_FACT(e, CONDITIONAL_STORE)
+                      ? "for masked stores"
+                      : NULL;
     } else if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD) {
         purpose = "for masked loads";
     } else if (p->blocker->operation == HL_OPERATOR_VARYING_SHIFT) {

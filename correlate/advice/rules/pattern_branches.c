@@ -299,3 +299,23 @@ void hl_pattern_masked_gathers(const HlPatternSearch *s)
         return;
     }
 }
+
+void hl_pattern_boolean_masks(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    if (!hl_word_among("masks", e->compiler_flags->scalar_booleans ?: " ") ||
+        (e->machine && e->machine->has_vector_loop) || s->body->has_effects)
+        return;
+    /* A masked store takes it as it is; and a loop that must stay scalar has no lanes. */
+    HL_EACH_IN (const HlBlocker, known, s->found)
+        if (known->weight == HL_WEIGHT_INHERENT || known->cause == HL_CAUSE_INDIRECT_ACCESS ||
+            known->cause == HL_CAUSE_EARLY_EXIT)
+            return;
+    if (HL_SOURCE_FACT(e, CONDITIONAL_STORE) && hl_evidence_has_masks(e))
+        return;
+    g_autoptr(GPtrArray) masks = hl_boolean_masks(s->body);
+    if (!masks->len)
+        return;
+    hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
+    hl_pattern_add(s, HL_BLOCKER(BOOLEAN_MASK, HL_WEIGHT_CERTAIN, NULL), masks->pdata[0]);
+}

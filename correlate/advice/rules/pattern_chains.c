@@ -158,3 +158,33 @@ void hl_pattern_stored_indices(const HlPatternSearch *s)
         }
     }
 }
+
+void hl_pattern_flags(const HlPatternSearch *s)
+{
+    HlFlagUpdate flag;
+    if (!hl_find_flag(s->body, &flag) || (s->e->machine && s->e->machine->has_vector_loop))
+        return;
+    const bool short_circuits =
+        !s->body->is_fortran && hl_word_among(hl_child(flag.update, 1)->text, " && || ") &&
+        hl_node_is_assignment(flag.update) && hl_node_has_kind(flag.test, HL_NODE_INDEX, NULL);
+    if (!short_circuits && !(flag.flag->type.is_boolean &&
+                             hl_word_among("flags", s->e->compiler_flags->scalar_booleans ?: " ")))
+        return;
+    const HlNode *statement = flag.update;
+    while (!hl_body_is_top_level(s->body, statement) && hl_body_at(s->body, statement)->parent)
+        statement = hl_body_parent(s->body, statement);
+    const bool is_alone = flag.test || hl_node_unwrapped(hl_child(statement, 1)) == flag.update;
+    for (guint i = s->found->len; i-- > 0;) {
+        const HlBlocker *known = &g_array_index(s->found, HlBlocker, i);
+        const bool is_its_branch = known->cause == HL_CAUSE_CONTROL_FLOW && is_alone &&
+                                   hl_body_spans_line(s->body, statement, known->site.line);
+        if (is_its_branch || known->kind == HL_BLOCKER_CARRIED_VALUE ||
+            known->kind == HL_BLOCKER_SAID_RECURRENCE ||
+            known->name == hl_body_name(s->body, flag.flag))
+            g_array_remove_index(s->found, i);
+    }
+    hl_pattern_add(s,
+                   short_circuits ? HL_BLOCKER(SHORT_CIRCUIT, HL_WEIGHT_CERTAIN, NULL)
+                                  : HL_BLOCKER(BOOLEAN_FLAG, HL_WEIGHT_CERTAIN, NULL),
+                   flag.flag);
+}

@@ -126,3 +126,26 @@ void hl_pattern_odd_unrolling(const HlPatternSearch *s)
     hl_blockers_drop_causes(s->found, HL_CAUSES(STRIDED_ACCESS));
     hl_pattern_add(s, HL_BLOCKER(INTERLEAVED, HL_WEIGHT_CERTAIN, NULL), hl_child(s->body->root, 2));
 }
+
+/* The general rules take its words for elements that may overlap, or that are gathered. */
+void hl_pattern_packed_bits(const HlPatternSearch *s)
+{
+    HL_EACH_IN (const HlOccurrence, part, s->body->parts) {
+        const HlType base = hl_child(part->node, 0)->type;
+        if (part->node->kind != HL_NODE_INDEX || part->in_inner_loop || base.rank ||
+            g_strcmp0(base.record, HL_PACKED_BITS) || ABS(s->body->header.step) != 1 ||
+            !hl_body_follows_counter(s->body, hl_child(part->node, 1)))
+            continue;
+        for (guint i = s->found->len; i-- > 0;) {
+            const HlBlocker *known = &g_array_index(s->found, HlBlocker, i);
+            if (!known->source_fact && known->cause != HL_CAUSE_CALL &&
+                known->cause != HL_CAUSE_FP_REDUCTION &&
+                hl_body_spans_line(s->body, part->node, known->site.line))
+                g_array_remove_index(s->found, i);
+        }
+        hl_pattern_add(s,
+                       HL_BLOCKER(PACKED_BITS, HL_WEIGHT_INHERENT,
+                                  .others = {hl_body_name(s->body, hl_child(part->node, 0))}),
+                       part->node);
+    }
+}

@@ -30,6 +30,7 @@ void hl_pattern_corrected_stores(const HlPatternSearch *s);
 void hl_pattern_guarded_sums(const HlPatternSearch *s);
 void hl_pattern_range_test(const HlPatternSearch *s);
 void hl_pattern_masked_gathers(const HlPatternSearch *s);
+void hl_pattern_boolean_masks(const HlPatternSearch *s);
 void hl_pattern_many_ways(const HlPatternSearch *s);
 void hl_pattern_invariant_switch(const HlPatternSearch *s);
 void hl_pattern_branched_reductions(const HlPatternSearch *s);
@@ -41,6 +42,7 @@ void hl_pattern_gfortran_intrinsics(const HlPatternSearch *s);
 /* pattern_chains.c */
 void hl_pattern_position_search(const HlPatternSearch *s);
 void hl_pattern_false_chains(const HlPatternSearch *s);
+void hl_pattern_flags(const HlPatternSearch *s);
 void hl_pattern_bounded_sums(const HlPatternSearch *s);
 void hl_pattern_library_search(const HlEvidence *e, GArray *found);
 void hl_pattern_previous_values(const HlPatternSearch *s);
@@ -51,6 +53,7 @@ void hl_pattern_wrapping_index(const HlPatternSearch *s);
 void hl_pattern_chosen_subscripts(const HlPatternSearch *s);
 void hl_pattern_modulo_indices(const HlPatternSearch *s);
 void hl_pattern_wide_conversions(const HlPatternSearch *s);
+void hl_pattern_packed_bits(const HlPatternSearch *s);
 void hl_pattern_odd_unrolling(const HlPatternSearch *s);
 
 /* pattern_counts.c */

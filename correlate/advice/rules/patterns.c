@@ -44,7 +44,10 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
                                                                hl_pattern_invariant_switch,
                                                                hl_pattern_branched_reductions,
                                                                hl_pattern_missing_instructions,
-                                                               hl_pattern_edge_tests};
+                                                               hl_pattern_edge_tests,
+                                                               hl_pattern_flags,
+                                                               hl_pattern_boolean_masks,
+                                                               hl_pattern_packed_bits};
     for (size_t i = 0; body && i < G_N_ELEMENTS(finders); i++)
         finders[i](&search);
 }

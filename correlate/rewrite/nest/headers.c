@@ -188,6 +188,7 @@ const char *hl_writer_header(HlWriterState *state, const HlSchedule *loop, HlHea
     const HlSchedule *tiles = is_tiles ? NULL : tiles_of(loop);
     if (!loop->range && !loop->size && !tiles)
         return hl_layout_text(&state->layout, hl_loop_syntax(part->node->loop)->header, NULL);
+    state->failed |= hl_loop_syntax(part->node->loop)->is_header_macro;
     HlLoopRange range;
     if (!hl_schedule_range(state->nest, loop, &range)) {
         state->failed = true;

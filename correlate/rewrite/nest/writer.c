@@ -105,7 +105,8 @@ static void put_loop(HlWriterState *state, const HlSchedule *loop, HlHeaderForm 
     hl_layout_put(layout, indent,
                   nest->is_fortran
                       ? hl_intern_printf("%s %s", hl_layout_word(&state->layout, "do"), header)
-                      : hl_intern_printf("for%s(%s)", is_tight ? "" : " ", header));
+                      : hl_intern_printf("%s%s(%s)", token_at(state, syntax->keyword)->text,
+                                         is_tight ? "" : " ", header));
     const HlSchedule *first = loop->children->pdata[0];
     const bool had_braces = hl_token_is(nest->tokens, syntax->body.begin, "{");
     const bool has_braces = !nest->is_fortran && (declarations->len || needs_braces(loop, jammed) ||
@@ -299,8 +300,15 @@ static bool can_replace_headers(const HlLoopNest *nest, const HlSchedule *root)
 {
     const HlSourceLoop *outermost = nest->root->node->loop;
     uint32_t last = outermost->line;
-    HL_EACH (const HlNestPart, part, nest->parts)
-        last = part->children ? part->node->loop->line : last;
+    const char *keyword = hl_token(nest->tokens, hl_loop_syntax(outermost)->keyword)->text;
+    HL_EACH (const HlNestPart, part, nest->parts) {
+        if (!part->children)
+            continue;
+        last = part->node->loop->line;
+        /* The arguments of one macro do not suit another. */
+        if (!hl_token_is(nest->tokens, hl_loop_syntax(part->node->loop)->keyword, keyword))
+            return false;
+    }
     return root->children->len == 1 && has_same_shape(root->children->pdata[0], nest->root) &&
            !has_conditional(nest, outermost->line, last, false) &&
            !has_conditional(nest, last, outermost->end_line, true);

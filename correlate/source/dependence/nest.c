@@ -94,8 +94,9 @@ static bool read_header(const HlLoopNest *nest, const HlNode *node, HlLoopHeader
         header->relation = header->step > 0 ? "<=" : ">=";
     else if (g_str_equal(header->relation, "!=") && ABS(header->step) == 1)
         header->relation = header->step > 0 ? "<" : ">";
-    return (node->loop->kind == HL_SOURCE_FOR || node->loop->kind == HL_SOURCE_DO) &&
-           syntax->init.begin < syntax->init.end && syntax->whole.begin >= node->tokens.begin &&
+    return (hl_syntax_is_for(syntax) || node->loop->kind == HL_SOURCE_DO) &&
+           (syntax->init.begin < syntax->init.end || syntax->is_header_macro) &&
+           syntax->whole.begin >= node->tokens.begin &&
            *header->relation == (header->step > 0 ? '<' : '>') && type.base == HL_BASE_INTEGER &&
            !type.rank && !type.is_volatile && (!type.size || type.size >= 4) && !bound.rank &&
            bound.base <= HL_BASE_INTEGER && !hl_node_names(header->start, header->counter) &&
@@ -352,7 +353,7 @@ static bool is_worth_parsing(HlSource *source, const HlSourceLoop *loop)
                                 ? " call exit goto return "
                                 : " switch break goto return throw ";
     if (!loop->function || whole.end - whole.begin > MAX_TOKENS ||
-        (loop->kind != HL_SOURCE_FOR && loop->kind != HL_SOURCE_DO))
+        (!hl_syntax_is_for(hl_loop_syntax(loop)) && loop->kind != HL_SOURCE_DO))
         return false;
     for (uint32_t at = whole.begin; at < whole.end; at++)
         if (hl_token(tokens, at)->kind == HL_TOKEN_WORD && hl_token_among(tokens, at, ruled_out))

@@ -20,6 +20,24 @@ static bool is_assigned_at(const GArray *tokens, uint32_t at)
     return hl_token_is(tokens, at + 1, "=") && !hl_token_is(tokens, at - 1, "*");
 }
 
+/* Whether the token is a whole argument of a macro that assigns to something. */
+static bool is_given_to_assigning_macro(const GArray *tokens, uint32_t at)
+{
+    if (!hl_token_among(tokens, at - 1, " ( , ") || !hl_token_among(tokens, at + 1, " ) , "))
+        return false;
+    uint32_t close = at + 1;
+    while (close < tokens->len && hl_token(tokens, close)->match >= close &&
+           !hl_token_is(tokens, close, ";"))
+        close = hl_token_skip(tokens, close);
+    const HlMacro *macro = hl_token_is(tokens, close, ")")
+                               ? hl_token(tokens, hl_token(tokens, close)->match - 1)->macro
+                               : NULL;
+    for (uint32_t i = macro ? macro->body.begin : 0; macro && i < macro->body.end; i++)
+        if (hl_token_among(macro->tokens, i, " = ++ -- += -= *= /= %= &= |= ^= <<= >>= "))
+            return true;
+    return macro && macro->holds_loop;
+}
+
 static bool may_change_at(const HlWalk *walk, uint32_t at)
 {
     const GArray *tokens = walk->syntax->tokens;
@@ -30,7 +48,8 @@ static bool may_change_at(const HlWalk *walk, uint32_t at)
     return hl_token_among(tokens, at + 1, " ++ -- ") || hl_token_among(tokens, at - 1, " ++ -- ") ||
            (!stores_through &&
             hl_token_among(tokens, at + 1, " = += -= *= /= %= &= |= ^= <<= >>= ")) ||
-           follows_address_operator(tokens, at) || is_argument;
+           follows_address_operator(tokens, at) || is_argument ||
+           is_given_to_assigning_macro(tokens, at);
 }
 
 /* Whether it is the same at each entry to the loop as at the token `from`. */
@@ -40,7 +59,8 @@ static bool is_stable(const HlWalk *walk, const HlVariable *variable, uint32_t f
     for (const HlSourceLoop *outer = walk->loop->parent; outer; outer = outer->parent)
         if (hl_loop_syntax(outer)->body.begin > from)
             to = hl_loop_syntax(outer)->whole.end;
-    if (to < from || to - from > MAX_SCANNED_TOKENS)
+    if (to < from || to - from > MAX_SCANNED_TOKENS ||
+        is_given_to_assigning_macro(walk->syntax->tokens, variable->token))
         return false;
     for (uint32_t at = from + 1; at < to; at++)
         if (is_named(walk->syntax->tokens, at, variable) && may_change_at(walk, at))

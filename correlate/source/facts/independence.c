@@ -169,7 +169,7 @@ static bool is_canonical(const HlWalk *walk)
     if (walk->loop->kind == HL_SOURCE_DO &&
         hl_token_is(walk->syntax->tokens, hl_loop_syntax(walk->loop)->init.begin + 1, "="))
         header.counter = hl_child(hl_child(walk->root, 0), 0)->variable;
-    else if (walk->loop->kind != HL_SOURCE_FOR || !hl_loop_header(walk->root, &header))
+    else if (!hl_syntax_is_for(hl_loop_syntax(walk->loop)) || !hl_loop_header(walk->root, &header))
         return false;
     if (!header.counter)
         return false;

@@ -4,6 +4,11 @@
 const char *hl_walk_counter_name(const HlWalk *walk, const HlSourceLoop *loop)
 {
     const HlLoopSyntax *syntax = hl_loop_syntax(loop);
+    HlLoopHeader header;
+    if (syntax->is_header_macro)
+        return hl_loop_header(hl_tree_root(hl_tree_of(walk->source, loop)), &header)
+                   ? header.counter->name
+                   : NULL;
     const HlTokenRange range = loop->kind == HL_SOURCE_DO ? syntax->init : syntax->step;
     for (uint32_t at = range.begin; at < range.end; at++)
         if (hl_token(walk->syntax->tokens, at)->kind == HL_TOKEN_WORD)

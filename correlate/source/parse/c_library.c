@@ -69,12 +69,17 @@ static HlType pair_of(HlTree *tree, const HlType types[2])
 bool hl_c_library_template(HlTree *tree, const char *name, const HlType arguments[2], HlType *type)
 {
     *type = arguments[0];
+    if (g_str_equal(name, "vector") && type->is_boolean && !type->rank) {
+        *type = (HlType){.base = HL_BASE_RECORD, .record = hl_intern(HL_PACKED_BITS)};
+        return true;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++) {
         if (hl_word_among(name, wrappers[i].names)) {
             bool is_array = type->rank && !type->is_pointer && !type->is_container;
             if (wrappers[i].level == HL_LEVEL_POINTER && is_array && !type->is_linked)
                 *type = hl_type_element(*type);
             *type = hl_type_wrap(*type, wrappers[i].level);
+            type->lacks_data |= hl_word_among(name, " valarray initializer_list ");
             return true;
         }
     }

@@ -183,7 +183,9 @@ static HlType basic_type(const HlCParser *p, uint32_t begin)
         is_complex |= hl_c_among(p, at, " _Complex __complex__ complex ");
         for (size_t i = 0; i < G_N_ELEMENTS(bases); i++)
             if (hl_c_among(p, at, bases[i].words))
-                type = (HlType){.base = bases[i].base, .size = bases[i].size};
+                type = (HlType){.base = bases[i].base,
+                                .size = bases[i].size,
+                                .is_boolean = hl_c_among(p, at, " bool _Bool ")};
     }
     type.size = (uint8_t)(type.size << (is_long + is_complex));
     type.base = is_complex ? HL_BASE_COMPLEX : type.base;

@@ -27,8 +27,7 @@ static HlType standard_record(Converter *converter, const HlDebugType *record)
     HlType type;
     if (hl_word_among(name, " __normal_iterator __wrap_iter "))
         return arguments[0];
-    if (g_str_has_prefix(record->name, "vector<bool") ||
-        !hl_c_library_template(converter->tree, name, arguments, &type))
+    if (!hl_c_library_template(converter->tree, name, arguments, &type))
         return (HlType){0};
     if (type.base == HL_BASE_COMPLEX && !type.rank)
         type.size = (uint8_t)MIN(record->size, UINT8_MAX);
@@ -40,7 +39,7 @@ static HlType spelled_record(HlTree *tree, const char *name)
 {
     static HlPattern plain = {.source =
                                   "^(?!.*\\b(?:struct|class|union|enum)\\b)\\w+<[\\w<>:,* ]+>$"};
-    if (!hl_match_string(&plain, name, NULL) || g_str_has_prefix(name, "vector<bool"))
+    if (!hl_match_string(&plain, name, NULL))
         return (HlType){0};
     g_autoptr(HlSource) text = hl_source_new("name.cpp", name, strlen(name));
     const GArray *tokens = hl_source_syntax(text)->tokens;
@@ -120,7 +119,8 @@ static HlType convert(Converter *converter, const HlDebugType *type)
                                 : type->kind == HL_DEBUG_FLOAT ? HL_BASE_FLOAT
                                                                : HL_BASE_COMPLEX,
                         .size = (uint8_t)MIN(type->size, UINT8_MAX),
-                        .is_unsigned = type->is_unsigned && !converter->is_fortran};
+                        .is_unsigned = type->is_unsigned && !converter->is_fortran,
+                        .is_boolean = type->is_boolean};
     converter->depth++;
     const HlType result = type->kind != HL_DEBUG_RECORD
                               ? around(converter, type, convert(converter, type->target))

@@ -107,6 +107,7 @@ static void set_base(HlDeclared *symbol, HlType base)
     type->base = base.base;
     type->size = base.size;
     type->record = base.record;
+    type->is_boolean = base.is_boolean;
 }
 
 static void read_kind(HlFortranParser *p, HlType *type, bool is_text)
@@ -162,7 +163,8 @@ static bool read_type(HlFortranParser *p, HlType *type, bool is_implicit)
         i++;
     if (i == G_N_ELEMENTS(bases))
         return false;
-    *type = (HlType){.base = bases[i].base, .size = bases[i].size};
+    *type = (HlType){
+        .base = bases[i].base, .size = bases[i].size, .is_boolean = hl_fortran_at(p, "logical")};
     if (hl_token_is(p->tokens, p->at++, "double") && hl_token_is(p->tokens, p->at++, "complex"))
         *type = HL_SCALAR(COMPLEX, 16);
     *type = hl_fortran_default_kind(p, *type);

@@ -21,8 +21,10 @@ typedef struct {
     bool is_pointer;   /* the outermost level is one; or Fortran's `pointer` */
     bool is_container; /* the outermost level is a C++ container of consecutive elements */
     bool is_linked;    /* a C++ list, set or map, or an iterator of one */
+    bool lacks_data;   /* a container in it has no data(), as a valarray */
     bool is_reference;
     bool is_unsigned;
+    bool is_boolean; /* the base is bool, or logical */
     bool is_restrict;
     bool is_volatile; /* of the base */
     bool is_atomic;
@@ -32,6 +34,9 @@ typedef struct {
     uint32_t inner_levels; /* what the levels under the outermost are, for the parser */
     const char *record;    /* the name of a record type */
 } HlType;
+
+/* The name of a std::vector<bool>, which is a record: its elements have no addresses. */
+#define HL_PACKED_BITS "vector<bool>"
 
 typedef enum {
     HL_STORAGE_UNKNOWN, /* its declaration was not found */

@@ -92,8 +92,8 @@ HlBody *hl_body_new(HlSource *source, const HlNode *root, bool strict_aliasing)
     if (kind == HL_SOURCE_DO && syntax->init.begin == syntax->init.end &&
         hl_token_find(body->tokens, syntax->header, ",") < syntax->header.end)
         return NULL;
-    if (syntax->init.begin == syntax->init.end || kind == HL_SOURCE_RANGE_FOR ||
-        !hl_loop_header(root, &body->header))
+    if ((syntax->init.begin == syntax->init.end && !syntax->is_header_macro) ||
+        kind == HL_SOURCE_RANGE_FOR || !hl_loop_header(root, &body->header))
         body->header = (HlLoopHeader){0};
     if (kind == HL_SOURCE_RANGE_FOR || kind == HL_SOURCE_DO) {
         const HlNode *first = hl_child(root, 0);

@@ -148,6 +148,35 @@ GPtrArray *hl_conditional_stores(const HlBody *body)
     return found;
 }
 
+const HlNode *hl_skipping_guard(const HlBody *body)
+{
+    const HlNode *guard = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (part->node->kind != HL_NODE_LEAVE && part->node->kind != HL_NODE_UNKNOWN)
+            continue;
+        if (guard || part->in_inner_loop || !hl_word_among(part->node->text, " continue cycle ") ||
+            part->node->loop)
+            return NULL;
+        guard =
+            part->parent->kind == HL_NODE_BLOCK ? hl_body_parent(body, part->parent) : part->parent;
+        if (guard->kind != HL_NODE_IF || hl_node_unwrapped(hl_child(guard, 1)) != part->node ||
+            hl_child(guard, 2)->kind != HL_NODE_EMPTY ||
+            hl_body_parent(body, guard) != hl_child(body->root, 3))
+            return NULL;
+    }
+    return guard;
+}
+
+GPtrArray *hl_stores_after(const HlBody *body, const HlNode *guard)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->tokens.begin >= guard->tokens.end && !store->type.rank &&
+            steps_evenly(body, store) && !hl_nodes_have(found, store))
+            g_ptr_array_add(found, (void *)store);
+    return found;
+}
+
 /* The variable that `k++`, `k += 1` or `k = k + 1` advances; else NULL. */
 static const HlVariable *advanced_by(const HlNode *node)
 {
@@ -215,4 +244,21 @@ const HlNode *hl_range_test(const HlBody *body)
                    hl_node_names(test, body->header.counter) && selects_range(body, test)
                ? test
                : NULL;
+}
+
+GPtrArray *hl_boolean_masks(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *test = node, *user = part->parent;
+        if (!node->type.is_boolean || !hl_node_is_access(node) || part->in_inner_loop ||
+            part->in_header || (node->kind == HL_NODE_NAME && !node->type.rank) ||
+            (node->type.rank && !body->is_fortran) || hl_body_invariance(body, node))
+            continue;
+        for (; hl_word_among(user->text, " ! && || "); user = hl_body_parent(body, user))
+            test = user;
+        if ((user->kind == HL_NODE_IF || user->kind == HL_NODE_CHOICE) && hl_child(user, 0) == test)
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
 }

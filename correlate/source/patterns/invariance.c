@@ -64,6 +64,17 @@ static uint32_t depth_of(const HlNode *node)
     return node == hl_access_root(node) ? 0 : 1 + depth_of(hl_child(node, 0));
 }
 
+/* As sum[0] and sum[1]. */
+static bool are_other_elements(const HlNode *a, const HlNode *b)
+{
+    int64_t x, y;
+    bool differ = false;
+    for (uint32_t i = 1;
+         a->kind == HL_NODE_INDEX && b->kind == a->kind && i < MIN(a->count, b->count); i++)
+        differ |= hl_build_fold(a->children[i], &x) && hl_build_fold(b->children[i], &y) && x != y;
+    return differ && hl_node_equal(hl_child(a, 0), hl_child(b, 0));
+}
+
 /* Whether two accesses differ in their subscripts at most. */
 static bool have_one_path(const HlNode *a, const HlNode *b)
 {
@@ -132,8 +143,21 @@ static bool may_overlap_in_fortran(const HlBody *body, const HlNode *a, const Hl
            (may_be_target(body, a) && may_be_target(body, b));
 }
 
+/* An array that a variable names or holds, so that only a change of that moves it. */
+static bool has_constant_path(const HlNode *array)
+{
+    if (array->kind == HL_NODE_NAME)
+        return array->variable->storage != HL_STORAGE_INNER;
+    const HlNode *record = hl_child(array, 0);
+    return array->kind == HL_NODE_MEMBER && !array->type.is_pointer &&
+           has_constant_path(record->kind == HL_NODE_DEREF ? hl_child(record, 0) : record);
+}
+
 HlInvariance hl_body_spares(const HlBody *body, const HlNode *store, const HlNode *read)
 {
+    if (are_other_elements(store, read) && has_constant_path(hl_child(store, 0)) &&
+        !hl_node_assigns(body->root, hl_access_root(store)->variable))
+        return HL_INVARIANT;
     if (are_one_object(body, store, read))
         return HL_VARIANT;
     if (body->is_fortran)

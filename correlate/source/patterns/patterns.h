@@ -23,6 +23,15 @@ bool hl_always_stores(const HlNode *node, const HlNode *target);
 /* The first store to each element that only some iterations make, under a top-level `if`. */
 GPtrArray *hl_conditional_stores(const HlBody *body);
 
+/* `if (test) continue;` among the body's own statements, if that is its only jump; else NULL. */
+const HlNode *hl_skipping_guard(const HlBody *body);
+
+/* The first store to each element that steps with the counter, after such a guard. */
+GPtrArray *hl_stores_after(const HlBody *body, const HlNode *guard);
+
+/* Elements of bool or logical arrays that vary, and that a branch or a choice tests as they are. */
+GPtrArray *hl_boolean_masks(const HlBody *body);
+
 /* The test of an `if` that is the whole body, and holds for one range of the counter; else NULL. */
 const HlNode *hl_range_test(const HlBody *body);
 
@@ -202,6 +211,15 @@ typedef struct {
     HlUpdate arms[2];
 } HlSplitSum;
 bool hl_find_split_sum(const HlBody *body, HlSplitSum *sum);
+
+/* `if (test) flag = true`, `flag |= test`, `flag = flag && test`: all that the loop does with it.
+ */
+typedef struct {
+    const HlNode *flag, *update;
+    const HlNode *test; /* NULL in the first form */
+    bool is_set;        /* by a test that holds; else it is cleared by one that fails */
+} HlFlagUpdate;
+bool hl_find_flag(const HlBody *body, HlFlagUpdate *found);
 
 /* if (x < least) least = x; else if (x > greatest) greatest = x; in either order. */
 typedef struct {

@@ -72,3 +72,49 @@ bool hl_find_exclusive_extrema(const HlBody *body, HlExclusiveExtrema *pair)
     }
     return false;
 }
+
+static bool is_truth_value(const HlNode *node)
+{
+    return hl_node_is_relation(node) || hl_word_among(node->text, " == != ! && || ");
+}
+
+static bool read_flag_update(const HlBody *body, const HlNode *flag, HlFlagUpdate *found)
+{
+    const HlNode *update = hl_body_parent(body, flag), *value = hl_child(update, 1);
+    const HlNode *operation = hl_node_is_assignment(update) ? value : update;
+    *found = (HlFlagUpdate){flag, update, .is_set = strchr(operation->text ?: "", '|')};
+    if (update->kind != HL_NODE_ASSIGN || hl_body_statement(body, update) != update)
+        return false;
+    if (hl_node_is_assignment(update) && value->kind == HL_NODE_NUMBER)
+        return hl_body_at(body, update)->is_conditional;
+    found->test = hl_child(operation, 1);
+    return operation->count == 2 && hl_node_equal(hl_child(operation, 0), flag) &&
+           (hl_word_among(operation->text, " && || ") ||
+            (hl_word_among(operation->text, " & | &= |= ") && is_truth_value(found->test))) &&
+           hl_node_is_pure(found->test, body->is_fortran) && hl_body_is_top_level(body, update);
+}
+
+static bool is_only_updated(const HlBody *body, const HlFlagUpdate *found)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_node_equal(part->node, found->flag) &&
+            (!hl_node_holds(found->update, part->node) ||
+             (found->test && hl_node_holds(found->test, part->node))))
+            return false;
+    return true;
+}
+
+bool hl_find_flag(const HlBody *body, HlFlagUpdate *found)
+{
+    if (body->has_effects || body->has_jumps || body->root->loop->has_inner)
+        return false;
+    g_autoptr(GPtrArray) cells = hl_stored_totals(body);
+    HL_EACH (const HlNode, store, body->stores)
+        if (hl_node_is_scalar(store, HL_BASE_INTEGER) && !store->type.is_volatile &&
+            !store->type.is_atomic &&
+            (store->variable ? store->variable->storage != HL_STORAGE_INNER
+                             : hl_nodes_have(cells, store)) &&
+            read_flag_update(body, store, found) && is_only_updated(body, found))
+            return true;
+    return false;
+}

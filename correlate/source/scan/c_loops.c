@@ -125,6 +125,9 @@ static uint32_t macro_loop(Parser *parser, uint32_t begin, uint32_t at, uint32_t
     const HlMacro *macro = hl_token(parser->tokens, at)->macro;
     HlLoopSyntax *loop = hl_scan_begin_loop(parser->scan, HL_SOURCE_MACRO, begin, at);
     at = macro->takes_arguments ? header(parser, loop, at + 1, end) : at + 1;
+    loop->is_header_macro = macro->takes_arguments && !macro->is_doubtful &&
+                            hl_token_is(macro->tokens, macro->body.begin, "for") &&
+                            hl_token_skip(macro->tokens, macro->body.begin + 1) == macro->body.end;
     if (macro->governs)
         return body(parser, loop, at, end);
     hl_scan_end_loop(parser->scan, loop, at);

@@ -82,9 +82,16 @@ typedef struct {
     HlTokenRange whole, header, init, condition, step, body;
     HlTokenRange pragmas; /* those that apply, in HlSyntax.pragmas */
     HlCollapse collapse;
-    uint64_t from, to;   /* the positions that count as inside it */
-    struct HlTree *tree; /* set once, on first use */
+    bool is_header_macro; /* a macro that stands for `for (...)` and nothing more */
+    uint64_t from, to;    /* the positions that count as inside it */
+    struct HlTree *tree;  /* set once, on first use */
 } HlLoopSyntax;
+
+/* Whether it is a `for` with three clauses, as written or through a macro. */
+static inline bool hl_syntax_is_for(const HlLoopSyntax *syntax)
+{
+    return syntax->loop.kind == HL_SOURCE_FOR || syntax->is_header_macro;
+}
 
 typedef struct HlFunctionSyntax {
     HlSourceFunction function;
