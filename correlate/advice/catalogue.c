@@ -77,6 +77,7 @@
     X(shared_divisor)     \
     X(word_at_a_time)     \
     X(reduce_once)        \
+    X(float_term)         \
     X(regroup)            \
     X(early_reciprocal)   \
     X(carried_element)    \

@@ -8,6 +8,7 @@
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
 #include "correlate/advice/target.h"
+#include "correlate/source/patterns/patterns.h"
 
 #define COSTLY_CALL 0.15 /* of a loop's time */
 
@@ -23,6 +24,11 @@ static bool needs_fix(const HlBlocker *blocker)
            (blocker->weight == HL_WEIGHT_LIKELY && (unless_lifted & HL_CAUSE_BIT(blocker->cause)));
 }
 
+static bool walks_inwards(const HlEvidence *e)
+{
+    return hl_evidence_body(e) && hl_inward_test(hl_evidence_body(e));
+}
+
 /* At -O3, GCC tests how far apart two consecutive walks of one array are. Had the run shown a
  * chain, that test would fail. */
 static bool is_tested_at_run_time(const HlEvidence *e, const HlBlocker *blocker)
@@ -33,8 +39,8 @@ static bool is_tested_at_run_time(const HlEvidence *e, const HlBlocker *blocker)
             return false;
     return blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && e->compiler == HL_COMPILER_GCC &&
            !HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
-           (hl_evidence_is_very_cheap(e) || e->loop->measurement.limit == HL_LIMIT_THROUGHPUT ||
-            e->loop->measurement.limit == HL_LIMIT_BRANCH);
+           e->source_facts->counted && !walks_inwards(e) &&
+           (hl_evidence_is_very_cheap(e) || e->loop->measurement.limit != HL_LIMIT_LATENCY);
 }
 
 /* The rewrite for these makes another loop of it, which will have blockers of its own. */

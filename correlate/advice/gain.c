@@ -40,7 +40,7 @@ static HlEffect effect_of(const char *id)
         [HL_SAVES_DIVISIONS] =
             " reciprocal shared-divisor avoid-division no-modulo running-quotient ",
         [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch unroll ",
-        [HL_SHORTENS_CHAIN] = " carry-local local-state early-reciprocal ",
+        [HL_SHORTENS_CHAIN] = " carry-local local-state early-reciprocal float-term ",
         [HL_NARROWS] = " float-literals ",
         [HL_SAVES_ARITHMETIC] = " mixed-product ",
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice if-convert ",

@@ -22,6 +22,20 @@ static uint32_t widest_access(const HlEvidence *e)
     return widest;
 }
 
+HlTally hl_time_between_entries(const HlLoop *loop)
+{
+    enum {
+        FEW_LINES = 4
+    };
+    const HlLoop *around = loop->parent;
+    if (!around || !around->source || !loop->source || around->measurement.stall)
+        return (HlTally){0};
+    const uint32_t inner =
+        around->source == loop->source->parent ? loop->source->end_line - loop->source->line : 0;
+    return around->source->end_line - around->source->line - inner <= FEW_LINES ? around->time.self
+                                                                                : (HlTally){0};
+}
+
 /* Where no count was measured, the time outside its body shows a loop that is over at once. */
 static bool is_mostly_entered(const HlEvidence *e)
 {
@@ -35,8 +49,8 @@ static bool is_mostly_entered(const HlEvidence *e)
     if (e->machine->has_vector_loop)
         return 4 * (setup + e->machine->parts[HL_PART_REMAINDER].samples) > 3 * all;
     /* A miss in the set-up can outweigh many iterations. */
-    return 5 * setup > all && !e->machine->has_inner && !e->loop->measurement.stall &&
-           (HL_MACHINE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, BRANCH));
+    return 5 * (setup + hl_time_between_entries(e->loop).samples) > all && !e->machine->has_inner &&
+           !e->loop->measurement.stall && (HL_MACHINE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, BRANCH));
 }
 
 bool hl_is_too_short_for_vectors(const HlEvidence *e)
@@ -183,7 +197,8 @@ bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store)
     const HlBody *body = hl_evidence_body(e);
     g_autoptr(GPtrArray) stores = body ? hl_conditional_stores(body) : g_ptr_array_new();
     HL_EACH (const HlNode, element, stores)
-        if (element->type.size && element->type.size < NARROWEST_ELEMENT)
+        if (element->kind == HL_NODE_MEMBER ||
+            (element->type.size && element->type.size < NARROWEST_ELEMENT))
             return false;
     return !store->machine_fact || !store->machine_fact->size ||
            store->machine_fact->size >= NARROWEST_ELEMENT;

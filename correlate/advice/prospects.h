@@ -31,3 +31,6 @@ const HlLoop *hl_hotter_ordered_sum(const HlEvidence *e);
 
 /* Whether a conditional store is to neighbouring elements that AVX has masks for. */
 bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store);
+
+/* The own time of the loop around it, if that does little but enter this one; else none. */
+HlTally hl_time_between_entries(const HlLoop *loop);

@@ -56,6 +56,7 @@ static Spelling C_FAMILY[] = {
     SPELLING("strto(?:ll?|d)", "atoi,atol,atoll,atof"),
     SPELLING("stpcpy", "strcpy,strcat"),
     SPELLING("bcmp", "memcmp"),
+    SPELLING("popcount[sd]i2", "__builtin_popcountll,__builtin_popcountl,__builtin_popcount"),
     SPELLING("ctype_toupper_loc", "toupper"),
     SPELLING("ctype_tolower_loc", "tolower"),
     SPELLING("ctype_b_loc",
@@ -181,7 +182,7 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
 {
     const char *routine = routine_of(symbol), *operation = listed_words(OPERATORS, routine);
     if (operation)
-        return (HlWrittenCall){.name = hl_intern(operation)};
+        return (HlWrittenCall){.name = hl_intern(operation), .work = hl_intern(operation)};
     HlSite site = hl_site(sources, &call.place);
     const char *inlined = NULL; /* the library's function that the user called, as push_back */
     for (const HlScope *scope = call.scope;
@@ -192,7 +193,7 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
     inlined = inlined && strrchr(inlined, ':') ? strrchr(inlined, ':') + 1 : inlined;
     const HlSource *source = site.line ? hl_source_cache_source(sources, site.file) : NULL;
     if (!source)
-        return (HlWrittenCall){.name = routine};
+        return (HlWrittenCall){.name = routine, .work = routine};
     const bool is_fortran = hl_source_language(source) == HL_LANGUAGE_FORTRAN;
     g_autofree char *list = g_strjoin(",", is_fortran ? "" : overloaded_words(routine),
                                       listed_words(is_fortran ? FORTRAN : C_FAMILY, routine) ?: "",
@@ -200,8 +201,10 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
     g_auto(GStrv) names = g_strsplit(list, ",", 0);
     for (GStrv name = names; *name; name++) {
         const HlSite found = find_word(source, site, *name, is_fortran);
+        const bool hides_work = !g_strcmp0(*name, inlined) && !g_str_has_prefix(symbol, "_ZN");
         if (found.file)
-            return (HlWrittenCall){hl_intern(*name), found};
+            return (HlWrittenCall){hl_intern(*name), found,
+                                   hides_work ? routine : hl_intern(*name)};
     }
-    return (HlWrittenCall){.name = routine};
+    return (HlWrittenCall){.name = routine, .work = routine};
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    HlSite site; /* of that word; zero if the source does not show it */
+    HlSite site;      /* of that word; zero if the source does not show it */
+    const char *work; /* `name`; but operator new, if that is what an inlined push_back calls */
 } HlWrittenCall;
 
 /* `symbol` is what the instruction at `call` reaches. */

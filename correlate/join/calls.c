@@ -83,11 +83,11 @@ static const char *routine_name(HlSourceCache *sources, HlSampledAddress *call,
 {
     if (call->callee && !call->calls_users_code)
         return call->written =
-                   call->written ?: hl_call_as_written(sources, call->location, call->callee).name;
+                   call->written ?: hl_call_as_written(sources, call->location, call->callee).work;
     const HlScope *function = hl_scope_function(entered->location.scope);
     return function
                ? hl_call_as_written(sources, call->location, function->symbol ?: function->name)
-                     .name
+                     .work
                : hl_image_label(entered->image);
 }
 

@@ -159,6 +159,10 @@ KIND(CHOSEN_SUBSCRIPT, INDIRECT_ACCESS,
      "which element {0} is depends on the test of {1}, so it would take a gather")
 KIND(MODULO_INDEX, UNSUPPORTED_OPERATION,
      "{0} takes an integer division in every iteration, which has no vector instruction")
+KIND(NARROW_SUM, UNSUPPORTED_OPERATION,
+     "{0} has single precision and its terms double, so each step converts it there and back")
+KIND(WIDE_TRUNCATION, UNSUPPORTED_OPERATION,
+     "{0} becomes an integer of 64 bits, for which only AVX-512 has a vector instruction")
 KIND(WIDE_CONVERSION, UNSUPPORTED_OPERATION,
      "{0} has 64 bits and becomes a real, for which only AVX-512 has a vector instruction")
 KIND(PREVIOUS_VALUE, RECURRENCE,

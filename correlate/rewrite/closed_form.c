@@ -23,7 +23,8 @@ static bool find_stepping(const HlBody *body, const char *name, Stepping *found)
         *found = (Stepping){update, store, is_sum ? hl_child(right, 1) : right,
                             hl_word_among((is_sum ? right : update)->text, " - -= ")};
         if (!(is_sum || hl_word_among(update->text, " += -= ")) ||
-            !hl_node_is_scalar(store, HL_BASE_FLOAT) || !hl_body_is_top_level(body, update) ||
+            !hl_node_is_scalar(store, HL_BASE_FLOAT) ||
+            !(hl_body_is_top_level(body, update) || hl_body_at(body, update)->in_header) ||
             !hl_body_invariance(body, found->step))
             return false;
         steps++;

@@ -95,6 +95,13 @@ HlSchedule *hl_schedule_innermost(HlLoopNest *nest, const HlNestPart *body, cons
     return root;
 }
 
+static const char *order_words(bool are_adjacent, const char *outer, const char *inner)
+{
+    return hl_intern_printf(are_adjacent ? "swap the %s and %s loops"
+                                         : "move the %s loop inside the %s loop",
+                            outer, inner);
+}
+
 static const char *describe(const HlNestEditor *editor, const HlSchedule *schedule)
 {
     HlLoopNest *nest = editor->nest;
@@ -106,9 +113,7 @@ static const char *describe(const HlNestEditor *editor, const HlSchedule *schedu
             ?: hl_find_access(nest, body, body, HL_STRIDE_LONG, loop, HL_STRIDE_NONE);
     return hl_intern_printf(
         "%s%s, so that %s%s",
-        hl_intern_printf(body->parent == loop ? "swap the %s and %s loops"
-                                              : "move the %s loop inside the %s loop",
-                         hl_part_counter(loop), hl_part_counter(body)),
+        order_words(body->parent == loop, hl_part_counter(loop), hl_part_counter(body)),
         is_tiled ? hl_intern_printf(", %u values of %s at a time", top->size, hl_part_counter(loop))
                  : "",
         across && !is_narrow
@@ -132,7 +137,12 @@ static bool has_lanes_outside(const HlEvidence *e)
            hl_evidence_crosswise_access(e);
 }
 
-static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsigned *understood)
+typedef struct {
+    unsigned understood; /* levels; what holds a nest that is not, is not either */
+    bool is_refused;     /* an order that would gain may break a dependence */
+} Search;
+
+static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, Search *search)
 {
     g_auto(HlNestEditor) editor = {0};
     if (!hl_nest_editor_init_at_any_depth(&editor, p, levels))
@@ -146,7 +156,7 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
     if (nest->function &&
         (wanted != MEMORY_ORDER || !hl_count_long_strides(nest, editor.loop, editor.loop)))
         return false;
-    *understood = levels;
+    search->understood = levels;
     if (gain_of(nest, editor.loop, nest->root) != wanted)
         return false;
     if (!p->for_trial && levels == 1 && ran_short(p->e->loop) &&
@@ -171,6 +181,7 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, unsign
         if (fix)
             return fix->gains_alone = fix->replaces_loop = true;
     }
+    search->is_refused |= wanted == MEMORY_ORDER;
     return false;
 }
 
@@ -259,6 +270,21 @@ static bool is_window(const HlEvidence *e)
            (around.high <= WIDEST || (e->source_facts && e->source_facts->trips));
 }
 
+/* It stores to places that the data gives, and reads no array that it stores to. */
+static bool only_scatters(const HlEvidence *e)
+{
+    bool scatters = false;
+    HL_EACH_SOURCE_FACT (access, e, INDIRECT)
+        scatters |= access->is_store;
+    const HlBody *body = hl_evidence_body(e);
+    if (!scatters || !body)
+        return false;
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->kind == HL_NODE_INDEX && is_updated(body, hl_access_root(store)->variable))
+            return false;
+    return true;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -274,21 +300,23 @@ static void propose(const HlProposal *p)
                      2 * e->loop->time.self.weight < e->loop->time.own.weight ||
                      hl_proposal_has(p, " interchange tile ")))
         return;
-    unsigned understood = 0; /* levels; what holds a nest that is not, is not either */
-    for (unsigned levels = 1; levels <= MOST_LEVELS && understood + 1 == levels; levels++)
-        if (propose_at(p, levels, MEMORY_ORDER, &understood))
+    Search search = {0};
+    for (unsigned levels = 1; levels <= MOST_LEVELS && search.understood + 1 == levels; levels++)
+        if (propose_at(p, levels, MEMORY_ORDER, &search))
             return;
-    if (is_aside)
+    /* Only the user knows whether such stores ever meet. */
+    const bool is_open = !search.understood || (search.is_refused && only_scatters(e));
+    if (is_aside && !(search.understood && is_open))
         return;
-    if (understood && !hl_proposal_is_for(p, HL_CAUSE_NONE) &&
-        propose_at(p, 1, INDEPENDENCE, &understood))
+    if (!is_open && !hl_proposal_is_for(p, HL_CAUSE_NONE) &&
+        propose_at(p, 1, INDEPENDENCE, &search))
         return;
     const HlSourceFact *across = hl_evidence_crosswise_access(e);
     /* Within the nearest cache, the order does not matter to a loop that mispredicts. */
     const HlMeasurement *m = &e->loop->measurement;
     const bool is_harmless =
         (m->bytes && m->bytes <= m->caches.sizes[0] && m->limit == HL_LIMIT_BRANCH) || is_window(e);
-    if (!across || is_harmless || understood || p->for_trial || hl_proposal_needs_optimizer(p) ||
+    if (!across || is_harmless || !is_open || p->for_trial || hl_proposal_needs_optimizer(p) ||
         (hl_proposal_is_for(p, HL_CAUSE_NONE) && !(e->machine && e->machine->form.gathers)))
         return;
     g_autoptr(HlBody) around = body_around(e, across->other);
@@ -311,10 +339,12 @@ static void propose(const HlProposal *p)
         return;
     HlFix *fix = hl_propose_rewrite(
         p, "interchange",
-        "%sswap the %s and %s loops, so that %s is walked in memory order (check first that no "
+        "%s%s, so that %s is walked in memory order (check first that no "
         "iteration depends on the order)%s%s",
         guard ? hl_intern_printf("if the test on line %u mostly holds, ", guard) : "",
-        across->other, e->source_facts->counter, across->name,
+        order_words(!around || around->root->loop == e->loop->source->parent, across->other,
+                    e->source_facts->counter),
+        across->name,
         sum ? hl_intern_printf(
                   "; the statements between them need loops of their own, and an array "
                   "in place of %s",

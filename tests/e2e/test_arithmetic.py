@@ -199,7 +199,7 @@ def test_a_file_that_fast_math_would_break_gets_a_declaration_at_file_scope(tmp_
 @pytest.mark.parametrize(
     "work, first",
     [
-        ("for (int &x : v) x = int(source() >> 4);", "lighter-random"),
+        ("for (int &x : v) x = int(source() >> 4);", "vector-twister"),
         ("for (int &x : v) x = int(100 * normal(source));", "lighter-random"),
         ("for (int &x : v) x = int(s = s * 69069 + 1); std::sort(&v[0], &v[9999]);", "other-sort"),
     ],

@@ -122,6 +122,8 @@ FORMS = {
         "march",
     ),
     "threshold": (c_loop("q[i] = b[i] > t;"), "comparison of doubles", "march"),
+    "truncation": (c_loop("wide[i] = (long)(b[i] * t);\na[i] = 1;"), "integer of 64 bits",
+                   "narrow-conversion"),
     "quotient": (
         c_loop("q[i] = (p[i] - 127) * 16777213 / (m - 300) + (p[i] - 70) % m;"),
         "integer division",
@@ -449,3 +451,25 @@ def test_a_math_call_gets_a_loop_of_its_own(tmp_path, kernel):
 def test_a_packing_loop_whose_time_is_in_a_call_is_told_of_that(tmp_path):
     loop = marked_loop(tmp_path, C_PROGRAM.format(PACKED, turns=40000), "-fno-inline")
     assert ids(loop)[0] == "math-loop" and "branch-free+vector-math" not in ids(loop)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_float_total_of_doubles_gets_both_changes(tmp_path, compiler):
+    kernel = c_loop("sum += b[i] * c[i];", before="float sum = 0;", result="sum")
+    loop = marked_loop(tmp_path, C_PROGRAM.format(kernel, turns=30000), compiler=compiler)
+    assert set(ids(loop)[0].split("+")) == {"float-term", "simd-reduction"}
+    first = json.loads(run(BUILD / "tools/fixes", "--first", "hotloop.data", cwd=tmp_path).stdout)
+    fix = in_kernel(first)[0]
+    before, after = output_with(tmp_path, fix["patch"], compiler, "-O3", *fix["flags"], "a.c")
+    assert numbers(after) == pytest.approx(numbers(before), rel=1e-5)
+    assert "addps" in run("objdump", "--disassemble=kernel", "patched", cwd=tmp_path).stdout
+
+
+def test_a_reversal_vectorizes_as_its_hint_says(tmp_path):
+    swap = "const int kept = p[{0}];\np[{0}] = p[{1}];\np[{1}] = kept;"
+    build(tmp_path, c_loop(swap.format("i", "j"), "int i = 0, j = n - 1; i < j; i++, j--"))
+    hint = in_kernel(report("app", cwd=tmp_path)["loops"])[0]["hints"][0]
+    assert hint["id"] == "one-counter" and "(j - i + 1) / 2" in hint["text"]
+    build(tmp_path, c_loop(swap.format("k", "n - 1 - k"), "int k = 0; k < n / 2; k++",
+                           before="\n#pragma GCC ivdep"))  # fmt: skip
+    assert in_kernel(report("app", cwd=tmp_path)["loops"])[0]["ran"] == "vector"

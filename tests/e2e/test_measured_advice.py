@@ -206,7 +206,7 @@ static void shift(double *row, int at)
     memmove(row + at, row + at + 1, sizeof *wide - (at + 1) * sizeof *row);
 }"""
     loop = loop_of(tmp_path, body, 1500, before=before)
-    assert "fits" not in (loop["measured"] or {}).get("text", "")
+    assert "fits" not in ((loop["measured"] or {}).get("text") or "")
     assert "mostly a library call" in hotloop("report", cwd=tmp_path).stdout
 
 
@@ -254,3 +254,21 @@ int main()
 }
 """
     assert "newline" in ids(marked_loop(tmp_path, text, compiler="g++"))
+
+
+def test_floor_is_not_blamed_where_the_flags_give_it_a_vector_form(tmp_path):
+    body = """for (int i = 1; i < n; i++) /* this */
+        a[i] = floor(b[i] * t) - a[i - 1] / 2;"""
+    assert "floor" not in said(loop_of(tmp_path, body, 10000, "-msse4.1", "-fno-trapping-math"))
+
+
+def test_a_scatter_in_the_wrong_order_is_told_so(tmp_path):
+    body = """for (int i = 0; i < n / 4; i++)
+        for (int k = 0; k < n / 16; k++) { /* this */
+            int next = i + keys[k] % 3;
+            if (next >= n / 4)
+                next = 0;
+            to[k][next] = from[k][i];
+        }"""
+    loop = loop_of(tmp_path, body, 300, before="double from[256][1024], to[256][1024];")
+    assert ids(loop)[0] == "interchange" and "swap the i and k loops" in loop["hints"][0]["text"]

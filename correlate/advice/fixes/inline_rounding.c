@@ -65,10 +65,18 @@ static double share_of_pieces(const HlEvidence *e)
     return (double)weight / 2 / (double)MAX(e->loop->time.own.weight, 1);
 }
 
+static const HlBlocker *rounding_blocker(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+        if (blocker->cause == HL_CAUSE_UNSUPPORTED_OPERATION &&
+            hl_callee_kind(blocker->name) == HL_CALLEE_ROUNDING)
+            return blocker;
+    return NULL;
+}
+
 static void propose(const HlProposal *p)
 {
-    const HlBlocker *call = hl_proposal_blocker(p, HL_CAUSE_UNSUPPORTED_OPERATION);
-    call = call && hl_callee_kind(call->name) == HL_CALLEE_ROUNDING ? call : NULL;
+    const HlBlocker *call = rounding_blocker(p);
     const bool is_pieced = !(call && call->machine_fact) && hl_target_of(p->e) == HL_TARGET_SSE2;
     const char *function = call ? call->name : NULL;
     double share = !call ? 0 : is_pieced ? share_of_pieces(p->e) : hl_call_time(p->e, call).share;

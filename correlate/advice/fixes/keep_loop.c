@@ -1,6 +1,7 @@
 /* For a short loop that GCC made a call of memcpy or memset, which takes longer to start than the
  * loop would to run. */
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 
 enum {
     LEAST_SAMPLES = 30,
@@ -20,11 +21,11 @@ static void propose(const HlProposal *p)
         return;
     if (e->source_facts && e->source_facts->trips >= FEW_TRIPS)
         return;
+    const uint64_t around = time->self.weight + hl_time_between_entries(e->loop).weight;
     /* A string instruction has no call around it to go by, so only a trial can tell. */
-    const bool is_short =
-        e->machine->is_replaced_inline
-            ? p->for_trial
-            : time->callees->len && SETUP_PARTS * time->self.weight > time->own.weight;
+    const bool is_short = e->machine->is_replaced_inline
+                              ? p->for_trial
+                              : time->callees->len && SETUP_PARTS * around > time->own.weight;
     const char *flag = is_short ? e->compiler_flags->keep_loops : NULL;
     HlFix *fix = hl_propose_flags(p, "keep-loop", 10, flag, NULL);
     if (!fix)

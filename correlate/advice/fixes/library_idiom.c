@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/gain.h"
 #include "correlate/advice/library_use.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
@@ -293,6 +294,10 @@ static void propose(const HlProposal *p)
         if (!use.name || !applies(p->e, idiom, use.name) ||
             (g_str_equal(idiom->id, "plain-root") && hl_proposal_has(p, " plain-root ")))
             continue;
+        /* No flag makes vector code of what the library inlined there. */
+        for (guint i = idiom->where == INLINED ? p->fixes->len : 0; i-- > 0;)
+            if (hl_fix_needs_vectors(p->fixes->pdata[i]))
+                g_ptr_array_remove_index(p->fixes, i);
         hl_propose_rewrite(p, idiom->id, "%s", idiom->words);
         hl_proposal_saves(p, MAX(use.share, HL_COSTLY));
     }

@@ -21,6 +21,20 @@ static void aliasing(const HlProposal *p)
 {
     if (p->fixes->len)
         return;
+    const HlBody *body = hl_evidence_body(p->e);
+    const HlNode *ends = body && p->e->compiler_flags->ivdep ? hl_inward_test(body) : NULL;
+    if (ends) {
+        const char *low = hl_body_name(body, hl_child(ends, 0)),
+                   *high = hl_body_name(body, hl_child(ends, 1));
+        hl_fix_add_level(
+            hl_propose_rewrite(
+                p, "one-counter",
+                "%s and %s never meet: count the (%s - %s + 1) / 2 steps with one counter that "
+                "is added to %s and taken from %s, and put '%s' before the loop",
+                low, high, high, low, low, high, p->e->compiler_flags->ivdep),
+            p);
+        return;
+    }
     const HlOverlappingCall call = hl_find_overlapping_call(p->e);
     if (call.site.file)
         hl_propose_rewrite(

@@ -231,8 +231,11 @@ static HlBlocker unsupported_operation(const HlEvidence *e)
         if (!is_plain_call(e, in_code->name) && !may_set_errno(e, in_code->name))
             return HL_BLOCKER(NO_INSTRUCTION, HL_WEIGHT_CERTAIN, call_in_source(e, in_code->name),
                               in_code, in_code->name);
+    const bool can_round = e->options->has_flags && hl_target_of(e) &&
+                           hl_target_of(e) != HL_TARGET_SSE2 &&
+                           (e->compiler != HL_COMPILER_GCC || !hl_evidence_keeps_traps(e));
     HL_EACH_SOURCE_FACT (in_source, e, MATH_CALL)
-        if (hl_callee_kind(in_source->name) == HL_CALLEE_ROUNDING)
+        if (hl_callee_kind(in_source->name) == HL_CALLEE_ROUNDING && !can_round)
             return HL_BLOCKER(STRICT_ROUNDING,
                               e->compiler == HL_COMPILER_GCC && !hl_evidence_has_fast_math(e) &&
                                       e->options->has_flags

@@ -101,6 +101,14 @@ void hl_pattern_bounded_sums(const HlPatternSearch *s)
                        step);
 }
 
+/* No compiler takes a sum apart that is converted on its chain, even where it may reorder it. */
+void hl_pattern_narrow_sums(const HlPatternSearch *s)
+{
+    HlNarrowSum sum;
+    if (!(s->e->machine && s->e->machine->has_vector_loop) && hl_find_narrow_sum(s->body, &sum))
+        hl_pattern_add(s, HL_BLOCKER(NARROW_SUM, HL_WEIGHT_CERTAIN, NULL), sum.total);
+}
+
 /* Only a plain comparison of numbers is known to be all that the library's loop does. */
 void hl_pattern_library_search(const HlEvidence *e, GArray *found)
 {

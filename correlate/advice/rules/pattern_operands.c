@@ -114,6 +114,9 @@ void hl_pattern_wide_conversions(const HlPatternSearch *s)
     const bool may_fit = e->options->major >= 14 && e->source_facts->trips;
     if (integers->len && !may_fit)
         hl_pattern_add(s, HL_BLOCKER(WIDE_CONVERSION, HL_WEIGHT_CERTAIN, NULL), integers->pdata[0]);
+    g_autoptr(GPtrArray) reals = hl_wide_truncations(s->body);
+    if (reals->len && !may_fit)
+        hl_pattern_add(s, HL_BLOCKER(WIDE_TRUNCATION, HL_WEIGHT_CERTAIN, NULL), reals->pdata[0]);
 }
 
 /* GCC takes a sum's terms apart only in groups of 3, or of a power of 2. */

@@ -44,6 +44,7 @@ void hl_pattern_position_search(const HlPatternSearch *s);
 void hl_pattern_false_chains(const HlPatternSearch *s);
 void hl_pattern_flags(const HlPatternSearch *s);
 void hl_pattern_bounded_sums(const HlPatternSearch *s);
+void hl_pattern_narrow_sums(const HlPatternSearch *s);
 void hl_pattern_library_search(const HlEvidence *e, GArray *found);
 void hl_pattern_previous_values(const HlPatternSearch *s);
 void hl_pattern_stored_indices(const HlPatternSearch *s);

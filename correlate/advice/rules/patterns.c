@@ -27,6 +27,7 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
                                                                hl_pattern_position_search,
                                                                hl_pattern_false_chains,
                                                                hl_pattern_bounded_sums,
+                                                               hl_pattern_narrow_sums,
                                                                hl_pattern_masked_gathers,
                                                                hl_pattern_chosen_subscripts,
                                                                hl_pattern_modulo_indices,

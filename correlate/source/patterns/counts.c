@@ -109,3 +109,37 @@ const HlNode *hl_masked_subscript(const HlBody *body)
     }
     return NULL;
 }
+
+static bool only_steps(const HlBody *body, const HlVariable *variable, const char *operation)
+{
+    unsigned steps = 0;
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlNode *step = hl_body_parent(body, store);
+        if (store->variable != variable)
+            continue;
+        if (step->kind != HL_NODE_STEP || !hl_node_says(step, operation) ||
+            (hl_body_at(body, step)->is_conditional && !hl_body_at(body, step)->in_header))
+            return false;
+        steps++;
+    }
+    return steps == 1;
+}
+
+const HlNode *hl_inward_test(const HlBody *body)
+{
+    const HlNode *test = hl_child(body->root, 1);
+    const HlVariable *low = hl_child(test, 0)->variable, *high = hl_child(test, 1)->variable;
+    if (!hl_node_says(test, "<") || !low || !high || low->type.rank || body->has_effects ||
+        body->has_jumps || body->root->loop->has_inner || !only_steps(body, low, "++") ||
+        !only_steps(body, high, "--"))
+        return NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *index = hl_child(part->node, 1);
+        const HlVariable *end =
+            (index->kind == HL_NODE_STEP && index->value ? hl_child(index, 0) : index)->variable;
+        if (part->node->kind == HL_NODE_INDEX && !part->node->type.rank && end != low &&
+            end != high)
+            return NULL;
+    }
+    return test;
+}

@@ -141,3 +141,46 @@ GPtrArray *hl_widening_products(const HlBody *body)
     }
     return found;
 }
+
+GPtrArray *hl_wide_truncations(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *user = part->parent;
+        const HlType to = (user->kind == HL_NODE_CAST ? user : hl_child(user, 0))->type;
+        if (hl_node_is_scalar(node, HL_BASE_FLOAT) && !part->in_header && !part->in_inner_loop &&
+            (user->kind == HL_NODE_CAST || (hl_node_is_assignment(user) && !part->is_store)) &&
+            to.base == HL_BASE_INTEGER && !to.rank && to.size == sizeof(int64_t) &&
+            !hl_body_invariance(body, node))
+            g_ptr_array_add(found, (void *)node);
+    }
+    return found;
+}
+
+static bool is_named_outside(const HlBody *body, const HlVariable *variable, const HlNode *update)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (part->node->variable == variable && !hl_node_holds(update, part->node))
+            return true;
+    return false;
+}
+
+bool hl_find_narrow_sum(const HlBody *body, HlNarrowSum *found)
+{
+    HL_EACH (const HlNode, total, body->stores) {
+        const HlNode *update = hl_body_parent(body, total), *value = hl_child(update, 1);
+        const bool is_spelled_out =
+            hl_node_is_assignment(update) && value->kind == HL_NODE_BINARY &&
+            hl_word_among(value->text, " + - ") && hl_node_equal(hl_child(value, 0), total);
+        const HlNode *term = is_spelled_out ? hl_child(value, 1) : value;
+        *found = (HlNarrowSum){total, term};
+        if (total->variable && total->variable->storage != HL_STORAGE_INNER &&
+            (is_spelled_out || hl_word_among(update->text, " += -= ")) &&
+            hl_node_is_scalar(total, HL_BASE_FLOAT) && total->type.size == sizeof(float) &&
+            hl_node_is_scalar(term, HL_BASE_FLOAT) && term->type.size == sizeof(double) &&
+            !hl_node_names(term, total->variable) && !hl_body_at(body, total)->in_inner_loop &&
+            !is_named_outside(body, total->variable, update))
+            return true;
+    }
+    return false;
+}

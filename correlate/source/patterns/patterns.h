@@ -105,6 +105,16 @@ GPtrArray *hl_integer_roundings(const HlBody *body);
 /* Integers of 64 bits that vary, and are converted to reals. */
 GPtrArray *hl_wide_conversions(const HlBody *body);
 
+/* Reals that vary, and are cast or assigned to integers of 64 bits. */
+GPtrArray *hl_wide_truncations(const HlBody *body);
+
+typedef struct {
+    const HlNode *total, *term;
+} HlNarrowSum;
+
+/* A sum that is a float while its terms are doubles, and that nothing else in the loop names. */
+bool hl_find_narrow_sum(const HlBody *body, HlNarrowSum *found);
+
 /* Signed products of 64 bits, of which a factor that varies is cast from 32, as in fixed point. */
 GPtrArray *hl_widening_products(const HlBody *body);
 
@@ -181,6 +191,10 @@ bool hl_is_computed_again(const HlBody *around, const HlNode *node);
 /* The tests `counter < bound` of a C loop that counts up, if there are several or the bound is a
  * real. */
 GPtrArray *hl_indirect_bounds(const HlBody *body);
+
+/* The test `low < high` of a loop in which the two step towards each other, and are the only
+ * subscripts of what it stores, as in a reversal; else NULL. */
+const HlNode *hl_inward_test(const HlBody *body);
 
 /* A real that moves by even steps up to the loop's bound; else NULL. */
 const HlNode *hl_real_counter(const HlBody *body);
