@@ -9,6 +9,7 @@
  * comes in this order. */
 #define KINDS(X)          \
     X(interchange)        \
+    X(row_sections)       \
     X(uncollapse)         \
     X(static_schedule)    \
     X(no_interleave)      \

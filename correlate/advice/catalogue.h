@@ -21,5 +21,5 @@ GPtrArray *hl_fixes_to_explain(HlCause cause);
 /* Lets one kind of fix ask another, whose proposals the run may refute as it does any. */
 void hl_fixes_add_of_kind(const HlProposal *p, const HlFixKind *kind);
 
-extern const HlFixKind hl_fix_contiguous, hl_fix_inline, hl_fix_restrict, hl_fix_shared_walk,
-    hl_fix_simd;
+extern const HlFixKind hl_fix_contiguous, hl_fix_inline, hl_fix_interchange, hl_fix_restrict,
+    hl_fix_shared_walk, hl_fix_simd, hl_fix_tiling;

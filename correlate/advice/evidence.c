@@ -55,7 +55,7 @@ static bool has_nested_paths(const HlLoop *loop, const HlVersion *scalar)
 void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis)
 {
     *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->compiled.machine};
-    HlSource *source = hl_source_cache_source(analysis->sources, loop->site.file);
+    HlSource *source = e->source = hl_source_cache_source(analysis->sources, loop->site.file);
     e->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
     e->language = loop->unit && loop->unit->language ? loop->unit->language
                   : source                           ? hl_source_language(source)
@@ -93,7 +93,7 @@ const HlBody *hl_evidence_body(const HlEvidence *e)
 {
     if (e->body || !e->source_facts || hl_evidence_is_library(e))
         return e->body;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     return ((HlEvidence *)e)->body =
                hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)),
                            hl_evidence_has_strict_aliasing(e));

@@ -21,7 +21,8 @@ typedef struct {
     const HlCompilerFlags *compiler_flags;
     GArray *machine_facts;      /* HlMachineFact, of the scalar code that ran; NULL without any */
     unsigned lanes, interleave; /* of the vector body, as Clang says; else 0 */
-    bool has_paths; /* those are of several machine loops, each a path through the body */
+    bool has_paths;   /* those are of several machine loops, each a path through the body */
+    HlSource *source; /* that holds the loop; NULL if it was not found */
     const HlSourceFacts *source_facts; /* NULL without source */
     GArray *library_uses;              /* HlLibraryUse */
     struct HlBody *body;               /* for hl_evidence_body */

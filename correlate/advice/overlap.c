@@ -10,7 +10,7 @@
 static HlOverlappingCall find_in(const HlEvidence *e, const GArray *overlaps, const HlFile *file,
                                  HlSource *source)
 {
-    HlSource *home = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *home = e->source;
     for (guint i = 0; source && i < overlaps->len; i++) {
         const HlOverlap *overlap = &g_array_index(overlaps, HlOverlap, i);
         const HlArrayPair pair =
@@ -38,7 +38,7 @@ static HlOverlappingCall find_call(const HlEvidence *e, const GArray *overlaps)
     HlSourceCache *sources = e->analysis->sources;
     if (!overlaps->len || !loop->source->function)
         return (HlOverlappingCall){0};
-    HlSource *home = hl_source_cache_source(sources, loop->site.file);
+    HlSource *home = e->source;
     HlOverlappingCall call = find_in(e, overlaps, loop->site.file, home);
     if (!e->machine || (e->analysis->profile ? hl_share(e->analysis, loop->time.total) < LEAST_SHARE
                                              : !e->is_chosen))
@@ -91,7 +91,7 @@ const HlConditionKind hl_needs_separate_rows = {
 static bool is_refuted_by_callers(const HlEvidence *e, const HlOverlap *overlap)
 {
     const HlFile *file = e->loop->site.file;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, file);
+    HlSource *source = e->source;
     const HlSourceFunction *function = e->loop->source->function;
     const HlArrayPair pair = hl_array_pair(source, function, overlap->stored, overlap->other);
     /* Whatever includes a header may call its functions. */

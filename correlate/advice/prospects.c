@@ -2,7 +2,6 @@
 
 #include "correlate/advice/gain.h"
 #include "correlate/source/patterns/patterns.h"
-#include "correlate/source/source_cache.h"
 
 enum {
     VECTOR_BYTES = 16,
@@ -155,7 +154,7 @@ bool hl_count_is_steady(const HlEvidence *e)
     const HlSourceLoop *own = e->loop->source;
     if (!e->source_facts || !e->source_facts->counted || !own->parent)
         return false;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     g_autoptr(HlBody) around = hl_body_new(source, hl_tree_root(hl_tree_of(source, own->parent)),
                                            hl_evidence_has_strict_aliasing(e));
     for (guint i = 0; around && i < around->parts->len; i++) {

@@ -1,13 +1,11 @@
 #include "correlate/rewrite/editor.h"
 
-#include "correlate/source/source_cache.h"
-
 bool hl_editor_init(HlEditor *editor, const HlEvidence *e)
 {
     *editor = (HlEditor){.e = e, .file = e->loop->site.file};
     if (!e->source_facts || hl_evidence_is_library(e))
         return false;
-    editor->source = hl_source_cache_source(e->analysis->sources, editor->file);
+    editor->source = e->source;
     editor->tokens = hl_source_syntax(editor->source)->tokens;
     editor->loop = hl_loop_syntax(e->loop->source);
     return true;

@@ -1,6 +1,5 @@
 /* Reading a bound or a base pointer once, before the loop, where a store might change it. */
 #include "correlate/rewrite/rewriter.h"
-#include "correlate/source/source_cache.h"
 
 static bool rests_on_loop(const HlNode *root, const HlNode *node)
 {
@@ -44,7 +43,7 @@ static bool reads_in_header(const HlEvidence *e)
     const HlSourceFact *first = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
     if (!first)
         return HL_MACHINE_FACT(e, RELOADED_EXIT);
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     const HlToken *end =
         hl_token(hl_source_syntax(source)->tokens, hl_loop_syntax(e->loop->source)->header.end);
     return (HL_COMPARE(first->line, end->line) ?: HL_COMPARE(first->column, end->column)) < 0;

@@ -6,7 +6,6 @@
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
 #include "correlate/source/parse/tree.h"
-#include "correlate/source/source_cache.h"
 
 /* What compilers tell such loops apart by. */
 typedef struct {
@@ -62,7 +61,7 @@ static bool walks_declared_arrays(const HlEvidence *e)
     if (e->language == HL_LANGUAGE_FORTRAN || !e->source_facts ||
         e->loop->source->kind != HL_SOURCE_FOR)
         return false;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     const HlTree *tree = hl_tree_of(source, e->loop->source);
     return !uses_pointers(hl_tree_root(tree));
 }

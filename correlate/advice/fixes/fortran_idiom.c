@@ -2,7 +2,6 @@
  * a call of the run-time library for each element. */
 #include "correlate/advice/proposal.h"
 #include "correlate/source/parse/tree.h"
-#include "correlate/source/source_cache.h"
 
 #define REDUCTIONS " sum product maxval minval maxloc minloc norm2 dot_product count any all "
 
@@ -251,7 +250,7 @@ static void propose(const HlProposal *p)
         !e->loop->time.own.weight ||
         (e->machine && hl_evidence_is_outer(e) && e->loop->source->kind != HL_SOURCE_ARRAY))
         return;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     Statement statement = {p, hl_source_syntax(source)->tokens, .around = NULL};
     if (!find_statement(&statement))
         return;

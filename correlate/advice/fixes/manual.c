@@ -522,7 +522,7 @@ static void unknown(const HlProposal *p)
                            host);
     if (p->blocker->kind || !hl_loop_is_scalar(e->loop))
         return;
-    if (!hl_source_cache_source(e->analysis->sources, e->loop->site.file))
+    if (!e->source)
         hl_propose_edit(p, "more-feedback", 0,
                         "to learn more, let hotloop find the source, with --source-root or --map");
     else if (e->compiler == HL_COMPILER_GCC && e->loop->unit &&

@@ -102,11 +102,12 @@ void hl_advise_on_stride(const HlProposal *p)
                            source_fact->name, step);
     else if (p->blocker->kind == HL_BLOCKER_CROSSWISE &&
              p->e->loop->source->kind == HL_SOURCE_ARRAY)
-        hl_propose_rewrite(p, "interchange",
-                           "let the statement take all values of %s at once, in a loop over the "
-                           "other subscript of %s, so that memory is walked in order (check first "
-                           "that no iteration depends on the order)",
-                           source_fact->other, source_fact->name)
+        hl_propose_rewrite(
+            p, "interchange",
+            "write the statement as a do loop over the section of %s, and move the %s loop inside "
+            "that, so that memory is walked in order (check first "
+            "that no iteration depends on the order)",
+            source_fact->name, source_fact->other)
             ->replaces_loop = true;
     else if (hl_advise_on_fixed_layout(p, p->blocker->name))
         return;

@@ -1,7 +1,6 @@
 #include "correlate/advice/fixes/manual_walks.h"
 
 #include "correlate/source/patterns/patterns.h"
-#include "correlate/source/source_cache.h"
 
 enum {
     SHORT_SEARCH = 16,
@@ -260,7 +259,7 @@ static bool walks_tree(const HlEvidence *e)
 {
     const HlBody *body = hl_evidence_body(e);
     if (!body)
-        return !e->loop->source && hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+        return !e->loop->source && e->source;
     const HlNode *first = NULL;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         const HlNode *link = part->node, *step = hl_body_parent(body, link);

@@ -3,7 +3,6 @@
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/source/scan/tokens.h"
-#include "correlate/source/source_cache.h"
 
 #define LEAST_SHARE 0.1 /* of the loop's time */
 
@@ -30,7 +29,7 @@ static bool has_time_in_declaration(const HlEvidence *e, HlSource *source, const
 /* Whether a routine of the loop's own file allocates only where its text does not say so. */
 static bool allocates_unseen(const HlEvidence *e, const char *routine)
 {
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     const GArray *tokens = hl_source_syntax(source)->tokens;
     if (!routine)
         return !hl_token_mentions(tokens, hl_loop_syntax(e->loop->source)->whole,

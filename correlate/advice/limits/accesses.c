@@ -554,7 +554,7 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
 void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
 {
     const HlEvidence *e = hot->e;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     const HlTree *tree = source && e->loop->source ? hl_tree_of(source, e->loop->source) : NULL;
     g_autoptr(HlBody) body =
         tree ? hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e)) : NULL;

@@ -2,7 +2,6 @@
 #include "ccff/base/demangle.h"
 #include "correlate/advice/rules/rules.h"
 #include "correlate/source/scan/tokens.h"
-#include "correlate/source/source_cache.h"
 
 static unsigned count_exits(const HlEvidence *e)
 {
@@ -71,7 +70,7 @@ static bool may_hide_exit(const HlEvidence *e)
         return !e->source_facts;
     if (!e->loop->source->has_inner || e->language == HL_LANGUAGE_FORTRAN)
         return !e->source_facts->complete;
-    HlSource *source = hl_source_cache_source(e->analysis->sources, e->loop->site.file);
+    HlSource *source = e->source;
     return HL_SOURCE_FACT(e, CALL) ||
            hl_token_mentions(hl_source_syntax(source)->tokens,
                              hl_loop_syntax(e->loop->source)->body, " return goto throw ");

@@ -2,7 +2,6 @@
 
 #include "correlate/advice/overlap.h"
 #include "correlate/rewrite/nest/writer.h"
-#include "correlate/source/source_cache.h"
 
 bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p, unsigned levels)
 {
@@ -15,8 +14,7 @@ bool hl_nest_editor_init_at_any_depth(HlNestEditor *editor, const HlProposal *p,
     for (; levels && root; levels--)
         root = root->parent;
     if (root)
-        editor->nest =
-            hl_nest_new(hl_source_cache_source(e->analysis->sources, e->loop->site.file), root);
+        editor->nest = hl_nest_new(e->source, root);
     editor->loop = editor->nest ? hl_nest_part(editor->nest, own) : NULL;
     return editor->loop;
 }

@@ -196,8 +196,14 @@ static void set_shape(const HlFortranParser *p, HlDeclared *symbol, uint32_t ope
     HlTokenRange rest = hl_token_inside(p->tokens, open);
     HlType *type = &symbol->variable.type;
     type->maybe_strided = hl_token_is(p->tokens, rest.end - 1, ":");
-    for (type->rank = 0; rest.begin < rest.end && type->rank < MAX_RANK; type->rank++)
-        rest.begin = hl_token_find(p->tokens, rest, ",") + 1;
+    symbol->variable.has_open_shape = type->maybe_strided;
+    symbol->variable.has_default_bounds = true;
+    for (type->rank = 0; rest.begin < rest.end && type->rank < MAX_RANK; type->rank++) {
+        const HlTokenRange bounds = {rest.begin, hl_token_find(p->tokens, rest, ",")};
+        const uint32_t colon = hl_token_find(p->tokens, bounds, ":");
+        symbol->variable.has_default_bounds &= colon == bounds.begin || colon >= bounds.end;
+        rest.begin = bounds.end + 1;
+    }
 }
 
 static void read_value(HlFortranParser *p, HlDeclared *symbol, bool is_constant)

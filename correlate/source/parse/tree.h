@@ -58,6 +58,8 @@ typedef struct {
     uint32_t token;            /* its name in the declaration, if that is in this file */
     const char *type_name;     /* in C and C++, as declared: "const float *"; NULL for an array */
     const HlNode *initializer; /* in its declaration, also one before the loop; else NULL */
+    bool has_default_bounds;   /* a Fortran array whose declaration gives no lower bound */
+    bool has_open_shape;       /* nor an upper one */
     bool is_constant_array;    /* declared const, so that no store can reach it */
 } HlVariable;
 
