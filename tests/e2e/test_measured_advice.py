@@ -272,3 +272,18 @@ def test_a_scatter_in_the_wrong_order_is_told_so(tmp_path):
         }"""
     loop = loop_of(tmp_path, body, 300, before="double from[256][1024], to[256][1024];")
     assert ids(loop)[0] == "interchange" and "swap the i and k loops" in loop["hints"][0]["text"]
+
+
+def test_a_test_of_stepped_values_selects_a_range(tmp_path):
+    body = """int left = -n / 8, right = n / 2, was_inside = 0;
+    for (int i = 0; i < n; i++) { /* this */
+        if (left >= 0 && right >= 0) {
+            was_inside = 1;
+            a[i] = left * t + right;
+        } else if (was_inside)
+            break;
+        left += keys[1] % 3 + 1;
+        right -= keys[0] + 1;
+    }"""
+    loop = loop_of(tmp_path, body, 60000)
+    assert "only selects a range of i" in said(loop) and ids(loop)[0] == "narrow-bounds"

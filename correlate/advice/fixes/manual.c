@@ -275,7 +275,8 @@ static void control_flow(const HlProposal *p)
     } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
         hl_propose_rewrite(p, "narrow-bounds",
                            "give the loop the bounds within which %s holds, and drop the test",
-                           blocker->name);
+                           blocker->name)
+            ->gains_alone = true;
     } else if (blocker->kind == HL_BLOCKER_INVARIANT_SWITCH) {
         HlFix *fix = hl_propose_rewrite(
             p, "unswitch", "choose by %s once, outside, with a copy of the loop for each case",

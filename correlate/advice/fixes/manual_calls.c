@@ -299,7 +299,7 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
     else if (time.most && time.share >= COSTLY && hl_has_vector_function(p->e, time.most->name))
         save_calls(
             p, "direct-call",
-            hl_intern_printf("its time is mostly in %s, so a direct call alone gains little: "
+            hl_intern_printf("much of its time is in %s, so a direct call alone gains little: "
                              "collect the arguments of %s in an array, and call it in a "
                              "second loop, which can be vectorized",
                              time.most->name, time.most->name));
@@ -310,13 +310,15 @@ static void indirect_call(const HlProposal *p, HlCallTime time)
                                     math->str));
     else if (time.most && time.share >= COSTLY &&
              (time.most->through || !hl_callee(time.most->name).is_math))
-        save_calls(p, "direct-call",
-                   hl_intern_printf("its time is mostly in %s: call that directly, so that it can "
-                                    "be inlined, with %s",
-                                    time.most->through ?: time.most->name,
-                                    cxx ? "a loop for each type of object, a final class or a "
-                                          "template argument"
-                                        : "a loop for each choice of function"));
+        save_calls(
+            p, "direct-call",
+            hl_intern_printf(
+                "the call has %.0f%% of its time, mostly in %s: call that directly, so that it can "
+                "be inlined, with %s",
+                100 * time.share, time.most->through ?: time.most->name,
+                cxx ? "a loop for each type of object, a final class or a "
+                      "template argument"
+                    : "a loop for each choice of function"));
     else
         hl_propose_rewrite(
             p, "direct-call", "%s",

@@ -134,7 +134,7 @@ static void scattered(const HlProposal *p, const char *subject)
         /* The next address is not known in time for a prefetch, nor is the order free. */
         advise(p, "reorder-data",
                hl_intern_printf("%s misses the cache: make fewer such accesses, or keep what they "
-                                "test in a smaller table",
+                                "read close together, in fewer bytes",
                                 subject));
     } else {
         advise(p, "reorder-data",

@@ -199,6 +199,13 @@ void hl_pattern_range_test(const HlPatternSearch *s)
     hl_pattern_drop_kind(s, HL_BLOCKER_GUARDED_SUM);
     if (branches <= 1)
         hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+    /* With the test goes the way out at the end of that range, and any flag for it. */
+    const HlNode *rest = hl_node_unwrapped(hl_child(hl_body_parent(s->body, test), 2));
+    if (rest->kind != HL_NODE_EMPTY)
+        hl_blockers_drop_causes(s->found, HL_CAUSES(EARLY_EXIT));
+    for (guint i = rest->kind == HL_NODE_IF ? s->found->len : 0; i-- > 0;)
+        if (g_array_index(s->found, HlBlocker, i).name == hl_body_name(s->body, hl_child(rest, 0)))
+            g_array_remove_index(s->found, i);
     hl_pattern_add(
         s, HL_BLOCKER(RANGE_TEST, HL_WEIGHT_LIKELY, .others = {s->body->header.counter->name}),
         test);

@@ -231,17 +231,54 @@ static bool selects_range(const HlBody *body, const HlNode *test)
         /* A distance that must be small. */
         if (hl_word_among(hl_node_callee(value), " abs labs ") && (*test->text == '<') == !side)
             value = hl_child(value, 1);
-        holds = hl_node_is_scalar(value, HL_BASE_INTEGER) && hl_body_is_affine(body, value);
+        holds = hl_node_is_scalar(value, HL_BASE_INTEGER) && hl_body_steps_evenly(body, value);
     }
     return holds;
 }
 
+/* The one statement of a body that does more than compute an integer; else NULL. */
+static const HlNode *only_work(const HlBody *body, const HlNode *node)
+{
+    const HlNode *found = NULL;
+    if (node->kind != HL_NODE_BLOCK)
+        return node;
+    for (uint32_t i = 0; i < node->count; i++) {
+        const HlNode *statement = hl_node_unwrapped(node->children[i]),
+                     *target = hl_child(statement, 0);
+        if ((statement->kind == HL_NODE_ASSIGN || statement->kind == HL_NODE_STEP) &&
+            target->variable && hl_node_is_scalar(target, HL_BASE_INTEGER) &&
+            hl_body_steps_evenly(body, target))
+            continue;
+        if (found)
+            return NULL;
+        found = statement;
+    }
+    return found;
+}
+
+/* `else break`, or `else if (was_inside) break`. */
+static bool only_leaves(const HlNode *arm)
+{
+    arm = hl_node_unwrapped(arm);
+    if (arm->kind == HL_NODE_IF && hl_child(arm, 0)->variable &&
+        hl_child(arm, 2)->kind == HL_NODE_EMPTY)
+        arm = hl_node_unwrapped(hl_child(arm, 1));
+    return arm->kind == HL_NODE_LEAVE && hl_word_among(arm->text, " break exit ");
+}
+
 const HlNode *hl_range_test(const HlBody *body)
 {
-    const HlNode *branch = hl_node_unwrapped(hl_child(body->root, 3)), *test = hl_child(branch, 0);
-    return body->header.counter && branch->kind == HL_NODE_IF &&
-                   hl_child(branch, 2)->kind == HL_NODE_EMPTY && !body->has_jumps &&
-                   hl_node_names(test, body->header.counter) && selects_range(body, test)
+    const HlNode *branch = only_work(body, hl_child(body->root, 3));
+    if (!body->header.counter || !branch || branch->kind != HL_NODE_IF)
+        return NULL;
+    const HlNode *test = hl_child(branch, 0), *work = hl_child(branch, 1),
+                 *rest = hl_child(branch, 2);
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->variable && hl_node_holds(work, store) && hl_node_names(test, store->variable))
+            return NULL;
+    return (rest->kind == HL_NODE_EMPTY || only_leaves(rest)) &&
+                   !hl_node_has_kind(work, HL_NODE_LEAVE, NULL) &&
+                   !hl_body_invariance(body, test) && selects_range(body, test)
                ? test
                : NULL;
 }

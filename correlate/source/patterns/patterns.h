@@ -160,6 +160,9 @@ GPtrArray *hl_stored_totals(const HlBody *body);
 
 /* steps.c */
 
+/* Whether a number changes by the same amount in each iteration, if at all. */
+bool hl_body_steps_evenly(const HlBody *body, const HlNode *node);
+
 /* How many neighbours of one array each iteration reads, if the counter steps by as many; else 0.
  */
 int64_t hl_unrolled_by_hand(const HlBody *body);

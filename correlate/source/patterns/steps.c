@@ -134,6 +134,12 @@ static Step step_of(const HlBody *body, const HlNode *node, unsigned depth)
     return total;
 }
 
+bool hl_body_steps_evenly(const HlBody *body, const HlNode *node)
+{
+    return hl_node_is_pure(node, body->is_fortran) &&
+           step_of(body, node, MAX_DEPTH).kind != HL_STEP_IRREGULAR;
+}
+
 static int64_t size_of(const HlBody *body, const HlNode *node)
 {
     /* A smart pointer may be larger. */
