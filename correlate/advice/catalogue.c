@@ -132,11 +132,13 @@
     X(newline)            \
     X(late_root)          \
     X(compare_squares)    \
+    X(callee_power)       \
     X(cheaper_power)      \
     X(plain_root)         \
     X(plain_remainder)    \
     X(library_idiom)      \
     X(fortran_idiom)      \
+    X(running_total)      \
     X(stack_arrays)       \
     X(fewer_regions)      \
     X(dispatch)           \

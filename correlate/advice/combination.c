@@ -309,8 +309,10 @@ static void remove_repeats(GPtrArray *fixes, guint from)
 {
     for (guint i = fixes->len; i-- > from;)
         for (guint k = 0; k < from; k++)
-            if (hl_fix_includes(fixes->pdata[k], fixes->pdata[i]) &&
-                !((const HlFix *)fixes->pdata[k])->is_manual) {
+            if ((hl_fix_includes(fixes->pdata[k], fixes->pdata[i]) &&
+                 !((const HlFix *)fixes->pdata[k])->is_manual) ||
+                ((const HlFix *)fixes->pdata[k])->words ==
+                    ((const HlFix *)fixes->pdata[i])->words) {
                 g_ptr_array_remove_index(fixes, i);
                 break;
             }
@@ -437,7 +439,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         if (whole && gains && whole->is_manual && !fix->is_manual)
             add_new(fixes, hl_fix_copy(fix));
         /* Nobody follows so long a list, where its first step gains by itself. */
-        if (whole && gains && whole->is_manual && whole->parts->len > MOST_STEPS)
+        if (whole && gains && whole->parts->len > (guint)MOST_STEPS + !whole->is_manual)
             g_clear_pointer(&whole, hl_fix_free);
         if (!whole && (is_whole || gains)) {
             whole = hl_fix_copy(fix);

@@ -79,12 +79,18 @@ static const char *new_flags(const HlProposal *p, const char *flags)
 HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
                         const char *purpose)
 {
-    if (!flags)
-        return NULL;
-    if (hl_proposal_level(p) && !hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED) &&
+    if (flags && hl_proposal_level(p) && !hl_proposal_is_for(p, HL_CAUSE_NOT_ENABLED) &&
         !hl_proposal_is_for(p, HL_CAUSE_NONE) && !hl_proposal_is_for(p, HL_CAUSE_LIBRARY_CALL) &&
         !g_str_equal(flags, hl_proposal_level(p)))
         flags = hl_intern_printf("%s %s", hl_proposal_level(p), flags);
+    return hl_propose_scalar_flags(p, id, breadth, flags, purpose);
+}
+
+HlFix *hl_propose_scalar_flags(const HlProposal *p, const char *id, unsigned breadth,
+                               const char *flags, const char *purpose)
+{
+    if (!flags)
+        return NULL;
     HlFix *fix = propose(
         p, id, breadth,
         g_strdup_printf("add %s%s%s", new_flags(p, flags), purpose ? " " : "", purpose ?: ""));

@@ -55,6 +55,10 @@ HlFix *hl_propose_edit(const HlProposal *p, const char *id, unsigned breadth, co
 HlFix *hl_propose_flags(const HlProposal *p, const char *id, unsigned breadth, const char *flags,
                         const char *purpose);
 
+/* The same for a loop that will stay scalar, and so needs no other level. */
+HlFix *hl_propose_scalar_flags(const HlProposal *p, const char *id, unsigned breadth,
+                               const char *flags, const char *purpose);
+
 /* Adds hl_proposal_level to an edit that would not be enough without it. */
 void hl_fix_add_level(HlFix *fix, const HlProposal *p);
 

@@ -83,9 +83,9 @@ static void read_time(HlAnalysis *analysis, HlLoop *loop, yajl_val row)
     loop->time.kernel = tally_of(analysis, part(detail, "kernel"));
     loop->diagnosis.callee = tally_of(analysis, part(detail, "callee"));
     HL_EACH_SAVED (item, row, "callees") {
-        const HlLoopCallee callee = {hl_saved_text(item, "name") ?: "",
-                                     hl_saved_text(item, "through"), NULL, tally_of(analysis, item),
-                                     0};
+        const HlLoopCallee callee = {.name = hl_saved_text(item, "name") ?: "",
+                                     .through = hl_saved_text(item, "through"),
+                                     .tally = tally_of(analysis, item)};
         g_array_append_val(loop->time.callees, callee);
     }
     HL_EACH_SAVED (item, detail, "lines") {

@@ -71,11 +71,12 @@ static Spelling OPERATORS[] = {
     SPELLING("div[sdxt]c3", "complex /"),
     SPELLING("u?divti3", "128-bit /"),
     SPELLING("u?modti3", "128-bit %"),
+    SPELLING("std::(?:(?:basic_)?ostream::_M_insert|__ostream_insert)", "operator<<"),
     {},
 };
 
 /* Without what the vector ABI, a checking variant or a runtime library adds. */
-static const char *routine_of(const char *symbol)
+const char *hl_routine_of(const char *symbol)
 {
     static HlPattern decorated = {
         .source = "^(?:_ZGV[a-z][NM]\\w+?_+|_gfortran_|_FortranA|__svml_|__isoc\\d+_|__builtin_|__)"
@@ -180,7 +181,7 @@ static HlSite find_word(const HlSource *source, HlSite site, const char *name, b
 
 HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const char *symbol)
 {
-    const char *routine = routine_of(symbol), *operation = listed_words(OPERATORS, routine);
+    const char *routine = hl_routine_of(symbol), *operation = listed_words(OPERATORS, routine);
     if (operation)
         return (HlWrittenCall){.name = hl_intern(operation), .work = hl_intern(operation)};
     HlSite site = hl_site(sources, &call.place);

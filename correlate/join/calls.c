@@ -98,12 +98,15 @@ HlLoopCallee hl_callee_of_stack(HlSourceCache *sources, const GPtrArray *stack, 
     HlLoopCallee callee = {.symbol = call->callee};
     if (hl_address_is_library(direct)) {
         callee.name = routine_name(sources, call, direct);
+        callee.routine = call->callee ? hl_routine_of(call->callee) : NULL;
         return callee;
     }
     const guint last = next_users_frame(stack, 0);
     callee.name = last ? routine_name(sources, stack->pdata[last], stack->pdata[last - 1])
                        : function_name(direct);
     callee.through = last ? function_name(direct) : NULL;
+    const HlSampledAddress *inner = stack->pdata[last];
+    callee.routine = last && inner->callee ? hl_routine_of(inner->callee) : NULL;
     return callee;
 }
 

@@ -39,7 +39,8 @@ HlCallee hl_callee(const char *name)
                     "__kmpc_(?:end_)?(?:critical|atomic)|omp_(?:un)?set_lock)"},
          {.kind = HL_CALLEE_LOCK}},
         {{.source = "^(?:(?:__)?v?f?printf(?:_chk)?|f?puts|f?putc(?:har)?|fwrite)$|"
-                    "^_gfortran_(?:st|transfer)_|^std::(?:basic_)?ostream|^std::__ostream_insert"},
+                    "^_gfortran_(?:st|transfer)_|^std::(?:basic_)?ostream|^std::__ostream_insert|^"
+                    "operator<<$"},
          {.kind = HL_CALLEE_OUTPUT}},
         {{.source = "^(?:(?:m|c|re)alloc|free)$|^operator (?:new|delete)|::_M_(?:realloc_|mutate)"},
          {.kind = HL_CALLEE_ALLOCATION}},

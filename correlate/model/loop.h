@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     const char *name;    /* as the user wrote the call */
     const char *through; /* the loop's own callee, if it is that which calls a library; else NULL */
+    const char *routine; /* the library's, as "cos" for COS; else NULL */
     const char *symbol;  /* that the loop itself calls; NULL if it is not known */
     HlTally tally;
     uint64_t lead; /* in weight, of `symbol` over others that the compiler made of the same call */

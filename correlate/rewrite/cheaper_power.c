@@ -1,5 +1,5 @@
-/* Cheaper forms of pow: a root for an exponent such as 1.5, and repeated squaring for an integer.
- */
+/* Cheaper forms of pow: a root for an exponent such as 1.5, repeated squaring for an integer, and
+ * exp for a constant base. */
 #include <math.h>
 
 #include "correlate/advice/call_time.h"
@@ -106,6 +106,32 @@ static void by_squaring(HlRewriter *r, const HlNode *power)
                                      : hl_intern_printf("(int)%s", hl_spell_operand(r, exponent))));
 }
 
+/* Whole powers of 2 and 10 are exact, and a program may rest on that. */
+static bool has_fixed_base(const HlRewriter *r G_GNUC_UNUSED, const HlNode *power)
+{
+    const HlNode *base = base_of(power), *exponent = exponent_of(power);
+    double value;
+    return hl_node_is_scalar(exponent, HL_BASE_FLOAT) && exponent->kind != HL_NODE_CAST &&
+           (hl_node_says(base, "M_E") ||
+            (hl_node_real_value(base, &value) && value > 0 && value != 2 && value != 10));
+}
+
+static void with_exponential(HlRewriter *r, const HlNode *power)
+{
+    const HlNode *base = base_of(power), *exponent = exponent_of(power);
+    const char *suffix = g_str_equal(hl_node_callee(power), "powf") ? "f" : "";
+    /* In Fortran, the logarithm has the kind of the base. */
+    r->failed |= r->body->is_fortran ? !hl_node_is_scalar(base, HL_BASE_FLOAT) ||
+                                           base->type.size < exponent->type.size
+                                     : exponent->type.size > sizeof(double);
+    hl_rewriter_replace(r, power,
+                        r->body->is_fortran
+                            ? hl_spell_fortran(r, "exp(log(%s) * %s)", hl_spell(r, base),
+                                               hl_spell_operand(r, exponent))
+                            : hl_intern_printf("exp%s(log%s(%s) * %s)", suffix, suffix,
+                                               hl_spell(r, base), hl_spell_operand(r, exponent)));
+}
+
 static bool is_power(const HlBody *body, const HlNode *node)
 {
     return body->is_fortran ? node->kind == HL_NODE_BINARY && hl_node_says(node, "**")
@@ -128,6 +154,7 @@ static void propose_form(const HlProposal *p, const Form *form)
     g_autoptr(GPtrArray) powers = g_ptr_array_new();
     HL_EACH_IN (const HlOccurrence, each, r.body->parts)
         if (is_power(r.body, each->node) && form->fits(&r, each->node) && !each->in_inner_loop &&
+            !(each->node->is_implied && hl_proposal_has(p, " callee-power ")) &&
             !hl_body_invariance(r.body, each->node) && !holds_or_is_in(powers, each->node))
             g_ptr_array_add(powers, (void *)each->node);
     /* The smaller ones beside them would stay calls. */
@@ -146,7 +173,7 @@ static void propose_form(const HlProposal *p, const Form *form)
     HL_REQUIRE(r.fix, *form->condition, NULL);
     HL_EACH (const HlNode, power, powers)
         form->edit(&r, power);
-    hl_proposal_saves(p, part);
+    hl_proposal_saves(p, form->fits == has_fixed_base ? part / 2 : part);
 }
 
 static void propose(const HlProposal *p)
@@ -159,6 +186,8 @@ static void propose(const HlProposal *p)
         {"half-power", "with sqrt", &special_values, is_half, with_root},
         {"integer-power", "with __builtin_powi, which only multiplies", &growing_error, is_whole,
          by_squaring},
+        {"exp-power", "with exp, and the logarithm of the base", &growing_error, has_fixed_base,
+         with_exponential},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms) && hl_evidence_calls(p->e, "pow"); i++)
         propose_form(p, &forms[i]);

@@ -84,11 +84,12 @@ static void propose(const HlProposal *p)
         share = fmax(share, share_in_callees(p->e, &function));
     if (share < NOTABLE)
         return;
-    HlFix *fix = hl_propose_flags(
-        p, "inline-rounding", 20, missing_flags(p->e, function),
-        hl_intern_printf(is_pieced ? "so that %s is one instruction, and not a dozen"
-                                   : "so that %s is computed in place, without a call",
-                         call && call->others[0] ? call->others[0] : function));
+    HlFix *fix =
+        (hl_proposal_blocker(p, HL_CAUSE_CALL) ? hl_propose_scalar_flags : hl_propose_flags)(
+            p, "inline-rounding", 20, missing_flags(p->e, function),
+            hl_intern_printf(is_pieced ? "so that %s is one instruction, and not a dozen"
+                                       : "so that %s is computed in place, without a call",
+                             call && call->others[0] ? call->others[0] : function));
     if (!fix)
         return;
     HL_EACH (const HlFix, other, p->fixes)

@@ -161,10 +161,11 @@ static bool sheds_bits(const HlProposal *p)
 /* A divisor that is the largest value so far, as in a norm that must not overflow; else NULL. */
 static const HlVariable *running_scale(const HlEvidence *e)
 {
-    const HlBody *body = hl_evidence_body(e);
+    const HlBody *body = e->source_facts && e->source_facts->counted ? hl_evidence_body(e) : NULL;
     for (guint i = 0; body && i < body->parts->len; i++) {
         const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
-        const HlVariable *scale = hl_node_says(node, "/") ? hl_child(node, 1)->variable : NULL;
+        const HlVariable *scale =
+            hl_node_says(node, "/") && !node->is_implied ? hl_child(node, 1)->variable : NULL;
         const HlNode *keep = scale ? hl_body_definition(body, scale) : NULL;
         if (!keep || !hl_child(keep, 1)->variable)
             continue;

@@ -365,6 +365,11 @@ static void scalar_math(const HlProposal *p, HlCallTime time)
         save_calls(p, "hoist-call",
                    hl_intern_printf("compute the sine and cosine of %s once, before the loop",
                                     fixed_angle(e)));
+    else if (hl_call_is_sequential(e, p->blockers, p->blocker))
+        hl_propose_leaving(p,
+                           "each call of %s waits for the step before it, so only fewer steps or a "
+                           "cheaper formula can gain",
+                           name);
     else if (g_str_equal(hl_math_stem(p->blocker->name), "sincos") &&
              hl_has_vector_function(e, "sin"))
         hl_propose_rewrite(

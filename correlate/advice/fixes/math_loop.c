@@ -5,41 +5,11 @@
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
-#include "correlate/source/patterns/patterns.h"
 
 enum {
     FEWEST_TRIPS = 16,
     MOST_STEPS = 3,
 };
-
-static bool needs_own_results(const HlEvidence *e, const HlBlocker *call)
-{
-    const HlBody *body = hl_evidence_body(e);
-    bool is_found = false;
-    for (guint i = 0; body && i < body->parts->len; i++) {
-        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
-        if (!*hl_node_callee(node) || !g_str_equal(hl_math_stem(hl_node_callee(node)),
-                                                   hl_math_stem(call->machine_fact->name)))
-            continue;
-        if (hl_feeds_itself(body, node))
-            return true;
-        is_found = true;
-    }
-    return !is_found;
-}
-
-/* Its arguments must be known for many iterations ahead. */
-static bool is_sequential(const HlProposal *p, const HlBlocker *call)
-{
-    const HlCauses chains = needs_own_results(p->e, call) ? HL_CAUSES(RECURRENCE) : 0;
-    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
-        if (blocker->weight == HL_WEIGHT_INHERENT && blocker->execution != HL_NEVER_EXECUTED &&
-            HL_CAUSE_BIT(blocker->cause) &
-                (chains | HL_CAUSES(EARLY_EXIT) | HL_CAUSES(UNKNOWN_TRIP_COUNT) |
-                 HL_CAUSES(POINTER_CHASE)))
-            return true;
-    return false;
-}
 
 static bool is_impractical(const HlFix *fix)
 {
@@ -76,7 +46,8 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlTrips trips = e->loop->measurement.trips;
     const HlBlocker *call = costly_call(p);
-    if (p->for_trial || !call || !e->source_facts || is_sequential(p, call) ||
+    if (p->for_trial || !call || !e->source_facts ||
+        hl_call_is_sequential(p->e, p->blockers, call) ||
         (trips.median && trips.median < FEWEST_TRIPS))
         return;
     HL_EACH (const HlFix, fix, p->fixes)

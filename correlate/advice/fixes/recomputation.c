@@ -1,4 +1,5 @@
 /* For a loop that computes anew what it, or the one around it, has computed already. */
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/patterns.h"
@@ -55,17 +56,10 @@ static bool tabulate(const HlProposal *p, const HlBody *body, const HlNode *call
     return true;
 }
 
-static double share_of_powers(const HlLoopTime *time)
-{
-    uint64_t weight = 0;
-    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
-        weight += strstr(callee->symbol ?: callee->name, "pow") ? callee->tally.weight : 0;
-    return (double)weight / (double)MAX(time->own.weight, 1);
-}
-
 static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *node)
 {
-    const double share = share_of_powers(&p->e->loop->time);
+    const double share = hl_share_in_routines(
+        p->e, " pow powf powl cpow powidf2 powisf2 pow_r8_i4 pow_r4_i4 pow_r8_i8 ");
     const HlNode *base = hl_child(node, node->count - 2), *power = hl_child(node, node->count - 1);
     int64_t offset;
     if (!(hl_node_says(node, "**") || hl_word_among(hl_node_callee(node), " pow powf ")) ||
@@ -165,6 +159,48 @@ static bool only_repeats(const HlBody *around, const HlBody *inner)
     return true;
 }
 
+/* A function of the user's that takes only numbers and gives one, and has much of the time. */
+static bool is_costly_formula(const HlEvidence *e, const HlBody *body, const HlOccurrence *part)
+{
+    const HlNode *call = part->node;
+    const char *name = hl_node_callee(call);
+    if (!*name || part->in_inner_loop || call->count < 2 || hl_body_statement(body, call) == call)
+        return false;
+    for (uint32_t i = 1; i < call->count; i++)
+        if (!hl_node_is_scalar(call->children[i], HL_BASE_FLOAT) &&
+            !hl_node_is_scalar(call->children[i], HL_BASE_INTEGER))
+            return false;
+    g_autoptr(GString) math = g_string_new(NULL);
+    return hl_math_share(e, math) >= NOTABLE && e->loop->time.inlined->len &&
+           !hl_node_is_pure(call, body->is_fortran) && !hl_callee_kind(name);
+}
+
+static double share_in_callee_lines(const HlLoopTime *time)
+{
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlInlinedLine, line, time->inlined)
+        weight += line->tally.weight;
+    return (double)weight / (double)MAX(time->own.weight, 1);
+}
+
+static bool has_same_arguments(const HlBody *around, const HlNode *call)
+{
+    /* Such a function changes no variable of a module, but a subroutine may. */
+    bool has_subroutine = false;
+    HL_EACH_IN (const HlOccurrence, part, around->parts)
+        has_subroutine |=
+            part->node->kind == HL_NODE_CALL && hl_body_statement(around, part->node) == part->node;
+    for (uint32_t i = 1; i < call->count; i++) {
+        const HlNode *argument = call->children[i];
+        const bool is_of_scalars = !has_subroutine &&
+                                   !hl_node_has_kind(argument, HL_NODE_INDEX, NULL) &&
+                                   !hl_node_has_kind(argument, HL_NODE_DEREF, NULL);
+        if (!(is_of_scalars ? hl_is_walked_again : hl_is_computed_again)(around, argument))
+            return false;
+    }
+    return true;
+}
+
 /* Math functions that a loop further out calls with the same run of arguments each time. */
 static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
 {
@@ -183,10 +219,11 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
         const HlNode *first = NULL;
         double calls = 0, again = 0;
         HL_EACH_IN (const HlOccurrence, part, body->parts) {
-            if (!is_costly_math(p->e, part) || hl_body_invariance(body, part->node))
+            const bool is_formula = is_costly_formula(p->e, body, part);
+            if (!(is_formula || is_costly_math(p->e, part)) || hl_body_invariance(body, part->node))
                 continue;
             calls++;
-            if (!hl_is_computed_again(around, part->node))
+            if (!(is_formula ? has_same_arguments : hl_is_computed_again)(around, part->node))
                 continue;
             again++;
             first = first ?: part->node;
@@ -199,10 +236,14 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
     }
     if (!best || !outermost)
         return false;
-    hl_propose_rewrite(p, "value-table",
-                       "each iteration of the loop at line %u computes the same values of %s: "
-                       "compute them once before it, into a table",
-                       outermost->site.line, hl_body_name(body, best));
+    if (!hl_node_is_pure(best, body->is_fortran))
+        share = MAX(share, share_in_callee_lines(&p->e->loop->time));
+    hl_propose_rewrite(
+        p, "value-table",
+        "each iteration of the loop at line %u computes the same values of %s: "
+        "compute them once before it, into a table%s",
+        outermost->site.line, hl_body_name(body, best),
+        hl_node_is_pure(best, body->is_fortran) ? "" : ", if they depend only on the arguments");
     hl_proposal_saves(p, part_of_calls < 1 || !p->e->loop->time.callees->len ? share * part_of_calls
                                                                              : MAX(share, 0.5));
     return true;
