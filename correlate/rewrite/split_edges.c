@@ -250,7 +250,8 @@ static void propose(const HlProposal *p)
                may_gain = e->loop->time.own.samples && !HL_SOURCE_FACT(e, RECURRENCE) &&
                           (!limit || limit == HL_LIMIT_THROUGHPUT || limit == HL_LIMIT_BRANCH ||
                            (limit == HL_LIMIT_LATENCY && is_short));
-    if (p->blocker && !is_asked && !p->for_trial)
+    const bool mostly_calls = 5 * e->loop->time.self.weight < e->loop->time.own.weight;
+    if (!p->for_trial && ((p->blocker && !is_asked) || mostly_calls))
         return;
     if ((!may_gain && !is_asked && !p->for_trial) || hl_evidence_is_outer(e) ||
         hl_proposal_has(p, " split-range split-edges narrow-bounds ") || !hl_evidence_body(e))
