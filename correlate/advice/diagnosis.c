@@ -636,6 +636,25 @@ static bool has_strayed(const HlEvidence *e, HlSite site, const char *callee)
     return line && !strcasestr(line, "sin") && !strcasestr(line, "cos");
 }
 
+/* A short inner loop costs more than its own samples, as those of its mispredicted end fall in the
+ * loop around it. So its fix is worth more than leaving that one. */
+static void refer_to_inner_loop(const HlEvidence *e, GPtrArray *fixes)
+{
+    const HlLoop *inner = hl_evidence_inner_loop(e);
+    if (!inner || !fixes->len || !hl_fixes_are_all_to_leave(fixes) || hl_evidence_is_outer(e) ||
+        inner->time.total.weight > e->loop->time.own.weight ||
+        25 * inner->time.total.weight <= e->loop->time.own.weight)
+        return;
+    g_auto(HlDiagnosis) its = hl_diagnose(inner, e->analysis);
+    const HlHint *hint = its.hints->len ? &g_array_index(its.hints, HlHint, 0) : NULL;
+    if (!hint || !hint->gains_alone || g_str_equal(hint->id, "inner-fix"))
+        return;
+    g_ptr_array_set_size(fixes, 0);
+    hl_propose_rewrite(&(HlProposal){.e = e, .fixes = fixes}, "inner-fix",
+                       "it cannot vectorize, but %s, within it, has a fix: %s",
+                       hl_loop_name_from(inner, e->loop), hint->text);
+}
+
 HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
 {
     HlDiagnosis result = hl_diagnosis_new(), *diagnosis = &result;
@@ -663,6 +682,7 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     add_blockers(&e, diagnosis, standing);
     add_evidence(&e, diagnosis);
     g_autoptr(GPtrArray) fixes = hl_fixes_to_advise(&e, &cause, blockers);
+    refer_to_inner_loop(&e, fixes);
     HL_EACH (const HlFix, fix, fixes)
         g_array_append_vals(diagnosis->hints, (HlHint[]){hl_fix_hint(fix)}, 1);
     return result;

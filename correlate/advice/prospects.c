@@ -114,8 +114,7 @@ bool hl_is_too_branchy_for_vectors(const HlEvidence *e)
     return g_hash_table_size(lines) >= MANY_TESTS;
 }
 
-/* The rates of the model are typical ones, and one core gets more with fewer, wider loads. */
-static bool is_barely_bound(const HlMeasurement *m)
+bool hl_is_barely_bound(const HlMeasurement *m)
 {
     return m->stall == HL_STALL_STREAM &&
            m->memory_cycles < 3 * MAX(m->issue_cycles, m->chain_cycles);
@@ -136,7 +135,7 @@ bool hl_vectors_are_futile(const HlEvidence *e)
         (hl_starts_short_walks(e) && hl_evidence_is_very_cheap(e)))
         return false;
     return hl_is_too_short_for_vectors(e) || hl_is_too_branchy_for_vectors(e) ||
-           (hl_vectors_cannot_help(e->loop) && !is_barely_bound(&e->loop->measurement));
+           (hl_vectors_cannot_help(e->loop) && !hl_is_barely_bound(&e->loop->measurement));
 }
 
 static bool has_steady_sections(const HlBody *body, const HlNode *node)

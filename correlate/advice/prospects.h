@@ -34,3 +34,7 @@ bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store);
 
 /* The own time of the loop around it, if that does little but enter this one; else none. */
 HlTally hl_time_between_entries(const HlLoop *loop);
+
+/* Whether it waits for a stream only just. The rates of the model are typical ones, and one core
+ * gets more with fewer, wider loads. */
+bool hl_is_barely_bound(const HlMeasurement *m);

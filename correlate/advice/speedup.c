@@ -118,6 +118,9 @@ static double ideal_for_vectors(const HlEvidence *e, double lanes)
 static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
 {
     const HlMeasurement *m = &e->loop->measurement;
+    if (e->loop->compiled.ran == HL_RAN_VECTOR && widens && hl_evidence_is_baseline(e) &&
+        hl_is_barely_bound(m))
+        return (HlSpeedup){0.97, 1.45};
     if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
         return at_most(
             widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY ? 2 : SLIGHT_GAIN);
@@ -152,7 +155,7 @@ static bool stores(const HlEvidence *e, HlMachineFactKind kind)
 }
 
 /* A walk across rows becomes one along them, which takes all of each cache line. */
-static HlSpeedup by_walking_in_order(const HlEvidence *e, bool reuses)
+static HlSpeedup by_walking_in_order(const HlEvidence *e, const HlFix *fix, bool reuses)
 {
     const HlMeasurement *m = &e->loop->measurement;
     /* What is stored in order now then becomes a sum, or is walked across. */
@@ -163,7 +166,8 @@ static HlSpeedup by_walking_in_order(const HlEvidence *e, bool reuses)
                       : (HlSpeedup){0.6 * sqrt(ideal), SLIGHT_GAIN * ideal};
     }
     const bool gains_lanes = e->loop->compiled.ran != HL_RAN_VECTOR &&
-                             !hl_evidence_is_very_cheap(e) && !HL_MACHINE_FACT(e, RECURRENCE);
+                             (!hl_evidence_is_very_cheap(e) || fix->flags->len) &&
+                             !HL_MACHINE_FACT(e, RECURRENCE);
     const double issue = m->issue_cycles / (gains_lanes ? lanes_of(e, false) : 1);
     const double ideal = fmin(cycles_now(m) / issue, HL_CACHE_LINE / element_size(e));
     /* Beyond the caches, each long stride waits for the page tables too. */
@@ -172,7 +176,7 @@ static HlSpeedup by_walking_in_order(const HlEvidence *e, bool reuses)
     return (HlSpeedup){fmax(more * ideal / 3.2, NO_GAIN), more * ideal * (reuses ? 1.8 : 1.3)};
 }
 
-static HlSpeedup by_reordering(const HlEvidence *e, bool reuses)
+static HlSpeedup by_reordering(const HlEvidence *e, const HlFix *fix, bool reuses)
 {
     const HlMeasurement *m = &e->loop->measurement;
     const bool is_strided = m->stall == HL_STALL_STRIDE || HL_MACHINE_FACT(e, STRIDED_ACCESS);
@@ -182,7 +186,7 @@ static HlSpeedup by_reordering(const HlEvidence *e, bool reuses)
     if (!m->issue_cycles || (m->limit == HL_LIMIT_MEMORY && !m->memory_cycles))
         return at_most(is_strided ? 4 : 2);
     if (is_strided)
-        return by_walking_in_order(e, reuses);
+        return by_walking_in_order(e, fix, reuses);
     /* A chain is hidden at best; rows that are used again need not be fetched again. */
     const double reuse = !reuses ? 1 : m->limit == HL_LIMIT_MEMORY ? 1.6 : 1.2;
     return at_most(SLIGHT_GAIN * fmax(without_chain(m), reuse));
@@ -283,7 +287,7 @@ static HlSpeedup in_user_mode(const HlEvidence *e, const HlFix *fix, HlEffect ef
                                             : by_fewer_loads(e);
     case HL_REORDERS:
     case HL_REUSES:
-        return by_reordering(e, effect == HL_REUSES);
+        return by_reordering(e, fix, effect == HL_REUSES);
     case HL_INLINES:
         return by_inlining(e->loop, fix);
     case HL_SAVES_DIVISIONS:

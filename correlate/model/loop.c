@@ -50,11 +50,16 @@ void hl_loop_set_measurement(HlLoop *loop, HlMeasurement measurement)
     loop->measurement = measurement;
 }
 
+void hl_diagnosis_clear(HlDiagnosis *diagnosis)
+{
+    g_ptr_array_unref(diagnosis->evidence);
+    g_array_unref(diagnosis->blockers);
+    g_array_unref(diagnosis->hints);
+}
+
 void hl_loop_set_diagnosis(HlLoop *loop, HlDiagnosis diagnosis)
 {
-    g_ptr_array_unref(loop->diagnosis.evidence);
-    g_array_unref(loop->diagnosis.blockers);
-    g_array_unref(loop->diagnosis.hints);
+    hl_diagnosis_clear(&loop->diagnosis);
     loop->diagnosis = diagnosis;
 }
 

@@ -134,6 +134,8 @@ typedef struct HlLoop {
 HlLoopTime hl_loop_time_new(void);
 HlCompilerVerdict hl_compiler_verdict_new(void);
 HlDiagnosis hl_diagnosis_new(void);
+void hl_diagnosis_clear(HlDiagnosis *diagnosis);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlDiagnosis, hl_diagnosis_clear)
 HlTrials hl_trials_new(void);
 void hl_loop_set_time(HlLoop *loop, HlLoopTime time);
 void hl_loop_set_verdict(HlLoop *loop, HlCompilerVerdict verdict);

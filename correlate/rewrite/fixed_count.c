@@ -3,6 +3,7 @@
  */
 #include "correlate/advice/prospects.h"
 #include "correlate/rewrite/rewriter.h"
+#include "correlate/source/dependence/nest.h"
 #include "correlate/source/source_cache.h"
 
 #define SAVING 0.65 /* of the time, which goes to entering and leaving so short a loop */
@@ -48,6 +49,28 @@ static Extent extent_of(const HlNode *node)
         !hl_rewriter_can_edit(bound))
         return (Extent){0};
     return (Extent){bound, offset + includes_bound - start};
+}
+
+static bool is_made_of_constants(const HlNode *node)
+{
+    bool holds = node->variable ? node->variable->storage == HL_STORAGE_CONSTANT ||
+                                      node->variable->storage == HL_STORAGE_UNKNOWN
+                                : node->kind == HL_NODE_NUMBER || node->kind == HL_NODE_BINARY;
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = is_made_of_constants(node->children[i]);
+    return holds;
+}
+
+/* The compiler knows a local such as `int n = SIZE` as well as the number. */
+static bool has_known_bound(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    const HlNode *bound = body ? extent_of(body->root).value : NULL;
+    const HlVariable *local = bound ? bound->variable : NULL;
+    return local && !body->is_fortran && local->storage == HL_STORAGE_LOCAL && local->initializer &&
+           is_made_of_constants(local->initializer) &&
+           !hl_is_reassigned(body->source, e->loop->source, local) &&
+           hl_body_is_private(body, bound);
 }
 
 static Extent extent_of_loop(const HlBody *body, const HlSourceLoop *loop)
@@ -293,7 +316,7 @@ static void propose(const HlProposal *p)
     g_auto(HlEvidence) of_inner;
     hl_evidence_init(&of_inner, inner, p->e->analysis);
     const HlTrips seen = seen_trips(&of_inner);
-    if (!is_short_and_light(&of_inner, seen))
+    if (!is_short_and_light(&of_inner, seen) || has_known_bound(&of_inner))
         return;
     const HlTrips trips = exact_trips(&of_inner, seen);
     if (!p->for_trial && propose_for(p, inner, trips))

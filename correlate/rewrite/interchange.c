@@ -137,6 +137,14 @@ static bool has_lanes_outside(const HlEvidence *e)
            hl_evidence_crosswise_access(e);
 }
 
+/* A sum across rows becomes an update of one row, which is vector code only beyond GCC's -O2. */
+static void add_level_for_sums(const HlProposal *p, HlFix *fix)
+{
+    if (HL_SOURCE_FACT(p->e, REDUCTION) && !HL_SOURCE_FACT(p->e, BRANCH) &&
+        !HL_SOURCE_FACT(p->e, RECURRENCE) && !hl_proposal_has_other_obstacle(p))
+        hl_fix_add_level(fix, p);
+}
+
 typedef struct {
     unsigned understood; /* levels; what holds a nest that is not, is not either */
     bool is_refused;     /* an order that would gain may break a dependence */
@@ -178,6 +186,8 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, Search
                                                     !with_others && wanted == MEMORY_ORDER,
                                                     "interchange", 1, describe(&editor, schedule))
                               : NULL;
+        if (fix && wanted == MEMORY_ORDER)
+            add_level_for_sums(p, fix);
         if (fix)
             return fix->gains_alone = fix->replaces_loop = true;
     }
@@ -351,6 +361,7 @@ static void propose(const HlProposal *p)
                   sum->name)
             : "",
         guard ? "; else exchange the array's subscripts" : "");
+    add_level_for_sums(p, fix);
     fix->replaces_loop = true;
     fix->gains_alone = !guard && around && !around->has_effects;
 }

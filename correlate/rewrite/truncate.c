@@ -1,5 +1,8 @@
 /* Rounding to an integer by adding a half and truncating, in place of a call to lround. */
+#include "correlate/advice/call_time.h"
 #include "correlate/rewrite/rewriter.h"
+
+#define LEAST_SHARE 0.1 /* of the loop's time */
 
 /* The size of the real that the call rounds; 0 if it is not known. */
 static uint8_t precision(const HlRewriter *r, const HlNode *call)
@@ -111,8 +114,13 @@ static void propose(const HlProposal *p)
 {
     if (!hl_proposal_is_about(p, HL_BLOCKER_INTEGER_ROUNDING))
         return;
+    const guint before = p->fixes->len;
     propose_one(p, false);
     propose_one(p, true);
+    /* A call with so little of the time matters only as an obstacle. */
+    const double share = hl_call_time(p->e, p->blocker).share;
+    for (guint i = before; !p->for_trial && share && share < LEAST_SHARE && i < p->fixes->len; i++)
+        ((HlFix *)p->fixes->pdata[i])->gains_alone = false;
 }
 
 static const HlFixHelp help[] = {

@@ -287,3 +287,56 @@ def test_a_test_of_stepped_values_selects_a_range(tmp_path):
     }"""
     loop = loop_of(tmp_path, body, 60000)
     assert "only selects a range of i" in said(loop) and ids(loop)[0] == "narrow-bounds"
+
+
+LAYER = """float sums[256];
+    for (int i = 0; i < n / 16; i++) {
+        float sum = 0;
+        for (int j = 0; j < n / 64; j++) /* this */
+            sum += net->weights[j * (n / 16) + i] * net->input[j];
+        sums[i] = sum;
+    }
+    a[0] = sums[n / 32];"""
+NET = """float weights[64 * 256], input[64];
+struct net { float *weights, *input; } one = {weights, input}, *net = &one;
+float *seen;"""
+
+
+@pytest.mark.parametrize("escape, safety", [("", "safe"), ("seen = &sums[1];", "needs-promise")])
+def test_a_turned_sum_gets_the_level_that_vectorizes_it(tmp_path, escape, safety):
+    body = LAYER.replace("\n", f" {escape}\n", 1)
+    hint = loop_of(tmp_path, body, 10000, "-O2", before=NET)["hints"][0]
+    assert hint["id"] == "interchange" and "with -O3" in hint["text"] and hint["safety"] == safety
+
+
+def test_a_bound_that_the_compiler_knows_needs_no_copy(tmp_path):
+    body = """int size = BUFSIZ / 1024;
+    for (int i = 0; i < n / 8; i++)
+        for (int k = 0; k < size - 1; k++) /* this */
+            a[i] += b[8 * i + k] * b[8 * i + k] - (c[k] < t ? t : c[k]);"""
+    loop = loop_of(tmp_path, body, 30000, "-O2", before="#include <stdio.h>")
+    assert "fixed-count" not in ids(loop)
+
+
+def test_a_loop_that_must_stay_scalar_points_to_the_fix_within_it(tmp_path):
+    body = """unsigned state = 1;
+    for (int i = 0; i < n; i++) { /* this */
+        unsigned rest = keys[i] >> 8, bits = 1;
+        while (rest >>= 1)
+            bits++;
+        state = (state << bits ^ state >> 7) + keys[i];
+        state ^= state >> 5 ^ state << 9;
+        state ^= state >> 3 ^ state << 13;
+    }
+    a[0] = state;"""
+    hint = loop_of(tmp_path, body, 15000)["hints"][0]
+    assert hint["id"] == "inner-fix" and "__builtin_clz" in hint["text"]
+
+
+def test_an_angle_that_is_stepped_is_turned(tmp_path):
+    body = """double angle = 0;
+    for (int i = 0; i < n; i++) { /* this */
+        angle = angle + t;
+        a[i] = cos(angle * 1e-3) - sin(angle * 1e-3);
+    }"""
+    assert "running-angle" in ids(loop_of(tmp_path, body, 2000))

@@ -114,14 +114,15 @@ int main(void)
     printf("%ld\\n", sum);
 }}
 """
-FLIP = "spin[rand() % 64][rand() % 64] ^= 1;"
-SWEEP = "for (int k = 0; k < 4096; k++)\n spin[k / 64][k % 64] += step & k;"
+FLIP = "spin[rand() % 64][rand() % 64] ^= (rand() + rand() + rand() + rand()) & 1;"
+TOUCH = "spin[1][step % 64] ^= 1;"
+SWEEP = "for (int k = 0; k < 4096; k++)\n spin[k / 64][k % 64] += step & k & rand();"
 
 
 @pytest.mark.parametrize(
     "change, field, is_kept",
-    [(FLIP, "1", True), (SWEEP, "1", False), (FLIP, "step", False)],
-    ids=["flip", "sweep", "other terms"],
+    [(FLIP, "1", True), (SWEEP, "1", False), (FLIP, "step", False), (TOUCH, "1", False)],
+    ids=["flip", "sweep", "other terms", "benchmark"],
 )
 def test_a_total_is_kept_where_each_step_changes_little(tmp_path, change, field, is_kept):
     loop = marked_loop(tmp_path, SPINS.format(change=change, field=field))

@@ -78,6 +78,17 @@ enum {
     NOT_LINEAR = 2
 };
 
+/* x += step, or x = x + step */
+static bool steps_by_invariant(const HlBody *body, const HlNode *update)
+{
+    const HlNode *value = hl_child(update, 1);
+    if (!hl_node_is_assignment(update))
+        return hl_word_among(update->text, " += -= ") && hl_body_invariance(body, value);
+    return value->kind == HL_NODE_BINARY && hl_word_among(value->text, " + - ") &&
+           hl_node_equal(hl_child(value, 0), hl_child(update, 0)) &&
+           hl_body_invariance(body, hl_child(value, 1));
+}
+
 /* In the counter: 0, 1 or more. */
 static unsigned degree_of(const HlBody *body, const HlNode *node, unsigned definitions)
 {
@@ -86,6 +97,9 @@ static unsigned degree_of(const HlBody *body, const HlNode *node, unsigned defin
     if (hl_body_invariance(body, node))
         return 0;
     const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
+    if (definition && hl_body_is_top_level(body, definition) &&
+        steps_by_invariant(body, definition))
+        return 1;
     if (definition)
         return definitions && hl_node_is_assignment(definition) &&
                        hl_body_is_top_level(body, definition)

@@ -106,6 +106,10 @@ static bool overlaps_misses(const HlEvidence *e)
 static void scattered(const HlProposal *p, const char *subject)
 {
     const HlEvidence *e = p->e;
+    enum {
+        FEWEST_PREFETCHED = 16 /* iterations, for there to be one far enough ahead */
+    };
+    const HlTrips trips = e->loop->measurement.trips;
     const HlSourceFacts *facts = e->source_facts;
     const char *together =
         subject_stride(&e->loop->measurement) ? NULL : hl_arrays_gathered_with(e, subject);
@@ -142,7 +146,8 @@ static void scattered(const HlProposal *p, const char *subject)
                    "make the accesses to %s hit the cache: %svisit the places in sorted order, or "
                    "shrink the elements",
                    subject,
-                   hl_proposal_has(p, " prefetch ") || overlaps_misses(e)
+                   hl_proposal_has(p, " prefetch ") || overlaps_misses(e) ||
+                           (trips.median && trips.median < FEWEST_PREFETCHED)
                        ? ""
                        : "prefetch them some iterations ahead, "));
     }

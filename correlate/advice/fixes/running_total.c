@@ -1,5 +1,6 @@
 /* For a sum over a whole array that a loop further out takes anew after each small change, as that
  * of the spins in a Monte Carlo step. */
+#include "ccff/base/pattern.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
@@ -99,6 +100,16 @@ static bool changes_little(const HlLoop *outer, const HlLoop *top)
            outer->time.total.weight < outer->time.own.weight + within + sum / 20;
 }
 
+/* A benchmark also repeats a sum, and touches an element so that it must. It draws no numbers. */
+static bool draws_random_numbers(const HlLoop *outer)
+{
+    static HlPattern generator = {.source = "(?i)rand|mersenne|canonical|_distribution"};
+    HL_EACH_IN (const HlLoopCallee, callee, outer->time.callees)
+        if (hl_match_string(&generator, callee->routine ?: callee->name, NULL))
+            return true;
+    return false;
+}
+
 static bool is_sum(const HlEvidence *e)
 {
     const HlBody *body = hl_evidence_body(e);
@@ -137,7 +148,7 @@ static void propose(const HlProposal *p)
         hl_share(e->analysis, top->time.total) < LEAST_SHARE)
         return;
     outer = outer ?: top->source->parent ? NULL : calling_loop(e, top);
-    if (!outer || !changes_little(outer, top))
+    if (!outer || !changes_little(outer, top) || !draws_random_numbers(outer))
         return;
     hl_propose_rewrite(p, "running-total",
                        "each iteration of %s takes this whole sum anew, but has no loop that could "

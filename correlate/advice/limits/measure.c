@@ -4,6 +4,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     SURE_SAMPLES = 100, /* in a remainder, for none in the vector body to mean something */
@@ -134,7 +135,12 @@ static HlTrips trips_of(const HlHotVersion *hot)
     /* Where paths through the body have back edges of their own, each sees a part of the count. */
     const bool is_path = hl_machine_outermost_version(machine, hot->version) != hot->version &&
                          !(hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_ARRAY);
-    if (!passes.median || !each || is_rest || is_path || may_be_piece(hot) ||
+    /* The steps of a nest in one macro do not show which of its loops a pass is of. */
+    const HlBody *body = hot->e->loop->source && hot->e->loop->source->kind == HL_SOURCE_MACRO
+                             ? hl_evidence_body(hot->e)
+                             : NULL;
+    const bool is_nest = body && hl_node_has_kind(hl_child(body->root, 3), HL_NODE_LOOP, NULL);
+    if (!passes.median || !each || is_nest || is_rest || is_path || may_be_piece(hot) ||
         takes_too_long(hot, passes.high))
         return (HlTrips){0};
     const uint64_t rest = remainder_of(hot), peeled = peeled_iterations(hot);

@@ -81,7 +81,7 @@ static bool excludes(const HlLoopNest *nest, const HlNestAccess *a, const HlNest
         return is_object(nest, b) ||
                (!a->count && (!a->type.rank || a->type.is_pointer || a->type.is_container) &&
                 !hl_nest_exposes(nest, a->root)) ||
-               a->root->storage == HL_STORAGE_INNER ||
+               hl_nest_hides_array(nest, a->root) || a->root->storage == HL_STORAGE_INNER ||
                (a->root->storage == HL_STORAGE_LOCAL && is_argument(nest, b));
     return is_restricted(a) && a->root != b->root &&
            (is_object(nest, b) || is_restricted(b) || is_argument(nest, b) ||

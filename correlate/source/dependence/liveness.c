@@ -67,6 +67,19 @@ static uint32_t outermost_end(const HlSourceLoop *loop)
     return hl_loop_syntax(loop)->whole.end;
 }
 
+/* Whether an array's name stands for an element here, whose address not even a macro takes. */
+static bool is_only_element(const Scan *scan, uint32_t at)
+{
+    if (!hl_token_is(scan->tokens, at + 1, "["))
+        return false;
+    while (at-- && !hl_token_among(scan->tokens, at, " ; { } ")) {
+        const HlMacro *macro = hl_token(scan->tokens, at)->macro;
+        if (hl_token_is(scan->tokens, at, "&") || (macro && macro->takes_arguments))
+            return false;
+    }
+    return true;
+}
+
 static bool is_exposed(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable)
 {
     const Scan scan = scan_of(source, loop, variable);
@@ -237,4 +250,20 @@ bool hl_is_live_after(HlSource *source, const HlSourceLoop *loop, const HlVariab
         MAX(hl_loop_syntax(outermost)->whole.begin, scan.is_fortran ? 0 : variable->token + 1);
     return is_read_in(&scan, loop, (HlTokenRange){scan.loop.end, scan.function->body.end}) ||
            is_read_in(&scan, loop, (HlTokenRange){again, scan.loop.begin});
+}
+
+bool hl_nest_hides_array(const HlLoopNest *nest, const HlVariable *array)
+{
+    const HlSourceLoop *loop = nest->root->node->loop;
+    const Scan scan = scan_of(nest->source, loop, array);
+    const HlType type = array->type;
+    /* C++ binds references without a sign of it, and a record may hold arrays. */
+    if (hl_source_language(nest->source) != HL_LANGUAGE_C || array->storage != HL_STORAGE_LOCAL ||
+        type.rank != 1 || type.is_pointer || !type.base || type.base == HL_BASE_RECORD ||
+        is_too_long(&scan))
+        return false;
+    for (uint32_t at = array->token + 1, end = outermost_end(loop); at < end; at++)
+        if (is_named(&scan, at) && !is_only_element(&scan, at))
+            return false;
+    return true;
 }

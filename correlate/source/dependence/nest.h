@@ -105,5 +105,8 @@ bool hl_is_live_after(HlSource *source, const HlSourceLoop *loop, const HlVariab
 /* Whether a pointer or reference may reach a variable while the nest runs. */
 bool hl_nest_exposes(const HlLoopNest *nest, const HlVariable *variable);
 
+/* Whether it is a local array that the function only ever subscripts, up to the nest's end. */
+bool hl_nest_hides_array(const HlLoopNest *nest, const HlVariable *array);
+
 /* Whether a pointer may hold another value at the loop than its declaration or caller gave it. */
 bool hl_is_reassigned(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable);
