@@ -159,7 +159,8 @@ FORMS = {
         "integer-flag",
     ),
     "fortran flag": (
-        fortran_loop("found = found .or. b(i) > 3.5d0", "found = .false.", "s = merge(1, 0, found)"),
+        fortran_loop("found = found .or. b(i) > 3.5d0", "found = .false.",
+                     "s = merge(1, 0, found)"),
         "found is a truth value",
         "integer-flag",
     ),
@@ -175,7 +176,9 @@ FORMS = {
         "select",
     ),
     "cycle": (
-        fortran_loop("if (b(i) <= 0) cycle\na(i) = a(i) + 1 / b(i)"), "only some iterations", "select",
+        fortran_loop("if (b(i) <= 0) cycle\na(i) = a(i) + 1 / b(i)"),
+        "only some iterations",
+        "select",
     ),
     "counted member": (
         c_loop("if (p[i] > m)\n own->count++;", before="struct tally *own = shared;",
@@ -184,8 +187,8 @@ FORMS = {
         "local-sum",
     ),
     "macro with a bound in memory": (
-        "struct tally *own = shared;\n    own->n = n;\n    EACH(i, own->n)\n        v[i] = u[i] + 1;"
-        "\n    return 0;",
+        "struct tally *own = shared;\n    own->n = n;\n    EACH(i, own->n)\n"
+        "        v[i] = u[i] + 1;\n    return 0;",
         "may change own->n",
         "local-copy",
     ),
@@ -262,7 +265,8 @@ def test_gcc_is_kept_from_moving_a_load_back_into_its_branch(tmp_path):
 
 def test_two_elements_are_two_totals(tmp_path):
     body = "own->sums[0] += b[i];\nown->sums[1] += c[i];"
-    kernel = c_loop(body, before="struct tally *own = shared;", result="own->sums[0] / own->sums[1]")
+    result = "own->sums[0] / own->sums[1]"
+    kernel = c_loop(body, before="struct tally *own = shared;", result=result)
     command = build(tmp_path, kernel)
     fix = next(fix for fix in made(tmp_path) if fix["id"] == "local-sum")
     assert "own->sums[0], own->sums[1]" in fix["text"]

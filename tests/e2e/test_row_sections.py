@@ -1,4 +1,4 @@
-"""Fortran statements on rows, such as a(i, :). The compiler's own array semantics are the oracle."""
+"""Fortran statements on rows, such as a(i, :). The compiler's array semantics are the oracle."""
 
 import json
 
