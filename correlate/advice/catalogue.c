@@ -219,7 +219,8 @@ void hl_fixes_add_of_kind(const HlProposal *p, const HlFixKind *kind)
 
 static bool relieves(const HlFixKind *kind, const HlEvidence *e)
 {
-    return kind->relieves >> e->loop->measurement.limit & 1;
+    const HlMeasurement *m = &e->loop->measurement;
+    return kind->relieves & (1U << m->limit | (m->may_wait_for_divider ? HL_LIMITS(DIVIDE) : 0));
 }
 
 void hl_fixes_add_for_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)

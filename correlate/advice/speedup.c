@@ -257,7 +257,7 @@ static HlSpeedup by_fewer_divisions(const HlEvidence *e, const HlFix *fix)
     if (m->limit == HL_LIMIT_DIVIDE && strstr(fix->id, "no-modulo"))
         return up_to(DIVISION_FACTOR * lanes_of(e, false));
     if (m->limit != HL_LIMIT_DIVIDE)
-        return at_most(SLIGHT_GAIN);
+        return m->may_wait_for_divider ? (HlSpeedup){0.97, 1.7} : at_most(SLIGHT_GAIN);
     const HlSpeedup saved = hl_speedup_of_part(m->waiting, 1.3, DIVISION_FACTOR);
     return (HlSpeedup){NO_GAIN * saved.low, saved.high};
 }

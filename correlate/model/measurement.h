@@ -66,6 +66,8 @@ typedef struct {
 
     /* For estimates of gain: cycles per source iteration by each bound; 0 if not known. */
     double chain_cycles, issue_cycles, memory_cycles;
+    bool may_wait_for_divider; /* the model says so, and the samples neither show it nor another
+                                  limit */
 } HlMeasurement;
 
 HlMeasurement hl_measurement_new(void);

@@ -8,6 +8,7 @@
 #define MAX_HALF_EXPONENT 4.5
 #define MAX_WHOLE_EXPONENT 1024
 #define LEAST_SHARE 0.1
+#define FEW_TRIPS 4
 
 typedef struct {
     const char *id, *words;
@@ -77,6 +78,14 @@ static bool is_whole(const HlRewriter *r, const HlNode *power)
         return false;
     return hl_node_is_scalar(exponent, HL_BASE_INTEGER) &&
            base_of(power)->type.base <= HL_BASE_FLOAT;
+}
+
+static bool is_small_whole(const HlRewriter *r, const HlNode *power)
+{
+    double value;
+    return (!r->body->is_fortran || exponent_of(power)->type.base == HL_BASE_FLOAT) &&
+           hl_node_real_value(exponent_of(power), &value) && value == floor(value) &&
+           (value > 2 || value < -1) && fabs(value) <= HL_MAX_MULTIPLIED;
 }
 
 static void by_squaring(HlRewriter *r, const HlNode *power)
@@ -151,18 +160,22 @@ static void propose_form(const HlProposal *p, const Form *form)
     g_auto(HlRewriter) r = {0};
     if (!hl_rewriter_init(&r, p))
         return;
+    /* To move a call out of so short a loop would spare little of it. */
+    const int64_t trips = p->e->source_facts->trips ?: (int64_t)p->e->loop->measurement.trips.high;
+    const bool is_brief = trips && trips <= FEW_TRIPS;
     g_autoptr(GPtrArray) powers = g_ptr_array_new();
     HL_EACH_IN (const HlOccurrence, each, r.body->parts)
         if (is_power(r.body, each->node) && form->fits(&r, each->node) && !each->in_inner_loop &&
             !(each->node->is_implied && hl_proposal_has(p, " callee-power ")) &&
-            !hl_body_invariance(r.body, each->node) && !holds_or_is_in(powers, each->node))
+            (is_brief || !hl_body_invariance(r.body, each->node)) &&
+            !holds_or_is_in(powers, each->node))
             g_ptr_array_add(powers, (void *)each->node);
     /* The smaller ones beside them would stay calls. */
-    g_autoptr(GPtrArray) small =
-        powers->len && form->fits == is_whole ? hl_whole_powers(r.body) : NULL;
-    for (guint i = 0; small && i < small->len; i++)
-        if (!holds_or_is_in(powers, small->pdata[i]))
-            g_ptr_array_add(powers, small->pdata[i]);
+    HL_EACH_IN (const HlOccurrence, each, r.body->parts)
+        if (powers->len && form->fits == is_whole && is_power(r.body, each->node) &&
+            is_small_whole(&r, each->node) && !each->in_inner_loop &&
+            !holds_or_is_in(powers, each->node))
+            g_ptr_array_add(powers, (void *)each->node);
     const double part = hl_call_share_at(p->e, " pow powf ", powers);
     if (part < LEAST_SHARE)
         return;

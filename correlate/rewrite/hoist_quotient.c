@@ -2,18 +2,35 @@
  * leaves that in under a branch, or where a store might change one of them. */
 #include "correlate/rewrite/rewriter.h"
 
+/* Whether the loop's own code has a division from that expression's line. */
+static bool divides_on_line(const HlRewriter *r, const HlNode *node)
+{
+    const HlEvidence *e = r->p->e;
+    HL_EACH_IN (const HlStep, step, e->machine->steps)
+        if (step->part != HL_PART_SETUP &&
+            hl_code_instruction(e->machine->code, step->index)->properties & HL_IS_SLOW &&
+            hl_body_spans_line(
+                r->body, node,
+                hl_evidence_site(e, NULL, &(HlMachineFact){.instruction = step->index}).line))
+            return true;
+    return false;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
     g_auto(HlRewriter) r = {0};
-    if (m->limit != HL_LIMIT_DIVIDE || m->site.file != p->e->loop->site.file ||
+    if (!(m->may_wait_for_divider ||
+          (m->limit == HL_LIMIT_DIVIDE && m->site.file == p->e->loop->site.file)) ||
         !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) quotients = g_ptr_array_new();
     HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
         const HlNode *node = part->node;
         if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " / % ") ||
-            part->in_header || !hl_body_spans_line(r.body, node, m->site.line) ||
+            part->in_header ||
+            !(m->may_wait_for_divider ? divides_on_line(&r, node)
+                                      : hl_body_spans_line(r.body, node, m->site.line)) ||
             (quotients->len && hl_node_holds(quotients->pdata[quotients->len - 1], node)))
             continue;
         const HlInvariance invariance = hl_body_invariance(r.body, node);
@@ -30,7 +47,7 @@ static void propose(const HlProposal *p)
         hl_rewriter_require_invariant(&r, quotient);
         hl_local_hoist(&r, quotient, true);
     }
-    hl_proposal_saves(p, MAX(m->waiting, 0.1));
+    hl_proposal_saves(p, MAX(m->waiting, m->may_wait_for_divider ? 0.2 : 0.1));
 }
 
 const HlFixKind hl_fix_hoist_quotient = {.propose = propose, .relieves = HL_LIMITS(DIVIDE)};

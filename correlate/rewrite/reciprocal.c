@@ -45,6 +45,7 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
 bool hl_divisions_matter(const HlProposal *p)
 {
     const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
+                           p->e->loop->measurement.may_wait_for_divider ||
                            (p->for_trial && !p->e->loop->time.own.samples);
     return p->e->loop->measurement.limit != HL_LIMIT_MEMORY &&
            divides(p->e, any_share ? 0 : LEAST_SHARE);

@@ -7,6 +7,7 @@
 enum {
     ARITHMETIC_CYCLES = 3,
     DIVISION_CYCLES = 13,
+    DEEPEST_LOCAL = 2,
 };
 
 /* New source text. */
@@ -25,6 +26,7 @@ typedef struct {
 typedef struct {
     HlRewriter *r;
     const HlNode *last;
+    unsigned depth; /* of the locals whose values were put in their place */
 } Formula;
 
 static const char *enclosed(Term term)
@@ -75,9 +77,34 @@ static Term scaled(const Formula *f, Term term, const char *operation, const HlN
                   term.is_negated};
 }
 
+/* The value of a local that an earlier statement of each iteration sets, as a residual is, where no
+ * statement between the two stores anything else than such locals; else NULL. */
+static const HlNode *value_of_local(const HlBody *body, const HlNode *use)
+{
+    const HlNode *definition = use->variable && hl_node_is_scalar(use, HL_BASE_FLOAT)
+                                   ? hl_body_definition(body, use->variable)
+                                   : NULL;
+    const HlNode *user = hl_body_statement(body, use),
+                 *value = definition ? hl_child(definition, 1) : NULL;
+    if (!definition || !user || !hl_node_is_assignment(definition) ||
+        !hl_body_is_top_level(body, definition) || definition->tokens.end > user->tokens.begin ||
+        body->has_effects || value->type.size != use->type.size ||
+        !hl_node_is_pure(value, body->is_fortran))
+        return NULL;
+    HL_EACH (const HlNode, store, body->stores)
+        if (store->tokens.begin >= definition->tokens.begin &&
+            store->tokens.begin < user->tokens.begin &&
+            (!store->variable || !hl_body_is_private(body, store) ||
+             hl_node_names(value, store->variable)))
+            return NULL;
+    return value;
+}
+
 static bool holds_last(const Formula *f, const HlNode *node)
 {
-    bool found = hl_node_equal(node, f->last);
+    const HlNode *value = f->depth < DEEPEST_LOCAL ? value_of_local(f->r->body, node) : NULL;
+    bool found = hl_node_equal(node, f->last) ||
+                 (value && holds_last(&(Formula){f->r, f->last, f->depth + 1}, value));
     for (uint32_t i = 0; i < node->count && !found; i++)
         found = holds_last(f, node->children[i]);
     return found;
@@ -134,6 +161,9 @@ static bool split(const Formula *f, const HlNode *node, Linear *result)
         return true;
     if (node->is_implied || node->callee)
         return false;
+    if (value_of_local(f->r->body, node))
+        return split(&(Formula){f->r, f->last, f->depth + 1}, value_of_local(f->r->body, node),
+                     result);
     const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
     if (node->kind == HL_NODE_UNARY && hl_node_says(node, "-") && split(f, left, result)) {
         result->factor = negated_if(result->factor, true);
@@ -182,22 +212,26 @@ static bool is_last_result(const HlEvidence *e, const HlBody *body, const HlNode
     return false;
 }
 
-/* The one result of the last iteration that a statement reads; else NULL. */
+/* Returns false if an expression reads several results of the last iteration. */
+static bool find_last_result(const HlRewriter *r, const HlNode *node, unsigned depth,
+                             const HlNode **found)
+{
+    if (hl_node_is_access(node) && hl_node_is_scalar(node, HL_BASE_FLOAT) &&
+        is_last_result(r->p->e, r->body, node, false)) {
+        *found = *found ?: node;
+        return hl_node_equal(*found, node);
+    }
+    const HlNode *value = depth < DEEPEST_LOCAL ? value_of_local(r->body, node) : NULL;
+    bool is_one = !value || find_last_result(r, value, depth + 1, found);
+    for (uint32_t i = hl_node_is_assignment(node); i < node->count && is_one; i++)
+        is_one = find_last_result(r, node->children[i], depth, found);
+    return is_one;
+}
+
 static const HlNode *last_result_in(const HlRewriter *r, const HlNode *statement)
 {
     const HlNode *found = NULL;
-    HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
-        const HlNode *node = part->node;
-        if (!hl_node_is_access(node) || !hl_node_is_scalar(node, HL_BASE_FLOAT) ||
-            !hl_node_holds(statement, node) ||
-            (part->is_store && hl_node_is_assignment(statement)) ||
-            !is_last_result(r->p->e, r->body, node, false))
-            continue;
-        if (found && !hl_node_equal(found, node))
-            return NULL;
-        found = node;
-    }
-    return found;
+    return find_last_result(r, statement, 0, &found) ? found : NULL;
 }
 
 /* Whether its result is the one that is carried, or goes into that later in the iteration. */
@@ -245,7 +279,7 @@ static void replace(HlRewriter *r, const HlNode *statement, const char *value)
 
 static bool regroup(HlRewriter *r, const HlNode *statement)
 {
-    const Formula f = {r, last_result_in(r, statement)};
+    const Formula f = {r, last_result_in(r, statement), 0};
     const HlNode *value = hl_child(statement, 1);
     Linear formula;
     if (!f.last || !is_on_chain(r, statement, f.last) || f.last->type.is_volatile ||
@@ -285,7 +319,9 @@ static void propose(const HlProposal *p)
         hl_evidence_may_reassociate(p->e) || !hl_rewriter_init(&r, p))
         return;
     const bool is_uneditable = r.failed;
-    HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
+    /* A later statement takes in more of the chain. */
+    for (guint i = r.body->parts->len; i-- > 0;) {
+        const HlOccurrence *part = &g_array_index(r.body->parts, HlOccurrence, i);
         r.failed = is_uneditable;
         if (part->node->kind == HL_NODE_ASSIGN && hl_body_is_top_level(r.body, part->node) &&
             hl_node_is_scalar(hl_child(part->node, 0), HL_BASE_FLOAT) && regroup(&r, part->node))

@@ -477,3 +477,27 @@ def test_a_reversal_vectorizes_as_its_hint_says(tmp_path):
     build(tmp_path, c_loop(swap.format("k", "n - 1 - k"), "int k = 0; k < n / 2; k++",
                            before="\n#pragma GCC ivdep"))  # fmt: skip
     assert in_kernel(report("app", cwd=tmp_path)["loops"])[0]["ran"] == "vector"
+
+
+RELAXATIONS = {
+    "residual": c_loop(
+        "const double r = a[i - 1] + a[i + 1] + b[i] - 3 * a[i] - c[i];\n"
+        "most = fabs(r) > most ? fabs(r) : most;\na[i] += t * r / 3;",
+        "int i = 1; i < n; i++", before="double most = 0;", result="most",
+    ),
+    "fortran": "do i = 2, n ! this\nleast = (a(i - 1) + a(i + 1) + b(i) + c(i)) / (t + 3)\n"
+               "most = least - a(i)\na(i) = a(i) + t * most\nend do",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", RELAXATIONS)
+def test_a_chain_through_locals_is_regrouped(tmp_path, form):
+    compiler, name = ("gfortran", "a.f90") if form == "fortran" else ("gcc", "a.c")
+    program = FORTRAN_PROGRAM if form == "fortran" else C_PROGRAM
+    text = program.format(RELAXATIONS[form], turns=20000)
+    loop = marked_loop(tmp_path, text, "-fno-inline", compiler=compiler)
+    assert ids(loop)[0] == "regroup" and "enter last" in loop["hints"][0]["text"]
+    (patch,) = patches(tmp_path, "regroup", "")
+    assert "-" + ("a(i) = a(i)" if form == "fortran" else "        a[i] +=") in patch
+    before, after = output_with(tmp_path, patch, compiler, "-O3", name)
+    assert numbers(after) == pytest.approx(numbers(before), rel=1e-9)

@@ -340,3 +340,11 @@ def test_an_angle_that_is_stepped_is_turned(tmp_path):
         a[i] = cos(angle * 1e-3) - sin(angle * 1e-3);
     }"""
     assert "running-angle" in ids(loop_of(tmp_path, body, 2000))
+
+
+def test_powers_in_a_loop_of_two_are_multiplied_out(tmp_path):
+    body = """for (int i = 0; i < n - 1; i++)
+        for (int k = 0; k < 2; k++) /* this */
+            a[i + k] += (2 - pow(b[i], 6)) * c[k] / pow(b[i], 14);"""
+    hint = loop_of(tmp_path, body, 600, "-O2", "-fno-tree-pre")["hints"][0]
+    assert hint["id"] == "integer-power" and "pow(b[i], 6)" in hint["text"]

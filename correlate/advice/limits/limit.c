@@ -609,6 +609,8 @@ static void judge_one_path(Judge *judge)
     if (!finds_sharing(judge) && !finds_blocked_load(judge) && !finds_cache_misses(judge) &&
         !finds_traffic(judge) && !finds_divisions(judge) && !finds_mispredictions(judge))
         judge_by_model(judge);
+    judge->m->may_wait_for_divider = !judge->m->limit && !judge->m->stall &&
+                                     cost->divider >= 0.8 * fmax(cost->issue, cost->chain);
 }
 
 /* A walk's first test is made before its loop, and is the one that misses the cache. */
