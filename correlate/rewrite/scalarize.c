@@ -1,5 +1,9 @@
 #include "correlate/rewrite/scalarize.h"
 
+#define ELEMENTAL                                                                                 \
+    " abs dabs min max mod modulo sign sqrt dsqrt exp dexp log dlog log10 sin dsin cos dcos tan " \
+    "asin acos atan atan2 sinh cosh tanh erf nint anint aint floor ceiling conjg aimag "
+
 /* One dimension of an array that the statement runs along. */
 typedef struct {
     const HlNode *array;
@@ -21,9 +25,7 @@ static bool is_whole_array(const HlNode *node)
 static bool works_by_element(const HlNode *node)
 {
     if (node->kind == HL_NODE_CALL)
-        return hl_node_is_pure(node, true) &&
-               hl_word_among(hl_node_callee(node), " abs min max mod modulo sign sqrt exp log sin "
-                                                   "cos tan tanh atan atan2 conjg aimag ");
+        return hl_node_is_pure(node, true) && hl_word_among(hl_node_callee(node), ELEMENTAL);
     return node->kind == HL_NODE_UNARY || node->kind == HL_NODE_CAST ||
            node->kind == HL_NODE_CHOICE ||
            (node->kind == HL_NODE_BINARY && !hl_node_is_overloaded(node, true));

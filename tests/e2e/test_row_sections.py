@@ -33,7 +33,7 @@ end do
 end
 """
 REWRITTEN = {
-    "scaled": ("a(i, :) = b(i, :) * x(i) - sqrt(abs(y))", "interchange"),
+    "scaled": ("a(i, :) = b(i, :) * x(i) - nint(sqrt(y))", "interchange"),
     "other bounds": ("low(i, :) = heap(i, :) + a(i, :)", "interchange"),
     "shifted": ("a(i, 2:n - 1) = b(i - 1, :n - 2) + heap(i, 5:) - low(i, k - 2:n - 4)",
                 "interchange"),
