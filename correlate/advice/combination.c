@@ -416,6 +416,16 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
         drop_losers(e, found, fixes);
 }
 
+/* A fix for another blocker, which leaves a call or a chain as it is. */
+static HlFix *beside_cause(const HlFix *fix, const HlBlocker *cause)
+{
+    HlFix *copy = hl_fix_copy(fix);
+    const bool stays = cause->weight == HL_WEIGHT_INHERENT || cause->cause == HL_CAUSE_CALL;
+    copy->stays_scalar |=
+        stays && cause->execution != HL_NEVER_EXECUTED && !fix->replaces_loop && fix->gains_alone;
+    return copy;
+}
+
 GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
 {
     g_autoptr(GArray) standing = hl_blockers_standing(e, cause, found);
@@ -464,7 +474,7 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
                                     (blocker->cause == HL_CAUSE_EARLY_EXIT &&
                                      cause->cause != HL_CAUSE_CALL && !option->edits_source)) &&
                                    (!option->is_manual || option->replaces_loop)))
-                add_new(fixes, hl_fix_copy(option));
+                add_new(fixes, beside_cause(option, cause));
     }
     /* Fewer loads and tests gain nothing while the loop waits for something else. */
     const HlLimit limit = e->loop->measurement.limit;

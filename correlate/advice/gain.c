@@ -39,7 +39,8 @@ static HlEffect effect_of(const char *id)
         [HL_INLINES] = " direct-call inline lto ",
         [HL_SAVES_DIVISIONS] =
             " reciprocal shared-divisor avoid-division no-modulo running-quotient ",
-        [HL_SAVES_LOADS] = " local-sum local-copy local-update hoist-read unswitch unroll ",
+        [HL_SAVES_LOADS] =
+            " local-sum local-copy local-update hoist-read unswitch unroll drop-checks ",
         [HL_SHORTENS_CHAIN] = " carry-local local-state early-reciprocal float-term ",
         [HL_NARROWS] = " float-literals ",
         [HL_SAVES_ARITHMETIC] = " mixed-product ",

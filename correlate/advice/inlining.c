@@ -194,6 +194,18 @@ static bool is_dear_to_enter(const HlEvidence *e, const HlScope *callee, HlCallT
     return time.share > 0.5 && 5 * (double)weight > time.share * (double)e->loop->time.own.weight;
 }
 
+/* Whether the run spent less in a callee's counted loops than in the rest of it, as where its loops
+ * only wrap a value around. */
+static bool has_idle_loops(const HlEvidence *e, const HlScope *callee, HlCallTime time)
+{
+    uint64_t weight = 0;
+    HL_EACH (const HlLoop, loop, e->analysis->loops)
+        if (hl_scope_function(loop->scope) == callee &&
+            !(loop->source && loop->source->kind == HL_SOURCE_WHILE))
+            weight += loop->time.own.weight;
+    return (double)weight < time.share * (double)e->loop->time.own.weight;
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
 static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, bool *is_long)
 {
@@ -220,7 +232,7 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
         return HL_INLINING_UNKNOWN;
     /* The time of its loops is their own, so this share is that of its straight code. */
     if (code && code->loops->len &&
-        (time.share < 1.0 / 3 || routine ||
+        ((time.share < 1.0 / 3 && !has_idle_loops(e, callee, time)) || routine ||
          (code->instructions->len > HL_SMALL_FUNCTION &&
           (callee->unit == e->loop->unit || (!e->is_chosen && hl_call_picks_case(e, call))))))
         return HL_INLINING_HAS_LOOPS;

@@ -219,7 +219,8 @@ static bool find_last_result(const HlRewriter *r, const HlNode *node, unsigned d
     if (hl_node_is_access(node) && hl_node_is_scalar(node, HL_BASE_FLOAT) &&
         is_last_result(r->p->e, r->body, node, false)) {
         *found = *found ?: node;
-        return hl_node_equal(*found, node);
+        /* A difference from a running mean is taken first for the sake of its digits. */
+        return hl_node_equal(*found, node) && !(depth && node->variable);
     }
     const HlNode *value = depth < DEEPEST_LOCAL ? value_of_local(r->body, node) : NULL;
     bool is_one = !value || find_last_result(r, value, depth + 1, found);

@@ -348,3 +348,53 @@ def test_powers_in_a_loop_of_two_are_multiplied_out(tmp_path):
             a[i + k] += (2 - pow(b[i], 6)) * c[k] / pow(b[i], 14);"""
     hint = loop_of(tmp_path, body, 600, "-O2", "-fno-tree-pre")["hints"][0]
     assert hint["id"] == "integer-power" and "pow(b[i], 6)" in hint["text"]
+
+
+def test_a_budget_in_the_header_is_a_sum(tmp_path):
+    body = """int left = n / 2;
+    for (int i = 0; left > 0 && i < n; i++) /* this */
+        left -= keys[i] != keys[n - 1 - i] % 1000;
+    a[0] = left;"""
+    assert ids(loop_of(tmp_path, body, 60000))[0] == "block-search"
+
+
+def test_a_callee_that_only_wraps_values_around_can_be_inlined(tmp_path):
+    before = """__attribute__((noinline)) static double wrapped(double x, double t)
+{
+    x = (x * t - 7) * 0.125 + x * x * 0.001;
+    while (x < -0.5)
+        x += 1;
+    return x * t + x * x;
+}"""
+    body = """for (int i = 0; i < n; i++) { /* this */
+        const double x = wrapped(b[i] + 4, t);
+        a[keys[i]] += x / c[i] + b[i] / (x + 9) + a[keys[n - 1 - i]] / (c[i] + 1e9);
+    }"""
+    hints = loop_of(tmp_path, body, 8000, before=before)["hints"]
+    assert "loops of its own" not in hints[0]["text"]
+
+
+def test_a_gather_is_not_blamed_for_the_time_of_a_math_function(tmp_path):
+    body = """for (int i = 0; i < n; i++) { /* this */
+        const double weight = cos(b[keys[i]] * t + i);
+        for (unsigned k = 0; k < keys[i] % 2; k++)
+            a[i + k] += weight / c[k];
+    }"""
+    assert loop_of(tmp_path, body, 1500)["cause"] == "math-errno"
+
+
+def test_dropping_checks_promises_little_beside_a_chain(tmp_path):
+    text = """real(8) :: a(1000) = 1.5d0, x = 1
+integer :: n
+n = 1000 + command_argument_count()
+do k = 1, 15000
+  do i = 1, n ! this
+    x = (x + a(1 + mod(i * k, n))) / (x + 2)
+  end do
+end do
+print *, x
+end
+"""
+    loop = marked_loop(tmp_path, text, "-fcheck=bounds", compiler="gfortran")
+    gains = [hint["gain"]["high"] for hint in loop["hints"] if hint["id"] == "drop-checks"]
+    assert all(gain < 1.4 for gain in gains) and "-fcheck=bounds" in said(loop)

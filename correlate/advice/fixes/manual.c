@@ -3,7 +3,9 @@
 #include "ccff/base/collections.h"
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/catalogue.h"
+#include "correlate/advice/fixes/manual_branches.h"
 #include "correlate/advice/fixes/manual_calls.h"
+#include "correlate/advice/fixes/manual_chains.h"
 #include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
@@ -104,205 +106,6 @@ static void fp_reduction(const HlProposal *p)
         (HlCondition){.kind = compares ? &hl_needs_no_nans : &hl_changes_rounding});
 }
 
-static void best_so_far(const HlProposal *p)
-{
-    const HlBody *body = hl_evidence_body(p->e);
-    HlBestSoFar best;
-    if (!body || !hl_find_best_so_far(body, p->blocker->name, &best))
-        return;
-    const char *candidate = hl_body_name(body, hl_child(best.keep, 1)),
-               *extreme = best.is_maximum ? "largest" : "smallest";
-    if (best.does_more)
-        hl_propose_rewrite(p, "keep-position",
-                           "keep only the %s %s and its position in the loop, and compute what "
-                           "goes with it once, afterwards",
-                           extreme, candidate)
-            ->gains_alone = true;
-    else if (body->has_effects)
-        hl_propose_leaving(p, "a call in it may depend on the %s so far", extreme);
-    else if (!p->fixes->len)
-        hl_fix_add_level(
-            hl_propose_rewrite(p, "split-loop",
-                               "store each %s in an array, and find the %s in a second loop",
-                               candidate, extreme),
-            p);
-}
-
-static void ring_index(const HlProposal *p, const HlBlocker *ring)
-{
-    HlFix *fix = hl_propose_rewrite(
-        p, "split-ring",
-        "split the loop where %s wraps around, into two that index with their counter", ring->name);
-    fix->ends_gathers = true;
-    hl_fix_add_level(fix, p);
-}
-
-/* x >>= 4, or x = x / 2, as its only change in a counted loop. */
-static bool sheds_bits(const HlProposal *p)
-{
-    const HlBody *body =
-        p->e->source_facts && p->e->source_facts->counted ? hl_evidence_body(p->e) : NULL;
-    for (guint i = 0; body && i < body->stores->len; i++) {
-        const HlNode *store = body->stores->pdata[i];
-        const HlNode *update = store->variable ? hl_body_definition(body, store->variable) : NULL;
-        if (!update || hl_body_name(body, store) != p->blocker->name)
-            continue;
-        const HlNode *step = hl_node_is_assignment(update) ? hl_child(update, 1) : update;
-        int64_t amount;
-        return hl_node_is_scalar(store, HL_BASE_INTEGER) && hl_body_is_top_level(body, update) &&
-               hl_node_equal(hl_child(step, 0), store) &&
-               hl_build_fold(hl_child(step, 1), &amount) && amount > 0 &&
-               (hl_word_among(step->text, " >> >>= ") ||
-                (hl_word_among(step->text, " / /= ") && !(amount & (amount - 1))));
-    }
-    return false;
-}
-
-/* A divisor that is the largest value so far, as in a norm that must not overflow; else NULL. */
-static const HlVariable *running_scale(const HlEvidence *e)
-{
-    const HlBody *body = e->source_facts && e->source_facts->counted ? hl_evidence_body(e) : NULL;
-    for (guint i = 0; body && i < body->parts->len; i++) {
-        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
-        const HlVariable *scale =
-            hl_node_says(node, "/") && !node->is_implied ? hl_child(node, 1)->variable : NULL;
-        const HlNode *keep = scale ? hl_body_definition(body, scale) : NULL;
-        if (!keep || !hl_child(keep, 1)->variable)
-            continue;
-        HL_EACH_IN (const HlOccurrence, part, body->parts) {
-            const HlNode *test = hl_child(part->node, 0);
-            if (part->node->kind == HL_NODE_IF && hl_node_holds(part->node, keep) &&
-                hl_node_is_relation(test) && hl_node_names(test, scale) &&
-                hl_node_names(test, hl_child(keep, 1)->variable))
-                return scale;
-        }
-    }
-    return NULL;
-}
-
-static void recurrence(const HlProposal *p)
-{
-    if (hl_proposal_has(p, " closed-form reassociate "))
-        return;
-    if (p->fixes->len && (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH ||
-                          p->blocker->kind == HL_BLOCKER_PREVIOUS_VALUE))
-        return;
-    if (p->blocker->kind == HL_BLOCKER_POSITION_SEARCH &&
-        hl_word_among(p->blocker->name, " minloc maxloc "))
-        hl_fix_add_level(
-            hl_propose_rewrite(p, "by-value",
-                               "find only the value, with %s() in a do loop, and then its position "
-                               "in a second loop that stops there",
-                               p->blocker->others[0]),
-            p);
-    else if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
-        best_so_far(p);
-    else if (p->blocker->kind == HL_BLOCKER_RING_INDEX)
-        ring_index(p, p->blocker);
-    else if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)
-        hl_propose_rewrite(
-            p, "split-loop",
-            "find %s in a loop of its own, which runs backwards and stops at the first match",
-            p->blocker->name);
-    else if (running_scale(p->e))
-        hl_propose_rewrite(p, "unscaled-sum",
-                           "it divides by %s, the largest so far: add up without scaling, in a "
-                           "loop that can vectorize, and run this one only if that result is near "
-                           "overflow or underflow; the rounding changes",
-                           running_scale(p->e)->name)
-            ->replaces_loop = true;
-    else if (sheds_bits(p))
-        hl_propose_rewrite(p, "closed-form",
-                           "keep the first value of %s, if that is not negative, and shift it "
-                           "right by an amount that the counter gives",
-                           p->blocker->name)
-            ->gains_alone = true;
-    else
-        hl_propose_leaving(p, "this cannot vectorize as written. Only working on several "
-                              "independent sequences at once, or another algorithm, would help");
-}
-
-/* Whether the index that only some iterations advance is that of a store. */
-static bool packs_elements(const HlProposal *p)
-{
-    const HlBody *body = hl_evidence_body(p->e);
-    if (!body)
-        return !p->e->source_facts || p->e->source_facts->counted;
-    HL_EACH (const HlNode, store, body->stores)
-        if (store->kind != HL_NODE_NAME && p->blocker->name &&
-            hl_token_mentions(body->tokens, store->tokens,
-                              hl_intern_printf(" %s ", p->blocker->name)))
-            return p->e->source_facts->counted;
-    return false;
-}
-
-static bool only_sets_constants(const HlNode *node)
-{
-    int64_t number;
-    bool holds = node->kind == HL_NODE_BLOCK || node->kind == HL_NODE_EMPTY ||
-                 node->kind == HL_NODE_STEP || hl_node_says(node, "break") ||
-                 (node->kind == HL_NODE_ASSIGN && (hl_child(node, 1)->kind == HL_NODE_NUMBER ||
-                                                   hl_build_fold(hl_child(node, 1), &number)));
-    for (uint32_t i = 0; node->kind == HL_NODE_BLOCK && i < node->count && holds; i++)
-        holds = only_sets_constants(node->children[i]);
-    return holds;
-}
-
-static bool cases_set_constants(const HlEvidence *e)
-{
-    const HlBody *body = hl_evidence_body(e);
-    for (guint i = 0; body && i < body->parts->len; i++) {
-        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
-        if (node->kind == HL_NODE_SWITCH)
-            return only_sets_constants(hl_child(node, 1));
-    }
-    return false;
-}
-
-static void control_flow(const HlProposal *p)
-{
-    const HlEvidence *e = p->e;
-    const HlBlocker *blocker = p->blocker;
-    const char *select = e->language == HL_LANGUAGE_FORTRAN ? "merge()" : "?:";
-    if (hl_proposal_has(p, " split-edges narrow-bounds one-update drop-else ") ||
-        (blocker->kind == HL_BLOCKER_MANY_WAYS && p->fixes->len))
-        return;
-    if (blocker->weight == HL_WEIGHT_INHERENT) {
-        hl_propose_leaving(
-            p, "%s",
-            !packs_elements(p)
-                ? "the data decides each next step, so this cannot vectorize"
-                : "packing the chosen elements together cannot vectorize as written");
-    } else if (blocker->kind == HL_BLOCKER_RANGE_TEST) {
-        hl_propose_rewrite(p, "narrow-bounds",
-                           "give the loop the bounds within which %s holds, and drop the test",
-                           blocker->name)
-            ->gains_alone = true;
-    } else if (blocker->kind == HL_BLOCKER_INVARIANT_SWITCH) {
-        HlFix *fix = hl_propose_rewrite(
-            p, "unswitch", "choose by %s once, outside, with a copy of the loop for each case",
-            blocker->name);
-        fix->drops_unused_code = fix->replaces_loop = true;
-    } else if (blocker->kind == HL_BLOCKER_SWITCH && cases_set_constants(e)) {
-        hl_propose_rewrite(p, "look-up",
-                           "each case only picks a constant or a counter: let the value index a "
-                           "table, in place of the switch")
-            ->gains_alone = true;
-    } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
-        hl_propose_rewrite(
-            p, "select",
-            "add to %s in every iteration, the term or 0, chosen with ?:", blocker->name);
-    } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
-               blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
-               blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
-               blocker->kind != HL_BLOCKER_MASKED_LOAD &&
-               blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {
-        hl_propose_rewrite(
-            p, "select", "compute %s, and choose between the results with %s",
-            blocker->kind != HL_BLOCKER_SWITCH ? "both sides of the branch" : "each case", select);
-    }
-}
-
 static bool only_counts(const HlEvidence *e)
 {
     for (uint32_t i = e->scalar ? e->scalar->loop->header->first : 0;
@@ -333,7 +136,7 @@ static void indirect_access(const HlProposal *p)
         return;
     }
     if (p->blocker->kind == HL_BLOCKER_MASKED_SUBSCRIPT) {
-        ring_index(p, p->blocker);
+        hl_advise_on_ring(p, p->blocker);
         return;
     }
     const double cycles = p->e->loop->measurement.issue_cycles;
@@ -415,7 +218,7 @@ static void unsupported_operation(const HlProposal *p)
         return;
     const HlBlocker *ring = hl_proposal_blocker(p, HL_CAUSE_RECURRENCE);
     if (ring && ring->kind == HL_BLOCKER_RING_INDEX && ring->site.line == p->blocker->site.line)
-        ring_index(p, ring); /* which does away with the remainder too */
+        hl_advise_on_ring(p, ring); /* which does away with the remainder too */
     else if (p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION && wraps_subscript(p->e))
         hl_propose_rewrite(p, "avoid-division",
                            "wrap the subscript around with a comparison or a table that is filled "
@@ -571,9 +374,9 @@ static void propose(const HlProposal *p)
         [HL_CAUSE_FP_REDUCTION] = fp_reduction,
         [HL_CAUSE_MATH_ERRNO] = hl_advise_on_call,
         [HL_CAUSE_CALL] = hl_advise_on_call,
-        [HL_CAUSE_RECURRENCE] = recurrence,
+        [HL_CAUSE_RECURRENCE] = hl_advise_on_chain,
         [HL_CAUSE_EARLY_EXIT] = hl_advise_on_exit,
-        [HL_CAUSE_CONTROL_FLOW] = control_flow,
+        [HL_CAUSE_CONTROL_FLOW] = hl_advise_on_branch,
         [HL_CAUSE_UNKNOWN_TRIP_COUNT] = hl_advise_on_count,
         [HL_CAUSE_POINTER_CHASE] = hl_advise_on_chase,
         [HL_CAUSE_INDIRECT_ACCESS] = indirect_access,

@@ -187,6 +187,8 @@ void hl_advise_on_count(const HlProposal *p)
     else if (hl_proposal_blocker(p, HL_CAUSE_CALL) &&
              p->e->loop->measurement.limit == HL_LIMIT_CALL)
         hl_propose_leaving(p, "its time is in its calls");
+    else if (is_bounded_sum(p->e) && !hl_proposal_blocker(p, HL_CAUSE_RECURRENCE))
+        search(p);
     else if (chain)
         hl_propose_leaving(p,
                            "even with a known count, each step would need %s from the "

@@ -420,6 +420,16 @@ static bool sums_logarithms(const HlEvidence *e, const HlSourceFact *carried, co
     return false;
 }
 
+/* Whether none of the fixes so far would make a call cheaper, or the loop vector code. */
+static bool leave_calls_alone(const GPtrArray *fixes)
+{
+    HL_EACH (const HlFix, fix, fixes)
+        if (fix->callee || fix->saves || fix->replaces_loop || hl_fix_inlines(fix) ||
+            !(fix->stays_scalar || (fix->safety == HL_SAFETY_REWRITE && fix->parts->len <= 1)))
+            return false;
+    return true;
+}
+
 /* Math functions in a loop that stays scalar, whatever its limit. */
 static void costly_math(const HlProposal *p)
 {
@@ -439,6 +449,14 @@ static void costly_math(const HlProposal *p)
                                 "once for an argument, and keep the result until that changes; or "
                                 "use single precision or a table",
                                 share > 0.5 ? "most" : "much", names->str));
+    else if (share > 0.6 && leave_calls_alone(p->fixes)) {
+        advise(p, "fewer-calls",
+               hl_intern_printf("most of its time is in %s: keep the results where an argument "
+                                "recurs, use single precision or a table, or give those calls a "
+                                "loop of their own that can be vectorized",
+                                names->str));
+        hl_proposal_lead(p);
+    }
 }
 
 static void kernel(const HlProposal *p)

@@ -257,11 +257,18 @@ const HlNode *hl_find_bounded_sum(const HlBody *body, const char *name)
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         if (!part->node->variable || hl_body_name(body, part->node) != name)
             continue;
+        /* As in for (...; left > 0 && i < n; ...) */
+        const HlNode *test = hl_child(body->root, 1);
+        if (hl_node_says(test, "&&") && hl_node_holds(test, part->node) &&
+            hl_node_is_relation(part->parent)) {
+            is_tested = true;
+            continue;
+        }
         const HlNode *statement = hl_body_statement(body, part->node),
                      *target = hl_child(statement, 0), *value = hl_child(statement, 1);
         const bool is_target = part->node == target;
         if (statement->kind == HL_NODE_ASSIGN && hl_node_equal(target, part->node) &&
-            (hl_node_says(statement, "+=")
+            (hl_word_among(statement->text, " += -= ")
                  ? is_target
                  : hl_node_says(statement, "=") && hl_node_says(value, "+") &&
                        hl_node_equal(hl_child(value, 0), target) &&

@@ -1,0 +1,9 @@
+/* What is left to the user about a value that one iteration hands to the next. */
+#pragma once
+
+#include "correlate/advice/proposal.h"
+
+void hl_advise_on_chain(const HlProposal *p);
+
+/* For an index that wraps around. */
+void hl_advise_on_ring(const HlProposal *p, const HlBlocker *ring);
