@@ -208,7 +208,7 @@ static void propose(const HlProposal *p)
     g_autoptr(GString) words = g_string_new(NULL), places = g_string_new(NULL);
     double in_lines = 0;
     unsigned forms = 0;
-    bool is_in_unit = true;
+    bool can_edit = true;
     const bool is_tail = ends_in_power(e);
     HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined) {
         const double share = (double)line->tally.weight / (double)MAX(e->loop->time.own.weight, 1);
@@ -224,18 +224,21 @@ static void propose(const HlProposal *p)
         if (edits->len == before)
             continue;
         in_lines += is_tail ? in_powers : share;
-        is_in_unit &= source == e->source || hl_evidence_calls(e, "pow");
+        /* A trial compiles only the loop's own unit. */
+        can_edit &= (source == e->source || hl_evidence_calls(e, "pow")) &&
+                    hl_editor_lines_fit(
+                        &(HlEditor){.e = e, .file = line->site.file, .source = source}, edits);
         hl_list_append(places, hl_intern_printf("%s:%u", line->site.file->name, line->site.line));
     }
-    if (in_lines < LEAST_SHARE || (p->for_trial && !is_in_unit))
+    if (in_lines < LEAST_SHARE || (p->for_trial && !can_edit))
         return;
     HlFix *fix = hl_propose_edit(p, "callee-power", 1, "at %s, write %s with %s", places->str,
                                  words->str, form_words(e, forms));
     HL_REQUIRE(fix, hl_changes_rounding, NULL);
     if (forms >> ROOT & 1)
         HL_REQUIRE(fix, special_values, NULL);
-    fix->is_manual = !is_in_unit;
-    if (is_in_unit)
+    fix->is_manual = !can_edit;
+    if (can_edit)
         g_array_append_vals(fix->edits, edits->data, edits->len);
     hl_proposal_saves(p, fmin(in_lines, in_powers) / (forms == 1u << EXPONENTIAL ? 2 : 1));
 }

@@ -33,3 +33,9 @@ HlEdit hl_edit_replace(const HlFile *file, const HlToken *first, const HlToken *
 
 /* Puts a directive before the loop, unless it has one or shares its line. */
 void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *text);
+
+/* Fortran's; SIZE_MAX for other languages. */
+size_t hl_editor_line_limit(const HlEditor *editor);
+
+/* Whether the file's lines stay within that. `edits` ends with a zeroed element. */
+bool hl_editor_lines_fit(const HlEditor *editor, const GArray *edits);

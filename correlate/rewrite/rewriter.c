@@ -19,38 +19,11 @@ bool hl_rewriter_is_fixed_form(const HlRewriter *r)
     return hl_source_is_fixed_form(r->editor.source);
 }
 
-static size_t line_limit(const HlRewriter *r)
-{
-    if (!r->body->is_fortran)
-        return SIZE_MAX;
-    const bool is_fixed = hl_rewriter_is_fixed_form(r);
-    const char *flag =
-        HL_LAST_FLAG(r->p->e->options, is_fixed ? "-ffixed-line-length-" : "-ffree-line-length-");
-    return flag ? strtoul(strrchr(flag, '-') + 1, NULL, 10) ?: SIZE_MAX : is_fixed ? 72 : 132;
-}
-
-static bool lines_fit(const HlRewriter *r)
-{
-    const size_t limit = line_limit(r);
-    for (guint i = 0; limit < SIZE_MAX && i < r->edits->len; i++) {
-        const uint32_t number = g_array_index(r->edits, HlEdit, i).line;
-        g_autofree char *text = hl_edits_line((const HlEdit *)r->edits->data, r->editor.file,
-                                              number, hl_source_line(r->editor.source, number));
-        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-        for (char **line = lines; *line; line++) {
-            const bool is_comment = hl_rewriter_is_fixed_form(r) && **line && strchr("cC*", **line);
-            if (!is_comment && (strstr(*line, "!$") ? strlen(*line) : strcspn(*line, "!")) > limit)
-                return false;
-        }
-    }
-    return true;
-}
-
 void hl_rewriter_clear(HlRewriter *r)
 {
     if (r->fix && !r->keeps_arithmetic)
         hl_fix_require_same_rounding(r->fix, r->p->e);
-    if (r->fix && (r->failed || !lines_fit(r)))
+    if (r->fix && (r->failed || !hl_editor_lines_fit(&r->editor, r->edits)))
         r->fix->is_manual = true;
     else if (r->fix)
         HL_EACH_IN (const HlEdit, edit, r->edits)
@@ -242,7 +215,8 @@ const char *hl_rewriter_indent_step(const HlRewriter *r)
 const char *hl_rewriter_line(const HlRewriter *r, uint32_t line, const char *text)
 {
     const char *indentation = hl_rewriter_indentation(r, line);
-    const size_t limit = line_limit(r), margin = strlen(indentation) + strlen("     & &");
+    const size_t limit = hl_editor_line_limit(&r->editor),
+                 margin = strlen(indentation) + strlen("     & &");
     g_autoptr(GString) out = g_string_new(indentation);
     while (limit > margin && strlen(text) > limit - margin) {
         size_t length = limit - margin;

@@ -116,9 +116,13 @@ const char *hl_spell_plus(HlRewriter *r, const HlNode *node, int64_t amount)
 
 const char *hl_spell_fortran(const HlRewriter *r, const char *format, ...)
 {
-    const uint32_t keyword = r->editor.loop->keyword;
+    /* An array statement has no keyword of its own. */
+    const HlSourceLoop *loop = &r->editor.loop->loop;
+    while (loop->kind == HL_SOURCE_ARRAY && loop->parent)
+        loop = loop->parent;
+    const uint32_t keyword = hl_loop_syntax(loop)->keyword;
     const bool is_upper =
-        r->editor.loop->loop.kind != HL_SOURCE_ARRAY &&
+        loop->kind != HL_SOURCE_ARRAY &&
         g_ascii_isupper(*hl_body_spell(r->body, (HlTokenRange){keyword, keyword + 1}));
     g_autofree char *cased = g_strdup(format);
     for (char *at = cased; is_upper && *at; at++)

@@ -146,3 +146,10 @@ int main(void)
 }
 """
     assert "unscaled-sum" not in ids(marked_loop(tmp_path, text))
+
+
+def test_a_power_stays_in_words_where_its_line_would_grow_too_long(tmp_path):
+    formula = "(x + 1)**2.5d0".rjust(124)
+    text = IN_FORTRAN.format(formula=formula, call="f(1 + i * 1d-7, i)")
+    assert ids(marked_loop(tmp_path, text, compiler="gfortran"))[0] == "callee-power"
+    assert not patches(tmp_path, "callee-power", "")

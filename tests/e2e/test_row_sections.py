@@ -82,3 +82,34 @@ def test_a_statement_on_rows_is_turned_with_the_same_results(tmp_path, form):
 @pytest.mark.parametrize("form", KEPT)
 def test_a_statement_that_needs_its_array_semantics_is_kept(tmp_path, form):
     assert not fixes_of(tmp_path, KEPT[form])
+
+
+FIXED_FORM = """      SUBROUTINE KERNEL(A, B, N)
+      DOUBLE PRECISION A(N, N), B(N, N)
+      DO 10 I = 2, N
+C       Rows.
+        A(I, :) = B(I, :) * 0.25D0 + B(I - 1, :) * 0.125D0 + B(I, :)**2
+     &          - B(1, :)
+   10 CONTINUE
+      END
+      DOUBLE PRECISION A(40, 40), B(40, 40)
+      A = 1
+      B = RESHAPE((/ (MOD(I * 37, 61), I = 1, 1600) /), (/ 40, 40 /))
+      CALL KERNEL(A, B, 40)
+      PRINT *, SUM(A * B)
+      END
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
+def test_fixed_form_keeps_its_columns(tmp_path, ending):
+    need("gfortran", "patch")
+    (tmp_path / "a.f").write_bytes(FIXED_FORM.replace("\n", ending).encode())
+    build = ["gfortran", "-O3", "-fno-inline", "-fno-ipa-cp", "-Werror=line-truncation", "a.f"]
+    hotloop("cc", *build, "-o", "app", cwd=tmp_path)
+    fixes = json.loads(run(BUILD / "tools/fixes", "app", cwd=tmp_path).stdout)
+    patch = next(fix["patch"] for fix in fixes if "DO 10 COL" in (fix["patch"] or ""))
+    (tmp_path / "a.patch").write_bytes(patch.encode())
+    run("patch", "--binary", "a.f", "a.patch", cwd=tmp_path)
+    run(*build, "-o", "patched", cwd=tmp_path)
+    assert run("./patched", cwd=tmp_path).stdout == run("./app", cwd=tmp_path).stdout
