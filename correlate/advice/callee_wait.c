@@ -78,5 +78,9 @@ HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call)
         return (HlCalleeWait){0};
     const uint64_t address = hl_code_instruction(code, waits[limit].instruction)->address;
     const HlPlace place = hl_place_in(hl_binary_locate(code->binary, address), function);
-    return (HlCalleeWait){limit, waits[limit].sum / all, hl_site(e->analysis->sources, &place)};
+    HlOperations operations;
+    hl_code_operations(code, waits[limit].instruction, &operations);
+    return (HlCalleeWait){limit, waits[limit].sum / all, hl_site(e->analysis->sources, &place),
+                          limit == HL_LIMIT_DIVIDE && operations.count &&
+                              !operations.list[0].scalar_only};
 }

@@ -5,9 +5,10 @@
 #include "correlate/advice/blockers.h"
 
 typedef struct {
-    HlLimit limit; /* HL_LIMIT_MEMORY for loads, HL_LIMIT_DIVIDE, or unknown */
-    double share;  /* of the function's samples */
-    HlSite site;   /* that has the most */
+    HlLimit limit;      /* HL_LIMIT_MEMORY for loads, HL_LIMIT_DIVIDE, or unknown */
+    double share;       /* of the function's samples */
+    HlSite site;        /* that has the most */
+    bool divides_reals; /* there */
 } HlCalleeWait;
 
 HlCalleeWait hl_callee_wait(const HlEvidence *e, const HlBlocker *call);

@@ -106,6 +106,7 @@
     X(fixed_count)        \
     X(fused_arithmetic)   \
     X(mixed_product)      \
+    X(reciprocal_math)    \
     X(inline_rounding)    \
     X(restrict_callee)    \
     X(single_step)        \

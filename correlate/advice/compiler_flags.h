@@ -11,6 +11,7 @@
     X(no_errno)         /* math calls need not set errno */                                        \
     X(no_traps)         /* arithmetic may run for iterations that skip it */                       \
     X(reassociate)      /* sums may be reordered */                                                \
+    X(reciprocals)      /* a division may become a product with the reciprocal */                  \
     X(finite)           /* there are no NaNs or signed zeros */                                    \
     X(vector_math)      /* calls such as exp get vector versions */                                \
     X(vector_functions) /* list: those calls, as far as the C library has them; NULL: all */       \

@@ -65,6 +65,11 @@ static const struct {
                "idioms there"},
      IDIOM(ERROR_TERM),
      NULL},
+    {" -freciprocal-math ",
+     {ROUNDING, .rounds = true,
+      .words = "changes the rounding of divisions in the whole file, so that x / x may not be 1"},
+     IDIOM(ERROR_TERM),
+     NULL},
     {" -ffinite-math-only ",
      {PROMISE,
       .words =

@@ -63,7 +63,7 @@ def check_flag_hints(program, loops, flags):
 def test_flags_are_accepted(toolchain, suffix):
     known = facts(toolchain)
     names = "optimize no_errno no_traps reassociate finite vector_math simd wide lto plain_complex"
-    names += " no_packing no_vectors keep_loops partial_sums"
+    names += " no_packing no_vectors keep_loops partial_sums reciprocals"
     flags = [flag for name in names.split() for flag in (known.get(name) or "").split()]
     Path(f"empty{suffix}").write_text("int x;\n" if suffix == ".c" else "end\n")
     run(toolchain.driver(suffix), "-Werror", *flags, "-c", f"empty{suffix}")

@@ -3,7 +3,7 @@ sweep, a whole sum after each step."""
 
 import pytest
 from entries import ids, marked_loop, output_with, patches
-from support import x86_64_only
+from support import run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
 
@@ -153,3 +153,28 @@ def test_a_power_stays_in_words_where_its_line_would_grow_too_long(tmp_path):
     text = IN_FORTRAN.format(formula=formula, call="f(1 + i * 1d-7, i)")
     assert ids(marked_loop(tmp_path, text, compiler="gfortran"))[0] == "callee-power"
     assert not patches(tmp_path, "callee-power", "")
+
+
+def test_a_callee_that_divides_by_one_value_gets_the_flag(tmp_path):
+    text = """#include <stdio.h>
+struct cell { double mass, x, y, z, energy; } cells[999];
+KERNEL double flux(const struct cell *c)
+{
+    const double u = c->x / c->mass, v = (c->y + u) / c->mass, w = (c->z + v) / c->mass;
+    return (c->energy + w) / c->mass + (u * v - w) / c->mass;
+}
+int main(void)
+{
+    double sum = 0;
+    for (int i = 0; i < 999; i++)
+        cells[i] = (struct cell){1 + i, 2, 3, 4, 5};
+    for (int turn = 0; turn < 20000; turn++)
+        for (int i = 0; i < 999; i++) /* this */
+            sum += flux(cells + i);
+    printf("%g\\n", sum);
+}
+"""
+    hint = marked_loop(tmp_path, text)["hints"][0]
+    assert hint["id"] == "reciprocal-math" and "c->mass" in hint["text"].replace(" ", "")
+    code = run("gcc", "-O3", "-freciprocal-math", "-S", "a.c", "-o-", cwd=tmp_path).stdout
+    assert code.count("divsd") == 1
