@@ -446,8 +446,11 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
         HlFix *whole = is_whole || (gains && hl_is_too_branchy_for_vectors(e))
                            ? NULL
                            : complete(e, fix, standing, found, &obstacle);
-        if (whole && gains && whole->is_manual && !fix->is_manual)
-            add_new(fixes, hl_fix_copy(fix));
+        if (whole && gains && whole->is_manual && !fix->is_manual) {
+            HlFix *alone = hl_fix_copy(fix);
+            alone->stays_scalar = true;
+            add_new(fixes, alone);
+        }
         /* Nobody follows so long a list, where its first step gains by itself. */
         if (whole && gains && whole->parts->len > (guint)MOST_STEPS + !whole->is_manual)
             g_clear_pointer(&whole, hl_fix_free);

@@ -246,8 +246,10 @@ static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix, bool is_w
         return hl_speedup_of_part(in_calls(e->loop), 2, 100);
     if (e->loop->measurement.limit == HL_LIMIT_KERNEL)
         return by_relief(&e->loop->measurement);
-    const HlSpeedup saved = hl_speedup_of_part(in_calls_of(e->loop, fix), 3, 100);
-    return (HlSpeedup){NO_GAIN * saved.low, 2 * (is_whole ? lanes_of(e, false) : 1) * saved.high};
+    const double part = in_calls_of(e->loop, fix);
+    const HlSpeedup saved = hl_speedup_of_part(part, 3, 100);
+    const double more = is_whole ? 2 * lanes_of(e, false) : fmin(1 + 2 * part, 2);
+    return (HlSpeedup){NO_GAIN * saved.low, more * saved.high};
 }
 
 static HlSpeedup by_fewer_divisions(const HlEvidence *e, const HlFix *fix)

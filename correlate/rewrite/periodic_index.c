@@ -88,6 +88,19 @@ static bool has_better_fix(const HlProposal *p, const HlBody *body, const GPtrAr
     return false;
 }
 
+/* The remainders are then worked out while the loop waits for that one. */
+static bool waits_for_other_division(const HlEvidence *e, const GPtrArray *indices)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    const HlBody *body = hl_evidence_body(e);
+    bool is_other = m->limit == HL_LIMIT_DIVIDE && m->site.file == e->loop->site.file;
+    HL_EACH (const HlNode, index, indices)
+        is_other &= !hl_body_spans_line(body, hl_body_statement(body, index), m->site.line);
+    HL_EACH_MACHINE_FACT (slow, e, NO_VECTOR_FORM)
+        is_other &= hl_evidence_site(e, NULL, slow).line != m->site.line;
+    return is_other;
+}
+
 static void propose(const HlProposal *p)
 {
     static const HlConditionKind in_range = {
@@ -103,7 +116,8 @@ static void propose(const HlProposal *p)
         if (!part->in_header && turns_of(r.body, part->node) &&
             !(indices->len && hl_node_holds(indices->pdata[indices->len - 1], part->node)))
             g_ptr_array_add(indices, (void *)part->node);
-    if (!indices->len || has_better_fix(p, r.body, indices))
+    if (!indices->len || has_better_fix(p, r.body, indices) ||
+        (!p->for_trial && waits_for_other_division(p->e, indices)))
         return;
     r.fix =
         hl_propose_edit(p, "periodic-index", 1, "wrap %s%s around without a division: %s",

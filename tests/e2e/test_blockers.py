@@ -359,7 +359,7 @@ def test_an_interpolation_is_no_compensated_sum(tmp_path):
     text = """double f(int n, const double *x, double a, double b, double *width)
 {
     double sum = 0, middle = a + 0.5 * (b - a);
-    *width = middle - a;
+    *width = middle - a + (b - (b - a) / n);
     for (int i = 0; i < n; i++)
         sum += x[i];
     return sum;

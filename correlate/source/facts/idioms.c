@@ -188,7 +188,7 @@ static bool starts_error_term(const Finder *f, uint32_t at)
     if (next > b.end && joins_factors(f, hl_token(f->tokens, b.end)->match - 1))
         cancels = false;
     if (!adds && hl_token_is(f->tokens, a.begin - 1, "(") &&
-        hl_token_is(f->tokens, a.begin - 2, "-"))
+        hl_token_is(f->tokens, a.begin - 2, "-") && !joins_factors(f, next))
         cancels |= are_alike(f, term_before(f, a.begin - 2), a); /* c - (c - x) */
     if (hl_token_is(f->tokens, at, "+=")) {
         cancels = ends_statement(f, b.end) && are_alike(f, c, a) &&
