@@ -6,7 +6,7 @@
 enum {
     LEAST_SAMPLES = 30,
     FEW_TRIPS = 16,
-    SETUP_PARTS = 25, /* of the time, of which one is in the code around the call */
+    SETUP_PARTS = 40, /* of the time, of which one is in the code around the call */
 };
 
 static void propose(const HlProposal *p)
