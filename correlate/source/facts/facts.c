@@ -6,7 +6,7 @@
 const char *hl_walk_spell(const HlWalk *walk, const HlNode *node)
 {
     /* An inlined function's reference is known to the user as its argument. */
-    if (node->kind == HL_NODE_NAME && node->is_implied && node->variable->type.is_reference &&
+    if (node->variable && node->is_implied && node->variable->type.is_reference &&
         node->variable->storage == HL_STORAGE_INNER && node->variable->initializer)
         return hl_walk_spell(walk, node->variable->initializer);
     if (node->kind == HL_NODE_NAME && node->variable && !node->callee && !hl_walk_is_fortran(walk))
