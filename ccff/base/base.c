@@ -81,6 +81,18 @@ void hl_list_append(GString *list, const char *item)
     g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
 }
 
+const char *hl_list_all(void *const *items, unsigned count)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++)
+        g_string_append_printf(list, "%s%s",
+                               !i              ? ""
+                               : i + 1 < count ? ", "
+                                               : " and ",
+                               (const char *)items[i]);
+    return hl_intern(list->str);
+}
+
 const char *hl_list_some(void *const *items, unsigned count, unsigned most)
 {
     g_autoptr(GString) list = g_string_new(NULL);

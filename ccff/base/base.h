@@ -61,5 +61,8 @@ const char *hl_shell_word(const char *word);
 /* Appends an item to a list whose items have ", " between them. */
 void hl_list_append(GString *list, const char *item);
 
+/* "a, b and c". Interned. */
+const char *hl_list_all(void *const *items, unsigned count);
+
 /* "a, b and 3 more", with at most `most` of the `count` items by name. Interned. */
 const char *hl_list_some(void *const *items, unsigned count, unsigned most);

@@ -93,9 +93,8 @@ const HlBody *hl_evidence_body(const HlEvidence *e)
 {
     if (e->body || !e->source_facts || hl_evidence_is_library(e))
         return e->body;
-    HlSource *source = e->source;
     return ((HlEvidence *)e)->body =
-               hl_body_new(source, hl_tree_root(hl_tree_of(source, e->loop->source)),
+               hl_body_new(e->source, hl_tree_root(hl_tree_of(e->source, e->loop->source)),
                            hl_evidence_has_strict_aliasing(e));
 }
 

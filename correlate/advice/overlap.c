@@ -10,11 +10,10 @@
 static HlOverlappingCall find_in(const HlEvidence *e, const GArray *overlaps, const HlFile *file,
                                  HlSource *source)
 {
-    HlSource *home = e->source;
     for (guint i = 0; source && i < overlaps->len; i++) {
         const HlOverlap *overlap = &g_array_index(overlaps, HlOverlap, i);
         const HlArrayPair pair =
-            hl_array_pair(home, e->loop->source->function, overlap->stored, overlap->other);
+            hl_array_pair(e->source, e->loop->source->function, overlap->stored, overlap->other);
         const uint32_t line = hl_source_overlapping_call(source, &pair);
         if (line)
             return (HlOverlappingCall){{file, line, 0}, overlap->stored, overlap->other};
@@ -38,12 +37,11 @@ static HlOverlappingCall find_call(const HlEvidence *e, const GArray *overlaps)
     HlSourceCache *sources = e->analysis->sources;
     if (!overlaps->len || !loop->source->function)
         return (HlOverlappingCall){0};
-    HlSource *home = e->source;
-    HlOverlappingCall call = find_in(e, overlaps, loop->site.file, home);
+    HlOverlappingCall call = find_in(e, overlaps, loop->site.file, e->source);
     if (!e->machine || (e->analysis->profile ? hl_share(e->analysis, loop->time.total) < LEAST_SHARE
                                              : !e->is_chosen))
         return call;
-    const char *name = hl_array_pair(home, loop->source->function, "", "").function;
+    const char *name = hl_array_pair(e->source, loop->source->function, "", "").function;
     HL_EACH (const HlUnit, unit, hl_binary_units(e->machine->code->binary)) {
         const HlFile *file = call.site.file ? NULL : hl_site(sources, &unit->source).file;
         if (!file || !file->local || file == loop->site.file ||
@@ -91,12 +89,11 @@ const HlConditionKind hl_needs_separate_rows = {
 static bool is_refuted_by_callers(const HlEvidence *e, const HlOverlap *overlap)
 {
     const HlFile *file = e->loop->site.file;
-    HlSource *source = e->source;
     const HlSourceFunction *function = e->loop->source->function;
-    const HlArrayPair pair = hl_array_pair(source, function, overlap->stored, overlap->other);
+    const HlArrayPair pair = hl_array_pair(e->source, function, overlap->stored, overlap->other);
     /* Whatever includes a header may call its functions. */
     return overlap->is_direct && hl_word_among(strrchr(file->name, '.'), " .c .cc .cpp .cxx .C ") &&
-           hl_calls_keep_apart(source, function, &pair);
+           hl_calls_keep_apart(e->source, function, &pair);
 }
 
 static void add_name(GPtrArray *names, const char *name)

@@ -153,9 +153,9 @@ bool hl_count_is_steady(const HlEvidence *e)
     const HlSourceLoop *own = e->loop->source;
     if (!e->source_facts || !e->source_facts->counted || !own->parent)
         return false;
-    HlSource *source = e->source;
-    g_autoptr(HlBody) around = hl_body_new(source, hl_tree_root(hl_tree_of(source, own->parent)),
-                                           hl_evidence_has_strict_aliasing(e));
+    g_autoptr(HlBody) around =
+        hl_body_new(e->source, hl_tree_root(hl_tree_of(e->source, own->parent)),
+                    hl_evidence_has_strict_aliasing(e));
     for (guint i = 0; around && i < around->parts->len; i++) {
         const HlNode *node = g_array_index(around->parts, HlOccurrence, i).node;
         HlLoopHeader header;

@@ -189,9 +189,8 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
     for (const HlScope *scope = call.scope;
          scope && scope->caller && site.file && site.file->is_system; scope = scope->caller) {
         site = hl_site(sources, &scope->call);
-        inlined = scope->name ? hl_name_plain(scope->name) : NULL;
+        inlined = scope->name ? hl_name_last(scope->name) : NULL;
     }
-    inlined = inlined && strrchr(inlined, ':') ? strrchr(inlined, ':') + 1 : inlined;
     const HlSource *source = site.line ? hl_source_cache_source(sources, site.file) : NULL;
     if (!source)
         return (HlWrittenCall){.name = routine, .work = routine};

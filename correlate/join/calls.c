@@ -91,6 +91,13 @@ static const char *routine_name(HlSourceCache *sources, HlSampledAddress *call,
                : hl_image_label(entered->image);
 }
 
+static const char *called_routine(HlSampledAddress *call)
+{
+    if (call->callee && !call->routine)
+        call->routine = hl_routine_of(call->callee);
+    return call->routine;
+}
+
 HlLoopCallee hl_callee_of_stack(HlSourceCache *sources, const GPtrArray *stack, guint owner)
 {
     HlSampledAddress *call = stack->pdata[owner];
@@ -98,15 +105,14 @@ HlLoopCallee hl_callee_of_stack(HlSourceCache *sources, const GPtrArray *stack, 
     HlLoopCallee callee = {.symbol = call->callee};
     if (hl_address_is_library(direct)) {
         callee.name = routine_name(sources, call, direct);
-        callee.routine = call->callee ? hl_routine_of(call->callee) : NULL;
+        callee.routine = called_routine(call);
         return callee;
     }
     const guint last = next_users_frame(stack, 0);
     callee.name = last ? routine_name(sources, stack->pdata[last], stack->pdata[last - 1])
                        : function_name(direct);
     callee.through = last ? function_name(direct) : NULL;
-    const HlSampledAddress *inner = stack->pdata[last];
-    callee.routine = last && inner->callee ? hl_routine_of(inner->callee) : NULL;
+    callee.routine = last ? called_routine(stack->pdata[last]) : NULL;
     return callee;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     /* Of a call in the user's code that stacks pass through; else zero. */
     const char *callee;      /* the symbol that it reaches */
     const char *written;     /* that as the source has it; made on first use */
+    const char *routine;     /* that without decoration; made on first use */
     bool calls_users_code;   /* which has debug info */
     HlTally in_library;      /* in the library code that it enters */
     const HlScope *callback; /* that a routine such as qsort calls for it */

@@ -15,6 +15,7 @@ typedef struct {
     const HlConditionKind *condition;
     bool (*fits)(const HlRewriter *r, const HlNode *power);
     void (*edit)(HlRewriter *r, const HlNode *power);
+    double saved; /* of the time in pow */
 } Form;
 
 static const HlNode *base_of(const HlNode *power)
@@ -186,7 +187,7 @@ static void propose_form(const HlProposal *p, const Form *form)
     HL_REQUIRE(r.fix, *form->condition, NULL);
     HL_EACH (const HlNode, power, powers)
         form->edit(&r, power);
-    hl_proposal_saves(p, form->fits == has_fixed_base ? part / 2 : part);
+    hl_proposal_saves(p, part * form->saved);
 }
 
 static void propose(const HlProposal *p)
@@ -196,11 +197,11 @@ static void propose(const HlProposal *p)
                                  growing_error = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                                   .words = "the error grows with the exponent"};
     static const Form forms[] = {
-        {"half-power", "with sqrt", &special_values, is_half, with_root},
+        {"half-power", "with sqrt", &special_values, is_half, with_root, 1},
         {"integer-power", "with __builtin_powi, which only multiplies", &growing_error, is_whole,
-         by_squaring},
+         by_squaring, 1},
         {"exp-power", "with exp, and the logarithm of the base", &growing_error, has_fixed_base,
-         with_exponential},
+         with_exponential, 0.5},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms) && hl_evidence_calls(p->e, "pow"); i++)
         propose_form(p, &forms[i]);

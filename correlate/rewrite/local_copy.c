@@ -43,9 +43,8 @@ static bool reads_in_header(const HlEvidence *e)
     const HlSourceFact *first = HL_SOURCE_FACT(e, BOUND_MAY_CHANGE);
     if (!first)
         return HL_MACHINE_FACT(e, RELOADED_EXIT);
-    HlSource *source = e->source;
     const HlToken *end =
-        hl_token(hl_source_syntax(source)->tokens, hl_loop_syntax(e->loop->source)->header.end);
+        hl_token(hl_source_syntax(e->source)->tokens, hl_loop_syntax(e->loop->source)->header.end);
     return (HL_COMPARE(first->line, end->line) ?: HL_COMPARE(first->column, end->column)) < 0;
 }
 
@@ -91,7 +90,6 @@ static void propose(const HlProposal *p)
     const bool is_blamed = (blamed && blamed->kind == HL_SOURCE_FACT_BOUND_MAY_CHANGE) ||
                            (machine_fact && p->blocker->kind != HL_BLOCKER_STORED_TOTAL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autoptr(GString) list = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, e, BOUND_MAY_CHANGE)
         add_name(e, names, source_fact->name);
     if (p->for_trial ? !names->len || e->language == HL_LANGUAGE_FORTRAN ||
@@ -100,14 +98,12 @@ static void propose(const HlProposal *p)
         return;
     HlEditor editor = {0};
     const bool has_source = hl_editor_init(&editor, e);
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
     HL_EACH (const char, name, names)
-        g_string_append_printf(list, "%s%s",
-                               !name_at                   ? ""
-                               : name_at + 1 < names->len ? ", "
-                                                          : " and ",
-                               has_source ? copied_value(&editor, name) : name);
+        g_ptr_array_add(values, (void *)(has_source ? copied_value(&editor, name) : name));
     HlFix *fix = hl_propose_edit(p, "local-copy", 1, "copy %s into %s before the loop%s",
-                                 names->len ? list->str : "the bound and the data pointer",
+                                 values->len ? hl_list_all(values->pdata, values->len)
+                                             : "the bound and the data pointer",
                                  names->len == 1 ? "a local" : "locals",
                                  reads_in_header(e) ? "" : ", but only if that runs at all");
     hl_fix_add_level(fix, p);

@@ -161,9 +161,9 @@ static bool split(const Formula *f, const HlNode *node, Linear *result)
         return true;
     if (node->is_implied || node->callee)
         return false;
-    if (value_of_local(f->r->body, node))
-        return split(&(Formula){f->r, f->last, f->depth + 1}, value_of_local(f->r->body, node),
-                     result);
+    const HlNode *value = value_of_local(f->r->body, node);
+    if (value)
+        return split(&(Formula){f->r, f->last, f->depth + 1}, value, result);
     const HlNode *left = hl_child(node, 0), *right = hl_child(node, 1);
     if (node->kind == HL_NODE_UNARY && hl_node_says(node, "-") && split(f, left, result)) {
         result->factor = negated_if(result->factor, true);

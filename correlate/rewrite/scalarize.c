@@ -96,8 +96,7 @@ static const char *inquiry(HlRewriter *r, const char *function, const Range *ran
     for (uint32_t at = all.begin; at < all.end; at++)
         r->failed |= hl_token_is(r->editor.tokens, at, function) &&
                      !hl_token_is(r->editor.tokens, at + 1, "(");
-    return hl_intern_printf("%s(%s, %u)", hl_spell_fortran(r, "%s", function),
-                            hl_spell(r, range->array), range->dimension);
+    return hl_intern_printf("%s(%s, %u)", function, hl_spell(r, range->array), range->dimension);
 }
 
 static const HlNode *written_bound(const Range *range, uint32_t which)

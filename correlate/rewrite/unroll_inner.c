@@ -167,8 +167,7 @@ static bool propose_unrolling(const HlProposal *p)
 /* Whether the first thing that the loop around does with a variable is to give it a new value. */
 static bool starts_anew(const HlEvidence *e, const char *name)
 {
-    HlSource *source = e->source;
-    const GArray *tokens = hl_source_syntax(source)->tokens;
+    const GArray *tokens = hl_source_syntax(e->source)->tokens;
     const HlTokenRange before = {hl_loop_syntax(e->loop->source->parent)->body.begin,
                                  hl_loop_syntax(e->loop->source)->whole.begin};
     uint32_t at = before.begin;

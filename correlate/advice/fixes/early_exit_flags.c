@@ -61,8 +61,7 @@ static bool walks_declared_arrays(const HlEvidence *e)
     if (e->language == HL_LANGUAGE_FORTRAN || !e->source_facts ||
         e->loop->source->kind != HL_SOURCE_FOR)
         return false;
-    HlSource *source = e->source;
-    const HlTree *tree = hl_tree_of(source, e->loop->source);
+    const HlTree *tree = hl_tree_of(e->source, e->loop->source);
     return !uses_pointers(hl_tree_root(tree));
 }
 

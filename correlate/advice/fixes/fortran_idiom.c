@@ -250,8 +250,7 @@ static void propose(const HlProposal *p)
         !e->loop->time.own.weight ||
         (e->machine && hl_evidence_is_outer(e) && e->loop->source->kind != HL_SOURCE_ARRAY))
         return;
-    HlSource *source = e->source;
-    Statement statement = {p, hl_source_syntax(source)->tokens, .around = NULL};
+    Statement statement = {p, hl_source_syntax(e->source)->tokens, .around = NULL};
     if (!find_statement(&statement))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(finders) && !finders[i](&statement);)

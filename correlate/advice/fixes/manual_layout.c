@@ -176,12 +176,8 @@ const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element)
         if (part->is_conditional == own->is_conditional && are_read_together(body, own, part) &&
             !hl_nodes_have(found, part->node))
             g_ptr_array_add(found, (void *)part->node);
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     HL_EACH (const HlNode, node, found)
-        g_string_append_printf(list, "%s%s",
-                               !node_at                   ? ""
-                               : node_at + 1 < found->len ? ", "
-                                                          : " and ",
-                               hl_body_name(body, node));
-    return found->len > 1 ? hl_intern(list->str) : NULL;
+        g_ptr_array_add(names, (void *)hl_body_name(body, node));
+    return names->len > 1 ? hl_list_all(names->pdata, names->len) : NULL;
 }

@@ -250,14 +250,14 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
     }
     if (!best || !outermost)
         return false;
-    if (!hl_node_is_pure(best, body->is_fortran))
+    const bool is_pure = hl_node_is_pure(best, body->is_fortran);
+    if (!is_pure)
         share = MAX(share, share_in_callee_lines(&p->e->loop->time));
-    hl_propose_rewrite(
-        p, "value-table",
-        "each iteration of the loop at line %u computes the same values of %s: "
-        "compute them once before it, into a table%s",
-        outermost->site.line, hl_body_name(body, best),
-        hl_node_is_pure(best, body->is_fortran) ? "" : ", if they depend only on the arguments");
+    hl_propose_rewrite(p, "value-table",
+                       "each iteration of the loop at line %u computes the same values of %s: "
+                       "compute them once before it, into a table%s",
+                       outermost->site.line, hl_body_name(body, best),
+                       is_pure ? "" : ", if they depend only on the arguments");
     hl_proposal_saves(p, part_of_calls < 1 || !p->e->loop->time.callees->len ? share * part_of_calls
                                                                              : MAX(share, 0.5));
     return true;

@@ -13,11 +13,11 @@ static const HlConditionKind fits_stack = {
     .words = "only if every automatic array and temporary of the file fits on the stack"};
 
 /* A declaration takes time only if it is that of an automatic array. */
-static bool has_time_in_declaration(const HlEvidence *e, HlSource *source, const char *routine)
+static bool has_time_in_declaration(const HlEvidence *e, const char *routine)
 {
     HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined) {
         const char *text = line->site.file == e->loop->site.file && line->function == routine
-                               ? hl_source_line(source, line->site.line)
+                               ? hl_source_line(e->source, line->site.line)
                                : NULL;
         if (text && 10 * line->tally.weight >= e->loop->time.own.weight &&
             hl_match_string(&declaration, text, NULL))
@@ -29,15 +29,14 @@ static bool has_time_in_declaration(const HlEvidence *e, HlSource *source, const
 /* Whether a routine of the loop's own file allocates only where its text does not say so. */
 static bool allocates_unseen(const HlEvidence *e, const char *routine)
 {
-    HlSource *source = e->source;
-    const GArray *tokens = hl_source_syntax(source)->tokens;
+    const GArray *tokens = hl_source_syntax(e->source)->tokens;
     if (!routine)
         return !hl_token_mentions(tokens, hl_loop_syntax(e->loop->source)->whole,
                                   " allocate deallocate ") &&
                !hl_token_mentions(tokens, (HlTokenRange){0, tokens->len}, " allocatable ");
-    HL_EACH (const HlSourceFunction, function, hl_source_functions(source))
+    HL_EACH (const HlSourceFunction, function, hl_source_functions(e->source))
         if (!g_ascii_strcasecmp(function->name, routine))
-            return has_time_in_declaration(e, source, routine) ||
+            return has_time_in_declaration(e, routine) ||
                    !hl_token_mentions(tokens, hl_function_syntax(function)->whole,
                                       " allocate deallocate allocatable ");
     return false;

@@ -554,10 +554,11 @@ static void tie_to_source(const Matcher *matcher, HlMeasurement *m)
 void hl_measure_accesses(HlHotVersion *hot, HlMeasurement *m)
 {
     const HlEvidence *e = hot->e;
-    HlSource *source = e->source;
-    const HlTree *tree = source && e->loop->source ? hl_tree_of(source, e->loop->source) : NULL;
+    const HlTree *tree =
+        e->source && e->loop->source ? hl_tree_of(e->source, e->loop->source) : NULL;
     g_autoptr(HlBody) body =
-        tree ? hl_body_new(source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e)) : NULL;
+        tree ? hl_body_new(e->source, hl_tree_root(tree), hl_evidence_has_strict_aliasing(e))
+             : NULL;
     g_autoptr(GArray) written =
         body ? hl_stepped_accesses(body) : g_array_new(false, false, sizeof(HlSteppedAccess));
     g_array_set_size(written, MIN(written->len, MOST_ACCESSES));

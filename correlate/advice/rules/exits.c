@@ -70,9 +70,8 @@ static bool may_hide_exit(const HlEvidence *e)
         return !e->source_facts;
     if (!e->loop->source->has_inner || e->language == HL_LANGUAGE_FORTRAN)
         return !e->source_facts->complete;
-    HlSource *source = e->source;
     return HL_SOURCE_FACT(e, CALL) ||
-           hl_token_mentions(hl_source_syntax(source)->tokens,
+           hl_token_mentions(hl_source_syntax(e->source)->tokens,
                              hl_loop_syntax(e->loop->source)->body, " return goto throw ");
 }
 
