@@ -154,13 +154,16 @@ void hl_proposal_saves(const HlProposal *p, double part)
     fix->gains_alone = true;
     fix->saves = part;
     guint place = 0;
+    /* What relieves the loop's limit is worth more than a small saving. */
+    const bool is_minor = part < 1.0 / 3;
     for (guint i = p->for_trial ? 0 : p->fixes->len; i-- > 0;) {
         const HlFix *other = p->fixes->pdata[i];
-        if (other->is_manual && !other->saves)
+        if (other->is_manual && !other->saves && !(is_minor && other->gains_alone))
             g_ptr_array_remove_index(p->fixes, i);
     }
     HL_EACH (const HlFix, other, p->fixes)
-        if (p->for_trial || other->saves >= part || (other->gains_alone && other->edits->len))
+        if (p->for_trial || other->saves >= part ||
+            (other->gains_alone && (other->edits->len || (other->is_manual && !other->saves))))
             place = other_at + 1;
     g_ptr_array_insert(p->fixes, (gint)place, fix);
 }

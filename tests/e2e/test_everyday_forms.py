@@ -19,6 +19,7 @@ double a[4096], b[4096], c[4096];
 unsigned char u[4096], v[4096];
 long wide[4096];
 int p[4096], q[4096];
+volatile double result; /* or the calls of a pure kernel are dropped */
 __attribute__((noinline)) double kernel(double *a, double *b, double *c, unsigned char *u,
                                         unsigned char *v, int n, int m, double t)
 {{
@@ -38,7 +39,7 @@ int main(void)
         printf("%a\\n", all);
     }}
     for (volatile int turn = 0; turn < {turns}; turn++)
-        kernel(a, b, c, u, v, 1000, 100, 1.5);
+        result = kernel(a, b, c, u, v, 1000, 100, 1.5);
 }}
 """
 FORTRAN_PROGRAM = """subroutine kernel(a, b, c, n, m, s, t)

@@ -56,7 +56,7 @@ char room[1 << 22], source[4096];
 KERNEL void fill(List *list, int n)
 {
     for (int i = 0; i < n; i++) { /* this */
-        source[99] = (char)((source[99] * 5u + i / 3) / (list->size + 3));
+        source[99] = (char)(i / 3);
         memcpy(list->bytes + list->count++ %% 4 * list->size, source, list->size);
     }
 }
@@ -72,6 +72,11 @@ int main(void)
 def test_only_a_copy_of_a_few_bytes_is_given_a_constant_size(tmp_path, size, count, is_short):
     loop = marked_loop(tmp_path, APPENDS % (size, count))
     assert ("constant-size" in ids(loop)) == is_short
+
+
+def test_a_small_saving_does_not_displace_the_hint_for_the_limit(tmp_path):
+    program = APPENDS.replace("(char)(i / 3)", "(char)((source[99] * 5u + i) / (list->size + 3))")
+    assert "avoid-division" in ids(marked_loop(tmp_path, program % (4, 40000000)))
 
 
 BITS = """KERNEL int scan(unsigned word, int n, int *out)

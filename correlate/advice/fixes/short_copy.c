@@ -6,8 +6,8 @@
 #define NOTABLE 0.1 /* of the loop's time */
 
 enum {
-    /* What the call takes for a word or two, in the time of the loop's average instruction. */
-    SHORT_CALL = 25,
+    /* Twice what the call takes for a word, in the time of the loop's average instruction. */
+    SHORT_CALL = 50,
     LEAST_SAMPLES = 40,
 };
 
