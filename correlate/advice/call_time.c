@@ -1,6 +1,7 @@
 #include "correlate/advice/call_time.h"
 
 #include "ccff/base/demangle.h"
+#include "correlate/advice/callees.h"
 #include "correlate/advice/target.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/patterns.h"
@@ -26,8 +27,20 @@ HlCallTime hl_call_time(const HlEvidence *e, const HlBlocker *call)
                         2 * most->tally.weight > all.weight ? most : NULL};
 }
 
+/* A function that ends in a call leaves no frame, so its line lacks that time. */
+static double share_in_callee(const HlEvidence *e, const char *symbols, const GPtrArray *nodes)
+{
+    const double in_lines = hl_callee_share_at(e, nodes), all = hl_share_in_routines(e, symbols);
+    HL_EACH (const HlNode, node, nodes)
+        if (in_lines && hl_node_is_return(hl_body_parent(hl_evidence_body(e), node)))
+            return all;
+    return MIN(in_lines, all);
+}
+
 double hl_call_share_at(const HlEvidence *e, const char *symbols, const GPtrArray *nodes)
 {
+    if (hl_evidence_is_callee(e))
+        return share_in_callee(e, symbols, nodes);
     uint64_t weight = 0;
     for (guint i = 0; e->machine && nodes->len && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);

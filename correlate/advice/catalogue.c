@@ -1,5 +1,6 @@
 #include "correlate/advice/catalogue.h"
 
+#include "correlate/advice/callees.h"
 #include "correlate/advice/execution.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/overlap.h"
@@ -133,7 +134,6 @@
     X(newline)            \
     X(late_root)          \
     X(compare_squares)    \
-    X(callee_power)       \
     X(cheaper_power)      \
     X(plain_root)         \
     X(plain_remainder)    \
@@ -210,7 +210,10 @@ static void drop_refuted(GPtrArray *fixes, const HlEvidence *e)
 void hl_fixes_add_of_kind(const HlProposal *p, const HlFixKind *kind)
 {
     const guint before = p->fixes->len;
-    kind->propose(p);
+    if (kind->reaches_callees)
+        hl_propose_with_callees(p, kind);
+    else
+        kind->propose(p);
     const HlBlocker *blocker = p->blocker;
     if (blocker && (blocker->cause == HL_CAUSE_CALL || blocker->cause == HL_CAUSE_MATH_ERRNO))
         for (guint i = before; i < p->fixes->len; i++)

@@ -78,7 +78,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
         e->machine_facts = g_array_ref(hl_version_facts(e->machine, e->scalar));
     }
     e->library_uses = hl_library_uses(e);
-    if (source && loop->source)
+    if (source && loop->source && loop->source->kind != HL_SOURCE_FUNCTION)
         e->source_facts = hl_facts_cache_get(analysis->facts_cache, source, loop->source);
 }
 
@@ -91,7 +91,7 @@ void hl_evidence_clear(HlEvidence *e)
 
 const HlBody *hl_evidence_body(const HlEvidence *e)
 {
-    if (e->body || !e->source_facts || hl_evidence_is_library(e))
+    if (e->body || !e->source || !e->loop->source || hl_evidence_is_library(e))
         return e->body;
     return ((HlEvidence *)e)->body =
                hl_body_new(e->source, hl_tree_root(hl_tree_of(e->source, e->loop->source)),

@@ -10,8 +10,9 @@ typedef struct {
     const GArray *blockers;   /* all that were found */
     bool for_trial;           /* edits are wanted, and combining is left to the trials */
     bool dependent; /* iterations may depend on each other, so promising otherwise would be wrong */
-    GPtrArray *fixes;  /* HlFix: those so far, the narrowest first */
-    const HlFix *with; /* for the loop's other blockers, which the new one will join; else NULL */
+    GPtrArray *fixes;    /* HlFix: those so far, the narrowest first */
+    const HlFix *with;   /* for the loop's other blockers, which the new one will join; else NULL */
+    bool has_callee_fix; /* the kind has one in a function that the loop calls or inlines */
 } HlProposal;
 
 #define HL_LIMITS(NAME) (1U << HL_LIMIT_##NAME)
@@ -32,6 +33,7 @@ typedef struct {
     void (*propose)(const HlProposal *p);
     const HlFixHelp *help; /* ends with one that has no text; may be NULL */
     unsigned relieves;     /* the HL_LIMITS for which it is proposed too, without a blocker */
+    bool reaches_callees;  /* it rewrites expressions, and so works in any function's body */
 } HlFixKind;
 
 /* Each of these adds a fix to the proposal, and returns it for its conditions. */

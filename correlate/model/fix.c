@@ -145,6 +145,8 @@ static const char *joined_words(const GPtrArray *parts)
 
 HlFix *hl_fix_combine(const HlFix *a, const HlFix *b)
 {
+    if (a->edited || b->edited)
+        return NULL;
     g_autoptr(HlFix) both =
         hl_fix_new(hl_intern_printf("%s+%s", a->id, b->id), a->breadth + b->breadth);
     both->safety = MAX(a->safety, b->safety);

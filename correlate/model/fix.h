@@ -43,6 +43,7 @@ typedef struct {
     GPtrArray *flags;   /* interned words */
     GArray *edits;      /* HlEdit */
     const HlUnit *partner; /* another unit to compile with the flags, for link-time inlining */
+    const HlUnit *edited;  /* the unit that its edits are for, if that is not the loop's */
 } HlFix;
 
 HlFix *hl_fix_new(const char *id, unsigned breadth);

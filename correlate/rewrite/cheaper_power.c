@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/callees.h"
 #include "correlate/rewrite/rewriter.h"
 
 #define MAX_HALF_EXPONENT 4.5
 #define MAX_WHOLE_EXPONENT 1024
-#define LEAST_SHARE 0.1
 #define FEW_TRIPS 4
+#define POWERS " pow powf "
 
 typedef struct {
     const char *id, *words;
@@ -35,21 +36,29 @@ static bool is_half(const HlRewriter *r, const HlNode *power)
            value - floor(value) == 0.5 && hl_node_is_pure(power, r->body->is_fortran);
 }
 
+/* pow converts its base, but sqrt and a whole power may not. A 1 of the exponent's kind does. */
+static const char *converted_base(HlRewriter *r, const HlNode *power)
+{
+    const HlNode *base = base_of(power), *exponent = exponent_of(power);
+    const bool is_single = g_str_equal(hl_node_callee(power), "powf");
+    r->failed |= base->type.base > HL_BASE_FLOAT || (is_single && base->type.size != sizeof(float));
+    if (is_single || (!r->body->is_fortran && r->p->e->language != HL_LANGUAGE_CXX) ||
+        (base->type.base == HL_BASE_FLOAT && base->type.size >= exponent->type.size))
+        return NULL;
+    return hl_intern_printf("%s * %s", hl_spell_real(r, "1.0", exponent),
+                            hl_spell_operand(r, base));
+}
+
 /* The root comes first, so that each product is made in its precision. */
 static void with_root(HlRewriter *r, const HlNode *power)
 {
     const HlNode *base = base_of(power);
-    const bool is_overloaded = r->body->is_fortran || r->p->e->language == HL_LANGUAGE_CXX;
     double exponent = 0;
     hl_node_real_value(exponent_of(power), &exponent);
-    r->failed |= !hl_node_is_scalar(base, HL_BASE_FLOAT) ||
-                 (is_overloaded && base->type.size < exponent_of(power)->type.size &&
-                  !g_str_equal(hl_node_callee(power), "powf")) ||
-                 (g_str_equal(hl_node_callee(power), "powf") && base->type.size != 4);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_append(text, r->body->is_fortran ? hl_spell_fortran(r, "sqrt") : power->text);
     g_string_replace(text, "pow", "sqrt", 1);
-    g_string_append_printf(text, "(%s)", hl_spell(r, base));
+    g_string_append_printf(text, "(%s)", converted_base(r, power) ?: hl_spell(r, base));
     for (int i = 0; i < (int)fabs(exponent); i++)
         g_string_append_printf(text, " * %s", hl_spell_operand(r, base));
     const char *root = exponent > 0
@@ -58,14 +67,20 @@ static void with_root(HlRewriter *r, const HlNode *power)
     hl_rewriter_replace(r, power, exponent == 0.5 ? root : hl_spell_at(r, power, root));
 }
 
+/* Whether there is a way to say that the exponent is whole. */
+static bool has_powi(const HlRewriter *r, const HlNode *power)
+{
+    const HlCompiler compiler = r->p->e->compiler;
+    return r->body->is_fortran ? exponent_of(power)->type.base == HL_BASE_FLOAT
+                               : compiler == HL_COMPILER_GCC || compiler == HL_COMPILER_CLANG;
+}
+
 /* Smaller constants are written as products. */
 static bool is_whole(const HlRewriter *r, const HlNode *power)
 {
-    const HlCompiler compiler = r->p->e->compiler;
     const HlNode *exponent = exponent_of(power);
     double value;
-    if (r->body->is_fortran ? exponent->type.base != HL_BASE_FLOAT
-                            : compiler != HL_COMPILER_GCC && compiler != HL_COMPILER_CLANG)
+    if (!has_powi(r, power))
         return false;
     if (hl_node_real_value(exponent, &value))
         return value == floor(value) && fabs(value) > HL_MAX_MULTIPLIED &&
@@ -84,9 +99,8 @@ static bool is_whole(const HlRewriter *r, const HlNode *power)
 static bool is_small_whole(const HlRewriter *r, const HlNode *power)
 {
     double value;
-    return (!r->body->is_fortran || exponent_of(power)->type.base == HL_BASE_FLOAT) &&
-           hl_node_real_value(exponent_of(power), &value) && value == floor(value) &&
-           (value > 2 || value < -1) && fabs(value) <= HL_MAX_MULTIPLIED;
+    return has_powi(r, power) && hl_node_real_value(exponent_of(power), &value) &&
+           value == floor(value) && (value > 2 || value < -1) && fabs(value) <= HL_MAX_MULTIPLIED;
 }
 
 static void by_squaring(HlRewriter *r, const HlNode *power)
@@ -95,7 +109,13 @@ static void by_squaring(HlRewriter *r, const HlNode *power)
     double value;
     const bool is_constant = hl_node_real_value(exponent, &value);
     if (r->body->is_fortran) {
-        r->failed |= !hl_node_is_scalar(base_of(power), HL_BASE_FLOAT);
+        const char *converted = converted_base(r, power);
+        if (converted) {
+            HlTokenRange base = {power->tokens.begin, base_of(power)->tokens.end};
+            base.end =
+                hl_token_find(r->editor.tokens, (HlTokenRange){base.end, power->tokens.end}, "**");
+            hl_rewriter_replace_tokens(r, base, hl_intern_printf("(%s)", converted));
+        }
         hl_rewriter_replace(r, exponent,
                             hl_node_has_kind(exponent, HL_NODE_NAME, NULL)
                                 ? hl_spell_fortran(r, "nint(%s)", hl_spell(r, exponent))
@@ -145,7 +165,7 @@ static void with_exponential(HlRewriter *r, const HlNode *power)
 static bool is_power(const HlBody *body, const HlNode *node)
 {
     return body->is_fortran ? node->kind == HL_NODE_BINARY && hl_node_says(node, "**")
-                            : node->count == 3 && hl_word_among(hl_node_callee(node), " pow powf ");
+                            : node->count == 3 && hl_word_among(hl_node_callee(node), POWERS);
 }
 
 static bool holds_or_is_in(const GPtrArray *nodes, const HlNode *node)
@@ -156,38 +176,23 @@ static bool holds_or_is_in(const GPtrArray *nodes, const HlNode *node)
     return false;
 }
 
-static void propose_form(const HlProposal *p, const Form *form)
+static GPtrArray *powers_in(const HlRewriter *r, const Form *form, GPtrArray *taken)
 {
-    g_auto(HlRewriter) r = {0};
-    if (!hl_rewriter_init(&r, p))
-        return;
+    const HlEvidence *e = r->p->e;
     /* To move a call out of so short a loop would spare little of it. */
-    const int64_t trips = p->e->source_facts->trips ?: (int64_t)p->e->loop->measurement.trips.high;
+    const int64_t trips =
+        !e->source_facts ? 0 : e->source_facts->trips ?: (int64_t)e->loop->measurement.trips.high;
     const bool is_brief = trips && trips <= FEW_TRIPS;
-    g_autoptr(GPtrArray) powers = g_ptr_array_new();
-    HL_EACH_IN (const HlOccurrence, each, r.body->parts)
-        if (is_power(r.body, each->node) && form->fits(&r, each->node) && !each->in_inner_loop &&
-            !(each->node->is_implied && hl_proposal_has(p, " callee-power ")) &&
-            (is_brief || !hl_body_invariance(r.body, each->node)) &&
-            !holds_or_is_in(powers, each->node))
+    GPtrArray *powers = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, each, r->body->parts)
+        if (is_power(r->body, each->node) && form->fits(r, each->node) &&
+            hl_proposal_covers(r->p, each) &&
+            (is_brief || !hl_body_invariance(r->body, each->node)) &&
+            !holds_or_is_in(taken, each->node)) {
             g_ptr_array_add(powers, (void *)each->node);
-    /* The smaller ones beside them would stay calls. */
-    HL_EACH_IN (const HlOccurrence, each, r.body->parts)
-        if (powers->len && form->fits == is_whole && is_power(r.body, each->node) &&
-            is_small_whole(&r, each->node) && !each->in_inner_loop &&
-            !holds_or_is_in(powers, each->node))
-            g_ptr_array_add(powers, (void *)each->node);
-    const double part = hl_call_share_at(p->e, " pow powf ", powers);
-    if (part < LEAST_SHARE)
-        return;
-    r.fix = hl_propose_edit(
-        p, form->id, 1, "write %s %s", hl_spell_list(&r, powers),
-        r.body->is_fortran && form->fits == is_whole ? "with an integer exponent" : form->words);
-    HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
-    HL_REQUIRE(r.fix, *form->condition, NULL);
-    HL_EACH (const HlNode, power, powers)
-        form->edit(&r, power);
-    hl_proposal_saves(p, part * form->saved);
+            g_ptr_array_add(taken, (void *)each->node);
+        }
+    return powers;
 }
 
 static void propose(const HlProposal *p)
@@ -196,15 +201,48 @@ static void propose(const HlProposal *p)
                                                    .words = "differs for -0 and minus infinity"},
                                  growing_error = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                                   .words = "the error grows with the exponent"};
+    static const char whole[] = "with __builtin_powi, which only multiplies";
     static const Form forms[] = {
         {"half-power", "with sqrt", &special_values, is_half, with_root, 1},
-        {"integer-power", "with __builtin_powi, which only multiplies", &growing_error, is_whole,
-         by_squaring, 1},
+        {"integer-power", whole, &growing_error, is_whole, by_squaring, 1},
         {"exp-power", "with exp, and the logarithm of the base", &growing_error, has_fixed_base,
          with_exponential, 0.5},
+        {"integer-power", whole, &hl_changes_rounding, is_small_whole, by_squaring, 1},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(forms) && hl_evidence_calls(p->e, "pow"); i++)
-        propose_form(p, &forms[i]);
+    g_auto(HlRewriter) r = {0};
+    if (!hl_share_in_routines(p->e, POWERS) || !hl_rewriter_init(&r, p))
+        return;
+    g_autoptr(GPtrArray) taken = g_ptr_array_new();
+    g_autoptr(GString) words = g_string_new(NULL);
+    double least_saved = 1;
+    for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
+        /* In a loop, small powers that stand alone become products. */
+        if (form->fits == is_small_whole && !taken->len && !hl_evidence_is_callee(p->e))
+            break;
+        g_autoptr(GPtrArray) powers = powers_in(&r, form, taken);
+        if (!powers->len)
+            continue;
+        r.fix = r.fix ?: hl_propose_edit(p, form->id, 1, "%s", "");
+        g_string_append_printf(
+            words, "%s%s %s", words->len ? ", and " : "write ", hl_spell_list(&r, powers),
+            r.body->is_fortran && form->words == whole ? "with an integer exponent" : form->words);
+        HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
+        HL_REQUIRE(r.fix, *form->condition, NULL);
+        HL_EACH (const HlNode, power, powers)
+            form->edit(&r, power);
+        least_saved = MIN(least_saved, form->saved);
+    }
+    if (!r.fix)
+        return;
+    r.fix->words = hl_intern(words->str);
+    const double part = hl_call_share_at(p->e, POWERS, taken);
+    if (part >= hl_proposal_least_share(p)) {
+        hl_proposal_saves(p, part * least_saved);
+    } else {
+        r.fix = NULL;
+        hl_proposal_withdraw(p);
+    }
 }
 
-const HlFixKind hl_fix_cheaper_power = {.propose = propose, .relieves = HL_ANY_LIMIT};
+const HlFixKind hl_fix_cheaper_power = {
+    .propose = propose, .relieves = HL_ANY_LIMIT, .reaches_callees = true};

@@ -3,7 +3,7 @@
 bool hl_editor_init(HlEditor *editor, const HlEvidence *e)
 {
     *editor = (HlEditor){.e = e, .file = e->loop->site.file};
-    if (!e->source_facts || hl_evidence_is_library(e))
+    if (!e->source || !e->loop->source || hl_evidence_is_library(e))
         return false;
     editor->source = e->source;
     editor->tokens = hl_source_syntax(editor->source)->tokens;

@@ -1,11 +1,21 @@
 /* 0.5f in place of 0.5, where only its constants make arithmetic on floats that of doubles. */
 #include <math.h>
 
+#include "correlate/advice/callees.h"
 #include "correlate/rewrite/rewriter.h"
 
-static bool is_real(const HlNode *node, size_t size)
+static bool is_real(HlType type, size_t size)
 {
-    return hl_node_is_scalar(node, HL_BASE_FLOAT) && node->type.size == size;
+    return !type.rank && type.base == HL_BASE_FLOAT && type.size == size;
+}
+
+static bool converts(const HlCode *code, uint32_t index)
+{
+    HlOperations operations;
+    hl_code_operations(code, index, &operations);
+    const HlOperation *first = operations.list;
+    return operations.count && first->op == HL_OP_COPY &&
+           (first->lanes == HL_LANES_SCALAR || first->lanes == HL_LANES_CONVERT);
 }
 
 static bool converts_precision(const HlEvidence *e)
@@ -13,11 +23,7 @@ static bool converts_precision(const HlEvidence *e)
     unsigned conversions = 0;
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
-        HlOperations operations;
-        hl_code_operations(e->machine->code, step->index, &operations);
-        const HlOperation *first = operations.list;
-        conversions += step->part != HL_PART_SETUP && operations.count && first->op == HL_OP_COPY &&
-                       (first->lanes == HL_LANES_SCALAR || first->lanes == HL_LANES_CONVERT);
+        conversions += step->part != HL_PART_SETUP && converts(e->machine->code, step->index);
     }
     return conversions > 1;
 }
@@ -26,14 +32,14 @@ static bool converts_precision(const HlEvidence *e)
 static bool find_doubles(const HlNode *node, bool is_c, GPtrArray *found)
 {
     double value;
-    if (node->kind == HL_NODE_NUMBER && is_real(node, sizeof(double))) {
+    if (node->kind == HL_NODE_NUMBER && is_real(node->type, sizeof(double))) {
         g_ptr_array_add(found, (void *)node);
         return hl_node_real_value(node, &value) &&
                (value == 0 || (fabs(value) > 1e-30 && fabs(value) < 1e30));
     }
     const bool is_call = hl_word_among(hl_node_callee(node), " sqrt fabs floor ceil fmin fmax ");
     if (!is_call && node->kind != HL_NODE_BINARY && node->kind != HL_NODE_UNARY)
-        return is_real(node, sizeof(float)) || hl_node_is_scalar(node, HL_BASE_INTEGER);
+        return is_real(node->type, sizeof(float)) || hl_node_is_scalar(node, HL_BASE_INTEGER);
     if (is_call && is_c)
         g_ptr_array_add(found, (void *)node);
     for (uint32_t i = is_call; i < node->count; i++)
@@ -59,21 +65,28 @@ static const char *narrowed(HlRewriter *r, const HlNode *node)
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
+    const bool is_callee = hl_evidence_is_callee(e);
     g_auto(HlRewriter) r = {0};
     if (e->language == HL_LANGUAGE_FORTRAN || !e->loop->time.own.samples ||
-        !hl_rewriter_init(&r, p))
+        (!is_callee && e->loop->measurement.limit == HL_LIMIT_CALL) || !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) doubles = g_ptr_array_new(), texts = g_ptr_array_new();
-    HL_EACH (const HlNode, store, r.body->stores) {
-        const HlNode *update = hl_body_parent(r.body, store), *value = hl_child(update, 1);
+    HL_EACH_IN (const HlOccurrence, part, r.body->parts) {
+        const HlNode *node = part->node, *value = hl_child(node, node->count - 1);
         const guint before = doubles->len;
-        if (update->kind == HL_NODE_ASSIGN && is_real(store, sizeof(float)) &&
-            !hl_body_at(r.body, store)->in_inner_loop &&
-            !(hl_node_is_assignment(update) && hl_body_invariance(r.body, value)) &&
+        const bool is_update = node->kind == HL_NODE_ASSIGN && !hl_node_is_assignment(node);
+        if (((node->kind == HL_NODE_ASSIGN && is_real(hl_child(node, 0)->type, sizeof(float))) ||
+             (hl_node_is_return(node) && is_real(r.body->root->type, sizeof(float)))) &&
+            hl_proposal_covers(p, part) && (is_update || !hl_body_invariance(r.body, value)) &&
             !find_doubles(value, e->language == HL_LANGUAGE_C, doubles))
             g_ptr_array_set_size(doubles, (gint)before);
     }
-    if (!doubles->len || !converts_precision(e))
+    /* What a function inlined here adds is rewritten there. */
+    for (guint i = doubles->len; (is_callee || p->has_callee_fix) && i-- > 0;)
+        if (((const HlNode *)doubles->pdata[i])->is_implied)
+            g_ptr_array_remove_index(doubles, i);
+    const double waits = is_callee && doubles->len ? hl_callee_share_after(e, converts) : 0;
+    if (!doubles->len || (is_callee ? waits < hl_proposal_least_share(p) : !converts_precision(e)))
         return;
     HL_EACH (const HlNode, node, doubles) {
         const char *text = narrowed(&r, node);
@@ -85,9 +98,12 @@ static void propose(const HlProposal *p)
                             hl_list_some(texts->pdata, texts->len, 4));
     r.fix->gains_alone = true;
     r.fix->stays_scalar = hl_loop_is_scalar(e->loop);
+    r.fix->saves = waits;
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
 }
 
 const HlFixKind hl_fix_float_literals = {.propose = propose,
                                          .relieves = HL_LIMITS(UNKNOWN) | HL_LIMITS(THROUGHPUT) |
-                                                     HL_LIMITS(DIVIDE) | HL_LIMITS(LATENCY)};
+                                                     HL_LIMITS(DIVIDE) | HL_LIMITS(LATENCY) |
+                                                     HL_LIMITS(CALL),
+                                         .reaches_callees = true};

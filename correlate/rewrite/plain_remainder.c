@@ -1,6 +1,8 @@
 /* fmod works through the quotient's bits, to be exact whatever their number. */
 #include <math.h>
 
+#include "correlate/advice/call_time.h"
+#include "correlate/advice/callees.h"
 #include "correlate/advice/library_use.h"
 #include "correlate/rewrite/rewriter.h"
 
@@ -84,7 +86,7 @@ static void propose(const HlProposal *p)
                            (HlCondition){.kind = is_by_power_of_two(call) ? &zero : &inexact});
             write_out(&r, call);
         }
-    } else if (!p->for_trial) {
+    } else if (!p->for_trial && !p->has_callee_fix && !hl_evidence_is_callee(p->e)) {
         hl_propose_rewrite(p, "plain-remainder",
                            "%s is exact, and slow: where the quotient is small, subtract the "
                            "divisor after a comparison, or write %s, if the rounding may change",
@@ -92,7 +94,9 @@ static void propose(const HlProposal *p)
     } else {
         return;
     }
-    hl_proposal_saves(p, part);
+    const bool is_shared = calls->len && (p->has_callee_fix || hl_evidence_is_callee(p->e));
+    hl_proposal_saves(p, is_shared ? hl_call_share_at(p->e, " fmod fmodf ", calls) : part);
 }
 
-const HlFixKind hl_fix_plain_remainder = {.propose = propose, .relieves = HL_ANY_LIMIT};
+const HlFixKind hl_fix_plain_remainder = {
+    .propose = propose, .relieves = HL_ANY_LIMIT, .reaches_callees = true};

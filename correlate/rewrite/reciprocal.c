@@ -3,6 +3,12 @@
 
 #define LEAST_SHARE 0.3 /* of the loop's samples, for the divisions to be worth advice */
 
+bool hl_is_division(const HlCode *code, uint32_t index)
+{
+    return (hl_code_instruction(code, index)->properties & (HL_IS_SLOW | HL_IS_SQUARE_ROOT)) ==
+           HL_IS_SLOW;
+}
+
 /* A sample falls on the instruction after the one that held the processor up. */
 static bool divides(const HlEvidence *e, double least_share)
 {
@@ -10,9 +16,8 @@ static bool divides(const HlEvidence *e, double least_share)
     bool found = false, follows = false;
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
-        const unsigned properties = hl_code_instruction(e->machine->code, step->index)->properties;
-        const bool is_division = step->part != HL_PART_SETUP &&
-                                 (properties & (HL_IS_SLOW | HL_IS_SQUARE_ROOT)) == HL_IS_SLOW;
+        const bool is_division =
+            step->part != HL_PART_SETUP && hl_is_division(e->machine->code, step->index);
         all += step->tally.samples;
         waiting += is_division || follows ? step->tally.samples : 0;
         found |= follows = is_division;

@@ -8,3 +8,5 @@ bool hl_divisions_matter(const HlProposal *p);
 
 /* Makes x / d into x * factor, or x /= d into x *= factor. */
 void hl_multiply_in_place_of(HlRewriter *r, const HlNode *division, const char *factor);
+
+bool hl_is_division(const HlCode *code, uint32_t index);

@@ -325,7 +325,7 @@ void hl_rewriter_make_room(HlRewriter *r, const HlNode *statement)
         /* The statements of a forall or where are no ordinary ones. */
         for (const HlSourceLoop *each = is_loop ? loop->parent : loop; each; each = each->parent)
             r->failed |= hl_loop_syntax(each)->init.begin == hl_loop_syntax(each)->init.end &&
-                         each->kind != HL_SOURCE_WHILE;
+                         each->kind != HL_SOURCE_WHILE && each->kind != HL_SOURCE_FUNCTION;
         r->failed |= token_at(r, range.begin - 1)->kind != HL_TOKEN_END;
         return;
     }

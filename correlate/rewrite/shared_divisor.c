@@ -1,5 +1,8 @@
 /* One division and several products, where an iteration divides by the same value several times. */
+#include "correlate/advice/callees.h"
 #include "correlate/rewrite/reciprocal.h"
+
+#define LEAST_WAIT 0.1 /* of the loop's time, for a callee's divisions */
 
 static bool divides_reals(const HlOccurrence *part)
 {
@@ -37,7 +40,8 @@ static bool find_divisions(const HlBody *body, const HlOccurrence *first, GPtrAr
                 kept = MIN(kept, spares(body, hl_child(statement, 0), divisor));
             statement = hl_body_statement(body, node);
         }
-        if (!kept || node->kind == HL_NODE_LOOP || node->kind >= HL_NODE_LEAVE ||
+        if (!kept || node->kind == HL_NODE_LOOP || node->kind > HL_NODE_LEAVE ||
+            (node->kind == HL_NODE_LEAVE && !hl_node_is_return(node)) ||
             node->kind == HL_NODE_UNKNOWN || node->kind == HL_NODE_STEP ||
             (node->kind == HL_NODE_ASSIGN && node != statement) ||
             (node->kind == HL_NODE_CALL && !hl_node_is_pure(node, body->is_fortran)))
@@ -51,13 +55,21 @@ static bool find_divisions(const HlBody *body, const HlOccurrence *first, GPtrAr
     return needed == HL_INVARIANT_IF_APART;
 }
 
+static bool is_statement_function(const HlBody *body, const HlNode *statement)
+{
+    const HlNode *target = hl_child(statement, 0);
+    return body->is_fortran && hl_token_is(body->tokens, target->tokens.begin + 1, "(") &&
+           !(target->kind == HL_NODE_INDEX && hl_child(target, 0)->type.rank);
+}
+
 /* It can then be evaluated before its statement. */
 static bool starts_group(const HlRewriter *r, const HlOccurrence *part)
 {
     const HlBody *body = r->body;
     const HlNode *statement = hl_body_statement(body, part->node);
     return divides_reals(part) && !hl_body_invariance(body, hl_child(part->node, 1)) &&
-           hl_rewriter_is_simple_statement(r, part->node) &&
+           hl_rewriter_can_edit(part->node) && !is_statement_function(body, statement) &&
+           (hl_node_is_return(statement) || hl_rewriter_is_simple_statement(r, part->node)) &&
            hl_editor_starts_line(&r->editor, hl_rewriter_extent(r, statement).begin) &&
            hl_node_is_pure(hl_child(statement, 0), body->is_fortran) &&
            !hl_node_has_kind(statement, HL_NODE_CHOICE, NULL) &&
@@ -86,7 +98,8 @@ static bool lengthens_chain(const HlRewriter *r, const GPtrArray *divisions)
 {
     const HlMeasurement *m = &r->p->e->loop->measurement;
     HL_EACH (const HlNode, division, divisions)
-        if (m->chain_cycles > m->issue_cycles && hl_feeds_itself(r->body, division))
+        if (!hl_evidence_is_callee(r->p->e) && m->chain_cycles > m->issue_cycles &&
+            hl_feeds_itself(r->body, division))
             return !r->p->for_trial;
     return false;
 }
@@ -109,7 +122,9 @@ static void propose(const HlProposal *p)
     static const HlConditionKind apart = {
         HL_SAFETY_NEEDS_PROMISE, .words = "only if no store between the divisions changes {0}"};
     g_auto(HlRewriter) r = {0};
-    if (!hl_divisions_matter(p) || !hl_rewriter_init(&r, p) ||
+    const bool is_callee = hl_evidence_is_callee(p->e);
+    const double waits = is_callee ? hl_callee_share_after(p->e, hl_is_division) : 0;
+    if ((is_callee ? waits < LEAST_WAIT : !hl_divisions_matter(p)) || !hl_rewriter_init(&r, p) ||
         r.body->root->loop->kind == HL_SOURCE_ARRAY || has_labels(r.body))
         return;
     g_autoptr(GPtrArray) done = g_ptr_array_new(), divisors = g_ptr_array_new();
@@ -130,11 +145,14 @@ static void propose(const HlProposal *p)
     }
     if (!r.fix)
         return;
-    r.fix->words = hl_intern_printf(
-        "each iteration divides %u times by %s: compute %s once, and multiply", done->len,
-        hl_spell_list(&r, divisors), divisors->len > 1 ? "each reciprocal" : "the reciprocal");
+    r.fix->words =
+        hl_intern_printf("each %s divides %u times by %s: compute %s once, and multiply",
+                         is_callee ? "call" : "iteration", done->len, hl_spell_list(&r, divisors),
+                         divisors->len > 1 ? "each reciprocal" : "the reciprocal");
     r.fix->gains_alone = true;
+    r.fix->saves = waits * (1 - (double)divisors->len / done->len);
     r.fix->stays_scalar = hl_loop_is_scalar(p->e->loop);
 }
 
-const HlFixKind hl_fix_shared_divisor = {.propose = propose, .relieves = HL_ANY_LIMIT};
+const HlFixKind hl_fix_shared_divisor = {
+    .propose = propose, .relieves = HL_ANY_LIMIT, .reaches_callees = true};

@@ -1,8 +1,10 @@
 /* Rounding to an integer by adding a half and truncating, in place of a call to lround. */
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/callees.h"
 #include "correlate/rewrite/rewriter.h"
 
 #define LEAST_SHARE 0.1 /* of the loop's time */
+#define ROUNDINGS " lround lroundf llround llroundf round roundf "
 
 /* The size of the real that the call rounds; 0 if it is not known. */
 static uint8_t precision(const HlRewriter *r, const HlNode *call)
@@ -90,6 +92,13 @@ static void propose_one(const HlProposal *p, bool is_exact)
     if (!hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) calls = hl_integer_roundings(r.body), operands = g_ptr_array_new();
+    const bool is_callee = hl_evidence_is_callee(p->e);
+    for (guint i = calls->len; (is_callee || p->has_callee_fix) && i-- > 0;)
+        if (((const HlNode *)calls->pdata[i])->is_implied)
+            g_ptr_array_remove_index(calls, i);
+    const double share = is_callee ? hl_call_share_at(p->e, ROUNDINGS, calls) : 0;
+    if (is_callee && share < hl_proposal_least_share(p))
+        return;
     HL_EACH (const HlNode, call, calls) {
         if (is_exact && (!precision(&r, call) || !hl_node_is_pure(call, r.body->is_fortran)))
             return;
@@ -104,6 +113,7 @@ static void propose_one(const HlProposal *p, bool is_exact)
                             truncation(&r, first, is_exact), hl_spell(&r, first),
                             calls->len > 1 ? ", and likewise for the others" : "");
     r.fix->gains_alone = true;
+    r.fix->saves = share;
     if (!is_exact)
         HL_REQUIRE(r.fix, not_negative, hl_spell_list(&r, operands));
     HL_EACH (const HlNode, call, calls)
@@ -112,6 +122,9 @@ static void propose_one(const HlProposal *p, bool is_exact)
 
 static void propose(const HlProposal *p)
 {
+    /* What a callee's argument is, does not show there. */
+    if (hl_evidence_is_callee(p->e))
+        propose_one(p, true);
     if (!hl_proposal_is_about(p, HL_BLOCKER_INTEGER_ROUNDING))
         return;
     const guint before = p->fixes->len;
@@ -132,4 +145,6 @@ static const HlFixHelp help[] = {
 const HlFixKind hl_fix_truncate = {.lifts = HL_CAUSES(CALL) | HL_CAUSES(MATH_ERRNO) |
                                             HL_CAUSES(UNSUPPORTED_OPERATION),
                                    .propose = propose,
-                                   .help = help};
+                                   .help = help,
+                                   .relieves = HL_ANY_LIMIT,
+                                   .reaches_callees = true};

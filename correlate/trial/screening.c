@@ -47,10 +47,11 @@ void hl_screening_free(HlScreening *screening)
 
 HlVariant *hl_screening_variant(HlScreening *run, const HlRecipe *unit, const HlFix *change)
 {
-    const char *key = hl_intern_printf("%p %p %s\n%s", (const void *)unit,
-                                       change ? (const void *)change->partner : NULL,
-                                       change ? hl_fix_hint(change).flags : "",
-                                       (change ? hl_edits_patch(change->edits, NULL) : NULL) ?: "");
+    const char *key =
+        hl_intern_printf("%p %p %s\n%s", (const void *)unit,
+                         change ? (const void *)(change->partner ?: change->edited) : NULL,
+                         change ? hl_fix_hint(change).flags : "",
+                         (change ? hl_edits_patch(change->edits, NULL) : NULL) ?: "");
     HlVariant *variant = g_hash_table_lookup(run->by_change, key);
     if (variant)
         return variant;
@@ -68,8 +69,18 @@ HlVariant *hl_screening_variant(HlScreening *run, const HlRecipe *unit, const Hl
 
 static HlVariant *variant_for(HlScreening *run, const HlLoopTrials *trials, const HlFix *change)
 {
-    HlVariant *variant = hl_screening_variant(run, trials->unit, change);
     g_autoptr(GError) error = NULL;
+    const HlRecipe *edited =
+        change && change->edited ? hl_recipe_of_unit(run->recipes, change->edited, &error) : NULL;
+    HlVariant *variant = hl_screening_variant(run, edited ?: trials->unit, change);
+    if (error) {
+        variant->failure = hl_intern(error->message);
+        return variant;
+    }
+    if (edited) {
+        hl_screening_variant(run, edited, NULL); /* the whole patch is checked against it */
+        variant->units[1] = trials->unit;
+    }
     /* With link-time optimization, an object holds no machine code yet. */
     if ((variant->units[1] || trials->unit->line->lto) && !variant->link &&
         !(variant->link = hl_recipe_of_link(run->recipes, trials->loop->image, &error)))

@@ -7,7 +7,7 @@
 
 typedef struct {
     const HlFix *change;      /* NULL for the build as it was */
-    const HlRecipe *units[2]; /* the loop's and, for link-time inlining, the callee's */
+    const HlRecipe *units[2]; /* the one with any edits, and a caller's or callee's */
     const HlRecipe *link;     /* NULL while it need not be linked */
     bool only_compiled;       /* and edits of files that the unit does not read are left out */
     const char *scratch;

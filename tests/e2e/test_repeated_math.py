@@ -44,24 +44,24 @@ def check_edit(root, text, hint, compiler, name):
 
 
 @pytest.mark.parametrize(
-    "barrier, formula, call",
+    "barrier, formula, call, hint",
     [
-        ("static", "pow(pow(x, 2) + y, -1.5) + pow(x, 5) / 2", "f(i * 1e-7, 2)"),
-        ("KERNEL", "y * pow(x + y, 0.5) * pow(x, (-3.0))", "f(1 + i * 1e-7, 2)"),
-        ("", "pow(x * x + y, -0.5)", "chosen(i * 1e-7, 2)"),
-        ("KERNEL", "y + pow(M_E, 1 - x)", "f(i * 1e-7, 2)"),
+        ("static", "pow(pow(x, 2) + y, -1.5) + pow(x, 5) / 2", "f(i * 1e-7, 2)", "half-power"),
+        ("KERNEL", "y * pow(x + y, 0.5) * pow(x, (-3.0))", "f(1 + i * 1e-7, 2)", "half-power"),
+        ("", "pow(x * x + y, -0.5)", "chosen(i * 1e-7, 2)", "half-power"),
+        ("KERNEL", "y + pow(M_E, 1 - x)", "f(i * 1e-7, 2)", "exp-power"),
     ],
     ids=["inlined", "called", "ends in the call", "constant base"],
 )
-def test_a_power_in_a_callee_is_rewritten_there(tmp_path, barrier, formula, call):
+def test_a_power_in_a_callee_is_rewritten_there(tmp_path, barrier, formula, call, hint):
     text = IN_C.format(barrier=barrier, formula=formula, call=call)
-    check_edit(tmp_path, text, "callee-power", "gcc", "a.c")
+    check_edit(tmp_path, text, hint, "gcc", "a.c")
 
 
 def test_a_power_in_a_fortran_function_is_rewritten_there(tmp_path):
     text = IN_FORTRAN.format(formula="-v(1)**(-1.5d0) + k**3.d0 * 1d-20 + (x + 1)**2.5d0",
                              call="f(1 + i * 1d-7, i)")  # fmt: skip
-    check_edit(tmp_path, text, "callee-power", "gfortran", "a.f90")
+    check_edit(tmp_path, text, "half-power", "gfortran", "a.f90")
 
 
 def test_a_constant_base_becomes_an_exponential(tmp_path):
@@ -151,11 +151,11 @@ int main(void)
 def test_a_power_stays_in_words_where_its_line_would_grow_too_long(tmp_path):
     formula = "(x + 1)**2.5d0".rjust(124)
     text = IN_FORTRAN.format(formula=formula, call="f(1 + i * 1d-7, i)")
-    assert ids(marked_loop(tmp_path, text, compiler="gfortran"))[0] == "callee-power"
-    assert not patches(tmp_path, "callee-power", "")
+    assert ids(marked_loop(tmp_path, text, compiler="gfortran"))[0] == "half-power"
+    assert not patches(tmp_path, "half-power", "")
 
 
-def test_a_callee_that_divides_by_one_value_gets_the_flag(tmp_path):
+def test_a_callee_that_divides_by_one_value_gets_an_edit_or_the_flag(tmp_path):
     text = """#include <stdio.h>
 struct cell { double mass, x, y, z, energy; } cells[999];
 KERNEL double flux(const struct cell *c)
@@ -174,7 +174,8 @@ int main(void)
     printf("%g\\n", sum);
 }
 """
-    hint = marked_loop(tmp_path, text)["hints"][0]
-    assert hint["id"] == "reciprocal-math" and "c->mass" in hint["text"].replace(" ", "")
+    loop = marked_loop(tmp_path, text)
+    assert ids(loop)[:2] == ["shared-divisor", "reciprocal-math"]
+    assert "c->mass" in loop["hints"][1]["text"].replace(" ", "")
     code = run("gcc", "-O3", "-freciprocal-math", "-S", "a.c", "-o-", cwd=tmp_path).stdout
     assert code.count("divsd") == 1

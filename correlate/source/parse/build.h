@@ -100,6 +100,10 @@ HlRegion *hl_build_region(const HlDeclarations *declarations, uint32_t token);
 /* The loop whose keyword is this token of the source, or NULL. */
 const HlSourceLoop *hl_build_loop_at(HlSource *source, uint32_t keyword);
 
+/* The root for an HL_SOURCE_FUNCTION. */
+const HlNode *hl_build_function(HlTree *tree, const HlSourceLoop *loop, const HlNode *body,
+                                HlType result);
+
 /* scope.c */
 
 HlNameScope *hl_scope_new(HlTree *tree, HlNameScope *parent);

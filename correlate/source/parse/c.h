@@ -276,5 +276,5 @@ const HlNode *hl_c_construct(HlCParser *p, uint32_t begin, HlType type, const ch
 const HlNode *hl_c_statement(HlCParser *p);
 
 /* The block of a function or lambda, whose parameters open at `parameters`. */
-void hl_c_function_body(HlCParser *p, uint32_t parameters);
+void hl_c_function_body(HlCParser *p, uint32_t parameters, HlType result);
 HlNode *hl_c_leave_all(HlCParser *p, const char *word, uint32_t begin, const HlNode *value);

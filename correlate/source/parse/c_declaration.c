@@ -368,7 +368,7 @@ static void define_function(HlCParser *p, const HlCDeclarator *declarator, uint3
     const char *self = p->self;
     enter_owner(p, declarator->owner);
     p->at = body;
-    hl_c_function_body(p, declarator->parameters);
+    hl_c_function_body(p, declarator->parameters, declarator->type);
     p->scope = scope;
     p->self = self;
 }

@@ -220,7 +220,7 @@ static const HlNode *lambda(HlCParser *p)
     const HlCDefinition *definition =
         hl_c_is(p, p->at, "{") ? define_lambda(p, begin, parameters) : NULL;
     if (hl_c_is(p, p->at, "{"))
-        hl_c_function_body(p, parameters);
+        hl_c_function_body(p, parameters, (HlType){0});
     p->lambda = definition;
     return hl_c_unknown(p, begin);
 }

@@ -1,12 +1,20 @@
 /* Reads the statements of C and C++, for the outline of a function or for one loop. */
 #include "correlate/source/parse/c.h"
 
-/* How things stood at a loop's keyword. */
+/* How things stood at a loop's keyword, or at a function's brace. */
 typedef struct {
     HlCParser parser;
     HlNameScope *records;
     unsigned horizon;
+    HlType result;
 } LoopStart;
+
+static void note_start(HlCParser *p, HlType result)
+{
+    LoopStart *start = hl_build_alloc(p->tree, sizeof *start);
+    *start = (LoopStart){*p, p->tree->records, p->tree->blocks->len, result};
+    g_hash_table_insert(p->tree->starts, GUINT_TO_POINTER(p->at), start);
+}
 
 static bool runs_once(const HlCParser *p, uint32_t at)
 {
@@ -65,10 +73,10 @@ static const HlNode *block(HlCParser *p)
     return hl_build_node(p->tree, HL_NODE_BLOCK, NULL, hl_c_span(p, begin), HL_CHILDREN_IN(list));
 }
 
-void hl_c_function_body(HlCParser *p, uint32_t parameters)
+void hl_c_function_body(HlCParser *p, uint32_t parameters, HlType result)
 {
     const uint32_t end = hl_c_after(p, p->at);
-    if (p->skips_bodies || next_loop(p, p->at, end) == end) {
+    if (p->skips_bodies || !p->tree->starts) {
         p->at = end;
         return;
     }
@@ -77,6 +85,7 @@ void hl_c_function_body(HlCParser *p, uint32_t parameters)
     if (parameters != HL_C_NONE)
         hl_c_parameters(p, parameters);
     p->storage = HL_STORAGE_LOCAL;
+    note_start(p, result);
     hl_c_statement(p);
     p->storage = storage;
     p->scope = p->scope->parent;
@@ -189,11 +198,8 @@ static uint32_t origin(const HlCParser *p, uint32_t at)
 
 static const HlNode *loop_statement(HlCParser *p)
 {
-    if (next_loop(p, p->at, p->at + 1) == p->at) {
-        LoopStart *start = hl_build_alloc(p->tree, sizeof *start);
-        *start = (LoopStart){*p, p->tree->records, p->tree->blocks->len};
-        g_hash_table_insert(p->tree->starts, GUINT_TO_POINTER(p->at), start);
-    }
+    if (next_loop(p, p->at, p->at + 1) == p->at)
+        note_start(p, (HlType){0});
     uint32_t begin = p->at++;
     bool is_target = begin == p->target_at, is_once = runs_once(p, begin);
     const HlSourceLoop *loop = hl_build_loop_at(p->source, origin(p, begin)) ?: p->target;
@@ -368,6 +374,8 @@ static uint32_t find_target(const HlCParser *p, const HlSourceLoop *loop)
     uint32_t begin = g_array_index(places, uint32_t, keyword), next = keyword;
     while (next < places->len && g_array_index(places, uint32_t, next) == begin)
         next++;
+    if (loop->kind == HL_SOURCE_FUNCTION)
+        return begin;
     uint32_t end = next < places->len ? g_array_index(places, uint32_t, next) : p->end;
     for (uint32_t at = begin; at < end; at++)
         if (origin(p, at) == keyword && starts_loop(p, at))
@@ -423,7 +431,11 @@ HlTree *hl_c_parse(HlSource *source, const HlDeclarations *declarations, const H
         p.tree->is_instance |= scope->is_template;
     p.target = loop;
     p.at = p.target_at = at;
-    p.tree->root = hl_c_statement(&p);
+    if (loop->kind != HL_SOURCE_FUNCTION)
+        p.tree->root = hl_c_statement(&p);
+    else if (start)
+        p.tree->root =
+            hl_build_function(p.tree, loop, breakable_body(&p, loop, true), start->result);
     if (p.tree->root)
         hl_build_mark_implied(hl_source_syntax(source)->tokens, p.tree->root);
     return p.tree;

@@ -393,7 +393,10 @@ HlTree *hl_fortran_parse(HlSource *source, const HlDeclarations *declarations,
                          .arrays = hl_build_table(tree),
                          .storage = HL_STORAGE_INNER,
                          .target = loop};
-    tree->root = statement_at(&p, whole.begin, whole.end);
+    p.at = whole.begin;
+    tree->root = loop->kind == HL_SOURCE_FUNCTION
+                     ? hl_build_function(tree, loop, block(&p, whole.end), (HlType){0})
+                     : statement_at(&p, whole.begin, whole.end);
     g_clear_pointer(&p.labels, g_hash_table_unref);
     return tree;
 }

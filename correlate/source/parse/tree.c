@@ -112,6 +112,16 @@ static const HlNode *unknown_loop(HlTree *tree, const HlSourceLoop *loop)
     return root;
 }
 
+const HlNode *hl_build_function(HlTree *tree, const HlSourceLoop *loop, const HlNode *body,
+                                HlType result)
+{
+    HlNode *root = hl_build_node(tree, HL_NODE_LOOP, NULL, hl_loop_syntax(loop)->whole,
+                                 HL_CHILDREN(NULL, NULL, NULL, body));
+    root->loop = loop;
+    root->type = result;
+    return root;
+}
+
 static HlTree *parse(HlSource *source, const HlSourceLoop *loop)
 {
     HlScan *scan = hl_source_scanned(source);

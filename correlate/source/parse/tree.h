@@ -89,7 +89,8 @@ typedef enum {
     HL_NODE_SWITCH,  /* value, block; `select case` too */
     HL_NODE_LOOP,    /* init, condition, step, body; `loop` is set. Fortran's `do i = a, b, c` is
                         i = a, i <= b, i += c. A range-for has its variable's name and the range
-                        as init and condition. An array statement has only a body */
+                        as init and condition. An array statement has only a body, and so
+                        has a function, whose `type` in C and C++ is that of its result */
     HL_NODE_LEAVE,   /* value; `text` is "break", "return", "goto", "throw", "exit", "stop"...
                         `loop` is the outermost one of the tree that it leaves; NULL if it leaves
                         none, as with `continue`, a break in a switch or a goto within the body */

@@ -142,6 +142,14 @@ const HlNode *hl_body_statement(const HlBody *body, const HlNode *node)
     return node;
 }
 
+HlType hl_body_destination(const HlBody *body, const HlNode *node)
+{
+    const HlNode *statement = hl_body_statement(body, node);
+    return statement->kind == HL_NODE_ASSIGN ? hl_child(statement, 0)->type
+           : hl_node_is_return(statement)    ? body->root->type
+                                             : (HlType){0};
+}
+
 bool hl_body_is_top_level(const HlBody *body, const HlNode *node)
 {
     const HlOccurrence *part = hl_body_at(body, node);

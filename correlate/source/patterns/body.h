@@ -46,6 +46,9 @@ static inline const HlNode *hl_body_parent(const HlBody *body, const HlNode *nod
 /* The statement that holds a node, directly in a block, an arm or a loop. */
 const HlNode *hl_body_statement(const HlBody *body, const HlNode *node);
 
+/* The type that the value of a node's statement is stored or returned as; else an unknown one. */
+HlType hl_body_destination(const HlBody *body, const HlNode *node);
+
 /* Whether it is a statement that each iteration runs, outside all others. */
 bool hl_body_is_top_level(const HlBody *body, const HlNode *node);
 
@@ -134,6 +137,11 @@ bool hl_node_real_value(const HlNode *node, double *value);
 static inline bool hl_node_is_assignment(const HlNode *node)
 {
     return node->kind == HL_NODE_ASSIGN && hl_node_says(node, "=");
+}
+
+static inline bool hl_node_is_return(const HlNode *node)
+{
+    return node->kind == HL_NODE_LEAVE && hl_node_says(node, "return");
 }
 
 static inline bool hl_node_is_relation(const HlNode *node)

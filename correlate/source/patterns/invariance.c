@@ -240,6 +240,8 @@ static HlInvariance keeps_text(const HlBody *body, const HlNode *scan)
 static bool is_per_iteration(const HlBody *body, const HlVariable *variable)
 {
     return variable->storage == HL_STORAGE_INNER ||
+           (body->root->loop->kind == HL_SOURCE_FUNCTION &&
+            variable->storage != HL_STORAGE_CONSTANT) ||
            (body->root->loop->kind == HL_SOURCE_RANGE_FOR &&
             variable == hl_child(body->root, 0)->variable);
 }

@@ -40,6 +40,9 @@ void hl_fortran_find_all(HlScan *scan);
 
 HlFortranStatement hl_fortran_statement(const GArray *tokens, uint32_t begin);
 
+/* Of a procedure's body, what lies between its specifications and any `contains`. */
+HlTokenRange hl_fortran_executable_part(const GArray *tokens, HlTokenRange body);
+
 /* 0 if the token is no label. */
 uint32_t hl_fortran_label(const GArray *tokens, uint32_t at);
 

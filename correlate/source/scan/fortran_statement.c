@@ -118,3 +118,23 @@ HlFortranStatement hl_fortran_statement(const GArray *tokens, uint32_t begin)
         statement.kind = classify(tokens, &statement);
     return statement;
 }
+
+HlTokenRange hl_fortran_executable_part(const GArray *tokens, HlTokenRange body)
+{
+    uint32_t begin = body.end;
+    int open = 0;
+    for (uint32_t at = body.begin; at < body.end;) {
+        const HlFortranStatement next = hl_fortran_statement(tokens, at);
+        const HlFortranKind kind = next.kind;
+        open += (kind == HL_FORTRAN_INTERFACE || kind == HL_FORTRAN_TYPE) -
+                (kind == HL_FORTRAN_END_INTERFACE || kind == HL_FORTRAN_END_TYPE);
+        if (!open && kind == HL_FORTRAN_CONTAINS)
+            return (HlTokenRange){MIN(begin, at), at};
+        if (!open && ((kind >= HL_FORTRAN_ASSOCIATE && kind <= HL_FORTRAN_WHERE) ||
+                      kind == HL_FORTRAN_ASSIGNMENT ||
+                      hl_token_among(tokens, next.keyword, " block call select selectcase ")))
+            begin = MIN(begin, at);
+        at = next.end + 1;
+    }
+    return (HlTokenRange){begin, body.end};
+}

@@ -9,9 +9,10 @@ typedef enum {
     HL_SOURCE_RANGE_FOR,
     HL_SOURCE_WHILE, /* also Fortran's `do while` and bare `do` */
     HL_SOURCE_DO_WHILE,
-    HL_SOURCE_DO,    /* Fortran's counted do, `do concurrent` and `forall` */
-    HL_SOURCE_ARRAY, /* a Fortran array statement, `where`, or a call such as sum(a) */
-    HL_SOURCE_MACRO, /* a use of a macro that holds a loop */
+    HL_SOURCE_DO,       /* Fortran's counted do, `do concurrent` and `forall` */
+    HL_SOURCE_ARRAY,    /* a Fortran array statement, `where`, or a call such as sum(a) */
+    HL_SOURCE_MACRO,    /* a use of a macro that holds a loop */
+    HL_SOURCE_FUNCTION, /* a function's body, as if each call were an iteration */
 } HlSourceLoopKind;
 
 typedef struct {
@@ -60,3 +61,6 @@ const GPtrArray *hl_source_functions(HlSource *source);
  * that holds some of the line, or the first of several that are side by side. */
 const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column);
 const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line);
+
+/* Its executable statements. The result is none of the file's loops. */
+const HlSourceLoop *hl_function_as_loop(HlSource *source, const HlSourceFunction *function);

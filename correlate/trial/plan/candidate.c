@@ -122,7 +122,7 @@ bool hl_candidate_brings_flags(const HlCandidate *candidate, const GPtrArray *st
 
 HlRegion hl_candidate_region(const HlCandidate *candidate, const GPtrArray *steps)
 {
-    if (candidate->fix->partner)
+    if (candidate->fix->partner || candidate->fix->edited)
         return (HlRegion){0};
     if (!candidate->lines.file || hl_candidate_brings_flags(candidate, steps))
         return (HlRegion){.unit = candidate->trials->unit->file};

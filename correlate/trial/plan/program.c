@@ -77,9 +77,9 @@ HlProgram *hl_program_new(HlScreening *screening, const GPtrArray *candidates, G
     g_autoptr(GPtrArray) headers = g_ptr_array_new();
     HL_EACH (const HlCandidate, candidate, candidates) {
         const HlLoop *loop = candidate->trials->loop;
+        const HlUnit *other = candidate->fix->partner ?: candidate->fix->edited;
         if (!add_member(program, loop->unit, loop->image, error) ||
-            (candidate->fix->partner &&
-             !add_member(program, candidate->fix->partner, loop->image, error)))
+            (other && !add_member(program, other, loop->image, error)))
             return NULL;
         HL_EACH_IN (const HlEdit, edit, candidate->fix->edits)
             if (edit->file != candidate->trials->unit->file &&
@@ -102,7 +102,8 @@ static HlFix *change_for(const Member *member, const GPtrArray *steps)
 {
     g_autoptr(HlFix) change = hl_fix_new("plan", 0);
     HL_EACH (const HlCandidate, step, steps) {
-        const bool is_own = step->trials->unit == member->recipe;
+        const bool is_own = step->fix->edited ? step->fix->edited == member->unit
+                                              : step->trials->unit == member->recipe;
         if (is_own || step->fix->partner == member->unit)
             HL_EACH (const char, flag, step->fix->flags)
                 hl_fix_add_flag(change, flag);
