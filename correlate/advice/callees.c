@@ -7,16 +7,16 @@
 #define LEAST_SHARE 0.1 /* of the loop's time */
 #define LEAST_CALLEE_SHARE (LEAST_SHARE / 4)
 
-static bool holds_line(const HlSourceFunction *function, uint32_t line)
+static bool holds_line(const HlSourceLoop *body, uint32_t line)
 {
-    return line >= function->first_line && line <= function->end_line;
+    return line >= body->first_line && line <= body->end_line;
 }
 
 static bool is_in(const HlAnalysis *analysis, const HlSampledAddress *sampled, const HlLoop *callee)
 {
     const HlPlace *place = &sampled->location.place;
     return sampled->image == callee->image && sampled->location.scope &&
-           holds_line(callee->source->function, place->line) &&
+           holds_line(callee->source, place->line) &&
            hl_site(analysis->sources, place).file == callee->site.file;
 }
 
@@ -45,11 +45,11 @@ double hl_callee_share_at(const HlEvidence *e, const GPtrArray *nodes)
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }
 
-static double share_of(const HlLoop *loop, const HlFile *file, const HlSourceFunction *function)
+static double share_of(const HlLoop *loop, const HlFile *file, const HlSourceLoop *body)
 {
     uint64_t weight = 0;
     HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined)
-        if (line->site.file == file && holds_line(function, line->site.line))
+        if (line->site.file == file && holds_line(body, line->site.line))
             weight += line->tally.weight;
     return (double)weight / (double)MAX(loop->time.own.weight, 1);
 }
@@ -72,7 +72,7 @@ double hl_callee_share_after(const HlEvidence *e, bool (*test)(const HlCode *, u
         if (code && hl_code_find(code, sampled->address, &index) && index && test(code, index - 1))
             waiting += sampled->tally.weight;
     }
-    return share_of(e->loop, e->loop->site.file, e->loop->source->function) * (double)waiting /
+    return share_of(e->loop, e->loop->site.file, e->loop->source) * (double)waiting /
            (double)MAX(all, 1);
 }
 
@@ -114,22 +114,24 @@ static bool merge_into_any(const GPtrArray *fixes, const HlFix *part)
     return false;
 }
 
-static void propose_in(const HlProposal *p, const HlFixKind *kind, HlSite site, HlSource *source,
-                       const HlSourceFunction *function, GPtrArray *found)
+static void propose_in(const HlProposal *p, const HlFixKind *kind, const HlInlinedLine *line,
+                       const HlSourceLoop *body, GPtrArray *found)
 {
     const HlLoop *loop = p->e->loop;
     HlLoop callee = *loop;
-    callee.site = site;
-    callee.source = hl_function_as_loop(source, function);
+    callee.site = line->site;
+    callee.source = body;
     callee.compiled.machine = NULL;
     callee.unit = unit_of(p->e->analysis, &callee) ?: loop->unit;
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, &callee, p->e->analysis);
     g_autoptr(GPtrArray) fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);
     kind->propose(&(HlProposal){.e = &e, .for_trial = p->for_trial, .fixes = fixes});
+    const bool is_lambda = body->first_line != body->function->first_line;
     HL_EACH (HlFix, fix, fixes) {
-        fix->words = hl_intern_printf("in %s (%s:%u), %s", function->name, site.file->name,
-                                      function->line, fix->words);
+        fix->words = hl_intern_printf(
+            "in %s (%s:%u), %s", is_lambda ? "the lambda" : body->function->name,
+            line->site.file->name, is_lambda ? body->first_line : body->function->line, fix->words);
         fix->stays_scalar = hl_loop_is_scalar(loop);
         fix->edited = callee.unit != loop->unit ? callee.unit : NULL;
         if (!merge_into_any(found, fix))
@@ -154,12 +156,10 @@ static void propose_in_callees(const HlProposal *p, const HlFixKind *kind, GPtrA
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined) {
         HlSource *source = hl_source_cache_source(p->e->analysis->sources, line->site.file);
-        const HlSourceFunction *function =
-            source ? hl_source_function_at(source, line->site.line) : NULL;
-        if (function && !(loop->source && function == loop->source->function) &&
-            g_hash_table_add(seen, (void *)function) &&
-            share_of(loop, line->site.file, function) >= least)
-            propose_in(p, kind, line->site, source, function, found);
+        const HlSourceLoop *body = source ? hl_source_body_at(source, line->site.line) : NULL;
+        if (body && !(source == p->e->source && holds_line(body, loop->site.line)) &&
+            g_hash_table_add(seen, (void *)body) && share_of(loop, line->site.file, body) >= least)
+            propose_in(p, kind, line, body, found);
     }
 }
 

@@ -162,8 +162,8 @@ void hl_proposal_saves(const HlProposal *p, double part)
             g_ptr_array_remove_index(p->fixes, i);
     }
     HL_EACH (const HlFix, other, p->fixes)
-        if (p->for_trial || other->saves >= part ||
-            (other->gains_alone && (other->edits->len || (other->is_manual && !other->saves))))
+        if (p->for_trial ||
+            (other->saves ? other->saves >= part : other->gains_alone && other->edits->len))
             place = other_at + 1;
     g_ptr_array_insert(p->fixes, (gint)place, fix);
 }

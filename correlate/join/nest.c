@@ -50,7 +50,9 @@ static HlSite start_of(HlSourceCache *sources, const HlScope *scope, HlSite site
     while (loop->parent)
         loop = loop->parent;
     const HlToken *lambda =
-        hl_lambda_around(hl_source_cache_source(sources, site.file), loop, site.line, site.column);
+        hl_lambda_around(hl_source_syntax(hl_source_cache_source(sources, site.file))->tokens,
+                         hl_loop_syntax(loop)->whole, site.line, site.column)
+            .start;
     return lambda ? (HlSite){site.file, lambda->line, lambda->column} : declared;
 }
 

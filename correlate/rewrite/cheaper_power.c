@@ -11,10 +11,12 @@
 #define FEW_TRIPS 4
 #define POWERS " pow powf "
 
+typedef bool (*Fits)(const HlRewriter *r, const HlNode *power);
+
 typedef struct {
     const char *id, *words;
     const HlConditionKind *condition;
-    bool (*fits)(const HlRewriter *r, const HlNode *power);
+    Fits fits;
     void (*edit)(HlRewriter *r, const HlNode *power);
     double saved; /* of the time in pow */
 } Form;
@@ -176,23 +178,21 @@ static bool holds_or_is_in(const GPtrArray *nodes, const HlNode *node)
     return false;
 }
 
-static GPtrArray *powers_in(const HlRewriter *r, const Form *form, GPtrArray *taken)
+static void add_powers(const HlRewriter *r, Fits fits, GPtrArray *powers, GPtrArray *taken)
 {
     const HlEvidence *e = r->p->e;
     /* To move a call out of so short a loop would spare little of it. */
     const int64_t trips =
         !e->source_facts ? 0 : e->source_facts->trips ?: (int64_t)e->loop->measurement.trips.high;
     const bool is_brief = trips && trips <= FEW_TRIPS;
-    GPtrArray *powers = g_ptr_array_new();
     HL_EACH_IN (const HlOccurrence, each, r->body->parts)
-        if (is_power(r->body, each->node) && form->fits(r, each->node) &&
+        if (is_power(r->body, each->node) && fits(r, each->node) &&
             hl_proposal_covers(r->p, each) &&
             (is_brief || !hl_body_invariance(r->body, each->node)) &&
             !holds_or_is_in(taken, each->node)) {
             g_ptr_array_add(powers, (void *)each->node);
             g_ptr_array_add(taken, (void *)each->node);
         }
-    return powers;
 }
 
 static void propose(const HlProposal *p)
@@ -201,13 +201,12 @@ static void propose(const HlProposal *p)
                                                    .words = "differs for -0 and minus infinity"},
                                  growing_error = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                                   .words = "the error grows with the exponent"};
-    static const char whole[] = "with __builtin_powi, which only multiplies";
     static const Form forms[] = {
         {"half-power", "with sqrt", &special_values, is_half, with_root, 1},
-        {"integer-power", whole, &growing_error, is_whole, by_squaring, 1},
+        {"integer-power", "with __builtin_powi, which only multiplies", &growing_error, is_whole,
+         by_squaring, 1},
         {"exp-power", "with exp, and the logarithm of the base", &growing_error, has_fixed_base,
          with_exponential, 0.5},
-        {"integer-power", whole, &hl_changes_rounding, is_small_whole, by_squaring, 1},
     };
     g_auto(HlRewriter) r = {0};
     if (!hl_share_in_routines(p->e, POWERS) || !hl_rewriter_init(&r, p))
@@ -216,16 +215,18 @@ static void propose(const HlProposal *p)
     g_autoptr(GString) words = g_string_new(NULL);
     double least_saved = 1;
     for (const Form *form = forms; form < forms + G_N_ELEMENTS(forms); form++) {
+        g_autoptr(GPtrArray) powers = g_ptr_array_new();
+        add_powers(&r, form->fits, powers, taken);
         /* In a loop, small powers that stand alone become products. */
-        if (form->fits == is_small_whole && !taken->len && !hl_evidence_is_callee(p->e))
-            break;
-        g_autoptr(GPtrArray) powers = powers_in(&r, form, taken);
+        if (form->fits == is_whole && (taken->len || hl_evidence_is_callee(p->e)))
+            add_powers(&r, is_small_whole, powers, taken);
         if (!powers->len)
             continue;
         r.fix = r.fix ?: hl_propose_edit(p, form->id, 1, "%s", "");
         g_string_append_printf(
             words, "%s%s %s", words->len ? ", and " : "write ", hl_spell_list(&r, powers),
-            r.body->is_fortran && form->words == whole ? "with an integer exponent" : form->words);
+            r.body->is_fortran && form->fits == is_whole ? "with an integer exponent"
+                                                         : form->words);
         HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
         HL_REQUIRE(r.fix, *form->condition, NULL);
         HL_EACH (const HlNode, power, powers)

@@ -116,3 +116,28 @@ def test_tune_edits_a_function_of_another_unit(tmp_path):
                    cwd=tmp_path)  # fmt: skip
     assert "__builtin_powi(x, 3)" in json.loads(done.stdout)["plan"]["patch"]
     run("patch", "-p1", "-i", "hotloop.patch", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("holder", ["auto", "std::function<double(double)>"])
+def test_a_lambda_is_rewritten(tmp_path, holder):
+    text = """#include <cmath>
+#include <cstdio>
+#include <functional>
+template <class F> KERNEL double total(const F &f)
+{
+    double sum = 0;
+    for (int i = 1; i < 12000000; i++) /* this */
+        sum += f(i * 1e-7);
+    return sum;
+}
+int main(int count, char **)
+{
+    const double scale = std::pow(count, 3);
+    HOLDER cubic = [scale](double x) { return scale * x - std::pow(x, 3); };
+    std::printf("%.17g\\n", total(cubic));
+}
+""".replace("HOLDER", holder)
+    hint = marked_loop(tmp_path, text, compiler="g++")["hints"][0]
+    assert hint["text"].startswith("in the lambda (a.cpp:15), write std::pow(x, 3) with")
+    before, after = output_with(tmp_path, min(patches(tmp_path, hint["id"], "")), "g++", "a.cpp")
+    assert float(after) == pytest.approx(float(before), rel=1e-9)

@@ -37,6 +37,14 @@ static uint32_t next_loop(const HlCParser *p, uint32_t at, uint32_t end)
     return end;
 }
 
+static bool may_hold_lambda(const HlCParser *p)
+{
+    for (uint32_t at = p->at; p->tree->starts && at < p->end; at++)
+        if (hl_c_is(p, at, "]") && hl_c_among(p, at + 1, " ( { "))
+            return true;
+    return false;
+}
+
 static void push_scope(HlCParser *p)
 {
     p->scope = hl_scope_new(p->tree, p->scope);
@@ -55,7 +63,7 @@ static const HlNode *block(HlCParser *p)
     uint32_t begin = p->at;
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     HlCGroup group = hl_c_enter(p);
-    bool is_wanted = p->breakable || next_loop(p, p->at, p->end) < p->end;
+    bool is_wanted = p->breakable || next_loop(p, p->at, p->end) < p->end || may_hold_lambda(p);
     HlNameScope *records = p->tree->records;
     if (p->tree->starts)
         p->tree->records = hl_scope_new(p->tree, records);

@@ -18,14 +18,11 @@ static uint32_t body_of(const GArray *tokens, uint32_t at, uint32_t end)
     return hl_token_is(tokens, at, "{") ? at : 0;
 }
 
-const HlToken *hl_lambda_around(HlSource *source, const HlSourceLoop *loop, uint32_t line,
-                                uint32_t column)
+HlLambda hl_lambda_around(const GArray *tokens, HlTokenRange whole, uint32_t line, uint32_t column)
 {
-    const GArray *tokens = hl_source_syntax(source)->tokens;
-    const HlTokenRange whole = hl_loop_syntax(loop)->whole;
     const uint64_t latest = hl_position(line, column ?: UINT32_MAX),
                    earliest = hl_position(line, column);
-    const HlToken *found = NULL;
+    HlLambda found = {0};
     for (uint32_t at = whole.begin; at < whole.end; at++) {
         const HlToken *token = hl_token(tokens, at);
         if (hl_position(token->line, token->column) > latest)
@@ -33,7 +30,7 @@ const HlToken *hl_lambda_around(HlSource *source, const HlSourceLoop *loop, uint
         const uint32_t body = hl_token_is(tokens, at, "[") ? body_of(tokens, at, whole.end) : 0;
         const HlToken *close = hl_token(tokens, hl_token(tokens, body)->match);
         if (body && hl_position(close->line, close->column) >= earliest)
-            found = token;
+            found = (HlLambda){token, {body, hl_token_skip(tokens, body)}};
     }
     return found;
 }

@@ -3,7 +3,11 @@
 
 #include "correlate/source/scan/tokens.h"
 
-/* The `[` of the innermost lambda within `loop` that holds a position; else NULL. Column 0
- * stands for any part of the line. */
-const HlToken *hl_lambda_around(HlSource *source, const HlSourceLoop *loop, uint32_t line,
-                                uint32_t column);
+typedef struct {
+    const HlToken *start; /* its `[`; NULL for none */
+    HlTokenRange body;    /* with its braces */
+} HlLambda;
+
+/* The innermost among the tokens that holds a position. Column 0 stands for any part of the line.
+ */
+HlLambda hl_lambda_around(const GArray *tokens, HlTokenRange whole, uint32_t line, uint32_t column);

@@ -55,6 +55,7 @@ HlScan *hl_scan_new(const HlSource *source, bool fixed_form)
     scan->syntax.latest = g_hash_table_new(g_str_hash, g_str_equal);
     scan->strings = g_string_chunk_new(1 << 11);
     scan->loops = g_ptr_array_new_with_free_func(g_free);
+    scan->bodies = g_ptr_array_new_with_free_func(g_free);
     scan->by_end = g_ptr_array_new();
     scan->functions = g_ptr_array_new_with_free_func(g_free);
 
@@ -80,10 +81,8 @@ void hl_scan_free(HlScan *scan)
 {
     HL_EACH (const HlLoopSyntax, loop, scan->loops)
         hl_tree_free(loop->tree);
-    HL_EACH (const HlFunctionSyntax, function, scan->functions) {
-        hl_tree_free(function->as_loop ? function->as_loop->tree : NULL);
-        g_free(function->as_loop);
-    }
+    HL_EACH (const HlLoopSyntax, body, scan->bodies)
+        hl_tree_free(body->tree);
     g_clear_pointer(&scan->declarations, hl_declarations_free);
     g_array_unref(scan->syntax.tokens);
     g_array_unref(scan->syntax.macro_tokens);
@@ -96,6 +95,7 @@ void hl_scan_free(HlScan *scan)
     g_hash_table_unref(scan->syntax.latest);
     g_string_chunk_free(scan->strings);
     g_ptr_array_unref(scan->loops);
+    g_ptr_array_unref(scan->bodies);
     g_ptr_array_unref(scan->by_end);
     g_ptr_array_unref(scan->functions);
     g_free(scan->idioms);
@@ -204,33 +204,6 @@ void hl_scan_end_function(HlScan *scan, HlFunctionSyntax *function, uint32_t end
 {
     function->whole.end = end;
     function->function.end_line = hl_token(scan->syntax.tokens, end - 1)->end_line;
-}
-
-static HlLoopSyntax *body_as_loop(HlSource *source, const HlFunctionSyntax *function)
-{
-    const GArray *tokens = hl_source_syntax(source)->tokens;
-    const HlTokenRange body = hl_source_language(source) == HL_LANGUAGE_FORTRAN
-                                  ? hl_fortran_executable_part(tokens, function->body)
-                                  : function->body;
-    const HlToken *first = hl_token(tokens, body.begin);
-    const HlLoopSyntax loop = {.loop = {.kind = HL_SOURCE_FUNCTION,
-                                        .line = first->line,
-                                        .column = first->column,
-                                        .end_line = function->function.end_line,
-                                        .first_line = first->line,
-                                        .function = &function->function},
-                               .keyword = body.begin,
-                               .whole = body,
-                               .body = body};
-    return g_memdup2(&loop, sizeof loop);
-}
-
-const HlSourceLoop *hl_function_as_loop(HlSource *source, const HlSourceFunction *function)
-{
-    HlFunctionSyntax *syntax = (HlFunctionSyntax *)hl_function_syntax(function);
-    if (g_once_init_enter(&syntax->as_loop))
-        g_once_init_leave(&syntax->as_loop, body_as_loop(source, syntax));
-    return &syntax->as_loop->loop;
 }
 
 bool hl_pragma_lists(const HlPragma *pragma, const char *clause, const char *word)

@@ -14,6 +14,7 @@ typedef struct {
     GStringChunk *strings;
     GPtrArray *loops;             /* HlLoopSyntax, by start */
     GPtrArray *by_end;            /* the same, each after those inside it */
+    GPtrArray *bodies;            /* HlLoopSyntax: those of hl_source_body_at so far */
     GPtrArray *functions;         /* HlFunctionSyntax, by start */
     HlDeclarations *declarations; /* indexed for the first tree */
     uint32_t *idioms;             /* a line for each HlIdiom, found on first use */

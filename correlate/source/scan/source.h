@@ -62,5 +62,6 @@ const GPtrArray *hl_source_functions(HlSource *source);
 const HlSourceLoop *hl_source_loop_at(HlSource *source, uint32_t line, uint32_t column);
 const HlSourceFunction *hl_source_function_at(HlSource *source, uint32_t line);
 
-/* Its executable statements. The result is none of the file's loops. */
-const HlSourceLoop *hl_function_as_loop(HlSource *source, const HlSourceFunction *function);
+/* The innermost lambda or function that holds a line, as an HL_SOURCE_FUNCTION; else NULL. That is
+ * none of the file's loops, and its `first_line` is the function's. */
+const HlSourceLoop *hl_source_body_at(HlSource *source, uint32_t line);

@@ -99,7 +99,6 @@ typedef struct HlFunctionSyntax {
     HlTokenRange parameters; /* inside ( ); K&R declarations follow, up to the body */
     HlTokenRange body;       /* with its braces; in Fortran with declarations and `contains` */
     const struct HlFunctionSyntax *host; /* of a contained Fortran procedure */
-    HlLoopSyntax *as_loop;               /* set once, on first use */
 } HlFunctionSyntax;
 
 /* Tokens of other files, which the compiler read before one of this file's. */
