@@ -176,7 +176,9 @@ void hl_propose_with_callees(const HlProposal *p, const HlFixKind *kind)
             is_known |= strstr(other->words, fix->words) != NULL;
         if (is_known || merge_into_any(p->fixes, fix) || fix->saves < LEAST_SHARE / 3)
             continue;
+        const bool leads = fix->saves >= 1.5 * LEAST_SHARE || hl_fixes_are_all_to_leave(p->fixes);
         g_ptr_array_add(p->fixes, hl_fix_copy(fix));
-        hl_proposal_saves(p, fix->saves);
+        if (leads)
+            hl_proposal_saves(p, fix->saves);
     }
 }

@@ -42,9 +42,11 @@
     X(narrow_conversion)  \
     X(plain_reduction)    \
     X(select)             \
+    X(guarded_sum)        \
     X(branch_free)        \
     X(local_total)        \
     X(local_copy)         \
+    X(dummy_arrays)       \
     X(restrict)           \
     X(simd_reduction)     \
     X(ivdep)              \
@@ -136,6 +138,8 @@
     X(compare_squares)    \
     X(cheaper_power)      \
     X(plain_root)         \
+    X(complex_magnitude)  \
+    X(drop_guard)         \
     X(plain_remainder)    \
     X(library_idiom)      \
     X(fortran_idiom)      \

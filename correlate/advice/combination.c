@@ -61,6 +61,10 @@ static bool is_lifted(const HlFix *so_far, const HlBlocker *blocker, const GPtrA
     if ((blocker->kind == HL_BLOCKER_GUESSED_COLD || blocker->kind == HL_BLOCKER_MANY_WAYS) &&
         strstr(so_far->id, "simd"))
         return true;
+    /* Only a load that has to leave the branch takes a ?: too. */
+    if (blocker->kind == HL_BLOCKER_GUARDED_SUM && hl_fix_has_part(so_far, "simd-reduction") &&
+        !hl_fix_has_part(so_far, "load-first"))
+        return true;
     HL_EACH (const HlFix, option, options)
         if (hl_fix_includes(so_far, option) ||
             (!option->edits_source && hl_flags_imply(so_far->flags, option->flags)))
@@ -226,6 +230,9 @@ static int rank(const HlFix *fix)
         return 3;
     if (fix->saves >= 0.5)
         return 0;
+    /* A small saving goes behind what addresses the rest of the time. */
+    if (fix->saves && fix->saves < 0.15 && !fix->is_manual)
+        return 2;
     return fix->is_manual && !fix->replaces_loop ? 2 : !fix->replaces_loop;
 }
 
@@ -331,6 +338,21 @@ static bool is_likely_to_lose(const HlFix *fix)
             fix->merit.low * fix->merit.high < 0.8);
 }
 
+/* For a loop that is vector code but for its ordered sums, and does not wait for those. */
+static void widen_lanes(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    if (!e->machine || e->machine->form.kind != HL_FORM_LANES || !hl_target_of(e) ||
+        hl_target_of(e) >= HL_TARGET_AVX || hl_proposal_has(p, " march ") ||
+        !hl_propose_flags(
+            p, "march", 20, hl_wider_target(e),
+            HL_MACHINE_FACT(e, ERRNO_CALL)
+                ? "to do its arithmetic in fewer instructions"
+                : "for 256 bits: all but its sums is vector code, and it does not wait for those"))
+        return;
+    hl_estimate_gains(e, p->fixes);
+}
+
 /* Takes back advice that its own estimate speaks against, and what only prepares for it. */
 static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
@@ -351,14 +373,8 @@ static void drop_losers(const HlEvidence *e, const GArray *found, GPtrArray *fix
     const HlProposal p = {.e = e, .fixes = fixes};
     if (!fixes->len)
         hl_fixes_add_of_kind(&p, &hl_fix_shared_walk);
-    if (!fixes->len && e->machine && e->machine->form.kind == HL_FORM_LANES && hl_target_of(e) &&
-        hl_target_of(e) < HL_TARGET_AVX &&
-        hl_propose_flags(
-            &p, "march", 20, hl_wider_target(e),
-            HL_MACHINE_FACT(e, ERRNO_CALL)
-                ? "to do its arithmetic in fewer instructions"
-                : "for 256 bits: all but its sums is vector code, and it does not wait for those"))
-        hl_estimate_gains(e, fixes);
+    if (!fixes->len || e->loop->measurement.limit == HL_LIMIT_DIVIDE)
+        widen_lanes(&p);
     if (fixes->len)
         return;
     hl_propose_rewrite(

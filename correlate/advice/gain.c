@@ -53,7 +53,7 @@ static HlEffect effect_of(const char *id)
             (" no-packing no-vectors keep-in-local layout split-struct reorder-data shorten-chain "
              "use-array"
              " fuse-passes search-layout several-chains regroup pad-line own-total reuse-buffer"
-             " huge-pages batch-calls keep-freed "),
+             " reserve huge-pages batch-calls keep-freed "),
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "

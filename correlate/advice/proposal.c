@@ -1,6 +1,7 @@
 #include "correlate/advice/proposal.h"
 
 #include "correlate/advice/flag_risks.h"
+#include "correlate/advice/target.h"
 
 static HlFix *propose(const HlProposal *p, const char *id, unsigned breadth, char *words)
 {
@@ -155,7 +156,8 @@ void hl_proposal_saves(const HlProposal *p, double part)
     fix->saves = part;
     guint place = 0;
     /* What relieves the loop's limit is worth more than a small saving. */
-    const bool is_minor = part < 1.0 / 3;
+    const bool is_minor = part < 1.0 / 3 && p->e->loop->measurement.limit != HL_LIMIT_UNKNOWN &&
+                          p->e->loop->measurement.limit != HL_LIMIT_THROUGHPUT;
     for (guint i = p->for_trial ? 0 : p->fixes->len; i-- > 0;) {
         const HlFix *other = p->fixes->pdata[i];
         if (other->is_manual && !other->saves && !(is_minor && other->gains_alone))
@@ -166,4 +168,13 @@ void hl_proposal_saves(const HlProposal *p, double part)
             (other->saves ? other->saves >= part : other->gains_alone && other->edits->len))
             place = other_at + 1;
     g_ptr_array_insert(p->fixes, (gint)place, fix);
+}
+
+void hl_fix_add_wider_target(HlFix *fix, const HlEvidence *e, const char *purpose)
+{
+    const char *flags = hl_evidence_is_baseline(e) ? hl_wider_target(e) : NULL;
+    if (!flags)
+        return;
+    hl_fix_add_flags(fix, e, flags);
+    fix->words = hl_intern_printf("%s, and add %s for %s", fix->words, flags, purpose);
 }

@@ -64,6 +64,9 @@ HlFix *hl_propose_scalar_flags(const HlProposal *p, const char *id, unsigned bre
 /* Adds hl_proposal_level to an edit that would not be enough without it. */
 void hl_fix_add_level(HlFix *fix, const HlProposal *p);
 
+/* Adds ", and add -march=... for PURPOSE" to an edit, unless the target is as wide already. */
+void hl_fix_add_wider_target(HlFix *fix, const HlEvidence *e, const char *purpose);
+
 /* Says that the last fix spares this part of the loop's time. It then leads, and what was left to
  * the user goes, as that would only move the same work. */
 void hl_proposal_saves(const HlProposal *p, double part);

@@ -17,6 +17,7 @@ enum {
     /* What these make of a short loop's time. */
     MISPREDICTION_FACTOR = 3,
     DIVISION_FACTOR = 4,
+    LONG_RUN = 32, /* iterations */
 };
 
 /* What the machine code is to gain by the model's bounds. Those leave out most waits, so a loop
@@ -129,14 +130,23 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
     if (hl_vectors_cannot_help(e->loop))
         return at_most(SLIGHT_GAIN);
     /* All but its sums is vector code already, so only a wait for those can go. */
-    if (e->machine->form.kind == HL_FORM_LANES && m->chain_cycles &&
-        m->issue_cycles > 2 * m->chain_cycles)
+    if (e->machine->form.kind == HL_FORM_LANES &&
+        (m->limit == HL_LIMIT_DIVIDE || (m->chain_cycles && m->issue_cycles > 2 * m->chain_cycles)))
         return at_most(widens ? 2 : 1.1);
     const double lanes = lanes_of(e, widens);
     if (hl_gathers_are_minor(e)) {
         const double part = hl_part_in_gathers(e);
         return up_to(1 / (part + (1 - part) / ideal_for_vectors(e, lanes)));
     }
+    /* Whatever the loads cost, they hid behind the sum. */
+    if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && HL_MACHINE_FACT(e, FP_REDUCTION) && !widens &&
+        m->limit == HL_LIMIT_LATENCY && m->trips.median >= LONG_RUN &&
+        !HL_MACHINE_FACT(e, RECURRENCE))
+        return up_to(fmin(without_chain(m), lanes));
+    /* Some processors take many cycles for each masked store. */
+    if (widens && HL_SOURCE_FACT(e, CONDITIONAL_STORE) && m->limit != HL_LIMIT_BRANCH &&
+        !hl_fix_has_part(fix, "select"))
+        return at_most(fmin(up_to(ideal_for_vectors(e, lanes)).high, 2.5));
     /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
     if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers && m->limit != HL_LIMIT_BRANCH)
         return (HlSpeedup){widens || hl_evidence_has_masks(e) ? 0.8 : 0.55,

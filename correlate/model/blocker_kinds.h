@@ -138,6 +138,7 @@ KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,
      "only some iterations read {0}, and the compiler dares not load it for the others")
+KIND(JOINED_LOAD, CONTROL_FLOW, "the compiler joins {0} with a load of the other branch, so the test chooses an address")
 KIND(MASKED_LOAD, CONTROL_FLOW, "only some iterations read {0}, which takes a masked load")
 KIND(WRAPPING_SUBSCRIPT, STRIDED_ACCESS,
      "{0} is narrower than an address and may wrap around, so it need not step evenly")

@@ -41,8 +41,13 @@ static void propose(const HlProposal *p)
         .words =
             "its callers must be compiled again, and will copy a strided argument at each call"};
     const HlSourceFact *blamed = p->blocker ? p->blocker->source_fact : NULL;
-    if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) ||
-        !(p->for_trial ||
+    /* GCC makes no copy for a step of 1 where the body is costly, and fills vectors lane by lane.
+     */
+    const bool has_lanes = hl_proposal_is_for_vector_code(p) && p->e->machine &&
+                           p->e->machine->form.gathers && !HL_SOURCE_FACT(p->e, STRIDED) &&
+                           !HL_SOURCE_FACT(p->e, INDIRECT);
+    if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) || hl_proposal_has(p, " dummy-arrays ") ||
+        !(p->for_trial || has_lanes ||
           (blamed && blamed->kind == HL_SOURCE_FACT_MAYBE_STRIDED && !p->fixes->len)))
         return;
     g_autoptr(GString) names = g_string_new(NULL);
@@ -52,8 +57,11 @@ static void propose(const HlProposal *p)
                                  "pass contiguous arrays, and declare %s 'contiguous'", names->str);
     HL_REQUIRE(fix, copied, NULL);
     hl_fix_add_level(fix, p);
+    if (has_lanes)
+        hl_fix_add_wider_target(fix, p->e, "256 bits");
+    fix->gains_alone = fix->ends_gathers = has_lanes;
     declare(p, fix);
 }
 
 const HlFixKind hl_fix_contiguous = {
-    .lifts = HL_CAUSES(STRIDED_ACCESS), .is_general = true, .propose = propose};
+    .lifts = HL_CAUSES(STRIDED_ACCESS) | HL_CAUSES(NONE), .is_general = true, .propose = propose};

@@ -3,6 +3,7 @@
 #include "correlate/advice/overlap.h"
 #include "correlate/model/names.h"
 #include "correlate/rewrite/base_pointers.h"
+#include "correlate/rewrite/directive_limits.h"
 #include "correlate/rewrite/extremum.h"
 #include "correlate/rewrite/guarded_sum.h"
 #include "correlate/rewrite/index_loop.h"
@@ -271,6 +272,9 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
         require_regrouping(fix, p->blocker->operation);
     if (!on)
         hl_fix_add_flags(fix, e, e->compiler_flags->simd);
+    /* At -O2, GCC keeps the lanes' extrema in memory. */
+    if (strstr(clauses, "(max:") || strstr(clauses, "(min:"))
+        hl_fix_add_level(fix, p);
     if (e->source_facts && e->source_facts->counter_is_live)
         HL_REQUIRE(fix, dead_counter, e->source_facts->counter);
     if (placed || *index)
@@ -295,6 +299,9 @@ static void simd_reduction(const HlProposal *p)
         return;
     if (takes_simd(e)) {
         if (!HL_SOURCE_FACT(e, REDUCTION)) /* the clause needs its name */
+            return;
+        if (!p->for_trial && hl_proposal_is_for(p, HL_CAUSE_FP_REDUCTION) &&
+            !HL_SOURCE_FACT(e, PRAGMA_SIMD) && hl_flags_beat_directive(p))
             return;
         propose_simd(p, "simd-reduction", 3, reduction_clauses(e), locals_first(e), "");
         return;

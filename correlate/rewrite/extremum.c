@@ -99,11 +99,8 @@ static void in_own_loop(const HlProposal *p)
     }
     /* Pieced together, the maximum of ints is a longer chain than the scalar loop's branch. */
     if (!is_real && candidate->type.size >= 4 && hl_target_of(p->e) == HL_TARGET_SSE2 &&
-        p->e->loop->measurement.has_registers && !p->for_trial && hl_wider_target(p->e)) {
-        hl_fix_add_flags(r.fix, p->e, hl_wider_target(p->e));
-        r.fix->words = hl_intern_printf("%s, and add %s for a vector maximum", r.fix->words,
-                                        hl_wider_target(p->e));
-    }
+        p->e->loop->measurement.has_registers && !p->for_trial)
+        hl_fix_add_wider_target(r.fix, p->e, "a vector maximum");
     /* The search must find the very value again, which vector arithmetic need not give. */
     const HlNode *element = hl_word_among(hl_node_callee(candidate), " abs fabs fabsf dabs ")
                                 ? hl_child(candidate, 1)

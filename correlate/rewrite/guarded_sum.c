@@ -74,3 +74,37 @@ const char *hl_unguard_sums(const HlProposal *p, HlFix *fix)
         hl_edits_add(fix->edits, *edit);
     return words;
 }
+
+/* Clang takes a guarded sum for one only with -ffast-math. */
+static void propose(const HlProposal *p)
+{
+    g_auto(HlRewriter) r = {0};
+    if (!hl_proposal_is_about(p, HL_BLOCKER_GUARDED_SUM) || !hl_rewriter_init(&r, p))
+        return;
+    static const HlConditionKind zero = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
+                                         .words = "a sum of -0 becomes 0"};
+    r.fix = hl_propose_edit(
+        p, "select", 2,
+        "add to %s in every iteration, the term or 0, chosen with ?:", p->blocker->name);
+    HL_REQUIRE(r.fix, zero, NULL);
+    HL_EACH (const HlNode, sum, r.body->stores) {
+        if (hl_body_name(r.body, sum) != p->blocker->name ||
+            !hl_body_at(r.body, sum)->is_conditional)
+            continue;
+        const HlNode *update = hl_body_parent(r.body, sum),
+                     *branch = hl_body_parent(r.body, update);
+        branch = branch->kind == HL_NODE_BLOCK ? hl_body_parent(r.body, branch) : branch;
+        /* The += itself, or the + of `sum = sum + term`. */
+        const uint32_t sign = hl_node_is_assignment(update)
+                                  ? hl_child(hl_child(update, 1), 0)->tokens.end
+                                  : sum->tokens.end;
+        r.failed |=
+            branch->kind != HL_NODE_IF || !hl_body_is_top_level(r.body, branch) ||
+            !term_of(update) || hl_node_unwrapped(hl_child(branch, 1)) != update ||
+            (hl_node_is_assignment(update) && sign != sum->tokens.end + 2) ||
+            !hl_choose_or(&r, branch, hl_intern_printf("%s +=", hl_spell(&r, sum)), sign, "0");
+    }
+}
+
+const HlFixKind hl_fix_guarded_sum = {.lifts = HL_CAUSES(CONTROL_FLOW) | HL_CAUSES(FP_REDUCTION),
+                                      .propose = propose};

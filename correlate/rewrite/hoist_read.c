@@ -57,6 +57,27 @@ static bool stay_in_branch(const HlBody *body, const GPtrArray *elements)
     return false;
 }
 
+static bool are_in_other_arms(const HlBody *body, const HlNode *first, const HlNode *second)
+{
+    const HlNode *common = first;
+    while (!hl_node_holds(common, second) && hl_body_at(body, common)->parent)
+        common = hl_body_parent(body, common);
+    return common->kind == HL_NODE_IF && hl_node_holds(hl_child(common, 1), first);
+}
+
+/* As the size and address that m(i, j) reads, which no edit can reach by themselves. */
+static bool go_with_elements(const HlBody *body, const GPtrArray *reads)
+{
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(body);
+    bool are_hidden = true, is_in_element = false;
+    HL_EACH (const HlNode, read, reads) {
+        are_hidden &= read->is_implied;
+        HL_EACH (const HlNode, element, elements)
+            is_in_element |= hl_rewriter_can_edit(element) && hl_node_holds(element, read);
+    }
+    return are_hidden && is_in_element;
+}
+
 static void propose_for_elements(const HlProposal *p)
 {
     static const HlConditionKind readable = {HL_SAFETY_NEEDS_PROMISE,
@@ -69,8 +90,17 @@ static void propose_for_elements(const HlProposal *p)
         (p->e->compiler == HL_COMPILER_CLANG && !p->for_trial && stay_in_branch(r.body, elements)))
         return;
     const char *list = hl_spell_list(&r, elements);
-    r.fix = hl_propose_edit(p, "load-first", 2, "load %s into %s before the test", list,
-                            elements->len > 1 ? "locals" : "a local");
+    const bool is_joined = p->blocker->kind == HL_BLOCKER_JOINED_LOAD;
+    const HlNode *first = elements->pdata[0], *statement = hl_body_top_statement(r.body, first);
+    const bool has_two_arms =
+                   statement->kind == HL_NODE_IF && hl_child(statement, 2)->kind != HL_NODE_EMPTY,
+               needs_choice = has_two_arms && p->e->compiler == HL_COMPILER_CLANG,
+               has_choice = needs_choice && hl_choose_between_arms(&r, statement);
+    if (needs_choice && !has_choice && !is_joined && !p->for_trial)
+        return;
+    r.fix = hl_propose_edit(p, "load-first", 2, "load %s into %s before the test%s", list,
+                            elements->len > 1 ? "locals" : "a local",
+                            has_choice ? ", and write that as ?:" : "");
     hl_fix_add_level(r.fix, p);
     HL_REQUIRE(r.fix, readable, list);
     if (p->e->compiler == HL_COMPILER_GCC && would_sink(r.body, elements)) {
@@ -78,15 +108,18 @@ static void propose_for_elements(const HlProposal *p)
         r.fix->words = hl_intern_printf("%s, and add -fno-tree-sink, or GCC moves the load back",
                                         r.fix->words);
     }
+    /* Two lanes hardly make up for doing both sides. */
+    if (is_joined || needs_choice || (has_two_arms && first->type.size == sizeof(double)))
+        hl_fix_add_wider_target(r.fix, p->e, "its choices");
+    r.fix->ends_gathers = is_joined;
     r.failed |= r.body->has_effects || r.body->has_jumps;
     HL_EACH (const HlNode, element, elements) {
-        const HlNode *branch = element;
-        while (!hl_body_is_top_level(r.body, branch) && hl_body_at(r.body, branch)->parent)
-            branch = hl_body_parent(r.body, branch);
+        const HlNode *branch = hl_body_top_statement(r.body, element);
         /* The load moves up past the stores that come before it in the branch. */
         HL_EACH (const HlNode, store, r.body->stores)
             r.failed |= hl_node_holds(branch, store) &&
                         hl_body_statement(r.body, store)->tokens.end <= element->tokens.begin &&
+                        !are_in_other_arms(r.body, store, element) &&
                         hl_body_spares(r.body, store, element) != HL_INVARIANT;
         const char *text = hl_spell(&r, element), *name = hl_local_name(&r, text, "");
         hl_local_define(&r, branch, name, element, text, true);
@@ -96,7 +129,7 @@ static void propose_for_elements(const HlProposal *p)
 
 static void propose(const HlProposal *p)
 {
-    if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD)
+    if (p->blocker->kind == HL_BLOCKER_MASKED_LOAD || p->blocker->kind == HL_BLOCKER_JOINED_LOAD)
         propose_for_elements(p);
     if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT)
         propose_for_pivot(p);
@@ -105,6 +138,11 @@ static void propose(const HlProposal *p)
         return;
     g_autoptr(GPtrArray) reads = hl_conditional_reads(r.body);
     if (!reads->len)
+        return;
+    const guint before = p->fixes->len;
+    if (go_with_elements(r.body, reads))
+        propose_for_elements(p);
+    if (p->fixes->len > before)
         return;
     r.fix = hl_propose_edit(p, "hoist-read", 1, "copy %s into %s before the loop",
                             hl_spell_list(&r, reads), reads->len > 1 ? "locals" : "a local");

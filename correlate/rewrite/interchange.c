@@ -1,5 +1,6 @@
 /* Making a loop further out the innermost, so that memory is walked in order, or so that the inner
  * iterations no longer wait for each other. Statements between the loops get loops of their own. */
+#include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/nest/nest_editor.h"
 #include "correlate/source/patterns/body.h"
 
@@ -137,11 +138,26 @@ static bool has_lanes_outside(const HlEvidence *e)
            hl_evidence_crosswise_access(e);
 }
 
-/* A sum across rows becomes an update of one row, which is vector code only beyond GCC's -O2. */
-static void add_level_for_sums(const HlProposal *p, HlFix *fix)
+/* Within the caches, the swap gains mostly by vector code, which GCC's -O2 does not make. A total
+ * of the whole nest stays a chain too. */
+static void add_flags_for_vectors(const HlProposal *p, HlFix *fix)
 {
-    if (HL_SOURCE_FACT(p->e, REDUCTION) && !HL_SOURCE_FACT(p->e, BRANCH) &&
-        !HL_SOURCE_FACT(p->e, RECURRENCE) && !hl_proposal_has_other_obstacle(p))
+    const HlEvidence *e = p->e;
+    const HlMeasurement *m = &e->loop->measurement;
+    const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
+    if (HL_SOURCE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, RECURRENCE) ||
+        hl_proposal_has_other_obstacle(p))
+        return;
+    const char *reassociate = e->compiler_flags->reassociate;
+    g_autoptr(HlFix) flags = hl_fix_new("reassociate", 0);
+    if (sum && sum->is_float && sum->operation == HL_OPERATOR_ADD && fix->rounds &&
+        m->limit == HL_LIMIT_LATENCY && reassociate && !hl_evidence_may_reassociate(e) &&
+        !hl_fix_add_flags(flags, e, reassociate)) {
+        hl_fix_add_flags(fix, e, reassociate);
+        fix->words = hl_intern_printf("%s, and add %s, or it still waits for %s", fix->words,
+                                      reassociate, sum->name);
+    }
+    if (sum || (m->has_registers && m->limit != HL_LIMIT_MEMORY))
         hl_fix_add_level(fix, p);
 }
 
@@ -187,7 +203,7 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, Search
                                                     "interchange", 1, describe(&editor, schedule))
                               : NULL;
         if (fix && wanted == MEMORY_ORDER)
-            add_level_for_sums(p, fix);
+            add_flags_for_vectors(p, fix);
         if (fix)
             return fix->gains_alone = fix->replaces_loop = true;
     }
@@ -361,7 +377,7 @@ static void propose(const HlProposal *p)
                   sum->name)
             : "",
         guard ? "; else exchange the array's subscripts" : "");
-    add_level_for_sums(p, fix);
+    add_flags_for_vectors(p, fix);
     fix->replaces_loop = true;
     fix->gains_alone = !guard && around && !around->has_effects;
 }

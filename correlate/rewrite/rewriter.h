@@ -156,6 +156,17 @@ void hl_locals_undeclare(HlRewriter *r, const GPtrArray *variables);
 /* "n > 0", the loop's test on entry; NULL if it has no canonical header. */
 const char *hl_rewriter_entry_test(HlRewriter *r);
 
+/* choice.c. Clang moves loads into the arms of an `if`, but not into those of a ?:. The test and
+ * the values keep their tokens for other edits. Each returns false, having done nothing, for
+ * another form. */
+
+/* `if (test) ... sign value;` becomes `start (test) ? value : otherwise;`. */
+bool hl_choose_or(HlRewriter *r, const HlNode *branch, const char *start, uint32_t sign,
+                  const char *otherwise);
+
+/* `if (test) x = a; else x = b;` becomes `x = (test) ? a : b;`. */
+bool hl_choose_between_arms(HlRewriter *r, const HlNode *branch);
+
 /* loop_copy.c */
 
 /* Returns the loop's lines as the edits so far leave them, and takes those edits back. */

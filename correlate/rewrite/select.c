@@ -3,13 +3,6 @@
 #include "correlate/advice/prospects.h"
 #include "correlate/rewrite/rewriter.h"
 
-static const HlNode *branch_of(const HlRewriter *r, const HlNode *node)
-{
-    while (!hl_body_is_top_level(r->body, node) && hl_body_at(r->body, node)->parent)
-        node = hl_body_parent(r->body, node);
-    return node;
-}
-
 /* While the element is in a local, nothing else in the branch may reach it. */
 static void require_apart(HlRewriter *r, const HlNode *branch, const HlNode *store)
 {
@@ -27,13 +20,27 @@ static void require_apart(HlRewriter *r, const HlNode *branch, const HlNode *sto
     }
 }
 
+static bool choose_in_place(HlRewriter *r, const HlNode *branch, const char *name)
+{
+    const HlNode *only = hl_node_unwrapped(hl_child(branch, 1)), *target = hl_child(only, 0),
+                 *value = hl_child(only, 1);
+    if (r->p->e->compiler != HL_COMPILER_CLANG || !hl_node_is_assignment(only) ||
+        value->type.base != target->type.base || !value->type.base ||
+        !hl_choose_or(r, branch, hl_intern_printf("%s =", name), target->tokens.end, name))
+        return false;
+    hl_rewriter_replace_all(r, hl_child(branch, 0), target, name);
+    hl_rewriter_replace_all(r, value, target, name);
+    return true;
+}
+
 static void store_always(HlRewriter *r, const HlNode *store)
 {
-    const HlNode *branch = branch_of(r, store);
+    const HlNode *branch = hl_body_top_statement(r->body, store);
     const char *text = hl_spell(r, store), *name = hl_local_name(r, text, "");
     require_apart(r, branch, store);
     hl_local_define(r, branch, name, store, text, false);
-    hl_rewriter_replace_all(r, branch, store, name);
+    if (!choose_in_place(r, branch, name))
+        hl_rewriter_replace_all(r, branch, store, name);
     hl_rewriter_after(r, branch, hl_intern_printf("%s = %s", text, name));
 }
 

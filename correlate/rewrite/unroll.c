@@ -2,6 +2,7 @@
  * jump.
  */
 #include "correlate/rewrite/editor.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     MOST_INSTRUCTIONS = 10,
@@ -18,8 +19,17 @@ static bool is_mostly_overhead(const HlEvidence *e)
            !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops");
 }
 
+/* A histogram's counts repeat, and then wait for each other. */
 static bool only_scatters(const HlEvidence *e)
 {
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlNode *store = body->stores->pdata[i], *update = hl_body_parent(body, store);
+        if (!store->variable && store->type.base == HL_BASE_INTEGER &&
+            (!hl_node_is_assignment(update) ||
+             hl_node_equal(hl_child(hl_child(update, 1), 0), store)))
+            return false;
+    }
     HL_EACH_SOURCE_FACT (access, e, INDIRECT)
         if (access->is_store)
             return e->loop->measurement.limit == HL_LIMIT_THROUGHPUT;

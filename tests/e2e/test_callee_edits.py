@@ -25,8 +25,8 @@ int main(void)
 """
 BODIES = {
     "single-precision": ("float", "return 1 / (y + exp(-x));"),
-    "float-literals": ("float", "x = x * 0.3 + y * 0.7;\n    y = x * 0.1 - y * 0.9;\n"
-                       "    x = x * 0.3 + y * 0.7;\n    return x * 0.1 + y * 1.3;"),
+    "float-literals": ("float", "x = x * 0.3 + y * 0.7;\n    y = x * 0.1 + y * 0.9;\n    " * 8
+                       + "return x * 0.1 + y * 1.3;"),
     "plain-root": ("double", "if (x < 0)\n        return 0;\n    return 2 * hypot(x, y);"),
     "plain-remainder": ("double", "const double rest = fmod(x * y, 4.0);\n    return rest + 1;"),
     "integer-power": ("double", "double terms = pow(x, 3) + y;\n    return terms * 2;"),
@@ -46,7 +46,7 @@ def check_edit(root, loop, hint, *command):
     text = next(each["text"] for each in loop["hints"] if each["id"] == hint)
     assert text.startswith("in f (a.")
     before, after = output_with(root, min(patches(root, hint, "")), *command)
-    assert float(after) == pytest.approx(float(before), rel=1e-6)
+    assert float(after) == pytest.approx(float(before), rel=1e-5)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

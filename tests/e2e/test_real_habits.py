@@ -160,7 +160,7 @@ def test_a_callee_that_waits_for_its_divisions_is_not_only_inlined(tmp_path):
     text = """double a[1000], out[1000];
 __attribute__((noinline)) double flux(double l, double r)
 {
-    return (l / (r + 1) + r / (l + 1)) / (r + l + 2) + (l + 3) / (r + l + 2) + 5 / (r + l + 4);
+    return (l / (r + 1) + r / (l + 1)) / (r + l + 2) + (l + 3) / (r + l + 3) + 5 / (r + l + 4);
 }
 int main(void)
 {

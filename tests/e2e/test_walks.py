@@ -177,7 +177,7 @@ end
     loop = report(cwd=tmp_path)["loops"][0]
     at_o3 = run("gfortran", "-O3", "-fno-inline", "-fopt-info-vec", "-c", "k.f90", cwd=tmp_path)
     assert "k.f90:6:" not in at_o3.stderr
-    assert (loop["line"], loop["cause"], steps(loop)) == (6, "aliasing", ["ivdep"])
+    assert (loop["line"], loop["cause"], steps(loop)) == (6, "aliasing", ["dummy-arrays"])
 
 
 def fortran_loops(root, text, *flags):

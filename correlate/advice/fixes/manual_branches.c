@@ -68,14 +68,11 @@ void hl_advise_on_branch(const HlProposal *p)
                            "each case only picks a constant or a counter: let the value index a "
                            "table, in place of the switch")
             ->gains_alone = true;
-    } else if (blocker->kind == HL_BLOCKER_GUARDED_SUM) {
-        hl_propose_rewrite(
-            p, "select",
-            "add to %s in every iteration, the term or 0, chosen with ?:", blocker->name);
     } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
+               blocker->kind != HL_BLOCKER_GUARDED_SUM &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
-               blocker->kind != HL_BLOCKER_MASKED_LOAD &&
+               blocker->kind != HL_BLOCKER_MASKED_LOAD && blocker->kind != HL_BLOCKER_JOINED_LOAD &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_READ) {
         hl_propose_rewrite(
             p, "select", "compute %s, and choose between the results with %s",

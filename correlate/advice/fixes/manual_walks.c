@@ -112,7 +112,7 @@ static void search(const HlProposal *p)
              operation->execution == HL_EXECUTED)
         hl_propose_leaving(p, "even without that way out, %s would keep it scalar",
                            operation->name);
-    else if (trips.median && trips.high < SHORT_SEARCH)
+    else if (trips.median && (trips.high < SHORT_SEARCH || trips.median < LONG_SEARCH / 2))
         hl_propose_leaving(p, "it ends too early for vectors to gain");
     else if (HL_SOURCE_FACT(e, INDIRECT) && HL_MACHINE_FACT(e, INDIRECT_ACCESS) &&
              e->loop->measurement.issue_cycles > 0 && e->loop->measurement.issue_cycles < 3)

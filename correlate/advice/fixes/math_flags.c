@@ -206,8 +206,8 @@ const HlFixKind hl_fix_reassociate = {
 
 static bool has_own_edit(const HlBlocker *blocker)
 {
-    return blocker->kind == HL_BLOCKER_MANY_WAYS || blocker->kind == HL_BLOCKER_SPLIT_SUM ||
-           blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
+    return blocker->kind == HL_BLOCKER_JOINED_LOAD || blocker->kind == HL_BLOCKER_MANY_WAYS ||
+           blocker->kind == HL_BLOCKER_SPLIT_SUM || blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
            blocker->kind == HL_BLOCKER_INVARIANT_SWITCH || blocker->kind == HL_BLOCKER_EDGE_TEST;
 }
 

@@ -277,22 +277,6 @@ static double share_of_roots(const HlEvidence *e)
     return e->source_facts->trips && e->source_facts->trips <= LEAST_WINDOW ? NOTABLE : 0;
 }
 
-static void plain_magnitude(const HlProposal *p)
-{
-    const HlLoopTime *time = &p->e->loop->time;
-    HL_EACH_IN (const HlLoopCallee, callee, time->callees) {
-        const double share = (double)callee->tally.weight / (double)MAX(time->own.weight, 1);
-        if (share < NOTABLE || !hl_word_among(callee->symbol, " cabs cabsf "))
-            continue;
-        hl_propose_rewrite(p, "plain-root",
-                           "the abs of a complex number guards against overflow, and takes a root: "
-                           "its square is %s, and sqrt of that is faster too if the squares fit",
-                           p->e->language == HL_LANGUAGE_FORTRAN ? "real(z)**2 + aimag(z)**2"
-                                                                 : "re * re + im * im");
-        hl_proposal_saves(p, MIN(share, 0.49));
-    }
-}
-
 /* s += a[i + k], where i is the counter of the loop around, and the bounds do not rest on it. */
 static void slide_window(const HlProposal *p, const HlBody *body)
 {
@@ -373,7 +357,6 @@ static void propose(const HlProposal *p)
     const HlLoopTime *time = &e->loop->time;
     if (p->for_trial || !time->own.samples)
         return;
-    plain_magnitude(p);
     const HlBody *body = hl_evidence_body(e);
     if (!body || wraps_by_steps(p, body))
         return;

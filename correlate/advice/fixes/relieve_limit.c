@@ -459,6 +459,14 @@ static void costly_math(const HlProposal *p)
     }
 }
 
+static bool grows_vector(const HlEvidence *e)
+{
+    for (const HlScope *scope = e->loop->scope; scope; scope = scope->caller)
+        if (strstr(scope->name, "_M_realloc_") || strstr(scope->name, "_M_emplace_back_aux"))
+            return true;
+    return false;
+}
+
 static void kernel(const HlProposal *p)
 {
     static const char keep_freed[] =
@@ -467,6 +475,10 @@ static void kernel(const HlProposal *p)
         advise(p, "huge-pages",
                "the kernel maps each page at its first use: " HUGE_PAGES "; or use less memory");
         hl_proposal_lead(p);
+    } else if (grows_vector(p->e)) {
+        advise(p, "reserve",
+               "each time that the vector grows, it moves to new pages, which the kernel has to "
+               "map and clear: reserve() its final size first");
     } else if (hl_proposal_has(p, " hoist-call ")) {
         if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))
             advise(p, "keep-freed", keep_freed);

@@ -3,6 +3,7 @@
 #include "correlate/advice/prospects.h"
 #include "correlate/advice/rules/rules.h"
 #include "correlate/model/callee.h"
+#include "correlate/source/patterns/patterns.h"
 
 enum {
     CACHE_LINE = 64
@@ -47,6 +48,10 @@ static HlBlocker reloaded_bound(const HlEvidence *e)
     const HlMachineFact *in_code = bound ?: HL_MACHINE_FACT(e, RELOADED_BASE);
     if (e->machine_facts ? !in_code || !(hl_evidence_store(e) || (e->has_paths && in_source))
                          : !in_source)
+        return HL_NO_BLOCKER;
+    /* The source has no such store, so it is a math function's to errno. */
+    if (!in_source && e->source_facts && e->source_facts->complete &&
+        HL_SOURCE_FACT(e, MATH_CALL) && HL_MACHINE_FACT(e, CALL) && !HL_SOURCE_FACT(e, CALL))
         return HL_NO_BLOCKER;
     /* A load that only some iterations make stays in the loop for that reason. */
     const HlWeight weight = bound ? HL_WEIGHT_CERTAIN
@@ -145,6 +150,17 @@ static bool moves_only_single_lanes(const HlEvidence *e)
            !HL_MACHINE_FACT(e, UNIT_ACCESS) && !HL_SOURCE_FACT(e, MATH_CALL);
 }
 
+/* gfortran makes no copy of a loop for a step of 1 in those, and only a sum gains without. */
+static bool walks_pointer_arrays(const HlEvidence *e)
+{
+    const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
+    const bool is_plain_sum = sum && sum->is_float && sum->operation == HL_OPERATOR_ADD &&
+                              !e->source_facts->stores && !HL_SOURCE_FACT(e, BRANCH);
+    g_autoptr(GPtrArray) arrays =
+        hl_evidence_body(e) ? hl_pointer_arrays(hl_evidence_body(e)) : NULL;
+    return e->compiler == HL_COMPILER_GCC && arrays && arrays->len && !is_plain_sum;
+}
+
 static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
@@ -170,9 +186,11 @@ static HlBlocker strided_access(const HlEvidence *e)
     if (!in_source && in_code && in_code->size <= 2 && ABS(in_code->amount) <= 8 &&
         e->source_facts && e->source_facts->complete && !HL_SOURCE_FACT(e, MAYBE_STRIDED))
         return HL_NO_BLOCKER;
-    const HlWeight weight = has_odd_records(e) || moves_only_single_lanes(e) ? HL_WEIGHT_CERTAIN
-                            : near && hl_evidence_is_very_cheap(e)           ? HL_WEIGHT_POSSIBLE
-                                                                             : HL_WEIGHT_LIKELY;
+    const HlWeight weight =
+        has_odd_records(e) || moves_only_single_lanes(e) || walks_pointer_arrays(e)
+            ? HL_WEIGHT_CERTAIN
+        : near && hl_evidence_is_very_cheap(e) ? HL_WEIGHT_POSSIBLE
+                                               : HL_WEIGHT_LIKELY;
     in_source = in_source ?: HL_SOURCE_FACT(e, MAYBE_STRIDED);
     /* Only the source gives a figure: one pass of the machine loop may do several iterations. Nor
      * do we know which instruction is the named access, so what is said of the code has to hold for

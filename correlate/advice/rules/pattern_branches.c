@@ -115,8 +115,26 @@ void hl_pattern_conditional_reads(const HlPatternSearch *s)
     }
 }
 
+/* As in an upwind scheme. Clang then gathers, or gives up. */
+static bool find_joined_loads(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    if (e->compiler != HL_COMPILER_CLANG || !HL_MACHINE_FACT(e, INDIRECT_ACCESS) ||
+        HL_SOURCE_FACT(e, STRIDED) || !hl_evidence_rules_out_scatter(e))
+        return false;
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
+    if (elements->len < 2 || !is_under_varying_test(s->body, elements->pdata[0]))
+        return false;
+    hl_blockers_drop_causes(s->found, HL_CAUSES(COST_MODEL) | HL_CAUSES(INDIRECT_ACCESS) |
+                                          HL_CAUSES(ALIASING));
+    hl_pattern_add(s, HL_BLOCKER(JOINED_LOAD, HL_WEIGHT_CERTAIN, NULL), elements->pdata[0]);
+    return true;
+}
+
 void hl_pattern_masked_loads(const HlPatternSearch *s)
 {
+    if (find_joined_loads(s))
+        return;
     const HlMachineFact *skipped = NULL;
     HL_EACH_MACHINE_FACT (load, s->e, UNIT_ACCESS)
         if (!load->is_store && hl_pattern_is_skipped_at_times(s->e, load))

@@ -157,6 +157,13 @@ bool hl_body_is_top_level(const HlBody *body, const HlNode *node)
            hl_body_statement(body, node) == node;
 }
 
+const HlNode *hl_body_top_statement(const HlBody *body, const HlNode *node)
+{
+    while (!hl_body_is_top_level(body, node) && hl_body_at(body, node)->parent)
+        node = hl_body_parent(body, node);
+    return node;
+}
+
 bool hl_body_in_subscript(const HlBody *body, const HlNode *node)
 {
     const HlNode *parent = hl_body_parent(body, node);

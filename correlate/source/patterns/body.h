@@ -52,6 +52,9 @@ HlType hl_body_destination(const HlBody *body, const HlNode *node);
 /* Whether it is a statement that each iteration runs, outside all others. */
 bool hl_body_is_top_level(const HlBody *body, const HlNode *node);
 
+/* The statement of that kind that holds a node; else the root. */
+const HlNode *hl_body_top_statement(const HlBody *body, const HlNode *node);
+
 /* Whether it is, or is part of, a subscript. */
 bool hl_body_in_subscript(const HlBody *body, const HlNode *node);
 bool hl_body_is_subscript(const HlBody *body, const HlVariable *variable); /* anywhere */

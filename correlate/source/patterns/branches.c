@@ -125,7 +125,8 @@ GPtrArray *hl_conditional_elements(const HlBody *body)
             continue;
         /* Compilers may know that a C array of fixed size has the element. */
         const HlVariable *array = hl_access_root(node)->variable;
-        if ((array->type.is_pointer || array->type.is_container ||
+        if ((array->type.is_pointer || hl_child(node, 0)->type.is_pointer ||
+             array->type.is_container || hl_child(node, 0)->type.is_container ||
              array->storage == HL_STORAGE_PARAMETER || body->is_fortran) &&
             !always_touches(hl_child(body->root, 3), node))
             g_ptr_array_add(found, (void *)node);

@@ -240,3 +240,16 @@ GArray *hl_modulo_indices(const HlBody *body)
     }
     return found;
 }
+
+GPtrArray *hl_pointer_arrays(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *element = part->node, *array = hl_child(element, 0);
+        if (body->is_fortran && element->kind == HL_NODE_INDEX && array->type.is_pointer &&
+            array->type.rank && !hl_body_invariance(body, hl_child(element, 1)) &&
+            !hl_nodes_have(found, array))
+            g_ptr_array_add(found, (void *)array);
+    }
+    return found;
+}

@@ -58,6 +58,9 @@ GArray *hl_chosen_accesses(const HlBody *body);
  */
 const HlNode *hl_chosen_value(const HlChosenAccess *choice, const HlNode *node, bool holds);
 
+/* The first use of each of Fortran's pointer arrays that the loop walks. */
+GPtrArray *hl_pointer_arrays(const HlBody *body);
+
 /* (counter + offset) % length, or (counter + offset + length) % length */
 typedef struct {
     const HlNode *node, *length;
