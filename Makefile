@@ -152,7 +152,7 @@ test: all unit-tests
 test-platforms: portable
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) -m pytest -c tests/pytest.ini tests/platforms $(TESTS)
 
-bench: all
+bench: all $(BUILD)/tools/fixes
 	@HOTLOOP_BUILD=$(BUILD) $(PYTHON) tests/bench/main.py $(BENCH) $(ROUNDS:%=--rounds %) \
 		$(if $(TOGETHER),--together)
 

@@ -32,7 +32,7 @@ packages_of() {
         echo mmdebstrap slurmctld slurmd slurm-client iproute2 openmpi-bin libopenmpi-dev
         echo qemu-user-static qemu-system-arm cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         ;;
-    bench) echo python3 g++ clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
+    bench) echo python3 g++ gfortran patch clang-19 llvm-19 libstb-dev libeigen3-dev linux-perf time ;;
     lint)
         echo clang-format clang-tidy shellcheck flake8 git mandoc node-typescript
         echo eslint node-js-yaml node-chalk node-strip-ansi node-text-table

@@ -129,8 +129,8 @@ static const HlCompilerFlags by_compiler[] = {
     [HL_COMPILER_FLANG] =
         {
             .optimize = "-O2",
-            .reassociate = "-ffast-math",
-            .finite = "-ffast-math",
+            .reassociate = "-fassociative-math -fno-signed-zeros",
+            .finite = "-fno-honor-nans -fno-signed-zeros",
             .vector_math = "-fveclib=libmvec",
             .vector_functions = FIRST_VECTOR_FUNCTIONS "tan ",
             .idle_levels = IDLE_LEVELS,

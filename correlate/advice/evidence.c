@@ -496,3 +496,16 @@ bool hl_evidence_rules_out_scatter(const HlEvidence *e)
     const HlBody *body = HL_SOURCE_FACT(e, INDIRECT) ? NULL : hl_evidence_body(e);
     return body && !HL_SOURCE_FACT(e, CALL) && hl_has_only_arithmetic_subscripts(body);
 }
+
+bool hl_evidence_is_outlined(const HlEvidence *e)
+{
+    const HlScope *function = hl_scope_function(e->loop->scope);
+    return function && function->symbol && strstr(function->symbol, "._omp_fn.");
+}
+
+bool hl_evidence_lacks_stride_tests(const HlEvidence *e)
+{
+    return e->compiler == HL_COMPILER_FLANG && !g_strcmp0(e->options->level, "-O2") &&
+           HL_SOURCE_FACT(e, MAYBE_STRIDED) &&
+           !HL_LAST_FLAG(e->options, "-fversion-loops-for-stride");
+}

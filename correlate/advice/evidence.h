@@ -150,3 +150,10 @@ bool hl_evidence_rules_out_scatter(const HlEvidence *e);
 
 /* An access that is consecutive along the counter of an enclosing loop, or NULL. */
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e);
+
+/* Whether GCC made a function of the OpenMP region around it. There, it no longer knows that
+ * Fortran's arguments are apart, or contiguous. */
+bool hl_evidence_is_outlined(const HlEvidence *e);
+
+/* Whether it walks assumed-shape arrays under Flang's -O2, which makes no copy for a step of 1. */
+bool hl_evidence_lacks_stride_tests(const HlEvidence *e);

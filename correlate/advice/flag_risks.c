@@ -70,7 +70,7 @@ static const struct {
       .words = "changes the rounding of divisions in the whole file, so that x / x may not be 1"},
      IDIOM(ERROR_TERM),
      NULL},
-    {" -ffinite-math-only ",
+    {" -ffinite-math-only -fno-honor-nans ",
      {PROMISE,
       .words =
           "only if no value in this file is ever NaN or infinite: tests for them stop working"},
@@ -234,7 +234,7 @@ bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted)
         if (!g_ptr_array_find((GPtrArray *)given, flag, NULL) &&
             !(is_fast &&
               hl_word_among(flag, " -fno-math-errno -fno-trapping-math -fassociative-math "
-                                  "-fno-signed-zeros -ffinite-math-only ")))
+                                  "-fno-signed-zeros -ffinite-math-only -fno-honor-nans ")))
             return false;
     return wanted->len;
 }

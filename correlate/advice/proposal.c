@@ -126,6 +126,10 @@ void hl_proposal_withdraw(const HlProposal *p)
 
 const char *hl_proposal_level(const HlProposal *p)
 {
+    if (hl_evidence_lacks_stride_tests(p->e))
+        return p->with && g_ptr_array_find(p->with->flags, hl_intern("-O3"), NULL)
+                   ? NULL
+                   : hl_intern("-O3");
     const char *level = hl_intern(p->e->compiler_flags->optimize);
     const bool has_it =
         p->with && (g_ptr_array_find(p->with->flags, level, NULL) ||

@@ -77,7 +77,8 @@ void hl_proposal_lead(const HlProposal *p);
 /* Takes the last fix back. */
 void hl_proposal_withdraw(const HlProposal *p);
 
-/* In advice at GCC's -O2, which hardly vectorizes, "-O3"; else NULL. Trials find that out. */
+/* In advice at GCC's -O2, which hardly vectorizes, "-O3", which trials find out; the same where
+ * Flang's -O2 lacks a test for a step of 1. Else NULL. */
 const char *hl_proposal_level(const HlProposal *p);
 
 /* Whether it has a fix with one of these ids, in a list for hl_word_among. */

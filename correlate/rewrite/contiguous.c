@@ -1,4 +1,5 @@
 /* Declaring Fortran's assumed-shape arrays `contiguous`. */
+#include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/rewriter.h"
 
 static bool is_assumed_shape(const HlRewriter *r, const char *name)
@@ -47,9 +48,15 @@ static void propose(const HlProposal *p)
                            p->e->machine->form.gathers && !HL_SOURCE_FACT(p->e, STRIDED) &&
                            !HL_SOURCE_FACT(p->e, INDIRECT);
     if (!HL_SOURCE_FACT(p->e, MAYBE_STRIDED) || hl_proposal_has(p, " dummy-arrays ") ||
+        hl_evidence_is_outlined(p->e) ||
         !(p->for_trial || has_lanes ||
           (blamed && blamed->kind == HL_SOURCE_FACT_MAYBE_STRIDED && !p->fixes->len)))
         return;
+    if (hl_evidence_lacks_stride_tests(p->e) && !p->with)
+        hl_fix_require_same_rounding(
+            hl_propose_scalar_flags(p, "optimize", 4, "-O3",
+                                    "for a copy of the loop that steps by 1"),
+            p->e);
     g_autoptr(GString) names = g_string_new(NULL);
     HL_EACH_SOURCE_FACT (source_fact, p->e, MAYBE_STRIDED)
         hl_list_append(names, source_fact->name);

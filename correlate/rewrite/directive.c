@@ -273,7 +273,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
     if (!on)
         hl_fix_add_flags(fix, e, e->compiler_flags->simd);
     /* At -O2, GCC keeps the lanes' extrema in memory. */
-    if (strstr(clauses, "(max:") || strstr(clauses, "(min:"))
+    if (hl_evidence_lacks_stride_tests(e) || strstr(clauses, "(max:") || strstr(clauses, "(min:"))
         hl_fix_add_level(fix, p);
     if (e->source_facts && e->source_facts->counter_is_live)
         HL_REQUIRE(fix, dead_counter, e->source_facts->counter);
@@ -292,9 +292,10 @@ static void simd_reduction(const HlProposal *p)
         !(hl_blocker_is_too_many_tests(p->blocker) &&
           hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION)))
         return;
-    /* Clang does not vectorize a minimum or maximum for the directive alone. */
+    /* LLVM does not vectorize a minimum or maximum for the directive alone. */
     if (!e->compiler_flags->simd || p->dependent ||
-        (compares && e->compiler == HL_COMPILER_CLANG && !p->for_trial) ||
+        (compares && (e->compiler == HL_COMPILER_CLANG || e->compiler == HL_COMPILER_FLANG) &&
+         !p->for_trial) ||
         (p->for_trial && !HL_SOURCE_FACT(e, REDUCTION)))
         return;
     if (takes_simd(e)) {

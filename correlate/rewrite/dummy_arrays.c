@@ -16,8 +16,12 @@ static bool is_self_contained(const HlBody *nest, const GPtrArray *arrays)
             (part->parent->kind != HL_NODE_INDEX || node != hl_child(part->parent, 0)))
             return false;
     }
+    /* A component has to be of the same record throughout. */
     HL_EACH (const HlNode, array, arrays)
-        if (!array->variable && !hl_body_invariance(nest, hl_child(array, 0)))
+        if (hl_node_has_kind(array, HL_NODE_INDEX, NULL))
+            return false;
+    HL_EACH (const HlNode, store, nest->stores)
+        if (!store->type.base || store->type.base == HL_BASE_RECORD)
             return false;
     return !nest->has_effects && !hl_token_mentions(nest->tokens, nest->root->tokens, " => ");
 }

@@ -78,6 +78,49 @@ static bool go_with_elements(const HlBody *body, const GPtrArray *reads)
     return are_hidden && is_in_element;
 }
 
+/* Whether nothing follows a node's statement within `outer`. */
+static bool is_last_in(const HlBody *body, const HlNode *outer, const HlNode *node)
+{
+    for (node = hl_body_statement(body, node); node != outer; node = hl_body_parent(body, node)) {
+        const HlNode *parent = hl_body_parent(body, node);
+        if (parent->kind != HL_NODE_IF &&
+            (parent->kind != HL_NODE_BLOCK || node != hl_child(parent, parent->count - 1)))
+            return false;
+    }
+    return true;
+}
+
+/* Without its sinking of code, GCC 14 keeps a store in each arm. Returns whether there was one. */
+static bool store_once(HlRewriter *r, const HlNode *branch)
+{
+    const HlNode *only = NULL;
+    HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
+        const HlNode *node = part->node;
+        if (!hl_node_holds(branch, node) || node->kind != HL_NODE_INDEX || node->type.rank)
+            continue;
+        if (part->is_store &&
+            (!hl_node_is_assignment(part->parent) || (only && !hl_node_equal(only, node))))
+            return false;
+        only = part->is_store ? only ?: node : only;
+    }
+    if (!only || !hl_always_stores(branch, only) || only->type.base > HL_BASE_FLOAT ||
+        only->type.is_boolean)
+        return false;
+    /* Nothing may read the element, or change its place, between the old store and the new. */
+    HL_EACH (const HlNode, store, r->body->stores)
+        if (hl_node_holds(branch, store) &&
+            (hl_node_equal(store, only) ? !is_last_in(r->body, branch, store)
+                                        : !store->variable || hl_node_names(only, store->variable)))
+            return false;
+    const char *text = hl_spell(r, only), *name = hl_local_name(r, text, "");
+    hl_local_define(r, branch, name, only, text, false);
+    HL_EACH (const HlNode, store, r->body->stores)
+        if (hl_node_holds(branch, store) && hl_node_equal(store, only))
+            hl_rewriter_replace(r, store, name);
+    hl_rewriter_after(r, branch, hl_intern_printf("%s = %s", text, name));
+    return true;
+}
+
 static void propose_for_elements(const HlProposal *p)
 {
     static const HlConditionKind readable = {HL_SAFETY_NEEDS_PROMISE,
@@ -104,12 +147,15 @@ static void propose_for_elements(const HlProposal *p)
     hl_fix_add_level(r.fix, p);
     HL_REQUIRE(r.fix, readable, list);
     if (p->e->compiler == HL_COMPILER_GCC && would_sink(r.body, elements)) {
+        if (has_two_arms && store_once(&r, statement))
+            r.fix->words = hl_intern_printf("%s, store the result once after it", r.fix->words);
         hl_fix_add_flag(r.fix, "-fno-tree-sink");
         r.fix->words = hl_intern_printf("%s, and add -fno-tree-sink, or GCC moves the load back",
                                         r.fix->words);
     }
     /* Two lanes hardly make up for doing both sides. */
-    if (is_joined || needs_choice || (has_two_arms && first->type.size == sizeof(double)))
+    if (is_joined || needs_choice || p->e->compiler == HL_COMPILER_FLANG ||
+        (has_two_arms && first->type.size == sizeof(double)))
         hl_fix_add_wider_target(r.fix, p->e, "its choices");
     r.fix->ends_gathers = is_joined;
     r.failed |= r.body->has_effects || r.body->has_jumps;

@@ -48,7 +48,9 @@ int main(int argc, char **argv)
         g_autoptr(GPtrArray) advised =
             first ? hl_advised_trials(loop, analysis, fixes) : g_ptr_array_ref(fixes);
         HL_EACH (const HlFix, fix, advised)
-            if (!first || fix->words == g_array_index(loop->diagnosis.hints, HlHint, 0).words)
+            if (!first ||
+                (!fix_at &&
+                 g_str_equal(fix->id, g_array_index(loop->diagnosis.hints, HlHint, 0).id)))
                 put_fix(json, loop, fix);
     }
     hl_json_end_array(json);

@@ -171,6 +171,9 @@ static HlBlocker strided_access(const HlEvidence *e)
     in_code = row ?: in_code;
     if (!in_code && odd_group(e))
         return HL_BLOCKER(INTERLEAVED, HL_WEIGHT_CERTAIN, NULL, odd_group(e));
+    if (!in_source && hl_evidence_lacks_stride_tests(e))
+        return HL_BLOCKER(RUN_TIME_STRIDE, HL_WEIGHT_LIKELY, HL_SOURCE_FACT(e, MAYBE_STRIDED),
+                          in_code, HL_SOURCE_FACT(e, MAYBE_STRIDED)->name);
     if (e->machine_facts ? !in_code : !in_source)
         return HL_NO_BLOCKER;
     if (in_source && in_source->other)
@@ -224,7 +227,7 @@ static HlBlocker may_overlap(const HlEvidence *e)
     /* A flag that lets it be reordered leaves such a store where it is. */
     HL_EACH_MACHINE_FACT (store, e, FIXED_ACCESS)
         if (store->is_store && sum && !HL_MACHINE_FACT(e, CONDITIONAL_STORE) && sum->is_float &&
-            sum->in_memory && e->language != HL_LANGUAGE_FORTRAN)
+            sum->in_memory && (e->language != HL_LANGUAGE_FORTRAN || hl_evidence_is_outlined(e)))
             return HL_BLOCKER(STORED_TOTAL, HL_WEIGHT_LIKELY, sum, store, sum->name);
     in_source = HL_SOURCE_FACT(e, MAY_ALIAS);
     if (in_source)

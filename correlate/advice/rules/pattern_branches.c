@@ -143,7 +143,13 @@ void hl_pattern_masked_loads(const HlPatternSearch *s)
     const bool is_stated = hl_pattern_is_gcc(s) && hl_pattern_stopped_at_branch(s) &&
                            s->e->scalar && s->e->loop->source->kind != HL_SOURCE_ARRAY &&
                            !s->body->has_effects;
-    if (!(skipped || is_stated) || !hl_evidence_is_baseline(s->e) ||
+    g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
+    /* Behind a test, GCC takes the arithmetic of m(i + 1, j) to wrap around, so no mask will do. */
+    bool may_wrap = false;
+    HL_EACH (const HlNode, element, elements)
+        may_wrap |= hl_pattern_is_gcc(s) && element->callee &&
+                    hl_token_mentions(s->body->tokens, element->tokens, " + - ");
+    if (!(skipped || is_stated || may_wrap) || !(hl_evidence_is_baseline(s->e) || may_wrap) ||
         HL_SOURCE_FACT(s->e, EARLY_EXIT))
         return;
     /* What a mask selects from has no name of its own in the tree. */
@@ -154,7 +160,6 @@ void hl_pattern_masked_loads(const HlPatternSearch *s)
                         HL_BLOCKER(MASKED_LOAD, HL_WEIGHT_LIKELY, NULL, skipped, "an array"));
         return;
     }
-    g_autoptr(GPtrArray) elements = hl_conditional_elements(s->body);
     if (!elements->len || !is_under_varying_test(s->body, elements->pdata[0]))
         return;
     const HlNode *first = elements->pdata[0];
