@@ -305,6 +305,38 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
             propose_copy(p, inner, trips, false));
 }
 
+/* A sum that goes on through the loop around it, or a value that each iteration waits for. */
+static bool has_lasting_chain(const HlEvidence *e)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
+    if (HL_SOURCE_FACT(e, RECURRENCE))
+        return m->chain_cycles > 2 * m->issue_cycles;
+    const HlBody *own = hl_evidence_body(e);
+    if (!own || !sum || !sum->is_float || sum->operation != HL_OPERATOR_ADD || sum->in_memory ||
+        hl_evidence_may_reassociate(e) || m->chain_cycles < 0.8 * m->issue_cycles ||
+        HL_SOURCE_FACT(e, BRANCH))
+        return false;
+    g_autoptr(HlBody) around = hl_body_around(own, e->loop->source->parent);
+    for (guint i = 0; around && i < around->stores->len; i++) {
+        const HlNode *store = around->stores->pdata[i];
+        if (hl_body_name(around, store) == sum->name &&
+            hl_node_is_assignment(hl_body_parent(around, store)) &&
+            !hl_node_names(hl_child(hl_body_parent(around, store), 1), store->variable))
+            return false;
+    }
+    return around;
+}
+
+/* Unrolled, a loop loses its overlap tests, and with them its vectors. */
+static bool fills_vectors(const HlLoop *loop, HlTrips trips)
+{
+    enum {
+        MOST_SCALAR = 4 /* iterations that are faster one by one */
+    };
+    return loop->compiled.ran == HL_RAN_VECTOR && trips.median > MOST_SCALAR;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlLoop *inner = hl_evidence_inner_loop(p->e) ?: p->e->loop;
@@ -319,7 +351,8 @@ static void propose(const HlProposal *p)
     if (!is_short_and_light(&of_inner, seen) || has_known_bound(&of_inner))
         return;
     const HlTrips trips = exact_trips(&of_inner, seen);
-    if (!p->for_trial && propose_for(p, inner, trips))
+    if (!p->for_trial && !has_lasting_chain(&of_inner) && !fills_vectors(inner, trips) &&
+        propose_for(p, inner, trips))
         hl_proposal_saves(p, SAVING);
     for (uint64_t each = MAX(seen.low, 1); p->for_trial && each <= seen.high; each++)
         if (propose_for(p, inner, (HlTrips){each, each, each}))

@@ -148,16 +148,17 @@ static void add_flags_for_vectors(const HlProposal *p, HlFix *fix)
     if (HL_SOURCE_FACT(e, BRANCH) || HL_SOURCE_FACT(e, RECURRENCE) ||
         hl_proposal_has_other_obstacle(p))
         return;
+    const bool is_cached = m->has_registers && m->limit != HL_LIMIT_MEMORY;
     const char *reassociate = e->compiler_flags->reassociate;
     g_autoptr(HlFix) flags = hl_fix_new("reassociate", 0);
-    if (sum && sum->is_float && sum->operation == HL_OPERATOR_ADD && fix->rounds &&
-        m->limit == HL_LIMIT_LATENCY && reassociate && !hl_evidence_may_reassociate(e) &&
+    if (sum && sum->is_float && sum->operation == HL_OPERATOR_ADD && fix->rounds && is_cached &&
+        reassociate && !hl_evidence_may_reassociate(e) &&
         !hl_fix_add_flags(flags, e, reassociate)) {
         hl_fix_add_flags(fix, e, reassociate);
         fix->words = hl_intern_printf("%s, and add %s, or it still waits for %s", fix->words,
                                       reassociate, sum->name);
     }
-    if (sum || (m->has_registers && m->limit != HL_LIMIT_MEMORY))
+    if (sum || is_cached)
         hl_fix_add_level(fix, p);
 }
 

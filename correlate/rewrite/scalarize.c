@@ -110,14 +110,17 @@ static const char *lower_bound(HlRewriter *r, const Range *range)
     const HlNode *low = written_bound(range, 0);
     return low                             ? hl_spell_operand(r, low)
            : counts_from_one(range->array) ? hl_intern("1")
-                                           : inquiry(r, "lbound", range);
+                                           : inquiry(r, hl_spell_fortran(r, "lbound"), range);
 }
 
 static const char *upper_bound(HlRewriter *r, const Range *range)
 {
     const HlNode *high = written_bound(range, 1);
     return high ? hl_spell(r, high)
-                : inquiry(r, counts_from_one(range->array) ? "size" : "ubound", range);
+                : inquiry(r,
+                          counts_from_one(range->array) ? hl_spell_fortran(r, "size")
+                                                        : hl_spell_fortran(r, "ubound"),
+                          range);
 }
 
 static const char *subscript_in(HlRewriter *r, const Scalarizer *s, const Range *range)

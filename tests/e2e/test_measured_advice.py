@@ -229,3 +229,15 @@ def test_only_a_check_that_reports_an_error_is_dropped(tmp_path, words, is_error
     for patch in patches(tmp_path, "drop-guard", ""):
         before, after = output_with(tmp_path, patch, "g++", "a.cpp")
         assert before == after and "cout" not in (tmp_path / "a.cpp").read_text()
+
+
+@pytest.mark.parametrize("name, gains", [("dot", False), ("sweep", False), ("guarded_store", True)])
+def test_a_short_loop_is_not_unrolled_where_a_chain_sets_its_pace(tmp_path, name, gains):
+    need_perf()
+    files = sources("flat", [name])
+    files["kernels.c"] = files["kernels.c"].replace("i < n - 1", "i < n - 123")
+    build(tmp_path, files, "gcc", "-O2")
+    hotloop("record", "-F", 5000, "./app", name, 0.4, cwd=tmp_path)
+    inner = max((loop for loop in report(cwd=tmp_path)["loops"] if loop["file"] == "kernels.c"),
+                key=lambda loop: loop["line"])  # fmt: skip
+    assert ("fixed-count" in ids(inner)) == gains

@@ -508,7 +508,8 @@ void hl_advise_on_call(const HlProposal *p)
                    hl_only_if,
                    "no value is infinite or NaN, and the square of none can overflow or underflow");
     else if (kind == HL_CALLEE_OUTPUT)
-        hl_propose_rewrite(p, "hoist-call", "compute in one loop and write the output in another");
+        hl_propose_rewrite(p, "hoist-call",
+                           "compute in one loop, and do the input or output in another");
     else if (kind == HL_CALLEE_ALLOCATION && (seldom_appends(p) || seldom_allocates(p)))
         hl_propose_leaving_or(p,
                               "visit only the elements that can pass the test: few "

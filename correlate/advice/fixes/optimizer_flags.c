@@ -145,6 +145,18 @@ static bool packs_arithmetic(const HlEvidence *e)
            hl_evidence_is_baseline(e) && hl_target_of(e) != HL_TARGET_NEON;
 }
 
+static bool is_over_in_few_vectors(const HlEvidence *e)
+{
+    enum {
+        FEW_BYTES = 64 /* of each array */
+    };
+    const HlMeasurement *m = &e->loop->measurement;
+    uint64_t widest = 0;
+    HL_EACH_IN (const HlAccess, access, m->accesses)
+        widest = MAX(widest, access->has_stride ? (uint64_t)ABS(access->stride) : 0);
+    return m->trips.high && widest && m->trips.high * widest < FEW_BYTES;
+}
+
 static void march(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -157,7 +169,7 @@ static void march(const HlProposal *p)
         return;
     }
     if (hl_proposal_is_for(p, HL_CAUSE_NONE) && hl_evidence_is_narrow_by_default(e)) {
-        purpose = "for 256 bits";
+        purpose = is_over_in_few_vectors(e) ? NULL : "for 256 bits";
     } else if (hl_proposal_is_for(p, HL_CAUSE_NONE)) {
         purpose = packs_arithmetic(e) ? FEWER_INSTRUCTIONS : NULL;
     } else if (hl_proposal_is_for(p, HL_CAUSE_COST_MODEL) && hl_evidence_is_baseline(e)) {
