@@ -27,6 +27,7 @@
     X(integer_bound)      \
     X(hoist_read)         \
     X(hoist_call)         \
+    X(hoist_quotient)     \
     X(whole_power)        \
     X(truncate)           \
     X(drop_checks)        \
@@ -74,7 +75,6 @@
     X(early_exit)         \
     X(march)              \
     X(simd)               \
-    X(hoist_quotient)     \
     X(running_quotient)   \
     X(real_quotient)      \
     X(reciprocal)         \
@@ -124,8 +124,10 @@
     X(float_literals)     \
     X(counter_test)       \
     X(whole_periods)      \
+    X(count_bits)         \
     X(bit_table)          \
     X(bit_scan)           \
+    X(late_exit)          \
     X(short_copy)         \
     X(interval_search)    \
     X(hash_probe)         \

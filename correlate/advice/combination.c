@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "correlate/advice/execution.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/prospects.h"
@@ -442,6 +443,13 @@ static HlFix *beside_cause(const HlFix *fix, const HlBlocker *cause)
     return copy;
 }
 
+/* Nor do loops in what it calls. */
+static bool takes_no_time(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlLoopTime *time = &e->loop->time;
+    return hl_execution_is_side_call(e, call) && 10 * time->total.weight < 11 * time->own.weight;
+}
+
 GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const GArray *found)
 {
     g_autoptr(GArray) standing = hl_blockers_standing(e, cause, found);
@@ -453,7 +461,8 @@ GPtrArray *hl_fixes_to_advise(const HlEvidence *e, const HlBlocker *cause, const
          */
         const bool gains =
             fix->gains_alone || (cause->cause == HL_CAUSE_CALL && !fix->drops_unused_code &&
-                                 !g_str_equal(fix->id, "vector-math"));
+                                 !hl_word_among(fix->id, " vector-math vector-call ") &&
+                                 !(hl_fix_inlines(fix) && takes_no_time(e, cause)));
         const bool is_whole =
             fix->replaces_loop || is_for_own_file(fix) || hl_fix_is_to_leave(fix) ||
             (fix->gains_alone && fix->stays_scalar) ||

@@ -73,6 +73,12 @@ HlExecution hl_execution_of(const HlEvidence *e, const HlMachineFact *fact, HlSi
         add_block(e, hl_code_instruction(e->machine->code, fact->instruction)->block, &part);
     else
         add_line(e, site, &part);
+    /* The compiler may have copied a load into several paths. */
+    if (fact && fact->kind == HL_MACHINE_FACT_INDIRECT_ACCESS && !fact->is_store && !part.samples)
+        HL_EACH_MACHINE_FACT (twin, e, INDIRECT_ACCESS)
+            if (!twin->is_store && hl_evidence_samples_at(e, twin) &&
+                hl_evidence_site(e, NULL, twin).line == hl_evidence_site(e, NULL, fact).line)
+                return HL_EXECUTED;
     if (part.always || part.samples || (fact && fact->kind == HL_MACHINE_FACT_ERRNO_CALL))
         return HL_EXECUTED;
     uint64_t sampled = 0; /* instructions in blocks that ran */

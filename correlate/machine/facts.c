@@ -62,7 +62,9 @@ static bool lacks_vector_form(const HlEvent *event)
     /* Narrower factors, and constants that stand for a division, multiply in vectors. */
     if (event->operation == HL_OPERATOR_WIDE_MULTIPLY)
         return value->op == HL_OP_MUL && is_wide_data(value->in[0]) && is_wide_data(value->in[1]);
-    return value->evolution != HL_EVOLUTION_INVARIANT;
+    /* A division that was not moved out is in the way, whatever its operands. */
+    return event->operation == HL_OPERATOR_INTEGER_DIVISION ||
+           value->evolution != HL_EVOLUTION_INVARIANT;
 }
 
 /* The loop's variables change in the frame, and nothing enters an iteration in a register.

@@ -20,7 +20,9 @@ static void propose(const HlProposal *p)
 {
     const HlMeasurement *m = &p->e->loop->measurement;
     g_auto(HlRewriter) r = {0};
-    if (!(m->may_wait_for_divider ||
+    const bool is_blocker =
+        p->blocker && p->blocker->operation == HL_OPERATOR_INTEGER_DIVISION && p->e->machine;
+    if (!(is_blocker || m->may_wait_for_divider ||
           (m->limit == HL_LIMIT_DIVIDE && m->site.file == p->e->loop->site.file)) ||
         !hl_rewriter_init(&r, p))
         return;
@@ -29,8 +31,9 @@ static void propose(const HlProposal *p)
         const HlNode *node = part->node;
         if (node->kind != HL_NODE_BINARY || !hl_word_among(node->text, " / % ") ||
             part->in_header ||
-            !(m->may_wait_for_divider ? divides_on_line(&r, node)
-                                      : hl_body_spans_line(r.body, node, m->site.line)) ||
+            !(is_blocker || m->may_wait_for_divider
+                  ? divides_on_line(&r, node)
+                  : hl_body_spans_line(r.body, node, m->site.line)) ||
             (quotients->len && hl_node_holds(quotients->pdata[quotients->len - 1], node)))
             continue;
         const HlInvariance invariance = hl_body_invariance(r.body, node);
@@ -47,7 +50,13 @@ static void propose(const HlProposal *p)
         hl_rewriter_require_invariant(&r, quotient);
         hl_local_hoist(&r, quotient, true);
     }
-    hl_proposal_saves(p, MAX(m->waiting, m->may_wait_for_divider ? 0.2 : 0.1));
+    if (is_blocker)
+        hl_fix_add_level(r.fix, p);
+    if (is_blocker && m->limit != HL_LIMIT_DIVIDE)
+        r.fix->gains_alone = true;
+    else
+        hl_proposal_saves(p, MAX(m->waiting, m->may_wait_for_divider ? 0.2 : 0.1));
 }
 
-const HlFixKind hl_fix_hoist_quotient = {.propose = propose, .relieves = HL_LIMITS(DIVIDE)};
+const HlFixKind hl_fix_hoist_quotient = {
+    .lifts = HL_CAUSES(UNSUPPORTED_OPERATION), .propose = propose, .relieves = HL_LIMITS(DIVIDE)};

@@ -1,4 +1,5 @@
 /* New local variables: their names, their types, and where each language lets them be declared. */
+#include "correlate/advice/execution.h"
 #include "correlate/rewrite/rewriter.h"
 #include "correlate/source/scan/fortran.h"
 
@@ -448,6 +449,22 @@ const char *hl_rewriter_entry_test(HlRewriter *r)
                             relation + 1, hl_spell_plus(r, header->start, 0));
 }
 
+/* Behind a branch that this run hardly took, an array may be shorter, missing or of another type.
+ */
+static bool is_untried_element(const HlRewriter *r, const HlNode *node)
+{
+    enum {
+        LEAST_SAMPLES = 40
+    };
+    const HlEvidence *e = r->p->e;
+    const HlOccurrence *part = hl_body_at(r->body, node);
+    const HlSite site = {r->editor.file, hl_token(r->editor.tokens, node->tokens.begin)->line, 0};
+    return hl_node_has_kind(node, HL_NODE_INDEX, NULL) && part->is_conditional &&
+           !part->in_inner_loop && e->loop->time.own.samples >= LEAST_SAMPLES &&
+           (hl_execution_of(e, NULL, site) == HL_NEVER_EXECUTED ||
+            hl_execution_share(e, hl_body_statement(r->body, node)) < 0.005);
+}
+
 const char *hl_local_value(HlRewriter *r, const HlNode *node, bool may_promise)
 {
     static const HlConditionKind readable = {
@@ -463,7 +480,7 @@ const char *hl_local_value(HlRewriter *r, const HlNode *node, bool may_promise)
     if (test)
         return hl_intern_printf("%s ? %s : %s", test, value,
                                 node->type.rank ? null_pointer(&r->editor) : "0");
-    r->failed |= !may_promise;
+    r->failed |= !may_promise || is_untried_element(r, node);
     if (may_promise)
         HL_REQUIRE(r->fix, readable, text);
     return value;

@@ -27,7 +27,7 @@ def speedup(bench: Bench, root: Path, name: str) -> float:
     ratios = []
     for _ in range(bench.rounds):
         (old, before), (new, after) = (
-            map(float, output(root, program, name, "0.03").split()) for program in ("./app", "./new")
+            map(float, output(root, each, name, "0.03").split()) for each in ("./app", "./new")
         )
         if abs(new - old) > 1e-9 * abs(old):
             bench.missed.append(f"the result of {name} in {root.name}")

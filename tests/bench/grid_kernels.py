@@ -139,7 +139,8 @@ character(20) :: chosen
 call get_command_argument(2, chosen)
 read (chosen, *) seconds
 call get_command_argument(1, chosen)
-x = reshape([((0.5 + 0.5 * sin(i * 0.1 + j * 0.3), i = 1, {SIZE}), j = 1, {SIZE})], [{SIZE}, {SIZE}])
+x = reshape([((0.5 + 0.5 * sin(i * 0.1 + j * 0.3), i = 1, {SIZE}), j = 1, {SIZE})], &
+            [{SIZE}, {SIZE}])
 y = 0.5 + 0.5 * cos(3 * transpose(x))
 z = 0 * x
 {style.setup}

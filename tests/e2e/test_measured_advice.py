@@ -193,7 +193,8 @@ int main(void)
 def test_the_abs_of_a_complex_number_is_written_out(tmp_path, compiler):
     assert ids(marked_loop(tmp_path, MAGNITUDES[compiler], compiler=compiler))[0] == "plain-root"
     source = "a.c" if compiler == "gcc" else "a.f90"
-    before, after = output_with(tmp_path, min(patches(tmp_path, "plain-root", "")), compiler, source)
+    (patch,) = patches(tmp_path, "plain-root", "")
+    before, after = output_with(tmp_path, patch, compiler, source)
     assert float(after) == pytest.approx(float(before), rel=1e-9)
     assert "abs" not in (tmp_path / source).read_text()
 

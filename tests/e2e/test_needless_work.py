@@ -323,3 +323,103 @@ int main(void)
 def test_a_wait_is_not_to_be_inlined_or_hoisted(tmp_path):
     loop = marked_loop(tmp_path, HANDOVER, "-pthread")
     assert "fewer-waits" in ids(loop) and not {"inline", "lto", "hoist-call"} & set(ids(loop))
+
+
+COUNTED_BITS = """#include <stdio.h>
+KERNEL int ones(TYPE word)
+{
+    int count = 0;
+    LOOP
+    return count + (int)word;
+}
+int main(void)
+{
+    long total = 0;
+    for (unsigned long i = 0; i < 8000000; i++)
+        total += ones((TYPE)(i * 0x9e3779b97f4a7c15));
+    printf("%ld\\n", total);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "kind, loop, counts",
+    [
+        ("unsigned", "while (word) { /* this */\n ++count;\n word &= word - 1;\n }", True),
+        ("unsigned long", "for (; word > 0; word >>= 1) /* this */\n count += word & 1;", True),
+        ("unsigned", "while (word) { /* this */\n word >>= 1;\n count += word & 1;\n }", False),
+    ],
+)
+def test_a_count_of_bits_becomes_a_built_in(tmp_path, kind, loop, counts):
+    found = marked_loop(tmp_path, COUNTED_BITS.replace("TYPE", kind).replace("LOOP", loop))
+    assert (first(found)["id"] == "count-bits") == counts
+    for patch in patches(tmp_path, "count-bits", ""):
+        before, after = output_with(tmp_path, patch, "gcc", "-O2", "a.c")
+        assert before == after
+
+
+NEAREST = """real(8) :: points(6, 4000), query(6), bound, sd
+integer :: found = 0
+call random_init(.true., .true.)
+call random_number(points)
+bound = 0.3d0 + command_argument_count()
+n = 6 + command_argument_count()
+do turn = 1, 4000
+  query = points(:, turn)
+  near: do i = 1, 4000
+    sd = 0
+    do k = 1, n ! this
+      sd = sd + (points(k, i) - query(k))**2
+      if (sd > bound) cycle near
+    end do
+    found = found + 1
+  end do near
+end do
+print *, found
+end
+"""
+
+
+def test_a_short_distance_is_tested_only_after_its_loop(tmp_path):
+    assert first(marked_loop(tmp_path, NEAREST, "-O2", compiler="gfortran"))["id"] == "late-exit"
+    (patch,) = patches(tmp_path, "late-exit", "")
+    before, after = output_with(tmp_path, patch, "gfortran", "-O2", "a.f90")
+    assert before == after
+
+
+def test_a_quotient_that_bytes_may_change_is_a_blocker(tmp_path):
+    text = """unsigned char in[999], out[999];
+KERNEL void add(unsigned char *out, const unsigned char *in, const int *scale, int by, int n)
+{
+    for (int i = 0; i < n; i++) /* this */
+        out[i] = (unsigned char)(in[i] + *scale / by);
+}
+int main(void)
+{
+    for (int turn = 0; turn < 100000; turn++)
+        add(out, in, &turn, 3, 999);
+}
+"""
+    loop = marked_loop(tmp_path, text, "-O2")
+    assert loop["cause"] == "unsupported-operation" and first(loop)["id"] == "hoist-quotient"
+
+
+def test_no_element_is_read_early_for_a_branch_that_never_ran(tmp_path):
+    text = """double in[999], out[999];
+KERNEL void scale(double *out, const double *in, const double *rare, int at, int n)
+{
+    for (int i = 0; i < n; i++) /* this */
+        if (in[i] > 5)
+            out[i] = in[i] * rare[at] + in[i] * in[i] * in[i] * rare[at + 1];
+        else
+            out[i] = in[i] + 1;
+}
+int main(void)
+{
+    for (int turn = 0; turn < 400000; turn++)
+        scale(out, in, 0, turn, 999);
+}
+"""
+    loop = marked_loop(tmp_path, text)
+    assert any("rare[at]" in blocker["text"] for blocker in loop["blockers"])
+    assert not patches(tmp_path, "hoist-read", "rare[at]")

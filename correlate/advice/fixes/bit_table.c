@@ -104,6 +104,8 @@ static void advise_on_stream(const HlProposal *p, const HlBody *body)
 
 static void propose(const HlProposal *p)
 {
+    if (hl_proposal_has(p, " count-bits "))
+        return;
     const HlEvidence *e = p->e;
     if (p->for_trial || !e->loop->time.own.samples || e->language == HL_LANGUAGE_FORTRAN ||
         !hl_loop_is_scalar(e->loop))

@@ -51,7 +51,7 @@ static void propose(const HlProposal *p)
         (trips.median && trips.median < FEWEST_TRIPS))
         return;
     HL_EACH (const HlFix, fix, p->fixes)
-        if (!is_impractical(fix) && !fix->stays_scalar)
+        if (!is_impractical(fix) && !fix->stays_scalar && !g_str_equal(fix->id, "split-loop"))
             return;
     const guint before = p->fixes->len;
     HlFix *fix = e->compiler == HL_COMPILER_GCC

@@ -254,7 +254,18 @@ static void latency(const HlProposal *p)
                "keep what was just stored in a local, and use that in place of loading it again");
         return;
     }
-    if (p->e->loop->compiled.ran == HL_RAN_VECTOR || hl_proposal_has(p, " longer-loop ") ||
+    /* The chain of intrinsics need be no reduction. */
+    const bool is_compiled = p->e->loop->compiled.ran == HL_RAN_VECTOR;
+    if (is_compiled && p->e->loop->verdict.says != HL_SAYS_VECTORIZED && p->e->source_facts &&
+        !HL_SOURCE_FACT(p->e, REDUCTION)) {
+        advise(p, "several-chains",
+               "each pass waits for a result of the one before: if that is a plain sum or maximum, "
+               "keep four partial "
+               "results; else work on two independent sequences in one loop, or take operations "
+               "off the chain");
+        return;
+    }
+    if (is_compiled || hl_proposal_has(p, " longer-loop ") ||
         (hl_proposal_blocker(p, HL_CAUSE_FP_REDUCTION) &&
          !hl_proposal_blocker(p, HL_CAUSE_RECURRENCE))) {
         advise(

@@ -16,6 +16,10 @@ static HlBlocker pointer_chase(const HlEvidence *e)
     /* A table-driven checksum or state machine also loads through its last result. */
     if (!in_source && (!in_code || (HL_SOURCE_FACT(e, RECURRENCE) && e->source_facts->counted)))
         return HL_NO_BLOCKER;
+    /* Nor is what only the code shows of a loop that drives others, as a sort's does. */
+    if (!in_source && e->source_facts && e->loop->source->has_inner &&
+        HL_SOURCE_FACT(e, CONDITIONAL_STEP))
+        return HL_NO_BLOCKER;
     /* A cursor that the data advances, as in a merge or a stack of work, is no link. */
     if (!in_source && HL_SOURCE_FACT(e, CONDITIONAL_STEP) &&
         (e->source_facts->complete ||
