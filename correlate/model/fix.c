@@ -2,6 +2,9 @@
 
 #include "correlate/model/template.h"
 
+const HlConditionKind hl_needs_fitting_squares = {
+    HL_SAFETY_NEEDS_PROMISE, .rounds = true,
+    .words = "only if the squares neither overflow nor underflow"};
 const HlConditionKind hl_changes_rounding = {HL_SAFETY_CHANGES_ROUNDING, .rounds = true,
                                              .words = "changes rounding"};
 const HlConditionKind hl_needs_no_nans = {

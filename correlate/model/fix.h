@@ -81,4 +81,5 @@ int hl_fix_compare(const void *left, const void *right);
 HlHint hl_fix_hint(const HlFix *fix);
 
 /* The conditions that many kinds of fix have. */
-extern const HlConditionKind hl_changes_rounding, hl_needs_no_nans, hl_needs_no_overlap;
+extern const HlConditionKind hl_changes_rounding, hl_needs_no_nans, hl_needs_no_overlap,
+    hl_needs_fitting_squares;

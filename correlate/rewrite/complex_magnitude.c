@@ -53,9 +53,6 @@ static void write_out(HlRewriter *r, const HlNode *call)
 
 static void propose(const HlProposal *p)
 {
-    static const HlConditionKind in_range = {
-        HL_SAFETY_NEEDS_PROMISE, .rounds = true,
-        .words = "only if the squares neither overflow nor underflow"};
     const HlEvidence *e = p->e;
     g_auto(HlRewriter) r = {0};
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
@@ -77,7 +74,7 @@ static void propose(const HlProposal *p)
         "its square is %s, and sqrt of that is faster too",
         e->language == HL_LANGUAGE_FORTRAN ? "real(z)**2 + aimag(z)**2" : "re * re + im * im");
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
-    HL_REQUIRE(r.fix, in_range, NULL);
+    HL_REQUIRE(r.fix, hl_needs_fitting_squares, NULL);
     r.failed |= !calls->len;
     HL_EACH (const HlNode, call, calls)
         write_out(&r, call);

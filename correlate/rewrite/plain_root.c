@@ -22,9 +22,6 @@ static const char *squared(HlRewriter *r, const HlNode *call, uint32_t argument)
 
 static void propose(const HlProposal *p)
 {
-    static const HlConditionKind in_range = {
-        HL_SAFETY_NEEDS_PROMISE, .rounds = true,
-        .words = "only if the squares neither overflow nor underflow"};
     const HlEvidence *e = p->e;
     g_auto(HlRewriter) r = {0};
     if (!hl_share_in_routines(e, " hypot hypotf ") || hl_proposal_has(p, " compare-squares ") ||
@@ -47,7 +44,7 @@ static void propose(const HlProposal *p)
                             "as long to guard against overflow",
                             hl_spell_list(&r, calls));
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
-    HL_REQUIRE(r.fix, in_range, NULL);
+    HL_REQUIRE(r.fix, hl_needs_fitting_squares, NULL);
     g_autoptr(HlFix) flags = hl_fix_new("no-math-errno", 0);
     if (no_errno && !hl_fix_add_flags(flags, e, no_errno)) {
         hl_fix_add_flags(r.fix, e, no_errno);

@@ -22,7 +22,7 @@ static HlBlocker pointer_chase(const HlEvidence *e)
         return HL_NO_BLOCKER;
     /* A cursor that the data advances, as in a merge or a stack of work, is no link. */
     if (!in_source && HL_SOURCE_FACT(e, CONDITIONAL_STEP) &&
-        (e->source_facts->complete ||
+        ((e->source_facts && e->source_facts->complete) ||
          (test && test->name == HL_SOURCE_FACT(e, CONDITIONAL_STEP)->name)))
         return HL_NO_BLOCKER;
     return HL_BLOCKER(POINTER_CHASE, HL_WEIGHT_INHERENT, in_source, in_code,
