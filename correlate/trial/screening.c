@@ -67,20 +67,26 @@ HlVariant *hl_screening_variant(HlScreening *run, const HlRecipe *unit, const Hl
     return variant;
 }
 
-static HlVariant *variant_for(HlScreening *run, const HlLoopTrials *trials, const HlFix *change)
+/* A callee's unit is the one that is edited, and the loop's is linked with it. */
+static HlVariant *variant_of_callee(HlScreening *run, const HlRecipe *own, const HlFix *change)
 {
     g_autoptr(GError) error = NULL;
-    const HlRecipe *edited =
-        change && change->edited ? hl_recipe_of_unit(run->recipes, change->edited, &error) : NULL;
-    HlVariant *variant = hl_screening_variant(run, edited ?: trials->unit, change);
-    if (error) {
-        variant->failure = hl_intern(error->message);
-        return variant;
-    }
+    const HlRecipe *edited = hl_recipe_of_unit(run->recipes, change->edited, &error);
+    HlVariant *variant = hl_screening_variant(run, edited ? edited : own, change);
     if (edited) {
         hl_screening_variant(run, edited, NULL); /* the whole patch is checked against it */
-        variant->units[1] = trials->unit;
+        variant->units[1] = own;
+    } else {
+        variant->failure = hl_intern(error->message);
     }
+    return variant;
+}
+
+static HlVariant *variant_for(HlScreening *run, const HlLoopTrials *trials, const HlFix *change)
+{
+    HlVariant *variant = change && change->edited ? variant_of_callee(run, trials->unit, change)
+                                                  : hl_screening_variant(run, trials->unit, change);
+    g_autoptr(GError) error = NULL;
     /* With link-time optimization, an object holds no machine code yet. */
     if ((variant->units[1] || trials->unit->line->lto) && !variant->link &&
         !(variant->link = hl_recipe_of_link(run->recipes, trials->loop->image, &error)))
