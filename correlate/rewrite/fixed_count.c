@@ -305,9 +305,25 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
             propose_copy(p, inner, trips, false));
 }
 
-/* A sum that goes on through the loop around it, or a value that each iteration waits for. */
+static bool restarts_sum(const HlBody *own, const HlSourceLoop *outer, const HlSourceFact *sum)
+{
+    g_autoptr(HlBody) around = hl_body_around(own, outer);
+    for (guint i = 0; around && i < around->stores->len; i++) {
+        const HlNode *store = around->stores->pdata[i];
+        if (hl_body_name(around, store) == sum->name &&
+            hl_node_is_assignment(hl_body_parent(around, store)) &&
+            !hl_node_names(hl_child(hl_body_parent(around, store), 1), store->variable))
+            return true;
+    }
+    return !around;
+}
+
+/* A sum that goes on through a long loop around it, or a value that each iteration waits for. */
 static bool has_lasting_chain(const HlEvidence *e)
 {
+    enum {
+        MOST_OVERLAPPED = 8 /* iterations of the loop around */
+    };
     const HlMeasurement *m = &e->loop->measurement;
     const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
     if (HL_SOURCE_FACT(e, RECURRENCE))
@@ -317,15 +333,17 @@ static bool has_lasting_chain(const HlEvidence *e)
         hl_evidence_may_reassociate(e) || m->chain_cycles < 0.8 * m->issue_cycles ||
         HL_SOURCE_FACT(e, BRANCH))
         return false;
-    g_autoptr(HlBody) around = hl_body_around(own, e->loop->source->parent);
-    for (guint i = 0; around && i < around->stores->len; i++) {
-        const HlNode *store = around->stores->pdata[i];
-        if (hl_body_name(around, store) == sum->name &&
-            hl_node_is_assignment(hl_body_parent(around, store)) &&
-            !hl_node_names(hl_child(hl_body_parent(around, store), 1), store->variable))
+    const HlSourceLoop *parent = e->loop->source->parent;
+    if (!parent || restarts_sum(own, parent, sum))
+        return false;
+    /* The chains of short nests overlap. */
+    HL_EACH (const HlLoop, other, e->analysis->loops) {
+        const uint64_t trips = other->measurement.trips.median;
+        if (other->source == parent && other->scope == e->loop->scope && trips &&
+            trips <= MOST_OVERLAPPED)
             return false;
     }
-    return around;
+    return true;
 }
 
 /* Unrolled, a loop loses its overlap tests, and with them its vectors. */

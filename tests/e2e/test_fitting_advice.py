@@ -93,7 +93,8 @@ def test_a_guarded_sum_needs_an_edit_only_with_clang(loop_at, request):
     loop = loop_at("/* guarded sum */")
     is_clang = request.node.callspec.id != "gcc"
     assert any("add to sum" in blocker["text"] for blocker in loop["blockers"]) == is_clang
-    assert ("select" in ids(loop)[0]) == is_clang or ids(loop)[0] == "zero-weight"
+    first = ids(loop)[0]
+    assert first in ("zero-weight", "simd-reduction") or ("select" in first) == is_clang
 
 
 def test_a_load_behind_a_test_takes_a_mask_or_an_earlier_place(loop_at):

@@ -197,14 +197,14 @@ def test_a_flag_states_its_whole_risk(tmp_path, text, kind, safety, words):
     assert fix["safety"] == safety and all(word in fix["text"] for word in words)
 
 
-def test_flang_reassociates_only_with_a_promise(tmp_path):
+def test_flang_reassociates_without_a_promise_of_finite_values(tmp_path):
     text = "function f(x, n)\nreal :: x(n)\ns = 0\ndo i = 1, n\ns = s + x(i)\nend do\nf = s\nend\n"
     need("flang-new-19")
     (tmp_path / "k.f90").write_text(text)
     hotloop("cc", "flang-new-19", "-O2", "-c", "k.f90", cwd=tmp_path)
     [found] = report("k.o", cwd=tmp_path)["loops"]
-    [hint] = [hint for hint in found["hints"] if "-ffast-math" in hint["text"]]
-    assert hint["safety"] == "needs-promise" and "NaN" in hint["text"]
+    [hint] = [hint for hint in found["hints"] if "-fassociative-math" in hint["text"]]
+    assert hint["safety"] == "changes-rounding" and "-ffast-math" not in hint["text"]
 
 
 @pytest.mark.parametrize("flags, safety", [([], "safe"), (["-mfma"], "changes-rounding")])
