@@ -83,6 +83,13 @@ bool hl_proposal_covers(const HlProposal *p, const HlOccurrence *part)
     return !part->in_inner_loop && !(part->node->is_implied && p->has_callee_fix);
 }
 
+void hl_proposal_drop_inlined(const HlProposal *p, GPtrArray *nodes)
+{
+    for (guint i = nodes->len; (hl_evidence_is_callee(p->e) || p->has_callee_fix) && i-- > 0;)
+        if (((const HlNode *)nodes->pdata[i])->is_implied)
+            g_ptr_array_remove_index(nodes, i);
+}
+
 double hl_proposal_least_share(const HlProposal *p)
 {
     return hl_evidence_is_callee(p->e) || p->has_callee_fix ? LEAST_CALLEE_SHARE : LEAST_SHARE;

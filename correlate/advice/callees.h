@@ -22,5 +22,8 @@ double hl_callee_share_after(const HlEvidence *e, bool (*test)(const HlCode *, u
 /* Whether a rewrite of expressions is to consider a part of the body. */
 bool hl_proposal_covers(const HlProposal *p, const HlOccurrence *part);
 
+/* Takes out the HlNode of inlined functions, where those are rewritten themselves. */
+void hl_proposal_drop_inlined(const HlProposal *p, GPtrArray *nodes);
+
 /* The part of the loop's time from which such a rewrite is worth making. */
 double hl_proposal_least_share(const HlProposal *p);

@@ -172,6 +172,12 @@ static bool may_fuse_freely(const HlEvidence *e)
     return contracts && hl_target_may_fuse(e);
 }
 
+bool hl_flags_are_usable(const HlEvidence *e, const char *flags)
+{
+    g_autoptr(HlFix) fix = hl_fix_new("flags", 0);
+    return flags && !hl_fix_add_flags(fix, e, flags);
+}
+
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e)
 {
     static const HlConditionKind regrouped = {

@@ -8,6 +8,9 @@
  * known to break, as "the compensated sum at sum.c:9", or NULL. */
 const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags);
 
+/* Whether there are such flags, and they break no code that is known. */
+bool hl_flags_are_usable(const HlEvidence *e, const char *flags);
+
 /* Where the build already lets the compiler fuse or regroup arithmetic as it sees fit, any change
  * in what it optimizes may change rounding. Adds that condition there. */
 void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e);

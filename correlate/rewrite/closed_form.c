@@ -16,14 +16,10 @@ static bool find_stepping(const HlBody *body, const char *name, Stepping *found)
     HL_EACH (const HlNode, store, body->stores) {
         if (hl_body_name(body, store) != name)
             continue;
-        const HlNode *update = hl_body_parent(body, store), *right = hl_child(update, 1);
-        const bool is_sum = hl_node_is_assignment(update) && right->kind == HL_NODE_BINARY &&
-                            hl_word_among(right->text, " + - ") &&
-                            hl_node_equal(hl_child(right, 0), store);
-        *found = (Stepping){update, store, is_sum ? hl_child(right, 1) : right,
-                            hl_word_among((is_sum ? right : update)->text, " - -= ")};
-        if (!(is_sum || hl_word_among(update->text, " += -= ")) ||
-            !hl_node_is_scalar(store, HL_BASE_FLOAT) ||
+        const HlNode *update = hl_body_parent(body, store);
+        const HlUpdate sum = hl_node_update(update, " + - ");
+        *found = (Stepping){update, store, sum.operand, sum.subtracts};
+        if (!sum.operand || !hl_node_is_scalar(store, HL_BASE_FLOAT) ||
             !(hl_body_is_top_level(body, update) || hl_body_at(body, update)->in_header) ||
             !hl_body_invariance(body, found->step))
             return false;

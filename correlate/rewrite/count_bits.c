@@ -8,20 +8,6 @@ static bool is_number(const HlNode *node, int64_t wanted)
     return hl_build_fold(node, &value) && value == wanted;
 }
 
-/* The operand of `target op= operand` or `target = target op operand`; else NULL. */
-static const HlNode *operand_of(const HlNode *update, const char *op)
-{
-    const HlNode *value = hl_child(update, 1);
-    if (update->kind != HL_NODE_ASSIGN)
-        return NULL;
-    if (!hl_node_is_assignment(update))
-        return g_str_equal(update->text, hl_intern_printf("%s=", op)) ? value : NULL;
-    return value->kind == HL_NODE_BINARY && hl_node_says(value, op) &&
-                   hl_node_equal(hl_child(value, 0), hl_child(update, 0))
-               ? hl_child(value, 1)
-               : NULL;
-}
-
 static bool is_with_one(const HlNode *node, const char *op, const HlNode *word)
 {
     return node && node->kind == HL_NODE_BINARY && hl_node_says(node, op) &&
@@ -31,10 +17,11 @@ static bool is_with_one(const HlNode *node, const char *op, const HlNode *word)
 /* `count++` with `word &= word - 1`, or `count += word & 1` before `word >>= 1`. */
 static bool counts_bits(const HlNode *count, const HlNode *step, const HlNode *word)
 {
-    const HlNode *term = operand_of(count, "+"), *shift = operand_of(step, ">>");
+    const HlNode *term = hl_node_update(count, " + ").operand,
+                 *shift = hl_node_update(step, " >> ").operand;
     if (shift && is_number(shift, 1))
         return is_with_one(term, "&", word) && word->type.is_unsigned;
-    return is_with_one(operand_of(step, "&"), "-", word) &&
+    return is_with_one(hl_node_update(step, " & ").operand, "-", word) &&
            (term ? is_number(term, 1) : hl_node_says(count, "++"));
 }
 
@@ -71,7 +58,7 @@ static void propose(const HlProposal *p)
                               (stepped == second && !hl_body_at(r.body, count)->in_header);
     if (!hl_node_equal(stepped, word) || !total->variable || hl_node_equal(total, word) ||
         !hl_node_is_scalar(total, HL_BASE_INTEGER) || total->type.is_boolean ||
-        !counts_bits(count, step, word) || (operand_of(step, ">>") && !counts_first))
+        !counts_bits(count, step, word) || (hl_node_update(step, " >> ").operand && !counts_first))
         return;
     const char *x = hl_spell(&r, word),
                *call = hl_intern_printf("__builtin_popcount%s(%s)",

@@ -39,16 +39,10 @@ static bool directive_falls_short(const HlProposal *p)
                                 p->blocker->kind == HL_BLOCKER_EXTREMUM));
 }
 
-static bool may_use_flags(const HlProposal *p)
-{
-    const HlCompilerFlags *known = p->e->compiler_flags;
-    const char *flags =
-        p->blocker->kind == HL_BLOCKER_EXTREMUM ? known->finite : known->reassociate;
-    g_autoptr(HlFix) fix = hl_fix_new("flags", 0);
-    return flags && !hl_fix_add_flags(fix, p->e, flags);
-}
-
 bool hl_flags_beat_directive(const HlProposal *p)
 {
-    return directive_falls_short(p) && may_use_flags(p);
+    const HlCompilerFlags *known = p->e->compiler_flags;
+    return directive_falls_short(p) &&
+           hl_flags_are_usable(p->e, p->blocker->kind == HL_BLOCKER_EXTREMUM ? known->finite
+                                                                             : known->reassociate);
 }

@@ -305,19 +305,6 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
             propose_copy(p, inner, trips, false));
 }
 
-static bool restarts_sum(const HlBody *own, const HlSourceLoop *outer, const HlSourceFact *sum)
-{
-    g_autoptr(HlBody) around = hl_body_around(own, outer);
-    for (guint i = 0; around && i < around->stores->len; i++) {
-        const HlNode *store = around->stores->pdata[i];
-        if (hl_body_name(around, store) == sum->name &&
-            hl_node_is_assignment(hl_body_parent(around, store)) &&
-            !hl_node_names(hl_child(hl_body_parent(around, store), 1), store->variable))
-            return true;
-    }
-    return !around;
-}
-
 /* A sum that goes on through a long loop around it, or a value that each iteration waits for. */
 static bool has_lasting_chain(const HlEvidence *e)
 {
@@ -329,12 +316,11 @@ static bool has_lasting_chain(const HlEvidence *e)
     if (HL_SOURCE_FACT(e, RECURRENCE))
         return m->chain_cycles > 2 * m->issue_cycles;
     const HlBody *own = hl_evidence_body(e);
-    if (!own || !sum || !sum->is_float || sum->operation != HL_OPERATOR_ADD || sum->in_memory ||
-        hl_evidence_may_reassociate(e) || m->chain_cycles < 0.8 * m->issue_cycles ||
-        HL_SOURCE_FACT(e, BRANCH))
+    if (!own || !hl_fact_is_real_sum(sum) || sum->in_memory || hl_evidence_may_reassociate(e) ||
+        m->chain_cycles < 0.8 * m->issue_cycles || HL_SOURCE_FACT(e, BRANCH))
         return false;
     const HlSourceLoop *parent = e->loop->source->parent;
-    if (!parent || restarts_sum(own, parent, sum))
+    if (!parent || hl_starts_anew(own, sum->name))
         return false;
     /* The chains of short nests overlap. */
     HL_EACH (const HlLoop, other, e->analysis->loops) {

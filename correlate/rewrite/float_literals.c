@@ -4,11 +4,6 @@
 #include "correlate/advice/callees.h"
 #include "correlate/rewrite/rewriter.h"
 
-static bool is_real(HlType type, size_t size)
-{
-    return !type.rank && type.base == HL_BASE_FLOAT && type.size == size;
-}
-
 static bool converts(const HlCode *code, uint32_t index)
 {
     HlOperations operations;
@@ -32,14 +27,15 @@ static bool converts_precision(const HlEvidence *e)
 static bool find_doubles(const HlNode *node, bool is_c, GPtrArray *found)
 {
     double value;
-    if (node->kind == HL_NODE_NUMBER && is_real(node->type, sizeof(double))) {
+    if (node->kind == HL_NODE_NUMBER && hl_type_is_real(node->type, sizeof(double))) {
         g_ptr_array_add(found, (void *)node);
         return hl_node_real_value(node, &value) &&
                (value == 0 || (fabs(value) > 1e-30 && fabs(value) < 1e30));
     }
     const bool is_call = hl_word_among(hl_node_callee(node), " sqrt fabs floor ceil fmin fmax ");
     if (!is_call && node->kind != HL_NODE_BINARY && node->kind != HL_NODE_UNARY)
-        return is_real(node->type, sizeof(float)) || hl_node_is_scalar(node, HL_BASE_INTEGER);
+        return hl_type_is_real(node->type, sizeof(float)) ||
+               hl_node_is_scalar(node, HL_BASE_INTEGER);
     if (is_call && is_c)
         g_ptr_array_add(found, (void *)node);
     for (uint32_t i = is_call; i < node->count; i++)
@@ -75,16 +71,14 @@ static void propose(const HlProposal *p)
         const HlNode *node = part->node, *value = hl_child(node, node->count - 1);
         const guint before = doubles->len;
         const bool is_update = node->kind == HL_NODE_ASSIGN && !hl_node_is_assignment(node);
-        if (((node->kind == HL_NODE_ASSIGN && is_real(hl_child(node, 0)->type, sizeof(float))) ||
-             (hl_node_is_return(node) && is_real(r.body->root->type, sizeof(float)))) &&
+        if (((node->kind == HL_NODE_ASSIGN &&
+              hl_type_is_real(hl_child(node, 0)->type, sizeof(float))) ||
+             (hl_node_is_return(node) && hl_type_is_real(r.body->root->type, sizeof(float)))) &&
             hl_proposal_covers(p, part) && (is_update || !hl_body_invariance(r.body, value)) &&
             !find_doubles(value, e->language == HL_LANGUAGE_C, doubles))
             g_ptr_array_set_size(doubles, (gint)before);
     }
-    /* What a function inlined here adds is rewritten there. */
-    for (guint i = doubles->len; (is_callee || p->has_callee_fix) && i-- > 0;)
-        if (((const HlNode *)doubles->pdata[i])->is_implied)
-            g_ptr_array_remove_index(doubles, i);
+    hl_proposal_drop_inlined(p, doubles);
     const double waits = is_callee && doubles->len ? hl_callee_share_after(e, converts) : 0;
     if (!doubles->len || (is_callee ? waits < hl_proposal_least_share(p) : !converts_precision(e)))
         return;

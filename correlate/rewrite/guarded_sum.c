@@ -5,16 +5,10 @@
 /* Of `sum += term` or `sum = sum + term`, for a real variable; else NULL. */
 static const HlNode *term_of(const HlNode *update)
 {
-    const HlNode *sum = hl_child(update, 0), *value = hl_child(update, 1);
-    if (update->kind != HL_NODE_ASSIGN || !sum->variable || !hl_node_is_scalar(sum, HL_BASE_FLOAT))
-        return NULL;
-    const HlNode *term = hl_node_says(update, "+=") ? value
-                         : hl_node_is_assignment(update) && hl_node_says(value, "+") &&
-                                 hl_node_equal(hl_child(value, 0), sum)
-                             ? hl_child(value, 1)
-                             : NULL;
-    return term && !hl_node_names(term, sum->variable) && term->type.base == HL_BASE_FLOAT &&
-                   term->type.size == sum->type.size
+    const HlNode *sum = hl_child(update, 0), *term = hl_node_update(update, " + ").operand;
+    return term && sum->variable && hl_node_is_scalar(sum, HL_BASE_FLOAT) &&
+                   !hl_node_names(term, sum->variable) &&
+                   hl_type_is_real(term->type, sum->type.size)
                ? term
                : NULL;
 }

@@ -150,10 +150,8 @@ static void add_flags_for_vectors(const HlProposal *p, HlFix *fix)
         return;
     const bool is_cached = m->has_registers && m->limit != HL_LIMIT_MEMORY;
     const char *reassociate = e->compiler_flags->reassociate;
-    g_autoptr(HlFix) flags = hl_fix_new("reassociate", 0);
-    if (sum && sum->is_float && sum->operation == HL_OPERATOR_ADD && fix->rounds && is_cached &&
-        reassociate && !hl_evidence_may_reassociate(e) &&
-        !hl_fix_add_flags(flags, e, reassociate)) {
+    if (hl_fact_is_real_sum(sum) && fix->rounds && is_cached && !hl_evidence_may_reassociate(e) &&
+        hl_flags_are_usable(e, reassociate)) {
         hl_fix_add_flags(fix, e, reassociate);
         fix->words = hl_intern_printf("%s, and add %s, or it still waits for %s", fix->words,
                                       reassociate, sum->name);

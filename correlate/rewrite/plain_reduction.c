@@ -3,7 +3,7 @@
 
 static const char *signed_term(HlRewriter *r, const HlUpdate *update)
 {
-    const char *text = hl_spell_operand(r, update->term);
+    const char *text = hl_spell_operand(r, update->operand);
     return update->subtracts ? hl_intern_printf("-%s", text) : text;
 }
 

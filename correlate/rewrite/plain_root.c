@@ -45,8 +45,7 @@ static void propose(const HlProposal *p)
                             hl_spell_list(&r, calls));
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
     HL_REQUIRE(r.fix, hl_needs_fitting_squares, NULL);
-    g_autoptr(HlFix) flags = hl_fix_new("no-math-errno", 0);
-    if (no_errno && !hl_fix_add_flags(flags, e, no_errno)) {
+    if (hl_flags_are_usable(e, no_errno)) {
         hl_fix_add_flags(r.fix, e, no_errno);
         r.fix->words = hl_intern_printf("%s, and add %s", r.fix->words, no_errno);
     }

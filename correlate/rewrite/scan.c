@@ -9,14 +9,13 @@ enum {
 
 static bool adds_to_local(const HlBody *body, const HlNode *statement)
 {
-    const HlNode *total = hl_child(statement, 0);
-    if (statement->kind != HL_NODE_ASSIGN || !hl_node_says(statement, "+=") || !total->variable ||
-        total->variable->storage != HL_STORAGE_LOCAL || total->type.rank ||
-        hl_node_names(hl_child(statement, 1), total->variable))
+    const HlNode *total = hl_child(statement, 0), *term = hl_node_update(statement, " + ").operand;
+    if (!term || !total->variable || total->variable->storage != HL_STORAGE_LOCAL ||
+        total->type.rank || hl_node_names(term, total->variable))
         return false;
     /* An integer that takes up reals is cut off in each step. */
-    if (total->type.base != HL_BASE_FLOAT && (total->type.base != HL_BASE_INTEGER ||
-                                              hl_child(statement, 1)->type.base != HL_BASE_INTEGER))
+    if (total->type.base != HL_BASE_FLOAT &&
+        (total->type.base != HL_BASE_INTEGER || term->type.base != HL_BASE_INTEGER))
         return false;
     unsigned stores = 0;
     HL_EACH (const HlNode, store, body->stores)

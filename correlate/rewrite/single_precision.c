@@ -4,11 +4,6 @@
 #include "correlate/model/callee.h"
 #include "correlate/rewrite/rewriter.h"
 
-static bool is_single(HlType type)
-{
-    return !type.rank && type.base == HL_BASE_FLOAT && type.size == sizeof(float);
-}
-
 /* The part of the loop's time in the double version of a function. */
 static double share_of(const HlEvidence *e, const char *name, const GPtrArray *calls)
 {
@@ -29,11 +24,12 @@ static bool widens_needlessly(const HlBody *body, const HlNode *call)
     bool has_single = false;
     double literal;
     for (uint32_t i = 1; i < call->count; i++) {
-        if (!is_single(call->children[i]->type) && !hl_node_real_value(call->children[i], &literal))
+        if (!hl_type_is_real(call->children[i]->type, sizeof(float)) &&
+            !hl_node_real_value(call->children[i], &literal))
             return false;
-        has_single |= is_single(call->children[i]->type);
+        has_single |= hl_type_is_real(call->children[i]->type, sizeof(float));
     }
-    return has_single && is_single(hl_body_destination(body, call));
+    return has_single && hl_type_is_real(hl_body_destination(body, call), sizeof(float));
 }
 
 static const char *double_function(const HlProposal *p, const HlBody *body,

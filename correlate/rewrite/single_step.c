@@ -6,9 +6,9 @@ static bool only_steps(const HlNode *loop)
 {
     const HlNode *step = hl_node_unwrapped(hl_child(loop, 3)), *value = hl_child(step, 0);
     return loop->kind == HL_NODE_LOOP && loop->loop->kind == HL_SOURCE_WHILE &&
-           hl_node_is_relation(hl_child(loop, 1)) && step->kind == HL_NODE_ASSIGN &&
-           hl_word_among(step->text, " += -= ") && hl_node_is_scalar(value, HL_BASE_INTEGER) &&
-           value->variable && hl_node_names(hl_child(loop, 1), value->variable);
+           hl_node_is_relation(hl_child(loop, 1)) && hl_node_update(step, " + - ").operand &&
+           hl_node_is_scalar(value, HL_BASE_INTEGER) && value->variable &&
+           hl_node_names(hl_child(loop, 1), value->variable);
 }
 
 static bool divides_integers(const HlBody *body)

@@ -93,9 +93,7 @@ static void propose_one(const HlProposal *p, bool is_exact)
         return;
     g_autoptr(GPtrArray) calls = hl_integer_roundings(r.body), operands = g_ptr_array_new();
     const bool is_callee = hl_evidence_is_callee(p->e);
-    for (guint i = calls->len; (is_callee || p->has_callee_fix) && i-- > 0;)
-        if (((const HlNode *)calls->pdata[i])->is_implied)
-            g_ptr_array_remove_index(calls, i);
+    hl_proposal_drop_inlined(p, calls);
     const double share = is_callee ? hl_call_share_at(p->e, ROUNDINGS, calls) : 0;
     if (is_callee && share < hl_proposal_least_share(p))
         return;

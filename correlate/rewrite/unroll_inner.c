@@ -164,23 +164,6 @@ static bool propose_unrolling(const HlProposal *p)
     return propose_directive(p, &inner, hl_loop_name_from(loop, p->e->loop));
 }
 
-/* Whether the first thing that the loop around does with a variable is to give it a new value. */
-static bool starts_anew(const HlEvidence *e, const char *name)
-{
-    const GArray *tokens = hl_source_syntax(e->source)->tokens;
-    const HlTokenRange before = {hl_loop_syntax(e->loop->source->parent)->body.begin,
-                                 hl_loop_syntax(e->loop->source)->whole.begin};
-    uint32_t at = before.begin;
-    while (at < before.end && !hl_token_is(tokens, at, name))
-        at++;
-    if (at == before.end || !hl_token_is(tokens, at + 1, "="))
-        return false;
-    for (at += 2; hl_token(tokens, at)->kind != HL_TOKEN_END && !hl_token_is(tokens, at, ";"); at++)
-        if (hl_token_is(tokens, at, name))
-            return false;
-    return true;
-}
-
 /* A short recurrence for each element, as in a polynomial: once it is straight code, the loop over
  * the elements runs several side by side. */
 static void propose_for_recurrence(const HlProposal *p)
@@ -191,7 +174,7 @@ static void propose_for_recurrence(const HlProposal *p)
         !p->blocker->source_fact || p->blocker->source_fact != HL_SOURCE_FACT(p->e, RECURRENCE))
         return;
     HL_EACH_SOURCE_FACT (carried, p->e, RECURRENCE)
-        if (!starts_anew(p->e, carried->name))
+        if (!hl_evidence_body(p->e) || !hl_starts_anew(hl_evidence_body(p->e), carried->name))
             return;
     g_auto(HlEvidence) outer;
     hl_evidence_init(&outer, parent, p->e->analysis);

@@ -10,8 +10,8 @@ static void propose(const HlProposal *p)
         e->source_facts && e->loop->source->kind == HL_SOURCE_ARRAY &&
         hl_token_mentions(hl_source_syntax(e->source)->tokens,
                           hl_loop_syntax(e->loop->source)->whole, " sum dot_product ");
-    const bool is_plain = sum && sum->is_float && sum->operation == HL_OPERATOR_ADD &&
-                          !sum->in_memory && !HL_SOURCE_FACT(e, RECURRENCE);
+    const bool is_plain =
+        hl_fact_is_real_sum(sum) && !sum->in_memory && !HL_SOURCE_FACT(e, RECURRENCE);
     if (!(is_plain || is_intrinsic) || HL_SOURCE_FACT(e, BRANCH) ||
         !hl_evidence_may_reassociate(e) || HL_LAST_FLAG(e->options, "-fvariable-expansion"))
         return;

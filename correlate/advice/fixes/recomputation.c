@@ -81,12 +81,8 @@ enum {
 /* x += step, or x = x + step */
 static bool steps_by_invariant(const HlBody *body, const HlNode *update)
 {
-    const HlNode *value = hl_child(update, 1);
-    if (!hl_node_is_assignment(update))
-        return hl_word_among(update->text, " += -= ") && hl_body_invariance(body, value);
-    return value->kind == HL_NODE_BINARY && hl_word_among(value->text, " + - ") &&
-           hl_node_equal(hl_child(value, 0), hl_child(update, 0)) &&
-           hl_body_invariance(body, hl_child(value, 1));
+    const HlNode *step = hl_node_update(update, " + - ").operand;
+    return step && hl_body_invariance(body, step);
 }
 
 /* In the counter: 0, 1 or more. */
@@ -281,9 +277,8 @@ static double share_of_roots(const HlEvidence *e)
 static void slide_window(const HlProposal *p, const HlBody *body)
 {
     const HlLoop *loop = p->e->loop;
-    const HlNode *sum = hl_node_unwrapped(hl_child(body->root, 3)), *term = hl_child(sum, 1);
-    if (sum->kind != HL_NODE_ASSIGN || !hl_node_says(sum, "+=") || term->kind != HL_NODE_INDEX ||
-        !loop->source->parent || body->header.step != 1 ||
+    const HlNode *term = hl_node_update(hl_node_unwrapped(hl_child(body->root, 3)), " + ").operand;
+    if (!term || term->kind != HL_NODE_INDEX || !loop->source->parent || body->header.step != 1 ||
         (loop->measurement.trips.high && loop->measurement.trips.high < LEAST_WINDOW))
         return;
     const HlNode *step = hl_child(hl_tree_root(hl_tree_of(body->source, loop->source->parent)), 2);
@@ -311,10 +306,10 @@ static void extend_sum(const HlProposal *p, const HlBody *body)
 {
     const HlNode *sum = hl_node_unwrapped(hl_child(body->root, 3)), *bound = body->header.bound;
     bound = bound->kind == HL_NODE_BINARY ? hl_child(bound, 0) : bound;
-    const HlNode *term = hl_child(sum, 1);
-    if (sum->kind != HL_NODE_ASSIGN || !hl_node_says(sum, "+=") || !hl_child(sum, 0)->variable ||
-        !bound->variable || body->header.start->kind != HL_NODE_NUMBER ||
-        !hl_node_is_pure(term, body->is_fortran) || hl_node_names(term, bound->variable))
+    const HlNode *term = hl_node_update(sum, " + ").operand;
+    if (!term || !hl_child(sum, 0)->variable || !bound->variable ||
+        body->header.start->kind != HL_NODE_NUMBER || !hl_node_is_pure(term, body->is_fortran) ||
+        hl_node_names(term, bound->variable))
         return;
     for (const HlSourceLoop *loop = p->e->loop->source->parent; loop; loop = loop->parent) {
         g_autoptr(HlBody) around = hl_body_around(body, loop);
@@ -337,16 +332,14 @@ static bool wraps_by_steps(const HlProposal *p, const HlBody *body)
     const HlNode *test = hl_child(body->root, 1),
                  *step = hl_node_unwrapped(hl_child(body->root, 3));
     if (body->root->loop->kind != HL_SOURCE_WHILE || !hl_node_is_relation(test) ||
-        step->kind != HL_NODE_ASSIGN || !hl_word_among(step->text, " += -= ") ||
-        !hl_node_equal(hl_child(step, 0), hl_child(test, 0)) ||
-        !hl_body_invariance(body, hl_child(step, 1)) ||
+        !steps_by_invariant(body, step) || !hl_node_equal(hl_child(step, 0), hl_child(test, 0)) ||
         !hl_body_invariance(body, hl_child(test, 1)) || p->e->loop->measurement.trips.high == 1)
         return false;
     hl_propose_rewrite(p, "one-remainder",
                        "it brings %s into range by steps of %s: if there are often more than two, "
                        "take the remainder once",
                        hl_body_name(body, hl_child(step, 0)),
-                       hl_body_name(body, hl_child(step, 1)));
+                       hl_body_name(body, hl_node_update(step, " + - ").operand));
     hl_proposal_saves(p, 0.5);
     return true;
 }

@@ -154,9 +154,8 @@ static bool moves_only_single_lanes(const HlEvidence *e)
 static bool walks_pointer_arrays(const HlEvidence *e)
 {
     const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
-    const bool is_plain_sum = e->source_facts && sum && sum->is_float &&
-                              sum->operation == HL_OPERATOR_ADD && !e->source_facts->stores &&
-                              !HL_SOURCE_FACT(e, BRANCH);
+    const bool is_plain_sum = e->source_facts && hl_fact_is_real_sum(sum) &&
+                              !e->source_facts->stores && !HL_SOURCE_FACT(e, BRANCH);
     g_autoptr(GPtrArray) arrays =
         hl_evidence_body(e) ? hl_pointer_arrays(hl_evidence_body(e)) : NULL;
     return e->compiler == HL_COMPILER_GCC && arrays && arrays->len && !is_plain_sum;

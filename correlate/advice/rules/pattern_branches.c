@@ -200,8 +200,7 @@ void hl_pattern_guarded_sums(const HlPatternSearch *s)
         return;
     HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
         HL_EACH (const HlNode, store, s->body->stores)
-            if (sum->is_float && sum->operation == HL_OPERATOR_ADD &&
-                hl_body_at(s->body, store)->is_conditional &&
+            if (hl_fact_is_real_sum(sum) && hl_body_at(s->body, store)->is_conditional &&
                 hl_body_name(s->body, store) == sum->name) {
                 hl_blockers_add(e, s->found,
                                 HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum, NULL, sum->name));

@@ -74,6 +74,11 @@ typedef struct HlSourceFact {
     bool is_parameter; /* of may-alias: both are pointer parameters, so `restrict` can be added */
 } HlSourceFact;
 
+static inline bool hl_fact_is_real_sum(const HlSourceFact *reduction)
+{
+    return reduction && reduction->is_float && reduction->operation == HL_OPERATOR_ADD;
+}
+
 typedef struct {
     GArray *list;        /* HlSourceFact, by position; those of inner loops' bodies are left out */
     const char *counter; /* NULL if it has none */

@@ -134,6 +134,15 @@ bool hl_node_scans_memory(const HlNode *node);
 /* The statement that a block holds alone, or the node itself. */
 const HlNode *hl_node_unwrapped(const HlNode *node);
 
+/* `target op= operand`, or `target = target op operand` */
+typedef struct {
+    const HlNode *target, *operand;
+    bool subtracts;
+} HlUpdate;
+
+/* Of a statement whose operator is in a list for hl_word_among; else all zero. */
+HlUpdate hl_node_update(const HlNode *node, const char *operators);
+
 /* The value of a literal, with its sign, or of a named constant that is one. */
 bool hl_node_real_value(const HlNode *node, double *value);
 
@@ -155,4 +164,9 @@ static inline bool hl_node_is_relation(const HlNode *node)
 static inline bool hl_node_is_scalar(const HlNode *node, HlBaseType base)
 {
     return !node->type.rank && node->type.base == base;
+}
+
+static inline bool hl_type_is_real(HlType type, size_t size)
+{
+    return !type.rank && type.base == HL_BASE_FLOAT && type.size == size;
 }

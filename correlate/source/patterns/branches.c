@@ -182,16 +182,11 @@ GPtrArray *hl_stores_after(const HlBody *body, const HlNode *guard)
 static const HlVariable *advanced_by(const HlNode *node)
 {
     const HlVariable *variable = hl_child(node, 0)->variable;
-    const HlNode *value = hl_child(node, 1);
+    const HlNode *step = hl_node_update(node, " + ").operand;
     int64_t amount;
     if (node->kind == HL_NODE_STEP)
         return hl_node_says(node, "++") ? variable : NULL;
-    if (hl_node_is_assignment(node) && hl_node_says(value, "+") &&
-        hl_child(value, 0)->variable == variable)
-        value = hl_child(value, 1);
-    else if (!hl_node_says(node, "+="))
-        return NULL;
-    return hl_build_fold(value, &amount) && amount == 1 ? variable : NULL;
+    return step && hl_build_fold(step, &amount) && amount == 1 ? variable : NULL;
 }
 
 bool hl_find_packing(const HlBody *body, HlPacking *packing)

@@ -168,17 +168,13 @@ static bool is_named_outside(const HlBody *body, const HlVariable *variable, con
 bool hl_find_narrow_sum(const HlBody *body, HlNarrowSum *found)
 {
     HL_EACH (const HlNode, total, body->stores) {
-        const HlNode *update = hl_body_parent(body, total), *value = hl_child(update, 1);
-        const bool is_spelled_out =
-            hl_node_is_assignment(update) && value->kind == HL_NODE_BINARY &&
-            hl_word_among(value->text, " + - ") && hl_node_equal(hl_child(value, 0), total);
-        const HlNode *term = is_spelled_out ? hl_child(value, 1) : value;
+        const HlNode *update = hl_body_parent(body, total),
+                     *term = hl_node_update(update, " + - ").operand;
         *found = (HlNarrowSum){total, term};
-        if (total->variable && total->variable->storage != HL_STORAGE_INNER &&
-            (is_spelled_out || hl_word_among(update->text, " += -= ")) &&
-            hl_node_is_scalar(total, HL_BASE_FLOAT) && total->type.size == sizeof(float) &&
-            hl_node_is_scalar(term, HL_BASE_FLOAT) && term->type.size == sizeof(double) &&
-            !hl_node_names(term, total->variable) && !hl_body_at(body, total)->in_inner_loop &&
+        if (term && total->variable && total->variable->storage != HL_STORAGE_INNER &&
+            hl_type_is_real(total->type, sizeof(float)) &&
+            hl_type_is_real(term->type, sizeof(double)) && !hl_node_names(term, total->variable) &&
+            !hl_body_at(body, total)->in_inner_loop &&
             !is_named_outside(body, total->variable, update))
             return true;
     }

@@ -192,6 +192,9 @@ bool hl_is_walked_again(const HlBody *around, const HlNode *access);
  */
 bool hl_is_computed_again(const HlBody *around, const HlNode *node);
 
+/* Whether the loop around sets a variable to something that does not rest on it. */
+bool hl_starts_anew(const HlBody *body, const char *name);
+
 /* counts.c */
 
 /* The tests `counter < bound` of a C loop that counts up, if there are several or the bound is a
@@ -219,11 +222,6 @@ GArray *hl_periodic_parts(const HlBody *body);
 const HlNode *hl_masked_subscript(const HlBody *body);
 
 /* reductions.c */
-
-typedef struct {
-    const HlNode *term;
-    bool subtracts;
-} HlUpdate;
 
 /* if (test) total += a; else total -= b; */
 typedef struct {

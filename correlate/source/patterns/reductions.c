@@ -4,19 +4,16 @@
 /* The total of `total += term`, `total = total - term` and the like; else NULL. */
 static const HlNode *read_update(const HlBody *body, const HlNode *arm, HlUpdate *update)
 {
-    const HlNode *statement = hl_node_unwrapped(arm), *total = hl_child(statement, 0),
-                 *operation = hl_node_is_assignment(statement) ? hl_child(statement, 1) : statement;
-    if (statement->kind != HL_NODE_ASSIGN || !total->variable || operation->count != 2 ||
-        !hl_word_among(operation->text, " + - += -= ") ||
-        !hl_node_equal(hl_child(operation, 0), total))
+    *update = hl_node_update(hl_node_unwrapped(arm), " + - ");
+    const HlNode *total = update->target;
+    if (!total || !total->variable)
         return NULL;
-    *update = (HlUpdate){hl_child(operation, 1), *operation->text == '-'};
-    const HlType term = update->term->type;
+    const HlType term = update->operand->type;
     /* The choice would convert the terms to one type, before the total's. */
     return !term.rank && term.size && term.base == total->type.base &&
                    term.size == total->type.size && term.is_unsigned == total->type.is_unsigned &&
-                   !hl_node_names(update->term, total->variable) &&
-                   hl_node_is_pure(update->term, body->is_fortran)
+                   !hl_node_names(update->operand, total->variable) &&
+                   hl_node_is_pure(update->operand, body->is_fortran)
                ? total
                : NULL;
 }
