@@ -43,7 +43,7 @@ static HlExecution execution_of_carried(const HlEvidence *e, const HlBlocker *bl
         const HlNode *store = body->stores->pdata[i];
         const HlSite site = {e->loop->site.file, hl_token(body->tokens, store->tokens.begin)->line,
                              0};
-        if (hl_body_name(body, store) == blocker->name)
+        if (hl_body_is_named(body, store, blocker->name))
             found = hl_execution_of(e, NULL, site);
     }
     return found;
@@ -91,19 +91,20 @@ static bool are_copies(const HlEvidence *e, const HlBlocker *a, const HlBlocker 
     return one.file && !hl_site_compare(&one, &other);
 }
 
-static bool repeats(const HlBlocker *known, const HlBlocker *blocker)
+static bool repeats(const HlEvidence *e, const HlBlocker *known, const HlBlocker *blocker)
 {
+    const bool same_name =
+        !g_strcmp0(known->name, blocker->name) ||
+        hl_spelled_alike(known->name, blocker->name, e->language == HL_LANGUAGE_FORTRAN);
     /* One statement, such as WRITE, may be calls to several routines. */
     if (known->kind == HL_BLOCKER_CALL && blocker->kind == HL_BLOCKER_CALL && known->others[0] &&
         known->others[0] == blocker->others[0])
         return true;
     if (known->kind == blocker->kind)
-        return !g_strcmp0(known->name, blocker->name) &&
-               (known->site.line == blocker->site.line ||
-                (known->name && known->kind != HL_BLOCKER_EXIT_STATEMENT));
+        return same_name && (known->site.line == blocker->site.line ||
+                             (known->name && known->kind != HL_BLOCKER_EXIT_STATEMENT));
     return known->cause == blocker->cause && known->weight >= blocker->weight &&
-           known->site.line == blocker->site.line &&
-           (!blocker->name || !g_strcmp0(known->name, blocker->name));
+           known->site.line == blocker->site.line && (!blocker->name || same_name);
 }
 
 void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
@@ -112,7 +113,7 @@ void hl_blockers_add(const HlEvidence *e, GArray *found, HlBlocker blocker)
         return;
     blocker = hl_blocker_placed(e, blocker);
     HL_EACH_IN (HlBlocker, known, found) {
-        if (!repeats(known, &blocker) && !are_copies(e, known, &blocker))
+        if (!repeats(e, known, &blocker) && !are_copies(e, known, &blocker))
             continue;
         /* Of two calls of one function, the one that ran stands for both. */
         if (known->kind == blocker.kind && known->execution == HL_NEVER_EXECUTED &&

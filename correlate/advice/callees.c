@@ -109,6 +109,7 @@ static bool merge(HlFix *into, const HlFix *part)
     HL_EACH_IN (const HlCondition, condition, part->conditions)
         hl_fix_require(into, *condition);
     into->words = hl_intern_printf("%s; %s", into->words, part->words);
+    into->is_shared &= part->is_shared;
     into->saves += into->saves ? part->saves : 0;
     return true;
 }
@@ -139,6 +140,7 @@ static void propose_in(const HlProposal *p, const HlFixKind *kind, const HlInlin
         fix->words = hl_intern_printf(
             "in %s (%s:%u), %s", is_lambda ? "the lambda" : body->function->name,
             line->site.file->name, is_lambda ? body->first_line : body->function->line, fix->words);
+        fix->is_shared = true;
         fix->stays_scalar = hl_loop_is_scalar(loop);
         fix->edited = callee.unit != loop->unit ? callee.unit : NULL;
         if (!merge_into_any(found, fix))

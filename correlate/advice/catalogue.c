@@ -105,6 +105,7 @@
     X(math_loop)          \
     X(unroll)             \
     X(relieve_limit)      \
+    X(keep_freed)         \
     X(no_vectors)         \
     X(fixed_count)        \
     X(fused_arithmetic)   \
@@ -116,6 +117,9 @@
     X(wrap_around)        \
     X(periodic_index)     \
     X(recomputation)      \
+    X(invariant_loop)     \
+    X(range_filter)       \
+    X(local_counter)      \
     X(repeated_call)      \
     X(sorted_data)        \
     X(lanes)              \

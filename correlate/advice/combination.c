@@ -269,6 +269,9 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
         return fix->merit.low > first->merit.high ||
                (!fix->is_manual && !first->saves && fix->merit.low >= first->merit.low &&
                 fix->merit.high >= first->merit.high);
+    if (!fix->is_manual && fix->safety <= first->safety && fix->merit.low >= first->merit.low &&
+        first->merit.low >= 1 && expected_gain(fix) > 2 * expected_gain(first))
+        return true;
     return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&
            !(fix->is_manual && first->merit.high - 1 > 0.55 * (fix->merit.high - 1));

@@ -160,6 +160,10 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
         hl_evidence_crosswise_access(e))
         diagnosis->why =
             "its vectors are filled element by element, as the loops are nested in the wrong order";
+    else if (cause->cause == HL_CAUSE_NONE && hl_evidence_gathered_stride(e))
+        diagnosis->why = hl_intern_printf("its vectors are filled element by element, as %s does "
+                                          "not simply step to the next",
+                                          hl_evidence_gathered_stride(e)->name);
     else if (cause->cause == HL_CAUSE_NONE && hl_evidence_is_narrow_by_default(e) &&
              loop->measurement.limit != HL_LIMIT_KERNEL)
         diagnosis->why = e->options->march ? hl_intern_printf("it uses 128 bits only because of %s",
@@ -206,7 +210,8 @@ static void refer_to_inner_loop(const HlEvidence *e, GPtrArray *fixes)
         return;
     g_auto(HlDiagnosis) its = hl_diagnose(inner, e->analysis);
     const HlHint *hint = its.hints->len ? &g_array_index(its.hints, HlHint, 0) : NULL;
-    if (!hint || !hint->gains_alone || g_str_equal(hint->id, "inner-fix"))
+    if (!hint || !hint->gains_alone || g_str_equal(hint->id, "inner-fix") ||
+        (hint->safety == HL_SAFETY_REWRITE && inner->measurement.limit == HL_LIMIT_MEMORY))
         return;
     g_ptr_array_set_size(fixes, 0);
     hl_propose_rewrite(&(HlProposal){.e = e, .fixes = fixes}, "inner-fix",

@@ -509,3 +509,12 @@ bool hl_evidence_lacks_stride_tests(const HlEvidence *e)
            HL_SOURCE_FACT(e, MAYBE_STRIDED) &&
            !HL_LAST_FLAG(e->options, "-fversion-loops-for-stride");
 }
+
+const HlSourceFact *hl_evidence_gathered_stride(const HlEvidence *e)
+{
+    return e->loop->compiled.ran == HL_RAN_VECTOR && e->machine &&
+                   e->machine->form.mostly_gathers &&
+                   e->loop->measurement.limit != HL_LIMIT_DIVIDE && !HL_SOURCE_FACT(e, INDIRECT)
+               ? HL_SOURCE_FACT(e, STRIDED)
+               : NULL;
+}

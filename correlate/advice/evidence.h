@@ -145,6 +145,9 @@ const char *hl_evidence_vectorizer_flag(const HlEvidence *e);
 /* Whether it is vector code that would be wider with a -march that has AVX2. */
 bool hl_evidence_is_narrow_by_default(const HlEvidence *e);
 
+/* The access for whose stride its vector code mostly moves single elements; else NULL. */
+const HlSourceFact *hl_evidence_gathered_stride(const HlEvidence *e);
+
 /* Whether the source shows that no address rests on data, however the machine code looks. */
 bool hl_evidence_rules_out_scatter(const HlEvidence *e);
 

@@ -14,7 +14,7 @@ enum {
 typedef struct {
     uint64_t samples;
     uint32_t instructions;
-    bool always;
+    bool always; /* or on the only way to code that has samples */
 } Part;
 
 bool hl_execution_is_unconditional(const HlCodeLoop *loop, const HlBlock *block)
@@ -33,6 +33,10 @@ static void add_block(const HlEvidence *e, const HlBlock *block, Part *part)
     HL_EACH_IN (const HlStep, step, e->machine->steps)
         if (step->index >= block->first && step->index < block->end)
             part->samples += step->tally.samples;
+        else if (step->tally.samples && step->part != HL_PART_SETUP &&
+                 hl_code_instruction(e->machine->code, block->end - 1)->flow == HL_FLOW_BRANCH)
+            part->always |= hl_block_dominates(
+                block, hl_code_instruction(e->machine->code, step->index)->block);
     /* A call's time is in the function that it calls, and may not have reached the loop. */
     for (uint32_t i = block->first; i < block->end; i++)
         if (hl_code_instruction(e->machine->code, i)->flow == HL_FLOW_CALL)

@@ -36,12 +36,12 @@ static HlEffect effect_of(const char *id)
         [HL_SAVES_CALLS] =
             (" hoist-call whole-power half-power integer-power compare-inline truncate"
              " truncate-exactly lighter-random "),
-        [HL_INLINES] = " direct-call inline lto ",
+        [HL_INLINES] = " direct-call inline lto whole-lto ",
         [HL_SAVES_DIVISIONS] =
             " reciprocal shared-divisor avoid-division no-modulo running-quotient ",
         [HL_SAVES_LOADS] =
             " local-sum local-copy local-update hoist-read unswitch unroll drop-checks ",
-        [HL_SHORTENS_CHAIN] = " carry-local local-state early-reciprocal float-term ",
+        [HL_SHORTENS_CHAIN] = " carry-local local-state local-counter early-reciprocal float-term ",
         [HL_NARROWS] = " float-literals ",
         [HL_SAVES_ARITHMETIC] = " mixed-product ",
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice if-convert ",
@@ -53,7 +53,7 @@ static HlEffect effect_of(const char *id)
             (" no-packing no-vectors keep-in-local layout split-struct reorder-data shorten-chain "
              "use-array"
              " fuse-passes search-layout several-chains regroup pad-line own-total reuse-buffer"
-             " reserve huge-pages batch-calls keep-freed "),
+             " reserve huge-pages batch-calls "),
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
              " cheaper-remainder index-range keep-position avoid-copy external-blas "
@@ -166,11 +166,10 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes)
     }
 }
 
-/* A flag changes every loop of its file that is told to add it, and inlining a function every loop
- * that calls it. */
+/* A flag changes every loop of its file that is told to add it. */
 static char *key_of(const HlLoop *loop, const HlHint *hint)
 {
-    if (hl_word_among(hint->id, " inline lto "))
+    if (hint->is_shared)
         return g_strdup(hint->text);
     if (hl_hint_is_flag(hint))
         return g_strdup_printf("%p %s", (const void *)loop->site.file, hint->text);

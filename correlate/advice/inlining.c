@@ -79,16 +79,23 @@ static bool is_marked_noinline(const HlEvidence *e, HlSite declared)
     return says_noinline(syntax->tokens, prefix);
 }
 
-static HlInliningObstacle by_binary(const HlEvidence *e, const HlMachineFact *machine_fact,
-                                    HlSite *declared)
+/* With -fPIC, the user's own functions are called through the PLT too. */
+static bool is_surely_library(const HlEvidence *e, const HlBlocker *call)
 {
+    const HlLoopCallee *most = hl_call_time(e, call).most;
+    return !HL_LAST_FLAG(e->options, "-fPIC", "-fpic") || hl_callee(call->name).is_math ||
+           (most && most->routine && !most->through);
+}
+
+static HlInliningObstacle by_binary(const HlEvidence *e, const HlBlocker *call, HlSite *declared)
+{
+    const HlMachineFact *machine_fact = call->machine_fact;
     if (!machine_fact)
         return HL_INLINING_UNKNOWN;
     const HlCode *code = e->machine->code;
     const HlScope *callee = hl_called_function(e, machine_fact);
     if (!callee || g_str_has_suffix(callee->name, "@plt"))
-        return HL_LAST_FLAG(e->options, "-fPIC", "-fpic") ? HL_INLINING_UNKNOWN
-                                                          : HL_INLINING_LIBRARY;
+        return is_surely_library(e, call) ? HL_INLINING_LIBRARY : HL_INLINING_UNKNOWN;
     *declared = hl_site(e->analysis->sources, &callee->declared);
     if (declared->file && declared->file->is_system)
         return HL_INLINING_SYSTEM;
@@ -125,13 +132,21 @@ static bool computes_with_reals(const HlCode *code)
     return false;
 }
 
+static bool is_straight(const HlCode *code)
+{
+    HL_EACH_IN (const HlInstruction, instruction, code->instructions)
+        if (hl_is_call(instruction) || instruction->block->successors->len > 1)
+            return false;
+    return true;
+}
+
 /* Whether the callee's own code has little of the call's time, and the loop would stay scalar. */
 static bool only_passes_on(const HlEvidence *e, const HlBlocker *call, const HlCode *code)
 {
     const HlCallTime time = hl_call_time(e, call);
     uint64_t own = 0;
     HL_EACH (const HlFunction, function, e->analysis->hotspots.functions)
-        own += function->name == call->name ? function->tally.weight : 0;
+        own += hl_name_matches(function->name, code->function->name) ? function->tally.weight : 0;
     bool keeps_calls = calls_others(e, call);
     HL_EACH_IN (const HlInstruction, instruction, code->instructions)
         keeps_calls |= instruction->flow == HL_FLOW_CALL &&
@@ -206,8 +221,39 @@ static bool has_idle_loops(const HlEvidence *e, const HlScope *callee, HlCallTim
     return (double)weight < time.share * (double)e->loop->time.own.weight;
 }
 
+static bool has_lto(const HlBuildOptions *options)
+{
+    const char *last = HL_LAST_FLAG(options, "-flto", "-fno-lto");
+    return last && g_str_has_prefix(last, "-flto");
+}
+
+static bool is_small(const HlEvidence *e, const HlScope *function)
+{
+    g_autoptr(HlCode) code = hl_code_decode(e->machine->code->binary, function);
+    return code && code->instructions->len <= HL_SMALL_FUNCTION;
+}
+
+/* The part of the loop's own time in small functions of other units than its own and the callee's.
+ */
+static double share_in_other_files(const HlEvidence *e, const HlScope *callee)
+{
+    uint64_t weight = 0;
+    HL_EACH (const HlFunction, function, e->analysis->hotspots.functions) {
+        const HlScope *scope = function->scope;
+        uint64_t own = 0;
+        if (!scope || !scope->unit || function->image != e->loop->image ||
+            scope->unit == callee->unit || scope->unit == e->loop->unit)
+            continue;
+        HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+            own += line->function == function->name ? line->tally.weight : 0;
+        weight += own && is_small(e, scope) ? own : 0;
+    }
+    return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
-static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, bool *is_long)
+static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call,
+                                    HlInlining *inlining)
 {
     const HlCallTime time = hl_call_time(e, call);
     const char *routine = hl_call_time_routine(time);
@@ -215,6 +261,9 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
     if (routine && !hl_callee(routine).is_math)
         return HL_INLINING_WRAPS;
     const HlScope *callee = hl_called_function(e, call->machine_fact);
+    inlining->calls_other_files = callee && callee->unit && e->compiler_flags->lto &&
+                                  !has_lto(e->options) && time.share > 0.5 &&
+                                  share_in_other_files(e, callee) > 0.2;
     /* A function that ends in a jump to another leaves no frame. */
     if (callee && callee->unit && time.most && !routine && !hl_callee(time.most->name).is_math &&
         time.most->name != hl_name_plain(callee->name))
@@ -224,7 +273,8 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
     unsigned calls = 0;
     HL_EACH_MACHINE_FACT (other, e, CALL)
         calls += call->machine_fact && other->name == call->machine_fact->name;
-    *is_long =
+    inlining->is_straight = code && is_straight(code) && computes_with_reals(code);
+    inlining->is_long =
         code && (code->loops->len || calls > 2) && code->instructions->len > HL_SMALL_FUNCTION;
     if (code && calls_itself(code))
         return HL_INLINING_RECURSIVE;
@@ -254,12 +304,6 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call, 
     return HL_INLINING_UNKNOWN;
 }
 
-static bool has_lto(const HlBuildOptions *options)
-{
-    const char *last = HL_LAST_FLAG(options, "-flto", "-fno-lto");
-    return last && g_str_has_prefix(last, "-flto");
-}
-
 /* Then the file is not what kept the callee apart. */
 static bool is_linked_together(const HlEvidence *e, const HlBlocker *call)
 {
@@ -273,18 +317,18 @@ static bool is_linked_together(const HlEvidence *e, const HlBlocker *call)
 
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call)
 {
-    HlInlining inlining = {
-        HL_INLINING_NO_MATTER, call->name ? hl_name_plain(call->name) : NULL, {0}, NULL, false};
+    HlInlining inlining = {.obstacle = HL_INLINING_NO_MATTER,
+                           .name = call->name ? hl_name_plain(call->name) : NULL};
     if (e->language == HL_LANGUAGE_FORTRAN && call->name)
         inlining.name = call->others[0] ?: inlining.name;
     const HlCalleeKind kind = hl_callee_kind(call->name);
     if (!call->name || (kind != HL_CALLEE_OTHER && kind != HL_CALLEE_LOCK))
         return inlining;
-    inlining.obstacle = by_callee(e, call, &inlining.is_long);
+    inlining.obstacle = by_callee(e, call, &inlining);
     if (inlining.obstacle)
         return inlining;
     inlining.refusal = find_refusal(e, call->name);
-    inlining.obstacle = by_binary(e, call->machine_fact, &inlining.declared);
+    inlining.obstacle = by_binary(e, call, &inlining.declared);
     if (!inlining.obstacle && inlining.refusal)
         inlining.obstacle = by_words(inlining.refusal->remark->message);
     if (inlining.obstacle == HL_INLINING_ELSEWHERE && is_linked_together(e, call))

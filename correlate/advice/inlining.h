@@ -24,10 +24,12 @@ typedef enum {
 
 typedef struct {
     HlInliningObstacle obstacle;
-    const char *name;      /* of the callee, without template arguments and parameters */
-    HlSite declared;       /* zero if it is not known */
-    const HlNote *refusal; /* the compiler's; else NULL */
-    bool is_long;          /* with loops of its own, so that it may well stay a call */
+    const char *name;       /* of the callee, without template arguments and parameters */
+    HlSite declared;        /* zero if it is not known */
+    const HlNote *refusal;  /* the compiler's; else NULL */
+    bool is_long;           /* with loops of its own, so that it may well stay a call */
+    bool is_straight;       /* it computes with reals, without a branch or a call */
+    bool calls_other_files; /* small functions there have much of the time of the call */
 } HlInlining;
 
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call);

@@ -18,6 +18,9 @@ typedef struct {
 #define HL_LIMITS(NAME) (1U << HL_LIMIT_##NAME)
 #define HL_ANY_LIMIT (~0U)
 
+#define HL_KEEP_FREED \
+    "run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1, so that glibc keeps freed memory"
+
 /* What `explain` and SARIF say of a kind of fix, under one cause. */
 typedef struct {
     HlCause cause;

@@ -116,12 +116,32 @@ static double ideal_for_vectors(const HlEvidence *e, double lanes)
     return m->limit == HL_LIMIT_BRANCH ? MISPREDICTION_FACTOR * ideal : ideal;
 }
 
+static bool stores(const HlEvidence *e, HlMachineFactKind kind)
+{
+    for (const HlMachineFact *fact = NULL; (fact = hl_evidence_machine_fact(e, kind, fact));)
+        if (fact->is_store)
+            return true;
+    return false;
+}
+
+/* Long vector code that waits for its own arithmetic, of which half as much is then left. */
+static bool fills_wider_vectors(const HlEvidence *e)
+{
+    const HlMeasurement *m = &e->loop->measurement;
+    return e->loop->compiled.ran == HL_RAN_VECTOR && !e->machine->form.gathers &&
+           (m->limit == HL_LIMIT_THROUGHPUT || m->limit == HL_LIMIT_DIVIDE) &&
+           m->trips.median >= 2 * (uint64_t)LONG_RUN && 2 * m->memory_cycles < m->issue_cycles &&
+           hl_evidence_is_narrow_by_default(e);
+}
+
 static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
 {
     const HlMeasurement *m = &e->loop->measurement;
     if (e->loop->compiled.ran == HL_RAN_VECTOR && widens && hl_evidence_is_baseline(e) &&
         hl_is_barely_bound(m))
         return (HlSpeedup){0.97, 1.45};
+    if (widens && hl_evidence_is_baseline(e) && fills_wider_vectors(e))
+        return (HlSpeedup){1.1, 2.2};
     if (!e->scalar || e->loop->compiled.ran == HL_RAN_VECTOR)
         return at_most(
             widens && hl_evidence_is_baseline(e) && m->limit != HL_LIMIT_MEMORY ? 2 : SLIGHT_GAIN);
@@ -147,6 +167,10 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
     if (widens && HL_SOURCE_FACT(e, CONDITIONAL_STORE) && m->limit != HL_LIMIT_BRANCH &&
         !hl_fix_has_part(fix, "select"))
         return at_most(fmin(up_to(ideal_for_vectors(e, lanes)).high, 2.5));
+    /* A short body with strided stores has as many of them afterwards. */
+    if (stores(e, HL_MACHINE_FACT_STRIDED_ACCESS) && m->issue_cycles && m->issue_cycles < 2 &&
+        m->limit == HL_LIMIT_THROUGHPUT && !fix->ends_gathers && !fix->edits_source)
+        return at_most(1.5);
     /* Each lane is loaded by itself, and without an instruction for that, inserted too. */
     if (HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers && m->limit != HL_LIMIT_BRANCH)
         return (HlSpeedup){widens || hl_evidence_has_masks(e) ? 0.8 : 0.55,
@@ -155,14 +179,6 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
 }
 
 /* ---- Another order of a nest ---- */
-
-static bool stores(const HlEvidence *e, HlMachineFactKind kind)
-{
-    for (const HlMachineFact *fact = NULL; (fact = hl_evidence_machine_fact(e, kind, fact));)
-        if (fact->is_store)
-            return true;
-    return false;
-}
 
 /* A walk across rows becomes one along them, which takes all of each cache line. */
 static HlSpeedup by_walking_in_order(const HlEvidence *e, const HlFix *fix, bool reuses)
@@ -231,11 +247,17 @@ static HlSpeedup by_relief(const HlMeasurement *m)
                                             : hl_speedup_of_part(m->waiting, 4, 50);
 }
 
-static double in_calls_of(const HlLoop *loop, const HlFix *fix)
+static bool is_named(const HlFix *fix, const char *name)
+{
+    return name && (strstr(fix->callee, name) || strstr(name, fix->callee));
+}
+
+static double in_calls_of(const HlLoop *loop, const HlFix *fix, bool with_nested)
 {
     uint64_t weight = 0;
     HL_EACH_IN (const HlLoopCallee, callee, loop->time.callees)
-        if (!fix->callee || strstr(fix->callee, callee->name) || strstr(callee->name, fix->callee))
+        if (!fix->callee || is_named(fix, callee->name) ||
+            (with_nested && is_named(fix, callee->through)))
             weight += callee->tally.weight;
     /* The source may call it by another name. */
     return weight ? part_of_cost(loop, weight) : in_calls(loop);
@@ -244,7 +266,8 @@ static double in_calls_of(const HlLoop *loop, const HlFix *fix)
 /* The callee's work stays, and a part of it may fold or overlap with the loop's. */
 static HlSpeedup by_inlining(const HlLoop *loop, const HlFix *fix)
 {
-    return at_most(fmin(1.5 / fmax(1 - in_calls_of(loop, fix), 0.1), 4));
+    return (HlSpeedup){fix->frees_vectors ? 1.2 : NO_GAIN,
+                       fmin(1.5 / fmax(1 - in_calls_of(loop, fix, false), 0.1), 4)};
 }
 
 /* While a call runs, the processor gets on with the loop's other work, which then shows. That work
@@ -256,7 +279,7 @@ static HlSpeedup by_fewer_calls(const HlEvidence *e, const HlFix *fix, bool is_w
         return hl_speedup_of_part(in_calls(e->loop), 2, 100);
     if (e->loop->measurement.limit == HL_LIMIT_KERNEL)
         return by_relief(&e->loop->measurement);
-    const double part = in_calls_of(e->loop, fix);
+    const double part = in_calls_of(e->loop, fix, true);
     const HlSpeedup saved = hl_speedup_of_part(part, 3, 100);
     const double more = is_whole ? 2 * lanes_of(e, false) : fmin(1 + 2 * part, 2);
     return (HlSpeedup){NO_GAIN * saved.low, more * saved.high};

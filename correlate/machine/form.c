@@ -55,6 +55,7 @@ HlForm hl_dataflow_form(const HlDataFlow *pass)
         form.bits = main_width(counts);
         form.is_scalable = counts->scalable > 0;
         form.gathers = counts->lane_moves >= 2;
+        form.mostly_gathers = form.gathers && counts->lane_moves > counts->packed;
     }
     return form;
 }

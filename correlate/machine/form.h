@@ -16,6 +16,7 @@ typedef struct {
     uint32_t bits;    /* the width that most of the packed work has; 0 without any */
     bool is_scalable; /* then `bits` is the least, and the processor decides */
     bool gathers; /* vectors are filled or emptied element by element, or by gather or scatter */
+    bool mostly_gathers; /* and that takes more instructions than their arithmetic */
 } HlForm;
 
 /* Of a loop's own blocks, without those of inner loops. Never HL_FORM_NONE. */

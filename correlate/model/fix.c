@@ -234,6 +234,7 @@ HlHint hl_fix_hint(const HlFix *fix)
                    .words = fix->words,
                    .safety = fix->safety,
                    .gains_alone = fix->gains_alone,
+                   .is_shared = fix->is_shared,
                    .gain = fix->gain,
                    .flags = hl_intern(flags->str),
                    .text = risk ? hl_intern_printf("%s (%s)", fix->words, risk) : fix->words};

@@ -98,7 +98,7 @@ typedef struct {
     const char *flags; /* with blanks between them */
     HlSafety safety;
     bool assumes_no_overlap;
-    bool gains_alone; /* as in HlFix */
+    bool gains_alone, is_shared; /* as in HlFix */
     HlGain gain;
     bool tried;
     HlProof proof;

@@ -14,7 +14,7 @@ static bool find_stepping(const HlBody *body, const char *name, Stepping *found)
 {
     unsigned steps = 0;
     HL_EACH (const HlNode, store, body->stores) {
-        if (hl_body_name(body, store) != name)
+        if (!hl_body_is_named(body, store, name))
             continue;
         const HlNode *update = hl_body_parent(body, store);
         const HlUpdate sum = hl_node_update(update, " + - ");

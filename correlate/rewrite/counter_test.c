@@ -46,8 +46,8 @@ static bool has_same_range(const HlBody *body, const HlNode *skipped)
            outer->counter->type.size == own->counter->type.size &&
            outer->counter->type.is_unsigned == own->counter->type.is_unsigned &&
            own->start->kind == HL_NODE_NUMBER &&
-           hl_body_name(around, outer->start) == hl_body_name(body, own->start) &&
-           hl_body_name(around, outer->bound) == hl_body_name(body, own->bound) &&
+           hl_body_is_named(around, outer->start, hl_body_name(body, own->start)) &&
+           hl_body_is_named(around, outer->bound, hl_body_name(body, own->bound)) &&
            hl_body_invariance(around, outer->bound) == HL_INVARIANT;
 }
 

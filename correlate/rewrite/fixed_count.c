@@ -6,7 +6,6 @@
 #include "correlate/source/dependence/nest.h"
 #include "correlate/source/source_cache.h"
 
-#define SAVING 0.65 /* of the time, which goes to entering and leaving so short a loop */
 #define UNROLL "#pragma GCC unroll 8"
 
 enum {
@@ -127,7 +126,7 @@ static HlTrips exact_trips(const HlEvidence *inner, HlTrips trips)
             continue;
         const Extent its = extent_of(hl_tree_root(hl_tree_of(body->source, other->source)));
         const uint64_t count = known.median + (uint64_t)(own.rest - its.rest);
-        if (its.value && hl_body_name(body, its.value) == hl_body_name(body, own.value) &&
+        if (its.value && hl_body_is_named(body, its.value, hl_body_name(body, own.value)) &&
             count >= trips.low && count <= trips.high)
             return (HlTrips){count, count, count};
     }
@@ -282,6 +281,12 @@ static bool is_looked_up(const HlEvidence *e)
            e->machine->has_vector_loop;
 }
 
+/* The part of the time that goes to entering, counting and leaving so short a loop. */
+static double overhead_of(const HlLoop *inner)
+{
+    return MIN(4 / (3 + inner->measurement.issue_cycles), 0.65);
+}
+
 /* The test goes outside the loop around it where it can. */
 static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
 {
@@ -297,7 +302,7 @@ static bool propose_for(const HlProposal *p, const HlLoop *inner, HlTrips trips)
     if (propose_copy(&of_outer, inner, trips, true)) {
         if (!p->for_trial)
             return true;
-        hl_proposal_saves(p, SAVING);
+        hl_proposal_saves(p, overhead_of(inner));
     }
     return propose_copy(&of_outer, inner, trips, false) ||
            (inner == p->e->loop && inner->measurement.trips.low && !is_looked_up(p->e) &&
@@ -357,10 +362,10 @@ static void propose(const HlProposal *p)
     const HlTrips trips = exact_trips(&of_inner, seen);
     if (!p->for_trial && !has_lasting_chain(&of_inner) && !fills_vectors(inner, trips) &&
         propose_for(p, inner, trips))
-        hl_proposal_saves(p, SAVING);
+        hl_proposal_saves(p, overhead_of(inner));
     for (uint64_t each = MAX(seen.low, 1); p->for_trial && each <= seen.high; each++)
         if (propose_for(p, inner, (HlTrips){each, each, each}))
-            hl_proposal_saves(p, SAVING);
+            hl_proposal_saves(p, overhead_of(inner));
 }
 
 static const HlFixHelp help[] = {

@@ -82,7 +82,7 @@ static void propose(const HlProposal *p)
         "add to %s in every iteration, the term or 0, chosen with ?:", p->blocker->name);
     HL_REQUIRE(r.fix, zero, NULL);
     HL_EACH (const HlNode, sum, r.body->stores) {
-        if (hl_body_name(r.body, sum) != p->blocker->name ||
+        if (!hl_body_is_named(r.body, sum, p->blocker->name) ||
             !hl_body_at(r.body, sum)->is_conditional)
             continue;
         const HlNode *update = hl_body_parent(r.body, sum),

@@ -23,7 +23,7 @@ static void propose_for_pivot(const HlProposal *p)
         return;
     HL_EACH_IN (const HlOccurrence, part, r.body->parts)
         if (!part->is_store && hl_node_is_access(part->node) &&
-            hl_body_name(r.body, part->node) == p->blocker->name &&
+            hl_body_is_named(r.body, part->node, p->blocker->name) &&
             has_fixed_subscripts(r.body, part->node) &&
             !hl_nodes_have(r.body->stores, part->node)) {
             r.fix = hl_propose_edit(p, "hoist-read", 1, "copy %s into a local before the loop",

@@ -235,7 +235,7 @@ static bool replaces_carried_real(const HlRewriter *r, const HlNode *statement)
         HL_EACH_SOURCE_FACT (carried, r->p->e, RECURRENCE)
             if (hl_node_holds(statement, store) && hl_node_is_scalar(store, HL_BASE_FLOAT) &&
                 hl_node_is_assignment(hl_body_parent(r->body, store)) &&
-                carried->name == hl_body_name(r->body, store) &&
+                hl_body_is_named(r->body, store, carried->name) &&
                 !hl_node_names(hl_predicated_test(statement), hl_access_root(store)->variable))
                 return true;
     return false;

@@ -112,6 +112,15 @@ static const char *remedy(const HlEvidence *e, const HlInlining *inlining)
                             compiler_flags->inline_more ?: "");
 }
 
+/* Whether the call alone keeps the loop from being vector code. */
+static bool is_only_obstacle(const HlProposal *p)
+{
+    HL_EACH_IN (const HlBlocker, blocker, p->blockers)
+        if (blocker->weight >= HL_WEIGHT_CERTAIN && blocker->name != p->blocker->name)
+            return false;
+    return p->e->source_facts && p->e->source_facts->counted;
+}
+
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
@@ -129,9 +138,20 @@ static void propose(const HlProposal *p)
     HlFix *fix = hl_propose_edit(p, "inline", 3, "%s", words);
     hl_fix_require_same_rounding(fix, e);
     const HlScope *callee = hl_called_function(e, p->blocker->machine_fact);
-    if (p->for_trial && e->language != HL_LANGUAGE_FORTRAN && callee &&
-        callee->unit == e->loop->unit && !hl_evidence_is_library(e))
+    const bool is_at_hand = callee && callee->unit == e->loop->unit && !hl_evidence_is_library(e);
+    if (is_at_hand && e->language == HL_LANGUAGE_FORTRAN && e->compiler == HL_COMPILER_GCC &&
+        inlining.obstacle != HL_INLINING_NOINLINE && !HL_LAST_FLAG(e->options, "-finline-limit=")) {
+        hl_fix_add_flag(fix, e->compiler_flags->inline_more);
+        fix->edits_source = false;
+        fix->words =
+            hl_intern_printf("add %s so that %s is inlined", e->compiler_flags->inline_more, name);
+    } else if (is_at_hand && p->for_trial && e->language != HL_LANGUAGE_FORTRAN) {
         add_edits(e, fix, inlining.declared);
+    }
+    fix->is_shared = true;
+    fix->frees_vectors = is_at_hand && inlining.is_straight && is_only_obstacle(p);
+    if (fix->frees_vectors)
+        hl_fix_add_level(fix, p);
 }
 
 static const HlFixHelp inline_help[] = {

@@ -239,7 +239,7 @@ static uint32_t guard_between(const HlBody *around, const HlBody *own)
 static bool is_reset_in(const HlBody *around, const HlSourceFact *sum)
 {
     HL_EACH (const HlNode, store, around->stores)
-        if (sum && store->variable && hl_body_name(around, store) == sum->name &&
+        if (sum && store->variable && hl_body_is_named(around, store, sum->name) &&
             !hl_body_at(around, store)->in_inner_loop)
             return true;
     return false;

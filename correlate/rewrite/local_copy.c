@@ -69,7 +69,7 @@ static void add_name(const HlEvidence *e, GPtrArray *names, const char *name)
                hl_body_invariance(body, hl_child(whole, 1)))
             whole = hl_child(whole, 0);
         if (whole == row || row->type.rank != 1 || part->parent->kind != HL_NODE_INDEX ||
-            hl_body_name(body, whole) != name)
+            !hl_body_is_named(body, whole, name))
             continue;
         has_rows = true;
         if (!g_ptr_array_find(names, hl_body_name(body, row), NULL))

@@ -92,7 +92,7 @@ static bool was_seen_to_wrap(const HlProposal *p, const HlBody *body, const GArr
         while (hl_body_in_subscript(body, element))
             element = hl_body_parent(body, element);
         HL_EACH_IN (const HlAccess, access, m->accesses)
-            if (access->text == hl_body_name(body, element) && access->span &&
+            if (hl_body_is_named(body, element, access->text) && access->span &&
                 2 * access->span < m->trips.median * element->type.size)
                 return true;
     }

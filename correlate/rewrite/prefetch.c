@@ -53,7 +53,7 @@ static const HlNode *find_subject(HlRewriter *r)
     const HlBody *body = r->body;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
         if (!hl_node_is_access(part->node) ||
-            hl_body_name(body, part->node) != r->p->e->loop->measurement.subject)
+            !hl_body_is_named(body, part->node, r->p->e->loop->measurement.subject))
             continue;
         const HlNode *element = part->node;
         while (element->kind == HL_NODE_MEMBER)

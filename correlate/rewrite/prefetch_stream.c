@@ -17,7 +17,7 @@ static const HlNode *find_subject(const HlRewriter *r)
         return NULL;
     HL_EACH_IN (const HlOccurrence, part, r->body->parts) {
         const HlNode *node = part->node;
-        if (!hl_node_is_access(node) || hl_body_name(r->body, node) != m->subject)
+        if (!hl_node_is_access(node) || !hl_body_is_named(r->body, node, m->subject))
             continue;
         bool holds = !part->is_conditional && !part->in_inner_loop &&
                      hl_node_is_pure(node, false) &&

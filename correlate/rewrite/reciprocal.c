@@ -1,6 +1,9 @@
 /* Multiplying by a reciprocal that is computed once, in place of dividing in every iteration. */
 #include "correlate/rewrite/reciprocal.h"
 
+#include "correlate/advice/callees.h"
+
+#define LEAST_WAIT 0.1  /* of the loop's time, for a callee's divisions */
 #define LEAST_SHARE 0.3 /* of the loop's samples, for the divisions to be worth advice */
 
 bool hl_is_division(const HlCode *code, uint32_t index)
@@ -29,8 +32,8 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
 {
     const HlNode *divisor = hl_child(division, 1);
     const char *text = hl_spell(r, divisor), *one = hl_spell_real(r, "1.0", division);
-    if (divisor->kind == HL_NODE_NUMBER)
-        return hl_intern_printf("(%s / %s)", one, text);
+    if (divisor->kind == HL_NODE_NUMBER || hl_evidence_is_callee(r->p->e))
+        return hl_intern_printf("(%s / %s)", one, hl_spell_operand(r, divisor));
     const char *key = hl_intern_printf("%s / %s", one, text),
                *name = g_hash_table_lookup(r->copies, key);
     if (name)
@@ -47,8 +50,11 @@ static const char *reciprocal(HlRewriter *r, const HlNode *division)
     return name;
 }
 
-bool hl_divisions_matter(const HlProposal *p)
+bool hl_divisions_matter(const HlProposal *p, double *waits)
 {
+    *waits = hl_evidence_is_callee(p->e) ? hl_callee_share_after(p->e, hl_is_division) : 0;
+    if (hl_evidence_is_callee(p->e))
+        return *waits >= LEAST_WAIT;
     const bool any_share = p->e->loop->measurement.limit == HL_LIMIT_DIVIDE ||
                            p->e->loop->measurement.may_wait_for_divider ||
                            (p->for_trial && !p->e->loop->time.own.samples);
@@ -68,12 +74,22 @@ void hl_multiply_in_place_of(HlRewriter *r, const HlNode *division, const char *
     hl_rewriter_replace_tokens(r, (HlTokenRange){sign + 1, division->tokens.end}, factor);
 }
 
+static unsigned count_divisions(const HlBody *body)
+{
+    unsigned count = 0;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        count += hl_word_among(part->node->text, " / /= ") && !hl_node_is_constant(part->node);
+    return count;
+}
+
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
-    if (!hl_divisions_matter(p) || !hl_rewriter_init(&r, p))
+    double waits;
+    if (!hl_divisions_matter(p, &waits) || !hl_rewriter_init(&r, p))
         return;
     g_autoptr(GPtrArray) divisions = hl_invariant_divisions(r.body), divisors = g_ptr_array_new();
+    hl_proposal_drop_inlined(p, divisions);
     HL_EACH (const HlNode, division, divisions)
         g_ptr_array_add(divisors, (void *)hl_child(division, 1));
     if (!divisions->len)
@@ -82,6 +98,8 @@ static void propose(const HlProposal *p)
                             "multiply by the reciprocal of %s, computed once, in place of dividing",
                             hl_spell_list(&r, divisors));
     r.fix->gains_alone = true;
+    /* The wait for a lone division hides the cost of the call. */
+    r.fix->saves = waits * divisions->len / (count_divisions(r.body) + 1);
     r.fix->stays_scalar = hl_proposal_is_for(p, HL_CAUSE_RECURRENCE);
     HL_REQUIRE(r.fix, hl_changes_rounding, NULL);
     HL_EACH (const HlNode, division, divisions)
@@ -98,4 +116,5 @@ const HlFixKind hl_fix_reciprocal = {.lifts = HL_CAUSES(NONE) | HL_CAUSES(RECURR
                                      .is_general = true,
                                      .propose = propose,
                                      .help = help,
-                                     .relieves = HL_LIMITS(DIVIDE)};
+                                     .relieves = HL_ANY_LIMIT,
+                                     .reaches_callees = true};

@@ -202,7 +202,7 @@ static bool is_last_result(const HlEvidence *e, const HlBody *body, const HlNode
                            bool allows_copy)
 {
     HL_EACH_IN (const HlSourceFact, carried, e->source_facts->list) {
-        if (!is_carried(carried) || carried->name != hl_body_name(body, node))
+        if (!is_carried(carried) || !hl_body_is_named(body, node, carried->name))
             continue;
         const HlNode *definition = node->variable ? hl_body_definition(body, node->variable) : NULL;
         const HlNode *value = definition ? hl_child(definition, 1) : NULL;
@@ -242,11 +242,11 @@ static bool is_on_chain(const HlRewriter *r, const HlNode *statement, const HlNo
     HL_EACH_IN (const HlSourceFact, carried, r->p->e->source_facts->list)
         HL_EACH (const HlNode, store, r->body->stores) {
             const HlNode *update = hl_body_parent(r->body, store);
-            if (is_carried(carried) && carried->name == hl_body_name(r->body, last) &&
-                hl_body_name(r->body, store) ==
-                    (last->variable || carried->kind == HL_SOURCE_FACT_REDUCTION
-                         ? carried->name
-                         : carried->other) &&
+            if (is_carried(carried) && hl_body_is_named(r->body, last, carried->name) &&
+                hl_body_is_named(r->body, store,
+                                 last->variable || carried->kind == HL_SOURCE_FACT_REDUCTION
+                                     ? carried->name
+                                     : carried->other) &&
                 (update == statement || (result && update->tokens.begin > statement->tokens.begin &&
                                          hl_node_names(hl_child(update, 1), result))))
                 return true;
@@ -261,7 +261,7 @@ static bool other_chain_divides(const HlRewriter *r, const HlNode *statement)
         HL_EACH (const HlNode, store, r->body->stores) {
             const HlNode *update = hl_body_parent(r->body, store), *value = hl_child(update, 1);
             if (update != statement &&
-                hl_body_name(r->body, store) == (carried->other ?: carried->name) &&
+                hl_body_is_named(r->body, store, carried->other ?: carried->name) &&
                 hl_node_says(value, "/") && hl_feeds_itself(r->body, value))
                 return true;
         }

@@ -2,13 +2,11 @@
 #include "correlate/advice/callees.h"
 #include "correlate/rewrite/reciprocal.h"
 
-#define LEAST_WAIT 0.1 /* of the loop's time, for a callee's divisions */
-
 static bool divides_reals(const HlOccurrence *part)
 {
     const HlNode *node = part->node;
     return hl_word_among(node->text, " / /= ") && node->count == 2 && !part->in_header &&
-           hl_node_is_scalar(node, HL_BASE_FLOAT) && hl_child(node, 1)->kind != HL_NODE_NUMBER;
+           hl_node_is_scalar(node, HL_BASE_FLOAT) && !hl_node_is_constant(hl_child(node, 1));
 }
 
 /* The least that a store leaves of any part of an expression. */
@@ -123,8 +121,8 @@ static void propose(const HlProposal *p)
         HL_SAFETY_NEEDS_PROMISE, .words = "only if no store between the divisions changes {0}"};
     g_auto(HlRewriter) r = {0};
     const bool is_callee = hl_evidence_is_callee(p->e);
-    const double waits = is_callee ? hl_callee_share_after(p->e, hl_is_division) : 0;
-    if ((is_callee ? waits < LEAST_WAIT : !hl_divisions_matter(p)) || !hl_rewriter_init(&r, p) ||
+    double waits;
+    if (!hl_divisions_matter(p, &waits) || !hl_rewriter_init(&r, p) ||
         r.body->root->loop->kind == HL_SOURCE_ARRAY || has_labels(r.body))
         return;
     g_autoptr(GPtrArray) done = g_ptr_array_new(), divisors = g_ptr_array_new();

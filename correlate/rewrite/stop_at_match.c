@@ -10,7 +10,7 @@ static const HlNode *flag_setting(const HlBody *body, const char *flag)
         if (hl_body_at(body, store)->in_header)
             continue;
         if (!store->variable ||
-            (hl_body_name(body, store) != flag && store->variable->storage != HL_STORAGE_INNER))
+            (!hl_body_is_named(body, store, flag) && store->variable->storage != HL_STORAGE_INNER))
             return NULL;
         if (store->variable->storage == HL_STORAGE_INNER)
             continue;

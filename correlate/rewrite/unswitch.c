@@ -66,7 +66,7 @@ static GPtrArray *choose(const HlRewriter *r, const GPtrArray *branches, bool *l
         HL_EACH_IN (const HlBlocker, blocker, r->p->blockers) {
             const bool fits =
                 blocker->kind == HL_BLOCKER_INVARIANT_BRANCH
-                    ? blocker->name == hl_body_name(r->body, test)
+                    ? hl_body_is_named(r->body, test, blocker->name)
                     : blocker->execution == HL_NEVER_EXECUTED &&
                           is_in_arm(r, hl_child(branch, usually_holds(r, branch) ? 2 : 1), blocker);
             is_wanted |= fits;

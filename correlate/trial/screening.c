@@ -283,7 +283,8 @@ static void eliminate(HlScreening *run, HlLoopTrials *trials)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     HL_EACH (HlFix, single, trials->singles)
-        if (!single->replaces_loop && !single->partner && single->breadth < LAST_RESORT)
+        if (!single->replaces_loop && !single->partner && single->breadth < LAST_RESORT &&
+            (!lifts_level(single) || !level_of(trials) || single == level_of(trials)))
             g_ptr_array_add(parts, single);
     const HlAttempt *best = attempt_together(run, trials, parts, NULL);
     if (!best || !vectorized(trials, best))

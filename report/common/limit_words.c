@@ -200,14 +200,15 @@ static HlGain gain_with_others(const HlAnalysis *analysis, const HlLoop *own, co
     g_hash_table_add(files, (void *)own->site.file);
     HL_EACH (const HlLoop, loop, analysis->loops)
         HL_EACH_IN (const HlHint, same, hl_loop_hints(loop))
-            if (!hint->tried && hl_hint_is_flag(hint) && g_str_equal(same->text, hint->text) &&
-                same->gain.high && g_hash_table_add(places, (void *)hl_loop_users_place(loop)) &&
+            if (!hint->tried && (hint->is_shared || hl_hint_is_flag(hint)) &&
+                g_str_equal(same->text, hint->text) && same->gain.high &&
+                g_hash_table_add(places, (void *)hl_loop_users_place(loop)) &&
                 g_hash_table_add(files, (void *)loop->site.file)) {
                 rest.low -= 1 - 1 / same->gain.low;
                 rest.high -= 1 - 1 / same->gain.high;
             }
     *others = g_hash_table_size(places) - 1;
-    return g_hash_table_size(files) > 1
+    return g_hash_table_size(files) > 1 && !hint->is_shared
                ? (HlGain){1 / fmax(rest.low, LEAST_REST), 1 / fmax(rest.high, LEAST_REST)}
                : hint->gain;
 }

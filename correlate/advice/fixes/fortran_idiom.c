@@ -165,10 +165,22 @@ static bool reduces_across_columns(const Statement *s)
                                    spell(s, at), text_at(s, last)));
 }
 
+/* By the control list after write or read. A format is its second item, unless that has a name. */
+static bool is_unformatted(const Statement *s)
+{
+    if (!hl_token_is(s->tokens, s->range.begin + 1, "("))
+        return false;
+    const HlTokenRange list = hl_token_inside(s->tokens, s->range.begin + 1);
+    const uint32_t comma = hl_token_find(s->tokens, list, ",");
+    return !names(s, list, "fmt") && !names(s, list, "nml") &&
+           (comma >= list.end || hl_token_is(s->tokens, comma + 2, "="));
+}
+
+/* With a format, the time goes to converting each number, however many a statement takes. */
 static bool transfers_elements(const Statement *s)
 {
-    return hl_token_among(s->tokens, s->range.begin, " write read ") && !names(s, s->range, ":") &&
-           s->around == s->p->e->loop->source &&
+    return hl_token_among(s->tokens, s->range.begin, " write read ") && is_unformatted(s) &&
+           !names(s, s->range, ":") && s->around == s->p->e->loop->source &&
            hl_loop_syntax(s->around)->body.end <= s->range.end + 1 &&
            hl_loop_syntax(s->around)->body.begin == s->range.begin &&
            advise(s, "whole-transfer", 0.6,

@@ -125,6 +125,17 @@ static bool is_short_and_far(const HlEvidence *e)
            m->bytes > 2 * m->caches.sizes[1] && m->limit == HL_LIMIT_UNKNOWN;
 }
 
+/* As of a sparse matrix, whose start the data gives. */
+static bool is_long_row(const HlEvidence *e)
+{
+    enum {
+        MANY_TRIPS = 64
+    };
+    const HlBody *body = hl_evidence_body(e);
+    return body && body->header.counter && body->header.start->kind == HL_NODE_INDEX &&
+           HL_SOURCE_FACT(e, INDIRECT) && e->loop->measurement.trips.median >= MANY_TRIPS;
+}
+
 static void indirect_access(const HlProposal *p)
 {
     const HlSourceFact *source_fact = p->blocker->source_fact;
@@ -150,6 +161,11 @@ static void indirect_access(const HlProposal *p)
         hl_propose_rewrite(p, "reorder-data",
                            "the stores must stay one by one, and each short walk starts beyond "
                            "L2: in the loop around it, prefetch the start of the walk after next");
+    else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4 && is_long_row(p->e))
+        hl_propose_leaving_or(p,
+                              "test before the loop whether the subscripts of %s are consecutive, "
+                              "as in a dense row, and give that case a loop without the index",
+                              p->blocker->name);
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN && cycles && cycles < 4)
         hl_propose_leaving(p, "the stores must stay one by one, and it does little else");
     else if (p->blocker->weight == HL_WEIGHT_CERTAIN)
@@ -368,6 +384,7 @@ static void propose(const HlProposal *p)
 {
     static void (*const by_cause[HL_CAUSE_COUNT])(const HlProposal *) = {
         [HL_CAUSE_UNKNOWN] = unknown,
+        [HL_CAUSE_NONE] = hl_advise_on_lanes,
         [HL_CAUSE_ALIASING] = aliasing,
         [HL_CAUSE_OVERLAP_AT_RUN_TIME] = overlap,
         [HL_CAUSE_SHORT_TRIP_COUNT] = short_trip_count,

@@ -46,6 +46,7 @@ static void uninlined_call(const HlProposal *p, const char *routine)
          inlining.obstacle == HL_INLINING_WRAPS || inlining.obstacle == HL_INLINING_HAS_LOOPS) &&
         relieve_callee(p, inlining.name))
         return;
+    const bool is_library = hl_call_time_routine(hl_call_time(p->e, p->blocker));
     if (inlining.obstacle == HL_INLINING_HAS_LOOPS && !routine &&
         hl_call_picks_case(p->e, p->blocker))
         hl_propose_rewrite(p, "write-out",
@@ -66,6 +67,15 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                               "make %s itself do less: it is so long that inlining would "
                               "save little, and the loop would stay scalar",
                               inlining.name);
+    else if (inlining.obstacle == HL_INLINING_WRAPS && inlining.calls_other_files && !is_library)
+        hl_propose_rewrite(p, "whole-lto",
+                           "%s has its time in functions of other files: compile and link the "
+                           "whole program with %s, so that those can be inlined into it",
+                           inlining.name, p->e->compiler_flags->lto)
+            ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_WRAPS && routine && !is_library)
+        hl_propose_leaving_or(p, "make %s itself do less: %s only passes the work on to it",
+                              routine, inlining.name);
     else if (inlining.obstacle == HL_INLINING_WRAPS)
         hl_propose_rewrite(
             p, "fewer-calls",
@@ -84,6 +94,13 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                            "%s is a call of the run-time library, which first takes its argument's "
                            "shape apart: write it as do loops",
                            p->blocker->others[0])
+            ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_LIBRARY &&
+             hl_word_among(inlining.name, " modf modff "))
+        hl_propose_rewrite(p, "write-out",
+                           "if the whole part fits an int, take it with a cast in place of %s, "
+                           "and subtract that for the fraction",
+                           inlining.name)
             ->gains_alone = true;
     else if (inlining.obstacle == HL_INLINING_LIBRARY && hl_evidence_calls(p->e, "__powi") &&
              !g_strcmp0(p->blocker->others[0], "**"))
@@ -534,6 +551,6 @@ void hl_advise_on_call(const HlProposal *p)
                              "take them from a pool that is kept, and give them back all at once",
                              hl_name_plain(name)));
     else
-        uninlined_call(p, time.most && time.most->name != hl_name_plain(name) ? time.most->name
-                                                                              : NULL);
+        uninlined_call(p, time.most && !hl_name_matches(name, time.most->name) ? time.most->name
+                                                                               : NULL);
 }

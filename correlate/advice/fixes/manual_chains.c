@@ -43,7 +43,7 @@ static bool sheds_bits(const HlProposal *p)
     for (guint i = 0; body && i < body->stores->len; i++) {
         const HlNode *store = body->stores->pdata[i];
         const HlNode *update = store->variable ? hl_body_definition(body, store->variable) : NULL;
-        if (!update || hl_body_name(body, store) != p->blocker->name)
+        if (!update || !hl_body_is_named(body, store, p->blocker->name))
             continue;
         const HlNode *step = hl_node_is_assignment(update) ? hl_child(update, 1) : update;
         int64_t amount;

@@ -10,7 +10,9 @@ static int64_t measured_step(const HlProposal *p)
     };
     HL_EACH_IN (const HlAccess, access, p->e->loop->measurement.accesses)
         if (p->blocker->kind == HL_BLOCKER_RUN_TIME_STRIDE && p->blocker->source_fact &&
-            access->text == p->blocker->name && ABS(access->stride) <= LONGEST_STEP)
+            hl_spelled_alike(access->text, p->blocker->name,
+                             p->e->language == HL_LANGUAGE_FORTRAN) &&
+            ABS(access->stride) <= LONGEST_STEP)
             return access->stride;
     return 0;
 }
@@ -18,7 +20,7 @@ static int64_t measured_step(const HlProposal *p)
 bool hl_is_same_array(const char *a, const char *b)
 {
     const size_t length = strcspn(a, "[(");
-    return a[length] && !strncmp(a, b, length + 1);
+    return a[length] && !g_ascii_strncasecmp(a, b, length + 1);
 }
 
 /* A loop in the same file that has far more of the time, and walks the array in order; else NULL.
@@ -143,6 +145,25 @@ void hl_advise_on_stride(const HlProposal *p)
             source_fact->name);
 }
 
+void hl_advise_on_lanes(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const HlSourceFact *access = hl_evidence_gathered_stride(e);
+    if (!access || p->fixes->len || e->loop->measurement.limit == HL_LIMIT_MEMORY ||
+        hl_advise_on_fixed_layout(p, access->name))
+        return;
+    const bool is_fortran = e->language == HL_LANGUAGE_FORTRAN;
+    const char *counter = e->source_facts->counter;
+    hl_propose_rewrite(p, "layout",
+                       "lay the data out so that %s is consecutive%s; then measure, as "
+                       "that also changes other loops",
+                       access->name,
+                       counter && strstr(access->name, is_fortran ? "," : "][")
+                           ? hl_intern_printf(", with %s as its %s subscript", counter,
+                                              is_fortran ? "first" : "last")
+                           : "");
+}
+
 static bool is_flat_element(const HlNode *node)
 {
     return node->kind == HL_NODE_INDEX && node->count == 2 && !node->type.rank &&
@@ -165,7 +186,7 @@ const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element)
     const HlOccurrence *own = NULL;
     for (guint i = 0; body && !own && i < body->parts->len; i++) {
         const HlOccurrence *part = &g_array_index(body->parts, HlOccurrence, i);
-        if (is_flat_element(part->node) && hl_body_name(body, part->node) == element &&
+        if (is_flat_element(part->node) && hl_body_is_named(body, part->node, element) &&
             !hl_body_is_affine(body, hl_child(part->node, 1)))
             own = part;
     }

@@ -15,3 +15,6 @@ bool hl_is_same_array(const char *a, const char *b);
 /* A list of an element and those of other arrays that are read with it, by the same subscript from
  * scattered places; NULL if there are none. */
 const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element);
+
+/* For vector code that a stride makes move its elements one by one. */
+void hl_advise_on_lanes(const HlProposal *p);

@@ -161,7 +161,7 @@ static bool has_only_chain(const HlEvidence *e, const HlNode *variable)
 {
     const HlBody *body = hl_evidence_body(e);
     HL_EACH_SOURCE_FACT (carried, e, RECURRENCE)
-        if (carried->name != hl_body_name(body, variable))
+        if (!hl_body_is_named(body, variable, carried->name))
             return false;
     return !body->has_effects && !body->has_jumps && !e->loop->source->has_inner;
 }

@@ -17,7 +17,7 @@ static bool decides_own_test(const HlEvidence *e, const HlBlocker *blocker)
     const HlBody *body = blocker->cause == HL_CAUSE_RECURRENCE ? hl_evidence_body(e) : NULL;
     for (guint i = 0; body && i < body->stores->len; i++) {
         const HlNode *store = body->stores->pdata[i];
-        if (!store->variable || hl_body_name(body, store) != blocker->name)
+        if (!store->variable || !hl_body_is_named(body, store, blocker->name))
             continue;
         HL_EACH_IN (const HlOccurrence, part, body->parts)
             if (part->node->kind == HL_NODE_IF && hl_node_holds(part->node, store) &&

@@ -169,7 +169,8 @@ static void march(const HlProposal *p)
         return;
     }
     if (hl_proposal_is_for(p, HL_CAUSE_NONE) && hl_evidence_is_narrow_by_default(e)) {
-        purpose = is_over_in_few_vectors(e) ? NULL : "for 256 bits";
+        purpose =
+            is_over_in_few_vectors(e) || hl_evidence_gathered_stride(e) ? NULL : "for 256 bits";
     } else if (hl_proposal_is_for(p, HL_CAUSE_NONE)) {
         purpose = packs_arithmetic(e) ? FEWER_INSTRUCTIONS : NULL;
     } else if (hl_proposal_is_for(p, HL_CAUSE_COST_MODEL) && hl_evidence_is_baseline(e)) {
@@ -311,6 +312,7 @@ static void lto(const HlProposal *p)
         fix->words = hl_intern_printf("%s is in %s, and too long to be sure of inlining; the "
                                       "compiler may still fit it to this call: %s",
                                       inlining.name, inlining.declared.file->name, remedy);
+    fix->is_shared = true;
     fix->partner = callee ? callee->unit : NULL;
     fix->edits_source = !fix->partner; /* without the other unit, it cannot be tried */
 }

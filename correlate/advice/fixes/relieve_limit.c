@@ -236,7 +236,7 @@ static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *c
         if (!store->variable)
             return NULL;
     HL_EACH_IN (const HlOccurrence, part, around->parts)
-        if (part->node->variable && hl_body_name(around, part->node) == carried->name)
+        if (part->node->variable && hl_body_is_named(around, part->node, carried->name))
             return part->is_store && !part->in_inner_loop && !part->is_conditional &&
                            hl_node_is_assignment(part->parent) &&
                            !hl_node_names(hl_child(part->parent, 1), part->node->variable)
@@ -423,7 +423,7 @@ static bool sums_logarithms(const HlEvidence *e, const HlSourceFact *carried, co
     for (guint i = 0; body && i < body->stores->len; i++) {
         const HlNode *store = body->stores->pdata[i], *statement = hl_body_parent(body, store),
                      *value = hl_child(statement, 1);
-        if (store->variable && hl_body_name(body, store) == carried->name &&
+        if (store->variable && hl_body_is_named(body, store, carried->name) &&
             hl_node_is_assignment(statement) && value->kind == HL_NODE_CALL &&
             hl_node_names(value, store->variable))
             return true;
@@ -480,8 +480,6 @@ static bool grows_vector(const HlEvidence *e)
 
 static void kernel(const HlProposal *p)
 {
-    static const char keep_freed[] =
-        "run with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1, so that glibc keeps freed memory";
     if (p->e->loop->measurement.stall == HL_STALL_FIRST_TOUCH) {
         advise(p, "huge-pages",
                "the kernel maps each page at its first use: " HUGE_PAGES "; or use less memory");
@@ -491,19 +489,15 @@ static void kernel(const HlProposal *p)
                "each time that the vector grows, it moves to new pages, which the kernel has to "
                "map and clear: reserve() its final size first");
     } else if (hl_proposal_has(p, " hoist-call ")) {
-        if (hl_evidence_calls(p->e, "alloc") || hl_evidence_calls(p->e, "_Zn"))
-            advise(p, "keep-freed", keep_freed);
+        return;
     } else if (!hl_evidence_calls(p->e, "mem") && p->e->loop->time.callees->len &&
                p->e->loop->time.self.weight * 4 < p->e->loop->time.own.weight)
         advise(p, "batch-calls", "make fewer and larger calls, as each enters the kernel");
     else
         advise(p, "reuse-buffer",
-               hl_intern_printf("the kernel maps and clears each new page that it writes: if that "
-                                "memory is allocated "
-                                "again and again, keep one buffer, or %s; if this is its first "
-                                "use, only less memory or huge "
-                                "pages can gain",
-                                keep_freed));
+               "the kernel maps and clears each new page that it writes: if that memory is "
+               "allocated again and again, keep one buffer, or " HL_KEEP_FREED "; if this is its "
+               "first use, only less memory or huge pages can gain");
 }
 
 static void sharing(const HlProposal *p)

@@ -180,6 +180,31 @@ static bool copies_records(const Matcher *matcher)
     return !matcher->body;
 }
 
+/* Of vector code whose steps the source does not give: the bytes that a pass stores, over those
+ * that an iteration does. */
+static unsigned iterations_by_stores(const Matcher *matcher)
+{
+    uint64_t in_source = 0, in_code = 0;
+    g_autoptr(GPtrArray) stores = g_ptr_array_new();
+    if (!matcher->body || matcher->body->has_effects || copies_records(matcher) ||
+        matcher->hot->e->loop->verdict.says != HL_SAYS_VECTORIZED)
+        return 0;
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written) {
+        const HlOccurrence *part = hl_body_at(matcher->body, written->node);
+        if (!written->writes || hl_nodes_have(stores, written->node))
+            continue;
+        if (part->is_conditional || part->in_inner_loop || !written->node->type.size)
+            return 0;
+        g_ptr_array_add(stores, (void *)written->node);
+        in_source += written->node->type.size;
+    }
+    HL_EACH_IN (const HlMachineAccess, access, matcher->hot->accesses)
+        if (access->use->is_store && access->use->address->evolution != HL_EVOLUTION_INVARIANT)
+            in_code += access->use->size;
+    const uint64_t count = in_source && in_code % in_source == 0 ? in_code / in_source : 0;
+    return count > 1 && count <= MOST_ITERATIONS && !(count & (count - 1)) ? (unsigned)count : 0;
+}
+
 static unsigned iterations_of(const Matcher *matcher)
 {
     const HlHotVersion *hot = matcher->hot;
@@ -187,11 +212,21 @@ static unsigned iterations_of(const Matcher *matcher)
     /* How many lanes such vectors had is not recorded. */
     if (hot->version->form.is_scalable)
         return 0;
-    const unsigned by_steps = iterations_by_steps(matcher);
-    if (by_steps)
-        return by_steps;
     const bool is_scalar = hot->version->form.kind == HL_FORM_SCALAR;
     const int64_t step = counter_step(hot->pass);
+    /* Where GCC unrolls a loop, its counter steps by as much. */
+    if (is_scalar && step == 1 && e->compiler == HL_COMPILER_GCC &&
+        e->loop->verdict.says == HL_SAYS_NOT_VECTORIZED && matcher->body &&
+        ABS(matcher->body->header.step) == 1)
+        return 1;
+    const unsigned by_accesses = iterations_by_steps(matcher)
+                                     ?: is_scalar ? 0
+                                                  : iterations_by_stores(matcher);
+    /* A sum that GCC vectorized and keeps in order may leave no vector instruction. */
+    if (by_accesses || (is_scalar && e->compiler == HL_COMPILER_GCC &&
+                        e->loop->verdict.says == HL_SAYS_VECTORIZED &&
+                        !e->machine->has_vector_loop && HL_MACHINE_FACT(e, FP_REDUCTION)))
+        return by_accesses;
     const HlLoopSyntax *syntax = e->loop->source ? hl_loop_syntax(e->loop->source) : NULL;
     /* GCC unrolls only when it is asked to. */
     const bool is_rolled =

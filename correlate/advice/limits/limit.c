@@ -5,7 +5,7 @@
 #include "correlate/advice/execution.h"
 #include "correlate/advice/limits/hot_version.h"
 #include "correlate/machine/cost.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/source/patterns/patterns.h"
 
 /* Bytes a cycle that one core gets from the second and third cache, and from memory. */
 static const double supply[] = {32, 14, 4.5};
@@ -24,7 +24,6 @@ enum {
     SMALL_PART = 32,
     DEEPEST_CLAMP = 5,
     LEAST_RESTARTS = 5,
-    RELOAD_CHAIN = 9,      /* cycles for a store, its load and an operation */
     LONG_CHAIN = 16,       /* cycles */
     OVERLAPPED_TRIPS = 12, /* so few that the chains of several entries run side by side */
 };
@@ -108,7 +107,7 @@ static bool may_be_written_as(const HlEvidence *e, const HlMachineAccess *access
         return false;
     HL_EACH_IN (const HlOccurrence, part, body->parts)
         if (hl_node_is_access(part->node) && hl_body_spans_line(body, part->node, row->site.line) &&
-            hl_body_name(body, part->node) == row->text)
+            hl_body_is_named(body, part->node, row->text))
             return !hl_body_in_subscript(body, part->node) &&
                    hl_body_spans_line(body, hl_body_statement(body, part->node), access->site.line);
     return false;
@@ -279,14 +278,32 @@ static double share_on_line(const Judge *judge, const HlMachineAccess *one)
     return share;
 }
 
+/* The samples after an addition from memory may as well be a wait for the sum. */
+static bool adds_to_chain(const Judge *judge, const HlMachineAccess *access)
+{
+    return judge->cost.chain >= 1.4 * judge->cost.issue &&
+           HL_MACHINE_FACT(judge->hot->e, FP_REDUCTION) &&
+           HL_MACHINE_FACT(judge->hot->e, FP_REDUCTION)->operation == HL_OPERATOR_ADD &&
+           judge->hot->accesses->len <= judge->hot->iterations &&
+           hl_code_instruction(judge->code, access->use->instruction)->properties & HL_MAY_TRAP;
+}
+
+/* A regular walk that the loops around it repeat finds its data where it left it. */
+static bool is_beyond_l2(const Judge *judge, const HlMachineAccess *access)
+{
+    const double span = (double)access->figures->span,
+                 repeated = (double)access->reused_after * fabs((double)access->step);
+    return level_for(judge, repeated ? fmin(span, repeated) : span) >= 2;
+}
+
 static bool finds_cache_misses(Judge *judge)
 {
     Waits far = {0}, unplaced = {0}, starts = {0};
     HL_EACH_IN (const HlMachineAccess, access, judge->hot->accesses) {
-        const bool is_far = level_for(judge, (double)access->figures->span) >= 2;
+        const bool is_far = is_beyond_l2(judge, access);
         /* The first pass of each short walk misses, though its steps are regular. */
         const uint64_t walk = judge->hot->figures->passes.median * (uint64_t)ABS(access->step);
-        const bool is_short = walk && walk < SHORT_WALK / 4 &&
+        const bool is_short = is_far && walk && walk < SHORT_WALK / 4 &&
                               level_for(judge, (double)access->figures->span) == HL_CACHE_LEVELS;
         /* A step that changes from one entry to the next may well be a long one. */
         judge->is_in_doubt |=
@@ -299,7 +316,7 @@ static bool finds_cache_misses(Judge *judge)
         else if (is_short && !access->use->is_store)
             add_wait(judge, &far, access);
         else if (is_far && (walk ? walk < SHORT_WALK : may_be_short(judge, access)) &&
-                 !access->use->is_store)
+                 !access->use->is_store && !adds_to_chain(judge, access))
             add_wait(judge, &starts, access);
     }
     /* A walk that is a little longer ends before the hardware's prefetching has caught up. */
@@ -595,14 +612,34 @@ static void count_samples(Judge *judge)
     }
 }
 
+/* Where a step is set at run time, only the source shows that a load meets the last store. */
+static void add_reload_chain(const HlHotVersion *hot, HlPassCost *cost)
+{
+    enum {
+        RELOAD = 6, /* cycles */
+        OPERATION = 3,
+        DIVISION = 10, /* more */
+    };
+    const HlEvidence *e = hot->e;
+    if (!hl_evidence_reloads_last_store(e) || HL_MACHINE_FACT(e, MEMORY_RECURRENCE))
+        return;
+    const HlPathLength path =
+        hl_evidence_body(e) ? hl_path_from(hl_evidence_body(e), HL_SOURCE_FACT(e, RECURRENCE)->name)
+                            : (HlPathLength){0};
+    const unsigned divisions = cost->divider ? path.divisions : 0;
+    cost->chain =
+        fmax(cost->chain, hot->iterations * (RELOAD + OPERATION * MAX(path.operations, 1) +
+                                             DIVISION * divisions));
+    cost->chain_divides |= divisions;
+}
+
 static void judge_one_path(Judge *judge)
 {
     const HlHotVersion *hot = judge->hot;
     g_autoptr(GPtrArray) path = usual_path(judge);
     HlPassCost *cost = &judge->cost;
     *cost = hl_pass_cost(hot->pass, path);
-    if (hl_evidence_reloads_last_store(hot->e) && !HL_MACHINE_FACT(hot->e, MEMORY_RECURRENCE))
-        cost->chain = fmax(cost->chain, RELOAD_CHAIN * hot->iterations);
+    add_reload_chain(hot, cost);
     judge->busy = fmax(cost->chain, fmax(cost->issue, cost->divider));
     judge->m->chain_cycles = hot->iterations ? cost->chain / hot->iterations : 0;
     judge->m->issue_cycles = fmax(cost->issue, cost->divider) / MAX(hot->iterations, 1);

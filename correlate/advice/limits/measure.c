@@ -163,19 +163,22 @@ static bool runs_once(const HlHotVersion *hot)
     return figures && figures->passes.median && !figures->recurs;
 }
 
-/* Whether page faults can account for the run's time in the kernel, and mapped hardly more than it
- * held at once. */
-static bool maps_memory_once(const HlProfile *profile)
+bool hl_faults_explain_system_time(const HlProfile *profile)
 {
     enum {
         MOST_NS_PER_BYTE = 5 /* for a fault, even where a hypervisor has to map the page too */
     };
-    const double faulted = (double)profile->faulted_bytes, peak = (double)profile->peak_bytes;
-    return faulted > 0.5 * peak && faulted < 1.3 * peak &&
-           (double)profile->system_time < MOST_NS_PER_BYTE * faulted;
+    return profile->system_time / MOST_NS_PER_BYTE < profile->faulted_bytes;
 }
 
-static bool may_make_system_calls(const HlLoop *loop)
+/* The faults mapped hardly more than the run held at once. */
+static bool maps_memory_once(const HlProfile *profile)
+{
+    const double faulted = (double)profile->faulted_bytes, peak = (double)profile->peak_bytes;
+    return faulted > 0.5 * peak && faulted < 1.3 * peak && hl_faults_explain_system_time(profile);
+}
+
+bool hl_may_make_system_calls(const HlLoop *loop)
 {
     static HlPattern transfers = {
         .source = "(?i)read|write|stream|print|scan|flush|put|get|open|close|seek|sync|yield|time"};
@@ -206,7 +209,7 @@ HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis)
     if (is_sampled)
         judge_by_time_outside(loop, &m);
     if (m.limit == HL_LIMIT_KERNEL && maps_memory_once(analysis->profile) &&
-        !may_make_system_calls(loop))
+        !hl_may_make_system_calls(loop))
         m.stall = HL_STALL_FIRST_TOUCH;
     if (!loop->compiled.machine || !loop->image->module || !loop->image->module->figures)
         return m;

@@ -4,3 +4,8 @@
 #include "correlate/model/analysis.h"
 
 HlMeasurement hl_measure(const HlLoop *loop, const HlAnalysis *analysis);
+
+/* Whether page faults can account for the run's time in the kernel. */
+bool hl_faults_explain_system_time(const struct HlProfile *profile);
+
+bool hl_may_make_system_calls(const HlLoop *loop);

@@ -40,7 +40,7 @@ static bool is_running_extremum(const HlEvidence *e, const char *name)
     const HlBody *body = hl_evidence_body(e);
     for (guint i = 0; body && i < body->stores->len; i++) {
         const HlNode *store = body->stores->pdata[i];
-        if (!store->variable || hl_body_name(body, store) != name)
+        if (!store->variable || !hl_body_is_named(body, store, name))
             continue;
         const HlNode *definition = hl_body_definition(body, store->variable);
         const HlNode *value = definition ? hl_child(definition, 1) : store;
@@ -67,7 +67,7 @@ static bool is_capacity(const HlEvidence *e, const char *name)
     bool found = false;
     for (guint i = 0; body && i < body->stores->len; i++) {
         const HlNode *branch = body->stores->pdata[i];
-        if (hl_body_name(body, branch) != name)
+        if (!hl_body_is_named(body, branch, name))
             continue;
         for (found = false; branch && !found; branch = hl_body_at(body, branch)->parent)
             found = branch->kind == HL_NODE_IF && allocates(branch);

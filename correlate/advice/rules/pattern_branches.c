@@ -201,7 +201,7 @@ void hl_pattern_guarded_sums(const HlPatternSearch *s)
     HL_EACH_SOURCE_FACT (sum, e, REDUCTION)
         HL_EACH (const HlNode, store, s->body->stores)
             if (hl_fact_is_real_sum(sum) && hl_body_at(s->body, store)->is_conditional &&
-                hl_body_name(s->body, store) == sum->name) {
+                hl_body_is_named(s->body, store, sum->name)) {
                 hl_blockers_add(e, s->found,
                                 HL_BLOCKER(GUARDED_SUM, HL_WEIGHT_LIKELY, sum, NULL, sum->name));
                 return;
@@ -226,7 +226,8 @@ void hl_pattern_range_test(const HlPatternSearch *s)
     if (rest->kind != HL_NODE_EMPTY)
         hl_blockers_drop_causes(s->found, HL_CAUSES(EARLY_EXIT));
     for (guint i = rest->kind == HL_NODE_IF ? s->found->len : 0; i-- > 0;)
-        if (g_array_index(s->found, HlBlocker, i).name == hl_body_name(s->body, hl_child(rest, 0)))
+        if (hl_body_is_named(s->body, hl_child(rest, 0),
+                             g_array_index(s->found, HlBlocker, i).name))
             g_array_remove_index(s->found, i);
     hl_pattern_add(
         s, HL_BLOCKER(RANGE_TEST, HL_WEIGHT_LIKELY, .others = {s->body->header.counter->name}),
@@ -315,7 +316,7 @@ void hl_pattern_masked_gathers(const HlPatternSearch *s)
         bool is_always_read = false;
         HL_EACH_IN (const HlOccurrence, part, s->body->parts)
             if (part->node->kind == HL_NODE_INDEX && !part->in_inner_loop &&
-                hl_body_name(s->body, part->node) == gather->name) {
+                hl_body_is_named(s->body, part->node, gather->name)) {
                 element = element ?: part->node;
                 is_always_read |= !part->is_conditional;
             }

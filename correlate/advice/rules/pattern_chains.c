@@ -188,7 +188,7 @@ void hl_pattern_flags(const HlPatternSearch *s)
                                    hl_body_spans_line(s->body, statement, known->site.line);
         if (is_its_branch || known->kind == HL_BLOCKER_CARRIED_VALUE ||
             known->kind == HL_BLOCKER_SAID_RECURRENCE ||
-            known->name == hl_body_name(s->body, flag.flag))
+            hl_body_is_named(s->body, flag.flag, known->name))
             g_array_remove_index(s->found, i);
     }
     hl_pattern_add(s,

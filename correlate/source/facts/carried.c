@@ -101,7 +101,8 @@ static bool has_fixed_steps(HlWalk *walk, HlValue *value, HlValue *place)
         HlValue *term = value->terms[i].value;
         const bool is_test =
             term->kind == HL_VALUE_OPERATION && hl_word_among(term->text, " < <= > >= == != ! ");
-        if (!is_test && hl_value_varies(walk->values, term) && !has_fixed_steps(walk, term, place))
+        if (!is_test && hl_value_varies(walk->values, term) &&
+            (value->terms[i].factor != 1 || !has_fixed_steps(walk, term, place)))
             return false;
     }
     return value->kind == HL_VALUE_SUM;

@@ -279,6 +279,23 @@ const char *hl_body_name(const HlBody *body, const HlNode *node)
     return node->is_implied ? hl_node_spell(body->tokens, node) : hl_body_spell(body, node->tokens);
 }
 
+bool hl_spelled_alike(const char *a, const char *b, bool is_fortran)
+{
+    if (!is_fortran || !a || !b)
+        return a == b;
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (!*a || g_ascii_tolower(*a) != g_ascii_tolower(*b))
+            return *a == *b;
+    }
+}
+
+bool hl_body_is_named(const HlBody *body, const HlNode *node, const char *name)
+{
+    return hl_spelled_alike(hl_body_name(body, node), name, body->is_fortran);
+}
+
 bool hl_body_spans_line(const HlBody *body, const HlNode *node, uint32_t line)
 {
     uint32_t last = node->tokens.end - 1;

@@ -77,6 +77,11 @@ bool hl_body_is_affine(const HlBody *body, const HlNode *node);
 /* As the user wrote it, in their case and on one line. Interned. */
 const char *hl_body_spell(const HlBody *body, HlTokenRange range);
 const char *hl_body_name(const HlBody *body, const HlNode *node); /* also of an implied node */
+
+/* Whether a fact or a blocker has that name for it. Fortran's may differ in case and blanks. */
+bool hl_body_is_named(const HlBody *body, const HlNode *node, const char *name);
+bool hl_spelled_alike(const char *a, const char *b, bool is_fortran);
+
 bool hl_body_has_gap_before(const HlBody *body, uint32_t token);
 bool hl_body_spans_line(const HlBody *body, const HlNode *node, uint32_t line);
 
@@ -124,6 +129,9 @@ bool hl_node_is_overloaded(const HlNode *node, bool is_fortran);
 
 /* Whether evaluating it changes nothing. */
 bool hl_node_is_pure(const HlNode *node, bool is_fortran);
+
+/* Whether it is arithmetic on literals and named constants. */
+bool hl_node_is_constant(const HlNode *node);
 
 /* A call's name without `std::` or `__builtin_`; "" for a method or any other node. */
 const char *hl_node_callee(const HlNode *node);

@@ -164,7 +164,7 @@ bool hl_find_best_so_far(const HlBody *body, const char *name, HlBestSoFar *foun
 {
     const HlNode *keep = NULL;
     HL_EACH (const HlNode, store, body->stores)
-        if (store->variable && hl_body_name(body, store) == name)
+        if (store->variable && hl_body_is_named(body, store, name))
             keep = hl_body_definition(body, store->variable);
     const HlVariable *best = keep ? hl_child(keep, 0)->variable : NULL;
     const HlNode *test = best ? comparison_for(body, keep) : NULL;
@@ -234,7 +234,7 @@ const HlNode *hl_find_ring_step(const HlBody *body, const char *name)
     HL_EACH (const HlNode, store, body->stores) {
         const HlNode *update = hl_body_parent(body, store);
         const HlVariable *at = store->variable;
-        if (!at || hl_body_name(body, store) != name)
+        if (!at || !hl_body_is_named(body, store, name))
             continue;
         const bool is_always = !hl_body_at(body, update)->is_conditional;
         if (hl_body_at(body, update)->in_inner_loop || !hl_body_is_subscript(body, at))
@@ -255,7 +255,7 @@ const HlNode *hl_find_bounded_sum(const HlBody *body, const char *name)
     const HlNode *step = NULL;
     bool is_tested = false;
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        if (!part->node->variable || hl_body_name(body, part->node) != name)
+        if (!part->node->variable || !hl_body_is_named(body, part->node, name))
             continue;
         /* As in for (...; left > 0 && i < n; ...) */
         const HlNode *test = hl_child(body->root, 1);

@@ -64,6 +64,17 @@ bool hl_node_is_pure(const HlNode *node, bool is_fortran)
     return holds;
 }
 
+bool hl_node_is_constant(const HlNode *node)
+{
+    if (node->kind == HL_NODE_NAME)
+        return node->variable->storage == HL_STORAGE_CONSTANT && !node->type.rank;
+    bool holds = node->kind == HL_NODE_NUMBER || node->kind == HL_NODE_UNARY ||
+                 node->kind == HL_NODE_BINARY || node->kind == HL_NODE_CAST;
+    for (uint32_t i = 0; i < node->count && holds; i++)
+        holds = hl_node_is_constant(node->children[i]);
+    return holds;
+}
+
 const HlNode *hl_node_unwrapped(const HlNode *node)
 {
     while (node->kind == HL_NODE_BLOCK && node->count == 1)

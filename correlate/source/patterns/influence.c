@@ -85,3 +85,21 @@ const char *hl_array_carried_around_inner_loop(const HlBody *body)
     }
     return NULL;
 }
+
+HlPathLength hl_path_from(const HlBody *body, const char *element)
+{
+    HlPathLength longest = {0};
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        if (part->is_store || !hl_node_is_access(part->node) ||
+            !hl_body_is_named(body, part->node, element))
+            continue;
+        HlPathLength path = {0};
+        for (const HlNode *node = part->parent; node; node = hl_body_at(body, node)->parent) {
+            path.operations += hl_word_among(node->text, " + - * / += -= *= /= ");
+            path.divisions +=
+                hl_word_among(node->text, " / /= ") && node->type.base == HL_BASE_FLOAT;
+        }
+        longest = path.operations > longest.operations ? path : longest;
+    }
+    return longest;
+}

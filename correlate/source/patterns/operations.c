@@ -108,6 +108,13 @@ GPtrArray *hl_wide_conversions(const HlBody *body)
     return found;
 }
 
+/* A function's body runs once, so only its constants are the same each time. */
+static bool is_unchanging(const HlBody *body, const HlNode *node)
+{
+    return body->root->loop->kind == HL_SOURCE_FUNCTION ? hl_node_is_constant(node)
+                                                        : hl_body_invariance(body, node);
+}
+
 GPtrArray *hl_invariant_divisions(const HlBody *body)
 {
     GPtrArray *found = g_ptr_array_new();
@@ -116,8 +123,8 @@ GPtrArray *hl_invariant_divisions(const HlBody *body)
         double value;
         int exponent;
         if (!hl_word_among(node->text, " / /= ") || node->count != 2 || part->in_header ||
-            node->type.base != HL_BASE_FLOAT || !hl_body_invariance(body, divisor) ||
-            hl_body_invariance(body, hl_child(node, 0)))
+            node->type.base != HL_BASE_FLOAT || !is_unchanging(body, divisor) ||
+            is_unchanging(body, hl_child(node, 0)))
             continue;
         /* Compilers multiply by the reciprocal of a power of two, as that is exact. */
         if (!hl_node_real_value(divisor, &value) || fabs(frexp(value, &exponent)) > 0.5)

@@ -179,6 +179,13 @@ bool hl_has_only_arithmetic_subscripts(const HlBody *body);
  * whether it is evaluated. */
 bool hl_feeds_itself(const HlBody *body, const HlNode *operation);
 
+typedef struct {
+    unsigned operations, divisions; /* the latter are among the former */
+} HlPathLength;
+
+/* The longest way from a read of an element to the result of its statement. */
+HlPathLength hl_path_from(const HlBody *body, const char *element);
+
 /* An array through which an inner loop and the work around it may pass values to a later
  * iteration, as in a triangular solve; else NULL. */
 const char *hl_array_carried_around_inner_loop(const HlBody *body);

@@ -80,7 +80,7 @@ bool hl_starts_anew(const HlBody *body, const char *name)
     g_autoptr(HlBody) around = hl_body_around(body, body->root->loop->parent);
     for (guint i = 0; around && i < around->stores->len; i++) {
         const HlNode *store = around->stores->pdata[i], *statement = hl_body_parent(around, store);
-        if (hl_body_name(around, store) == name && hl_node_is_assignment(statement) &&
+        if (hl_body_is_named(around, store, name) && hl_node_is_assignment(statement) &&
             !hl_body_at(around, store)->in_inner_loop && store->variable &&
             !hl_node_names(hl_child(statement, 1), store->variable))
             return true;

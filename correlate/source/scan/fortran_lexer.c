@@ -272,13 +272,17 @@ static void read_fixed_line(Lexer *lexer)
 }
 
 /* Whether code in the label field shows that a `.f` file is compiled with -ffree-form. */
-static bool has_code_in_label_field(const HlSource *source)
+static bool looks_like_free_form(const HlSource *source)
 {
     int evidence = 0;
     const char *line;
     for (uint32_t number = 1; (line = hl_source_line(source, number)); number++) {
         size_t indent = strspn(line, " ");
-        if (indent < LABEL_WIDTH && g_ascii_isalpha(line[indent]) && !strchr("cCdD", *line))
+        const bool is_code = g_ascii_isalpha(line[indent]) && !strchr("cCdD", *line);
+        const char *mark = strrchr(line, '&');
+        /* Source for both forms has that mark behind the last column. */
+        if (is_code && (indent < LABEL_WIDTH ||
+                        (mark && !*skip_blanks(mark + 1) && mark - line < FIXED_WIDTH)))
             evidence += 4;
         else if (indent == LABEL_WIDTH + 1 || indent == LABEL_WIDTH)
             evidence--;
@@ -293,7 +297,7 @@ void hl_fortran_lex(HlScan *scan, bool fixed_form)
     Lexer lexer = {.scan = scan, .text = text, .places = places, .conditionals.file = scan->source};
     HlPreprocessor preprocessor;
     hl_preprocessor_init(&preprocessor, scan);
-    lexer.fixed_form = fixed_form && !has_code_in_label_field(scan->source);
+    lexer.fixed_form = fixed_form && !looks_like_free_form(scan->source);
     bool in_directive = false;
     while ((lexer.start = hl_source_line(scan->source, ++lexer.line))) {
         const char *first = skip_blanks(lexer.start);

@@ -135,11 +135,18 @@ HlRegion hl_candidate_region(const HlCandidate *candidate, const GPtrArray *step
     return region;
 }
 
+/* Two ways to vector code are alternatives, but what saves work may come on top of another edit. */
+static bool add_up(const HlFix *a, const HlFix *b)
+{
+    g_autoptr(HlFix) both = a->gains_alone || b->gains_alone ? hl_fix_combine(a, b) : NULL;
+    return both;
+}
+
 bool hl_candidates_exclude(const HlCandidate *a, const HlCandidate *b)
 {
     if (hl_regions_overlap(&a->lines, &b->lines) &&
         (a->fix->replaces_loop || b->fix->replaces_loop ||
-         a->trials->loop->source == b->trials->loop->source))
+         (a->trials->loop->source == b->trials->loop->source && !add_up(a->fix, b->fix))))
         return true;
     g_autoptr(GArray) both = g_array_copy(a->fix->edits);
     HL_EACH_IN (const HlEdit, edit, b->fix->edits)
