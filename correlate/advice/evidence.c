@@ -236,7 +236,7 @@ bool hl_evidence_reloads_last_store(const HlEvidence *e)
            !HL_SOURCE_FACT(e, CONDITIONAL_STORE);
 }
 
-static bool may_write_memory(const HlCode *code, uint32_t index)
+bool hl_code_may_write_memory(const HlCode *code, uint32_t index)
 {
     HlOperations operations;
     hl_code_operations(code, index, &operations);
@@ -255,7 +255,7 @@ bool hl_evidence_may_write_memory(const HlEvidence *e)
 {
     for (guint i = 0; e->machine && i < e->machine->steps->len; i++) {
         const HlStep *step = &g_array_index(e->machine->steps, HlStep, i);
-        if (step->part != HL_PART_SETUP && may_write_memory(e->machine->code, step->index))
+        if (step->part != HL_PART_SETUP && hl_code_may_write_memory(e->machine->code, step->index))
             return true;
     }
     return !e->machine;

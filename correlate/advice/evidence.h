@@ -88,6 +88,7 @@ const HlMachineFact *hl_evidence_store(const HlEvidence *e);
 /* False only if its machine code is seen to store nothing outside its frame, and to call nothing.
  */
 bool hl_evidence_may_write_memory(const HlEvidence *e);
+bool hl_code_may_write_memory(const HlCode *code, uint32_t instruction);
 
 /* The first of the compiler's reasons that can stand for a cause, or NULL. */
 const HlNote *hl_evidence_reason(const HlEvidence *e, HlCause cause);

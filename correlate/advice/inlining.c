@@ -3,6 +3,7 @@
 #include "ccff/base/pattern.h"
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/callee_wait.h"
+#include "correlate/advice/execution.h"
 #include "correlate/input/run_facts.h"
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
@@ -128,6 +129,14 @@ static bool computes_with_reals(const HlCode *code)
 {
     HL_EACH_IN (const HlInstruction, instruction, code->instructions)
         if (instruction->properties & HL_MAY_TRAP)
+            return true;
+    return false;
+}
+
+static bool writes_memory(const HlCode *code)
+{
+    for (uint32_t i = 0; i < code->instructions->len; i++)
+        if (hl_code_may_write_memory(code, i))
             return true;
     return false;
 }
@@ -278,6 +287,9 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call,
         code && (code->loops->len || calls > 2) && code->instructions->len > HL_SMALL_FUNCTION;
     if (code && calls_itself(code))
         return HL_INLINING_RECURSIVE;
+    if (code && !e->is_chosen && hl_execution_is_side_call(e, call) && writes_memory(code) &&
+        !hl_evidence_has_masks(e))
+        return HL_INLINING_SELDOM;
     if (code && is_dear_to_enter(e, callee, time))
         return HL_INLINING_UNKNOWN;
     /* The time of its loops is their own, so this share is that of its straight code. */

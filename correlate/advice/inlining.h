@@ -18,7 +18,8 @@ typedef enum {
     HL_INLINING_LARGE,
     HL_INLINING_HAS_LOOPS, /* so inlining would not help */
     HL_INLINING_WRAPS,     /* nor here, as its time is in a library's routine */
-    HL_INLINING_LONG, /* nor here, as the call is a small part of it, and the loop stays scalar */
+    HL_INLINING_LONG,   /* nor here, as the call is a small part of it, and the loop stays scalar */
+    HL_INLINING_SELDOM, /* nor here, as few iterations call it, and it stores to memory */
     HL_INLINING_NO_MATTER, /* the callee is a routine that has its own remedy, or is not known */
 } HlInliningObstacle;
 

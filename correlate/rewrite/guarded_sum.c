@@ -94,7 +94,8 @@ static void propose(const HlProposal *p)
                                   : sum->tokens.end;
         r.failed |=
             branch->kind != HL_NODE_IF || !hl_body_is_top_level(r.body, branch) ||
-            !term_of(update) || hl_node_unwrapped(hl_child(branch, 1)) != update ||
+            !term_of(update) || term_of(update)->tokens.begin < sign ||
+            hl_node_unwrapped(hl_child(branch, 1)) != update ||
             (hl_node_is_assignment(update) && sign != sum->tokens.end + 2) ||
             !hl_choose_or(&r, branch, hl_intern_printf("%s +=", hl_spell(&r, sum)), sign, "0");
     }

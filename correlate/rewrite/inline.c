@@ -112,6 +112,11 @@ static const char *remedy(const HlEvidence *e, const HlInlining *inlining)
                             compiler_flags->inline_more ?: "");
 }
 
+static bool has_flag_against(const HlEvidence *e)
+{
+    return !g_strcmp0(HL_LAST_FLAG(e->options, "-fno-inline"), "-fno-inline");
+}
+
 /* Whether the call alone keeps the loop from being vector code. */
 static bool is_only_obstacle(const HlProposal *p)
 {
@@ -126,7 +131,9 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlInlining inlining = hl_inlining_of(e, p->blocker);
     const char *name = inlining.name, *words;
-    if (inlining.obstacle == HL_INLINING_NOINLINE)
+    if (inlining.obstacle == HL_INLINING_NOINLINE && has_flag_against(e))
+        words = hl_intern_printf("remove -fno-inline, which is why %s is not inlined", name);
+    else if (inlining.obstacle == HL_INLINING_NOINLINE)
         words = hl_intern_printf("remove noinline from %s, which is why it is not inlined", name);
     else if (inlining.obstacle == HL_INLINING_LARGE)
         words = hl_intern_printf("%s is too large to be inlined unasked: %s", name,

@@ -7,17 +7,11 @@ static bool has_unique_parts(const HlRewriter *r)
 {
     const GArray *tokens = r->editor.tokens;
     const HlLoopSyntax *loop = r->editor.loop;
-    for (uint32_t at = loop->whole.begin; at < loop->whole.end; at++) {
-        const HlToken *token = hl_token(tokens, at);
-        const bool starts = r->body->is_fortran ? hl_token(tokens, at - 1)->kind == HL_TOKEN_END
-                                                : hl_token_among(tokens, at - 1, " ; { } ");
+    for (uint32_t at = loop->whole.begin; at < loop->whole.end && !r->body->is_fortran; at++)
         if (hl_token_among(tokens, at, " static thread_local _Thread_local asm __asm__ ") ||
-            (starts && r->body->is_fortran && token->kind == HL_TOKEN_NUMBER) ||
-            (starts && !r->body->is_fortran && hl_token_is(tokens, at + 1, ":") &&
-             !hl_token_is(tokens, at, "default")) ||
-            (starts && r->body->is_fortran && hl_token_is(tokens, at + 1, ":")))
+            (hl_token_among(tokens, at - 1, " ; { } ") && hl_token_is(tokens, at + 1, ":") &&
+             !hl_token_is(tokens, at, "default")))
             return true;
-    }
     HL_EACH_IN (const HlPragma, pragma, hl_source_syntax(r->editor.source)->pragmas)
         if (strstr(pragma->text, " end ") && pragma->token >= loop->whole.end &&
             pragma->token <= loop->whole.end + 1 && loop->pragmas.begin != loop->pragmas.end)
@@ -51,6 +45,7 @@ const char *hl_loop_copy(HlRewriter *r)
     r->failed |= has_unique_parts(r) || !has_whole_conditionals(r) ||
                  !hl_editor_starts_line(&r->editor, syntax->whole.begin) ||
                  !hl_rewriter_ends_line(r, syntax->whole.end + has_spare_semicolon);
+    g_autoptr(GPtrArray) labels = r->body->is_fortran ? hl_labels_renew(r) : g_ptr_array_new();
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t number = loop->first_line; number <= loop->end_line; number++) {
         g_autofree char *old = g_strconcat(hl_source_line(r->editor.source, number), "\n", NULL);
@@ -59,6 +54,7 @@ const char *hl_loop_copy(HlRewriter *r)
         g_string_append(text, line);
     }
     g_array_set_size(r->edits, 0);
+    hl_labels_check(r, labels, text->str);
     return hl_intern(text->str);
 }
 

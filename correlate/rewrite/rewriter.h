@@ -167,6 +167,14 @@ bool hl_choose_or(HlRewriter *r, const HlNode *branch, const char *start, uint32
 /* `if (test) x = a; else x = b;` becomes `x = (test) ? a : b;`. */
 bool hl_choose_between_arms(HlRewriter *r, const HlNode *branch);
 
+/* labels.c */
+
+/* Adds edits that rename the labels and construct names of a Fortran loop. Returns the old ones. */
+GPtrArray *hl_labels_renew(HlRewriter *r);
+
+/* Fails if a copy still jumps to one of those. */
+void hl_labels_check(HlRewriter *r, const GPtrArray *old, const char *copy);
+
 /* loop_copy.c */
 
 /* Returns the loop's lines as the edits so far leave them, and takes those edits back. */

@@ -31,6 +31,8 @@ BODIES = {
     "plain-remainder": ("double", "const double rest = fmod(x * y, 4.0);\n    return rest + 1;"),
     "integer-power": ("double", "double terms = pow(x, 3) + y;\n    return terms * 2;"),
     "truncate-exactly": ("double", "return x + (double)lround(x * y);"),
+    "reciprocal": ("double", "x = (x / 3 + y / 7) / 1.1;\n    y = (x / 5 - y / 9) / 1.3;\n    " * 2
+                   + "return x + y;"),
     "shared-divisor": ("double", "const double d = x + y, a = x / d;\n    double b = y / d;\n"
                        + "    b = ((a + b) / d + y) / d;\n" * 8 + "    return (b + x) / d;"),
 }  # fmt: skip

@@ -20,7 +20,7 @@ static void propose(const HlProposal *p)
     const HlEvidence *e = p->e;
     const HlMeasurement *m = &e->loop->measurement;
     if (p->for_trial || !m->issue_cycles || m->issue_cycles > RELOAD || !stores_counter(e) ||
-        m->trips.median < FEWEST_TRIPS || !hl_evidence_body(e))
+        (m->trips.median && m->trips.median < FEWEST_TRIPS) || !hl_evidence_body(e))
         return;
     const HlVariable *counter = hl_evidence_body(e)->header.counter;
     if (!counter ||

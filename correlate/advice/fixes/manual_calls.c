@@ -83,6 +83,11 @@ static void uninlined_call(const HlProposal *p, const char *routine)
             "that, or call it less often, if a cheaper test or a kept result will do",
             inlining.name, routine ?: "what it calls")
             ->gains_alone = true;
+    else if (inlining.obstacle == HL_INLINING_SELDOM)
+        hl_propose_leaving_or(p,
+                              "visit only the elements that can pass the test: the call to %s "
+                              "has next to none of the time",
+                              inlining.name);
     else if (inlining.obstacle == HL_INLINING_RECURSIVE)
         hl_propose_leaving_or(p,
                               "make %s itself do less: it is recursive, so the call "

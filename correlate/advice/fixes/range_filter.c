@@ -1,5 +1,6 @@
 /* For a loop whose time goes to finding the few elements that lie between two bounds. */
 #include "correlate/advice/proposal.h"
+#include "correlate/advice/prospects.h"
 #include "correlate/source/patterns/patterns.h"
 
 #define MOSTLY 0.6 /* of the loop's time */
@@ -39,7 +40,9 @@ static const HlNode *filtered_element(const HlBody *body, const HlNode *branch)
 static void propose(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    const HlBody *body = p->for_trial || e->loop->measurement.trips.median < FEWEST_TRIPS
+    const uint64_t trips = e->loop->measurement.trips.median;
+    const HlBody *body = p->for_trial || !e->loop->time.own.samples ||
+                                 (trips && trips < FEWEST_TRIPS) || hl_is_too_short_for_vectors(e)
                              ? NULL
                              : hl_evidence_body(e);
     if (!body || !body->header.counter || !hl_loop_is_scalar(e->loop))

@@ -142,7 +142,7 @@ bool hl_node_scans_memory(const HlNode *node);
 /* The statement that a block holds alone, or the node itself. */
 const HlNode *hl_node_unwrapped(const HlNode *node);
 
-/* `target op= operand`, or `target = target op operand` */
+/* `target op= operand`, or `target = target op operand`, also with the two commuted. */
 typedef struct {
     const HlNode *target, *operand;
     bool subtracts;

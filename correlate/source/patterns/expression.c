@@ -88,12 +88,15 @@ HlUpdate hl_node_update(const HlNode *node, const char *operators)
         return (HlUpdate){0};
     const HlNode *target = hl_child(node, 0),
                  *operation = hl_node_is_assignment(node) ? hl_child(node, 1) : node;
-    if (operation != node &&
-        (operation->kind != HL_NODE_BINARY || !hl_node_equal(hl_child(operation, 0), target)))
+    const bool is_commuted = operation != node && hl_word_among(operation->text, " + * & | ^ ") &&
+                             !hl_node_equal(hl_child(operation, 0), target);
+    if (operation != node && (operation->kind != HL_NODE_BINARY ||
+                              !hl_node_equal(hl_child(operation, is_commuted), target)))
         return (HlUpdate){0};
     g_autofree char *op = g_strndup(operation->text, strlen(operation->text) - (operation == node));
-    return hl_word_among(op, operators) ? (HlUpdate){target, hl_child(operation, 1), *op == '-'}
-                                        : (HlUpdate){0};
+    return hl_word_among(op, operators)
+               ? (HlUpdate){target, hl_child(operation, !is_commuted), *op == '-'}
+               : (HlUpdate){0};
 }
 
 bool hl_node_real_value(const HlNode *node, double *value)
