@@ -36,6 +36,8 @@ def measure(root, name, compiler, flags, sampler, milliseconds):
 def grade(loop, limit, trips, strides):
     """Each of the three is "right", "unknown" or "wrong"; None if it is not labelled."""
     grades = {"limit": {limit: "right", "unknown": "unknown"}.get(loop["limit"], "wrong")}
+    if limit.startswith("not_"):
+        grades["limit"] = "wrong" if limit == f"not_{loop['limit']}" else "right"
     if trips and loop["self_samples"] >= 50:
         found = loop["trips"]
         if found and abs(found["median"] - trips) <= trips / 10:

@@ -457,11 +457,25 @@ static double restarts_at(const Judge *judge, const HlBlock *block, bool *is_sim
            (block->end - block->first > 1 ? share_after(judge, block->first) : 0);
 }
 
+/* The wait for a new path is one for its first instruction, and shows on the second. Samples on the
+ * first alone are a wait for the test, as a predicted comparison of reals has. */
+static bool waits_behind(const Judge *judge, const HlBlock *block)
+{
+    double first = 0, second = 0;
+    HL_EACH (const HlBlock, next, block->successors) {
+        first += (double)judge->samples[next->first] / judge->all;
+        second += share_after(judge, next->first);
+    }
+    return block->successors->len > 2 || second >= 0.4 * first;
+}
+
 /* A jump that is predicted draws some samples to its target too; falling through draws none. */
 static double misprediction_share(Judge *judge, const HlBlock *block, bool *stands_out)
 {
     double through = 0, taken = 0, alone = 0;
     bool through_is_simple = false;
+    if (!waits_behind(judge, block))
+        return 0;
     HL_EACH (const HlBlock, next, block->successors) {
         bool is_simple;
         const double share = restarts_at(judge, next, &is_simple);
