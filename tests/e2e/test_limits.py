@@ -96,6 +96,16 @@ def test_most_kernels_get_their_limit_count_and_strides(tmp_path, name, build):
     assert counts["trips", "wrong"] + counts["strides", "wrong"] == 0
 
 
+@pytest.mark.parametrize("build", ["gcc-perf", "clang-builtin"])
+def test_loops_that_only_look_like_a_limit_do_not_get_it(tmp_path, build):
+    compiler, flags, sampler = BUILDS[build]
+    need(compiler)
+    need_sampler(sampler)
+    time = 50 if sampler == "perf" else 220
+    counts = tally(tmp_path, "lookalikes.c", compiler, flags, sampler, time, say=print)
+    assert counts["limit", "wrong"] <= 2
+
+
 SECRET = 0x5EC2E7C0DE5EC2E7
 PROGRAM = """#include <stdio.h>
 #include <stdlib.h>
