@@ -86,6 +86,7 @@
     X(early_reciprocal)   \
     X(carried_element)    \
     X(local_state)        \
+    X(local_counter)      \
     X(partial_sums)       \
     X(split_chain)        \
     X(scan)               \
@@ -119,7 +120,6 @@
     X(recomputation)      \
     X(invariant_loop)     \
     X(range_filter)       \
-    X(local_counter)      \
     X(repeated_call)      \
     X(sorted_data)        \
     X(lanes)              \

@@ -270,7 +270,8 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
                (!fix->is_manual && !first->saves && fix->merit.low >= first->merit.low &&
                 fix->merit.high >= first->merit.high);
     if (!fix->is_manual && fix->safety <= first->safety && fix->merit.low >= first->merit.low &&
-        first->merit.low >= 1 && expected_gain(fix) > 2 * expected_gain(first))
+        first->merit.low >= 1 &&
+        expected_gain(fix) > (first->edits_source ? 2 : 1.2) * expected_gain(first))
         return true;
     return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&

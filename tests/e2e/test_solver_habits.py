@@ -167,8 +167,12 @@ def test_coefficients_that_each_step_sets_anew(tmp_path, term, update, is_repeat
     assert (ids(loop)[0] == "hoist-loop") == is_repeated == ("hoist-loop" in ids(loop))
 
 
-def test_a_scan_of_all_receivers_for_those_in_range(tmp_path):
-    loop = fortran_loop(tmp_path, """module field
+@pytest.mark.parametrize(
+    "test, hint",
+    [("z(iz) < low .or. z(iz) > low + 1", "sorted-range"), ("z(iz) /= low", "local-counter")],
+)
+def test_a_scan_of_all_receivers_with_a_modules_counter(tmp_path, test, hint):
+    loop = fortran_loop(tmp_path, f"""module field
   integer :: iz
   real(8) :: z(1000), u(1000)
 contains
@@ -181,8 +185,8 @@ contains
     do k = 1, 300000
       low = mod(k, n)
       do iz = 1, n ! this
-        if (z(iz) < low .or. z(iz) > low + 1) cycle
-        call add(low)
+        if ({test}) cycle
+        call add(2 * low)
       end do
     end do
   end subroutine
@@ -193,7 +197,7 @@ call trace(1000 - command_argument_count())
 print *, u(7)
 end
 """, "-O2", "-fno-inline", "-fno-ipa-modref", "-fno-ipa-reference")  # fmt: skip
-    assert ids(loop)[0] == "sorted-range" and "local-counter" in ids(loop)
+    assert hint in ids(loop) and ("sorted-range" in ids(loop)) == (hint == "sorted-range")
 
 
 def test_a_subscript_that_doubles_is_a_chain_and_no_cursor(tmp_path):

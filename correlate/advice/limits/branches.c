@@ -94,7 +94,7 @@ bool hl_judge_mispredictions(HlJudge *judge)
         worst = own > most ? *branch : worst;
         most = fmax(most, own);
     }
-    judge->is_in_doubt |= share >= HL_WAITS_SOMEWHAT || stands_out;
+    judge->is_in_doubt |= share >= MISPREDICTS / 2 || stands_out;
     /* In a long body, most of the cost is spread over the instructions that then have to wait. */
     if (share >= MISPREDICTS || stands_out)
         hl_judge_blame(judge, share >= MISPREDICTS ? HL_LIMIT_BRANCH : HL_LIMIT_UNKNOWN,

@@ -14,6 +14,7 @@ enum {
     FAR_STRIDE = 512, /* bytes, from which the hardware hardly prefetches */
     SMALL_PART = 32,
     DEEPEST_CLAMP = 5,
+    LONG_RUN = 128,  /* iterations, whose chain no longer overlaps with those of other entries */
     LONG_CHAIN = 16, /* cycles */
 };
 
@@ -158,6 +159,7 @@ bool hl_judge_cache_misses(HlJudge *judge)
             is_far && !access->step &&
             (judge->is_regular || access->use->address->evolution == HL_EVOLUTION_AFFINE);
         if (is_far && is_irregular(judge, access) && adds_to_chain(judge, access) &&
+            judge->m->trips.median >= LONG_RUN &&
             level_for(judge, (double)access->figures->span) < HL_CACHE_LEVELS)
             judge->is_in_doubt = true;
         else if (is_irregular(judge, access) &&
@@ -213,9 +215,10 @@ static double bytes_per_pass(const HlJudge *judge, const HlMachineAccess *access
                : 0;
 }
 
-/* The cycles that the caches and memory need to bring one pass's data. `far` gets the accesses
- * beyond L2, and `strided` those of them with a long step. */
-static double transfer_cycles(const HlJudge *judge, Waits *far, Waits *strided, bool *is_short)
+/* The cycles that the caches and memory need to bring one pass's data. `by_distance` gets the
+ * accesses within L2 and beyond it, and `strided` those of the latter with a long step. */
+static double transfer_cycles(const HlJudge *judge, Waits by_distance[2], Waits *strided,
+                              bool *is_short)
 {
     const uint64_t whole = judge->hot->figures->span;
     const double passes = (double)judge->hot->figures->passes.median;
@@ -231,10 +234,10 @@ static double transfer_cycles(const HlJudge *judge, Waits *far, Waits *strided, 
         if (access->reused_after && step < FAR_STRIDE)
             between = fmin(between, all * (double)access->reused_after);
         const unsigned level = level_for(judge, between);
+        if (step)
+            add_wait(judge, &by_distance[level >= 2], access);
         if (!step || !level)
             continue;
-        if (level >= 2)
-            add_wait(judge, far, access);
         if (level >= 2 && step / MAX(judge->hot->iterations, 1) >= FAR_STRIDE)
             add_wait(judge, strided, access);
         const double own = bytes_per_pass(judge, access);
@@ -247,12 +250,14 @@ static double transfer_cycles(const HlJudge *judge, Waits *far, Waits *strided, 
 
 bool hl_judge_traffic(HlJudge *judge)
 {
-    Waits far = {0}, strided = {0};
+    Waits by_distance[2] = {0}, strided = {0};
     bool is_short;
-    const double transfer = transfer_cycles(judge, &far, &strided, &is_short);
+    const double transfer = transfer_cycles(judge, by_distance, &strided, &is_short);
+    const Waits near = by_distance[0], far = by_distance[1];
     /* Data that spreads widely over the run may be in a cache whenever it is used. The loop then
-     * waits no more at its accesses than elsewhere. */
-    if (far.access && far.share < AT_STREAMS) {
+     * waits more for its other data, or for its chain. */
+    if (far.access && far.share < AT_STREAMS &&
+        (near.share > far.share || judge->cost.chain >= 1.4 * judge->cost.issue)) {
         judge->is_in_doubt |= transfer > judge->busy && far.share > AT_STREAMS / 3;
         return false;
     }
