@@ -109,14 +109,20 @@ static const char *risk_of(const HlFix *fix)
     return text->len ? hl_intern(text->str) : NULL;
 }
 
+static bool is_same(const HlCondition *a, const HlCondition *b)
+{
+    const bool is_mirrored = a->kind == &hl_needs_no_overlap && a->operands[0] != b->operands[0];
+    return a->kind == b->kind && a->operands[0] == b->operands[is_mirrored] &&
+           a->operands[1] == b->operands[!is_mirrored];
+}
+
 void hl_fix_require(HlFix *fix, HlCondition condition)
 {
     bool is_new = true;
     for (size_t i = 0; i < G_N_ELEMENTS(condition.operands); i++)
         condition.operands[i] = hl_intern(condition.operands[i]);
     HL_EACH_IN (const HlCondition, known, fix->conditions)
-        is_new &= known->kind != condition.kind ||
-                  memcmp(known->operands, condition.operands, sizeof condition.operands) != 0;
+        is_new &= !is_same(known, &condition);
     if (is_new)
         g_array_append_val(fix->conditions, condition);
     if (!condition.holds)

@@ -11,6 +11,18 @@ enum {
     LEAST_RESTARTS = 5
 };
 
+/* The wait for an arm of one instruction shows where the paths join. So does that for a predicted
+ * jump there, but then the instruction after that has few samples. */
+static double waits_at_join(const HlJudge *judge, const HlBlock *arm)
+{
+    const HlBlock *join = arm->successors->len == 1 ? arm->successors->pdata[0] : NULL;
+    const double first = hl_judge_share_after(judge, arm->first);
+    return join && join->end - join->first > 1 &&
+                   hl_judge_share_after(judge, join->first) >= fmax(0.4 * first, 0.15)
+               ? first / 2
+               : 0;
+}
+
 /* After a misprediction the pipeline is empty, so even a simple instruction is waited for. */
 static double restarts_at(const HlJudge *judge, const HlBlock *block, bool *is_simple)
 {
@@ -18,7 +30,8 @@ static double restarts_at(const HlJudge *judge, const HlBlock *block, bool *is_s
                  !(hl_code_instruction(judge->code, block->first)->properties & HL_IS_SLOW) &&
                  hl_code_instruction(judge->code, block->first)->flow == HL_FLOW_NEXT;
     return (double)judge->samples[block->first] / judge->all +
-           (block->end - block->first > 1 ? hl_judge_share_after(judge, block->first) : 0);
+           (block->end - block->first > 1 ? hl_judge_share_after(judge, block->first)
+                                          : waits_at_join(judge, block));
 }
 
 /* The wait for a new path is one for its first instruction, and shows on the second. Samples on the
