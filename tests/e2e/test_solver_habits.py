@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from entries import ids, marked_loop, output_with, patches, trials
+from entries import ids, loop_marked, marked_loop, output_with, patches, trials
 from support import hotloop, need, need_perf, run, x86_64_only
 
 pytestmark = [x86_64_only, pytest.mark.usefixtures("in_scratch")]
@@ -297,3 +297,64 @@ int main(void)
     run("patch", "-p1", stdin=plan["patch"], cwd=tmp_path)
     text = (tmp_path / "a.c").read_text()
     assert "fmod" not in text and "pow(" not in text
+
+
+def test_a_flag_that_forbids_inlining_is_named(tmp_path):
+    loop = marked_loop(tmp_path, """float scale(float x) { return x * 0.5f + 1; }
+float a[1000], b[1000];
+KERNEL void pass(void)
+{
+    for (int i = 0; i < 1000; i++) /* this */
+        a[i] = scale(b[i]);
+}
+int main(void)
+{
+    for (int turn = 0; turn < 100000; turn++)
+        pass();
+}
+""", "-fno-inline")  # fmt: skip
+    assert "remove -fno-inline" in loop["hints"][0]["text"]
+
+
+def test_inlining_a_call_that_few_iterations_make_promises_no_vector_code(tmp_path):
+    loop = marked_loop(tmp_path, """int level[4000], found[64], n_found;
+__attribute__((noinline)) void note(int i) { found[n_found++ & 63] = i; }
+KERNEL void scan(int n, int limit)
+{
+    for (int i = 0; i < n; i++) /* this */
+        if (level[i] > limit)
+            note(i);
+}
+int main(void)
+{
+    level[1234] = 9;
+    for (int turn = 0; turn < 100000; turn++)
+        scan(4000, 5);
+}
+""")  # fmt: skip
+    assert "inline" not in ids(loop) and "next to none" in loop["hints"][0]["text"]
+
+
+def test_a_callee_that_calls_on_into_a_third_file_asks_for_lto_throughout(tmp_path):
+    need("gcc")
+    need_perf()
+    (tmp_path / "a.c").write_text("""double flux(const double *);
+double u[1003], f[1000];
+int main(void)
+{
+    for (int turn = 0; turn < 30000; turn++)
+        for (int i = 0; i < 1000; i++) /* this */
+            f[i] = flux(u + i);
+}
+""")
+    (tmp_path / "b.c").write_text("""double mean(double, double);
+double flux(const double *u) { return mean(mean(u[0], u[1]), mean(u[2], u[3])) + 1; }
+""")
+    (tmp_path / "c.c").write_text("""double mean(double a, double b)
+{
+    return (a * a + b * b + 1) * (a + b + 2) * (a * b + 3) * (a - b);
+}
+""")
+    hotloop("cc", "gcc", "-O2", "a.c", "b.c", "c.c", "-o", "app", cwd=tmp_path)
+    hotloop("record", "-F", 5000, "./app", cwd=tmp_path)
+    assert ids(loop_marked(tmp_path, "this"))[0] == "whole-lto"
