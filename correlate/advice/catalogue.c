@@ -58,6 +58,7 @@
     X(contiguous)         \
     X(inline)             \
     X(lto)                \
+    X(matrix_product)     \
     X(remove_pragma)      \
     X(mark_hot)           \
     X(enable_vectorizer)  \

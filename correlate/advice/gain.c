@@ -56,7 +56,7 @@ static HlEffect effect_of(const char *id)
              " reserve huge-pages batch-calls "),
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"
-             " cheaper-remainder index-range keep-position avoid-copy external-blas "
+             " cheaper-remainder index-range keep-position avoid-copy external-blas inline-matmul "
              "inline-into-caller fewer-calls two-per-pass stop-at-match fewer-regions write-out "
              "relieve-callee unscaled-sum compare-less keep-loop smaller-table pool fewer-waits ")};
     for (HlEffect effect = 0; effect < G_N_ELEMENTS(ids); effect++)

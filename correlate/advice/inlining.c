@@ -100,10 +100,15 @@ static HlInliningObstacle by_binary(const HlEvidence *e, const HlBlocker *call, 
     *declared = hl_site(e->analysis->sources, &callee->declared);
     if (declared->file && declared->file->is_system)
         return HL_INLINING_SYSTEM;
-    return callee == code->function               ? HL_INLINING_RECURSIVE
-           : is_marked_noinline(e, *declared)     ? HL_INLINING_NOINLINE
-           : callee->unit != code->function->unit ? HL_INLINING_ELSEWHERE
-                                                  : HL_INLINING_UNKNOWN;
+    /* Of a function that a C++ header defines, the linker keeps any one unit's copy. */
+    const bool is_elsewhere =
+        callee->unit != code->function->unit &&
+        (!callee->unit || e->language != HL_LANGUAGE_CXX ||
+         declared->file == hl_site(e->analysis->sources, &callee->unit->source).file);
+    return callee == code->function           ? HL_INLINING_RECURSIVE
+           : is_marked_noinline(e, *declared) ? HL_INLINING_NOINLINE
+           : is_elsewhere                     ? HL_INLINING_ELSEWHERE
+                                              : HL_INLINING_UNKNOWN;
 }
 
 static bool calls_itself(const HlCode *code)

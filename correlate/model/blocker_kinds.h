@@ -121,7 +121,7 @@ KIND(SHORT_RUNS, SHORT_TRIP_COUNT,
 KIND(REPLACED, LIBRARY_CALL, "it became a call to {0|a library routine}")
 KIND(REPLACED_INLINE, LIBRARY_CALL, "it became a {0}, inlined as one instruction")
 KIND(MOSTLY_A_CALL, LIBRARY_CALL,
-     "most of its time is in {0}, which does its own looping, so only less work there can gain")
+     "most of its time is in {0}, which does its own looping")
 KIND(INNER_LOOPS, OUTER_LOOP, "it holds other loops, and compilers vectorize the innermost")
 KIND(IDLE_INNER_LOOP, INNER_LOOP,
      "{0} hardly ran, but compilers seldom vectorize a loop that holds another")

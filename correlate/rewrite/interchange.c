@@ -32,7 +32,9 @@ static bool is_innermost_once_unrolled(const HlLoopNest *nest, const HlNestPart 
 static Gain gain_of(HlLoopNest *nest, const HlNestPart *body, const HlNestPart *loop)
 {
     if (!is_innermost_once_unrolled(nest, body) || body == loop || !hl_part_holds(loop, body) ||
-        hl_part_is_shorter(loop, FEWEST_ITERATIONS))
+        /* However short, the loop along a cache line saves the passes that fetch it again. */
+        (hl_part_is_shorter(loop, FEWEST_ITERATIONS) &&
+         (!nest->waits_on_memory || hl_count_long_strides(nest, body, loop))))
         return NO_GAIN;
     /* A table, such as a histogram, is visited at random in either order. */
     const bool has_table =
@@ -171,6 +173,7 @@ static bool propose_at(const HlProposal *p, unsigned levels, Gain wanted, Search
     if (!hl_nest_editor_init_at_any_depth(&editor, p, levels))
         return false;
     HlLoopNest *nest = editor.nest;
+    nest->waits_on_memory = p->e->loop->measurement.stall == HL_STALL_STRIDE;
     if (!hl_part_is_innermost(editor.loop) &&
         (!is_innermost_once_unrolled(nest, editor.loop) ||
          !hl_count_long_strides(nest, editor.loop, editor.loop)))

@@ -192,7 +192,10 @@ static bool propose_split(const HlProposal *p, const HlEvidence *hot, const HlIn
     g_auto(HlRewriter) r = {0};
     g_autoptr(HlInterior) interior = hl_rewriter_init(&r, p) ? hl_interior_new(r.body) : NULL;
     const int64_t trips = p->e->source_facts ? p->e->source_facts->trips : 0;
-    if (!interior || (trips && trips < FEWEST_SPLIT) || !shares_test(interior, of_hot) ||
+    /* The tests take no time beside such a chain. */
+    const bool waits = !p->for_trial && hot->loop->measurement.limit == HL_LIMIT_LATENCY &&
+                       HL_SOURCE_FACT(hot, RECURRENCE);
+    if (!interior || waits || (trips && trips < FEWEST_SPLIT) || !shares_test(interior, of_hot) ||
         interior->lower->len + interior->upper->len == 2 ||
         (!p->blocker && part_saved(hot, interior) < 0.05))
         return false;

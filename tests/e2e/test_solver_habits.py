@@ -358,3 +358,118 @@ double flux(const double *u) { return mean(mean(u[0], u[1]), mean(u[2], u[3])) +
     hotloop("cc", "gcc", "-O2", "a.c", "b.c", "c.c", "-o", "app", cwd=tmp_path)
     hotloop("record", "-F", 5000, "./app", cwd=tmp_path)
     assert ids(loop_marked(tmp_path, "this"))[0] == "whole-lto"
+
+
+def test_a_function_from_a_header_is_not_said_to_be_in_another_file(tmp_path):
+    need("g++")
+    need_perf()
+    terms = " + ".join(f"(x + {k}) * (x - {k + 1}) * (x * {k} + 2)" for k in range(1, 20))
+    (tmp_path / "a.h").write_text(f"inline double shape(double x) {{ return {terms}; }}\n")
+    (tmp_path / "b.cpp").write_text('#include "a.h"\ndouble (*first_copy)(double) = shape;\n')
+    (tmp_path / "a.cpp").write_text("""#include "a.h"
+double u[1000], f[1000];
+int main()
+{
+    for (int turn = 0; turn < 4000; turn++)
+        for (int i = 0; i < 1000; i++) /* this */
+            f[i] = shape(u[i] + turn) + shape(f[i] * 0);
+}
+""")
+    hotloop("cc", "g++", "-O2", "b.cpp", "a.cpp", "-o", "app", cwd=tmp_path)
+    hotloop("record", "-F", 5000, "./app", cwd=tmp_path)
+    loop = loop_marked(tmp_path, "this")
+    assert loop["cause"] == "call" and "lto" not in ids(loop)
+
+
+PRODUCTS = """module m
+contains
+  subroutine apply(a, b, c)
+    real(8) :: a(:, :), b(:, :), c(:, :)
+    c = matmul({}, b) ! this
+  end
+end
+use m
+real(8) :: a(300, 300) = 1, b(300, 1) = 2, c(300, 1)
+do k = 1, 2000
+  call apply(a, b(:, :1 - command_argument_count()), c)
+end do
+print *, sum(c)
+end
+"""
+
+
+@pytest.mark.parametrize(
+    "left, flags, is_inlined",
+    [("a", [], True), ("transpose(a)", [], False), ("transpose(a)", ["-ffast-math"], True)],
+)
+def test_matmul_is_inlined_where_the_library_can_be_slower(tmp_path, left, flags, is_inlined):
+    flags = [*flags, "-fno-inline", "-fno-ipa-cp"]
+    loop = fortran_loop(tmp_path, PRODUCTS.format(left), *flags)
+    assert ids(loop) == ["inline-matmul"] * is_inlined + ["external-blas"]
+    tried = [fix["flags"] for fix in trials(tmp_path) if fix["id"] == "inline-matmul"]
+    assert bool(tried) == is_inlined
+    for more in tried:
+        run("gfortran", "-O3", *flags, *more, "a.f90", "-o", "inlined", cwd=tmp_path)
+        assert run("./inlined", cwd=tmp_path).stdout == run("./app", cwd=tmp_path).stdout
+
+
+def test_a_short_loop_along_a_cache_line_moves_inside_one_that_misses(tmp_path):
+    loop = fortran_loop(tmp_path, """subroutine gather(w, g, v, n)
+  real(8) :: w(3, n, n), g(n), v(3, n)
+  do i = 1, n
+    do k = 1, 3
+      v(k, i) = g(i) * k
+      do j = 1, n ! this
+        v(k, i) = v(k, i) + w(k, i, j) * g(j)
+      end do
+    end do
+  end do
+end
+real(8), allocatable :: w(:, :, :), g(:), v(:, :)
+n = 3000 + command_argument_count()
+allocate (w(3, n, n), g(n), v(3, n))
+g = [(1d0 / i, i = 1, n)]
+w = 0.3d0
+do turn = 1, 4
+  call gather(w, g, v, n)
+end do
+print *, sum(v)
+end
+""", "-O2", "-std=legacy", "-fno-inline", "-fno-ipa-cp")  # fmt: skip
+    if loop["limit"] != "memory":
+        pytest.skip("this machine's caches keep up with the columns")
+    assert ids(loop)[0] == "interchange"
+    patch = min(patches(tmp_path, "interchange", ""))
+    before, after = output_with(tmp_path, patch, "gfortran", "-O2", "-std=legacy", "a.f90")
+    assert before == after
+
+
+def test_a_chain_is_followed_through_the_locals_of_a_stencil(tmp_path):
+    loop = marked_loop(tmp_path, """enum { N = 100 };
+double u[N * N], w[N * N], f[N * N];
+KERNEL void sweep(double *u, const double *w, const double *f, int n, double omega)
+{
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) { /* this */
+            const int at = i * n + j;
+            double sum = 0;
+            if (j > 0)
+                sum += w[at - 1] * u[at - 1];
+            if (j < n - 1)
+                sum += w[at] * u[at + 1];
+            if (i > 0)
+                sum += w[at - n] * u[at - n];
+            if (i < n - 1)
+                sum += w[at] * u[at + n];
+            sum *= omega;
+            u[at] = (1 - omega) * u[at] + omega * (f[at] - sum);
+        }
+}
+int main(void)
+{
+    for (int turn = 0; turn < 3000; turn++)
+        sweep(u, w, f, N, 0.9);
+}
+""", "-O2")  # fmt: skip
+    assert loop["limit"] == "latency" and loop["measured"]["chain_cycles"] > 25
+    assert "split-edges" not in ids(loop)

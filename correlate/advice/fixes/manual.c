@@ -9,6 +9,7 @@
 #include "correlate/advice/fixes/manual_divisions.h"
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/fixes/manual_walks.h"
+#include "correlate/advice/fixes/matrix_product.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/overlap.h"

@@ -4,6 +4,7 @@
 #include "correlate/advice/call_time.h"
 #include "correlate/advice/callee_wait.h"
 #include "correlate/advice/execution.h"
+#include "correlate/advice/fixes/matrix_product.h"
 #include "correlate/advice/gain.h"
 #include "correlate/advice/inlining.h"
 #include "correlate/advice/library_use.h"
@@ -182,37 +183,6 @@ static const char *cheaper_transfer(const HlEvidence *e, const char *routine)
     return hl_intern_printf("call %s less often: collect the output in a buffer of your own, and "
                             "write that in large pieces",
                             routine);
-}
-
-/* gfortran hands only products of two matrices to an external BLAS. */
-static bool multiplies_vector(const HlEvidence *e)
-{
-    const HlBody *body = hl_evidence_body(e);
-    for (guint i = 0; body && i < body->parts->len; i++) {
-        const HlNode *call = g_array_index(body->parts, HlOccurrence, i).node;
-        if (g_str_equal(hl_node_callee(call), "matmul") &&
-            (hl_child(call, 1)->type.rank == 1 || hl_child(call, 2)->type.rank == 1))
-            return true;
-    }
-    return false;
-}
-
-bool hl_advise_on_product(const HlProposal *p, const char *routine)
-{
-    if (p->e->compiler != HL_COMPILER_GCC || !routine ||
-        !(g_str_equal(routine, "MATMUL") || strstr(routine, "gfortran_matmul")))
-        return false;
-    if (multiplies_vector(p->e))
-        save_calls(p, "batch-calls",
-                   "it reads the whole matrix for one vector: multiply many vectors at once, as "
-                   "one matrix; or call a BLAS's gemv yourself");
-    else if (!HL_LAST_FLAG(p->e->options, "-fexternal-blas"))
-        save_calls(p, "external-blas",
-                   "if both are matrices with over 30 rows, add -fexternal-blas and link with an "
-                   "optimized BLAS, such as OpenBLAS");
-    else
-        return false;
-    return true;
 }
 
 /* One of the user's arithmetic operators that the loop allocates through; else NULL. */

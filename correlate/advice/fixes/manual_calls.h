@@ -6,6 +6,3 @@
 extern const HlConditionKind hl_only_if;
 
 void hl_advise_on_call(const HlProposal *p);
-
-/* Returns whether the routine is gfortran's MATMUL, and there is advice. */
-bool hl_advise_on_product(const HlProposal *p, const char *routine);

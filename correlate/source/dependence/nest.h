@@ -60,6 +60,7 @@ typedef struct {
     HlSource *source;
     const GArray *tokens;
     bool is_fortran;
+    bool waits_on_memory; /* as measured */
     const HlTree *tree;
     const HlNestPart *root;
     GPtrArray *parts;     /* HlNestPart, by position */

@@ -86,20 +86,60 @@ const char *hl_array_carried_around_inner_loop(const HlBody *body)
     return NULL;
 }
 
-HlPathLength hl_path_from(const HlBody *body, const char *element)
+/* Whether only one of the two runs, as they are in the two arms of an `if`. */
+static bool are_alternatives(const HlBody *body, const HlNode *a, const HlNode *b)
 {
+    for (const HlNode *node = a; node; node = hl_body_at(body, node)->parent)
+        if (node->kind == HL_NODE_IF && node->count > 2 && hl_node_holds(node->children[1], a) &&
+            hl_node_holds(node->children[2], b))
+            return true;
+    return false;
+}
+
+/* The longest path from the element to one of the body's stores, given those to the stores before
+ * it. A path that does not exist has no operations. */
+static HlPathLength path_to_store(const HlBody *body, const char *element, guint at,
+                                  const HlPathLength *earlier)
+{
+    const HlNode *store = body->stores->pdata[at], *update = hl_body_parent(body, store);
     HlPathLength longest = {0};
     HL_EACH_IN (const HlOccurrence, part, body->parts) {
-        if (part->is_store || !hl_node_is_access(part->node) ||
-            !hl_body_is_named(body, part->node, element))
+        const HlNode *read = part->node;
+        if (!hl_node_holds(update, read) || (read == store && hl_node_is_assignment(update)))
             continue;
         HlPathLength path = {0};
-        for (const HlNode *node = part->parent; node; node = hl_body_at(body, node)->parent) {
+        for (guint i = 0; i < at; i++)
+            if (hl_node_equal(body->stores->pdata[i], read) &&
+                !are_alternatives(body, body->stores->pdata[i], read))
+                path = earlier[i];
+        if (!path.operations && !(hl_node_is_access(read) && hl_body_is_named(body, read, element)))
+            continue;
+        for (const HlNode *node = read; node != update;) {
+            node = hl_body_at(body, node)->parent;
             path.operations += hl_word_among(node->text, " + - * / += -= *= /= ");
             path.divisions +=
                 hl_word_among(node->text, " / /= ") && node->type.base == HL_BASE_FLOAT;
         }
         longest = path.operations > longest.operations ? path : longest;
+    }
+    return longest;
+}
+
+HlPathLength hl_path_from(const HlBody *body, const char *element)
+{
+    enum {
+        MOST_STORES = 64
+    };
+    const HlNode *array = NULL;
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_node_is_access(part->node) && hl_body_is_named(body, part->node, element))
+            array = hl_access_root(part->node);
+    HlPathLength paths[MOST_STORES], longest = {0};
+    for (guint i = 0; i < MIN(body->stores->len, MOST_STORES); i++) {
+        paths[i] = path_to_store(body, element, i, paths);
+        if (array && hl_node_equal(hl_access_root(body->stores->pdata[i]), array) &&
+            paths[i].operations > longest.operations)
+            longest = paths[i];
     }
     return longest;
 }

@@ -183,7 +183,8 @@ typedef struct {
     unsigned operations, divisions; /* the latter are among the former */
 } HlPathLength;
 
-/* The longest way from a read of an element to the result of its statement. */
+/* The longest way from a read of an element to a store into its array, through what is set
+ * between them. */
 HlPathLength hl_path_from(const HlBody *body, const char *element);
 
 /* An array through which an inner loop and the work around it may pass values to a later
