@@ -162,7 +162,7 @@ static void find_loops(HlAnalysis *analysis, HlCoverage coverage)
     add_verdicts(analysis);
     add_user_calls(analysis);
     diagnose_loops(analysis, coverage);
-    hl_gains_add_up(analysis->loops);
+    hl_gains_add_up(analysis);
     hl_facts_cache_stop(analysis->facts_cache);
     hl_sort(analysis->loops, compare_loops);
 }

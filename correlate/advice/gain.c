@@ -178,19 +178,55 @@ static char *key_of(const HlLoop *loop, const HlHint *hint)
                            hint->text);
 }
 
-void hl_gains_add_up(const GPtrArray *loops)
+static bool has_hint_like(const HlLoop *loop, const char *key)
+{
+    HL_EACH_IN (const HlHint, hint, loop->diagnosis.hints) {
+        g_autofree char *own = key_of(loop, hint);
+        if (hint->gain.high && g_str_equal(own, key))
+            return true;
+    }
+    return false;
+}
+
+/* The most of the program's time that regrouping saves in the file's other sums, whatever they are
+ * told to do. */
+static double saved_in_other_sums(const HlAnalysis *analysis, const HlLoop *loop, const char *key)
+{
+    enum {
+        CHAINS = 3
+    };
+    double saved = 0;
+    HL_EACH (const HlLoop, other, analysis->loops) {
+        if (other->unit != loop->unit || other->measurement.limit != HL_LIMIT_LATENCY)
+            continue;
+        bool sums = false, recurs = false;
+        HL_EACH_IN (const HlBlockerNote, blocker, other->diagnosis.blockers) {
+            sums |= blocker->cause == HL_CAUSE_FP_REDUCTION;
+            recurs |= blocker->cause == HL_CAUSE_RECURRENCE;
+        }
+        if (sums && !recurs && !has_hint_like(other, key))
+            saved += hl_share(analysis, other->time.self) * (1 - 1.0 / CHAINS);
+    }
+    return saved;
+}
+
+void hl_gains_add_up(const HlAnalysis *analysis)
 {
     /* The least and the most of the program's time that a fix saves. */
     g_autoptr(GHashTable) savings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (int pass = 0; pass < 2; pass++)
-        HL_EACH (const HlLoop, loop, loops)
+        HL_EACH (const HlLoop, loop, analysis->loops)
             HL_EACH_IN (HlHint, hint, loop->diagnosis.hints) {
                 if (!hint->gain.high)
                     continue;
                 g_autofree char *key = key_of(loop, hint);
                 HlGain *saved = g_hash_table_lookup(savings, key);
-                if (!saved)
-                    g_hash_table_insert(savings, g_steal_pointer(&key), saved = g_new0(HlGain, 1));
+                if (!saved) {
+                    saved = g_new0(HlGain, 1);
+                    if (hint->flags && strstr(hint->flags, "-fassociative-math"))
+                        saved->high = saved_in_other_sums(analysis, loop, key);
+                    g_hash_table_insert(savings, g_steal_pointer(&key), saved);
+                }
                 if (!pass)
                     *saved = (HlGain){saved->low + 1 - 1 / hint->gain.low,
                                       saved->high + 1 - 1 / hint->gain.high};

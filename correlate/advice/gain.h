@@ -21,7 +21,7 @@ void hl_estimate_gains(const HlEvidence *e, const GPtrArray *fixes);
 
 /* One change mends all copies of a source loop, so each of their hints gets the gain of them all.
  */
-void hl_gains_add_up(const GPtrArray *loops);
+void hl_gains_add_up(const HlAnalysis *analysis);
 
 /* Whether the nest still does every iteration afterwards. */
 bool hl_fix_only_reorders(const HlFix *fix);

@@ -473,3 +473,38 @@ int main(void)
 """, "-O2")  # fmt: skip
     assert loop["limit"] == "latency" and loop["measured"]["chain_cycles"] > 25
     assert "split-edges" not in ids(loop)
+
+
+def test_the_gain_of_regrouping_counts_sums_that_get_other_advice(tmp_path):
+    loop = marked_loop(tmp_path, """float a[300 * 300], x[3000], y[300];
+KERNEL float total(int n)
+{
+    float sum = 0;
+    for (int i = 0; i < n; i++) /* this */
+        sum += x[i];
+    return sum;
+}
+KERNEL void columns(const float *a, float *y, long n)
+{
+    for (int j = 0; j < n; j++) {
+        float sum = 0;
+        for (int i = 0; i < n; i++) /* other */
+            sum += a[i * n + j] * x[i];
+        y[j] = sum;
+    }
+}
+int main(void)
+{
+    for (int turn = 0; turn < 5000; turn++) {
+        for (int k = 0; k < 8; k++)
+            y[k] = total(3000);
+        columns(a, y, 300);
+    }
+}
+""")  # fmt: skip
+    other = loop_marked(tmp_path, "other")
+    if other["limit"] != "latency":
+        pytest.skip("the column sum does not wait on its chain here")
+    assert "reassociate" not in ids(other)
+    flag = next(hint for hint in loop["hints"] if hint["id"] == "reassociate")
+    assert flag["gain"]["high"] > 1 / (1 - loop["share"] - other["share"] / 4)
