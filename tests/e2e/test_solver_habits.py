@@ -405,7 +405,8 @@ end
 def test_matmul_is_inlined_where_the_library_can_be_slower(tmp_path, left, flags, is_inlined):
     flags = [*flags, "-fno-inline", "-fno-ipa-cp"]
     loop = fortran_loop(tmp_path, PRODUCTS.format(left), *flags)
-    assert ids(loop) == ["inline-matmul"] * is_inlined + ["external-blas"]
+    assert ("-finline-matmul-limit" in loop["hints"][0]["text"]) == is_inlined
+    assert ids(loop)[-1] == "external-blas"
     tried = [fix["flags"] for fix in trials(tmp_path) if fix["id"] == "inline-matmul"]
     assert bool(tried) == is_inlined
     for more in tried:

@@ -31,18 +31,17 @@ static Operands operands_of(const HlEvidence *e)
     return found;
 }
 
-/* The library blocks for large matrices, at a cost that few columns do not repay. Inline code for a
- * transpose is a row of sums, which gain only as vector code. */
-static void propose_inline(const HlProposal *p, Operands operands)
+/* Inline code for a transpose is a row of sums, which gain only as vector code. */
+static bool may_gain_inline(const HlEvidence *e, Operands operands)
 {
-    if (operands.has_vector || HL_LAST_FLAG(p->e->options, "-finline-matmul-limit=") ||
-        (operands.is_transposed && !hl_evidence_may_reassociate(p->e)))
-        return;
-    HlFix *fix = hl_propose_scalar_flags(
-        p, "inline-matmul", 10, ALWAYS_INLINE,
-        operands.is_transposed
-            ? "to get vector code in place of the library's"
-            : "if the second matrix has fewer than 16 columns: the library is slow on those");
+    return !operands.has_vector && !HL_LAST_FLAG(e->options, "-finline-matmul-limit=") &&
+           (!operands.is_transposed || hl_evidence_may_reassociate(e));
+}
+
+static void propose_inline(const HlProposal *p)
+{
+    HlFix *fix = hl_propose_scalar_flags(p, "inline-matmul", 10, ALWAYS_INLINE,
+                                         "to get inline code in place of the library's");
     if (!fix)
         return;
     fix->gains_alone = fix->is_shared = true;
@@ -55,16 +54,23 @@ bool hl_advise_on_product(const HlProposal *p, const char *routine)
         return false;
     const Operands operands = operands_of(p->e);
     const guint before = p->fixes->len;
-    propose_inline(p, operands);
+    const bool may_gain = may_gain_inline(p->e, operands);
+    if (may_gain && operands.is_transposed)
+        propose_inline(p);
     if (operands.has_vector)
         hl_propose_rewrite(p, "batch-calls",
                            "it reads the whole matrix for one vector: multiply many vectors at "
                            "once, as one matrix; or call a BLAS's gemv yourself")
             ->gains_alone = true;
+    /* The library's blocking costs more than few columns repay. The shapes are not known here. */
     else if (!HL_LAST_FLAG(p->e->options, "-fexternal-blas"))
-        hl_propose_rewrite(p, "external-blas",
-                           "if both are large matrices, add -fexternal-blas and link with an "
-                           "optimized BLAS, such as OpenBLAS")
+        hl_propose_rewrite(
+            p, "external-blas",
+            "%sif both are large matrices, add -fexternal-blas and link with an "
+            "optimized BLAS, such as OpenBLAS",
+            may_gain && !operands.is_transposed
+                ? "if the second matrix has fewer than 16 columns, add " ALWAYS_INLINE "; "
+                : "")
             ->gains_alone = true;
     return p->fixes->len > before;
 }
@@ -74,8 +80,8 @@ static void propose(const HlProposal *p)
 {
     HL_EACH_IN (const HlLoopCallee, callee, p->e->loop->time.callees)
         if (p->for_trial && is_product(p->e, callee->name) &&
-            !hl_proposal_has(p, " inline-matmul "))
-            propose_inline(p, operands_of(p->e));
+            may_gain_inline(p->e, operands_of(p->e)) && !hl_proposal_has(p, " inline-matmul "))
+            propose_inline(p);
 }
 
 const HlFixKind hl_fix_matrix_product = {.lifts = HL_CAUSES(LIBRARY_CALL) | HL_CAUSES(CALL),
