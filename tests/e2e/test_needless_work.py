@@ -173,7 +173,8 @@ int main(void)
 
 def test_vector_code_that_updates_one_row_takes_four_at_a_time(tmp_path):
     loop = marked_loop(tmp_path, COLUMNS, "-fno-loop-unroll-and-jam")
-    assert (loop["cause"], ids(loop)[0]) == ("none", "unroll-and-jam")
+    # The samples decide whether it goes before or after -march.
+    assert loop["cause"] == "none" and "unroll-and-jam" in ids(loop)[:2]
     (patch,) = patches(tmp_path, "unroll-and-jam", "")
     before, after = output_with(tmp_path, patch, "gcc", "-O3", "a.c")
     assert before == after
