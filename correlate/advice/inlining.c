@@ -265,6 +265,13 @@ static double share_in_other_files(const HlEvidence *e, const HlScope *callee)
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }
 
+bool hl_call_spans_files(const HlEvidence *e, const HlBlocker *call)
+{
+    const HlScope *callee = hl_called_function(e, call->machine_fact);
+    return callee && callee->unit && e->compiler_flags->lto && !has_lto(e->options) &&
+           hl_call_time(e, call).share > 0.5 && share_in_other_files(e, callee) > 0.2;
+}
+
 /* What would make inlining impossible or useless, whatever the compiler's reason was. */
 static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call,
                                     HlInlining *inlining)
@@ -275,9 +282,6 @@ static HlInliningObstacle by_callee(const HlEvidence *e, const HlBlocker *call,
     if (routine && !hl_callee(routine).is_math)
         return HL_INLINING_WRAPS;
     const HlScope *callee = hl_called_function(e, call->machine_fact);
-    inlining->calls_other_files = callee && callee->unit && e->compiler_flags->lto &&
-                                  !has_lto(e->options) && time.share > 0.5 &&
-                                  share_in_other_files(e, callee) > 0.2;
     /* A function that ends in a jump to another leaves no frame. */
     if (callee && callee->unit && time.most && !routine && !hl_callee(time.most->name).is_math &&
         time.most->name != hl_name_plain(callee->name))

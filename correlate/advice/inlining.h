@@ -25,15 +25,17 @@ typedef enum {
 
 typedef struct {
     HlInliningObstacle obstacle;
-    const char *name;       /* of the callee, without template arguments and parameters */
-    HlSite declared;        /* zero if it is not known */
-    const HlNote *refusal;  /* the compiler's; else NULL */
-    bool is_long;           /* with loops of its own, so that it may well stay a call */
-    bool is_straight;       /* it computes with reals, without a branch or a call */
-    bool calls_other_files; /* small functions there have much of the time of the call */
+    const char *name;      /* of the callee, without template arguments and parameters */
+    HlSite declared;       /* zero if it is not known */
+    const HlNote *refusal; /* the compiler's; else NULL */
+    bool is_long;          /* with loops of its own, so that it may well stay a call */
+    bool is_straight;      /* it computes with reals, without a branch or a call */
 } HlInlining;
 
 HlInlining hl_inlining_of(const HlEvidence *e, const HlBlocker *call);
+
+/* Whether small functions of other files, which only LTO would inline, have much of its time. */
+bool hl_call_spans_files(const HlEvidence *e, const HlBlocker *call);
 
 /* Unless its body is known to be the user's, the callee may as well be memset. */
 const char *hl_inlining_if_own(const HlInlining *inlining, const char *remedy);

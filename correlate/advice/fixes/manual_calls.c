@@ -68,7 +68,8 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                               "make %s itself do less: it is so long that inlining would "
                               "save little, and the loop would stay scalar",
                               inlining.name);
-    else if (inlining.obstacle == HL_INLINING_WRAPS && inlining.calls_other_files && !is_library)
+    else if (inlining.obstacle == HL_INLINING_WRAPS && !is_library &&
+             hl_call_spans_files(p->e, p->blocker))
         hl_propose_rewrite(p, "whole-lto",
                            "%s has its time in functions of other files: compile and link the "
                            "whole program with %s, so that those can be inlined into it",

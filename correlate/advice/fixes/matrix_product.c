@@ -78,10 +78,13 @@ bool hl_advise_on_product(const HlProposal *p, const char *routine)
 /* A trial finds out what the shapes are. */
 static void propose(const HlProposal *p)
 {
+    if (!p->for_trial || hl_proposal_has(p, " inline-matmul "))
+        return;
+    bool multiplies = false;
     HL_EACH_IN (const HlLoopCallee, callee, p->e->loop->time.callees)
-        if (p->for_trial && is_product(p->e, callee->name) &&
-            may_gain_inline(p->e, operands_of(p->e)) && !hl_proposal_has(p, " inline-matmul "))
-            propose_inline(p);
+        multiplies |= is_product(p->e, callee->name);
+    if (multiplies && may_gain_inline(p->e, operands_of(p->e)))
+        propose_inline(p);
 }
 
 const HlFixKind hl_fix_matrix_product = {.lifts = HL_CAUSES(LIBRARY_CALL) | HL_CAUSES(CALL),

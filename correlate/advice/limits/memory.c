@@ -128,12 +128,17 @@ static double share_on_line(const HlJudge *judge, const HlMachineAccess *one)
     return share;
 }
 
+static bool chain_dominates(const HlJudge *judge)
+{
+    return judge->cost.chain >= 1.4 * judge->cost.issue;
+}
+
 /* The samples after an addition from memory may as well be a wait for the sum. */
 static bool adds_to_chain(const HlJudge *judge, const HlMachineAccess *access)
 {
     HlOperations operations;
     hl_code_operations(judge->code, access->use->instruction, &operations);
-    return judge->cost.chain >= 1.4 * judge->cost.issue && operations.count &&
+    return chain_dominates(judge) && operations.count &&
            (operations.list[0].op == HL_OP_FP_ADD || operations.list[0].op == HL_OP_FP_SUB);
 }
 
@@ -257,15 +262,15 @@ bool hl_judge_traffic(HlJudge *judge)
     /* Data that spreads widely over the run may be in a cache whenever it is used. The loop then
      * waits more for its other data, or for its chain. */
     if (far.access && far.share < AT_STREAMS &&
-        (near.share > far.share || judge->cost.chain >= 1.4 * judge->cost.issue)) {
+        (near.share > far.share || chain_dominates(judge))) {
         judge->is_in_doubt |= transfer > judge->busy && far.share > AT_STREAMS / 3;
         return false;
     }
     const unsigned level = level_for(judge, (double)judge->hot->figures->span);
     judge->m->memory_cycles = is_short ? 0 : transfer / MAX(judge->hot->iterations, 1);
     /* Loads whose addresses are known early hide behind a long chain, if a cache has the data. */
-    if (level == 2 && judge->cost.chain >= 1.4 * judge->cost.issue &&
-        judge->cost.chain >= LONG_CHAIN && judge->cost.chain > transfer)
+    if (level == 2 && chain_dominates(judge) && judge->cost.chain >= LONG_CHAIN &&
+        judge->cost.chain > transfer)
         return false;
     if (strided.access && level >= 2 && !is_short &&
         (strided.share >= HL_WAITS || transfer > 2 * judge->busy)) {
