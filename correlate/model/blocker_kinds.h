@@ -25,6 +25,9 @@ KIND(EARLIER_RESULT, RECURRENCE, "{0} is the result of an earlier iteration{2? o
 KIND(ANTI_DEPENDENCE, RECURRENCE,
      "{0} must be read before {1} overwrites it {2}: an anti-dependence, against the order of the "
      "statements")
+KIND(BACKWARD_DEPENDENCE, RECURRENCE,
+     "{0} is what an earlier iteration stored as {1}: a backward dependence, against the order of "
+     "the statements")
 KIND(STORE_FORWARDING, RECURRENCE,
      "a vector load of {0} would wait for the stores to {1} just before it; it is no recurrence")
 KIND(OUTPUT_DEPENDENCE, RECURRENCE,
@@ -42,7 +45,7 @@ KIND(RELOADED_BOUND, ALIASING,
      "a store may change the loop's bound, so that is loaded again in every iteration")
 KIND(RELOADED_BASE, ALIASING,
      "a store may change the pointer to the data, so that is loaded again in every iteration")
-KIND(MAYBE_DEPENDENT, ALIASING, "{0} may be what an earlier iteration wrote to {1}")
+KIND(MAYBE_DEPENDENT, ALIASING, "{0} may be what an earlier iteration wrote to {1}{2?: @}")
 KIND(STORED_TOTAL, ALIASING,
      "{0|the total} is stored in every iteration, since the loop might read it as data")
 KIND(MAY_ALIAS, ALIASING, "the store through {0} may change what {1} points to")

@@ -71,6 +71,14 @@ def test_the_interior_gets_a_loop_without_tests(tmp_path, compiler, body, turns,
     assert (tmp_path / "a.c").read_text().count("for (int x = ") == loops
 
 
+def test_a_header_with_the_counter_on_the_right_is_split_too(tmp_path):
+    text = IMAGE.format(BORDER, turns=20000).replace("x < w; x++", "w - 1 >= x; x++")
+    assert "split-edges" in ids(marked_loop(tmp_path, text))
+    edit = next(each for each in made(tmp_path, "hotloop.data") if each["id"] == "split-edges")
+    before, after = output_with(tmp_path, edit["patch"], "gcc", "-O3", "-Wall", "-Werror", "a.c")
+    assert before == after
+
+
 def test_a_test_that_singles_out_the_middle_is_no_edge(tmp_path):
     body = "/* this */\n if (x == h)\n to[x] = 0;\n else\n to[x] = from[x] / (float)(x - h);"
     assert "split-edges" not in ids(marked_loop(tmp_path, IMAGE.format(body, turns=15000)))

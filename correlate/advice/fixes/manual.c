@@ -39,7 +39,9 @@ static void aliasing(const HlProposal *p)
         return;
     }
     const HlOverlappingCall call = hl_find_overlapping_call(p->e);
-    if (call.site.file)
+    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && p->blocker->source_fact->is_acyclic)
+        hl_advise_on_order(p, p->blocker->source_fact);
+    else if (call.site.file)
         hl_propose_rewrite(
             p, "check-caller",
             "check the call at %s:%u, where %s and %s are one array. Pass separate buffers, "
@@ -61,8 +63,10 @@ static void overlap(const HlProposal *p)
     if (p->blocker->source_fact &&
         p->blocker->source_fact->kind == HL_SOURCE_FACT_MAYBE_DEPENDENT) {
         const HlSourceFact *fact = p->blocker->source_fact;
+        if (fact->is_acyclic && p->e->compiler == HL_COMPILER_GCC)
+            hl_advise_on_order(p, fact);
         /* GCC tests the distance, and Clang only whether the two ranges meet. */
-        if (p->e->compiler == HL_COMPILER_CLANG)
+        else if (p->e->compiler == HL_COMPILER_CLANG)
             hl_propose_rewrite(p, "leave",
                                "leave it if %s can be what an earlier iteration wrote to %s; if it "
                                "never is, put '%s' before the loop",

@@ -78,6 +78,16 @@ static const HlVariable *running_scale(const HlEvidence *e)
     return NULL;
 }
 
+void hl_advise_on_order(const HlProposal *p, const HlSourceFact *dependence)
+{
+    hl_fix_add_level(hl_propose_rewrite(p, "split-loop",
+                                        "where %s lies ahead of %s, store it in a loop of its own "
+                                        "before the rest; it needs no result of the other "
+                                        "statements. Keep this loop for the other cases",
+                                        dependence->other, dependence->name),
+                     p);
+}
+
 void hl_advise_on_chain(const HlProposal *p)
 {
     if (hl_proposal_has(p, " closed-form reassociate "))
@@ -95,6 +105,8 @@ void hl_advise_on_chain(const HlProposal *p)
             p);
     else if (p->blocker->kind == HL_BLOCKER_BEST_SO_FAR)
         best_so_far(p);
+    else if (p->blocker->kind == HL_BLOCKER_BACKWARD_DEPENDENCE)
+        hl_advise_on_order(p, p->blocker->source_fact);
     else if (p->blocker->kind == HL_BLOCKER_RING_INDEX)
         hl_advise_on_ring(p, p->blocker);
     else if (p->blocker->kind == HL_BLOCKER_LAST_VALUE)

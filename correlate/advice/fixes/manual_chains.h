@@ -7,3 +7,6 @@ void hl_advise_on_chain(const HlProposal *p);
 
 /* For an index that wraps around. */
 void hl_advise_on_ring(const HlProposal *p, const HlBlocker *ring);
+
+/* For a dependence at a run-time distance that goes through no cycle. */
+void hl_advise_on_order(const HlProposal *p, const HlSourceFact *dependence);

@@ -218,8 +218,9 @@ static HlBlocker may_overlap(const HlEvidence *e)
 {
     const HlSourceFact *in_source = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
     if (in_source)
-        return HL_BLOCKER(MAYBE_DEPENDENT, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
-                          {in_source->other});
+        return HL_BLOCKER(
+            MAYBE_DEPENDENT, HL_WEIGHT_POSSIBLE, in_source, NULL, in_source->name,
+            {in_source->other, in_source->is_acyclic ? "a backward dependence" : NULL});
     const HlSourceFact *sum = HL_SOURCE_FACT(e, REDUCTION);
     const HlMachineFact *cell = HL_MACHINE_FACT(e, INT_REDUCTION);
     if (cell && cell->in_memory)

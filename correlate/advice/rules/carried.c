@@ -108,6 +108,11 @@ static HlBlocker recurrence(const HlEvidence *e)
                                 in_source->name, {NULL, carrier})
                    : HL_BLOCKER(EARLIER_RESULT, HL_WEIGHT_INHERENT, in_source, in_code,
                                 in_source->name, {NULL, carrier});
+    /* In this copy of the loop the offset is known, and the machine code shows the dependence. */
+    const HlSourceFact *maybe = HL_SOURCE_FACT(e, MAYBE_DEPENDENT);
+    if (maybe && maybe->is_acyclic && in_code && !HL_SOURCE_FACT(e, REDUCTION))
+        return HL_BLOCKER(BACKWARD_DEPENDENCE, HL_WEIGHT_INHERENT, maybe, in_code, maybe->name,
+                          {maybe->other});
     /* A reduction that the compiler rearranged can look like a recurrence in its code. */
     const bool explained = e->source_facts && e->source_facts->complete;
     /* What an inner loop stores is not followed, and may be what seems to be carried. */

@@ -128,6 +128,18 @@ static bool feeds_back(HlWalk *walk, const HlAccess *load, const HlAccess *store
     return false;
 }
 
+/* Only an order of statements is at stake, as in `a[i] += 1; a[i + k] = b[i]`. */
+static bool is_acyclic(HlWalk *walk, const HlAccess *load, const HlAccess *store)
+{
+    if (load->stored || load > store || store->guard ||
+        hl_value_carried(walk->values, store->stored))
+        return false;
+    HL_EACH_ACCESS (other, walk)
+        if (other->stored && other != store && hl_value_mentions(store->stored, other->place))
+            return false;
+    return !hl_value_mentions(store->stored, load->place);
+}
+
 static void note(HlWalk *walk, HlSourceFactKind kind, const HlAccess *store, const HlAccess *other,
                  int64_t distance)
 {
@@ -135,7 +147,8 @@ static void note(HlWalk *walk, HlSourceFactKind kind, const HlAccess *store, con
                  (HlSourceFact){.kind = kind,
                                 .name = hl_walk_spell(walk, other->node),
                                 .other = hl_walk_spell(walk, store->node),
-                                .amount = distance});
+                                .amount = distance,
+                                .is_acyclic = is_acyclic(walk, other, store)});
 }
 
 /* As a[i - 1] does to a[i], where i steps by a variable. */

@@ -71,6 +71,8 @@ typedef struct HlSourceFact {
     bool is_float;  /* of a reduction; with neither of these two, its type is not known */
     bool is_integer;
     bool in_memory;    /* a reduction into a cell, member or global, which no clause can name */
+    bool is_acyclic;   /* of maybe-dependent: the store comes later in the text, and needs nothing
+                          that the load gave */
     bool is_parameter; /* of may-alias: both are pointer parameters, so `restrict` can be added */
 } HlSourceFact;
 

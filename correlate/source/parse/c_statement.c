@@ -204,6 +204,26 @@ static uint32_t origin(const HlCParser *p, uint32_t at)
     return g_array_index(p->declarations->origins, HlTokenRange, at).begin;
 }
 
+/* `n > i` as `i < n`, where the header steps i. */
+static const HlNode *counter_first(HlCParser *p, const HlNode *test, const HlNode *step)
+{
+    static const char *const mirrors[][2] = {
+        {"<", ">"}, {">", "<"}, {"<=", ">="}, {">=", "<="}, {"!=", "!="}};
+    if (!test || !step || test->kind != HL_NODE_BINARY || !hl_child(test, 1)->variable ||
+        !hl_node_assigns(step, hl_child(test, 1)->variable) ||
+        hl_node_assigns(step, hl_child(test, 0)->variable))
+        return test;
+    for (size_t i = 0; i < G_N_ELEMENTS(mirrors); i++)
+        if (hl_node_says(test, mirrors[i][0])) {
+            HlNode *mirrored = hl_build_node(p->tree, HL_NODE_BINARY, mirrors[i][1], test->tokens,
+                                             HL_CHILDREN(hl_child(test, 1), hl_child(test, 0)));
+            mirrored->type = test->type;
+            mirrored->is_implied = test->is_implied;
+            return mirrored;
+        }
+    return test;
+}
+
 static const HlNode *loop_statement(HlCParser *p)
 {
     if (next_loop(p, p->at, p->at + 1) == p->at)
@@ -224,6 +244,7 @@ static const HlNode *loop_statement(HlCParser *p)
     }
     if (is_once)
         return parts[3];
+    parts[1] = counter_first(p, parts[1], parts[2]);
     HlNode *node = hl_build_node(p->tree, HL_NODE_LOOP, NULL, hl_c_span(p, begin), parts, 4);
     node->loop = loop;
     return node;
