@@ -9,6 +9,7 @@
 /* Each is an HlFixKind named hl_fix_NAME, in advice/fixes/ or, if it edits, in rewrite/. Advice
  * comes in this order. */
 #define KINDS(X)          \
+    X(sweep)              \
     X(interchange)        \
     X(row_sections)       \
     X(uncollapse)         \

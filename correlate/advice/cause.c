@@ -176,7 +176,11 @@ static HlBlocker bypassed(const HlEvidence *e, const GArray *blockers)
     const HlBlocker *strided = first_with(blockers, HL_WEIGHT_POSSIBLE, HL_CAUSES(STRIDED_ACCESS));
     const bool by_stride = strided && strided->machine_fact && !strided->machine_fact->amount &&
                            !machine->form.gathers;
-    const HlBlocker if_long = by_stride ? *strided : overlap(e);
+    HlBlocker if_long = by_stride ? *strided : overlap(e);
+    HL_EACH_IN (const HlBlocker, copy, blockers)
+        if (copy->kind == HL_BLOCKER_UNSWITCHED_COPY && !by_stride &&
+            !e->loop->measurement.overlaps->len && !first_with(blockers, HL_WEIGHT_CERTAIN, ANY))
+            if_long = *copy;
     /* A step that the source spells out is hardly ever 1, which is all that the vector body takes.
      */
     const bool never_unit =

@@ -55,6 +55,8 @@ static bool has_nested_paths(const HlLoop *loop, const HlVersion *scalar)
 void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analysis)
 {
     *e = (HlEvidence){.analysis = analysis, .loop = loop, .machine = loop->compiled.machine};
+    e->restated =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)hl_source_free);
     HlSource *source = e->source = hl_source_cache_source(analysis->sources, loop->site.file);
     e->compiler = loop->unit ? loop->unit->compiler : HL_COMPILER_UNKNOWN;
     e->language = loop->unit && loop->unit->language ? loop->unit->language
@@ -84,6 +86,7 @@ void hl_evidence_init(HlEvidence *e, const HlLoop *loop, const HlAnalysis *analy
 
 void hl_evidence_clear(HlEvidence *e)
 {
+    g_clear_pointer(&e->restated, g_hash_table_unref);
     g_clear_pointer(&e->machine_facts, g_array_unref);
     g_clear_pointer(&e->library_uses, g_array_unref);
     g_clear_pointer(&e->body, hl_body_free);
@@ -485,10 +488,12 @@ bool hl_evidence_is_narrow_by_default(const HlEvidence *e)
 
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e)
 {
-    HL_EACH_SOURCE_FACT (source_fact, e, STRIDED)
-        if (source_fact->other && e->source_facts->counter)
-            return source_fact;
-    return NULL;
+    const HlSourceFact *nearest = NULL;
+    HL_EACH_SOURCE_FACT (access, e, STRIDED)
+        if (access->other && e->source_facts->counter &&
+            (!nearest || access->levels < nearest->levels))
+            nearest = access;
+    return nearest;
 }
 
 bool hl_evidence_rules_out_scatter(const HlEvidence *e)

@@ -26,6 +26,7 @@ typedef struct {
     const HlSourceFacts *source_facts; /* NULL without source */
     GArray *library_uses;              /* HlLibraryUse */
     struct HlBody *body;               /* for hl_evidence_body */
+    GHashTable *restated;              /* edits as text, to the HlSource that they make */
     HlCauses hinted;                   /* what any of the compiler's reasons can stand for */
     HlCauses stated;                   /* what one of them says outright */
     bool is_chosen;                    /* for trials, and so worth a longer look */
@@ -152,7 +153,8 @@ const HlSourceFact *hl_evidence_gathered_stride(const HlEvidence *e);
 /* Whether the source shows that no address rests on data, however the machine code looks. */
 bool hl_evidence_rules_out_scatter(const HlEvidence *e);
 
-/* An access that is consecutive along the counter of an enclosing loop, or NULL. */
+/* An access that is consecutive along the counter of an enclosing loop, the nearest such; or NULL.
+ */
 const HlSourceFact *hl_evidence_crosswise_access(const HlEvidence *e);
 
 /* Whether GCC made a function of the OpenMP region around it. There, it no longer knows that

@@ -31,7 +31,7 @@ static HlEffect effect_of(const char *id)
     static const char *const ids[] = {
         [HL_WIDENS] = " march wider-intrinsics ",
         [HL_OPTIMIZES] = " optimize ",
-        [HL_REORDERS] = " interchange ",
+        [HL_REORDERS] = " interchange sweep ",
         [HL_REUSES] = " tile buffer-rows unroll-and-jam ",
         [HL_SAVES_CALLS] =
             (" hoist-call whole-power half-power integer-power compare-inline truncate"
@@ -52,7 +52,8 @@ static HlEffect effect_of(const char *id)
         [HL_RELIEVES] =
             (" no-packing no-vectors keep-in-local layout split-struct reorder-data shorten-chain "
              "use-array"
-             " fuse-passes search-layout several-chains regroup pad-line own-total reuse-buffer"
+             " copy-column fuse-passes search-layout several-chains regroup pad-line own-total "
+             "reuse-buffer"
              " reserve huge-pages batch-calls "),
         [HL_UNKNOWN_EFFECT] =
             (" leave more-feedback bisect check-caller count-first own-file longer-loop"

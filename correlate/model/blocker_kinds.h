@@ -139,6 +139,8 @@ KIND(RANGE_TEST, CONTROL_FLOW,
      "all its work is under {0}, which only selects a range of {1}")
 KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
+KIND(UNSWITCHED_COPY, CONTROL_FLOW,
+     "the compiler made a loop for each outcome of {0}, and left the one that ran scalar")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,
      "only some iterations read {0}, and the compiler dares not load it for the others")
 KIND(JOINED_LOAD, CONTROL_FLOW, "the compiler joins {0} with a load of the other branch, so the test chooses an address")

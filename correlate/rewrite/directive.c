@@ -7,6 +7,7 @@
 #include "correlate/rewrite/extremum.h"
 #include "correlate/rewrite/guarded_sum.h"
 #include "correlate/rewrite/index_loop.h"
+#include "correlate/rewrite/restated.h"
 
 static const HlConditionKind independence = {
     HL_SAFETY_NEEDS_PROMISE,
@@ -283,7 +284,7 @@ static void propose_simd(const HlProposal *p, const char *id, unsigned breadth, 
         fix->edits_source = fix->is_manual = false;
 }
 
-static void simd_reduction(const HlProposal *p)
+static void simd_reduction_as_written(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const bool compares = p->blocker && p->blocker->kind == HL_BLOCKER_EXTREMUM;
@@ -323,6 +324,11 @@ static void simd_reduction(const HlProposal *p)
                                   is_fortran(e) ? "do" : "for",
                                   is_unnamed ? " into a variable 'total'" : ""),
                  "");
+}
+
+static void simd_reduction(const HlProposal *p)
+{
+    hl_propose_with_plain_headers(p, false, simd_reduction_as_written);
 }
 
 static const HlFixHelp simd_reduction_help[] = {

@@ -2,7 +2,7 @@
  * iterations no longer wait for each other. Statements between the loops get loops of their own. */
 #include "correlate/advice/flag_risks.h"
 #include "correlate/rewrite/nest/nest_editor.h"
-#include "correlate/source/patterns/body.h"
+#include "correlate/rewrite/restated.h"
 
 enum {
     MOST_LEVELS = 3,
@@ -227,15 +227,15 @@ static HlBody *body_around(const HlEvidence *e, const char *counter)
     return NULL;
 }
 
-/* The line of a test between the two loops; else 0. A swap would take it into the inner loop, and
+/* A test between the two loops; else NULL. A swap would take it into the inner loop, and
  * loses where it seldom holds. */
-static uint32_t guard_between(const HlBody *around, const HlBody *own)
+static const HlNode *guard_between(const HlBody *around, const HlBody *own)
 {
     HL_EACH_IN (const HlOccurrence, part, around->parts)
         if (part->node->kind == HL_NODE_IF && part->node->tokens.begin < own->root->tokens.begin &&
             part->node->tokens.end >= own->root->tokens.end)
-            return hl_token(own->tokens, part->node->tokens.begin)->line;
-    return 0;
+            return hl_child(part->node, 0);
+    return NULL;
 }
 
 /* Whether each outer iteration starts a scalar sum anew. `sum` may be NULL. */
@@ -313,15 +313,40 @@ static bool only_scatters(const HlEvidence *e)
     return true;
 }
 
-static void propose(const HlProposal *p)
+/* Whether it holds the counter plus or minus a number. */
+static bool is_off_counter(const HlNode *node, const HlVariable *counter)
+{
+    bool found = node->kind == HL_NODE_BINARY && hl_word_among(node->text, " + - ") &&
+                 hl_child(node, 0)->variable == counter &&
+                 hl_child(node, 1)->kind == HL_NODE_NUMBER;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = is_off_counter(node->children[i], counter);
+    return found;
+}
+
+/* As in a factorization: beside the inner loop, each outer iteration does other work, and it uses
+ * parts of an array that other iterations store. */
+static bool builds_on_earlier_steps(const HlBody *around, const HlBody *own)
+{
+    const HlVariable *counter = around->header.counter;
+    bool has_other_work = false, crosses = false;
+    HL_EACH (const HlNode, store, around->stores) {
+        has_other_work |=
+            store->type.base != HL_BASE_INTEGER && (store->tokens.begin < own->root->tokens.begin ||
+                                                    store->tokens.begin >= own->root->tokens.end);
+        if (store->kind != HL_NODE_INDEX || !hl_node_names(store, counter))
+            continue;
+        HL_EACH_IN (const HlOccurrence, use, around->parts)
+            crosses |= use->node->kind == HL_NODE_INDEX && !use->node->type.rank &&
+                       hl_access_root(use->node)->variable == hl_access_root(store)->variable &&
+                       (!hl_node_names(use->node, counter) || is_off_counter(use->node, counter));
+    }
+    return has_other_work && crosses;
+}
+
+static void propose_as_written(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
-    if (!HL_SOURCE_FACT(e, STRIDED) && !HL_SOURCE_FACT(e, INDIRECT) &&
-        !HL_SOURCE_FACT(e, RECURRENCE) && !HL_SOURCE_FACT(e, REDUCTION) &&
-        !(HL_MACHINE_FACT(e, STRIDED_ACCESS) && e->source_facts && e->loop->source->has_inner &&
-          !e->machine->has_inner) &&
-        e->loop->measurement.stall != HL_STALL_STRIDE)
-        return;
     /* The wrong order costs time whatever else keeps the loop scalar. */
     const bool is_aside = !p->blocker && !p->for_trial;
     if (is_aside && (!hl_loop_is_scalar(e->loop) || !hl_evidence_crosswise_access(e) ||
@@ -358,18 +383,23 @@ static void propose(const HlProposal *p)
             ->replaces_loop = true;
         return;
     }
-    const uint32_t guard = around ? guard_between(around, hl_evidence_body(e)) : 0;
+    if (around && builds_on_earlier_steps(around, hl_evidence_body(e)))
+        return;
+    const HlNode *guard = around ? guard_between(around, hl_evidence_body(e)) : NULL;
     const HlSourceFact *sum = around && is_reset_in(around, HL_SOURCE_FACT(e, REDUCTION))
                                   ? HL_SOURCE_FACT(e, REDUCTION)
                                   : NULL;
     /* Among the steps of a long body, as in a factorization, the order is the algorithm's. */
-    if (guard && guard > e->loop->source->parent->line + MOST_LINES_BEFORE)
+    if (guard && hl_token(around->tokens, guard->tokens.begin)->line >
+                     e->loop->source->parent->line + MOST_LINES_BEFORE)
         return;
     HlFix *fix = hl_propose_rewrite(
         p, "interchange",
         "%s%s, so that %s is walked in memory order (check first that no "
         "iteration depends on the order)%s%s",
-        guard ? hl_intern_printf("if the test on line %u mostly holds, ", guard) : "",
+        guard ? hl_intern_printf("if the test of '%s' mostly leads here, ",
+                                 hl_body_name(around, guard))
+              : "",
         order_words(!around || around->root->loop == e->loop->source->parent, across->other,
                     e->source_facts->counter),
         across->name,
@@ -382,6 +412,18 @@ static void propose(const HlProposal *p)
     add_flags_for_vectors(p, fix);
     fix->replaces_loop = true;
     fix->gains_alone = !guard && around && !around->has_effects;
+}
+
+static void propose(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    if ((HL_SOURCE_FACT(e, STRIDED) || HL_SOURCE_FACT(e, INDIRECT) ||
+         HL_SOURCE_FACT(e, RECURRENCE) || HL_SOURCE_FACT(e, REDUCTION) ||
+         (HL_MACHINE_FACT(e, STRIDED_ACCESS) && e->source_facts && e->loop->source->has_inner &&
+          !e->machine->has_inner) ||
+         e->loop->measurement.stall == HL_STALL_STRIDE) &&
+        !hl_proposal_has(p, " sweep "))
+        hl_propose_with_plain_headers(p, true, propose_as_written);
 }
 
 static const HlFixHelp interchange_help[] = {

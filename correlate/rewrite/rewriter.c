@@ -14,6 +14,12 @@ bool hl_rewriter_init(HlRewriter *r, const HlProposal *p)
     return true;
 }
 
+void hl_rewriter_turn_to(HlRewriter *r, const HlBody *body)
+{
+    r->body = body;
+    r->editor.loop = hl_loop_syntax(body->root->loop);
+}
+
 bool hl_rewriter_is_fixed_form(const HlRewriter *r)
 {
     return hl_source_is_fixed_form(r->editor.source);

@@ -22,6 +22,9 @@ typedef struct {
 /* Returns false for a loop that cannot be edited at all. */
 bool hl_rewriter_init(HlRewriter *r, const HlProposal *p);
 
+/* Makes the further steps those of another loop of the file. */
+void hl_rewriter_turn_to(HlRewriter *r, const HlBody *body);
+
 /* Hands the edits to the fix, if they could all be made. */
 void hl_rewriter_clear(HlRewriter *r);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HlRewriter, hl_rewriter_clear)

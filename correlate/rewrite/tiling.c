@@ -1,5 +1,6 @@
 /* Working on one tile of the iterations at a time, so that what is used again is still cached. */
 #include "correlate/rewrite/nest/nest_editor.h"
+#include "correlate/rewrite/restated.h"
 
 enum {
     TRANSPOSE_TILE = 16, /* rows whose length is a power of two compete for the same cache sets */
@@ -106,10 +107,10 @@ static void propose_reuse(const HlProposal *p)
 static void propose(const HlProposal *p)
 {
     if ((p->for_trial || !p->fixes->len) && HL_SOURCE_FACT(p->e, STRIDED))
-        propose_transpose(p);
+        hl_propose_with_plain_headers(p, true, propose_transpose);
     /* Only a timing shows whether the matrix is too large for the cache. */
     if (p->for_trial)
-        propose_reuse(p);
+        hl_propose_with_plain_headers(p, true, propose_reuse);
 }
 
 static const HlFixHelp help[] = {

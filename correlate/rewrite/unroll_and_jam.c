@@ -1,6 +1,7 @@
 /* Doing several iterations of the loop around the innermost in one pass over that, so that they
  * share loads and stores, or so that several sums are under way at once. */
 #include "correlate/rewrite/nest/nest_editor.h"
+#include "correlate/rewrite/restated.h"
 
 enum {
     COPIES = 4,
@@ -38,7 +39,7 @@ static bool ran_long(const HlLoop *loop)
 
 /* Sums that wait for themselves gain for sure, and so does vector code that is spared stores; loads
  * that are shared, if the timing says so. */
-static void propose(const HlProposal *p)
+static void propose_as_written(const HlProposal *p)
 {
     g_auto(HlNestEditor) editor = {0};
     const HlLoop *loop = p->e->loop;
@@ -75,6 +76,11 @@ static void propose(const HlProposal *p)
             COPIES, hl_part_counter(inner->parent->part), hl_part_counter(inner->part)));
     if (fix)
         fix->gains_alone = fix->replaces_loop = true;
+}
+
+static void propose(const HlProposal *p)
+{
+    hl_propose_with_plain_headers(p, true, propose_as_written);
 }
 
 const HlFixKind hl_fix_unroll_and_jam = {.lifts = HL_NEST_CAUSES, .propose = propose};

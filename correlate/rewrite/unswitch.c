@@ -53,6 +53,12 @@ static void decide(HlRewriter *r, const GPtrArray *branches, const HlNode *test,
     }
 }
 
+static bool is_about_test(const HlBlocker *blocker)
+{
+    return blocker->kind == HL_BLOCKER_INVARIANT_BRANCH ||
+           blocker->kind == HL_BLOCKER_UNSWITCHED_COPY;
+}
+
 /* The first branch on each test that is in the way, or that guards what is and never ran. */
 static GPtrArray *choose(const HlRewriter *r, const GPtrArray *branches, bool *lifts)
 {
@@ -65,7 +71,7 @@ static GPtrArray *choose(const HlRewriter *r, const GPtrArray *branches, bool *l
             is_nested |= hl_node_holds(outer, branch);
         HL_EACH_IN (const HlBlocker, blocker, r->p->blockers) {
             const bool fits =
-                blocker->kind == HL_BLOCKER_INVARIANT_BRANCH
+                is_about_test(blocker)
                     ? hl_body_is_named(r->body, test, blocker->name)
                     : blocker->execution == HL_NEVER_EXECUTED &&
                           is_in_arm(r, hl_child(branch, usually_holds(r, branch) ? 2 : 1), blocker);
@@ -101,8 +107,7 @@ static const char *usual_case(HlRewriter *r, const GPtrArray *chosen)
 static void propose(const HlProposal *p)
 {
     g_auto(HlRewriter) r = {0};
-    if ((p->blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
-         p->blocker->execution != HL_NEVER_EXECUTED) ||
+    if ((!is_about_test(p->blocker) && p->blocker->execution != HL_NEVER_EXECUTED) ||
         !hl_rewriter_init(&r, p))
         return;
     bool lifts = false;
@@ -116,7 +121,7 @@ static void propose(const HlProposal *p)
         p, "unswitch", 3, "test %s once, before the loop, with a copy of the loop for each outcome",
         hl_spell_list(&r, tests));
     hl_fix_add_level(r.fix, p);
-    r.fix->drops_unused_code = p->blocker->kind != HL_BLOCKER_INVARIANT_BRANCH;
+    r.fix->drops_unused_code = !is_about_test(p->blocker);
     const bool is_single = chosen->len == 1, holds = usually_holds(&r, chosen->pdata[0]);
     if (is_single)
         decide(&r, branches, tests->pdata[0], !holds);

@@ -2,6 +2,11 @@
 
 #include "correlate/source/patterns/patterns.h"
 
+enum {
+    HOTTER = 4,      /* by which a loop's time decides the layout of an array */
+    STRIDE_COST = 8, /* the most by which a stride slows a walk through the caches */
+};
+
 /* Of an access whose step is set at run time, if that is short enough for shuffles; else 0. */
 static int64_t measured_step(const HlProposal *p)
 {
@@ -23,25 +28,40 @@ bool hl_is_same_array(const char *a, const char *b)
     return a[length] && !g_ascii_strncasecmp(a, b, length + 1);
 }
 
-/* A loop in the same file that has far more of the time, and walks the array in order; else NULL.
- */
-static const HlLoop *hotter_walk(const HlEvidence *e, const char *access)
+static unsigned count_brackets(const char *text)
+{
+    unsigned count = 0;
+    for (; (text = strstr(text, "][")); text++)
+        count++;
+    return count;
+}
+
+/* Whether a loop walks that array's elements in order, or with `strides` otherwise. */
+static bool walks(const HlLoop *loop, const char *access, bool strides)
 {
     enum {
-        HOTTER = 4,
-        WIDEST_ELEMENT = 16,
+        WIDEST_ELEMENT = 16
     };
+    HL_EACH_IN (const HlAccess, other, loop->measurement.accesses)
+        if (hl_is_same_array(access, other->text) &&
+            count_brackets(other->text) == count_brackets(access) &&
+            (other->has_stride ? other->stride && (ABS(other->stride) > WIDEST_ELEMENT) == strides
+                               : strides))
+            return true;
+    return false;
+}
+
+/* The hottest other loop of the file that walks the array in order; else NULL. `function` may be
+ * NULL for any. */
+static const HlLoop *walk_in_order(const HlEvidence *e, const char *access, const char *function)
+{
     const HlLoop *hottest = NULL;
-    HL_EACH (const HlLoop, loop, e->analysis->loops) {
-        if (loop->site.file != e->loop->site.file ||
-            loop->time.own.weight <=
-                (hottest ? hottest->time.own.weight : HOTTER * e->loop->time.own.weight))
-            continue;
-        HL_EACH_IN (const HlAccess, other, loop->measurement.accesses)
-            if (other->has_stride && ABS(other->stride) <= WIDEST_ELEMENT &&
-                hl_is_same_array(access, other->text))
-                hottest = loop;
-    }
+    HL_EACH (const HlLoop, loop, e->analysis->loops)
+        if (loop->site.file == e->loop->site.file && loop->site.line != e->loop->site.line &&
+            (!function || loop->function == function) &&
+            loop->time.own.weight > (hottest ? hottest->time.own.weight : 0) &&
+            walks(loop, access, false) && !walks(loop, access, true))
+            hottest = loop;
     return hottest;
 }
 
@@ -68,8 +88,8 @@ static bool only_copies(const HlEvidence *e)
 bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
 {
     const HlEvidence *e = p->e;
-    const HlLoop *hotter = access ? hotter_walk(e, access) : NULL;
-    if (hotter)
+    const HlLoop *hotter = access ? walk_in_order(e, access, NULL) : NULL;
+    if (hotter && hotter->time.own.weight > HOTTER * e->loop->time.own.weight)
         hl_propose_rewrite(p, "fuse-passes",
                            "keep the layout, which suits %s: do this work there, while each part "
                            "of the array is still in the cache",
@@ -81,6 +101,56 @@ bool hl_advise_on_fixed_layout(const HlProposal *p, const char *access)
     else
         return false;
     return true;
+}
+
+/* Whether each iteration of the loop around it goes over the same elements. */
+static bool is_walked_again(const HlEvidence *e, const HlSourceFact *column)
+{
+    const HlBody *own = column->is_store ? NULL : hl_evidence_body(e);
+    g_autoptr(HlBody) around = own ? hl_body_around(own, e->loop->source->parent) : NULL;
+    for (guint i = 0; around && around->header.counter && i < own->parts->len; i++) {
+        const HlNode *node = g_array_index(own->parts, HlOccurrence, i).node;
+        if (hl_body_is_named(own, node, column->name))
+            return column->levels > 1 &&
+                   !hl_node_variable_named(node, around->header.counter->name);
+    }
+    return false;
+}
+
+void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column)
+{
+    const HlEvidence *e = p->e;
+    const bool is_fortran = e->language == HL_LANGUAGE_FORTRAN;
+    const char *array = hl_intern_len(column->name, strcspn(column->name, "[("));
+    const bool waits = e->loop->measurement.limit == HL_LIMIT_MEMORY;
+    const HlLoop *rows = walk_in_order(e, column->name, e->loop->function);
+    if (is_walked_again(e, column))
+        hl_propose_rewrite(
+            p, "copy-column",
+            "the loop around it goes over the elements of %s again and again: copy "
+            "them into a buffer before that loop, and make any store to them in both",
+            column->name);
+    else if (walks(e->loop, column->name, false))
+        hl_propose_rewrite(p, "leave",
+                           "no fix is known: it walks %s along both subscripts, so no layout "
+                           "suits it",
+                           array);
+    else if (rows && STRIDE_COST * rows->time.own.weight > e->loop->time.own.weight)
+        hl_propose_rewrite(
+            p, "leave",
+            "no fix is known, but to take several neighbouring columns in each pass, if "
+            "the algorithm allows: another layout of %s would only move the stride to %s",
+            array, hl_loop_name_from(rows, e->loop));
+    else
+        hl_propose_rewrite(
+            p, "layout",
+            "store %s %s; if other code needs its layout, work on a copy in that order",
+            *array && !strchr(array, '*') ? array : column->name,
+            strstr(column->name, is_fortran ? "," : "][")
+                ? hl_intern_printf("with %s as its %s subscript", e->source_facts->counter,
+                                   is_fortran ? "first" : "last")
+                : "in the order that this loop visits it")
+            ->gains_alone = waits;
 }
 
 static bool is_unrolled_by_hand(const HlEvidence *e)
@@ -113,11 +183,8 @@ void hl_advise_on_stride(const HlProposal *p)
             ->replaces_loop = true;
     else if (hl_advise_on_fixed_layout(p, p->blocker->name))
         return;
-    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE)
-        hl_propose_rewrite(p, "layout",
-                           "store the data in the order that this loop visits it; or make the %s "
-                           "loop the inner one, if no iteration depends on the order",
-                           source_fact->other);
+    else if (p->blocker->kind == HL_BLOCKER_CROSSWISE && p->e->source_facts->counter)
+        hl_advise_on_column(p, source_fact);
     else if (p->blocker->kind == HL_BLOCKER_ROW_POINTER)
         hl_propose_rewrite(
             p, "layout",

@@ -18,3 +18,6 @@ const char *hl_arrays_gathered_with(const HlEvidence *e, const char *element);
 
 /* For vector code that a stride makes move its elements one by one. */
 void hl_advise_on_lanes(const HlProposal *p);
+
+/* For an access that is consecutive along an outer loop, which cannot become the inner one. */
+void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column);

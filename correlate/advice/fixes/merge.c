@@ -40,6 +40,22 @@ static const HlNode *catching_up(const HlBody *around)
     return NULL;
 }
 
+/* Two scans of one array stop at elements that then change places, as in Hoare's partition. */
+static bool exchanges_elements(const HlBody *around, const HlNode *scan)
+{
+    const HlNode *test = hl_child(scan, 1);
+    bool stores = false;
+    unsigned scans = 0;
+    HL_EACH_IN (const HlOccurrence, part, around->parts) {
+        const HlVariable *array = hl_access_root(part->node)->variable;
+        scans += part->node->kind == HL_NODE_LOOP && part->node != around->root;
+        stores |= part->node->kind != HL_NODE_NAME && hl_node_is_access(part->node) && array &&
+                  !part->in_inner_loop && hl_node_names(test, array) &&
+                  (part->is_store || strstr(hl_node_callee(part->parent), "swap"));
+    }
+    return stores && scans == 2;
+}
+
 /* Both loops get the advice, as the time goes to where the inner one ends. */
 static bool propose_for_nest(const HlProposal *p)
 {
@@ -47,13 +63,24 @@ static bool propose_for_nest(const HlProposal *p)
     const HlSourceLoop *loop = p->e->loop->source, *around = loop->has_inner ? loop : loop->parent;
     g_autoptr(HlBody) body = own ? hl_body_around(own, around) : NULL;
     const HlNode *inner = body ? catching_up(body) : NULL;
-    if (!inner || (around != loop && inner->loop != loop) || around->end_line - around->line > 12)
+    const bool partitions = inner && exchanges_elements(body, inner);
+    if (!inner || (around != loop && inner->loop != loop && !partitions) ||
+        around->end_line - around->line > 16)
         return false;
-    hl_propose_rewrite(p, "merge-without-branch",
-                       "the loops at lines %u and %u merge two sequences, and the data decides %s: "
-                       "if one sequence meets many others, mark its elements in a dense array "
-                       "once, and index that",
-                       around->line, inner->loop->line, hl_body_name(body, hl_child(inner, 1)));
+    if (partitions)
+        hl_propose_rewrite(p, "partition-without-branch",
+                           "the loop at line %u partitions, and where its scans stop is hard to "
+                           "predict: go through the elements once, swap each with the one at the "
+                           "boundary, and add the outcome of %s to that boundary; keep this form "
+                           "if many keys are equal",
+                           around->line, hl_body_name(body, hl_child(inner, 1)));
+    else
+        hl_propose_rewrite(
+            p, "merge-without-branch",
+            "the loops at lines %u and %u merge two sequences, and the data decides %s: "
+            "if one sequence meets many others, mark its elements in a dense array "
+            "once, and index that",
+            around->line, inner->loop->line, hl_body_name(body, hl_child(inner, 1)));
     hl_proposal_saves(p, 0.5);
     return true;
 }

@@ -206,7 +206,7 @@ static void march(const HlProposal *p)
     }
     const HlLoop *sum =
         purpose && hl_target_of(e) != HL_TARGET_NEON ? hl_hotter_ordered_sum(e) : NULL;
-    if (sum) {
+    if (sum && !(p->with && g_ptr_array_find(p->with->flags, hl_intern(flags), NULL))) {
         flags = hl_intern_printf("%s -ffp-contract=off", flags);
         purpose = hl_intern_printf("%s, without the fused multiply-adds that would slow %s",
                                    purpose, hl_loop_name_from(sum, e->loop));

@@ -83,12 +83,16 @@ static void strided(const HlProposal *p, const char *subject)
                           : "";
     /* An inner loop that was unrolled takes a piece of each row already. */
     const bool takes_pieces = e->loop->compiled.ran == HL_RAN_VECTOR && !e->machine->form.gathers;
-    advise(p, "layout",
-           hl_intern_printf(
-               takes_pieces ? "%sstore the array of %s block by block, or prefetch the next block"
-                            : "%schange the layout so that %s is consecutive, or take several "
-                              "neighbouring columns in each pass",
-               pad, subject));
+    if (!*pad && !takes_pieces && hl_evidence_crosswise_access(e))
+        hl_advise_on_column(p, hl_evidence_crosswise_access(e));
+    else
+        advise(p, "layout",
+               hl_intern_printf(
+                   takes_pieces
+                       ? "%sstore the array of %s block by block, or prefetch the next block"
+                       : "%schange the layout so that %s is consecutive, or take several "
+                         "neighbouring columns in each pass",
+                   pad, subject));
 }
 
 /* With so short a body, the processor itself runs far enough ahead for data in the last cache. */
@@ -129,11 +133,17 @@ static void scattered(const HlProposal *p, const char *subject)
                    "in a smaller type or, if the walks lie apart, in their order",
                    subject));
     } else if (strstr(subject, "][") && facts && !HL_SOURCE_FACT(e, INDIRECT)) {
-        advise(p, "layout",
-               hl_intern_printf(
-                   "keep the rows of %s in one block and compute the subscript, with this loop's "
-                   "index last if you can",
-                   subject));
+        if (hl_proposal_has(p, " sweep "))
+            return;
+        if (hl_evidence_crosswise_access(e))
+            hl_advise_on_column(p, hl_evidence_crosswise_access(e));
+        else
+            advise(
+                p, "layout",
+                hl_intern_printf(
+                    "keep the rows of %s in one block and compute the subscript, with this loop's "
+                    "index last if you can",
+                    subject));
     } else if (facts && !facts->counted && e->loop->source->kind != HL_SOURCE_RANGE_FOR) {
         /* The next address is not known in time for a prefetch, nor is the order free. */
         advise(p, "reorder-data",

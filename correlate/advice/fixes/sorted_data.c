@@ -41,6 +41,20 @@ static bool probes_middle(const HlBody *body, const HlNode *element)
     return false;
 }
 
+/* As the walk down a heap does, which moves one element of each level. */
+static bool scales_index(const HlBody *body)
+{
+    HL_EACH_IN (const HlOccurrence, part, body->parts) {
+        const HlNode *node = part->node, *first = hl_child(node, 0);
+        if (hl_node_is_scalar(node, HL_BASE_INTEGER) && !hl_body_invariance(body, node) &&
+            !hl_body_in_subscript(body, node) &&
+            (hl_word_among(node->text, " * *= << <<= / /= >> >>= ") ||
+             (hl_word_among(node->text, " + += ") && hl_node_equal(first, hl_child(node, 1)))))
+            return true;
+    }
+    return false;
+}
+
 static void advise_on_shift(const HlProposal *p, const char *key)
 {
     const HlTrips trips = p->e->loop->measurement.trips;
@@ -82,7 +96,7 @@ static void propose(const HlProposal *p)
         return;
     const char *key = hl_body_name(body, hl_child(test, hl_child(test, 0) == element));
     const bool ends_there = hl_node_holds(hl_child(body->root, 1), test) || body->has_jumps;
-    if (ends_there && only_shifts(body, element))
+    if (ends_there && only_shifts(body, element) && !scales_index(body))
         advise_on_shift(p, key);
     else if (e->loop->measurement.limit != HL_LIMIT_MEMORY && probes_middle(body, element))
         advise_on_bisection(p, key);

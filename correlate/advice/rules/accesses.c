@@ -165,7 +165,8 @@ static HlBlocker strided_access(const HlEvidence *e)
 {
     const HlSourceFact *in_source = NULL;
     HL_EACH_SOURCE_FACT (each, e, STRIDED)
-        in_source = !in_source || (each->other && !in_source->other) ? each : in_source;
+        if (!in_source || (each->other && (!in_source->other || each->levels < in_source->levels)))
+            in_source = each;
     const HlMachineFact *in_code = HL_MACHINE_FACT(e, STRIDED_ACCESS);
     const HlMachineFact *row = walks_column_of_rows(e) ? HL_MACHINE_FACT(e, INDIRECT_ACCESS) : NULL;
     in_code = row ?: in_code;

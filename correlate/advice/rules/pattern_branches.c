@@ -52,11 +52,38 @@ static HlWeight weigh_branch(const HlPatternSearch *s, const HlNode *branch)
                : HL_WEIGHT_NONE;
 }
 
+static bool has_code_from(const HlPatternSearch *s, const HlCodeLoop *loop, const HlNode *arm)
+{
+    HL_EACH (const HlBlock, block, loop->blocks)
+        for (uint32_t at = block->first; at < block->end; at++)
+            if (hl_pattern_is_from(s, at, arm))
+                return true;
+    return false;
+}
+
+/* Whether the scalar code runs an arm that no vector body has, and so is no fall-back for one. */
+static bool is_scalar_copy_for(const HlPatternSearch *s, const HlNode *arm)
+{
+    const HlEvidence *e = s->e;
+    if (arm->kind == HL_NODE_EMPTY || !e->machine->has_vector_loop ||
+        !has_code_from(s, e->scalar->loop, arm))
+        return false;
+    HL_EACH_IN (const HlVersion, version, e->machine->versions)
+        if (version->part == HL_PART_VECTOR_BODY && has_code_from(s, version->loop, arm))
+            return false;
+    return true;
+}
+
 void hl_pattern_invariant_branches(const HlPatternSearch *s)
 {
     if (!s->e->scalar)
         return;
     g_autoptr(GPtrArray) branches = hl_invariant_branches(s->body), named = g_ptr_array_new();
+    HL_EACH (const HlNode, branch, branches)
+        if (!stayed(s, branch) && (is_scalar_copy_for(s, hl_child(branch, 1)) ||
+                                   is_scalar_copy_for(s, hl_child(branch, 2))))
+            hl_pattern_add(s, HL_BLOCKER(UNSWITCHED_COPY, HL_WEIGHT_POSSIBLE, NULL),
+                           hl_child(branch, 0));
     HL_EACH (const HlNode, branch, branches)
         if (stayed(s, branch) && weigh_branch(s, branch))
             g_ptr_array_add(named, (void *)branch);

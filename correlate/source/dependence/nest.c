@@ -379,12 +379,14 @@ HlLoopNest *hl_nest_new(HlSource *source, const HlSourceLoop *loop)
     nest->accesses = hl_nest_list(nest);
     g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL),
                           values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           aliases = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) parameters = g_ptr_array_new_with_free_func(g_free);
     HlNestReader reader = {.nest = nest,
                            .assigned = assigned,
                            .values = values,
                            .aliases = aliases,
+                           .origins = origins,
                            .parameters = parameters};
     const HlNode *root = hl_tree_root(nest->tree);
     if (root->loop != loop)

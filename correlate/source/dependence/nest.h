@@ -109,5 +109,10 @@ bool hl_nest_exposes(const HlLoopNest *nest, const HlVariable *variable);
 /* Whether it is a local array that the function only ever subscripts, up to the nest's end. */
 bool hl_nest_hides_array(const HlLoopNest *nest, const HlVariable *array);
 
+/* For a variable that is another of the nest's plus a number throughout, as after `next = k + 1`
+ * before it: that other one. Else NULL. */
+const HlVariable *hl_nest_origin(const HlLoopNest *nest, const HlVariable *variable,
+                                 int64_t *offset);
+
 /* Whether a pointer may hold another value at the loop than its declaration or caller gave it. */
 bool hl_is_reassigned(HlSource *source, const HlSourceLoop *loop, const HlVariable *variable);

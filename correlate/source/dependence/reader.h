@@ -9,12 +9,18 @@ typedef struct {
 } HlKnownValue;
 
 typedef struct {
+    const HlVariable *variable;
+    int64_t offset;
+} HlOrigin;
+
+typedef struct {
     HlLoopNest *nest;
     HlNestPart *part;       /* being read */
     const HlNestPart *loop; /* the innermost whose counter is in view */
     GHashTable *assigned;   /* each HlVariable that the nest assigns to */
     GHashTable *values;  /* the integers among them that are set for certain, to an HlKnownValue */
     GHashTable *aliases; /* pointers and references set once, to the HlNestAccess they stand for */
+    GHashTable *origins; /* each other variable, to the HlOrigin that hl_nest_origin gives */
     GPtrArray *parameters;    /* an interned key for each atom */
     unsigned conditions;      /* how many the current expression is under */
     unsigned conditions_vary; /* the loops that change those, as in HlSelector */

@@ -113,12 +113,21 @@ static bool is_passed(const HlSchedule *statement, const HlSchedule *loop, const
     return false;
 }
 
+static bool is_costly(const HlNode *node)
+{
+    return hl_child(node, 0)->type.base != HL_BASE_INTEGER && !hl_child(node, 0)->type.rank &&
+           (hl_node_has_kind(node, HL_NODE_BINARY, "/") ||
+            hl_node_has_kind(node, HL_NODE_BINARY, "**") ||
+            hl_node_has_kind(node, HL_NODE_CALL, NULL));
+}
+
 /* Whether a statement before a loop only works out an index or a row for it, such as k = i * n. */
 static bool can_recompute(const HlLoopNest *nest, const HlSchedule *statement,
                           const HlSchedule *loop)
 {
     const HlNode *node = statement->part->node;
-    if (statement->kind != HL_SCHEDULE_STATEMENT || !node || node->kind != HL_NODE_ASSIGN)
+    if (statement->kind != HL_SCHEDULE_STATEMENT || !node || node->kind != HL_NODE_ASSIGN ||
+        is_costly(node))
         return false;
     const HlVariable *variable = hl_child(node, 0)->variable;
     if (!variable || !is_used_only_in(nest, statement, loop, variable->name) ||

@@ -51,6 +51,21 @@ static HlPolynomial parameter(HlNestReader *reader, const HlNode *node)
     return hl_polynomial_atom(at < HL_ATOM_COUNT ? (HlAtom)at : 0);
 }
 
+/* Each subscript asks again, and the answer takes a scan of the function. */
+static const HlVariable *origin_of(HlNestReader *reader, const HlVariable *variable,
+                                   int64_t *offset)
+{
+    HlOrigin *known = g_hash_table_lookup(reader->origins, variable);
+    if (!known) {
+        known = g_new0(HlOrigin, 1);
+        if (!g_hash_table_contains(reader->assigned, variable))
+            known->variable = hl_nest_origin(reader->nest, variable, &known->offset);
+        g_hash_table_insert(reader->origins, (void *)variable, known);
+    }
+    *offset = known->offset;
+    return known->variable;
+}
+
 static bool is_index(HlType type)
 {
     return !type.rank && (type.base == HL_BASE_INTEGER || type.base == HL_BASE_UNKNOWN);
@@ -79,6 +94,12 @@ HlPolynomial hl_reader_polynomial(HlNestReader *reader, const HlNode *node)
         const HlKnownValue *value = g_hash_table_lookup(reader->values, node->variable);
         if (loop || value)
             return loop ? loop->value : value->polynomial;
+        const HlVariable *origin = origin_of(reader, node->variable, &number);
+        if (origin)
+            return hl_polynomial_offset(
+                parameter(reader, &(HlNode){HL_NODE_NAME, origin->name, .type = origin->type,
+                                            .variable = origin}),
+                number);
     }
     if (node->kind == HL_NODE_CAST && first->type.base == HL_BASE_INTEGER && node->type.size >= 4)
         return hl_reader_polynomial(reader, first);

@@ -66,6 +66,7 @@ typedef struct HlSourceFact {
     const char *name, *other; /* interned */
     HlOperator operation;     /* of a reduction, or the one that has no vector form */
     int64_t amount;
+    uint8_t levels; /* of a strided access, how many loops further out `other` counts */
     bool is_store;  /* of an indirect or strided access */
     bool is_update; /* an indirect store that also reads its cell, as a histogram does */
     bool is_float;  /* of a reduction; with neither of these two, its type is not known */

@@ -181,9 +181,10 @@ static bool is_consecutive_by_offset(HlWalk *walk, HlValue *element, const HlSou
     return false;
 }
 
-static const char *consecutive_counter(HlWalk *walk, HlValue *element)
+static const char *consecutive_counter(HlWalk *walk, HlValue *element, uint8_t *levels)
 {
     for (const HlSourceLoop *outer = walk->loop->parent; outer; outer = outer->parent) {
+        ++*levels;
         HlValue *counter = hl_walk_outer_counter(walk, outer);
         const char *name = hl_walk_counter_name(walk, outer);
         if (counter ? is_consecutive(walk, element, counter)
@@ -217,10 +218,13 @@ static void note_stride(HlWalk *walk, const HlAccess *access, HlValue *element, 
     if (across && hl_value_is_number(element->right) && group_of(walk, element, MAX_GROUP) != 1)
         return;
     const bool is_field = element != access->place;
+    uint8_t levels = 0;
+    const char *counter = size == 1 ? NULL : consecutive_counter(walk, element, &levels);
     hl_walk_note(walk, access->node,
                  (HlSourceFact){.kind = HL_SOURCE_FACT_STRIDED,
                                 .name = hl_walk_spell(walk, access->node),
-                                .other = size == 1 ? NULL : consecutive_counter(walk, element),
+                                .other = counter,
+                                .levels = levels,
                                 .amount = is_field ? 0 : step,
                                 .is_store = access->stored});
 }

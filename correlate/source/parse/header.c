@@ -18,6 +18,15 @@ bool hl_node_names(const HlNode *node, const HlVariable *variable)
     return found;
 }
 
+const HlVariable *hl_node_variable_named(const HlNode *node, const char *name)
+{
+    const HlVariable *found =
+        node->variable && g_str_equal(node->variable->name, name) ? node->variable : NULL;
+    for (uint32_t i = 0; i < node->count && !found; i++)
+        found = hl_node_variable_named(node->children[i], name);
+    return found;
+}
+
 bool hl_node_has_kind(const HlNode *node, HlNodeKind kind, const char *text)
 {
     bool found = node->kind == kind && (!text || hl_node_says(node, text));

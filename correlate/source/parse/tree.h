@@ -150,6 +150,9 @@ bool hl_node_equal(const HlNode *a, const HlNode *b);
 bool hl_node_assigns(const HlNode *node, const HlVariable *variable);
 bool hl_node_names(const HlNode *node, const HlVariable *variable);
 
+/* The first in the node that has this name, as one of another tree may have; else NULL. */
+const HlVariable *hl_node_variable_named(const HlNode *node, const char *name);
+
 /* Whether it is or holds a node of this kind, and with this text unless that is NULL. */
 bool hl_node_has_kind(const HlNode *node, HlNodeKind kind, const char *text);
 

@@ -249,7 +249,7 @@ static bool is_plain_sum(const HlNode *node)
 bool hl_is_triangular(const HlBody *body)
 {
     const HlSourceLoop *loop = body->root->loop;
-    if (!body->header.counter || body->has_jumps ||
+    if (!body->header.counter || !body->header.step || body->has_jumps ||
         outer_counters_in(body->tokens, hl_loop_syntax(loop)->header, loop) != 1)
         return false;
     for (const HlSourceLoop *outer = loop->parent; outer; outer = outer->parent)
