@@ -173,3 +173,11 @@ char *hl_path_fold(const char *path, bool caseless)
     g_autofree char *lower = caseless ? g_utf8_strdown(path, -1) : NULL;
     return g_utf8_normalize(lower ?: path, -1, G_NORMALIZE_NFC);
 }
+
+bool hl_path_is_template_library(const char *path)
+{
+    static HlPattern own_directory = {
+        .source =
+            "(?:^|/)(?:Eigen/(?:CXX11/)?src|armadillo_bits|include/(?:boost|xtensor|blaze))/"};
+    return hl_match_string(&own_directory, path, NULL);
+}

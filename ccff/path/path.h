@@ -30,5 +30,8 @@ const char *hl_path_join(const char *dir, const char *file);
 /* Whether it belongs to the system or the toolchain, and so is not the user's to edit. */
 bool hl_path_is_system(const char *path);
 
+/* Whether it is among the workings of Eigen, Armadillo, Boost or the like, wherever they lie. */
+bool hl_path_is_template_library(const char *path);
+
 /* For comparing: with composed accents and, if `caseless`, in one case. The caller frees it. */
 char *hl_path_fold(const char *path, bool caseless);

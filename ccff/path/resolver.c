@@ -464,6 +464,7 @@ static HlFile *new_file(GHashTable *files, const char *key, const char *name, co
     file->name = name;
     file->recorded = record->spelling.path;
     file->is_system = hl_path_is_system(name);
+    file->is_library = file->is_system || hl_path_is_template_library(name);
     return hl_table_add(files, key, file);
 }
 

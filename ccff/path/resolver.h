@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *tried;      /* the places tried, as text; NULL if it was found */
     const char *rival;     /* another recorded path that fits the same file here; else NULL */
     bool is_system;
+    bool is_library; /* that, or of a template library that was copied into the project */
 } HlFile;
 
 typedef struct HlResolver HlResolver;

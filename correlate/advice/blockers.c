@@ -185,7 +185,7 @@ static bool stands(const HlEvidence *e, const HlBlocker *blocker, const HlBlocke
     if (cause->kind == HL_BLOCKER_CONDITIONAL_STEP && blocker->cause == HL_CAUSE_INDIRECT_ACCESS)
         return false;
     /* The workings of a library's function that was inlined around the call are one blocker. */
-    if (cause->cause == HL_CAUSE_CALL && !blocker->source_fact && !e->loop->site.file->is_system &&
+    if (cause->cause == HL_CAUSE_CALL && !blocker->source_fact && !e->loop->site.file->is_library &&
         blocker->site.line == cause->site.line && hl_evidence_in_library(e, cause->machine_fact) &&
         hl_evidence_in_library(e, blocker->machine_fact))
         return false;

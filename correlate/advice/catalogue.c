@@ -70,7 +70,9 @@
     X(vector_math)        \
     X(vector_call)        \
     X(compare_inline)     \
+    X(complex_quotient)   \
     X(complex_range)      \
+    X(partial_extrema)    \
     X(finite_math)        \
     X(reassociate)        \
     X(no_trapping_math)   \

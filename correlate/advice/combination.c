@@ -402,6 +402,21 @@ static bool misses_limit(const HlLoop *loop, const HlFix *fix)
                                : fix->callee && fix->is_manual && !fix->gains_alone;
 }
 
+/* What is moved before a loop of one iteration runs as often there. */
+static void drop_idle_hoists(const HlEvidence *e, GPtrArray *fixes)
+{
+    const guint before = fixes->len;
+    for (guint i = e->loop->measurement.trips.high == 1 ? before : 0; i-- > 0;) {
+        const HlFix *fix = fixes->pdata[i];
+        if (fix->needs_same_loop &&
+            hl_word_among(fix->id, " reciprocal hoist-call hoist-quotient hoist-read "))
+            g_ptr_array_remove_index(fixes, i);
+    }
+    if (before && !fixes->len)
+        hl_propose_leaving(&(HlProposal){.e = e, .fixes = fixes},
+                           "it runs once at a time, so only its callers could share work");
+}
+
 /* What the run shows replaces what cannot help by it. */
 static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fixes)
 {
@@ -432,6 +447,7 @@ static void fit_to_limit(const HlEvidence *e, const GArray *found, GPtrArray *fi
     const guint before = fixes->len;
     hl_fixes_add_for_limit(e, found, fixes);
     remove_repeats(fixes, before);
+    drop_idle_hoists(e, fixes);
     hl_estimate_gains(e, fixes);
     if (hl_loop_is_scalar(e->loop))
         drop_losers(e, found, fixes);

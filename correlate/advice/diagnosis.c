@@ -13,6 +13,7 @@
 #include "correlate/model/callee.h"
 #include "correlate/model/names.h"
 #include "correlate/profile/profile.h"
+#include "correlate/source/patterns/body.h"
 #include "correlate/source/source_cache.h"
 
 const char *hl_advice_feedback_flags(const HlUnit *unit)
@@ -27,6 +28,11 @@ const char *hl_advice_feedback_flags(const HlUnit *unit)
 static const char *listed_words(const HlBlocker *blocker)
 {
     const char *words = hl_blocker_words(blocker);
+    if (blocker->kind == HL_BLOCKER_CALL && blocker->name &&
+        g_str_has_prefix(blocker->name, "__mul") &&
+        hl_callee_kind(blocker->name) == HL_CALLEE_COMPLEX &&
+        blocker->execution == HL_NEVER_EXECUTED)
+        return "each complex product is tested for NaN, with a call for that case";
     return blocker->execution == HL_NEVER_EXECUTED
                ? hl_intern_printf("%s, though this code seldom or never ran", words)
                : words;
@@ -35,7 +41,7 @@ static const char *listed_words(const HlBlocker *blocker)
 /* In a library's loop, the user's own expression is the place to name. */
 static HlSite listed_site(const HlEvidence *e, const HlBlocker *blocker)
 {
-    const HlSite own = e->loop->site.file->is_system
+    const HlSite own = e->loop->site.file->is_library
                            ? hl_evidence_inlined_site(e, blocker->machine_fact).site
                            : (HlSite){0};
     return own.file ? own : blocker->site;
@@ -144,6 +150,18 @@ static const char *unknown_words(const HlEvidence *e)
     return hl_intern_printf("the evidence does not show the cause%s", fits->str);
 }
 
+/* As __m128 is, whose operators the user writes like any others. */
+static bool stores_unknown_type(const HlEvidence *e)
+{
+    const HlBody *body = hl_evidence_body(e);
+    for (guint i = 0; body && i < body->stores->len; i++) {
+        const HlType type = ((const HlNode *)body->stores->pdata[i])->type;
+        if (!type.base || type.base == HL_BASE_RECORD || type.size > 2 * sizeof(double))
+            return true;
+    }
+    return false;
+}
+
 /* Completes the words for a cause with what lies outside the loop's own blockers. */
 static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlocker *cause)
 {
@@ -171,7 +189,7 @@ static void add_context(const HlEvidence *e, HlDiagnosis *diagnosis, const HlBlo
                                            : "it uses 128 bits only because no -march was given";
     else if (cause->cause == HL_CAUSE_NONE && loop->compiled.ran == HL_RAN_VECTOR &&
              loop->verdict.says == HL_SAYS_NOT_VECTORIZED && e->source_facts &&
-             !loop->source->has_inner && !loop->site.file->is_system &&
+             !loop->source->has_inner && !loop->site.file->is_library && !stores_unknown_type(e) &&
              !HL_SOURCE_FACT(e, INTRINSIC) && !HL_SOURCE_FACT(e, CALL))
         diagnosis->why = "the compiler packed the statements of one iteration, and did not "
                          "vectorize across iterations";
@@ -232,7 +250,7 @@ HlDiagnosis hl_diagnose(const HlLoop *loop, const HlAnalysis *analysis)
     diagnosis->why_site = cause.site;
     /* Only for a call are the source's fact and the code's known to be the same thing. */
     const bool is_call = cause.cause == HL_CAUSE_CALL || cause.cause == HL_CAUSE_MATH_ERRNO;
-    if (!cause.source_fact || is_call || loop->site.file->is_system)
+    if (!cause.source_fact || is_call || loop->site.file->is_library)
         diagnosis->why_inlined = hl_evidence_inlined_site(&e, cause.machine_fact);
     if (cause.cause == HL_CAUSE_MATH_ERRNO &&
         has_strayed(&e, diagnosis->why_inlined.site, cause.name))

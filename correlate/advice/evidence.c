@@ -308,7 +308,7 @@ bool hl_evidence_in_library(const HlEvidence *e, const HlMachineFact *machine_fa
         return false;
     const HlLocation at = location_of(e, machine_fact);
     const HlFile *file = hl_site(e->analysis->sources, &at.place).file;
-    return file && file->is_system;
+    return file && file->is_library;
 }
 
 /* Whether an option is as -ffast-math leaves it: `on` and `group` set that, and `off` undoes it. */
@@ -438,7 +438,7 @@ bool hl_evidence_fears_traps(const HlEvidence *e)
 
 bool hl_evidence_is_library(const HlEvidence *e)
 {
-    return e->loop->site.file->is_system && e->language == HL_LANGUAGE_CXX;
+    return e->loop->site.file->is_library && e->language == HL_LANGUAGE_CXX;
 }
 
 const HlScope *hl_called_function(const HlEvidence *e, const HlMachineFact *machine_fact)
@@ -518,7 +518,7 @@ bool hl_evidence_lacks_stride_tests(const HlEvidence *e)
 const HlSourceFact *hl_evidence_gathered_stride(const HlEvidence *e)
 {
     return e->loop->compiled.ran == HL_RAN_VECTOR && e->machine &&
-                   e->machine->form.mostly_gathers &&
+                   e->machine->form.mostly_gathers && e->source_facts && e->source_facts->counted &&
                    e->loop->measurement.limit != HL_LIMIT_DIVIDE && !HL_SOURCE_FACT(e, INDIRECT)
                ? HL_SOURCE_FACT(e, STRIDED)
                : NULL;

@@ -136,7 +136,10 @@ static GPtrArray *files_of_unit(const HlEvidence *e)
     for (guint i = 0; build && i < build->hashes->len; i++) {
         const HlPlace place = {.dir = build->source.dir,
                                .file = g_array_index(build->hashes, HlSourceHash, i).path};
-        g_hash_table_add(set, (void *)hl_site(sources, &place).file);
+        const HlFile *file = hl_site(sources, &place).file;
+        /* A command with several sources has the files of all of them. */
+        if (!g_hash_table_contains(e->analysis->feedback.builds, file))
+            g_hash_table_add(set, (void *)file);
     }
     return hl_files_sorted(set);
 }
@@ -235,6 +238,18 @@ const char *hl_fix_add_flags(HlFix *fix, const HlEvidence *e, const char *flags)
             HL_REQUIRE(fix, other_directives, other);
     }
     return find_idiom(e, breaks);
+}
+
+bool hl_flags_break_own_function(const HlEvidence *e, const char *flags)
+{
+    const HlSourceFunction *function = e->loop->source ? e->loop->source->function : NULL;
+    const unsigned idioms = function ? hl_function_idioms(e->source, function) : 0;
+    g_auto(GStrv) words = g_strsplit(flags, " ", -1);
+    for (char **word = words; *word; word++)
+        for (size_t i = 0; i < G_N_ELEMENTS(RISKS); i++)
+            if ((RISKS[i].breaks & idioms) && hl_word_among(*word, RISKS[i].flags))
+                return true;
+    return false;
 }
 
 bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted)

@@ -19,3 +19,6 @@ void hl_fix_require_same_rounding(HlFix *fix, const HlEvidence *e);
 bool hl_flags_imply(const GPtrArray *given, const GPtrArray *wanted);
 
 extern const HlConditionKind hl_uses_vector_math;
+
+/* Whether what they would break is in the loop's function, and so would move with it. */
+bool hl_flags_break_own_function(const HlEvidence *e, const char *flags);

@@ -43,7 +43,7 @@ static HlEffect effect_of(const char *id)
             " local-sum local-copy local-update hoist-read unswitch unroll drop-checks ",
         [HL_SHORTENS_CHAIN] = " carry-local local-state local-counter early-reciprocal float-term ",
         [HL_NARROWS] = " float-literals ",
-        [HL_SAVES_ARITHMETIC] = " mixed-product ",
+        [HL_SAVES_ARITHMETIC] = " mixed-product complex-range complex-quotient ",
         [HL_SAVES_BRANCHES] = " branch-free filter-first zero-weight local-choice if-convert ",
         [HL_COMPARES_WORDS] = " word-at-a-time ",
         [HL_PREFETCHES] = " prefetch prefetch-stream ",

@@ -98,7 +98,7 @@ static HlInliningObstacle by_binary(const HlEvidence *e, const HlBlocker *call, 
     if (!callee || g_str_has_suffix(callee->name, "@plt"))
         return is_surely_library(e, call) ? HL_INLINING_LIBRARY : HL_INLINING_UNKNOWN;
     *declared = hl_site(e->analysis->sources, &callee->declared);
-    if (declared->file && declared->file->is_system)
+    if (declared->file && declared->file->is_library)
         return HL_INLINING_SYSTEM;
     /* Of a function that a C++ header defines, the linker keeps any one unit's copy. */
     const bool is_elsewhere =

@@ -30,7 +30,7 @@ static HlLibraryUse inlined_use(const HlEvidence *e, HlLocation at)
     for (; at.scope; at = (HlLocation){at.scope->caller, at.scope->call}) {
         const HlSite site = hl_site(e->analysis->sources, &at.place);
         is_outside |= at.scope == e->loop->scope;
-        if (!site.file || site.file->is_system) {
+        if (!site.file || site.file->is_library) {
             entered = at.scope;
             call = (HlSite){0};
         } else if (!call.file && (is_outside || !is_copy_constructor(at.scope))) {
@@ -53,7 +53,7 @@ static HlLibraryUse use_at(const HlEvidence *e, const HlInstruction *instruction
     const HlScope *target =
         instruction->target ? hl_binary_locate(binary, instruction->target).scope : NULL;
     const HlFile *home = target ? hl_site(e->analysis->sources, &target->declared).file : NULL;
-    return target && target->unit && !(home && home->is_system)
+    return target && target->unit && !(home && home->is_library)
                ? use
                : use_of(hl_demangle(instruction->callee), instruction->callee, use.site);
 }

@@ -99,10 +99,11 @@ HlFix *hl_propose_scalar_flags(const HlProposal *p, const char *id, unsigned bre
     if (!broken)
         return fix;
     hl_proposal_withdraw(p);
-    hl_propose_rewrite(p, "own-file",
-                       "move the loop to a file of its own, and report again: the flag that it "
-                       "needs would break %s",
-                       broken);
+    if (!hl_flags_break_own_function(p->e, flags))
+        hl_propose_rewrite(p, "own-file",
+                           "move the loop to a file of its own, and report again: it needs %s, "
+                           "which would break %s",
+                           flags, broken);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "correlate/advice/prospects.h"
 
+#include "correlate/advice/execution.h"
 #include "correlate/advice/gain.h"
 #include "correlate/source/patterns/patterns.h"
 
@@ -200,4 +201,18 @@ bool hl_store_suits_masks(const HlEvidence *e, const HlBlocker *store)
             return false;
     return !store->machine_fact || !store->machine_fact->size ||
            store->machine_fact->size >= NARROWEST_ELEMENT;
+}
+
+bool hl_waits_for_own_element(const HlEvidence *e)
+{
+    const HlSourceFact *carried = HL_SOURCE_FACT(e, RECURRENCE);
+    const HlBody *body =
+        carried && carried->amount == 1 && hl_evidence_inner_loop(e) ? hl_evidence_body(e) : NULL;
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *load = g_array_index(body->parts, HlOccurrence, i).node;
+        if (load->kind == HL_NODE_INDEX && hl_node_is_scalar(load, HL_BASE_FLOAT) &&
+            hl_body_is_named(body, load, carried->name))
+            return hl_execution_share(e, hl_body_statement(body, load)) > 0.5;
+    }
+    return false;
 }

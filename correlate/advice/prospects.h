@@ -38,3 +38,7 @@ HlTally hl_time_between_entries(const HlLoop *loop);
 /* Whether it waits for a stream only just. The rates of the model are typical ones, and one core
  * gets more with fewer, wider loads. */
 bool hl_is_barely_bound(const HlMeasurement *m);
+
+/* For a loop that holds a short one, and so has no model of its chain: whether most of its time is
+ * in a formula of reals that loads what the iteration before has stored. */
+bool hl_waits_for_own_element(const HlEvidence *e);

@@ -187,7 +187,7 @@ HlWrittenCall hl_call_as_written(HlSourceCache *sources, HlLocation call, const 
     HlSite site = hl_site(sources, &call.place);
     const char *inlined = NULL; /* the library's function that the user called, as push_back */
     for (const HlScope *scope = call.scope;
-         scope && scope->caller && site.file && site.file->is_system; scope = scope->caller) {
+         scope && scope->caller && site.file && site.file->is_library; scope = scope->caller) {
         site = hl_site(sources, &scope->call);
         inlined = scope->name ? hl_name_last(scope->name) : NULL;
     }

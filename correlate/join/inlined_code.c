@@ -27,7 +27,7 @@ static HlCall user_code_within(const HlScope *outer, HlSourceCache *sources, HlL
         if (found.site.file || !at.place.line)
             continue;
         const HlSite site = hl_site(sources, &at.place);
-        if (site.file && !site.file->is_system && !is_accessor(sources, at.scope, site))
+        if (site.file && !site.file->is_library && !is_accessor(sources, at.scope, site))
             found = (HlCall){site, at.scope->name};
     }
     return at.scope == outer ? found : (HlCall){0};

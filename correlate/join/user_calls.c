@@ -8,7 +8,7 @@ static HlCall user_call_at(HlSourceCache *sources, HlLocation at)
 {
     for (; at.scope; at = (HlLocation){at.scope->caller, at.scope->call}) {
         const HlSite site = hl_site(sources, &at.place);
-        if (site.file && site.line && !site.file->is_system)
+        if (site.file && site.line && !site.file->is_library)
             return (HlCall){site, at.scope->name};
     }
     return (HlCall){0};
@@ -111,7 +111,7 @@ static void from_binary(const HlAnalysis *analysis, HlCall *calls)
     g_autoptr(GHashTable) by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     HL_EACH (HlLoop, loop, analysis->loops) {
         const HlScope *function = hl_scope_function(loop->scope);
-        if (!loop->site.file->is_system || calls[loop_at].site.file || !function ||
+        if (!loop->site.file->is_library || calls[loop_at].site.file || !function ||
             !function->unit || !hl_decoder_of(loop->image->binary))
             continue;
         if (!g_hash_table_contains(by_unit, function->unit))
@@ -131,10 +131,10 @@ HlCall *hl_user_calls_find(const HlAnalysis *analysis)
     HlCall *calls = g_new0(HlCall, analysis->loops->len);
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
     HL_EACH (HlLoop, loop, analysis->loops) {
-        if (loop->site.file->is_system && loop->scope)
+        if (loop->site.file->is_library && loop->scope)
             calls[loop_at] = user_call_at(analysis->sources,
                                           (HlLocation){loop->scope->caller, loop->scope->call});
-        if (loop->site.file->is_system && !calls[loop_at].site.file)
+        if (loop->site.file->is_library && !calls[loop_at].site.file)
             g_hash_table_insert(wanted, loop, &calls[loop_at]);
     }
     if (g_hash_table_size(wanted) && hl_profile_has_callers(analysis->profile))

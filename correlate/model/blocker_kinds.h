@@ -141,6 +141,8 @@ KIND(INVARIANT_BRANCH, CONTROL_FLOW,
      "the test of {0} stays in the loop, though it is the same in every iteration")
 KIND(UNSWITCHED_COPY, CONTROL_FLOW,
      "the compiler made a loop for each outcome of {0}, and left the one that ran scalar")
+KIND(COMPLEX_DIVISION, CONTROL_FLOW,
+     "a division by the complex {0} branches on the larger of its parts, and divides more than once")
 KIND(CONDITIONAL_READ, CONTROL_FLOW,
      "only some iterations read {0}, and the compiler dares not load it for the others")
 KIND(JOINED_LOAD, CONTROL_FLOW, "the compiler joins {0} with a load of the other branch, so the test chooses an address")

@@ -194,7 +194,7 @@ HlSite hl_loop_place_within(const HlLoop *inner, const HlLoop *outer)
 const char *hl_loop_name_from(const HlLoop *loop, const HlLoop *from)
 {
     const HlCall *call = hl_loop_user_call(loop);
-    const HlSite site = call && !from->site.file->is_system ? call->site : loop->site;
+    const HlSite site = call && !from->site.file->is_library ? call->site : loop->site;
     return site.file == from->site.file
                ? hl_intern_printf("the loop at line %u", site.line)
                : hl_intern_printf("the loop at %s:%u", site.file->name, site.line);

@@ -360,8 +360,8 @@ static void propose(const HlProposal *p)
     if (!is_short_and_light(&of_inner, seen) || has_known_bound(&of_inner))
         return;
     const HlTrips trips = exact_trips(&of_inner, seen);
-    if (!p->for_trial && !has_lasting_chain(&of_inner) && !fills_vectors(inner, trips) &&
-        propose_for(p, inner, trips))
+    if (!p->for_trial && !has_lasting_chain(&of_inner) && !hl_waits_for_own_element(p->e) &&
+        !fills_vectors(inner, trips) && propose_for(p, inner, trips))
         hl_proposal_saves(p, overhead_of(inner));
     for (uint64_t each = MAX(seen.low, 1); p->for_trial && each <= seen.high; each++)
         if (propose_for(p, inner, (HlTrips){each, each, each}))

@@ -38,7 +38,7 @@ static void add_edits(const HlEvidence *e, HlFix *fix, HlSite site)
 {
     HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
     const HlSourceFunction *function =
-        source && !site.file->is_system ? hl_source_function_at(source, site.line) : NULL;
+        source && !site.file->is_library ? hl_source_function_at(source, site.line) : NULL;
     if (!function)
         return;
     const HlSyntax *syntax = hl_source_syntax(source);

@@ -12,7 +12,7 @@ static void mark_function(const HlProposal *p)
     const HlSite site = hl_site(e->analysis->sources, &scope->declared);
     HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
     const HlSourceFunction *function = source ? hl_source_function_at(source, site.line) : NULL;
-    if (!function || e->language == HL_LANGUAGE_FORTRAN || site.file->is_system ||
+    if (!function || e->language == HL_LANGUAGE_FORTRAN || site.file->is_library ||
         !hl_names_agree(scope->name, function->name))
         return;
     const HlToken *first =

@@ -102,7 +102,12 @@ static const HlNode *value_of_local(const HlBody *body, const HlNode *use)
 
 static bool holds_last(const Formula *f, const HlNode *node)
 {
-    const HlNode *value = f->depth < DEEPEST_LOCAL ? value_of_local(f->r->body, node) : NULL;
+    /* Also a value that cannot be put in its place makes a local wait. */
+    const HlNode *definition = f->depth < DEEPEST_LOCAL && node->variable
+                                   ? hl_body_definition(f->r->body, node->variable)
+                                   : NULL;
+    const HlNode *value =
+        definition && definition->tokens.end <= node->tokens.begin ? hl_child(definition, 1) : NULL;
     bool found = hl_node_equal(node, f->last) ||
                  (value && holds_last(&(Formula){f->r, f->last, f->depth + 1}, value));
     for (uint32_t i = 0; i < node->count && !found; i++)

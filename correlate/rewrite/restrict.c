@@ -121,7 +121,7 @@ const HlFixKind hl_fix_restrict = {
 static bool restrict_all(const HlEvidence *e, HlFix *fix, const HlScope *callee)
 {
     const HlSite site = hl_site(e->analysis->sources, &callee->declared);
-    HlSource *source = site.file && !site.file->is_system
+    HlSource *source = site.file && !site.file->is_library
                            ? hl_source_cache_source(e->analysis->sources, site.file)
                            : NULL;
     const HlSourceFunction *function = source ? hl_source_function_at(source, site.line) : NULL;

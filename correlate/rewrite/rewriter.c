@@ -353,8 +353,7 @@ void hl_rewriter_make_room(HlRewriter *r, const HlNode *statement)
 
 static const char *as_statement(const HlRewriter *r, uint32_t line, const char *text)
 {
-    const bool is_ended =
-        r->body->is_fortran || g_str_has_suffix(text, "}") || g_str_has_suffix(text, "{");
+    const bool is_ended = r->body->is_fortran || (*text && strchr("{};", text[strlen(text) - 1]));
     return hl_rewriter_line(r, line, is_ended ? text : hl_intern_printf("%s;", text));
 }
 

@@ -89,7 +89,7 @@ const char *hl_finding_why(const HlFinding *finding)
         const HlSite site = hl_loop_blamed_site(finding->loop);
         const bool is_here = site.file == finding->site.file && site.line == finding->site.line;
         const char *place =
-            is_here || (site.file && site.file->is_system) ? NULL : place_from(finding, site);
+            is_here || (site.file && site.file->is_library) ? NULL : place_from(finding, site);
         why = finding->loop->diagnosis.why;
         why = place ? hl_intern_printf("%s (%s)", why, place) : why;
     }

@@ -118,7 +118,7 @@ static GArray *choose_inlined_lines(const HlAnalysis *analysis, const HlLoop *lo
     HL_EACH_IN (const HlInlinedLine, line, hottest) {
         const bool is_blamed = !hl_site_compare(&line->site, &blamed_line);
         const bool is_hot =
-            room && (loop->site.file->is_system || has_part(loop, line->tally, parts));
+            room && (loop->site.file->is_library || has_part(loop, line->tally, parts));
         if ((!is_blamed && !is_hot) || !source_with(analysis, line->site))
             continue;
         room -= !is_blamed;

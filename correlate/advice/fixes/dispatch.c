@@ -23,7 +23,7 @@ static bool switches_on(const HlEvidence *e, const HlScope *callee, uint32_t pla
     const HlSite site = hl_site(e->analysis->sources, &callee->declared);
     HlSource *source = hl_source_cache_source(e->analysis->sources, site.file);
     const HlSourceFunction *function = source ? hl_source_function_at(source, site.line) : NULL;
-    if (!function || site.file->is_system)
+    if (!function || site.file->is_library)
         return false;
     const GArray *tokens = hl_source_syntax(source)->tokens;
     const HlFunctionSyntax *syntax = hl_function_syntax(function);

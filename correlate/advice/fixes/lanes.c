@@ -2,6 +2,7 @@
  * by hand. */
 #include "correlate/advice/fixes/manual_layout.h"
 #include "correlate/advice/target.h"
+#include "correlate/source/patterns/body.h"
 
 enum {
     FEWEST_SUMS = 4
@@ -31,9 +32,38 @@ static void pack_sums(const HlProposal *p)
     hl_proposal_saves(p, 0.5);
 }
 
+/* A single element that it stores into an array, which an intrinsic then loads whole; else NULL. */
+static const HlNode *store_before_vector_load(const HlBody *body)
+{
+    HL_EACH (const HlNode, store, body->stores) {
+        const HlVariable *array = hl_child(store, 0)->variable;
+        if (store->kind != HL_NODE_INDEX || !array || store->type.rank ||
+            (store->type.base != HL_BASE_FLOAT && store->type.base != HL_BASE_INTEGER))
+            continue;
+        HL_EACH_IN (const HlOccurrence, part, body->parts)
+            if (strstr(hl_node_callee(part->node), "_load") &&
+                !strstr(hl_node_callee(part->node), "load1") &&
+                part->node->tokens.begin > store->tokens.begin &&
+                hl_node_names(part->node, array) && body->header.counter &&
+                !hl_node_names(part->node, body->header.counter))
+                return store;
+    }
+    return NULL;
+}
+
 static void widen_intrinsics(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
+    const HlBody *body = HL_SOURCE_FACT(e, INTRINSIC) ? hl_evidence_body(e) : NULL;
+    const HlNode *store = body ? store_before_vector_load(body) : NULL;
+    if (store)
+        hl_propose_rewrite(
+            p, "keep-in-local",
+            "a vector load cannot take its data from the store to %s just before it, "
+            "and waits for the cache: load the vector from where those elements come "
+            "from, or shift them through registers",
+            hl_body_name(body, store))
+            ->gains_alone = true;
     if (p->fixes->len || e->loop->compiled.vector_bits != 128 || hl_evidence_is_library(e) ||
         hl_target_of(e) == HL_TARGET_NEON || !HL_SOURCE_FACT(e, INTRINSIC))
         return;

@@ -102,7 +102,8 @@ static void short_trip_count(const HlProposal *p)
 static void fp_reduction(const HlProposal *p)
 {
     const bool compares = p->blocker->kind == HL_BLOCKER_EXTREMUM;
-    if (compares ? p->e->compiler_flags->finite : p->e->compiler_flags->reassociate)
+    if (p->fixes->len &&
+        (compares ? p->e->compiler_flags->finite : p->e->compiler_flags->reassociate))
         return;
     hl_fix_require(
         hl_propose_edit(
@@ -284,6 +285,19 @@ static void outer_loop(const HlProposal *p)
                                "that memory anew in each iteration");
             return;
         }
+    uint64_t allocating = 0;
+    HL_EACH_IN (const HlLoopCallee, callee, time->callees)
+        allocating += hl_callee_kind(callee->routine ?: callee->name) == HL_CALLEE_ALLOCATION
+                          ? callee->tally.weight
+                          : 0;
+    if (4 * allocating > time->own.weight) {
+        hl_propose_rewrite(
+            p, "hoist-call",
+            "each iteration allocates and frees memory: declare what it uses for that "
+            "before the loop, and use it again");
+        hl_proposal_saves(p, (double)allocating / (double)time->own.weight);
+        return;
+    }
     HL_EACH_IN (const HlBlocker, call, p->blockers) {
         HlProposal for_call = *p;
         for_call.blocker = call;

@@ -71,6 +71,7 @@ void hl_advise_on_branch(const HlProposal *p)
     } else if (blocker->kind != HL_BLOCKER_CONDITIONAL_STORE &&
                blocker->kind != HL_BLOCKER_INVARIANT_BRANCH &&
                blocker->kind != HL_BLOCKER_UNSWITCHED_COPY &&
+               blocker->kind != HL_BLOCKER_COMPLEX_DIVISION &&
                blocker->kind != HL_BLOCKER_GUARDED_SUM &&
                blocker->kind != HL_BLOCKER_CONDITIONAL_TOTAL &&
                blocker->kind != HL_BLOCKER_MASKED_LOAD && blocker->kind != HL_BLOCKER_JOINED_LOAD &&

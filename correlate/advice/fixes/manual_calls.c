@@ -215,6 +215,18 @@ static bool cheapen_routine(const HlProposal *p, const char *routine)
 {
     if (hl_advise_on_product(p, routine))
         return true;
+    static HlPattern blas = {
+        .source = "(?i)^(?:cblas_)?(?:i?[sdcz]|sc|dz)(?:dot[cu]?|axpy|scal|copy|swap|nrm2|"
+                  "asum|amax|rot|gemv|gemm|ger[cu]?|symv|syrk|tr[sm][vm])_?$"};
+    if (hl_match_string(&blas, routine, NULL) &&
+        hl_inlining_of(p->e, p->blocker).obstacle == HL_INLINING_LIBRARY) {
+        hl_propose_rewrite(p, "external-blas",
+                           "if %s is the reference BLAS's, link with an optimized one, such as "
+                           "OpenBLAS; where its vectors are short, write it as a loop here",
+                           p->blocker->others[0] ?: routine)
+            ->gains_alone = true;
+        return true;
+    }
     if (sets_seed(routine)) {
         save_calls(p, "hoist-call",
                    "seed the generator once, before the loop, if another sequence of numbers will "

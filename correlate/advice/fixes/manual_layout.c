@@ -117,10 +117,23 @@ static bool is_walked_again(const HlEvidence *e, const HlSourceFact *column)
     return false;
 }
 
+static HlFix *advise_on_order(const HlProposal *p, const HlSourceFact *column, const char *array)
+{
+    const bool is_fortran = p->e->language == HL_LANGUAGE_FORTRAN;
+    HlFix *fix = hl_propose_rewrite(
+        p, "layout", "store %s %s (or work on such a copy, if other code needs its layout)",
+        *array && !strchr(array, '*') ? array : column->name,
+        strstr(column->name, is_fortran ? "," : "][")
+            ? hl_intern_printf("with %s as its %s subscript", p->e->source_facts->counter,
+                               is_fortran ? "first" : "last")
+            : "in the order that this loop visits it");
+    hl_fix_add_level(fix, p);
+    return fix;
+}
+
 void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column)
 {
     const HlEvidence *e = p->e;
-    const bool is_fortran = e->language == HL_LANGUAGE_FORTRAN;
     const char *array = hl_intern_len(column->name, strcspn(column->name, "[("));
     const bool waits = e->loop->measurement.limit == HL_LIMIT_MEMORY;
     const HlLoop *rows = walk_in_order(e, column->name, e->loop->function);
@@ -129,7 +142,8 @@ void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column)
             p, "copy-column",
             "the loop around it goes over the elements of %s again and again: copy "
             "them into a buffer before that loop, and make any store to them in both",
-            column->name);
+            column->name)
+            ->gains_alone = waits;
     else if (walks(e->loop, column->name, false))
         hl_propose_rewrite(p, "leave",
                            "no fix is known: it walks %s along both subscripts, so no layout "
@@ -142,15 +156,7 @@ void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column)
             "the algorithm allows: another layout of %s would only move the stride to %s",
             array, hl_loop_name_from(rows, e->loop));
     else
-        hl_propose_rewrite(
-            p, "layout",
-            "store %s %s; if other code needs its layout, work on a copy in that order",
-            *array && !strchr(array, '*') ? array : column->name,
-            strstr(column->name, is_fortran ? "," : "][")
-                ? hl_intern_printf("with %s as its %s subscript", e->source_facts->counter,
-                                   is_fortran ? "first" : "last")
-                : "in the order that this loop visits it")
-            ->gains_alone = waits;
+        advise_on_order(p, column, array)->gains_alone = waits;
 }
 
 static bool is_unrolled_by_hand(const HlEvidence *e)

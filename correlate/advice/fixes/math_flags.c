@@ -1,5 +1,7 @@
 /* Flags that relax the rules of floating point. flag_risks.c has what each may break. */
+#include "correlate/advice/call_time.h"
 #include "correlate/advice/catalogue.h"
+#include "correlate/advice/execution.h"
 #include "correlate/advice/flag_risks.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/advice/prospects.h"
@@ -169,13 +171,56 @@ const HlFixKind hl_fix_vector_math = {.lifts = HL_CAUSES(MATH_ERRNO) | HL_CAUSES
                                       .propose = vector_math,
                                       .help = vector_math_help};
 
-static void complex_range(const HlProposal *p)
+/* Of the loop's time, in statements that multiply or divide complex numbers. */
+static double share_of_complex_arithmetic(const HlEvidence *e)
 {
-    if (hl_callee_kind(p->blocker->name) == HL_CALLEE_COMPLEX)
-        hl_propose_flags(p, "complex-range", 12, p->e->compiler_flags->plain_complex, NULL);
+    const HlBody *body = hl_evidence_body(e);
+    const HlNode *last = NULL;
+    double share = 0;
+    for (guint i = 0; body && i < body->parts->len; i++) {
+        const HlNode *node = g_array_index(body->parts, HlOccurrence, i).node;
+        if (node->type.base != HL_BASE_COMPLEX || !hl_word_among(node->text, " * *= / /= ") ||
+            hl_body_statement(body, node) == last)
+            continue;
+        last = hl_body_statement(body, node);
+        share += hl_execution_share(e, last);
+    }
+    return MIN(share, 1);
 }
 
-const HlFixKind hl_fix_complex_range = {.lifts = HL_CAUSES(CALL), .propose = complex_range};
+/* `saved` is the part of that arithmetic which goes. */
+static void propose_plain_complex(const HlProposal *p, const char *id, const char *flags,
+                                  const char *purpose, double saved)
+{
+    HlFix *fix = hl_propose_flags(p, id, 12, flags, purpose);
+    if (!fix)
+        return;
+    fix->gains_alone = true;
+    if (p->e->loop->measurement.limit != HL_LIMIT_MEMORY)
+        fix->saves =
+            MAX(saved * share_of_complex_arithmetic(p->e), hl_call_time(p->e, p->blocker).share);
+}
+
+static void complex_range(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
+    const char *flag = e->compiler_flags->plain_complex;
+    const bool divides = p->blocker->kind == HL_BLOCKER_COMPLEX_DIVISION;
+    if (divides ? !hl_flags_are_usable(e, flag)
+                : !hl_proposal_is_for(p, HL_CAUSE_CALL) ||
+                      hl_callee_kind(p->blocker->name) != HL_CALLEE_COMPLEX)
+        return;
+    if (!divides && !p->for_trial && !p->with && hl_flags_are_usable(e, flag) &&
+        hl_target_of(e) == HL_TARGET_SSE2 && e->loop->measurement.has_registers &&
+        hl_wider_target(e) && !hl_hotter_ordered_sum(e))
+        propose_plain_complex(p, "complex-range+march",
+                              hl_intern_printf("%s %s", flag, hl_wider_target(e)),
+                              "as SSE2 takes many instructions for a complex product", 0.7);
+    propose_plain_complex(p, "complex-range", flag, NULL, divides ? 0.6 : 0.4);
+}
+
+const HlFixKind hl_fix_complex_range = {.lifts = HL_CAUSES(CALL) | HL_CAUSES(CONTROL_FLOW),
+                                        .propose = complex_range};
 
 static void finite_math(const HlProposal *p)
 {
@@ -208,7 +253,8 @@ static bool has_own_edit(const HlBlocker *blocker)
 {
     return blocker->kind == HL_BLOCKER_JOINED_LOAD || blocker->kind == HL_BLOCKER_MANY_WAYS ||
            blocker->kind == HL_BLOCKER_SPLIT_SUM || blocker->kind == HL_BLOCKER_EXCLUSIVE_EXTREMA ||
-           blocker->kind == HL_BLOCKER_INVARIANT_SWITCH || blocker->kind == HL_BLOCKER_EDGE_TEST;
+           blocker->kind == HL_BLOCKER_INVARIANT_SWITCH || blocker->kind == HL_BLOCKER_EDGE_TEST ||
+           blocker->kind == HL_BLOCKER_COMPLEX_DIVISION;
 }
 
 /* Vector code does every side of every branch, and SSE2 takes three instructions for a choice. */

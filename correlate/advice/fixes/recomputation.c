@@ -1,5 +1,6 @@
 /* For a loop that computes anew what it, or the one around it, has computed already. */
 #include "correlate/advice/call_time.h"
+#include "correlate/advice/execution.h"
 #include "correlate/advice/proposal.h"
 #include "correlate/model/callee.h"
 #include "correlate/source/patterns/patterns.h"
@@ -230,7 +231,10 @@ static bool tabulate_run(const HlProposal *p, const HlBody *body, double share)
         double calls = 0, again = 0;
         HL_EACH_IN (const HlOccurrence, part, body->parts) {
             const bool is_formula = is_costly_formula(p->e, body, part);
-            if (!(is_formula || is_costly_math(p->e, part)) || hl_body_invariance(body, part->node))
+            if (!(is_formula || is_costly_math(p->e, part)) ||
+                hl_body_invariance(body, part->node) ||
+                (part->is_conditional &&
+                 !hl_execution_share(p->e, hl_body_statement(body, part->node))))
                 continue;
             calls++;
             if (!(is_formula ? has_same_arguments : hl_is_computed_again)(around, part->node))

@@ -255,6 +255,15 @@ static const char *restarting_counter(const HlEvidence *e, const HlSourceFact *c
     return NULL;
 }
 
+static void keep_in_local(const HlProposal *p, const HlSourceFact *carried)
+{
+    advise(p, "keep-in-local",
+           hl_intern_printf(
+               "each iteration waits for %s to be stored and loaded again: keep it in a local, "
+               "and let it enter the formula last, after all other terms are combined",
+               carried->name));
+}
+
 static void latency(const HlProposal *p)
 {
     if (has_fix(p, false) || hl_proposal_has(p, " shorten-chain use-array keep-end "))
@@ -304,11 +313,7 @@ static void latency(const HlProposal *p)
         return;
     }
     if (carried && carried->amount == 1 && hl_evidence_reloads_last_store(p->e)) {
-        advise(p, "keep-in-local",
-               hl_intern_printf(
-                   "each iteration waits for %s to be stored and loaded again: keep it in a local, "
-                   "and let it enter the formula last, with all other factors multiplied before",
-                   carried->name));
+        keep_in_local(p, carried);
         return;
     }
     advise(p, "several-chains",
@@ -393,6 +398,8 @@ static void unknown(const HlProposal *p)
              m->chain_cycles > 3 * m->issue_cycles && m->trips.median >= LONG_RUN &&
              is_simple(p->e))
         latency(p);
+    else if (!m->stall && hl_waits_for_own_element(p->e))
+        keep_in_local(p, HL_SOURCE_FACT(p->e, RECURRENCE));
     else if (!m->stall)
         throughput(p);
 }

@@ -376,3 +376,19 @@ void hl_pattern_boolean_masks(const HlPatternSearch *s)
     hl_pattern_drop_kind(s, HL_BLOCKER_BRANCH);
     hl_pattern_add(s, HL_BLOCKER(BOOLEAN_MASK, HL_WEIGHT_CERTAIN, NULL), masks->pdata[0]);
 }
+
+/* gfortran scales the operands in line, by Smith's method; C calls a routine for that. */
+void hl_pattern_complex_divisions(const HlPatternSearch *s)
+{
+    const HlEvidence *e = s->e;
+    if (!s->body->is_fortran || !hl_pattern_is_gcc(s) || !HL_MACHINE_FACT(e, BRANCH) ||
+        hl_evidence_has_fast_math(e) || HL_LAST_FLAG(e->options, "-fcx-limited-range"))
+        return;
+    g_autoptr(GPtrArray) divisions = hl_complex_divisions(s->body);
+    if (!divisions->len)
+        return;
+    if (!HL_SOURCE_FACT(e, BRANCH))
+        hl_blockers_drop_causes(s->found, HL_CAUSES(CONTROL_FLOW));
+    hl_pattern_add(s, HL_BLOCKER(COMPLEX_DIVISION, HL_WEIGHT_CERTAIN, NULL),
+                   hl_child(divisions->pdata[0], 1));
+}

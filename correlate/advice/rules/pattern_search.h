@@ -34,6 +34,7 @@ void hl_pattern_boolean_masks(const HlPatternSearch *s);
 void hl_pattern_many_ways(const HlPatternSearch *s);
 void hl_pattern_invariant_switch(const HlPatternSearch *s);
 void hl_pattern_branched_reductions(const HlPatternSearch *s);
+void hl_pattern_complex_divisions(const HlPatternSearch *s);
 
 /* pattern_calls.c */
 void hl_pattern_calls(const HlPatternSearch *s);

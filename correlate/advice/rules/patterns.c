@@ -44,6 +44,7 @@ void hl_rule_patterns(const HlEvidence *e, GArray *found)
                                                                hl_pattern_many_ways,
                                                                hl_pattern_invariant_switch,
                                                                hl_pattern_branched_reductions,
+                                                               hl_pattern_complex_divisions,
                                                                hl_pattern_missing_instructions,
                                                                hl_pattern_edge_tests,
                                                                hl_pattern_flags,

@@ -274,6 +274,17 @@ static void read_word(const Finder *f, uint32_t at)
         read_errno(f, at);
 }
 
+static void read_tokens(const Finder *f, HlTokenRange range)
+{
+    for (uint32_t at = range.begin; at < range.end; at++)
+        if (hl_token(f->tokens, at)->kind == HL_TOKEN_WORD)
+            read_word(f, at);
+        else if (hl_token(f->tokens, at)->kind == HL_TOKEN_OPERATOR)
+            read_operator(f, at);
+        else
+            read_number(f, at);
+}
+
 static uint32_t *find_idioms(HlSource *source)
 {
     const HlSyntax *syntax = hl_source_syntax(source);
@@ -282,13 +293,7 @@ static uint32_t *find_idioms(HlSource *source)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         const Finder f = {source, lists[i], hl_source_language(source) == HL_LANGUAGE_FORTRAN,
                           lines};
-        for (uint32_t at = 0; at < f.tokens->len; at++)
-            if (hl_token(f.tokens, at)->kind == HL_TOKEN_WORD)
-                read_word(&f, at);
-            else if (hl_token(f.tokens, at)->kind == HL_TOKEN_OPERATOR)
-                read_operator(&f, at);
-            else
-                read_number(&f, at);
+        read_tokens(&f, (HlTokenRange){0, f.tokens->len});
     }
     for (guint i = syntax->pragmas->len; i-- > 0;) {
         const HlPragma *pragma = &g_array_index(syntax->pragmas, HlPragma, i);
@@ -305,6 +310,18 @@ uint32_t hl_source_idiom(HlSource *source, HlIdiom idiom)
     if (g_once_init_enter(&scan->idioms))
         g_once_init_leave(&scan->idioms, find_idioms(source));
     return scan->idioms[idiom];
+}
+
+unsigned hl_function_idioms(HlSource *source, const HlSourceFunction *function)
+{
+    uint32_t lines[HL_IDIOM_COUNT] = {0};
+    const Finder f = {source, hl_source_syntax(source)->tokens,
+                      hl_source_language(source) == HL_LANGUAGE_FORTRAN, lines};
+    read_tokens(&f, hl_function_syntax(function)->whole);
+    unsigned found = 0;
+    for (HlIdiom idiom = 0; idiom < HL_IDIOM_COUNT; idiom++)
+        found |= (unsigned)(lines[idiom] != 0) << idiom;
+    return found;
 }
 
 const char *hl_idiom_name(HlIdiom idiom)

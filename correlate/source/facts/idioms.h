@@ -22,5 +22,8 @@ typedef enum {
 /* The first line of a file that has the idiom, or 0. */
 uint32_t hl_source_idiom(HlSource *source, HlIdiom idiom);
 
+/* A bit for each that a function's own text has. */
+unsigned hl_function_idioms(HlSource *source, const HlSourceFunction *function);
+
 /* "the test for NaN or infinity" */
 const char *hl_idiom_name(HlIdiom idiom);

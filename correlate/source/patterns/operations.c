@@ -187,3 +187,14 @@ bool hl_find_narrow_sum(const HlBody *body, HlNarrowSum *found)
     }
     return false;
 }
+
+GPtrArray *hl_complex_divisions(const HlBody *body)
+{
+    GPtrArray *found = g_ptr_array_new();
+    HL_EACH_IN (const HlOccurrence, part, body->parts)
+        if (hl_node_says(part->node, "/") && !part->in_inner_loop &&
+            hl_child(part->node, 1)->type.base == HL_BASE_COMPLEX &&
+            !hl_node_is_constant(hl_child(part->node, 1)))
+            g_ptr_array_add(found, (void *)part->node);
+    return found;
+}

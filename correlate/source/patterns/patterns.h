@@ -121,6 +121,9 @@ bool hl_find_narrow_sum(const HlBody *body, HlNarrowSum *found);
 /* Signed products of 64 bits, of which a factor that varies is cast from 32, as in fixed point. */
 GPtrArray *hl_widening_products(const HlBody *body);
 
+/* Those whose divisor is complex, and no constant. */
+GPtrArray *hl_complex_divisions(const HlBody *body);
+
 /* Floating-point divisions of what varies by what does not. */
 GPtrArray *hl_invariant_divisions(const HlBody *body);
 
