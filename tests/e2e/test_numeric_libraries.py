@@ -155,15 +155,15 @@ float in[2000], out[2000];
 KERNEL void smooth(float *window, int n)
 {
     for (int u = 0; u < n; u++) { /* this */
-        window[u % 4] = in[u];
-        const __m128 all = _mm_load_ps(window);
+        window[u % 8] = in[u];
+        const __m128 all = _mm_add_ps(_mm_load_ps(window), _mm_load_ps(window + 4));
         const __m128 pairs = _mm_add_ps(all, _mm_movehl_ps(all, all));
         out[u] = _mm_cvtss_f32(_mm_add_ps(pairs, _mm_shuffle_ps(pairs, pairs, 1)));
     }
 }
 int main(void)
 {
-    _Alignas(16) float window[4] = {0};
+    _Alignas(16) float window[8] = {0};
     for (int turn = 0; turn < 20000; turn++)
         smooth(window, 2000);
 }

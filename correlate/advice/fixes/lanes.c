@@ -51,7 +51,7 @@ static const HlNode *store_before_vector_load(const HlBody *body)
     return NULL;
 }
 
-static void widen_intrinsics(const HlProposal *p)
+static void avoid_blocked_load(const HlProposal *p)
 {
     const HlEvidence *e = p->e;
     const HlBody *body = HL_SOURCE_FACT(e, INTRINSIC) ? hl_evidence_body(e) : NULL;
@@ -64,6 +64,11 @@ static void widen_intrinsics(const HlProposal *p)
             "from, or shift them through registers",
             hl_body_name(body, store))
             ->gains_alone = true;
+}
+
+static void widen_intrinsics(const HlProposal *p)
+{
+    const HlEvidence *e = p->e;
     if (p->fixes->len || e->loop->compiled.vector_bits != 128 || hl_evidence_is_library(e) ||
         hl_target_of(e) == HL_TARGET_NEON || !HL_SOURCE_FACT(e, INTRINSIC))
         return;
@@ -79,6 +84,10 @@ static void propose(const HlProposal *p)
 {
     if (p->for_trial || !p->e->loop->time.own.samples)
         return;
+    if (!hl_proposal_has(p, " keep-in-local "))
+        avoid_blocked_load(p);
+    if (p->e->loop->measurement.limit == HL_LIMIT_LATENCY)
+        return;
     if (hl_loop_is_scalar(p->e->loop))
         pack_sums(p);
     else
@@ -86,4 +95,5 @@ static void propose(const HlProposal *p)
 }
 
 const HlFixKind hl_fix_lanes = {.propose = propose,
-                                .relieves = HL_LIMITS(THROUGHPUT) | HL_LIMITS(UNKNOWN)};
+                                .relieves = HL_LIMITS(THROUGHPUT) | HL_LIMITS(UNKNOWN) |
+                                            HL_LIMITS(LATENCY)};
