@@ -395,6 +395,22 @@ static bool is_scalar_call(const Mapper *mapper, uint32_t index)
     return true;
 }
 
+/* Whether its macro branches before it loops. All the rest of that has the loop's line too. */
+static bool is_part_of_macro(const Mapper *mapper, const HlNest *nest)
+{
+    if (!nest->source || nest->source->kind != HL_SOURCE_MACRO)
+        return false;
+    const GArray *tokens =
+        hl_source_syntax(hl_source_cache_source(mapper->analysis->sources, nest->file))->tokens;
+    const HlMacro *macro = hl_token(tokens, hl_loop_syntax(nest->source)->keyword)->macro;
+    if (!macro || macro->governs)
+        return false;
+    for (uint32_t at = macro->body.begin; at < macro->body.end; at++)
+        if (hl_token_among(macro->tokens, at, " if for while "))
+            return hl_token_is(macro->tokens, at, "if");
+    return false;
+}
+
 static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
 {
     const HlCodeLoop *loop = hl_code_instruction(mapper->code, index)->block->loop;
@@ -411,7 +427,8 @@ static const HlNest *owner_of(const Mapper *mapper, uint32_t index)
         return around;
     /* Straight code of a source loop that also has a machine loop is its set-up or remainder. */
     for (const HlNest *nest = written_in; nest && nest != around; nest = nest->parent)
-        if (g_hash_table_contains(mapper->looping, nest) && is_within(nest, around))
+        if (g_hash_table_contains(mapper->looping, nest) && is_within(nest, around) &&
+            !(around && is_part_of_macro(mapper, nest)))
             return nest;
     return around ?: written_in;
 }

@@ -258,3 +258,86 @@ print *, t(9)
 end
 """, "-Wl,--no-as-needed", str(tmp_path / "libblas.so"), "-w", compiler="gfortran")  # fmt: skip
     assert ids(loop)[0] == "external-blas"
+
+
+def test_reading_byte_by_byte_with_fread(tmp_path):
+    loop = marked_loop(tmp_path, """#include <stdio.h>
+int main(void)
+{
+    FILE *file = fopen("/dev/zero", "rb");
+    unsigned char byte;
+    int all = 0;
+    for (int i = 0; i < 20000000 && fread(&byte, 1, 1, file); i++) /* this */
+        all += byte;
+    return all;
+}
+""")  # fmt: skip
+    assert ids(loop)[0] == "read-blocks"
+
+
+def test_a_power_of_a_complex_number_by_the_counter_is_kept(tmp_path):
+    loop = marked_loop(tmp_path, """subroutine phases(v, n, shift, z)
+  integer :: shift
+  complex(8) :: z, v(n)
+  do i = 1, n ! this
+    v(i) = v(i) + z**(n - shift + i)
+  end do
+end
+complex(8) :: v(300) = 0
+do k = 1, 30000
+  call phases(v, 300, mod(k, 5), (0d0, 1d0))
+end do
+print *, v(7)
+end
+""", "-fno-inline", "-fno-ipa-cp", compiler="gfortran")  # fmt: skip
+    assert ids(loop)[0] == "running-power"
+
+
+def test_automatic_arrays_on_continuation_lines(tmp_path):
+    loop = marked_loop(tmp_path, """subroutine step(n, x)
+  real(8), allocatable, save :: kept(:)
+  real(8) :: x, &
+      a(n), b(n), &
+      c(n)
+  if (x < 0) allocate (kept(n))
+  call use(a, b, c, x)
+end
+subroutine use(a, b, c, x)
+  real(8) :: a(*), b(*), c(*), x
+  a(1) = x; b(1) = x; c(1) = x
+end
+real(8) :: x = 1
+do k = 1, 8000000 ! this
+  call step(9 + command_argument_count(), x)
+end do
+end
+""", "-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-modref", "-fno-ipa-pure-const",
+        compiler="gfortran")  # fmt: skip
+    assert "stack-arrays" in ids(loop)
+
+
+def test_a_macro_that_seldom_loops_leaves_its_time_to_the_loop_around_it(tmp_path):
+    loop = marked_loop(tmp_path, """#define CODE(x) do { \\
+        if (x > limit) \\
+            state = state * 0.5 + 1 / (state + x); \\
+        else \\
+            state = 1 / (1 + state * x); \\
+        while (state > 1e3) \\
+            state = shrink(state); \\
+    } while (0)
+double data[1000];
+KERNEL double shrink(double x) { return x / 2; }
+KERNEL double encode(double state, double limit, int n)
+{
+    for (int i = 0; i < n; i++) { /* this */
+        CODE(data[i]);
+    }
+    return state;
+}
+int main(void)
+{
+    for (int turn = 0; turn < 30000; turn++)
+        encode(1, 0.5, 1000);
+}
+""")  # fmt: skip
+    assert loop["samples"] > 0.8 * sum(each["samples"] for each in report(cwd=tmp_path)["loops"])

@@ -189,6 +189,10 @@ static Idiom idioms[] = {
      "each character is a call that locks the stream: read blocks with fread or, if no other "
      "thread uses the stream, call getc_unlocked",
      ANYWHERE},
+    {LIBC("fread|read"), ANY, "read-blocks",
+     "each call has a fixed cost: if it reads only a few bytes, read a large block at once, and "
+     "take them from that",
+     WRITTEN},
     {LIBC("f?putc|putchar"), ANY, "write-blocks",
      "each character is a call that locks the stream: fill a buffer and fwrite it or, if no other "
      "thread uses the stream, call putc_unlocked",

@@ -60,12 +60,12 @@ static bool tabulate(const HlProposal *p, const HlBody *body, const HlNode *call
 static bool keep_power(const HlProposal *p, const HlBody *body, const HlNode *node)
 {
     const double share = hl_share_in_routines(
-        p->e, " pow powf powl cpow powidf2 powisf2 pow_r8_i4 pow_r4_i4 pow_r8_i8 ");
+        p->e,
+        " pow powf powl cpow powidf2 powisf2 pow_r8_i4 pow_r4_i4 pow_r8_i8 pow_c4_i4 pow_c8_i4 ");
     const HlNode *base = hl_child(node, node->count - 2), *power = hl_child(node, node->count - 1);
-    int64_t offset;
     if (!(hl_node_says(node, "**") || hl_word_among(hl_node_callee(node), " pow powf ")) ||
         share < NOTABLE || body->header.step != 1 || !hl_body_invariance(body, base) ||
-        !hl_body_offset(body, power, &offset))
+        !hl_body_follows_counter(body, power))
         return false;
     hl_propose_rewrite(p, "running-power",
                        "keep %s in a variable, and multiply that by %s in each iteration; this may "

@@ -12,18 +12,24 @@ static const HlConditionKind fits_stack = {
     HL_SAFETY_NEEDS_PROMISE,
     .words = "only if every automatic array and temporary of the file fits on the stack"};
 
+static const char *first_line_of_statement(HlSource *source, uint32_t line)
+{
+    static HlPattern continued = {.source = "&\\s*(?:!.*)?$"};
+    while (line > 1 && hl_match_string(&continued, hl_source_line(source, line - 1) ?: "", NULL))
+        line--;
+    return hl_source_line(source, line) ?: "";
+}
+
 /* A declaration takes time only if it is that of an automatic array. */
 static bool has_time_in_declaration(const HlEvidence *e, const char *routine)
 {
-    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined) {
-        const char *text = line->site.file == e->loop->site.file && line->function == routine
-                               ? hl_source_line(e->source, line->site.line)
-                               : NULL;
-        if (text && 10 * line->tally.weight >= e->loop->time.own.weight &&
-            hl_match_string(&declaration, text, NULL))
-            return true;
-    }
-    return false;
+    uint64_t weight = 0;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+        if (line->site.file == e->loop->site.file && line->function == routine &&
+            hl_match_string(&declaration, first_line_of_statement(e->source, line->site.line),
+                            NULL))
+            weight += line->tally.weight;
+    return 10 * weight >= e->loop->time.own.weight;
 }
 
 /* Whether a routine of the loop's own file allocates only where its text does not say so. */
