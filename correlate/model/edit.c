@@ -89,7 +89,8 @@ static unsigned edit_line(const GArray *edits, const char *local, uint32_t numbe
         if (follows)
             append_lines(after, edit->text, crlf);
         else
-            g_string_append(after, edit->text);
+            for (const char *at = edit->text; *at; at++)
+                g_string_append(after, *at == '\n' && crlf ? "\r\n" : (char[]){*at, 0});
         done = column - 1 + length;
     }
     g_string_append_len(after, line.start + done, (gssize)(line.length - done));

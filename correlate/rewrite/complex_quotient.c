@@ -18,23 +18,7 @@ static void propose(const HlProposal *p)
             HL_REQUIRE(r.fix, hl_needs_fitting_squares, NULL);
         }
         r.failed |= !hl_node_is_pure(divisor, true);
-        const HlNode *statement = hl_body_statement(r.body, division);
-        if (divisions->len > 1 || statement->kind != HL_NODE_ASSIGN) {
-            hl_multiply_in_place_of(&r, division, factor);
-            continue;
-        }
-        /* Written anew, the statement is continued where it grows too long. */
-        uint32_t sign = divisor->tokens.begin - 1;
-        while (hl_token_is(r.editor.tokens, sign, "("))
-            sign--;
-        const HlTokenRange whole = hl_rewriter_extent(&r, statement);
-        r.failed |= !hl_rewriter_can_edit(division) || !hl_token_is(r.editor.tokens, sign, "/");
-        hl_rewriter_replace_fortran_statement(
-            &r, statement,
-            hl_intern_printf(
-                "%s * %s%s%s", hl_body_spell(r.body, (HlTokenRange){whole.begin, sign}), factor,
-                division->tokens.end < whole.end ? " " : "",
-                hl_body_spell(r.body, (HlTokenRange){division->tokens.end, whole.end})));
+        hl_multiply_in_place_of(&r, division, factor);
     }
     if (!r.fix)
         return;

@@ -66,33 +66,3 @@ void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *tex
     else if (hl_editor_starts_line(editor, loop->whole.begin))
         hl_edits_add(fix->edits, hl_edit_new_line(editor, line, line, text));
 }
-
-size_t hl_editor_line_limit(const HlEditor *editor)
-{
-    if (hl_source_language(editor->source) != HL_LANGUAGE_FORTRAN)
-        return SIZE_MAX;
-    const bool is_fixed = hl_source_is_fixed_form(editor->source);
-    const char *flag =
-        HL_LAST_FLAG(editor->e->options, is_fixed ? "-ffixed-line-length-" : "-ffree-line-length-");
-    return flag ? strtoul(strrchr(flag, '-') + 1, NULL, 10) ?: SIZE_MAX : is_fixed ? 72 : 132;
-}
-
-bool hl_editor_lines_fit(const HlEditor *editor, const GArray *edits)
-{
-    const size_t limit = hl_editor_line_limit(editor);
-    for (guint i = 0; limit < SIZE_MAX && i < edits->len; i++) {
-        const HlEdit *edit = &g_array_index(edits, HlEdit, i);
-        if (edit->file != editor->file)
-            continue;
-        g_autofree char *text = hl_edits_line((const HlEdit *)edits->data, editor->file, edit->line,
-                                              hl_source_line(editor->source, edit->line));
-        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-        for (char **line = lines; *line; line++) {
-            const bool is_comment =
-                hl_source_is_fixed_form(editor->source) && **line && strchr("cC*", **line);
-            if (!is_comment && (strstr(*line, "!$") ? strlen(*line) : strcspn(*line, "!")) > limit)
-                return false;
-        }
-    }
-    return true;
-}

@@ -34,8 +34,10 @@ HlEdit hl_edit_replace(const HlFile *file, const HlToken *first, const HlToken *
 /* Puts a directive before the loop, unless it has one or shares its line. */
 void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *text);
 
-/* Fortran's; SIZE_MAX for other languages. */
-size_t hl_editor_line_limit(const HlEditor *editor);
+/* continuation.c */
 
-/* Whether the file's lines stay within that. `edits` ends with a zeroed element. */
-bool hl_editor_lines_fit(const HlEditor *editor, const GArray *edits);
+/* Continues each line of Fortran that the edits make too long. False if one cannot be. */
+bool hl_editor_continue_lines(const HlEditor *editor, GArray *edits);
+
+/* Whether lines of fixed form have text past their limit, which a copy would take for code. */
+bool hl_editor_has_card_numbers(const HlEditor *editor, uint32_t first, uint32_t last);

@@ -42,7 +42,8 @@ const char *hl_loop_copy(HlRewriter *r)
     const bool has_spare_semicolon =
         hl_token_is(r->editor.tokens, syntax->whole.end, ";") &&
         hl_token(r->editor.tokens, syntax->whole.end)->line == loop->end_line;
-    r->failed |= has_unique_parts(r) || !has_whole_conditionals(r) ||
+    r->failed |= hl_editor_has_card_numbers(&r->editor, loop->first_line, loop->end_line) ||
+                 has_unique_parts(r) || !has_whole_conditionals(r) ||
                  !hl_editor_starts_line(&r->editor, syntax->whole.begin) ||
                  !hl_rewriter_ends_line(r, syntax->whole.end + has_spare_semicolon);
     g_autoptr(GPtrArray) labels = r->body->is_fortran ? hl_labels_renew(r) : g_ptr_array_new();

@@ -29,7 +29,7 @@ void hl_rewriter_clear(HlRewriter *r)
 {
     if (r->fix && !r->keeps_arithmetic)
         hl_fix_require_same_rounding(r->fix, r->p->e);
-    if (r->fix && (r->failed || !hl_editor_lines_fit(&r->editor, r->edits)))
+    if (r->fix && (r->failed || !hl_editor_continue_lines(&r->editor, r->edits)))
         r->fix->is_manual = true;
     else if (r->fix)
         HL_EACH_IN (const HlEdit, edit, r->edits)
@@ -81,6 +81,7 @@ static void splice(HlRewriter *r, uint32_t line, uint32_t column, uint32_t end_l
                    uint32_t end_column, const char *text)
 {
     if (line < end_line) {
+        r->failed |= hl_editor_has_card_numbers(&r->editor, line, end_line);
         text = hl_intern_printf("%s%s", text,
                                 hl_source_line(r->editor.source, end_line) + end_column - 1);
         end_column = (uint32_t)strlen(hl_source_line(r->editor.source, line)) + 1;
@@ -220,30 +221,12 @@ const char *hl_rewriter_indent_step(const HlRewriter *r)
 
 const char *hl_rewriter_line(const HlRewriter *r, uint32_t line, const char *text)
 {
-    const char *indentation = hl_rewriter_indentation(r, line);
-    const size_t limit = hl_editor_line_limit(&r->editor),
-                 margin = strlen(indentation) + strlen("     & &");
-    g_autoptr(GString) out = g_string_new(indentation);
-    while (limit > margin && strlen(text) > limit - margin) {
-        size_t length = limit - margin;
-        while (length && !strchr(" ,(", text[length - 1]))
-            length--;
-        if (!length)
-            break;
-        if (hl_rewriter_is_fixed_form(r))
-            g_string_append_printf(out, "%.*s\n     & ", (int)length, text);
-        else
-            g_string_append_printf(out, "%.*s&\n%s    ", (int)length, text, indentation);
-        text += length;
-    }
-    return hl_intern(g_string_append(out, text)->str);
+    return hl_intern_printf("%s%s", hl_rewriter_indentation(r, line), text);
 }
 
 void hl_rewriter_replace_fortran_statement(HlRewriter *r, const HlNode *statement, const char *text)
 {
-    const HlTokenRange whole = hl_rewriter_extent(r, statement);
-    const char *line = hl_rewriter_line(r, token_at(r, whole.begin)->line, text);
-    hl_rewriter_replace_tokens(r, whole, line + strspn(line, " \t"));
+    hl_rewriter_replace_tokens(r, hl_rewriter_extent(r, statement), text);
 }
 
 static bool declares_anything(const HlRewriter *r, const HlNode *block)

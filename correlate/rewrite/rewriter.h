@@ -87,7 +87,7 @@ void hl_rewriter_add(HlRewriter *r, HlEdit edit);
 void hl_rewriter_replace(HlRewriter *r, const HlNode *node, const char *text);
 void hl_rewriter_replace_tokens(HlRewriter *r, HlTokenRange range, const char *text);
 
-/* The new statement is continued where it is too long. */
+/* Also one that stands for an array statement's loop. */
 void hl_rewriter_replace_fortran_statement(HlRewriter *r, const HlNode *statement,
                                            const char *text);
 
@@ -115,7 +115,7 @@ void hl_rewriter_make_room(HlRewriter *r, const HlNode *statement);
 const char *hl_rewriter_indentation(const HlRewriter *r, uint32_t line);
 const char *hl_rewriter_indent_step(const HlRewriter *r);
 
-/* Indented as `line`, and in Fortran continued where it is too long. */
+/* Indented as `line`. */
 const char *hl_rewriter_line(const HlRewriter *r, uint32_t line, const char *text);
 
 /* Whether a node is part of an assignment that stores nothing before its end. */

@@ -403,3 +403,53 @@ int main(void)
 }
 """)  # fmt: skip
     assert not loop["trips"] or loop["trips"]["median"] < 100  # half of all entries have one
+
+
+PRODUCT = """      SUBROUTINE APPLY(LENGTH, WEIGHTS, POLYNOMIALS, VECTORS, RESULTS)
+      REAL WEIGHTS(LENGTH), POLYNOMIALS(LENGTH, LENGTH)
+      REAL VECTORS(LENGTH), RESULTS(LENGTH)
+      DO 20 IDEGREE = 1, LENGTH
+         TOTAL = 0
+         DO 10 JPOINT = 1, LENGTH
+            TOTAL = TOTAL + WEIGHTS(JPOINT)*POLYNOMIALS(IDEGREE, JPOINT)
+     &              * VECTORS(JPOINT) ! a comment that goes on well past the limit
+   10    CONTINUE
+         RESULTS(IDEGREE) = TOTAL
+   20 CONTINUE
+      END
+      REAL W(50), P(50, 50), R(50)
+      W = [(1.0 / I, I = 1, 50)]
+      P = SPREAD(W, 1, 50) + SPREAD(W * W, 2, 50)
+      CALL APPLY(50 - COMMAND_ARGUMENT_COUNT(), W, P, W, R)
+      PRINT *, R
+      END
+"""
+
+
+@pytest.mark.parametrize("name, flags, ending", [
+    ("a.f", [], "\n"), ("a.f", [], "\r\n"), ("a.f90", ["-ffree-line-length-76"], "\n"),
+])  # fmt: skip
+def test_lines_that_grow_too_long_are_continued(tmp_path, name, flags, ending):
+    text = PRODUCT if name == "a.f" else PRODUCT.replace("\n     &", " &\n      ")
+    command = ["gfortran", "-O2", "-fno-inline", "-Werror=line-truncation", *flags]
+    made = fixes_of(tmp_path, name, text.replace("\n", ending), *command)
+    patch = next(fix["patch"] for fix in made if fix["id"] == "interchange")
+    before = run("./app", cwd=tmp_path).stdout
+    (tmp_path / "fix.patch").write_bytes(patch.encode())
+    run("patch", "-p1", "--binary", "-i", "fix.patch", cwd=tmp_path)
+    run(*command, name, "-o", "turned", cwd=tmp_path)
+    assert run("./turned", cwd=tmp_path).stdout == before
+    edited = (tmp_path / name).read_bytes()
+    assert edited.count(b"\n") == edited.count(ending.encode())
+
+
+def test_card_numbers_do_not_slide_into_the_code(tmp_path):
+    lines = ["      SUBROUTINE SCALE(A, N)", "      REAL A(N, N)", "      DO 20 IROW = 1, N",
+             "      DO 10 J = 1, N", "      A(IROW, J) = A(IROW, J) * 2", "   10 CONTINUE",
+             "   20 CONTINUE", "      END", "      END"]  # fmt: skip
+    text = "".join(f"{line:72}SCAL{at:04}\n" for at, line in enumerate(lines))
+    made = fixes_of(tmp_path, "a.f", text, "gfortran", "-O2")
+    patch = next(fix["patch"] for fix in made if fix["id"] == "interchange")
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run("gfortran", "-c", "a.f", cwd=tmp_path)
+    assert "DO 20 J = 1, N" in (tmp_path / "a.f").read_text()

@@ -2,8 +2,6 @@
 
 enum {
     TAB = 8,
-    FIXED_FORM_COLUMNS = 72,
-    FREE_FORM_COLUMNS = 132,
 };
 
 static int indent_of(const char *line)
@@ -227,13 +225,6 @@ void hl_layout_append(HlLayout *layout, const char *text)
     *last = g_strconcat(old, text, NULL);
 }
 
-bool hl_layout_fits(const HlLayout *layout, const char *line, ptrdiff_t more)
-{
-    return !layout->nest->is_fortran || (layout->is_fixed_form && strchr("cC*", *line)) ||
-           (ptrdiff_t)strcspn(line, "!") + more <=
-               (layout->is_fixed_form ? FIXED_FORM_COLUMNS : FREE_FORM_COLUMNS);
-}
-
 static bool look_alike(const char *a, const char *b)
 {
     return indent_of(a) == indent_of(b) && g_str_equal(a + strspn(a, " \t"), b + strspn(b, " \t"));
@@ -275,7 +266,6 @@ bool hl_layout_edit(const HlLayout *layout, const HlFile *file, uint32_t first, 
                     hl_edits_add(edits, (HlEdit){file, line, 1, HL_WHOLE_LINE, hl_intern("")});
             row++;
         } else {
-            fits &= hl_layout_fits(layout, lines[column], 0);
             g_string_append_printf(added, "%s\n", lines[column++]);
         }
     }

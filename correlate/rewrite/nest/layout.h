@@ -45,6 +45,3 @@ void hl_layout_append(HlLayout *layout, const char *text);
  * is too long for Fortran. */
 bool hl_layout_edit(const HlLayout *layout, const HlFile *file, uint32_t first, uint32_t last,
                     GArray *edits);
-
-/* Whether the line still fits with that many more characters. */
-bool hl_layout_fits(const HlLayout *layout, const char *line, ptrdiff_t more);

@@ -1,6 +1,7 @@
 #include "correlate/rewrite/nest/writer.h"
 
 #include "ccff/base/pattern.h"
+#include "correlate/rewrite/editor.h"
 
 static HlEdit replacement(const HlFile *file, const HlToken *first, const HlToken *last,
                           const char *text)
@@ -182,11 +183,9 @@ static bool replace_headers(HlWriterState *state, const HlFile *file, const HlSc
     const HlToken *first = token_at(state, old.begin), *last = token_at(state, old.end - 1);
     const HlEdit edit =
         replacement(file, first, last, hl_writer_header(state, node, HL_HEADER_WHOLE));
-    bool done = (node->part == part && !node->range) ||
-                (first->line == last->line && !strchr(edit.text, '\n') &&
-                 hl_layout_fits(&state->layout, hl_source_line(state->nest->source, edit.line),
-                                (ptrdiff_t)strlen(edit.text) - (ptrdiff_t)edit.length) &&
-                 hl_edits_add(edits, edit));
+    bool done =
+        (node->part == part && !node->range) ||
+        (first->line == last->line && !strchr(edit.text, '\n') && hl_edits_add(edits, edit));
     for (guint i = 0; done && i < part->children->len; i++)
         done =
             replace_headers(state, file, node->children->pdata[i], part->children->pdata[i], edits);
@@ -422,8 +421,10 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
     hl_layout_init(&state.layout, nest);
     bool done = can_replace_headers(nest, root) &&
                 replace_headers(&state, file, root->children->pdata[0], nest->root, edits);
-    if (!done)
+    const HlEditor editor = {e, file, nest->source, nest->tokens, NULL};
+    const HlSourceLoop *loop = nest->root->node->loop;
+    if (!done && !hl_editor_has_card_numbers(&editor, loop->line, loop->end_line))
         done = rewrite_lines(&state, file, root, g_array_set_size(edits, 0));
     hl_layout_clear(&state.layout);
-    return done && !state.failed;
+    return done && !state.failed && hl_editor_continue_lines(&editor, edits);
 }
