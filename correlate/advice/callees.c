@@ -122,15 +122,35 @@ static bool merge_into_any(const GPtrArray *fixes, const HlFix *part)
     return false;
 }
 
+static HlLoop as_loop(const HlEvidence *e, const HlInlinedLine *line, const HlSourceLoop *body)
+{
+    HlLoop callee = *e->loop;
+    callee.site = line->site;
+    callee.source = body;
+    callee.compiled.machine = NULL;
+    callee.unit = unit_of(e->analysis, &callee) ?: e->loop->unit;
+    return callee;
+}
+
+bool hl_find_callee_elsewhere(const HlEvidence *e, HlLoop *callee)
+{
+    const HlInlinedLine *most = NULL;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+        if (line->site.file != e->loop->site.file && !line->site.file->is_system &&
+            (!most || line->tally.weight > most->tally.weight))
+            most = line;
+    HlSource *source = most ? hl_source_cache_source(e->analysis->sources, most->site.file) : NULL;
+    const HlSourceLoop *body = source ? hl_source_body_at(source, most->site.line) : NULL;
+    if (body)
+        *callee = as_loop(e, most, body);
+    return body && callee->unit != e->loop->unit;
+}
+
 static void propose_in(const HlProposal *p, const HlFixKind *kind, const HlInlinedLine *line,
                        const HlSourceLoop *body, GPtrArray *found)
 {
     const HlLoop *loop = p->e->loop;
-    HlLoop callee = *loop;
-    callee.site = line->site;
-    callee.source = body;
-    callee.compiled.machine = NULL;
-    callee.unit = unit_of(p->e->analysis, &callee) ?: loop->unit;
+    const HlLoop callee = as_loop(p->e, line, body);
     g_auto(HlEvidence) e;
     hl_evidence_init(&e, &callee, p->e->analysis);
     g_autoptr(GPtrArray) fixes = g_ptr_array_new_with_free_func((GDestroyNotify)hl_fix_free);

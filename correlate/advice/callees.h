@@ -8,6 +8,9 @@
 /* Runs a kind on each such function and on the loop itself. Fixes with one id become one. */
 void hl_propose_with_callees(const HlProposal *p, const HlFixKind *kind);
 
+/* Whether the hottest line of other files is in another unit. `callee` gets its function. */
+bool hl_find_callee_elsewhere(const HlEvidence *e, HlLoop *callee);
+
 static inline bool hl_evidence_is_callee(const HlEvidence *e)
 {
     return e->loop->source && e->loop->source->kind == HL_SOURCE_FUNCTION;

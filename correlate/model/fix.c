@@ -206,7 +206,7 @@ bool hl_fix_includes(const HlFix *fix, const HlFix *part)
 
 bool hl_fix_equal(const HlFix *a, const HlFix *b)
 {
-    if (!g_str_equal(a->id, b->id) || a->edits->len != b->edits->len ||
+    if (!g_str_equal(a->id, b->id) || a->edits->len != b->edits->len || a->edited != b->edited ||
         hl_fix_hint(a).flags != hl_fix_hint(b).flags)
         return false;
     for (guint i = 0; i < a->edits->len; i++) {

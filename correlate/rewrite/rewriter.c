@@ -164,7 +164,8 @@ void hl_rewriter_remove(HlRewriter *r, HlTokenRange range)
                   *before = token_at(r, trimmed(r, (HlTokenRange){0, range.begin}).end - 1);
     if (range.begin >= range.end)
         return;
-    if (!hl_rewriter_ends_line(r, range.end))
+    const bool is_continued = r->body->is_fortran && next == last + 1;
+    if (is_continued || !hl_rewriter_ends_line(r, range.end))
         splice(r, first->line, first->column, next->line, next->column, "");
     else if (before->end_line == first->line)
         splice(r, first->line, before->end_column + 1, last->end_line, last->end_column + 1, "");

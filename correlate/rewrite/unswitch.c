@@ -36,11 +36,26 @@ static bool usually_holds(const HlRewriter *r, const HlNode *branch)
     return !singles_out(hl_child(branch, 0));
 }
 
+static bool is_negation(const HlNode *a, const HlNode *b)
+{
+    if (hl_node_says(a, "!"))
+        return hl_node_equal(hl_child(a, 0), b);
+    return hl_node_says(a, "!=") && hl_node_says(b, "==") &&
+           hl_node_equal(hl_child(a, 0), hl_child(b, 0)) &&
+           hl_node_equal(hl_child(a, 1), hl_child(b, 1));
+}
+
+static bool are_opposite(const HlNode *a, const HlNode *b)
+{
+    return is_negation(a, b) || is_negation(b, a);
+}
+
 static void decide(HlRewriter *r, const GPtrArray *branches, const HlNode *test, bool holds)
 {
     HL_EACH (const HlNode, branch, branches) {
-        const HlNode *arm = hl_child(branch, holds ? 1 : 2);
-        if (!hl_node_equal(hl_child(branch, 0), test))
+        const bool is_opposite = are_opposite(hl_child(branch, 0), test);
+        const HlNode *arm = hl_child(branch, holds != is_opposite ? 1 : 2);
+        if (!is_opposite && !hl_node_equal(hl_child(branch, 0), test))
             continue;
         if (branch->kind == HL_NODE_IF) {
             hl_rewriter_keep_arm(r, branch, arm);
@@ -63,12 +78,12 @@ static bool is_about_test(const HlBlocker *blocker)
 static GPtrArray *choose(const HlRewriter *r, const GPtrArray *branches, bool *lifts)
 {
     GPtrArray *chosen = g_ptr_array_new();
-    g_autoptr(GPtrArray) tests = g_ptr_array_new();
     HL_EACH (const HlNode, branch, branches) {
         const HlNode *test = hl_child(branch, 0);
-        bool is_wanted = false, is_nested = false;
-        HL_EACH (const HlNode, outer, chosen)
-            is_nested |= hl_node_holds(outer, branch);
+        bool is_wanted = false, is_decided = false;
+        HL_EACH (const HlNode, other, chosen)
+            is_decided |= hl_node_holds(other, branch) || hl_node_equal(hl_child(other, 0), test) ||
+                          are_opposite(hl_child(other, 0), test);
         HL_EACH_IN (const HlBlocker, blocker, r->p->blockers) {
             const bool fits =
                 is_about_test(blocker)
@@ -79,10 +94,8 @@ static GPtrArray *choose(const HlRewriter *r, const GPtrArray *branches, bool *l
             *lifts |= fits && blocker->kind == r->p->blocker->kind &&
                       blocker->site.line == r->p->blocker->site.line;
         }
-        if (is_wanted && !is_nested && !hl_nodes_have(tests, test)) {
+        if (is_wanted && !is_decided)
             g_ptr_array_add(chosen, (void *)branch);
-            g_ptr_array_add(tests, (void *)test);
-        }
     }
     return chosen;
 }

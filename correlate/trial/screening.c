@@ -1,6 +1,7 @@
 #include "correlate/trial/screening.h"
 
 #include "correlate/advice/diagnosis.h"
+#include "correlate/advice/speculative_flags.h"
 #include "correlate/input/images.h"
 #include "correlate/source/source_cache.h"
 
@@ -163,6 +164,11 @@ static HlLoopTrials *begin_loop(HlScreening *run, const HlLoop *loop, HlTrials *
     g_autoptr(GPtrArray) advised = hl_advised_trials(loop, analysis, singles);
     if (run->is_tuning && advised->len)
         result->untried = NULL;
+    const char *no_fix = result->untried;
+    if (run->is_tuning)
+        hl_add_speculative_flags(loop, analysis, singles);
+    if (singles->len)
+        result->untried = NULL;
     g_autoptr(GError) error = NULL;
     const HlFile *file = loop->site.file;
     if (hl_source_cache_has_changed(analysis->sources, file))
@@ -178,6 +184,7 @@ static HlLoopTrials *begin_loop(HlScreening *run, const HlLoop *loop, HlTrials *
             result->untried = run->lacks_command = hl_intern(error->message);
         return NULL;
     }
+    result->untried = no_fix;
     HlLoopTrials *trials = g_new(HlLoopTrials, 1);
     *trials = (HlLoopTrials){loop,
                              result,

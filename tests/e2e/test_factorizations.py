@@ -453,3 +453,31 @@ def test_card_numbers_do_not_slide_into_the_code(tmp_path):
     run("patch", "-p1", stdin=patch, cwd=tmp_path)
     run("gfortran", "-c", "a.f", cwd=tmp_path)
     assert "DO 20 J = 1, N" in (tmp_path / "a.f").read_text()
+
+
+def test_opposite_tests_on_continued_lines_are_made_once(tmp_path):
+    text = """      SUBROUTINE MIX(A, B, N, PLANK)
+      REAL A(N), B(N)
+      LOGICAL PLANK
+      DO 10 I = 1, N
+         IF (PLANK)
+     &      A(I) = A(I) + B(I)
+         IF (.NOT. PLANK)
+     &      B(I) = 2 * A(I)
+   10 CONTINUE
+      END
+      REAL A(9), B(9)
+      DATA A, B /9*1., 9*3./
+      CALL MIX(A, B, 9, .TRUE.)
+      CALL MIX(A, B, 7, .FALSE.)
+      PRINT *, A, B
+      END
+"""
+    command = ["gfortran", "-O3", "-fno-inline", "-fno-ipa-cp", "-fno-unswitch-loops"]
+    made = fixes_of(tmp_path, "a.f", text, *command)
+    patch = next(fix["patch"] for fix in made if fix["id"] == "unswitch")
+    before = run("./app", cwd=tmp_path).stdout
+    run("patch", "-p1", stdin=patch, cwd=tmp_path)
+    run(*command, "a.f", "-o", "split", cwd=tmp_path)
+    assert run("./split", cwd=tmp_path).stdout == before
+    assert (tmp_path / "a.f").read_text().count("PLANK)") == 2

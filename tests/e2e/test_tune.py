@@ -356,6 +356,46 @@ def test_inlining_is_timed_though_the_loop_stays_scalar(tmp_path):
     assert [step["id"] for step in plan["steps"]] == ["lto"]
 
 
+# No finding asks for the flag, under which the callee does far less.
+SETTLE = """#if __FINITE_MATH_ONLY__
+#define WASTE(y)
+#else
+#define FOUR(step) step step step step
+#define WASTE(y) FOUR(FOUR(FOUR(y = y * y + 1; __asm__ volatile("" : "+r"(y));)))
+#endif
+unsigned next(unsigned x, unsigned mask)
+{
+    unsigned y = x;
+    WASTE(y)
+    y += (unsigned)(mask * 0.75);
+    return (x * 5 + 1) ^ (y & mask);
+}
+"""
+
+
+def test_a_flag_that_no_finding_asks_for_is_timed_in_the_file_of_a_callee(tmp_path):
+    write(tmp_path, main_c=STEPPER, next_c=SETTLE)
+    run(HOTLOOP, "cc", "gcc", "-O3", "main.c", "next.c", "-o", "app", cwd=tmp_path)
+    plan = tune("--allow", "promise,rounding", "--", "./app", cwd=tmp_path)["plan"]
+    assert ("next.c", "finite-math") in [(step["file"], step["id"]) for step in plan["steps"]]
+    assert [each["file"] for each in plan["flags"] if "-ffinite-math-only" in each["flags"]] == [
+        "next.c"
+    ]
+
+
+def test_a_check_judges_a_program_whose_results_are_random(tmp_path):
+    noise = """srand(getpid() ^ (unsigned)(long)&x ^ (unsigned)__builtin_ia32_rdtsc());
+    for (int i = 0; i < 20000; i++)
+        printf("%d\\n", rand() % 50 == 0);
+    printf("""
+    text = "#include <stdlib.h>\n#include <unistd.h>\n" + STEPPER.replace("printf(", noise)
+    write(tmp_path, main_c=text, next_c=NEXT)
+    run(HOTLOOP, "cc", "gcc", "-O3", "main.c", "next.c", "-o", "app", cwd=tmp_path)
+    plan = tune("--check", "test $(wc -l) = 20001", "--", "./app", cwd=tmp_path)["plan"]
+    assert [step["id"] for step in plan["steps"]] == ["lto"]
+    assert plan["output"] == "varies" and plan["checked"]
+
+
 CALLING = """#include <math.h>
 #include <stdio.h>
 struct job { int n; char *marks; };

@@ -99,6 +99,7 @@ void hl_scan_free(HlScan *scan)
     g_ptr_array_unref(scan->by_end);
     g_ptr_array_unref(scan->functions);
     g_free(scan->idioms);
+    g_clear_pointer(&scan->jumps, g_array_unref);
     g_free(scan);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *functions;         /* HlFunctionSyntax, by start */
     HlDeclarations *declarations; /* indexed for the first tree */
     uint32_t *idioms;             /* a line for each HlIdiom, found on first use */
+    GArray *jumps;                /* of Fortran, likewise */
     bool too_deep;
 } HlScan;
 

@@ -2,6 +2,7 @@
 
 #include "ccff/base/collections.h"
 #include "correlate/advice/gain.h"
+#include "correlate/advice/speculative_flags.h"
 #include "correlate/source/scan/source.h"
 
 enum {
@@ -42,7 +43,9 @@ static bool is_general_flag(const HlFix *fix)
 
 static double prospect_of(const HlLoop *loop, const HlAttempt *attempt)
 {
-    if (!attempt->fix->gains_alone && !hl_fix_inlines(attempt->fix) && hl_vectors_cannot_help(loop))
+    if (hl_fix_is_speculative(attempt->fix) ||
+        (!attempt->fix->gains_alone && !hl_fix_inlines(attempt->fix) &&
+         hl_vectors_cannot_help(loop)))
         return 0.1;
     if (attempt->rank != UINT_MAX)
         return 1.0 / (1 + 0.2 * attempt->rank);
@@ -66,6 +69,11 @@ static bool can_be_patched(const HlFix *fix)
     return true;
 }
 
+const HlRecipe *hl_candidate_unit(const HlCandidate *candidate)
+{
+    return candidate->attempt->variant->units[0];
+}
+
 static bool is_needless(const HlCandidate *candidate, const GPtrArray *known)
 {
     const HlFix *fix = candidate->fix;
@@ -73,7 +81,7 @@ static bool is_needless(const HlCandidate *candidate, const GPtrArray *known)
     HL_EACH (const HlCandidate, other, known) {
         const bool same_flags = hl_fix_hint(other->fix).flags == hl_fix_hint(fix).flags;
         if (same_flags && other->attempt->proof.patch == candidate->attempt->proof.patch &&
-            (!fix->flags->len || other->trials->unit == candidate->trials->unit))
+            (!fix->flags->len || hl_candidate_unit(other) == hl_candidate_unit(candidate)))
             return true;
         alike += other->trials == candidate->trials && other->needs == candidate->needs &&
                  other->attempt->proof.vectorized && !other->fix->gains_alone;
@@ -112,7 +120,7 @@ bool hl_candidate_brings_flags(const HlCandidate *candidate, const GPtrArray *st
         /* This one changes only the loop that gets the directive. */
         bool is_known = candidate->fix->edits->len && g_str_equal(flag, "-fopenmp-simd");
         HL_EACH (const HlCandidate, step, steps)
-            is_known |= step->trials->unit == candidate->trials->unit &&
+            is_known |= hl_candidate_unit(step) == hl_candidate_unit(candidate) &&
                         g_ptr_array_find(step->fix->flags, flag, NULL);
         if (!is_known)
             return true;

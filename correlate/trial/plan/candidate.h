@@ -25,6 +25,9 @@ typedef struct {
 /* Each HlCandidate of the screened loops, once. */
 GPtrArray *hl_candidates_new(const HlScreening *screening);
 
+/* That which gets its flags: the loop's, or a callee's. */
+const HlRecipe *hl_candidate_unit(const HlCandidate *candidate);
+
 /* Whether it adds flags that bear on its whole unit to those of `steps`. */
 bool hl_candidate_brings_flags(const HlCandidate *candidate, const GPtrArray *steps);
 

@@ -21,7 +21,7 @@ static HlPlanStep step_of(const HlOutcome *outcome, const HlCandidate *candidate
 {
     const HlLoop *loop = candidate->trials->loop;
     const bool edits = candidate->fix->edits->len;
-    return (HlPlanStep){edits ? loop->site : (HlSite){.file = candidate->trials->unit->file},
+    return (HlPlanStep){edits ? loop->site : (HlSite){.file = hl_candidate_unit(candidate)->file},
                         edits ? loop->function : NULL,
                         hl_fix_hint(candidate->fix),
                         (candidate->before + candidate->to_beat) * outcome->seconds_per_weight,
@@ -59,6 +59,7 @@ void hl_outcome_set_plan(HlOutcome *outcome, const HlProgram *program, const GPt
         add_promises(tuning, candidate, step.site);
         HL_EACH_IN (const HlEdit, edit, candidate->fix->edits)
             hl_edits_add(edits, *edit);
+        candidate->trials->result->untried = NULL;
         HlProof *proof = &candidate->attempt->proof;
         proof->recommended = true;
         proof->verdict = HL_VERDICT_PROVEN;

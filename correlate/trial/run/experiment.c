@@ -27,6 +27,8 @@ struct HlExperiment {
     HlReference *reference;
     bool paced;             /* it works until a clock says that it is done */
     bool needs_to_be_alone; /* two at once did not behave as one does */
+    bool is_random;         /* its results keep varying in new places, so only --check can judge */
+    unsigned surprises;     /* its runs that differed where no earlier ones had */
     GError *failure;
     GArray *times; /* HlRunTime, of the unchanged program */
     unsigned runs;
@@ -82,6 +84,10 @@ static HlRun *run_old(HlExperiment *experiment, const char *check, GError **erro
         return NULL;
     }
     g_array_append_vals(experiment->times, (HlRunTime[]){time_of(experiment, run)}, 1);
+    if (experiment->reference && experiment->options.check)
+        experiment->surprises +=
+            hl_reference_compare(experiment->reference, &run->products, false).output ==
+            HL_OUTPUT_DIFFERENT;
     if (experiment->reference)
         hl_reference_learn(experiment->reference, &run->products);
     return g_steal_pointer(&run);
@@ -131,7 +137,14 @@ static bool compare(HlExperiment *experiment, const HlRun *run, bool rounding,
                                                                      : "the run does not end"};
         return true;
     }
+    const unsigned surprises = experiment->surprises;
     for (int look = 0;; look++) {
+        experiment->is_random |= experiment->surprises - surprises > SECOND_LOOKS / 2;
+        if (experiment->is_random && !run->end.status) {
+            *comparison =
+                (HlComparison){.output = HL_OUTPUT_VARIES, .compared = "", .checked = true};
+            return true;
+        }
         *comparison =
             hl_reference_compare(experiment->reference, &run->products, checked && rounding);
         comparison->checked = checked;
