@@ -241,26 +241,30 @@ static bool has_lto(const HlBuildOptions *options)
     return last && g_str_has_prefix(last, "-flto");
 }
 
-static bool is_small(const HlEvidence *e, const HlScope *function)
+/* Once no other unit can call a function, the compiler inlines it more readily in its own. */
+static bool gains_from_lto(const HlEvidence *e, const HlScope *function, const HlScope *callee)
 {
-    g_autoptr(HlCode) code = hl_code_decode(e->machine->code->binary, function);
-    return code && code->instructions->len <= HL_SMALL_FUNCTION;
+    HlBinary *binary = e->machine->code->binary;
+    g_autoptr(HlCode) code = hl_code_decode(binary, function);
+    return code && code->instructions->len && code->instructions->len <= HL_SMALL_FUNCTION &&
+           (function->unit != callee->unit ||
+            hl_binary_is_exported(binary, hl_code_instruction(code, 0)->address));
 }
 
-/* The part of the loop's own time in small functions of other units than its own and the callee's.
- */
+/* The part of the loop's own time in small functions that the callee calls in other units than the
+ * loop's. */
 static double share_in_other_files(const HlEvidence *e, const HlScope *callee)
 {
     uint64_t weight = 0;
     HL_EACH (const HlFunction, function, e->analysis->hotspots.functions) {
         const HlScope *scope = function->scope;
         uint64_t own = 0;
-        if (!scope || !scope->unit || function->image != e->loop->image ||
-            scope->unit == callee->unit || scope->unit == e->loop->unit)
+        if (!scope || !scope->unit || function->image != e->loop->image || scope == callee ||
+            scope->unit == e->loop->unit)
             continue;
         HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
             own += line->function == function->name ? line->tally.weight : 0;
-        weight += own && is_small(e, scope) ? own : 0;
+        weight += own && gains_from_lto(e, scope, callee) ? own : 0;
     }
     return (double)weight / (double)MAX(e->loop->time.own.weight, 1);
 }

@@ -173,6 +173,12 @@ const HlScope *hl_binary_symbol_function(HlBinary *binary, uint64_t address)
     return hl_scopes_find(scopes_of(binary), NULL, address);
 }
 
+bool hl_binary_is_exported(HlBinary *binary, uint64_t address)
+{
+    const HlSymbol *function = hl_range_map_find(symbols_of(binary)->function_at, address);
+    return function && function->binding == STB_GLOBAL;
+}
+
 const GArray *hl_binary_ranges(HlBinary *binary, const HlScope *function)
 {
     return hl_scopes_ranges(scopes_of(binary), function);

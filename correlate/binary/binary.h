@@ -58,6 +58,9 @@ const GPtrArray *hl_binary_symbol_functions(HlBinary *binary);
 /* The one of those that holds an address, or NULL. It reads no debug info. */
 const HlScope *hl_binary_symbol_function(HlBinary *binary, uint64_t address);
 
+/* Whether other units may call the function that has this address. */
+bool hl_binary_is_exported(HlBinary *binary, uint64_t address);
+
 /* EM_X86_64, EM_AARCH64 and so on, from <elf.h>. */
 unsigned hl_binary_machine(const HlBinary *binary);
 

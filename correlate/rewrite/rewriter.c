@@ -165,7 +165,12 @@ void hl_rewriter_remove(HlRewriter *r, HlTokenRange range)
     if (range.begin >= range.end)
         return;
     const bool is_continued = r->body->is_fortran && next == last + 1;
-    if (is_continued || !hl_rewriter_ends_line(r, range.end))
+    const bool leaves_label = r->body->is_fortran && !is_continued &&
+                              before->kind == HL_TOKEN_NUMBER && before == first - 1 &&
+                              hl_editor_starts_line(&r->editor, range.begin - 1);
+    if (leaves_label)
+        replace(r, range, hl_spell_fortran(r, "continue"));
+    else if (is_continued || !hl_rewriter_ends_line(r, range.end))
         splice(r, first->line, first->column, next->line, next->column, "");
     else if (before->end_line == first->line)
         splice(r, first->line, before->end_column + 1, last->end_line, last->end_column + 1, "");

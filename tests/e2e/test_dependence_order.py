@@ -39,7 +39,8 @@ def test_a_backward_dependence_in_an_unrolled_copy_yields_to_two_loops(tmp_path)
     assert "a backward dependence" in loop["blockers"][0]["text"]
     assert ids(loop)[0] == "split-loop"
     loops = "{" + LOOP.format(AHEAD.format("from[i]")) + "\n" + LOOP.format(UPDATE) + "}"
-    (tmp_path / "b.c").write_text("#define KERNEL __attribute__((noinline))\n" + LANES.format(loops))
+    text = "#define KERNEL __attribute__((noinline))\n" + LANES.format(loops)
+    (tmp_path / "b.c").write_text(text)
     said = run("clang", "-O3", "-Rpass-missed=loop-vectorize", "b.c", "-o", "split", cwd=tmp_path)
     assert "b.c:8:" not in said.stderr and "b.c:9:" not in said.stderr
     assert run("./split", cwd=tmp_path).stdout == run("./app", cwd=tmp_path).stdout

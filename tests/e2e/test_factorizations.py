@@ -68,7 +68,8 @@ int main(void)
     for (int which = 0; which < {len(SOLVES)}; which++)
         for (int n = 0; n < 40; n += 1 + 2 * n) {{
             for (int i = 0; i < 1600; i++)
-                a[i / 40][i % 40] = 1.0 / (i % 7 + 1) + (i % 41 ? 0 : 9), x[i % 40] = b[i % 40] = i % 9;
+                a[i / 40][i % 40] = 1.0 / (i % 7 + 1) + (i % 41 ? 0 : 9),
+                x[i % 40] = b[i % 40] = i % 9;
             solves[which](n);
             for (int i = 0; i < 40; i++)
                 printf("%.17g\\n", x[i] + b[i]);
@@ -462,7 +463,7 @@ def test_opposite_tests_on_continued_lines_are_made_once(tmp_path):
       DO 10 I = 1, N
          IF (PLANK)
      &      A(I) = A(I) + B(I)
-         IF (.NOT. PLANK)
+    5    IF (.NOT. PLANK)
      &      B(I) = 2 * A(I)
    10 CONTINUE
       END

@@ -37,7 +37,8 @@ end
 def test_a_complex_product_of_c_gets_the_target_too(tmp_path):
     loop = marked_loop(tmp_path, """#include <complex.h>
 double complex x[800], y[800];
-KERNEL void eliminate(double complex *restrict to, const double complex *from, double complex c, int n)
+KERNEL void eliminate(double complex *restrict to, const double complex *from,
+                      double complex c, int n)
 {
     for (int i = 0; i < n; i++) /* this */
         to[i] -= from[i] * c;
@@ -312,7 +313,7 @@ do k = 1, 8000000 ! this
 end do
 end
 """, "-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-modref", "-fno-ipa-pure-const",
-        compiler="gfortran")  # fmt: skip
+                       compiler="gfortran")  # fmt: skip
     assert "stack-arrays" in ids(loop)
 
 
@@ -341,3 +342,45 @@ int main(void)
 }
 """)  # fmt: skip
     assert loop["samples"] > 0.8 * sum(each["samples"] for each in report(cwd=tmp_path)["loops"])
+
+
+def test_packed_rotations_of_two_columns_keep_their_count_and_stride(tmp_path):
+    loop = marked_loop(tmp_path, """#define N 600
+double matrix[N * N];
+KERNEL void rotate(double *z, long all, long n, long i, double c, double s)
+{
+    for (long k = 0; k < all; k += n) { /* this */
+        long index = k + i;
+        double f = z[index + 1];
+        z[index + 1] = s * z[index] + c * f;
+        z[index] = c * z[index] - s * f;
+    }
+}
+int main(int argc, char **argv)
+{
+    for (int turn = 0; turn < 200000; turn++)
+        rotate(matrix, N * N * argc, N * argc, turn % (N - 1), 0.6 * argc, 0.8 * argc);
+}
+""", compiler="clang-19")  # fmt: skip
+    assert {access["stride"] for access in loop["accesses"]} == {4800}
+    assert not any("block by block" in hint["text"] for hint in loop["hints"])
+
+
+@pytest.mark.parametrize("linkage", ["", "static"])
+def test_lto_inlines_what_a_callee_shares_with_other_files(tmp_path, linkage):
+    (tmp_path / "b.c").write_text(f"""{linkage} double mean(double a, double b)
+{{
+    return (a * a + b * b + 1) * (a + b + 2) * (a * b + 3) * (a - b) / (a + 9);
+}}
+double flux(const double *u) {{ return mean(mean(u[0], u[1]), mean(u[2], u[3])) + 1; }}
+""")
+    loop = marked_loop(tmp_path, """double flux(const double *);
+double u[1003], f[1000];
+int main(void)
+{
+    for (int turn = 0; turn < 20000; turn++)
+        for (int i = 0; i < 1000; i++) /* this */
+            f[i] = flux(u + i);
+}
+""", "-O2", "--param=max-inline-insns-auto=1", "-fno-early-inlining", "b.c")  # fmt: skip
+    assert ("whole-lto" in ids(loop)) == (not linkage)

@@ -70,10 +70,11 @@ static void uninlined_call(const HlProposal *p, const char *routine)
                               inlining.name);
     else if (inlining.obstacle == HL_INLINING_WRAPS && !is_library &&
              hl_call_spans_files(p->e, p->blocker))
-        hl_propose_rewrite(p, "whole-lto",
-                           "%s has its time in functions of other files: compile and link the "
-                           "whole program with %s, so that those can be inlined into it",
-                           inlining.name, p->e->compiler_flags->lto)
+        hl_propose_rewrite(
+            p, "whole-lto",
+            "%s has its time in small functions of other files: compile and link the "
+            "whole program with %s, so that those can be inlined into it",
+            inlining.name, p->e->compiler_flags->lto)
             ->gains_alone = true;
     else if (inlining.obstacle == HL_INLINING_WRAPS && routine && !is_library)
         hl_propose_leaving_or(p, "make %s itself do less: %s only passes the work on to it",

@@ -81,8 +81,10 @@ static void strided(const HlProposal *p, const char *subject)
                           ? "pad each row by 64 bytes, as at this step all share one set of the "
                             "cache; or "
                           : "";
-    /* An inner loop that was unrolled takes a piece of each row already. */
-    const bool takes_pieces = e->loop->compiled.ran == HL_RAN_VECTOR && !e->machine->form.gathers;
+    /* An inner loop that was unrolled takes a piece of each row already, as intrinsics do. */
+    const bool takes_pieces =
+        e->loop->compiled.ran == HL_RAN_VECTOR && !e->machine->form.gathers &&
+        (!e->loop->source || e->loop->source->has_inner || HL_SOURCE_FACT(e, INTRINSIC));
     if (!*pad && !takes_pieces && hl_evidence_crosswise_access(e))
         hl_advise_on_column(p, hl_evidence_crosswise_access(e));
     else

@@ -120,15 +120,27 @@ static unsigned copies_of(const HlHotVersion *hot, const HlMachineAccess *one)
     return copies;
 }
 
+/* Then a wide store packs statements of one iteration, as those of two are not side by side. */
+static bool packs_within_iteration(const Matcher *matcher)
+{
+    HL_EACH_IN (const HlSteppedAccess, written, matcher->written)
+        if (written->writes && written->kind != HL_STEP_INVARIANT)
+            return false;
+    return matcher->written->len && matcher->hot->e->loop->verdict.says == HL_SAYS_NOT_VECTORIZED;
+}
+
 /* Unrolling copies each access with its place in the source, though a load may be merged with
  * another or lose its place. UINT_MAX if there is no access to go by. */
-static unsigned copies_of_accesses(const HlHotVersion *hot)
+static unsigned copies_of_accesses(const Matcher *matcher)
 {
+    const HlHotVersion *hot = matcher->hot;
+    const bool is_scalar = hot->version->form.kind == HL_FORM_SCALAR,
+               packs = packs_within_iteration(matcher);
     unsigned stores = UINT_MAX, loads = 0;
     HL_EACH_IN (const HlMachineAccess, one, hot->accesses) {
         if (one->use->address->evolution == HL_EVOLUTION_INVARIANT || !one->site.line ||
             is_in_inner_loop(hot->e, one->site) ||
-            (one->use->size > sizeof(double) && hot->version->form.kind != HL_FORM_SCALAR))
+            (one->use->size > sizeof(double) && !is_scalar && !(packs && one->use->is_store)))
             continue;
         const unsigned copies = copies_of(hot, one);
         if (one->use->is_store)
@@ -233,7 +245,7 @@ static unsigned iterations_of(const Matcher *matcher)
         e->compiler == HL_COMPILER_GCC &&
         !HL_LAST_FLAG(e->options, "-funroll-loops", "-funroll-all-loops", "-fprofile-use") &&
         !(syntax && syntax->pragmas.begin != syntax->pragmas.end);
-    const unsigned copies = copies_of_accesses(hot);
+    const unsigned copies = copies_of_accesses(matcher);
     if (is_scalar && is_rolled && (e->options->has_flags || copies <= 1 || copies_records(matcher)))
         return 1;
     /* Or completely, and then the machine loop is the one around it. */

@@ -253,6 +253,14 @@ static double transfer_cycles(const HlJudge *judge, Waits by_distance[2], Waits 
     return cycles;
 }
 
+static bool has_only_far_strides(const HlHotVersion *hot)
+{
+    HL_EACH_IN (const HlMachineAccess, access, hot->accesses)
+        if (ABS(access->step) / MAX(hot->iterations, 1) < FAR_STRIDE)
+            return false;
+    return true;
+}
+
 bool hl_judge_traffic(HlJudge *judge)
 {
     Waits by_distance[2] = {0}, strided = {0};
@@ -272,15 +280,17 @@ bool hl_judge_traffic(HlJudge *judge)
     if (level == 2 && chain_dominates(judge) && judge->cost.chain >= LONG_CHAIN &&
         judge->cost.chain > transfer)
         return false;
+    const bool is_starved = transfer >= (level == 2 ? 1.6 : 1.2) * judge->busy;
     if (strided.access && level >= 2 && !is_short &&
-        (strided.share >= HL_WAITS || transfer > 2 * judge->busy)) {
+        (strided.share >= HL_WAITS || transfer > 2 * judge->busy ||
+         (is_starved && has_only_far_strides(judge->hot)))) {
         hl_judge_blame(judge, HL_LIMIT_MEMORY, HL_STALL_STRIDE, strided.access->use->instruction,
                        strided.share);
         return true;
     }
     judge->is_in_doubt |=
         transfer > (level >= 2 ? 0.7 : 1.5) * judge->busy || (strided.access && level >= 2);
-    if (level < 2 || is_short || transfer < (level == 2 ? 1.6 : 1.2) * judge->busy)
+    if (level < 2 || is_short || !is_starved)
         return false;
     judge->m->limit = HL_LIMIT_MEMORY;
     judge->m->stall = HL_STALL_STREAM;
