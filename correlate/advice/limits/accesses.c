@@ -261,7 +261,8 @@ static unsigned iterations_of(const Matcher *matcher)
         ABS(matcher->body->header.step) == 1)
         return 0;
     /* gfortran gives all of a statement one column. */
-    if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) && (is_scalar || copies > 1) &&
+    if (copies <= (is_scalar ? MOST_UNROLLED : MOST_ITERATIONS) &&
+        (is_scalar || copies > 1 || packs_within_iteration(matcher)) &&
         (e->compiler != HL_COMPILER_GCC || e->language != HL_LANGUAGE_FORTRAN || copies == 1))
         return copies;
     /* LLVM keeps a counter that no address uses in the source's units, or in those of a multiple
