@@ -30,8 +30,12 @@ static bool is_beyond_judging(const HlEvidence *e)
     enum {
         LONG_BODY = 60 /* instructions */
     };
+    uint64_t inlined = 0;
+    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
+        inlined += line->tally.weight;
     return e->machine && e->loop->time.own.samples && !hl_evidence_is_outer(e) &&
            ((e->scalar ? e->scalar->loop->size : e->machine->steps->len) > LONG_BODY ||
+            (2 * inlined > e->loop->time.own.weight && !e->loop->measurement.limit) ||
             e->loop->time.callees->len || HL_MACHINE_FACT(e, CALL) || hl_evidence_inner_loop(e));
 }
 

@@ -49,6 +49,18 @@ static HlCall called_code(HlSourceCache *sources, const GPtrArray *stack, guint 
     return code;
 }
 
+/* Statements that the loop's body includes from another file. */
+static HlCall included_code(const HlLoop *loop, HlSourceCache *sources, HlLocation at)
+{
+    const HlSite site =
+        at.scope == loop->scope && at.place.line ? hl_site(sources, &at.place) : (HlSite){0};
+    HlSource *source = site.file && site.file != loop->site.file && !site.file->is_library
+                           ? hl_source_cache_source(sources, site.file)
+                           : NULL;
+    return source && !hl_source_function_at(source, site.line) ? (HlCall){site, loop->function}
+                                                               : (HlCall){0};
+}
+
 static void add_line(HlLoopTime *time, HlCall code, HlTally tally)
 {
     if (code.site.file)
@@ -63,7 +75,8 @@ void hl_inlined_code_tally(const HlLoop *loop, HlSourceCache *sources, const GPt
     const HlSampledAddress *own = stack->pdata[owner];
     const HlCall inlined = hl_inlined_user_code(loop, sources, own->location),
                  called = called_code(sources, stack, owner);
-    add_line(time, inlined, tally);
+    add_line(time, inlined.site.file ? inlined : included_code(loop, sources, own->location),
+             tally);
     if (called.site.file != inlined.site.file || called.site.line != inlined.site.line)
         add_line(time, called, tally);
 }

@@ -384,3 +384,18 @@ int main(void)
 }
 """, "-O2", "--param=max-inline-insns-auto=1", "-fno-early-inlining", "b.c")  # fmt: skip
     assert ("whole-lto" in ids(loop)) == (not linkage)
+
+
+def test_the_hot_lines_of_an_included_body_are_shown(tmp_path):
+    (tmp_path / "body.inc").write_text("t = x(i - 1)\nx(i) = sqrt(t + 2) / (t + 1)\n")
+    marked_loop(tmp_path, """real(8) :: x(1000) = 1, t
+do k = 1, 8000
+  do i = 2, 1000 ! this
+    include "body.inc"
+  end do
+end do
+print *, x(1000)
+end
+""", compiler="gfortran")  # fmt: skip
+    listing = hotloop("report", cwd=tmp_path).stdout
+    assert "body.inc:" in listing and "2 | x(i) = sqrt(t + 2) / (t + 1)" in listing
