@@ -13,8 +13,7 @@ static bool list_settings(const HlNode *node, GPtrArray *settings)
 {
     if (hl_node_is_assignment(node)) {
         g_ptr_array_add(settings, (void *)node);
-        return hl_child(node, 0)->variable && hl_rewriter_can_edit(node) &&
-               hl_node_is_pure(hl_child(node, 1), false);
+        return hl_rewriter_can_edit(node) && hl_node_is_pure(hl_child(node, 1), false);
     }
     bool holds = node->kind == HL_NODE_BLOCK || hl_node_says(node, ",");
     for (uint32_t i = 0; holds && i < node->count; i++)
@@ -29,8 +28,8 @@ static const HlNode *counter_setting(const HlNode *loop, const GPtrArray *settin
     const HlNode *own = NULL;
     HL_EACH (const HlNode, setting, settings) {
         const HlVariable *target = hl_child(setting, 0)->variable;
-        if (own && (hl_node_names(setting, counter) || hl_node_names(own, target) ||
-                    target->type.is_reference))
+        if (!target || (own && (hl_node_names(setting, counter) || hl_node_names(own, target) ||
+                                target->type.is_reference)))
             return NULL;
         own = target == counter ? setting : own;
     }
@@ -41,7 +40,7 @@ static const HlNode *counter_setting(const HlNode *loop, const GPtrArray *settin
 static bool is_named_outside(const HlRewriter *r, const HlVariable *variable)
 {
     const HlSourceFunction *function = r->editor.loop->loop.function;
-    if (!function)
+    if (!function || !variable)
         return true;
     const HlTokenRange all = hl_function_syntax(function)->whole, own = r->editor.loop->whole;
     for (uint32_t at = all.begin; at < all.end; at++)
