@@ -2,6 +2,7 @@
 #pragma once
 
 #include "correlate/advice/proposal.h"
+#include "correlate/rewrite/fortran/continuation.h"
 #include "correlate/source/parse/tree.h"
 
 typedef struct {
@@ -34,10 +35,7 @@ HlEdit hl_edit_replace(const HlFile *file, const HlToken *first, const HlToken *
 /* Puts a directive before the loop, unless it has one or shares its line. */
 void hl_editor_add_directive(const HlEditor *editor, HlFix *fix, const char *text);
 
-/* continuation.c */
-
-/* Continues each line of Fortran that the edits make too long. False if one cannot be. */
-bool hl_editor_continue_lines(const HlEditor *editor, GArray *edits);
-
-/* Whether lines of fixed form have text past their limit, which a copy would take for code. */
-bool hl_editor_has_card_numbers(const HlEditor *editor, uint32_t first, uint32_t last);
+static inline HlEditedFile hl_edited_file(const HlEditor *editor)
+{
+    return (HlEditedFile){editor->e->options, editor->file, editor->source};
+}

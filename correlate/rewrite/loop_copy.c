@@ -42,10 +42,11 @@ const char *hl_loop_copy(HlRewriter *r)
     const bool has_spare_semicolon =
         hl_token_is(r->editor.tokens, syntax->whole.end, ";") &&
         hl_token(r->editor.tokens, syntax->whole.end)->line == loop->end_line;
-    r->failed |= hl_editor_has_card_numbers(&r->editor, loop->first_line, loop->end_line) ||
-                 has_unique_parts(r) || !has_whole_conditionals(r) ||
-                 !hl_editor_starts_line(&r->editor, syntax->whole.begin) ||
-                 !hl_rewriter_ends_line(r, syntax->whole.end + has_spare_semicolon);
+    r->failed |=
+        hl_has_card_numbers(hl_edited_file(&r->editor), loop->first_line, loop->end_line) ||
+        has_unique_parts(r) || !has_whole_conditionals(r) ||
+        !hl_editor_starts_line(&r->editor, syntax->whole.begin) ||
+        !hl_rewriter_ends_line(r, syntax->whole.end + has_spare_semicolon);
     g_autoptr(GPtrArray) labels = r->body->is_fortran ? hl_labels_renew(r) : g_ptr_array_new();
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t number = loop->first_line; number <= loop->end_line; number++) {

@@ -16,8 +16,9 @@ static HlSource *edited_source(HlSource *source, const HlFile *file, const GArra
     return copy;
 }
 
-HlSource *hl_restated_source(const HlRewriter *r)
+HlSource *hl_restated_source(HlRewriter *r)
 {
+    r->failed |= !hl_continue_lines(hl_edited_file(&r->editor), r->edits);
     GHashTable *known = r->p->e->restated;
     g_autoptr(GString) key = g_string_new(NULL);
     HL_EACH_IN (const HlEdit, edit, r->edits)
@@ -61,7 +62,7 @@ static void rebase(const HlRewriter *r, HlSource *written_out, HlFix *fix)
         hl_edits_add(fix->edits, (HlEdit){file, line - added, 1, HL_WHOLE_LINE, hl_intern("")});
 }
 
-void hl_propose_restated(const HlRewriter *r, const HlSourceLoop *loop, const HlSourceFacts *facts,
+void hl_propose_restated(HlRewriter *r, const HlSourceLoop *loop, const HlSourceFacts *facts,
                          void (*propose)(const HlProposal *p), const char *step)
 {
     HlProposal p = *r->p;
@@ -70,6 +71,8 @@ void hl_propose_restated(const HlRewriter *r, const HlSourceLoop *loop, const Hl
     view.source = loop;
     e.loop = &view, e.source = hl_restated_source(r), e.source_facts = facts, e.body = NULL;
     p.e = &e;
+    if (r->failed)
+        return;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_ptr_array_extend(known, p.fixes, NULL, NULL);
     propose(&p);

@@ -5,10 +5,10 @@
 #include "correlate/rewrite/rewriter.h"
 
 /* The source with the rewriter's edits. It lasts as long as the evidence. */
-HlSource *hl_restated_source(const HlRewriter *r);
+HlSource *hl_restated_source(HlRewriter *r);
 
 /* Calls `propose` for `loop`, which is in that source. `step` goes before each new fix's words. */
-void hl_propose_restated(const HlRewriter *r, const HlSourceLoop *loop, const HlSourceFacts *facts,
+void hl_propose_restated(HlRewriter *r, const HlSourceLoop *loop, const HlSourceFacts *facts,
                          void (*propose)(const HlProposal *p), const char *step);
 
 /* plain_header.c: calls `propose` as it is, or where a header such as `for (sum = 0, i = 0; ...)`

@@ -29,7 +29,7 @@ void hl_rewriter_clear(HlRewriter *r)
 {
     if (r->fix && !r->keeps_arithmetic)
         hl_fix_require_same_rounding(r->fix, r->p->e);
-    if (r->fix && (r->failed || !hl_editor_continue_lines(&r->editor, r->edits)))
+    if (r->fix && (r->failed || !hl_continue_lines(hl_edited_file(&r->editor), r->edits)))
         r->fix->is_manual = true;
     else if (r->fix)
         HL_EACH_IN (const HlEdit, edit, r->edits)
@@ -81,7 +81,7 @@ static void splice(HlRewriter *r, uint32_t line, uint32_t column, uint32_t end_l
                    uint32_t end_column, const char *text)
 {
     if (line < end_line) {
-        r->failed |= hl_editor_has_card_numbers(&r->editor, line, end_line);
+        r->failed |= hl_has_card_numbers(hl_edited_file(&r->editor), line, end_line);
         text = hl_intern_printf("%s%s", text,
                                 hl_source_line(r->editor.source, end_line) + end_column - 1);
         end_column = (uint32_t)strlen(hl_source_line(r->editor.source, line)) + 1;

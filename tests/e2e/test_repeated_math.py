@@ -148,11 +148,13 @@ int main(void)
     assert "unscaled-sum" not in ids(marked_loop(tmp_path, text))
 
 
-def test_a_power_stays_in_words_where_its_line_would_grow_too_long(tmp_path):
+def test_a_power_is_continued_where_its_line_would_grow_too_long(tmp_path):
     formula = "(x + 1)**2.5d0".rjust(124)
     text = IN_FORTRAN.format(formula=formula, call="f(1 + i * 1d-7, i)")
     assert ids(marked_loop(tmp_path, text, compiler="gfortran"))[0] == "half-power"
-    assert not patches(tmp_path, "half-power", "")
+    patch = min(patches(tmp_path, "half-power", ""))
+    before, after = output_with(tmp_path, patch, "gfortran", "-O3", "a.f90")
+    assert "&" in patch and float(after) == pytest.approx(float(before), rel=1e-9)
 
 
 def test_a_callee_that_divides_by_one_value_gets_an_edit_or_the_flag(tmp_path):

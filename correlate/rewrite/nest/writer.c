@@ -1,7 +1,7 @@
 #include "correlate/rewrite/nest/writer.h"
 
 #include "ccff/base/pattern.h"
-#include "correlate/rewrite/editor.h"
+#include "correlate/rewrite/fortran/continuation.h"
 
 static HlEdit replacement(const HlFile *file, const HlToken *first, const HlToken *last,
                           const char *text)
@@ -421,10 +421,10 @@ bool hl_write_schedule(const HlEvidence *e, HlLoopNest *nest, const HlSchedule *
     hl_layout_init(&state.layout, nest);
     bool done = can_replace_headers(nest, root) &&
                 replace_headers(&state, file, root->children->pdata[0], nest->root, edits);
-    const HlEditor editor = {e, file, nest->source, nest->tokens, NULL};
+    const HlEditedFile edited = {e->options, file, nest->source};
     const HlSourceLoop *loop = nest->root->node->loop;
-    if (!done && !hl_editor_has_card_numbers(&editor, loop->line, loop->end_line))
+    if (!done && !hl_has_card_numbers(edited, loop->line, loop->end_line))
         done = rewrite_lines(&state, file, root, g_array_set_size(edits, 0));
     hl_layout_clear(&state.layout);
-    return done && !state.failed && hl_editor_continue_lines(&editor, edits);
+    return done && !state.failed && hl_continue_lines(edited, edits);
 }

@@ -1,5 +1,6 @@
-/* Fortran's lines have a limit, so those that edits make too long are continued. */
-#include "correlate/rewrite/editor.h"
+#include "correlate/rewrite/fortran/continuation.h"
+
+#include "correlate/source/scan/source.h"
 
 enum {
     LABEL_FIELD = 6, /* columns of fixed form, for which a tab may stand */
@@ -10,11 +11,11 @@ typedef struct {
     size_t limit;
 } Form;
 
-static Form form_of(const HlEditor *editor)
+static Form form_of(HlEditedFile in)
 {
-    const bool is_fixed = hl_source_is_fixed_form(editor->source);
+    const bool is_fixed = hl_source_is_fixed_form(in.source);
     const char *flag =
-        HL_LAST_FLAG(editor->e->options, is_fixed ? "-ffixed-line-length-" : "-ffree-line-length-");
+        HL_LAST_FLAG(in.options, is_fixed ? "-ffixed-line-length-" : "-ffree-line-length-");
     return (Form){is_fixed, flag       ? strtoul(strrchr(flag, '-') + 1, NULL, 10) ?: SIZE_MAX / 2
                             : is_fixed ? 72
                                        : 132};
@@ -84,37 +85,37 @@ static bool is_within_line(const HlEdit *edit)
 }
 
 /* Where the line needs it, one edit of all of it takes the place of those within it. */
-static bool continue_line(const HlEditor *editor, Form form, uint32_t number, GArray *edits)
+static bool continue_line(HlEditedFile in, Form form, uint32_t number, GArray *edits)
 {
-    const char *line = hl_source_line(editor->source, number) ?: "";
+    const char *line = hl_source_line(in.source, number) ?: "";
     g_autoptr(GArray) own = g_array_new(true, false, sizeof(HlEdit));
     HL_EACH_IN (const HlEdit, edit, edits)
-        if (edit->file == editor->file && edit->line == number && is_within_line(edit))
+        if (edit->file == in.file && edit->line == number && is_within_line(edit))
             g_array_append_vals(own, edit, 1);
     /* What fixed form has past the limit, such as a card's number, must not slide into the code. */
     const bool has_tail = form.is_fixed && !fits(form, line);
     g_autofree char *code = g_strndup(line, has_tail ? form.limit : strlen(line));
-    g_autofree char *edited = hl_edits_line((const HlEdit *)own->data, editor->file, number, code);
+    g_autofree char *edited = hl_edits_line((const HlEdit *)own->data, in.file, number, code);
     const char *text = continued(form, edited);
     if (!text || (!has_tail && g_str_equal(text, edited)))
         return text;
     for (guint i = edits->len; i-- > 0;) {
         const HlEdit *edit = &g_array_index(edits, HlEdit, i);
-        if (edit->file == editor->file && edit->line == number && is_within_line(edit))
+        if (edit->file == in.file && edit->line == number && is_within_line(edit))
             g_array_remove_index(edits, i);
     }
-    return hl_edits_add(edits, (HlEdit){editor->file, number, 1, (uint32_t)strlen(line), text});
+    return hl_edits_add(edits, (HlEdit){in.file, number, 1, (uint32_t)strlen(line), text});
 }
 
-bool hl_editor_continue_lines(const HlEditor *editor, GArray *edits)
+bool hl_continue_lines(HlEditedFile in, GArray *edits)
 {
-    if (hl_source_language(editor->source) != HL_LANGUAGE_FORTRAN)
+    if (hl_source_language(in.source) != HL_LANGUAGE_FORTRAN)
         return true;
-    const Form form = form_of(editor);
+    const Form form = form_of(in);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) changed = g_array_new(false, false, sizeof(uint32_t));
     HL_EACH_IN (HlEdit, edit, edits) {
-        if (edit->file != editor->file || edit->length == HL_WHOLE_LINE)
+        if (edit->file != in.file || edit->length == HL_WHOLE_LINE)
             continue;
         const char *text = is_within_line(edit) ? edit->text : continued(form, edit->text);
         if (!text)
@@ -124,18 +125,18 @@ bool hl_editor_continue_lines(const HlEditor *editor, GArray *edits)
             g_array_append_val(changed, edit->line);
     }
     HL_EACH_IN (const uint32_t, number, changed)
-        if (!continue_line(editor, form, *number, edits))
+        if (!continue_line(in, form, *number, edits))
             return false;
     return true;
 }
 
-bool hl_editor_has_card_numbers(const HlEditor *editor, uint32_t first, uint32_t last)
+bool hl_has_card_numbers(HlEditedFile in, uint32_t first, uint32_t last)
 {
-    if (hl_source_language(editor->source) != HL_LANGUAGE_FORTRAN)
+    if (hl_source_language(in.source) != HL_LANGUAGE_FORTRAN)
         return false;
-    const Form form = form_of(editor);
+    const Form form = form_of(in);
     for (uint32_t number = first; form.is_fixed && number <= last; number++)
-        if (!fits(form, hl_source_line(editor->source, number) ?: ""))
+        if (!fits(form, hl_source_line(in.source, number) ?: ""))
             return true;
     return false;
 }
