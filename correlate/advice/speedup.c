@@ -149,6 +149,10 @@ static HlSpeedup by_vectors(const HlEvidence *e, const HlFix *fix, bool widens)
         return (HlSpeedup){0.97, 1.7};
     if (hl_vectors_cannot_help(e->loop))
         return at_most(SLIGHT_GAIN);
+    /* One vector at most, whose lanes are loaded one by one. */
+    if (m->trips.high && (double)m->trips.high <= lanes_of(e, widens) &&
+        HL_MACHINE_FACT(e, INDIRECT_ACCESS) && !fix->ends_gathers)
+        return at_most(1.05);
     /* All but its sums is vector code already, so only a wait for those can go. */
     if (e->machine->form.kind == HL_FORM_LANES &&
         (m->limit == HL_LIMIT_DIVIDE || (m->chain_cycles && m->issue_cycles > 2 * m->chain_cycles)))

@@ -241,6 +241,42 @@ static bool replaces_carried_real(const HlRewriter *r, const HlNode *statement)
     return false;
 }
 
+static bool beats_each(const HlNode *test, const HlNode *value, const char *relations)
+{
+    if (hl_node_says(test, "&&"))
+        return beats_each(hl_child(test, 0), value, relations) &&
+               beats_each(hl_child(test, 1), value, relations);
+    return hl_word_among(test->text, relations) && hl_node_equal(hl_child(test, 0), value);
+}
+
+/* A recurrence that keeps the best of several reals waits least with the instruction for that. */
+static bool propose_extremum(const HlRewriter *r, const HlNode *statement)
+{
+    const HlNode *test = hl_predicated_test(statement);
+    if (!HL_SOURCE_FACT(r->p->e, RECURRENCE) || !hl_node_says(test, "&&"))
+        return false;
+    HL_EACH (const HlNode, store, r->body->stores) {
+        const HlNode *assignment = hl_body_parent(r->body, store), *value = hl_child(assignment, 1);
+        const bool is_largest = beats_each(test, value, " > >= ");
+        if (!hl_node_holds(hl_child(statement, 1), store) || !hl_node_is_assignment(assignment) ||
+            !hl_node_is_scalar(store, HL_BASE_FLOAT) ||
+            !(is_largest || beats_each(test, value, " < <= ")))
+            continue;
+        const char *best = hl_body_name(r->body, value), *sign = is_largest ? ">" : "<";
+        HlFix *fix =
+            hl_propose_rewrite(r->p, "if-convert",
+                               "if %s gets the %s of the values in '%s': find that of the others "
+                               "as 'm = a %s b ? a : b', "
+                               "store '%s %s m ? %s : m', and compute whatever else the branch "
+                               "sets from one comparison of %s with m",
+                               hl_body_name(r->body, store), is_largest ? "largest" : "smallest",
+                               hl_body_name(r->body, test), sign, best, sign, best, best);
+        fix->gains_alone = fix->stays_scalar = true;
+        return true;
+    }
+    return false;
+}
+
 static bool is_c90(const HlEvidence *e)
 {
     return e->language == HL_LANGUAGE_C &&
@@ -271,7 +307,7 @@ static void propose(const HlProposal *p)
         g_ptr_array_add(chosen, (void *)(last = node));
         worst = hl_body_spans_line(r.body, node, m->site.line) ? node : worst;
     }
-    if (!worst)
+    if (!worst || (!p->for_trial && propose_extremum(&r, worst)))
         return;
     r.fix = hl_propose_edit(p, "if-convert", 2,
                             "compute both sides of '%s', and choose without a branch",

@@ -399,3 +399,87 @@ end
 """, compiler="gfortran")  # fmt: skip
     listing = hotloop("report", cwd=tmp_path).stdout
     assert "body.inc:" in listing and "2 | x(i) = sqrt(t + 2) / (t + 1)" in listing
+
+
+def test_the_best_of_three_reals_is_kept_without_an_array_of_two(tmp_path):
+    loop = marked_loop(tmp_path, """#include <stdlib.h>
+#define N 200
+double score[N][N], best[N][N];
+char diagonal[N][N];
+KERNEL void align(int n, double gap)
+{
+    for (int i = 1; i < n; i++)
+        for (int j = 1; j < n; j++) { /* this */
+            double d = best[i - 1][j - 1] + score[i][j];
+            double h = best[i - 1][j] + gap, v = best[i][j - 1] + gap;
+            if (d >= h && d >= v) {
+                diagonal[i][j] = 1;
+                best[i][j] = d;
+            } else {
+                diagonal[i][j] = 0;
+                best[i][j] = v >= h ? v : h;
+            }
+        }
+}
+int main(void)
+{
+    for (int i = 0; i < N * N; i++)
+        score[i / N][i % N] = drand48();
+    for (int turn = 0; turn < 1500; turn++)
+        align(N, -0.001 * (turn * 37 % 200));
+}
+""")  # fmt: skip
+    assert "gets the largest" in loop["hints"][0]["text"]
+
+
+def test_a_sum_that_may_be_regrouped_is_not_said_to_keep_its_order(tmp_path):
+    loop = marked_loop(tmp_path, """double a[900][3], b[900][3], total;
+int near[900];
+KERNEL int count(int n, double cut)
+{
+    int found = 0;
+    double sum = 0;
+    for (int i = 0; i < n; i++) { /* this */
+        double x = a[i][0] - b[i][0], y = a[i][1] - b[i][1], z = a[i][2] - b[i][2];
+        double square = x * x + y * y + z * z;
+        if (square < cut)
+            near[found++] = i;
+        sum += 1 / (1 + square);
+    }
+    total = sum;
+    return found;
+}
+int main(int argc, char **argv)
+{
+    for (int turn = 0; turn < 100000; turn++)
+        a[0][0] = count(900 * argc, argc);
+}
+""", "-ffast-math", compiler="clang-19")  # fmt: skip
+    assert loop["blockers"] and not any("its order" in each["text"] for each in loop["blockers"])
+
+
+def test_four_iterations_that_gather_are_not_told_to_vectorize(tmp_path):
+    loop = marked_loop(tmp_path, """#include <stdlib.h>
+unsigned short keys[1 << 16], costs[256], errors[1 << 16];
+unsigned char history[1 << 16];
+KERNEL void step(const unsigned short *key, const unsigned short *cost, unsigned short *error,
+                 unsigned char *from, int n, int group)
+{
+    for (int base = 0; base < n; base += group)
+        for (int i = base; i < base + group; i++) { /* this */
+            unsigned short low = cost[key[i] & 255], high = cost[key[i] >> 8];
+            if (low <= high)
+                error[i] = low + 3, from[i] = 0;
+            else
+                error[i] = high * 5, from[i] = 1;
+        }
+}
+int main(void)
+{
+    for (int i = 0; i < 1 << 16; i++)
+        keys[i] = rand(), costs[i & 255] = rand();
+    for (int turn = 0; turn < 1000; turn++)
+        step(keys, costs, errors, history, 1 << 16, 4);
+}
+""", "-O2")  # fmt: skip
+    assert loop["hints"] and "ivdep" not in ids(loop)[0]

@@ -466,14 +466,16 @@ static void costly_math(const HlProposal *p)
     g_autoptr(GString) names = g_string_new(NULL);
     const double share = hl_math_share(p->e, names);
     const HlSourceFact *carried = HL_SOURCE_FACT(p->e, RECURRENCE);
-    if (share > 0.3 && carried && sums_logarithms(p->e, carried, names->str))
-        hl_propose_rewrite(p, "fewer-calls",
-                           "if %s is the logarithm of a sum of exponentials: find the largest "
-                           "term first, add up exp(term - largest), and take one logarithm "
-                           "after the loop",
-                           carried->name)
-            ->replaces_loop = true;
-    else if (share > 0.3 && hl_fixes_are_all_to_leave(p->fixes))
+    if (share > 0.3 && carried && sums_logarithms(p->e, carried, names->str)) {
+        HlFix *fix =
+            hl_propose_rewrite(p, "fewer-calls",
+                               "if %s is the logarithm of a sum of exponentials: find the largest "
+                               "term first, add up exp(term - largest), and take one logarithm "
+                               "after the loop",
+                               carried->name);
+        fix->replaces_loop = fix->gains_alone = true;
+        fix->saves = hl_share_in_routines(p->e, " log logf log1p log1pf ");
+    } else if (share > 0.3 && hl_fixes_are_all_to_leave(p->fixes))
         advise(p, "fewer-calls",
                hl_intern_printf("it cannot vectorize, and %s of its time is in %s: compute each "
                                 "once for an argument, and keep the result until that changes; or "

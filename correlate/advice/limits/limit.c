@@ -231,7 +231,7 @@ static void judge_by_model(HlJudge *judge)
         10 * loop->time.self.weight > 9 * loop->time.own.weight)
         judge->m->limit = HL_LIMIT_LATENCY;
     else if (fmax(cost->chain, hl_judge_chase_cycles(judge)) <= 1.1 * cost->issue &&
-             !pass->has_call && !is_entered_often(judge))
+             cost->divider < 0.8 * cost->issue && !pass->has_call && !is_entered_often(judge))
         judge->m->limit = HL_LIMIT_THROUGHPUT;
 }
 

@@ -141,7 +141,8 @@ static HlBlocker fp_reduction(const HlEvidence *e, const HlSourceFact *in_source
     /* Packed statements within one iteration end lane by lane too, though nothing is carried. */
     const bool by_lanes = e->machine && e->machine->form.kind == HL_FORM_LANES &&
                           !HL_MACHINE_FACT(e, ERRNO_CALL) &&
-                          (in_code || in_source || e->loop->verdict.says != HL_SAYS_NOT_VECTORIZED);
+                          (((in_code || in_source) && !hl_evidence_may_reassociate(e)) ||
+                           e->loop->verdict.says != HL_SAYS_NOT_VECTORIZED);
     const bool in_order = by_lanes || (e->flags & HL_REMARK_IN_ORDER);
     /* An array statement reduces in one loop, and stores in another. */
     const bool is_elsewhere = in_source && e->loop->source->kind == HL_SOURCE_ARRAY &&

@@ -345,13 +345,17 @@ static GArray *open_entries(const HlSearch *search, const HlSelection *selection
         const HlLoop *loop = candidate->trials->loop;
         const HlRegion own = {loop->site.file, loop->site.line,
                               MAX(loop->end_line, loop->site.line), NULL};
-        const bool is_for_loop = candidate->fix->edits->len || candidate->attempt->proof.vectorized;
+        /* A flag gains in many loops at once, but takes the credit from edits that come after. */
+        const bool is_for_loop = candidate->fix->edits->len ||
+                                 (candidate->attempt->proof.vectorized && !search->is_hurried);
         const double stake = is_for_loop
                                  ? time_now(search, selection, candidate,
                                             candidate->lines.file ? &candidate->lines : &own)
                                        .weight
                                  : 0;
         entry.priority = candidate->prospect * MAX(stake, is_for_loop ? 0 : entry.before.weight);
+        /* Results that differ cost several runs. */
+        entry.priority /= search->is_hurried && candidate->fix->rounds ? 2 : 1;
         if (hl_is_worth_saving(entry.before.weight, search->total))
             g_array_append_val(entries, entry);
     }

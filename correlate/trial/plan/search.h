@@ -26,6 +26,7 @@ typedef struct {
     unsigned baselines;
     const GArray *unchanged; /* HlSubstitute */
     unsigned controls;       /* further runs of it so far */
+    bool is_hurried;         /* the time limit will not allow every run */
     bool is_unsteady;        /* its times differ */
     bool is_unlike_first;    /* runs are sampled or weighed otherwise than the first recording */
     double total;            /* the weight of the unchanged program */

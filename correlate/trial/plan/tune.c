@@ -88,7 +88,9 @@ static bool improve(HlSearch *search, HlSelection *selection, HlAllowance allowa
         if (hl_job_runner_out_of_time(runner) ||
             (selection->steps->len && left < 2 * each + (reserved + shared) * seconds))
             return false;
-        hl_progress_expect(MIN(left, (runs - run) * each + reserved * seconds));
+        const double needed = (runs - run) * each + reserved * seconds;
+        search->is_hurried = left < needed;
+        hl_progress_expect(MIN(left, needed));
         if (!hl_search_step(search, selection, allowance))
             break;
     }
