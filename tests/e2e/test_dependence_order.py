@@ -49,3 +49,26 @@ def test_a_backward_dependence_in_an_unrolled_copy_yields_to_two_loops(tmp_path)
 def test_a_store_that_needs_the_load_is_not_moved_ahead(tmp_path):
     loop = marked_loop(tmp_path, lanes("to[lag * ROW + i]"), compiler="clang")
     assert "split-loop" not in ids(loop)
+
+
+def test_an_element_that_the_counter_meets_last_is_no_backward_dependence(tmp_path):
+    loop = marked_loop(tmp_path, """subroutine multiply(packed, s, y, n)
+  real(8) :: packed(*), s(n), y(n)
+  do j = 1, n
+    y(j) = 0
+    do i = 1, j ! this
+      k = j * (j - 1) / 2 + i
+      if (i < j) y(j) = y(j) + packed(k) * s(i)
+      y(i) = y(i) + packed(k) * s(j)
+    end do
+  end do
+end
+real(8) :: packed(5050) = 1, s(100) = 2, y(100)
+do k = 1, 20000
+  call multiply(packed, s, y, 100 + command_argument_count())
+end do
+print *, sum(y)
+end
+""", "-fno-inline", compiler="gfortran")  # fmt: skip
+    assert not any("backward" in blocker["text"] for blocker in loop["blockers"])
+    assert "y(i) is y(j) only in the last iteration" in loop["hints"][0]["text"]

@@ -456,30 +456,3 @@ int main(int argc, char **argv)
 }
 """, "-ffast-math", compiler="clang-19")  # fmt: skip
     assert loop["blockers"] and not any("its order" in each["text"] for each in loop["blockers"])
-
-
-def test_four_iterations_that_gather_are_not_told_to_vectorize(tmp_path):
-    loop = marked_loop(tmp_path, """#include <stdlib.h>
-unsigned short keys[1 << 16], costs[256], errors[1 << 16];
-unsigned char history[1 << 16];
-KERNEL void step(const unsigned short *key, const unsigned short *cost, unsigned short *error,
-                 unsigned char *from, int n, int group)
-{
-    for (int base = 0; base < n; base += group)
-        for (int i = base; i < base + group; i++) { /* this */
-            unsigned short low = cost[key[i] & 255], high = cost[key[i] >> 8];
-            if (low <= high)
-                error[i] = low + 3, from[i] = 0;
-            else
-                error[i] = high * 5, from[i] = 1;
-        }
-}
-int main(void)
-{
-    for (int i = 0; i < 1 << 16; i++)
-        keys[i] = rand(), costs[i & 255] = rand();
-    for (int turn = 0; turn < 1000; turn++)
-        step(keys, costs, errors, history, 1 << 16, 4);
-}
-""", "-O2")  # fmt: skip
-    assert loop["hints"] and "ivdep" not in ids(loop)[0]

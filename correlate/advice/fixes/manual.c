@@ -38,6 +38,9 @@ static void aliasing(const HlProposal *p)
             p);
         return;
     }
+    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
+        hl_advise_on_last_meeting(p, p->blocker->source_fact))
+        return;
     const HlOverlappingCall call = hl_find_overlapping_call(p->e);
     if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && p->blocker->source_fact->is_acyclic)
         hl_advise_on_order(p, p->blocker->source_fact);

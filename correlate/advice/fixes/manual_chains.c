@@ -78,6 +78,32 @@ static const HlVariable *running_scale(const HlEvidence *e)
     return NULL;
 }
 
+bool hl_advise_on_last_meeting(const HlProposal *p, const HlSourceFact *dependence)
+{
+    const HlBody *body = hl_evidence_body(p->e);
+    const HlNode *fixed = NULL, *moving = NULL;
+    if (!body || !body->header.counter || body->header.step != 1 ||
+        !g_str_equal(body->header.relation, "<="))
+        return false;
+    HL_EACH (const HlNode, store, body->stores) {
+        if (store->kind != HL_NODE_INDEX || store->count != 2 ||
+            !(hl_body_is_named(body, store, dependence->name) ||
+              hl_body_is_named(body, store, dependence->other)))
+            continue;
+        fixed = hl_node_equal(hl_child(store, 1), body->header.bound) ? store : fixed;
+        moving = hl_child(store, 1)->variable == body->header.counter ? store : moving;
+    }
+    if (!fixed || !moving || !hl_node_equal(hl_child(fixed, 0), hl_child(moving, 0)))
+        return false;
+    HlFix *fix = hl_propose_rewrite(p, "split-loop",
+                                    "%s is %s only in the last iteration: do that one after the "
+                                    "loop, and keep %s in a local until then",
+                                    hl_body_name(body, moving), hl_body_name(body, fixed),
+                                    hl_body_name(body, fixed));
+    fix->gains_alone = true;
+    return true;
+}
+
 void hl_advise_on_order(const HlProposal *p, const HlSourceFact *dependence)
 {
     hl_fix_add_level(hl_propose_rewrite(p, "split-loop",

@@ -135,7 +135,9 @@ static bool is_acyclic(HlWalk *walk, const HlAccess *load, const HlAccess *store
         hl_value_carried(walk->values, store->stored))
         return false;
     HL_EACH_ACCESS (other, walk)
-        if (other->stored && other != store && hl_value_mentions(store->stored, other->place))
+        if (other->stored && other != store &&
+            (hl_value_mentions(store->stored, other->place) ||
+             (other->place == load->place && hl_value_mentions(store->stored, store->place))))
             return false;
     return !hl_value_mentions(store->stored, load->place);
 }
