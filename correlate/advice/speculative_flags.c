@@ -11,11 +11,6 @@ enum {
     BREADTH = 40 /* wider than any other fix's */
 };
 
-bool hl_fix_is_speculative(const HlFix *fix)
-{
-    return fix->breadth == BREADTH && !fix->parts->len;
-}
-
 static bool is_in(const HlSampledAddress *sampled, const HlUnit *unit)
 {
     return sampled->location.scope && sampled->location.scope->unit == unit;
@@ -59,7 +54,7 @@ static HlFix *add(const HlEvidence *e, const HlUnit *edited, const char *id, con
             hl_fix_hint(other).flags == hl_fix_hint(fix).flags)
             return NULL;
     fix->words = hl_intern_printf("add %s", flags);
-    fix->gains_alone = fix->stays_scalar = true;
+    fix->is_speculative = fix->gains_alone = fix->stays_scalar = true;
     fix->edited = edited;
     hl_fix_require_same_rounding(fix, e);
     g_ptr_array_add(fixes, fix);

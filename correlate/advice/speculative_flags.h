@@ -7,5 +7,3 @@
 
 /* Adds each HlFix for the loop's unit, and for the unit that has most of its callees' time. */
 void hl_add_speculative_flags(const HlLoop *loop, const HlAnalysis *analysis, GPtrArray *fixes);
-
-bool hl_fix_is_speculative(const HlFix *fix);

@@ -35,6 +35,7 @@ typedef struct {
     bool ends_gathers;      /* what the code loads from scattered places becomes consecutive */
     bool frees_vectors;     /* what it inlines is plain arithmetic, and all that is in their way */
     bool is_shared;         /* it serves all the loops that get it in the same words */
+    bool is_speculative;    /* no finding asks for it */
     unsigned breadth;       /* how much of the program it touches */
     const char *callee;     /* as written, if it is for a call; else NULL */
     double saves; /* the part of the loop's time that it does away with, if that is known */

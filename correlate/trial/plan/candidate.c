@@ -2,7 +2,6 @@
 
 #include "ccff/base/collections.h"
 #include "correlate/advice/gain.h"
-#include "correlate/advice/speculative_flags.h"
 #include "correlate/source/scan/source.h"
 
 enum {
@@ -43,7 +42,7 @@ static bool is_general_flag(const HlFix *fix)
 
 static double prospect_of(const HlLoop *loop, const HlAttempt *attempt)
 {
-    if (hl_fix_is_speculative(attempt->fix) ||
+    if (attempt->fix->is_speculative ||
         (!attempt->fix->gains_alone && !hl_fix_inlines(attempt->fix) &&
          hl_vectors_cannot_help(loop)))
         return 0.1;
