@@ -272,7 +272,8 @@ static bool outweighs(const HlFix *fix, const HlFix *first)
     if (!fix->is_manual && fix->safety <= first->safety && fix->merit.low >= first->merit.low &&
         first->merit.low >= 1 &&
         expected_gain(fix) >
-            (first->edits_source && fix->safety == first->safety ? 2 : 1.2) * expected_gain(first))
+            (first->edits_source && (fix->edits_source || fix->safety == first->safety) ? 2 : 1.2) *
+                expected_gain(first))
         return true;
     return first->merit.low < 1 && fix->merit.low >= 1 &&
            expected_gain(fix) > fmax(4 * expected_gain(first), 0.02) &&

@@ -386,7 +386,7 @@ def test_a_flag_that_no_finding_asks_for_is_timed_in_the_file_of_a_callee(tmp_pa
 def test_a_check_judges_a_program_whose_results_are_random(tmp_path):
     noise = """srand(getpid() ^ (unsigned)(long)&x ^ (unsigned)__builtin_ia32_rdtsc());
     for (int i = 0; i < 20000; i++)
-        printf("%d\\n", rand() % 50 == 0);
+        printf("cell %d: %d\\n", i, rand() % 50 == 0);
     printf("""
     text = "#include <stdlib.h>\n#include <unistd.h>\n" + STEPPER.replace("printf(", noise)
     write(tmp_path, main_c=text, next_c=NEXT)

@@ -339,6 +339,11 @@ bool hl_experiment_run_once(HlExperiment *experiment, const GArray *substitutes,
     g_autoptr(HlRun) run = run_any(experiment, &request, error);
     if (!run || !compare(experiment, run, rounding, &result->comparison, error))
         return false;
+    if (substitutes == experiment->old && request.check && !run->end.status && !run->failed_check &&
+        hl_comparison_refutes(&result->comparison, rounding)) {
+        experiment->is_random = true;
+        compare(experiment, run, rounding, &result->comparison, NULL);
+    }
     const HlRunTime time = time_of(experiment, run);
     const bool printed = time.printed > 0 && median_time(experiment, HL_CLOCK_PRINTED) > 0;
     result->speedup = recording
