@@ -136,7 +136,7 @@ bool hl_find_callee_elsewhere(const HlEvidence *e, HlLoop *callee)
 {
     const HlInlinedLine *most = NULL;
     HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
-        if (line->site.file != e->loop->site.file && !line->site.file->is_system &&
+        if (line->site.file != e->loop->site.file &&
             (!most || line->tally.weight > most->tally.weight))
             most = line;
     HlSource *source = most ? hl_source_cache_source(e->analysis->sources, most->site.file) : NULL;

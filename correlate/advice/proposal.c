@@ -23,6 +23,14 @@ HlFix *hl_propose_rewrite(const HlProposal *p, const char *id, const char *forma
     return fix;
 }
 
+static bool is_mostly_inlined(const HlLoop *loop)
+{
+    uint64_t inlined = 0;
+    HL_EACH_IN (const HlInlinedLine, line, loop->time.inlined)
+        inlined += line->tally.weight;
+    return 2 * inlined > loop->time.own.weight;
+}
+
 /* In a long body, or one with calls or loops, a reason against vector code does not show that no
  * edit gains. */
 static bool is_beyond_judging(const HlEvidence *e)
@@ -30,12 +38,9 @@ static bool is_beyond_judging(const HlEvidence *e)
     enum {
         LONG_BODY = 60 /* instructions */
     };
-    uint64_t inlined = 0;
-    HL_EACH_IN (const HlInlinedLine, line, e->loop->time.inlined)
-        inlined += line->tally.weight;
     return e->machine && e->loop->time.own.samples && !hl_evidence_is_outer(e) &&
            ((e->scalar ? e->scalar->loop->size : e->machine->steps->len) > LONG_BODY ||
-            (2 * inlined > e->loop->time.own.weight && !e->loop->measurement.limit) ||
+            (!e->loop->measurement.limit && is_mostly_inlined(e->loop)) ||
             e->loop->time.callees->len || HL_MACHINE_FACT(e, CALL) || hl_evidence_inner_loop(e));
 }
 

@@ -126,12 +126,13 @@ void hl_propose_with_plain_headers(const HlProposal *p, bool in_nest,
                            ? make_plain(&r, in_nest && own->parent ? own->parent : own)
                            : NULL;
     guint at;
-    const GPtrArray *loops = step ? hl_source_loops(hl_restated_source(&r)) : NULL;
+    HlSource *restated = step ? hl_restated_source(&r) : NULL;
+    const GPtrArray *loops = restated ? hl_source_loops(restated) : NULL;
     if (!loops || loops->len != hl_source_loops(r.editor.source)->len ||
         !g_ptr_array_find((GPtrArray *)hl_source_loops(r.editor.source), own, &at)) {
         propose(p);
         return;
     }
-    g_autoptr(HlSourceFacts) facts = hl_source_facts(hl_restated_source(&r), loops->pdata[at]);
+    g_autoptr(HlSourceFacts) facts = hl_source_facts(restated, loops->pdata[at]);
     hl_propose_restated(&r, loops->pdata[at], facts, propose, step);
 }

@@ -38,13 +38,17 @@ static void aliasing(const HlProposal *p)
             p);
         return;
     }
-    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT &&
-        hl_advise_on_last_meeting(p, p->blocker->source_fact))
-        return;
+    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT) {
+        const HlSourceFact *dependence = p->blocker->source_fact;
+        if (hl_advise_on_last_meeting(p, dependence))
+            return;
+        if (dependence->is_acyclic) {
+            hl_advise_on_order(p, dependence);
+            return;
+        }
+    }
     const HlOverlappingCall call = hl_find_overlapping_call(p->e);
-    if (p->blocker->kind == HL_BLOCKER_MAYBE_DEPENDENT && p->blocker->source_fact->is_acyclic)
-        hl_advise_on_order(p, p->blocker->source_fact);
-    else if (call.site.file)
+    if (call.site.file)
         hl_propose_rewrite(
             p, "check-caller",
             "check the call at %s:%u, where %s and %s are one array. Pass separate buffers, "

@@ -117,7 +117,8 @@ static bool is_walked_again(const HlEvidence *e, const HlSourceFact *column)
     return false;
 }
 
-static HlFix *advise_on_order(const HlProposal *p, const HlSourceFact *column, const char *array)
+static HlFix *advise_on_new_layout(const HlProposal *p, const HlSourceFact *column,
+                                   const char *array)
 {
     const bool is_fortran = p->e->language == HL_LANGUAGE_FORTRAN;
     HlFix *fix = hl_propose_rewrite(
@@ -156,7 +157,7 @@ void hl_advise_on_column(const HlProposal *p, const HlSourceFact *column)
             "the algorithm allows: another layout of %s would only move the stride to %s",
             array, hl_loop_name_from(rows, e->loop));
     else
-        advise_on_order(p, column, array)->gains_alone = waits;
+        advise_on_new_layout(p, column, array)->gains_alone = waits;
 }
 
 static bool is_unrolled_by_hand(const HlEvidence *e)
